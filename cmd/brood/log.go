@@ -1,0 +1,31 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/rs/zerolog"
+
+	"github.com/brood/brood/internal/text"
+)
+
+// newLogger returns the log of a command that a person runs: warnings, as
+// plain lines on stderr. BROOD_LOG names another level, such as debug.
+func newLogger() zerolog.Logger {
+	console := zerolog.ConsoleWriter{
+		Out:           os.Stderr,
+		NoColor:       true,
+		PartsOrder:    []string{zerolog.LevelFieldName, zerolog.MessageFieldName},
+		FormatLevel:   func(level any) string { return fmt.Sprintf("brood: %s:", level) },
+		FormatMessage: func(message any) string { return text.Safe(fmt.Sprint(message)) },
+	}
+	return zerolog.New(console).Level(logLevel(zerolog.WarnLevel))
+}
+
+func logLevel(fallback zerolog.Level) zerolog.Level {
+	level, err := zerolog.ParseLevel(os.Getenv("BROOD_LOG"))
+	if err != nil || level == zerolog.NoLevel {
+		return fallback
+	}
+	return level
+}

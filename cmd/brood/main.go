@@ -1,0 +1,38 @@
+// Brood tells which processes a job started, how much memory they held, and
+// what the job left behind.
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	os.Exit(execute(os.Args[1:]))
+}
+
+func execute(args []string) int {
+	root := newRootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteC()
+	return conclude(cmd, err)
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "brood",
+		Short: "Track the processes of a job, their memory and their leaks",
+		Long: `brood tells which processes a job started, how much memory they held, and what
+the job left behind. It knows Chromium.
+
+Start with: brood run -- YOUR COMMAND`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		newVersionCommand(),
+	)
+	separateUsageErrors(root)
+	return root
+}

@@ -1,0 +1,43 @@
+package report
+
+// Leak is a tree of processes that outlived the job.
+type Leak struct {
+	Root string `json:"root"`
+	// Owner started Root. Its entry among the processes tells when and how it
+	// ended. It is nil if Root is the job's root.
+	Owner *string `json:"owner"`
+	// Members holds Root and the leaked processes below it.
+	Members      []string `json:"members"`
+	Mark         string   `json:"mark,omitempty"`
+	RSSBytes     *uint64  `json:"rss_bytes"`
+	PrivateBytes *uint64  `json:"private_bytes"`
+	Outcome      Outcome  `json:"outcome"`
+	// Reason explains an outcome of Spared or Survived.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Outcome is what brood did about a leak.
+type Outcome string
+
+// The outcomes. All but Left need --kill-leaks.
+const (
+	Left     Outcome = "left"
+	Ended    Outcome = "ended"
+	Survived Outcome = "survived"
+	Spared   Outcome = "spared"
+)
+
+// Zombie is a member that has ended, and whose parent fails to collect it.
+type Zombie struct {
+	Process    string `json:"process"`
+	ParentPID  int    `json:"parent_pid"`
+	ParentName string `json:"parent_name"`
+}
+
+// Profile is a browser's profile directory that brood was asked to remove.
+type Profile struct {
+	Path    string `json:"path"`
+	Removed bool   `json:"removed"`
+	// Reason says why it was left.
+	Reason string `json:"reason,omitempty"`
+}

@@ -1,0 +1,80 @@
+package report
+
+import "encoding/json"
+
+// Process is one thread group, from its creation to its end.
+type Process struct {
+	ID         string `json:"id"`
+	PID        int    `json:"pid"`
+	StartTicks uint64 `json:"start_ticks"`
+	// Parent is the process's creator, and nil for the job's root.
+	Parent *string `json:"parent"`
+	// Browser is the root of the browser that the process belongs to.
+	Browser *string `json:"browser"`
+	Role    Role    `json:"role"`
+	// Program is shared between processes, and never nil.
+	*Program
+	// Mark is the innermost mark under which the process was created.
+	Mark string `json:"mark,omitempty"`
+	// Started is negative for a process that is older than the job.
+	Started          Millis  `json:"started_ms"`
+	CPU              *Millis `json:"cpu_ms"`
+	PeakRSSBytes     *uint64 `json:"peak_rss_bytes"`
+	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
+	// Adopted is set for a process that ran before the job began.
+	Adopted bool `json:"adopted,omitempty"`
+	// ParentInferred says that the creator was never seen, or was folded, and
+	// that Parent is the nearest known ancestor.
+	ParentInferred bool `json:"parent_inferred,omitempty"`
+	Crashed        bool `json:"crashed,omitempty"`
+	Leaked         bool `json:"leaked"`
+	// Kept is set for a process that would be leaked but for --keep.
+	Kept bool `json:"kept,omitempty"`
+	// Now is read from /proc for a process that still runs.
+	Now *Memory `json:"now,omitempty"`
+	// Exit is nil while the process runs.
+	Exit *Exit `json:"exit"`
+}
+
+// Program is what a process ran last. Its strings are arbitrary bytes.
+type Program struct {
+	Name       string `json:"name"`
+	Executable string `json:"executable"`
+	// Script is the base name of what an interpreter ran.
+	Script string `json:"script,omitempty"`
+	// Flags are those of Chromium's that hold no secrets.
+	Flags []string `json:"flags,omitempty"`
+	// Argv is the whole command line, under --full-argv.
+	Argv []string `json:"argv,omitempty"`
+	// ArgvTruncated says that the end of the command line was not seen.
+	ArgvTruncated bool `json:"argv_truncated,omitempty"`
+	// UID is the real user.
+	UID *uint32 `json:"uid"`
+}
+
+// Memory is what a process holds at one moment.
+type Memory struct {
+	RSSBytes     *uint64 `json:"rss_bytes"`
+	PrivateBytes *uint64 `json:"private_bytes"`
+}
+
+// Exit is how a process ended. One that was observed has either a Code or a
+// Signal; one that was only inferred has nothing.
+type Exit struct {
+	Code      *int  `json:"code"`
+	Signal    *int  `json:"signal"`
+	OOMKilled *bool `json:"oom_killed"`
+	Memory
+	At *Millis `json:"at_ms"`
+}
+
+// Role is a process's part in a browser. It is empty, and null in JSON, for none.
+type Role string
+
+// MarshalJSON implements json.Marshaler.
+func (r Role) MarshalJSON() ([]byte, error) {
+	if r == "" {
+		return []byte("null"), nil
+	}
+	return json.Marshal(string(r))
+}

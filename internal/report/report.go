@@ -1,0 +1,178 @@
+// Package report is the document that brood writes about a job, the gates
+// that judge it, and a renderer for each format.
+//
+// Throughout the document a nil figure is unknown, and a moment is counted
+// from the job's start.
+package report
+
+import "time"
+
+// Schema names the format that this release writes.
+const Schema = "brood.report/v1"
+
+// Report is all that brood knows of one job.
+type Report struct {
+	Schema string `json:"schema"`
+	// Source is "bpf" or "procfs".
+	Source   string   `json:"source"`
+	Evidence Evidence `json:"evidence"`
+	// Warnings name what the job did beyond brood's sight, such as using Docker.
+	Warnings []string `json:"warnings"`
+	Job      Job      `json:"job"`
+	Host     Host     `json:"host"`
+	Totals   Totals   `json:"totals"`
+	Gates    []Gate   `json:"gates"`
+	// AtPeak lists who held the most at the job's private peak, heaviest first.
+	AtPeak   []Holder  `json:"at_peak"`
+	Browsers []Browser `json:"browsers"`
+	Marks    []Mark    `json:"marks"`
+	Leaks    []Leak    `json:"leaks"`
+	Zombies  []Zombie  `json:"zombies"`
+	// Profiles says what --remove-profiles did.
+	Profiles   []Profile  `json:"profiles"`
+	Resolution Resolution `json:"resolution"`
+	Cost       Cost       `json:"cost"`
+	Timeline   []Sample   `json:"timeline"`
+	// Folded counts the finished processes that Processes has no room for.
+	Folded []Folded `json:"folded"`
+	// Processes is in order of creation.
+	Processes []Process `json:"processes"`
+}
+
+// Millis is a span, or a moment since the job's start, in milliseconds.
+type Millis float64
+
+// MillisOf converts a duration, keeping microseconds.
+func MillisOf(d time.Duration) Millis { return Millis(d.Microseconds()) / 1000 }
+
+// Duration converts back.
+func (m Millis) Duration() time.Duration {
+	return time.Duration(float64(m) * float64(time.Millisecond))
+}
+
+// Evidence says whether the report is whole and, in sentences, why not.
+type Evidence struct {
+	Complete   bool     `json:"complete"`
+	LostEvents uint64   `json:"lost_events"`
+	Reasons    []string `json:"reasons"`
+}
+
+// Job says what ran, when, and how it ended.
+type Job struct {
+	// ID is the job's name on the agent.
+	ID string `json:"id,omitempty"`
+	// Root is the ID of the first process. It is empty if that was never seen.
+	Root      string    `json:"root,omitempty"`
+	StartedAt time.Time `json:"started_at"`
+	Duration  Millis    `json:"duration_ms"`
+	// Open is set while the job is still being tracked.
+	Open bool `json:"open"`
+	// Status is the command's exit status, 128+N for a signal.
+	Status *int `json:"status"`
+	CI     *CI  `json:"ci"`
+}
+
+// CI identifies the job to the CI system that ran it.
+type CI struct {
+	System  string `json:"system"`
+	Project string `json:"project,omitempty"`
+	Job     string `json:"job,omitempty"`
+	Run     string `json:"run,omitempty"`
+	Commit  string `json:"commit,omitempty"`
+}
+
+// Host is where the job ran. PIDs and start ticks hold within one boot.
+type Host struct {
+	Name        string  `json:"name"`
+	Kernel      string  `json:"kernel"`
+	Arch        string  `json:"arch"`
+	BootID      string  `json:"boot_id"`
+	CPUs        int     `json:"cpus"`
+	MemoryBytes *uint64 `json:"memory_bytes"`
+	// MemoryLimitBytes is the lowest limit on the job's cgroup or one above it.
+	MemoryLimitBytes *uint64 `json:"memory_limit_bytes"`
+	Brood            string  `json:"brood_version"`
+}
+
+// Totals covers every process of the job, the folded ones too.
+type Totals struct {
+	Processes int `json:"processes"`
+	Leaked    int `json:"leaked"`
+	// Crashed includes OOMKilled.
+	Crashed               int     `json:"crashed"`
+	OOMKilled             int     `json:"oom_killed"`
+	PeakRSSBytes          *uint64 `json:"peak_rss_bytes"`
+	PeakPrivateBytes      *uint64 `json:"peak_private_bytes"`
+	PeakPrivateUpperBytes *uint64 `json:"peak_private_upper_bytes"`
+	// PeakAt is the moment of the private peak.
+	PeakAt *Millis `json:"peak_at_ms"`
+	// CPU adds up the processes whose CPU time is known.
+	CPU *Millis `json:"cpu_ms"`
+	// RSSBytes and PrivateBytes add up the members that were running when the
+	// report was made.
+	RSSBytes     *uint64 `json:"rss_bytes,omitempty"`
+	PrivateBytes *uint64 `json:"private_bytes,omitempty"`
+}
+
+// Holder is one process's part of the job's private peak.
+type Holder struct {
+	Process      string `json:"process"`
+	PrivateBytes uint64 `json:"private_bytes"`
+}
+
+// Browser is a browser process with all that it started.
+type Browser struct {
+	Root             string  `json:"root"`
+	Processes        int     `json:"processes"`
+	PeakRSSBytes     *uint64 `json:"peak_rss_bytes"`
+	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
+	PeakAt           *Millis `json:"peak_at_ms"`
+	// Profile is the browser's --user-data-dir.
+	Profile *string `json:"profile"`
+}
+
+// Mark is what happened under one name given to `brood mark`. A name that was
+// given several times adds up its counts and keeps its highest peak.
+type Mark struct {
+	Name             string  `json:"name"`
+	Processes        int     `json:"processes"`
+	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
+	Leaked           int     `json:"leaked"`
+	PeakAt           *Millis `json:"peak_at_ms"`
+	// Started is when the name was first given, and Ended when it last applied.
+	Started Millis `json:"started_ms"`
+	Ended   Millis `json:"ended_ms"`
+}
+
+// Sample is what the job held at one moment, and until the next sample.
+type Sample struct {
+	At           Millis `json:"at_ms"`
+	Processes    int    `json:"processes"`
+	RSSBytes     uint64 `json:"rss_bytes"`
+	PrivateBytes uint64 `json:"private_bytes"`
+	// ByRole splits PrivateBytes. Processes without a role are "other".
+	ByRole map[string]uint64 `json:"private_bytes_by_role"`
+}
+
+// Folded stands for finished processes of one executable.
+type Folded struct {
+	Executable string  `json:"executable"`
+	Processes  int     `json:"processes"`
+	CPU        *Millis `json:"cpu_ms"`
+	// PeakPrivateBytes is that of the heaviest.
+	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
+}
+
+// Resolution says how finely memory was observed.
+type Resolution struct {
+	// StepBytes is how far one process can move before the sums follow (bpf).
+	StepBytes *uint64 `json:"step_bytes"`
+	// Interval is the time between two looks at /proc (procfs).
+	Interval *Millis `json:"interval_ms"`
+}
+
+// Cost is what brood's own process had used when it made the report.
+type Cost struct {
+	CPU          *Millis `json:"cpu_ms"`
+	PeakRSSBytes *uint64 `json:"peak_rss_bytes"`
+}
