@@ -1,0 +1,22 @@
+package testkit
+
+import (
+	"testing"
+	"time"
+)
+
+// Patience is how long a test waits for what should happen soon. It allows for
+// a busy machine under software emulation.
+const Patience = time.Minute
+
+// Eventually polls until done returns true, and fails the test after [Patience].
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(Patience)
+	for pause := time.Millisecond; !done(); pause = min(2*pause, 50*time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited %v for %s", Patience, what)
+		}
+		time.Sleep(pause)
+	}
+}
