@@ -1,0 +1,130 @@
+package procfs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+)
+
+// Options chooses what [FS.Sample] and [FS.Tree] read beyond RSS and private
+// memory.
+type Options struct {
+	PSS bool // see [Process.PSS] for its price
+}
+
+// Memory is what a process holds, or several together. Nil is unknown.
+type Memory struct {
+	RSSBytes     *uint64 // VmRSS; a sum counts a shared page once for each process
+	PrivateBytes *uint64 // anonymous RSS plus swap
+	PSSBytes     *uint64 // nil unless asked for
+}
+
+// Sample is one process of a [Snapshot]. A process that is not resident has no
+// figures, and adds nothing to the totals.
+type Sample struct {
+	PID        int
+	PPID       int     // 0 if unknown or outside this /proc
+	StartTicks *uint64 // nil if unknown
+	Name       string  // arbitrary bytes, chosen by the process
+	Memory
+	// Unreadable tells that the caller may not read some of the process. What
+	// could be read is filled in.
+	Unreadable bool
+}
+
+// Snapshot is the memory of some processes, read one after the other.
+type Snapshot struct {
+	// Members are in the caller's order for a set. For a tree the root is
+	// first, and each process is followed by its descendants, by ascending PID.
+	Members []Sample
+	// Total sums the members. A figure is nil if this /proc does not give it
+	// for some resident member, or if all that would add to it are unreadable.
+	Total Memory
+	// Unplaced lists processes that the caller may not read, and so may or may
+	// not be in the tree.
+	Unplaced []int
+	// Complete is false if a member is unreadable or a process unplaced. The
+	// totals are then lower bounds.
+	Complete bool
+}
+
+func newSnapshot(members []Sample, unplaced []int, opts Options) (Snapshot, error) {
+	s := Snapshot{Members: members, Unplaced: unplaced, Complete: len(unplaced) == 0}
+	for i := range members {
+		s.Complete = s.Complete && !members[i].Unreadable
+	}
+	var err error
+	if s.Total.RSSBytes, err = total(members, func(m Memory) *uint64 { return m.RSSBytes }); err != nil {
+		return Snapshot{}, err
+	}
+	if s.Total.PrivateBytes, err = total(members, func(m Memory) *uint64 { return m.PrivateBytes }); err != nil {
+		return Snapshot{}, err
+	}
+	if opts.PSS {
+		if s.Total.PSSBytes, err = total(members, func(m Memory) *uint64 { return m.PSSBytes }); err != nil {
+			return Snapshot{}, err
+		}
+	}
+	return s, nil
+}
+
+func total(members []Sample, figure func(Memory) *uint64) (*uint64, error) {
+	var sum uint64
+	var counted, denied, absent bool
+	for i := range members {
+		m := &members[i]
+		switch n := figure(m.Memory); {
+		case n != nil:
+			var ok bool
+			if sum, ok = add(sum, *n); !ok {
+				return nil, &OverflowError{m.PID}
+			}
+			counted = true
+		case m.Unreadable:
+			denied = true
+		case m.RSSBytes != nil:
+			absent = true
+		}
+	}
+	if absent || denied && !counted {
+		return nil, nil
+	}
+	return &sum, nil
+}
+
+// sample measures p. With an error, it still returns what it had read.
+func (p *Process) sample(l lineage, opts Options) (Sample, error) {
+	s := Sample{PID: p.pid, PPID: l.ppid, StartTicks: new(l.startTicks), Name: l.name}
+	var err error
+	if s.Memory, err = p.memory(); err != nil || s.RSSBytes == nil || !opts.PSS {
+		return s, err
+	}
+	pss, err := p.PSS()
+	if _, ended := errors.AsType[*NotResidentError](err); ended {
+		s.Memory = Memory{}
+		return s, nil
+	}
+	if err == nil {
+		s.PSSBytes = &pss.Bytes
+	}
+	return s, err
+}
+
+func (p *Process) memory() (Memory, error) {
+	return fromLiveThread(p, "status", func(f file) (Memory, bool, error) {
+		memory, err := parseFile(f, parseMemory)
+		return memory, memory.RSSBytes != nil, err
+	})
+}
+
+// refuseThread fails if p was opened by the ID of a further thread. /proc does
+// not list those but opens them, and each shows its whole process's memory.
+func (p *Process) refuseThread() error {
+	group, err := parseFile(p.file("status"), func(data []byte) (int, error) { return parseThreadGroup(data, p.pid), nil })
+	if err == nil && group != 0 {
+		return fmt.Errorf("process %d: %w: it is a thread of process %d", p.pid, ErrGone, group)
+	}
+	return nil // whoever reads status next reports any fault in it
+}
+
+func isDenied(err error) bool { return errors.Is(err, fs.ErrPermission) }

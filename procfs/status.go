@@ -1,0 +1,95 @@
+package procfs
+
+import "math"
+
+// Status is the part of /proc/PID/status that tells whose a process is and
+// what it holds. A size is nil when the kernel does not give it, as for a
+// zombie or a kernel thread.
+type Status struct {
+	UID    uint32 // real
+	EUID   uint32
+	GID    uint32 // real
+	NSPIDs []int  // its PID in each namespace, from this /proc's inwards; nil if not given
+
+	RSSBytes     *uint64 // VmRSS
+	PeakRSSBytes *uint64 // VmHWM
+	AnonBytes    *uint64 // RssAnon
+	SwapBytes    *uint64 // VmSwap
+	PrivateBytes *uint64 // AnonBytes plus SwapBytes; nil unless both are known
+}
+
+// Status reads the process's status file. When only the main thread has ended,
+// the sizes and the user are those of a live thread.
+func (p *Process) Status() (Status, error) {
+	var nspids []int
+	status, err := fromLiveThread(p, "status", func(f file) (Status, bool, error) {
+		status, err := parseFile(f, parseStatus)
+		if nspids == nil {
+			nspids = status.NSPIDs // a thread's file lists the thread's IDs
+		}
+		return status, status.RSSBytes != nil, err
+	})
+	if err != nil {
+		return Status{}, err
+	}
+	status.NSPIDs = nspids
+	return status, nil
+}
+
+func parseStatus(data []byte) (Status, error) {
+	k := keyedFile{data: data}
+	status := Status{
+		UID:          uint32(k.number("Uid", 0, math.MaxUint32)),
+		EUID:         uint32(k.number("Uid", 1, math.MaxUint32)),
+		GID:          uint32(k.number("Gid", 0, math.MaxUint32)),
+		NSPIDs:       k.pids("NSpid"),
+		RSSBytes:     k.size("VmRSS"),
+		PeakRSSBytes: k.size("VmHWM"),
+		AnonBytes:    k.size("RssAnon"),
+		SwapBytes:    k.size("VmSwap"),
+	}
+	status.PrivateBytes = k.private(status.AnonBytes, status.SwapBytes)
+	return status, k.err
+}
+
+// private does not take an absent VmSwap for 0. Linux prints the line even
+// without swap, so a /proc that lacks it does not know.
+func (k *keyedFile) private(anon, swap *uint64) *uint64 {
+	if anon == nil || swap == nil {
+		return nil
+	}
+	sum, ok := add(*anon, *swap)
+	if !ok {
+		k.fail(malformed("RssAnon plus VmSwap", "overflows"))
+	}
+	return &sum
+}
+
+// parseMemory is all that sets and trees take from status. It returns the zero
+// Memory for a process that is not resident.
+func parseMemory(data []byte) (Memory, error) {
+	k := keyedFile{data: data}
+	rss := k.size("VmRSS")
+	if rss == nil || *rss == 0 {
+		return Memory{}, k.err
+	}
+	private := k.private(k.size("RssAnon"), k.size("VmSwap"))
+	return Memory{RSSBytes: rss, PrivateBytes: private}, k.err
+}
+
+func parseParent(data []byte) (int, error) {
+	k := keyedFile{data: data}
+	ppid := k.number("PPid", 0, maxPID)
+	return int(ppid), k.err
+}
+
+// parseThreadGroup returns the process that id is a further thread of, or 0 if
+// the status does not say that it is one.
+func parseThreadGroup(data []byte, id int) int {
+	k := keyedFile{data: data}
+	tid, tgid := int(k.number("Pid", 0, maxPID)), int(k.number("Tgid", 0, maxPID))
+	if k.err != nil || tid != id || tgid == id {
+		return 0
+	}
+	return tgid
+}

@@ -1,0 +1,182 @@
+package procfs
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+)
+
+// MaxTreeSize is the most members that a tree may have, with its root.
+const MaxTreeSize = 65536
+
+// Tree measures root and all that descends from it by current parent, in one
+// pass over /proc. An orphan has a new parent, and so has left the tree.
+//
+// It fails with an [UnknownRootError], an [IdentityError] for a bound root, a
+// [MalformedError] for any member, a [TreeTooLargeError] or an [OverflowError].
+// Processes outside the tree cannot fail it. One that vanishes during the pass
+// is dropped, and one that the caller may not read makes the snapshot
+// incomplete. Without PSS, only stat and status files are needed.
+func (f FS) Tree(root Member, opts Options) (Snapshot, error) {
+	return f.tree(root, opts, MaxTreeSize)
+}
+
+func (f FS) tree(root Member, opts Options, limit int) (Snapshot, error) {
+	if err := checkPID(root.PID); err != nil {
+		return Snapshot{}, err
+	}
+	procRoot, err := f.openRoot()
+	if err != nil {
+		return Snapshot{}, err
+	}
+	defer closeFd(procRoot)
+
+	top := &node{measured: true}
+	top.Sample, top.err = sampleNamed(procRoot, root, opts)
+	if errors.Is(top.err, ErrGone) {
+		return Snapshot{}, &UnknownRootError{root.PID}
+	}
+	unconfirmed := root.StartTicks != nil && top.StartTicks == nil
+	if top.err != nil && (unconfirmed || !isDenied(top.err)) {
+		return Snapshot{}, top.err
+	}
+	pids, err := f.PIDs()
+	if err != nil {
+		return Snapshot{}, err
+	}
+	pass := treePass{procRoot: procRoot, opts: opts, limit: limit, top: top, listed: pids}
+	if err := pass.scan(); err != nil {
+		return Snapshot{}, err
+	}
+	members, err := pass.walk()
+	if err != nil {
+		return Snapshot{}, err
+	}
+	return newSnapshot(members, pass.unplaced, opts)
+}
+
+// node is a process as the scan found it.
+type node struct {
+	Sample
+	measured bool
+	err      error // matters only if the process turns out to be a member
+}
+
+// canBeParentOf is false for a child that is older: its real parent ended
+// during the pass, and the PID was used again.
+func (n *node) canBeParentOf(child *node) bool {
+	return n.StartTicks == nil || child.StartTicks == nil || *n.StartTicks <= *child.StartTicks
+}
+
+type treePass struct {
+	procRoot int
+	opts     Options
+	limit    int
+	top      *node
+	listed   []int // ascending
+
+	// children has every process once, except for the root, so a walk from the
+	// root cannot meet a cycle.
+	children map[int][]*node
+	unplaced []int
+}
+
+// scan finds the parent of every process. Most children come after their
+// parent and are known for members at once. Those are measured there and then,
+// which spares a second read of stat to confirm who they are.
+func (t *treePass) scan() error {
+	t.children = make(map[int][]*node)
+	members := map[int]*node{t.top.PID: t.top}
+	for _, pid := range t.listed {
+		if pid == t.top.PID {
+			continue
+		}
+		n := t.visit(pid, members)
+		switch {
+		case n.PPID != unknownParent:
+			t.children[n.PPID] = append(t.children[n.PPID], n)
+		case isDenied(n.err):
+			t.unplaced = append(t.unplaced, pid)
+		case isResourceError(n.err):
+			return n.err
+		}
+		if n.measured {
+			members[pid] = n
+		}
+	}
+	return nil
+}
+
+func (t *treePass) visit(pid int, members map[int]*node) *node {
+	n := &node{Sample: Sample{PID: pid, PPID: unknownParent}}
+	p, err := openProcess(t.procRoot, strconv.Itoa(pid), pid)
+	if err != nil {
+		n.err = err
+		return n
+	}
+	defer closeFd(p.fd)
+
+	found, err := p.identify(nil)
+	n.PPID, n.err = found.ppid, err
+	if err != nil {
+		// Status names the parent too, and so tells whether the fault counts.
+		if n.PPID == unknownParent && !errors.Is(err, ErrGone) {
+			if ppid, err := parseFile(p.file("status"), parseParent); err == nil {
+				n.PPID = ppid
+			}
+		}
+		return n
+	}
+	n.StartTicks, n.Name = new(found.startTicks), found.name
+	if parent := members[n.PPID]; parent != nil && parent.canBeParentOf(n) && len(members) <= t.limit {
+		n.Sample, n.err = p.sample(found, t.opts)
+		n.measured = true
+	}
+	return n
+}
+
+// walk collects the members, depth first. The children of one that vanished
+// stay: they were seen to descend from the root.
+func (t *treePass) walk() ([]Sample, error) {
+	veil := t.newVeil()
+	var members []Sample
+	for stack := []*node{t.top}; len(stack) > 0; {
+		n := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		if !n.measured && n.err == nil {
+			t.measure(n)
+		}
+		switch {
+		case errors.Is(n.err, ErrGone):
+		case n.err != nil && !isDenied(n.err):
+			return nil, n.err
+		case len(members) == t.limit:
+			return nil, &TreeTooLargeError{t.top.PID}
+		default:
+			n.Unreadable = n.err != nil
+			members = append(members, n.Sample)
+		}
+		children := t.children[n.PID]
+		if hidden := veil.childrenOf(n); len(hidden) > 0 {
+			children = append(children, hidden...)
+			slices.SortFunc(children, func(a, b *node) int { return cmp.Compare(a.PID, b.PID) })
+		}
+		for _, child := range slices.Backward(children) {
+			if n.canBeParentOf(child) {
+				stack = append(stack, child)
+			}
+		}
+	}
+	t.unplaced = veil.stillUnplaced(t.unplaced)
+	return members, nil
+}
+
+// measure goes back to a member that the scan met before its parent.
+func (t *treePass) measure(n *node) {
+	sample, err := sampleNamed(t.procRoot, Member{n.PID, n.StartTicks}, t.opts)
+	if _, reused := errors.AsType[*IdentityError](err); reused {
+		err = ErrGone
+	}
+	n.Memory, n.err = sample.Memory, err
+}
