@@ -31,6 +31,7 @@ Start with: brood run -- YOUR COMMAND`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newRSSCommand(),
 		newVersionCommand(),
 	)
 	separateUsageErrors(root)
