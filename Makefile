@@ -1,0 +1,79 @@
+# A target with a "## text" comment shows in `make help`. mk/*.mk adds more.
+
+# The Debian packages that each kind of work needs.
+NODE_PACKAGES = $(if $(shell command -v node),,nodejs) $(if $(shell command -v npm),,npm)
+GENERATE_PACKAGES = clang-14 llvm-14 libbpf-dev linux-libc-dev
+LINT_PACKAGES = shellcheck
+TEST_PACKAGES = gcc libc6-dev chromium chromium-headless-shell chromium-sandbox chromium-driver \
+	strace xvfb xauth sudo prometheus systemd procps util-linux
+KERNEL_PACKAGES = gcc libc6-dev qemu-system-x86 busybox-static cpio xz-utils systemd procps util-linux
+
+INSTALL_PACKAGES := scripts/install-packages
+GOLANGCI_LINT := .cache/tools/golangci-lint-v2.12.2
+GOTESTSUM := .cache/tools/gotestsum-v1.13.0
+
+GO_TEST ?= go test
+# What `make test` runs, as in: make test PACKAGES=./procfs TEST_FLAGS='-run Tree'
+PACKAGES ?= ./...
+TEST_FLAGS ?=
+BUILT = BROOD_BINARY='$(CURDIR)/bin/brood' BROOD_SCENARIO='$(CURDIR)/bin/scenario'
+
+.DEFAULT_GOAL := help
+.PHONY: help build generate check-generated lint test test-kernels ci kernels scenario node-modules clean
+
+help: ## list the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## build bin/brood, a static binary; needs only Go
+	CGO_ENABLED=0 go build -trimpath -o bin/brood ./cmd/brood
+
+generate: ## rebuild the committed BPF objects from their C source
+	@$(INSTALL_PACKAGES) $(GENERATE_PACKAGES)
+	go generate ./bpf
+
+check-generated: ## fail if the committed BPF objects are stale
+	@$(INSTALL_PACKAGES) $(GENERATE_PACKAGES)
+	scripts/check-generated
+
+lint: $(GOLANGCI_LINT) ## run golangci-lint, go vet and shellcheck
+	@$(INSTALL_PACKAGES) $(LINT_PACKAGES)
+	$(GOLANGCI_LINT) run ./...
+	GOARCH=amd64 go vet ./...
+	GOARCH=arm64 go vet ./...
+	git grep -lE '^#!.*[/ ](ba)?sh$$' -- ':!*.go' ':!*.md' ':!*.txtar' | xargs shellcheck
+
+test: build node-modules ## run the tests with the race detector; most need root
+	@$(INSTALL_PACKAGES) $(TEST_PACKAGES)
+	@$(MAKE) -s scenario
+	$(BUILT) $(GO_TEST) -race -count=1 $(TEST_FLAGS) $(PACKAGES)
+
+test-kernels: build kernels ## run the kernel-facing tests on Linux 6.1 and 6.12 under QEMU
+	@$(MAKE) -s scenario
+	$(BUILT) $(GO_TEST) -tags=matrix -count=1 -timeout=45m $(TEST_FLAGS) ./test/matrix/...
+
+ci: $(GOTESTSUM) ## run all of the above checks; a skipped test fails
+	$(MAKE) lint check-generated
+	CI=true $(MAKE) test test-kernels GO_TEST='scripts/test-without-skips $(GOTESTSUM)'
+
+kernels:
+	@$(INSTALL_PACKAGES) $(KERNEL_PACKAGES)
+	@scripts/fetch-kernel linux-image-cloud-amd64 6.1
+	@scripts/fetch-kernel linux-image-6.12-cloud-amd64 6.12
+
+scenario:
+	$(MAKE) -C testdata/scenario OUT='$(CURDIR)/bin/scenario'
+
+node-modules:
+	@$(INSTALL_PACKAGES) $(NODE_PACKAGES)
+	@scripts/install-node-modules
+
+clean: ## remove what was built or downloaded
+	rm -rf bin dist .cache /tmp/brood-testkit-$$(id -u)-*
+
+.cache/tools/golangci-lint-%:
+	scripts/install-go-tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$* $@
+
+.cache/tools/gotestsum-%:
+	scripts/install-go-tool gotest.tools/gotestsum@$* $@
+
+include $(wildcard mk/*.mk)

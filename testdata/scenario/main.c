@@ -1,0 +1,42 @@
+#include "scenario.h"
+
+static struct {
+	const char *name;
+	void (*play)(char **args);
+} scenarios[64];
+static size_t count;
+
+void register_scenario(const char *name, void (*play)(char **args)) {
+	if (count == sizeof scenarios / sizeof *scenarios)
+		abort();
+	scenarios[count].name = name;
+	scenarios[count++].play = play;
+}
+
+long checked(long result, const char *call) {
+	if (result == -1) {
+		perror(call);
+		_exit(99);
+	}
+	return result;
+}
+
+// leaf LABEL CREATOR: the far side of an exec.
+SCENARIO(leaf) {
+	creator = atoi(args[1]);
+	finish(args[0], 0);
+}
+
+int main(int argc, char **argv) {
+	for (size_t i = 0; argc > 1 && i < count; i++) {
+		if (strcmp(argv[1], scenarios[i].name) == 0) {
+			scenarios[i].play(argv + 2);
+			collect_children();
+			finish("root", 0);
+		}
+	}
+	fputs("usage: scenario NAME [ARGUMENT...], where NAME is one of:\n", stderr);
+	for (size_t i = 0; i < count; i++)
+		fprintf(stderr, "  %s\n", scenarios[i].name);
+	return 2;
+}

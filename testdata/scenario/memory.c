@@ -1,0 +1,93 @@
+// Trees whose memory over time is known.
+#include "scenario.h"
+
+// together COUNT KIB [INHERITED_KIB]: COUNT children hold KIB each at one
+// instant, besides what they inherit. Everyone takes a note at that instant.
+SCENARIO(together) {
+	int count = atoi(args[0]);
+	struct latch done = new_latch(), measure = new_latch(), leave = new_latch();
+	hold(args[2] ? atol(args[2]) * KIB : 0);
+	for (int i = 0; i < count; i++) {
+		if (!start_child()) {
+			hold(atol(args[1]) * KIB);
+			post(done, 1);
+			take(measure, 1);
+			note("together");
+			post(done, 1);
+			take(leave, 1);
+			finish("child", 0);
+		}
+	}
+	take(done, count);
+	note("together");
+	post(measure, count);
+	take(done, count);
+	post(leave, count);
+}
+
+// in_turn COUNT KIB: one child after another holds KIB, takes a note, and
+// frees half before it ends.
+SCENARIO(in_turn) {
+	size_t size = atol(args[1]) * KIB;
+	for (int i = 0; i < atoi(args[0]); i++) {
+		if (!start_child()) {
+			void *memory = hold(size);
+			note("peak");
+			if (size)
+				CHECK(munmap(memory, size / 2));
+			finish("child", 0);
+		}
+		collect_children();
+	}
+}
+
+// bequest ends|frees: three heirs inherit 64 MiB, which their creator then gives
+// up. The root adds 48 MiB while the heirs live, and 48 more when they are gone.
+SCENARIO(bequest) {
+	CHECK(prctl(PR_SET_CHILD_SUBREAPER, 1));
+	bool ends = strcmp(args[0], "ends") == 0;
+	struct latch freed = new_latch(), leave = new_latch();
+	if (!start_child()) {
+		void *memory = hold(64 * MIB);
+		for (int i = 0; i < 3; i++) {
+			if (!start_child()) {
+				take(leave, 1);
+				finish("heir", 0);
+			}
+		}
+		if (!ends) {
+			CHECK(munmap(memory, 64 * MIB));
+			post(freed, 1);
+			collect_children();
+		}
+		finish("creator", 0);
+	}
+	if (ends)
+		CHECK(wait(NULL));
+	else
+		take(freed, 1);
+	hold(48 * MIB);
+	post(leave, 3);
+	collect_children();
+	hold(48 * MIB);
+}
+
+// A child rewrites the 32 MiB that it inherited, so that both hold their own.
+SCENARIO(rewrite) {
+	void *memory = hold(32 * MIB);
+	if (!start_child()) {
+		touch(memory, 32 * MIB);
+		finish("child", 0);
+	}
+}
+
+// 32 MiB of shared memory, which is resident but not private.
+SCENARIO(shared_memory) { touch(map(32 * MIB, MAP_SHARED), 32 * MIB); }
+
+// hold MIB MORE_MIB: holds MIB, takes a note, waits for the test, and adds more.
+SCENARIO(hold) {
+	hold(atol(args[0]) * MIB);
+	note("holding");
+	await_test();
+	hold(atol(args[1]) * MIB);
+}

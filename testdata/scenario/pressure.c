@@ -1,0 +1,74 @@
+// Swap, huge pages and the OOM killer. These scenarios are for a guest.
+#include "scenario.h"
+
+#include <sys/uio.h>
+
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
+
+#define HUGE_PAGE (2 * MIB)
+
+static char *map_aligned(size_t size) {
+	return (char *)(((size_t)map(size + HUGE_PAGE, MAP_PRIVATE) + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1));
+}
+
+// A child touches 64 MiB at the given stride, and sleeps while the root gives
+// the kernel advice about that memory.
+static void advise_child(int advice, size_t stride) {
+	struct iovec range = {map_aligned(64 * MIB), 64 * MIB};
+	struct latch touched = new_latch(), advised = new_latch();
+	pid_t child = start_child();
+	if (!child) {
+		CHECK(madvise(range.iov_base, range.iov_len, MADV_NOHUGEPAGE));
+		for (size_t offset = 0; offset < range.iov_len; offset += stride)
+			touch((char *)range.iov_base + offset, 1);
+		CHECK(madvise(range.iov_base, range.iov_len, MADV_HUGEPAGE));
+		note("before");
+		post(touched, 1);
+		take(advised, 1);
+		finish("child", 0);
+	}
+	take(touched, 1);
+	int pidfd = CHECK(syscall(SYS_pidfd_open, child, 0));
+	CHECK(syscall(SYS_process_madvise, pidfd, &range, 1, advice, 0));
+	post(advised, 1);
+}
+
+// The child shrinks through another's doing.
+SCENARIO(page_out) { advise_child(MADV_PAGEOUT, 4 * KIB); }
+
+// The child grows through another's doing, as it would by khugepaged.
+SCENARIO(collapse) { advise_child(MADV_COLLAPSE, HUGE_PAGE); }
+
+SCENARIO(transparent_huge_pages) {
+	char *memory = map_aligned(64 * MIB);
+	CHECK(madvise(memory, 64 * MIB, MADV_HUGEPAGE));
+	touch(memory, 64 * MIB);
+	note("peak");
+	CHECK(munmap(memory, 31 * MIB)); // splits a page
+}
+
+SCENARIO(hugetlb) { touch(map(32 * MIB, MAP_PRIVATE | MAP_HUGETLB), 32 * MIB); }
+
+static void *outgrow_limit(void *unused) {
+	hold(512 * MIB);
+	_exit(99);
+}
+
+// oom CGROUP_PROCS: two children in turn outgrow a cgroup's limit, one of them
+// in a second thread. A third gets a plain SIGKILL there.
+SCENARIO(oom) {
+	for (int i = 0; i < 3; i++) {
+		if (!start_child()) {
+			CHECK(write(CHECK(open(args[0], O_WRONLY)), "0", 1));
+			if (i == 2)
+				finish_by_signal("killed", SIGKILL);
+			testify((struct fate){"victim", creator, .signal = SIGKILL});
+			if (i == 1)
+				pthread_join(start_thread(outgrow_limit, NULL), NULL);
+			outgrow_limit(NULL);
+		}
+		collect_children();
+	}
+}

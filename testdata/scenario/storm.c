@@ -1,0 +1,68 @@
+// More processes than anyone could poll. Those of a storm do not testify.
+#include "scenario.h"
+
+static void fork_many(int count) {
+	while (count-- > 0) {
+		pid_t child = CHECK(fork());
+		if (child == 0)
+			_exit(0);
+		CHECK(waitpid(child, NULL, 0));
+	}
+}
+
+// storm COUNT: two workers make COUNT processes between them, at full speed.
+SCENARIO(storm) {
+	int count = atoi(args[0]);
+	for (int worker = 0; worker < 2; worker++) {
+		if (!start_child()) {
+			fork_many((count + worker) / 2);
+			finish("worker", 0);
+		}
+	}
+}
+
+SCENARIO(nothing) { _exit(0); }
+
+// Long command lines fill a ring buffer much sooner than forks do.
+static void exec_many(int count) {
+	static char padding[32 * KIB];
+	memset(padding, 'x', sizeof padding - 1);
+	while (count-- > 0) {
+		pid_t child = vfork();
+		if (child == 0) {
+			execl("/proc/self/exe", "scenario", "nothing", padding, NULL);
+			_exit(99);
+		}
+		CHECK(waitpid(CHECK(child), NULL, 0));
+	}
+}
+
+// overload EXECS FORKS: ten children and a daemon start. The test stops brood,
+// and a storm fills its ring. Unseen, the ten end and a second daemon starts.
+SCENARIO(overload) {
+	struct latch ready = new_latch(), leave = new_latch();
+	pid_t doomed[10];
+	for (int i = 0; i < 10; i++) {
+		if (!(doomed[i] = start_child())) {
+			take(leave, 1);
+			finish("doomed", 0);
+		}
+	}
+	if (!start_child())
+		linger("early daemon", ready);
+	take(ready, 1);
+	note("calm");
+	await_test();
+
+	exec_many(atoi(args[0]));
+	fork_many(atoi(args[1]));
+	post(leave, 10);
+	for (int i = 0; i < 10; i++)
+		CHECK(waitpid(doomed[i], NULL, 0));
+	if (!start_child())
+		linger("late daemon", ready);
+	take(ready, 1);
+	note("over");
+	await_test();
+	finish("root", 0);
+}

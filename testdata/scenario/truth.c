@@ -1,0 +1,95 @@
+// What a process says about itself. Nothing here allocates or takes a lock, so
+// that it is safe after vfork and in a shared address space.
+#include "scenario.h"
+
+#include <poll.h>
+
+pid_t creator;
+
+static bool read_file(const char *path, char *text, size_t size) {
+	int fd = open(path, O_RDONLY);
+	if (fd < 0)
+		return false;
+	ssize_t length = read(fd, text, size - 1);
+	close(fd);
+	if (length < 0)
+		return false;
+	text[length] = '\0';
+	return true;
+}
+
+static void must_read_file(const char *path, char *text, size_t size) {
+	checked(read_file(path, text, size) ? 0 : -1, path);
+}
+
+// stat_field counts as proc(5) does, from the state, which is field 3.
+static const char *stat_field(const char *stat, int number) {
+	const char *field = strrchr(stat, ')') + 2;
+	while (number-- > 3)
+		field = strchr(field, ' ') + 1;
+	return field;
+}
+
+static long bytes(const char *text, const char *key) {
+	const char *line = strstr(text, key);
+	checked(line ? 0 : -1, key);
+	return atol(line + strlen(key)) * 1024;
+}
+
+pid_t self(void) {
+	char link[16] = "";
+	CHECK(readlink("/proc/self", link, sizeof link - 1));
+	return atoi(link);
+}
+
+char process_state(pid_t pid) {
+	char path[32], stat[512];
+	snprintf(path, sizeof path, "/proc/%d/stat", pid);
+	return read_file(path, stat, sizeof stat) ? *stat_field(stat, 3) : 0;
+}
+
+static void print_truth(struct fate fate, bool is_note) {
+	char stat[512], status[4096], pages[2048], line[512] = "";
+	must_read_file("/proc/self/stat", stat, sizeof stat);
+	must_read_file("/proc/thread-self/status", status, sizeof status);
+	// Fault in the code and stack that are needed below before counting pages.
+	snprintf(line, sizeof line, "%ld%s", bytes(status, "\nVmHWM:"), stat_field(stat, 22));
+	// status shows the kernel's lagging counters; this walks the page tables.
+	must_read_file("/proc/thread-self/smaps_rollup", pages, sizeof pages);
+
+	int length = snprintf(line, sizeof line,
+		"{\"label\":\"%s\",\"note\":%s,\"pid\":%d,\"start_ticks\":%ld,\"creator\":%d,"
+		"\"code\":%d,\"signal\":%d,\"lingers\":%s,\"uid\":%u,\"euid\":%u,"
+		"\"rss\":%ld,\"anonymous\":%ld,\"swap\":%ld,\"pss_anon\":%ld,\"high_water\":%ld,"
+		"\"transparent_huge\":%ld,\"hugetlb\":%ld}\n",
+		fate.label, is_note ? "true" : "false", atoi(stat), atol(stat_field(stat, 22)), fate.creator,
+		fate.code, fate.signal, fate.lingers ? "true" : "false", getuid(), geteuid(),
+		bytes(pages, "\nRss:"), bytes(pages, "\nAnonymous:"), bytes(pages, "\nSwap:"),
+		bytes(pages, "\nPss_Anon:"), bytes(status, "\nVmHWM:"),
+		bytes(pages, "\nAnonHugePages:"), bytes(status, "\nHugetlbPages:"));
+	CHECK(write(STDOUT_FILENO, line, length));
+}
+
+void testify(struct fate fate) { print_truth(fate, false); }
+
+void note(const char *label) { print_truth((struct fate){.label = label}, true); }
+
+void finish(const char *label, int code) {
+	testify((struct fate){label, creator, .code = code});
+	_exit(code);
+}
+
+void finish_by_signal(const char *label, int signal) {
+	CHECK(prctl(PR_SET_DUMPABLE, 0)); // no core, whatever the host's pattern
+	testify((struct fate){label, creator, .signal = signal});
+	raise(signal);
+	_exit(99);
+}
+
+void linger(const char *label, struct latch ready) {
+	testify((struct fate){label, creator, .lingers = true});
+	post(ready, 1);
+	// Leave the test's bytes to others: only the end of input is reported here.
+	poll(&(struct pollfd){.fd = STDIN_FILENO}, 1, -1);
+	_exit(0);
+}
