@@ -4,11 +4,12 @@ package chromium
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// Command is a command line, program first.
+// Command is a command line, or only the flags of one.
 type Command []string
 
 // ParseCommand splits a command line as the kernel holds it: arguments that
@@ -18,7 +19,7 @@ type Command []string
 // keeps the spaces inside a value, and leaves a trailing URL on the last flag.
 func ParseCommand(raw []byte) Command {
 	args := SplitArgs(bytes.TrimRight(raw, "\x00"))
-	if len(args) != 1 {
+	if len(args) == 0 || !strings.Contains(args[0], " --") {
 		return args
 	}
 	args = strings.Split(args[0], " --")
@@ -74,15 +75,10 @@ func (c Command) CrashpadPID() int {
 }
 
 func (c Command) flags() []string {
-	if len(c) == 0 {
-		return nil
+	if end := slices.Index(c, "--"); end >= 0 {
+		return c[:end]
 	}
-	for i, arg := range c[1:] {
-		if arg == "--" {
-			return c[1 : i+1]
-		}
-	}
-	return c[1:]
+	return c
 }
 
 // splitFlag returns no name for an argument that is no flag.

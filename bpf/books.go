@@ -1,0 +1,80 @@
+package bpf
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cilium/ebpf"
+
+	"github.com/brood/brood/internal/event"
+)
+
+// books remembers how much of the kernel's loss counters has been reported.
+type books struct {
+	total       uint64
+	unaccounted broodLosses
+	skipped     uint64
+}
+
+// take returns the losses since the last call.
+func (b *books) take(objects *broodObjects, d *decoder) ([]event.Loss, error) {
+	var losses []event.Loss
+	note := func(cause event.Cause, count uint64, account event.ID) {
+		if count > 0 {
+			losses = append(losses, event.Loss{Cause: cause, Count: count, Account: account})
+		}
+	}
+
+	skipped, err := skippedRuns(objects)
+	if err != nil {
+		return nil, err
+	}
+	note(event.RunSkipped, skipped-b.skipped, event.ID{})
+	b.skipped = skipped
+
+	var total uint64
+	if err := objects.LostTotal.Get(&total); err != nil || total == b.total {
+		return losses, err
+	}
+	b.total = total
+
+	var unaccounted broodLosses
+	if err := objects.Unaccounted.Get(&unaccounted); err != nil {
+		return nil, err
+	}
+	note(event.RingFull, unaccounted.RingFull-b.unaccounted.RingFull, event.ID{})
+	note(event.MapFull, unaccounted.MapFull-b.unaccounted.MapFull, event.ID{})
+	b.unaccounted = unaccounted
+
+	for range objects.Losers.MaxEntries() {
+		var account broodIdentity
+		var lost broodLosses
+		err := objects.Losers.NextKey(nil, &account)
+		if errors.Is(err, ebpf.ErrKeyNotExist) {
+			break
+		}
+		if err == nil {
+			err = objects.Losers.LookupAndDelete(&account, &lost)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("read the losses: %w", err)
+		}
+		note(event.RingFull, lost.RingFull, d.id(account))
+		note(event.MapFull, lost.MapFull, d.id(account))
+	}
+	return losses, nil
+}
+
+// skippedRuns counts the times that the kernel did not run a hook because an
+// interrupted run of it was still on that CPU.
+func skippedRuns(objects *broodObjects) (uint64, error) {
+	var skipped uint64
+	for _, h := range objects.hooks() {
+		stats, err := h.program.Stats()
+		if err != nil {
+			return 0, fmt.Errorf("count skipped runs of %s: %w", h.tracepoint, err)
+		}
+		skipped += stats.RecursionMisses
+	}
+	return skipped, nil
+}

@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// One object holds every hook, since they share their maps.
+#include "calibrate.c"
+#include "census.c"
+#include "exec.c"
+#include "exit.c"
+#include "fork.c"
+#include "rss_stat.c"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";

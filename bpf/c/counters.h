@@ -1,0 +1,103 @@
+// Exact readings of an address space's page counters.
+//
+// Since Linux 6.2 each is a percpu_counter: a shared count, into which a CPU
+// folds its own part only once that reaches a batch of 32 pages or more. For a
+// small process the parts are most of the figure, so they must be added.
+#pragma once
+#include "kernel.h"
+
+enum { MAX_CPUS = 1024 };
+
+// Set by the loader: one more than the highest online CPU.
+const volatile u32 cpus;
+
+// Set by calibrate: what turns a per-CPU pointer into an address.
+u64 cpu_offsets[MAX_CPUS];
+
+// Below this size a counter is read exactly at every change. Above it the
+// error of waiting for the next fold is small, and waiting is nearly free.
+enum { SMALL_PAGES = 1024 };
+
+struct counter {
+	s64 pages;
+	s64 shared; // the shared count when pages was taken
+	u64 parts;  // the per-CPU pointer to the parts; 0 before Linux 6.2
+	u32 cpu;    // the CPU of the last change
+	s32 others; // the parts of all other CPUs at that time
+};
+
+static __always_inline bool has_parts(void) { return !bpf_core_type_exists(struct mm_rss_stat); }
+
+// CO-RE needs a constant index.
+#define BY_MEMBER(member, READ) \
+	((member) == MM_ANONPAGES ? READ(MM_ANONPAGES) : (member) == MM_FILEPAGES ? READ(MM_FILEPAGES) : \
+	 (member) == MM_SWAPENTS ? READ(MM_SWAPENTS) : READ(MM_SHMEMPAGES))
+
+// These three are not inlined, or clang would hoist their relocations above
+// the check that says whether they exist.
+static __noinline s64 atomic_count(struct mm_struct *mm, u32 member)
+{
+#define ATOMIC_COUNT(i) ((struct mm_struct___atomic *)mm)->rss_stat.count[i].counter
+	return BY_MEMBER(member, ATOMIC_COUNT);
+}
+
+static __noinline s64 percpu_count(struct mm_struct *mm, u32 member)
+{
+#define PERCPU_COUNT(i) mm->rss_stat[i].count
+	return BY_MEMBER(member, PERCPU_COUNT);
+}
+
+static __noinline u64 percpu_parts(struct mm_struct *mm, u32 member)
+{
+#define PERCPU_PARTS(i) (u64)BPF_CORE_READ(mm, rss_stat[i].counters)
+	return BY_MEMBER(member, PERCPU_PARTS);
+}
+
+static __always_inline s64 shared_count(struct mm_struct *mm, u32 member)
+{
+	return has_parts() ? percpu_count(mm, member) : atomic_count(mm, member);
+}
+
+static __always_inline s32 part_of(u64 parts, u32 cpu)
+{
+	s32 part = 0;
+
+	if (cpu < MAX_CPUS && cpu_offsets[cpu])
+		bpf_probe_read_kernel(&part, sizeof part, (void *)(parts + cpu_offsets[cpu]));
+	return part;
+}
+
+// Global, so that the verifier walks the loop once and not for every caller.
+__noinline int parts_of_others(u64 parts, u32 this_cpu)
+{
+	int sum = 0;
+
+	for (u32 cpu = 0; cpu < cpus && cpu < MAX_CPUS; cpu++)
+		sum += part_of(parts, cpu);
+	return sum - part_of(parts, this_cpu);
+}
+
+// Takes the counter anew. Every change fires rss_stat, so after a change on the
+// same CPU as the last one, with no fold, the other CPUs' parts still hold.
+static __always_inline void take(struct counter *counter, s64 shared, bool only_this_cpu_changed)
+{
+	s64 pages = shared;
+
+	if (has_parts()) {
+		u32 cpu = bpf_get_smp_processor_id();
+		if (!only_this_cpu_changed || cpu != counter->cpu || shared != counter->shared) {
+			counter->others = parts_of_others(counter->parts, cpu);
+			counter->cpu = cpu;
+		}
+		pages += counter->others + part_of(counter->parts, cpu);
+	}
+	counter->shared = shared;
+	counter->pages = pages > 0 ? pages : 0;
+}
+
+static __always_inline void open_counter(struct counter *counter, struct mm_struct *mm, u32 member)
+{
+	if (has_parts())
+		counter->parts = percpu_parts(mm, member);
+	take(counter, shared_count(mm, member), false);
+}

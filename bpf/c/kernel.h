@@ -1,0 +1,121 @@
+// The kernel's types, cut down to the fields in use. CO-RE finds their offsets
+// at load time, so no kernel's headers are needed.
+#pragma once
+
+typedef unsigned char __u8, u8;
+typedef unsigned short __u16, __be16;
+typedef int __s32, s32;
+typedef unsigned int __u32, __be32, __wsum, u32;
+typedef long long __s64, s64;
+typedef unsigned long long __u64, u64;
+typedef _Bool bool;
+enum { false, true };
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+enum { BPF_MAP_TYPE_HASH = 1, BPF_MAP_TYPE_PERCPU_ARRAY = 6, BPF_MAP_TYPE_RINGBUF = 27 };
+enum { BPF_ANY, BPF_NOEXIST };
+enum { BPF_RB_NO_WAKEUP = 1, BPF_RB_FORCE_WAKEUP };
+enum { BPF_RB_AVAIL_DATA };
+enum { MM_FILEPAGES, MM_ANONPAGES, MM_SWAPENTS, MM_SHMEMPAGES, MM_COUNTERS };
+enum { PIDTYPE_TGID = 1 };
+enum { EEXIST = 17 };
+enum { SIGNAL_GROUP_EXIT = 0x4 };
+enum { PF_EXITING = 0x4, PF_KTHREAD = 0x200000 };
+
+typedef struct { int counter; } atomic_t;
+typedef struct { s64 counter; } atomic_long_t;
+typedef struct { u32 val; } kuid_t;
+
+struct upid {
+	int nr;
+	u64 ns;
+};
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct list_head { struct list_head *next; };
+struct qstr { const unsigned char *name; };
+struct vfsmount { struct dentry *mnt_root; };
+struct cred { kuid_t uid; };
+struct sched_entity { u64 sum_exec_runtime; };
+struct bpf_array { void *pptrs[0]; };
+struct bpf_iter__task { struct task_struct *task; };
+
+struct dentry {
+	struct dentry *d_parent;
+	struct qstr d_name;
+};
+
+struct mount {
+	struct mount *mnt_parent;
+	struct dentry *mnt_mountpoint;
+	struct vfsmount mnt;
+};
+
+struct path {
+	struct vfsmount *mnt;
+	struct dentry *dentry;
+};
+
+struct file { struct path f_path; };
+
+struct percpu_counter {
+	s64 count;
+	s32 *counters;
+};
+
+struct mm_struct {
+	atomic_t mm_users;
+	unsigned long arg_start, arg_end;
+	struct percpu_counter rss_stat[MM_COUNTERS];
+	struct file *exe_file;
+};
+
+// Before Linux 6.2.
+struct mm_rss_stat { atomic_long_t count[MM_COUNTERS]; };
+struct mm_struct___atomic { struct mm_rss_stat rss_stat; };
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[0];
+};
+
+struct timespec64 {
+	s64 tv_sec;
+	long tv_nsec;
+};
+
+struct timens_offsets { struct timespec64 boottime; };
+struct time_namespace { struct timens_offsets offsets; };
+struct nsproxy { struct time_namespace *time_ns; };
+
+struct signal_struct {
+	atomic_t live;
+	int nr_threads;
+	struct list_head thread_head;
+	int group_exit_code;
+	unsigned int flags;
+	struct pid *pids[4];
+	unsigned long long sum_sched_runtime;
+	struct mm_struct *oom_mm;
+};
+
+struct task_struct {
+	unsigned int flags;
+	struct sched_entity se;
+	struct mm_struct *mm;
+	int exit_code;
+	int pid, tgid;
+	struct task_struct *real_parent, *group_leader;
+	struct pid *thread_pid;
+	struct list_head thread_node;
+	u64 start_boottime;
+	const struct cred *real_cred;
+	char comm[16];
+	struct nsproxy *nsproxy;
+	struct signal_struct *signal;
+};
+
+#pragma clang attribute pop

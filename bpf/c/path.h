@@ -1,0 +1,54 @@
+// The path of a file. bpf_d_path is not offered to tracepoints, and the name
+// given to execve will not do: Chromium's is /proc/self/exe.
+#pragma once
+#include "records.h"
+
+enum { MAX_PATH_STEPS = 48 };
+
+struct path_cursor {
+	u64 mount, dentry;
+};
+
+// Takes one step towards the root, and returns whether there may be another.
+// Global functions are verified once, however often they are called.
+__noinline int climb(struct path_cursor *at, struct reversed_path *path)
+{
+	if (!at || !path)
+		return false;
+	struct mount *mount = (void *)at->mount;
+	struct dentry *dentry = (void *)at->dentry;
+
+	if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
+		at->dentry = (u64)BPF_CORE_READ(mount, mnt_mountpoint);
+		at->mount = (u64)BPF_CORE_READ(mount, mnt_parent);
+		path->whole = at->mount == (u64)mount;
+		return !path->whole;
+	}
+	u64 length = path->length;
+	if (length > PATH_SIZE - NAME_SIZE)
+		return false;
+	long copied = bpf_probe_read_kernel_str(path->names + length, NAME_SIZE, BPF_CORE_READ(dentry, d_name.name));
+	if (copied <= 0)
+		return false;
+	path->length = length + copied;
+	// A file of no directory, such as a memfd, is its own parent.
+	at->dentry = (u64)BPF_CORE_READ(dentry, d_parent);
+	return at->dentry != (u64)dentry;
+}
+
+__noinline int copy_path(u64 file_address, struct reversed_path *path)
+{
+	struct file *file = (void *)file_address;
+	struct path_cursor at = {
+		.mount = (u64)BPF_CORE_READ(file, f_path.mnt) - bpf_core_field_offset(struct mount, mnt),
+		.dentry = (u64)BPF_CORE_READ(file, f_path.dentry),
+	};
+
+	if (!path)
+		return 0;
+	path->length = path->whole = 0;
+#pragma nounroll
+	for (int step = 0; step < MAX_PATH_STEPS && climb(&at, path); step++)
+		;
+	return 0;
+}

@@ -1,0 +1,66 @@
+// Who a task is, and the table of tracked processes.
+#pragma once
+#include "records.h"
+
+// Set by the loader: track every process, not only chosen trees.
+const volatile bool follow_host;
+
+// Set by calibrate: the PID namespace that brood's /proc shows.
+u32 namespace_level;
+u64 namespace_address;
+
+struct process {
+	u64 start;
+	struct identity creator;
+	// The nearest of itself and its ancestors whose birth reached userspace.
+	struct identity account;
+	u64 mm, space;
+	u32 execs;
+	u32 census_round;
+	bool adopted;
+	bool lossy;
+	bool title_due;
+	bool below_zygote;
+};
+
+// Keyed by PID rather than kept in task storage, because an exec from a second
+// thread replaces the leader's task_struct.
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__type(key, u32);
+	__type(value, struct process);
+} processes SEC(".maps");
+
+// bpf_get_ns_current_pid_tgid would miss tasks in deeper namespaces, and every
+// sandboxed renderer is in one. Returns 0 for a task that brood cannot see.
+static __noinline u32 number_in_namespace(struct pid *pid)
+{
+	u32 level = namespace_level;
+	struct upid upid = {};
+
+	if (BPF_CORE_READ(pid, level) < level)
+		return 0;
+	bpf_probe_read_kernel(&upid, sizeof upid, (void *)pid + bpf_core_field_offset(pid->numbers) + level * sizeof upid);
+	return upid.ns == namespace_address ? upid.nr : 0;
+}
+
+static __always_inline u32 thread_id(struct task_struct *task)
+{
+	return namespace_level ? number_in_namespace(BPF_CORE_READ(task, thread_pid)) : task->pid;
+}
+
+static __always_inline struct identity identify(struct task_struct *task)
+{
+	return (struct identity){
+		.start = task->group_leader->start_boottime,
+		.pid = namespace_level ? number_in_namespace(BPF_CORE_READ(task, signal, pids[PIDTYPE_TGID])) : task->tgid,
+	};
+}
+
+// An entry can outlive its process when a run of the exit hook was skipped.
+static __always_inline struct process *find_process(const struct identity *id)
+{
+	struct process *process = bpf_map_lookup_elem(&processes, &id->pid);
+
+	return process && process->start == id->start ? process : NULL;
+}

@@ -1,0 +1,91 @@
+// What goes through the ring. Times are the kernel's boot clock in
+// nanoseconds, and memory is in pages.
+#pragma once
+#include "kernel.h"
+
+enum kind { KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT };
+
+enum flag {
+	FLAG_ADOPTED = 1 << 0,    // found: the creator is only the current parent
+	FLAG_TRUNCATED = 1 << 1,  // exec: the arguments are not whole
+	FLAG_ENDED = 1 << 2,      // memory: the address space is being torn down
+	FLAG_OOM_VICTIM = 1 << 3, // exit
+	FLAG_LOSSY = 1 << 4,      // exit: records were lost on this process's account
+};
+
+struct identity {
+	u64 start;
+	u32 pid;
+	u32 zero; // a map's key may hold no padding
+};
+
+// All zero when there is nothing to tell.
+struct figures {
+	u64 space;
+	u64 rss, private;
+	u64 peak_rss, peak_private;
+};
+
+struct header {
+	enum kind kind;
+	enum flag flags;
+	u64 time;
+};
+
+// KIND_FORK and KIND_FOUND.
+struct birth_record {
+	struct header header;
+	struct identity process, creator;
+	struct figures figures;
+	u32 creator_thread;
+	u32 uid;
+};
+
+enum { NAME_SIZE = 256, PATH_SIZE = 768 };
+
+// The names along a path, innermost first, each ending in NUL.
+struct reversed_path {
+	u32 length;
+	u32 whole;
+	u8 names[PATH_SIZE];
+};
+
+// The arguments follow.
+struct exec_record {
+	struct header header;
+	struct identity process;
+	struct figures figures;
+	u32 uid;
+	u32 args_length;
+	u8 name[16];
+	struct reversed_path executable;
+};
+
+// The title follows.
+struct title_record {
+	struct header header;
+	struct identity process;
+	u64 length;
+};
+
+struct memory_record {
+	struct header header;
+	struct figures figures;
+};
+
+struct exit_record {
+	struct header header;
+	struct identity process;
+	struct figures figures;
+	s64 cpu;
+	u32 wait_status;
+};
+
+// Only types that a variable names reach the object's BTF, and so bpf2go.
+const union {
+	struct birth_record birth;
+	struct exec_record exec;
+	struct title_record title;
+	struct memory_record memory;
+	struct exit_record exit;
+} *any_record __attribute__((unused));

@@ -1,0 +1,79 @@
+// The way to userspace, and the books of what did not get there.
+#pragma once
+#include "process.h"
+
+// Set by the loader. Below this backlog the reader is left to its timer.
+const volatile u64 wake_bytes;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps");
+
+struct losses {
+	u64 ring_full, map_full;
+};
+
+// Losses by account, so that only the loser's job is marked. While the ring is
+// full no birth is announced, so no new accounts appear.
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 4096);
+	__type(key, struct identity);
+	__type(value, struct losses);
+} losers SEC(".maps");
+
+struct losses unaccounted;
+u64 lost_total;
+
+static __noinline void lose(const struct identity *account, bool map_full)
+{
+	struct identity key = *account;
+	struct losses none = {};
+
+	bpf_map_update_elem(&losers, &key, &none, BPF_NOEXIST);
+	struct losses *losses = bpf_map_lookup_elem(&losers, &key);
+	if (!losses)
+		losses = &unaccounted;
+	if (map_full)
+		__sync_fetch_and_add(&losses->map_full, 1);
+	else
+		__sync_fetch_and_add(&losses->ring_full, 1);
+	__sync_fetch_and_add(&lost_total, 1);
+
+	// Userspace may have forgotten the process by the time it reads the books.
+	struct process *process = find_process(&key);
+	if (process)
+		process->lossy = true;
+}
+
+static __always_inline void lose_to_ring(const struct identity *account) { lose(account, false); }
+static __always_inline void lose_to_map(const struct identity *account) { lose(account, true); }
+
+static __always_inline struct header header(enum kind kind, enum flag flags)
+{
+	return (struct header){.kind = kind, .flags = flags, .time = bpf_ktime_get_boot_ns()};
+}
+
+// Records are built in the ring itself: from Linux 7.0 a hook can be
+// preempted, which makes per-CPU scratch space unsafe.
+static __always_inline void *reserve(u64 size, const struct identity *account)
+{
+	void *record = bpf_ringbuf_reserve(&ring, size, 0);
+
+	if (!record)
+		lose_to_ring(account);
+	return record;
+}
+
+// Set when the reader has been woken, and cleared by the reader.
+u32 reader_woken;
+
+static __always_inline void submit(void *record)
+{
+	if (reader_woken || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < wake_bytes) {
+		bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+		return;
+	}
+	reader_woken = true;
+	bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
+}

@@ -1,0 +1,70 @@
+// rss_stat fires after every change to one of an mm's counters. The task that
+// makes the change may be a stranger, as in reclaim, so only the mm says whose
+// memory it is. This is the hot path of the whole host.
+#include "space.h"
+
+// Set by the loader, in pages.
+const volatile u64 step, fine_step;
+
+static __always_inline u64 distance(u64 a, u64 b) { return a > b ? a - b : b - a; }
+
+// A new high in private memory gets a finer step: with the coarse one alone,
+// a sum over hundreds of small processes would be far too low.
+static __always_inline bool has_stepped(const struct space *space)
+{
+	u64 highest = space->sent_highest_private;
+	u64 margin = highest / 64 > fine_step ? highest / 64 : fine_step;
+
+	return distance(space->figures.rss, space->sent_rss) >= step ||
+	       distance(space->figures.private, space->sent_private) >= step ||
+	       space->figures.private >= highest + margin;
+}
+
+static __noinline void send_memory(struct space *space, enum flag flags)
+{
+	space->sent_rss = space->figures.rss;
+	space->sent_private = space->figures.private;
+	if (space->sent_private > space->sent_highest_private)
+		space->sent_highest_private = space->sent_private;
+
+	struct memory_record *record = reserve(sizeof *record, &space->account);
+	if (!record)
+		return;
+	record->header = header(KIND_MEMORY, flags);
+	record->figures = space->figures;
+	submit(record);
+}
+
+SEC("tp_btf/rss_stat")
+int on_rss_stat(u64 *args)
+{
+	u64 key = args[0], member = args[1];
+
+	if (!*slot_of(key))
+		return 0;
+	struct space *space = bpf_map_lookup_elem(&spaces, &key);
+	barrier_var(member);
+	if (!space || member >= MM_COUNTERS)
+		return 0;
+
+	// The first change with no user left is the start of the teardown. Only this
+	// member has shrunk so far, and its figure from before is kept.
+	struct mm_struct *mm = (void *)args[0];
+	if (!mm->mm_users.counter) {
+		retake(space, mm, member);
+		send_memory(space, FLAG_ENDED);
+		drop_space(key);
+		return 0;
+	}
+
+	struct counter *counter = &space->counters[member];
+	s64 shared = shared_count(mm, member);
+	bool small = counter->pages < SMALL_PAGES;
+	if (shared == counter->shared && !small)
+		return 0;
+	take(counter, shared, small);
+	add_up(space);
+	if (has_stepped(space))
+		send_memory(space, 0);
+	return 0;
+}

@@ -1,0 +1,95 @@
+package bpf
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/cilium/ebpf"
+	"github.com/cilium/ebpf/link"
+
+	"github.com/brood/brood/internal/event"
+)
+
+// maxCensusWalks ends a census that processes are born into faster than it
+// walks. One walk covers every tree whose PIDs have not wrapped around.
+const maxCensusWalks = 64
+
+// Census sends sink a Found event, creators first, for every tracked process.
+// It starts to track their children that were missed, and the tree below root,
+// if that is not 0. With Options.Host it finds every process.
+func (s *Source) Census(sink event.Sink, root int) error {
+	iterator, err := link.AttachIter(link.IterOptions{Program: s.objects.Census})
+	if err != nil {
+		return fmt.Errorf("attach the census: %w", err)
+	}
+	defer iterator.Close()
+
+	s.round++
+	if err := errors.Join(s.objects.CensusRound.Set(s.round), s.objects.CensusRoot.Set(uint32(root))); err != nil { //nolint:gosec // a PID has 22 bits
+		return err
+	}
+	for range maxCensusWalks {
+		progress, err := s.walk(iterator)
+		if err != nil {
+			return fmt.Errorf("walk the kernel's tasks: %w", err)
+		}
+		if err := s.Collect(sink, 0); err != nil || !progress {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Source) walk(iterator *link.Iter) (progress bool, err error) {
+	if err := s.objects.CensusProgress.Set(uint32(0)); err != nil {
+		return false, err
+	}
+	tasks, err := iterator.Open()
+	if err != nil {
+		return false, err
+	}
+	defer tasks.Close()
+	if _, err := io.Copy(io.Discard, tasks); err != nil {
+		return false, err
+	}
+	var flag uint32
+	err = s.objects.CensusProgress.Get(&flag)
+	return flag != 0, err
+}
+
+// Forget frees the entry of a process whose exit the hook never saw.
+func (s *Source) Forget(id event.ID) error {
+	pid := uint32(id.PID) //nolint:gosec // a PID has 22 bits
+	var entry broodProcess
+	err := s.objects.Processes.Lookup(pid, &entry)
+	if err == nil && s.decoder.time(entry.Start) == id.Start {
+		err = s.objects.Processes.Delete(pid)
+	}
+	if errors.Is(err, ebpf.ErrKeyNotExist) {
+		return nil
+	}
+	return err
+}
+
+// Entries counts what the kernel's tables hold: processes and address spaces.
+func (s *Source) Entries() (processes, spaces int, err error) {
+	processes, errProcesses := countKeys[uint32](s.objects.Processes)
+	spaces, errSpaces := countKeys[uint64](s.objects.Spaces)
+	return processes, spaces, errors.Join(errProcesses, errSpaces)
+}
+
+func countKeys[K comparable](table *ebpf.Map) (int, error) {
+	// A walk starts over when its key is deleted under it, hence the set.
+	seen := map[K]bool{}
+	var key K
+	err := table.NextKey(nil, &key)
+	for steps := table.MaxEntries(); err == nil && steps > 0; steps-- {
+		seen[key] = true
+		err = table.NextKey(key, &key)
+	}
+	if errors.Is(err, ebpf.ErrKeyNotExist) {
+		err = nil
+	}
+	return len(seen), err
+}

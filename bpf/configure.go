@@ -1,0 +1,65 @@
+package bpf
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/bits"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/cilium/ebpf"
+)
+
+const (
+	fineStepBytes  = 32 << 10
+	defaultMaxLive = 32768
+)
+
+// configure returns the object, sized and set for this machine.
+func configure(opts Options) (*ebpf.CollectionSpec, error) {
+	cpus, err := onlineCPUs()
+	if err != nil {
+		return nil, err
+	}
+	spec, err := loadBrood()
+	if err != nil {
+		return nil, err
+	}
+
+	ringBytes := cmp.Or(opts.RingBytes, defaultRingBytes(cpus))
+	spec.Maps[broodMapRing].MaxEntries = ringBytes
+	spec.Maps[broodMapProcesses].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
+	spec.Maps[broodMapSpaces].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
+
+	page := uint64(os.Getpagesize()) //nolint:gosec // positive
+	return spec, errors.Join(
+		spec.Variables[broodVarFollowHost].Set(opts.Host),
+		spec.Variables[broodVarCpus].Set(cpus),
+		spec.Variables[broodVarNamespacesBelowProc].Set(opts.NamespacesBelowProc),
+		spec.Variables[broodVarWakeBytes].Set(uint64(ringBytes/8)),
+		spec.Variables[broodVarStep].Set(StepBytes/page),
+		spec.Variables[broodVarFineStep].Set(max(fineStepBytes/page, 1)),
+	)
+}
+
+// defaultRingBytes is 4 MiB for up to 8 CPUs, and doubles with them up to 32 MiB.
+func defaultRingBytes(cpus uint32) uint32 {
+	return 4 << 20 << min(bits.Len32((cpus-1)/8), 3)
+}
+
+// onlineCPUs returns one more than the highest online CPU. Virtual machines
+// often have hundreds of possible ones, which no counter ever uses.
+func onlineCPUs() (uint32, error) {
+	list, err := os.ReadFile("/sys/devices/system/cpu/online")
+	if err != nil {
+		return 0, fmt.Errorf("count CPUs: %w", err)
+	}
+	ranges := strings.TrimSpace(string(list))
+	highest, err := strconv.ParseUint(ranges[strings.LastIndexAny(ranges, ",-")+1:], 10, 16)
+	if err != nil {
+		return 0, fmt.Errorf("count CPUs: %w", err)
+	}
+	return uint32(highest) + 1, nil
+}

@@ -1,0 +1,168 @@
+package bpf
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/bits"
+	"unsafe"
+
+	"github.com/brood/brood/internal/event"
+)
+
+var errShortRecord = errors.New("record is cut short")
+
+// decoder turns records into events. It allocates only the names of an exec.
+type decoder struct {
+	pageSize   uint64
+	bootOffset int64
+}
+
+// view reads the start of raw in place as a T, and returns what follows it.
+// The ring's reader copies each record to an aligned buffer.
+func view[T any](raw []byte) (*T, []byte, error) {
+	size := int(unsafe.Sizeof(*new(T)))
+	if len(raw) < size {
+		return nil, nil, errShortRecord
+	}
+	return (*T)(unsafe.Pointer(unsafe.SliceData(raw))), raw[size:], nil //nolint:gosec // bounds are checked above
+}
+
+func (d *decoder) decode(raw []byte, sink event.Sink) error {
+	header, _, err := view[broodHeader](raw)
+	if err != nil {
+		return fmt.Errorf("decode: %w", err)
+	}
+	switch header.Kind {
+	case broodKindKIND_FORK, broodKindKIND_FOUND:
+		err = d.birth(raw, sink)
+	case broodKindKIND_EXEC:
+		err = d.exec(raw, sink)
+	case broodKindKIND_TITLE:
+		err = d.title(raw, sink)
+	case broodKindKIND_MEMORY:
+		err = d.memory(raw, sink)
+	case broodKindKIND_EXIT:
+		err = d.exit(raw, sink)
+	default:
+		err = errors.New("unknown kind")
+	}
+	if err != nil {
+		return fmt.Errorf("decode a record of kind %d: %w", header.Kind, err)
+	}
+	return nil
+}
+
+func (d *decoder) birth(raw []byte, sink event.Sink) error {
+	r, _, err := view[broodBirthRecord](raw)
+	if err != nil {
+		return err
+	}
+	at, process, creator, space := d.time(r.Header.Time), d.id(r.Process), d.id(r.Creator), d.space(&r.Figures)
+	if r.Header.Kind == broodKindKIND_FORK {
+		sink.Fork(event.Fork{At: at, Process: process, Creator: creator, Thread: int(r.CreatorThread), UID: r.Uid, Space: space})
+		return nil
+	}
+	origin := event.Created
+	if r.Header.Flags&broodFlagFLAG_ADOPTED != 0 {
+		origin = event.Adopted
+	}
+	sink.Found(event.Found{At: at, Process: process, Parent: creator, Origin: origin, UID: r.Uid, Space: space})
+	return nil
+}
+
+func (d *decoder) exec(raw []byte, sink event.Sink) error {
+	r, args, err := view[broodExecRecord](raw)
+	if err != nil {
+		return err
+	}
+	if int(r.ArgsLength) > len(args) || int(r.Executable.Length) > len(r.Executable.Names) {
+		return errShortRecord
+	}
+	name, _, _ := bytes.Cut(r.Name[:], []byte{0})
+	sink.Exec(event.Exec{
+		At: d.time(r.Header.Time), Process: d.id(r.Process), UID: r.Uid, Space: d.space(&r.Figures),
+		Image: event.Image{
+			Name:       string(name),
+			Executable: joinPath(&r.Executable),
+			Args:       args[:r.ArgsLength],
+			Truncated:  r.Header.Flags&broodFlagFLAG_TRUNCATED != 0,
+		},
+	})
+	return nil
+}
+
+// joinPath puts the names in order. A path that was too long to follow to the
+// root comes out relative.
+func joinPath(reversed *broodReversedPath) string {
+	path := make([]byte, 0, len(reversed.Names))
+	for names := reversed.Names[:reversed.Length]; len(names) > 0; {
+		names = names[:len(names)-1]
+		start := bytes.LastIndexByte(names, 0) + 1
+		path = append(append(path, '/'), names[start:]...)
+		names = names[:start]
+	}
+	if reversed.Whole == 0 && len(path) > 0 {
+		path = path[1:]
+	}
+	return string(path)
+}
+
+func (d *decoder) title(raw []byte, sink event.Sink) error {
+	r, args, err := view[broodTitleRecord](raw)
+	if err != nil {
+		return err
+	}
+	if r.Length > uint64(len(args)) {
+		return errShortRecord
+	}
+	sink.Title(event.Title{At: d.time(r.Header.Time), Process: d.id(r.Process), Args: args[:r.Length]})
+	return nil
+}
+
+func (d *decoder) memory(raw []byte, sink event.Sink) error {
+	r, _, err := view[broodMemoryRecord](raw)
+	if err != nil {
+		return err
+	}
+	sink.Memory(event.Memory{At: d.time(r.Header.Time), Space: d.space(&r.Figures), Ended: r.Header.Flags&broodFlagFLAG_ENDED != 0})
+	return nil
+}
+
+func (d *decoder) exit(raw []byte, sink event.Sink) error {
+	r, _, err := view[broodExitRecord](raw)
+	if err != nil {
+		return err
+	}
+	sink.Exit(event.Exit{
+		At: d.time(r.Header.Time), Process: d.id(r.Process), Space: d.space(&r.Figures),
+		Observed: true, WaitStatus: r.WaitStatus,
+		Traced: true, CPU: r.Cpu,
+		OOMVictim: r.Header.Flags&broodFlagFLAG_OOM_VICTIM != 0,
+		Lossy:     r.Header.Flags&broodFlagFLAG_LOSSY != 0,
+	})
+	return nil
+}
+
+func (d *decoder) time(kernel uint64) event.Time {
+	return event.Time(int64(kernel) + d.bootOffset) //nolint:gosec // 292 years of uptime fit
+}
+
+func (d *decoder) id(id broodIdentity) event.ID {
+	if id.Pid == 0 {
+		return event.ID{}
+	}
+	return event.ID{PID: int(id.Pid), Start: d.time(id.Start)}
+}
+
+// space converts pages to bytes. Figures that overflow are unknown.
+func (d *decoder) space(f *broodFigures) event.Space {
+	if overflow, _ := bits.Mul64(max(f.Rss, f.Private, f.PeakRss, f.PeakPrivate), d.pageSize); overflow != 0 {
+		return event.Space{}
+	}
+	return event.Space{
+		ID:   f.Space,
+		Now:  event.Usage{RSS: f.Rss * d.pageSize, Private: f.Private * d.pageSize},
+		Peak: event.Usage{RSS: f.PeakRss * d.pageSize, Private: f.PeakPrivate * d.pageSize},
+	}
+}

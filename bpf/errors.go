@@ -1,0 +1,49 @@
+package bpf
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/cilium/ebpf"
+	"golang.org/x/sys/unix"
+)
+
+// The reasons why the programs cannot be loaded that a user can act on.
+var (
+	ErrNoPrivilege = errors.New("no privilege to load BPF programs")
+	ErrNoBTF       = errors.New("the kernel's type information (BTF) is missing")
+	ErrOldKernel   = errors.New("the kernel lacks a BPF feature that brood needs")
+)
+
+const btfPath = "/sys/kernel/btf/vmlinux"
+
+// explain puts the cause and the fix in place of the loader's own words, which
+// for a missing privilege blame the limit on locked memory.
+func explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	_, statErr := os.Stat(btfPath)
+	switch {
+	case errors.Is(statErr, fs.ErrNotExist):
+		return fmt.Errorf("%w: no %s; mount /sys, or use a kernel with CONFIG_DEBUG_INFO_BTF=y", ErrNoBTF, btfPath)
+	case !hasCapabilities():
+		return fmt.Errorf("%w: that takes root, or CAP_BPF and CAP_PERFMON", ErrNoPrivilege)
+	case errors.Is(err, unix.EPERM):
+		return fmt.Errorf("%w: the kernel refused them, as it does in a user namespace or an unprivileged container; see `brood doctor`", ErrNoPrivilege)
+	case errors.Is(err, ebpf.ErrNotSupported), errors.Is(err, unix.ENOSYS):
+		return fmt.Errorf("%w: use Linux 5.15 or later with CONFIG_BPF_EVENTS=y (%w)", ErrOldKernel, err)
+	}
+	return err
+}
+
+func hasCapabilities() bool {
+	var sets [2]unix.CapUserData
+	if err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]); err != nil {
+		return true // let the kernel judge
+	}
+	has := func(capability int) bool { return sets[capability/32].Effective&(1<<(capability%32)) != 0 }
+	return has(unix.CAP_SYS_ADMIN) || has(unix.CAP_BPF) && has(unix.CAP_PERFMON)
+}

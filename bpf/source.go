@@ -1,0 +1,145 @@
+package bpf
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/cilium/ebpf"
+	"github.com/cilium/ebpf/ringbuf"
+
+	"github.com/brood/brood/internal/event"
+)
+
+// StepBytes is how far a process's memory can move before an event tells of it.
+const StepBytes = 512 << 10
+
+// Options configures a Source. The zero value tracks only chosen trees.
+type Options struct {
+	// Host tracks every process in the PID namespace of brood's /proc.
+	Host bool
+	// NamespacesBelowProc is how much deeper brood's PID namespace is than that of its /proc.
+	NamespacesBelowProc uint32
+	// RingBytes is the size of the ring, a power of two of at least one page.
+	// The default grows with the number of CPUs.
+	RingBytes uint32
+	// MaxLive bounds the processes that are tracked at one time.
+	MaxLive uint32
+}
+
+// Source is the loaded and attached programs. Only Wake may be called
+// concurrently with another method.
+type Source struct {
+	objects broodObjects
+	links   []io.Closer
+	ring    *ringbuf.Reader
+	record  ringbuf.Record
+	decoder decoder
+	books   books
+	round   uint32
+}
+
+// Open loads the programs and attaches them. The errors that a user can act on
+// wrap ErrNoPrivilege, ErrNoBTF or ErrOldKernel.
+func Open(opts Options) (*Source, error) {
+	s := new(Source)
+	if err := s.open(opts); err != nil {
+		return nil, errors.Join(explain(err), s.Close())
+	}
+	return s, nil
+}
+
+func (s *Source) open(opts Options) error {
+	spec, err := configure(opts)
+	if err != nil {
+		return err
+	}
+	if err := spec.LoadAndAssign(&s.objects, nil); err != nil {
+		return fmt.Errorf("load programs: %w", err)
+	}
+	if _, err := s.objects.Calibrate.Run(&ebpf.RunOptions{}); err != nil {
+		return fmt.Errorf("calibrate: %w", err)
+	}
+	s.decoder.pageSize = uint64(os.Getpagesize()) //nolint:gosec // positive
+	if err := s.objects.BootOffset.Get(&s.decoder.bootOffset); err != nil {
+		return fmt.Errorf("calibrate: %w", err)
+	}
+	if s.ring, err = ringbuf.NewReader(s.objects.Ring); err != nil {
+		return fmt.Errorf("map the ring: %w", err)
+	}
+	for _, h := range s.objects.hooks() {
+		attached, err := h.attach()
+		if err != nil {
+			return err
+		}
+		s.links = append(s.links, attached)
+	}
+	return nil
+}
+
+// Close detaches the programs and frees what they hold.
+func (s *Source) Close() error {
+	var errs []error
+	for _, attached := range s.links {
+		errs = append(errs, attached.Close())
+	}
+	if s.ring != nil {
+		errs = append(errs, s.ring.Close())
+	}
+	return errors.Join(append(errs, s.objects.Close())...)
+}
+
+// Expect tracks the next process that the thread creates, and all below it.
+// Thread 0 withdraws that.
+func (s *Source) Expect(thread int) error {
+	return s.objects.Launcher.Set(uint32(thread)) //nolint:gosec // a PID has 22 bits
+}
+
+// Wake makes the current or the next Collect stop waiting.
+func (s *Source) Wake() error { return s.ring.Flush() }
+
+// Collect hands sink at least all that happened before the call. First it
+// waits, for at most the given time, until a large batch is ready.
+func (s *Source) Collect(sink event.Sink, wait time.Duration) error {
+	// Taken before the ring is read and reported after, so that the sink has
+	// met the losers.
+	losses, err := s.books.take(&s.objects, &s.decoder)
+	if err != nil {
+		return err
+	}
+	if len(losses) > 0 {
+		wait = 0
+	}
+	if err := s.drain(sink, wait); err != nil {
+		return err
+	}
+	for _, loss := range losses {
+		sink.Loss(loss)
+	}
+	return nil
+}
+
+func (s *Source) drain(sink event.Sink, wait time.Duration) error {
+	if err := s.objects.ReaderWoken.Set(uint32(0)); err != nil {
+		return err
+	}
+	s.ring.SetDeadline(time.Now().Add(wait))
+	// One ring's worth covers all that was there, however fast more arrives.
+	for budget := s.ring.BufferSize(); budget > 0; budget -= len(s.record.RawSample) {
+		if err := s.ring.ReadInto(&s.record); err != nil {
+			if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, ringbuf.ErrFlushed) {
+				return nil
+			}
+			return fmt.Errorf("read the ring: %w", err)
+		}
+		if err := s.decoder.decode(s.record.RawSample, sink); err != nil {
+			return err
+		}
+		if s.record.Remaining == 0 {
+			return nil
+		}
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+// Package event holds the facts that a source reports about processes.
+package event
+
+// Time is nanoseconds on the boot clock of brood's time namespace.
+type Time int64
+
+// ID names a thread group for ever. It survives exec, and its start time tells
+// apart the holders of one PID. The zero ID names nobody.
+type ID struct {
+	// PID is the number that brood's /proc shows.
+	PID   int
+	Start Time
+}
+
+const nanosPerTick = 10_000_000
+
+// IDFromTicks returns an ID that is only as fine as /proc.
+func IDFromTicks(pid int, ticks uint64) ID { return ID{pid, Time(ticks * nanosPerTick)} }
+
+// StartTicks returns the start time as /proc/PID/stat gives it.
+func (id ID) StartTicks() uint64 { return uint64(id.Start) / nanosPerTick }
+
+// Usage is an amount of memory in bytes.
+type Usage struct {
+	RSS uint64
+	// Private is anonymous RSS plus swap.
+	Private uint64
+}
+
+// Space is the state of an address space, which processes can share.
+type Space struct {
+	// ID is never reused. It is zero when memory is unknown.
+	ID        uint64
+	Now, Peak Usage
+}
+
+// Image is what a process runs.
+type Image struct {
+	Name, Executable string
+	// Args is as in /proc/PID/cmdline, and valid only during the Sink's call.
+	Args []byte
+	// Retitled says that the process may have overwritten Args.
+	Retitled bool
+	// Truncated says that Args is not whole.
+	Truncated bool
+}
+
+// Fork is the creation of a process. If its Space is the creator's, they share it.
+type Fork struct {
+	At               Time
+	Process, Creator ID
+	// Thread is the creator's thread that made the call.
+	Thread int
+	UID    uint32
+	Space  Space
+}
+
+// Origin says how much is known about the parent of a process that was found.
+type Origin uint8
+
+// The origins.
+const (
+	// Created means that the parent is the creator.
+	Created Origin = iota
+	// Inferred means that the creator was never seen, and the parent is an ancestor.
+	Inferred
+	// Adopted means that the process is older than the tracker, and the parent is the current one.
+	Adopted
+)
+
+// Found is a process that was come upon alive. It may be known already.
+type Found struct {
+	At              Time
+	Process, Parent ID
+	Origin          Origin
+	// Forked says that it has not exec'd, and so still shares its parent's pages.
+	Forked bool
+	UID    uint32
+	Space  Space
+	// Image is nil if it could not be read.
+	Image *Image
+}
+
+// Exec is a process that has replaced its program and its address space.
+type Exec struct {
+	At      Time
+	Process ID
+	UID     uint32
+	Space   Space
+	Image   Image
+}
+
+// Title is the current command line of a process that has not exec'd.
+type Title struct {
+	At      Time
+	Process ID
+	// Args is as in Image.
+	Args []byte
+}
+
+// Memory is a step in the size of an address space.
+type Memory struct {
+	At    Time
+	Space Space
+	// Ended says that these were its last figures before the teardown.
+	Ended bool
+}
+
+// Exit is the end of the last thread of a process.
+type Exit struct {
+	At      Time
+	Process ID
+	// Observed says that WaitStatus is known.
+	Observed   bool
+	WaitStatus uint32
+	// Traced says that the kernel reported the exit as it happened, which
+	// makes At, OOMVictim and CPU known.
+	Traced    bool
+	OOMVictim bool
+	// CPU is in nanoseconds.
+	CPU int64
+	// Space is zero if a Memory event gave the last figures, or nothing did.
+	Space Space
+	// Lossy says that events were lost on this process's account.
+	Lossy bool
+}
+
+// Cause is a way to lose events.
+type Cause uint8
+
+// The causes.
+const (
+	RingFull Cause = iota
+	MapFull
+	RunSkipped
+
+	// Causes is the number of causes.
+	Causes = int(iota)
+)
+
+// Loss counts events that will never come.
+type Loss struct {
+	Cause Cause
+	Count uint64
+	// Account is the process that they were about, or an ancestor of it. It is
+	// zero if they could have been anybody's.
+	Account ID
+}
+
+// Sink takes events in the order in which they happened.
+type Sink interface {
+	Fork(Fork)
+	Found(Found)
+	Exec(Exec)
+	Title(Title)
+	Memory(Memory)
+	Exit(Exit)
+	Loss(Loss)
+}

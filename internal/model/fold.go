@@ -1,0 +1,130 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/brood/brood/internal/chromium"
+)
+
+// Folded stands for finished processes of one executable that are not listed.
+type Folded struct {
+	// Executable is empty for those beyond the first maxFoldedExecutables.
+	Executable string
+	Processes  int
+	// CPU is in nanoseconds, and known if Traced.
+	CPU    int64
+	Traced bool
+	// PeakPrivate is that of the heaviest, and known if Measured.
+	PeakPrivate uint64
+	Measured    bool
+}
+
+const maxFoldedExecutables = 1000
+
+type folded struct {
+	byExecutable       map[string]*Folded
+	crashed, oomKilled int
+}
+
+// weight says how notable a finished process is. A parent weighs at least as
+// much as its children, so that what stays listed is still a tree.
+func (p *process) weight() uint64 {
+	const (
+		hasRole = 1 << (60 + iota)
+		isBrowser
+		hasCrashed
+	)
+	weight := min(p.peak.RSS, hasRole-1)
+	switch {
+	case p.crashed():
+		weight |= hasCrashed
+	case p.isBrowser():
+		weight |= isBrowser
+	case p.role != chromium.NoRole:
+		weight |= hasRole
+	}
+	return max(weight, p.childWeight+1)
+}
+
+// foldTo keeps the most notable finished processes, and of equals the earliest.
+func (j *Job) foldTo(limit int) {
+	if len(j.finished) <= limit {
+		return
+	}
+	weigh := func(p *process) uint64 {
+		if p == j.root {
+			return math.MaxUint64
+		}
+		if p.liveChildren > 0 { // it may be named as the owner of a leak
+			return math.MaxUint64 - 1
+		}
+		return p.weight()
+	}
+	weights := make([]uint64, len(j.finished))
+	for i, p := range j.finished {
+		weights[i] = weigh(p)
+	}
+	slices.Sort(weights)
+	excess := len(weights) - max(limit, 1)
+	threshold := weights[excess]
+	below, _ := slices.BinarySearch(weights, threshold)
+	tiesToFold := excess - below
+
+	for i, p := range slices.Backward(j.finished) {
+		weight := weigh(p)
+		if weight > threshold || weight == threshold && tiesToFold == 0 {
+			continue
+		}
+		if weight == threshold {
+			tiesToFold--
+		}
+		j.folded.add(p)
+		p.listings--
+		j.finished[i] = nil
+	}
+	j.finished = slices.DeleteFunc(j.finished, func(p *process) bool { return p == nil })
+	for _, p := range j.finished {
+		p.skipForgottenAncestors()
+	}
+}
+
+func (f *folded) add(p *process) {
+	if f.byExecutable == nil {
+		f.byExecutable = map[string]*Folded{}
+	}
+	executable := p.program.Executable
+	if f.byExecutable[executable] == nil && len(f.byExecutable) >= maxFoldedExecutables {
+		executable = ""
+	}
+	group := f.byExecutable[executable]
+	if group == nil {
+		group = &Folded{Executable: executable}
+		f.byExecutable[executable] = group
+	}
+	group.Processes++
+	group.CPU += p.exit.CPU
+	group.Traced = group.Traced || p.exit.Traced
+	group.PeakPrivate = max(group.PeakPrivate, p.peak.Private)
+	group.Measured = group.Measured || p.measured
+	if p.crashed() {
+		f.crashed++
+	}
+	if p.exit.OOMKilled {
+		f.oomKilled++
+	}
+}
+
+// groups returns the most numerous first.
+func (f *folded) groups() []Folded {
+	var groups []Folded
+	for group := range maps.Values(f.byExecutable) {
+		groups = append(groups, *group)
+	}
+	slices.SortFunc(groups, func(a, b Folded) int {
+		return cmp.Or(cmp.Compare(b.Processes, a.Processes), cmp.Compare(a.Executable, b.Executable))
+	})
+	return groups
+}

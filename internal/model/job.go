@@ -1,0 +1,184 @@
+package model
+
+import (
+	"errors"
+	"iter"
+	"path"
+	"slices"
+
+	"github.com/brood/brood/internal/event"
+)
+
+// DefaultMaxProcesses is how many processes a job lists unless told otherwise.
+const DefaultMaxProcesses = 200_000
+
+// ErrNoProcess means that the model knows no live process of that PID.
+var ErrNoProcess = errors.New("no such process")
+
+// Spec is what is fixed about a job before it begins.
+type Spec struct {
+	// Name and Owner mean nothing to the model. They are the agent's job ID and user.
+	Name  string
+	Owner uint32
+	// MaxProcesses bounds the list of processes, not the totals.
+	MaxProcesses int
+	FullArgv     bool
+}
+
+// Job is a root process and all that descends from it. Once closed it is only
+// a label on the processes that it left behind.
+type Job struct {
+	Spec
+	model   *Model
+	root    *process
+	started event.Time
+	open    bool
+	*contents
+}
+
+// contents is dropped when the job is closed.
+type contents struct {
+	ledger    ledger
+	processes int
+	cpu       int64
+	lastExit  event.Time
+	finished  []*process // in order of their ends
+	folded    folded
+	marks     marks
+	// adopted ran before the job began. They and the excused are never leaks.
+	adopted, excused map[*process]bool
+
+	lossy         bool
+	losses        [event.Causes]uint64
+	gaps          []string
+	daemonClients []string
+}
+
+func (m *Model) newJob(spec Spec, at event.Time) *Job {
+	m.advance(at)
+	if spec.MaxProcesses <= 0 {
+		spec.MaxProcesses = DefaultMaxProcesses
+	}
+	job := &Job{Spec: spec, model: m, started: m.now, open: true, contents: &contents{
+		ledger:  ledger{history: new(history)},
+		adopted: map[*process]bool{},
+		excused: map[*process]bool{},
+	}}
+	m.jobs = append(m.jobs, job)
+	return job
+}
+
+// Expect opens a job whose root is the next process that the thread creates.
+func (m *Model) Expect(spec Spec, thread int, at event.Time) *Job {
+	job := m.newJob(spec, at)
+	m.launches[thread] = job
+	return job
+}
+
+func (j *Job) begin(root *process) {
+	j.root, j.started = root, root.id.Start
+	root.run.jobs = with(root.run.jobs, j)
+	j.count()
+}
+
+// Adopt opens a job on a live process and its live descendants.
+func (m *Model) Adopt(spec Spec, pid int, at event.Time) (*Job, error) {
+	root := m.live[pid]
+	if root == nil {
+		return nil, ErrNoProcess
+	}
+	job := m.newJob(spec, at)
+	job.root = root
+	for _, p := range m.liveTree(root) {
+		p.run.jobs = with(p.run.jobs, job)
+		job.adopted[p] = true
+		job.count()
+		job.ledger.enter(p)
+	}
+	job.ledger.settle(m.now)
+	return job, nil
+}
+
+// Root returns the job's root, or the zero ID while that is yet to be created.
+func (j *Job) Root() event.ID {
+	if j.root == nil {
+		return event.ID{}
+	}
+	return j.root.id
+}
+
+// Open reports whether the job is still being tracked.
+func (j *Job) Open() bool { return j.open }
+
+// NoteGap makes the job's evidence incomplete, for the reason in this sentence.
+func (j *Job) NoteGap(reason string) {
+	if j.open && !slices.Contains(j.gaps, reason) {
+		j.gaps = append(j.gaps, reason)
+	}
+}
+
+func (j *Job) count() {
+	j.processes++
+	j.ledger.history.processes++
+}
+
+func (j *Job) finish(p *process, lossy bool, at event.Time) {
+	j.ledger.history.processes--
+	j.ledger.settle(at)
+	j.lossy = j.lossy || lossy
+	j.cpu += p.exit.CPU
+	j.lastExit = at
+	j.finished = append(j.finished, p)
+	p.listings++
+	if p.parent != nil {
+		p.parent.childWeight = max(p.parent.childWeight, p.weight())
+	}
+	// Folding sorts, so it waits for a batch.
+	if len(j.finished)-j.MaxProcesses > j.MaxProcesses/16+64 {
+		j.foldTo(j.MaxProcesses)
+	}
+}
+
+func (j *Job) has(p *process) bool { return slices.Contains(p.run.jobs, j) }
+
+// release ends the tracking. Leaked processes keep the job as their label.
+func (j *Job) release() {
+	m := j.model
+	for _, p := range m.liveWhere(j.has) {
+		j.ledger.leave(p)
+		if j.adopted[p] || j.excused[p] {
+			p.run.jobs = slices.DeleteFunc(slices.Clone(p.run.jobs), func(other *Job) bool { return other == j })
+		}
+	}
+	for _, p := range j.finished {
+		p.listings--
+	}
+	m.jobs = slices.DeleteFunc(m.jobs, func(other *Job) bool { return other == j })
+	for thread, waiting := range m.launches {
+		if waiting == j {
+			delete(m.launches, thread)
+		}
+	}
+	j.open, j.contents = false, nil
+}
+
+func openJobs(jobs []*Job) iter.Seq[*Job] {
+	return func(yield func(*Job) bool) {
+		for _, job := range jobs {
+			if job.open && !yield(job) {
+				return
+			}
+		}
+	}
+}
+
+// daemonClients have a daemon start processes, which so are no descendants.
+var daemonClients = []string{"docker", "docker-compose", "podman-remote", "nerdctl", "ctr", "crictl", "buildctl", "systemd-run", "lxc", "incus"}
+
+func (j *Job) noteDaemonClient(executable, name string) {
+	for _, client := range [...]string{path.Base(executable), name} {
+		if slices.Contains(daemonClients, client) && !slices.Contains(j.daemonClients, client) {
+			j.daemonClients = append(j.daemonClients, client)
+		}
+	}
+}

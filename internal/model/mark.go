@@ -1,0 +1,182 @@
+package model
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/brood/brood/internal/event"
+)
+
+// MarkProgram is the argv[0] under which `brood mark` execs itself, with the
+// name as argv[1]. That makes a mark known whatever the binary is called, and
+// keeps `git mark SECRET` from being one.
+const MarkProgram = "brood:mark"
+
+const (
+	// MaxMarkBytes is where a mark's name is cut.
+	MaxMarkBytes = 1024
+	maxMarks     = 20_000
+)
+
+// Mark is what happened in a job under one name.
+type Mark struct {
+	Name              string
+	Processes, Leaked int
+	Peak              Peak
+	Started, Ended    event.Time
+}
+
+// marks is a job's own tally, since nested jobs begin at different times.
+type marks struct {
+	inOrder []*Mark
+	byName  map[string]*Mark
+	scopes  map[*scope]bool
+}
+
+// scope is the subtree of a process that has called `brood mark`.
+type scope struct {
+	caller    *process
+	ledger    ledger
+	processes int
+	span      *span
+}
+
+// span is the time from one of a caller's marks to the next.
+type span struct {
+	name    string
+	tallies map[*Job]*Mark
+}
+
+func markName(image event.Image) (string, bool) {
+	args, ok := bytes.CutPrefix(image.Args, []byte(MarkProgram+"\x00"))
+	if !ok || image.Retitled {
+		return "", false
+	}
+	name, _, _ := bytes.Cut(args, []byte{0})
+	return string(name[:min(len(name), MaxMarkBytes)]), len(name) > 0
+}
+
+// mark begins a span for the creator of the messenger.
+func (m *Model) mark(messenger *process, name string) {
+	caller := messenger.parent
+	if caller == nil || caller.run == nil || !slices.ContainsFunc(caller.run.jobs, (*Job).Open) {
+		return
+	}
+	m.unmark(messenger)
+	s := m.scopeOf(caller, messenger)
+	s.endSpan(m.now)
+	s.span = &span{name: name, tallies: map[*Job]*Mark{}}
+	s.ledger.peak = Peak{Sums: s.ledger.now, At: m.now, Known: s.ledger.peak.Known}
+	for job := range openJobs(caller.run.jobs) {
+		if tally := job.tally(name, m.now); tally != nil {
+			s.span.tallies[job] = tally
+			job.marks.scopes[s] = true
+		}
+	}
+}
+
+// unmark takes `brood mark` itself out of the marks: it is no test's doing.
+func (m *Model) unmark(p *process) {
+	for _, sp := range p.run.spans {
+		for _, tally := range sp.tallies {
+			tally.Processes--
+		}
+	}
+	for _, s := range p.run.scopes {
+		s.ledger.leave(p)
+		s.leave(m.now)
+	}
+	p.span, p.run.spans, p.run.scopes = nil, nil, nil
+}
+
+func (m *Model) scopeOf(caller, messenger *process) *scope {
+	for _, s := range caller.run.scopes {
+		if s.caller == caller {
+			return s
+		}
+	}
+	s := &scope{caller: caller}
+	// Scopes are ordered from the outermost, and those below the caller are inside this one.
+	depth := len(caller.run.scopes)
+	for _, p := range m.liveTree(caller) {
+		if p != messenger && len(p.run.scopes) >= depth {
+			p.run.scopes = slices.Insert(slices.Clone(p.run.scopes), depth, s)
+			s.processes++
+			s.ledger.enter(p)
+		}
+	}
+	return s
+}
+
+func (p *process) enterScopes(scopes []*scope) {
+	p.run.scopes = scopes
+	for _, s := range scopes {
+		s.processes++
+		p.span = s.span
+		p.run.spans = append(p.run.spans, s.span)
+		for _, tally := range s.span.tallies {
+			tally.Processes++
+		}
+	}
+}
+
+func (s *scope) leave(at event.Time) {
+	if s.processes--; s.processes > 0 {
+		return
+	}
+	s.endSpan(at)
+	for job := range openJobs(slices.Collect(maps.Keys(s.span.tallies))) {
+		delete(job.marks.scopes, s)
+	}
+}
+
+// endSpan brings the span's tallies up to date. It may be called more than once.
+func (s *scope) endSpan(at event.Time) {
+	if s.span == nil {
+		return
+	}
+	peak := s.ledger.highest()
+	for _, tally := range s.span.tallies {
+		tally.Ended = at
+		if !tally.Peak.Known || peak.Private > tally.Peak.Private {
+			tally.Peak = peak
+		}
+	}
+}
+
+func (j *Job) tally(name string, at event.Time) *Mark {
+	if j.marks.byName == nil {
+		j.marks.byName, j.marks.scopes = map[string]*Mark{}, map[*scope]bool{}
+	}
+	tally := j.marks.byName[name]
+	if tally == nil {
+		if len(j.marks.inOrder) >= maxMarks {
+			j.NoteGap(fmt.Sprintf("marks beyond the first %d names were dropped", maxMarks))
+			return nil
+		}
+		tally = &Mark{Name: name, Started: at}
+		j.marks.byName[name] = tally
+		j.marks.inOrder = append(j.marks.inOrder, tally)
+	}
+	return tally
+}
+
+func (j *Job) markViews(leaked []*process) []Mark {
+	for s := range j.marks.scopes {
+		s.endSpan(j.model.now)
+	}
+	leaks := map[*Mark]int{}
+	for _, p := range leaked {
+		for _, sp := range p.run.spans {
+			leaks[sp.tallies[j]]++
+		}
+	}
+	views := make([]Mark, len(j.marks.inOrder))
+	for i, tally := range j.marks.inOrder {
+		views[i] = *tally
+		views[i].Leaked = leaks[tally]
+	}
+	return views
+}

@@ -1,0 +1,201 @@
+// Package model turns events into identities, lineage, jobs and memory over time.
+//
+// It is a state machine with one owner, no I/O and no clock. A finished process
+// is kept only by a job that lists it or by a descendant's pointer, so
+// forgetting is left to the garbage collector.
+package model
+
+import (
+	"slices"
+
+	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/event"
+)
+
+// Model is the state. It implements event.Sink.
+type Model struct {
+	// OnExit, if set, is told of every end, with the jobs that the process was in.
+	OnExit func(Process, []*Job)
+
+	now      event.Time
+	live     map[int]*process
+	spaces   map[uint64]*space
+	jobs     []*Job
+	launches map[int]*Job // by the thread that will create the root
+	programs map[programKey]*Program
+}
+
+// New returns a model that knows no process.
+func New() *Model {
+	return &Model{
+		live:     map[int]*process{},
+		spaces:   map[uint64]*space{},
+		launches: map[int]*Job{},
+		programs: map[programKey]*Program{},
+	}
+}
+
+// advance keeps time from going back: events of different CPUs overtake each other.
+func (m *Model) advance(at event.Time) { m.now = max(m.now, at) }
+
+func (m *Model) find(id event.ID) *process {
+	if p := m.live[id.PID]; p != nil && p.id == id {
+		return p
+	}
+	return nil
+}
+
+// Fork implements event.Sink.
+func (m *Model) Fork(e event.Fork) {
+	m.advance(e.At)
+	creator := m.find(e.Creator)
+	p := m.admit(e.Process, creator)
+	p.program = m.inheritProgram(creator, e.UID)
+
+	if job := m.launches[e.Thread]; job != nil {
+		// Until its exec the root is a piece of the launcher, whose memory is not the job's.
+		delete(m.launches, e.Thread)
+		job.begin(p)
+		return
+	}
+	if creator != nil && creator.claimed == chromium.Zygote && m.spaces[e.Space.ID] == nil {
+		p.claimed = chromium.Zygote
+	}
+	p.updateRole()
+	m.moveTo(p, e.Space, creator)
+}
+
+// Found implements event.Sink.
+func (m *Model) Found(e event.Found) {
+	m.advance(e.At)
+	p := m.find(e.Process)
+	switch {
+	case p == nil:
+		parent := m.find(e.Parent)
+		p = m.admit(e.Process, parent)
+		p.adopted = e.Origin == event.Adopted
+		p.uncertain = e.Origin != event.Created || parent == nil
+		p.program = m.intern(Program{UID: e.UID})
+		if !e.Forked {
+			parent = nil
+		}
+		m.moveTo(p, e.Space, parent)
+	case p.run.space != nil && p.run.space.id == e.Space.ID:
+		m.resize(p.run.space, e.Space)
+		if !p.run.untitled {
+			return
+		}
+	default: // its exec was lost
+		m.moveTo(p, e.Space, nil)
+	}
+	if e.Image != nil {
+		m.describe(p, *e.Image, e.UID)
+	}
+}
+
+// Exec implements event.Sink.
+func (m *Model) Exec(e event.Exec) {
+	m.advance(e.At)
+	p := m.find(e.Process)
+	if p == nil {
+		return
+	}
+	p.run.since = e.At
+	if name, ok := markName(e.Image); ok {
+		m.mark(p, name)
+	} else {
+		m.describe(p, e.Image, e.UID)
+	}
+	m.moveTo(p, e.Space, nil)
+}
+
+// Title implements event.Sink.
+func (m *Model) Title(e event.Title) {
+	m.advance(e.At)
+	p := m.find(e.Process)
+	// Other programs put what they like in their titles.
+	if p != nil && chromium.ParseCommand(e.Args).Type() != "" {
+		m.describe(p, event.Image{Name: p.program.Name, Executable: p.program.Executable, Args: e.Args, Retitled: true}, p.program.UID)
+	}
+}
+
+// Memory implements event.Sink.
+func (m *Model) Memory(e event.Memory) {
+	m.advance(e.At)
+	s := m.spaces[e.Space.ID]
+	if s == nil {
+		return
+	}
+	m.resize(s, e.Space)
+	if e.Ended {
+		m.endSpace(s)
+	}
+}
+
+// Exit implements event.Sink.
+func (m *Model) Exit(e event.Exit) {
+	m.advance(e.At)
+	p := m.find(e.Process)
+	if p == nil {
+		return
+	}
+	m.recordExit(p, e)
+	m.moveOut(p)
+	delete(m.live, p.id.PID)
+	if p.parent != nil {
+		p.parent.liveChildren--
+	}
+	run := p.run
+	p.run = nil
+
+	for _, s := range run.scopes {
+		s.leave(m.now)
+	}
+	for job := range openJobs(run.jobs) {
+		job.finish(p, e.Lossy, m.now)
+	}
+	if m.OnExit != nil {
+		m.OnExit(p.view(), run.jobs)
+	}
+	p.skipForgottenAncestors()
+}
+
+// Loss implements event.Sink.
+func (m *Model) Loss(e event.Loss) {
+	jobs := m.jobs
+	if e.Account != (event.ID{}) {
+		if p := m.find(e.Account); p != nil {
+			jobs = p.run.jobs
+		} else {
+			// It has ended since, and its exit has marked its jobs.
+			jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool { return !j.lossy && j.root != nil })
+		}
+	}
+	for job := range openJobs(jobs) {
+		job.lossy = true
+		job.losses[e.Cause] += e.Count
+	}
+}
+
+// admit makes a process live, in all that its creator is in.
+func (m *Model) admit(id event.ID, creator *process) *process {
+	if stale := m.live[id.PID]; stale != nil {
+		m.Exit(event.Exit{Process: stale.id})
+	}
+	p := &process{id: id, run: &running{since: id.Start, untitled: true}}
+	m.live[id.PID] = p
+	if creator == nil || creator.run == nil {
+		return p
+	}
+	p.parent = creator
+	creator.liveChildren++
+	p.run.jobs = creator.run.jobs
+	for job := range openJobs(p.run.jobs) {
+		job.count()
+	}
+	if p.browser = creator.browser; p.browser != nil {
+		p.browser.processes++
+	}
+	p.enterScopes(creator.run.scopes)
+	return p
+}

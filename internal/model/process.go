@@ -1,0 +1,135 @@
+package model
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"syscall"
+
+	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/event"
+)
+
+// process is kept small: a job holds 200,000 finished ones.
+type process struct {
+	id      event.ID
+	parent  *process
+	browser *browser
+	program *Program
+	span    *span // the innermost mark at its birth
+	run     *running
+	peak    event.Usage
+	exit    Exit
+
+	// childWeight is the weight of its most notable finished child.
+	childWeight  uint64
+	liveChildren int32
+	listings     int16 // how many open jobs list it as finished
+	role         chromium.Role
+	claimed      chromium.Role // what its executable and flags alone show
+	measured     bool
+	adopted      bool // older than the tracker
+	uncertain    bool // parent may not be the creator
+}
+
+// running is what only a live process needs. The slices are shared with
+// relatives, and so are replaced and never changed.
+type running struct {
+	jobs   []*Job
+	scopes []*scope
+	spans  []*span // the marks at its birth
+	space  *space
+	// since is the time of its last exec, or else of its birth.
+	since    event.Time
+	untitled bool // its program is still its creator's
+	// renamed is its name in /proc, if that was ever read.
+	renamed string
+}
+
+// Exit is how a process ended.
+type Exit struct {
+	// At is when the end was noticed, unless Traced.
+	At event.Time
+	// CPU is in nanoseconds.
+	CPU    int64
+	Usage  event.Usage
+	Status syscall.WaitStatus
+	// Observed says that Status is known; Traced that At, CPU and OOMKilled
+	// are; and Measured that Usage is.
+	Observed, Traced, Measured bool
+	OOMKilled                  bool
+}
+
+func (m *Model) recordExit(p *process, e event.Exit) {
+	status := syscall.WaitStatus(e.WaitStatus)
+	p.exit = Exit{
+		At: m.now, CPU: e.CPU, Status: status, Observed: e.Observed, Traced: e.Traced,
+		// The kernel also marks a process that was on its way out already.
+		OOMKilled: e.OOMVictim && status.Signal() == syscall.SIGKILL,
+	}
+	if e.Space.ID != 0 {
+		if s := p.run.space; s != nil && s.id == e.Space.ID {
+			m.resize(s, e.Space)
+		} else {
+			m.moveTo(p, e.Space, nil)
+		}
+	}
+	// After a loss, an ended space may be one from before an unseen exec.
+	if s := p.run.space; s != nil && (e.Space.ID != 0 || s.ended && e.Traced && !e.Lossy) {
+		p.exit.Usage, p.exit.Measured = s.now, true
+	}
+}
+
+func (p *process) crashed() bool {
+	return p.exit.OOMKilled || p.browser != nil && p.exit.Observed && chromium.IsCrash(p.exit.Status.Signal())
+}
+
+// ancestors yields the parent, its parent, and so on.
+func (p *process) ancestors() iter.Seq[*process] {
+	return func(yield func(*process) bool) {
+		for a := p.parent; a != nil && yield(a); a = a.parent {
+		}
+	}
+}
+
+// branchBelow returns the child of root that p is or descends from, or nil.
+func (p *process) branchBelow(root *process) *process {
+	for branch := p; branch.parent != nil; branch = branch.parent {
+		if branch.parent == root {
+			return branch
+		}
+	}
+	return nil
+}
+
+// liveTree returns root and its live descendants, oldest first.
+func (m *Model) liveTree(root *process) []*process {
+	return m.liveWhere(func(p *process) bool { return p == root || p.branchBelow(root) != nil })
+}
+
+func (m *Model) liveWhere(keep func(*process) bool) []*process {
+	var found []*process
+	for _, p := range m.live {
+		if keep(p) {
+			found = append(found, p)
+		}
+	}
+	slices.SortFunc(found, byAge)
+	return found
+}
+
+func byAge(a, b *process) int {
+	return cmp.Or(cmp.Compare(a.id.Start, b.id.Start), cmp.Compare(a.id.PID, b.id.PID))
+}
+
+// skipForgottenAncestors keeps a finished process from holding on to a chain of
+// the dead, which a daemon that forks and exits in a loop would grow for ever.
+// A live process always keeps its true creator.
+func (p *process) skipForgottenAncestors() {
+	for p.parent != nil && p.parent.run == nil && p.parent.listings == 0 {
+		p.parent, p.uncertain = p.parent.parent, true
+	}
+}
+
+// with returns a new slice, since the old one is shared.
+func with[T any](shared []T, item T) []T { return append(slices.Clip(shared), item) }

@@ -1,0 +1,104 @@
+package model
+
+import (
+	"path"
+	"slices"
+
+	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/event"
+)
+
+// Program is what may be kept of a process's image. It never changes, and
+// processes share it.
+type Program struct {
+	Name, Executable string
+	// Script is the base name of what an interpreter runs.
+	Script string
+	// Flags are those that would be no secret if the program is Chromium.
+	Flags chromium.Command
+	// Argv is kept only while a job of the process asks for it.
+	Argv      []string
+	Truncated bool
+	UID       uint32
+}
+
+type programKey struct {
+	name, executable, script string
+	uid                      uint32
+}
+
+const maxInternedPrograms = 4096
+
+// intern lets the million runs of one compiler share a Program.
+func (m *Model) intern(program Program) *Program {
+	if program.Flags != nil || program.Argv != nil || program.Truncated {
+		return new(program)
+	}
+	key := programKey{program.Name, program.Executable, program.Script, program.UID}
+	known := m.programs[key]
+	if known == nil {
+		if len(m.programs) >= maxInternedPrograms {
+			clear(m.programs)
+		}
+		known = new(program)
+		m.programs[key] = known
+	}
+	return known
+}
+
+func (m *Model) inheritProgram(creator *process, uid uint32) *Program {
+	if creator == nil {
+		return m.intern(Program{UID: uid})
+	}
+	if creator.program.UID == uid {
+		return creator.program
+	}
+	program := *creator.program
+	program.UID = uid
+	return m.intern(program)
+}
+
+// describe gives a process its program, and draws what follows from that.
+func (m *Model) describe(p *process, image event.Image, uid uint32) {
+	parse := chromium.SplitArgs
+	if image.Retitled {
+		parse = chromium.ParseCommand
+	}
+	command := parse(image.Args)
+	program := Program{
+		Name: image.Name, Executable: image.Executable, UID: uid, Truncated: image.Truncated,
+		Script: scriptOf(image.Executable, command), Flags: command.PublicFlags(),
+	}
+	for job := range openJobs(p.run.jobs) {
+		if job.FullArgv {
+			program.Argv = command
+		}
+		job.noteDaemonClient(image.Executable, image.Name)
+	}
+	p.program = m.intern(program)
+	p.run.untitled, p.run.renamed = false, ""
+	p.claimed = chromium.RoleOf(image.Executable, command)
+	if p.claimed.ProvesBrowser() {
+		m.recogniseCreatorOf(p)
+	}
+	p.updateRole()
+	m.claimCrashpad(p, command.CrashpadPID())
+}
+
+// Rename notes the name that a live process has given itself. It serves only
+// to match --keep: a title can hold arguments, so it is never shown.
+func (m *Model) Rename(id event.ID, name string) {
+	if p := m.find(id); p != nil {
+		p.run.renamed = name
+	}
+}
+
+const maxNameBytes = 15
+
+func (p *process) isNamed(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		short := name[:min(len(name), maxNameBytes)]
+		return name != "" && (short == p.program.Name || p.run != nil && short == p.run.renamed ||
+			name == p.program.Script || name == p.program.Executable || name == path.Base(p.program.Executable))
+	})
+}

@@ -1,0 +1,48 @@
+package model
+
+import (
+	"path"
+	"strings"
+)
+
+// inlineCodeOptions maps each interpreter to the short options after which it
+// takes code, and no script.
+var inlineCodeOptions = map[string]string{
+	"sh": "cs", "bash": "cs", "dash": "cs", "ash": "cs", "zsh": "cs", "ksh": "cs", "busybox": "cs",
+	"python": "c", "pypy": "c", "node": "ep", "nodejs": "ep", "ruby": "e", "perl": "eE", "php": "r", "lua": "e",
+}
+
+var scriptExtensions = map[string]bool{
+	".sh": true, ".bash": true, ".py": true, ".js": true, ".mjs": true, ".cjs": true, ".ts": true, ".mts": true,
+	".rb": true, ".pl": true, ".php": true, ".lua": true,
+}
+
+// scriptOf returns the base name of the script that an interpreter runs. Any
+// other argument may be a secret, so in doubt it returns nothing.
+func scriptOf(executable string, command []string) string {
+	interpreter := strings.TrimRight(path.Base(executable), "0123456789.")
+	inline, ok := inlineCodeOptions[interpreter]
+	if !ok || len(command) < 2 || interpreter == "busybox" && path.Base(command[0]) != "sh" {
+		return ""
+	}
+	mayBeValue := false
+	for _, arg := range command[1:] {
+		switch {
+		case arg == "-", arg == "--eval", arg == "--print", strings.HasPrefix(arg, "--eval="), strings.HasPrefix(arg, "--print="):
+			return ""
+		case strings.HasPrefix(arg, "--"):
+			mayBeValue = arg != "--" && !strings.Contains(arg, "=")
+		case strings.HasPrefix(arg, "-"):
+			if strings.ContainsAny(arg, inline) {
+				return ""
+			}
+			mayBeValue = true
+		case mayBeValue && !scriptExtensions[path.Ext(arg)]:
+			return ""
+		default:
+			// A copy, or it would keep the whole command line in memory.
+			return strings.Clone(path.Base(arg))
+		}
+	}
+	return ""
+}

@@ -1,0 +1,174 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/brood/brood/internal/event"
+)
+
+// Snapshot is a copy of a job. It shares nothing with the model that can change.
+// Every ID in it is that of one of its Processes.
+type Snapshot struct {
+	Spec
+	Root           event.ID
+	Started, Ended event.Time
+	Open           bool
+
+	// Total counts the folded processes too, as do Crashed, OOMKilled and CPU.
+	Total, Crashed, OOMKilled int
+	// CPU is that of the finished processes, in nanoseconds.
+	CPU  int64
+	Peak Peak
+	// AtPeak is the heaviest holders at the private peak, in order.
+	AtPeak   []Holder
+	Timeline []Sample
+	// Processes is ordered by age.
+	Processes []Process
+	Folded    []Folded
+	Browsers  []Browser
+	Marks     []Mark
+	// Survivors is set when the job is closed.
+	Survivors []Survivor
+
+	// Lossy can be set before the Losses have been counted.
+	Lossy  bool
+	Losses [event.Causes]uint64
+	// Gaps are the other reasons why the job is not whole.
+	Gaps []string
+	// DaemonClients names the programs that had a daemon start processes.
+	DaemonClients []string
+}
+
+// Browser is a browser process with all that it started.
+type Browser struct {
+	Root      event.ID
+	Processes int
+	Peak      Peak
+}
+
+const maxHolders = 200
+
+// Snapshot returns the open job as it stands. Nothing in it is leaked yet.
+func (j *Job) Snapshot(at event.Time) Snapshot { return j.snapshot(at, nil) }
+
+// Close ends the job. Members that began in it and still run are leaked, unless
+// keep names them or an ancestor.
+func (j *Job) Close(at event.Time, keep []string) Snapshot {
+	survivors := j.Survivors(keep)
+	s := j.snapshot(at, survivors)
+	s.Open, s.Survivors = false, survivors
+	if j.ledger.history.processes == 0 && j.root != nil {
+		s.Ended = j.lastExit
+	}
+	j.release()
+	return s
+}
+
+func (j *Job) snapshot(at event.Time, survivors []Survivor) Snapshot {
+	j.model.advance(at)
+	live := j.model.liveWhere(j.has)
+	j.foldTo(max(j.MaxProcesses-len(live), 0))
+	s := Snapshot{
+		Spec: j.Spec, Root: j.Root(), Started: j.started, Ended: j.model.now, Open: true,
+		Total: j.processes, Crashed: j.folded.crashed, OOMKilled: j.folded.oomKilled, CPU: j.cpu,
+		Peak: j.ledger.highest(), Timeline: j.ledger.history.timeline.samples(), Folded: j.folded.groups(),
+		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), DaemonClients: slices.Clone(j.daemonClients),
+	}
+	if j.ledger.overflowed {
+		s.Timeline, s.Gaps = nil, append(s.Gaps, "a sum of memory overflowed")
+	}
+
+	kept := map[event.ID]bool{}
+	var leaked []*process
+	for _, survivor := range survivors {
+		if kept[survivor.ID] = survivor.Kept; !survivor.Kept {
+			leaked = append(leaked, j.model.find(survivor.ID))
+		}
+	}
+	s.Marks = j.markViews(leaked)
+
+	listed := listing(slices.Concat(j.finished, live))
+	slices.SortFunc(listed, byAge)
+	s.AtPeak = j.holders(live, listed)
+	s.Processes = make([]Process, len(listed))
+	for i, p := range listed {
+		v := j.viewOf(p, listed)
+		if isKept, survives := kept[p.id]; survives {
+			v.Leaked, v.Kept = !isKept, isKept
+		}
+		s.Processes[i] = v
+		s.tally(p)
+	}
+	return s
+}
+
+// listing is the processes of a snapshot, ordered by age.
+type listing []*process
+
+func (l listing) has(p *process) bool {
+	i, found := slices.BinarySearchFunc(l, p, byAge)
+	return found && l[i] == p
+}
+
+// viewOf is the process as this job sees it, with no reference beyond the listing.
+func (j *Job) viewOf(p *process, listed listing) Process {
+	v := p.view()
+	v.Adopted = j.adopted[p]
+	v.ParentInferred = p.uncertain && !v.Adopted
+	switch {
+	case p == j.root:
+		v.Parent, v.ParentInferred = event.ID{}, false
+	case p.parent != j.root && (p.parent == nil || !listed.has(p.parent)):
+		v.Parent, v.ParentInferred = j.root.id, true
+		for ancestor := range p.ancestors() {
+			if listed.has(ancestor) {
+				v.Parent = ancestor.id
+				break
+			}
+		}
+	}
+	if p.browser != nil && !listed.has(p.browser.root) {
+		v.Browser = event.ID{}
+	}
+	if p.span != nil && p.span.tallies[j] == nil {
+		v.Mark = ""
+	}
+	return v
+}
+
+func (s *Snapshot) tally(p *process) {
+	if p.crashed() {
+		s.Crashed++
+	}
+	if p.exit.OOMKilled {
+		s.OOMKilled++
+	}
+	if p.isBrowser() {
+		s.Browsers = append(s.Browsers, Browser{p.id, p.browser.processes, p.browser.ledger.highest()})
+	}
+}
+
+func (j *Job) holders(live []*process, listed listing) []Holder {
+	held := map[*process]uint64{}
+	for _, d := range j.ledger.history.departed {
+		held[d.holder] += d.private
+	}
+	counted := map[*share]bool{}
+	for _, p := range live {
+		if sh := p.run.space.shareIn(&j.ledger); sh != nil && !counted[sh] {
+			counted[sh] = true
+			held[sh.holder] += sh.countedAtPeak()
+		}
+	}
+	var holders []Holder
+	for p, private := range held {
+		if private > 0 && listed.has(p) {
+			holders = append(holders, Holder{p.id, private})
+		}
+	}
+	slices.SortFunc(holders, func(a, b Holder) int {
+		return cmp.Or(cmp.Compare(b.Private, a.Private), cmp.Compare(a.Process.Start, b.Process.Start))
+	})
+	return slices.Clip(holders[:min(len(holders), maxHolders)])
+}

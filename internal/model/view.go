@@ -1,0 +1,118 @@
+package model
+
+import (
+	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/event"
+)
+
+// Process is a copy of what the model knows of a process.
+type Process struct {
+	// Parent and Browser are zero for none.
+	ID, Parent, Browser event.ID
+	Program             *Program
+	Mark                string
+	// Peak is known if Measured.
+	Peak event.Usage
+	// Exit is known if Ended.
+	Exit Exit
+	Role chromium.Role
+
+	Measured, Ended, Crashed bool
+	// Adopted says that it ran before the job began or, outside a job, before the tracker.
+	Adopted bool
+	// ParentInferred says that Parent is an ancestor and perhaps not the creator.
+	ParentInferred bool
+	Leaked, Kept   bool
+}
+
+func (p *process) view() Process {
+	v := Process{
+		ID: p.id, Program: p.program, Peak: p.peak, Exit: p.exit, Role: p.role,
+		Measured: p.measured, Ended: p.run == nil, Crashed: p.crashed(),
+		Adopted: p.adopted, ParentInferred: p.uncertain && !p.adopted,
+	}
+	if p.parent != nil {
+		v.Parent = p.parent.id
+	}
+	if p.browser != nil {
+		v.Browser = p.browser.root.id
+	}
+	if p.span != nil {
+		v.Mark = p.span.name
+	}
+	return v
+}
+
+// Live is a running process, with what is known of where it came from.
+type Live struct {
+	Process
+	// Now is as of the last event. Of the sharers of an address space, one has it all.
+	Now event.Usage
+	// Creator is nil if the process has no known parent.
+	Creator *Process
+	// Jobs is ordered from the outermost.
+	Jobs []Membership
+}
+
+// Membership names a job that a process is in, or was left behind by.
+type Membership struct {
+	Spec
+	Open bool
+}
+
+// Live returns every running process, oldest first.
+func (m *Model) Live() []Live {
+	all := make([]Live, 0, len(m.live))
+	for _, p := range m.liveWhere(func(*process) bool { return true }) {
+		l := Live{Process: p.view()}
+		if s := p.run.space; s != nil && !s.ended && s.processes[0] == p {
+			l.Now = s.now
+		}
+		if p.parent != nil {
+			l.Creator = new(p.parent.view())
+		}
+		for _, job := range p.run.jobs {
+			l.Jobs = append(l.Jobs, Membership{job.Spec, job.open})
+		}
+		all = append(all, l)
+	}
+	return all
+}
+
+// LiveIDs is the identities alone.
+func (m *Model) LiveIDs() []event.ID {
+	ids := make([]event.ID, 0, len(m.live))
+	for _, p := range m.live {
+		ids = append(ids, p.id)
+	}
+	return ids
+}
+
+// Lookup returns the running process of a PID.
+func (m *Model) Lookup(pid int) (Process, bool) {
+	p := m.live[pid]
+	if p == nil {
+		return Process{}, false
+	}
+	return p.view(), true
+}
+
+// LiveIDs returns the job's running members.
+func (j *Job) LiveIDs() []event.ID {
+	var ids []event.ID
+	for _, p := range j.model.liveWhere(j.has) {
+		ids = append(ids, p.id)
+	}
+	return ids
+}
+
+// FinishedIDs returns the listed members that have ended and held one of these PIDs.
+func (j *Job) FinishedIDs(pids map[int]bool) []event.ID {
+	var ids []event.ID
+	for _, p := range j.finished {
+		if pids[p.id.PID] {
+			ids = append(ids, p.id)
+		}
+	}
+	return ids
+}
