@@ -1,0 +1,84 @@
+package procfs
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// sampleFS has init, and below node (100): chromium (110) with a child of a
+// lower PID (90) and one with a hostile name (120), a zombie (130), and a
+// process whose main thread has ended (140).
+var sampleFS = New("testdata/proc")
+
+// files maps paths below a made-up root to their content.
+type files map[string]string
+
+func statText(pid, ppid int, start uint64) string {
+	return fmt.Sprintf("%d (p) S %d 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 0 %d\n", pid, ppid, start)
+}
+
+// process is the least that a member needs, with 1 KiB resident.
+func process(pid, ppid int, start uint64) files {
+	return files{fmt.Sprint(pid, "/stat"): statText(pid, ppid, start), fmt.Sprint(pid, "/status"): "VmRSS: 1 kB\n"}
+}
+
+// makeFS writes a root, in which later parts replace the files of earlier ones.
+func makeFS(t testing.TB, parts ...files) FS {
+	t.Helper()
+	root, all := t.TempDir(), files{}
+	for _, part := range parts {
+		maps.Copy(all, part)
+	}
+	for name, content := range all {
+		path := filepath.Join(root, name)
+		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		must(t, os.WriteFile(path, []byte(content), 0o644))
+	}
+	return New(root)
+}
+
+func open(t testing.TB, f FS, pid int) *Process {
+	t.Helper()
+	p, err := f.Open(Member{PID: pid})
+	must(t, err)
+	t.Cleanup(func() { must(t, p.Close()) })
+	return p
+}
+
+func kib(n uint64) *uint64 { return new(n * 1024) }
+
+func pidsOf(s Snapshot) []int {
+	var pids []int
+	for _, m := range s.Members {
+		pids = append(pids, m.PID)
+	}
+	return pids
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func expect[T any](t testing.TB, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+}
+
+// expectError compares a sentinel by errors.Is, and a typed error by its facts.
+func expectError(t testing.TB, got, want error) {
+	t.Helper()
+	if !errors.Is(got, want) && fmt.Sprintf("%#v", got) != fmt.Sprintf("%#v", want) {
+		t.Errorf("got error %#v, want %#v", got, want)
+	}
+}
