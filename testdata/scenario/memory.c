@@ -56,6 +56,7 @@ SCENARIO(bequest) {
 			}
 		}
 		if (!ends) {
+			note("peak");
 			CHECK(munmap(memory, 64 * MIB));
 			post(freed, 1);
 			collect_children();

@@ -53,20 +53,19 @@ static void print_truth(struct fate fate, bool is_note) {
 	must_read_file("/proc/self/stat", stat, sizeof stat);
 	must_read_file("/proc/thread-self/status", status, sizeof status);
 	// Fault in the code and stack that are needed below before counting pages.
-	snprintf(line, sizeof line, "%ld%s", bytes(status, "\nVmHWM:"), stat_field(stat, 22));
+	snprintf(line, sizeof line, "%ld%s", bytes(status, "\nVmRSS:"), stat_field(stat, 22));
 	// status shows the kernel's lagging counters; this walks the page tables.
 	must_read_file("/proc/thread-self/smaps_rollup", pages, sizeof pages);
 
 	int length = snprintf(line, sizeof line,
 		"{\"label\":\"%s\",\"note\":%s,\"pid\":%d,\"start_ticks\":%ld,\"creator\":%d,"
 		"\"code\":%d,\"signal\":%d,\"lingers\":%s,\"uid\":%u,\"euid\":%u,"
-		"\"rss\":%ld,\"anonymous\":%ld,\"swap\":%ld,\"pss_anon\":%ld,\"high_water\":%ld,"
+		"\"rss\":%ld,\"anonymous\":%ld,\"swap\":%ld,\"pss_anon\":%ld,"
 		"\"transparent_huge\":%ld,\"hugetlb\":%ld}\n",
 		fate.label, is_note ? "true" : "false", atoi(stat), atol(stat_field(stat, 22)), fate.creator,
 		fate.code, fate.signal, fate.lingers ? "true" : "false", getuid(), geteuid(),
 		bytes(pages, "\nRss:"), bytes(pages, "\nAnonymous:"), bytes(pages, "\nSwap:"),
-		bytes(pages, "\nPss_Anon:"), bytes(status, "\nVmHWM:"),
-		bytes(pages, "\nAnonHugePages:"), bytes(status, "\nHugetlbPages:"));
+		bytes(pages, "\nPss_Anon:"), bytes(pages, "\nAnonHugePages:"), bytes(status, "\nHugetlbPages:"));
 	CHECK(write(STDOUT_FILENO, line, length));
 }
 

@@ -1,0 +1,119 @@
+// Package guest boots other kernels under QEMU, for tests that need a kernel
+// of their own. A guest is emulated in software, has no network, and sees only
+// the files that its [Root] was given.
+//
+// Tests that boot guests live in test/matrix under the build tag "matrix", and
+// `make test-kernels` runs them.
+package guest
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/brood/brood/internal/testkit"
+)
+
+// Machine is a guest to boot.
+type Machine struct {
+	// Kernel names a directory in .cache/kernels, such as "6.12".
+	Kernel string
+	CPUs   int
+	Root   *Root
+	// Init, if set, is the command that becomes PID 1 once /proc, /sys, /dev
+	// and the cgroups are mounted. It must see to it that [RunScript] is run.
+	Init string
+	// Cmdline is added to the kernel's command line.
+	Cmdline []string
+	// Timeout bounds the whole run.
+	Timeout time.Duration
+}
+
+// Result is how a guest's script went.
+type Result struct {
+	Status int
+	// Output is the script's, and Console the kernel's and init's.
+	Output, Console string
+}
+
+const (
+	memoryMiB = 3072
+	// SwapDevice is an empty disk of 256 MiB. Swap is off until a test turns it on.
+	SwapDevice = "/dev/nvme0n1"
+	swapBytes  = 256 << 20
+)
+
+var statusLine = regexp.MustCompile(`\nguest script status: (\d+)\n`)
+
+// Run boots the machine, runs a shell script as root, and powers off. It fails
+// the test if the script does not come to an end. The script finds CI=true,
+// $BROOD_BINARY and $BROOD_SCENARIO set.
+func (m Machine) Run(t testing.TB, script string) Result {
+	t.Helper()
+	kernel := filepath.Join(testkit.RepoRoot(t), ".cache/kernels", m.Kernel, "vmlinuz")
+	_, err := os.Stat(kernel)
+	testkit.Need(t, err == nil, "a kernel at %s; `make test-kernels` fetches Debian's", kernel)
+	qemu := testkit.NeedProgram(t, "qemu-system-x86_64")
+
+	dir := t.TempDir()
+	m.Root.WriteFile("/guest/script", script)
+	m.Root.WriteFile("/guest/init", m.Init)
+	m.Root.pack(filepath.Join(dir, "initrd"))
+	check(t, os.WriteFile(filepath.Join(dir, "swap"), nil, 0o600))
+	check(t, os.Truncate(filepath.Join(dir, "swap"), swapBytes))
+
+	ctx, cancel := context.WithTimeout(t.Context(), m.Timeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, qemu,
+		"-nodefaults", "-no-reboot", "-display", "none", "-nic", "none", "-accel", "tcg",
+		"-smp", strconv.Itoa(m.CPUs), "-m", strconv.Itoa(memoryMiB),
+		"-kernel", kernel, "-initrd", "initrd", "-append", m.cmdline(),
+		// Debian's cloud kernels need no module for NVMe.
+		"-drive", "file=swap,id=swap,if=none,format=raw,cache=unsafe", "-device", "nvme,drive=swap,serial=swap",
+		"-serial", "file:console", "-serial", "file:output")
+	cmd.Dir = dir
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	runtime.LockOSThread() // Pdeathsig follows the thread
+	complaints, err := cmd.CombinedOutput()
+	runtime.UnlockOSThread()
+
+	output, console := readSerial(dir, "output"), readSerial(dir, "console")
+	match := statusLine.FindStringSubmatch(output)
+	if match == nil {
+		t.Fatalf("the guest's script did not finish (QEMU: %v, time limit: %v)\n%s\noutput:\n%s\nconsole:\n%s",
+			err, ctx.Err(), complaints, output, console)
+	}
+	status, err := strconv.Atoi(match[1])
+	check(t, err)
+	return Result{Status: status, Output: strings.Replace(output, match[0], "", 1), Console: console}
+}
+
+func (m Machine) cmdline() string {
+	return strings.Join(slices.Concat([]string{
+		"console=ttyS0", "quiet", "panic=-1", "oops=panic",
+		// An emulated CPU is slow with these on, and a starved one trips these checks.
+		"mitigations=off", "no_timer_check", "nosoftlockup",
+	}, m.Cmdline), " ")
+}
+
+// readSerial returns what a port was sent, which is nothing if QEMU never started.
+func readSerial(dir, name string) string {
+	data, _ := os.ReadFile(filepath.Join(dir, name))
+	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,114 @@
+package guest
+
+import (
+	_ "embed"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"testing"
+
+	"github.com/brood/brood/internal/testkit"
+)
+
+// Paths inside every guest.
+const (
+	Brood    = "/usr/local/bin/brood"
+	Scenario = "/usr/local/bin/scenario"
+	// RunScript runs the script that was given to [Machine.Run], and powers off.
+	RunScript = "/guest/run"
+)
+
+var (
+	//go:embed init.sh
+	initScript string
+	//go:embed run.sh
+	runScript string
+)
+
+// Root is a guest's file system, in the making. Root owns every file in it.
+// Its methods fail the test on any error.
+type Root struct {
+	t   testing.TB
+	dir string
+}
+
+// NewRoot returns a file system with brood, the scenario program, BusyBox, and
+// the host's own shell and a few more programs, so that tests meet the same ones
+// in both places.
+func NewRoot(t testing.TB) *Root {
+	t.Helper()
+	testkit.Need(t, runtime.GOARCH == "amd64", "an amd64 host, whose programs the guest can run")
+	r := &Root{t: t, dir: t.TempDir()}
+	for _, name := range []string{"bin", "sbin", "lib", "lib64"} {
+		check(t, os.MkdirAll(r.Path("/usr/"+name), 0o755))
+		check(t, os.Symlink("usr/"+name, r.Path(name)))
+	}
+	r.WriteFile("/init", initScript)
+	r.WriteFile(RunScript, runScript)
+	r.WriteFile("/etc/passwd", "root:x:0:0:root:/root:/bin/sh\n")
+	r.WriteFile("/etc/group", "root:x:0:\n")
+	r.Add(Brood, testkit.Brood(t))
+	r.Add(Scenario, testkit.Scenario(t))
+	r.AddPrograms("busybox", "sh", "unshare", "env", "sleep", "true", "false", "cat")
+	return r
+}
+
+// Path returns where a path of the guest lies on the host, for other changes.
+func (r *Root) Path(guestPath string) string { return filepath.Join(r.dir, guestPath) }
+
+// WriteFile adds a file that everyone can read and run.
+func (r *Root) WriteFile(guestPath, content string) {
+	r.t.Helper()
+	check(r.t, os.WriteFile(r.prepare(guestPath), []byte(content), 0o755))
+}
+
+// Add copies a file or a whole directory. It follows hostPath if that is a
+// link, and keeps the links below it.
+func (r *Root) Add(guestPath, hostPath string) {
+	r.t.Helper()
+	r.run(exec.Command("cp", "-R", "-H", "-T", hostPath, r.prepare(guestPath)))
+}
+
+// AddPrograms copies programs of the host with their shared libraries. One that
+// is given by its path keeps it; one that is found on PATH goes to /usr/bin.
+func (r *Root) AddPrograms(programs ...string) {
+	r.t.Helper()
+	for _, program := range programs {
+		hostPath := testkit.NeedProgram(r.t, program)
+		if !filepath.IsAbs(program) {
+			program = "/usr/bin/" + program
+		}
+		r.Add(program, hostPath)
+		libraries, _ := exec.Command("ldd", hostPath).Output() // fails on a static program
+		for _, match := range libraryPath.FindAllSubmatch(libraries, -1) {
+			r.Add(string(match[1]), string(match[1]))
+		}
+	}
+}
+
+var libraryPath = regexp.MustCompile(`\s(/\S+) \(0x`)
+
+func (r *Root) prepare(guestPath string) string {
+	r.t.Helper()
+	path := r.Path(guestPath)
+	check(r.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	return path
+}
+
+// pack writes the file system as an initramfs.
+func (r *Root) pack(archive string) {
+	r.t.Helper()
+	testkit.NeedProgram(r.t, "cpio")
+	cmd := exec.Command("sh", "-c", `chmod -R a+rX . && find . -print0 | cpio --quiet -0 -o -H newc -R 0:0 -O "$1"`, "sh", archive)
+	cmd.Dir = r.dir
+	r.run(cmd)
+}
+
+func (r *Root) run(cmd *exec.Cmd) {
+	r.t.Helper()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		r.t.Fatalf("%v: %v\n%s", cmd, err, output)
+	}
+}

@@ -1,0 +1,7 @@
+// Package kernel holds black-box tests of `brood run` on the running kernel.
+// Each plays a scenario from testdata/scenario, whose processes read the truth
+// about themselves from /proc, and holds brood's report against that.
+//
+// `make test-kernels` also runs them on older kernels, together with the tests
+// under the build tag "guest", which change the whole machine.
+package kernel

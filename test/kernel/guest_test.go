@@ -1,0 +1,136 @@
+//go:build guest
+
+package kernel
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/brood/brood/internal/testkit/guest"
+)
+
+// An emulated machine forks a few hundred times a second.
+const stormForks = 2000
+
+// TestMain keeps a stray -tags=guest from changing a real machine's settings.
+func TestMain(m *testing.M) {
+	if _, err := os.Stat(guest.RunScript); err != nil {
+		fmt.Fprintln(os.Stderr, "these tests change the whole machine; `make test-kernels` runs them in a guest")
+		os.Exit(2)
+	}
+	os.Exit(m.Run())
+}
+
+func set(t *testing.T, path, value string) {
+	t.Helper()
+	check(t, os.WriteFile(path, []byte(value), 0))
+}
+
+func runTool(t *testing.T, name string, args ...string) {
+	t.Helper()
+	if output, err := exec.Command(name, args...).CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", name, err, output)
+	}
+}
+
+func useSwap(t *testing.T) {
+	t.Helper()
+	runTool(t, "mkswap", guest.SwapDevice)
+	runTool(t, "swapon", guest.SwapDevice)
+	t.Cleanup(func() { runTool(t, "swapoff", guest.SwapDevice) })
+}
+
+// memoryCgroup returns the directory of a new cgroup with the memory controller.
+func memoryCgroup(t *testing.T) string {
+	t.Helper()
+	set(t, "/sys/fs/cgroup/cgroup.subtree_control", "+memory")
+	dir, err := os.MkdirTemp("/sys/fs/cgroup", "test")
+	check(t, err)
+	return dir
+}
+
+func TestSwapOutByAnotherMember(t *testing.T) {
+	useSwap(t)
+	o := play(t, "page_out")
+	o.wantSwapped(o.witness("child"))
+	o.wantExact()
+	o.wantMemory() // the root's too: it is not charged with what it moved
+	o.wantPeak(64 * mib)
+}
+
+// The kernel works on the job's memory here in a task that brood does not track.
+func TestReclaimFromOutsideTheJob(t *testing.T) {
+	useSwap(t)
+	cgroup := memoryCgroup(t)
+	options := withBPF()
+	options.Wrapper = []string{"sh", "-c", `echo $$ >"$0"/cgroup.procs && exec "$@"`, cgroup}
+	p := start(t, options, "hold", "64", "32")
+	p.awaitNote("holding")
+	// Asking for more than there is takes all, and then fails.
+	_ = os.WriteFile(filepath.Join(cgroup, "memory.reclaim"), []byte("1G"), 0)
+	p.proceed()
+	o := p.finish()
+
+	root := o.witness("root")
+	o.wantSwapped(root)
+	o.wantExact()
+	o.wantMemory()
+	o.wantPeak(96 * mib)
+	o.wantBytes("the job's RSS peak", o.Totals.PeakRSSBytes, o.highestRSS(root), jobSlack)
+}
+
+func (o outcome) wantSwapped(w witness) {
+	o.t.Helper()
+	if w.Swap < 32*mib {
+		o.t.Fatalf("the kernel swapped out only %d KiB, which proves nothing", w.Swap/kib)
+	}
+}
+
+func TestTransparentHugePages(t *testing.T) {
+	for scenario, label := range map[string]string{"transparent_huge_pages": "root", "collapse": "child"} {
+		t.Run(scenario, func(t *testing.T) {
+			o := play(t, scenario)
+			if huge := o.witness(label).TransparentHuge; huge < 16*mib {
+				t.Fatalf("the kernel gave only %d KiB in huge pages, which proves nothing", huge/kib)
+			}
+			o.wantExact()
+			o.wantMemory()
+			o.wantPeak(64 * mib)
+		})
+	}
+}
+
+// The kernel keeps hugetlb pages out of RSS, so they are in none of brood's figures.
+func TestHugetlbPagesAreNotCounted(t *testing.T) {
+	set(t, "/proc/sys/vm/nr_hugepages", "16")
+	defer set(t, "/proc/sys/vm/nr_hugepages", "0")
+	o := play(t, "hugetlb")
+	o.wantCount("MiB of hugetlb pages", int(o.witness("root").Hugetlb/mib), 32)
+	o.wantExact()
+	o.wantMemory()
+	o.wantPeak(0)
+}
+
+func TestOOMKillIsToldFromSIGKILL(t *testing.T) {
+	const limit = 48 * mib
+	cgroup := memoryCgroup(t)
+	set(t, filepath.Join(cgroup, "memory.max"), strconv.Itoa(limit))
+	o := play(t, "oom", filepath.Join(cgroup, "cgroup.procs"))
+	o.wantExact()
+	o.wantCount("killed for memory", o.Totals.OOMKilled, 2)
+	o.wantCount("crashed", o.Totals.Crashed, 2)
+	o.wantPeak(limit)
+	for _, w := range o.testimonies() {
+		victim := w.Label == "victim"
+		if killed, crashed := value(o.exit(w).OOMKilled), o.record(w).Crashed; killed != victim || crashed != victim {
+			t.Errorf("%s: oom_killed %v and crashed %t, want both %t", w.Label, killed, crashed, victim)
+		}
+		if victim {
+			o.wantBytes("a victim's private peak", o.record(w).PeakPrivateBytes, limit, jobSlack)
+		}
+	}
+}

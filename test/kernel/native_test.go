@@ -1,0 +1,5 @@
+//go:build !guest
+
+package kernel
+
+const stormForks = 50_000

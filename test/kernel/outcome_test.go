@@ -1,0 +1,202 @@
+package kernel
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit/broodtest"
+)
+
+// outcome is brood's report beside the truth.
+type outcome struct {
+	broodtest.Result
+	t         *testing.T
+	witnesses []witness
+}
+
+// labelled returns the lines with this label, of which there must be one at least.
+func (o outcome) labelled(label string) []witness {
+	o.t.Helper()
+	found := slices.DeleteFunc(slices.Clone(o.witnesses), func(w witness) bool { return w.Label != label })
+	if len(found) == 0 {
+		o.t.Fatalf("no process of the scenario spoke as %q", label)
+	}
+	return found
+}
+
+func (o outcome) witness(label string) witness {
+	o.t.Helper()
+	return o.labelled(label)[0]
+}
+
+// testimonies returns the one line of each process that is no note.
+func (o outcome) testimonies() []witness {
+	return slices.DeleteFunc(slices.Clone(o.witnesses), func(w witness) bool { return w.Note })
+}
+
+// record returns the report's entry for a witness.
+func (o outcome) record(w witness) report.Process {
+	o.t.Helper()
+	p, ok := o.find(w)
+	if !ok {
+		o.t.Fatalf("%s (%d:%d) is not in the report", w.Label, w.PID, w.StartTicks)
+	}
+	return p
+}
+
+func (o outcome) find(w witness) (report.Process, bool) {
+	for _, p := range o.Processes {
+		if p.PID == w.PID && p.StartTicks == w.StartTicks {
+			return p, true
+		}
+	}
+	return report.Process{}, false
+}
+
+// exit returns how the report says that a witness ended.
+func (o outcome) exit(w witness) report.Exit {
+	o.t.Helper()
+	exit := o.record(w).Exit
+	if exit == nil {
+		o.t.Fatalf("%s (%d) has no exit", w.Label, w.PID)
+	}
+	return *exit
+}
+
+func (o outcome) byID() map[string]report.Process {
+	o.t.Helper()
+	processes := map[string]report.Process{}
+	for _, p := range o.Processes {
+		if _, taken := processes[p.ID]; taken {
+			o.t.Errorf("two processes have the ID %s", p.ID)
+		}
+		processes[p.ID] = p
+	}
+	return processes
+}
+
+func (o outcome) wantComplete() {
+	o.t.Helper()
+	if e := o.Evidence; o.Source != "bpf" || !e.Complete || e.LostEvents != 0 || len(e.Reasons) != 0 {
+		o.t.Errorf("source %s, evidence %+v; want bpf and complete", o.Source, e)
+	}
+}
+
+// wantExact holds the report to the processes that testified and no others, each
+// with its identity, creator, user and end.
+func (o outcome) wantExact() {
+	o.t.Helper()
+	o.wantComplete()
+	const form = "%d:%d by %d, user %v: code %v, signal %v, leaked %t"
+	var want, got []string
+	for _, w := range o.testimonies() {
+		var code, signal any
+		switch {
+		case w.Signal != 0:
+			signal = w.Signal
+		case !w.Lingers:
+			code = w.Code
+		}
+		want = append(want, fmt.Sprintf(form, w.PID, w.StartTicks, w.Creator, w.UID, code, signal, w.Lingers))
+	}
+	processes := o.byID()
+	for _, p := range o.Processes {
+		var creator report.Process
+		if p.Parent != nil {
+			creator = processes[*p.Parent]
+		}
+		var exit report.Exit
+		if p.Exit != nil {
+			exit = *p.Exit
+		}
+		got = append(got, fmt.Sprintf(form, p.PID, p.StartTicks, creator.PID, value(p.UID), value(exit.Code), value(exit.Signal), p.Leaked))
+		if p.Adopted || p.ParentInferred {
+			o.t.Errorf("%s is adopted or has an inferred parent, though its fork was seen", p.ID)
+		}
+	}
+	slices.Sort(want)
+	slices.Sort(got)
+	if diff := cmp.Diff(want, got); diff != "" {
+		o.t.Errorf("processes (-truth +report):\n%s", diff)
+	}
+	o.wantCount("processes", o.Totals.Processes, len(want))
+}
+
+// wantMemory holds the exit figures and the RSS peak of the processes with these
+// labels against their own last reading. With no label it checks all.
+func (o outcome) wantMemory(labels ...string) {
+	o.t.Helper()
+	witnesses := o.testimonies()
+	if len(labels) > 0 {
+		witnesses = nil
+	}
+	for _, label := range labels {
+		witnesses = append(witnesses, o.labelled(label)...)
+	}
+	for _, w := range witnesses {
+		exit := o.exit(w)
+		o.wantBytes(w.Label+"'s RSS at exit", exit.RSSBytes, w.RSS, processSlack)
+		o.wantBytes(w.Label+"'s private memory at exit", exit.PrivateBytes, w.private(), processSlack)
+		o.wantBytes(w.Label+"'s RSS peak", o.record(w).PeakRSSBytes, o.highestRSS(w), processSlack)
+	}
+}
+
+// highestRSS relies on a process that shrinks to take a note before it does.
+func (o outcome) highestRSS(of witness) (highest uint64) {
+	for _, w := range o.witnesses {
+		if w.PID == of.PID && w.StartTicks == of.StartTicks {
+			highest = max(highest, w.RSS)
+		}
+	}
+	return highest
+}
+
+// processSlack is how far one process's figure may be off, and jobSlack the sum
+// of a few. Every mistake that a scenario looks for is of 4 MiB or more.
+const (
+	processSlack = 1 * mib
+	jobSlack     = 3 * mib
+)
+
+// statusSlack is the slack for a figure from /proc/PID/status. Many kernels show
+// their three counters there without the batch of pages that each CPU holds back.
+func statusSlack() uint64 {
+	cpus := runtime.NumCPU()
+	return processSlack + uint64(3*max(32, 2*cpus)*cpus*os.Getpagesize())
+}
+
+// wantPeak checks the job's private peak.
+func (o outcome) wantPeak(want uint64) {
+	o.t.Helper()
+	o.wantBytes("the job's private peak", o.Totals.PeakPrivateBytes, want, jobSlack)
+}
+
+func (o outcome) wantBytes(what string, got *uint64, want, slack uint64) {
+	o.t.Helper()
+	if got == nil {
+		o.t.Errorf("%s is unknown, want %d KiB", what, want/kib)
+	} else if max(*got, want)-min(*got, want) > slack {
+		o.t.Errorf("%s is %d KiB, want %d ± %d", what, *got/kib, want/kib, slack/kib)
+	}
+}
+
+func (o outcome) wantCount(what string, got, want int) {
+	o.t.Helper()
+	if got != want {
+		o.t.Errorf("%s: %d, want %d", what, got, want)
+	}
+}
+
+// value returns what p points to, or nil.
+func value[T any](p *T) any {
+	if p == nil {
+		return nil
+	}
+	return *p
+}

@@ -1,0 +1,93 @@
+package kernel
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/brood/brood/internal/testkit"
+)
+
+// A storm has a root and two workers besides.
+const stormCrew = 3
+
+func TestStormLosesNothing(t *testing.T) {
+	o := play(t, "storm", strconv.Itoa(stormForks))
+	o.wantComplete()
+	o.wantCount("processes", o.Totals.Processes, stormForks+stormCrew)
+	o.wantCount("entries", len(o.byID()), stormForks+stormCrew)
+	o.wantCount("leaked", o.Totals.Leaked, 0)
+	for _, p := range o.Processes {
+		if p.Exit == nil || value(p.Exit.Code) != 0 {
+			t.Fatalf("%s ended with %+v, want code 0", p.ID, p.Exit)
+		}
+	}
+}
+
+func TestMaxProcessesKeepsTotalsExact(t *testing.T) {
+	const forks, limit = 1000, 100
+	o := start(t, withBPF("--max-processes", strconv.Itoa(limit)), "storm", strconv.Itoa(forks)).finish()
+	o.wantComplete()
+	o.wantCount("processes", o.Totals.Processes, forks+stormCrew)
+	if len(o.Processes) > limit {
+		t.Errorf("%d entries, want at most %d", len(o.Processes), limit)
+	}
+	counted := len(o.Processes)
+	for _, folded := range o.Folded {
+		counted += folded.Processes
+	}
+	o.wantCount("entries and folded processes", counted, forks+stormCrew)
+
+	processes := o.byID()
+	for _, p := range o.Processes {
+		if p.ID == o.Job.Root {
+			continue
+		}
+		if p.Parent == nil || processes[*p.Parent].ID == "" {
+			t.Errorf("the parent of %s, %v, is not in the report", p.ID, value(p.Parent))
+		}
+	}
+	o.record(o.witness("root"))
+}
+
+func TestLossWhileBroodIsStopped(t *testing.T) {
+	// The execs overflow the ring, and the forks take what room they leave.
+	const execs, forks = 2500, 300
+	p := start(t, withBPF("--grace", "50ms"), "overload", strconv.Itoa(execs), strconv.Itoa(forks))
+	p.awaitNote("calm")
+	check(t, p.Cmd.Process.Signal(syscall.SIGSTOP))
+	testkit.Eventually(t, "brood to stop", func() bool {
+		status, err := os.ReadFile("/proc/" + strconv.Itoa(p.Cmd.Process.Pid) + "/status")
+		return err == nil && strings.Contains(string(status), "State:\tT")
+	})
+	p.proceed()
+	p.awaitNote("over")
+	check(t, p.Cmd.Process.Signal(syscall.SIGCONT))
+	p.proceed()
+	o := p.finish()
+
+	if e := o.Evidence; e.Complete || e.LostEvents == 0 || len(e.Reasons) == 0 {
+		t.Fatalf("evidence is %+v, want it incomplete, with a count and a reason", e)
+	}
+	// Each process that the report lacks has cost an event at least.
+	if missing := execs + forks + len(o.testimonies()) - o.Totals.Processes; missing < 0 || uint64(missing) > o.Evidence.LostEvents {
+		t.Errorf("%d processes are missing, and %d events were counted as lost", missing, o.Evidence.LostEvents)
+	}
+	for _, w := range o.labelled("doomed") {
+		if exit := o.exit(w); exit.Code != nil || exit.Signal != nil || exit.RSSBytes != nil {
+			t.Errorf("the end of %d was never seen, yet is given as %+v", w.PID, exit)
+		}
+	}
+	alive := map[string]bool{
+		o.record(o.witness("early daemon")).ID: true,
+		o.record(o.witness("late daemon")).ID:  true,
+	}
+	for _, p := range o.Processes {
+		if running := p.Exit == nil; running != alive[p.ID] || p.Leaked != alive[p.ID] {
+			t.Errorf("%s: running %t and leaked %t, want both %t", p.ID, running, p.Leaked, alive[p.ID])
+		}
+	}
+	o.wantCount("leaked", o.Totals.Leaked, 2)
+}
