@@ -5,7 +5,6 @@
 package matrix
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,8 +21,7 @@ import (
 // kernelFacing lists the packages whose results can depend on the kernel.
 var kernelFacing = []string{"bpf", "internal/engine", "tracker", "test/kernel"}
 
-var guestRun = flag.String("guest.run", "", "run only the tests in the guest that match this `pattern`")
-
+// TestKernels runs in each guest the tests that match $GUEST_RUN, by default all.
 func TestKernels(t *testing.T) {
 	source := compileTests(t)
 	for _, machine := range []guest.Machine{
@@ -36,7 +34,7 @@ func TestKernels(t *testing.T) {
 			machine.Timeout = 14 * time.Minute
 			machine.Root = guest.NewRoot(t)
 			machine.Root.Add("/src", source)
-			machine.Root.WriteFile("/src/pattern", *guestRun)
+			machine.Root.WriteFile("/src/pattern", os.Getenv("GUEST_RUN"))
 			result := machine.Run(t, runTests)
 
 			t.Log("\n" + result.Output)
