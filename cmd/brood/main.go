@@ -32,6 +32,7 @@ Start with: brood run -- YOUR COMMAND`,
 	}
 	root.AddCommand(
 		newRSSCommand(),
+		newReportCommand(),
 		newVersionCommand(),
 	)
 	separateUsageErrors(root)

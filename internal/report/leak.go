@@ -1,5 +1,11 @@
 package report
 
+import (
+	"slices"
+
+	"github.com/brood/brood/internal/text"
+)
+
 // Leak is a tree of processes that outlived the job.
 type Leak struct {
 	Root string `json:"root"`
@@ -14,6 +20,21 @@ type Leak struct {
 	Outcome      Outcome  `json:"outcome"`
 	// Reason explains an outcome of Spared or Survived.
 	Reason string `json:"reason,omitempty"`
+}
+
+// Label names the tree by its root: "chromium (pid 42) and 11 more".
+func (l *Leak) Label(root *Process) string {
+	if len(l.Members) <= 1 {
+		return root.Label()
+	}
+	return root.Label() + " and " + text.Count(len(l.Members)-1, "more", "more")
+}
+
+// HeaviestLeaks returns a copy of the leaks, by the private memory they hold.
+func (r *Report) HeaviestLeaks() []Leak {
+	return slices.SortedStableFunc(slices.Values(r.Leaks), func(a, b Leak) int {
+		return HeavierFirst(a.PrivateBytes, b.PrivateBytes)
+	})
 }
 
 // Outcome is what brood did about a leak.

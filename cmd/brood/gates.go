@@ -1,0 +1,28 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/report"
+)
+
+// gateFlags are the limits that a command holds its report against.
+type gateFlags struct {
+	maxPeak, maxRenderer report.Size
+	switches             report.Limits
+}
+
+func (g *gateFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.Var(&g.maxPeak, "max-peak", "fail if the job's private memory peaks above SIZE, such as 2G")
+	flags.Var(&g.maxRenderer, "max-renderer", "fail if one renderer's private memory peaks above SIZE")
+	flags.BoolVar(&g.switches.FailOnLeak, "fail-on-leak", false, "fail if a process outlives the job")
+	flags.BoolVar(&g.switches.FailOnCrash, "fail-on-crash", false, "fail if a browser's process crashes, or any is OOM-killed")
+	flags.BoolVar(&g.switches.RequireComplete, "require-complete", false, "fail if the evidence is incomplete, or a gate is unproven")
+}
+
+func (g *gateFlags) limits() report.Limits {
+	limits := g.switches
+	limits.MaxPeak, limits.MaxRenderer = g.maxPeak.Bytes, g.maxRenderer.Bytes
+	return limits
+}

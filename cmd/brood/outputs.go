@@ -1,0 +1,92 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/output"
+	"github.com/brood/brood/internal/report/summary"
+)
+
+// outputFlags say where a command's report goes.
+type outputFlags struct {
+	paths output.Paths
+	quiet bool
+}
+
+func (f *outputFlags) register(cmd *cobra.Command) {
+	pathFlag(cmd, &f.paths.JSON, "json", "write the report as JSON to FILE (- is stdout)")
+	pathFlag(cmd, &f.paths.HTML, "html", "write the report as one offline web page to FILE")
+	pathFlag(cmd, &f.paths.Markdown, "markdown", "append the report to FILE, such as $GITHUB_STEP_SUMMARY")
+	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print no summary, only failed and unproven gates")
+}
+
+// open checks every path, and that none is one of the inputs. It changes no
+// file and keeps none open.
+func (f *outputFlags) open(inputs ...string) (*outputs, error) {
+	set, err := output.Check(f.paths, inputs...)
+	if _, ok := errors.AsType[*output.ConflictError](err); ok {
+		return nil, usageErrorf("%w", err)
+	} else if err != nil {
+		return nil, err
+	}
+	return &outputs{set: set, quiet: f.quiet, screen: os.Stderr}, nil
+}
+
+// outputs are the checked places for one report.
+type outputs struct {
+	set    *output.Set
+	quiet  bool
+	screen *os.File
+}
+
+// preferStdout is for a command whose result is the summary. It goes to
+// stdout, unless another output does.
+func (o *outputs) preferStdout() {
+	if !o.quiet && !o.set.TakesStdout() {
+		o.screen = os.Stdout
+	}
+}
+
+// write writes every output, even if one fails, and then the summary.
+func (o *outputs) write(r *report.Report) error {
+	render := summary.Write
+	if o.quiet {
+		render = summary.WriteQuiet
+	}
+	return errors.Join(o.set.WriteReport(r), o.show(func(w io.Writer, style summary.Style) error { return render(w, r, style) }))
+}
+
+// show does not fail for a reader that has seen enough, nor for stderr, where
+// nobody would hear of it.
+func (o *outputs) show(render func(io.Writer, summary.Style) error) error {
+	if err := output.Show(o.screen, render); o.screen != os.Stderr && !errors.Is(err, syscall.EPIPE) {
+		return err
+	}
+	return nil
+}
+
+func pathFlag(cmd *cobra.Command, path *string, name, usage string) {
+	cmd.Flags().Var((*pathValue)(path), name, usage)
+}
+
+// pathValue refuses what an unset shell variable leaves behind: nothing, or
+// the next flag.
+type pathValue string
+
+func (p *pathValue) Set(path string) error {
+	if path == "" || strings.HasPrefix(path, "--") {
+		return errors.New("it needs a file's name, or - for stdout")
+	}
+	*p = pathValue(path)
+	return nil
+}
+
+func (p *pathValue) String() string { return string(*p) }
+func (*pathValue) Type() string     { return "FILE" }

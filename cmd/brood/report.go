@@ -1,0 +1,72 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/mattn/go-isatty"
+	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/report"
+)
+
+func newReportCommand() *cobra.Command {
+	var where outputFlags
+	var gates gateFlags
+	cmd := &cobra.Command{
+		Use:   "report [flags] FILE",
+		Short: "Render a saved report, or hold it against gates",
+		Long: `Render a report that --json saved: as a summary on stdout, and in any other
+format. FILE may be - for stdin.
+
+Gates given here replace those in the report, and the status is 123 if one
+fails. Without any, the report's own are shown and the status is 0.`,
+		Example: `  brood report job.json
+  brood report job.json --html job.html
+  brood report job.json --quiet --max-peak 2G --fail-on-leak`,
+		Args: reportFiles(1, "one report: brood report FILE"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			out, err := where.open(args...)
+			if err != nil {
+				return err
+			}
+			r, err := loadReport(args[0])
+			if err != nil {
+				return err
+			}
+			limits := gates.limits()
+			failed := limits != report.Limits{} && limits.Judge(r)
+			out.preferStdout()
+			if err := out.write(r); err != nil || !failed {
+				return err
+			}
+			return exitWith(statusGate)
+		},
+	}
+	where.register(cmd)
+	gates.register(cmd)
+	return cmd
+}
+
+func reportFiles(n int, usage string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) != n {
+			return fmt.Errorf("name %s", usage)
+		}
+		return nil
+	}
+}
+
+func loadReport(path string) (*report.Report, error) {
+	if path != "-" {
+		return report.Load(path)
+	}
+	if isatty.IsTerminal(os.Stdin.Fd()) {
+		return nil, usageErrorf("stdin is a terminal: pipe a report in, or name its file")
+	}
+	r, err := report.Read(os.Stdin)
+	if err != nil {
+		return nil, fmt.Errorf("read stdin: %w", err)
+	}
+	return r, nil
+}

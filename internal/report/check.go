@@ -1,0 +1,174 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Figures beyond these are damage. They also keep every figure exact in
+// JavaScript, and every moment within a time.Duration.
+const (
+	maxFigure = 1 << 53
+	maxCount  = 1 << 40
+	maxMillis = 4e12
+)
+
+func checkLineage(r *Report, index *Index) error {
+	for i := range r.Processes {
+		p := &r.Processes[i]
+		switch id := Shorten(p.ID, nameRunes); {
+		case p.ID == "":
+			return fmt.Errorf("processes[%d] has no id", i)
+		case index.Position(p.ID) != i:
+			return fmt.Errorf("processes[%d] has the duplicate id %q", i, id)
+		case p.Parent != nil && index.Position(*p.Parent) < 0:
+			return errUnlisted(fmt.Sprintf("the parent of process %q", id), *p.Parent)
+		case p.Browser != nil && index.Position(*p.Browser) < 0:
+			return errUnlisted(fmt.Sprintf("the browser of process %q", id), *p.Browser)
+		}
+	}
+	for i, browser := range r.Browsers {
+		if index.Position(browser.Root) < 0 {
+			return errUnlisted(fmt.Sprintf("the root of browsers[%d]", i), browser.Root)
+		}
+	}
+	reached := make([]bool, len(r.Processes))
+	for i := range index.Tree() {
+		reached[i] = true
+	}
+	if i := slices.Index(reached, false); i >= 0 {
+		return fmt.Errorf("its lineage is cyclic: the parents of process %q form a cycle", Shorten(r.Processes[i].ID, nameRunes))
+	}
+	return nil
+}
+
+func errUnlisted(what, id string) error {
+	return fmt.Errorf("%s is %q, which is not among the processes", what, Shorten(id, nameRunes))
+}
+
+// warnOfUnlisted looks at the references that only annotate the tree. Without
+// their processes the figures still hold, so the report stays readable.
+func warnOfUnlisted(r *Report, index *Index) {
+	warned := map[string]bool{}
+	check := func(list string, ids ...string) {
+		for _, id := range ids {
+			if warned[list] || index.Position(id) >= 0 {
+				continue
+			}
+			warned[list] = true
+			if warning := errUnlisted("a process in "+list, id).Error(); !slices.Contains(r.Warnings, warning) {
+				r.Warnings = append(r.Warnings, warning)
+			}
+		}
+	}
+	if r.Job.Root != "" {
+		check("job", r.Job.Root)
+	}
+	for _, holder := range r.AtPeak {
+		check("at_peak", holder.Process)
+	}
+	for _, gate := range r.Gates {
+		check("gates", gate.Processes...)
+	}
+	for _, zombie := range r.Zombies {
+		check("zombies", zombie.Process)
+	}
+	for _, leak := range r.Leaks {
+		check("leaks", leak.Root)
+		check("leaks", leak.Members...)
+		if leak.Owner != nil {
+			check("leaks", *leak.Owner)
+		}
+	}
+}
+
+// ranges keeps the first figure that is out of range.
+type ranges struct{ err error }
+
+func (c *ranges) refuse(where, figure string, value any) {
+	if c.err == nil {
+		c.err = fmt.Errorf("%s of %v in %q is out of range", figure, value, where)
+	}
+}
+
+func (c *ranges) sizes(where string, sizes ...*uint64) {
+	for _, size := range sizes {
+		if size != nil && *size > maxFigure {
+			c.refuse(where, "a size", *size)
+		}
+	}
+}
+
+func (c *ranges) counts(where string, counts ...int) {
+	for _, count := range counts {
+		if count < 0 || count > maxCount {
+			c.refuse(where, "a count or PID", count)
+		}
+	}
+}
+
+func (c *ranges) times(where string, times ...*Millis) {
+	for _, time := range times {
+		if time != nil && math.Abs(float64(*time)) > maxMillis {
+			c.refuse(where, "a time", float64(*time))
+		}
+	}
+}
+
+func checkFigures(r *Report) error {
+	var c ranges
+	t := &r.Totals
+	c.counts("totals", t.Processes, t.Leaked, t.Crashed, t.OOMKilled)
+	c.sizes("totals", t.PeakRSSBytes, t.PeakPrivateBytes, t.PeakPrivateUpperBytes, t.RSSBytes, t.PrivateBytes)
+	c.times("totals", t.PeakAt, t.CPU)
+	c.times("job", &r.Job.Duration)
+	c.times("cost", r.Cost.CPU)
+	c.times("resolution", r.Resolution.Interval)
+	for _, h := range r.AtPeak {
+		c.sizes("at_peak", &h.PrivateBytes)
+	}
+	for _, b := range r.Browsers {
+		c.counts("browsers", b.Processes)
+		c.sizes("browsers", b.PeakRSSBytes, b.PeakPrivateBytes)
+		c.times("browsers", b.PeakAt)
+	}
+	for _, m := range r.Marks {
+		c.counts("marks", m.Processes, m.Leaked)
+		c.sizes("marks", m.PeakPrivateBytes)
+		c.times("marks", m.PeakAt, &m.Started, &m.Ended)
+	}
+	for _, l := range r.Leaks {
+		c.sizes("leaks", l.RSSBytes, l.PrivateBytes)
+	}
+	for _, f := range r.Folded {
+		c.counts("folded", f.Processes)
+		c.sizes("folded", f.PeakPrivateBytes)
+		c.times("folded", f.CPU)
+	}
+	for _, s := range r.Timeline {
+		c.counts("timeline", s.Processes)
+		c.sizes("timeline", &s.RSSBytes, &s.PrivateBytes)
+		c.times("timeline", &s.At)
+		for _, size := range s.ByRole {
+			c.sizes("timeline", &size)
+		}
+	}
+	for i := range r.Processes {
+		c.process(&r.Processes[i])
+	}
+	return c.err
+}
+
+func (c *ranges) process(p *Process) {
+	c.counts("processes", p.PID)
+	c.sizes("processes", p.PeakRSSBytes, p.PeakPrivateBytes)
+	c.times("processes", &p.Started, p.CPU)
+	if p.Now != nil {
+		c.sizes("processes", p.Now.RSSBytes, p.Now.PrivateBytes)
+	}
+	if p.Exit != nil {
+		c.sizes("processes", p.Exit.RSSBytes, p.Exit.PrivateBytes)
+		c.times("processes", p.Exit.At)
+	}
+}

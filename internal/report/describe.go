@@ -1,0 +1,143 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/text"
+)
+
+// The words in this file hold names as they are. Each renderer escapes them.
+
+const (
+	// commLength is where the kernel cuts a process's name.
+	commLength   = 15
+	nameRunes    = 48
+	markRunes    = 120
+	namedReasons = 3
+)
+
+// IsRenderer reports whether p renders a page or an extension.
+func (p *Process) IsRenderer() bool { return p.Role == "renderer" || p.Role == "extension" }
+
+// Title returns what people call a process: "node test.js", "renderer".
+func (p *Process) Title() string {
+	switch p.Role {
+	case "renderer", "extension", "gpu", "utility", "zygote", "crashpad":
+		return string(p.Role)
+	}
+	if p.Program == nil {
+		return "process"
+	}
+	name := p.Name
+	if base := path.Base(p.Executable); p.Executable != "" && (name == "" || len(name) == commLength && strings.HasPrefix(base, name)) {
+		name = base
+	}
+	switch {
+	case p.Script == "":
+	case p.Script == name, len(name) == commLength && strings.HasPrefix(p.Script, name):
+		name = p.Script
+	default:
+		name = strings.TrimPrefix(name+" "+p.Script, " ")
+	}
+	return Shorten(cmp.Or(name, string(p.Role), "process"), nameRunes)
+}
+
+// Label is Title with the PID.
+func (p *Process) Label() string {
+	if p.PID == 0 {
+		return "an unlisted process"
+	}
+	return fmt.Sprintf("%s (pid %d)", p.Title(), p.PID)
+}
+
+// Fate says how and when a process ended: "exited 1 at 3.2 s".
+func (p *Process) Fate() string {
+	if p.Exit == nil {
+		return "was still running"
+	}
+	return p.Exit.How() + At(p.Exit.At)
+}
+
+// How says in what way a process ended: "exited 1", "died of SIGSEGV".
+func (e *Exit) How() string {
+	switch {
+	case e.OOMKilled != nil && *e.OOMKilled:
+		return "was OOM-killed"
+	case e.Signal != nil:
+		return "died of " + cmp.Or(unix.SignalName(syscall.Signal(*e.Signal)), fmt.Sprintf("signal %d", *e.Signal))
+	case e.Code != nil:
+		return fmt.Sprintf("exited %d", *e.Code)
+	}
+	return "ended unobserved"
+}
+
+// Why says in one sentence what the evidence lacks.
+func (e Evidence) Why() string {
+	reasons := e.Reasons[:min(len(e.Reasons), namedReasons)]
+	why := strings.Join(reasons, "; ")
+	if more := len(e.Reasons) - len(reasons); more > 0 {
+		why += "; and " + text.Count(more, "other reason", "other reasons")
+	}
+	if e.LostEvents > 0 && !strings.Contains(why, "lost") {
+		why = strings.TrimSuffix(fmt.Sprintf("lost events: %d; %s", e.LostEvents, why), "; ")
+	}
+	return cmp.Or(why, "no reason was recorded")
+}
+
+func (m Millis) String() string {
+	if m < 0 {
+		return "-" + text.Duration(-m.Duration())
+	}
+	return text.Duration(m.Duration())
+}
+
+// At returns " at 4.2 s", or nothing for an unknown moment.
+func At(moment *Millis) string {
+	if moment == nil {
+		return ""
+	}
+	return " at " + moment.String()
+}
+
+// InMark returns `, in mark "NAME"`, or nothing without a mark.
+func InMark(name string) string {
+	if name == "" {
+		return ""
+	}
+	return `, in mark "` + Shorten(name, markRunes) + `"`
+}
+
+// Shorten cuts the middle out of a string of more than limit characters:
+// paths and tests' names tend to differ at the end.
+func Shorten(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	const gap = "..."
+	head := (limit - len(gap)) / 2
+	tail := limit - len(gap) - head
+	total := 0
+	for range s {
+		total++
+	}
+	if total <= limit {
+		return s
+	}
+	var n, from int
+	for offset := range s {
+		switch n {
+		case head:
+			from = offset
+		case total - tail:
+			return s[:from] + gap + s[offset:]
+		}
+		n++
+	}
+	return s
+}

@@ -1,0 +1,184 @@
+// Package digest picks out of a report what people read first, and puts it in
+// words that the terminal, Markdown and HTML share. Its strings hold names as
+// they are: each renderer escapes them in its own way.
+package digest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+)
+
+// Entry is one line of a section: a size, what it belongs to, and more words.
+type Entry struct {
+	// Bytes is private memory, and nil if that is unknown.
+	Bytes *uint64 `json:"bytes"`
+	What  string  `json:"what"`
+	// Detail continues What, without a separator of its own.
+	Detail string `json:"detail"`
+	// Process is the ID of the process that the entry is about, if any.
+	Process string `json:"-"`
+}
+
+// Section is the first entries of a list, and how many the list has.
+type Section struct {
+	Entries []Entry `json:"entries"`
+	Total   int     `json:"total"`
+}
+
+// First returns at most n entries, and the number of those left out.
+func (s Section) First(n int) (entries []Entry, more int) {
+	entries = s.Entries[:min(n, len(s.Entries))]
+	return entries, s.Total - len(entries)
+}
+
+// Digest is a report in short. Sections are in order of weight.
+type Digest struct {
+	// Headline says what ran and how it ended.
+	Headline string
+	// Roles splits the peak. Holders are the processes that held it.
+	Roles, Holders Section
+	// Browsers has an entry per browser, and Programs one per browser program.
+	Browsers, Programs Section
+	// Renderers and Processes are ranked by their own peaks.
+	Renderers, Processes              Section
+	Marks, Crashes, Leaks             Section
+	Kept, Zombies, Profiles, Warnings Section
+}
+
+// New digests a report, keeping at most limit entries of each section.
+func New(r *report.Report, limit int) *Digest {
+	m := maker{r, r.Index(), limit}
+	d := &Digest{
+		Headline:  m.headline(),
+		Roles:     m.roles(),
+		Holders:   list(r.AtPeak, limit, m.holder),
+		Renderers: m.ranked((*report.Process).IsRenderer, heavy),
+		Processes: m.ranked(func(*report.Process) bool { return true }, heavy),
+		Marks:     list(heaviestMarks(r), limit, mark),
+		Crashes:   m.ranked(func(p *report.Process) bool { return p.Crashed }, crash),
+		Leaks:     list(r.HeaviestLeaks(), limit, m.leak),
+		Kept:      m.ranked(func(p *report.Process) bool { return p.Kept }, kept),
+		Zombies:   list(r.Zombies, limit, m.zombie),
+		Profiles:  list(leftFirst(r.Profiles), limit, profile),
+		Warnings:  list(r.Warnings, limit, func(w string) Entry { return Entry{What: w} }),
+	}
+	d.Browsers, d.Programs = m.browsers()
+	return d
+}
+
+type maker struct {
+	*report.Report
+	index *report.Index
+	limit int
+}
+
+func list[T any](items []T, limit int, describe func(T) Entry) Section {
+	section := Section{Entries: []Entry{}, Total: len(items)}
+	for _, item := range items[:min(limit, len(items))] {
+		section.Entries = append(section.Entries, describe(item))
+	}
+	return section
+}
+
+func (m maker) ranked(match func(*report.Process) bool, describe func(*report.Process) Entry) Section {
+	top, total := m.Heaviest(m.limit, match)
+	section := list(top, m.limit, describe)
+	section.Total = total
+	return section
+}
+
+func (m maker) headline() string {
+	root := m.index.Process(m.Job.Root)
+	name, how := "the job", "ended"
+	switch {
+	case m.Job.ID != "":
+		name = "job " + report.Shorten(m.Job.ID, 48)
+	case root.PID != 0 && root.Title() != "process":
+		name = root.Title()
+	}
+	switch {
+	case m.Job.Open:
+		how = "is still open"
+	case root.Exit != nil && (root.Exit.Code != nil || root.Exit.Signal != nil):
+		how = root.Exit.How()
+	case m.Job.Status != nil:
+		how = fmt.Sprintf("exited %d", *m.Job.Status)
+	}
+	if m.Job.Duration <= 0 {
+		return name + " " + how
+	}
+	// The job's duration includes the wait for what the command left behind.
+	if root.Exit != nil && root.Exit.At != nil && m.Job.ID == "" {
+		return fmt.Sprintf("%s %s after %s", name, how, root.Exit.At)
+	}
+	return fmt.Sprintf("%s %s after %s", name, how, m.Job.Duration)
+}
+
+// roles splits the highest sample, unless the timeline missed the peak.
+func (m maker) roles() Section {
+	var entries []Entry
+	if peak := m.Totals.PeakPrivateBytes; peak != nil && len(m.Timeline) > 0 {
+		highest := slices.MaxFunc(m.Timeline, func(a, b report.Sample) int { return cmp.Compare(a.PrivateBytes, b.PrivateBytes) })
+		for role, size := range highest.ByRole {
+			if size > 0 && highest.PrivateBytes >= *peak-*peak/50 {
+				entries = append(entries, Entry{Bytes: &size, What: report.Shorten(role, 16)})
+			}
+		}
+	}
+	slices.SortFunc(entries, func(a, b Entry) int {
+		return cmp.Or(report.HeavierFirst(a.Bytes, b.Bytes), cmp.Compare(a.What, b.What))
+	})
+	return list(entries, max(m.limit, 16), func(e Entry) Entry { return e })
+}
+
+// phrases joins what is not empty, each part with or without a leading comma.
+func phrases(parts ...string) string {
+	for i, part := range parts {
+		parts[i] = strings.TrimPrefix(part, ", ")
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ", ")
+}
+
+// Processes returns a count with its noun.
+func Processes(n int) string { return text.Count(n, "process", "processes") }
+
+// Limit returns the cgroup's memory limit, or nil if it has none.
+func Limit(r *report.Report) *uint64 {
+	const unlimited = 1 << 53 // cgroup v1 has a huge number for none
+	if limit := r.Host.MemoryLimitBytes; limit != nil && *limit > 0 && *limit < unlimited {
+		return limit
+	}
+	return nil
+}
+
+// Share returns part of whole as a percentage. whole must not be zero.
+func Share(part, whole uint64) string {
+	percent := 100 * float64(part) / float64(whole)
+	if part > 0 && percent < 1 {
+		return "under 1%"
+	}
+	return fmt.Sprintf("%.0f%%", percent)
+}
+
+// Evidence says where the report came from and what it lacks.
+func Evidence(r *report.Report) string {
+	source := "from " + report.Shorten(cmp.Or(r.Source, "an unknown source"), 48)
+	switch r.Source {
+	case "bpf":
+		source = "from BPF"
+	case "procfs":
+		source = "from procfs"
+	}
+	if !r.Evidence.Complete {
+		return source + ": " + r.Evidence.Why()
+	}
+	if len(r.Folded) > 0 && r.Totals.Processes > len(r.Processes) {
+		return source + "; " + Processes(r.Totals.Processes-len(r.Processes)) + " folded into counts"
+	}
+	return source + ", no event lost"
+}

@@ -1,0 +1,124 @@
+package digest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+)
+
+func about(p *report.Process, size *uint64, details ...string) Entry {
+	return Entry{Bytes: size, What: p.Label(), Detail: phrases(details...), Process: p.ID}
+}
+
+func rss(size *uint64) string {
+	if size == nil {
+		return ""
+	}
+	return text.Bytes(*size) + " RSS"
+}
+
+func heavy(p *report.Process) Entry {
+	return about(p, p.PeakPrivateBytes, rss(p.PeakRSSBytes), report.InMark(p.Mark))
+}
+
+func crash(p *report.Process) Entry {
+	return about(p, p.PeakPrivateBytes, p.Fate(), report.InMark(p.Mark))
+}
+
+func kept(p *report.Process) Entry {
+	var size *uint64
+	if p.Now != nil {
+		size = p.Now.PrivateBytes
+	}
+	return about(p, size, "by --keep")
+}
+
+func (m maker) holder(h report.Holder) Entry {
+	p := m.index.Process(h.Process)
+	return about(p, &h.PrivateBytes, report.InMark(p.Mark))
+}
+
+func heaviestMarks(r *report.Report) []report.Mark {
+	return slices.SortedStableFunc(slices.Values(r.Marks), func(a, b report.Mark) int {
+		return report.HeavierFirst(a.PeakPrivateBytes, b.PeakPrivateBytes)
+	})
+}
+
+func mark(m report.Mark) Entry {
+	entry := Entry{Bytes: m.PeakPrivateBytes, What: report.Shorten(m.Name, 300), Detail: Processes(m.Processes)}
+	if m.Leaked > 0 {
+		entry.Detail += ", " + text.Count(m.Leaked, "leaked", "leaked")
+	}
+	return entry
+}
+
+func (m maker) leak(l report.Leak) Entry {
+	root := m.index.Process(l.Root)
+	origin := "the job's first process"
+	if l.Owner != nil {
+		owner := m.index.Process(*l.Owner)
+		origin = "started by " + owner.Label()
+		if root.ParentInferred || root.Adopted {
+			origin = "found below " + owner.Label()
+		}
+		if owner.PID != 0 {
+			origin += ", which " + owner.Fate()
+		}
+	}
+	return Entry{
+		Bytes:   l.PrivateBytes,
+		What:    phrases(l.Label(root), outcome(l)),
+		Detail:  phrases(origin, report.InMark(l.Mark)),
+		Process: root.ID,
+	}
+}
+
+func outcome(l report.Leak) string {
+	words := report.Shorten(string(l.Outcome), 48)
+	switch l.Outcome {
+	case report.Left:
+		words = "left running"
+	case report.Ended:
+		words = "ended by brood"
+	case report.Survived:
+		words = "survived --kill-leaks"
+	case report.Spared:
+	}
+	return because(words, l.Reason)
+}
+
+func because(what, reason string) string {
+	if reason == "" {
+		return what
+	}
+	return what + ": " + report.Shorten(reason, 300)
+}
+
+func (m maker) zombie(z report.Zombie) Entry {
+	parent := fmt.Sprintf("%s (pid %d)", report.Shorten(cmp.Or(z.ParentName, "process"), 48), z.ParentPID)
+	return about(m.index.Process(z.Process), nil, "not collected by "+parent)
+}
+
+// leftFirst puts the profiles that need attention before the rest.
+func leftFirst(profiles []report.Profile) []report.Profile {
+	var left, removed []report.Profile
+	for _, p := range profiles {
+		if p.Removed {
+			removed = append(removed, p)
+		} else {
+			left = append(left, p)
+		}
+	}
+	return append(left, removed...)
+}
+
+func profile(p report.Profile) Entry {
+	entry := Entry{What: report.Shorten(p.Path, 300), Detail: "removed"}
+	if !p.Removed {
+		entry.Detail = because("left", p.Reason)
+	}
+	return entry
+}

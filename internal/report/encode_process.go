@@ -1,0 +1,134 @@
+package report
+
+import (
+	"math"
+	"strconv"
+)
+
+// appendProcess gives the bytes that appendJSON would, in a fraction of the
+// time: on a job of many forks, this is much of brood's own cost.
+func appendProcess(b []byte, p *Process) ([]byte, error) {
+	o := object(b).key(`{"id":`).str(p.ID).
+		key(`,"pid":`).integer(&p.PID).
+		key(`,"start_ticks":`).unsigned(&p.StartTicks).
+		key(`,"parent":`).reference(p.Parent).
+		key(`,"browser":`).reference(p.Browser).
+		key(`,"role":`).role(p.Role).
+		program(p.Program).
+		optional(`,"mark":`, p.Mark).
+		key(`,"started_ms":`).millis(&p.Started).
+		key(`,"cpu_ms":`).millis(p.CPU).
+		key(`,"peak_rss_bytes":`).unsigned(p.PeakRSSBytes).
+		key(`,"peak_private_bytes":`).unsigned(p.PeakPrivateBytes).
+		flag(`,"adopted":true`, p.Adopted).
+		flag(`,"parent_inferred":true`, p.ParentInferred).
+		flag(`,"crashed":true`, p.Crashed).
+		key(`,"leaked":`).boolean(&p.Leaked).
+		flag(`,"kept":true`, p.Kept)
+	if p.Now != nil {
+		o = o.key(`,"now":{`).memory(p.Now).key(`}`)
+	}
+	return o.key(`,"exit":`).exit(p.Exit).key(`}`), nil
+}
+
+// object is JSON in the making. Its methods write null for a nil value.
+type object []byte
+
+func (o object) key(literal string) object { return append(o, literal...) }
+func (o object) null() object              { return append(o, "null"...) }
+func (o object) str(s string) object       { return appendString(o, s) }
+
+func (o object) program(p *Program) object {
+	if p == nil {
+		return o
+	}
+	o = o.key(`,"name":`).str(p.Name).
+		key(`,"executable":`).str(p.Executable).
+		optional(`,"script":`, p.Script).
+		list(`,"flags":[`, p.Flags).
+		list(`,"argv":[`, p.Argv).
+		flag(`,"argv_truncated":true`, p.ArgvTruncated).
+		key(`,"uid":`)
+	if p.UID == nil {
+		return o.null()
+	}
+	return strconv.AppendUint(o, uint64(*p.UID), 10)
+}
+
+func (o object) exit(e *Exit) object {
+	if e == nil {
+		return o.null()
+	}
+	return o.key(`{"code":`).integer(e.Code).
+		key(`,"signal":`).integer(e.Signal).
+		key(`,"oom_killed":`).boolean(e.OOMKilled).
+		key(`,`).memory(&e.Memory).
+		key(`,"at_ms":`).millis(e.At).key(`}`)
+}
+
+func (o object) memory(m *Memory) object {
+	return o.key(`"rss_bytes":`).unsigned(m.RSSBytes).key(`,"private_bytes":`).unsigned(m.PrivateBytes)
+}
+
+func (o object) flag(literal string, set bool) object {
+	if !set {
+		return o
+	}
+	return o.key(literal)
+}
+
+func (o object) optional(key, s string) object {
+	if s == "" {
+		return o
+	}
+	return o.key(key).str(s)
+}
+
+func (o object) list(opening string, list []string) object {
+	for _, s := range list {
+		o, opening = o.key(opening).str(s), ","
+	}
+	return o.flag("]", len(list) > 0)
+}
+
+func (o object) role(r Role) object {
+	if r == "" {
+		return o.null()
+	}
+	return o.str(string(r))
+}
+
+func (o object) reference(id *string) object {
+	if id == nil {
+		return o.null()
+	}
+	return o.str(*id)
+}
+
+func (o object) integer(n *int) object {
+	if n == nil {
+		return o.null()
+	}
+	return strconv.AppendInt(o, int64(*n), 10)
+}
+
+func (o object) unsigned(n *uint64) object {
+	if n == nil {
+		return o.null()
+	}
+	return strconv.AppendUint(o, *n, 10)
+}
+
+func (o object) boolean(v *bool) object {
+	if v == nil {
+		return o.null()
+	}
+	return strconv.AppendBool(o, *v)
+}
+
+func (o object) millis(m *Millis) object {
+	if m == nil || math.IsNaN(float64(*m)) || math.IsInf(float64(*m), 0) {
+		return o.null()
+	}
+	return strconv.AppendFloat(o, float64(*m), 'f', -1, 64)
+}

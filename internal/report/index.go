@@ -1,0 +1,129 @@
+package report
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+)
+
+// scansBeforeMap is about how many passes over the processes cost as much as
+// one map of them. A summary needs fewer.
+const scansBeforeMap = 24
+
+// Index finds a report's processes by ID. It is not safe for concurrent use.
+type Index struct {
+	processes []Process
+	scans     int
+	positions map[string]int
+}
+
+// Index returns an index of the processes that r has now.
+func (r *Report) Index() *Index { return &Index{processes: r.Processes} }
+
+// Position returns where a process is in the report's list, or -1.
+func (x *Index) Position(id string) int {
+	if x.scans++; x.scans <= scansBeforeMap {
+		for i := range x.processes {
+			if x.processes[i].ID == id {
+				return i
+			}
+		}
+		return -1
+	}
+	if x.positions == nil {
+		x.positions = make(map[string]int, len(x.processes))
+		for i := range slices.Backward(x.processes) {
+			x.positions[x.processes[i].ID] = i
+		}
+	}
+	if i, ok := x.positions[id]; ok {
+		return i
+	}
+	return -1
+}
+
+// Process returns a process, or a blank one if the report does not list it.
+func (x *Index) Process(id string) *Process {
+	if i := x.Position(id); i >= 0 {
+		return &x.processes[i]
+	}
+	return &Process{ID: id, Program: &Program{}}
+}
+
+// Tree yields each process's position and its parent's (-1 for a root), depth
+// first and in order of creation. It never reaches a process on a cycle.
+func (x *Index) Tree() iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		parents := make([]int, len(x.processes))
+		children := make([][]int, len(x.processes))
+		var stack []int
+		for i := len(x.processes) - 1; i >= 0; i-- {
+			parents[i] = -1
+			if parent := x.processes[i].Parent; parent != nil {
+				parents[i] = x.Position(*parent)
+			}
+			if parents[i] < 0 {
+				stack = append(stack, i)
+			} else {
+				children[parents[i]] = append(children[parents[i]], i)
+			}
+		}
+		for len(stack) > 0 {
+			i := stack[len(stack)-1]
+			stack = append(stack[:len(stack)-1], children[i]...)
+			if !yield(i, parents[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Heaviest returns up to n of the processes that match, by their private peak,
+// and how many match in all. Those with an unknown peak come last.
+func (r *Report) Heaviest(n int, match func(*Process) bool) (top []*Process, matches int) {
+	for i := range r.Processes {
+		p := &r.Processes[i]
+		if !match(p) {
+			continue
+		}
+		matches++
+		at := len(top)
+		for at > 0 && HeavierFirst(p.PeakPrivateBytes, top[at-1].PeakPrivateBytes) < 0 {
+			at--
+		}
+		if at < n {
+			top = slices.Insert(top[:min(len(top), n-1)], at, p)
+		}
+	}
+	return top, matches
+}
+
+// HeavierFirst orders sizes from the largest down, and then the unknown.
+func HeavierFirst(a, b *uint64) int {
+	switch {
+	case a != nil && b != nil:
+		return cmp.Compare(*b, *a)
+	case a != nil:
+		return -1
+	case b != nil:
+		return 1
+	}
+	return 0
+}
+
+// MarkAtPeak returns the heaviest mark that applied at the job's peak, or nil.
+// Of nested marks that weigh the same, it is the innermost.
+func (r *Report) MarkAtPeak() *Mark {
+	at := r.Totals.PeakAt
+	var best *Mark
+	for i := range r.Marks {
+		m := &r.Marks[i]
+		if at == nil || *at < m.Started || *at > m.Ended {
+			continue
+		}
+		if best == nil || cmp.Or(HeavierFirst(m.PeakPrivateBytes, best.PeakPrivateBytes), cmp.Compare(best.Started, m.Started)) < 0 {
+			best = m
+		}
+	}
+	return best
+}

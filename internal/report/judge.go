@@ -1,0 +1,203 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brood/brood/internal/text"
+)
+
+const (
+	// gateProcesses bounds Gate.Processes, and namedProcesses its message.
+	gateProcesses  = 20
+	namedProcesses = 3
+)
+
+// Limits are the gates that a user asked for. The zero value has none.
+type Limits struct {
+	// MaxPeak and MaxRenderer are private bytes. Reaching one is allowed.
+	MaxPeak, MaxRenderer                     *uint64
+	FailOnLeak, FailOnCrash, RequireComplete bool
+}
+
+// Judge replaces r.Gates, and reports whether one failed. A limit that was
+// exceeded fails on any evidence. One that was not is unproven unless the
+// evidence is whole, and that fails the gate "require-complete".
+func (l Limits) Judge(r *Report) (failed bool) {
+	r.Gates = []Gate{}
+	if l.MaxPeak != nil {
+		r.Gates = append(r.Gates, judgePeak(r, *l.MaxPeak))
+	}
+	if l.MaxRenderer != nil {
+		r.Gates = append(r.Gates, judgeRenderers(r, *l.MaxRenderer))
+	}
+	if l.FailOnLeak {
+		r.Gates = append(r.Gates, judgeLeaks(r))
+	}
+	if l.FailOnCrash {
+		r.Gates = append(r.Gates, judgeCrashes(r))
+	}
+	for i := range r.Gates {
+		switch gate := &r.Gates[i]; {
+		case gate.Verdict != Passed:
+		case !r.Evidence.Complete:
+			gate.doubt("the evidence is incomplete")
+		case r.Job.Open:
+			gate.doubt("the job is still open")
+		}
+	}
+	if l.RequireComplete {
+		r.Gates = append(r.Gates, judgeEvidence(r))
+	}
+	return slices.ContainsFunc(r.Gates, func(g Gate) bool { return g.Verdict == Failed })
+}
+
+func (g *Gate) doubt(why string) {
+	g.Verdict = Unproven
+	g.Message += ", but " + why
+}
+
+// blame fails the gate, and adds the first culprits to its message.
+func (g *Gate) blame(culprits []*Process, total int, describe func(int, *Process) string) {
+	g.Verdict = Failed
+	var names []string
+	for i, p := range culprits {
+		g.Processes = append(g.Processes, p.ID)
+		if i < namedProcesses {
+			names = append(names, describe(i, p))
+		}
+	}
+	if len(names) == 0 {
+		return
+	}
+	if more := total - len(names); more > 0 {
+		names = append(names, "and "+text.Count(more, "other", "others"))
+	}
+	g.Message += ": " + strings.Join(names, "; ")
+}
+
+func compared(value, limit uint64) string {
+	if value > limit {
+		return fmt.Sprintf("%s, %s over the limit of %s", text.Bytes(value), text.Bytes(value-limit), text.Bytes(limit))
+	}
+	return fmt.Sprintf("%s, within the limit of %s", text.Bytes(value), text.Bytes(limit))
+}
+
+func withPeak(_ int, p *Process) string {
+	return p.Label() + " " + text.MaybeBytes(p.PeakPrivateBytes) + InMark(p.Mark)
+}
+
+func judgePeak(r *Report, limit uint64) Gate {
+	gate := Gate{Name: "max-peak", Verdict: Passed, Value: r.Totals.PeakPrivateBytes, Limit: limit}
+	if gate.Value == nil {
+		gate.Message = "the limit is " + text.Bytes(limit)
+		gate.doubt("the private peak is unknown")
+		return gate
+	}
+	gate.Message = "private memory peaked at " + compared(*gate.Value, limit)
+	if *gate.Value <= limit {
+		return gate
+	}
+	if mark := r.MarkAtPeak(); mark != nil {
+		gate.Message += InMark(mark.Name)
+	}
+	if len(r.AtPeak) == 0 {
+		heaviest, _ := r.Heaviest(gateProcesses, func(p *Process) bool { return p.PeakPrivateBytes != nil })
+		gate.blame(heaviest, 0, withPeak)
+		return gate
+	}
+	index := r.Index()
+	var holders []*Process
+	for _, holder := range r.AtPeak[:min(len(r.AtPeak), gateProcesses)] {
+		holders = append(holders, index.Process(holder.Process))
+	}
+	gate.blame(holders, 0, func(i int, p *Process) string {
+		return p.Label() + " " + text.Bytes(r.AtPeak[i].PrivateBytes)
+	})
+	return gate
+}
+
+func judgeRenderers(r *Report, limit uint64) Gate {
+	gate := Gate{Name: "max-renderer", Verdict: Passed, Limit: limit}
+	gate.Message = "no renderer was seen over the limit of " + text.Bytes(limit)
+	if top, _ := r.Heaviest(1, (*Process).IsRenderer); len(top) > 0 && top[0].PeakPrivateBytes != nil {
+		gate.Value = top[0].PeakPrivateBytes
+		gate.Message = "the heaviest renderer peaked at " + compared(*gate.Value, limit)
+	}
+	over, total := r.Heaviest(gateProcesses, func(p *Process) bool {
+		return p.IsRenderer() && p.PeakPrivateBytes != nil && *p.PeakPrivateBytes > limit
+	})
+	_, unknown := r.Heaviest(0, func(p *Process) bool { return p.IsRenderer() && p.PeakPrivateBytes == nil })
+	switch {
+	case total > 0:
+		gate.blame(over, total, withPeak)
+	case unknown > 0:
+		gate.doubt("the peak of " + text.Count(unknown, "renderer", "renderers") + " is unknown")
+	case mayHaveFoldedRendererOver(r, limit):
+		gate.doubt("a heavier one may be among the folded processes")
+	}
+	return gate
+}
+
+// mayHaveFoldedRendererOver goes by executable, as folding drops the role.
+func mayHaveFoldedRendererOver(r *Report, limit uint64) bool {
+	heavy := map[string]bool{}
+	for _, f := range r.Folded {
+		if f.PeakPrivateBytes == nil || *f.PeakPrivateBytes > limit {
+			heavy[f.Executable] = true
+		}
+	}
+	_, suspects := r.Heaviest(0, func(p *Process) bool {
+		return (p.IsRenderer() || p.Role == "browser" || p.Role == "zygote") && p.Program != nil && heavy[p.Executable]
+	})
+	return suspects > 0
+}
+
+func judgeLeaks(r *Report) Gate {
+	gate := countGate("fail-on-leak", r.Totals.Leaked, "leaked")
+	if r.Totals.Leaked > 0 {
+		leaks, index := r.HeaviestLeaks(), r.Index()
+		var roots []*Process
+		for _, leak := range leaks[:min(len(leaks), gateProcesses)] {
+			roots = append(roots, index.Process(leak.Root))
+		}
+		gate.blame(roots, len(leaks), func(i int, p *Process) string {
+			return leaks[i].Label(p) + InMark(leaks[i].Mark)
+		})
+	}
+	return gate
+}
+
+func judgeCrashes(r *Report) Gate {
+	gate := countGate("fail-on-crash", r.Totals.Crashed, "crashed")
+	if r.Totals.Crashed > 0 {
+		crashed, _ := r.Heaviest(gateProcesses, func(p *Process) bool { return p.Crashed })
+		gate.blame(crashed, r.Totals.Crashed, func(_ int, p *Process) string {
+			return p.Label() + " " + p.Fate() + InMark(p.Mark)
+		})
+	}
+	return gate
+}
+
+func countGate(name string, count int, verb string) Gate {
+	gate := Gate{Name: name, Verdict: Passed, Value: new(uint64(max(count, 0))), Message: "no process " + verb}
+	if count > 0 {
+		gate.Message = text.Count(count, "process", "processes") + " " + verb + ", and none may"
+	}
+	return gate
+}
+
+func judgeEvidence(r *Report) Gate {
+	gate := Gate{Name: "require-complete", Verdict: Failed, Value: new(r.Evidence.LostEvents)}
+	unproven := slices.IndexFunc(r.Gates, func(g Gate) bool { return g.Verdict == Unproven })
+	switch {
+	case !r.Evidence.Complete:
+		gate.Message = "the evidence is incomplete: " + r.Evidence.Why()
+	case unproven >= 0:
+		gate.Message = r.Gates[unproven].Name + " is unproven"
+	default:
+		gate.Verdict, gate.Message = Passed, "the evidence is complete"
+	}
+	return gate
+}

@@ -1,0 +1,84 @@
+package markdown
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+)
+
+// MaxBytes is GitHub's limit on a step's summary. It drops a larger one whole.
+const MaxBytes = 1 << 20
+
+// ErrNoRoom says that not even one line would fit under MaxBytes.
+var ErrNoRoom = errors.New("the file is too close to the 1 MiB limit of a job summary; choose another file")
+
+// mostRows bounds a table.
+const mostRows = 50
+
+// fit writes the fullest rendering that has room. With no rows, a rendering is
+// its first line.
+func fit(w io.Writer, room int, render func(d *document, rows int)) error {
+	for _, rows := range []int{mostRows, 10, 1, 0} {
+		var d document
+		if render(&d, rows); d.Len() <= room {
+			_, err := io.WriteString(w, d.String())
+			return err
+		}
+	}
+	return ErrNoRoom
+}
+
+type document struct{ strings.Builder }
+
+// block adds a paragraph or a heading.
+func (d *document) block(format string, args ...any) {
+	fmt.Fprintf(d, format+"\n\n", args...)
+}
+
+// table adds rows of escaped cells. A heading that ends in ":" is aligned right.
+func (d *document) table(headings []string, rows [][]string) {
+	var names, rules []string
+	for _, heading := range headings {
+		name, right := strings.CutSuffix(heading, ":")
+		rule := ":--"
+		if right {
+			rule = "--:"
+		}
+		names, rules = append(names, name), append(rules, rule)
+	}
+	for _, row := range append([][]string{names, rules}, rows...) {
+		d.WriteString("| " + strings.Join(row, " | ") + " |\n")
+	}
+	d.WriteString("\n")
+}
+
+// escape makes untrusted words literal, in a paragraph or a table's cell, but
+// not at the start of a line. HTML's own characters become entities, which
+// every dialect of Markdown honours.
+func escape(words string) string {
+	safe := text.Safe(report.Shorten(words, 1000))
+	var b strings.Builder
+	for i, r := range safe {
+		switch rest := safe[i+1:]; {
+		case r == '<':
+			b.WriteString("&lt;")
+		case r == '>':
+			b.WriteString("&gt;")
+		case r == '&':
+			b.WriteString("&amp;")
+		case strings.ContainsRune("\\`*_[]|~$!", r):
+			b.WriteString(`\` + string(r))
+		case r == '@', r == '#', r == ':' && rest != "" && rest[0] != ' ', r == '.' && strings.EqualFold(safe[max(i-3, 0):i], "www"):
+			// GitHub makes links, mentions and emoji after it has undone escapes,
+			// but not across a word joiner.
+			b.WriteString(`\` + string(r) + "&#8288;")
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

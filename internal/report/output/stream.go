@@ -1,0 +1,113 @@
+package output
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const lockPatience = time.Second
+
+// How long a FIFO may be without a reader, and its reader take nothing.
+var readerPatience, stallPatience = 5 * time.Second, 30 * time.Second
+
+func (d *destination) checkDescriptor(fd int) error {
+	d.kind, d.fd = inherited, fd
+	// One that closes on exec was not inherited: it is the Go runtime's.
+	own, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0) //nolint:gosec // a bad number fails the call
+	if err != nil || own&unix.FD_CLOEXEC != 0 {
+		return fmt.Errorf("descriptor %d is not open; redirect it, as in %d>FILE", fd, fd)
+	}
+	if mode, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); err != nil || mode&unix.O_ACCMODE == unix.O_RDONLY { //nolint:gosec // as above
+		return fmt.Errorf("descriptor %d is not open for writing; choose another path", fd)
+	}
+	file, err := duplicate(fd)
+	if err != nil {
+		return err
+	}
+	d.file, err = file.Stat()
+	return errors.Join(err, file.Close())
+}
+
+// duplicate shares the descriptor's offset, which opening /dev/fd/N would not,
+// and also works for a socket.
+func duplicate(fd int) (*os.File, error) {
+	twin, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 3) //nolint:gosec // a bad number fails the call
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(twin), fmt.Sprintf("/dev/fd/%d", fd)), nil //nolint:gosec // not negative
+}
+
+func (d *destination) checkStream() error {
+	d.kind = stream
+	switch {
+	case d.file == nil:
+		return unix.ENOENT
+	case d.file.Mode()&fs.ModeSocket != 0:
+		return errors.New("it is a socket; choose a file, a pipe or -")
+	case d.file.Mode()&fs.ModeNamedPipe != 0:
+		// To open and close it would end the input of a reader that waits.
+		return unix.Faccessat(unix.AT_FDCWD, d.path, unix.W_OK, unix.AT_EACCESS)
+	}
+	file, err := d.openStream()
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func (d *destination) openStream() (io.WriteCloser, error) {
+	if d.kind == inherited {
+		return duplicate(d.fd)
+	}
+	var file *os.File
+	open := func() (err error) {
+		file, err = os.OpenFile(d.path, os.O_WRONLY|os.O_APPEND|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+		return err
+	}
+	if d.file.Mode()&fs.ModeNamedPipe == 0 {
+		err := open()
+		return file, err
+	}
+	err := retry(readerPatience, unix.ENXIO, open)
+	if errors.Is(err, unix.ENXIO) {
+		return nil, fmt.Errorf("nothing opened the FIFO within %s; start its reader first", readerPatience)
+	}
+	return impatient{file}, err
+}
+
+// retry repeats an attempt while it fails with again, up to a time.
+func retry(patience time.Duration, again error, attempt func() error) error {
+	deadline := time.Now().Add(patience)
+	for {
+		if err := attempt(); !errors.Is(err, again) || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// impatient gives up on a FIFO whose reader has stopped reading.
+type impatient struct{ file *os.File }
+
+func (p impatient) Close() error { return p.file.Close() }
+
+func (p impatient) Write(data []byte) (written int, err error) {
+	for {
+		_ = p.file.SetWriteDeadline(time.Now().Add(stallPatience))
+		n, err := p.file.Write(data[written:])
+		written += n
+		if !errors.Is(err, os.ErrDeadlineExceeded) {
+			return written, err
+		}
+		if n == 0 {
+			return written, fmt.Errorf("the FIFO's reader took nothing for %s", stallPatience)
+		}
+	}
+}

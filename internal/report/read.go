@@ -1,0 +1,95 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/brood/brood/internal/text"
+)
+
+// The most that Read takes.
+const (
+	MaxFileBytes   = 512 << 20
+	MaxListEntries = 2_000_000
+)
+
+// Load reads the report in a file. Its errors name the file.
+func Load(path string) (*Report, error) {
+	r, err := load(path)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", text.Safe(path), err)
+	}
+	return r, nil
+}
+
+func load(path string) (*Report, error) {
+	file, err := os.Open(path) //nolint:gosec // the user names the file
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	if info, err := file.Stat(); err == nil && info.Size() > MaxFileBytes {
+		return nil, errTooLarge()
+	}
+	return Read(file)
+}
+
+// Read decodes a report in UTF-8, or in UTF-16 with a byte order mark. It
+// ignores unknown fields, and absent figures are unknown. What it returns is
+// safe to render: IDs are unique, lineage is a forest, figures are in range.
+func Read(source io.Reader) (*Report, error) {
+	bounded := &boundedReader{source, MaxFileBytes}
+	r, err := decode(transform.NewReader(bounded, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, err
+	}
+	index := r.Index()
+	if err := errors.Join(checkLineage(r, index), checkFigures(r)); err != nil {
+		return nil, fmt.Errorf("the report is damaged: %w", err)
+	}
+	derive(r, index)
+	warnOfUnlisted(r, index)
+	return r, nil
+}
+
+// checkSchema accepts any version with the major number of Schema.
+func checkSchema(schema string) error {
+	version, ours := strings.CutPrefix(schema, "brood.report/v")
+	digits, _, _ := strings.Cut(version, ".")
+	major, err := strconv.ParseUint(digits, 10, 32)
+	switch shown := Shorten(schema, nameRunes); {
+	case !ours || err != nil || major == 0:
+		return fmt.Errorf("not a brood report: its schema is %q, not %q", shown, Schema)
+	case major > 1:
+		return fmt.Errorf("the report's schema %q is newer than this brood's, %q: upgrade brood to read it", shown, Schema)
+	}
+	return nil
+}
+
+func errTooLarge() error {
+	return fmt.Errorf("too large: a report's size limit is %s; a lower --max-processes makes a smaller one", text.Bytes(MaxFileBytes))
+}
+
+type boundedReader struct {
+	source io.Reader
+	left   int
+}
+
+func (b *boundedReader) Read(p []byte) (int, error) {
+	n, err := b.source.Read(p)
+	if b.left -= n; b.left < 0 {
+		return 0, errTooLarge()
+	}
+	return n, err
+}

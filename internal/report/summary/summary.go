@@ -1,0 +1,161 @@
+// Package summary renders a report for a terminal or a CI log.
+package summary
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/digest"
+	"github.com/brood/brood/internal/text"
+)
+
+// density is how much room each section gets.
+type density struct {
+	roles, browsers, heaviest, marks, trouble int
+	// airy puts empty lines between the parts.
+	airy bool
+}
+
+const (
+	mostEntries = 5
+	// mostGates is more than there are, and bounds what a file can claim.
+	mostGates = 8
+)
+
+// Write renders the fullest summary that fits 24 lines of 80 columns. Only a
+// job with trouble of many kinds needs more lines, and their number is bounded.
+func Write(w io.Writer, r *report.Report, style Style) error {
+	d := digest.New(r, mostEntries)
+	var page *page
+	for _, room := range []density{
+		{4, 3, 3, 5, 5, true}, {3, 2, 3, 3, 3, true}, {0, 2, 3, 3, 3, true},
+		{0, 1, 2, 3, 2, true}, {0, 1, 2, 2, 2, false}, {0, 1, 1, 2, 1, false},
+	} {
+		if page = layOut(r, d, room, style); len(page.lines) <= screenHeight {
+			break
+		}
+	}
+	_, err := io.WriteString(w, page.String())
+	return err
+}
+
+// WriteQuiet renders only what must not go unseen: gates that failed or are
+// unproven, and a loss of events. Each is one line, however long.
+func WriteQuiet(w io.Writer, r *report.Report, style Style) error {
+	var out strings.Builder
+	say := func(colour ink, subject, words string) {
+		fmt.Fprintf(&out, "brood: %s %s\n", style.paint(colour, text.Safe(subject)), text.Safe(report.Shorten(words, 1000)))
+	}
+	told := r.Evidence.Complete || r.Source == "procfs"
+	for _, gate := range r.Gates[:min(len(r.Gates), mostGates)] {
+		if gate.Verdict != report.Passed {
+			say(verdictInk(gate.Verdict), report.Shorten(fmt.Sprintf("gate --%s %s:", gate.Name, gate.Verdict), 60), gate.Message)
+			told = told || gate.Name == "require-complete"
+		}
+	}
+	if !told {
+		say(yellow, "the evidence is incomplete:", r.Evidence.Why())
+	}
+	if out.Len() == 0 {
+		return nil
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func verdictInk(verdict report.Verdict) ink {
+	switch verdict {
+	case report.Passed:
+		return green
+	case report.Failed:
+		return red
+	default:
+		return yellow
+	}
+}
+
+type page struct {
+	screen
+	r    *report.Report
+	d    *digest.Digest
+	room density
+}
+
+func layOut(r *report.Report, d *digest.Digest, room density, style Style) *page {
+	p := &page{screen{Style: style}, r, d, room}
+	p.lines = []string{p.paint(bold, "brood:") + " " + wrap(d.Headline, screenWidth-len("brood: "), 1)[0]}
+	for _, part := range []func(){p.totals, p.weights, p.trouble, p.verdicts} {
+		if room.airy {
+			p.gap()
+		}
+		part()
+	}
+	return p
+}
+
+func (p *page) totals() {
+	t := p.r.Totals
+	peak := "private" + report.At(t.PeakAt)
+	if t.PeakPrivateUpperBytes != nil {
+		peak += ", at most " + text.Bytes(*t.PeakPrivateUpperBytes)
+	}
+	if cells := min(wordsWidth-len(peak)-2, 20); p.Blocks && cells >= 10 {
+		peak += "  " + p.paint(cyan, sparkline(p.r, cells))
+	}
+	p.line("Peak", text.MaybeBytes(t.PeakPrivateBytes), strong, peak)
+	p.line("", text.MaybeBytes(t.PeakRSSBytes), plain, "RSS"+p.paint(faint, ", which counts a shared page in every process"))
+	if limit := digest.Limit(p.r); limit != nil {
+		words, colour := "for the cgroup", plain
+		if t.PeakPrivateBytes != nil {
+			words += "; the private peak is " + digest.Share(*t.PeakPrivateBytes, *limit) + " of it"
+			if *t.PeakPrivateBytes >= *limit-*limit/10 {
+				colour = yellow
+			}
+		}
+		p.row("Limit", text.Bytes(*limit), colour, words, 1)
+	}
+	if p.r.Job.Open {
+		p.row("Now", text.MaybeBytes(t.PrivateBytes), bold, "private, "+text.MaybeBytes(t.RSSBytes)+" RSS", 1)
+	}
+	words := some(t.Leaked, "leaked") + ", " + some(t.Crashed, "crashed")
+	if t.OOMKilled > 0 {
+		words += " (" + some(t.OOMKilled, "OOM-killed") + ")"
+	}
+	if t.CPU != nil {
+		words += ", " + t.CPU.String() + " of CPU"
+	}
+	p.row("Processes", humanize.Comma(int64(t.Processes)), bold, words, 2)
+}
+
+func some(n int, verb string) string {
+	if n == 0 {
+		return "none " + verb
+	}
+	return text.Count(n, verb, verb)
+}
+
+func (p *page) verdicts() {
+	label := "Gates"
+	var passed []string
+	for _, gate := range p.r.Gates[:min(len(p.r.Gates), mostGates)] {
+		if gate.Verdict == report.Passed {
+			passed = append(passed, "--"+gate.Name)
+			continue
+		}
+		figure := squeeze(text.Safe(string(gate.Verdict)), figureWidth)
+		p.row(label, figure, verdictInk(gate.Verdict), report.Shorten("--"+gate.Name+": "+gate.Message, 2000), 6)
+		label = ""
+	}
+	if len(passed) > 0 {
+		p.row(label, "passed", green, strings.Join(passed, ", "), 2)
+	}
+	figure, colour := "complete", green
+	if !p.r.Evidence.Complete {
+		figure, colour = "incomplete", yellow
+	}
+	p.row("Evidence", figure, colour, report.Shorten(digest.Evidence(p.r), 2000), 5)
+}
