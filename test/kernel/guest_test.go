@@ -14,7 +14,11 @@ import (
 )
 
 // An emulated machine forks a few hundred times a second.
-const stormForks = 2000
+const (
+	stormForks = 2000
+	// At 32 KiB each, more than the ring for 16 CPUs holds.
+	ringfulOfExecs = 300
+)
 
 // TestMain keeps a stray -tags=guest from changing a real machine's settings.
 func TestMain(m *testing.M) {

@@ -53,8 +53,8 @@ func TestMaxProcessesKeepsTotalsExact(t *testing.T) {
 }
 
 func TestLossWhileBroodIsStopped(t *testing.T) {
-	// At 32 KiB each, the execs overflow the largest ring. The forks take what room is left.
-	const execs, forks = 1200, 500
+	// The execs overflow the ring, and the forks take what room is left.
+	const execs, forks = ringfulOfExecs, 500
 	p := start(t, withBPF("--grace", "50ms"), "overload", strconv.Itoa(execs), strconv.Itoa(forks))
 	p.awaitNote("calm")
 	check(t, p.Cmd.Process.Signal(syscall.SIGSTOP))

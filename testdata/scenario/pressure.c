@@ -23,7 +23,8 @@ static void advise_child(int advice, size_t stride) {
 		CHECK(madvise(range.iov_base, range.iov_len, MADV_NOHUGEPAGE));
 		for (size_t offset = 0; offset < range.iov_len; offset += stride)
 			touch((char *)range.iov_base + offset, 1);
-		CHECK(madvise(range.iov_base, range.iov_len, MADV_HUGEPAGE));
+		if (advice == MADV_COLLAPSE)
+			CHECK(madvise(range.iov_base, range.iov_len, MADV_HUGEPAGE));
 		note("before");
 		post(touched, 1);
 		take(advised, 1);
@@ -31,7 +32,11 @@ static void advise_child(int advice, size_t stride) {
 	}
 	take(touched, 1);
 	int pidfd = CHECK(syscall(SYS_pidfd_open, child, 0));
-	CHECK(syscall(SYS_process_madvise, pidfd, &range, 1, advice, 0));
+	long result;
+	do // khugepaged may be at the same pages
+		result = syscall(SYS_process_madvise, pidfd, &range, 1, advice, 0);
+	while (result < 0 && errno == EAGAIN);
+	checked(result, "process_madvise");
 	post(advised, 1);
 }
 
