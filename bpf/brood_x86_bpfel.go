@@ -18,6 +18,7 @@ type broodBirthRecord struct {
 	Header        broodHeader
 	Process       broodIdentity
 	Creator       broodIdentity
+	Ancestor      broodIdentity
 	Figures       broodFigures
 	CreatorThread uint32
 	Uid           uint32

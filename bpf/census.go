@@ -26,7 +26,7 @@ func (s *Source) Census(sink event.Sink, root int) error {
 	defer iterator.Close()
 
 	s.round++
-	if err := errors.Join(s.objects.CensusRound.Set(s.round), s.objects.CensusRoot.Set(uint32(root))); err != nil { //nolint:gosec // a PID has 22 bits
+	if err := errors.Join(s.objects.CensusRound.Set(s.round), s.objects.CensusRoot.Set(uint32(root))); err != nil {
 		return err
 	}
 	for range maxCensusWalks {
@@ -60,7 +60,7 @@ func (s *Source) walk(iterator *link.Iter) (progress bool, err error) {
 
 // Forget frees the entry of a process whose exit the hook never saw.
 func (s *Source) Forget(id event.ID) error {
-	pid := uint32(id.PID) //nolint:gosec // a PID has 22 bits
+	pid := uint32(id.PID)
 	var entry broodProcess
 	err := s.objects.Processes.Lookup(pid, &entry)
 	if err == nil && s.decoder.time(entry.Start) == id.Start {

@@ -33,7 +33,7 @@ func configure(opts Options) (*ebpf.CollectionSpec, error) {
 	spec.Maps[broodMapProcesses].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
 	spec.Maps[broodMapSpaces].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
 
-	page := uint64(os.Getpagesize()) //nolint:gosec // positive
+	page := uint64(os.Getpagesize())
 	return spec, errors.Join(
 		spec.Variables[broodVarFollowHost].Set(opts.Host),
 		spec.Variables[broodVarCpus].Set(cpus),

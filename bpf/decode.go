@@ -25,7 +25,7 @@ func view[T any](raw []byte) (*T, []byte, error) {
 	if len(raw) < size {
 		return nil, nil, errShortRecord
 	}
-	return (*T)(unsafe.Pointer(unsafe.SliceData(raw))), raw[size:], nil //nolint:gosec // bounds are checked above
+	return (*T)(unsafe.Pointer(unsafe.SliceData(raw))), raw[size:], nil
 }
 
 func (d *decoder) decode(raw []byte, sink event.Sink) error {
@@ -63,11 +63,10 @@ func (d *decoder) birth(raw []byte, sink event.Sink) error {
 		sink.Fork(event.Fork{At: at, Process: process, Creator: creator, Thread: int(r.CreatorThread), UID: r.Uid, Space: space})
 		return nil
 	}
-	origin := event.Created
-	if r.Header.Flags&broodFlagFLAG_ADOPTED != 0 {
-		origin = event.Adopted
-	}
-	sink.Found(event.Found{At: at, Process: process, Parent: creator, Origin: origin, UID: r.Uid, Space: space})
+	sink.Found(event.Found{
+		At: at, Process: process, Parent: creator, Ancestor: d.id(r.Ancestor), UID: r.Uid, Space: space,
+		Adopted: r.Header.Flags&broodFlagFLAG_ADOPTED != 0,
+	})
 	return nil
 }
 
@@ -145,7 +144,7 @@ func (d *decoder) exit(raw []byte, sink event.Sink) error {
 }
 
 func (d *decoder) time(kernel uint64) event.Time {
-	return event.Time(int64(kernel) + d.bootOffset) //nolint:gosec // 292 years of uptime fit
+	return event.Time(int64(kernel) + d.bootOffset)
 }
 
 func (d *decoder) id(id broodIdentity) event.ID {

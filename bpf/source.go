@@ -62,7 +62,7 @@ func (s *Source) open(opts Options) error {
 	if _, err := s.objects.Calibrate.Run(&ebpf.RunOptions{}); err != nil {
 		return fmt.Errorf("calibrate: %w", err)
 	}
-	s.decoder.pageSize = uint64(os.Getpagesize()) //nolint:gosec // positive
+	s.decoder.pageSize = uint64(os.Getpagesize())
 	if err := s.objects.BootOffset.Get(&s.decoder.bootOffset); err != nil {
 		return fmt.Errorf("calibrate: %w", err)
 	}
@@ -94,7 +94,7 @@ func (s *Source) Close() error {
 // Expect tracks the next process that the thread creates, and all below it.
 // Thread 0 withdraws that.
 func (s *Source) Expect(thread int) error {
-	return s.objects.Launcher.Set(uint32(thread)) //nolint:gosec // a PID has 22 bits
+	return s.objects.Launcher.Set(uint32(thread))
 }
 
 // Wake makes the current or the next Collect stop waiting.

@@ -13,6 +13,7 @@ static __always_inline void announce(enum kind kind, const struct identity *id, 
 	record->header = header(kind, process->adopted ? FLAG_ADOPTED : 0);
 	record->process = *id;
 	record->creator = process->creator;
+	record->ancestor = process->account;
 	record->creator_thread = creator_thread;
 	record->uid = task->real_cred->uid.val;
 	copy_figures(&record->figures, space);
@@ -26,9 +27,5 @@ static __always_inline void announce(enum kind kind, const struct identity *id, 
 // Returns the table's own copy of the process, or NULL if the table is full.
 static __always_inline struct process *enter(const struct identity *id, const struct process *process)
 {
-	if (bpf_map_update_elem(&processes, &id->pid, process, BPF_ANY)) {
-		lose_to_map(&process->account);
-		return NULL;
-	}
-	return find_process(id);
+	return bpf_map_update_elem(&processes, &id->pid, process, BPF_ANY) ? NULL : find_process(id);
 }

@@ -28,8 +28,12 @@ static __always_inline struct process *adopt(const struct identity *id, struct t
 		.adopted = true,
 	};
 	struct process *process = enter(id, &fresh);
-	if (!process)
+	if (!process) {
+		// A round that only makes up for a loss must not count it again.
+		if (census_round == 1 || census_root)
+			lose_to_map(&fresh.account);
 		return NULL;
+	}
 	// The exit hook may have come and gone before the entry was there.
 	if (!task->signal->live.counter) {
 		bpf_map_delete_elem(&processes, &id->pid);

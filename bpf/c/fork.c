@@ -42,8 +42,10 @@ int on_fork(u64 *args)
 		.below_zygote = creator && creator->below_zygote,
 	};
 	struct process *process = enter(&id, &fresh);
-	if (!process)
+	if (!process) {
+		lose_to_map(&fresh.account);
 		return 0;
+	}
 
 	if (mm != parent->mm) {
 		open_space(process, id.pid, mm);

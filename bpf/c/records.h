@@ -36,6 +36,7 @@ struct header {
 struct birth_record {
 	struct header header;
 	struct identity process, creator;
+	struct identity ancestor; // the nearest that userspace has been told of
 	struct figures figures;
 	u32 creator_thread;
 	u32 uid;

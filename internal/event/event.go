@@ -55,24 +55,14 @@ type Fork struct {
 	Space  Space
 }
 
-// Origin says how much is known about the parent of a process that was found.
-type Origin uint8
-
-// The origins.
-const (
-	// Created means that the parent is the creator.
-	Created Origin = iota
-	// Inferred means that the creator was never seen, and the parent is an ancestor.
-	Inferred
-	// Adopted means that the process is older than the tracker, and the parent is the current one.
-	Adopted
-)
-
 // Found is a process that was come upon alive. It may be known already.
 type Found struct {
-	At              Time
-	Process, Parent ID
-	Origin          Origin
+	At      Time
+	Process ID
+	// Ancestor stands in for a Parent that is zero or was never reported.
+	Parent, Ancestor ID
+	// Adopted says that the creator is unknown, and Parent only the current one.
+	Adopted bool
 	// Forked says that it has not exec'd, and so still shares its parent's pages.
 	Forked bool
 	UID    uint32

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"errors"
 	"iter"
 	"path"
 	"slices"
@@ -11,9 +10,6 @@ import (
 
 // DefaultMaxProcesses is how many processes a job lists unless told otherwise.
 const DefaultMaxProcesses = 200_000
-
-// ErrNoProcess means that the model knows no live process of that PID.
-var ErrNoProcess = errors.New("no such process")
 
 // Spec is what is fixed about a job before it begins.
 type Spec struct {
@@ -82,10 +78,11 @@ func (j *Job) begin(root *process) {
 }
 
 // Adopt opens a job on a live process and its live descendants.
-func (m *Model) Adopt(spec Spec, pid int, at event.Time) (*Job, error) {
-	root := m.live[pid]
+// It returns nil if there is no such process.
+func (m *Model) Adopt(spec Spec, id event.ID, at event.Time) *Job {
+	root := m.find(id)
 	if root == nil {
-		return nil, ErrNoProcess
+		return nil
 	}
 	job := m.newJob(spec, at)
 	job.root = root
@@ -96,7 +93,7 @@ func (m *Model) Adopt(spec Spec, pid int, at event.Time) (*Job, error) {
 		job.ledger.enter(p)
 	}
 	job.ledger.settle(m.now)
-	return job, nil
+	return job
 }
 
 // Root returns the job's root, or the zero ID while that is yet to be created.
@@ -109,6 +106,9 @@ func (j *Job) Root() event.ID {
 
 // Open reports whether the job is still being tracked.
 func (j *Job) Open() bool { return j.open }
+
+// Lossy reports whether events of the open job were lost.
+func (j *Job) Lossy() bool { return j.lossy }
 
 // NoteGap makes the job's evidence incomplete, for the reason in this sentence.
 func (j *Job) NoteGap(reason string) {

@@ -71,15 +71,7 @@ func (m *Model) Found(e event.Found) {
 	p := m.find(e.Process)
 	switch {
 	case p == nil:
-		parent := m.find(e.Parent)
-		p = m.admit(e.Process, parent)
-		p.adopted = e.Origin == event.Adopted
-		p.uncertain = e.Origin != event.Created || parent == nil
-		p.program = m.intern(Program{UID: e.UID})
-		if !e.Forked {
-			parent = nil
-		}
-		m.moveTo(p, e.Space, parent)
+		p = m.admitFound(e)
 	case p.run.space != nil && p.run.space.id == e.Space.ID:
 		m.resize(p.run.space, e.Space)
 		if !p.run.untitled {
@@ -168,34 +160,11 @@ func (m *Model) Loss(e event.Loss) {
 			jobs = p.run.jobs
 		} else {
 			// It has ended since, and its exit has marked its jobs.
-			jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool { return !j.lossy && j.root != nil })
+			jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool { return !j.lossy })
 		}
 	}
 	for job := range openJobs(jobs) {
 		job.lossy = true
 		job.losses[e.Cause] += e.Count
 	}
-}
-
-// admit makes a process live, in all that its creator is in.
-func (m *Model) admit(id event.ID, creator *process) *process {
-	if stale := m.live[id.PID]; stale != nil {
-		m.Exit(event.Exit{Process: stale.id})
-	}
-	p := &process{id: id, run: &running{since: id.Start, untitled: true}}
-	m.live[id.PID] = p
-	if creator == nil || creator.run == nil {
-		return p
-	}
-	p.parent = creator
-	creator.liveChildren++
-	p.run.jobs = creator.run.jobs
-	for job := range openJobs(p.run.jobs) {
-		job.count()
-	}
-	if p.browser = creator.browser; p.browser != nil {
-		p.browser.processes++
-	}
-	p.enterScopes(creator.run.scopes)
-	return p
 }

@@ -75,6 +75,9 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor) Snapshot {
 		Peak: j.ledger.highest(), Timeline: j.ledger.history.timeline.samples(), Folded: j.folded.groups(),
 		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), DaemonClients: slices.Clone(j.daemonClients),
 	}
+	if j.root == nil {
+		s.Gaps = append(s.Gaps, "the start of the job's command was not seen")
+	}
 	if j.ledger.overflowed {
 		s.Timeline, s.Gaps = nil, append(s.Gaps, "a sum of memory overflowed")
 	}

@@ -60,19 +60,25 @@ type Membership struct {
 	Open bool
 }
 
+// Memberships describes jobs in a way that outlasts the owner's turn.
+func Memberships(jobs []*Job) []Membership {
+	var all []Membership
+	for _, job := range jobs {
+		all = append(all, Membership{job.Spec, job.open})
+	}
+	return all
+}
+
 // Live returns every running process, oldest first.
 func (m *Model) Live() []Live {
 	all := make([]Live, 0, len(m.live))
 	for _, p := range m.liveWhere(func(*process) bool { return true }) {
-		l := Live{Process: p.view()}
+		l := Live{Process: p.view(), Jobs: Memberships(p.run.jobs)}
 		if s := p.run.space; s != nil && !s.ended && s.processes[0] == p {
 			l.Now = s.now
 		}
 		if p.parent != nil {
 			l.Creator = new(p.parent.view())
-		}
-		for _, job := range p.run.jobs {
-			l.Jobs = append(l.Jobs, Membership{job.Spec, job.open})
 		}
 		all = append(all, l)
 	}
@@ -102,17 +108,6 @@ func (j *Job) LiveIDs() []event.ID {
 	var ids []event.ID
 	for _, p := range j.model.liveWhere(j.has) {
 		ids = append(ids, p.id)
-	}
-	return ids
-}
-
-// FinishedIDs returns the listed members that have ended and held one of these PIDs.
-func (j *Job) FinishedIDs(pids map[int]bool) []event.ID {
-	var ids []event.ID
-	for _, p := range j.finished {
-		if pids[p.id.PID] {
-			ids = append(ids, p.id)
-		}
 	}
 	return ids
 }

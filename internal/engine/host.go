@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/brood/brood/bpf"
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/model"
+)
+
+// Live returns every tracked process that runs, with its lineage, oldest first.
+func (e *Engine) Live() (live []model.Live, err error) {
+	err = e.do(func() error {
+		live = e.model.Live()
+		return nil
+	})
+	return live, err
+}
+
+// Lost returns how many events have been lost since the start, by cause.
+func (e *Engine) Lost() (lost [event.Causes]uint64, err error) {
+	err = e.do(func() error {
+		lost = e.lost
+		return nil
+	})
+	return lost, err
+}
+
+// KernelEntries counts the processes and address spaces in the BPF maps. It
+// costs a system call for each.
+func (e *Engine) KernelEntries() (processes, spaces int, err error) {
+	err = e.do(func() (err error) {
+		if kernel, ok := e.source.(*bpf.Source); ok {
+			processes, spaces, err = kernel.Entries()
+		}
+		return err
+	})
+	return processes, spaces, err
+}
+
+// WallTime converts a time of the model.
+func WallTime(t event.Time) time.Time { return time.Now().Add(time.Duration(t - now())) }
+
+func (e *Engine) onExit(p model.Process, jobs []*model.Job) {
+	for _, job := range jobs {
+		if job.Open() && job.Root() == p.ID {
+			close(e.jobs[job].rootEnded)
+		}
+	}
+	if e.opts.OnExit != nil {
+		e.opts.OnExit(p, model.Memberships(jobs))
+	}
+}

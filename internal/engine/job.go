@@ -1,0 +1,178 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/procfs"
+)
+
+// Job is a handle on one job of an Engine.
+type Job struct {
+	engine    *Engine
+	job       *model.Job
+	startedAt time.Time
+	rootEnded chan struct{}
+}
+
+func (e *Engine) register(job *model.Job) *Job {
+	// The clock that stamps files, so that none made by the job seems older than it.
+	var ts unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &ts)
+	j := &Job{engine: e, job: job, startedAt: time.Unix(ts.Unix()), rootEnded: make(chan struct{})}
+	e.jobs[job] = j
+	return j
+}
+
+// Launch opens a job on the process that start creates, from before its first
+// instruction. start returns the PID, and must create no other process first.
+// Its error is returned as it is.
+func (e *Engine) Launch(spec model.Spec, start func() (int, error)) (*Job, error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	thread, err := CurrentThread()
+	if err != nil {
+		return nil, err
+	}
+	var j *Job
+	err = e.do(func() error {
+		if j, err = e.expect(spec, thread); err != nil {
+			return err
+		}
+		pid, err := start()
+		if err != nil {
+			e.catchUp(0)
+			j.close(nil)
+			return errors.Join(err, e.source.Expect(0))
+		}
+		if p, ok := e.source.(*poller); ok {
+			e.fail(p.launched(e.sink(), thread, pid))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return j, nil
+}
+
+// Expect opens a job on the next process that a thread of another process
+// creates. It needs BPF and, without Options.Host, allows one at a time.
+func (e *Engine) Expect(spec model.Spec, thread int) (j *Job, err error) {
+	err = e.do(func() error {
+		j, err = e.expect(spec, thread)
+		return err
+	})
+	return j, err
+}
+
+func (e *Engine) expect(spec model.Spec, thread int) (*Job, error) {
+	if e.failure != nil {
+		return nil, e.failure
+	}
+	if !e.opts.Host {
+		if err := e.source.Expect(thread); err != nil {
+			return nil, err
+		}
+	}
+	return e.register(e.model.Expect(spec, thread, now())), nil
+}
+
+// Adopt opens a job on a running process and its descendants. If there is no
+// such process, or root is bound to another, the error is procfs.ErrGone.
+func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) {
+	err = e.do(func() error {
+		if e.failure != nil {
+			return e.failure
+		}
+		if _, known := e.model.Lookup(root.PID); !known && root.PID > 0 {
+			if err := e.source.Census(e.sink(), root.PID); err != nil {
+				return err
+			}
+		}
+		p, known := e.model.Lookup(root.PID)
+		if !known || root.StartTicks != nil && *root.StartTicks != p.ID.StartTicks() {
+			return fmt.Errorf("adopt process %d: %w", root.PID, procfs.ErrGone)
+		}
+		j = e.register(e.model.Adopt(spec, p.ID, now()))
+		return nil
+	})
+	return j, err
+}
+
+// RootEnded is closed once the engine has seen the job's root end.
+func (j *Job) RootEnded() <-chan struct{} { return j.rootEnded }
+
+// doOpen is Engine.do for work that needs the job to be open.
+func (j *Job) doOpen(work func()) error {
+	return j.engine.do(func() error {
+		if !j.job.Open() {
+			return ErrClosed
+		}
+		work()
+		return nil
+	})
+}
+
+// Sync brings the job up to date. Under Procfs, a caller that collects the root
+// calls it first, or the root's status is missed.
+func (j *Job) Sync() error { return j.doOpen(func() {}) }
+
+// Excuse keeps a member, and the members above it, from being leaks.
+func (j *Job) Excuse(pid int) error { return j.doOpen(func() { j.job.Excuse(pid) }) }
+
+// NoteGap makes the job incomplete, for the reason in this sentence.
+func (j *Job) NoteGap(reason string) error { return j.doOpen(func() { j.job.NoteGap(reason) }) }
+
+// Survivors returns the members that began in the job and still run, oldest
+// first. It works after Close too, and then includes those born since.
+func (j *Job) Survivors(keep []string) (survivors []model.Survivor, err error) {
+	err = j.engine.do(func() error {
+		if len(keep) > 0 {
+			if _, err := j.engine.buryDead(j.job.LiveIDs()); err != nil {
+				return err
+			}
+		}
+		survivors = j.job.Survivors(keep)
+		return nil
+	})
+	return survivors, err
+}
+
+// Settle waits until no member would be leaked, or until ctx ends, which is no error.
+func (j *Job) Settle(ctx context.Context, keep []string) error {
+	for pause := time.Millisecond; ; pause = min(2*pause, 32*time.Millisecond) {
+		survivors, err := j.Survivors(keep)
+		if err != nil || !slices.ContainsFunc(survivors, func(s model.Survivor) bool { return !s.Kept }) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Snapshot returns the open job as it stands, with its members' memory read now.
+func (j *Job) Snapshot() (*Snapshot, error) {
+	return j.snapshot(func() model.Snapshot { return j.job.Snapshot(now()) })
+}
+
+// Close ends the job and returns its last snapshot. Members that began in it
+// and still run are leaked, unless keep names them or an ancestor.
+func (j *Job) Close(keep []string) (*Snapshot, error) {
+	return j.snapshot(func() model.Snapshot { return j.close(keep) })
+}
+
+func (j *Job) close(keep []string) model.Snapshot {
+	delete(j.engine.jobs, j.job)
+	return j.job.Close(now(), keep)
+}

@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"bytes"
+	"errors"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/procfs"
+)
+
+// polled is a member as the last poll saw it.
+type polled struct {
+	id     event.ID
+	seen   event.Time
+	space  uint64
+	image  event.Image
+	forked bool
+	// ended is a zombie, which is watched until it is collected.
+	ended bool
+}
+
+// forkedNoExec is PF_FORKNOEXEC among the flags in stat.
+const forkedNoExec = 0x40
+
+// titlePatience is how long a forked process is watched for a new title.
+const titlePatience = event.Time(5 * time.Second)
+
+// admit reports a new member, and returns whether it is alive.
+func (p *poller) admit(sink event.Sink, stat procfs.Stat, found event.Found) bool {
+	p.lastSpace++
+	m := &polled{
+		id: event.IDFromTicks(stat.PID, stat.StartTicks), seen: now(), space: p.lastSpace,
+		image: event.Image{Name: stat.Name}, forked: stat.Flags&forkedNoExec != 0,
+	}
+	p.members[stat.PID] = m
+	if process, err := p.proc.open(m.id); err == nil {
+		m.image = readImage(process, stat.Name)
+		found.Space, found.UID = m.measure(process)
+		_ = process.Close()
+	}
+	found.At, found.Process, found.Forked, found.Image = m.seen, m.id, m.forked, &m.image
+	sink.Found(found)
+	if found.Space.ID == 0 {
+		p.refresh(sink, m)
+	}
+	return !m.ended
+}
+
+// refresh reports what has become of a member since the last poll.
+func (p *poller) refresh(sink event.Sink, m *polled) {
+	var stat procfs.Stat
+	process, err := p.proc.open(m.id)
+	if err == nil {
+		defer process.Close()
+		stat, err = process.Stat()
+	}
+	_, reused := errors.AsType[*procfs.IdentityError](err)
+	switch {
+	case reused || errors.Is(err, procfs.ErrGone):
+		p.end(sink, m, event.Exit{})
+		delete(p.members, m.id.PID)
+	case err != nil: // unreadable for now
+	case stat.Ended():
+		p.collect(sink, m, stat.PPID)
+	default:
+		p.sample(sink, m, process, stat)
+	}
+}
+
+func (p *poller) sample(sink event.Sink, m *polled, process *procfs.Process, stat procfs.Stat) {
+	last, forked := m.seen, stat.Flags&forkedNoExec != 0
+	m.seen = now()
+	executable, _ := process.Executable()
+	execed := m.forked && !forked || executable != "" && executable != m.image.Executable
+	if execed {
+		p.lastSpace++
+		m.space = p.lastSpace
+	}
+	space, uid := m.measure(process)
+
+	switch {
+	case execed:
+		m.image, m.forked = readImage(process, stat.Name), forked
+		// It happened after the last poll, and children's start times are rounded down.
+		since := event.IDFromTicks(0, event.ID{Start: last}.StartTicks()).Start
+		sink.Exec(event.Exec{At: since, Process: m.id, UID: uid, Space: space, Image: m.image})
+	case len(m.image.Args) == 0 || forked && m.seen-m.id.Start < titlePatience:
+		if image := readImage(process, stat.Name); len(image.Args) > 0 && !bytes.Equal(image.Args, m.image.Args) {
+			m.image = image
+			sink.Title(event.Title{At: m.seen, Process: m.id, Args: image.Args})
+		}
+	}
+	if space.ID != 0 {
+		sink.Memory(event.Memory{At: m.seen, Space: space})
+	}
+}
+
+func (m *polled) measure(process *procfs.Process) (event.Space, uint32) {
+	status, err := process.Status()
+	if err != nil || status.RSSBytes == nil || status.PrivateBytes == nil {
+		return event.Space{}, status.UID
+	}
+	space := event.Space{ID: m.space, Now: event.Usage{RSS: *status.RSSBytes, Private: *status.PrivateBytes}}
+	space.Peak = space.Now
+	if status.PeakRSSBytes != nil {
+		space.Peak.RSS = max(space.Now.RSS, *status.PeakRSSBytes)
+	}
+	return space, status.UID
+}
+
+// collect ends a zombie. Only its parent can learn its status, and brood is the
+// parent of the root and of orphans. The root is left for its launcher to collect.
+func (p *poller) collect(sink event.Sink, m *polled, parent int) {
+	var exit event.Exit
+	if parent == p.proc.self {
+		options := unix.WEXITED | unix.WNOHANG | unix.WALL
+		if m.id == p.root || !p.subreaper {
+			options |= unix.WNOWAIT
+		}
+		exit.WaitStatus, exit.Observed = waitStatus(p.proc.systemPID(m.id.PID), options)
+	}
+	p.end(sink, m, exit)
+}
+
+func (p *poller) end(sink event.Sink, m *polled, exit event.Exit) {
+	if !m.ended {
+		m.ended = true
+		exit.At, exit.Process = now(), m.id
+		sink.Exit(exit)
+	}
+}
+
+// childInfo is siginfo_t as waitid fills it in on 64-bit Linux.
+type childInfo struct {
+	_, _, code, _ int32
+	pid           int32
+	_             uint32
+	status        uint32
+	_             [100]byte
+}
+
+func waitStatus(pid, options int) (status uint32, ok bool) {
+	const exited = 1 // CLD_EXITED
+	var info childInfo
+	if err := unix.Waitid(unix.P_PID, pid, (*unix.Siginfo)(unsafe.Pointer(&info)), options, nil); err != nil || info.pid == 0 {
+		return 0, false
+	}
+	if info.code == exited {
+		return info.status << 8, true
+	}
+	return info.status, true
+}

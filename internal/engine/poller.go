@@ -1,0 +1,175 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/procfs"
+)
+
+// poller is the source that needs no privilege. It finds members by their
+// current parent, and misses what begins and ends between two polls.
+type poller struct {
+	proc      proc
+	subreaper bool
+	wake      chan struct{}
+
+	// root is the launched process, which stands in for unseen creators.
+	root    event.ID
+	members map[int]*polled
+	// strangers spares a poll from reading the rest of the host again.
+	strangers map[int]bool
+	lastSpace uint64
+}
+
+func newPoller(proc proc, subreaper bool) (*poller, error) {
+	if subreaper {
+		if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+			return nil, fmt.Errorf("become a subreaper: %w", err)
+		}
+	}
+	return &poller{
+		proc: proc, subreaper: subreaper, wake: make(chan struct{}, 1),
+		members: map[int]*polled{}, strangers: map[int]bool{},
+	}, nil
+}
+
+func (p *poller) Close() error {
+	if p.subreaper {
+		return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+	}
+	return nil
+}
+
+func (p *poller) Wake() error {
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+// Expect writes off all that runs now, brood's own older children too.
+func (p *poller) Expect(int) error {
+	pids, err := p.proc.PIDs()
+	for _, pid := range pids {
+		if p.members[pid] == nil {
+			p.strangers[pid] = true
+		}
+	}
+	return err
+}
+
+// launched takes a child of brood's as a root. Nobody has collected it yet.
+func (p *poller) launched(sink event.Sink, thread, systemPID int) error {
+	newcomers, err := p.newcomers()
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(newcomers, func(s procfs.Stat) bool {
+		return s.PPID == p.proc.self && p.proc.systemPID(s.PID) == systemPID
+	})
+	if i < 0 {
+		return fmt.Errorf("the command, PID %d, does not show in /proc", systemPID)
+	}
+	p.root = event.IDFromTicks(newcomers[i].PID, newcomers[i].StartTicks)
+	sink.Fork(event.Fork{At: p.root.Start, Process: p.root, Thread: thread, UID: uint32(unix.Getuid())})
+	p.admit(sink, newcomers[i], event.Found{})
+	return nil
+}
+
+// Census adopts the tree below root.
+func (p *poller) Census(sink event.Sink, root int) error {
+	stat, err := p.proc.Stat(root)
+	if err != nil || stat.Ended() {
+		return nil // the caller finds that the model lacks it
+	}
+	clear(p.strangers)
+	p.admit(sink, stat, event.Found{Adopted: true})
+	_, err = p.discover(sink, true)
+	return err
+}
+
+func (p *poller) Collect(sink event.Sink, wait time.Duration) error {
+	if wait > 0 {
+		select {
+		case <-p.wake:
+			return nil // whoever woke us polls next
+		case <-time.After(wait):
+		}
+	}
+	if len(p.members) == 0 && !p.inheritsOrphans() {
+		return nil
+	}
+	for _, member := range slices.SortedFunc(maps.Values(p.members), olderFirst) {
+		p.refresh(sink, member)
+	}
+	// A newcomer that has ended may have left a child that the listing lacks.
+	for range 8 {
+		if again, err := p.discover(sink, false); err != nil || !again {
+			return err
+		}
+	}
+	return nil
+}
+
+func olderFirst(a, b *polled) int {
+	return cmp.Or(cmp.Compare(a.id.Start, b.id.Start), cmp.Compare(a.id.PID, b.id.PID))
+}
+
+func (p *poller) inheritsOrphans() bool { return p.subreaper && p.root.PID != 0 }
+
+// newcomers returns the processes that are neither members nor strangers, oldest first.
+func (p *poller) newcomers() ([]procfs.Stat, error) {
+	pids, err := p.proc.PIDs()
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(p.strangers, func(pid int, _ bool) bool {
+		_, there := slices.BinarySearch(pids, pid)
+		return !there
+	})
+	var stats []procfs.Stat
+	for _, pid := range pids {
+		if p.members[pid] != nil || p.strangers[pid] {
+			continue
+		}
+		if stat, err := p.proc.Stat(pid); err == nil {
+			stats = append(stats, stat)
+		}
+	}
+	slices.SortStableFunc(stats, func(a, b procfs.Stat) int { return cmp.Compare(a.StartTicks, b.StartTicks) })
+	return stats, nil
+}
+
+// discover places each newcomer by its parent, and reports whether a new member
+// had ended. One whose parent is unknown waits for the next poll.
+func (p *poller) discover(sink event.Sink, adopted bool) (someEnded bool, err error) {
+	unplaced, err := p.newcomers()
+	place := func(stat procfs.Stat) bool {
+		found := event.Found{Ancestor: p.root, Adopted: adopted}
+		switch parent := p.members[stat.PPID]; {
+		case parent != nil && parent.id.StartTicks() <= stat.StartTicks:
+			found.Parent = parent.id
+		case stat.PPID == p.proc.self && p.inheritsOrphans():
+		case stat.PPID == 0 || p.strangers[stat.PPID]:
+			p.strangers[stat.PID] = true
+			return true
+		default:
+			return false
+		}
+		someEnded = !p.admit(sink, stat, found) || someEnded
+		return true
+	}
+	for before := 0; len(unplaced) != before; {
+		before = len(unplaced)
+		unplaced = slices.DeleteFunc(unplaced, place)
+	}
+	return someEnded, err
+}
