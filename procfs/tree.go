@@ -17,7 +17,8 @@ const MaxTreeSize = 65536
 // [MalformedError] for any member, a [TreeTooLargeError] or an [OverflowError].
 // Processes outside the tree cannot fail it. One that vanishes during the pass
 // is dropped, and one that the caller may not read makes the snapshot
-// incomplete. Without PSS, only stat and status files are needed.
+// incomplete. Without PSS, only stat and status files are needed. A large
+// /proc is read on several threads.
 func (f FS) Tree(root Member, opts Options) (Snapshot, error) {
 	return f.tree(root, opts, MaxTreeSize)
 }
@@ -56,19 +57,7 @@ func (f FS) tree(root Member, opts Options, limit int) (Snapshot, error) {
 	return newSnapshot(members, pass.unplaced, opts)
 }
 
-// node is a process as the scan found it.
-type node struct {
-	Sample
-	measured bool
-	err      error // matters only if the process turns out to be a member
-}
-
-// canBeParentOf is false for a child that is older: its real parent ended
-// during the pass, and the PID was used again.
-func (n *node) canBeParentOf(child *node) bool {
-	return n.StartTicks == nil || child.StartTicks == nil || *n.StartTicks <= *child.StartTicks
-}
-
+// treePass is the state of one call of Tree.
 type treePass struct {
 	procRoot int
 	opts     Options
@@ -82,58 +71,10 @@ type treePass struct {
 	unplaced []int
 }
 
-// scan finds the parent of every process. Most children come after their
-// parent and are known for members at once. Those are measured there and then,
-// which spares a second read of stat to confirm who they are.
-func (t *treePass) scan() error {
-	t.children = make(map[int][]*node)
-	members := map[int]*node{t.top.PID: t.top}
-	for _, pid := range t.listed {
-		if pid == t.top.PID {
-			continue
-		}
-		n := t.visit(pid, members)
-		switch {
-		case n.PPID != unknownParent:
-			t.children[n.PPID] = append(t.children[n.PPID], n)
-		case isDenied(n.err):
-			t.unplaced = append(t.unplaced, pid)
-		case isResourceError(n.err):
-			return n.err
-		}
-		if n.measured {
-			members[pid] = n
-		}
-	}
-	return nil
-}
-
-func (t *treePass) visit(pid int, members map[int]*node) *node {
-	n := &node{Sample: Sample{PID: pid, PPID: unknownParent}}
-	p, err := openProcess(t.procRoot, strconv.Itoa(pid), pid)
-	if err != nil {
-		n.err = err
-		return n
-	}
-	defer closeFd(p.fd)
-
-	found, err := p.identify(nil)
-	n.PPID, n.err = found.ppid, err
-	if err != nil {
-		// Status names the parent too, and so tells whether the fault counts.
-		if n.PPID == unknownParent && !errors.Is(err, ErrGone) {
-			if ppid, err := parseFile(p.file("status"), parseParent); err == nil {
-				n.PPID = ppid
-			}
-		}
-		return n
-	}
-	n.StartTicks, n.Name = new(found.startTicks), found.name
-	if parent := members[n.PPID]; parent != nil && parent.canBeParentOf(n) && len(members) <= t.limit {
-		n.Sample, n.err = p.sample(found, t.opts)
-		n.measured = true
-	}
-	return n
+// canBeParent is false for a child that is older: its real parent ended during
+// the pass, and the PID was used again.
+func canBeParent(parentStart, childStart *uint64) bool {
+	return parentStart == nil || childStart == nil || *parentStart <= *childStart
 }
 
 // walk collects the members, depth first. The children of one that vanished
@@ -145,7 +86,7 @@ func (t *treePass) walk() ([]Sample, error) {
 		n := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
 		if !n.measured && n.err == nil {
-			t.measure(n)
+			n.err = t.measure(n)
 		}
 		switch {
 		case errors.Is(n.err, ErrGone):
@@ -163,7 +104,7 @@ func (t *treePass) walk() ([]Sample, error) {
 			slices.SortFunc(children, func(a, b *node) int { return cmp.Compare(a.PID, b.PID) })
 		}
 		for _, child := range slices.Backward(children) {
-			if n.canBeParentOf(child) {
+			if canBeParent(n.StartTicks, child.StartTicks) {
 				stack = append(stack, child)
 			}
 		}
@@ -173,10 +114,20 @@ func (t *treePass) walk() ([]Sample, error) {
 }
 
 // measure goes back to a member that the scan met before its parent.
-func (t *treePass) measure(n *node) {
-	sample, err := sampleNamed(t.procRoot, Member{n.PID, n.StartTicks}, t.opts)
-	if _, reused := errors.AsType[*IdentityError](err); reused {
-		err = ErrGone
+func (t *treePass) measure(n *node) error {
+	p, err := openProcess(t.procRoot, strconv.Itoa(n.PID), n.PID)
+	if err != nil {
+		return err
 	}
-	n.Memory, n.err = sample.Memory, err
+	defer closeFd(p.fd)
+	found, err := p.identify(n.StartTicks)
+	if _, reused := errors.AsType[*IdentityError](err); reused {
+		return ErrGone
+	}
+	if err != nil {
+		return err
+	}
+	sample, err := p.sample(found, t.opts)
+	n.Memory = sample.Memory
+	return err
 }

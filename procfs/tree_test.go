@@ -3,6 +3,7 @@ package procfs
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/brood/brood/internal/testkit"
@@ -80,4 +81,38 @@ func TestOneUnknownMemberMakesTheTotalUnknown(t *testing.T) {
 	must(t, err)
 	expect(t, got.Total, Memory{RSSBytes: kib(5)})
 	expect(t, got.Members[0].PrivateBytes, kib(2))
+}
+
+// These roots are large enough to be scanned on several threads.
+func TestRandomTreesAgainstAPlainWalk(t *testing.T) {
+	const size = 4 * minPIDsOfScanner
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 3 {
+		order := random.Perm(size)
+		parents, starts := map[int]int{}, map[int]uint64{}
+		var parts []files
+		for i, n := range order {
+			pid := n + 1
+			parents[pid], starts[pid] = order[random.IntN(i+1)]+1, uint64(i+random.IntN(10))
+			parts = append(parts, process(pid, parents[pid], starts[pid]))
+		}
+		f := makeFS(t, parts...)
+		var below func(root, pid int) []int
+		below = func(root, pid int) []int {
+			pids := []int{pid}
+			for child := 1; child <= size; child++ {
+				if child != root && parents[child] == pid && starts[child] >= starts[pid] {
+					pids = append(pids, below(root, child)...)
+				}
+			}
+			return pids
+		}
+		for _, n := range order[:8] {
+			got, err := f.Tree(Member{PID: n + 1}, Options{})
+			must(t, err)
+			want := below(n+1, n+1)
+			expect(t, pidsOf(got), want)
+			expect(t, got.Total.RSSBytes, kib(uint64(len(want))))
+		}
+	}
 }

@@ -5,8 +5,6 @@ import (
 	"io/fs"
 	"slices"
 	"strconv"
-
-	"golang.org/x/sys/unix"
 )
 
 // veil places the processes that hidepid keeps from the caller, by asking the
@@ -86,9 +84,4 @@ func (v *veil) stillUnplaced(unplaced []int) []int {
 		return unplaced
 	}
 	return slices.DeleteFunc(unplaced, func(pid int) bool { return v.placed[pid] || !v.partial })
-}
-
-// isResourceError tells the caller's own trouble from a fault of one process.
-func isResourceError(err error) bool {
-	return errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.ENOMEM)
 }
