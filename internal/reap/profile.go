@@ -1,0 +1,175 @@
+package reap
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/procdir"
+	"github.com/brood/brood/procfs"
+)
+
+// Profiles are directories to remove, now that their browsers have ended.
+type Profiles struct {
+	FS   procfs.FS
+	List []leak.Profile
+	// A directory made before BornAfter was not made for its browser, and is
+	// left with the reason TooOld.
+	BornAfter time.Time
+	TooOld    string
+	// Objection, unless empty, is a reason to leave them all.
+	Objection string
+}
+
+// Removal is what became of one profile.
+type Removal struct {
+	// Path is empty if the command line did not show it for sure.
+	Path    string `json:"path"`
+	Removed bool   `json:"removed"`
+	// Reason says why it was left. In a dry run it is empty for one that would go.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Remove removes each profile that the rules permit, with its owner's rights.
+// A path that several browsers used gets one result.
+func (ps Profiles) Remove() []Removal { return ps.each(nil, true) }
+
+// preview tells what Remove would do once the doomed have ended.
+func (ps Profiles) preview(doomed []leak.Member) []Removal { return ps.each(doomed, false) }
+
+func (ps Profiles) each(doomed []leak.Member, remove bool) []Removal {
+	var removals []Removal
+	roots := leak.TempRoots()
+	for _, profile := range mergeByPath(ps.List) {
+		removal := Removal{Path: profile.Path}
+		if err := ps.one(profile, roots, doomed, remove); err != nil {
+			removal.Reason = err.Error()
+		} else {
+			removal.Removed = remove
+		}
+		removals = append(removals, removal)
+	}
+	return removals
+}
+
+// mergeByPath lets a doubt about any use of a path stand for all.
+func mergeByPath(profiles []leak.Profile) []leak.Profile {
+	var merged []leak.Profile
+	index := map[string]int{}
+	for _, profile := range profiles {
+		if i, seen := index[profile.Path]; !seen || profile.Path == "" {
+			index[profile.Path], merged = len(merged), append(merged, profile)
+		} else if profile.Doubt != "" {
+			merged[i] = profile
+		}
+	}
+	return merged
+}
+
+// ErrNoProfile is the reason for a profile that is not there.
+var ErrNoProfile = errors.New("it does not exist")
+
+func (ps Profiles) one(profile leak.Profile, roots []string, doomed []leak.Member, remove bool) error {
+	switch {
+	case profile.Doubt != "":
+		return errors.New(profile.Doubt)
+	case ps.Objection != "":
+		return errors.New(ps.Objection)
+	}
+	root, below, err := splitAtTempRoot(profile.Path, roots)
+	if err != nil {
+		return err
+	}
+	rootFD, err := unix.Open(root, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return explainOpen(err)
+	}
+	defer unix.Close(rootFD)
+	born, id, err := ps.inspect(rootFD, below, profile)
+	if err != nil {
+		return err
+	}
+	resolvedRoot, err := os.Readlink(fmt.Sprintf("/proc/self/fd/%d", rootFD))
+	if err != nil {
+		return err
+	}
+	if err := findUser(ps.FS, []string{profile.Path, path.Join(resolvedRoot, below)}, profile.UID, born, doomed); err != nil {
+		return err
+	}
+	return asUser(profile.UID, profile.GID, func() error { return removeTree(rootFD, below, id, remove) })
+}
+
+// splitAtTempRoot finds the nearest temp root strictly above a profile.
+func splitAtTempRoot(profile string, roots []string) (root, below string, err error) {
+	if !path.IsAbs(profile) || profile != path.Clean(profile) {
+		return "", "", errors.New("its path depends on a working directory or on links")
+	}
+	if slices.ContainsFunc(roots, func(root string) bool { return chromium.Within(root, profile) }) {
+		return "", "", errors.New("it is a temp root itself, or holds one")
+	}
+	for _, candidate := range roots {
+		if chromium.Within(profile, candidate) && len(candidate) > len(root) {
+			root = candidate
+		}
+	}
+	if root == "" {
+		return "", "", fmt.Errorf("it is not below a temp root (%s)", strings.Join(roots, ", "))
+	}
+	return root, profile[len(root)+1:], nil
+}
+
+// inspect applies the rules that concern the directory itself.
+func (ps Profiles) inspect(rootFD int, below string, profile leak.Profile) (born time.Time, id procdir.FileID, err error) {
+	fd, err := openBelow(rootFD, below, unix.O_PATH)
+	if err != nil {
+		return born, id, explainOpen(err)
+	}
+	defer unix.Close(fd)
+	var st unix.Statx_t
+	if err := unix.Statx(fd, "", unix.AT_EMPTY_PATH, unix.STATX_UID|unix.STATX_BTIME, &st); err != nil {
+		return born, id, fmt.Errorf("statx: %w", err)
+	}
+	born = time.Unix(st.Btime.Sec, int64(st.Btime.Nsec))
+	switch id, err = procdir.IDOf(fd); {
+	case err != nil:
+	case profile.File != nil && *profile.File != id:
+		err = errors.New("it is not the directory that the browser used")
+	case st.Uid != profile.UID:
+		err = fmt.Errorf("it belongs to user %d, and its browser ran as user %d", st.Uid, profile.UID)
+	case st.Mask&unix.STATX_BTIME == 0:
+		err = errors.New("its file system does not tell when it was made")
+	case born.Add(fileClockLag()).Before(ps.BornAfter):
+		err = errors.New(ps.TooOld)
+	}
+	return born, id, err
+}
+
+// fileClockLag is how far behind the clock is that stamps files: a kernel tick.
+func fileClockLag() time.Duration {
+	var resolution unix.Timespec
+	_ = unix.ClockGetres(unix.CLOCK_REALTIME_COARSE, &resolution) // zero errs on the safe side
+	return time.Duration(resolution.Nano())
+}
+
+func explainOpen(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return ErrNoProfile
+	case errors.Is(err, unix.ELOOP):
+		return errors.New("it is a link, or lies behind one")
+	case errors.Is(err, unix.EXDEV):
+		return errors.New("it is a mount point, or lies behind one")
+	case errors.Is(err, unix.ENOTDIR):
+		return errors.New("it is not a directory")
+	}
+	return fmt.Errorf("open it: %w", err)
+}

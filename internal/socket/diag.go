@@ -1,0 +1,98 @@
+package socket
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// From linux/unix_diag.h.
+const (
+	showPeer          = 0x4
+	attributePeer     = 2
+	attributeShutdown = 6
+	sizeofDiagMessage = 16
+	shutBothWays      = 3
+)
+
+type diagRequest struct {
+	unix.NlMsghdr
+	Family, Protocol uint8
+	_                uint16
+	States           uint32
+	Inode            uint32
+	Show             uint32
+	Cookie           uint64
+}
+
+// askKernel asks sock_diag about one Unix socket of our network namespace.
+func askKernel(inode uint64) (Peer, error) {
+	if inode > math.MaxUint32 {
+		return Peer{}, unix.ERANGE
+	}
+	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
+	if err != nil {
+		return Peer{}, err
+	}
+	defer unix.Close(fd)
+	request := diagRequest{Family: unix.AF_UNIX, States: math.MaxUint32, Inode: uint32(inode), Show: showPeer, Cookie: math.MaxUint64}
+	request.NlMsghdr = unix.NlMsghdr{Len: uint32(binary.Size(request)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST}
+	message, err := binary.Append(nil, binary.NativeEndian, request)
+	if err != nil {
+		return Peer{}, err
+	}
+	if err := unix.Sendto(fd, message, 0, &unix.SockaddrNetlink{Family: unix.AF_NETLINK}); err != nil {
+		return Peer{}, err
+	}
+	// The kernel has answered by the time that the send returns.
+	reply := make([]byte, 4096)
+	n, _, err := unix.Recvfrom(fd, reply, unix.MSG_DONTWAIT)
+	if err != nil {
+		return Peer{}, err
+	}
+	return parseDiagReply(reply[:n], uint32(inode))
+}
+
+var errBadReply = errors.New("sock_diag: malformed reply")
+
+func parseDiagReply(reply []byte, inode uint32) (Peer, error) {
+	order := binary.NativeEndian
+	if len(reply) < unix.SizeofNlMsghdr+sizeofDiagMessage || int(order.Uint32(reply)) != len(reply) {
+		return Peer{}, errBadReply
+	}
+	kind, body := order.Uint16(reply[4:]), reply[unix.SizeofNlMsghdr:]
+	if kind == unix.NLMSG_ERROR {
+		return Peer{}, fmt.Errorf("sock_diag: %w", syscall.Errno(-int32(order.Uint32(body))))
+	}
+	if kind != unix.SOCK_DIAG_BY_FAMILY || order.Uint32(body[4:]) != inode {
+		return Peer{}, errBadReply
+	}
+	var peerInode uint32
+	var shut bool
+	for rest := body[sizeofDiagMessage:]; len(rest) > 0; {
+		if len(rest) < unix.SizeofNlAttr {
+			return Peer{}, errBadReply
+		}
+		size := int(order.Uint16(rest))
+		if size < unix.SizeofNlAttr || size > len(rest) {
+			return Peer{}, errBadReply
+		}
+		switch kind, value := order.Uint16(rest[2:]), rest[unix.SizeofNlAttr:size]; {
+		case kind == attributePeer && len(value) == 4:
+			peerInode = order.Uint32(value)
+		case kind == attributeShutdown && len(value) == 1:
+			shut = value[0] == shutBothWays
+		}
+		rest = rest[min(len(rest), (size+3)&^3):]
+	}
+	if peerInode == 0 {
+		// A peer that waits to be accepted has no inode either, but a closed one
+		// has shut our end.
+		return Peer{Open: !shut}, nil
+	}
+	return Peer{Open: true, Target: fmt.Sprintf("socket:[%d]", peerInode)}, nil
+}
