@@ -33,6 +33,7 @@ Start with: brood run -- YOUR COMMAND`,
 	root.AddCommand(
 		newRSSCommand(),
 		newReportCommand(),
+		newDiffCommand(),
 		newVersionCommand(),
 	)
 	separateUsageErrors(root)

@@ -31,7 +31,7 @@ func appendInert(b, encoded []byte) []byte {
 func appendString(b []byte, s string) []byte {
 	for i := range len(s) {
 		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' || c == '#' || c == '<' || c == '>' || c == '&' {
-			encoded, _ := json.Marshal(s) //nolint:errchkjson // a string cannot fail
+			encoded, _ := json.Marshal(s) // a string cannot fail
 			return appendInert(b, encoded)
 		}
 	}

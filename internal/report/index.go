@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 )
@@ -76,54 +75,4 @@ func (x *Index) Tree() iter.Seq2[int, int] {
 			}
 		}
 	}
-}
-
-// Heaviest returns up to n of the processes that match, by their private peak,
-// and how many match in all. Those with an unknown peak come last.
-func (r *Report) Heaviest(n int, match func(*Process) bool) (top []*Process, matches int) {
-	for i := range r.Processes {
-		p := &r.Processes[i]
-		if !match(p) {
-			continue
-		}
-		matches++
-		at := len(top)
-		for at > 0 && HeavierFirst(p.PeakPrivateBytes, top[at-1].PeakPrivateBytes) < 0 {
-			at--
-		}
-		if at < n {
-			top = slices.Insert(top[:min(len(top), n-1)], at, p)
-		}
-	}
-	return top, matches
-}
-
-// HeavierFirst orders sizes from the largest down, and then the unknown.
-func HeavierFirst(a, b *uint64) int {
-	switch {
-	case a != nil && b != nil:
-		return cmp.Compare(*b, *a)
-	case a != nil:
-		return -1
-	case b != nil:
-		return 1
-	}
-	return 0
-}
-
-// MarkAtPeak returns the heaviest mark that applied at the job's peak, or nil.
-// Of nested marks that weigh the same, it is the innermost.
-func (r *Report) MarkAtPeak() *Mark {
-	at := r.Totals.PeakAt
-	var best *Mark
-	for i := range r.Marks {
-		m := &r.Marks[i]
-		if at == nil || *at < m.Started || *at > m.Ended {
-			continue
-		}
-		if best == nil || cmp.Or(HeavierFirst(m.PeakPrivateBytes, best.PeakPrivateBytes), cmp.Compare(best.Started, m.Started)) < 0 {
-			best = m
-		}
-	}
-	return best
 }

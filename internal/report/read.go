@@ -34,7 +34,7 @@ func Load(path string) (*Report, error) {
 }
 
 func load(path string) (*Report, error) {
-	file, err := os.Open(path) //nolint:gosec // the user names the file
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

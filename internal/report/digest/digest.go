@@ -16,18 +16,18 @@ import (
 // Entry is one line of a section: a size, what it belongs to, and more words.
 type Entry struct {
 	// Bytes is private memory, and nil if that is unknown.
-	Bytes *uint64 `json:"bytes"`
-	What  string  `json:"what"`
+	Bytes *uint64
+	What  string
 	// Detail continues What, without a separator of its own.
-	Detail string `json:"detail"`
+	Detail string
 	// Process is the ID of the process that the entry is about, if any.
-	Process string `json:"-"`
+	Process string
 }
 
 // Section is the first entries of a list, and how many the list has.
 type Section struct {
-	Entries []Entry `json:"entries"`
-	Total   int     `json:"total"`
+	Entries []Entry
+	Total   int
 }
 
 // First returns at most n entries, and the number of those left out.
@@ -46,7 +46,7 @@ type Digest struct {
 	Browsers, Programs Section
 	// Renderers and Processes are ranked by their own peaks.
 	Renderers, Processes              Section
-	Marks, Crashes, Leaks             Section
+	Marks, Crashes, Leaks, Folded     Section
 	Kept, Zombies, Profiles, Warnings Section
 }
 
@@ -59,9 +59,10 @@ func New(r *report.Report, limit int) *Digest {
 		Holders:   list(r.AtPeak, limit, m.holder),
 		Renderers: m.ranked((*report.Process).IsRenderer, heavy),
 		Processes: m.ranked(func(*report.Process) bool { return true }, heavy),
-		Marks:     list(heaviestMarks(r), limit, mark),
+		Marks:     list(r.HeaviestMarks(), limit, mark),
 		Crashes:   m.ranked(func(p *report.Process) bool { return p.Crashed }, crash),
 		Leaks:     list(r.HeaviestLeaks(), limit, m.leak),
+		Folded:    list(heaviestFolded(r), limit, folded),
 		Kept:      m.ranked(func(p *report.Process) bool { return p.Kept }, kept),
 		Zombies:   list(r.Zombies, limit, m.zombie),
 		Profiles:  list(leftFirst(r.Profiles), limit, profile),
@@ -119,15 +120,11 @@ func (m maker) headline() string {
 	return fmt.Sprintf("%s %s after %s", name, how, m.Job.Duration)
 }
 
-// roles splits the highest sample, unless the timeline missed the peak.
 func (m maker) roles() Section {
 	var entries []Entry
-	if peak := m.Totals.PeakPrivateBytes; peak != nil && len(m.Timeline) > 0 {
-		highest := slices.MaxFunc(m.Timeline, func(a, b report.Sample) int { return cmp.Compare(a.PrivateBytes, b.PrivateBytes) })
-		for role, size := range highest.ByRole {
-			if size > 0 && highest.PrivateBytes >= *peak-*peak/50 {
-				entries = append(entries, Entry{Bytes: &size, What: report.Shorten(role, 16)})
-			}
+	for role, size := range m.RolesAtPeak() {
+		if size > 0 {
+			entries = append(entries, Entry{Bytes: &size, What: report.Shorten(role, 16)})
 		}
 	}
 	slices.SortFunc(entries, func(a, b Entry) int {

@@ -41,12 +41,6 @@ func (m maker) holder(h report.Holder) Entry {
 	return about(p, &h.PrivateBytes, report.InMark(p.Mark))
 }
 
-func heaviestMarks(r *report.Report) []report.Mark {
-	return slices.SortedStableFunc(slices.Values(r.Marks), func(a, b report.Mark) int {
-		return report.HeavierFirst(a.PeakPrivateBytes, b.PeakPrivateBytes)
-	})
-}
-
 func mark(m report.Mark) Entry {
 	entry := Entry{Bytes: m.PeakPrivateBytes, What: report.Shorten(m.Name, 300), Detail: Processes(m.Processes)}
 	if m.Leaked > 0 {
@@ -121,4 +115,14 @@ func profile(p report.Profile) Entry {
 		entry.Detail = because("left", p.Reason)
 	}
 	return entry
+}
+
+func heaviestFolded(r *report.Report) []report.Folded {
+	return slices.SortedStableFunc(slices.Values(r.Folded), func(a, b report.Folded) int {
+		return report.HeavierFirst(a.PeakPrivateBytes, b.PeakPrivateBytes)
+	})
+}
+
+func folded(f report.Folded) Entry {
+	return Entry{Bytes: f.PeakPrivateBytes, What: report.Shorten(f.Executable, 300), Detail: Processes(f.Processes)}
 }

@@ -63,7 +63,7 @@ func escape(words string) string {
 	safe := text.Safe(report.Shorten(words, 1000))
 	var b strings.Builder
 	for i, r := range safe {
-		switch rest := safe[i+1:]; {
+		switch {
 		case r == '<':
 			b.WriteString("&lt;")
 		case r == '>':
@@ -72,7 +72,7 @@ func escape(words string) string {
 			b.WriteString("&amp;")
 		case strings.ContainsRune("\\`*_[]|~$!", r):
 			b.WriteString(`\` + string(r))
-		case r == '@', r == '#', r == ':' && rest != "" && rest[0] != ' ', r == '.' && strings.EqualFold(safe[max(i-3, 0):i], "www"):
+		case invitesLink(safe, i):
 			// GitHub makes links, mentions and emoji after it has undone escapes,
 			// but not across a word joiner.
 			b.WriteString(`\` + string(r) + "&#8288;")
@@ -81,4 +81,22 @@ func escape(words string) string {
 		}
 	}
 	return b.String()
+}
+
+// invitesLink reports whether s[i] is the sign that makes a URL, a mention, a
+// reference to an issue, or an emoji.
+func invitesLink(s string, i int) bool {
+	rest := s[i+1:]
+	switch s[i] {
+	case '@':
+		return true
+	case '#':
+		return rest != "" && '0' <= rest[0] && rest[0] <= '9'
+	case '.':
+		return strings.EqualFold(s[max(i-3, 0):i], "www")
+	case ':':
+		afterWord := strings.TrimLeft(rest, "abcdefghijklmnopqrstuvwxyz0123456789_+-")
+		return strings.HasPrefix(rest, "//") || afterWord != rest && strings.HasPrefix(afterWord, ":")
+	}
+	return false
 }

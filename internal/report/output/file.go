@@ -49,20 +49,20 @@ func (d *destination) checkFile() error {
 // openInPlace neither follows a link nor waits on a FIFO that the command may
 // have put at the path since the check.
 func openInPlace(path string, flags int) (*os.File, error) {
-	return os.OpenFile(path, flags|os.O_WRONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, newFileMode) //nolint:gosec // the user names the file
+	return os.OpenFile(path, flags|os.O_WRONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, newFileMode)
 }
 
 // createBeside uses a short name: the report's own may be as long as any can be.
 func createBeside(path string, mode fs.FileMode) (*os.File, error) {
 	dir, _ := split(path)
-	return os.OpenFile(dir+".brood-"+strconv.FormatUint(rand.Uint64(), 36), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode) //nolint:gosec // as above
+	return os.OpenFile(dir+".brood-"+strconv.FormatUint(rand.Uint64(), 36), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 }
 
 // restoreDirectory makes the output's directory again if the command removed
 // it. If that fails, so does the write, with the better message.
 func restoreDirectory(path string) {
 	dir, _ := split(path)
-	_ = os.MkdirAll(dir, 0o777) //nolint:gosec // left to the umask
+	_ = os.MkdirAll(dir, 0o777)
 }
 
 // replace swaps in a whole new file. Where only the old file may be written,
@@ -118,7 +118,7 @@ func appendMarkdown(path string, render func(io.Writer, int) error) error {
 	// Jobs that share a summary must not both count on the same room. A lock
 	// that someone else keeps is no reason to hang.
 	_ = retry(lockPatience, unix.EWOULDBLOCK, func() error {
-		return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) //nolint:gosec // a descriptor fits
+		return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
 	})
 	info, err := file.Stat()
 	if err != nil {

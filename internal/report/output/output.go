@@ -104,7 +104,7 @@ func Show(file *os.File, render func(io.Writer, summary.Style) error) error {
 		return err
 	}
 	var twin *os.File
-	if failure := conn.Control(func(fd uintptr) { twin, err = duplicate(int(fd)) }); failure != nil || err != nil { //nolint:gosec // a descriptor fits
+	if failure := conn.Control(func(fd uintptr) { twin, err = duplicate(int(fd)) }); failure != nil || err != nil {
 		return errors.Join(failure, err)
 	}
 	return fill(twin, func(w io.Writer) error { return render(w, summary.StyleFor(file)) })

@@ -19,11 +19,11 @@ var readerPatience, stallPatience = 5 * time.Second, 30 * time.Second
 func (d *destination) checkDescriptor(fd int) error {
 	d.kind, d.fd = inherited, fd
 	// One that closes on exec was not inherited: it is the Go runtime's.
-	own, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0) //nolint:gosec // a bad number fails the call
+	own, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
 	if err != nil || own&unix.FD_CLOEXEC != 0 {
 		return fmt.Errorf("descriptor %d is not open; redirect it, as in %d>FILE", fd, fd)
 	}
-	if mode, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); err != nil || mode&unix.O_ACCMODE == unix.O_RDONLY { //nolint:gosec // as above
+	if mode, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); err != nil || mode&unix.O_ACCMODE == unix.O_RDONLY {
 		return fmt.Errorf("descriptor %d is not open for writing; choose another path", fd)
 	}
 	file, err := duplicate(fd)
@@ -37,11 +37,11 @@ func (d *destination) checkDescriptor(fd int) error {
 // duplicate shares the descriptor's offset, which opening /dev/fd/N would not,
 // and also works for a socket.
 func duplicate(fd int) (*os.File, error) {
-	twin, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 3) //nolint:gosec // a bad number fails the call
+	twin, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 3)
 	if err != nil {
 		return nil, err
 	}
-	return os.NewFile(uintptr(twin), fmt.Sprintf("/dev/fd/%d", fd)), nil //nolint:gosec // not negative
+	return os.NewFile(uintptr(twin), fmt.Sprintf("/dev/fd/%d", fd)), nil
 }
 
 func (d *destination) checkStream() error {

@@ -3,11 +3,10 @@ package summary
 import (
 	"os"
 	"strings"
-	"unicode"
 
 	"github.com/mattn/go-isatty"
-	"golang.org/x/text/width"
 
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -19,6 +18,9 @@ const (
 	figureWidth  = 10
 	wordsWidth   = screenWidth - (2 + labelWidth + figureWidth + 2)
 )
+
+// mostRunes bounds the work on one sentence.
+const mostRunes = 2000
 
 // Style says what the reader's screen can show.
 type Style struct {
@@ -106,65 +108,14 @@ func (s *screen) gap() {
 	}
 }
 
-func (s *screen) String() string { return strings.Join(s.lines, "\n") + "\n" }
-
-// wrap makes words safe and breaks them into lines. If they need more than
-// height, the last line loses its middle.
-func wrap(words string, limit, height int) []string {
-	var lines []string
-	for {
-		// A break can bring "::" to the start of a line, so each is checked.
-		words = text.Safe(words)
-		if columns(words) <= limit {
-			return append(lines, words)
-		}
-		if len(lines) == height-1 {
-			return append(lines, squeeze(words, limit))
-		}
-		cut := breakAt(words, len(prefix(words, limit)))
-		lines = append(lines, words[:cut])
-		words = strings.TrimLeft(words[cut:], " ")
-	}
+func (s *screen) headline(words string) {
+	s.lines = append(s.lines, s.paint(bold, "brood:")+" "+wrap(words, screenWidth-len("brood: "), 1)[0])
 }
 
-// breakAt finds the last space up to end that parts no figure from its noun.
-func breakAt(words string, end int) int {
-	for i := end; i > end/2; i-- {
-		if words[i] == ' ' && !unicode.IsDigit(rune(words[i-1])) && !strings.HasSuffix(words[:i], "(pid") {
-			return i
-		}
-	}
-	return end
+// say adds one line that is not wrapped.
+func (s *screen) say(colour ink, subject, words string) {
+	subject, words = report.Shorten(subject, screenWidth), report.Shorten(words, mostRunes)
+	s.lines = append(s.lines, "brood: "+s.paint(colour, text.Safe(subject))+" "+text.Safe(words))
 }
 
-// squeeze fits safe words into limit columns by leaving out their middle.
-func squeeze(words string, limit int) string {
-	if columns(words) <= limit {
-		return words
-	}
-	head := prefix(words, (limit-3)*3/5) + "..."
-	return head + strings.TrimPrefix(words, prefix(words, columns(words)-(limit-columns(head))+1))
-}
-
-func prefix(s string, limit int) string {
-	for i, r := range s {
-		if limit -= runeColumns(r); limit < 0 {
-			return s[:i]
-		}
-	}
-	return s
-}
-
-func columns(s string) (n int) {
-	for _, r := range s {
-		n += runeColumns(r)
-	}
-	return n
-}
-
-func runeColumns(r rune) int {
-	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-		return 2
-	}
-	return 1
-}
+func (s *screen) String() string { return strings.Join(append(s.lines, ""), "\n") }

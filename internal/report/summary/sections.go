@@ -3,7 +3,6 @@ package summary
 import (
 	"strings"
 
-	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/digest"
 	"github.com/brood/brood/internal/text"
 )
@@ -79,7 +78,7 @@ func (p *page) sentences(label string, colour ink, section digest.Section, n int
 		if e.Bytes != nil {
 			figure = text.Bytes(*e.Bytes)
 		}
-		p.row(label, figure, colour, report.Shorten(strings.TrimSuffix(e.What+", "+e.Detail, ", "), 2000), 4)
+		p.row(label, figure, colour, strings.TrimSuffix(e.What+", "+e.Detail, ", "), 4)
 		label = ""
 	}
 	p.more(more, one, many)

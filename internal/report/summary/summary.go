@@ -2,9 +2,8 @@
 package summary
 
 import (
-	"fmt"
 	"io"
-	"strings"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -20,11 +19,7 @@ type density struct {
 	airy bool
 }
 
-const (
-	mostEntries = 5
-	// mostGates is more than there are, and bounds what a file can claim.
-	mostGates = 8
-)
+const mostEntries = 5
 
 // Write renders the fullest summary that fits 24 lines of 80 columns. Only a
 // job with trouble of many kinds needs more lines, and their number is bounded.
@@ -46,36 +41,15 @@ func Write(w io.Writer, r *report.Report, style Style) error {
 // WriteQuiet renders only what must not go unseen: gates that failed or are
 // unproven, and a loss of events. Each is one line, however long.
 func WriteQuiet(w io.Writer, r *report.Report, style Style) error {
-	var out strings.Builder
-	say := func(colour ink, subject, words string) {
-		fmt.Fprintf(&out, "brood: %s %s\n", style.paint(colour, text.Safe(subject)), text.Safe(report.Shorten(words, 1000)))
+	s := screen{Style: style}
+	s.sayGates(r.Gates)
+	told := slices.ContainsFunc(r.Gates, func(g report.Gate) bool { return g.Name == "require-complete" })
+	// Polling is never complete, and says so when it is chosen.
+	if !r.Evidence.Complete && r.Source != "procfs" && !told {
+		s.say(yellow, "the evidence is incomplete:", r.Evidence.Why())
 	}
-	told := r.Evidence.Complete || r.Source == "procfs"
-	for _, gate := range r.Gates[:min(len(r.Gates), mostGates)] {
-		if gate.Verdict != report.Passed {
-			say(verdictInk(gate.Verdict), report.Shorten(fmt.Sprintf("gate --%s %s:", gate.Name, gate.Verdict), 60), gate.Message)
-			told = told || gate.Name == "require-complete"
-		}
-	}
-	if !told {
-		say(yellow, "the evidence is incomplete:", r.Evidence.Why())
-	}
-	if out.Len() == 0 {
-		return nil
-	}
-	_, err := io.WriteString(w, out.String())
+	_, err := io.WriteString(w, s.String())
 	return err
-}
-
-func verdictInk(verdict report.Verdict) ink {
-	switch verdict {
-	case report.Passed:
-		return green
-	case report.Failed:
-		return red
-	default:
-		return yellow
-	}
 }
 
 type page struct {
@@ -87,7 +61,7 @@ type page struct {
 
 func layOut(r *report.Report, d *digest.Digest, room density, style Style) *page {
 	p := &page{screen{Style: style}, r, d, room}
-	p.lines = []string{p.paint(bold, "brood:") + " " + wrap(d.Headline, screenWidth-len("brood: "), 1)[0]}
+	p.headline(d.Headline)
 	for _, part := range []func(){p.totals, p.weights, p.trouble, p.verdicts} {
 		if room.airy {
 			p.gap()
@@ -139,23 +113,10 @@ func some(n int, verb string) string {
 }
 
 func (p *page) verdicts() {
-	label := "Gates"
-	var passed []string
-	for _, gate := range p.r.Gates[:min(len(p.r.Gates), mostGates)] {
-		if gate.Verdict == report.Passed {
-			passed = append(passed, "--"+gate.Name)
-			continue
-		}
-		figure := squeeze(text.Safe(string(gate.Verdict)), figureWidth)
-		p.row(label, figure, verdictInk(gate.Verdict), report.Shorten("--"+gate.Name+": "+gate.Message, 2000), 6)
-		label = ""
-	}
-	if len(passed) > 0 {
-		p.row(label, "passed", green, strings.Join(passed, ", "), 2)
-	}
+	p.gates(p.r.Gates)
 	figure, colour := "complete", green
 	if !p.r.Evidence.Complete {
 		figure, colour = "incomplete", yellow
 	}
-	p.row("Evidence", figure, colour, report.Shorten(digest.Evidence(p.r), 2000), 5)
+	p.row("Evidence", figure, colour, digest.Evidence(p.r), 5)
 }

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/report/diff"
+	"github.com/brood/brood/internal/report/markdown"
+	"github.com/brood/brood/internal/report/output"
+	"github.com/brood/brood/internal/report/summary"
+)
+
+type diffFlags struct {
+	outputFlags
+	maxGrowth       diff.Growth
+	requireComplete bool
+}
+
+func newDiffCommand() *cobra.Command {
+	var f diffFlags
+	cmd := &cobra.Command{
+		Use:   "diff [flags] OLD NEW",
+		Short: "Compare two saved reports",
+		Long: `Compare the peaks, roles, marks, processes and leaks of two reports that --json
+saved. One of them may be - for stdin. The status is 123 if a gate fails.`,
+		Example: `  brood diff main.json branch.json
+  brood diff main.json branch.json --max-growth 10% --markdown "$GITHUB_STEP_SUMMARY"`,
+		Args: reportFiles(2, "two reports: brood diff OLD NEW"),
+		RunE: func(_ *cobra.Command, args []string) error { return f.run(args[0], args[1]) },
+	}
+	pathFlag(cmd, &f.paths.JSON, "json", "write the comparison as JSON to FILE (- is stdout)")
+	pathFlag(cmd, &f.paths.Markdown, "markdown", "append the comparison to FILE, such as $GITHUB_STEP_SUMMARY")
+	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings, and failed and unproven gates")
+	cmd.Flags().Var(&f.maxGrowth, "max-growth", "fail if the private peak grew by more than this, such as 10% or 200M")
+	cmd.Flags().BoolVar(&f.requireComplete, "require-complete", false, "fail if either report is incomplete, or the gate is unproven")
+	return cmd
+}
+
+func (f *diffFlags) run(oldPath, newPath string) error {
+	if oldPath == "-" && newPath == "-" {
+		return usageErrorf("only one report can come from stdin")
+	}
+	out, err := f.open(oldPath, newPath)
+	if err != nil {
+		return err
+	}
+	before, err := loadReport(oldPath)
+	if err != nil {
+		return err
+	}
+	after, err := loadReport(newPath)
+	if err != nil {
+		return err
+	}
+	changes := diff.Compare(before, after)
+	failed, err := changes.Judge(f.maxGrowth, f.requireComplete)
+	if err != nil {
+		return usageErrorf("--max-growth: %w", err)
+	}
+	if err := writeDiff(out, changes); err != nil || !failed {
+		return err
+	}
+	return exitWith(statusGate)
+}
+
+func writeDiff(out *outputs, changes *diff.Diff) error {
+	render := summary.WriteDiff
+	if out.quiet {
+		render = summary.WriteQuietDiff
+	}
+	out.preferStdout()
+	return errors.Join(
+		out.set.Write(output.Renderers{
+			JSON:     changes.WriteJSON,
+			Markdown: func(w io.Writer, room int) error { return markdown.WriteDiff(w, changes, room) },
+		}),
+		out.show(func(w io.Writer, style summary.Style) error { return render(w, changes, style) }),
+	)
+}

@@ -1,0 +1,30 @@
+package markdown
+
+import (
+	"io"
+
+	"github.com/brood/brood/internal/report/diff"
+)
+
+// WriteDiff renders a diff in at most room bytes.
+func WriteDiff(w io.Writer, changes *diff.Diff, room int) error {
+	return fit(w, room, func(d *document, rows int) {
+		d.block("### brood: %s", changes.Headline())
+		if rows == 0 {
+			d.block("No room for more.")
+			return
+		}
+		for _, warning := range changes.Warnings {
+			d.alert("WARNING", "Warning: "+escape(warning))
+		}
+		d.gates(changes.Gates)
+		for _, table := range changes.Tables(min(rows, 20)) {
+			var cells [][]string
+			for _, row := range table.Rows {
+				cells = append(cells, []string{escape(row.Name), row.Old, row.New, row.Delta, row.Percent})
+			}
+			d.table([]string{table.Title, "Old:", "New:", "Change:", "%:"}, cells)
+			d.more(table.More)
+		}
+	})
+}

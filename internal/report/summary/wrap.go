@@ -1,0 +1,73 @@
+package summary
+
+import (
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+)
+
+// wrap makes words safe and breaks them into lines. If they need more than
+// height, the last line loses its middle.
+func wrap(words string, limit, height int) []string {
+	var lines []string
+	words = report.Shorten(words, mostRunes)
+	for {
+		// A break can bring "::" to the start of a line, so each is checked.
+		words = text.Safe(words)
+		if columns(words) <= limit {
+			return append(lines, words)
+		}
+		if len(lines) == height-1 {
+			return append(lines, squeeze(words, limit))
+		}
+		cut := breakAt(words, len(prefix(words, limit)))
+		lines = append(lines, words[:cut])
+		words = strings.TrimLeft(words[cut:], " ")
+	}
+}
+
+// breakAt finds the last space up to end that parts no figure from its noun.
+func breakAt(words string, end int) int {
+	for i := end; i > end/2; i-- {
+		if words[i] == ' ' && !unicode.IsDigit(rune(words[i-1])) && !strings.HasSuffix(words[:i], "(pid") {
+			return i
+		}
+	}
+	return end
+}
+
+// squeeze fits safe words into limit columns by leaving out their middle.
+func squeeze(words string, limit int) string {
+	if columns(words) <= limit {
+		return words
+	}
+	head := prefix(words, (limit-3)*3/5) + "..."
+	return head + strings.TrimPrefix(words, prefix(words, columns(words)-(limit-columns(head))+1))
+}
+
+func prefix(s string, limit int) string {
+	for i, r := range s {
+		if limit -= runeColumns(r); limit < 0 {
+			return s[:i]
+		}
+	}
+	return s
+}
+
+func columns(s string) (n int) {
+	for _, r := range s {
+		n += runeColumns(r)
+	}
+	return n
+}
+
+func runeColumns(r rune) int {
+	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+		return 2
+	}
+	return 1
+}
