@@ -31,6 +31,7 @@ func TestTreeMembership(t *testing.T) {
 		"child older than parent":   {beside: []files{process(11, 10, 49), process(12, 11, 60), process(9, 10, 49)}, want: []int{10}},
 		"vanished before stat":      {beside: []files{{"11/status": "PPid: 10\n", "12": "a file"}}, want: []int{10}},
 		"vanished before status":    {beside: []files{{"11/stat": statText(11, 10, 51)}, process(12, 11, 52)}, want: []int{10, 12}},
+		"vanished from a copy":      {beside: []files{{"10/task/10/children": "11 "}}, want: []int{10}},
 		"malformed outsiders":       {beside: []files{{"11/stat": "", "12/stat": ")(", "13/stat": "13 (p) S 1", "14/stat/x": ""}, process(15, 1, 1), {"15/status": "VmRSS: x"}}, want: []int{10}},
 		"member with a short stat":  {beside: []files{{"11/stat": "11 (p) S 10 0"}}, err: &MalformedError{11, "stat", "starttime", "is missing"}},
 		"member known by status":    {beside: []files{{"11/stat": "junk", "11/status": "PPid:\t10\n"}}, err: &MalformedError{11, "stat", "the name", "is not in parentheses"}},

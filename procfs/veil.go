@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"slices"
 	"strconv"
+
+	"golang.org/x/sys/unix"
 )
 
 // veil places the processes that hidepid keeps from the caller, by asking the
@@ -21,6 +23,10 @@ type veil struct {
 func (t *treePass) newVeil() *veil {
 	if _, seesInit := slices.BinarySearch(t.listed, 1); seesInit && len(t.unplaced) == 0 {
 		return nil
+	}
+	var mount unix.Statfs_t
+	if unix.Fstatfs(t.procRoot, &mount) != nil || mount.Type != unix.PROC_SUPER_MAGIC {
+		return nil // in a copy, a child that is listed and absent has just vanished
 	}
 	v := &veil{pass: t, placed: map[int]bool{t.top.PID: true}}
 	if _, err := v.childrenOfThread(t.top.PID, t.top.PID); err != nil {
