@@ -32,6 +32,9 @@ Start with: brood run -- YOUR COMMAND`,
 	}
 	root.AddCommand(
 		newRSSCommand(),
+		newPSCommand(),
+		newLeaksCommand(),
+		newReapCommand(),
 		newReportCommand(),
 		newDiffCommand(),
 		newVersionCommand(),

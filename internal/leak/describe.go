@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -124,15 +123,11 @@ func (p *process) explainNoMemory() error {
 }
 
 func (q *inquiry) sum(a, b *uint64) *uint64 {
-	if a == nil || b == nil {
-		return nil
-	}
-	total, carry := bits.Add64(*a, *b, 0)
-	if carry != 0 {
+	total := Sum(a, b)
+	if total == nil && a != nil && b != nil {
 		q.doubt(errors.New("the tree's memory overflows 64 bits"))
-		return nil
 	}
-	return &total
+	return total
 }
 
 func (at place) member() Member {

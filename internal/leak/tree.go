@@ -56,6 +56,14 @@ func (t Tree) Endable() bool {
 	return t.Judgement != nil && t.Verdict == Leaked && len(t.BlockedBy) == 0
 }
 
+// Sum adds two sizes. It is unknown if either is, or if it does not fit.
+func Sum(a, b *uint64) *uint64 {
+	if a == nil || b == nil || *a+*b < *a {
+		return nil
+	}
+	return new(*a + *b)
+}
+
 // Member is one live process of a tree.
 type Member struct {
 	ID

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/hostview"
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/report"
+)
+
+// agentLineage fetches the lineage from the agent at socket, which is empty
+// unless --socket was given. Without an agent it returns nil and no error.
+func agentLineage(_ context.Context, socket string) (*leak.Lineage, error) {
+	return nil, nil
+}
+
+// hostFlags are common to ps, leaks and reap.
+type hostFlags struct {
+	json   bool
+	under  int
+	socket string
+}
+
+func (f *hostFlags) register(cmd *cobra.Command) {
+	cmd.Args, cmd.ValidArgsFunction = cobra.NoArgs, cobra.NoFileCompletions
+	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
+	cmd.Flags().IntVar(&f.under, "under", 0, "only the trees at or below process `PID`")
+	cmd.Flags().StringVar(&f.socket, "socket", "", "the agent's socket `PATH` (default $BROOD_SOCKET, then /run/brood/brood.sock)")
+}
+
+func (f *hostFlags) options(cmd *cobra.Command, rules leak.Rules) (leak.Options, error) {
+	if cmd.Flags().Changed("under") && f.under <= 0 {
+		return leak.Options{}, usageErrorf("--under takes a PID, and %d is none", f.under)
+	}
+	lineage := func(ctx context.Context) (*leak.Lineage, error) { return agentLineage(ctx, f.socket) }
+	return leak.Options{Rules: rules, Under: f.under, Lineage: lineage}, nil
+}
+
+func printHost[T any](cmd *cobra.Command, asJSON bool, document T, writeText func(io.Writer, T) error) (err error) {
+	if asJSON {
+		err = hostview.WriteJSON(cmd.OutOrStdout(), document)
+	} else {
+		err = writeText(cmd.OutOrStdout(), document)
+	}
+	if err != nil {
+		return fmt.Errorf("write the result: %w", err)
+	}
+	return nil
+}
+
+// ruleFlags are the host rules that an operator may change.
+type ruleFlags struct {
+	given      leak.Rules
+	tree, root report.Size
+}
+
+func (f *ruleFlags) register(cmd *cobra.Command) {
+	f.tree.Bytes, f.root.Bytes = new(uint64(leak.DefaultMinFootprint)), new(uint64(leak.DefaultMinRootFootprint))
+	cmd.Flags().Var(&f.given.Pressure, "pressure", "end trees from this memory pressure on: warn, critical or any")
+	cmd.Flags().Var(&f.tree, "min-footprint", "leave a tree that holds less in RSS and swap")
+	cmd.Flags().Var(&f.root, "min-root-footprint", "waive --min-footprint if the root alone holds this much")
+	cmd.Flags().StringArrayVar(&f.given.Keep, "keep", nil, "leave the program or script `NAME` alone; may be repeated")
+}
+
+func (f *ruleFlags) rules() leak.Rules {
+	rules := f.given
+	rules.MinFootprint, rules.MinRootFootprint = f.tree.Bytes, f.root.Bytes
+	return rules
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/hostview"
+	"github.com/brood/brood/internal/leak"
+)
+
+func newLeaksCommand() *cobra.Command {
+	var host hostFlags
+	var rules ruleFlags
+	cmd := &cobra.Command{
+		Use:   "leaks",
+		Short: "Judge every browser tree that has lost its owner",
+		Long: `List every orphaned browser tree, heaviest first, with a verdict: desktop, in use
+or leaked. For a leaked tree, tell all that keeps 'brood reap' from ending it.
+
+It only reads, and needs no agent and no BPF. Root can judge every user's trees.
+The status is 0 whatever it finds.`,
+		Example: `  brood leaks
+  brood leaks --json --pressure any`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			opts, err := host.options(cmd, rules.rules())
+			if err != nil {
+				return err
+			}
+			found, err := leak.Scan(cmd.Context(), opts)
+			if err != nil {
+				return err
+			}
+			return printHost(cmd, host.json, found, hostview.WriteLeaks)
+		},
+	}
+	host.register(cmd)
+	rules.register(cmd)
+	return cmd
+}
