@@ -37,6 +37,7 @@ Start with: brood run -- YOUR COMMAND`,
 		newReapCommand(),
 		newReportCommand(),
 		newDiffCommand(),
+		newDoctorCommand(),
 		newVersionCommand(),
 	)
 	separateUsageErrors(root)

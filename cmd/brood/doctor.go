@@ -1,0 +1,47 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/doctor"
+)
+
+func newDoctorCommand() *cobra.Command {
+	var asJSON bool
+	var socket string
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Tell what works here, and how to fix the rest",
+		Long: `Tell which source brood run will use here, and how to fix what is in the way.
+It loads and attaches the BPF programs and asks the agent. It changes nothing.
+
+Each check is ok, warn (a limit, or a fault that the agent makes up for), fail
+(it stops exact tracking) or unknown. The JSON has source (agent, bpf, procfs or
+none), exact, and checks, each with name, verdict, detail and any fix.
+
+The status is 0 if tracking is exact, through BPF or an agent, and otherwise 1.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			socket := cmp.Or(socket, os.Getenv("BROOD_SOCKET"), "/run/brood/brood.sock")
+			diagnosis := doctor.Examine(cmd.Context(), socket)
+			write := diagnosis.WriteText
+			if asJSON {
+				write = diagnosis.WriteJSON
+			}
+			if err := write(cmd.OutOrStdout()); err != nil {
+				return fmt.Errorf("write the result: %w", err)
+			}
+			if !diagnosis.Exact {
+				return exitWith(statusFailure)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().StringVar(&socket, "socket", "", "the agent's socket `PATH` (default $BROOD_SOCKET, then /run/brood/brood.sock)")
+	return cmd
+}

@@ -1,0 +1,118 @@
+package doctor
+
+import (
+	"errors"
+	"io/fs"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/bpf"
+)
+
+func healthy() *facts {
+	return &facts{
+		kernel: "6.8.0-1021-azure", arch: "amd64", executable: "/opt/my tools/brood", hasSysfs: true, lockdown: "none",
+		capabilities: 1<<unix.CAP_BPF | 1<<unix.CAP_PERFMON, groups: []int{1000}, syscallErr: unix.EINVAL,
+		hooks: []bpf.HookStatus{{Name: "fork"}}, procOptions: map[string]string{},
+		socket: "/run/a.sock", agentErr: errors.New("no agent"), noAgent: true,
+	}
+}
+
+// refuse makes BPF fail.
+func (f *facts) refuse(err error) { f.loadErr, f.hooks[0].Err = err, err }
+
+func TestDiagnose(t *testing.T) {
+	tests := map[string]struct {
+		change func(*facts)
+		source Source
+		notOK  string // each check that is not ok, with its verdict
+		fix    string // part of the first fix
+	}{
+		"healthy":    {func(*facts) {}, BPF, "", ""},
+		"backported": {func(f *facts) { f.kernel = "5.14.0-503.el9" }, BPF, "", ""},
+		"old kernel": {func(f *facts) { f.kernel = "5.4.0"; f.refuse(bpf.ErrOldKernel) }, Procfs, "fail kernel, fail fork, warn agent", "linux-image"},
+		"no sysfs": {
+			func(f *facts) { f.btfErr, f.hasSysfs, f.lockdown = fs.ErrNotExist, false, ""; f.refuse(bpf.ErrNoBTF) },
+			Procfs, "fail BTF, unknown lockdown, fail fork, warn agent", "mount -t sysfs",
+		},
+		"plain user": {
+			func(f *facts) { f.capabilities = 0; f.refuse(bpf.ErrNoPrivilege) },
+			Procfs, "fail capabilities, fail fork, warn agent", "setcap cap_bpf,cap_perfmon+ep '/opt/my tools/brood'",
+		},
+		"plain user with an agent": {
+			func(f *facts) { f.capabilities, f.agentErr = 0, nil; f.refuse(bpf.ErrNoPrivilege) },
+			Agent, "warn capabilities, warn fork", "setcap",
+		},
+		"agent refuses": {func(f *facts) { f.noAgent = false }, BPF, "warn agent", "--socket"},
+		"default container": {
+			func(f *facts) {
+				f.capabilities, f.withheld, f.seccomp, f.syscallErr, f.pidNS = 0, true, true, unix.EPERM, nestedNamespace
+				f.refuse(bpf.ErrNoPrivilege)
+			},
+			Procfs, "fail capabilities, warn seccomp, fail fork, warn agent", "--cap-add BPF",
+		},
+		"seccomp poses as an old kernel": {
+			func(f *facts) { f.seccomp, f.syscallErr = true, unix.ENOSYS; f.refuse(bpf.ErrOldKernel) },
+			Procfs, "fail seccomp, fail fork, warn agent", "seccomp=unconfined",
+		},
+		"harmless seccomp": {func(f *facts) { f.seccomp = true }, BPF, "", ""},
+		"lockdown": {
+			func(f *facts) { f.lockdown = "confidentiality"; f.refuse(unix.EINVAL) },
+			Procfs, "fail lockdown, fail fork, warn agent", "lockdown=integrity",
+		},
+		"security module":     {func(f *facts) { f.refuse(bpf.ErrNoPrivilege) }, Procfs, "fail fork, warn agent", "dmesg"},
+		"only together":       {func(f *facts) { f.loadErr = unix.ENOMEM }, Procfs, "fail all hooks together, warn agent", "bug report"},
+		"hidepid":             {func(f *facts) { f.procOptions["hidepid"] = "invisible" }, BPF, "warn hidepid", "hidepid=0"},
+		"exempt from hidepid": {func(f *facts) { f.procOptions = map[string]string{"hidepid": "noaccess", "gid": "1000"} }, BPF, "", ""},
+		"no group is exempt":  {func(f *facts) { f.procOptions = map[string]string{"hidepid": "ptraceable", "gid": "1000"} }, BPF, "warn hidepid", "hidepid=0"},
+		"foreign /proc":       {func(f *facts) { f.selfErr = fs.ErrNotExist }, None, "fail PID namespace", "--mount-proc"},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			f := healthy()
+			test.change(f)
+			d := f.diagnose()
+			var notOK []string
+			var firstFix string
+			for _, c := range d.Checks {
+				if c.Verdict != OK {
+					notOK = append(notOK, string(c.Verdict)+" "+c.Name)
+				}
+				if needsFix := c.Verdict == Warn || c.Verdict == Fail; needsFix != (c.Fix != "") {
+					t.Errorf("%+v", c)
+				}
+				if output, err := exec.Command("sh", "-n", "-c", c.Fix).CombinedOutput(); err != nil {
+					t.Errorf("%q is no shell command: %s", c.Fix, output)
+				}
+				if firstFix == "" {
+					firstFix = c.Fix
+				}
+			}
+			if got := strings.Join(notOK, ", "); d.Source != test.source || got != test.notOK || !strings.Contains(firstFix, test.fix) {
+				t.Errorf("got source %s, %q and the fix %q\nwant source %s, %q and %q", d.Source, got, firstFix, test.source, test.notOK, test.fix)
+			}
+		})
+	}
+}
+
+func TestTextShowsASharedFixOnce(t *testing.T) {
+	d := Diagnosis{Source: BPF, Checks: []Check{{"a", OK, "\x1b[2J", ""}, {"long", Warn, "x", "do"}, {"b", Warn, "y", "do"}}}
+	var got strings.Builder
+	if err := d.WriteText(&got); err != nil {
+		t.Fatal(err)
+	}
+	const want = `brood run will use BPF here: tracking is exact.
+
+ok    a     \x1b[2J
+warn  long  x
+        fix: do
+warn  b     y
+`
+	if diff := cmp.Diff(want, got.String()); diff != "" {
+		t.Error(diff)
+	}
+}

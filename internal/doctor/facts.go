@@ -1,0 +1,174 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/moby/sys/mountinfo"
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/bpf"
+	"github.com/brood/brood/internal/host"
+	"github.com/brood/brood/procfs"
+)
+
+const (
+	btfPath      = "/sys/kernel/btf/vmlinux"
+	lockdownPath = "/sys/kernel/security/lockdown"
+)
+
+// facts is all that the checks look at, so that they do no I/O.
+type facts struct {
+	kernel, arch string
+	executable   string
+	btfErr       error
+	hasSysfs     bool
+	lockdown     string // the mode in force; empty if unknown
+
+	capabilities uint64 // the effective set
+	withheld     bool   // the bounding set rules out gaining those for BPF
+	groups       []int
+	seccomp      bool  // a filter is installed
+	syscallErr   error // from a bpf call that no kernel knows: EINVAL if it got through
+
+	hooks   []bpf.HookStatus
+	loadErr error // from loading all programs together, as a run does
+
+	selfErr               error // why brood is not in /proc
+	belowProc             int   // how much deeper our PID namespace is than that of /proc
+	procOptions           map[string]string
+	userNS, pidNS, timeNS namespace
+
+	socket   string
+	agentErr error
+	noAgent  bool // nothing listens, as opposed to something that is of no use
+}
+
+type namespace int
+
+const (
+	initialNamespace namespace = iota
+	nestedNamespace
+	unknownNamespace
+)
+
+// The kernel gives its initial namespaces these inode numbers.
+const (
+	initialUserInode = 0xEFFFFFFD
+	initialPIDInode  = 0xEFFFFFFC
+	initialTimeInode = 0xEFFFFFFA
+)
+
+func gather(ctx context.Context, socket string) *facts {
+	info := host.Describe()
+	f := &facts{
+		kernel: info.Kernel, arch: info.Arch, executable: "brood", socket: socket,
+		btfErr:       unix.Access(btfPath, unix.R_OK),
+		hasSysfs:     unix.Access("/sys/kernel", unix.F_OK) == nil,
+		lockdown:     lockdownMode(),
+		capabilities: effectiveCapabilities(),
+		withheld:     !canGain(unix.CAP_SYS_ADMIN) && (!canGain(unix.CAP_BPF) || !canGain(unix.CAP_PERFMON)),
+		hooks:        bpf.Probe(),
+		procOptions:  procOptions(),
+	}
+	if path, err := os.Executable(); err == nil {
+		f.executable = path
+	}
+	f.groups, _ = os.Getgroups() // without them, hidepid is taken to apply
+	f.groups = append(f.groups, os.Getegid())
+
+	mode, err := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0)
+	f.seccomp = err == nil && mode == unix.SECCOMP_MODE_FILTER
+	const noSuchCommand = 1 << 20
+	_, _, f.syscallErr = unix.Syscall(unix.SYS_BPF, noSuchCommand, 0, 0)
+
+	f.belowProc, f.selfErr = depthBelowProc()
+	f.userNS, f.pidNS, f.timeNS = ownNamespace("user", initialUserInode), ownNamespace("pid", initialPIDInode), ownNamespace("time", initialTimeInode)
+	f.loadErr = loadAll()
+	f.noAgent, f.agentErr = askAgent(ctx, socket)
+	return f
+}
+
+func loadAll() error {
+	source, err := bpf.Open(bpf.Options{})
+	if err != nil {
+		return err
+	}
+	return source.Close()
+}
+
+func lockdownMode() string {
+	modes, _ := os.ReadFile(lockdownPath) // unreadable is unknown
+	_, chosen, _ := strings.Cut(string(modes), "[")
+	mode, _, _ := strings.Cut(chosen, "]")
+	return mode
+}
+
+func effectiveCapabilities() uint64 {
+	var sets [2]unix.CapUserData
+	if unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]) != nil {
+		return 0
+	}
+	return uint64(sets[1].Effective)<<32 | uint64(sets[0].Effective)
+}
+
+func canGain(capability uintptr) bool {
+	bounded, err := unix.PrctlRetInt(unix.PR_CAPBSET_READ, capability, 0, 0, 0)
+	return err == nil && bounded == 1
+}
+
+func (f *facts) has(capability int) bool { return f.capabilities&(1<<capability) != 0 }
+
+// procOptions returns those of the topmost mount at /proc, or nil if unknown.
+func procOptions() map[string]string {
+	mounts, err := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { return m.Mountpoint != "/proc", false })
+	if err != nil || len(mounts) == 0 {
+		return nil
+	}
+	options := map[string]string{}
+	for option := range strings.SplitSeq(mounts[len(mounts)-1].VFSOptions, ",") {
+		name, value, _ := strings.Cut(option, "=")
+		options[name] = value
+	}
+	return options
+}
+
+// seesThroughHidepid follows the kernel, where the exempt group is root's
+// unless the mount names another.
+func (f *facts) seesThroughHidepid() bool {
+	exempt, _ := strconv.Atoi(f.procOptions["gid"])
+	return f.has(unix.CAP_SYS_PTRACE) && f.userNS == initialNamespace ||
+		f.procOptions["hidepid"] != "ptraceable" && slices.Contains(f.groups, exempt)
+}
+
+func depthBelowProc() (int, error) {
+	pid, err := procfs.Default().Self()
+	if err != nil {
+		return 0, err
+	}
+	self, err := procfs.Default().Open(procfs.Member{PID: pid})
+	if err != nil {
+		return 0, err
+	}
+	defer self.Close()
+	status, err := self.Status()
+	return max(len(status.NSPIDs)-1, 0), err
+}
+
+func ownNamespace(kind string, initialInode uint64) namespace {
+	var st unix.Stat_t
+	switch err := unix.Stat("/proc/self/ns/"+kind, &st); {
+	case errors.Is(err, fs.ErrNotExist) && unix.Access("/proc/self/ns", unix.F_OK) == nil:
+		return initialNamespace // the kernel was built without this kind
+	case err != nil:
+		return unknownNamespace
+	case st.Ino == initialInode:
+		return initialNamespace
+	}
+	return nestedNamespace
+}

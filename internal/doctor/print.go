@@ -1,0 +1,46 @@
+package doctor
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/brood/brood/internal/text"
+)
+
+var headlines = map[Source]string{
+	Agent:  "brood run will use the agent here: tracking is exact.",
+	BPF:    "brood run will use BPF here: tracking is exact.",
+	Procfs: "brood run will poll /proc here (source procfs): it misses short-lived processes and peaks.",
+	None:   "brood run has no source here: /proc is not usable.",
+}
+
+// WriteText writes the answer, and then a line for each check. A fix that
+// several checks share is shown at the first.
+func (d Diagnosis) WriteText(w io.Writer) error {
+	verdictWidth, nameWidth := 0, 0
+	for _, c := range d.Checks {
+		verdictWidth, nameWidth = max(verdictWidth, len(c.Verdict)), max(nameWidth, len(c.Name))
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s\n\n", headlines[d.Source])
+	shown := map[string]bool{"": true}
+	for _, c := range d.Checks {
+		fmt.Fprintf(&b, "%-*s  %-*s  %s\n", verdictWidth, c.Verdict, nameWidth, c.Name, text.Safe(c.Detail))
+		if !shown[c.Fix] {
+			shown[c.Fix] = true
+			fmt.Fprintf(&b, "%*s    fix: %s\n", verdictWidth, "", text.Safe(c.Fix))
+		}
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+// WriteJSON writes one JSON document.
+func (d Diagnosis) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false) // fixes are shell commands
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(d)
+}

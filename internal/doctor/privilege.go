@@ -1,0 +1,73 @@
+package doctor
+
+import (
+	"errors"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+func (f *facts) missingCapabilities() []string {
+	var missing []string
+	if !f.has(unix.CAP_SYS_ADMIN) && !f.has(unix.CAP_BPF) {
+		missing = append(missing, "CAP_BPF")
+	}
+	if !f.has(unix.CAP_SYS_ADMIN) && !f.has(unix.CAP_PERFMON) {
+		missing = append(missing, "CAP_PERFMON")
+	}
+	return missing
+}
+
+const fixUserNamespace = "sudo docker run --userns=host --cap-add BPF --cap-add PERFMON IMAGE  # or run brood on the host"
+
+func (f *facts) checkCapabilities() Check {
+	const name = "capabilities"
+	missing := f.missingCapabilities()
+	lacks := "lacks " + strings.Join(missing, " and ")
+	switch {
+	case len(missing) == 0 && f.userNS == nestedNamespace:
+		return Check{name, Fail, "held only inside a user namespace, where they do not count for BPF", fixUserNamespace}
+	case len(missing) == 0 && f.has(unix.CAP_BPF) && f.has(unix.CAP_PERFMON):
+		return Check{Name: name, Verdict: OK, Detail: "CAP_BPF and CAP_PERFMON"}
+	case len(missing) == 0:
+		return Check{Name: name, Verdict: OK, Detail: "CAP_SYS_ADMIN"}
+	case f.userNS == nestedNamespace:
+		return Check{name, Fail, lacks, fixUserNamespace}
+	case f.withheld:
+		return Check{name, Fail, lacks + ", which this container or service withholds even from root", "docker run --cap-add BPF --cap-add PERFMON IMAGE"}
+	}
+	return Check{name, Fail, lacks, "sudo setcap cap_bpf,cap_perfmon+ep " + shellQuote(f.executable) + "  # or: brood run --sudo -- COMMAND"}
+}
+
+func (f *facts) checkUserNamespace() Check {
+	return checkNamespace("user namespace", f.userNS,
+		Check{Verdict: Fail, Detail: "nested, as in a rootless container: not even its root may load BPF programs", Fix: fixUserNamespace})
+}
+
+// filtersBPF reports whether a seccomp filter seems to stop the bpf call.
+func (f *facts) filtersBPF() bool {
+	return f.seccomp && f.loadErr != nil && !errors.Is(f.syscallErr, unix.EINVAL)
+}
+
+func (f *facts) checkSeccomp() Check {
+	const name = "seccomp"
+	const fix = "docker run --cap-add BPF --cap-add PERFMON --security-opt seccomp=unconfined IMAGE  # in a unit: SystemCallFilter=bpf"
+	switch {
+	case !f.seccomp:
+		return Check{Name: name, Verdict: OK, Detail: "no filter"}
+	case !f.filtersBPF():
+		return Check{Name: name, Verdict: OK, Detail: "a filter that allows bpf(2)"}
+	case f.checkCapabilities().Verdict == Fail:
+		// Older kernels refuse an unprivileged caller in the same way.
+		return Check{name, Warn, "a filter that may refuse bpf(2) even with the capabilities", fix}
+	}
+	return Check{name, Fail, "a filter refuses bpf(2)", fix}
+}
+
+func shellQuote(word string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+"
+	if word != "" && strings.Trim(word, plain) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
