@@ -37,7 +37,8 @@ static __always_inline bool has_parts(void) { return !bpf_core_type_exists(struc
 // the check that says whether they exist.
 static __noinline s64 atomic_count(struct mm_struct *mm, u32 member)
 {
-#define ATOMIC_COUNT(i) ((struct mm_struct___atomic *)mm)->rss_stat.count[i].counter
+	// Those kernels' verifiers cannot walk into an array of a typedef.
+#define ATOMIC_COUNT(i) BPF_CORE_READ((struct mm_struct___atomic *)mm, rss_stat.count[i]).counter
 	return BY_MEMBER(member, ATOMIC_COUNT);
 }
 

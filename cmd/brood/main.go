@@ -9,6 +9,9 @@ import (
 )
 
 func main() {
+	if isMarkMessage() {
+		return
+	}
 	os.Exit(execute(os.Args[1:]))
 }
 
@@ -31,6 +34,8 @@ Start with: brood run -- YOUR COMMAND`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newRunCommand(),
+		newMarkCommand(),
 		newRSSCommand(),
 		newPSCommand(),
 		newLeaksCommand(),

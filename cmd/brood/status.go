@@ -24,6 +24,8 @@ const wrapsCommand = "wraps-command"
 type statusError struct {
 	status int
 	cause  error
+	// passedOn says that the status is a wrapped command's, and means nothing to brood.
+	passedOn bool
 }
 
 func (e *statusError) Error() string {
@@ -45,7 +47,7 @@ func exitWith(status int) error {
 
 // usageErrorf reports bad usage that only a command's own code can detect.
 func usageErrorf(format string, args ...any) error {
-	return &statusError{statusUsage, fmt.Errorf(format, args...)}
+	return &statusError{status: statusUsage, cause: fmt.Errorf(format, args...)}
 }
 
 // separateUsageErrors gives a status to every error that a command returns,
@@ -63,7 +65,7 @@ func separateUsageErrors(cmd *cobra.Command) {
 		if _, ok := errors.AsType[*statusError](err); ok || err == nil {
 			return err
 		}
-		return &statusError{statusFailure, err}
+		return &statusError{status: statusFailure, cause: err}
 	}
 }
 
@@ -74,12 +76,15 @@ func conclude(cmd *cobra.Command, err error) int {
 	}
 	failure, ok := errors.AsType[*statusError](err)
 	if !ok {
-		failure = &statusError{statusUsage, err}
+		failure = &statusError{status: statusUsage, cause: err}
 	}
 	if failure.cause == nil {
 		return failure.status
 	}
 	cmd.PrintErrln("brood:", text.SafeLines(err.Error()))
+	if failure.passedOn {
+		return failure.status
+	}
 	if failure.status == statusUsage {
 		cmd.PrintErrf("See '%s --help'.\n", cmd.CommandPath())
 	}

@@ -119,9 +119,7 @@ func (p *poller) Collect(sink event.Sink, wait time.Duration) error {
 	return nil
 }
 
-func olderFirst(a, b *polled) int {
-	return cmp.Or(cmp.Compare(a.id.Start, b.id.Start), cmp.Compare(a.id.PID, b.id.PID))
-}
+func olderFirst(a, b *polled) int { return a.id.Compare(b.id) }
 
 func (p *poller) inheritsOrphans() bool { return p.subreaper && p.root.PID != 0 }
 

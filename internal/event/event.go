@@ -20,6 +20,17 @@ func IDFromTicks(pid int, ticks uint64) ID { return ID{pid, Time(ticks * nanosPe
 // StartTicks returns the start time as /proc/PID/stat gives it.
 func (id ID) StartTicks() uint64 { return uint64(id.Start) / nanosPerTick }
 
+// Compare orders processes by age.
+func (id ID) Compare(other ID) int {
+	switch {
+	case id.Start < other.Start:
+		return -1
+	case id.Start > other.Start:
+		return 1
+	}
+	return id.PID - other.PID
+}
+
 // Usage is an amount of memory in bytes.
 type Usage struct {
 	RSS uint64

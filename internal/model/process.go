@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"syscall"
@@ -118,9 +117,7 @@ func (m *Model) liveWhere(keep func(*process) bool) []*process {
 	return found
 }
 
-func byAge(a, b *process) int {
-	return cmp.Or(cmp.Compare(a.id.Start, b.id.Start), cmp.Compare(a.id.PID, b.id.PID))
-}
+func byAge(a, b *process) int { return a.id.Compare(b.id) }
 
 // skipForgottenAncestors keeps a finished process from holding on to a chain of
 // the dead, which a daemon that forks and exits in a loop would grow for ever.

@@ -67,7 +67,7 @@ func (m *Model) describe(p *process, image event.Image, uid uint32) {
 	command := parse(image.Args)
 	program := Program{
 		Name: image.Name, Executable: image.Executable, UID: uid, Truncated: image.Truncated,
-		Script: scriptOf(image.Executable, command), Flags: command.PublicFlags(),
+		Script: ScriptOf(image.Executable, command), Flags: command.PublicFlags(),
 	}
 	for job := range openJobs(p.run.jobs) {
 		if job.FullArgv {

@@ -17,9 +17,9 @@ var scriptExtensions = map[string]bool{
 	".rb": true, ".pl": true, ".php": true, ".lua": true,
 }
 
-// scriptOf returns the base name of the script that an interpreter runs. Any
+// ScriptOf returns the base name of the script that an interpreter runs. Any
 // other argument may be a secret, so in doubt it returns nothing.
-func scriptOf(executable string, command []string) string {
+func ScriptOf(executable string, command []string) string {
 	interpreter := strings.TrimRight(path.Base(executable), "0123456789.")
 	inline, ok := inlineCodeOptions[interpreter]
 	if !ok || len(command) < 2 || interpreter == "busybox" && path.Base(command[0]) != "sh" {

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/job"
+	"github.com/brood/brood/internal/report"
+)
+
+type runFlags struct {
+	source  job.Source
+	spec    specFlags
+	ending  endingFlags
+	gates   gateFlags
+	outputs outputFlags
+}
+
+func newRunCommand() *cobra.Command {
+	f := runFlags{source: job.Auto}
+	cmd := &cobra.Command{
+		Use:   "run [flags] -- COMMAND [ARG...]",
+		Short: "Run a command, and report its processes, memory and leaks",
+		Long: `Run a command, and report which processes it started, how much memory they held,
+and what it left behind. The command runs as it would without brood.
+
+The status is the command's own, or 128+N if signal N ended it. If that is 0, a
+failed gate makes it 123. 125 is brood's own failure or bad usage, 126 a command
+that cannot be run, and 127 one that does not exist.`,
+		Example: `  brood run -- npx playwright test
+  brood run --json report.json --max-peak 2G --fail-on-leak --kill-leaks -- make e2e`,
+		Annotations:           map[string]string{wrapsCommand: ""},
+		DisableFlagsInUseLine: true,
+		RunE:                  f.run,
+	}
+	// What follows the command's name is the command's, also without "--".
+	cmd.Flags().SetInterspersed(false)
+	cmd.Flags().SortFlags = false
+	f.outputs.register(cmd)
+	f.gates.register(cmd)
+	f.ending.register(cmd)
+	f.spec.register(cmd)
+	cmd.Flags().Var(&f.source, "source", "bpf, procfs, or auto for the best that works here")
+	return cmd
+}
+
+func (f *runFlags) run(cmd *cobra.Command, command []string) error {
+	if len(command) == 0 {
+		return usageErrorf("no command to run; give one, as in: brood run -- npm test")
+	}
+	if err := errors.Join(f.spec.check(), f.ending.check()); err != nil {
+		return err
+	}
+	outputs, err := f.outputs.open()
+	if err != nil {
+		return err
+	}
+	boundHeap(f.spec.MaxProcesses)
+
+	gateFailed := false
+	status, err := job.Run{
+		Command: command, Spec: f.spec.Spec, Source: f.source, Log: newLogger(),
+		Grace: f.ending.grace, Keep: f.ending.keep, Cleanup: f.ending.cleanup,
+		Publish: func(r *report.Report) error {
+			gateFailed = f.gates.limits().Judge(r)
+			return outputs.write(r)
+		},
+	}.Do(cmd.Context())
+
+	if failure, ok := errors.AsType[*job.StartError](err); ok {
+		return &statusError{status: failure.Status(), cause: failure}
+	}
+	switch {
+	case status != 0:
+		return &statusError{status: status, cause: err, passedOn: true}
+	case err == nil && gateFailed:
+		return exitWith(statusGate)
+	}
+	return err
+}

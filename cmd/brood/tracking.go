@@ -1,0 +1,62 @@
+package main
+
+import (
+	"os"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/job"
+	"github.com/brood/brood/internal/model"
+)
+
+// specFlags say what is recorded of a job.
+type specFlags struct{ model.Spec }
+
+func (f *specFlags) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.FullArgv, "full-argv", false, "keep whole command lines, which may hold secrets")
+	cmd.Flags().IntVar(&f.MaxProcesses, "max-processes", model.DefaultMaxProcesses, "list at most `N` processes; totals stay exact")
+}
+
+func (f *specFlags) check() error {
+	if f.MaxProcesses < 1 {
+		return usageErrorf("--max-processes is %d; it must be at least 1", f.MaxProcesses)
+	}
+	return nil
+}
+
+// endingFlags say what becomes of the processes that outlive a job.
+type endingFlags struct {
+	grace   time.Duration
+	keep    []string
+	cleanup job.Cleanup
+}
+
+func (f *endingFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.DurationVar(&f.grace, "grace", 2*time.Second, "wait up to this `DURATION` for the rest of the job")
+	flags.StringArrayVar(&f.keep, "keep", nil, "`NAME` and what it starts are no leaks (may be repeated)")
+	flags.BoolVar(&f.cleanup.KillLeaks, "kill-leaks", false, "end the leaked processes")
+	flags.BoolVar(&f.cleanup.RemoveProfiles, "remove-profiles", false, "remove the temporary profiles of the job's browsers")
+}
+
+func (f *endingFlags) check() error {
+	if f.grace < 0 {
+		return usageErrorf("--grace is %s; it cannot be negative", f.grace)
+	}
+	if slices.Contains(f.keep, "") {
+		return usageErrorf("--keep needs the name of a program or script")
+	}
+	return nil
+}
+
+// boundHeap makes the collector work harder as the heap nears what a full
+// list of processes needs, instead of letting it double.
+func boundHeap(maxProcesses int) {
+	const base, perProcess = 24 << 20, 360
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(base + perProcess*int64(min(max(maxProcesses, model.DefaultMaxProcesses), 1<<30)))
+	}
+}

@@ -1,0 +1,77 @@
+// Package relay passes the signals that brood gets on to its command, so that
+// the command gets each once, as if brood were not there.
+package relay
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+// Relay holds the signals from Catch until Release. There can be one at a time.
+type Relay struct {
+	caught  chan os.Signal
+	restore []func()
+}
+
+// Catch keeps signals from ending brood. One that brood was started to ignore
+// is left alone, and so stays ignored in the command.
+func Catch() *Relay {
+	r := &Relay{caught: make(chan os.Signal, 32)}
+	for _, sig := range []syscall.Signal{
+		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE,
+	} {
+		if signal.Ignored(sig) {
+			continue
+		}
+		signal.Notify(r.caught, sig)
+		if sig == syscall.SIGINT || sig == syscall.SIGQUIT {
+			r.restore = append(r.restore, watchSender(sig))
+		}
+	}
+	return r
+}
+
+// Release gives the signals their usual effect again.
+func (r *Relay) Release() {
+	for _, restore := range r.restore {
+		restore()
+	}
+	signal.Stop(r.caught)
+}
+
+// ForwardUntil passes signals to a child until done is closed. The child must
+// not be collected before that.
+func (r *Relay) ForwardUntil(child int, done <-chan struct{}) {
+	for {
+		select {
+		case <-done:
+			return
+		case caught := <-r.caught:
+			// SIGPIPE is about brood's own output, and the terminal signals the whole group.
+			if sig := caught.(syscall.Signal); sig != syscall.SIGPIPE && !cameFromTerminal(sig) {
+				_ = syscall.Kill(child, sig) // a child that changed its user may be out of reach
+			}
+		}
+	}
+}
+
+// CancelOnStop calls cancel if brood is asked to stop before ctx ends.
+func (r *Relay) CancelOnStop(ctx context.Context, cancel func()) {
+	// The signal that ended the command may reach brood only now.
+	echo := time.After(100 * time.Millisecond)
+	for listening := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-echo:
+			listening = true
+		case sig := <-r.caught:
+			if listening && sig != syscall.SIGUSR1 && sig != syscall.SIGUSR2 && sig != syscall.SIGPIPE {
+				cancel()
+			}
+		}
+	}
+}

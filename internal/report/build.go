@@ -1,0 +1,219 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math/bits"
+	"syscall"
+	"time"
+
+	"github.com/brood/brood/bpf"
+	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/text"
+)
+
+// Build makes the report on a snapshot. Its Cost is that of the calling
+// process. The CI identity and the memory limit are left to the job's client.
+func Build(s *engine.Snapshot) *Report {
+	b := builder{Snapshot: s, programs: map[programKey]*Program{}}
+	b.buildProcesses()
+	r := &Report{
+		Schema: Schema, Source: string(s.Source), Evidence: b.evidence(), Warnings: b.warnings(),
+		Job: b.job(), Host: ThisHost(), Totals: b.totals(), Processes: b.processes,
+		Leaks: b.leaks(), Timeline: b.timeline(),
+	}
+	for _, h := range s.AtPeak {
+		r.AtPeak = append(r.AtPeak, Holder{Process: b.process(h.Process).ID, PrivateBytes: h.Private})
+	}
+	for _, browser := range s.Browsers {
+		r.Browsers = append(r.Browsers, b.browser(browser))
+	}
+	for _, m := range s.Marks {
+		r.Marks = append(r.Marks, Mark{
+			Name: m.Name, Processes: m.Processes, Leaked: m.Leaked, Started: b.since(m.Started), Ended: b.since(m.Ended),
+			PeakPrivateBytes: when(m.Peak.Known, m.Peak.Private), PeakAt: when(m.Peak.Known, b.since(m.Peak.At)),
+		})
+	}
+	for _, z := range s.Zombies {
+		r.Zombies = append(r.Zombies, Zombie{Process: b.process(z.Process).ID, ParentPID: z.ParentPID, ParentName: z.ParentName})
+	}
+	for _, f := range s.Folded {
+		r.Folded = append(r.Folded, Folded{
+			Executable: f.Executable, Processes: f.Processes,
+			CPU: when(f.Traced, MillisOf(time.Duration(f.CPU))), PeakPrivateBytes: when(f.Measured, f.PeakPrivate),
+		})
+	}
+	r.Resolution.StepBytes = when(s.Source == engine.BPF, uint64(bpf.StepBytes))
+	r.Resolution.Interval = when(s.Source == engine.Procfs, MillisOf(s.Interval))
+	r.Cost = ownCost()
+	return r
+}
+
+type builder struct {
+	*engine.Snapshot
+	// processes is in the order of the snapshot's.
+	processes []Process
+	programs  map[programKey]*Program
+}
+
+// when returns a figure if it is known.
+func when[T any](known bool, figure T) *T {
+	if !known {
+		return nil
+	}
+	return new(figure)
+}
+
+// since makes a moment of the job.
+func (b *builder) since(t event.Time) Millis { return MillisOf(time.Duration(t - b.Started)) }
+
+var lossReasons = [event.Causes]string{
+	event.RingFull:   "%s lost: brood did not read them in time, and the kernel's ring was full",
+	event.MapFull:    "%s lost: more processes ran at once than the kernel's map holds",
+	event.RunSkipped: "%s perhaps lost: the kernel skipped a run of a hook",
+}
+
+func (b *builder) evidence() Evidence {
+	var e Evidence
+	if b.Source == engine.Procfs {
+		e.Reasons = append(e.Reasons, fmt.Sprintf(
+			"/proc was polled every %s, which misses marks, short-lived processes, brief peaks and most exits", text.Duration(b.Interval)))
+	}
+	for cause, count := range b.Losses {
+		if count > 0 {
+			e.LostEvents += count
+			e.Reasons = append(e.Reasons, fmt.Sprintf(lossReasons[cause], text.Count(int(count), "event", "events")))
+		}
+	}
+	if b.Lossy && e.LostEvents == 0 {
+		e.LostEvents = 1
+		e.Reasons = append(e.Reasons, "at least 1 event lost: the kernel's ring or map was full")
+	}
+	e.Reasons = append(e.Reasons, b.Gaps...)
+	e.Complete = len(e.Reasons) == 0
+	return e
+}
+
+func (b *builder) warnings() []string {
+	var warnings []string
+	for _, client := range b.DaemonClients {
+		warnings = append(warnings, fmt.Sprintf("the job ran %s: what a daemon starts for it, such as a container, is not counted", client))
+	}
+	return warnings
+}
+
+func (b *builder) job() Job {
+	job := Job{ID: b.Name, StartedAt: b.StartedAt.UTC(), Duration: b.since(b.Ended), Open: b.Open}
+	if b.Root == (event.ID{}) {
+		return job
+	}
+	job.Root = b.process(b.Root).ID
+	if exit := b.Processes[b.index(b.Root)].Exit; exit.Observed {
+		job.Status = new(ExitStatus(exit.Status))
+	}
+	return job
+}
+
+// ExitStatus returns a wait status as a shell gives it.
+func ExitStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+func (b *builder) totals() Totals {
+	peak := b.Peak
+	t := Totals{
+		Processes: b.Total, Crashed: b.Crashed, OOMKilled: b.OOMKilled,
+		PeakRSSBytes: when(peak.Known, peak.RSS), PeakPrivateBytes: when(peak.Known, peak.Private),
+		PeakPrivateUpperBytes: when(peak.Known, peak.Upper), PeakAt: when(peak.Known, b.since(peak.At)),
+	}
+	cpu := time.Duration(b.CPU)
+	for _, reading := range b.Readings {
+		cpu += reading.CPU
+	}
+	t.CPU = when(b.Source == engine.BPF, MillisOf(cpu))
+
+	var running []event.ID
+	for i := range b.Processes {
+		p := &b.Processes[i]
+		if p.Leaked {
+			t.Leaked++
+		}
+		if !p.Ended {
+			running = append(running, p.ID)
+		}
+	}
+	t.RSSBytes, t.PrivateBytes = b.held(running)
+	return t
+}
+
+// held adds up what processes hold now. One that has ended meanwhile adds
+// nothing, and a sum is unknown if none could be read or it overflows.
+func (b *builder) held(ids []event.ID) (rss, private *uint64) {
+	sum := func(figure func(engine.Reading) *uint64) *uint64 {
+		var total, carry uint64
+		known := false
+		for _, id := range ids {
+			if bytes := figure(b.Readings[id]); bytes != nil && carry == 0 {
+				total, carry = bits.Add64(total, *bytes, 0)
+				known = true
+			}
+		}
+		return when(known && carry == 0, total)
+	}
+	return sum(func(r engine.Reading) *uint64 { return r.RSS }), sum(func(r engine.Reading) *uint64 { return r.Private })
+}
+
+func (b *builder) browser(from model.Browser) Browser {
+	peak := from.Peak
+	profile, _ := b.Processes[b.index(from.Root)].Program.Flags.Flag("user-data-dir")
+	return Browser{
+		Root: b.process(from.Root).ID, Processes: from.Processes, Profile: when(profile != "", profile),
+		PeakRSSBytes: when(peak.Known, peak.RSS), PeakPrivateBytes: when(peak.Known, peak.Private),
+		PeakAt: when(peak.Known, b.since(peak.At)),
+	}
+}
+
+func (b *builder) leaks() []Leak {
+	var roots []event.ID
+	trees := map[event.ID][]event.ID{}
+	for _, s := range b.Survivors {
+		if s.Kept {
+			continue
+		}
+		if s.ID == s.LeakRoot {
+			roots = append(roots, s.ID)
+		}
+		trees[s.LeakRoot] = append(trees[s.LeakRoot], s.ID)
+	}
+	var leaks []Leak
+	for _, id := range roots {
+		root := b.process(id)
+		leak := Leak{Root: root.ID, Owner: root.Parent, Mark: root.Mark, Outcome: Left}
+		for _, member := range trees[id] {
+			leak.Members = append(leak.Members, b.process(member).ID)
+		}
+		leak.RSSBytes, leak.PrivateBytes = b.held(trees[id])
+		leaks = append(leaks, leak)
+	}
+	return leaks
+}
+
+func (b *builder) timeline() []Sample {
+	samples := make([]Sample, len(b.Timeline))
+	for i, s := range b.Timeline {
+		byRole := map[string]uint64{}
+		for role, private := range s.ByRole {
+			if private > 0 {
+				byRole[cmp.Or(chromium.Role(role).String(), "other")] = private
+			}
+		}
+		samples[i] = Sample{At: b.since(s.At), Processes: s.Processes, RSSBytes: s.RSS, PrivateBytes: s.Private, ByRole: byRole}
+	}
+	return samples
+}
