@@ -1,0 +1,106 @@
+// Package agentapi is the host agent's wire types and its client.
+// docs/openapi.yaml describes the same protocol for other programs.
+package agentapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// DefaultSocket is where the shipped unit listens.
+const DefaultSocket = "/run/brood/brood.sock"
+
+var (
+	// ErrNoAgent says that nothing listens on the socket.
+	ErrNoAgent = errors.New("no agent listens")
+	// ErrSilent says that something listens, but does not answer in time.
+	ErrSilent = errors.New("the agent does not answer")
+)
+
+// SocketPath returns the flag's value, else BROOD_SOCKET, else DefaultSocket.
+func SocketPath(flag string) string { return cmp.Or(flag, os.Getenv("BROOD_SOCKET"), DefaultSocket) }
+
+// Client talks to one agent. It is safe for concurrent use, and holds no
+// descriptor between calls. No call waits long for an agent that is stuck.
+// A refusal is an *Error.
+type Client struct {
+	// Path is the socket.
+	Path string
+	// Status is what the agent answered to Dial.
+	Status Status
+}
+
+// Dial makes sure that an agent answers at path, that root or this user runs
+// it, and that it serves this process. If nothing listens, the error is ErrNoAgent.
+func Dial(ctx context.Context, path string) (*Client, error) {
+	c := &Client{Path: path}
+	if err := c.call(ctx, request{method: http.MethodGet, path: "/v1/status", limit: greetingLimit}, &c.Status); err != nil {
+		return nil, err
+	}
+	if c.Status.API != Version {
+		return nil, fmt.Errorf("the server at %s speaks %q, not %q: run the same release of brood on both sides", path, c.Status.API, Version)
+	}
+	return c, nil
+}
+
+// connect opens a connection to a server that deserves trust.
+func (c *Client) connect(ctx context.Context) (net.Conn, error) {
+	conn, err := c.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	server, err := PeerCredentials(conn)
+	if err == nil && server.Uid != 0 && int(server.Uid) != os.Geteuid() {
+		err = fmt.Errorf("the server at %s is not trusted: user %d runs it, and only root or you may", c.Path, server.Uid)
+	}
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+func (c *Client) dial(ctx context.Context) (*net.UnixConn, error) {
+	for {
+		conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: c.Path, Net: "unix"})
+		errno, _ := errors.AsType[syscall.Errno](err)
+		switch {
+		case err == nil:
+			return conn, nil
+		case errno == unix.ENOENT || errno == unix.ENOTDIR || errno == unix.ECONNREFUSED:
+			return nil, fmt.Errorf("%w at %s", ErrNoAgent, c.Path)
+		case errno == 0:
+			return nil, err
+		case errno != unix.EAGAIN: // which says that the backlog is full
+			return nil, fmt.Errorf("connect to the agent at %s: %w", c.Path, errno)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
+// PeerCredentials returns the PID and effective IDs that the other end had
+// when it connected or began to listen.
+func PeerCredentials(conn *net.UnixConn) (peer *unix.Ucred, err error) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	closed := raw.Control(func(fd uintptr) { peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) })
+	if err = cmp.Or(closed, err); err != nil {
+		return nil, fmt.Errorf("read the peer's credentials: %w", err)
+	}
+	return peer, nil
+}

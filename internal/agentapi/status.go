@@ -1,0 +1,45 @@
+package agentapi
+
+import "time"
+
+// Version names the protocol.
+const Version = "brood.agent/v1"
+
+// MaxRequestBytes bounds a request's body.
+const MaxRequestBytes = 64 << 10
+
+// Status describes a running agent.
+type Status struct {
+	API       string    `json:"api"`
+	Brood     string    `json:"brood_version"`
+	PID       int       `json:"pid"`
+	StartedAt time.Time `json:"started_at"`
+	// Reaping says that it ends leaked trees.
+	Reaping bool `json:"reaping"`
+}
+
+// Error is the agent's refusal of a request.
+type Error struct {
+	Code Code `json:"code"`
+	// Message names the cause and the next step.
+	Message string `json:"error"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Code is the kind of an Error.
+type Code string
+
+// The codes.
+const (
+	BadRequest     Code = "bad_request"
+	Forbidden      Code = "forbidden"
+	OtherNamespace Code = "other_namespace"
+	NotFound       Code = "not_found"
+	BadMethod      Code = "bad_method"
+	Conflict       Code = "conflict"
+	TooLarge       Code = "too_large"
+	TooMany        Code = "too_many"
+	Storage        Code = "storage"
+	Unavailable    Code = "unavailable"
+)
