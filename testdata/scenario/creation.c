@@ -157,7 +157,7 @@ SCENARIO(become) {
 		return;
 	CHECK(setuid(atoi(args[0])));
 	if (!start_child())
-		exec_leaf(SELF, "grandchild", creator);
+		finish("grandchild", 0);
 	collect_children();
-	finish("child", 0);
+	exec_leaf(SELF, "child", creator);
 }
