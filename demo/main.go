@@ -1,0 +1,96 @@
+// Demo is a small browser job to try brood on; `make demo` runs it. It takes a
+// real Chromium through loopback pages, one of which briefly holds 200 MiB.
+//
+// Usage:
+//
+//	demo [-brood PATH]
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/brood/brood/internal/testkit/browse"
+)
+
+// A step stands for one test of a suite. Its pages are opened one after another.
+type step struct {
+	name       string
+	pages, mib int
+	linger     time.Duration
+}
+
+var steps = []step{
+	{name: "sign in", pages: 2, mib: 5},
+	{name: "page through the catalogue", pages: 6, mib: 10},
+	// It lingers so that the procfs source, which only samples, sees it too.
+	{name: "export a large report", pages: 1, mib: 200, linger: 500 * time.Millisecond},
+	{name: "check out", pages: 3, mib: 20},
+}
+
+func main() {
+	brood := flag.String("brood", "", "name each step with `PATH` mark NAME")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, *brood)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, brood string) (err error) {
+	path, err := browse.Find()
+	if err != nil {
+		return err
+	}
+	fmt.Println("demo: starting", path)
+	browser, err := browse.Launch(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, browser.Close()) }()
+
+	for _, s := range steps {
+		fmt.Println("demo:", s.name)
+		if brood != "" {
+			if output, err := exec.CommandContext(ctx, brood, "mark", s.name).CombinedOutput(); err != nil {
+				return fmt.Errorf("run %s mark: %w\n%s", brood, err, output)
+			}
+		}
+		if err := s.play(browser); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s step) play(browser *browse.Browser) error {
+	for range s.pages {
+		tab, err := browser.Open(s.mib)
+		if err != nil {
+			return err
+		}
+		time.Sleep(s.linger)
+		// A renderer outlives its tab a little, and would weigh on the next step.
+		if err := errors.Join(tab.Release(), tab.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

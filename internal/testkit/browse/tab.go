@@ -1,0 +1,47 @@
+package browse
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/chromedp/chromedp"
+)
+
+// Tab is one open page, in a renderer of its own.
+type Tab struct{ ctx context.Context }
+
+// Open opens a tab on a new site, and returns once its page holds mib MiB.
+func (b *Browser) Open(mib int) (*Tab, error) {
+	url, err := b.sites.Add(mib)
+	if err != nil {
+		return nil, err
+	}
+	ctx, _ := chromedp.NewContext(b.ctx) // ended by Close, or with the browser
+	if err := chromedp.Do(ctx, chromedp.Navigate(url)); err != nil {
+		return nil, fmt.Errorf("open %s: %w", url, err)
+	}
+	held, err := chromedp.Run(ctx, chromedp.Evaluate[int]("heldMiB()"))
+	if err != nil {
+		return nil, fmt.Errorf("ask %s what it holds: %w", url, err)
+	}
+	if held != mib {
+		return nil, fmt.Errorf("open %s: the page holds %d MiB", url, held)
+	}
+	return &Tab{ctx}, nil
+}
+
+// Release makes the page free what it holds.
+func (t *Tab) Release() error {
+	if err := chromedp.Do(t.ctx, chromedp.Evaluate[chromedp.Void]("release()")); err != nil {
+		return fmt.Errorf("free a page's memory: %w", err)
+	}
+	return nil
+}
+
+// Close closes the tab, which ends its renderer.
+func (t *Tab) Close() error {
+	if err := chromedp.Cancel(t.ctx); err != nil {
+		return fmt.Errorf("close a tab: %w", err)
+	}
+	return nil
+}
