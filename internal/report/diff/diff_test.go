@@ -1,0 +1,83 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/reporttest"
+)
+
+func TestMaxGrowth(t *testing.T) {
+	n := func(n uint64) *uint64 { return &n }
+	for _, c := range []struct {
+		old, now      *uint64
+		limit, source string
+		want          report.Verdict
+	}{
+		{n(1000), n(1100), "10%", "bpf", report.Passed},
+		{n(1000), n(1101), "10%", "bpf", report.Failed},
+		{n(1000), n(1007), "0.7 %", "bpf", report.Passed},
+		{n(1000), n(10), "0%", "bpf", report.Passed},
+		{n(1 << 52), n(1<<52 + 1), "0%", "bpf", report.Failed},
+		{n(0), n(1), "1000%", "bpf", report.Failed},
+		{n(0), n(0), "0%", "bpf", report.Passed},
+		{n(0), n(1024), "1K", "bpf", report.Passed},
+		{nil, n(1), "10%", "bpf", report.Unproven},
+		{n(1), nil, "10%", "bpf", report.Unproven},
+		{n(1000), n(1000), "10%", "procfs", report.Unproven},
+		{n(1000), n(2000), "10%", "procfs", report.Failed},
+	} {
+		before, after := reporttest.Clean(), reporttest.Clean()
+		before.Totals.PeakPrivateBytes, after.Totals.PeakPrivateBytes, after.Source = c.old, c.now, c.source
+		var limit Growth
+		if err := limit.Set(c.limit); err != nil {
+			t.Fatal(err)
+		}
+		for _, strict := range []bool{false, true} {
+			d := Compare(before, after)
+			failed, err := d.Judge(limit, strict)
+			if err != nil || d.Gates[0].Verdict != c.want || failed != (c.want == report.Failed || strict && c.want == report.Unproven) {
+				t.Errorf("%s, strict %v: %s, failed %v, %v; want %s", d.Gates[0].Message, strict, d.Gates[0].Verdict, failed, err, c.want)
+			}
+		}
+	}
+}
+
+func TestGrowthRefusesWithAnExample(t *testing.T) {
+	for _, value := range []string{"", "10", "0.1", "%", "-5%", "1,5%", "1e9%", "1/2%", "NaN%"} {
+		if err := new(Growth).Set(value); err == nil || !strings.Contains(err.Error(), "10%") {
+			t.Errorf("%q: %v", value, err)
+		}
+	}
+}
+
+func TestTables(t *testing.T) {
+	before, after := reporttest.Clean(), reporttest.Troubled()
+	after.Marks[0].Name = "signs up"
+	after.Marks[1].PeakPrivateBytes = new(uint64(300 * reporttest.MiB))
+	after.Totals.PeakRSSBytes, after.Timeline = nil, nil
+	d := Compare(before, after)
+	var rows []Row
+	for _, table := range d.Tables(10) {
+		rows = append(rows, table.Rows...)
+	}
+	for _, want := range []Row{
+		{"private peak", "400 MiB", "400 MiB", "same", "", 0},
+		{"RSS peak", "900 MiB", "unknown", "", "", 0},
+		{"renderer", "220 MiB", "unknown", "", "", 0},
+		{"leaked", "0", "2", "+2", "", 1},
+		{"server", "0", "1", "+1", "new", 1},
+		{"pays by card", "400 MiB", "300 MiB", "-100 MiB", "-25.0%", -1},
+		{"signs up", "none", "200 MiB", "", "new", 0},
+		{"logs in", "200 MiB", "none", "", "gone", 0},
+	} {
+		if !slices.Contains(rows, want) {
+			t.Errorf("no %v in %v", want, rows)
+		}
+	}
+	if len(d.Warnings) != 1 || !strings.Contains(d.Warnings[0], "new report's evidence is incomplete") {
+		t.Errorf("warnings: %q", d.Warnings)
+	}
+}

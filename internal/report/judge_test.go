@@ -1,0 +1,62 @@
+package report_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/reporttest"
+)
+
+func TestJudge(t *testing.T) {
+	mib := func(n uint64) *uint64 { return new(n * reporttest.MiB) }
+	incomplete := func(r *report.Report) { r.Evidence.Complete = false }
+	unknown := func(r *report.Report) { r.Totals.PeakPrivateBytes = nil }
+	troubled := func(r *report.Report) { *r = *reporttest.Troubled() }
+	for _, c := range []struct {
+		name     string
+		edit     func(*report.Report)
+		limits   report.Limits
+		verdicts string
+		words    []string
+	}{
+		{"no gates", troubled, report.Limits{}, "", nil},
+		{"at the limit", nil, report.Limits{MaxPeak: mib(400), MaxRenderer: mib(220)}, "passed passed", nil},
+		{"clean", nil, report.Limits{FailOnLeak: true, FailOnCrash: true, RequireComplete: true}, "passed passed passed", nil},
+		{"a byte over", nil, report.Limits{MaxPeak: new(*mib(400) - 1)}, "failed", []string{"1 B over"}},
+		{"peak", nil, report.Limits{MaxPeak: mib(300)}, "failed", []string{"400 MiB", "300 MiB", `"pays by card"`, "renderer (pid 1005) 220 MiB"}},
+		{"extensions count", nil, report.Limits{MaxRenderer: mib(30)}, "failed", []string{"pid 1005", "extension (pid 1006)"}},
+		{"exceeded on any evidence", incomplete, report.Limits{MaxPeak: mib(300)}, "failed", nil},
+		{"unproven", incomplete, report.Limits{MaxPeak: mib(500), FailOnLeak: true}, "unproven unproven", []string{"incomplete"}},
+		{"required", incomplete, report.Limits{MaxPeak: mib(500), RequireComplete: true}, "unproven failed", nil},
+		{"unknown peak", unknown, report.Limits{MaxPeak: mib(500), RequireComplete: true}, "unproven failed", []string{"unknown"}},
+		{"unknown renderer", func(r *report.Report) { r.Processes[4].PeakPrivateBytes = nil }, report.Limits{MaxRenderer: mib(500)}, "unproven", nil},
+		{"open job", func(r *report.Report) { r.Job.Open = true }, report.Limits{MaxPeak: mib(500)}, "unproven", []string{"open"}},
+		{"folded renderer", func(r *report.Report) {
+			r.Folded = []report.Folded{{Executable: "/usr/bin/chromium", Processes: 1, PeakPrivateBytes: mib(600)}}
+		}, report.Limits{MaxRenderer: mib(500)}, "unproven", []string{"folded"}},
+		{"leak", troubled, report.Limits{FailOnLeak: true}, "failed", []string{"2 processes", "server (pid 1007) and 1 more", "pays by card"}},
+		{"crash", troubled, report.Limits{FailOnCrash: true}, "failed", []string{"pid 1005", "OOM"}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := reporttest.Clean()
+			if c.edit != nil {
+				c.edit(r)
+			}
+			failed := c.limits.Judge(r)
+			var verdicts []string
+			for _, gate := range r.Gates {
+				verdicts = append(verdicts, string(gate.Verdict))
+			}
+			if got := strings.Join(verdicts, " "); got != c.verdicts || failed != slices.Contains(verdicts, "failed") {
+				t.Fatalf("verdicts %q, failed %v; want %q", got, failed, c.verdicts)
+			}
+			for _, word := range c.words {
+				if !strings.Contains(r.Gates[0].Message, word) {
+					t.Errorf("no %q in %q", word, r.Gates[0].Message)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,143 @@
+package report_test
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/reporttest"
+)
+
+func read(t *testing.T, text string) *report.Report {
+	t.Helper()
+	r, err := report.Read(strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestSavedAgainReadsTheSame(t *testing.T) {
+	original := encode(t, reporttest.Named("naïve 検査 🙂"))
+	utf16 := func(order unicode.Endianness) string {
+		s, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(original)
+		return s
+	}
+	sorted, _ := json.MarshalIndent(generic(t, []byte(original)), "", "\t")
+	for name, variant := range map[string]string{
+		"BOM":            "\ufeff" + original,
+		"CRLF":           strings.ReplaceAll(original, "\n", "\r\n"),
+		"UTF-16LE":       utf16(unicode.LittleEndian),
+		"UTF-16BE":       utf16(unicode.BigEndian),
+		"sorted keys":    string(sorted),
+		"unknown fields": strings.NewReplacer(`"schema"`, `"x": [{"y": null}], "schema"`, `"pid"`, `"z": {}, "pid"`).Replace(original),
+	} {
+		if diff := cmp.Diff(read(t, original), read(t, variant)); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func edited(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(reporttest.Minimal) }
+
+func TestReadNamesTheCause(t *testing.T) {
+	for _, c := range []struct{ input, cause string }{
+		{"", "empty"},
+		{" \r\n", "empty"},
+		{"<html>", "not a brood report"},
+		{"[1]", "not a brood report"},
+		{`{"name": "x", "processes": 3}`, "not a brood report"},
+		{`{"schema": "brood.diff/v1"}`, "not a brood report"},
+		{`{"schema": 1}`, "not a brood report"},
+		{`{"schema": "brood.report/v1"}`, `no "evidence"`},
+		{edited(`"totals"`, `"sums"`), `no "totals"`},
+		{edited("/v1", "/v2"), "newer"},
+		{`{"totals": [], "job": {"started_at": 1}, "marks": {"a": {}}, "gates": 1, "processes": [1], "schema": "brood.report/v10"}`, "newer"},
+		{reporttest.Minimal + "{}", "trailing"},
+		{reporttest.Minimal + "done", "trailing"},
+		{edited(`"pid": 4250,`, `"pid": 4250,,`), "invalid JSON"},
+		{edited(`"parent": null`, `"parent": "b"`), "cyclic"},
+		{edited(`"parent": "a"`, `"parent": "b"`), "cyclic"},
+		{edited(`"id": "b"`, `"id": "a"`), "duplicate id"},
+		{edited(`"id": "b"`, `"id": ""`), "no id"},
+		{edited(`"parent": "a"`, `"parent": "c"`), `is "c", which is not among`},
+		{edited(`"root": "a"`, `"root": "c"`), `is "c", which is not among`},
+		{edited("231735296", "-1"), "processes[1].peak_private_bytes must be a whole number"},
+		{edited("482344960", "18446744073709551616"), "totals.peak_private_bytes must be a whole number"},
+		{edited("482344960", "18446744073709551615"), "out of range"},
+		{edited(`"leaked": 0`, `"leaked": -1`), "out of range"},
+		{edited(`"pid": 4250`, `"started_ms": 1e300, "pid": 4250`), "out of range"},
+		{`{"x": ` + strings.Repeat("[", 20_000), "max depth"},
+	} {
+		if _, err := report.Read(strings.NewReader(c.input)); err == nil || !strings.Contains(err.Error(), c.cause) {
+			t.Errorf("%.200s\ngave %v, want %q", c.input, err, c.cause)
+		}
+	}
+}
+
+func TestEveryCutIsTruncated(t *testing.T) {
+	for n := 1; n < len(reporttest.Minimal); n++ {
+		if _, err := report.Read(strings.NewReader(reporttest.Minimal[:n])); err == nil || !strings.Contains(err.Error(), "truncated") {
+			t.Fatalf("cut at %d: %v", n, err)
+		}
+	}
+}
+
+func TestLoadRefusesAHugeFileUnread(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "huge.json")
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Truncate(path, report.MaxFileBytes+1); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := report.Load(path); err == nil || !strings.Contains(err.Error(), "huge.json: too large") {
+		t.Error(err)
+	}
+}
+
+func TestAbsentFiguresAreUnknownOrDerived(t *testing.T) {
+	if r := read(t, reporttest.Minimal); r.Totals.PeakAt != nil || r.Totals.CPU != nil || r.Processes[0].Program == nil || r.Job.Root != "a" {
+		t.Errorf("%+v", r)
+	}
+	r := read(t, edited(`"code": 0, "signal": null`, `"code": null, "signal": 11`, `"leaked": false`, `"leaked": true`))
+	if r.Totals.Crashed != 2 || r.Totals.Leaked != 2 || len(r.Leaks) != 1 || len(r.Leaks[0].Members) != 2 {
+		t.Errorf("totals %+v, leaks %+v", r.Totals, r.Leaks)
+	}
+}
+
+func TestAnUnlistedHolderIsOneWarning(t *testing.T) {
+	r := reporttest.Clean()
+	r.AtPeak[0].Process = "gone"
+	if r = read(t, encode(t, read(t, encode(t, r)))); len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], `"gone"`) {
+		t.Errorf("warnings: %q", r.Warnings)
+	}
+}
+
+func TestReadTakesADeepChain(t *testing.T) {
+	if r := read(t, encode(t, reporttest.Large(10_000, true))); len(r.Processes) != r.Totals.Processes {
+		t.Errorf("read %d of %d processes", len(r.Processes), r.Totals.Processes)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(reporttest.Minimal)
+	f.Add(encode(f, reporttest.Troubled()))
+	f.Fuzz(func(t *testing.T, input string) {
+		r, err := report.Read(strings.NewReader(input))
+		if err != nil {
+			return
+		}
+		report.Limits{MaxPeak: new(uint64), MaxRenderer: new(uint64), FailOnLeak: true, FailOnCrash: true}.Judge(r)
+		if err := report.WriteJSON(io.Discard, r); err != nil {
+			t.Error(err)
+		}
+	})
+}

@@ -1,0 +1,136 @@
+package summary
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/creack/pty"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/diff"
+	"github.com/brood/brood/internal/report/reporttest"
+)
+
+func render(t *testing.T, write func(io.Writer, *report.Report, Style) error, r *report.Report, style Style) string {
+	t.Helper()
+	var out strings.Builder
+	if err := write(&out, r, style); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func mustSay(t *testing.T, out string, phrases ...string) {
+	t.Helper()
+	unwrapped := strings.Join(strings.Fields(out), " ")
+	for _, phrase := range phrases {
+		if !strings.Contains(unwrapped, phrase) {
+			t.Errorf("no %q in:\n%s", phrase, out)
+		}
+	}
+}
+
+func mustFit(t *testing.T, out string, height int) {
+	t.Helper()
+	if n := strings.Count(out, "\n"); n > height {
+		t.Errorf("%d lines:\n%s", n, out)
+	}
+	for line := range strings.SplitSeq(out, "\n") {
+		if columns(line) > screenWidth || strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[") ||
+			strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
+			t.Fatalf("too wide or not inert: %q", line)
+		}
+	}
+}
+
+func TestCleanJobFitsOneScreen(t *testing.T) {
+	out := render(t, Write, reporttest.Clean(), Style{Blocks: true})
+	t.Log("\n" + out)
+	mustFit(t, out, screenHeight)
+	mustSay(t, out, "node test.js exited 0 after 9.0 s", "400 MiB private at 4.2 s, at most 450 MiB", "900 MiB RSS", "1.00 GiB for the cgroup",
+		"2 renderer", "220 MiB renderer (pid 1005)", "400 MiB pays by card", "Evidence complete")
+}
+
+func TestTroubleIsNeverLeftOut(t *testing.T) {
+	out := render(t, Write, reporttest.Troubled(), Style{})
+	t.Log("\n" + out)
+	mustSay(t, out, "was OOM-killed at 6.0 s", "18.0 MiB server (pid 1007) and 1 more, left running",
+		`started by node test.js (pid 1000), which exited 0 at 9.0 s, in mark "pays by card"`, "not collected by server (pid 1007)",
+		"it is a link", "ran docker", "failed --max-peak", "unproven --max-renderer", "incomplete", "the ring was full")
+}
+
+func TestNamesStayTextWhereverALineBreaks(t *testing.T) {
+	for n := range wordsWidth + 5 {
+		for _, name := range []string{strings.Repeat("x", n) + " " + reporttest.Attack, strings.Repeat("検", n) + strings.Repeat(":", 200)} {
+			r := reporttest.Named(name)
+			mustFit(t, render(t, Write, r, Style{Blocks: true}), 100)
+			mustFit(t, render(t, func(w io.Writer, r *report.Report, style Style) error {
+				return WriteDiff(w, diff.Compare(reporttest.Clean(), r), style)
+			}, r, Style{}), 100)
+		}
+	}
+}
+
+func TestManyOfEverythingIsBounded(t *testing.T) {
+	r := reporttest.Large(2000, false)
+	for i := range r.Processes[7:] {
+		p := &r.Processes[7+i]
+		r.Browsers = append(r.Browsers, report.Browser{Root: p.ID, Processes: 1})
+		r.Marks = append(r.Marks, report.Mark{Name: fmt.Sprint("test ", i)})
+		r.Leaks = append(r.Leaks, report.Leak{Root: p.ID, Owner: p.Parent, Outcome: report.Ended})
+	}
+	out := render(t, Write, r, Style{})
+	mustFit(t, out, screenHeight)
+	mustSay(t, out, "more leaked trees")
+}
+
+func TestQuiet(t *testing.T) {
+	r := reporttest.Clean()
+	report.Limits{FailOnLeak: true}.Judge(r)
+	if out := render(t, WriteQuiet, r, Style{}); out != "" {
+		t.Errorf("a passed gate printed %q", out)
+	}
+	out := render(t, WriteQuiet, reporttest.Troubled(), Style{})
+	mustSay(t, out, "--max-peak failed", "--max-renderer unproven", "--fail-on-leak failed", "the ring was full")
+	if n := strings.Count(out, "\n"); n != 4 {
+		t.Errorf("%d lines:\n%s", n, out)
+	}
+}
+
+func TestColourChangesNoWord(t *testing.T) {
+	r := reporttest.Troubled()
+	plain, coloured := render(t, Write, r, Style{}), render(t, Write, r, Style{Colour: true})
+	if plain == coloured || regexp.MustCompile("\x1b\\[[0-9;]+m").ReplaceAllString(coloured, "") != plain {
+		t.Errorf("plain:\n%s\ncoloured:\n%q", plain, coloured)
+	}
+}
+
+func TestColourNeedsATerminalAndConsent(t *testing.T) {
+	control, terminal, err := pty.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer control.Close()
+	defer terminal.Close()
+	t.Setenv("TERM", "xterm")
+	t.Setenv("NO_COLOR", "")
+	got := []bool{StyleFor(terminal).Colour, StyleFor(nil).Colour}
+	t.Setenv("NO_COLOR", "1")
+	if got = append(got, StyleFor(terminal).Colour); !slices.Equal(got, []bool{true, false, false}) {
+		t.Errorf("colour on a terminal, off one, and under NO_COLOR: %v", got)
+	}
+}
+
+func BenchmarkWrite(b *testing.B) {
+	r := reporttest.Large(200_000, false)
+	for b.Loop() {
+		if err := Write(io.Discard, r, Style{}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
