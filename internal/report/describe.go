@@ -85,7 +85,7 @@ func (e Evidence) Why() string {
 		why += "; and " + text.Count(more, "other reason", "other reasons")
 	}
 	if e.LostEvents > 0 && !strings.Contains(why, "lost") {
-		why = strings.TrimSuffix(fmt.Sprintf("lost events: %d; %s", e.LostEvents, why), "; ")
+		why = strings.TrimSuffix(text.Count(int(min(e.LostEvents, maxCount)), "event", "events")+" lost; "+why, "; ")
 	}
 	return cmp.Or(why, "no reason was recorded")
 }

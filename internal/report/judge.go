@@ -183,7 +183,7 @@ func judgeCrashes(r *Report) Gate {
 func countGate(name string, count int, verb string) Gate {
 	gate := Gate{Name: name, Verdict: Passed, Value: new(uint64(max(count, 0))), Message: "no process " + verb}
 	if count > 0 {
-		gate.Message = text.Count(count, "process", "processes") + " " + verb + ", and none may"
+		gate.Message = text.Count(count, "process", "processes") + " " + verb + ", over the limit of 0"
 	}
 	return gate
 }

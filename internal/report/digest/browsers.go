@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/brood/brood/internal/chromium"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
@@ -50,21 +52,30 @@ func (m maker) browsers() (each, programs Section) {
 	return list(singles, m.limit, (*census).entry), list(groups, m.limit, (*census).entry)
 }
 
+func plural(role chromium.Role) string {
+	switch role {
+	case chromium.GPU, chromium.Utility, chromium.Crashpad:
+		return role.String()
+	default:
+		return role.String() + "s"
+	}
+}
+
 func (c *census) entry() Entry {
 	what := phrases(c.root.Label(), Processes(c.processes))
 	if c.browsers > 1 {
-		what = fmt.Sprintf("heaviest of %s, %s in all", text.Count(c.browsers, "", c.root.Title()), Processes(c.processes))
+		what = fmt.Sprintf("%s, the heaviest of %s; %s in all", c.root.Title(), humanize.Comma(int64(c.browsers)), Processes(c.processes))
 	}
 	var roles []string
 	rest := c.processes
 	for role := chromium.Browser; int(role) < chromium.Roles; role++ {
 		if n := c.byRole[report.Role(role.String())]; n > 0 {
-			roles = append(roles, text.Count(n, role.String(), role.String()))
+			roles = append(roles, text.Count(n, role.String(), plural(role)))
 			rest -= n
 		}
 	}
 	if rest > 0 {
-		roles = append(roles, text.Count(rest, "other", "other"))
+		roles = append(roles, text.Count(rest, "other", "others"))
 	}
 	return Entry{Bytes: c.heaviest.PeakPrivateBytes, What: what, Detail: phrases(roles...), Process: c.root.ID}
 }

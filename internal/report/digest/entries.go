@@ -21,11 +21,13 @@ func rss(size *uint64) string {
 }
 
 func heavy(p *report.Process) Entry {
-	return about(p, p.PeakPrivateBytes, rss(p.PeakRSSBytes), report.InMark(p.Mark))
+	return about(p, p.PeakPrivateBytes, cmp.Or(report.InMark(p.Mark), rss(p.PeakRSSBytes)))
 }
 
 func crash(p *report.Process) Entry {
-	return about(p, p.PeakPrivateBytes, p.Fate(), report.InMark(p.Mark))
+	entry := about(p, p.PeakPrivateBytes, report.InMark(p.Mark))
+	entry.What += " " + p.Fate()
+	return entry
 }
 
 func kept(p *report.Process) Entry {

@@ -107,7 +107,7 @@ func (d *document) gates(gates []report.Gate) {
 func (d *document) sections(short *digest.Digest, rows int) {
 	few := min(rows, 10)
 	d.section("Leaks", short.Leaks, rows, "Holds:", "Tree", "Origin")
-	d.section("Crashes", short.Crashes, rows, "Private peak:", "Process", "End")
+	d.section("Crashes", short.Crashes, rows, "Private peak:", "Crash", "Mark")
 	d.section("Zombies", short.Zombies, few, "", "Process", "Parent")
 	d.section("Kept", short.Kept, few, "Holds:", "Process", "")
 	d.section("Profiles", short.Profiles, few, "", "Directory", "Outcome")
