@@ -79,7 +79,7 @@ type Engine struct {
 	reconciled time.Time
 	failure    error
 	failed     chan struct{}
-	closed     bool
+	closed     chan struct{}
 }
 
 // Start opens the source. With Options.Host it then adopts all that runs.
@@ -91,7 +91,7 @@ func Start(opts Options) (*Engine, error) {
 	}
 	e := &Engine{
 		opts: opts, proc: proc, model: model.New(), jobs: map[*model.Job]*Job{},
-		turn: make(chan struct{}, 1), failed: make(chan struct{}),
+		turn: make(chan struct{}, 1), failed: make(chan struct{}), closed: make(chan struct{}),
 	}
 	e.model.OnExit = e.onExit
 	if err := e.openSource(); err != nil {
@@ -123,8 +123,10 @@ func (e *Engine) openSource() (err error) {
 // Close stops the tracking. Snapshots that were handed out stay valid.
 func (e *Engine) Close() error {
 	e.takeTurn()
-	wasClosed := e.closed
-	e.closed = true
+	wasClosed := isClosed(e.closed)
+	if !wasClosed {
+		close(e.closed)
+	}
 	<-e.turn
 	if wasClosed {
 		return nil
@@ -133,24 +135,25 @@ func (e *Engine) Close() error {
 	return e.source.Close()
 }
 
+// Closed is closed by Close.
+func (e *Engine) Closed() <-chan struct{} { return e.closed }
+
 // Failed is closed when the source has broken down. Open jobs can then still
 // be closed, as incomplete; Err says why.
 func (e *Engine) Failed() <-chan struct{} { return e.failed }
 
 // Err returns the reason for Failed, or nil.
 func (e *Engine) Err() error {
-	select {
-	case <-e.failed:
+	if isClosed(e.failed) {
 		return e.failure
-	default:
-		return nil
 	}
+	return nil
 }
 
 func (e *Engine) pump() {
 	for running := true; running; <-e.turn {
 		e.turn <- struct{}{}
-		if running = !e.closed && e.failure == nil; !running {
+		if running = !isClosed(e.closed) && e.failure == nil; !running {
 			continue
 		}
 		wait := e.opts.Latency
@@ -172,7 +175,7 @@ func (e *Engine) takeTurn() {
 func (e *Engine) do(work func() error) error {
 	e.takeTurn()
 	defer func() { <-e.turn }()
-	if e.closed {
+	if isClosed(e.closed) {
 		return ErrClosed
 	}
 	e.catchUp(0)
@@ -189,8 +192,11 @@ func (e *Engine) catchUp(wait time.Duration) {
 			return err
 		}
 		if e.unsettled && time.Since(e.reconciled) > reconcileEvery {
-			return e.reconcile()
+			if err := e.reconcile(); err != nil {
+				return err
+			}
 		}
+		e.noteEmptied()
 		return nil
 	}))
 }

@@ -42,12 +42,31 @@ func (e *Engine) KernelEntries() (processes, spaces int, err error) {
 func WallTime(t event.Time) time.Time { return time.Now().Add(time.Duration(t - now())) }
 
 func (e *Engine) onExit(p model.Process, jobs []*model.Job) {
+	if e.opts.OnExit != nil {
+		e.opts.OnExit(p, model.Memberships(jobs))
+	}
 	for _, job := range jobs {
 		if job.Open() && job.Root() == p.ID {
 			close(e.jobs[job].rootEnded)
 		}
 	}
-	if e.opts.OnExit != nil {
-		e.opts.OnExit(p, model.Memberships(jobs))
+}
+
+// noteEmptied waits for the end of a batch: a poll finds the orphans of a
+// member only after its exit.
+func (e *Engine) noteEmptied() {
+	for job, j := range e.jobs {
+		if job.Empty() && !isClosed(j.emptied) {
+			close(j.emptied)
+		}
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
 	}
 }

@@ -16,17 +16,17 @@ import (
 
 // Job is a handle on one job of an Engine.
 type Job struct {
-	engine    *Engine
-	job       *model.Job
-	startedAt time.Time
-	rootEnded chan struct{}
+	engine             *Engine
+	job                *model.Job
+	startedAt          time.Time
+	rootEnded, emptied chan struct{}
 }
 
 func (e *Engine) register(job *model.Job) *Job {
 	// The clock that stamps files, so that none made by the job seems older than it.
 	var ts unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &ts)
-	j := &Job{engine: e, job: job, startedAt: time.Unix(ts.Unix()), rootEnded: make(chan struct{})}
+	j := &Job{engine: e, job: job, startedAt: time.Unix(ts.Unix()), rootEnded: make(chan struct{}), emptied: make(chan struct{})}
 	e.jobs[job] = j
 	return j
 }
@@ -109,6 +109,9 @@ func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) 
 
 // RootEnded is closed once the engine has seen the job's root end.
 func (j *Job) RootEnded() <-chan struct{} { return j.rootEnded }
+
+// Emptied is closed once no member runs, after OnExit has been told of the last.
+func (j *Job) Emptied() <-chan struct{} { return j.emptied }
 
 // doOpen is Engine.do for work that needs the job to be open.
 func (j *Job) doOpen(work func()) error {

@@ -1,8 +1,7 @@
 package engine
 
 import (
-	"slices"
-	"strings"
+	"math/bits"
 	"time"
 
 	"github.com/brood/brood/internal/event"
@@ -27,11 +26,31 @@ type Reading struct {
 	CPU          time.Duration
 }
 
-// Zombie is a member that has ended, and that its parent does not collect.
-type Zombie struct {
-	Process    event.ID
-	ParentPID  int
-	ParentName string
+// raise lifts a peak to the reading, as the last event can be a step behind.
+func (r Reading) raise(peak *event.Usage) {
+	if r.RSS != nil && r.Private != nil {
+		*peak = event.Usage{RSS: max(peak.RSS, *r.RSS), Private: max(peak.Private, *r.Private)}
+	}
+}
+
+// Held adds up what processes hold now. One that has ended meanwhile adds
+// nothing, and a sum is unknown if none could be read or it overflows.
+func (s *Snapshot) Held(ids []event.ID) (rss, private *uint64) {
+	sum := func(figure func(Reading) *uint64) *uint64 {
+		var total, carry uint64
+		known := false
+		for _, id := range ids {
+			if bytes := figure(s.Readings[id]); bytes != nil && carry == 0 {
+				total, carry = bits.Add64(total, *bytes, 0)
+				known = true
+			}
+		}
+		if !known || carry != 0 {
+			return nil
+		}
+		return &total
+	}
+	return sum(func(r Reading) *uint64 { return r.RSS }), sum(func(r Reading) *uint64 { return r.Private })
 }
 
 func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
@@ -51,6 +70,7 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 		if p := &s.Processes[i]; !p.Ended {
 			if reading, ok := e.proc.read(p.ID); ok {
 				s.Readings[p.ID] = reading
+				reading.raise(&p.Peak)
 			}
 		}
 	}
@@ -73,47 +93,4 @@ func (p proc) read(id event.ID) (Reading, bool) {
 	status, err := process.Status()
 	const tick = 10 * time.Millisecond
 	return Reading{RSS: status.RSSBytes, Private: status.PrivateBytes, CPU: time.Duration(stat.CPUTicks) * tick}, err == nil
-}
-
-// collectPatience is how long a parent may take to collect a child that has
-// just ended, before it is blamed for it.
-const collectPatience = 100 * time.Millisecond
-
-func (p proc) zombiesAmong(members []model.Process) []Zombie {
-	pids, err := p.PIDs()
-	if err != nil {
-		return nil
-	}
-	var suspects []Zombie
-	for i := range members {
-		if _, there := slices.BinarySearch(pids, members[i].ID.PID); there && members[i].Ended {
-			suspects = append(suspects, Zombie{Process: members[i].ID})
-		}
-	}
-	for waited := time.Duration(0); ; waited += collectPatience / 10 {
-		suspects = p.uncollected(suspects)
-		if len(suspects) == 0 || waited >= collectPatience {
-			break
-		}
-		time.Sleep(collectPatience / 10)
-	}
-	for i, zombie := range suspects {
-		if parent, err := p.Stat(zombie.ParentPID); err == nil {
-			// What follows a space may be an argument, from a title.
-			suspects[i].ParentName, _, _ = strings.Cut(parent.Name, " ")
-		}
-	}
-	return suspects
-}
-
-func (p proc) uncollected(suspects []Zombie) []Zombie {
-	var left []Zombie
-	for _, suspect := range suspects {
-		stat, err := p.Stat(suspect.Process.PID)
-		// brood collects its own.
-		if err == nil && stat.StartTicks == suspect.Process.StartTicks() && stat.Ended() && stat.PPID != p.self {
-			left = append(left, Zombie{Process: suspect.Process, ParentPID: stat.PPID})
-		}
-	}
-	return left
 }

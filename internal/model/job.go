@@ -107,6 +107,9 @@ func (j *Job) Root() event.ID {
 // Open reports whether the job is still being tracked.
 func (j *Job) Open() bool { return j.open }
 
+// Empty reports whether the open job has begun, and has no member that runs.
+func (j *Job) Empty() bool { return j.root != nil && j.ledger.history.processes == 0 }
+
 // Lossy reports whether events of the open job were lost.
 func (j *Job) Lossy() bool { return j.lossy }
 

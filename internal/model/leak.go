@@ -59,7 +59,7 @@ func (j *Job) Survivors(keep []string) []Survivor {
 }
 
 func (j *Job) survivors() []*process {
-	if j.open && j.ledger.history.processes == 0 {
+	if j.open && j.Empty() {
 		return nil
 	}
 	return j.model.liveWhere(func(p *process) bool {

@@ -58,7 +58,7 @@ func (j *Job) Close(at event.Time, keep []string) Snapshot {
 	survivors := j.Survivors(keep)
 	s := j.snapshot(at, survivors)
 	s.Open, s.Survivors = false, survivors
-	if j.ledger.history.processes == 0 && j.root != nil {
+	if j.Empty() {
 		s.Ended = j.lastExit
 	}
 	j.release()

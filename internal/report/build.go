@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math/bits"
 	"syscall"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/text"
 )
 
 // Build makes the report on a snapshot. Its Cost is that of the calling
@@ -21,7 +19,7 @@ func Build(s *engine.Snapshot) *Report {
 	b := builder{Snapshot: s, programs: map[programKey]*Program{}}
 	b.buildProcesses()
 	r := &Report{
-		Schema: Schema, Source: string(s.Source), Evidence: b.evidence(), Warnings: b.warnings(),
+		Schema: Schema, Source: string(s.Source), Evidence: EvidenceOf(s), Warnings: b.warnings(),
 		Job: b.job(), Host: ThisHost(), Totals: b.totals(), Processes: b.processes,
 		Leaks: b.leaks(), Timeline: b.timeline(),
 	}
@@ -69,33 +67,6 @@ func when[T any](known bool, figure T) *T {
 
 // since makes a moment of the job.
 func (b *builder) since(t event.Time) Millis { return MillisOf(time.Duration(t - b.Started)) }
-
-var lossReasons = [event.Causes]string{
-	event.RingFull:   "%s lost: brood did not read them in time, and the kernel's ring was full",
-	event.MapFull:    "%s lost: more processes ran at once than the kernel's map holds",
-	event.RunSkipped: "%s perhaps lost: the kernel skipped a run of a hook",
-}
-
-func (b *builder) evidence() Evidence {
-	var e Evidence
-	if b.Source == engine.Procfs {
-		e.Reasons = append(e.Reasons, fmt.Sprintf(
-			"/proc was polled every %s, which misses marks, short-lived processes, brief peaks and most exits", text.Duration(b.Interval)))
-	}
-	for cause, count := range b.Losses {
-		if count > 0 {
-			e.LostEvents += count
-			e.Reasons = append(e.Reasons, fmt.Sprintf(lossReasons[cause], text.Count(int(count), "event", "events")))
-		}
-	}
-	if b.Lossy && e.LostEvents == 0 {
-		e.LostEvents = 1
-		e.Reasons = append(e.Reasons, "at least 1 event lost: the kernel's ring or map was full")
-	}
-	e.Reasons = append(e.Reasons, b.Gaps...)
-	e.Complete = len(e.Reasons) == 0
-	return e
-}
 
 func (b *builder) warnings() []string {
 	var warnings []string
@@ -148,25 +119,8 @@ func (b *builder) totals() Totals {
 			running = append(running, p.ID)
 		}
 	}
-	t.RSSBytes, t.PrivateBytes = b.held(running)
+	t.RSSBytes, t.PrivateBytes = b.Held(running)
 	return t
-}
-
-// held adds up what processes hold now. One that has ended meanwhile adds
-// nothing, and a sum is unknown if none could be read or it overflows.
-func (b *builder) held(ids []event.ID) (rss, private *uint64) {
-	sum := func(figure func(engine.Reading) *uint64) *uint64 {
-		var total, carry uint64
-		known := false
-		for _, id := range ids {
-			if bytes := figure(b.Readings[id]); bytes != nil && carry == 0 {
-				total, carry = bits.Add64(total, *bytes, 0)
-				known = true
-			}
-		}
-		return when(known && carry == 0, total)
-	}
-	return sum(func(r engine.Reading) *uint64 { return r.RSS }), sum(func(r engine.Reading) *uint64 { return r.Private })
 }
 
 func (b *builder) browser(from model.Browser) Browser {
@@ -198,7 +152,7 @@ func (b *builder) leaks() []Leak {
 		for _, member := range trees[id] {
 			leak.Members = append(leak.Members, b.process(member).ID)
 		}
-		leak.RSSBytes, leak.PrivateBytes = b.held(trees[id])
+		leak.RSSBytes, leak.PrivateBytes = b.Held(trees[id])
 		leaks = append(leaks, leak)
 	}
 	return leaks

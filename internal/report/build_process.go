@@ -50,10 +50,6 @@ func (b *builder) addFigures(p *Process, from *model.Process) {
 	if reading, ok := b.Readings[from.ID]; ok {
 		f.cpu = MillisOf(reading.CPU)
 		p.CPU, p.Now = &f.cpu, &Memory{RSSBytes: reading.RSS, PrivateBytes: reading.Private}
-		// The last event can be up to a step behind.
-		if reading.RSS != nil && reading.Private != nil {
-			f.peak = event.Usage{RSS: max(f.peak.RSS, *reading.RSS), Private: max(f.peak.Private, *reading.Private)}
-		}
 	}
 	if from.Measured {
 		p.PeakRSSBytes, p.PeakPrivateBytes = &f.peak.RSS, &f.peak.Private

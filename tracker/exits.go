@@ -1,0 +1,68 @@
+package tracker
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/brood/brood/internal/model"
+)
+
+const maxWaitingExits = 1 << 16
+
+// DroppedError reports exits that [Tracker.Next] was not called in time for.
+// Snapshots still count them.
+type DroppedError struct{ Exits int }
+
+func (e *DroppedError) Error() string {
+	return fmt.Sprintf("%d exits were dropped, as they were not fetched in time", e.Exits)
+}
+
+// exitQueue keeps a slow reader from stalling the tracking.
+type exitQueue struct {
+	ready chan struct{}
+
+	mu      sync.Mutex
+	waiting []model.Process
+	dropped int
+}
+
+func newExitQueue() *exitQueue { return &exitQueue{ready: make(chan struct{}, 1)} }
+
+func (q *exitQueue) push(p model.Process, jobs []model.Membership) {
+	if len(jobs) == 0 {
+		return // it ended while Follow was looking
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.waiting) == maxWaitingExits {
+		q.waiting = q.waiting[1:]
+		q.dropped++
+	}
+	q.waiting = append(q.waiting, p)
+	q.signal()
+}
+
+// pop returns the next exit or news of a gap, if there is either.
+func (q *exitQueue) pop() (p Process, ok bool, err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	switch {
+	case q.dropped > 0:
+		err, q.dropped = &DroppedError{q.dropped}, 0
+	case len(q.waiting) > 0:
+		p, q.waiting = processOf(&q.waiting[0]), q.waiting[1:]
+	default:
+		return Process{}, false, nil
+	}
+	if len(q.waiting) > 0 {
+		q.signal() // for another reader
+	}
+	return p, true, err
+}
+
+func (q *exitQueue) signal() {
+	select {
+	case q.ready <- struct{}{}:
+	default:
+	}
+}

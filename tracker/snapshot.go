@@ -1,0 +1,69 @@
+package tracker
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/report"
+)
+
+// Snapshot is a tree at one moment. It belongs to the caller.
+type Snapshot struct {
+	// Complete says that nothing was missed. If not, Reasons says why.
+	Complete bool
+	Reasons  []string
+
+	// Processes holds the running and the finished, oldest first. Total also
+	// counts those beyond [Options.MaxProcesses].
+	Processes []Process
+	Total     int
+	Browsers  []Browser
+
+	// Peak is the highest that each sum has been at one instant.
+	Peak *Memory
+	// Now adds up the running processes, each in full. It is nil if none runs.
+	Now *Memory
+}
+
+// Browser is a Chromium's main process with all that it started.
+type Browser struct {
+	Root      ID
+	Processes int
+	Peak      *Memory
+}
+
+func snapshotOf(from *engine.Snapshot) *Snapshot {
+	evidence := report.EvidenceOf(from)
+	s := &Snapshot{
+		Complete: evidence.Complete, Reasons: evidence.Reasons,
+		Processes: make([]Process, len(from.Processes)), Total: from.Total, Peak: peakOf(from.Peak),
+	}
+	for i := range from.Processes {
+		p := processOf(&from.Processes[i])
+		if reading, ok := from.Readings[p.ID.id]; ok {
+			p.Now, p.CPU = memoryOf(reading.RSS, reading.Private), new(reading.CPU)
+		}
+		s.Processes[i] = p
+	}
+	s.Now = memoryOf(from.Held(slices.Collect(maps.Keys(from.Readings))))
+	for _, b := range from.Browsers {
+		s.Browsers = append(s.Browsers, Browser{Root: ID{b.Root}, Processes: b.Processes, Peak: peakOf(b.Peak)})
+	}
+	return s
+}
+
+func peakOf(peak model.Peak) *Memory {
+	if !peak.Known {
+		return nil
+	}
+	return &Memory{RSS: peak.RSS, Private: peak.Private}
+}
+
+func memoryOf(rss, private *uint64) *Memory {
+	if rss == nil || private == nil {
+		return nil
+	}
+	return &Memory{RSS: *rss, Private: *private}
+}
