@@ -42,7 +42,7 @@ type broodExitRecord struct {
 	Figures    broodFigures
 	Cpu        int64
 	WaitStatus uint32
-	_          [4]byte
+	Uid        uint32
 }
 
 type broodFigures struct {
@@ -137,6 +137,7 @@ type broodSpace struct {
 	}
 	SentRss            uint64
 	SentPrivate        uint64
+	SentHighestRss     uint64
 	SentHighestPrivate uint64
 	Account            broodIdentity
 	Processes          int32

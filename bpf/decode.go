@@ -136,7 +136,7 @@ func (d *decoder) exit(raw []byte, sink event.Sink) error {
 	sink.Exit(event.Exit{
 		At: d.time(r.Header.Time), Process: d.id(r.Process), Space: d.space(&r.Figures),
 		Observed: true, WaitStatus: r.WaitStatus,
-		Traced: true, CPU: r.Cpu,
+		Traced: true, CPU: r.Cpu, UID: r.Uid,
 		OOMVictim: r.Header.Flags&broodFlagFLAG_OOM_VICTIM != 0,
 		Lossy:     r.Header.Flags&broodFlagFLAG_LOSSY != 0,
 	})

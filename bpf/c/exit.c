@@ -69,6 +69,7 @@ int on_exit(u64 *args)
 	record->process = id;
 	record->figures = figures;
 	record->cpu = cpu;
+	record->uid = task->real_cred->uid.val;
 	// The same choice as wait makes.
 	record->wait_status = signal->flags & SIGNAL_GROUP_EXIT ? signal->group_exit_code : task->group_leader->exit_code;
 	submit(record);

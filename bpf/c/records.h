@@ -80,6 +80,7 @@ struct exit_record {
 	struct figures figures;
 	s64 cpu;
 	u32 wait_status;
+	u32 uid;
 };
 
 // Only types that a variable names reach the object's BTF, and so bpf2go.

@@ -8,24 +8,26 @@ const volatile u64 step, fine_step;
 
 static __always_inline u64 distance(u64 a, u64 b) { return a > b ? a - b : b - a; }
 
-// A new high in private memory gets a finer step: with the coarse one alone,
-// a sum over hundreds of small processes would be far too low.
+static __always_inline u64 larger(u64 a, u64 b) { return a > b ? a : b; }
+
+// A new high gets a finer step: with the coarse one alone, a sum over hundreds
+// of small processes would be far too low. Private memory is the headline, and
+// gets the finest.
 static __always_inline bool has_stepped(const struct space *space)
 {
-	u64 highest = space->sent_highest_private;
-	u64 margin = highest / 64 > fine_step ? highest / 64 : fine_step;
+	const struct figures *now = &space->figures;
 
-	return distance(space->figures.rss, space->sent_rss) >= step ||
-	       distance(space->figures.private, space->sent_private) >= step ||
-	       space->figures.private >= highest + margin;
+	return distance(now->rss, space->sent_rss) >= step || distance(now->private, space->sent_private) >= step ||
+	       now->private >= space->sent_highest_private + larger(fine_step, space->sent_highest_private / 64) ||
+	       now->rss >= space->sent_highest_rss + larger(4 * fine_step, space->sent_highest_rss / 16);
 }
 
 static __noinline void send_memory(struct space *space, enum flag flags)
 {
 	space->sent_rss = space->figures.rss;
 	space->sent_private = space->figures.private;
-	if (space->sent_private > space->sent_highest_private)
-		space->sent_highest_private = space->sent_private;
+	space->sent_highest_rss = larger(space->sent_highest_rss, space->sent_rss);
+	space->sent_highest_private = larger(space->sent_highest_private, space->sent_private);
 
 	struct memory_record *record = reserve(sizeof *record, &space->account);
 	if (!record)

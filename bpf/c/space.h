@@ -10,7 +10,8 @@ struct space {
 	// The id in figures is never reused, unlike the mm's address.
 	struct figures figures;
 	struct counter counters[MM_COUNTERS];
-	u64 sent_rss, sent_private, sent_highest_private;
+	u64 sent_rss, sent_private;
+	u64 sent_highest_rss, sent_highest_private;
 	struct identity account;
 	s32 processes;
 };
@@ -112,7 +113,7 @@ static __noinline struct space *open_space(struct process *process, u32 pid, str
 	for (u32 member = 0; member < MM_COUNTERS; member++)
 		open_counter(&space->counters[member], mm, member);
 	add_up(space);
-	space->sent_rss = space->figures.rss;
+	space->sent_rss = space->sent_highest_rss = space->figures.rss;
 	space->sent_private = space->sent_highest_private = space->figures.private;
 	space->account = process->account;
 	// A PID has 22 bits, and at no time two owners.

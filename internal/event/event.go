@@ -115,9 +115,10 @@ type Exit struct {
 	Observed   bool
 	WaitStatus uint32
 	// Traced says that the kernel reported the exit as it happened, which
-	// makes At, OOMVictim and CPU known.
+	// makes At, OOMVictim, UID and CPU known.
 	Traced    bool
 	OOMVictim bool
+	UID       uint32
 	// CPU is in nanoseconds.
 	CPU int64
 	// Space is zero if a Memory event gave the last figures, or nothing did.

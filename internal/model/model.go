@@ -50,7 +50,7 @@ func (m *Model) Fork(e event.Fork) {
 	m.advance(e.At)
 	creator := m.find(e.Creator)
 	p := m.admit(e.Process, creator)
-	p.program = m.inheritProgram(creator, e.UID)
+	p.program = m.programOf(creator, e.UID)
 
 	if job := m.launches[e.Thread]; job != nil {
 		// Until its exec the root is a piece of the launcher, whose memory is not the job's.

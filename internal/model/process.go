@@ -66,6 +66,9 @@ func (m *Model) recordExit(p *process, e event.Exit) {
 		// The kernel also marks a process that was on its way out already.
 		OOMKilled: e.OOMVictim && status.Signal() == syscall.SIGKILL,
 	}
+	if e.Traced {
+		p.program = m.programOf(p, e.UID)
+	}
 	if e.Space.ID != 0 {
 		if s := p.run.space; s != nil && s.id == e.Space.ID {
 			m.resize(s, e.Space)

@@ -46,14 +46,15 @@ func (m *Model) intern(program Program) *Program {
 	return known
 }
 
-func (m *Model) inheritProgram(creator *process, uid uint32) *Program {
-	if creator == nil {
+// programOf returns what p, which may be nil, runs, but as the given user.
+func (m *Model) programOf(p *process, uid uint32) *Program {
+	if p == nil {
 		return m.intern(Program{UID: uid})
 	}
-	if creator.program.UID == uid {
-		return creator.program
+	if p.program.UID == uid {
+		return p.program
 	}
-	program := *creator.program
+	program := *p.program
 	program.UID = uid
 	return m.intern(program)
 }

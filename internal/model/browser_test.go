@@ -1,0 +1,107 @@
+package model
+
+import (
+	"syscall"
+	"testing"
+
+	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/event"
+)
+
+func TestABrowserHasAllThatItStartedSinceItsExec(t *testing.T) {
+	w := newWorld()
+	job, harness := w.launch(Spec{}, event.ID{}, "/bin/node test.js --headless")
+	driver := w.spawn(harness, "/bin/chromedriver")
+	wrapper := w.spawn(driver, "/bin/sh /bin/chromium-headless-shell --headless")
+	browser := w.spawn(wrapper, "/bin/sh /bin/chromium --headless")
+	uname := w.spawn(browser, "/bin/uname")
+	w.exit(uname)
+	w.exec(browser, "/lib/chromium --headless")
+	middle := w.fork(browser)
+	crashpad := w.spawn(middle, "/lib/chrome_crashpad_handler")
+	w.exit(middle)
+	zygote := w.spawn(browser, "/lib/chromium --type=zygote")
+	untitled, renderer, extension, gpu := w.fork(zygote), w.fork(zygote), w.fork(zygote), w.fork(zygote)
+	w.retitle(renderer, "/lib/chromium --type=renderer --lang=en")
+	w.retitle(extension, "/lib/chromium --type=renderer --extension-process")
+	w.retitle(gpu, "/lib/chromium --type=gpu-process")
+	broker := w.fork(gpu)
+	w.hold(renderer, 200*mib)
+	w.hold(harness, 50*mib)
+	w.exit(renderer)
+
+	s := w.close(job)
+	for id, want := range map[event.ID]chromium.Role{
+		harness: chromium.NoRole, wrapper: chromium.NoRole, uname: chromium.NoRole, driver: chromium.Driver,
+		browser: chromium.Browser, middle: chromium.Helper, crashpad: chromium.Crashpad, zygote: chromium.Zygote,
+		untitled: chromium.Zygote, renderer: chromium.Renderer, extension: chromium.Extension, gpu: chromium.GPU, broker: chromium.Helper,
+	} {
+		p := processIn(t, s, id)
+		expect(t, p.Program.Name+"'s role", p.Role, want)
+		expect(t, p.Program.Name+"'s membership", p.Browser == browser, want != chromium.NoRole && want != chromium.Driver)
+	}
+	expect(t, "the number of browsers", len(s.Browsers), 1)
+	expect(t, "the browser's size", s.Browsers[0].Processes, 9)
+	expect(t, "the browser's peak", s.Browsers[0].Peak.Private, 200*mib)
+	expect(t, "the renderers' part of the timeline", s.Timeline[0].ByRole[chromium.Renderer], 200*mib)
+}
+
+func TestTheNearestBrowserCounts(t *testing.T) {
+	w := newWorld()
+	job, outer := w.launch(Spec{}, event.ID{}, "/opt/electron")
+	w.spawn(outer, "/opt/electron --type=zygote")
+	inner := w.spawn(outer, "/lib/chromium")
+	w.hold(inner, 10*mib)
+	utility := w.spawn(inner, "/lib/chromium --type=utility")
+	w.hold(utility, 30*mib)
+
+	s := w.close(job)
+	expect(t, "the utility's browser", processIn(t, s, utility).Browser, inner)
+	expect(t, "the outer size", s.Browsers[0].Processes, 2)
+	expect(t, "the inner size", s.Browsers[1].Processes, 2)
+	expect(t, "the inner peak", s.Browsers[1].Peak.Private, 40*mib)
+}
+
+func TestOnlyFaultsInABrowserAndOOMKillsAreCrashes(t *testing.T) {
+	w := newWorld()
+	job, root := w.launch(Spec{}, event.ID{}, "/bin/sh")
+	browser := w.spawn(root, "/lib/chromium")
+	crashes := map[event.ID]bool{}
+	for signal, isCrash := range map[syscall.Signal]bool{syscall.SIGSEGV: true, syscall.SIGTRAP: true, syscall.SIGTERM: false, syscall.SIGKILL: false} {
+		renderer := w.spawn(browser, "/lib/chromium --type=renderer")
+		w.die(renderer, signal)
+		crashes[renderer] = isCrash
+	}
+	outsider, victim := w.fork(root), w.fork(root)
+	w.die(outsider, syscall.SIGSEGV)
+	w.Exit(event.Exit{Process: victim, Observed: true, Traced: true, WaitStatus: uint32(syscall.SIGKILL), OOMVictim: true})
+	crashes[outsider], crashes[victim] = false, true
+
+	s := w.close(job)
+	for id, want := range crashes {
+		expect(t, "a crash", processIn(t, s, id).Crashed, want)
+	}
+	expect(t, "the number of crashes", s.Crashed, 3)
+	expect(t, "the number of OOM kills", s.OOMKilled, 1)
+}
+
+func TestAdoptionMakesNoBrowserOfInitAndFindsCrashpad(t *testing.T) {
+	w := newWorld()
+	find := func(parent event.ID, executable, title string) event.ID {
+		id := w.newID()
+		image := &event.Image{Executable: executable, Args: []byte(executable + " " + title), Retitled: true}
+		w.Found(event.Found{At: w.tick(), Process: id, Parent: parent, Adopted: true, Image: image})
+		return id
+	}
+	init := find(event.ID{}, "/sbin/init", "")
+	orphan := find(init, "/lib/chromium", "--type=renderer")
+	browser := find(init, "/lib/chromium", "--headless")
+	first := find(init, "/lib/chrome_crashpad_handler", "--monitor-self")
+	second := find(init, "/lib/chrome_crashpad_handler", "--no-periodic-tasks")
+	find(browser, "/lib/chromium", "--type=zygote --crashpad-handler-pid=104")
+
+	for id, want := range map[event.ID]event.ID{init: {}, orphan: {}, browser: browser, first: browser, second: browser} {
+		p, _ := w.Lookup(id.PID)
+		expect(t, "the browser of "+p.Program.Executable, p.Browser, want)
+	}
+}
