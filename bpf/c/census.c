@@ -30,7 +30,7 @@ static __always_inline struct process *adopt(const struct identity *id, struct t
 	struct process *process = enter(id, &fresh);
 	if (!process) {
 		// A round that only makes up for a loss must not count it again.
-		if (census_round == 1 || census_root)
+		if (follow_host ? census_round == 1 : census_root)
 			lose_to_map(&fresh.account);
 		return NULL;
 	}

@@ -15,6 +15,7 @@ func (c Command) PublicFlags() Command {
 		case "type", "utility-sub-type", "headless", "remote-debugging-port", "renderer-client-id", "crashpad-handler-pid":
 			value, _, _ = strings.Cut(value, " ")
 		case "user-data-dir":
+			value = TrimURLs(value)
 		default:
 			continue
 		}

@@ -75,7 +75,7 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 		}
 	}
 	if !s.Open {
-		s.Zombies = e.proc.zombiesAmong(s.Processes)
+		s.Zombies = e.proc.zombiesOf(s)
 	}
 	return s, nil
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/model"
 )
 
 // Zombie is a member that has ended, and that its parent does not collect.
@@ -16,27 +15,38 @@ type Zombie struct {
 	ParentName string
 }
 
-// collectPatience is how long a parent may take to collect a child that has
-// just ended, before it is blamed for it.
-const collectPatience = 100 * time.Millisecond
+// How long a parent may take to collect a child before it is blamed. brood
+// waits for a member to do so, but not for init, which may look only now and then.
+const (
+	memberPatience   = 100 * time.Millisecond
+	outsiderPatience = 2 * time.Second
+)
 
-func (p proc) zombiesAmong(members []model.Process) []Zombie {
+func (p proc) zombiesOf(s *Snapshot) []Zombie {
 	pids, err := p.PIDs()
 	if err != nil {
 		return nil
 	}
 	var suspects []Zombie
-	for i := range members {
-		if _, there := slices.BinarySearch(pids, members[i].ID.PID); there && members[i].Ended {
-			suspects = append(suspects, Zombie{Process: members[i].ID})
+	isMember := map[int]bool{}
+	endedAt := map[event.ID]event.Time{}
+	for i := range s.Processes {
+		member := &s.Processes[i]
+		if !member.Ended {
+			isMember[member.ID.PID] = true
+		} else if _, there := slices.BinarySearch(pids, member.ID.PID); there {
+			suspects, endedAt[member.ID] = append(suspects, Zombie{Process: member.ID}), member.Exit.At
 		}
 	}
-	for waited := time.Duration(0); ; waited += collectPatience / 10 {
-		suspects = p.uncollected(suspects)
-		if len(suspects) == 0 || waited >= collectPatience {
+	age := func(z Zombie) time.Duration { return time.Duration(now() - endedAt[z.Process]) }
+	for {
+		suspects = slices.DeleteFunc(p.uncollected(suspects), func(z Zombie) bool {
+			return !isMember[z.ParentPID] && age(z) < outsiderPatience
+		})
+		if !slices.ContainsFunc(suspects, func(z Zombie) bool { return age(z) < memberPatience }) {
 			break
 		}
-		time.Sleep(collectPatience / 10)
+		time.Sleep(memberPatience / 10)
 	}
 	for i, zombie := range suspects {
 		if parent, err := p.Stat(zombie.ParentPID); err == nil {

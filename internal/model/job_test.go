@@ -186,7 +186,8 @@ func TestMarksFollowEachCallersSubtree(t *testing.T) {
 	for i, m := range s.Marks {
 		expect(t, "a mark", figures{m.Name, m.Processes, m.Leaked, m.Peak.Private}, want[i])
 	}
-	expect(t, "the leak's mark", processIn(t, s, leak).Mark, "leaky")
+	expect(t, "the leak's mark", *processIn(t, s, leak).Mark, "leaky")
+	expect(t, "the mark at a peak", *processIn(t, s, tab).PeakMark, "heavy")
 }
 
 func BenchmarkForkAndExit(b *testing.B) {

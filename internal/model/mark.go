@@ -49,6 +49,14 @@ type span struct {
 	tallies map[*Job]*Mark
 }
 
+// nameIn returns nil for no span, and for one that the job has no tally of.
+func (s *span) nameIn(j *Job) *string {
+	if s == nil || s.tallies[j] == nil {
+		return nil
+	}
+	return &s.name
+}
+
 func markName(image event.Image) (string, bool) {
 	args, ok := bytes.CutPrefix(image.Args, []byte(MarkProgram+"\x00"))
 	if !ok || image.Retitled {
@@ -88,7 +96,7 @@ func (m *Model) unmark(p *process) {
 		s.ledger.leave(p)
 		s.leave(m.now)
 	}
-	p.span, p.run.spans, p.run.scopes = nil, nil, nil
+	p.span, p.peakSpan, p.run.spans, p.run.scopes = nil, nil, nil, nil
 }
 
 func (m *Model) scopeOf(caller, messenger *process) *scope {

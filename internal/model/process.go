@@ -15,10 +15,11 @@ type process struct {
 	parent  *process
 	browser *browser
 	program *Program
-	span    *span // the innermost mark at its birth
-	run     *running
-	peak    event.Usage
-	exit    Exit
+	// span and peakSpan are the innermost marks at its birth and at its private peak.
+	span, peakSpan *span
+	run            *running
+	peak           event.Usage
+	exit           Exit
 
 	// childWeight is the weight of its most notable finished child.
 	childWeight  uint64

@@ -134,9 +134,7 @@ func (j *Job) viewOf(p *process, listed listing) Process {
 	if p.browser != nil && !listed.has(p.browser.root) {
 		v.Browser = event.ID{}
 	}
-	if p.span != nil && p.span.tallies[j] == nil {
-		v.Mark = ""
-	}
+	v.Mark, v.PeakMark = p.span.nameIn(j), p.peakSpan.nameIn(j)
 	return v
 }
 

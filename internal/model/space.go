@@ -47,16 +47,16 @@ func (p *process) ledgers() iter.Seq[*ledger] {
 // the space is new and forkedFrom is given, it begins as a copy of that one's.
 func (m *Model) moveTo(p *process, to event.Space, forkedFrom *process) {
 	m.moveOut(p)
-	p.peak, p.measured = event.Usage{}, to.ID != 0
+	p.peak, p.peakSpan, p.measured = event.Usage{}, nil, to.ID != 0
 	if p.measured {
 		s := m.spaces[to.ID]
 		if s == nil {
 			s = m.newSpace(to, forkedFrom)
-			p.peak = to.Peak
+			p.reach(to.Peak)
 		}
 		s.processes = append(s.processes, p)
 		p.run.space = s
-		p.peak = higher(p.peak, to.Now)
+		p.reach(to.Now)
 	}
 	for l := range p.ledgers() {
 		l.enter(p)
@@ -112,7 +112,7 @@ func (m *Model) resize(s *space, to event.Space) {
 		reached.Private = max(reached.Private, to.Peak.Private)
 	}
 	for _, p := range s.processes {
-		p.peak = higher(p.peak, reached)
+		p.reach(reached)
 	}
 	s.now, s.peak = to.Now, higher(s.peak, to.Peak)
 	s.inherited = min(s.inherited, to.Now.Private)
@@ -120,6 +120,13 @@ func (m *Model) resize(s *space, to event.Space) {
 		sh.resize(to.Now)
 		sh.ledger.settle(m.now)
 	}
+}
+
+func (p *process) reach(usage event.Usage) {
+	if scopes := p.run.scopes; len(scopes) > 0 && usage.Private > p.peak.Private {
+		p.peakSpan = scopes[len(scopes)-1].span
+	}
+	p.peak = higher(p.peak, usage)
 }
 
 func (s *space) shareIn(l *ledger) *share {

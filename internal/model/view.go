@@ -10,7 +10,9 @@ type Process struct {
 	// Parent and Browser are zero for none.
 	ID, Parent, Browser event.ID
 	Program             *Program
-	Mark                string
+	// Mark is the innermost at its birth, and PeakMark at its private peak. They
+	// differ for a renderer that Chromium started ahead of need. Nil is none.
+	Mark, PeakMark *string
 	// Peak is known if Measured.
 	Peak event.Usage
 	// Exit is known if Ended.
@@ -36,9 +38,6 @@ func (p *process) view() Process {
 	}
 	if p.browser != nil {
 		v.Browser = p.browser.root.id
-	}
-	if p.span != nil {
-		v.Mark = p.span.name
 	}
 	return v
 }

@@ -34,8 +34,11 @@ func (b *builder) buildProcesses() {
 		b.processes[i] = Process{
 			ID: ProcessID(from.ID), PID: from.ID.PID, StartTicks: from.ID.StartTicks(),
 			Parent: b.reference(from.Parent), Browser: b.reference(from.Browser),
-			Role: Role(from.Role.String()), Program: b.program(from), Mark: from.Mark, Started: b.since(from.ID.Start),
+			Role: Role(from.Role.String()), Program: b.program(from), Started: b.since(from.ID.Start),
 			Adopted: from.Adopted, ParentInferred: from.ParentInferred, Crashed: from.Crashed, Leaked: from.Leaked, Kept: from.Kept,
+		}
+		if from.Mark != nil {
+			b.processes[i].Mark = *from.Mark
 		}
 		b.addFigures(&b.processes[i], from)
 	}

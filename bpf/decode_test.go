@@ -1,0 +1,99 @@
+package bpf
+
+import (
+	"bytes"
+	"math"
+	"testing"
+	"unsafe"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/brood/brood/internal/event"
+)
+
+// recorder keeps every event.
+type recorder struct{ events []any }
+
+func (r *recorder) Fork(e event.Fork)     { r.events = append(r.events, e) }
+func (r *recorder) Found(e event.Found)   { r.events = append(r.events, e) }
+func (r *recorder) Title(e event.Title)   { r.events = append(r.events, e) }
+func (r *recorder) Memory(e event.Memory) { r.events = append(r.events, e) }
+func (r *recorder) Exit(e event.Exit)     { r.events = append(r.events, e) }
+func (r *recorder) Loss(e event.Loss)     { r.events = append(r.events, e) }
+
+func (r *recorder) Exec(e event.Exec) {
+	e.Image.Args = bytes.Clone(e.Image.Args)
+	r.events = append(r.events, e)
+}
+
+func encode[T any](record T, tail string) []byte {
+	return append(bytes.Clone(unsafe.Slice((*byte)(unsafe.Pointer(&record)), unsafe.Sizeof(record))), tail...)
+}
+
+func execRecord(reversedPath string, whole uint32) []byte {
+	r := broodExecRecord{Header: broodHeader{Kind: broodKindKIND_EXEC, Time: 5}, Process: broodIdentity{Pid: 7, Start: 1}, ArgsLength: 5}
+	r.Figures = broodFigures{Space: 9, Rss: 2, Private: 1, PeakRss: 3, PeakPrivate: 1}
+	copy(r.Name[:], "sh\x00rubbish")
+	r.Executable.Length, r.Executable.Whole = uint32(copy(r.Executable.Names[:], reversedPath)), whole
+	return encode(r, "sh\x00a\x00rubbish")
+}
+
+var (
+	forkRecord = encode(broodBirthRecord{Header: broodHeader{Kind: broodKindKIND_FORK}}, "")
+	exitRecord = encode(broodExitRecord{Header: broodHeader{Kind: broodKindKIND_EXIT}}, "")
+)
+
+func TestDecodeExec(t *testing.T) {
+	d, sink := decoder{pageSize: 4096, bootOffset: 100}, new(recorder)
+	want := event.Exec{
+		At: 105, Process: event.ID{PID: 7, Start: 101},
+		Space: event.Space{ID: 9, Now: event.Usage{RSS: 8192, Private: 4096}, Peak: event.Usage{RSS: 12288, Private: 4096}},
+		Image: event.Image{Name: "sh", Executable: "/usr/bin/dash", Args: []byte("sh\x00a\x00")},
+	}
+	partial := want
+	partial.Image.Executable = "bin/dash"
+	for _, raw := range [][]byte{execRecord("dash\x00bin\x00usr\x00", 1), execRecord("dash\x00bin\x00", 0)} {
+		if err := d.decode(raw, sink); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff([]any{want, partial}, sink.events); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFiguresThatOverflowAreUnknown(t *testing.T) {
+	d := decoder{pageSize: 4096}
+	if got := d.space(&broodFigures{Space: 1, PeakRss: math.MaxUint64 / 4095}); got != (event.Space{}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, raw := range [][]byte{nil, forkRecord, exitRecord, exitRecord[:20], execRecord("a\x00", 1)} {
+		f.Add(raw)
+	}
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		d, sink := decoder{pageSize: 4096}, new(recorder)
+		aligned := append(make([]byte, 0, 16), raw...)
+		if err := d.decode(aligned, sink); (err == nil) != (len(sink.events) == 1) {
+			t.Errorf("%d events, and error %v", len(sink.events), err)
+		}
+	})
+}
+
+type discard struct{ event.Sink }
+
+func (discard) Fork(event.Fork) {}
+func (discard) Exit(event.Exit) {}
+
+func BenchmarkDecodeForkAndExit(b *testing.B) {
+	d := decoder{pageSize: 4096}
+	var sink event.Sink = discard{}
+	b.ReportAllocs()
+	for b.Loop() {
+		if d.decode(forkRecord, sink) != nil || d.decode(exitRecord, sink) != nil {
+			b.Fatal("a record was refused")
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package bpf
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/testkit"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// trace runs a command, beside one that is not tracked, and returns the events.
+func trace(t *testing.T, cmd *exec.Cmd) []any {
+	testkit.NeedRoot(t)
+	testkit.NoLeakedDescriptors(t)
+	s, err := Open(Options{})
+	check(t, err)
+	defer func() { check(t, s.Close()) }()
+
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	check(t, exec.Command("true").Run())
+	check(t, s.Expect(unix.Gettid()))
+	check(t, cmd.Run())
+	check(t, exec.Command("true").Run())
+
+	sink := new(recorder)
+	check(t, s.Collect(sink, 0))
+	if processes, spaces, err := s.Entries(); processes+spaces > 0 || err != nil {
+		t.Errorf("the kernel still holds %d processes and %d spaces (%v)", processes, spaces, err)
+	}
+	return sink.events
+}
+
+func only[T any](t *testing.T, events []any) T {
+	t.Helper()
+	var found []T
+	for _, e := range events {
+		if e, ok := e.(T); ok {
+			found = append(found, e)
+		}
+	}
+	if len(found) != 1 {
+		t.Fatalf("%d events of type %T, want 1", len(found), *new(T))
+	}
+	return found[0]
+}
+
+func TestOnlyTheExpectedTreeIsReported(t *testing.T) {
+	cmd := exec.Command("sh", "-c", ":", "two words", "")
+	events := trace(t, cmd)
+	fork, exec, exit := only[event.Fork](t, events), only[event.Exec](t, events), only[event.Exit](t, events)
+	if fork.Process.PID != cmd.Process.Pid || fork.Creator.PID != os.Getpid() || exec.Process != fork.Process || exit.Process != fork.Process {
+		t.Errorf("fork %+v, exec of %v, exit of %v", fork, exec.Process, exit.Process)
+	}
+	executable, err := filepath.EvalSymlinks(cmd.Path)
+	check(t, err)
+	if got := exec.Image; got.Executable != executable || string(got.Args) != "sh\x00-c\x00:\x00two words\x00\x00" || got.Truncated {
+		t.Errorf("the image is %+v", got)
+	}
+}
+
+func TestLongArgumentsAreWholeOrFlagged(t *testing.T) {
+	const most = 32768
+	for _, total := range []int{256, 257, 4097, most, most + 1} {
+		filler := strings.Repeat("x", total-len("true\x00\x00"))
+		got := only[event.Exec](t, trace(t, exec.Command("true", filler))).Image
+		if want := "true\x00" + filler + "\x00"; string(got.Args) != want[:min(total, most)] || got.Truncated != (total > most) {
+			t.Errorf("of %d bytes %d came, and truncated is %t", total, len(got.Args), got.Truncated)
+		}
+	}
+}
+
+func TestAPathTooLongToFollowKeepsItsEnd(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), strings.Repeat(strings.Repeat("d", 200)+"/", 5))
+	check(t, os.MkdirAll(dir, 0o755))
+	program, err := os.ReadFile(testkit.NeedProgram(t, "true"))
+	check(t, err)
+	path := filepath.Join(dir, "true")
+	check(t, os.WriteFile(path, program, 0o755))
+
+	got := only[event.Exec](t, trace(t, exec.Command(path))).Image.Executable
+	if filepath.IsAbs(got) || !strings.HasSuffix(path, "/"+got) || len(got) < 400 {
+		t.Errorf("the executable is %q", got)
+	}
+}
+
+func TestEveryHookLoads(t *testing.T) {
+	testkit.NeedRoot(t)
+	for _, status := range Probe() {
+		if status.Err != nil {
+			t.Errorf("%s: %v", status.Name, status.Err)
+		}
+	}
+}
