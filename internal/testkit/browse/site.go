@@ -9,7 +9,7 @@ import (
 )
 
 //go:embed page.html
-var page []byte
+var pageHTML []byte
 
 // Sites serves the embedded page on loopback addresses.
 type Sites struct {
@@ -23,7 +23,7 @@ func NewSites() *Sites {
 		ReadHeaderTimeout: time.Minute,
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/html; charset=utf-8")
-			_, _ = w.Write(page)
+			_, _ = w.Write(pageHTML)
 		}),
 	}}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
@@ -36,6 +38,19 @@ func (t *Tab) Release() error {
 		return fmt.Errorf("free a page's memory: %w", err)
 	}
 	return nil
+}
+
+// Crash makes the tab's renderer fault, and waits until the browser has noticed.
+func (t *Tab) Crash() error {
+	ctx, cancel := context.WithCancel(t.ctx)
+	defer cancel()
+	crashes := chromedp.Events(ctx, inspector.TargetCrashed)
+	// The navigation fails or never answers.
+	go func() { _, _ = chromedp.Call(ctx, page.Navigate, page.NavigateParams{URL: "chrome://crash"}) }()
+	for _, err := range crashes {
+		return err
+	}
+	return fmt.Errorf("crash a tab: %w", context.Cause(ctx))
 }
 
 // Close closes the tab, which ends its renderer.

@@ -1,0 +1,104 @@
+// Package chromium_test holds the built brood against real Chromium.
+package chromium_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/brood/brood/internal/testkit/broodtest"
+	"github.com/brood/brood/internal/testkit/browse"
+)
+
+const (
+	mib       = 1 << 20
+	heavyMiB  = 200
+	heavyMark = "the heavy page"
+)
+
+func TestMain(m *testing.M) {
+	broodtest.Main(m, map[string]func([]string) error{
+		"tour":  withBrowser(tour),
+		"tabs":  withBrowser(tabs),
+		"crash": withBrowser(crash),
+	})
+}
+
+// withBrowser makes a helper whose arguments are BROWSER ARGUMENT [FLAG...].
+func withBrowser(drive func(b *browse.Browser, argument string) error) func([]string) error {
+	return func(args []string) error {
+		ctx, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
+		defer cancel()
+		b, err := browse.Launch(ctx, args[0], args[2:]...)
+		if err != nil {
+			return err
+		}
+		return errors.Join(drive(b, args[1]), b.Close())
+	}
+}
+
+// tour visits 20 pages, one of them heavy, and prints the renderers that
+// DevTools lists while each is open.
+func tour(b *browse.Browser, brood string) error {
+	for page := range 20 {
+		name, size := fmt.Sprint("page ", page), 1
+		if page == 10 {
+			name, size = heavyMark, heavyMiB
+		}
+		if err := exec.Command(brood, "mark", name).Run(); err != nil {
+			return err
+		}
+		tab, err := b.Open(size)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(tab.Release(), printRenderers(b), tab.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tabs keeps a number of tabs of 20 MiB open, prints the renderers, and then
+// waits for the end of its input.
+func tabs(b *browse.Browser, count string) error {
+	n, err := strconv.Atoi(count)
+	if err != nil {
+		return err
+	}
+	for range n {
+		if _, err := b.Open(20); err != nil {
+			return err
+		}
+	}
+	if err := printRenderers(b); err != nil {
+		return err
+	}
+	_, _ = os.Stdin.Read(make([]byte, 1))
+	return nil
+}
+
+// crash crashes a tab of 100 MiB, and shows that the browser lives on.
+func crash(b *browse.Browser, _ string) error {
+	tab, err := b.Open(100)
+	if err != nil {
+		return err
+	}
+	if err := tab.Crash(); err != nil {
+		return err
+	}
+	_, err = b.Open(1)
+	return err
+}
+
+func printRenderers(b *browse.Browser) error {
+	pids, err := b.Renderers()
+	fmt.Println(strings.Trim(fmt.Sprint(pids), "[]"))
+	return err
+}
