@@ -1,0 +1,294 @@
+// Package leaks tests brood's handling of leaks with real browsers, harnesses
+// and drivers, each test in namespaces of its own.
+package leaks
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/pressure"
+	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/procfs"
+)
+
+// temp is, inside a test, an empty file system of its own.
+const temp = "/var/tmp"
+
+// host is a test inside its namespaces.
+type host struct{ *testing.T }
+
+// isolate runs body alone in new PID, mount and network namespaces.
+func isolate(t *testing.T, body func(host)) {
+	t.Helper()
+	t.Parallel()
+	if !testkit.InPIDNamespace(t, "--net") {
+		return
+	}
+	h := host{t}
+	brood, testdata := testkit.Brood(t), testkit.TempDir(t)
+	h.must(os.CopyFS(testdata, os.DirFS("testdata")))
+	paths = map[string]string{"brood": brood, "testdata": testdata}
+	if modules := filepath.Join(testkit.RepoRoot(t), ".cache/node/node_modules"); exists(modules) {
+		paths["node"], paths["modules"] = testkit.Node(t), testkit.NodeModules(t)
+	}
+	h.must(syscall.Mount("tmpfs", temp, "tmpfs", 0, "mode=1777"))
+	body(h)
+}
+
+var paths map[string]string
+
+func (h host) must(err error) {
+	h.Helper()
+	if err != nil {
+		h.Fatal(err)
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func (h host) mkdir(path string) string {
+	h.Helper()
+	h.must(os.MkdirAll(path, 0o755))
+	return path
+}
+
+func (h host) write(path, content string) string {
+	h.Helper()
+	h.must(os.WriteFile(path, []byte(content), 0o755))
+	return path
+}
+
+// cover shows other content in place of a file, in this test's mount namespace.
+func (h host) cover(path, content string) {
+	h.Helper()
+	stand := h.write(filepath.Join(temp, strings.ReplaceAll(path, "/", "_")), content)
+	h.must(syscall.Mount(stand, path, "", syscall.MS_BIND, ""))
+}
+
+// fake builds testdata/fake.c under the given name.
+func (h host) fake(name string) string {
+	h.Helper()
+	path := filepath.Join(temp, name)
+	if !exists(path) {
+		output, err := exec.Command(testkit.NeedProgram(h, "gcc"), "-o", path, paths["testdata"]+"/fake.c").CombinedOutput()
+		if err != nil {
+			h.Fatalf("%v: %s", err, output)
+		}
+	}
+	return path
+}
+
+func (h host) command(argv ...string) *exec.Cmd {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir = temp
+	cmd.Env = append(cmd.Environ(), "TMPDIR="+temp, "HOME="+temp, "XDG_CONFIG_HOME=", "BROOD_SOCKET="+temp+"/no-agent", "NODE_PATH="+paths["modules"])
+	return cmd
+}
+
+// detach starts a program and leaves it to init.
+func (h host) detach(argv ...string) int { return h.detachAs(0, argv...) }
+
+func (h host) detachAs(uid int, argv ...string) int {
+	h.Helper()
+	cmd := h.command(append([]string{"sh", "-c", `"$@" >/dev/null 2>&1 & echo $!`, "sh"}, argv...)...)
+	if uid != 0 {
+		testkit.AsUser(cmd, uid)
+	}
+	output, err := cmd.Output()
+	h.must(err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(output)))
+	h.must(err)
+	return pid
+}
+
+// orphan detaches a fake browser, and waits until it has that many processes.
+func (h host) orphan(processes int, flags ...string) leak.Tree {
+	h.Helper()
+	return h.awaitTree(h.detach(append([]string{h.fake("fake")}, flags...)...), processes)
+}
+
+// harness starts a script of testdata, and waits until it drives its browser.
+func (h host) harness(uid int, script string, args ...string) *exec.Cmd {
+	h.Helper()
+	testkit.NodeModules(h)
+	cmd := h.command(slices.Concat([]string{paths["node"], filepath.Join(paths["testdata"], script)}, args, testkit.OfflineFlags(uid))...)
+	if uid != 0 {
+		testkit.AsUser(cmd, uid)
+	}
+	output, err := cmd.StdoutPipe()
+	h.must(err)
+	cmd.Stderr = os.Stderr
+	h.must(cmd.Start())
+	if line, _ := bufio.NewReader(output).ReadString('\n'); line != "ready\n" {
+		h.Fatalf("%s printed %q", script, line)
+	}
+	return cmd
+}
+
+func (h host) kill(cmd *exec.Cmd) {
+	h.Helper()
+	h.must(cmd.Process.Kill())
+	_, err := cmd.Process.Wait()
+	h.must(err)
+}
+
+func (h host) dial(address string) *net.TCPConn {
+	h.Helper()
+	var conn net.Conn
+	testkit.Eventually(h, "a listener at "+address, func() bool {
+		conn, _ = net.Dial("tcp", address)
+		return conn != nil
+	})
+	h.Cleanup(func() { _ = conn.Close() })
+	return conn.(*net.TCPConn)
+}
+
+// lenient lifts all that flags can lift, and lets an hour pass.
+func lenient() leak.Options {
+	return leak.Options{
+		Rules:  leak.Rules{MinFootprint: new(uint64), Pressure: pressure.Any},
+		Uptime: func() time.Duration { return leak.Uptime(procfs.Default()) + time.Hour },
+	}
+}
+
+func (h host) scan(opts leak.Options) []leak.Tree {
+	h.Helper()
+	found, err := leak.Scan(h.Context(), opts)
+	h.must(err)
+	return found.Trees
+}
+
+func (h host) only(opts leak.Options) leak.Tree {
+	h.Helper()
+	trees := h.scan(opts)
+	if len(trees) != 1 {
+		h.Fatalf("want one tree, got %s", dump(trees))
+	}
+	return trees[0]
+}
+
+func (h host) awaitTree(root, processes int) (tree leak.Tree) {
+	h.Helper()
+	testkit.Eventually(h, fmt.Sprintf("a tree of %d processes at %d", processes, root), func() bool {
+		trees := h.scan(lenient())
+		i := slices.IndexFunc(trees, func(t leak.Tree) bool { return t.RootPID == root && t.Processes >= processes })
+		if i >= 0 {
+			tree = trees[i]
+		}
+		return i >= 0
+	})
+	return tree
+}
+
+// expect waits until the only tree has this verdict and exactly these blockers.
+func (h host) expect(opts leak.Options, verdict leak.Verdict, blockers ...leak.Blocker) leak.Tree {
+	h.Helper()
+	for deadline := time.Now().Add(testkit.Patience / 3); ; time.Sleep(20 * time.Millisecond) {
+		trees := h.scan(opts)
+		if len(trees) == 1 && trees[0].Verdict == verdict && slices.Equal(trees[0].BlockedBy, blockers) {
+			return trees[0]
+		}
+		if time.Now().After(deadline) {
+			h.Fatalf("want one tree, %s and blocked by %v; got %s", verdict, blockers, dump(trees))
+		}
+	}
+}
+
+func (h host) reap(opts leak.Options) []reap.Result {
+	h.Helper()
+	results, err := reap.Run(h.Context(), reap.Options{Options: opts, Yes: true, RemoveProfiles: true})
+	h.must(err)
+	return results.Trees
+}
+
+// reapAll expects one tree, ended, and no process left but the test's.
+func (h host) reapAll(opts leak.Options) reap.Result {
+	h.Helper()
+	results := h.reap(opts)
+	if len(results) != 1 || results[0].Outcome != reap.Ended {
+		h.Fatalf("want one tree ended, got %s", dump(results))
+	}
+	if left := h.others(); len(left) > 0 {
+		h.Fatalf("%d processes survived, such as %+v", len(left), left[0])
+	}
+	return results[0]
+}
+
+// reapNothing expects that reap signals no process of any tree.
+func (h host) reapNothing(opts leak.Options) {
+	h.Helper()
+	for _, r := range h.reap(opts) {
+		if r.Outcome != reap.Left || !r.Root().Runs() || len(r.Removals) > 0 {
+			h.Fatalf("want the tree left alone, got %s", dump(r))
+		}
+	}
+}
+
+// others lists the live processes but for init and the test.
+func (h host) others() (others []procfs.Stat) {
+	h.Helper()
+	pids, err := procfs.Default().PIDs()
+	h.must(err)
+	for _, pid := range pids {
+		if stat, err := procfs.Default().Stat(pid); err == nil && !stat.Ended() && pid != 1 && pid != os.Getpid() {
+			others = append(others, stat)
+		}
+	}
+	return others
+}
+
+// brood runs the binary, and returns its output and status.
+func (h host) brood(uid int, args ...string) (output string, status int) {
+	h.Helper()
+	cmd := h.command(append([]string{paths["brood"]}, args...)...)
+	if uid != 0 {
+		testkit.AsUser(cmd, uid)
+	}
+	var combined bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &combined, &combined
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		h.Fatal(err)
+	}
+	h.Logf("$ brood %s\n%s", strings.Join(args, " "), &combined)
+	return combined.String(), cmd.ProcessState.ExitCode()
+}
+
+func (h host) contains(output string, wants ...string) {
+	h.Helper()
+	for _, want := range wants {
+		if !strings.Contains(output, want) {
+			h.Errorf("want %q in:\n%s", want, output)
+		}
+	}
+}
+
+func count(tree leak.Tree, role string) (n int) {
+	for _, m := range tree.Members {
+		if m.Role != nil && *m.Role == role {
+			n++
+		}
+	}
+	return n
+}
+
+func dump(value any) string {
+	data, _ := json.Marshal(value)
+	return string(data[:min(len(data), 6000)])
+}

@@ -1,0 +1,215 @@
+package leaks
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/testkit"
+)
+
+// expectWhole waits until the leaked tree holds every process but the test's.
+func (h host) expectWhole() (tree leak.Tree) {
+	h.Helper()
+	testkit.Eventually(h, "a tree with every process", func() bool {
+		tree = h.expect(lenient(), leak.Leaked)
+		return tree.Processes == len(h.others())
+	})
+	return tree
+}
+
+func (h host) expectRemoved(r reap.Result) {
+	h.Helper()
+	if len(r.Removals) != 1 || !r.Removals[0].Removed || exists(r.Removals[0].Path) {
+		h.Fatalf("want the profile removed, got %s", dump(r.Removals))
+	}
+}
+
+func (h host) chromium(flags ...string) int {
+	return h.detach(slices.Concat([]string{testkit.Chromium(h)}, testkit.OfflineFlags(0), flags)...)
+}
+
+func (h host) activePort(profile string) (port string) {
+	h.Helper()
+	testkit.Eventually(h, "DevToolsActivePort", func() bool {
+		content, _ := os.ReadFile(profile + "/DevToolsActivePort")
+		port, _, _ = strings.Cut(string(content), "\n")
+		return port != ""
+	})
+	return port
+}
+
+// As a plain user the browser is sandboxed: its zygote and its renderers are
+// each the init of a PID namespace, and root removes a profile that is not its own.
+func TestPuppeteer(t *testing.T) {
+	isolate(t, func(h host) {
+		harness := h.harness(testkit.PlainUser, "harness.js", "puppeteer", testkit.Chromium(h))
+		if trees := h.scan(lenient()); len(trees) > 0 {
+			h.Fatalf("a browser whose harness lives has no orphan, got %s", dump(trees))
+		}
+		listing, _ := h.brood(0, "ps")
+		h.contains(listing, "1 browser tree", "node harness.js", "(Puppeteer)", "crashpad", "renderer", "NetworkService")
+		if output, _ := h.brood(testkit.OtherUser, "leaks"); !strings.HasPrefix(output, "No orphaned") {
+			h.Errorf("to another user, a healthy browser's crashpad handlers look orphaned")
+		}
+
+		h.kill(harness)
+		tree := h.expectWhole()
+		if count(tree, "crashpad") != 2 || count(tree, "browser") != 1 || tree.Harness != "Puppeteer" {
+			h.Errorf("want Puppeteer's browser with both handlers, got %s", dump(tree))
+		}
+		output, _ := h.brood(testkit.PlainUser, "leaks")
+		h.contains(output, "1 leaked", "age:")
+		if strings.Contains(output, "unreadable") {
+			h.Error("a user cannot judge their own browser")
+		}
+		output, _ = h.brood(testkit.OtherUser, "leaks")
+		h.contains(output, "unreadable:")
+		h.expectRemoved(h.reapAll(lenient()))
+	})
+}
+
+func TestChromeDriver(t *testing.T) {
+	isolate(t, func(h host) {
+		testkit.NeedProgram(h, "chromedriver")
+		harness := h.harness(0, "webdriver.js", "9515", testkit.Chromium(h), "--headless")
+		h.kill(harness)
+		// The dead client's connection is in TIME_WAIT.
+		tree := h.expect(lenient(), leak.Leaked, leak.Busy)
+		if count(tree, "driver") != 1 || tree.Name != "chromedriver" || count(tree, "crashpad") != 2 || tree.Harness != "ChromeDriver" {
+			h.Errorf("want the driver, its browser and both handlers, got %s", dump(tree))
+		}
+		h.reapNothing(lenient())
+
+		client := h.dial("127.0.0.1:9515")
+		h.expect(lenient(), leak.InUse, leak.Busy)
+		h.brood(0, "leaks")
+		h.must(client.SetLinger(0))
+		h.must(client.Close())
+
+		h.expireTimeWait(9515)
+		h.expectWhole()
+		h.expectRemoved(h.reapAll(lenient()))
+	})
+}
+
+func TestPlaywright(t *testing.T) {
+	isolate(t, func(h host) {
+		harness := h.harness(0, "harness.js", "playwright", testkit.HeadlessShell(h))
+		found, err := leak.Browsers(h.Context(), lenient())
+		h.must(err)
+		if len(found.Trees) != 1 {
+			h.Fatalf("a wrapper is no second browser, got %s", dump(found.Trees))
+		}
+		tree := found.Trees[0]
+
+		// With lineage the tree is an orphan once its job has ended, harness or not.
+		opts := lenient()
+		opts.Lineage = lineage(leak.Origin{ID: tree.Root(), Creator: tree.Owner, Jobs: []leak.Job{{ID: "done"}}})
+		h.contains(h.expect(opts, leak.InUse).Reason, "harness.js", "DevTools pipe")
+
+		for _, m := range tree.Members {
+			if m.Role != nil && *m.Role == "browser" {
+				h.must(syscall.Kill(m.PID, syscall.SIGSTOP))
+			}
+		}
+		h.kill(harness)
+		if tree := h.expectWhole(); tree.Harness != "Playwright" {
+			h.Errorf("want Playwright's profile, got %s", dump(tree))
+		}
+		h.expectRemoved(h.reapAll(lenient()))
+	})
+}
+
+func TestCrashpadOutlivesItsBrowser(t *testing.T) {
+	isolate(t, func(h host) {
+		root := h.chromium("--headless", "--remote-debugging-port=0", "--user-data-dir="+temp+"/p", "about:blank")
+		h.activePort(temp + "/p")
+		var handlers []int
+		for _, m := range h.awaitTree(root, 5).Members {
+			if *m.Role == "crashpad" {
+				handlers = append(handlers, m.PID)
+				h.must(syscall.Kill(m.PID, syscall.SIGSTOP))
+			}
+		}
+		h.must(syscall.Kill(root, syscall.SIGKILL))
+		testkit.Eventually(h, "only the handlers to be left", func() bool { return len(h.others()) == len(handlers) })
+
+		trees := h.scan(lenient())
+		h.brood(0, "leaks")
+		for _, tree := range trees {
+			if !slices.Contains(handlers, tree.RootPID) || tree.Processes != 1 || !tree.Endable() {
+				h.Errorf("want a handler as a leaked tree of its own, got %s", dump(tree))
+			}
+		}
+		if len(trees) != 2 {
+			h.Fatalf("want both handlers, got %s", dump(trees))
+		}
+		h.reap(lenient())
+		testkit.Eventually(h, "the handlers to end", func() bool { return len(h.others()) == 0 })
+	})
+}
+
+func TestDetachedBrowser(t *testing.T) {
+	isolate(t, func(h host) {
+		profile := temp + "/My Test Profile"
+		root := h.chromium("--headless", "--remote-debugging-port=0", "--user-data-dir="+profile, "about:blank")
+		client := h.dial("127.0.0.1:" + h.activePort(profile))
+		h.expect(lenient(), leak.InUse)
+		h.reapNothing(lenient())
+
+		h.must(client.Close())
+		young := lenient()
+		young.Uptime = nil
+		h.expect(young, leak.Leaked, leak.Age)
+		h.reapNothing(young)
+
+		// A browser's name exempts neither it nor its helpers.
+		opts := lenient()
+		opts.Keep = []string{"chromium", "chrome"}
+		h.must(os.Symlink(h.mkdir(temp+"/precious"), profile+"/link"))
+		h.write(temp+"/precious/file", "")
+		result := h.reapAll(opts)
+		h.expectRemoved(result)
+		if result.RootPID != root || *result.Profile != profile || !exists(temp+"/precious/file") {
+			h.Errorf("want %s removed and not what its link points to, got %s", profile, dump(result))
+		}
+	})
+}
+
+// Two browsers run, and only one is an orphan. Each keeps its own handlers.
+func TestLiveBrowserKeepsItsHandlers(t *testing.T) {
+	isolate(t, func(h host) {
+		h.harness(0, "harness.js", "puppeteer", testkit.Chromium(h))
+		h.chromium("--headless", "--remote-debugging-port=0", "--user-data-dir="+temp+"/p", "about:blank")
+		h.activePort(temp + "/p")
+		h.expect(lenient(), leak.Leaked)
+		h.reap(lenient())
+		found, err := leak.Browsers(h.Context(), lenient())
+		h.must(err)
+		if len(found.Trees) != 1 || found.Trees[0].Orphaned || count(found.Trees[0], "crashpad") != 2 {
+			h.Errorf("want the live browser with both handlers, got %s", dump(found.Trees))
+		}
+	})
+}
+
+func TestHeadedBrowserWithHomeProfile(t *testing.T) {
+	isolate(t, func(h host) {
+		browser, xvfb := testkit.Chromium(h), testkit.NeedProgram(h, "Xvfb")
+		h.must(syscall.Mount("tmpfs", "/home", "tmpfs", 0, ""))
+		h.must(syscall.Mount("tmpfs", "/tmp", "tmpfs", 0, "mode=1777")) // for the display's socket and lock
+		h.Cleanup(func() { h.must(syscall.Unmount("/tmp", syscall.MNT_DETACH)) })
+		h.detach(xvfb, ":7")
+		testkit.Eventually(h, "the display", func() bool { return exists("/tmp/.X11-unix/X7") })
+		root := h.detach(append([]string{"env", "DISPLAY=:7", "HOME=" + h.mkdir("/home/ada"), browser, "about:blank"}, testkit.OfflineFlags(0)...)...)
+		h.awaitTree(root, 7)
+		if tree := h.only(lenient()); tree.Verdict != leak.Desktop || count(tree, "crashpad") != 2 {
+			h.Errorf("want a desktop browser with its handlers, got %s", dump(tree))
+		}
+		h.reapNothing(lenient())
+	})
+}

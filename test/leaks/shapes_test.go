@@ -1,0 +1,297 @@
+package leaks
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"syscall"
+	"testing"
+
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/procfs"
+)
+
+// port is a DevTools port, which keeps a fake that is still starting from being busy.
+const port = "--remote-debugging-port=9222"
+
+func lineage(origins ...leak.Origin) leak.LineageFunc {
+	return func(context.Context) (*leak.Lineage, error) { return &leak.Lineage{Processes: origins}, nil }
+}
+
+// atSecondLook runs change between the scan and the second look.
+func atSecondLook(change func()) leak.Options {
+	opts, looks := lenient(), 0
+	opts.Lineage = func(context.Context) (*leak.Lineage, error) {
+		if looks++; looks == 2 {
+			change()
+		}
+		return nil, nil
+	}
+	return opts
+}
+
+// awaitIdle waits until a fake's processes have done all that their flags ask.
+func (h host) awaitIdle(tree leak.Tree) {
+	h.Helper()
+	testkit.Eventually(h, "the tree to be idle", func() bool {
+		return !slices.ContainsFunc(tree.Members, func(m leak.Member) bool {
+			stat, _ := procfs.Default().Stat(m.PID)
+			return stat.State != 'S'
+		})
+	})
+}
+
+func TestManySmallProcessesWeighAsOne(t *testing.T) {
+	isolate(t, func(h host) {
+		h.orphan(801, "--headless", port, "--children=800", "--mib=1")
+		opts := lenient()
+		opts.MinFootprint = nil
+		if tree := h.expect(opts, leak.Leaked); tree.Processes != 801 || *tree.FootprintBytes < 700<<20 {
+			h.Errorf("got %d processes of %d bytes", tree.Processes, *tree.FootprintBytes)
+		}
+		listing, _ := h.brood(0, "ps")
+		h.contains(listing, "801 processes", "and 788 more")
+		if result := h.reapAll(opts); result.Exited != 801 {
+			h.Errorf("observed %d exits", result.Exited)
+		}
+	})
+}
+
+func TestForkingTreeLeavesNoSurvivor(t *testing.T) {
+	isolate(t, func(h host) {
+		h.orphan(4, "--headless", port, "--forking")
+		if result := h.reapAll(lenient()); result.Killed < 20 {
+			h.Errorf("only %d needed SIGKILL, so the tree did not keep forking", result.Killed)
+		}
+	})
+}
+
+func TestTermComesFirstAndReachesTheStopped(t *testing.T) {
+	isolate(t, func(h host) {
+		tree := h.orphan(4, "--headless", port, "--children=3", "--log="+temp+"/log")
+		h.awaitIdle(tree)
+		h.must(syscall.Kill(tree.RootPID, syscall.SIGSTOP))
+		result := h.reapAll(lenient())
+		log, err := os.ReadFile(temp + "/log")
+		h.must(err)
+		if result.Killed != 0 || len(log) != 4*binary.Size(int32(0)) {
+			h.Errorf("%d were killed, and %d bytes logged", result.Killed, len(log))
+		}
+	})
+}
+
+func TestWordsInACommandLineProveNothing(t *testing.T) {
+	isolate(t, func(h host) {
+		script := h.write(temp+"/chromium", "#!/bin/sh\nsleep 600\n")
+		h.detach(script, "chromium --headless", "--headless", "--user-data-dir="+temp+"/p")
+		h.detach(h.fake("chrome"), "--headless", "--children=0")
+		h.detach(h.fake("chrome"), "--headless", "--type=worker")
+		testkit.Eventually(h, "all to start", func() bool { return len(h.others()) == 4 })
+		output, _ := h.brood(0, "ps")
+		h.contains(output, "No browsers")
+		if results := h.reap(lenient()); len(results) > 0 || len(h.others()) != 4 {
+			h.Errorf("got %s", dump(results))
+		}
+	})
+}
+
+func TestRendererOutlivesItsBrowser(t *testing.T) {
+	isolate(t, func(h host) {
+		tree := h.orphan(2, "--headless")
+		h.must(syscall.Kill(tree.RootPID, syscall.SIGKILL))
+		h.awaitTree(tree.Members[1].PID, 1)
+		h.contains(h.expect(lenient(), leak.Leaked).Reason, "renderer")
+		h.reapAll(lenient())
+	})
+}
+
+func TestHandlerByFlag(t *testing.T) {
+	isolate(t, func(h host) {
+		handler := h.detach(h.fake("chrome_crashpad_handler"), "--children=0", "--database=/home/ada/crashes")
+		if tree := h.awaitTree(handler, 1); tree.Verdict != leak.Desktop {
+			h.Errorf("in doubt a handler is a desktop's, got %s", dump(tree))
+		}
+		claim := fmt.Sprint("--crashpad-handler-pid=", handler)
+		orphan := h.orphan(3, "--headless", port, claim)
+
+		// A browser with an owner claims it too, and wins.
+		h.must(h.command(h.fake("fake"), "--headless", claim).Start())
+		testkit.Eventually(h, "the orphan to lose the handler", func() bool { return h.only(lenient()).Processes == 2 })
+		h.reap(lenient())
+		if orphan.Root().Runs() || syscall.Kill(handler, 0) != nil {
+			h.Error("want the orphan ended, and the live browser's handler running")
+		}
+	})
+}
+
+func TestKeep(t *testing.T) {
+	isolate(t, func(h host) {
+		daemon := h.fake("daemon") + " --children=0 --mib=64"
+		root := h.detach("sh", h.write(temp+"/service.sh", h.fake("fake")+" --headless "+port+" --helper='exec "+daemon+"'; true"))
+		opts := lenient()
+		testkit.Eventually(h, "the daemon to grow", func() bool { return *h.awaitTree(root, 4).FootprintBytes > 64<<20 })
+
+		opts.Keep = []string{"service.sh"}
+		h.expect(opts, leak.Leaked, leak.Exempt)
+		h.reapNothing(opts)
+
+		opts.Keep = []string{"daemon", "fake"}
+		if tree := h.expect(opts, leak.Leaked); tree.Processes != 3 || *tree.FootprintBytes > 64<<20 {
+			h.Errorf("a kept member is not weighed, got %s", dump(tree))
+		}
+		h.reap(opts)
+		if left := h.others(); len(left) != 1 || left[0].Name != "daemon" || left[0].State == 'T' {
+			h.Errorf("want only the daemon left, got %+v", left)
+		}
+	})
+}
+
+func TestPortOverIPv6AndInAnotherNamespace(t *testing.T) {
+	isolate(t, func(h host) {
+		h.orphan(2, "--headless", port)
+		client := h.dial("[::1]:9222")
+		h.contains(h.expect(lenient(), leak.InUse).Reason, "[::1]", "9222")
+		h.must(client.Close())
+		h.expect(lenient(), leak.Leaked)
+		h.reapAll(lenient())
+
+		// A client of ours at the same number is not that browser's.
+		h.must(h.command(h.fake("fake"), "--children=0", port).Start())
+		h.dial("127.0.0.1:9222")
+		root := h.detach("unshare", "--net", "sh", "-c", `busybox ip link set lo up && exec "$@"`, "sh", h.fake("fake"), "--headless", port)
+		h.awaitTree(root, 2)
+		h.expect(lenient(), leak.Leaked)
+		h.must(h.command("nsenter", "--net", "-t", strconv.Itoa(root), "bash", "-c", "exec sleep 600 3<>/dev/tcp/127.0.0.1/9222").Start())
+		h.expect(lenient(), leak.InUse)
+	})
+}
+
+func TestPipes(t *testing.T) {
+	channels := map[string]func() (theirs, ours *os.File, err error){
+		"pipe": os.Pipe,
+		"sockets": func() (*os.File, *os.File, error) {
+			fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+			return os.NewFile(uintptr(fds[0]), ""), os.NewFile(uintptr(fds[1]), ""), err
+		},
+	}
+	for name, open := range channels {
+		t.Run(name, func(t *testing.T) {
+			isolate(t, func(h host) {
+				theirs, ours, err := open()
+				h.must(err)
+				cmd := h.command("sh", "-c", h.fake("fake")+" --headless --remote-debugging-pipe --spin &")
+				cmd.ExtraFiles = []*os.File{theirs}
+				h.must(errors.Join(cmd.Run(), theirs.Close()))
+				// From another network namespace, sock_diag does not see the pair.
+				elsewhere := func() string {
+					output, err := h.command("unshare", "--net", paths["brood"], "leaks").CombinedOutput()
+					h.must(err)
+					return string(output)
+				}
+				h.expect(lenient(), leak.InUse)
+				h.contains(elsewhere(), "IN USE")
+				h.must(ours.Close())
+				h.expect(lenient(), leak.Leaked) // CPU never blocks a tree known to be undriven
+				h.contains(elsewhere(), "nobody drives")
+			})
+		})
+	}
+}
+
+func TestBusyAndTerminal(t *testing.T) {
+	isolate(t, func(h host) {
+		tree := h.orphan(2, "--headless", "--spin")
+		h.expect(lenient(), leak.Leaked, leak.Busy)
+		h.must(syscall.Kill(tree.RootPID, syscall.SIGSTOP))
+		h.expect(lenient(), leak.Leaked)
+		h.reapAll(lenient())
+
+		h.must(h.command("script", "-qc", "("+h.fake("fake")+" --headless "+port+" &); sleep 600", "/dev/null").Start())
+		h.expect(lenient(), leak.Leaked, leak.Terminal)
+	})
+}
+
+func TestContainerInitIsManaged(t *testing.T) {
+	isolate(t, func(h host) {
+		unshare := h.command("unshare", "--pid", "--fork", h.fake("fake"), "--headless", port)
+		h.must(unshare.Start())
+		testkit.Eventually(h, "the container", func() bool { return len(h.others()) == 3 })
+		h.kill(unshare)
+		h.expect(lenient(), leak.Leaked, leak.Managed)
+		h.reapNothing(lenient())
+	})
+}
+
+func TestOrphanInAContainer(t *testing.T) {
+	isolate(t, func(h host) {
+		container := h.command("unshare", "--pid", "--fork", "sh", "-c", "("+h.fake("fake")+" --headless "+port+" &); exec sleep 600")
+		h.must(container.Start())
+		opts := lenient()
+		opts.Under = container.Process.Pid
+		tree := h.expect(opts, leak.Leaked)
+
+		outside := h.orphan(2, "--headless")
+		if results := h.reap(opts); len(results) != 1 || tree.Root().Runs() || !outside.Root().Runs() {
+			h.Errorf("want only the tree under the container ended, got %s", dump(results))
+		}
+	})
+}
+
+func TestMainProcessOfAServiceIsManaged(t *testing.T) {
+	isolate(t, func(h host) {
+		runner := h.detach("sleep", "600")
+		tree := h.orphan(2, "--headless", port)
+		h.cover(fmt.Sprintf("/proc/%d/cgroup", tree.RootPID), "0::/system.slice/render.service\n")
+		h.contains(h.expect(lenient(), leak.Leaked, leak.Managed).Why[leak.Managed], "render.service")
+		h.cover(fmt.Sprintf("/proc/%d/cgroup", runner), "0::/system.slice/render.service\n")
+		h.expect(lenient(), leak.Leaked)
+	})
+}
+
+func TestLineage(t *testing.T) {
+	isolate(t, func(h host) {
+		tree := h.orphan(2, "--headless", port)
+		helper, err := procfs.Default().Stat(h.detach("sleep", "600"))
+		h.must(err)
+		root := tree.Root()
+		stray := leak.Origin{ID: leak.ID{PID: helper.PID, StartTicks: helper.StartTicks}, Browser: &root, Role: "helper"}
+		with := func(origin leak.Origin) leak.Options {
+			opts := lenient()
+			origin.ID, origin.Browser, origin.Role = root, &root, "browser"
+			opts.Lineage = lineage(origin, stray)
+			return opts
+		}
+		lives, ended := &leak.Creator{Name: "init"}, &leak.Creator{Name: "node", Ended: true, Signal: new(9)}
+
+		if trees := h.scan(with(leak.Origin{Creator: lives})); len(trees) > 0 {
+			h.Errorf("a tree whose creator lives is no orphan, got %s", dump(trees))
+		}
+		h.expect(with(leak.Origin{Creator: lives, Adopted: true}), leak.Leaked)
+		h.expect(with(leak.Origin{Creator: lives, Jobs: []leak.Job{{ID: "done"}}}), leak.Leaked)
+		h.expect(with(leak.Origin{Creator: ended, Jobs: []leak.Job{{ID: "done"}, {ID: "outer", Open: true}}}), leak.Leaked, leak.Managed)
+
+		broken := lenient()
+		broken.Lineage = func(context.Context) (*leak.Lineage, error) { return nil, errors.New("timeout") }
+		h.expect(broken, leak.Leaked, leak.Unreadable)
+
+		if result := h.reapAll(with(leak.Origin{Creator: ended})); result.Processes != 3 || result.Owner.Name != "node" {
+			h.Errorf("want the detached helper in the tree, and its owner named; got %s", dump(result))
+		}
+	})
+}
+
+func TestClientArrivesBeforeTheSecondLook(t *testing.T) {
+	isolate(t, func(h host) {
+		tree := h.orphan(2, "--headless", port)
+		results := h.reap(atSecondLook(func() { h.dial("127.0.0.1:9222") }))
+		if results[0].Outcome != reap.Spared || results[0].Verdict != leak.InUse || !tree.Root().Runs() {
+			h.Errorf("got %s", dump(results))
+		}
+	})
+}
