@@ -101,7 +101,7 @@ func owner(tree leak.Tree) string {
 	o := tree.Owner
 	switch {
 	case o == nil && tree.Orphaned:
-		return "none; only an agent that saw it start could name the last"
+		return "gone (the agent can name the owners that it sees)"
 	case o == nil:
 		return "outside this PID namespace, or hidden"
 	case !o.Ended:

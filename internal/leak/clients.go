@@ -22,12 +22,13 @@ func (q *inquiry) findClients() {
 	for _, at := range q.members {
 		switch {
 		case at.isBrowser():
-			hasPort := q.askPorts(at.process, "DevTools port", q.devToolsPort(at.process))
+			listens := q.askPorts(at.process, "DevTools port", q.devToolsPort(at.process))
+			_, hasPort := at.program().command.DevToolsPort()
 			hasPipe := at.program().command.DevToolsPipe()
 			if hasPipe {
 				q.askPipe(at.process)
 			}
-			q.evidence.mute = q.evidence.mute || !hasPort && !hasPipe
+			q.evidence.mute = q.evidence.mute || !(hasPort && listens || hasPipe)
 		case at.role() == chromium.Driver:
 			q.askPorts(at.process, "the driver's port", at.program().command.DriverPort())
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -75,10 +76,11 @@ func (q *inquiry) doubt(err error) {
 		return
 	}
 	fault := err.Error()
-	if errors.Is(err, fs.ErrPermission) && len(q.evidence.faults) == 0 {
-		fault += " (root can read it)"
+	// One refusal brings many, all with one cure.
+	if errors.Is(err, fs.ErrPermission) && os.Geteuid() != 0 {
+		fault = "its processes or files are closed to this user; run brood as root"
 	}
-	if !slices.ContainsFunc(q.evidence.faults, func(known string) bool { return strings.HasPrefix(known, err.Error()) }) {
+	if !slices.Contains(q.evidence.faults, fault) {
 		q.evidence.faults = append(q.evidence.faults, fault)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/procdir"
 	"github.com/brood/brood/procfs"
 )
@@ -154,10 +155,7 @@ func (p *process) programName() string {
 // name is what people know the process by.
 func (p *process) name() string { return cmp.Or(p.script(), p.programName()) }
 
-var (
-	shells       = []string{"sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "csh", "tcsh", "fish"}
-	interpreters = []string{"node", "nodejs", "python", "perl", "ruby", "php"}
-)
+var shells = []string{"sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "csh", "tcsh", "fish"}
 
 func (p *process) isShell() bool {
 	name := p.programName()
@@ -167,23 +165,9 @@ func (p *process) isShell() bool {
 	return slices.Contains(shells, name)
 }
 
-// script returns the base name of what an interpreter runs. After an option it
-// gives up, since the next argument may be code or a secret.
+// script returns the base name of what an interpreter runs.
 func (p *process) script() string {
-	if !p.isShell() && !slices.Contains(interpreters, strings.TrimRight(p.programName(), "0123456789.")) {
-		return ""
-	}
-	args := chromium.SplitArgs(p.program().raw)
-	for _, arg := range args[min(1, len(args)):] {
-		switch {
-		case p.isShell() && strings.HasPrefix(arg, "-") && strings.Trim(arg, "-eux") == "":
-		case arg == "" || arg[0] == '-':
-			return ""
-		default:
-			return path.Base(arg)
-		}
-	}
-	return ""
+	return model.ScriptOf(p.program().executable, chromium.SplitArgs(p.program().raw))
 }
 
 // isNamed reports whether a name given to --keep means p.

@@ -112,7 +112,7 @@ func (r Rules) tooCalm(now pressure.Reading) string {
 	if r.Pressure.Permits(now.Level) {
 		return ""
 	}
-	return fmt.Sprintf("memory pressure is %s (%s), not %s; --pressure any lifts this", now.Level, now.Reason, r.Pressure)
+	return fmt.Sprintf("memory pressure is %s, and must reach %s; --pressure any lifts this", now.Level, r.Pressure)
 }
 
 func (e evidence) busy() string {

@@ -172,7 +172,10 @@ func (h *hunt) signal(v *victim, signals ...unix.Signal) (sent bool) {
 			err = unix.PidfdSendSignal(int(dir.Fd()), signal, nil, 0)
 		}
 	}
-	if err != nil && !errors.Is(err, unix.ESRCH) && !procdir.IsGone(err) {
+	switch {
+	case errors.Is(err, unix.EINVAL):
+		v.refusal = errors.New("could not be signalled: it is outside brood's PID namespace")
+	case err != nil && !errors.Is(err, unix.ESRCH) && !procdir.IsGone(err):
 		v.refusal = fmt.Errorf("could not be signalled: %w", err)
 	}
 	return err == nil

@@ -1,0 +1,171 @@
+package leaks
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
+)
+
+// job runs shell scripts under `brood run` with one source.
+type job struct {
+	host
+	source string
+	uid    int
+}
+
+// underBothSources runs body as root with BPF, and as a plain user without.
+func underBothSources(t *testing.T, body func(job)) {
+	t.Parallel()
+	for source, uid := range map[string]int{"bpf": 0, "procfs": testkit.PlainUser} {
+		t.Run(source, func(t *testing.T) { isolate(t, func(h host) { body(job{h, source, uid}) }) })
+	}
+}
+
+func (j job) run(script string, flags ...string) broodtest.Result {
+	j.Helper()
+	result := broodtest.New(j, broodtest.Options{
+		Flags: append([]string{"--source", j.source, "--grace", "300ms"}, flags...),
+		UID:   j.uid,
+		Dir:   temp,
+		Env:   []string{"TMPDIR=" + temp + "/", "HOME=" + temp, "NODE_PATH=" + paths["modules"]},
+	}, "sh", "-c", script).Start().Wait()
+	j.Logf("$ brood run %s\n%s", strings.Join(flags, " "), result.Stderr)
+	return result
+}
+
+func (j job) expectOutcomes(result broodtest.Result, want ...report.Outcome) {
+	j.Helper()
+	var got []report.Outcome
+	for _, l := range result.Leaks {
+		got = append(got, l.Outcome)
+	}
+	slices.Sort(got)
+	if !slices.Equal(slices.Compact(got), want) {
+		j.Fatalf("want the outcomes %v, got %s", want, dump(result.Leaks))
+	}
+}
+
+func (j job) expectRunning(want ...string) {
+	j.Helper()
+	var got []string
+	for _, stat := range j.others() {
+		if got = append(got, stat.Name); stat.State == 'T' {
+			j.Errorf("%s was left stopped", stat.Name)
+		}
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		j.Errorf("want %v running, got %v", want, got)
+	}
+}
+
+// untilChild waits in a script until the last background process has a child.
+const untilChild = `until pgrep -P $! >/dev/null; do sleep 0.05; done; sleep 0.3`
+
+func TestJobFailsOnLeak(t *testing.T) {
+	underBothSources(t, func(j job) {
+		result := j.run("(setsid sleep 600 &)", "--fail-on-leak")
+		j.expectOutcomes(result, report.Left)
+		j.expectRunning("sleep")
+		if result.Status != 123 {
+			j.Errorf("status %d", result.Status)
+		}
+	})
+}
+
+func TestJobKillsLeaksButNotWhatIsKept(t *testing.T) {
+	underBothSources(t, func(j job) {
+		script := fmt.Sprintf("%s --children=1 & (setsid sleep 600 &); sh -c 'sleep 600; true' & %s", j.fake("daemon"), untilChild)
+		result := j.run(script, "--kill-leaks", "--keep", "daemon", "--fail-on-leak")
+		j.expectOutcomes(result, report.Ended)
+		j.expectRunning("daemon", "daemon")
+		if result.Status != 123 || result.Totals.Leaked != 3 {
+			j.Errorf("a leak that was ended is still a leak; status %d, %d leaked", result.Status, result.Totals.Leaked)
+		}
+	})
+}
+
+// These children keep no trace of their origin: lineage alone finds them.
+func TestJobEndsALeakThatKeepsForking(t *testing.T) {
+	underBothSources(t, func(j job) {
+		const forker = `trap "" TERM; i=0; while [ $((i+=1)) -lt 1000 ]; do (setsid sleep 600 &); sleep 0.03; done`
+		j.expectOutcomes(j.run("sh -c '"+forker+"' &", "--kill-leaks"), report.Ended)
+		j.expectRunning()
+	})
+}
+
+func TestJobSparesADesktopBrowser(t *testing.T) {
+	underBothSources(t, func(j job) {
+		result := j.run(fmt.Sprintf("sleep 600 & %s --user-data-dir=/home/ada/p & %s", j.fake("fake"), untilChild), "--kill-leaks", "--remove-profiles")
+		j.expectOutcomes(result, report.Ended, report.Spared)
+		j.contains(dump(result.Leaks), "desktop browser")
+		j.expectRunning("fake", "fake")
+	})
+}
+
+func TestJobListsZombiesApart(t *testing.T) {
+	underBothSources(t, func(j job) {
+		result := j.run("sh -c 'sleep 0.4 & exec sleep 600' & sleep 0.8", "--kill-leaks")
+		j.expectOutcomes(result, report.Ended)
+		j.expectRunning()
+		if len(result.Zombies) != 1 || result.Zombies[0].ParentName != "sleep" || result.Totals.Leaked != 1 {
+			j.Errorf("want one leak and its zombie, got %s", dump(result.Zombies))
+		}
+	})
+}
+
+func TestJobRemovesOnlyItsOwnProfiles(t *testing.T) {
+	underBothSources(t, func(j job) {
+		older := j.mkdir(temp + "/older")
+		j.must(os.Chown(older, j.uid, j.uid))
+		browser := j.fake("fake") + " --headless --user-data-dir="
+		time.Sleep(20 * time.Millisecond) // files are stamped to a kernel tick
+		result := j.run(strings.Join([]string{
+			`mkdir "Ended Early" relative`,
+			browser + `"$PWD/Ended Early" & ` + untilChild + `; pkill -P $!; kill $!`,
+			browser + "relative & " + untilChild,
+			browser + older + " & " + untilChild,
+		}, "\n"), "--kill-leaks", "--remove-profiles")
+		want := []report.Profile{
+			{Path: temp + "/Ended Early", Removed: true},
+			{Path: temp + "/relative", Removed: true},
+			{Path: older, Reason: "it was made before the job began"},
+		}
+		if !slices.Equal(result.Profiles, want) || exists(want[0].Path) || exists(want[1].Path) || !exists(older) {
+			j.Errorf("got %s", dump(result.Profiles))
+		}
+	})
+}
+
+func TestJobKeepsTheProfileOfALiveBrowser(t *testing.T) {
+	underBothSources(t, func(j job) {
+		result := j.run("mkdir p; "+j.fake("fake")+" --headless --user-data-dir=$PWD/p & "+untilChild, "--remove-profiles")
+		j.expectOutcomes(result, report.Left)
+		if j.contains(dump(result.Profiles), "still run"); !exists(temp + "/p") {
+			j.Error("the profile is gone")
+		}
+	})
+}
+
+func TestJobCleansUpAfterPuppeteer(t *testing.T) {
+	underBothSources(t, func(j job) {
+		testkit.NodeModules(j)
+		j.must(syscall.Mkfifo(temp+"/ready", 0o666))
+		j.must(os.Chmod(temp+"/ready", 0o666))
+		script := fmt.Sprintf("%s %s/harness.js puppeteer %s '%s' >ready & read line <ready; kill -9 $!",
+			paths["node"], paths["testdata"], testkit.Chromium(j), strings.Join(testkit.OfflineFlags(j.uid), "' '"))
+		result := j.run(script, "--kill-leaks", "--remove-profiles")
+		j.expectOutcomes(result, report.Ended)
+		j.expectRunning()
+		if len(result.Profiles) != 1 || !result.Profiles[0].Removed || exists(result.Profiles[0].Path) {
+			j.Errorf("want the profile removed, got %s", dump(result.Profiles))
+		}
+	})
+}
