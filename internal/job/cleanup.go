@@ -52,6 +52,7 @@ func (c Cleanup) Apply(ctx context.Context, r *report.Report, survivors func(con
 type sweep struct {
 	report    *report.Report
 	processes map[string]*report.Process
+	roots     map[string]bool // of the report's leaks
 	survivors func(context.Context) ([]Survivor, error)
 	log       zerolog.Logger
 	// blind, unless empty, is a reason to touch nothing.
@@ -64,14 +65,17 @@ type sweep struct {
 
 func newSweep(r *report.Report, survivors func(context.Context) ([]Survivor, error), log zerolog.Logger) *sweep {
 	s := &sweep{
-		report: r, survivors: survivors, log: log,
+		report: r, survivors: survivors, log: log, roots: map[string]bool{},
 		processes: make(map[string]*report.Process, len(r.Processes)), spared: map[leak.ID]string{}, members: map[string]Survivor{},
 	}
 	for i := range r.Processes {
 		p := &r.Processes[i]
 		if s.processes[p.ID] = p; p.Kept {
-			s.spared[idOf(p)] = "kept"
+			s.spared[idOf(p)] = kept
 		}
+	}
+	for _, l := range r.Leaks {
+		s.roots[l.Root] = true
 	}
 	return s
 }
@@ -136,7 +140,7 @@ func (s *sweep) sort(survivors []Survivor) (targets []reap.Target, spared []leak
 		switch {
 		case s.spared[id] != "":
 		case m.Kept:
-			s.spared[id] = "kept"
+			s.spared[id] = kept
 		case m.InOtherJob:
 			s.spared[id] = inOtherJob
 		case m.Adopted:
@@ -166,7 +170,7 @@ func (s *sweep) trace(id string) (root string, depth int) {
 		if why := s.spared[leak.ID{PID: m.PID, StartTicks: m.StartTicks}]; why != ranBefore && s.spared[own] == "" && why != "" {
 			s.spared[own] = why
 		}
-		if root == "" && slices.ContainsFunc(s.report.Leaks, func(l report.Leak) bool { return l.Root == m.LeakRoot }) {
+		if root == "" && s.roots[m.LeakRoot] {
 			root = m.LeakRoot
 		}
 		depth++
@@ -186,7 +190,7 @@ func (s *sweep) outcome(l report.Leak, toll reap.Toll) (report.Outcome, string) 
 	for _, id := range l.Members {
 		if p := s.processes[id]; p == nil {
 			whys = append(whys, "the report lacks one of its processes")
-		} else if why := s.spared[idOf(p)]; why != "" && why != "kept" {
+		} else if why := s.spared[idOf(p)]; why != "" && why != kept {
 			whys = append(whys, why)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 // The reasons to spare a leaked process.
 const (
+	kept           = "--keep names it or an ancestor"
 	ranBefore      = "it ran before the job began"
 	olderBrowser   = "its browser ran before the job began"
 	inOtherJob     = "it belongs to another open job"

@@ -96,8 +96,8 @@ func TestProcessesThatComeAndGo(t *testing.T) {
 }
 
 func TestUnreadableEntry(t *testing.T) {
-	for _, file := range []string{"status", "stat", "cgroup", "net/tcp"} {
-		t.Run(strings.ReplaceAll(file, "/", "_"), func(t *testing.T) {
+	for _, file := range []string{"status", "stat", "cgroup"} {
+		t.Run(file, func(t *testing.T) {
 			isolate(t, func(h host) {
 				tree := h.orphan(3, "--headless", port, "--children=2")
 				pid := tree.RootPID

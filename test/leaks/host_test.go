@@ -257,9 +257,14 @@ func (h host) others() (others []procfs.Stat) {
 // brood runs the binary, and returns its output and status.
 func (h host) brood(uid int, args ...string) (output string, status int) {
 	h.Helper()
+	return h.broodWith(uid, nil, args...)
+}
+
+func (h host) broodWith(uid int, capabilities []uintptr, args ...string) (output string, status int) {
+	h.Helper()
 	cmd := h.command(append([]string{paths["brood"]}, args...)...)
 	if uid != 0 {
-		testkit.AsUser(cmd, uid)
+		testkit.AsUser(cmd, uid, capabilities...)
 	}
 	var combined bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &combined, &combined

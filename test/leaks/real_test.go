@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/testkit"
@@ -69,6 +71,10 @@ func TestPuppeteer(t *testing.T) {
 		}
 		output, _ = h.brood(testkit.OtherUser, "leaks")
 		h.contains(output, "unreadable:")
+		output, _ = h.broodWith(testkit.OtherUser, []uintptr{unix.CAP_SYS_PTRACE, unix.CAP_DAC_READ_SEARCH}, "leaks")
+		if h.contains(output, "nobody drives"); strings.Contains(output, "unreadable") {
+			h.Error("the agent's capabilities do not suffice to judge")
+		}
 		h.expectRemoved(h.reapAll(lenient()))
 	})
 }

@@ -164,7 +164,7 @@ func TestPortOverIPv6AndInAnotherNamespace(t *testing.T) {
 		// A client of ours at the same number is not that browser's.
 		h.must(h.command(h.fake("fake"), "--children=0", port).Start())
 		h.dial("127.0.0.1:9222")
-		root := h.detach("unshare", "--net", "sh", "-c", `busybox ip link set lo up && exec "$@"`, "sh", h.fake("fake"), "--headless", port)
+		root := h.detach("unshare", "--net", h.fake("fake"), "--headless", port)
 		h.awaitTree(root, 2)
 		h.expect(lenient(), leak.Leaked)
 		h.must(h.command("nsenter", "--net", "-t", strconv.Itoa(root), "bash", "-c", "exec sleep 600 3<>/dev/tcp/127.0.0.1/9222").Start())

@@ -10,11 +10,13 @@
 //   --helper=CMD  also start a shell command
 //   --title       join the arguments with spaces, as Chromium may
 #include <fcntl.h>
+#include <net/if.h>
 #include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 static char **args;
@@ -47,6 +49,8 @@ static void start_renderer(int argc) {
 static void listen_on(int port) {
 	struct sockaddr_in6 any = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
 	int fd = socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
+	ioctl(fd, SIOCSIFFLAGS, &loopback); // for a new network namespace
 	if (bind(fd, (struct sockaddr *)&any, sizeof any) != 0 || listen(fd, 8) != 0)
 		exit(1);
 }
