@@ -147,17 +147,10 @@ func (ps Profiles) inspect(rootFD int, below string, profile leak.Profile) (born
 		err = fmt.Errorf("it belongs to user %d, and its browser ran as user %d", st.Uid, profile.UID)
 	case st.Mask&unix.STATX_BTIME == 0:
 		err = errors.New("its file system does not tell when it was made")
-	case born.Add(fileClockLag()).Before(ps.BornAfter):
+	case born.Before(ps.BornAfter):
 		err = errors.New(ps.TooOld)
 	}
 	return born, id, err
-}
-
-// fileClockLag is how far behind the clock is that stamps files: a kernel tick.
-func fileClockLag() time.Duration {
-	var resolution unix.Timespec
-	_ = unix.ClockGetres(unix.CLOCK_REALTIME_COARSE, &resolution) // zero errs on the safe side
-	return time.Duration(resolution.Nano())
 }
 
 func explainOpen(err error) error {

@@ -1,0 +1,80 @@
+package leak
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/procfs"
+)
+
+// BenchmarkScan holds a scan, and the whole of `brood leaks`, against ps. A
+// process with an owner costs a scan its stat; an orphan also its command line.
+//
+//	go test ./internal/leak -run '^$' -bench Scan -exec 'unshare --pid --fork --mount-proc'
+func BenchmarkScan(b *testing.B) {
+	if os.Getpid() != 1 {
+		b.Skip("needs to be the init of a PID namespace: add -exec 'unshare --pid --fork --mount-proc'")
+	}
+	brood, ps := testkit.Brood(b), testkit.NeedProgram(b, "ps")
+	for _, kind := range []string{"owned", "orphans"} {
+		for _, n := range []int{500, 1000, 2000, 4000} {
+			b.Run(fmt.Sprintf("%s=%d", kind, n), func(b *testing.B) {
+				populate(b, n, kind == "orphans")
+				measure := func(name string, once func() error) {
+					b.Run(name, func(b *testing.B) {
+						for b.Loop() {
+							if err := once(); err != nil {
+								b.Fatal(err)
+							}
+						}
+						b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*n), "µs/process")
+					})
+				}
+				measure("scan", func() error { _, err := Scan(b.Context(), Options{}); return err })
+				measure("brood", func() error { return exec.Command(brood, "leaks", "--socket", os.DevNull+"/none").Run() })
+				measure("ps", func() error { return exec.Command(ps, "-eo", "pid,ppid,rss,args").Run() })
+			})
+		}
+	}
+}
+
+// populate starts n sleepers: as children of init, or two levels below it, as a
+// CI runner's workers are.
+func populate(b *testing.B, n int, orphans bool) {
+	script := "i=0; while [ $((i+=1)) -le " + strconv.Itoa(n) + " ]; do sleep 900 & done"
+	if !orphans {
+		script = "sleep 900 & (" + script + "; wait) & wait"
+	}
+	shell := exec.Command("sh", "-c", script)
+	if err := shell.Start(); err != nil {
+		b.Fatal(err)
+	}
+	proc := procfs.Default()
+	b.Cleanup(func() {
+		pids, _ := proc.PIDs()
+		for _, pid := range pids[1:] { // all in this namespace are ours
+			_ = unix.Kill(pid, unix.SIGKILL)
+		}
+		_ = shell.Wait()
+		for {
+			if _, err := unix.Wait4(-1, nil, 0, nil); errors.Is(err, unix.ECHILD) {
+				return
+			}
+		}
+	})
+	testkit.Eventually(b, "the sleepers", func() bool {
+		pids, _ := proc.PIDs()
+		return len(pids) > n && !slices.ContainsFunc(pids[1:], func(pid int) bool {
+			stat, _ := proc.Stat(pid)
+			return stat.State != 'S' && !stat.Ended()
+		})
+	})
+}
