@@ -20,8 +20,8 @@ import (
 //
 //	go test ./internal/leak -run '^$' -bench Scan -exec 'unshare --pid --fork --mount-proc'
 func BenchmarkScan(b *testing.B) {
-	if os.Getpid() != 1 {
-		b.Skip("needs to be the init of a PID namespace: add -exec 'unshare --pid --fork --mount-proc'")
+	if pids, _ := procfs.Default().PIDs(); os.Getpid() != 1 || len(pids) != 1 {
+		b.Skip("needs to be alone in a PID namespace: add -exec 'unshare --pid --fork --mount-proc'")
 	}
 	brood, ps := testkit.Brood(b), testkit.NeedProgram(b, "ps")
 	for _, kind := range []string{"owned", "orphans"} {
