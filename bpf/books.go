@@ -17,7 +17,7 @@ type books struct {
 }
 
 // take returns the losses since the last call.
-func (b *books) take(objects *broodObjects, d *decoder) ([]event.Loss, error) {
+func (b *books) take(o *objects, d *decoder) ([]event.Loss, error) {
 	var losses []event.Loss
 	note := func(cause event.Cause, count uint64, account event.ID) {
 		if count > 0 {
@@ -25,7 +25,7 @@ func (b *books) take(objects *broodObjects, d *decoder) ([]event.Loss, error) {
 		}
 	}
 
-	skipped, err := skippedRuns(objects)
+	skipped, err := skippedRuns(o)
 	if err != nil {
 		return nil, err
 	}
@@ -33,28 +33,29 @@ func (b *books) take(objects *broodObjects, d *decoder) ([]event.Loss, error) {
 	b.skipped = skipped
 
 	var total uint64
-	if err := objects.LostTotal.Get(&total); err != nil || total == b.total {
+	if err := o.LostTotal.Get(&total); err != nil || total == b.total {
 		return losses, err
 	}
 	b.total = total
 
 	var unaccounted broodLosses
-	if err := objects.Unaccounted.Get(&unaccounted); err != nil {
+	if err := o.Unaccounted.Get(&unaccounted); err != nil {
 		return nil, err
 	}
 	note(event.RingFull, unaccounted.RingFull-b.unaccounted.RingFull, event.ID{})
 	note(event.MapFull, unaccounted.MapFull-b.unaccounted.MapFull, event.ID{})
 	b.unaccounted = unaccounted
 
-	for range objects.Losers.MaxEntries() {
+	losers := o.maps[broodMapLosers]
+	for range losers.MaxEntries() {
 		var account broodIdentity
 		var lost broodLosses
-		err := objects.Losers.NextKey(nil, &account)
+		err := losers.NextKey(nil, &account)
 		if errors.Is(err, ebpf.ErrKeyNotExist) {
 			break
 		}
 		if err == nil {
-			err = objects.Losers.LookupAndDelete(&account, &lost)
+			err = losers.LookupAndDelete(&account, &lost)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("read the losses: %w", err)
@@ -67,12 +68,12 @@ func (b *books) take(objects *broodObjects, d *decoder) ([]event.Loss, error) {
 
 // skippedRuns counts the times that the kernel did not run a hook because an
 // interrupted run of it was still on that CPU.
-func skippedRuns(objects *broodObjects) (uint64, error) {
+func skippedRuns(o *objects) (uint64, error) {
 	var skipped uint64
-	for _, h := range objects.hooks() {
-		stats, err := h.program.Stats()
+	for _, h := range tracepoints {
+		stats, err := o.programs[h.program].Stats()
 		if err != nil {
-			return 0, fmt.Errorf("count skipped runs of %s: %w", h.tracepoint, err)
+			return 0, fmt.Errorf("count skipped runs of %s: %w", h.name, err)
 		}
 		skipped += stats.RecursionMisses
 	}

@@ -19,9 +19,9 @@ const maxCensusWalks = 64
 // It starts to track their children that were missed, and the tree below root,
 // if that is not 0. With Options.Host it finds every process.
 func (s *Source) Census(sink event.Sink, root int) error {
-	iterator, err := link.AttachIter(link.IterOptions{Program: s.objects.Census})
+	iterator, err := s.objects.attach(taskIterator)
 	if err != nil {
-		return fmt.Errorf("attach the census: %w", err)
+		return err
 	}
 	defer iterator.Close()
 
@@ -30,7 +30,7 @@ func (s *Source) Census(sink event.Sink, root int) error {
 		return err
 	}
 	for range maxCensusWalks {
-		progress, err := s.walk(iterator)
+		progress, err := s.walk(iterator.(*link.Iter))
 		if err != nil {
 			return fmt.Errorf("walk the kernel's tasks: %w", err)
 		}
@@ -62,9 +62,9 @@ func (s *Source) walk(iterator *link.Iter) (progress bool, err error) {
 func (s *Source) Forget(id event.ID) error {
 	pid := uint32(id.PID)
 	var entry broodProcess
-	err := s.objects.Processes.Lookup(pid, &entry)
+	err := s.objects.maps[broodMapProcesses].Lookup(pid, &entry)
 	if err == nil && s.decoder.time(entry.Start) == id.Start {
-		err = s.objects.Processes.Delete(pid)
+		err = s.objects.maps[broodMapProcesses].Delete(pid)
 	}
 	if errors.Is(err, ebpf.ErrKeyNotExist) {
 		return nil
@@ -74,8 +74,8 @@ func (s *Source) Forget(id event.ID) error {
 
 // Entries counts what the kernel's tables hold: processes and address spaces.
 func (s *Source) Entries() (processes, spaces int, err error) {
-	processes, errProcesses := countKeys[uint32](s.objects.Processes)
-	spaces, errSpaces := countKeys[uint64](s.objects.Spaces)
+	processes, errProcesses := countKeys[uint32](s.objects.maps[broodMapProcesses])
+	spaces, errSpaces := countKeys[uint64](s.objects.maps[broodMapSpaces])
 	return processes, spaces, errors.Join(errProcesses, errSpaces)
 }
 

@@ -32,7 +32,7 @@ type Options struct {
 // Source is the loaded and attached programs. Only Wake may be called
 // concurrently with another method.
 type Source struct {
-	objects broodObjects
+	objects objects
 	links   []io.Closer
 	ring    *ringbuf.Reader
 	record  ringbuf.Record
@@ -51,26 +51,29 @@ func Open(opts Options) (*Source, error) {
 	return s, nil
 }
 
-func (s *Source) open(opts Options) error {
-	spec, err := configure(opts)
-	if err != nil {
+func (s *Source) open(opts Options) (err error) {
+	programs := []string{broodProgCalibrate}
+	for _, h := range tracepoints {
+		programs = append(programs, h.program)
+	}
+	if opts.Host {
+		programs = append(programs, taskIterator.program)
+	}
+	if err := s.objects.open(opts, programs...); err != nil {
 		return err
 	}
-	if err := spec.LoadAndAssign(&s.objects, nil); err != nil {
-		return fmt.Errorf("load programs: %w", err)
-	}
-	if _, err := s.objects.Calibrate.Run(&ebpf.RunOptions{}); err != nil {
+	if _, err := s.objects.programs[broodProgCalibrate].Run(&ebpf.RunOptions{}); err != nil {
 		return fmt.Errorf("calibrate: %w", err)
 	}
 	s.decoder.pageSize = uint64(os.Getpagesize())
 	if err := s.objects.BootOffset.Get(&s.decoder.bootOffset); err != nil {
 		return fmt.Errorf("calibrate: %w", err)
 	}
-	if s.ring, err = ringbuf.NewReader(s.objects.Ring); err != nil {
+	if s.ring, err = ringbuf.NewReader(s.objects.maps[broodMapRing]); err != nil {
 		return fmt.Errorf("map the ring: %w", err)
 	}
-	for _, h := range s.objects.hooks() {
-		attached, err := h.attach()
+	for _, h := range tracepoints {
+		attached, err := s.objects.attach(h)
 		if err != nil {
 			return err
 		}
@@ -88,7 +91,7 @@ func (s *Source) Close() error {
 	if s.ring != nil {
 		errs = append(errs, s.ring.Close())
 	}
-	return errors.Join(append(errs, s.objects.Close())...)
+	return errors.Join(append(errs, s.objects.close())...)
 }
 
 // Expect tracks the next process that the thread creates, and all below it.

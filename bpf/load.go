@@ -1,0 +1,83 @@
+package bpf
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/cilium/ebpf"
+	"github.com/cilium/ebpf/btf"
+)
+
+// objects is the maps and variables, with the programs that have been loaded.
+//
+// Start-up is paid by every job, so its slow parts run side by side: parsing
+// the kernel's types beside allocating the maps, and then the verifier on each
+// program. A program that may not be needed is loaded later.
+type objects struct {
+	broodVariables
+	spec     *ebpf.CollectionSpec
+	maps     map[string]*ebpf.Map
+	programs map[string]*ebpf.Program
+}
+
+// open creates the maps, and loads the named programs.
+func (o *objects) open(opts Options, programs ...string) error {
+	types := btf.NewCache()
+	var parsing sync.WaitGroup
+	defer parsing.Wait()
+	parsing.Go(func() { _, _ = types.Kernel() }) // load meets the error again
+
+	var err error
+	if o.spec, err = configure(opts); err != nil {
+		return err
+	}
+	shared, err := ebpf.NewCollection(&ebpf.CollectionSpec{Maps: o.spec.Maps, Variables: o.spec.Variables, ByteOrder: o.spec.ByteOrder})
+	if err != nil {
+		return fmt.Errorf("create maps: %w", err)
+	}
+	o.maps, o.programs = shared.Maps, map[string]*ebpf.Program{}
+	if err := shared.Assign(&o.broodVariables); err != nil {
+		return err
+	}
+	return o.load(types, programs...)
+}
+
+func (o *objects) load(types *btf.Cache, names ...string) error {
+	kernel, err := types.Kernel()
+	if err != nil {
+		return fmt.Errorf("read the kernel's types: %w", err)
+	}
+	// Without KernelTypes, those of every module would be parsed too.
+	opts := ebpf.CollectionOptions{MapReplacements: o.maps, Cache: types, Programs: ebpf.ProgramOptions{KernelTypes: kernel}}
+	loaded, errs := make([]*ebpf.Collection, len(names)), make([]error, len(names))
+	var loading sync.WaitGroup
+	for i, name := range names {
+		spec := *o.spec
+		spec.Programs, spec.Variables = map[string]*ebpf.ProgramSpec{name: spec.Programs[name]}, nil
+		loading.Go(func() { loaded[i], errs[i] = ebpf.NewCollectionWithOptions(&spec, opts) })
+	}
+	loading.Wait()
+	for i, name := range names {
+		if errs[i] == nil {
+			o.programs[name] = loaded[i].DetachProgram(name)
+			loaded[i].Close()
+		}
+	}
+	if err := cmp.Or(errs...); err != nil {
+		return fmt.Errorf("load %w", err)
+	}
+	return nil
+}
+
+func (o *objects) close() error {
+	var errs []error
+	for _, program := range o.programs {
+		errs = append(errs, program.Close())
+	}
+	for _, table := range o.maps {
+		errs = append(errs, table.Close())
+	}
+	return errors.Join(errs...)
+}
