@@ -1,0 +1,115 @@
+// Package playwright_test runs the fixture in deploy/playwright with the real
+// @playwright/test.
+package playwright_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
+	"github.com/brood/brood/internal/testkit/browse"
+)
+
+const (
+	heavyTest = "memory.spec.js > holds 200 MiB"
+	leakyTest = "leak.spec.js > leaks a browser"
+)
+
+// project lays out the specs and the fixture as a user would. It returns the
+// command that runs the specs named, and its directory and variables.
+func project(t *testing.T, specs ...string) (command []string, options broodtest.Options) {
+	t.Helper()
+	dir, modules := testkit.TempDir(t), testkit.NodeModules(t)
+	must(t, os.CopyFS(dir, os.DirFS("testdata")))
+	must(t, os.CopyFS(dir, os.DirFS(filepath.Join(testkit.RepoRoot(t), "deploy/playwright"))))
+	must(t, os.Symlink(modules, filepath.Join(dir, "node_modules")))
+	flags, err := json.Marshal(testkit.OfflineFlags(os.Geteuid()))
+	must(t, err)
+	return append([]string{testkit.Node(t), "node_modules/@playwright/test/cli.js", "test"}, specs...),
+		broodtest.Options{Dir: dir, Env: []string{"HOME=" + dir, "TMPDIR=" + dir, "BROWSER_FLAGS=" + string(flags)}}
+}
+
+func TestHeavyAndLeakyTestsAreNamed(t *testing.T) {
+	t.Parallel()
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	sites := browse.NewSites()
+	defer sites.Close()
+	light, err := sites.Add(1)
+	must(t, err)
+	heavy, err := sites.Add(200)
+	must(t, err)
+
+	command, options := project(t, "memory", "leak")
+	options.Flags = []string{"--source", "bpf", "--grace", "3s", "--kill-leaks", "--fail-on-leak"}
+	options.Env = append(options.Env,
+		"PATH="+filepath.Dir(broodtest.Copy(t, testkit.Brood(t), "brood"))+":"+os.Getenv("PATH"),
+		"BROWSER_PATH="+testkit.Chromium(t), "SHELL_PATH="+testkit.HeadlessShell(t),
+		"LIGHT_PAGE="+light, "HEAVY_PAGE="+heavy)
+	result := broodtest.New(t, options, command...).Start().Wait()
+	t.Log(result.Stdout, result.Stderr)
+
+	if result.Status != 123 || !strings.Contains(result.Stdout, "using 2 workers") || len(result.Browsers) != 3 {
+		t.Fatalf("status %d with %d browsers; want a failed gate, a browser for each of two workers, and the leaked one",
+			result.Status, len(result.Browsers))
+	}
+	checkMarks(t, result.Marks)
+	for _, leak := range result.Leaks {
+		if leak.Mark != leakyTest {
+			t.Errorf("a leak is put down to %q", leak.Mark)
+		}
+	}
+	for _, name := range []string{"holds 200 MiB", "leaks a browser"} {
+		if !strings.Contains(result.Stderr, name) {
+			t.Errorf("the summary does not name %q", name)
+		}
+	}
+}
+
+func checkMarks(t *testing.T, marks []report.Mark) {
+	t.Helper()
+	byName := map[string]report.Mark{}
+	for _, m := range marks {
+		byName[m.Name] = m
+		t.Logf("%-32s %4d MiB, %d processes, %d leaked", m.Name, *m.PeakPrivateBytes>>20, m.Processes, m.Leaked)
+		if (m.Leaked > 0) != (m.Name == leakyTest) {
+			t.Errorf("%q leaked %d processes", m.Name, m.Leaked)
+		}
+	}
+	lightTests := []string{"memory.spec.js > is light", "leak.spec.js > is light"}
+	for _, name := range slices.Concat(lightTests, []string{heavyTest, leakyTest, "memory.spec.js > comes after"}) {
+		if _, ok := byName[name]; !ok {
+			t.Fatalf("no mark is named %q", name)
+		}
+	}
+	for _, name := range lightTests {
+		if *byName[heavyTest].PeakPrivateBytes < *byName[name].PeakPrivateBytes+120<<20 {
+			t.Errorf("%q does not stand out from %q", heavyTest, name)
+		}
+	}
+}
+
+func TestFixtureNeedsNoBrood(t *testing.T) {
+	t.Parallel()
+	command, options := project(t, "alone")
+	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	cmd.Dir, cmd.Env = options.Dir, append(options.Env, "PATH=/nowhere")
+	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "1 passed") {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
