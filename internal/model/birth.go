@@ -54,9 +54,12 @@ func (m *Model) admitFound(e event.Found) *process {
 	return p
 }
 
-// findFinished looks for an ended process in the open jobs. A descendant turns
+// findFinished looks for an ended process in the jobs. A descendant turns
 // up late only below a root, or after a loss, so no other list is searched.
 func (m *Model) findFinished(id event.ID) (found *process, in []*Job) {
+	if job := m.lastClosed; job != nil && job.root != nil && job.root.id == id {
+		found, in = job.root, append(in, job)
+	}
 	for _, job := range m.jobs {
 		if job.root != nil && job.root.id == id {
 			found, in = job.root, append(in, job)

@@ -162,7 +162,7 @@ func (j *Job) release() {
 			delete(m.launches, thread)
 		}
 	}
-	j.open, j.contents = false, nil
+	j.open, j.contents, m.lastClosed = false, nil, j
 }
 
 func openJobs(jobs []*Job) iter.Seq[*Job] {

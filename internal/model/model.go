@@ -17,12 +17,14 @@ type Model struct {
 	// OnExit, if set, is told of every end, with the jobs that the process was in.
 	OnExit func(Process, []*Job)
 
-	now      event.Time
-	live     map[int]*process
-	spaces   map[uint64]*space
-	jobs     []*Job
-	launches map[int]*Job // by the thread that will create the root
-	programs map[programKey]*Program
+	now    event.Time
+	live   map[int]*process
+	spaces map[uint64]*space
+	jobs   []*Job
+	// lastClosed may still gain leaks: polling finds orphans only by the job's root.
+	lastClosed *Job
+	launches   map[int]*Job // by the thread that will create the root
+	programs   map[programKey]*Program
 }
 
 // New returns a model that knows no process.
