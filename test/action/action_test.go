@@ -1,0 +1,107 @@
+package action_test
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
+)
+
+// rootStep is a step as in a container: as root, with a brood at hand.
+func rootStep(t *testing.T, with inputs) *step {
+	t.Helper()
+	all := inputs{"brood": testkit.Brood(t), "sudo": "false"}
+	maps.Copy(all, with)
+	return newStep(t, 0, all)
+}
+
+func TestInputsAreNoPartOfTheScript(t *testing.T) {
+	t.Parallel()
+	if script := readMetadata(t).Runs.Steps[0].Run; strings.Contains(script, "${{") {
+		t.Errorf("the step's script has an expression: %s", script)
+	}
+
+	const odd = `$(touch${IFS}evaluated);*"'`
+	s := rootStep(t, inputs{
+		"run":               "pwd; env | grep -c ^BROOD_INPUT || true",
+		"flags":             "--quiet\n\t--json " + odd + "\n",
+		"working-directory": "-a " + odd,
+		"brood":             broodtest.Copy(t, testkit.Brood(t), "a "+odd),
+	})
+	dir := filepath.Join(s.workspace, "-a "+odd)
+	must(t, os.Mkdir(dir, 0o755))
+	s.finish(0)
+	broodtest.ReadReport(t, filepath.Join(dir, odd))
+	if got := s.log(); got != dir+"\n0\n" {
+		t.Errorf("the command printed %q", got)
+	}
+}
+
+func TestStatusAndSummary(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		with    inputs
+		status  int
+		summary string
+	}{
+		{inputs{"run": "true\ntrue\n"}, 0, "exited 0"},
+		{inputs{"run": "sh -c 'exit 3' | cat\ntrue"}, 3, "exited 3"},
+		{inputs{"run": "sleep 600 &", "flags": "--fail-on-leak --kill-leaks --grace 0"}, 123, "fail-on-leak"},
+	} {
+		s := rootStep(t, c.with)
+		s.finish(c.status)
+		if summary := read(t, s.path("summary")); !strings.HasPrefix(summary, "earlier text\n") || !strings.Contains(summary, c.summary) {
+			t.Errorf("%v: want the earlier text, and %q, in:\n%s", c.with, c.summary, summary)
+		}
+		if ci := broodtest.ReadReport(t, s.output("json")).Job.CI; ci == nil || ci.Project != "example/shop" {
+			t.Errorf("the report names the CI job as %+v", ci)
+		}
+		if !strings.Contains(read(t, s.output("html")), "<html") {
+			t.Error("the output html is no page")
+		}
+	}
+}
+
+func TestCancelledStepHasASummary(t *testing.T) {
+	t.Parallel()
+	s := rootStep(t, inputs{"run": "echo ready; exec sleep 600"})
+	must(t, s.Start())
+	testkit.Eventually(t, "the command", func() bool { return strings.Contains(s.log(), "ready") })
+	must(t, s.Process.Signal(syscall.SIGINT))
+	s.finish(128 + int(syscall.SIGINT))
+	if summary := read(t, s.path("summary")); !strings.Contains(summary, "SIGINT") {
+		t.Errorf("the summary does not tell of the signal:\n%s", summary)
+	}
+}
+
+func TestBadInputIsNamed(t *testing.T) {
+	t.Parallel()
+	for _, c := range [][2]string{
+		{"run", " \n"}, {"sudo", "yes\n::warning::forged"}, {"brood", "no-such-brood"}, {"brood", "/etc/passwd"}, {"working-directory", "missing"},
+	} {
+		with := inputs{"run": "echo started"}
+		with[c[0]] = c[1]
+		s := rootStep(t, with)
+		s.finish(125)
+		if log := s.log(); !strings.HasPrefix(log, "::error") || !strings.Contains(log, "'"+c[0]+"'") || strings.Count(log, "\n") != 1 {
+			t.Errorf("%q: want one error that names the input, not:\n%s", c, log)
+		}
+	}
+}
+
+func TestBuildsBrood(t *testing.T) {
+	t.Parallel()
+	s := rootStep(t, inputs{"brood": "", "run": `brood mark "$GOOS"; true`})
+	s.Env = slices.Concat(os.Environ(), s.Env,
+		[]string{"PATH=" + os.Getenv("PATH"), "GITHUB_ACTION_PATH=" + testkit.RepoRoot(t), "GOOS=windows"})
+	s.finish(0)
+	if marks := broodtest.ReadReport(t, s.output("json")).Marks; len(marks) != 1 || marks[0].Name != "windows" {
+		t.Errorf("marks are %+v; want the command to find brood, and the job's own GOOS", marks)
+	}
+}

@@ -1,0 +1,134 @@
+// Package action_test runs the GitHub Action's step as a runner would.
+package action_test
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/brood/brood/internal/testkit"
+)
+
+type metadata struct {
+	Inputs  map[string]struct{ Default string }
+	Outputs map[string]struct{ Value string }
+	Runs    struct {
+		Steps []struct {
+			ID, Shell, Run string
+			Env            map[string]string
+		}
+	}
+}
+
+func readMetadata(t *testing.T) (action metadata) {
+	t.Helper()
+	must(t, yaml.Unmarshal([]byte(read(t, filepath.Join(testkit.RepoRoot(t), "action.yml"))), &action))
+	if steps := action.Runs.Steps; len(steps) != 1 || steps[0].Shell != "bash" {
+		t.Fatalf("this runner knows one bash step, not %+v", steps)
+	}
+	return action
+}
+
+type inputs map[string]string
+
+// A step is one use of the action.
+type step struct {
+	*exec.Cmd
+	t               *testing.T
+	workspace, temp string
+}
+
+var inputExpression = regexp.MustCompile(`^\$\{\{ inputs\.([a-z-]+) \}\}$`)
+
+// newStep prepares a step whose directories belong to uid. It holds only the
+// action's script: to build brood, point GITHUB_ACTION_PATH at the checkout.
+func newStep(t *testing.T, uid int, with inputs) *step {
+	t.Helper()
+	s := &step{t: t, workspace: testkit.UserTempDir(t, uid), temp: testkit.UserTempDir(t, uid)}
+	actionPath := filepath.Join(s.temp, "the action")
+	must(t, os.CopyFS(filepath.Join(actionPath, "deploy/action"), os.DirFS(filepath.Join(testkit.RepoRoot(t), "deploy/action"))))
+
+	action := readMetadata(t)
+	definition := action.Runs.Steps[0]
+	for name, content := range map[string]string{"step.sh": definition.Run, "summary": "earlier text\n", "output": "", "log": ""} {
+		must(t, os.WriteFile(s.path(name), []byte(content), 0o644))
+		must(t, os.Chown(s.path(name), uid, uid))
+	}
+	s.Cmd = exec.CommandContext(t.Context(), "bash", "--noprofile", "--norc", "-eo", "pipefail", s.path("step.sh"))
+	s.Dir = s.workspace
+	s.Env = []string{
+		"PATH=/usr/bin:/bin", "BROOD_SOCKET=" + s.path("no-agent.sock"),
+		"CI=true", "GITHUB_ACTIONS=true", "RUNNER_OS=Linux", "RUNNER_TEMP=" + s.temp,
+		"GITHUB_WORKSPACE=" + s.workspace, "GITHUB_ACTION_PATH=" + actionPath,
+		"GITHUB_STEP_SUMMARY=" + s.path("summary"), "GITHUB_OUTPUT=" + s.path("output"),
+		"GITHUB_REPOSITORY=example/shop", "GITHUB_JOB=e2e", "GITHUB_RUN_ID=7", "GITHUB_SHA=0123abc",
+	}
+	for variable, expression := range definition.Env {
+		match := inputExpression.FindStringSubmatch(expression)
+		if match == nil {
+			t.Fatalf("this runner cannot evaluate %q", expression)
+		}
+		value, given := with[match[1]]
+		if !given {
+			value = action.Inputs[match[1]].Default
+		}
+		s.Env = append(s.Env, variable+"="+value)
+	}
+	log, err := os.OpenFile(s.path("log"), os.O_WRONLY|os.O_APPEND, 0)
+	must(t, err)
+	t.Cleanup(func() { _ = log.Close() })
+	s.Stdout, s.Stderr = log, log
+	return s
+}
+
+func (s *step) path(name string) string { return filepath.Join(s.temp, name) }
+func (s *step) log() string             { return read(s.t, s.path("log")) }
+
+// finish starts the step unless it runs already, and expects a status.
+func (s *step) finish(status int) {
+	s.t.Helper()
+	if s.Process == nil {
+		must(s.t, s.Start())
+	}
+	err := s.Wait()
+	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
+		must(s.t, err)
+	}
+	if got := s.ProcessState.ExitCode(); got != status {
+		s.t.Fatalf("status %d, want %d\n%s", got, status, s.log())
+	}
+}
+
+// output evaluates one of the action's outputs.
+func (s *step) output(name string) string {
+	s.t.Helper()
+	action := readMetadata(s.t)
+	for line := range strings.SplitSeq(read(s.t, s.path("output")), "\n") {
+		key, value, _ := strings.Cut(line, "=")
+		if action.Outputs[name].Value == "${{ steps."+action.Runs.Steps[0].ID+".outputs."+key+" }}" {
+			return value
+		}
+	}
+	s.t.Fatalf("the output %q was not set", name)
+	return ""
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return string(data)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
