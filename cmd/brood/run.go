@@ -56,7 +56,6 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 	if err != nil {
 		return err
 	}
-	boundHeap(f.spec.MaxProcesses)
 
 	gateFailed := false
 	status, err := job.Run{

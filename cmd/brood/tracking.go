@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -52,11 +50,3 @@ func (f *endingFlags) check() error {
 	return nil
 }
 
-// boundHeap makes the collector work harder as the heap nears what a full
-// list of processes needs, instead of letting it double.
-func boundHeap(maxProcesses int) {
-	const base, perProcess = 24 << 20, 360
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(base + perProcess*int64(min(max(maxProcesses, model.DefaultMaxProcesses), 1<<30)))
-	}
-}

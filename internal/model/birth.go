@@ -11,7 +11,8 @@ func (m *Model) admit(id event.ID, creator *process) *process {
 	if stale := m.live[id.PID]; stale != nil {
 		m.Exit(event.Exit{Process: stale.id})
 	}
-	p := &process{id: id, run: &running{since: id.Start, untitled: true}}
+	p := &process{id: id, run: m.spareRuns.take()}
+	p.run.since, p.run.untitled = id.Start, true
 	m.live[id.PID] = p
 	if creator == nil {
 		return p

@@ -42,10 +42,10 @@ func (l *ledger) enter(p *process) {
 		sh.processes++
 		return
 	}
-	sh := &share{ledger: l, space: s, holder: p, role: p.role, processes: 1}
-	s.shares = append(s.shares, sh)
+	sh := s.newShare()
+	*sh = share{ledger: l, space: s, holder: p, role: p.role, processes: 1}
 	inherited := uint64(0)
-	if donor := s.origin.shareIn(l); donor != nil {
+	if donor := s.donorIn(l); donor != nil {
 		inherited = min(s.inherited, donor.usage.Private)
 		donor.addHeir(sh)
 	}

@@ -24,7 +24,10 @@ type Model struct {
 	// lastClosed may still gain leaks: polling finds orphans only by the job's root.
 	lastClosed *Job
 	launches   map[int]*Job // by the thread that will create the root
-	programs   map[programKey]*Program
+
+	spareRuns   spares[running]
+	spareSpaces spares[space]
+	programs    map[programKey]*Program
 }
 
 // New returns a model that knows no process.
@@ -152,6 +155,7 @@ func (m *Model) Exit(e event.Exit) {
 		m.OnExit(p.view(), run.jobs)
 	}
 	p.skipForgottenAncestors()
+	m.spareRuns.give(run)
 }
 
 // Loss implements event.Sink.

@@ -13,8 +13,9 @@ type space struct {
 	now, peak event.Usage
 	ended     bool
 	// origin is the space that it was forked from, and inherited how much of
-	// that it may still hold.
+	// that it may still hold. Spaces are recycled, hence originID.
 	origin    *space
+	originID  uint64
 	inherited uint64
 
 	processes []*process
@@ -22,6 +23,7 @@ type space struct {
 	// Nearly every space has one process in one ledger.
 	firstProcess [1]*process
 	firstShare   [1]*share
+	builtInShare share
 }
 
 // ledgers yields the groups whose memory includes the process's.
@@ -65,10 +67,12 @@ func (m *Model) moveTo(p *process, to event.Space, forkedFrom *process) {
 }
 
 func (m *Model) newSpace(from event.Space, forkedFrom *process) *space {
-	s := &space{id: from.ID, now: from.Now, peak: from.Peak}
+	s := m.spareSpaces.take()
+	s.id, s.now, s.peak = from.ID, from.Now, from.Peak
 	s.processes, s.shares = s.firstProcess[:0], s.firstShare[:0]
-	if forkedFrom != nil && forkedFrom.run != nil {
-		s.origin, s.inherited = forkedFrom.run.space, from.Now.Private
+	if forkedFrom != nil && forkedFrom.run != nil && forkedFrom.run.space != nil {
+		s.origin = forkedFrom.run.space
+		s.originID, s.inherited = s.origin.id, from.Now.Private
 	}
 	m.spaces[s.id] = s
 	return s
@@ -88,6 +92,7 @@ func (m *Model) moveOut(p *process) {
 	s.processes = slices.DeleteFunc(s.processes, func(other *process) bool { return other == p })
 	if len(s.processes) == 0 {
 		m.endSpace(s)
+		m.spareSpaces.give(s)
 	}
 }
 
@@ -127,6 +132,23 @@ func (p *process) reach(usage event.Usage) {
 		p.peakSpan = scopes[len(scopes)-1].span
 	}
 	p.peak = higher(p.peak, usage)
+}
+
+// donorIn returns the share of the space that this one was forked from, or nil.
+func (s *space) donorIn(l *ledger) *share {
+	if s.origin == nil || s.origin.id != s.originID {
+		return nil
+	}
+	return s.origin.shareIn(l)
+}
+
+func (s *space) newShare() *share {
+	sh := &s.builtInShare
+	if slices.Contains(s.shares, sh) {
+		sh = new(share)
+	}
+	s.shares = append(s.shares, sh)
+	return sh
 }
 
 func (s *space) shareIn(l *ledger) *share {
