@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -95,10 +96,13 @@ func (j *Job) Start() *Job {
 	return j
 }
 
-// Wait waits for brood, and fails the test if there is no report.
+// Wait waits for brood, and fails the test if there is no report. A brood that
+// hangs is made to print its stacks.
 func (j *Job) Wait() Result {
 	j.t.Helper()
+	watchdog := time.AfterFunc(3*testkit.Patience, func() { _ = j.Cmd.Process.Signal(syscall.SIGABRT) })
 	err := j.Cmd.Wait()
+	watchdog.Stop()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
 		j.t.Fatal(err)
 	}
