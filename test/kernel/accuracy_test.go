@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 )
 
 // The tests in this file log the figures of docs/kernels.md.
@@ -55,5 +56,19 @@ func TestAccuracyOfAJob(t *testing.T) {
 			compare("job's private peak", o.Totals.PeakPrivateBytes, o.sum("together", pssAnon), c.slackKiB*kib)
 			compare("job's RSS peak", o.Totals.PeakRSSBytes, o.sum("together", rss), processSlack)
 		})
+	}
+}
+
+// A process's last reading comes before its exit, which takes CPU too, and so
+// only a figure that is too low can be called wrong. Reading the clock also
+// makes the kernel charge the running time slice, which it otherwise has not.
+func TestCPUIncludesEndedThreads(t *testing.T) {
+	o := play(t, "busy", "5", "30")
+	o.wantExact()
+	for _, w := range o.labelled("child") {
+		cpu := o.record(w).CPU
+		if cpu == nil || cpu.Duration() < w.CPU-time.Millisecond || cpu.Duration() > 2*w.CPU {
+			t.Errorf("a child used %v ms of CPU by the report, and %v by its own clock", value(cpu), w.CPU)
+		}
 	}
 }

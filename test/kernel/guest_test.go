@@ -74,8 +74,9 @@ func TestReclaimFromOutsideTheJob(t *testing.T) {
 	options.Wrapper = []string{"sh", "-c", `echo $$ >"$0"/cgroup.procs && exec "$@"`, cgroup}
 	p := start(t, options, "hold", "64", "32")
 	p.awaitNote("holding")
-	// Asking for more than there is takes all, and then fails.
-	_ = os.WriteFile(filepath.Join(cgroup, "memory.reclaim"), []byte("1G"), 0)
+	// Asking for more than there is takes all, and then fails with EAGAIN, on
+	// which an os.File would wait for ever.
+	runTool(t, "sh", "-c", `echo 1G >"$0"/memory.reclaim || true`, cgroup)
 	p.proceed()
 	o := p.finish()
 

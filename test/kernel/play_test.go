@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
@@ -28,6 +29,8 @@ type witness struct {
 	Lingers    bool   `json:"lingers"`
 	UID        uint32 `json:"uid"`
 	EUID       uint32 `json:"euid"`
+
+	CPU time.Duration `json:"cpu_ns"`
 
 	// These are bytes. All but Hugetlb are counted in the page tables.
 	RSS             uint64 `json:"rss"`

@@ -55,7 +55,7 @@ uname -r
 status=0
 for test in $(find /src -name '*.test' | sort); do
 	echo "# $test"
-	cd "${test%/*}" && "$test" -test.v -test.timeout=12m -test.run="$(cat /src/pattern)" || status=1
+	cd "${test%/*}" && "$test" -test.v -test.timeout=10m -test.run="$(cat /src/pattern)" || status=1
 done
 exit $status
 `
@@ -65,9 +65,6 @@ exit $status
 func compileTests(t *testing.T) string {
 	repo, out := testkit.RepoRoot(t), t.TempDir()
 	for _, pkg := range kernelFacing {
-		if _, err := os.Stat(filepath.Join(repo, pkg)); err != nil {
-			continue // TEMPORARY
-		}
 		cmd := exec.CommandContext(t.Context(), "go", "test", "-c", "-tags=guest", "-ldflags=-s",
 			"-o", filepath.Join(out, pkg, path.Base(pkg)+".test"), "./"+pkg)
 		cmd.Dir = repo

@@ -157,7 +157,7 @@ SCENARIO(become) {
 		return;
 	CHECK(setuid(atoi(args[0])));
 	if (!start_child())
-		finish("grandchild", 0);
+		exec_leaf(SELF, "grandchild", creator);
 	collect_children();
-	exec_leaf(SELF, "child", creator);
+	finish("child", 0);
 }

@@ -1,6 +1,8 @@
 // Processes whose threads do not end in the usual order.
 #include "scenario.h"
 
+#include <time.h>
+
 enum { THREADS = 16 };
 
 static pthread_barrier_t start_line;
@@ -24,6 +26,28 @@ SCENARIO(thread_race) {
 				start_thread(race_to_exit, (void *)i);
 			testify((struct fate){"racer", creator, .code = i});
 			race_to_exit((void *)i);
+		}
+		collect_children();
+	}
+}
+
+static void *spin(void *milliseconds) {
+	struct timespec used;
+	do
+		CHECK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used));
+	while (used.tv_sec * 1000 + used.tv_nsec / 1000000 < (long)milliseconds);
+	return NULL;
+}
+
+// busy COUNT MILLISECONDS: one child after another uses that much CPU twice,
+// first in a thread that ends early.
+SCENARIO(busy) {
+	void *milliseconds = (void *)atol(args[1]);
+	for (int i = 0; i < atoi(args[0]); i++) {
+		if (!start_child()) {
+			pthread_join(start_thread(spin, milliseconds), NULL);
+			spin(milliseconds);
+			finish("child", 0);
 		}
 		collect_children();
 	}

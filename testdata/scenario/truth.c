@@ -3,6 +3,7 @@
 #include "scenario.h"
 
 #include <poll.h>
+#include <time.h>
 
 pid_t creator;
 
@@ -56,14 +57,17 @@ static void print_truth(struct fate fate, bool is_note) {
 	snprintf(line, sizeof line, "%ld%s", bytes(status, "\nVmRSS:"), stat_field(stat, 22));
 	// status shows the kernel's lagging counters; this walks the page tables.
 	must_read_file("/proc/thread-self/smaps_rollup", pages, sizeof pages);
+	struct timespec cpu;
+	CHECK(clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu));
 
 	int length = snprintf(line, sizeof line,
 		"{\"label\":\"%s\",\"note\":%s,\"pid\":%d,\"start_ticks\":%ld,\"creator\":%d,"
-		"\"code\":%d,\"signal\":%d,\"lingers\":%s,\"uid\":%u,\"euid\":%u,"
+		"\"code\":%d,\"signal\":%d,\"lingers\":%s,\"uid\":%u,\"euid\":%u,\"cpu_ns\":%ld,"
 		"\"rss\":%ld,\"anonymous\":%ld,\"swap\":%ld,\"pss_anon\":%ld,"
 		"\"transparent_huge\":%ld,\"hugetlb\":%ld}\n",
 		fate.label, is_note ? "true" : "false", atoi(stat), atol(stat_field(stat, 22)), fate.creator,
 		fate.code, fate.signal, fate.lingers ? "true" : "false", getuid(), geteuid(),
+		cpu.tv_sec * 1000000000 + cpu.tv_nsec,
 		bytes(pages, "\nRss:"), bytes(pages, "\nAnonymous:"), bytes(pages, "\nSwap:"),
 		bytes(pages, "\nPss_Anon:"), bytes(pages, "\nAnonHugePages:"), bytes(status, "\nHugetlbPages:"));
 	CHECK(write(STDOUT_FILENO, line, length));
