@@ -113,6 +113,11 @@ func InMark(name string) string {
 	return `, in mark "` + Shorten(name, markRunes) + `"`
 }
 
+// StartedIn is InMark for the mark under which a process was created.
+func StartedIn(mark string) string {
+	return strings.Replace(InMark(mark), "in mark", "started in", 1)
+}
+
 // Shorten cuts the middle out of a string of more than limit characters:
 // paths and tests' names tend to differ at the end.
 func Shorten(s string, limit int) string {

@@ -60,3 +60,16 @@ func TestJudge(t *testing.T) {
 		})
 	}
 }
+
+func TestTheMarkBehindAPeak(t *testing.T) {
+	r := reporttest.Clean()
+	mark := func(name string, mib uint64, from, peakAt report.Millis) report.Mark {
+		return report.Mark{Name: name, PeakPrivateBytes: new(mib * reporttest.MiB), Started: from, Ended: 8000, PeakAt: &peakAt}
+	}
+	r.Marks = []report.Mark{mark("suite", 400, 0, 4200), mark("test", 300, 3500, 4200), mark("other worker", 350, 4000, 7000)}
+	r.Processes[5].Mark = "the test before"
+	report.Limits{MaxPeak: new(uint64), MaxRenderer: new(uint64)}.Judge(r)
+	if !strings.Contains(r.Gates[0].Message, `in mark "test"`) || !strings.Contains(r.Gates[1].Message, `220 MiB, during "test"`) {
+		t.Errorf("%+v", r.Gates)
+	}
+}

@@ -45,21 +45,44 @@ func (r *Report) HeaviestMarks() []Mark {
 	})
 }
 
-// MarkAtPeak returns the heaviest mark that applied at the job's peak, or nil.
-// Of nested marks that weigh the same, it is the innermost.
+// sameMoment is how far apart two peaks may lie and still be one.
+const sameMoment Millis = 50
+
+// MarkAtPeak returns the mark that best explains the job's peak, or nil. Marks
+// that each held most of it must be nested, and then the innermost says most.
+// Otherwise it is the heaviest that applied at the time.
 func (r *Report) MarkAtPeak() *Mark {
-	at := r.Totals.PeakAt
-	var best *Mark
+	at, peak := r.Totals.PeakAt, r.Totals.PeakPrivateBytes
+	if at == nil || peak == nil {
+		return nil
+	}
+	var heaviest, innermost *Mark
 	for i := range r.Marks {
 		m := &r.Marks[i]
-		if at == nil || *at < m.Started || *at > m.Ended {
+		if *at < m.Started || *at > m.Ended || m.PeakPrivateBytes == nil {
 			continue
 		}
-		if best == nil || cmp.Or(HeavierFirst(m.PeakPrivateBytes, best.PeakPrivateBytes), cmp.Compare(best.Started, m.Started)) < 0 {
-			best = m
+		if heaviest == nil || *m.PeakPrivateBytes >= *heaviest.PeakPrivateBytes {
+			heaviest = m
+		}
+		heldMost := *m.PeakPrivateBytes > *peak/2 && m.PeakAt != nil && max(*m.PeakAt-*at, *at-*m.PeakAt) <= sameMoment
+		if heldMost && (innermost == nil || m.Started > innermost.Started) {
+			innermost = m
 		}
 	}
-	return best
+	return cmp.Or(innermost, heaviest)
+}
+
+// MarkOfPeak says which mark a process's own peak belongs to, as far as the
+// report knows. Chromium starts a spare renderer ahead of need, often under the
+// mark before the one that fills it, so the mark of its creation can mislead.
+func (r *Report) MarkOfPeak(p *Process) string {
+	if len(r.AtPeak) > 0 && r.AtPeak[0].Process == p.ID && p.PeakPrivateBytes != nil && r.AtPeak[0].PrivateBytes > *p.PeakPrivateBytes/4*3 {
+		if mark := r.MarkAtPeak(); mark != nil {
+			return `, during "` + Shorten(mark.Name, markRunes) + `"`
+		}
+	}
+	return StartedIn(p.Mark)
 }
 
 // RolesAtPeak splits the private peak by role. It is nil unless the timeline

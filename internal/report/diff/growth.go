@@ -93,7 +93,7 @@ func (d *Diff) judgeGrowth(limit Growth) (report.Gate, error) {
 	switch {
 	case *gate.Value > gate.Limit:
 		gate.Verdict = report.Failed
-		gate.Message += ", over the limit of " + limit.given + d.suspects()
+		gate.Message += ", over the limit of " + limit.given + d.suspects(*gate.Value)
 	case len(d.Warnings) > 0:
 		gate.Message += ", within the limit of " + limit.given + ", but the evidence is incomplete or not alike"
 	default:
@@ -103,15 +103,15 @@ func (d *Diff) judgeGrowth(limit Growth) (report.Gate, error) {
 	return gate, nil
 }
 
-// suspects names the role and the mark that grew most.
-func (d *Diff) suspects() string {
-	grew := func(n Named) bool { return n.Delta != nil && *n.Delta > 0 }
+// suspects names a role and a mark that account for most of the growth.
+func (d *Diff) suspects(growth uint64) string {
+	grew := func(n Named) bool { return n.Delta != nil && *n.Delta > int64(growth/2) }
 	var words string
-	if i := slices.IndexFunc(d.RolesAtPeak, grew); i >= 0 && len(d.RolesAtPeak) > 1 {
-		words += "; most in the role " + report.Shorten(d.RolesAtPeak[i].Name, 16)
+	if i := slices.IndexFunc(d.RolesAtPeak, grew); i >= 0 && d.RolesAtPeak[i].Name != "other" {
+		words += ", mostly in the role " + report.Shorten(d.RolesAtPeak[i].Name, 16)
 	}
 	if i := slices.IndexFunc(d.Marks, grew); i >= 0 {
-		words += "; most" + strings.TrimPrefix(report.InMark(d.Marks[i].Name), ",")
+		words += report.InMark(d.Marks[i].Name)
 	}
 	return words
 }

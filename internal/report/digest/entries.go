@@ -20,12 +20,12 @@ func rss(size *uint64) string {
 	return text.Bytes(*size) + " RSS"
 }
 
-func heavy(p *report.Process) Entry {
-	return about(p, p.PeakPrivateBytes, cmp.Or(report.InMark(p.Mark), rss(p.PeakRSSBytes)))
+func (m maker) heavy(p *report.Process) Entry {
+	return about(p, p.PeakPrivateBytes, cmp.Or(m.MarkOfPeak(p), rss(p.PeakRSSBytes)))
 }
 
-func crash(p *report.Process) Entry {
-	entry := about(p, p.PeakPrivateBytes, report.InMark(p.Mark))
+func (m maker) crash(p *report.Process) Entry {
+	entry := about(p, p.PeakPrivateBytes, m.MarkOfPeak(p))
 	entry.What += " " + p.Fate()
 	return entry
 }
@@ -40,7 +40,7 @@ func kept(p *report.Process) Entry {
 
 func (m maker) holder(h report.Holder) Entry {
 	p := m.index.Process(h.Process)
-	return about(p, &h.PrivateBytes, report.InMark(p.Mark))
+	return about(p, &h.PrivateBytes, m.MarkOfPeak(p))
 }
 
 func mark(m report.Mark) Entry {

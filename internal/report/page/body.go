@@ -36,8 +36,7 @@ func (p *page) body() {
 	p.table("profiles", "Profiles", d.Profiles, sentences)
 	p.table("folded", "Folded processes, by their heaviest", d.Folded, weights)
 	p.printf("</div>\n%s</main>\n", treeMarkup)
-	p.printf("<footer><p>Private memory is anonymous RSS plus swap. It leaves out shared memory and the GPU's. Evidence: %s.</p>\n",
-		escape(digest.Evidence(p.r)))
+	p.printf("<footer><p>Private memory is anonymous RSS plus swap. It leaves out shared memory and the GPU's.</p>\n")
 	p.printf("<details><summary>The chart is drawn by uPlot, under the MIT licence</summary><pre>%s</pre></details></footer>\n",
 		html.EscapeString(uplotLicence))
 }
@@ -66,11 +65,11 @@ func (p *page) tiles() {
 		p.printf(`<div class="%s"><dt>%s</dt><dd><b>%s</b><small>%s</small></dd></div>`, class, name, figure, note)
 	}
 	trouble := func(name string, n int, note string) {
-		class := ""
-		if n > 0 {
-			class = "failed"
+		if n == 0 {
+			tile("", name, "0", "none seen")
+			return
 		}
-		tile(class, name, humanize.Comma(int64(n)), note)
+		tile("failed", name, humanize.Comma(int64(n)), note)
 	}
 	t := p.r.Totals
 	p.printf(`<dl class="tiles">`)

@@ -30,6 +30,8 @@ var (
 	pageStyle string
 	//go:embed assets/common.js
 	commonScript string
+	//go:embed assets/annotations.js
+	annotationsScript string
 	//go:embed assets/chart.js
 	chartScript string
 	//go:embed assets/tree.js
@@ -52,7 +54,7 @@ type page struct {
 func Write(w io.Writer, r *report.Report) error {
 	p := &page{bufio.NewWriter(w), r, digest.New(r, mostRows), r.Index()}
 	style := uplotStyle + pageStyle
-	script := uplotScript + "{\n" + commonScript + chartScript + treeScript + "}\n"
+	script := uplotScript + "{\n" + commonScript + annotationsScript + chartScript + treeScript + "}\n"
 	p.printf(`<!doctype html>
 <html lang="en">
 <head>

@@ -47,9 +47,13 @@ func (p *page) roles() {
 }
 
 // ranking gives each entry one line. The detail yields to the name.
-func (p *page) ranking(label string, section digest.Section, n int) {
+func (p *page) ranking(title string, section digest.Section, n int) {
+	label := title
 	entries, _ := section.First(n)
 	for _, e := range entries {
+		if pid, ok := strings.CutPrefix(e.What, "renderer ("); ok && title == "Renderers" {
+			e.What = strings.TrimSuffix(pid, ")")
+		}
 		words := wrap(e.What, wordsWidth, 1)[0]
 		if room := wordsWidth - columns(words) - 2; e.Detail != "" && room >= min(len(e.Detail), 20) {
 			words += p.paint(faint, ", "+wrap(e.Detail, room, 1)[0])

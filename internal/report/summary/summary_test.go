@@ -53,7 +53,7 @@ func TestCleanJobFitsOneScreen(t *testing.T) {
 	t.Log("\n" + out)
 	mustFit(t, out, screenHeight)
 	mustSay(t, out, "node test.js exited 0 after 9.0 s", "400 MiB private at 4.2 s, at most 450 MiB", "900 MiB RSS", "1.00 GiB for the cgroup",
-		"2 renderer", "220 MiB renderer (pid 1005)", "400 MiB pays by card", "Evidence complete")
+		"2 renderer", `220 MiB pid 1005, during "pays by card"`, "400 MiB pays by card", "Evidence complete")
 }
 
 func TestTroubleIsNeverLeftOut(t *testing.T) {

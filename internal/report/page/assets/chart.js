@@ -2,13 +2,12 @@
 
 function showChart(host, chart) {
   const series = chart.series ?? [];
-  const highest = chart.total.reduce((a, b) => Math.max(a, b), chart.peak ?? 0);
+  const highestSample = chart.total.reduce((best, total, i) => (total > chart.total[best] ? i : best), 0);
+  const highest = Math.max(chart.total[highestSample], chart.peak ?? 0);
   // A far limit would flatten the curve, so it is only named.
   const isNear = (limit) => limit.bytes <= 3 * highest;
   const ceiling = 1.14 * Math.max(highest, 1024, ...chart.limits.filter(isNear).map((limit) => limit.bytes));
-  const crashes = processes.filter((p) => p.state.includes("crashed") && p.end !== null);
   const end = Math.max(jobEnd, 1);
-  const laneHeight = 19;
   const lanes = packMarks(chart.marks);
 
   // A sample holds until the next, and the last until the end.
@@ -45,7 +44,7 @@ function showChart(host, chart) {
       fill: () => colour(role), width: 0, points: { show: false }, paths: uPlot.paths.stepped({ align: 1 }),
     }))],
     hooks: {
-      draw: [annotate],
+      draw: [annotator(chart, lanes, chart.limits.filter(isNear), colour)],
       setCursor: [(u) => describe(u.cursor.left >= 0 ? u.posToVal(u.cursor.left, "x") : null)],
       setScale: [(u, key) => {
         if (key !== "x") return;
@@ -54,84 +53,19 @@ function showChart(host, chart) {
     },
   }, [[...chart.at, end], ...stacks], host);
 
-  function annotate(u) {
-    const { ctx, bbox } = u;
-    const px = uPlot.pxRatio;
-    const [left, right, bottom] = [bbox.left, bbox.left + bbox.width, bbox.top + bbox.height];
-    const x = (ms) => u.valToPos(ms, "x", true);
-    const y = (n) => u.valToPos(n, "y", true);
-    const inView = (ms) => x(ms) >= left - 1 && x(ms) <= right + 1;
-    const rule = (ink, x0, y0, x1, y1) => {
-      ctx.strokeStyle = colour(ink);
-      ctx.lineWidth = px;
-      ctx.setLineDash([4 * px, 3 * px]);
-      ctx.stroke(new Path2D(`M${x0} ${y0}L${x1} ${y1}`));
-      ctx.setLineDash([]);
-    };
-    const label = (ink, words, atX, atY, align) => {
-      Object.assign(ctx, { textAlign: align, fillStyle: colour(ink), strokeStyle: colour("card"), lineWidth: 3 * px, lineJoin: "round" });
-      ctx.strokeText(words, atX, atY);
-      ctx.fillText(words, atX, atY);
-    };
-    ctx.save();
-    ctx.textBaseline = "middle";
-    ctx.font = `${11.5 * px}px system-ui, sans-serif`;
-    lanes.forEach((marks, lane) => {
-      for (const mark of marks) {
-        const [from, to] = [Math.max(x(mark.from), left), Math.min(x(mark.to), right)];
-        if (to >= from) drawMark(ctx, mark.name, from, (4 + lane * laneHeight) * px, Math.max(to - from - px, px), px);
-      }
-    });
-    ctx.font = `600 ${12 * px}px system-ui, sans-serif`;
-    for (const limit of chart.limits.filter(isNear)) {
-      rule("bad", left, y(limit.bytes), right, y(limit.bytes));
-      label("bad", `${limit.name} ${bytes(limit.bytes)}`, left + 6 * px, y(limit.bytes) - 9 * px, "left");
-    }
-    let named = -Infinity;
-    for (const crash of crashes.filter((p) => inView(p.end)).sort((a, b) => a.end - b.end)) {
-      if (x(crash.end) - named < 8 * px) continue;
-      rule("bad", x(crash.end), bbox.top, x(crash.end), bottom);
-      label("bad", crashes.length > 3 ? "×" : "× crash", x(crash.end) - 4 * px, bbox.top + 8 * px, "left");
-      named = x(crash.end);
-    }
-    if (chart.peak !== null && chart.peakAt !== null && inView(chart.peakAt)) {
-      const [atX, atY] = [x(chart.peakAt), y(chart.peak)];
-      const side = atX > (left + right) / 2 ? -1 : 1;
-      rule("ink", atX, atY, atX, bottom);
-      label("ink", `peak ${bytes(chart.peak)}`, atX + side * 8 * px, atY - 10 * px, side < 0 ? "right" : "left");
-      ctx.beginPath();
-      ctx.arc(atX, atY, 3.5 * px, 0, 2 * Math.PI);
-      ctx.fill();
-    }
-    ctx.restore();
-  }
-
-  function drawMark(ctx, name, x, y, width, px) {
-    ctx.save();
-    ctx.beginPath();
-    ctx.roundRect(x, y, width, (laneHeight - 2) * px, 3 * px);
-    ctx.fillStyle = colour("wash");
-    ctx.fill();
-    ctx.clip();
-    Object.assign(ctx, { fillStyle: colour("ink"), textAlign: "left" });
-    if (width > 24 * px) ctx.fillText(name, x + 5 * px, y + (laneHeight / 2 - 0.5) * px);
-    ctx.restore();
-  }
-
   // describe fills the legend for a moment, or for the peak.
   function describe(moment) {
-    const at = moment ?? chart.peakAt ?? chart.at[chart.total.indexOf(highest)] ?? 0;
-    const peakSample = moment === null ? chart.total.indexOf(highest) : -1;
-    const i = peakSample >= 0 ? peakSample : chart.at.findLastIndex((ms) => ms <= at);
-    const keys = series.toReversed().map((s) => {
+    const i = moment === null ? highestSample : chart.at.findLastIndex((ms) => ms <= moment);
+    const at = moment ?? chart.at[i];
+    const keys = series.toReversed().filter((s) => s.bytes[i] > 0).map((s) => {
       const swatch = element("i");
       swatch.style.background = roleColour(s.role);
-      return element("span", "", swatch, `${s.role} ${bytes(s.bytes[i] ?? null)}`);
+      return element("span", "", swatch, `${s.role} ${bytes(s.bytes[i])}`);
     });
     const marks = chart.marks.filter((mark) => mark.from <= at && at <= mark.to).slice(0, 4).map((mark) => mark.name);
     const notes = chart.limits.filter((limit) => !isNear(limit)).map((limit) => `The ${limit.name} of ${bytes(limit.bytes)} is above the chart.`);
     if (marks.length) notes.unshift(`Marks: ${marks.join(" · ")}.`);
-    const when = `${moment === null ? "At the peak" : `At ${time(at)}`}: ${bytes(chart.total[i] ?? null)}`;
+    const when = `${moment === null && chart.total[i] === chart.peak ? "At the peak" : `At ${time(at)}`}: ${bytes(chart.total[i] ?? null)}`;
     byId("legend").replaceChildren(element("b", "", when), ...keys, element("span", "hint", notes.join(" ")));
   }
 
@@ -161,18 +95,6 @@ function showChart(host, chart) {
     plot.redraw(false, true);
   });
   describe(null);
-}
-
-// packMarks lays marks out in a few lanes. The heaviest get a place first.
-function packMarks(marks) {
-  const mostLanes = 4;
-  const lanes = [];
-  for (const mark of marks.slice(0, 1000)) {
-    const lane = lanes.find((others) => others.every((other) => other.to <= mark.from || mark.to <= other.from));
-    if (lane) lane.push(mark);
-    else if (lanes.length < mostLanes) lanes.push([mark]);
-  }
-  return lanes;
 }
 
 // timeSteps are round distances between ticks, in milliseconds.

@@ -1,0 +1,130 @@
+package report
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/reporttest"
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
+)
+
+func parse(t *testing.T, path string) any {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+// strictSchema is the published schema, but closed to the fields that it does
+// not describe.
+func strictSchema(t *testing.T) *jsonschema.Schema {
+	t.Helper()
+	var seal func(any)
+	seal = func(node any) {
+		object, _ := node.(map[string]any)
+		for _, child := range object {
+			seal(child)
+		}
+		if object["properties"] != nil {
+			object["additionalProperties"] = false
+		}
+	}
+	document := parse(t, "../../docs/report.schema.json")
+	seal(document)
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	if err := compiler.AddResource("report.schema.json", document); err != nil {
+		t.Fatal(err)
+	}
+	return compiler.MustCompile("report.schema.json")
+}
+
+func TestRealReportsMatchTheSchema(t *testing.T) {
+	testkit.NeedRoot(t)
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	for _, source := range []string{"bpf", "procfs"} {
+		flags := []string{"--source", source, "--grace", "200ms", "--kill-leaks", "--max-peak", "1G", "--fail-on-leak", "--full-argv"}
+		job := broodtest.New(t, broodtest.Options{Flags: flags}, "sh", "-c", `"$0" mark first; /bin/true; "$0" mark second; sleep 60 &`, testkit.Brood(t))
+		result := job.Start().Wait()
+		if result.Status != 123 || len(result.Leaks) != 1 || source == "bpf" && len(result.Marks) != 2 {
+			t.Errorf("%s: status %d, leaks %+v, marks %+v\n%s", source, result.Status, result.Leaks, result.Marks, result.Stderr)
+		}
+		if err := strictSchema(t).Validate(parse(t, job.ReportPath())); err != nil {
+			t.Errorf("%s: %v", source, err)
+		}
+	}
+}
+
+func TestSchemaTellsGoodFromBad(t *testing.T) {
+	schema := strictSchema(t)
+	if err := schema.Validate(parse(t, save(t, reporttest.Troubled(), t.TempDir()+"/r.json"))); err != nil {
+		t.Error(err)
+	}
+	for _, edit := range [][2]string{{"", ""}, {`"signal": null`, `"signal": 9`}, {"4250", `"4250"`}, {`"renderer"`, `"tab"`}, {`"leaked": 0,`, ""}} {
+		value, err := jsonschema.UnmarshalJSON(strings.NewReader(strings.Replace(reporttest.Minimal, edit[0], edit[1], 1)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := schema.Validate(value); (err == nil) != (edit[0] == "") {
+			t.Errorf("edit %q: %v", edit, err)
+		}
+	}
+}
+
+// contains reports whether all that is in part is in whole, which may have gained fields.
+func contains(whole, part any) bool {
+	switch part := part.(type) {
+	case map[string]any:
+		object, _ := whole.(map[string]any)
+		for key, value := range part {
+			if other, present := object[key]; !present || !contains(other, value) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		list, _ := whole.([]any)
+		for i := range part {
+			if len(list) != len(part) || !contains(list[i], part[i]) {
+				return false
+			}
+		}
+		return true
+	}
+	return whole == part
+}
+
+func TestStoredReportsOpenWhole(t *testing.T) {
+	const stored = "../../testdata/reports/"
+	current := stored + filepath.Base(report.Schema) + ".json"
+	if err := strictSchema(t).Validate(parse(t, current)); err != nil {
+		t.Error(err)
+	}
+	paths, _ := filepath.Glob(stored + "*.json")
+	for _, path := range paths {
+		dir := t.TempDir()
+		out, err := exec.Command(testkit.Brood(t), "report", path, "--json", dir+"/r.json", "--html", dir+"/r.html", "--markdown", dir+"/r.md").CombinedOutput()
+		if err != nil || !bytes.Contains(out, []byte("Renderers")) {
+			t.Fatalf("%s: %v\n%s", path, err, out)
+		}
+		if !contains(parse(t, dir+"/r.json"), parse(t, path)) {
+			t.Errorf("%s lost something on its way through brood", path)
+		}
+	}
+}
