@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 	"strings"
-
-	"github.com/brood/brood/internal/text"
+	"time"
 )
 
 const howToMake = "`brood run --json FILE` writes one"
@@ -103,7 +101,7 @@ func (d *decoder) field(name string) error {
 	case "evidence":
 		return d.value(name, &r.Evidence)
 	case "job":
-		return d.value(name, &r.Job)
+		return d.job()
 	case "host":
 		return d.value(name, &r.Host)
 	case "totals":
@@ -114,6 +112,25 @@ func (d *decoder) field(name string) error {
 		return d.value(name, &r.Cost)
 	}
 	return d.listField(name)
+}
+
+// job also takes the start as tools that know dates write it back.
+func (d *decoder) job() error {
+	job := struct {
+		*Job
+		StartedAt string `json:"started_at"`
+	}{Job: &d.report.Job}
+	if err := d.value("job", &job); err != nil || job.StartedAt == "" {
+		return err
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if at, err := time.Parse(layout, strings.Replace(job.StartedAt, " ", "T", 1)); err == nil {
+			d.report.Job.StartedAt = at.UTC()
+			return nil
+		}
+	}
+	d.note("job.started_at", errors.New("not a time with a zone, such as 2026-01-02T15:04:05Z"))
+	return nil
 }
 
 func (d *decoder) listField(name string) error {
@@ -143,87 +160,4 @@ func (d *decoder) listField(name string) error {
 		return decodeList(d, name, &r.Processes)
 	}
 	return d.Decode(&ignored{})
-}
-
-// ignored takes any JSON value.
-type ignored struct{}
-
-func (ignored) UnmarshalJSON([]byte) error { return nil }
-
-func (d *decoder) value(name string, target any) error {
-	var raw json.RawMessage
-	if err := d.Decode(&raw); err != nil {
-		return err
-	}
-	d.seen[name] = string(raw) != "null"
-	if err := json.Unmarshal(raw, target); err != nil {
-		d.note(name, err)
-	}
-	return nil
-}
-
-func decodeList[T any](d *decoder, name string, list *[]T) error {
-	opening, err := d.Token()
-	if err != nil || opening == nil {
-		return err
-	}
-	d.seen[name], *list = true, []T{}
-	if opening != json.Delim('[') {
-		d.note(name, errors.New("not a list"))
-	}
-	if _, nested := opening.(json.Delim); !nested {
-		return nil
-	}
-	for i := 0; d.More(); i++ {
-		if i == MaxListEntries {
-			return fmt.Errorf("too large: %q has more than %s", name, text.Count(MaxListEntries, "entry", "entries"))
-		}
-		if opening == json.Delim('{') {
-			if _, err := d.Token(); err != nil {
-				return err
-			}
-		}
-		var entry T
-		err := d.Decode(&entry)
-		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			d.note(fmt.Sprintf("%s[%d]", name, i), err)
-		} else if err != nil {
-			return err
-		}
-		if d.misfit == nil {
-			*list = append(*list, entry)
-		}
-	}
-	_, err = d.Token()
-	return err
-}
-
-// note keeps a misfit in the words of the format, not of Go.
-func (d *decoder) note(where string, err error) {
-	if d.misfit != nil {
-		return
-	}
-	d.misfit = fmt.Errorf("%s: %s", where, Shorten(err.Error(), markRunes))
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		field := strings.NewReplacer("Program.", "", "Memory.", "").Replace(wrong.Field)
-		d.misfit = fmt.Errorf("%s must be %s, not this %s",
-			strings.TrimSuffix(where+"."+field, "."), kindInWords(wrong.Type.Kind()), Shorten(wrong.Value, nameRunes))
-	}
-}
-
-func kindInWords(kind reflect.Kind) string {
-	switch kind {
-	case reflect.Uint32, reflect.Uint64, reflect.Int:
-		return "a whole number in range"
-	case reflect.Float64:
-		return "a number in range"
-	case reflect.Bool:
-		return "true or false"
-	case reflect.String:
-		return "a string"
-	case reflect.Slice:
-		return "a list"
-	default:
-		return "an object"
-	}
 }

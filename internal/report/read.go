@@ -50,7 +50,7 @@ func load(path string) (*Report, error) {
 // safe to render: IDs are unique, lineage is a forest, figures are in range.
 func Read(source io.Reader) (*Report, error) {
 	bounded := &boundedReader{source, MaxFileBytes}
-	r, err := decode(transform.NewReader(bounded, unicode.BOMOverride(transform.Nop)))
+	r, err := decode(fullReader{transform.NewReader(bounded, unicode.BOMOverride(transform.Nop))})
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +90,19 @@ func (b *boundedReader) Read(p []byte) (int, error) {
 	n, err := b.source.Read(p)
 	if b.left -= n; b.left < 0 {
 		return 0, errTooLarge()
+	}
+	return n, err
+}
+
+// fullReader fills every buffer. json.Decoder scans a run of white space again
+// after each read, which small reads would make quadratic.
+type fullReader struct{ source io.Reader }
+
+func (f fullReader) Read(p []byte) (n int, err error) {
+	for n < len(p) && err == nil {
+		var more int
+		more, err = f.source.Read(p[n:])
+		n += more
 	}
 	return n, err
 }

@@ -36,6 +36,8 @@ func TestSavedAgainReadsTheSame(t *testing.T) {
 		"CRLF":           strings.ReplaceAll(original, "\n", "\r\n"),
 		"UTF-16LE":       utf16(unicode.LittleEndian),
 		"UTF-16BE":       utf16(unicode.BigEndian),
+		"other date":     strings.Replace(original, "T03:04:05Z", " 04:04:05+0100", 1),
+		"padded":         original + strings.Repeat(" ", 4<<20),
 		"sorted keys":    string(sorted),
 		"unknown fields": strings.NewReplacer(`"schema"`, `"x": [{"y": null}], "schema"`, `"pid"`, `"z": {}, "pid"`).Replace(original),
 	} {

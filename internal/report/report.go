@@ -63,8 +63,8 @@ type Job struct {
 	ID string `json:"id,omitempty"`
 	// Root is the ID of the first process. It is empty if that was never seen.
 	Root      string    `json:"root,omitempty"`
-	StartedAt time.Time `json:"started_at"`
-	Duration  Millis    `json:"duration_ms"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	Duration  Millis    `json:"duration_ms,omitzero"`
 	// Open is set while the job is still being tracked.
 	Open bool `json:"open"`
 	// Status is the command's exit status, 128+N for a signal.
