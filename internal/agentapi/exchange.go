@@ -28,7 +28,7 @@ const (
 type request struct {
 	method, path string
 	body         any
-	// limit bounds the whole exchange. Zero is none.
+	// limit bounds the whole exchange.
 	limit time.Duration
 }
 
@@ -48,10 +48,8 @@ func (c *Client) exchange(ctx context.Context, req request, read func(*http.Resp
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	giveUp := func() { cancel(fmt.Errorf("%w at %s", ErrSilent, c.Path)) }
-	if req.limit != 0 {
-		defer time.AfterFunc(req.limit, giveUp).Stop()
-	}
-	if req.limit != greetingLimit {
+	defer time.AfterFunc(req.limit, giveUp).Stop()
+	if req.limit > greetingLimit {
 		go c.watchPulse(ctx, giveUp)
 	}
 

@@ -1,0 +1,197 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/brood/brood/internal/agent/store"
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/procfs"
+)
+
+// defaultGrace is for a job that nobody stops.
+const defaultGrace = 2 * time.Second
+
+// job is an open job. Its fields are set by the time that begin unlocks it.
+type job struct {
+	agentapi.Job
+	anchor   procfs.Member
+	launched bool
+	tracked  *engine.Job
+	// root is an adopted root as it was at the start.
+	root        *report.Process
+	ci          *report.CI
+	memoryLimit *uint64
+	// listed is its share of listedPerUser, and rationed says that it asked for more.
+	listed   int
+	rationed bool
+
+	// mu is held to open or close the job. stoppers is read-locked by each
+	// client that waits out a grace of its own, which the default must not cut short.
+	mu       sync.Mutex
+	stoppers sync.RWMutex
+	// ctx ends once the job is closed.
+	ctx        context.Context
+	markClosed context.CancelFunc
+}
+
+func (j *job) closed() bool { return j.ctx.Err() != nil }
+
+func (j *job) stub(reason string) *report.Report {
+	r := agentapi.Stub(j.ID, *j.StartedAt, j.root, reason)
+	r.Job.CI, r.Host.MemoryLimitBytes = j.ci, j.memoryLimit
+	return r
+}
+
+func (a *agent) build(j *job, snapshot *engine.Snapshot) *report.Report {
+	r := report.Build(snapshot)
+	r.Job.CI, r.Host.MemoryLimitBytes = j.ci, j.memoryLimit
+	if a.client == 0 {
+		r.Cost = report.Cost{} // one job's share of the agent is unknown
+	}
+	if j.rationed && len(r.Folded) > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the agent had room to list only %d of this job's processes; the totals are exact", j.listed))
+	}
+	return r
+}
+
+// supervise closes a job once its anchor has ended, or the agent stops.
+func (a *agent) supervise(j *job, anchorEnded <-chan struct{}) {
+	select {
+	case <-j.ctx.Done():
+		return
+	case <-a.ctx.Done():
+	case <-anchorEnded:
+		grace, cancel := context.WithTimeout(a.ctx, defaultGrace)
+		defer cancel()
+		_ = j.tracked.Settle(grace, nil) // fails if a client has closed the job meanwhile
+		j.stoppers.Lock()
+		defer j.stoppers.Unlock()
+	}
+	_ = a.heavily(j.ctx, j.UID, func() error {
+		a.finish(j, a.lastLook)
+		return nil
+	})
+}
+
+// lastLook returns the report on a job that no client stopped, or nil for a
+// launch that came to nothing.
+func (a *agent) lastLook(j *job) (*report.Report, error) {
+	if begun, err := j.tracked.Begun(); err != nil || !begun {
+		return nil, err
+	}
+	select {
+	case <-j.tracked.RootEnded():
+	default:
+		if j.launched && a.ctx.Err() == nil {
+			_ = j.tracked.NoteGap("brood run ended before its command did")
+		}
+	}
+	if a.ctx.Err() == nil {
+		return a.closeTracked(j, nil)
+	}
+	// What runs in a job that has not ended is no leak, so this is no Close.
+	_ = j.tracked.NoteGap("the agent was stopped while the job was open")
+	snapshot, err := j.tracked.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	r := a.build(j, snapshot)
+	r.Job.Open = false
+	return r, nil
+}
+
+func (a *agent) closeTracked(j *job, keep []string) (*report.Report, error) {
+	snapshot, err := j.tracked.Close(keep)
+	if err != nil {
+		return nil, err
+	}
+	return a.build(j, snapshot), nil
+}
+
+// finish closes the job, unless that is done, and stores what conclude returns.
+// It returns the report only if this call made it and it is not on disk.
+func (a *agent) finish(j *job, conclude func(*job) (*report.Report, error)) (unstored agentapi.Stopped) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.closed() {
+		return unstored
+	}
+	r, err := conclude(j)
+	if err != nil {
+		a.logJob(a.log.Error(), j).Err(err).Msg("make the report")
+		r = j.stub("the agent could not make the report: " + err.Error())
+	} else if r == nil {
+		a.discard(j)
+		return unstored
+	}
+	if err := a.store.Finish(j.Job, r); err != nil {
+		a.storageFailed(j, err)
+		unstored = agentapi.Stopped{Report: r, NotStored: err.Error()}
+	} else if a.client != 0 {
+		unstored.Report = r
+	}
+	a.release(j, slices.ContainsFunc(r.Processes, func(p report.Process) bool { return p.Leaked || p.Kept }))
+	a.tally.Job(r)
+	a.logJob(a.log.Info(), j).Int("processes", r.Totals.Processes).Int("leaked", r.Totals.Leaked).
+		Bool("complete", r.Evidence.Complete).Msg("job closed")
+	return unstored
+}
+
+func (a *agent) discard(j *job) {
+	_, _ = j.tracked.Close(nil)
+	a.forget(j)
+	a.logJob(a.log.Info(), j).Msg("job discarded")
+}
+
+func (a *agent) forget(j *job) {
+	// The listing goes last, since its key is then free for another job.
+	a.release(j, false)
+	a.store.Forget(store.KeyOf(j.Job))
+}
+
+func (a *agent) release(j *job, leaky bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	key := store.KeyOf(j.Job)
+	delete(a.open, key)
+	delete(a.leaky, key) // an expired job may have had the same key
+	if leaky {
+		a.leaky[key] = j.tracked
+	}
+	j.markClosed()
+}
+
+// expire applies the retention, also to what is remembered of finished jobs.
+func (a *agent) expire() {
+	a.store.Expire()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for key := range a.leaky {
+		if _, kept := a.store.Find(key); !kept {
+			delete(a.leaky, key)
+		}
+	}
+}
+
+func (a *agent) countOpen() int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.open)
+}
+
+func (a *agent) storageFailed(j *job, err error) {
+	a.tally.StorageFailure()
+	a.logJob(a.log.Error(), j).Err(err).Msg("store a report")
+}
+
+func (a *agent) logJob(event *zerolog.Event, j *job) *zerolog.Event {
+	return event.Uint32("uid", j.UID).Str("job", j.Name().ID)
+}

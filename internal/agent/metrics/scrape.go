@@ -1,0 +1,148 @@
+package metrics
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/rs/zerolog"
+
+	"github.com/brood/brood/internal/agent/store"
+	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/version"
+)
+
+// Sources is what the metrics are read from.
+type Sources struct {
+	Tally    *Tally
+	Engine   *engine.Engine
+	Store    *store.Store
+	Leaks    leak.Options
+	OpenJobs func() int
+}
+
+// A leak scan serves again for scanRest times as long as it took, so that no
+// scraper can make it cost more than that share of a core.
+const (
+	scanRest  = 50
+	scanLimit = 5 * time.Second
+)
+
+// scraper reads the gauges when they are asked for. One that cannot be read is
+// absent, not zero.
+type scraper struct {
+	Sources
+	log zerolog.Logger
+
+	mu        sync.Mutex
+	trees     []leak.Tree
+	scanErr   error
+	scanAgain time.Time
+}
+
+// Describe implements prometheus.Collector, for one that is unchecked.
+func (*scraper) Describe(chan<- *prometheus.Desc) {}
+
+// Collect implements prometheus.Collector.
+func (s *scraper) Collect(metrics chan<- prometheus.Metric) {
+	out := sink(metrics)
+	out.gauge("brood_build_info", "The agent's release.", 1, "version", version.String())
+	out.gauge("brood_open_jobs", "Jobs that are being tracked.", float64(s.OpenJobs()))
+	reports, bytes := s.Store.Usage()
+	out.gauge("brood_stored_reports", "Finished reports on disk.", float64(reports))
+	out.gauge("brood_stored_bytes", "The size of the finished reports on disk.", float64(bytes))
+	s.processes(out)
+	s.kernel(out)
+	s.leaks(out)
+}
+
+func (s *scraper) processes(out sink) {
+	live, err := s.Engine.Live()
+	if err != nil {
+		return
+	}
+	var roles [chromium.Roles]struct{ processes, rss, private float64 }
+	for i := range live {
+		role := &roles[live[i].Role]
+		role.processes++
+		role.rss += float64(live[i].Now.RSS)
+		role.private += float64(live[i].Now.Private)
+	}
+	for role, sum := range roles {
+		out.gauge("brood_processes", "Processes that run.", sum.processes, "role", roleLabel(role))
+		out.gauge("brood_rss_bytes", "Summed RSS, which counts a shared page once for each process.", sum.rss, "role", roleLabel(role))
+		out.gauge("brood_private_bytes", "Summed anonymous RSS and swap.", sum.private, "role", roleLabel(role))
+	}
+}
+
+var causeLabels = [event.Causes]string{event.RingFull: "ring_full", event.MapFull: "map_full", event.RunSkipped: "run_skipped"}
+
+func (s *scraper) kernel(out sink) {
+	if lost, err := s.Engine.Lost(); err == nil {
+		for cause, count := range lost {
+			out.emit(prometheus.CounterValue, "brood_lost_events_total", "Events that the kernel could not deliver.", float64(count), "cause", causeLabels[cause])
+		}
+	}
+	if processes, spaces, err := s.Engine.KernelEntries(); err == nil {
+		const name, help = "brood_bpf_map_entries", "Entries in the kernel's maps."
+		out.gauge(name, help, float64(processes), "map", "processes")
+		out.gauge(name, help, float64(spaces), "map", "spaces")
+	}
+}
+
+func (s *scraper) leaks(out sink) {
+	const success, help = "brood_leak_scan_success", "Whether the last look for leaks worked."
+	trees, err := s.scan()
+	if err != nil {
+		out.gauge(success, help, 0)
+		return
+	}
+	out.gauge(success, help, 1)
+	var leaked, processes, bytes, unweighed float64
+	for _, tree := range trees {
+		if tree.Verdict != leak.Leaked {
+			continue
+		}
+		leaked, processes = leaked+1, processes+float64(tree.Processes)
+		if tree.FootprintBytes == nil {
+			unweighed++
+		} else {
+			bytes += float64(*tree.FootprintBytes)
+		}
+	}
+	out.gauge("brood_leaked_trees", "Orphaned test browsers and drivers that nobody drives.", leaked)
+	out.gauge("brood_leaked_processes", "The processes in leaked trees.", processes)
+	out.gauge("brood_leaked_bytes", "The RSS and swap of the leaked trees that could be weighed.", bytes)
+	out.gauge("brood_unweighed_leaked_trees", "Leaked trees whose memory could not be read.", unweighed)
+}
+
+func (s *scraper) scan() ([]leak.Tree, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if began := time.Now(); !began.Before(s.scanAgain) {
+		ctx, cancel := context.WithTimeout(context.Background(), scanLimit)
+		defer cancel()
+		found, err := leak.Scan(ctx, s.Leaks)
+		if s.trees, s.scanErr = found.Trees, err; err != nil {
+			s.log.Warn().Err(err).Msg("look for leaks")
+		}
+		s.scanAgain = time.Now().Add(min(scanRest*time.Since(began), time.Minute))
+	}
+	return s.trees, s.scanErr
+}
+
+type sink chan<- prometheus.Metric
+
+func (out sink) gauge(name, help string, value float64, label ...string) {
+	out.emit(prometheus.GaugeValue, name, help, value, label...)
+}
+
+// emit takes no label, or the name and the value of one.
+func (out sink) emit(kind prometheus.ValueType, name, help string, value float64, label ...string) {
+	names, values := label[:len(label)/2], label[len(label)/2:]
+	out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, names, nil), kind, value, values...)
+}

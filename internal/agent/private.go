@@ -1,0 +1,52 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net"
+
+	"github.com/rs/zerolog"
+
+	"github.com/brood/brood/internal/agent/store"
+	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/procfs"
+)
+
+// RunPrivate serves one process, which may launch one job at a time, until it
+// says so or ends. It follows nothing else and makes no file: its socket is
+// abstract, and ready is told the name.
+func RunPrivate(ctx context.Context, client procfs.Member, ready func(socket string) error) error {
+	a, err := newAgent(ctx, store.Diskless(), 1, zerolog.Nop())
+	if err != nil {
+		return err
+	}
+	defer a.stop()
+	a.client = client.PID
+	gone, err := watchExit(a.ctx, client)
+	if err != nil {
+		return fmt.Errorf("watch process %d: %w", client.PID, err)
+	}
+	go func() {
+		select {
+		case <-gone:
+			a.stop()
+		case <-a.ctx.Done():
+		}
+	}()
+
+	if a.engine, err = engine.Start(engine.Options{Log: a.log}); err != nil {
+		return err
+	}
+	defer a.engine.Close()
+	address := &net.UnixAddr{Net: "unix", Name: "@brood-" + rand.Text()}
+	listener, err := net.ListenUnix("unix", address)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	if err := ready(address.Name); err != nil {
+		return err
+	}
+	return a.serve(listener)
+}

@@ -1,0 +1,134 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/report"
+)
+
+func (x *exchange) decodeStop() (req agentapi.StopRequest, err error) {
+	switch err = x.decode(&req); {
+	case err != nil:
+		return req, err
+	case req.Grace < 0 || req.Grace > report.MillisOf(agentapi.MaxGrace):
+		return req, refuse(agentapi.BadRequest, "the grace must be from 0 to %s", agentapi.MaxGrace)
+	case len(req.Excuse) > maxExcused:
+		return req, refuse(agentapi.BadRequest, "too many processes to excuse: the limit is %d", maxExcused)
+	}
+	return req, checkKeep(req.Keep)
+}
+
+func checkKeep(keep []string) error {
+	if len(keep) > maxKeepNames {
+		return refuse(agentapi.BadRequest, "too many names to keep: the limit is %d", maxKeepNames)
+	}
+	return nil
+}
+
+func (a *agent) handleSettle(x *exchange) error {
+	req, err := x.decodeStop()
+	if err != nil {
+		return err
+	}
+	_, j, err := a.find(x)
+	if err == nil && j != nil {
+		err = a.settle(x, j, req, func() error { return nil })
+	}
+	if err != nil {
+		return err
+	}
+	return x.done()
+}
+
+// handleStop is idempotent: for a finished job it answers with the stored report.
+func (a *agent) handleStop(x *exchange) error {
+	req, err := x.decodeStop()
+	if err != nil {
+		return err
+	}
+	listing, j, err := a.find(x)
+	if err != nil {
+		return err
+	}
+	if j != nil {
+		err = a.settle(x, j, req, func() error {
+			return a.heavily(x.Context(), j.UID, func() error { return a.stopNow(x, j, req.Keep) })
+		})
+	}
+	if err != nil || x.begun {
+		return err
+	}
+	return a.replyStored(x, listing)
+}
+
+// stopNow answers only if the report cannot be had from disk.
+func (a *agent) stopNow(x *exchange, j *job, keep []string) error {
+	unstored := a.finish(j, func(j *job) (*report.Report, error) {
+		if a.ctx.Err() != nil { // which may have cut the grace short
+			return a.lastLook(j)
+		}
+		if begun, err := j.tracked.Begun(); err == nil && !begun {
+			_ = j.tracked.NoteGap("the job's root was never seen")
+		}
+		return a.closeTracked(j, keep)
+	})
+	if unstored.Report == nil {
+		return nil
+	}
+	if unstored.NotStored != "" {
+		x.answer.Header().Set(agentapi.NotStoredHeader, unstored.NotStored)
+	}
+	return x.replyReport(unstored.Report)
+}
+
+// settle waits out the caller's grace, and then calls next. If the caller hangs
+// up first, the job stays open.
+func (a *agent) settle(x *exchange, j *job, req agentapi.StopRequest, next func() error) error {
+	for _, pid := range req.Excuse {
+		_ = j.tracked.Excuse(pid) // if the job is closed, so much the better
+	}
+	for _, twin := range a.twinsOf(j) {
+		_ = twin.Excuse(x.pid)
+	}
+
+	j.stoppers.RLock()
+	defer j.stoppers.RUnlock()
+	grace, cancel := context.WithTimeout(x.Context(), req.Grace.Duration())
+	defer cancel()
+	defer context.AfterFunc(a.ctx, cancel)()
+	defer context.AfterFunc(j.ctx, cancel)()
+	if err := errors.Join(j.tracked.Settle(grace, req.Keep), x.Context().Err()); err != nil {
+		return err
+	}
+	return next()
+}
+
+// twinsOf returns a job and its user's others on the same anchor. If they are
+// stopped at once, neither's command must be the other's leak.
+func (a *agent) twinsOf(j *job) []*engine.Job {
+	a.mu.Lock()
+	var twins []*job
+	for key, other := range a.open {
+		if key.UID == j.UID && other.anchor.PID == j.anchor.PID {
+			twins = append(twins, other)
+		}
+	}
+	a.mu.Unlock()
+
+	var tracked []*engine.Job
+	for _, twin := range slices.DeleteFunc(twins, func(twin *job) bool { return !twin.ready() }) {
+		tracked = append(tracked, twin.tracked)
+	}
+	return tracked
+}
+
+// ready waits while the job is being opened or closed, and reports whether it is open.
+func (j *job) ready() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return !j.closed()
+}

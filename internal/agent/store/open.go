@@ -1,0 +1,135 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/agentapi"
+)
+
+// version is the directory of this layout. Another would get its own.
+const version = "v1"
+
+// Open takes the state directory for this process alone, and lists what it
+// holds. A file that cannot be read makes only its own job Lost.
+func Open(stateDir string, retention Retention, log zerolog.Logger) (*Store, error) {
+	s := &Store{retention: retention, log: log, users: map[uint32][]*entry{}}
+	err := s.claim(filepath.Join(stateDir, version))
+	if err == nil {
+		err = s.load()
+	}
+	if err != nil {
+		_ = s.Close()
+		return nil, fmt.Errorf("open the state directory %s: %w", stateDir, err)
+	}
+	s.Expire()
+	return s, nil
+}
+
+func (s *Store) claim(dir string) (err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if s.lock, err = os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0); err != nil {
+		return err
+	}
+	var stat unix.Stat_t
+	if err := unix.Fstat(int(s.lock.Fd()), &stat); err != nil {
+		return err
+	}
+	if int(stat.Uid) != os.Geteuid() {
+		return fmt.Errorf("user %d owns %s, and could forge or read reports; choose another --state-dir", stat.Uid, dir)
+	}
+	if err := s.lock.Chmod(0o700); err != nil {
+		return err
+	}
+	if err := unix.Flock(int(s.lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+		return errors.New("another agent is already using it; stop that one, or choose another --state-dir")
+	} else if err != nil {
+		return err
+	}
+	// By descriptor, so that it is the directory that was checked.
+	s.root, err = os.OpenRoot(fmt.Sprintf("/proc/self/fd/%d", s.lock.Fd()))
+	return err
+}
+
+// Close lets another process have the directory.
+func (s *Store) Close() (err error) {
+	if s.root != nil {
+		err = s.root.Close()
+	}
+	if s.lock != nil {
+		err = errors.Join(err, s.lock.Close())
+	}
+	return err
+}
+
+func (s *Store) load() error {
+	users, err := s.lock.Readdirnames(0)
+	if err != nil {
+		return err
+	}
+	for _, user := range users {
+		uid, err := strconv.ParseUint(user, 10, 32)
+		var files []fs.DirEntry
+		if err == nil {
+			files, err = fs.ReadDir(s.root.FS(), user)
+		}
+		if err != nil {
+			s.log.Warn().Str("name", user).Err(err).Msg("ignoring an entry of the state directory")
+		}
+		for _, file := range files {
+			s.loadFile(uint32(uid), path.Join(user, file.Name()))
+		}
+	}
+	return nil
+}
+
+func (s *Store) loadFile(uid uint32, name string) {
+	id, serial, err := agentapi.SplitName(strings.TrimSuffix(strings.TrimSuffix(path.Base(name), unfinished), ".json"))
+	key := Key{uid, id, serial}
+	switch {
+	case err == nil && name == key.file()+unfinished:
+		_ = s.root.Remove(name) // the agent died while it wrote this
+		return
+	case err != nil || name != key.file():
+		s.log.Warn().Str("name", name).Msg("ignoring an entry of the state directory")
+		return
+	}
+
+	e := &entry{Job: agentapi.Job{ID: id, Serial: serial, UID: uid, State: agentapi.Finished}}
+	s.users[uid] = append(s.users[uid], e)
+	if err := s.readEntry(name, e); err != nil {
+		e.State, e.Problem = agentapi.Lost, s.unreadable(key, err).Error()
+	}
+}
+
+func (s *Store) readEntry(name string, e *entry) error {
+	info, err := s.root.Lstat(name)
+	if err != nil {
+		return err
+	}
+	e.bytes, e.writtenAt = uint64(info.Size()), info.ModTime()
+	if !info.Mode().IsRegular() {
+		return errors.New("it is no regular file")
+	}
+	file, err := s.openFile(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	h, _, err := readHead(file)
+	if err == nil {
+		e.StartedAt, e.Outcome = h.Job.StartedAt, h.Job.Outcome
+	}
+	return err
+}

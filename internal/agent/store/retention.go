@@ -1,0 +1,69 @@
+package store
+
+import (
+	"slices"
+	"time"
+
+	"github.com/brood/brood/internal/agentapi"
+)
+
+// Retention bounds what is kept for each user, so that none can displace
+// another's reports.
+type Retention struct {
+	Age     time.Duration
+	Bytes   uint64
+	Reports int
+}
+
+// Expire removes the reports that are past the retention.
+func (s *Store) Expire() {
+	for _, uid := range s.Users() {
+		s.trim(uid, Key{})
+	}
+}
+
+// trim spares open jobs, and the one whose report is about to be read.
+func (s *Store) trim(uid uint32, spare Key) {
+	if s.root == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	newestFirst := slices.DeleteFunc(slices.Clone(s.users[uid]), func(e *entry) bool { return e.State == agentapi.Open })
+	slices.SortStableFunc(newestFirst, func(a, b *entry) int { return b.writtenAt.Compare(a.writtenAt) })
+
+	room, full := s.retention.Bytes, false
+	for i, e := range newestFirst {
+		full = full || e.bytes > room
+		room -= min(room, e.bytes)
+		var limit string
+		switch {
+		case KeyOf(e.Job) == spare:
+			continue
+		case time.Since(e.writtenAt) > s.retention.Age:
+			limit = "age"
+		case full:
+			limit = "size"
+		case i >= s.retention.Reports:
+			limit = "count"
+		default:
+			continue
+		}
+		s.remove(KeyOf(e.Job))
+		s.log.Info().Uint32("uid", uid).Str("job", e.Name().ID).Str("limit", limit).Msg("report expired")
+	}
+}
+
+// Usage returns how many reports are on disk, and their size.
+func (s *Store) Usage() (reports int, bytes uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, entries := range s.users {
+		for _, e := range entries {
+			if e.bytes > 0 {
+				reports, bytes = reports+1, bytes+e.bytes
+			}
+		}
+	}
+	return reports, bytes
+}

@@ -1,0 +1,181 @@
+// Package store keeps the agent's jobs: an index in memory, and on disk a file
+// for each, at v1/UID/ID@SERIAL.json below the state directory.
+//
+// An open job's file is the report that stands if the agent dies, so a restart
+// has nothing to repair.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/report"
+)
+
+// ErrStillOpen says that the user has an open job of that ID.
+var ErrStillOpen = errors.New("the job is still open")
+
+// Key identifies a job.
+type Key struct {
+	UID    uint32
+	ID     string
+	Serial int
+}
+
+// KeyOf returns a job's key.
+func KeyOf(job agentapi.Job) Key { return Key{job.UID, job.ID, job.Serial} }
+
+func (k Key) dir() string  { return strconv.FormatUint(uint64(k.UID), 10) }
+func (k Key) file() string { return path.Join(k.dir(), fmt.Sprintf("%s@%d.json", k.ID, k.Serial)) }
+
+type entry struct {
+	agentapi.Job
+	bytes     uint64
+	writtenAt time.Time
+}
+
+// Store is safe for concurrent use, but each job may have only one writer.
+type Store struct {
+	retention Retention
+	log       zerolog.Logger
+	// root and lock are nil without a disk.
+	root *os.Root
+	lock *os.File
+
+	mu    sync.Mutex
+	users map[uint32][]*entry // oldest first
+}
+
+// Diskless returns a store that lists jobs and keeps no report.
+func Diskless() *Store { return &Store{users: map[uint32][]*entry{}} }
+
+// Begin lists a job as open. An ID that was used before gets the next serial,
+// and the earlier reports stay.
+func (s *Store) Begin(uid uint32, id string, at time.Time) (agentapi.Job, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	job := agentapi.Job{ID: id, Serial: 1, UID: uid, State: agentapi.Open, StartedAt: new(at.UTC())}
+	if last := s.find(Key{uid, id, 0}); last != nil {
+		if last.State == agentapi.Open {
+			return agentapi.Job{}, ErrStillOpen
+		}
+		job.Serial = last.Serial + 1
+	}
+	s.users[uid] = append(s.users[uid], &entry{Job: job})
+	return job, nil
+}
+
+// Insure writes the report that stands unless Finish replaces it.
+func (s *Store) Insure(job agentapi.Job, stub *report.Report) error {
+	if s.root == nil {
+		return nil
+	}
+	_, err := s.write(finished(job, stub), stub)
+	return err
+}
+
+// Finish closes a job. Unless it fails, the report is on disk and synced.
+// Only then do the user's oldest reports make room, so a failure costs no other.
+func (s *Store) Finish(job agentapi.Job, r *report.Report) (err error) {
+	done := entry{Job: finished(job, r), writtenAt: time.Now()}
+	if s.root != nil {
+		if done.bytes, err = s.write(done.Job, r); err != nil {
+			done.State, done.Outcome, done.Problem = agentapi.Lost, nil, err.Error()
+		}
+	}
+	s.mu.Lock()
+	*s.find(KeyOf(job)) = done
+	s.mu.Unlock()
+	s.trim(job.UID, KeyOf(job))
+	return err
+}
+
+func finished(job agentapi.Job, r *report.Report) agentapi.Job {
+	job.State, job.Problem = agentapi.Finished, ""
+	job.Outcome = &agentapi.Outcome{Complete: r.Evidence.Complete, Processes: r.Totals.Processes, Leaked: r.Totals.Leaked}
+	if peak := r.Totals.PeakPrivateBytes; peak != nil {
+		job.Outcome.PeakPrivateBytes = new(*peak) // a copy, which keeps none of the report alive
+	}
+	return job
+}
+
+// Forget removes a job and its file.
+func (s *Store) Forget(key Key) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.remove(key)
+}
+
+// remove keeps the lock, so that the file's name is not given out meanwhile.
+func (s *Store) remove(key Key) {
+	s.users[key.UID] = slices.DeleteFunc(s.users[key.UID], func(e *entry) bool { return KeyOf(e.Job) == key })
+	if len(s.users[key.UID]) == 0 {
+		delete(s.users, key.UID)
+	}
+	if s.root == nil {
+		return
+	}
+	if err := s.root.Remove(key.file()); err != nil && !errors.Is(err, os.ErrNotExist) {
+		s.log.Warn().Err(err).Msg("remove a stored report")
+	}
+}
+
+// Find returns a job. Serial 0 means the latest use of the ID.
+func (s *Store) Find(key Key) (agentapi.Job, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e := s.find(key); e != nil {
+		return e.Job, true
+	}
+	return agentapi.Job{}, false
+}
+
+func (s *Store) find(key Key) (found *entry) {
+	for _, e := range s.users[key.UID] {
+		if e.ID == key.ID && (key.Serial == 0 || e.Serial == key.Serial) && (found == nil || e.Serial > found.Serial) {
+			found = e
+		}
+	}
+	return found
+}
+
+// Users returns everyone who has a job, in order.
+func (s *Store) Users() []uint32 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.users))
+}
+
+// List returns the users' jobs, oldest first. It is never nil.
+func (s *Store) List(users ...uint32) []agentapi.Job {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	jobs := []agentapi.Job{}
+	for _, uid := range users {
+		for _, e := range s.users[uid] {
+			jobs = append(jobs, e.Job)
+		}
+	}
+	slices.SortStableFunc(jobs, byStart)
+	return jobs
+}
+
+func byStart(a, b agentapi.Job) int {
+	start := func(job agentapi.Job) time.Time {
+		if job.StartedAt == nil {
+			return time.Time{}
+		}
+		return *job.StartedAt
+	}
+	return start(a).Compare(start(b))
+}

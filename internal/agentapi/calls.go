@@ -1,0 +1,97 @@
+package agentapi
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/report"
+)
+
+// QuitPath ends a private agent. The host agent does not have it.
+const QuitPath = "/quit"
+
+func (n Name) path(action string, query url.Values) string {
+	if query == nil {
+		query = url.Values{}
+	}
+	if n.User != nil {
+		query.Set("user", strconv.FormatUint(uint64(*n.User), 10))
+	}
+	return "/v1/jobs/" + url.PathEscape(n.ID) + action + "?" + query.Encode()
+}
+
+// Start opens a job.
+func (c *Client) Start(ctx context.Context, start StartRequest) (job Job, err error) {
+	err = c.call(ctx, request{http.MethodPost, "/v1/jobs", start, answerLimit}, &job)
+	return job, err
+}
+
+// Discard forgets a launched job whose root could not be started.
+func (c *Client) Discard(ctx context.Context, name Name) error {
+	return c.call(ctx, request{http.MethodDelete, name.path("", nil), nil, answerLimit}, nil)
+}
+
+// Settle waits out the grace, and no longer than the job's members need.
+func (c *Client) Settle(ctx context.Context, name Name, stop StopRequest) error {
+	return c.call(ctx, request{http.MethodPost, name.path("/settle", nil), stop, stop.Grace.Duration() + answerLimit}, nil)
+}
+
+// Stopped is a job's final report.
+type Stopped struct {
+	*report.Report
+	// NotStored, unless empty, says why the agent could not keep it.
+	NotStored string
+}
+
+// Stop settles and closes a job. For a finished one it returns the stored report.
+func (c *Client) Stop(ctx context.Context, name Name, stop StopRequest) (Stopped, error) {
+	return c.report(ctx, request{http.MethodPost, name.path("/stop", nil), stop, stop.Grace.Duration() + reportLimit})
+}
+
+// Show returns an open job as it stands, or a finished one's stored report.
+func (c *Client) Show(ctx context.Context, name Name) (*report.Report, error) {
+	shown, err := c.report(ctx, request{http.MethodGet, name.path("", nil), nil, reportLimit})
+	return shown.Report, err
+}
+
+func (c *Client) report(ctx context.Context, req request) (result Stopped, err error) {
+	err = c.exchange(ctx, req, func(answer *http.Response) (err error) {
+		result.NotStored = answer.Header.Get(NotStoredHeader)
+		if result.Report, err = report.Read(answer.Body); err != nil {
+			return fmt.Errorf("its report: %w", err)
+		}
+		return nil
+	})
+	return result, err
+}
+
+// List returns the caller's jobs, and for root everyone's.
+func (c *Client) List(ctx context.Context) (list JobList, err error) {
+	err = c.call(ctx, request{http.MethodGet, "/v1/jobs", nil, answerLimit}, &list)
+	return list, err
+}
+
+// Survivors returns the members that began in a job and run now. The job may be finished.
+func (c *Client) Survivors(ctx context.Context, name Name, keep []string) ([]Survivor, error) {
+	var list SurvivorList
+	err := c.call(ctx, request{http.MethodGet, name.path("/survivors", url.Values{"keep": keep}), nil, answerLimit}, &list)
+	return list.Survivors, err
+}
+
+// Lineage returns the origin of every live process that the caller may see.
+func (c *Client) Lineage(ctx context.Context) (*leak.Lineage, error) {
+	lineage := new(leak.Lineage)
+	if err := c.call(ctx, request{http.MethodGet, "/v1/processes", nil, answerLimit}, lineage); err != nil {
+		return nil, err
+	}
+	return lineage, nil
+}
+
+// Quit ends a private agent.
+func (c *Client) Quit(ctx context.Context) error {
+	return c.call(ctx, request{http.MethodPost, QuitPath, nil, greetingLimit}, nil)
+}
