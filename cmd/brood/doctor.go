@@ -1,12 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/doctor"
 )
 
@@ -26,8 +25,7 @@ none), exact, and checks, each with name, verdict, detail and any fix.
 The status is 0 if tracking is exact, through BPF or an agent, and otherwise 1.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			socket := cmp.Or(socket, os.Getenv("BROOD_SOCKET"), "/run/brood/brood.sock")
-			diagnosis := doctor.Examine(cmd.Context(), socket)
+			diagnosis := doctor.Examine(cmd.Context(), agentapi.SocketPath(socket))
 			write := diagnosis.WriteText
 			if asJSON {
 				write = diagnosis.WriteJSON
@@ -42,6 +40,6 @@ The status is 0 if tracking is exact, through BPF or an agent, and otherwise 1.`
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.Flags().StringVar(&socket, "socket", "", "the agent's socket `PATH` (default $BROOD_SOCKET, then /run/brood/brood.sock)")
+	socketFlag(cmd, &socket)
 	return cmd
 }

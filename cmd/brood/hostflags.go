@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/hostview"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
@@ -14,8 +16,16 @@ import (
 
 // agentLineage fetches the lineage from the agent at socket, which is empty
 // unless --socket was given. Without an agent it returns nil and no error.
-func agentLineage(_ context.Context, socket string) (*leak.Lineage, error) {
-	return nil, nil
+func agentLineage(ctx context.Context, socket string) (*leak.Lineage, error) {
+	client, err := agentapi.Dial(ctx, agentapi.SocketPath(socket))
+	// The jobs of an agent in another namespace are beyond what these PIDs can name.
+	refusal, refused := errors.AsType[*agentapi.Error](err)
+	if errors.Is(err, agentapi.ErrNoAgent) || refused && refusal.Code == agentapi.OtherNamespace {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return client.Lineage(ctx)
 }
 
 // hostFlags are common to ps, leaks and reap.

@@ -11,6 +11,8 @@ import (
 
 type runFlags struct {
 	source  job.Source
+	socket  string
+	sudo    bool
 	spec    specFlags
 	ending  endingFlags
 	gates   gateFlags
@@ -42,12 +44,17 @@ that cannot be run, and 127 one that does not exist.`,
 	f.ending.register(cmd)
 	f.spec.register(cmd)
 	cmd.Flags().Var(&f.source, "source", "bpf, procfs, or auto for the best that works here")
+	cmd.Flags().BoolVar(&f.sudo, "sudo", false, "start a collector for this job through sudo; the command gets no privilege")
+	socketFlag(cmd, &f.socket)
 	return cmd
 }
 
 func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 	if len(command) == 0 {
 		return usageErrorf("no command to run; give one, as in: brood run -- npm test")
+	}
+	if f.sudo && f.source == job.Procfs {
+		return usageErrorf("--sudo is for tracking with BPF, which --source procfs rules out; drop one of them")
 	}
 	if err := errors.Join(f.spec.check(), f.ending.check()); err != nil {
 		return err
@@ -59,7 +66,7 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 
 	gateFailed := false
 	status, err := job.Run{
-		Command: command, Spec: f.spec.Spec, Source: f.source, Log: newLogger(),
+		Command: command, Spec: f.spec.Spec, Source: f.source, Socket: f.socket, Sudo: f.sudo, Log: newLogger(),
 		Grace: f.ending.grace, Keep: f.ending.keep, Cleanup: f.ending.cleanup,
 		Publish: func(r *report.Report) error {
 			gateFailed = f.gates.limits().Judge(r)

@@ -3,18 +3,14 @@ package doctor
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
+
+	"github.com/brood/brood/internal/agentapi"
 )
 
-// askAgent returns nil if a run could use the agent at socket. It cannot speak
-// to one yet, so it only tells whether there may be one.
-func askAgent(_ context.Context, socket string) (absent bool, err error) {
-	if _, err := os.Stat(socket); err != nil {
-		return errors.Is(err, fs.ErrNotExist), err
-	}
-	return false, fmt.Errorf("%s exists, but this build cannot ask an agent", socket)
+// askAgent returns nil if a run could use the agent at socket.
+func askAgent(ctx context.Context, socket string) (absent bool, err error) {
+	_, err = agentapi.Dial(ctx, socket)
+	return errors.Is(err, agentapi.ErrNoAgent), err
 }
 
 func (f *facts) checkAgent() Check {

@@ -20,6 +20,9 @@ type Run struct {
 	Command []string
 	Spec    model.Spec
 	Source  Source
+	// Socket is the agent's, if not the usual one. Sudo asks for a private agent instead.
+	Socket string
+	Sudo   bool
 	// Grace is how long the rest of the job may outlive the command.
 	Grace   time.Duration
 	Keep    []string

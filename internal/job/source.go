@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/brood/brood/bpf"
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/model"
 )
 
 // Source is the user's choice of where evidence comes from. It is a pflag.Value.
@@ -36,20 +39,63 @@ func (*Source) Type() string { return "SOURCE" }
 
 const howToGetBPF = "add --sudo, or start the agent"
 
-func (r Run) openCollector(context.Context) (collector, error) {
-	if r.Source == Procfs {
+func (r Run) openCollector(ctx context.Context) (collector, error) {
+	switch {
+	case r.Source == Procfs:
 		return openLocal(engine.Procfs, r.Log)
+	case r.Sudo && os.Geteuid() == 0:
+		return openLocal(engine.BPF, r.Log)
+	case r.Sudo:
+		return openSudo(ctx, r.Log)
 	}
+	client, err := agentapi.Dial(ctx, agentapi.SocketPath(r.Socket))
+	if err != nil {
+		return r.withoutAgent(err)
+	}
+	return &preferred{&remote{client: client, log: r.Log}, r.withoutAgent}, nil
+}
+
+// withoutAgent takes the next source. Why the agent is of no use matters only
+// if that source is worse.
+func (r Run) withoutAgent(why error) (collector, error) {
+	r.Log.Debug().Err(why).Msg("not using the agent")
 	c, err := openLocal(engine.BPF, r.Log)
 	if err == nil {
 		return c, nil
 	}
+	unremarkable := errors.Is(why, agentapi.ErrNoAgent) && agentapi.SocketPath(r.Socket) == agentapi.DefaultSocket
 	if errors.Is(err, bpf.ErrNoPrivilege) {
 		err = fmt.Errorf("%w; %s", err, howToGetBPF)
+	}
+	if !unremarkable {
+		err = fmt.Errorf("%w (%w)", err, why)
 	}
 	if r.Source == BPF {
 		return nil, err
 	}
 	r.Log.Warn().Msgf("polling /proc, which misses short-lived processes, brief peaks, exits and marks: %v", err)
 	return openLocal(engine.Procfs, r.Log)
+}
+
+// preferred is a collector with a stand-in, should it refuse the job.
+type preferred struct {
+	collector
+	standIn func(why error) (collector, error)
+}
+
+func (p *preferred) Launch(ctx context.Context, spec model.Spec, start func() (int, error)) error {
+	tried := false
+	err := p.collector.Launch(ctx, spec, func() (int, error) {
+		tried = true
+		return start()
+	})
+	if tried || p.standIn == nil {
+		return err
+	}
+	next, err := p.standIn(err)
+	if err != nil {
+		return err
+	}
+	p.collector, p.standIn = next, nil
+	return next.Launch(ctx, spec, start)
 }

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/user"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/job"
+	"github.com/brood/brood/procfs"
+)
+
+func newJobCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "job",
+		Short: "Start, stop and read jobs on the agent",
+		Long: `Track a job that brood run cannot wrap, as from a CI runner's hooks. These
+commands need the agent. Each user has job IDs of their own.`,
+		Example: `  brood job start --id build-17
+  brood job stop --id build-17 --json report.json --fail-on-leak --kill-leaks`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usageErrorf("say what to do: start, stop, show or list") },
+	}
+	for _, sub := range []*cobra.Command{newJobStartCommand(), newJobStopCommand(), newJobShowCommand(), newJobListCommand()} {
+		sub.Args, sub.ValidArgsFunction = cobra.NoArgs, cobra.NoFileCompletions
+		sub.Flags().SortFlags = false
+		cmd.AddCommand(sub)
+	}
+	return cmd
+}
+
+func dialAgent(ctx context.Context, socket string) (*agentapi.Client, error) {
+	client, err := agentapi.Dial(ctx, agentapi.SocketPath(socket))
+	if errors.Is(err, agentapi.ErrNoAgent) {
+		err = fmt.Errorf("%w; start `brood agent` as root, or name its socket with --socket or BROOD_SOCKET", err)
+	}
+	return client, err
+}
+
+// jobFlags say which job on which agent is meant.
+type jobFlags struct{ id, user, socket string }
+
+func (f *jobFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.id, "id", "", "the job's `ID`, or ID@SERIAL for an earlier use of it")
+	cmd.Flags().StringVar(&f.user, "user", "", "for root: the `USER` whose job it is, if several have that ID")
+	socketFlag(cmd, &f.socket)
+}
+
+var errNoID = errors.New("name the job with --id ID")
+
+func (f *jobFlags) name() (agentapi.Name, error) {
+	name := agentapi.Name{ID: f.id}
+	if f.id == "" {
+		return name, usageErrorf("%w", errNoID)
+	}
+	if _, _, err := agentapi.SplitName(f.id); err != nil {
+		return name, usageErrorf("%w", err)
+	}
+	if f.user == "" {
+		return name, nil
+	}
+	digits := f.user
+	if account, err := user.Lookup(f.user); err == nil {
+		digits = account.Uid
+	}
+	uid, err := strconv.ParseUint(digits, 10, 32)
+	if err != nil {
+		return name, usageErrorf("--user %q is neither a known name nor a UID", f.user)
+	}
+	name.User = new(uint32(uid))
+	return name, nil
+}
+
+func newJobStartCommand() *cobra.Command {
+	var id, pid, socket string
+	var spec specFlags
+	cmd := &cobra.Command{
+		Use:   "start --id ID [--pid PID]",
+		Short: "Open a job on a running process",
+		Long: `Open a job on a running process of yours, and all that descends from it. What
+runs already is counted, but is never a leak. If the root ends, the agent closes
+the job and keeps its report.
+
+The root is by default the CI runner's worker among the caller's ancestors
+(GitHub, GitLab, Azure, Buildkite), and otherwise the caller's parent.`,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if id == "" {
+				return usageErrorf("%w", errNoID)
+			}
+			var root procfs.Member
+			if cmd.Flags().Changed("pid") {
+				if root, err = parseRSSMember(pid); err != nil || root.PID <= 0 {
+					return usageErrorf("--pid takes PID or PID:START_TICKS, and %q is neither", pid)
+				}
+			}
+			if err := agentapi.CheckID(id); err != nil {
+				return usageErrorf("%w", err)
+			}
+			if err := spec.check(); err != nil {
+				return err
+			}
+			client, err := dialAgent(cmd.Context(), socket)
+			if err != nil {
+				return err
+			}
+			opened, err := job.Adopt(cmd.Context(), client, id, root, spec.Spec)
+			if log := newLogger(); opened.Problem != "" {
+				log.Warn().Msgf("the job is tracked, but %s", opened.Problem)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&id, "id", "", "the job's `ID`: letters, digits and _ . : + -")
+	cmd.Flags().StringVar(&pid, "pid", "", "the job's root, as `PID` or PID:START_TICKS")
+	socketFlag(cmd, &socket)
+	spec.register(cmd)
+	return cmd
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/text"
+)
+
+func newJobListCommand() *cobra.Command {
+	var asJSON bool
+	var socket string
+	cmd := &cobra.Command{
+		Use:   "list [--json]",
+		Short: "List your open and finished jobs, and for root everyone's",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			client, err := dialAgent(cmd.Context(), socket)
+			if err != nil {
+				return err
+			}
+			list, err := client.List(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return printHost(cmd, asJSON, list, writeJobs)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	socketFlag(cmd, &socket)
+	return cmd
+}
+
+func writeJobs(w io.Writer, list agentapi.JobList) error {
+	if len(list.Jobs) == 0 {
+		_, err := fmt.Fprintln(w, "No jobs.")
+		return err
+	}
+	type owned struct {
+		uid uint32
+		id  string
+	}
+	uses := map[owned]int{}
+	for _, job := range list.Jobs {
+		uses[owned{job.UID, job.ID}]++
+	}
+
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tUID\tSTARTED\tPROCESSES\tPEAK\tLEAKED\tSTATE")
+	for _, job := range list.Jobs {
+		id, started, figures, state := job.ID, "-", "-\t-\t-", string(job.State)
+		if uses[owned{job.UID, job.ID}] > 1 {
+			id = job.Name().ID
+		}
+		if job.StartedAt != nil {
+			started = job.StartedAt.Local().Format(time.DateTime)
+		}
+		if o := job.Outcome; o != nil {
+			figures = fmt.Sprintf("%d\t%s\t%d", o.Processes, text.MaybeBytes(o.PeakPrivateBytes), o.Leaked)
+			if !o.Complete {
+				state += ", incomplete"
+			}
+		}
+		if job.Problem != "" {
+			state += ": " + job.Problem
+		}
+		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\n", text.Safe(id), job.UID, started, figures, text.Safe(state))
+	}
+	return table.Flush()
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/job"
+)
+
+func newJobStopCommand() *cobra.Command {
+	var which jobFlags
+	var where outputFlags
+	var gates gateFlags
+	var ending endingFlags
+	cmd := &cobra.Command{
+		Use:   "stop --id ID [flags]",
+		Short: "Close a job, and report on it",
+		Long: `Close a job and report on it, as brood run does when its command ends. What began
+in the job and outlives the grace is leaked, but for this command, the scripts
+that wait for it, and the pipeline that reads it.
+
+For a job that is finished already it takes the stored report, so it is safe to
+repeat. The status is 123 if a gate fails.`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			name, err := which.name()
+			if err = errors.Join(err, ending.check()); err != nil {
+				return err
+			}
+			out, err := where.open()
+			if err != nil {
+				return err
+			}
+			client, err := dialAgent(cmd.Context(), which.socket)
+			if err != nil {
+				return err
+			}
+			stop := job.Stop{Name: name, Grace: ending.grace, Keep: ending.keep, Cleanup: ending.cleanup, Log: newLogger()}
+			r, err := stop.Do(cmd.Context(), client)
+			if r == nil {
+				return err
+			}
+			failed := gates.limits().Judge(r)
+			if err = errors.Join(err, out.write(r)); err != nil || !failed {
+				return err
+			}
+			return exitWith(statusGate)
+		},
+	}
+	which.register(cmd)
+	where.register(cmd)
+	gates.register(cmd)
+	ending.register(cmd)
+	return cmd
+}
+
+func newJobShowCommand() *cobra.Command {
+	var which jobFlags
+	var where outputFlags
+	cmd := &cobra.Command{
+		Use:   "show --id ID [flags]",
+		Short: "Report on an open or a finished job",
+		Long: `Report on a job, and change nothing. For an open job, its members' memory is read
+from /proc now. For a finished one, this is the stored report.`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			name, err := which.name()
+			if err != nil {
+				return err
+			}
+			out, err := where.open()
+			if err != nil {
+				return err
+			}
+			client, err := dialAgent(cmd.Context(), which.socket)
+			if err != nil {
+				return err
+			}
+			r, err := client.Show(cmd.Context(), name)
+			if err != nil {
+				return err
+			}
+			out.preferStdout()
+			return out.write(r)
+		},
+	}
+	which.register(cmd)
+	where.register(cmd)
+	return cmd
+}

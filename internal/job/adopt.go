@@ -1,0 +1,72 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/procfs"
+)
+
+// Adopt opens a job on the agent. Without a root, it takes the CI runner's
+// worker among the caller's ancestors, or else the caller's parent.
+func Adopt(ctx context.Context, client *agentapi.Client, id string, root procfs.Member, spec model.Spec) (agentapi.Job, error) {
+	if root.PID == 0 {
+		line := ancestors(os.Getppid())
+		if len(line) == 0 {
+			return agentapi.Job{}, errors.New("brood's parent is out of sight; name the job's root with --pid")
+		}
+		chosen := defaultRoot(line, uint32(os.Getuid()))
+		root = procfs.Member{PID: chosen.PID, StartTicks: &chosen.StartTicks}
+	}
+	return client.Start(ctx, agentapi.StartRequest{
+		ID: id, Root: &agentapi.Root{PID: root.PID, StartTicks: root.StartTicks},
+		MaxProcesses: spec.MaxProcesses, FullArgv: spec.FullArgv, CI: currentCI(),
+	})
+}
+
+type ancestor struct {
+	procfs.Stat
+	uid uint32
+}
+
+// ancestors returns a process and those above it, as far as they can be read.
+func ancestors(pid int) (line []ancestor) {
+	for pid > 0 && !slices.ContainsFunc(line, func(a ancestor) bool { return a.PID == pid }) {
+		process, err := procfs.Default().Open(procfs.Member{PID: pid})
+		if err != nil {
+			break
+		}
+		stat, statErr := process.Stat()
+		status, err := process.Status()
+		_ = process.Close()
+		if statErr != nil || err != nil {
+			break
+		}
+		line, pid = append(line, ancestor{stat, status.UID}), stat.PPID
+	}
+	return line
+}
+
+// defaultRoot looks for the nearest process that lasts for one whole CI job.
+func defaultRoot(line []ancestor, uid uint32) ancestor {
+	for i, a := range line {
+		switch a.Name {
+		// GitHub, Azure, and Buildkite's bootstrap, start one of these for each job.
+		case "Runner.Worker", "Agent.Worker", "buildkite-agent":
+			return a
+		// This serves many jobs at once, each in a shell that it starts, perhaps through su.
+		case "gitlab-runner", "gitlab-ci-multi":
+			for _, below := range slices.Backward(line[:i]) {
+				if below.uid == uid {
+					return below
+				}
+			}
+			return line[0]
+		}
+	}
+	return line[0]
+}
