@@ -1,0 +1,37 @@
+package main
+
+import (
+	"math"
+	"testing"
+)
+
+func TestSummarise(t *testing.T) {
+	share := figure{Label: "x", Unit: "%"}
+	for name, c := range map[string]struct {
+		figure figure
+		values []float64
+		want   row
+	}{
+		"no target":        {share, []float64{1, 2}, row{"x", "1.5%", "1 to 2", "", ""}},
+		"the median rules": {share.atMost(2), []float64{9, 1, 2}, row{"x", "2%", "1 to 9", "at most 2%", "met"}},
+		"under is strict":  {share.under(2), []float64{2}, row{"x", "2%", "", "under 2%", "**missed**"}},
+		"too low":          {share.within(3), []float64{-4}, row{"x", "-4%", "", "within 3%", "**missed**"}},
+		"one bad round":    {count("x", 0).always(0), []float64{0, 1, 0}, row{"x", "0", "0 to 1", "always 0", "**missed**"}},
+		"unknown":          {share.atLeast(3), []float64{math.NaN()}, row{"x", "NaN%", "", "at least 3%", "**missed**"}},
+	} {
+		if got := summarise(c.figure, c.values); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestScaleRunsOnlyWhenNamed(t *testing.T) {
+	all, err := choose("", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	scale, err := choose("^scale", 0)
+	if err != nil || len(scale) == 0 || len(all)+len(scale) != len(benchmarks) {
+		t.Errorf("of %d benchmarks %d run by default and %d by name (%v)", len(benchmarks), len(all), len(scale), err)
+	}
+}
