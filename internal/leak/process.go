@@ -1,6 +1,7 @@
 package leak
 
 import (
+	"bytes"
 	"cmp"
 	"path"
 	"slices"
@@ -167,7 +168,7 @@ func (p *process) isShell() bool {
 
 // script returns the base name of what an interpreter runs.
 func (p *process) script() string {
-	return model.ScriptOf(p.program().executable, chromium.SplitArgs(p.program().raw))
+	return model.ScriptOf(p.program().executable, chromium.SplitArgs(bytes.TrimRight(p.program().raw, "\x00")))
 }
 
 // isNamed reports whether a name given to --keep means p.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -88,6 +89,25 @@ func TestReapCommand(t *testing.T) {
 		h.contains(run(testkit.PlainUser, "--yes"), "Ended 1 tree", "removed  "+profile)
 		if len(h.others()) > 0 || exists(profile) {
 			h.Error("the tree or its profile is still there")
+		}
+	})
+}
+
+func TestSignalsGoThroughPidfdsDeepestFirst(t *testing.T) {
+	isolate(t, func(h host) {
+		root := h.detach("sh", "-c", h.fake("fake")+" --headless "+port+"; true")
+		members := h.awaitTree(root, 3).Members
+		h.letAnHourPass()
+		h.must(h.command(testkit.NeedProgram(h, "strace"), "-fy", "-o", temp+"/trace", "-e", "trace=kill,pidfd_send_signal", "-e", "signal=none",
+			paths["brood"], "reap", "--yes", "--pressure=any", "--min-footprint=1K").Run())
+		trace, err := os.ReadFile(temp + "/trace")
+		h.must(err)
+		var got []string
+		for _, match := range regexp.MustCompile(`</proc/(\d+)>, SIGTERM`).FindAllSubmatch(trace, -1) {
+			got = append(got, string(match[1]))
+		}
+		if want := fmt.Sprint(members[2].PID, members[1].PID, root); strings.Join(got, " ") != want || strings.Contains(string(trace), "kill(") {
+			h.Errorf("want SIGTERM for %s and no kill, got:\n%s", want, trace)
 		}
 	})
 }

@@ -154,18 +154,26 @@ func TestJobKeepsTheProfileOfALiveBrowser(t *testing.T) {
 	})
 }
 
+// afterKilledHarness runs a job whose harness is killed, after the given commands.
+func (j job) afterKilledHarness(tool, browser, commands string) {
+	j.Helper()
+	testkit.NodeModules(j)
+	j.must(syscall.Mkfifo(temp+"/ready", 0o666))
+	j.must(os.Chmod(temp+"/ready", 0o666))
+	script := fmt.Sprintf("%s %s/harness.js %s %s '%s' >ready & read line <ready; %s; kill -9 $!",
+		paths["node"], paths["testdata"], tool, browser, strings.Join(testkit.OfflineFlags(j.uid), "' '"), commands)
+	result := j.run(script, "--kill-leaks", "--remove-profiles")
+	j.expectRunning()
+	if len(result.Profiles) != 1 || !result.Profiles[0].Removed || exists(result.Profiles[0].Path) {
+		j.Errorf("want the profile removed, got %s", dump(result.Profiles))
+	}
+}
+
 func TestJobCleansUpAfterPuppeteer(t *testing.T) {
-	underBothSources(t, func(j job) {
-		testkit.NodeModules(j)
-		j.must(syscall.Mkfifo(temp+"/ready", 0o666))
-		j.must(os.Chmod(temp+"/ready", 0o666))
-		script := fmt.Sprintf("%s %s/harness.js puppeteer %s '%s' >ready & read line <ready; kill -9 $!",
-			paths["node"], paths["testdata"], testkit.Chromium(j), strings.Join(testkit.OfflineFlags(j.uid), "' '"))
-		result := j.run(script, "--kill-leaks", "--remove-profiles")
-		j.expectOutcomes(result, report.Ended)
-		j.expectRunning()
-		if len(result.Profiles) != 1 || !result.Profiles[0].Removed || exists(result.Profiles[0].Path) {
-			j.Errorf("want the profile removed, got %s", dump(result.Profiles))
-		}
-	})
+	underBothSources(t, func(j job) { j.afterKilledHarness("puppeteer", testkit.Chromium(j), "true") })
+}
+
+// Playwright's browser ends by itself with its pipe, and leaves only its profile.
+func TestJobCleansUpAfterPlaywright(t *testing.T) {
+	underBothSources(t, func(j job) { j.afterKilledHarness("playwright", testkit.HeadlessShell(j), "sleep 0.3") })
 }

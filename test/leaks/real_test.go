@@ -103,6 +103,14 @@ func TestChromeDriver(t *testing.T) {
 	})
 }
 
+func TestChromeDriverOverAPipe(t *testing.T) {
+	isolate(t, func(h host) {
+		testkit.NeedProgram(h, "chromedriver")
+		h.kill(h.harness(0, "webdriver.js", "9515", testkit.Chromium(h), "--headless", "--remote-debugging-pipe"))
+		h.contains(dump(h.expect(lenient(), leak.Leaked, leak.Busy).Members), "--remote-debugging-pipe")
+	})
+}
+
 func TestPlaywright(t *testing.T) {
 	isolate(t, func(h host) {
 		harness := h.harness(0, "harness.js", "playwright", testkit.HeadlessShell(h))

@@ -228,6 +228,14 @@ func TestContainerInitIsManaged(t *testing.T) {
 	})
 }
 
+func TestCommandOfAContainerInitIsManaged(t *testing.T) {
+	isolate(t, func(h host) {
+		h.must(os.Symlink(testkit.NeedProgram(h, "timeout"), temp+"/tini"))
+		h.must(h.command("unshare", "--pid", "--fork", temp+"/tini", "600", h.fake("fake"), "--headless", port).Start())
+		h.contains(h.expect(lenient(), leak.Leaked, leak.Managed).Why[leak.Managed], "command of the container init")
+	})
+}
+
 func TestOrphanInAContainer(t *testing.T) {
 	isolate(t, func(h host) {
 		container := h.command("unshare", "--pid", "--fork", "sh", "-c", "("+h.fake("fake")+" --headless "+port+" &); exec sleep 600")
