@@ -34,6 +34,10 @@ type host struct{ *testing.T }
 // isolate runs body alone in new PID, mount and network namespaces.
 func isolate(t *testing.T, body func(host)) {
 	t.Helper()
+	// Or every run in a namespace would build brood again.
+	if err := os.Setenv("BROOD_BINARY", testkit.Brood(t)); err != nil {
+		t.Fatal(err)
+	}
 	t.Parallel()
 	if !testkit.InPIDNamespace(t, "--net") {
 		return
