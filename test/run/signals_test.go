@@ -46,6 +46,19 @@ func TestKeysSignalOnce(t *testing.T) {
 	})
 }
 
+// timeout(1) moves to a group of its own, which the terminal does not signal.
+func TestCtrlCReachesACommandThatLeftTheGroup(t *testing.T) {
+	eachSource(t, func(t *testing.T, source string) {
+		job := broodtest.New(t, from(source), "timeout", "20", "sh", "-c", "echo ready; exec sleep 600")
+		keyboard := onTerminal(t, job)
+		awaitOutput(t, job.Start(), "ready")
+		send(t, keyboard, "\x03")
+		if result := job.Wait(); result.Status != 128+int(syscall.SIGINT) {
+			t.Errorf("status %d, want that of SIGINT", result.Status)
+		}
+	})
+}
+
 func TestSignalsToBroodAreForwardedOnce(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
 		for name, attach := range inputs {

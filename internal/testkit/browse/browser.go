@@ -70,7 +70,8 @@ func Launch(ctx context.Context, path string, flags ...string) (*Browser, error)
 	ctx, b.kill = chromedp.NewExecAllocator(ctx, options...)
 	b.ctx, _ = chromedp.NewContext(ctx) // b.kill ends it too
 	if err := chromedp.Do(b.ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("start %s: %w", path, err), b.discard())
+		err = fmt.Errorf("start %s: %w\nTo try another browser, set CHROME to its executable", path, err)
+		return nil, errors.Join(err, b.discard())
 	}
 	return b, nil
 }
