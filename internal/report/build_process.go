@@ -34,7 +34,7 @@ func (b *builder) buildProcesses() {
 		b.processes[i] = Process{
 			ID: ProcessID(from.ID), PID: from.ID.PID, StartTicks: from.ID.StartTicks(),
 			Parent: b.reference(from.Parent), Browser: b.reference(from.Browser),
-			Role: Role(from.Role.String()), Program: b.program(from), Started: b.since(from.ID.Start),
+			Role: Role(from.Role.String()), Program: b.program(from), Started: b.since(from.ID.Start), PeakMark: from.PeakMark,
 			Adopted: from.Adopted, ParentInferred: from.ParentInferred, Crashed: from.Crashed, Leaked: from.Leaked, Kept: from.Kept,
 		}
 		if from.Mark != nil {

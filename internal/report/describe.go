@@ -113,9 +113,12 @@ func InMark(name string) string {
 	return `, in mark "` + Shorten(name, markRunes) + `"`
 }
 
-// StartedIn is InMark for the mark under which a process was created.
-func StartedIn(mark string) string {
-	return strings.Replace(InMark(mark), "in mark", "started in", 1)
+// PeakedIn returns `, peaked in "NAME"`, or nothing if no mark applied.
+func (p *Process) PeakedIn() string {
+	if p.PeakMark == nil {
+		return ""
+	}
+	return strings.Replace(InMark(*p.PeakMark), "in mark", "peaked in", 1)
 }
 
 // Shorten cuts the middle out of a string of more than limit characters:

@@ -15,8 +15,11 @@ func appendProcess(b []byte, p *Process) ([]byte, error) {
 		key(`,"browser":`).reference(p.Browser).
 		key(`,"role":`).role(p.Role).
 		program(p.Program).
-		optional(`,"mark":`, p.Mark).
-		key(`,"started_ms":`).millis(&p.Started).
+		optional(`,"mark":`, p.Mark)
+	if p.PeakMark != nil {
+		o = o.key(`,"peak_mark":`).str(*p.PeakMark)
+	}
+	o = o.key(`,"started_ms":`).millis(&p.Started).
 		key(`,"cpu_ms":`).millis(p.CPU).
 		key(`,"peak_rss_bytes":`).unsigned(p.PeakRSSBytes).
 		key(`,"peak_private_bytes":`).unsigned(p.PeakPrivateBytes).

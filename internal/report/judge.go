@@ -84,8 +84,8 @@ func compared(value, limit uint64) string {
 	return fmt.Sprintf("%s, within the limit of %s", text.Bytes(value), text.Bytes(limit))
 }
 
-func (r *Report) withPeak(_ int, p *Process) string {
-	return p.Label() + " " + text.MaybeBytes(p.PeakPrivateBytes) + r.MarkOfPeak(p)
+func withPeak(_ int, p *Process) string {
+	return p.Label() + " " + text.MaybeBytes(p.PeakPrivateBytes) + p.PeakedIn()
 }
 
 func judgePeak(r *Report, limit uint64) Gate {
@@ -104,7 +104,7 @@ func judgePeak(r *Report, limit uint64) Gate {
 	}
 	if len(r.AtPeak) == 0 {
 		heaviest, _ := r.Heaviest(gateProcesses, func(p *Process) bool { return p.PeakPrivateBytes != nil })
-		gate.blame(heaviest, 0, r.withPeak)
+		gate.blame(heaviest, 0, withPeak)
 		return gate
 	}
 	index := r.Index()
@@ -131,7 +131,7 @@ func judgeRenderers(r *Report, limit uint64) Gate {
 	_, unknown := r.Heaviest(0, func(p *Process) bool { return p.IsRenderer() && p.PeakPrivateBytes == nil })
 	switch {
 	case total > 0:
-		gate.blame(over, total, r.withPeak)
+		gate.blame(over, total, withPeak)
 	case unknown > 0:
 		gate.doubt("the peak of " + text.Count(unknown, "renderer", "renderers") + " is unknown")
 	case mayHaveFoldedRendererOver(r, limit):
@@ -174,7 +174,7 @@ func judgeCrashes(r *Report) Gate {
 	if r.Totals.Crashed > 0 {
 		crashed, _ := r.Heaviest(gateProcesses, func(p *Process) bool { return p.Crashed })
 		gate.blame(crashed, r.Totals.Crashed, func(_ int, p *Process) string {
-			return p.Label() + " " + p.Fate() + r.MarkOfPeak(p)
+			return p.Label() + " " + p.Fate() + p.PeakedIn()
 		})
 	}
 	return gate

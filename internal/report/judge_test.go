@@ -67,9 +67,8 @@ func TestTheMarkBehindAPeak(t *testing.T) {
 		return report.Mark{Name: name, PeakPrivateBytes: new(mib * reporttest.MiB), Started: from, Ended: 8000, PeakAt: &peakAt}
 	}
 	r.Marks = []report.Mark{mark("suite", 400, 0, 4200), mark("test", 300, 3500, 4200), mark("other worker", 350, 4000, 7000)}
-	r.Processes[5].Mark = "the test before"
 	report.Limits{MaxPeak: new(uint64), MaxRenderer: new(uint64)}.Judge(r)
-	if !strings.Contains(r.Gates[0].Message, `in mark "test"`) || !strings.Contains(r.Gates[1].Message, `220 MiB, during "test"`) {
+	if !strings.Contains(r.Gates[0].Message, `in mark "test"`) || !strings.Contains(r.Gates[1].Message, `220 MiB, peaked in "pays by card"`) {
 		t.Errorf("%+v", r.Gates)
 	}
 }

@@ -73,18 +73,6 @@ func (r *Report) MarkAtPeak() *Mark {
 	return cmp.Or(innermost, heaviest)
 }
 
-// MarkOfPeak says which mark a process's own peak belongs to, as far as the
-// report knows. Chromium starts a spare renderer ahead of need, often under the
-// mark before the one that fills it, so the mark of its creation can mislead.
-func (r *Report) MarkOfPeak(p *Process) string {
-	if len(r.AtPeak) > 0 && r.AtPeak[0].Process == p.ID && p.PeakPrivateBytes != nil && r.AtPeak[0].PrivateBytes > *p.PeakPrivateBytes/4*3 {
-		if mark := r.MarkAtPeak(); mark != nil {
-			return `, during "` + Shorten(mark.Name, markRunes) + `"`
-		}
-	}
-	return StartedIn(p.Mark)
-}
-
 // RolesAtPeak splits the private peak by role. It is nil unless the timeline
 // has a sample within 2% of the peak.
 func (r *Report) RolesAtPeak() map[string]uint64 {

@@ -20,12 +20,12 @@ func rss(size *uint64) string {
 	return text.Bytes(*size) + " RSS"
 }
 
-func (m maker) heavy(p *report.Process) Entry {
-	return about(p, p.PeakPrivateBytes, cmp.Or(m.MarkOfPeak(p), rss(p.PeakRSSBytes)))
+func heavy(p *report.Process) Entry {
+	return about(p, p.PeakPrivateBytes, cmp.Or(p.PeakedIn(), rss(p.PeakRSSBytes)))
 }
 
-func (m maker) crash(p *report.Process) Entry {
-	entry := about(p, p.PeakPrivateBytes, m.MarkOfPeak(p))
+func crash(p *report.Process) Entry {
+	entry := about(p, p.PeakPrivateBytes, p.PeakedIn())
 	entry.What += " " + p.Fate()
 	return entry
 }
@@ -40,11 +40,11 @@ func kept(p *report.Process) Entry {
 
 func (m maker) holder(h report.Holder) Entry {
 	p := m.index.Process(h.Process)
-	return about(p, &h.PrivateBytes, m.MarkOfPeak(p))
+	return about(p, &h.PrivateBytes, p.PeakedIn())
 }
 
 func mark(m report.Mark) Entry {
-	entry := Entry{Bytes: m.PeakPrivateBytes, What: report.Shorten(m.Name, 300), Detail: Processes(m.Processes)}
+	entry := Entry{Bytes: m.PeakPrivateBytes, What: report.Shorten(m.Name, 300), Detail: "started " + Processes(m.Processes)}
 	if m.Leaked > 0 {
 		entry.Detail += ", " + text.Count(m.Leaked, "leaked", "leaked")
 	}

@@ -111,7 +111,7 @@ func (d *document) sections(short *digest.Digest, rows int) {
 	d.section("Zombies", short.Zombies, few, "", "Process", "Parent")
 	d.section("Kept", short.Kept, few, "Holds:", "Process", "")
 	d.section("Profiles", short.Profiles, few, "", "Directory", "Outcome")
-	d.section("Heaviest marks", short.Marks, min(rows, 20), "Private peak:", "Mark", "Started")
+	d.section("Heaviest marks", short.Marks, min(rows, 20), "Private peak:", "Mark", "Processes")
 	browsers := short.Browsers
 	if browsers.Total > few {
 		browsers = short.Programs

@@ -86,7 +86,7 @@ func row(p *report.Process, position, parent int, words *dictionary) []any {
 	last = cmp.Or(last, &report.Memory{})
 	return []any{
 		position, parent, p.PID, words.add(p.Title()), words.add(string(p.Role)), words.add(command(p.Program)),
-		words.add(p.Mark), words.add(strings.Join(state, " ")), words.add(fate),
+		words.add(p.Mark), words.add(*cmp.Or(p.PeakMark, new(string))), words.add(strings.Join(state, " ")), words.add(fate),
 		p.Started, end, p.CPU, p.PeakPrivateBytes, p.PeakRSSBytes, last.PrivateBytes, last.RSSBytes,
 	}
 }

@@ -68,7 +68,8 @@ func Clean() *report.Report {
 		},
 	}
 	r.Processes[0].Script = "test.js"
-	r.Processes[4].Mark, r.Processes[5].Mark, r.Processes[6].Mark = "logs in", "pays by card", "pays by card"
+	r.Processes[4].Mark, r.Processes[5].Mark, r.Processes[6].Mark = "logs in", "logs in", "pays by card"
+	r.Processes[5].PeakMark = new("pays by card")
 	for i, held := range []uint64{0, 20, 60, 220, 90, 0} {
 		r.Timeline = append(r.Timeline, report.Sample{
 			At: report.Millis(1400 * i), Processes: 5, RSSBytes: (680 + held) * MiB, PrivateBytes: (180 + held) * MiB,
@@ -115,7 +116,7 @@ func Named(name string) *report.Report {
 	r.Timeline[3].ByRole[name] = 300 * MiB
 	r.Processes[3].Role = report.Role(name)
 	for i := range r.Processes {
-		r.Processes[i].Mark = name
+		r.Processes[i].Mark, r.Processes[i].PeakMark = name, &name
 		r.Processes[i].Program = &report.Program{Name: name, Executable: name, Script: name, Flags: []string{name}, Argv: []string{name}}
 	}
 	report.Limits{MaxPeak: mib(1), MaxRenderer: mib(1), FailOnLeak: true, FailOnCrash: true, RequireComplete: true}.Judge(r)

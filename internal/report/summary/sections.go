@@ -54,9 +54,12 @@ func (p *page) ranking(title string, section digest.Section, n int) {
 		if pid, ok := strings.CutPrefix(e.What, "renderer ("); ok && title == "Renderers" {
 			e.What = strings.TrimSuffix(pid, ")")
 		}
-		words := wrap(e.What, wordsWidth, 1)[0]
-		if room := wordsWidth - columns(words) - 2; e.Detail != "" && room >= min(len(e.Detail), 20) {
-			words += p.paint(faint, ", "+wrap(e.Detail, room, 1)[0])
+		words := ending(e.What, wordsWidth)
+		room := wordsWidth - columns(words) - len(", ")
+		if lead, mark, quoted := strings.Cut(e.Detail, `"`); quoted && room-len(lead) > 12 {
+			words += p.paint(faint, ", "+lead+`"`+ending(mark, room-len(lead)-1))
+		} else if !quoted && e.Detail != "" && len(e.Detail) <= room {
+			words += p.paint(faint, ", "+text.Safe(e.Detail))
 		}
 		p.line(label, text.MaybeBytes(e.Bytes), plain, words)
 		label = ""

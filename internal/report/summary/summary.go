@@ -75,12 +75,12 @@ func (p *page) totals() {
 	t := p.r.Totals
 	peak := "private" + report.At(t.PeakAt)
 	if t.PeakPrivateUpperBytes != nil {
-		peak += ", at most " + text.Bytes(*t.PeakPrivateUpperBytes)
+		peak += " (at most " + text.Bytes(*t.PeakPrivateUpperBytes) + " with copy-on-write)"
 	}
-	if cells := min(wordsWidth-len(peak)-2, 20); p.Blocks && cells >= 10 {
-		peak += "  " + p.paint(cyan, sparkline(p.r, cells))
+	p.row("Peak", text.MaybeBytes(t.PeakPrivateBytes), strong, peak, 2)
+	if line := sparkline(p.r, wordsWidth); line != "" && p.Blocks && p.room.airy {
+		p.line("", "", plain, p.paint(cyan, line))
 	}
-	p.line("Peak", text.MaybeBytes(t.PeakPrivateBytes), strong, peak)
 	p.line("", text.MaybeBytes(t.PeakRSSBytes), plain, "RSS"+p.paint(faint, ", which counts a shared page in every process"))
 	if limit := digest.Limit(p.r); limit != nil {
 		words, colour := "for the cgroup", plain

@@ -52,8 +52,8 @@ func TestCleanJobFitsOneScreen(t *testing.T) {
 	out := render(t, Write, reporttest.Clean(), Style{Blocks: true})
 	t.Log("\n" + out)
 	mustFit(t, out, screenHeight)
-	mustSay(t, out, "node test.js exited 0 after 9.0 s", "400 MiB private at 4.2 s, at most 450 MiB", "900 MiB RSS", "1.00 GiB for the cgroup",
-		"2 renderer", `220 MiB pid 1005, during "pays by card"`, "400 MiB pays by card", "Evidence complete")
+	mustSay(t, out, "node test.js exited 0 after 9.0 s", "400 MiB private at 4.2 s (at most 450 MiB", "900 MiB RSS", "1.00 GiB for the cgroup",
+		"2 renderer", `220 MiB pid 1005, peaked in "pays by card"`, "400 MiB pays by card", "Evidence complete")
 }
 
 func TestTroubleIsNeverLeftOut(t *testing.T) {
@@ -133,4 +133,13 @@ func BenchmarkWrite(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
+}
+
+func TestALongMarkKeepsItsEnd(t *testing.T) {
+	r := reporttest.Clean()
+	name := strings.Repeat("suite > ", 12) + "holds 200 MiB"
+	r.Marks[1].Name, r.Processes[5].PeakMark = name, &name
+	out := render(t, Write, r, Style{})
+	mustFit(t, out, screenHeight)
+	mustSay(t, out, `peaked in "...`, `holds 200 MiB"`, "400 MiB ...")
 }

@@ -49,6 +49,16 @@ func squeeze(words string, limit int) string {
 	return head + strings.TrimPrefix(words, prefix(words, columns(words)-(limit-columns(head))+1))
 }
 
+// ending makes a name safe, and fits it by leaving out its start: a test's name
+// ends in the part that tells.
+func ending(name string, limit int) string {
+	name = text.Safe(name)
+	if excess := columns(name) - limit; excess > 0 {
+		return "..." + strings.TrimPrefix(name, prefix(name, excess+len("...")+1))
+	}
+	return name
+}
+
 func prefix(s string, limit int) string {
 	for i, r := range s {
 		if limit -= runeColumns(r); limit < 0 {

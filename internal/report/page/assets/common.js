@@ -7,12 +7,13 @@ const data = JSON.parse(byId("data").textContent);
 const processes = [];
 const byPosition = [];
 for (const row of data.rows) {
-  const [position, above, pid, title, role, command, mark, state, fate, start, end, cpu, peak, peakRSS, last, lastRSS] = row;
+  const [position, above, pid, title, role, command, mark, peakMark, state, fate, start, end, cpu, peak, peakRSS, last, lastRSS] = row;
   const { words } = data;
   const parent = byPosition[above];
   byPosition[position] = {
     order: processes.length, parent, depth: parent ? parent.depth + 1 : 0, hasChildren: false, closed: false,
-    pid, title: words[title], role: words[role], command: words[command], mark: words[mark], state: words[state], fate: words[fate],
+    pid, title: words[title], role: words[role], command: words[command], mark: words[mark], peakMark: words[peakMark],
+    state: words[state], fate: words[fate],
     start, end, cpu, peak, peakRSS, last, lastRSS,
   };
   processes.push(byPosition[position]);

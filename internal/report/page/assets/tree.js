@@ -18,7 +18,7 @@ function showTree(tree, search) {
   }
 
   function isMatch(p, term) {
-    p.haystack ??= `${p.title}\n${p.pid}\n${p.role}\n${p.mark}\n${p.state}\n${p.fate}\n${p.command}`.toLowerCase();
+    p.haystack ??= `${p.title}\n${p.pid}\n${p.role}\n${p.mark}\n${p.peakMark}\n${p.state}\n${p.fate}\n${p.command}`.toLowerCase();
     return p.haystack.includes(term);
   }
 
@@ -83,7 +83,7 @@ function showTree(tree, search) {
     tree.scrollTop = Math.min(Math.max(tree.scrollTop, top + rowHeight - tree.clientHeight), top);
     draw();
     const facts = {
-      Process: `${p.title} (pid ${p.pid})`, Role: p.role, State: p.state, Mark: p.mark,
+      Process: `${p.title} (pid ${p.pid})`, Role: p.role, State: p.state, "Started in": p.mark, "Peaked in": p.peakMark,
       Parent: p.parent && `${p.parent.title} (pid ${p.parent.pid})`, Started: jobEnd > 0 && time(p.start),
       End: p.end === null ? p.fate : `${p.fate} at ${time(p.end)}`, CPU: time(p.cpu),
       Peak: `${bytes(p.peak)} private, ${bytes(p.peakRSS)} RSS`,
