@@ -40,6 +40,13 @@ func kept(p *report.Process) Entry {
 
 func (m maker) holder(h report.Holder) Entry {
 	p := m.index.Process(h.Process)
+	// A process that peaked under another mark says nothing of this moment.
+	at := m.Totals.PeakAt
+	if at == nil || p.PeakMark == nil || !slices.ContainsFunc(m.Marks, func(mark report.Mark) bool {
+		return mark.Name == *p.PeakMark && mark.Started <= *at && *at <= mark.Ended
+	}) {
+		return about(p, &h.PrivateBytes)
+	}
 	return about(p, &h.PrivateBytes, p.PeakedIn())
 }
 
