@@ -59,16 +59,28 @@ func TestAccuracyOfAJob(t *testing.T) {
 	}
 }
 
-// A process's last reading comes before its exit, which takes CPU too, and so
-// only a figure that is too low can be called wrong. Reading the clock also
-// makes the kernel charge the running time slice, which it otherwise has not.
-func TestCPUIncludesEndedThreads(t *testing.T) {
-	o := play(t, "busy", "5", "30")
-	o.wantExact()
-	for _, w := range o.labelled("child") {
-		cpu := o.record(w).CPU
-		if cpu == nil || cpu.Duration() < w.CPU-time.Millisecond || cpu.Duration() > 2*w.CPU {
-			t.Errorf("a child used %v ms of CPU by the report, and %v by its own clock", value(cpu), w.CPU)
-		}
+// The kernel charges CPU time at a tick or a switch, so at the exit hook the last
+// slice is still missing. So is the rest of the exit, which wait does count.
+func TestAccuracyOfCPUTime(t *testing.T) {
+	const count = 10
+	for _, rounds := range []string{"0", "50000000"} {
+		t.Run(rounds+" rounds", func(t *testing.T) {
+			o := play(t, "busy", strconv.Itoa(count), rounds)
+			o.wantExact()
+			var total time.Duration
+			for _, w := range o.labelled("child") {
+				cpu := o.record(w).CPU
+				if cpu == nil {
+					t.Fatalf("the CPU time of %d is unknown", w.PID)
+				}
+				total += cpu.Duration()
+			}
+			got, truth := total/count, o.witness("root").ChildrenCPU/count
+			// Without the thread that ended early, a busy child would show half.
+			if got > truth+time.Microsecond || rounds != "0" && got < truth*2/3 {
+				t.Errorf("a child used %v of CPU on average, want a little less than %v", got, truth)
+			}
+			t.Logf("accuracy: CPU time of %v: %v on average", truth.Round(time.Microsecond), (got - truth).Round(time.Microsecond))
+		})
 	}
 }

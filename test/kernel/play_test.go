@@ -30,7 +30,8 @@ type witness struct {
 	UID        uint32 `json:"uid"`
 	EUID       uint32 `json:"euid"`
 
-	CPU time.Duration `json:"cpu_ns"`
+	// ChildrenCPU is what the children that it has collected used.
+	ChildrenCPU time.Duration `json:"children_cpu"`
 
 	// These are bytes. All but Hugetlb are counted in the page tables.
 	RSS             uint64 `json:"rss"`

@@ -1,8 +1,6 @@
 // Processes whose threads do not end in the usual order.
 #include "scenario.h"
 
-#include <time.h>
-
 enum { THREADS = 16 };
 
 static pthread_barrier_t start_line;
@@ -31,22 +29,21 @@ SCENARIO(thread_race) {
 	}
 }
 
-static void *spin(void *milliseconds) {
-	struct timespec used;
-	do
-		CHECK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used));
-	while (used.tv_sec * 1000 + used.tv_nsec / 1000000 < (long)milliseconds);
+// Reading a CPU clock instead would make the kernel bring its books up to date.
+static void *spin(void *rounds) {
+	for (volatile long left = (long)rounds; left > 0; left--)
+		continue;
 	return NULL;
 }
 
-// busy COUNT MILLISECONDS: one child after another uses that much CPU twice,
-// first in a thread that ends early.
+// busy COUNT ROUNDS: one child after another spins twice, first in a thread
+// that ends early.
 SCENARIO(busy) {
-	void *milliseconds = (void *)atol(args[1]);
+	void *rounds = (void *)atol(args[1]);
 	for (int i = 0; i < atoi(args[0]); i++) {
 		if (!start_child()) {
-			pthread_join(start_thread(spin, milliseconds), NULL);
-			spin(milliseconds);
+			pthread_join(start_thread(spin, rounds), NULL);
+			spin(rounds);
 			finish("child", 0);
 		}
 		collect_children();

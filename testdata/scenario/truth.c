@@ -3,7 +3,7 @@
 #include "scenario.h"
 
 #include <poll.h>
-#include <time.h>
+#include <sys/resource.h>
 
 pid_t creator;
 
@@ -37,6 +37,8 @@ static long bytes(const char *text, const char *key) {
 	return atol(line + strlen(key)) * 1024;
 }
 
+static long nanoseconds(struct timeval time) { return time.tv_sec * 1000000000 + time.tv_usec * 1000; }
+
 pid_t self(void) {
 	char link[16] = "";
 	CHECK(readlink("/proc/self", link, sizeof link - 1));
@@ -57,17 +59,17 @@ static void print_truth(struct fate fate, bool is_note) {
 	snprintf(line, sizeof line, "%ld%s", bytes(status, "\nVmRSS:"), stat_field(stat, 22));
 	// status shows the kernel's lagging counters; this walks the page tables.
 	must_read_file("/proc/thread-self/smaps_rollup", pages, sizeof pages);
-	struct timespec cpu;
-	CHECK(clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu));
+	struct rusage children;
+	CHECK(getrusage(RUSAGE_CHILDREN, &children));
 
 	int length = snprintf(line, sizeof line,
 		"{\"label\":\"%s\",\"note\":%s,\"pid\":%d,\"start_ticks\":%ld,\"creator\":%d,"
-		"\"code\":%d,\"signal\":%d,\"lingers\":%s,\"uid\":%u,\"euid\":%u,\"cpu_ns\":%ld,"
+		"\"code\":%d,\"signal\":%d,\"lingers\":%s,\"uid\":%u,\"euid\":%u,\"children_cpu\":%ld,"
 		"\"rss\":%ld,\"anonymous\":%ld,\"swap\":%ld,\"pss_anon\":%ld,"
 		"\"transparent_huge\":%ld,\"hugetlb\":%ld}\n",
 		fate.label, is_note ? "true" : "false", atoi(stat), atol(stat_field(stat, 22)), fate.creator,
 		fate.code, fate.signal, fate.lingers ? "true" : "false", getuid(), geteuid(),
-		cpu.tv_sec * 1000000000 + cpu.tv_nsec,
+		nanoseconds(children.ru_utime) + nanoseconds(children.ru_stime),
 		bytes(pages, "\nRss:"), bytes(pages, "\nAnonymous:"), bytes(pages, "\nSwap:"),
 		bytes(pages, "\nPss_Anon:"), bytes(pages, "\nAnonHugePages:"), bytes(status, "\nHugetlbPages:"));
 	CHECK(write(STDOUT_FILENO, line, length));
