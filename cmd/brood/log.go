@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"strconv"
 
 	"github.com/rs/zerolog"
 
@@ -18,6 +19,15 @@ func newLogger() zerolog.Logger {
 		PartsOrder:    []string{zerolog.LevelFieldName, zerolog.MessageFieldName},
 		FormatLevel:   func(level any) string { return fmt.Sprintf("brood: %s:", level) },
 		FormatMessage: func(message any) string { return text.Safe(fmt.Sprint(message)) },
+		// The cause gets a line of its own, without zerolog's quotes.
+		FormatErrFieldName: func(any) string { return "\n  " },
+		FormatErrFieldValue: func(quoted any) string {
+			cause, err := strconv.Unquote(fmt.Sprint(quoted))
+			if err != nil {
+				cause = fmt.Sprint(quoted)
+			}
+			return text.Safe(cause)
+		},
 	}
 	return zerolog.New(console).Level(logLevel(zerolog.WarnLevel))
 }

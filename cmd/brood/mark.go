@@ -33,8 +33,7 @@ caller is the process that starts this command. Outside a job nothing happens.`,
 				return usageErrorf(`mark takes one name, as in: brood mark "logs in"`)
 			}
 			// The exec is the message: a tracker, if there is one, sees its arguments.
-			name := args[0][:min(len(args[0]), model.MaxMarkBytes)]
-			err := syscall.Exec("/proc/self/exe", []string{model.MarkProgram, name}, nil)
+			err := syscall.Exec("/proc/self/exe", []string{model.MarkProgram, args[0]}, nil)
 			log := newLogger()
 			log.Warn().Err(err).Msg("the mark was not made, as brood cannot run /proc/self/exe")
 			return nil

@@ -49,4 +49,3 @@ func (f *endingFlags) check() error {
 	}
 	return nil
 }
-

@@ -10,7 +10,7 @@ func (c Command) PublicFlags() Command {
 		name, value := splitFlag(arg)
 		switch name {
 		case "extension-process", "no-sandbox", "no-zygote", "single-process", "disable-gpu",
-			"disable-dev-shm-usage", "enable-automation", "remote-debugging-pipe", "monitor-self":
+			"disable-dev-shm-usage", "enable-automation", "remote-debugging-pipe":
 			value = ""
 		case "type", "utility-sub-type", "headless", "remote-debugging-port", "renderer-client-id", "crashpad-handler-pid":
 			value, _, _ = strings.Cut(value, " ")

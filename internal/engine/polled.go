@@ -75,7 +75,8 @@ func (p *poller) sample(sink event.Sink, m *polled, process *procfs.Process, sta
 	last, forked := m.seen, stat.Flags&forkedNoExec != 0
 	m.seen = now()
 	executable, _ := process.Executable()
-	execed := m.forked && !forked || executable != "" && executable != m.image.Executable
+	// A look in the middle of an exec finds no arguments yet.
+	execed := !forked && (m.forked || len(m.image.Args) == 0) || executable != "" && executable != m.image.Executable
 	if execed {
 		p.lastSpace++
 		m.space = p.lastSpace
@@ -88,7 +89,7 @@ func (p *poller) sample(sink event.Sink, m *polled, process *procfs.Process, sta
 		// It happened after the last poll, and children's start times are rounded down.
 		since := event.IDFromTicks(0, event.ID{Start: last}.StartTicks()).Start
 		sink.Exec(event.Exec{At: since, Process: m.id, UID: uid, Space: space, Image: m.image})
-	case len(m.image.Args) == 0 || forked && m.seen-m.id.Start < titlePatience:
+	case forked && m.seen-m.id.Start < titlePatience:
 		if image := readImage(process, stat.Name); len(image.Args) > 0 && !bytes.Equal(image.Args, m.image.Args) {
 			m.image = image
 			sink.Title(event.Title{At: m.seen, Process: m.id, Args: image.Args})

@@ -51,6 +51,7 @@ type collector interface {
 // started, nothing that fails in brood touches it, and the status is valid
 // beside any error.
 func (r Run) Do(ctx context.Context) (status int, err error) {
+	relay.SurviveBrokenPipes()
 	path, err := findProgram(r.Command[0])
 	if err != nil {
 		return 0, err

@@ -73,7 +73,7 @@ func (r Run) withoutAgent(why error) (collector, error) {
 	if r.Source == BPF {
 		return nil, err
 	}
-	r.Log.Warn().Msgf("polling /proc, which misses short-lived processes, brief peaks, exits and marks: %v", err)
+	r.Log.Warn().Err(err).Msg("polling /proc, which misses short-lived processes, brief peaks, exits and marks")
 	return openLocal(engine.Procfs, r.Log)
 }
 

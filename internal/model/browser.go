@@ -1,16 +1,16 @@
 package model
 
 import (
+	"path"
 	"slices"
-	"time"
 
 	"github.com/brood/brood/internal/chromium"
-	"github.com/brood/brood/internal/event"
 )
 
 type browser struct {
 	root      *process
 	processes int
+	strays    int // crashpad handlers that joined without lineage
 	ledger    ledger
 }
 
@@ -49,6 +49,7 @@ func (m *Model) recogniseCreatorOf(child *process) {
 	// Its sum was not kept until now, but was never below its own figures.
 	b.ledger.peak.RSS = max(b.ledger.peak.RSS, root.peak.RSS)
 	b.ledger.peak.Private = max(b.ledger.peak.Private, root.peak.Private)
+	m.placeStrayCrashpads()
 }
 
 func (m *Model) joinBrowser(p *process, b *browser) {
@@ -88,22 +89,21 @@ func (p *process) updateRole() {
 	}
 }
 
-// claimCrashpad brings a browser's crashpad handlers into it where lineage
-// cannot: they double-fork, which neither polling nor adoption sees. A member
-// names the first, and that starts a second at once to watch over itself.
-func (m *Model) claimCrashpad(member *process, pid int) {
-	isStray := func(p *process) bool { return p.claimed == chromium.Crashpad && p.browser == nil && p.uncertain }
-	first := m.live[pid]
-	if member.browser == nil || first == nil || !isStray(first) {
-		return
-	}
-	m.joinBrowser(first, member.browser)
-	seconds := m.liveWhere(func(p *process) bool {
-		delay := p.id.Start - first.id.Start
-		return isStray(p) && !p.program.Flags.Has("monitor-self") && delay >= 0 && delay < event.Time(time.Second)
-	})
-	if first.program.Flags.Has("monitor-self") && len(seconds) > 0 {
-		m.joinBrowser(seconds[0], member.browser)
+// placeStrayCrashpads gives a browser to the handlers that polling found as
+// orphans, since they double-fork. A browser starts two in its first moments, so
+// each goes to the latest that started before it and has room.
+func (m *Model) placeStrayCrashpads() {
+	for _, stray := range m.liveWhere(func(p *process) bool {
+		return p.claimed == chromium.Crashpad && p.browser == nil && p.uncertain && !p.adopted
+	}) {
+		candidates := m.liveWhere(func(p *process) bool {
+			return p.isBrowser() && p.browser.strays < 2 && p.id.Start <= stray.id.Start && p.program.UID == stray.program.UID &&
+				path.Dir(p.program.Executable) == path.Dir(stray.program.Executable) && slices.Equal(p.run.jobs, stray.run.jobs)
+		})
+		if n := len(candidates); n > 0 {
+			candidates[n-1].browser.strays++
+			m.joinBrowser(stray, candidates[n-1].browser)
+		}
 	}
 }
 

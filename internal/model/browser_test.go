@@ -85,7 +85,7 @@ func TestOnlyFaultsInABrowserAndOOMKillsAreCrashes(t *testing.T) {
 	expect(t, "the number of OOM kills", s.OOMKilled, 1)
 }
 
-func TestAdoptionMakesNoBrowserOfInitAndFindsCrashpad(t *testing.T) {
+func TestAdoptionMakesNoBrowserOfInit(t *testing.T) {
 	w := newWorld()
 	find := func(parent event.ID, executable, title string) event.ID {
 		id := w.newID()
@@ -96,12 +96,32 @@ func TestAdoptionMakesNoBrowserOfInitAndFindsCrashpad(t *testing.T) {
 	init := find(event.ID{}, "/sbin/init", "")
 	orphan := find(init, "/lib/chromium", "--type=renderer")
 	browser := find(init, "/lib/chromium", "--headless")
-	first := find(init, "/lib/chrome_crashpad_handler", "--monitor-self")
-	second := find(init, "/lib/chrome_crashpad_handler", "--no-periodic-tasks")
-	find(browser, "/lib/chromium", "--type=zygote --crashpad-handler-pid=104")
+	find(browser, "/lib/chromium", "--type=zygote")
 
-	for id, want := range map[event.ID]event.ID{init: {}, orphan: {}, browser: browser, first: browser, second: browser} {
+	for id, want := range map[event.ID]event.ID{init: {}, orphan: {}, browser: browser} {
 		p, _ := w.Lookup(id.PID)
 		expect(t, "the browser of "+p.Program.Executable, p.Browser, want)
+	}
+}
+
+func TestPolledCrashpadJoinsTheBrowserThatStartedBeforeIt(t *testing.T) {
+	w := newWorld()
+	job, root := w.launch(Spec{}, event.ID{}, "/bin/node")
+	orphan := func(executable string) event.ID {
+		id := w.newID()
+		w.Found(event.Found{At: w.tick(), Process: id, Ancestor: root, Image: &event.Image{Executable: executable}})
+		return id
+	}
+	want := map[event.ID]event.ID{}
+	for range 2 {
+		browser := w.spawn(root, "/lib/chromium")
+		want[orphan("/lib/chrome_crashpad_handler")] = browser
+		want[orphan("/opt/app/crashpad_handler")] = event.ID{}
+		w.spawn(browser, "/lib/chromium --type=zygote")
+		want[orphan("/lib/chrome_crashpad_handler")] = browser
+	}
+	s := w.close(job)
+	for handler, browser := range want {
+		expect(t, "a handler's browser", processIn(t, s, handler).Browser, browser)
 	}
 }

@@ -13,7 +13,7 @@ const DefaultMaxProcesses = 200_000
 
 // Spec is what is fixed about a job before it begins.
 type Spec struct {
-	// Name and Owner mean nothing to the model. They are the agent's job ID and user.
+	// Name and Owner are the agent's job ID and user.
 	Name  string
 	Owner uint32
 	// MaxProcesses bounds the list of processes, not the totals.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/brood/brood/internal/event"
 )
@@ -15,8 +16,7 @@ import (
 const MarkProgram = "brood:mark"
 
 const (
-	// MaxMarkBytes is where a mark's name is cut.
-	MaxMarkBytes = 1024
+	maxMarkBytes = 1024
 	maxMarks     = 20_000
 )
 
@@ -63,7 +63,19 @@ func markName(image event.Image) (string, bool) {
 		return "", false
 	}
 	name, _, _ := bytes.Cut(args, []byte{0})
-	return string(name[:min(len(name), MaxMarkBytes)]), len(name) > 0
+	return string(cutMark(name)), len(name) > 0
+}
+
+// cutMark shortens a long name, between two characters.
+func cutMark(name []byte) []byte {
+	if len(name) <= maxMarkBytes {
+		return name
+	}
+	end := maxMarkBytes
+	for end > maxMarkBytes-utf8.UTFMax && !utf8.RuneStart(name[end]) {
+		end--
+	}
+	return name[:end]
 }
 
 // mark begins a span for the creator of the messenger.

@@ -83,7 +83,9 @@ func (m *Model) describe(p *process, image event.Image, uid uint32) {
 		m.recogniseCreatorOf(p)
 	}
 	p.updateRole()
-	m.claimCrashpad(p, command.CrashpadPID())
+	if p.claimed == chromium.Crashpad && p.uncertain {
+		m.placeStrayCrashpads()
+	}
 }
 
 // Rename notes the name that a live process has given itself. It serves only

@@ -16,12 +16,16 @@ type Relay struct {
 	restore []func()
 }
 
+// SurviveBrokenPipes makes a write to a closed stdout or stderr an error, and
+// not the end of brood. Ignoring SIGPIPE would do that for the command too.
+func SurviveBrokenPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+
 // Catch keeps signals from ending brood. One that brood was started to ignore
 // is left alone, and so stays ignored in the command.
 func Catch() *Relay {
 	r := &Relay{caught: make(chan os.Signal, 32)}
 	for _, sig := range []syscall.Signal{
-		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE,
+		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
 	} {
 		if signal.Ignored(sig) {
 			continue
@@ -50,12 +54,17 @@ func (r *Relay) ForwardUntil(child int, done <-chan struct{}) {
 		case <-done:
 			return
 		case caught := <-r.caught:
-			// SIGPIPE is about brood's own output, and the terminal signals the whole group.
-			if sig := caught.(syscall.Signal); sig != syscall.SIGPIPE && !cameFromTerminal(sig) {
+			// The terminal signals the whole group, which a child such as timeout has left.
+			if sig := caught.(syscall.Signal); !cameFromTerminal(sig) || !inOurGroup(child) {
 				_ = syscall.Kill(child, sig) // a child that changed its user may be out of reach
 			}
 		}
 	}
+}
+
+func inOurGroup(pid int) bool {
+	group, err := syscall.Getpgid(pid)
+	return err == nil && group == syscall.Getpgrp()
 }
 
 // CancelOnStop calls cancel if brood is asked to stop before ctx ends.
@@ -69,7 +78,7 @@ func (r *Relay) CancelOnStop(ctx context.Context, cancel func()) {
 		case <-echo:
 			listening = true
 		case sig := <-r.caught:
-			if listening && sig != syscall.SIGUSR1 && sig != syscall.SIGUSR2 && sig != syscall.SIGPIPE {
+			if listening && sig != syscall.SIGUSR1 && sig != syscall.SIGUSR2 {
 				cancel()
 			}
 		}
