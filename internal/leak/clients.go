@@ -28,7 +28,8 @@ func (q *inquiry) findClients() {
 			if hasPipe {
 				q.askPipe(at.process)
 			}
-			q.evidence.mute = q.evidence.mute || !(hasPort && listens || hasPipe)
+			hasEndpoint := hasPort && listens || hasPipe
+			q.evidence.mute = q.evidence.mute || !hasEndpoint
 		case at.role() == chromium.Driver:
 			q.askPorts(at.process, "the driver's port", at.program().command.DriverPort())
 		}

@@ -54,8 +54,10 @@ func (q *inquiry) testKind(head *process) string {
 	if prog.role == chromium.Crashpad && !named {
 		profile = q.locate(head, prog.command.CrashDatabase())
 	}
+	// A link in /tmp may lead to a person's profile.
+	testProfile := chromium.IsTestProfile(profile.Path, q.tempRoots) && chromium.IsTestProfile(profile.resolved, q.tempRoots)
 	switch {
-	case !headless && !(chromium.IsTestProfile(profile.Path, q.tempRoots) && chromium.IsTestProfile(profile.resolved, q.tempRoots)):
+	case !headless && !testProfile:
 		return ""
 	case isRemnant(head):
 		return fmt.Sprintf("an ended test browser's %s process", place{process: head}.fullRole())
