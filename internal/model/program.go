@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"path"
 	"slices"
 
@@ -68,7 +69,7 @@ func (m *Model) describe(p *process, image event.Image, uid uint32) {
 	command := parse(image.Args)
 	program := Program{
 		Name: image.Name, Executable: image.Executable, UID: uid, Truncated: image.Truncated,
-		Script: ScriptOf(image.Executable, command), Flags: command.PublicFlags(),
+		Script: cmp.Or(shebangScript(image.Name, command), ScriptOf(image.Executable, command)), Flags: command.PublicFlags(),
 	}
 	for job := range openJobs(p.run.jobs) {
 		if job.FullArgv {

@@ -46,3 +46,14 @@ func ScriptOf(executable string, command []string) string {
 	}
 	return ""
 }
+
+// shebangScript returns the script of a #! line, whatever its interpreter and
+// option. The kernel names the process after it, and puts it next in line.
+func shebangScript(name string, command []string) string {
+	for _, arg := range command[min(1, len(command)):min(3, len(command))] {
+		if base := path.Base(arg); name == base[:min(len(base), maxNameBytes)] && name != path.Base(command[0]) {
+			return strings.Clone(base)
+		}
+	}
+	return ""
+}

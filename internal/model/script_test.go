@@ -26,3 +26,10 @@ func TestScriptOfKeepsNoSecret(t *testing.T) {
 		expect(t, "the script of "+command, ScriptOf(args[0], args), want)
 	}
 }
+
+func TestShebangScript(t *testing.T) {
+	const long = "chromium-headless-shell"
+	expect(t, "the script", shebangScript(long[:maxNameBytes], []string{"/bin/sh", "-e", "/bin/" + long}), long)
+	expect(t, "that of a program given its own name", shebangScript("git", []string{"git", "/SECRET/git"}), "")
+	expect(t, "that of an empty command line", shebangScript("sh", nil), "")
+}
