@@ -128,7 +128,7 @@ func (a *agent) checkCapabilities() error {
 	}
 	has := func(capability int) bool { return sets[capability/32].Effective&(1<<(capability%32)) != 0 }
 	if a.status.Reaping && !has(unix.CAP_KILL) {
-		return errors.New("--reap needs CAP_KILL to end other users' processes; grant it, as deploy/systemd/reap.conf does")
+		return errors.New("--reap needs CAP_KILL to end other users' processes; grant it, as deploy/brood-reap.conf does")
 	}
 	if !has(unix.CAP_SYS_PTRACE) || !has(unix.CAP_DAC_READ_SEARCH) {
 		a.log.Warn().Msg("without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, other users' leaks cannot be judged")

@@ -1,0 +1,34 @@
+#!/bin/sh
+# Job hooks for a self-hosted GitHub Actions runner. The runner passes a hook no
+# argument, so job-started.sh and job-completed.sh are links to this file. Copy
+# all three, and name the links in the runner's .env:
+#
+#   ACTIONS_RUNNER_HOOK_JOB_STARTED=/opt/brood/job-started.sh
+#   ACTIONS_RUNNER_HOOK_JOB_COMPLETED=/opt/brood/job-completed.sh
+#   BROOD_STOP_FLAGS=--kill-leaks --remove-profiles
+#
+# A failed gate fails the job. Trouble with brood itself does not.
+
+# The jobs of a matrix differ only in their runner. The most telling part is first.
+id=$(printf 'gh-%s-%s-%s-%s' "$GITHUB_RUN_ID" "${GITHUB_RUN_ATTEMPT:-1}" "$RUNNER_NAME" "$GITHUB_JOB" |
+	LC_ALL=C tr -c 'A-Za-z0-9_.-' _ | cut -c -128)
+
+status=0
+case ${0##*/} in
+*started*)
+	brood job start --id "$id" || status=$?
+	;;
+*completed*)
+	# shellcheck disable=SC2086 # the flags are words
+	brood job stop --id "$id" ${GITHUB_STEP_SUMMARY:+--markdown "$GITHUB_STEP_SUMMARY"} ${BROOD_STOP_FLAGS:-} || status=$?
+	;;
+*)
+	echo "run this as job-started.sh or job-completed.sh" >&2
+	exit 2
+	;;
+esac
+
+case $status in
+0 | 123) exit $status ;;
+*) echo "::warning::brood failed with status $status; the job goes on without it" ;;
+esac

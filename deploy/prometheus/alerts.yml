@@ -1,0 +1,41 @@
+groups:
+  - name: brood
+    rules:
+      - alert: BroodAgentDown
+        expr: up{job="brood"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent on {{ $labels.instance }} does not answer, so its jobs get no exact reports."
+
+      - alert: BroodLeakedBrowsers
+        expr: brood_leaked_bytes > 1024 * 1024 * 1024
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Leaked browsers hold {{ $value | humanize1024 }}B on {{ $labels.instance }}. Run `brood leaks` there."
+
+      - alert: BroodLeakScanFailing
+        expr: brood_leak_scan_success == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent on {{ $labels.instance }} cannot look for leaks. Its log says why."
+
+      - alert: BroodOOMKills
+        expr: sum without (role) (increase(brood_oom_kills_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The OOM killer has ended processes on {{ $labels.instance }}."
+
+      - alert: BroodLosingEvents
+        expr: sum without (cause) (increase(brood_lost_events_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent on {{ $labels.instance }} has lost events, so some reports are incomplete."
+
+      - alert: BroodCannotStoreReports
+        expr: increase(brood_storage_failures_total[15m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The agent on {{ $labels.instance }} cannot store reports. Check the disk of its state directory."

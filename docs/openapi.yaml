@@ -1,0 +1,345 @@
+openapi: 3.0.3
+info:
+  title: brood agent
+  version: "1"
+  description: |
+    HTTP and JSON on the agent's Unix socket. The caller is the user at the other end of the
+    connection. A user sees only their own processes and jobs, and root sees all. agent.md has the limits.
+
+        curl --unix-socket /run/brood/brood.sock http://brood/v1/jobs
+
+    A figure that is unknown is null. Requests are read strictly; answers may gain fields.
+paths:
+  /v1/status:
+    get:
+      operationId: getStatus
+      summary: Describe the agent
+      responses:
+        "200":
+          description: The agent serves this caller.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs:
+    get:
+      operationId: listJobs
+      summary: List open and finished jobs, oldest first
+      parameters: [{$ref: "#/components/parameters/User"}]
+      responses:
+        "200":
+          description: The caller's jobs, and for root everyone's.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [jobs]
+                properties:
+                  jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        default: {$ref: "#/components/responses/Refusal"}
+    post:
+      operationId: startJob
+      summary: Open a job
+      description: The agent closes the job itself 2 s after its root ends or, for a launch, after the caller does.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/StartRequest"}}}
+      responses:
+        "201":
+          description: The job is being tracked.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs/{id}:
+    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}]
+    get:
+      operationId: showJob
+      summary: Report on an open job as it stands, or read a finished one's report
+      responses:
+        "200": {$ref: "#/components/responses/Report"}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      operationId: discardJob
+      summary: Forget a launch whose command could not be started
+      responses:
+        "204": {description: The job is gone.}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs/{id}/settle:
+    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}]
+    post:
+      operationId: settleJob
+      summary: Wait until no member would be leaked, or the grace is over
+      requestBody: {$ref: "#/components/requestBodies/Stop"}
+      responses:
+        "204": {description: The wait is over. It closed nothing.}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs/{id}/stop:
+    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}]
+    post:
+      operationId: stopJob
+      summary: Settle and close a job
+      description: |
+        The report is synced to disk before the answer. For a finished job the answer is the stored
+        report. If the caller hangs up during the grace, the job stays open.
+      requestBody: {$ref: "#/components/requestBodies/Stop"}
+      responses:
+        "200": {$ref: "#/components/responses/Report"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs/{id}/survivors:
+    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}]
+    get:
+      operationId: listSurvivors
+      summary: List the members that began in a job and run now
+      description: It works for a finished job too, until the agent restarts.
+      parameters:
+        - {name: keep, in: query, schema: {type: array, maxItems: 256, items: {type: string}}}
+      responses:
+        "200":
+          description: Oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [survivors]
+                properties:
+                  survivors: {type: array, items: {$ref: "#/components/schemas/Survivor"}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/processes:
+    get:
+      operationId: listProcesses
+      summary: Tell where each live process comes from
+      responses:
+        "200":
+          description: Oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [processes]
+                properties:
+                  processes: {type: array, items: {$ref: "#/components/schemas/Origin"}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/exits:
+    get:
+      operationId: streamExits
+      summary: Stream the ends of processes
+      description: An end arrives within half a second. A reader that falls 16,384 behind is dropped.
+      responses:
+        "200":
+          description: One JSON object on each line.
+          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/ExitLine"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+components:
+  parameters:
+    ID:
+      name: id
+      in: path
+      required: true
+      description: A job's ID, which means its latest use, or ID@SERIAL.
+      schema: {type: string, pattern: "^[A-Za-z0-9_][A-Za-z0-9_.:+-]{0,127}(@[1-9][0-9]*)?$"}
+    User:
+      name: user
+      in: query
+      description: The owner's UID. Only root may give another's, and needs to only if several users have the ID.
+      schema: {type: integer, minimum: 0}
+  requestBodies:
+    Stop:
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            properties:
+              grace_ms: {type: number, minimum: 0, maximum: 86400000, default: 0}
+              keep:
+                description: Programs and scripts that, with what they start, are no leaks.
+                type: array
+                maxItems: 256
+                items: {type: string}
+              excuse:
+                description: PIDs that, like the caller's, are no leaks. Nor are their ancestors.
+                type: array
+                maxItems: 256
+                items: {type: integer}
+  responses:
+    Report:
+      description: A report, as report.schema.json defines it.
+      headers:
+        Brood-Not-Stored:
+          description: Why a final report could not be stored. This answer is then the only copy.
+          schema: {type: string}
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [schema, source, evidence, job, totals, processes]
+            properties:
+              schema: {type: string, enum: [brood.report/v1]}
+    Refusal:
+      description: |
+        400 bad_request, 403 forbidden or other_namespace, 404 not_found, 405 bad_method, 409 conflict,
+        413 too_large, 429 too_many, 500 storage, 503 unavailable.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [code, error]
+            properties:
+              code:
+                type: string
+                enum: [bad_request, forbidden, other_namespace, not_found, bad_method, conflict, too_large, too_many, storage, unavailable]
+              error: {type: string, description: The cause and the next step.}
+  schemas:
+    Figure: {type: integer, minimum: 0, nullable: true}
+    Status:
+      type: object
+      additionalProperties: false
+      required: [api, brood_version, pid, started_at, reaping]
+      properties:
+        api: {type: string, enum: [brood.agent/v1]}
+        brood_version: {type: string}
+        pid: {type: integer}
+        started_at: {type: string, format: date-time}
+        reaping: {type: boolean}
+    StartRequest:
+      type: object
+      additionalProperties: false
+      oneOf: [{required: [root]}, {required: [thread]}]
+      properties:
+        id:
+          description: Without one, the agent makes one up.
+          type: string
+          pattern: "^[A-Za-z0-9_][A-Za-z0-9_.:+-]{0,127}$"
+        root:
+          description: A running process to adopt, whose real user is the caller.
+          type: object
+          additionalProperties: false
+          required: [pid]
+          properties:
+            pid: {type: integer, minimum: 1}
+            start_ticks: {type: integer, minimum: 0}
+        thread: {type: integer, minimum: 1, description: A thread of the caller's. The next process that it creates is the root.}
+        max_processes: {type: integer, minimum: 0}
+        full_argv: {type: boolean}
+        ci:
+          description: Copied into the report. Long values are cut.
+          type: object
+          additionalProperties: false
+          properties:
+            system: {type: string}
+            project: {type: string}
+            job: {type: string}
+            run: {type: string}
+            commit: {type: string}
+    Job:
+      type: object
+      additionalProperties: false
+      required: [id, serial, uid, state, started_at, outcome]
+      properties:
+        id: {type: string}
+        serial: {type: integer, minimum: 1, description: Counts the uses of the ID by its user.}
+        uid: {type: integer}
+        state:
+          description: A lost job's report could not be stored, or is damaged.
+          type: string
+          enum: [open, finished, lost]
+        started_at: {type: string, format: date-time, nullable: true}
+        outcome:
+          type: object
+          nullable: true
+          additionalProperties: false
+          required: [complete, processes, leaked, peak_private_bytes]
+          properties:
+            complete: {type: boolean}
+            processes: {type: integer}
+            leaked: {type: integer}
+            peak_private_bytes: {$ref: "#/components/schemas/Figure"}
+        problem: {type: string, description: What went wrong on disk.}
+    Survivor:
+      type: object
+      additionalProperties: false
+      required: [id, pid, start_ticks, leak_root]
+      properties:
+        id: {type: string, description: As in the job's report.}
+        pid: {type: integer}
+        start_ticks: {type: integer}
+        parent: {type: string}
+        leak_root: {type: string, description: "The id of its topmost leaked ancestor, or its own."}
+        adopted: {type: boolean}
+        kept: {type: boolean}
+        in_other_job: {type: boolean, description: It is in an open job that does not enclose this one.}
+    Memberships:
+      description: Innermost first. Another user's open job is listed without its ID.
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [id, uid, open]
+        properties:
+          id: {type: string}
+          uid: {type: integer}
+          open: {type: boolean}
+    Origin:
+      type: object
+      additionalProperties: false
+      required: [pid, start_ticks, creator, browser]
+      properties:
+        pid: {type: integer}
+        start_ticks: {type: integer}
+        creator:
+          description: Null if it is unknown, or another user's.
+          type: object
+          nullable: true
+          additionalProperties: false
+          required: [pid, start_ticks, name, ended, ended_at, code, signal]
+          properties:
+            pid: {type: integer}
+            start_ticks: {type: integer}
+            name: {type: string}
+            ended: {type: boolean}
+            ended_at: {type: string, format: date-time, nullable: true}
+            code: {$ref: "#/components/schemas/Figure"}
+            signal: {$ref: "#/components/schemas/Figure"}
+        browser:
+          type: object
+          nullable: true
+          additionalProperties: false
+          required: [pid, start_ticks]
+          properties:
+            pid: {type: integer}
+            start_ticks: {type: integer}
+        role: {type: string}
+        adopted: {type: boolean, description: "It is older than the agent, so creator is only its parent of that time."}
+        jobs: {$ref: "#/components/schemas/Memberships"}
+    ExitLine:
+      type: object
+      additionalProperties: false
+      oneOf: [{required: [exit]}, {required: [notice]}]
+      properties:
+        notice: {type: string, description: "On the last line, why the stream ends."}
+        exit:
+          type: object
+          additionalProperties: false
+          required: [id, pid, start_ticks, uid, name, executable, role, at, code, signal, oom_killed, crashed,
+                     cpu_ms, rss_bytes, private_bytes, peak_rss_bytes, peak_private_bytes]
+          properties:
+            id: {type: string}
+            pid: {type: integer}
+            start_ticks: {type: integer}
+            uid: {type: integer}
+            name: {type: string}
+            executable: {type: string}
+            role: {type: string, nullable: true}
+            jobs: {$ref: "#/components/schemas/Memberships"}
+            at: {type: string, format: date-time}
+            code: {$ref: "#/components/schemas/Figure"}
+            signal: {$ref: "#/components/schemas/Figure"}
+            oom_killed: {type: boolean, nullable: true}
+            crashed: {type: boolean}
+            cpu_ms: {type: number, nullable: true}
+            rss_bytes: {$ref: "#/components/schemas/Figure"}
+            private_bytes: {$ref: "#/components/schemas/Figure"}
+            peak_rss_bytes: {$ref: "#/components/schemas/Figure"}
+            peak_private_bytes: {$ref: "#/components/schemas/Figure"}

@@ -1,0 +1,84 @@
+package agent
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/brood/brood/internal/agent/store"
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/model"
+)
+
+func TestOpenAPIFileHasEveryRouteAndCode(t *testing.T) {
+	spec, err := openapi3.NewLoader().LoadFromFile("../../docs/openapi.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	described, served := map[string][]string{}, map[string][]string{}
+	for path, item := range spec.Paths.Map() {
+		described[path] = slices.Sorted(maps.Keys(item.Operations()))
+	}
+	for path, methods := range new(agent).routes() {
+		served[path] = slices.Sorted(maps.Keys(methods))
+	}
+	if diff := cmp.Diff(described, served); diff != "" {
+		t.Errorf("-described +served:\n%s", diff)
+	}
+	codes := spec.Components.Responses["Refusal"].Value.Content[jsonType].Schema.Value.Properties["code"].Value.Enum
+	for code := range statusOf {
+		if !slices.Contains(codes, any(string(code))) {
+			t.Errorf("the code %s is not described", code)
+		}
+	}
+}
+
+func TestLineageHidesOtherUsers(t *testing.T) {
+	const alice, bob = 1000, 1001
+	process := func(pid int, uid uint32) model.Process {
+		return model.Process{ID: event.ID{PID: pid}, Program: &model.Program{Name: "sh", UID: uid}}
+	}
+	in := func(name string, owner uint32, open bool) model.Membership {
+		return model.Membership{Spec: model.Spec{Name: name, Owner: owner}, Open: open}
+	}
+	sshd, shell, sudo, bobs := process(1, rootUID), process(2, alice), process(3, rootUID), process(4, bob)
+	jobs := []model.Membership{in("old", rootUID, false), in("outer", rootUID, true), in("hers", alice, true)}
+	live := []model.Live{
+		{Process: sshd},
+		{Process: shell, Creator: &sshd, Jobs: jobs},
+		{Process: sudo, Creator: &shell, Jobs: jobs},
+		{Process: bobs, Creator: &sshd},
+	}
+
+	told := []leak.Job{{ID: "hers", UID: alice, Open: true}, {ID: anothersJob, Open: true}}
+	want := []leak.Origin{
+		{ID: leak.ID{PID: 2}, Jobs: told},
+		{ID: leak.ID{PID: 3}, Jobs: told, Creator: &leak.Creator{ID: leak.ID{PID: 2}, Name: "sh"}},
+	}
+	if diff := cmp.Diff(want, viewer(alice).lineage(live).Processes); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+	if all := viewer(rootUID).lineage(live).Processes; len(all) != len(live) || len(all[1].Jobs) != len(jobs) {
+		t.Errorf("root sees only %+v", all)
+	}
+}
+
+func TestAUsersJobsShareTheRoomForProcesses(t *testing.T) {
+	a := &agent{ctx: t.Context(), store: store.Diskless(), maxJobs: DefaultMaxJobs, open: map[store.Key]*job{}}
+	admit := func(uid uint32, id string) int {
+		j := new(job)
+		if err := a.admit(j, uid, agentapi.StartRequest{ID: id, MaxProcesses: 1 << 40}); err != nil || !j.rationed {
+			t.Fatalf("error %v, rationed %v", err, j.rationed)
+		}
+		return j.listed
+	}
+	got := []int{admit(1, "a"), admit(1, "b"), admit(1, "c"), admit(1, "d"), admit(1, "e"), admit(2, "a")}
+	if want := []int{1_000_000, 1_000_000, 1_000_000, 200_000, 10_000, 1_000_000}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

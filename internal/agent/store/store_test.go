@@ -1,0 +1,123 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/report"
+)
+
+var ample = Retention{Age: time.Hour, Bytes: 1 << 30, Reports: 100}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t *testing.T, dir string, retention Retention) *Store {
+	t.Helper()
+	s, err := Open(dir, retention, zerolog.Nop())
+	must(t, err)
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+// padded returns a report of a little more than the given size.
+func padded(size int) *report.Report {
+	return agentapi.Stub("job", time.Unix(1, 0), nil, strings.Repeat("x", size))
+}
+
+func add(t *testing.T, s *Store, uid uint32, id string, size int) error {
+	t.Helper()
+	job, err := s.Begin(uid, id, time.Now())
+	must(t, err)
+	return s.Finish(job, padded(size))
+}
+
+func wantIDs(t *testing.T, s *Store, uid uint32, want ...string) {
+	t.Helper()
+	var got []string
+	for _, job := range s.List(uid) {
+		got = append(got, job.ID)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("user %d has %v, want %v", uid, got, want)
+	}
+}
+
+func TestAReportComesBackByteForByte(t *testing.T) {
+	s := open(t, t.TempDir(), ample)
+	must(t, add(t, s, 1, "a.json", 200_000))
+	stored, err := s.Read(Key{1, "a.json", 1})
+	must(t, err)
+	defer stored.Close()
+	got, err := io.ReadAll(stored)
+	must(t, err)
+	var want bytes.Buffer
+	must(t, report.WriteJSON(&want, padded(200_000)))
+	if !bytes.Equal(got, want.Bytes()) {
+		t.Error("the report has changed")
+	}
+}
+
+func TestRetentionIsPerUser(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir, Retention{Age: time.Hour, Bytes: 50_000, Reports: 3})
+	must(t, add(t, s, 2, "his", 20_000))
+	_, err := s.Begin(1, "open", time.Now())
+	must(t, err)
+	for _, id := range []string{"a", "b", "c"} {
+		must(t, add(t, s, 1, id, 20_000))
+	}
+	wantIDs(t, s, 1, "open", "b", "c")
+
+	if err := add(t, s, 1, "huge", 60_000); err == nil || !strings.Contains(err.Error(), "--retain-size") {
+		t.Errorf("a report above the whole quota: %v", err)
+	}
+	wantIDs(t, s, 1, "open", "b", "c", "huge")
+	must(t, add(t, s, 1, "d", 0))
+	wantIDs(t, s, 1, "open", "c", "huge", "d")
+	wantIDs(t, s, 2, "his")
+
+	must(t, s.Close())
+	must(t, os.Chtimes(filepath.Join(dir, "v1/1/c@1.json"), time.Time{}, time.Now().Add(-2*time.Hour)))
+	wantIDs(t, open(t, dir, ample), 1, "d")
+	if files, _ := os.ReadDir(filepath.Join(dir, "v1/1")); len(files) != 1 {
+		t.Errorf("the files are %v", files)
+	}
+}
+
+func TestOpenCopesWithWhatItFinds(t *testing.T) {
+	dir := t.TempDir()
+	user := filepath.Join(dir, "v1/1")
+	must(t, os.MkdirAll(user, 0o700))
+	for name, content := range map[string]string{
+		"half@1.json.tmp": "{", "notes.txt": "mine", "../stray": "", "newer@3.json": `{"stored":{"format":2},` + "\n",
+	} {
+		must(t, os.WriteFile(filepath.Join(user, name), []byte(content), 0o600))
+	}
+	s := open(t, dir, ample)
+	wantIDs(t, s, 1, "newer")
+	if _, err := s.Read(Key{1, "newer", 3}); err == nil || !strings.Contains(err.Error(), "format 2") {
+		t.Errorf("a newer format: %v", err)
+	}
+	if job, err := s.Begin(1, "newer", time.Now()); err != nil || job.Serial != 4 {
+		t.Errorf("the ID's next use is %+v, with %v", job, err)
+	}
+	_, foreign := os.Stat(filepath.Join(user, "notes.txt"))
+	if _, half := os.Stat(filepath.Join(user, "half@1.json.tmp")); foreign != nil || !errors.Is(half, os.ErrNotExist) {
+		t.Errorf("a foreign file: %v; a half-written one: %v", foreign, half)
+	}
+}

@@ -1,0 +1,176 @@
+package agent_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/testkit"
+)
+
+// leakBrowser has a job of alice's leave a real browser behind, and returns the
+// address of its DevTools once it is up.
+func (h *host) leakBrowser(id string) (devTools string) {
+	h.t.Helper()
+	profile := testkit.UserTempDir(h.t, alice)
+	script := `brood job start --id ` + id + `
+		sh -c '"$@" >/dev/null 2>&1 &' sh "$@"
+		until [ -s ` + profile + `/DevToolsActivePort ]; do sleep 0.05; done
+		brood job stop --quiet --grace 0 --id ` + id + `; :`
+	cmd := h.command(alice, slices.Concat(
+		[]string{"sh", "-ec", script, "sh", testkit.Chromium(h.t), "--headless", "--remote-debugging-port=0", "--user-data-dir=" + profile},
+		testkit.OfflineFlags(alice), []string{"about:blank"})...)
+	cmd.Env = append(cmd.Env, "HOME="+profile, "TMPDIR="+profile)
+	h.finish(cmd).want(0)
+	// Before the profile is removed. Every process here is the test's own.
+	h.t.Cleanup(func() {
+		testkit.Eventually(h.t, "the browser to end", func() bool {
+			left := slices.DeleteFunc(others(h.t), func(pid int) bool { return !runs(pid) })
+			for _, pid := range left {
+				_ = unix.Kill(pid, unix.SIGKILL)
+			}
+			return len(left) == 0
+		})
+	})
+	port, err := os.ReadFile(filepath.Join(profile, "DevToolsActivePort"))
+	must(h.t, err)
+	return "127.0.0.1:" + strings.Fields(string(port))[0]
+}
+
+func (h *host) treeOf(uid int, id string) (tree leak.Tree) {
+	h.t.Helper()
+	testkit.Eventually(h.t, "the tree of "+id, func() bool {
+		trees := decode[leak.Findings](h.brood(uid, "leaks", "--json")).Trees
+		i := slices.IndexFunc(trees, func(tree leak.Tree) bool { return len(tree.Jobs) == 1 && tree.Jobs[0].ID == id && tree.Profile != nil })
+		if i >= 0 {
+			tree = trees[i]
+		}
+		return i >= 0
+	})
+	return tree
+}
+
+func TestReapWithOnlyTheListedCapabilities(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	limited := func(capabilities string) []string {
+		return append([]string{"setpriv", "--bounding-set", "-all,+bpf,+perfmon,+sys_ptrace,+dac_read_search" + capabilities},
+			h.agentCommand("--reap", "--reap-every", "200ms", "--pressure", "any", "--min-footprint", "1MiB")...)
+	}
+	h.finish(h.command(root, limited("")...)).want(1, "CAP_KILL")
+	h.startAs(limited(",+kill"))
+	h.leakBrowser("forgotten")
+	driver, err := net.Dial("tcp", h.leakBrowser("driven"))
+	must(t, err)
+	defer driver.Close()
+
+	forgotten, driven := h.treeOf(alice, "forgotten"), h.treeOf(root, "driven")
+	if owner := forgotten.Owner; owner == nil || owner.Name != "sh" || !owner.Ended || forgotten.Jobs[0].Open {
+		t.Errorf("the leak has the owner %+v and the jobs %+v", owner, forgotten.Jobs)
+	}
+	if strings.Contains(h.brood(bob, "ps", "--json").want(0).stdout, "forgotten") {
+		t.Error("bob learns of alice's job")
+	}
+	testkit.Eventually(t, "both decisions in the log", func() bool {
+		return strings.Contains(h.log(), `"verdict":"leaked","blocked_by":["age"]`) && strings.Contains(h.log(), `"verdict":"in_use"`)
+	})
+
+	// Ages are taken from this file, which only this mount namespace sees.
+	uptime := filepath.Join(h.dir, "uptime")
+	must(t, os.WriteFile(uptime, []byte("900000000.00 0.00\n"), 0o644))
+	must(t, unix.Mount(uptime, "/proc/uptime", "", unix.MS_BIND, ""))
+	testkit.Eventually(t, "the reaper", func() bool { return strings.Contains(h.log(), `"outcome":"ended"`) })
+	if slices.ContainsFunc(forgotten.Members, func(m leak.Member) bool { return m.Runs() }) || !runs(driven.RootPID) {
+		t.Errorf("want the forgotten browser ended, and the driven one alive:\n%s", h.log())
+	}
+	if _, err := os.Stat(*forgotten.Profile); err != nil {
+		t.Errorf("the agent must not delete: %v", err)
+	}
+}
+
+func TestPrometheusSeesALeak(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start("--metrics-addr", metricsAddr)
+	config := filepath.Join(h.dir, "prometheus.yml")
+	must(t, os.WriteFile(config, fmt.Appendf(nil,
+		"rule_files: [%q]\nscrape_configs: [{job_name: brood, scrape_interval: 2s, static_configs: [{targets: [%q]}]}]\n",
+		filepath.Join(testkit.RepoRoot(t), "deploy/prometheus/alerts.yml"), metricsAddr), 0o644))
+	h.launch(h.command(root, testkit.NeedProgram(t, "prometheus"), "--config.file", config,
+		"--storage.tsdb.path", filepath.Join(h.dir, "tsdb"), "--web.listen-address", "127.0.0.1:9090"))
+	h.leakBrowser("forgotten")
+
+	testkit.Eventually(t, "a query to return the tree's bytes", func() bool {
+		scraped := query("brood_leaked_bytes")
+		if scraped == 0 {
+			return false
+		}
+		now := h.treeOf(root, "forgotten").FootprintBytes
+		return now != nil && scraped > 0.9*float64(*now) && scraped < 1.1*float64(*now)
+	})
+	samples := h.metrics()
+	for name, want := range map[string]float64{
+		"brood_leaked_trees": 1, `brood_processes{role="browser"}`: 1, `brood_jobs_total{evidence="complete"}`: 1, "brood_job_peak_private_bytes_count": 1,
+	} {
+		if samples[name] != want {
+			t.Errorf("%s is %v, want %v", name, samples[name], want)
+		}
+	}
+	for _, name := range []string{`brood_private_bytes{role="browser"}`, `brood_exits_total{role="other"}`, "process_resident_memory_bytes"} {
+		if samples[name] <= 0 {
+			t.Errorf("%s is %v", name, samples[name])
+		}
+	}
+}
+
+// query returns 0 until Prometheus has a sample.
+func query(expression string) float64 {
+	answer, err := http.Get("http://127.0.0.1:9090/api/v1/query?query=" + expression)
+	if err != nil {
+		return 0
+	}
+	defer answer.Body.Close()
+	var document struct {
+		Data struct{ Result []struct{ Value [2]any } }
+	}
+	if json.NewDecoder(answer.Body).Decode(&document) != nil || len(document.Data.Result) != 1 {
+		return 0
+	}
+	value, _ := strconv.ParseFloat(fmt.Sprint(document.Data.Result[0].Value[1]), 64)
+	return value
+}
+
+func TestShippedFilesPassTheirTools(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	deploy := filepath.Join(testkit.RepoRoot(t), "deploy")
+	promtool := testkit.NeedProgram(t, "promtool")
+	h.finish(h.command(root, promtool, "check", "rules", deploy+"/prometheus/alerts.yml")).want(0)
+	h.finish(h.command(root, promtool, "test", "rules", deploy+"/prometheus/alerts_test.yml")).want(0)
+
+	// The unit wants brood installed, which in this mount namespace it is.
+	testkit.NeedProgram(t, "systemd-analyze")
+	verified := h.shell(root, fmt.Sprintf(`
+		cd %s; mkdir bin brood.service.d; cp %s bin/brood; mount --bind bin /usr/local/bin
+		cp %s/brood.service .; cp %[3]s/brood-reap.conf brood.service.d
+		systemd-analyze verify ./brood.service`, h.dir, testkit.Brood(t), deploy)).want(0)
+	if strings.Contains(verified.stderr, "brood") {
+		t.Error(verified.stderr)
+	}
+}

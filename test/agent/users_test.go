@@ -1,0 +1,193 @@
+package agent_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
+	"github.com/brood/brood/internal/testkit/browse"
+)
+
+// browseHelper opens a tab in the browser at args[0], and prints the renderers.
+func browseHelper(args []string) error {
+	browser, err := browse.Launch(context.Background(), args[0])
+	if err != nil {
+		return err
+	}
+	if _, err := browser.Open(16); err != nil {
+		return err
+	}
+	renderers, err := browser.Renderers()
+	if err != nil {
+		return err
+	}
+	fmt.Println(strings.Trim(fmt.Sprint(renderers), "[]"))
+	return browser.Close()
+}
+
+func TestTwoUsersRunEightJobsAtOnce(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	// Each job waits, without forking, until all are open. A shell prints every PID of its job.
+	const wait = `read go; `
+	barrier, release, err := os.Pipe()
+	must(t, err)
+	var jobs []*broodtest.Job
+	for i := range 8 {
+		command := []string{"sh", "-c", wait + fmt.Sprintf(`echo $$; i=0; while [ $((i += 1)) -le %d ]; do sh -c 'echo $$' & done; wait`, 20+i)}
+		if i < 2 {
+			command = append([]string{"sh", "-c", wait + `exec "$@"`, "sh"}, broodtest.Helper(t, "browse", testkit.Chromium(t))...)
+		}
+		job := h.run(alice+i%2, []string{"--grace", "30s"}, command...)
+		job.Cmd.Stdin = barrier
+		jobs = append(jobs, job.Start())
+	}
+	testkit.Eventually(t, "eight open jobs", func() bool { return len(h.jobs(root)) == 8 })
+	must(t, release.Close())
+
+	owner := map[string]int{}
+	for i, job := range jobs {
+		result := job.Wait()
+		if result.Status != 0 || result.Source != "bpf" || !result.Evidence.Complete || result.Totals.Leaked != 0 {
+			t.Fatalf("job %d: status %d\n%s", i, result.Status, result.Stderr)
+		}
+		var reported []string
+		for _, p := range result.Processes {
+			if other, taken := owner[p.ID]; taken {
+				t.Errorf("process %s is in jobs %d and %d", p.ID, other, i)
+			}
+			owner[p.ID] = i
+			if i >= 2 || p.Role == "renderer" || p.Role == "extension" {
+				reported = append(reported, strconv.Itoa(p.PID))
+			}
+		}
+		told := strings.Fields(result.Stdout)
+		unreported := slices.ContainsFunc(told, func(pid string) bool { return !slices.Contains(reported, pid) })
+		if len(told) == 0 || unreported || i >= 2 && len(reported) != len(told) || i < 2 && len(result.Browsers) != 1 {
+			t.Errorf("job %d had %v, and its report has %v and %d browsers", i, told, reported, len(result.Browsers))
+		}
+	}
+	if len(h.jobs(alice)) != 4 || len(h.jobs(bob)) != 4 {
+		t.Errorf("each user should list four jobs of %+v", h.jobs(root))
+	}
+}
+
+func TestUsersCannotReachEachOther(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	hers, his := h.sleeper(alice), h.sleeper(bob) // older than the agent
+	h.start()
+	h.brood(alice, "job", "start", "--id", "secret", "--pid", hers).want(0)
+
+	for _, verb := range []string{"show", "stop"} {
+		h.brood(bob, "job", verb, "--id", "secret").want(1, "no such job")
+		h.brood(bob, "job", verb, "--id", "secret", "--user", strconv.Itoa(alice)).want(1, "only root")
+	}
+	h.brood(bob, "job", "start", "--id", "x", "--pid", "1").want(1, "only root may adopt init")
+	h.brood(bob, "job", "start", "--id", "x", "--pid", his+":1").want(1, "no such process")
+	foreign := h.brood(bob, "job", "start", "--id", "x", "--pid", hers).want(1).stderr
+	if absent := h.brood(bob, "job", "start", "--id", "x", "--pid", "4000000").want(1).stderr; strings.Replace(absent, "4000000", hers, 1) != foreign {
+		t.Errorf("the errors tell a foreign process from none:\n%s%s", foreign, absent)
+	}
+	h.finish(h.request(bob, "POST", "/v1/jobs", `{"thread": `+hers+`}`)).want(0, "403")
+	if jobs := h.jobs(bob); len(jobs) != 0 {
+		t.Errorf("bob lists %+v", jobs)
+	}
+	var seen []string
+	for _, p := range decode[leak.Lineage](h.finish(h.request(bob, "GET", "/v1/processes", ""))).Processes {
+		if seen = append(seen, strconv.Itoa(p.PID)); p.Creator != nil {
+			t.Errorf("bob learns of root's %+v", p.Creator)
+		}
+	}
+	if len(seen) != 2 || seen[0] != his {
+		t.Errorf("bob sees %v, want %s and the process that asked", seen, his)
+	}
+
+	h.show(root, "secret").want(0)
+	h.brood(bob, "job", "start", "--id", "secret", "--pid", his).want(0)
+	h.show(root, "secret").want(1, "--user")
+	r := h.brood(root, "job", "stop", "--id", "secret", "--user", strconv.Itoa(alice), "--json", "-").want(0).report()
+	if strconv.Itoa(r.Processes[0].PID) != hers || h.jobs(bob)[0].State != agentapi.Open {
+		t.Errorf("root stopped the job of process %d, and bob's is %+v", r.Processes[0].PID, h.jobs(bob))
+	}
+}
+
+func TestExitStreamShowsOnlyOnesOwn(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	file, err := os.Create(filepath.Join(h.dir, "exits"))
+	must(t, err)
+	reader := h.request(bob, "GET", "/v1/exits", "")
+	reader.Stdout, reader.Stderr = file, file
+	h.launch(reader)
+	shows := func(words string) bool {
+		data, _ := os.ReadFile(file.Name())
+		return strings.Contains(string(data), words)
+	}
+	testkit.Eventually(t, "the stream", func() bool { return shows("200 OK") })
+	h.shell(alice, "exit 41")
+	h.shell(bob, "exit 42")
+	testkit.Eventually(t, "bob's exit", func() bool { return shows(`"code":42`) })
+	if shows(`"code":41`) {
+		t.Error("bob was told of alice's exit")
+	}
+}
+
+func TestOtherNamespacesAreRefused(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	const pids = "unshare --pid --fork --mount-proc "
+	h.shell(root, pids+"brood job list").want(1, "another PID namespace")
+	h.shell(root, "unshare --time --boottime 1000 --fork brood job list").want(1, "another time namespace")
+
+	if quiet := h.shell(root, pids+"brood run -q --json - true").want(0); quiet.stderr != "" || quiet.report().Source != "bpf" {
+		t.Errorf("root should go on to BPF without a word:\n%s", quiet.stderr)
+	}
+	plain := fmt.Sprintf("%s setpriv --reuid %d brood run -q --json - ", pids, alice)
+	if r := h.shell(root, plain+"true").want(0, "another PID namespace").report(); r.Source != "procfs" {
+		t.Errorf("source %s, want procfs", r.Source)
+	}
+	h.shell(root, plain+"--source bpf true").want(125, "another PID namespace")
+}
+
+func TestClientsTrustOnlyRootAndThemselves(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	must(t, os.Chown(h.dir, alice, alice))
+	h.startAs(append([]string{"setpriv", "--reuid", strconv.Itoa(alice), "--inh-caps", "+bpf,+perfmon", "--ambient-caps", "+bpf,+perfmon"}, h.agentCommand()...))
+	h.brood(alice, "job", "list").want(0)
+	h.brood(bob, "job", "list").want(1, "not trusted")
+	h.brood(root, "job", "list").want(1, "not trusted")
+}
+
+func named(r *report.Report, name string) (found []report.Process) {
+	for _, p := range r.Processes {
+		if p.Name == name {
+			found = append(found, p)
+		}
+	}
+	return found
+}
