@@ -24,7 +24,7 @@ func TestShippedUnit(t *testing.T) {
 	root.Add("/root/reap.conf", filepath.Join(deploy, "brood-reap.conf"))
 	root.WriteFile("/etc/os-release", "ID=guest\n")
 	root.WriteFile("/etc/machine-id", "0123456789abcdef0123456789abcdef\n")
-	root.WriteFile("/etc/default/brood", "BROOD_FLAGS=--metrics-addr 127.0.0.1:9477\n")
+	root.WriteFile("/etc/default/brood", "BROOD_FLAGS=--metrics-addr 127.0.0.1:9477 --reap-every 2s\n")
 	for _, target := range []string{"sysinit", "basic"} {
 		root.WriteFile(units+target+".target", "[Unit]\nDefaultDependencies=no\n")
 	}
@@ -42,7 +42,7 @@ func TestShippedUnit(t *testing.T) {
 
 const underSystemd = `
 set -ex
-trap 'cat /tmp/log' EXIT
+trap 'grep -E "^(\{|brood:)" /tmp/log' EXIT
 user() { /usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups "$@"; }
 property() { systemctl show --value -p "$1" brood; }
 capabilities() { awk '/^CapEff/ { print $2 }' "/proc/$(property MainPID)/status"; }
