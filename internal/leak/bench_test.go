@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -30,12 +31,13 @@ func BenchmarkScan(b *testing.B) {
 				populate(b, n, kind == "orphans")
 				measure := func(name string, once func() error) {
 					b.Run(name, func(b *testing.B) {
+						before := cpuTime()
 						for b.Loop() {
 							if err := once(); err != nil {
 								b.Fatal(err)
 							}
 						}
-						b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*n), "µs/process")
+						b.ReportMetric((cpuTime()-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 					})
 				}
 				measure("scan", func() error { _, err := Scan(b.Context(), Options{}); return err })
@@ -44,6 +46,16 @@ func BenchmarkScan(b *testing.B) {
 			})
 		}
 	}
+}
+
+// cpuTime is ours and our ended children's. A busy machine disturbs it less than the clock.
+func cpuTime() (total time.Duration) {
+	for _, who := range []int{unix.RUSAGE_SELF, unix.RUSAGE_CHILDREN} {
+		var usage unix.Rusage
+		_ = unix.Getrusage(who, &usage) // cannot fail with these arguments
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
 }
 
 // populate starts n sleepers: as children of init, or two levels below it, as a
