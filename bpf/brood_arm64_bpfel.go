@@ -124,6 +124,14 @@ type broodReversedPath struct {
 	Names  [768]uint8
 }
 
+type broodSlot struct {
+	_      structs.HostLayout
+	Spaces int64
+	Mm     uint64
+	Quiet  [4]int64
+	_      [16]byte
+}
+
 type broodSpace struct {
 	_        structs.HostLayout
 	Figures  broodFigures

@@ -14,10 +14,6 @@ const volatile u32 cpus;
 // Set by calibrate: what turns a per-CPU pointer into an address.
 u64 cpu_offsets[MAX_CPUS];
 
-// Below this size a counter is read exactly at every change. Above it the
-// error of waiting for the next fold is small, and waiting is nearly free.
-enum { SMALL_PAGES = 1024 };
-
 struct counter {
 	s64 pages;
 	s64 shared; // the shared count when pages was taken
@@ -33,8 +29,8 @@ static __always_inline bool has_parts(void) { return !bpf_core_type_exists(struc
 	((member) == MM_ANONPAGES ? READ(MM_ANONPAGES) : (member) == MM_FILEPAGES ? READ(MM_FILEPAGES) : \
 	 (member) == MM_SWAPENTS ? READ(MM_SWAPENTS) : READ(MM_SHMEMPAGES))
 
-// These three are not inlined, or clang would hoist their relocations above
-// the check that says whether they exist.
+// Inlining lets clang hoist a relocation above the check that says whether it
+// exists. Only the hot path takes that risk, which the kernel matrix would show.
 static __noinline s64 atomic_count(struct mm_struct *mm, u32 member)
 {
 	// Those kernels' verifiers cannot walk into an array of a typedef.
@@ -42,7 +38,7 @@ static __noinline s64 atomic_count(struct mm_struct *mm, u32 member)
 	return BY_MEMBER(member, ATOMIC_COUNT);
 }
 
-static __noinline s64 percpu_count(struct mm_struct *mm, u32 member)
+static __always_inline s64 percpu_count(struct mm_struct *mm, u32 member)
 {
 #define PERCPU_COUNT(i) mm->rss_stat[i].count
 	return BY_MEMBER(member, PERCPU_COUNT);
@@ -74,8 +70,8 @@ __noinline int parts_of_others(u64 parts, u32 this_cpu)
 	int sum = 0;
 
 	for (u32 cpu = 0; cpu < cpus && cpu < MAX_CPUS; cpu++)
-		sum += part_of(parts, cpu);
-	return sum - part_of(parts, this_cpu);
+		sum += part_of(parts, cpu == this_cpu ? MAX_CPUS : cpu);
+	return sum;
 }
 
 // Takes the counter anew. Every change fires rss_stat, so after a change on the

@@ -37,36 +37,63 @@ static __noinline void send_memory(struct space *space, enum flag flags)
 	submit(record);
 }
 
-SEC("tp_btf/rss_stat")
-int on_rss_stat(u64 *args)
-{
-	u64 key = args[0], member = args[1];
+// A small figure is read exactly at every change. For a large one, the error of
+// waiting for the next fold is small, and waiting is nearly free.
+enum { SMALL_PAGES = 1024 };
 
-	if (!*slot_of(key))
-		return 0;
+static __always_inline bool is_small(const struct space *space, u32 member)
+{
+	bool is_private = member == MM_ANONPAGES || member == MM_SWAPENTS;
+
+	return is_private ? space->figures.private < SMALL_PAGES : space->figures.rss < 2 * SMALL_PAGES;
+}
+
+static __noinline void follow_change(struct mm_struct *mm, u64 member, struct slot *slot)
+{
+	u64 key = (u64)mm;
 	struct space *space = bpf_map_lookup_elem(&spaces, &key);
+
 	barrier_var(member);
 	if (!space || member >= MM_COUNTERS)
-		return 0;
-
+		return;
 	// The first change with no user left is the start of the teardown. Only this
 	// member has shrunk so far, and its figure from before is kept.
-	struct mm_struct *mm = (void *)args[0];
 	if (!mm->mm_users.counter) {
 		retake(space, mm, member);
 		send_memory(space, FLAG_ENDED);
 		drop_space(key);
-		return 0;
+		return;
 	}
 
 	struct counter *counter = &space->counters[member];
 	s64 shared = shared_count(mm, member);
-	bool small = counter->pages < SMALL_PAGES;
-	if (shared == counter->shared && !small)
+	bool small = is_small(space, member);
+	if (small || shared != counter->shared) {
+		take(counter, shared, small);
+		add_up(space);
+		if (has_stepped(space))
+			send_memory(space, 0);
+	}
+
+	slot->mm = key;
+#pragma unroll
+	for (u32 i = 0; i < MM_COUNTERS; i++)
+		slot->quiet[i] = is_small(space, i) ? NEVER_QUIET : space->counters[i].shared;
+}
+
+SEC("tp_btf/rss_stat")
+int on_rss_stat(u64 *args)
+{
+	struct mm_struct *mm = (void *)args[0];
+	struct slot *slot = slot_of((u64)mm);
+
+	if (!slot->spaces)
 		return 0;
-	take(counter, shared, small);
-	add_up(space);
-	if (has_stepped(space))
-		send_memory(space, 0);
+	u64 member = args[1];
+	barrier_var(member);
+	if (member >= MM_COUNTERS)
+		return 0;
+	if (slot->mm != (u64)mm || slot->quiet[member] != shared_count(mm, member) || !mm->mm_users.counter)
+		follow_change(mm, member, slot);
 	return 0;
 }

@@ -5,6 +5,7 @@
 #pragma once
 #include "counters.h"
 #include "ring.h"
+#include "slots.h"
 
 struct space {
 	// The id in figures is never reused, unlike the mm's address.
@@ -21,22 +22,6 @@ struct {
 	__type(key, u64);
 	__type(value, struct space);
 } spaces SEC(".maps");
-
-// How many tracked spaces hash to each slot. Every page fault of the host runs
-// rss_stat, and this spares nearly all of the untracked ones a map lookup.
-enum { SLOT_BITS = 13 };
-s32 slots[1 << SLOT_BITS];
-
-static __always_inline s32 *slot_of(u64 mm)
-{
-	u32 low;
-
-	// A 32-bit move is the one way for the verifier to see a pointer as a number.
-	asm volatile("%0 = %1" : "=w"(low) : "w"((u32)mm));
-	u64 slot = (low * 2654435761u) >> (32 - SLOT_BITS);
-	barrier_var(slot);
-	return &slots[slot & ((1 << SLOT_BITS) - 1)];
-}
 
 static __always_inline void add_up(struct space *space)
 {
@@ -65,7 +50,7 @@ static __noinline void retake(struct space *space, struct mm_struct *mm, u32 exc
 static __always_inline void drop_space(u64 mm)
 {
 	if (!bpf_map_delete_elem(&spaces, &mm))
-		__sync_fetch_and_add(slot_of(mm), -1);
+		__sync_fetch_and_add(&slot_of(mm)->spaces, -1);
 }
 
 // The entry under a process's mm may be gone, or already another's.
@@ -97,10 +82,10 @@ static __noinline struct space *open_space(struct process *process, u32 pid, str
 {
 	u64 key = (u64)mm;
 
-	process->mm = process->space = 0;
+	process->mm = process->space = slot_of(key)->mm = 0;
 	long error = bpf_map_update_elem(&spaces, &key, &empty_space, BPF_NOEXIST);
 	if (!error)
-		__sync_fetch_and_add(slot_of(key), 1);
+		__sync_fetch_and_add(&slot_of(key)->spaces, 1);
 	else if (error == -EEXIST)
 		error = bpf_map_update_elem(&spaces, &key, &empty_space, BPF_ANY);
 	struct space *space = bpf_map_lookup_elem(&spaces, &key);
