@@ -189,7 +189,6 @@ const (
 	broodVarNamespaceAddress    = "namespace_address"
 	broodVarNamespaceLevel      = "namespace_level"
 	broodVarNamespacesBelowProc = "namespaces_below_proc"
-	broodVarReaderWoken         = "reader_woken"
 	broodVarSlots               = "slots"
 	broodVarStep                = "step"
 	broodVarUnaccounted         = "unaccounted"
@@ -276,7 +275,6 @@ type broodVariableSpecs struct {
 	NamespaceAddress    *ebpf.VariableSpec `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.VariableSpec `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.VariableSpec `ebpf:"namespaces_below_proc"`
-	ReaderWoken         *ebpf.VariableSpec `ebpf:"reader_woken"`
 	Slots               *ebpf.VariableSpec `ebpf:"slots"`
 	Step                *ebpf.VariableSpec `ebpf:"step"`
 	Unaccounted         *ebpf.VariableSpec `ebpf:"unaccounted"`
@@ -339,7 +337,6 @@ type broodVariables struct {
 	NamespaceAddress    *ebpf.Variable `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.Variable `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.Variable `ebpf:"namespaces_below_proc"`
-	ReaderWoken         *ebpf.Variable `ebpf:"reader_woken"`
 	Slots               *ebpf.Variable `ebpf:"slots"`
 	Step                *ebpf.Variable `ebpf:"step"`
 	Unaccounted         *ebpf.Variable `ebpf:"unaccounted"`

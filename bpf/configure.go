@@ -28,8 +28,7 @@ func configure(opts Options) (*ebpf.CollectionSpec, error) {
 		return nil, err
 	}
 
-	ringBytes := cmp.Or(opts.RingBytes, defaultRingBytes(cpus))
-	spec.Maps[broodMapRing].MaxEntries = ringBytes
+	spec.Maps[broodMapRing].MaxEntries = cmp.Or(opts.RingBytes, defaultRingBytes(cpus))
 	spec.Maps[broodMapProcesses].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
 	spec.Maps[broodMapSpaces].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
 
@@ -38,7 +37,6 @@ func configure(opts Options) (*ebpf.CollectionSpec, error) {
 		spec.Variables[broodVarFollowHost].Set(opts.Host),
 		spec.Variables[broodVarCpus].Set(cpus),
 		spec.Variables[broodVarNamespacesBelowProc].Set(opts.NamespacesBelowProc),
-		spec.Variables[broodVarWakeBytes].Set(uint64(ringBytes/8)),
 		spec.Variables[broodVarStep].Set(StepBytes/page),
 		spec.Variables[broodVarFineStep].Set(max(fineStepBytes/page, 1)),
 	)

@@ -39,6 +39,8 @@ type Source struct {
 	decoder decoder
 	books   books
 	round   uint32
+	// idle says that the last wait passed without an event.
+	idle bool
 }
 
 // Open loads the programs and attaches them. The errors that a user can act on
@@ -104,7 +106,7 @@ func (s *Source) Expect(thread int) error {
 func (s *Source) Wake() error { return s.ring.Flush() }
 
 // Collect hands sink at least all that happened before the call. First it
-// waits, for at most the given time, until a large batch is ready.
+// waits until a large batch is ready, but lets no event wait longer than given.
 func (s *Source) Collect(sink event.Sink, wait time.Duration) error {
 	// Taken before the ring is read and reported after, so that the sink has
 	// met the losers.
@@ -125,10 +127,10 @@ func (s *Source) Collect(sink event.Sink, wait time.Duration) error {
 }
 
 func (s *Source) drain(sink event.Sink, wait time.Duration) error {
-	if err := s.objects.ReaderWoken.Set(uint32(0)); err != nil {
+	if err := s.setAlarm(wait); err != nil {
 		return err
 	}
-	s.ring.SetDeadline(time.Now().Add(wait))
+	s.idle = wait > 0
 	// One ring's worth covers all that was there, however fast more arrives.
 	for budget := s.ring.BufferSize(); budget > 0; budget -= len(s.record.RawSample) {
 		if err := s.ring.ReadInto(&s.record); err != nil {
@@ -137,6 +139,7 @@ func (s *Source) drain(sink event.Sink, wait time.Duration) error {
 			}
 			return fmt.Errorf("read the ring: %w", err)
 		}
+		s.idle = false
 		if err := s.decoder.decode(s.record.RawSample, sink); err != nil {
 			return err
 		}
@@ -145,4 +148,22 @@ func (s *Source) drain(sink event.Sink, wait time.Duration) error {
 		}
 	}
 	return nil
+}
+
+// idleWait bounds a wait for the first event, since a loss wakes nobody.
+const idleWait = 20 * time.Second
+
+// setAlarm says what ends the next wait. A busy reader is woken by its timer or
+// by an eighth of the ring. An idle one costs nothing: the first record wakes it.
+func (s *Source) setAlarm(wait time.Duration) error {
+	backlog := s.ring.BufferSize() / 8
+	if s.idle {
+		backlog = 0
+	}
+	err := s.objects.WakeBytes.Set(uint64(backlog))
+	if s.idle && wait > 0 && s.ring.AvailableBytes() == 0 {
+		wait = max(wait, idleWait)
+	}
+	s.ring.SetDeadline(time.Now().Add(wait))
+	return err
 }

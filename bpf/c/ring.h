@@ -2,9 +2,6 @@
 #pragma once
 #include "process.h"
 
-// Set by the loader. Below this backlog the reader is left to its timer.
-const volatile u64 wake_bytes;
-
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
@@ -65,15 +62,15 @@ static __always_inline void *reserve(u64 size, const struct identity *account)
 	return record;
 }
 
-// Set when the reader has been woken, and cleared by the reader.
-u32 reader_woken;
+// Set by the reader before it waits: the backlog from which it is to be woken.
+u64 wake_bytes;
 
 static __always_inline void submit(void *record)
 {
-	if (reader_woken || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < wake_bytes) {
+	if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < wake_bytes) {
 		bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
 		return;
 	}
-	reader_woken = true;
+	wake_bytes = -1; // once is enough
 	bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
 }
