@@ -123,7 +123,7 @@ paths:
     get:
       operationId: streamExits
       summary: Stream the ends of processes
-      description: An end arrives within half a second. A reader that falls 16,384 behind is dropped.
+      description: An end arrives within a second. A reader that falls 16,384 behind is dropped.
       responses:
         "200":
           description: One JSON object on each line.

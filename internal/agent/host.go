@@ -33,8 +33,8 @@ type Options struct {
 }
 
 const (
-	// latency is how late an end may be noticed when nobody asks.
-	latency = 500 * time.Millisecond
+	// latency is how late an exit may reach its stream. Each wake-up costs an idle agent.
+	latency = time.Second
 	// tidyDelay is the quiet after which memory goes back to the system.
 	tidyDelay = 500 * time.Millisecond
 )
