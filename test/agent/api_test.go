@@ -51,7 +51,7 @@ func (h *host) startHere() (stop func()) {
 }
 
 func (h *host) openExits() *bufio.Scanner {
-	answer, err := socketClient(h.socket).Get("http://brood/v1/exits") //nolint:bodyclose // by the clean-up
+	answer, err := socketClient(h.socket).Get("http://brood/v1/exits")
 	must(h.t, err)
 	h.t.Cleanup(func() { _ = answer.Body.Close() })
 	return bufio.NewScanner(answer.Body)
