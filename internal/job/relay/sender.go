@@ -13,7 +13,7 @@ import (
 // Written by noteSender, and read by it.
 var (
 	lastCodes [4]int32 // by signal, up to SIGQUIT
-	goHandler uintptr
+	goHandler uintptr  //nolint:unused // read in assembly
 )
 
 // noteSenderAddress returns the entry of the handler in assembly.
