@@ -8,6 +8,7 @@ package guest
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,7 +35,7 @@ type Machine struct {
 	Init string
 	// Cmdline is added to the kernel's command line.
 	Cmdline []string
-	// Timeout bounds the whole run.
+	// Timeout bounds one boot, with its script.
 	Timeout time.Duration
 }
 
@@ -71,6 +72,31 @@ func (m Machine) Run(t testing.TB, script string) Result {
 	check(t, os.WriteFile(filepath.Join(dir, "swap"), nil, 0o600))
 	check(t, os.Truncate(filepath.Join(dir, "swap"), swapBytes))
 
+	for attempt := 1; ; attempt++ {
+		ending := m.boot(t, qemu, kernel, dir)
+		output, console := readSerial(dir, "output"), readSerial(dir, "console")
+		if match := statusLine.FindStringSubmatch(output); match != nil {
+			status, err := strconv.Atoi(match[1])
+			check(t, err)
+			return Result{Status: status, Output: strings.Replace(output, match[0], "", 1), Console: console}
+		}
+		if attempt == maxBoots || !strings.Contains(console, staleBreakpoint) {
+			t.Fatalf("the guest's script did not finish (%s)\noutput:\n%s\nconsole:\n%s", ending, output, console)
+		}
+		t.Log("the guest died of a stale breakpoint in the emulator; booting again")
+	}
+}
+
+// The kernel patches its own code through a temporary breakpoint. On a busy host
+// an emulated CPU can still run that after it is gone, and the kernel panics with
+// this line. That is no fault of the tests, and the only one that earns another boot.
+const (
+	staleBreakpoint = "int3: 0000 [#1]"
+	maxBoots        = 5
+)
+
+// boot runs QEMU on the files in dir, and says how it ended.
+func (m Machine) boot(t testing.TB, qemu, kernel, dir string) string {
 	ctx, cancel := context.WithTimeout(t.Context(), m.Timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, qemu,
@@ -83,18 +109,9 @@ func (m Machine) Run(t testing.TB, script string) Result {
 	cmd.Dir = dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	runtime.LockOSThread() // Pdeathsig follows the thread
+	defer runtime.UnlockOSThread()
 	complaints, err := cmd.CombinedOutput()
-	runtime.UnlockOSThread()
-
-	output, console := readSerial(dir, "output"), readSerial(dir, "console")
-	match := statusLine.FindStringSubmatch(output)
-	if match == nil {
-		t.Fatalf("the guest's script did not finish (QEMU: %v, time limit: %v)\n%s\noutput:\n%s\nconsole:\n%s",
-			err, ctx.Err(), complaints, output, console)
-	}
-	status, err := strconv.Atoi(match[1])
-	check(t, err)
-	return Result{Status: status, Output: strings.Replace(output, match[0], "", 1), Console: console}
+	return fmt.Sprintf("QEMU: %v, time limit: %v, %q", err, ctx.Err(), complaints)
 }
 
 func (m Machine) cmdline() string {
