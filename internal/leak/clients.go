@@ -140,13 +140,12 @@ func (q *inquiry) readTCP(p *process) ([]socket.TCP, error) {
 	return q.tcp[namespace], nil
 }
 
-// socketHolders maps the tree's sockets to a member that holds each. Typed and
-// kept members are left out: a page that connects to DevTools, like a kept
-// proxy, counts as a client.
+// socketHolders maps the tree's sockets to a member that holds each. Kept
+// members are left out: a kept proxy counts as a client.
 func (q *inquiry) socketHolders() map[uint64]*process {
 	held := map[uint64]*process{}
 	for _, at := range q.members {
-		if at.kept || at.isTyped() {
+		if at.kept {
 			continue
 		}
 		descriptors, _ := at.readDescriptors() // a socket that we miss counts as a client's

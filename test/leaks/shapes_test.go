@@ -303,3 +303,13 @@ func TestClientArrivesBeforeTheSecondLook(t *testing.T) {
 		}
 	})
 }
+
+func TestOwnChildIsNoClient(t *testing.T) {
+	isolate(t, func(h host) {
+		connected := temp + "/connected"
+		utility := h.write(temp+"/utility.sh", "exec 3<>/dev/tcp/127.0.0.1/9222; : >"+connected+"; exec "+h.fake("fake")+" --type=utility")
+		h.orphan(3, "--headless", port, "--helper=exec bash "+utility)
+		testkit.Eventually(h, "the utility to connect", func() bool { return exists(connected) && count(h.only(lenient()), "utility") == 1 })
+		h.expect(lenient(), leak.Leaked)
+	})
+}
