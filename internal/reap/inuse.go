@@ -27,9 +27,6 @@ func findUser(proc procfs.FS, names []string, owner uint32, born time.Time, doom
 	for _, member := range doomed {
 		ignored[member.ID] = !member.Kept
 	}
-	isInside := func(name string) bool {
-		return slices.ContainsFunc(names, func(dir string) bool { return chromium.Within(path.Clean(name), dir) })
-	}
 	for _, pid := range pids {
 		stat, err := proc.Stat(pid)
 		if procdir.IsGone(err) || errors.Is(err, fs.ErrPermission) || err == nil && (stat.Ended() || ignored[idOf(stat)]) {
@@ -45,7 +42,7 @@ func findUser(proc procfs.FS, names []string, owner uint32, born time.Time, doom
 		unlikely := errors.Is(err, fs.ErrPermission) && (u.uid != owner || u.typed || idOf(stat).StartedAt().Before(born))
 		switch {
 		case procdir.IsGone(err):
-		case slices.ContainsFunc(u.paths, isInside):
+		case slices.ContainsFunc(names, u.touches):
 			return fmt.Errorf("%s (%d) uses it", stat.Name, pid)
 		case err != nil && !unlikely:
 			return fmt.Errorf("find who uses it: %w", err)
@@ -57,8 +54,19 @@ func findUser(proc procfs.FS, names []string, owner uint32, born time.Time, doom
 type usage struct {
 	uid   uint32
 	typed bool
-	// paths are those that a process has as its profile, program or directory, or open.
+	// profiles are what its own profile may be, as named and without links.
+	profiles []string
+	// paths are those that it has as its program or directory, or open.
 	paths []string
+}
+
+// touches reports whether to remove dir would take something from the process.
+func (u usage) touches(dir string) bool {
+	isInside := func(name string) bool { return chromium.Within(path.Clean(name), dir) }
+	overlaps := func(profile string) bool {
+		return isInside(profile) || chromium.Within(dir, profile) && !holdsTempRoot(profile, leak.TempRoots())
+	}
+	return slices.ContainsFunc(u.paths, isInside) || slices.ContainsFunc(u.profiles, overlaps)
 }
 
 // readUsage returns what it could read, even with an error.
@@ -74,19 +82,23 @@ func readUsage(proc procfs.FS, id leak.ID) (u usage, err error) {
 		return u, err
 	}
 	raw, err := dir.Cmdline()
-	u = usage{status.UID, chromium.ParseCommand(raw).Type() != "", chromium.ProfileReadings(raw)}
+	u = usage{uid: status.UID, typed: chromium.ParseCommand(raw).Type() != ""}
 	if err != nil || status.RSSBytes == nil { // a kernel thread has no files
 		return u, err
 	}
 	cwd, cwdErr := dir.Link("cwd")
-	for i, profile := range u.paths {
+	for _, profile := range chromium.ProfileReadings(raw) {
 		if !path.IsAbs(profile) {
-			u.paths[i] = path.Join(cwd, profile)
+			profile = cwd + "/" + profile
+		}
+		u.profiles = append(u.profiles, path.Clean(profile))
+		if resolved, _, err := dir.Resolve(profile); err == nil {
+			u.profiles = append(u.profiles, resolved)
 		}
 	}
 	executable, exeErr := dir.Executable()
 	descriptors, fdErr := dir.Descriptors()
-	u.paths = slices.AppendSeq(append(u.paths, cwd, executable), maps.Values(descriptors))
+	u.paths = slices.AppendSeq([]string{cwd, executable}, maps.Values(descriptors))
 	if errors.Is(cwdErr, fs.ErrNotExist) { // its main thread has ended
 		cwdErr = nil
 	}

@@ -113,7 +113,7 @@ func splitAtTempRoot(profile string, roots []string) (root, below string, err er
 	if !path.IsAbs(profile) || profile != path.Clean(profile) {
 		return "", "", errors.New("its path depends on a working directory or on links")
 	}
-	if slices.ContainsFunc(roots, func(root string) bool { return chromium.Within(root, profile) }) {
+	if holdsTempRoot(profile, roots) {
 		return "", "", errors.New("it is a temp root itself, or holds one")
 	}
 	for _, candidate := range roots {
@@ -125,6 +125,10 @@ func splitAtTempRoot(profile string, roots []string) (root, below string, err er
 		return "", "", fmt.Errorf("it is not below a temp root (%s)", strings.Join(roots, ", "))
 	}
 	return root, profile[len(root)+1:], nil
+}
+
+func holdsTempRoot(dir string, roots []string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return chromium.Within(root, dir) })
 }
 
 // inspect applies the rules that concern the directory itself.

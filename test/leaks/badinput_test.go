@@ -175,6 +175,15 @@ func TestProfileStays(t *testing.T) {
 			h.must(h.command(h.fake("fake"), "--user-data-dir="+h.mkdir(p)).Start())
 			return dir(p), p
 		}, "uses it"},
+		"shared_through_a_link": {func(h host) ([]string, string) {
+			h.must(os.Symlink(h.mkdir(p), temp+"/link"))
+			h.must(h.command(h.fake("fake"), "--user-data-dir="+temp+"/link").Start())
+			return dir(p), p
+		}, "uses it"},
+		"part_of_a_live_profile": {func(h host) ([]string, string) {
+			h.must(h.command(h.fake("fake"), "--user-data-dir="+h.mkdir(p)).Start())
+			return dir(h.mkdir(p + "/Default")), p + "/Default"
+		}, "uses it"},
 		"ambiguous_title": {func(h host) ([]string, string) {
 			return []string{"--title", "--user-data-dir=" + h.mkdir(p), "--b"}, h.mkdir(p + " --b")
 		}, "does not show where"},
