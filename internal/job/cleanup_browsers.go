@@ -95,7 +95,7 @@ func (s *sweep) removeProfiles(live []leak.Tree) {
 			profile = reportedProfile(*browser.Profile, root)
 		}
 		if running[browser.Root] {
-			profile.Doubt = "some of its browser's processes still run"
+			profile.Doubt = reap.StillRuns
 		}
 		profiles.List = append(profiles.List, profile)
 	}

@@ -25,7 +25,7 @@ func findUser(proc procfs.FS, names []string, owner uint32, born time.Time, doom
 	}
 	ignored := map[leak.ID]bool{}
 	for _, member := range doomed {
-		ignored[member.ID] = !member.Kept
+		ignored[member.ID] = true
 	}
 	for _, pid := range pids {
 		stat, err := proc.Stat(pid)

@@ -75,6 +75,9 @@ func mergeByPath(profiles []leak.Profile) []leak.Profile {
 	return merged
 }
 
+// StillRuns is the reason for a profile whose browser has a member left.
+const StillRuns = "some of its browser's processes still run"
+
 // ErrNoProfile is the reason for a profile that is not there.
 var ErrNoProfile = errors.New("it does not exist")
 

@@ -5,6 +5,7 @@ package reap
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -116,7 +117,7 @@ func (opts Options) end(ctx context.Context, first leak.Tree) Result {
 	}
 	if profiles := opts.profilesOf(*tree); opts.RemoveProfiles {
 		if result.Outcome == Survived {
-			profiles.Objection = "some of its browser's processes still run"
+			profiles.Objection = StillRuns
 		}
 		result.Removals = profiles.Remove()
 	}
@@ -124,12 +125,16 @@ func (opts Options) end(ctx context.Context, first leak.Tree) Result {
 }
 
 func (opts Options) profilesOf(tree leak.Tree) Profiles {
-	return Profiles{
+	profiles := Profiles{
 		FS:        opts.FS,
 		List:      tree.Profiles,
 		BornAfter: tree.Root().StartedAt().Add(-profileLead),
 		TooOld:    "it was made more than 60 s before the tree",
 	}
+	if slices.ContainsFunc(tree.Members, func(m leak.Member) bool { return m.Kept && m.Runs() }) {
+		profiles.Objection = StillRuns
+	}
+	return profiles
 }
 
 func objection(j leak.Judgement) string {

@@ -313,3 +313,16 @@ func TestOwnChildIsNoClient(t *testing.T) {
 		h.expect(lenient(), leak.Leaked)
 	})
 }
+
+func TestKeptMemberKeepsTheProfile(t *testing.T) {
+	isolate(t, func(h host) {
+		profile, opts := h.mkdir(temp+"/p"), lenient()
+		opts.Keep = []string{"sleep"}
+		h.orphan(3, "--headless", port, "--user-data-dir="+profile, "--helper=exec sleep 600")
+		testkit.Eventually(h, "sleep", func() bool { return h.only(opts).Processes == 2 })
+		results := h.reap(opts)
+		if h.contains(dump(results), `"ended"`, "still run"); !exists(profile) {
+			h.Error("the profile is gone")
+		}
+	})
+}
