@@ -14,15 +14,14 @@ func (q *inquiry) applyKeep() {
 	names := slices.DeleteFunc(slices.Clone(q.opts.Keep), func(name string) bool {
 		return q.evidence.desktop == "" && slices.ContainsFunc(q.members, func(at place) bool { return at.hasBrowserName(name) })
 	})
-	if len(names) == 0 {
-		return
-	}
 	for i := range q.members {
 		at := &q.members[i]
 		named := slices.IndexFunc(names, at.isNamed)
 		switch {
 		case named >= 0 && (at.depth == 0 || !at.inBrowser && q.launches(at.process)):
 			q.evidence.exempt = fmt.Sprintf("--keep names %s (%d)", names[named], at.PID)
+			// The tree is still weighed whole, with the children of the same name.
+			names = slices.DeleteFunc(names, at.isNamed)
 		case at.depth > 0:
 			at.kept = named >= 0 || q.members[at.above].kept
 		}

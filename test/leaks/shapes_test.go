@@ -326,3 +326,14 @@ func TestKeptMemberKeepsTheProfile(t *testing.T) {
 		}
 	})
 }
+
+func TestExemptTreeIsWeighedWhole(t *testing.T) {
+	isolate(t, func(h host) {
+		h.orphan(3, "--children=2", port)
+		opts := lenient()
+		opts.Keep = []string{"fake"}
+		if tree := h.expect(opts, leak.Desktop, leak.Exempt); tree.Processes != 3 {
+			h.Errorf("want 3 processes, got %s", dump(tree))
+		}
+	})
+}
