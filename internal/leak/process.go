@@ -141,9 +141,13 @@ func (p *process) program() *program {
 
 func (p *process) role() chromium.Role { return p.program().role }
 
+// helperTypes are Chromium's other values of --type. Any value would not do,
+// since programs such as systemctl have the flag too.
+var helperTypes = []string{"broker", "sandbox-ipc", "ppapi", "ppapi-broker", "nacl-loader", "nacl-loader-nonsfi"}
+
 // isTyped reports whether p is one of the children that only a browser has.
 func (p *process) isTyped() bool {
-	return p.role().ProvesBrowser() || p.program().command.Type() == "broker"
+	return p.role().ProvesBrowser() || slices.Contains(helperTypes, p.program().command.Type())
 }
 
 func (p *process) programName() string {

@@ -337,3 +337,11 @@ func TestExemptTreeIsWeighedWhole(t *testing.T) {
 		}
 	})
 }
+
+func TestHelperOutlivesItsBrowser(t *testing.T) {
+	isolate(t, func(h host) {
+		h.detach(h.fake("fake"), "--type=service", "--headless")
+		h.orphan(1, "--type=ppapi", "--headless")
+		h.contains(h.expect(lenient(), leak.Leaked).Reason, "helper")
+	})
+}
