@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,7 +26,8 @@ type Survivor = agentapi.Survivor
 // asks for it, and writes what it observed into r.Leaks and r.Profiles.
 //
 // survivors is called again and again, for children born meanwhile. It may be
-// nil. Without it, or once it has failed, the report and /proc decide.
+// nil. Without it, or once it has failed, the report and /proc decide. But an
+// agent that is there and silent may have other open jobs, so nothing is ended.
 // Cancelling ctx does not stop Apply: a cancelled job needs it most.
 func (c Cleanup) Apply(ctx context.Context, r *report.Report, survivors func(context.Context) ([]Survivor, error), log zerolog.Logger) {
 	if !c.KillLeaks && !c.RemoveProfiles {
@@ -82,8 +84,13 @@ func newSweep(r *report.Report, survivors func(context.Context) ([]Survivor, err
 
 func idOf(p *report.Process) leak.ID { return leak.ID{PID: p.PID, StartTicks: p.StartTicks} }
 
+func survivorID(m Survivor) leak.ID { return leak.ID{PID: m.PID, StartTicks: m.StartTicks} }
+
 func (s *sweep) endLeaks(ctx context.Context) {
 	var tolls map[string]reap.Toll
+	if s.blind == "" && len(s.report.Leaks) > 0 {
+		s.spareOtherJobs(ctx)
+	}
 	if s.blind == "" {
 		var order reap.Order
 		order.Targets, order.Spared = s.sort(s.reported())
@@ -96,6 +103,22 @@ func (s *sweep) endLeaks(ctx context.Context) {
 		l := &s.report.Leaks[i]
 		l.Outcome, l.Reason = s.outcome(*l, tolls[l.Root])
 		s.log.Debug().Str("root", l.Root).Str("outcome", string(l.Outcome)).Str("reason", l.Reason).Msg("leak")
+	}
+}
+
+// spareOtherJobs asks before any process is stopped, and so can afford to wait.
+func (s *sweep) spareOtherJobs(ctx context.Context) {
+	if s.survivors == nil {
+		return
+	}
+	now, err := s.survivors(ctx)
+	if errors.Is(err, agentapi.ErrSilent) {
+		s.blind = fmt.Sprintf("it may belong to another open job: %v", err)
+	}
+	for _, m := range now {
+		if m.InOtherJob && !m.Kept {
+			s.spared[survivorID(m)] = inOtherJob
+		}
 	}
 }
 
@@ -132,7 +155,7 @@ func (s *sweep) update(ctx context.Context) ([]reap.Target, []leak.ID) {
 // sort divides survivors into those to end and those to spare.
 func (s *sweep) sort(survivors []Survivor) (targets []reap.Target, spared []leak.ID) {
 	for _, m := range survivors {
-		id := leak.ID{PID: m.PID, StartTicks: m.StartTicks}
+		id := survivorID(m)
 		if first, seen := s.members[m.ID]; seen {
 			m.LeakRoot = first.LeakRoot // its root changes as its ancestors are ended
 		}
@@ -148,7 +171,7 @@ func (s *sweep) sort(survivors []Survivor) (targets []reap.Target, spared []leak
 		}
 	}
 	for _, m := range survivors {
-		id := leak.ID{PID: m.PID, StartTicks: m.StartTicks}
+		id := survivorID(m)
 		target := reap.Target{ID: id}
 		target.Tree, target.Depth = s.trace(m.ID)
 		if s.spared[id] == "" {
@@ -165,9 +188,9 @@ func (s *sweep) sort(survivors []Survivor) (targets []reap.Target, spared []leak
 // spare it. That an ancestor is adopted is none: a job's own shell may be.
 func (s *sweep) trace(id string) (root string, depth int) {
 	self := s.members[id]
-	own := leak.ID{PID: self.PID, StartTicks: self.StartTicks}
+	own := survivorID(self)
 	for m, ok := self, true; ok && depth <= len(s.members); m, ok = s.members[m.Parent] {
-		if why := s.spared[leak.ID{PID: m.PID, StartTicks: m.StartTicks}]; why != ranBefore && s.spared[own] == "" && why != "" {
+		if why := s.spared[survivorID(m)]; why != ranBefore && s.spared[own] == "" && why != "" {
 			s.spared[own] = why
 		}
 		if root == "" && s.roots[m.LeakRoot] {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/procfs"
@@ -74,4 +75,27 @@ func TestCleanupWithoutLineage(t *testing.T) {
 	expectLeak(t, r, 0, report.Left, "")
 	Cleanup{KillLeaks: true}.Apply(t.Context(), r, broken, zerolog.Nop())
 	expectLeak(t, r, 0, report.Ended, "")
+}
+
+func TestCleanupWithASlowAgent(t *testing.T) {
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	r, survivors := leakSleepers(t, "leak", "other job's")
+	survivors[1].InOtherJob = true
+	answers := 0
+	slow := func(context.Context) ([]Survivor, error) {
+		if answers--; answers < 0 {
+			return nil, agentapi.ErrSilent
+		}
+		return survivors, nil
+	}
+	Cleanup{KillLeaks: true}.Apply(t.Context(), r, slow, zerolog.Nop())
+	expectLeak(t, r, 0, report.Spared, "does not answer")
+	expectLeak(t, r, 1, report.Spared, "does not answer")
+
+	answers = 1
+	Cleanup{KillLeaks: true}.Apply(t.Context(), r, slow, zerolog.Nop())
+	expectLeak(t, r, 0, report.Ended, "")
+	expectLeak(t, r, 1, report.Spared, inOtherJob)
 }
