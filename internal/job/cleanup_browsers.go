@@ -35,8 +35,10 @@ func (s *sweep) liveBrowsers(ctx context.Context) ([]leak.Tree, error) {
 			continue
 		}
 		origin := leak.Origin{ID: idOf(p), Role: string(p.Role)}
-		if p.Browser != nil && s.processes[*p.Browser] != nil {
-			origin.Browser = new(idOf(s.processes[*p.Browser]))
+		// Polling only guesses a handler's browser. Its socket and the flags know.
+		guessed := s.report.Source == "procfs" && string(p.Role) == chromium.Crashpad.String()
+		if browser := s.browserOf(p); browser != nil && !guessed {
+			origin.Browser = new(idOf(browser))
 		}
 		only, lineage.Processes = append(only, origin.ID), append(lineage.Processes, origin)
 	}
@@ -54,23 +56,41 @@ func (s *sweep) spareBrowsers(live []leak.Tree) {
 	for _, p := range s.processes {
 		adopted[idOf(p)] = p.Adopted
 	}
+	placed := map[leak.ID]string{} // members of live browsers, with a reason to spare them
 	for _, tree := range live {
-		why := ""
+		why, hasBrowser := "", false
 		for _, m := range tree.Members {
-			switch {
-			case m.Role == nil || *m.Role != chromium.Browser.String():
-			case tree.Desktop:
+			if m.Role == nil || *m.Role != chromium.Browser.String() {
+				continue
+			}
+			if hasBrowser = true; tree.Desktop {
 				why = desktopBrowser
-			case adopted[m.ID]:
+			} else if adopted[m.ID] {
 				why = olderBrowser
 			}
 		}
 		for _, m := range tree.Members {
-			if why != "" && s.spared[m.ID] == "" {
-				s.spared[m.ID] = why
+			if hasBrowser {
+				placed[m.ID] = why
 			}
 		}
 	}
+	for _, p := range s.processes {
+		why, ok := placed[idOf(p)]
+		if browser := s.browserOf(p); !ok && browser != nil {
+			why = placed[idOf(browser)] // for want of better, the guess stands
+		}
+		if why != "" && p.Exit == nil && s.spared[idOf(p)] == "" {
+			s.spared[idOf(p)] = why
+		}
+	}
+}
+
+func (s *sweep) browserOf(p *report.Process) *report.Process {
+	if p.Browser == nil {
+		return nil
+	}
+	return s.processes[*p.Browser]
 }
 
 func (s *sweep) removeProfiles(live []leak.Tree) {

@@ -12,6 +12,7 @@ import (
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
+	"github.com/brood/brood/procfs"
 )
 
 // job runs shell scripts under `brood run` with one source.
@@ -176,4 +177,17 @@ func TestJobCleansUpAfterPuppeteer(t *testing.T) {
 // Playwright's browser ends by itself with its pipe, and leaves only its profile.
 func TestJobCleansUpAfterPlaywright(t *testing.T) {
 	underBothSources(t, func(j job) { j.afterKilledHarness("playwright", testkit.HeadlessShell(j), "sleep 0.3") })
+}
+
+func TestJobSparesADesktopBrowsersHandler(t *testing.T) {
+	underBothSources(t, func(j job) {
+		// The handler starts last, as if it were the headless browser's.
+		desktop := j.write(temp+"/desktop.sh", fmt.Sprintf(`until [ -e go ]; do sleep 0.05; done
+			exec %s --crashpad-handler-pid=$(%s --children=0 >/dev/null & echo $!)`, j.fake("fake"), j.fake("chrome_crashpad_handler")))
+		j.run(fmt.Sprintf("sh %s & desktop=$!; %s --headless & %s; : >go; until pgrep -P $desktop -x fake; do sleep 0.05; done",
+			desktop, j.fake("fake"), untilChild), "--kill-leaks")
+		if !slices.ContainsFunc(j.others(), func(stat procfs.Stat) bool { return stat.Name == "chrome_crashpad" }) {
+			j.Error("the desktop browser's handler was ended")
+		}
+	})
 }
