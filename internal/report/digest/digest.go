@@ -61,7 +61,7 @@ func New(r *report.Report, limit int) *Digest {
 		Processes: m.ranked(func(*report.Process) bool { return true }, heavy),
 		Marks:     list(r.HeaviestMarks(), limit, mark),
 		Crashes:   m.ranked(func(p *report.Process) bool { return p.Crashed }, crash),
-		Leaks:     list(r.HeaviestLeaks(), limit, m.leak),
+		Leaks:     list(runningFirst(r.HeaviestLeaks()), limit, m.leak),
 		Folded:    list(heaviestFolded(r), limit, folded),
 		Kept:      m.ranked(func(p *report.Process) bool { return p.Kept }, kept),
 		Zombies:   list(r.Zombies, limit, m.zombie),
@@ -178,4 +178,12 @@ func Evidence(r *report.Report) string {
 		return source + "; " + Processes(r.Totals.Processes-len(r.Processes)) + " folded into counts"
 	}
 	return source + ", no event lost"
+}
+
+// runningFirst keeps a tree that survived or was spared from hiding behind
+// heavier ones that have ended.
+func runningFirst(leaks []report.Leak) []report.Leak {
+	rank := map[report.Outcome]int{report.Survived: -1, report.Ended: 1}
+	slices.SortStableFunc(leaks, func(a, b report.Leak) int { return rank[a.Outcome] - rank[b.Outcome] })
+	return leaks
 }
