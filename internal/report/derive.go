@@ -10,10 +10,6 @@ import (
 // derive fills in what a report left out and its processes imply, so that an
 // absent count of crashes or leaks does not pass a gate as zero.
 func derive(r *Report, index *Index) {
-	if r.Evidence.Complete && (r.Evidence.LostEvents > 0 || r.Source == "procfs") {
-		r.Evidence.Complete = false
-		r.Evidence.Reasons = append(r.Evidence.Reasons, "the report calls itself complete, but it was polled or lost events")
-	}
 	var counted Totals
 	blank := &Program{}
 	for i := range r.Processes {

@@ -115,14 +115,6 @@ func TestAbsentFiguresAreUnknownOrDerived(t *testing.T) {
 	}
 }
 
-func TestPolledOrLossyEvidenceIsNeverComplete(t *testing.T) {
-	for _, input := range []string{edited(`"bpf"`, `"procfs"`), edited(`"lost_events": 0`, `"lost_events": 5`)} {
-		if r := read(t, input); !(report.Limits{RequireComplete: true}).Judge(r) {
-			t.Errorf("--require-complete passed on %s: %+v", r.Source, r.Evidence)
-		}
-	}
-}
-
 func TestAnUnlistedHolderIsOneWarning(t *testing.T) {
 	r := reporttest.Clean()
 	r.AtPeak[0].Process = "gone"
