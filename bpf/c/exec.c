@@ -5,17 +5,24 @@
 #include "path.h"
 #include "space.h"
 
-// Chromium puts --type first, so argv[1] tells a zygote. This only decides
-// whose titles are also read at exit; userspace judges roles.
-__noinline int is_zygote(u64 args)
-{
-	char program[NAME_SIZE];
-	u64 second = 0;
-	long skip = bpf_probe_read_user_str(program, sizeof program, (void *)args);
+enum { ZYGOTE_ARGS = 6 };
 
-	if (skip > 0)
-		bpf_probe_read_user(&second, sizeof second, (void *)args + skip);
-	return second == *(const u64 *)"--type=z";
+// Chromium puts --type among the first arguments. This only decides whose titles
+// are also read at exit; userspace judges roles.
+__noinline int is_zygote(u64 arg, u64 end)
+{
+	u64 text[NAME_SIZE / sizeof(u64)] = {};
+
+#pragma nounroll
+	for (int i = 0; i < ZYGOTE_ARGS && arg < end; i++) {
+		long length = bpf_probe_read_user_str(text, sizeof text, (void *)arg);
+		if (length <= 0)
+			break;
+		if (length == sizeof "--type=zygote" && text[0] == *(const u64 *)"--type=z")
+			return true;
+		arg += length;
+	}
+	return false;
 }
 
 // The ring hands out only constant sizes, hence a few classes of them.
@@ -52,7 +59,7 @@ int on_exec(u64 *ctx)
 
 	u64 args = mm->arg_start, length = mm->arg_end - args;
 	process->title_due = false;
-	process->below_zygote = length > sizeof "--type=zygote" && is_zygote(args);
+	process->below_zygote = is_zygote(args, args + length);
 
 	struct exec_record *record;
 	if (length <= 256)

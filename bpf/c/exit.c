@@ -42,9 +42,9 @@ int on_exit(u64 *args)
 		return 0;
 
 	// From Linux 6.16 the mm is still here. That gives the last word on memory,
-	// and on a zygote's child that ended before it had a thread.
+	// and on the title of a zygote's child, which may never have had a thread.
 	struct mm_struct *mm = task->mm;
-	if (mm && process.title_due && process.below_zygote)
+	if (mm && process.below_zygote && !process.execs)
 		send_title(&id, &process, mm);
 	enum flag flags = process.lossy ? FLAG_LOSSY : 0;
 	struct figures figures = {};

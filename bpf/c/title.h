@@ -14,8 +14,10 @@ static __noinline void send_title(const struct identity *id, struct process *pro
 
 	process->title_due = false;
 	struct title_record *record = reserve(sizeof *record + TITLE_SIZE, &process->account);
-	if (!record)
+	if (!record) {
+		process->lossy = true; // at exit this is a copy, which lose cannot reach
 		return;
+	}
 	record->header = header(KIND_TITLE, 0);
 	record->process = *id;
 

@@ -44,7 +44,7 @@ func (f *endingFlags) check() error {
 	if f.grace < 0 {
 		return usageErrorf("--grace is %s; it cannot be negative", f.grace)
 	}
-	if slices.Contains(f.keep, "") {
+	if slices.Contains(f.keep, "") || slices.Contains(f.keep, "--") {
 		return usageErrorf("--keep needs the name of a program or script")
 	}
 	return nil

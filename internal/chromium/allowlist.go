@@ -1,6 +1,9 @@
 package chromium
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // PublicFlags returns the flags that may be stored and shown. Anything else on
 // a command line may be a secret.
@@ -15,7 +18,6 @@ func (c Command) PublicFlags() Command {
 		case "type", "utility-sub-type", "headless", "remote-debugging-port", "renderer-client-id", "crashpad-handler-pid":
 			value, _, _ = strings.Cut(value, " ")
 		case "user-data-dir":
-			value = TrimURLs(value)
 		default:
 			continue
 		}
@@ -25,4 +27,21 @@ func (c Command) PublicFlags() Command {
 		public = append(public, "--"+name)
 	}
 	return public
+}
+
+// TitleProfile returns the likeliest reading of --user-data-dir in a rewritten
+// title. If it holds a space, the rest may be another argument, and a secret.
+func (c Command) TitleProfile() string {
+	value, _ := c.Flag("user-data-dir")
+	return TrimURLs(value)
+}
+
+// WithProfile returns the flags with another --user-data-dir, or with none.
+func (c Command) WithProfile(profile string) Command {
+	const flag = "--user-data-dir="
+	flags := slices.DeleteFunc(slices.Clone(c), func(arg string) bool { return strings.HasPrefix(arg, flag) })
+	if profile != "" {
+		flags = append(flags, flag+profile)
+	}
+	return flags
 }

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/procfs"
 )
@@ -118,11 +118,12 @@ func (m *polled) measure(process *procfs.Process) (event.Space, uint32) {
 func (p *poller) collect(sink event.Sink, m *polled, parent int) {
 	var exit event.Exit
 	if parent == p.proc.self {
-		options := unix.WEXITED | unix.WNOHANG | unix.WALL
+		options := unix.WNOHANG
 		if m.id == p.root || !p.subreaper {
 			options |= unix.WNOWAIT
 		}
-		exit.WaitStatus, exit.Observed = waitStatus(p.proc.systemPID(m.id.PID), options)
+		pid, status, _ := child.Wait(p.proc.systemPID(m.id.PID), options) // a failure leaves it unobserved
+		exit.WaitStatus, exit.Observed = uint32(status), pid != 0
 	}
 	p.end(sink, m, exit)
 }
@@ -133,25 +134,4 @@ func (p *poller) end(sink event.Sink, m *polled, exit event.Exit) {
 		exit.At, exit.Process = now(), m.id
 		sink.Exit(exit)
 	}
-}
-
-// childInfo is siginfo_t as waitid fills it in on 64-bit Linux.
-type childInfo struct {
-	_, _, code, _ int32
-	pid           int32
-	_             uint32
-	status        uint32
-	_             [100]byte
-}
-
-func waitStatus(pid, options int) (status uint32, ok bool) {
-	const exited = 1 // CLD_EXITED
-	var info childInfo
-	if err := unix.Waitid(unix.P_PID, pid, (*unix.Siginfo)(unsafe.Pointer(&info)), options, nil); err != nil || info.pid == 0 {
-		return 0, false
-	}
-	if info.code == exited {
-		return info.status << 8, true
-	}
-	return info.status, true
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/procfs"
 )
@@ -30,7 +31,7 @@ type poller struct {
 
 func newPoller(proc proc, subreaper bool) (*poller, error) {
 	if subreaper {
-		if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		if err := child.SetSubreaper(true); err != nil {
 			return nil, fmt.Errorf("become a subreaper: %w", err)
 		}
 	}
@@ -42,7 +43,7 @@ func newPoller(proc proc, subreaper bool) (*poller, error) {
 
 func (p *poller) Close() error {
 	if p.subreaper {
-		return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+		return child.SetSubreaper(false)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brood/brood/internal/chromium"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/procfs"
 )
@@ -91,11 +92,19 @@ func readImage(process *procfs.Process, name string) event.Image {
 	image := event.Image{Name: name, Retitled: true}
 	image.Executable, _ = process.Executable()
 	image.Args, _ = process.Cmdline()
+	if profile := chromium.ParseCommand(image.Args).TitleProfile(); !strings.Contains(profile, " ") || isDirectory(profile) {
+		image.Profile = profile
+	}
 	// npm and others put their arguments into their title, and that into their name.
 	if word, _, cut := strings.Cut(name, " "); cut && bytes.HasPrefix(image.Args, []byte(name)) && !strings.HasPrefix(path.Base(image.Executable), name) {
 		image.Name = word
 	}
 	return image
+}
+
+func isDirectory(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
 }
 
 func now() event.Time {

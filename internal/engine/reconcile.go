@@ -34,6 +34,9 @@ func (s *sink) Found(found event.Found) {
 func (s *sink) Loss(loss event.Loss) {
 	s.engine.lost[loss.Cause] += loss.Count
 	s.engine.unsettled = true
+	if !s.engine.opts.Host && len(s.engine.jobs) == 1 {
+		loss.Account = event.ID{} // it can be nobody else's
+	}
 	s.Model.Loss(loss)
 }
 

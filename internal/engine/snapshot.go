@@ -74,6 +74,7 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 			}
 		}
 	}
+	s.CoverMembers()
 	if !s.Open {
 		s.Zombies = e.proc.zombiesOf(s)
 	}

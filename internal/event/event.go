@@ -52,6 +52,8 @@ type Image struct {
 	Args []byte
 	// Retitled says that the process may have overwritten Args.
 	Retitled bool
+	// Profile is the --user-data-dir of a retitled process, as far as it is certain.
+	Profile string
 	// Truncated says that Args is not whole.
 	Truncated bool
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/report"
 )
@@ -119,17 +120,36 @@ func (c command) ended() <-chan struct{} {
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		var info unix.Siginfo
-		for errors.Is(unix.Waitid(unix.P_PID, c.pid, &info, unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
+		if actsAsInit() {
+			collectOrphans(c.pid)
 		}
+		_, _, _ = child.Wait(c.pid, unix.WNOWAIT) // collect meets the error again
 	}()
 	return ended
 }
 
 func (c command) collect() (int, error) {
-	var status syscall.WaitStatus
-	if _, err := syscall.Wait4(c.pid, &status, syscall.WNOHANG, nil); err != nil {
+	_, status, err := child.Wait(c.pid, 0)
+	if err != nil {
 		return 0, fmt.Errorf("wait for the command: %w", err)
 	}
+	if actsAsInit() {
+		go collectOrphans(0)
+	}
 	return report.ExitStatus(status), nil
+}
+
+// actsAsInit is true as a container's first process, unless polling has made
+// brood a subreaper: then the poller collects, and wants the statuses.
+func actsAsInit() bool { return os.Getpid() == 1 && !child.IsSubreaper() }
+
+// collectOrphans returns when the given child has ended, or none is left.
+func collectOrphans(until int) {
+	for {
+		pid, _, err := child.WaitAny(unix.WNOWAIT)
+		if err != nil || pid == until {
+			return
+		}
+		_, _, _ = child.Wait(pid, unix.WNOHANG)
+	}
 }

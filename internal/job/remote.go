@@ -3,16 +3,15 @@ package job
 import (
 	"context"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"time"
-	"unsafe"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/report"
@@ -54,25 +53,17 @@ func (r *remote) Launch(ctx context.Context, spec model.Spec, start func() (int,
 	return nil
 }
 
-// childInfo is siginfo_t as waitid fills it in on 64-bit Linux.
-type childInfo struct {
-	_, _, code, _ int32
-	_, _, status  int32
-}
-
 // Sync notes how the root ended, which a shell's status cannot tell.
 func (r *remote) Sync(context.Context) error {
-	var info unix.Siginfo
-	if err := unix.Waitid(unix.P_PID, r.rootPID, &info, unix.WEXITED|unix.WNOWAIT|unix.WNOHANG, nil); err != nil || r.root == nil {
-		return os.NewSyscallError("waitid", err)
+	pid, status, err := child.Wait(r.rootPID, unix.WNOWAIT|unix.WNOHANG)
+	if pid == 0 || r.root == nil {
+		return err
 	}
-	const exited = 1 // CLD_EXITED
-	child := (*childInfo)(unsafe.Pointer(&info))
 	r.root.Exit = &report.Exit{At: new(report.MillisOf(time.Since(r.startedAt)))}
-	if child.code == exited {
-		r.root.Exit.Code = new(int(child.status))
+	if status.Exited() {
+		r.root.Exit.Code = new(status.ExitStatus())
 	} else {
-		r.root.Exit.Signal = new(int(child.status))
+		r.root.Exit.Signal = new(int(status.Signal()))
 	}
 	return nil
 }

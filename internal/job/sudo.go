@@ -11,12 +11,12 @@ import (
 	"strings"
 	"syscall"
 	"time"
-	"unsafe"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/procfs"
 )
 
@@ -106,10 +106,9 @@ func ownsTerminal() bool {
 // inheritOrphans makes the collector brood's child, so that brood can see it
 // end and leave no zombie.
 func inheritOrphans() (restore func()) {
-	var before int32
-	_, _, _ = unix.Syscall(unix.SYS_PRCTL, unix.PR_GET_CHILD_SUBREAPER, uintptr(unsafe.Pointer(&before)), 0)
-	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // failing that, init collects it
-	return func() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, uintptr(before), 0, 0, 0) }
+	before := child.IsSubreaper()
+	_ = child.SetSubreaper(true) // failing that, init collects it
+	return func() { _ = child.SetSubreaper(before) }
 }
 
 // Close ends the collector. One that cannot be told ends when brood does.

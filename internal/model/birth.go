@@ -48,10 +48,6 @@ func (m *Model) admitFound(e event.Found) *process {
 	p.adopted = e.Adopted
 	p.uncertain = e.Adopted || parent == nil || parent.id != e.Parent
 	p.program = m.intern(Program{UID: e.UID})
-	if !e.Forked || p.uncertain {
-		parent = nil
-	}
-	m.moveTo(p, e.Space, parent)
 	return p
 }
 

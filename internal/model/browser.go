@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"path"
 	"slices"
 
@@ -8,7 +9,10 @@ import (
 )
 
 type browser struct {
-	root      *process
+	root *process
+	// program is the root's while it was this browser, and outer the browser around it.
+	program   *Program
+	outer     *browser
 	processes int
 	strays    int // crashpad handlers that joined without lineage
 	ledger    ledger
@@ -28,7 +32,8 @@ func (m *Model) recogniseCreatorOf(child *process) {
 		return
 	}
 	outer := root.browser
-	b := &browser{root: root}
+	b := cmp.Or(root.run.wasBrowser, &browser{root: root})
+	b.program, b.outer = root.program, outer
 	isMember := func(p *process) bool {
 		branch := p.branchBelow(root)
 		return p.browser == outer && (p == root || branch != nil && branch.id.Start >= root.run.since)
@@ -46,9 +51,6 @@ func (m *Model) recogniseCreatorOf(child *process) {
 			}
 		}
 	}
-	// Its sum was not kept until now, but was never below its own figures.
-	b.ledger.peak.RSS = max(b.ledger.peak.RSS, root.peak.RSS)
-	b.ledger.peak.Private = max(b.ledger.peak.Private, root.peak.Private)
 	m.placeStrayCrashpads()
 }
 
@@ -62,9 +64,22 @@ func (m *Model) joinBrowser(p *process, b *browser) {
 	p.browser = b
 	b.processes++
 	p.updateRole()
+	// The sum was not kept until now, but was never below a member's own figures.
+	b.ledger.peak.cover(p.peak)
 	if p.run != nil {
 		b.ledger.enter(p)
 		b.ledger.settle(m.now)
+	}
+}
+
+// retire takes a root that has exec'd another program out of its browser. The
+// members that it had stay, and are joined by more if it proves a browser again.
+func (p *process) retire() {
+	b := p.browser
+	b.ledger.leave(p)
+	b.processes--
+	if p.browser, p.run.wasBrowser = b.outer, b; p.browser != nil {
+		p.browser.processes++
 	}
 }
 

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"strings"
 	"syscall"
 	"testing"
 
@@ -124,4 +125,37 @@ func TestPolledCrashpadJoinsTheBrowserThatStartedBeforeIt(t *testing.T) {
 	for handler, browser := range want {
 		expect(t, "a handler's browser", processIn(t, s, handler).Browser, browser)
 	}
+}
+
+func TestABrowserThatExecsAnotherProgramIsNoneAnyMore(t *testing.T) {
+	w := newWorld()
+	job, root := w.launch(Spec{}, event.ID{}, "/lib/chromium --user-data-dir=/tmp/p")
+	early := w.spawn(root, "/bin/helper")
+	w.hold(early, 60*mib)
+	w.exit(early)
+	zygote := w.spawn(root, "/lib/chromium --type=zygote")
+	w.exec(root, "/bin/sh")
+	later := w.spawn(root, "/bin/true")
+	w.die(later, syscall.SIGSEGV)
+
+	s := w.close(job)
+	expect(t, "the root's role", processIn(t, s, root).Role, chromium.NoRole)
+	expect(t, "the zygote's browser", processIn(t, s, zygote).Browser, root)
+	expect(t, "the number of crashes", s.Crashed, 0)
+	expect(t, "the browser's profile", s.Browsers[0].Profile, "/tmp/p")
+	expect(t, "its peak, from before it was recognised", s.Browsers[0].Peak.Private, 60*mib)
+}
+
+func TestATitleLeavesNoArgumentOnTheProfile(t *testing.T) {
+	w := newWorld()
+	job, root := w.launch(Spec{MaxProcesses: 1}, event.ID{}, "/lib/chromium")
+	renderer := w.fork(root)
+	w.retitle(renderer, "/lib/chromium --type=renderer --user-data-dir=/tmp/p -token SECRET")
+	p, _ := w.Lookup(renderer.PID)
+	expect(t, "its flags", strings.Join(p.Program.Flags, " "), "--type=renderer")
+
+	w.hold(renderer, 30*mib)
+	w.exit(renderer)
+	w.exit(root)
+	expect(t, "its peak once folded", w.close(job).Folded[0].RendererPeak, 30*mib)
 }

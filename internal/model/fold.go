@@ -20,6 +20,8 @@ type Folded struct {
 	// PeakPrivate is that of the heaviest, and known if Measured.
 	PeakPrivate uint64
 	Measured    bool
+	// RendererPeak is the private peak of the heaviest renderer or extension, or 0.
+	RendererPeak uint64
 }
 
 const maxFoldedExecutables = 1000
@@ -109,6 +111,9 @@ func (f *folded) add(p *process) {
 	group.Traced = group.Traced || p.exit.Traced
 	group.PeakPrivate = max(group.PeakPrivate, p.peak.Private)
 	group.Measured = group.Measured || p.measured
+	if p.role == chromium.Renderer || p.role == chromium.Extension {
+		group.RendererPeak = max(group.RendererPeak, p.peak.Private)
+	}
 	if p.crashed() {
 		f.crashed++
 	}

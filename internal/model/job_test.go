@@ -190,6 +190,18 @@ func TestMarksFollowEachCallersSubtree(t *testing.T) {
 	expect(t, "the mark at a peak", *processIn(t, s, tab).PeakMark, "heavy")
 }
 
+func TestNestedCallersOfOneNameCountAProcessOnce(t *testing.T) {
+	w := newWorld()
+	job, outer := w.launch(Spec{}, event.ID{}, "/bin/sh")
+	w.mark(outer, "t")
+	inner := w.spawn(outer, "/bin/sh")
+	w.mark(inner, "t")
+	w.spawn(inner, "/bin/sleep")
+	w.exit(inner)
+	mark := w.close(job).Marks[0]
+	expect(t, "the counts", [2]int{mark.Processes, mark.Leaked}, [2]int{2, 1})
+}
+
 func BenchmarkForkAndExit(b *testing.B) {
 	w := newWorld()
 	_, root := w.launch(Spec{}, event.ID{}, "/bin/sh")

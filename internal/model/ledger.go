@@ -23,6 +23,10 @@ type Peak struct {
 	Known bool
 }
 
+func (p *Peak) cover(member event.Usage) {
+	p.Sums = Sums{max(p.RSS, member.RSS), max(p.Private, member.Private), max(p.Upper, member.Private)}
+}
+
 // ledger sums the memory of a job, a browser or a mark's subtree.
 type ledger struct {
 	now        Sums

@@ -81,10 +81,16 @@ func cutMark(name []byte) []byte {
 // mark begins a span for the creator of the messenger.
 func (m *Model) mark(messenger *process, name string) {
 	caller := messenger.parent
+	// A shell execs its last command. If it has called before, it is the caller.
+	if slices.ContainsFunc(messenger.run.scopes, func(s *scope) bool { return s.caller == messenger }) {
+		caller = messenger
+	}
 	if caller == nil || caller.run == nil || !slices.ContainsFunc(caller.run.jobs, (*Job).Open) {
 		return
 	}
-	m.unmark(messenger)
+	if caller != messenger {
+		m.unmark(messenger)
+	}
 	s := m.scopeOf(caller, messenger)
 	s.endSpan(m.now)
 	s.span = &span{name: name, tallies: map[*Job]*Mark{}}
@@ -99,10 +105,8 @@ func (m *Model) mark(messenger *process, name string) {
 
 // unmark takes `brood mark` itself out of the marks: it is no test's doing.
 func (m *Model) unmark(p *process) {
-	for _, sp := range p.run.spans {
-		for _, tally := range sp.tallies {
-			tally.Processes--
-		}
+	for _, tally := range p.tallies() {
+		tally.Processes--
 	}
 	for _, s := range p.run.scopes {
 		s.ledger.leave(p)
@@ -136,10 +140,23 @@ func (p *process) enterScopes(scopes []*scope) {
 		s.processes++
 		p.span = s.span
 		p.run.spans = append(p.run.spans, s.span)
-		for _, tally := range s.span.tallies {
-			tally.Processes++
+	}
+	for _, tally := range p.tallies() {
+		tally.Processes++
+	}
+}
+
+// tallies returns each that counts the process once: nested callers can give one name.
+func (p *process) tallies() []*Mark {
+	var distinct []*Mark
+	for _, sp := range p.run.spans {
+		for _, tally := range sp.tallies {
+			if !slices.Contains(distinct, tally) {
+				distinct = append(distinct, tally)
+			}
 		}
 	}
+	return distinct
 }
 
 func (s *scope) leave(at event.Time) {
@@ -189,8 +206,8 @@ func (j *Job) markViews(leaked []*process) []Mark {
 	}
 	leaks := map[*Mark]int{}
 	for _, p := range leaked {
-		for _, sp := range p.run.spans {
-			leaks[sp.tallies[j]]++
+		for _, tally := range p.tallies() {
+			leaks[tally]++
 		}
 	}
 	views := make([]Mark, len(j.marks.inOrder))

@@ -74,19 +74,21 @@ func (m *Model) Fork(e event.Fork) {
 func (m *Model) Found(e event.Found) {
 	m.advance(e.At)
 	p := m.find(e.Process)
-	switch {
-	case p == nil:
-		p = m.admitFound(e)
-	case p.run.space != nil && p.run.space.id == e.Space.ID:
-		m.resize(p.run.space, e.Space)
-		if !p.run.untitled {
-			return
+	var forkedFrom *process
+	if p == nil {
+		if p = m.admitFound(e); e.Forked && !p.uncertain {
+			forkedFrom = p.parent
 		}
-	default: // its exec was lost
-		m.moveTo(p, e.Space, nil)
 	}
-	if e.Image != nil {
+	// A known process in another space has had an exec that was lost.
+	isSame := p.run.space != nil && p.run.space.id == e.Space.ID
+	if e.Image != nil && (p.run.untitled || !isSame) {
 		m.describe(p, *e.Image, e.UID)
+	}
+	if isSame {
+		m.resize(p.run.space, e.Space)
+	} else {
+		m.moveTo(p, e.Space, forkedFrom)
 	}
 }
 
@@ -98,6 +100,9 @@ func (m *Model) Exec(e event.Exec) {
 		return
 	}
 	p.run.since = e.At
+	if p.isBrowser() && e.Image.Executable != "" && e.Image.Executable != p.program.Executable {
+		p.retire()
+	}
 	if name, ok := markName(e.Image); ok {
 		m.mark(p, name)
 	} else {

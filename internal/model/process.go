@@ -35,10 +35,11 @@ type process struct {
 // running is what only a live process needs. The slices are shared with
 // relatives, and so are replaced and never changed.
 type running struct {
-	jobs   []*Job
-	scopes []*scope
-	spans  []*span // the marks at its birth
-	space  *space
+	jobs       []*Job
+	scopes     []*scope
+	spans      []*span // the marks at its birth
+	space      *space
+	wasBrowser *browser
 	// since is the time of its last exec, or else of its birth.
 	since    event.Time
 	untitled bool // its program is still its creator's

@@ -71,6 +71,9 @@ func (m *Model) describe(p *process, image event.Image, uid uint32) {
 		Name: image.Name, Executable: image.Executable, UID: uid, Truncated: image.Truncated,
 		Script: cmp.Or(shebangScript(image.Name, command), ScriptOf(image.Executable, command)), Flags: command.PublicFlags(),
 	}
+	if image.Retitled && program.Flags != nil {
+		program.Flags = program.Flags.WithProfile(image.Profile)
+	}
 	for job := range openJobs(p.run.jobs) {
 		if job.FullArgv {
 			program.Argv = command

@@ -6,10 +6,10 @@ import (
 )
 
 // inlineCodeOptions maps each interpreter to the short options after which it
-// takes code, and no script.
+// takes code or a module, and no script.
 var inlineCodeOptions = map[string]string{
 	"sh": "cs", "bash": "cs", "dash": "cs", "ash": "cs", "zsh": "cs", "ksh": "cs", "busybox": "cs",
-	"python": "c", "pypy": "c", "node": "ep", "nodejs": "ep", "ruby": "e", "perl": "eE", "php": "r", "lua": "e",
+	"python": "cm", "pypy": "cm", "node": "ep", "nodejs": "ep", "ruby": "e", "perl": "eE", "php": "r", "lua": "e",
 }
 
 var scriptExtensions = map[string]bool{
@@ -31,7 +31,7 @@ func ScriptOf(executable string, command []string) string {
 		case arg == "-", arg == "--eval", arg == "--print", strings.HasPrefix(arg, "--eval="), strings.HasPrefix(arg, "--print="):
 			return ""
 		case strings.HasPrefix(arg, "--"):
-			mayBeValue = arg != "--" && !strings.Contains(arg, "=")
+			mayBeValue = mayBeValue || arg != "--" && !strings.Contains(arg, "=")
 		case strings.HasPrefix(arg, "-"):
 			if strings.ContainsAny(arg, inline) {
 				return ""

@@ -12,6 +12,8 @@ func TestScriptOfKeepsNoSecret(t *testing.T) {
 		"/bin/bash -- /ci/test":                       "test",
 		"/bin/python3.11 -u app.py --token SECRET":    "app.py",
 		"/bin/node --max-old-space-size=4096 /a/jest": "jest",
+		"/bin/python3 -mthis --user=bob SECRET.py":    "",
+		"/bin/ruby -Ilib --user=bob -- SECRET":        "",
 		"/bin/dash -ec SECRET.sh":                     "",
 		"/bin/python3 - SECRET":                       "",
 		"/bin/python3 -X SECRET app.py":               "",

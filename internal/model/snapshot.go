@@ -45,6 +45,7 @@ type Browser struct {
 	Root      event.ID
 	Processes int
 	Peak      Peak
+	Profile   string
 }
 
 const maxHolders = 200
@@ -94,6 +95,7 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor) Snapshot {
 	listed := listing(slices.Concat(j.finished, live))
 	slices.SortFunc(listed, byAge)
 	s.AtPeak = j.holders(live, listed)
+	s.Browsers = listed.browsers()
 	s.Processes = make([]Process, len(listed))
 	for i, p := range listed {
 		v := j.viewOf(p, listed)
@@ -106,12 +108,43 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor) Snapshot {
 	return s
 }
 
+// CoverMembers lifts the peaks of the job and its browsers to those of their
+// members. A sum moves in steps, but was never below what one process held.
+func (s *Snapshot) CoverMembers() {
+	browsers := map[event.ID]*Peak{}
+	for i := range s.Browsers {
+		browsers[s.Browsers[i].Root] = &s.Browsers[i].Peak
+	}
+	for i := range s.Processes {
+		p := &s.Processes[i]
+		if !p.Adopted { // whose peak may be from before the job
+			s.Peak.cover(p.Peak)
+		}
+		if p.Browser != (event.ID{}) {
+			browsers[p.Browser].cover(p.Peak)
+		}
+	}
+}
+
 // listing is the processes of a snapshot, ordered by age.
 type listing []*process
 
 func (l listing) has(p *process) bool {
 	i, found := slices.BinarySearchFunc(l, p, byAge)
 	return found && l[i] == p
+}
+
+func (l listing) browsers() []Browser {
+	var views []Browser
+	seen := map[*browser]bool{}
+	for _, p := range l {
+		if b := p.browser; b != nil && !seen[b] && l.has(b.root) {
+			seen[b] = true
+			profile, _ := b.program.Flags.Flag("user-data-dir")
+			views = append(views, Browser{b.root.id, b.processes, b.ledger.highest(), profile})
+		}
+	}
+	return views
 }
 
 // viewOf is the process as this job sees it, with no reference beyond the listing.
@@ -144,9 +177,6 @@ func (s *Snapshot) tally(p *process) {
 	}
 	if p.exit.OOMKilled {
 		s.OOMKilled++
-	}
-	if p.isBrowser() {
-		s.Browsers = append(s.Browsers, Browser{p.id, p.browser.processes, p.browser.ledger.highest()})
 	}
 }
 

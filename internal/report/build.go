@@ -42,6 +42,7 @@ func Build(s *engine.Snapshot) *Report {
 		r.Folded = append(r.Folded, Folded{
 			Executable: f.Executable, Processes: f.Processes,
 			CPU: when(f.Traced, MillisOf(time.Duration(f.CPU))), PeakPrivateBytes: when(f.Measured, f.PeakPrivate),
+			RendererPeakBytes: when(f.RendererPeak > 0, f.RendererPeak),
 		})
 	}
 	r.Resolution.StepBytes = when(s.Source == engine.BPF, uint64(bpf.StepBytes))
@@ -125,9 +126,8 @@ func (b *builder) totals() Totals {
 
 func (b *builder) browser(from model.Browser) Browser {
 	peak := from.Peak
-	profile, _ := b.Processes[b.index(from.Root)].Program.Flags.Flag("user-data-dir")
 	return Browser{
-		Root: b.process(from.Root).ID, Processes: from.Processes, Profile: when(profile != "", profile),
+		Root: b.process(from.Root).ID, Processes: from.Processes, Profile: when(from.Profile != "", from.Profile),
 		PeakRSSBytes: when(peak.Known, peak.RSS), PeakPrivateBytes: when(peak.Known, peak.Private),
 		PeakAt: when(peak.Known, b.since(peak.At)),
 	}

@@ -123,6 +123,13 @@ func judgeRenderers(r *Report, limit uint64) Gate {
 	gate.Message = "no renderer was seen over the limit of " + text.Bytes(limit)
 	if top, _ := r.Heaviest(1, (*Process).IsRenderer); len(top) > 0 && top[0].PeakPrivateBytes != nil {
 		gate.Value = top[0].PeakPrivateBytes
+	}
+	for _, f := range r.Folded {
+		if HeavierFirst(f.RendererPeakBytes, gate.Value) < 0 {
+			gate.Value = f.RendererPeakBytes
+		}
+	}
+	if gate.Value != nil {
 		gate.Message = "the heaviest renderer peaked at " + compared(*gate.Value, limit)
 	}
 	over, total := r.Heaviest(gateProcesses, func(p *Process) bool {
@@ -132,26 +139,13 @@ func judgeRenderers(r *Report, limit uint64) Gate {
 	switch {
 	case total > 0:
 		gate.blame(over, total, withPeak)
+	case gate.Value != nil && *gate.Value > limit:
+		gate.Verdict = Failed
+		gate.Message += ": one of the folded processes"
 	case unknown > 0:
 		gate.doubt("the peak of " + text.Count(unknown, "renderer", "renderers") + " is unknown")
-	case mayHaveFoldedRendererOver(r, limit):
-		gate.doubt("a heavier one may be among the folded processes")
 	}
 	return gate
-}
-
-// mayHaveFoldedRendererOver goes by executable, as folding drops the role.
-func mayHaveFoldedRendererOver(r *Report, limit uint64) bool {
-	heavy := map[string]bool{}
-	for _, f := range r.Folded {
-		if f.PeakPrivateBytes == nil || *f.PeakPrivateBytes > limit {
-			heavy[f.Executable] = true
-		}
-	}
-	_, suspects := r.Heaviest(0, func(p *Process) bool {
-		return (p.IsRenderer() || p.Role == "browser" || p.Role == "zygote") && p.Program != nil && heavy[p.Executable]
-	})
-	return suspects > 0
 }
 
 func judgeLeaks(r *Report) Gate {

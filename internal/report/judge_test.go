@@ -34,8 +34,8 @@ func TestJudge(t *testing.T) {
 		{"unknown renderer", func(r *report.Report) { r.Processes[4].PeakPrivateBytes = nil }, report.Limits{MaxRenderer: mib(500)}, "unproven", nil},
 		{"open job", func(r *report.Report) { r.Job.Open = true }, report.Limits{MaxPeak: mib(500)}, "unproven", []string{"open"}},
 		{"folded renderer", func(r *report.Report) {
-			r.Folded = []report.Folded{{Executable: "/usr/bin/chromium", Processes: 1, PeakPrivateBytes: mib(600)}}
-		}, report.Limits{MaxRenderer: mib(500)}, "unproven", []string{"folded"}},
+			r.Folded = []report.Folded{{Executable: "/usr/bin/chromium", Processes: 1, PeakPrivateBytes: mib(600), RendererPeakBytes: mib(600)}}
+		}, report.Limits{MaxRenderer: mib(500)}, "failed", []string{"folded"}},
 		{"leak", troubled, report.Limits{FailOnLeak: true}, "failed", []string{"2 processes", "server (pid 1007) and 1 more", "pays by card"}},
 		{"crash", troubled, report.Limits{FailOnCrash: true}, "failed", []string{"pid 1005", "OOM"}},
 	} {

@@ -161,6 +161,8 @@ type Folded struct {
 	CPU        *Millis `json:"cpu_ms"`
 	// PeakPrivateBytes is that of the heaviest.
 	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
+	// RendererPeakBytes is that of the heaviest renderer or extension, if there was one.
+	RendererPeakBytes *uint64 `json:"renderer_peak_private_bytes,omitempty"`
 }
 
 // Resolution says how finely memory was observed.
