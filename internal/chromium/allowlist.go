@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const maxWordBytes = 128
+
 // PublicFlags returns the flags that may be stored and shown. Anything else on
 // a command line may be a secret.
 func (c Command) PublicFlags() Command {
@@ -16,11 +18,15 @@ func (c Command) PublicFlags() Command {
 			"disable-dev-shm-usage", "enable-automation", "remote-debugging-pipe":
 			value = ""
 		case "type", "utility-sub-type", "headless", "remote-debugging-port", "renderer-client-id", "crashpad-handler-pid":
-			value, _, _ = strings.Cut(value, " ")
+			value, _, _ = strings.Cut(value[:min(len(value), maxWordBytes)], " ")
 		case "user-data-dir":
 		default:
 			continue
 		}
+		public = slices.DeleteFunc(public, func(earlier string) bool { // the last one counts
+			other, _ := splitFlag(earlier)
+			return other == name
+		})
 		if value != "" {
 			name += "=" + value
 		}

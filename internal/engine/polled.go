@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"errors"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -25,9 +24,6 @@ type polled struct {
 
 // forkedNoExec is PF_FORKNOEXEC among the flags in stat.
 const forkedNoExec = 0x40
-
-// titlePatience is how long a forked process is watched for a new title.
-const titlePatience = event.Time(5 * time.Second)
 
 // admit reports a new member, and returns whether it is alive.
 func (p *poller) admit(sink event.Sink, stat procfs.Stat, found event.Found) bool {
@@ -74,26 +70,26 @@ func (p *poller) refresh(sink event.Sink, m *polled) {
 func (p *poller) sample(sink event.Sink, m *polled, process *procfs.Process, stat procfs.Stat) {
 	last, forked := m.seen, stat.Flags&forkedNoExec != 0
 	m.seen = now()
-	executable, _ := process.Executable()
-	// A look in the middle of an exec finds no arguments yet.
-	execed := !forked && (m.forked || len(m.image.Args) == 0) || executable != "" && executable != m.image.Executable
+	image := readImage(process, stat.Name)
+	changed := len(image.Args) > 0 && !bytes.Equal(image.Args, m.image.Args)
+	// New arguments may be only a title. A look in the middle of an exec finds none yet.
+	isNewProgram := changed && (len(m.image.Args) == 0 || hasBoundaries(image.Args) || image.Executable != m.image.Executable)
+	execed := !forked && (isNewProgram || m.forked && len(image.Args) > 0)
 	if execed {
 		p.lastSpace++
-		m.space = p.lastSpace
+		m.space, m.forked = p.lastSpace, false
 	}
 	space, uid := m.measure(process)
 
-	switch {
-	case execed:
-		m.image, m.forked = readImage(process, stat.Name), forked
+	if changed {
+		m.image = image
+	}
+	if execed {
 		// It happened after the last poll, and children's start times are rounded down.
 		since := event.IDFromTicks(0, event.ID{Start: last}.StartTicks()).Start
-		sink.Exec(event.Exec{At: since, Process: m.id, UID: uid, Space: space, Image: m.image})
-	case forked && m.seen-m.id.Start < titlePatience:
-		if image := readImage(process, stat.Name); len(image.Args) > 0 && !bytes.Equal(image.Args, m.image.Args) {
-			m.image = image
-			sink.Title(event.Title{At: m.seen, Process: m.id, Args: image.Args})
-		}
+		sink.Exec(event.Exec{At: since, Process: m.id, UID: uid, Space: space, Image: image})
+	} else if changed && forked {
+		sink.Title(event.Title{At: m.seen, Process: m.id, Args: image.Args})
 	}
 	if space.ID != 0 {
 		sink.Memory(event.Memory{At: m.seen, Space: space})

@@ -88,7 +88,8 @@ func (p *poller) launched(sink event.Sink, thread, systemPID int) error {
 // Census adopts the tree below root.
 func (p *poller) Census(sink event.Sink, root int) error {
 	stat, err := p.proc.Stat(root)
-	if err != nil || stat.Ended() {
+	pids, _ := p.proc.PIDs() // which lack threads
+	if err != nil || stat.Ended() || !slices.Contains(pids, root) {
 		return nil // the caller finds that the model lacks it
 	}
 	clear(p.strangers)

@@ -96,11 +96,18 @@ func readImage(process *procfs.Process, name string) event.Image {
 		image.Profile = profile
 	}
 	// npm and others put their arguments into their title, and that into their name.
-	if word, _, cut := strings.Cut(name, " "); cut && bytes.HasPrefix(image.Args, []byte(name)) && !strings.HasPrefix(path.Base(image.Executable), name) {
-		image.Name = word
+	title := bytes.TrimRight(image.Args, "\x00")
+	isTitle := !hasBoundaries(title) && bytes.Contains(title, []byte(" ")) && bytes.HasPrefix(title, []byte(name))
+	if program := path.Base(image.Executable); isTitle && !strings.HasPrefix(program, name) {
+		if image.Name = program; image.Executable == "" {
+			image.Name, _, _ = strings.Cut(name, " ")
+		}
 	}
 	return image
 }
+
+// hasBoundaries tells several true arguments from a rewritten title.
+func hasBoundaries(args []byte) bool { return bytes.IndexByte(bytes.TrimRight(args, "\x00"), 0) >= 0 }
 
 func isDirectory(path string) bool {
 	info, err := os.Lstat(path)

@@ -72,7 +72,7 @@ func (r Run) Do(ctx context.Context) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	paceGC(r.Spec.MaxProcesses)
+	paceGC(r.Spec)
 	signals.ForwardUntil(cmd.pid, cmd.ended())
 	syncErr := c.Sync(ctx)
 	status, err = cmd.collect()

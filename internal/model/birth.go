@@ -23,7 +23,7 @@ func (m *Model) admit(id event.ID, creator *process) *process {
 		p.browser.processes++
 	}
 	if creator.run != nil {
-		p.run.jobs = creator.run.jobs
+		p.run.jobs, p.run.ancestry = creator.run.jobs, creator.ancestryBelow()
 		p.enterScopes(creator.run.scopes)
 	} else {
 		_, p.run.jobs = m.findFinished(creator.id)

@@ -56,12 +56,10 @@ func (j *Job) foldTo(limit int) {
 	if len(j.finished) <= limit {
 		return
 	}
+	const indispensable = math.MaxUint64
 	weigh := func(p *process) uint64 {
-		if p == j.root {
-			return math.MaxUint64
-		}
-		if p.liveChildren > 0 { // it may be named as the owner of a leak
-			return math.MaxUint64 - 1
+		if p == j.root || p.liveChildren > 0 { // which may be named as the owner of a leak
+			return indispensable
 		}
 		return p.weight()
 	}
@@ -70,8 +68,12 @@ func (j *Job) foldTo(limit int) {
 		weights[i] = weigh(p)
 	}
 	slices.Sort(weights)
-	excess := len(weights) - max(limit, 1)
-	threshold := weights[excess]
+	dispensable, _ := slices.BinarySearch(weights, indispensable)
+	excess := min(len(weights)-limit, dispensable)
+	if j.unfolded = len(weights) - excess; excess == 0 {
+		return
+	}
+	threshold := weights[excess-1]
 	below, _ := slices.BinarySearch(weights, threshold)
 	tiesToFold := excess - below
 

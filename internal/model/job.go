@@ -25,10 +25,11 @@ type Spec struct {
 // a label on the processes that it left behind.
 type Job struct {
 	Spec
-	model   *Model
-	root    *process
-	started event.Time
-	open    bool
+	model     *Model
+	root      *process
+	aboveRoot *ancestry
+	started   event.Time
+	open      bool
 	*contents
 }
 
@@ -40,6 +41,8 @@ type contents struct {
 	lastExit  event.Time
 	finished  []*process // in order of their ends
 	folded    folded
+	unfolded  int // how many the last folding left
+	keptBytes int
 	marks     marks
 	// adopted ran before the job began. They and the excused are never leaks.
 	adopted, excused map[*process]bool
@@ -72,7 +75,7 @@ func (m *Model) Expect(spec Spec, thread int, at event.Time) *Job {
 }
 
 func (j *Job) begin(root *process) {
-	j.root, j.started = root, root.id.Start
+	j.root, j.aboveRoot, j.started = root, root.run.ancestry, root.id.Start
 	root.run.jobs = with(root.run.jobs, j)
 	j.count()
 }
@@ -85,7 +88,7 @@ func (m *Model) Adopt(spec Spec, id event.ID, at event.Time) *Job {
 		return nil
 	}
 	job := m.newJob(spec, at)
-	job.root = root
+	job.root, job.aboveRoot = root, root.run.ancestry
 	for _, p := range m.liveTree(root) {
 		p.run.jobs = with(p.run.jobs, job)
 		job.adopted[p] = true
@@ -137,7 +140,7 @@ func (j *Job) finish(p *process, lossy bool, at event.Time) {
 		p.parent.childWeight = max(p.parent.childWeight, p.weight())
 	}
 	// Folding sorts, so it waits for a batch.
-	if len(j.finished)-j.MaxProcesses > j.MaxProcesses/16+64 {
+	if room := max(j.MaxProcesses, j.unfolded); len(j.finished)-room > room/16+64 {
 		j.foldTo(j.MaxProcesses)
 	}
 }

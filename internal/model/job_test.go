@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -38,6 +39,38 @@ func TestLeaksAreGroupedByTreeAndKeptByName(t *testing.T) {
 	late := w.fork(crashpad)
 	survivors := job.Survivors(nil)
 	expect(t, "the one born after the end", survivors[len(survivors)-1], Survivor{ID: late, Parent: crashpad, LeakRoot: browser})
+}
+
+func TestFoldingLosesNeitherAKeptNameNorALeaksOwner(t *testing.T) {
+	w := newWorld()
+	_, outside := w.launch(Spec{}, event.ID{}, "/bin/outside")
+	job, root := w.launch(Spec{MaxProcesses: 1}, outside, "/bin/make")
+	starter := w.spawn(root, "/bin/start-db")
+	owner := w.spawn(starter, "/bin/middle")
+	database := w.spawn(owner, "/bin/postgres")
+	w.exit(starter)
+	w.exit(owner)
+	for range 200 {
+		heavier := w.fork(root)
+		w.hold(heavier, mib)
+		w.exit(heavier)
+	}
+	w.exit(root)
+
+	expect(t, "its being kept by a name above the job", job.Survivors([]string{"outside"})[0].Kept, false)
+	p := processIn(t, w.close(job, "start-db"), database)
+	expect(t, "its being kept", p.Kept, true)
+	expect(t, "its parent", p.Parent, owner)
+}
+
+func TestCommandLinesAreKeptWithinABudget(t *testing.T) {
+	w := newWorld()
+	job, root := w.launch(Spec{FullArgv: true}, event.ID{}, "/bin/make")
+	command := "/bin/cc " + strings.Repeat("x", maxKeptBytes/2)
+	first, second := w.spawn(root, command), w.spawn(root, command)
+	s := w.close(job)
+	expect(t, "the first's arguments", len(processIn(t, s, first).Program.Argv), 2)
+	expect(t, "the second's being cut", processIn(t, s, second).Program.Truncated, true)
 }
 
 func TestWhatWasThereBeforeAndTheStopCommandAreNoLeaks(t *testing.T) {

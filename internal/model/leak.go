@@ -67,18 +67,6 @@ func (j *Job) survivors() []*process {
 	})
 }
 
-func (j *Job) isKept(p *process, keep []string) bool {
-	for ; p != nil && len(keep) > 0; p = p.parent {
-		if p.isNamed(keep) {
-			return true
-		}
-		if p == j.root {
-			break
-		}
-	}
-	return false
-}
-
 func (j *Job) encloses(inner *Job) bool {
 	if j.root == inner.root {
 		return j.started < inner.started

@@ -40,6 +40,8 @@ type running struct {
 	spans      []*span // the marks at its birth
 	space      *space
 	wasBrowser *browser
+	// below is what its children get as their ancestry.
+	ancestry, below *ancestry
 	// since is the time of its last exec, or else of its birth.
 	since    event.Time
 	untitled bool // its program is still its creator's

@@ -2,8 +2,6 @@ package model
 
 import (
 	"cmp"
-	"path"
-	"slices"
 
 	"github.com/brood/brood/internal/chromium"
 	"github.com/brood/brood/internal/event"
@@ -75,9 +73,7 @@ func (m *Model) describe(p *process, image event.Image, uid uint32) {
 		program.Flags = program.Flags.WithProfile(image.Profile)
 	}
 	for job := range openJobs(p.run.jobs) {
-		if job.FullArgv {
-			program.Argv = command
-		}
+		job.keepArguments(&program, command, len(image.Args))
 		job.noteDaemonClient(image.Executable, image.Name)
 	}
 	p.program = m.intern(program)
@@ -92,20 +88,26 @@ func (m *Model) describe(p *process, image event.Image, uid uint32) {
 	}
 }
 
+// maxKeptBytes bounds what one job's command lines can take of a shared agent.
+const maxKeptBytes = 64 << 20
+
+// keepArguments gives a program the long arguments that the job has room for.
+func (j *Job) keepArguments(program *Program, command []string, size int) {
+	profile, _ := program.Flags.Flag("user-data-dir")
+	if !j.FullArgv {
+		size = len(profile)
+	}
+	if j.keptBytes += size; size > 0 && j.keptBytes > maxKeptBytes {
+		program.Flags, program.Truncated = program.Flags.WithProfile(""), true
+	} else if j.FullArgv {
+		program.Argv = command
+	}
+}
+
 // Rename notes the name that a live process has given itself. It serves only
 // to match --keep: a title can hold arguments, so it is never shown.
 func (m *Model) Rename(id event.ID, name string) {
 	if p := m.find(id); p != nil {
 		p.run.renamed = name
 	}
-}
-
-const maxNameBytes = 15
-
-func (p *process) isNamed(names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		short := name[:min(len(name), maxNameBytes)]
-		return name != "" && (short == p.program.Name || p.run != nil && short == p.run.renamed ||
-			name == p.program.Script || name == p.program.Executable || name == path.Base(p.program.Executable))
-	})
 }
