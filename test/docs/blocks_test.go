@@ -1,0 +1,111 @@
+package docs_test
+
+import (
+	"fmt"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/brood/brood/internal/testkit"
+)
+
+// Every block is of one of the kinds below, and a new kind fails until it gets a case.
+func TestBlocks(t *testing.T) {
+	t.Parallel()
+	if !testkit.InPIDNamespace(t, "--net") {
+		return
+	}
+	m, all := newMachine(t), readCommands(t)
+	for _, p := range readPages(t) {
+		for _, b := range p.blocks {
+			t.Run(fmt.Sprintf("%s:%d", p.name, b.line), func(t *testing.T) {
+				switch {
+				case b.language == "sh":
+					m.run(t, b.text)
+				case b.language == "console":
+					runSession(t, m, b.text)
+				case b.language == "yaml":
+					m.run(t, pipelineScript(t, b.text))
+				case b.language == "groovy":
+					m.run(t, jenkinsScript(t, b.text))
+				case b.language == "go":
+					if p.name != libraryPage {
+						t.Errorf("only the programs of %s are built", libraryPage)
+					}
+				case b.language == "ts":
+					checkFixtureImport(t, b.text)
+				case b.language == "text":
+					if line := commandLine.FindString(b.text); line != "" {
+						t.Errorf("a text block is for output and pictures, but has the command %q", line)
+					}
+				case b.language == "" && strings.HasPrefix(b.text, "brood "):
+					checkSynopsis(t, all, b.text)
+				case b.language == "" && strings.Contains(b.text, "NOPASSWD:"):
+					checkSudoers(t, b.text)
+				default:
+					t.Errorf("no test knows this block of language %q; give it a case in TestBlocks:\n%s", b.language, b.text)
+				}
+			})
+		}
+	}
+}
+
+var commandLine = regexp.MustCompile(`(?m)^\s*(\$|sudo|brood) .*`)
+
+// runSession runs the lines after a prompt. Only what was read from a fixture can be expected again.
+func runSession(t *testing.T, m *machine, session string) {
+	t.Helper()
+	parts := strings.Split("\n"+session, "\n$ ")
+	if parts[0] != "" {
+		t.Fatal("a console block must start with a prompt")
+	}
+	for _, part := range parts[1:] {
+		command, shown, _ := strings.Cut(part, "\n")
+		printed := m.run(t, command)
+		if diff := cmp.Diff(strings.TrimSpace(shown), strings.TrimSpace(printed)); diff != "" && strings.Contains(command, "/testdata/") {
+			t.Errorf("%s (-shown +printed):\n%s", command, diff)
+		}
+	}
+}
+
+// checkSynopsis takes lines of usage, where "[RULES]" stands for a line "RULES: ...".
+func checkSynopsis(t *testing.T, all commands, synopsis string) {
+	t.Helper()
+	for _, group := range regexp.MustCompile(`(?m)^([A-Z]+): (.*)`).FindAllStringSubmatch(synopsis, -1) {
+		synopsis = strings.NewReplacer(group[0], "", "["+group[1]+"]", group[2]).Replace(synopsis)
+	}
+	for line := range strings.Lines(synopsis) {
+		if strings.HasPrefix(line, "brood ") {
+			all.check(t, "synopsis", line)
+		} else if strings.TrimSpace(line) != "" {
+			t.Errorf("%q is no line of a synopsis", line)
+		}
+	}
+}
+
+func checkSudoers(t *testing.T, policy string) {
+	t.Helper()
+	visudo := exec.Command(testkit.NeedProgram(t, "visudo"), "--check", "--file", "-")
+	visudo.Stdin = strings.NewReader(policy)
+	if output, err := visudo.CombinedOutput(); err != nil {
+		t.Errorf("visudo: %v\n%s", err, output)
+	}
+}
+
+// test/playwright runs the fixture itself.
+func checkFixtureImport(t *testing.T, code string) {
+	t.Helper()
+	match := regexp.MustCompile(`^import \{ (.*) \} from "\./(\w+)";\n$`).FindStringSubmatch(code)
+	if match == nil {
+		t.Fatalf("only an import of the Playwright fixture can be checked, not:\n%s", code)
+	}
+	fixture := read(t, "deploy/playwright/"+match[2]+".ts")
+	for name := range strings.SplitSeq(match[1], ", ") {
+		if !regexp.MustCompile(`(?m)^export .*\b` + name + `\b`).MatchString(fixture) {
+			t.Errorf("the fixture does not export %s", name)
+		}
+	}
+}

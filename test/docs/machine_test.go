@@ -1,0 +1,107 @@
+package docs_test
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/testkit"
+)
+
+// A machine is where the blocks run. Its PATH has only brood, a few real
+// programs and stand-ins, so a command that is new to the docs is not found.
+type machine struct {
+	bin    string
+	report []byte // of a real job
+}
+
+// The pages name the default socket, which here lies in a /run of the test's own.
+const socket = "/run/brood/brood.sock"
+
+var realPrograms = []string{"sh", "bash", "mktemp", "mkdir", "ln", "realpath", "unshare", "setpriv"}
+
+// newMachine must be called inside InPIDNamespace, since it mounts.
+func newMachine(t *testing.T) *machine {
+	t.Helper()
+	m := &machine{bin: testkit.TempDir(t)}
+	link := func(name, target string) { must(t, os.Symlink(target, filepath.Join(m.bin, name))) }
+	standIn := glob(t, "test/docs/testdata/stand-in")[0]
+	link("brood", testkit.Brood(t))
+	link("real-curl", testkit.NeedProgram(t, "curl"))
+	for _, name := range realPrograms {
+		link(name, testkit.NeedProgram(t, name))
+	}
+	for _, name := range []string{"npm", "npx", "sudo", "docker", "curl"} {
+		link(name, standIn)
+	}
+	for name := range notRun {
+		link(name, standIn)
+	}
+
+	must(t, unix.Mount("tmpfs", "/run", "tmpfs", 0, "mode=755"))
+	for _, dir := range []string{"/etc", "/usr"} {
+		must(t, unix.Mount(dir, dir, "", unix.MS_BIND|unix.MS_REC, ""))
+		must(t, unix.MountSetattr(unix.AT_FDCWD, dir, unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}))
+	}
+	startAgent(t)
+	m.report = []byte(m.run(t, "brood run --quiet --json - -- npm test"))
+	return m
+}
+
+func startAgent(t *testing.T) {
+	t.Helper()
+	agent := exec.CommandContext(t.Context(), testkit.Brood(t), "agent", "--socket", socket, "--state-dir", "/run/state")
+	agent.Stderr = os.Stderr
+	must(t, agent.Start())
+	t.Cleanup(func() { _ = agent.Wait() })
+	testkit.Eventually(t, "the agent", func() bool {
+		_, err := agentapi.Dial(t.Context(), socket)
+		return err == nil
+	})
+}
+
+// run runs a script in a fresh directory, needs each of its commands to succeed, and returns its stdout.
+func (m *machine) run(t *testing.T, script string) string {
+	t.Helper()
+	dir, repo := testkit.TempDir(t), testkit.RepoRoot(t)
+	for _, name := range []string{"main.json", "branch.json"} {
+		must(t, os.WriteFile(filepath.Join(dir, name), m.report, 0o644))
+	}
+	must(t, os.CopyFS(filepath.Join(dir, "procfs/testdata"), os.DirFS(filepath.Join(repo, "procfs/testdata"))))
+	calls := filepath.Join(dir, "calls")
+	must(t, os.WriteFile(calls, nil, 0o644))
+
+	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
+	defer cancel()
+	// In a list such as "a && b", -e would pass over a failure of a. This notices at least an unknown command.
+	const prelude = `command_not_found_handle() { echo "$1" >>"$CALLS"; return 127; }` + "\n"
+	cmd := exec.CommandContext(ctx, "bash", "--norc", "-euo", "pipefail", "-c", prelude+script+"\nexit")
+	cmd.Dir = dir
+	cmd.Env = []string{
+		"PATH=" + m.bin, "HOME=" + dir, "CALLS=" + calls, "RUNNER_OS=Linux", "RUNNER_TEMP=" + dir,
+		"GITHUB_ACTION_PATH=" + repo, "GITHUB_STEP_SUMMARY=" + dir + "/summary", "GITHUB_OUTPUT=" + dir + "/output",
+	}
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, testkit.Patience
+	if err := cmd.Run(); err != nil {
+		t.Errorf("%v from:\n%s\n%s%s", err, script, &stdout, &stderr)
+	}
+
+	recorded, err := os.ReadFile(calls)
+	must(t, err)
+	for call := range strings.Lines(string(recorded)) {
+		argv := strings.Split(strings.TrimSuffix(call, "\n"), "\t")
+		if check := notRun[argv[0]]; check != nil {
+			check(t, argv[1:])
+		} else {
+			t.Errorf("%s is new to the docs: add it to realPrograms, to notRun, or to the stand-ins", argv[0])
+		}
+	}
+	return stdout.String()
+}
