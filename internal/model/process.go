@@ -29,7 +29,8 @@ type process struct {
 	claimed      chromium.Role // what its executable and flags alone show
 	measured     bool
 	adopted      bool // older than the tracker
-	uncertain    bool // parent may not be the creator
+	uncertain    bool // its creator was not seen
+	skipped      bool // its creator was forgotten, and parent is an ancestor
 }
 
 // running is what only a live process needs. The slices are shared with
@@ -131,7 +132,7 @@ func byAge(a, b *process) int { return a.id.Compare(b.id) }
 // A live process always keeps its true creator.
 func (p *process) skipForgottenAncestors() {
 	for p.parent != nil && p.parent.run == nil && p.parent.listings == 0 {
-		p.parent, p.uncertain = p.parent.parent, true
+		p.parent, p.skipped = p.parent.parent, true
 	}
 }
 

@@ -151,7 +151,7 @@ func (l listing) browsers() []Browser {
 func (j *Job) viewOf(p *process, listed listing) Process {
 	v := p.view()
 	v.Adopted = j.adopted[p]
-	v.ParentInferred = p.uncertain && !v.Adopted
+	v.ParentInferred = p.skipped || p.uncertain && !v.Adopted
 	switch {
 	case p == j.root:
 		v.Parent, v.ParentInferred = event.ID{}, false

@@ -31,7 +31,7 @@ func (p *process) view() Process {
 	v := Process{
 		ID: p.id, Program: p.program, Peak: p.peak, Exit: p.exit, Role: p.role,
 		Measured: p.measured, Ended: p.run == nil, Crashed: p.crashed(),
-		Adopted: p.adopted, ParentInferred: p.uncertain && !p.adopted,
+		Adopted: p.adopted, ParentInferred: p.skipped || p.uncertain && !p.adopted,
 	}
 	if p.parent != nil {
 		v.Parent = p.parent.id
