@@ -26,7 +26,7 @@ func checkMake(t *testing.T, args []string) {
 	for _, arg := range args {
 		if variable, _, ok := strings.Cut(arg, "="); ok {
 			// make also hands its variables to the tests, as their environment.
-			if !strings.Contains(makefiles, "$("+variable+")") && !strings.Contains(read(t, "test/matrix/*.go", "internal/testkit/*/*.go"), `"`+variable+`"`) {
+			if !strings.Contains(makefiles, "$("+variable+")") && !strings.Contains(read(t, "test/matrix/*.go"), `"`+variable+`"`) {
 				t.Errorf("nothing reads make's variable %s", variable)
 			}
 		} else if !strings.Contains(makefiles, "\n"+arg+":") {
