@@ -79,8 +79,10 @@ func (m *machine) run(t *testing.T, script string) string {
 
 	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
 	defer cancel()
-	// In a list such as "a && b", -e would pass over a failure of a. This notices at least an unknown command.
-	const prelude = `command_not_found_handle() { echo "$1" >>"$CALLS"; return 127; }` + "\n"
+	// In a list such as "a && b", -e would pass over a failure of a.
+	const prelude = `brood() { command brood "$@" || exit; }
+command_not_found_handle() { echo "$1" >>"$CALLS"; return 127; }
+`
 	cmd := exec.CommandContext(ctx, "bash", "--norc", "-euo", "pipefail", "-c", prelude+script+"\nexit")
 	cmd.Dir = dir
 	cmd.Env = []string{
