@@ -79,6 +79,7 @@ func (t Toll) Explain() string {
 func End(ctx context.Context, order Order) map[string]Toll {
 	h := newHunt(context.WithoutCancel(ctx), order)
 	h.freeze()
+	h.family.brands.apply(h.deepestFirst())
 	if !h.pursue(termGrace, h.terminate) {
 		h.freeze()
 		if !h.pursue(killGrace, h.kill) {

@@ -7,10 +7,11 @@ import (
 )
 
 // family recognises a child that was born and orphaned between two looks, by
-// what it can only have inherited: a session, a process group or a memory
-// layout that victims alone have had.
+// what it can only have inherited: a victim's brand, or a session, a process
+// group or a memory layout that victims alone have had.
 type family struct {
 	fs       procfs.FS
+	brands   brands
 	heritage map[leak.ID]procdir.Heritage
 	// outsiders are the processes that were seen and not condemned, or spared.
 	outsiders map[leak.ID]bool
@@ -27,7 +28,10 @@ type family struct {
 type trait procdir.Heritage
 
 func newFamily(fs procfs.FS) family {
-	return family{fs: fs, heritage: map[leak.ID]procdir.Heritage{}, outsiders: map[leak.ID]bool{}, shared: map[trait]bool{}}
+	return family{
+		fs: fs, brands: brands{fs: fs},
+		heritage: map[leak.ID]procdir.Heritage{}, outsiders: map[leak.ID]bool{}, shared: map[trait]bool{},
+	}
 }
 
 func (f *family) traits(id leak.ID) []trait {
@@ -91,6 +95,9 @@ func (f *family) traitsOf(alive map[leak.ID]*victim) map[trait]Target {
 }
 
 func (f *family) kinOf(stat procfs.Stat, now map[int]procfs.Stat, known map[leak.ID]bool, current map[trait]Target) (Target, bool) {
+	if kin, ok := f.brands.bearers[f.brands.of(idOf(stat))]; ok && !f.outsiders[kin.ID] {
+		return kin, true
+	}
 	for _, t := range f.traits(idOf(stat)) {
 		kin, ok := current[t]
 		if !ok {

@@ -345,3 +345,11 @@ func TestHelperOutlivesItsBrowser(t *testing.T) {
 		h.contains(h.expect(lenient(), leak.Leaked).Reason, "helper")
 	})
 }
+
+func TestDaemonStartedOnTermLeavesNoSurvivor(t *testing.T) {
+	isolate(t, func(h host) {
+		script := h.write(temp+"/respawn.sh", `trap '(setsid sleep 600 &); exit' TERM; sleep 600 & wait`)
+		h.orphan(4, "--headless", port, "--helper=exec sh "+script)
+		h.reapAll(lenient())
+	})
+}
