@@ -31,7 +31,8 @@ func (q *inquiry) findClients() {
 			hasEndpoint := hasPort && listens || hasPipe
 			q.evidence.mute = q.evidence.mute || !hasEndpoint
 		case at.role() == chromium.Driver:
-			q.askPorts(at.process, "the driver's port", at.program().command.DriverPort())
+			listens := q.askPorts(at.process, "the driver's port", at.program().command.DriverPort())
+			q.evidence.mute = q.evidence.mute || !listens && len(q.heads) == 0
 		}
 	}
 }

@@ -353,3 +353,10 @@ func TestDaemonStartedOnTermLeavesNoSurvivor(t *testing.T) {
 		h.reapAll(lenient())
 	})
 }
+
+func TestRunningDriverWithNothingToAskIsBusy(t *testing.T) {
+	isolate(t, func(h host) {
+		h.detach(h.fake("chromedriver"), "--children=0", "--spin")
+		h.expect(lenient(), leak.Leaked, leak.Busy)
+	})
+}
