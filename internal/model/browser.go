@@ -108,9 +108,7 @@ func (p *process) updateRole() {
 // orphans, since they double-fork. A browser starts two in its first moments, so
 // each goes to the latest that started before it and has room.
 func (m *Model) placeStrayCrashpads() {
-	for _, stray := range m.liveWhere(func(p *process) bool {
-		return p.claimed == chromium.Crashpad && p.browser == nil && p.uncertain && !p.adopted
-	}) {
+	for _, stray := range m.liveWhere(func(p *process) bool { return p.isStrayCrashpad() && p.browser == nil }) {
 		candidates := m.liveWhere(func(p *process) bool {
 			return p.isBrowser() && p.browser.strays < 2 && p.id.Start <= stray.id.Start && p.program.UID == stray.program.UID &&
 				path.Dir(p.program.Executable) == path.Dir(stray.program.Executable) && slices.Equal(p.run.jobs, stray.run.jobs)
@@ -120,6 +118,23 @@ func (m *Model) placeStrayCrashpads() {
 			m.joinBrowser(stray, candidates[n-1].browser)
 		}
 	}
+}
+
+// claimCrashpad corrects that guess where a member names its handler. Often none does.
+func (m *Model) claimCrashpad(member *process, pid int) {
+	handler := m.live[pid]
+	if handler == nil || !handler.isStrayCrashpad() || member.browser == nil || handler.browser == member.browser {
+		return
+	}
+	if handler.browser != nil {
+		handler.browser.strays--
+	}
+	member.browser.strays++
+	m.joinBrowser(handler, member.browser)
+}
+
+func (p *process) isStrayCrashpad() bool {
+	return p.claimed == chromium.Crashpad && p.uncertain && !p.adopted
 }
 
 func (p *Program) hasType() bool { return p.Flags.Has("type") }

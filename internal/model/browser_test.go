@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"strings"
 	"syscall"
 	"testing"
@@ -121,6 +122,12 @@ func TestPolledCrashpadJoinsTheBrowserThatStartedBeforeIt(t *testing.T) {
 		w.spawn(browser, "/lib/chromium --type=zygote")
 		want[orphan("/lib/chrome_crashpad_handler")] = browser
 	}
+	earlier, later := w.spawn(root, "/lib/chromium"), w.spawn(root, "/lib/chromium")
+	named := orphan("/lib/chrome_crashpad_handler")
+	w.spawn(later, "/lib/chromium --type=zygote")
+	w.spawn(earlier, fmt.Sprint("/lib/chromium --type=zygote --crashpad-handler-pid=", named.PID))
+	want[named] = earlier
+
 	s := w.close(job)
 	for handler, browser := range want {
 		expect(t, "a handler's browser", processIn(t, s, handler).Browser, browser)

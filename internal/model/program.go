@@ -83,9 +83,10 @@ func (m *Model) describe(p *process, image event.Image, uid uint32) {
 		m.recogniseCreatorOf(p)
 	}
 	p.updateRole()
-	if p.claimed == chromium.Crashpad && p.uncertain {
+	if p.isStrayCrashpad() {
 		m.placeStrayCrashpads()
 	}
+	m.claimCrashpad(p, command.CrashpadPID())
 }
 
 // maxKeptBytes bounds what one job's command lines can take of a shared agent.

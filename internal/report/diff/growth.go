@@ -41,7 +41,7 @@ func (g *Growth) Set(value string) error {
 func (g *Growth) String() string { return g.given }
 
 // Type implements pflag.Value.
-func (*Growth) Type() string { return "PERCENT" }
+func (*Growth) Type() string { return "GROWTH" }
 
 // allows returns the bytes that may be added to an old peak, rounded down.
 func (g *Growth) allows(old uint64) *big.Int {
