@@ -33,10 +33,10 @@ type job struct {
 	listed   int
 	rationed bool
 
-	// mu is held to open or close the job. stoppers is read-locked by each
-	// client that waits out a grace of its own, which the default must not cut short.
-	mu       sync.Mutex
-	stoppers sync.RWMutex
+	// mu is held to open or close the job.
+	mu sync.Mutex
+	// stoppers wait out a grace of their own, which the default must not cut short.
+	stoppers crowd
 	// ctx ends once the job is closed.
 	ctx        context.Context
 	markClosed context.CancelFunc
@@ -72,8 +72,7 @@ func (a *agent) supervise(j *job, anchorEnded <-chan struct{}) {
 		grace, cancel := context.WithTimeout(a.ctx, defaultGrace)
 		defer cancel()
 		_ = j.tracked.Settle(grace, nil) // fails if a client has closed the job meanwhile
-		j.stoppers.Lock()
-		defer j.stoppers.Unlock()
+		j.stoppers.awaitEmpty()
 	}
 	_ = a.heavily(j.ctx, j.UID, func() error {
 		a.finish(j, a.lastLook)

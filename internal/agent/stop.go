@@ -56,7 +56,7 @@ func (a *agent) handleStop(x *exchange) error {
 	}
 	if j != nil {
 		err = a.settle(x, j, req, func() error {
-			return a.heavily(x.Context(), j.UID, func() error { return a.stopNow(x, j, req.Keep) })
+			return a.heavily(x.Context(), x.uid, func() error { return a.stopNow(x, j, req.Keep) })
 		})
 	}
 	if err != nil || x.begun {
@@ -95,8 +95,7 @@ func (a *agent) settle(x *exchange, j *job, req agentapi.StopRequest, next func(
 		_ = twin.Excuse(x.pid)
 	}
 
-	j.stoppers.RLock()
-	defer j.stoppers.RUnlock()
+	defer j.stoppers.join()()
 	grace, cancel := context.WithTimeout(x.Context(), req.Grace.Duration())
 	defer cancel()
 	defer context.AfterFunc(a.ctx, cancel)()
