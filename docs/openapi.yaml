@@ -166,6 +166,9 @@ components:
     Report:
       description: A report, as report.schema.json defines it.
       headers:
+        Brood-Job:
+          description: After a stop, which job that was, as UID/ID@SERIAL. The bare ID may soon mean another.
+          schema: {type: string}
         Brood-Not-Stored:
           description: Why a final report could not be stored. This answer is then the only copy.
           schema: {type: string}

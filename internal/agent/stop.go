@@ -54,6 +54,7 @@ func (a *agent) handleStop(x *exchange) error {
 	if err != nil {
 		return err
 	}
+	x.answer.Header().Set(agentapi.JobHeader, listing.Header())
 	if j != nil {
 		err = a.settle(x, j, req, func() error {
 			return a.heavily(x.Context(), x.uid, func() error { return a.stopNow(x, j, req.Keep) })

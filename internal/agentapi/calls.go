@@ -43,24 +43,29 @@ func (c *Client) Settle(ctx context.Context, name Name, stop StopRequest) error 
 // Stopped is a job's final report.
 type Stopped struct {
 	*report.Report
+	// Name means this job even when its ID is used again.
+	Name Name
 	// NotStored, unless empty, says why the agent could not keep it.
 	NotStored string
 }
 
 // Stop settles and closes a job. For a finished one it returns the stored report.
 func (c *Client) Stop(ctx context.Context, name Name, stop StopRequest) (Stopped, error) {
-	return c.report(ctx, request{http.MethodPost, name.path("/stop", nil), stop, stop.Grace.Duration() + reportLimit})
+	return c.report(ctx, name, request{http.MethodPost, name.path("/stop", nil), stop, stop.Grace.Duration() + reportLimit})
 }
 
 // Show returns an open job as it stands, or a finished one's stored report.
 func (c *Client) Show(ctx context.Context, name Name) (*report.Report, error) {
-	shown, err := c.report(ctx, request{http.MethodGet, name.path("", nil), nil, reportLimit})
+	shown, err := c.report(ctx, name, request{http.MethodGet, name.path("", nil), nil, reportLimit})
 	return shown.Report, err
 }
 
-func (c *Client) report(ctx context.Context, req request) (result Stopped, err error) {
+func (c *Client) report(ctx context.Context, name Name, req request) (result Stopped, err error) {
 	err = c.exchange(ctx, req, func(answer *http.Response) (err error) {
-		result.NotStored = answer.Header.Get(NotStoredHeader)
+		result.Name, result.NotStored = name, answer.Header.Get(NotStoredHeader)
+		if exact, ok := nameInHeader(answer.Header.Get(JobHeader)); ok {
+			result.Name = exact
+		}
 		if result.Report, err = report.Read(answer.Body); err != nil {
 			return fmt.Errorf("its report: %w", err)
 		}

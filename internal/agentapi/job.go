@@ -99,6 +99,18 @@ type SurvivorList struct {
 // NotStoredHeader comes with a final report that is not on disk, and says why.
 const NotStoredHeader = "Brood-Not-Stored"
 
+// JobHeader comes with the answer to a stop, and says which job that was, as UID/ID@SERIAL.
+const JobHeader = "Brood-Job"
+
+// Header returns the job's JobHeader.
+func (j Job) Header() string { return fmt.Sprintf("%d/%s", j.UID, j.Name().ID) }
+
+func nameInHeader(value string) (name Name, ok bool) {
+	name.User = new(uint32)
+	_, err := fmt.Sscanf(value, "%d/%s", name.User, &name.ID)
+	return name, err == nil
+}
+
 // ExitLine is a line of the exit stream. It has one of its fields.
 type ExitLine struct {
 	Exit *Exit `json:"exit,omitempty"`

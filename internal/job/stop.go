@@ -44,6 +44,7 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 		err = errors.New(stopped.NotStored + "; only this command's outputs have it")
 	}
 	r := stopped.Report
+	s.Name = stopped.Name // the ID is free now, and the next job's members are no leaks
 
 	// A job that was finished already was judged without these names.
 	if len(s.Keep) > 0 && r.Totals.Leaked > 0 {

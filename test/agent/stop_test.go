@@ -2,6 +2,8 @@ package agent_test
 
 import (
 	"testing"
+
+	"github.com/brood/brood/internal/testkit"
 )
 
 func TestAPatientStopHoldsUpNoOther(t *testing.T) {
@@ -13,4 +15,20 @@ func TestAPatientStopHoldsUpNoOther(t *testing.T) {
 	// The pauses let the first stop arrive, and then the agent's own grace run out.
 	h.shell(alice, `brood job start --id build; sleep 600 & brood job stop --id build --grace 1h & sleep 1`).want(0)
 	h.shell(alice, `sleep 2.5; timeout 20 brood job stop --id build --grace 0s --fail-on-leak`).want(123)
+}
+
+func TestCleanUpSparesTheNextJobOfThatID(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	// The leak answers SIGTERM by having the ID used again, and ends only after that.
+	h.shell(alice, `cd `+testkit.UserTempDir(t, alice)+`; mkfifo ready begin begun never
+		sh -c 'read _ <begin; brood job start --id build; sleep 600 & echo $! >worker; echo >begun; wait' &
+		brood job start --id build
+		bash -c 'trap "echo >begin; read _ <begun; exit" TERM; echo >ready; while :; do read -t 0.05 _ <>never; done' &
+		read _ <ready
+		brood job stop --id build --grace 0s --kill-leaks
+		kill -0 "$(cat worker)"`).want(0)
 }
