@@ -78,9 +78,6 @@ func inOtherTimeNamespace(pid int) bool {
 // own binds a process of the caller's to its start. The refusal is the same
 // whether the process is another's or does not exist.
 func (c caller) own(member procfs.Member) (procfs.Member, error) {
-	if member.PID == 1 && c.uid != rootUID {
-		return member, refuse(agentapi.Forbidden, "permission denied: only root may adopt init; name another process with --pid")
-	}
 	stat, status, err := inspect(member)
 	if err != nil || stat.Ended() || c.uid != rootUID && status.UID != c.uid {
 		return member, errNotYours(member.PID)

@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 
@@ -20,6 +21,10 @@ func Adopt(ctx context.Context, client *agentapi.Client, id string, root procfs.
 			return agentapi.Job{}, errors.New("brood's parent is out of sight; name the job's root with --pid")
 		}
 		chosen := defaultRoot(line, uint32(os.Getuid()))
+		// Orphans have such a parent too, and clean-up would take all that it starts for leaks.
+		if chosen.Name == "systemd" || chosen.Name == "init" {
+			return agentapi.Job{}, fmt.Errorf("brood's parent is %s (pid %d), so the job would take in every service; name its root with --pid", chosen.Name, chosen.PID)
+		}
 		root = procfs.Member{PID: chosen.PID, StartTicks: &chosen.StartTicks}
 	}
 	return client.Start(ctx, agentapi.StartRequest{

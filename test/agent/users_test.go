@@ -98,7 +98,7 @@ func TestUsersCannotReachEachOther(t *testing.T) {
 		h.brood(bob, "job", verb, "--id", "secret").want(1, "no such job")
 		h.brood(bob, "job", verb, "--id", "secret", "--user", strconv.Itoa(alice)).want(1, "only root")
 	}
-	h.brood(bob, "job", "start", "--id", "x", "--pid", "1").want(1, "only root may adopt init")
+	h.brood(bob, "job", "start", "--id", "x", "--pid", "1").want(1, "permission denied")
 	h.brood(bob, "job", "start", "--id", "x", "--pid", his+":1").want(1, "no such process")
 	foreign := h.brood(bob, "job", "start", "--id", "x", "--pid", hers).want(1).stderr
 	if absent := h.brood(bob, "job", "start", "--id", "x", "--pid", "4000000").want(1).stderr; strings.Replace(absent, "4000000", hers, 1) != foreign {
