@@ -45,6 +45,9 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 	}
 	r := stopped.Report
 	s.Name = stopped.Name // the ID is free now, and the next job's members are no leaks
+	if root := rootIn(r); root != nil && root.Exit != nil && onlyHeldItsStart(r) {
+		s.Log.Warn().Msgf("nothing began in the job before it ended with its root, %s; if that was a hook, give `job start` a --pid that lasts", root.Label())
+	}
 
 	// A job that was finished already was judged without these names.
 	if len(s.Keep) > 0 && r.Totals.Leaked > 0 {
@@ -59,6 +62,13 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 		s.Cleanup.Apply(ctx, r, survivors, s.Log)
 	}
 	return r, err
+}
+
+// onlyHeldItsStart reports whether a job had no members but those that it began
+// with, which besides the root is the command that started it.
+func onlyHeldItsStart(r *report.Report) bool {
+	return r.Totals.Processes > 1 && r.Totals.Processes == len(r.Processes) &&
+		!slices.ContainsFunc(r.Processes, func(p report.Process) bool { return !p.Adopted })
 }
 
 // readersOfOurOutput returns the rest of the pipeline that this command is in,

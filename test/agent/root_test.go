@@ -35,3 +35,13 @@ func TestAUserAdoptsTheirOwnProcessOne(t *testing.T) {
 		t.Errorf("the root is %d, with the leaks %+v", r.Processes[0].PID, r.Leaks)
 	}
 }
+
+func TestStopTellsOfARootThatEndedWithTheHook(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	h.shell(alice, `sh -c 'brood job start --id a; :'; sleep 600 & brood job stop --id a`).want(0, "nothing began in the job")
+	h.shell(alice, `sh -c 'brood job start --id b --pid $PPID; :'; sleep 600 & brood job stop --id b --grace 0s --fail-on-leak`).want(123)
+}
