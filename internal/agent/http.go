@@ -11,6 +11,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -49,14 +50,23 @@ func (a *agent) newServer() *http.Server {
 		}}
 	}
 	mux := http.NewServeMux()
-	for path, methods := range routes {
-		mux.Handle(path, a.adapt(byMethod(methods)))
+	for pattern, methods := range routes {
+		mux.Handle(pattern, a.adapt(byMethod(methods)))
 	}
-	mux.Handle("/", a.adapt(func(*exchange) error {
+	noSuchPath := a.adapt(func(*exchange) error {
 		return refuse(agentapi.NotFound, "no such path; docs/openapi.yaml lists those under /v1")
-	}))
+	})
+	mux.Handle("/", noSuchPath)
+	// The mux would redirect a path with .. in it, to what the caller did not name.
+	literal := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if asked := r.URL.EscapedPath(); asked != path.Clean(asked) {
+			noSuchPath(w, r)
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
 	return &http.Server{
-		Handler: mux, MaxHeaderBytes: maxHeaderBytes, ReadTimeout: readPatience, WriteTimeout: writePatience,
+		Handler: literal, MaxHeaderBytes: maxHeaderBytes, ReadTimeout: readPatience, WriteTimeout: writePatience,
 		ErrorLog: log.New(a.log, "", 0),
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, peerKey{}, conn.(*peerConn).peer)

@@ -210,3 +210,12 @@ func TestASlowReaderIsDropped(t *testing.T) {
 		t.Errorf("the stream ended with %+v and %v", last, exits.Err())
 	}
 }
+
+func TestAPathIsTakenLiterally(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	h.finish(h.request(alice, "GET", "/v1/jobs/../status", "")).want(0, "404", "no such path")
+}
