@@ -82,3 +82,15 @@ func TestAUsersJobsShareTheRoomForProcesses(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestAReaderIsDroppedOnceWithoutWaking(t *testing.T) {
+	var streams exitStreams
+	streams.subscribe(rootUID)
+	dropped := 0
+	for range 3 * maxBacklog {
+		dropped += streams.publish(new(model.Process), nil)
+	}
+	if dropped != 1 {
+		t.Errorf("dropped %d readers, want 1", dropped)
+	}
+}

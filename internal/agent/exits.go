@@ -52,7 +52,8 @@ func (s *exitStreams) unsubscribe(reader *exitReader) {
 	delete(s.readers, reader)
 }
 
-func (s *exitStreams) publish(p *model.Process, jobs []model.Membership) {
+// publish returns how many readers it had to drop.
+func (s *exitStreams) publish(p *model.Process, jobs []model.Membership) (dropped int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var shared *exit
@@ -66,9 +67,11 @@ func (s *exitStreams) publish(p *model.Process, jobs []model.Membership) {
 		if reader.backlog = append(reader.backlog, shared); len(reader.backlog) > maxBacklog {
 			reader.backlog, reader.dropped = nil, true
 			delete(s.readers, reader)
+			dropped++
 		}
 		tryAcquire(reader.news)
 	}
+	return dropped
 }
 
 func (s *exitStreams) take(reader *exitReader) (exits []*exit, dropped bool) {
@@ -107,7 +110,6 @@ func (a *agent) handleExits(x *exchange) error {
 		}
 		exits, dropped := a.exits.take(reader)
 		if dropped {
-			a.tally.DroppedReader()
 			a.log.Warn().Uint32("uid", x.uid).Msg("dropped a slow reader of exits")
 			return lines.Encode(agentapi.ExitLine{Notice: fmt.Sprintf("dropped: this reader fell more than %d exits behind", maxBacklog)})
 		}

@@ -100,7 +100,9 @@ func Run(ctx context.Context, opts Options) error {
 
 func (a *agent) onExit(p model.Process, jobs []model.Membership) {
 	a.tally.Exit(&p)
-	a.exits.publish(&p, jobs)
+	for range a.exits.publish(&p, jobs) {
+		a.tally.DroppedReader() // here, since the reader may never wake
+	}
 }
 
 func (a *agent) greetSystemd() {
