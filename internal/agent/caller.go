@@ -17,8 +17,8 @@ const rootUID = 0
 // caller is who sent a request. Only uid is proof: the PID may have passed to
 // another process since, so whatever is done with it checks its real user again.
 type caller struct {
-	uid uint32
-	pid int
+	uid         uint32
+	pid, parent int
 }
 
 // ownPID makes sure that /proc, the kernel's credentials and pidfds all mean
@@ -55,7 +55,8 @@ func (a *agent) identify(peer unix.Ucred) (caller, error) {
 	if c.pid == 0 {
 		return c, otherPIDs
 	}
-	_, status, err := inspect(procfs.Member{PID: c.pid})
+	stat, status, err := inspect(procfs.Member{PID: c.pid})
+	c.parent = stat.PPID
 	switch {
 	case err != nil || status.EUID != c.uid && status.UID != c.uid:
 		return c, refuse(agentapi.Forbidden, "the process that connected has ended, or changed its user; connect again")

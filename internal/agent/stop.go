@@ -92,7 +92,7 @@ func (a *agent) settle(x *exchange, j *job, req agentapi.StopRequest, next func(
 	for _, pid := range req.Excuse {
 		_ = j.tracked.Excuse(pid) // if the job is closed, so much the better
 	}
-	for _, twin := range a.twinsOf(j) {
+	for _, twin := range a.twinsOf(j, x.parent) {
 		_ = twin.Excuse(x.pid)
 	}
 
@@ -107,13 +107,14 @@ func (a *agent) settle(x *exchange, j *job, req agentapi.StopRequest, next func(
 	return next()
 }
 
-// twinsOf returns a job and its user's others on the same anchor. If they are
-// stopped at once, neither's command must be the other's leak.
-func (a *agent) twinsOf(j *job) []*engine.Job {
+// twinsOf returns a job, and its user's others on the same anchor or on the parent
+// of its `job stop`. If they are stopped at once, neither's command must be the
+// other's leak. A `brood run` that is left running is one.
+func (a *agent) twinsOf(j *job, stoppersParent int) []*engine.Job {
 	a.mu.Lock()
 	var twins []*job
 	for key, other := range a.open {
-		if key.UID == j.UID && other.anchor.PID == j.anchor.PID {
+		if key.UID == j.UID && (other.anchor.PID == j.anchor.PID || !j.launched && other.anchor.PID == stoppersParent) {
 			twins = append(twins, other)
 		}
 	}

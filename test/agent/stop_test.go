@@ -32,3 +32,19 @@ func TestCleanUpSparesTheNextJobOfThatID(t *testing.T) {
 		brood job stop --id build --grace 0s --kill-leaks
 		kill -0 "$(cat worker)"`).want(0)
 }
+
+func TestTheStopOfAnInnerJobIsNoLeak(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	// The inner job's leak is older than the outer job, and keeps its stop waiting.
+	h.shell(alice, `cd `+testkit.UserTempDir(t, alice)+`; mkfifo begin begun
+		sh -c 'read _ <begin; sleep 600 & echo >begun; wait' &
+		brood job start --id inner --pid $!
+		echo >begin; read _ <begun
+		brood job start --id outer
+		brood job stop --id inner --grace 1h &
+		brood job stop --id outer --grace 3s --fail-on-leak`).want(0)
+}
