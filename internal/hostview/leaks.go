@@ -96,7 +96,7 @@ func (p page) census(trees []leak.Tree, now *pressure.Reading) {
 
 func (p page) judged(status string, tree leak.Tree) {
 	p.line("")
-	p.line("%-10s %s: %s, %s", strings.ToUpper(status), title(tree), weight(tree.FootprintBytes, tree.Processes), vitals(tree))
+	p.line("%-10s %s: %s, %s", strings.ToUpper(status), title(tree), weight(tree.FootprintBytes, tree.Processes)+" (RSS and swap)", vitals(tree))
 	p.field("why", tree.Reason)
 	p.origin(tree)
 	if kept := filter(tree.Members, func(m leak.Member) bool { return m.Kept }); len(kept) > 0 {

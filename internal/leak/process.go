@@ -172,7 +172,7 @@ func (p *process) isShell() bool {
 
 // script returns the base name of what an interpreter runs.
 func (p *process) script() string {
-	return model.ScriptOf(p.program().executable, chromium.SplitArgs(bytes.TrimRight(p.program().raw, "\x00")))
+	return model.ScriptOf(p.Name, p.program().executable, chromium.SplitArgs(bytes.TrimRight(p.program().raw, "\x00")))
 }
 
 // isNamed reports whether a name given to --keep means p.

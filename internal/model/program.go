@@ -1,8 +1,6 @@
 package model
 
 import (
-	"cmp"
-
 	"github.com/brood/brood/internal/chromium"
 	"github.com/brood/brood/internal/event"
 )
@@ -67,7 +65,7 @@ func (m *Model) describe(p *process, image event.Image, uid uint32) {
 	command := parse(image.Args)
 	program := Program{
 		Name: image.Name, Executable: image.Executable, UID: uid, Truncated: image.Truncated,
-		Script: cmp.Or(shebangScript(image.Name, command), ScriptOf(image.Executable, command)), Flags: command.PublicFlags(),
+		Script: ScriptOf(image.Name, image.Executable, command), Flags: command.PublicFlags(),
 	}
 	if image.Retitled && program.Flags != nil {
 		program.Flags = program.Flags.WithProfile(image.Profile)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"path"
 	"strings"
 )
@@ -19,7 +20,11 @@ var scriptExtensions = map[string]bool{
 
 // ScriptOf returns the base name of the script that an interpreter runs. Any
 // other argument may be a secret, so in doubt it returns nothing.
-func ScriptOf(executable string, command []string) string {
+func ScriptOf(name, executable string, command []string) string {
+	return cmp.Or(shebangScript(name, command), scriptArgument(executable, command))
+}
+
+func scriptArgument(executable string, command []string) string {
 	interpreter := strings.TrimRight(path.Base(executable), "0123456789.")
 	inline, ok := inlineCodeOptions[interpreter]
 	if !ok || len(command) < 2 || interpreter == "busybox" && path.Base(command[0]) != "sh" {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"path"
 	"strings"
 	"testing"
 )
@@ -25,7 +26,7 @@ func TestScriptOfKeepsNoSecret(t *testing.T) {
 		"/bin/node":                                   "",
 	} {
 		args := strings.Fields(command)
-		expect(t, "the script of "+command, ScriptOf(args[0], args), want)
+		expect(t, "the script of "+command, ScriptOf(path.Base(args[0]), args[0], args), want)
 	}
 }
 

@@ -96,6 +96,9 @@ func (p *page) totals() {
 		p.row("Now", text.MaybeBytes(t.PrivateBytes), bold, "private, "+text.MaybeBytes(t.RSSBytes)+" RSS", 1)
 	}
 	words := some(t.Leaked, "leaked") + ", " + some(t.Crashed, "crashed")
+	if t.Leaked+t.Crashed == 0 && !p.r.Evidence.Complete {
+		words = "no leak or crash seen"
+	}
 	if t.OOMKilled > 0 {
 		words += " (" + some(t.OOMKilled, "OOM-killed") + ")"
 	}
