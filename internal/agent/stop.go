@@ -72,9 +72,6 @@ func (a *agent) stopNow(x *exchange, j *job, keep []string) error {
 		if a.ctx.Err() != nil { // which may have cut the grace short
 			return a.lastLook(j)
 		}
-		if begun, err := j.tracked.Begun(); err == nil && !begun {
-			_ = j.tracked.NoteGap("the job's root was never seen")
-		}
 		return a.closeTracked(j, keep)
 	})
 	if unstored.Report == nil {

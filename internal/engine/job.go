@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/procfs"
 )
@@ -127,6 +128,12 @@ func (j *Job) doOpen(work func()) error {
 // Sync brings the job up to date. Under Procfs, a caller that collects the root
 // calls it first, or the root's status is missed.
 func (j *Job) Sync() error { return j.doOpen(func() {}) }
+
+// Begun reports whether the job has a root yet.
+func (j *Job) Begun() (begun bool, err error) {
+	err = j.doOpen(func() { begun = j.job.Root() != event.ID{} })
+	return begun, err
+}
 
 // Excuse keeps a member, and the members above it, from being leaks.
 func (j *Job) Excuse(pid int) error { return j.doOpen(func() { j.job.Excuse(pid) }) }

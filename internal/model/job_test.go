@@ -92,6 +92,17 @@ func TestWhatWasThereBeforeAndTheStopCommandAreNoLeaks(t *testing.T) {
 	expect(t, "the outer job's size", w.close(outer).Total, 6)
 }
 
+func TestALaunchClaimsOnlyItsOwnersChild(t *testing.T) {
+	for users, want := range map[[2]uint32]bool{{1000, 1000}: true, {1000, 1001}: false, {1000, 0}: false, {0, 1001}: true} {
+		w := newWorld()
+		job, child := w.Expect(Spec{Owner: users[0]}, 10, w.tick()), w.newID()
+		w.Fork(event.Fork{Process: w.newID(), Thread: 11, UID: users[0]})
+		w.Fork(event.Fork{Process: child, Thread: 10, UID: users[1]})
+		expect(t, "the child's being the root", job.Root() == child, want)
+		expect(t, "the job's being whole", len(w.close(job).Gaps) == 0, want)
+	}
+}
+
 func TestALossMarksOnlyTheLosersJob(t *testing.T) {
 	w := newWorld()
 	loser, loserRoot := w.launch(Spec{}, event.ID{}, "/bin/sh")

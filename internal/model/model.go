@@ -57,7 +57,8 @@ func (m *Model) Fork(e event.Fork) {
 	p := m.admit(e.Process, creator)
 	p.program = m.programOf(creator, e.UID)
 
-	if job := m.launches[e.Thread]; job != nil {
+	// The launching thread may have ended, and its ID passed to another user's.
+	if job := m.launches[e.Thread]; job != nil && (job.Owner == 0 || job.Owner == e.UID) {
 		// Until its exec the root is a piece of the launcher, whose memory is not the job's.
 		delete(m.launches, e.Thread)
 		job.begin(p)
