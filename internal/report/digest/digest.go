@@ -187,3 +187,13 @@ func runningFirst(leaks []report.Leak) []report.Leak {
 	slices.SortStableFunc(leaks, func(a, b report.Leak) int { return rank[a.Outcome] - rank[b.Outcome] })
 	return leaks
 }
+
+// UpperBound words the peak with every sharer counted. On incomplete evidence
+// that bounds only what was seen.
+func UpperBound(r *report.Report) string {
+	size := text.MaybeBytes(r.Totals.PeakPrivateUpperBytes)
+	if r.Evidence.Complete {
+		return "at most " + size
+	}
+	return "about " + size
+}

@@ -73,7 +73,7 @@ func (p *page) tiles() {
 	}
 	t := p.r.Totals
 	p.printf(`<dl class="tiles">`)
-	tile("lead", "Private peak"+report.At(t.PeakAt), text.MaybeBytes(t.PeakPrivateBytes), "at most "+text.MaybeBytes(t.PeakPrivateUpperBytes))
+	tile("lead", "Private peak"+report.At(t.PeakAt), text.MaybeBytes(t.PeakPrivateBytes), digest.UpperBound(p.r))
 	if limit := digest.Limit(p.r); limit != nil {
 		share := "unknown"
 		if t.PeakPrivateBytes != nil {

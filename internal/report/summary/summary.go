@@ -75,7 +75,7 @@ func (p *page) totals() {
 	t := p.r.Totals
 	peak := "private" + report.At(t.PeakAt)
 	if t.PeakPrivateUpperBytes != nil {
-		peak += " (at most " + text.Bytes(*t.PeakPrivateUpperBytes) + " with copy-on-write)"
+		peak += " (" + digest.UpperBound(p.r) + " with copy-on-write)"
 	}
 	p.row("Peak", text.MaybeBytes(t.PeakPrivateBytes), strong, peak, 2)
 	if line := sparkline(p.r, wordsWidth); line != "" && p.Blocks && p.room.airy {
