@@ -7,7 +7,7 @@ import (
 
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 )
 
 // ID names one process until the next boot, through execs and whoever else gets
@@ -21,7 +21,7 @@ func (id ID) PID() int { return id.id.PID }
 func (id ID) StartTicks() uint64 { return id.id.StartTicks() }
 
 // String returns the id that a report would give.
-func (id ID) String() string { return report.ProcessID(id.id) }
+func (id ID) String() string { return build.ProcessID(id.id) }
 
 // Process is a thread group.
 type Process struct {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 )
 
 // Snapshot is a tree at one moment. It belongs to the caller.
@@ -35,7 +35,7 @@ type Browser struct {
 }
 
 func snapshotOf(from *engine.Snapshot) *Snapshot {
-	evidence := report.EvidenceOf(from)
+	evidence := build.EvidenceOf(from)
 	s := &Snapshot{
 		Complete: evidence.Complete, Reasons: evidence.Reasons,
 		Processes: make([]Process, len(from.Processes)), Total: from.Total, Peak: peakOf(from.Peak),

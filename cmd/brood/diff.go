@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/report/diff"
-	"github.com/brood/brood/internal/report/markdown"
-	"github.com/brood/brood/internal/report/output"
-	"github.com/brood/brood/internal/report/summary"
+	"github.com/brood/brood/internal/view/markdown"
+	"github.com/brood/brood/internal/view/output"
+	"github.com/brood/brood/internal/view/summary"
 )
 
 type diffFlags struct {

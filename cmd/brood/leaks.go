@@ -3,12 +3,12 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/brood/brood/internal/hostview"
 	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/view/host"
 )
 
 func newLeaksCommand() *cobra.Command {
-	var host hostFlags
+	var where hostFlags
 	var rules ruleFlags
 	cmd := &cobra.Command{
 		Use:   "leaks",
@@ -21,7 +21,7 @@ The status is 0 whatever it finds.`,
 		Example: `  brood leaks
   brood leaks --json --pressure any`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			opts, err := host.options(cmd, rules.rules())
+			opts, err := where.options(cmd, rules.rules())
 			if err != nil {
 				return err
 			}
@@ -29,10 +29,10 @@ The status is 0 whatever it finds.`,
 			if err != nil {
 				return err
 			}
-			return printHost(cmd, host.json, found, hostview.WriteLeaks)
+			return printHost(cmd, where.json, found, host.WriteLeaks)
 		},
 	}
-	host.register(cmd)
+	where.register(cmd)
 	rules.register(cmd)
 	return cmd
 }

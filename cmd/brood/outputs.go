@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/report/output"
-	"github.com/brood/brood/internal/report/summary"
+	"github.com/brood/brood/internal/view/output"
+	"github.com/brood/brood/internal/view/summary"
 )
 
 // outputFlags say where a command's report goes.

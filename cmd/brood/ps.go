@@ -3,19 +3,19 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/brood/brood/internal/hostview"
 	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/view/host"
 )
 
 func newPSCommand() *cobra.Command {
-	var host hostFlags
+	var where hostFlags
 	cmd := &cobra.Command{
 		Use:   "ps",
 		Short: "Show the running browsers as trees, with roles, owner and memory",
 		Long: `Show each running Chromium browser as a tree: its processes with their roles and
 memory, who started it, and where its profile is. It needs no agent and no BPF.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			opts, err := host.options(cmd, leak.Rules{})
+			opts, err := where.options(cmd, leak.Rules{})
 			if err != nil {
 				return err
 			}
@@ -23,9 +23,9 @@ memory, who started it, and where its profile is. It needs no agent and no BPF.`
 			if err != nil {
 				return err
 			}
-			return printHost(cmd, host.json, found, hostview.WritePS)
+			return printHost(cmd, where.json, found, host.WritePS)
 		},
 	}
-	host.register(cmd)
+	where.register(cmd)
 	return cmd
 }

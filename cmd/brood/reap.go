@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brood/brood/internal/hostview"
 	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/view/host"
 )
 
 type reapFlags struct {
-	host                hostFlags
+	where               hostFlags
 	rules               ruleFlags
 	yes, removeProfiles bool
 }
@@ -32,7 +32,7 @@ The status is 1 if a tree survived or brood was interrupted, and otherwise 0.`,
   brood reap --yes --pressure any --remove-profiles`,
 		RunE: flags.run,
 	}
-	flags.host.register(cmd)
+	flags.where.register(cmd)
 	flags.rules.register(cmd)
 	cmd.Flags().BoolVar(&flags.yes, "yes", false, "really end the trees")
 	cmd.Flags().BoolVar(&flags.removeProfiles, "remove-profiles", false, "also remove the temporary profiles of the trees that were ended")
@@ -40,7 +40,7 @@ The status is 1 if a tree survived or brood was interrupted, and otherwise 0.`,
 }
 
 func (f *reapFlags) run(cmd *cobra.Command, _ []string) error {
-	opts, err := f.host.options(cmd, f.rules.rules())
+	opts, err := f.where.options(cmd, f.rules.rules())
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (f *reapFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if err := printHost(cmd, f.host.json, results, hostview.WriteReap); err != nil {
+	if err := printHost(cmd, f.where.json, results, host.WriteReap); err != nil {
 		return err
 	}
 	if ctx.Err() != nil || slices.ContainsFunc(results.Trees, func(r reap.Result) bool { return r.Outcome == reap.Survived }) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brood/brood/internal/rssview"
+	"github.com/brood/brood/internal/view/rss"
 	"github.com/brood/brood/procfs"
 )
 
@@ -52,7 +52,7 @@ func (f *rssFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return explainRSSError(err)
 	}
-	view := rssview.View{Snapshot: snapshot, Tree: len(f.tree) > 0, PSS: f.pss}
+	view := rss.View{Snapshot: snapshot, Tree: len(f.tree) > 0, PSS: f.pss}
 	write := view.WriteText
 	if f.json {
 		write = view.WriteJSON

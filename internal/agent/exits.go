@@ -11,6 +11,7 @@ import (
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 )
 
 // maxBacklog is how many exits a reader may be behind. It is well above one of
@@ -123,7 +124,7 @@ func (a *agent) handleExits(x *exchange) error {
 
 func (v viewer) describe(e *exit) *agentapi.Exit {
 	line := &agentapi.Exit{
-		ID: report.ProcessID(e.ID), PID: e.ID.PID, StartTicks: e.ID.StartTicks(),
+		ID: build.ProcessID(e.ID), PID: e.ID.PID, StartTicks: e.ID.StartTicks(),
 		UID: e.Program.UID, Name: e.Program.Name, Executable: e.Program.Executable, Role: report.Role(e.Role.String()),
 		Jobs: v.jobs(e.jobs), At: engine.WallTime(e.Exit.At).UTC(), Crashed: e.Crashed,
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/procfs"
 )
 
@@ -51,7 +52,7 @@ func (j *job) stub(reason string) *report.Report {
 }
 
 func (a *agent) build(j *job, snapshot *engine.Snapshot) *report.Report {
-	r := report.Build(snapshot)
+	r := build.Report(snapshot)
 	r.Job.CI, r.Host.MemoryLimitBytes = j.ci, j.memoryLimit
 	if a.client == 0 {
 		r.Cost = report.Cost{} // one job's share of the agent is unknown

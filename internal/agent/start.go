@@ -11,7 +11,7 @@ import (
 
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/host"
+	"github.com/brood/brood/internal/machine"
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/procfs"
@@ -40,7 +40,7 @@ func (a *agent) handleStart(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	j := &job{anchor: anchor, launched: req.Root == nil, ci: req.CI, memoryLimit: host.MemoryLimit(anchor.PID)}
+	j := &job{anchor: anchor, launched: req.Root == nil, ci: req.CI, memoryLimit: machine.MemoryLimit(anchor.PID)}
 	listing, err := a.begin(j, x.uid, req)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/procfs"
 )
 
@@ -15,7 +16,7 @@ import (
 func Stub(id string, startedAt time.Time, root *report.Process, reason string) *report.Report {
 	r := &report.Report{
 		Schema: report.Schema, Source: string(engine.BPF), Evidence: report.Evidence{Reasons: []string{reason}},
-		Job: report.Job{ID: id, StartedAt: startedAt.UTC()}, Host: report.ThisHost(),
+		Job: report.Job{ID: id, StartedAt: startedAt.UTC()}, Host: build.ThisHost(),
 	}
 	if root != nil {
 		r.Job.Root, r.Totals.Processes, r.Processes = root.ID, 1, []report.Process{*root}
@@ -45,5 +46,5 @@ func StubRoot(pid int) (*report.Process, error) {
 	}
 	const tick = 10 * time.Millisecond
 	id := event.ID{PID: pid, Start: event.Time(time.Duration(stat.StartTicks) * tick)}
-	return &report.Process{ID: report.ProcessID(id), PID: pid, StartTicks: stat.StartTicks, Program: program}, nil
+	return &report.Process{ID: build.ProcessID(id), PID: pid, StartTicks: stat.StartTicks, Program: program}, nil
 }

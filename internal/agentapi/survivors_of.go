@@ -3,7 +3,7 @@ package agentapi
 import (
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 )
 
 // SurvivorsOf names the model's survivors as a report does.
@@ -11,11 +11,11 @@ func SurvivorsOf(from []model.Survivor) []Survivor {
 	survivors := make([]Survivor, len(from))
 	for i, s := range from {
 		survivors[i] = Survivor{
-			ID: report.ProcessID(s.ID), PID: s.ID.PID, StartTicks: s.ID.StartTicks(),
-			LeakRoot: report.ProcessID(s.LeakRoot), Kept: s.Kept, InOtherJob: s.InOtherJob,
+			ID: build.ProcessID(s.ID), PID: s.ID.PID, StartTicks: s.ID.StartTicks(),
+			LeakRoot: build.ProcessID(s.LeakRoot), Kept: s.Kept, InOtherJob: s.InOtherJob,
 		}
 		if s.Parent != (event.ID{}) {
-			survivors[i].Parent = report.ProcessID(s.Parent)
+			survivors[i].Parent = build.ProcessID(s.Parent)
 		}
 	}
 	return survivors

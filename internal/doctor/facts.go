@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/bpf"
-	"github.com/brood/brood/internal/host"
+	"github.com/brood/brood/internal/machine"
 	"github.com/brood/brood/procfs"
 )
 
@@ -65,7 +65,7 @@ const (
 )
 
 func gather(ctx context.Context, socket string) *facts {
-	info := host.Describe()
+	info := machine.Describe()
 	f := &facts{
 		kernel: info.Kernel, arch: info.Arch, executable: "brood", socket: socket,
 		btfErr:       unix.Access(btfPath, unix.R_OK),

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/procfs"
 )
@@ -92,7 +92,7 @@ func readImage(process *procfs.Process, name string) event.Image {
 	image := event.Image{Name: name, Retitled: true}
 	image.Executable, _ = process.Executable()
 	image.Args, _ = process.Cmdline()
-	if profile := chromium.ParseCommand(image.Args).TitleProfile(); !strings.Contains(profile, " ") || isDirectory(profile) {
+	if profile := browser.ParseCommand(image.Args).TitleProfile(); !strings.Contains(profile, " ") || isDirectory(profile) {
 		image.Profile = profile
 	}
 	// npm and others put their arguments into their title, and that into their name.

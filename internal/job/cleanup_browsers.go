@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brood/brood/internal/chromium"
+	chromium "github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"

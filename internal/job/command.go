@@ -14,7 +14,7 @@ import (
 
 	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 )
 
 // StartError says that the command could not be started.
@@ -136,7 +136,7 @@ func (c command) collect() (int, error) {
 	if actsAsInit() {
 		go collectOrphans(0)
 	}
-	return report.ExitStatus(status), nil
+	return build.ExitStatus(status), nil
 }
 
 // actsAsInit is true as a container's first process, unless polling has made

@@ -9,6 +9,7 @@ import (
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 )
 
 // local is the collector that runs in brood's own process.
@@ -40,7 +41,7 @@ func (l *local) Finish(_, grace context.Context, keep []string) (*report.Report,
 	if err != nil {
 		return nil, err
 	}
-	return report.Build(snapshot), nil
+	return build.Report(snapshot), nil
 }
 
 func (l *local) Survivors(_ context.Context, keep []string) ([]agentapi.Survivor, error) {

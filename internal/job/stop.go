@@ -12,7 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/host"
+	"github.com/brood/brood/internal/machine"
 	"github.com/brood/brood/internal/report"
 )
 
@@ -58,7 +58,7 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 		applyKeep(r, now)
 	}
 	// In another boot, its PIDs and start times would name other processes.
-	if r.Host.BootID == host.Describe().BootID {
+	if r.Host.BootID == machine.Describe().BootID {
 		s.Cleanup.Apply(ctx, r, survivors, s.Log)
 	}
 	return r, err

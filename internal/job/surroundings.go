@@ -3,7 +3,7 @@ package job
 import (
 	"os"
 
-	"github.com/brood/brood/internal/host"
+	"github.com/brood/brood/internal/machine"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/procfs"
 )
@@ -13,7 +13,7 @@ import (
 func addSurroundings(r *report.Report) {
 	r.Job.CI = currentCI()
 	if self, err := procfs.Default().Self(); err == nil {
-		r.Host.MemoryLimitBytes = host.MemoryLimit(self)
+		r.Host.MemoryLimitBytes = machine.MemoryLimit(self)
 	}
 }
 

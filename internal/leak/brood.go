@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/brood/brood/internal/chromium"
+	chromium "github.com/brood/brood/internal/browser"
 )
 
 // brood is a tree while it is being put together.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brood/brood/internal/chromium"
-	"github.com/brood/brood/internal/procdir"
+	chromium "github.com/brood/brood/internal/browser"
+	procdir "github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/socket"
 )
 

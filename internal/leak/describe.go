@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brood/brood/internal/chromium"
-	"github.com/brood/brood/internal/procdir"
+	chromium "github.com/brood/brood/internal/browser"
+	procdir "github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/procfs"
 )
 

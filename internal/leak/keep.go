@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brood/brood/internal/chromium"
+	chromium "github.com/brood/brood/internal/browser"
 )
 
 // applyKeep exempts the tree if --keep names its root or another of its

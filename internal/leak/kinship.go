@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brood/brood/internal/chromium"
+	chromium "github.com/brood/brood/internal/browser"
 )
 
 // containerInits run one command, and collect the orphans below it.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brood/brood/internal/chromium"
+	chromium "github.com/brood/brood/internal/browser"
 )
 
 // findActivity reads age, terminal and CPU. A driver or a shell only waits for

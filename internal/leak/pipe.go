@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brood/brood/internal/chromium"
-	"github.com/brood/brood/internal/procdir"
+	chromium "github.com/brood/brood/internal/browser"
+	procdir "github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/socket"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brood/brood/internal/chromium"
+	chromium "github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/procdir"
+	procdir "github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/procfs"
 )
 

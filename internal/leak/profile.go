@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/chromium"
-	"github.com/brood/brood/internal/procdir"
+	chromium "github.com/brood/brood/internal/browser"
+	procdir "github.com/brood/brood/internal/proc"
 )
 
 // classify tells a test browser from a person's.

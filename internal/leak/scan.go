@@ -14,7 +14,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brood/brood/internal/chromium"
+	chromium "github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/pressure"
 	"github.com/brood/brood/procfs"
 )

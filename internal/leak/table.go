@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/pressure"
-	"github.com/brood/brood/internal/procdir"
+	procdir "github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/socket"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/procfs"

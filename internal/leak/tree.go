@@ -2,7 +2,7 @@ package leak
 
 import (
 	"github.com/brood/brood/internal/pressure"
-	"github.com/brood/brood/internal/procdir"
+	procdir "github.com/brood/brood/internal/proc"
 )
 
 // Findings is the result of one look at the host.

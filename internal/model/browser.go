@@ -5,14 +5,14 @@ import (
 	"path"
 	"slices"
 
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 )
 
-type browser struct {
+type browserTree struct {
 	root *process
 	// program is the root's while it was this browser, and outer the browser around it.
 	program   *Program
-	outer     *browser
+	outer     *browserTree
 	processes int
 	strays    int // crashpad handlers that joined without lineage
 	ledger    ledger
@@ -32,7 +32,7 @@ func (m *Model) recogniseCreatorOf(child *process) {
 		return
 	}
 	outer := root.browser
-	b := cmp.Or(root.run.wasBrowser, &browser{root: root})
+	b := cmp.Or(root.run.wasBrowser, &browserTree{root: root})
 	b.program, b.outer = root.program, outer
 	isMember := func(p *process) bool {
 		branch := p.branchBelow(root)
@@ -54,7 +54,7 @@ func (m *Model) recogniseCreatorOf(child *process) {
 	m.placeStrayCrashpads()
 }
 
-func (m *Model) joinBrowser(p *process, b *browser) {
+func (m *Model) joinBrowser(p *process, b *browserTree) {
 	if old := p.browser; old != nil {
 		old.processes--
 		if p.run != nil {
@@ -86,13 +86,13 @@ func (p *process) retire() {
 func (p *process) updateRole() {
 	switch {
 	case p.isBrowser():
-		p.role = chromium.Browser
-	case p.claimed != chromium.NoRole && (p.browser != nil || p.uncertain || p.claimed == chromium.Driver):
+		p.role = browser.Browser
+	case p.claimed != browser.NoRole && (p.browser != nil || p.uncertain || p.claimed == browser.Driver):
 		p.role = p.claimed
 	case p.browser != nil:
-		p.role = chromium.Helper
+		p.role = browser.Helper
 	default:
-		p.role = chromium.NoRole
+		p.role = browser.NoRole
 	}
 	if p.run == nil || p.run.space == nil {
 		return
@@ -134,7 +134,7 @@ func (m *Model) claimCrashpad(member *process, pid int) {
 }
 
 func (p *process) isStrayCrashpad() bool {
-	return p.claimed == chromium.Crashpad && p.uncertain && !p.adopted
+	return p.claimed == browser.Crashpad && p.uncertain && !p.adopted
 }
 
 func (p *Program) hasType() bool { return p.Flags.Has("type") }

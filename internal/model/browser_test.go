@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 )
 
@@ -15,14 +15,14 @@ func TestABrowserHasAllThatItStartedSinceItsExec(t *testing.T) {
 	job, harness := w.launch(Spec{}, event.ID{}, "/bin/node test.js --headless")
 	driver := w.spawn(harness, "/bin/chromedriver")
 	wrapper := w.spawn(driver, "/bin/sh /bin/chromium-headless-shell --headless")
-	browser := w.spawn(wrapper, "/bin/sh /bin/chromium --headless")
-	uname := w.spawn(browser, "/bin/uname")
+	main := w.spawn(wrapper, "/bin/sh /bin/chromium --headless")
+	uname := w.spawn(main, "/bin/uname")
 	w.exit(uname)
-	w.exec(browser, "/lib/chromium --headless")
-	middle := w.fork(browser)
+	w.exec(main, "/lib/chromium --headless")
+	middle := w.fork(main)
 	crashpad := w.spawn(middle, "/lib/chrome_crashpad_handler")
 	w.exit(middle)
-	zygote := w.spawn(browser, "/lib/chromium --type=zygote")
+	zygote := w.spawn(main, "/lib/chromium --type=zygote")
 	untitled, renderer, extension, gpu := w.fork(zygote), w.fork(zygote), w.fork(zygote), w.fork(zygote)
 	w.retitle(renderer, "/lib/chromium --type=renderer --lang=en")
 	w.retitle(extension, "/lib/chromium --type=renderer --extension-process")
@@ -33,19 +33,19 @@ func TestABrowserHasAllThatItStartedSinceItsExec(t *testing.T) {
 	w.exit(renderer)
 
 	s := w.close(job)
-	for id, want := range map[event.ID]chromium.Role{
-		harness: chromium.NoRole, wrapper: chromium.NoRole, uname: chromium.NoRole, driver: chromium.Driver,
-		browser: chromium.Browser, middle: chromium.Helper, crashpad: chromium.Crashpad, zygote: chromium.Zygote,
-		untitled: chromium.Zygote, renderer: chromium.Renderer, extension: chromium.Extension, gpu: chromium.GPU, broker: chromium.Helper,
+	for id, want := range map[event.ID]browser.Role{
+		harness: browser.NoRole, wrapper: browser.NoRole, uname: browser.NoRole, driver: browser.Driver,
+		main: browser.Browser, middle: browser.Helper, crashpad: browser.Crashpad, zygote: browser.Zygote,
+		untitled: browser.Zygote, renderer: browser.Renderer, extension: browser.Extension, gpu: browser.GPU, broker: browser.Helper,
 	} {
 		p := processIn(t, s, id)
 		expect(t, p.Program.Name+"'s role", p.Role, want)
-		expect(t, p.Program.Name+"'s membership", p.Browser == browser, want != chromium.NoRole && want != chromium.Driver)
+		expect(t, p.Program.Name+"'s membership", p.Browser == main, want != browser.NoRole && want != browser.Driver)
 	}
 	expect(t, "the number of browsers", len(s.Browsers), 1)
 	expect(t, "the browser's size", s.Browsers[0].Processes, 9)
 	expect(t, "the browser's peak", s.Browsers[0].Peak.Private, 200*mib)
-	expect(t, "the renderers' part of the timeline", s.Timeline[0].ByRole[chromium.Renderer], 200*mib)
+	expect(t, "the renderers' part of the timeline", s.Timeline[0].ByRole[browser.Renderer], 200*mib)
 }
 
 func TestTheNearestBrowserCounts(t *testing.T) {
@@ -67,10 +67,10 @@ func TestTheNearestBrowserCounts(t *testing.T) {
 func TestOnlyFaultsInABrowserAndOOMKillsAreCrashes(t *testing.T) {
 	w := newWorld()
 	job, root := w.launch(Spec{}, event.ID{}, "/bin/sh")
-	browser := w.spawn(root, "/lib/chromium")
+	main := w.spawn(root, "/lib/chromium")
 	crashes := map[event.ID]bool{}
 	for signal, isCrash := range map[syscall.Signal]bool{syscall.SIGSEGV: true, syscall.SIGTRAP: true, syscall.SIGTERM: false, syscall.SIGKILL: false} {
-		renderer := w.spawn(browser, "/lib/chromium --type=renderer")
+		renderer := w.spawn(main, "/lib/chromium --type=renderer")
 		w.die(renderer, signal)
 		crashes[renderer] = isCrash
 	}
@@ -97,10 +97,10 @@ func TestAdoptionMakesNoBrowserOfInit(t *testing.T) {
 	}
 	init := find(event.ID{}, "/sbin/init", "")
 	orphan := find(init, "/lib/chromium", "--type=renderer")
-	browser := find(init, "/lib/chromium", "--headless")
-	find(browser, "/lib/chromium", "--type=zygote")
+	main := find(init, "/lib/chromium", "--headless")
+	find(main, "/lib/chromium", "--type=zygote")
 
-	for id, want := range map[event.ID]event.ID{init: {}, orphan: {}, browser: browser} {
+	for id, want := range map[event.ID]event.ID{init: {}, orphan: {}, main: main} {
 		p, _ := w.Lookup(id.PID)
 		expect(t, "the browser of "+p.Program.Executable, p.Browser, want)
 	}
@@ -116,11 +116,11 @@ func TestPolledCrashpadJoinsTheBrowserThatStartedBeforeIt(t *testing.T) {
 	}
 	want := map[event.ID]event.ID{}
 	for range 2 {
-		browser := w.spawn(root, "/lib/chromium")
-		want[orphan("/lib/chrome_crashpad_handler")] = browser
+		main := w.spawn(root, "/lib/chromium")
+		want[orphan("/lib/chrome_crashpad_handler")] = main
 		want[orphan("/opt/app/crashpad_handler")] = event.ID{}
-		w.spawn(browser, "/lib/chromium --type=zygote")
-		want[orphan("/lib/chrome_crashpad_handler")] = browser
+		w.spawn(main, "/lib/chromium --type=zygote")
+		want[orphan("/lib/chrome_crashpad_handler")] = main
 	}
 	earlier, later := w.spawn(root, "/lib/chromium"), w.spawn(root, "/lib/chromium")
 	named := orphan("/lib/chrome_crashpad_handler")
@@ -129,8 +129,8 @@ func TestPolledCrashpadJoinsTheBrowserThatStartedBeforeIt(t *testing.T) {
 	want[named] = earlier
 
 	s := w.close(job)
-	for handler, browser := range want {
-		expect(t, "a handler's browser", processIn(t, s, handler).Browser, browser)
+	for handler, main := range want {
+		expect(t, "a handler's browser", processIn(t, s, handler).Browser, main)
 	}
 }
 
@@ -146,7 +146,7 @@ func TestABrowserThatExecsAnotherProgramIsNoneAnyMore(t *testing.T) {
 	w.die(later, syscall.SIGSEGV)
 
 	s := w.close(job)
-	expect(t, "the root's role", processIn(t, s, root).Role, chromium.NoRole)
+	expect(t, "the root's role", processIn(t, s, root).Role, browser.NoRole)
 	expect(t, "the zygote's browser", processIn(t, s, zygote).Browser, root)
 	expect(t, "the number of crashes", s.Crashed, 0)
 	expect(t, "the browser's profile", s.Browsers[0].Profile, "/tmp/p")

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 )
 
 // Folded stands for finished processes of one executable that are not listed.
@@ -45,7 +45,7 @@ func (p *process) weight() uint64 {
 		weight |= hasCrashed
 	case p.isBrowser():
 		weight |= isBrowser
-	case p.role != chromium.NoRole:
+	case p.role != browser.NoRole:
 		weight |= hasRole
 	}
 	return max(weight, p.childWeight+1)
@@ -113,7 +113,7 @@ func (f *folded) add(p *process) {
 	group.Traced = group.Traced || p.exit.Traced
 	group.PeakPrivate = max(group.PeakPrivate, p.peak.Private)
 	group.Measured = group.Measured || p.measured
-	if p.role == chromium.Renderer || p.role == chromium.Extension {
+	if p.role == browser.Renderer || p.role == browser.Extension {
 		group.RendererPeak = max(group.RendererPeak, p.peak.Private)
 	}
 	if p.crashed() {

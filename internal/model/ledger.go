@@ -3,7 +3,7 @@ package model
 import (
 	"math/bits"
 
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 )
 
@@ -108,7 +108,7 @@ type Holder struct {
 // they are numbered, and a share saves its figure when it first changes after one.
 type history struct {
 	timeline  timeline
-	byRole    [chromium.Roles]uint64
+	byRole    [browser.Roles]uint64
 	processes int
 	peaks     uint64
 	// departed were there at the peak, and have left since.

@@ -8,7 +8,7 @@ package model
 import (
 	"slices"
 
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 )
 
@@ -64,8 +64,8 @@ func (m *Model) Fork(e event.Fork) {
 		job.begin(p)
 		return
 	}
-	if creator != nil && creator.claimed == chromium.Zygote && m.spaces[e.Space.ID] == nil {
-		p.claimed = chromium.Zygote
+	if creator != nil && creator.claimed == browser.Zygote && m.spaces[e.Space.ID] == nil {
+		p.claimed = browser.Zygote
 	}
 	p.updateRole()
 	m.moveTo(p, e.Space, creator)
@@ -117,7 +117,7 @@ func (m *Model) Title(e event.Title) {
 	m.advance(e.At)
 	p := m.find(e.Process)
 	// Other programs put what they like in their titles.
-	if p != nil && chromium.ParseCommand(e.Args).Type() != "" {
+	if p != nil && browser.ParseCommand(e.Args).Type() != "" {
 		m.describe(p, event.Image{Name: p.program.Name, Executable: p.program.Executable, Args: e.Args, Retitled: true}, p.program.UID)
 	}
 }

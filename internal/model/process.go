@@ -5,7 +5,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 )
 
@@ -13,7 +13,7 @@ import (
 type process struct {
 	id      event.ID
 	parent  *process
-	browser *browser
+	browser *browserTree
 	program *Program
 	// span and peakSpan are the innermost marks at its birth and at its private peak.
 	span, peakSpan *span
@@ -25,8 +25,8 @@ type process struct {
 	childWeight  uint64
 	liveChildren int32
 	listings     int16 // how many open jobs list it as finished
-	role         chromium.Role
-	claimed      chromium.Role // what its executable and flags alone show
+	role         browser.Role
+	claimed      browser.Role // what its executable and flags alone show
 	measured     bool
 	adopted      bool // older than the tracker
 	uncertain    bool // its creator was not seen
@@ -40,7 +40,7 @@ type running struct {
 	scopes     []*scope
 	spans      []*span // the marks at its birth
 	space      *space
-	wasBrowser *browser
+	wasBrowser *browserTree
 	// below is what its children get as their ancestry.
 	ancestry, below *ancestry
 	// since is the time of its last exec, or else of its birth.
@@ -88,7 +88,7 @@ func (m *Model) recordExit(p *process, e event.Exit) {
 }
 
 func (p *process) crashed() bool {
-	return p.exit.OOMKilled || p.browser != nil && p.exit.Observed && chromium.IsCrash(p.exit.Status.Signal())
+	return p.exit.OOMKilled || p.browser != nil && p.exit.Observed && browser.IsCrash(p.exit.Status.Signal())
 }
 
 // ancestors yields the parent, its parent, and so on.

@@ -1,7 +1,7 @@
 package model
 
 import (
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 )
 
@@ -12,7 +12,7 @@ type Program struct {
 	// Script is the base name of what an interpreter runs.
 	Script string
 	// Flags are those that would be no secret if the program is Chromium.
-	Flags chromium.Command
+	Flags browser.Command
 	// Argv is kept only while a job of the process asks for it.
 	Argv      []string
 	Truncated bool
@@ -58,9 +58,9 @@ func (m *Model) programOf(p *process, uid uint32) *Program {
 
 // describe gives a process its program, and draws what follows from that.
 func (m *Model) describe(p *process, image event.Image, uid uint32) {
-	parse := chromium.SplitArgs
+	parse := browser.SplitArgs
 	if image.Retitled {
-		parse = chromium.ParseCommand
+		parse = browser.ParseCommand
 	}
 	command := parse(image.Args)
 	program := Program{
@@ -76,7 +76,7 @@ func (m *Model) describe(p *process, image event.Image, uid uint32) {
 	}
 	p.program = m.intern(program)
 	p.run.untitled, p.run.renamed = false, ""
-	p.claimed = chromium.RoleOf(image.Executable, command)
+	p.claimed = browser.RoleOf(image.Executable, command)
 	if p.claimed.ProvesBrowser() {
 		m.recogniseCreatorOf(p)
 	}

@@ -3,7 +3,7 @@ package model
 import (
 	"slices"
 
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 )
 
@@ -18,7 +18,7 @@ type share struct {
 	space     *space
 	holder    *process
 	processes int32
-	role      chromium.Role
+	role      browser.Role
 
 	usage     event.Usage
 	inherited uint64 // never above usage.Private
@@ -51,7 +51,7 @@ func (s *share) countedAtPeak() uint64 {
 	return s.counted()
 }
 
-func (s *share) setRole(role chromium.Role) {
+func (s *share) setRole(role browser.Role) {
 	if h := s.ledger.history; h != nil {
 		s.ledger.replace(&h.byRole[s.role], s.counted(), 0)
 		s.ledger.replace(&h.byRole[role], 0, s.counted())

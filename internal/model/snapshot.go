@@ -136,7 +136,7 @@ func (l listing) has(p *process) bool {
 
 func (l listing) browsers() []Browser {
 	var views []Browser
-	seen := map[*browser]bool{}
+	seen := map[*browserTree]bool{}
 	for _, p := range l {
 		if b := p.browser; b != nil && !seen[b] && l.has(b.root) {
 			seen[b] = true

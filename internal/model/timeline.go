@@ -1,7 +1,7 @@
 package model
 
 import (
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 )
 
@@ -11,7 +11,7 @@ type Sample struct {
 	Processes int
 	RSS       uint64
 	Private   uint64
-	ByRole    [chromium.Roles]uint64
+	ByRole    [browser.Roles]uint64
 }
 
 const (
@@ -29,7 +29,7 @@ type timeline struct {
 // A bucket has its highest state, and its last, which holds until the next.
 type bucket struct{ highest, last Sample }
 
-func (t *timeline) add(at event.Time, processes int, sums Sums, byRole *[chromium.Roles]uint64) {
+func (t *timeline) add(at event.Time, processes int, sums Sums, byRole *[browser.Roles]uint64) {
 	if len(t.buckets) == 0 {
 		t.shift = firstShift
 	}

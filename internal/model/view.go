@@ -1,7 +1,7 @@
 package model
 
 import (
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 )
 
@@ -17,7 +17,7 @@ type Process struct {
 	Peak event.Usage
 	// Exit is known if Ended.
 	Exit Exit
-	Role chromium.Role
+	Role browser.Role
 
 	Measured, Ended, Crashed bool
 	// Adopted says that it ran before the job began or, outside a job, before the tracker.

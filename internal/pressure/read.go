@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/procdir"
+	"github.com/brood/brood/internal/proc"
 )
 
 // swapWindow is how long pages that are swapped in are counted.
@@ -67,7 +67,7 @@ func readFigures(root string, pause func() error) (f figures, err error) {
 }
 
 func parseFile[T any](root, name string, parse func(string) (T, error)) (value T, err error) {
-	content, err := procdir.ReadFile(filepath.Join(root, name))
+	content, err := proc.ReadFile(filepath.Join(root, name))
 	if err != nil {
 		return value, err
 	}

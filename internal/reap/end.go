@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/procdir"
+	procdir "github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/procfs"
 )

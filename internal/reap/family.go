@@ -2,7 +2,7 @@ package reap
 
 import (
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/procdir"
+	procdir "github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/procfs"
 )
 

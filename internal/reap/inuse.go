@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brood/brood/internal/chromium"
+	chromium "github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/procdir"
+	procdir "github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/procfs"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/procdir"
+	procdir "github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/testkit"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/procdir"
+	procdir "github.com/brood/brood/internal/proc"
 )
 
 // maxDepth bounds the descriptors that a removal holds. Profiles reach about ten.

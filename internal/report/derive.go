@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"syscall"
 
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 )
 
 // derive fills in what a report left out and its processes imply, so that an
@@ -21,7 +21,7 @@ func derive(r *Report, index *Index) {
 		if exit := p.Exit; exit != nil && exit.OOMKilled != nil && *exit.OOMKilled {
 			p.Crashed = true
 			counted.OOMKilled++
-		} else if exit != nil && exit.Signal != nil && p.Browser != nil && chromium.IsCrash(syscall.Signal(*exit.Signal)) {
+		} else if exit != nil && exit.Signal != nil && p.Browser != nil && browser.IsCrash(syscall.Signal(*exit.Signal)) {
 			p.Crashed = true
 		}
 		if p.Crashed {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/procdir"
+	"github.com/brood/brood/internal/proc"
 )
 
 // Peer is the other end of a pipe or of a connected Unix socket.
@@ -25,18 +25,18 @@ type Peer struct {
 var ErrNoChannel = errors.New("neither a pipe nor a socket")
 
 // PeerOf looks at the other end of a descriptor that the process reads from.
-func PeerOf(dir procdir.Dir, fd int) (peer Peer, err error) {
+func PeerOf(dir proc.Dir, fd int) (peer Peer, err error) {
 	name := "fd/" + strconv.Itoa(fd)
 	target, err := dir.Link(name)
 	if err != nil && !errors.Is(err, unix.ENOENT) {
 		return peer, err
 	}
-	if inode, ok := procdir.Inode(target, "socket"); ok {
+	if inode, ok := proc.Inode(target, "socket"); ok {
 		// sock_diag is blind to other network namespaces, and some kernels lack it.
 		if peer, err = askKernel(inode); err != nil {
 			peer, err = borrow(dir, fd, inode)
 		}
-	} else if _, ok := procdir.Inode(target, "pipe"); ok {
+	} else if _, ok := proc.Inode(target, "pipe"); ok {
 		peer.Target = target
 		peer.Open, err = hasWriter(dir, name)
 	} else {
@@ -49,7 +49,7 @@ func PeerOf(dir procdir.Dir, fd int) (peer Peer, err error) {
 }
 
 // hasWriter joins the process as a second reader, which reads nothing.
-func hasWriter(dir procdir.Dir, name string) (bool, error) {
+func hasWriter(dir proc.Dir, name string) (bool, error) {
 	fd, err := unix.Openat(int(dir.Fd()), name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false, err
@@ -59,7 +59,7 @@ func hasWriter(dir procdir.Dir, name string) (bool, error) {
 }
 
 // borrow looks at a copy of the process's socket.
-func borrow(dir procdir.Dir, fd int, inode uint64) (peer Peer, err error) {
+func borrow(dir proc.Dir, fd int, inode uint64) (peer Peer, err error) {
 	pidfd, err := openPidfd(dir.PID())
 	if err != nil {
 		return peer, err
@@ -70,7 +70,7 @@ func borrow(dir procdir.Dir, fd int, inode uint64) (peer Peer, err error) {
 		return peer, fmt.Errorf("sock_diag does not know it, and pidfd_getfd: %w", err)
 	}
 	defer unix.Close(copied)
-	if id, err := procdir.IDOf(copied); err != nil || id.Inode != inode {
+	if id, err := proc.IDOf(copied); err != nil || id.Inode != inode {
 		return peer, errors.New("it changed while it was read")
 	}
 	if creator, err := unix.GetsockoptUcred(copied, unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
@@ -87,7 +87,7 @@ func openPidfd(pid int) (int, error) {
 	if err != nil {
 		return -1, fmt.Errorf("pidfd_open: %w", err)
 	}
-	info, err := procdir.ReadFile("/proc/self/fdinfo/" + strconv.Itoa(pidfd))
+	info, err := proc.ReadFile("/proc/self/fdinfo/" + strconv.Itoa(pidfd))
 	if err != nil || !strings.Contains(string(info), "\nPid:\t"+strconv.Itoa(pid)+"\n") {
 		unix.Close(pidfd)
 		return -1, errors.New("/proc is not that of brood's PID namespace")

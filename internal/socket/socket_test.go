@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/procdir"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/procfs"
 )
@@ -55,7 +55,7 @@ func TestMalformedTCP(t *testing.T) {
 
 func TestPeer(t *testing.T) {
 	testkit.NoLeakedDescriptors(t)
-	self := procdir.Dir{Process: must(procfs.Default().Open(procfs.Member{PID: must(procfs.Default().Self())}))}
+	self := proc.Dir{Process: must(procfs.Default().Open(procfs.Member{PID: must(procfs.Default().Self())}))}
 	defer self.Close()
 	var pipe [2]int
 	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/brood/brood/internal/procdir"
+	"github.com/brood/brood/internal/proc"
 )
 
 // State is the state of a TCP socket, as the kernel numbers it.
@@ -51,7 +51,7 @@ type TCP struct {
 }
 
 // ReadTCP lists the IPv4 and IPv6 sockets in a process's network namespace.
-func ReadTCP(dir procdir.Dir) ([]TCP, error) {
+func ReadTCP(dir proc.Dir) ([]TCP, error) {
 	var all []TCP
 	for _, name := range []string{"net/tcp", "net/tcp6"} {
 		content, err := dir.Read(name)

@@ -9,7 +9,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/brood/brood/internal/agent/store"
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/leak"
@@ -65,7 +65,7 @@ func (s *scraper) processes(out sink) {
 	if err != nil {
 		return
 	}
-	var roles [chromium.Roles]struct{ processes, rss, private float64 }
+	var roles [browser.Roles]struct{ processes, rss, private float64 }
 	for i := range live {
 		role := &roles[live[i].Role]
 		role.processes++

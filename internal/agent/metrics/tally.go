@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/chromium"
+	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
@@ -18,7 +18,7 @@ import (
 type Tally struct {
 	collectors []prometheus.Collector
 
-	exits, crashes, oomKills        [chromium.Roles]prometheus.Counter
+	exits, crashes, oomKills        [browser.Roles]prometheus.Counter
 	jobs, reaped, refusals          *prometheus.CounterVec
 	jobLeaks                        prometheus.Counter
 	storageFailures, droppedReaders prometheus.Counter
@@ -61,7 +61,7 @@ func (t *Tally) labelled(name, help, label string, values ...string) *prometheus
 	return vector
 }
 
-func (t *Tally) byRole(name, help string) (counters [chromium.Roles]prometheus.Counter) {
+func (t *Tally) byRole(name, help string) (counters [browser.Roles]prometheus.Counter) {
 	vector := t.labelled(name, help, "role")
 	for role := range counters {
 		counters[role] = vector.WithLabelValues(roleLabel(role))
@@ -69,7 +69,7 @@ func (t *Tally) byRole(name, help string) (counters [chromium.Roles]prometheus.C
 	return counters
 }
 
-func roleLabel(role int) string { return cmp.Or(chromium.Role(role).String(), "other") }
+func roleLabel(role int) string { return cmp.Or(browser.Role(role).String(), "other") }
 
 // Exit counts the end of a process.
 func (t *Tally) Exit(p *model.Process) {

@@ -1,0 +1,47 @@
+package browser
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestParseCommand(t *testing.T) {
+	for raw, want := range map[string]Command{
+		"":                         nil,
+		"chrome\x00a b\x00--c\x00": {"chrome", "a b", "--c"},
+		"/My Apps/chrome --user-data-dir=/tmp/A B --type=renderer\x00\x00\x00": {"/My Apps/chrome", "--user-data-dir=/tmp/A B", "--type=renderer"},
+		"chrome --type=gpu-process\x00leftover\x00":                            {"chrome", "--type=gpu-process"},
+	} {
+		if diff := cmp.Diff(want, ParseCommand([]byte(raw))); diff != "" {
+			t.Errorf("%q: %s", raw, diff)
+		}
+	}
+}
+
+func TestRoleOf(t *testing.T) {
+	for title, want := range map[string]Role{
+		"chrome --type=renderer http://localhost":    Renderer,
+		"chrome --type=zygote --type=utility":        Utility,
+		"chrome --extension-process --type=renderer": Extension,
+		"chrome --type=broker":                       NoRole,
+		"chrome --headless":                          NoRole,
+		"grep -- --type=renderer":                    NoRole,
+		"/opt/chrome_crashpad_handler --database=x":  Crashpad,
+		"/usr/bin/chromedriver --port=0":             Driver,
+		"/usr/bin/notchromedriver --port=0":          NoRole,
+	} {
+		command := ParseCommand([]byte(title))
+		if got := RoleOf(command[0], command); got != want {
+			t.Errorf("%q has role %q, want %q", title, got, want)
+		}
+	}
+}
+
+func TestPublicFlagsHoldNoSecret(t *testing.T) {
+	command := ParseCommand([]byte("chrome --proxy-server=SECRET --no-sandbox=SECRET --user-data-dir=/tmp/A B --headless=new SECRET --no-zygote SECRET"))
+	want := Command{"--no-sandbox", "--user-data-dir=/tmp/A B", "--headless=new", "--no-zygote"}
+	if diff := cmp.Diff(want, command.PublicFlags()); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -1,0 +1,176 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/brood/brood/bpf"
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/report"
+)
+
+// Report makes the report on a snapshot. Its Cost is that of the calling
+// process. The CI identity and the memory limit are left to the job's client.
+func Report(s *engine.Snapshot) *report.Report {
+	b := builder{Snapshot: s, programs: map[programKey]*report.Program{}}
+	b.buildProcesses()
+	r := &report.Report{
+		Schema: report.Schema, Source: string(s.Source), Evidence: EvidenceOf(s), Warnings: b.warnings(),
+		Job: b.job(), Host: ThisHost(), Totals: b.totals(), Processes: b.processes,
+		Leaks: b.leaks(), Timeline: b.timeline(),
+	}
+	for _, h := range s.AtPeak {
+		r.AtPeak = append(r.AtPeak, report.Holder{Process: b.process(h.Process).ID, PrivateBytes: h.Private})
+	}
+	for _, browser := range s.Browsers {
+		r.Browsers = append(r.Browsers, b.browser(browser))
+	}
+	for _, m := range s.Marks {
+		r.Marks = append(r.Marks, report.Mark{
+			Name: m.Name, Processes: m.Processes, Leaked: m.Leaked, Started: b.since(m.Started), Ended: b.since(m.Ended),
+			PeakPrivateBytes: when(m.Peak.Known, m.Peak.Private), PeakAt: when(m.Peak.Known, b.since(m.Peak.At)),
+		})
+	}
+	for _, z := range s.Zombies {
+		r.Zombies = append(r.Zombies, report.Zombie{Process: b.process(z.Process).ID, ParentPID: z.ParentPID, ParentName: z.ParentName})
+	}
+	for _, f := range s.Folded {
+		r.Folded = append(r.Folded, report.Folded{
+			Executable: f.Executable, Processes: f.Processes,
+			CPU: when(f.Traced, report.MillisOf(time.Duration(f.CPU))), PeakPrivateBytes: when(f.Measured, f.PeakPrivate),
+			RendererPeakBytes: when(f.RendererPeak > 0, f.RendererPeak),
+		})
+	}
+	r.Resolution.StepBytes = when(s.Source == engine.BPF, uint64(bpf.StepBytes))
+	r.Resolution.Interval = when(s.Source == engine.Procfs, report.MillisOf(s.Interval))
+	r.Cost = ownCost()
+	return r
+}
+
+type builder struct {
+	*engine.Snapshot
+	// processes is in the order of the snapshot's.
+	processes []report.Process
+	programs  map[programKey]*report.Program
+}
+
+// when returns a figure if it is known.
+func when[T any](known bool, figure T) *T {
+	if !known {
+		return nil
+	}
+	return new(figure)
+}
+
+// since makes a moment of the job.
+func (b *builder) since(t event.Time) report.Millis {
+	return report.MillisOf(time.Duration(t - b.Started))
+}
+
+func (b *builder) warnings() []string {
+	var warnings []string
+	for _, client := range b.DaemonClients {
+		warnings = append(warnings, fmt.Sprintf("the job ran %s: what a daemon starts for it, such as a container, is not counted", client))
+	}
+	return warnings
+}
+
+func (b *builder) job() report.Job {
+	job := report.Job{ID: b.Name, StartedAt: b.StartedAt.UTC(), Duration: b.since(b.Ended), Open: b.Open}
+	if b.Root == (event.ID{}) {
+		return job
+	}
+	job.Root = b.process(b.Root).ID
+	if exit := b.Processes[b.index(b.Root)].Exit; exit.Observed {
+		job.Status = new(ExitStatus(exit.Status))
+	}
+	return job
+}
+
+// ExitStatus returns a wait status as a shell gives it.
+func ExitStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+func (b *builder) totals() report.Totals {
+	peak := b.Peak
+	t := report.Totals{
+		Processes: b.Total, Crashed: b.Crashed, OOMKilled: b.OOMKilled,
+		PeakRSSBytes: when(peak.Known, peak.RSS), PeakPrivateBytes: when(peak.Known, peak.Private),
+		PeakPrivateUpperBytes: when(peak.Known, peak.Upper), PeakAt: when(peak.Known, b.since(peak.At)),
+	}
+	cpu := time.Duration(b.CPU)
+	for _, reading := range b.Readings {
+		cpu += reading.CPU
+	}
+	t.CPU = when(b.Source == engine.BPF, report.MillisOf(cpu))
+
+	var running []event.ID
+	for i := range b.Processes {
+		p := &b.Processes[i]
+		if p.Leaked {
+			t.Leaked++
+		}
+		if !p.Ended {
+			running = append(running, p.ID)
+		}
+	}
+	t.RSSBytes, t.PrivateBytes = b.Held(running)
+	return t
+}
+
+func (b *builder) browser(from model.Browser) report.Browser {
+	peak := from.Peak
+	return report.Browser{
+		Root: b.process(from.Root).ID, Processes: from.Processes, Profile: when(from.Profile != "", from.Profile),
+		PeakRSSBytes: when(peak.Known, peak.RSS), PeakPrivateBytes: when(peak.Known, peak.Private),
+		PeakAt: when(peak.Known, b.since(peak.At)),
+	}
+}
+
+func (b *builder) leaks() []report.Leak {
+	var roots []event.ID
+	trees := map[event.ID][]event.ID{}
+	for _, s := range b.Survivors {
+		if s.Kept {
+			continue
+		}
+		if s.ID == s.LeakRoot {
+			roots = append(roots, s.ID)
+		}
+		trees[s.LeakRoot] = append(trees[s.LeakRoot], s.ID)
+	}
+	var leaks []report.Leak
+	for _, id := range roots {
+		root := b.process(id)
+		leak := report.Leak{Root: root.ID, Owner: root.Parent, Mark: root.Mark, Outcome: report.Left}
+		for _, member := range trees[id] {
+			leak.Members = append(leak.Members, b.process(member).ID)
+		}
+		leak.RSSBytes, leak.PrivateBytes = b.Held(trees[id])
+		leaks = append(leaks, leak)
+	}
+	return leaks
+}
+
+func (b *builder) timeline() []report.Sample {
+	samples := make([]report.Sample, len(b.Timeline))
+	for i, s := range b.Timeline {
+		byRole := map[string]uint64{}
+		for role, private := range s.ByRole {
+			if private > 0 {
+				byRole[cmp.Or(browser.Role(role).String(), "other")] = private
+			}
+		}
+		samples[i] = report.Sample{At: b.since(s.At), Processes: s.Processes, RSSBytes: s.RSS, PrivateBytes: s.Private, ByRole: byRole}
+	}
+	return samples
+}

@@ -1,0 +1,115 @@
+package build
+
+import (
+	"sort"
+	"strconv"
+	"time"
+
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/report"
+)
+
+// ProcessID returns a process's id in reports: its PID and its start in
+// nanoseconds since boot.
+func ProcessID(id event.ID) string {
+	var buf [40]byte
+	return string(strconv.AppendUint(append(strconv.AppendInt(buf[:0], int64(id.PID), 10), '-'), uint64(id.Start), 10))
+}
+
+// figures is what a Process points to, in one allocation and not eight.
+type figures struct {
+	exit      report.Exit
+	peak      event.Usage
+	atExit    event.Usage
+	cpu, at   report.Millis
+	status    int
+	oomKilled bool
+}
+
+func (b *builder) buildProcesses() {
+	b.processes = make([]report.Process, len(b.Processes))
+	for i := range b.Processes {
+		from := &b.Processes[i]
+		b.processes[i] = report.Process{
+			ID: ProcessID(from.ID), PID: from.ID.PID, StartTicks: from.ID.StartTicks(),
+			Parent: b.reference(from.Parent), Browser: b.reference(from.Browser),
+			Role: report.Role(from.Role.String()), Program: b.program(from), Started: b.since(from.ID.Start), PeakMark: from.PeakMark,
+			Adopted: from.Adopted, ParentInferred: from.ParentInferred, Crashed: from.Crashed, Leaked: from.Leaked, Kept: from.Kept,
+		}
+		if from.Mark != nil {
+			b.processes[i].Mark = *from.Mark
+		}
+		b.addFigures(&b.processes[i], from)
+	}
+}
+
+func (b *builder) addFigures(p *report.Process, from *model.Process) {
+	exit := from.Exit
+	f := &figures{
+		peak: from.Peak, atExit: exit.Usage, oomKilled: exit.OOMKilled,
+		cpu: report.MillisOf(time.Duration(exit.CPU)), at: b.since(exit.At),
+	}
+	if reading, ok := b.Readings[from.ID]; ok {
+		f.cpu = report.MillisOf(reading.CPU)
+		p.CPU, p.Now = &f.cpu, &report.Memory{RSSBytes: reading.RSS, PrivateBytes: reading.Private}
+	}
+	if from.Measured {
+		p.PeakRSSBytes, p.PeakPrivateBytes = &f.peak.RSS, &f.peak.Private
+	}
+	if !from.Ended {
+		return
+	}
+	p.Exit = &f.exit
+	switch {
+	case exit.Observed && exit.Status.Signaled():
+		f.status, f.exit.Signal, f.exit.At = int(exit.Status.Signal()), &f.status, &f.at
+	case exit.Observed:
+		f.status, f.exit.Code, f.exit.At = exit.Status.ExitStatus(), &f.status, &f.at
+	}
+	if exit.Traced {
+		p.CPU, f.exit.OOMKilled = &f.cpu, &f.oomKilled
+	}
+	if exit.Measured {
+		f.exit.Memory = report.Memory{RSSBytes: &f.atExit.RSS, PrivateBytes: &f.atExit.Private}
+	}
+}
+
+// index finds one of the snapshot's processes.
+func (b *builder) index(id event.ID) int {
+	return sort.Search(len(b.Processes), func(i int) bool { return b.Processes[i].ID.Compare(id) >= 0 })
+}
+
+func (b *builder) process(id event.ID) *report.Process { return &b.processes[b.index(id)] }
+
+// reference points at an id, which need not be filled in yet.
+func (b *builder) reference(id event.ID) *string {
+	if id == (event.ID{}) {
+		return nil
+	}
+	return &b.process(id).ID
+}
+
+type programKey struct {
+	program    *model.Program
+	isChromium bool
+}
+
+func (b *builder) program(p *model.Process) *report.Program {
+	// Another program's --type or --user-data-dir may be anything.
+	key := programKey{p.Program, p.Role != browser.NoRole}
+	if known := b.programs[key]; known != nil {
+		return known
+	}
+	from := p.Program
+	program := &report.Program{Name: from.Name, Executable: from.Executable, Script: from.Script, UID: new(from.UID), ArgvTruncated: from.Truncated}
+	if key.isChromium {
+		program.Flags = from.Flags
+	}
+	if b.FullArgv {
+		program.Argv = from.Argv
+	}
+	b.programs[key] = program
+	return program
+}

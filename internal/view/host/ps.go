@@ -1,0 +1,96 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/text"
+)
+
+const (
+	// maxAlike is how many childless siblings of one role get rows of their own.
+	maxAlike  = 12
+	maxIndent = 8
+)
+
+// WritePS writes each tree with a row for every member.
+func WritePS(w io.Writer, found leak.Findings) error {
+	p := newPage(w)
+	private := func(tree leak.Tree) *uint64 { return tree.PrivateBytes }
+	if len(found.Trees) == 0 {
+		p.line("No browsers are running.")
+	} else {
+		p.line("%s: %s (private memory).", text.Count(len(found.Trees), "browser tree", "browser trees"), totalWeight(found.Trees, private))
+	}
+	for _, tree := range found.Trees {
+		kind := "test"
+		if tree.Desktop {
+			kind = "desktop"
+		}
+		p.line("")
+		p.line("%s: %s, %s, %s", title(tree), weight(tree.PrivateBytes, tree.Processes), kind, vitals(tree))
+		p.origin(tree)
+		p.line("  %8s  %8s  %8s  %s", "PID", "PRIVATE", "RSS", "ROLE")
+		p.members(tree.Members)
+	}
+	if orphans := filter(found.Trees, func(tree leak.Tree) bool { return tree.Orphaned }); len(orphans) > 0 {
+		p.line("")
+		p.line("%s orphaned: `brood leaks` tells whether anything still uses them.", text.Count(len(orphans), "tree is", "trees are"))
+	}
+	return p.finish(found.Warnings)
+}
+
+func (p page) members(members []leak.Member) {
+	isLeaf := func(i int) bool { return i+1 == len(members) || members[i+1].Depth <= members[i].Depth }
+	for start := 0; start < len(members); {
+		first, end := members[start], start+1
+		for isLeaf(start) && end < len(members) && isLeaf(end) && members[end].Depth == first.Depth && role(members[end]) == role(first) {
+			end++
+		}
+		shown := end
+		if end-start > maxAlike+1 {
+			shown = start + maxAlike
+		}
+		for _, m := range members[start:shown] {
+			p.row(fmt.Sprint(m.PID), m, strings.TrimSpace(role(m)+"  "+detail(m)))
+		}
+		if rest := members[shown:end]; len(rest) > 0 {
+			sum := leak.Member{Depth: first.Depth, PrivateBytes: new(uint64), RSSBytes: new(uint64)}
+			for _, m := range rest {
+				sum.PrivateBytes, sum.RSSBytes = leak.Sum(sum.PrivateBytes, m.PrivateBytes), leak.Sum(sum.RSSBytes, m.RSSBytes)
+			}
+			p.row("", sum, fmt.Sprintf("%s  and %d more", role(first), len(rest)))
+		}
+		start = end
+	}
+}
+
+func (p page) row(pid string, m leak.Member, label string) {
+	p.line("  %8s  %8s  %8s  %s%s", pid, text.MaybeBytes(m.PrivateBytes), text.MaybeBytes(m.RSSBytes),
+		strings.Repeat("  ", min(m.Depth, maxIndent)), label)
+}
+
+func role(m leak.Member) string {
+	if m.Role == nil {
+		return "-"
+	}
+	return *m.Role
+}
+
+// detail says what the role does not.
+func detail(m leak.Member) string {
+	switch role(m) {
+	case browser.Browser.String():
+		return strings.Join(append([]string{cmp.Or(m.Executable, m.Name)}, m.Flags...), " ")
+	case browser.Utility.String():
+		service := append(browser.Command{m.Name}, m.Flags...).Word("utility-sub-type")
+		return service[strings.LastIndexByte(service, '.')+1:]
+	case "-", browser.Helper.String(), browser.Driver.String():
+		return m.Name + " " + m.Script
+	}
+	return ""
+}

@@ -1,0 +1,143 @@
+package output
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/view/markdown"
+)
+
+// newFileMode is left to the umask, as a shell's redirection is.
+const newFileMode = 0o666
+
+// checkFile tries what writing will do, since permission bits say nothing of
+// read-only mounts and the like.
+func (d *destination) checkFile() error {
+	if d.file != nil {
+		flags := 0
+		if d.flag == "--markdown" {
+			flags = os.O_APPEND
+		}
+		file, err := openInPlace(d.path, flags)
+		if err != nil {
+			return err
+		}
+		return file.Close()
+	}
+	dir, _ := split(d.path)
+	var err error
+	if d.folder, err = os.Stat(dir); err != nil {
+		return err
+	}
+	probe, err := createBeside(d.path, newFileMode)
+	if errors.Is(err, fs.ErrNotExist) {
+		return errors.New("its directory cannot hold new files; choose another path")
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// openInPlace neither follows a link nor waits on a FIFO that the command may
+// have put at the path since the check.
+func openInPlace(path string, flags int) (*os.File, error) {
+	return os.OpenFile(path, flags|os.O_WRONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, newFileMode)
+}
+
+// createBeside uses a short name: the report's own may be as long as any can be.
+func createBeside(path string, mode fs.FileMode) (*os.File, error) {
+	dir, _ := split(path)
+	return os.OpenFile(dir+".brood-"+strconv.FormatUint(rand.Uint64(), 36), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+}
+
+// restoreDirectory makes the output's directory again if the command removed
+// it. If that fails, so does the write, with the better message.
+func restoreDirectory(path string) {
+	dir, _ := split(path)
+	_ = os.MkdirAll(dir, 0o777)
+}
+
+// replace swaps in a whole new file. Where only the old file may be written,
+// as in another's directory or on a bind mount, it writes that.
+func replace(path string, render func(io.Writer) error) error {
+	restoreDirectory(path)
+	err := replaceAtomically(path, render)
+	if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, unix.EROFS) && !errors.Is(err, unix.EBUSY) {
+		return err
+	}
+	file, failure := openInPlace(path, os.O_TRUNC)
+	if failure != nil {
+		return err
+	}
+	return fill(file, render)
+}
+
+func replaceAtomically(path string, render func(io.Writer) error) error {
+	old, err := os.Lstat(path)
+	replacing := err == nil && old.Mode().IsRegular()
+	mode := fs.FileMode(newFileMode)
+	if replacing {
+		mode = 0o600
+	}
+	file, err := createBeside(path, mode)
+	if err != nil {
+		return err
+	}
+	if replacing {
+		// Only root can give a file away, and some file systems have no modes.
+		if owner, ok := old.Sys().(*syscall.Stat_t); ok && file.Chown(int(owner.Uid), int(owner.Gid)) != nil {
+			_ = file.Chown(-1, int(owner.Gid))
+		}
+		_ = file.Chmod(old.Mode().Perm())
+	}
+	if err = fill(file, render); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
+}
+
+// appendMarkdown adds to a file in one write, within the room that is left.
+func appendMarkdown(path string, render func(io.Writer, int) error) error {
+	restoreDirectory(path)
+	file, err := openInPlace(path, os.O_APPEND|os.O_CREATE)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	// Jobs that share a summary must not both count on the same room. A lock
+	// that someone else keeps is no reason to hang.
+	_ = retry(lockPatience, unix.EWOULDBLOCK, func() error {
+		return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+	})
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	var addition bytes.Buffer
+	if info.Size() > 0 {
+		addition.WriteString("\n\n")
+	}
+	room := markdown.MaxBytes
+	// A file that is already over the limit is no job summary.
+	if info.Size() <= markdown.MaxBytes {
+		room -= int(info.Size()) + addition.Len() + 1
+	}
+	if err := render(&addition, room); err != nil {
+		return err
+	}
+	if _, err := file.Write(addition.Bytes()); err != nil {
+		return err
+	}
+	return file.Close()
+}

@@ -1,0 +1,182 @@
+package page
+
+import (
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/view/digest"
+)
+
+func (p *page) body() {
+	d := p.d
+	p.printf(`<header><div><h1><span>brood</span> %s</h1><p>%s</p></div>`, escape(d.Headline), escape(p.circumstances()))
+	p.printf("<button id=\"theme\" type=\"button\" hidden>Switch theme</button></header>\n<main>\n")
+	p.tiles()
+	p.table("leaks", "Leaks", d.Leaks, troubles)
+	p.notices()
+	p.table("crashes", "Crashes", d.Crashes, troubles)
+	p.chart()
+	p.printf(`<div class="columns">`)
+	p.table("holders", "Who held what at the peak", d.Holders, weights)
+	p.table("marks", "Heaviest marks", d.Marks, weights)
+	if d.Renderers.Total > 0 {
+		p.table("renderers", "Heaviest renderers", d.Renderers, weights)
+	} else {
+		p.table("heaviest", "Heaviest processes", d.Processes, weights)
+	}
+	p.table("browsers", "Browsers", d.Browsers, stories)
+	p.table("kept", "Kept running", d.Kept, stories)
+	p.table("zombies", "Zombies", d.Zombies, sentences)
+	p.table("profiles", "Profiles", d.Profiles, sentences)
+	p.table("folded", "Folded processes, by their heaviest", d.Folded, weights)
+	p.printf("</div>\n%s</main>\n", treeMarkup)
+	p.printf("<footer><p>Private memory is anonymous RSS plus swap. It leaves out shared memory and the GPU's.</p>\n")
+	p.printf("<details><summary>The chart is drawn by uPlot, under the MIT licence</summary><pre>%s</pre></details></footer>\n",
+		html.EscapeString(uplotLicence))
+}
+
+func (p *page) circumstances() string {
+	job, host := p.r.Job, p.r.Host
+	var parts []string
+	if !job.StartedAt.IsZero() {
+		parts = append(parts, job.StartedAt.UTC().Format("2006-01-02 15:04:05 UTC"))
+	}
+	if ci := job.CI; ci != nil {
+		parts = append(parts, ci.System, ci.Project, ci.Job, ci.Run, ci.Commit)
+	}
+	parts = append(parts, host.Name)
+	if host.Kernel != "" {
+		parts = append(parts, "Linux "+host.Kernel+" "+host.Arch)
+	}
+	if p.r.Evidence.Complete {
+		parts = append(parts, "complete evidence "+digest.Evidence(p.r))
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " · ")
+}
+
+func (p *page) tiles() {
+	tile := func(class, name, figure, note string) {
+		p.printf(`<div class="%s"><dt>%s</dt><dd><b>%s</b><small>%s</small></dd></div>`, class, name, figure, note)
+	}
+	trouble := func(name string, n int, note string) {
+		if n == 0 {
+			tile("", name, "0", "none seen")
+			return
+		}
+		tile("failed", name, humanize.Comma(int64(n)), note)
+	}
+	t := p.r.Totals
+	p.printf(`<dl class="tiles">`)
+	tile("lead", "Private peak"+report.At(t.PeakAt), text.MaybeBytes(t.PeakPrivateBytes), digest.UpperBound(p.r))
+	if limit := digest.Limit(p.r); limit != nil {
+		share := "unknown"
+		if t.PeakPrivateBytes != nil {
+			share = digest.Share(*t.PeakPrivateBytes, *limit)
+		}
+		tile("", "Cgroup limit", text.Bytes(*limit), "the peak is "+share)
+	}
+	tile("", "RSS peak", text.MaybeBytes(t.PeakRSSBytes), "repeats shared pages")
+	if p.r.Job.Open {
+		tile("", "Private now", text.MaybeBytes(t.PrivateBytes), text.MaybeBytes(t.RSSBytes)+" RSS")
+	}
+	cpu := "CPU time unknown"
+	if t.CPU != nil {
+		cpu = t.CPU.String() + " of CPU"
+	}
+	tile("", "Processes", humanize.Comma(int64(t.Processes)), cpu)
+	trouble("Leaked", t.Leaked, "in "+text.Count(len(p.r.Leaks), "tree", "trees"))
+	trouble("Crashed", t.Crashed, text.Count(t.OOMKilled, "OOM kill", "OOM kills"))
+	p.printf("</dl>\n")
+}
+
+func (p *page) notices() {
+	notice := func(class, subject, words string) {
+		p.printf("<p class=\"notice %s\"><b>%s</b> %s</p>\n", class, escape(subject), escape(words))
+	}
+	for _, gate := range p.r.Gates[:min(len(p.r.Gates), mostRows)] {
+		class := report.Unproven
+		if gate.Verdict == report.Passed || gate.Verdict == report.Failed {
+			class = gate.Verdict
+		}
+		notice(string(class), fmt.Sprintf("--%s %s:", gate.Name, gate.Verdict), gate.Message)
+	}
+	if !p.r.Evidence.Complete {
+		notice("unproven", "The evidence is incomplete,", digest.Evidence(p.r))
+	}
+	for _, warning := range p.d.Warnings.Entries {
+		notice("unproven", "Warning:", warning.What)
+	}
+}
+
+func (p *page) chart() {
+	p.printf(`<section id="memory"><h2>Private memory by role</h2>`)
+	if len(p.r.Timeline) == 0 {
+		p.printf("<p class=\"hint\">This report has no samples over time.</p></section>\n")
+		return
+	}
+	p.printf(`<p class="hint" id="chart-keys">Drag or press + and − to zoom, 0 to reset, and ← → to move.</p>
+<noscript><p>The chart needs JavaScript.</p></noscript>
+<div id="chart" tabindex="0" role="application" aria-label="Chart of private memory over time" aria-describedby="chart-keys"></div>
+<p id="legend"></p></section>
+`)
+}
+
+// layout is a table's class.
+type layout string
+
+const (
+	weights   layout = "weights"
+	stories   layout = "stories"
+	troubles  layout = "stories trouble"
+	sentences layout = "stories unweighed"
+)
+
+// shownRows are visible at first, and the rest of a table on request.
+const shownRows = 6
+
+func (p *page) table(id, title string, section digest.Section, class layout) {
+	if len(section.Entries) == 0 {
+		return
+	}
+	p.printf(`<section id="%s" class="%s"><h2>%s</h2>`, id, class, title)
+	first, more := section.First(shownRows)
+	p.rows(first, first[0].Bytes, class)
+	if rest := section.Entries[len(first):]; len(rest) > 0 {
+		p.printf("<details><summary>%s</summary>", text.Count(more, "more", "more"))
+		p.rows(rest, first[0].Bytes, class)
+		if more > len(rest) {
+			p.printf(`<p class="hint">The JSON report has the other %s.</p>`, humanize.Comma(int64(more-len(rest))))
+		}
+		p.printf("</details>")
+	}
+	p.printf("</section>\n")
+}
+
+func (p *page) rows(entries []digest.Entry, heaviest *uint64, class layout) {
+	p.printf("<table>\n")
+	for _, e := range entries {
+		p.printf("<tr>")
+		if class != sentences {
+			p.printf(`<td class="size">%s</td>`, text.MaybeBytes(e.Bytes))
+		}
+		if class == weights {
+			var share float64
+			if e.Bytes != nil && heaviest != nil {
+				share = float64(*e.Bytes) / float64(max(*heaviest, *e.Bytes, 1))
+			}
+			p.printf(`<td class="share"><svg aria-hidden="true"><rect width="%.1f%%" height="100%%" rx="2"/></svg></td>`, 100*share)
+		}
+		what := escape(e.What)
+		if position := p.index.Position(e.Process); position >= 0 {
+			what = fmt.Sprintf(`<a href="#processes" data-process="%d">%s</a>`, position, what)
+		}
+		p.printf("<td>%s <small>%s</small></td></tr>\n", what, escape(e.Detail))
+	}
+	p.printf("</table>")
+}

@@ -1,0 +1,90 @@
+// Package page renders a report as one HTML file that works offline.
+//
+// Figures and tables are plain HTML, so they also show where a CI server
+// forbids scripts. The scripts draw the chart and the process tree from data
+// in the page, and only ever insert it as text.
+package page
+
+import (
+	"bufio"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html"
+	"io"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/view/digest"
+)
+
+var (
+	//go:embed uplot/uPlot.iife.min.js
+	uplotScript string
+	//go:embed uplot/uPlot.min.css
+	uplotStyle string
+	//go:embed uplot/LICENSE
+	uplotLicence string
+	//go:embed assets/style.css
+	pageStyle string
+	//go:embed assets/common.js
+	commonScript string
+	//go:embed assets/annotations.js
+	annotationsScript string
+	//go:embed assets/chart.js
+	chartScript string
+	//go:embed assets/tree.js
+	treeScript string
+	//go:embed assets/tree.html
+	treeMarkup string
+)
+
+// mostRows bounds a table. The tree has every process.
+const mostRows = 500
+
+type page struct {
+	*bufio.Writer
+	r     *report.Report
+	d     *digest.Digest
+	index *report.Index
+}
+
+// Write renders a report.
+func Write(w io.Writer, r *report.Report) error {
+	p := &page{bufio.NewWriter(w), r, digest.New(r, mostRows), r.Index()}
+	style := uplotStyle + pageStyle
+	script := uplotScript + "{\n" + commonScript + annotationsScript + chartScript + treeScript + "}\n"
+	p.printf(`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src '%s'; style-src '%s'; img-src data:; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>brood: %s</title>
+<link rel="icon" href="data:,">
+<style>%s</style>
+</head>
+<body>
+`, hash(script), hash(style), escape(p.d.Headline), style)
+	p.body()
+	p.printf(`<script type="application/json" id="data">`)
+	if err := p.data(); err != nil {
+		return fmt.Errorf("encode the page's data: %w", err)
+	}
+	p.printf("</script>\n<script>%s</script>\n</body>\n</html>\n", script)
+	return p.Flush()
+}
+
+// printf leaves errors to Flush.
+func (p *page) printf(format string, args ...any) { _, _ = fmt.Fprintf(p, format, args...) }
+
+func hash(source string) string {
+	sum := sha256.Sum256([]byte(source))
+	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
+}
+
+// visible shows what is not printable, which a browser would hide or obey.
+func visible(words string) string { return text.Safe(report.Shorten(words, 4000)) }
+
+func escape(words string) string { return html.EscapeString(visible(words)) }

@@ -1,0 +1,82 @@
+// Package rss prints the result of `brood rss`.
+package rss
+
+import (
+	"encoding/json"
+	"io"
+	"strings"
+
+	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/procfs"
+)
+
+// View is a snapshot, and what was asked for.
+type View struct {
+	procfs.Snapshot
+	Tree bool
+	PSS  bool
+}
+
+// Gaps says why the snapshot is incomplete.
+func (v View) Gaps() string {
+	unreadable := 0
+	for i := range v.Members {
+		if v.Members[i].Unreadable {
+			unreadable++
+		}
+	}
+	var gaps []string
+	if unreadable > 0 {
+		gaps = append(gaps, text.Count(unreadable, "member", "members"))
+	}
+	if len(v.Unplaced) > 0 {
+		gaps = append(gaps, text.Count(len(v.Unplaced), "process", "processes")+" that may be in the tree")
+	}
+	return "no permission to read " + strings.Join(gaps, " and ")
+}
+
+type document struct {
+	Processes int `json:"processes"`
+	memory
+	Complete bool     `json:"complete"`
+	Unplaced []int    `json:"unplaced_pids"`
+	Members  []member `json:"members"`
+}
+
+type memory struct {
+	RSSBytes     *uint64 `json:"rss_bytes"`
+	PrivateBytes *uint64 `json:"private_bytes"`
+	PSSBytes     *uint64 `json:"pss_bytes"`
+}
+
+type member struct {
+	PID        int     `json:"pid"`
+	PPID       *int    `json:"ppid"`
+	StartTicks *uint64 `json:"start_ticks"`
+	Name       *string `json:"name"`
+	memory
+	Unreadable bool `json:"unreadable"`
+}
+
+// WriteJSON writes one JSON document, on one line.
+func (v View) WriteJSON(w io.Writer) error {
+	doc := document{
+		Processes: len(v.Members),
+		memory:    memory(v.Total),
+		Complete:  v.Complete,
+		Unplaced:  append([]int{}, v.Unplaced...),
+		Members:   make([]member, len(v.Members)),
+	}
+	for i := range v.Members {
+		s, m := &v.Members[i], &doc.Members[i]
+		*m = member{PID: s.PID, StartTicks: s.StartTicks, memory: memory(s.Memory), Unreadable: s.Unreadable}
+		identified := s.StartTicks != nil
+		if identified {
+			m.Name = &s.Name
+		}
+		if identified || s.PPID != 0 {
+			m.PPID = &s.PPID
+		}
+	}
+	return json.NewEncoder(w).Encode(doc)
+}

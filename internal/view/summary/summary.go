@@ -1,0 +1,125 @@
+// Package summary renders a report for a terminal or a CI log.
+package summary
+
+import (
+	"io"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/view/digest"
+)
+
+// density is how much room each section gets.
+type density struct {
+	roles, browsers, heaviest, marks, trouble int
+	// airy puts empty lines between the parts.
+	airy bool
+}
+
+const mostEntries = 5
+
+// Write renders the fullest summary that fits 24 lines of 80 columns. Only a
+// job with trouble of many kinds needs more lines, and their number is bounded.
+func Write(w io.Writer, r *report.Report, style Style) error {
+	d := digest.New(r, mostEntries)
+	var page *page
+	for _, room := range []density{
+		{4, 3, 3, 5, 5, true}, {3, 2, 3, 3, 3, true}, {0, 2, 3, 3, 3, true},
+		{0, 1, 2, 3, 2, true}, {0, 1, 2, 2, 2, false}, {0, 1, 1, 2, 1, false},
+	} {
+		if page = layOut(r, d, room, style); len(page.lines) <= screenHeight {
+			break
+		}
+	}
+	_, err := io.WriteString(w, page.String())
+	return err
+}
+
+// WriteQuiet renders only what must not go unseen: gates that failed or are
+// unproven, and a loss of events. Each is one line, however long.
+func WriteQuiet(w io.Writer, r *report.Report, style Style) error {
+	s := screen{Style: style}
+	s.sayGates(r.Gates)
+	told := slices.ContainsFunc(r.Gates, func(g report.Gate) bool { return g.Name == "require-complete" })
+	// Polling is never complete, and says so when it is chosen.
+	if !r.Evidence.Complete && r.Source != "procfs" && !told {
+		s.say(yellow, "the evidence is incomplete:", r.Evidence.Why())
+	}
+	_, err := io.WriteString(w, s.String())
+	return err
+}
+
+type page struct {
+	screen
+	r    *report.Report
+	d    *digest.Digest
+	room density
+}
+
+func layOut(r *report.Report, d *digest.Digest, room density, style Style) *page {
+	p := &page{screen{Style: style}, r, d, room}
+	p.headline(d.Headline)
+	for _, part := range []func(){p.totals, p.weights, p.trouble, p.verdicts} {
+		if room.airy {
+			p.gap()
+		}
+		part()
+	}
+	return p
+}
+
+func (p *page) totals() {
+	t := p.r.Totals
+	peak := "private" + report.At(t.PeakAt)
+	if t.PeakPrivateUpperBytes != nil {
+		peak += " (" + digest.UpperBound(p.r) + " with copy-on-write)"
+	}
+	p.row("Peak", text.MaybeBytes(t.PeakPrivateBytes), strong, peak, 2)
+	if line := sparkline(p.r, wordsWidth); line != "" && p.Blocks && p.room.airy {
+		p.line("", "", plain, p.paint(cyan, line))
+	}
+	p.line("", text.MaybeBytes(t.PeakRSSBytes), plain, "RSS"+p.paint(faint, ", which counts a shared page in every process"))
+	if limit := digest.Limit(p.r); limit != nil {
+		words, colour := "for the cgroup", plain
+		if t.PeakPrivateBytes != nil {
+			words += "; the private peak is " + digest.Share(*t.PeakPrivateBytes, *limit) + " of it"
+			if *t.PeakPrivateBytes >= *limit-*limit/10 {
+				colour = yellow
+			}
+		}
+		p.row("Limit", text.Bytes(*limit), colour, words, 1)
+	}
+	if p.r.Job.Open {
+		p.row("Now", text.MaybeBytes(t.PrivateBytes), bold, "private, "+text.MaybeBytes(t.RSSBytes)+" RSS", 1)
+	}
+	words := some(t.Leaked, "leaked") + ", " + some(t.Crashed, "crashed")
+	if t.Leaked+t.Crashed == 0 && !p.r.Evidence.Complete {
+		words = "no leak or crash seen"
+	}
+	if t.OOMKilled > 0 {
+		words += " (" + some(t.OOMKilled, "OOM-killed") + ")"
+	}
+	if t.CPU != nil {
+		words += ", " + t.CPU.String() + " of CPU"
+	}
+	p.row("Processes", humanize.Comma(int64(t.Processes)), bold, words, 2)
+}
+
+func some(n int, verb string) string {
+	if n == 0 {
+		return "none " + verb
+	}
+	return text.Count(n, verb, verb)
+}
+
+func (p *page) verdicts() {
+	p.gates(p.r.Gates)
+	figure, colour := "complete", green
+	if !p.r.Evidence.Complete {
+		figure, colour = "incomplete", yellow
+	}
+	p.row("Evidence", figure, colour, digest.Evidence(p.r), 5)
+}
