@@ -6,12 +6,13 @@ import (
 
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/program"
 )
 
 func TestAFullQueueSaysWhatItDropped(t *testing.T) {
 	q := newExitQueue()
 	for pid := 1; pid <= maxWaitingExits+3; pid++ {
-		q.push(model.Process{ID: event.ID{PID: pid}, Program: &model.Program{}}, []model.Membership{{}})
+		q.push(model.Process{ID: event.ID{PID: pid}, Program: &program.Program{}}, []model.Membership{{}})
 	}
 	_, _, err := q.pop()
 	if dropped, ok := errors.AsType[*DroppedError](err); !ok || dropped.Exits != 3 {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/report/build"
+	"github.com/brood/brood/internal/proc"
 )
 
 // ID names one process until the next boot, through execs and whoever else gets
@@ -18,10 +18,10 @@ type ID struct{ id event.ID }
 func (id ID) PID() int { return id.id.PID }
 
 // StartTicks returns the start time that /proc/PID/stat shows.
-func (id ID) StartTicks() uint64 { return id.id.StartTicks() }
+func (id ID) StartTicks() uint64 { return proc.IDOf(id.id).StartTicks }
 
 // String returns the id that a report would give.
-func (id ID) String() string { return build.ProcessID(id.id) }
+func (id ID) String() string { return id.id.String() }
 
 // Process is a thread group.
 type Process struct {
@@ -40,8 +40,8 @@ type Process struct {
 	// "crashpad", "helper", "driver", or empty for none.
 	Role string
 
-	// Name, Executable and Script, the base name of what an interpreter runs, are
-	// arbitrary bytes. Argv needs [Options.FullArgv].
+	// Name, Executable and Script, the base name of what an interpreter runs or a
+	// JVM's jar or main class, are arbitrary bytes. Argv needs [Options.FullArgv].
 	Name, Executable, Script string
 	Argv                     []string
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/evidence"
 	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/report/build"
 )
 
 // Snapshot is a tree at one moment. It belongs to the caller.
@@ -35,9 +35,9 @@ type Browser struct {
 }
 
 func snapshotOf(from *engine.Snapshot) *Snapshot {
-	evidence := build.EvidenceOf(from)
+	reasons, _ := evidence.Gaps(from)
 	s := &Snapshot{
-		Complete: evidence.Complete, Reasons: evidence.Reasons,
+		Complete: len(reasons) == 0, Reasons: reasons,
 		Processes: make([]Process, len(from.Processes)), Total: from.Total, Peak: peakOf(from.Peak),
 	}
 	for i := range from.Processes {

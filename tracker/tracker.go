@@ -109,7 +109,7 @@ func (t *Tracker) Snapshot() (*Snapshot, error) {
 func (t *Tracker) Next(ctx context.Context) (Process, error) {
 	for {
 		// Looked at first, so that the last exit is in the queue by then.
-		finished := isClosed(t.job.Emptied())
+		finished := t.job.IsEmpty()
 		if p, ok, err := t.exits.pop(); ok {
 			return p, err
 		}
@@ -126,15 +126,6 @@ func (t *Tracker) Next(ctx context.Context) (Process, error) {
 		case <-ctx.Done():
 			return Process{}, ctx.Err()
 		}
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 
 // agentLineage fetches the lineage from the agent at socket, which is empty
 // unless --socket was given. Without an agent it returns nil and no error.
-func agentLineage(ctx context.Context, socket string) (*leak.Lineage, error) {
+func agentLineage(ctx context.Context, socket string) (*agentapi.Lineage, error) {
 	client, err := agentapi.Dial(ctx, agentapi.SocketPath(socket))
 	// The jobs of an agent in another namespace are beyond what these PIDs can name.
 	refusal, refused := errors.AsType[*agentapi.Error](err)
@@ -46,7 +46,7 @@ func (f *hostFlags) options(cmd *cobra.Command, rules leak.Rules) (leak.Options,
 	if cmd.Flags().Changed("under") && f.under <= 0 {
 		return leak.Options{}, usageErrorf("--under takes a PID, and %d is none", f.under)
 	}
-	lineage := func(ctx context.Context) (*leak.Lineage, error) { return agentLineage(ctx, f.socket) }
+	lineage := func(ctx context.Context) (*agentapi.Lineage, error) { return agentLineage(ctx, f.socket) }
 	return leak.Options{Rules: rules, Under: f.under, Lineage: lineage}, nil
 }
 

@@ -7,7 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/view/host"
 )
 
@@ -54,7 +56,7 @@ func (f *reapFlags) run(cmd *cobra.Command, _ []string) error {
 	if err := printHost(cmd, f.where.json, results, host.WriteReap); err != nil {
 		return err
 	}
-	if ctx.Err() != nil || slices.ContainsFunc(results.Trees, func(r reap.Result) bool { return r.Outcome == reap.Survived }) {
+	if ctx.Err() != nil || slices.ContainsFunc(results.Trees, func(r findings.Result) bool { return r.Outcome == report.Survived }) {
 		return exitWith(statusFailure)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/brood/brood/internal/program"
 	"github.com/brood/brood/internal/view/rss"
 	"github.com/brood/brood/procfs"
 )
@@ -52,6 +53,7 @@ func (f *rssFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return explainRSSError(err)
 	}
+	replaceTitles(procfs.New(f.procRoot), snapshot.Members)
 	view := rss.View{Snapshot: snapshot, Tree: len(f.tree) > 0, PSS: f.pss}
 	write := view.WriteText
 	if f.json {
@@ -81,11 +83,21 @@ func (f *rssFlags) measure(args []string) (procfs.Snapshot, error) {
 		}
 		members = append(members, member)
 	}
-	proc, opts := procfs.New(f.procRoot), procfs.Options{PSS: f.pss}
+	root, opts := procfs.New(f.procRoot), procfs.Options{PSS: f.pss}
 	if len(f.tree) > 0 {
-		return proc.Tree(members[0], opts)
+		return root.Tree(members[0], opts)
 	}
-	return proc.Sample(members, opts)
+	return root.Sample(members, opts)
+}
+
+// replaceTitles shows the program of each process whose name may hold its
+// arguments. Only a name with a space can, so the others cost no read.
+func replaceTitles(root procfs.FS, members []procfs.Sample) {
+	for i := range members {
+		if m := &members[i]; strings.Contains(m.Name, " ") {
+			m.Name = program.NameIn(root, procfs.Member{PID: m.PID, StartTicks: m.StartTicks}, m.Name)
+		}
+	}
 }
 
 func parseRSSMember(arg string) (procfs.Member, error) {

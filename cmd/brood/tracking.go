@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brood/brood/internal/job"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/reap"
 )
 
 // specFlags say what is recorded of a job.
@@ -29,7 +29,7 @@ func (f *specFlags) check() error {
 type endingFlags struct {
 	grace   time.Duration
 	keep    []string
-	cleanup job.Cleanup
+	cleanup reap.Cleanup
 }
 
 func (f *endingFlags) register(cmd *cobra.Command) {

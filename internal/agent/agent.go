@@ -69,7 +69,7 @@ const shutdownPatience = 3 * time.Second
 func (a *agent) serve(listener *net.UnixListener) (err error) {
 	server := a.newServer()
 	broken := make(chan error, 1)
-	go func() { broken <- server.Serve(&gate{listener, &a.accounts, a.tally}) }()
+	go func() { broken <- server.Serve(&limitingListener{listener, &a.accounts, a.tally}) }()
 
 	select {
 	case <-a.ctx.Done():

@@ -11,8 +11,9 @@ import (
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/program"
 )
 
 func TestOpenAPIFileHasEveryRouteAndCode(t *testing.T) {
@@ -41,7 +42,7 @@ func TestOpenAPIFileHasEveryRouteAndCode(t *testing.T) {
 func TestLineageHidesOtherUsers(t *testing.T) {
 	const alice, bob = 1000, 1001
 	process := func(pid int, uid uint32) model.Process {
-		return model.Process{ID: event.ID{PID: pid}, Program: &model.Program{Name: "sh", UID: uid}}
+		return model.Process{ID: event.ID{PID: pid}, Program: &program.Program{Names: program.Names{Name: "sh"}, UID: uid}}
 	}
 	in := func(name string, owner uint32, open bool) model.Membership {
 		return model.Membership{Spec: model.Spec{Name: name, Owner: owner}, Open: open}
@@ -55,10 +56,10 @@ func TestLineageHidesOtherUsers(t *testing.T) {
 		{Process: bobs, Creator: &sshd},
 	}
 
-	told := []leak.Job{{ID: "hers", UID: alice, Open: true}, {ID: anothersJob, Open: true}}
-	want := []leak.Origin{
-		{ID: leak.ID{PID: 2}, Jobs: told},
-		{ID: leak.ID{PID: 3}, Jobs: told, Creator: &leak.Creator{ID: leak.ID{PID: 2}, Name: "sh"}},
+	told := []agentapi.Membership{{ID: "hers", UID: alice, Open: true}, {ID: anothersJob, Open: true}}
+	want := []agentapi.Origin{
+		{ID: proc.ID{PID: 2}, Jobs: told},
+		{ID: proc.ID{PID: 3}, Jobs: told, Creator: &agentapi.Creator{ID: proc.ID{PID: 2}, Name: "sh"}},
 	}
 	if diff := cmp.Diff(want, viewer(alice).lineage(live).Processes); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)

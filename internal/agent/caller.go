@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/procfs"
 )
 
@@ -24,25 +24,11 @@ type caller struct {
 // ownPID makes sure that /proc, the kernel's credentials and pidfds all mean
 // the same process by a number.
 func ownPID() (int, error) {
-	self, err := procfs.Default().Self()
-	if err == nil {
-		var status procfs.Status
-		if _, status, err = inspect(procfs.Member{PID: self}); err == nil && len(status.NSPIDs) <= 1 {
-			return self, nil
-		}
+	self, err := proc.FindSelf()
+	if err != nil || self.Depth > 0 {
+		return 0, errors.Join(errors.New("the agent needs the /proc of its own PID namespace; mount one, as unshare --mount-proc does"), err)
 	}
-	return 0, errors.Join(errors.New("the agent needs the /proc of its own PID namespace; mount one, as unshare --mount-proc does"), err)
-}
-
-func inspect(member procfs.Member) (procfs.Stat, procfs.Status, error) {
-	process, err := procfs.Default().Open(member)
-	if err != nil {
-		return procfs.Stat{}, procfs.Status{}, err
-	}
-	defer process.Close()
-	stat, statErr := process.Stat()
-	status, err := process.Status()
-	return stat, status, errors.Join(statErr, err)
+	return self.PID, nil
 }
 
 func (a *agent) identify(peer unix.Ucred) (caller, error) {
@@ -55,7 +41,7 @@ func (a *agent) identify(peer unix.Ucred) (caller, error) {
 	if c.pid == 0 {
 		return c, otherPIDs
 	}
-	stat, status, err := inspect(procfs.Member{PID: c.pid})
+	stat, status, err := proc.Inspect(procfs.Member{PID: c.pid})
 	c.parent = stat.PPID
 	switch {
 	case err != nil || status.EUID != c.uid && status.UID != c.uid:
@@ -78,12 +64,12 @@ func inOtherTimeNamespace(pid int) bool {
 
 // own binds a process of the caller's to its start. The refusal is the same
 // whether the process is another's or does not exist.
-func (c caller) own(member procfs.Member) (procfs.Member, error) {
-	stat, status, err := inspect(member)
+func (c caller) own(member procfs.Member) (proc.ID, error) {
+	stat, status, err := proc.Inspect(member)
 	if err != nil || stat.Ended() || c.uid != rootUID && status.UID != c.uid {
-		return member, errNotYours(member.PID)
+		return proc.ID{}, errNotYours(member.PID)
 	}
-	return procfs.Member{PID: member.PID, StartTicks: &stat.StartTicks}, nil
+	return proc.IDIn(stat), nil
 }
 
 func errNotYours(pid int) error {
@@ -91,52 +77,15 @@ func errNotYours(pid int) error {
 }
 
 // launcher returns the calling process, if the thread is one of its own.
-func (c caller) launcher(thread int) (procfs.Member, error) {
-	notYours := refuse(agentapi.Forbidden, "thread %d is not one of the calling process, or your real and effective users differ", thread)
-	process, err := procfs.Default().Open(procfs.Member{PID: c.pid})
-	if err != nil {
-		return procfs.Member{}, notYours
-	}
-	defer process.Close()
-	stat, statErr := process.Stat()
-	status, err := process.Status()
-	if errors.Join(statErr, err, unix.Faccessat(int(process.Fd()), fmt.Sprintf("task/%d", thread), unix.F_OK, 0)) != nil ||
-		c.uid != rootUID && status.UID != c.uid {
-		return procfs.Member{}, notYours
-	}
-	return procfs.Member{PID: c.pid, StartTicks: &stat.StartTicks}, nil
-}
-
-// watchExit returns a channel that is closed if the process ends before ctx does.
-func watchExit(ctx context.Context, member procfs.Member) (<-chan struct{}, error) {
-	fd, err := unix.PidfdOpen(member.PID, unix.PIDFD_NONBLOCK)
-	if err != nil {
-		return nil, err
-	}
-	pidfd := os.NewFile(uintptr(fd), "pidfd")
-	raw, err := pidfd.SyscallConn()
+func (c caller) launcher(thread int) (proc.ID, error) {
+	id, err := c.own(procfs.Member{PID: c.pid})
 	if err == nil {
-		_, _, err = inspect(member) // only now does its start prove what the pidfd holds
+		err = proc.With(id, func(dir proc.Dir) error {
+			return unix.Faccessat(int(dir.Fd()), fmt.Sprintf("task/%d", thread), unix.F_OK, 0)
+		})
 	}
 	if err != nil {
-		_ = pidfd.Close()
-		return nil, err
+		return id, refuse(agentapi.Forbidden, "thread %d is not one of the calling process, or your real and effective users differ", thread)
 	}
-	context.AfterFunc(ctx, func() { _ = pidfd.Close() })
-	ended := make(chan struct{})
-	go func() {
-		if raw.Read(isReadable) == nil {
-			close(ended)
-		}
-	}()
-	return ended, nil
-}
-
-func isReadable(fd uintptr) bool {
-	for {
-		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-		if !errors.Is(err, unix.EINTR) {
-			return ready > 0
-		}
-	}
+	return id, nil
 }

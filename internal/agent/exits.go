@@ -8,10 +8,9 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/report/build"
 )
 
 // maxBacklog is how many exits a reader may be behind. It is well above one of
@@ -124,9 +123,9 @@ func (a *agent) handleExits(x *exchange) error {
 
 func (v viewer) describe(e *exit) *agentapi.Exit {
 	line := &agentapi.Exit{
-		ID: build.ProcessID(e.ID), PID: e.ID.PID, StartTicks: e.ID.StartTicks(),
+		ID: e.ID.String(), PID: e.ID.PID, StartTicks: proc.IDOf(e.ID).StartTicks,
 		UID: e.Program.UID, Name: e.Program.Name, Executable: e.Program.Executable, Role: report.Role(e.Role.String()),
-		Jobs: v.jobs(e.jobs), At: engine.WallTime(e.Exit.At).UTC(), Crashed: e.Crashed,
+		Jobs: v.jobs(e.jobs), At: proc.WallTime(e.Exit.At).UTC(), Crashed: e.Crashed,
 	}
 	line.Code, line.Signal = codeAndSignal(e.Exit)
 	if e.Exit.Traced {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/brood/brood/internal/agent/metrics"
 	"github.com/brood/brood/internal/agent/store"
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/model"
@@ -71,7 +72,7 @@ func Run(ctx context.Context, opts Options) error {
 	if err := a.checkCapabilities(); err != nil {
 		return err
 	}
-	leaks := leak.Options{Rules: opts.Rules, Lineage: func(context.Context) (*leak.Lineage, error) { return a.lineage(rootUID) }}
+	leaks := leak.Options{Rules: opts.Rules, Lineage: func(context.Context) (*agentapi.Lineage, error) { return a.lineage(rootUID) }}
 	if opts.MetricsAddr != "" {
 		server, err := metrics.Serve(opts.MetricsAddr, metrics.Sources{
 			Tally: a.tally, Engine: a.engine, Store: jobs, Leaks: leaks, OpenJobs: a.countOpen,

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -12,9 +11,9 @@ import (
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
-	"github.com/brood/brood/procfs"
 )
 
 // defaultGrace is for a job that nobody stops.
@@ -23,21 +22,21 @@ const defaultGrace = 2 * time.Second
 // job is an open job. Its fields are set by the time that begin unlocks it.
 type job struct {
 	agentapi.Job
-	anchor   procfs.Member
+	// anchor is the adopted root, or the process that launches one.
+	anchor   proc.ID
 	launched bool
 	tracked  *engine.Job
 	// root is an adopted root as it was at the start.
-	root        *report.Process
-	ci          *report.CI
-	memoryLimit *uint64
+	root         *report.Process
+	surroundings build.Surroundings
 	// listed is its share of listedPerUser, and rationed says that it asked for more.
 	listed   int
 	rationed bool
 
 	// mu is held to open or close the job.
 	mu sync.Mutex
-	// stoppers wait out a grace of their own, which the default must not cut short.
-	stoppers crowd
+	// stops wait out a grace of their own, which the default must not cut short.
+	stops activeCount
 	// ctx ends once the job is closed.
 	ctx        context.Context
 	markClosed context.CancelFunc
@@ -45,21 +44,21 @@ type job struct {
 
 func (j *job) closed() bool { return j.ctx.Err() != nil }
 
-func (j *job) stub(reason string) *report.Report {
-	r := agentapi.Stub(j.ID, *j.StartedAt, j.root, reason)
-	r.Job.CI, r.Host.MemoryLimitBytes = j.ci, j.memoryLimit
+func (j *job) placeholder(reason string) *report.Report {
+	r := build.Placeholder(j.ID, *j.StartedAt, j.root, reason)
+	build.SetSurroundings(r, j.surroundings)
 	return r
 }
 
-func (a *agent) build(j *job, snapshot *engine.Snapshot) *report.Report {
+// report is abandoned if the agent stops while the job is open.
+func (a *agent) report(j *job, snapshot *engine.Snapshot, abandoned bool) *report.Report {
+	hosting := build.Hosting{Shared: a.client == 0, Abandoned: abandoned}
+	if j.rationed {
+		hosting.Room = j.listed
+	}
 	r := build.Report(snapshot)
-	r.Job.CI, r.Host.MemoryLimitBytes = j.ci, j.memoryLimit
-	if a.client == 0 {
-		r.Cost = report.Cost{} // one job's share of the agent is unknown
-	}
-	if j.rationed && len(r.Folded) > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("the agent had room to list only %d of this job's processes; the totals are exact", j.listed))
-	}
+	build.SetSurroundings(r, j.surroundings)
+	build.SetHosting(r, hosting)
 	return r
 }
 
@@ -73,9 +72,9 @@ func (a *agent) supervise(j *job, anchorEnded <-chan struct{}) {
 		grace, cancel := context.WithTimeout(a.ctx, defaultGrace)
 		defer cancel()
 		_ = j.tracked.Settle(grace, nil) // fails if a client has closed the job meanwhile
-		j.stoppers.awaitEmpty()
+		j.stops.awaitZero()
 	}
-	_ = a.heavily(j.ctx, j.UID, func() error {
+	_ = a.withHeavyTurn(j.ctx, j.UID, func() error {
 		a.finish(j, a.lastLook)
 		return nil
 	})
@@ -103,9 +102,7 @@ func (a *agent) lastLook(j *job) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := a.build(j, snapshot)
-	r.Job.Open = false
-	return r, nil
+	return a.report(j, snapshot, true), nil
 }
 
 func (a *agent) closeTracked(j *job, keep []string) (*report.Report, error) {
@@ -113,7 +110,7 @@ func (a *agent) closeTracked(j *job, keep []string) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.build(j, snapshot), nil
+	return a.report(j, snapshot, false), nil
 }
 
 // finish closes the job, unless that is done, and stores what conclude returns.
@@ -127,7 +124,7 @@ func (a *agent) finish(j *job, conclude func(*job) (*report.Report, error)) (uns
 	r, err := conclude(j)
 	if err != nil {
 		a.logJob(a.log.Error(), j).Err(err).Msg("make the report")
-		r = j.stub("the agent could not make the report: " + err.Error())
+		r = j.placeholder("the agent could not make the report: " + err.Error())
 	} else if r == nil {
 		a.discard(j)
 		return unstored

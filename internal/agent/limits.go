@@ -76,8 +76,8 @@ func tryAcquire(semaphore chan struct{}) bool {
 	}
 }
 
-// heavily runs work that takes much memory, once the user has a turn free.
-func (a *agent) heavily(ctx context.Context, uid uint32, work func() error) error {
+// withHeavyTurn runs work that takes much memory, once the user has a turn free.
+func (a *agent) withHeavyTurn(ctx context.Context, uid uint32, work func() error) error {
 	turns := a.accounts.of(uid).heavy
 	select {
 	case turns <- struct{}{}:
@@ -91,15 +91,15 @@ func (a *agent) heavily(ctx context.Context, uid uint32, work func() error) erro
 	return work()
 }
 
-// gate is a listener that knows each peer, and turns away a user with too many
+// limitingListener is a listener that knows each peer, and turns away a user with too many
 // connections before anything is spent on them.
-type gate struct {
+type limitingListener struct {
 	*net.UnixListener
 	accounts *accounts
 	tally    *metrics.Tally
 }
 
-func (g *gate) Accept() (net.Conn, error) {
+func (g *limitingListener) Accept() (net.Conn, error) {
 	for {
 		conn, err := g.AcceptUnix()
 		if err != nil {
@@ -117,7 +117,7 @@ func (g *gate) Accept() (net.Conn, error) {
 }
 
 // turnAway cannot block: a new connection's buffer is empty.
-func (g *gate) turnAway(conn net.Conn) {
+func (g *limitingListener) turnAway(conn net.Conn) {
 	refusal := refuse(agentapi.TooMany, "too many connections to the agent: a user may have %d; close some", maxConnections)
 	g.tally.Refusal(refusal.Code)
 	body, _ := json.Marshal(refusal)

@@ -5,10 +5,11 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/report/build"
 )
 
 // viewer is a user, as far as it decides what may be seen.
@@ -26,9 +27,9 @@ const anothersJob = "(another user's)"
 
 // jobs lists memberships from the innermost. That a process is in another
 // user's open job is told, since it forbids ending it.
-func (v viewer) jobs(memberships []model.Membership) (jobs []leak.Job) {
+func (v viewer) jobs(memberships []model.Membership) (jobs []agentapi.Membership) {
 	for _, m := range slices.Backward(memberships) {
-		job := leak.Job{ID: m.Name, UID: m.Owner, Open: m.Open}
+		job := agentapi.Membership{ID: m.Name, UID: m.Owner, Open: m.Open}
 		if v != rootUID && m.Owner != uint32(v) {
 			if job.ID = anothersJob; !m.Open {
 				continue
@@ -40,7 +41,7 @@ func (v viewer) jobs(memberships []model.Membership) (jobs []leak.Job) {
 }
 
 func (a *agent) handleLineage(x *exchange) error {
-	return a.heavily(x.Context(), x.uid, func() error {
+	return a.withHeavyTurn(x.Context(), x.uid, func() error {
 		lineage, err := a.lineage(viewer(x.uid))
 		if err != nil {
 			return err
@@ -49,7 +50,7 @@ func (a *agent) handleLineage(x *exchange) error {
 	})
 }
 
-func (a *agent) lineage(v viewer) (*leak.Lineage, error) {
+func (a *agent) lineage(v viewer) (*agentapi.Lineage, error) {
 	live, err := a.engine.Live()
 	if err = cmp.Or(err, a.engine.Err()); err != nil {
 		return nil, err
@@ -57,8 +58,8 @@ func (a *agent) lineage(v viewer) (*leak.Lineage, error) {
 	return v.lineage(live), nil
 }
 
-func (v viewer) lineage(live []model.Live) *leak.Lineage {
-	lineage := &leak.Lineage{Processes: []leak.Origin{}}
+func (v viewer) lineage(live []model.Live) *agentapi.Lineage {
+	lineage := &agentapi.Lineage{Processes: []agentapi.Origin{}}
 	hidden := map[event.ID]bool{}
 	for i := range live {
 		p := &live[i]
@@ -66,9 +67,9 @@ func (v viewer) lineage(live []model.Live) *leak.Lineage {
 			hidden[p.ID] = true
 			continue
 		}
-		origin := leak.Origin{ID: leakID(p.ID), Role: p.Role.String(), Adopted: p.Adopted, Jobs: v.jobs(p.Jobs)}
+		origin := agentapi.Origin{ID: proc.IDOf(p.ID), Role: p.Role.String(), StartScripts: p.Program.StartScripts(), Adopted: p.Adopted, Jobs: v.jobs(p.Jobs)}
 		if p.Browser != (event.ID{}) && !hidden[p.Browser] {
-			origin.Browser = new(leakID(p.Browser))
+			origin.Browser = new(proc.IDOf(p.Browser))
 		}
 		// The list is oldest first, so a live creator has been judged. Of one that
 		// has ended only the user is known, not the jobs.
@@ -80,23 +81,18 @@ func (v viewer) lineage(live []model.Live) *leak.Lineage {
 	return lineage
 }
 
-func leakID(id event.ID) leak.ID { return leak.ID{PID: id.PID, StartTicks: id.StartTicks()} }
-
-func creatorOf(p *model.Process) *leak.Creator {
-	creator := &leak.Creator{ID: leakID(p.ID), Name: p.Program.Name, Ended: p.Ended}
+func creatorOf(p *model.Process) *agentapi.Creator {
+	creator := &agentapi.Creator{ID: proc.IDOf(p.ID), Name: p.Program.Name, Script: p.Program.Script, Ended: p.Ended}
 	if p.Ended && p.Exit.Traced {
-		creator.EndedAt = new(engine.WallTime(p.Exit.At).UTC())
+		creator.EndedAt = new(proc.WallTime(p.Exit.At).UTC())
 	}
 	creator.Code, creator.Signal = codeAndSignal(p.Exit)
 	return creator
 }
 
 func codeAndSignal(exit model.Exit) (code, signal *int) {
-	switch {
-	case !exit.Observed:
+	if !exit.Observed {
 		return nil, nil
-	case exit.Status.Signaled():
-		return nil, new(int(exit.Status.Signal()))
 	}
-	return new(exit.Status.ExitStatus()), nil
+	return build.CodeAndSignal(exit.Status)
 }

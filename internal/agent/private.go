@@ -10,6 +10,7 @@ import (
 
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/procfs"
 )
 
@@ -23,7 +24,11 @@ func RunPrivate(ctx context.Context, client procfs.Member, ready func(socket str
 	}
 	defer a.stop()
 	a.client = client.PID
-	gone, err := watchExit(a.ctx, client)
+	var gone <-chan struct{}
+	stat, _, err := proc.Inspect(client)
+	if err == nil {
+		gone, err = proc.IDIn(stat).WatchExit(a.ctx)
+	}
 	if err != nil {
 		return fmt.Errorf("watch process %d: %w", client.PID, err)
 	}

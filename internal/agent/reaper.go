@@ -1,12 +1,16 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/rs/zerolog"
 
+	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/report"
 )
 
 // reaper ends leaked trees by the host rules. It never removes a profile.
@@ -14,30 +18,39 @@ type reaper struct {
 	*agent
 	leaks leak.Options
 	// left says why each tree was left last time.
-	left map[leak.ID]string
+	left map[proc.ID]string
 }
 
 // sweep logs every decision, but that to leave a tree only when its grounds change.
 func (r *reaper) sweep() {
-	results, err := reap.Run(r.ctx, reap.Options{Options: r.leaks, Yes: true, Log: r.log.Level(max(r.log.GetLevel(), zerolog.InfoLevel))})
+	results, err := reap.Run(r.ctx, reap.Options{Options: r.leaks, Yes: true})
 	if err != nil {
 		if r.ctx.Err() == nil {
 			r.log.Error().Err(err).Msg("look for leaks")
 		}
 		return
 	}
-	left := map[leak.ID]string{}
+	left := map[proc.ID]string{}
 	for _, tree := range results.Trees {
-		if tree.Outcome != reap.Left {
+		if tree.Outcome != report.Left {
 			r.tally.Reaped(tree.Outcome)
+		} else if left[tree.Root()] = fmt.Sprint(tree.Verdict, tree.BlockedBy); left[tree.Root()] == r.left[tree.Root()] {
 			continue
 		}
-		grounds := fmt.Sprint(tree.Verdict, tree.BlockedBy)
-		if left[tree.Root()] = grounds; grounds != r.left[tree.Root()] {
-			r.log.Info().Int("root_pid", tree.RootPID).Uint64("root_start_ticks", tree.RootStartTicks).Str("name", tree.Name).
-				Interface("uid", tree.UID).Str("verdict", string(tree.Verdict)).Interface("blocked_by", tree.BlockedBy).
-				Str("outcome", string(tree.Outcome)).Str("reason", tree.Reason).Msg("orphaned tree")
-		}
+		r.logTree(tree)
 	}
 	r.left = left
+}
+
+func (r *reaper) logTree(tree findings.Result) {
+	level := zerolog.InfoLevel
+	if tree.Outcome == report.Survived {
+		level = zerolog.WarnLevel
+	}
+	r.log.WithLevel(level).
+		Int("root_pid", tree.RootPID).Uint64("root_start_ticks", tree.RootStartTicks).Str("name", tree.Name).Interface("uid", tree.UID).
+		Int("processes", tree.Processes).Interface("footprint_bytes", tree.FootprintBytes).
+		Str("verdict", string(tree.Verdict)).Interface("blocked_by", tree.BlockedBy).
+		Str("outcome", string(tree.Outcome)).Str("reason", cmp.Or(tree.OutcomeReason, tree.Reason)).
+		Msg("orphaned tree")
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/proc"
 )
 
 // find returns the listing of the job that a request names, and the job itself
@@ -67,7 +69,7 @@ func (a *agent) handleList(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return a.heavily(x.Context(), x.uid, func() error {
+	return a.withHeavyTurn(x.Context(), x.uid, func() error {
 		return x.reply(http.StatusOK, agentapi.JobList{Jobs: a.store.List(users...)})
 	})
 }
@@ -78,12 +80,12 @@ func (a *agent) handleShow(x *exchange) error {
 		return err
 	}
 	if j != nil {
-		err = a.heavily(x.Context(), x.uid, func() error {
+		err = a.withHeavyTurn(x.Context(), x.uid, func() error {
 			snapshot, err := j.tracked.Snapshot()
 			if err != nil {
 				return err
 			}
-			return x.replyReport(a.build(j, snapshot))
+			return x.replyReport(a.report(j, snapshot, false))
 		})
 		if !errors.Is(err, engine.ErrClosed) || j.ready() {
 			return err
@@ -119,17 +121,37 @@ func (a *agent) handleSurvivors(x *exchange) error {
 		tracked = j.tracked
 	}
 	if tracked == nil && (listing.StartedAt == nil || listing.StartedAt.Before(a.status.StartedAt)) {
-		return refuse(agentapi.Conflict, "job %s is older than this agent, which so does not know what it left", listing.ID)
+		return refuse(agentapi.Conflict, "job %s is older than this agent, which therefore does not know what it left", listing.ID)
 	}
-	return a.heavily(x.Context(), x.uid, func() error {
-		list := agentapi.SurvivorList{Survivors: []agentapi.Survivor{}}
-		if tracked != nil {
-			survivors, err := tracked.Survivors(keep)
-			if err != nil {
-				return err
-			}
-			list.Survivors = append(list.Survivors, agentapi.SurvivorsOf(survivors)...)
+	return a.withHeavyTurn(x.Context(), x.uid, func() error {
+		list, err := listSurvivors(tracked, keep, j == nil)
+		if err != nil {
+			return err
 		}
 		return x.reply(http.StatusOK, list)
 	})
+}
+
+// listSurvivors takes a nil job for a finished one that has left nothing.
+func listSurvivors(tracked *engine.Job, keep []string, finished bool) (agentapi.SurvivorList, error) {
+	list := agentapi.SurvivorList{Survivors: []agentapi.Survivor{}}
+	if tracked == nil {
+		list.UnmatchedKeep = keep
+		return list, nil
+	}
+	survivors, err := tracked.Survivors(keep)
+	for _, s := range survivors {
+		entry := agentapi.Survivor{
+			ID: s.ID.String(), PID: s.ID.PID, StartTicks: proc.IDOf(s.ID).StartTicks,
+			LeakRoot: s.LeakRoot.String(), Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks,
+		}
+		if s.Parent != (event.ID{}) {
+			entry.Parent = s.Parent.String()
+		}
+		list.Survivors = append(list.Survivors, entry)
+	}
+	if err == nil && finished {
+		list.UnmatchedKeep, err = tracked.UnmatchedKeep(keep)
+	}
+	return list, err
 }

@@ -13,7 +13,9 @@ import (
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/machine"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/procfs"
 )
 
@@ -27,7 +29,7 @@ func (a *agent) handleStart(x *exchange) error {
 	}
 
 	// The anchor is the root to adopt, or the process that will launch one.
-	var anchor procfs.Member
+	var anchor proc.ID
 	var err error
 	switch {
 	case req.Root == nil:
@@ -40,7 +42,7 @@ func (a *agent) handleStart(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	j := &job{anchor: anchor, launched: req.Root == nil, ci: req.CI, memoryLimit: machine.MemoryLimit(anchor.PID)}
+	j := &job{anchor: anchor, launched: req.Root == nil, surroundings: build.Surroundings{CI: req.CI, MemoryLimit: machine.MemoryLimit(anchor.PID)}}
 	listing, err := a.begin(j, x.uid, req)
 	if err != nil {
 		return err
@@ -84,7 +86,7 @@ func (a *agent) begin(j *job, uid uint32, req agentapi.StartRequest) (agentapi.J
 	a.tasks.Go(func() { a.supervise(j, ended) })
 
 	listing := j.Job
-	if err := a.store.Insure(j.Job, j.stub("the agent ended while the job was open, and what it had seen was lost")); err != nil {
+	if err := a.store.SavePlaceholder(j.Job, j.placeholder("the agent ended while the job was open, and what it had seen was lost")); err != nil {
 		// The job goes on: whoever stops it still gets the report.
 		a.storageFailed(j, err)
 		listing.Problem = err.Error()
@@ -128,18 +130,16 @@ var errStopping = &agentapi.Error{Code: agentapi.Unavailable, Message: "the agen
 
 // track returns a channel that tells when the job's anchor has ended.
 func (a *agent) track(j *job, spec model.Spec, thread int) (ended <-chan struct{}, err error) {
-	if ended, err = watchExit(j.ctx, j.anchor); err == nil {
+	if ended, err = j.anchor.WatchExit(j.ctx); err == nil {
 		if j.launched {
 			j.tracked, err = a.engine.Expect(spec, thread)
 		} else {
-			j.root, _ = agentapi.StubRoot(j.anchor.PID)
-			j.tracked, err = a.engine.Adopt(spec, j.anchor)
+			j.root = build.ReadRoot(j.anchor.PID)
+			j.tracked, err = a.engine.Adopt(spec, j.anchor.Member())
 		}
 	}
-	if err != nil {
-		if _, _, gone := inspect(j.anchor); gone != nil || errors.Is(err, procfs.ErrGone) {
-			return nil, errNotYours(j.anchor.PID)
-		}
+	if err != nil && (errors.Is(err, procfs.ErrGone) || !j.anchor.MayRun()) {
+		return nil, errNotYours(j.anchor.PID)
 	}
 	return ended, err
 }

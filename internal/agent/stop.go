@@ -57,7 +57,7 @@ func (a *agent) handleStop(x *exchange) error {
 	x.answer.Header().Set(agentapi.JobHeader, listing.Header())
 	if j != nil {
 		err = a.settle(x, j, req, func() error {
-			return a.heavily(x.Context(), x.uid, func() error { return a.stopNow(x, j, req.Keep) })
+			return a.withHeavyTurn(x.Context(), x.uid, func() error { return a.stopNow(x, j, req.Keep) })
 		})
 	}
 	if err != nil || x.begun {
@@ -89,11 +89,11 @@ func (a *agent) settle(x *exchange, j *job, req agentapi.StopRequest, next func(
 	for _, pid := range req.Excuse {
 		_ = j.tracked.Excuse(pid) // if the job is closed, so much the better
 	}
-	for _, twin := range a.twinsOf(j, x.parent) {
-		_ = twin.Excuse(x.pid)
+	for _, other := range a.jobsBeside(j, x.parent) {
+		_ = other.Excuse(x.pid)
 	}
 
-	defer j.stoppers.join()()
+	defer j.stops.begin()()
 	grace, cancel := context.WithTimeout(x.Context(), req.Grace.Duration())
 	defer cancel()
 	defer context.AfterFunc(a.ctx, cancel)()
@@ -104,22 +104,22 @@ func (a *agent) settle(x *exchange, j *job, req agentapi.StopRequest, next func(
 	return next()
 }
 
-// twinsOf returns a job, and its user's others on the same anchor or on the parent
-// of its `job stop`. If they are stopped at once, neither's command must be the
-// other's leak. A `brood run` that is left running is one.
-func (a *agent) twinsOf(j *job, stoppersParent int) []*engine.Job {
+// jobsBeside returns a job, and its user's others on the same anchor or on the
+// parent of its `job stop`. If two such jobs are stopped at once, the command
+// that stops one must not be a leak of the other.
+func (a *agent) jobsBeside(j *job, stoppersParent int) []*engine.Job {
 	a.mu.Lock()
-	var twins []*job
+	var jobs []*job
 	for key, other := range a.open {
 		if key.UID == j.UID && (other.anchor.PID == j.anchor.PID || !j.launched && other.anchor.PID == stoppersParent) {
-			twins = append(twins, other)
+			jobs = append(jobs, other)
 		}
 	}
 	a.mu.Unlock()
 
 	var tracked []*engine.Job
-	for _, twin := range slices.DeleteFunc(twins, func(twin *job) bool { return !twin.ready() }) {
-		tracked = append(tracked, twin.tracked)
+	for _, other := range slices.DeleteFunc(jobs, func(other *job) bool { return !other.ready() }) {
+		tracked = append(tracked, other.tracked)
 	}
 	return tracked
 }

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
 )
 
@@ -81,15 +80,14 @@ func (c *Client) List(ctx context.Context) (list JobList, err error) {
 }
 
 // Survivors returns the members that began in a job and run now. The job may be finished.
-func (c *Client) Survivors(ctx context.Context, name Name, keep []string) ([]Survivor, error) {
-	var list SurvivorList
-	err := c.call(ctx, request{http.MethodGet, name.path("/survivors", url.Values{"keep": keep}), nil, answerLimit}, &list)
-	return list.Survivors, err
+func (c *Client) Survivors(ctx context.Context, name Name, keep []string) (list SurvivorList, err error) {
+	err = c.call(ctx, request{http.MethodGet, name.path("/survivors", url.Values{"keep": keep}), nil, answerLimit}, &list)
+	return list, err
 }
 
 // Lineage returns the origin of every live process that the caller may see.
-func (c *Client) Lineage(ctx context.Context) (*leak.Lineage, error) {
-	lineage := new(leak.Lineage)
+func (c *Client) Lineage(ctx context.Context) (*Lineage, error) {
+	lineage := new(Lineage)
 	if err := c.call(ctx, request{http.MethodGet, "/v1/processes", nil, answerLimit}, lineage); err != nil {
 		return nil, err
 	}

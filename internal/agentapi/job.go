@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
 )
 
@@ -91,11 +90,6 @@ type StopRequest struct {
 	Excuse []int `json:"excuse,omitempty"`
 }
 
-// SurvivorList is oldest first.
-type SurvivorList struct {
-	Survivors []Survivor `json:"survivors"`
-}
-
 // NotStoredHeader comes with a final report that is not on disk, and says why.
 const NotStoredHeader = "Brood-Not-Stored"
 
@@ -127,7 +121,7 @@ type Exit struct {
 	Name             string         `json:"name"`
 	Executable       string         `json:"executable"`
 	Role             report.Role    `json:"role"`
-	Jobs             []leak.Job     `json:"jobs,omitempty"`
+	Jobs             []Membership   `json:"jobs,omitempty"`
 	At               time.Time      `json:"at"`
 	Code             *int           `json:"code"`
 	Signal           *int           `json:"signal"`

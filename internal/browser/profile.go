@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/brood/brood/internal/program"
 )
 
 // TempRoots returns the directories under which profiles are temporary. A
@@ -27,23 +29,9 @@ func Within(name, dir string) bool {
 	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
-// harnessMarks are parts of the paths that harnesses give their profiles.
-var harnessMarks = []struct{ part, harness string }{
-	{"/playwright_chromiumdev_profile-", "Playwright"},
-	{"/ms-playwright/", "Playwright"},
-	{"/puppeteer_dev_chrome_profile-", "Puppeteer"},
-	{"/puppeteer_dev_profile-", "Puppeteer"},
-	{"/org.chromium.Chromium.scoped_dir.", "ChromeDriver"},
-	{"/com.google.Chrome.scoped_dir.", "ChromeDriver"},
-	{"/.org.chromium.Chromium.", "ChromeDriver"},
-	{"/.com.google.Chrome.", "ChromeDriver"},
-	{"/chromedp-runner", "chromedp"},
-	{"/Cypress/cy/", "Cypress"},
-}
-
 // Harness returns the tool that names its profiles like this one, or "".
 func Harness(profile string) string {
-	for _, mark := range harnessMarks {
+	for _, mark := range chromiumHarnesses {
 		if strings.Contains(profile, mark.part) {
 			return mark.harness
 		}
@@ -61,6 +49,13 @@ func IsTestProfile(profile string, tempRoots []string) bool {
 		slices.ContainsFunc(tempRoots, func(root string) bool { return Within(profile, root) })
 }
 
+// Profile returns the profile in a browser's flags, or "". From a rewritten
+// title, further arguments may cling to it.
+func Profile(flags program.Command) string {
+	dir, _ := flags.Flag(profileFlag)
+	return dir
+}
+
 // maxReadings bounds the work that a title full of spaces can cause.
 const maxReadings = 64
 
@@ -71,13 +66,13 @@ const maxReadings = 64
 // arguments follow it, so it may end at any space. Evidence must choose.
 func ProfileReadings(raw []byte) []string {
 	raw = bytes.TrimRight(raw, "\x00")
-	if bytes.IndexByte(raw, 0) >= 0 {
-		if dir, _ := SplitArgs(raw).Flag("user-data-dir"); dir != "" {
+	if program.HasBoundaries(raw) {
+		if dir, _ := program.SplitArgs(raw).Flag(profileFlag); dir != "" {
 			return []string{dir}
 		}
 		return nil
 	}
-	const flag = " --user-data-dir="
+	const flag = " --" + profileFlag + "="
 	title, _, _ := strings.Cut(string(raw), " -- ")
 	start := strings.LastIndex(title, flag)
 	if start < 0 {
@@ -109,11 +104,4 @@ func TrimURLs(value string) string {
 		}
 	}
 	return value
-}
-
-// CrashDatabase returns the directory in which a crashpad handler keeps its
-// reports. It is all that a handler tells of its browser's profile.
-func (c Command) CrashDatabase() string {
-	dir, _ := c.Flag("database")
-	return dir
 }

@@ -61,7 +61,7 @@ func TestHeadless(t *testing.T) {
 		"/x/chrome --headless=new": true, "/x/headless_shell": true, "/x/chrome-headless-shell": true, "/x/chrome --ozone-platform=headless": true,
 		"/x/chrome": false, "/headless-shell/chrome": false, "/x/chrome --headless-ish": false, "/x/chrome -- --headless": false,
 	} {
-		if command := Command(strings.Fields(line)); Headless(command[0], command) != want {
+		if Headless(execOf(line)) != want {
 			t.Errorf("%q: want %v", line, want)
 		}
 	}

@@ -1,8 +1,8 @@
 package browser
 
 import (
-	"path"
-	"strings"
+	"cmp"
+	"slices"
 	"syscall"
 )
 
@@ -31,36 +31,15 @@ var roleNames = [Roles]string{"", "browser", "renderer", "extension", "gpu", "ut
 // String returns the role's name in reports, which is empty for NoRole.
 func (r Role) String() string { return roleNames[r] }
 
+// Label is String with "other" for NoRole, as charts and metrics have it.
+func (r Role) Label() string { return cmp.Or(r.String(), "other") }
+
+// ParseRole is the reverse of String. A name that it does not know is NoRole.
+func ParseRole(name string) Role { return Role(max(slices.Index(roleNames[:], name), 0)) }
+
 // ProvesBrowser reports whether only a browser starts a child of this role.
 func (r Role) ProvesBrowser() bool {
 	return r == Zygote || r == Renderer || r == Extension || r == GPU || r == Utility
-}
-
-// RoleOf returns the role that a process's own executable and flags show.
-// Browser and Helper are never among them: those follow from lineage.
-func RoleOf(executable string, command Command) Role {
-	switch command.Type() {
-	case "zygote":
-		return Zygote
-	case "renderer":
-		if command.Has("extension-process") {
-			return Extension
-		}
-		return Renderer
-	case "gpu-process":
-		return GPU
-	case "utility":
-		return Utility
-	case "crashpad-handler":
-		return Crashpad
-	}
-	switch name := path.Base(executable); {
-	case strings.HasSuffix(name, "crashpad_handler"):
-		return Crashpad
-	case name == "chromedriver", name == "msedgedriver", name == "operadriver":
-		return Driver
-	}
-	return NoRole
 }
 
 // IsCrash reports whether a browser's member that died of this signal crashed.

@@ -57,3 +57,11 @@ func IsSubreaper() bool {
 	_, _, _ = unix.Syscall(unix.SYS_PRCTL, unix.PR_GET_CHILD_SUBREAPER, uintptr(unsafe.Pointer(&flag)), 0)
 	return flag != 0
 }
+
+// ShellStatus returns a wait status as a shell gives it.
+func ShellStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}

@@ -19,6 +19,7 @@ import (
 	"github.com/brood/brood/bpf"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/proc"
 )
 
 // Source names a way to learn of processes.
@@ -63,7 +64,7 @@ type source interface {
 // Engine owns a model and the source that feeds it.
 type Engine struct {
 	opts Options
-	proc proc
+	self proc.Self
 
 	// Whoever holds the turn may use the fields below. A channel serves in
 	// order, so that the pump cannot starve callers.
@@ -85,12 +86,12 @@ type Engine struct {
 // Start opens the source. With Options.Host it then adopts all that runs.
 func Start(opts Options) (*Engine, error) {
 	opts.Source = cmp.Or(opts.Source, BPF)
-	proc, err := openProc()
+	self, err := proc.FindSelf()
 	if err != nil {
 		return nil, err
 	}
 	e := &Engine{
-		opts: opts, proc: proc, model: model.New(), jobs: map[*model.Job]*Job{},
+		opts: opts, self: self, model: model.New(), jobs: map[*model.Job]*Job{},
 		turn: make(chan struct{}, 1), failed: make(chan struct{}), closed: make(chan struct{}),
 	}
 	e.model.OnExit = e.onExit
@@ -109,13 +110,13 @@ func Start(opts Options) (*Engine, error) {
 func (e *Engine) openSource() (err error) {
 	if e.opts.Source == Procfs {
 		e.opts.Latency = cmp.Or(e.opts.Latency, 100*time.Millisecond)
-		e.source, err = newPoller(e.proc, e.opts.Subreaper)
+		e.source, err = newPoller(e.self, e.opts.Subreaper)
 		return err
 	}
 	e.opts.Latency = cmp.Or(e.opts.Latency, time.Second)
 	e.source, err = bpf.Open(bpf.Options{
 		Host: e.opts.Host, RingBytes: e.opts.RingBytes, MaxLive: e.opts.MaxLive,
-		NamespacesBelowProc: uint32(e.proc.depth),
+		NamespacesBelowProc: uint32(e.self.Depth),
 	})
 	return err
 }
@@ -179,7 +180,7 @@ func (e *Engine) do(work func() error) error {
 		return ErrClosed
 	}
 	e.catchUp(0)
-	return e.survive(work)
+	return e.withoutPanic(work)
 }
 
 // catchUp feeds the model. If that fails, the model stays as it was last.
@@ -187,7 +188,7 @@ func (e *Engine) catchUp(wait time.Duration) {
 	if e.failure != nil {
 		return
 	}
-	e.fail(e.survive(func() error {
+	e.fail(e.withoutPanic(func() error {
 		if err := e.source.Collect(e.sink(), wait); err != nil {
 			return err
 		}
@@ -201,9 +202,9 @@ func (e *Engine) catchUp(wait time.Duration) {
 	}))
 }
 
-// survive turns a panic into an error: a bug in brood must not take down the
+// withoutPanic turns a panic into an error: a bug in brood must not take down the
 // process that a user's command hangs from.
-func (e *Engine) survive(work func() error) (err error) {
+func (e *Engine) withoutPanic(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			e.opts.Log.Debug().Bytes("stack", debug.Stack()).Msg("recovered from a panic")

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"time"
-
 	"github.com/brood/brood/bpf"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
@@ -10,6 +8,7 @@ import (
 
 // Live returns every tracked process that runs, with its lineage, oldest first.
 func (e *Engine) Live() (live []model.Live, err error) {
+	e.proveDrivers()
 	err = e.do(func() error {
 		live = e.model.Live()
 		return nil
@@ -38,9 +37,6 @@ func (e *Engine) KernelEntries() (processes, spaces int, err error) {
 	return processes, spaces, err
 }
 
-// WallTime converts a time of the model.
-func WallTime(t event.Time) time.Time { return time.Now().Add(time.Duration(t - now())) }
-
 func (e *Engine) onExit(p model.Process, jobs []*model.Job) {
 	if e.opts.OnExit != nil {
 		e.opts.OnExit(p, model.Memberships(jobs))
@@ -56,7 +52,7 @@ func (e *Engine) onExit(p model.Process, jobs []*model.Job) {
 // member only after its exit.
 func (e *Engine) noteEmptied() {
 	for job, j := range e.jobs {
-		if job.Empty() && !isClosed(j.emptied) {
+		if job.Empty() && !j.IsEmpty() {
 			close(j.emptied)
 		}
 	}

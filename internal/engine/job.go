@@ -12,6 +12,7 @@ import (
 
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/procfs"
 )
 
@@ -38,7 +39,7 @@ func (e *Engine) register(job *model.Job) *Job {
 func (e *Engine) Launch(spec model.Spec, start func() (int, error)) (*Job, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	thread, err := CurrentThread()
+	thread, err := proc.CurrentThread()
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +84,7 @@ func (e *Engine) expect(spec model.Spec, thread int) (*Job, error) {
 			return nil, err
 		}
 	}
-	return e.register(e.model.Expect(spec, thread, now())), nil
+	return e.register(e.model.Expect(spec, thread, proc.Now())), nil
 }
 
 // Adopt opens a job on a running process and its descendants. If there is no
@@ -99,10 +100,10 @@ func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) 
 			}
 		}
 		p, known := e.model.Lookup(root.PID)
-		if !known || root.StartTicks != nil && *root.StartTicks != p.ID.StartTicks() {
+		if !known || root.StartTicks != nil && *root.StartTicks != proc.IDOf(p.ID).StartTicks {
 			return fmt.Errorf("adopt process %d: %w", root.PID, procfs.ErrGone)
 		}
-		j = e.register(e.model.Adopt(spec, p.ID, now()))
+		j = e.register(e.model.Adopt(spec, p.ID, proc.Now()))
 		return nil
 	})
 	return j, err
@@ -113,6 +114,9 @@ func (j *Job) RootEnded() <-chan struct{} { return j.rootEnded }
 
 // Emptied is closed once no member runs, after OnExit has been told of the last.
 func (j *Job) Emptied() <-chan struct{} { return j.emptied }
+
+// IsEmpty reports whether [Job.Emptied] is closed.
+func (j *Job) IsEmpty() bool { return isClosed(j.emptied) }
 
 // doOpen is Engine.do for work that needs the job to be open.
 func (j *Job) doOpen(work func()) error {
@@ -144,16 +148,23 @@ func (j *Job) NoteGap(reason string) error { return j.doOpen(func() { j.job.Note
 // Survivors returns the members that began in the job and still run, oldest
 // first. It works after Close too, and then includes those born since.
 func (j *Job) Survivors(keep []string) (survivors []model.Survivor, err error) {
+	rename := j.readNames(keep)
 	err = j.engine.do(func() error {
-		if len(keep) > 0 {
-			if _, err := j.engine.buryDead(j.job.LiveIDs()); err != nil {
-				return err
-			}
-		}
+		rename()
 		survivors = j.job.Survivors(keep)
 		return nil
 	})
 	return survivors, err
+}
+
+// UnmatchedKeep returns the names that mean none of a closed job's survivors,
+// by what the last call of [Job.Survivors] saw.
+func (j *Job) UnmatchedKeep(keep []string) (unmatched []string, err error) {
+	err = j.engine.do(func() error {
+		unmatched = j.job.UnmatchedKeep(keep)
+		return nil
+	})
+	return unmatched, err
 }
 
 // Settle waits until no member would be leaked, or until ctx ends, which is no error.
@@ -173,16 +184,20 @@ func (j *Job) Settle(ctx context.Context, keep []string) error {
 
 // Snapshot returns the open job as it stands, with its members' memory read now.
 func (j *Job) Snapshot() (*Snapshot, error) {
-	return j.snapshot(func() model.Snapshot { return j.job.Snapshot(now()) })
+	return j.snapshot(func() model.Snapshot { return j.job.Snapshot(proc.Now()) })
 }
 
 // Close ends the job and returns its last snapshot. Members that began in it
 // and still run are leaked, unless keep names them or an ancestor.
 func (j *Job) Close(keep []string) (*Snapshot, error) {
-	return j.snapshot(func() model.Snapshot { return j.close(keep) })
+	rename := j.readNames(keep)
+	return j.snapshot(func() model.Snapshot {
+		rename()
+		return j.close(keep)
+	})
 }
 
 func (j *Job) close(keep []string) model.Snapshot {
 	delete(j.engine.jobs, j.job)
-	return j.job.Close(now(), keep)
+	return j.job.Close(proc.Now(), keep)
 }

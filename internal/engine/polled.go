@@ -2,12 +2,13 @@ package engine
 
 import (
 	"bytes"
-	"errors"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/program"
 	"github.com/brood/brood/procfs"
 )
 
@@ -29,15 +30,15 @@ const forkedNoExec = 0x40
 func (p *poller) admit(sink event.Sink, stat procfs.Stat, found event.Found) bool {
 	p.lastSpace++
 	m := &polled{
-		id: event.IDFromTicks(stat.PID, stat.StartTicks), seen: now(), space: p.lastSpace,
+		id: proc.IDIn(stat).Event(), seen: proc.Now(), space: p.lastSpace,
 		image: event.Image{Name: stat.Name}, forked: stat.Flags&forkedNoExec != 0,
 	}
 	p.members[stat.PID] = m
-	if process, err := p.proc.open(m.id); err == nil {
-		m.image = readImage(process, stat.Name)
-		found.Space, found.UID = m.measure(process)
-		_ = process.Close()
-	}
+	_ = proc.With(proc.IDIn(stat), func(dir proc.Dir) error { // If this fails, refresh finds out why.
+		m.image = readImage(dir, stat.Name)
+		found.Space, found.UID = m.measure(dir)
+		return nil
+	})
 	found.At, found.Process, found.Forked, found.Image = m.seen, m.id, m.forked, &m.image
 	sink.Found(found)
 	if found.Space.ID == 0 {
@@ -48,45 +49,43 @@ func (p *poller) admit(sink event.Sink, stat procfs.Stat, found event.Found) boo
 
 // refresh reports what has become of a member since the last poll.
 func (p *poller) refresh(sink event.Sink, m *polled) {
-	var stat procfs.Stat
-	process, err := p.proc.open(m.id)
-	if err == nil {
-		defer process.Close()
-		stat, err = process.Stat()
-	}
-	_, reused := errors.AsType[*procfs.IdentityError](err)
-	switch {
-	case reused || errors.Is(err, procfs.ErrGone):
+	id := proc.IDOf(m.id)
+	err := proc.With(id, func(dir proc.Dir) error {
+		stat, err := dir.Stat()
+		if err == nil && stat.Ended() {
+			p.collect(sink, m, stat.PPID)
+		} else if err == nil {
+			p.sample(sink, m, dir, stat)
+		}
+		return err
+	})
+	// Through an outer /proc that hides processes, no exit could ever be proved.
+	if err != nil && (!id.MayRun() || proc.IsGone(err) && p.self.Depth > 0) {
 		p.end(sink, m, event.Exit{})
 		delete(p.members, m.id.PID)
-	case err != nil: // unreadable for now
-	case stat.Ended():
-		p.collect(sink, m, stat.PPID)
-	default:
-		p.sample(sink, m, process, stat)
 	}
 }
 
-func (p *poller) sample(sink event.Sink, m *polled, process *procfs.Process, stat procfs.Stat) {
+func (p *poller) sample(sink event.Sink, m *polled, dir proc.Dir, stat procfs.Stat) {
 	last, forked := m.seen, stat.Flags&forkedNoExec != 0
-	m.seen = now()
-	image := readImage(process, stat.Name)
+	m.seen = proc.Now()
+	image := readImage(dir, stat.Name)
 	changed := len(image.Args) > 0 && !bytes.Equal(image.Args, m.image.Args)
 	// New arguments may be only a title. A look in the middle of an exec finds none yet.
-	isNewProgram := changed && (len(m.image.Args) == 0 || hasBoundaries(image.Args) || image.Executable != m.image.Executable)
+	isNewProgram := changed && (len(m.image.Args) == 0 || program.HasBoundaries(image.Args) || image.Executable != m.image.Executable)
 	execed := !forked && (isNewProgram || m.forked && len(image.Args) > 0)
 	if execed {
 		p.lastSpace++
 		m.space, m.forked = p.lastSpace, false
 	}
-	space, uid := m.measure(process)
+	space, uid := m.measure(dir)
 
 	if changed {
 		m.image = image
 	}
 	if execed {
 		// It happened after the last poll, and children's start times are rounded down.
-		since := event.IDFromTicks(0, event.ID{Start: last}.StartTicks()).Start
+		since := proc.RoundToTick(last)
 		sink.Exec(event.Exec{At: since, Process: m.id, UID: uid, Space: space, Image: image})
 	} else if changed && forked {
 		sink.Title(event.Title{At: m.seen, Process: m.id, Args: image.Args})
@@ -96,8 +95,8 @@ func (p *poller) sample(sink event.Sink, m *polled, process *procfs.Process, sta
 	}
 }
 
-func (m *polled) measure(process *procfs.Process) (event.Space, uint32) {
-	status, err := process.Status()
+func (m *polled) measure(dir proc.Dir) (event.Space, uint32) {
+	status, err := dir.Status()
 	if err != nil || status.RSSBytes == nil || status.PrivateBytes == nil {
 		return event.Space{}, status.UID
 	}
@@ -113,12 +112,12 @@ func (m *polled) measure(process *procfs.Process) (event.Space, uint32) {
 // parent of the root and of orphans. The root is left for its launcher to collect.
 func (p *poller) collect(sink event.Sink, m *polled, parent int) {
 	var exit event.Exit
-	if parent == p.proc.self {
+	if parent == p.self.PID {
 		options := unix.WNOHANG
 		if m.id == p.root || !p.subreaper {
 			options |= unix.WNOWAIT
 		}
-		pid, status, _ := child.Wait(p.proc.systemPID(m.id.PID), options) // a failure leaves it unobserved
+		pid, status, _ := child.Wait(p.self.SystemPID(m.id.PID), options) // a failure leaves it unobserved
 		exit.WaitStatus, exit.Observed = uint32(status), pid != 0
 	}
 	p.end(sink, m, exit)
@@ -127,7 +126,7 @@ func (p *poller) collect(sink event.Sink, m *polled, parent int) {
 func (p *poller) end(sink event.Sink, m *polled, exit event.Exit) {
 	if !m.ended {
 		m.ended = true
-		exit.At, exit.Process = now(), m.id
+		exit.At, exit.Process = proc.Now(), m.id
 		sink.Exit(exit)
 	}
 }

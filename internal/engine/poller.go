@@ -11,32 +11,33 @@ import (
 
 	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/procfs"
 )
 
 // poller is the source that needs no privilege. It finds members by their
 // current parent, and misses what begins and ends between two polls.
 type poller struct {
-	proc      proc
+	self      proc.Self
 	subreaper bool
 	wake      chan struct{}
 
 	// root is the launched process, which stands in for unseen creators.
 	root    event.ID
 	members map[int]*polled
-	// strangers spares a poll from reading the rest of the host again.
+	// strangers are the PIDs outside the job, which a poll need not read again.
 	strangers map[int]bool
 	lastSpace uint64
 }
 
-func newPoller(proc proc, subreaper bool) (*poller, error) {
+func newPoller(self proc.Self, subreaper bool) (*poller, error) {
 	if subreaper {
 		if err := child.SetSubreaper(true); err != nil {
 			return nil, fmt.Errorf("become a subreaper: %w", err)
 		}
 	}
 	return &poller{
-		proc: proc, subreaper: subreaper, wake: make(chan struct{}, 1),
+		self: self, subreaper: subreaper, wake: make(chan struct{}, 1),
 		members: map[int]*polled{}, strangers: map[int]bool{},
 	}, nil
 }
@@ -56,9 +57,9 @@ func (p *poller) Wake() error {
 	return nil
 }
 
-// Expect writes off all that runs now, brood's own older children too.
+// Expect takes all that runs now for strangers, brood's own older children too.
 func (p *poller) Expect(int) error {
-	pids, err := p.proc.PIDs()
+	pids, err := procfs.Default().PIDs()
 	for _, pid := range pids {
 		if p.members[pid] == nil {
 			p.strangers[pid] = true
@@ -74,12 +75,12 @@ func (p *poller) launched(sink event.Sink, thread, systemPID int) error {
 		return err
 	}
 	i := slices.IndexFunc(newcomers, func(s procfs.Stat) bool {
-		return s.PPID == p.proc.self && p.proc.systemPID(s.PID) == systemPID
+		return s.PPID == p.self.PID && p.self.SystemPID(s.PID) == systemPID
 	})
 	if i < 0 {
 		return fmt.Errorf("the command, PID %d, does not show in /proc", systemPID)
 	}
-	p.root = event.IDFromTicks(newcomers[i].PID, newcomers[i].StartTicks)
+	p.root = proc.IDIn(newcomers[i]).Event()
 	sink.Fork(event.Fork{At: p.root.Start, Process: p.root, Thread: thread, UID: uint32(unix.Getuid())})
 	p.admit(sink, newcomers[i], event.Found{})
 	return nil
@@ -87,8 +88,8 @@ func (p *poller) launched(sink event.Sink, thread, systemPID int) error {
 
 // Census adopts the tree below root.
 func (p *poller) Census(sink event.Sink, root int) error {
-	stat, err := p.proc.Stat(root)
-	pids, _ := p.proc.PIDs() // which lack threads
+	stat, err := procfs.Default().Stat(root)
+	pids, _ := procfs.Default().PIDs() // which lack threads
 	if err != nil || stat.Ended() || !slices.Contains(pids, root) {
 		return nil // the caller finds that the model lacks it
 	}
@@ -127,7 +128,7 @@ func (p *poller) inheritsOrphans() bool { return p.subreaper && p.root.PID != 0 
 
 // newcomers returns the processes that are neither members nor strangers, oldest first.
 func (p *poller) newcomers() ([]procfs.Stat, error) {
-	pids, err := p.proc.PIDs()
+	pids, err := procfs.Default().PIDs()
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +141,7 @@ func (p *poller) newcomers() ([]procfs.Stat, error) {
 		if p.members[pid] != nil || p.strangers[pid] {
 			continue
 		}
-		if stat, err := p.proc.Stat(pid); err == nil {
+		if stat, err := procfs.Default().Stat(pid); err == nil {
 			stats = append(stats, stat)
 		}
 	}
@@ -155,9 +156,9 @@ func (p *poller) discover(sink event.Sink, adopted bool) (someEnded bool, err er
 	place := func(stat procfs.Stat) bool {
 		found := event.Found{Ancestor: p.root, Adopted: adopted}
 		switch parent := p.members[stat.PPID]; {
-		case parent != nil && parent.id.StartTicks() <= stat.StartTicks:
+		case parent != nil && proc.IDOf(parent.id).StartTicks <= stat.StartTicks:
 			found.Parent = parent.id
-		case stat.PPID == p.proc.self && p.inheritsOrphans():
+		case stat.PPID == p.self.PID && p.inheritsOrphans():
 		case stat.PPID == 0 || p.strangers[stat.PPID]:
 			p.strangers[stat.PID] = true
 			return true

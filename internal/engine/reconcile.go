@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"github.com/brood/brood/bpf"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/proc"
 )
 
 // reconcileEvery keeps a lasting overload from being made worse.
@@ -21,12 +23,13 @@ func (e *Engine) sink() event.Sink { return &sink{e.model, e} }
 
 func (s *sink) Found(found event.Found) {
 	if found.Image == nil {
-		if process, err := s.engine.proc.open(found.Process); err == nil {
-			if stat, err := process.Stat(); err == nil {
-				found.Image = new(readImage(process, stat.Name))
+		found.Image, _ = proc.Read(proc.IDOf(found.Process), func(dir proc.Dir) (*event.Image, error) {
+			stat, err := dir.Stat()
+			if err != nil {
+				return nil, err
 			}
-			_ = process.Close()
-		}
+			return new(readImage(dir, stat.Name)), nil
+		})
 	}
 	s.Model.Found(found)
 }
@@ -35,7 +38,7 @@ func (s *sink) Loss(loss event.Loss) {
 	s.engine.lost[loss.Cause] += loss.Count
 	s.engine.unsettled = true
 	if !s.engine.opts.Host && len(s.engine.jobs) == 1 {
-		loss.Account = event.ID{} // it can be nobody else's
+		loss.Account = event.ID{} // With one job, every loss is that job's.
 	}
 	s.Model.Loss(loss)
 }
@@ -47,41 +50,34 @@ func (e *Engine) reconcile() error {
 	if err := e.source.Census(e.sink(), 0); err != nil {
 		return err
 	}
-	_, err := e.buryDead(e.model.LiveIDs())
+	_, err := e.recordUnseenExits(e.model.LiveIDs())
 	return err
 }
 
-// buryDead ends those of the processes that /proc shows to have ended unseen,
+// recordUnseenExits ends those of the processes that /proc shows to have ended unseen,
 // and counts them.
-func (e *Engine) buryDead(ids []event.ID) (int, error) {
-	var dead []event.ID
-	for _, id := range ids {
-		if name, ended := e.proc.look(id); ended {
-			dead = append(dead, id)
-		} else {
-			e.model.Rename(id, name)
-		}
-	}
-	// An exit is on record before /proc shows it, so what does not come now never will.
+func (e *Engine) recordUnseenExits(ids []event.ID) (int, error) {
+	dead := slices.DeleteFunc(ids, func(id event.ID) bool { return proc.IDOf(id).MayRun() })
+	// The kernel sends an exit before /proc shows it, so one that does not come now was lost.
 	if len(dead) > 0 && e.failure == nil {
 		if err := e.source.Collect(e.sink(), 0); err != nil {
 			return 0, err
 		}
 	}
-	buried := 0
+	recorded := 0
 	for _, id := range dead {
 		if p, live := e.model.Lookup(id.PID); !live || p.ID != id {
 			continue
 		}
-		buried++
-		e.model.Exit(event.Exit{At: now(), Process: id})
+		recorded++
+		e.model.Exit(event.Exit{At: proc.Now(), Process: id})
 		if kernel, ok := e.source.(*bpf.Source); ok {
 			if err := kernel.Forget(id); err != nil {
-				return buried, err
+				return recorded, err
 			}
 		}
 	}
-	return buried, nil
+	return recorded, nil
 }
 
 // verify makes sure, before a job is reported, that it holds no dead process as alive.
@@ -89,9 +85,9 @@ func (e *Engine) verify(job *model.Job) {
 	if job.Lossy() && e.failure == nil {
 		e.fail(e.reconcile())
 	}
-	buried, err := e.buryDead(job.LiveIDs())
+	recorded, err := e.recordUnseenExits(job.LiveIDs())
 	e.fail(err)
-	if buried > 0 && !job.Lossy() && e.opts.Source == BPF {
+	if recorded > 0 && !job.Lossy() && e.opts.Source == BPF {
 		job.NoteGap("some processes ended without an event")
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/proc"
 )
 
 // Snapshot is a job in the model, with what /proc adds to it.
@@ -59,6 +60,7 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 	if s.Source == Procfs {
 		s.Interval = e.opts.Latency
 	}
+	e.proveDrivers()
 	err := j.doOpen(func() {
 		e.verify(j.job)
 		s.Snapshot = take()
@@ -68,7 +70,8 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 	}
 	for i := range s.Processes {
 		if p := &s.Processes[i]; !p.Ended {
-			if reading, ok := e.proc.read(p.ID); ok {
+			if stat, status, err := proc.Inspect(proc.IDOf(p.ID).Member()); err == nil {
+				reading := Reading{RSS: status.RSSBytes, Private: status.PrivateBytes, CPU: proc.FromTicks(stat.CPUTicks)}
 				s.Readings[p.ID] = reading
 				reading.raise(&p.Peak)
 			}
@@ -76,22 +79,7 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 	}
 	s.CoverMembers()
 	if !s.Open {
-		s.Zombies = e.proc.zombiesOf(s)
+		s.Zombies = e.zombiesOf(s)
 	}
 	return s, nil
-}
-
-func (p proc) read(id event.ID) (Reading, bool) {
-	process, err := p.open(id)
-	if err != nil {
-		return Reading{}, false
-	}
-	defer process.Close()
-	stat, err := process.Stat()
-	if err != nil {
-		return Reading{}, false
-	}
-	status, err := process.Status()
-	const tick = 10 * time.Millisecond
-	return Reading{RSS: status.RSSBytes, Private: status.PrivateBytes, CPU: time.Duration(stat.CPUTicks) * tick}, err == nil
 }

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/procfs"
 )
 
 // Zombie is a member that has ended, and that its parent does not collect.
@@ -22,8 +24,8 @@ const (
 	outsiderPatience = 2 * time.Second
 )
 
-func (p proc) zombiesOf(s *Snapshot) []Zombie {
-	pids, err := p.PIDs()
+func (e *Engine) zombiesOf(s *Snapshot) []Zombie {
+	pids, err := procfs.Default().PIDs()
 	if err != nil {
 		return nil
 	}
@@ -38,9 +40,9 @@ func (p proc) zombiesOf(s *Snapshot) []Zombie {
 			suspects, endedAt[member.ID] = append(suspects, Zombie{Process: member.ID}), member.Exit.At
 		}
 	}
-	age := func(z Zombie) time.Duration { return time.Duration(now() - endedAt[z.Process]) }
+	age := func(z Zombie) time.Duration { return time.Duration(proc.Now() - endedAt[z.Process]) }
 	for {
-		suspects = slices.DeleteFunc(p.uncollected(suspects), func(z Zombie) bool {
+		suspects = slices.DeleteFunc(e.uncollected(suspects), func(z Zombie) bool {
 			return !isMember[z.ParentPID] && age(z) < outsiderPatience
 		})
 		if !slices.ContainsFunc(suspects, func(z Zombie) bool { return age(z) < memberPatience }) {
@@ -49,20 +51,17 @@ func (p proc) zombiesOf(s *Snapshot) []Zombie {
 		time.Sleep(memberPatience / 10)
 	}
 	for i, zombie := range suspects {
-		if parent, err := p.Stat(zombie.ParentPID); err == nil {
-			// What follows a space may be an argument, from a title.
-			suspects[i].ParentName, _, _ = strings.Cut(parent.Name, " ")
-		}
+		parent, _ := proc.ReadPID(zombie.ParentPID, program.ReadDir) // One that cannot be read has no name.
+		suspects[i].ParentName = parent.Name
 	}
 	return suspects
 }
 
-func (p proc) uncollected(suspects []Zombie) []Zombie {
+func (e *Engine) uncollected(suspects []Zombie) []Zombie {
 	var left []Zombie
 	for _, suspect := range suspects {
-		stat, err := p.Stat(suspect.Process.PID)
-		// brood collects its own.
-		if err == nil && stat.StartTicks == suspect.Process.StartTicks() && stat.Ended() && stat.PPID != p.self {
+		// brood collects its own children.
+		if state, stat := proc.IDOf(suspect.Process).Look(); state == proc.Gone && stat != nil && stat.PPID != e.self.PID {
 			left = append(left, Zombie{Process: suspect.Process, ParentPID: stat.PPID})
 		}
 	}

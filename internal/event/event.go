@@ -1,6 +1,12 @@
 // Package event holds the facts that a source reports about processes.
 package event
 
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
 // Time is nanoseconds on the boot clock of brood's time namespace.
 type Time int64
 
@@ -12,13 +18,22 @@ type ID struct {
 	Start Time
 }
 
-const nanosPerTick = 10_000_000
+// String returns the process's id in reports: its PID and its start.
+func (id ID) String() string {
+	var buf [40]byte
+	return string(strconv.AppendUint(append(strconv.AppendInt(buf[:0], int64(id.PID), 10), '-'), uint64(id.Start), 10))
+}
 
-// IDFromTicks returns an ID that is only as fine as /proc.
-func IDFromTicks(pid int, ticks uint64) ID { return ID{pid, Time(ticks * nanosPerTick)} }
-
-// StartTicks returns the start time as /proc/PID/stat gives it.
-func (id ID) StartTicks() uint64 { return uint64(id.Start) / nanosPerTick }
+// ParseID is the reverse of [ID.String].
+func ParseID(s string) (ID, error) {
+	pidDigits, startDigits, _ := strings.Cut(s, "-")
+	pid, pidErr := strconv.ParseUint(pidDigits, 10, 31)
+	start, startErr := strconv.ParseUint(startDigits, 10, 63)
+	if pidErr != nil || startErr != nil || pid == 0 {
+		return ID{}, fmt.Errorf("%.48q is not the id of a process", s)
+	}
+	return ID{int(pid), Time(start)}, nil
+}
 
 // Compare orders processes by age.
 func (id ID) Compare(other ID) int {
@@ -146,8 +161,8 @@ const (
 type Loss struct {
 	Cause Cause
 	Count uint64
-	// Account is the process that they were about, or an ancestor of it. It is
-	// zero if they could have been anybody's.
+	// Account is the process that the events were about, or an ancestor of it.
+	// It is zero if they could have been about any process.
 	Account ID
 }
 

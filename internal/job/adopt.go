@@ -9,6 +9,7 @@ import (
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/procfs"
 )
 
@@ -16,7 +17,7 @@ import (
 // worker among the caller's ancestors, or else the caller's parent.
 func Adopt(ctx context.Context, client *agentapi.Client, id string, root procfs.Member, spec model.Spec) (agentapi.Job, error) {
 	if root.PID == 0 {
-		line := ancestors(os.Getppid())
+		line := proc.ReadAncestry(os.Getppid())
 		if len(line) == 0 {
 			return agentapi.Job{}, errors.New("brood's parent is out of sight; name the job's root with --pid")
 		}
@@ -25,7 +26,7 @@ func Adopt(ctx context.Context, client *agentapi.Client, id string, root procfs.
 		if chosen.Name == "systemd" || chosen.Name == "init" {
 			return agentapi.Job{}, fmt.Errorf("brood's parent is %s (pid %d), so the job would take in every service; name its root with --pid", chosen.Name, chosen.PID)
 		}
-		root = procfs.Member{PID: chosen.PID, StartTicks: &chosen.StartTicks}
+		root = proc.IDIn(chosen).Member()
 	}
 	return client.Start(ctx, agentapi.StartRequest{
 		ID: id, Root: &agentapi.Root{PID: root.PID, StartTicks: root.StartTicks},
@@ -33,31 +34,8 @@ func Adopt(ctx context.Context, client *agentapi.Client, id string, root procfs.
 	})
 }
 
-type ancestor struct {
-	procfs.Stat
-	uid uint32
-}
-
-// ancestors returns a process and those above it, as far as they can be read.
-func ancestors(pid int) (line []ancestor) {
-	for pid > 0 && !slices.ContainsFunc(line, func(a ancestor) bool { return a.PID == pid }) {
-		process, err := procfs.Default().Open(procfs.Member{PID: pid})
-		if err != nil {
-			break
-		}
-		stat, statErr := process.Stat()
-		status, err := process.Status()
-		_ = process.Close()
-		if statErr != nil || err != nil {
-			break
-		}
-		line, pid = append(line, ancestor{stat, status.UID}), stat.PPID
-	}
-	return line
-}
-
 // defaultRoot looks for the nearest process that lasts for one whole CI job.
-func defaultRoot(line []ancestor, uid uint32) ancestor {
+func defaultRoot(line []procfs.Stat, uid uint32) procfs.Stat {
 	for i, a := range line {
 		switch a.Name {
 		// GitHub, Azure, and Buildkite's bootstrap, start one of these for each job.
@@ -66,7 +44,7 @@ func defaultRoot(line []ancestor, uid uint32) ancestor {
 		// This serves many jobs at once, each in a shell that it starts, perhaps through su.
 		case "gitlab-runner", "gitlab-ci-multi":
 			for _, below := range slices.Backward(line[:i]) {
-				if below.uid == uid {
+				if status, err := proc.Read(proc.IDIn(below), proc.Dir.Status); err == nil && status.UID == uid {
 					return below
 				}
 			}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/report/build"
 )
 
 // StartError says that the command could not be started.
@@ -136,7 +135,7 @@ func (c command) collect() (int, error) {
 	if actsAsInit() {
 		go collectOrphans(0)
 	}
-	return build.ExitStatus(status), nil
+	return child.ShellStatus(status), nil
 }
 
 // actsAsInit is true as a container's first process, unless polling has made

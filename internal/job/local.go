@@ -5,10 +5,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 )
 
@@ -33,20 +32,20 @@ func (l *local) Launch(_ context.Context, spec model.Spec, start func() (int, er
 
 func (l *local) Sync(context.Context) error { return l.job.Sync() }
 
-func (l *local) Finish(_, grace context.Context, keep []string) (*report.Report, error) {
+func (l *local) Finish(_, grace context.Context, keep []string) (closed, error) {
 	if err := l.job.Settle(grace, keep); err != nil {
-		return nil, err
+		return closed{}, err
 	}
 	snapshot, err := l.job.Close(keep)
 	if err != nil {
-		return nil, err
+		return closed{}, err
 	}
-	return build.Report(snapshot), nil
-}
-
-func (l *local) Survivors(_ context.Context, keep []string) ([]agentapi.Survivor, error) {
-	survivors, err := l.job.Survivors(keep)
-	return agentapi.SurvivorsOf(survivors), err
+	facts := leak.JobOf(snapshot)
+	return closed{
+		report:    build.Report(snapshot),
+		facts:     func() (leak.Job, error) { return facts, nil },
+		survivors: func(context.Context) ([]model.Survivor, error) { return l.job.Survivors(keep) },
+	}, nil
 }
 
 func (l *local) Close() error { return l.engine.Close() }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -12,9 +11,10 @@ import (
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/child"
-	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 )
 
 // remote is the collector in an agent. It keeps what brood sees for itself, the
@@ -26,7 +26,7 @@ type remote struct {
 	job       agentapi.Job
 	startedAt time.Time
 	rootPID   int
-	root      *report.Process
+	command   build.Command
 	// lost is why the agent is not asked again.
 	lost error
 }
@@ -34,7 +34,7 @@ type remote struct {
 func (r *remote) Launch(ctx context.Context, spec model.Spec, start func() (int, error)) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	thread, err := engine.CurrentThread()
+	thread, err := proc.CurrentThread()
 	if err != nil {
 		return err
 	}
@@ -49,37 +49,33 @@ func (r *remote) Launch(ctx context.Context, spec model.Spec, start func() (int,
 		}
 		return err
 	}
-	r.root, _ = agentapi.StubRoot(r.rootPID) // it cannot be gone, only hidden
+	r.command.Root = build.ReadRoot(r.rootPID)
 	return nil
 }
 
 // Sync notes how the root ended, which a shell's status cannot tell.
 func (r *remote) Sync(context.Context) error {
 	pid, status, err := child.Wait(r.rootPID, unix.WNOWAIT|unix.WNOHANG)
-	if pid == 0 || r.root == nil {
-		return err
+	if r.command.Duration = time.Since(r.startedAt); pid != 0 {
+		r.command.Status = &status
 	}
-	r.root.Exit = &report.Exit{At: new(report.MillisOf(time.Since(r.startedAt)))}
-	if status.Exited() {
-		r.root.Exit.Code = new(status.ExitStatus())
-	} else {
-		r.root.Exit.Signal = new(int(status.Signal()))
-	}
-	return nil
+	return err
 }
 
-func (r *remote) Finish(ctx, grace context.Context, keep []string) (*report.Report, error) {
+func (r *remote) Finish(ctx, grace context.Context, keep []string) (closed, error) {
 	stopped, err := r.stop(ctx, grace, keep)
 	if r.lost = err; err != nil {
-		stopped.Report = agentapi.Stub(r.job.ID, r.startedAt, nil, "the agent was lost before it reported on the job: "+err.Error())
+		stopped.Report = build.Placeholder(r.job.ID, r.startedAt, nil, "the agent was lost before it reported on the job: "+err.Error())
 	}
 	if stopped.NotStored != "" {
 		r.log.Warn().Msg(stopped.NotStored)
 	}
-	if lacksRootsEnd(stopped.Report) {
-		r.addRoot(stopped.Report)
+	build.AddCommand(stopped.Report, r.command)
+	job := closedOnAgent(stopped.Report, r.client, r.job.Name(), keep)
+	if r.lost != nil {
+		job.survivors = func(context.Context) ([]model.Survivor, error) { return nil, r.lost }
 	}
-	return stopped.Report, nil
+	return job, nil
 }
 
 func (r *remote) stop(ctx, grace context.Context, keep []string) (agentapi.Stopped, error) {
@@ -93,41 +89,6 @@ func (r *remote) stop(ctx, grace context.Context, keep []string) (agentapi.Stopp
 		return agentapi.Stopped{}, err
 	}
 	return r.client.Stop(ctx, r.job.Name(), agentapi.StopRequest{Keep: keep})
-}
-
-func rootIn(rep *report.Report) *report.Process {
-	if i := slices.IndexFunc(rep.Processes, func(p report.Process) bool { return p.ID == rep.Job.Root }); i >= 0 {
-		return &rep.Processes[i]
-	}
-	return nil
-}
-
-func lacksRootsEnd(rep *report.Report) bool {
-	root := rootIn(rep)
-	return root == nil || root.Exit == nil || root.Exit.Code == nil && root.Exit.Signal == nil
-}
-
-// addRoot completes a report that was closed before the command ended.
-func (r *remote) addRoot(rep *report.Report) {
-	if rep.Evidence.Complete {
-		rep.Evidence = report.Evidence{Reasons: []string{"the job was stopped on the agent while its command ran"}}
-	}
-	if r.root == nil {
-		return
-	}
-	if root := rootIn(rep); root != nil {
-		root.Exit, root.Now = r.root.Exit, nil
-	} else if len(rep.Processes) == 0 {
-		rep.Job.Root, rep.Totals.Processes, rep.Processes = r.root.ID, 1, []report.Process{*r.root}
-	}
-	rep.Job.Duration = max(rep.Job.Duration, report.MillisOf(time.Since(r.startedAt)))
-}
-
-func (r *remote) Survivors(ctx context.Context, keep []string) ([]agentapi.Survivor, error) {
-	if r.lost != nil {
-		return nil, r.lost
-	}
-	return r.client.Survivors(ctx, r.job.Name(), keep)
 }
 
 func (*remote) Close() error { return nil }

@@ -9,10 +9,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/job/relay"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 )
 
 // Run is a command to track, and what to do when it has ended.
@@ -26,7 +27,7 @@ type Run struct {
 	// Grace is how long the rest of the job may outlive the command.
 	Grace   time.Duration
 	Keep    []string
-	Cleanup Cleanup
+	Cleanup reap.Cleanup
 	// Publish gets the report, while signals still cannot end brood.
 	Publish func(*report.Report) error
 	Log     zerolog.Logger
@@ -40,9 +41,7 @@ type collector interface {
 	// Sync is called when the root has ended, before it is collected.
 	Sync(ctx context.Context) error
 	// Finish waits for the rest of the job until grace ends, and closes it.
-	Finish(ctx, grace context.Context, keep []string) (*report.Report, error)
-	// Survivors works after Finish.
-	Survivors(ctx context.Context, keep []string) ([]agentapi.Survivor, error)
+	Finish(ctx, grace context.Context, keep []string) (closed, error)
 	Close() error
 }
 
@@ -86,12 +85,12 @@ func (r Run) conclude(ctx context.Context, c collector, signals *relay.Relay, st
 	grace, cancel := context.WithTimeout(ctx, r.Grace)
 	defer cancel()
 	go signals.CancelOnStop(grace, cancel)
-	rep, err := c.Finish(ctx, grace, r.Keep)
+	job, err := c.Finish(ctx, grace, r.Keep)
 	if err != nil {
 		return fmt.Errorf("make the report: %w", err)
 	}
-	rep.Job.Status = &status
-	addSurroundings(rep)
-	r.Cleanup.Apply(ctx, rep, func(ctx context.Context) ([]agentapi.Survivor, error) { return c.Survivors(ctx, r.Keep) }, r.Log)
-	return r.Publish(rep)
+	build.SetStatus(job.report, status)
+	build.SetSurroundings(job.report, surroundings())
+	job.cleanUp(ctx, r.Cleanup)
+	return r.Publish(job.report)
 }

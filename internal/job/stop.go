@@ -13,7 +13,9 @@ import (
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/machine"
+	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 )
 
 // Stop is how to end a job on the agent.
@@ -21,21 +23,20 @@ type Stop struct {
 	Name    agentapi.Name
 	Grace   time.Duration
 	Keep    []string
-	Cleanup Cleanup
+	Cleanup reap.Cleanup
 	Log     zerolog.Logger
 }
 
 // Do closes the job, unless it is finished, and cleans up after it. A report
 // that comes with an error is valid, and should be written.
 func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, error) {
-	survivors := func(ctx context.Context) ([]agentapi.Survivor, error) { return client.Survivors(ctx, s.Name, s.Keep) }
 	// If this fails, the stop says why or has no use for it.
-	running, err := survivors(ctx)
+	before, err := client.Survivors(ctx, s.Name, s.Keep)
 	if errors.Is(err, agentapi.ErrSilent) {
 		return nil, err
 	}
 	stopped, err := client.Stop(ctx, s.Name, agentapi.StopRequest{
-		Grace: report.MillisOf(min(s.Grace, agentapi.MaxGrace)), Keep: s.Keep, Excuse: readersOfOurOutput(running),
+		Grace: report.MillisOf(min(s.Grace, agentapi.MaxGrace)), Keep: s.Keep, Excuse: readersOfOurOutput(before.Survivors),
 	})
 	if err != nil {
 		return nil, err
@@ -43,26 +44,30 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 	if stopped.NotStored != "" {
 		err = errors.New(stopped.NotStored + "; only this command's outputs have it")
 	}
-	r := stopped.Report
-	s.Name = stopped.Name // the ID is free now, and the next job's members are no leaks
-	if root := rootIn(r); root != nil && root.Exit != nil && onlyHeldItsStart(r) {
+	// The ID is free now, and the next job's members are no leaks, hence the exact name.
+	r, job := stopped.Report, closedOnAgent(stopped.Report, client, stopped.Name, s.Keep)
+	if root := r.Index().Process(r.Job.Root); root.Exit != nil && onlyHeldItsStart(r) {
 		s.Log.Warn().Msgf("nothing began in the job before it ended with its root, %s; if that was a hook, give `job start` a --pid that lasts", root.Label())
 	}
 
 	// A job that was finished already was judged without these names.
+	build.WarnOfUnmatched(r, before.UnmatchedKeep)
 	if len(s.Keep) > 0 && r.Totals.Leaked > 0 {
-		now, keepErr := survivors(ctx)
+		now, keepErr := job.survivors(ctx)
 		if keepErr != nil {
 			return r, errors.Join(err, fmt.Errorf("apply --keep, without which nothing is cleaned up: %w", keepErr))
 		}
-		applyKeep(r, now)
+		build.ApplyKeep(r, now)
 	}
-	// In another boot, its PIDs and start times would name other processes.
 	if r.Host.BootID == machine.Describe().BootID {
-		s.Cleanup.Apply(ctx, r, survivors, s.Log)
+		job.cleanUp(ctx, s.Cleanup)
+	} else if s.Cleanup.Wanted() {
+		build.AddCleanup(r, reap.JobResult{Blocked: errOtherBoot})
 	}
 	return r, err
 }
+
+var errOtherBoot = errors.New("it ran before the last boot, so its PIDs name other processes now")
 
 // onlyHeldItsStart reports whether a job had no members but those that it began
 // with, which besides the root is the command that started it.
@@ -94,30 +99,4 @@ func readersOfOurOutput(survivors []agentapi.Survivor) (pids []int) {
 		delete(readers, outputs[0])
 	}
 	return pids
-}
-
-// applyKeep makes the kept survivors no leaks.
-func applyKeep(r *report.Report, survivors []agentapi.Survivor) {
-	kept := map[string]bool{}
-	for _, s := range survivors {
-		kept[s.ID] = s.Kept
-	}
-	for i := range r.Processes {
-		p := &r.Processes[i]
-		if !p.Leaked || !kept[p.ID] {
-			continue
-		}
-		p.Leaked, p.Kept = false, true
-		r.Totals.Leaked--
-		if m := slices.IndexFunc(r.Marks, func(m report.Mark) bool { return m.Name == p.Mark }); m >= 0 {
-			r.Marks[m].Leaked = max(r.Marks[m].Leaked-1, 0)
-		}
-	}
-	for i := range r.Leaks {
-		l, before := &r.Leaks[i], len(r.Leaks[i].Members)
-		if l.Members = slices.DeleteFunc(l.Members, func(id string) bool { return kept[id] }); len(l.Members) < before {
-			l.RSSBytes, l.PrivateBytes = nil, nil
-		}
-	}
-	r.Leaks = slices.DeleteFunc(r.Leaks, func(l report.Leak) bool { return len(l.Members) == 0 })
 }

@@ -5,16 +5,17 @@ import (
 
 	"github.com/brood/brood/internal/machine"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/procfs"
 )
 
-// addSurroundings adds what a job shares with brood's own process, and a
-// collector elsewhere cannot know.
-func addSurroundings(r *report.Report) {
-	r.Job.CI = currentCI()
+// surroundings returns those of brood's own process, which its command shares.
+func surroundings() build.Surroundings {
+	s := build.Surroundings{CI: currentCI()}
 	if self, err := procfs.Default().Self(); err == nil {
-		r.Host.MemoryLimitBytes = machine.MemoryLimit(self)
+		s.MemoryLimit = machine.MemoryLimit(self)
 	}
+	return s
 }
 
 // currentCI reads the few variables of brood's own that name a CI job.

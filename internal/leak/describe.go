@@ -7,157 +7,161 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
-	chromium "github.com/brood/brood/internal/browser"
-	procdir "github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/findings"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/program"
 	"github.com/brood/brood/procfs"
 )
 
-// inquiry gathers the evidence about one tree.
-type inquiry struct {
-	*table
+// treeReader gathers the facts about one tree.
+type treeReader struct {
+	*host
 	root    *process
-	members []place
+	members []*member
 	// heads are the members whose flags the tree is judged by: its browsers, or
 	// the root of what remains of one.
-	heads    []*process
-	profiles map[*process]Profile
-	evidence evidence
+	heads    []*member
+	profiles map[*process]findings.Profile
+	facts    facts
 }
 
-// describe returns false if the root has ended meanwhile.
-func (t *table) describe(ctx context.Context, b *brood, judge bool) (Tree, bool) {
-	q := &inquiry{table: t, root: b.root, members: b.places(), profiles: map[*process]Profile{}}
-	q.evidence.faults = slices.Clone(t.faults)
-	for _, err := range b.faults {
-		q.doubt(err)
-	}
-	for _, at := range q.members {
-		if at.isBrowser() || at.depth == 0 && isRemnant(at.process) {
-			q.heads = append(q.heads, at.process)
+// describe returns nil if the root has ended meanwhile.
+func (h *host) describe(ctx context.Context, g *group, judge bool) *findings.Tree {
+	r := &treeReader{host: h, root: g.root, members: g.members(), profiles: map[*process]findings.Profile{}}
+	r.facts.faults = slices.Clone(h.faults)
+	r.doubt(g.doubt)
+	for _, m := range r.members {
+		if m.role == browser.Browser || m.depth == 0 && isRemnant(m.process) {
+			r.heads = append(r.heads, m)
 		}
 	}
-	q.classify()
-	q.applyKeep()
+	r.classify()
+	r.applyKeep()
 
-	tree := Tree{
-		RootPID: b.root.PID, RootStartTicks: b.root.StartTicks, Name: b.root.name(),
-		Desktop: q.evidence.desktop != "", Orphaned: t.isOrphan(b.root),
-		AgeSeconds: max(0, t.uptime-fromTicks(b.root.StartTicks)).Seconds(),
+	tree := &findings.Tree{
+		RootPID: g.root.PID, RootStartTicks: g.root.StartTicks, Name: g.root.name(), AgeSeconds: h.ageOf(g.root).Seconds(),
+		Desktop: r.facts.desktop != notDesktop, Orphaned: g.root.isOrphan(), Owner: r.owner(),
 	}
-	q.addMembers(&tree)
+	if g.root.origin != nil {
+		tree.Jobs = g.root.origin.Jobs
+	}
+	r.addMembers(tree)
 	if len(tree.Members) == 0 || tree.Members[0].ID != tree.Root() {
-		return Tree{}, false
+		return nil
 	}
-	q.addOwner(&tree)
-	for _, head := range q.heads {
-		if profile, ok := q.profiles[head]; ok {
+	for _, head := range r.heads {
+		if profile, ok := r.profiles[head.process]; ok {
 			tree.Profiles = append(tree.Profiles, profile)
 			if tree.Profile == nil && profile.Path != "" {
-				tree.Profile, tree.Harness = &profile.Path, chromium.Harness(profile.Path)
+				tree.Profile, tree.Harness = &profile.Path, browser.Harness(profile.Path)
 			}
 		}
 	}
 	if judge {
-		q.findClients()
-		q.findActivity()
-		q.findManager()
-		q.evidence.footprint, q.evidence.rootFootprint = tree.FootprintBytes, tree.Members[0].FootprintBytes
-		q.evidence.pressure = t.readPressure(ctx)
-		tree.Judgement = t.opts.judge(q.evidence)
+		r.findClients()
+		r.findActivity()
+		r.findManager()
+		r.facts.footprint, r.facts.rootFootprint = tree.FootprintBytes, tree.Members[0].FootprintBytes
+		r.facts.pressure = h.readPressure(ctx)
+		tree.Judgement = h.opts.judge(r.facts)
+		h.opts.explain(tree.Judgement, r.facts)
 	}
-	return tree, true
+	return tree
 }
 
-// doubt notes evidence that could not be read. A member that has ended needs none.
-func (q *inquiry) doubt(err error) {
-	if err == nil || procdir.IsGone(err) {
+var errNeedsRoot = errors.New("its processes or files are closed to this user; run brood as root")
+
+// doubt notes a fact that could not be read. A member that has ended needs none.
+func (r *treeReader) doubt(err error) {
+	if err == nil || proc.IsGone(err) {
 		return
 	}
-	fault := err.Error()
 	// One refusal brings many, all with one cure.
 	if errors.Is(err, fs.ErrPermission) && os.Geteuid() != 0 {
-		fault = "its processes or files are closed to this user; run brood as root"
+		err = errNeedsRoot
 	}
-	if !slices.Contains(q.evidence.faults, fault) {
-		q.evidence.faults = append(q.evidence.faults, fault)
-	}
+	r.facts.faults = append(r.facts.faults, err)
 }
 
-func (q *inquiry) addMembers(tree *Tree) {
+func (r *treeReader) addMembers(tree *findings.Tree) {
 	tree.FootprintBytes, tree.RSSBytes, tree.PrivateBytes = new(uint64), new(uint64), new(uint64)
-	for _, at := range q.members {
-		member := at.member()
+	for _, m := range r.members {
+		entry := m.entry()
 		// Read anew, and last, this confirms that all earlier reads were of this process.
-		status, err := read(at.process, procdir.Dir.Status)
+		status, err := proc.Read(m.ID(), proc.Dir.Status)
 		if err == nil && (status.RSSBytes == nil || status.SwapBytes == nil) {
-			err = at.explainNoMemory()
+			err = m.explainNoMemory()
 		}
-		if procdir.IsGone(err) {
+		if proc.IsGone(err) {
 			continue
 		}
-		q.doubt(err)
-		q.doubt(at.program().commandErr)
+		r.doubt(err)
+		r.doubt(m.image().commandErr)
 		if err == nil {
-			member.RSSBytes, member.PrivateBytes = status.RSSBytes, status.PrivateBytes
-			member.FootprintBytes = q.sum(status.RSSBytes, status.SwapBytes)
-			if at.depth == 0 {
+			entry.RSSBytes, entry.PrivateBytes = status.RSSBytes, status.PrivateBytes
+			entry.FootprintBytes = r.sum(status.RSSBytes, status.SwapBytes)
+			if m.depth == 0 {
 				tree.UID = &status.UID
 			}
 		}
-		tree.Members = append(tree.Members, member)
-		if !at.kept {
+		tree.Members = append(tree.Members, entry)
+		if !m.kept {
 			tree.Processes++
-			tree.FootprintBytes = q.sum(tree.FootprintBytes, member.FootprintBytes)
-			tree.RSSBytes = q.sum(tree.RSSBytes, member.RSSBytes)
-			tree.PrivateBytes = q.sum(tree.PrivateBytes, member.PrivateBytes)
+			tree.FootprintBytes = r.sum(tree.FootprintBytes, entry.FootprintBytes)
+			tree.RSSBytes = r.sum(tree.RSSBytes, entry.RSSBytes)
+			tree.PrivateBytes = r.sum(tree.PrivateBytes, entry.PrivateBytes)
 		}
 	}
 }
 
 // explainNoMemory tells a process on its way out from a status that lacks figures.
 func (p *process) explainNoMemory() error {
-	if _, err := read(p, procdir.Dir.Executable); procdir.IsGone(err) {
+	if _, err := proc.Read(p.ID(), proc.Dir.Executable); proc.IsGone(err) {
 		return procfs.ErrGone
 	}
 	return fmt.Errorf("process %d: status has no VmRSS or no VmSwap", p.PID)
 }
 
-func (q *inquiry) sum(a, b *uint64) *uint64 {
-	total := Sum(a, b)
+func (r *treeReader) sum(a, b *uint64) *uint64 {
+	total := findings.Sum(a, b)
 	if total == nil && a != nil && b != nil {
-		q.doubt(errors.New("the tree's memory overflows 64 bits"))
+		r.doubt(errors.New("the tree's memory overflows 64 bits"))
 	}
 	return total
 }
 
-func (at place) member() Member {
-	m := Member{ID: at.id(), PPID: at.PPID, Depth: at.depth, Name: at.programName(), Script: at.script(), Kept: at.kept}
-	if role := at.fullRole(); role != chromium.NoRole {
-		m.Role = new(role.String())
+func (m *member) entry() findings.Member {
+	image := m.image()
+	entry := findings.Member{
+		ID: m.ID(), PPID: m.PPID, Depth: m.depth, Name: m.programName(), Executable: image.Executable, Script: image.Script, Kept: m.kept,
 	}
-	if at.program().exeErr == nil {
-		m.Executable = at.program().executable
+	if m.role != browser.NoRole {
+		entry.Role = new(m.role.String())
 	}
-	if at.isBrowser() || at.isTyped() {
+	if m.role == browser.Browser || m.role != browser.NoRole && m.isTyped() {
 		// In a rewritten title a URL may cling to the profile, which is shown apart.
-		m.Flags = slices.DeleteFunc(at.program().command.PublicFlags(), func(flag string) bool {
-			return strings.HasPrefix(flag, "--user-data-dir")
-		})
+		entry.Flags = image.Flags.WithProfile("")
 	}
-	return m
+	return entry
 }
 
-func (q *inquiry) addOwner(tree *Tree) {
-	if q.root.origin != nil {
-		tree.Jobs = q.root.origin.Jobs
+// owner returns who started the root: as the agent saw it, or else its parent.
+func (r *treeReader) owner() *agentapi.Creator {
+	var owner agentapi.Creator
+	switch creator, parent := r.root.creator(), r.root.parent; {
+	case creator != nil:
+		owner = *creator
+	case parent != nil && !r.root.isOrphan():
+		owner = agentapi.Creator{ID: parent.ID(), Name: parent.programName()}
+	default:
+		return nil
 	}
-	tree.Owner = q.root.creator()
-	if parent := q.root.parent; tree.Owner == nil && parent != nil && !tree.Orphaned {
-		tree.Owner = &Creator{ID: parent.id(), Name: parent.programName()}
-		if script := parent.script(); script != "" {
-			tree.Owner.Name += " " + script
-		}
+	if live := r.find(owner.ID); live != nil && owner.Script == "" {
+		owner.Script = live.image().Script
 	}
+	owner.Name = (&program.Names{Name: owner.Name, Script: owner.Script}).Label()
+	return &owner
 }

@@ -1,36 +1,49 @@
 package leak
 
 import (
-	"fmt"
+	"path"
 	"slices"
 
-	chromium "github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/browser"
 )
 
-// applyKeep exempts the tree if --keep names its root or another of its
-// launchers, and marks the other members that it names, with their descendants.
-func (q *inquiry) applyKeep() {
+// exemption says that --keep names a tree's root or another of its launchers.
+type exemption struct {
+	name    string
+	process *process
+}
+
+// applyKeep exempts the tree, or marks the other members that --keep names,
+// with their descendants.
+func (r *treeReader) applyKeep() {
 	// Whoever keeps "chromium" means their own browser, not one that a test left.
-	names := slices.DeleteFunc(slices.Clone(q.opts.Keep), func(name string) bool {
-		return q.evidence.desktop == "" && slices.ContainsFunc(q.members, func(at place) bool { return at.hasBrowserName(name) })
+	names := slices.DeleteFunc(slices.Clone(r.opts.Keep), func(name string) bool {
+		return r.facts.desktop == notDesktop && slices.ContainsFunc(r.members, func(m *member) bool { return m.hasBrowserName(name) })
 	})
-	for i := range q.members {
-		at := &q.members[i]
-		named := slices.IndexFunc(names, at.isNamed)
+	for _, m := range r.members {
+		named := slices.IndexFunc(names, m.isNamed)
 		switch {
-		case named >= 0 && (at.depth == 0 || !at.inBrowser && q.launches(at.process)):
-			q.evidence.exempt = fmt.Sprintf("--keep names %s (%d)", names[named], at.PID)
+		case named >= 0 && (m.depth == 0 || !m.inBrowser && m.launches()):
+			r.facts.exempt = &exemption{names[named], m.process}
 			// The tree is still weighed whole, with the children of the same name.
-			names = slices.DeleteFunc(names, at.isNamed)
-		case at.depth > 0:
-			at.kept = named >= 0 || q.members[at.above].kept
+			names = slices.DeleteFunc(names, m.isNamed)
+		case m.depth > 0:
+			m.kept = named >= 0 || m.above.kept
 		}
 	}
 }
 
-// browserScripts are the names of the wrappers that start browsers of other names.
-var browserScripts = []string{"chrome", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge"}
+// isNamed also knows the start scripts that only the agent has seen.
+func (p *process) isNamed(keep string) bool {
+	names := p.image().Names
+	if p.origin != nil {
+		for _, script := range p.origin.StartScripts {
+			names.AddStartScript(script)
+		}
+	}
+	return names.Matches(keep)
+}
 
-func (at place) hasBrowserName(name string) bool {
-	return (at.fullRole() == chromium.Browser || at.isTyped()) && (at.isNamed(name) || slices.Contains(browserScripts, name))
+func (m *member) hasBrowserName(keep string) bool {
+	return (m.role == browser.Browser || m.isTyped()) && (m.image().Matches(keep) || browser.IsCommonName(path.Base(keep)))
 }

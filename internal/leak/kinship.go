@@ -4,7 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	chromium "github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/lineage"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/socket"
 )
 
 // containerInits run one command, and collect the orphans below it.
@@ -24,34 +28,91 @@ func (p *process) isReaper() bool {
 	return is
 }
 
-// isOrphan reports whether p, as the root of a tree, has lost its owner.
-func (t *table) isOrphan(p *process) bool {
+func (p *process) isNamespaceInit() bool {
+	if p.PID == 1 {
+		return true
+	}
+	status, _ := p.readStatus() // A member whose status cannot be read blocks its tree.
+	return len(status.NSPIDs) > 0 && status.NSPIDs[len(status.NSPIDs)-1] == 1
+}
+
+// creator is nil unless the agent saw p being created.
+func (p *process) creator() *agentapi.Creator {
+	if p.origin == nil || p.origin.Adopted {
+		return nil
+	}
+	return p.origin.Creator
+}
+
+// knownBrowser returns the browser that lineage gives p, even if that has ended.
+func (p *process) knownBrowser() *proc.ID {
+	if p.origin == nil {
+		return nil
+	}
+	return p.origin.Browser
+}
+
+// reparented reports whether lineage shows that the parent did not start p.
+func (p *process) reparented() bool {
+	creator := p.creator()
+	return creator != nil && (p.parent == nil || p.parent.ID() != creator.ID)
+}
+
+// isOrphan reports whether p, as the root of a tree, has lost its owner. That
+// its job has closed does not count: a kept daemon may still want its browser.
+func (p *process) isOrphan() bool {
 	if creator := p.creator(); creator != nil {
-		return creator.Ended || slices.ContainsFunc(p.origin.Jobs, func(job Job) bool { return !job.Open })
+		return creator.Ended
 	}
 	return p.PID == 1 || p.PPID == 1 || p.parent != nil && p.parent.isReaper()
 }
 
-// isBrowser reports whether p has no --type, and started a child that only a
-// browser starts.
+// claims reports whether p's own name and flags suggest a role.
+func (p *process) claims(role browser.Role) bool { return p.image().claim.Role == role }
+
+// isTyped reports whether p claims to be one of the children that only a browser has.
+func (p *process) isTyped() bool { return p.image().claim.IsTyped() }
+
+// isProvenStray reports whether p is surely part of a browser, with none in sight.
+func (p *process) isProvenStray() bool { return p.image().claim.Proven || p.knownBrowser() != nil }
+
 func (p *process) isBrowser() bool {
 	is, _ := p.browser.get(func() (bool, error) {
-		if p.origin != nil && p.origin.Role == chromium.Browser.String() {
-			return true, nil
-		}
-		return slices.ContainsFunc(p.children, p.isProvenBy) && p.role() == chromium.NoRole && !p.program().command.Has("type"), nil
+		return p.origin != nil && browser.ParseRole(p.origin.Role) == browser.Browser || slices.ContainsFunc(p.children, p.isProvenBy), nil
 	})
 	return is
 }
 
 func (p *process) isProvenBy(child *process) bool {
-	if child.reparented() || !child.role().ProvesBrowser() {
+	if child.reparented() || !child.isTyped() {
 		return false
 	}
 	// A reaper inherits such children from every browser that dies, and so does
 	// brood while it polls a job.
-	inherits := p.isReaper() || p.Name == "brood"
-	return !inherits || p.program().executable == child.program().executable
+	facts := browser.Child{Program: &child.image().Program, Role: child.image().claim.Role, MayBeOrphan: p.isReaper() || p.Name == "brood"}
+	return browser.IsBrowser(&p.image().Program, facts) || slices.ContainsFunc(child.children, func(grandchild *process) bool {
+		facts.Forked = grandchild.image().claim.Role
+		return browser.IsBrowser(&p.image().Program, facts)
+	})
+}
+
+// isDriver reports whether p is named like a driver, and has a browser below it
+// or listens on a port. If its sockets cannot be read, it counts as one: its
+// tree is then listed, and blocked as unreadable.
+func (p *process) isDriver() bool {
+	is, _ := p.driver.get(func() (bool, error) {
+		if !p.claims(browser.Driver) {
+			return false, nil
+		}
+		for below := range lineage.Subtree(p, childrenOf) {
+			if below.isBrowser() {
+				return true, nil
+			}
+		}
+		listens, err := proc.Read(p.ID(), socket.Listens)
+		return listens || err != nil, nil
+	})
+	return is
 }
 
 // wrapped returns the only child of a shell, or nil.
@@ -59,7 +120,7 @@ func (p *process) wrapped() *process {
 	var only *process
 	for _, child := range p.children {
 		// A shell that is an init also inherits its browser's crashpad handlers.
-		if p.isReaper() && child.role() == chromium.Crashpad {
+		if p.isReaper() && child.claims(browser.Crashpad) {
 			continue
 		}
 		if only != nil {
@@ -67,37 +128,19 @@ func (p *process) wrapped() *process {
 		}
 		only = child
 	}
-	if only == nil || only.reparented() || !p.isShell() {
+	if only == nil || only.reparented() || !p.image().IsShell() {
 		return nil
 	}
 	return only
 }
 
 // launches reports whether p is a browser, a driver, or a shell around one.
-func (t *table) launches(p *process) bool {
-	for left := len(t.all); p != nil && left > 0; left-- {
-		if p.role() == chromium.Driver || p.isBrowser() {
-			return true
-		}
-		p = p.wrapped()
-	}
-	return false
+func (p *process) launches() bool {
+	isLauncher := func(p *process) bool { return p.isDriver() || p.isBrowser() }
+	return isLauncher(p) || slices.ContainsFunc(slices.Collect(lineage.Ancestors(p, (*process).wrapped)), isLauncher)
 }
 
 // isTop reports whether p launches a browser and has no launcher above it.
-func (t *table) isTop(p *process) bool {
-	return t.launches(p) && (p.parent == nil || p.parent.role() != chromium.Driver && p.parent.wrapped() != p)
-}
-
-// allBrowsers reads the command line of every process, so it is a last resort.
-func (t *table) allBrowsers() []*process {
-	if t.browsers == nil {
-		t.browsers = []*process{}
-		for _, p := range t.all {
-			if p.isBrowser() {
-				t.browsers = append(t.browsers, p)
-			}
-		}
-	}
-	return t.browsers
+func (p *process) isTop() bool {
+	return p.launches() && (p.parent == nil || !p.parent.isDriver() && p.parent.wrapped() != p)
 }

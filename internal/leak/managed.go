@@ -2,96 +2,114 @@ package leak
 
 import (
 	"cmp"
-	"fmt"
-	"path"
 	"slices"
 	"time"
 
-	chromium "github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/procfs"
 )
 
 // findActivity reads age, terminal and CPU. A driver or a shell only waits for
 // its browsers, so theirs count beside the root's.
-func (q *inquiry) findActivity() {
-	e := &q.evidence
-	e.age = q.uptime
-	for _, p := range append([]*process{q.root}, q.heads...) {
-		e.age = max(0, min(e.age, q.uptime-fromTicks(p.StartTicks)))
-		e.running = e.running || p.State == 'R'
-		e.cpu = max(e.cpu, fromTicks(p.CPUTicks))
+func (r *treeReader) findActivity() {
+	f := &r.facts
+	f.age = r.uptime
+	for _, m := range append(r.members[:1:1], r.heads...) {
+		f.age = min(f.age, r.ageOf(m.process))
+		f.running = f.running || m.State == 'R'
+		f.cpu = max(f.cpu, proc.FromTicks(m.CPUTicks))
 	}
-	for _, at := range q.members {
-		if at.TTY != 0 && !at.kept {
-			e.terminal = fmt.Sprintf("%s (%d) has a controlling terminal, so a person may have started it", at.name(), at.PID)
-			break
-		}
+	if i := slices.IndexFunc(r.members, func(m *member) bool { return m.TTY != 0 && !m.kept }); i >= 0 {
+		f.onTerminal = r.members[i].process
 	}
 }
 
-// findManager looks for something other than an owner that answers for the tree.
-func (q *inquiry) findManager() {
-	q.evidence.managed = cmp.Or(q.openJob(), q.heldInit(), q.heldSelf(), q.containerCommand(), q.mainOfService())
+func (h *host) ageOf(p *process) time.Duration { return max(0, h.uptime-proc.FromTicks(p.StartTicks)) }
+
+// manager is something other than an owner that answers for a tree, or that
+// would end with it. Of its other fields, the one that the kind needs is set.
+type manager struct {
+	kind    managerKind
+	job     agentapi.Membership
+	process *process
+	service string
 }
 
-func (q *inquiry) openJob() string {
-	for _, at := range q.members {
-		if at.origin == nil {
+type managerKind uint8
+
+const (
+	openJob managerKind = iota
+	holdsInit
+	holdsBrood
+	containerCommand
+	serviceMain
+)
+
+func (r *treeReader) findManager() {
+	r.facts.manager = cmp.Or(r.findOpenJob(), r.findInit(), r.findBrood(), r.findContainer(), r.findService())
+}
+
+func (r *treeReader) findOpenJob() *manager {
+	for _, m := range r.members {
+		if m.origin == nil {
 			continue
 		}
-		for _, job := range at.origin.Jobs {
+		for _, job := range m.origin.Jobs {
 			if job.Open {
-				return fmt.Sprintf("is in the open job %q of user %d", job.ID, job.UID)
+				return &manager{kind: openJob, job: job}
 			}
 		}
 	}
-	return ""
+	return nil
 }
 
-func (q *inquiry) heldInit() string {
-	for _, at := range q.members {
+func (r *treeReader) findInit() *manager {
+	for _, m := range r.members {
 		// Chromium's sandbox gives zygotes and renderers namespaces of their own.
-		if at.PID == 1 || !at.isTyped() && at.isNamespaceInit() {
-			return fmt.Sprintf("%s (%d) is the init of a PID namespace, which would end with it", at.name(), at.PID)
+		if m.PID == 1 || !m.isTyped() && m.isNamespaceInit() {
+			return &manager{kind: holdsInit, process: m.process}
 		}
 	}
-	return ""
+	return nil
 }
 
-func (q *inquiry) heldSelf() string {
-	pid, _ := q.opts.FS.Self() // without a PID here, brood is in no tree
-	if self := q.byPID[pid]; self != nil && self.brood == q.root.brood {
-		return "brood itself runs in this tree"
+func (r *treeReader) findBrood() *manager {
+	pid, _ := procfs.Default().Self() // Without a PID here, brood is in no tree.
+	if self := r.byPID(pid); self != nil && self.group == r.root.group {
+		return &manager{kind: holdsBrood}
 	}
-	return ""
+	return nil
 }
 
-// containerCommand knows the command of an init such as tini, which hangs from
-// it like an orphan. It is the first child, started at once.
-func (q *inquiry) containerCommand() string {
-	init := q.root.parent
+// findContainer knows the command of an init such as tini, which hangs from it
+// like an orphan. It is the first child, started at once.
+func (r *treeReader) findContainer() *manager {
+	init := r.root.parent
 	if init == nil || !slices.Contains(containerInits, init.Name) || !init.isNamespaceInit() ||
-		slices.MinFunc(init.children, byStart) != q.root || fromTicks(q.root.StartTicks-init.StartTicks) > time.Second {
-		return ""
+		slices.MinFunc(init.children, byAge) != r.root || proc.FromTicks(r.root.StartTicks-init.StartTicks) > time.Second {
+		return nil
 	}
-	return fmt.Sprintf("is the command of the container init %s (%d), which would end with it", init.Name, init.PID)
+	return &manager{kind: containerCommand, process: init}
 }
 
-// mainOfService takes the root for the main process of its systemd service,
-// unless that has an older process which is neither Chromium's nor a driver.
+// findService takes the root for the main process of its systemd service,
+// unless that has an older process which is neither a browser's nor a driver.
 // Such a one, like a CI runner, is what the service is for.
-func (q *inquiry) mainOfService() string {
-	service, err := q.root.readService()
-	q.doubt(err)
+func (r *treeReader) findService() *manager {
+	service, err := r.root.readService()
+	r.doubt(err)
 	if service == "" {
-		return ""
+		return nil
 	}
-	for _, p := range q.all {
-		if byStart(p, q.root) >= 0 || p.brood != nil {
+	for _, p := range r.all {
+		if byAge(p, r.root) >= 0 || p.group != nil {
 			continue
 		}
-		if theirs, _ := p.readService(); theirs == service && p.role() == chromium.NoRole && !p.isBrowser() {
-			return ""
+		if theirs, _ := p.readService(); theirs == service && p.claims(browser.NoRole) && !p.isBrowser() {
+			return nil
 		}
 	}
-	return fmt.Sprintf("is the main process of %s; stop it with systemctl", path.Base(service))
+	return &manager{kind: serviceMain, service: service}
 }

@@ -4,41 +4,42 @@ import (
 	"fmt"
 	"slices"
 
-	chromium "github.com/brood/brood/internal/browser"
-	procdir "github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/socket"
 )
 
 // askPipe notes a client at the browser's DevTools pipe.
-func (q *inquiry) askPipe(browser *process) {
-	peer, err := read(browser, func(dir procdir.Dir) (socket.Peer, error) { return socket.PeerOf(dir, chromium.CommandFD) })
+func (r *treeReader) askPipe(server *process) {
+	peer, err := server.readPeer(browser.CommandFD)
 	if err != nil {
-		q.doubt(fmt.Errorf("ask the DevTools pipe: %w", err))
+		r.doubt(fmt.Errorf("ask the DevTools pipe: %w", err))
 		return
 	}
 	if !peer.Open {
 		return
 	}
-	for _, p := range q.all {
-		if peer.Target != "" && !q.isWeighed(p) && p.holds(peer.Target) {
-			q.evidence.client = fmt.Sprintf("%s (%d) is attached to the DevTools pipe", p.name(), p.PID)
+	for _, p := range r.all {
+		if peer.Target != "" && !r.wouldEnd(p) && p.holds(peer.Target) {
+			r.facts.client = &client{pipeHolder: p}
 			return
 		}
 	}
 	// Somebody holds it. Unless that is provably the tree itself, it is a client.
-	if !slices.ContainsFunc(q.members, func(at place) bool { return !at.kept && at.writesTo(peer) }) {
-		q.evidence.client = "a client is attached to the DevTools pipe"
+	if !slices.ContainsFunc(r.members, func(m *member) bool { return !m.kept && m.writesTo(peer) }) {
+		r.facts.client = &client{}
 	}
 }
 
-func (q *inquiry) isWeighed(p *process) bool {
-	return p.brood == q.root.brood && !slices.ContainsFunc(q.members, func(at place) bool { return at.process == p && at.kept })
+// wouldEnd reports whether p is a member that is not kept.
+func (r *treeReader) wouldEnd(p *process) bool {
+	return p.group == r.root.group && !slices.ContainsFunc(r.members, func(m *member) bool { return m.process == p && m.kept })
 }
 
 // writesTo reports whether p holds the client's end of a channel.
 func (p *process) writesTo(peer socket.Peer) bool {
 	if peer.Target == "" {
-		return peer.Creator == p.PID && p.role() == chromium.Driver
+		return peer.Creator == p.PID && p.isDriver()
 	}
 	descriptors, _ := p.readDescriptors() // an end that we miss counts as a client's
 	for fd, target := range descriptors {
@@ -46,7 +47,7 @@ func (p *process) writesTo(peer socket.Peer) bool {
 			continue
 		}
 		// Both ends of a pipe have the same name.
-		if writable, _ := read(p, func(dir procdir.Dir) (bool, error) { return dir.Writable(fd) }); writable {
+		if writable, _ := proc.Read(p.ID(), func(dir proc.Dir) (bool, error) { return dir.Writable(fd) }); writable {
 			return true
 		}
 	}

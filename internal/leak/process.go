@@ -1,34 +1,41 @@
 package leak
 
 import (
-	"bytes"
 	"cmp"
-	"path"
+	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
-	chromium "github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/model"
-	procdir "github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/socket"
 	"github.com/brood/brood/procfs"
 )
 
-// process is a row of the table. What goes beyond stat is read once, on demand.
+// process is a row of the table, with what has been learned of it. What goes
+// beyond stat is read once, on demand.
 type process struct {
-	procfs.Stat
-	fs       procfs.FS
+	*proc.Process
 	parent   *process
 	children []*process
-	origin   *Origin
-	// brood is the tree that has claimed it.
-	brood *brood
+	// origin is nil unless the agent knows the process.
+	origin *agentapi.Origin
+	// group is the tree that it has been put into.
+	group *group
 
-	loaded          *program
-	status          once[procfs.Status]
-	descriptors     once[map[int]string]
-	service         once[string]
-	browser, reaper once[bool]
+	loaded                  *image
+	status                  once[procfs.Status]
+	descriptors             once[map[int]string]
+	service                 once[string]
+	browser, driver, reaper once[bool]
 }
+
+func parentOf(p *process) *process     { return p.parent }
+func childrenOf(p *process) []*process { return p.children }
+func byAge(a, b *process) int          { return a.ID().Compare(b.ID()) }
 
 type once[T any] struct {
 	done  bool
@@ -44,143 +51,70 @@ func (o *once[T]) get(compute func() (T, error)) (T, error) {
 	return o.value, o.err
 }
 
-// read hands f the directory of p, and of no later process with its PID.
-func read[T any](p *process, f func(procdir.Dir) (T, error)) (value T, err error) {
-	dir, err := p.fs.Open(p.id().Member())
-	if err != nil {
-		return value, err
-	}
-	defer dir.Close()
-	return f(procdir.Dir{Process: dir})
-}
-
-func (p *process) id() ID { return ID{p.PID, p.StartTicks} }
-
 func (p *process) readStatus() (procfs.Status, error) {
-	return p.status.get(func() (procfs.Status, error) { return read(p, procdir.Dir.Status) })
+	return p.status.get(func() (procfs.Status, error) { return proc.Read(p.ID(), proc.Dir.Status) })
 }
 
 func (p *process) readDescriptors() (map[int]string, error) {
-	return p.descriptors.get(func() (map[int]string, error) { return read(p, procdir.Dir.Descriptors) })
+	return p.descriptors.get(func() (map[int]string, error) { return proc.Read(p.ID(), proc.Dir.Descriptors) })
 }
 
 func (p *process) readService() (string, error) {
-	return p.service.get(func() (string, error) { return read(p, procdir.Dir.Service) })
+	return p.service.get(func() (string, error) { return proc.Read(p.ID(), proc.Dir.Service) })
 }
 
 func (p *process) readLink(name string) (string, error) {
-	return read(p, func(dir procdir.Dir) (string, error) { return dir.Link(name) })
+	return proc.Read(p.ID(), func(dir proc.Dir) (string, error) { return dir.Link(name) })
 }
 
-// holds reports whether one of p's descriptors has the target.
+func (p *process) readPeer(fd int) (socket.Peer, error) {
+	return proc.Read(p.ID(), func(dir proc.Dir) (socket.Peer, error) { return socket.PeerOf(dir, fd) })
+}
+
+// holds reports whether one of p's descriptors is known to have the target.
 func (p *process) holds(target string) bool {
-	descriptors, _ := p.readDescriptors() // callers that need certainty ask for the error
-	for _, held := range descriptors {
-		if held == target {
-			return true
-		}
-	}
-	return false
+	descriptors, _ := p.readDescriptors()
+	return slices.Contains(slices.Collect(maps.Values(descriptors)), target)
 }
 
-// creator is nil unless the agent saw p being created.
-func (p *process) creator() *Creator {
-	if p.origin == nil || p.origin.Adopted {
-		return nil
-	}
-	return p.origin.Creator
-}
-
-// reparented reports whether lineage shows that the parent did not start p.
-func (p *process) reparented() bool {
-	creator := p.creator()
-	return creator != nil && (p.parent == nil || p.parent.id() != creator.ID)
-}
-
-func (p *process) isNamespaceInit() bool {
-	if p.PID == 1 {
-		return true
-	}
-	status, _ := p.readStatus() // a member's unreadable status blocks its tree
-	return len(status.NSPIDs) > 0 && status.NSPIDs[len(status.NSPIDs)-1] == 1
-}
-
-// program is what a process runs.
-type program struct {
-	raw     []byte
-	command chromium.Command
-	// executable is argv[0] if exeErr is set.
-	executable         string
-	role               chromium.Role
+// image is what a process runs.
+type image struct {
+	program.Invocation
+	// raw is the command line as the kernel holds it.
+	raw                []byte
+	claim              browser.Claim
 	commandErr, exeErr error
 }
 
-// program does not confirm the start time, which would double its cost. That
-// is done for each member of a tree afterwards.
-func (p *process) program() *program {
-	if p.loaded != nil {
-		return p.loaded
+// image does not confirm the start time, which would double its cost. That is
+// done for each member of a tree afterwards.
+func (p *process) image() *image {
+	if p.loaded == nil {
+		i := new(image)
+		read, err := proc.ReadPID(p.PID, func(dir proc.Dir) (read event.Image, _ error) {
+			read, i.commandErr, i.exeErr = dir.Image(p.Name)
+			return read, nil
+		})
+		if err != nil {
+			read, i.commandErr, i.exeErr = event.Image{Name: p.Name, Retitled: true}, err, err
+		}
+		i.Invocation, i.raw = program.Parse(read), read.Args
+		p.loaded, i.claim = i, browser.ClaimOf(&i.Invocation)
 	}
-	prog := new(program)
-	p.loaded = prog
-	dir, err := p.fs.Open(procfs.Member{PID: p.PID})
-	if err != nil {
-		prog.commandErr, prog.exeErr = err, err
-		return prog
-	}
-	defer dir.Close()
-	prog.raw, prog.commandErr = dir.Cmdline()
-	prog.command = chromium.ParseCommand(prog.raw)
-	if prog.executable, prog.exeErr = dir.Executable(); prog.exeErr != nil && len(prog.command) > 0 {
-		// A rewritten title may have anything after the first space.
-		prog.executable, _, _ = strings.Cut(prog.command[0], " ")
-	}
-	prog.role = chromium.RoleOf(prog.executable, prog.command)
-	return prog
+	return p.loaded
 }
 
-func (p *process) role() chromium.Role { return p.program().role }
+func (p *process) command() program.Command { return p.image().Command }
 
-// helperTypes are Chromium's other values of --type. Any value would not do,
-// since programs such as systemctl have the flag too.
-var helperTypes = []string{"broker", "sandbox-ipc", "ppapi", "ppapi-broker", "nacl-loader", "nacl-loader-nonsfi"}
-
-// isTyped reports whether p is one of the children that only a browser has.
-func (p *process) isTyped() bool {
-	return p.role().ProvesBrowser() || slices.Contains(helperTypes, p.program().command.Type())
-}
-
+// programName is the base name of the executable, where that can be read.
 func (p *process) programName() string {
-	if prog := p.program(); prog.exeErr == nil {
-		return path.Base(prog.executable)
+	if i := p.image(); i.exeErr != nil {
+		return i.Name
 	}
-	return p.Name
+	return p.image().File()
 }
 
 // name is what people know the process by.
-func (p *process) name() string { return cmp.Or(p.script(), p.programName()) }
+func (p *process) name() string { return cmp.Or(p.image().Script, p.programName()) }
 
-var shells = []string{"sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "csh", "tcsh", "fish"}
-
-func (p *process) isShell() bool {
-	name := p.programName()
-	if command := p.program().command; name == "busybox" && len(command) > 0 {
-		name = strings.TrimPrefix(path.Base(command[0]), "-")
-	}
-	return slices.Contains(shells, name)
-}
-
-// script returns the base name of what an interpreter runs.
-func (p *process) script() string {
-	return model.ScriptOf(p.Name, p.program().executable, chromium.SplitArgs(bytes.TrimRight(p.program().raw, "\x00")))
-}
-
-// isNamed reports whether a name given to --keep means p.
-func (p *process) isNamed(name string) bool {
-	return name != "" && (name == p.Name || name == p.programName() || name == p.script() || name == p.program().executable)
-}
-
-func sortedSet[T cmp.Ordered](values []T) []T {
-	slices.Sort(values)
-	return slices.Compact(values)
-}
+func (p *process) String() string { return fmt.Sprintf("%s (%d)", p.name(), p.PID) }

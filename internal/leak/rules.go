@@ -1,12 +1,11 @@
 package leak
 
 import (
-	"fmt"
-	"strings"
+	"cmp"
 	"time"
 
+	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/pressure"
-	"github.com/brood/brood/internal/text"
 )
 
 // MinAge protects a browser that its harness detached on purpose and has yet to
@@ -28,116 +27,69 @@ type Rules struct {
 	// MinRootFootprint, both in bytes.
 	MinFootprint, MinRootFootprint *uint64
 	Pressure                       pressure.Threshold
-	// Keep holds names of programs, of scripts, or paths of executables.
+	// Keep holds the names given to --keep.
 	Keep []string
 }
 
-// evidence is all that a judgement rests on. A string is a finding in words,
-// and empty if there is none.
-type evidence struct {
-	subject string // what the tree is, such as "a headless browser"
-	desktop string
-	use
+// facts is all that the judgement of a tree rests on. Nil is none.
+type facts struct {
+	// testHead is the first browser, or remnant of one, that is surely for tests.
+	testHead  *member
+	hasDriver bool
+	desktop   desktopSign
+
+	client *client
+	// recentPort is a driver's port that had a client in the last minute, or 0.
+	recentPort uint16
+	// noEndpoint is set if a browser has no port or pipe at which a client would show.
+	noEndpoint bool
+	running    bool
+	cpu        time.Duration
 
 	age                      time.Duration
 	footprint, rootFootprint *uint64
 	pressure                 pressure.Reading
-	terminal                 string
-	running                  bool
-	cpu                      time.Duration
-	managed                  string
-	exempt                   string
-	faults                   []string
+	onTerminal               *process
+	manager                  *manager
+	exempt                   *exemption
+	faults                   []error
 }
 
-// use is what a tree's endpoints tell.
-type use struct {
-	client       string
-	recentClient string
-	// mute is set if some of the tree has no endpoint at which a client would show.
-	mute bool
-}
-
-func (r Rules) judge(e evidence) *Judgement {
-	j := &Judgement{BlockedBy: []Blocker{}, Why: map[Blocker]string{}}
+// judge decides by the facts alone. The sentences are added afterwards.
+func (r Rules) judge(f facts) *findings.Judgement {
+	j := &findings.Judgement{Verdict: findings.Leaked, BlockedBy: []findings.Blocker{}}
 	switch {
-	case e.desktop != "":
-		j.Verdict, j.Reason = Desktop, e.desktop
-	case e.client != "":
-		j.Verdict, j.Reason = InUse, e.client
-	case len(e.faults) > 0:
-		j.Verdict, j.Reason = Leaked, e.subject+", with no client as far as could be read"
-	default:
-		j.Verdict, j.Reason = Leaked, e.subject+" that nobody drives"
+	case f.desktop != notDesktop:
+		j.Verdict = findings.Desktop
+	case f.client != nil:
+		j.Verdict = findings.InUse
 	}
 	for _, rule := range []struct {
-		blocker Blocker
-		why     string
+		blocker findings.Blocker
+		applies bool
 	}{
-		{Age, tooYoung(e.age)},
-		{Weight, r.tooLight(e.footprint, e.rootFootprint)},
-		{Pressure, r.tooCalm(e.pressure)},
-		{Terminal, e.terminal},
-		{Busy, e.busy()},
-		{Managed, e.managed},
-		{Exempt, e.exempt},
-		{Unreadable, summarize(e.faults)},
+		{findings.Age, f.age < MinAge},
+		{findings.Weight, r.isTooLight(f)},
+		{findings.Pressure, !r.Pressure.Permits(f.pressure.Level)},
+		{findings.Terminal, f.onTerminal != nil},
+		{findings.Busy, f.recentPort != 0 || f.noEndpoint && (f.running || f.cpu > busyCPU)},
+		{findings.Managed, f.manager != nil},
+		{findings.Exempt, f.exempt != nil},
+		{findings.Unreadable, len(f.faults) > 0},
 	} {
-		if rule.why != "" {
+		if rule.applies {
 			j.BlockedBy = append(j.BlockedBy, rule.blocker)
-			j.Why[rule.blocker] = rule.why
 		}
 	}
 	return j
 }
 
-func tooYoung(age time.Duration) string {
-	if age >= MinAge {
-		return ""
-	}
-	return fmt.Sprintf("has run for %s, and may have been detached on purpose; old enough in %s",
-		text.Duration(age), text.Duration(MinAge-age))
+// isTooLight leaves an unknown weight to the blocker Unreadable.
+func (r Rules) isTooLight(f facts) bool {
+	return f.footprint != nil && *f.footprint < r.minFootprint() &&
+		f.rootFootprint != nil && *f.rootFootprint < *cmp.Or(r.MinRootFootprint, new(uint64(DefaultMinRootFootprint)))
 }
 
-// tooLight leaves an unknown weight to the blocker Unreadable.
-func (r Rules) tooLight(tree, root *uint64) string {
-	minTree, minRoot := valueOr(r.MinFootprint, DefaultMinFootprint), valueOr(r.MinRootFootprint, DefaultMinRootFootprint)
-	if tree == nil || root == nil || *tree >= minTree || *root >= minRoot {
-		return ""
-	}
-	return fmt.Sprintf("holds %s, under the %s of --min-footprint", text.Bytes(*tree), text.Bytes(minTree))
-}
-
-func (r Rules) tooCalm(now pressure.Reading) string {
-	if r.Pressure.Permits(now.Level) {
-		return ""
-	}
-	return fmt.Sprintf("memory pressure is %s, and must reach %s; --pressure any lifts this", now.Level, r.Pressure)
-}
-
-func (e evidence) busy() string {
-	switch {
-	case e.recentClient != "":
-		return e.recentClient
-	case e.mute && e.running:
-		return "is running now, and has no DevTools endpoint to tell for whom"
-	case e.mute && e.cpu > busyCPU:
-		return fmt.Sprintf("has used %s of CPU, and has no DevTools endpoint to tell for whom", text.Duration(e.cpu))
-	}
-	return ""
-}
-
-func summarize(faults []string) string {
-	const shown = 2
-	if len(faults) > shown {
-		return fmt.Sprintf("%s; and %d more", strings.Join(faults[:shown], "; "), len(faults)-shown)
-	}
-	return strings.Join(faults, "; ")
-}
-
-func valueOr[T any](value *T, fallback T) T {
-	if value == nil {
-		return fallback
-	}
-	return *value
+func (r Rules) minFootprint() uint64 {
+	return *cmp.Or(r.MinFootprint, new(uint64(DefaultMinFootprint)))
 }

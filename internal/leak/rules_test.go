@@ -1,51 +1,57 @@
 package leak
 
 import (
+	"errors"
 	"fmt"
-	"math"
 	"net/netip"
 	"testing"
 	"time"
 
 	"github.com/brood/brood/internal/pressure"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/socket"
 )
 
 func TestJudge(t *testing.T) {
 	size := func(n uint64) *uint64 { return &n }
+	some := &process{Process: &proc.Process{}, loaded: &image{}}
 	for name, c := range map[string]struct {
-		change func(*evidence, *Rules)
+		change func(*facts, *Rules)
 		want   string
 	}{
-		"at every limit":      {func(*evidence, *Rules) {}, "leaked []"},
-		"client":              {func(e *evidence, _ *Rules) { e.client = "x" }, "in_use []"},
-		"desktop with client": {func(e *evidence, _ *Rules) { e.desktop, e.client = "x", "x" }, "desktop []"},
-		"young":               {func(e *evidence, _ *Rules) { e.age-- }, "leaked [age]"},
-		"light":               {func(e *evidence, _ *Rules) { *e.footprint-- }, "leaked [weight]"},
-		"light by flag":       {func(_ *evidence, r *Rules) { r.MinFootprint = size(1 << 40) }, "leaked [weight]"},
-		"heavy root":          {func(e *evidence, r *Rules) { r.MinFootprint, e.rootFootprint = size(1<<40), size(2<<30) }, "leaked []"},
-		"heavy root by flag":  {func(_ *evidence, r *Rules) { r.MinFootprint, r.MinRootFootprint = size(1<<40), size(1) }, "leaked []"},
-		"not critical":        {func(_ *evidence, r *Rules) { r.Pressure = pressure.AtCritical }, "leaked [pressure]"},
-		"unknown pressure":    {func(e *evidence, _ *Rules) { e.pressure = pressure.Reading{} }, "leaked [pressure]"},
-		"any pressure":        {func(e *evidence, r *Rules) { e.pressure, r.Pressure = pressure.Reading{}, pressure.Any }, "leaked []"},
-		"undriven, spinning":  {func(e *evidence, _ *Rules) { e.running, e.cpu = true, time.Hour }, "leaked []"},
-		"mute":                {func(e *evidence, _ *Rules) { e.mute = true }, "leaked []"},
-		"mute, running":       {func(e *evidence, _ *Rules) { e.mute, e.running = true, true }, "leaked [busy]"},
-		"mute, much CPU":      {func(e *evidence, _ *Rules) { e.mute, e.cpu = true, e.cpu+1 }, "leaked [busy]"},
-		"everything": {func(e *evidence, _ *Rules) {
-			*e = evidence{use: use{recentClient: "x"}, footprint: size(0), rootFootprint: size(0), terminal: "x", managed: "x", exempt: "x", faults: []string{"x"}}
+		"at every limit":        {func(*facts, *Rules) {}, "leaked []"},
+		"client":                {func(e *facts, _ *Rules) { e.client = &client{} }, "in_use []"},
+		"desktop with client":   {func(e *facts, _ *Rules) { e.desktop, e.client = headed, &client{} }, "desktop []"},
+		"young":                 {func(e *facts, _ *Rules) { e.age-- }, "leaked [age]"},
+		"light":                 {func(e *facts, _ *Rules) { *e.footprint-- }, "leaked [weight]"},
+		"light by flag":         {func(_ *facts, r *Rules) { r.MinFootprint = size(1 << 40) }, "leaked [weight]"},
+		"heavy root":            {func(e *facts, r *Rules) { r.MinFootprint, e.rootFootprint = size(1<<40), size(2<<30) }, "leaked []"},
+		"heavy root by flag":    {func(_ *facts, r *Rules) { r.MinFootprint, r.MinRootFootprint = size(1<<40), size(1) }, "leaked []"},
+		"not critical":          {func(_ *facts, r *Rules) { r.Pressure = pressure.AtCritical }, "leaked [pressure]"},
+		"unknown pressure":      {func(e *facts, _ *Rules) { e.pressure = pressure.Reading{} }, "leaked [pressure]"},
+		"any pressure":          {func(e *facts, r *Rules) { e.pressure, r.Pressure = pressure.Reading{}, pressure.Any }, "leaked []"},
+		"undriven, spinning":    {func(e *facts, _ *Rules) { e.running, e.cpu = true, time.Hour }, "leaked []"},
+		"no endpoint":           {func(e *facts, _ *Rules) { e.noEndpoint = true }, "leaked []"},
+		"no endpoint, running":  {func(e *facts, _ *Rules) { e.noEndpoint, e.running = true, true }, "leaked [busy]"},
+		"no endpoint, much CPU": {func(e *facts, _ *Rules) { e.noEndpoint, e.cpu = true, e.cpu+1 }, "leaked [busy]"},
+		"everything": {func(e *facts, _ *Rules) {
+			*e = facts{
+				recentPort: 1, footprint: size(0), rootFootprint: size(0), onTerminal: some, manager: &manager{},
+				exempt: &exemption{"x", some}, faults: []error{errors.New("x")},
+			}
 		}, "leaked [age weight pressure terminal busy managed exempt unreadable]"},
 	} {
-		e := evidence{age: 300 * time.Second, cpu: time.Minute, footprint: size(256 << 20), rootFootprint: size(1), pressure: pressure.Reading{Level: pressure.Warn}}
+		e := facts{age: 300 * time.Second, cpu: time.Minute, footprint: size(256 << 20), rootFootprint: size(1), pressure: pressure.Reading{Level: pressure.Warn}}
 		var rules Rules
 		c.change(&e, &rules)
-		if j := rules.judge(e); fmt.Sprint(j.Verdict, " ", j.BlockedBy) != c.want || j.Reason == "" || len(j.Why) != len(j.BlockedBy) {
+		j := rules.judge(e)
+		if rules.explain(j, e); fmt.Sprint(j.Verdict, " ", j.BlockedBy) != c.want || j.Reason == "" || len(j.Why) != len(j.BlockedBy) {
 			t.Errorf("%s: got %+v, want %s", name, j, c.want)
 		}
 	}
 }
 
-func TestVisitors(t *testing.T) {
+func TestFindConnections(t *testing.T) {
 	const server, client, own = "127.0.0.1:9222", "127.0.0.1:40000", 7
 	end := func(local, remote string, state socket.State, inode uint64) socket.TCP {
 		return socket.TCP{Local: netip.MustParseAddrPort(local), Remote: netip.MustParseAddrPort(remote), State: state, Inode: inode}
@@ -64,30 +70,9 @@ func TestVisitors(t *testing.T) {
 		"the server closed":     {[]socket.TCP{end(server, client, socket.TimeWait, 0)}, false, true},
 		"the client closed":     {[]socket.TCP{end(client, server, socket.TimeWait, 0)}, false, true},
 	} {
-		v := visitors(c.sockets, []netip.AddrPort{netip.MustParseAddrPort(server)}, func(inode uint64) bool { return inode == own })
-		if (v.attached != nil) != c.attached || (v.recentPort != 0) != c.recent {
-			t.Errorf("%s: got %+v", name, v)
+		attached, recentPort := findConnections(c.sockets, []netip.AddrPort{netip.MustParseAddrPort(server)}, map[uint64]bool{own: true})
+		if (attached != nil) != c.attached || (recentPort != 0) != c.recent {
+			t.Errorf("%s: got %+v and the recent port %d", name, attached, recentPort)
 		}
 	}
-}
-
-func TestSum(t *testing.T) {
-	most, one := new(uint64(math.MaxUint64)), new(uint64(1))
-	if Sum(most, one) != nil || Sum(nil, one) != nil || Sum(one, nil) != nil || *Sum(one, one) != 2 {
-		t.Error("want a sum that is right or unknown")
-	}
-}
-
-func FuzzParseUptime(f *testing.F) {
-	if got := parseUptime("350735.47 234388.90\n"); got != 350735470*time.Millisecond {
-		f.Fatalf("got %v", got)
-	}
-	for _, seed := range []string{"350735.47 234388.90\n", "-1 0", "1h1 0", "99999999999999999999 0", ""} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, content string) {
-		if got := parseUptime(content); got < 0 {
-			t.Errorf("got %v", got)
-		}
-	})
 }

@@ -1,8 +1,3 @@
-// Package leak finds browser trees on a host, and decides which are leaked and
-// what forbids ending them. It only reads.
-//
-// Trees are built from a table of every process's stat. All else is read on
-// demand, and what cannot be read blocks the tree that it concerns.
 package leak
 
 import (
@@ -14,96 +9,94 @@ import (
 	"slices"
 	"time"
 
-	chromium "github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/pressure"
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/findings"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/procfs"
 )
+
+// LineageFunc fetches the agent's lineage as it is now. It returns nil and no
+// error if there is no agent, and a process that the lineage lacks is judged as
+// without one. An error blocks every tree, since any might be in an open job.
+type LineageFunc func(context.Context) (*agentapi.Lineage, error)
 
 // Options says where to look and how to judge. The zero value looks at the
 // whole host, with the default rules and without the agent.
 type Options struct {
 	Rules
-	FS procfs.FS
 	// Lineage may be nil.
 	Lineage LineageFunc
 	// Under, unless 0, selects the trees whose root is that process or descends from it.
 	Under int
-	// Only, unless nil, hides every other process.
-	Only []ID
 	// Uptime replaces the clock that ages are measured by, for tests.
 	Uptime func() time.Duration
 }
 
 // Scan judges every orphaned tree.
-func Scan(ctx context.Context, opts Options) (Findings, error) {
-	t, err := readTable(ctx, opts)
+func Scan(ctx context.Context, opts Options) (findings.Scan, error) {
+	h, err := readHost(ctx, opts)
 	if err != nil {
-		return Findings{}, err
+		return findings.Scan{}, err
 	}
-	return t.findings(ctx, t.isOrphan, true)
+	return h.list(ctx, h.groups((*process).isOrphan), true)
 }
 
 // Rescan judges one tree anew. It returns nil if root is no longer the root of
 // an orphaned tree.
-func Rescan(ctx context.Context, opts Options, root ID) (*Tree, error) {
-	t, err := readTable(ctx, opts)
+func Rescan(ctx context.Context, opts Options, root proc.ID) (*findings.Tree, error) {
+	h, err := readHost(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	for _, b := range t.broods(t.isOrphan) {
-		if b.root.id() == root {
-			if tree, ok := t.describe(ctx, b, true); ok {
-				return &tree, nil
-			}
+	for _, g := range h.groups((*process).isOrphan) {
+		if g.root.ID() == root {
+			return h.describe(ctx, g, true), nil
 		}
 	}
 	return nil, nil
 }
 
 // Browsers lists every tree, orphaned or not, and judges none.
-func Browsers(ctx context.Context, opts Options) (Findings, error) {
-	t, err := readTable(ctx, opts)
+func Browsers(ctx context.Context, opts Options) (findings.Scan, error) {
+	h, err := readHost(ctx, opts)
 	if err != nil {
-		return Findings{}, err
+		return findings.Scan{}, err
 	}
-	return t.findings(ctx, func(*process) bool { return true }, false)
+	return h.list(ctx, h.groups(anyProcess), false)
 }
 
-func (t *table) findings(ctx context.Context, eligible func(*process) bool, judge bool) (Findings, error) {
-	under := t.byPID[t.opts.Under]
-	if t.opts.Under != 0 && under == nil {
-		return Findings{}, fmt.Errorf("look under process %d: %w", t.opts.Under, procfs.ErrGone)
+func anyProcess(*process) bool { return true }
+
+func (h *host) list(ctx context.Context, groups []*group, judge bool) (findings.Scan, error) {
+	under := h.byPID(h.opts.Under)
+	if h.opts.Under != 0 && under == nil {
+		return findings.Scan{}, fmt.Errorf("look under process %d: %w", h.opts.Under, procfs.ErrGone)
 	}
-	found := Findings{Trees: []Tree{}}
-	for _, b := range t.broods(eligible) {
+	found := findings.Scan{Trees: []findings.Tree{}}
+	for _, g := range groups {
 		if err := ctx.Err(); err != nil {
-			return Findings{}, err
+			return findings.Scan{}, err
 		}
-		if under != nil && !t.comesFrom(b.root, under) {
+		if under != nil && !h.comesFrom(g.root, under) {
 			continue
 		}
-		if tree, ok := t.describe(ctx, b, judge); ok {
-			found.Trees = append(found.Trees, tree)
+		if tree := h.describe(ctx, g, judge); tree != nil {
+			found.Trees = append(found.Trees, *tree)
 		}
 	}
-	slices.SortFunc(found.Trees, func(a, b Tree) int {
-		return cmp.Or(cmp.Compare(valueOr(b.FootprintBytes, 0), valueOr(a.FootprintBytes, 0)), cmp.Compare(a.RootPID, b.RootPID))
+	slices.SortFunc(found.Trees, func(a, b findings.Tree) int {
+		return cmp.Or(report.HeavierFirst(a.FootprintBytes, b.FootprintBytes), cmp.Compare(a.RootPID, b.RootPID))
 	})
-	found.Pressure, found.Warnings = t.pressure, t.warnings()
+	found.Pressure, found.Warnings = h.pressure, h.warnings()
 	return found, nil
-}
-
-func (t *table) readPressure(ctx context.Context) pressure.Reading {
-	if t.pressure == nil {
-		t.pressure = new(pressure.Read(ctx, t.opts.FS.Root()))
-	}
-	return *t.pressure
 }
 
 // TempRoots returns the directories under which profiles are temporary, by
 // brood's own environment: each as it is named, and without links.
 func TempRoots() []string {
-	roots := chromium.TempRoots(os.Getenv)
+	roots := browser.TempRoots(os.Getenv)
 	for _, root := range slices.Clone(roots) {
 		resolved, err := filepath.EvalSymlinks(root)
 		if err == nil && resolved != "/" && !slices.Contains(roots, resolved) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/program"
 )
 
 // admit makes a process live, in all that its creator is in.
@@ -11,8 +12,8 @@ func (m *Model) admit(id event.ID, creator *process) *process {
 	if stale := m.live[id.PID]; stale != nil {
 		m.Exit(event.Exit{Process: stale.id})
 	}
-	p := &process{id: id, run: m.spareRuns.take()}
-	p.run.since, p.run.untitled = id.Start, true
+	p := &process{id: id, run: m.freeRuns.take()}
+	p.run.since, p.run.inherited = id.Start, true
 	m.live[id.PID] = p
 	if creator == nil {
 		return p
@@ -47,7 +48,7 @@ func (m *Model) admitFound(e event.Found) *process {
 	p := m.admit(e.Process, parent)
 	p.adopted = e.Adopted
 	p.uncertain = e.Adopted || parent == nil || parent.id != e.Parent
-	p.program = m.intern(Program{UID: e.UID})
+	p.program = m.intern(program.Program{UID: e.UID})
 	return p
 }
 

@@ -6,12 +6,15 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/program"
 )
 
+// browserTree is a browser process with all that it started.
 type browserTree struct {
 	root *process
 	// program is the root's while it was this browser, and outer the browser around it.
-	program   *Program
+	program   *program.Program
 	outer     *browserTree
 	processes int
 	strays    int // crashpad handlers that joined without lineage
@@ -20,16 +23,31 @@ type browserTree struct {
 
 func (p *process) isBrowser() bool { return p.browser != nil && p.browser.root == p }
 
-// recogniseCreatorOf makes a browser of the process that started child, which
-// has just shown a --type.
-func (m *Model) recogniseCreatorOf(child *process) {
+// setClaim notes the role that a process claims, and whom that shows to be a browser.
+func (m *Model) setClaim(p *process, claim browser.Claim) {
+	// Outside a browser a claim needs proof, and only where the creator is unknown
+	// can that be anything but the browser itself.
+	claim.Proven = claim.Proven && p.uncertain
+	if p.claim = claim; claim.Role.ProvesBrowser() && p.parent != nil {
+		m.recogniseCreatorOf(p, browser.NoRole)
+		m.recogniseCreatorOf(p.parent, claim.Role)
+	}
+	p.updateRole()
+	if p.isStrayCrashpad() {
+		m.placeStrayCrashpads()
+	}
+}
+
+// recogniseCreatorOf makes a browser of the process that started child, if child
+// shows it to be one. forked is the role that a child of child's has claimed.
+func (m *Model) recogniseCreatorOf(child *process, forked browser.Role) {
 	root := child.parent
-	if root == nil || root.run == nil || root.isBrowser() || child.id.Start < root.run.since || root.program.hasType() {
+	if root == nil || root.run == nil || root.isBrowser() || child.id.Start < root.run.since ||
+		!browser.IsBrowser(root.program, browser.Child{Program: child.program, Role: child.claim.Role, Forked: forked, MayBeOrphan: child.uncertain}) {
 		return
 	}
-	// An orphan hangs from init, which is no browser for that.
-	if child.uncertain && !sameProgram(root.program, child.program) {
-		return
+	for ancestor := range root.ancestors() {
+		ancestor.proveDriver()
 	}
 	outer := root.browser
 	b := cmp.Or(root.run.wasBrowser, &browserTree{root: root})
@@ -84,15 +102,8 @@ func (p *process) retire() {
 }
 
 func (p *process) updateRole() {
-	switch {
-	case p.isBrowser():
+	if p.role = browser.RoleOf(p.claim, p.browser != nil); p.isBrowser() {
 		p.role = browser.Browser
-	case p.claimed != browser.NoRole && (p.browser != nil || p.uncertain || p.claimed == browser.Driver):
-		p.role = p.claimed
-	case p.browser != nil:
-		p.role = browser.Helper
-	default:
-		p.role = browser.NoRole
 	}
 	if p.run == nil || p.run.space == nil {
 		return
@@ -134,14 +145,25 @@ func (m *Model) claimCrashpad(member *process, pid int) {
 }
 
 func (p *process) isStrayCrashpad() bool {
-	return p.claimed == browser.Crashpad && p.uncertain && !p.adopted
+	return p.claim.Role == browser.Crashpad && p.uncertain && !p.adopted
 }
 
-func (p *Program) hasType() bool { return p.Flags.Has("type") }
+func (p *process) isUnprovenDriver() bool { return p.claim == browser.Claim{Role: browser.Driver} }
 
-func sameProgram(a, b *Program) bool {
-	if a.Executable == "" || b.Executable == "" {
-		return a.Name == b.Name
+func (p *process) proveDriver() {
+	if p.isUnprovenDriver() {
+		p.claim.Proven = true
+		p.updateRole()
 	}
-	return a.Executable == b.Executable
+}
+
+// UnprovenDrivers returns the live processes that are named like a driver, and
+// have not started a browser.
+func (m *Model) UnprovenDrivers() []event.ID { return idsOf(m.liveWhere((*process).isUnprovenDriver)) }
+
+// ProveDriver tells the model that one of those listens on a port.
+func (m *Model) ProveDriver(id event.ID) {
+	if p := m.find(id); p != nil {
+		p.proveDriver()
+	}
 }

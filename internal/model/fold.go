@@ -58,7 +58,7 @@ func (j *Job) foldTo(limit int) {
 	}
 	const indispensable = math.MaxUint64
 	weigh := func(p *process) uint64 {
-		if p == j.root || p.liveChildren > 0 { // which may be named as the owner of a leak
+		if p == j.root || p.liveChildren > 0 { // It may be named as the owner of a leak.
 			return indispensable
 		}
 		return p.weight()

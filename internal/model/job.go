@@ -44,6 +44,8 @@ type contents struct {
 	unfolded  int // how many the last folding left
 	keptBytes int
 	marks     marks
+	// finishedNames tells a mistyped --keep from one whose process has ended.
+	finishedNames nameSet
 	// adopted ran before the job began. They and the excused are never leaks.
 	adopted, excused map[*process]bool
 
@@ -135,6 +137,7 @@ func (j *Job) finish(p *process, lossy bool, at event.Time) {
 	j.cpu += p.exit.CPU
 	j.lastExit = at
 	j.finished = append(j.finished, p)
+	j.finishedNames.add(p.program)
 	p.listings++
 	if p.parent != nil {
 		p.parent.childWeight = max(p.parent.childWeight, p.weight())
@@ -178,7 +181,7 @@ func openJobs(jobs []*Job) iter.Seq[*Job] {
 	}
 }
 
-// daemonClients have a daemon start processes, which so are no descendants.
+// daemonClients ask a daemon to start processes, which are then not part of the job.
 var daemonClients = []string{"docker", "docker-compose", "podman-remote", "nerdctl", "ctr", "crictl", "buildctl", "systemd-run", "lxc", "incus"}
 
 func (j *Job) noteDaemonClient(executable, name string) {

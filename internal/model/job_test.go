@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/program"
 )
 
 func TestLeaksAreGroupedByTreeAndKeptByName(t *testing.T) {
@@ -20,7 +21,7 @@ func TestLeaksAreGroupedByTreeAndKeptByName(t *testing.T) {
 	database := w.spawn(starter, "/bin/postgres")
 	w.exit(starter)
 	renamed := w.fork(root)
-	w.Rename(renamed, "cache")
+	w.Rename(renamed, &program.Names{Name: "cache"})
 	w.exit(root)
 
 	s := w.close(job, "start-the-database.py", "cache")
@@ -157,7 +158,7 @@ func TestALongJobStaysBoundedAndKeepsWhatIsNotable(t *testing.T) {
 		cc := w.spawn(sh, "/bin/cc")
 		w.hold(cc, mib)
 		if i == rounds/2 {
-			heavy, heavyParent, crashed = cc, sh, w.spawn(sh, "/lib/chromium --type=renderer")
+			heavy, heavyParent, crashed = cc, sh, w.spawn(w.spawn(sh, "/lib/chromium"), "/lib/chromium --type=renderer")
 			w.hold(cc, 500*mib)
 			w.die(crashed, syscall.SIGSEGV)
 		}
@@ -165,7 +166,7 @@ func TestALongJobStaysBoundedAndKeepsWhatIsNotable(t *testing.T) {
 		w.exit(sh)
 	}
 	s := w.close(job)
-	expect(t, "the total", s.Total, 2*rounds+2)
+	expect(t, "the total", s.Total, 2*rounds+3)
 	expect(t, "the number listed", len(s.Processes), limit)
 	expect(t, "the number folded", s.Folded[0].Processes+s.Folded[1].Processes, s.Total-limit)
 	expect(t, "the heavy one's parent", processIn(t, s, heavy).Parent, heavyParent)

@@ -1,6 +1,7 @@
 // Package model turns events into identities, lineage, jobs and memory over time.
 //
-// It is a state machine with one owner, no I/O and no clock. A finished process
+// It is a state machine for one goroutine at a time, with no I/O and no clock.
+// A finished process
 // is kept only by a job that lists it or by a descendant's pointer, so
 // forgetting is left to the garbage collector.
 package model
@@ -10,6 +11,7 @@ import (
 
 	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/program"
 )
 
 // Model is the state. It implements event.Sink.
@@ -25,9 +27,9 @@ type Model struct {
 	lastClosed *Job
 	launches   map[int]*Job // by the thread that will create the root
 
-	spareRuns   spares[running]
-	spareSpaces spares[space]
-	programs    map[programKey]*Program
+	freeRuns   freeList[running]
+	freeSpaces freeList[space]
+	programs   map[programKey]*program.Program
 }
 
 // New returns a model that knows no process.
@@ -36,7 +38,7 @@ func New() *Model {
 		live:     map[int]*process{},
 		spaces:   map[uint64]*space{},
 		launches: map[int]*Job{},
-		programs: map[programKey]*Program{},
+		programs: map[programKey]*program.Program{},
 	}
 }
 
@@ -64,8 +66,8 @@ func (m *Model) Fork(e event.Fork) {
 		job.begin(p)
 		return
 	}
-	if creator != nil && creator.claimed == browser.Zygote && m.spaces[e.Space.ID] == nil {
-		p.claimed = browser.Zygote
+	if creator != nil && creator.claim.Role == browser.Zygote && m.spaces[e.Space.ID] == nil {
+		p.claim = creator.claim
 	}
 	p.updateRole()
 	m.moveTo(p, e.Space, creator)
@@ -83,8 +85,8 @@ func (m *Model) Found(e event.Found) {
 	}
 	// A known process in another space has had an exec that was lost.
 	isSame := p.run.space != nil && p.run.space.id == e.Space.ID
-	if e.Image != nil && (p.run.untitled || !isSame) {
-		m.describe(p, *e.Image, e.UID)
+	if e.Image != nil && (p.run.inherited || !isSame) {
+		m.replaceProgram(p, *e.Image, e.UID)
 	}
 	if isSame {
 		m.resize(p.run.space, e.Space)
@@ -107,7 +109,7 @@ func (m *Model) Exec(e event.Exec) {
 	if name, ok := markName(e.Image); ok {
 		m.mark(p, name)
 	} else {
-		m.describe(p, e.Image, e.UID)
+		m.replaceProgram(p, e.Image, e.UID)
 	}
 	m.moveTo(p, e.Space, nil)
 }
@@ -115,10 +117,8 @@ func (m *Model) Exec(e event.Exec) {
 // Title implements event.Sink.
 func (m *Model) Title(e event.Title) {
 	m.advance(e.At)
-	p := m.find(e.Process)
-	// Other programs put what they like in their titles.
-	if p != nil && browser.ParseCommand(e.Args).Type() != "" {
-		m.describe(p, event.Image{Name: p.program.Name, Executable: p.program.Executable, Args: e.Args, Retitled: true}, p.program.UID)
+	if p := m.find(e.Process); p != nil && browser.IsRoleTitle(e.Args) {
+		m.retitle(p, e.Args)
 	}
 }
 
@@ -161,7 +161,7 @@ func (m *Model) Exit(e event.Exit) {
 		m.OnExit(p.view(), run.jobs)
 	}
 	p.skipForgottenAncestors()
-	m.spareRuns.give(run)
+	m.freeRuns.give(run)
 }
 
 // Loss implements event.Sink.

@@ -7,6 +7,8 @@ import (
 
 	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/lineage"
+	"github.com/brood/brood/internal/program"
 )
 
 // process is kept small: a job holds 200,000 finished ones.
@@ -14,7 +16,7 @@ type process struct {
 	id      event.ID
 	parent  *process
 	browser *browserTree
-	program *Program
+	program *program.Program
 	// span and peakSpan are the innermost marks at its birth and at its private peak.
 	span, peakSpan *span
 	run            *running
@@ -26,7 +28,7 @@ type process struct {
 	liveChildren int32
 	listings     int16 // how many open jobs list it as finished
 	role         browser.Role
-	claimed      browser.Role // what its executable and flags alone show
+	claim        browser.Claim
 	measured     bool
 	adopted      bool // older than the tracker
 	uncertain    bool // its creator was not seen
@@ -44,10 +46,10 @@ type running struct {
 	// below is what its children get as their ancestry.
 	ancestry, below *ancestry
 	// since is the time of its last exec, or else of its birth.
-	since    event.Time
-	untitled bool // its program is still its creator's
-	// renamed is its name in /proc, if that was ever read.
-	renamed string
+	since     event.Time
+	inherited bool // its program is still its creator's
+	// names adds what /proc showed to those of its program, if that was ever read.
+	names *program.Names
 }
 
 // Exit is how a process ended.
@@ -91,23 +93,12 @@ func (p *process) crashed() bool {
 	return p.exit.OOMKilled || p.browser != nil && p.exit.Observed && browser.IsCrash(p.exit.Status.Signal())
 }
 
-// ancestors yields the parent, its parent, and so on.
-func (p *process) ancestors() iter.Seq[*process] {
-	return func(yield func(*process) bool) {
-		for a := p.parent; a != nil && yield(a); a = a.parent {
-		}
-	}
-}
+func creatorOf(p *process) *process { return p.parent }
+
+func (p *process) ancestors() iter.Seq[*process] { return lineage.Ancestors(p, creatorOf) }
 
 // branchBelow returns the child of root that p is or descends from, or nil.
-func (p *process) branchBelow(root *process) *process {
-	for branch := p; branch.parent != nil; branch = branch.parent {
-		if branch.parent == root {
-			return branch
-		}
-	}
-	return nil
-}
+func (p *process) branchBelow(root *process) *process { return lineage.Branch(p, root, creatorOf) }
 
 // liveTree returns root and its live descendants, oldest first.
 func (m *Model) liveTree(root *process) []*process {

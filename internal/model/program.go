@@ -3,110 +3,91 @@ package model
 import (
 	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/program"
 )
 
-// Program is what may be kept of a process's image. It never changes, and
-// processes share it.
-type Program struct {
-	Name, Executable string
-	// Script is the base name of what an interpreter runs.
-	Script string
-	// Flags are those that would be no secret if the program is Chromium.
-	Flags browser.Command
-	// Argv is kept only while a job of the process asks for it.
-	Argv      []string
-	Truncated bool
-	UID       uint32
-}
-
 type programKey struct {
-	name, executable, script string
-	uid                      uint32
+	names program.Names
+	uid   uint32
 }
 
 const maxInternedPrograms = 4096
 
 // intern lets the million runs of one compiler share a Program.
-func (m *Model) intern(program Program) *Program {
-	if program.Flags != nil || program.Argv != nil || program.Truncated {
-		return new(program)
+func (m *Model) intern(p program.Program) *program.Program {
+	if p.Flags != nil || p.Argv != nil || p.Truncated {
+		return new(p)
 	}
-	key := programKey{program.Name, program.Executable, program.Script, program.UID}
+	key := programKey{p.Names, p.UID}
 	known := m.programs[key]
 	if known == nil {
 		if len(m.programs) >= maxInternedPrograms {
 			clear(m.programs)
 		}
-		known = new(program)
+		known = new(p)
 		m.programs[key] = known
 	}
 	return known
 }
 
 // programOf returns what p, which may be nil, runs, but as the given user.
-func (m *Model) programOf(p *process, uid uint32) *Program {
+func (m *Model) programOf(p *process, uid uint32) *program.Program {
 	if p == nil {
-		return m.intern(Program{UID: uid})
+		return m.intern(program.Program{UID: uid})
 	}
 	if p.program.UID == uid {
 		return p.program
 	}
-	program := *p.program
-	program.UID = uid
-	return m.intern(program)
+	other := *p.program
+	other.UID = uid
+	return m.intern(other)
 }
 
-// describe gives a process its program, and draws what follows from that.
-func (m *Model) describe(p *process, image event.Image, uid uint32) {
-	parse := browser.SplitArgs
-	if image.Retitled {
-		parse = browser.ParseCommand
+// replaceProgram is for a process that runs a new program.
+func (m *Model) replaceProgram(p *process, image event.Image, uid uint32) {
+	invocation := program.Parse(image)
+	if !p.run.inherited {
+		invocation.Follow(&p.program.Names)
 	}
-	command := parse(image.Args)
-	program := Program{
-		Name: image.Name, Executable: image.Executable, UID: uid, Truncated: image.Truncated,
-		Script: ScriptOf(image.Name, image.Executable, command), Flags: command.PublicFlags(),
-	}
-	if image.Retitled && program.Flags != nil {
-		program.Flags = program.Flags.WithProfile(image.Profile)
+	invocation.UID, p.run.names = uid, nil
+	m.setProgram(p, &invocation, image)
+}
+
+// retitle is for a zygote's child, whose title changes its flags and not its names.
+func (m *Model) retitle(p *process, title []byte) {
+	image := event.Image{Args: title, Retitled: true}
+	invocation := program.Parse(image)
+	invocation.Names, invocation.UID = p.program.Names, p.program.UID
+	m.setProgram(p, &invocation, image)
+}
+
+// setProgram stores what may be kept of an invocation, and works out the roles
+// that follow from it.
+func (m *Model) setProgram(p *process, invocation *program.Invocation, image event.Image) {
+	stored := invocation.Program
+	if image.Retitled && stored.Flags != nil {
+		stored.Flags = stored.Flags.WithProfile(image.Profile)
 	}
 	for job := range openJobs(p.run.jobs) {
-		job.keepArguments(&program, command, len(image.Args))
-		job.noteDaemonClient(image.Executable, image.Name)
+		job.keepArguments(&stored, invocation.Command, len(image.Args))
+		job.noteDaemonClient(stored.Executable, stored.Name)
 	}
-	p.program = m.intern(program)
-	p.run.untitled, p.run.renamed = false, ""
-	p.claimed = browser.RoleOf(image.Executable, command)
-	if p.claimed.ProvesBrowser() {
-		m.recogniseCreatorOf(p)
-	}
-	p.updateRole()
-	if p.isStrayCrashpad() {
-		m.placeStrayCrashpads()
-	}
-	m.claimCrashpad(p, command.CrashpadPID())
+	p.program, p.run.inherited = m.intern(stored), false
+	m.setClaim(p, browser.ClaimOf(invocation))
+	m.claimCrashpad(p, browser.CrashpadPID(stored.Flags))
 }
 
 // maxKeptBytes bounds what one job's command lines can take of a shared agent.
 const maxKeptBytes = 64 << 20
 
 // keepArguments gives a program the long arguments that the job has room for.
-func (j *Job) keepArguments(program *Program, command []string, size int) {
-	profile, _ := program.Flags.Flag("user-data-dir")
+func (j *Job) keepArguments(p *program.Program, command []string, size int) {
 	if !j.FullArgv {
-		size = len(profile)
+		size = len(browser.Profile(p.Flags))
 	}
 	if j.keptBytes += size; size > 0 && j.keptBytes > maxKeptBytes {
-		program.Flags, program.Truncated = program.Flags.WithProfile(""), true
+		p.Flags, p.Truncated = p.Flags.WithProfile(""), true
 	} else if j.FullArgv {
-		program.Argv = command
-	}
-}
-
-// Rename notes the name that a live process has given itself. It serves only
-// to match --keep: a title can hold arguments, so it is never shown.
-func (m *Model) Rename(id event.ID, name string) {
-	if p := m.find(id); p != nil {
-		p.run.renamed = name
+		p.Argv = command
 	}
 }

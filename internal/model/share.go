@@ -61,7 +61,7 @@ func (s *share) setRole(role browser.Role) {
 
 func (s *share) resize(usage event.Usage) {
 	if usage.Private < s.usage.Private {
-		s.bequeathAbove(usage.Private)
+		s.handOverAbove(usage.Private)
 	}
 	s.set(usage, min(s.inherited, usage.Private))
 }
@@ -79,8 +79,8 @@ func (s *share) release() {
 	s.space.shares = slices.DeleteFunc(s.space.shares, func(other *share) bool { return other == s })
 }
 
-// bequeathAbove hands on the pages above a level that heirs still hold.
-func (s *share) bequeathAbove(level uint64) {
+// handOverAbove hands on the pages above a level that heirs still hold.
+func (s *share) handOverAbove(level uint64) {
 	var chief *share
 	for _, heir := range s.heirs {
 		if heir.inherited > level && (chief == nil || heir.inherited >= chief.inherited) {

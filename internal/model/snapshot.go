@@ -3,7 +3,9 @@ package model
 import (
 	"cmp"
 	"slices"
+	"sort"
 
+	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 )
 
@@ -28,8 +30,9 @@ type Snapshot struct {
 	Folded    []Folded
 	Browsers  []Browser
 	Marks     []Mark
-	// Survivors is set when the job is closed.
-	Survivors []Survivor
+	// Survivors and UnmatchedKeep are set when the job is closed.
+	Survivors     []Survivor
+	UnmatchedKeep []string
 
 	// Lossy can be set before the Losses have been counted.
 	Lossy  bool
@@ -58,7 +61,7 @@ func (j *Job) Snapshot(at event.Time) Snapshot { return j.snapshot(at, nil) }
 func (j *Job) Close(at event.Time, keep []string) Snapshot {
 	survivors := j.Survivors(keep)
 	s := j.snapshot(at, survivors)
-	s.Open, s.Survivors = false, survivors
+	s.Open, s.Survivors, s.UnmatchedKeep = false, survivors, j.UnmatchedKeep(keep)
 	if j.Empty() {
 		s.Ended = j.lastExit
 	}
@@ -108,6 +111,11 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor) Snapshot {
 	return s
 }
 
+// Index returns the position of one of the snapshot's processes.
+func (s *Snapshot) Index(id event.ID) int {
+	return sort.Search(len(s.Processes), func(i int) bool { return s.Processes[i].ID.Compare(id) >= 0 })
+}
+
 // CoverMembers lifts the peaks of the job and its browsers to those of their
 // members. A sum moves in steps, but was never below what one process held.
 func (s *Snapshot) CoverMembers() {
@@ -140,8 +148,7 @@ func (l listing) browsers() []Browser {
 	for _, p := range l {
 		if b := p.browser; b != nil && !seen[b] && l.has(b.root) {
 			seen[b] = true
-			profile, _ := b.program.Flags.Flag("user-data-dir")
-			views = append(views, Browser{b.root.id, b.processes, b.ledger.highest(), profile})
+			views = append(views, Browser{b.root.id, b.processes, b.ledger.highest(), browser.Profile(b.program.Flags)})
 		}
 	}
 	return views

@@ -67,7 +67,7 @@ func (m *Model) moveTo(p *process, to event.Space, forkedFrom *process) {
 }
 
 func (m *Model) newSpace(from event.Space, forkedFrom *process) *space {
-	s := m.spareSpaces.take()
+	s := m.freeSpaces.take()
 	s.id, s.now, s.peak = from.ID, from.Now, from.Peak
 	s.processes, s.shares = s.firstProcess[:0], s.firstShare[:0]
 	if forkedFrom != nil && forkedFrom.run != nil && forkedFrom.run.space != nil {
@@ -92,7 +92,7 @@ func (m *Model) moveOut(p *process) {
 	s.processes = slices.DeleteFunc(s.processes, func(other *process) bool { return other == p })
 	if len(s.processes) == 0 {
 		m.endSpace(s)
-		m.spareSpaces.give(s)
+		m.freeSpaces.give(s)
 	}
 }
 

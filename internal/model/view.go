@@ -1,15 +1,19 @@
 package model
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/program"
 )
 
 // Process is a copy of what the model knows of a process.
 type Process struct {
 	// Parent and Browser are zero for none.
 	ID, Parent, Browser event.ID
-	Program             *Program
+	Program             *program.Program
 	// Mark is the innermost at its birth, and PeakMark at its private peak. They
 	// differ for a renderer that Chromium started ahead of need. Nil is none.
 	Mark, PeakMark *string
@@ -59,7 +63,7 @@ type Membership struct {
 	Open bool
 }
 
-// Memberships describes jobs in a way that outlasts the owner's turn.
+// Memberships copies what names the jobs, for use while the model moves on.
 func Memberships(jobs []*Job) []Membership {
 	var all []Membership
 	for _, job := range jobs {
@@ -85,10 +89,12 @@ func (m *Model) Live() []Live {
 }
 
 // LiveIDs is the identities alone.
-func (m *Model) LiveIDs() []event.ID {
-	ids := make([]event.ID, 0, len(m.live))
-	for _, p := range m.live {
-		ids = append(ids, p.id)
+func (m *Model) LiveIDs() []event.ID { return idsOf(slices.Collect(maps.Values(m.live))) }
+
+func idsOf(processes []*process) []event.ID {
+	ids := make([]event.ID, len(processes))
+	for i, p := range processes {
+		ids[i] = p.id
 	}
 	return ids
 }
@@ -103,10 +109,4 @@ func (m *Model) Lookup(pid int) (Process, bool) {
 }
 
 // LiveIDs returns the job's running members.
-func (j *Job) LiveIDs() []event.ID {
-	var ids []event.ID
-	for _, p := range j.model.liveWhere(j.has) {
-		ids = append(ids, p.id)
-	}
-	return ids
-}
+func (j *Job) LiveIDs() []event.ID { return idsOf(j.model.liveWhere(j.has)) }

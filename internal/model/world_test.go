@@ -2,6 +2,7 @@ package model
 
 import (
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
@@ -104,9 +105,9 @@ func processIn(t *testing.T, s Snapshot, id event.ID) Process {
 	return s.Processes[i]
 }
 
-func expect[T comparable](t *testing.T, what string, got, want T) {
+func expect[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if got != want {
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("%s is %v, want %v", what, got, want)
 	}
 }

@@ -1,8 +1,3 @@
-// Package proc reads the files of a process that package procfs leaves out:
-// descriptors, links, its cgroup, and files inside its root.
-//
-// Everything goes through the process's open directory, so it concerns one
-// process. Nothing blocks on a FIFO or reads without bound.
 package proc
 
 import (
@@ -16,15 +11,61 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/procfs"
 )
 
 // maxBytes has room for a TCP table of 400,000 sockets.
 const maxBytes = 64 << 20
 
-// Dir is an open /proc/PID. Its own errors match [procfs.ErrGone] once the
-// process has ended.
+// Dir is an open /proc/PID, with the files that package procfs leaves out. All
+// that is read through it concerns one process, and no read blocks on a FIFO or
+// is unbounded. Its errors match [procfs.ErrGone] once the process has ended.
 type Dir struct{ *procfs.Process }
+
+// Read calls f with the directory of this very process, and never with that of
+// a later one that has its PID.
+func Read[T any](id ID, f func(Dir) (T, error)) (T, error) { return open(id.Member(), f) }
+
+// With is [Read] for work that has no result.
+func With(id ID, f func(Dir) error) error {
+	_, err := Read(id, func(dir Dir) (struct{}, error) { return struct{}{}, f(dir) })
+	return err
+}
+
+// ReadPID is [Read] for whichever process has the PID now.
+func ReadPID[T any](pid int, f func(Dir) (T, error)) (T, error) {
+	return open(procfs.Member{PID: pid}, f)
+}
+
+func open[T any](member procfs.Member, f func(Dir) (T, error)) (value T, err error) {
+	process, err := procfs.Default().Open(member)
+	if err != nil {
+		return value, err
+	}
+	defer process.Close()
+	return f(Dir{process})
+}
+
+// Inspect returns the stat and the status of one process.
+func Inspect(member procfs.Member) (stat procfs.Stat, status procfs.Status, err error) {
+	status, err = open(member, func(dir Dir) (procfs.Status, error) {
+		if stat, err = dir.Stat(); err != nil {
+			return procfs.Status{}, err
+		}
+		return dir.Status()
+	})
+	return stat, status, err
+}
+
+// Image returns what the process runs, given its name from stat. A part that
+// cannot be read is left empty, and has its error.
+func (d Dir) Image(name string) (image event.Image, argsErr, executableErr error) {
+	image = event.Image{Name: name, Retitled: true}
+	image.Executable, executableErr = d.Executable()
+	image.Args, argsErr = d.Cmdline()
+	return image, argsErr, executableErr
+}
 
 // ReadFile reads a regular file that belongs to no process, such as /proc/meminfo.
 func ReadFile(path string) ([]byte, error) {
@@ -95,8 +136,8 @@ func Inode(target, kind string) (inode uint64, ok bool) {
 	return inode, opened && closed && err == nil
 }
 
-// IsGone reports whether an error means that a process has ended, whether or
-// not another has its PID now.
+// IsGone reports whether an error means that /proc no longer shows a process,
+// whether or not another has its PID now. Only [ID.Look] tells that it has ended.
 func IsGone(err error) bool {
 	_, reused := errors.AsType[*procfs.IdentityError](err)
 	return reused || errors.Is(err, procfs.ErrGone)

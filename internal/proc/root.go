@@ -12,8 +12,8 @@ import (
 // FileID tells one file from every other.
 type FileID struct{ Device, Inode uint64 }
 
-// IDOf returns the identity of an open file.
-func IDOf(fd int) (FileID, error) {
+// FileIDOf returns the identity of an open file.
+func FileIDOf(fd int) (FileID, error) {
 	var st unix.Stat_t
 	err := unix.Fstat(fd, &st)
 	return FileID{st.Dev, st.Ino}, err
@@ -33,7 +33,7 @@ func (d Dir) Resolve(dir string) (resolved string, id FileID, err error) {
 	if resolved, err = d.inside(resolved); err != nil {
 		return "", id, err
 	}
-	id, err = IDOf(fd)
+	id, err = FileIDOf(fd)
 	return resolved, id, err
 }
 

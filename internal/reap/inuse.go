@@ -10,40 +10,35 @@ import (
 	"slices"
 	"time"
 
-	chromium "github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
-	procdir "github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/procfs"
+	"github.com/brood/brood/internal/proc"
 )
 
 // findUser fails if a live process uses the directory that has these names, or
 // if one that is likely to cannot be read.
-func findUser(proc procfs.FS, names []string, owner uint32, born time.Time, doomed []leak.Member) error {
-	pids, err := proc.PIDs()
+func findUser(names []string, owner uint32, born time.Time, ending []findings.Member) error {
+	table, err := proc.ReadTable()
+	if err == nil {
+		err = errors.Join(table.Faults...)
+	}
 	if err != nil {
 		return fmt.Errorf("find who uses it: %w", err)
 	}
-	ignored := map[leak.ID]bool{}
-	for _, member := range doomed {
-		ignored[member.ID] = true
-	}
-	for _, pid := range pids {
-		stat, err := proc.Stat(pid)
-		if procdir.IsGone(err) || errors.Is(err, fs.ErrPermission) || err == nil && (stat.Ended() || ignored[idOf(stat)]) {
+	for _, p := range table.All {
+		if slices.ContainsFunc(ending, func(m findings.Member) bool { return m.ID == p.ID() }) {
 			continue
 		}
-		var u usage
-		if err == nil {
-			u, err = readUsage(proc, idOf(stat))
-		}
+		u, err := proc.Read(p.ID(), readUsage)
 		// Every host has processes that we may not read. One matters if it is the
 		// owner's and came after the profile, unless it is a browser's sandboxed
 		// child, whose flags tell.
-		unlikely := errors.Is(err, fs.ErrPermission) && (u.uid != owner || u.typed || idOf(stat).StartedAt().Before(born))
+		unlikely := errors.Is(err, fs.ErrPermission) && (u.uid != owner || u.typed || p.ID().StartedAt().Before(born))
 		switch {
-		case procdir.IsGone(err):
+		case proc.IsGone(err):
 		case slices.ContainsFunc(names, u.touches):
-			return fmt.Errorf("%s (%d) uses it", stat.Name, pid)
+			return fmt.Errorf("%s (%d) uses it", nameOf(p.ID()), p.PID)
 		case err != nil && !unlikely:
 			return fmt.Errorf("find who uses it: %w", err)
 		}
@@ -62,32 +57,26 @@ type usage struct {
 
 // touches reports whether to remove dir would take something from the process.
 func (u usage) touches(dir string) bool {
-	isInside := func(name string) bool { return chromium.Within(path.Clean(name), dir) }
+	isInside := func(name string) bool { return browser.Within(path.Clean(name), dir) }
 	overlaps := func(profile string) bool {
-		return isInside(profile) || chromium.Within(dir, profile) && !holdsTempRoot(profile, leak.TempRoots())
+		return isInside(profile) || browser.Within(dir, profile) && !holdsTempRoot(profile, leak.TempRoots())
 	}
 	return slices.ContainsFunc(u.paths, isInside) || slices.ContainsFunc(u.profiles, overlaps)
 }
 
 // readUsage returns what it could read, even with an error.
-func readUsage(proc procfs.FS, id leak.ID) (u usage, err error) {
-	process, err := proc.Open(id.Member())
-	if err != nil {
-		return u, err
-	}
-	defer process.Close()
-	dir := procdir.Dir{Process: process}
+func readUsage(dir proc.Dir) (u usage, err error) {
 	status, err := dir.Status()
 	if err != nil {
 		return u, err
 	}
 	raw, err := dir.Cmdline()
-	u = usage{uid: status.UID, typed: chromium.ParseCommand(raw).Type() != ""}
-	if err != nil || status.RSSBytes == nil { // a kernel thread has no files
+	u = usage{uid: status.UID, typed: browser.IsRoleTitle(raw)}
+	if err != nil || status.RSSBytes == nil { // A process on its way out has no files.
 		return u, err
 	}
 	cwd, cwdErr := dir.Link("cwd")
-	for _, profile := range chromium.ProfileReadings(raw) {
+	for _, profile := range browser.ProfileReadings(raw) {
 		if !path.IsAbs(profile) {
 			profile = cwd + "/" + profile
 		}

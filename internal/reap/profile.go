@@ -1,6 +1,7 @@
 package reap
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,83 +13,59 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	chromium "github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
-	procdir "github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/procfs"
+	"github.com/brood/brood/internal/proc"
 )
 
 // Profiles are directories to remove, now that their browsers have ended.
 type Profiles struct {
-	FS   procfs.FS
-	List []leak.Profile
+	List []findings.Profile
 	// A directory made before BornAfter was not made for its browser, and is
 	// left with the reason TooOld.
 	BornAfter time.Time
-	TooOld    string
-	// Objection, unless empty, is a reason to leave them all.
-	Objection string
-}
-
-// Removal is what became of one profile.
-type Removal struct {
-	// Path is empty if the command line did not show it for sure.
-	Path    string `json:"path"`
-	Removed bool   `json:"removed"`
-	// Reason says why it was left. In a dry run it is empty for one that would go.
-	Reason string `json:"reason,omitempty"`
+	TooOld    error
+	// Objection, unless nil, is a reason to leave them all.
+	Objection error
 }
 
 // Remove removes each profile that the rules permit, with its owner's rights.
 // A path that several browsers used gets one result.
 func (ps Profiles) Remove() []Removal { return ps.each(nil, true) }
 
-// preview tells what Remove would do once the doomed have ended.
-func (ps Profiles) preview(doomed []leak.Member) []Removal { return ps.each(doomed, false) }
+// preview tells what Remove would do once those members have ended.
+func (ps Profiles) preview(ending []findings.Member) []Removal { return ps.each(ending, false) }
 
-func (ps Profiles) each(doomed []leak.Member, remove bool) []Removal {
+func (ps Profiles) each(ending []findings.Member, remove bool) []Removal {
 	var removals []Removal
 	roots := leak.TempRoots()
 	for _, profile := range mergeByPath(ps.List) {
-		removal := Removal{Path: profile.Path}
-		if err := ps.one(profile, roots, doomed, remove); err != nil {
-			removal.Reason = err.Error()
-		} else {
-			removal.Removed = remove
-		}
-		removals = append(removals, removal)
+		err := ps.one(profile, roots, ending, remove)
+		removals = append(removals, Removal{Path: profile.Path, Removed: remove && err == nil, Err: err})
 	}
 	return removals
 }
 
 // mergeByPath lets a doubt about any use of a path stand for all.
-func mergeByPath(profiles []leak.Profile) []leak.Profile {
-	var merged []leak.Profile
+func mergeByPath(profiles []findings.Profile) []findings.Profile {
+	var merged []findings.Profile
 	index := map[string]int{}
 	for _, profile := range profiles {
 		if i, seen := index[profile.Path]; !seen || profile.Path == "" {
 			index[profile.Path], merged = len(merged), append(merged, profile)
-		} else if profile.Doubt != "" {
+		} else if profile.Doubt != nil {
 			merged[i] = profile
 		}
 	}
 	return merged
 }
 
-// StillRuns is the reason for a profile whose browser has a member left.
-const StillRuns = "some of its browser's processes still run"
-
-// ErrNoProfile is the reason for a profile that is not there.
-var ErrNoProfile = errors.New("it does not exist")
-
-func (ps Profiles) one(profile leak.Profile, roots []string, doomed []leak.Member, remove bool) error {
-	switch {
-	case profile.Doubt != "":
-		return errors.New(profile.Doubt)
-	case ps.Objection != "":
-		return errors.New(ps.Objection)
+func (ps Profiles) one(profile findings.Profile, roots []string, ending []findings.Member, remove bool) error {
+	if err := cmp.Or(profile.Doubt, ps.Objection); err != nil {
+		return err
 	}
-	root, below, err := splitAtTempRoot(profile.Path, roots)
+	root, inside, err := splitAtTempRoot(profile.Path, roots)
 	if err != nil {
 		return err
 	}
@@ -97,7 +74,7 @@ func (ps Profiles) one(profile leak.Profile, roots []string, doomed []leak.Membe
 		return explainOpen(err)
 	}
 	defer unix.Close(rootFD)
-	born, id, err := ps.inspect(rootFD, below, profile)
+	born, id, err := ps.inspect(rootFD, inside, profile)
 	if err != nil {
 		return err
 	}
@@ -105,14 +82,14 @@ func (ps Profiles) one(profile leak.Profile, roots []string, doomed []leak.Membe
 	if err != nil {
 		return err
 	}
-	if err := findUser(ps.FS, []string{profile.Path, path.Join(resolvedRoot, below)}, profile.UID, born, doomed); err != nil {
+	if err := findUser([]string{profile.Path, path.Join(resolvedRoot, inside)}, profile.UID, born, ending); err != nil {
 		return err
 	}
-	return asUser(profile.UID, profile.GID, func() error { return removeTree(rootFD, below, id, remove) })
+	return asUser(profile.UID, profile.GID, func() error { return removeTree(rootFD, inside, id, remove) })
 }
 
 // splitAtTempRoot finds the nearest temp root strictly above a profile.
-func splitAtTempRoot(profile string, roots []string) (root, below string, err error) {
+func splitAtTempRoot(profile string, roots []string) (root, inside string, err error) {
 	if !path.IsAbs(profile) || profile != path.Clean(profile) {
 		return "", "", errors.New("its path depends on a working directory or on links")
 	}
@@ -120,7 +97,7 @@ func splitAtTempRoot(profile string, roots []string) (root, below string, err er
 		return "", "", errors.New("it is a temp root itself, or holds one")
 	}
 	for _, candidate := range roots {
-		if chromium.Within(profile, candidate) && len(candidate) > len(root) {
+		if browser.Within(profile, candidate) && len(candidate) > len(root) {
 			root = candidate
 		}
 	}
@@ -131,12 +108,12 @@ func splitAtTempRoot(profile string, roots []string) (root, below string, err er
 }
 
 func holdsTempRoot(dir string, roots []string) bool {
-	return slices.ContainsFunc(roots, func(root string) bool { return chromium.Within(root, dir) })
+	return slices.ContainsFunc(roots, func(root string) bool { return browser.Within(root, dir) })
 }
 
 // inspect applies the rules that concern the directory itself.
-func (ps Profiles) inspect(rootFD int, below string, profile leak.Profile) (born time.Time, id procdir.FileID, err error) {
-	fd, err := openBelow(rootFD, below, unix.O_PATH)
+func (ps Profiles) inspect(rootFD int, inside string, profile findings.Profile) (born time.Time, id proc.FileID, err error) {
+	fd, err := openBelow(rootFD, inside, unix.O_PATH)
 	if err != nil {
 		return born, id, explainOpen(err)
 	}
@@ -146,7 +123,7 @@ func (ps Profiles) inspect(rootFD int, below string, profile leak.Profile) (born
 		return born, id, fmt.Errorf("statx: %w", err)
 	}
 	born = time.Unix(st.Btime.Sec, int64(st.Btime.Nsec))
-	switch id, err = procdir.IDOf(fd); {
+	switch id, err = proc.FileIDOf(fd); {
 	case err != nil:
 	case profile.File != nil && *profile.File != id:
 		err = errors.New("it is not the directory that the browser used")
@@ -155,7 +132,7 @@ func (ps Profiles) inspect(rootFD int, below string, profile leak.Profile) (born
 	case st.Mask&unix.STATX_BTIME == 0:
 		err = errors.New("its file system does not tell when it was made")
 	case born.Before(ps.BornAfter):
-		err = errors.New(ps.TooOld)
+		err = ps.TooOld
 	}
 	return born, id, err
 }
@@ -163,7 +140,7 @@ func (ps Profiles) inspect(rootFD int, below string, profile leak.Profile) (born
 func explainOpen(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return ErrNoProfile
+		return leak.ErrNoProfile
 	case errors.Is(err, unix.ELOOP):
 		return errors.New("it is a link, or lies behind one")
 	case errors.Is(err, unix.EXDEV):

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brood/brood/internal/leak"
-	procdir "github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/findings"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/testkit"
 )
 
@@ -34,10 +34,10 @@ func TestRemove(t *testing.T) {
 	for want, change := range map[string]func(*Profiles, string) error{
 		"":                  func(*Profiles, string) error { return nil },
 		"too old":           func(ps *Profiles, _ string) error { ps.BornAfter = time.Now().Add(time.Second); return nil },
-		"objection":         func(ps *Profiles, _ string) error { ps.Objection = "objection"; return nil },
-		"not the directory": func(ps *Profiles, _ string) error { ps.List[0].File = &procdir.FileID{}; return nil },
+		"objection":         func(ps *Profiles, _ string) error { ps.Objection = errors.New("objection"); return nil },
+		"not the directory": func(ps *Profiles, _ string) error { ps.List[0].File = &proc.FileID{}; return nil },
 		"doubt": func(ps *Profiles, dir string) error {
-			ps.List = append(ps.List, leak.Profile{Path: dir, Doubt: "doubt"})
+			ps.List = append(ps.List, findings.Profile{Path: dir, Doubt: errors.New("doubt")})
 			return nil
 		},
 		"directories deep": func(_ *Profiles, dir string) error { return os.MkdirAll(dir+strings.Repeat("/d", maxDepth+1), 0o700) },
@@ -49,7 +49,7 @@ func TestRemove(t *testing.T) {
 	} {
 		outside := testkit.TempDir(t)
 		dir := filepath.Join(outside, "profile")
-		ps := Profiles{List: []leak.Profile{{Path: dir}}, BornAfter: time.Now().Add(-time.Minute), TooOld: "too old"}
+		ps := Profiles{List: []findings.Profile{{Path: dir}}, BornAfter: time.Now().Add(-time.Minute), TooOld: errors.New("too old")}
 		if err := errors.Join(
 			os.MkdirAll(dir+"/sub", 0o700), os.WriteFile(dir+"/file", nil, 0o400), syscall.Mkfifo(dir+"/sub/fifo", 0o600),
 			os.WriteFile(outside+"/target", nil, 0o600), os.Symlink(outside, dir+"/sub/up"), os.Symlink("../target", dir+"/link"),
@@ -57,7 +57,7 @@ func TestRemove(t *testing.T) {
 		); err != nil {
 			t.Fatal(err)
 		}
-		preview, got := ps.preview(nil), ps.Remove()
+		preview, got := entries(ps.preview(nil)), entries(ps.Remove())
 		_, fileErr := os.Stat(dir + "/file")
 		_, targetErr := os.Stat(outside + "/target")
 		if len(got) != 1 || got[0].Removed != (want == "") || !strings.Contains(got[0].Reason, want) ||
@@ -68,8 +68,8 @@ func TestRemove(t *testing.T) {
 }
 
 func TestHostProfileMayPrecedeItsTreeByAMinute(t *testing.T) {
-	root := leak.ID{StartTicks: 12345}
-	bornAfter := Options{}.profilesOf(leak.Tree{RootStartTicks: root.StartTicks}).BornAfter
+	root := proc.ID{StartTicks: 12345}
+	bornAfter := profilesOf(findings.Tree{RootStartTicks: root.StartTicks}).BornAfter
 	if lead := root.StartedAt().Sub(bornAfter).Round(5 * time.Second); lead != time.Minute {
 		t.Errorf("got %v", lead)
 	}

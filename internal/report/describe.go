@@ -3,20 +3,18 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brood/brood/internal/program"
 	"github.com/brood/brood/internal/text"
 )
 
 // The words in this file hold names as they are. Each renderer escapes them.
 
 const (
-	// commLength is where the kernel cuts a process's name.
-	commLength   = 15
 	nameRunes    = 48
 	markRunes    = 120
 	namedReasons = 3
@@ -34,18 +32,12 @@ func (p *Process) Title() string {
 	if p.Program == nil {
 		return "process"
 	}
-	name := p.Name
-	if base := path.Base(p.Executable); p.Executable != "" && (name == "" || len(name) == commLength && strings.HasPrefix(base, name)) {
-		name = base
-	}
-	switch {
-	case p.Script == "":
-	case p.Script == name, len(name) == commLength && strings.HasPrefix(p.Script, name):
-		name = p.Script
-	default:
-		name = strings.TrimPrefix(name+" "+p.Script, " ")
-	}
-	return Shorten(cmp.Or(name, string(p.Role), "process"), nameRunes)
+	return Shorten(cmp.Or(p.Names().Label(), string(p.Role), "process"), nameRunes)
+}
+
+// Names returns what the report shows of the names of a program.
+func (p *Program) Names() *program.Names {
+	return &program.Names{Name: p.Name, Executable: p.Executable, Script: p.Script}
 }
 
 // Label is Title with the PID.

@@ -70,7 +70,7 @@ func borrow(dir proc.Dir, fd int, inode uint64) (peer Peer, err error) {
 		return peer, fmt.Errorf("sock_diag does not know it, and pidfd_getfd: %w", err)
 	}
 	defer unix.Close(copied)
-	if id, err := proc.IDOf(copied); err != nil || id.Inode != inode {
+	if id, err := proc.FileIDOf(copied); err != nil || id.Inode != inode {
 		return peer, errors.New("it changed while it was read")
 	}
 	if creator, err := unix.GetsockoptUcred(copied, unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {

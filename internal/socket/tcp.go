@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -68,6 +69,28 @@ func ReadTCP(dir proc.Dir) ([]TCP, error) {
 		all = append(all, sockets...)
 	}
 	return all, nil
+}
+
+// Listens reports whether a process holds a listening TCP socket.
+func Listens(dir proc.Dir) (bool, error) {
+	descriptors, err := dir.Descriptors()
+	held := Inodes(descriptors)
+	if len(held) == 0 {
+		return false, err
+	}
+	sockets, err := ReadTCP(dir)
+	return slices.ContainsFunc(sockets, func(s TCP) bool { return s.State == Listen && held[s.Inode] }), err
+}
+
+// Inodes returns the sockets among a process's descriptors.
+func Inodes(descriptors map[int]string) map[uint64]bool {
+	inodes := map[uint64]bool{}
+	for _, target := range descriptors {
+		if inode, ok := proc.Inode(target, "socket"); ok {
+			inodes[inode] = true
+		}
+	}
+	return inodes
 }
 
 func parseTCP(content string) ([]TCP, error) {

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/testkit"
 )
 
@@ -47,11 +47,13 @@ func (h *host) leakBrowser(id string) (devTools string) {
 	return "127.0.0.1:" + strings.Fields(string(port))[0]
 }
 
-func (h *host) treeOf(uid int, id string) (tree leak.Tree) {
+func (h *host) treeOf(uid int, id string) (tree findings.Tree) {
 	h.t.Helper()
 	testkit.Eventually(h.t, "the tree of "+id, func() bool {
-		trees := decode[leak.Findings](h.brood(uid, "leaks", "--json")).Trees
-		i := slices.IndexFunc(trees, func(tree leak.Tree) bool { return len(tree.Jobs) == 1 && tree.Jobs[0].ID == id && tree.Profile != nil })
+		trees := decode[findings.Scan](h.brood(uid, "leaks", "--json")).Trees
+		i := slices.IndexFunc(trees, func(tree findings.Tree) bool {
+			return len(tree.Jobs) == 1 && tree.Jobs[0].ID == id && tree.Profile != nil
+		})
 		if i >= 0 {
 			tree = trees[i]
 		}
@@ -92,7 +94,7 @@ func TestReapWithOnlyTheListedCapabilities(t *testing.T) {
 	must(t, os.WriteFile(uptime, []byte("900000000.00 0.00\n"), 0o644))
 	must(t, unix.Mount(uptime, "/proc/uptime", "", unix.MS_BIND, ""))
 	testkit.Eventually(t, "the reaper", func() bool { return strings.Contains(h.log(), `"outcome":"ended"`) })
-	if slices.ContainsFunc(forgotten.Members, func(m leak.Member) bool { return m.Runs() }) || !runs(driven.RootPID) {
+	if slices.ContainsFunc(forgotten.Members, func(m findings.Member) bool { return m.MayRun() }) || !runs(driven.RootPID) {
 		t.Errorf("want the forgotten browser ended, and the driven one alive:\n%s", h.log())
 	}
 	if _, err := os.Stat(*forgotten.Profile); err != nil {

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
@@ -109,7 +108,7 @@ func TestUsersCannotReachEachOther(t *testing.T) {
 		t.Errorf("bob lists %+v", jobs)
 	}
 	var seen []string
-	for _, p := range decode[leak.Lineage](h.finish(h.request(bob, "GET", "/v1/processes", ""))).Processes {
+	for _, p := range decode[agentapi.Lineage](h.finish(h.request(bob, "GET", "/v1/processes", ""))).Processes {
 		if seen = append(seen, strconv.Itoa(p.PID)); p.Creator != nil {
 			t.Errorf("bob learns of root's %+v", p.Creator)
 		}

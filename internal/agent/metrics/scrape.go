@@ -12,6 +12,7 @@ import (
 	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/version"
 )
@@ -39,7 +40,7 @@ type scraper struct {
 	log zerolog.Logger
 
 	mu        sync.Mutex
-	trees     []leak.Tree
+	trees     []findings.Tree
 	scanErr   error
 	scanAgain time.Time
 }
@@ -104,7 +105,7 @@ func (s *scraper) leaks(out sink) {
 	out.gauge(success, help, 1)
 	var leaked, processes, bytes, unweighed float64
 	for _, tree := range trees {
-		if tree.Verdict != leak.Leaked {
+		if tree.Verdict != findings.Leaked {
 			continue
 		}
 		leaked, processes = leaked+1, processes+float64(tree.Processes)
@@ -120,7 +121,7 @@ func (s *scraper) leaks(out sink) {
 	out.gauge("brood_unweighed_leaked_trees", "Leaked trees whose memory could not be read.", unweighed)
 }
 
-func (s *scraper) scan() ([]leak.Tree, error) {
+func (s *scraper) scan() ([]findings.Tree, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if began := time.Now(); !began.Before(s.scanAgain) {

@@ -3,14 +3,11 @@
 package metrics
 
 import (
-	"cmp"
-
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
 )
 
@@ -34,7 +31,7 @@ func NewTally() *Tally {
 	t.oomKills = t.byRole("brood_oom_kills_total", "Processes ended by the OOM killer.")
 	t.jobs = t.labelled("brood_jobs_total", "Jobs that were closed.", "evidence", "complete", "incomplete")
 	t.reaped = t.labelled("brood_reaped_trees_total", "Leaked trees that --reap set out to end.", "outcome",
-		string(reap.Ended), string(reap.Survived), string(reap.Spared))
+		string(report.Ended), string(report.Survived), string(report.Spared))
 	t.refusals = t.labelled("brood_refusals_total", "Requests and connections that were refused.", "code", string(agentapi.TooMany))
 	t.jobLeaks = t.plain("brood_job_leaked_processes_total", "Processes that outlived their jobs.")
 	t.storageFailures = t.plain("brood_storage_failures_total", "Reports that could not be written.")
@@ -69,7 +66,7 @@ func (t *Tally) byRole(name, help string) (counters [browser.Roles]prometheus.Co
 	return counters
 }
 
-func roleLabel(role int) string { return cmp.Or(browser.Role(role).String(), "other") }
+func roleLabel(role int) string { return browser.Role(role).Label() }
 
 // Exit counts the end of a process.
 func (t *Tally) Exit(p *model.Process) {
@@ -96,7 +93,7 @@ func (t *Tally) Job(r *report.Report) {
 }
 
 // Reaped counts a tree that the reaper set out to end.
-func (t *Tally) Reaped(outcome reap.Outcome) { t.reaped.WithLabelValues(string(outcome)).Inc() }
+func (t *Tally) Reaped(outcome report.Outcome) { t.reaped.WithLabelValues(string(outcome)).Inc() }
 
 // Refusal counts a request that got an error.
 func (t *Tally) Refusal(code agentapi.Code) { t.refusals.WithLabelValues(string(code)).Inc() }

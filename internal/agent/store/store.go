@@ -75,12 +75,12 @@ func (s *Store) Begin(uid uint32, id string, at time.Time) (agentapi.Job, error)
 	return job, nil
 }
 
-// Insure writes the report that stands unless Finish replaces it.
-func (s *Store) Insure(job agentapi.Job, stub *report.Report) error {
+// SavePlaceholder writes the report that stands unless Finish replaces it.
+func (s *Store) SavePlaceholder(job agentapi.Job, placeholder *report.Report) error {
 	if s.root == nil {
 		return nil
 	}
-	_, err := s.write(finished(job, stub), stub)
+	_, err := s.write(finished(job, placeholder), placeholder)
 	return err
 }
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 )
 
 var ample = Retention{Age: time.Hour, Bytes: 1 << 30, Reports: 100}
@@ -36,7 +36,7 @@ func open(t *testing.T, dir string, retention Retention) *Store {
 
 // padded returns a report of a little more than the given size.
 func padded(size int) *report.Report {
-	return agentapi.Stub("job", time.Unix(1, 0), nil, strings.Repeat("x", size))
+	return build.Placeholder("job", time.Unix(1, 0), nil, strings.Repeat("x", size))
 }
 
 func add(t *testing.T, s *Store, uid uint32, id string, size int) error {

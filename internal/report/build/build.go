@@ -1,34 +1,45 @@
+// Package build is the only code that makes or edits a report: from a job's
+// snapshot, plus what the clean-up did.
 package build
 
 import (
-	"cmp"
-	"fmt"
-	"syscall"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/brood/brood/bpf"
 	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/evidence"
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/report"
 )
 
 // Report makes the report on a snapshot. Its Cost is that of the calling
-// process. The CI identity and the memory limit are left to the job's client.
+// process. [SetSurroundings] adds what only the job's client knows.
 func Report(s *engine.Snapshot) *report.Report {
 	b := builder{Snapshot: s, programs: map[programKey]*report.Program{}}
 	b.buildProcesses()
 	r := &report.Report{
-		Schema: report.Schema, Source: string(s.Source), Evidence: EvidenceOf(s), Warnings: b.warnings(),
-		Job: b.job(), Host: ThisHost(), Totals: b.totals(), Processes: b.processes,
+		Schema: report.Schema, Source: string(s.Source),
+		Job: b.job(), Host: thisHost(), Totals: b.totals(), Processes: b.processes,
 		Leaks: b.leaks(), Timeline: b.timeline(),
+	}
+	r.Evidence.Reasons, r.Evidence.LostEvents = evidence.Gaps(s)
+	r.Evidence.Complete = len(r.Evidence.Reasons) == 0
+	for _, client := range s.DaemonClients {
+		warn(r, "the job ran %s: what a daemon starts for it, such as a container, is not counted", client)
+	}
+	for _, name := range s.UnmatchedKeep {
+		warnOfKeep(r, name)
 	}
 	for _, h := range s.AtPeak {
 		r.AtPeak = append(r.AtPeak, report.Holder{Process: b.process(h.Process).ID, PrivateBytes: h.Private})
 	}
-	for _, browser := range s.Browsers {
-		r.Browsers = append(r.Browsers, b.browser(browser))
+	for _, from := range s.Browsers {
+		r.Browsers = append(r.Browsers, b.browser(from))
 	}
 	for _, m := range s.Marks {
 		r.Marks = append(r.Marks, report.Mark{
@@ -67,17 +78,9 @@ func when[T any](known bool, figure T) *T {
 	return new(figure)
 }
 
-// since makes a moment of the job.
+// since converts a time of the model to one from the job's start.
 func (b *builder) since(t event.Time) report.Millis {
 	return report.MillisOf(time.Duration(t - b.Started))
-}
-
-func (b *builder) warnings() []string {
-	var warnings []string
-	for _, client := range b.DaemonClients {
-		warnings = append(warnings, fmt.Sprintf("the job ran %s: what a daemon starts for it, such as a container, is not counted", client))
-	}
-	return warnings
 }
 
 func (b *builder) job() report.Job {
@@ -86,18 +89,10 @@ func (b *builder) job() report.Job {
 		return job
 	}
 	job.Root = b.process(b.Root).ID
-	if exit := b.Processes[b.index(b.Root)].Exit; exit.Observed {
-		job.Status = new(ExitStatus(exit.Status))
+	if exit := b.Processes[b.Index(b.Root)].Exit; exit.Observed {
+		job.Status = new(child.ShellStatus(exit.Status))
 	}
 	return job
-}
-
-// ExitStatus returns a wait status as a shell gives it.
-func ExitStatus(status syscall.WaitStatus) int {
-	if status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return status.ExitStatus()
 }
 
 func (b *builder) totals() report.Totals {
@@ -137,19 +132,9 @@ func (b *builder) browser(from model.Browser) report.Browser {
 }
 
 func (b *builder) leaks() []report.Leak {
-	var roots []event.ID
-	trees := map[event.ID][]event.ID{}
-	for _, s := range b.Survivors {
-		if s.Kept {
-			continue
-		}
-		if s.ID == s.LeakRoot {
-			roots = append(roots, s.ID)
-		}
-		trees[s.LeakRoot] = append(trees[s.LeakRoot], s.ID)
-	}
 	var leaks []report.Leak
-	for _, id := range roots {
+	trees := model.LeaksAmong(b.Survivors)
+	for _, id := range slices.SortedFunc(maps.Keys(trees), event.ID.Compare) {
 		root := b.process(id)
 		leak := report.Leak{Root: root.ID, Owner: root.Parent, Mark: root.Mark, Outcome: report.Left}
 		for _, member := range trees[id] {
@@ -167,7 +152,7 @@ func (b *builder) timeline() []report.Sample {
 		byRole := map[string]uint64{}
 		for role, private := range s.ByRole {
 			if private > 0 {
-				byRole[cmp.Or(browser.Role(role).String(), "other")] = private
+				byRole[browser.Role(role).Label()] = private
 			}
 		}
 		samples[i] = report.Sample{At: b.since(s.At), Processes: s.Processes, RSSBytes: s.RSS, PrivateBytes: s.Private, ByRole: byRole}

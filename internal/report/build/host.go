@@ -5,13 +5,49 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/machine"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/version"
 	"github.com/brood/brood/procfs"
 )
 
-// ThisHost describes the machine, but for the memory limit.
-func ThisHost() report.Host {
+// Surroundings is what a job shares with its client, and a collector elsewhere cannot know.
+type Surroundings struct {
+	CI          *report.CI
+	MemoryLimit *uint64
+}
+
+// SetSurroundings adds those to a report.
+func SetSurroundings(r *report.Report, s Surroundings) {
+	r.Job.CI, r.Host.MemoryLimitBytes = s.CI, s.MemoryLimit
+}
+
+// SetStatus adds the command's status, as its parent collected it.
+func SetStatus(r *report.Report, status int) { r.Job.Status = &status }
+
+// Hosting says how the agent treated a job.
+type Hosting struct {
+	// Shared says that the agent serves other jobs too, so that this one's cost is unknown.
+	Shared bool
+	// Room, unless 0, is how many processes it could list, which is fewer than were asked for.
+	Room int
+	// Abandoned says that it stopped while the job was open.
+	Abandoned bool
+}
+
+// SetHosting adds that to a report.
+func SetHosting(r *report.Report, h Hosting) {
+	if h.Shared {
+		r.Cost = report.Cost{}
+	}
+	if h.Room > 0 && len(r.Folded) > 0 {
+		warn(r, "the agent had room to list only %d of this job's processes; the totals are exact", h.Room)
+	}
+	r.Job.Open = r.Job.Open && !h.Abandoned
+}
+
+// thisHost describes the machine, but for the memory limit.
+func thisHost() report.Host {
 	h := machine.Describe()
 	return report.Host{Name: h.Name, Kernel: h.Kernel, Arch: h.Arch, BootID: h.BootID, CPUs: h.CPUs, MemoryBytes: h.MemoryBytes, Brood: version.String()}
 }
@@ -23,16 +59,8 @@ func ownCost() report.Cost {
 		cost.CPU = new(report.MillisOf(time.Duration(usage.Utime.Nano() + usage.Stime.Nano())))
 	}
 	// Not ru_maxrss, which begins at the size of whoever started brood.
-	pid, err := procfs.Default().Self()
-	if err != nil {
-		return cost
-	}
-	self, err := procfs.Default().Open(procfs.Member{PID: pid})
-	if err != nil {
-		return cost
-	}
-	defer self.Close()
-	if status, err := self.Status(); err == nil {
+	self, _ := procfs.Default().Self() // Without it, the read fails.
+	if status, err := proc.ReadPID(self, proc.Dir.Status); err == nil {
 		cost.PeakRSSBytes = status.PeakRSSBytes
 	}
 	return cost

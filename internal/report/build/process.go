@@ -1,22 +1,15 @@
 package build
 
 import (
-	"sort"
-	"strconv"
 	"time"
 
 	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/program"
 	"github.com/brood/brood/internal/report"
 )
-
-// ProcessID returns a process's id in reports: its PID and its start in
-// nanoseconds since boot.
-func ProcessID(id event.ID) string {
-	var buf [40]byte
-	return string(strconv.AppendUint(append(strconv.AppendInt(buf[:0], int64(id.PID), 10), '-'), uint64(id.Start), 10))
-}
 
 // figures is what a Process points to, in one allocation and not eight.
 type figures struct {
@@ -33,7 +26,7 @@ func (b *builder) buildProcesses() {
 	for i := range b.Processes {
 		from := &b.Processes[i]
 		b.processes[i] = report.Process{
-			ID: ProcessID(from.ID), PID: from.ID.PID, StartTicks: from.ID.StartTicks(),
+			ID: from.ID.String(), PID: from.ID.PID, StartTicks: proc.IDOf(from.ID).StartTicks,
 			Parent: b.reference(from.Parent), Browser: b.reference(from.Browser),
 			Role: report.Role(from.Role.String()), Program: b.program(from), Started: b.since(from.ID.Start), PeakMark: from.PeakMark,
 			Adopted: from.Adopted, ParentInferred: from.ParentInferred, Crashed: from.Crashed, Leaked: from.Leaked, Kept: from.Kept,
@@ -76,12 +69,7 @@ func (b *builder) addFigures(p *report.Process, from *model.Process) {
 	}
 }
 
-// index finds one of the snapshot's processes.
-func (b *builder) index(id event.ID) int {
-	return sort.Search(len(b.Processes), func(i int) bool { return b.Processes[i].ID.Compare(id) >= 0 })
-}
-
-func (b *builder) process(id event.ID) *report.Process { return &b.processes[b.index(id)] }
+func (b *builder) process(id event.ID) *report.Process { return &b.processes[b.Index(id)] }
 
 // reference points at an id, which need not be filled in yet.
 func (b *builder) reference(id event.ID) *string {
@@ -92,8 +80,8 @@ func (b *builder) reference(id event.ID) *string {
 }
 
 type programKey struct {
-	program    *model.Program
-	isChromium bool
+	program   *program.Program
+	inBrowser bool
 }
 
 func (b *builder) program(p *model.Process) *report.Program {
@@ -103,13 +91,13 @@ func (b *builder) program(p *model.Process) *report.Program {
 		return known
 	}
 	from := p.Program
-	program := &report.Program{Name: from.Name, Executable: from.Executable, Script: from.Script, UID: new(from.UID), ArgvTruncated: from.Truncated}
-	if key.isChromium {
-		program.Flags = from.Flags
+	shown := &report.Program{Name: from.Name, Executable: from.Executable, Script: from.Script, UID: new(from.UID), ArgvTruncated: from.Truncated}
+	if key.inBrowser {
+		shown.Flags = from.Flags
 	}
 	if b.FullArgv {
-		program.Argv = from.Argv
+		shown.Argv = from.Argv
 	}
-	b.programs[key] = program
-	return program
+	b.programs[key] = shown
+	return shown
 }

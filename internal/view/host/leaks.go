@@ -6,20 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/pressure"
-	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
 
 // WriteLeaks writes the orphaned trees with their verdicts.
-func WriteLeaks(w io.Writer, found leak.Findings) error {
+func WriteLeaks(w io.Writer, found findings.Scan) error {
 	p := newPage(w)
 	p.census(found.Trees, found.Pressure)
 	for _, tree := range found.Trees {
 		p.judged(strings.ReplaceAll(string(tree.Verdict), "_", " "), tree)
 	}
-	if endable := filter(found.Trees, leak.Tree.Endable); len(endable) > 0 {
+	if endable := filter(found.Trees, findings.Tree.Endable); len(endable) > 0 {
 		p.line("")
 		p.line("%s may be ended: run `brood reap --yes` with the same flags.", text.Count(len(endable), "tree", "trees"))
 	}
@@ -27,10 +27,10 @@ func WriteLeaks(w io.Writer, found leak.Findings) error {
 }
 
 // WriteReap writes what became of each tree, or would.
-func WriteReap(w io.Writer, results reap.Results) error {
+func WriteReap(w io.Writer, results findings.Reap) error {
 	p := newPage(w)
-	var all []leak.Tree
-	byOutcome := map[reap.Outcome][]leak.Tree{}
+	var all []findings.Tree
+	byOutcome := map[report.Outcome][]findings.Tree{}
 	for _, r := range results.Trees {
 		all, byOutcome[r.Outcome] = append(all, r.Tree), append(byOutcome[r.Outcome], r.Tree)
 	}
@@ -41,7 +41,7 @@ func WriteReap(w io.Writer, results reap.Results) error {
 	for _, r := range results.Trees {
 		p.judged(strings.ReplaceAll(string(r.Outcome), "_", " "), r.Tree)
 		p.field(string(r.Outcome), r.OutcomeReason)
-		p.field("exits", exits(r.Toll))
+		p.field("exits", exits(r))
 		for _, removal := range r.Removals {
 			p.removal(removal)
 		}
@@ -49,8 +49,8 @@ func WriteReap(w io.Writer, results reap.Results) error {
 	return p.finish(results.Warnings)
 }
 
-func reapHeadline(dryRun bool, byOutcome map[reap.Outcome][]leak.Tree) string {
-	describe := func(outcome reap.Outcome) string {
+func reapHeadline(dryRun bool, byOutcome map[report.Outcome][]findings.Tree) string {
+	describe := func(outcome report.Outcome) string {
 		trees := byOutcome[outcome]
 		if len(trees) == 0 {
 			return "nothing"
@@ -58,34 +58,34 @@ func reapHeadline(dryRun bool, byOutcome map[reap.Outcome][]leak.Tree) string {
 		return fmt.Sprintf("%s, %s", text.Count(len(trees), "tree", "trees"), totalWeight(trees, footprint))
 	}
 	if dryRun {
-		return fmt.Sprintf("Nothing was changed. With --yes, brood would end %s.", describe(reap.WouldEnd))
+		return fmt.Sprintf("Nothing was changed. With --yes, brood would end %s.", describe(findings.WouldEnd))
 	}
-	headline := fmt.Sprintf("Ended %s.", describe(reap.Ended))
-	if n := len(byOutcome[reap.Survived]); n > 0 {
+	headline := fmt.Sprintf("Ended %s.", describe(report.Ended))
+	if n := len(byOutcome[report.Survived]); n > 0 {
 		headline += fmt.Sprintf(" %d survived.", n)
 	}
-	if n := len(byOutcome[reap.Spared]); n > 0 {
+	if n := len(byOutcome[report.Spared]); n > 0 {
 		headline += fmt.Sprintf(" Spared %d on the second look.", n)
 	}
 	return headline
 }
 
-func (p page) census(trees []leak.Tree, now *pressure.Reading) {
+func (p page) census(trees []findings.Tree, now *pressure.Reading) {
 	if len(trees) == 0 {
 		p.line("No orphaned browser trees.")
 		return
 	}
-	with := func(verdict leak.Verdict) []leak.Tree {
-		return filter(trees, func(tree leak.Tree) bool { return tree.Verdict == verdict })
+	with := func(verdict findings.Verdict) []findings.Tree {
+		return filter(trees, func(tree findings.Tree) bool { return tree.Verdict == verdict })
 	}
 	parts := []string{"none leaked"}
-	if leaked := with(leak.Leaked); len(leaked) > 0 {
+	if leaked := with(findings.Leaked); len(leaked) > 0 {
 		parts[0] = fmt.Sprintf("%d leaked (%s)", len(leaked), totalWeight(leaked, footprint))
 	}
-	if n := len(with(leak.InUse)); n > 0 {
+	if n := len(with(findings.InUse)); n > 0 {
 		parts = append(parts, fmt.Sprintf("%d in use", n))
 	}
-	if n := len(with(leak.Desktop)); n > 0 {
+	if n := len(with(findings.Desktop)); n > 0 {
 		parts = append(parts, fmt.Sprintf("%d desktop", n))
 	}
 	p.line("Found %s: %s.", text.Count(len(trees), "orphaned tree", "orphaned trees"), strings.Join(parts, ", "))
@@ -94,35 +94,35 @@ func (p page) census(trees []leak.Tree, now *pressure.Reading) {
 	}
 }
 
-func (p page) judged(status string, tree leak.Tree) {
+func (p page) judged(status string, tree findings.Tree) {
 	p.line("")
 	p.line("%-10s %s: %s, %s", strings.ToUpper(status), title(tree), weight(tree.FootprintBytes, tree.Processes)+" (RSS and swap)", vitals(tree))
 	p.field("why", tree.Reason)
 	p.origin(tree)
-	if kept := filter(tree.Members, func(m leak.Member) bool { return m.Kept }); len(kept) > 0 {
+	if kept := filter(tree.Members, func(m findings.Member) bool { return m.Kept }); len(kept) > 0 {
 		p.field("kept", fmt.Sprintf("%s, such as %s (%d)", text.Count(len(kept), "process", "processes"), kept[0].Name, kept[0].PID))
 	}
 	// For any other verdict, the blockers would change nothing.
 	label := "blocked"
 	for _, blocker := range tree.BlockedBy {
-		if tree.Verdict == leak.Leaked || blocker == leak.Unreadable {
+		if tree.Verdict == findings.Leaked || blocker == findings.Unreadable {
 			p.field(label, fmt.Sprintf("%s: %s", blocker, tree.Why[blocker]))
 			label = ""
 		}
 	}
 }
 
-func exits(toll reap.Toll) string {
+func exits(r findings.Result) string {
 	switch {
-	case toll.Exited == 0:
+	case r.Exited == 0:
 		return ""
-	case toll.Killed == 0:
-		return fmt.Sprintf("%d observed, after SIGTERM", toll.Exited)
+	case r.Killed == 0:
+		return fmt.Sprintf("%d observed, after SIGTERM", r.Exited)
 	}
-	return fmt.Sprintf("%d observed, %d of them only after SIGKILL", toll.Exited, toll.Killed)
+	return fmt.Sprintf("%d observed, %d of them only after SIGKILL", r.Exited, r.Killed)
 }
 
-func (p page) removal(r reap.Removal) {
+func (p page) removal(r report.Profile) {
 	switch {
 	case r.Removed:
 		p.field("removed", r.Path)

@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/findings"
+	"github.com/brood/brood/internal/program"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -18,9 +19,9 @@ const (
 )
 
 // WritePS writes each tree with a row for every member.
-func WritePS(w io.Writer, found leak.Findings) error {
+func WritePS(w io.Writer, found findings.Scan) error {
 	p := newPage(w)
-	private := func(tree leak.Tree) *uint64 { return tree.PrivateBytes }
+	private := func(tree findings.Tree) *uint64 { return tree.PrivateBytes }
 	if len(found.Trees) == 0 {
 		p.line("No browsers are running.")
 	} else {
@@ -37,14 +38,14 @@ func WritePS(w io.Writer, found leak.Findings) error {
 		p.line("  %8s  %8s  %8s  %s", "PID", "PRIVATE", "RSS", "ROLE")
 		p.members(tree.Members)
 	}
-	if orphans := filter(found.Trees, func(tree leak.Tree) bool { return tree.Orphaned }); len(orphans) > 0 {
+	if orphans := filter(found.Trees, func(tree findings.Tree) bool { return tree.Orphaned }); len(orphans) > 0 {
 		p.line("")
 		p.line("%s orphaned: `brood leaks` tells whether anything still uses them.", text.Count(len(orphans), "tree is", "trees are"))
 	}
 	return p.finish(found.Warnings)
 }
 
-func (p page) members(members []leak.Member) {
+func (p page) members(members []findings.Member) {
 	isLeaf := func(i int) bool { return i+1 == len(members) || members[i+1].Depth <= members[i].Depth }
 	for start := 0; start < len(members); {
 		first, end := members[start], start+1
@@ -59,9 +60,9 @@ func (p page) members(members []leak.Member) {
 			p.row(fmt.Sprint(m.PID), m, strings.TrimSpace(role(m)+"  "+detail(m)))
 		}
 		if rest := members[shown:end]; len(rest) > 0 {
-			sum := leak.Member{Depth: first.Depth, PrivateBytes: new(uint64), RSSBytes: new(uint64)}
+			sum := findings.Member{Depth: first.Depth, PrivateBytes: new(uint64), RSSBytes: new(uint64)}
 			for _, m := range rest {
-				sum.PrivateBytes, sum.RSSBytes = leak.Sum(sum.PrivateBytes, m.PrivateBytes), leak.Sum(sum.RSSBytes, m.RSSBytes)
+				sum.PrivateBytes, sum.RSSBytes = findings.Sum(sum.PrivateBytes, m.PrivateBytes), findings.Sum(sum.RSSBytes, m.RSSBytes)
 			}
 			p.row("", sum, fmt.Sprintf("%s  and %d more", role(first), len(rest)))
 		}
@@ -69,25 +70,20 @@ func (p page) members(members []leak.Member) {
 	}
 }
 
-func (p page) row(pid string, m leak.Member, label string) {
+func (p page) row(pid string, m findings.Member, label string) {
 	p.line("  %8s  %8s  %8s  %s%s", pid, text.MaybeBytes(m.PrivateBytes), text.MaybeBytes(m.RSSBytes),
 		strings.Repeat("  ", min(m.Depth, maxIndent)), label)
 }
 
-func role(m leak.Member) string {
-	if m.Role == nil {
-		return "-"
-	}
-	return *m.Role
-}
+func role(m findings.Member) string { return cmp.Or(m.RoleName(), "-") }
 
 // detail says what the role does not.
-func detail(m leak.Member) string {
+func detail(m findings.Member) string {
 	switch role(m) {
 	case browser.Browser.String():
 		return strings.Join(append([]string{cmp.Or(m.Executable, m.Name)}, m.Flags...), " ")
 	case browser.Utility.String():
-		service := append(browser.Command{m.Name}, m.Flags...).Word("utility-sub-type")
+		service := program.Command(m.Flags).Word("utility-sub-type")
 		return service[strings.LastIndexByte(service, '.')+1:]
 	case "-", browser.Helper.String(), browser.Driver.String():
 		return m.Name + " " + m.Script

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
@@ -46,9 +46,9 @@ func (p page) finish(warnings []string) error {
 	return p.Flush()
 }
 
-func title(tree leak.Tree) string { return fmt.Sprintf("%s (%d)", tree.Name, tree.RootPID) }
+func title(tree findings.Tree) string { return fmt.Sprintf("%s (%d)", tree.Name, tree.RootPID) }
 
-func vitals(tree leak.Tree) string {
+func vitals(tree findings.Tree) string {
 	user := "user unknown"
 	if tree.UID != nil {
 		user = fmt.Sprintf("user %d", *tree.UID)
@@ -65,18 +65,18 @@ func weight(bytes *uint64, processes int) string {
 }
 
 // totalWeight is unknown if any tree's is, or if the sum does not fit.
-func totalWeight(trees []leak.Tree, bytesOf func(leak.Tree) *uint64) string {
+func totalWeight(trees []findings.Tree, bytesOf func(findings.Tree) *uint64) string {
 	total, processes := new(uint64), 0
 	for _, tree := range trees {
-		total, processes = leak.Sum(total, bytesOf(tree)), processes+tree.Processes
+		total, processes = findings.Sum(total, bytesOf(tree)), processes+tree.Processes
 	}
 	return weight(total, processes)
 }
 
-func footprint(tree leak.Tree) *uint64 { return tree.FootprintBytes }
+func footprint(tree findings.Tree) *uint64 { return tree.FootprintBytes }
 
 // origin writes who answers for a tree, and where its profile is.
-func (p page) origin(tree leak.Tree) {
+func (p page) origin(tree findings.Tree) {
 	p.field("owner", owner(tree))
 	for _, job := range tree.Jobs {
 		state := "ended"
@@ -88,7 +88,7 @@ func (p page) origin(tree leak.Tree) {
 	for _, profile := range tree.Profiles {
 		switch {
 		case profile.Path == "":
-			p.field("profile", "unknown: "+profile.Doubt)
+			p.field("profile", "unknown: "+profile.Doubt.Error())
 		case tree.Harness != "" && profile.Path == *tree.Profile:
 			p.field("profile", fmt.Sprintf("%s (%s)", profile.Path, tree.Harness))
 		default:
@@ -97,7 +97,7 @@ func (p page) origin(tree leak.Tree) {
 	}
 }
 
-func owner(tree leak.Tree) string {
+func owner(tree findings.Tree) string {
 	o := tree.Owner
 	switch {
 	case o == nil && tree.Orphaned:

@@ -1,0 +1,36 @@
+// Package evidence puts into sentences what a snapshot lacks, for reports and
+// for package tracker alike.
+package evidence
+
+import (
+	"fmt"
+
+	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/text"
+)
+
+var lossReasons = [event.Causes]string{
+	event.RingFull:   "%s lost: brood did not read them in time, and the kernel's ring was full",
+	event.MapFull:    "%s lost: more processes ran at once than the kernel's map holds",
+	event.RunSkipped: "%s perhaps lost: the kernel skipped a run of a hook",
+}
+
+// Gaps returns a sentence for each reason why a snapshot is incomplete, and
+// how many events were lost. A complete snapshot has no reason.
+func Gaps(s *engine.Snapshot) (reasons []string, lost uint64) {
+	if s.Source == engine.Procfs {
+		reasons = append(reasons, fmt.Sprintf(
+			"/proc was polled every %s, which misses marks, short-lived processes, brief peaks and most exits", text.Duration(s.Interval)))
+	}
+	for cause, count := range s.Losses {
+		if count > 0 {
+			lost += count
+			reasons = append(reasons, fmt.Sprintf(lossReasons[cause], text.Count(int(count), "event", "events")))
+		}
+	}
+	if s.Lossy && lost == 0 {
+		lost, reasons = 1, append(reasons, "at least 1 event lost: the kernel's ring or map was full")
+	}
+	return append(reasons, s.Gaps...), lost
+}

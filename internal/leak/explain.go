@@ -1,0 +1,125 @@
+package leak
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/findings"
+	"github.com/brood/brood/internal/text"
+)
+
+// explain adds the sentences to a judgement. Nothing is decided by them.
+func (r Rules) explain(j *findings.Judgement, f facts) {
+	switch {
+	case j.Verdict == findings.Desktop:
+		j.Reason = desktopReasons[f.desktop]
+	case j.Verdict == findings.InUse:
+		j.Reason = f.client.String()
+	case len(f.faults) > 0:
+		j.Reason = f.subject() + ", with no client as far as could be read"
+	default:
+		j.Reason = f.subject() + " that nobody drives"
+	}
+	j.Why = map[findings.Blocker]string{}
+	for _, blocker := range j.BlockedBy {
+		j.Why[blocker] = r.why(blocker, f)
+	}
+}
+
+var desktopReasons = [...]string{
+	headed:          "not headless, and has no test profile",
+	flagsUnreadable: "its flags could not be read, so it may be a person's browser",
+	unknownRemnant:  "its browser has ended, and nothing shows that this was a test browser",
+}
+
+func (f facts) subject() string {
+	var head string
+	switch {
+	case f.testHead == nil:
+		return "a driver"
+	case isRemnant(f.testHead.process):
+		head = fmt.Sprintf("an ended test browser's %s process", f.testHead.role)
+	case browser.Headless(&f.testHead.image().Invocation):
+		head = "a headless browser"
+	default:
+		head = "a test browser"
+	}
+	if f.hasDriver {
+		return "a driver with " + head
+	}
+	return head
+}
+
+func (r Rules) why(blocker findings.Blocker, f facts) string {
+	switch blocker {
+	case findings.Age:
+		return fmt.Sprintf("has run for %s, and may have been detached on purpose; old enough in %s", text.Duration(f.age), text.Duration(MinAge-f.age))
+	case findings.Weight:
+		return fmt.Sprintf("holds %s, under the %s of --min-footprint", text.Bytes(*f.footprint), text.Bytes(r.minFootprint()))
+	case findings.Pressure:
+		return fmt.Sprintf("memory pressure is %s, and must reach %s; --pressure any lifts this", f.pressure.Level, r.Pressure)
+	case findings.Terminal:
+		return fmt.Sprintf("%s has a controlling terminal, so a person may have started it", f.onTerminal)
+	case findings.Busy:
+		return f.whyBusy()
+	case findings.Managed:
+		return f.manager.String()
+	case findings.Exempt:
+		return fmt.Sprintf("--keep names %s (%d)", f.exempt.name, f.exempt.process.PID)
+	}
+	const shown = 2
+	faults := sentences(f.faults)
+	if len(faults) > shown {
+		faults = append(faults[:shown], fmt.Sprintf("and %d more", len(faults)-shown))
+	}
+	return strings.Join(faults, "; ")
+}
+
+func (f facts) whyBusy() string {
+	switch {
+	case f.recentPort != 0:
+		return fmt.Sprintf("the driver's port %d had a client in the last minute, and such clients reconnect for each command", f.recentPort)
+	case f.running:
+		return "is running now, and has no DevTools endpoint to tell for whom"
+	}
+	return fmt.Sprintf("has used %s of CPU, and has no DevTools endpoint to tell for whom", text.Duration(f.cpu))
+}
+
+func (c *client) String() string {
+	switch {
+	case c.connection != nil && c.atDriver:
+		return fmt.Sprintf("a client at %s is attached to the driver's port %d", c.connection.Remote, c.connection.Local.Port())
+	case c.connection != nil:
+		return fmt.Sprintf("a client at %s is attached to DevTools port %d", c.connection.Remote, c.connection.Local.Port())
+	case c.pipeHolder != nil:
+		return fmt.Sprintf("%s is attached to the DevTools pipe", c.pipeHolder)
+	}
+	return "a client is attached to the DevTools pipe"
+}
+
+func (m *manager) String() string {
+	switch m.kind {
+	case openJob:
+		return fmt.Sprintf("is in the open job %q of user %d", m.job.ID, m.job.UID)
+	case holdsInit:
+		return fmt.Sprintf("%s is the init of a PID namespace, which would end with it", m.process)
+	case holdsBrood:
+		return "brood itself runs in this tree"
+	case containerCommand:
+		return fmt.Sprintf("is the command of the container init %s (%d), which would end with it", m.process.Name, m.process.PID)
+	}
+	return fmt.Sprintf("is the main process of %s; stop it with systemctl", path.Base(m.service))
+}
+
+// sentences says each fault once. It is never nil.
+func sentences(faults []error) []string {
+	distinct, seen := []string{}, map[string]bool{}
+	for _, fault := range faults {
+		if sentence := fault.Error(); !seen[sentence] {
+			distinct, seen[sentence] = append(distinct, sentence), true
+		}
+	}
+	return distinct
+}

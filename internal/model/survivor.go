@@ -1,0 +1,93 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/brood/brood/internal/event"
+)
+
+// Survivor is a member that runs, and would be leaked if the job ended now.
+type Survivor struct {
+	ID, Parent event.ID
+	// LeakRoot is its topmost ancestor that is leaked too, or itself.
+	LeakRoot event.ID
+	// Kept says that it is no leak after all, as --keep names it or an ancestor.
+	Kept bool
+	// InOtherJob says that it is in an open job that does not enclose this one.
+	InOtherJob bool
+	// Marks names every mark that counts it, from the outermost.
+	Marks []string
+}
+
+// LeaksAmong groups the survivors that are not kept, by the root of their leak.
+func LeaksAmong(survivors []Survivor) map[event.ID][]event.ID {
+	leaks := map[event.ID][]event.ID{}
+	for _, s := range survivors {
+		if !s.Kept {
+			leaks[s.LeakRoot] = append(leaks[s.LeakRoot], s.ID)
+		}
+	}
+	return leaks
+}
+
+// Excuse keeps a member and its ancestors from being leaks. It is for the
+// command that stops the job, and the scripts that wait for that command.
+func (j *Job) Excuse(pid int) {
+	p := j.model.live[pid]
+	if p == nil || !j.open {
+		return
+	}
+	for ; p != nil && p != j.root; p = p.parent {
+		if p.run != nil && j.has(p) {
+			j.excused[p] = true
+		}
+	}
+}
+
+// Survivors returns the live members that began in the job, oldest first. It
+// works on a closed job too, where it includes those born since.
+func (j *Job) Survivors(keep []string) []Survivor {
+	var survivors []Survivor
+	roots := map[*process]event.ID{}
+	for _, p := range j.survivors() {
+		s := Survivor{ID: p.id, LeakRoot: p.id, Kept: j.isKept(p, keep)}
+		if p != j.root && p.parent != nil {
+			s.Parent = p.parent.id
+		}
+		for ancestor := range p.ancestors() {
+			if root, ok := roots[ancestor]; ok {
+				s.LeakRoot = root
+				break
+			}
+		}
+		if !s.Kept {
+			roots[p] = s.LeakRoot
+		}
+		s.InOtherJob = slices.ContainsFunc(p.run.jobs, func(other *Job) bool {
+			return other != j && other.open && !other.encloses(j)
+		})
+		for _, span := range p.run.spans {
+			if name := span.nameIn(j); name != nil && !slices.Contains(s.Marks, *name) {
+				s.Marks = append(s.Marks, *name)
+			}
+		}
+		survivors = append(survivors, s)
+	}
+	return survivors
+}
+
+func (j *Job) survivors() []*process {
+	if j.open && j.Empty() {
+		return nil
+	}
+	return j.model.liveWhere(func(p *process) bool {
+		return j.has(p) && !(j.open && (j.adopted[p] || j.excused[p]))
+	})
+}
+
+func (j *Job) encloses(inner *Job) bool {
+	if j.root == inner.root {
+		return j.started < inner.started
+	}
+	return inner.root != nil && inner.root.branchBelow(j.root) != nil
+}

@@ -1,0 +1,114 @@
+package program
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// interpreter says how a program that runs scripts takes its options.
+type interpreter struct {
+	// After one of the short options in inline, it takes code or a module and no
+	// script. Those in plain have no value, and those in valued take the next argument.
+	inline, plain, valued string
+	longValued            []string
+	isShell               bool
+}
+
+var (
+	posixShell = &interpreter{inline: "cs", plain: "abefhilmnpuvxCE", valued: "oO", isShell: true}
+	otherShell = &interpreter{inline: "csC", isShell: true}
+	python     = &interpreter{inline: "cm", plain: "bBdEiIOPqsSuv", valued: "WX"}
+	node       = &interpreter{inline: "ep", valued: "rC", longValued: []string{
+		"--require", "--import", "--loader", "--experimental-loader", "--conditions", "--env-file",
+	}}
+
+	interpreters = map[string]*interpreter{
+		"sh": posixShell, "bash": posixShell, "dash": posixShell, "ash": posixShell, "zsh": posixShell, "ksh": posixShell,
+		"mksh": posixShell, "csh": otherShell, "tcsh": otherShell, "fish": otherShell,
+		"python": python, "pypy": python, "node": node, "nodejs": node,
+		"ruby": {inline: "e", plain: "w", valued: "Ir"}, "perl": {inline: "eE", plain: "wT", valued: "I"},
+		"php": {inline: "r", valued: "cd"}, "lua": {inline: "e", valued: "l"},
+	}
+
+	scriptExtensions = []string{".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl", ".php", ".lua"}
+)
+
+// interpreter returns nil for any other program.
+func (n *Names) interpreter() *interpreter {
+	file := n.File()
+	if file == "busybox" {
+		file = strings.TrimPrefix(n.startedAs+n.nameInTitle(), "-")
+	}
+	return interpreters[strings.TrimRight(file, "0123456789.")]
+}
+
+// IsShell reports whether the program is a shell.
+func (n *Names) IsShell() bool {
+	i := n.interpreter()
+	return i != nil && i.isShell
+}
+
+// IsInterpreter reports whether the program runs other people's code, so that
+// its arguments and its title say nothing about what it is.
+func (n *Names) IsInterpreter() bool { return n.Script != "" || n.interpreter() != nil }
+
+// findScript sets what an interpreter or a JVM runs. Any other argument may be
+// a secret, so in doubt there is no script.
+func (i *Invocation) findScript() {
+	args := i.Command
+	if i.Truncated && len(args) > 0 {
+		args = args[:len(args)-1] // The last may be cut in the middle.
+	}
+	if len(args) < 2 {
+		return
+	}
+	script, isClass := shebangScript(i.Name, args), false
+	if interpreter := i.interpreter(); script == "" && interpreter != nil {
+		script = interpreter.script(args[1:])
+	} else if script == "" && i.File() == "java" {
+		script, isClass = jvmMain(args[1:])
+	}
+	if script != "" {
+		i.Script = boundedCopy(path.Base(script))
+	}
+	if isClass {
+		i.class = i.Script[strings.LastIndexByte(i.Script, '.')+1:]
+	}
+}
+
+// shebangScript returns the script of a #! line, whatever its interpreter and
+// option. The kernel names the process after it, and puts it next in line.
+func shebangScript(name string, args []string) string {
+	isNamedAfter := func(arg string) bool { return name == cutName(path.Base(arg)) && !strings.HasPrefix(arg, "--") }
+	if i := slices.IndexFunc(args[:min(3, len(args))], isNamedAfter); i > 0 {
+		return args[i]
+	}
+	return ""
+}
+
+func (in *interpreter) script(args []string) string {
+	// After an option that we do not know, a word may be its value.
+	mayBeValue := false
+	for ; len(args) > 0; args = args[1:] {
+		arg := args[0]
+		option, _, hasValue := strings.Cut(arg, "=")
+		isShort := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--")
+		rest := strings.TrimLeft(strings.TrimPrefix(arg, "-"), in.plain)
+		switch {
+		case arg == "-", option == "--eval", option == "--print", option == "--command", isShort && strings.ContainsAny(arg, in.inline):
+			return ""
+		case len(args) > 1 && (slices.Contains(in.longValued, arg) || isShort && len(rest) == 1 && strings.Contains(in.valued, rest)):
+			args = args[1:]
+		case isShort:
+			mayBeValue = mayBeValue || rest != ""
+		case strings.HasPrefix(arg, "--"):
+			mayBeValue = mayBeValue || arg != "--" && !hasValue
+		case mayBeValue && !slices.Contains(scriptExtensions, path.Ext(arg)):
+			return ""
+		default:
+			return arg
+		}
+	}
+	return ""
+}

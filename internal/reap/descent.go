@@ -1,0 +1,120 @@
+package reap
+
+import (
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/proc"
+)
+
+// descent recognises a child that was born and orphaned between two looks, by
+// what it can only have inherited: a target's tag, or a session, a process
+// group or a memory layout that targets alone have had.
+type descent struct {
+	tags     lockLimitTags
+	heritage map[proc.ID]proc.Heritage
+	// outsiders are the processes that were seen and are no targets, or are spared.
+	outsiders map[proc.ID]bool
+	// shared holds the traits that an outsider has had.
+	shared map[trait]bool
+	// recent holds the traits of the last look's targets.
+	recent map[trait]leak.Target
+	// anchored holds the process groups that a target ties to their session.
+	anchored map[int]bool
+	looked   bool
+}
+
+// trait has one of the parts of a Heritage.
+type trait proc.Heritage
+
+func newDescent() descent {
+	return descent{heritage: map[proc.ID]proc.Heritage{}, outsiders: map[proc.ID]bool{}, shared: map[trait]bool{}}
+}
+
+func (d *descent) traits(id proc.ID) []trait {
+	h, ok := d.heritage[id]
+	if !ok {
+		h, _ = proc.Read(id, proc.Dir.Heritage) // An unknown heritage matches nothing.
+		d.heritage[id] = h
+	}
+	return []trait{{Session: h.Session}, {Group: h.Group}, {Stack: h.Stack, Code: h.Code}}
+}
+
+// orphans returns the newcomers that descend from targets. All others become outsiders.
+func (d *descent) orphans(now *proc.Table, running map[proc.ID]*target, known map[proc.ID]bool) (orphans []leak.Target) {
+	var newcomers []proc.ID
+	for _, p := range now.All {
+		switch id := p.ID(); {
+		case d.outsiders[id] || !known[id] && !d.looked:
+			d.exclude(id)
+		case !known[id]:
+			newcomers = append(newcomers, id)
+		}
+	}
+	current := d.traitsOf(running)
+	for _, id := range newcomers {
+		if ancestor, ok := d.ancestorOf(id, now, known, current); ok {
+			orphans = append(orphans, below(ancestor, id))
+		} else {
+			d.exclude(id)
+		}
+	}
+	d.looked, d.recent, d.anchored = true, current, map[int]bool{}
+	for id := range running {
+		var parent proc.Heritage
+		if p := now.Find(id); p != nil && p.Parent != nil {
+			parent = d.heritage[p.Parent.ID()]
+		}
+		if own := d.heritage[id]; own.Session == parent.Session && own.Group != parent.Group {
+			d.anchored[own.Group] = true
+		}
+	}
+	return orphans
+}
+
+// below makes a target of a descendant of another.
+func below(ancestor leak.Target, id proc.ID) leak.Target {
+	return leak.Target{ID: id, Leak: ancestor.Leak, Depth: ancestor.Depth + 1}
+}
+
+func (d *descent) exclude(id proc.ID) {
+	d.outsiders[id] = true
+	for _, t := range d.traits(id) {
+		d.shared[t] = true
+	}
+}
+
+func (d *descent) traitsOf(running map[proc.ID]*target) map[trait]leak.Target {
+	traits := map[trait]leak.Target{}
+	for id, target := range running {
+		// It may have begun a session or a group since its heritage was read.
+		for _, t := range append(d.traits(id), trait{Session: id.PID}, trait{Group: id.PID}) {
+			traits[t] = target.Target
+		}
+	}
+	return traits
+}
+
+func (d *descent) ancestorOf(id proc.ID, now *proc.Table, known map[proc.ID]bool, current map[trait]leak.Target) (leak.Target, bool) {
+	if ancestor, ok := d.tags[tagOf(id)]; ok && !d.outsiders[ancestor.ID] {
+		return ancestor, true
+	}
+	for _, t := range d.traits(id) {
+		ancestor, ok := current[t]
+		if !ok {
+			ancestor, ok = d.recent[t]
+		}
+		// A stranger that got a target's PID may lead a session of the same number.
+		leader := now.ByPID(max(t.Session, t.Group))
+		if ok && t != (trait{}) && !d.shared[t] && (leader == nil || known[leader.ID()]) {
+			return ancestor, true
+		}
+	}
+	return leak.Target{}, false
+}
+
+// hangsUpOthers reports whether it is unsafe to stop a target. When an exit cuts
+// a group with a stopped member off from its session, the kernel sends SIGHUP
+// to all of the group, outsiders too.
+func (d *descent) hangsUpOthers(id proc.ID) bool {
+	group := d.heritage[id].Group
+	return d.anchored[group] && d.shared[trait{Group: group}]
+}

@@ -1,0 +1,74 @@
+package reap
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+)
+
+// KillResult is what became of one tree's processes, those born meanwhile included.
+type KillResult struct {
+	// Exited counts the exits that were observed, and Killed those of them that
+	// followed SIGKILL.
+	Exited, Killed int
+	Survivors      []Survivor
+}
+
+// Survivor is a target that was not seen to exit.
+type Survivor struct {
+	proc.ID
+	Name  string
+	Cause error
+}
+
+// The causes of a [Survivor], beside a signal that the kernel refused.
+var (
+	ErrProtected      = errors.New("is init, brood or one of its ancestors, which brood never signals")
+	ErrHidden         = errors.New("could not be signalled: /proc hides it from this user")
+	ErrOtherNamespace = errors.New("could not be signalled: it is outside brood's PID namespace")
+	ErrOutlivedKill   = errors.New("outlived SIGKILL")
+	ErrRunaway        = errors.New("forks and exits faster than it can be signalled")
+)
+
+// Explain says in one line who survived, and why.
+func (r KillResult) Explain() string {
+	const shown = 3
+	var parts []string
+	for _, s := range r.Survivors[:min(shown, len(r.Survivors))] {
+		parts = append(parts, fmt.Sprintf("%s (%d) %v", s.Name, s.PID, s.Cause))
+	}
+	if more := len(r.Survivors) - shown; more > 0 {
+		parts = append(parts, "and "+text.Count(more, "other", "others"))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// nameOf does not take the name in stat, which a title may have filled with arguments.
+func nameOf(id proc.ID) string {
+	running, _ := program.Read(id)
+	return cmp.Or(running.Name, "a process")
+}
+
+// Removal is what became of one profile.
+type Removal struct {
+	// Path is empty if the command line did not show it for sure.
+	Path    string
+	Removed bool
+	// Err says why it was left. In a dry run it is nil for one that would go.
+	Err error
+}
+
+// Entry returns the removal as reports list it.
+func (r Removal) Entry() report.Profile {
+	entry := report.Profile{Path: r.Path, Removed: r.Removed}
+	if r.Err != nil {
+		entry.Reason = r.Err.Error()
+	}
+	return entry
+}

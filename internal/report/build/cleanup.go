@@ -1,0 +1,77 @@
+package build
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+)
+
+var sparedReasons = [...]string{
+	leak.Kept:           "--keep names it or an ancestor",
+	leak.RanBefore:      "it ran before the job began",
+	leak.InOtherJob:     "it belongs to another open job",
+	leak.OlderBrowser:   "its browser ran before the job began",
+	leak.DesktopBrowser: "it is a desktop browser: not headless, and with no test profile",
+}
+
+// AddCleanup writes what a clean-up did into the report, and warns of what it
+// was asked for and could not do.
+func AddCleanup(r *report.Report, done reap.JobResult) {
+	results := map[string]reap.LeakResult{}
+	for root, result := range done.Leaks {
+		results[root.String()] = result
+	}
+	survived := 0
+	for i := range r.Leaks {
+		l := &r.Leaks[i]
+		if result, ok := results[l.Root]; ok {
+			l.Outcome, l.Reason = outcome(result)
+		} else if done.KillLeaks && done.Blocked != nil {
+			l.Outcome, l.Reason = report.Spared, done.Blocked.Error()
+		}
+		if l.Outcome == report.Survived {
+			survived++
+		}
+	}
+	for _, removal := range done.Profiles {
+		r.Profiles = append(r.Profiles, removal.Entry())
+	}
+	if done.Blocked != nil {
+		warn(r, "clean-up left everything that the job started: %v", done.Blocked)
+	}
+	if done.NoLineage != nil {
+		warn(r, "clean-up may have missed leaks, as it could not ask which of the job's processes still run: %v", done.NoLineage)
+	}
+	if survived > 0 {
+		warn(r, "clean-up could not end %s", text.Count(survived, "leak", "leaks"))
+	}
+}
+
+func outcome(result reap.LeakResult) (report.Outcome, string) {
+	if len(result.Survivors) > 0 {
+		return report.Survived, result.Explain()
+	}
+	if len(result.Spared) == 0 {
+		return report.Ended, ""
+	}
+	var reasons []string
+	for _, why := range result.Spared {
+		reasons = append(reasons, sparedReasons[why])
+	}
+	if result.Exited > 0 {
+		reasons = append(reasons, text.Count(result.Exited, "other process", "other processes")+" of this tree ended")
+	}
+	return report.Spared, strings.Join(reasons, "; ")
+}
+
+// warn says nothing twice.
+func warn(r *report.Report, format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, warning) {
+		r.Warnings = append(r.Warnings, warning)
+	}
+}

@@ -1,0 +1,66 @@
+package build
+
+import (
+	"slices"
+
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/report"
+)
+
+// ApplyKeep is for a stored report that was made without the names now given to
+// --keep. It makes the kept survivors no leaks.
+func ApplyKeep(r *report.Report, survivors []model.Survivor) {
+	marks := map[string][]string{}
+	for _, s := range survivors {
+		if s.Kept {
+			marks[s.ID.String()] = s.Marks
+		}
+	}
+	isKept := func(id string) bool {
+		_, kept := marks[id]
+		return kept
+	}
+	fewer := map[string]int{}
+	for i := range r.Processes {
+		p := &r.Processes[i]
+		if !p.Leaked || !isKept(p.ID) {
+			continue
+		}
+		p.Leaked, p.Kept = false, true
+		r.Totals.Leaked--
+		if len(marks[p.ID]) == 0 {
+			fewer[p.Mark]++ // An older agent names no marks, and the report only the innermost.
+		}
+		for _, name := range marks[p.ID] {
+			fewer[name]++
+		}
+	}
+	for i := range r.Marks {
+		m := &r.Marks[i]
+		m.Leaked = max(min(m.Leaked-fewer[m.Name], r.Totals.Leaked), 0)
+	}
+	for i := range r.Leaks {
+		l, before := &r.Leaks[i], len(r.Leaks[i].Members)
+		if l.Members = slices.DeleteFunc(l.Members, isKept); len(l.Members) < before {
+			l.RSSBytes, l.PrivateBytes = nil, nil
+		}
+	}
+	r.Leaks = slices.DeleteFunc(r.Leaks, func(l report.Leak) bool { return len(l.Members) == 0 })
+}
+
+// WarnOfUnmatched warns of the names given to --keep that mean no process in
+// the report either. A typo would otherwise end the daemon that it was to save.
+func WarnOfUnmatched(r *report.Report, names []string) {
+	for _, name := range names {
+		isListed := slices.ContainsFunc(r.Processes, func(p report.Process) bool { return p.Names().Matches(name) })
+		isFolded := slices.ContainsFunc(r.Folded, func(f report.Folded) bool { return (&program.Names{Executable: f.Executable}).Matches(name) })
+		if !isListed && !isFolded {
+			warnOfKeep(r, name)
+		}
+	}
+}
+
+func warnOfKeep(r *report.Report, name string) {
+	warn(r, "--keep %s matched no process of the job, and so kept nothing; give a program's or a script's whole name", report.Shorten(name, 100))
+}
