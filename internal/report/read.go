@@ -15,7 +15,7 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// The most that Read takes.
+// Read refuses a larger file or a longer top-level list, which bounds its memory.
 const (
 	MaxFileBytes   = 512 << 20
 	MaxListEntries = 2_000_000
@@ -40,7 +40,7 @@ func load(path string) (*Report, error) {
 	}
 	defer func() { _ = file.Close() }()
 	if info, err := file.Stat(); err == nil && info.Size() > MaxFileBytes {
-		return nil, errTooLarge()
+		return nil, errFileTooLarge
 	}
 	return Read(file)
 }
@@ -50,7 +50,7 @@ func load(path string) (*Report, error) {
 // safe to render: IDs are unique, lineage is a forest, figures are in range.
 func Read(source io.Reader) (*Report, error) {
 	bounded := &boundedReader{source, MaxFileBytes}
-	r, err := decode(fullReader{transform.NewReader(bounded, unicode.BOMOverride(transform.Nop))})
+	r, err := unmarshal(transform.NewReader(bounded, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil, err
 	}
@@ -77,10 +77,7 @@ func checkSchema(schema string) error {
 	return nil
 }
 
-func errTooLarge() error {
-	return fmt.Errorf("too large: a report's size limit is %s; a lower --max-processes makes a smaller one", text.Bytes(MaxFileBytes))
-}
-
+// boundedReader fails once its source has given more than a number of bytes.
 type boundedReader struct {
 	source io.Reader
 	left   int
@@ -89,20 +86,7 @@ type boundedReader struct {
 func (b *boundedReader) Read(p []byte) (int, error) {
 	n, err := b.source.Read(p)
 	if b.left -= n; b.left < 0 {
-		return 0, errTooLarge()
-	}
-	return n, err
-}
-
-// fullReader fills every buffer. json.Decoder scans a run of white space again
-// after each read, which small reads would make quadratic.
-type fullReader struct{ source io.Reader }
-
-func (f fullReader) Read(p []byte) (n int, err error) {
-	for n < len(p) && err == nil {
-		var more int
-		more, err = f.source.Read(p[n:])
-		n += more
+		return 0, errFileTooLarge
 	}
 	return n, err
 }

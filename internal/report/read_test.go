@@ -2,11 +2,13 @@ package report_test
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
@@ -38,6 +40,10 @@ func TestSavedAgainReadsTheSame(t *testing.T) {
 		"UTF-16BE":       utf16(unicode.BigEndian),
 		"other date":     strings.Replace(original, "T03:04:05Z", " 04:04:05+0100", 1),
 		"padded":         original + strings.Repeat(" ", 4<<20),
+		"other case":     strings.NewReplacer(`"pid"`, `"PID"`, `"complete"`, `"Complete"`, `"started_at"`, `"Started_At"`).Replace(original),
+		"similar names":  strings.NewReplacer(`"schema"`, `"Totals": 1, "schema"`, `"pid"`, `"startTicks": "x", "pid"`).Replace(original),
+		"repeated names": strings.NewReplacer(`"schema"`, `"processes": [{"kept": true}], "schema"`, `"pid"`, `"pid": 1, "pid"`).Replace(original),
+		"later nulls":    strings.NewReplacer(`"cost"`, `"marks": null, "cost"`, `"start_ticks"`, `"pid": null, "start_ticks"`).Replace(original),
 		"sorted keys":    string(sorted),
 		"unknown fields": strings.NewReplacer(`"schema"`, `"x": [{"y": null}], "schema"`, `"pid"`, `"z": {}, "pid"`).Replace(original),
 	} {
@@ -76,6 +82,13 @@ func TestReadNamesTheCause(t *testing.T) {
 		{edited("482344960", "18446744073709551615"), "out of range"},
 		{edited(`"leaked": 0`, `"leaked": -1`), "out of range"},
 		{edited(`"pid": 4250`, `"started_ms": 1e300, "pid": 4250`), "out of range"},
+		{edited(`"code": 0`, `"code": "0"`), "processes[0].exit.code must be a whole number in range, not this string"},
+		{edited(`"leaked": false`, `"flags": [[]]`), "processes[0].flags[0] must be a string, not this array"},
+		{edited(`"source": "bpf"`, `"marks": {"a": [1]}, "gates": 1`), "marks must be a list, not this object"},
+		{edited(`"source": "bpf"`, `"job": {"started_at": 1}`), "job.started_at must be a string, not this number"},
+		{edited(`"source": "bpf"`, `"job": {"started_at": "2026-01-02 03:04:05"}`), "job.started_at: not a time with a zone"},
+		{edited(`"evidence": {`, `"evidence": null, "x": {`), `no "evidence"`},
+		{`{"schema": "brood.report/v2", "totals": {`, "newer"},
 		{`{"x": ` + strings.Repeat("[", 20_000), "max depth"},
 	} {
 		if _, err := report.Read(strings.NewReader(c.input)); err == nil || !strings.Contains(err.Error(), c.cause) {
@@ -89,6 +102,32 @@ func TestEveryCutIsTruncated(t *testing.T) {
 		if _, err := report.Read(strings.NewReader(reporttest.Minimal[:n])); err == nil || !strings.Contains(err.Error(), "truncated") {
 			t.Fatalf("cut at %d: %v", n, err)
 		}
+	}
+}
+
+func TestInvalidUTF8IsReplaced(t *testing.T) {
+	if got := read(t, edited(`"bpf"`, "\"a\xffb\\ud800\"")).Source; got != "a\ufffdb\ufffd" {
+		t.Errorf("source: %q", got)
+	}
+}
+
+func TestReadReturnsTheSourcesOwnError(t *testing.T) {
+	for _, n := range []int{0, 200, len(reporttest.Minimal)} {
+		_, err := report.Read(io.MultiReader(strings.NewReader(reporttest.Minimal[:n]), iotest.ErrReader(os.ErrClosed)))
+		if !errors.Is(err, os.ErrClosed) || err.Error() != os.ErrClosed.Error() {
+			t.Errorf("after %d bytes: %v", n, err)
+		}
+	}
+}
+
+func TestListsAreBounded(t *testing.T) {
+	full := `"warnings": [""` + strings.Repeat(`,""`, report.MaxListEntries-1)
+	if r := read(t, edited(`"source": "bpf"`, full+`]`)); len(r.Warnings) != report.MaxListEntries {
+		t.Errorf("read %d warnings", len(r.Warnings))
+	}
+	_, err := report.Read(strings.NewReader(edited(`"source": "bpf"`, full+`,""]`)))
+	if want := `too large: "warnings" has more than 2,000,000 entries`; err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
 	}
 }
 

@@ -1,0 +1,98 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/brood/brood/internal/text"
+)
+
+const howToMake = "`brood run --json FILE` writes one"
+
+var (
+	errTooLarge     = errors.New("too large")
+	errFileTooLarge = fmt.Errorf("%w: a report's size limit is %s; a lower --max-processes makes a smaller one", errTooLarge, text.Bytes(MaxFileBytes))
+	errNotATime     = errors.New("not a time with a zone, such as 2026-01-02T15:04:05Z")
+)
+
+// explainStart takes the result of reading a first token that is not "{".
+func explainStart(err error) error {
+	switch {
+	case errors.Is(err, io.EOF):
+		return errors.New("not a brood report: it is empty; " + howToMake)
+	case foundText(err):
+		return errors.New("not a brood report: it does not start with a JSON object; " + howToMake)
+	}
+	return explainSyntax(err)
+}
+
+// explainEnd takes the result of reading a token after the report's end.
+func explainEnd(err error, end int64) error {
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil
+	case foundText(err):
+		return fmt.Errorf("trailing data follows the report after byte %d: a file holds one report and nothing else", end)
+	}
+	return explainSyntax(err)
+}
+
+// foundText reports whether reading a token met any text, JSON or not.
+func foundText(err error) bool {
+	_, invalid := errors.AsType[*jsontext.SyntacticError](err)
+	return err == nil || invalid
+}
+
+// explainSyntax returns a failure of the source itself without the library's prefix.
+func explainSyntax(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the report is truncated: its JSON ends unexpectedly; copy or download it again")
+	}
+	if invalid, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("the report is damaged: invalid JSON after byte %d: %w", invalid.ByteOffset, invalid.Err)
+	}
+	return cmp.Or(errors.Unwrap(err), err)
+}
+
+var listIndex = regexp.MustCompile(`\.(\d+)\b`)
+
+// explainValue names a wrong value and its place in the words of the format, not of Go.
+func explainValue(wrong *json.SemanticError) error {
+	path := strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), ".")
+	path = listIndex.ReplaceAllString(Shorten(path, markRunes), "[$1]")
+	switch {
+	case errors.Is(wrong.Err, errTooLarge):
+		return wrong.Err
+	case errors.Is(wrong.Err, errNotATime):
+		return fmt.Errorf("the report is damaged: %s: %w", path, wrong.Err)
+	}
+	found := map[jsontext.Kind]string{'{': "object", '[': "array", '"': "string", '0': "number", 't': "bool", 'f': "bool"}[wrong.JSONKind]
+	found = strings.TrimSpace(found + " " + string(wrong.JSONValue))
+	return fmt.Errorf("the report is damaged: %s must be %s, not this %s", path, kindInWords(wrong.GoType.Kind()), Shorten(found, nameRunes))
+}
+
+func kindInWords(kind reflect.Kind) string {
+	switch kind {
+	case reflect.Uint32, reflect.Uint64, reflect.Int:
+		return "a whole number in range"
+	case reflect.Float64:
+		return "a number in range"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "a string"
+	case reflect.Slice:
+		return "a list"
+	default:
+		return "an object"
+	}
+}

@@ -1,0 +1,110 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"github.com/brood/brood/internal/text"
+)
+
+// A section is a top-level field of a report, and an entry is one of its
+// fields or list elements. Inside a section, names and nulls follow the rules
+// of encoding/json, which every stored report may rely on.
+var (
+	sectionOptions = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true),
+		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(unmarshalTime), json.UnmarshalFromFunc(unmarshalEntry))))
+	entryOptions = json.JoinOptions(jsonv1.MergeWithLegacySemantics(true), json.WithUnmarshalers(nil))
+)
+
+// unmarshal reads one report from a stream, without holding its text whole.
+func unmarshal(source io.Reader) (*Report, error) {
+	dec := jsontext.NewDecoder(source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if dec.PeekKind() != '{' {
+		_, err := dec.ReadToken()
+		return nil, explainStart(err)
+	}
+	r, found := &Report{}, sections{present: map[string]bool{}}
+	err := json.UnmarshalDecode(dec, r, json.WithUnmarshalers(json.UnmarshalFromFunc(found.unmarshal)))
+	switch {
+	case found.present["schema"] && checkSchema(r.Schema) != nil:
+		return nil, checkSchema(r.Schema)
+	case err != nil:
+		return nil, explainSyntax(err)
+	case !found.present["schema"]:
+		return nil, errors.New(`not a brood report: it has no "schema"; ` + howToMake)
+	case found.wrongValue != nil:
+		return nil, explainValue(found.wrongValue)
+	}
+	for _, name := range []string{"evidence", "totals", "processes"} {
+		if !found.present[name] {
+			return nil, fmt.Errorf("the report is damaged: it has no %q", name)
+		}
+	}
+	end := dec.InputOffset()
+	_, err = dec.ReadToken()
+	return r, explainEnd(err, end)
+}
+
+// sections records which sections a report has, and its first wrong value.
+type sections struct {
+	present    map[string]bool
+	wrongValue *json.SemanticError
+}
+
+// unmarshal skips the rest of a section after a wrong value, because the schema
+// may come last, and a newer schema is then the true cause.
+func (s *sections) unmarshal(dec *jsontext.Decoder, section any) error {
+	if dec.StackDepth() == 0 {
+		return json.SkipFunc
+	}
+	if dec.PeekKind() == 'n' {
+		return dec.SkipValue()
+	}
+	name := dec.StackPointer().LastToken()
+	err := json.UnmarshalDecode(dec, section, sectionOptions)
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		s.wrongValue, err = cmp.Or(s.wrongValue, wrong), nil
+		for err == nil && dec.StackDepth() > 1 {
+			_, err = dec.ReadToken()
+		}
+	}
+	if err == nil {
+		s.present[name] = true
+	}
+	return err
+}
+
+// unmarshalEntry enforces MaxListEntries before a list has grown beyond it.
+func unmarshalEntry(dec *jsontext.Decoder, entry any) error {
+	if dec.StackDepth() == 1 {
+		return json.SkipFunc
+	}
+	if kind, length := dec.StackIndex(2); kind == '[' && length == MaxListEntries {
+		return fmt.Errorf("%w: %q has more than %s", errTooLarge, dec.StackPointer().Parent().LastToken(), text.Count(MaxListEntries, "entry", "entries"))
+	}
+	return json.UnmarshalDecode(dec, entry, entryOptions)
+}
+
+// unmarshalTime also takes a time as other tools write it back: with a space
+// for the T, or without the colon in its zone.
+func unmarshalTime(dec *jsontext.Decoder, at *time.Time) error {
+	var written string
+	if err := json.UnmarshalDecode(dec, &written); err != nil || written == "" {
+		return err
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if parsed, err := time.Parse(layout, strings.Replace(written, " ", "T", 1)); err == nil {
+			*at = parsed.UTC()
+			return nil
+		}
+	}
+	return errNotATime
+}
