@@ -7,8 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/report/diff"
-	"github.com/brood/brood/internal/view/markdown"
-	"github.com/brood/brood/internal/view/output"
+	"github.com/brood/brood/internal/view"
 	"github.com/brood/brood/internal/view/summary"
 )
 
@@ -30,8 +29,11 @@ saved. One of them may be - for stdin. The status is 123 if a gate fails.`,
 		Args: reportFiles(2, "two reports: brood diff OLD NEW"),
 		RunE: func(_ *cobra.Command, args []string) error { return f.run(args[0], args[1]) },
 	}
-	pathFlag(cmd, &f.paths.JSON, "json", "write the comparison as JSON to FILE (- is stdout)")
-	pathFlag(cmd, &f.paths.Markdown, "markdown", "append the comparison to FILE, such as $GITHUB_STEP_SUMMARY")
+	for _, format := range view.Formats {
+		if format.Diff != nil {
+			f.registerFormat(cmd, format, "comparison")
+		}
+	}
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings, and failed and unproven gates")
 	cmd.Flags().Var(&f.maxGrowth, "max-growth", "fail if the private peak grew by more than this, such as 10% or 200M")
 	cmd.Flags().BoolVar(&f.requireComplete, "require-complete", false, "fail if either report is incomplete, or the gate is unproven")
@@ -72,10 +74,7 @@ func writeDiff(out *outputs, changes *diff.Diff) error {
 	}
 	out.preferStdout()
 	return errors.Join(
-		out.set.Write(output.Renderers{
-			JSON:     changes.WriteJSON,
-			Markdown: func(w io.Writer, room int) error { return markdown.WriteDiff(w, changes, room) },
-		}),
+		out.set.WriteDiff(changes),
 		out.show(func(w io.Writer, style summary.Style) error { return render(w, changes, style) }),
 	)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/view"
 	"github.com/brood/brood/internal/view/output"
 	"github.com/brood/brood/internal/view/summary"
 )
@@ -21,10 +23,18 @@ type outputFlags struct {
 }
 
 func (f *outputFlags) register(cmd *cobra.Command) {
-	pathFlag(cmd, &f.paths.JSON, "json", "write the report as JSON to FILE (- is stdout)")
-	pathFlag(cmd, &f.paths.HTML, "html", "write the report as one offline web page to FILE")
-	pathFlag(cmd, &f.paths.Markdown, "markdown", "append the report to FILE, such as $GITHUB_STEP_SUMMARY")
+	for _, format := range view.Formats {
+		f.registerFormat(cmd, format, "report")
+	}
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print no summary, only failed and unproven gates")
+}
+
+// registerFormat adds a format's flag. Its help calls the output by the noun.
+func (f *outputFlags) registerFormat(cmd *cobra.Command, format view.Format, noun string) {
+	if f.paths == nil {
+		f.paths = output.Paths{}
+	}
+	cmd.Flags().Var(pathValue{f.paths, format.Flag}, format.Flag, fmt.Sprintf(format.Help, noun))
 }
 
 // open checks every path, and that none is one of the inputs. It changes no
@@ -63,8 +73,8 @@ func (o *outputs) write(r *report.Report) error {
 	return errors.Join(o.set.WriteReport(r), o.show(func(w io.Writer, style summary.Style) error { return render(w, r, style) }))
 }
 
-// show does not fail for a reader that has seen enough, nor for stderr, where
-// nobody would hear of it.
+// show prints a summary. It ignores a reader that closed the pipe early, and any
+// failure of stderr, which is where the error would have to be printed.
 func (o *outputs) show(render func(io.Writer, summary.Style) error) error {
 	if err := output.Show(o.screen, render); o.screen != os.Stderr && !errors.Is(err, syscall.EPIPE) {
 		return err
@@ -72,21 +82,20 @@ func (o *outputs) show(render func(io.Writer, summary.Style) error) error {
 	return nil
 }
 
-func pathFlag(cmd *cobra.Command, path *string, name, usage string) {
-	cmd.Flags().Var((*pathValue)(path), name, usage)
-}
-
 // pathValue refuses what an unset shell variable leaves behind: nothing, or
 // the next flag.
-type pathValue string
+type pathValue struct {
+	paths output.Paths
+	flag  string
+}
 
-func (p *pathValue) Set(path string) error {
+func (p pathValue) Set(path string) error {
 	if path == "" || strings.HasPrefix(path, "--") {
 		return errors.New("it needs a file's name, or - for stdout")
 	}
-	*p = pathValue(path)
+	p.paths[p.flag] = path
 	return nil
 }
 
-func (p *pathValue) String() string { return string(*p) }
-func (*pathValue) Type() string     { return "FILE" }
+func (p pathValue) String() string { return p.paths[p.flag] }
+func (pathValue) Type() string     { return "FILE" }

@@ -87,8 +87,8 @@ func Compare(before, after *report.Report) *Diff {
 	}
 }
 
-// WriteJSON writes the diff, as inert as a report.
-func (d *Diff) WriteJSON(w io.Writer) error {
+// WriteJSON writes a diff as indented JSON.
+func WriteJSON(w io.Writer, d *Diff) error {
 	data, err := report.Marshal(d)
 	if err == nil {
 		_, err = w.Write(append(data, '\n'))

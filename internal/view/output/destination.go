@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/text"
-	"github.com/brood/brood/internal/view/markdown"
+	"github.com/brood/brood/internal/view"
 )
 
 type kind int
@@ -35,6 +35,8 @@ const (
 
 // destination is where one format goes.
 type destination struct {
+	format view.Format
+	// flag and given are the flag and its path as the user wrote them.
 	flag, given string
 	kind        kind
 	// path does not end in a link, nor depend on the working directory.
@@ -127,25 +129,19 @@ func (d *destination) overwrites(input string) bool {
 	return d.kind == regular && input != "-" && sameFile(d.path, input)
 }
 
-func (d *destination) write(renderers Renderers) error {
-	render := renderers.JSON
-	switch d.flag {
-	case "--html":
-		render = renderers.HTML
-	case "--markdown":
-		if d.kind == regular {
-			return appendMarkdown(d.path, renderers.Markdown)
-		}
-		render = func(w io.Writer) error { return renderers.Markdown(w, markdown.MaxBytes) }
+func (d *destination) write(render renderer) error {
+	if d.kind == regular && d.format.Append {
+		return d.appendFile(render)
 	}
+	whole := func(w io.Writer) error { return render(w, d.format, d.format.MaxBytes) }
 	if d.kind == regular {
-		return replace(d.path, render)
+		return replace(d.path, whole)
 	}
 	file, err := d.openStream()
 	if err != nil {
 		return err
 	}
-	return fill(file, render)
+	return fill(file, whole)
 }
 
 // explain names the flag, the path, the cause and the fix.

@@ -11,8 +11,6 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/brood/brood/internal/view/markdown"
 )
 
 // newFileMode is left to the umask, as a shell's redirection is.
@@ -23,7 +21,7 @@ const newFileMode = 0o666
 func (d *destination) checkFile() error {
 	if d.file != nil {
 		flags := 0
-		if d.flag == "--markdown" {
+		if d.format.Append {
 			flags = os.O_APPEND
 		}
 		file, err := openInPlace(d.path, flags)
@@ -107,16 +105,16 @@ func replaceAtomically(path string, render func(io.Writer) error) error {
 	return err
 }
 
-// appendMarkdown adds to a file in one write, within the room that is left.
-func appendMarkdown(path string, render func(io.Writer, int) error) error {
-	restoreDirectory(path)
-	file, err := openInPlace(path, os.O_APPEND|os.O_CREATE)
+// appendFile adds to a file in one write, within the room that is left.
+func (d *destination) appendFile(render renderer) error {
+	restoreDirectory(d.path)
+	file, err := openInPlace(d.path, os.O_APPEND|os.O_CREATE)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	// Jobs that share a summary must not both count on the same room. A lock
-	// that someone else keeps is no reason to hang.
+	// Jobs that share a summary must not both count on the same room. If another
+	// process keeps the lock, brood writes without it rather than hang.
 	_ = retry(lockPatience, unix.EWOULDBLOCK, func() error {
 		return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
 	})
@@ -128,12 +126,12 @@ func appendMarkdown(path string, render func(io.Writer, int) error) error {
 	if info.Size() > 0 {
 		addition.WriteString("\n\n")
 	}
-	room := markdown.MaxBytes
-	// A file that is already over the limit is no job summary.
-	if info.Size() <= markdown.MaxBytes {
+	room := d.format.MaxBytes
+	// A file that is already over the limit cannot be one that the limit is for.
+	if info.Size() <= int64(room) {
 		room -= int(info.Size()) + addition.Len() + 1
 	}
-	if err := render(&addition, room); err != nil {
+	if err := render(&addition, d.format, room); err != nil {
 		return err
 	}
 	if _, err := file.Write(addition.Bytes()); err != nil {

@@ -1,4 +1,5 @@
-// Package output delivers a report to the places that the user named.
+// Package output writes each of view.Formats to the file, descriptor or pipe
+// that the user named. It checks the paths before a job runs, and writes after.
 package output
 
 import (
@@ -10,23 +11,17 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/diff"
 	"github.com/brood/brood/internal/text"
-	"github.com/brood/brood/internal/view/markdown"
-	"github.com/brood/brood/internal/view/page"
+	"github.com/brood/brood/internal/view"
 	"github.com/brood/brood/internal/view/summary"
 )
 
-// Paths says where each format goes: "-" is stdout, and empty is nowhere.
-type Paths struct {
-	JSON, HTML, Markdown string
-}
+// Paths says where each format goes, by the name of its flag. "-" is stdout.
+type Paths map[string]string
 
-// Renderers make each format of one document.
-type Renderers struct {
-	JSON, HTML func(io.Writer) error
-	// Markdown must stay within a number of bytes.
-	Markdown func(w io.Writer, room int) error
-}
+// renderer writes one document in a format, within room if the format has a limit.
+type renderer func(w io.Writer, format view.Format, room int) error
 
 // Set is outputs that were found to be writable. It holds no descriptor, so a
 // command can inherit none, and there is nothing to close.
@@ -45,9 +40,8 @@ func (e *ConflictError) Error() string {
 // may be one of the inputs.
 func Check(paths Paths, inputs ...string) (*Set, error) {
 	set := &Set{}
-	for _, d := range []*destination{
-		{flag: "--json", given: paths.JSON}, {flag: "--html", given: paths.HTML}, {flag: "--markdown", given: paths.Markdown},
-	} {
+	for _, format := range view.Formats {
+		d := &destination{format: format, flag: "--" + format.Flag, given: paths[format.Flag]}
 		if d.given == "" {
 			continue
 		}
@@ -70,16 +64,15 @@ func (s *Set) TakesStdout() bool {
 	return slices.ContainsFunc(s.destinations, func(d *destination) bool { return d.kind == inherited && d.fd == stdout })
 }
 
-// Write writes every output, even if one fails. Files come before pipes, whose
-// readers can keep brood waiting.
-func (s *Set) Write(renderers Renderers) error {
+// write does files before pipes, whose readers can keep brood waiting.
+func (s *Set) write(render renderer) error {
 	var failures []error
 	for _, files := range []bool{true, false} {
 		for _, d := range s.destinations {
 			if (d.kind == regular) != files {
 				continue
 			}
-			if err := d.write(renderers); err != nil {
+			if err := d.write(render); err != nil {
 				failures = append(failures, d.explain(err))
 			}
 		}
@@ -87,13 +80,14 @@ func (s *Set) Write(renderers Renderers) error {
 	return errors.Join(failures...)
 }
 
-// WriteReport is Write for a job's report.
+// WriteReport writes a report to every output, even if one fails.
 func (s *Set) WriteReport(r *report.Report) error {
-	return s.Write(Renderers{
-		JSON:     func(w io.Writer) error { return report.WriteJSON(w, r) },
-		HTML:     func(w io.Writer) error { return page.Write(w, r) },
-		Markdown: func(w io.Writer, room int) error { return markdown.Write(w, r, room) },
-	})
+	return s.write(func(w io.Writer, format view.Format, room int) error { return format.Report(w, r, room) })
+}
+
+// WriteDiff is WriteReport for a diff. Every output's format must have a Diff.
+func (s *Set) WriteDiff(d *diff.Diff) error {
+	return s.write(func(w io.Writer, format view.Format, room int) error { return format.Diff(w, d, room) })
 }
 
 // Show lets render write to stdout or stderr, in the style that suits it. A

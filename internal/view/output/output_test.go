@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/report/reporttest"
+	"github.com/brood/brood/internal/view"
 	"github.com/brood/brood/internal/view/markdown"
 )
 
@@ -30,9 +31,8 @@ func checked(t *testing.T, paths Paths) *Set {
 	return set
 }
 
-func saying(words string) Renderers {
-	say := func(w io.Writer) error { _, err := io.WriteString(w, words); return err }
-	return Renderers{JSON: say, HTML: say, Markdown: func(w io.Writer, _ int) error { return say(w) }}
+func saying(words string) renderer {
+	return func(w io.Writer, _ view.Format, _ int) error { _, err := io.WriteString(w, words); return err }
 }
 
 func holds(t *testing.T, path, want string) {
@@ -52,11 +52,15 @@ func lists(t *testing.T, want ...string) {
 func TestCheckAndAFailedWriteChangeNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("old", []byte("old"), 0o600))
-	set := checked(t, Paths{JSON: "old", HTML: "page", Markdown: "notes"})
+	set := checked(t, Paths{"json": "old", "html": "page", "markdown": "notes"})
 	lists(t, "old")
-	renderers := saying("new")
-	renderers.JSON = func(io.Writer) error { return unix.ENOSPC }
-	if err := set.Write(renderers); !errors.Is(err, unix.ENOSPC) || !strings.Contains(err.Error(), "--json old") {
+	render := func(w io.Writer, format view.Format, room int) error {
+		if format.Flag == "json" {
+			return unix.ENOSPC
+		}
+		return saying("new")(w, format, room)
+	}
+	if err := set.write(render); !errors.Is(err, unix.ENOSPC) || !strings.Contains(err.Error(), "--json old") {
 		t.Errorf("error: %v", err)
 	}
 	lists(t, "notes", "old", "page")
@@ -68,15 +72,15 @@ func TestCheckRefuses(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("file", nil, 0o600), os.Link("file", "twin"), os.Symlink("new", "link"), os.Symlink("loop", "loop"))
 	for cause, all := range map[string][]Paths{
-		"create the directory gone/": {{JSON: "gone/a"}},
-		"is a directory":             {{JSON: "."}, {HTML: "gone/"}},
-		"not a directory":            {{JSON: "file/a"}},
-		"symbolic links":             {{JSON: "loop"}},
-		"too long":                   {{JSON: strings.Repeat("a", 300)}},
-		"is not open":                {{JSON: "/dev/fd/987"}},
+		"create the directory gone/": {{"json": "gone/a"}},
+		"is a directory":             {{"json": "."}, {"html": "gone/"}},
+		"not a directory":            {{"json": "file/a"}},
+		"symbolic links":             {{"json": "loop"}},
+		"too long":                   {{"json": strings.Repeat("a", 300)}},
+		"is not open":                {{"json": "/dev/fd/987"}},
 		"both name": {
-			{JSON: "-", HTML: "-"}, {JSON: "-", Markdown: "/dev/stdout"}, {JSON: "a", HTML: "./a"},
-			{JSON: "file", HTML: "twin"}, {JSON: "link", Markdown: "new"},
+			{"json": "-", "html": "-"}, {"json": "-", "markdown": "/dev/stdout"}, {"json": "a", "html": "./a"},
+			{"json": "file", "html": "twin"}, {"json": "link", "markdown": "new"},
 		},
 	} {
 		for _, paths := range all {
@@ -85,14 +89,14 @@ func TestCheckRefuses(t *testing.T) {
 			}
 		}
 	}
-	checked(t, Paths{JSON: os.DevNull, HTML: os.DevNull, Markdown: strings.Repeat("a", 255)})
+	checked(t, Paths{"json": os.DevNull, "html": os.DevNull, "markdown": strings.Repeat("a", 255)})
 }
 
 func TestReplaceIsAtomicAndKeepsModeAndLink(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("target", []byte("old"), 0o600), os.Chmod("target", 0o646), os.Link("target", "reader"),
 		os.Mkdir("dir", 0o700), os.Symlink("../target", "dir/link"))
-	must(t, checked(t, Paths{JSON: "dir/link"}).Write(saying("new")))
+	must(t, checked(t, Paths{"json": "dir/link"}).write(saying("new")))
 	holds(t, "target", "new")
 	holds(t, "reader", "old")
 	if info, err := os.Lstat("target"); err != nil || info.Mode() != 0o646 {
@@ -105,9 +109,9 @@ func TestWhatTheCommandDoesMeanwhile(t *testing.T) {
 	work := filepath.Join(root, "work")
 	must(t, os.MkdirAll(work+"/out", 0o700), os.WriteFile(root+"/precious", []byte("mine"), 0o600))
 	t.Chdir(work)
-	set := checked(t, Paths{JSON: "a", HTML: "out/b"})
+	set := checked(t, Paths{"json": "a", "html": "out/b"})
 	must(t, os.RemoveAll(work), os.Mkdir(work, 0o700), os.Symlink(root+"/precious", work+"/a"))
-	must(t, set.Write(saying("new")))
+	must(t, set.write(saying("new")))
 	holds(t, work+"/a", "new")
 	holds(t, work+"/out/b", "new")
 	holds(t, root+"/precious", "mine")
@@ -117,7 +121,7 @@ func TestMarkdownIsAppendedUnderTheLimit(t *testing.T) {
 	t.Chdir(t.TempDir())
 	before := strings.Repeat("x", markdown.MaxBytes-500)
 	must(t, os.WriteFile("summary", []byte(before), 0o600))
-	must(t, checked(t, Paths{Markdown: "summary"}).WriteReport(reporttest.Troubled()))
+	must(t, checked(t, Paths{"markdown": "summary"}).WriteReport(reporttest.Troubled()))
 	got, _ := os.ReadFile("summary")
 	if !strings.HasPrefix(string(got), before+"\n\n### brood") || len(got) >= markdown.MaxBytes {
 		t.Errorf("%d bytes, ending in %q", len(got), got[len(before):])
@@ -130,7 +134,7 @@ func TestDescriptorKeepsItsOffset(t *testing.T) {
 	must(t, err)
 	defer unix.Close(fd)
 	_, first := unix.Write(fd, []byte("1"))
-	must(t, first, checked(t, Paths{JSON: fmt.Sprint("/dev/fd/", fd)}).Write(saying("2")))
+	must(t, first, checked(t, Paths{"json": fmt.Sprint("/dev/fd/", fd)}).write(saying("2")))
 	_, err = unix.Write(fd, []byte("3"))
 	must(t, err)
 	holds(t, path, "123")
@@ -139,27 +143,27 @@ func TestDescriptorKeepsItsOffset(t *testing.T) {
 func TestFIFO(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, unix.Mkfifo("fifo", 0o600))
-	set := checked(t, Paths{JSON: "fifo"})
+	set := checked(t, Paths{"json": "fifo"})
 	much := strings.Repeat("x", 1<<20)
 	received := make(chan []byte)
 	go func() {
 		data, _ := os.ReadFile("fifo")
 		received <- data
 	}()
-	must(t, set.Write(saying(much)))
+	must(t, set.write(saying(much)))
 	if got := <-received; string(got) != much {
 		t.Errorf("the reader got %d bytes", len(got))
 	}
 
 	defer func(a, b time.Duration) { readerPatience, stallPatience = a, b }(readerPatience, stallPatience)
 	readerPatience, stallPatience = time.Millisecond, time.Millisecond
-	if err := set.Write(saying(much)); err == nil || !strings.Contains(err.Error(), "start its reader") {
+	if err := set.write(saying(much)); err == nil || !strings.Contains(err.Error(), "start its reader") {
 		t.Errorf("without a reader: %v", err)
 	}
 	idle, err := os.OpenFile("fifo", os.O_RDONLY|unix.O_NONBLOCK, 0)
 	must(t, err)
 	defer idle.Close()
-	if err := set.Write(saying(much)); err == nil || !strings.Contains(err.Error(), "took nothing") {
+	if err := set.write(saying(much)); err == nil || !strings.Contains(err.Error(), "took nothing") {
 		t.Errorf("with an idle reader: %v", err)
 	}
 }
