@@ -116,3 +116,15 @@ warn  b     y
 		t.Error(diff)
 	}
 }
+
+func TestJSONIsSafeAndKeepsShellCommandsReadable(t *testing.T) {
+	var got strings.Builder
+	if err := (Diagnosis{Checks: []Check{{"a", Warn, "##[error]\u009b", "a && b >c"}}}).WriteJSON(&got); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{`"detail": "#\u0023[error]\u009b"`, `"fix": "a && b >c"`} {
+		if !strings.Contains(got.String(), want) {
+			t.Errorf("no %s in %s", want, got.String())
+		}
+	}
+}

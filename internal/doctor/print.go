@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -39,7 +38,7 @@ func (d Diagnosis) WriteText(w io.Writer) error {
 
 // WriteJSON writes one JSON document.
 func (d Diagnosis) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
+	encoder := text.NewJSONEncoder(w)
 	encoder.SetEscapeHTML(false) // fixes are shell commands
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(d)

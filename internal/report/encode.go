@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+
+	"github.com/brood/brood/internal/text"
 )
 
 // WriteJSON writes the report with one entry of each list on a line. It makes
@@ -44,7 +46,7 @@ func WriteJSON(w io.Writer, r *Report) error {
 // Marshal is json.MarshalIndent with the escapes of WriteJSON.
 func Marshal(v any) ([]byte, error) {
 	data, err := json.MarshalIndent(v, "", "  ")
-	return appendInert(nil, data), err
+	return text.AppendSafeJSON(nil, data), err
 }
 
 // encoder writes the fields of one object, and keeps the first error.
@@ -98,7 +100,7 @@ func writeList[T any](e *encoder, name string, list []T, appendEntry func([]byte
 
 func appendJSON[T any](b []byte, value *T) ([]byte, error) {
 	data, err := json.Marshal(value)
-	return appendInert(b, data), err
+	return text.AppendSafeJSON(b, data), err
 }
 
 func appendGate(b []byte, original *Gate) ([]byte, error) {

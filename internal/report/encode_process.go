@@ -1,8 +1,11 @@
 package report
 
 import (
+	"encoding/json"
 	"math"
 	"strconv"
+
+	"github.com/brood/brood/internal/text"
 )
 
 // appendProcess gives the bytes that appendJSON would, in a fraction of the
@@ -34,12 +37,22 @@ func appendProcess(b []byte, p *Process) ([]byte, error) {
 	return o.key(`,"exit":`).exit(p.Exit).key(`}`), nil
 }
 
-// object is JSON in the making. Its methods write null for a nil value.
+// object is a JSON object that is being written. Its methods write null for a nil value.
 type object []byte
 
 func (o object) key(literal string) object { return append(o, literal...) }
 func (o object) null() object              { return append(o, "null"...) }
-func (o object) str(s string) object       { return appendString(o, s) }
+
+// str appends a JSON string. Nearly all need no escape.
+func (o object) str(s string) object {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' || c == '#' || c == '<' || c == '>' || c == '&' {
+			encoded, _ := json.Marshal(s) // a string cannot fail
+			return text.AppendSafeJSON(o, encoded)
+		}
+	}
+	return append(append(append(o, '"'), s...), '"')
+}
 
 func (o object) program(p *Program) object {
 	if p == nil {

@@ -107,14 +107,14 @@ func TestListsAreNeverNull(t *testing.T) {
 	}
 }
 
-func TestJSONIsInert(t *testing.T) {
+func TestJSONIsSafeInALog(t *testing.T) {
 	written := encode(t, reporttest.Named(reporttest.Attack+"###[\x7f\U000e0001"))
 	if !utf8.ValidString(written) || strings.Contains(written, "##") {
-		t.Errorf("not inert:\n%s", written)
+		t.Errorf("not safe:\n%s", written)
 	}
 	for line := range strings.SplitSeq(written, "\n") {
 		if strings.HasPrefix(strings.TrimSpace(line), "::") || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
-			t.Errorf("not inert: %q", line)
+			t.Errorf("not safe: %q", line)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
 )
 
 // Schema names the format of a Diff in JSON.
@@ -89,11 +90,9 @@ func Compare(before, after *report.Report) *Diff {
 
 // WriteJSON writes a diff as indented JSON.
 func WriteJSON(w io.Writer, d *Diff) error {
-	data, err := report.Marshal(d)
-	if err == nil {
-		_, err = w.Write(append(data, '\n'))
-	}
-	return err
+	encoder := text.NewJSONEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(d)
 }
 
 func warnings(before, after *report.Report) []string {

@@ -81,3 +81,13 @@ func TestTables(t *testing.T) {
 		t.Errorf("warnings: %q", d.Warnings)
 	}
 }
+
+func TestJSONIsSafeInALog(t *testing.T) {
+	var out strings.Builder
+	if err := WriteJSON(&out, Compare(reporttest.Clean(), reporttest.Named("##[error]\u009b"))); err != nil {
+		t.Fatal(err)
+	}
+	if got := out.String(); !strings.Contains(got, `"name": "#\u0023[error]\u009b"`) || strings.Contains(got, "##") {
+		t.Error(got)
+	}
+}

@@ -1,8 +1,7 @@
-// Package rss prints the result of `brood rss`.
+// Package rss renders the result of `brood rss`, as a table or as JSON.
 package rss
 
 import (
-	"encoding/json"
 	"io"
 	"strings"
 
@@ -78,5 +77,5 @@ func (v View) WriteJSON(w io.Writer) error {
 			m.PPID = &s.PPID
 		}
 	}
-	return json.NewEncoder(w).Encode(doc)
+	return text.NewJSONEncoder(w).Encode(doc)
 }
