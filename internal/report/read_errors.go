@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -77,7 +79,11 @@ func explainValue(wrong *json.SemanticError) error {
 	}
 	found := map[jsontext.Kind]string{'{': "object", '[': "array", '"': "string", '0': "number", 't': "bool", 'f': "bool"}[wrong.JSONKind]
 	found = strings.TrimSpace(found + " " + string(wrong.JSONValue))
-	return fmt.Errorf("the report is damaged: %s must be %s, not this %s", path, kindInWords(wrong.GoType.Kind()), Shorten(found, nameRunes))
+	wanted := kindInWords(wrong.GoType.Kind())
+	if errors.Is(wrong.Err, strconv.ErrSyntax) && bytes.ContainsAny(wrong.JSONValue, ".eE") {
+		wanted = "a whole number without a point or an exponent"
+	}
+	return fmt.Errorf("the report is damaged: %s must be %s, not this %s", path, wanted, Shorten(found, nameRunes))
 }
 
 func kindInWords(kind reflect.Kind) string {

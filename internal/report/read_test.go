@@ -82,6 +82,7 @@ func TestReadNamesTheCause(t *testing.T) {
 		{edited("482344960", "18446744073709551615"), "out of range"},
 		{edited(`"leaked": 0`, `"leaked": -1`), "out of range"},
 		{edited(`"pid": 4250`, `"started_ms": 1e300, "pid": 4250`), "out of range"},
+		{edited("4250", "4250.0"), "processes[1].pid must be a whole number without a point or an exponent, not this number 4250.0"},
 		{edited(`"code": 0`, `"code": "0"`), "processes[0].exit.code must be a whole number in range, not this string"},
 		{edited(`"leaked": false`, `"flags": [[]]`), "processes[0].flags[0] must be a string, not this array"},
 		{edited(`"source": "bpf"`, `"marks": {"a": [1]}, "gates": 1`), "marks must be a list, not this object"},
