@@ -11,8 +11,8 @@ import (
 	"github.com/brood/brood/internal/event"
 )
 
-// maxCensusWalks ends a census that processes are born into faster than it
-// walks. One walk covers every tree whose PIDs have not wrapped around.
+// maxCensusWalks ends a census when processes are created faster than it finds
+// them. One walk covers every tree whose PIDs have not wrapped around.
 const maxCensusWalks = 64
 
 // Census sends sink a Found event, creators first, for every tracked process.

@@ -18,9 +18,9 @@ type decoder struct {
 	bootOffset int64
 }
 
-// view reads the start of raw in place as a T, and returns what follows it.
+// cutRecord reads the start of raw in place as a T, and returns what follows it.
 // The ring's reader copies each record to an aligned buffer.
-func view[T any](raw []byte) (*T, []byte, error) {
+func cutRecord[T any](raw []byte) (*T, []byte, error) {
 	size := int(unsafe.Sizeof(*new(T)))
 	if len(raw) < size {
 		return nil, nil, errShortRecord
@@ -29,7 +29,7 @@ func view[T any](raw []byte) (*T, []byte, error) {
 }
 
 func (d *decoder) decode(raw []byte, sink event.Sink) error {
-	header, _, err := view[broodHeader](raw)
+	header, _, err := cutRecord[broodHeader](raw)
 	if err != nil {
 		return fmt.Errorf("decode: %w", err)
 	}
@@ -54,7 +54,7 @@ func (d *decoder) decode(raw []byte, sink event.Sink) error {
 }
 
 func (d *decoder) birth(raw []byte, sink event.Sink) error {
-	r, _, err := view[broodBirthRecord](raw)
+	r, _, err := cutRecord[broodBirthRecord](raw)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (d *decoder) birth(raw []byte, sink event.Sink) error {
 }
 
 func (d *decoder) exec(raw []byte, sink event.Sink) error {
-	r, args, err := view[broodExecRecord](raw)
+	r, args, err := cutRecord[broodExecRecord](raw)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func joinPath(reversed *broodReversedPath) string {
 }
 
 func (d *decoder) title(raw []byte, sink event.Sink) error {
-	r, args, err := view[broodTitleRecord](raw)
+	r, args, err := cutRecord[broodTitleRecord](raw)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (d *decoder) title(raw []byte, sink event.Sink) error {
 }
 
 func (d *decoder) memory(raw []byte, sink event.Sink) error {
-	r, _, err := view[broodMemoryRecord](raw)
+	r, _, err := cutRecord[broodMemoryRecord](raw)
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (d *decoder) memory(raw []byte, sink event.Sink) error {
 }
 
 func (d *decoder) exit(raw []byte, sink event.Sink) error {
-	r, _, err := view[broodExitRecord](raw)
+	r, _, err := cutRecord[broodExitRecord](raw)
 	if err != nil {
 		return err
 	}

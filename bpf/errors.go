@@ -19,8 +19,8 @@ var (
 
 const btfPath = "/sys/kernel/btf/vmlinux"
 
-// explain puts the cause and the fix in place of the loader's own words, which
-// for a missing privilege blame the limit on locked memory.
+// explain replaces the loader's error with the cause and the fix. For a missing
+// privilege, the loader wrongly blames the limit on locked memory.
 func explain(err error) error {
 	if err == nil {
 		return nil
@@ -42,7 +42,7 @@ func explain(err error) error {
 func hasCapabilities() bool {
 	var sets [2]unix.CapUserData
 	if err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]); err != nil {
-		return true // let the kernel judge
+		return true // unknown, so the load itself will tell
 	}
 	has := func(capability int) bool { return sets[capability/32].Effective&(1<<(capability%32)) != 0 }
 	return has(unix.CAP_SYS_ADMIN) || has(unix.CAP_BPF) && has(unix.CAP_PERFMON)

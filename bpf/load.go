@@ -27,7 +27,7 @@ func (o *objects) open(opts Options, programs ...string) error {
 	types := btf.NewCache()
 	var parsing sync.WaitGroup
 	defer parsing.Wait()
-	parsing.Go(func() { _, _ = types.Kernel() }) // load meets the error again
+	parsing.Go(func() { _, _ = types.Kernel() }) // load reports any error
 
 	var err error
 	if o.spec, err = configure(opts); err != nil {

@@ -37,8 +37,9 @@ type Source struct {
 	ring    *ringbuf.Reader
 	record  ringbuf.Record
 	decoder decoder
-	books   books
-	round   uint32
+	losses  lossCounters
+	// round numbers the calls of Census.
+	round uint32
 	// idle says that the last wait passed without an event.
 	idle bool
 }
@@ -97,7 +98,7 @@ func (s *Source) Close() error {
 }
 
 // Expect tracks the next process that the thread creates, and all below it.
-// Thread 0 withdraws that.
+// A thread of 0 cancels the request.
 func (s *Source) Expect(thread int) error {
 	return s.objects.Launcher.Set(uint32(thread))
 }
@@ -105,12 +106,12 @@ func (s *Source) Expect(thread int) error {
 // Wake makes the current or the next Collect stop waiting.
 func (s *Source) Wake() error { return s.ring.Flush() }
 
-// Collect hands sink at least all that happened before the call. First it
-// waits until a large batch is ready, but lets no event wait longer than given.
+// Collect sends sink every event from before the call, and maybe later ones. It
+// first waits for a large batch, but delays no event by more than wait.
 func (s *Source) Collect(sink event.Sink, wait time.Duration) error {
-	// Taken before the ring is read and reported after, so that the sink has
-	// met the losers.
-	losses, err := s.books.take(&s.objects, &s.decoder)
+	// The counters are read before the ring and reported after it, so that the
+	// sink already knows the processes that lost events.
+	losses, err := s.losses.take(&s.objects, &s.decoder)
 	if err != nil {
 		return err
 	}
@@ -127,7 +128,7 @@ func (s *Source) Collect(sink event.Sink, wait time.Duration) error {
 }
 
 func (s *Source) drain(sink event.Sink, wait time.Duration) error {
-	if err := s.setAlarm(wait); err != nil {
+	if err := s.setWakeup(wait); err != nil {
 		return err
 	}
 	s.idle = wait > 0
@@ -150,12 +151,13 @@ func (s *Source) drain(sink event.Sink, wait time.Duration) error {
 	return nil
 }
 
-// idleWait bounds a wait for the first event, since a loss wakes nobody.
+// idleWait bounds a wait for the first event, because a lost event does not
+// wake the reader.
 const idleWait = 20 * time.Second
 
-// setAlarm says what ends the next wait. A busy reader is woken by its timer or
+// setWakeup sets what ends the next wait. A busy reader is woken by its timer or
 // by an eighth of the ring. An idle one costs nothing: the first record wakes it.
-func (s *Source) setAlarm(wait time.Duration) error {
+func (s *Source) setWakeup(wait time.Duration) error {
 	backlog := s.ring.BufferSize() / 8
 	if s.idle {
 		backlog = 0

@@ -97,8 +97,8 @@ func (e *TreeTooLargeError) Error() string {
 	return fmt.Sprintf("too many processes: the tree of %d exceeds the limit of %d", e.Root, MaxTreeSize)
 }
 
-// malformed is for parsers, which do not know what they were given: the reader
-// fills in the process and the file.
+// malformed returns a parser's error. The caller of the parser fills in the
+// process and the file.
 func malformed(field, reason string) error {
 	return &MalformedError{Field: field, Reason: reason}
 }

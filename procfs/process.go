@@ -51,7 +51,7 @@ func openProcess(dir int, path string, pid int) (*Process, error) {
 	return &Process{pid, fd}, nil
 }
 
-// identify reads the lineage, and holds it against startTicks unless that is nil.
+// identify reads the lineage. It fails if startTicks is given and differs.
 func (p *Process) identify(startTicks *uint64) (lineage, error) {
 	found, err := readLineage(p.file("stat"))
 	if err == nil && startTicks != nil && *startTicks != found.startTicks {

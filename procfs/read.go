@@ -20,7 +20,7 @@ var buffers = sync.Pool{New: func() any { return new(buffer) }}
 // file names one file of a process.
 type file struct {
 	dir    int    // the descriptor that the path starts from
-	prefix string // the way from there to the process's directory
+	prefix string // the path from there to the process's directory
 	name   string
 	pid    int
 }

@@ -25,8 +25,8 @@ type node struct {
 }
 
 // scan finds the parent of every process. Most children come after their
-// parent and are known for members at once. Those are measured there and then,
-// which spares a second read of stat to confirm who they are.
+// parent, so they are known to be members and are measured at once. That saves
+// a second read of stat to confirm their identity.
 func (t *treePass) scan() error {
 	nodes := make([]node, len(t.listed))
 	known := &knownMembers{starts: map[int]*uint64{t.top.PID: t.top.StartTicks}, limit: t.limit}
@@ -70,7 +70,7 @@ func (t *treePass) visit(n *node, known *knownMembers) error {
 	found, err := p.identify(nil)
 	n.PPID = found.ppid
 	if err != nil {
-		// Status names the parent too, and so tells whether the fault counts.
+		// Status names the parent too, which tells whether this process is a member.
 		if n.PPID == unknownParent && !errors.Is(err, ErrGone) {
 			if ppid, err := parseFile(p.file("status"), parseParent); err == nil {
 				n.PPID = ppid
@@ -105,7 +105,8 @@ func (k *knownMembers) admit(n *node) bool {
 	return true
 }
 
-// isResourceError tells the caller's own trouble from a fault of one process.
+// isResourceError reports whether the caller ran out of a resource, which says
+// nothing about the process that was being read.
 func isResourceError(err error) bool {
 	return errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.ENOMEM)
 }

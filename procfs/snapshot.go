@@ -9,7 +9,7 @@ import (
 // Options chooses what [FS.Sample] and [FS.Tree] read beyond RSS and private
 // memory.
 type Options struct {
-	PSS bool // see [Process.PSS] for its price
+	PSS bool // see [Process.PSS] for its cost
 }
 
 // Memory is what a process holds, or several together. Nil is unknown.
@@ -117,8 +117,8 @@ func (p *Process) memory() (Memory, error) {
 	})
 }
 
-// refuseThread fails if p was opened by the ID of a further thread. /proc does
-// not list those but opens them, and each shows its whole process's memory.
+// refuseThread fails if p was opened by the ID of a thread other than the main
+// one. /proc opens such an ID, and shows the whole process's memory for it.
 func (p *Process) refuseThread() error {
 	group, err := parseFile(p.file("status"), func(data []byte) (int, error) { return parseThreadGroup(data, p.pid), nil })
 	if err == nil && group != 0 {

@@ -83,8 +83,8 @@ func parseParent(data []byte) (int, error) {
 	return int(ppid), k.err
 }
 
-// parseThreadGroup returns the process that id is a further thread of, or 0 if
-// the status does not say that it is one.
+// parseThreadGroup returns the PID of the process that the thread id belongs to.
+// It returns 0 for a main thread, and if the status does not say.
 func parseThreadGroup(data []byte, id int) int {
 	k := keyedFile{data: data}
 	tid, tgid := int(k.number("Pid", 0, maxPID)), int(k.number("Tgid", 0, maxPID))

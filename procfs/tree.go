@@ -80,7 +80,7 @@ func canBeParent(parentStart, childStart *uint64) bool {
 // walk collects the members, depth first. The children of one that vanished
 // stay: they were seen to descend from the root.
 func (t *treePass) walk() ([]Sample, error) {
-	veil := t.newVeil()
+	hidden := t.newHiddenPIDs()
 	var members []Sample
 	for stack := []*node{t.top}; len(stack) > 0; {
 		n := stack[len(stack)-1]
@@ -99,8 +99,8 @@ func (t *treePass) walk() ([]Sample, error) {
 			members = append(members, n.Sample)
 		}
 		children := t.children[n.PID]
-		if hidden := veil.childrenOf(n); len(hidden) > 0 {
-			children = append(children, hidden...)
+		if unseen := hidden.childrenOf(n); len(unseen) > 0 {
+			children = append(children, unseen...)
 			slices.SortFunc(children, func(a, b *node) int { return cmp.Compare(a.PID, b.PID) })
 		}
 		for _, child := range slices.Backward(children) {
@@ -109,11 +109,12 @@ func (t *treePass) walk() ([]Sample, error) {
 			}
 		}
 	}
-	t.unplaced = veil.stillUnplaced(t.unplaced)
+	t.unplaced = hidden.stillUnplaced(t.unplaced)
 	return members, nil
 }
 
-// measure goes back to a member that the scan met before its parent.
+// measure reads the memory of a member that the scan skipped, because it came
+// before its parent.
 func (t *treePass) measure(n *node) error {
 	p, err := openProcess(t.procRoot, strconv.Itoa(n.PID), n.PID)
 	if err != nil {

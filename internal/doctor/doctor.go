@@ -66,7 +66,8 @@ func (f *facts) diagnose() Diagnosis {
 	return d
 }
 
-// source goes by what was tried. The other facts only explain it.
+// source depends only on the attempts that were made. The other facts explain
+// why one failed.
 func (f *facts) source() Source {
 	switch {
 	case f.selfErr != nil:

@@ -31,7 +31,7 @@ type facts struct {
 	lockdown     string // the mode in force; empty if unknown
 
 	capabilities uint64 // the effective set
-	withheld     bool   // the bounding set rules out gaining those for BPF
+	withheld     bool   // the bounding set lacks the capabilities for BPF
 	groups       []int
 	seccomp      bool  // a filter is installed
 	syscallErr   error // from a bpf call that no kernel knows: EINVAL if it got through

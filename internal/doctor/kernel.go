@@ -73,7 +73,7 @@ func (f *facts) checkHooks() []Check {
 	return checks
 }
 
-// checkLoad blames the first check that accounts for a failure.
+// checkLoad takes the cause of a failed load from the first check that explains it.
 func (f *facts) checkLoad(name string, err error) Check {
 	if err == nil {
 		return Check{Name: name, Verdict: OK, Detail: "loaded and attached"}

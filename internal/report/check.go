@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Figures beyond these are damage. They also keep every figure exact in
+// A larger figure means a damaged report. The limits also keep every figure exact in
 // JavaScript, and every moment within a time.Duration.
 const (
 	maxFigure = 1 << 53
@@ -83,16 +83,16 @@ func warnOfUnlisted(r *Report, index *Index) {
 	}
 }
 
-// ranges keeps the first figure that is out of range.
-type ranges struct{ err error }
+// rangeCheck keeps an error for the first figure that is out of range.
+type rangeCheck struct{ err error }
 
-func (c *ranges) refuse(where, figure string, value any) {
+func (c *rangeCheck) refuse(where, figure string, value any) {
 	if c.err == nil {
 		c.err = fmt.Errorf("%s of %v in %q is out of range", figure, value, where)
 	}
 }
 
-func (c *ranges) sizes(where string, sizes ...*uint64) {
+func (c *rangeCheck) sizes(where string, sizes ...*uint64) {
 	for _, size := range sizes {
 		if size != nil && *size > maxFigure {
 			c.refuse(where, "a size", *size)
@@ -100,7 +100,7 @@ func (c *ranges) sizes(where string, sizes ...*uint64) {
 	}
 }
 
-func (c *ranges) counts(where string, counts ...int) {
+func (c *rangeCheck) counts(where string, counts ...int) {
 	for _, count := range counts {
 		if count < 0 || count > maxCount {
 			c.refuse(where, "a count or PID", count)
@@ -108,7 +108,7 @@ func (c *ranges) counts(where string, counts ...int) {
 	}
 }
 
-func (c *ranges) times(where string, times ...*Millis) {
+func (c *rangeCheck) times(where string, times ...*Millis) {
 	for _, time := range times {
 		if time != nil && math.Abs(float64(*time)) > maxMillis {
 			c.refuse(where, "a time", float64(*time))
@@ -117,7 +117,7 @@ func (c *ranges) times(where string, times ...*Millis) {
 }
 
 func checkFigures(r *Report) error {
-	var c ranges
+	var c rangeCheck
 	t := &r.Totals
 	c.counts("totals", t.Processes, t.Leaked, t.Crashed, t.OOMKilled)
 	c.sizes("totals", t.PeakRSSBytes, t.PeakPrivateBytes, t.PeakPrivateUpperBytes, t.RSSBytes, t.PrivateBytes)
@@ -160,7 +160,7 @@ func checkFigures(r *Report) error {
 	return c.err
 }
 
-func (c *ranges) process(p *Process) {
+func (c *rangeCheck) process(p *Process) {
 	c.counts("processes", p.PID)
 	c.sizes("processes", p.PeakRSSBytes, p.PeakPrivateBytes)
 	c.times("processes", &p.Started, p.CPU)

@@ -22,8 +22,8 @@ type Limits struct {
 }
 
 // Judge replaces r.Gates, and reports whether one failed. A limit that was
-// exceeded fails on any evidence. One that was not is unproven unless the
-// evidence is whole, and that fails the gate "require-complete".
+// exceeded fails on any evidence. One that was kept is unproven on incomplete
+// evidence, and an unproven gate fails the gate "require-complete".
 func (l Limits) Judge(r *Report) (failed bool) {
 	r.Gates = []Gate{}
 	if l.MaxPeak != nil {
@@ -42,9 +42,9 @@ func (l Limits) Judge(r *Report) (failed bool) {
 		switch gate := &r.Gates[i]; {
 		case gate.Verdict != Passed:
 		case !r.Evidence.Complete:
-			gate.doubt("the evidence is incomplete")
+			gate.markUnproven("the evidence is incomplete")
 		case r.Job.Open:
-			gate.doubt("the job is still open")
+			gate.markUnproven("the job is still open")
 		}
 	}
 	if l.RequireComplete {
@@ -53,16 +53,16 @@ func (l Limits) Judge(r *Report) (failed bool) {
 	return slices.ContainsFunc(r.Gates, func(g Gate) bool { return g.Verdict == Failed })
 }
 
-func (g *Gate) doubt(why string) {
+func (g *Gate) markUnproven(why string) {
 	g.Verdict = Unproven
 	g.Message += ", but " + why
 }
 
-// blame fails the gate, and adds the first culprits to its message.
-func (g *Gate) blame(culprits []*Process, total int, describe func(int, *Process) string) {
+// markFailed fails the gate, and names the first of the processes that caused it.
+func (g *Gate) markFailed(causes []*Process, total int, describe func(int, *Process) string) {
 	g.Verdict = Failed
 	var names []string
-	for i, p := range culprits {
+	for i, p := range causes {
 		g.Processes = append(g.Processes, p.ID)
 		if i < namedProcesses {
 			names = append(names, describe(i, p))
@@ -77,7 +77,7 @@ func (g *Gate) blame(culprits []*Process, total int, describe func(int, *Process
 	g.Message += ": " + strings.Join(names, "; ")
 }
 
-func compared(value, limit uint64) string {
+func describeAgainstLimit(value, limit uint64) string {
 	if value > limit {
 		return fmt.Sprintf("%s, %s over the limit of %s", text.Bytes(value), text.Bytes(value-limit), text.Bytes(limit))
 	}
@@ -92,10 +92,10 @@ func judgePeak(r *Report, limit uint64) Gate {
 	gate := Gate{Name: "max-peak", Verdict: Passed, Value: r.Totals.PeakPrivateBytes, Limit: limit}
 	if gate.Value == nil {
 		gate.Message = "the limit is " + text.Bytes(limit)
-		gate.doubt("the private peak is unknown")
+		gate.markUnproven("the private peak is unknown")
 		return gate
 	}
-	gate.Message = "private memory peaked at " + compared(*gate.Value, limit)
+	gate.Message = "private memory peaked at " + describeAgainstLimit(*gate.Value, limit)
 	if *gate.Value <= limit {
 		return gate
 	}
@@ -104,7 +104,7 @@ func judgePeak(r *Report, limit uint64) Gate {
 	}
 	if len(r.AtPeak) == 0 {
 		heaviest, _ := r.Heaviest(gateProcesses, func(p *Process) bool { return p.PeakPrivateBytes != nil })
-		gate.blame(heaviest, 0, withPeak)
+		gate.markFailed(heaviest, 0, withPeak)
 		return gate
 	}
 	index := r.Index()
@@ -112,7 +112,7 @@ func judgePeak(r *Report, limit uint64) Gate {
 	for _, holder := range r.AtPeak[:min(len(r.AtPeak), gateProcesses)] {
 		holders = append(holders, index.Process(holder.Process))
 	}
-	gate.blame(holders, 0, func(i int, p *Process) string {
+	gate.markFailed(holders, 0, func(i int, p *Process) string {
 		return p.Label() + " " + text.Bytes(r.AtPeak[i].PrivateBytes)
 	})
 	return gate
@@ -130,7 +130,7 @@ func judgeRenderers(r *Report, limit uint64) Gate {
 		}
 	}
 	if gate.Value != nil {
-		gate.Message = "the heaviest renderer peaked at " + compared(*gate.Value, limit)
+		gate.Message = "the heaviest renderer peaked at " + describeAgainstLimit(*gate.Value, limit)
 	}
 	over, total := r.Heaviest(gateProcesses, func(p *Process) bool {
 		return p.IsRenderer() && p.PeakPrivateBytes != nil && *p.PeakPrivateBytes > limit
@@ -138,12 +138,12 @@ func judgeRenderers(r *Report, limit uint64) Gate {
 	_, unknown := r.Heaviest(0, func(p *Process) bool { return p.IsRenderer() && p.PeakPrivateBytes == nil })
 	switch {
 	case total > 0:
-		gate.blame(over, total, withPeak)
+		gate.markFailed(over, total, withPeak)
 	case gate.Value != nil && *gate.Value > limit:
 		gate.Verdict = Failed
 		gate.Message += ": one of the folded processes"
 	case unknown > 0:
-		gate.doubt("the peak of " + text.Count(unknown, "renderer", "renderers") + " is unknown")
+		gate.markUnproven("the peak of " + text.Count(unknown, "renderer", "renderers") + " is unknown")
 	}
 	return gate
 }
@@ -156,7 +156,7 @@ func judgeLeaks(r *Report) Gate {
 		for _, leak := range leaks[:min(len(leaks), gateProcesses)] {
 			roots = append(roots, index.Process(leak.Root))
 		}
-		gate.blame(roots, len(leaks), func(i int, p *Process) string {
+		gate.markFailed(roots, len(leaks), func(i int, p *Process) string {
 			return leaks[i].Label(p) + InMark(leaks[i].Mark)
 		})
 	}
@@ -167,7 +167,7 @@ func judgeCrashes(r *Report) Gate {
 	gate := countGate("fail-on-crash", r.Totals.Crashed, "crashed")
 	if r.Totals.Crashed > 0 {
 		crashed, _ := r.Heaviest(gateProcesses, func(p *Process) bool { return p.Crashed })
-		gate.blame(crashed, r.Totals.Crashed, func(_ int, p *Process) string {
+		gate.markFailed(crashed, r.Totals.Crashed, func(_ int, p *Process) string {
 			return p.Label() + " " + p.Fate() + p.PeakedIn()
 		})
 	}

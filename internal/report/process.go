@@ -17,7 +17,7 @@ type Process struct {
 	// Mark is the innermost mark under which the process was created.
 	Mark string `json:"mark,omitempty"`
 	// PeakMark is the innermost mark that applied at the private peak. Chromium
-	// starts a spare renderer a test early, so Mark can name the wrong one.
+	// starts a spare renderer during the test before, so Mark can name that test.
 	PeakMark *string `json:"peak_mark,omitempty"`
 	// Started is negative for a process that is older than the job.
 	Started          Millis  `json:"started_ms"`

@@ -48,9 +48,9 @@ func (r *Report) HeaviestMarks() []Mark {
 // sameMoment is how far apart two peaks may lie and still be one.
 const sameMoment Millis = 50
 
-// MarkAtPeak returns the mark that best explains the job's peak, or nil. Marks
-// that each held most of it must be nested, and then the innermost says most.
-// Otherwise it is the heaviest that applied at the time.
+// MarkAtPeak returns the mark that best explains the job's peak, or nil. If
+// several marks each held most of the peak, they are nested, and it returns the
+// innermost. Otherwise it returns the heaviest mark that was open at the peak.
 func (r *Report) MarkAtPeak() *Mark {
 	at, peak := r.Totals.PeakAt, r.Totals.PeakPrivateBytes
 	if at == nil || peak == nil {

@@ -1,5 +1,5 @@
-// Package report is the document that brood writes about a job, the gates
-// that judge it, and a renderer for each format.
+// Package report is the document that brood writes about a job: its types,
+// reading and writing it as JSON, and the gates that judge it.
 //
 // Throughout the document a nil figure is unknown, and a moment is counted
 // from the job's start.
@@ -16,7 +16,7 @@ type Report struct {
 	// Source is "bpf" or "procfs".
 	Source   string   `json:"source"`
 	Evidence Evidence `json:"evidence"`
-	// Warnings name what the job did beyond brood's sight, such as using Docker.
+	// Warnings name work of the job that brood could not track, such as in Docker.
 	Warnings []string `json:"warnings"`
 	Job      Job      `json:"job"`
 	Host     Host     `json:"host"`

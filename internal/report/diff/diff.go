@@ -1,4 +1,4 @@
-// Package diff compares two reports, and holds the growth against a limit.
+// Package diff compares two reports, and checks the growth against a limit.
 package diff
 
 import (
@@ -45,8 +45,8 @@ type Totals struct {
 	Crashed               Change `json:"crashed"`
 }
 
-// Change is one figure in both reports. Unless both are known, so is neither
-// Delta nor Percent; growth from zero has no Percent.
+// Change is one figure in both reports. Delta and Percent are nil unless both
+// sides are known, and Percent is also nil for growth from zero.
 type Change struct {
 	Old     *uint64  `json:"old"`
 	New     *uint64  `json:"new"`

@@ -93,7 +93,7 @@ func (d *Diff) judgeGrowth(limit Growth) (report.Gate, error) {
 	switch {
 	case *gate.Value > gate.Limit:
 		gate.Verdict = report.Failed
-		gate.Message += ", over the limit of " + limit.given + d.suspects(*gate.Value)
+		gate.Message += ", over the limit of " + limit.given + d.mainCauses(*gate.Value)
 	case len(d.Warnings) > 0:
 		gate.Message += ", within the limit of " + limit.given + ", but the evidence is incomplete or not alike"
 	default:
@@ -103,8 +103,8 @@ func (d *Diff) judgeGrowth(limit Growth) (report.Gate, error) {
 	return gate, nil
 }
 
-// suspects names a role and a mark that account for most of the growth.
-func (d *Diff) suspects(growth uint64) string {
+// mainCauses names a role and a mark that account for most of the growth.
+func (d *Diff) mainCauses(growth uint64) string {
 	grew := func(n Named) bool { return n.Delta != nil && *n.Delta > int64(growth/2) }
 	var words string
 	if i := slices.IndexFunc(d.RolesAtPeak, grew); i >= 0 && d.RolesAtPeak[i].Name != "other" {

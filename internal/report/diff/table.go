@@ -9,7 +9,7 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// Table is changes in words, for a renderer. Only Row.Name needs escaping.
+// Table is a list of changes, formatted for a renderer. Only Row.Name needs escaping.
 type Table struct {
 	Title string
 	Rows  []Row

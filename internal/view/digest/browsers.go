@@ -11,8 +11,8 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// census counts the members of one browser or more.
-type census struct {
+// browserGroup counts the members of one browser or more.
+type browserGroup struct {
 	heaviest            report.Browser
 	root                *report.Process
 	browsers, processes int
@@ -20,36 +20,36 @@ type census struct {
 }
 
 // browsers describes each browser, and each program that ran as a browser.
-func (m maker) browsers() (each, programs Section) {
-	sorted := slices.SortedStableFunc(slices.Values(m.Browsers), func(a, b report.Browser) int {
-		return report.HeavierFirst(a.PeakPrivateBytes, b.PeakPrivateBytes)
+func (b builder) browsers() (each, programs Section) {
+	sorted := slices.SortedStableFunc(slices.Values(b.Browsers), func(x, y report.Browser) int {
+		return report.HeavierFirst(x.PeakPrivateBytes, y.PeakPrivateBytes)
 	})
-	var singles, groups []*census
-	countedIn := map[string][2]*census{}
-	byTitle := map[string]*census{}
-	for _, b := range sorted {
-		root := m.index.Process(b.Root)
+	var singles, groups []*browserGroup
+	countedIn := map[string][2]*browserGroup{}
+	byTitle := map[string]*browserGroup{}
+	for _, instance := range sorted {
+		root := b.index.Process(instance.Root)
 		group := byTitle[root.Title()]
 		if group == nil {
-			group = &census{heaviest: b, root: root, byRole: map[report.Role]int{}}
+			group = &browserGroup{heaviest: instance, root: root, byRole: map[report.Role]int{}}
 			byTitle[root.Title()] = group
 			groups = append(groups, group)
 		}
 		group.browsers++
-		group.processes += b.Processes
-		single := &census{b, root, 1, b.Processes, map[report.Role]int{}}
+		group.processes += instance.Processes
+		single := &browserGroup{instance, root, 1, instance.Processes, map[report.Role]int{}}
 		singles = append(singles, single)
-		countedIn[b.Root] = [2]*census{single, group}
+		countedIn[instance.Root] = [2]*browserGroup{single, group}
 	}
-	for i := range m.Processes {
-		if p := &m.Processes[i]; p.Browser != nil {
+	for i := range b.Processes {
+		if p := &b.Processes[i]; p.Browser != nil {
 			if in, ok := countedIn[*p.Browser]; ok {
 				in[0].byRole[p.Role]++
 				in[1].byRole[p.Role]++
 			}
 		}
 	}
-	return list(singles, m.limit, (*census).entry), list(groups, m.limit, (*census).entry)
+	return list(singles, b.limit, (*browserGroup).entry), list(groups, b.limit, (*browserGroup).entry)
 }
 
 func plural(role browser.Role) string {
@@ -61,15 +61,15 @@ func plural(role browser.Role) string {
 	}
 }
 
-func (c *census) entry() Entry {
-	what := phrases(c.root.Label(), Processes(c.processes))
-	if c.browsers > 1 {
-		what = fmt.Sprintf("%s, the heaviest of %s; %s in all", c.root.Title(), humanize.Comma(int64(c.browsers)), Processes(c.processes))
+func (g *browserGroup) entry() Entry {
+	what := joinPhrases(g.root.Label(), Processes(g.processes))
+	if g.browsers > 1 {
+		what = fmt.Sprintf("%s, the heaviest of %s; %s in all", g.root.Title(), humanize.Comma(int64(g.browsers)), Processes(g.processes))
 	}
 	var roles []string
-	rest := c.processes
+	rest := g.processes
 	for role := browser.Browser; int(role) < browser.Roles; role++ {
-		if n := c.byRole[report.Role(role.String())]; n > 0 {
+		if n := g.byRole[report.Role(role.String())]; n > 0 {
 			roles = append(roles, text.Count(n, role.String(), plural(role)))
 			rest -= n
 		}
@@ -77,5 +77,5 @@ func (c *census) entry() Entry {
 	if rest > 0 {
 		roles = append(roles, text.Count(rest, "other", "others"))
 	}
-	return Entry{Bytes: c.heaviest.PeakPrivateBytes, What: what, Detail: phrases(roles...), Process: c.root.ID}
+	return Entry{Bytes: g.heaviest.PeakPrivateBytes, What: what, Detail: joinPhrases(roles...), Process: g.root.ID}
 }

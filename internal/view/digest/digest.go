@@ -1,6 +1,6 @@
-// Package digest picks out of a report what people read first, and puts it in
-// words that the terminal, Markdown and HTML share. Its strings hold names as
-// they are: each renderer escapes them in its own way.
+// Package digest selects and words the main entries of a report, for the
+// summary, Markdown and HTML views. Names in its strings are not escaped: each
+// view must escape them for its own format.
 package digest
 
 import (
@@ -52,27 +52,27 @@ type Digest struct {
 
 // New digests a report, keeping at most limit entries of each section.
 func New(r *report.Report, limit int) *Digest {
-	m := maker{r, r.Index(), limit}
+	b := builder{r, r.Index(), limit}
 	d := &Digest{
-		Headline:  m.headline(),
-		Roles:     m.roles(),
-		Holders:   list(r.AtPeak, limit, m.holder),
-		Renderers: m.ranked((*report.Process).IsRenderer, heavy),
-		Processes: m.ranked(func(*report.Process) bool { return true }, heavy),
+		Headline:  b.headline(),
+		Roles:     b.roles(),
+		Holders:   list(r.AtPeak, limit, b.holder),
+		Renderers: b.ranked((*report.Process).IsRenderer, peakEntry),
+		Processes: b.ranked(func(*report.Process) bool { return true }, peakEntry),
 		Marks:     list(r.HeaviestMarks(), limit, mark),
-		Crashes:   m.ranked(func(p *report.Process) bool { return p.Crashed }, crash),
-		Leaks:     list(runningFirst(r.HeaviestLeaks()), limit, m.leak),
+		Crashes:   b.ranked(func(p *report.Process) bool { return p.Crashed }, crash),
+		Leaks:     list(runningFirst(r.HeaviestLeaks()), limit, b.leak),
 		Folded:    list(heaviestFolded(r), limit, folded),
-		Kept:      m.ranked(func(p *report.Process) bool { return p.Kept }, kept),
-		Zombies:   list(r.Zombies, limit, m.zombie),
+		Kept:      b.ranked(func(p *report.Process) bool { return p.Kept }, kept),
+		Zombies:   list(r.Zombies, limit, b.zombie),
 		Profiles:  list(leftFirst(r.Profiles), limit, profile),
 		Warnings:  list(r.Warnings, limit, func(w string) Entry { return Entry{What: w} }),
 	}
-	d.Browsers, d.Programs = m.browsers()
+	d.Browsers, d.Programs = b.browsers()
 	return d
 }
 
-type maker struct {
+type builder struct {
 	*report.Report
 	index *report.Index
 	limit int
@@ -86,55 +86,55 @@ func list[T any](items []T, limit int, describe func(T) Entry) Section {
 	return section
 }
 
-func (m maker) ranked(match func(*report.Process) bool, describe func(*report.Process) Entry) Section {
-	top, total := m.Heaviest(m.limit, match)
-	section := list(top, m.limit, describe)
+func (b builder) ranked(match func(*report.Process) bool, describe func(*report.Process) Entry) Section {
+	top, total := b.Heaviest(b.limit, match)
+	section := list(top, b.limit, describe)
 	section.Total = total
 	return section
 }
 
-func (m maker) headline() string {
-	root := m.index.Process(m.Job.Root)
+func (b builder) headline() string {
+	root := b.index.Process(b.Job.Root)
 	name, how := "the job", "ended"
 	switch {
-	case m.Job.ID != "":
-		name = "job " + report.Shorten(m.Job.ID, 48)
+	case b.Job.ID != "":
+		name = "job " + report.Shorten(b.Job.ID, 48)
 	case root.PID != 0 && root.Title() != "process":
 		name = root.Title()
 	}
 	switch {
-	case m.Job.Open:
+	case b.Job.Open:
 		how = "is still open"
 	case root.Exit != nil && (root.Exit.Code != nil || root.Exit.Signal != nil):
 		how = root.Exit.How()
-	case m.Job.Status != nil:
-		how = fmt.Sprintf("exited %d", *m.Job.Status)
+	case b.Job.Status != nil:
+		how = fmt.Sprintf("exited %d", *b.Job.Status)
 	}
-	if m.Job.Duration <= 0 {
+	if b.Job.Duration <= 0 {
 		return name + " " + how
 	}
 	// The job's duration includes the wait for what the command left behind.
-	if root.Exit != nil && root.Exit.At != nil && m.Job.ID == "" {
+	if root.Exit != nil && root.Exit.At != nil && b.Job.ID == "" {
 		return fmt.Sprintf("%s %s after %s", name, how, root.Exit.At)
 	}
-	return fmt.Sprintf("%s %s after %s", name, how, m.Job.Duration)
+	return fmt.Sprintf("%s %s after %s", name, how, b.Job.Duration)
 }
 
-func (m maker) roles() Section {
+func (b builder) roles() Section {
 	var entries []Entry
-	for role, size := range m.RolesAtPeak() {
+	for role, size := range b.RolesAtPeak() {
 		if size > 0 {
 			entries = append(entries, Entry{Bytes: &size, What: report.Shorten(role, 16)})
 		}
 	}
-	slices.SortFunc(entries, func(a, b Entry) int {
-		return cmp.Or(report.HeavierFirst(a.Bytes, b.Bytes), cmp.Compare(a.What, b.What))
+	slices.SortFunc(entries, func(x, y Entry) int {
+		return cmp.Or(report.HeavierFirst(x.Bytes, y.Bytes), cmp.Compare(x.What, y.What))
 	})
-	return list(entries, max(m.limit, 16), func(e Entry) Entry { return e })
+	return list(entries, max(b.limit, 16), func(e Entry) Entry { return e })
 }
 
-// phrases joins what is not empty, each part with or without a leading comma.
-func phrases(parts ...string) string {
+// joinPhrases joins what is not empty, each part with or without a leading comma.
+func joinPhrases(parts ...string) string {
 	for i, part := range parts {
 		parts[i] = strings.TrimPrefix(part, ", ")
 	}
@@ -188,8 +188,8 @@ func runningFirst(leaks []report.Leak) []report.Leak {
 	return leaks
 }
 
-// UpperBound words the peak with every sharer counted. On incomplete evidence
-// that bounds only what was seen.
+// UpperBound describes the peak with a copy-on-write page counted in every
+// process that shares it. On incomplete evidence that is only an estimate.
 func UpperBound(r *report.Report) string {
 	size := text.MaybeBytes(r.Totals.PeakPrivateUpperBytes)
 	if r.Evidence.Complete {

@@ -9,8 +9,8 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-func about(p *report.Process, size *uint64, details ...string) Entry {
-	return Entry{Bytes: size, What: p.Label(), Detail: phrases(details...), Process: p.ID}
+func processEntry(p *report.Process, size *uint64, details ...string) Entry {
+	return Entry{Bytes: size, What: p.Label(), Detail: joinPhrases(details...), Process: p.ID}
 }
 
 func rss(size *uint64) string {
@@ -20,12 +20,12 @@ func rss(size *uint64) string {
 	return text.Bytes(*size) + " RSS"
 }
 
-func heavy(p *report.Process) Entry {
-	return about(p, p.PeakPrivateBytes, cmp.Or(p.PeakedIn(), rss(p.PeakRSSBytes)))
+func peakEntry(p *report.Process) Entry {
+	return processEntry(p, p.PeakPrivateBytes, cmp.Or(p.PeakedIn(), rss(p.PeakRSSBytes)))
 }
 
 func crash(p *report.Process) Entry {
-	entry := about(p, p.PeakPrivateBytes, p.PeakedIn())
+	entry := processEntry(p, p.PeakPrivateBytes, p.PeakedIn())
 	entry.What += " " + p.Fate()
 	return entry
 }
@@ -35,19 +35,19 @@ func kept(p *report.Process) Entry {
 	if p.Now != nil {
 		size = p.Now.PrivateBytes
 	}
-	return about(p, size, "by --keep")
+	return processEntry(p, size, "by --keep")
 }
 
-func (m maker) holder(h report.Holder) Entry {
-	p := m.index.Process(h.Process)
+func (b builder) holder(h report.Holder) Entry {
+	p := b.index.Process(h.Process)
 	// A process that peaked under another mark says nothing of this moment.
-	at := m.Totals.PeakAt
-	if at == nil || p.PeakMark == nil || !slices.ContainsFunc(m.Marks, func(mark report.Mark) bool {
+	at := b.Totals.PeakAt
+	if at == nil || p.PeakMark == nil || !slices.ContainsFunc(b.Marks, func(mark report.Mark) bool {
 		return mark.Name == *p.PeakMark && mark.Started <= *at && *at <= mark.Ended
 	}) {
-		return about(p, &h.PrivateBytes)
+		return processEntry(p, &h.PrivateBytes)
 	}
-	return about(p, &h.PrivateBytes, p.PeakedIn())
+	return processEntry(p, &h.PrivateBytes, p.PeakedIn())
 }
 
 func mark(m report.Mark) Entry {
@@ -58,11 +58,11 @@ func mark(m report.Mark) Entry {
 	return entry
 }
 
-func (m maker) leak(l report.Leak) Entry {
-	root := m.index.Process(l.Root)
+func (b builder) leak(l report.Leak) Entry {
+	root := b.index.Process(l.Root)
 	origin := "the job's first process"
 	if l.Owner != nil {
-		owner := m.index.Process(*l.Owner)
+		owner := b.index.Process(*l.Owner)
 		origin = "started by " + owner.Label()
 		if root.ParentInferred || root.Adopted {
 			origin = "found below " + owner.Label()
@@ -73,8 +73,8 @@ func (m maker) leak(l report.Leak) Entry {
 	}
 	return Entry{
 		Bytes:   l.PrivateBytes,
-		What:    phrases(l.Label(root), outcome(l)),
-		Detail:  phrases(origin, report.InMark(l.Mark)),
+		What:    joinPhrases(l.Label(root), outcome(l)),
+		Detail:  joinPhrases(origin, report.InMark(l.Mark)),
 		Process: root.ID,
 	}
 }
@@ -90,19 +90,19 @@ func outcome(l report.Leak) string {
 		words = "survived --kill-leaks"
 	case report.Spared:
 	}
-	return because(words, l.Reason)
+	return withReason(words, l.Reason)
 }
 
-func because(what, reason string) string {
+func withReason(what, reason string) string {
 	if reason == "" {
 		return what
 	}
 	return what + ": " + report.Shorten(reason, 300)
 }
 
-func (m maker) zombie(z report.Zombie) Entry {
+func (b builder) zombie(z report.Zombie) Entry {
 	parent := fmt.Sprintf("%s (pid %d)", report.Shorten(cmp.Or(z.ParentName, "process"), 48), z.ParentPID)
-	return about(m.index.Process(z.Process), nil, "not collected by "+parent)
+	return processEntry(b.index.Process(z.Process), nil, "not collected by "+parent)
 }
 
 // leftFirst puts the profiles that need attention before the rest.
@@ -121,7 +121,7 @@ func leftFirst(profiles []report.Profile) []report.Profile {
 func profile(p report.Profile) Entry {
 	entry := Entry{What: report.Shorten(p.Path, 300), Detail: "removed"}
 	if !p.Removed {
-		entry.Detail = because("left", p.Reason)
+		entry.Detail = withReason("left", p.Reason)
 	}
 	return entry
 }

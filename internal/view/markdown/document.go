@@ -19,8 +19,8 @@ var ErrNoRoom = errors.New("the file is too close to the 1 MiB limit of a job su
 // mostRows bounds a table.
 const mostRows = 50
 
-// fit writes the fullest rendering that has room. With no rows, a rendering is
-// its first line.
+// fit renders with fewer and fewer rows per table, and writes the first result
+// that fits room. For 0 rows, render must give only its heading.
 func fit(w io.Writer, room int, render func(d *document, rows int)) error {
 	for _, rows := range []int{mostRows, 10, 1, 0} {
 		var d document
@@ -72,7 +72,7 @@ func escape(words string) string {
 			b.WriteString("&amp;")
 		case strings.ContainsRune("\\`*_[]|~$!", r):
 			b.WriteString(`\` + string(r))
-		case invitesLink(safe, i):
+		case startsAutolink(safe, i):
 			// GitHub makes links, mentions and emoji after it has undone escapes,
 			// but not across a word joiner.
 			b.WriteString(`\` + string(r) + "&#8288;")
@@ -83,9 +83,9 @@ func escape(words string) string {
 	return b.String()
 }
 
-// invitesLink reports whether s[i] is the sign that makes a URL, a mention, a
+// startsAutolink reports whether s[i] is the sign that makes a URL, a mention, a
 // reference to an issue, or an emoji.
-func invitesLink(s string, i int) bool {
+func startsAutolink(s string, i int) bool {
 	rest := s[i+1:]
 	switch s[i] {
 	case '@':

@@ -55,7 +55,7 @@ func (d *destination) check() error {
 	if d.file, err = os.Stat(d.given); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	d.path = anchor(d.given)
+	d.path = absolute(d.given)
 	for range maxLinks {
 		dir, name := split(d.path)
 		if fd, err := strconv.Atoi(name); err == nil && listsDescriptors(dir) {
@@ -81,9 +81,9 @@ func (d *destination) check() error {
 	return d.checkStream()
 }
 
-// anchor makes a path absolute, so that it outlives a working directory that
+// absolute makes a path absolute, so that it outlives a working directory that
 // the command deletes and makes again. It must not clean "link/..".
-func anchor(path string) string {
+func absolute(path string) string {
 	if dir, err := os.Getwd(); err == nil && !filepath.IsAbs(path) && sameFile(dir, ".") {
 		return strings.TrimSuffix(dir, "/") + "/" + path
 	}
@@ -141,7 +141,7 @@ func (d *destination) write(render renderer) error {
 	if err != nil {
 		return err
 	}
-	return fill(file, whole)
+	return renderAndClose(file, whole)
 }
 
 // explain names the flag, the path, the cause and the fix.
@@ -150,7 +150,7 @@ func (d *destination) explain(err error) error {
 		err = errno
 	}
 	dir, _ := split(d.given)
-	if d.path != "" && d.path != anchor(d.given) {
+	if d.path != "" && d.path != absolute(d.given) {
 		dir, _ = split(d.path)
 	}
 	var fix string

@@ -63,8 +63,8 @@ func restoreDirectory(path string) {
 	_ = os.MkdirAll(dir, 0o777)
 }
 
-// replace swaps in a whole new file. Where only the old file may be written,
-// as in another's directory or on a bind mount, it writes that.
+// replace swaps in a whole new file. If it cannot, as in another user's
+// directory or on a bind mount, it overwrites the old file in place.
 func replace(path string, render func(io.Writer) error) error {
 	restoreDirectory(path)
 	err := replaceAtomically(path, render)
@@ -75,7 +75,7 @@ func replace(path string, render func(io.Writer) error) error {
 	if failure != nil {
 		return err
 	}
-	return fill(file, render)
+	return renderAndClose(file, render)
 }
 
 func replaceAtomically(path string, render func(io.Writer) error) error {
@@ -96,7 +96,7 @@ func replaceAtomically(path string, render func(io.Writer) error) error {
 		}
 		_ = file.Chmod(old.Mode().Perm())
 	}
-	if err = fill(file, render); err == nil {
+	if err = renderAndClose(file, render); err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
@@ -115,7 +115,7 @@ func (d *destination) appendFile(render renderer) error {
 	defer func() { _ = file.Close() }()
 	// Jobs that share a summary must not both count on the same room. If another
 	// process keeps the lock, brood writes without it rather than hang.
-	_ = retry(lockPatience, unix.EWOULDBLOCK, func() error {
+	_ = retry(lockTimeout, unix.EWOULDBLOCK, func() error {
 		return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
 	})
 	info, err := file.Stat()

@@ -97,15 +97,15 @@ func Show(file *os.File, render func(io.Writer, summary.Style) error) error {
 	if err != nil {
 		return err
 	}
-	var twin *os.File
-	if failure := conn.Control(func(fd uintptr) { twin, err = duplicate(int(fd)) }); failure != nil || err != nil {
+	var dup *os.File
+	if failure := conn.Control(func(fd uintptr) { dup, err = duplicate(int(fd)) }); failure != nil || err != nil {
 		return errors.Join(failure, err)
 	}
-	return fill(twin, func(w io.Writer) error { return render(w, summary.StyleFor(file)) })
+	return renderAndClose(dup, func(w io.Writer) error { return render(w, summary.StyleFor(file)) })
 }
 
-// fill renders into a file and closes it.
-func fill(file io.WriteCloser, render func(io.Writer) error) error {
+// renderAndClose renders into a file and closes it.
+func renderAndClose(file io.WriteCloser, render func(io.Writer) error) error {
 	buffered := bufio.NewWriterSize(file, 64<<10)
 	err := render(buffered)
 	if err == nil {

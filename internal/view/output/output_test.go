@@ -155,8 +155,8 @@ func TestFIFO(t *testing.T) {
 		t.Errorf("the reader got %d bytes", len(got))
 	}
 
-	defer func(a, b time.Duration) { readerPatience, stallPatience = a, b }(readerPatience, stallPatience)
-	readerPatience, stallPatience = time.Millisecond, time.Millisecond
+	defer func(a, b time.Duration) { readerTimeout, stallTimeout = a, b }(readerTimeout, stallTimeout)
+	readerTimeout, stallTimeout = time.Millisecond, time.Millisecond
 	if err := set.write(saying(much)); err == nil || !strings.Contains(err.Error(), "start its reader") {
 		t.Errorf("without a reader: %v", err)
 	}

@@ -11,10 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const lockPatience = time.Second
+const lockTimeout = time.Second
 
-// How long a FIFO may be without a reader, and its reader take nothing.
-var readerPatience, stallPatience = 5 * time.Second, 30 * time.Second
+// readerTimeout bounds the wait for a FIFO to get a reader, and stallTimeout the
+// wait for that reader to take more.
+var readerTimeout, stallTimeout = 5 * time.Second, 30 * time.Second
 
 func (d *destination) checkDescriptor(fd int) error {
 	d.kind, d.fd = inherited, fd
@@ -37,11 +38,11 @@ func (d *destination) checkDescriptor(fd int) error {
 // duplicate shares the descriptor's offset, which opening /dev/fd/N would not,
 // and also works for a socket.
 func duplicate(fd int) (*os.File, error) {
-	twin, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 3)
+	dup, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 3)
 	if err != nil {
 		return nil, err
 	}
-	return os.NewFile(uintptr(twin), fmt.Sprintf("/dev/fd/%d", fd)), nil
+	return os.NewFile(uintptr(dup), fmt.Sprintf("/dev/fd/%d", fd)), nil
 }
 
 func (d *destination) checkStream() error {
@@ -75,16 +76,16 @@ func (d *destination) openStream() (io.WriteCloser, error) {
 		err := open()
 		return file, err
 	}
-	err := retry(readerPatience, unix.ENXIO, open)
+	err := retry(readerTimeout, unix.ENXIO, open)
 	if errors.Is(err, unix.ENXIO) {
-		return nil, fmt.Errorf("nothing opened the FIFO within %s; start its reader first", readerPatience)
+		return nil, fmt.Errorf("nothing opened the FIFO within %s; start its reader first", readerTimeout)
 	}
-	return impatient{file}, err
+	return timeoutWriter{file}, err
 }
 
 // retry repeats an attempt while it fails with again, up to a time.
-func retry(patience time.Duration, again error, attempt func() error) error {
-	deadline := time.Now().Add(patience)
+func retry(timeout time.Duration, again error, attempt func() error) error {
+	deadline := time.Now().Add(timeout)
 	for {
 		if err := attempt(); !errors.Is(err, again) || time.Now().After(deadline) {
 			return err
@@ -93,21 +94,21 @@ func retry(patience time.Duration, again error, attempt func() error) error {
 	}
 }
 
-// impatient gives up on a FIFO whose reader has stopped reading.
-type impatient struct{ file *os.File }
+// timeoutWriter gives up on a FIFO whose reader has stopped reading.
+type timeoutWriter struct{ file *os.File }
 
-func (p impatient) Close() error { return p.file.Close() }
+func (w timeoutWriter) Close() error { return w.file.Close() }
 
-func (p impatient) Write(data []byte) (written int, err error) {
+func (w timeoutWriter) Write(data []byte) (written int, err error) {
 	for {
-		_ = p.file.SetWriteDeadline(time.Now().Add(stallPatience))
-		n, err := p.file.Write(data[written:])
+		_ = w.file.SetWriteDeadline(time.Now().Add(stallTimeout))
+		n, err := w.file.Write(data[written:])
 		written += n
 		if !errors.Is(err, os.ErrDeadlineExceeded) {
 			return written, err
 		}
 		if n == 0 {
-			return written, fmt.Errorf("the FIFO's reader took nothing for %s", stallPatience)
+			return written, fmt.Errorf("the FIFO's reader took nothing for %s", stallTimeout)
 		}
 	}
 }

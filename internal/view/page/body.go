@@ -15,7 +15,7 @@ import (
 
 func (p *page) body() {
 	d := p.d
-	p.printf(`<header><div><h1><span>brood</span> %s</h1><p>%s</p></div>`, escape(d.Headline), escape(p.circumstances()))
+	p.printf(`<header><div><h1><span>brood</span> %s</h1><p>%s</p></div>`, escape(d.Headline), escape(p.jobDetails()))
 	p.printf("<button id=\"theme\" type=\"button\" hidden>Switch theme</button></header>\n<main>\n")
 	p.tiles()
 	p.table("leaks", "Leaks", d.Leaks, troubles)
@@ -41,7 +41,7 @@ func (p *page) body() {
 		html.EscapeString(uplotLicence))
 }
 
-func (p *page) circumstances() string {
+func (p *page) jobDetails() string {
 	job, host := p.r.Job, p.r.Host
 	var parts []string
 	if !job.StartedAt.IsZero() {

@@ -84,7 +84,7 @@ func hash(source string) string {
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
 }
 
-// visible shows what is not printable, which a browser would hide or obey.
+// visible escapes what is not printable, which a browser would hide or obey.
 func visible(words string) string { return text.Safe(report.Shorten(words, 4000)) }
 
 func escape(words string) string { return html.EscapeString(visible(words)) }

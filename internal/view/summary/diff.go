@@ -23,10 +23,10 @@ func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 		}
 		s.lines = append(s.lines, heading)
 		for _, row := range table.Rows {
-			name := squeeze(text.Safe(report.Shorten(row.Name, 1000)), nameWidth-2)
+			name := cutMiddle(text.Safe(report.Shorten(row.Name, 1000)), nameWidth-2)
 			change := strings.TrimRight(fmt.Sprintf("%11s %8s", row.Delta, row.Percent), " ")
 			s.lines = append(s.lines, strings.TrimRight(fmt.Sprintf("    %s%*s %10s %s",
-				name, nameWidth+9-columns(name), row.Old, row.New, s.paint([]ink{green, faint, red}[row.Sign+1], change)), " "))
+				name, nameWidth+9-columns(name), row.Old, row.New, s.paint([]textStyle{green, faint, red}[row.Sign+1], change)), " "))
 		}
 		if table.More > 0 {
 			s.lines = append(s.lines, "    "+s.paint(faint, "and "+text.Count(table.More, "more", "more")))
@@ -47,9 +47,9 @@ func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 func WriteQuietDiff(w io.Writer, d *diff.Diff, style Style) error {
 	s := screen{Style: style}
 	for _, warning := range d.Warnings {
-		s.say(yellow, "warning:", warning)
+		s.logLine(yellow, "warning:", warning)
 	}
-	s.sayGates(d.Gates)
+	s.logGates(d.Gates)
 	_, err := io.WriteString(w, s.String())
 	return err
 }

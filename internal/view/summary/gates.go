@@ -8,7 +8,7 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// mostGates is more than there are, and bounds what a file can claim.
+// mostGates bounds the output for a crafted report. brood itself has fewer gates.
 const mostGates = 8
 
 // gates explains each gate that did not pass, and lists the others.
@@ -20,8 +20,8 @@ func (s *screen) gates(gates []report.Gate) {
 			passed = append(passed, "--"+gate.Name)
 			continue
 		}
-		figure := squeeze(text.Safe(string(gate.Verdict)), figureWidth)
-		s.row(label, text.Safe(figure), verdictInk(gate.Verdict), "--"+gate.Name+": "+gate.Message, 7)
+		figure := cutMiddle(text.Safe(string(gate.Verdict)), figureWidth)
+		s.row(label, text.Safe(figure), verdictStyle(gate.Verdict), "--"+gate.Name+": "+gate.Message, 7)
 		label = ""
 	}
 	if len(passed) > 0 {
@@ -29,16 +29,16 @@ func (s *screen) gates(gates []report.Gate) {
 	}
 }
 
-// sayGates gives each gate that did not pass one line, however long.
-func (s *screen) sayGates(gates []report.Gate) {
+// logGates gives each gate that did not pass one line, however long.
+func (s *screen) logGates(gates []report.Gate) {
 	for _, gate := range gates[:min(len(gates), mostGates)] {
 		if gate.Verdict != report.Passed {
-			s.say(verdictInk(gate.Verdict), fmt.Sprintf("gate --%s %s:", gate.Name, gate.Verdict), gate.Message)
+			s.logLine(verdictStyle(gate.Verdict), fmt.Sprintf("gate --%s %s:", gate.Name, gate.Verdict), gate.Message)
 		}
 	}
 }
 
-func verdictInk(verdict report.Verdict) ink {
+func verdictStyle(verdict report.Verdict) textStyle {
 	switch verdict {
 	case report.Passed:
 		return green

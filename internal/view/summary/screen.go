@@ -45,21 +45,21 @@ func StyleFor(file *os.File) Style {
 	return style
 }
 
-// ink is the parameter of an SGR sequence.
-type ink string
+// textStyle is a colour or weight, as the parameter of an ANSI escape sequence.
+type textStyle string
 
 const (
-	plain  ink = ""
-	bold   ink = "1"
-	faint  ink = "2"
-	red    ink = "1;31"
-	green  ink = "32"
-	yellow ink = "1;33"
-	cyan   ink = "36"
-	strong ink = "1;36"
+	plain  textStyle = ""
+	bold   textStyle = "1"
+	faint  textStyle = "2"
+	red    textStyle = "1;31"
+	green  textStyle = "32"
+	yellow textStyle = "1;33"
+	cyan   textStyle = "36"
+	strong textStyle = "1;36"
 )
 
-func (s Style) paint(colour ink, words string) string {
+func (s Style) paint(colour textStyle, words string) string {
 	if !s.Colour || colour == plain || strings.TrimSpace(words) == "" {
 		return words
 	}
@@ -73,25 +73,25 @@ type screen struct {
 }
 
 // line adds a row whose words are already safe and fit.
-func (s *screen) line(label, figure string, colour ink, words string) {
-	labelInk := plain
+func (s *screen) line(label, figure string, colour textStyle, words string) {
+	labelStyle := plain
 	if colour == red || colour == yellow {
-		labelInk = colour
+		labelStyle = colour
 	}
 	gap := strings.Repeat(" ", max(labelWidth+figureWidth-len(label)-len(figure), 1))
-	row := "  " + s.paint(labelInk, label) + gap + s.paint(colour, figure) + "  " + words
+	row := "  " + s.paint(labelStyle, label) + gap + s.paint(colour, figure) + "  " + words
 	s.lines = append(s.lines, strings.TrimRight(row, " "))
 }
 
 // row adds words on at most height lines.
-func (s *screen) row(label, figure string, colour ink, words string, height int) {
+func (s *screen) row(label, figure string, colour textStyle, words string, height int) {
 	for _, part := range wrap(words, wordsWidth, height) {
 		s.line(label, figure, colour, part)
 		label, figure = "", ""
 	}
 }
 
-// note adds lesser words below a row.
+// note adds faint text below a row.
 func (s *screen) note(words string, height int) {
 	if words == "" {
 		return
@@ -112,8 +112,8 @@ func (s *screen) headline(words string) {
 	s.lines = append(s.lines, s.paint(bold, "brood:")+" "+wrap(words, screenWidth-len("brood: "), 1)[0])
 }
 
-// say adds one line that is not wrapped.
-func (s *screen) say(colour ink, subject, words string) {
+// logLine adds one "brood:" line that is not wrapped.
+func (s *screen) logLine(colour textStyle, subject, words string) {
 	subject, words = report.Shorten(subject, screenWidth), report.Shorten(words, mostRunes)
 	s.lines = append(s.lines, "brood: "+s.paint(colour, text.Safe(subject))+" "+text.Safe(words))
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/brood/brood/internal/view/digest"
 )
 
-// weights says where the memory went.
-func (p *page) weights() {
+// memoryUse shows which roles, browsers, processes and marks held the memory.
+func (p *page) memoryUse() {
 	d := p.d
 	p.roles()
 	browsers, label := d.Browsers, "Browsers"
@@ -17,7 +17,7 @@ func (p *page) weights() {
 	} else if browsers.Total > p.room.browsers {
 		browsers = d.Programs
 	}
-	p.stories(label, plain, browsers, p.room.browsers, "browser program", "browser programs")
+	p.listWithNotes(label, plain, browsers, p.room.browsers, "browser program", "browser programs")
 	if d.Renderers.Total > 0 {
 		p.ranking("Renderers", d.Renderers, p.room.heaviest)
 	} else {
@@ -34,7 +34,7 @@ func (p *page) roles() {
 	label := "At peak"
 	entries, _ := p.d.Roles.First(p.room.roles)
 	for _, e := range entries {
-		name := squeeze(text.Safe(e.What), nameWidth-1)
+		name := cutMiddle(text.Safe(e.What), nameWidth-1)
 		words := name + strings.Repeat(" ", nameWidth-columns(name))
 		if peak := *p.r.Totals.PeakPrivateBytes; peak > 0 && p.Blocks {
 			words += p.paint(cyan, bar(*e.Bytes, peak, 34)) + " " + p.paint(faint, digest.Share(min(*e.Bytes, peak), peak))
@@ -46,7 +46,7 @@ func (p *page) roles() {
 	}
 }
 
-// ranking gives each entry one line. The detail yields to the name.
+// ranking gives each entry one line. A detail that does not fit is left out.
 func (p *page) ranking(title string, section digest.Section, n int) {
 	label := title
 	entries, _ := section.First(n)
@@ -54,10 +54,10 @@ func (p *page) ranking(title string, section digest.Section, n int) {
 		if pid, ok := strings.CutPrefix(e.What, "renderer ("); ok && title == "Renderers" {
 			e.What = strings.TrimSuffix(pid, ")")
 		}
-		words := ending(e.What, wordsWidth)
+		words := cutStart(e.What, wordsWidth)
 		room := wordsWidth - columns(words) - len(", ")
 		if lead, mark, quoted := strings.Cut(e.Detail, `"`); quoted && room-len(lead) > 12 {
-			words += p.paint(faint, ", "+lead+`"`+ending(mark, room-len(lead)-1))
+			words += p.paint(faint, ", "+lead+`"`+cutStart(mark, room-len(lead)-1))
 		} else if !quoted && e.Detail != "" && len(e.Detail) <= room {
 			words += p.paint(faint, ", "+text.Safe(e.Detail))
 		}
@@ -66,8 +66,8 @@ func (p *page) ranking(title string, section digest.Section, n int) {
 	}
 }
 
-// stories gives each entry a line, and its detail the lines below.
-func (p *page) stories(label string, colour ink, section digest.Section, n int, one, many string) {
+// listWithNotes shows each entry with its detail on the lines below it.
+func (p *page) listWithNotes(label string, colour textStyle, section digest.Section, n int, one, many string) {
 	entries, more := section.First(n)
 	for _, e := range entries {
 		p.row(label, text.MaybeBytes(e.Bytes), colour, e.What, 3)
@@ -77,8 +77,8 @@ func (p *page) stories(label string, colour ink, section digest.Section, n int, 
 	p.more(more, one, many)
 }
 
-// sentences runs each entry and its detail together.
-func (p *page) sentences(label string, colour ink, section digest.Section, n int, one, many string) {
+// listInline shows each entry and its detail as one sentence.
+func (p *page) listInline(label string, colour textStyle, section digest.Section, n int, one, many string) {
 	entries, more := section.First(n)
 	for _, e := range entries {
 		var figure string
@@ -97,13 +97,13 @@ func (p *page) more(n int, one, many string) {
 	}
 }
 
-// trouble lists what went wrong, and what brood did about it.
-func (p *page) trouble() {
-	d, n := p.d, p.room.trouble
-	p.sentences("Crashed", red, d.Crashes, n, "crash", "crashes")
-	p.stories("Leaked", red, d.Leaks, n, "leaked tree", "leaked trees")
-	p.sentences("Kept", plain, d.Kept, min(n, 2), "process", "processes")
-	p.sentences("Zombies", yellow, d.Zombies, min(n, 3), "zombie", "zombies")
-	p.sentences("Profiles", plain, d.Profiles, min(n, 3), "profile", "profiles")
-	p.sentences("Warning", yellow, d.Warnings, max(n, 3), "warning", "warnings")
+// problems lists what went wrong, and what brood did about it.
+func (p *page) problems() {
+	d, n := p.d, p.room.problems
+	p.listInline("Crashed", red, d.Crashes, n, "crash", "crashes")
+	p.listWithNotes("Leaked", red, d.Leaks, n, "leaked tree", "leaked trees")
+	p.listInline("Kept", plain, d.Kept, min(n, 2), "process", "processes")
+	p.listInline("Zombies", yellow, d.Zombies, min(n, 3), "zombie", "zombies")
+	p.listInline("Profiles", plain, d.Profiles, min(n, 3), "profile", "profiles")
+	p.listInline("Warning", yellow, d.Warnings, max(n, 3), "warning", "warnings")
 }

@@ -12,17 +12,17 @@ import (
 	"github.com/brood/brood/internal/view/digest"
 )
 
-// density is how much room each section gets.
+// density is how many entries each section shows.
 type density struct {
-	roles, browsers, heaviest, marks, trouble int
-	// airy puts empty lines between the parts.
-	airy bool
+	roles, browsers, heaviest, marks, problems int
+	// spaced puts empty lines between the parts.
+	spaced bool
 }
 
 const mostEntries = 5
 
 // Write renders the fullest summary that fits 24 lines of 80 columns. Only a
-// job with trouble of many kinds needs more lines, and their number is bounded.
+// job with problems of many kinds needs more lines, and their number is bounded.
 func Write(w io.Writer, r *report.Report, style Style) error {
 	d := digest.New(r, mostEntries)
 	var page *page
@@ -42,11 +42,11 @@ func Write(w io.Writer, r *report.Report, style Style) error {
 // unproven, and a loss of events. Each is one line, however long.
 func WriteQuiet(w io.Writer, r *report.Report, style Style) error {
 	s := screen{Style: style}
-	s.sayGates(r.Gates)
+	s.logGates(r.Gates)
 	told := slices.ContainsFunc(r.Gates, func(g report.Gate) bool { return g.Name == "require-complete" })
-	// Polling is never complete, and says so when it is chosen.
+	// Polling is never complete, and brood already warned when it chose to poll.
 	if !r.Evidence.Complete && r.Source != "procfs" && !told {
-		s.say(yellow, "the evidence is incomplete:", r.Evidence.Why())
+		s.logLine(yellow, "the evidence is incomplete:", r.Evidence.Why())
 	}
 	_, err := io.WriteString(w, s.String())
 	return err
@@ -62,8 +62,8 @@ type page struct {
 func layOut(r *report.Report, d *digest.Digest, room density, style Style) *page {
 	p := &page{screen{Style: style}, r, d, room}
 	p.headline(d.Headline)
-	for _, part := range []func(){p.totals, p.weights, p.trouble, p.verdicts} {
-		if room.airy {
+	for _, part := range []func(){p.totals, p.memoryUse, p.problems, p.verdicts} {
+		if room.spaced {
 			p.gap()
 		}
 		part()
@@ -78,7 +78,7 @@ func (p *page) totals() {
 		peak += " (" + digest.UpperBound(p.r) + " with copy-on-write)"
 	}
 	p.row("Peak", text.MaybeBytes(t.PeakPrivateBytes), strong, peak, 2)
-	if line := sparkline(p.r, wordsWidth); line != "" && p.Blocks && p.room.airy {
+	if line := sparkline(p.r, wordsWidth); line != "" && p.Blocks && p.room.spaced {
 		p.line("", "", plain, p.paint(cyan, line))
 	}
 	p.line("", text.MaybeBytes(t.PeakRSSBytes), plain, "RSS"+p.paint(faint, ", which counts a shared page in every process"))
@@ -95,12 +95,12 @@ func (p *page) totals() {
 	if p.r.Job.Open {
 		p.row("Now", text.MaybeBytes(t.PrivateBytes), bold, "private, "+text.MaybeBytes(t.RSSBytes)+" RSS", 1)
 	}
-	words := some(t.Leaked, "leaked") + ", " + some(t.Crashed, "crashed")
+	words := countOrNone(t.Leaked, "leaked") + ", " + countOrNone(t.Crashed, "crashed")
 	if t.Leaked+t.Crashed == 0 && !p.r.Evidence.Complete {
 		words = "no leak or crash seen"
 	}
 	if t.OOMKilled > 0 {
-		words += " (" + some(t.OOMKilled, "OOM-killed") + ")"
+		words += " (" + countOrNone(t.OOMKilled, "OOM-killed") + ")"
 	}
 	if t.CPU != nil {
 		words += ", " + t.CPU.String() + " of CPU"
@@ -108,7 +108,7 @@ func (p *page) totals() {
 	p.row("Processes", humanize.Comma(int64(t.Processes)), bold, words, 2)
 }
 
-func some(n int, verb string) string {
+func countOrNone(n int, verb string) string {
 	if n == 0 {
 		return "none " + verb
 	}

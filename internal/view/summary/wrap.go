@@ -22,7 +22,7 @@ func wrap(words string, limit, height int) []string {
 			return append(lines, words)
 		}
 		if len(lines) == height-1 {
-			return append(lines, squeeze(words, limit))
+			return append(lines, cutMiddle(words, limit))
 		}
 		cut := breakAt(words, len(prefix(words, limit)))
 		lines = append(lines, words[:cut])
@@ -30,7 +30,7 @@ func wrap(words string, limit, height int) []string {
 	}
 }
 
-// breakAt finds the last space up to end that parts no figure from its noun.
+// breakAt finds the last space up to end that does not follow a number or "(pid".
 func breakAt(words string, end int) int {
 	for i := end; i > end/2; i-- {
 		if words[i] == ' ' && !unicode.IsDigit(rune(words[i-1])) && !strings.HasSuffix(words[:i], "(pid") {
@@ -40,8 +40,8 @@ func breakAt(words string, end int) int {
 	return end
 }
 
-// squeeze fits safe words into limit columns by leaving out their middle.
-func squeeze(words string, limit int) string {
+// cutMiddle fits safe words into limit columns by leaving out their middle.
+func cutMiddle(words string, limit int) string {
 	if columns(words) <= limit {
 		return words
 	}
@@ -49,9 +49,9 @@ func squeeze(words string, limit int) string {
 	return head + strings.TrimPrefix(words, prefix(words, columns(words)-(limit-columns(head))+1))
 }
 
-// ending makes a name safe, and fits it by leaving out its start: a test's name
-// ends in the part that tells.
-func ending(name string, limit int) string {
+// cutStart makes a name safe, and fits it by leaving out its start, because the
+// names of tests differ most at their ends.
+func cutStart(name string, limit int) string {
 	name = text.Safe(name)
 	if excess := columns(name) - limit; excess > 0 {
 		return "..." + strings.TrimPrefix(name, prefix(name, excess+len("...")+1))

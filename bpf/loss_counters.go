@@ -9,17 +9,17 @@ import (
 	"github.com/brood/brood/internal/event"
 )
 
-// books remembers how much of the kernel's loss counters has been reported.
-type books struct {
+// lossCounters holds the values of the kernel's loss counters at the last read.
+type lossCounters struct {
 	total       uint64
 	unaccounted broodLosses
 	skipped     uint64
 }
 
 // take returns the losses since the last call.
-func (b *books) take(o *objects, d *decoder) ([]event.Loss, error) {
+func (c *lossCounters) take(o *objects, d *decoder) ([]event.Loss, error) {
 	var losses []event.Loss
-	note := func(cause event.Cause, count uint64, account event.ID) {
+	add := func(cause event.Cause, count uint64, account event.ID) {
 		if count > 0 {
 			losses = append(losses, event.Loss{Cause: cause, Count: count, Account: account})
 		}
@@ -29,22 +29,22 @@ func (b *books) take(o *objects, d *decoder) ([]event.Loss, error) {
 	if err != nil {
 		return nil, err
 	}
-	note(event.RunSkipped, skipped-b.skipped, event.ID{})
-	b.skipped = skipped
+	add(event.RunSkipped, skipped-c.skipped, event.ID{})
+	c.skipped = skipped
 
 	var total uint64
-	if err := o.LostTotal.Get(&total); err != nil || total == b.total {
+	if err := o.LostTotal.Get(&total); err != nil || total == c.total {
 		return losses, err
 	}
-	b.total = total
+	c.total = total
 
 	var unaccounted broodLosses
 	if err := o.Unaccounted.Get(&unaccounted); err != nil {
 		return nil, err
 	}
-	note(event.RingFull, unaccounted.RingFull-b.unaccounted.RingFull, event.ID{})
-	note(event.MapFull, unaccounted.MapFull-b.unaccounted.MapFull, event.ID{})
-	b.unaccounted = unaccounted
+	add(event.RingFull, unaccounted.RingFull-c.unaccounted.RingFull, event.ID{})
+	add(event.MapFull, unaccounted.MapFull-c.unaccounted.MapFull, event.ID{})
+	c.unaccounted = unaccounted
 
 	losers := o.maps[broodMapLosers]
 	for range losers.MaxEntries() {
@@ -60,8 +60,8 @@ func (b *books) take(o *objects, d *decoder) ([]event.Loss, error) {
 		if err != nil {
 			return nil, fmt.Errorf("read the losses: %w", err)
 		}
-		note(event.RingFull, lost.RingFull, d.id(account))
-		note(event.MapFull, lost.MapFull, d.id(account))
+		add(event.RingFull, lost.RingFull, d.id(account))
+		add(event.MapFull, lost.MapFull, d.id(account))
 	}
 	return losses, nil
 }
