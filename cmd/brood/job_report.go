@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/job"
 )
 
@@ -27,11 +29,7 @@ repeat. The status is 123 if a gate fails.`,
 			if err = errors.Join(err, ending.check()); err != nil {
 				return err
 			}
-			out, err := where.open()
-			if err != nil {
-				return err
-			}
-			client, err := dialAgent(cmd.Context(), which.socket)
+			out, client, err := openAndDial(cmd.Context(), &where, which.socket)
 			if err != nil {
 				return err
 			}
@@ -67,11 +65,7 @@ from /proc now. For a finished one, this is the stored report.`,
 			if err != nil {
 				return err
 			}
-			out, err := where.open()
-			if err != nil {
-				return err
-			}
-			client, err := dialAgent(cmd.Context(), which.socket)
+			out, client, err := openAndDial(cmd.Context(), &where, which.socket)
 			if err != nil {
 				return err
 			}
@@ -86,4 +80,15 @@ from /proc now. For a finished one, this is the stored report.`,
 	which.register(cmd)
 	where.register(cmd)
 	return cmd
+}
+
+// openAndDial checks the outputs first, so that a bad path is reported before
+// the agent is asked anything.
+func openAndDial(ctx context.Context, where *outputFlags, socket string) (*outputs, *agentapi.Client, error) {
+	out, err := where.open()
+	if err != nil {
+		return nil, nil, err
+	}
+	client, err := dialAgent(ctx, socket)
+	return out, client, err
 }
