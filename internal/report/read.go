@@ -49,8 +49,11 @@ func load(path string) (*Report, error) {
 // ignores unknown fields, and absent figures are unknown. What it returns is
 // safe to render: IDs are unique, lineage is a forest, figures are in range.
 func Read(source io.Reader) (*Report, error) {
-	bounded := &boundedReader{source, MaxFileBytes}
-	r, err := unmarshal(transform.NewReader(bounded, unicode.BOMOverride(transform.Nop)))
+	limited := &io.LimitedReader{R: source, N: MaxFileBytes + 1}
+	r, err := unmarshal(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	if limited.N == 0 {
+		return nil, errFileTooLarge
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -75,18 +78,4 @@ func checkSchema(schema string) error {
 		return fmt.Errorf("the report's schema %q is newer than this brood's, %q: upgrade brood to read it", shown, Schema)
 	}
 	return nil
-}
-
-// boundedReader fails once its source has given more than a number of bytes.
-type boundedReader struct {
-	source io.Reader
-	left   int
-}
-
-func (b *boundedReader) Read(p []byte) (int, error) {
-	n, err := b.source.Read(p)
-	if b.left -= n; b.left < 0 {
-		return 0, errFileTooLarge
-	}
-	return n, err
 }

@@ -26,36 +26,18 @@ var (
 	errNotATime     = errors.New("not a time with a zone, such as 2026-01-02T15:04:05Z")
 )
 
-// explainStart takes the result of reading a first token that is not "{".
-func explainStart(err error) error {
-	switch {
-	case errors.Is(err, io.EOF):
-		return errors.New("not a brood report: it is empty; " + howToMake)
-	case foundText(err):
-		return errors.New("not a brood report: it does not start with a JSON object; " + howToMake)
-	}
-	return explainSyntax(err)
-}
-
-// explainEnd takes the result of reading a token after the report's end.
-func explainEnd(err error, end int64) error {
-	switch {
-	case errors.Is(err, io.EOF):
-		return nil
-	case foundText(err):
-		return fmt.Errorf("trailing data follows the report after byte %d: a file holds one report and nothing else", end)
-	}
-	return explainSyntax(err)
-}
-
 // foundText reports whether reading a token met any text, JSON or not.
 func foundText(err error) bool {
 	_, invalid := errors.AsType[*jsontext.SyntacticError](err)
 	return err == nil || invalid
 }
 
-// explainSyntax returns a failure of the source itself without the library's prefix.
-func explainSyntax(err error) error {
+// explainRead words an error of the JSON decoder. A failure of the source itself
+// only loses the library's prefix.
+func explainRead(err error) error {
+	if errors.Is(err, io.EOF) {
+		return errors.New("not a brood report: it is empty; " + howToMake)
+	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("the report is truncated: its JSON ends unexpectedly; copy or download it again")
 	}

@@ -29,7 +29,10 @@ func unmarshal(source io.Reader) (*Report, error) {
 	dec := jsontext.NewDecoder(source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	if dec.PeekKind() != '{' {
 		_, err := dec.ReadToken()
-		return nil, explainStart(err)
+		if foundText(err) {
+			return nil, errors.New("not a brood report: it does not start with a JSON object; " + howToMake)
+		}
+		return nil, explainRead(err)
 	}
 	r, found := &Report{}, sections{present: map[string]bool{}}
 	err := json.UnmarshalDecode(dec, r, json.WithUnmarshalers(json.UnmarshalFromFunc(found.unmarshal)))
@@ -37,7 +40,7 @@ func unmarshal(source io.Reader) (*Report, error) {
 	case found.present["schema"] && checkSchema(r.Schema) != nil:
 		return nil, checkSchema(r.Schema)
 	case err != nil:
-		return nil, explainSyntax(err)
+		return nil, explainRead(err)
 	case !found.present["schema"]:
 		return nil, errors.New(`not a brood report: it has no "schema"; ` + howToMake)
 	case found.wrongValue != nil:
@@ -49,8 +52,12 @@ func unmarshal(source io.Reader) (*Report, error) {
 		}
 	}
 	end := dec.InputOffset()
-	_, err = dec.ReadToken()
-	return r, explainEnd(err, end)
+	if _, err = dec.ReadToken(); foundText(err) {
+		return nil, fmt.Errorf("trailing data follows the report after byte %d: a file holds one report and nothing else", end)
+	} else if !errors.Is(err, io.EOF) {
+		return nil, explainRead(err)
+	}
+	return r, nil
 }
 
 // sections records which sections a report has, and its first wrong value.
