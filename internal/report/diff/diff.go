@@ -1,4 +1,4 @@
-// Package diff compares two reports, and holds the growth against a limit.
+// Package diff compares two reports, and checks the growth against a limit.
 package diff
 
 import (
@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
 )
 
 // Schema names the format of a Diff in JSON.
@@ -44,8 +45,8 @@ type Totals struct {
 	Crashed               Change `json:"crashed"`
 }
 
-// Change is one figure in both reports. Unless both are known, so is neither
-// Delta nor Percent; growth from zero has no Percent.
+// Change is one figure in both reports. Delta and Percent are nil unless both
+// sides are known, and Percent is also nil for growth from zero.
 type Change struct {
 	Old     *uint64  `json:"old"`
 	New     *uint64  `json:"new"`
@@ -87,13 +88,11 @@ func Compare(before, after *report.Report) *Diff {
 	}
 }
 
-// WriteJSON writes the diff, as inert as a report.
-func (d *Diff) WriteJSON(w io.Writer) error {
-	data, err := report.Marshal(d)
-	if err == nil {
-		_, err = w.Write(append(data, '\n'))
-	}
-	return err
+// WriteJSON writes a diff as indented JSON.
+func WriteJSON(w io.Writer, d *Diff) error {
+	encoder := text.NewJSONEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(d)
 }
 
 func warnings(before, after *report.Report) []string {
