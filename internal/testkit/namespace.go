@@ -2,6 +2,7 @@ package testkit
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"os/exec"
 	"regexp"
@@ -28,6 +29,9 @@ const insideVariable = "BROOD_TEST_IN_NAMESPACE"
 // PID 1 there is a shell that collects orphans, and every process ends with the
 // test. Further flags go to unshare(1); after "--net", loopback is up. Inside
 // such a run, further calls return true at once.
+//
+// The inner run has a time limit, so no wait in it needs a deadline of its own:
+// four minutes, or more under a raised -timeout.
 func InPIDNamespace(t *testing.T, unshareFlags ...string) bool {
 	t.Helper()
 	if os.Getenv(insideVariable) != "" {
@@ -39,10 +43,14 @@ func InPIDNamespace(t *testing.T, unshareFlags ...string) bool {
 	NeedRoot(t)
 	self, err := os.Executable()
 	must(t, err)
-	cmd := exec.Command(NeedProgram(t, "unshare"), slices.Concat(
+	limit := timeLimit(t)
+	// The inner run times out first and prints its stacks, unless it is stopped.
+	ctx, cancel := context.WithTimeout(t.Context(), limit+Patience/6)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, NeedProgram(t, "unshare"), slices.Concat(
 		[]string{"--pid", "--fork", "--mount-proc", "--kill-child"}, unshareFlags,
 		// With a command left to run, the shell cannot exec the test.
-		[]string{"sh", "-c", `"$@"; exit $?`, "init", self}, testFlags(t),
+		[]string{"sh", "-c", `"$@"; exit $?`, "init", self}, testFlags(t, limit),
 	)...)
 	cmd.Dir = startDir
 	cmd.Env = append(cmd.Environ(), insideVariable+"=1")
@@ -64,17 +72,25 @@ func InPIDNamespace(t *testing.T, unshareFlags ...string) bool {
 	return false
 }
 
-// testFlags selects t alone, and times out a little before it, so that the
-// stack traces of a hang are relayed.
-func testFlags(t *testing.T) []string {
+// timeLimit ends a test that hangs before the test binary times out, so that
+// the other tests still run.
+func timeLimit(t *testing.T) time.Duration {
+	const usual = 4 * Patience
+	deadline, ok := t.Deadline()
+	if !ok {
+		return usual
+	}
+	left := time.Until(deadline)
+	return min(max(usual, left/3), left/10*9)
+}
+
+// testFlags selects t alone.
+func testFlags(t *testing.T, limit time.Duration) []string {
 	levels := strings.Split(t.Name(), "/")
 	for i, name := range levels {
 		levels[i] = "^" + regexp.QuoteMeta(name) + "$"
 	}
-	flags := []string{"-test.v", "-test.run=" + strings.Join(levels, "/")}
-	if deadline, ok := t.Deadline(); ok {
-		flags = append(flags, "-test.timeout="+(time.Until(deadline)/10*9).String())
-	}
+	flags := []string{"-test.v", "-test.run=" + strings.Join(levels, "/"), "-test.timeout=" + limit.String()}
 	if testing.Short() {
 		flags = append(flags, "-test.short")
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -15,7 +16,8 @@ import (
 )
 
 // Public returns a path at which plain users can reach a file or directory:
-// its own, or that of a copy if it lies in a private place such as /root.
+// its own, or that of a copy if it lies in a private place such as /root, or in
+// one that tests mount over. Call it before such a mount.
 func Public(t testing.TB, path string) string {
 	t.Helper()
 	path, err := filepath.Abs(path)
@@ -43,9 +45,12 @@ func Public(t testing.TB, path string) string {
 	return filepath.Join(slot, name)
 }
 
+// coveredDirs are where tests mount empty file systems.
+var coveredDirs = []string{"/var/tmp", "/home", "/run"}
+
 func isPublic(path string) bool {
 	for need := fs.FileMode(0o004); ; path, need = filepath.Dir(path), 0o001 {
-		if info, err := os.Stat(path); err != nil || info.Mode()&need == 0 {
+		if info, err := os.Stat(path); err != nil || info.Mode()&need == 0 || slices.Contains(coveredDirs, path) {
 			return false
 		}
 		if path == "/" {

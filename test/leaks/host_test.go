@@ -43,6 +43,7 @@ func isolate(t *testing.T, body func(host)) {
 		return
 	}
 	h := host{t}
+	// The mount below may hide the checkout, so all that lies there is looked up now.
 	brood, testdata := testkit.Brood(t), testkit.TempDir(t)
 	h.must(os.CopyFS(testdata, os.DirFS("testdata")))
 	paths = map[string]string{"brood": brood, "testdata": testdata}
@@ -54,6 +55,11 @@ func isolate(t *testing.T, body func(host)) {
 }
 
 var paths map[string]string
+
+func (h host) needNode() {
+	h.Helper()
+	testkit.Need(h, paths["modules"] != "", "the npm packages in testdata/node; `make node-modules` installs them")
+}
 
 func (h host) must(err error) {
 	h.Helper()
@@ -131,7 +137,7 @@ func (h host) orphan(processes int, flags ...string) leak.Tree {
 // harness starts a script of testdata, and waits until it drives its browser.
 func (h host) harness(uid int, script string, args ...string) *exec.Cmd {
 	h.Helper()
-	testkit.NodeModules(h)
+	h.needNode()
 	cmd := h.command(slices.Concat([]string{paths["node"], filepath.Join(paths["testdata"], script)}, args, testkit.OfflineFlags(uid))...)
 	if uid != 0 {
 		testkit.AsUser(cmd, uid)

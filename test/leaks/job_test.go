@@ -158,7 +158,7 @@ func TestJobKeepsTheProfileOfALiveBrowser(t *testing.T) {
 // afterKilledHarness runs a job whose harness is killed, after the given commands.
 func (j job) afterKilledHarness(tool, browser, commands string) {
 	j.Helper()
-	testkit.NodeModules(j)
+	j.needNode()
 	j.must(syscall.Mkfifo(temp+"/ready", 0o666))
 	j.must(os.Chmod(temp+"/ready", 0o666))
 	script := fmt.Sprintf("%s %s/harness.js %s %s '%s' >ready & read line <ready; %s; kill -9 $!",
