@@ -6,9 +6,9 @@ import (
 	"os"
 	"time"
 
+	"github.com/brood/brood/internal/browse"
+	"github.com/brood/brood/internal/browse/chromium"
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/testkit"
-	"github.com/brood/brood/internal/testkit/browse"
 )
 
 const pageMiB = 20
@@ -16,7 +16,7 @@ const pageMiB = 20
 // playwright returns a job that visits n pages, which sites serves from outside
 // the job. With a time to hold them, it keeps all of them open.
 func playwright(sites *browse.Sites, n int, hold time.Duration) ([]string, error) {
-	browser, err := browse.Find()
+	browser, err := chromium.Any.Find()
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func playwright(sites *browse.Sites, n int, hold time.Duration) ([]string, error
 		}
 	}
 	plan, err := json.Marshal(map[string]any{
-		"executablePath": browser, "args": testkit.OfflineFlags(os.Geteuid()),
+		"executablePath": browser, "args": chromium.OfflineFlags(os.Geteuid()),
 		"urls": urls, "mib": pageMiB, "holdMs": hold.Milliseconds(),
 	})
 	return []string{"env", "NODE_PATH=.cache/node/node_modules", "node", "bench/work/pages.js", string(plan)}, err

@@ -17,7 +17,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/brood/brood/internal/testkit/browse"
+	"github.com/brood/brood/internal/browse"
+	"github.com/brood/brood/internal/browse/chromium"
 )
 
 // A step stands for one test of a suite. Its pages are opened one after another.
@@ -55,7 +56,7 @@ func main() {
 }
 
 func run(ctx context.Context, brood string) (err error) {
-	path, err := browse.Find()
+	path, err := chromium.Any.Find()
 	if err != nil {
 		return err
 	}

@@ -1,60 +1,37 @@
 package testkit
 
 import (
+	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/brood/brood/internal/browse/chromium"
 )
 
 // Chromium returns the path of a full browser: $CHROME, or one on PATH.
 func Chromium(t testing.TB) string {
 	t.Helper()
-	return findBrowser(t, "CHROME", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+	return needBrowser(t, chromium.Full)
 }
 
 // HeadlessShell returns the path of Chromium's headless shell:
 // $CHROME_HEADLESS_SHELL, or one on PATH.
 func HeadlessShell(t testing.TB) string {
 	t.Helper()
-	return findBrowser(t, "CHROME_HEADLESS_SHELL", "chromium-headless-shell", "chrome-headless-shell")
+	return needBrowser(t, chromium.HeadlessShell)
 }
 
-func findBrowser(t testing.TB, variable string, names ...string) string {
+func needBrowser(t testing.TB, kind chromium.Kind) string {
 	t.Helper()
-	if given := os.Getenv(variable); given != "" {
-		path, err := exec.LookPath(given)
-		if err != nil {
-			t.Fatalf("$%s: %v", variable, err)
-		}
-		return path
-	}
-	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	Need(t, false, "%s on PATH, or $%s", names[0], variable)
-	return ""
+	path, err := kind.Find()
+	Need(t, !errors.Is(err, chromium.ErrNotInstalled), "%s on PATH, or $%s", kind.Names[0], kind.Variable)
+	must(t, err)
+	return path
 }
 
-// OfflineFlags keep a browser from reaching anything but loopback. For a
-// browser that runs as root, uid 0, they also turn the sandbox off, as it demands.
-func OfflineFlags(uid int) []string {
-	flags := []string{
-		"--disable-background-networking",
-		"--disable-component-update",
-		"--disable-sync",
-		"--disable-quic",
-		"--no-first-run",
-		"--no-proxy-server",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.*, EXCLUDE ::1",
-	}
-	if uid == 0 {
-		flags = append(flags, "--no-sandbox")
-	}
-	return flags
-}
+// OfflineFlags returns [chromium.OfflineFlags] for a browser that runs as uid.
+func OfflineFlags(uid int) []string { return chromium.OfflineFlags(uid) }
 
 // Node returns the path of a Node.js that every user can run.
 func Node(t testing.TB) string {

@@ -1,7 +1,7 @@
 // Package testkit is what brood's tests and benchmarks share: the programs
 // under test, plain users, private namespaces and browsers.
 //
-// Only tests and benchmarks import it, and it imports nothing of brood's, so
+// Only tests and benchmarks import it, and it imports nothing of the product, so
 // that any package's tests can use it.
 package testkit
 

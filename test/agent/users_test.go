@@ -11,11 +11,11 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/browse"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
-	"github.com/brood/brood/internal/testkit/browse"
 )
 
 // browseHelper opens a tab in the browser at args[0], and prints the renderers.

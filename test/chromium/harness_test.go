@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/brood/brood/internal/browse"
 	"github.com/brood/brood/internal/testkit/broodtest"
-	"github.com/brood/brood/internal/testkit/browse"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/brood/brood/internal/browse"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
-	"github.com/brood/brood/internal/testkit/browse"
 )
 
 const (

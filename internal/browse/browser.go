@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -16,28 +15,8 @@ import (
 	"github.com/chromedp/cdproto/systeminfo"
 	"github.com/chromedp/chromedp"
 
-	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/browse/chromium"
 )
-
-// Find returns the path of $CHROME, or else of a Chromium on PATH.
-func Find() (string, error) {
-	if given := os.Getenv("CHROME"); given != "" {
-		path, err := exec.LookPath(given)
-		if err != nil {
-			return "", fmt.Errorf("$CHROME must name a browser's executable: %w", err)
-		}
-		return path, nil
-	}
-	names := []string{"chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chromium-headless-shell"}
-	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("no browser: none of %s is on PATH\n"+
-		"Install one (on Debian: sudo apt-get install chromium chromium-sandbox), or set CHROME to its executable",
-		strings.Join(names, ", "))
-}
 
 // Browser is a headless Chromium that can reach only loopback. It is sandboxed
 // unless it runs as root. It is not safe for concurrent use.
@@ -63,7 +42,7 @@ func Launch(ctx context.Context, path string, flags ...string) (*Browser, error)
 		// Crash reports and caches go here, whatever the profile.
 		chromedp.Env("XDG_CONFIG_HOME="+home, "XDG_CACHE_HOME="+home),
 	}
-	for _, flag := range append(testkit.OfflineFlags(os.Geteuid()), flags...) {
+	for _, flag := range append(chromium.OfflineFlags(os.Geteuid()), flags...) {
 		options = append(options, flagOption(flag))
 	}
 	b := &Browser{sites: NewSites(), home: home}
