@@ -85,7 +85,8 @@ func (m *machine) announce(p *refProcess) {
 
 func (m *machine) fork(t *rapid.T) {
 	creator := m.pick(t)
-	m.announce(m.create(creator, &refSpace{id: uint64(m.name()), pages: slices.Clone(creator.space.pages)}))
+	origin := creator.space
+	m.announce(m.create(creator, &refSpace{id: uint64(m.name()), pages: slices.Clone(origin.pages), origin: origin, inherited: len(origin.pages)}))
 }
 
 func (m *machine) share(t *rapid.T) {
@@ -103,9 +104,7 @@ func (m *machine) exec(t *rapid.T) {
 func (m *machine) resize(t *rapid.T) {
 	space := m.pick(t).space
 	size := rapid.IntRange(0, 20).Draw(t, "pages")
-	for space.pages = space.pages[:min(size, len(space.pages))]; len(space.pages) < size; {
-		space.pages = append(space.pages, m.name())
-	}
+	space.pages, space.inherited = resized(space.pages, size, m.name), min(space.inherited, size)
 	space.file = rapid.Uint64Range(0, 5).Draw(t, "file pages")
 	for _, p := range m.live() {
 		p.peak = higher(p.peak, p.space.usage())
@@ -134,7 +133,7 @@ func (m *machine) adopt(t *rapid.T) {
 	if len(m.jobs) == 4 {
 		t.Skip("enough jobs")
 	}
-	j := &refJob{root: m.pick(t)}
+	j := &refJob{root: m.pick(t), assumed: map[*refSpace][]int{}}
 	j.before = slices.DeleteFunc(slices.Clone(m.all), func(p *refProcess) bool { return !p.ended })
 	j.adopted = j.members(m.all)
 	j.job = m.model.Adopt(Spec{}, j.root.id, m.tick())
@@ -143,11 +142,7 @@ func (m *machine) adopt(t *rapid.T) {
 
 func (m *machine) check(t *rapid.T) {
 	for _, j := range m.jobs {
-		want, got := sumOf(j.members(m.all)), j.job.ledger.now
-		if j.adopted != nil {
-			// Who inherited what before a job began is known only roughly.
-			want.Private = min(got.Private, want.Upper)
-		}
+		want, got := j.sums(m.all, m.name), j.job.ledger.now
 		if got != want {
 			t.Fatalf("the sums are %+v, want %+v", got, want)
 		}
@@ -171,7 +166,7 @@ func (m *machine) checkSnapshot(t *rapid.T, j *refJob, s Snapshot) {
 	for _, sample := range s.Timeline {
 		highest = max(highest, sample.Private)
 	}
-	if highest != j.peak.Private || folded == 0 && j.adopted == nil && held != highest {
+	if highest != j.peak.Private || folded == 0 && held != highest {
 		t.Fatalf("the holders add up to %d and the timeline peaks at %d, want %d", held, highest, j.peak.Private)
 	}
 

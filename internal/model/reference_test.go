@@ -14,6 +14,10 @@ type refSpace struct {
 	pages []int // private pages by name; a fork copies the names
 	file  uint64
 	peak  event.Usage
+	// origin is the space that it was forked from, and inherited how many pages
+	// it has held ever since.
+	origin    *refSpace
+	inherited int
 }
 
 func (s *refSpace) usage() event.Usage {
@@ -46,6 +50,8 @@ type refJob struct {
 	// before is what had ended when the job was opened.
 	before []*refProcess
 	peak   Sums
+	// assumed has, for an adopted job, the pages that it takes each space to hold.
+	assumed map[*refSpace][]int
 }
 
 func (j *refJob) members(all []*refProcess) []*refProcess {
@@ -54,17 +60,43 @@ func (j *refJob) members(all []*refProcess) []*refProcess {
 	})
 }
 
-func sumOf(members []*refProcess) Sums {
+// pagesOf returns the pages that a space holds, as far as the job can know. An
+// adopted job did not see what was freed before it began. It assumes that a
+// space still shares what it inherited, if the job has the origin already, and
+// that all other pages are the space's own. From then on it follows each change.
+func (j *refJob) pagesOf(s *refSpace, newName func() int) []int {
+	if j.adopted == nil {
+		return s.pages
+	}
+	pages, seen := j.assumed[s]
+	if !seen {
+		pages = resized(j.assumed[s.origin], min(s.inherited, len(j.assumed[s.origin])), newName)
+	}
+	j.assumed[s] = resized(pages, len(s.pages), newName)
+	return j.assumed[s]
+}
+
+// resized returns a copy that has lost its last pages, or gained new ones.
+func resized(pages []int, size int, newName func() int) []int {
+	pages = slices.Clone(pages[:min(size, len(pages))])
+	for len(pages) < size {
+		pages = append(pages, newName())
+	}
+	return pages
+}
+
+// sums must be called after every change, so that an adopted job sees each one.
+func (j *refJob) sums(all []*refProcess, newName func() int) Sums {
 	var sums Sums
 	spaces, pages := map[*refSpace]bool{}, map[int]bool{}
-	for _, p := range members {
+	for _, p := range j.members(all) {
 		if p.ended || spaces[p.space] {
 			continue
 		}
 		spaces[p.space] = true
 		sums.RSS += p.space.usage().RSS
 		sums.Upper += p.space.usage().Private
-		for _, page := range p.space.pages {
+		for _, page := range j.pagesOf(p.space, newName) {
 			pages[page] = true
 		}
 	}
