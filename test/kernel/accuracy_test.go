@@ -6,9 +6,15 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"github.com/brood/brood/internal/testkit"
 )
 
 // The tests in this file log the figures of docs/kernels.md.
+
+// accuracySlack is how far a figure of one single-threaded process may be off.
+// A small one is read exactly, but touches a few pages after it has testified.
+func accuracySlack(truth uint64) uint64 { return min(processSlack, 16*kib+truth/32) }
 
 func TestAccuracyOfOneProcess(t *testing.T) {
 	for _, c := range []struct{ count, sizeKiB int }{{50, 0}, {50, 2 << 10}, {3, 256 << 10}} {
@@ -20,7 +26,7 @@ func TestAccuracyOfOneProcess(t *testing.T) {
 				var errors []int64
 				for _, w := range o.labelled(label) {
 					got := reported(w)
-					if o.wantBytes(what, got, truth(w), processSlack); got != nil {
+					if o.wantBytes(what, got, truth(w), accuracySlack(truth(w))); got != nil {
 						errors = append(errors, (int64(*got)-int64(truth(w)))/kib)
 					}
 				}
@@ -39,24 +45,42 @@ func TestAccuracyOfOneProcess(t *testing.T) {
 // Hundreds of small processes are the worst case for a sum, since each one's
 // error is a large part of it.
 func TestAccuracyOfAJob(t *testing.T) {
+	// tolerance is how far each peak may be off, in percent of the truth.
+	type tolerance struct{ private, rss float64 }
+	lagging := threadsHoldBackFaults(t)
 	for _, c := range []struct {
 		count, sizeKiB int
-		// The private peak may be off by slackKiB for each process.
-		slackKiB uint64
-	}{{300, 256, 256}, {200, 2 << 10, 256}, {4, 64 << 10, 1024}} {
+		usual, lagging tolerance
+	}{
+		{300, 256, tolerance{20, 20}, tolerance{35, 55}},
+		{200, 2 << 10, tolerance{5, 10}, tolerance{10, 15}},
+		{4, 64 << 10, tolerance{1.6, 1.6}, tolerance{1.6, 1.6}},
+	} {
 		t.Run(fmt.Sprintf("%d of %d KiB", c.count, c.sizeKiB), func(t *testing.T) {
 			o := play(t, "together", strconv.Itoa(c.count), strconv.Itoa(c.sizeKiB))
 			o.wantExact()
 			o.wantMemory()
-			compare := func(what string, got *uint64, truth, slackEach uint64) {
-				if o.wantBytes(what, got, truth, slackEach*uint64(c.count)); got != nil {
+			compare := func(what string, got *uint64, truth uint64, percent float64) {
+				if o.wantBytes(what, got, truth, uint64(float64(truth)*percent/100)); got != nil {
 					t.Logf("accuracy: %s of %d KiB: %+.1f%%", what, truth/kib, 100*(float64(*got)/float64(truth)-1))
 				}
 			}
-			compare("job's private peak", o.Totals.PeakPrivateBytes, o.sum("together", pssAnon), c.slackKiB*kib)
-			compare("job's RSS peak", o.Totals.PeakRSSBytes, o.sum("together", rss), processSlack)
+			allowed := c.usual
+			if lagging {
+				allowed = c.lagging
+			}
+			compare("job's private peak", o.Totals.PeakPrivateBytes, o.sum("together", pssAnon), allowed.private)
+			compare("job's RSS peak", o.Totals.PeakRSSBytes, o.sum("together", rss), allowed.rss)
 		})
 	}
+}
+
+// threadsHoldBackFaults reports whether each thread counts up to 64 page faults
+// before the kernel adds them to its process, as before Linux 6.2.
+func threadsHoldBackFaults(t *testing.T) bool {
+	testkit.NeedRoot(t)
+	_, found := taskOffsets(t)["rss_stat"]
+	return found
 }
 
 // The kernel charges CPU time at a tick or a switch, so at the exit hook the last

@@ -7,7 +7,6 @@ import (
 
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/asm"
-	"github.com/cilium/ebpf/btf"
 	"github.com/cilium/ebpf/link"
 )
 
@@ -63,16 +62,4 @@ func watchMMAtExit(t *testing.T, pid int) *ebpf.Map {
 	check(t, err)
 	t.Cleanup(func() { _ = attached.Close() })
 	return seen
-}
-
-func taskOffsets(t *testing.T) map[string]int16 {
-	kernel, err := btf.LoadKernelSpec()
-	check(t, err)
-	var task *btf.Struct
-	check(t, kernel.TypeByName("task_struct", &task))
-	offsets := map[string]int16{}
-	for _, member := range task.Members {
-		offsets[member.Name] = int16(member.Offset.Bytes())
-	}
-	return offsets
 }

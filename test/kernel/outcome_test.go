@@ -141,9 +141,9 @@ func (o outcome) wantMemory(labels ...string) {
 	}
 	for _, w := range witnesses {
 		exit := o.exit(w)
-		o.wantBytes(w.Label+"'s RSS at exit", exit.RSSBytes, w.RSS, processSlack)
+		o.wantBytes(w.Label+"'s RSS at exit", exit.RSSBytes, w.RSS, rssSlack(w.RSS))
 		o.wantBytes(w.Label+"'s private memory at exit", exit.PrivateBytes, w.private(), processSlack)
-		o.wantBytes(w.Label+"'s RSS peak", o.record(w).PeakRSSBytes, o.highestRSS(w), processSlack)
+		o.wantBytes(w.Label+"'s RSS peak", o.record(w).PeakRSSBytes, o.highestRSS(w), rssSlack(o.highestRSS(w)))
 	}
 }
 
@@ -163,6 +163,9 @@ const (
 	processSlack = 1 * mib
 	jobSlack     = 3 * mib
 )
+
+// rssSlack is processSlack, but never so much that an RSS of 0 would pass.
+func rssSlack(truth uint64) uint64 { return min(processSlack, truth/2) }
 
 // statusSlack is the slack for a figure from /proc/PID/status. Many kernels show
 // their three counters there without the batch of pages that each CPU holds back.
