@@ -60,7 +60,7 @@ func newStep(t *testing.T, uid int, with inputs) *step {
 		must(t, os.WriteFile(s.path(name), []byte(content), 0o644))
 		must(t, os.Chown(s.path(name), uid, uid))
 	}
-	s.Cmd = exec.CommandContext(t.Context(), "bash", "--noprofile", "--norc", "-eo", "pipefail", s.path("step.sh"))
+	s.Cmd = testkit.Command(t, "bash", "--noprofile", "--norc", "-eo", "pipefail", s.path("step.sh"))
 	s.Dir = s.workspace
 	s.Env = []string{
 		"PATH=/usr/bin:/bin", "BROOD_SOCKET=" + s.path("no-agent.sock"),

@@ -2,7 +2,6 @@ package docs_test
 
 import (
 	"fmt"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -88,7 +87,7 @@ func checkSynopsis(t *testing.T, all commands, synopsis string) {
 
 func checkSudoers(t *testing.T, policy string) {
 	t.Helper()
-	visudo := exec.Command(testkit.NeedProgram(t, "visudo"), "--check", "--file", "-")
+	visudo := testkit.Command(t, testkit.NeedProgram(t, "visudo"), "--check", "--file", "-")
 	visudo.Stdin = strings.NewReader(policy)
 	if output, err := visudo.CombinedOutput(); err != nil {
 		t.Errorf("visudo: %v\n%s", err, output)

@@ -2,7 +2,6 @@ package docs_test
 
 import (
 	"maps"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,7 +24,7 @@ func readCommands(t *testing.T) commands {
 	all := commands{}
 	for queue := []string{"brood"}; len(queue) > 0; queue = queue[1:] {
 		name := queue[0]
-		help, err := exec.Command(testkit.Brood(t), append(strings.Fields(name)[1:], "--help")...).Output()
+		help, err := testkit.Command(t, testkit.Brood(t), append(strings.Fields(name)[1:], "--help")...).Output()
 		must(t, err)
 		if all[name] = captures(flagInHelp, string(help)); len(all[name]) == 0 {
 			t.Fatalf("found no flag in the help of %s:\n%s", name, help)

@@ -3,7 +3,6 @@ package doctor_test
 
 import (
 	"encoding/json"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +16,7 @@ import (
 func examine(t *testing.T, socket string, wrapper ...string) doctor.Diagnosis {
 	t.Helper()
 	argv := append(slices.Clone(wrapper), testkit.Brood(t), "doctor", "--json", "--socket", socket)
-	cmd := exec.CommandContext(t.Context(), testkit.NeedProgram(t, argv[0]), argv[1:]...)
+	cmd := testkit.Command(t, testkit.NeedProgram(t, argv[0]), argv[1:]...)
 	cmd.Stderr = t.Output()
 	output, runErr := cmd.Output()
 	t.Logf("%s", output)

@@ -5,7 +5,6 @@ package playwright_test
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -100,7 +99,7 @@ func checkMarks(t *testing.T, marks []report.Mark) {
 func TestFixtureNeedsNoBrood(t *testing.T) {
 	t.Parallel()
 	command, options := project(t, "alone")
-	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	cmd := testkit.Command(t, command[0], command[1:]...)
 	cmd.Dir, cmd.Env = options.Dir, append(options.Env, "PATH=/nowhere")
 	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "1 passed") {
 		t.Fatalf("%v\n%s", err, output)

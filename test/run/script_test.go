@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -31,6 +32,7 @@ func TestScripts(t *testing.T) {
 		}
 		testscript.Run(t, testscript.Params{
 			Dir:       "testdata",
+			Deadline:  time.Now().Add(testkit.CommandLimit),
 			Cmds:      map[string]func(*testscript.TestScript, bool, []string){"run": run},
 			Condition: func(name string) (bool, error) { return name == source, nil },
 			Setup: func(env *testscript.Env) error {

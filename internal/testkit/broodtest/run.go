@@ -10,7 +10,6 @@ import (
 	"slices"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
@@ -61,7 +60,8 @@ func Run(t testing.TB, options Options, command ...string) Result {
 }
 
 // New prepares a job. brood is killed if it outlives the test; what the command
-// leaves behind is for the test to end, or for [testkit.InPIDNamespace].
+// leaves behind is for the test to end, or for [testkit.InPIDNamespace]. A brood
+// that still runs after [testkit.CommandLimit] is made to print its stacks and end.
 func New(t testing.TB, options Options, command ...string) *Job {
 	t.Helper()
 	tempDir := func() string {
@@ -73,8 +73,13 @@ func New(t testing.TB, options Options, command ...string) *Job {
 	j := &Job{t: t, files: tempDir()}
 	argv := slices.Concat(options.Wrapper,
 		[]string{testkit.Brood(t), "run", "--json", j.ReportPath()}, options.Flags, []string{"--"}, command)
-	j.Cmd = exec.CommandContext(t.Context(), argv[0], argv[1:]...)
-	j.Cmd.WaitDelay = 5 * time.Second
+	j.Cmd = testkit.Command(t, argv[0], argv[1:]...)
+	j.Cmd.Cancel = func() error {
+		if t.Context().Err() != nil {
+			return j.Cmd.Process.Kill()
+		}
+		return j.Cmd.Process.Signal(syscall.SIGABRT)
+	}
 	if j.Cmd.Dir = options.Dir; options.Dir == "" {
 		j.Cmd.Dir = tempDir()
 	}
@@ -96,13 +101,10 @@ func (j *Job) Start() *Job {
 	return j
 }
 
-// Wait waits for brood, and fails the test if there is no report. A brood that
-// hangs is made to print its stacks.
+// Wait waits for brood, and fails the test if there is no report.
 func (j *Job) Wait() Result {
 	j.t.Helper()
-	watchdog := time.AfterFunc(3*testkit.Patience, func() { _ = j.Cmd.Process.Signal(syscall.SIGABRT) })
 	err := j.Cmd.Wait()
-	watchdog.Stop()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
 		j.t.Fatal(err)
 	}
