@@ -2,7 +2,6 @@ package docs_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -29,14 +28,18 @@ func TestLibraryProgram(t *testing.T) {
 	if len(programs) == 0 {
 		t.Fatal("the page has no program")
 	}
+	// Earlier builds fetch only the modules that they use, and tidy reads more.
+	if output, err := testkit.Command(t, "go", "-C", testkit.RepoRoot(t), "mod", "download").CombinedOutput(); err != nil {
+		t.Fatalf("download brood's modules: %v\n%s", err, output)
+	}
 	for _, program := range programs {
 		dir := filepath.Join(t.TempDir(), "example")
 		must(t, os.Mkdir(dir, 0o755))
 		must(t, os.Symlink(testkit.RepoRoot(t), filepath.Join(dir, "../brood")))
 		must(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(program), 0o644))
-		cmd := exec.CommandContext(t.Context(), "sh", "-ec", setup+"go build -trimpath -buildvcs=false\n./example")
+		cmd := testkit.Command(t, "sh", "-ec", setup+"go build -trimpath -buildvcs=false\n./example")
 		cmd.Dir = dir
-		// The module cache has all that brood needs. With -e, tidy does without what only its dependencies' tests need.
+		// The module cache now has all that brood needs. With -e, tidy does without what only its dependencies' tests need.
 		cmd.Env = append(cmd.Environ(), "GOPROXY=off", "GOSUMDB=off", "GOFLAGS=-e", "GOWORK=off", "CGO_ENABLED=0")
 		output, err := cmd.CombinedOutput()
 		if err != nil {

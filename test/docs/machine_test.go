@@ -44,7 +44,7 @@ func newMachine(t *testing.T) *machine {
 		link(name, standIn)
 	}
 
-	must(t, unix.Mount("tmpfs", "/run", "tmpfs", 0, "mode=755"))
+	coverRun(t)
 	for _, dir := range []string{"/etc", "/usr"} {
 		must(t, unix.Mount(dir, dir, "", unix.MS_BIND|unix.MS_REC, ""))
 		must(t, unix.MountSetattr(unix.AT_FDCWD, dir, unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}))
@@ -52,6 +52,18 @@ func newMachine(t *testing.T) *machine {
 	startAgent(t)
 	m.report = []byte(m.run(t, "brood run --quiet --json - -- npm test"))
 	return m
+}
+
+// coverRun mounts an empty /run. A checkout below it, as on a removable disk, stays in sight.
+func coverRun(t *testing.T) {
+	t.Helper()
+	repo := testkit.RepoRoot(t)
+	tree, err := unix.OpenTree(unix.AT_FDCWD, repo, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+	must(t, err)
+	defer unix.Close(tree)
+	must(t, unix.Mount("tmpfs", "/run", "tmpfs", 0, "mode=755"))
+	must(t, os.MkdirAll(repo, 0o755))
+	must(t, unix.MoveMount(tree, "", unix.AT_FDCWD, repo, unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_SYMLINKS))
 }
 
 func startAgent(t *testing.T) {
