@@ -12,6 +12,11 @@ INSTALL_PACKAGES := scripts/install-packages
 GOLANGCI_LINT := .cache/tools/golangci-lint-v2.12.2
 GOTESTSUM := .cache/tools/gotestsum-v1.13.0
 
+# With FAIL_ON_SKIP=true, as in .ci/run, a skipped test fails the run.
+ifeq ($(FAIL_ON_SKIP),true)
+GO_TEST ?= scripts/test-without-skips $(GOTESTSUM)
+test test-kernels test-dist: gotestsum
+endif
 GO_TEST ?= go test
 # What `make test` runs, as in: make test PACKAGES=./procfs TEST_FLAGS='-run Tree'
 PACKAGES ?= ./...
@@ -19,7 +24,7 @@ TEST_FLAGS ?=
 BUILT = BROOD_BINARY='$(CURDIR)/bin/brood' BROOD_SCENARIO='$(CURDIR)/bin/scenario'
 
 .DEFAULT_GOAL := help
-.PHONY: help build generate check-generated lint test test-kernels ci kernels scenario node-modules clean
+.PHONY: help build generate check-generated lint test test-kernels ci gotestsum kernels scenario node-modules clean
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -51,9 +56,10 @@ test-kernels: build kernels ## run the kernel-facing tests on Linux 6.1 and 6.12
 	@$(MAKE) -s scenario
 	$(BUILT) $(GO_TEST) -tags=matrix -count=1 -timeout=45m $(TEST_FLAGS) ./test/matrix/...
 
-ci: $(GOTESTSUM) ## run all of the above checks; a skipped test fails
-	$(MAKE) lint check-generated
-	CI=true $(MAKE) test test-kernels GO_TEST='scripts/test-without-skips $(GOTESTSUM)'
+ci: ## run every check, as CI does; a skipped test fails
+	.ci/run
+
+gotestsum: $(GOTESTSUM)
 
 kernels:
 	@$(INSTALL_PACKAGES) $(KERNEL_PACKAGES)
@@ -61,7 +67,7 @@ kernels:
 	@scripts/fetch-kernel linux-image-6.12-cloud-amd64 6.12
 
 scenario:
-	$(MAKE) -C testdata/scenario OUT='$(CURDIR)/bin/scenario'
+	$(MAKE) -C testdata/scenario
 
 node-modules:
 	@$(INSTALL_PACKAGES) $(NODE_PACKAGES)
