@@ -2,6 +2,8 @@ package chromium_test
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/brood/brood/internal/report"
@@ -32,8 +34,11 @@ func TestTwentyPages(t *testing.T) {
 			}
 			witness.check(t, result.Report)
 			s.checkBrowser(t, result.Report)
-			checkRenderers(t, listedRenderers(t, result))
-			checkHeavyMark(t, result.Marks)
+			renderers := listedRenderers(t, result)
+			checkRSSAtExit(t, renderers)
+			ofPages, lastingPeak := splitRenderers(t, renderers, result.Stdout)
+			checkHeavyRenderer(t, ofPages)
+			checkHeavyMark(t, result.Marks, lastingPeak)
 			if t.Failed() {
 				t.Log(result.Stderr, listing(result.Report))
 			}
@@ -71,40 +76,78 @@ func (s setup) checkBrowser(t *testing.T, r *report.Report) {
 	}
 }
 
-func checkRenderers(t *testing.T, renderers []report.Process) {
+func checkRSSAtExit(t *testing.T, renderers []report.Process) {
 	t.Helper()
-	if len(renderers) < 20 {
-		t.Errorf("DevTools listed %d renderers for 20 sites", len(renderers))
-	}
-	heavy := 0
 	for _, p := range renderers {
-		atExit := known(t, "a renderer's RSS at exit", known(t, "a renderer's exit", p.Exit).RSSBytes)
-		if atExit < mib {
+		if atExit := rssAtExit(t, p); atExit < mib {
 			t.Errorf("%s had an RSS of %d bytes at exit", p.Label(), atExit)
 		}
-		if known(t, "a renderer's peak", p.PeakPrivateBytes) < heavyMiB*mib {
-			continue
-		}
-		heavy++
-		if peak := known(t, "a renderer's peak RSS", p.PeakRSSBytes); peak < atExit+heavyMiB*mib*3/4 {
-			t.Errorf("the heavy renderer peaked at %d MiB and ended with %d, although its page was freed", peak/mib, atExit/mib)
-		}
-	}
-	if heavy != 1 {
-		t.Errorf("%d renderers peaked above %d MiB, want 1", heavy, heavyMiB)
 	}
 }
 
-// The browser is older than every mark, and counts for each in its turn.
-func checkHeavyMark(t *testing.T, marks []report.Mark) {
+func rssAtExit(t *testing.T, p report.Process) uint64 {
 	t.Helper()
-	if len(marks) != 20 {
-		t.Fatalf("%d marks, want 20", len(marks))
+	return known(t, "a renderer's RSS at exit", known(t, "a renderer's exit", p.Exit).RSSBytes)
+}
+
+// splitRenderers sets apart the renderers that DevTools listed for both the
+// second page and the last, and returns the sum of their private peaks. They
+// serve none of the tour's pages. One draws the browser's own interface, even
+// headless: it grows with every tab, and can outgrow the heavy page.
+func splitRenderers(t *testing.T, renderers []report.Process, listings string) (ofPages []report.Process, lastingPeak uint64) {
+	t.Helper()
+	pages := slices.Collect(strings.Lines(listings))
+	if len(pages) != 20 {
+		t.Fatalf("the tour listed the renderers of %d pages, want 20", len(pages))
 	}
-	heaviest := slices.MinFunc(marks, func(a, b report.Mark) int {
-		return report.HeavierFirst(a.PeakPrivateBytes, b.PeakPrivateBytes)
+	early, last := strings.Fields(pages[1]), strings.Fields(pages[19])
+	for _, p := range renderers {
+		if pid := strconv.Itoa(p.PID); slices.Contains(early, pid) && slices.Contains(last, pid) {
+			lastingPeak += known(t, "a renderer's peak", p.PeakPrivateBytes)
+		} else {
+			ofPages = append(ofPages, p)
+		}
+	}
+	if len(ofPages) < 20 {
+		t.Errorf("DevTools listed %d renderers for 20 sites", len(ofPages))
+	}
+	return ofPages, lastingPeak
+}
+
+func checkHeavyRenderer(t *testing.T, ofPages []report.Process) {
+	t.Helper()
+	heavy := slices.DeleteFunc(slices.Clone(ofPages), func(p report.Process) bool {
+		return known(t, "a renderer's peak", p.PeakPrivateBytes) < heavyMiB*mib
 	})
-	if heaviest.Name != heavyMark {
-		t.Errorf("the heaviest mark is %q, want %q", heaviest.Name, heavyMark)
+	if len(heavy) != 1 {
+		t.Errorf("the renderers of %d pages peaked above %d MiB, want 1", len(heavy), heavyMiB)
+		return
+	}
+	p := heavy[0]
+	if peak, atExit := known(t, "a renderer's peak RSS", p.PeakRSSBytes), rssAtExit(t, p); peak < atExit+heavyMiB*mib*3/4 {
+		t.Errorf("the heavy renderer peaked at %d MiB and ended with %d, although its page was freed", peak/mib, atExit/mib)
+	}
+	if mark := known(t, "the mark of the heavy renderer's peak", p.PeakMark); mark != heavyMark {
+		t.Errorf("the heavy renderer peaked in %q, want %q", mark, heavyMark)
+	}
+}
+
+// The browser is older than every mark, and counts for each in its turn. Only
+// its lasting renderers can bring another mark near the heavy one.
+func checkHeavyMark(t *testing.T, marks []report.Mark, lastingPeak uint64) {
+	t.Helper()
+	at := slices.IndexFunc(marks, func(m report.Mark) bool { return m.Name == heavyMark })
+	if len(marks) != 20 || at < 0 {
+		t.Fatalf("%d marks, want 20 with %q among them", len(marks), heavyMark)
+	}
+	heavy := known(t, "the heavy mark's peak", marks[at].PeakPrivateBytes)
+	if heavy < heavyMiB*mib {
+		t.Errorf("%q peaked at %d MiB, below what its page held", heavyMark, heavy/mib)
+	}
+	for i, m := range marks {
+		if peak := known(t, "a mark's peak", m.PeakPrivateBytes); i != at && peak+heavyMiB*mib/2 > heavy+lastingPeak {
+			t.Errorf("%q peaked at %d MiB and %q at %d, though the lasting renderers explain only %d",
+				m.Name, peak/mib, heavyMark, heavy/mib, lastingPeak/mib)
+		}
 	}
 }
