@@ -65,3 +65,19 @@ func TestPlainUserReadsPublicCopy(t *testing.T) {
 		t.Errorf("read %q, %v", got, err)
 	}
 }
+
+func TestPublicCopyOutlastsAMountOverTheOriginal(t *testing.T) {
+	if !InPIDNamespace(t) {
+		return
+	}
+	const original = "/var/tmp/file"
+	cover := func() { must(t, unix.Mount("tmpfs", filepath.Dir(original), "tmpfs", 0, "mode=1777")) }
+	cover()
+	must(t, os.WriteFile(original, []byte("content"), 0o644))
+	public := Public(t, original)
+	defer os.RemoveAll(filepath.Dir(public))
+	cover()
+	if got, err := os.ReadFile(public); string(got) != "content" {
+		t.Errorf("read %q, %v", got, err)
+	}
+}
