@@ -4,6 +4,7 @@
 // Usage:
 //
 //	demo [-brood PATH]
+//	demo -find
 package main
 
 import (
@@ -38,13 +39,14 @@ var steps = []step{
 
 func main() {
 	brood := flag.String("brood", "", "name each step with `PATH` mark NAME")
+	find := flag.Bool("find", false, "only print the path of the browser")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, *brood)
+	err := run(ctx, *brood, *find)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -55,10 +57,14 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, brood string) (err error) {
+func run(ctx context.Context, brood string, onlyFind bool) (err error) {
 	path, err := chromium.Any.Find()
 	if err != nil {
 		return err
+	}
+	if onlyFind {
+		fmt.Println(path)
+		return nil
 	}
 	fmt.Println("demo: starting", path)
 	browser, err := browse.Launch(ctx, path)
