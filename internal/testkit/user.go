@@ -18,6 +18,10 @@ const (
 // tempRoot is not $TMPDIR, which may be private, or too long for a socket's path.
 const tempRoot = "/tmp"
 
+// Plain users must be able to read what the tests write for them, whatever the
+// umask of whoever runs the tests.
+func init() { syscall.Umask(0o022) }
+
 // AsUser makes cmd run as uid, with the given ambient capabilities and no
 // others. It needs root. Set cmd.Dir and cmd.Env first: the directory, by
 // default /tmp, replaces our own HOME, which that user could not write.
