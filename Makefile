@@ -2,10 +2,11 @@
 
 # The Debian packages that each kind of work needs.
 NODE_PACKAGES = $(if $(shell command -v node),,nodejs) $(if $(shell command -v npm),,npm)
+JAVA_PACKAGES = $(if $(shell command -v javac),,default-jdk-headless)
 GENERATE_PACKAGES = clang-14 llvm-14 libbpf-dev linux-libc-dev
 LINT_PACKAGES = shellcheck
 TEST_PACKAGES = gcc libc6-dev chromium chromium-headless-shell chromium-sandbox chromium-driver \
-	strace xvfb xauth curl sudo prometheus systemd procps util-linux
+	strace xvfb xauth curl sudo prometheus systemd procps util-linux $(JAVA_PACKAGES)
 KERNEL_PACKAGES = gcc libc6-dev qemu-system-x86 busybox-static cpio xz-utils systemd procps util-linux
 
 INSTALL_PACKAGES := scripts/install-packages

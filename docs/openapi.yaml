@@ -102,6 +102,10 @@ paths:
                 required: [survivors]
                 properties:
                   survivors: {type: array, items: {$ref: "#/components/schemas/Survivor"}}
+                  unmatched_keep:
+                    description: For a finished job, the names in keep that keep no survivor.
+                    type: array
+                    items: {type: string}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/processes:
     get:
@@ -273,6 +277,7 @@ components:
         adopted: {type: boolean}
         kept: {type: boolean}
         in_other_job: {type: boolean, description: It is in an open job that does not enclose this one.}
+        marks: {type: array, items: {type: string}, description: "Every mark that counts it, from the outermost."}
     Memberships:
       description: Innermost first. Another user's open job is listed without its ID.
       type: array
@@ -301,6 +306,7 @@ components:
             pid: {type: integer}
             start_ticks: {type: integer}
             name: {type: string}
+            script: {type: string, description: As in reports.}
             ended: {type: boolean}
             ended_at: {type: string, format: date-time, nullable: true}
             code: {$ref: "#/components/schemas/Figure"}
@@ -314,6 +320,7 @@ components:
             pid: {type: integer}
             start_ticks: {type: integer}
         role: {type: string}
+        start_scripts: {type: array, items: {type: string}, description: The scripts that it ran before it exec'd its program.}
         adopted: {type: boolean, description: "It is older than the agent, so creator is only its parent of that time."}
         jobs: {$ref: "#/components/schemas/Memberships"}
     ExitLine:

@@ -26,7 +26,7 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 	for _, format := range view.Formats {
 		f.registerFormat(cmd, format, "report")
 	}
-	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print no summary, only failed and unproven gates")
+	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print no summary, only warnings, and failed and unproven gates")
 }
 
 // registerFormat adds a format's flag. Its help calls the output by the noun.

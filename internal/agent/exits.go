@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"sync"
@@ -11,6 +10,7 @@ import (
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
 )
 
 // maxBacklog is how many exits a reader may be behind. It is well above one of
@@ -96,7 +96,7 @@ func (a *agent) handleExits(x *exchange) error {
 	x.begin(http.StatusOK, "application/x-ndjson")
 	// A reader that stalls holds only its own user's stream, and finds the notice when it wakes.
 	_ = x.control.SetWriteDeadline(time.Time{})
-	lines := json.NewEncoder(x.answer)
+	lines := text.NewJSONEncoder(x.answer)
 	for {
 		if err := x.control.Flush(); err != nil {
 			return err

@@ -20,6 +20,7 @@ import (
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
 )
 
 // handler answers a request, or returns the error to answer with.
@@ -180,7 +181,7 @@ const jsonType = "application/json"
 
 func (x *exchange) reply(status int, document any) error {
 	x.begin(status, jsonType)
-	return json.NewEncoder(x).Encode(document)
+	return text.NewJSONEncoder(x).Encode(document)
 }
 
 func (x *exchange) replyReport(r *report.Report) error {

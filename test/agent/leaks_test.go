@@ -18,20 +18,9 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-// leakBrowser has a job of alice's leave a real browser behind, and returns the
-// address of its DevTools once it is up.
-func (h *host) leakBrowser(id string) (devTools string) {
-	h.t.Helper()
+// browserProfile returns a directory for a browser of alice's that may outlive the test.
+func (h *host) browserProfile() string {
 	profile := testkit.UserTempDir(h.t, alice)
-	script := `brood job start --id ` + id + `
-		sh -c '"$@" >/dev/null 2>&1 &' sh "$@"
-		until [ -s ` + profile + `/DevToolsActivePort ]; do sleep 0.05; done
-		brood job stop --quiet --grace 0 --id ` + id + `; :`
-	cmd := h.command(alice, slices.Concat(
-		[]string{"sh", "-ec", script, "sh", testkit.Chromium(h.t), "--headless", "--remote-debugging-port=0", "--user-data-dir=" + profile},
-		testkit.OfflineFlags(alice), []string{"about:blank"})...)
-	cmd.Env = append(cmd.Env, "HOME="+profile, "TMPDIR="+profile)
-	h.finish(cmd).want(0)
 	// Before the profile is removed. Every process here is the test's own.
 	h.t.Cleanup(func() {
 		testkit.Eventually(h.t, "the browser to end", func() bool {
@@ -42,6 +31,26 @@ func (h *host) leakBrowser(id string) (devTools string) {
 			return len(left) == 0
 		})
 	})
+	return profile
+}
+
+func (h *host) browser(profile string) []string {
+	return slices.Concat([]string{testkit.Chromium(h.t), "--headless", "--remote-debugging-port=0", "--user-data-dir=" + profile},
+		testkit.OfflineFlags(alice), []string{"about:blank"})
+}
+
+// leakBrowser has a job of alice's leave a real browser behind, and returns the
+// address of its DevTools once it is up.
+func (h *host) leakBrowser(id string) (devTools string) {
+	h.t.Helper()
+	profile := h.browserProfile()
+	script := `brood job start --id ` + id + `
+		sh -c '"$@" >/dev/null 2>&1 &' sh "$@"
+		until [ -s ` + profile + `/DevToolsActivePort ]; do sleep 0.05; done
+		brood job stop --quiet --grace 0 --id ` + id + `; :`
+	cmd := h.command(alice, append([]string{"sh", "-ec", script, "sh"}, h.browser(profile)...)...)
+	cmd.Env = append(cmd.Env, "HOME="+profile, "TMPDIR="+profile)
+	h.finish(cmd).want(0)
 	port, err := os.ReadFile(filepath.Join(profile, "DevToolsActivePort"))
 	must(h.t, err)
 	return "127.0.0.1:" + strings.Fields(string(port))[0]

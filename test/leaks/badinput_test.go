@@ -8,14 +8,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/procfs"
 )
 
 // replace ends a tree, and gives its root's PID to a process that looks the same.
-func (h host) replace(tree leak.Tree) leak.ID {
+func (h host) replace(tree findings.Tree) proc.ID {
 	h.Helper()
 	for _, m := range tree.Members {
 		h.must(syscall.Kill(m.PID, syscall.SIGKILL))
@@ -35,9 +39,9 @@ func (h host) replace(tree leak.Tree) leak.ID {
 	return h.awaitTree(pid, 2).Root()
 }
 
-func (h host) expectUntouched(id leak.ID) {
+func (h host) expectUntouched(id proc.ID) {
 	h.Helper()
-	if stat, err := procfs.Default().Stat(id.PID); err != nil || !id.Runs() || stat.State == 'T' {
+	if stat, err := procfs.Default().Stat(id.PID); err != nil || !id.MayRun() || stat.State == 'T' {
 		h.Errorf("process %d was signalled: %+v, %v", id.PID, stat, err)
 	}
 }
@@ -45,9 +49,9 @@ func (h host) expectUntouched(id leak.ID) {
 func TestPIDReusedBeforeTheSecondLook(t *testing.T) {
 	isolate(t, func(h host) {
 		tree := h.orphan(2, "--headless", port)
-		var heir leak.ID
+		var heir proc.ID
 		results := h.reap(atSecondLook(func() { heir = h.replace(tree) }))
-		if results[0].Outcome != reap.Spared || !strings.Contains(results[0].OutcomeReason, "had ended") {
+		if results[0].Outcome != report.Spared || !strings.Contains(results[0].OutcomeReason, "had ended") {
 			h.Errorf("got %s", dump(results))
 		}
 		h.expectUntouched(heir)
@@ -58,7 +62,7 @@ func TestPIDReusedBeforeTheSignal(t *testing.T) {
 	isolate(t, func(h host) {
 		tree := h.orphan(2, "--headless", port)
 		heir := h.replace(tree)
-		reap.End(h.Context(), reap.Order{Targets: []reap.Target{{ID: tree.Root()}}})
+		reap.Kill(h.Context(), leak.Selection{Targets: []leak.Target{{ID: tree.Root()}}}, nil)
 		h.expectUntouched(heir)
 		if len(h.others()) != 2 {
 			h.Errorf("the stranger's child was ended: %+v", h.others())
@@ -68,15 +72,15 @@ func TestPIDReusedBeforeTheSignal(t *testing.T) {
 
 func TestInitAndBroodAreNeverSignalled(t *testing.T) {
 	isolate(t, func(h host) {
-		var order reap.Order
+		var selection leak.Selection
 		for _, pid := range []int{1, os.Getpid()} {
 			stat, err := procfs.Default().Stat(pid)
 			h.must(err)
-			order.Targets = append(order.Targets, reap.Target{ID: leak.ID{PID: pid, StartTicks: stat.StartTicks}})
+			selection.Targets = append(selection.Targets, leak.Target{ID: proc.IDIn(stat)})
 		}
 		child := h.orphan(2, "--headless")
-		if toll := reap.End(h.Context(), order)[""]; len(toll.Survivors) != 2 || !strings.Contains(toll.Explain(), "never signals") {
-			h.Errorf("got %s", dump(toll))
+		if result := reap.Kill(h.Context(), selection, nil)[event.ID{}]; len(result.Survivors) != 2 || !strings.Contains(result.Explain(), "never signals") {
+			h.Errorf("got %s", dump(result))
 		}
 		h.expectUntouched(child.Root())
 	})
@@ -105,7 +109,7 @@ func TestUnreadableEntry(t *testing.T) {
 					pid = tree.Members[1].PID
 				}
 				h.cover(fmt.Sprintf("/proc/%d/%s", pid, file), "nonsense\n")
-				h.contains(h.expect(lenient(), leak.Leaked, leak.Unreadable).Why[leak.Unreadable], file)
+				h.contains(h.expect(lenient(), findings.Leaked, findings.Unreadable).Why[findings.Unreadable], file)
 				h.reapNothing(lenient())
 			})
 		})
@@ -124,7 +128,7 @@ func TestBadActivePortFile(t *testing.T) {
 			"start with a port":  func() { h.write(file, "65536\n") },
 		} {
 			create()
-			h.contains(h.expect(lenient(), leak.Leaked, leak.Unreadable).Why[leak.Unreadable], "DevToolsActivePort", why)
+			h.contains(h.expect(lenient(), findings.Leaked, findings.Unreadable).Why[findings.Unreadable], "DevToolsActivePort", why)
 			h.reapNothing(lenient())
 			h.must(os.Remove(file))
 		}
@@ -193,7 +197,7 @@ func TestProfileStays(t *testing.T) {
 				flags, stays := c.prepare(h)
 				h.awaitIdle(h.orphan(2, append([]string{"--headless", port}, flags...)...))
 				results := h.reap(lenient())
-				if len(results) != 1 || results[0].Outcome != reap.Ended || len(results[0].Removals) != 1 || !exists(stays) {
+				if len(results) != 1 || results[0].Outcome != report.Ended || len(results[0].Removals) != 1 || !exists(stays) {
 					h.Fatalf("want the tree ended and %s there, got %s", stays, dump(results))
 				}
 				h.contains(results[0].Removals[0].Reason, c.why)

@@ -8,14 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/testkit"
-	"github.com/brood/brood/procfs"
 )
 
 // letAnHourPass is how a clock is passed to the binary.
 func (h host) letAnHourPass() {
-	h.cover("/proc/uptime", fmt.Sprintf("%.2f 0.00\n", leak.Uptime(procfs.Default()).Seconds()+3600))
+	h.cover("/proc/uptime", fmt.Sprintf("%.2f 0.00\n", proc.Uptime().Seconds()+3600))
 }
 
 func TestCommandsOnAnEmptyHost(t *testing.T) {

@@ -18,9 +18,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/pressure"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/procfs"
 )
@@ -105,6 +108,14 @@ func (h host) fake(name string) string {
 	return path
 }
 
+// sleeper copies sleep to the given name.
+func (h host) sleeper(name string) string {
+	h.Helper()
+	path := filepath.Join(temp, name)
+	h.must(exec.Command("install", "-D", testkit.NeedProgram(h, "sleep"), path).Run())
+	return path
+}
+
 func (h host) command(argv ...string) *exec.Cmd {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = temp
@@ -129,7 +140,7 @@ func (h host) detachAs(uid int, argv ...string) int {
 }
 
 // orphan detaches a fake browser, and waits until it has that many processes.
-func (h host) orphan(processes int, flags ...string) leak.Tree {
+func (h host) orphan(processes int, flags ...string) findings.Tree {
 	h.Helper()
 	return h.awaitTree(h.detach(append([]string{h.fake("fake")}, flags...)...), processes)
 }
@@ -174,18 +185,18 @@ func (h host) dial(address string) *net.TCPConn {
 func lenient() leak.Options {
 	return leak.Options{
 		Rules:  leak.Rules{MinFootprint: new(uint64), Pressure: pressure.Any},
-		Uptime: func() time.Duration { return leak.Uptime(procfs.Default()) + time.Hour },
+		Uptime: func() time.Duration { return proc.Uptime() + time.Hour },
 	}
 }
 
-func (h host) scan(opts leak.Options) []leak.Tree {
+func (h host) scan(opts leak.Options) []findings.Tree {
 	h.Helper()
 	found, err := leak.Scan(h.Context(), opts)
 	h.must(err)
 	return found.Trees
 }
 
-func (h host) only(opts leak.Options) leak.Tree {
+func (h host) only(opts leak.Options) findings.Tree {
 	h.Helper()
 	trees := h.scan(opts)
 	if len(trees) != 1 {
@@ -194,11 +205,11 @@ func (h host) only(opts leak.Options) leak.Tree {
 	return trees[0]
 }
 
-func (h host) awaitTree(root, processes int) (tree leak.Tree) {
+func (h host) awaitTree(root, processes int) (tree findings.Tree) {
 	h.Helper()
 	testkit.Eventually(h, fmt.Sprintf("a tree of %d processes at %d", processes, root), func() bool {
 		trees := h.scan(lenient())
-		i := slices.IndexFunc(trees, func(t leak.Tree) bool { return t.RootPID == root && t.Processes >= processes })
+		i := slices.IndexFunc(trees, func(t findings.Tree) bool { return t.RootPID == root && t.Processes >= processes })
 		if i >= 0 {
 			tree = trees[i]
 		}
@@ -208,7 +219,7 @@ func (h host) awaitTree(root, processes int) (tree leak.Tree) {
 }
 
 // expect waits until the only tree has this verdict and exactly these blockers.
-func (h host) expect(opts leak.Options, verdict leak.Verdict, blockers ...leak.Blocker) leak.Tree {
+func (h host) expect(opts leak.Options, verdict findings.Verdict, blockers ...findings.Blocker) findings.Tree {
 	h.Helper()
 	for deadline := time.Now().Add(testkit.Patience / 3); ; time.Sleep(20 * time.Millisecond) {
 		trees := h.scan(opts)
@@ -221,7 +232,7 @@ func (h host) expect(opts leak.Options, verdict leak.Verdict, blockers ...leak.B
 	}
 }
 
-func (h host) reap(opts leak.Options) []reap.Result {
+func (h host) reap(opts leak.Options) []findings.Result {
 	h.Helper()
 	results, err := reap.Run(h.Context(), reap.Options{Options: opts, Yes: true, RemoveProfiles: true})
 	h.must(err)
@@ -229,10 +240,10 @@ func (h host) reap(opts leak.Options) []reap.Result {
 }
 
 // reapAll expects one tree, ended, and no process left but the test's.
-func (h host) reapAll(opts leak.Options) reap.Result {
+func (h host) reapAll(opts leak.Options) findings.Result {
 	h.Helper()
 	results := h.reap(opts)
-	if len(results) != 1 || results[0].Outcome != reap.Ended {
+	if len(results) != 1 || results[0].Outcome != report.Ended {
 		h.Fatalf("want one tree ended, got %s", dump(results))
 	}
 	if left := h.others(); len(left) > 0 {
@@ -245,7 +256,7 @@ func (h host) reapAll(opts leak.Options) reap.Result {
 func (h host) reapNothing(opts leak.Options) {
 	h.Helper()
 	for _, r := range h.reap(opts) {
-		if r.Outcome != reap.Left || !r.Root().Runs() || len(r.Removals) > 0 {
+		if r.Outcome != report.Left || !r.Root().MayRun() || len(r.Removals) > 0 {
 			h.Fatalf("want the tree left alone, got %s", dump(r))
 		}
 	}
@@ -294,7 +305,7 @@ func (h host) contains(output string, wants ...string) {
 	}
 }
 
-func count(tree leak.Tree, role string) (n int) {
+func count(tree findings.Tree, role string) (n int) {
 	for _, m := range tree.Members {
 		if m.Role != nil && *m.Role == role {
 			n++

@@ -9,22 +9,23 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/testkit"
 )
 
 // expectWhole waits until the leaked tree holds every process but the test's.
-func (h host) expectWhole() (tree leak.Tree) {
+func (h host) expectWhole() (tree findings.Tree) {
 	h.Helper()
 	testkit.Eventually(h, "a tree with every process", func() bool {
-		tree = h.expect(lenient(), leak.Leaked)
+		tree = h.expect(lenient(), findings.Leaked)
 		return tree.Processes == len(h.others())
 	})
 	return tree
 }
 
-func (h host) expectRemoved(r reap.Result) {
+func (h host) expectRemoved(r findings.Result) {
 	h.Helper()
 	if len(r.Removals) != 1 || !r.Removals[0].Removed || exists(r.Removals[0].Path) {
 		h.Fatalf("want the profile removed, got %s", dump(r.Removals))
@@ -85,14 +86,14 @@ func TestChromeDriver(t *testing.T) {
 		harness := h.harness(0, "webdriver.js", "9515", testkit.Chromium(h), "--headless")
 		h.kill(harness)
 		// The dead client's connection is in TIME_WAIT.
-		tree := h.expect(lenient(), leak.Leaked, leak.Busy)
+		tree := h.expect(lenient(), findings.Leaked, findings.Busy)
 		if count(tree, "driver") != 1 || tree.Name != "chromedriver" || count(tree, "crashpad") != 2 || tree.Harness != "ChromeDriver" {
 			h.Errorf("want the driver, its browser and both handlers, got %s", dump(tree))
 		}
 		h.reapNothing(lenient())
 
 		client := h.dial("127.0.0.1:9515")
-		h.expect(lenient(), leak.InUse, leak.Busy)
+		h.expect(lenient(), findings.InUse, findings.Busy)
 		h.brood(0, "leaks")
 		h.must(client.SetLinger(0))
 		h.must(client.Close())
@@ -107,7 +108,7 @@ func TestChromeDriverOverAPipe(t *testing.T) {
 	isolate(t, func(h host) {
 		testkit.NeedProgram(h, "chromedriver")
 		h.kill(h.harness(0, "webdriver.js", "9515", testkit.Chromium(h), "--headless", "--remote-debugging-pipe"))
-		h.contains(dump(h.expect(lenient(), leak.Leaked, leak.Busy).Members), "--remote-debugging-pipe")
+		h.contains(dump(h.expect(lenient(), findings.Leaked, findings.Busy).Members), "--remote-debugging-pipe")
 	})
 }
 
@@ -121,10 +122,10 @@ func TestPlaywright(t *testing.T) {
 		}
 		tree := found.Trees[0]
 
-		// With lineage the tree is an orphan once its job has ended, harness or not.
+		// Had a launcher between them ended, the harness would still hold the orphan's pipe.
 		opts := lenient()
-		opts.Lineage = lineage(leak.Origin{ID: tree.Root(), Creator: tree.Owner, Jobs: []leak.Job{{ID: "done"}}})
-		h.contains(h.expect(opts, leak.InUse).Reason, "harness.js", "DevTools pipe")
+		opts.Lineage = lineage(agentapi.Origin{ID: tree.Root(), Creator: &agentapi.Creator{Name: "launcher", Ended: true}})
+		h.contains(h.expect(opts, findings.InUse).Reason, "harness.js", "DevTools pipe")
 
 		for _, m := range tree.Members {
 			if m.Role != nil && *m.Role == "browser" {
@@ -173,13 +174,13 @@ func TestDetachedBrowser(t *testing.T) {
 		profile := temp + "/My Test Profile"
 		root := h.chromium("--headless", "--remote-debugging-port=0", "--user-data-dir="+profile, "about:blank")
 		client := h.dial("127.0.0.1:" + h.activePort(profile))
-		h.expect(lenient(), leak.InUse)
+		h.expect(lenient(), findings.InUse)
 		h.reapNothing(lenient())
 
 		h.must(client.Close())
 		young := lenient()
 		young.Uptime = nil
-		h.expect(young, leak.Leaked, leak.Age)
+		h.expect(young, findings.Leaked, findings.Age)
 		h.reapNothing(young)
 
 		// A browser's name exempts neither it nor its helpers.
@@ -201,7 +202,7 @@ func TestLiveBrowserKeepsItsHandlers(t *testing.T) {
 		h.harness(0, "harness.js", "puppeteer", testkit.Chromium(h))
 		h.chromium("--headless", "--remote-debugging-port=0", "--user-data-dir="+temp+"/p", "about:blank")
 		h.activePort(temp + "/p")
-		h.expect(lenient(), leak.Leaked)
+		h.expect(lenient(), findings.Leaked)
 		h.reap(lenient())
 		found, err := leak.Browsers(h.Context(), lenient())
 		h.must(err)
@@ -221,7 +222,7 @@ func TestHeadedBrowserWithHomeProfile(t *testing.T) {
 		testkit.Eventually(h, "the display", func() bool { return exists("/tmp/.X11-unix/X7") })
 		root := h.detach(append([]string{"env", "DISPLAY=:7", "HOME=" + h.mkdir("/home/ada"), browser, "about:blank"}, testkit.OfflineFlags(0)...)...)
 		h.awaitTree(root, 7)
-		if tree := h.only(lenient()); tree.Verdict != leak.Desktop || count(tree, "crashpad") != 2 {
+		if tree := h.only(lenient()); tree.Verdict != findings.Desktop || count(tree, "crashpad") != 2 {
 			h.Errorf("want a desktop browser with its handlers, got %s", dump(tree))
 		}
 		h.reapNothing(lenient())

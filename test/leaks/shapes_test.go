@@ -11,8 +11,11 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/procfs"
 )
@@ -20,14 +23,14 @@ import (
 // port is a DevTools port, which keeps a fake that is still starting from being busy.
 const port = "--remote-debugging-port=9222"
 
-func lineage(origins ...leak.Origin) leak.LineageFunc {
-	return func(context.Context) (*leak.Lineage, error) { return &leak.Lineage{Processes: origins}, nil }
+func lineage(origins ...agentapi.Origin) leak.LineageFunc {
+	return func(context.Context) (*agentapi.Lineage, error) { return &agentapi.Lineage{Processes: origins}, nil }
 }
 
 // atSecondLook runs change between the scan and the second look.
 func atSecondLook(change func()) leak.Options {
 	opts, looks := lenient(), 0
-	opts.Lineage = func(context.Context) (*leak.Lineage, error) {
+	opts.Lineage = func(context.Context) (*agentapi.Lineage, error) {
 		if looks++; looks == 2 {
 			change()
 		}
@@ -37,10 +40,10 @@ func atSecondLook(change func()) leak.Options {
 }
 
 // awaitIdle waits until a fake's processes have done all that their flags ask.
-func (h host) awaitIdle(tree leak.Tree) {
+func (h host) awaitIdle(tree findings.Tree) {
 	h.Helper()
 	testkit.Eventually(h, "the tree to be idle", func() bool {
-		return !slices.ContainsFunc(tree.Members, func(m leak.Member) bool {
+		return !slices.ContainsFunc(tree.Members, func(m findings.Member) bool {
 			stat, _ := procfs.Default().Stat(m.PID)
 			return stat.State != 'S'
 		})
@@ -52,7 +55,7 @@ func TestManySmallProcessesWeighAsOne(t *testing.T) {
 		h.orphan(801, "--headless", port, "--children=800", "--mib=1")
 		opts := lenient()
 		opts.MinFootprint = nil
-		if tree := h.expect(opts, leak.Leaked); tree.Processes != 801 || *tree.FootprintBytes < 700<<20 {
+		if tree := h.expect(opts, findings.Leaked); tree.Processes != 801 || *tree.FootprintBytes < 700<<20 {
 			h.Errorf("got %d processes of %d bytes", tree.Processes, *tree.FootprintBytes)
 		}
 		listing, _ := h.brood(0, "ps")
@@ -86,27 +89,13 @@ func TestTermComesFirstAndReachesTheStopped(t *testing.T) {
 	})
 }
 
-func TestWordsInACommandLineProveNothing(t *testing.T) {
-	isolate(t, func(h host) {
-		script := h.write(temp+"/chromium", "#!/bin/sh\nsleep 600\n")
-		h.detach(script, "chromium --headless", "--headless", "--user-data-dir="+temp+"/p")
-		h.detach(h.fake("chrome"), "--headless", "--children=0")
-		h.detach(h.fake("chrome"), "--headless", "--type=worker")
-		testkit.Eventually(h, "all to start", func() bool { return len(h.others()) == 4 })
-		output, _ := h.brood(0, "ps")
-		h.contains(output, "No browsers")
-		if results := h.reap(lenient()); len(results) > 0 || len(h.others()) != 4 {
-			h.Errorf("got %s", dump(results))
-		}
-	})
-}
-
 func TestRendererOutlivesItsBrowser(t *testing.T) {
 	isolate(t, func(h host) {
-		tree := h.orphan(2, "--headless")
+		tree := h.orphan(2, "--headless", "--title")
+		h.awaitIdle(tree)
 		h.must(syscall.Kill(tree.RootPID, syscall.SIGKILL))
 		h.awaitTree(tree.Members[1].PID, 1)
-		h.contains(h.expect(lenient(), leak.Leaked).Reason, "renderer")
+		h.contains(h.expect(lenient(), findings.Leaked).Reason, "renderer")
 		h.reapAll(lenient())
 	})
 }
@@ -114,7 +103,7 @@ func TestRendererOutlivesItsBrowser(t *testing.T) {
 func TestHandlerByFlag(t *testing.T) {
 	isolate(t, func(h host) {
 		handler := h.detach(h.fake("chrome_crashpad_handler"), "--children=0", "--database=/home/ada/crashes")
-		if tree := h.awaitTree(handler, 1); tree.Verdict != leak.Desktop {
+		if tree := h.awaitTree(handler, 1); tree.Verdict != findings.Desktop {
 			h.Errorf("in doubt a handler is a desktop's, got %s", dump(tree))
 		}
 		claim := fmt.Sprint("--crashpad-handler-pid=", handler)
@@ -124,7 +113,7 @@ func TestHandlerByFlag(t *testing.T) {
 		h.must(h.command(h.fake("fake"), "--headless", claim).Start())
 		testkit.Eventually(h, "the orphan to lose the handler", func() bool { return h.only(lenient()).Processes == 2 })
 		h.reap(lenient())
-		if orphan.Root().Runs() || syscall.Kill(handler, 0) != nil {
+		if orphan.Root().MayRun() || syscall.Kill(handler, 0) != nil {
 			h.Error("want the orphan ended, and the live browser's handler running")
 		}
 	})
@@ -138,11 +127,11 @@ func TestKeep(t *testing.T) {
 		testkit.Eventually(h, "the daemon to grow", func() bool { return *h.awaitTree(root, 4).FootprintBytes > 64<<20 })
 
 		opts.Keep = []string{"service.sh"}
-		h.expect(opts, leak.Leaked, leak.Exempt)
+		h.expect(opts, findings.Leaked, findings.Exempt)
 		h.reapNothing(opts)
 
 		opts.Keep = []string{"daemon", "fake"}
-		if tree := h.expect(opts, leak.Leaked); tree.Processes != 3 || *tree.FootprintBytes > 64<<20 {
+		if tree := h.expect(opts, findings.Leaked); tree.Processes != 3 || *tree.FootprintBytes > 64<<20 {
 			h.Errorf("a kept member is not weighed, got %s", dump(tree))
 		}
 		h.reap(opts)
@@ -156,9 +145,9 @@ func TestPortOverIPv6AndInAnotherNamespace(t *testing.T) {
 	isolate(t, func(h host) {
 		h.orphan(2, "--headless", port)
 		client := h.dial("[::1]:9222")
-		h.contains(h.expect(lenient(), leak.InUse).Reason, "[::1]", "9222")
+		h.contains(h.expect(lenient(), findings.InUse).Reason, "[::1]", "9222")
 		h.must(client.Close())
-		h.expect(lenient(), leak.Leaked)
+		h.expect(lenient(), findings.Leaked)
 		h.reapAll(lenient())
 
 		// A client of ours at the same number is not that browser's.
@@ -166,9 +155,9 @@ func TestPortOverIPv6AndInAnotherNamespace(t *testing.T) {
 		h.dial("127.0.0.1:9222")
 		root := h.detach("unshare", "--net", h.fake("fake"), "--headless", port)
 		h.awaitTree(root, 2)
-		h.expect(lenient(), leak.Leaked)
+		h.expect(lenient(), findings.Leaked)
 		h.must(h.command("nsenter", "--net", "-t", strconv.Itoa(root), "bash", "-c", "exec sleep 600 3<>/dev/tcp/127.0.0.1/9222").Start())
-		h.expect(lenient(), leak.InUse)
+		h.expect(lenient(), findings.InUse)
 	})
 }
 
@@ -194,10 +183,10 @@ func TestPipes(t *testing.T) {
 					h.must(err)
 					return string(output)
 				}
-				h.expect(lenient(), leak.InUse)
+				h.expect(lenient(), findings.InUse)
 				h.contains(elsewhere(), "IN USE")
 				h.must(ours.Close())
-				h.expect(lenient(), leak.Leaked) // CPU never blocks a tree known to be undriven
+				h.expect(lenient(), findings.Leaked) // CPU never blocks a tree known to be undriven
 				h.contains(elsewhere(), "nobody drives")
 			})
 		})
@@ -207,13 +196,13 @@ func TestPipes(t *testing.T) {
 func TestBusyAndTerminal(t *testing.T) {
 	isolate(t, func(h host) {
 		tree := h.orphan(2, "--headless", "--spin")
-		h.expect(lenient(), leak.Leaked, leak.Busy)
+		h.expect(lenient(), findings.Leaked, findings.Busy)
 		h.must(syscall.Kill(tree.RootPID, syscall.SIGSTOP))
-		h.expect(lenient(), leak.Leaked)
+		h.expect(lenient(), findings.Leaked)
 		h.reapAll(lenient())
 
 		h.must(h.command("script", "-qc", "("+h.fake("fake")+" --headless "+port+" &); sleep 600", "/dev/null").Start())
-		h.expect(lenient(), leak.Leaked, leak.Terminal)
+		h.expect(lenient(), findings.Leaked, findings.Terminal)
 	})
 }
 
@@ -223,7 +212,7 @@ func TestContainerInitIsManaged(t *testing.T) {
 		h.must(unshare.Start())
 		testkit.Eventually(h, "the container", func() bool { return len(h.others()) == 3 })
 		h.kill(unshare)
-		h.expect(lenient(), leak.Leaked, leak.Managed)
+		h.expect(lenient(), findings.Leaked, findings.Managed)
 		h.reapNothing(lenient())
 	})
 }
@@ -232,7 +221,7 @@ func TestCommandOfAContainerInitIsManaged(t *testing.T) {
 	isolate(t, func(h host) {
 		h.must(os.Symlink(testkit.NeedProgram(h, "timeout"), temp+"/tini"))
 		h.must(h.command("unshare", "--pid", "--fork", temp+"/tini", "600", h.fake("fake"), "--headless", port).Start())
-		h.contains(h.expect(lenient(), leak.Leaked, leak.Managed).Why[leak.Managed], "command of the container init")
+		h.contains(h.expect(lenient(), findings.Leaked, findings.Managed).Why[findings.Managed], "command of the container init")
 	})
 }
 
@@ -242,10 +231,10 @@ func TestOrphanInAContainer(t *testing.T) {
 		h.must(container.Start())
 		opts := lenient()
 		opts.Under = container.Process.Pid
-		tree := h.expect(opts, leak.Leaked)
+		tree := h.expect(opts, findings.Leaked)
 
 		outside := h.orphan(2, "--headless")
-		if results := h.reap(opts); len(results) != 1 || tree.Root().Runs() || !outside.Root().Runs() {
+		if results := h.reap(opts); len(results) != 1 || tree.Root().MayRun() || !outside.Root().MayRun() {
 			h.Errorf("want only the tree under the container ended, got %s", dump(results))
 		}
 	})
@@ -256,9 +245,9 @@ func TestMainProcessOfAServiceIsManaged(t *testing.T) {
 		runner := h.detach("sleep", "600")
 		tree := h.orphan(2, "--headless", port)
 		h.cover(fmt.Sprintf("/proc/%d/cgroup", tree.RootPID), "0::/system.slice/render.service\n")
-		h.contains(h.expect(lenient(), leak.Leaked, leak.Managed).Why[leak.Managed], "render.service")
+		h.contains(h.expect(lenient(), findings.Leaked, findings.Managed).Why[findings.Managed], "render.service")
 		h.cover(fmt.Sprintf("/proc/%d/cgroup", runner), "0::/system.slice/render.service\n")
-		h.expect(lenient(), leak.Leaked)
+		h.expect(lenient(), findings.Leaked)
 	})
 }
 
@@ -268,27 +257,28 @@ func TestLineage(t *testing.T) {
 		helper, err := procfs.Default().Stat(h.detach("sleep", "600"))
 		h.must(err)
 		root := tree.Root()
-		stray := leak.Origin{ID: leak.ID{PID: helper.PID, StartTicks: helper.StartTicks}, Browser: &root, Role: "helper"}
-		with := func(origin leak.Origin) leak.Options {
+		stray := agentapi.Origin{ID: proc.ID{PID: helper.PID, StartTicks: helper.StartTicks}, Browser: &root, Role: "helper"}
+		with := func(origin agentapi.Origin) leak.Options {
 			opts := lenient()
 			origin.ID, origin.Browser, origin.Role = root, &root, "browser"
 			opts.Lineage = lineage(origin, stray)
 			return opts
 		}
-		lives, ended := &leak.Creator{Name: "init"}, &leak.Creator{Name: "node", Ended: true, Signal: new(9)}
+		lives, ended := &agentapi.Creator{Name: "init"}, &agentapi.Creator{Name: "node", Ended: true, Signal: new(9)}
 
-		if trees := h.scan(with(leak.Origin{Creator: lives})); len(trees) > 0 {
-			h.Errorf("a tree whose creator lives is no orphan, got %s", dump(trees))
+		for _, jobs := range [][]agentapi.Membership{nil, {{ID: "done"}}} {
+			if trees := h.scan(with(agentapi.Origin{Creator: lives, Jobs: jobs})); len(trees) > 0 {
+				h.Errorf("a tree whose creator lives is no orphan, got %s", dump(trees))
+			}
 		}
-		h.expect(with(leak.Origin{Creator: lives, Adopted: true}), leak.Leaked)
-		h.expect(with(leak.Origin{Creator: lives, Jobs: []leak.Job{{ID: "done"}}}), leak.Leaked)
-		h.expect(with(leak.Origin{Creator: ended, Jobs: []leak.Job{{ID: "done"}, {ID: "outer", Open: true}}}), leak.Leaked, leak.Managed)
+		h.expect(with(agentapi.Origin{Creator: lives, Adopted: true}), findings.Leaked)
+		h.expect(with(agentapi.Origin{Creator: ended, Jobs: []agentapi.Membership{{ID: "done"}, {ID: "outer", Open: true}}}), findings.Leaked, findings.Managed)
 
 		broken := lenient()
-		broken.Lineage = func(context.Context) (*leak.Lineage, error) { return nil, errors.New("timeout") }
-		h.expect(broken, leak.Leaked, leak.Unreadable)
+		broken.Lineage = func(context.Context) (*agentapi.Lineage, error) { return nil, errors.New("timeout") }
+		h.expect(broken, findings.Leaked, findings.Unreadable)
 
-		if result := h.reapAll(with(leak.Origin{Creator: ended})); result.Processes != 3 || result.Owner.Name != "node" {
+		if result := h.reapAll(with(agentapi.Origin{Creator: ended})); result.Processes != 3 || result.Owner.Name != "node" {
 			h.Errorf("want the detached helper in the tree, and its owner named; got %s", dump(result))
 		}
 	})
@@ -298,7 +288,7 @@ func TestClientArrivesBeforeTheSecondLook(t *testing.T) {
 	isolate(t, func(h host) {
 		tree := h.orphan(2, "--headless", port)
 		results := h.reap(atSecondLook(func() { h.dial("127.0.0.1:9222") }))
-		if results[0].Outcome != reap.Spared || results[0].Verdict != leak.InUse || !tree.Root().Runs() {
+		if results[0].Outcome != report.Spared || results[0].Verdict != findings.InUse || !tree.Root().MayRun() {
 			h.Errorf("got %s", dump(results))
 		}
 	})
@@ -310,7 +300,7 @@ func TestOwnChildIsNoClient(t *testing.T) {
 		utility := h.write(temp+"/utility.sh", "exec 3<>/dev/tcp/127.0.0.1/9222; : >"+connected+"; exec "+h.fake("fake")+" --type=utility")
 		h.orphan(3, "--headless", port, "--helper=exec bash "+utility)
 		testkit.Eventually(h, "the utility to connect", func() bool { return exists(connected) && count(h.only(lenient()), "utility") == 1 })
-		h.expect(lenient(), leak.Leaked)
+		h.expect(lenient(), findings.Leaked)
 	})
 }
 
@@ -332,7 +322,7 @@ func TestExemptTreeIsWeighedWhole(t *testing.T) {
 		h.orphan(3, "--children=2", port)
 		opts := lenient()
 		opts.Keep = []string{"fake"}
-		if tree := h.expect(opts, leak.Desktop, leak.Exempt); tree.Processes != 3 {
+		if tree := h.expect(opts, findings.Desktop, findings.Exempt); tree.Processes != 3 {
 			h.Errorf("want 3 processes, got %s", dump(tree))
 		}
 	})
@@ -340,9 +330,9 @@ func TestExemptTreeIsWeighedWhole(t *testing.T) {
 
 func TestHelperOutlivesItsBrowser(t *testing.T) {
 	isolate(t, func(h host) {
-		h.detach(h.fake("fake"), "--type=service", "--headless")
-		h.orphan(1, "--type=ppapi", "--headless")
-		h.contains(h.expect(lenient(), leak.Leaked).Reason, "helper")
+		h.detach(h.fake("fake"), "--type=service", "--headless", "--title")
+		h.orphan(1, "--type=ppapi", "--headless", "--title")
+		h.contains(h.expect(lenient(), findings.Leaked).Reason, "helper")
 	})
 }
 
@@ -351,12 +341,5 @@ func TestDaemonStartedOnTermLeavesNoSurvivor(t *testing.T) {
 		script := h.write(temp+"/respawn.sh", `trap '(setsid sleep 600 &); exit' TERM; sleep 600 & wait`)
 		h.orphan(4, "--headless", port, "--helper=exec sh "+script)
 		h.reapAll(lenient())
-	})
-}
-
-func TestRunningDriverWithNothingToAskIsBusy(t *testing.T) {
-	isolate(t, func(h host) {
-		h.detach(h.fake("chromedriver"), "--children=0", "--spin")
-		h.expect(lenient(), leak.Leaked, leak.Busy)
 	})
 }

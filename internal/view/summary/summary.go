@@ -39,10 +39,13 @@ func Write(w io.Writer, r *report.Report, style Style) error {
 }
 
 // WriteQuiet renders only what must not go unseen: gates that failed or are
-// unproven, and a loss of events. Each is one line, however long.
+// unproven, warnings, and a loss of events. Each is one line, however long.
 func WriteQuiet(w io.Writer, r *report.Report, style Style) error {
 	s := screen{Style: style}
 	s.logGates(r.Gates)
+	for _, warning := range r.Warnings {
+		s.logLine(yellow, "warning:", warning)
+	}
 	told := slices.ContainsFunc(r.Gates, func(g report.Gate) bool { return g.Name == "require-complete" })
 	// Polling is never complete, and brood already warned when it chose to poll.
 	if !r.Evidence.Complete && r.Source != "procfs" && !told {

@@ -8,6 +8,7 @@
 //   --spin        stay runnable
 //   --log=FILE    on SIGTERM, append the own PID to FILE
 //   --helper=CMD  also start a shell command
+//   --undumpable  forbid core dumps, which hides it under hidepid
 //   --title       join the arguments with spaces, as Chromium may
 #include <fcntl.h>
 #include <net/if.h>
@@ -17,6 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static char **args;
@@ -83,6 +85,8 @@ int main(int argc, char **argv) {
 	volatile char *memory = malloc(size);
 	for (size_t i = 0; i < size; i += 4096)
 		memory[i] = 1;
+	if (flag("--undumpable"))
+		prctl(PR_SET_DUMPABLE, 0);
 	if (flag("--stubborn"))
 		signal(SIGTERM, SIG_IGN);
 	if (flag("--log=")) {

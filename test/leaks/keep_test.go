@@ -1,0 +1,115 @@
+package leaks
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/findings"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
+)
+
+// expectKept checks what each survivor is shown as, and that only the kept ones still run.
+func (j job) expectKept(result broodtest.Result, kept, ended []string) {
+	j.Helper()
+	var got [2][]string
+	for _, p := range result.Processes {
+		if runs := (proc.ID{PID: p.PID, StartTicks: p.StartTicks}).MayRun(); runs != p.Kept {
+			j.Errorf("%s: kept is %t, and running %t", p.Label(), p.Kept, runs)
+		}
+		if p.Kept {
+			got[0] = append(got[0], p.Title())
+		} else if p.Leaked {
+			got[1] = append(got[1], p.Title())
+		}
+	}
+	if slices.Sort(got[0]); !slices.Equal(got[0], kept) || !slices.Equal(slices.Sorted(slices.Values(got[1])), ended) || len(result.Warnings) > 0 {
+		j.Errorf("kept %q and ended %q with the warnings %q, want %q and %q", got[0], got[1], result.Warnings, kept, ended)
+	}
+}
+
+func TestKeepTakesAWholeNameOrAPath(t *testing.T) {
+	underBothSources(t, func(j job) {
+		j.must(os.Symlink(j.sleeper("cached-1.6"), temp+"/a-link-with-a-long-name"))
+		script := fmt.Sprintf("%s 600 & %s 600 & %s 600 & ./a-link-with-a-long-name 600 & sleep 0.3",
+			j.sleeper("integration-test-db"), j.sleeper("integration-test-web"), j.sleeper("tools/queue"))
+		result := j.run(script, "--kill-leaks", "--keep=integration-test-db", "--keep=./tools/queue", "--keep=/bin/a-link-with-a-long-name")
+		j.expectKept(result, []string{"a-link-with-a-l", "integration-test-db", "queue"}, []string{"integration-test-web"})
+	})
+}
+
+func TestKeepFollowsAStartScriptThroughExec(t *testing.T) {
+	underBothSources(t, func(j job) {
+		// The pause lets a poll see the script.
+		j.write(temp+"/start-cache", "#!/usr/bin/env sh\nsleep 0.5\nexec env "+j.sleeper("cached")+" 600\n")
+		script := fmt.Sprintf("./start-cache & bash -c 'exec env %s 600' & sleep 1", j.sleeper("other"))
+		result := j.run(script, "--kill-leaks", "--keep=start-cache", "--keep=bash", "--keep=env")
+		j.contains(dump(result.Warnings), "--keep bash ", "--keep env ")
+		result.Warnings = slices.DeleteFunc(result.Warnings, func(w string) bool { return !strings.Contains(w, "start-cache") })
+		j.expectKept(result, []string{"cached"}, []string{"other"})
+	})
+}
+
+func TestKeepTellsJVMsApart(t *testing.T) {
+	underBothSources(t, func(j job) {
+		testkit.NeedProgram(j, "javac")
+		for _, class := range []string{"Cache", "Web"} {
+			j.write(temp+"/"+class+".java", "package org.example; public class "+class+" { public static void main(String[] a) throws Exception { Thread.sleep(600000); } }")
+		}
+		const build = "javac -d classes *.java && jar cfe cache.jar org.example.Cache -C classes . && jar cfe web.jar org.example.Web -C classes ."
+		j.must(j.command("sh", "-c", build).Run())
+		result := j.run(`java="java -Xmx16m -XX:-UsePerfData"
+			$java -jar $PWD/cache.jar & $java -jar web.jar & $java -cp classes org.example.Cache & $java -cp classes org.example.Web & sleep 1`,
+			"--kill-leaks", "--keep=cache.jar", "--keep=Cache")
+		j.expectKept(result, []string{"java cache.jar", "java org.example.Cache"}, []string{"java org.example.Web", "java web.jar"})
+	})
+}
+
+func TestKeepTakesATitleThatIsNeverShown(t *testing.T) {
+	underBothSources(t, func(j job) {
+		j.needNode()
+		j.write(temp+"/titled.js", "process.title = process.argv[2]; require('fs').writeFileSync(process.argv[2], ''); setInterval(() => {}, 1000)")
+		result := j.run(fmt.Sprintf(`%s titled.js integration-test-db & %[1]s titled.js integration-test-web &
+			until [ -e integration-test-db ] && [ -e integration-test-web ]; do sleep 0.05; done`, paths["node"]), "--kill-leaks", "--keep=integration-test-db")
+		j.expectOutcomes(result, report.Ended)
+		if left := j.others(); len(left) != 1 || j.command("grep", "-q", "^integration-test-db", fmt.Sprintf("/proc/%d/cmdline", left[0].PID)).Run() != nil {
+			j.Errorf("want only the database left, got %+v", left)
+		}
+		if shown := dump(result.Processes) + result.Stderr; strings.Contains(shown, "integration-tes") {
+			j.Errorf("a title is shown in %s", shown)
+		}
+	})
+}
+
+func TestKeepThatMatchesNothingWarns(t *testing.T) {
+	underBothSources(t, func(j job) {
+		script := fmt.Sprintf("%s 0.3; %s 600 & %s 600 & sleep 0.3", j.sleeper("migration"), j.sleeper("cache-daemon"), j.sleeper("database"))
+		result := j.run(script, "--quiet", "--max-processes=1", "--kill-leaks", "--keep=cache-deamon", "--keep=database", "--keep=migration")
+		if len(result.Warnings) != 1 {
+			j.Errorf("want one warning, got %q", result.Warnings)
+		}
+		j.contains(result.Stderr, "--keep cache-deamon matched no process")
+		j.expectRunning("database")
+	})
+}
+
+func TestKeepOnAHostKnowsLinksAndStartScripts(t *testing.T) {
+	isolate(t, func(h host) {
+		h.must(os.Symlink(h.fake("chromedriver"), temp+"/shared-chromedriver"))
+		tree := h.awaitTree(h.detach(temp+"/shared-chromedriver", "--children=0", port), 1)
+		opts := lenient()
+		opts.Lineage = lineage(agentapi.Origin{ID: tree.Root(), StartScripts: []string{"start-driver"}})
+		for _, name := range []string{"shared-chromedriver", "/usr/bin/chromedriver", "start-driver"} {
+			opts.Keep = []string{name}
+			h.expect(opts, findings.Leaked, findings.Exempt)
+		}
+		opts.Keep = []string{"shared-chromedr", "shared-chromedriver2", "start"}
+		h.reapAll(opts)
+	})
+}
