@@ -38,7 +38,7 @@ func (p *process) ancestryBelow() *ancestry {
 // They serve only to match --keep, and are never shown.
 func (m *Model) Rename(id event.ID, now *program.Names) {
 	if p := m.find(id); p != nil {
-		p.run.names = new(p.program.Names)
+		p.run.names = new(*p.names())
 		p.run.names.Update(now)
 	}
 }

@@ -56,9 +56,10 @@ func hasEndedUnread(pid int, statErr error) bool {
 		_, initErr := procfs.Default().Stat(1)
 		return errors.Is(statErr, procfs.ErrGone) && initErr == nil
 	}
-	if pid <= 0 || errors.Is(unix.Kill(pid, 0), unix.ESRCH) { // Signal 0 only asks.
+	if _, err := unix.Getpgid(pid); errors.Is(err, unix.ESRCH) {
 		return true
 	}
+	// Something has the PID, and a pidfd tells whether that is only a zombie.
 	pidfd, err := unix.PidfdOpen(pid, 0)
 	if err != nil {
 		return errors.Is(err, unix.ESRCH)

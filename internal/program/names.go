@@ -70,9 +70,10 @@ func (n *Names) Follow(previous *Names) {
 	n.AddStartScript(previous.Script)
 }
 
-// Update adds the names that the same process shows in /proc now.
+// Update adds the names that the same process shows in /proc now. One that is
+// on its way out shows no title, and keeps the last.
 func (n *Names) Update(now *Names) {
-	n.ownName, n.title = cmp.Or(now.ownName, now.Name), cmp.Or(now.title, now.startedAs)
+	n.ownName, n.title = cmp.Or(now.ownName, now.Name), cmp.Or(now.title, now.startedAs, n.title)
 	if n.Script == "" { // The exec's record may have ended before a long class path did.
 		n.Script, n.class = now.Script, now.class
 	}

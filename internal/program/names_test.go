@@ -66,6 +66,9 @@ func TestKeepMatchesTheNameThatAProcessGaveItself(t *testing.T) {
 		expectMatches(t, what+" on a host", &onHost.Names, c.match, c.miss)
 		inJob.Update(&onHost.Names)
 		expectMatches(t, what+" in a job", &inJob.Names, c.match+",app.js", c.miss)
+		exiting := Parse(inProc(c.now.Name, "", ""))
+		inJob.Update(&exiting.Names)
+		expectMatches(t, what+" while it exits", &inJob.Names, c.match, c.miss)
 	}
 	spaced := Parse(inProc("cache daemon", "/opt/my apps/cache daemon", "/opt/my apps/cache daemon|"))
 	expectMatches(t, "a path with spaces", &spaced.Names, "cache daemon", "cache,my")

@@ -96,8 +96,8 @@ func TestQuiet(t *testing.T) {
 		t.Errorf("a passed gate printed %q", out)
 	}
 	out := render(t, WriteQuiet, reporttest.Troubled(), Style{})
-	mustSay(t, out, "--max-peak failed", "--max-renderer unproven", "--fail-on-leak failed", "the ring was full")
-	if n := strings.Count(out, "\n"); n != 4 {
+	mustSay(t, out, "--max-peak failed", "--max-renderer unproven", "--fail-on-leak failed", "warning: the job ran docker", "the ring was full")
+	if n := strings.Count(out, "\n"); n != 5 {
 		t.Errorf("%d lines:\n%s", n, out)
 	}
 }
