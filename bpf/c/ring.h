@@ -1,4 +1,4 @@
-// The way to userspace, and the books of what did not get there.
+// The way to userspace, and the counts of what did not get there.
 #pragma once
 #include "process.h"
 
@@ -37,7 +37,7 @@ static __noinline void lose(const struct identity *account, bool map_full)
 		__sync_fetch_and_add(&losses->ring_full, 1);
 	__sync_fetch_and_add(&lost_total, 1);
 
-	// Userspace may have forgotten the process by the time it reads the books.
+	// Userspace may have forgotten the process by the time it reads the counts.
 	struct process *process = find_process(&key);
 	if (process)
 		process->lossy = true;
