@@ -31,10 +31,10 @@ func trace(t *testing.T, cmd *exec.Cmd) []any {
 
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	check(t, exec.Command("true").Run())
+	check(t, testkit.Command(t, "true").Run())
 	check(t, s.Expect(unix.Gettid()))
 	check(t, cmd.Run())
-	check(t, exec.Command("true").Run())
+	check(t, testkit.Command(t, "true").Run())
 
 	sink := new(recorder)
 	check(t, s.Collect(sink, 0))
@@ -59,7 +59,7 @@ func only[T any](t *testing.T, events []any) T {
 }
 
 func TestOnlyTheExpectedTreeIsReported(t *testing.T) {
-	cmd := exec.Command("sh", "-c", ":", "two words", "")
+	cmd := testkit.Command(t, "sh", "-c", ":", "two words", "")
 	events := trace(t, cmd)
 	fork, exec, exit := only[event.Fork](t, events), only[event.Exec](t, events), only[event.Exit](t, events)
 	if fork.Process.PID != cmd.Process.Pid || fork.Creator.PID != os.Getpid() || exec.Process != fork.Process || exit.Process != fork.Process {
@@ -76,7 +76,7 @@ func TestLongArgumentsAreWholeOrFlagged(t *testing.T) {
 	const most = 32768
 	for _, total := range []int{256, 257, 4097, most, most + 1} {
 		filler := strings.Repeat("x", total-len("true\x00\x00"))
-		got := only[event.Exec](t, trace(t, exec.Command("true", filler))).Image
+		got := only[event.Exec](t, trace(t, testkit.Command(t, "true", filler))).Image
 		if want := "true\x00" + filler + "\x00"; string(got.Args) != want[:min(total, most)] || got.Truncated != (total > most) {
 			t.Errorf("of %d bytes %d came, and truncated is %t", total, len(got.Args), got.Truncated)
 		}
@@ -91,7 +91,7 @@ func TestAPathTooLongToFollowKeepsItsEnd(t *testing.T) {
 	path := filepath.Join(dir, "true")
 	check(t, os.WriteFile(path, program, 0o755))
 
-	got := only[event.Exec](t, trace(t, exec.Command(path))).Image.Executable
+	got := only[event.Exec](t, trace(t, testkit.Command(t, path))).Image.Executable
 	if filepath.IsAbs(got) || !strings.HasSuffix(path, "/"+got) || len(got) < 400 {
 		t.Errorf("the executable is %q", got)
 	}

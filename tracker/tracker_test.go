@@ -50,7 +50,7 @@ type shell struct {
 }
 
 func newShell(t *testing.T, script string) *shell {
-	s := &shell{Cmd: exec.Command("sh", "-c", script)}
+	s := &shell{Cmd: testkit.Command(t, "sh", "-c", script)}
 	input, err := s.StdinPipe()
 	must(t, err)
 	output, err := s.StdoutPipe()
@@ -153,10 +153,10 @@ func TestArgumentsAreKeptOnlyOnRequest(t *testing.T) {
 
 func TestErrors(t *testing.T) {
 	eachSource(t, func(t *testing.T, opts tracker.Options) {
-		if _, err := tracker.Start(exec.Command("/no/such/program"), opts); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := tracker.Start(testkit.Command(t, "/no/such/program"), opts); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("starting a missing program: %v", err)
 		}
-		ended := exec.Command("true")
+		ended := testkit.Command(t, "true")
 		must(t, ended.Run())
 		for _, pid := range []int{ended.Process.Pid, 0, -1} {
 			if _, err := tracker.Follow(pid, opts); !errors.Is(err, procfs.ErrGone) {

@@ -3,7 +3,6 @@ package doctor
 import (
 	"errors"
 	"io/fs"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -11,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/bpf"
+	"github.com/brood/brood/internal/testkit"
 )
 
 func healthy() *facts {
@@ -85,7 +85,7 @@ func TestDiagnose(t *testing.T) {
 				if needsFix := c.Verdict == Warn || c.Verdict == Fail; needsFix != (c.Fix != "") {
 					t.Errorf("%+v", c)
 				}
-				if output, err := exec.Command("sh", "-n", "-c", c.Fix).CombinedOutput(); err != nil {
+				if output, err := testkit.Command(t, "sh", "-n", "-c", c.Fix).CombinedOutput(); err != nil {
 					t.Errorf("%q is no shell command: %s", c.Fix, output)
 				}
 				if firstFix == "" {

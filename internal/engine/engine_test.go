@@ -50,7 +50,7 @@ type shell struct {
 }
 
 func newShell(t *testing.T) *shell {
-	s := &shell{cmd: exec.Command("sh")}
+	s := &shell{cmd: testkit.Command(t, "sh")}
 	s.input, s.output = must(s.cmd.StdinPipe())(t), bufio.NewReader(must(s.cmd.StdoutPipe())(t))
 	hold, release, err := os.Pipe()
 	if err != nil {
@@ -194,7 +194,7 @@ func TestAHostIsFollowedWithNestedJobs(t *testing.T) {
 func TestAFailedLaunchLeavesTheEngineUsable(t *testing.T) {
 	for _, source := range []Source{BPF, Procfs} {
 		e := start(t, Options{Source: source})
-		_, err := e.Launch(model.Spec{}, func() (int, error) { return 0, exec.Command("/no/such/program").Start() })
+		_, err := e.Launch(model.Spec{}, func() (int, error) { return 0, testkit.Command(t, "/no/such/program").Start() })
 		if !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("%s: the error is %v", source, err)
 		}

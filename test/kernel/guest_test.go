@@ -5,11 +5,11 @@ package kernel
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"testing"
 
+	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/guest"
 )
 
@@ -36,7 +36,7 @@ func set(t *testing.T, path, value string) {
 
 func runTool(t *testing.T, name string, args ...string) {
 	t.Helper()
-	if output, err := exec.Command(name, args...).CombinedOutput(); err != nil {
+	if output, err := testkit.Command(t, name, args...).CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", name, err, output)
 	}
 }

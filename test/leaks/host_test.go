@@ -100,7 +100,7 @@ func (h host) fake(name string) string {
 	h.Helper()
 	path := filepath.Join(temp, name)
 	if !exists(path) {
-		output, err := exec.Command(testkit.NeedProgram(h, "gcc"), "-o", path, paths["testdata"]+"/fake.c").CombinedOutput()
+		output, err := testkit.Command(h, testkit.NeedProgram(h, "gcc"), "-o", path, paths["testdata"]+"/fake.c").CombinedOutput()
 		if err != nil {
 			h.Fatalf("%v: %s", err, output)
 		}
@@ -112,7 +112,7 @@ func (h host) fake(name string) string {
 func (h host) sleeper(name string) string {
 	h.Helper()
 	path := filepath.Join(temp, name)
-	h.must(exec.Command("install", "-D", testkit.NeedProgram(h, "sleep"), path).Run())
+	h.must(testkit.Command(h, "install", "-D", testkit.NeedProgram(h, "sleep"), path).Run())
 	return path
 }
 

@@ -3,7 +3,6 @@ package report
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -119,7 +118,7 @@ func TestStoredReportsOpenWhole(t *testing.T) {
 	paths, _ := filepath.Glob(stored + "*.json")
 	for _, path := range paths {
 		dir := t.TempDir()
-		out, err := exec.Command(testkit.Brood(t), "report", path, "--json", dir+"/r.json", "--html", dir+"/r.html", "--markdown", dir+"/r.md").CombinedOutput()
+		out, err := testkit.Command(t, testkit.Brood(t), "report", path, "--json", dir+"/r.json", "--html", dir+"/r.html", "--markdown", dir+"/r.md").CombinedOutput()
 		if err != nil || !bytes.Contains(out, []byte("Renderers")) {
 			t.Fatalf("%s: %v\n%s", path, err, out)
 		}

@@ -64,7 +64,7 @@ func TestOutputsOfAPlainUser(t *testing.T) {
 		t.Fatal(err)
 	}
 	run := func(path string) (string, error) {
-		out, err := testkit.AsUser(exec.Command(testkit.Brood(t), "report", input, "--html", path), testkit.PlainUser).CombinedOutput()
+		out, err := testkit.AsUser(testkit.Command(t, testkit.Brood(t), "report", input, "--html", path), testkit.PlainUser).CombinedOutput()
 		return string(out), err
 	}
 	if out, err := run(dir + "/new.html"); err == nil || !strings.Contains(out, "permission denied; choose a path") {

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -48,7 +47,7 @@ func launch(t *testing.T) context.Context {
 
 func open(t *testing.T, browser context.Context, path string) tab {
 	t.Helper()
-	html, err := exec.Command(testkit.Brood(t), "report", path, "--quiet", "--html", "-").Output()
+	html, err := testkit.Command(t, testkit.Brood(t), "report", path, "--quiet", "--html", "-").Output()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -30,7 +29,7 @@ type result struct {
 func runAsUser(t *testing.T, args ...string) result {
 	t.Helper()
 	testkit.NeedRoot(t)
-	cmd := testkit.AsUser(exec.Command(testkit.Brood(t), append([]string{"rss", "--json"}, args...)...), testkit.PlainUser)
+	cmd := testkit.AsUser(testkit.Command(t, testkit.Brood(t), append([]string{"rss", "--json"}, args...)...), testkit.PlainUser)
 	cmd.Stderr = t.Output()
 	output, runErr := cmd.Output()
 	var r result
@@ -103,7 +102,7 @@ func TestHidepid(t *testing.T) {
 			must(t, unix.Mount("proc", "/proc", "proc", 0, "hidepid="+mode))
 
 			// Other users' processes beside a tree leave it complete.
-			alone := testkit.AsUser(exec.Command("sleep", "600"), testkit.PlainUser)
+			alone := testkit.AsUser(testkit.Command(t, "sleep", "600"), testkit.PlainUser)
 			must(t, alone.Start())
 			if got := runAsUser(t, "--tree", strconv.Itoa(alone.Process.Pid)); !got.Complete || got.Processes != 1 {
 				t.Errorf("got %v", got)
@@ -111,7 +110,7 @@ func TestHidepid(t *testing.T) {
 
 			// One inside it does not.
 			user := strconv.Itoa(testkit.PlainUser)
-			mixed := exec.Command("sh", "-c", `sleep 600 & echo $!; exec "$@"`, "sh",
+			mixed := testkit.Command(t, "sh", "-c", `sleep 600 & echo $!; exec "$@"`, "sh",
 				testkit.NeedProgram(t, "setpriv"), "--reuid", user, "--regid", user, "--clear-groups", "sh", "-c", "echo 0; exec sleep 600")
 			output, err := mixed.StdoutPipe()
 			must(t, err)
