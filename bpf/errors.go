@@ -8,6 +8,8 @@ import (
 
 	"github.com/cilium/ebpf"
 	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/capability"
 )
 
 // The reasons why the programs cannot be loaded that a user can act on.
@@ -40,10 +42,7 @@ func explain(err error) error {
 }
 
 func hasCapabilities() bool {
-	var sets [2]unix.CapUserData
-	if err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]); err != nil {
-		return true // unknown, so the load itself will tell
-	}
-	has := func(capability int) bool { return sets[capability/32].Effective&(1<<(capability%32)) != 0 }
-	return has(unix.CAP_SYS_ADMIN) || has(unix.CAP_BPF) && has(unix.CAP_PERFMON)
+	set, err := capability.Effective()
+	// If they are unknown, the load itself will tell.
+	return err != nil || set.Has(unix.CAP_SYS_ADMIN) || set.Has(unix.CAP_BPF) && set.Has(unix.CAP_PERFMON)
 }

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime/debug"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/brood/brood/internal/agent/metrics"
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/capability"
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/model"
@@ -125,15 +125,14 @@ func (a *agent) greetSystemd() {
 }
 
 func (a *agent) checkCapabilities() error {
-	var sets [2]unix.CapUserData
-	if err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]); err != nil {
-		return fmt.Errorf("read the agent's capabilities: %w", err)
+	set, err := capability.Effective()
+	if err != nil {
+		return err
 	}
-	has := func(capability int) bool { return sets[capability/32].Effective&(1<<(capability%32)) != 0 }
-	if a.status.Reaping && !has(unix.CAP_KILL) {
+	if a.status.Reaping && !set.Has(unix.CAP_KILL) {
 		return errors.New("--reap needs CAP_KILL to end other users' processes; grant it, as deploy/brood-reap.conf does")
 	}
-	if !has(unix.CAP_SYS_PTRACE) || !has(unix.CAP_DAC_READ_SEARCH) {
+	if !set.Has(unix.CAP_SYS_PTRACE) || !set.Has(unix.CAP_DAC_READ_SEARCH) {
 		a.log.Warn().Msg("without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, other users' leaks cannot be judged")
 	}
 	return nil

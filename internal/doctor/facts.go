@@ -13,8 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/bpf"
+	"github.com/brood/brood/internal/capability"
 	"github.com/brood/brood/internal/machine"
-	"github.com/brood/brood/procfs"
+	"github.com/brood/brood/internal/proc"
 )
 
 const (
@@ -30,8 +31,8 @@ type facts struct {
 	hasSysfs     bool
 	lockdown     string // the mode in force; empty if unknown
 
-	capabilities uint64 // the effective set
-	withheld     bool   // the bounding set lacks the capabilities for BPF
+	capabilities capability.Set
+	withheld     bool // the bounding set lacks the capabilities for BPF
 	groups       []int
 	seccomp      bool  // a filter is installed
 	syscallErr   error // from a bpf call that no kernel knows: EINVAL if it got through
@@ -68,18 +69,18 @@ func gather(ctx context.Context, socket string) *facts {
 	info := machine.Describe()
 	f := &facts{
 		kernel: info.Kernel, arch: info.Arch, executable: "brood", socket: socket,
-		btfErr:       unix.Access(btfPath, unix.R_OK),
-		hasSysfs:     unix.Access("/sys/kernel", unix.F_OK) == nil,
-		lockdown:     lockdownMode(),
-		capabilities: effectiveCapabilities(),
-		withheld:     !canGain(unix.CAP_SYS_ADMIN) && (!canGain(unix.CAP_BPF) || !canGain(unix.CAP_PERFMON)),
-		hooks:        bpf.Probe(),
-		procOptions:  procOptions(),
+		btfErr:      unix.Access(btfPath, unix.R_OK),
+		hasSysfs:    unix.Access("/sys/kernel", unix.F_OK) == nil,
+		lockdown:    lockdownMode(),
+		withheld:    !canGain(unix.CAP_SYS_ADMIN) && (!canGain(unix.CAP_BPF) || !canGain(unix.CAP_PERFMON)),
+		hooks:       bpf.Probe(),
+		procOptions: procOptions(),
 	}
 	if path, err := os.Executable(); err == nil {
 		f.executable = path
 	}
-	f.groups, _ = os.Getgroups() // without them, hidepid is taken to apply
+	f.capabilities, _ = capability.Effective() // If they are unknown, none is counted on.
+	f.groups, _ = os.Getgroups()               // without them, hidepid is taken to apply
 	f.groups = append(f.groups, os.Getegid())
 
 	mode, err := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0)
@@ -87,7 +88,8 @@ func gather(ctx context.Context, socket string) *facts {
 	const noSuchCommand = 1 << 20
 	_, _, f.syscallErr = unix.Syscall(unix.SYS_BPF, noSuchCommand, 0, 0)
 
-	f.belowProc, f.selfErr = depthBelowProc()
+	self, err := proc.FindSelf()
+	f.belowProc, f.selfErr = self.Depth, err
 	f.userNS, f.pidNS, f.timeNS = ownNamespace("user", initialUserInode), ownNamespace("pid", initialPIDInode), ownNamespace("time", initialTimeInode)
 	f.loadErr = loadAll()
 	f.noAgent, f.agentErr = askAgent(ctx, socket)
@@ -109,20 +111,10 @@ func lockdownMode() string {
 	return mode
 }
 
-func effectiveCapabilities() uint64 {
-	var sets [2]unix.CapUserData
-	if unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]) != nil {
-		return 0
-	}
-	return uint64(sets[1].Effective)<<32 | uint64(sets[0].Effective)
-}
-
-func canGain(capability uintptr) bool {
-	bounded, err := unix.PrctlRetInt(unix.PR_CAPBSET_READ, capability, 0, 0, 0)
+func canGain(number uintptr) bool {
+	bounded, err := unix.PrctlRetInt(unix.PR_CAPBSET_READ, number, 0, 0, 0)
 	return err == nil && bounded == 1
 }
-
-func (f *facts) has(capability int) bool { return f.capabilities&(1<<capability) != 0 }
 
 // procOptions returns those of the topmost mount at /proc, or nil if unknown.
 func procOptions() map[string]string {
@@ -142,22 +134,8 @@ func procOptions() map[string]string {
 // unless the mount names another.
 func (f *facts) seesThroughHidepid() bool {
 	exempt, _ := strconv.Atoi(f.procOptions["gid"])
-	return f.has(unix.CAP_SYS_PTRACE) && f.userNS == initialNamespace ||
+	return f.capabilities.Has(unix.CAP_SYS_PTRACE) && f.userNS == initialNamespace ||
 		f.procOptions["hidepid"] != "ptraceable" && slices.Contains(f.groups, exempt)
-}
-
-func depthBelowProc() (int, error) {
-	pid, err := procfs.Default().Self()
-	if err != nil {
-		return 0, err
-	}
-	self, err := procfs.Default().Open(procfs.Member{PID: pid})
-	if err != nil {
-		return 0, err
-	}
-	defer self.Close()
-	status, err := self.Status()
-	return max(len(status.NSPIDs)-1, 0), err
 }
 
 func ownNamespace(kind string, initialInode uint64) namespace {

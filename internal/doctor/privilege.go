@@ -9,10 +9,10 @@ import (
 
 func (f *facts) missingCapabilities() []string {
 	var missing []string
-	if !f.has(unix.CAP_SYS_ADMIN) && !f.has(unix.CAP_BPF) {
+	if !f.capabilities.Has(unix.CAP_SYS_ADMIN) && !f.capabilities.Has(unix.CAP_BPF) {
 		missing = append(missing, "CAP_BPF")
 	}
-	if !f.has(unix.CAP_SYS_ADMIN) && !f.has(unix.CAP_PERFMON) {
+	if !f.capabilities.Has(unix.CAP_SYS_ADMIN) && !f.capabilities.Has(unix.CAP_PERFMON) {
 		missing = append(missing, "CAP_PERFMON")
 	}
 	return missing
@@ -27,7 +27,7 @@ func (f *facts) checkCapabilities() Check {
 	switch {
 	case len(missing) == 0 && f.userNS == nestedNamespace:
 		return Check{name, Fail, "held only inside a user namespace, where they do not count for BPF", fixUserNamespace}
-	case len(missing) == 0 && f.has(unix.CAP_BPF) && f.has(unix.CAP_PERFMON):
+	case len(missing) == 0 && f.capabilities.Has(unix.CAP_BPF) && f.capabilities.Has(unix.CAP_PERFMON):
 		return Check{Name: name, Verdict: OK, Detail: "CAP_BPF and CAP_PERFMON"}
 	case len(missing) == 0:
 		return Check{Name: name, Verdict: OK, Detail: "CAP_SYS_ADMIN"}

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/moby/sys/mountinfo"
+
+	"github.com/brood/brood/internal/proc"
 )
 
 // unlimited and above is no limit. Version 1 says so with the largest signed
@@ -68,14 +70,13 @@ func memoryCgroup(root fs.FS, pid int) (group cgroup, found bool) {
 	if err != nil {
 		return cgroup{}, false
 	}
-	for line := range strings.Lines(string(data)) {
-		parts := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3)
+	groups, _ := proc.ParseCgroups(string(data)) // A malformed file names none.
+	for _, g := range groups {
 		switch {
-		case len(parts) < 3:
-		case listsMemory(parts[1]):
-			return cgroup{v1: true, path: parts[2]}, true
-		case parts[0] == "0" && parts[1] == "":
-			group, found = cgroup{path: parts[2]}, true
+		case listsMemory(g.Controllers):
+			return cgroup{v1: true, path: g.Path}, true
+		case g.Controllers == "":
+			group, found = cgroup{path: g.Path}, true
 		}
 	}
 	return group, found
