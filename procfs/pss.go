@@ -12,36 +12,55 @@ type PSS struct {
 	AnonBytes *uint64 // Pss_Anon; nil if the kernel does not give it
 }
 
+// Rollup is the totals of smaps_rollup. A nil figure is one that the kernel does not give.
+type Rollup struct {
+	PSS
+	// PrivateBytes is anonymous memory plus swap, with every page in full.
+	PrivateBytes *uint64
+	// PrivatePSSBytes is the same with each page divided among the processes
+	// that share it since a fork: Pss_Anon plus SwapPss.
+	PrivatePSSBytes *uint64
+	// SharedPSSBytes is Pss_Shmem: the process's part of the pages that it maps
+	// from tmpfs, memfds, shared anonymous mappings and System V segments.
+	SharedPSSBytes *uint64
+}
+
 // PSS reads smaps_rollup. That is slow, since the kernel walks the page tables,
 // and needs the right to trace the process. A process without memory gives a
 // [NotResidentError].
 func (p *Process) PSS() (PSS, error) {
+	rollup, err := p.Rollup()
+	return rollup.PSS, err
+}
+
+// Rollup is like [Process.PSS], and returns more of the file.
+func (p *Process) Rollup() (Rollup, error) {
 	// The file fails alike for an ended process, an ended main thread and an
 	// address space that exec has just replaced. Status tells them apart.
 	const attempts = 3
 	for range attempts {
-		pss, err := fromLiveThread(p, "smaps_rollup", func(f file) (*PSS, bool, error) {
-			pss, err := parseFile(f, parsePSS)
+		pss, err := fromLiveThread(p, "smaps_rollup", func(f file) (*Rollup, bool, error) {
+			pss, err := parseFile(f, parseRollup)
 			if errors.Is(err, ErrGone) {
 				return nil, false, nil
 			}
 			return &pss, true, err
 		})
 		if err != nil {
-			return PSS{}, err
+			return Rollup{}, err
 		}
 		if pss != nil {
 			return *pss, nil
 		}
 		memory, err := p.memory()
 		if err != nil {
-			return PSS{}, err
+			return Rollup{}, err
 		}
 		if memory.RSSBytes == nil {
-			return PSS{}, &NotResidentError{p.pid}
+			return Rollup{}, &NotResidentError{p.pid}
 		}
 	}
-	return PSS{}, fmt.Errorf("process %d: read PSS: this /proc has no smaps_rollup: %w", p.pid, errors.ErrUnsupported)
+	return Rollup{}, fmt.Errorf("process %d: read PSS: this /proc has no smaps_rollup: %w", p.pid, errors.ErrUnsupported)
 }
 
 func parsePSS(data []byte) (PSS, error) {
@@ -52,4 +71,16 @@ func parsePSS(data []byte) (PSS, error) {
 		return PSS{}, k.err
 	}
 	return PSS{*total, anon}, k.err
+}
+
+func parseRollup(data []byte) (Rollup, error) {
+	pss, err := parsePSS(data)
+	k := keyedFile{data: data, err: err}
+	rollup := Rollup{
+		PSS:             pss,
+		PrivateBytes:    k.private(k.size("Anonymous"), k.size("Swap")),
+		PrivatePSSBytes: k.private(pss.AnonBytes, k.size("SwapPss")),
+		SharedPSSBytes:  k.size("Pss_Shmem"),
+	}
+	return rollup, k.err
 }

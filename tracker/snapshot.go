@@ -47,7 +47,8 @@ func snapshotOf(from *engine.Snapshot) *Snapshot {
 		}
 		s.Processes[i] = p
 	}
-	s.Now = memoryOf(from.Held(slices.Collect(maps.Keys(from.Readings))))
+	rss, private, _ := from.Held(slices.Collect(maps.Keys(from.Readings)))
+	s.Now = memoryOf(rss, private)
 	for _, b := range from.Browsers {
 		s.Browsers = append(s.Browsers, Browser{Root: ID{b.Root}, Processes: b.Processes, Peak: peakOf(b.Peak)})
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math/bits"
 	"time"
 
@@ -16,15 +17,44 @@ type Snapshot struct {
 	// Interval is the time between polls under Procfs.
 	Interval  time.Duration
 	StartedAt time.Time
+	// Sampling is nil if the kernel's charges were followed.
+	Sampling *Sampling
 	// Readings holds the running members that could be read.
 	Readings map[event.ID]Reading
 	Zombies  []Zombie
 }
 
+// Sampling describes a job whose copies and shared memory come from samples of PSS.
+type Sampling struct {
+	// Refusal is why BPF could not follow the charges. It is nil under Procfs.
+	Refusal error
+	// Unread counts the members whose PSS brood was not allowed to read.
+	Unread int
+	// SharedKnown is false if nothing says how much shared memory the job had.
+	SharedKnown bool
+	// SharedGrowth is the most that the shared memory of the job's cgroup, or
+	// else of the host, rose while the job ran. It is nil if that is unknown.
+	SharedGrowth *uint64
+}
+
+// SharedKnown reports whether the Shared and Memory of the snapshot's sums are known.
+func (s *Snapshot) SharedKnown() bool { return s.Sampling == nil || s.Sampling.SharedKnown }
+
+// MemoryUpper returns a bound on a peak of memory that was only sampled. It is
+// nil if the peak was counted, or has no known bound.
+func (s *Snapshot) MemoryUpper() *uint64 {
+	if s.Sampling == nil || s.Sampling.SharedGrowth == nil || !s.Peak.Known {
+		return nil
+	}
+	return new(max(s.Peak.Upper+*s.Sampling.SharedGrowth, s.Peak.Memory))
+}
+
 // Reading is a running process as /proc shows it. Nil is unknown.
 type Reading struct {
 	RSS, Private *uint64
-	CPU          time.Duration
+	// OwnPrivate and OwnShared divide each page among the processes that map it.
+	OwnPrivate, OwnShared *uint64
+	CPU                   time.Duration
 }
 
 // raise lifts a peak to the reading, as the last event can be a step behind.
@@ -36,7 +66,7 @@ func (r Reading) raise(peak *event.Usage) {
 
 // Held adds up what processes hold now. One that has ended meanwhile adds
 // nothing, and a sum is unknown if none could be read or it overflows.
-func (s *Snapshot) Held(ids []event.ID) (rss, private *uint64) {
+func (s *Snapshot) Held(ids []event.ID) (rss, private, shared *uint64) {
 	sum := func(figure func(Reading) *uint64) *uint64 {
 		var total, carry uint64
 		known := false
@@ -51,7 +81,9 @@ func (s *Snapshot) Held(ids []event.ID) (rss, private *uint64) {
 		}
 		return &total
 	}
-	return sum(func(r Reading) *uint64 { return r.RSS }), sum(func(r Reading) *uint64 { return r.Private })
+	return sum(func(r Reading) *uint64 { return r.RSS }),
+		sum(func(r Reading) *uint64 { return cmp.Or(r.OwnPrivate, r.Private) }),
+		sum(func(r Reading) *uint64 { return r.OwnShared })
 }
 
 func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {

@@ -10,21 +10,24 @@ import (
 // Sums is the memory of a group of processes, in bytes.
 type Sums struct {
 	RSS uint64
-	// Private counts what was inherited at a fork once, and Upper for every sharer.
+	// Private counts a page that is shared since a fork once, and Upper for every sharer.
 	Private, Upper uint64
+	// Shared is what the members caused to exist in tmpfs and the like. Memory is that and Private.
+	Shared, Memory uint64
 }
 
 // Peak is the highest that each of a group's sums has been.
 type Peak struct {
 	Sums
-	// At is the moment of the private peak.
-	At event.Time
+	// At is the moment of the private peak, and MemoryAt that of the peak of Memory.
+	At, MemoryAt event.Time
 	// Known is false if no member was measured, or if a sum overflowed.
 	Known bool
 }
 
 func (p *Peak) cover(member event.Usage) {
-	p.Sums = Sums{max(p.RSS, member.RSS), max(p.Private, member.Private), max(p.Upper, member.Private)}
+	p.RSS, p.Private = max(p.RSS, member.RSS), max(p.Private, member.Private)
+	p.Upper, p.Memory = max(p.Upper, member.Private), max(p.Memory, member.Private)
 }
 
 // ledger sums the memory of a job, a browser or a mark's subtree.
@@ -78,6 +81,7 @@ func (l *ledger) replace(sum *uint64, old, next uint64) {
 // one event pass through others, which must not count as peaks.
 func (l *ledger) settle(at event.Time) {
 	l.peak.RSS = max(l.peak.RSS, l.now.RSS)
+	l.peak.Memory = max(l.peak.Memory, l.now.Private)
 	l.peak.Upper = max(l.peak.Upper, l.now.Upper)
 	if l.now.Private > l.peak.Private {
 		l.peak.Private, l.peak.At = l.now.Private, at

@@ -146,7 +146,7 @@ func (m *machine) check(t *rapid.T) {
 		if got != want {
 			t.Fatalf("the sums are %+v, want %+v", got, want)
 		}
-		j.peak = Sums{max(j.peak.RSS, want.RSS), max(j.peak.Private, want.Private), max(j.peak.Upper, want.Upper)}
+		j.peak = Sums{RSS: max(j.peak.RSS, want.RSS), Private: max(j.peak.Private, want.Private), Upper: max(j.peak.Upper, want.Upper), Memory: max(j.peak.Private, want.Private)}
 	}
 }
 

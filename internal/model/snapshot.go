@@ -23,7 +23,12 @@ type Snapshot struct {
 	CPU  int64
 	Peak Peak
 	// AtPeak is the heaviest holders at the private peak, in order.
-	AtPeak   []Holder
+	AtPeak []Holder
+	// AtMemoryPeak is the same at the peak of memory, of which SharedAtMemoryPeak was shared.
+	AtMemoryPeak       []Holder
+	SharedAtMemoryPeak uint64
+	// Shared is the job's shared memory now.
+	Shared   uint64
 	Timeline []Sample
 	// Processes is ordered by age.
 	Processes []Process

@@ -11,6 +11,7 @@ type Sample struct {
 	Processes int
 	RSS       uint64
 	Private   uint64
+	Shared    uint64
 	ByRole    [browser.Roles]uint64
 }
 

@@ -13,11 +13,15 @@ type Leak struct {
 	// ended. It is nil if Root is the job's root.
 	Owner *string `json:"owner"`
 	// Members holds Root and the leaked processes below it.
-	Members      []string `json:"members"`
-	Mark         string   `json:"mark,omitempty"`
-	RSSBytes     *uint64  `json:"rss_bytes"`
-	PrivateBytes *uint64  `json:"private_bytes"`
-	Outcome      Outcome  `json:"outcome"`
+	Members  []string `json:"members"`
+	Mark     string   `json:"mark,omitempty"`
+	RSSBytes *uint64  `json:"rss_bytes"`
+	// PrivateBytes divides a page among the processes that share it, so that
+	// the leaks add up to what ending them all would free.
+	PrivateBytes *uint64 `json:"private_bytes"`
+	// SharedBytes is the members' part of the shared memory that they map.
+	SharedBytes *uint64 `json:"shared_bytes"`
+	Outcome     Outcome `json:"outcome"`
 	// Reason explains an outcome of Spared or Survived.
 	Reason string `json:"reason,omitempty"`
 }

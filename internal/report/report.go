@@ -23,11 +23,13 @@ type Report struct {
 	Totals   Totals   `json:"totals"`
 	Gates    []Gate   `json:"gates"`
 	// AtPeak lists who held the most at the job's private peak, heaviest first.
-	AtPeak   []Holder  `json:"at_peak"`
-	Browsers []Browser `json:"browsers"`
-	Marks    []Mark    `json:"marks"`
-	Leaks    []Leak    `json:"leaks"`
-	Zombies  []Zombie  `json:"zombies"`
+	AtPeak []Holder `json:"at_peak"`
+	// AtMemoryPeak adds up to the job's peak of memory.
+	AtMemoryPeak []Part    `json:"at_memory_peak"`
+	Browsers     []Browser `json:"browsers"`
+	Marks        []Mark    `json:"marks"`
+	Leaks        []Leak    `json:"leaks"`
+	Zombies      []Zombie  `json:"zombies"`
 	// Profiles says what --remove-profiles did.
 	Profiles   []Profile  `json:"profiles"`
 	Resolution Resolution `json:"resolution"`
@@ -106,12 +108,35 @@ type Totals struct {
 	PeakPrivateUpperBytes *uint64 `json:"peak_private_upper_bytes"`
 	// PeakAt is the moment of the private peak.
 	PeakAt *Millis `json:"peak_at_ms"`
+	MemoryPeak
+	// PeakMemoryUpperBytes bounds a peak of memory that was only sampled.
+	PeakMemoryUpperBytes *uint64 `json:"peak_memory_upper_bytes,omitempty"`
+	// SharedBytes is the job's shared memory when the report was made. Once all
+	// members have ended, that is what they left in tmpfs.
+	SharedBytes *uint64 `json:"shared_bytes"`
 	// CPU adds up the processes whose CPU time is known.
 	CPU *Millis `json:"cpu_ms"`
 	// RSSBytes and PrivateBytes add up the members that were running when the
 	// report was made.
 	RSSBytes     *uint64 `json:"rss_bytes,omitempty"`
 	PrivateBytes *uint64 `json:"private_bytes,omitempty"`
+}
+
+// MemoryPeak is the headline of a job, a browser or a mark. Its figures are nil
+// in a report whose Resolution names no way in which memory was measured.
+type MemoryPeak struct {
+	PeakSharedBytes *uint64 `json:"peak_shared_bytes"`
+	// PeakMemoryBytes is the most private and shared memory at one instant.
+	PeakMemoryBytes *uint64 `json:"peak_memory_bytes"`
+	PeakMemoryAt    *Millis `json:"peak_memory_at_ms"`
+}
+
+// Part is a part of the job's peak of memory. One without a Process is either
+// the shared memory, or the private memory of all processes that have no part.
+type Part struct {
+	Process      *string `json:"process"`
+	PrivateBytes uint64  `json:"private_bytes"`
+	SharedBytes  uint64  `json:"shared_bytes"`
 }
 
 // Holder is one process's part of the job's private peak.
@@ -127,6 +152,7 @@ type Browser struct {
 	PeakRSSBytes     *uint64 `json:"peak_rss_bytes"`
 	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
 	PeakAt           *Millis `json:"peak_at_ms"`
+	MemoryPeak
 	// Profile is the browser's --user-data-dir.
 	Profile *string `json:"profile"`
 }
@@ -139,6 +165,7 @@ type Mark struct {
 	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
 	Leaked           int     `json:"leaked"`
 	PeakAt           *Millis `json:"peak_at_ms"`
+	MemoryPeak
 	// Started is when the name was first given, and Ended when it last applied.
 	Started Millis `json:"started_ms"`
 	Ended   Millis `json:"ended_ms"`
@@ -146,10 +173,11 @@ type Mark struct {
 
 // Sample is what the job held at one moment, and until the next sample.
 type Sample struct {
-	At           Millis `json:"at_ms"`
-	Processes    int    `json:"processes"`
-	RSSBytes     uint64 `json:"rss_bytes"`
-	PrivateBytes uint64 `json:"private_bytes"`
+	At           Millis  `json:"at_ms"`
+	Processes    int     `json:"processes"`
+	RSSBytes     uint64  `json:"rss_bytes"`
+	PrivateBytes uint64  `json:"private_bytes"`
+	SharedBytes  *uint64 `json:"shared_bytes,omitempty"`
 	// ByRole splits PrivateBytes. Processes without a role are "other".
 	ByRole map[string]uint64 `json:"private_bytes_by_role"`
 }
@@ -171,7 +199,18 @@ type Resolution struct {
 	StepBytes *uint64 `json:"step_bytes"`
 	// Interval is the time between two looks at /proc (procfs).
 	Interval *Millis `json:"interval_ms"`
+	// Memory is empty in a report that has neither copies nor shared memory.
+	Memory Method `json:"memory,omitempty"`
 }
+
+// Method says how copied pages and shared memory were measured.
+type Method string
+
+// The methods: by following the kernel's charges, or from samples of PSS.
+const (
+	Counted Method = "counted"
+	Sampled Method = "sampled"
+)
 
 // Cost is what brood's own process had used when it made the report.
 type Cost struct {

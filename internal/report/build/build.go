@@ -25,13 +25,14 @@ func Report(s *engine.Snapshot) *report.Report {
 	r := &report.Report{
 		Schema: report.Schema, Source: string(s.Source),
 		Job: b.job(), Host: thisHost(), Totals: b.totals(), Processes: b.processes,
-		Leaks: b.leaks(), Timeline: b.timeline(),
+		Leaks: b.leaks(), Timeline: b.timeline(), AtMemoryPeak: b.atMemoryPeak(),
 	}
 	r.Evidence.Reasons, r.Evidence.LostEvents = evidence.Gaps(s)
 	r.Evidence.Complete = len(r.Evidence.Reasons) == 0
 	for _, client := range s.DaemonClients {
 		warn(r, "the job ran %s: what a daemon starts for it, such as a container, is not counted", client)
 	}
+	warnOfSampling(r, s.Sampling)
 	for _, name := range s.UnmatchedKeep {
 		warnOfKeep(r, name)
 	}
@@ -44,7 +45,7 @@ func Report(s *engine.Snapshot) *report.Report {
 	for _, m := range s.Marks {
 		r.Marks = append(r.Marks, report.Mark{
 			Name: m.Name, Processes: m.Processes, Leaked: m.Leaked, Started: b.since(m.Started), Ended: b.since(m.Ended),
-			PeakPrivateBytes: when(m.Peak.Known, m.Peak.Private), PeakAt: when(m.Peak.Known, b.since(m.Peak.At)),
+			PeakPrivateBytes: when(m.Peak.Known, m.Peak.Private), PeakAt: when(m.Peak.Known, b.since(m.Peak.At)), MemoryPeak: b.memoryPeak(m.Peak),
 		})
 	}
 	for _, z := range s.Zombies {
@@ -59,6 +60,7 @@ func Report(s *engine.Snapshot) *report.Report {
 	}
 	r.Resolution.StepBytes = when(s.Source == engine.BPF, uint64(bpf.StepBytes))
 	r.Resolution.Interval = when(s.Source == engine.Procfs, report.MillisOf(s.Interval))
+	r.Resolution.Memory = b.method()
 	r.Cost = ownCost()
 	return r
 }
@@ -101,6 +103,7 @@ func (b *builder) totals() report.Totals {
 		Processes: b.Total, Crashed: b.Crashed, OOMKilled: b.OOMKilled,
 		PeakRSSBytes: when(peak.Known, peak.RSS), PeakPrivateBytes: when(peak.Known, peak.Private),
 		PeakPrivateUpperBytes: when(peak.Known, peak.Upper), PeakAt: when(peak.Known, b.since(peak.At)),
+		MemoryPeak: b.memoryPeak(peak), PeakMemoryUpperBytes: b.MemoryUpper(), SharedBytes: b.sharedNow(),
 	}
 	cpu := time.Duration(b.CPU)
 	for _, reading := range b.Readings {
@@ -118,7 +121,7 @@ func (b *builder) totals() report.Totals {
 			running = append(running, p.ID)
 		}
 	}
-	t.RSSBytes, t.PrivateBytes = b.Held(running)
+	t.RSSBytes, t.PrivateBytes, _ = b.Held(running)
 	return t
 }
 
@@ -127,7 +130,7 @@ func (b *builder) browser(from model.Browser) report.Browser {
 	return report.Browser{
 		Root: b.process(from.Root).ID, Processes: from.Processes, Profile: when(from.Profile != "", from.Profile),
 		PeakRSSBytes: when(peak.Known, peak.RSS), PeakPrivateBytes: when(peak.Known, peak.Private),
-		PeakAt: when(peak.Known, b.since(peak.At)),
+		PeakAt: when(peak.Known, b.since(peak.At)), MemoryPeak: b.memoryPeak(peak),
 	}
 }
 
@@ -140,7 +143,7 @@ func (b *builder) leaks() []report.Leak {
 		for _, member := range trees[id] {
 			leak.Members = append(leak.Members, b.process(member).ID)
 		}
-		leak.RSSBytes, leak.PrivateBytes = b.Held(trees[id])
+		leak.RSSBytes, leak.PrivateBytes, leak.SharedBytes = b.Held(trees[id])
 		leaks = append(leaks, leak)
 	}
 	return leaks
@@ -155,7 +158,10 @@ func (b *builder) timeline() []report.Sample {
 				byRole[browser.Role(role).Label()] = private
 			}
 		}
-		samples[i] = report.Sample{At: b.since(s.At), Processes: s.Processes, RSSBytes: s.RSS, PrivateBytes: s.Private, ByRole: byRole}
+		samples[i] = report.Sample{
+			At: b.since(s.At), Processes: s.Processes, RSSBytes: s.RSS, PrivateBytes: s.Private,
+			SharedBytes: when(b.SharedKnown(), s.Shared), ByRole: byRole,
+		}
 	}
 	return samples
 }

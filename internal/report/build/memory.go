@@ -1,0 +1,51 @@
+package build
+
+import (
+	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+)
+
+func (b *builder) method() report.Method {
+	if b.Sampling != nil {
+		return report.Sampled
+	}
+	return report.Counted
+}
+
+func (b *builder) memoryPeak(peak model.Peak) report.MemoryPeak {
+	if !peak.Known || !b.SharedKnown() {
+		return report.MemoryPeak{}
+	}
+	return report.MemoryPeak{PeakSharedBytes: &peak.Shared, PeakMemoryBytes: &peak.Memory, PeakMemoryAt: new(b.since(peak.MemoryAt))}
+}
+
+// sharedNow is unknown under sampling, which sees no file that nobody maps.
+func (b *builder) sharedNow() *uint64 { return when(b.Sampling == nil && b.Peak.Known, b.Shared) }
+
+func (b *builder) atMemoryPeak() []report.Part {
+	if !b.Peak.Known || !b.SharedKnown() {
+		return nil
+	}
+	var parts []report.Part
+	rest := b.Peak.Memory - b.SharedAtMemoryPeak
+	for _, h := range b.AtMemoryPeak {
+		parts = append(parts, report.Part{Process: &b.process(h.Process).ID, PrivateBytes: h.Private})
+		rest -= h.Private
+	}
+	if rest > 0 {
+		parts = append(parts, report.Part{PrivateBytes: rest})
+	}
+	if b.SharedAtMemoryPeak > 0 {
+		parts = append(parts, report.Part{SharedBytes: b.SharedAtMemoryPeak})
+	}
+	return parts
+}
+
+func warnOfSampling(r *report.Report, sampling *engine.Sampling) {
+	if sampling != nil && sampling.Unread > 0 {
+		warn(r, "brood may not read the PSS of %s, so their copied pages and shared memory are not counted",
+			text.Count(sampling.Unread, "process", "processes"))
+	}
+}
