@@ -2,9 +2,7 @@ package machine
 
 import (
 	"bytes"
-	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -15,47 +13,58 @@ import (
 	"github.com/brood/brood/internal/proc"
 )
 
-// unlimited and above is no limit. Version 1 says so with the largest signed
-// number, rounded down to a page.
-const unlimited = 1 << 62
-
-// MemoryLimit returns the lowest memory limit, in bytes, on the cgroup of a
-// process or one above it. It is nil if there is none or it cannot be read.
-// With cgroup v2, limits above what a container mounts are out of sight.
-func MemoryLimit(pid int) *uint64 {
-	return memoryLimit(os.DirFS("/"), pid)
+// cgroupDir is the directory of a memory cgroup.
+type cgroupDir struct {
+	root fs.FS
+	v1   bool
+	// top is the mount point above path.
+	top, path string
 }
 
-func memoryLimit(root fs.FS, pid int) *uint64 {
+// findCgroup returns the directory of a process's memory cgroup.
+func findCgroup(root fs.FS, pid int) (cgroupDir, bool) {
 	group, ok := memoryCgroup(root, pid)
 	if !ok {
-		return nil
+		return cgroupDir{}, false
 	}
 	top, dir, ok := group.locate(root)
 	if !ok {
-		return nil
+		return cgroupDir{}, false
 	}
-	if _, err := fs.Stat(root, dir); err != nil {
-		return nil
+	_, err := fs.Stat(root, dir)
+	return cgroupDir{root, group.v1, top, dir}, err == nil
+}
+
+// upward yields the cgroup and then those above it, as far as they are mounted.
+func (d cgroupDir) upward(yield func(cgroupDir) bool) {
+	for yield(d) && d.path != d.top {
+		d.path = path.Dir(d.path)
 	}
-	lowest, file := uint64(unlimited), "memory.max"
-	if group.v1 {
-		lowest, file = inheritedLimit(root, dir), "memory.limit_in_bytes"
+}
+
+func (d cgroupDir) read(name string) (string, error) {
+	data, err := fs.ReadFile(d.root, path.Join(d.path, name))
+	return string(data), err
+}
+
+// figure reads a file that holds one number.
+func (d cgroupDir) figure(name string) (uint64, error) {
+	content, err := d.read(name)
+	if err != nil {
+		return 0, err
 	}
-	for ; ; dir = path.Dir(dir) {
-		limit, err := readLimit(root, path.Join(dir, file))
-		if err != nil {
-			return nil // it may be the lowest
-		}
-		lowest = min(lowest, limit)
-		if dir == top {
-			break
-		}
+	if content = strings.TrimSpace(content); content == "max" {
+		return unlimited, nil
 	}
-	if lowest >= unlimited {
-		return nil
+	return strconv.ParseUint(content, 10, 64)
+}
+
+// statKey chooses a key of memory.stat by the version.
+func (d cgroupDir) statKey(v1, v2 string) string {
+	if d.v1 {
+		return v1
 	}
-	return &lowest
+	return v2
 }
 
 // cgroup is a place in the hierarchy that has the memory controller.
@@ -119,31 +128,3 @@ func (c cgroup) below(mount *mountinfo.Info) (string, bool) {
 }
 
 func listsMemory(list string) bool { return slices.Contains(strings.Split(list, ","), "memory") }
-
-// readLimit takes an absent file for no limit: the root cgroup has none, and
-// neither has one whose parent keeps the controller to itself.
-func readLimit(root fs.FS, name string) (uint64, error) {
-	data, err := fs.ReadFile(root, name)
-	value := strings.TrimSpace(string(data))
-	if errors.Is(err, fs.ErrNotExist) || value == "max" {
-		return unlimited, nil
-	}
-	if err != nil {
-		return 0, err
-	}
-	return strconv.ParseUint(value, 10, 64)
-}
-
-// inheritedLimit is version 1's own account of the ancestors' limits, which
-// includes those that a container does not mount.
-func inheritedLimit(root fs.FS, dir string) uint64 {
-	stat, _ := fs.ReadFile(root, path.Join(dir, "memory.stat")) // without it, the visible ones remain
-	for line := range strings.Lines(string(stat)) {
-		if value, ok := strings.CutPrefix(line, "hierarchical_memory_limit "); ok {
-			if limit, err := strconv.ParseUint(strings.TrimSpace(value), 10, 64); err == nil {
-				return limit
-			}
-		}
-	}
-	return unlimited
-}

@@ -84,13 +84,13 @@ func TestMemoryLimit(t *testing.T) {
 			}
 			got := "nil"
 			if limit := memoryLimit(root, 7); limit != nil {
-				got = strconv.FormatUint(*limit, 10)
+				got = strconv.FormatUint(limit.Bytes, 10)
 			}
 			if got != test.want {
 				t.Errorf("limit %s, want %s", got, test.want)
 			}
 			if limit := memoryLimit(root, 8); limit != nil {
-				t.Errorf("an unknown process has the limit %d", *limit)
+				t.Errorf("an unknown process has the limit %d", limit.Bytes)
 			}
 		})
 	}

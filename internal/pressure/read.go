@@ -84,7 +84,7 @@ func parseMeminfo(content string) (m memory, err error) {
 		key string
 		kib *uint64
 	}{{"MemTotal:", &m.totalKiB}, {"MemAvailable:", &m.availableKiB}, {"SwapTotal:", &m.swapTotalKiB}, {"SwapFree:", &m.swapFreeKiB}} {
-		if *field.kib, err = number(content, field.key, "kB"); err != nil {
+		if *field.kib, err = proc.KeyedNumber(content, field.key, "kB"); err != nil {
 			return memory{}, err
 		}
 	}
@@ -94,10 +94,10 @@ func parseMeminfo(content string) (m memory, err error) {
 	return m, nil
 }
 
-func parseSwapIns(content string) (uint64, error) { return number(content, "pswpin", "") }
+func parseSwapIns(content string) (uint64, error) { return proc.KeyedNumber(content, "pswpin", "") }
 
 func parseStall(content string) (float64, error) {
-	words, err := line(content, "full")
+	words, err := proc.KeyedLine(content, "full")
 	if err != nil {
 		return 0, err
 	}
@@ -107,34 +107,4 @@ func parseStall(content string) (float64, error) {
 		return 0, errors.New("full avg10 is not a percentage")
 	}
 	return stall, nil
-}
-
-func number(content, key, unit string) (uint64, error) {
-	words, err := line(content, key)
-	if err != nil {
-		return 0, err
-	}
-	n, err := strconv.ParseUint(words[0], 10, 64)
-	if err != nil || strings.Join(words[1:], " ") != unit {
-		return 0, fmt.Errorf("%s is malformed", strings.TrimSuffix(key, ":"))
-	}
-	return n, nil
-}
-
-// line returns the words, at least one, after key on the one line that starts with it.
-func line(content, key string) ([]string, error) {
-	var found []string
-	name := strings.TrimSuffix(key, ":")
-	for text := range strings.Lines(content) {
-		if words := strings.Fields(text); len(words) > 0 && words[0] == key {
-			if found != nil {
-				return nil, fmt.Errorf("%s occurs twice", name)
-			}
-			found = words[1:]
-		}
-	}
-	if len(found) == 0 {
-		return nil, fmt.Errorf("%s is missing", name)
-	}
-	return found, nil
 }

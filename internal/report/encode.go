@@ -26,6 +26,7 @@ func WriteJSON(w io.Writer, r *Report) error {
 	e.field("totals", r.Totals)
 	writeList(e, "gates", r.Gates, appendGate)
 	writeList(e, "at_peak", r.AtPeak, appendJSON)
+	writeList(e, "at_memory_peak", r.AtMemoryPeak, appendJSON)
 	writeList(e, "browsers", r.Browsers, appendJSON)
 	writeList(e, "marks", r.Marks, appendJSON)
 	writeList(e, "leaks", r.Leaks, appendLeak)

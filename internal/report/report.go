@@ -93,7 +93,17 @@ type Host struct {
 	MemoryBytes *uint64 `json:"memory_bytes"`
 	// MemoryLimitBytes is the lowest limit on the job's cgroup or one above it.
 	MemoryLimitBytes *uint64 `json:"memory_limit_bytes"`
-	Brood            string  `json:"brood_version"`
+	// LimitUse is nil without a limit, or if its cgroup could not be read.
+	LimitUse *LimitUse `json:"memory_limit_use"`
+	Brood    string    `json:"brood_version"`
+}
+
+// LimitUse is what counted against the memory limit beside private and shared
+// memory when the report was made. It covers the whole cgroup, not only the job.
+type LimitUse struct {
+	// CacheBytes is the page cache without shared memory.
+	CacheBytes  *uint64 `json:"cache_bytes"`
+	KernelBytes *uint64 `json:"kernel_bytes"`
 }
 
 // Totals covers every process of the job, the folded ones too.

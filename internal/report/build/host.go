@@ -14,12 +14,19 @@ import (
 // Surroundings is what a job shares with its client, and a collector elsewhere cannot know.
 type Surroundings struct {
 	CI          *report.CI
-	MemoryLimit *uint64
+	MemoryLimit *machine.Limit
 }
 
-// SetSurroundings adds those to a report.
+// SetSurroundings adds those to a report, with what uses the limit now.
 func SetSurroundings(r *report.Report, s Surroundings) {
-	r.Job.CI, r.Host.MemoryLimitBytes = s.CI, s.MemoryLimit
+	r.Job.CI, r.Host.MemoryLimitBytes, r.Host.LimitUse = s.CI, nil, nil
+	if s.MemoryLimit == nil {
+		return
+	}
+	r.Host.MemoryLimitBytes = new(s.MemoryLimit.Bytes)
+	if cache, kernel := s.MemoryLimit.Use(); cache != nil || kernel != nil {
+		r.Host.LimitUse = &report.LimitUse{CacheBytes: cache, KernelBytes: kernel}
+	}
 }
 
 // SetStatus adds the command's status, as its parent collected it.
