@@ -9,7 +9,7 @@ inputs:
     description: The command, as in a step's run. Bash runs it with -e and -o pipefail.
     required: true
   flags:
-    description: More flags for brood run, split at white space, such as --max-peak 2G --fail-on-leak.
+    description: More flags for brood run, split at white space, such as --max-memory 2G --fail-on-leak.
     default: ""
   working-directory:
     description: Where the command runs.

@@ -8,13 +8,14 @@ import (
 
 // gateFlags are the limits that a command holds its report against.
 type gateFlags struct {
-	maxPeak, maxRenderer report.Size
-	switches             report.Limits
+	maxMemory, maxPeak, maxRenderer report.Size
+	switches                        report.Limits
 }
 
 func (g *gateFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.Var(&g.maxPeak, "max-peak", "fail if the job's private memory peaks above SIZE, such as 2G")
+	flags.Var(&g.maxMemory, "max-memory", "fail if the job's memory, private and shared, peaks above SIZE, such as 2G")
+	flags.Var(&g.maxPeak, "max-peak", "fail if the job's private memory alone peaks above SIZE")
 	flags.Var(&g.maxRenderer, "max-renderer", "fail if one renderer's private memory peaks above SIZE")
 	flags.BoolVar(&g.switches.FailOnLeak, "fail-on-leak", false, "fail if a process outlives the job")
 	flags.BoolVar(&g.switches.FailOnCrash, "fail-on-crash", false, "fail if a browser's process crashes, or any is OOM-killed")
@@ -23,6 +24,6 @@ func (g *gateFlags) register(cmd *cobra.Command) {
 
 func (g *gateFlags) limits() report.Limits {
 	limits := g.switches
-	limits.MaxPeak, limits.MaxRenderer = g.maxPeak.Bytes, g.maxRenderer.Bytes
+	limits.MaxMemory, limits.MaxPeak, limits.MaxRenderer = g.maxMemory.Bytes, g.maxPeak.Bytes, g.maxRenderer.Bytes
 	return limits
 }

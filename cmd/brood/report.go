@@ -23,7 +23,7 @@ Gates given here replace those in the report, and the status is 123 if one
 fails. Without any, the report's own are shown and the status is 0.`,
 		Example: `  brood report job.json
   brood report job.json --html job.html
-  brood report job.json --quiet --max-peak 2G --fail-on-leak`,
+  brood report job.json --quiet --max-memory 2G --fail-on-leak`,
 		Args: reportFiles(1, "one report: brood report FILE"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			out, err := where.open(args...)

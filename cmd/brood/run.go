@@ -31,7 +31,7 @@ The status is the command's own, or 128+N if signal N ended it. If that is 0, a
 failed gate makes it 123. 125 is brood's own failure or bad usage, 126 a command
 that cannot be run, and 127 one that does not exist.`,
 		Example: `  brood run -- npx playwright test
-  brood run --json report.json --max-peak 2G --fail-on-leak --kill-leaks -- make e2e`,
+  brood run --json report.json --max-memory 2G --fail-on-leak --kill-leaks -- make e2e`,
 		Annotations:           map[string]string{wrapsCommand: ""},
 		DisableFlagsInUseLine: true,
 		RunE:                  f.run,

@@ -68,6 +68,11 @@ func warnOfUnlisted(r *Report, index *Index) {
 	for _, holder := range r.AtPeak {
 		check("at_peak", holder.Process)
 	}
+	for _, part := range r.AtMemoryPeak {
+		if part.Process != nil {
+			check("at_memory_peak", *part.Process)
+		}
+	}
 	for _, gate := range r.Gates {
 		check("gates", gate.Processes...)
 	}
@@ -116,30 +121,45 @@ func (c *rangeCheck) times(where string, times ...*Millis) {
 	}
 }
 
+func (c *rangeCheck) memoryPeak(where string, peak MemoryPeak) {
+	c.sizes(where, peak.PeakSharedBytes, peak.PeakMemoryBytes)
+	c.times(where, peak.PeakMemoryAt)
+}
+
 func checkFigures(r *Report) error {
 	var c rangeCheck
 	t := &r.Totals
 	c.counts("totals", t.Processes, t.Leaked, t.Crashed, t.OOMKilled)
 	c.sizes("totals", t.PeakRSSBytes, t.PeakPrivateBytes, t.PeakPrivateUpperBytes, t.RSSBytes, t.PrivateBytes)
+	c.sizes("totals", t.PeakMemoryUpperBytes, t.SharedBytes)
 	c.times("totals", t.PeakAt, t.CPU)
+	c.memoryPeak("totals", t.MemoryPeak)
+	if use := r.Host.LimitUse; use != nil {
+		c.sizes("host", use.CacheBytes, use.KernelBytes)
+	}
 	c.times("job", &r.Job.Duration)
 	c.times("cost", r.Cost.CPU)
 	c.times("resolution", r.Resolution.Interval)
 	for _, h := range r.AtPeak {
 		c.sizes("at_peak", &h.PrivateBytes)
 	}
+	for _, p := range r.AtMemoryPeak {
+		c.sizes("at_memory_peak", &p.PrivateBytes, &p.SharedBytes)
+	}
 	for _, b := range r.Browsers {
+		c.memoryPeak("browsers", b.MemoryPeak)
 		c.counts("browsers", b.Processes)
 		c.sizes("browsers", b.PeakRSSBytes, b.PeakPrivateBytes)
 		c.times("browsers", b.PeakAt)
 	}
 	for _, m := range r.Marks {
+		c.memoryPeak("marks", m.MemoryPeak)
 		c.counts("marks", m.Processes, m.Leaked)
 		c.sizes("marks", m.PeakPrivateBytes)
 		c.times("marks", m.PeakAt, &m.Started, &m.Ended)
 	}
 	for _, l := range r.Leaks {
-		c.sizes("leaks", l.RSSBytes, l.PrivateBytes)
+		c.sizes("leaks", l.RSSBytes, l.PrivateBytes, l.SharedBytes)
 	}
 	for _, f := range r.Folded {
 		c.counts("folded", f.Processes)
@@ -148,7 +168,7 @@ func checkFigures(r *Report) error {
 	}
 	for _, s := range r.Timeline {
 		c.counts("timeline", s.Processes)
-		c.sizes("timeline", &s.RSSBytes, &s.PrivateBytes)
+		c.sizes("timeline", &s.RSSBytes, &s.PrivateBytes, s.SharedBytes)
 		c.times("timeline", &s.At)
 		for _, size := range s.ByRole {
 			c.sizes("timeline", &size)

@@ -86,7 +86,7 @@ func TestWriteJSONAgreesWithEncodingJSON(t *testing.T) {
 }
 
 func TestReadReturnsWhatWasWritten(t *testing.T) {
-	for _, want := range []*report.Report{everyField(), reporttest.Clean(), reporttest.Troubled()} {
+	for _, want := range []*report.Report{everyField(), reporttest.Clean(), reporttest.Troubled(), reporttest.Counted(), reporttest.Sampled()} {
 		got, err := report.Read(strings.NewReader(encode(t, want)))
 		if err != nil {
 			t.Fatal(err)
@@ -100,7 +100,7 @@ func TestReadReturnsWhatWasWritten(t *testing.T) {
 func TestListsAreNeverNull(t *testing.T) {
 	written := encode(t, &report.Report{}) + encode(t, &report.Report{Gates: []report.Gate{{}}, Leaks: []report.Leak{{}}, Timeline: []report.Sample{{}}})
 	compact := strings.ReplaceAll(written, " ", "")
-	for _, list := range strings.Fields("reasons warnings gates at_peak browsers marks leaks zombies profiles timeline folded processes members private_bytes_by_role") {
+	for _, list := range strings.Fields("reasons warnings gates at_peak at_memory_peak browsers marks leaks zombies profiles timeline folded processes members private_bytes_by_role") {
 		if key := `"` + list + `":`; !strings.Contains(compact, key) || strings.Contains(compact, key+"null") {
 			t.Errorf("%s is absent or null", list)
 		}

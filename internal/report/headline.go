@@ -20,6 +20,15 @@ func (m Mark) Headline() (bytes *uint64, at *Millis) {
 	return m.orPrivate(m.PeakPrivateBytes, m.PeakAt)
 }
 
+// Headline returns the private and shared memory that a leak holds, or the
+// private memory alone where the shared is unknown.
+func (l *Leak) Headline() *uint64 {
+	if l.PrivateBytes == nil || l.SharedBytes == nil {
+		return l.PrivateBytes
+	}
+	return new(*l.PrivateBytes + *l.SharedBytes)
+}
+
 func (p MemoryPeak) orPrivate(private *uint64, at *Millis) (*uint64, *Millis) {
 	if p.PeakMemoryBytes == nil {
 		return private, at

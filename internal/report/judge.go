@@ -16,8 +16,9 @@ const (
 
 // Limits are the gates that a user asked for. The zero value has none.
 type Limits struct {
-	// MaxPeak and MaxRenderer are private bytes. Reaching one is allowed.
-	MaxPeak, MaxRenderer                     *uint64
+	// MaxMemory is bytes of private and shared memory, and MaxPeak and
+	// MaxRenderer are private bytes. Reaching a limit is allowed.
+	MaxMemory, MaxPeak, MaxRenderer          *uint64
 	FailOnLeak, FailOnCrash, RequireComplete bool
 }
 
@@ -26,6 +27,9 @@ type Limits struct {
 // evidence, and an unproven gate fails the gate "require-complete".
 func (l Limits) Judge(r *Report) (failed bool) {
 	r.Gates = []Gate{}
+	if l.MaxMemory != nil {
+		r.Gates = append(r.Gates, judgeMemory(r, *l.MaxMemory))
+	}
 	if l.MaxPeak != nil {
 		r.Gates = append(r.Gates, judgePeak(r, *l.MaxPeak))
 	}
@@ -86,36 +90,6 @@ func describeAgainstLimit(value, limit uint64) string {
 
 func withPeak(_ int, p *Process) string {
 	return p.Label() + " " + text.MaybeBytes(p.PeakPrivateBytes) + p.PeakedIn()
-}
-
-func judgePeak(r *Report, limit uint64) Gate {
-	gate := Gate{Name: "max-peak", Verdict: Passed, Value: r.Totals.PeakPrivateBytes, Limit: limit}
-	if gate.Value == nil {
-		gate.Message = "the limit is " + text.Bytes(limit)
-		gate.markUnproven("the private peak is unknown")
-		return gate
-	}
-	gate.Message = "private memory peaked at " + describeAgainstLimit(*gate.Value, limit)
-	if *gate.Value <= limit {
-		return gate
-	}
-	if mark := r.MarkAtPeak(); mark != nil {
-		gate.Message += InMark(mark.Name)
-	}
-	if len(r.AtPeak) == 0 {
-		heaviest, _ := r.Heaviest(gateProcesses, func(p *Process) bool { return p.PeakPrivateBytes != nil })
-		gate.markFailed(heaviest, 0, withPeak)
-		return gate
-	}
-	index := r.Index()
-	var holders []*Process
-	for _, holder := range r.AtPeak[:min(len(r.AtPeak), gateProcesses)] {
-		holders = append(holders, index.Process(holder.Process))
-	}
-	gate.markFailed(holders, 0, func(i int, p *Process) string {
-		return p.Label() + " " + text.Bytes(r.AtPeak[i].PrivateBytes)
-	})
-	return gate
 }
 
 func judgeRenderers(r *Report, limit uint64) Gate {

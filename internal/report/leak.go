@@ -34,10 +34,10 @@ func (l *Leak) Label(root *Process) string {
 	return root.Label() + " and " + text.Count(len(l.Members)-1, "more", "more")
 }
 
-// HeaviestLeaks returns a copy of the leaks, by the private memory they hold.
+// HeaviestLeaks returns a copy of the leaks, by the memory they hold.
 func (r *Report) HeaviestLeaks() []Leak {
 	return slices.SortedStableFunc(slices.Values(r.Leaks), func(a, b Leak) int {
-		return HeavierFirst(a.PrivateBytes, b.PrivateBytes)
+		return HeavierFirst(a.Headline(), b.Headline())
 	})
 }
 

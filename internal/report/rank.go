@@ -38,34 +38,52 @@ func HeavierFirst(a, b *uint64) int {
 	return 0
 }
 
-// HeaviestMarks returns a copy of the marks, by their private peak.
-func (r *Report) HeaviestMarks() []Mark {
-	return slices.SortedStableFunc(slices.Values(r.Marks), func(a, b Mark) int {
-		return HeavierFirst(a.PeakPrivateBytes, b.PeakPrivateBytes)
+// HeaviestMarks returns a copy of the marks, by their headline.
+func (r *Report) HeaviestMarks() []Mark { return byHeadline(r.Marks, Mark.Headline) }
+
+// HeaviestBrowsers returns a copy of the browsers, by their headline.
+func (r *Report) HeaviestBrowsers() []Browser { return byHeadline(r.Browsers, Browser.Headline) }
+
+func byHeadline[T any](list []T, headline func(T) (*uint64, *Millis)) []T {
+	return slices.SortedStableFunc(slices.Values(list), func(a, b T) int {
+		first, _ := headline(a)
+		second, _ := headline(b)
+		return HeavierFirst(first, second)
 	})
 }
 
 // sameMoment is how far apart two peaks may lie and still be one.
 const sameMoment Millis = 50
 
-// MarkAtPeak returns the mark that best explains the job's peak, or nil. If
-// several marks each held most of the peak, they are nested, and it returns the
-// innermost. Otherwise it returns the heaviest mark that was open at the peak.
+// MarkAtPeak returns the mark that best explains the job's private peak, or nil.
 func (r *Report) MarkAtPeak() *Mark {
-	at, peak := r.Totals.PeakAt, r.Totals.PeakPrivateBytes
+	return r.markBehind(r.Totals.PeakPrivateBytes, r.Totals.PeakAt, func(m Mark) (*uint64, *Millis) { return m.PeakPrivateBytes, m.PeakAt })
+}
+
+// MarkAtHeadline returns the mark that best explains the job's headline, or nil.
+func (r *Report) MarkAtHeadline() *Mark {
+	peak, at := r.Headline()
+	return r.markBehind(peak, at, Mark.Headline)
+}
+
+// markBehind returns the innermost of the marks that each held most of a peak,
+// since those are nested. Without one it returns the heaviest that was open then.
+func (r *Report) markBehind(peak *uint64, at *Millis, peakOf func(Mark) (*uint64, *Millis)) *Mark {
 	if at == nil || peak == nil {
 		return nil
 	}
 	var heaviest, innermost *Mark
+	var most uint64
 	for i := range r.Marks {
 		m := &r.Marks[i]
-		if *at < m.Started || *at > m.Ended || m.PeakPrivateBytes == nil {
+		own, ownAt := peakOf(*m)
+		if *at < m.Started || *at > m.Ended || own == nil {
 			continue
 		}
-		if heaviest == nil || *m.PeakPrivateBytes >= *heaviest.PeakPrivateBytes {
-			heaviest = m
+		if *own >= most {
+			heaviest, most = m, *own
 		}
-		heldMost := *m.PeakPrivateBytes > *peak/2 && m.PeakAt != nil && max(*m.PeakAt-*at, *at-*m.PeakAt) <= sameMoment
+		heldMost := *own > *peak/2 && ownAt != nil && max(*ownAt-*at, *at-*ownAt) <= sameMoment
 		if heldMost && (innermost == nil || m.Started > innermost.Started) {
 			innermost = m
 		}

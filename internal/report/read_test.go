@@ -56,6 +56,7 @@ func TestSavedAgainReadsTheSame(t *testing.T) {
 func edited(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(reporttest.Minimal) }
 
 func TestReadNamesTheCause(t *testing.T) {
+	const huge = "9007199254740993"
 	for _, c := range []struct{ input, cause string }{
 		{"", "empty"},
 		{" \r\n", "empty"},
@@ -80,6 +81,17 @@ func TestReadNamesTheCause(t *testing.T) {
 		{edited("231735296", "-1"), "processes[1].peak_private_bytes must be a whole number"},
 		{edited("482344960", "18446744073709551616"), "totals.peak_private_bytes must be a whole number"},
 		{edited("482344960", "18446744073709551615"), "out of range"},
+		{edited(`"leaked": 0`, `"leaked": 0, "peak_memory_bytes": `+huge), `"totals" is out of range`},
+		{edited(`"leaked": 0`, `"leaked": 0, "peak_memory_upper_bytes": `+huge), `"totals" is out of range`},
+		{edited(`"leaked": 0`, `"leaked": 0, "shared_bytes": `+huge), `"totals" is out of range`},
+		{edited(`"leaked": 0`, `"leaked": 0, "peak_memory_at_ms": 1e300`), `"totals" is out of range`},
+		{edited(`"leaked": 0`, `"leaked": 0, "peak_shared_bytes": -1`), "totals.peak_shared_bytes must be a whole number"},
+		{edited(`"root": "a"`, `"root": "a", "peak_shared_bytes": `+huge), `"browsers" is out of range`},
+		{edited(`"source": "bpf"`, `"marks": [{"peak_memory_bytes": `+huge+`}]`), `"marks" is out of range`},
+		{edited(`"source": "bpf"`, `"leaks": [{"shared_bytes": `+huge+`}]`), `"leaks" is out of range`},
+		{edited(`"source": "bpf"`, `"timeline": [{"shared_bytes": `+huge+`}]`), `"timeline" is out of range`},
+		{edited(`"source": "bpf"`, `"at_memory_peak": [{"shared_bytes": `+huge+`}]`), `"at_memory_peak" is out of range`},
+		{edited(`"source": "bpf"`, `"host": {"memory_limit_use": {"cache_bytes": `+huge+`}}`), `"host" is out of range`},
 		{edited(`"leaked": 0`, `"leaked": -1`), "out of range"},
 		{edited(`"pid": 4250`, `"started_ms": 1e300, "pid": 4250`), "out of range"},
 		{edited("4250", "4250.0"), "processes[1].pid must be a whole number without a point or an exponent, not this number 4250.0"},
@@ -163,6 +175,14 @@ func TestAnUnlistedHolderIsOneWarning(t *testing.T) {
 	}
 }
 
+func TestAnUnlistedPartIsAWarning(t *testing.T) {
+	r := reporttest.Counted()
+	r.AtMemoryPeak[0].Process = new("gone")
+	if r = read(t, encode(t, r)); len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], `at_memory_peak is "gone"`) {
+		t.Errorf("warnings: %q", r.Warnings)
+	}
+}
+
 func TestReadTakesADeepChain(t *testing.T) {
 	if r := read(t, encode(t, reporttest.Large(10_000, true))); len(r.Processes) != r.Totals.Processes {
 		t.Errorf("read %d of %d processes", len(r.Processes), r.Totals.Processes)
@@ -172,12 +192,13 @@ func TestReadTakesADeepChain(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(reporttest.Minimal)
 	f.Add(encode(f, reporttest.Troubled()))
+	f.Add(encode(f, reporttest.Sampled()))
 	f.Fuzz(func(t *testing.T, input string) {
 		r, err := report.Read(strings.NewReader(input))
 		if err != nil {
 			return
 		}
-		report.Limits{MaxPeak: new(uint64), MaxRenderer: new(uint64), FailOnLeak: true, FailOnCrash: true}.Judge(r)
+		report.Limits{MaxMemory: new(uint64), MaxPeak: new(uint64), MaxRenderer: new(uint64), FailOnLeak: true, FailOnCrash: true}.Judge(r)
 		if err := report.WriteJSON(io.Discard, r); err != nil {
 			t.Error(err)
 		}

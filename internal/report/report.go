@@ -72,6 +72,9 @@ type Job struct {
 	// Status is the command's exit status, 128+N for a signal.
 	Status *int `json:"status"`
 	CI     *CI  `json:"ci"`
+	// DaemonClients names the programs, such as docker, by which the job may
+	// have had a daemon start processes that no figure covers.
+	DaemonClients []string `json:"daemon_clients,omitempty"`
 }
 
 // CI identifies the job to the CI system that ran it.

@@ -86,7 +86,7 @@ func (b *builder) since(t event.Time) report.Millis {
 }
 
 func (b *builder) job() report.Job {
-	job := report.Job{ID: b.Name, StartedAt: b.StartedAt.UTC(), Duration: b.since(b.Ended), Open: b.Open}
+	job := report.Job{ID: b.Name, StartedAt: b.StartedAt.UTC(), Duration: b.since(b.Ended), Open: b.Open, DaemonClients: b.DaemonClients}
 	if b.Root == (event.ID{}) {
 		return job
 	}

@@ -43,7 +43,7 @@ func ApplyKeep(r *report.Report, survivors []model.Survivor) {
 	for i := range r.Leaks {
 		l, before := &r.Leaks[i], len(r.Leaks[i].Members)
 		if l.Members = slices.DeleteFunc(l.Members, isKept); len(l.Members) < before {
-			l.RSSBytes, l.PrivateBytes = nil, nil
+			l.RSSBytes, l.PrivateBytes, l.SharedBytes = nil, nil, nil
 		}
 	}
 	r.Leaks = slices.DeleteFunc(r.Leaks, func(l report.Leak) bool { return len(l.Members) == 0 })

@@ -29,16 +29,19 @@ func (b *builder) atMemoryPeak() []report.Part {
 		return nil
 	}
 	var parts []report.Part
-	rest := b.Peak.Memory - b.SharedAtMemoryPeak
+	// No part takes more than is left, or the rest would wrap around and make the report unreadable.
+	shared := min(b.SharedAtMemoryPeak, b.Peak.Memory)
+	rest := b.Peak.Memory - shared
 	for _, h := range b.AtMemoryPeak {
-		parts = append(parts, report.Part{Process: &b.process(h.Process).ID, PrivateBytes: h.Private})
-		rest -= h.Private
+		private := min(h.Private, rest)
+		parts = append(parts, report.Part{Process: &b.process(h.Process).ID, PrivateBytes: private})
+		rest -= private
 	}
 	if rest > 0 {
 		parts = append(parts, report.Part{PrivateBytes: rest})
 	}
-	if b.SharedAtMemoryPeak > 0 {
-		parts = append(parts, report.Part{SharedBytes: b.SharedAtMemoryPeak})
+	if shared > 0 {
+		parts = append(parts, report.Part{SharedBytes: shared})
 	}
 	return parts
 }

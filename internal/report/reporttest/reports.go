@@ -44,7 +44,8 @@ func process(id, parent int, name string, role report.Role, peak uint64, from, t
 	return p
 }
 
-// Clean is a browser's test run in which nothing went wrong.
+// Clean is a browser's test run in which nothing went wrong. Like an older
+// report, it has no shared memory; [Counted] does.
 func Clean() *report.Report {
 	r := &report.Report{
 		Schema: report.Schema, Source: "bpf", Evidence: report.Evidence{Complete: true},
@@ -108,6 +109,7 @@ func Troubled() *report.Report {
 func Named(name string) *report.Report {
 	r := Troubled()
 	r.Source, r.Job.ID, r.Host.Name, r.Job.CI = name, name, name, &report.CI{System: name, Job: name}
+	r.Job.DaemonClients = []string{name}
 	r.Warnings[0], r.Evidence.Reasons[0], r.Zombies[0].ParentName = name, name, name
 	r.Profiles[0] = report.Profile{Path: name, Reason: name}
 	r.Leaks[0].Mark, r.Leaks[0].Reason, r.Leaks[0].Outcome = name, name, report.Outcome(name)

@@ -1,0 +1,34 @@
+package reporttest
+
+import "github.com/brood/brood/internal/report"
+
+// Counted is Clean with the figures that older reports lack. Its memory peaks
+// at 600 MiB in the first mark, and its private memory at 400 MiB in the second.
+func Counted() *report.Report {
+	peak := func(shared, memory uint64, at report.Millis) report.MemoryPeak {
+		return report.MemoryPeak{PeakSharedBytes: mib(shared), PeakMemoryBytes: mib(memory), PeakMemoryAt: &at}
+	}
+	r := Clean()
+	r.Resolution.Memory = report.Counted
+	r.Host.LimitUse = &report.LimitUse{CacheBytes: mib(120), KernelBytes: mib(16)}
+	r.Totals.MemoryPeak, r.Totals.SharedBytes = peak(400, 600, 1400), mib(0)
+	r.Browsers[0].MemoryPeak = peak(400, 540, 1400)
+	r.Marks[0].MemoryPeak, r.Marks[1].MemoryPeak = peak(400, 600, 1400), peak(50, 450, 4200)
+	r.AtMemoryPeak = []report.Part{
+		{Process: new("p1"), PrivateBytes: 80 * MiB},
+		{Process: new("p0"), PrivateBytes: 60 * MiB},
+		{PrivateBytes: 60 * MiB},
+		{SharedBytes: 400 * MiB},
+	}
+	for i, shared := range []uint64{0, 400, 50, 50, 50, 0} {
+		r.Timeline[i].SharedBytes = mib(shared)
+	}
+	return r
+}
+
+// Sampled is Counted as samples of PSS give it, with an upper bound of 850 MiB.
+func Sampled() *report.Report {
+	r := Counted()
+	r.Resolution.Memory, r.Totals.PeakMemoryUpperBytes, r.Totals.SharedBytes = report.Sampled, mib(850), nil
+	return r
+}
