@@ -52,6 +52,8 @@ type broodFigures struct {
 	Private     uint64
 	PeakRss     uint64
 	PeakPrivate uint64
+	Swap        uint64
+	Charged     int64
 }
 
 type broodFlag uint32
@@ -63,6 +65,14 @@ const (
 	broodFlagFLAG_OOM_VICTIM broodFlag = 8
 	broodFlagFLAG_LOSSY      broodFlag = 16
 )
+
+type broodFreedRecord struct {
+	_      structs.HostLayout
+	Header broodHeader
+	Space  uint64
+	Least  uint64
+	Most   uint64
+}
 
 type broodHeader struct {
 	_     structs.HostLayout
@@ -87,12 +97,13 @@ const (
 	broodKindKIND_TITLE  broodKind = 3
 	broodKindKIND_MEMORY broodKind = 4
 	broodKindKIND_EXIT   broodKind = 5
+	broodKindKIND_FREED  broodKind = 6
+	broodKindKIND_SHARED broodKind = 7
 )
 
 type broodLosses struct {
-	_        structs.HostLayout
-	RingFull uint64
-	MapFull  uint64
+	_       structs.HostLayout
+	ByCause [3]uint64
 }
 
 type broodMemoryRecord struct {
@@ -102,19 +113,21 @@ type broodMemoryRecord struct {
 }
 
 type broodProcess struct {
-	_           structs.HostLayout
-	Start       uint64
-	Creator     broodIdentity
-	Account     broodIdentity
-	Mm          uint64
-	Space       uint64
-	Execs       uint32
-	CensusRound uint32
-	Adopted     bool
-	Lossy       bool
-	TitleDue    bool
-	BelowZygote bool
-	_           [4]byte
+	_            structs.HostLayout
+	Start        uint64
+	Creator      broodIdentity
+	Account      broodIdentity
+	Mm           uint64
+	Space        uint64
+	ExecId       uint32
+	RefusedChild uint32
+	Execs        uint32
+	CensusRound  uint32
+	Adopted      bool
+	Lossy        bool
+	TitleDue     bool
+	BelowZygote  bool
+	_            [4]byte
 }
 
 type broodReversedPath struct {
@@ -124,12 +137,30 @@ type broodReversedPath struct {
 	Names  [768]uint8
 }
 
+type broodSharedRecord struct {
+	_       structs.HostLayout
+	Header  broodHeader
+	Process broodIdentity
+	Change  int64
+	Young   int64
+}
+
+type broodSharer struct {
+	_         structs.HostLayout
+	Id        broodIdentity
+	Unsent    int64
+	Tgid      int32
+	LastAdded int32
+}
+
 type broodSlot struct {
-	_      structs.HostLayout
-	Spaces int64
-	Mm     uint64
-	Quiet  [4]int64
-	_      [16]byte
+	_       structs.HostLayout
+	Spaces  int32
+	Related int32
+	Owner   uint64
+	Charged int64
+	Mm      uint64
+	Quiet   [4]int64
 }
 
 type broodSpace struct {
@@ -147,9 +178,20 @@ type broodSpace struct {
 	SentPrivate        uint64
 	SentHighestRss     uint64
 	SentHighestPrivate uint64
+	SentCharged        int64
 	Account            broodIdentity
 	Processes          int32
-	_                  [4]byte
+	Related            bool
+	Abandoned          bool
+	_                  [2]byte
+	Destroyer          uint64
+	FreedUnseen        uint64
+}
+
+type broodTeardown struct {
+	_     structs.HostLayout
+	Task  uint64
+	Freed int64
 }
 
 type broodTitleRecord struct {
@@ -166,15 +208,24 @@ const (
 	broodMapLosers              = "losers"
 	broodMapProcesses           = "processes"
 	broodMapRing                = "ring"
+	broodMapSharers             = "sharers"
 	broodMapSpaces              = "spaces"
 	broodMapYardstick           = "yardstick"
 	broodProgCalibrate          = "calibrate"
 	broodProgCensus             = "census"
+	broodProgOnCharge           = "on_charge"
+	broodProgOnChargeCall       = "on_charge_call"
 	broodProgOnExec             = "on_exec"
 	broodProgOnExit             = "on_exit"
 	broodProgOnFork             = "on_fork"
 	broodProgOnRssStat          = "on_rss_stat"
+	broodProgOnUncache          = "on_uncache"
+	broodProgSweep              = "sweep"
+	broodProgWitnessExec        = "witness_exec"
+	broodProgWitnessFork        = "witness_fork"
 	broodVarAddress             = "address"
+	broodVarAges                = "ages"
+	broodVarAgesUnknown         = "ages_unknown"
 	broodVarAnyRecord           = "any_record"
 	broodVarBootOffset          = "boot_offset"
 	broodVarCensusProgress      = "census_progress"
@@ -182,17 +233,24 @@ const (
 	broodVarCensusRound         = "census_round"
 	broodVarCpuOffsets          = "cpu_offsets"
 	broodVarCpus                = "cpus"
+	broodVarEpoch               = "epoch"
 	broodVarFineStep            = "fine_step"
 	broodVarFollowHost          = "follow_host"
+	broodVarFollowsCharges      = "follows_charges"
+	broodVarLastExited          = "last_exited"
 	broodVarLauncher            = "launcher"
 	broodVarLostTotal           = "lost_total"
 	broodVarNamespaceAddress    = "namespace_address"
 	broodVarNamespaceLevel      = "namespace_level"
 	broodVarNamespacesBelowProc = "namespaces_below_proc"
+	broodVarPageShift           = "page_shift"
+	broodVarSentYoung           = "sent_young"
 	broodVarSlots               = "slots"
 	broodVarStep                = "step"
+	broodVarTeardowns           = "teardowns"
 	broodVarUnaccounted         = "unaccounted"
 	broodVarWakeBytes           = "wake_bytes"
+	broodVarYoung               = "young"
 )
 
 // loadBrood returns the embedded CollectionSpec for brood.
@@ -237,12 +295,18 @@ type broodSpecs struct {
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type broodProgramSpecs struct {
-	Calibrate *ebpf.ProgramSpec `ebpf:"calibrate"`
-	Census    *ebpf.ProgramSpec `ebpf:"census"`
-	OnExec    *ebpf.ProgramSpec `ebpf:"on_exec"`
-	OnExit    *ebpf.ProgramSpec `ebpf:"on_exit"`
-	OnFork    *ebpf.ProgramSpec `ebpf:"on_fork"`
-	OnRssStat *ebpf.ProgramSpec `ebpf:"on_rss_stat"`
+	Calibrate    *ebpf.ProgramSpec `ebpf:"calibrate"`
+	Census       *ebpf.ProgramSpec `ebpf:"census"`
+	OnCharge     *ebpf.ProgramSpec `ebpf:"on_charge"`
+	OnChargeCall *ebpf.ProgramSpec `ebpf:"on_charge_call"`
+	OnExec       *ebpf.ProgramSpec `ebpf:"on_exec"`
+	OnExit       *ebpf.ProgramSpec `ebpf:"on_exit"`
+	OnFork       *ebpf.ProgramSpec `ebpf:"on_fork"`
+	OnRssStat    *ebpf.ProgramSpec `ebpf:"on_rss_stat"`
+	OnUncache    *ebpf.ProgramSpec `ebpf:"on_uncache"`
+	Sweep        *ebpf.ProgramSpec `ebpf:"sweep"`
+	WitnessExec  *ebpf.ProgramSpec `ebpf:"witness_exec"`
+	WitnessFork  *ebpf.ProgramSpec `ebpf:"witness_fork"`
 }
 
 // broodMapSpecs contains maps before they are loaded into the kernel.
@@ -252,6 +316,7 @@ type broodMapSpecs struct {
 	Losers    *ebpf.MapSpec `ebpf:"losers"`
 	Processes *ebpf.MapSpec `ebpf:"processes"`
 	Ring      *ebpf.MapSpec `ebpf:"ring"`
+	Sharers   *ebpf.MapSpec `ebpf:"sharers"`
 	Spaces    *ebpf.MapSpec `ebpf:"spaces"`
 	Yardstick *ebpf.MapSpec `ebpf:"yardstick"`
 }
@@ -261,6 +326,8 @@ type broodMapSpecs struct {
 // It can be passed ebpf.CollectionSpec.Assign.
 type broodVariableSpecs struct {
 	Address             *ebpf.VariableSpec `ebpf:"address"`
+	Ages                *ebpf.VariableSpec `ebpf:"ages"`
+	AgesUnknown         *ebpf.VariableSpec `ebpf:"ages_unknown"`
 	AnyRecord           *ebpf.VariableSpec `ebpf:"any_record"`
 	BootOffset          *ebpf.VariableSpec `ebpf:"boot_offset"`
 	CensusProgress      *ebpf.VariableSpec `ebpf:"census_progress"`
@@ -268,17 +335,24 @@ type broodVariableSpecs struct {
 	CensusRound         *ebpf.VariableSpec `ebpf:"census_round"`
 	CpuOffsets          *ebpf.VariableSpec `ebpf:"cpu_offsets"`
 	Cpus                *ebpf.VariableSpec `ebpf:"cpus"`
+	Epoch               *ebpf.VariableSpec `ebpf:"epoch"`
 	FineStep            *ebpf.VariableSpec `ebpf:"fine_step"`
 	FollowHost          *ebpf.VariableSpec `ebpf:"follow_host"`
+	FollowsCharges      *ebpf.VariableSpec `ebpf:"follows_charges"`
+	LastExited          *ebpf.VariableSpec `ebpf:"last_exited"`
 	Launcher            *ebpf.VariableSpec `ebpf:"launcher"`
 	LostTotal           *ebpf.VariableSpec `ebpf:"lost_total"`
 	NamespaceAddress    *ebpf.VariableSpec `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.VariableSpec `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.VariableSpec `ebpf:"namespaces_below_proc"`
+	PageShift           *ebpf.VariableSpec `ebpf:"page_shift"`
+	SentYoung           *ebpf.VariableSpec `ebpf:"sent_young"`
 	Slots               *ebpf.VariableSpec `ebpf:"slots"`
 	Step                *ebpf.VariableSpec `ebpf:"step"`
+	Teardowns           *ebpf.VariableSpec `ebpf:"teardowns"`
 	Unaccounted         *ebpf.VariableSpec `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.VariableSpec `ebpf:"wake_bytes"`
+	Young               *ebpf.VariableSpec `ebpf:"young"`
 }
 
 // broodObjects contains all objects after they have been loaded into the kernel.
@@ -304,6 +378,7 @@ type broodMaps struct {
 	Losers    *ebpf.Map `ebpf:"losers"`
 	Processes *ebpf.Map `ebpf:"processes"`
 	Ring      *ebpf.Map `ebpf:"ring"`
+	Sharers   *ebpf.Map `ebpf:"sharers"`
 	Spaces    *ebpf.Map `ebpf:"spaces"`
 	Yardstick *ebpf.Map `ebpf:"yardstick"`
 }
@@ -313,6 +388,7 @@ func (m *broodMaps) Close() error {
 		m.Losers,
 		m.Processes,
 		m.Ring,
+		m.Sharers,
 		m.Spaces,
 		m.Yardstick,
 	)
@@ -323,6 +399,8 @@ func (m *broodMaps) Close() error {
 // It can be passed to loadBroodObjects or ebpf.CollectionSpec.LoadAndAssign.
 type broodVariables struct {
 	Address             *ebpf.Variable `ebpf:"address"`
+	Ages                *ebpf.Variable `ebpf:"ages"`
+	AgesUnknown         *ebpf.Variable `ebpf:"ages_unknown"`
 	AnyRecord           *ebpf.Variable `ebpf:"any_record"`
 	BootOffset          *ebpf.Variable `ebpf:"boot_offset"`
 	CensusProgress      *ebpf.Variable `ebpf:"census_progress"`
@@ -330,39 +408,58 @@ type broodVariables struct {
 	CensusRound         *ebpf.Variable `ebpf:"census_round"`
 	CpuOffsets          *ebpf.Variable `ebpf:"cpu_offsets"`
 	Cpus                *ebpf.Variable `ebpf:"cpus"`
+	Epoch               *ebpf.Variable `ebpf:"epoch"`
 	FineStep            *ebpf.Variable `ebpf:"fine_step"`
 	FollowHost          *ebpf.Variable `ebpf:"follow_host"`
+	FollowsCharges      *ebpf.Variable `ebpf:"follows_charges"`
+	LastExited          *ebpf.Variable `ebpf:"last_exited"`
 	Launcher            *ebpf.Variable `ebpf:"launcher"`
 	LostTotal           *ebpf.Variable `ebpf:"lost_total"`
 	NamespaceAddress    *ebpf.Variable `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.Variable `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.Variable `ebpf:"namespaces_below_proc"`
+	PageShift           *ebpf.Variable `ebpf:"page_shift"`
+	SentYoung           *ebpf.Variable `ebpf:"sent_young"`
 	Slots               *ebpf.Variable `ebpf:"slots"`
 	Step                *ebpf.Variable `ebpf:"step"`
+	Teardowns           *ebpf.Variable `ebpf:"teardowns"`
 	Unaccounted         *ebpf.Variable `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.Variable `ebpf:"wake_bytes"`
+	Young               *ebpf.Variable `ebpf:"young"`
 }
 
 // broodPrograms contains all programs after they have been loaded into the kernel.
 //
 // It can be passed to loadBroodObjects or ebpf.CollectionSpec.LoadAndAssign.
 type broodPrograms struct {
-	Calibrate *ebpf.Program `ebpf:"calibrate"`
-	Census    *ebpf.Program `ebpf:"census"`
-	OnExec    *ebpf.Program `ebpf:"on_exec"`
-	OnExit    *ebpf.Program `ebpf:"on_exit"`
-	OnFork    *ebpf.Program `ebpf:"on_fork"`
-	OnRssStat *ebpf.Program `ebpf:"on_rss_stat"`
+	Calibrate    *ebpf.Program `ebpf:"calibrate"`
+	Census       *ebpf.Program `ebpf:"census"`
+	OnCharge     *ebpf.Program `ebpf:"on_charge"`
+	OnChargeCall *ebpf.Program `ebpf:"on_charge_call"`
+	OnExec       *ebpf.Program `ebpf:"on_exec"`
+	OnExit       *ebpf.Program `ebpf:"on_exit"`
+	OnFork       *ebpf.Program `ebpf:"on_fork"`
+	OnRssStat    *ebpf.Program `ebpf:"on_rss_stat"`
+	OnUncache    *ebpf.Program `ebpf:"on_uncache"`
+	Sweep        *ebpf.Program `ebpf:"sweep"`
+	WitnessExec  *ebpf.Program `ebpf:"witness_exec"`
+	WitnessFork  *ebpf.Program `ebpf:"witness_fork"`
 }
 
 func (p *broodPrograms) Close() error {
 	return _BroodClose(
 		p.Calibrate,
 		p.Census,
+		p.OnCharge,
+		p.OnChargeCall,
 		p.OnExec,
 		p.OnExit,
 		p.OnFork,
 		p.OnRssStat,
+		p.OnUncache,
+		p.Sweep,
+		p.WitnessExec,
+		p.WitnessFork,
 	)
 }
 

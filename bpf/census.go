@@ -58,18 +58,19 @@ func (s *Source) walk(iterator *link.Iter) (progress bool, err error) {
 	return flag != 0, err
 }
 
-// Forget frees the entry of a process whose exit the hook never saw.
-func (s *Source) Forget(id event.ID) error {
+// Forget frees the entry of a process that has ended without an event. It
+// reports whether there was one, which means that the exit hook never saw the end.
+func (s *Source) Forget(id event.ID) (unseen bool, err error) {
 	pid := uint32(id.PID)
 	var entry broodProcess
-	err := s.objects.maps[broodMapProcesses].Lookup(pid, &entry)
+	err = s.objects.maps[broodMapProcesses].Lookup(pid, &entry)
 	if err == nil && s.decoder.time(entry.Start) == id.Start {
-		err = s.objects.maps[broodMapProcesses].Delete(pid)
+		unseen, err = true, s.objects.maps[broodMapProcesses].Delete(pid)
 	}
 	if errors.Is(err, ebpf.ErrKeyNotExist) {
-		return nil
+		return false, nil
 	}
-	return err
+	return unseen, err
 }
 
 // Entries counts what the kernel's tables hold: processes and address spaces.

@@ -37,6 +37,7 @@ func configure(opts Options) (*ebpf.CollectionSpec, error) {
 		spec.Variables[broodVarFollowHost].Set(opts.Host),
 		spec.Variables[broodVarCpus].Set(cpus),
 		spec.Variables[broodVarNamespacesBelowProc].Set(opts.NamespacesBelowProc),
+		spec.Variables[broodVarPageShift].Set(uint32(bits.TrailingZeros64(page))),
 		spec.Variables[broodVarStep].Set(StepBytes/page),
 		spec.Variables[broodVarFineStep].Set(max(fineStepBytes/page, 1)),
 	)

@@ -44,6 +44,10 @@ func (d *decoder) decode(raw []byte, sink event.Sink) error {
 		err = d.memory(raw, sink)
 	case broodKindKIND_EXIT:
 		err = d.exit(raw, sink)
+	case broodKindKIND_FREED:
+		err = d.freed(raw, sink)
+	case broodKindKIND_SHARED:
+		err = d.shared(raw, sink)
 	default:
 		err = errors.New("unknown kind")
 	}
@@ -128,6 +132,26 @@ func (d *decoder) memory(raw []byte, sink event.Sink) error {
 	return nil
 }
 
+func (d *decoder) freed(raw []byte, sink event.Sink) error {
+	r, _, err := cutRecord[broodFreedRecord](raw)
+	if err != nil {
+		return err
+	}
+	sink.Freed(event.Freed{At: d.time(r.Header.Time), Space: r.Space, Least: r.Least * d.pageSize, Most: r.Most * d.pageSize})
+	return nil
+}
+
+func (d *decoder) shared(raw []byte, sink event.Sink) error {
+	r, _, err := cutRecord[broodSharedRecord](raw)
+	if err != nil {
+		return err
+	}
+	shared := event.Shared{At: d.time(r.Header.Time), Process: d.id(r.Process), Change: r.Change * int64(d.pageSize)}
+	shared.Limit = uint64(max(r.Young, 0)) * d.pageSize
+	sink.Shared(shared)
+	return nil
+}
+
 func (d *decoder) exit(raw []byte, sink event.Sink) error {
 	r, _, err := cutRecord[broodExitRecord](raw)
 	if err != nil {
@@ -163,5 +187,6 @@ func (d *decoder) space(f *broodFigures) event.Space {
 		ID:   f.Space,
 		Now:  event.Usage{RSS: f.Rss * d.pageSize, Private: f.Private * d.pageSize},
 		Peak: event.Usage{RSS: f.PeakRss * d.pageSize, Private: f.PeakPrivate * d.pageSize},
+		Swap: f.Swap * d.pageSize, Charged: f.Charged * int64(d.pageSize),
 	}
 }

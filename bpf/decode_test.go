@@ -18,6 +18,8 @@ func (r *recorder) Fork(e event.Fork)     { r.events = append(r.events, e) }
 func (r *recorder) Found(e event.Found)   { r.events = append(r.events, e) }
 func (r *recorder) Title(e event.Title)   { r.events = append(r.events, e) }
 func (r *recorder) Memory(e event.Memory) { r.events = append(r.events, e) }
+func (r *recorder) Freed(e event.Freed)   { r.events = append(r.events, e) }
+func (r *recorder) Shared(e event.Shared) { r.events = append(r.events, e) }
 func (r *recorder) Exit(e event.Exit)     { r.events = append(r.events, e) }
 func (r *recorder) Loss(e event.Loss)     { r.events = append(r.events, e) }
 

@@ -3,35 +3,39 @@ package bpf
 import (
 	"fmt"
 
-	"github.com/cilium/ebpf"
-	"github.com/cilium/ebpf/btf"
 	"github.com/cilium/ebpf/link"
 )
 
 type hook struct{ name, program string }
 
+var (
+	exitHook = hook{"sched_process_exit", broodProgOnExit}
+	execHook = hook{"sched_process_exec", broodProgOnExec}
+	forkHook = hook{"sched_process_fork", broodProgOnFork}
+)
+
 // tracepoints is in the order of attachment: fork comes last, so that no process
 // is tracked while the hooks that follow it are missing.
-var tracepoints = [...]hook{
-	{"sched_process_exit", broodProgOnExit},
-	{"rss_stat", broodProgOnRssStat},
-	{"sched_process_exec", broodProgOnExec},
-	{"sched_process_fork", broodProgOnFork},
+var tracepoints = [...]hook{exitHook, {"rss_stat", broodProgOnRssStat}, execHook, forkHook}
+
+// witnesses holds the program that runs behind a hook, and notices when the
+// kernel has skipped that for a tracked process.
+var witnesses = map[hook]hook{
+	execHook: {execHook.name, broodProgWitnessExec},
+	forkHook: {forkHook.name, broodProgWitnessFork},
 }
 
 var taskIterator = hook{"task iterator", broodProgCensus}
 
-// attach loads the hook's program if need be.
 func (o *objects) attach(h hook) (attached link.Link, err error) {
-	if o.programs[h.program] == nil {
-		if err := o.load(btf.NewCache(), h.program); err != nil {
-			return nil, err
-		}
+	program, err := o.program(h.program)
+	if err != nil {
+		return nil, err
 	}
-	if program := o.programs[h.program]; h == taskIterator {
+	if h == taskIterator {
 		attached, err = link.AttachIter(link.IterOptions{Program: program})
 	} else {
-		attached, err = link.AttachTracing(link.TracingOptions{Program: program, AttachType: ebpf.AttachTraceRawTp})
+		attached, err = link.AttachTracing(link.TracingOptions{Program: program, AttachType: o.spec.Programs[h.program].AttachType})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("attach to %s: %w", h.name, err)
@@ -49,7 +53,7 @@ type HookStatus struct {
 func Probe() []HookStatus {
 	var o objects
 	defer func() { _ = o.close() }()
-	unusable := o.open(Options{MaxLive: 1})
+	_, unusable := o.open(Options{MaxLive: 1})
 
 	var statuses []HookStatus
 	for _, h := range append(tracepoints[:], taskIterator) {

@@ -1,7 +1,6 @@
 package bpf
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"sync"
@@ -20,10 +19,11 @@ type objects struct {
 	spec     *ebpf.CollectionSpec
 	maps     map[string]*ebpf.Map
 	programs map[string]*ebpf.Program
+	refused  map[string]error
 }
 
-// open creates the maps, and loads the named programs.
-func (o *objects) open(opts Options, programs ...string) error {
+// open creates the maps, and returns the kernel's types for [objects.load].
+func (o *objects) open(opts Options) (*btf.Cache, error) {
 	types := btf.NewCache()
 	var parsing sync.WaitGroup
 	defer parsing.Wait()
@@ -31,19 +31,17 @@ func (o *objects) open(opts Options, programs ...string) error {
 
 	var err error
 	if o.spec, err = configure(opts); err != nil {
-		return err
+		return nil, err
 	}
 	shared, err := ebpf.NewCollection(&ebpf.CollectionSpec{Maps: o.spec.Maps, Variables: o.spec.Variables, ByteOrder: o.spec.ByteOrder})
 	if err != nil {
-		return fmt.Errorf("create maps: %w", err)
+		return nil, fmt.Errorf("create maps: %w", err)
 	}
-	o.maps, o.programs = shared.Maps, map[string]*ebpf.Program{}
-	if err := shared.Assign(&o.broodVariables); err != nil {
-		return err
-	}
-	return o.load(types, programs...)
+	o.maps, o.programs, o.refused = shared.Maps, map[string]*ebpf.Program{}, map[string]error{}
+	return types, shared.Assign(&o.broodVariables)
 }
 
+// load loads the programs side by side. [objects.program] says if one was refused.
 func (o *objects) load(types *btf.Cache, names ...string) error {
 	kernel, err := types.Kernel()
 	if err != nil {
@@ -60,13 +58,34 @@ func (o *objects) load(types *btf.Cache, names ...string) error {
 	}
 	loading.Wait()
 	for i, name := range names {
-		if errs[i] == nil {
-			o.programs[name] = loaded[i].DetachProgram(name)
-			loaded[i].Close()
+		if errs[i] != nil {
+			o.refused[name] = fmt.Errorf("load %w", errs[i])
+			continue
+		}
+		o.programs[name] = loaded[i].DetachProgram(name)
+		loaded[i].Close()
+	}
+	return nil
+}
+
+// program loads the program if that has not been tried yet.
+func (o *objects) program(name string) (*ebpf.Program, error) {
+	if o.programs[name] == nil && o.refused[name] == nil {
+		if err := o.load(btf.NewCache(), name); err != nil {
+			return nil, err
 		}
 	}
-	if err := cmp.Or(errs...); err != nil {
-		return fmt.Errorf("load %w", err)
+	return o.programs[name], o.refused[name]
+}
+
+// run runs a program that is attached to no hook.
+func (o *objects) run(name string) error {
+	program, err := o.program(name)
+	if err != nil {
+		return err
+	}
+	if _, err := program.Run(&ebpf.RunOptions{}); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
 }

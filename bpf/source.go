@@ -7,7 +7,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/ringbuf"
 
 	"github.com/brood/brood/internal/event"
@@ -27,6 +26,8 @@ type Options struct {
 	RingBytes uint32
 	// MaxLive bounds the processes that are tracked at one time.
 	MaxLive uint32
+	// WithoutCharges acts as on a kernel that has no charge hook.
+	WithoutCharges bool
 }
 
 // Source is the loaded and attached programs. Only Wake may be called
@@ -38,10 +39,14 @@ type Source struct {
 	record  ringbuf.Record
 	decoder decoder
 	losses  lossCounters
+	charges HookStatus
 	// round numbers the calls of Census.
 	round uint32
-	// idle says that the last wait passed without an event.
+	// idle says that the last wait passed without an event, and no sweep is due.
 	idle bool
+	// unswept says that an event has come since the last sweep.
+	unswept bool
+	swept   time.Time
 }
 
 // Open loads the programs and attaches them. The errors that a user can act on
@@ -54,35 +59,72 @@ func Open(opts Options) (*Source, error) {
 	return s, nil
 }
 
-func (s *Source) open(opts Options) (err error) {
-	programs := []string{broodProgCalibrate}
+func (s *Source) open(opts Options) error {
+	types, err := s.objects.open(opts)
+	if err != nil {
+		return err
+	}
+	kernel, err := types.Kernel()
+	if err != nil {
+		return fmt.Errorf("read the kernel's types: %w", err)
+	}
+	charge, refusal := chargeHook(kernel)
+	if opts.WithoutCharges {
+		refusal = errNotWanted
+	}
+	var hooks []hook
 	for _, h := range tracepoints {
+		if hooks = append(hooks, h); witnesses[h] != (hook{}) {
+			hooks = append(hooks, witnesses[h])
+		}
+	}
+
+	programs := []string{broodProgCalibrate, broodProgSweep}
+	for _, h := range hooks {
 		programs = append(programs, h.program)
+	}
+	if refusal == nil {
+		programs = append(programs, charge.program, uncacheHook.program)
 	}
 	if opts.Host {
 		programs = append(programs, taskIterator.program)
 	}
-	if err := s.objects.open(opts, programs...); err != nil {
+	if err := s.objects.load(types, programs...); err != nil {
 		return err
 	}
-	if _, err := s.objects.programs[broodProgCalibrate].Run(&ebpf.RunOptions{}); err != nil {
-		return fmt.Errorf("calibrate: %w", err)
-	}
-	s.decoder.pageSize = uint64(os.Getpagesize())
-	if err := s.objects.BootOffset.Get(&s.decoder.bootOffset); err != nil {
-		return fmt.Errorf("calibrate: %w", err)
+	if err := s.calibrate(); err != nil {
+		return err
 	}
 	if s.ring, err = ringbuf.NewReader(s.objects.maps[broodMapRing]); err != nil {
 		return fmt.Errorf("map the ring: %w", err)
 	}
-	for _, h := range tracepoints {
-		attached, err := s.objects.attach(h)
-		if err != nil {
+
+	if refusal == nil {
+		refusal = s.followCharges(charge)
+	}
+	s.charges, s.swept = HookStatus{charge.name, refusal}, time.Now()
+	for _, h := range hooks {
+		if err := s.attach(h); err != nil {
 			return err
 		}
-		s.links = append(s.links, attached)
 	}
 	return nil
+}
+
+func (s *Source) calibrate() error {
+	if err := s.objects.run(broodProgCalibrate); err != nil {
+		return err
+	}
+	s.decoder.pageSize = uint64(os.Getpagesize())
+	return s.objects.BootOffset.Get(&s.decoder.bootOffset)
+}
+
+func (s *Source) attach(h hook) error {
+	attached, err := s.objects.attach(h)
+	if err == nil {
+		s.links = append(s.links, attached)
+	}
+	return err
 }
 
 // Close detaches the programs and frees what they hold.
@@ -124,6 +166,9 @@ func (s *Source) Collect(sink event.Sink, wait time.Duration) error {
 	for _, loss := range losses {
 		sink.Loss(loss)
 	}
+	if s.unswept && time.Since(s.swept) >= sweepEvery {
+		return s.Sweep(sink)
+	}
 	return nil
 }
 
@@ -131,7 +176,7 @@ func (s *Source) drain(sink event.Sink, wait time.Duration) error {
 	if err := s.setWakeup(wait); err != nil {
 		return err
 	}
-	s.idle = wait > 0
+	s.idle = wait > 0 && !s.unswept
 	// One ring's worth covers all that was there, however fast more arrives.
 	for budget := s.ring.BufferSize(); budget > 0; budget -= len(s.record.RawSample) {
 		if err := s.ring.ReadInto(&s.record); err != nil {
@@ -140,7 +185,7 @@ func (s *Source) drain(sink event.Sink, wait time.Duration) error {
 			}
 			return fmt.Errorf("read the ring: %w", err)
 		}
-		s.idle = false
+		s.idle, s.unswept = false, true
 		if err := s.decoder.decode(s.record.RawSample, sink); err != nil {
 			return err
 		}

@@ -25,13 +25,14 @@ static __always_inline struct process *adopt(const struct identity *id, struct t
 		.start = id->start,
 		.creator = parent_id,
 		.account = parent ? parent->account : parent_id,
+		.exec_id = task->self_exec_id,
 		.adopted = true,
 	};
 	struct process *process = enter(id, &fresh);
 	if (!process) {
 		// A round that only makes up for a loss must not count it again.
 		if (follow_host ? census_round == 1 : census_root)
-			lose_to_map(&fresh.account);
+			lose(&fresh.account, MAP_FULL);
 		return NULL;
 	}
 	// The exit hook may have come and gone before the entry was there.

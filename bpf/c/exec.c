@@ -5,6 +5,9 @@
 #include "path.h"
 #include "space.h"
 
+// Set by the loader.
+const volatile u32 page_shift;
+
 enum { ZYGOTE_ARGS = 6 };
 
 // Chromium puts --type among the first arguments. This only decides whose titles
@@ -49,10 +52,16 @@ int on_exec(u64 *ctx)
 
 	if (!process)
 		return 0;
-	struct space *old = space_of(process);
-	if (old)
-		leave_space(old, process->mm);
 	struct mm_struct *mm = task->mm;
+	struct space *old = space_of(process);
+	if (old) {
+		// The pages of the new arguments were booked to the old space, which outlives a vfork.
+		s64 pages = (((struct linux_binprm *)ctx[2])->exec >> page_shift) - (mm->arg_start >> page_shift) + 1;
+		if (old->related)
+			__sync_fetch_and_add(&old->figures.charged, -pages);
+		leave_space(old, process->mm);
+	}
+	process->exec_id = task->self_exec_id;
 	process->execs++;
 	struct figures figures;
 	copy_figures(&figures, open_space(process, id.pid, mm));

@@ -1,7 +1,7 @@
 // sched_process_exit fires for every thread. The process is over when
 // signal->live is 0; the leader's own exit may come long before. Several
 // threads can each see that 0, so the one whose delete succeeds reports.
-#include "space.h"
+#include "shared.h"
 #include "title.h"
 
 enum { MAX_DYING_THREADS = 128 };
@@ -41,6 +41,9 @@ int on_exit(u64 *args)
 	if (bpf_map_delete_elem(&processes, &id.pid))
 		return 0;
 
+	if (follows_charges)
+		remember_sharer(task, &id);
+
 	// From Linux 6.16 the mm is still here. That gives the last word on memory,
 	// and on the title of a zygote's child, which may never have had a thread.
 	struct mm_struct *mm = task->mm;
@@ -50,7 +53,7 @@ int on_exit(u64 *args)
 	struct figures figures = {};
 	struct space *space = space_of(&process);
 	if (space) {
-		if (mm)
+		if (mm && !space->destroyer)
 			retake(space, mm, MM_COUNTERS);
 		figures = space->figures;
 		leave_space(space, process.mm);

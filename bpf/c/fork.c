@@ -30,10 +30,14 @@ int on_fork(u64 *args)
 		launcher = 0;
 	}
 
-	// A census can come upon the child first.
+	// A census can come upon the child first. Any other entry under its PID is
+	// that of a process whose exit was missed.
 	struct identity id = identify(child);
-	if (!id.pid || find_process(&id))
+	struct process *earlier = bpf_map_lookup_elem(&processes, &id.pid);
+	if (!id.pid || (earlier && earlier->start == id.start))
 		return 0;
+	if (earlier)
+		lose(&earlier->account, RUN_SKIPPED);
 	struct process fresh = {
 		.start = id.start,
 		.creator = creator_id,
@@ -43,16 +47,24 @@ int on_fork(u64 *args)
 	};
 	struct process *process = enter(&id, &fresh);
 	if (!process) {
-		lose_to_map(&fresh.account);
+		lose(&fresh.account, MAP_FULL);
+		if (creator)
+			creator->refused_child = id.pid;
 		return 0;
 	}
 
+	struct space *origin = creator ? space_of(creator) : NULL;
 	if (mm != parent->mm) {
-		open_space(process, id.pid, mm);
-	} else if (creator) {
-		struct space *shared = space_of(creator);
-		if (shared)
-			join_space(process, shared, creator->mm);
+		struct space *copy = open_space(process, id.pid, mm);
+		if (copy && origin && follows_charges) {
+			relate(copy, (u64)mm);
+			if (!origin->related) {
+				retake(origin, parent->mm, MM_COUNTERS);
+				relate(origin, (u64)parent->mm);
+			}
+		}
+	} else if (origin) {
+		join_space(process, origin, creator->mm);
 	}
 	announce(KIND_FORK, &id, process, child, thread);
 	return 0;

@@ -14,7 +14,7 @@ enum { false, true };
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-enum { BPF_MAP_TYPE_HASH = 1, BPF_MAP_TYPE_PERCPU_ARRAY = 6, BPF_MAP_TYPE_RINGBUF = 27 };
+enum { BPF_MAP_TYPE_HASH = 1, BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_PERCPU_ARRAY = 6, BPF_MAP_TYPE_RINGBUF = 27 };
 enum { BPF_ANY, BPF_NOEXIST };
 enum { BPF_RB_NO_WAKEUP = 1, BPF_RB_FORCE_WAKEUP };
 enum { BPF_RB_AVAIL_DATA };
@@ -22,7 +22,11 @@ enum { MM_FILEPAGES, MM_ANONPAGES, MM_SWAPENTS, MM_SHMEMPAGES, MM_COUNTERS };
 enum { PIDTYPE_TGID = 1 };
 enum { EEXIST = 17 };
 enum { SIGNAL_GROUP_EXIT = 0x4 };
-enum { PF_EXITING = 0x4, PF_KTHREAD = 0x200000 };
+enum { PF_EXITING = 0x4, PF_MEMALLOC = 0x800, PF_KTHREAD = 0x200000 };
+enum { TMPFS_MAGIC = 0x01021994 };
+
+// CO-RE supplies the values.
+enum node_stat_item { NR_ANON_MAPPED, NR_SHMEM, NR_SWAPCACHE };
 
 typedef struct { int counter; } atomic_t;
 typedef struct { s64 counter; } atomic_long_t;
@@ -87,6 +91,27 @@ struct timespec64 {
 	long tv_nsec;
 };
 
+struct super_block { unsigned long s_magic; };
+
+struct inode {
+	struct super_block *i_sb;
+	s64 i_mtime_sec;
+	u32 i_mtime_nsec;
+};
+
+// Before Linux 6.11, and before 6.7.
+struct inode___hidden { struct timespec64 __i_mtime; };
+struct inode___plain { struct timespec64 i_mtime; };
+
+struct address_space { struct inode *host; };
+struct folio { struct address_space *mapping; };
+struct linux_binprm { unsigned long exec; };
+
+struct shmem_inode_info {
+	struct timespec64 i_crtime;
+	struct inode vfs_inode;
+};
+
 struct timens_offsets { struct timespec64 boottime; };
 struct time_namespace { struct timens_offsets offsets; };
 struct nsproxy { struct time_namespace *time_ns; };
@@ -112,6 +137,7 @@ struct task_struct {
 	struct pid *thread_pid;
 	struct list_head thread_node;
 	u64 start_boottime;
+	u64 self_exec_id;
 	const struct cred *real_cred;
 	char comm[16];
 	struct nsproxy *nsproxy;

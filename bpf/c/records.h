@@ -3,7 +3,7 @@
 #pragma once
 #include "kernel.h"
 
-enum kind { KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT };
+enum kind { KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_SHARED };
 
 enum flag {
 	FLAG_ADOPTED = 1 << 0,    // found: the creator is only the current parent
@@ -24,6 +24,8 @@ struct figures {
 	u64 space;
 	u64 rss, private;
 	u64 peak_rss, peak_private;
+	u64 swap;    // a part of private
+	s64 charged; // moves by each physical page that the space makes or frees
 };
 
 struct header {
@@ -83,6 +85,20 @@ struct exit_record {
 	u32 uid;
 };
 
+// How many physical pages the teardown of a space has freed.
+struct freed_record {
+	struct header header;
+	u64 space;
+	u64 least, most;
+};
+
+struct shared_record {
+	struct header header;
+	struct identity process; // zero if only young has moved
+	s64 change;
+	s64 young;
+};
+
 // Only types that a variable names reach the object's BTF, and so bpf2go.
 const union {
 	struct birth_record birth;
@@ -90,4 +106,6 @@ const union {
 	struct title_record title;
 	struct memory_record memory;
 	struct exit_record exit;
+	struct freed_record freed;
+	struct shared_record shared;
 } *any_record __attribute__((unused));

@@ -6,8 +6,11 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
 
+// In the order of event.Cause.
+enum cause { RING_FULL, MAP_FULL, RUN_SKIPPED, CAUSES };
+
 struct losses {
-	u64 ring_full, map_full;
+	u64 by_cause[CAUSES];
 };
 
 // Losses by account, so that only the loser's job is marked. While the ring is
@@ -22,7 +25,7 @@ struct {
 struct losses unaccounted;
 u64 lost_total;
 
-static __noinline void lose(const struct identity *account, bool map_full)
+static __noinline void lose(const struct identity *account, u64 cause)
 {
 	struct identity key = *account;
 	struct losses none = {};
@@ -31,10 +34,9 @@ static __noinline void lose(const struct identity *account, bool map_full)
 	struct losses *losses = bpf_map_lookup_elem(&losers, &key);
 	if (!losses)
 		losses = &unaccounted;
-	if (map_full)
-		__sync_fetch_and_add(&losses->map_full, 1);
-	else
-		__sync_fetch_and_add(&losses->ring_full, 1);
+	barrier_var(cause);
+	if (cause < CAUSES)
+		__sync_fetch_and_add(&losses->by_cause[cause], 1);
 	__sync_fetch_and_add(&lost_total, 1);
 
 	// Userspace may have forgotten the process by the time it reads the counts.
@@ -42,9 +44,6 @@ static __noinline void lose(const struct identity *account, bool map_full)
 	if (process)
 		process->lossy = true;
 }
-
-static __always_inline void lose_to_ring(const struct identity *account) { lose(account, false); }
-static __always_inline void lose_to_map(const struct identity *account) { lose(account, true); }
 
 static __always_inline struct header header(enum kind kind, enum flag flags)
 {
@@ -58,7 +57,7 @@ static __always_inline void *reserve(u64 size, const struct identity *account)
 	void *record = bpf_ringbuf_reserve(&ring, size, 0);
 
 	if (!record)
-		lose_to_ring(account);
+		lose(account, RING_FULL);
 	return record;
 }
 

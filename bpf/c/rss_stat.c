@@ -1,18 +1,13 @@
 // rss_stat fires after every change to one of an mm's counters. The task that
 // makes the change may be a stranger, as in reclaim, so only the mm says whose
 // memory it is. This is the hot path of the whole host.
-#include "space.h"
-
-// Set by the loader, in pages.
-const volatile u64 step, fine_step;
+#include "teardown.h"
 
 static __always_inline u64 distance(u64 a, u64 b) { return a > b ? a - b : b - a; }
 
-static __always_inline u64 larger(u64 a, u64 b) { return a > b ? a : b; }
-
 // A new high gets a finer step: with the coarse one alone, a sum over hundreds
-// of small processes would be far too low. Private memory is the headline, and
-// gets the finest.
+// of small processes would be far too low. Private memory is part of the headline,
+// and gets the finest.
 static __always_inline bool has_stepped(const struct space *space)
 {
 	const struct figures *now = &space->figures;
@@ -20,32 +15,6 @@ static __always_inline bool has_stepped(const struct space *space)
 	return distance(now->rss, space->sent_rss) >= step || distance(now->private, space->sent_private) >= step ||
 	       now->private >= space->sent_highest_private + larger(fine_step, space->sent_highest_private / 64) ||
 	       now->rss >= space->sent_highest_rss + larger(4 * fine_step, space->sent_highest_rss / 16);
-}
-
-static __noinline void send_memory(struct space *space, enum flag flags)
-{
-	space->sent_rss = space->figures.rss;
-	space->sent_private = space->figures.private;
-	space->sent_highest_rss = larger(space->sent_highest_rss, space->sent_rss);
-	space->sent_highest_private = larger(space->sent_highest_private, space->sent_private);
-
-	struct memory_record *record = reserve(sizeof *record, &space->account);
-	if (!record)
-		return;
-	record->header = header(KIND_MEMORY, flags);
-	record->figures = space->figures;
-	submit(record);
-}
-
-// A small figure is read exactly at every change. For a large one, the error of
-// waiting for the next fold is small, and waiting is nearly free.
-enum { SMALL_PAGES = 1024 };
-
-static __always_inline bool is_small(const struct space *space, u32 member)
-{
-	bool is_private = member == MM_ANONPAGES || member == MM_SWAPENTS;
-
-	return is_private ? space->figures.private < SMALL_PAGES : space->figures.rss < 2 * SMALL_PAGES;
 }
 
 static __noinline void follow_change(struct mm_struct *mm, u64 member, struct slot *slot)
@@ -56,12 +25,13 @@ static __noinline void follow_change(struct mm_struct *mm, u64 member, struct sl
 	barrier_var(member);
 	if (!space || member >= MM_COUNTERS)
 		return;
-	// The first change with no user left is the start of the teardown. Only this
-	// member has shrunk so far, and its figure from before is kept.
 	if (!mm->mm_users.counter) {
-		retake(space, mm, member);
-		send_memory(space, FLAG_ENDED);
-		drop_space(key);
+		follow_teardown(space, mm, member);
+		return;
+	}
+	// The teardown's end was missed, and the mm's address is another's now.
+	if (space->destroyer) {
+		drop_space(space, key);
 		return;
 	}
 
@@ -72,7 +42,7 @@ static __noinline void follow_change(struct mm_struct *mm, u64 member, struct sl
 		take(counter, shared, small);
 		add_up(space);
 		if (has_stepped(space))
-			send_memory(space, 0);
+			send_memory(space, key, 0);
 	}
 
 	slot->mm = key;

@@ -7,14 +7,27 @@
 #include "ring.h"
 #include "slots.h"
 
+// Set by the loader, in pages.
+const volatile u64 step, fine_step;
+
+// Set by the loader once the charge hook is known to work.
+bool follows_charges;
+
 struct space {
 	// The id in figures is never reused, unlike the mm's address.
 	struct figures figures;
 	struct counter counters[MM_COUNTERS];
 	u64 sent_rss, sent_private;
 	u64 sent_highest_rss, sent_highest_private;
+	s64 sent_charged;
 	struct identity account;
 	s32 processes;
+	// Only a space that is related to another by a fork can share private pages,
+	// so only its charges are followed.
+	bool related;
+	bool abandoned; // a sweep has found it without a process
+	// The task that tears it down, and what that may have freed before we knew.
+	u64 destroyer, freed_unseen;
 };
 
 struct {
@@ -32,10 +45,25 @@ static __always_inline void add_up(struct space *space)
 
 	figures->rss = rss;
 	figures->private = private;
+	figures->swap = space->counters[MM_SWAPENTS].pages;
+	if (!space->related)
+		figures->charged = private;
 	if (rss > figures->peak_rss)
 		figures->peak_rss = rss;
 	if (private > figures->peak_private)
 		figures->peak_private = private;
+}
+
+// Two CPUs may move the same amount at once. That leaves the slot in debt, and the total right.
+static __always_inline void collect_charges(struct space *space, u64 mm)
+{
+	struct slot *slot = slot_of(mm);
+	s64 pages = slot->charged;
+
+	if (slot->owner != mm || !pages)
+		return;
+	__sync_fetch_and_add(&slot->charged, -pages);
+	__sync_fetch_and_add(&space->figures.charged, pages);
 }
 
 static __noinline void retake(struct space *space, struct mm_struct *mm, u32 except_member)
@@ -45,12 +73,44 @@ static __noinline void retake(struct space *space, struct mm_struct *mm, u32 exc
 		if (member != except_member)
 			take(&space->counters[member], shared_count(mm, member), false);
 	add_up(space);
+	collect_charges(space, (u64)mm);
 }
 
-static __always_inline void drop_space(u64 mm)
+static __always_inline void relate(struct space *space, u64 mm)
 {
-	if (!bpf_map_delete_elem(&spaces, &mm))
-		__sync_fetch_and_add(&slot_of(mm)->spaces, -1);
+	struct slot *slot = slot_of(mm);
+
+	space->related = true;
+	__sync_fetch_and_add(&slot->related, 1);
+	if (!slot->owner) {
+		slot->charged = 0;
+		slot->owner = mm;
+	}
+}
+
+static __noinline void drop_space(struct space *space, u64 mm)
+{
+	struct slot *slot = slot_of(mm);
+	struct teardown *teardown = teardown_of(space->destroyer);
+	bool related = space->related;
+
+	if (space->destroyer && teardown->task == space->destroyer)
+		teardown->task = 0;
+	if (bpf_map_delete_elem(&spaces, &mm))
+		return;
+	__sync_fetch_and_add(&slot->spaces, -1);
+	if (related)
+		__sync_fetch_and_add(&slot->related, -1);
+	if (slot->owner == mm)
+		slot->owner = 0;
+}
+
+// Userspace guesses what a teardown frees. For a large space that may share its
+// pages the guess can be far off, so the entry stays to measure it. Freeing a
+// page that is swapped out makes no charge.
+static __always_inline bool is_worth_measuring(const struct space *space)
+{
+	return space->related && space->figures.private > 2 * step && !space->figures.swap;
 }
 
 // The entry under a process's mm may be gone, or already another's.
@@ -71,8 +131,8 @@ static __always_inline void join_space(struct process *process, struct space *sp
 static __always_inline void leave_space(struct space *space, u64 mm)
 {
 	__sync_fetch_and_add(&space->processes, -1);
-	if (space->processes <= 0)
-		drop_space(mm);
+	if (space->processes <= 0 && !is_worth_measuring(space))
+		drop_space(space, mm);
 }
 
 static const struct space empty_space;
@@ -84,13 +144,17 @@ static __noinline struct space *open_space(struct process *process, u32 pid, str
 
 	process->mm = process->space = slot_of(key)->mm = 0;
 	long error = bpf_map_update_elem(&spaces, &key, &empty_space, BPF_NOEXIST);
+	if (error == -EEXIST) {
+		struct space *stale = bpf_map_lookup_elem(&spaces, &key);
+		if (stale)
+			drop_space(stale, key);
+		error = bpf_map_update_elem(&spaces, &key, &empty_space, BPF_NOEXIST);
+	}
 	if (!error)
 		__sync_fetch_and_add(&slot_of(key)->spaces, 1);
-	else if (error == -EEXIST)
-		error = bpf_map_update_elem(&spaces, &key, &empty_space, BPF_ANY);
 	struct space *space = bpf_map_lookup_elem(&spaces, &key);
 	if (error || !space) {
-		lose_to_map(&process->account);
+		lose(&process->account, MAP_FULL);
 		return NULL;
 	}
 
@@ -100,6 +164,7 @@ static __noinline struct space *open_space(struct process *process, u32 pid, str
 	add_up(space);
 	space->sent_rss = space->sent_highest_rss = space->figures.rss;
 	space->sent_private = space->sent_highest_private = space->figures.private;
+	space->sent_charged = space->figures.charged;
 	space->account = process->account;
 	// A PID has 22 bits, and at no time two owners.
 	space->figures.space = (process->start + process->execs) << 22 | pid;
@@ -110,4 +175,34 @@ static __noinline struct space *open_space(struct process *process, u32 pid, str
 static __always_inline void copy_figures(struct figures *to, const struct space *space)
 {
 	*to = space ? space->figures : (struct figures){};
+}
+
+static __always_inline u64 larger(u64 a, u64 b) { return a > b ? a : b; }
+
+static __noinline void send_memory(struct space *space, u64 mm, enum flag flags)
+{
+	collect_charges(space, mm);
+	space->sent_charged = space->figures.charged;
+	space->sent_rss = space->figures.rss;
+	space->sent_private = space->figures.private;
+	space->sent_highest_rss = larger(space->sent_highest_rss, space->sent_rss);
+	space->sent_highest_private = larger(space->sent_highest_private, space->sent_private);
+
+	struct memory_record *record = reserve(sizeof *record, &space->account);
+	if (!record)
+		return;
+	record->header = header(KIND_MEMORY, flags);
+	record->figures = space->figures;
+	submit(record);
+}
+
+// A small figure is read exactly at every change. For a large one, the error of
+// waiting for the next fold is small, and waiting is nearly free.
+enum { SMALL_PAGES = 1024 };
+
+static __always_inline bool is_small(const struct space *space, u32 member)
+{
+	bool is_private = member == MM_ANONPAGES || member == MM_SWAPENTS;
+
+	return is_private ? space->figures.private < SMALL_PAGES : space->figures.rss < 2 * SMALL_PAGES;
 }

@@ -45,8 +45,9 @@ type Options struct {
 	// Latency is how long events may wait when nobody asks. For Procfs it is the
 	// time between polls.
 	Latency time.Duration
-	// RingBytes and MaxLive are as in bpf.Options.
+	// RingBytes, MaxLive and WithoutCharges are as in bpf.Options.
 	RingBytes, MaxLive uint32
+	WithoutCharges     bool
 	// OnExit is told of every end. It must be quick, and not call the engine.
 	OnExit func(model.Process, []model.Membership)
 	Log    zerolog.Logger
@@ -73,6 +74,7 @@ type Engine struct {
 	pumping sync.WaitGroup
 
 	source     source
+	kernel     *bpf.Source // the source, unless that is Procfs
 	model      *model.Model
 	jobs       map[*model.Job]*Job
 	lost       [event.Causes]uint64
@@ -114,11 +116,15 @@ func (e *Engine) openSource() (err error) {
 		return err
 	}
 	e.opts.Latency = cmp.Or(e.opts.Latency, time.Second)
-	e.source, err = bpf.Open(bpf.Options{
+	e.kernel, err = bpf.Open(bpf.Options{
 		Host: e.opts.Host, RingBytes: e.opts.RingBytes, MaxLive: e.opts.MaxLive,
-		NamespacesBelowProc: uint32(e.self.Depth),
+		NamespacesBelowProc: uint32(e.self.Depth), WithoutCharges: e.opts.WithoutCharges,
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	e.source, e.model.Charges = e.kernel, chargesOf(e.kernel)
+	return nil
 }
 
 // Close stops the tracking. Snapshots that were handed out stay valid.
@@ -192,11 +198,16 @@ func (e *Engine) catchUp(wait time.Duration) {
 		if err := e.source.Collect(e.sink(), wait); err != nil {
 			return err
 		}
+		if e.kernel != nil && e.kernel.TakeSkippedExit() {
+			// The process needs a moment more to show as ended in /proc.
+			e.unsettled, e.reconciled = true, time.Now()
+		}
 		if e.unsettled && time.Since(e.reconciled) > reconcileEvery {
 			if err := e.reconcile(); err != nil {
 				return err
 			}
 		}
+		e.limitShared()
 		e.noteEmptied()
 		return nil
 	}))

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/brood/brood/bpf"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
 )
@@ -29,8 +28,8 @@ func (e *Engine) Lost() (lost [event.Causes]uint64, err error) {
 // costs a system call for each.
 func (e *Engine) KernelEntries() (processes, spaces int, err error) {
 	err = e.do(func() (err error) {
-		if kernel, ok := e.source.(*bpf.Source); ok {
-			processes, spaces, err = kernel.Entries()
+		if e.kernel != nil {
+			processes, spaces, err = e.kernel.Entries()
 		}
 		return err
 	})

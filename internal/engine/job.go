@@ -22,14 +22,23 @@ type Job struct {
 	job                *model.Job
 	startedAt          time.Time
 	rootEnded, emptied chan struct{}
+	closed             chan struct{}
+	sampled            sampled
+	// growth is nil if charges are followed.
+	growth *growthMeter
 }
 
-func (e *Engine) register(job *model.Job) *Job {
+// register takes the PID of a process in the job's cgroup.
+func (e *Engine) register(job *model.Job, pid int) *Job {
 	// The clock that stamps files, so that none made by the job seems older than it.
 	var ts unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &ts)
-	j := &Job{engine: e, job: job, startedAt: time.Unix(ts.Unix()), rootEnded: make(chan struct{}), emptied: make(chan struct{})}
+	j := &Job{
+		engine: e, job: job, startedAt: time.Unix(ts.Unix()),
+		rootEnded: make(chan struct{}), emptied: make(chan struct{}), closed: make(chan struct{}),
+	}
 	e.jobs[job] = j
+	j.watchMemory(pid)
 	return j
 }
 
@@ -84,7 +93,7 @@ func (e *Engine) expect(spec model.Spec, thread int) (*Job, error) {
 			return nil, err
 		}
 	}
-	return e.register(e.model.Expect(spec, thread, proc.Now())), nil
+	return e.register(e.model.Expect(spec, thread, proc.Now()), thread), nil
 }
 
 // Adopt opens a job on a running process and its descendants. If there is no
@@ -103,7 +112,7 @@ func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) 
 		if !known || root.StartTicks != nil && *root.StartTicks != proc.IDOf(p.ID).StartTicks {
 			return fmt.Errorf("adopt process %d: %w", root.PID, procfs.ErrGone)
 		}
-		j = e.register(e.model.Adopt(spec, p.ID, proc.Now()))
+		j = e.register(e.model.Adopt(spec, p.ID, proc.Now()), root.PID)
 		return nil
 	})
 	return j, err
@@ -199,5 +208,6 @@ func (j *Job) Close(keep []string) (*Snapshot, error) {
 
 func (j *Job) close(keep []string) model.Snapshot {
 	delete(j.engine.jobs, j.job)
+	close(j.closed)
 	return j.job.Close(proc.Now(), keep)
 }

@@ -101,7 +101,7 @@ func (m *polled) measure(dir proc.Dir) (event.Space, uint32) {
 		return event.Space{}, status.UID
 	}
 	space := event.Space{ID: m.space, Now: event.Usage{RSS: *status.RSSBytes, Private: *status.PrivateBytes}}
-	space.Peak = space.Now
+	space.Peak, space.Swap = space.Now, *status.SwapBytes
 	if status.PeakRSSBytes != nil {
 		space.Peak.RSS = max(space.Now.RSS, *status.PeakRSSBytes)
 	}

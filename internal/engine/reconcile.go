@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brood/brood/bpf"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/proc"
@@ -70,12 +69,16 @@ func (e *Engine) recordUnseenExits(ids []event.ID) (int, error) {
 			continue
 		}
 		recorded++
-		e.model.Exit(event.Exit{At: proc.Now(), Process: id})
-		if kernel, ok := e.source.(*bpf.Source); ok {
-			if err := kernel.Forget(id); err != nil {
+		if e.kernel != nil {
+			unseen, err := e.kernel.Forget(id)
+			if err != nil {
 				return recorded, err
 			}
+			if unseen {
+				e.sink().Loss(event.Loss{Cause: event.RunSkipped, Count: 1, Account: id})
+			}
 		}
+		e.model.Exit(event.Exit{At: proc.Now(), Process: id})
 	}
 	return recorded, nil
 }

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"cmp"
-	"math/bits"
 	"time"
 
 	"github.com/brood/brood/internal/event"
@@ -49,43 +47,6 @@ func (s *Snapshot) MemoryUpper() *uint64 {
 	return new(max(s.Peak.Upper+*s.Sampling.SharedGrowth, s.Peak.Memory))
 }
 
-// Reading is a running process as /proc shows it. Nil is unknown.
-type Reading struct {
-	RSS, Private *uint64
-	// OwnPrivate and OwnShared divide each page among the processes that map it.
-	OwnPrivate, OwnShared *uint64
-	CPU                   time.Duration
-}
-
-// raise lifts a peak to the reading, as the last event can be a step behind.
-func (r Reading) raise(peak *event.Usage) {
-	if r.RSS != nil && r.Private != nil {
-		*peak = event.Usage{RSS: max(peak.RSS, *r.RSS), Private: max(peak.Private, *r.Private)}
-	}
-}
-
-// Held adds up what processes hold now. One that has ended meanwhile adds
-// nothing, and a sum is unknown if none could be read or it overflows.
-func (s *Snapshot) Held(ids []event.ID) (rss, private, shared *uint64) {
-	sum := func(figure func(Reading) *uint64) *uint64 {
-		var total, carry uint64
-		known := false
-		for _, id := range ids {
-			if bytes := figure(s.Readings[id]); bytes != nil && carry == 0 {
-				total, carry = bits.Add64(total, *bytes, 0)
-				known = true
-			}
-		}
-		if !known || carry != 0 {
-			return nil
-		}
-		return &total
-	}
-	return sum(func(r Reading) *uint64 { return r.RSS }),
-		sum(func(r Reading) *uint64 { return cmp.Or(r.OwnPrivate, r.Private) }),
-		sum(func(r Reading) *uint64 { return r.OwnShared })
-}
-
 func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 	e := j.engine
 	s := &Snapshot{Source: e.opts.Source, StartedAt: j.startedAt, Readings: map[event.ID]Reading{}}
@@ -95,7 +56,8 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 	e.proveDrivers()
 	err := j.doOpen(func() {
 		e.verify(j.job)
-		s.Snapshot = take()
+		e.sweep()
+		s.Snapshot, s.Sampling = take(), j.sampling()
 	})
 	if err != nil {
 		return nil, err
@@ -109,6 +71,7 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 			}
 		}
 	}
+	s.readOwnParts()
 	s.CoverMembers()
 	if !s.Open {
 		s.Zombies = e.zombiesOf(s)

@@ -58,6 +58,11 @@ type Space struct {
 	// ID is never reused. It is zero when memory is unknown.
 	ID        uint64
 	Now, Peak Usage
+	// Swap is a part of Now.Private.
+	Swap uint64
+	// Charged moves by each physical page that the space makes or frees, so also by
+	// a copy after a fork. Only its changes mean anything.
+	Charged int64
 }
 
 // Image is what a process runs.
@@ -124,6 +129,25 @@ type Memory struct {
 	Ended bool
 }
 
+// Freed is how many bytes of physical memory the teardown of a space has freed.
+// It follows the space's end, for a large space that may have shared pages.
+type Freed struct {
+	At          Time
+	Space       uint64
+	Least, Most uint64
+}
+
+// Shared is a change in shared memory: the pages of tmpfs, which also backs
+// memfds, shared anonymous mappings and System V segments.
+type Shared struct {
+	At Time
+	// Process has made or freed Change bytes. It may have just ended, or be zero.
+	Process ID
+	Change  int64
+	// Limit is more than any open job can have, whoever has freed its pages.
+	Limit uint64
+}
+
 // Exit is the end of the last thread of a process.
 type Exit struct {
 	At      Time
@@ -173,6 +197,8 @@ type Sink interface {
 	Exec(Exec)
 	Title(Title)
 	Memory(Memory)
+	Freed(Freed)
+	Shared(Shared)
 	Exit(Exit)
 	Loss(Loss)
 }

@@ -13,7 +13,7 @@ import (
 var lossReasons = [event.Causes]string{
 	event.RingFull:   "%s lost: brood did not read them in time, and the kernel's ring was full",
 	event.MapFull:    "%s lost: more processes ran at once than the kernel's map holds",
-	event.RunSkipped: "%s perhaps lost: the kernel skipped a run of a hook",
+	event.RunSkipped: "%s lost: the kernel skipped a run of the hook for fork, exec or exit",
 }
 
 // Gaps returns a sentence for each reason why a snapshot is incomplete, and

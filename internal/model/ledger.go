@@ -3,7 +3,6 @@ package model
 import (
 	"math/bits"
 
-	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 )
 
@@ -25,6 +24,17 @@ type Peak struct {
 	Known bool
 }
 
+// include raises each figure to the other's.
+func (p *Peak) include(other Peak) {
+	p.RSS, p.Upper, p.Shared = max(p.RSS, other.RSS), max(p.Upper, other.Upper), max(p.Shared, other.Shared)
+	if other.Private > p.Private {
+		p.Private, p.At = other.Private, other.At
+	}
+	if other.Memory > p.Memory {
+		p.Memory, p.MemoryAt = other.Memory, other.MemoryAt
+	}
+}
+
 func (p *Peak) cover(member event.Usage) {
 	p.RSS, p.Private = max(p.RSS, member.RSS), max(p.Private, member.Private)
 	p.Upper, p.Memory = max(p.Upper, member.Private), max(p.Memory, member.Private)
@@ -35,6 +45,10 @@ type ledger struct {
 	now        Sums
 	peak       Peak
 	overflowed bool
+	// made is the shared memory that the members have made and not freed, and
+	// within the job that bounds it for a browser or a mark.
+	made   uint64
+	within *Job
 	// history is kept for jobs only.
 	history *history
 }
@@ -54,9 +68,10 @@ func (l *ledger) enter(p *process) {
 	inherited := uint64(0)
 	if donor := s.donorIn(l); donor != nil {
 		inherited = min(s.inherited, donor.usage.Private)
-		donor.addHeir(sh)
+		donor.bequeath(sh)
 	}
-	sh.set(s.now, inherited)
+	sh.set(s.now, inherited, 0)
+	sh.setMapped(s.mapped)
 	l.peak.Known = true
 }
 
@@ -80,17 +95,23 @@ func (l *ledger) replace(sum *uint64, old, next uint64) {
 // settle takes the sums as a state that the group really was in. The steps of
 // one event pass through others, which must not count as peaks.
 func (l *ledger) settle(at event.Time) {
-	l.peak.RSS = max(l.peak.RSS, l.now.RSS)
-	l.peak.Memory = max(l.peak.Memory, l.now.Private)
-	l.peak.Upper = max(l.peak.Upper, l.now.Upper)
-	if l.now.Private > l.peak.Private {
-		l.peak.Private, l.peak.At = l.now.Private, at
-		if l.history != nil {
-			l.history.newPeak()
-		}
+	l.stayWithinJob()
+	l.now.Memory = l.now.Private
+	l.replace(&l.now.Memory, 0, l.now.Shared)
+	h, before := l.history, l.peak.Sums
+	l.peak.include(Peak{Sums: l.now, At: at, MemoryAt: at})
+	if h == nil {
+		return
 	}
-	if l.history != nil {
-		l.history.timeline.add(at, l.history.processes, l.now, &l.history.byRole)
+	sample := Sample{At: at, Processes: h.processes, RSS: l.now.RSS, Private: l.now.Private, Shared: l.now.Shared, ByRole: h.byRole}
+	h.timeline.add(&sample)
+	if l.now.Private > before.Private {
+		h.peaks[privatePeak].begin()
+		h.timeline.privatePeak = sample
+	}
+	if l.now.Memory > before.Memory {
+		h.peaks[memoryPeak].begin()
+		h.sharedAtMemoryPeak = l.now.Shared
 	}
 }
 
@@ -98,34 +119,4 @@ func (l *ledger) highest() Peak {
 	peak := l.peak
 	peak.Known = peak.Known && !l.overflowed
 	return peak
-}
-
-// Holder is one process's part of a job's private peak.
-type Holder struct {
-	Process event.ID
-	Private uint64
-}
-
-// history is what a job remembers beyond its peak.
-//
-// Peaks are far too frequent to copy every member's figure at each. Instead
-// they are numbered, and a share saves its figure when it first changes after one.
-type history struct {
-	timeline  timeline
-	byRole    [browser.Roles]uint64
-	processes int
-	peaks     uint64
-	// departed were there at the peak, and have left since.
-	departed []departure
-}
-
-type departure struct {
-	holder  *process
-	private uint64
-}
-
-func (h *history) newPeak() {
-	h.peaks++
-	clear(h.departed)
-	h.departed = h.departed[:0]
 }

@@ -94,7 +94,8 @@ func (m *Model) mark(messenger *process, name string) {
 	s := m.scopeOf(caller, messenger)
 	s.endSpan(m.now)
 	s.span = &span{name: name, tallies: map[*Job]*Mark{}}
-	s.ledger.peak = Peak{Sums: s.ledger.now, At: m.now, Known: s.ledger.peak.Known}
+	s.ledger.settle(m.now)
+	s.ledger.peak = Peak{Sums: s.ledger.now, At: m.now, MemoryAt: m.now, Known: s.ledger.peak.Known}
 	for job := range openJobs(caller.run.jobs) {
 		if tally := job.tally(name, m.now); tally != nil {
 			s.span.tallies[job] = tally
@@ -177,7 +178,9 @@ func (s *scope) endSpan(at event.Time) {
 	peak := s.ledger.highest()
 	for _, tally := range s.span.tallies {
 		tally.Ended = at
-		if !tally.Peak.Known || peak.Private > tally.Peak.Private {
+		if tally.Peak.Known {
+			tally.Peak.include(peak)
+		} else {
 			tally.Peak = peak
 		}
 	}

@@ -1,9 +1,8 @@
 // Package model turns events into identities, lineage, jobs and memory over time.
 //
 // It is a state machine for one goroutine at a time, with no I/O and no clock.
-// A finished process
-// is kept only by a job that lists it or by a descendant's pointer, so
-// forgetting is left to the garbage collector.
+// A finished process is kept only by a job that lists it or by a descendant's
+// pointer, so forgetting is left to the garbage collector.
 package model
 
 import (
@@ -18,6 +17,8 @@ import (
 type Model struct {
 	// OnExit, if set, is told of every end, with the jobs that the process was in.
 	OnExit func(Process, []*Job)
+	// Charges is set before the first event.
+	Charges Charges
 
 	now    event.Time
 	live   map[int]*process
@@ -25,20 +26,32 @@ type Model struct {
 	jobs   []*Job
 	// lastClosed may still gain leaks: polling finds orphans only by the job's root.
 	lastClosed *Job
-	launches   map[int]*Job // by the thread that will create the root
+	launches   map[int]*Job          // by the thread that will create the root
+	teardowns  map[uint64][]teardown // by space
+	departed   departed
 
 	freeRuns   freeList[running]
 	freeSpaces freeList[space]
 	programs   map[programKey]*program.Program
 }
 
+// Charges says what the source tells of physical pages.
+type Charges struct {
+	// Followed says that [event.Space.Charged] is known, and that Freed and Shared
+	// events come. Without it, copies and shared memory are known only from samples.
+	Followed bool
+	// Lag is how far the events can be behind, in bytes. A space that is no larger has no Freed event.
+	Lag uint64
+}
+
 // New returns a model that knows no process.
 func New() *Model {
 	return &Model{
-		live:     map[int]*process{},
-		spaces:   map[uint64]*space{},
-		launches: map[int]*Job{},
-		programs: map[programKey]*program.Program{},
+		live:      map[int]*process{},
+		spaces:    map[uint64]*space{},
+		teardowns: map[uint64][]teardown{},
+		launches:  map[int]*Job{},
+		programs:  map[programKey]*program.Program{},
 	}
 }
 
@@ -70,6 +83,9 @@ func (m *Model) Fork(e event.Fork) {
 		p.claim = creator.claim
 	}
 	p.updateRole()
+	if creator != nil && m.spaces[e.Space.ID] == nil {
+		m.catchUp(creator.run.space, e.Space)
+	}
 	m.moveTo(p, e.Space, creator)
 }
 
@@ -144,6 +160,7 @@ func (m *Model) Exit(e event.Exit) {
 	}
 	m.recordExit(p, e)
 	m.moveOut(p)
+	m.departed.add(p)
 	delete(m.live, p.id.PID)
 	if p.parent != nil {
 		p.parent.liveChildren--

@@ -19,13 +19,18 @@ type machine struct {
 	jobs     []*refJob
 }
 
-func TestModelAgreesWithTheReference(t *testing.T) {
+// checkSeeded runs a quick property test that is the same each time, unless flags say otherwise.
+func checkSeeded(t *testing.T, property func(*rapid.T)) {
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.steps": "80", "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			_ = f.Value.Set(value)
 		}
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	rapid.Check(t, property)
+}
+
+func TestModelAgreesWithTheReference(t *testing.T) {
+	checkSeeded(t, func(t *rapid.T) {
 		m := &machine{model: New()}
 		m.launch(rapid.SampledFrom([]int{0, 0, 1, 5}).Draw(t, "max processes"))
 		t.Repeat(map[string]func(*rapid.T){
@@ -146,7 +151,7 @@ func (m *machine) check(t *rapid.T) {
 		if got != want {
 			t.Fatalf("the sums are %+v, want %+v", got, want)
 		}
-		j.peak = Sums{RSS: max(j.peak.RSS, want.RSS), Private: max(j.peak.Private, want.Private), Upper: max(j.peak.Upper, want.Upper), Memory: max(j.peak.Private, want.Private)}
+		j.peak.include(Peak{Sums: want})
 	}
 }
 
@@ -156,7 +161,7 @@ func (m *machine) checkSnapshot(t *rapid.T, j *refJob, s Snapshot) {
 	for _, f := range s.Folded {
 		folded += f.Processes
 	}
-	if s.Total != len(members) || len(s.Processes)+folded != s.Total || s.Peak.Sums != j.peak {
+	if s.Total != len(members) || len(s.Processes)+folded != s.Total || s.Peak.Sums != j.peak.Sums {
 		t.Fatalf("%d processes, %d listed, %d folded, peak %+v; want %d and %+v", s.Total, len(s.Processes), folded, s.Peak.Sums, len(members), j.peak)
 	}
 	var held, highest uint64

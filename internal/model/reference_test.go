@@ -49,7 +49,7 @@ type refJob struct {
 	adopted []*refProcess
 	// before is what had ended when the job was opened.
 	before []*refProcess
-	peak   Sums
+	peak   Peak
 	// assumed has, for an adopted job, the pages that it takes each space to hold.
 	assumed map[*refSpace][]int
 }
@@ -100,6 +100,6 @@ func (j *refJob) sums(all []*refProcess, newName func() int) Sums {
 			pages[page] = true
 		}
 	}
-	sums.Private = uint64(len(pages))
+	sums.Private, sums.Memory = uint64(len(pages)), uint64(len(pages))
 	return sums
 }

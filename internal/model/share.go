@@ -12,7 +12,8 @@ import (
 // Private memory is pictured as a stack. A forked space shares the bottom of
 // its donor's stack, which the donor counts, and adds only what lies above.
 // When the donor's stack sinks below that level, the heir with the most takes
-// over the difference, and becomes the donor of the others.
+// over the difference, and becomes the donor of the others. Its [family] corrects
+// the picture for the pages that have been copied since.
 type share struct {
 	ledger    *ledger
 	space     *space
@@ -22,31 +23,54 @@ type share struct {
 
 	usage     event.Usage
 	inherited uint64 // never above usage.Private
+	copies    uint64 // never above inherited
+	mapped    uint64 // as in space
 	donor     *share
 	heirs     []*share
-	place     int // among the donor's heirs
+	// family is nil until it has a relative.
+	family *family
+	place  int32 // among the donor's heirs
+	rank   int32 // in the family
 
-	// atPeak is what it counted at the peak numbered peakSeen.
-	atPeak, peakSeen uint64
+	// saved is what it counted at each of the job's peaks.
+	saved [peakKinds]struct{ counted, peak uint64 }
 }
 
-func (s *share) counted() uint64 { return s.usage.Private - s.inherited }
+func (s *share) counted() uint64 { return s.usage.Private - s.inherited + s.copies }
 
-func (s *share) set(usage event.Usage, inherited uint64) {
-	l, before := s.ledger, s.counted()
+func (s *share) set(usage event.Usage, inherited, copies uint64) {
+	copies = min(copies, inherited)
+	l, before, after := s.ledger, s.counted(), usage.Private-inherited+copies
 	l.replace(&l.now.RSS, s.usage.RSS, usage.RSS)
 	l.replace(&l.now.Upper, s.usage.Private, usage.Private)
-	l.replace(&l.now.Private, before, usage.Private-inherited)
+	l.replace(&l.now.Private, before, after)
 	if h := l.history; h != nil {
-		s.atPeak, s.peakSeen = s.countedAtPeak(), h.peaks
-		l.replace(&h.byRole[s.role], before, usage.Private-inherited)
+		for kind := range peakKinds {
+			s.saved[kind].counted, s.saved[kind].peak = s.countedAt(kind), h.peaks[kind].number
+		}
+		l.replace(&h.byRole[s.role], before, after)
 	}
-	s.usage, s.inherited = usage, inherited
+	if f := s.family; f != nil {
+		f.inherited += inherited - s.inherited
+		f.copies += copies - s.copies
+	}
+	s.usage, s.inherited, s.copies = usage, inherited, copies
 }
 
-func (s *share) countedAtPeak() uint64 {
-	if s.peakSeen == s.ledger.history.peaks {
-		return s.atPeak
+func (s *share) setCopies(copies uint64) {
+	if copies != s.copies {
+		s.set(s.usage, s.inherited, copies)
+	}
+}
+
+func (s *share) setMapped(bytes uint64) {
+	s.ledger.replace(&s.ledger.now.Shared, s.mapped, bytes)
+	s.mapped = bytes
+}
+
+func (s *share) countedAt(kind peakKind) uint64 {
+	if s.saved[kind].peak == s.ledger.history.peaks[kind].number {
+		return s.saved[kind].counted
 	}
 	return s.counted()
 }
@@ -63,7 +87,7 @@ func (s *share) resize(usage event.Usage) {
 	if usage.Private < s.usage.Private {
 		s.handOverAbove(usage.Private)
 	}
-	s.set(usage, min(s.inherited, usage.Private))
+	s.set(usage, min(s.inherited, usage.Private), s.copies)
 }
 
 // release takes the share out of its ledger and its space.
@@ -73,8 +97,16 @@ func (s *share) release() {
 		s.heirs[0].disown()
 	}
 	s.disown()
-	if h := s.ledger.history; h != nil && s.atPeak > 0 {
-		h.departed = append(h.departed, departure{s.holder, s.atPeak})
+	s.setMapped(0)
+	if s.family != nil {
+		s.family.remove(s)
+	}
+	if h := s.ledger.history; h != nil {
+		for kind, saved := range s.saved {
+			if saved.counted > 0 {
+				h.peaks[kind].departed = append(h.peaks[kind].departed, departure{s.holder, saved.counted})
+			}
+		}
 	}
 	s.space.shares = slices.DeleteFunc(s.space.shares, func(other *share) bool { return other == s })
 }
@@ -102,11 +134,20 @@ func (s *share) handOverAbove(level uint64) {
 		s.donor.addHeir(chief)
 		level = s.inherited
 	}
-	chief.set(chief.usage, min(chief.inherited, level))
+	chief.set(chief.usage, min(chief.inherited, level), chief.copies)
+}
+
+// bequeath makes a new share its heir.
+func (s *share) bequeath(heir *share) {
+	if s.family == nil {
+		(&family{partial: s.space.inherited > 0}).add(s)
+	}
+	s.family.add(heir)
+	s.addHeir(heir)
 }
 
 func (s *share) addHeir(heir *share) {
-	heir.donor, heir.place = s, len(s.heirs)
+	heir.donor, heir.place = s, int32(len(s.heirs))
 	s.heirs = append(s.heirs, heir)
 }
 

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"slices"
 	"sort"
 
@@ -56,8 +55,6 @@ type Browser struct {
 	Profile   string
 }
 
-const maxHolders = 200
-
 // Snapshot returns the open job as it stands. Nothing in it is leaked yet.
 func (j *Job) Snapshot(at event.Time) Snapshot { return j.snapshot(at, nil) }
 
@@ -102,7 +99,8 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor) Snapshot {
 
 	listed := listing(slices.Concat(j.finished, live))
 	slices.SortFunc(listed, byAge)
-	s.AtPeak = j.holders(live, listed)
+	s.AtPeak, s.AtMemoryPeak = j.holders(privatePeak, live, listed), j.holders(memoryPeak, live, listed)
+	s.SharedAtMemoryPeak, s.Shared = j.ledger.history.sharedAtMemoryPeak, j.ledger.now.Shared
 	s.Browsers = listed.browsers()
 	s.Processes = make([]Process, len(listed))
 	for i, p := range listed {
@@ -190,28 +188,4 @@ func (s *Snapshot) tally(p *process) {
 	if p.exit.OOMKilled {
 		s.OOMKilled++
 	}
-}
-
-func (j *Job) holders(live []*process, listed listing) []Holder {
-	held := map[*process]uint64{}
-	for _, d := range j.ledger.history.departed {
-		held[d.holder] += d.private
-	}
-	counted := map[*share]bool{}
-	for _, p := range live {
-		if sh := p.run.space.shareIn(&j.ledger); sh != nil && !counted[sh] {
-			counted[sh] = true
-			held[sh.holder] += sh.countedAtPeak()
-		}
-	}
-	var holders []Holder
-	for p, private := range held {
-		if private > 0 && listed.has(p) {
-			holders = append(holders, Holder{p.id, private})
-		}
-	}
-	slices.SortFunc(holders, func(a, b Holder) int {
-		return cmp.Or(cmp.Compare(b.Private, a.Private), cmp.Compare(a.Process.Start, b.Process.Start))
-	})
-	return slices.Clip(holders[:min(len(holders), maxHolders)])
 }

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/brood/brood/internal/event"
@@ -11,7 +10,12 @@ import (
 type space struct {
 	id        uint64
 	now, peak event.Usage
+	swap      uint64
+	charged   int64
 	ended     bool
+	// mapped is its part of the shared memory that it maps, by the last sample.
+	mapped uint64
+	sample sample
 	// origin is the space that it was forked from, and inherited how much of
 	// that it may still hold. Spaces are recycled, hence originID.
 	origin    *space
@@ -24,25 +28,6 @@ type space struct {
 	firstProcess [1]*process
 	firstShare   [1]*share
 	builtInShare share
-}
-
-// ledgers yields the groups whose memory includes the process's.
-func (p *process) ledgers() iter.Seq[*ledger] {
-	return func(yield func(*ledger) bool) {
-		for _, job := range p.run.jobs {
-			if job.open && !yield(&job.ledger) {
-				return
-			}
-		}
-		for _, s := range p.run.scopes {
-			if !yield(&s.ledger) {
-				return
-			}
-		}
-		if p.browser != nil {
-			yield(&p.browser.ledger)
-		}
-	}
 }
 
 // moveTo gives a process another address space, and starts its peak again. If
@@ -60,7 +45,7 @@ func (m *Model) moveTo(p *process, to event.Space, forkedFrom *process) {
 		p.run.space = s
 		p.reach(to.Now)
 	}
-	for l := range p.ledgers() {
+	for l := range p.groups().ledgers() {
 		l.enter(p)
 		l.settle(m.now)
 	}
@@ -68,7 +53,7 @@ func (m *Model) moveTo(p *process, to event.Space, forkedFrom *process) {
 
 func (m *Model) newSpace(from event.Space, forkedFrom *process) *space {
 	s := m.freeSpaces.take()
-	s.id, s.now, s.peak = from.ID, from.Now, from.Peak
+	s.id, s.now, s.peak, s.swap, s.charged = from.ID, from.Now, from.Peak, from.Swap, from.Charged
 	s.processes, s.shares = s.firstProcess[:0], s.firstShare[:0]
 	if forkedFrom != nil && forkedFrom.run != nil && forkedFrom.run.space != nil {
 		s.origin = forkedFrom.run.space
@@ -84,27 +69,18 @@ func (m *Model) moveOut(p *process) {
 	if s == nil {
 		return
 	}
-	for l := range p.ledgers() {
+	if len(s.processes) == 1 {
+		m.endSpace(s)
+	}
+	for l := range p.groups().ledgers() {
 		l.leave(p)
 		l.settle(m.now)
 	}
 	p.run.space = nil
 	s.processes = slices.DeleteFunc(s.processes, func(other *process) bool { return other == p })
 	if len(s.processes) == 0 {
-		m.endSpace(s)
 		m.freeSpaces.give(s)
 	}
-}
-
-// endSpace stops counting a space. Its processes keep it for its last figures.
-func (m *Model) endSpace(s *space) {
-	for len(s.shares) > 0 {
-		last := s.shares[len(s.shares)-1]
-		last.release()
-		last.ledger.settle(m.now)
-	}
-	s.ended, s.origin = true, nil
-	delete(m.spaces, s.id)
 }
 
 func (m *Model) resize(s *space, to event.Space) {
@@ -119,12 +95,33 @@ func (m *Model) resize(s *space, to event.Space) {
 	for _, p := range s.processes {
 		p.reach(reached)
 	}
-	s.now, s.peak = to.Now, higher(s.peak, to.Peak)
+	// Pages go to swap and come back with no change in the sum, but only one way is charged.
+	charged, isCharged := to.Charged-s.charged, m.Charges.Followed && to.Swap == s.swap
+	s.now, s.peak, s.swap, s.charged = to.Now, higher(s.peak, to.Peak), to.Swap, to.Charged
 	s.inherited = min(s.inherited, to.Now.Private)
-	for _, sh := range s.shares {
-		sh.resize(to.Now)
-		sh.ledger.settle(m.now)
+	if s.mapped > 0 {
+		s.setMapped(s.mapped)
 	}
+	for _, sh := range s.shares {
+		l := sh.ledger
+		before := l.now.Private
+		sh.resize(to.Now)
+		if isCharged && sh.family != nil {
+			sh.family.correct(charged, int64(l.now.Private-before), sh, m.Charges.Lag)
+		}
+		l.settle(m.now)
+	}
+}
+
+// catchUp raises a space to the size of a new fork of it. Its own last figures can
+// be a step behind, and every fork would count that step as its own.
+func (m *Model) catchUp(s *space, fork event.Space) {
+	if s == nil || s.ended || fork.Now.Private <= s.now.Private {
+		return
+	}
+	growth := fork.Now.Private - s.now.Private
+	now := event.Usage{RSS: s.now.RSS + growth, Private: fork.Now.Private}
+	m.resize(s, event.Space{Now: now, Swap: s.swap, Charged: s.charged + int64(growth)})
 }
 
 func (p *process) reach(usage event.Usage) {

@@ -1,6 +1,9 @@
 package model
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 )
@@ -15,9 +18,11 @@ type Sample struct {
 	ByRole    [browser.Roles]uint64
 }
 
+func (s *Sample) memory() uint64 { return s.Private + s.Shared }
+
 const (
-	maxBuckets = 512
-	firstShift = 22 // about 4 ms
+	maxBuckets = 511 // which gives at most 1,024 samples
+	firstShift = 22  // about 4 ms
 )
 
 // timeline keeps a job of any length in a bounded number of buckets, by
@@ -25,16 +30,18 @@ const (
 type timeline struct {
 	shift   uint // a bucket is 1<<shift nanoseconds wide
 	buckets []bucket
+	// privatePeak need not be the highest of its bucket.
+	privatePeak Sample
 }
 
-// A bucket has its highest state, and its last, which holds until the next.
+// A bucket has its state with the most memory, and its last, which holds until the next.
 type bucket struct{ highest, last Sample }
 
-func (t *timeline) add(at event.Time, processes int, sums Sums, byRole *[browser.Roles]uint64) {
+func (t *timeline) add(s *Sample) {
 	if len(t.buckets) == 0 {
 		t.shift = firstShift
 	}
-	isFirst := len(t.buckets) == 0 || !t.together(t.buckets[len(t.buckets)-1].last.At, at)
+	isFirst := len(t.buckets) == 0 || !t.together(t.buckets[len(t.buckets)-1].last.At, s.At)
 	if isFirst {
 		for len(t.buckets) >= maxBuckets {
 			t.widen()
@@ -42,8 +49,8 @@ func (t *timeline) add(at event.Time, processes int, sums Sums, byRole *[browser
 		t.buckets = append(t.buckets, bucket{})
 	}
 	b := &t.buckets[len(t.buckets)-1]
-	b.last = Sample{At: at, Processes: processes, RSS: sums.RSS, Private: sums.Private, ByRole: *byRole}
-	if isFirst || sums.Private > b.highest.Private {
+	b.last = *s
+	if isFirst || s.memory() > b.highest.memory() {
 		b.highest = b.last
 	}
 }
@@ -60,7 +67,7 @@ func (t *timeline) widen() {
 			continue
 		}
 		into.last = b.last
-		if b.highest.Private > into.highest.Private {
+		if b.highest.memory() > into.highest.memory() {
 			into.highest = b.highest
 		}
 	}
@@ -74,6 +81,11 @@ func (t *timeline) samples() []Sample {
 		if b.last != b.highest {
 			samples = append(samples, b.last)
 		}
+	}
+	if peak := t.privatePeak; peak.Private > 0 && !slices.Contains(samples, peak) {
+		// Of the states of one instant, the one that lasts stays behind it.
+		i, _ := slices.BinarySearchFunc(samples, peak.At, func(s Sample, at event.Time) int { return cmp.Compare(s.At, at) })
+		samples = slices.Insert(samples, i, peak)
 	}
 	return samples
 }

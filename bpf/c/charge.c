@@ -1,0 +1,121 @@
+// The memory controller's statistics move once for each physical page, also when
+// it is copied after a fork, which no counter of an mm shows. A change names no
+// page and no mm, so it is booked to the current task.
+//
+// The hook also runs for page cache and slab, and in interrupts. It is the hottest
+// path of the host, and all other items leave after the comparisons in charge.
+#include "file_age.h"
+#include "shared.h"
+
+enum { CHARGE_BATCH = 16 };
+
+// New pages are told through rss_stat. This tells of copies: charges beyond those.
+static __noinline void check_copies(struct mm_struct *mm, s64 unbooked)
+{
+	u64 key = (u64)mm;
+	struct space *space = bpf_map_lookup_elem(&spaces, &key);
+
+	if (!space || !space->related)
+		return;
+	if (unbooked)
+		__sync_fetch_and_add(&space->figures.charged, unbooked);
+	// While pages are freed the counters are behind, and rss_stat follows at once.
+	if (unbooked < 0)
+		return;
+	collect_charges(space, key);
+	s64 copies = space->figures.charged - space->sent_charged - (s64)(space->figures.private - space->sent_private);
+	if (copies >= (s64)(is_small(space, MM_ANONPAGES) ? CHARGE_BATCH : step)) {
+		take(&space->counters[MM_ANONPAGES], shared_count(mm, MM_ANONPAGES), false);
+		add_up(space);
+		send_memory(space, key, 0);
+	}
+}
+
+static __always_inline void charge_private(s64 pages)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (pages < 0) {
+		struct teardown *teardown = teardown_of((u64)task);
+		if (teardown->task == (u64)task) {
+			teardown->freed -= pages;
+			return;
+		}
+	}
+	struct mm_struct *mm = task->mm;
+	struct slot *slot = slot_of((u64)mm);
+	// Reclaim and compaction move other people's pages, and swapped ones still count.
+	if (!slot->related || !mm || task->flags & PF_MEMALLOC)
+		return;
+	if (slot->owner != (u64)mm) {
+		check_copies(mm, pages);
+		return;
+	}
+	__sync_fetch_and_add(&slot->charged, pages);
+	if (pages > 0 && slot->charged >= CHARGE_BATCH)
+		check_copies(mm, 0);
+}
+
+static __noinline void charge_shared(s64 pages)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct sharer *sharer = sharer_at(sharer_index(task));
+	enum age age = pages > 0 ? YOUNG : take_age();
+	s64 shared_step = 4 * fine_step;
+
+	if (!sharer || task->flags & PF_MEMALLOC || age == OLD)
+		return;
+	if (age == YOUNG)
+		__sync_fetch_and_add(&young, pages);
+	if (!is_sharer(sharer, task)) {
+		struct identity id = identify(task);
+		if (!find_process(&id)) {
+			if (sent_young - young >= shared_step)
+				send_shared(NULL);
+			return;
+		}
+		claim_sharer(sharer, task, &id);
+	}
+	sharer->last_added = pages;
+	__sync_fetch_and_add(&sharer->unsent, pages);
+	if (sharer->unsent >= shared_step || sharer->unsent <= -shared_step)
+		send_shared(sharer);
+}
+
+// A shared page that returns from swap is charged like a new one, and then at once
+// leaves the swap cache. It was counted all along, so the charge is taken back.
+static __noinline void change_swap_cache(s64 pages)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct sharer *sharer = sharer_at(sharer_index(task));
+
+	if (!sharer || task->flags & PF_MEMALLOC || !is_sharer(sharer, task))
+		return;
+	if (pages < 0 && sharer->last_added == -pages) {
+		__sync_fetch_and_add(&sharer->unsent, pages);
+		__sync_fetch_and_add(&young, pages);
+	}
+	sharer->last_added = 0;
+}
+
+static __always_inline int charge(u64 *args)
+{
+	u32 item = args[1];
+	s64 pages = (s32)args[2];
+
+	if (item == bpf_core_enum_value(enum node_stat_item, NR_ANON_MAPPED))
+		charge_private(pages);
+	else if (item == bpf_core_enum_value(enum node_stat_item, NR_SHMEM))
+		charge_shared(pages);
+	else if (bpf_core_enum_value_exists(enum node_stat_item, NR_SWAPCACHE) &&
+		 item == bpf_core_enum_value(enum node_stat_item, NR_SWAPCACHE))
+		change_swap_cache(pages);
+	return 0;
+}
+
+// From Linux 6.13.
+SEC("tp_btf/mod_memcg_lruvec_state")
+int on_charge(u64 *args) { return charge(args); }
+
+SEC("fentry/__mod_memcg_lruvec_state")
+int on_charge_call(u64 *args) { return charge(args); }

@@ -1,0 +1,110 @@
+package model
+
+import (
+	"iter"
+
+	"github.com/brood/brood/internal/event"
+)
+
+// groups is all that counts a process's memory.
+type groups struct {
+	jobs    []*Job
+	scopes  []*scope
+	browser *browserTree
+}
+
+func (p *process) groups() groups { return groups{p.run.jobs, p.run.scopes, p.browser} }
+
+// ledgers yields the jobs' first.
+func (g groups) ledgers() iter.Seq[*ledger] {
+	return func(yield func(*ledger) bool) {
+		for _, job := range g.jobs {
+			if job.open && !yield(&job.ledger) {
+				return
+			}
+		}
+		for _, s := range g.scopes {
+			if !yield(&s.ledger) {
+				return
+			}
+		}
+		if g.browser != nil {
+			yield(&g.browser.ledger)
+		}
+	}
+}
+
+// departed remembers the groups of the processes that ended last. The kernel
+// closes a process's files after its exit event, and that frees shared memory.
+type departed [1024]struct {
+	id event.ID
+	groups
+}
+
+func (d *departed) add(p *process) {
+	slot := &d[p.id.PID%len(d)]
+	slot.id, slot.groups = p.id, p.groups()
+}
+
+func (m *Model) groupsOf(id event.ID) groups {
+	if p := m.find(id); p != nil {
+		return p.groups()
+	}
+	if slot := &m.departed[id.PID%len(m.departed)]; slot.id == id {
+		return slot.groups
+	}
+	return groups{}
+}
+
+// Shared implements event.Sink.
+func (m *Model) Shared(e event.Shared) {
+	m.advance(e.At)
+	g := m.groupsOf(e.Process)
+	var innermost *Job
+	for job := range openJobs(g.jobs) {
+		innermost = job
+	}
+	for l := range g.ledgers() {
+		l.made = uint64(max(int64(l.made)+e.Change, 0))
+		if l.history == nil {
+			l.within = innermost
+		}
+	}
+	m.LimitShared(e.Limit)
+	for l := range g.ledgers() {
+		if l.history == nil {
+			l.now.Shared = l.made
+			l.settle(m.now)
+		}
+	}
+}
+
+// LimitShared says that no open job has more shared memory than this. It is how
+// a job learns of the pages that an outsider has freed.
+func (m *Model) LimitShared(limit uint64) {
+	for _, job := range m.jobs {
+		l := &job.ledger
+		// The limit may know already of pages that a member is yet to report as freed.
+		l.made = min(l.made, limit+m.Charges.Lag)
+		if shared := min(l.made, limit); shared != l.now.Shared {
+			l.now.Shared = shared
+			l.settle(m.now)
+		}
+	}
+}
+
+// MostShared returns the most shared memory that an open job has.
+func (m *Model) MostShared() (most uint64) {
+	for _, job := range m.jobs {
+		most = max(most, job.ledger.now.Shared)
+	}
+	return most
+}
+
+// stayWithinJob takes from a browser or a mark what others in the job have freed.
+func (l *ledger) stayWithinJob() {
+	if job := l.within; job != nil && job.open {
+		l.made = min(l.made, job.ledger.made)
+		l.now.Shared = min(l.now.Shared, job.ledger.now.Shared)
+	}
+}
