@@ -179,6 +179,7 @@ type broodSpace struct {
 	SentHighestRss     uint64
 	SentHighestPrivate uint64
 	SentCharged        int64
+	ChargedAtFork      int64
 	Account            broodIdentity
 	Processes          int32
 	Related            bool

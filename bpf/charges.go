@@ -20,10 +20,10 @@ var (
 	uncacheHook      = hook{"mm_filemap_delete_from_page_cache", broodProgOnUncache}
 )
 
-var (
-	errNoController = errors.New("the kernel's memory controller is missing or switched off")
-	errNotWanted    = errors.New("the charge hook was not asked for")
-)
+// ErrNoController is a reason why charges cannot be followed.
+var ErrNoController = errors.New("the kernel's memory controller is missing or switched off")
+
+var errNotWanted = errors.New("the charge hook was not asked for")
 
 // chargeHook picks the tracepoint if the kernel has it.
 func chargeHook(kernel *btf.Spec) (hook, error) {
@@ -33,7 +33,7 @@ func chargeHook(kernel *btf.Spec) (hook, error) {
 	if _, err := kernel.AnyTypeByName("__mod_memcg_lruvec_state"); err == nil {
 		return chargeFunction, nil
 	}
-	return hook{}, errNoController
+	return hook{}, ErrNoController
 }
 
 // Charges names the hook through which copied pages and shared memory are
@@ -71,7 +71,7 @@ func (s *Source) checkCharges() error {
 			return err
 		}
 	}
-	return errNoController
+	return ErrNoController
 }
 
 // StartEpoch says that no job is open, so that none of the shared memory that

@@ -7,10 +7,18 @@
 #include "file_age.h"
 #include "shared.h"
 
-enum { CHARGE_BATCH = 16 };
+enum { CHARGE_BATCH = 8 };
 
-// New pages are told through rss_stat. This tells of copies: charges beyond those.
-static __noinline void check_copies(struct mm_struct *mm, s64 unbooked)
+// A fork's own pages can be few beside those that it inherited, and there can be
+// thousands of forks. So the step goes by what the space itself has made.
+static __always_inline s64 charge_step(const struct space *space)
+{
+	s64 part = (space->figures.charged - space->charged_at_fork) >> 5;
+
+	return part < CHARGE_BATCH ? CHARGE_BATCH : part < (s64)step ? part : step;
+}
+
+static __noinline void check_charges(struct mm_struct *mm, s64 unbooked)
 {
 	u64 key = (u64)mm;
 	struct space *space = bpf_map_lookup_elem(&spaces, &key);
@@ -23,8 +31,7 @@ static __noinline void check_copies(struct mm_struct *mm, s64 unbooked)
 	if (unbooked < 0)
 		return;
 	collect_charges(space, key);
-	s64 copies = space->figures.charged - space->sent_charged - (s64)(space->figures.private - space->sent_private);
-	if (copies >= (s64)(is_small(space, MM_ANONPAGES) ? CHARGE_BATCH : step)) {
+	if (space->figures.charged - space->sent_charged >= charge_step(space)) {
 		take(&space->counters[MM_ANONPAGES], shared_count(mm, MM_ANONPAGES), false);
 		add_up(space);
 		send_memory(space, key, 0);
@@ -48,12 +55,12 @@ static __always_inline void charge_private(s64 pages)
 	if (!slot->related || !mm || task->flags & PF_MEMALLOC)
 		return;
 	if (slot->owner != (u64)mm) {
-		check_copies(mm, pages);
+		check_charges(mm, pages);
 		return;
 	}
 	__sync_fetch_and_add(&slot->charged, pages);
 	if (pages > 0 && slot->charged >= CHARGE_BATCH)
-		check_copies(mm, 0);
+		check_charges(mm, 0);
 }
 
 static __noinline void charge_shared(s64 pages)

@@ -19,7 +19,7 @@ struct space {
 	struct counter counters[MM_COUNTERS];
 	u64 sent_rss, sent_private;
 	u64 sent_highest_rss, sent_highest_private;
-	s64 sent_charged;
+	s64 sent_charged, charged_at_fork;
 	struct identity account;
 	s32 processes;
 	// Only a space that is related to another by a fork can share private pages,
@@ -81,6 +81,7 @@ static __always_inline void relate(struct space *space, u64 mm)
 	struct slot *slot = slot_of(mm);
 
 	space->related = true;
+	space->charged_at_fork = space->figures.charged;
 	__sync_fetch_and_add(&slot->related, 1);
 	if (!slot->owner) {
 		slot->charged = 0;

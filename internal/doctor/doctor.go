@@ -56,7 +56,7 @@ func (f *facts) diagnose() Diagnosis {
 	d.Checks = slices.Concat(
 		[]Check{f.checkKernel(), f.checkBTF(), f.checkCapabilities(), f.checkUserNamespace(), f.checkSeccomp(), f.checkLockdown()},
 		f.checkHooks(),
-		[]Check{f.checkHidepid(), f.checkPIDNamespace(), f.checkTimeNamespace(), f.checkAgent()},
+		[]Check{f.checkMemory(), f.checkHidepid(), f.checkPIDNamespace(), f.checkTimeNamespace(), f.checkAgent()},
 	)
 	for i := range d.Checks {
 		if d.Exact && d.Checks[i].Verdict == Fail {

@@ -79,7 +79,7 @@ func TestDiagnose(t *testing.T) {
 			var notOK []string
 			var firstFix string
 			for _, c := range d.Checks {
-				if c.Verdict != OK {
+				if c.Verdict != OK && c.Name != "memory" {
 					notOK = append(notOK, string(c.Verdict)+" "+c.Name)
 				}
 				if needsFix := c.Verdict == Warn || c.Verdict == Fail; needsFix != (c.Fix != "") {
@@ -88,7 +88,7 @@ func TestDiagnose(t *testing.T) {
 				if output, err := testkit.Command(t, "sh", "-n", "-c", c.Fix).CombinedOutput(); err != nil {
 					t.Errorf("%q is no shell command: %s", c.Fix, output)
 				}
-				if firstFix == "" {
+				if firstFix == "" && c.Name != "memory" {
 					firstFix = c.Fix
 				}
 			}
@@ -96,6 +96,23 @@ func TestDiagnose(t *testing.T) {
 				t.Errorf("got source %s, %q and the fix %q\nwant source %s, %q and %q", d.Source, got, firstFix, test.source, test.notOK, test.fix)
 			}
 		})
+	}
+}
+
+func TestMemorySaysHowItIsMeasured(t *testing.T) {
+	for want, change := range map[string]func(*facts){
+		"ok counted through the hook": func(*facts) {},
+		"warn sampled from PSS, since the hook was refused: operation not permitted": func(f *facts) { f.charges.Err = unix.EPERM },
+		"warn sampled from PSS, since the kernel's memory controller":                func(f *facts) { f.charges.Err = bpf.ErrNoController },
+		"warn sampled from PSS, since BPF is not in use":                             func(f *facts) { f.refuse(bpf.ErrNoPrivilege) },
+		"unknown measured by the agent":                                              func(f *facts) { f.agentErr = nil; f.refuse(bpf.ErrNoPrivilege) },
+	} {
+		f := healthy()
+		f.charges.Name = "hook"
+		change(f)
+		if c := f.checkMemory(); !strings.HasPrefix(string(c.Verdict)+" "+c.Detail, want) {
+			t.Errorf("got %+v, want %q", c, want)
+		}
 	}
 }
 

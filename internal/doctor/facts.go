@@ -38,7 +38,8 @@ type facts struct {
 	syscallErr   error // from a bpf call that no kernel knows: EINVAL if it got through
 
 	hooks   []bpf.HookStatus
-	loadErr error // from loading all programs together, as a run does
+	loadErr error          // from loading all programs together, as a run does
+	charges bpf.HookStatus // known if they loaded
 
 	selfErr               error // why brood is not in /proc
 	belowProc             int   // how much deeper our PID namespace is than that of /proc
@@ -91,17 +92,17 @@ func gather(ctx context.Context, socket string) *facts {
 	self, err := proc.FindSelf()
 	f.belowProc, f.selfErr = self.Depth, err
 	f.userNS, f.pidNS, f.timeNS = ownNamespace("user", initialUserInode), ownNamespace("pid", initialPIDInode), ownNamespace("time", initialTimeInode)
-	f.loadErr = loadAll()
+	f.charges, f.loadErr = loadAll()
 	f.noAgent, f.agentErr = askAgent(ctx, socket)
 	return f
 }
 
-func loadAll() error {
+func loadAll() (charges bpf.HookStatus, err error) {
 	source, err := bpf.Open(bpf.Options{})
 	if err != nil {
-		return err
+		return charges, err
 	}
-	return source.Close()
+	return source.Charges(), source.Close()
 }
 
 func lockdownMode() string {

@@ -83,7 +83,7 @@ func (m *Model) joinBrowser(p *process, b *browserTree) {
 	b.processes++
 	p.updateRole()
 	// The sum was not kept until now, but was never below a member's own figures.
-	b.ledger.peak.cover(p.peak)
+	b.ledger.peak.cover(p.peak, m.now)
 	if p.run != nil {
 		b.ledger.enter(p)
 		b.ledger.settle(m.now)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/brood/brood/internal/event"
@@ -35,7 +36,9 @@ func (p *Peak) include(other Peak) {
 	}
 }
 
-func (p *Peak) cover(member event.Usage) {
+// cover raises the figures to a member's own. A peak that has no moment yet gets at.
+func (p *Peak) cover(member event.Usage, at event.Time) {
+	p.At, p.MemoryAt = cmp.Or(p.At, at), cmp.Or(p.MemoryAt, at)
 	p.RSS, p.Private = max(p.RSS, member.RSS), max(p.Private, member.Private)
 	p.Upper, p.Memory = max(p.Upper, member.Private), max(p.Memory, member.Private)
 }

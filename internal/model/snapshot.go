@@ -129,10 +129,10 @@ func (s *Snapshot) CoverMembers() {
 	for i := range s.Processes {
 		p := &s.Processes[i]
 		if !p.Adopted { // whose peak may be from before the job
-			s.Peak.cover(p.Peak)
+			s.Peak.cover(p.Peak, max(p.ID.Start, s.Started))
 		}
 		if p.Browser != (event.ID{}) {
-			browsers[p.Browser].cover(p.Peak)
+			browsers[p.Browser].cover(p.Peak, max(p.ID.Start, s.Started))
 		}
 	}
 }

@@ -66,11 +66,11 @@ func TestSurroundings(t *testing.T) {
 		source  doctor.Source
 		checks  checks
 	}{
-		"root":       {nil, doctor.BPF, checks{"BTF": "ok", hook: "ok", "rss_stat": "ok", "agent": "ok none"}},
-		"plain user": {asUser(), doctor.Procfs, checks{"capabilities": "fail lacks CAP_BPF and CAP_PERFMON", hook: "fail not loaded: see capabilities", "agent": "warn none"}},
+		"root":       {nil, doctor.BPF, checks{"BTF": "ok", hook: "ok", "rss_stat": "ok", "memory": "ok counted", "agent": "ok none"}},
+		"plain user": {asUser(), doctor.Procfs, checks{"capabilities": "fail lacks CAP_BPF and CAP_PERFMON", hook: "fail not loaded: see capabilities", "memory": "warn sampled", "agent": "warn none"}},
 		"two capabilities": {
 			asUser("--inh-caps", "+bpf,+perfmon", "--ambient-caps", "+bpf,+perfmon"),
-			doctor.BPF, checks{"capabilities": "ok", hook: "ok"},
+			doctor.BPF, checks{"capabilities": "ok", hook: "ok", "memory": "ok counted"},
 		},
 		"root of a container": {
 			[]string{"setpriv", "--bounding-set", "-bpf,-sys_admin"},

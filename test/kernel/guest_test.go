@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/brood/brood/internal/testkit"
@@ -66,17 +67,59 @@ func TestSwapOutByAnotherMember(t *testing.T) {
 	o.wantPeak(64 * mib)
 }
 
-// The kernel works on the job's memory here in a task that brood does not track.
-func TestReclaimFromOutsideTheJob(t *testing.T) {
-	useSwap(t)
+// startSwappedOut sends all of a scenario's memory to swap once it has taken a note.
+func startSwappedOut(t *testing.T, label string, scenario ...string) *performance {
+	t.Helper()
 	cgroup := memoryCgroup(t)
 	options := withBPF()
 	options.Wrapper = []string{"sh", "-c", `echo $$ >"$0"/cgroup.procs && exec "$@"`, cgroup}
-	p := start(t, options, "hold", "64", "32")
-	p.awaitNote("holding")
+	p := start(t, options, scenario...)
+	p.awaitNote(label)
 	// Asking for more than there is takes all, and then fails with EAGAIN, on
 	// which an os.File would wait for ever.
 	runTool(t, "sh", "-c", `echo 1G >"$0"/memory.reclaim || true`, cgroup)
+	swapped, err := os.ReadFile(filepath.Join(cgroup, "memory.swap.current"))
+	check(t, err)
+	if bytes, _ := strconv.Atoi(strings.TrimSpace(string(swapped))); bytes < 24*mib {
+		t.Fatalf("the kernel swapped out only %d KiB, which proves nothing", bytes/kib)
+	}
+	return p
+}
+
+func TestSwapMakesNoCopies(t *testing.T) {
+	useSwap(t)
+	p := startSwappedOut(t, "holding", "slices", "holding")
+	p.proceed()
+	p.finish().wantPeak((32 + 3*8) * mib)
+}
+
+func TestSharedMemoryCountsOnceThroughSwap(t *testing.T) {
+	useSwap(t)
+	p := startSwappedOut(t, "holding", "hold_shared")
+	p.proceed()
+	p.proceed()
+	o := p.finish()
+	o.wantPeaks(0, 32*mib, 32*mib)
+	// Only the host's own count tells of the pages that were freed in swap, and brood's are there too.
+	o.wantBytes("the shared memory that is left", o.Totals.SharedBytes, 0, 12*mib)
+}
+
+// Others' shared memory would loosen the bound that this relies on, so it needs a quiet machine.
+func TestAnOutsiderFreesSharedMemory(t *testing.T) {
+	path := tmpfsPath(t)
+	p := start(t, withBPF(), "leave_file", path, "16")
+	p.awaitNote("written")
+	check(t, os.Remove(path))
+	p.proceed()
+	o := p.finish()
+	o.wantPeaks(16*mib, 32*mib, 32*mib)
+	o.wantBytes("the shared memory that is left", o.Totals.SharedBytes, 0, processSlack)
+}
+
+// The kernel works on the job's memory here in a task that brood does not track.
+func TestReclaimFromOutsideTheJob(t *testing.T) {
+	useSwap(t)
+	p := startSwappedOut(t, "holding", "hold", "64", "32")
 	p.proceed()
 	o := p.finish()
 

@@ -49,7 +49,7 @@ func TestUpperPeakCoversRewrittenPages(t *testing.T) {
 func TestSharedMemoryIsNotPrivate(t *testing.T) {
 	o := play(t, "shared_memory")
 	o.wantMemory()
-	o.wantPeak(0)
+	o.wantPeaks(0, 32*mib, 32*mib)
 	o.wantBytes("the job's RSS peak", o.Totals.PeakRSSBytes, 32*mib, jobSlack)
 }
 

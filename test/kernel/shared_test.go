@@ -1,0 +1,62 @@
+package kernel
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/brood/brood/internal/report"
+)
+
+// tmpfsPath returns a name in tmpfs, which is removed when the test ends.
+func tmpfsPath(t *testing.T) string {
+	dir, err := os.MkdirTemp("/dev/shm", "brood-test")
+	check(t, err)
+	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
+	return filepath.Join(dir, "file")
+}
+
+func (o outcome) wantSharedLeft(want uint64) {
+	o.t.Helper()
+	o.wantBytes("the shared memory that is left", o.Totals.SharedBytes, want, 64*kib)
+}
+
+func TestSharedMemoryCountsOnceUntilItIsFreed(t *testing.T) {
+	o := play(t, "every_kind")
+	o.wantExact()
+	o.wantPeaks(32*mib, 48*mib, 48*mib)
+	o.wantSharedLeft(0)
+	if o.Resolution.Memory != report.Counted {
+		t.Errorf("memory was %q", o.Resolution.Memory)
+	}
+}
+
+func TestSharedMemoryEndsWithItsLastHolder(t *testing.T) {
+	o := play(t, "closed_by_exit")
+	o.wantPeaks(0, 16*mib, 16*mib)
+	o.wantSharedLeft(0)
+}
+
+func TestAFileInTmpfsOutlastsTheJob(t *testing.T) {
+	p := start(t, withBPF(), "leave_file", tmpfsPath(t), "16")
+	p.proceed()
+	o := p.finish()
+	o.wantPeaks(16*mib, 32*mib, 48*mib)
+	o.wantSharedLeft(32 * mib)
+}
+
+func TestAnOlderFileWasNeverTheJobs(t *testing.T) {
+	path := tmpfsPath(t)
+	check(t, os.WriteFile(path, make([]byte, 32*mib), 0o600))
+	time.Sleep(20 * time.Millisecond) // Files are stamped by a coarse clock.
+	play(t, "remove_file", path).wantPeaks(0, 32*mib, 32*mib)
+}
+
+func TestAnOutsidersSharedMemoryIsNotTheJobs(t *testing.T) {
+	p := start(t, withBPF(), "hold", "16", "0")
+	p.awaitNote("holding")
+	check(t, os.WriteFile(tmpfsPath(t), make([]byte, 32*mib), 0o600))
+	p.proceed()
+	p.finish().wantPeaks(16*mib, 0, 16*mib)
+}

@@ -1,0 +1,82 @@
+// Pages that are copied after a fork, which no counter of a process shows.
+#include "scenario.h"
+
+// Starts children that each run work, and keeps them all alive until the last has.
+static void run_pool(int count, void (*work)(int index, char *memory), char *memory, const char *label) {
+	struct latch done = new_latch(), leave = new_latch();
+	for (int i = 0; i < count; i++) {
+		if (!start_child()) {
+			work(i, memory);
+			post(done, 1);
+			take(leave, 1);
+			finish("child", 0);
+		}
+	}
+	take(done, count);
+	if (label) {
+		note(label);
+		await_test();
+	}
+	post(leave, count);
+	collect_children();
+}
+
+static void rewrite_slice(int index, char *memory) { touch(memory + index * 8 * MIB, 8 * MIB); }
+
+static void free_half(int index, char *memory) { CHECK(munmap(memory, 16 * MIB)); }
+
+// slices [LABEL]: twice in a row, three children each rewrite 8 MiB of their parent's
+// 32. With a label, the first pool takes a note and waits for the test.
+SCENARIO(slices) {
+	char *memory = hold(32 * MIB);
+	run_pool(3, rewrite_slice, memory, args[0]);
+	run_pool(3, rewrite_slice, memory, NULL);
+}
+
+// Children free half of their parent's 32 MiB, which frees no page. Then the parent writes
+// to all of it alone, which copies none.
+SCENARIO(no_copies) {
+	char *memory = hold(32 * MIB);
+	run_pool(3, free_half, memory, NULL);
+	touch(memory, 32 * MIB);
+}
+
+// The parent rewrites the 32 MiB that two sleeping children hold. One ends, which
+// frees nothing, and the parent adds 16 MiB.
+SCENARIO(snapshots) {
+	char *memory = hold(32 * MIB);
+	struct latch leave[] = {new_latch(), new_latch()};
+	for (int i = 0; i < 2; i++) {
+		if (!start_child()) {
+			take(leave[i], 1);
+			finish("child", 0);
+		}
+	}
+	touch(memory, 32 * MIB);
+	post(leave[1], 1);
+	CHECK(wait(NULL));
+	hold(16 * MIB);
+	post(leave[0], 1);
+}
+
+// churn COUNT: beside a child that shares its 16 MiB, the parent forks COUNT more in
+// turn, and rewrites 256 KiB while each lives. At the end it adds 16 MiB.
+SCENARIO(churn) {
+	char *memory = hold(16 * MIB);
+	struct latch next = new_latch(), leave = new_latch();
+	if (!start_child()) {
+		take(leave, 1);
+		finish("child", 0);
+	}
+	for (int i = 0; i < atoi(args[0]); i++) {
+		if (!start_child()) {
+			take(next, 1);
+			_exit(0);
+		}
+		touch(memory, 256 * KIB);
+		post(next, 1);
+		CHECK(wait(NULL));
+	}
+	hold(16 * MIB);
+	post(leave, 1);
+}

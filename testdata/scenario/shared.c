@@ -1,0 +1,80 @@
+// Shared memory: tmpfs, memfds, shared anonymous mappings and System V segments.
+#include "scenario.h"
+
+#include <sys/shm.h>
+
+static int fill(int fd, size_t size) {
+	static char block[64 * KIB];
+	for (size_t done = 0; done < size; done += sizeof block)
+		CHECK(write(fd, block, sizeof block));
+	return fd;
+}
+
+static int new_memfd(size_t size) { return fill(CHECK(memfd_create("scenario", 0)), size); }
+
+static void write_file(const char *path, size_t size) { close(fill(CHECK(open(path, O_WRONLY | O_CREAT, 0600)), size)); }
+
+// Two children write to the same 16 MiB of each of three kinds. All is freed
+// before the root takes 32 MiB of private memory.
+SCENARIO(every_kind) {
+	int segment = CHECK(shmget(IPC_PRIVATE, 16 * MIB, 0600)), memfd = CHECK(memfd_create("scenario", 0));
+	CHECK(ftruncate(memfd, 16 * MIB));
+	void *kinds[] = {
+		(void *)CHECK(shmat(segment, NULL, 0)),
+		(void *)CHECK(mmap(NULL, 16 * MIB, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0)),
+		map(16 * MIB, MAP_SHARED),
+	};
+	CHECK(shmctl(segment, IPC_RMID, NULL));
+	close(memfd);
+	for (int child = 0; child < 2; child++) {
+		if (!start_child()) {
+			for (int i = 0; i < 3; i++)
+				touch(kinds[i], 16 * MIB);
+			finish("child", 0);
+		}
+	}
+	collect_children();
+	for (int i = 0; i < 3; i++)
+		CHECK(munmap(kinds[i], 16 * MIB));
+	hold(32 * MIB);
+}
+
+// Four children in turn end with 16 MiB in a memfd, which is closed after their exit.
+SCENARIO(closed_by_exit) {
+	for (int i = 0; i < 4; i++) {
+		if (!start_child()) {
+			new_memfd(16 * MIB);
+			finish("child", 0);
+		}
+		collect_children();
+	}
+}
+
+// leave_file PATH MIB: writes 32 MiB to a file, takes a note, waits for the test, and
+// adds MIB of private memory.
+SCENARIO(leave_file) {
+	write_file(args[0], 32 * MIB);
+	note("written");
+	await_test();
+	hold(atol(args[1]) * MIB);
+}
+
+// remove_file PATH: removes another's file between making two memfds of 16 MiB.
+SCENARIO(remove_file) {
+	new_memfd(16 * MIB);
+	CHECK(unlink(args[0]));
+	new_memfd(16 * MIB);
+}
+
+// Touches a shared mapping of 32 MiB, and waits for the test. Then it touches half of
+// that again, frees all, and waits once more.
+SCENARIO(hold_shared) {
+	char *memory = map(32 * MIB, MAP_SHARED);
+	touch(memory, 32 * MIB);
+	note("holding");
+	await_test();
+	touch(memory, 16 * MIB);
+	CHECK(munmap(memory, 32 * MIB));
+	note("freed");
+	await_test();
+}
