@@ -13,8 +13,7 @@ import (
 
 type diffFlags struct {
 	outputFlags
-	maxGrowth       diff.Growth
-	requireComplete bool
+	limits diff.Limits
 }
 
 func newDiffCommand() *cobra.Command {
@@ -25,7 +24,7 @@ func newDiffCommand() *cobra.Command {
 		Long: `Compare the peaks, roles, marks, processes and leaks of two reports that --json
 saved. One of them may be - for stdin. The status is 123 if a gate fails.`,
 		Example: `  brood diff main.json branch.json
-  brood diff main.json branch.json --max-growth 10% --markdown "$GITHUB_STEP_SUMMARY"`,
+  brood diff main.json branch.json --max-memory-growth 10% --markdown "$GITHUB_STEP_SUMMARY"`,
 		Args: reportFiles(2, "two reports: brood diff OLD NEW"),
 		RunE: func(_ *cobra.Command, args []string) error { return f.run(args[0], args[1]) },
 	}
@@ -35,8 +34,9 @@ saved. One of them may be - for stdin. The status is 123 if a gate fails.`,
 		}
 	}
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings, and failed and unproven gates")
-	cmd.Flags().Var(&f.maxGrowth, "max-growth", "fail if the private peak grew by more than this, such as 10% or 200M")
-	cmd.Flags().BoolVar(&f.requireComplete, "require-complete", false, "fail if either report is incomplete, or the gate is unproven")
+	cmd.Flags().Var(&f.limits.MaxMemoryGrowth, "max-memory-growth", "fail if the peak of memory, private and shared, grew by more than this, such as 10% or 200M")
+	cmd.Flags().Var(&f.limits.MaxGrowth, "max-growth", "fail if the private peak alone grew by more than this")
+	cmd.Flags().BoolVar(&f.limits.RequireComplete, "require-complete", false, "fail if either report is incomplete, or a gate is unproven")
 	return cmd
 }
 
@@ -57,9 +57,9 @@ func (f *diffFlags) run(oldPath, newPath string) error {
 		return err
 	}
 	changes := diff.Compare(before, after)
-	failed, err := changes.Judge(f.maxGrowth, f.requireComplete)
+	failed, err := changes.Judge(f.limits)
 	if err != nil {
-		return usageErrorf("--max-growth: %w", err)
+		return usageErrorf("%w", err)
 	}
 	if err := writeDiff(out, changes); err != nil || !failed {
 		return err

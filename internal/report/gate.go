@@ -14,6 +14,12 @@ type Gate struct {
 	Processes []string `json:"processes"`
 }
 
+// MarkUnproven takes the pass from a gate, and adds the reason to its message.
+func (g *Gate) MarkUnproven(why string) {
+	g.Verdict = Unproven
+	g.Message += ", but " + why
+}
+
 // Verdict is a gate's result.
 type Verdict string
 

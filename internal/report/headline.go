@@ -10,6 +10,19 @@ func (r *Report) Headline() (bytes *uint64, at *Millis) {
 	return r.Totals.orPrivate(r.Totals.PeakPrivateBytes, r.Totals.PeakAt)
 }
 
+// SharedAtHeadline returns how much of the peak of memory was shared. It is nil
+// if the report has no breakdown of that peak.
+func (r *Report) SharedAtHeadline() *uint64 {
+	if !r.HasMemory() || len(r.AtMemoryPeak) == 0 {
+		return nil
+	}
+	var shared uint64
+	for _, part := range r.AtMemoryPeak {
+		shared = min(shared+part.SharedBytes, *r.Totals.PeakMemoryBytes)
+	}
+	return &shared
+}
+
 // Headline is [Report.Headline] for a browser.
 func (b Browser) Headline() (bytes *uint64, at *Millis) {
 	return b.orPrivate(b.PeakPrivateBytes, b.PeakAt)

@@ -46,20 +46,15 @@ func (l Limits) Judge(r *Report) (failed bool) {
 		switch gate := &r.Gates[i]; {
 		case gate.Verdict != Passed:
 		case !r.Evidence.Complete:
-			gate.markUnproven("the evidence is incomplete")
+			gate.MarkUnproven("the evidence is incomplete")
 		case r.Job.Open:
-			gate.markUnproven("the job is still open")
+			gate.MarkUnproven("the job is still open")
 		}
 	}
 	if l.RequireComplete {
 		r.Gates = append(r.Gates, judgeEvidence(r))
 	}
 	return slices.ContainsFunc(r.Gates, func(g Gate) bool { return g.Verdict == Failed })
-}
-
-func (g *Gate) markUnproven(why string) {
-	g.Verdict = Unproven
-	g.Message += ", but " + why
 }
 
 // markFailed fails the gate, and names the first of the processes that caused it.
@@ -117,7 +112,7 @@ func judgeRenderers(r *Report, limit uint64) Gate {
 		gate.Verdict = Failed
 		gate.Message += ": one of the folded processes"
 	case unknown > 0:
-		gate.markUnproven("the peak of " + text.Count(unknown, "renderer", "renderers") + " is unknown")
+		gate.MarkUnproven("the peak of " + text.Count(unknown, "renderer", "renderers") + " is unknown")
 	}
 	return gate
 }

@@ -12,8 +12,12 @@ func judgeMemory(r *Report, limit uint64) Gate {
 	t := &r.Totals
 	// Private memory is a part of memory, so it can fail the gate by itself.
 	if !r.HasMemory() || HeavierFirst(t.PeakPrivateBytes, t.PeakMemoryBytes) < 0 {
+		why := "the peak with shared memory is unknown"
+		if r.Resolution.Memory == "" {
+			why += ": the brood or agent that tracked the job is too old to count it"
+		}
 		if gate.holdPrivatePeak(r, ""); gate.Verdict == Passed {
-			gate.markUnproven("the peak with shared memory is unknown")
+			gate.MarkUnproven(why)
 		}
 		return gate
 	}
@@ -23,12 +27,12 @@ func judgeMemory(r *Report, limit uint64) Gate {
 	case *gate.Value > limit:
 		gate.failOnMemory(r)
 	case len(r.Job.DaemonClients) > 0:
-		gate.markUnproven("the job " + r.Job.DaemonWork())
+		gate.MarkUnproven("the job " + r.Job.DaemonWork())
 	case r.Resolution.Memory == Counted:
 	case upper == nil:
-		gate.markUnproven("it was only sampled, and has no upper bound")
+		gate.MarkUnproven("it was only sampled, and has no upper bound")
 	case *upper > limit:
-		gate.markUnproven("it was only sampled, and may have reached " + text.Bytes(*upper))
+		gate.MarkUnproven("it was only sampled, and may have reached " + text.Bytes(*upper))
 	default:
 		gate.Message += ", and at most " + text.Bytes(*upper) + " between samples"
 	}
@@ -41,15 +45,13 @@ func (g *Gate) failOnMemory(r *Report) {
 		g.Message += InMark(mark.Name)
 	}
 	var holders []Holder
-	var shared uint64
 	for _, part := range r.AtMemoryPeak {
-		shared = min(shared+part.SharedBytes, *g.Value)
 		if part.Process != nil {
 			holders = append(holders, Holder{*part.Process, part.PrivateBytes})
 		}
 	}
-	if shared > 0 {
-		g.Message += ", with " + text.Bytes(shared) + " shared"
+	if shared := r.SharedAtHeadline(); shared != nil && *shared > 0 {
+		g.Message += ", with " + text.Bytes(*shared) + " shared"
 	}
 	slices.SortStableFunc(holders, func(a, b Holder) int { return cmp.Compare(b.PrivateBytes, a.PrivateBytes) })
 	g.failOnHolders(r, holders)
@@ -70,7 +72,7 @@ func judgePeak(r *Report, limit uint64) Gate {
 func (g *Gate) holdPrivatePeak(r *Report, remark string) {
 	if g.Value = r.Totals.PeakPrivateBytes; g.Value == nil {
 		g.Message = "the limit is " + text.Bytes(g.Limit)
-		g.markUnproven("the private peak is unknown")
+		g.MarkUnproven("the private peak is unknown")
 		return
 	}
 	g.Message = "private memory peaked at " + describeAgainstLimit(*g.Value, g.Limit) + remark

@@ -30,12 +30,19 @@ func TestScripts(t *testing.T) {
 	heavier := reporttest.Clean()
 	*heavier.Totals.PeakPrivateBytes += 60 * reporttest.MiB
 	*heavier.Marks[1].PeakPrivateBytes += 60 * reporttest.MiB
+	shared := reporttest.Counted()
+	*shared.Totals.PeakMemoryBytes += 300 * reporttest.MiB
+	*shared.Totals.PeakSharedBytes += 300 * reporttest.MiB
+	shared.AtMemoryPeak[3].SharedBytes += 300 * reporttest.MiB
+	copies := reporttest.Counted()
+	*copies.Totals.PeakPrivateBytes += 50 * reporttest.MiB
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("BROOD", brood)
 			for name, r := range map[string]*report.Report{
 				"clean": reporttest.Clean(), "heavier": heavier, "troubled": reporttest.Troubled(), "hostile": reporttest.Named(reporttest.Attack),
+				"counted": reporttest.Counted(), "sampled": reporttest.Sampled(), "shared": shared, "copies": copies,
 			} {
 				save(t, r, filepath.Join(env.WorkDir, name+".json"))
 			}

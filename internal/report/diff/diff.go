@@ -3,7 +3,6 @@ package diff
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"slices"
 
@@ -26,17 +25,20 @@ type Diff struct {
 	RolesAtPeak   []Named `json:"roles_at_peak"`
 	RolePeaks     []Named `json:"role_peaks"`
 	RoleProcesses []Named `json:"role_processes"`
-	// Marks has private peaks. Programs and Leaks count processes.
-	Marks    []Named `json:"marks"`
+	// Marks has private peaks, and MarksMemory peaks of memory.
+	Marks       []Named `json:"marks"`
+	MarksMemory []Named `json:"marks_memory"`
+	// Programs and Leaks count processes.
 	Programs []Named `json:"programs"`
 	Leaks    []Named `json:"leaks"`
 
-	// incomplete says that either report lacks evidence.
-	incomplete bool
+	before, after *report.Report
 }
 
 // Totals compares the reports' totals.
 type Totals struct {
+	PeakMemoryBytes       Change `json:"peak_memory_bytes"`
+	PeakSharedBytes       Change `json:"peak_shared_bytes"`
 	PeakPrivateBytes      Change `json:"peak_private_bytes"`
 	PeakPrivateUpperBytes Change `json:"peak_private_upper_bytes"`
 	PeakRSSBytes          Change `json:"peak_rss_bytes"`
@@ -68,9 +70,11 @@ func Compare(before, after *report.Report) *Diff {
 	old, now := tally(before), tally(after)
 	return &Diff{
 		Schema:   Schema,
-		Warnings: warnings(before, after),
+		Warnings: append(evidenceWarnings(before, after), methodWarnings(before, after)...),
 		Gates:    []report.Gate{},
 		Totals: Totals{
+			PeakMemoryBytes:       change(a.PeakMemoryBytes, b.PeakMemoryBytes),
+			PeakSharedBytes:       change(a.PeakSharedBytes, b.PeakSharedBytes),
 			PeakPrivateBytes:      change(a.PeakPrivateBytes, b.PeakPrivateBytes),
 			PeakPrivateUpperBytes: change(a.PeakPrivateUpperBytes, b.PeakPrivateUpperBytes),
 			PeakRSSBytes:          change(a.PeakRSSBytes, b.PeakRSSBytes),
@@ -82,9 +86,11 @@ func Compare(before, after *report.Report) *Diff {
 		RolePeaks:     pair(old.rolePeaks, now.rolePeaks),
 		RoleProcesses: pair(old.roleProcesses, now.roleProcesses),
 		Marks:         pair(old.marks, now.marks),
+		MarksMemory:   pair(old.marksMemory, now.marksMemory),
 		Programs:      pair(old.programs, now.programs),
 		Leaks:         pair(old.leaks, now.leaks),
-		incomplete:    !before.Evidence.Complete || !after.Evidence.Complete,
+		before:        before,
+		after:         after,
 	}
 }
 
@@ -93,24 +99,6 @@ func WriteJSON(w io.Writer, d *Diff) error {
 	encoder := text.NewJSONEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(d)
-}
-
-func warnings(before, after *report.Report) []string {
-	found := []string{}
-	if before.Source != after.Source {
-		found = append(found, fmt.Sprintf("the sources differ, %s and then %s: a change may come from the way of measuring",
-			cmp.Or(before.Source, "unknown"), cmp.Or(after.Source, "unknown")))
-	}
-	for i, r := range []*report.Report{before, after} {
-		age := []string{"old", "new"}[i]
-		if !r.Evidence.Complete {
-			found = append(found, "the "+age+" report's evidence is incomplete: "+r.Evidence.Why())
-		}
-		if r.Job.Open {
-			found = append(found, "the "+age+" report's job was still open")
-		}
-	}
-	return found
 }
 
 func count(n int) *uint64 { return new(uint64(n)) }

@@ -37,7 +37,7 @@ func TestMaxGrowth(t *testing.T) {
 		}
 		for _, strict := range []bool{false, true} {
 			d := Compare(before, after)
-			failed, err := d.Judge(limit, strict)
+			failed, err := d.Judge(Limits{MaxGrowth: limit, RequireComplete: strict})
 			if err != nil || d.Gates[0].Verdict != c.want || failed != (c.want == report.Failed || strict && c.want == report.Unproven) {
 				t.Errorf("%s, strict %v: %s, failed %v, %v; want %s", d.Gates[0].Message, strict, d.Gates[0].Verdict, failed, err, c.want)
 			}

@@ -3,6 +3,7 @@ package diff
 import (
 	"fmt"
 	"math"
+	"reflect"
 
 	"github.com/dustin/go-humanize"
 
@@ -23,24 +24,39 @@ type Row struct {
 	Sign                           int
 }
 
-// Headline says in a sentence what became of the private peak.
+// Headline says in a sentence what became of the peak of memory, or of the
+// private peak if a report lacks the former.
 func (d *Diff) Headline() string {
-	peak := d.Totals.PeakPrivateBytes
-	row := Named{Change: peak}.row(text.Bytes)
-	switch {
-	case peak.Delta == nil:
-		return fmt.Sprintf("the private peak was %s and is %s", row.Old, row.New)
-	case row.Sign == 0:
-		return "the private peak stayed at " + row.New
+	if d.hasMemory() {
+		return d.Totals.PeakMemoryBytes.sentence(memoryPeak)
 	}
-	verb, by := "grew", text.Bytes(peak.size())
+	return d.Totals.PeakPrivateBytes.sentence(privatePeak)
+}
+
+func (d *Diff) hasMemory() bool { return d.before.HasMemory() && d.after.HasMemory() }
+
+// The subjects of sentences.
+const (
+	memoryPeak  = "the memory peak"
+	privatePeak = "the private peak"
+)
+
+func (c Change) sentence(subject string) string {
+	row := Named{Change: c}.row(text.Bytes)
+	switch {
+	case c.Delta == nil:
+		return fmt.Sprintf("%s was %s and is %s", subject, row.Old, row.New)
+	case row.Sign == 0:
+		return subject + " stayed at " + row.New
+	}
+	verb, by := "grew", text.Bytes(c.size())
 	if row.Sign < 0 {
 		verb = "shrank"
 	}
-	if peak.Percent != nil {
+	if c.Percent != nil {
 		by += " (" + row.Percent + ")"
 	}
-	return fmt.Sprintf("the private peak %s by %s, from %s to %s", verb, by, row.Old, row.New)
+	return fmt.Sprintf("%s %s by %s, from %s to %s", subject, verb, by, row.Old, row.New)
 }
 
 // Tables returns the totals, and then each list that has a change, with at most
@@ -48,14 +64,21 @@ func (d *Diff) Headline() string {
 func (d *Diff) Tables(limit int) []Table {
 	t := d.Totals
 	number := func(n uint64) string { return humanize.Comma(int64(n)) }
-	tables := []Table{{Title: "Totals", Rows: []Row{
+	var headline []Row
+	if d.before.HasMemory() || d.after.HasMemory() {
+		headline = []Row{
+			Named{Name: "memory peak", Change: t.PeakMemoryBytes}.row(text.Bytes),
+			Named{Name: "shared peak", Change: t.PeakSharedBytes}.row(text.Bytes),
+		}
+	}
+	tables := []Table{{Title: "Totals", Rows: append(headline,
 		Named{Name: "private peak", Change: t.PeakPrivateBytes}.row(text.Bytes),
 		Named{Name: "at most", Change: t.PeakPrivateUpperBytes}.row(text.Bytes),
 		Named{Name: "RSS peak", Change: t.PeakRSSBytes}.row(text.Bytes),
 		Named{Name: "processes", Change: t.Processes}.row(number),
 		Named{Name: "leaked", Change: t.Leaked}.row(number),
 		Named{Name: "crashed", Change: t.Crashed}.row(number),
-	}}}
+	)}}
 	add := func(title string, list []Named, unit func(uint64) string) {
 		table := Table{Title: title}
 		for _, change := range list {
@@ -72,7 +95,13 @@ func (d *Diff) Tables(limit int) []Table {
 		}
 	}
 	add("Leaked processes", d.Leaks, number)
-	add("Private peak by mark", d.Marks, text.Bytes)
+	if d.hasMemory() {
+		add("Memory peak by mark", d.MarksMemory, text.Bytes)
+	}
+	// Without shared memory the private peaks would repeat the table above.
+	if !d.hasMemory() || !reflect.DeepEqual(d.Marks, d.MarksMemory) {
+		add("Private peak by mark", d.Marks, text.Bytes)
+	}
 	// Without a browser there is one role, which would repeat the totals.
 	if len(d.RoleProcesses) > 1 {
 		add("Roles at the peak", d.RolesAtPeak, text.Bytes)

@@ -39,13 +39,13 @@ func (f figures) raise(name string, peak *uint64) {
 }
 
 type tallies struct {
-	rolesAtPeak, rolePeaks, roleProcesses, marks, programs, leaks figures
+	rolesAtPeak, rolePeaks, roleProcesses, marks, marksMemory, programs, leaks figures
 }
 
 func tally(r *report.Report) tallies {
 	peaks := func() figures { return figures{byName: map[string]*uint64{}} }
 	sums := func() figures { return figures{byName: map[string]*uint64{}, absentIsZero: true} }
-	t := tallies{sums(), peaks(), sums(), peaks(), sums(), sums()}
+	t := tallies{sums(), peaks(), sums(), peaks(), peaks(), sums(), sums()}
 
 	atPeak := r.RolesAtPeak()
 	t.rolesAtPeak.unknown = atPeak == nil
@@ -53,7 +53,9 @@ func tally(r *report.Report) tallies {
 		t.rolesAtPeak.add(role, size)
 	}
 	t.marks.unknown = r.Source == "procfs"
+	t.marksMemory.unknown = t.marks.unknown
 	for _, mark := range r.Marks {
+		t.marksMemory.raise(mark.Name, mark.PeakMemoryBytes)
 		t.marks.raise(mark.Name, mark.PeakPrivateBytes)
 	}
 	for i := range r.Processes {
