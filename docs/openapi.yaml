@@ -263,6 +263,9 @@ components:
             processes: {type: integer}
             leaked: {type: integer}
             peak_private_bytes: {$ref: "#/components/schemas/Figure"}
+            # These two are null for a job that an older agent closed, and such an agent leaves them out.
+            peak_shared_bytes: {$ref: "#/components/schemas/Figure"}
+            peak_memory_bytes: {$ref: "#/components/schemas/Figure"}
         problem: {type: string, description: What went wrong on disk.}
     Survivor:
       type: object

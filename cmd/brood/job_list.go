@@ -60,7 +60,7 @@ func writeJobs(w io.Writer, list agentapi.JobList) error {
 			started = job.StartedAt.Local().Format(time.DateTime)
 		}
 		if o := job.Outcome; o != nil {
-			figures = fmt.Sprintf("%d\t%s\t%d", o.Processes, text.MaybeBytes(o.PeakPrivateBytes), o.Leaked)
+			figures = fmt.Sprintf("%d\t%s\t%d", o.Processes, describePeak(o), o.Leaked)
 			if !o.Complete {
 				state += ", incomplete"
 			}
@@ -71,4 +71,12 @@ func writeJobs(w io.Writer, list agentapi.JobList) error {
 		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\n", text.Safe(id), job.UID, started, figures, text.Safe(state))
 	}
 	return table.Flush()
+}
+
+// describePeak gives the headline, and says so where that is only the private peak.
+func describePeak(o *agentapi.Outcome) string {
+	if o.PeakMemoryBytes == nil && o.PeakPrivateBytes != nil {
+		return text.Bytes(*o.PeakPrivateBytes) + " private"
+	}
+	return text.MaybeBytes(o.PeakMemoryBytes)
 }

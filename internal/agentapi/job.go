@@ -43,6 +43,9 @@ type Outcome struct {
 	Processes        int     `json:"processes"`
 	Leaked           int     `json:"leaked"`
 	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
+	// PeakSharedBytes and PeakMemoryBytes are nil for a job that an older agent closed.
+	PeakSharedBytes *uint64 `json:"peak_shared_bytes"`
+	PeakMemoryBytes *uint64 `json:"peak_memory_bytes"`
 }
 
 // JobList is oldest first.

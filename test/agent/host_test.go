@@ -33,7 +33,7 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	broodtest.Main(m, map[string]func([]string) error{"request": requestHelper, "browse": browseHelper})
+	broodtest.Main(m, map[string]func([]string) error{"request": requestHelper, "browse": browseHelper, "mapping": broodtest.HoldMapping})
 }
 
 // host is a PID namespace with a place for an agent.

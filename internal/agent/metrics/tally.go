@@ -15,11 +15,12 @@ import (
 type Tally struct {
 	collectors []prometheus.Collector
 
-	exits, crashes, oomKills        [browser.Roles]prometheus.Counter
-	jobs, reaped, refusals          *prometheus.CounterVec
-	jobLeaks                        prometheus.Counter
-	storageFailures, droppedReaders prometheus.Counter
-	jobPeaks                        prometheus.Histogram
+	exits, crashes, oomKills               [browser.Roles]prometheus.Counter
+	jobs, reaped, refusals                 *prometheus.CounterVec
+	jobLeaks                               prometheus.Counter
+	storageFailures, droppedReaders        prometheus.Counter
+	jobMethods                             *prometheus.CounterVec
+	memoryPeaks, privatePeaks, sharedPeaks prometheus.Histogram
 }
 
 // NewTally returns one whose series exist from the start, so that the first
@@ -36,11 +37,21 @@ func NewTally() *Tally {
 	t.jobLeaks = t.plain("brood_job_leaked_processes_total", "Processes that outlived their jobs.")
 	t.storageFailures = t.plain("brood_storage_failures_total", "Reports that could not be written.")
 	t.droppedReaders = t.plain("brood_dropped_readers_total", "Readers of the exit stream that fell too far behind.")
-	t.jobPeaks = prometheus.NewHistogram(prometheus.HistogramOpts{
-		Name: "brood_job_peak_private_bytes", Help: "The private peaks of closed jobs.", Buckets: prometheus.ExponentialBuckets(16<<20, 2, 13),
-	})
-	t.collectors = append(t.collectors, t.jobPeaks)
+	t.jobMethods = t.labelled("brood_measured_jobs_total", "Closed jobs, by how their peak of memory was measured.", "memory",
+		string(report.Counted), string(report.Sampled), unknownMethod)
+	t.memoryPeaks = t.sizes("brood_job_peak_memory_bytes", "The peaks of closed jobs, in private and shared memory at one instant.")
+	t.privatePeaks = t.sizes("brood_job_peak_private_bytes", "The private peaks of closed jobs.")
+	t.sharedPeaks = t.sizes("brood_job_peak_shared_bytes", "The peaks of closed jobs in shared memory.")
 	return t
+}
+
+// unknownMethod labels a job that has no peak of memory.
+const unknownMethod = "unknown"
+
+func (t *Tally) sizes(name, help string) prometheus.Histogram {
+	histogram := prometheus.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(16<<20, 2, 13)})
+	t.collectors = append(t.collectors, histogram)
+	return histogram
 }
 
 func (t *Tally) plain(name, help string) prometheus.Counter {
@@ -87,8 +98,20 @@ func (t *Tally) Job(r *report.Report) {
 	}
 	t.jobs.WithLabelValues(evidence).Inc()
 	t.jobLeaks.Add(float64(r.Totals.Leaked))
-	if peak := r.Totals.PeakPrivateBytes; peak != nil {
-		t.jobPeaks.Observe(float64(*peak))
+	method := unknownMethod
+	if r.HasMemory() {
+		method = string(r.Resolution.Memory)
+	}
+	t.jobMethods.WithLabelValues(method).Inc()
+	observe(t.memoryPeaks, r.Totals.PeakMemoryBytes)
+	observe(t.privatePeaks, r.Totals.PeakPrivateBytes)
+	observe(t.sharedPeaks, r.Totals.PeakSharedBytes)
+}
+
+// observe leaves out a size that is unknown.
+func observe(histogram prometheus.Histogram, size *uint64) {
+	if size != nil {
+		histogram.Observe(float64(*size))
 	}
 }
 

@@ -102,11 +102,20 @@ func (s *Store) Finish(job agentapi.Job, r *report.Report) (err error) {
 
 func finished(job agentapi.Job, r *report.Report) agentapi.Job {
 	job.State, job.Problem = agentapi.Finished, ""
-	job.Outcome = &agentapi.Outcome{Complete: r.Evidence.Complete, Processes: r.Totals.Processes, Leaked: r.Totals.Leaked}
-	if peak := r.Totals.PeakPrivateBytes; peak != nil {
-		job.Outcome.PeakPrivateBytes = new(*peak) // a copy, which keeps none of the report alive
+	t := &r.Totals
+	job.Outcome = &agentapi.Outcome{
+		Complete: r.Evidence.Complete, Processes: t.Processes, Leaked: t.Leaked,
+		PeakPrivateBytes: clone(t.PeakPrivateBytes), PeakSharedBytes: clone(t.PeakSharedBytes), PeakMemoryBytes: clone(t.PeakMemoryBytes),
 	}
 	return job
+}
+
+// clone copies a figure, so that the index keeps none of the report alive.
+func clone(figure *uint64) *uint64 {
+	if figure == nil {
+		return nil
+	}
+	return new(*figure)
 }
 
 // Forget removes a job and its file.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
+	"github.com/brood/brood/internal/report/reporttest"
 )
 
 var ample = Retention{Age: time.Hour, Bytes: 1 << 30, Reports: 100}
@@ -119,5 +120,18 @@ func TestOpenCopesWithWhatItFinds(t *testing.T) {
 	_, foreign := os.Stat(filepath.Join(user, "notes.txt"))
 	if _, half := os.Stat(filepath.Join(user, "half@1.json.tmp")); foreign != nil || !errors.Is(half, os.ErrNotExist) {
 		t.Errorf("a foreign file: %v; a half-written one: %v", foreign, half)
+	}
+}
+
+func TestTheListKeepsAllThreePeaksOverARestart(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir, ample)
+	job, err := s.Begin(1, "a", time.Now())
+	must(t, err)
+	must(t, s.Finish(job, reporttest.Counted()))
+	must(t, s.Close())
+	o := open(t, dir, ample).List(1)[0].Outcome
+	if got := []uint64{*o.PeakPrivateBytes >> 20, *o.PeakSharedBytes >> 20, *o.PeakMemoryBytes >> 20}; !slices.Equal(got, []uint64{400, 400, 600}) {
+		t.Errorf("the peaks are %v MiB", got)
 	}
 }

@@ -17,8 +17,14 @@ const helperPrefix = "helper:"
 // Main is a TestMain that lets the test binary serve as a job's command: when
 // started through [Helper], it runs the named function instead of the tests.
 func Main(m *testing.M, helpers map[string]func(args []string) error) {
+	BecomeHelper(helpers)
+	m.Run()
+}
+
+// BecomeHelper is the first half of [Main], for a TestMain that has more to do.
+// It returns only if the binary was not started through [Helper].
+func BecomeHelper(helpers map[string]func(args []string) error) {
 	if len(os.Args) < 2 || !strings.HasPrefix(os.Args[1], helperPrefix) {
-		m.Run()
 		return
 	}
 	if err := helpers[strings.TrimPrefix(os.Args[1], helperPrefix)](os.Args[2:]); err != nil {

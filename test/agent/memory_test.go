@@ -1,0 +1,54 @@
+package agent_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
+)
+
+func TestASharedMappingFailsOnlyTheHeadlinesGate(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	run := func(uid int, source string, flags ...string) outcome {
+		return h.brood(uid, slices.Concat([]string{"run", "--source", source}, flags, []string{"--"}, broodtest.Helper(t, "mapping"))...)
+	}
+	both := []string{"--max-memory", "128M", "--max-peak", "128M", "--json", "-"}
+	run(root, "bpf", both...).want(123, `"name":"max-memory","verdict":"failed"`, `"name":"max-peak","verdict":"passed"`, "with shared memory")
+	run(alice, "procfs", both...).want(123, `"name":"max-memory","verdict":"failed"`, `"name":"max-peak","verdict":"unproven"`)
+
+	h.start("--metrics-addr", metricsAddr)
+	run(alice, "bpf", both...).want(123, `"name":"max-memory","verdict":"failed"`, `"name":"max-peak","verdict":"passed"`)
+	const least = broodtest.MappingBytes * 95 / 100
+	job := h.jobs(alice)[0]
+	if o := job.Outcome; o.PeakSharedBytes == nil || *o.PeakSharedBytes < least || *o.PeakMemoryBytes < least {
+		t.Errorf("the job is listed as %+v", o)
+	}
+	h.brood(alice, "job", "stop", "--id", job.ID, "--max-memory", "128M").want(123, "shared")
+	samples := h.metrics()
+	for _, name := range []string{"brood_job_peak_memory_bytes_sum", "brood_job_peak_shared_bytes_sum"} {
+		if samples[name] < least {
+			t.Errorf("%s is %v", name, samples[name])
+		}
+	}
+}
+
+// The report is byte for byte what the released agent answers with.
+func TestAReleasedAgentsJobHasOnlyAPrivatePeak(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	must(t, os.CopyFS(h.state, os.DirFS(filepath.Join(testkit.RepoRoot(t), "testdata/agent-state/11a7099"))))
+	h.start()
+	h.brood(root, "job", "list").want(0, "1.81 MiB private")
+	stop := []string{"job", "stop", "--id", "e2e", "--quiet", "--max-memory"}
+	h.brood(root, append(stop, "1G")...).want(0, "max-memory unproven", "too old")
+	h.brood(root, append(stop, "1G", "--require-complete")...).want(123)
+	h.brood(root, append(stop, "1M")...).want(123, "max-memory failed")
+}
