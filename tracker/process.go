@@ -59,8 +59,8 @@ type Process struct {
 type Memory struct {
 	// RSS is the resident set. In a sum, a shared page counts for every process.
 	RSS uint64
-	// Private is anonymous RSS plus swap. In a sum's peak, what was inherited at a
-	// fork counts once.
+	// Private is anonymous RSS plus swap. In a sum's peak, a page that is shared
+	// since a fork counts once, and one that was copied counts twice.
 	Private uint64
 }
 

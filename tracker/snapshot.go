@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/evidence"
 	"github.com/brood/brood/internal/model"
 )
@@ -21,7 +22,8 @@ type Snapshot struct {
 	Total     int
 	Browsers  []Browser
 
-	// Peak is the highest that each sum has been at one instant.
+	// Peak is the highest that each sum has been at one instant. It leaves out
+	// shared memory, which [Tracker.Usage] has.
 	Peak *Memory
 	// Now adds up the running processes, each in full. It is nil if none runs.
 	Now *Memory
@@ -40,14 +42,16 @@ func snapshotOf(from *engine.Snapshot) *Snapshot {
 		Complete: len(reasons) == 0, Reasons: reasons,
 		Processes: make([]Process, len(from.Processes)), Total: from.Total, Peak: peakOf(from.Peak),
 	}
+	inFull := engine.Snapshot{Readings: map[event.ID]engine.Reading{}}
 	for i := range from.Processes {
 		p := processOf(&from.Processes[i])
 		if reading, ok := from.Readings[p.ID.id]; ok {
 			p.Now, p.CPU = memoryOf(reading.RSS, reading.Private), new(reading.CPU)
+			inFull.Readings[p.ID.id] = engine.Reading{RSS: reading.RSS, Private: reading.Private}
 		}
 		s.Processes[i] = p
 	}
-	rss, private, _ := from.Held(slices.Collect(maps.Keys(from.Readings)))
+	rss, private, _ := inFull.Held(slices.Collect(maps.Keys(inFull.Readings)))
 	s.Now = memoryOf(rss, private)
 	for _, b := range from.Browsers {
 		s.Browsers = append(s.Browsers, Browser{Root: ID{b.Root}, Processes: b.Processes, Peak: peakOf(b.Peak)})

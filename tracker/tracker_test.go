@@ -16,11 +16,13 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
 	"github.com/brood/brood/procfs"
 	"github.com/brood/brood/tracker"
 )
 
 func TestMain(m *testing.M) {
+	broodtest.BecomeHelper(map[string]func([]string) error{"mapping": broodtest.HoldMapping})
 	flag.Parse()
 	// An example cannot skip itself.
 	if os.Geteuid() != 0 && os.Getenv("CI") != "true" {
@@ -189,5 +191,22 @@ func TestCloseAndContextUnblockNext(t *testing.T) {
 			t.Errorf("Snapshot after Close: %v", err)
 		}
 		must(t, tr.Close())
+	})
+}
+
+func TestUsageCountsASharedMapping(t *testing.T) {
+	eachSource(t, func(t *testing.T, opts tracker.Options) {
+		argv := broodtest.Helper(t, "mapping")
+		cmd := testkit.Command(t, argv[0], argv[1:]...)
+		tr, err := tracker.Start(cmd, opts)
+		must(t, err)
+		defer tr.Close()
+		must(t, cmd.Wait())
+		u, err := tr.Usage()
+		must(t, err)
+		const size = broodtest.MappingBytes
+		if p := u.Peak; p == nil || p.Shared < size*95/100 || p.Memory < p.Shared || p.Private > size/2 || opts.Poll && !u.Sampled {
+			t.Errorf("%+v with the peaks %+v", u, p)
+		}
 	})
 }

@@ -1,0 +1,72 @@
+package tracker
+
+import (
+	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/evidence"
+	"github.com/brood/brood/internal/model"
+)
+
+// Usage is what a tree has cost its machine in memory, with each physical page
+// counted once. It belongs to the caller, and may gain fields.
+type Usage struct {
+	// Complete and Reasons are as in a [Snapshot].
+	Complete bool
+	Reasons  []string
+	// Sampled says that copied pages and shared memory come from samples of PSS,
+	// which can miss a peak. That is so under [Options.Poll], and where the kernel
+	// does not let its charges be followed.
+	Sampled bool
+
+	// Peak is the whole tree's, and nil if its shared memory is unknown.
+	Peak *Peaks
+	// Upper bounds a sampled Peak.Memory. It is nil unless Sampled, or if there is no bound.
+	Upper *uint64
+	// Shared is the shared memory now. Once the tree has ended, that is what it
+	// left in tmpfs. It is nil if Sampled.
+	Shared *uint64
+	// Browsers holds the known peaks of the browsers, by [Browser.Root].
+	Browsers map[ID]Peaks
+}
+
+// Peaks is the highest that each sum has been, each at its own moment. It may gain fields.
+type Peaks struct {
+	// Memory is private and shared memory at one instant.
+	Memory uint64
+	// Private is anonymous memory plus swap.
+	Private uint64
+	// Shared is the pages of tmpfs, memfds, shared anonymous mappings and System V
+	// segments that the processes caused to exist.
+	Shared uint64
+}
+
+// Usage returns the peaks of private and shared memory up to the call. It costs
+// as much as a [Tracker.Snapshot].
+func (t *Tracker) Usage() (*Usage, error) {
+	s, err := t.job.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return usageOf(s), nil
+}
+
+func usageOf(from *engine.Snapshot) *Usage {
+	reasons, _ := evidence.Gaps(from)
+	u := &Usage{Complete: len(reasons) == 0, Reasons: reasons, Sampled: from.Sampling != nil, Browsers: map[ID]Peaks{}}
+	if !from.Peak.Known || !from.SharedKnown() {
+		return u
+	}
+	u.Peak, u.Upper = new(peaksOf(from.Peak)), from.MemoryUpper()
+	if !u.Sampled {
+		u.Shared = new(from.Shared)
+	}
+	for _, b := range from.Browsers {
+		if b.Peak.Known {
+			u.Browsers[ID{b.Root}] = peaksOf(b.Peak)
+		}
+	}
+	return u
+}
+
+func peaksOf(peak model.Peak) Peaks {
+	return Peaks{Memory: peak.Memory, Private: peak.Private, Shared: peak.Shared}
+}

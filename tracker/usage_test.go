@@ -1,0 +1,58 @@
+package tracker
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/program"
+)
+
+// A user may have written the released structs without keys, and compared them.
+var (
+	_ = Memory{1, 2} == Memory{}
+	_ = Browser{ID{}, 1, nil} == Browser{}
+	_ = Options{true, true, 1} == Options{}
+	_ = Snapshot{true, nil, nil, 1, nil, nil, nil}
+)
+
+func TestUsageLeavesTheUnknownNil(t *testing.T) {
+	peak := model.Peak{Known: true, Sums: model.Sums{Private: 40, Upper: 50, Shared: 30, Memory: 60}}
+	peaks, root := Peaks{Memory: 60, Private: 40, Shared: 30}, event.ID{PID: 7}
+	browsers := map[ID]Peaks{{root}: peaks}
+	for name, c := range map[string]struct {
+		peak     model.Peak
+		sampling *engine.Sampling
+		want     Usage
+	}{
+		"counted":        {peak, nil, Usage{Peak: &peaks, Shared: new(uint64(5)), Browsers: browsers}},
+		"sampled":        {peak, &engine.Sampling{SharedKnown: true, SharedGrowth: new(uint64(35))}, Usage{Sampled: true, Peak: &peaks, Upper: new(uint64(85)), Browsers: browsers}},
+		"no bound":       {peak, &engine.Sampling{SharedKnown: true}, Usage{Sampled: true, Peak: &peaks, Browsers: browsers}},
+		"shared unknown": {peak, &engine.Sampling{}, Usage{Sampled: true, Browsers: map[ID]Peaks{}}},
+		"not measured":   {model.Peak{}, nil, Usage{Browsers: map[ID]Peaks{}}},
+	} {
+		got := usageOf(&engine.Snapshot{
+			Source: engine.BPF, Sampling: c.sampling,
+			Snapshot: model.Snapshot{Peak: c.peak, Shared: 5, Browsers: []model.Browser{{Root: root, Peak: c.peak}, {}}},
+		})
+		c.want.Complete = true
+		if diff := cmp.Diff(&c.want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestNowCountsEachProcessInFull(t *testing.T) {
+	reading := engine.Reading{RSS: new(uint64(9)), Private: new(uint64(8)), OwnPrivate: new(uint64(4))}
+	from := &engine.Snapshot{Readings: map[event.ID]engine.Reading{}}
+	for _, id := range []event.ID{{PID: 1}, {PID: 2}} {
+		from.Processes = append(from.Processes, model.Process{ID: id, Program: new(program.Program)})
+		from.Readings[id] = reading
+	}
+	if now := snapshotOf(from).Now; *now != (Memory{RSS: 18, Private: 16}) {
+		t.Errorf("now is %+v", *now)
+	}
+}
