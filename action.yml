@@ -1,5 +1,5 @@
 name: brood
-description: Run a command, and report its processes, peak memory and leaks in the job summary.
+description: Run a command, and report its peak of private and shared memory, its processes and its leaks in the job summary.
 branding:
   icon: activity
   color: green
@@ -8,8 +8,11 @@ inputs:
   run:
     description: The command, as in a step's run. Bash runs it with -e and -o pipefail.
     required: true
+  max-memory:
+    description: Fail if the job's memory, private and shared, peaks above this size, such as 2G. By default there is no limit.
+    default: ""
   flags:
-    description: More flags for brood run, split at white space, such as --max-memory 2G --fail-on-leak.
+    description: More flags for brood run, split at white space, such as --fail-on-leak --kill-leaks.
     default: ""
   working-directory:
     description: Where the command runs.
@@ -37,6 +40,7 @@ runs:
       # Inputs reach the shell only as variables, never as part of its script.
       env:
         BROOD_INPUT_RUN: ${{ inputs.run }}
+        BROOD_INPUT_MAX_MEMORY: ${{ inputs.max-memory }}
         BROOD_INPUT_FLAGS: ${{ inputs.flags }}
         BROOD_INPUT_DIRECTORY: ${{ inputs.working-directory }}
         BROOD_INPUT_BROOD: ${{ inputs.brood }}

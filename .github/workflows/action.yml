@@ -20,7 +20,8 @@ jobs:
         uses: ./
         with:
           run: bin/demo -brood brood
-          flags: --max-peak 2G --fail-on-leak --fail-on-crash --kill-leaks
+          max-memory: 2G
+          flags: --fail-on-leak --fail-on-crash --kill-leaks
         env:
           CHROME: google-chrome
       - if: ${{ !cancelled() }}

@@ -22,6 +22,11 @@ build() {
 [[ -d ${BROOD_INPUT_DIRECTORY:=.} ]] || fail "The input 'working-directory' names no directory."
 
 read -rd '' -a flags <<<"$BROOD_INPUT_FLAGS" || true # there is no NUL to end at
+if [[ -n $BROOD_INPUT_MAX_MEMORY ]]; then
+	size='^[0-9.]+ ?[A-Za-z]+$' # brood checks the rest
+	[[ $BROOD_INPUT_MAX_MEMORY =~ $size ]] || fail "The input 'max-memory' must be a size with a unit, such as 2G."
+	flags+=(--max-memory "$BROOD_INPUT_MAX_MEMORY")
+fi
 case $BROOD_INPUT_SUDO in
 true) flags+=(--sudo) ;;
 false) ;;

@@ -53,6 +53,7 @@ func TestStatusAndSummary(t *testing.T) {
 		{inputs{"run": "true\ntrue\n"}, 0, "exited 0"},
 		{inputs{"run": "sh -c 'exit 3' | cat\ntrue"}, 3, "exited 3"},
 		{inputs{"run": "sleep 600 &", "flags": "--fail-on-leak --kill-leaks --grace 0"}, 123, "fail-on-leak"},
+		{inputs{"run": "sleep 0.5; true", "max-memory": "1 KiB"}, 123, "max-memory"},
 	} {
 		s := rootStep(t, c.with)
 		s.finish(c.status)
@@ -84,6 +85,7 @@ func TestBadInputIsNamed(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][2]string{
 		{"run", " \n"}, {"sudo", "yes\n::warning::forged"}, {"brood", "no-such-brood"}, {"brood", "/etc/passwd"}, {"working-directory", "missing"},
+		{"max-memory", "2048"}, {"max-memory", "2G\n::warning::forged"},
 	} {
 		with := inputs{"run": "echo started"}
 		with[c[0]] = c[1]
