@@ -34,13 +34,28 @@ func TestDescribeAgreesWithProc(t *testing.T) {
 	}
 }
 
-func TestMemoryLimit(t *testing.T) {
-	v2 := func(root, at string) string { return "30 20 0:26 " + root + " " + at + " rw - cgroup2 cgroup2 rw\n" }
-	v1 := func(root, at, controllers string) string {
-		return "31 20 0:27 " + root + " " + at + " rw shared:9 - cgroup cgroup rw," + controllers + "\n"
+type files = map[string]string
+
+// v2 and v1 return a line of mountinfo.
+func v2(root, at string) string {
+	return "30 20 0:26 " + root + " " + at + " rw - cgroup2 cgroup2 rw\n"
+}
+
+func v1(root, at, controllers string) string {
+	return "31 20 0:27 " + root + " " + at + " rw shared:9 - cgroup cgroup rw," + controllers + "\n"
+}
+
+// hostWith returns a root directory in which process 7 is in a cgroup.
+func hostWith(cgroup, mounts string, others files) fstest.MapFS {
+	root := fstest.MapFS{"proc/7/cgroup": {Data: []byte(cgroup + "\n")}, "proc/self/mountinfo": {Data: []byte(mounts)}}
+	for name, content := range others {
+		root[name] = &fstest.MapFile{Data: []byte(content + "\n")}
 	}
+	return root
+}
+
+func TestMemoryLimit(t *testing.T) {
 	const noLimitV1 = "9223372036854771712"
-	type files = map[string]string
 	tests := []struct {
 		name, cgroup, mounts string
 		files                files
@@ -75,13 +90,7 @@ func TestMemoryLimit(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			root := fstest.MapFS{
-				"proc/7/cgroup":       {Data: []byte(test.cgroup + "\n")},
-				"proc/self/mountinfo": {Data: []byte(test.mounts)},
-			}
-			for name, content := range test.files {
-				root[name] = &fstest.MapFile{Data: []byte(content + "\n")}
-			}
+			root := hostWith(test.cgroup, test.mounts, test.files)
 			got := "nil"
 			if limit := memoryLimit(root, 7); limit != nil {
 				got = strconv.FormatUint(limit.Bytes, 10)
