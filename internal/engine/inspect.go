@@ -15,7 +15,8 @@ import (
 // a read slow, so the two methods here do not hold the engine's turn for it.
 
 // readNames reads the names that the job's members have given themselves, if
-// --keep may need them. The holder of the turn calls the result.
+// --keep may need them. It returns a function that puts them into the model, for
+// the caller to run once it holds the turn.
 func (j *Job) readNames(keep []string) (rename func()) {
 	if len(keep) == 0 {
 		return func() {}

@@ -23,7 +23,7 @@ func Adopt(ctx context.Context, client *agentapi.Client, id string, root procfs.
 		}
 		chosen := defaultRoot(line, uint32(os.Getuid()))
 		// Orphans have such a parent too, and clean-up would take all that it starts for leaks.
-		if chosen.Name == "systemd" || chosen.Name == "init" {
+		if proc.IsInitName(chosen.Name) {
 			return agentapi.Job{}, fmt.Errorf("brood's parent is %s (pid %d), so the job would take in every service; name its root with --pid", chosen.Name, chosen.PID)
 		}
 		root = proc.IDIn(chosen).Member()

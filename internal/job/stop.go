@@ -4,15 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/machine"
+	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
@@ -30,7 +31,7 @@ type Stop struct {
 // Do closes the job, unless it is finished, and cleans up after it. A report
 // that comes with an error is valid, and should be written.
 func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, error) {
-	// If this fails, the stop says why or has no use for it.
+	// Any other error is ignored: the stop below reports it again, or the job is finished already.
 	before, err := client.Survivors(ctx, s.Name, s.Keep)
 	if errors.Is(err, agentapi.ErrSilent) {
 		return nil, err
@@ -44,9 +45,9 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 	if stopped.NotStored != "" {
 		err = errors.New(stopped.NotStored + "; only this command's outputs have it")
 	}
-	// The ID is free now, and the next job's members are no leaks, hence the exact name.
+	// Another job may take the ID now, so ask by the name that the agent gave this one.
 	r, job := stopped.Report, closedOnAgent(stopped.Report, client, stopped.Name, s.Keep)
-	if root := r.Index().Process(r.Job.Root); root.Exit != nil && onlyHeldItsStart(r) {
+	if root := r.Index().Process(r.Job.Root); root.Exit != nil && nothingBeganIn(r) {
 		s.Log.Warn().Msgf("nothing began in the job before it ended with its root, %s; if that was a hook, give `job start` a --pid that lasts", root.Label())
 	}
 
@@ -69,9 +70,9 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 
 var errOtherBoot = errors.New("it ran before the last boot, so its PIDs name other processes now")
 
-// onlyHeldItsStart reports whether a job had no members but those that it began
+// nothingBeganIn reports whether a job had no members but those that it began
 // with, which besides the root is the command that started it.
-func onlyHeldItsStart(r *report.Report) bool {
+func nothingBeganIn(r *report.Report) bool {
 	return r.Totals.Processes > 1 && r.Totals.Processes == len(r.Processes) &&
 		!slices.ContainsFunc(r.Processes, func(p report.Process) bool { return !p.Adopted })
 }
@@ -79,22 +80,34 @@ func onlyHeldItsStart(r *report.Report) bool {
 // readersOfOurOutput returns the rest of the pipeline that this command is in,
 // as the tee in `brood job stop | tee log`.
 func readersOfOurOutput(survivors []agentapi.Survivor) (pids []int) {
-	pipe := func(process any, fd int) string {
-		target, _ := os.Readlink(fmt.Sprintf("/proc/%v/fd/%d", process, fd))
-		if !strings.HasPrefix(target, "pipe:") {
-			return ""
+	self, err := proc.FindSelf()
+	if err != nil {
+		return nil
+	}
+	// pipes holds the inodes of the pipes at a process's descriptors 0 to 2, or 0 for other files.
+	type pipes [3]uint64
+	readPipes := func(dir proc.Dir) (p pipes, _ error) {
+		for fd := range p {
+			target, _ := dir.Link("fd/" + strconv.Itoa(fd))
+			p[fd], _ = proc.Inode(target, "pipe")
 		}
-		return target
+		return p, nil
 	}
-	readers := map[string][]int{}
+	type reader struct {
+		pid    int
+		output uint64
+	}
+	readers := map[uint64][]reader{}
 	for _, s := range survivors {
-		input := pipe(s.PID, 0)
-		readers[input] = append(readers[input], s.PID)
+		id, _ := event.ParseID(s.ID) // The zero ID cannot be read.
+		if p, _ := proc.Read(proc.IDOf(id), readPipes); p[0] != 0 {
+			readers[p[0]] = append(readers[p[0]], reader{s.PID, p[1]})
+		}
 	}
-	delete(readers, "")
-	for outputs := []string{pipe("self", 1), pipe("self", 2)}; len(outputs) > 0; outputs = outputs[1:] {
-		for _, pid := range readers[outputs[0]] {
-			pids, outputs = append(pids, pid), append(outputs, pipe(pid, 1))
+	own, _ := proc.ReadPID(self.PID, readPipes)
+	for outputs := own[1:]; len(outputs) > 0; outputs = outputs[1:] {
+		for _, r := range readers[outputs[0]] {
+			pids, outputs = append(pids, r.pid), append(outputs, r.output)
 		}
 		delete(readers, outputs[0])
 	}

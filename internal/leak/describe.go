@@ -21,9 +21,9 @@ type treeReader struct {
 	*host
 	root    *process
 	members []*member
-	// heads are the members whose flags the tree is judged by: its browsers, or
+	// deciders are the members whose flags the tree is judged by: its browsers, or
 	// the root of what remains of one.
-	heads    []*member
+	deciders []*member
 	profiles map[*process]findings.Profile
 	facts    facts
 }
@@ -35,7 +35,7 @@ func (h *host) describe(ctx context.Context, g *group, judge bool) *findings.Tre
 	r.doubt(g.doubt)
 	for _, m := range r.members {
 		if m.role == browser.Browser || m.depth == 0 && isRemnant(m.process) {
-			r.heads = append(r.heads, m)
+			r.deciders = append(r.deciders, m)
 		}
 	}
 	r.classify()
@@ -52,8 +52,8 @@ func (h *host) describe(ctx context.Context, g *group, judge bool) *findings.Tre
 	if len(tree.Members) == 0 || tree.Members[0].ID != tree.Root() {
 		return nil
 	}
-	for _, head := range r.heads {
-		if profile, ok := r.profiles[head.process]; ok {
+	for _, decider := range r.deciders {
+		if profile, ok := r.profiles[decider.process]; ok {
 			tree.Profiles = append(tree.Profiles, profile)
 			if tree.Profile == nil && profile.Path != "" {
 				tree.Profile, tree.Harness = &profile.Path, browser.Harness(profile.Path)

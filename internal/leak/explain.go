@@ -37,11 +37,11 @@ var desktopReasons = [...]string{
 func (f facts) subject() string {
 	var head string
 	switch {
-	case f.testHead == nil:
+	case f.testBrowser == nil:
 		return "a driver"
-	case isRemnant(f.testHead.process):
-		head = fmt.Sprintf("an ended test browser's %s process", f.testHead.role)
-	case browser.Headless(&f.testHead.image().Invocation):
+	case isRemnant(f.testBrowser.process):
+		head = fmt.Sprintf("an ended test browser's %s process", f.testBrowser.role)
+	case browser.Headless(&f.testBrowser.image().Invocation):
 		head = "a headless browser"
 	default:
 		head = "a test browser"

@@ -26,7 +26,8 @@ type Job struct {
 	Complete bool
 	// Polled says that /proc was the source, which only guesses a crashpad handler's browser.
 	Polled bool
-	// Survivors are the members that began in the job and still ran, kept or leaked.
+	// Survivors are the members that began in the job and still ran. An
+	// agent's report gives only the leaked ones, and Running tells which are kept.
 	Survivors []model.Survivor
 	// Running holds all members that still ran, also those that are older than the job.
 	Running  []model.Process

@@ -18,9 +18,10 @@ var containerInits = []string{"tini", "tini-static", "docker-init", "dumb-init",
 // show who is a subreaper, so those are known by name.
 func (p *process) isReaper() bool {
 	is, _ := p.reaper.get(func() (bool, error) {
-		switch name := p.Name; {
-		case p.PID == 1, name == "systemd", name == "init", name == "conmon",
-			strings.HasPrefix(name, "containerd-shim"), slices.Contains(containerInits, name):
+		isNamedLikeOne := proc.IsInitName(p.Name) || p.Name == "conmon" ||
+			strings.HasPrefix(p.Name, "containerd-shim") || slices.Contains(containerInits, p.Name)
+		// Anybody's script may be called init.
+		if p.PID == 1 || isNamedLikeOne && !p.image().IsInterpreter() {
 			return true, nil
 		}
 		return p.isNamespaceInit() && !p.isTyped(), nil

@@ -16,7 +16,7 @@ import (
 func (r *treeReader) findActivity() {
 	f := &r.facts
 	f.age = r.uptime
-	for _, m := range append(r.members[:1:1], r.heads...) {
+	for _, m := range append(r.members[:1:1], r.deciders...) {
 		f.age = min(f.age, r.ageOf(m.process))
 		f.running = f.running || m.State == 'R'
 		f.cpu = max(f.cpu, proc.FromTicks(m.CPUTicks))
@@ -107,7 +107,7 @@ func (r *treeReader) findService() *manager {
 		if byAge(p, r.root) >= 0 || p.group != nil {
 			continue
 		}
-		if theirs, _ := p.readService(); theirs == service && p.claims(browser.NoRole) && !p.isBrowser() {
+		if theirs, _ := p.readService(); theirs == service && p.image().claim.Role == browser.NoRole && !p.isBrowser() {
 			return nil
 		}
 	}

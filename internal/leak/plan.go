@@ -79,7 +79,7 @@ func (p *Plan) spareBrowsers() {
 	for _, m := range p.job.Running {
 		adopted[proc.IDOf(m.ID)] = m.Adopted
 	}
-	// This has every member of a live browser's tree, if only with NoReason.
+	// Every member of a live browser's tree gets an entry, NoReason if it may be ended.
 	reasons := map[proc.ID]Reason{}
 	for _, tree := range p.browsers {
 		roots := slices.DeleteFunc(slices.Clone(tree.Members), func(m findings.Member) bool { return browser.ParseRole(m.RoleName()) != browser.Browser })
@@ -142,7 +142,7 @@ func (p *Plan) place(id event.ID) Target {
 		}
 		target.Depth++
 	}
-	// Its creator came and went unseen. Should it survive, some leak must say so.
+	// A target whose creator was never seen joins the first leak, so that the report tells if it survives.
 	if first := slices.IndexFunc(p.job.Survivors, func(m model.Survivor) bool { return !m.Kept }); target.Leak == (event.ID{}) && first >= 0 {
 		target.Leak = p.job.Survivors[first].LeakRoot
 	}

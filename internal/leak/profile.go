@@ -36,13 +36,13 @@ var (
 // classify tells a test browser from a person's.
 func (r *treeReader) classify() {
 	f := &r.facts
-	for _, head := range r.heads {
+	for _, decider := range r.deciders {
 		switch {
-		case r.isForTests(head.process):
-			f.testHead = cmp.Or(f.testHead, head)
-		case head.image().commandErr != nil:
+		case r.isForTests(decider.process):
+			f.testBrowser = cmp.Or(f.testBrowser, decider)
+		case decider.image().commandErr != nil:
 			f.desktop = cmp.Or(f.desktop, flagsUnreadable)
-		case isRemnant(head.process):
+		case isRemnant(decider.process):
 			f.desktop = cmp.Or(f.desktop, unknownRemnant)
 		default:
 			f.desktop = cmp.Or(f.desktop, headed)
@@ -56,25 +56,25 @@ func (r *treeReader) classify() {
 	}
 }
 
-// isForTests reports whether head is headless or has a test profile, and notes its profile.
-func (r *treeReader) isForTests(head *process) bool {
-	r.doubt(head.image().exeErr)
-	profile, named := r.findProfile(head)
+// isForTests reports whether decider is headless or has a test profile, and notes its profile.
+func (r *treeReader) isForTests(decider *process) bool {
+	r.doubt(decider.image().exeErr)
+	profile, named := r.findProfile(decider)
 	if named {
-		r.profiles[head] = profile
-	} else if head.claims(browser.Crashpad) {
-		profile = r.locate(head, browser.CrashDatabase(head.command()))
+		r.profiles[decider] = profile
+	} else if decider.claims(browser.Crashpad) {
+		profile = r.locate(decider, browser.CrashDatabase(decider.command()))
 	}
 	// A link in /tmp may lead to a person's profile.
-	return browser.Headless(&head.image().Invocation) ||
+	return browser.Headless(&decider.image().Invocation) ||
 		browser.IsTestProfile(profile.Path, r.tempRoots) && browser.IsTestProfile(profile.Resolved, r.tempRoots)
 }
 
-// findProfile returns false if head names no profile.
-func (r *treeReader) findProfile(head *process) (findings.Profile, bool) {
-	readings := browser.ProfileReadings(head.image().raw)
+// findProfile returns false if decider names no profile.
+func (r *treeReader) findProfile(decider *process) (findings.Profile, bool) {
+	readings := browser.ProfileReadings(decider.image().raw)
 	var ofChildren []string
-	for _, child := range head.children {
+	for _, child := range decider.children {
 		if more := browser.ProfileReadings(child.image().raw); child.isTyped() && len(more) > 0 {
 			ofChildren = more
 			break
@@ -89,25 +89,25 @@ func (r *treeReader) findProfile(head *process) (findings.Profile, bool) {
 	}
 	var existing []findings.Profile
 	for _, reading := range readings {
-		if profile := r.locate(head, reading); profile.File != nil || len(readings) == 1 {
+		if profile := r.locate(decider, reading); profile.File != nil || len(readings) == 1 {
 			existing = append(existing, profile)
 		}
 	}
 	plain, _, _ := strings.Cut(readings[len(readings)-1], " --")
 	plain = browser.TrimURLs(plain)
 	if len(existing) == 0 && !strings.Contains(plain, " ") || len(readings) == 1 {
-		return r.locate(head, readings[0]), true
+		return r.locate(decider, readings[0]), true
 	}
-	if chosen, ok := r.choose(head, existing, plain, ofChildren); ok {
+	if chosen, ok := r.choose(decider, existing, plain, ofChildren); ok {
 		return chosen, true
 	}
-	return findings.Profile{Browser: head.ID(), Doubt: fmt.Errorf("the title of process %d does not show where its profile's path ends", head.PID)}, true
+	return findings.Profile{Browser: decider.ID(), Doubt: fmt.Errorf("the title of process %d does not show where its profile's path ends", decider.PID)}, true
 }
 
 // choose picks among the readings of a rewritten title that exist. plain is the
 // reading that ends at the first flag or URL.
-func (r *treeReader) choose(head *process, existing []findings.Profile, plain string, ofChildren []string) (findings.Profile, bool) {
-	descriptors, _ := head.readDescriptors() // without them, other evidence or none decides
+func (r *treeReader) choose(decider *process, existing []findings.Profile, plain string, ofChildren []string) (findings.Profile, bool) {
+	descriptors, _ := decider.readDescriptors() // without them, other evidence or none decides
 	isOpen := func(p findings.Profile) bool {
 		for _, target := range descriptors {
 			if browser.Within(target, p.Resolved) {
@@ -120,7 +120,7 @@ func (r *treeReader) choose(head *process, existing []findings.Profile, plain st
 	childSays := func(p findings.Profile) bool {
 		return len(ofChildren) > 0 && strings.HasPrefix(ofChildren[len(ofChildren)-1]+" --", p.Path+" --")
 	}
-	plainPath := r.locate(head, plain).Path
+	plainPath := r.locate(decider, plain).Path
 	isPlain := func(p findings.Profile) bool { return p.Path == plainPath && len(existing) == 1 }
 	for _, supports := range []func(findings.Profile) bool{isOpen, childSays, isPlain} {
 		supported := slices.DeleteFunc(slices.Clone(existing), func(p findings.Profile) bool { return !supports(p) })

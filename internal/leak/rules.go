@@ -33,10 +33,10 @@ type Rules struct {
 
 // facts is all that the judgement of a tree rests on. Nil is none.
 type facts struct {
-	// testHead is the first browser, or remnant of one, that is surely for tests.
-	testHead  *member
-	hasDriver bool
-	desktop   desktopSign
+	// testBrowser is the first browser, or remnant of one, that is surely for tests.
+	testBrowser *member
+	hasDriver   bool
+	desktop     desktopSign
 
 	client *client
 	// recentPort is a driver's port that had a client in the last minute, or 0.

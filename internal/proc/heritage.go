@@ -54,3 +54,6 @@ func parseHeritage(stat []byte) (h Heritage, err error) {
 	}
 	return h, nil
 }
+
+// IsInitName reports whether a name is one that the init of a host or of a user's session has.
+func IsInitName(name string) bool { return name == "systemd" || name == "init" }

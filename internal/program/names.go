@@ -31,6 +31,9 @@ type Names struct {
 	ownName, title string
 	// startScripts has a slash before each, which no base name holds.
 	startScripts string
+	// possibleScripts is such a list too. It holds arguments that may be the script
+	// or a secret, so --keep matches them and nothing shows them.
+	possibleScripts string
 }
 
 func cutName(name string) string { return name[:min(len(name), kernelNameBytes)] }
@@ -68,6 +71,9 @@ func (n *Names) AddStartScript(script string) {
 func (n *Names) Follow(previous *Names) {
 	n.startScripts = previous.startScripts
 	n.AddStartScript(previous.Script)
+	if len(previous.possibleScripts) < maxStartScriptBytes {
+		n.possibleScripts += previous.possibleScripts
+	}
 }
 
 // Update adds the names that the same process shows in /proc now. One that is
@@ -87,11 +93,12 @@ func (n *Names) Matches(keep string) bool {
 	}
 	name := path.Base(keep)
 	whole := append([]string{path.Base(n.Executable), n.startedAs, n.Script, n.class, n.nameInTitle()}, n.StartScripts()...)
+	whole = append(whole, strings.Split(n.possibleScripts, "/")...)
 	if keep == n.title || name != "." && slices.Contains(whole, name) {
 		return true
 	}
 	if keep == n.ownName && strings.Contains(keep, " ") {
-		return true // This is all that ps shows of a long title.
+		return true // The user has copied the first 15 bytes of a title from ps.
 	}
 	// The kernel's names count too, unless they are only the start of one above.
 	// If a process gave itself a long name and no title, that start is all there is.

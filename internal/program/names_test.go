@@ -37,8 +37,15 @@ func TestKeepMatchesWholeNames(t *testing.T) {
 		"a lone link":        {execOf("/opt/cached-1.6", "shared-cache-daemon"), "shared-cache-daemon", "shared-cache-da,shared-cache-daemon-2"},
 		"a #! script":        {execOf("/bin/dash", "/bin/sh ./integration-test-web", "integration-test-web"), "integration-test-web,sh,dash", "integration-test-db"},
 		"a script":           {execOf("/bin/node", "node lib/pool.js other.js"), "node,pool.js,lib/pool.js", "pool,js,other.js"},
-		"a jar":              {execOf("/jdk/java", "java -jar /opt/cache.jar"), "java,cache.jar", "cache,jar,web.jar"},
-		"a main class":       {execOf("/jdk/java", "java -cp lib org.example.Cache"), "org.example.Cache,Cache", "example.Cache,org.example,org.other.Cache,lib"},
+		"a link in a path with spaces": {event.Image{Name: "integration-tes", Executable: "/bin/db", Args: []byte("./my app/integration-test-web\x00")},
+			"integration-test-web", "integration-test-db,my"},
+		"a shell's + option":         {execOf("/bin/bash", "bash +x +o posix start"), "start", "+x,posix"},
+		"an option's attached value": {execOf("/bin/python3", "python3 -Wignore::DeprecationWarning srv.py"), "srv.py", "ignore"},
+		"a Perl module":              {execOf("/bin/perl", "perl -MData::Dumper srv.pl"), "srv.pl", "Data::Dumper"},
+		"a script in doubt":          {execOf("/bin/node", "node --no-warnings ./vite build"), "vite", "build"},
+		"an unknown option's value":  {execOf("/bin/node", "node --icu-data-dir icu server.js serve"), "server.js", "serve"},
+		"a jar":                      {execOf("/jdk/java", "java -jar /opt/cache.jar"), "java,cache.jar", "cache,jar,web.jar"},
+		"a main class":               {execOf("/jdk/java", "java -cp lib org.example.Cache"), "org.example.Cache,Cache", "example.Cache,org.example,org.other.Cache,lib"},
 	} {
 		inJob := Parse(c.exec)
 		expectMatches(t, what+" at its exec", &inJob.Names, c.match, c.miss)
@@ -97,6 +104,8 @@ func TestAStartScriptsNameStaysThroughExec(t *testing.T) {
 func TestAProcessIsShownByItsProgram(t *testing.T) {
 	for want, images := range map[string][]event.Image{
 		"node":         {inProc("npm i TOKEN123", "/bin/node", "npm i TOKEN123||"), inProc("TOKEN123", "/bin/node", "TOKEN123|||")},
+		"perl":         {inProc("TOKEN123", "/bin/perl", "TOKEN123|")},
+		"python3":      {inProc("python3", "/bin/python3.11", "python3|")},
 		"node app.js":  {inProc("TOKEN123", "/bin/node", "node|app.js|"), execOf("/bin/node", "node app.js")},
 		"npm":          {inProc("npm i TOKEN123", "", "npm i TOKEN123||"), inProc("npm i TOKEN123", "", "")},
 		"sh":           {inProc("sh", "/bin/dash", "-sh|"), inProc("sh", "/bin/dash", "sh|-c|TOKEN123|")},

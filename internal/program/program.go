@@ -47,9 +47,12 @@ func Parse(image event.Image) Invocation {
 	} else {
 		i.Command = SplitArgs(image.Args)
 	}
+	line := string(bytes.TrimRight(image.Args, "\x00"))
 	switch {
+	case isOneString && strings.Contains(line, "/") && cutName(path.Base(line)) == image.Name:
+		i.startedAs = boundedCopy(path.Base(line)) // It is no title, but a path with no arguments after it.
 	case isOneString:
-		i.title = boundedCopy(string(bytes.TrimRight(image.Args, "\x00")))
+		i.title = boundedCopy(line)
 	case len(i.Command) > 0 && path.Base(i.Command[0]) != path.Base(i.Executable):
 		i.startedAs = boundedCopy(path.Base(i.Command[0]))
 	}
@@ -96,7 +99,8 @@ func (i *Invocation) hasNameFromExec(args []byte) bool {
 	if isFrom(i.Executable) || isFrom(i.Script) {
 		return true
 	}
-	if len(i.Command) == 0 {
+	// Scripts often set a title of one word, which looks like the name of a link.
+	if len(i.Command) == 0 || i.Executable != "" && i.interpreter() != nil && interpreterCalled(i.Name) == nil {
 		return false
 	}
 	// A title has spaces, or is padded to the length of the arguments that it replaced.

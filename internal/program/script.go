@@ -20,14 +20,14 @@ var (
 	otherShell = &interpreter{inline: "csC", isShell: true}
 	python     = &interpreter{inline: "cm", plain: "bBdEiIOPqsSuv", valued: "WX"}
 	node       = &interpreter{inline: "ep", valued: "rC", longValued: []string{
-		"--require", "--import", "--loader", "--experimental-loader", "--conditions", "--env-file",
+		"--require", "--import", "--loader", "--experimental-loader", "--conditions", "--env-file", "--title", "--inspect-port",
 	}}
 
 	interpreters = map[string]*interpreter{
 		"sh": posixShell, "bash": posixShell, "dash": posixShell, "ash": posixShell, "zsh": posixShell, "ksh": posixShell,
 		"mksh": posixShell, "csh": otherShell, "tcsh": otherShell, "fish": otherShell,
 		"python": python, "pypy": python, "node": node, "nodejs": node,
-		"ruby": {inline: "e", plain: "w", valued: "Ir"}, "perl": {inline: "eE", plain: "wT", valued: "I"},
+		"ruby": {inline: "e", plain: "w", valued: "Ir"}, "perl": {inline: "eE", plain: "wT", valued: "IMm"},
 		"php": {inline: "r", valued: "cd"}, "lua": {inline: "e", valued: "l"},
 	}
 
@@ -40,6 +40,10 @@ func (n *Names) interpreter() *interpreter {
 	if file == "busybox" {
 		file = strings.TrimPrefix(n.startedAs+n.nameInTitle(), "-")
 	}
+	return interpreterCalled(file)
+}
+
+func interpreterCalled(file string) *interpreter {
 	return interpreters[strings.TrimRight(file, "0123456789.")]
 }
 
@@ -65,7 +69,11 @@ func (i *Invocation) findScript() {
 	}
 	script, isClass := shebangScript(i.Name, args), false
 	if interpreter := i.interpreter(); script == "" && interpreter != nil {
-		script = interpreter.script(args[1:])
+		var possible []string
+		script, possible = interpreter.script(args[1:])
+		for _, file := range possible {
+			i.possibleScripts += "/" + boundedCopy(path.Base(file))
+		}
 	} else if script == "" && i.File() == "java" {
 		script, isClass = jvmMain(args[1:])
 	}
@@ -87,28 +95,43 @@ func shebangScript(name string, args []string) string {
 	return ""
 }
 
-func (in *interpreter) script(args []string) string {
+// script returns the script, or else the arguments that may be it.
+func (in *interpreter) script(args []string) (certain string, possible []string) {
 	// After an option that we do not know, a word may be its value.
 	mayBeValue := false
 	for ; len(args) > 0; args = args[1:] {
 		arg := args[0]
 		option, _, hasValue := strings.Cut(arg, "=")
-		isShort := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--")
-		rest := strings.TrimLeft(strings.TrimPrefix(arg, "-"), in.plain)
 		switch {
-		case arg == "-", option == "--eval", option == "--print", option == "--command", isShort && strings.ContainsAny(arg, in.inline):
-			return ""
-		case len(args) > 1 && (slices.Contains(in.longValued, arg) || isShort && len(rest) == 1 && strings.Contains(in.valued, rest)):
+		case arg == "-", option == "--eval", option == "--print", option == "--command":
+			return "", nil
+		case slices.Contains(in.longValued, arg) && len(args) > 1:
 			args = args[1:]
-		case isShort:
-			mayBeValue = mayBeValue || rest != ""
 		case strings.HasPrefix(arg, "--"):
 			mayBeValue = mayBeValue || arg != "--" && !hasValue
-		case mayBeValue && !slices.Contains(scriptExtensions, path.Ext(arg)):
-			return ""
+		case strings.HasPrefix(arg, "-"), in.isShell && strings.HasPrefix(arg, "+"):
+			// The letters after one that takes a value are that value, and no options.
+			rest := strings.TrimLeft(arg[1:], in.plain)
+			if first := strings.IndexAny(rest, in.inline+in.valued); first >= 0 && strings.Contains(in.inline, rest[first:first+1]) {
+				return "", nil
+			}
+			if len(rest) == 1 && strings.Contains(in.valued, rest) && len(args) > 1 {
+				args = args[1:]
+			} else {
+				mayBeValue = mayBeValue || rest != ""
+			}
+		case !mayBeValue || hasScriptExtension(arg):
+			return arg, nil
 		default:
-			return arg
+			if next := slices.IndexFunc(args, hasScriptExtension); next > 0 {
+				return "", []string{arg, args[next]}
+			}
+			return "", args[:1]
 		}
 	}
-	return ""
+	return "", nil
+}
+
+func hasScriptExtension(arg string) bool {
+	return !strings.HasPrefix(arg, "-") && slices.Contains(scriptExtensions, path.Ext(arg))
 }

@@ -31,6 +31,8 @@ func TestScriptKeepsNoSecret(t *testing.T) {
 		"/bin/python3 -mthis --user=bob SECRET.py":         "",
 		"/bin/ruby -Ilib --user=bob -- SECRET":             "",
 		"/bin/dash -ec SECRET.sh":                          "",
+		"/bin/bash +x start":                               "start",
+		"/bin/perl -0777ne SECRET.pl":                      "",
 		"/bin/bash -o":                                     "",
 		"/bin/python3 - SECRET":                            "",
 		"/bin/node --token SECRET app.js":                  "",

@@ -11,9 +11,11 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/program"
 )
 
 // findUser fails if a live process uses the directory that has these names, or
@@ -71,7 +73,8 @@ func readUsage(dir proc.Dir) (u usage, err error) {
 		return u, err
 	}
 	raw, err := dir.Cmdline()
-	u = usage{uid: status.UID, typed: browser.IsRoleTitle(raw)}
+	invocation := program.Parse(event.Image{Args: raw, Retitled: true})
+	u = usage{uid: status.UID, typed: browser.ClaimOf(&invocation).IsTyped()}
 	if err != nil || status.RSSBytes == nil { // A process on its way out has no files.
 		return u, err
 	}

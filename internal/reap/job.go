@@ -76,7 +76,7 @@ func (c Cleanup) Run(ctx context.Context, job leak.Job, survivors SurvivorsFunc)
 			result.Leaks[root] = LeakResult{*cmp.Or(killed[root], new(KillResult)), plan.Spared(root)}
 		}
 	case !job.Complete:
-		ask(ctx) // An agent that has lost the job lists no leak, and only fails here.
+		ask(ctx) // An agent that has lost the job lists no leak. Asking brings out the error for the warning.
 	}
 
 	if c.RemoveProfiles {

@@ -37,7 +37,7 @@ func Kill(ctx context.Context, selection leak.Selection, update UpdateFunc) map[
 	k := newKiller(context.WithoutCancel(ctx), update)
 	k.apply(selection)
 	k.freeze()
-	k.descent.tags = tagAll(k.deepestFirst())
+	k.orphanFinder.tags = tagAll(k.deepestFirst())
 	if !k.repeat(termGrace, k.terminate) {
 		k.freeze()
 		if !k.repeat(killGrace, k.kill) {
@@ -59,7 +59,7 @@ func (k *killer) freeze() {
 		}
 		wasStill = true
 		for _, t := range slices.Backward(k.deepestFirst()) {
-			if !t.stopped && !k.descent.hangsUpOthers(t.ID) {
+			if !t.stopped && !k.orphanFinder.hangsUpOthers(t.ID) {
 				t.stopped, wasStill = k.signal(t, unix.SIGSTOP), false
 			} else if t.stopped && t.state == 'R' {
 				wasStill = false // It may be in the middle of a fork.

@@ -32,16 +32,16 @@ type Profiles struct {
 
 // Remove removes each profile that the rules permit, with its owner's rights.
 // A path that several browsers used gets one result.
-func (ps Profiles) Remove() []Removal { return ps.each(nil, true) }
+func (ps Profiles) Remove() []Removal { return ps.removeAll(nil, true) }
 
 // preview tells what Remove would do once those members have ended.
-func (ps Profiles) preview(ending []findings.Member) []Removal { return ps.each(ending, false) }
+func (ps Profiles) preview(ending []findings.Member) []Removal { return ps.removeAll(ending, false) }
 
-func (ps Profiles) each(ending []findings.Member, remove bool) []Removal {
+func (ps Profiles) removeAll(ending []findings.Member, remove bool) []Removal {
 	var removals []Removal
 	roots := leak.TempRoots()
 	for _, profile := range mergeByPath(ps.List) {
-		err := ps.one(profile, roots, ending, remove)
+		err := ps.removeOne(profile, roots, ending, remove)
 		removals = append(removals, Removal{Path: profile.Path, Removed: remove && err == nil, Err: err})
 	}
 	return removals
@@ -61,7 +61,7 @@ func mergeByPath(profiles []findings.Profile) []findings.Profile {
 	return merged
 }
 
-func (ps Profiles) one(profile findings.Profile, roots []string, ending []findings.Member, remove bool) error {
+func (ps Profiles) removeOne(profile findings.Profile, roots []string, ending []findings.Member, remove bool) error {
 	if err := cmp.Or(profile.Doubt, ps.Objection); err != nil {
 		return err
 	}

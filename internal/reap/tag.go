@@ -16,7 +16,7 @@ import (
 // tag, which the kernel ignores, and passes on through fork, setsid and exec.
 type lockLimitTags map[uint64]leak.Target
 
-// tagAll tags the targets that we may. The others are left to [descent].
+// tagAll tags the targets that we may. The others are left to [orphanFinder].
 func tagAll(targets []*target) lockLimitTags {
 	tags := lockLimitTags{}
 	if !proc.HasOurPIDs() {

@@ -29,9 +29,9 @@ type killer struct {
 	// protected holds the PIDs of init, brood and its ancestors.
 	protected map[int]bool
 	// newest holds the targets that the last look added.
-	newest  []*target
-	descent descent
-	results map[event.ID]*KillResult
+	newest       []*target
+	orphanFinder orphanFinder
+	results      map[event.ID]*KillResult
 }
 
 type target struct {
@@ -46,7 +46,7 @@ type target struct {
 func newKiller(ctx context.Context, update UpdateFunc) *killer {
 	k := &killer{
 		ctx: ctx, update: update, running: map[proc.ID]*target{}, known: map[proc.ID]bool{}, spared: map[proc.ID]bool{},
-		protected: map[int]bool{1: true}, descent: newDescent(), results: map[event.ID]*KillResult{},
+		protected: map[int]bool{1: true}, orphanFinder: newOrphanFinder(), results: map[event.ID]*KillResult{},
 	}
 	self, _ := procfs.Default().Self() // Without a PID here, brood has no ancestor here.
 	for _, stat := range proc.ReadAncestry(self) {
@@ -68,7 +68,7 @@ func (k *killer) look() (born bool) {
 	}
 	if err == nil {
 		k.addChildren(now)
-		for _, orphan := range k.descent.orphans(now, k.running, k.known) {
+		for _, orphan := range k.orphanFinder.orphans(now, k.running, k.known) {
 			k.add(orphan)
 		}
 		k.addChildren(now)
@@ -81,7 +81,7 @@ func (k *killer) look() (born bool) {
 
 func (k *killer) apply(selection leak.Selection) {
 	for _, id := range selection.Spared {
-		k.spared[id], k.descent.outsiders[id] = true, true
+		k.spared[id], k.orphanFinder.outsiders[id] = true, true
 		if t := k.running[id]; t != nil && t.stopped {
 			k.signal(t, unix.SIGCONT)
 		}

@@ -2,10 +2,12 @@ package leaks
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/brood/brood/internal/findings"
+	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
@@ -86,5 +88,19 @@ func TestATitleIsNeverShown(t *testing.T) {
 				h.Errorf("want the program and no argument from %s:\n%s", command, output)
 			}
 		}
+	})
+}
+
+func TestAScriptCalledInitIsAnOwner(t *testing.T) {
+	isolate(t, func(h host) {
+		script := h.write(temp+"/init", "#!/bin/sh\n"+h.fake("fake")+" --headless &\nsleep 600\n")
+		h.must(os.Chmod(script, 0o755))
+		h.detach(script)
+		testkit.Eventually(h, "the browser", func() bool {
+			all, err := leak.Browsers(h.Context(), lenient())
+			h.must(err)
+			return len(all.Trees) == 1
+		})
+		h.reapNothing(lenient())
 	})
 }

@@ -5,10 +5,10 @@ import (
 	"github.com/brood/brood/internal/proc"
 )
 
-// descent recognises a child that was born and orphaned between two looks, by
+// orphanFinder recognises a child that was born and orphaned between two looks, by
 // what it can only have inherited: a target's tag, or a session, a process
 // group or a memory layout that targets alone have had.
-type descent struct {
+type orphanFinder struct {
 	tags     lockLimitTags
 	heritage map[proc.ID]proc.Heritage
 	// outsiders are the processes that were seen and are no targets, or are spared.
@@ -17,7 +17,8 @@ type descent struct {
 	shared map[trait]bool
 	// recent holds the traits of the last look's targets.
 	recent map[trait]leak.Target
-	// anchored holds the process groups that a target ties to their session.
+	// anchored holds the process groups in which a target has a parent in another
+	// group of the same session. Ending that target may orphan the group.
 	anchored map[int]bool
 	looked   bool
 }
@@ -25,11 +26,11 @@ type descent struct {
 // trait has one of the parts of a Heritage.
 type trait proc.Heritage
 
-func newDescent() descent {
-	return descent{heritage: map[proc.ID]proc.Heritage{}, outsiders: map[proc.ID]bool{}, shared: map[trait]bool{}}
+func newOrphanFinder() orphanFinder {
+	return orphanFinder{heritage: map[proc.ID]proc.Heritage{}, outsiders: map[proc.ID]bool{}, shared: map[trait]bool{}}
 }
 
-func (d *descent) traits(id proc.ID) []trait {
+func (d *orphanFinder) traits(id proc.ID) []trait {
 	h, ok := d.heritage[id]
 	if !ok {
 		h, _ = proc.Read(id, proc.Dir.Heritage) // An unknown heritage matches nothing.
@@ -39,7 +40,7 @@ func (d *descent) traits(id proc.ID) []trait {
 }
 
 // orphans returns the newcomers that descend from targets. All others become outsiders.
-func (d *descent) orphans(now *proc.Table, running map[proc.ID]*target, known map[proc.ID]bool) (orphans []leak.Target) {
+func (d *orphanFinder) orphans(now *proc.Table, running map[proc.ID]*target, known map[proc.ID]bool) (orphans []leak.Target) {
 	var newcomers []proc.ID
 	for _, p := range now.All {
 		switch id := p.ID(); {
@@ -75,14 +76,14 @@ func below(ancestor leak.Target, id proc.ID) leak.Target {
 	return leak.Target{ID: id, Leak: ancestor.Leak, Depth: ancestor.Depth + 1}
 }
 
-func (d *descent) exclude(id proc.ID) {
+func (d *orphanFinder) exclude(id proc.ID) {
 	d.outsiders[id] = true
 	for _, t := range d.traits(id) {
 		d.shared[t] = true
 	}
 }
 
-func (d *descent) traitsOf(running map[proc.ID]*target) map[trait]leak.Target {
+func (d *orphanFinder) traitsOf(running map[proc.ID]*target) map[trait]leak.Target {
 	traits := map[trait]leak.Target{}
 	for id, target := range running {
 		// It may have begun a session or a group since its heritage was read.
@@ -93,7 +94,7 @@ func (d *descent) traitsOf(running map[proc.ID]*target) map[trait]leak.Target {
 	return traits
 }
 
-func (d *descent) ancestorOf(id proc.ID, now *proc.Table, known map[proc.ID]bool, current map[trait]leak.Target) (leak.Target, bool) {
+func (d *orphanFinder) ancestorOf(id proc.ID, now *proc.Table, known map[proc.ID]bool, current map[trait]leak.Target) (leak.Target, bool) {
 	if ancestor, ok := d.tags[tagOf(id)]; ok && !d.outsiders[ancestor.ID] {
 		return ancestor, true
 	}
@@ -114,7 +115,7 @@ func (d *descent) ancestorOf(id proc.ID, now *proc.Table, known map[proc.ID]bool
 // hangsUpOthers reports whether it is unsafe to stop a target. When an exit cuts
 // a group with a stopped member off from its session, the kernel sends SIGHUP
 // to all of the group, outsiders too.
-func (d *descent) hangsUpOthers(id proc.ID) bool {
+func (d *orphanFinder) hangsUpOthers(id proc.ID) bool {
 	group := d.heritage[id].Group
 	return d.anchored[group] && d.shared[trait{Group: group}]
 }
