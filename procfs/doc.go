@@ -6,7 +6,8 @@
 //
 // [FS.Sample] measures a set of processes and [FS.Tree] a process with its
 // descendants. [FS.Open] gives a [Process], which stays bound to one process
-// even when its PID is used again.
+// even when its PID is used again. [Snapshot.Footprint] is the private and
+// shared memory of a set or tree, with each page counted once.
 //
 // An [FS] may be rooted in any directory. Files are opened without blocking
 // and read up to a bound, so a copied or made-up tree is safe to read.

@@ -129,6 +129,35 @@ func FuzzPSS(f *testing.F) {
 	})
 }
 
+func FuzzRollup(f *testing.F) {
+	seed(f, "smaps_rollup", "Pss_Shmem: 1 kB", "Pss: 1 kB\nAnonymous: 2 kB\nSwap: 3 kB", "Pss: 1 kB\nPss_Anon: 18014398509481983 kB\nSwapPss: 1 kB")
+	f.Fuzz(func(t *testing.T, data []byte) {
+		wellFormed := true
+		sum := func(keys ...string) *uint64 {
+			total, known := new(big.Int), true
+			for _, key := range keys {
+				size, ok := referenceSize(data, key)
+				wellFormed, known = wellFormed && ok, known && size != nil
+				if size != nil {
+					total.Add(total, new(big.Int).SetUint64(*size))
+				}
+			}
+			if wellFormed = wellFormed && total.IsUint64(); !known {
+				return nil
+			}
+			return new(total.Uint64())
+		}
+		pss := sum("Pss")
+		want := Rollup{PSS{0, sum("Pss_Anon")}, sum("Anonymous", "Swap"), sum("Pss_Anon", "SwapPss"), sum("Pss_Shmem")}
+		got, err := parseRollup(data)
+		expectOnlyMalformed(t, err)
+		if expect(t, err == nil, wellFormed && pss != nil); err == nil {
+			want.Bytes = *pss
+			expect(t, got, want)
+		}
+	})
+}
+
 func FuzzPIDList(f *testing.F) {
 	f.Add([]byte("12 13 "))
 	f.Add([]byte("2147483648"))

@@ -57,6 +57,18 @@ func (k *keyedFile) size(key string) *uint64 {
 	return new(kib * 1024)
 }
 
+// sum adds two sizes, and is nil unless both are known.
+func (k *keyedFile) sum(name string, a, b *uint64) *uint64 {
+	if a == nil || b == nil {
+		return nil
+	}
+	sum, ok := add(*a, *b)
+	if !ok {
+		k.fail(malformed(name, "overflows"))
+	}
+	return &sum
+}
+
 // number returns the number in a column, counted from 0, of a line that must
 // be there.
 func (k *keyedFile) number(key string, column int, limit uint64) uint64 {

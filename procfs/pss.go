@@ -28,39 +28,38 @@ type Rollup struct {
 // PSS reads smaps_rollup. That is slow, since the kernel walks the page tables,
 // and needs the right to trace the process. A process without memory gives a
 // [NotResidentError].
-func (p *Process) PSS() (PSS, error) {
-	rollup, err := p.Rollup()
-	return rollup.PSS, err
-}
+func (p *Process) PSS() (PSS, error) { return readRollup(p, parsePSS) }
 
 // Rollup is like [Process.PSS], and returns more of the file.
-func (p *Process) Rollup() (Rollup, error) {
+func (p *Process) Rollup() (Rollup, error) { return readRollup(p, parseRollup) }
+
+func readRollup[T any](p *Process, parse func([]byte) (T, error)) (none T, _ error) {
 	// The file fails alike for an ended process, an ended main thread and an
 	// address space that exec has just replaced. Status tells them apart.
 	const attempts = 3
 	for range attempts {
-		pss, err := fromLiveThread(p, "smaps_rollup", func(f file) (*Rollup, bool, error) {
-			pss, err := parseFile(f, parseRollup)
+		parsed, err := fromLiveThread(p, "smaps_rollup", func(f file) (*T, bool, error) {
+			parsed, err := parseFile(f, parse)
 			if errors.Is(err, ErrGone) {
 				return nil, false, nil
 			}
-			return &pss, true, err
+			return &parsed, true, err
 		})
 		if err != nil {
-			return Rollup{}, err
+			return none, err
 		}
-		if pss != nil {
-			return *pss, nil
+		if parsed != nil {
+			return *parsed, nil
 		}
 		memory, err := p.memory()
 		if err != nil {
-			return Rollup{}, err
+			return none, err
 		}
 		if memory.RSSBytes == nil {
-			return Rollup{}, &NotResidentError{p.pid}
+			return none, &NotResidentError{p.pid}
 		}
 	}
-	return Rollup{}, fmt.Errorf("process %d: read PSS: this /proc has no smaps_rollup: %w", p.pid, errors.ErrUnsupported)
+	return none, fmt.Errorf("process %d: read PSS: this /proc has no smaps_rollup: %w", p.pid, errors.ErrUnsupported)
 }
 
 func parsePSS(data []byte) (PSS, error) {
@@ -78,8 +77,8 @@ func parseRollup(data []byte) (Rollup, error) {
 	k := keyedFile{data: data, err: err}
 	rollup := Rollup{
 		PSS:             pss,
-		PrivateBytes:    k.private(k.size("Anonymous"), k.size("Swap")),
-		PrivatePSSBytes: k.private(pss.AnonBytes, k.size("SwapPss")),
+		PrivateBytes:    k.sum("Anonymous plus Swap", k.size("Anonymous"), k.size("Swap")),
+		PrivatePSSBytes: k.sum("Pss_Anon plus SwapPss", pss.AnonBytes, k.size("SwapPss")),
 		SharedPSSBytes:  k.size("Pss_Shmem"),
 	}
 	return rollup, k.err

@@ -45,8 +45,8 @@ func TestSampleKeepsOrderAndSums(t *testing.T) {
 	must(t, err)
 	expect(t, got, Snapshot{
 		Members: []Sample{
-			{PID: 140, PPID: 100, StartTicks: new(uint64(5400)), Name: "leaderless", Memory: Memory{kib(4096), kib(1024), kib(2048)}},
-			{PID: 110, PPID: 100, StartTicks: new(uint64(5100)), Name: "chromium", Memory: Memory{kib(204800), kib(52224), kib(102400)}},
+			{PID: 140, PPID: 100, StartTicks: new(uint64(5400)), Name: "leaderless", Memory: Memory{kib(4096), kib(1024), kib(2048)}, Footprint: Footprint{kib(1024), kib(0), kib(1024)}},
+			{PID: 110, PPID: 100, StartTicks: new(uint64(5100)), Name: "chromium", Memory: Memory{kib(204800), kib(52224), kib(102400)}, Footprint: Footprint{kib(52224), kib(0), kib(52224)}},
 		},
 		Total:    Memory{kib(208896), kib(53248), kib(104448)},
 		Complete: true,

@@ -9,7 +9,7 @@ import (
 // Options chooses what [FS.Sample] and [FS.Tree] read beyond RSS and private
 // memory.
 type Options struct {
-	PSS bool // see [Process.PSS] for its cost
+	PSS bool // also gives each [Footprint]; see [Process.PSS] for its cost
 }
 
 // Memory is what a process holds, or several together. Nil is unknown.
@@ -30,6 +30,8 @@ type Sample struct {
 	// Unreadable tells that the caller may not read some of the process. What
 	// could be read is filled in.
 	Unreadable bool
+	// Footprint has no figures unless PSS was asked for.
+	Footprint Footprint
 }
 
 // Snapshot is the memory of some processes, read one after the other.
@@ -54,26 +56,26 @@ func newSnapshot(members []Sample, unplaced []int, opts Options) (Snapshot, erro
 		s.Complete = s.Complete && !members[i].Unreadable
 	}
 	var err error
-	if s.Total.RSSBytes, err = total(members, func(m Memory) *uint64 { return m.RSSBytes }); err != nil {
+	if s.Total.RSSBytes, err = total(members, func(m *Sample) *uint64 { return m.RSSBytes }); err != nil {
 		return Snapshot{}, err
 	}
-	if s.Total.PrivateBytes, err = total(members, func(m Memory) *uint64 { return m.PrivateBytes }); err != nil {
+	if s.Total.PrivateBytes, err = total(members, func(m *Sample) *uint64 { return m.PrivateBytes }); err != nil {
 		return Snapshot{}, err
 	}
 	if opts.PSS {
-		if s.Total.PSSBytes, err = total(members, func(m Memory) *uint64 { return m.PSSBytes }); err != nil {
+		if s.Total.PSSBytes, err = total(members, func(m *Sample) *uint64 { return m.PSSBytes }); err != nil {
 			return Snapshot{}, err
 		}
 	}
 	return s, nil
 }
 
-func total(members []Sample, figure func(Memory) *uint64) (*uint64, error) {
+func total(members []Sample, figure func(*Sample) *uint64) (*uint64, error) {
 	var sum uint64
 	var counted, denied, absent bool
 	for i := range members {
 		m := &members[i]
-		switch n := figure(m.Memory); {
+		switch n := figure(m); {
 		case n != nil:
 			var ok bool
 			if sum, ok = add(sum, *n); !ok {
@@ -99,14 +101,16 @@ func (p *Process) sample(l lineage, opts Options) (Sample, error) {
 	if s.Memory, err = p.memory(); err != nil || s.RSSBytes == nil || !opts.PSS {
 		return s, err
 	}
-	pss, err := p.PSS()
+	rollup, err := p.Rollup()
 	if _, ended := errors.AsType[*NotResidentError](err); ended {
 		s.Memory = Memory{}
 		return s, nil
 	}
-	if err == nil {
-		s.PSSBytes = &pss.Bytes
+	if err != nil {
+		return s, err
 	}
+	s.PSSBytes = &rollup.Bytes
+	s.Footprint, err = newFootprint(p.pid, rollup)
 	return s, err
 }
 

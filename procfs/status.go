@@ -55,14 +55,7 @@ func parseStatus(data []byte) (Status, error) {
 // private does not take an absent VmSwap for 0. Linux prints the line even
 // without swap, so a /proc that lacks it does not know.
 func (k *keyedFile) private(anon, swap *uint64) *uint64 {
-	if anon == nil || swap == nil {
-		return nil
-	}
-	sum, ok := add(*anon, *swap)
-	if !ok {
-		k.fail(malformed("RssAnon plus VmSwap", "overflows"))
-	}
-	return &sum
+	return k.sum("RssAnon plus VmSwap", anon, swap)
 }
 
 // parseMemory is all that sets and trees take from status. It returns the zero

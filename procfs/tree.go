@@ -129,6 +129,6 @@ func (t *treePass) measure(n *node) error {
 		return err
 	}
 	sample, err := p.sample(found, t.opts)
-	n.Memory = sample.Memory
+	n.Memory, n.Footprint = sample.Memory, sample.Footprint
 	return err
 }

@@ -29,7 +29,8 @@ func newRSSCommand() *cobra.Command {
 		Long: `Show the memory that some processes hold now, or one process and its descendants.
 
 Private is anonymous memory plus swap. RSS, summed, counts a shared page once
-for each process; PSS divides it among them.
+for each process; PSS divides it among them. With --pss, the first figure is
+memory: private and shared memory together, with each page counted once.
 
 A list of up to 256 PIDs fails whole if any of them cannot be measured. Add
 :START_TICKS (start_ticks in the JSON) to fail if a PID has been used again.
@@ -43,7 +44,7 @@ The status is 1 for a failure or an incomplete tree, and 2 for bad usage.`,
 	}
 	cmd.Flags().StringArrayVar(&flags.tree, "tree", nil, "measure `PID` and all its descendants")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
-	cmd.Flags().BoolVar(&flags.pss, "pss", false, "also read the proportional set size, which is slow")
+	cmd.Flags().BoolVar(&flags.pss, "pss", false, "also read PSS and shared memory, which is slow")
 	cmd.Flags().StringVar(&flags.procRoot, "proc-root", "/proc", "read `DIR` in place of /proc")
 	return cmd
 }
@@ -55,6 +56,11 @@ func (f *rssFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	replaceTitles(procfs.New(f.procRoot), snapshot.Members)
 	view := rss.View{Snapshot: snapshot, Tree: len(f.tree) > 0, PSS: f.pss}
+	if f.pss {
+		if view.Sum, err = snapshot.Footprint(); err != nil {
+			return err
+		}
+	}
 	write := view.WriteText
 	if f.json {
 		write = view.WriteJSON

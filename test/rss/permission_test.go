@@ -15,11 +15,12 @@ import (
 )
 
 type result struct {
-	Processes int
-	RSSBytes  *uint64 `json:"rss_bytes"`
-	Complete  bool
-	Unplaced  []int `json:"unplaced_pids"`
-	Members   []struct {
+	Processes   int
+	RSSBytes    *uint64 `json:"rss_bytes"`
+	MemoryBytes *uint64 `json:"memory_bytes"`
+	Complete    bool
+	Unplaced    []int `json:"unplaced_pids"`
+	Members     []struct {
 		PID        int
 		Unreadable bool
 	}
@@ -89,6 +90,12 @@ func TestPSSOfAnotherUser(t *testing.T) {
 	got := runAsUser(t, "--pss", "--tree", strconv.Itoa(os.Getpid()))
 	if got.Complete || !got.Members[0].Unreadable || got.RSSBytes == nil {
 		t.Errorf("got %v", got)
+	}
+	// brood itself is in that tree, and can be read. In this one nothing can.
+	other := testkit.Command(t, "sleep", "600")
+	must(t, other.Start())
+	if got := runAsUser(t, "--pss", "--tree", strconv.Itoa(other.Process.Pid)); got.MemoryBytes != nil {
+		t.Errorf("memory is %d, want unknown", *got.MemoryBytes)
 	}
 }
 

@@ -17,20 +17,25 @@ const maxIndent = 16
 // WriteText writes the totals, and then a row for each member.
 func (v View) WriteText(w io.Writer) error {
 	out := bufio.NewWriterSize(w, 64<<10) // it keeps the first error for Flush
+	if v.PSS {
+		fmt.Fprintf(out, "%s: %s, %s\n", v.total("memory", v.Sum.MemoryBytes),
+			v.total("private PSS", v.Sum.PrivateBytes), v.total("shared", v.Sum.SharedBytes))
+	}
 	fmt.Fprintf(out, "%s\n\n", v.headline())
 
 	pidWidth := len("PID")
 	for i := range v.Members {
 		pidWidth = max(pidWidth, len(strconv.Itoa(v.Members[i].PID)))
 	}
-	row := func(pid, private, rss, pss, name string) {
-		fmt.Fprintf(out, "%*s  %8s  %8s", pidWidth, pid, private, rss)
-		if v.PSS {
-			fmt.Fprintf(out, "  %8s", pss)
-		}
-		fmt.Fprintf(out, "  %s\n", name)
+	headings := []string{"PRIVATE", "RSS", "PSS", "PRIV_PSS", "SHARED", "MEMORY"}
+	if !v.PSS {
+		headings = headings[:2]
 	}
-	row("PID", "PRIVATE", "RSS", "PSS", "NAME")
+	fmt.Fprintf(out, "%*s", pidWidth, "PID")
+	for _, heading := range headings {
+		fmt.Fprintf(out, "  %8s", heading)
+	}
+	fmt.Fprintln(out, "  NAME")
 	depths := make(map[int]int, len(v.Members))
 	for i, m := range v.Members {
 		depth := 0
@@ -38,7 +43,12 @@ func (v View) WriteText(w io.Writer) error {
 			depth = min(depths[m.PPID]+1, maxIndent)
 			depths[m.PID] = depth
 		}
-		row(strconv.Itoa(m.PID), cell(m, m.PrivateBytes), cell(m, m.RSSBytes), cell(m, m.PSSBytes), strings.Repeat("  ", depth)+label(m))
+		fmt.Fprintf(out, "%*d", pidWidth, m.PID)
+		figures := []*uint64{m.PrivateBytes, m.RSSBytes, m.PSSBytes, m.Footprint.PrivateBytes, m.Footprint.SharedBytes, m.Footprint.MemoryBytes}
+		for _, figure := range figures[:len(headings)] {
+			fmt.Fprintf(out, "  %8s", cell(m, figure))
+		}
+		fmt.Fprintf(out, "  %s%s\n", strings.Repeat("  ", depth), label(m))
 	}
 	return out.Flush()
 }

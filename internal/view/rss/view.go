@@ -14,6 +14,8 @@ type View struct {
 	procfs.Snapshot
 	Tree bool
 	PSS  bool
+	// Sum is the snapshot's footprint. It has no figures without PSS.
+	Sum procfs.Footprint
 }
 
 // Gaps says why the snapshot is incomplete.
@@ -43,9 +45,19 @@ type document struct {
 }
 
 type memory struct {
-	RSSBytes     *uint64 `json:"rss_bytes"`
-	PrivateBytes *uint64 `json:"private_bytes"`
-	PSSBytes     *uint64 `json:"pss_bytes"`
+	RSSBytes        *uint64 `json:"rss_bytes"`
+	PrivateBytes    *uint64 `json:"private_bytes"`
+	PSSBytes        *uint64 `json:"pss_bytes"`
+	MemoryBytes     *uint64 `json:"memory_bytes"`
+	PrivatePSSBytes *uint64 `json:"private_pss_bytes"`
+	SharedBytes     *uint64 `json:"shared_bytes"`
+}
+
+func memoryOf(m procfs.Memory, f procfs.Footprint) memory {
+	return memory{
+		RSSBytes: m.RSSBytes, PrivateBytes: m.PrivateBytes, PSSBytes: m.PSSBytes,
+		MemoryBytes: f.MemoryBytes, PrivatePSSBytes: f.PrivateBytes, SharedBytes: f.SharedBytes,
+	}
 }
 
 type member struct {
@@ -61,14 +73,14 @@ type member struct {
 func (v View) WriteJSON(w io.Writer) error {
 	doc := document{
 		Processes: len(v.Members),
-		memory:    memory(v.Total),
+		memory:    memoryOf(v.Total, v.Sum),
 		Complete:  v.Complete,
 		Unplaced:  append([]int{}, v.Unplaced...),
 		Members:   make([]member, len(v.Members)),
 	}
 	for i := range v.Members {
 		s, m := &v.Members[i], &doc.Members[i]
-		*m = member{PID: s.PID, StartTicks: s.StartTicks, memory: memory(s.Memory), Unreadable: s.Unreadable}
+		*m = member{PID: s.PID, StartTicks: s.StartTicks, memory: memoryOf(s.Memory, s.Footprint), Unreadable: s.Unreadable}
 		identified := s.StartTicks != nil
 		if identified {
 			m.Name = &s.Name
