@@ -33,6 +33,7 @@ type Tree struct {
 	FootprintBytes *uint64 `json:"footprint_bytes"`
 	RSSBytes       *uint64 `json:"rss_bytes"`
 	PrivateBytes   *uint64 `json:"private_bytes"`
+	Memory
 	// Profile is the path of the first of Profiles that has one.
 	Profile *string `json:"profile"`
 	Harness string  `json:"harness,omitempty"`
@@ -84,6 +85,7 @@ type Member struct {
 	FootprintBytes *uint64  `json:"footprint_bytes"`
 	RSSBytes       *uint64  `json:"rss_bytes"`
 	PrivateBytes   *uint64  `json:"private_bytes"`
+	Memory
 	// Kept is set if --keep names the process or an ancestor below the root.
 	Kept bool `json:"kept,omitempty"`
 }

@@ -88,8 +88,13 @@ func (r *treeReader) doubt(err error) {
 
 func (r *treeReader) addMembers(tree *findings.Tree) {
 	tree.FootprintBytes, tree.RSSBytes, tree.PrivateBytes = new(uint64), new(uint64), new(uint64)
+	tree.Memory = findings.NewMemory(new(uint64), new(uint64))
 	for _, m := range r.members {
 		entry := m.entry()
+		// No rule depends on PSS, so a failure to read it raises no doubt.
+		if rollup, err := proc.Read(m.ID(), proc.Dir.Rollup); err == nil {
+			entry.Memory = findings.NewMemory(rollup.PrivatePSSBytes, rollup.SharedPSSBytes)
+		}
 		// Read anew, and last, this confirms that all earlier reads were of this process.
 		status, err := proc.Read(m.ID(), proc.Dir.Status)
 		if err == nil && (status.RSSBytes == nil || status.SwapBytes == nil) {
@@ -113,6 +118,7 @@ func (r *treeReader) addMembers(tree *findings.Tree) {
 			tree.FootprintBytes = r.sum(tree.FootprintBytes, entry.FootprintBytes)
 			tree.RSSBytes = r.sum(tree.RSSBytes, entry.RSSBytes)
 			tree.PrivateBytes = r.sum(tree.PrivateBytes, entry.PrivateBytes)
+			tree.Memory = tree.Plus(entry.Memory)
 		}
 	}
 }

@@ -55,7 +55,7 @@ func TestPuppeteer(t *testing.T) {
 			h.Fatalf("a browser whose harness lives has no orphan, got %s", dump(trees))
 		}
 		listing, _ := h.brood(0, "ps")
-		h.contains(listing, "1 browser tree", "node harness.js", "(Puppeteer)", "crashpad", "renderer", "NetworkService")
+		h.contains(listing, "1 browser tree", "node harness.js", "(Puppeteer)", "crashpad", "renderer", "NetworkService", " private + ")
 		if output, _ := h.brood(testkit.OtherUser, "leaks"); !strings.HasPrefix(output, "No orphaned") {
 			h.Errorf("to another user, a healthy browser's crashpad handlers look orphaned")
 		}
@@ -66,12 +66,12 @@ func TestPuppeteer(t *testing.T) {
 			h.Errorf("want Puppeteer's browser with both handlers, got %s", dump(tree))
 		}
 		output, _ := h.brood(testkit.PlainUser, "leaks")
-		h.contains(output, "1 leaked", "age:")
+		h.contains(output, "1 leaked", "age:", " private + ")
 		if strings.Contains(output, "unreadable") {
 			h.Error("a user cannot judge their own browser")
 		}
 		output, _ = h.brood(testkit.OtherUser, "leaks")
-		h.contains(output, "unreadable:")
+		h.contains(output, "unreadable:", "(RSS and swap)")
 		output, _ = h.broodWith(testkit.OtherUser, []uintptr{unix.CAP_SYS_PTRACE, unix.CAP_DAC_READ_SEARCH}, "leaks")
 		if h.contains(output, "nobody drives"); strings.Contains(output, "unreadable") {
 			h.Error("the agent's capabilities do not suffice to judge")

@@ -55,7 +55,7 @@ func reapHeadline(dryRun bool, byOutcome map[report.Outcome][]findings.Tree) str
 		if len(trees) == 0 {
 			return "nothing"
 		}
-		return fmt.Sprintf("%s, %s", text.Count(len(trees), "tree", "trees"), totalWeight(trees, footprint))
+		return fmt.Sprintf("%s, %s", text.Count(len(trees), "tree", "trees"), weigh(footprint, trees...))
 	}
 	if dryRun {
 		return fmt.Sprintf("Nothing was changed. With --yes, brood would end %s.", describe(findings.WouldEnd))
@@ -80,7 +80,7 @@ func (p page) census(trees []findings.Tree, now *pressure.Reading) {
 	}
 	parts := []string{"none leaked"}
 	if leaked := with(findings.Leaked); len(leaked) > 0 {
-		parts[0] = fmt.Sprintf("%d leaked (%s)", len(leaked), totalWeight(leaked, footprint))
+		parts[0] = fmt.Sprintf("%d leaked, with %s", len(leaked), weigh(footprint, leaked...))
 	}
 	if n := len(with(findings.InUse)); n > 0 {
 		parts = append(parts, fmt.Sprintf("%d in use", n))
@@ -88,7 +88,7 @@ func (p page) census(trees []findings.Tree, now *pressure.Reading) {
 	if n := len(with(findings.Desktop)); n > 0 {
 		parts = append(parts, fmt.Sprintf("%d desktop", n))
 	}
-	p.line("Found %s: %s.", text.Count(len(trees), "orphaned tree", "orphaned trees"), strings.Join(parts, ", "))
+	p.line("Found %s: %s.", text.Count(len(trees), "orphaned tree", "orphaned trees"), strings.Join(parts, "; "))
 	if now != nil {
 		p.line("Memory pressure is %s: %s.", now.Level, now.Reason)
 	}
@@ -96,7 +96,8 @@ func (p page) census(trees []findings.Tree, now *pressure.Reading) {
 
 func (p page) judged(status string, tree findings.Tree) {
 	p.line("")
-	p.line("%-10s %s: %s, %s", strings.ToUpper(status), title(tree), weight(tree.FootprintBytes, tree.Processes)+" (RSS and swap)", vitals(tree))
+	p.line("%-10s %s: %s, %s", strings.ToUpper(status), title(tree), weigh(footprint, tree), vitals(tree))
+	p.split(tree)
 	p.field("why", tree.Reason)
 	p.origin(tree)
 	if kept := filter(tree.Members, func(m findings.Member) bool { return m.Kept }); len(kept) > 0 {

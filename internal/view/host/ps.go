@@ -21,11 +21,10 @@ const (
 // WritePS writes each tree with a row for every member.
 func WritePS(w io.Writer, found findings.Scan) error {
 	p := newPage(w)
-	private := func(tree findings.Tree) *uint64 { return tree.PrivateBytes }
 	if len(found.Trees) == 0 {
 		p.line("No browsers are running.")
 	} else {
-		p.line("%s: %s (private memory).", text.Count(len(found.Trees), "browser tree", "browser trees"), totalWeight(found.Trees, private))
+		p.line("%s: %s.", text.Count(len(found.Trees), "browser tree", "browser trees"), weigh(private, found.Trees...))
 	}
 	for _, tree := range found.Trees {
 		kind := "test"
@@ -33,10 +32,12 @@ func WritePS(w io.Writer, found findings.Scan) error {
 			kind = "desktop"
 		}
 		p.line("")
-		p.line("%s: %s, %s, %s", title(tree), weight(tree.PrivateBytes, tree.Processes), kind, vitals(tree))
+		p.line("%s: %s, %s, %s", title(tree), weigh(private, tree), kind, vitals(tree))
+		p.split(tree)
 		p.origin(tree)
-		p.line("  %8s  %8s  %8s  %s", "PID", "PRIVATE", "RSS", "ROLE")
-		p.members(tree.Members)
+		table := memberTable{p, tree.MemoryBytes != nil}
+		table.heading()
+		table.members(tree.Members)
 	}
 	if orphans := filter(found.Trees, func(tree findings.Tree) bool { return tree.Orphaned }); len(orphans) > 0 {
 		p.line("")
@@ -45,7 +46,21 @@ func WritePS(w io.Writer, found findings.Scan) error {
 	return p.finish(found.Warnings)
 }
 
-func (p page) members(members []findings.Member) {
+// memberTable lists a tree's processes. Without their memory it shows private memory.
+type memberTable struct {
+	page
+	hasMemory bool
+}
+
+func (p memberTable) heading() {
+	sizes := fmt.Sprintf("%8s", "PRIVATE")
+	if p.hasMemory {
+		sizes = fmt.Sprintf("%8s  %8s", "MEMORY", "SHARED")
+	}
+	p.line("  %8s  %s  %8s  %s", "PID", sizes, "RSS", "ROLE")
+}
+
+func (p memberTable) members(members []findings.Member) {
 	isLeaf := func(i int) bool { return i+1 == len(members) || members[i+1].Depth <= members[i].Depth }
 	for start := 0; start < len(members); {
 		first, end := members[start], start+1
@@ -61,7 +76,9 @@ func (p page) members(members []findings.Member) {
 		}
 		if rest := members[shown:end]; len(rest) > 0 {
 			sum := findings.Member{Depth: first.Depth, PrivateBytes: new(uint64), RSSBytes: new(uint64)}
+			sum.Memory = findings.NewMemory(new(uint64), new(uint64))
 			for _, m := range rest {
+				sum.Memory = sum.Plus(m.Memory)
 				sum.PrivateBytes, sum.RSSBytes = findings.Sum(sum.PrivateBytes, m.PrivateBytes), findings.Sum(sum.RSSBytes, m.RSSBytes)
 			}
 			p.row("", sum, fmt.Sprintf("%s  and %d more", role(first), len(rest)))
@@ -70,9 +87,12 @@ func (p page) members(members []findings.Member) {
 	}
 }
 
-func (p page) row(pid string, m findings.Member, label string) {
-	p.line("  %8s  %8s  %8s  %s%s", pid, text.MaybeBytes(m.PrivateBytes), text.MaybeBytes(m.RSSBytes),
-		strings.Repeat("  ", min(m.Depth, maxIndent)), label)
+func (p memberTable) row(pid string, m findings.Member, label string) {
+	sizes := fmt.Sprintf("%8s", text.MaybeBytes(m.PrivateBytes))
+	if p.hasMemory {
+		sizes = fmt.Sprintf("%8s  %8s", text.MaybeBytes(m.MemoryBytes), text.MaybeBytes(m.SharedBytes))
+	}
+	p.line("  %8s  %s  %8s  %s%s", pid, sizes, text.MaybeBytes(m.RSSBytes), strings.Repeat("  ", min(m.Depth, maxIndent)), label)
 }
 
 func role(m findings.Member) string { return cmp.Or(m.RoleName(), "-") }

@@ -56,25 +56,6 @@ func vitals(tree findings.Tree) string {
 	return fmt.Sprintf("%s, up %s", user, text.Duration(time.Duration(tree.AgeSeconds*float64(time.Second))))
 }
 
-func weight(bytes *uint64, processes int) string {
-	size := "unknown memory"
-	if bytes != nil {
-		size = text.Bytes(*bytes)
-	}
-	return size + " in " + text.Count(processes, "process", "processes")
-}
-
-// totalWeight is unknown if any tree's is, or if the sum does not fit.
-func totalWeight(trees []findings.Tree, bytesOf func(findings.Tree) *uint64) string {
-	total, processes := new(uint64), 0
-	for _, tree := range trees {
-		total, processes = findings.Sum(total, bytesOf(tree)), processes+tree.Processes
-	}
-	return weight(total, processes)
-}
-
-func footprint(tree findings.Tree) *uint64 { return tree.FootprintBytes }
-
 // origin writes who answers for a tree, and where its profile is.
 func (p page) origin(tree findings.Tree) {
 	p.field("owner", owner(tree))

@@ -1,0 +1,20 @@
+package findings
+
+// Memory is what ending some processes would free. It comes from PSS, which
+// divides a page among those that map it. Nil is unknown.
+type Memory struct {
+	// MemoryBytes is the other two together.
+	MemoryBytes     *uint64 `json:"memory_bytes"`
+	PrivatePSSBytes *uint64 `json:"private_pss_bytes"`
+	SharedBytes     *uint64 `json:"shared_bytes"`
+}
+
+// NewMemory returns the memory that has these two sides.
+func NewMemory(private, shared *uint64) Memory {
+	return Memory{MemoryBytes: Sum(private, shared), PrivatePSSBytes: private, SharedBytes: shared}
+}
+
+// Plus adds by the rules of [Sum].
+func (m Memory) Plus(other Memory) Memory {
+	return NewMemory(Sum(m.PrivatePSSBytes, other.PrivatePSSBytes), Sum(m.SharedBytes, other.SharedBytes))
+}
