@@ -11,7 +11,7 @@ import (
 	"github.com/brood/brood/internal/report/reporttest"
 )
 
-// painted says that the chart has a pixel of the renderers' colour.
+// painted says that the chart has a pixel of the colour of the legend's first band.
 const painted = `(() => {
 	const c = $("#chart canvas"), want = getComputedStyle($("#legend i")).backgroundColor, d = c.getContext("2d", {}).getImageData(0, 0, c.width, c.height).data;
 	for (let i = 0; i < d.length; i += 4) if ("rgb(" + d.slice(i, i + 3).join(", ") + ")" === want) return true;
@@ -30,6 +30,26 @@ func TestPage(t *testing.T) {
 		page.do(chromedp.Click(chromedp.CSS("#holders a")))
 		page.shows(selected, "renderer")
 		page.shows("#detail", "--type=renderer")
+	})
+	t.Run("shared memory", func(t *testing.T) {
+		r := reporttest.Sampled()
+		report.Limits{MaxMemory: new(uint64(8 << 30))}.Judge(r)
+		page := made(t, r)
+		page.shows(".lead", "Sampled peak at 1.4 s600 MiB200 MiB private + 400 MiB shared")
+		page.shows(".limit", "120 MiB page cache")
+		page.shows("main", "the true peak is at most 850 MiB")
+		page.shows("#legend", "At the peak: 600 MiBshared 400 MiB")
+		page.shows("#legend", "--max-memory of 8.00 GiB")
+		page.expect(painted)
+		page.shows("#holders tr", "400 MiBshared memory")
+		page.shows("#marks tr", "up to 200 MiB private and 400 MiB shared")
+	})
+	t.Run("samples without shared memory", func(t *testing.T) {
+		r := reporttest.Counted()
+		r.Timeline[1].SharedBytes = nil
+		page := made(t, r)
+		page.shows("#memory h2", "Private memory")
+		page.shows("#legend", "At the peak: 400 MiB")
 	})
 	t.Run("keyboard", func(t *testing.T) {
 		page := made(t, reporttest.Troubled())

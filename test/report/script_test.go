@@ -35,7 +35,8 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("BROOD", brood)
 			for name, r := range map[string]*report.Report{
-				"clean": reporttest.Clean(), "heavier": heavier, "troubled": reporttest.Troubled(), "hostile": reporttest.Named(reporttest.Attack),
+				"counted": reporttest.Counted(),
+				"clean":   reporttest.Clean(), "heavier": heavier, "troubled": reporttest.Troubled(), "hostile": reporttest.Named(reporttest.Attack),
 			} {
 				save(t, r, filepath.Join(env.WorkDir, name+".json"))
 			}

@@ -2,7 +2,6 @@ package digest
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -21,13 +20,10 @@ type browserGroup struct {
 
 // browsers describes each browser, and each program that ran as a browser.
 func (b builder) browsers() (each, programs Section) {
-	sorted := slices.SortedStableFunc(slices.Values(b.Browsers), func(x, y report.Browser) int {
-		return report.HeavierFirst(x.PeakPrivateBytes, y.PeakPrivateBytes)
-	})
 	var singles, groups []*browserGroup
 	countedIn := map[string][2]*browserGroup{}
 	byTitle := map[string]*browserGroup{}
-	for _, instance := range sorted {
+	for _, instance := range b.HeaviestBrowsers() {
 		root := b.index.Process(instance.Root)
 		group := byTitle[root.Title()]
 		if group == nil {
@@ -49,7 +45,7 @@ func (b builder) browsers() (each, programs Section) {
 			}
 		}
 	}
-	return list(singles, b.limit, (*browserGroup).entry), list(groups, b.limit, (*browserGroup).entry)
+	return list(singles, b.limit, b.browser), list(groups, b.limit, b.browser)
 }
 
 func plural(role browser.Role) string {
@@ -61,7 +57,7 @@ func plural(role browser.Role) string {
 	}
 }
 
-func (g *browserGroup) entry() Entry {
+func (b builder) browser(g *browserGroup) Entry {
 	what := joinPhrases(g.root.Label(), Processes(g.processes))
 	if g.browsers > 1 {
 		what = fmt.Sprintf("%s, the heaviest of %s; %s in all", g.root.Title(), humanize.Comma(int64(g.browsers)), Processes(g.processes))
@@ -77,5 +73,9 @@ func (g *browserGroup) entry() Entry {
 	if rest > 0 {
 		roles = append(roles, text.Count(rest, "other", "others"))
 	}
-	return Entry{Bytes: g.heaviest.PeakPrivateBytes, What: what, Detail: joinPhrases(roles...), Process: g.root.ID}
+	peak, _ := g.heaviest.Headline()
+	return Entry{
+		Bytes: peak, Split: b.peaks(g.heaviest.PeakPrivateBytes, g.heaviest.MemoryPeak),
+		What: what, Detail: joinPhrases(roles...), Process: g.root.ID,
+	}
 }

@@ -15,8 +15,9 @@ import (
 
 // Entry is one line of a section: a size, what it belongs to, and more words.
 type Entry struct {
-	// Bytes is private memory, and nil if that is unknown.
+	// Bytes is nil if it is unknown. Without a Split it is memory of one kind.
 	Bytes *uint64
+	Split *Split
 	What  string
 	// Detail continues What, without a separator of its own.
 	Detail string
@@ -40,8 +41,10 @@ func (s Section) First(n int) (entries []Entry, more int) {
 type Digest struct {
 	// Headline says what ran and how it ended.
 	Headline string
-	// Roles splits the peak. Holders are the processes that held it.
-	Roles, Holders Section
+	// Kinds divides the peak by role or program, and Holders by process.
+	Kinds, Holders Breakdown
+	// Left is the shared memory that outlasted the job, or nil for too little to tell.
+	Left *Entry
 	// Browsers has an entry per browser, and Programs one per browser program.
 	Browsers, Programs Section
 	// Renderers and Processes are ranked by their own peaks.
@@ -55,11 +58,11 @@ func New(r *report.Report, limit int) *Digest {
 	b := builder{r, r.Index(), limit}
 	d := &Digest{
 		Headline:  b.headline(),
-		Roles:     b.roles(),
-		Holders:   list(r.AtPeak, limit, b.holder),
+		Holders:   b.holders(),
+		Left:      b.left(),
 		Renderers: b.ranked((*report.Process).IsRenderer, peakEntry),
 		Processes: b.ranked(func(*report.Process) bool { return true }, peakEntry),
-		Marks:     list(r.HeaviestMarks(), limit, mark),
+		Marks:     list(r.HeaviestMarks(), limit, b.mark),
 		Crashes:   b.ranked(func(p *report.Process) bool { return p.Crashed }, crash),
 		Leaks:     list(runningFirst(r.HeaviestLeaks()), limit, b.leak),
 		Folded:    list(heaviestFolded(r), limit, folded),
@@ -68,6 +71,7 @@ func New(r *report.Report, limit int) *Digest {
 		Profiles:  list(leftFirst(r.Profiles), limit, profile),
 		Warnings:  list(r.Warnings, limit, func(w string) Entry { return Entry{What: w} }),
 	}
+	d.Kinds = b.kinds(d.Holders)
 	d.Browsers, d.Programs = b.browsers()
 	return d
 }
@@ -120,19 +124,6 @@ func (b builder) headline() string {
 	return fmt.Sprintf("%s %s after %s", name, how, b.Job.Duration)
 }
 
-func (b builder) roles() Section {
-	var entries []Entry
-	for role, size := range b.RolesAtPeak() {
-		if size > 0 {
-			entries = append(entries, Entry{Bytes: &size, What: report.Shorten(role, 16)})
-		}
-	}
-	slices.SortFunc(entries, func(x, y Entry) int {
-		return cmp.Or(report.HeavierFirst(x.Bytes, y.Bytes), cmp.Compare(x.What, y.What))
-	})
-	return list(entries, max(b.limit, 16), func(e Entry) Entry { return e })
-}
-
 // joinPhrases joins what is not empty, each part with or without a leading comma.
 func joinPhrases(parts ...string) string {
 	for i, part := range parts {
@@ -143,15 +134,6 @@ func joinPhrases(parts ...string) string {
 
 // Processes returns a count with its noun.
 func Processes(n int) string { return text.Count(n, "process", "processes") }
-
-// Limit returns the cgroup's memory limit, or nil if it has none.
-func Limit(r *report.Report) *uint64 {
-	const unlimited = 1 << 53 // cgroup v1 has a huge number for none
-	if limit := r.Host.MemoryLimitBytes; limit != nil && *limit > 0 && *limit < unlimited {
-		return limit
-	}
-	return nil
-}
 
 // Share returns part of whole as a percentage. whole must not be zero.
 func Share(part, whole uint64) string {
@@ -186,14 +168,4 @@ func runningFirst(leaks []report.Leak) []report.Leak {
 	rank := map[report.Outcome]int{report.Survived: -1, report.Ended: 1}
 	slices.SortStableFunc(leaks, func(a, b report.Leak) int { return rank[a.Outcome] - rank[b.Outcome] })
 	return leaks
-}
-
-// UpperBound describes the peak with a copy-on-write page counted in every
-// process that shares it. On incomplete evidence that is only an estimate.
-func UpperBound(r *report.Report) string {
-	size := text.MaybeBytes(r.Totals.PeakPrivateUpperBytes)
-	if r.Evidence.Complete {
-		return "at most " + size
-	}
-	return "about " + size
 }

@@ -38,20 +38,12 @@ func kept(p *report.Process) Entry {
 	return processEntry(p, size, "by --keep")
 }
 
-func (b builder) holder(h report.Holder) Entry {
-	p := b.index.Process(h.Process)
-	// A process that peaked under another mark says nothing of this moment.
-	at := b.Totals.PeakAt
-	if at == nil || p.PeakMark == nil || !slices.ContainsFunc(b.Marks, func(mark report.Mark) bool {
-		return mark.Name == *p.PeakMark && mark.Started <= *at && *at <= mark.Ended
-	}) {
-		return processEntry(p, &h.PrivateBytes)
+func (b builder) mark(m report.Mark) Entry {
+	peak, _ := m.Headline()
+	entry := Entry{
+		Bytes: peak, Split: b.peaks(m.PeakPrivateBytes, m.MemoryPeak),
+		What: report.Shorten(m.Name, 300), Detail: "started " + Processes(m.Processes),
 	}
-	return processEntry(p, &h.PrivateBytes, p.PeakedIn())
-}
-
-func mark(m report.Mark) Entry {
-	entry := Entry{Bytes: m.PeakPrivateBytes, What: report.Shorten(m.Name, 300), Detail: "started " + Processes(m.Processes)}
 	if m.Leaked > 0 {
 		entry.Detail += ", " + text.Count(m.Leaked, "leaked", "leaked")
 	}
@@ -71,8 +63,13 @@ func (b builder) leak(l report.Leak) Entry {
 			origin += ", which " + owner.Fate()
 		}
 	}
+	var split *Split
+	if measuresShared(b.Report) || l.SharedBytes != nil {
+		split = &Split{Private: l.PrivateBytes, Shared: l.SharedBytes}
+	}
 	return Entry{
-		Bytes:   l.PrivateBytes,
+		Bytes:   l.Headline(),
+		Split:   split,
 		What:    joinPhrases(l.Label(root), outcome(l)),
 		Detail:  joinPhrases(origin, report.InMark(l.Mark)),
 		Process: root.ID,

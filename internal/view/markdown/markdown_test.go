@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/diff"
 	"github.com/brood/brood/internal/report/reporttest"
 )
@@ -58,5 +59,24 @@ func TestRoomIsNeverExceeded(t *testing.T) {
 	}
 	if err := Write(&strings.Builder{}, r, 10); !errors.Is(err, ErrNoRoom) {
 		t.Errorf("without room: %v", err)
+	}
+}
+
+func TestMemoryIsTheHeadline(t *testing.T) {
+	r := reporttest.Sampled()
+	r.Totals.SharedBytes = new(uint64(96 << 20))
+	r.Leaks = []report.Leak{{Root: "p1", PrivateBytes: new(uint64(18 << 20)), Outcome: report.Left}}
+	var out strings.Builder
+	if err := Write(&out, r, MaxBytes); err != nil {
+		t.Fatal(err)
+	}
+	for _, phrase := range []string{
+		"### brood: sampled peak of 600 MiB", "| **600 MiB** at 1.4 s | 200 MiB | 400 MiB | 400 MiB at 4.2 s |", "at most 850 MiB",
+		"120 MiB page cache", "96.0 MiB in tmpfs", "| 18.0 MiB | 18.0 MiB | unknown |", "| 600 MiB | 200 MiB | 400 MiB | logs in |",
+		"| 540 MiB | 340 MiB | 400 MiB | chromium", "| 400 MiB | shared memory |",
+	} {
+		if !strings.Contains(out.String(), phrase) {
+			t.Errorf("no %q in:\n%s", phrase, &out)
+		}
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/view/digest"
@@ -23,6 +21,7 @@ func Write(w io.Writer, r *report.Report, room int) error {
 		}
 		d.block("**Job:** %s", escape(short.Headline))
 		d.totals(r)
+		d.notes(r, short)
 		d.gates(r.Gates[:min(len(r.Gates), mostRows)])
 		if !r.Evidence.Complete {
 			d.alert("WARNING", "The evidence is incomplete, "+escape(digest.Evidence(r)))
@@ -32,7 +31,7 @@ func Write(w io.Writer, r *report.Report, room int) error {
 			d.alert("WARNING", "Warning: "+escape(warning.What))
 		}
 		d.more(more)
-		d.sections(short, rows)
+		d.sections(short, digest.PeakTitle(r)+":", rows)
 		if r.Evidence.Complete {
 			d.block("Evidence: complete, %s.", escape(digest.Evidence(r)))
 		}
@@ -40,8 +39,9 @@ func Write(w io.Writer, r *report.Report, room int) error {
 }
 
 func title(r *report.Report) string {
-	words := "peak of " + text.MaybeBytes(r.Totals.PeakPrivateBytes) + " in " + digest.Processes(r.Totals.Processes)
-	if r.Totals.PeakPrivateBytes == nil {
+	peak, _ := r.Headline()
+	words := digest.PeakName(r) + " of " + text.MaybeBytes(peak) + " in " + digest.Processes(r.Totals.Processes)
+	if peak == nil {
 		words = "unknown peak in " + digest.Processes(r.Totals.Processes)
 	}
 	if n := r.Totals.Leaked; n > 0 {
@@ -67,25 +67,6 @@ func (d *document) more(n int) {
 	}
 }
 
-func (d *document) totals(r *report.Report) {
-	t := r.Totals
-	headings := []string{"Private peak:", "At most:", "RSS peak:"}
-	row := []string{
-		"**" + text.MaybeBytes(t.PeakPrivateBytes) + "**" + report.At(t.PeakAt),
-		text.MaybeBytes(t.PeakPrivateUpperBytes), text.MaybeBytes(t.PeakRSSBytes),
-	}
-	if limit := digest.Limit(r); limit != nil {
-		headings, row = append(headings, "Cgroup limit:"), append(row, text.Bytes(*limit))
-	}
-	if r.Job.Open {
-		headings, row = append(headings, "Private now:"), append(row, text.MaybeBytes(t.PrivateBytes))
-	}
-	for _, n := range []int{t.Processes, t.Leaked, t.Crashed} {
-		row = append(row, humanize.Comma(int64(n)))
-	}
-	d.table(append(headings, "Processes:", "Leaked:", "Crashed:"), [][]string{row})
-}
-
 func (d *document) gates(gates []report.Gate) {
 	var rows [][]string
 	for _, gate := range gates {
@@ -104,25 +85,27 @@ func (d *document) gates(gates []report.Gate) {
 	}
 }
 
-func (d *document) sections(short *digest.Digest, rows int) {
+func (d *document) sections(short *digest.Digest, peak string, rows int) {
 	few := min(rows, 10)
 	d.section("Leaks", short.Leaks, rows, "Holds:", "Tree", "Origin")
 	d.section("Crashes", short.Crashes, rows, "Private peak:", "Crash", "Mark")
 	d.section("Zombies", short.Zombies, few, "", "Process", "Parent")
 	d.section("Kept", short.Kept, few, "Holds:", "Process", "")
 	d.section("Profiles", short.Profiles, few, "", "Directory", "Outcome")
-	d.section("Heaviest marks", short.Marks, min(rows, 20), "Private peak:", "Mark", "Processes")
+	d.section("Heaviest marks", short.Marks, min(rows, 20), peak, "Mark", "Processes")
 	browsers := short.Browsers
 	if browsers.Total > few {
 		browsers = short.Programs
 	}
-	d.section("Browsers", browsers, few, "Private peak:", "Browser", "Roles")
+	d.section("Browsers", browsers, few, peak, "Browser", "Roles")
 
 	d.block("<details><summary>Who held the memory</summary>")
-	if short.Roles.Total > 1 {
-		d.section("Roles at the peak", short.Roles, few, "Private:", "Role", "")
+	// A breakdown is never cut, since it must add up.
+	parts := max(few, 3)
+	if kinds := short.Kinds.Fit(parts); kinds.Total > 1 {
+		d.section("Kinds at the peak", kinds, parts, "Held:", "Kind", "")
 	}
-	d.section("Processes at the peak", short.Holders, few, "Private:", "Process", "Mark")
+	d.section("Processes at the peak", short.Holders.Fit(parts), parts, "Held:", "Process", "Mark")
 	if short.Renderers.Total > 0 {
 		d.section("Heaviest renderers", short.Renderers, few, "Private peak:", "Process", "Details")
 	} else {
@@ -137,18 +120,34 @@ func (d *document) section(title string, section digest.Section, limit int, size
 	if len(entries) == 0 {
 		return
 	}
-	first, last := 0, 3
-	if size == "" {
-		first = 1
+	var headings []string
+	rows := make([][]string, len(entries))
+	column := func(heading string, cell func(digest.Entry) string) {
+		headings = append(headings, heading)
+		for i, e := range entries {
+			rows[i] = append(rows[i], cell(e))
+		}
 	}
-	if detail == "" || !slices.ContainsFunc(entries, func(e digest.Entry) bool { return e.Detail != "" }) {
-		last = 2
+	if size != "" {
+		column(size, func(e digest.Entry) string { return text.MaybeBytes(e.Bytes) })
 	}
-	var rows [][]string
-	for _, e := range entries {
-		rows = append(rows, []string{text.MaybeBytes(e.Bytes), escape(e.What), escape(e.Detail)}[first:last])
+	if !slices.ContainsFunc(entries, func(e digest.Entry) bool { return e.Split == nil }) {
+		private, shared := splitHeadings(entries[0].Split)
+		column(private, func(e digest.Entry) string { return text.MaybeBytes(e.Split.Private) })
+		column(shared, func(e digest.Entry) string { return text.MaybeBytes(e.Split.Shared) })
+	}
+	column(what, func(e digest.Entry) string { return escape(e.What) })
+	if detail != "" && slices.ContainsFunc(entries, func(e digest.Entry) bool { return e.Detail != "" }) {
+		column(detail, func(e digest.Entry) string { return escape(e.Detail) })
 	}
 	d.block("#### %s", title)
-	d.table([]string{size, what, detail}[first:last], rows)
+	d.table(headings, rows)
 	d.more(more)
+}
+
+func splitHeadings(split *digest.Split) (private, shared string) {
+	if split.Peaks {
+		return "Most private:", "Most shared:"
+	}
+	return "Private:", "Shared:"
 }

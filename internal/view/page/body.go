@@ -23,7 +23,7 @@ func (p *page) body() {
 	p.table("crashes", "Crashes", d.Crashes, troubles)
 	p.chart()
 	p.printf(`<div class="columns">`)
-	p.table("holders", "Who held what at the peak", d.Holders, weights)
+	p.table("holders", "Who held what at the peak", d.Holders.Fit(mostRows), weights)
 	p.table("marks", "Heaviest marks", d.Marks, weights)
 	if d.Renderers.Total > 0 {
 		p.table("renderers", "Heaviest renderers", d.Renderers, weights)
@@ -36,7 +36,8 @@ func (p *page) body() {
 	p.table("profiles", "Profiles", d.Profiles, sentences)
 	p.table("folded", "Folded processes, by their heaviest", d.Folded, weights)
 	p.printf("</div>\n%s</main>\n", treeMarkup)
-	p.printf("<footer><p>Private memory is anonymous RSS plus swap. It leaves out shared memory and the GPU's.</p>\n")
+	p.printf("<footer><p>Private memory is anonymous memory plus swap. Shared memory is tmpfs, memfds and shared segments. ")
+	p.printf("Page cache, kernel memory and the GPU's are in neither. A single process's figures are private.</p>\n")
 	p.printf("<details><summary>The chart is drawn by uPlot, under the MIT licence</summary><pre>%s</pre></details></footer>\n",
 		html.EscapeString(uplotLicence))
 }
@@ -60,41 +61,6 @@ func (p *page) jobDetails() string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " · ")
 }
 
-func (p *page) tiles() {
-	tile := func(class, name, figure, note string) {
-		p.printf(`<div class="%s"><dt>%s</dt><dd><b>%s</b><small>%s</small></dd></div>`, class, name, figure, note)
-	}
-	trouble := func(name string, n int, note string) {
-		if n == 0 {
-			tile("", name, "0", "none seen")
-			return
-		}
-		tile("failed", name, humanize.Comma(int64(n)), note)
-	}
-	t := p.r.Totals
-	p.printf(`<dl class="tiles">`)
-	tile("lead", "Private peak"+report.At(t.PeakAt), text.MaybeBytes(t.PeakPrivateBytes), digest.UpperBound(p.r))
-	if limit := digest.Limit(p.r); limit != nil {
-		share := "unknown"
-		if t.PeakPrivateBytes != nil {
-			share = digest.Share(*t.PeakPrivateBytes, *limit)
-		}
-		tile("", "Cgroup limit", text.Bytes(*limit), "the peak is "+share)
-	}
-	tile("", "RSS peak", text.MaybeBytes(t.PeakRSSBytes), "repeats shared pages")
-	if p.r.Job.Open {
-		tile("", "Private now", text.MaybeBytes(t.PrivateBytes), text.MaybeBytes(t.RSSBytes)+" RSS")
-	}
-	cpu := "CPU time unknown"
-	if t.CPU != nil {
-		cpu = t.CPU.String() + " of CPU"
-	}
-	tile("", "Processes", humanize.Comma(int64(t.Processes)), cpu)
-	trouble("Leaked", t.Leaked, "in "+text.Count(len(p.r.Leaks), "tree", "trees"))
-	trouble("Crashed", t.Crashed, text.Count(t.OOMKilled, "OOM kill", "OOM kills"))
-	p.printf("</dl>\n")
-}
-
 func (p *page) notices() {
 	notice := func(class, subject, words string) {
 		p.printf("<p class=\"notice %s\"><b>%s</b> %s</p>\n", class, escape(subject), escape(words))
@@ -106,6 +72,12 @@ func (p *page) notices() {
 		}
 		notice(string(class), fmt.Sprintf("--%s %s:", gate.Name, gate.Verdict), gate.Message)
 	}
+	if caveat := digest.Caveat(p.r); caveat != "" {
+		notice("unproven", "Memory:", caveat)
+	}
+	if left := p.d.Left; left != nil {
+		notice("unproven", "Left:", text.MaybeBytes(left.Bytes)+" "+left.What)
+	}
 	if !p.r.Evidence.Complete {
 		notice("unproven", "The evidence is incomplete,", digest.Evidence(p.r))
 	}
@@ -115,14 +87,18 @@ func (p *page) notices() {
 }
 
 func (p *page) chart() {
-	p.printf(`<section id="memory"><h2>Private memory by role</h2>`)
+	title := "Private memory by role"
+	if digest.ChartsShared(p.r) {
+		title = "Memory over time"
+	}
+	p.printf(`<section id="memory"><h2>%s</h2>`, title)
 	if len(p.r.Timeline) == 0 {
 		p.printf("<p class=\"hint\">This report has no samples over time.</p></section>\n")
 		return
 	}
 	p.printf(`<p class="hint" id="chart-keys">Drag or press + and − to zoom, 0 to reset, and ← → to move.</p>
 <noscript><p>The chart needs JavaScript.</p></noscript>
-<div id="chart" tabindex="0" role="application" aria-label="Chart of private memory over time" aria-describedby="chart-keys"></div>
+<div id="chart" tabindex="0" role="application" aria-label="Chart of memory over time" aria-describedby="chart-keys"></div>
 <p id="legend"></p></section>
 `)
 }
@@ -176,7 +152,11 @@ func (p *page) rows(entries []digest.Entry, heaviest *uint64, class layout) {
 		if position := p.index.Position(e.Process); position >= 0 {
 			what = fmt.Sprintf(`<a href="#processes" data-process="%d">%s</a>`, position, what)
 		}
-		p.printf("<td>%s <small>%s</small></td></tr>\n", what, escape(e.Detail))
+		p.printf("<td>%s <small>%s</small>", what, escape(e.Detail))
+		if split := e.Split.Words(); split != "" {
+			p.printf(` <small class="split">%s</small>`, split)
+		}
+		p.printf("</td></tr>\n")
 	}
 	p.printf("</table>")
 }

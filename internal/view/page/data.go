@@ -3,42 +3,10 @@ package page
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
 
-	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/view/digest"
 )
-
-// chartData is what chart.js draws. Times are in milliseconds.
-type chartData struct {
-	At     []report.Millis `json:"at"`
-	Total  []uint64        `json:"total"`
-	Series []series        `json:"series"`
-	Peak   *uint64         `json:"peak"`
-	PeakAt *report.Millis  `json:"peakAt"`
-	Limits []limit         `json:"limits"`
-	// Marks are heaviest first.
-	Marks []span `json:"marks"`
-}
-
-type series struct {
-	Role  string   `json:"role"`
-	Bytes []uint64 `json:"bytes"`
-}
-
-type limit struct {
-	Name  string `json:"name"`
-	Bytes uint64 `json:"bytes"`
-}
-
-type span struct {
-	Name string        `json:"name"`
-	From report.Millis `json:"from"`
-	To   report.Millis `json:"to"`
-}
 
 // data writes one JSON object. encoding/json escapes "<", so that no name can
 // end the element around it.
@@ -117,44 +85,4 @@ func (d *dictionary) add(word string) int {
 		d.words = append(d.words, visible(word))
 	}
 	return number
-}
-
-func (p *page) chartData() chartData {
-	r := p.r
-	c := chartData{At: []report.Millis{}, Peak: r.Totals.PeakPrivateBytes, PeakAt: r.Totals.PeakAt, Limits: []limit{}, Marks: []span{}}
-	samples := slices.SortedStableFunc(slices.Values(r.Timeline), func(a, b report.Sample) int { return cmp.Compare(a.At, b.At) })
-	byRole := map[string][]uint64{}
-	for i, sample := range samples {
-		c.At, c.Total = append(c.At, sample.At), append(c.Total, sample.PrivateBytes)
-		rest := sample.PrivateBytes
-		put := func(role string, size uint64) {
-			if size == 0 {
-				return
-			}
-			if byRole[role] == nil {
-				byRole[role] = make([]uint64, len(samples))
-			}
-			byRole[role][i] = size
-			rest -= min(rest, size)
-		}
-		for role := browser.Browser; int(role) < browser.Roles; role++ {
-			put(role.String(), sample.ByRole[role.String()])
-		}
-		put("other", rest)
-	}
-	// The steady roles lie at the bottom, so that the renderers' shape shows.
-	order := []string{"other", "driver", "helper", "crashpad", "zygote", "browser", "utility", "gpu", "extension", "renderer"}
-	for _, role := range slices.SortedFunc(maps.Keys(byRole), func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) }) {
-		c.Series = append(c.Series, series{role, byRole[role]})
-	}
-	if size := digest.Limit(r); size != nil {
-		c.Limits = append(c.Limits, limit{"cgroup limit", *size})
-	}
-	if i := slices.IndexFunc(r.Gates, func(g report.Gate) bool { return g.Name == "max-peak" }); i >= 0 {
-		c.Limits = append(c.Limits, limit{"--max-peak", r.Gates[i].Limit})
-	}
-	for _, mark := range r.HeaviestMarks() {
-		c.Marks = append(c.Marks, span{visible(mark.Name), mark.Started, mark.Ended})
-	}
-	return c
 }

@@ -4,9 +4,10 @@ import (
 	"strings"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/view/digest"
 )
 
-// sparkline draws private memory over the job. A cell shows its highest value.
+// sparkline draws memory over the job. A cell shows its highest value.
 func sparkline(r *report.Report, cells int) string {
 	if len(r.Timeline) < 3 {
 		return ""
@@ -17,11 +18,14 @@ func sparkline(r *report.Report, cells int) string {
 	}
 	heights := make([]uint64, cells)
 	var held, highest uint64
-	samples := r.Timeline
+	samples, withShared := r.Timeline, digest.ChartsShared(r)
 	for cell := range heights {
 		heights[cell] = held
 		for end := span * report.Millis(cell+1) / report.Millis(cells); len(samples) > 0 && samples[0].At <= end; samples = samples[1:] {
 			held = samples[0].PrivateBytes
+			if withShared {
+				held += *samples[0].SharedBytes
+			}
 			heights[cell] = max(heights[cell], held)
 		}
 		highest = max(highest, heights[cell])

@@ -10,7 +10,7 @@ import (
 // memoryUse shows which roles, browsers, processes and marks held the memory.
 func (p *page) memoryUse() {
 	d := p.d
-	p.roles()
+	p.breakdown()
 	browsers, label := d.Browsers, "Browsers"
 	if browsers.Total == 1 {
 		label = "Browser"
@@ -26,22 +26,22 @@ func (p *page) memoryUse() {
 	p.ranking("Marks", d.Marks, p.room.marks)
 }
 
-func (p *page) roles() {
-	if p.d.Roles.Total < 2 || p.room.roles == 0 {
+// breakdown shows what the peak was made of, unless it was all of one kind.
+func (p *page) breakdown() {
+	peak, _ := p.r.Headline()
+	entries := p.d.Kinds.Fit(p.room.kinds).Entries
+	if p.room.kinds == 0 || len(entries) < 2 || *peak == 0 {
 		return
 	}
-	const nameWidth = 11
+	const nameWidth, barWidth = 17, 30
 	label := "At peak"
-	entries, _ := p.d.Roles.First(p.room.roles)
 	for _, e := range entries {
 		name := cutMiddle(text.Safe(e.What), nameWidth-1)
-		words := name + strings.Repeat(" ", nameWidth-columns(name))
-		if peak := *p.r.Totals.PeakPrivateBytes; peak > 0 && p.Blocks {
-			words += p.paint(cyan, bar(*e.Bytes, peak, 34)) + " " + p.paint(faint, digest.Share(min(*e.Bytes, peak), peak))
-		} else if peak > 0 {
-			words += digest.Share(min(*e.Bytes, peak), peak)
+		words, share := name+strings.Repeat(" ", nameWidth-columns(name)), digest.Share(min(*e.Bytes, *peak), *peak)
+		if p.Blocks {
+			share = strings.TrimLeft(p.paint(cyan, bar(*e.Bytes, *peak, barWidth))+" ", " ") + p.paint(faint, share)
 		}
-		p.line(label, text.Bytes(*e.Bytes), plain, words)
+		p.line(label, text.Bytes(*e.Bytes), plain, words+share)
 		label = ""
 	}
 }
@@ -58,8 +58,13 @@ func (p *page) ranking(title string, section digest.Section, n int) {
 		room := wordsWidth - columns(words) - len(", ")
 		if lead, mark, quoted := strings.Cut(e.Detail, `"`); quoted && room-len(lead) > 12 {
 			words += p.paint(faint, ", "+lead+`"`+cutStart(mark, room-len(lead)-1))
-		} else if !quoted && e.Detail != "" && len(e.Detail) <= room {
-			words += p.paint(faint, ", "+text.Safe(e.Detail))
+		} else if !quoted {
+			for _, detail := range []string{e.Split.SharedWords(), e.Detail} {
+				if detail != "" && len(detail) <= room {
+					words += p.paint(faint, ", "+text.Safe(detail))
+					room -= len(detail) + len(", ")
+				}
+			}
 		}
 		p.line(label, text.MaybeBytes(e.Bytes), plain, words)
 		label = ""
@@ -71,6 +76,7 @@ func (p *page) listWithNotes(label string, colour textStyle, section digest.Sect
 	entries, more := section.First(n)
 	for _, e := range entries {
 		p.row(label, text.MaybeBytes(e.Bytes), colour, e.What, 3)
+		p.note(e.Split.Words(), 1)
 		p.note(e.Detail, 3)
 		label = ""
 	}
@@ -102,6 +108,9 @@ func (p *page) problems() {
 	d, n := p.d, p.room.problems
 	p.listInline("Crashed", red, d.Crashes, n, "crash", "crashes")
 	p.listWithNotes("Leaked", red, d.Leaks, n, "leaked tree", "leaked trees")
+	if d.Left != nil {
+		p.row("Left", text.MaybeBytes(d.Left.Bytes), yellow, d.Left.What, 2)
+	}
 	p.listInline("Kept", plain, d.Kept, min(n, 2), "process", "processes")
 	p.listInline("Zombies", yellow, d.Zombies, min(n, 3), "zombie", "zombies")
 	p.listInline("Profiles", plain, d.Profiles, min(n, 3), "profile", "profiles")

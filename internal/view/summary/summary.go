@@ -5,16 +5,13 @@ import (
 	"io"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/view/digest"
 )
 
 // density is how many entries each section shows.
 type density struct {
-	roles, browsers, heaviest, marks, problems int
+	kinds, browsers, heaviest, marks, problems int
 	// spaced puts empty lines between the parts.
 	spaced bool
 }
@@ -27,8 +24,8 @@ func Write(w io.Writer, r *report.Report, style Style) error {
 	d := digest.New(r, mostEntries)
 	var page *page
 	for _, room := range []density{
-		{4, 3, 3, 5, 5, true}, {3, 2, 3, 3, 3, true}, {0, 2, 3, 3, 3, true},
-		{0, 1, 2, 3, 2, true}, {0, 1, 2, 2, 2, false}, {0, 1, 1, 2, 1, false},
+		{5, 3, 3, 5, 5, true}, {4, 3, 3, 5, 5, true}, {4, 2, 2, 3, 3, true}, {3, 2, 2, 3, 3, true},
+		{0, 2, 3, 3, 3, true}, {0, 1, 2, 3, 2, true}, {0, 1, 2, 2, 2, false}, {0, 1, 1, 2, 1, false},
 	} {
 		if page = layOut(r, d, room, style); len(page.lines) <= screenHeight {
 			break
@@ -72,50 +69,6 @@ func layOut(r *report.Report, d *digest.Digest, room density, style Style) *page
 		part()
 	}
 	return p
-}
-
-func (p *page) totals() {
-	t := p.r.Totals
-	peak := "private" + report.At(t.PeakAt)
-	if t.PeakPrivateUpperBytes != nil {
-		peak += " (" + digest.UpperBound(p.r) + " with copy-on-write)"
-	}
-	p.row("Peak", text.MaybeBytes(t.PeakPrivateBytes), strong, peak, 2)
-	if line := sparkline(p.r, wordsWidth); line != "" && p.Blocks && p.room.spaced {
-		p.line("", "", plain, p.paint(cyan, line))
-	}
-	p.line("", text.MaybeBytes(t.PeakRSSBytes), plain, "RSS"+p.paint(faint, ", which counts a shared page in every process"))
-	if limit := digest.Limit(p.r); limit != nil {
-		words, colour := "for the cgroup", plain
-		if t.PeakPrivateBytes != nil {
-			words += "; the private peak is " + digest.Share(*t.PeakPrivateBytes, *limit) + " of it"
-			if *t.PeakPrivateBytes >= *limit-*limit/10 {
-				colour = yellow
-			}
-		}
-		p.row("Limit", text.Bytes(*limit), colour, words, 1)
-	}
-	if p.r.Job.Open {
-		p.row("Now", text.MaybeBytes(t.PrivateBytes), bold, "private, "+text.MaybeBytes(t.RSSBytes)+" RSS", 1)
-	}
-	words := countOrNone(t.Leaked, "leaked") + ", " + countOrNone(t.Crashed, "crashed")
-	if t.Leaked+t.Crashed == 0 && !p.r.Evidence.Complete {
-		words = "no leak or crash seen"
-	}
-	if t.OOMKilled > 0 {
-		words += " (" + countOrNone(t.OOMKilled, "OOM-killed") + ")"
-	}
-	if t.CPU != nil {
-		words += ", " + t.CPU.String() + " of CPU"
-	}
-	p.row("Processes", humanize.Comma(int64(t.Processes)), bold, words, 2)
-}
-
-func countOrNone(n int, verb string) string {
-	if n == 0 {
-		return "none " + verb
-	}
-	return text.Count(n, verb, verb)
 }
 
 func (p *page) verdicts() {

@@ -1,4 +1,4 @@
-// Private memory over time, stacked by role, with the peak, marks, crashes and limits.
+// Memory over time, with private memory stacked by role and shared memory on top, and with the peak, marks, crashes and limits.
 
 function showChart(host, chart) {
   const series = chart.series ?? [];

@@ -1,0 +1,184 @@
+package digest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+)
+
+// Split is the private and the shared side of a figure. Nil is unknown.
+type Split struct {
+	Private, Shared *uint64
+	// Peaks says that each side is a peak of its own, so the two need not add up.
+	Peaks bool
+}
+
+func (s *Split) String() string {
+	if s.Peaks {
+		return "up to " + sized(s.Private, "private") + " and " + sized(s.Shared, "shared")
+	}
+	return sized(s.Private, "private") + " + " + sized(s.Shared, "shared")
+}
+
+// Words is String for a figure that may have a shared side, and otherwise empty.
+func (s *Split) Words() string {
+	if s == nil || s.Shared != nil && *s.Shared == 0 {
+		return ""
+	}
+	return s.String()
+}
+
+// SharedWords is Words without the private side, for a narrow place.
+func (s *Split) SharedWords() string {
+	switch {
+	case s.Words() == "":
+		return ""
+	case s.Peaks && s.Shared != nil:
+		return "up to " + sized(s.Shared, "shared")
+	}
+	return sized(s.Shared, "shared")
+}
+
+func sized(size *uint64, kind string) string { return text.MaybeBytes(size) + " " + kind }
+
+// measuresShared is false for an older report, whose figures are all private.
+func measuresShared(r *report.Report) bool { return r.HasMemory() || r.Resolution.Memory != "" }
+
+// peaks splits the headline of a browser or a mark.
+func (b builder) peaks(private *uint64, peak report.MemoryPeak) *Split {
+	if !measuresShared(b.Report) {
+		return nil
+	}
+	return &Split{Private: private, Shared: peak.PeakSharedBytes, Peaks: true}
+}
+
+// SplitPeak splits the job's peak of memory. It is nil without [report.Report.HasMemory].
+func SplitPeak(r *report.Report) *Split {
+	t := r.Totals
+	switch {
+	case !r.HasMemory():
+		return nil
+	case len(r.AtMemoryPeak) == 0:
+		return &Split{Private: t.PeakPrivateBytes, Shared: t.PeakSharedBytes, Peaks: true}
+	}
+	var shared uint64
+	for _, part := range r.AtMemoryPeak {
+		shared += min(part.SharedBytes, *t.PeakMemoryBytes-shared)
+	}
+	return &Split{Private: new(*t.PeakMemoryBytes - shared), Shared: &shared}
+}
+
+// PrivatePeakIsApart reports whether private memory peaked well above its side
+// of the headline. A reader who gates on it then needs that figure too.
+func PrivatePeakIsApart(r *report.Report) bool {
+	split, peak := SplitPeak(r), r.Totals.PeakPrivateBytes
+	return split != nil && !split.Peaks && peak != nil && *split.Private < *peak-*peak/20
+}
+
+func isSampled(r *report.Report) bool { return r.HasMemory() && r.Resolution.Memory == report.Sampled }
+
+// PeakName returns what to call the headline: "peak", "sampled peak" or "private peak".
+func PeakName(r *report.Report) string {
+	switch {
+	case isSampled(r):
+		return "sampled peak"
+	case r.HasMemory():
+		return "peak"
+	}
+	return "private peak"
+}
+
+// PeakTitle is [PeakName] for the start of a heading.
+func PeakTitle(r *report.Report) string {
+	name := PeakName(r)
+	return strings.ToUpper(name[:1]) + name[1:]
+}
+
+// ChartsShared reports whether a chart can add shared memory to every sample.
+func ChartsShared(r *report.Report) bool {
+	return r.HasMemory() && !slices.ContainsFunc(r.Timeline, func(s report.Sample) bool { return s.SharedBytes == nil })
+}
+
+// Caveat says what the headline may lack. It is empty for a counted one, and
+// for an older report, where the views call the headline private.
+func Caveat(r *report.Report) string {
+	switch upper := r.Totals.PeakMemoryUpperBytes; {
+	case isSampled(r) && upper != nil && r.Evidence.Complete:
+		return "sampled; the true peak is at most " + text.Bytes(*upper)
+	case isSampled(r) && upper != nil:
+		return "sampled; the true peak may be " + text.Bytes(*upper) + " or so"
+	case isSampled(r):
+		return "sampled; the true peak may be higher"
+	case measuresShared(r) && !r.HasMemory():
+		return "shared memory is unknown, and not in the peak"
+	}
+	return ""
+}
+
+// UpperBound describes the private peak with a copy-on-write page counted in
+// every process that shares it. On incomplete evidence that is only an estimate.
+func UpperBound(r *report.Report) string {
+	size := text.MaybeBytes(r.Totals.PeakPrivateUpperBytes)
+	if r.Evidence.Complete {
+		return "at most " + size
+	}
+	return "about " + size
+}
+
+// Limit returns the cgroup's memory limit, or nil if it has none.
+func Limit(r *report.Report) *uint64 {
+	const unlimited = 1 << 53 // cgroup v1 has a huge number for none
+	if limit := r.Host.MemoryLimitBytes; limit != nil && *limit > 0 && *limit < unlimited {
+		return limit
+	}
+	return nil
+}
+
+// RestOfLimit says what counts against the limit beside the headline, if that is known.
+func RestOfLimit(r *report.Report) string {
+	use := r.Host.LimitUse
+	if use == nil || Limit(r) == nil || cmp.Or(use.CacheBytes, use.KernelBytes) == nil {
+		return ""
+	}
+	when := "at the end"
+	if r.Job.Open {
+		when = "now"
+	}
+	return "plus " + sized(use.CacheBytes, "page cache") + " and " + sized(use.KernelBytes, "kernel") + " " + when
+}
+
+// Now says what an open job holds beside its private memory.
+func Now(r *report.Report) string {
+	if !measuresShared(r) {
+		return sized(r.Totals.RSSBytes, "RSS")
+	}
+	return joinPhrases(sized(r.Totals.SharedBytes, "shared"), sized(r.Totals.RSSBytes, "RSS"))
+}
+
+// leastLeft is the least shared memory that is worth a line when it outlasts a job.
+const leastLeft = 4 << 20
+
+// left describes the shared memory that outlasted the job, unless the leaks'
+// own entries account for it.
+func (b builder) left() *Entry {
+	size := b.Totals.SharedBytes
+	if b.Job.Open || size == nil {
+		return nil
+	}
+	unexplained := *size
+	for _, leak := range b.Leaks {
+		if leak.SharedBytes != nil {
+			unexplained -= min(*leak.SharedBytes, unexplained)
+		}
+	}
+	if unexplained < leastLeft {
+		return nil
+	}
+	if _, survivors := b.Heaviest(0, func(p *report.Process) bool { return p.Leaked || p.Kept }); survivors > 0 {
+		return &Entry{Bytes: size, What: "in tmpfs, or shared by processes that outlived the job"}
+	}
+	return &Entry{Bytes: size, What: "in tmpfs or System V segments, until they are removed"}
+}

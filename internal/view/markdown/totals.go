@@ -1,0 +1,51 @@
+package markdown
+
+import (
+	"github.com/dustin/go-humanize"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/view/digest"
+)
+
+func (d *document) totals(r *report.Report) {
+	var headings, row []string
+	add := func(heading, cell string) { headings, row = append(headings, heading), append(row, cell) }
+	t := r.Totals
+	peak, at := r.Headline()
+	add(digest.PeakTitle(r)+":", "**"+text.MaybeBytes(peak)+"**"+report.At(at))
+	if split := digest.SplitPeak(r); split != nil {
+		private, shared := splitHeadings(split)
+		add(private, text.MaybeBytes(split.Private))
+		add(shared, text.MaybeBytes(split.Shared))
+	} else {
+		add("At most:", text.MaybeBytes(t.PeakPrivateUpperBytes))
+	}
+	if digest.PrivatePeakIsApart(r) {
+		add("Private peak:", text.MaybeBytes(t.PeakPrivateBytes)+report.At(t.PeakAt))
+	}
+	add("RSS peak:", text.MaybeBytes(t.PeakRSSBytes))
+	if limit := digest.Limit(r); limit != nil {
+		add("Cgroup limit:", text.Bytes(*limit))
+	}
+	if r.Job.Open {
+		add("Now:", text.MaybeBytes(t.PrivateBytes)+" private, "+digest.Now(r))
+	}
+	add("Processes:", humanize.Comma(int64(t.Processes)))
+	add("Leaked:", humanize.Comma(int64(t.Leaked)))
+	add("Crashed:", humanize.Comma(int64(t.Crashed)))
+	d.table(headings, [][]string{row})
+}
+
+// notes adds what the table of totals cannot say about memory.
+func (d *document) notes(r *report.Report, short *digest.Digest) {
+	if caveat := digest.Caveat(r); caveat != "" {
+		d.block("**Memory:** %s.", caveat)
+	}
+	if rest := digest.RestOfLimit(r); rest != "" {
+		d.block("**Against the limit:** the job's memory, %s.", rest)
+	}
+	if left := short.Left; left != nil {
+		d.block("**Left:** %s %s.", text.MaybeBytes(left.Bytes), left.What)
+	}
+}

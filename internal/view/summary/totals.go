@@ -1,0 +1,80 @@
+package summary
+
+import (
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/view/digest"
+)
+
+func (p *page) totals() {
+	p.peaks()
+	p.limit()
+	if p.r.Job.Open {
+		p.row("Now", text.MaybeBytes(p.r.Totals.PrivateBytes), bold, "private, "+digest.Now(p.r), 1)
+	}
+	p.processes()
+}
+
+func (p *page) peaks() {
+	t := p.r.Totals
+	peak, at := p.r.Headline()
+	words := "private" + report.At(at)
+	if split := digest.SplitPeak(p.r); split != nil {
+		words = strings.TrimLeft(report.At(at)+": ", ": ") + split.String()
+	} else if t.PeakPrivateUpperBytes != nil {
+		words += " (" + digest.UpperBound(p.r) + " with copy-on-write)"
+	}
+	p.row("Peak", text.MaybeBytes(peak), strong, words, 2)
+	if caveat := digest.Caveat(p.r); caveat != "" {
+		p.line("", "", plain, p.paint(yellow, caveat))
+	}
+	if line := sparkline(p.r, wordsWidth); line != "" && p.Blocks && p.room.spaced {
+		p.line("", "", plain, p.paint(cyan, line))
+	}
+	if digest.PrivatePeakIsApart(p.r) {
+		p.line("", text.MaybeBytes(t.PeakPrivateBytes), plain, "private alone"+report.At(t.PeakAt))
+	}
+	p.line("", text.MaybeBytes(t.PeakRSSBytes), plain, "RSS"+p.paint(faint, ", which counts a shared page in every process"))
+}
+
+func (p *page) limit() {
+	limit := digest.Limit(p.r)
+	if limit == nil {
+		return
+	}
+	words, colour := "for the cgroup", plain
+	if peak, _ := p.r.Headline(); peak != nil {
+		words += "; the " + digest.PeakName(p.r) + " is " + digest.Share(*peak, *limit) + " of it"
+		if *peak >= *limit-*limit/10 {
+			colour = yellow
+		}
+	}
+	p.row("Limit", text.Bytes(*limit), colour, words, 1)
+	p.note(digest.RestOfLimit(p.r), 2)
+}
+
+func (p *page) processes() {
+	t := p.r.Totals
+	words := countOrNone(t.Leaked, "leaked") + ", " + countOrNone(t.Crashed, "crashed")
+	if t.Leaked+t.Crashed == 0 && !p.r.Evidence.Complete {
+		words = "no leak or crash seen"
+	}
+	if t.OOMKilled > 0 {
+		words += " (" + countOrNone(t.OOMKilled, "OOM-killed") + ")"
+	}
+	if t.CPU != nil {
+		words += ", " + t.CPU.String() + " of CPU"
+	}
+	p.row("Processes", humanize.Comma(int64(t.Processes)), bold, words, 2)
+}
+
+func countOrNone(n int, verb string) string {
+	if n == 0 {
+		return "none " + verb
+	}
+	return text.Count(n, verb, verb)
+}
