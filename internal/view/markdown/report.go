@@ -103,7 +103,7 @@ func (d *document) sections(short *digest.Digest, peak string, rows int) {
 	// A breakdown is never cut, since it must add up.
 	parts := max(few, 3)
 	if kinds := short.Kinds.Fit(parts); kinds.Total > 1 {
-		d.section("Kinds at the peak", kinds, parts, "Held:", "Kind", "")
+		d.section("Parts of the peak", kinds, parts, "Held:", "Part", "")
 	}
 	d.section("Processes at the peak", short.Holders.Fit(parts), parts, "Held:", "Process", "Mark")
 	if short.Renderers.Total > 0 {

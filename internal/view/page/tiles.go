@@ -14,9 +14,6 @@ func (p *page) tiles() {
 	p.printf(`<dl class="tiles">`)
 	p.peakTile()
 	p.limitTile()
-	if digest.PrivatePeakIsApart(p.r) {
-		p.tile("", "Private peak", text.MaybeBytes(t.PeakPrivateBytes), report.At(t.PeakAt))
-	}
 	p.tile("", "RSS peak", text.MaybeBytes(t.PeakRSSBytes), "repeats shared pages")
 	if p.r.Job.Open {
 		p.tile("", "Private now", text.MaybeBytes(t.PrivateBytes), digest.Now(p.r))
@@ -36,6 +33,9 @@ func (p *page) peakTile() {
 	note := digest.UpperBound(p.r)
 	if split := digest.SplitPeak(p.r); split != nil {
 		note = split.String()
+	}
+	if t := p.r.Totals; digest.PrivatePeakIsApart(p.r) {
+		note += "<br>" + text.MaybeBytes(t.PeakPrivateBytes) + " private alone" + report.At(t.PeakAt)
 	}
 	p.tile("lead", digest.PeakTitle(p.r)+report.At(at), text.MaybeBytes(peak), note)
 }
