@@ -65,3 +65,9 @@ func TestNamesInTheBreakdownStayText(t *testing.T) {
 		mustFit(t, out, screenHeight)
 	}
 }
+
+func TestAMarksLeaksKeepTheirPlaceBesideItsSharedMemory(t *testing.T) {
+	r := reporttest.Counted()
+	r.Marks[1].Leaked = 2
+	mustSay(t, render(t, Write, r, Style{}), "pays by card, up to 50.0 MiB shared, 2 leaked")
+}

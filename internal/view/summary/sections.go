@@ -59,16 +59,24 @@ func (p *page) ranking(title string, section digest.Section, n int) {
 		if lead, mark, quoted := strings.Cut(e.Detail, `"`); quoted && room-len(lead) > 12 {
 			words += p.paint(faint, ", "+lead+`"`+cutStart(mark, room-len(lead)-1))
 		} else if !quoted {
-			for _, detail := range []string{e.Split.SharedWords(), e.Detail} {
-				if detail != "" && len(detail) <= room {
-					words += p.paint(faint, ", "+text.Safe(detail))
-					room -= len(detail) + len(", ")
-				}
-			}
+			words += p.paint(faint, details(e, room))
 		}
 		p.line(label, text.MaybeBytes(e.Bytes), plain, words)
 		label = ""
 	}
+}
+
+// details returns the fullest continuation of an entry that fits room. A mark's
+// count of leaks ends its detail, and is worth more than the count before it.
+func details(e digest.Entry, room int) string {
+	shared := e.Split.SharedWords()
+	_, end, _ := strings.Cut(e.Detail, ", ")
+	for _, parts := range [][2]string{{shared, e.Detail}, {shared, end}, {e.Detail}, {end}} {
+		if words := strings.Trim(parts[0]+", "+parts[1], ", "); words != "" && len(words) <= room {
+			return ", " + text.Safe(words)
+		}
+	}
+	return ""
 }
 
 // listWithNotes shows each entry with its detail on the lines below it.
