@@ -7,7 +7,7 @@ GENERATE_PACKAGES = clang-14 llvm-14 libbpf-dev linux-libc-dev
 LINT_PACKAGES = shellcheck
 TEST_PACKAGES = gcc libc6-dev chromium chromium-headless-shell chromium-sandbox chromium-driver \
 	strace xvfb xauth curl sudo prometheus systemd procps util-linux $(JAVA_PACKAGES)
-KERNEL_PACKAGES = gcc libc6-dev qemu-system-x86 busybox-static cpio xz-utils systemd procps util-linux
+KERNEL_PACKAGES = debian-archive-keyring gcc libc6-dev qemu-system-x86 busybox-static cpio xz-utils systemd procps util-linux
 
 INSTALL_PACKAGES := scripts/install-packages
 GOLANGCI_LINT := .cache/tools/golangci-lint-v2.12.2
@@ -53,7 +53,7 @@ test: build node-modules ## run the tests with the race detector; most need root
 	@$(MAKE) -s scenario
 	$(BUILT) $(GO_TEST) -race -count=1 $(TEST_FLAGS) $(PACKAGES)
 
-test-kernels: build kernels ## run the kernel-facing tests on Linux 6.1 and 6.12 under QEMU
+test-kernels: build kernels ## run the kernel-facing tests on Linux 6.1, 6.12 and 7.0 under QEMU
 	@$(MAKE) -s scenario
 	$(BUILT) $(GO_TEST) -tags=matrix -count=1 -timeout=45m $(TEST_FLAGS) ./test/matrix/...
 
@@ -64,8 +64,9 @@ gotestsum: $(GOTESTSUM)
 
 kernels:
 	@$(INSTALL_PACKAGES) $(KERNEL_PACKAGES)
-	@scripts/fetch-kernel linux-image-cloud-amd64 6.1
-	@scripts/fetch-kernel linux-image-6.12-cloud-amd64 6.12
+	@scripts/fetch-kernel bookworm 6.1
+	@scripts/fetch-kernel trixie 6.12
+	@scripts/fetch-kernel trixie-backports 7.0
 
 scenario:
 	$(MAKE) -C testdata/scenario

@@ -21,6 +21,9 @@ import (
 // kernelFacing lists the packages whose results can depend on the kernel.
 var kernelFacing = []string{"bpf", "internal/engine", "tracker", "test/kernel"}
 
+// preemptible can preempt a hook, and then skips that hook's other runs on the same CPU.
+var preemptible = guest.Machine{Kernel: "7.0", CPUs: 2, Cmdline: []string{"preempt=full"}}
+
 // TestKernels runs in each guest the tests that match $GUEST_RUN, by default all.
 func TestKernels(t *testing.T) {
 	source := compileTests(t)
@@ -29,6 +32,7 @@ func TestKernels(t *testing.T) {
 		{Kernel: "6.12", CPUs: 2},
 		// From 6.2 on, the error of the kernel's memory counters grows with the CPUs.
 		{Kernel: "6.12", CPUs: 16},
+		preemptible,
 	} {
 		t.Run(fmt.Sprintf("linux=%s,cpus=%d", machine.Kernel, machine.CPUs), func(t *testing.T) {
 			machine.Timeout = 14 * time.Minute
