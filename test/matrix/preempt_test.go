@@ -15,22 +15,24 @@ import (
 func TestIdleJobsStayComplete(t *testing.T) {
 	const jobs = 50
 	machine := preemptible
-	machine.Root, machine.Timeout = guest.NewRoot(t), 10*time.Minute
+	machine.Root, machine.OneThread, machine.Timeout = guest.NewRoot(t), true, 10*time.Minute
+	machine.Root.AddPrograms("nice")
 	result := machine.Run(t, idleJobsBesideFaults)
 	if complete := strings.Count(result.Output, "job complete\n"); result.Status != 0 || complete != jobs {
 		t.Errorf("%d of %d jobs were complete, and the script's status is %d:\n%s", complete, jobs, result.Status, result.Output)
 	}
 }
 
-// There are more loads than CPUs, so that they preempt each other. Each holds
-// at most 16 MiB, and ends with the guest.
+// There are more loads than CPUs, so that they preempt each other. They yield
+// to brood, whose start would else take most of the time. Each holds at most
+// 16 MiB, and ends with the guest.
 const idleJobsBesideFaults = `
 set -e
 mount -t debugfs debugfs /sys/kernel/debug
 grep -F '(full)' /sys/kernel/debug/sched/preempt
 
 for _ in 1 2 3; do
-	while dd if=/dev/zero of=/dev/null bs=16M count=1 2>/dev/null; do :; done &
+	nice -n 19 sh -c 'while dd if=/dev/zero of=/dev/null bs=16M count=1 2>/dev/null; do :; done' &
 	loads="$loads $!"
 done
 for _ in $(seq 50); do

@@ -35,6 +35,10 @@ type Machine struct {
 	Init string
 	// Cmdline is added to the kernel's command line.
 	Cmdline []string
+	// OneThread has one thread of the host run all CPUs in turn. That is slower,
+	// but no CPU can run a stale breakpoint, which a script that attaches hooks
+	// many times under load would meet on every boot.
+	OneThread bool
 	// Timeout bounds one boot, with its script.
 	Timeout time.Duration
 }
@@ -89,7 +93,8 @@ func (m Machine) Run(t testing.TB, script string) Result {
 
 // The kernel patches its own code through a temporary breakpoint. On a busy host
 // an emulated CPU can still run that after it is gone, and the kernel panics with
-// this line. That is no fault of the tests, and the only one that earns another boot.
+// this line, which newer kernels begin with "Oops: ". That is no fault of the
+// tests, and the only one that earns another boot.
 const (
 	staleBreakpoint = "int3: 0000 [#1]"
 	maxBoots        = 5
@@ -99,8 +104,12 @@ const (
 func (m Machine) boot(t testing.TB, qemu, kernel, dir string) string {
 	ctx, cancel := context.WithTimeout(t.Context(), m.Timeout)
 	defer cancel()
+	accelerator := "tcg"
+	if m.OneThread {
+		accelerator += ",thread=single"
+	}
 	cmd := exec.CommandContext(ctx, qemu,
-		"-nodefaults", "-no-reboot", "-display", "none", "-nic", "none", "-accel", "tcg",
+		"-nodefaults", "-no-reboot", "-display", "none", "-nic", "none", "-accel", accelerator,
 		"-smp", strconv.Itoa(m.CPUs), "-m", strconv.Itoa(memoryMiB),
 		"-kernel", kernel, "-initrd", "initrd", "-append", m.cmdline(),
 		// Debian's cloud kernels need no module for NVMe.
