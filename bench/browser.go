@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/brood/brood/internal/browse"
@@ -11,26 +12,44 @@ import (
 	"github.com/brood/brood/internal/report"
 )
 
-const pageMiB = 20
+const (
+	pageMiB     = 20
+	nodeModules = ".cache/node/node_modules"
+	pagesScript = "bench/work/pages.js"
+)
 
-// playwright returns a job that visits n pages, which sites serves from outside
-// the job. With a time to hold them, it keeps all of them open.
-func playwright(sites *browse.Sites, n int, hold time.Duration) ([]string, error) {
-	browser, err := chromium.Any.Find()
-	if err != nil {
+// A plan tells the programs in work/ what to do with a browser.
+type plan struct {
+	ExecutablePath string   `json:"executablePath"`
+	Args           []string `json:"args"`
+	URLs           []string `json:"urls"`
+	MiB            int      `json:"mib"`
+	HoldMillis     int64    `json:"holdMs"`
+	Canvases       int      `json:"canvases"`
+}
+
+// node returns a job that runs a script on n pages, which sites serves from outside the job.
+func (p plan) node(sites *browse.Sites, n int, script ...string) (job []string, err error) {
+	if p.ExecutablePath, err = chromium.Any.Find(); err != nil {
 		return nil, err
 	}
-	urls := make([]string, n)
-	for i := range urls {
-		if urls[i], err = sites.Add(pageMiB); err != nil {
+	p.Args, p.MiB, p.URLs = chromium.OfflineFlags(os.Geteuid()), pageMiB, make([]string, n)
+	for i := range p.URLs {
+		if p.URLs[i], err = sites.Add(pageMiB); err != nil {
 			return nil, err
 		}
 	}
-	plan, err := json.Marshal(map[string]any{
-		"executablePath": browser, "args": chromium.OfflineFlags(os.Geteuid()),
-		"urls": urls, "mib": pageMiB, "holdMs": hold.Milliseconds(),
-	})
-	return []string{"env", "NODE_PATH=.cache/node/node_modules", "node", "bench/work/pages.js", string(plan)}, err
+	modules, err := filepath.Abs(nodeModules)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(p)
+	return append([]string{"env", "NODE_PATH=" + modules, "PLAN=" + string(encoded), "node"}, script...), err
+}
+
+// playwright returns a job that visits n pages. With a time to hold them, it keeps all of them open.
+func playwright(sites *browse.Sites, n int, hold time.Duration) ([]string, error) {
+	return plan{HoldMillis: hold.Milliseconds()}.node(sites, n, pagesScript)
 }
 
 func pages(l *lab) ([]figure, error) {
@@ -83,26 +102,13 @@ func tabs(l *lab) ([]figure, error) {
 	}, nil
 }
 
-// peaks are the highest sums over a cgroup's processes, read without brood's code.
+// peaks are the highest sums over a cgroup's processes.
 type peaks struct {
 	pssAnon, rss uint64
 	err          error
 }
 
 func (p *peaks) raise(c cgroup) {
-	pids, err := c.pids()
-	p.err = errors.Join(p.err, err)
-	var pssAnon, rss uint64
-	for _, pid := range pids {
-		rollup, err := os.ReadFile("/proc/" + pid + "/smaps_rollup")
-		if err != nil || len(rollup) == 0 {
-			continue // it has ended
-		}
-		anonKiB, err1 := findNumber(rollup, "Pss_Anon:")
-		rssKiB, err2 := findNumber(rollup, "Rss:")
-		p.err = errors.Join(p.err, err1, err2)
-		pssAnon += anonKiB << 10
-		rss += rssKiB << 10
-	}
-	p.pssAnon, p.rss = max(p.pssAnon, pssAnon), max(p.rss, rss)
+	sums, err := c.sumRollups()
+	p.pssAnon, p.rss, p.err = max(p.pssAnon, sums.pssAnon), max(p.rss, sums.rss), errors.Join(p.err, err)
 }

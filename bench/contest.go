@@ -49,11 +49,13 @@ func (c contest) figures(share, againstPoller figure) []figure {
 	}
 }
 
+// coldBuild returns a job that builds outside the repository, with a new cache and nothing to fetch.
+func (l *lab) coldBuild() []string {
+	return []string{"env", "GOCACHE=" + l.file("cache-"+rand.Text()), "GOTOOLCHAIN=local", "GOFLAGS=",
+		"go", "-C", l.scratch, "build", "regexp"}
+}
+
 func goBuild(l *lab) ([]figure, error) {
-	c, err := l.contest(func() []string {
-		// Outside the repository, and with nothing to fetch.
-		return []string{"env", "GOCACHE=" + l.file("cache-"+rand.Text()), "GOTOOLCHAIN=local", "GOFLAGS=",
-			"go", "-C", l.scratch, "build", "regexp"}
-	})
+	c, err := l.contest(l.coldBuild)
 	return c.figures(c.share(), c.againstPoller()), err
 }

@@ -32,11 +32,11 @@ func mebibytes(label string, bytes uint64) figure {
 
 func count(label string, n int) figure { return figure{Label: label, Value: float64(n)} }
 
-func ratio[N time.Duration | uint64](label string, a, b N) figure {
+func ratio[N time.Duration | uint64 | float64](label string, a, b N) figure {
 	return figure{Label: label, Unit: "×", Value: float64(a) / float64(b)}
 }
 
-func percent(label string, part, whole time.Duration) figure {
+func percent[N time.Duration | int](label string, part, whole N) figure {
 	return figure{Label: label, Unit: "%", Value: 100 * float64(part) / float64(whole)}
 }
 

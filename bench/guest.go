@@ -21,7 +21,7 @@ func insideGuest() bool {
 // askGuest boots a guest in which a copy of this program runs b.
 func (l *lab) askGuest(b benchmark) (rounds [][]figure, err error) {
 	// The guest gets this brood. It has no use for the tests' scenario program.
-	if err := errors.Join(os.Setenv("BROOD_BINARY", l.brood()[0]), os.Setenv("BROOD_SCENARIO", "/bin/true")); err != nil {
+	if err := errors.Join(os.Setenv("BROOD_BINARY", l.binary), os.Setenv("BROOD_SCENARIO", "/bin/true")); err != nil {
 		return nil, err
 	}
 	var result guest.Result
@@ -31,7 +31,7 @@ func (l *lab) askGuest(b benchmark) (rounds [][]figure, err error) {
 		for _, program := range []string{"bench", "loops"} {
 			root.Add(filepath.Join(bin, program), filepath.Join(l.bin, program))
 		}
-		machine := guest.Machine{Kernel: "6.12", CPUs: 2, Root: root, Timeout: roundLimit}
+		machine := guest.Machine{Kernel: l.kernel, CPUs: 2, Root: root, Timeout: roundLimit}
 		result = machine.Run(t, fmt.Sprintf("bench -run '^%s$' -n %d", b.name, b.rounds))
 	})
 	if err != nil {

@@ -18,9 +18,12 @@ import (
 
 // A lab is what the benchmarks share.
 type lab struct {
+	options
 	ctx context.Context
-	// bin holds brood, loops and this program; scratch is removed at the end.
+	// bin holds loops and this program; scratch is removed at the end.
 	bin, scratch string
+	// binary is the brood that is measured.
+	binary string
 	// cgroup holds the job that is being measured, and nothing else.
 	cgroup cgroup
 	// turn is the number of the round.
@@ -47,12 +50,13 @@ func enterNamespaces() error {
 	return syscall.Exec(unshare, append(args, os.Args[1:]...), append(os.Environ(), entered+"=1"))
 }
 
-func openLab(ctx context.Context) (*lab, error) {
+func openLab(ctx context.Context, o options) (*lab, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{ctx: ctx, bin: filepath.Dir(self)}
+	bin := filepath.Dir(self)
+	l := &lab{options: o, ctx: ctx, bin: bin, binary: filepath.Join(bin, "brood")}
 	if l.scratch, err = os.MkdirTemp("", "brood-bench-"); err != nil {
 		return nil, err
 	}
@@ -67,12 +71,15 @@ func (l *lab) close() error { return errors.Join(l.cgroup.remove(), os.RemoveAll
 func (l *lab) file(name string) string { return filepath.Join(l.scratch, name) }
 
 func (l *lab) brood(args ...string) []string {
-	return append([]string{filepath.Join(l.bin, "brood")}, args...)
+	return append([]string{l.binary}, args...)
 }
 
 func (l *lab) loops(kind string, n int) []string {
 	return []string{filepath.Join(l.bin, "loops"), kind, strconv.Itoa(n)}
 }
+
+// sized returns a count, or less of it under -shrink.
+func (l *lab) sized(n int) int { return max(1, n/l.shrink) }
 
 // command keeps what a program writes in scratch, and brood away from any
 // agent that the machine may have.
@@ -95,7 +102,12 @@ func (l *lab) isolated(args ...string) *exec.Cmd {
 // no tool is always first.
 func (l *lab) inTurn(steps ...func() error) error {
 	first := l.turn % len(steps)
-	for _, step := range slices.Concat(steps[first:], steps[:first]) {
+	return inOrder(slices.Concat(steps[first:], steps[:first]))
+}
+
+// inOrder stops at the first step that fails.
+func inOrder(steps []func() error) error {
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return err
 		}

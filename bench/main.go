@@ -4,7 +4,7 @@
 //
 // Usage:
 //
-//	bench [-run REGEXP] [-n ROUNDS]
+//	bench [-run REGEXP] [-n ROUNDS] [-base BROOD] [-kernel SERIES] [-profile FILE] [-shrink FACTOR]
 //
 // A missed target is a result. The status is 1 only if a benchmark failed to run.
 package main
@@ -30,6 +30,14 @@ type benchmark struct {
 	onlyByName bool
 	// inGuest has its rounds run in a QEMU guest.
 	inGuest bool
+	// needsBase keeps it out of the default run, unless -base is given.
+	needsBase bool
+}
+
+// options are the flags that the benchmarks themselves read.
+type options struct {
+	base, kernel, profile string
+	shrink                int
 }
 
 var benchmarks = []benchmark{
@@ -44,6 +52,17 @@ var benchmarks = []benchmark{
 	{name: "start", title: "Start and stop around `true`", rounds: 9, round: startAndStop},
 	{name: "idle", title: "Idling for 7 s", rounds: 3, round: idle},
 	{name: "tree", title: "One look at a tree of 500 processes", rounds: 15, round: tree},
+	{name: "peak-playwright", title: "The peak of a Playwright suite on three workers", rounds: 1, round: peakOfSuite},
+	{name: "peak-canvases", title: "The peak of six pages with large canvases", rounds: 1, round: peakOfCanvases},
+	{name: "peak-pool", title: "The peak of forked Python workers", rounds: 1, round: peakOfPool},
+	{name: "peak-zgc", title: "The peak of a JVM with ZGC", rounds: 1, round: peakOfZGC},
+	{name: "peak-go", title: "The peak of `go build regexp`", rounds: 1, round: peakOfGoBuild},
+	{name: "drift-churn", title: "The sum after 100,000 processes, beside a reader of /proc", rounds: 1, round: driftByChurn},
+	{name: "drift-swap", title: "The sum after swapping, in a guest", rounds: 1, round: driftBySwap, inGuest: true},
+	{name: "cost", title: "Whole cost on 20 pages, by profile", rounds: 3, round: wholeCost},
+	{name: "bystander", title: "Page faults outside a tracked job", rounds: 7, round: bystander},
+	{name: "base-start", title: "Start and stop, against the base", rounds: 21, round: startAgainstBase, needsBase: true},
+	{name: "base-million", title: "A million processes, against the base", rounds: 1, round: millionAgainstBase, needsBase: true},
 	{name: "scale-small", title: "50,000 processes, with `--json`", rounds: 1, round: scaleSmall, onlyByName: true},
 	{name: "scale-large", title: "Up to a million processes, with `--json`", rounds: 1, round: scaleLarge, onlyByName: true},
 }
@@ -54,8 +73,13 @@ const roundLimit = 15 * time.Minute
 func main() {
 	pattern := flag.String("run", "", "run only the benchmarks whose name matches `REGEXP`")
 	rounds := flag.Int("n", 0, "repeat each benchmark `ROUNDS` times, instead of its own number")
+	var o options
+	flag.StringVar(&o.base, "base", "", "have the base-* benchmarks compare with the binary `BROOD`, such as the last release")
+	flag.StringVar(&o.kernel, "kernel", "6.12", "boot guests with the kernel in .cache/kernels/`SERIES`")
+	flag.StringVar(&o.profile, "profile", "", "keep the last profile of cost or bystander in `FILE`, for perf report")
+	flag.IntVar(&o.shrink, "shrink", 1, "divide the work of cost, drift-churn and base-million by `FACTOR`, to try them out")
 	flag.Parse()
-	chosen, err := choose(*pattern, *rounds)
+	chosen, err := choose(*pattern, *rounds, o)
 	if err == nil && flag.NArg() > 0 {
 		err = fmt.Errorf("unexpected argument %q; name benchmarks with -run", flag.Arg(0))
 	}
@@ -63,13 +87,13 @@ func main() {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(2)
 	}
-	if err := run(chosen); err != nil {
+	if err := run(chosen, o); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func choose(pattern string, rounds int) ([]benchmark, error) {
+func choose(pattern string, rounds int, o options) ([]benchmark, error) {
 	matcher, err := regexp.Compile(pattern)
 	if err != nil {
 		return nil, fmt.Errorf("-run: %w", err)
@@ -77,12 +101,19 @@ func choose(pattern string, rounds int) ([]benchmark, error) {
 	if rounds < 0 {
 		return nil, fmt.Errorf("-n is %d; it cannot be negative", rounds)
 	}
+	if o.shrink < 1 {
+		return nil, fmt.Errorf("-shrink is %d; it must be at least 1", o.shrink)
+	}
 	var chosen []benchmark
 	var names []string
 	for _, b := range benchmarks {
 		names = append(names, b.name)
-		if !matcher.MatchString(b.name) || b.onlyByName && pattern == "" {
+		lacksBase := b.needsBase && o.base == ""
+		if !matcher.MatchString(b.name) || (b.onlyByName || lacksBase) && pattern == "" {
 			continue
+		}
+		if lacksBase {
+			return nil, fmt.Errorf("%s compares two binaries; name the other with -base", b.name)
 		}
 		if rounds > 0 {
 			b.rounds = rounds
@@ -95,7 +126,7 @@ func choose(pattern string, rounds int) ([]benchmark, error) {
 	return chosen, nil
 }
 
-func run(chosen []benchmark) (err error) {
+func run(chosen []benchmark, o options) (err error) {
 	if os.Geteuid() != 0 {
 		return errors.New("tracing and namespaces need root; use sudo")
 	}
@@ -106,7 +137,7 @@ func run(chosen []benchmark) (err error) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
-	l, err := openLab(ctx)
+	l, err := openLab(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -133,6 +164,9 @@ func run(chosen []benchmark) (err error) {
 		fmt.Fprintf(os.Stderr, "bench: %s took %.0f s\n", b.name, time.Since(start).Seconds())
 	}
 	fmt.Printf("\n%s\n\n%s\n", describeMachine(), table)
+	if o.shrink > 1 {
+		fmt.Printf("\nWith -shrink %d, some work was smaller than its title says.\n", o.shrink)
+	}
 	return err
 }
 

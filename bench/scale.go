@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/brood/brood/internal/report"
 )
 
 const memoryLimitMiB = 128
@@ -33,25 +35,36 @@ func scaleLarge(l *lab) ([]figure, error) {
 	), err
 }
 
-func (l *lab) scale(n int) ([]figure, outcome, error) {
-	var peak uint64
+// scaled is how brood fared with one large job.
+type scaled struct {
+	outcome
+	totals  report.Totals
+	peakRSS uint64
+}
+
+func (l *lab) trackForks(n int) (s scaled, err error) {
 	job := l.forks(n)
 	job.interval = 2 * time.Millisecond
 	job.sample = func(pid int) {
 		if now, err := peakRSS(pid); err == nil { // else it is ending
-			peak = max(peak, now)
+			s.peakRSS = max(s.peakRSS, now)
 		}
 	}
-	o, totals, err := l.underBroodJSON(job)
-	if err == nil && peak == 0 {
+	s.outcome, s.totals, err = l.underBroodJSON(job)
+	if err == nil && s.peakRSS == 0 {
 		err = errors.New("brood's VmHWM was never read")
 	}
+	return s, err
+}
+
+func (l *lab) scale(n int) ([]figure, outcome, error) {
+	s, err := l.trackForks(n)
 	label := func(what string) string { return fmt.Sprintf("%s: %s", humanize.Comma(int64(n)), what) }
 	return []figure{
-		count(label("processes in the totals"), totals.Processes).always(n),
-		count(label("leaked"), totals.Leaked).always(0),
-		mebibytes(label("brood's peak RSS"), peak).under(memoryLimitMiB),
-		each(label("time per process"), o.wall, uint64(n), time.Microsecond),
-		each(label("brood's userspace CPU per process"), o.own, uint64(n), time.Microsecond),
-	}, o, err
+		count(label("processes in the totals"), s.totals.Processes).always(n),
+		count(label("leaked"), s.totals.Leaked).always(0),
+		mebibytes(label("brood's peak RSS"), s.peakRSS).under(memoryLimitMiB),
+		each(label("time per process"), s.wall, uint64(n), time.Microsecond),
+		each(label("brood's userspace CPU per process"), s.own, uint64(n), time.Microsecond),
+	}, s.outcome, err
 }

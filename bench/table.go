@@ -17,8 +17,8 @@ type (
 	table []row
 )
 
-// add appends a heading and a row for each figure. Every round has the same
-// figures in the same order. No rounds mean that the benchmark failed.
+// add appends a heading and a row for each figure. A figure is known by its
+// label, and may be missing from some rounds. No rounds mean that the benchmark failed.
 func (t *table) add(b benchmark, rounds [][]figure) {
 	heading := fmt.Sprintf("**%s** (`%s`, %s)", b.title, b.name, text.Count(b.rounds, "round", "rounds"))
 	if len(rounds) == 0 {
@@ -26,12 +26,16 @@ func (t *table) add(b benchmark, rounds [][]figure) {
 		return
 	}
 	*t = append(*t, row{heading})
-	for i, f := range rounds[0] {
-		var values []float64
-		for _, round := range rounds {
-			values = append(values, round[i].Value)
+	var first []figure
+	values := map[string][]float64{}
+	for _, f := range slices.Concat(rounds...) {
+		if values[f.Label] == nil {
+			first = append(first, f)
 		}
-		*t = append(*t, summarise(f, values))
+		values[f.Label] = append(values[f.Label], f.Value)
+	}
+	for _, f := range first {
+		*t = append(*t, summarise(f, values[f.Label]))
 	}
 }
 

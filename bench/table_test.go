@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"slices"
 	"testing"
 )
 
@@ -25,12 +26,24 @@ func TestSummarise(t *testing.T) {
 	}
 }
 
+var withBase = options{base: "brood", shrink: 1}
+
+func TestComparisonsNeedABase(t *testing.T) {
+	without := options{shrink: 1}
+	if all, err := choose("", 0, without); err != nil || slices.ContainsFunc(all, func(b benchmark) bool { return b.needsBase }) {
+		t.Errorf("the default run has a comparison, or failed (%v)", err)
+	}
+	if _, err := choose("base-start", 0, without); err == nil {
+		t.Error("a comparison was chosen without a base")
+	}
+}
+
 func TestScaleRunsOnlyWhenNamed(t *testing.T) {
-	all, err := choose("", 0)
+	all, err := choose("", 0, withBase)
 	if err != nil {
 		t.Fatal(err)
 	}
-	scale, err := choose("^scale", 0)
+	scale, err := choose("^scale", 0, withBase)
 	if err != nil || len(scale) == 0 || len(all)+len(scale) != len(benchmarks) {
 		t.Errorf("of %d benchmarks %d run by default and %d by name (%v)", len(benchmarks), len(all), len(scale), err)
 	}

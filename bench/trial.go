@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -19,11 +20,15 @@ type trial struct {
 	tool, job []string
 	// isolate gives the tool a PID namespace of its own.
 	isolate bool
+	// setUp, if set, is a shell command that the job runs before its gate.
+	setUp string
 	// hold, if set, runs while the job waits at its gate. Its time counts.
 	hold func() error
 	// sample, if set, is called with the tool's PID at intervals until that ends.
 	sample   func(pid int)
 	interval time.Duration
+	// after, if set, runs when the tool has ended, while what the job left behind still runs.
+	after func() error
 }
 
 // An outcome is counted from the job's start to the tool's end.
@@ -38,12 +43,12 @@ type outcome struct {
 // ownInAll is the CPU time of the tool's process, with its start-up.
 func (o outcome) ownInAll() time.Duration { return o.startUp + o.own }
 
-// gate moves a job into the cgroup and holds it, so that the tool can be read
-// when it has started up and the work has not.
-const gate = `echo 0 >"$0" && echo && read -r _ && exec "$@" </dev/null >&2`
+// gate moves a job into the cgroup, runs its set-up and holds it, so that the
+// tool can be read when it has started up and the work has not.
+const gate = `echo 0 >"$0" && eval "$1" </dev/null >&2 && shift && echo && read -r _ && exec "$@" </dev/null >&2`
 
 func (l *lab) run(t trial) (o outcome, err error) {
-	args := slices.Concat(t.tool, []string{"/bin/sh", "-c", gate, l.cgroup.file("cgroup.procs")}, t.job)
+	args := slices.Concat(t.tool, []string{"/bin/sh", "-c", gate, l.cgroup.file("cgroup.procs"), t.setUp}, t.job)
 	cmd := l.command(args...)
 	if t.isolate {
 		cmd = l.isolated(args...)
@@ -62,12 +67,18 @@ func (l *lab) run(t trial) (o outcome, err error) {
 		o, err = l.follow(t, cmd.Process.Pid, release)
 	}
 	release.Close()
+	if err == nil && t.after != nil {
+		err = t.after()
+	}
 	if err = errors.Join(err, cmd.Wait(), l.cgroup.clear()); err != nil {
 		output, _ := os.ReadFile(log.Name())
 		return o, fmt.Errorf("run %s with %v: %w\n%s", t.job[0], t.tool, err, output)
 	}
 	return o, nil
 }
+
+// shellWord quotes s for a trial's setUp.
+func shellWord(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 // startPiped returns a started command's input, and a function that waits for
 // its first line of output.

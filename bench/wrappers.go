@@ -29,14 +29,20 @@ func (l *lab) underBrood(t trial, flags ...string) (outcome, error) {
 	return o, err
 }
 
-// underBroodJSON has it write its report as well.
-func (l *lab) underBroodJSON(t trial) (outcome, report.Totals, error) {
+// underBroodReport has it write its report as well.
+func (l *lab) underBroodReport(t trial, flags ...string) (outcome, *report.Report, error) {
 	path := l.file("report.json")
-	o, err := l.underBrood(t, "--json", path)
+	o, err := l.underBrood(t, append(flags, "--json", path)...)
 	if err != nil {
-		return o, report.Totals{}, err
+		return o, nil, err
 	}
 	r, err := report.Load(path)
+	return o, r, err
+}
+
+// underBroodJSON keeps only the totals of that report.
+func (l *lab) underBroodJSON(t trial) (outcome, report.Totals, error) {
+	o, r, err := l.underBroodReport(t)
 	if err != nil {
 		return o, report.Totals{}, err
 	}
@@ -48,12 +54,15 @@ type polled struct {
 	Processes   int     `json:"processes"`
 	PeakRSS     uint64  `json:"peak_rss_bytes"`
 	PeakPrivate uint64  `json:"peak_private_bytes"`
+	PeakPSS     uint64  `json:"peak_pss_bytes"`
 	Seconds     float64 `json:"seconds"`
 }
 
-// poller names Debian's Python, which has psutil, whatever PATH has first.
+// python is Debian's, which has psutil, whatever PATH has first.
+const python = "/usr/bin/python3"
+
 func (l *lab) poller(mode string) []string {
-	return []string{"/usr/bin/python3", "bench/peers/poller.py", mode, l.file("polled.json")}
+	return []string{python, "bench/peers/poller.py", mode, l.file("polled.json")}
 }
 
 func (l *lab) readPolled() (found polled, err error) {
@@ -64,8 +73,12 @@ func (l *lab) readPolled() (found polled, err error) {
 	return found, err
 }
 
-func (l *lab) underPoller(t trial) (outcome, polled, error) {
-	t.tool, t.isolate = l.poller("run"), true
+func (l *lab) underPoller(t trial) (outcome, polled, error) { return l.poll("run", t) }
+
+func (l *lab) underPSSPoller(t trial) (outcome, polled, error) { return l.poll("pss", t) }
+
+func (l *lab) poll(mode string, t trial) (outcome, polled, error) {
+	t.tool, t.isolate = l.poller(mode), true
 	o, err := l.run(t)
 	if err != nil {
 		return o, polled{}, err

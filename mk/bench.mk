@@ -1,5 +1,5 @@
 BENCH_PACKAGES = gcc libc6-dev util-linux
-BENCH_PEERS = libbpf-tools bpftrace forkstat python3-psutil time
+BENCH_PEERS = libbpf-tools bpftrace forkstat python3-psutil time linux-perf $(JAVA_PACKAGES)
 # Which benchmarks run and how often, as in: make bench BENCH_FLAGS='-run storm -n 3'
 BENCH_FLAGS ?=
 
@@ -26,4 +26,4 @@ lint: lint-python
 lint-python:
 	@$(INSTALL_PACKAGES) flake8 mypy python3-typeshed
 	/usr/bin/python3 -m flake8 --max-line-length 100 bench
-	/usr/bin/python3 -m mypy --strict --cache-dir .cache/mypy bench/peers
+	/usr/bin/python3 -m mypy --strict --cache-dir .cache/mypy bench/peers bench/work

@@ -2,9 +2,10 @@
 
 Usage:
     poller.py run FILE COMMAND...   poll a command every 100 ms
+    poller.py pss FILE COMMAND...   the same, and read PSS too
     poller.py once FILE PID         walk one tree once
 
-Both write what they found to FILE, as JSON.
+All write what they found to FILE, as JSON.
 """
 
 import json
@@ -25,6 +26,7 @@ class Sample:
     members: set[psutil.Process] = field(default_factory=set)
     rss: int = 0
     private: int = 0
+    pss: int = 0
 
 
 @dataclass
@@ -33,32 +35,35 @@ class Findings:
     peak_rss_bytes: int = 0
     peak_private_bytes: int = 0
     seconds: float = 0
+    peak_pss_bytes: int = 0
 
 
-def walk(root: psutil.Process) -> Sample:
+def walk(root: psutil.Process, with_pss: bool = False) -> Sample:
     sample = Sample()
     for process in [root, *root.children(recursive=True)]:
         try:
-            memory = process.memory_info()
+            memory = process.memory_full_info() if with_pss else process.memory_info()
         except psutil.NoSuchProcess:
             continue
         sample.members.add(process)
         sample.rss += memory.rss
         sample.private += memory.rss - memory.shared
+        sample.pss += getattr(memory, "pss", 0)
     return sample
 
 
-def run(command: list[str]) -> Findings:
+def run(command: list[str], with_pss: bool) -> Findings:
     found = Findings()
     seen: set[psutil.Process] = set()
     start = time.perf_counter()
     job = subprocess.Popen(command)
     root = psutil.Process(job.pid)
     while job.poll() is None:
-        sample = walk(root)
+        sample = walk(root, with_pss)
         seen |= sample.members
         found.peak_rss_bytes = max(found.peak_rss_bytes, sample.rss)
         found.peak_private_bytes = max(found.peak_private_bytes, sample.private)
+        found.peak_pss_bytes = max(found.peak_pss_bytes, sample.pss)
         time.sleep(INTERVAL_SECONDS)
     if job.returncode != 0:
         sys.exit(f"poller: the job ended with status {job.returncode}")
@@ -75,9 +80,9 @@ def once(pid: int) -> Findings:
 
 
 def main(args: list[str]) -> None:
-    if len(args) < 3 or args[0] not in ("run", "once"):
+    if len(args) < 3 or args[0] not in ("run", "pss", "once"):
         sys.exit(__doc__)
-    found = run(args[2:]) if args[0] == "run" else once(int(args[2]))
+    found = once(int(args[2])) if args[0] == "once" else run(args[2:], with_pss=args[0] == "pss")
     with open(args[1], "w", encoding="utf-8") as file:
         json.dump(asdict(found), file)
 

@@ -1,5 +1,6 @@
-// The synthetic work of the benchmarks. Usage: loops storm|faults|maps|tree COUNT
+// The synthetic work of the benchmarks. Usage: loops storm|faults|maps|tree|churn|hold COUNT
 #include <err.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 enum { MAX_COUNT = 10000000, MAX_TREE = 1000, REGION_PAGES = 16384 };
+enum { CHURN_BYTES = 128 << 10, MAX_HOLD_MIB = 1024, MAX_HOLD_SECONDS = 900 };
 
 static pid_t must_fork(void)
 {
@@ -28,13 +30,24 @@ static void storm(long count)
 	}
 }
 
+static char *must_map(long size, int sharing)
+{
+	char *region = mmap(NULL, size, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
+	if (region == MAP_FAILED)
+		err(1, "mmap");
+	return region;
+}
+
+static char *filled(long size, int sharing)
+{
+	return memset(must_map(size, sharing), 1, size);
+}
+
 // Maps a region, faults each of its pages in, and unmaps it.
 static void touch(long pages, int keep_pages_small)
 {
 	long page = sysconf(_SC_PAGESIZE), size = pages * page;
-	char *region = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (region == MAP_FAILED)
-		err(1, "mmap");
+	char *region = must_map(size, MAP_PRIVATE);
 	if (keep_pages_small)
 		madvise(region, size, MADV_NOHUGEPAGE); // fails only where there are no huge pages
 	for (long at = 0; at < size; at += page)
@@ -70,12 +83,74 @@ static void tree(long count)
 		;
 }
 
+// Makes count processes, one after another. Each ends with copied, fresh and
+// shared pages still mapped, so that a reader of /proc can be the one to free them.
+static void churn(long count)
+{
+	char *inherited = filled(CHURN_BYTES, MAP_PRIVATE);
+	while (count-- > 0) {
+		if (must_fork() == 0) {
+			memset(inherited, 2, CHURN_BYTES / 4);
+			filled(CHURN_BYTES, MAP_PRIVATE);
+			filled(CHURN_BYTES / 4, MAP_SHARED);
+			_exit(0);
+		}
+		int status;
+		if (wait(&status) < 0 || status != 0)
+			errx(1, "a child failed");
+	}
+}
+
+static void read_pages(const volatile char *region, long size)
+{
+	for (long at = 0, page = sysconf(_SC_PAGESIZE); at < size; at += page)
+		(void)region[at];
+}
+
+// Leaves two processes behind, and returns when they hold still. They have mib
+// MiB of private memory in common, of which one has rewritten half, and half as
+// much shared memory. On SIGUSR1 each reads all of it, the shared memory first.
+static void hold(long mib)
+{
+	long size = mib << 20;
+	int ready[2], signal;
+	char byte;
+	sigset_t wake;
+	if (mib > MAX_HOLD_MIB)
+		errx(2, "at most %d MiB can be held", MAX_HOLD_MIB);
+	if (pipe(ready) < 0)
+		err(1, "pipe");
+	if (must_fork() != 0) {
+		close(ready[1]);
+		for (int holders = 0; holders < 2; holders++)
+			if (read(ready[0], &byte, 1) != 1)
+				errx(1, "a holder ended early");
+		return;
+	}
+	sigemptyset(&wake);
+	sigaddset(&wake, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &wake, NULL);
+	char *private = filled(size, MAP_PRIVATE), *shared = filled(size / 2, MAP_SHARED);
+	if (must_fork() == 0)
+		memset(private, 2, size / 2);
+	alarm(MAX_HOLD_SECONDS);
+	if (write(ready[1], "", 1) != 1 || close(ready[1]) < 0)
+		err(1, "write");
+	while (sigwait(&wake, &signal) == 0) {
+		read_pages(shared, size / 2);
+		read_pages(private, size);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(long count);
-	} loops[] = { { "storm", storm }, { "faults", faults }, { "maps", maps }, { "tree", tree } };
+	} loops[] = {
+		{ "storm", storm }, { "faults", faults }, { "maps", maps },
+		{ "tree", tree },   { "churn", churn },   { "hold", hold },
+	};
 
 	char *end = "";
 	long count = argc == 3 ? strtol(argv[2], &end, 10) : 0;
@@ -85,5 +160,5 @@ int main(int argc, char **argv)
 				loops[i].run(count);
 				return 0;
 			}
-	errx(2, "usage: loops storm|faults|maps|tree COUNT, from 1 to %d", MAX_COUNT);
+	errx(2, "usage: loops storm|faults|maps|tree|churn|hold COUNT, from 1 to %d", MAX_COUNT);
 }
