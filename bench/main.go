@@ -68,7 +68,7 @@ var benchmarks = []benchmark{
 }
 
 // roundLimit ends a round that hangs.
-const roundLimit = 15 * time.Minute
+const roundLimit = 30 * time.Minute
 
 func main() {
 	pattern := flag.String("run", "", "run only the benchmarks whose name matches `REGEXP`")

@@ -57,6 +57,8 @@ type truePeak struct {
 	// step is how much it grew since the reading before. A peak just after the
 	// highest reading can be higher by about as much.
 	step uint64
+	// gap is the longest time between two readings, in which a brief peak can hide.
+	gap time.Duration
 	// charged is memory.peak, which has the page cache and kernel memory too.
 	charged uint64
 }
@@ -100,7 +102,8 @@ func (m memoryCgroup) watch(peak *truePeak, stop *atomic.Bool) error {
 		return fmt.Errorf("raise the priority of the cgroup's reader: %w", err)
 	}
 	pause := unix.NsecToTimespec(int64(500 * time.Microsecond))
-	for last := uint64(0); !stop.Load(); _ = unix.Nanosleep(&pause, nil) {
+	last, lastAt := uint64(0), time.Now()
+	for ; !stop.Load(); _ = unix.Nanosleep(&pause, nil) {
 		stat, err := os.ReadFile(m.file("memory.stat"))
 		if err != nil {
 			return err
@@ -114,7 +117,8 @@ func (m memoryCgroup) watch(peak *truePeak, stop *atomic.Bool) error {
 		if now > peak.memory {
 			peak.memory, peak.shared, peak.step = now, shared, now-last
 		}
-		last = now
+		peak.gap = max(peak.gap, time.Since(lastAt))
+		last, lastAt = now, time.Now()
 	}
 	return nil
 }

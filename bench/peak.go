@@ -68,6 +68,7 @@ func (l *lab) peak(job func() []string) ([]figure, error) {
 		mebibytes("the truth: the cgroup's highest `anon` + `shmem`", truth.memory),
 		mebibytes("of which `shmem`", truth.shared),
 		excess("its growth since the reading before", truth.memory, truth.memory-truth.step),
+		millis("the longest time between two readings", truth.gap),
 		mebibytes("brood's peak", *headline),
 		excess("error of brood's peak", *headline, truth.memory).within(2),
 		excess("error of the cgroup's `memory.peak`", truth.charged, truth.memory),

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum { MAX_COUNT = 10000000, MAX_TREE = 1000, REGION_PAGES = 16384 };
-enum { CHURN_BYTES = 128 << 10, MAX_HOLD_MIB = 1024, MAX_HOLD_SECONDS = 900 };
+enum { CHURN_BYTES = 128 << 10, MAX_HOLD_MIB = 1024, MAX_HOLD_SECONDS = 1800 };
 
 static pid_t must_fork(void)
 {
