@@ -124,14 +124,16 @@ func (m *Model) scopeOf(caller, messenger *process) *scope {
 	}
 	s := &scope{caller: caller}
 	// Scopes are ordered from the outermost, and those below the caller are inside this one.
-	depth := len(caller.run.scopes)
+	depth, made := len(caller.run.scopes), int64(0)
 	for _, p := range m.liveTree(caller) {
 		if p != messenger && len(p.run.scopes) >= depth {
 			p.run.scopes = slices.Insert(slices.Clone(p.run.scopes), depth, s)
 			s.processes++
 			s.ledger.enter(p)
+			made += p.run.made
 		}
 	}
+	s.ledger.startShared(made, caller)
 	return s
 }
 

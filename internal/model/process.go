@@ -46,7 +46,9 @@ type running struct {
 	// below is what its children get as their ancestry.
 	ancestry, below *ancestry
 	// since is the time of its last exec, or else of its birth.
-	since     event.Time
+	since event.Time
+	// made is the shared memory that it has made, less what it has freed.
+	made      int64
 	inherited bool // its program is still its creator's
 	// names adds what /proc showed to those of its program, if that was ever read.
 	names *program.Names

@@ -34,6 +34,13 @@ func (g groups) ledgers() iter.Seq[*ledger] {
 	}
 }
 
+func (g groups) innermostJob() (innermost *Job) {
+	for job := range openJobs(g.jobs) {
+		innermost = job
+	}
+	return innermost
+}
+
 // departed remembers the groups of the processes that ended last. The kernel
 // closes a process's files after its exit event, and that frees shared memory.
 type departed [1024]struct {
@@ -59,21 +66,17 @@ func (m *Model) groupsOf(id event.ID) groups {
 // Shared implements event.Sink.
 func (m *Model) Shared(e event.Shared) {
 	m.advance(e.At)
-	g := m.groupsOf(e.Process)
-	var innermost *Job
-	for job := range openJobs(g.jobs) {
-		innermost = job
+	if p := m.find(e.Process); p != nil {
+		p.run.made += e.Change
 	}
+	g := m.groupsOf(e.Process)
 	for l := range g.ledgers() {
 		l.made = uint64(max(int64(l.made)+e.Change, 0))
-		if l.history == nil {
-			l.within = innermost
-		}
 	}
 	m.LimitShared(e.Limit)
 	for l := range g.ledgers() {
 		if l.history == nil {
-			l.now.Shared = l.made
+			l.within, l.now.Shared = g.innermostJob(), l.made
 			l.settle(m.now)
 		}
 	}
@@ -99,6 +102,13 @@ func (m *Model) MostShared() (most uint64) {
 		most = max(most, job.ledger.now.Shared)
 	}
 	return most
+}
+
+// startShared gives a new mark the shared memory that its processes have made so far.
+func (l *ledger) startShared(made int64, caller *process) {
+	if made > 0 {
+		l.within, l.made, l.now.Shared = caller.groups().innermostJob(), uint64(made), uint64(made)
+	}
 }
 
 // stayWithinJob takes from a browser or a mark what others in the job have freed.
