@@ -52,7 +52,7 @@ type Result struct {
 
 const (
 	memoryMiB = 3072
-	// SwapDevice is an empty disk of 256 MiB. Swap is off until a test turns it on.
+	// SwapDevice is an empty disk of 256 MiB. Swap is off until a test calls [UseSwap].
 	SwapDevice = "/dev/nvme0n1"
 	swapBytes  = 256 << 20
 )
