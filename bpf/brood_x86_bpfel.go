@@ -166,6 +166,7 @@ type broodSlot struct {
 type broodSpace struct {
 	_        structs.HostLayout
 	Figures  broodFigures
+	Mm       uint64
 	Counters [4]struct {
 		_      structs.HostLayout
 		Pages  int64

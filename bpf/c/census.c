@@ -45,7 +45,7 @@ static __always_inline struct process *adopt(const struct identity *id, struct t
 	u64 key = (u64)mm;
 	struct space *shared = bpf_map_lookup_elem(&spaces, &key);
 	if (shared)
-		join_space(process, shared, key);
+		join_space(process, shared);
 	else if (mm)
 		open_space(process, id->pid, mm);
 	census_progress = true;

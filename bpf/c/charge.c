@@ -30,11 +30,11 @@ static __noinline void check_charges(struct mm_struct *mm, s64 unbooked)
 	// While pages are freed the counters are behind, and rss_stat follows at once.
 	if (unbooked < 0)
 		return;
-	collect_charges(space, key);
+	collect_charges(space);
 	if (space->figures.charged - space->sent_charged >= charge_step(space)) {
-		take(&space->counters[MM_ANONPAGES], shared_count(mm, MM_ANONPAGES), false);
+		take_anew(&space->counters[MM_ANONPAGES], space->mm, MM_ANONPAGES);
 		add_up(space);
-		send_memory(space, key, 0);
+		send_memory(space, 0);
 	}
 }
 
@@ -54,13 +54,13 @@ static __always_inline void charge_private(s64 pages)
 	// Reclaim and compaction move other people's pages, and swapped ones still count.
 	if (!slot->related || !mm || task->flags & PF_MEMALLOC)
 		return;
-	if (slot->owner != (u64)mm) {
-		check_charges(mm, pages);
-		return;
+	if (slot->owner == (u64)mm) {
+		__sync_fetch_and_add(&slot->charged, pages);
+		if (pages < 0 || slot->charged < CHARGE_BATCH)
+			return;
+		pages = 0;
 	}
-	__sync_fetch_and_add(&slot->charged, pages);
-	if (pages > 0 && slot->charged >= CHARGE_BATCH)
-		check_charges(mm, 0);
+	check_charges(mm, pages);
 }
 
 static __noinline void charge_shared(s64 pages)

@@ -31,28 +31,28 @@ static __always_inline bool has_parts(void) { return !bpf_core_type_exists(struc
 
 // Inlining lets clang hoist a relocation above the check that says whether it
 // exists. Only the hot path takes that risk, which the kernel matrix would show.
-static __noinline s64 atomic_count(struct mm_struct *mm, u32 member)
+static __noinline s64 read_atomic(u64 mm, u64 member)
 {
-	// Those kernels' verifiers cannot walk into an array of a typedef.
-#define ATOMIC_COUNT(i) BPF_CORE_READ((struct mm_struct___atomic *)mm, rss_stat.count[i]).counter
-	return BY_MEMBER(member, ATOMIC_COUNT);
+	s64 count = 0;
+
+	bpf_probe_read_kernel(&count, sizeof count, (s64 *)(mm + bpf_core_field_offset(struct mm_struct___atomic, rss_stat)) + member);
+	return count;
 }
 
-static __always_inline s64 percpu_count(struct mm_struct *mm, u32 member)
+static __noinline s64 read_percpu(u64 mm, u64 member, struct counter *counter)
 {
-#define PERCPU_COUNT(i) mm->rss_stat[i].count
-	return BY_MEMBER(member, PERCPU_COUNT);
+	struct percpu_counter *kernels = (void *)mm + bpf_core_field_offset(struct mm_struct, rss_stat) + member * bpf_core_type_size(struct percpu_counter);
+
+	if (!counter->parts)
+		counter->parts = (u64)BPF_CORE_READ(kernels, counters);
+	return BPF_CORE_READ(kernels, count);
 }
 
-static __noinline u64 percpu_parts(struct mm_struct *mm, u32 member)
-{
-#define PERCPU_PARTS(i) (u64)BPF_CORE_READ(mm, rss_stat[i].counters)
-	return BY_MEMBER(member, PERCPU_PARTS);
-}
-
+// For the hot path, which cannot afford a call.
 static __always_inline s64 shared_count(struct mm_struct *mm, u32 member)
 {
-	return has_parts() ? percpu_count(mm, member) : atomic_count(mm, member);
+#define PERCPU_COUNT(i) mm->rss_stat[i].count
+	return has_parts() ? BY_MEMBER(member, PERCPU_COUNT) : read_atomic((u64)mm, member);
 }
 
 static __always_inline s32 part_of(u64 parts, u32 cpu)
@@ -64,7 +64,6 @@ static __always_inline s32 part_of(u64 parts, u32 cpu)
 	return part;
 }
 
-// Global, so that the verifier walks the loop once and not for every caller.
 __noinline int parts_of_others(u64 parts, u32 this_cpu)
 {
 	int sum = 0;
@@ -74,8 +73,8 @@ __noinline int parts_of_others(u64 parts, u32 this_cpu)
 	return sum;
 }
 
-// Takes the counter anew. Every change fires rss_stat, so after a change on the
-// same CPU as the last one, with no fold, the other CPUs' parts still hold.
+// Every change fires rss_stat, so after a change on the same CPU as the last one,
+// with no fold, the other CPUs' parts still hold.
 static __always_inline void take(struct counter *counter, s64 shared, bool only_this_cpu_changed)
 {
 	s64 pages = shared;
@@ -92,9 +91,10 @@ static __always_inline void take(struct counter *counter, s64 shared, bool only_
 	counter->pages = pages > 0 ? pages : 0;
 }
 
-static __always_inline void open_counter(struct counter *counter, struct mm_struct *mm, u32 member)
+// Takes the counter with no help from what it held.
+__noinline int take_anew(struct counter *counter, u64 mm, u64 member)
 {
-	if (has_parts())
-		counter->parts = percpu_parts(mm, member);
-	take(counter, shared_count(mm, member), false);
+	if (counter)
+		take(counter, has_parts() ? read_percpu(mm, member, counter) : read_atomic(mm, member), false);
+	return 0;
 }

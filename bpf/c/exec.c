@@ -59,7 +59,7 @@ int on_exec(u64 *ctx)
 		s64 pages = (((struct linux_binprm *)ctx[2])->exec >> page_shift) - (mm->arg_start >> page_shift) + 1;
 		if (old->related)
 			__sync_fetch_and_add(&old->figures.charged, -pages);
-		leave_space(old, process->mm);
+		leave_space(old);
 	}
 	process->exec_id = task->self_exec_id;
 	process->execs++;

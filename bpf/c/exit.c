@@ -54,9 +54,9 @@ int on_exit(u64 *args)
 	struct space *space = space_of(&process);
 	if (space) {
 		if (mm && !space->destroyer)
-			retake(space, mm, MM_COUNTERS);
+			retake(space, MM_COUNTERS);
 		figures = space->figures;
-		leave_space(space, process.mm);
+		leave_space(space);
 	}
 
 	// mark_oom_victim sets oom_mm for good, so its tracepoint is not needed.

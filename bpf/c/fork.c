@@ -57,14 +57,14 @@ int on_fork(u64 *args)
 	if (mm != parent->mm) {
 		struct space *copy = open_space(process, id.pid, mm);
 		if (copy && origin && follows_charges) {
-			relate(copy, (u64)mm);
+			relate(copy);
 			if (!origin->related) {
-				retake(origin, parent->mm, MM_COUNTERS);
-				relate(origin, (u64)parent->mm);
+				retake(origin, MM_COUNTERS);
+				relate(origin);
 			}
 		}
 	} else if (origin) {
-		join_space(process, origin, creator->mm);
+		join_space(process, origin);
 	}
 	announce(KIND_FORK, &id, process, child, thread);
 	return 0;

@@ -10,7 +10,6 @@ struct path_cursor {
 };
 
 // Takes one step towards the root, and returns whether there may be another.
-// Global functions are verified once, however often they are called.
 __noinline int climb(struct path_cursor *at, struct reversed_path *path)
 {
 	if (!at || !path)

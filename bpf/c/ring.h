@@ -25,8 +25,10 @@ struct {
 struct losses unaccounted;
 u64 lost_total;
 
-static __noinline void lose(const struct identity *account, u64 cause)
+__noinline int lose(const struct identity *account, u64 cause)
 {
+	if (!account)
+		return 0;
 	struct identity key = *account;
 	struct losses none = {};
 
@@ -43,6 +45,7 @@ static __noinline void lose(const struct identity *account, u64 cause)
 	struct process *process = find_process(&key);
 	if (process)
 		process->lossy = true;
+	return 0;
 }
 
 static __always_inline struct header header(enum kind kind, enum flag flags)

@@ -31,7 +31,7 @@ static __noinline void follow_change(struct mm_struct *mm, u64 member, struct sl
 	}
 	// The teardown's end was missed, and the mm's address is another's now.
 	if (space->destroyer) {
-		drop_space(space, key);
+		drop_space(space);
 		return;
 	}
 
@@ -42,7 +42,7 @@ static __noinline void follow_change(struct mm_struct *mm, u64 member, struct sl
 		take(counter, shared, small);
 		add_up(space);
 		if (has_stepped(space))
-			send_memory(space, key, 0);
+			send_memory(space, 0);
 	}
 
 	slot->mm = key;

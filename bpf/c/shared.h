@@ -36,12 +36,12 @@ static __always_inline bool is_sharer(const struct sharer *sharer, struct task_s
 }
 
 // If the ring is full, the change waits for the next record.
-static __noinline void send_shared(struct sharer *sharer)
+__noinline int send_shared(struct sharer *sharer)
 {
 	struct shared_record *record = bpf_ringbuf_reserve(&ring, sizeof *record, 0);
 
 	if (!record)
-		return;
+		return 0;
 	record->header = header(KIND_SHARED, 0);
 	record->process = sharer ? sharer->id : (struct identity){};
 	record->change = sharer ? sharer->unsent : 0;
@@ -49,6 +49,7 @@ static __noinline void send_shared(struct sharer *sharer)
 	if (sharer)
 		__sync_fetch_and_add(&sharer->unsent, -record->change);
 	submit(record);
+	return 0;
 }
 
 static __always_inline void flush_sharer(struct sharer *sharer)

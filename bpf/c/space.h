@@ -16,6 +16,7 @@ bool follows_charges;
 struct space {
 	// The id in figures is never reused, unlike the mm's address.
 	struct figures figures;
+	u64 mm; // its key
 	struct counter counters[MM_COUNTERS];
 	u64 sent_rss, sent_private;
 	u64 sent_highest_rss, sent_highest_private;
@@ -55,8 +56,9 @@ static __always_inline void add_up(struct space *space)
 }
 
 // Two CPUs may move the same amount at once. That leaves the slot in debt, and the total right.
-static __always_inline void collect_charges(struct space *space, u64 mm)
+static __always_inline void collect_charges(struct space *space)
 {
+	u64 mm = space->mm;
 	struct slot *slot = slot_of(mm);
 	s64 pages = slot->charged;
 
@@ -66,31 +68,38 @@ static __always_inline void collect_charges(struct space *space, u64 mm)
 	__sync_fetch_and_add(&space->figures.charged, pages);
 }
 
-static __noinline void retake(struct space *space, struct mm_struct *mm, u32 except_member)
+// Takes every counter but the given one anew.
+__noinline int retake(struct space *space, u32 except_member)
 {
+	if (!space)
+		return 0;
 #pragma unroll
 	for (u32 member = 0; member < MM_COUNTERS; member++)
 		if (member != except_member)
-			take(&space->counters[member], shared_count(mm, member), false);
+			take_anew(&space->counters[member], space->mm, member);
 	add_up(space);
-	collect_charges(space, (u64)mm);
+	collect_charges(space);
+	return 0;
 }
 
-static __always_inline void relate(struct space *space, u64 mm)
+static __noinline void relate(struct space *space)
 {
-	struct slot *slot = slot_of(mm);
+	struct slot *slot = slot_of(space->mm);
 
 	space->related = true;
 	space->charged_at_fork = space->figures.charged;
 	__sync_fetch_and_add(&slot->related, 1);
 	if (!slot->owner) {
 		slot->charged = 0;
-		slot->owner = mm;
+		slot->owner = space->mm;
 	}
 }
 
-static __noinline void drop_space(struct space *space, u64 mm)
+__noinline int drop_space(struct space *space)
 {
+	if (!space)
+		return 0;
+	u64 mm = space->mm;
 	struct slot *slot = slot_of(mm);
 	struct teardown *teardown = teardown_of(space->destroyer);
 	bool related = space->related;
@@ -98,12 +107,13 @@ static __noinline void drop_space(struct space *space, u64 mm)
 	if (space->destroyer && teardown->task == space->destroyer)
 		teardown->task = 0;
 	if (bpf_map_delete_elem(&spaces, &mm))
-		return;
+		return 0;
 	__sync_fetch_and_add(&slot->spaces, -1);
 	if (related)
 		__sync_fetch_and_add(&slot->related, -1);
 	if (slot->owner == mm)
 		slot->owner = 0;
+	return 0;
 }
 
 // Userspace guesses what a teardown frees. For a large space that may share its
@@ -122,18 +132,18 @@ static __always_inline struct space *space_of(const struct process *process)
 	return space && space->figures.space == process->space ? space : NULL;
 }
 
-static __always_inline void join_space(struct process *process, struct space *space, u64 mm)
+static __always_inline void join_space(struct process *process, struct space *space)
 {
 	__sync_fetch_and_add(&space->processes, 1);
-	process->mm = mm;
+	process->mm = space->mm;
 	process->space = space->figures.space;
 }
 
-static __always_inline void leave_space(struct space *space, u64 mm)
+static __always_inline void leave_space(struct space *space)
 {
 	__sync_fetch_and_add(&space->processes, -1);
 	if (space->processes <= 0 && !is_worth_measuring(space))
-		drop_space(space, mm);
+		drop_space(space);
 }
 
 static const struct space empty_space;
@@ -146,9 +156,7 @@ static __noinline struct space *open_space(struct process *process, u32 pid, str
 	process->mm = process->space = slot_of(key)->mm = 0;
 	long error = bpf_map_update_elem(&spaces, &key, &empty_space, BPF_NOEXIST);
 	if (error == -EEXIST) {
-		struct space *stale = bpf_map_lookup_elem(&spaces, &key);
-		if (stale)
-			drop_space(stale, key);
+		drop_space(bpf_map_lookup_elem(&spaces, &key));
 		error = bpf_map_update_elem(&spaces, &key, &empty_space, BPF_NOEXIST);
 	}
 	if (!error)
@@ -159,17 +167,15 @@ static __noinline struct space *open_space(struct process *process, u32 pid, str
 		return NULL;
 	}
 
-#pragma unroll
-	for (u32 member = 0; member < MM_COUNTERS; member++)
-		open_counter(&space->counters[member], mm, member);
-	add_up(space);
+	space->mm = key;
+	retake(space, MM_COUNTERS);
 	space->sent_rss = space->sent_highest_rss = space->figures.rss;
 	space->sent_private = space->sent_highest_private = space->figures.private;
 	space->sent_charged = space->figures.charged;
 	space->account = process->account;
 	// A PID has 22 bits, and at no time two owners.
 	space->figures.space = (process->start + process->execs) << 22 | pid;
-	join_space(process, space, key);
+	join_space(process, space);
 	return space;
 }
 
@@ -180,9 +186,11 @@ static __always_inline void copy_figures(struct figures *to, const struct space 
 
 static __always_inline u64 larger(u64 a, u64 b) { return a > b ? a : b; }
 
-static __noinline void send_memory(struct space *space, u64 mm, enum flag flags)
+__noinline int send_memory(struct space *space, enum flag flags)
 {
-	collect_charges(space, mm);
+	if (!space)
+		return 0;
+	collect_charges(space);
 	space->sent_charged = space->figures.charged;
 	space->sent_rss = space->figures.rss;
 	space->sent_private = space->figures.private;
@@ -191,10 +199,11 @@ static __noinline void send_memory(struct space *space, u64 mm, enum flag flags)
 
 	struct memory_record *record = reserve(sizeof *record, &space->account);
 	if (!record)
-		return;
+		return 0;
 	record->header = header(KIND_MEMORY, flags);
 	record->figures = space->figures;
 	submit(record);
+	return 0;
 }
 
 // A small figure is read exactly at every change. For a large one, the error of

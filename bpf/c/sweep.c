@@ -7,14 +7,14 @@ static long sweep_space(void *map, u64 *mm, struct space *space, void *unused)
 	// Its teardown may have been skipped, or may be held up by a reader of /proc.
 	if (space->processes <= 0) {
 		if (space->abandoned)
-			drop_space(space, *mm);
+			drop_space(space);
 		else
 			space->abandoned = true;
 		return 0;
 	}
-	collect_charges(space, *mm);
+	collect_charges(space);
 	if (!space->destroyer && (space->figures.charged != space->sent_charged || space->figures.private != space->sent_private))
-		send_memory(space, *mm, 0);
+		send_memory(space, 0);
 	return 0;
 }
 

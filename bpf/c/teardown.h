@@ -22,7 +22,7 @@ static __always_inline void send_freed(struct space *space, s64 freed)
 // member has shrunk, and at an anonymous count of 0 all charges have been seen.
 static __noinline void follow_teardown(struct space *space, struct mm_struct *mm, u32 member)
 {
-	u64 key = (u64)mm, task = bpf_get_current_task();
+	u64 task = bpf_get_current_task();
 	struct teardown *teardown = teardown_of(task);
 	struct counter *anonymous = &space->counters[MM_ANONPAGES];
 	bool is_first = !space->destroyer;
@@ -30,11 +30,11 @@ static __noinline void follow_teardown(struct space *space, struct mm_struct *mm
 	if (is_first) {
 		// From Linux 6.16 the exit comes first, and has told the last figures.
 		if (space->processes > 0) {
-			retake(space, mm, member);
-			send_memory(space, key, FLAG_ENDED);
+			retake(space, member);
+			send_memory(space, FLAG_ENDED);
 		}
 		if (!is_worth_measuring(space) || teardown->task) {
-			drop_space(space, key);
+			drop_space(space);
 			return;
 		}
 		space->destroyer = task;
@@ -51,5 +51,5 @@ static __noinline void follow_teardown(struct space *space, struct mm_struct *mm
 		return;
 	if (teardown->task == space->destroyer)
 		send_freed(space, teardown->freed);
-	drop_space(space, key);
+	drop_space(space);
 }

@@ -24,7 +24,7 @@ type pace struct {
 // followed. Where they are, samples only repair drift, and may cost far less.
 var (
 	samplingPace = pace{200 * time.Millisecond, 50}
-	repairPace   = pace{5 * time.Second, 5000}
+	repairPace   = pace{30 * time.Second, 5000}
 )
 
 // sampled is what a job's samples have found out about themselves.
