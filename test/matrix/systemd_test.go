@@ -16,7 +16,7 @@ func TestShippedUnit(t *testing.T) {
 	const units = "/etc/systemd/system/"
 	deploy := filepath.Join(testkit.RepoRoot(t), "deploy")
 	root := guest.NewRoot(t)
-	root.AddPrograms("/lib/systemd/systemd", "systemctl", "setpriv")
+	root.AddPrograms("/lib/systemd/systemd", "systemctl", "setpriv", "perl")
 	if executor := "/lib/systemd/systemd-executor"; exists(executor) { // since systemd 255
 		root.AddPrograms(executor)
 	}
@@ -54,11 +54,12 @@ user brood run --require-complete --json /tmp/run.json -- sh -c '/usr/bin/true; 
 grep '"processes": 3,' /tmp/run.json
 user sh -ec 'brood job start --id hooked; sleep 600 & brood job stop --id hooked --grace 0 --kill-leaks; :'
 
-# Through its hardening, it can still judge another user's orphan.
+# Through its hardening, it can still judge another user's orphan. Only a
+# driver that listens counts as one, so Perl hands it a socket.
 mkdir /tmp/bin
 cat /usr/bin/sleep >/tmp/bin/chromedriver
 chmod 755 /tmp/bin /tmp/bin/chromedriver
-user sh -c '/tmp/bin/chromedriver 600 &'
+user sh -c 'perl -e "$0" &' '$^F = 9; socket(S, 2, 1, 0) && listen(S, 1) && exec "/tmp/bin/chromedriver", 600; die $!'
 until wget -qO- http://127.0.0.1:9477/metrics | grep '^brood_leaked_trees 1'; do sleep 1; done
 
 # The watchdog is fed, and ends an agent that is stuck.
