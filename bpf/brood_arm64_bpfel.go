@@ -113,21 +113,19 @@ type broodMemoryRecord struct {
 }
 
 type broodProcess struct {
-	_            structs.HostLayout
-	Start        uint64
-	Creator      broodIdentity
-	Account      broodIdentity
-	Mm           uint64
-	Space        uint64
-	ExecId       uint32
-	RefusedChild uint32
-	Execs        uint32
-	CensusRound  uint32
-	Adopted      bool
-	Lossy        bool
-	TitleDue     bool
-	BelowZygote  bool
-	_            [4]byte
+	_           structs.HostLayout
+	Start       uint64
+	Creator     broodIdentity
+	Account     broodIdentity
+	Mm          uint64
+	Space       uint64
+	ExecId      uint32
+	Execs       uint32
+	CensusRound uint32
+	Adopted     bool
+	Lossy       bool
+	TitleDue    bool
+	BelowZygote bool
 }
 
 type broodReversedPath struct {
@@ -207,12 +205,18 @@ type broodTitleRecord struct {
 //
 // Used for safe lookups in a Collection or CollectionSpec.
 const (
+	broodMapExecProgram         = "exec_program"
+	broodMapExitProgram         = "exit_program"
+	broodMapForkProgram         = "fork_program"
 	broodMapLosers              = "losers"
 	broodMapProcesses           = "processes"
 	broodMapRing                = "ring"
 	broodMapSharers             = "sharers"
 	broodMapSpaces              = "spaces"
 	broodMapYardstick           = "yardstick"
+	broodProgBackUpExec         = "back_up_exec"
+	broodProgBackUpExit         = "back_up_exit"
+	broodProgBackUpFork         = "back_up_fork"
 	broodProgCalibrate          = "calibrate"
 	broodProgCensus             = "census"
 	broodProgOnCharge           = "on_charge"
@@ -223,12 +227,11 @@ const (
 	broodProgOnRssStat          = "on_rss_stat"
 	broodProgOnUncache          = "on_uncache"
 	broodProgSweep              = "sweep"
-	broodProgWitnessExec        = "witness_exec"
-	broodProgWitnessFork        = "witness_fork"
 	broodVarAddress             = "address"
 	broodVarAges                = "ages"
 	broodVarAgesUnknown         = "ages_unknown"
 	broodVarAnyRecord           = "any_record"
+	broodVarBackedUp            = "backed_up"
 	broodVarBootOffset          = "boot_offset"
 	broodVarCensusProgress      = "census_progress"
 	broodVarCensusRoot          = "census_root"
@@ -248,6 +251,7 @@ const (
 	broodVarPageShift           = "page_shift"
 	broodVarSentYoung           = "sent_young"
 	broodVarSlots               = "slots"
+	broodVarStamps              = "stamps"
 	broodVarStep                = "step"
 	broodVarTeardowns           = "teardowns"
 	broodVarUnaccounted         = "unaccounted"
@@ -297,6 +301,9 @@ type broodSpecs struct {
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type broodProgramSpecs struct {
+	BackUpExec   *ebpf.ProgramSpec `ebpf:"back_up_exec"`
+	BackUpExit   *ebpf.ProgramSpec `ebpf:"back_up_exit"`
+	BackUpFork   *ebpf.ProgramSpec `ebpf:"back_up_fork"`
 	Calibrate    *ebpf.ProgramSpec `ebpf:"calibrate"`
 	Census       *ebpf.ProgramSpec `ebpf:"census"`
 	OnCharge     *ebpf.ProgramSpec `ebpf:"on_charge"`
@@ -307,20 +314,21 @@ type broodProgramSpecs struct {
 	OnRssStat    *ebpf.ProgramSpec `ebpf:"on_rss_stat"`
 	OnUncache    *ebpf.ProgramSpec `ebpf:"on_uncache"`
 	Sweep        *ebpf.ProgramSpec `ebpf:"sweep"`
-	WitnessExec  *ebpf.ProgramSpec `ebpf:"witness_exec"`
-	WitnessFork  *ebpf.ProgramSpec `ebpf:"witness_fork"`
 }
 
 // broodMapSpecs contains maps before they are loaded into the kernel.
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type broodMapSpecs struct {
-	Losers    *ebpf.MapSpec `ebpf:"losers"`
-	Processes *ebpf.MapSpec `ebpf:"processes"`
-	Ring      *ebpf.MapSpec `ebpf:"ring"`
-	Sharers   *ebpf.MapSpec `ebpf:"sharers"`
-	Spaces    *ebpf.MapSpec `ebpf:"spaces"`
-	Yardstick *ebpf.MapSpec `ebpf:"yardstick"`
+	ExecProgram *ebpf.MapSpec `ebpf:"exec_program"`
+	ExitProgram *ebpf.MapSpec `ebpf:"exit_program"`
+	ForkProgram *ebpf.MapSpec `ebpf:"fork_program"`
+	Losers      *ebpf.MapSpec `ebpf:"losers"`
+	Processes   *ebpf.MapSpec `ebpf:"processes"`
+	Ring        *ebpf.MapSpec `ebpf:"ring"`
+	Sharers     *ebpf.MapSpec `ebpf:"sharers"`
+	Spaces      *ebpf.MapSpec `ebpf:"spaces"`
+	Yardstick   *ebpf.MapSpec `ebpf:"yardstick"`
 }
 
 // broodVariableSpecs contains global variables before they are loaded into the kernel.
@@ -331,6 +339,7 @@ type broodVariableSpecs struct {
 	Ages                *ebpf.VariableSpec `ebpf:"ages"`
 	AgesUnknown         *ebpf.VariableSpec `ebpf:"ages_unknown"`
 	AnyRecord           *ebpf.VariableSpec `ebpf:"any_record"`
+	BackedUp            *ebpf.VariableSpec `ebpf:"backed_up"`
 	BootOffset          *ebpf.VariableSpec `ebpf:"boot_offset"`
 	CensusProgress      *ebpf.VariableSpec `ebpf:"census_progress"`
 	CensusRoot          *ebpf.VariableSpec `ebpf:"census_root"`
@@ -350,6 +359,7 @@ type broodVariableSpecs struct {
 	PageShift           *ebpf.VariableSpec `ebpf:"page_shift"`
 	SentYoung           *ebpf.VariableSpec `ebpf:"sent_young"`
 	Slots               *ebpf.VariableSpec `ebpf:"slots"`
+	Stamps              *ebpf.VariableSpec `ebpf:"stamps"`
 	Step                *ebpf.VariableSpec `ebpf:"step"`
 	Teardowns           *ebpf.VariableSpec `ebpf:"teardowns"`
 	Unaccounted         *ebpf.VariableSpec `ebpf:"unaccounted"`
@@ -377,16 +387,22 @@ func (o *broodObjects) Close() error {
 //
 // It can be passed to loadBroodObjects or ebpf.CollectionSpec.LoadAndAssign.
 type broodMaps struct {
-	Losers    *ebpf.Map `ebpf:"losers"`
-	Processes *ebpf.Map `ebpf:"processes"`
-	Ring      *ebpf.Map `ebpf:"ring"`
-	Sharers   *ebpf.Map `ebpf:"sharers"`
-	Spaces    *ebpf.Map `ebpf:"spaces"`
-	Yardstick *ebpf.Map `ebpf:"yardstick"`
+	ExecProgram *ebpf.Map `ebpf:"exec_program"`
+	ExitProgram *ebpf.Map `ebpf:"exit_program"`
+	ForkProgram *ebpf.Map `ebpf:"fork_program"`
+	Losers      *ebpf.Map `ebpf:"losers"`
+	Processes   *ebpf.Map `ebpf:"processes"`
+	Ring        *ebpf.Map `ebpf:"ring"`
+	Sharers     *ebpf.Map `ebpf:"sharers"`
+	Spaces      *ebpf.Map `ebpf:"spaces"`
+	Yardstick   *ebpf.Map `ebpf:"yardstick"`
 }
 
 func (m *broodMaps) Close() error {
 	return _BroodClose(
+		m.ExecProgram,
+		m.ExitProgram,
+		m.ForkProgram,
 		m.Losers,
 		m.Processes,
 		m.Ring,
@@ -404,6 +420,7 @@ type broodVariables struct {
 	Ages                *ebpf.Variable `ebpf:"ages"`
 	AgesUnknown         *ebpf.Variable `ebpf:"ages_unknown"`
 	AnyRecord           *ebpf.Variable `ebpf:"any_record"`
+	BackedUp            *ebpf.Variable `ebpf:"backed_up"`
 	BootOffset          *ebpf.Variable `ebpf:"boot_offset"`
 	CensusProgress      *ebpf.Variable `ebpf:"census_progress"`
 	CensusRoot          *ebpf.Variable `ebpf:"census_root"`
@@ -423,6 +440,7 @@ type broodVariables struct {
 	PageShift           *ebpf.Variable `ebpf:"page_shift"`
 	SentYoung           *ebpf.Variable `ebpf:"sent_young"`
 	Slots               *ebpf.Variable `ebpf:"slots"`
+	Stamps              *ebpf.Variable `ebpf:"stamps"`
 	Step                *ebpf.Variable `ebpf:"step"`
 	Teardowns           *ebpf.Variable `ebpf:"teardowns"`
 	Unaccounted         *ebpf.Variable `ebpf:"unaccounted"`
@@ -434,6 +452,9 @@ type broodVariables struct {
 //
 // It can be passed to loadBroodObjects or ebpf.CollectionSpec.LoadAndAssign.
 type broodPrograms struct {
+	BackUpExec   *ebpf.Program `ebpf:"back_up_exec"`
+	BackUpExit   *ebpf.Program `ebpf:"back_up_exit"`
+	BackUpFork   *ebpf.Program `ebpf:"back_up_fork"`
 	Calibrate    *ebpf.Program `ebpf:"calibrate"`
 	Census       *ebpf.Program `ebpf:"census"`
 	OnCharge     *ebpf.Program `ebpf:"on_charge"`
@@ -444,12 +465,13 @@ type broodPrograms struct {
 	OnRssStat    *ebpf.Program `ebpf:"on_rss_stat"`
 	OnUncache    *ebpf.Program `ebpf:"on_uncache"`
 	Sweep        *ebpf.Program `ebpf:"sweep"`
-	WitnessExec  *ebpf.Program `ebpf:"witness_exec"`
-	WitnessFork  *ebpf.Program `ebpf:"witness_fork"`
 }
 
 func (p *broodPrograms) Close() error {
 	return _BroodClose(
+		p.BackUpExec,
+		p.BackUpExit,
+		p.BackUpFork,
 		p.Calibrate,
 		p.Census,
 		p.OnCharge,
@@ -460,8 +482,6 @@ func (p *broodPrograms) Close() error {
 		p.OnRssStat,
 		p.OnUncache,
 		p.Sweep,
-		p.WitnessExec,
-		p.WitnessFork,
 	)
 }
 

@@ -18,13 +18,6 @@ var (
 // is tracked while the hooks that follow it are missing.
 var tracepoints = [...]hook{exitHook, {"rss_stat", broodProgOnRssStat}, execHook, forkHook}
 
-// witnesses holds the program that runs behind a hook, and notices when the
-// kernel has skipped that for a tracked process.
-var witnesses = map[hook]hook{
-	execHook: {execHook.name, broodProgWitnessExec},
-	forkHook: {forkHook.name, broodProgWitnessFork},
-}
-
 var taskIterator = hook{"task iterator", broodProgCensus}
 
 func (o *objects) attach(h hook) (attached link.Link, err error) {

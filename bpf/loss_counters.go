@@ -13,8 +13,7 @@ import (
 type lossCounters struct {
 	total       uint64
 	unaccounted broodLosses
-	// skipped is by program.
-	skipped map[string]uint64
+	skipped     [len(backups)]skipCounter
 	// skippedExit says that a process may have ended without an event.
 	skippedExit bool
 }
@@ -30,12 +29,17 @@ func (c *lossCounters) take(o *objects, d *decoder) ([]event.Loss, error) {
 		}
 	}
 
-	unwitnessed, err := c.takeSkipped(o)
-	if err != nil {
-		return nil, err
-	}
-	if unwitnessed > 0 {
-		losses = append(losses, event.Loss{Cause: event.RunSkipped, Count: unwitnessed})
+	// A skipped run of a memory hook is no loss: the next one reads the counters anew.
+	for i, b := range backups {
+		missed, err := c.skipped[i].take(o, i)
+		switch {
+		case err != nil:
+			return nil, err
+		case missed > 0 && b.of == exitHook:
+			c.skippedExit = true
+		case missed > 0:
+			losses = append(losses, event.Loss{Cause: event.RunSkipped, Count: missed})
+		}
 	}
 
 	var total uint64
@@ -70,34 +74,7 @@ func (c *lossCounters) take(o *objects, d *decoder) ([]event.Loss, error) {
 	return losses, nil
 }
 
-// takeSkipped looks at the runs that the kernel has skipped because another run
-// of the same program was still on that CPU. Those of a memory hook are no loss,
-// and a witness says whose a fork or an exec was. It returns how many can have
-// gone past a hook and its witness both.
-func (c *lossCounters) takeSkipped(o *objects) (unwitnessed uint64, err error) {
-	if c.skipped == nil {
-		c.skipped = map[string]uint64{}
-	}
-	fresh := func(h hook) uint64 {
-		stats, statsErr := o.programs[h.program].Stats()
-		if statsErr != nil {
-			err = fmt.Errorf("count skipped runs of %s: %w", h.name, statsErr)
-			return 0
-		}
-		before := c.skipped[h.program]
-		c.skipped[h.program] = stats.RecursionMisses
-		return stats.RecursionMisses - before
-	}
-	for h, witness := range witnesses {
-		unwitnessed += min(fresh(witness), fresh(h))
-	}
-	if fresh(exitHook) > 0 {
-		c.skippedExit = true
-	}
-	return unwitnessed, err
-}
-
-// TakeSkippedExit reports whether the kernel has skipped a run of the exit hook
+// TakeSkippedExit reports whether the kernel has skipped the exit hook and its backup
 // since the last call. It does not say whose: /proc and [Source.Forget] do.
 func (s *Source) TakeSkippedExit() bool {
 	skipped := s.losses.skippedExit

@@ -72,16 +72,13 @@ func (s *Source) open(opts Options) error {
 	if opts.WithoutCharges {
 		refusal = errNotWanted
 	}
-	var hooks []hook
-	for _, h := range tracepoints {
-		if hooks = append(hooks, h); witnesses[h] != (hook{}) {
-			hooks = append(hooks, witnesses[h])
-		}
-	}
 
 	programs := []string{broodProgCalibrate, broodProgSweep}
-	for _, h := range hooks {
+	for _, h := range tracepoints {
 		programs = append(programs, h.program)
+	}
+	for _, b := range backups {
+		programs = append(programs, b.program)
 	}
 	if refusal == nil {
 		programs = append(programs, charge.program, uncacheHook.program)
@@ -103,11 +100,12 @@ func (s *Source) open(opts Options) error {
 		refusal = s.followCharges(charge)
 	}
 	s.charges, s.swept = HookStatus{charge.name, refusal}, time.Now()
-	for _, h := range hooks {
+	for _, h := range tracepoints {
 		if err := s.attach(h); err != nil {
 			return err
 		}
 	}
+	s.attachBackups()
 	return nil
 }
 

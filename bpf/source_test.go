@@ -22,12 +22,15 @@ func check(t *testing.T, err error) {
 }
 
 // trace runs a command, beside one that is not tracked, and returns the events.
-func trace(t *testing.T, cmd *exec.Cmd) []any {
+func trace(t *testing.T, cmd *exec.Cmd) []any { return traceWith(t, cmd, func(*Source) {}) }
+
+func traceWith(t *testing.T, cmd *exec.Cmd, prepare func(*Source)) []any {
 	testkit.NeedRoot(t)
 	testkit.NoLeakedDescriptors(t)
 	s, err := Open(Options{})
 	check(t, err)
 	defer func() { check(t, s.Close()) }()
+	prepare(s)
 
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -103,5 +106,21 @@ func TestEveryHookLoads(t *testing.T) {
 		if status.Err != nil {
 			t.Errorf("%s: %v", status.Name, status.Err)
 		}
+	}
+}
+
+// Without the hooks, it is as if the kernel skipped their every run.
+func TestTheBackupsMakeUpForSkippedRuns(t *testing.T) {
+	events := traceWith(t, testkit.Command(t, "true"), func(s *Source) {
+		hooks := s.links[len(s.links)-len(backups)-len(tracepoints):][:len(tracepoints)]
+		for i, h := range tracepoints {
+			if h.program != broodProgOnRssStat {
+				check(t, hooks[i].Close())
+			}
+		}
+	})
+	fork, exec, exit := only[event.Fork](t, events), only[event.Exec](t, events), only[event.Exit](t, events)
+	if exec.Process != fork.Process || exit.Process != fork.Process {
+		t.Errorf("fork of %v, exec of %v, exit of %v", fork.Process, exec.Process, exit.Process)
 	}
 }

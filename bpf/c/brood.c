@@ -12,6 +12,5 @@
 #include "fork.c"
 #include "rss_stat.c"
 #include "sweep.c"
-#include "witness.c"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -25,7 +25,6 @@ static __always_inline struct process *adopt(const struct identity *id, struct t
 		.start = id->start,
 		.creator = parent_id,
 		.account = parent ? parent->account : parent_id,
-		.exec_id = task->self_exec_id,
 		.adopted = true,
 	};
 	struct process *process = enter(id, &fresh);

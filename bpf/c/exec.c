@@ -2,6 +2,7 @@
 // threads are gone, and an exec from one of them has taken over the leader's
 // PID and start time. This is the only moment when arguments have their true
 // boundaries. A failed exec never comes here.
+#include "backup.h"
 #include "path.h"
 #include "space.h"
 
@@ -50,7 +51,8 @@ int on_exec(u64 *ctx)
 	struct identity id = identify(task);
 	struct process *process = find_process(&id);
 
-	if (!process)
+	stamp(task, EXEC_HOOK);
+	if (!process || process->exec_id == (u32)task->self_exec_id)
 		return 0;
 	struct mm_struct *mm = task->mm;
 	struct space *old = space_of(process);
@@ -88,3 +90,5 @@ int on_exec(u64 *ctx)
 	submit(record);
 	return 0;
 }
+
+BACKUP(exec, EXEC_HOOK, 0)

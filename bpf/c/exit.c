@@ -1,6 +1,7 @@
 // sched_process_exit fires for every thread. The process is over when
 // signal->live is 0; the leader's own exit may come long before. Several
 // threads can each see that 0, so the one whose delete succeeds reports.
+#include "backup.h"
 #include "shared.h"
 #include "title.h"
 
@@ -30,6 +31,7 @@ int on_exit(u64 *args)
 	struct task_struct *task = (void *)args[0];
 	struct signal_struct *signal = task->signal;
 
+	stamp(task, EXIT_HOOK);
 	if (signal->live.counter)
 		return 0;
 	struct identity id = identify(task);
@@ -78,3 +80,5 @@ int on_exit(u64 *args)
 	submit(record);
 	return 0;
 }
+
+BACKUP(exit, EXIT_HOOK, 0)

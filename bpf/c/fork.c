@@ -2,6 +2,7 @@
 // before it is woken. So the child is tracked before its first instruction, its
 // record precedes all others about it, and `parent` is its true creator even
 // under CLONE_PARENT.
+#include "backup.h"
 #include "birth.h"
 #include "title.h"
 
@@ -16,6 +17,7 @@ int on_fork(u64 *args)
 	struct process *creator = find_process(&creator_id);
 	struct mm_struct *mm = child->mm;
 
+	stamp(child, FORK_HOOK);
 	if (child->tgid == parent->tgid) {
 		if (creator && creator->title_due && mm)
 			send_title(&creator_id, creator, mm);
@@ -48,8 +50,6 @@ int on_fork(u64 *args)
 	struct process *process = enter(&id, &fresh);
 	if (!process) {
 		lose(&fresh.account, MAP_FULL);
-		if (creator)
-			creator->refused_child = id.pid;
 		return 0;
 	}
 
@@ -69,3 +69,5 @@ int on_fork(u64 *args)
 	announce(KIND_FORK, &id, process, child, thread);
 	return 0;
 }
+
+BACKUP(fork, FORK_HOOK, 1)

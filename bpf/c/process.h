@@ -15,9 +15,7 @@ struct process {
 	// The nearest of itself and its ancestors whose birth reached userspace.
 	struct identity account;
 	u64 mm, space;
-	// What the witnesses check: the last exec that was seen, and the last child
-	// for which the table had no room.
-	u32 exec_id, refused_child;
+	u32 exec_id; // of the last exec that was seen
 	u32 execs;
 	u32 census_round;
 	bool adopted;

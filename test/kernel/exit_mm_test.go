@@ -3,16 +3,19 @@
 package kernel
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/asm"
 	"github.com/cilium/ebpf/link"
+
+	"github.com/brood/brood/internal/machine"
 )
 
 // The obvious way to learn a process's memory at exit is to read task->mm at
 // sched_process_exit. That works from Linux 6.16. This test shows that the
-// matrix's kernels would catch it, and that brood's figure is right all the same.
+// matrix's older kernels would catch it, and that brood's figure is right all the same.
 func TestReadingMMAtExitWouldFail(t *testing.T) {
 	p := start(t, withBPF(), "hold", "32", "0")
 	seen := watchMMAtExit(t, p.awaitNote("holding").PID)
@@ -21,8 +24,15 @@ func TestReadingMMAtExitWouldFail(t *testing.T) {
 
 	var state uint32
 	check(t, seen.Lookup(uint32(0), &state))
-	if state != mmWasNull {
-		t.Errorf("the probe left %d, want %d: task->mm was NULL at the exit", state, mmWasNull)
+	want := uint32(mmWasSet)
+	var major, minor int
+	_, err := fmt.Sscanf(machine.Describe().Kernel, "%d.%d", &major, &minor)
+	check(t, err)
+	if major < 6 || major == 6 && minor < 16 {
+		want = mmWasNull
+	}
+	if state != want {
+		t.Errorf("the probe left %d, want %d", state, want)
 	}
 	o.wantBytes("private memory at exit", o.exit(o.witness("root")).PrivateBytes, 32*mib, processSlack)
 }

@@ -42,13 +42,6 @@ func runTool(t *testing.T, name string, args ...string) {
 	}
 }
 
-func useSwap(t *testing.T) {
-	t.Helper()
-	runTool(t, "mkswap", guest.SwapDevice)
-	runTool(t, "swapon", guest.SwapDevice)
-	t.Cleanup(func() { runTool(t, "swapoff", guest.SwapDevice) })
-}
-
 // memoryCgroup returns the directory of a new cgroup with the memory controller.
 func memoryCgroup(t *testing.T) string {
 	t.Helper()
@@ -59,7 +52,7 @@ func memoryCgroup(t *testing.T) string {
 }
 
 func TestSwapOutByAnotherMember(t *testing.T) {
-	useSwap(t)
+	guest.UseSwap(t)
 	o := play(t, "page_out")
 	o.wantSwapped(o.witness("child"))
 	o.wantExact()
@@ -87,14 +80,14 @@ func startSwappedOut(t *testing.T, label string, scenario ...string) *performanc
 }
 
 func TestSwapMakesNoCopies(t *testing.T) {
-	useSwap(t)
+	guest.UseSwap(t)
 	p := startSwappedOut(t, "holding", "slices", "holding")
 	p.proceed()
 	p.finish().wantPeak((32 + 3*8) * mib)
 }
 
 func TestSharedMemoryCountsOnceThroughSwap(t *testing.T) {
-	useSwap(t)
+	guest.UseSwap(t)
 	p := startSwappedOut(t, "holding", "hold_shared")
 	p.proceed()
 	p.proceed()
@@ -118,7 +111,7 @@ func TestAnOutsiderFreesSharedMemory(t *testing.T) {
 
 // The kernel works on the job's memory here in a task that brood does not track.
 func TestReclaimFromOutsideTheJob(t *testing.T) {
-	useSwap(t)
+	guest.UseSwap(t)
 	p := startSwappedOut(t, "holding", "hold", "64", "32")
 	p.proceed()
 	o := p.finish()
