@@ -84,8 +84,15 @@ func (s *Source) StartEpoch() error {
 	return errors.Join(s.objects.Epoch.Set(now.Nano()), s.objects.Young.Set(int64(0)), s.objects.SentYoung.Set(int64(0)))
 }
 
-// sweepEvery is the time from an event to the next sweep. An idle source does not sweep.
-const sweepEvery = time.Second
+// SweepIfDue sweeps more often for more members of jobs. A sweep costs the same for
+// any number, and finds a little for each. An idle source does not sweep.
+func (s *Source) SweepIfDue(sink event.Sink, members int) error {
+	pause := min(max(64*time.Second/time.Duration(members+1), time.Second), 8*time.Second)
+	if !s.unswept || time.Since(s.swept) < pause {
+		return nil
+	}
+	return s.Sweep(sink)
+}
 
 // Sweep sends sink the changes of memory that were too small to be told so far.
 func (s *Source) Sweep(sink event.Sink) error {

@@ -164,9 +164,6 @@ func (s *Source) Collect(sink event.Sink, wait time.Duration) error {
 	for _, loss := range losses {
 		sink.Loss(loss)
 	}
-	if s.unswept && time.Since(s.swept) >= sweepEvery {
-		return s.Sweep(sink)
-	}
 	return nil
 }
 

@@ -1,4 +1,4 @@
-// The hooks tell of memory in steps. Userspace runs the sweep about once a second,
+// The hooks tell of memory in steps. Userspace runs the sweep every few seconds,
 // to learn the rest: over a thousand idle processes it adds up.
 #include "shared.h"
 

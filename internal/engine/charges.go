@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/bpf"
@@ -42,6 +44,19 @@ func (j *Job) sampling() *Sampling {
 		s.Refusal = kernel.Charges().Err
 	}
 	return s
+}
+
+// tendKernel does what the kernel's programs need after a batch of events.
+func (e *Engine) tendKernel() error {
+	if e.kernel == nil {
+		return nil
+	}
+	if e.kernel.TakeSkippedExit() {
+		// The process needs a moment more to show as ended in /proc.
+		e.unsettled, e.reconciled = true, time.Now()
+	}
+	e.limitShared()
+	return e.kernel.SweepIfDue(e.sink(), e.model.Members())
 }
 
 // sweep brings the sums up to date with changes that were too small for an event.

@@ -198,16 +198,14 @@ func (e *Engine) catchUp(wait time.Duration) {
 		if err := e.source.Collect(e.sink(), wait); err != nil {
 			return err
 		}
-		if e.kernel != nil && e.kernel.TakeSkippedExit() {
-			// The process needs a moment more to show as ended in /proc.
-			e.unsettled, e.reconciled = true, time.Now()
+		if err := e.tendKernel(); err != nil {
+			return err
 		}
 		if e.unsettled && time.Since(e.reconciled) > reconcileEvery {
 			if err := e.reconcile(); err != nil {
 				return err
 			}
 		}
-		e.limitShared()
 		e.noteEmptied()
 		return nil
 	}))

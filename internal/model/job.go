@@ -115,6 +115,14 @@ func (j *Job) Open() bool { return j.open }
 // Empty reports whether the open job has begun, and has no member that runs.
 func (j *Job) Empty() bool { return j.root != nil && j.ledger.history.processes == 0 }
 
+// Members adds up the running members of the open jobs.
+func (m *Model) Members() (count int) {
+	for _, job := range m.jobs {
+		count += job.ledger.history.processes
+	}
+	return count
+}
+
 // Lossy reports whether events of the open job were lost.
 func (j *Job) Lossy() bool { return j.lossy }
 

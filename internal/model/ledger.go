@@ -26,13 +26,13 @@ type Peak struct {
 }
 
 // include raises each figure to the other's.
-func (p *Peak) include(other Peak) {
+func (p *Peak) include(other *Sums, privateAt, memoryAt event.Time) {
 	p.RSS, p.Upper, p.Shared = max(p.RSS, other.RSS), max(p.Upper, other.Upper), max(p.Shared, other.Shared)
 	if other.Private > p.Private {
-		p.Private, p.At = other.Private, other.At
+		p.Private, p.At = other.Private, privateAt
 	}
 	if other.Memory > p.Memory {
-		p.Memory, p.MemoryAt = other.Memory, other.MemoryAt
+		p.Memory, p.MemoryAt = other.Memory, memoryAt
 	}
 }
 
@@ -101,18 +101,18 @@ func (l *ledger) settle(at event.Time) {
 	l.stayWithinJob()
 	l.now.Memory = l.now.Private
 	l.replace(&l.now.Memory, 0, l.now.Shared)
-	h, before := l.history, l.peak.Sums
-	l.peak.include(Peak{Sums: l.now, At: at, MemoryAt: at})
+	private, memory := l.peak.Private, l.peak.Memory
+	l.peak.include(&l.now, at, at)
+	h := l.history
 	if h == nil {
 		return
 	}
-	sample := Sample{At: at, Processes: h.processes, RSS: l.now.RSS, Private: l.now.Private, Shared: l.now.Shared, ByRole: h.byRole}
-	h.timeline.add(&sample)
-	if l.now.Private > before.Private {
+	sample := h.timeline.add(at, h.processes, &l.now, &h.byRole)
+	if l.now.Private > private {
 		h.peaks[privatePeak].begin()
-		h.timeline.privatePeak = sample
+		h.timeline.privatePeak = *sample
 	}
-	if l.now.Memory > before.Memory {
+	if l.now.Memory > memory {
 		h.peaks[memoryPeak].begin()
 		h.sharedAtMemoryPeak = l.now.Shared
 	}

@@ -181,7 +181,7 @@ func (s *scope) endSpan(at event.Time) {
 	for _, tally := range s.span.tallies {
 		tally.Ended = at
 		if tally.Peak.Known {
-			tally.Peak.include(peak)
+			tally.Peak.include(&peak.Sums, peak.At, peak.MemoryAt)
 		} else {
 			tally.Peak = peak
 		}

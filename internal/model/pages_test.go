@@ -177,7 +177,7 @@ func (k *pagedKernel) expectTruth(t *rapid.T) {
 	if got := k.job.ledger.now; got != want {
 		t.Fatalf("the sums are %+v, want %+v", got, want)
 	}
-	k.peak.include(Peak{Sums: want})
+	k.peak.include(&want, 0, 0)
 }
 
 func TestEveryPhysicalPageCountsOnce(t *testing.T) {

@@ -151,7 +151,7 @@ func (m *machine) check(t *rapid.T) {
 		if got != want {
 			t.Fatalf("the sums are %+v, want %+v", got, want)
 		}
-		j.peak.include(Peak{Sums: want})
+		j.peak.include(&want, 0, 0)
 	}
 }
 

@@ -71,10 +71,11 @@ func (m *Model) moveOut(p *process) {
 	}
 	if len(s.processes) == 1 {
 		m.endSpace(s)
-	}
-	for l := range p.groups().ledgers() {
-		l.leave(p)
-		l.settle(m.now)
+	} else {
+		for l := range p.groups().ledgers() {
+			l.leave(p)
+			l.settle(m.now)
+		}
 	}
 	p.run.space = nil
 	s.processes = slices.DeleteFunc(s.processes, func(other *process) bool { return other == p })

@@ -37,11 +37,12 @@ type timeline struct {
 // A bucket has its state with the most memory, and its last, which holds until the next.
 type bucket struct{ highest, last Sample }
 
-func (t *timeline) add(s *Sample) {
+// add returns the new sample, which is valid until the next call.
+func (t *timeline) add(at event.Time, processes int, sums *Sums, byRole *[browser.Roles]uint64) *Sample {
 	if len(t.buckets) == 0 {
 		t.shift = firstShift
 	}
-	isFirst := len(t.buckets) == 0 || !t.together(t.buckets[len(t.buckets)-1].last.At, s.At)
+	isFirst := len(t.buckets) == 0 || !t.together(t.buckets[len(t.buckets)-1].last.At, at)
 	if isFirst {
 		for len(t.buckets) >= maxBuckets {
 			t.widen()
@@ -49,10 +50,12 @@ func (t *timeline) add(s *Sample) {
 		t.buckets = append(t.buckets, bucket{})
 	}
 	b := &t.buckets[len(t.buckets)-1]
-	b.last = *s
+	s := &b.last
+	s.At, s.Processes, s.RSS, s.Private, s.Shared, s.ByRole = at, processes, sums.RSS, sums.Private, sums.Shared, *byRole
 	if isFirst || s.memory() > b.highest.memory() {
 		b.highest = b.last
 	}
+	return s
 }
 
 func (t *timeline) together(a, b event.Time) bool { return a>>t.shift == b>>t.shift }
