@@ -242,6 +242,7 @@ const (
 	broodVarFineStep            = "fine_step"
 	broodVarFollowHost          = "follow_host"
 	broodVarFollowsCharges      = "follows_charges"
+	broodVarGrown               = "grown"
 	broodVarLastExited          = "last_exited"
 	broodVarLauncher            = "launcher"
 	broodVarLostTotal           = "lost_total"
@@ -256,6 +257,7 @@ const (
 	broodVarTeardowns           = "teardowns"
 	broodVarUnaccounted         = "unaccounted"
 	broodVarWakeBytes           = "wake_bytes"
+	broodVarWakeGrown           = "wake_grown"
 	broodVarYoung               = "young"
 )
 
@@ -350,6 +352,7 @@ type broodVariableSpecs struct {
 	FineStep            *ebpf.VariableSpec `ebpf:"fine_step"`
 	FollowHost          *ebpf.VariableSpec `ebpf:"follow_host"`
 	FollowsCharges      *ebpf.VariableSpec `ebpf:"follows_charges"`
+	Grown               *ebpf.VariableSpec `ebpf:"grown"`
 	LastExited          *ebpf.VariableSpec `ebpf:"last_exited"`
 	Launcher            *ebpf.VariableSpec `ebpf:"launcher"`
 	LostTotal           *ebpf.VariableSpec `ebpf:"lost_total"`
@@ -364,6 +367,7 @@ type broodVariableSpecs struct {
 	Teardowns           *ebpf.VariableSpec `ebpf:"teardowns"`
 	Unaccounted         *ebpf.VariableSpec `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.VariableSpec `ebpf:"wake_bytes"`
+	WakeGrown           *ebpf.VariableSpec `ebpf:"wake_grown"`
 	Young               *ebpf.VariableSpec `ebpf:"young"`
 }
 
@@ -431,6 +435,7 @@ type broodVariables struct {
 	FineStep            *ebpf.Variable `ebpf:"fine_step"`
 	FollowHost          *ebpf.Variable `ebpf:"follow_host"`
 	FollowsCharges      *ebpf.Variable `ebpf:"follows_charges"`
+	Grown               *ebpf.Variable `ebpf:"grown"`
 	LastExited          *ebpf.Variable `ebpf:"last_exited"`
 	Launcher            *ebpf.Variable `ebpf:"launcher"`
 	LostTotal           *ebpf.Variable `ebpf:"lost_total"`
@@ -445,6 +450,7 @@ type broodVariables struct {
 	Teardowns           *ebpf.Variable `ebpf:"teardowns"`
 	Unaccounted         *ebpf.Variable `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.Variable `ebpf:"wake_bytes"`
+	WakeGrown           *ebpf.Variable `ebpf:"wake_grown"`
 	Young               *ebpf.Variable `ebpf:"young"`
 }
 

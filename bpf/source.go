@@ -44,6 +44,9 @@ type Source struct {
 	round uint32
 	// idle says that the last wait passed without an event, and no sweep is due.
 	idle bool
+	// grown is the kernel's count of growth before the last drain, and headroom
+	// how much more ends a wait. Both are pages.
+	grown, headroom uint64
 	// unswept says that an event has come since the last sweep.
 	unswept bool
 	swept   time.Time
@@ -52,7 +55,7 @@ type Source struct {
 // Open loads the programs and attaches them. The errors that a user can act on
 // wrap ErrNoPrivilege, ErrNoBTF or ErrOldKernel.
 func Open(opts Options) (*Source, error) {
-	s := new(Source)
+	s := &Source{headroom: noLimit}
 	if err := s.open(opts); err != nil {
 		return nil, errors.Join(explain(err), s.Close())
 	}
@@ -146,6 +149,12 @@ func (s *Source) Expect(thread int) error {
 // Wake makes the current or the next Collect stop waiting.
 func (s *Source) Wake() error { return s.ring.Flush() }
 
+// WakeOnGrowth makes Collect stop waiting once the tracked processes have grown
+// by so many bytes since the last events that it sent. It holds until the next call.
+func (s *Source) WakeOnGrowth(bytes uint64) { s.headroom = min(bytes/s.decoder.pageSize, noLimit) }
+
+const noLimit = 1 << 62
+
 // Collect sends sink every event from before the call, and maybe later ones. It
 // first waits for a large batch, but delays no event by more than wait.
 func (s *Source) Collect(sink event.Sink, wait time.Duration) error {
@@ -195,14 +204,19 @@ func (s *Source) drain(sink event.Sink, wait time.Duration) error {
 // wake the reader.
 const idleWait = 20 * time.Second
 
-// setWakeup sets what ends the next wait. A busy reader is woken by its timer or
-// by an eighth of the ring. An idle one costs nothing: the first record wakes it.
+// setWakeup sets what ends the next wait. A busy reader is woken by its timer,
+// by an eighth of the ring, or by growth. An idle one costs nothing: the first record wakes it.
 func (s *Source) setWakeup(wait time.Duration) error {
 	backlog := s.ring.BufferSize() / 8
 	if s.idle {
 		backlog = 0
 	}
-	err := s.objects.WakeBytes.Set(uint64(backlog))
+	// All growth up to the new count is in the ring, and so is read by this drain.
+	limit := s.grown + s.headroom
+	err := errors.Join(s.objects.WakeBytes.Set(uint64(backlog)), s.objects.WakeGrown.Set(limit), s.objects.Grown.Get(&s.grown))
+	if s.grown >= limit {
+		wait = 0
+	}
 	if s.idle && wait > 0 && s.ring.AvailableBytes() == 0 {
 		wait = max(wait, idleWait)
 	}

@@ -87,6 +87,7 @@ int on_exec(u64 *ctx)
 	record->uid = task->real_cred->uid.val;
 	bpf_get_current_comm(record->name, sizeof record->name);
 	copy_path((u64)BPF_CORE_READ(mm, exe_file), &record->executable);
+	note_growth(figures.private);
 	submit(record);
 	return 0;
 }

@@ -64,15 +64,25 @@ static __always_inline void *reserve(u64 size, const struct identity *account)
 	return record;
 }
 
-// Set by the reader before it waits: the backlog from which it is to be woken.
-u64 wake_bytes;
+// The pages by which tracked processes have grown. It never falls.
+u64 grown;
+
+static __always_inline void note_growth(s64 pages)
+{
+	if (pages > 0)
+		__sync_fetch_and_add(&grown, pages);
+}
+
+// Set by the reader before it waits: the backlog, and the value of grown, from
+// which it is to be woken.
+u64 wake_bytes, wake_grown;
 
 static __always_inline void submit(void *record)
 {
-	if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < wake_bytes) {
+	if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < wake_bytes && grown < wake_grown) {
 		bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
 		return;
 	}
-	wake_bytes = -1; // once is enough
+	wake_bytes = wake_grown = -1; // once is enough
 	bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
 }

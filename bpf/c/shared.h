@@ -45,6 +45,7 @@ __noinline int send_shared(struct sharer *sharer)
 	record->header = header(KIND_SHARED, 0);
 	record->process = sharer ? sharer->id : (struct identity){};
 	record->change = sharer ? sharer->unsent : 0;
+	note_growth(record->change);
 	record->young = sent_young = young;
 	if (sharer)
 		__sync_fetch_and_add(&sharer->unsent, -record->change);

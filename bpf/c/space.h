@@ -191,6 +191,7 @@ __noinline int send_memory(struct space *space, enum flag flags)
 	if (!space)
 		return 0;
 	collect_charges(space);
+	note_growth(space->figures.charged - space->sent_charged);
 	space->sent_charged = space->figures.charged;
 	space->sent_rss = space->figures.rss;
 	space->sent_private = space->figures.private;

@@ -32,7 +32,7 @@ func appendProcess(b []byte, p *Process) ([]byte, error) {
 		key(`,"leaked":`).boolean(&p.Leaked).
 		flag(`,"kept":true`, p.Kept)
 	if p.Now != nil {
-		o = o.key(`,"now":{`).memory(p.Now).key(`}`)
+		o = o.key(`,"now":{`).memory(&p.Now.Memory).key(`,"ports":`).ports(p.Now.Ports).key(`,"holds_output":`).boolean(p.Now.HoldsOutput).key(`}`)
 	}
 	return o.key(`,"exit":`).exit(p.Exit).key(`}`), nil
 }
@@ -84,6 +84,11 @@ func (o object) exit(e *Exit) object {
 
 func (o object) memory(m *Memory) object {
 	return o.key(`"rss_bytes":`).unsigned(m.RSSBytes).key(`,"private_bytes":`).unsigned(m.PrivateBytes)
+}
+
+func (o object) ports(ports []uint16) object {
+	encoded, _ := json.Marshal(ports) // numbers cannot fail
+	return append(o, encoded...)
 }
 
 func (o object) flag(literal string, set bool) object {

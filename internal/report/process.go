@@ -33,8 +33,8 @@ type Process struct {
 	Leaked         bool `json:"leaked"`
 	// Kept is set for a process that would be leaked but for --keep.
 	Kept bool `json:"kept,omitempty"`
-	// Now is read from /proc for a process that still runs.
-	Now *Memory `json:"now,omitempty"`
+	// Now is read from /proc for a process that still runs, or ran when the job was stopped.
+	Now *Now `json:"now,omitempty"`
 	// Exit is nil while the process runs.
 	Exit *Exit `json:"exit"`
 }
@@ -59,6 +59,16 @@ type Program struct {
 type Memory struct {
 	RSSBytes     *uint64 `json:"rss_bytes"`
 	PrivateBytes *uint64 `json:"private_bytes"`
+}
+
+// Now is what a running process holds.
+type Now struct {
+	Memory
+	// Ports lists the TCP ports on which it listens. It is nil if they are unknown.
+	Ports []uint16 `json:"ports"`
+	// HoldsOutput says that it holds the pipe of the job's stdout or stderr, so
+	// that whoever reads that waits for it.
+	HoldsOutput *bool `json:"holds_output"`
 }
 
 // Exit is how a process ended. One that was observed has either a Code or a

@@ -71,7 +71,9 @@ type Job struct {
 	Open bool `json:"open"`
 	// Status is the command's exit status, 128+N for a signal.
 	Status *int `json:"status"`
-	CI     *CI  `json:"ci"`
+	// Stopped is nil for a job that ran to its end.
+	Stopped *Stopped `json:"stopped"`
+	CI      *CI      `json:"ci"`
 	// DaemonClients names the programs, such as docker, by which the job may
 	// have had a daemon start processes that no figure covers.
 	DaemonClients []string `json:"daemon_clients,omitempty"`
@@ -96,6 +98,8 @@ type Host struct {
 	MemoryBytes *uint64 `json:"memory_bytes"`
 	// MemoryLimitBytes is the lowest limit on the job's cgroup or one above it.
 	MemoryLimitBytes *uint64 `json:"memory_limit_bytes"`
+	// RoomBytes is what that limit, or else the host, had left for the job at its start.
+	RoomBytes *uint64 `json:"memory_room_bytes"`
 	// LimitUse is nil without a limit, or if its cgroup could not be read.
 	LimitUse *LimitUse `json:"memory_limit_use"`
 	Brood    string    `json:"brood_version"`

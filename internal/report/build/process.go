@@ -46,7 +46,7 @@ func (b *builder) addFigures(p *report.Process, from *model.Process) {
 	}
 	if reading, ok := b.Readings[from.ID]; ok {
 		f.cpu = report.MillisOf(reading.CPU)
-		p.CPU, p.Now = &f.cpu, &report.Memory{RSSBytes: reading.RSS, PrivateBytes: reading.Private}
+		p.CPU, p.Now = &f.cpu, &report.Now{Memory: report.Memory{RSSBytes: reading.RSS, PrivateBytes: reading.Private}}
 	}
 	if from.Measured {
 		p.PeakRSSBytes, p.PeakPrivateBytes = &f.peak.RSS, &f.peak.Private

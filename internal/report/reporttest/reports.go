@@ -86,7 +86,7 @@ func Troubled() *report.Report {
 	leaked, below := process(7, 0, "server", "", 12, 3500, 0), process(8, 7, "worker", "", 6, 3600, 0)
 	for _, p := range []*report.Process{&leaked, &below} {
 		p.Leaked, p.Exit, p.CPU, p.Mark = true, nil, nil, "pays by card"
-		p.Now = &report.Memory{RSSBytes: mib(20), PrivateBytes: p.PeakPrivateBytes}
+		p.Now = &report.Now{Memory: report.Memory{RSSBytes: mib(20), PrivateBytes: p.PeakPrivateBytes}}
 	}
 	r.Processes = append(r.Processes, leaked, below, process(9, 7, "true", "", 1, 3700, 3710))
 	crashed := &r.Processes[5]

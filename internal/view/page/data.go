@@ -46,12 +46,14 @@ func row(p *report.Process, position, parent int, words *dictionary) []any {
 	if p.Adopted {
 		state = append(state, "adopted")
 	}
-	fate, last := "running", p.Now
+	fate, last := "running", new(report.Memory)
+	if p.Now != nil {
+		last = &p.Now.Memory
+	}
 	var end *report.Millis
 	if p.Exit != nil {
 		fate, last, end = p.Exit.How(), &p.Exit.Memory, p.Exit.At
 	}
-	last = cmp.Or(last, &report.Memory{})
 	return []any{
 		position, parent, p.PID, words.add(p.Title()), words.add(string(p.Role)), words.add(command(p.Program)),
 		words.add(p.Mark), words.add(*cmp.Or(p.PeakMark, new(string))), words.add(strings.Join(state, " ")), words.add(fate),
