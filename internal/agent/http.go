@@ -32,6 +32,7 @@ func (a *agent) routes() map[string]map[string]handler {
 		"/v1/status":              {http.MethodGet: func(x *exchange) error { return x.reply(http.StatusOK, a.status) }},
 		"/v1/jobs":                {http.MethodGet: a.handleList, http.MethodPost: a.handleStart},
 		"/v1/jobs/{id}":           {http.MethodGet: a.handleShow, http.MethodDelete: a.handleDiscard},
+		"/v1/jobs/{id}/memory":    {http.MethodGet: a.handleMemory},
 		"/v1/jobs/{id}/settle":    {http.MethodPost: a.handleSettle},
 		"/v1/jobs/{id}/stop":      {http.MethodPost: a.handleStop},
 		"/v1/jobs/{id}/survivors": {http.MethodGet: a.handleSurvivors},

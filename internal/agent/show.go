@@ -81,7 +81,11 @@ func (a *agent) handleShow(x *exchange) error {
 	}
 	if j != nil {
 		err = a.withHeavyTurn(x.Context(), x.uid, func() error {
-			snapshot, err := j.tracked.Snapshot()
+			take := j.tracked.Snapshot
+			if x.URL.Query().Get("brief") == "true" {
+				take = j.tracked.Brief
+			}
+			snapshot, err := take()
 			if err != nil {
 				return err
 			}

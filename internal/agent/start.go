@@ -42,7 +42,7 @@ func (a *agent) handleStart(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	j := &job{anchor: anchor, launched: req.Root == nil, surroundings: build.Surroundings{CI: req.CI, MemoryLimit: machine.MemoryLimit(anchor.PID)}}
+	j := &job{anchor: anchor, launched: req.Root == nil, surroundings: build.Surroundings{CI: req.CI, MemoryLimit: machine.MemoryLimit(anchor.PID), Room: machine.Room(anchor.PID)}}
 	listing, err := a.begin(j, x.uid, req)
 	if err != nil {
 		return err

@@ -20,6 +20,8 @@ const (
 	// and reportLimit for a report.
 	answerLimit = 15 * time.Second
 	reportLimit = 2 * time.Minute
+	// noLimit is for a wait that may last as long as a job.
+	noLimit = 0
 
 	pingEvery      = time.Second
 	maxAnswerBytes = 1 << 30
@@ -48,7 +50,9 @@ func (c *Client) exchange(ctx context.Context, req request, read func(*http.Resp
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	giveUp := func() { cancel(fmt.Errorf("%w at %s", ErrSilent, c.Path)) }
-	defer time.AfterFunc(req.limit, giveUp).Stop()
+	if req.limit != noLimit {
+		defer time.AfterFunc(req.limit, giveUp).Stop()
+	}
 	if req.limit > greetingLimit {
 		go c.watchPulse(ctx, giveUp)
 	}

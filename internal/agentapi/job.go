@@ -48,6 +48,11 @@ type Outcome struct {
 	PeakMemoryBytes *uint64 `json:"peak_memory_bytes"`
 }
 
+// Memory is an open job's private and shared memory at one moment.
+type Memory struct {
+	Bytes uint64 `json:"memory_bytes"`
+}
+
 // JobList is oldest first.
 type JobList struct {
 	Jobs []Job `json:"jobs"`

@@ -16,7 +16,15 @@ type Status struct {
 	StartedAt time.Time `json:"started_at"`
 	// Reaping says that it ends leaked trees.
 	Reaping bool `json:"reaping"`
+	// Features names what it can do beyond the first release of this protocol.
+	Features []Feature `json:"features"`
 }
+
+// Feature is a part of the protocol that an older agent lacks.
+type Feature string
+
+// Levels is the wait for a job's memory to reach a level.
+const Levels Feature = "levels"
 
 // Error is the agent's refusal of a request.
 type Error struct {

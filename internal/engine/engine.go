@@ -77,6 +77,7 @@ type Engine struct {
 	kernel     *bpf.Source // the source, unless that is Procfs
 	model      *model.Model
 	jobs       map[*model.Job]*Job
+	levels     map[*level]bool
 	lost       [event.Causes]uint64
 	unsettled  bool // events were lost since the last reconciliation
 	reconciled time.Time
@@ -93,7 +94,7 @@ func Start(opts Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{
-		opts: opts, self: self, model: model.New(), jobs: map[*model.Job]*Job{},
+		opts: opts, self: self, model: model.New(), jobs: map[*model.Job]*Job{}, levels: map[*level]bool{},
 		turn: make(chan struct{}, 1), failed: make(chan struct{}), closed: make(chan struct{}),
 	}
 	e.model.OnExit = e.onExit
@@ -167,6 +168,7 @@ func (e *Engine) pump() {
 		if e.waiting.Load() > 0 {
 			wait = 0
 		}
+		e.checkLevels()
 		e.catchUp(wait)
 	}
 }

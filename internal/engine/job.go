@@ -196,6 +196,11 @@ func (j *Job) Snapshot() (*Snapshot, error) {
 	return j.snapshot(func() model.Snapshot { return j.job.Snapshot(proc.Now()) })
 }
 
+// Brief is a Snapshot that lists only the most notable finished processes.
+func (j *Job) Brief() (*Snapshot, error) {
+	return j.snapshot(func() model.Snapshot { return j.job.Brief(proc.Now()) })
+}
+
 // Close ends the job and returns its last snapshot. Members that began in it
 // and still run are leaked, unless keep names them or an ancestor.
 func (j *Job) Close(keep []string) (*Snapshot, error) {

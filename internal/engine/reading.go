@@ -2,20 +2,18 @@ package engine
 
 import (
 	"cmp"
-	"context"
-	"maps"
 	"math/bits"
-	"slices"
 	"time"
 
 	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/procfs"
+	"github.com/brood/brood/internal/proc"
 )
 
 // Reading is a running process as /proc shows it. Nil is unknown.
 type Reading struct {
 	RSS, Private *uint64
 	// OwnPrivate and OwnShared divide each page among the processes that map it.
+	// They are slow to read, and known only once the job is closed.
 	OwnPrivate, OwnShared *uint64
 	CPU                   time.Duration
 }
@@ -49,33 +47,16 @@ func (s *Snapshot) Held(ids []event.ID) (rss, private, shared *uint64) {
 		sum(func(r Reading) *uint64 { return r.OwnShared })
 }
 
-// ownPartsWait bounds the reading of PSS, which a process that is stuck can hold up.
-const ownPartsWait = 2 * time.Second
-
-// readOwnParts adds PSS to the readings, as far as it comes in time.
+// readOwnParts adds PSS to the readings.
 func (s *Snapshot) readOwnParts() {
-	type part struct {
-		id event.ID
-		procfs.Rollup
+	var ids []proc.ID
+	for id := range s.Readings {
+		ids = append(ids, proc.IDOf(id))
 	}
-	ids := slices.Collect(maps.Keys(s.Readings))
-	parts := make(chan part, len(ids))
-	ctx, cancel := context.WithTimeout(context.Background(), ownPartsWait)
-	defer cancel()
-	go func() {
-		for i := 0; i < len(ids) && ctx.Err() == nil; i++ {
-			rollup, _ := readRollup(ids[i]) // After an error its figures are unknown.
-			parts <- part{ids[i], rollup}
-		}
-	}()
-	for range ids {
-		select {
-		case p := <-parts:
-			reading := s.Readings[p.id]
-			reading.OwnPrivate, reading.OwnShared = p.PrivatePSSBytes, p.SharedPSSBytes
-			s.Readings[p.id] = reading
-		case <-ctx.Done():
-			return
-		}
+	rollups := proc.ReadRollups(ids)
+	for id, reading := range s.Readings {
+		rollup := rollups[proc.IDOf(id)]
+		reading.OwnPrivate, reading.OwnShared = rollup.PrivatePSSBytes, rollup.SharedPSSBytes
+		s.Readings[id] = reading
 	}
 }

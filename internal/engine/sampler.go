@@ -11,7 +11,6 @@ import (
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/procfs"
 )
 
 // pace sets the pause after a sample of PSS: at least so long, and so many times its CPU time.
@@ -81,7 +80,7 @@ func threadCPU() time.Duration {
 
 func readPSS(ids []event.ID) (readings []model.PSS, unread int) {
 	for _, id := range ids {
-		r, err := readRollup(id)
+		r, err := proc.Read(proc.IDOf(id), proc.Dir.Rollup)
 		switch {
 		case err == nil && r.PrivateBytes != nil && r.PrivatePSSBytes != nil && r.SharedPSSBytes != nil:
 			divided := *r.PrivateBytes - min(*r.PrivatePSSBytes, *r.PrivateBytes)
@@ -92,5 +91,3 @@ func readPSS(ids []event.ID) (readings []model.PSS, unread int) {
 	}
 	return readings, unread
 }
-
-func readRollup(id event.ID) (procfs.Rollup, error) { return proc.Read(proc.IDOf(id), proc.Dir.Rollup) }

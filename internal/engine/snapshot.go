@@ -71,9 +71,9 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 			}
 		}
 	}
-	s.readOwnParts()
 	s.CoverMembers()
 	if !s.Open {
+		s.readOwnParts()
 		s.Zombies = e.zombiesOf(s)
 	}
 	return s, nil

@@ -42,6 +42,8 @@ type Plan struct {
 	// its ancestors are ended.
 	survivors map[event.ID]model.Survivor
 	spared    map[event.ID]Reason
+	// command is zero unless the whole job is to be ended.
+	command event.ID
 }
 
 // NewPlan looks at the job's live browsers, to find those that must be spared.
@@ -65,9 +67,16 @@ func NewPlan(ctx context.Context, job Job) (*Plan, error) {
 	return p, nil
 }
 
+// EndJob widens the plan from the leaks of a closed job to all of an open one. Its
+// command is ended whatever it is, and the jobs nested in it are not spared.
+func (p *Plan) EndJob(command event.ID) {
+	p.command = command
+	delete(p.spared, command)
+}
+
 // spare keeps the first reason that a process is given.
 func (p *Plan) spare(id event.ID, why Reason) {
-	if why != NoReason && p.spared[id] == NoReason {
+	if why != NoReason && p.spared[id] == NoReason && id != p.command {
 		p.spared[id] = why
 	}
 }
@@ -114,7 +123,7 @@ func (p *Plan) Select(survivors []model.Survivor) (s Selection) {
 		}
 		if m.Kept {
 			p.spare(m.ID, Kept)
-		} else if m.InOtherJob {
+		} else if m.InOtherJob && p.command == (event.ID{}) {
 			p.spare(m.ID, InOtherJob)
 		}
 	}

@@ -40,10 +40,9 @@ func sharedIn(dir cgroupDir, stat string) (uint64, error) {
 }
 
 func hostSharedMemory(root fs.FS) (uint64, error) {
-	meminfo, err := fs.ReadFile(root, "proc/meminfo")
+	kib, err := hostFigure(root, "meminfo", "Shmem:", "kB")
 	if err != nil {
 		return 0, fmt.Errorf("read the host's shared memory: %w", err)
 	}
-	kib, err := proc.KeyedNumber(string(meminfo), "Shmem:", "kB")
-	return kib << 10, err
+	return kib << 10, nil
 }

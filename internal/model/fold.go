@@ -51,11 +51,42 @@ func (p *process) weight() uint64 {
 	return max(weight, p.childWeight+1)
 }
 
-// foldTo keeps the most notable finished processes, and of equals the earliest.
+// foldTo leaves the job's list with its most notable finished processes.
 func (j *Job) foldTo(limit int) {
 	if len(j.finished) <= limit {
 		return
 	}
+	j.eachExcess(limit, func(i int, p *process) {
+		j.folded.add(p)
+		p.listings--
+		j.finished[i] = nil
+	})
+	j.finished = slices.DeleteFunc(j.finished, func(p *process) bool { return p == nil })
+	j.unfolded = len(j.finished)
+	for _, p := range j.finished {
+		p.skipForgottenAncestors()
+	}
+}
+
+// foldedTo returns what foldTo would leave, and changes nothing.
+func (j *Job) foldedTo(limit int) ([]*process, *folded) {
+	if len(j.finished) <= limit {
+		return j.finished, &j.folded
+	}
+	finished, rest := slices.Clone(j.finished), j.folded
+	rest.byExecutable = maps.Clone(rest.byExecutable)
+	for executable, group := range rest.byExecutable {
+		rest.byExecutable[executable] = new(*group)
+	}
+	j.eachExcess(limit, func(i int, p *process) {
+		rest.add(p)
+		finished[i] = nil
+	})
+	return slices.DeleteFunc(finished, func(p *process) bool { return p == nil }), &rest
+}
+
+// eachExcess calls fold for the least notable finished processes beyond the limit, and of equals the latest.
+func (j *Job) eachExcess(limit int, fold func(index int, p *process)) {
 	const indispensable = math.MaxUint64
 	weigh := func(p *process) uint64 {
 		if p == j.root || p.liveChildren > 0 { // It may be named as the owner of a leak.
@@ -70,7 +101,7 @@ func (j *Job) foldTo(limit int) {
 	slices.Sort(weights)
 	dispensable, _ := slices.BinarySearch(weights, indispensable)
 	excess := min(len(weights)-limit, dispensable)
-	if j.unfolded = len(weights) - excess; excess == 0 {
+	if excess == 0 {
 		return
 	}
 	threshold := weights[excess-1]
@@ -85,13 +116,7 @@ func (j *Job) foldTo(limit int) {
 		if weight == threshold {
 			tiesToFold--
 		}
-		j.folded.add(p)
-		p.listings--
-		j.finished[i] = nil
-	}
-	j.finished = slices.DeleteFunc(j.finished, func(p *process) bool { return p == nil })
-	for _, p := range j.finished {
-		p.skipForgottenAncestors()
+		fold(i, p)
 	}
 }
 

@@ -115,6 +115,9 @@ func (j *Job) Open() bool { return j.open }
 // Empty reports whether the open job has begun, and has no member that runs.
 func (j *Job) Empty() bool { return j.root != nil && j.ledger.history.processes == 0 }
 
+// Memory returns the open job's private and shared memory now.
+func (j *Job) Memory() uint64 { return j.ledger.now.Memory }
+
 // Members adds up the running members of the open jobs.
 func (m *Model) Members() (count int) {
 	for _, job := range m.jobs {

@@ -56,13 +56,19 @@ type Browser struct {
 }
 
 // Snapshot returns the open job as it stands. Nothing in it is leaked yet.
-func (j *Job) Snapshot(at event.Time) Snapshot { return j.snapshot(at, nil) }
+func (j *Job) Snapshot(at event.Time) Snapshot { return j.snapshot(at, nil, j.MaxProcesses) }
+
+// briefProcesses is how many finished processes a brief snapshot lists.
+const briefProcesses = 1000
+
+// Brief is a Snapshot that takes little time and memory, however large the job.
+func (j *Job) Brief(at event.Time) Snapshot { return j.snapshot(at, nil, briefProcesses) }
 
 // Close ends the job. Members that began in it and still run are leaked, unless
 // keep names them or an ancestor.
 func (j *Job) Close(at event.Time, keep []string) Snapshot {
 	survivors := j.Survivors(keep)
-	s := j.snapshot(at, survivors)
+	s := j.snapshot(at, survivors, j.MaxProcesses)
 	s.Open, s.Survivors, s.UnmatchedKeep = false, survivors, j.UnmatchedKeep(keep)
 	if j.Empty() {
 		s.Ended = j.lastExit
@@ -71,14 +77,15 @@ func (j *Job) Close(at event.Time, keep []string) Snapshot {
 	return s
 }
 
-func (j *Job) snapshot(at event.Time, survivors []Survivor) Snapshot {
+func (j *Job) snapshot(at event.Time, survivors []Survivor, maxFinished int) Snapshot {
 	j.model.advance(at)
 	live := j.model.liveWhere(j.has)
 	j.foldTo(max(j.MaxProcesses-len(live), 0))
+	finished, folded := j.foldedTo(maxFinished)
 	s := Snapshot{
 		Spec: j.Spec, Root: j.Root(), Started: j.started, Ended: j.model.now, Open: true,
-		Total: j.processes, Crashed: j.folded.crashed, OOMKilled: j.folded.oomKilled, CPU: j.cpu,
-		Peak: j.ledger.highest(), Timeline: j.ledger.history.timeline.samples(), Folded: j.folded.groups(),
+		Total: j.processes, Crashed: folded.crashed, OOMKilled: folded.oomKilled, CPU: j.cpu,
+		Peak: j.ledger.highest(), Timeline: j.ledger.history.timeline.samples(), Folded: folded.groups(),
 		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), DaemonClients: slices.Clone(j.daemonClients),
 	}
 	if j.root == nil {
@@ -97,7 +104,7 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor) Snapshot {
 	}
 	s.Marks = j.markViews(leaked)
 
-	listed := listing(slices.Concat(j.finished, live))
+	listed := listing(slices.Concat(finished, live))
 	slices.SortFunc(listed, byAge)
 	s.AtPeak, s.AtMemoryPeak = j.holders(privatePeak, live, listed), j.holders(memoryPeak, live, listed)
 	s.SharedAtMemoryPeak, s.Shared = j.ledger.history.sharedAtMemoryPeak, j.ledger.now.Shared

@@ -34,13 +34,17 @@ type UpdateFunc func(context.Context) leak.Selection
 // It returns within about 12 s, with a result for each Leak among the targets.
 // Cancelling ctx does not cut it short, which could leave processes stopped.
 func Kill(ctx context.Context, selection leak.Selection, update UpdateFunc) map[event.ID]*KillResult {
-	k := newKiller(context.WithoutCancel(ctx), update)
+	return newKiller(context.WithoutCancel(ctx), update).run(selection, nil)
+}
+
+// run cuts the wait after SIGTERM short once hurry is closed.
+func (k *killer) run(selection leak.Selection, hurry <-chan struct{}) map[event.ID]*KillResult {
 	k.apply(selection)
 	k.freeze()
 	k.orphanFinder.tags = tagAll(k.deepestFirst())
-	if !k.repeat(termGrace, k.terminate) {
+	if !k.repeat(termGrace, hurry, k.terminate) {
 		k.freeze()
-		if !k.repeat(killGrace, k.kill) {
+		if !k.repeat(killGrace, nil, k.kill) {
 			k.noteRunaways()
 		}
 	}
@@ -71,7 +75,7 @@ func (k *killer) freeze() {
 
 // repeat calls send for each target until a look finds none, and reports
 // whether that was within the limit.
-func (k *killer) repeat(limit time.Duration, send func(*target)) bool {
+func (k *killer) repeat(limit time.Duration, hurry <-chan struct{}, send func(*target)) bool {
 	deadline := time.Now().Add(limit)
 	for nap, quiet := time.Millisecond, false; ; nap = min(2*nap, longestNap) {
 		targets := k.deepestFirst()
@@ -86,7 +90,11 @@ func (k *killer) repeat(limit time.Duration, send func(*target)) bool {
 			return false
 		}
 		if len(targets) > 0 {
-			time.Sleep(nap)
+			select {
+			case <-hurry:
+				return false
+			case <-time.After(nap):
+			}
 		}
 		quiet = !k.look() && len(targets) == 0
 	}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net/netip"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -74,12 +73,11 @@ func ReadTCP(dir proc.Dir) ([]TCP, error) {
 // Listens reports whether a process holds a listening TCP socket.
 func Listens(dir proc.Dir) (bool, error) {
 	descriptors, err := dir.Descriptors()
-	held := Inodes(descriptors)
-	if len(held) == 0 {
+	if err != nil {
 		return false, err
 	}
-	sockets, err := ReadTCP(dir)
-	return slices.ContainsFunc(sockets, func(s TCP) bool { return s.State == Listen && held[s.Inode] }), err
+	ports, err := new(Listeners).Ports(dir, descriptors)
+	return len(ports) > 0, err
 }
 
 // Inodes returns the sockets among a process's descriptors.

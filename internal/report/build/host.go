@@ -15,11 +15,13 @@ import (
 type Surroundings struct {
 	CI          *report.CI
 	MemoryLimit *machine.Limit
+	// Room is from the job's start.
+	Room *uint64
 }
 
 // SetSurroundings adds those to a report, with what uses the limit now.
 func SetSurroundings(r *report.Report, s Surroundings) {
-	r.Job.CI, r.Host.MemoryLimitBytes, r.Host.LimitUse = s.CI, nil, nil
+	r.Job.CI, r.Host.MemoryLimitBytes, r.Host.LimitUse, r.Host.RoomBytes = s.CI, nil, nil, s.Room
 	if s.MemoryLimit == nil {
 		return
 	}

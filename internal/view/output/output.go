@@ -65,11 +65,11 @@ func (s *Set) TakesStdout() bool {
 }
 
 // write does files before pipes, whose readers can keep brood waiting.
-func (s *Set) write(render renderer) error {
+func (s *Set) write(render renderer, wanted func(*destination) bool) error {
 	var failures []error
 	for _, files := range []bool{true, false} {
 		for _, d := range s.destinations {
-			if (d.kind == regular) != files {
+			if (d.kind == regular) != files || !wanted(d) {
 				continue
 			}
 			if err := d.write(render); err != nil {
@@ -80,14 +80,43 @@ func (s *Set) write(render renderer) error {
 	return errors.Join(failures...)
 }
 
+// Part is some of the outputs, by how often they can be written.
+type Part uint8
+
+// The parts.
+const (
+	// Replaced is the regular files that can be written again and again.
+	Replaced Part = 1 << iota
+	// Appended is the regular files that each write adds to.
+	Appended
+	Streams
+	All = Replaced | Appended | Streams
+)
+
+func (p Part) has(d *destination) bool {
+	switch {
+	case d.kind != regular:
+		return p&Streams != 0
+	case d.format.Append:
+		return p&Appended != 0
+	}
+	return p&Replaced != 0
+}
+
+// Has reports whether any output is in the part.
+func (s *Set) Has(part Part) bool { return slices.ContainsFunc(s.destinations, part.has) }
+
 // WriteReport writes a report to every output, even if one fails.
-func (s *Set) WriteReport(r *report.Report) error {
-	return s.write(func(w io.Writer, format view.Format, room int) error { return format.Report(w, r, room) })
+func (s *Set) WriteReport(r *report.Report) error { return s.WritePart(r, All) }
+
+// WritePart is WriteReport for some of the outputs.
+func (s *Set) WritePart(r *report.Report, part Part) error {
+	return s.write(func(w io.Writer, format view.Format, room int) error { return format.Report(w, r, room) }, part.has)
 }
 
 // WriteDiff is WriteReport for a diff. Every output's format must have a Diff.
 func (s *Set) WriteDiff(d *diff.Diff) error {
-	return s.write(func(w io.Writer, format view.Format, room int) error { return format.Diff(w, d, room) })
+	return s.write(func(w io.Writer, format view.Format, room int) error { return format.Diff(w, d, room) }, All.has)
 }
 
 // Show lets render write to stdout or stderr, in the style that suits it. A

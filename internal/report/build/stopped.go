@@ -1,0 +1,96 @@
+package build
+
+import (
+	"syscall"
+
+	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+)
+
+// Stop is why a job was stopped, and a report on it at that moment.
+type Stop struct {
+	// Why has the cause and its figure. Its At is used only without Then.
+	Why report.Stopped
+	// Then is nil if the job could not be looked at.
+	Then *report.Report
+	// Ended is what came of ending the job, if brood has tried.
+	Ended reap.EndResult
+}
+
+// AddStop writes a stop into a report on the same job from then or later.
+func AddStop(r *report.Report, stop Stop) {
+	stopped := stop.Why
+	stopped.Marks, stopped.Running = []string{}, []string{}
+	if then := stop.Then; then != nil {
+		stopped.At, stopped.Marks, stopped.MemoryBytes = then.Job.Duration, then.OpenMarks(), MemoryNow(then)
+		running := map[string]*report.Now{}
+		for i := range then.Processes {
+			if p := &then.Processes[i]; p.Exit == nil {
+				running[p.ID] = p.Now
+			}
+		}
+		for i := range r.Processes {
+			p := &r.Processes[i]
+			if now, ran := running[p.ID]; ran {
+				if stopped.Running = append(stopped.Running, p.ID); p.Now == nil {
+					p.Now = now
+				}
+			}
+		}
+	}
+	r.Job.Stopped = &stopped
+	if survivors := stop.Ended.Survivors; len(survivors) > 0 {
+		warn(r, "brood could not end all of the job: %s", reap.KillResult{Survivors: survivors}.Explain())
+	}
+	if why := stop.Ended.NoLineage; why != nil {
+		warn(r, "brood may have ended only a part of the job, as it could not ask which of its processes run: %v", why)
+	}
+}
+
+// MemoryNow returns an open job's private memory, with its shared memory if that is known.
+func MemoryNow(r *report.Report) *uint64 {
+	private, shared := r.MemoryNow()
+	if private == nil || shared == nil {
+		return private
+	}
+	return new(*private + *shared)
+}
+
+// Handles is what a running process holds open.
+type Handles struct {
+	Ports       []uint16
+	HoldsOutput *bool
+}
+
+// AddHandles asks read about each process that runs.
+func AddHandles(r *report.Report, read func(id string) Handles) {
+	for i := range r.Processes {
+		if p := &r.Processes[i]; p.Exit == nil && p.Now != nil {
+			handles := read(p.ID)
+			p.Now.Ports, p.Now.HoldsOutput = handles.Ports, handles.HoldsOutput
+		}
+	}
+}
+
+// AddOOMKills tells a polled job of the kills in its cgroup, or else on the host.
+// Polling sees no cause of death, so they count as far as members can have been the victims.
+func AddOOMKills(r *report.Report, kills uint64, ofHost bool) {
+	if kills == 0 || r.Source != "procfs" {
+		return
+	}
+	suspects := 0
+	for i := range r.Processes {
+		if exit := r.Processes[i].Exit; exit != nil && exit.Code == nil && (exit.Signal == nil || *exit.Signal == int(syscall.SIGKILL)) {
+			suspects++
+		}
+	}
+	where := "in the job's cgroup"
+	if ofHost {
+		where = "on the host"
+	} else {
+		r.Totals.OOMKilled = min(int(kills), suspects)
+		r.Totals.Crashed += r.Totals.OOMKilled
+	}
+	warn(r, "the OOM killer ended %s %s while the job ran; polling cannot tell which", text.Count(int(kills), "process", "processes"), where)
+}
