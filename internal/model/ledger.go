@@ -66,8 +66,8 @@ func (l *ledger) enter(p *process) {
 		sh.processes++
 		return
 	}
-	sh := s.newShare()
-	*sh = share{ledger: l, space: s, holder: p, role: p.role, processes: 1}
+	sh := s.newShare(l)
+	sh.holder, sh.role, sh.processes = p, p.role, 1
 	inherited := uint64(0)
 	if donor := s.donorIn(l); donor != nil {
 		inherited = min(s.inherited, donor.usage.Private)

@@ -3,6 +3,7 @@ package model
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"unicode/utf8"
@@ -106,10 +107,10 @@ func (m *Model) mark(messenger *process, name string) {
 
 // unmark takes `brood mark` itself out of the marks: it is no test's doing.
 func (m *Model) unmark(p *process) {
-	for _, tally := range p.tallies() {
+	for tally := range p.tallies() {
 		tally.Processes--
 	}
-	for _, s := range p.run.scopes {
+	for _, s := range slices.Backward(p.run.scopes) {
 		s.ledger.leave(p)
 		s.leave(m.now)
 	}
@@ -125,41 +126,55 @@ func (m *Model) scopeOf(caller, messenger *process) *scope {
 	s := &scope{caller: caller}
 	// Scopes are ordered from the outermost, and those below the caller are inside this one.
 	depth, made := len(caller.run.scopes), int64(0)
-	for _, p := range m.liveTree(caller) {
-		if p != messenger && len(p.run.scopes) >= depth {
-			p.run.scopes = slices.Insert(slices.Clone(p.run.scopes), depth, s)
-			s.processes++
-			s.ledger.enter(p)
-			made += p.run.made
-		}
+	// The depth rules out the callers above, without a walk up from each of them.
+	inside := func(p *process) bool {
+		return p != messenger && len(p.run.scopes) >= depth && (p == caller || p.branchBelow(caller) != nil)
+	}
+	for _, p := range m.liveWhere(inside) {
+		p.run.scopes = slices.Insert(slices.Clone(p.run.scopes), depth, s)
+		s.processes++
+		s.ledger.enter(p)
+		made += p.run.made
 	}
 	s.ledger.startShared(made, caller)
 	return s
 }
 
 func (p *process) enterScopes(scopes []*scope) {
-	p.run.scopes = scopes
+	p.run.scopes, p.run.spans = scopes, slices.Grow(p.run.spans, len(scopes))
 	for _, s := range scopes {
 		s.processes++
 		p.span = s.span
 		p.run.spans = append(p.run.spans, s.span)
 	}
-	for _, tally := range p.tallies() {
+	for tally := range p.tallies() {
 		tally.Processes++
 	}
 }
 
-// tallies returns each that counts the process once: nested callers can give one name.
-func (p *process) tallies() []*Mark {
-	var distinct []*Mark
-	for _, sp := range p.run.spans {
-		for _, tally := range sp.tallies {
-			if !slices.Contains(distinct, tally) {
-				distinct = append(distinct, tally)
+// tallies yields each that counts the process once: nested callers can give one name.
+func (p *process) tallies() iter.Seq[*Mark] {
+	return func(yield func(*Mark) bool) {
+		seen := make(map[*Mark]bool, len(p.run.spans))
+		for _, sp := range p.run.spans {
+			for _, tally := range sp.tallies {
+				if !seen[tally] && !yield(tally) {
+					return
+				}
+				seen[tally] = true
 			}
 		}
 	}
-	return distinct
+}
+
+// markNames names each of the job's marks that counts the process, from the outermost.
+func (p *process) markNames(j *Job) (names []string) {
+	for tally := range p.tallies() {
+		if j.marks.byName[tally.Name] == tally {
+			names = append(names, tally.Name)
+		}
+	}
+	return names
 }
 
 func (s *scope) leave(at event.Time) {
@@ -211,7 +226,7 @@ func (j *Job) markViews(leaked []*process) []Mark {
 	}
 	leaks := map[*Mark]int{}
 	for _, p := range leaked {
-		for _, tally := range p.tallies() {
+		for tally := range p.tallies() {
 			leaks[tally]++
 		}
 	}

@@ -1,8 +1,6 @@
 package model
 
 import (
-	"slices"
-
 	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/event"
 )
@@ -108,7 +106,7 @@ func (s *share) release() {
 			}
 		}
 	}
-	s.space.shares = slices.DeleteFunc(s.space.shares, func(other *share) bool { return other == s })
+	s.space.removeShare(s)
 }
 
 // handOverAbove hands on the pages above a level that heirs still hold.

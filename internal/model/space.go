@@ -24,6 +24,8 @@ type space struct {
 
 	processes []*process
 	shares    []*share
+	// byLedger is nil unless there are many shares.
+	byLedger map[*ledger]*share
 	// Nearly every space has one process in one ledger.
 	firstProcess [1]*process
 	firstShare   [1]*share
@@ -138,27 +140,6 @@ func (s *space) donorIn(l *ledger) *share {
 		return nil
 	}
 	return s.origin.shareIn(l)
-}
-
-func (s *space) newShare() *share {
-	sh := &s.builtInShare
-	if slices.Contains(s.shares, sh) {
-		sh = new(share)
-	}
-	s.shares = append(s.shares, sh)
-	return sh
-}
-
-func (s *space) shareIn(l *ledger) *share {
-	if s == nil {
-		return nil
-	}
-	for _, sh := range s.shares {
-		if sh.ledger == l {
-			return sh
-		}
-	}
-	return nil
 }
 
 func higher(a, b event.Usage) event.Usage {

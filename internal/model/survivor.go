@@ -66,11 +66,7 @@ func (j *Job) Survivors(keep []string) []Survivor {
 		s.InOtherJob = slices.ContainsFunc(p.run.jobs, func(other *Job) bool {
 			return other != j && other.open && !other.encloses(j)
 		})
-		for _, span := range p.run.spans {
-			if name := span.nameIn(j); name != nil && !slices.Contains(s.Marks, *name) {
-				s.Marks = append(s.Marks, *name)
-			}
-		}
+		s.Marks = p.markNames(j)
 		survivors = append(survivors, s)
 	}
 	return survivors
