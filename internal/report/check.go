@@ -12,6 +12,7 @@ const (
 	maxFigure = 1 << 53
 	maxCount  = 1 << 40
 	maxMillis = 4e12
+	maxSignal = 127 // A wait status has no room for more.
 )
 
 func checkLineage(r *Report, index *Index) error {
@@ -64,6 +65,9 @@ func warnOfUnlisted(r *Report, index *Index) {
 	}
 	if r.Job.Root != "" {
 		check("job", r.Job.Root)
+	}
+	if stopped := r.Job.Stopped; stopped != nil {
+		check("job.stopped", stopped.Running...)
 	}
 	for _, holder := range r.AtPeak {
 		check("at_peak", holder.Process)
@@ -134,10 +138,12 @@ func checkFigures(r *Report) error {
 	c.sizes("totals", t.PeakMemoryUpperBytes, t.SharedBytes)
 	c.times("totals", t.PeakAt, t.CPU)
 	c.memoryPeak("totals", t.MemoryPeak)
+	c.sizes("host", r.Host.RoomBytes)
 	if use := r.Host.LimitUse; use != nil {
 		c.sizes("host", use.CacheBytes, use.KernelBytes)
 	}
 	c.times("job", &r.Job.Duration)
+	c.stopped(r.Job.Stopped)
 	c.times("cost", r.Cost.CPU)
 	c.times("resolution", r.Resolution.Interval)
 	for _, h := range r.AtPeak {
@@ -180,12 +186,26 @@ func checkFigures(r *Report) error {
 	return c.err
 }
 
+func (c *rangeCheck) stopped(s *Stopped) {
+	if s == nil {
+		return
+	}
+	c.sizes("job.stopped", s.MemoryBytes, s.LevelBytes)
+	c.times("job.stopped", &s.At, s.Timeout)
+	if s.Signal != nil && (*s.Signal < 1 || *s.Signal > maxSignal) {
+		c.refuse("job.stopped", "a signal", *s.Signal)
+	}
+}
+
 func (c *rangeCheck) process(p *Process) {
 	c.counts("processes", p.PID)
 	c.sizes("processes", p.PeakRSSBytes, p.PeakPrivateBytes)
 	c.times("processes", &p.Started, p.CPU)
 	if p.Now != nil {
 		c.sizes("processes", p.Now.RSSBytes, p.Now.PrivateBytes)
+		if slices.Contains(p.Now.Ports, 0) {
+			c.refuse("processes", "a port", 0)
+		}
 	}
 	if p.Exit != nil {
 		c.sizes("processes", p.Exit.RSSBytes, p.Exit.PrivateBytes)

@@ -16,12 +16,18 @@ func WriteJSON(w io.Writer, r *Report) error {
 	e := &encoder{out: bufio.NewWriterSize(w, 64<<10), separator: "{\n"}
 	evidence := r.Evidence
 	evidence.Reasons = orEmpty(evidence.Reasons)
+	job := r.Job
+	if job.Stopped != nil {
+		stopped := *job.Stopped
+		stopped.Marks, stopped.Running = orEmpty(stopped.Marks), orEmpty(stopped.Running)
+		job.Stopped = &stopped
+	}
 
 	e.field("schema", r.Schema)
 	e.field("source", r.Source)
 	e.field("evidence", evidence)
 	e.field("warnings", orEmpty(r.Warnings))
-	e.field("job", r.Job)
+	e.field("job", job)
 	e.field("host", r.Host)
 	e.field("totals", r.Totals)
 	writeList(e, "gates", r.Gates, appendGate)

@@ -24,7 +24,8 @@ type Limits struct {
 
 // Judge replaces r.Gates, and reports whether one failed. A limit that was
 // exceeded fails on any evidence. One that was kept is unproven on incomplete
-// evidence, and an unproven gate fails the gate "require-complete".
+// evidence, or if the job is open or brood stopped it. An unproven gate fails
+// the gate "require-complete".
 func (l Limits) Judge(r *Report) (failed bool) {
 	r.Gates = []Gate{}
 	if l.MaxMemory != nil {
@@ -49,6 +50,8 @@ func (l Limits) Judge(r *Report) (failed bool) {
 			gate.MarkUnproven("the evidence is incomplete")
 		case r.Job.Open:
 			gate.MarkUnproven("the job is still open")
+		case r.Job.CutShort() != "":
+			gate.MarkUnproven("the job " + r.Job.CutShort())
 		}
 	}
 	if l.RequireComplete {

@@ -14,6 +14,9 @@ func TestJudge(t *testing.T) {
 	incomplete := func(r *report.Report) { r.Evidence.Complete = false }
 	unknown := func(r *report.Report) { r.Totals.PeakPrivateBytes = nil }
 	troubled := func(r *report.Report) { *r = *reporttest.Troubled() }
+	stopped := func(cause report.StopCause) func(*report.Report) {
+		return func(r *report.Report) { r.Job.Stopped = &report.Stopped{Cause: cause} }
+	}
 	for _, c := range []struct {
 		name     string
 		edit     func(*report.Report)
@@ -33,6 +36,10 @@ func TestJudge(t *testing.T) {
 		{"unknown peak", unknown, report.Limits{MaxPeak: mib(500), RequireComplete: true}, "unproven failed", []string{"unknown"}},
 		{"unknown renderer", func(r *report.Report) { r.Processes[4].PeakPrivateBytes = nil }, report.Limits{MaxRenderer: mib(500)}, "unproven", nil},
 		{"open job", func(r *report.Report) { r.Job.Open = true }, report.Limits{MaxPeak: mib(500)}, "unproven", []string{"open"}},
+		{"stopped for memory", stopped(report.StoppedByMemory), report.Limits{MaxPeak: mib(500), FailOnLeak: true}, "unproven unproven", []string{"--stop-at"}},
+		{"timed out", stopped(report.StoppedByTimeout), report.Limits{FailOnCrash: true, RequireComplete: true}, "unproven failed", []string{"--timeout"}},
+		{"exceeded before the stop", stopped(report.StoppedByTimeout), report.Limits{MaxPeak: mib(300)}, "failed", nil},
+		{"signalled", stopped(report.StoppedBySignal), report.Limits{MaxPeak: mib(500), RequireComplete: true}, "passed passed", nil},
 		{"folded renderer", func(r *report.Report) {
 			r.Folded = []report.Folded{{Executable: "/usr/bin/chromium", Processes: 1, PeakPrivateBytes: mib(600), RendererPeakBytes: mib(600)}}
 		}, report.Limits{MaxRenderer: mib(500)}, "failed", []string{"folded"}},

@@ -58,7 +58,7 @@ func Read(source io.Reader) (*Report, error) {
 		return nil, err
 	}
 	index := r.Index()
-	if err := errors.Join(checkLineage(r, index), checkFigures(r)); err != nil {
+	if err := errors.Join(checkLineage(r, index), checkFigures(r), checkRoles(r)); err != nil {
 		return nil, fmt.Errorf("the report is damaged: %w", err)
 	}
 	derive(r, index)

@@ -70,7 +70,7 @@ func explainValue(wrong *json.SemanticError) error {
 
 func kindInWords(kind reflect.Kind) string {
 	switch kind {
-	case reflect.Uint32, reflect.Uint64, reflect.Int:
+	case reflect.Uint16, reflect.Uint32, reflect.Uint64, reflect.Int:
 		return "a whole number in range"
 	case reflect.Float64:
 		return "a number in range"

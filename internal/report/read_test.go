@@ -92,6 +92,15 @@ func TestReadNamesTheCause(t *testing.T) {
 		{edited(`"source": "bpf"`, `"timeline": [{"shared_bytes": `+huge+`}]`), `"timeline" is out of range`},
 		{edited(`"source": "bpf"`, `"at_memory_peak": [{"shared_bytes": `+huge+`}]`), `"at_memory_peak" is out of range`},
 		{edited(`"source": "bpf"`, `"host": {"memory_limit_use": {"cache_bytes": `+huge+`}}`), `"host" is out of range`},
+		{edited(`"source": "bpf"`, `"host": {"memory_room_bytes": `+huge+`}`), `"host" is out of range`},
+		{edited(`"source": "bpf"`, `"job": {"stopped": {"memory_bytes": `+huge+`}}`), `"job.stopped" is out of range`},
+		{edited(`"source": "bpf"`, `"job": {"stopped": {"level_bytes": `+huge+`}}`), `"job.stopped" is out of range`},
+		{edited(`"source": "bpf"`, `"job": {"stopped": {"at_ms": 1e300}}`), `"job.stopped" is out of range`},
+		{edited(`"source": "bpf"`, `"job": {"stopped": {"timeout_ms": 1e300}}`), `"job.stopped" is out of range`},
+		{edited(`"source": "bpf"`, `"job": {"stopped": {"signal": -1}}`), "a signal of -1"},
+		{edited(`"source": "bpf"`, `"job": {"stopped": {"running": [1]}}`), "job.stopped.running[0] must be a string"},
+		{edited(`"leaked": false`, `"now": {"ports": [65536]}`), "processes[0].now.ports[0] must be a whole number in range"},
+		{edited(`"leaked": false`, `"now": {"ports": [80, 0]}`), "a port of 0"},
 		{edited(`"leaked": 0`, `"leaked": -1`), "out of range"},
 		{edited(`"pid": 4250`, `"started_ms": 1e300, "pid": 4250`), "out of range"},
 		{edited("4250", "4250.0"), "processes[1].pid must be a whole number without a point or an exponent, not this number 4250.0"},
@@ -179,6 +188,14 @@ func TestAnUnlistedPartIsAWarning(t *testing.T) {
 	r := reporttest.Counted()
 	r.AtMemoryPeak[0].Process = new("gone")
 	if r = read(t, encode(t, r)); len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], `at_memory_peak is "gone"`) {
+		t.Errorf("warnings: %q", r.Warnings)
+	}
+}
+
+func TestAnUnlistedRunningProcessIsAWarning(t *testing.T) {
+	r := reporttest.Clean()
+	r.Job.Stopped = &report.Stopped{Cause: report.StoppedByTimeout, Running: []string{r.Job.Root, "gone"}}
+	if r = read(t, encode(t, r)); len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], `job.stopped is "gone"`) {
 		t.Errorf("warnings: %q", r.Warnings)
 	}
 }

@@ -27,6 +27,18 @@ const (
 	StoppedBySignal  StopCause = "signal"
 )
 
+// CutShort says how brood kept the job from running to its end: "was stopped
+// by --timeout". It is empty if brood did not, as when it passed on a signal.
+func (j Job) CutShort() string {
+	if j.Stopped == nil {
+		return ""
+	}
+	return map[StopCause]string{
+		StoppedByMemory:  "was stopped by --stop-at",
+		StoppedByTimeout: "was stopped by --timeout",
+	}[j.Stopped.Cause]
+}
+
 // OpenMarks names the marks that still apply in an open job, from the oldest.
 func (r *Report) OpenMarks() []string {
 	names := []string{}

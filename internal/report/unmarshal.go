@@ -11,18 +11,17 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
-
-	"github.com/brood/brood/internal/text"
 )
 
 // A section is a top-level field of a report, and an entry is one of its
 // fields or list elements. Inside a section, names and nulls follow the rules
 // of encoding/json, which every stored report may rely on.
-var (
-	sectionOptions = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true),
-		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(unmarshalTime), json.UnmarshalFromFunc(unmarshalEntry))))
-	entryOptions = json.JoinOptions(jsonv1.MergeWithLegacySemantics(true), json.WithUnmarshalers(nil))
-)
+func sectionOptions() json.Options {
+	return json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true),
+		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(unmarshalTime), json.UnmarshalFromFunc(new(budget).unmarshalEntry))))
+}
+
+var entryOptions = json.JoinOptions(jsonv1.MergeWithLegacySemantics(true), json.WithUnmarshalers(nil))
 
 // unmarshal reads one report from a stream, without holding its text whole.
 func unmarshal(source io.Reader) (*Report, error) {
@@ -34,7 +33,7 @@ func unmarshal(source io.Reader) (*Report, error) {
 		}
 		return nil, explainRead(err)
 	}
-	r, found := &Report{}, sections{present: map[string]bool{}}
+	r, found := &Report{}, sections{options: sectionOptions(), present: map[string]bool{}}
 	err := json.UnmarshalDecode(dec, r, json.WithUnmarshalers(json.UnmarshalFromFunc(found.unmarshal)))
 	switch {
 	case found.present["schema"] && checkSchema(r.Schema) != nil:
@@ -62,6 +61,7 @@ func unmarshal(source io.Reader) (*Report, error) {
 
 // sections records which sections a report has, and its first wrong value.
 type sections struct {
+	options    json.Options
 	present    map[string]bool
 	wrongValue *json.SemanticError
 }
@@ -76,7 +76,7 @@ func (s *sections) unmarshal(dec *jsontext.Decoder, section any) error {
 		return dec.SkipValue()
 	}
 	name := dec.StackPointer().LastToken()
-	err := json.UnmarshalDecode(dec, section, sectionOptions)
+	err := json.UnmarshalDecode(dec, section, s.options)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 		s.wrongValue, err = cmp.Or(s.wrongValue, wrong), nil
 		for err == nil && dec.StackDepth() > 1 {
@@ -89,13 +89,13 @@ func (s *sections) unmarshal(dec *jsontext.Decoder, section any) error {
 	return err
 }
 
-// unmarshalEntry enforces MaxListEntries before a list has grown beyond it.
-func unmarshalEntry(dec *jsontext.Decoder, entry any) error {
+// unmarshalEntry stops a list before it has grown beyond the budget.
+func (b *budget) unmarshalEntry(dec *jsontext.Decoder, entry any) error {
 	if dec.StackDepth() == 1 {
 		return json.SkipFunc
 	}
-	if kind, length := dec.StackIndex(2); kind == '[' && length == MaxListEntries {
-		return fmt.Errorf("%w: %q has more than %s", errTooLarge, dec.StackPointer().Parent().LastToken(), text.Count(MaxListEntries, "entry", "entries"))
+	if err := b.admit(dec, entry); err != nil {
+		return err
 	}
 	return json.UnmarshalDecode(dec, entry, entryOptions)
 }

@@ -86,6 +86,21 @@ func TestSchemaTellsGoodFromBad(t *testing.T) {
 	}
 }
 
+func TestAStoppedJobMatchesTheSchema(t *testing.T) {
+	for _, stopped := range []report.Stopped{
+		{Cause: report.StoppedByMemory, LevelBytes: new(uint64(1 << 30)), Marks: []string{"first"}},
+		{Cause: report.StoppedByTimeout, Timeout: new(report.Millis(500))},
+		{Cause: report.StoppedBySignal, Signal: new(15)},
+	} {
+		r := reporttest.Troubled()
+		r.Job.Stopped, r.Host.RoomBytes = &stopped, new(uint64(2<<30))
+		r.Processes[0].Now = &report.Now{Ports: []uint16{8080}, HoldsOutput: new(true)}
+		if err := strictSchema(t).Validate(parse(t, save(t, r, t.TempDir()+"/r.json"))); err != nil {
+			t.Errorf("%s: %v", stopped.Cause, err)
+		}
+	}
+}
+
 // contains reports whether all that is in part is in whole, which may have gained fields.
 func contains(whole, part any) bool {
 	switch part := part.(type) {

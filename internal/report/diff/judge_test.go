@@ -24,6 +24,23 @@ func measured(method report.Method, private, privateUpper, memory, memoryUpper u
 	return r
 }
 
+func TestAStoppedJobProvesNoGrowth(t *testing.T) {
+	for cause, want := range map[report.StopCause]report.Verdict{
+		report.StoppedByMemory: report.Unproven, report.StoppedByTimeout: report.Unproven, report.StoppedBySignal: report.Passed,
+	} {
+		var limits Limits
+		if err := limits.MaxGrowth.Set("10%"); err != nil {
+			t.Fatal(err)
+		}
+		after := reporttest.Clean()
+		after.Job.Stopped = &report.Stopped{Cause: cause}
+		d := Compare(reporttest.Clean(), after)
+		if _, err := d.Judge(limits); err != nil || d.Gates[0].Verdict != want {
+			t.Errorf("%s: %+v, %v; want %s", cause, d.Gates, err, want)
+		}
+	}
+}
+
 func TestGrowthAcrossWaysOfMeasuring(t *testing.T) {
 	const pass, fail, unproven = report.Passed, report.Failed, report.Unproven
 	older := func(private, upper uint64) *report.Report { return measured("", private, upper, 0, 0) }

@@ -22,6 +22,9 @@ func evidenceWarnings(before, after *report.Report) []string {
 		if r.Job.Open {
 			found = append(found, "the "+age+" report's job was still open")
 		}
+		if how := r.Job.CutShort(); how != "" {
+			found = append(found, "the "+age+" report's job "+how)
+		}
 	}
 	return found
 }
