@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/agent"
+	"github.com/brood/brood/internal/job"
 	"github.com/brood/brood/procfs"
 )
 
@@ -71,6 +72,7 @@ func servePrivately(cmd *cobra.Command, client procfs.Member) error {
 		_, err := os.Stdout.WriteString(message)
 		return errors.Join(err, os.Stdout.Close())
 	}
+	job.ReserveThreads() // The collector stays in the job's cgroup.
 	err := agent.RunPrivate(ctx, client, tell)
 	if err != nil {
 		_ = tell(err.Error()) // unless the socket was told

@@ -67,6 +67,7 @@ func (r Run) Do(ctx context.Context) (status int, err error) {
 
 	signals := relay.Catch()
 	defer signals.Release()
+	ReserveThreads()
 	cmd, err := launch(ctx, c, r.Spec, path, r.Command)
 	if err != nil {
 		return 0, err
