@@ -21,6 +21,8 @@ type Entry struct {
 	What  string
 	// Detail continues What, without a separator of its own.
 	Detail string
+	// Holds names the ports and the output pipe that a leak holds.
+	Holds string
 	// Process is the ID of the process that the entry is about, if any.
 	Process string
 }
@@ -41,6 +43,7 @@ func (s Section) First(n int) (entries []Entry, more int) {
 type Digest struct {
 	// Headline says what ran and how it ended.
 	Headline string
+	Ending   Ending
 	// Kinds divides the peak by role or program, and Holders by process.
 	Kinds, Holders Breakdown
 	// Left is the shared memory that outlasted the job, or nil for too little to tell.
@@ -58,6 +61,7 @@ func New(r *report.Report, limit int) *Digest {
 	b := builder{r, r.Index(), limit}
 	d := &Digest{
 		Headline:  b.headline(),
+		Ending:    b.ending(),
 		Holders:   b.holders(),
 		Left:      b.left(),
 		Renderers: b.ranked((*report.Process).IsRenderer, peakEntry),
@@ -106,7 +110,9 @@ func (b builder) headline() string {
 	case root.PID != 0 && root.Title() != "process":
 		name = root.Title()
 	}
-	switch {
+	switch stopped := b.Job.Stopped; {
+	case stopped != nil:
+		return fmt.Sprintf("%s %s after %s", name, HowStopped(stopped), stopped.At)
 	case b.Job.Open:
 		how = "is still open"
 	case root.Exit != nil && (root.Exit.Code != nil || root.Exit.Signal != nil):

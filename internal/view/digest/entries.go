@@ -31,11 +31,7 @@ func crash(p *report.Process) Entry {
 }
 
 func kept(p *report.Process) Entry {
-	var size *uint64
-	if p.Now != nil {
-		size = p.Now.PrivateBytes
-	}
-	return processEntry(p, size, "by --keep")
+	return processEntry(p, now(p).PrivateBytes, "by --keep", holds(p))
 }
 
 func (b builder) mark(m report.Mark) Entry {
@@ -67,7 +63,12 @@ func (b builder) leak(l report.Leak) Entry {
 	if measuresShared(b.Report) || l.SharedBytes != nil {
 		split = &Split{Private: l.PrivateBytes, Shared: l.SharedBytes}
 	}
+	members := make([]*report.Process, len(l.Members))
+	for i, id := range l.Members {
+		members[i] = b.index.Process(id)
+	}
 	return Entry{
+		Holds:   holds(members...),
 		Bytes:   l.Headline(),
 		Split:   split,
 		What:    joinPhrases(l.Label(root), outcome(l)),

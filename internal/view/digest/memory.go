@@ -150,6 +150,31 @@ func RestOfLimit(r *report.Report) string {
 	return "plus " + sized(use.CacheBytes, "page cache") + " and " + sized(use.KernelBytes, "kernel") + " " + when
 }
 
+// FilledBy says what took up the memory of a job that had OOM kills, beside its
+// own peak. It is empty for any other job, and holds no text from the report.
+func FilledBy(r *report.Report) string {
+	if r.Totals.OOMKilled == 0 {
+		return ""
+	}
+	whole, whose := Limit(r), "the cgroup's "
+	if whole == nil {
+		whole, whose = r.Host.MemoryBytes, "the host's "
+	}
+	size := "memory"
+	if whole != nil {
+		size = text.Bytes(*whole)
+	}
+	peak, _ := r.Headline()
+	words := "of " + whose + size + ", the job's " + PeakName(r) + " took " + text.MaybeBytes(peak)
+	if shared := r.SharedAtHeadline(); shared != nil && *shared >= leastLeft {
+		words += " (" + sized(shared, "shared") + ")"
+	}
+	if room := r.Host.RoomBytes; room != nil && whole != nil && *room < *whole {
+		words += ", and " + text.Bytes(*whole-*room) + " was in use before it began"
+	}
+	return joinPhrases(words, RestOfLimit(r))
+}
+
 // Now says what an open job holds beside its private memory.
 func Now(r *report.Report) string {
 	if !measuresShared(r) {

@@ -20,6 +20,7 @@ func Write(w io.Writer, r *report.Report, room int) error {
 			return
 		}
 		d.block("**Job:** %s", escape(short.Headline))
+		d.ending(r, short.Ending, min(rows, 10))
 		d.totals(r)
 		d.notes(r, short)
 		d.gates(r.Gates[:min(len(r.Gates), mostRows)])
@@ -43,6 +44,11 @@ func title(r *report.Report) string {
 	words := digest.PeakName(r) + " of " + text.MaybeBytes(peak) + " in " + digest.Processes(r.Totals.Processes)
 	if peak == nil {
 		words = "unknown peak in " + digest.Processes(r.Totals.Processes)
+	}
+	if stopped := r.Job.Stopped; stopped != nil {
+		words = "the job " + digest.HowStopped(stopped) + "; " + words
+	} else if r.Job.Open {
+		words = "the job had not ended; " + words
 	}
 	if n := r.Totals.Leaked; n > 0 {
 		words += ", " + text.Count(n, "leaked", "leaked")
@@ -139,6 +145,9 @@ func (d *document) section(title string, section digest.Section, limit int, size
 	column(what, func(e digest.Entry) string { return escape(e.What) })
 	if detail != "" && slices.ContainsFunc(entries, func(e digest.Entry) bool { return e.Detail != "" }) {
 		column(detail, func(e digest.Entry) string { return escape(e.Detail) })
+	}
+	if slices.ContainsFunc(entries, func(e digest.Entry) bool { return e.Holds != "" }) {
+		column("Ports and output", func(e digest.Entry) string { return e.Holds })
 	}
 	d.block("#### %s", title)
 	d.table(headings, rows)

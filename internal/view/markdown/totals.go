@@ -42,7 +42,7 @@ func (d *document) notes(r *report.Report, short *digest.Digest) {
 	if caveat := digest.Caveat(r); caveat != "" {
 		d.block("**Memory:** %s.", caveat)
 	}
-	if rest := digest.RestOfLimit(r); rest != "" {
+	if rest := digest.RestOfLimit(r); rest != "" && r.Totals.OOMKilled == 0 {
 		d.block("**Against the limit:** the job's memory, %s.", rest)
 	}
 	if left := short.Left; left != nil {

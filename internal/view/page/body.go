@@ -17,6 +17,7 @@ func (p *page) body() {
 	d := p.d
 	p.printf(`<header><div><h1><span>brood</span> %s</h1><p>%s</p></div>`, escape(d.Headline), escape(p.jobDetails()))
 	p.printf("<button id=\"theme\" type=\"button\" hidden>Switch theme</button></header>\n<main>\n")
+	p.ending()
 	p.tiles()
 	p.table("leaks", "Leaks", d.Leaks, troubles)
 	p.notices()
@@ -61,28 +62,29 @@ func (p *page) jobDetails() string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " · ")
 }
 
+func (p *page) notice(class, subject, words string) {
+	p.printf("<p class=\"notice %s\"><b>%s</b> %s</p>\n", class, escape(subject), escape(words))
+}
+
 func (p *page) notices() {
-	notice := func(class, subject, words string) {
-		p.printf("<p class=\"notice %s\"><b>%s</b> %s</p>\n", class, escape(subject), escape(words))
-	}
 	for _, gate := range p.r.Gates[:min(len(p.r.Gates), mostRows)] {
 		class := report.Unproven
 		if gate.Verdict == report.Passed || gate.Verdict == report.Failed {
 			class = gate.Verdict
 		}
-		notice(string(class), fmt.Sprintf("--%s %s:", gate.Name, gate.Verdict), gate.Message)
+		p.notice(string(class), fmt.Sprintf("--%s %s:", gate.Name, gate.Verdict), gate.Message)
 	}
 	if caveat := digest.Caveat(p.r); caveat != "" {
-		notice("unproven", "Memory:", caveat)
+		p.notice("unproven", "Memory:", caveat)
 	}
 	if left := p.d.Left; left != nil {
-		notice("unproven", "Left:", text.MaybeBytes(left.Bytes)+" "+left.What)
+		p.notice("unproven", "Left:", text.MaybeBytes(left.Bytes)+" "+left.What)
 	}
 	if !p.r.Evidence.Complete {
-		notice("unproven", "The evidence is incomplete,", digest.Evidence(p.r))
+		p.notice("unproven", "The evidence is incomplete,", digest.Evidence(p.r))
 	}
 	for _, warning := range p.d.Warnings.Entries {
-		notice("unproven", "Warning:", warning.What)
+		p.notice("unproven", "Warning:", warning.What)
 	}
 }
 
@@ -151,6 +153,9 @@ func (p *page) rows(entries []digest.Entry, heaviest *uint64, class layout) {
 		what := escape(e.What)
 		if position := p.index.Position(e.Process); position >= 0 {
 			what = fmt.Sprintf(`<a href="#processes" data-process="%d">%s</a>`, position, what)
+		}
+		if e.Holds != "" {
+			what += ", <b>" + e.Holds + "</b>"
 		}
 		p.printf("<td>%s <small>%s</small>", what, escape(e.Detail))
 		if split := e.Split.Words(); split != "" {

@@ -79,6 +79,9 @@ func (p *page) chartData() chartData {
 	if size := digest.Limit(r); size != nil {
 		c.Limits = append(c.Limits, limit{"cgroup limit", *size})
 	}
+	if stopped := r.Job.Stopped; stopped != nil && stopped.LevelBytes != nil {
+		c.Limits = append(c.Limits, limit{"--stop-at", *stopped.LevelBytes})
+	}
 	for _, name := range []string{"max-memory", "max-peak"} {
 		if i := slices.IndexFunc(r.Gates, func(g report.Gate) bool { return g.Name == name }); i >= 0 {
 			c.Limits = append(c.Limits, limit{"--" + name, r.Gates[i].Limit})

@@ -17,7 +17,9 @@ func (p *page) memoryUse() {
 	} else if browsers.Total > p.room.browsers {
 		browsers = d.Programs
 	}
-	p.listWithNotes(label, plain, browsers, p.room.browsers, "browser program", "browser programs")
+	if p.room.browsers > 0 {
+		p.listWithNotes(label, plain, browsers, p.room.browsers, "browser program", "browser programs")
+	}
 	if d.Renderers.Total > 0 {
 		p.ranking("Renderers", d.Renderers, p.room.heaviest)
 	} else {
@@ -84,6 +86,9 @@ func (p *page) listWithNotes(label string, colour textStyle, section digest.Sect
 	entries, more := section.First(n)
 	for _, e := range entries {
 		p.row(label, text.MaybeBytes(e.Bytes), colour, e.What, 3)
+		if e.Holds != "" {
+			p.row("", "", plain, e.Holds, 2)
+		}
 		p.note(e.Split.Words(), 1)
 		p.note(e.Detail, 3)
 		label = ""

@@ -43,7 +43,8 @@ func (p *page) peaks() {
 
 func (p *page) limit() {
 	limit := digest.Limit(p.r)
-	if limit == nil {
+	// The row of the OOM kills has the limit already.
+	if limit == nil || p.r.Totals.OOMKilled > 0 {
 		return
 	}
 	words, colour := "for the cgroup", plain

@@ -1,0 +1,31 @@
+package page
+
+import (
+	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/view/digest"
+)
+
+// ending says why a job did not run to its end, and how it stood then.
+func (p *page) ending() {
+	job, ending := p.r.Job, p.d.Ending
+	if job.Stopped != nil {
+		p.notice("failed", "Stopped at "+job.Stopped.At.String()+":", digest.WhyStopped(job.Stopped))
+	}
+	if job.Open {
+		p.notice("unproven", "Open at "+job.Duration.String()+":", digest.WhyOpen)
+	}
+	if filled := digest.FilledBy(p.r); filled != "" {
+		p.notice("failed", text.Count(p.r.Totals.OOMKilled, "OOM kill", "OOM kills")+":", filled)
+	}
+	if ending.Marks.Total+ending.Running.Total == 0 {
+		return
+	}
+	p.printf(`<div class="columns ending">`)
+	p.table("open-marks", "Open marks", ending.Marks, sentences)
+	p.table("running", "Running then", ending.Running, weights)
+	p.table("ports", "Ports", ending.Listening, sentences)
+	p.printf("</div>\n")
+	if ending.Output != "" {
+		p.notice("", "The output pipe", "is held by "+ending.Output)
+	}
+}
