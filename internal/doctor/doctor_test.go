@@ -99,6 +99,27 @@ func TestDiagnose(t *testing.T) {
 	}
 }
 
+func TestAnOldKernelIsNotTakenForAnotherCause(t *testing.T) {
+	verifier := errors.New("BPF_XADD uses reserved fields")
+	for _, c := range []struct {
+		kernel      string
+		err         error
+		detail, fix string
+	}{
+		{"5.10.0-32-amd64", bpf.ErrNoPrivilege, "ulimit -l", "linux-image"},
+		{"5.10.0-32-amd64", verifier, "BPF_XADD", "linux-image"},
+		{"5.14.0-503.el9", bpf.ErrNoPrivilege, "SELinux", "dmesg"},
+		{"6.1.0", verifier, "BPF_XADD", "bug report"},
+	} {
+		f := healthy()
+		f.kernel = c.kernel
+		f.refuse(c.err)
+		if got := f.checkHooks()[0]; !strings.Contains(got.Detail, c.detail) || !strings.Contains(got.Fix, c.fix) {
+			t.Errorf("%v on %s: %+v", c.err, c.kernel, got)
+		}
+	}
+}
+
 func TestMemorySaysHowItIsMeasured(t *testing.T) {
 	for want, change := range map[string]func(*facts){
 		"ok counted through the hook": func(*facts) {},

@@ -12,16 +12,20 @@ import (
 
 const fixKernel = "sudo apt-get install linux-image-generic && sudo reboot  # or your distribution's current kernel"
 
+// olderThan is false for a release that cannot be parsed.
+func (f *facts) olderThan(major, minor int) bool {
+	var hasMajor, hasMinor int
+	_, err := fmt.Sscanf(f.kernel, "%d.%d", &hasMajor, &hasMinor)
+	return err == nil && (hasMajor < major || hasMajor == major && hasMinor < minor)
+}
+
 func (f *facts) checkKernel() Check {
 	const name = "kernel"
 	release := fmt.Sprintf("Linux %s on %s", f.kernel, f.arch)
-	var major, minor int
-	_, err := fmt.Sscanf(f.kernel, "%d.%d", &major, &minor)
-	old := err == nil && (major < 5 || major == 5 && minor < 15)
 	switch {
 	case f.loadErr == nil: // features are backported, so the version does not decide
 		return Check{Name: name, Verdict: OK, Detail: release}
-	case old:
+	case f.olderThan(5, 15):
 		return Check{name, Fail, release + " is older than 5.15", fixKernel}
 	case errors.Is(f.loadErr, bpf.ErrOldKernel) && !f.filtersBPF():
 		return Check{name, Fail, release + " lacks a BPF feature that brood needs", fixKernel}
@@ -83,10 +87,13 @@ func (f *facts) checkLoad(name string, err error) Check {
 			return Check{name, Fail, "not loaded: see " + cause.Name, cause.Fix}
 		}
 	}
-	switch {
-	case errors.Is(err, bpf.ErrOldKernel):
+	switch refused := errors.Is(err, bpf.ErrNoPrivilege) || errors.Is(err, unix.EPERM); {
+	case refused && f.olderThan(5, 11):
+		// There bpf_charge_memlock gives EPERM, even to root, which looks like a missing privilege.
+		return Check{name, Fail, "not loaded: see kernel. Before 5.11 it refuses BPF maps above `ulimit -l`, even for root", fixKernel}
+	case errors.Is(err, bpf.ErrOldKernel), !refused && f.olderThan(5, 15):
 		return Check{name, Fail, err.Error(), fixKernel}
-	case errors.Is(err, bpf.ErrNoPrivilege), errors.Is(err, unix.EPERM):
+	case refused:
 		return Check{name, Fail, "refused despite the capabilities, as by SELinux or AppArmor", "sudo dmesg | grep -iE 'denied|lockdown'  # names the rule"}
 	}
 	return Check{name, Fail, err.Error(), "brood doctor --json  # send this with a bug report"}
