@@ -8,8 +8,14 @@
 #
 # The runner puts pre_build_script, the job's script and post_build_script into
 # one shell, which exits at the first failure. A post_build_script would so miss
-# the jobs that leak most, and the stop is a trap instead. Should the job replace
-# the trap, the agent closes the job when the shell ends, and keeps its report.
+# the jobs that leak most, and the stop is a trap instead.
+#
+# The hook cannot apply gates or clean up in a job whose script sets its own EXIT
+# trap, which replaces this one, or ends in `exec`, after which no trap runs. The
+# agent then closes the job when the shell ends, and keeps its report. To keep the
+# gates, drop the `exec`, and end a trap of your own with brood_stop:
+#
+#   trap 'status=$?; my_cleanup || true; brood_stop $status' EXIT
 #
 # A failed gate fails the job. Trouble with brood itself does not.
 
