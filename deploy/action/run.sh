@@ -8,6 +8,10 @@ fail() {
 	exit 125
 }
 
+warn() {
+	echo "::warning title=brood::$1"
+}
+
 build() {
 	command -v go >/dev/null ||
 		fail "Building brood takes Go 1.21 or later. Add actions/setup-go before this step, or set the input 'brood'."
@@ -17,38 +21,102 @@ build() {
 		fail "Could not build brood; the cause is above. To use one that is installed, set the input 'brood'."
 }
 
-[[ $RUNNER_OS == Linux ]] || fail "brood needs a Linux runner."
-[[ $BROOD_INPUT_RUN == *[![:space:]]* ]] || fail "The input 'run' is empty. Give the command to run."
-[[ -d ${BROOD_INPUT_DIRECTORY:=.} ]] || fail "The input 'working-directory' names no directory."
-
-read -rd '' -a flags <<<"$BROOD_INPUT_FLAGS" || true # there is no NUL to end at
-if [[ -n $BROOD_INPUT_MAX_MEMORY ]]; then
-	size='^[0-9.]+ ?[A-Za-z]+$' # brood checks the rest
-	[[ $BROOD_INPUT_MAX_MEMORY =~ $size ]] || fail "The input 'max-memory' must be a size with a unit, such as 2G."
-	flags+=(--max-memory "$BROOD_INPUT_MAX_MEMORY")
-fi
-case $BROOD_INPUT_SUDO in
-true) flags+=(--sudo) ;;
-false) ;;
-*) fail "The input 'sudo' must be true or false." ;;
-esac
-
-dir=$(mktemp -d "$RUNNER_TEMP/brood.XXXXXX")
-mkdir "$dir/bin"
-if [[ -z $BROOD_INPUT_BROOD ]]; then
-	build "$dir/bin/brood"
-else
-	if ! given=$(type -P -- "$BROOD_INPUT_BROOD") || [[ ! -x $given ]]; then
-		fail "The input 'brood' names no executable. Leave it out to have brood built."
+# add_flag NAME VALUE PATTERN WHAT passes an input on as the flag of the same name.
+add_flag() {
+	[[ -n $2 ]] || return 0
+	[[ $2 =~ ^($3)$ ]] || fail "The input '$1' must be $4."
+	if [[ $help == *"  --$1 "* ]]; then
+		flags+=("--$1=$2")
+	elif [[ $1 != checkpoint ]]; then # that one is on by default, so nobody may have asked for it
+		warn "The installed brood has no --$1, so the input '$1' has no effect. Install a newer one."
 	fi
-	ln -s -- "$(realpath -- "$given")" "$dir/bin/brood"
-fi
-printf '%s\n' "json=$dir/report.json" "html=$dir/report.html" >>"$GITHUB_OUTPUT"
+}
 
-cd -- "$BROOD_INPUT_DIRECTORY"
-script=$BROOD_INPUT_RUN
-unset "${!BROOD_INPUT_@}"
-# The command finds `brood mark` on its PATH, and exec lets a cancelled job's signals reach brood.
-export PATH=$dir/bin:$PATH
-exec brood run --json "$dir/report.json" --html "$dir/report.html" --markdown "$GITHUB_STEP_SUMMARY" "${flags[@]}" \
-	-- bash --noprofile --norc -eo pipefail -c -- "$script"
+# Only a trial tells whether sudo works, because a rule may allow brood's collector and nothing else.
+add_sudo() {
+	if brood run --sudo --quiet -- "$BASH" -c : </dev/null; then
+		flags+=(--sudo)
+	else
+		warn "Could not collect through sudo; the cause is above. brood takes its next source. To skip sudo, set the input 'sudo' to false."
+	fi
+}
+
+reports_in_summary() {
+	local line count=0
+	if [[ -f $GITHUB_STEP_SUMMARY ]]; then
+		while IFS= read -r line; do
+			[[ $line != *'### brood: '* ]] || count=$((count + 1))
+		done <"$GITHUB_STEP_SUMMARY"
+	fi
+	echo "$count"
+}
+
+# supervise runs a command, and sets status. A runner signals only this shell, which passes that on.
+supervise() {
+	# Bash would give a command in the background no stdin, and have it ignore INT and QUIT.
+	(
+		trap - INT QUIT
+		exec "$@"
+	) <&0 &
+	local pid=$! signal signalled=true
+	for signal in INT TERM HUP QUIT; do
+		# shellcheck disable=SC2064 # the values of now are meant
+		trap "signalled=true; kill -$signal $pid 2>/dev/null || true" "$signal"
+	done
+	while $signalled; do
+		signalled=false status=0
+		wait "$pid" 2>/dev/null || status=$?
+	done
+}
+
+main() {
+	# The job may export variables of these names, and its command must still see their values.
+	local +x dir given help size duration level flags more script before status
+	[[ $RUNNER_OS == Linux ]] || fail "brood needs a Linux runner."
+	[[ $BROOD_INPUT_RUN == *[![:space:]]* ]] || fail "The input 'run' is empty. Give the command to run."
+	[[ -d ${BROOD_INPUT_DIRECTORY:=.} ]] || fail "The input 'working-directory' names no directory."
+	[[ $BROOD_INPUT_SUDO =~ ^(true|false)$ ]] || fail "The input 'sudo' must be true or false."
+	trap 'exit 130' INT # a step that is cancelled this early must not start its command
+
+	dir=$(mktemp -d "$RUNNER_TEMP/brood.XXXXXX")
+	mkdir "$dir/bin"
+	if [[ -z $BROOD_INPUT_BROOD ]]; then
+		build "$dir/bin/brood"
+	else
+		if ! given=$(type -P -- "$BROOD_INPUT_BROOD") || [[ ! -x $given ]]; then
+			fail "The input 'brood' names no executable. Leave it out to have brood built."
+		fi
+		ln -s -- "$(realpath -- "$given")" "$dir/bin/brood"
+	fi
+	export PATH=$dir/bin:$PATH # the command finds `brood mark` there too
+	help=$(brood run --help) || fail "The input 'brood' names a program that is no brood, or cannot run here."
+
+	# brood checks the values in full.
+	size='[0-9.]+ ?[A-Za-z]+' duration='([0-9.]+[a-z]+)+'
+	level="$size|[0-9.]+%"
+	flags=(--json "$dir/report.json" --html "$dir/report.html" --markdown "$GITHUB_STEP_SUMMARY")
+	add_flag max-memory "$BROOD_INPUT_MAX_MEMORY" "$size" "a size with a unit, such as 2G"
+	add_flag warn-at "$BROOD_INPUT_WARN_AT" "$level|off" "a size such as 2G, a percentage such as 80%, or off"
+	add_flag stop-at "$BROOD_INPUT_STOP_AT" "$level" "a size such as 2G, or a percentage such as 95%"
+	add_flag timeout "$BROOD_INPUT_TIMEOUT" "$duration" "a time with a unit, such as 20m"
+	[[ $BROOD_INPUT_CHECKPOINT == off ]] ||
+		add_flag checkpoint "$BROOD_INPUT_CHECKPOINT" "$duration" "a time with a unit, such as 5s, or off"
+	[[ $BROOD_INPUT_SUDO == false ]] || add_sudo
+	read -rd '' -a more <<<"$BROOD_INPUT_FLAGS" || true # there is no NUL to end at
+	printf '%s\n' "json=$dir/report.json" "html=$dir/report.html" >>"$GITHUB_OUTPUT"
+
+	cd -- "$BROOD_INPUT_DIRECTORY"
+	script=$BROOD_INPUT_RUN
+	unset "${!BROOD_INPUT_@}"
+	before=$(reports_in_summary)
+	supervise brood run "${flags[@]}" "${more[@]}" -- bash --noprofile --norc -eo pipefail -c -- "$script"
+
+	# A later step could not do this: the runner gives each its own summary, and may run none after a time limit.
+	if [[ $status != 0 && -s $dir/report.json && $(reports_in_summary) == "$before" ]]; then
+		warn "brood ended with status $status before it wrote the job summary. This is the last report that it saved."
+		brood report "$dir/report.json" --markdown "$GITHUB_STEP_SUMMARY" || true # the job's status matters more
+	fi
+	exit "$status"
+}
+
+main

@@ -57,7 +57,7 @@ func TestStatusAndSummary(t *testing.T) {
 	} {
 		s := rootStep(t, c.with)
 		s.finish(c.status)
-		if summary := read(t, s.path("summary")); !strings.HasPrefix(summary, "earlier text\n") || !strings.Contains(summary, c.summary) {
+		if summary := read(t, s.path("summary")); !strings.HasPrefix(summary, "earlier text\n") || !strings.Contains(summary, c.summary) || s.reports() != 1 {
 			t.Errorf("%v: want the earlier text, and %q, in:\n%s", c.with, c.summary, summary)
 		}
 		if ci := broodtest.ReadReport(t, s.output("json")).Job.CI; ci == nil || ci.Project != "example/shop" {
@@ -81,11 +81,41 @@ func TestCancelledStepHasASummary(t *testing.T) {
 	}
 }
 
+func TestTheCommandHasTheStepsStdinVariablesAndSignals(t *testing.T) {
+	t.Parallel()
+	s := rootStep(t, inputs{"run": "cat; echo $dir $level $flags; trap -p", "flags": "--quiet"})
+	s.Env = append(s.Env, "dir=a", "level=b", "flags=c")
+	s.Stdin = strings.NewReader("typed\n")
+	s.finish(0)
+	if got := s.log(); got != "typed\na b c\n" {
+		t.Errorf("want the input, the variables, and no ignored signal: %q", got)
+	}
+}
+
+func TestAnOlderBroodGetsNoNewFlag(t *testing.T) {
+	t.Parallel()
+	older := filepath.Join(testkit.TempDir(t), "brood")
+	const script = `#!/bin/bash
+new='--(warn-at|stop-at|timeout|checkpoint)'
+[[ ! $* =~ $new ]] || exit 125
+[[ $2 == --help ]] || exec "$REAL" "$@"
+"$REAL" "$@" | grep -Ev -e "$new"
+`
+	must(t, os.WriteFile(older, []byte(script), 0o755))
+	s := rootStep(t, inputs{"brood": older, "run": "true", "timeout": "1m"})
+	s.Env = append(s.Env, "REAL="+testkit.Brood(t))
+	s.finish(0)
+	if log := s.log(); strings.Count(log, "::warning") != 1 || !strings.Contains(log, "'timeout' has no effect") || s.reports() != 1 {
+		t.Errorf("want a report, and a warning only for the input that was given:\n%s", log)
+	}
+}
+
 func TestBadInputIsNamed(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][2]string{
 		{"run", " \n"}, {"sudo", "yes\n::warning::forged"}, {"brood", "no-such-brood"}, {"brood", "/etc/passwd"}, {"working-directory", "missing"},
 		{"max-memory", "2048"}, {"max-memory", "2G\n::warning::forged"},
+		{"warn-at", "80"}, {"stop-at", "95%\n::warning::forged"}, {"timeout", "20"}, {"checkpoint", "true"}, {"brood", "/bin/false"},
 	} {
 		with := inputs{"run": "echo started"}
 		with[c[0]] = c[1]

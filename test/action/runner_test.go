@@ -90,6 +90,9 @@ func newStep(t *testing.T, uid int, with inputs) *step {
 func (s *step) path(name string) string { return filepath.Join(s.temp, name) }
 func (s *step) log() string             { return read(s.t, s.path("log")) }
 
+// reports counts those in the job summary.
+func (s *step) reports() int { return strings.Count(read(s.t, s.path("summary")), "### brood: ") }
+
 // finish starts the step unless it runs already, and expects a status.
 func (s *step) finish(status int) {
 	s.t.Helper()

@@ -2,6 +2,7 @@ package action_test
 
 import (
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -11,10 +12,9 @@ import (
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
-// hostedStep is a step as on GitHub's runners: a plain user's, with a rule for sudo.
-func hostedStep(t *testing.T, rule string, with inputs) *step {
+// hostedStep is a step as on GitHub's runners: a plain user's.
+func hostedStep(t *testing.T, with inputs) *step {
 	t.Helper()
-	testkit.AllowSudo(t, testkit.PlainUser, rule)
 	with["brood"] = testkit.Brood(t)
 	s := newStep(t, testkit.PlainUser, with)
 	testkit.AsUser(s.Cmd, testkit.PlainUser).SysProcAttr.Setsid = true // a runner has no terminal
@@ -26,7 +26,8 @@ func TestOnlyTheCollectorIsPrivileged(t *testing.T) {
 	if !testkit.InPIDNamespace(t) {
 		return
 	}
-	s := hostedStep(t, "NOPASSWD: ALL", inputs{
+	testkit.AllowSudo(t, testkit.PlainUser, "NOPASSWD: ALL")
+	s := hostedStep(t, inputs{
 		"run":   "brood mark 'a test'\nid -u\nsleep 600 &",
 		"flags": "--fail-on-leak --kill-leaks --grace 0",
 	})
@@ -51,14 +52,38 @@ func TestOnlyTheCollectorIsPrivileged(t *testing.T) {
 	}
 }
 
-func TestSudoThatWantsAPasswordFailsFirst(t *testing.T) {
+func TestWithoutSudoTheNextSourceIsTaken(t *testing.T) {
 	t.Parallel()
 	if !testkit.InPIDNamespace(t) {
 		return
 	}
-	s := hostedStep(t, "ALL", inputs{"run": "echo the command started"})
-	s.finish(125)
-	if log := s.log(); !strings.Contains(log, "password") || strings.Contains(log, "the command started") {
-		t.Errorf("want the cause, and no command:\n%s", log)
+	noSudo := testkit.UserTempDir(t, testkit.PlainUser)
+	for _, name := range []string{"bash", "mktemp", "mkdir", "ln", "realpath"} {
+		must(t, os.Symlink(testkit.NeedProgram(t, name), filepath.Join(noSudo, name)))
+	}
+	testkit.AllowSudo(t, testkit.PlainUser, "ALL")
+	for cause, path := range map[string]string{"password": "/usr/bin:/bin", "not found": noSudo} {
+		s := hostedStep(t, inputs{"run": "echo the command started; exit 3"})
+		s.Env = append(s.Env, "PATH="+path)
+		s.finish(3)
+		if log := s.log(); !strings.Contains(log, cause) || !strings.Contains(log, "::warning") || strings.Count(log, "the command started") != 1 {
+			t.Errorf("want %q, a warning, and the command once:\n%s", cause, log)
+		}
+		if source := broodtest.ReadReport(t, s.output("json")).Source; source != "procfs" {
+			t.Errorf("the source is %s", source)
+		}
+	}
+}
+
+func TestARuleForTheCollectorAloneIsEnough(t *testing.T) {
+	t.Parallel()
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	testkit.AllowSudo(t, testkit.PlainUser, "NOPASSWD: "+testkit.Brood(t)+" agent private *")
+	s := hostedStep(t, inputs{"run": "true"})
+	s.finish(0)
+	if broodtest.ReadReport(t, s.output("json")).Source != "bpf" {
+		t.Errorf("sudo was not used:\n%s", s.log())
 	}
 }
