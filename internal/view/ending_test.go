@@ -107,9 +107,9 @@ func TestLeaksShowWhatTheyHold(t *testing.T) {
 func TestAnOOMKillShowsWhatElseFilledTheLimit(t *testing.T) {
 	r := reporttest.Counted()
 	r.Totals.OOMKilled, r.Host.RoomBytes, r.Host.MemoryBytes = 1, mib(724), mib(2048)
-	mustSay(t, r, "OOM kill", "cgroup's 1.00 GiB", "600 MiB (400 MiB shared)", "300 MiB was in use before", "120 MiB page cache and 16.0 MiB kernel")
+	mustSay(t, r, "OOM kill", "cgroup's 1.00 GiB", "600 MiB (400 MiB shared)", "300 MiB was not free", "120 MiB page cache and 16.0 MiB kernel")
 	r.Host.MemoryLimitBytes = nil
-	mustSay(t, r, "host's 2.00 GiB", "1.29 GiB was in use before")
+	mustSay(t, r, "host's 2.00 GiB", "1.29 GiB was not free")
 	r.Host.MemoryBytes = nil
 	mustSay(t, r, "of the host's memory, the job's peak took 600 MiB")
 }

@@ -170,7 +170,7 @@ func FilledBy(r *report.Report) string {
 		words += " (" + sized(shared, "shared") + ")"
 	}
 	if room := r.Host.RoomBytes; room != nil && whole != nil && *room < *whole {
-		words += ", and " + text.Bytes(*whole-*room) + " was in use before it began"
+		words += ", and " + text.Bytes(*whole-*room) + " was not free when it began"
 	}
 	return joinPhrases(words, RestOfLimit(r))
 }
