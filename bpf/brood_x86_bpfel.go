@@ -112,6 +112,14 @@ type broodMemoryRecord struct {
 	Figures broodFigures
 }
 
+type broodOldFile struct {
+	_           structs.HostLayout
+	Inode       uint64
+	Born        int64
+	MeasuredFor int64
+	OldPages    int64
+}
+
 type broodProcess struct {
 	_           structs.HostLayout
 	Start       uint64
@@ -136,17 +144,20 @@ type broodReversedPath struct {
 }
 
 type broodSharedRecord struct {
-	_       structs.HostLayout
-	Header  broodHeader
-	Process broodIdentity
-	Change  int64
-	Young   int64
+	_        structs.HostLayout
+	Header   broodHeader
+	Process  broodIdentity
+	Change   int64
+	Young    int64
+	FileBorn int64
 }
 
 type broodSharer struct {
 	_         structs.HostLayout
 	Id        broodIdentity
 	Unsent    int64
+	FileBorn  int64
+	Sent      int64
 	Tgid      int32
 	LastAdded int32
 }
@@ -228,7 +239,6 @@ const (
 	broodProgOnUncache          = "on_uncache"
 	broodProgSweep              = "sweep"
 	broodVarAddress             = "address"
-	broodVarAges                = "ages"
 	broodVarAgesUnknown         = "ages_unknown"
 	broodVarAnyRecord           = "any_record"
 	broodVarBackedUp            = "backed_up"
@@ -242,12 +252,15 @@ const (
 	broodVarFineStep            = "fine_step"
 	broodVarFollowHost          = "follow_host"
 	broodVarFollowsCharges      = "follows_charges"
+	broodVarFreeing             = "freeing"
 	broodVarLastExited          = "last_exited"
 	broodVarLauncher            = "launcher"
 	broodVarLostTotal           = "lost_total"
 	broodVarNamespaceAddress    = "namespace_address"
 	broodVarNamespaceLevel      = "namespace_level"
 	broodVarNamespacesBelowProc = "namespaces_below_proc"
+	broodVarNewestStart         = "newest_start"
+	broodVarOldFiles            = "old_files"
 	broodVarPageShift           = "page_shift"
 	broodVarSentYoung           = "sent_young"
 	broodVarSlots               = "slots"
@@ -336,7 +349,6 @@ type broodMapSpecs struct {
 // It can be passed ebpf.CollectionSpec.Assign.
 type broodVariableSpecs struct {
 	Address             *ebpf.VariableSpec `ebpf:"address"`
-	Ages                *ebpf.VariableSpec `ebpf:"ages"`
 	AgesUnknown         *ebpf.VariableSpec `ebpf:"ages_unknown"`
 	AnyRecord           *ebpf.VariableSpec `ebpf:"any_record"`
 	BackedUp            *ebpf.VariableSpec `ebpf:"backed_up"`
@@ -350,12 +362,15 @@ type broodVariableSpecs struct {
 	FineStep            *ebpf.VariableSpec `ebpf:"fine_step"`
 	FollowHost          *ebpf.VariableSpec `ebpf:"follow_host"`
 	FollowsCharges      *ebpf.VariableSpec `ebpf:"follows_charges"`
+	Freeing             *ebpf.VariableSpec `ebpf:"freeing"`
 	LastExited          *ebpf.VariableSpec `ebpf:"last_exited"`
 	Launcher            *ebpf.VariableSpec `ebpf:"launcher"`
 	LostTotal           *ebpf.VariableSpec `ebpf:"lost_total"`
 	NamespaceAddress    *ebpf.VariableSpec `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.VariableSpec `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.VariableSpec `ebpf:"namespaces_below_proc"`
+	NewestStart         *ebpf.VariableSpec `ebpf:"newest_start"`
+	OldFiles            *ebpf.VariableSpec `ebpf:"old_files"`
 	PageShift           *ebpf.VariableSpec `ebpf:"page_shift"`
 	SentYoung           *ebpf.VariableSpec `ebpf:"sent_young"`
 	Slots               *ebpf.VariableSpec `ebpf:"slots"`
@@ -417,7 +432,6 @@ func (m *broodMaps) Close() error {
 // It can be passed to loadBroodObjects or ebpf.CollectionSpec.LoadAndAssign.
 type broodVariables struct {
 	Address             *ebpf.Variable `ebpf:"address"`
-	Ages                *ebpf.Variable `ebpf:"ages"`
 	AgesUnknown         *ebpf.Variable `ebpf:"ages_unknown"`
 	AnyRecord           *ebpf.Variable `ebpf:"any_record"`
 	BackedUp            *ebpf.Variable `ebpf:"backed_up"`
@@ -431,12 +445,15 @@ type broodVariables struct {
 	FineStep            *ebpf.Variable `ebpf:"fine_step"`
 	FollowHost          *ebpf.Variable `ebpf:"follow_host"`
 	FollowsCharges      *ebpf.Variable `ebpf:"follows_charges"`
+	Freeing             *ebpf.Variable `ebpf:"freeing"`
 	LastExited          *ebpf.Variable `ebpf:"last_exited"`
 	Launcher            *ebpf.Variable `ebpf:"launcher"`
 	LostTotal           *ebpf.Variable `ebpf:"lost_total"`
 	NamespaceAddress    *ebpf.Variable `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.Variable `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.Variable `ebpf:"namespaces_below_proc"`
+	NewestStart         *ebpf.Variable `ebpf:"newest_start"`
+	OldFiles            *ebpf.Variable `ebpf:"old_files"`
 	PageShift           *ebpf.Variable `ebpf:"page_shift"`
 	SentYoung           *ebpf.Variable `ebpf:"sent_young"`
 	Slots               *ebpf.Variable `ebpf:"slots"`

@@ -52,7 +52,7 @@ func (s *Source) followCharges(h hook) error {
 	s.links = append(s.links, attached)
 	// Before Linux 5.18 a file in tmpfs has no time of birth.
 	agesUnknown := s.attach(uncacheHook) != nil
-	return errors.Join(s.objects.AgesUnknown.Set(agesUnknown), s.objects.FollowsCharges.Set(true), s.StartEpoch())
+	return errors.Join(s.objects.AgesUnknown.Set(agesUnknown), s.objects.FollowsCharges.Set(true))
 }
 
 // checkCharges makes a page of shared memory, to see that the hook runs. It can
@@ -74,14 +74,14 @@ func (s *Source) checkCharges() error {
 	return ErrNoController
 }
 
-// StartEpoch says that no job is open, so that none of the shared memory that
-// exists now can be a job's. That tightens the Limit of [event.Shared].
-func (s *Source) StartEpoch() error {
-	var now unix.Timespec
-	if err := unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now); err != nil {
-		return err
+// NoteJobStart says when a job begins, by the clock that stamps files. If no other is open, none
+// of the shared memory that exists now can be a job's, which tightens the Limit of [event.Shared].
+func (s *Source) NoteJobStart(at time.Time, alone bool) error {
+	err := s.objects.NewestStart.Set(at.UnixNano())
+	if alone && err == nil {
+		err = errors.Join(s.objects.Epoch.Set(at.UnixNano()), s.objects.Young.Set(int64(0)), s.objects.SentYoung.Set(int64(0)))
 	}
-	return errors.Join(s.objects.Epoch.Set(now.Nano()), s.objects.Young.Set(int64(0)), s.objects.SentYoung.Set(int64(0)))
+	return err
 }
 
 // SweepIfDue sweeps more often for more members of jobs. A sweep costs the same for

@@ -148,6 +148,7 @@ func (d *decoder) shared(raw []byte, sink event.Sink) error {
 	}
 	shared := event.Shared{At: d.time(r.Header.Time), Process: d.id(r.Process), Change: r.Change * int64(d.pageSize)}
 	shared.Limit = uint64(max(r.Young, 0)) * d.pageSize
+	shared.FileBorn = r.FileBorn
 	sink.Shared(shared)
 	return nil
 }

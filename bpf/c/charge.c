@@ -63,29 +63,38 @@ static __always_inline void charge_private(s64 pages)
 	check_charges(mm, pages);
 }
 
+// Hundreds of processes may each hold a little, so the step starts small here too.
+static __always_inline s64 shared_step(const struct sharer *sharer)
+{
+	return sharer->sent < 32 * CHARGE_BATCH ? CHARGE_BATCH : 4 * fine_step;
+}
+
 static __noinline void charge_shared(s64 pages)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct sharer *sharer = sharer_at(sharer_index(task));
-	enum age age = pages > 0 ? YOUNG : take_age();
-	s64 shared_step = 4 * fine_step;
+	s64 file_born = pages < 0 ? birth_of_freed(-pages) : 0;
 
-	if (!sharer || task->flags & PF_MEMALLOC || age == OLD)
+	if (!sharer || task->flags & PF_MEMALLOC || (file_born && file_born < epoch))
 		return;
-	if (age == YOUNG)
+	if (pages > 0 || !ages_unknown)
 		__sync_fetch_and_add(&young, pages);
 	if (!is_sharer(sharer, task)) {
 		struct identity id = identify(task);
 		if (!find_process(&id)) {
-			if (sent_young - young >= shared_step)
+			if (sent_young - young >= (s64)(4 * fine_step))
 				send_shared(NULL);
 			return;
 		}
 		claim_sharer(sharer, task, &id);
 	}
+	if (sharer->file_born != file_born) {
+		flush_sharer(sharer);
+		sharer->file_born = file_born;
+	}
 	sharer->last_added = pages;
 	__sync_fetch_and_add(&sharer->unsent, pages);
-	if (sharer->unsent >= shared_step || sharer->unsent <= -shared_step)
+	if (sharer->unsent >= shared_step(sharer) || sharer->unsent <= -(s64)(4 * fine_step))
 		send_shared(sharer);
 }
 

@@ -1,45 +1,57 @@
-// A charge that frees shared memory does not say who made the page. The age of its
-// file tells whether a job can have done so.
+// A charge that frees shared memory does not say who made the page. Its file does,
+// in part: a job can have made every page of a file that is younger than the job.
+//
+// An older file may have grown since, and nothing tells its pages apart. So all that it
+// holds when it first loses a page is taken to be as old as the file. That errs on the
+// high side, and only once for each file.
 #pragma once
 #include "counters.h"
+#include "slots.h"
 
-// Set by userspace: no open job began before this, by the clock that stamps files.
-s64 epoch;
-
-// A young file was made since the epoch, and a mixed one only written to since.
-enum age { YOUNG, MIXED, OLD };
+// Set by userspace, by the clock that stamps files: when a job last began with no
+// other open, and when the newest job began.
+s64 epoch, newest_start;
 
 // Set by the loader if on_uncache cannot be loaded.
 bool ages_unknown;
 
-// The age of the page that each CPU is about to free.
-u8 ages[MAX_CPUS];
+// A file that is older than the newest job. Files that collide take turns, and are measured anew.
+struct old_file {
+	u64 inode;
+	s64 born;
+	s64 measured_for; // newest_start at that time
+	s64 old_pages;
+};
 
-static __always_inline enum age take_age(void)
+struct old_file old_files[1 << SLOT_BITS];
+
+// For each CPU, 1 more than the index of the old file whose page it is about to free.
+u32 freeing[MAX_CPUS];
+
+// Returns the birth of the file whose pages are being freed, or 0 if any job can have made them.
+static __always_inline s64 birth_of_freed(s64 pages)
 {
-	u8 *slot = &ages[bpf_get_smp_processor_id() % MAX_CPUS];
-	enum age age = *slot;
+	u32 *slot = &freeing[bpf_get_smp_processor_id() % MAX_CPUS];
+	u64 index = *slot - 1;
 
-	if (age != YOUNG)
-		*slot = YOUNG;
-	return ages_unknown ? MIXED : age;
+	barrier_var(index);
+	if (index >= 1 << SLOT_BITS)
+		return 0;
+	*slot = 0;
+	struct old_file *file = &old_files[index];
+	if (file->old_pages <= 0)
+		return 0;
+	file->old_pages -= pages;
+	return file->born;
 }
 
-static __always_inline s64 nanoseconds_at(const void *timespec)
+static __always_inline s64 born_at(void *inode)
 {
+	void *info = inode - bpf_core_field_offset(struct shmem_inode_info, vfs_inode);
 	s64 parts[2] = {};
 
-	bpf_probe_read_kernel(parts, sizeof parts, timespec);
+	bpf_probe_read_kernel(parts, sizeof parts, info + bpf_core_field_offset(struct shmem_inode_info, i_crtime));
 	return parts[0] * 1000000000 + parts[1];
-}
-
-static __noinline s64 modified_at(void *inode)
-{
-	if (bpf_core_field_exists(struct inode, i_mtime_sec))
-		return BPF_CORE_READ((struct inode *)inode, i_mtime_sec) * 1000000000 + BPF_CORE_READ((struct inode *)inode, i_mtime_nsec);
-	if (bpf_core_field_exists(struct inode___hidden, __i_mtime))
-		return nanoseconds_at(inode + bpf_core_field_offset(struct inode___hidden, __i_mtime));
-	return nanoseconds_at(inode + bpf_core_field_offset(struct inode___plain, i_mtime));
 }
 
 // Fires just before the charge that frees a page of a file, with interrupts off.
@@ -51,8 +63,14 @@ int on_uncache(u64 *args)
 	if (folio->mapping->host->i_sb->s_magic != TMPFS_MAGIC)
 		return 0;
 	void *inode = BPF_CORE_READ(folio, mapping, host);
-	void *info = inode - bpf_core_field_offset(struct shmem_inode_info, vfs_inode);
-	if (nanoseconds_at(info + bpf_core_field_offset(struct shmem_inode_info, i_crtime)) < epoch)
-		ages[bpf_get_smp_processor_id() % MAX_CPUS] = modified_at(inode) < epoch ? OLD : MIXED;
+	s64 born = born_at(inode);
+	if (born >= newest_start)
+		return 0;
+
+	u64 index = hash_address((u64)inode);
+	struct old_file *file = &old_files[index];
+	if (file->born != born || file->inode != (u64)inode || file->measured_for != newest_start)
+		*file = (struct old_file){(u64)inode, born, newest_start, folio->mapping->nrpages};
+	freeing[bpf_get_smp_processor_id() % MAX_CPUS] = index + 1;
 	return 0;
 }

@@ -93,17 +93,13 @@ struct timespec64 {
 
 struct super_block { unsigned long s_magic; };
 
-struct inode {
-	struct super_block *i_sb;
-	s64 i_mtime_sec;
-	u32 i_mtime_nsec;
+struct inode { struct super_block *i_sb; };
+
+struct address_space {
+	struct inode *host;
+	unsigned long nrpages;
 };
 
-// Before Linux 6.11, and before 6.7.
-struct inode___hidden { struct timespec64 __i_mtime; };
-struct inode___plain { struct timespec64 i_mtime; };
-
-struct address_space { struct inode *host; };
 struct folio { struct address_space *mapping; };
 struct linux_binprm { unsigned long exec; };
 

@@ -97,6 +97,7 @@ struct shared_record {
 	struct identity process; // zero if only young has moved
 	s64 change;
 	s64 young;
+	s64 file_born; // not 0 if the change frees pages that are older than the newest job
 };
 
 // Only types that a variable names reach the object's BTF, and so bpf2go.

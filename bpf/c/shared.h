@@ -11,6 +11,8 @@ enum { SHARERS = 1024 };
 struct sharer {
 	struct identity id;
 	s64 unsent;
+	s64 file_born; // of the unsent pages, as in shared_record
+	s64 sent;
 	s32 tgid;
 	s32 last_added;
 };
@@ -46,8 +48,11 @@ __noinline int send_shared(struct sharer *sharer)
 	record->process = sharer ? sharer->id : (struct identity){};
 	record->change = sharer ? sharer->unsent : 0;
 	record->young = sent_young = young;
-	if (sharer)
+	record->file_born = sharer ? sharer->file_born : 0;
+	if (sharer) {
 		__sync_fetch_and_add(&sharer->unsent, -record->change);
+		sharer->sent += record->change;
+	}
 	submit(record);
 	return 0;
 }

@@ -18,9 +18,8 @@ func chargesOf(kernel *bpf.Source) model.Charges {
 func (j *Job) watchMemory(pid int) {
 	e := j.engine
 	if e.model.Charges.Followed {
-		if len(e.jobs) == 1 {
-			e.fail(e.kernel.StartEpoch())
-		}
+		j.job.FilesSince = j.startedAt.UnixNano()
+		e.fail(e.kernel.NoteJobStart(j.startedAt, len(e.jobs) == 1))
 		go j.keepSampling(repairPace)
 		return
 	}

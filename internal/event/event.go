@@ -144,6 +144,9 @@ type Shared struct {
 	// Process has made or freed Change bytes. It may have just ended, or be zero.
 	Process ID
 	Change  int64
+	// FileBorn is not zero if the freed pages may be as old as their file. It is that
+	// file's birth, in nanoseconds of the Unix epoch. No job that began later made them.
+	FileBorn int64
 	// Limit is more than any open job can have, whoever has freed its pages.
 	Limit uint64
 }

@@ -25,6 +25,9 @@ type Spec struct {
 // a label on the processes that it left behind.
 type Job struct {
 	Spec
+	// FilesSince is the job's start by the clock of [event.Shared].FileBorn.
+	FilesSince int64
+
 	model     *Model
 	root      *process
 	aboveRoot *ancestry

@@ -40,7 +40,8 @@ type Charges struct {
 	// Followed says that [event.Space.Charged] is known, and that Freed and Shared
 	// events come. Without it, copies and shared memory are known only from samples.
 	Followed bool
-	// Lag is how far the events can be behind, in bytes. A space that is no larger has no Freed event.
+	// Lag is how far the events can be behind, in bytes. A space that is no larger has no Freed
+	// event, so it must equal the bound in is_worth_measuring of bpf/c/space.h.
 	Lag uint64
 }
 

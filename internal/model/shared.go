@@ -2,6 +2,7 @@ package model
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/brood/brood/internal/event"
 )
@@ -41,6 +42,15 @@ func (g groups) innermostJob() (innermost *Job) {
 	return innermost
 }
 
+func (g groups) anyJobBeganAfter(fileTime int64) bool {
+	return slices.ContainsFunc(g.jobs, func(j *Job) bool { return j.FilesSince > fileTime })
+}
+
+// jobsBegunBy leaves out the marks and the browser, which stay within their job anyway.
+func (g groups) jobsBegunBy(fileTime int64) groups {
+	return groups{jobs: slices.DeleteFunc(slices.Clone(g.jobs), func(j *Job) bool { return j.FilesSince > fileTime })}
+}
+
 // departed remembers the groups of the processes that ended last. The kernel
 // closes a process's files after its exit event, and that frees shared memory.
 type departed [1024]struct {
@@ -66,10 +76,12 @@ func (m *Model) groupsOf(id event.ID) groups {
 // Shared implements event.Sink.
 func (m *Model) Shared(e event.Shared) {
 	m.advance(e.At)
-	if p := m.find(e.Process); p != nil {
+	g := m.groupsOf(e.Process)
+	if e.FileBorn != 0 && g.anyJobBeganAfter(e.FileBorn) {
+		g = g.jobsBegunBy(e.FileBorn)
+	} else if p := m.find(e.Process); p != nil {
 		p.run.made += e.Change
 	}
-	g := m.groupsOf(e.Process)
 	for l := range g.ledgers() {
 		l.made = uint64(max(int64(l.made)+e.Change, 0))
 	}

@@ -78,3 +78,16 @@ func TestSamplesFindCopiesAndSharedMemory(t *testing.T) {
 	w.hold(child, 32*mib)
 	expect(t, "the memory once the child maps nothing", job.ledger.now.Memory, (32+8)*mib)
 }
+
+func TestOnlyAJobThatIsOlderThanAFileCanHaveMadeItsPages(t *testing.T) {
+	w := countingWorld()
+	outer, shell := w.launch(Spec{}, event.ID{}, "/bin/sh")
+	w.share(shell, 40*mib, 40*mib)
+	inner, root := w.launch(Spec{}, shell, "/bin/make")
+	outer.FilesSince, inner.FilesSince = 100, 300
+	w.share(root, 10*mib, 50*mib)
+	w.Shared(event.Shared{At: w.tick(), Process: root, Change: -30 * mib, FileBorn: 200, Limit: 50 * mib})
+
+	expect(t, "the inner job's shared memory", w.close(inner).Shared, 10*mib)
+	expect(t, "the outer job's shared memory", w.close(outer).Shared, 20*mib)
+}

@@ -34,7 +34,7 @@ func judgeMemory(r *Report, limit uint64) Gate {
 	case *upper > limit:
 		gate.MarkUnproven("it was only sampled, and may have reached " + text.Bytes(*upper))
 	default:
-		gate.Message += ", and at most " + text.Bytes(*upper) + " between samples"
+		gate.Message += ", as is its upper bound of " + text.Bytes(*upper)
 	}
 	return gate
 }
@@ -44,13 +44,15 @@ func (g *Gate) failOnMemory(r *Report) {
 	if mark := r.MarkAtHeadline(); mark != nil {
 		g.Message += InMark(mark.Name)
 	}
+	shared := r.SharedAtHeadline()
 	var holders []Holder
 	for _, part := range r.AtMemoryPeak {
-		if part.Process != nil {
+		// Beside much shared memory, a tiny process is no cause.
+		if part.Process != nil && (part.PrivateBytes >= *g.Value/100 || shared == nil || *shared < *g.Value/2) {
 			holders = append(holders, Holder{*part.Process, part.PrivateBytes})
 		}
 	}
-	if shared := r.SharedAtHeadline(); shared != nil && *shared > 0 {
+	if shared != nil && *shared > 0 {
 		g.Message += ", with " + text.Bytes(*shared) + " shared"
 	}
 	slices.SortStableFunc(holders, func(a, b Holder) int { return cmp.Compare(b.PrivateBytes, a.PrivateBytes) })
@@ -60,11 +62,18 @@ func (g *Gate) failOnMemory(r *Report) {
 func judgePeak(r *Report, limit uint64) Gate {
 	gate := Gate{Name: "max-peak", Verdict: Passed, Limit: limit}
 	var leftOut string
-	if memory := r.Totals.PeakMemoryBytes; memory != nil && *memory > limit && HeavierFirst(memory, r.Totals.PeakPrivateBytes) < 0 {
-		leftOut = " (" + text.Bytes(*memory) + " with shared memory, which --max-memory gates)"
+	if r.SharedMemoryExceeds(gate) {
+		leftOut = " (" + text.Bytes(*r.Totals.PeakMemoryBytes) + " with shared memory, which --max-memory gates)"
 	}
 	gate.holdPrivatePeak(r, leftOut)
 	return gate
+}
+
+// SharedMemoryExceeds reports whether the gate is on private memory alone, and
+// the peak with shared memory is higher and over its limit.
+func (r *Report) SharedMemoryExceeds(g Gate) bool {
+	memory := r.Totals.PeakMemoryBytes
+	return g.Name == "max-peak" && memory != nil && *memory > g.Limit && HeavierFirst(memory, r.Totals.PeakPrivateBytes) < 0
 }
 
 // holdPrivatePeak holds the private peak against the gate's limit. The remark

@@ -31,7 +31,7 @@ func TestMaxMemory(t *testing.T) {
 		{"a warning's text decides nothing", counted, func(r *report.Report) { r.Warnings = []string{"the job ran docker"} }, 600 * mib, report.Passed, ""},
 		{"sampled over", sampled, nil, 500 * mib, report.Failed, "100 MiB over"},
 		{"bound over", sampled, nil, 850*mib - 1, report.Unproven, "may have reached 850 MiB"},
-		{"bound within", sampled, nil, 850 * mib, report.Passed, "at most 850 MiB"},
+		{"bound within", sampled, nil, 850 * mib, report.Passed, "upper bound of 850 MiB"},
 		{"bound within but incomplete", sampled, incomplete, 850 * mib, report.Unproven, "incomplete"},
 		{"bound within but for a daemon", sampled, docker, 850 * mib, report.Unproven, "docker"},
 		{"no bound", sampled, func(r *report.Report) { r.Totals.PeakMemoryUpperBytes = nil }, 1 << 40, report.Unproven, "no upper bound"},

@@ -20,6 +20,8 @@ func TestASharedMappingFailsOnlyTheHeadlinesGate(t *testing.T) {
 	}
 	both := []string{"--max-memory", "128M", "--max-peak", "128M", "--json", "-"}
 	run(root, "bpf", both...).want(123, `"name":"max-memory","verdict":"failed"`, `"name":"max-peak","verdict":"passed"`, "with shared memory")
+	run(root, "bpf", "--max-peak", "128M").want(0, "--max-memory gates")
+	run(root, "bpf", "--max-peak", "128M", "--quiet").want(0, "--max-memory gates")
 	run(alice, "procfs", both...).want(123, `"name":"max-memory","verdict":"failed"`, `"name":"max-peak","verdict":"unproven"`)
 
 	h.start("--metrics-addr", metricsAddr)
@@ -51,4 +53,16 @@ func TestAReleasedAgentsJobHasOnlyAPrivatePeak(t *testing.T) {
 	h.brood(root, append(stop, "1G")...).want(0, "max-memory unproven", "too old")
 	h.brood(root, append(stop, "1G", "--require-complete")...).want(123)
 	h.brood(root, append(stop, "1M")...).want(123, "max-memory failed")
+}
+
+// An open job keeps the agent from taking the file for older than every job.
+func TestRemovingAnEarlierJobsFileFreesNothingOfOnesOwn(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	const script = `file=$(mktemp -p /dev/shm) && head -c 32M /dev/zero >$file && sleep 0.1 &&
+		"$0" run --max-memory 24M -- sh -c 'head -c 16M /dev/zero >$0.a; rm $0; head -c 16M /dev/zero >$0.b; rm $0.a $0.b' $file`
+	h.brood(alice, "run", "--quiet", "--", "sh", "-c", script, testkit.Brood(t)).want(123, "--max-memory", "shared")
 }

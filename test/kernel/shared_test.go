@@ -46,11 +46,27 @@ func TestAFileInTmpfsOutlastsTheJob(t *testing.T) {
 	o.wantSharedLeft(32 * mib)
 }
 
-func TestAnOlderFileWasNeverTheJobs(t *testing.T) {
+// olderFile returns a file of 32 MiB in tmpfs that is older than the next job.
+func olderFile(t *testing.T) string {
+	t.Helper()
 	path := tmpfsPath(t)
 	check(t, os.WriteFile(path, make([]byte, 32*mib), 0o600))
 	time.Sleep(20 * time.Millisecond) // Files are stamped by a coarse clock.
-	play(t, "remove_file", path).wantPeaks(0, 32*mib, 32*mib)
+	return path
+}
+
+func TestAnOlderFileWasNeverTheJobs(t *testing.T) {
+	play(t, "remove_file", olderFile(t)).wantPeaks(0, 32*mib, 32*mib)
+}
+
+func TestRewritingAnOlderFileDoesNotAddUp(t *testing.T) {
+	play(t, "rewrite_file", olderFile(t)).wantPeaks(0, 16*mib, 16*mib)
+}
+
+func TestSmallMappingsAddUp(t *testing.T) {
+	o := play(t, "many_small_mappings")
+	// Each process can be one step of 32 KiB behind.
+	o.wantBytes("the job's shared peak", o.Totals.PeakSharedBytes, 200*120*kib, 200*32*kib)
 }
 
 func TestAnOutsidersSharedMemoryIsNotTheJobs(t *testing.T) {

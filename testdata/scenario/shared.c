@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <sys/shm.h>
+#include <sys/stat.h>
 
 static int fill(int fd, size_t size) {
 	static char block[64 * KIB];
@@ -59,9 +60,10 @@ SCENARIO(leave_file) {
 	hold(atol(args[1]) * MIB);
 }
 
-// remove_file PATH: removes another's file between making two memfds of 16 MiB.
+// remove_file PATH: touches and removes another's file between making two memfds of 16 MiB.
 SCENARIO(remove_file) {
 	new_memfd(16 * MIB);
+	CHECK(utimensat(AT_FDCWD, args[0], NULL, 0));
 	CHECK(unlink(args[0]));
 	new_memfd(16 * MIB);
 }
@@ -77,4 +79,32 @@ SCENARIO(hold_shared) {
 	CHECK(munmap(memory, 32 * MIB));
 	note("freed");
 	await_test();
+}
+
+// rewrite_file PATH: empties a file, writes 16 MiB to it and sets its times back, four times over.
+SCENARIO(rewrite_file) {
+	for (int i = 0; i < 4; i++) {
+		CHECK(truncate(args[0], 0));
+		write_file(args[0], 16 * MIB);
+		CHECK(utimensat(AT_FDCWD, args[0], (struct timespec[2]){}, 0));
+	}
+}
+
+// 200 children hold 120 KiB each at once, which is less than a full step.
+SCENARIO(many_small_mappings) {
+	int filled[2], release[2];
+	char byte = 0;
+	CHECK(pipe(filled));
+	CHECK(pipe(release));
+	for (int i = 0; i < 200; i++) {
+		if (!CHECK(fork())) {
+			close(release[1]);
+			touch(map(120 * KIB, MAP_SHARED), 120 * KIB);
+			CHECK(write(filled[1], &byte, 1));
+			_exit(read(release[0], &byte, 1));
+		}
+		CHECK(read(filled[0], &byte, 1));
+	}
+	close(release[1]);
+	collect_children();
 }

@@ -38,7 +38,7 @@ func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 	for _, warning := range d.Warnings {
 		s.row("Warning", "", yellow, warning, 5)
 	}
-	s.gates(d.Gates)
+	s.gates(d.Gates, hasPassed)
 	_, err := io.WriteString(w, s.String())
 	return err
 }
@@ -49,7 +49,7 @@ func WriteQuietDiff(w io.Writer, d *diff.Diff, style Style) error {
 	for _, warning := range d.Warnings {
 		s.logLine(yellow, "warning:", warning)
 	}
-	s.logGates(d.Gates)
+	s.logGates(d.Gates, hasPassed)
 	_, err := io.WriteString(w, s.String())
 	return err
 }

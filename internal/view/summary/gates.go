@@ -11,12 +11,19 @@ import (
 // mostGates bounds the output for a crafted report. brood itself has fewer gates.
 const mostGates = 8
 
-// gates explains each gate that did not pass, and lists the others.
-func (s *screen) gates(gates []report.Gate) {
+func hasPassed(gate report.Gate) bool { return gate.Verdict == report.Passed }
+
+// passedPlainly is false for a pass that a reader could take for more than it is.
+func passedPlainly(r *report.Report) func(report.Gate) bool {
+	return func(gate report.Gate) bool { return hasPassed(gate) && !r.SharedMemoryExceeds(gate) }
+}
+
+// gates lists the plain gates, and explains each of the others.
+func (s *screen) gates(gates []report.Gate, isPlain func(report.Gate) bool) {
 	label := "Gates"
 	var passed []string
 	for _, gate := range gates[:min(len(gates), mostGates)] {
-		if gate.Verdict == report.Passed {
+		if isPlain(gate) {
 			passed = append(passed, "--"+gate.Name)
 			continue
 		}
@@ -29,10 +36,10 @@ func (s *screen) gates(gates []report.Gate) {
 	}
 }
 
-// logGates gives each gate that did not pass one line, however long.
-func (s *screen) logGates(gates []report.Gate) {
+// logGates gives each gate that is not plain one line, however long.
+func (s *screen) logGates(gates []report.Gate, isPlain func(report.Gate) bool) {
 	for _, gate := range gates[:min(len(gates), mostGates)] {
-		if gate.Verdict != report.Passed {
+		if !isPlain(gate) {
 			s.logLine(verdictStyle(gate.Verdict), fmt.Sprintf("gate --%s %s:", gate.Name, gate.Verdict), gate.Message)
 		}
 	}

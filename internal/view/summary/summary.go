@@ -39,7 +39,7 @@ func Write(w io.Writer, r *report.Report, style Style) error {
 // unproven, warnings, and a loss of events. Each is one line, however long.
 func WriteQuiet(w io.Writer, r *report.Report, style Style) error {
 	s := screen{Style: style}
-	s.logGates(r.Gates)
+	s.logGates(r.Gates, passedPlainly(r))
 	for _, warning := range r.Warnings {
 		s.logLine(yellow, "warning:", warning)
 	}
@@ -72,7 +72,7 @@ func layOut(r *report.Report, d *digest.Digest, room density, style Style) *page
 }
 
 func (p *page) verdicts() {
-	p.gates(p.r.Gates)
+	p.gates(p.r.Gates, passedPlainly(p.r))
 	figure, colour := "complete", green
 	if !p.r.Evidence.Complete {
 		figure, colour = "incomplete", yellow
