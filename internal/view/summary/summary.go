@@ -54,7 +54,7 @@ func Write(w io.Writer, r *report.Report, style Style) error {
 func WriteQuiet(w io.Writer, r *report.Report, style Style) error {
 	s := screen{Style: style}
 	s.logStop(r.Job.Stopped)
-	s.logGates(r.Gates)
+	s.logGates(r.Gates, passedPlainly(r))
 	for _, warning := range r.Warnings {
 		s.logLine(yellow, "warning:", warning)
 	}
@@ -87,7 +87,7 @@ func layOut(r *report.Report, d *digest.Digest, room density, style Style) *page
 }
 
 func (p *page) verdicts() {
-	p.gates(p.r.Gates)
+	p.gates(p.r.Gates, passedPlainly(p.r))
 	figure, colour := "complete", green
 	if !p.r.Evidence.Complete {
 		figure, colour = "incomplete", yellow
