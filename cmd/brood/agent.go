@@ -99,7 +99,7 @@ func (f *agentFlags) check() error {
 func newServiceLogger() zerolog.Logger {
 	log := zerolog.New(os.Stderr).With().Timestamp().Logger()
 	if isatty.IsTerminal(os.Stderr.Fd()) {
-		log = newLogger()
+		log = newLogger(os.Stderr)
 	}
 	return log.Level(logLevel(zerolog.InfoLevel))
 }

@@ -72,7 +72,9 @@ func servePrivately(cmd *cobra.Command, client procfs.Member) error {
 		_, err := os.Stdout.WriteString(message)
 		return errors.Join(err, os.Stdout.Close())
 	}
-	job.ReserveThreads() // The collector stays in the job's cgroup.
+	// The collector stays in the job's cgroup.
+	job.ReserveThreads()
+	job.DieLast()
 	err := agent.RunPrivate(ctx, client, tell)
 	if err != nil {
 		_ = tell(err.Error()) // unless the socket was told

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/user"
 	"strconv"
 
@@ -108,7 +109,7 @@ The root is by default the CI runner's worker among the caller's ancestors
 				return err
 			}
 			opened, err := job.Adopt(cmd.Context(), client, id, root, spec.Spec)
-			if log := newLogger(); opened.Problem != "" {
+			if log := newLogger(os.Stderr); opened.Problem != "" {
 				log.Warn().Msgf("the job is tracked, but %s", opened.Problem)
 			}
 			return err

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -33,7 +34,7 @@ repeat. The status is 123 if a gate fails.`,
 			if err != nil {
 				return err
 			}
-			stop := job.Stop{Name: name, Grace: ending.grace, Keep: ending.keep, Cleanup: ending.cleanup, Log: newLogger()}
+			stop := job.Stop{Name: name, Grace: ending.grace, Keep: ending.keep, Cleanup: ending.cleanup, Log: newLogger(os.Stderr)}
 			r, err := stop.Do(cmd.Context(), client)
 			if r == nil {
 				return err

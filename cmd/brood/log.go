@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 
@@ -12,9 +13,9 @@ import (
 
 // newLogger returns the log of a command that a person runs: warnings, as
 // plain lines on stderr. BROOD_LOG names another level, such as debug.
-func newLogger() zerolog.Logger {
+func newLogger(stderr io.Writer) zerolog.Logger {
 	console := zerolog.ConsoleWriter{
-		Out:           os.Stderr,
+		Out:           stderr,
 		NoColor:       true,
 		PartsOrder:    []string{zerolog.LevelFieldName, zerolog.MessageFieldName},
 		FormatLevel:   func(level any) string { return fmt.Sprintf("brood: %s:", level) },

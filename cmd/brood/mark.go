@@ -34,7 +34,7 @@ caller is the process that starts this command. Outside a job nothing happens.`,
 			}
 			// The exec is the message: a tracker, if there is one, sees its arguments.
 			err := syscall.Exec("/proc/self/exe", []string{model.MarkProgram, args[0]}, nil)
-			log := newLogger()
+			log := newLogger(os.Stderr)
 			log.Warn().Err(err).Msg("the mark was not made, as brood cannot run /proc/self/exe")
 			return nil
 		},

@@ -66,10 +66,7 @@ func (o *outputs) preferStdout() {
 
 // write writes every output, even if one fails, and then the summary.
 func (o *outputs) write(r *report.Report) error {
-	render := summary.Write
-	if o.quiet {
-		render = summary.WriteQuiet
-	}
+	render := summary.Renderer(o.quiet)
 	return errors.Join(o.set.WriteReport(r), o.show(func(w io.Writer, style summary.Style) error { return render(w, r, style) }))
 }
 

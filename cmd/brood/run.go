@@ -2,11 +2,13 @@ package main
 
 import (
 	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/job"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/view/output"
 )
 
 type runFlags struct {
@@ -16,6 +18,7 @@ type runFlags struct {
 	spec    specFlags
 	ending  endingFlags
 	gates   gateFlags
+	guards  guardFlags
 	outputs outputFlags
 }
 
@@ -28,10 +31,12 @@ func newRunCommand() *cobra.Command {
 and what it left behind. The command runs as it would without brood.
 
 The status is the command's own, or 128+N if signal N ended it. If that is 0, a
-failed gate makes it 123. 125 is brood's own failure or bad usage, 126 a command
-that cannot be run, and 127 one that does not exist.`,
+failed gate makes it 123. --stop-at also gives 123, and --timeout 124. 125 is
+brood's own failure or bad usage, 126 a command that cannot be run, and 127 one
+that does not exist.`,
 		Example: `  brood run -- npx playwright test
-  brood run --json report.json --max-memory 2G --fail-on-leak --kill-leaks -- make e2e`,
+  brood run --json report.json --max-memory 2G --fail-on-leak --kill-leaks -- make e2e
+  brood run --json report.json --checkpoint 5s --stop-at 95% --timeout 20m -- make e2e`,
 		Annotations:           map[string]string{wrapsCommand: ""},
 		DisableFlagsInUseLine: true,
 		RunE:                  f.run,
@@ -41,6 +46,7 @@ that cannot be run, and 127 one that does not exist.`,
 	cmd.Flags().SortFlags = false
 	f.outputs.register(cmd)
 	f.gates.register(cmd)
+	f.guards.register(cmd)
 	f.ending.register(cmd)
 	f.spec.register(cmd)
 	cmd.Flags().Var(&f.source, "source", "bpf, procfs, or auto for the best that works here")
@@ -64,23 +70,32 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 		return err
 	}
 
-	gateFailed := false
-	status, err := job.Run{
-		Command: command, Spec: f.spec.Spec, Source: f.source, Socket: f.socket, Sudo: f.sudo, Log: newLogger(),
-		Grace: f.ending.grace, Keep: f.ending.keep, Cleanup: f.ending.cleanup,
-		Publish: func(r *report.Report) error {
-			gateFailed = f.gates.limits().Judge(r)
-			return outputs.write(r)
-		},
-	}.Do(cmd.Context())
+	if err := f.guards.check(outputs.set); err != nil {
+		return err
+	}
 
+	stderr := &output.Queue{Stream: os.Stderr}
+	result, err := job.Run{
+		Command: command, Spec: f.spec.Spec, Source: f.source, Socket: f.socket, Sudo: f.sudo, Log: newLogger(stderr),
+		Grace: f.ending.grace, Keep: f.ending.keep, Cleanup: f.ending.cleanup, Guards: f.guards.Guards,
+		Outputs: job.Outputs{Set: outputs.set, Stderr: stderr, Quiet: outputs.quiet, Limits: f.gates.limits()},
+	}.Do(cmd.Context())
+	return runStatus(result, err)
+}
+
+// runStatus turns how a job ended into how brood does.
+func runStatus(result job.Result, err error) error {
 	if failure, ok := errors.AsType[*job.StartError](err); ok {
 		return &statusError{status: failure.Status(), cause: failure}
 	}
 	switch {
-	case status != 0:
-		return &statusError{status: status, cause: err, passedOn: true}
-	case err == nil && gateFailed:
+	case result.StoppedBy == report.StoppedByMemory:
+		return &statusError{status: statusGate, cause: err, passedOn: true}
+	case result.StoppedBy == report.StoppedByTimeout:
+		return &statusError{status: statusTimeout, cause: err, passedOn: true}
+	case result.Status != 0:
+		return &statusError{status: result.Status, cause: err, passedOn: true, ctrlC: result.CtrlC}
+	case err == nil && result.GateFailed:
 		return exitWith(statusGate)
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/brood/brood/internal/job/relay"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -13,6 +14,7 @@ const (
 	statusFailure    = 1
 	statusUsage      = 2
 	statusGate       = 123
+	statusTimeout    = 124
 	statusRunFailure = 125
 )
 
@@ -26,6 +28,8 @@ type statusError struct {
 	cause  error
 	// passedOn says that the status is a wrapped command's, and means nothing to brood.
 	passedOn bool
+	// ctrlC says that Ctrl-C ended that command, and so should end brood.
+	ctrlC bool
 }
 
 func (e *statusError) Error() string {
@@ -77,6 +81,9 @@ func conclude(cmd *cobra.Command, err error) int {
 	failure, ok := errors.AsType[*statusError](err)
 	if !ok {
 		failure = &statusError{status: statusUsage, cause: err}
+	}
+	if failure.ctrlC {
+		defer relay.DieOfInterrupt()
 	}
 	if failure.cause == nil {
 		return failure.status

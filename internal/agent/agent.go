@@ -52,7 +52,7 @@ func newAgent(ctx context.Context, jobs *store.Store, maxJobs int, log zerolog.L
 		return nil, err
 	}
 	a := &agent{
-		store: jobs, tally: metrics.NewTally(), log: log, maxJobs: maxJobs,
+		store: jobs, tally: metrics.NewTally(), log: log, maxJobs: maxJobs, accounts: accounts{maxJobs: maxJobs},
 		status: agentapi.Status{API: agentapi.Version, Brood: version.String(), PID: self, StartedAt: time.Now().UTC(), Features: []agentapi.Feature{agentapi.Levels}},
 		open:   map[store.Key]*job{}, leaky: map[store.Key]*engine.Job{},
 	}

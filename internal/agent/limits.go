@@ -20,6 +20,7 @@ const (
 	// DefaultMaxJobs is the usual Options.MaxJobs.
 	DefaultMaxJobs = 128
 
+	// maxConnections come beside one for each job that a user may open, on which it waits for a level.
 	maxConnections = 256
 	maxStreams     = 4
 	// maxHeavyTasks bounds the reports and lists that are in memory at once.
@@ -47,6 +48,8 @@ type account struct {
 }
 
 type accounts struct {
+	maxJobs int
+
 	mu    sync.Mutex
 	byUID map[uint32]*account
 }
@@ -59,7 +62,7 @@ func (a *accounts) of(uid uint32) *account {
 	}
 	if a.byUID[uid] == nil {
 		a.byUID[uid] = &account{
-			connections: make(chan struct{}, maxConnections),
+			connections: make(chan struct{}, maxConnections+a.maxJobs),
 			streams:     make(chan struct{}, maxStreams),
 			heavy:       make(chan struct{}, maxHeavyTasks),
 		}
@@ -118,7 +121,7 @@ func (g *limitingListener) Accept() (net.Conn, error) {
 
 // turnAway cannot block: a new connection's buffer is empty.
 func (g *limitingListener) turnAway(conn net.Conn) {
-	refusal := refuse(agentapi.TooMany, "too many connections to the agent: a user may have %d; close some", maxConnections)
+	refusal := refuse(agentapi.TooMany, "too many connections to the agent: a user may have %d; close some", maxConnections+g.accounts.maxJobs)
 	g.tally.Refusal(refusal.Code)
 	body, _ := json.Marshal(refusal)
 	fmt.Fprintf(conn, "HTTP/1.1 429 Too Many Requests\r\nConnection: close\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", len(body), body)

@@ -23,27 +23,29 @@ type closed struct {
 // closedOnAgent is for a job whose report came from an agent.
 func closedOnAgent(r *report.Report, client *agentapi.Client, name agentapi.Name, keep []string) closed {
 	return closed{
-		report: r,
-		facts:  func() (leak.Job, error) { return jobInReport(r) },
-		survivors: func(ctx context.Context) ([]model.Survivor, error) {
-			list, err := client.Survivors(ctx, name, keep)
-			if err != nil {
-				return nil, err
-			}
-			return survivorsInList(list)
-		},
+		report:    r,
+		facts:     func() (leak.Job, error) { return jobInReport(r) },
+		survivors: func(ctx context.Context) ([]model.Survivor, error) { return survivorsOnAgent(ctx, client, name, keep) },
 	}
 }
 
-// cleanUp does what was asked for, and adds the result to the report.
-func (c closed) cleanUp(ctx context.Context, cleanup reap.Cleanup) {
+func survivorsOnAgent(ctx context.Context, client *agentapi.Client, name agentapi.Name, keep []string) ([]model.Survivor, error) {
+	list, err := client.Survivors(ctx, name, keep)
+	if err != nil {
+		return nil, err
+	}
+	return survivorsInList(list)
+}
+
+// cleanUp does what was asked for. The function that it returns adds the result to the report.
+func (c closed) cleanUp(ctx context.Context, cleanup reap.Cleanup) (addResult func()) {
 	if !cleanup.Wanted() {
-		return
+		return func() {}
 	}
 	facts, err := c.facts()
 	result := reap.JobResult{Cleanup: cleanup, Blocked: err}
 	if err == nil {
 		result = cleanup.Run(ctx, facts, c.survivors)
 	}
-	build.AddCleanup(c.report, result)
+	return func() { build.AddCleanup(c.report, result) }
 }

@@ -127,7 +127,7 @@ func (c command) ended() <-chan struct{} {
 	return ended
 }
 
-func (c command) collect() (int, error) {
+func (c command) collect() (syscall.WaitStatus, error) {
 	_, status, err := child.Wait(c.pid, 0)
 	if err != nil {
 		return 0, fmt.Errorf("wait for the command: %w", err)
@@ -135,7 +135,7 @@ func (c command) collect() (int, error) {
 	if actsAsInit() {
 		go collectOrphans(0)
 	}
-	return child.ShellStatus(status), nil
+	return status, nil
 }
 
 // actsAsInit is true as a container's first process, unless polling has made

@@ -11,10 +11,10 @@ import (
 	"github.com/brood/brood/internal/report"
 )
 
-// jobInReport turns an agent's report into what [leak.JobOf] takes from a
+// jobInReport turns a report, such as an agent's, into what [leak.JobOf] takes from a
 // snapshot. From here on, clean-up is the same with and without an agent.
 func jobInReport(r *report.Report) (leak.Job, error) {
-	job := leak.Job{StartedAt: r.Job.StartedAt, Complete: r.Evidence.Complete}
+	job := leak.Job{StartedAt: r.Job.StartedAt, Complete: r.Evidence.Complete, Polled: r.Source == string(Procfs)}
 	var ids idParser
 	leakRoots := map[string]string{}
 	for _, l := range r.Leaks {

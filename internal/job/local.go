@@ -8,6 +8,7 @@ import (
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 )
 
@@ -28,6 +29,22 @@ func openLocal(source engine.Source, log zerolog.Logger) (collector, error) {
 func (l *local) Launch(_ context.Context, spec model.Spec, start func() (int, error)) (err error) {
 	l.job, err = l.engine.Launch(spec, start)
 	return err
+}
+
+func (l *local) Look(context.Context) (*report.Report, error) {
+	snapshot, err := l.job.Brief()
+	if err != nil {
+		return nil, err
+	}
+	return build.Report(snapshot), nil
+}
+
+func (l *local) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) {
+	return l.job.AwaitMemory(ctx, bytes)
+}
+
+func (l *local) Survivors(_ context.Context, keep []string) ([]model.Survivor, error) {
+	return l.job.Survivors(keep)
 }
 
 func (l *local) Sync(context.Context) error { return l.job.Sync() }

@@ -2,8 +2,10 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -51,6 +53,27 @@ func (r *remote) Launch(ctx context.Context, spec model.Spec, start func() (int,
 	}
 	r.command.Root = build.ReadRoot(r.rootPID)
 	return nil
+}
+
+func (r *remote) Look(ctx context.Context) (*report.Report, error) {
+	return r.client.Brief(ctx, r.job.Name())
+}
+
+var errNoLevels = errors.New("the agent is too old for --warn-at and --stop-at; upgrade it")
+
+func hasLevels(client *agentapi.Client) bool {
+	return slices.Contains(client.Status.Features, agentapi.Levels)
+}
+
+func (r *remote) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) {
+	if !hasLevels(r.client) {
+		return 0, errNoLevels
+	}
+	return r.client.AwaitMemory(ctx, r.job.Name(), bytes)
+}
+
+func (r *remote) Survivors(ctx context.Context, keep []string) ([]model.Survivor, error) {
+	return survivorsOnAgent(ctx, r.client, r.job.Name(), keep)
 }
 
 // Sync notes how the root ended, which a shell's status cannot tell.

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/job/relay"
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/reap"
@@ -28,9 +30,20 @@ type Run struct {
 	Grace   time.Duration
 	Keep    []string
 	Cleanup reap.Cleanup
-	// Publish gets the report, while signals still cannot end brood.
-	Publish func(*report.Report) error
+	Guards  Guards
+	Outputs Outputs
 	Log     zerolog.Logger
+}
+
+// Result is how a job ended.
+type Result struct {
+	// Status is the command's, as a shell would give it.
+	Status int
+	// StoppedBy is empty for a job that ran to its end.
+	StoppedBy  report.StopCause
+	GateFailed bool
+	// CtrlC says that the terminal's SIGINT ended the command.
+	CtrlC bool
 }
 
 // collector tracks one job, in this process or in an agent.
@@ -38,6 +51,12 @@ type collector interface {
 	// Launch opens the job and calls start on a locked thread. The first child of
 	// that thread is the root. After an error of start's, it may be called again.
 	Launch(ctx context.Context, spec model.Spec, start func() (pid int, err error)) error
+	// Look returns a report on the open job that costs little, however large the job.
+	Look(ctx context.Context) (*report.Report, error)
+	// AwaitMemory returns the job's memory once that is at least so many bytes.
+	AwaitMemory(ctx context.Context, bytes uint64) (uint64, error)
+	// Survivors returns the members that run now, also after Finish.
+	Survivors(ctx context.Context, keep []string) ([]model.Survivor, error)
 	// Sync is called when the root has ended, before it is collected.
 	Sync(ctx context.Context) error
 	// Finish waits for the rest of the job until grace ends, and closes it.
@@ -45,53 +64,98 @@ type collector interface {
 	Close() error
 }
 
-// Do runs the command to its end, and returns its status as a shell would. If
-// the command could not be started, the error is a *StartError. Once it has
-// started, nothing that fails in brood touches it, and the status is valid
-// beside any error.
-func (r Run) Do(ctx context.Context) (status int, err error) {
+// Do runs the command to its end, or until a guard ends it. If the command could
+// not be started, the error is a *StartError. Once it has started, nothing that
+// fails in brood touches it, and the result is valid beside any error.
+func (r Run) Do(ctx context.Context) (Result, error) {
 	relay.SurviveBrokenPipes()
 	path, err := findProgram(r.Command[0])
 	if err != nil {
-		return 0, err
+		return Result{}, err
 	}
 	c, err := r.openCollector(ctx)
 	if err != nil {
-		return 0, err
+		return Result{}, err
 	}
 	defer func() {
 		if err := c.Close(); err != nil {
 			r.Log.Debug().Err(err).Msg("close the collector")
 		}
 	}()
+	j := r.prepare(c)
+	levels, err := r.Guards.levels(j.surroundings.Room)
+	if err != nil {
+		return Result{}, err
+	}
 
 	signals := relay.Catch()
 	defer signals.Release()
 	ReserveThreads()
-	cmd, err := launch(ctx, c, r.Spec, path, r.Command)
-	if err != nil {
-		return 0, err
+	if j.command, err = launch(ctx, c, r.Spec, path, r.Command); err != nil {
+		return Result{}, err
 	}
+	j.startedAt, j.ended = time.Now(), j.command.ended()
+	DieLast()
 	paceGC(r.Spec)
-	signals.ForwardUntil(cmd.pid, cmd.ended())
-	syncErr := c.Sync(ctx)
-	status, err = cmd.collect()
-	if err != nil {
-		return 0, errors.Join(err, syncErr)
-	}
-	return status, r.conclude(ctx, c, signals, status)
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	over := make(chan struct{})
+	go func() {
+		defer close(over)
+		j.guard(ctx, levels)
+	}()
+	signals.ForwardUntil(j.command.pid, over, func(sig syscall.Signal) { j.onSignal(ctx, sig) })
+	return j.conclude(ctx, signals)
 }
 
-func (r Run) conclude(ctx context.Context, c collector, signals *relay.Relay, status int) error {
-	grace, cancel := context.WithTimeout(ctx, r.Grace)
-	defer cancel()
-	go signals.CancelOnStop(grace, cancel)
-	job, err := c.Finish(ctx, grace, r.Keep)
+// conclude closes the job and publishes it, while signals still cannot end brood.
+func (j *running) conclude(ctx context.Context, signals *relay.Relay) (result Result, err error) {
+	status, err := j.collect(ctx)
 	if err != nil {
-		return fmt.Errorf("make the report: %w", err)
+		return result, err
 	}
-	build.SetStatus(job.report, status)
-	build.SetSurroundings(job.report, surroundings())
-	job.cleanUp(ctx, r.Cleanup)
-	return r.Publish(job.report)
+	if status != nil {
+		result.Status, result.CtrlC = child.ShellStatus(*status), relay.EndedByCtrlC(*status)
+		if j.stoppedBy() == "" && signals.CaughtToo(*status) {
+			j.onSignal(ctx, status.Signal())
+		}
+	}
+	result.StoppedBy = j.stoppedBy()
+
+	asked, ask := context.WithCancel(ctx)
+	defer ask()
+	go signals.OnStop(ctx, func() {
+		j.startCountdown(ctx)
+		ask()
+	})
+	grace, cancel := context.WithTimeout(asked, j.grace())
+	defer cancel()
+	job, err := j.collector.Finish(ctx, grace, j.Keep)
+	if err != nil {
+		return result, fmt.Errorf("make the report: %w", err)
+	}
+	if status != nil {
+		build.SetStatus(job.report, result.Status)
+	}
+	j.addSurroundings(job.report)
+	j.addStop(job.report)
+	result.GateFailed, err = j.publish(ctx, job)
+	j.summarize(asked, job.report)
+	return result, err
+}
+
+// collect returns nil for a command that a guard could not end.
+func (j *running) collect(ctx context.Context) (*syscall.WaitStatus, error) {
+	select {
+	case <-j.ended:
+	case <-time.After(time.Second): // A guard sees the end a moment before the command can be collected.
+		return nil, nil
+	}
+	syncErr := j.collector.Sync(ctx)
+	status, err := j.command.collect()
+	if err != nil {
+		return nil, errors.Join(err, syncErr)
+	}
+	return &status, nil
 }

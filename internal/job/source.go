@@ -49,6 +49,9 @@ func (r Run) openCollector(ctx context.Context) (collector, error) {
 		return openSudo(ctx, r.Log)
 	}
 	client, err := agentapi.Dial(ctx, agentapi.SocketPath(r.Socket))
+	if err == nil && r.Guards.needLevels() && !hasLevels(client) {
+		err = errNoLevels
+	}
 	if err != nil {
 		return r.withoutAgent(err)
 	}

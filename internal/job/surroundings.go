@@ -11,11 +11,14 @@ import (
 
 // surroundings returns those of brood's own process, which its command shares.
 func surroundings() build.Surroundings {
-	s := build.Surroundings{CI: currentCI()}
-	if self, err := procfs.Default().Self(); err == nil {
-		s.MemoryLimit = machine.MemoryLimit(self)
-	}
-	return s
+	self := ownPID()
+	return build.Surroundings{CI: currentCI(), MemoryLimit: machine.MemoryLimit(self), Room: machine.Room(self)}
+}
+
+// ownPID is brood's PID as /proc knows it. If /proc does not, it is 0, of which nothing can be read.
+func ownPID() int {
+	self, _ := procfs.Default().Self()
+	return self
 }
 
 // currentCI reads the few variables of brood's own that name a CI job.

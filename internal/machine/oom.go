@@ -47,3 +47,15 @@ func (d cgroupDir) oomKills() (uint64, error) {
 	}
 	return proc.KeyedNumber(events, "oom_kill", "")
 }
+
+// KillsWholeCgroup reports whether the OOM killer, having chosen a neighbour of a process, kills that process too.
+func KillsWholeCgroup(pid int) bool {
+	if own, ok := findCgroup(os.DirFS("/"), pid); ok && !own.v1 {
+		for dir := range own.upward {
+			if whole, _ := dir.figure("memory.oom.group"); whole == 1 {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -50,8 +50,17 @@ func (r *Report) OpenMarks() []string {
 	return names
 }
 
-// MemoryNow returns the job's private and shared memory at the end of its timeline.
-func (r *Report) MemoryNow() (private, shared *uint64) {
+// MemoryNow returns an open job's private memory, with its shared memory if that is known.
+func (r *Report) MemoryNow() *uint64 {
+	private, shared := r.SplitNow()
+	if private == nil || shared == nil {
+		return private
+	}
+	return new(*private + *shared)
+}
+
+// SplitNow returns the job's private and shared memory at the end of its timeline.
+func (r *Report) SplitNow() (private, shared *uint64) {
 	if len(r.Timeline) == 0 {
 		return nil, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 )
@@ -47,15 +48,20 @@ func (r *Relay) Release() {
 }
 
 // ForwardUntil passes signals to a child until done is closed. The child must
-// not be collected before that.
-func (r *Relay) ForwardUntil(child int, done <-chan struct{}) {
+// not be collected before that. onStop is called before one that asks brood to stop.
+func (r *Relay) ForwardUntil(child int, done <-chan struct{}, onStop func(syscall.Signal)) {
 	for {
 		select {
 		case <-done:
 			return
 		case caught := <-r.caught:
+			sig := caught.(syscall.Signal)
 			// The terminal signals the whole group, which a child such as timeout has left.
-			if sig := caught.(syscall.Signal); !cameFromTerminal(sig) || !inOurGroup(child) {
+			forward := !cameFromTerminal(sig) || !inOurGroup(child)
+			if asksToStop(sig) {
+				onStop(sig)
+			}
+			if forward {
 				_ = syscall.Kill(child, sig) // a child that changed its user may be out of reach
 			}
 		}
@@ -67,8 +73,26 @@ func inOurGroup(pid int) bool {
 	return err == nil && group == syscall.Getpgrp()
 }
 
-// CancelOnStop calls cancel if brood is asked to stop before ctx ends.
-func (r *Relay) CancelOnStop(ctx context.Context, cancel func()) {
+func asksToStop(sig syscall.Signal) bool {
+	return sig == syscall.SIGINT || sig == syscall.SIGTERM || sig == syscall.SIGHUP
+}
+
+// CaughtToo reports whether the signal that ended a child also asked brood to stop,
+// as when their whole group got it. The child's end can be seen first.
+func (r *Relay) CaughtToo(status syscall.WaitStatus) bool {
+	if !status.Signaled() || !asksToStop(status.Signal()) {
+		return false
+	}
+	select {
+	case sig := <-r.caught:
+		return sig == status.Signal()
+	case <-time.After(20 * time.Millisecond):
+		return false
+	}
+}
+
+// OnStop calls stop whenever brood is asked to stop, until ctx ends.
+func (r *Relay) OnStop(ctx context.Context, stop func()) {
 	// The signal that ended the command may reach brood only now.
 	echo := time.After(100 * time.Millisecond)
 	for listening := false; ; {
@@ -79,8 +103,21 @@ func (r *Relay) CancelOnStop(ctx context.Context, cancel func()) {
 			listening = true
 		case sig := <-r.caught:
 			if listening && sig != syscall.SIGUSR1 && sig != syscall.SIGUSR2 {
-				cancel()
+				stop()
 			}
 		}
 	}
+}
+
+// EndedByCtrlC reports whether a child died of a SIGINT that the terminal sent to brood too.
+func EndedByCtrlC(status syscall.WaitStatus) bool {
+	return status.Signaled() && status.Signal() == syscall.SIGINT && cameFromTerminal(syscall.SIGINT)
+}
+
+// DieOfInterrupt ends brood as Ctrl-C would have. A shell goes on with its loop
+// after a mere status of 130. It returns in a container's first process, which cannot die so.
+func DieOfInterrupt() {
+	swapAction(syscall.SIGINT, &sigaction{}, nil)
+	runtime.LockOSThread()
+	_ = syscall.Tgkill(os.Getpid(), syscall.Gettid(), syscall.SIGINT)
 }

@@ -1,9 +1,6 @@
 package build
 
 import (
-	"syscall"
-	"time"
-
 	"github.com/brood/brood/internal/machine"
 	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/report"
@@ -62,11 +59,7 @@ func thisHost() report.Host {
 }
 
 func ownCost() report.Cost {
-	var cost report.Cost
-	var usage syscall.Rusage
-	if syscall.Getrusage(syscall.RUSAGE_SELF, &usage) == nil {
-		cost.CPU = new(report.MillisOf(time.Duration(usage.Utime.Nano() + usage.Stime.Nano())))
-	}
+	cost := report.Cost{CPU: new(report.MillisOf(proc.OwnCPU()))}
 	// Not ru_maxrss, which begins at the size of whoever started brood.
 	self, _ := procfs.Default().Self() // Without it, the read fails.
 	if status, err := proc.ReadPID(self, proc.Dir.Status); err == nil {

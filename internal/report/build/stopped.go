@@ -23,7 +23,7 @@ func AddStop(r *report.Report, stop Stop) {
 	stopped := stop.Why
 	stopped.Marks, stopped.Running = []string{}, []string{}
 	if then := stop.Then; then != nil {
-		stopped.At, stopped.Marks, stopped.MemoryBytes = then.Job.Duration, then.OpenMarks(), MemoryNow(then)
+		stopped.At, stopped.Marks, stopped.MemoryBytes = then.Job.Duration, then.OpenMarks(), then.MemoryNow()
 		running := map[string]*report.Now{}
 		for i := range then.Processes {
 			if p := &then.Processes[i]; p.Exit == nil {
@@ -46,15 +46,6 @@ func AddStop(r *report.Report, stop Stop) {
 	if why := stop.Ended.NoLineage; why != nil {
 		warn(r, "brood may have ended only a part of the job, as it could not ask which of its processes run: %v", why)
 	}
-}
-
-// MemoryNow returns an open job's private memory, with its shared memory if that is known.
-func MemoryNow(r *report.Report) *uint64 {
-	private, shared := r.MemoryNow()
-	if private == nil || shared == nil {
-		return private
-	}
-	return new(*private + *shared)
 }
 
 // Handles is what a running process holds open.

@@ -60,7 +60,7 @@ func TestCheckAndAFailedWriteChangeNothing(t *testing.T) {
 		}
 		return saying("new")(w, format, room)
 	}
-	if err := set.write(render); !errors.Is(err, unix.ENOSPC) || !strings.Contains(err.Error(), "--json old") {
+	if err := set.write(render, All.has); !errors.Is(err, unix.ENOSPC) || !strings.Contains(err.Error(), "--json old") {
 		t.Errorf("error: %v", err)
 	}
 	lists(t, "notes", "old", "page")

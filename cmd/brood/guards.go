@@ -1,0 +1,51 @@
+package main
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/job"
+	"github.com/brood/brood/internal/view/output"
+)
+
+// guardFlags say when brood speaks up or steps in while a job runs.
+type guardFlags struct{ job.Guards }
+
+func (f *guardFlags) register(cmd *cobra.Command) {
+	f.WarnAt = job.DefaultWarning
+	flags := cmd.Flags()
+	flags.Var(&f.WarnAt, "warn-at", "warn when memory passes LEVEL: a size, a percentage of the job's room, or off")
+	flags.Var(&f.StopAt, "stop-at", "end the job when memory passes LEVEL, with status 123")
+	flags.Var((*period)(&f.Timeout), "timeout", "end the job after DURATION, with status 124")
+	flags.Var((*period)(&f.Checkpoint), "checkpoint", "save the --json and --html files at the start, and then every DURATION")
+}
+
+func (f *guardFlags) check(outputs *output.Set) error {
+	if f.Checkpoint > 0 && !outputs.Has(output.Replaced) {
+		return usageErrorf("--checkpoint needs a regular file to replace, as in: --checkpoint 5s --json report.json")
+	}
+	return nil
+}
+
+// period is a duration whose error gives an example. 0 is off.
+type period time.Duration
+
+func (p *period) Set(value string) error {
+	d, err := time.ParseDuration(value)
+	if err != nil || d < 0 {
+		return errors.New("write a duration with its unit, as 30s, 20m or 1h30m")
+	}
+	*p = period(d)
+	return nil
+}
+
+func (p *period) String() string {
+	if *p == 0 {
+		return ""
+	}
+	return time.Duration(*p).String()
+}
+
+func (*period) Type() string { return "DURATION" }

@@ -1,0 +1,38 @@
+package digest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+)
+
+// Standing says in one line how an open job stands: its memory, who holds the most, and the open marks.
+func Standing(r *report.Report) string {
+	const few = 3
+	memory := r.MemoryNow()
+	words := "the job holds " + text.MaybeBytes(memory)
+	if room := r.Host.RoomBytes; memory != nil && room != nil && *room > 0 {
+		words += fmt.Sprintf(", %.0f%% of its room of %s", float64(*memory)/float64(*room)*100, text.Bytes(*room))
+	}
+	ending := builder{r, r.Index(), few}.ending()
+	var heaviest []string
+	for _, e := range ending.Running.Entries {
+		heaviest = append(heaviest, e.What+" "+text.MaybeBytes(e.Bytes))
+	}
+	if len(heaviest) > 0 {
+		words += ": " + strings.Join(heaviest, ", ")
+	}
+	if marks, more := ending.Marks.First(few); len(marks) > 0 {
+		var names []string
+		for _, mark := range marks {
+			names = append(names, `"`+report.Shorten(mark.What, 120)+`"`)
+		}
+		words += "; in " + strings.Join(names, ", ")
+		if more > 0 {
+			words += " and " + text.Count(more, "more mark", "more marks")
+		}
+	}
+	return words
+}

@@ -1,0 +1,29 @@
+package summary
+
+import (
+	"io"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/view/digest"
+)
+
+// WriteAlert renders one line on an open job, for a log that may outlive the
+// runner. It is a warning about memory, unless it says why the job is being stopped.
+func WriteAlert(w io.Writer, r *report.Report, stop *report.Stopped, style Style) error {
+	s := screen{Style: style}
+	if stop == nil {
+		s.logLine(yellow, "warning:", digest.Standing(r))
+	} else {
+		s.logLine(red, "stopping the job:", digest.WhyStopped(stop)+"; "+digest.Standing(r))
+	}
+	_, err := io.WriteString(w, s.String())
+	return err
+}
+
+// Renderer returns [WriteQuiet] or [Write].
+func Renderer(quiet bool) func(io.Writer, *report.Report, Style) error {
+	if quiet {
+		return WriteQuiet
+	}
+	return Write
+}
