@@ -1,0 +1,97 @@
+package action_test
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
+)
+
+// startWaiting starts a step whose command ends with the test, and returns brood's PID.
+func startWaiting(t *testing.T, with inputs) (s *step, brood int) {
+	t.Helper()
+	with["run"] += "\necho $PPID >pid; echo ready; read -r"
+	s = rootStep(t, with)
+	stdin, hold, err := os.Pipe()
+	must(t, err)
+	t.Cleanup(func() { _, _ = stdin.Close(), hold.Close() })
+	s.Stdin = stdin
+	must(t, s.Start())
+	testkit.Eventually(t, "the command", func() bool { return strings.Contains(s.log(), "ready") })
+	brood, err = strconv.Atoi(strings.TrimSpace(read(t, filepath.Join(s.workspace, "pid"))))
+	must(t, err)
+	return s, brood
+}
+
+func (s *step) wantOneReport(phrases ...string) {
+	s.t.Helper()
+	summary := read(s.t, s.path("summary"))
+	for _, phrase := range phrases {
+		if s.reports() != 1 || !strings.Contains(summary, phrase) {
+			s.t.Fatalf("want one report with %q:\n%s\n%s", phrase, summary, s.log())
+		}
+	}
+	if !strings.Contains(read(s.t, s.output("html")), "<html") {
+		s.t.Error("the output html is no page")
+	}
+}
+
+func TestAKilledBroodsCheckpointIsPublished(t *testing.T) {
+	t.Parallel()
+	s, brood := startWaiting(t, inputs{"run": `brood mark 'a test'; echo own words >>"$GITHUB_STEP_SUMMARY"`, "checkpoint": "200ms"})
+	testkit.Eventually(t, "a checkpoint with the mark", func() bool {
+		r, err := report.Load(s.output("json"))
+		return err == nil && len(r.OpenMarks()) == 1
+	})
+	must(t, syscall.Kill(brood, syscall.SIGKILL))
+	s.finish(137)
+	s.wantOneReport("own words", "had not ended", "Open marks", "a test")
+}
+
+func TestCheckpointsAreOnByDefault(t *testing.T) {
+	t.Parallel()
+	s, brood := startWaiting(t, inputs{})
+	testkit.Eventually(t, "a checkpoint", func() bool { return syscall.Access(s.output("json"), 0) == nil })
+	must(t, syscall.Kill(brood, syscall.SIGKILL))
+	s.finish(137)
+	s.wantOneReport("had not ended")
+}
+
+func TestAStepThatIgnoresItsCancellationHasOneReport(t *testing.T) {
+	t.Parallel()
+	s, _ := startWaiting(t, inputs{"run": "trap '' INT TERM"})
+	must(t, s.Process.Signal(syscall.SIGINT))
+	time.Sleep(7500 * time.Millisecond)
+	must(t, s.Process.Signal(syscall.SIGTERM))
+	time.Sleep(2500 * time.Millisecond)
+	must(t, s.Process.Kill())
+	s.finish(-1)
+	s.wantOneReport("interrupted by SIGINT")
+}
+
+func TestInputsThatEndTheJob(t *testing.T) {
+	t.Parallel()
+	const hold = "printf -v held %50000000s; sleep 600"
+	for _, c := range []struct {
+		with   inputs
+		status int
+		cause  report.StopCause
+	}{
+		{inputs{"run": "sleep 600", "timeout": "500ms", "warn-at": "off", "checkpoint": "off"}, 124, report.StoppedByTimeout},
+		{inputs{"run": hold, "stop-at": "30 MiB", "warn-at": "80%"}, 123, report.StoppedByMemory},
+	} {
+		s := rootStep(t, c.with)
+		s.finish(c.status)
+		s.wantOneReport("Stopped at")
+		if stopped := broodtest.ReadReport(t, s.output("json")).Job.Stopped; stopped == nil || stopped.Cause != c.cause {
+			t.Errorf("%v: stopped is %+v", c.with, stopped)
+		}
+	}
+}
