@@ -126,6 +126,8 @@ func (m Machine) boot(t testing.TB, qemu, kernel, dir string) string {
 func (m Machine) cmdline() string {
 	return strings.Join(slices.Concat([]string{
 		"console=ttyS0", "quiet", "panic=-1", "oops=panic",
+		// In tmpfs, the guest's own files would count as the host's shared memory.
+		"rootfstype=ramfs",
 		// An emulated CPU is slow with these on, and a starved one trips these checks.
 		"mitigations=off", "no_timer_check", "nosoftlockup",
 	}, m.Cmdline), " ")
