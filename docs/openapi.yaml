@@ -53,6 +53,11 @@ paths:
     get:
       operationId: showJob
       summary: Report on an open job as it stands, or read a finished one's report
+      parameters:
+        - name: brief
+          in: query
+          description: For an open job, list at most 1,000 of the finished processes, and fold the rest.
+          schema: {type: boolean}
       responses:
         "200": {$ref: "#/components/responses/Report"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -61,6 +66,26 @@ paths:
       summary: Forget a launch whose command could not be started
       responses:
         "204": {description: The job is gone.}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs/{id}/memory:
+    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}]
+    get:
+      operationId: awaitMemory
+      summary: Wait until an open job's memory has reached a level
+      description: It needs the feature `levels`. The wait has no time limit, and is refused once the job is finished.
+      parameters:
+        - {name: at_least, in: query, description: The level in bytes., schema: {type: integer, minimum: 0, default: 0}}
+      responses:
+        "200":
+          description: The job's private and shared memory now.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [memory_bytes]
+                properties:
+                  memory_bytes: {type: integer, minimum: 0}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/jobs/{id}/settle:
     parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}]
@@ -210,6 +235,10 @@ components:
         pid: {type: integer}
         started_at: {type: string, format: date-time}
         reaping: {type: boolean}
+        features:
+          description: What the agent can do beyond the first release of this protocol. An older one has no such field.
+          type: array
+          items: {type: string, example: levels}
     StartRequest:
       type: object
       additionalProperties: false

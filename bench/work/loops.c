@@ -1,4 +1,4 @@
-// The synthetic work of the benchmarks. Usage: loops storm|faults|maps|tree|churn|hold COUNT
+// The synthetic work of the benchmarks. Usage: loops storm|faults|maps|tree|churn|hold|runaway COUNT
 #include <err.h>
 #include <signal.h>
 #include <stdio.h>
@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MAX_COUNT = 10000000, MAX_TREE = 1000, REGION_PAGES = 16384 };
@@ -142,6 +143,22 @@ static void hold(long mib)
 	}
 }
 
+// Takes count MiB at 500 MiB a second, and ignores SIGTERM.
+static void runaway(long count)
+{
+	struct timespec next;
+
+	signal(SIGTERM, SIG_IGN);
+	clock_gettime(CLOCK_MONOTONIC, &next);
+	for (long mib = 0; mib < count; mib++) {
+		filled(1 << 20, MAP_PRIVATE);
+		next.tv_nsec += 2000000;
+		next.tv_sec += next.tv_nsec / 1000000000;
+		next.tv_nsec %= 1000000000;
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -150,6 +167,7 @@ int main(int argc, char **argv)
 	} loops[] = {
 		{ "storm", storm }, { "faults", faults }, { "maps", maps },
 		{ "tree", tree },   { "churn", churn },   { "hold", hold },
+		{ "runaway", runaway },
 	};
 
 	char *end = "";
@@ -160,5 +178,5 @@ int main(int argc, char **argv)
 				loops[i].run(count);
 				return 0;
 			}
-	errx(2, "usage: loops storm|faults|maps|tree|churn|hold COUNT, from 1 to %d", MAX_COUNT);
+	errx(2, "usage: loops storm|faults|maps|tree|churn|hold|runaway COUNT, from 1 to %d", MAX_COUNT);
 }

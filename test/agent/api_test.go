@@ -101,10 +101,14 @@ func TestTheServerKeepsToItsOpenAPIFile(t *testing.T) {
 	call(409, "POST", "/v1/jobs", adopt)
 	h.shell(alice, "sleep 600 & kill -TERM $$")
 	call(200, "GET", "/v1/jobs/a", "")
+	call(200, "GET", "/v1/jobs/a?brief=true", "")
+	call(200, "GET", "/v1/jobs/a/memory?at_least=1", "")
+	call(400, "GET", "/v1/jobs/a/memory?at_least=1G", "")
 	call(200, "GET", "/v1/processes", "")
 	call(409, "DELETE", "/v1/jobs/a", "")
 	call(204, "POST", "/v1/jobs/a/settle", `{"grace_ms": 1.5}`)
 	call(200, "POST", "/v1/jobs/a@1/stop?user=0", `{"keep": ["sleep"], "excuse": [1]}`)
+	call(409, "GET", "/v1/jobs/a/memory", "")
 	call(200, "GET", "/v1/jobs/a/survivors?keep=sleep", "")
 	call(201, "POST", "/v1/jobs", fmt.Sprintf(`{"id": "b", "thread": %d}`, os.Getpid()))
 	call(200, "GET", "/v1/jobs", "")
@@ -177,7 +181,7 @@ func TestBadClientsHurtOnlyTheirUser(t *testing.T) {
 	wantAnswer(send("GET /v1/exits"+end), "429")
 
 	halfSent, silent := send(post+"Content-Length: 9\r\n\r\n{"), send("")
-	for range 256 {
+	for range 256 + 128 {
 		send("")
 	}
 	if _, err := agentapi.Dial(t.Context(), h.socket); err == nil || !strings.Contains(err.Error(), "too many connections") {

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -21,7 +22,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	broodtest.Main(m, map[string]func([]string) error{"listen": listen, "worker": worker})
+	broodtest.Main(m, map[string]func([]string) error{"listen": listen, "worker": worker, "serve": serve})
 }
 
 // listen prints the name of each signal that it gets, up to the one it is given.
@@ -35,6 +36,17 @@ func listen(args []string) error {
 			return nil
 		}
 	}
+}
+
+// serve prints the loopback port on which it listens.
+func serve([]string) error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	fmt.Println(listener.Addr().(*net.TCPAddr).Port)
+	_, err = listener.Accept()
+	return err
 }
 
 // worker obeys lines of "mark NAME", "hold MIB" and "spawn", and answers each.

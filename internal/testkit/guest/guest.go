@@ -7,6 +7,7 @@
 package guest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -29,7 +30,9 @@ type Machine struct {
 	// Kernel names a directory in .cache/kernels, such as "6.12".
 	Kernel string
 	CPUs   int
-	Root   *Root
+	// MemoryMiB is 3,072 unless it is set.
+	MemoryMiB int
+	Root      *Root
 	// Init, if set, is the command that becomes PID 1 once /proc, /sys, /dev
 	// and the cgroups are mounted. It must see to it that [RunScript] is run.
 	Init string
@@ -110,7 +113,7 @@ func (m Machine) boot(t testing.TB, qemu, kernel, dir string) string {
 	}
 	cmd := exec.CommandContext(ctx, qemu,
 		"-nodefaults", "-no-reboot", "-display", "none", "-nic", "none", "-accel", accelerator,
-		"-smp", strconv.Itoa(m.CPUs), "-m", strconv.Itoa(memoryMiB),
+		"-smp", strconv.Itoa(m.CPUs), "-m", strconv.Itoa(cmp.Or(m.MemoryMiB, memoryMiB)),
 		"-kernel", kernel, "-initrd", "initrd", "-append", m.cmdline(),
 		// Debian's cloud kernels need no module for NVMe.
 		"-drive", "file=swap,id=swap,if=none,format=raw,cache=unsafe", "-device", "nvme,drive=swap,serial=swap",

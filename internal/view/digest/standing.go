@@ -13,7 +13,7 @@ func Standing(r *report.Report) string {
 	const few = 3
 	memory := r.MemoryNow()
 	words := "the job holds " + text.MaybeBytes(memory)
-	if room := r.Host.RoomBytes; memory != nil && room != nil && *room > 0 {
+	if room := r.Host.RoomBytes; memory != nil && room != nil && *room > 0 && *memory >= *room/100 {
 		words += fmt.Sprintf(", %.0f%% of its room of %s", float64(*memory)/float64(*room)*100, text.Bytes(*room))
 	}
 	ending := builder{r, r.Index(), few}.ending()

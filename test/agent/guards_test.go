@@ -1,0 +1,97 @@
+package agent_test
+
+import (
+	"encoding/json"
+	"net"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit"
+)
+
+func (h *host) wantGuardsToWork(flags ...string) {
+	h.t.Helper()
+	// The agent's time limits for a request are shorter than this sleep.
+	const grow = `brood mark checkout; trap '' TERM; sleep 6; "$0" grow 400 10; :`
+	for _, c := range []struct {
+		flag, script, line string
+		status             int
+		cause              report.StopCause
+	}{
+		{"--stop-at=64M", grow, "warning: the job holds", 123, report.StoppedByMemory},
+		{"--timeout=1s", "brood mark checkout; sleep 600", `in "checkout"`, 124, report.StoppedByTimeout},
+	} {
+		all := append([]string{c.flag, "--warn-at=32M", "--checkpoint=1s"}, flags...)
+		result := h.run(alice, all, "sh", "-c", c.script, testkit.Scenario(h.t)).Start().Wait()
+		outcome{h.t, result.Status, result.Stdout, result.Stderr}.want(c.status, c.line)
+		stopped := result.Job.Stopped
+		if stopped.Cause != c.cause || len(stopped.Running) != 2 || result.Totals.Leaked > 0 || !result.Evidence.Complete || *result.Totals.PeakMemoryBytes > 300<<20 {
+			h.t.Errorf("%s: stopped is %+v\n%s", c.flag, stopped, result.Stderr)
+		}
+	}
+}
+
+func TestGuardsWorkThroughTheAgent(t *testing.T) {
+	if h := newHost(t); h != nil {
+		h.start()
+		h.wantGuardsToWork()
+	}
+}
+
+func TestGuardsWorkThroughSudo(t *testing.T) {
+	if h := newHost(t); h != nil {
+		h.allowCollector()
+		h.wantGuardsToWork("--sudo")
+	}
+}
+
+func TestATimeoutEndsNestedJobs(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	result := h.run(alice, []string{"--timeout=1s"}, "sh", "-c", "setsid brood run -- setsid sleep 600 & wait").Start().Wait()
+	if result.Status != 124 || len(result.Job.Stopped.Running) != 3 || result.Totals.Leaked > 0 {
+		t.Errorf("status %d\n%s", result.Status, result.Stderr)
+	}
+}
+
+func TestWithoutTheAgentATimeoutEndsOnlyTheCommand(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	job := h.run(alice, []string{"--timeout=2s"}, "sh", "-c", "sleep 600 & echo $!; wait").Start()
+	testkit.Eventually(t, "the command", func() bool { return job.Stdout() != "" })
+	must(t, h.agent.Process.Kill())
+	result := job.Wait()
+	outcome{t, result.Status, result.Stdout, result.Stderr}.want(124, "only a part of the job")
+	var child int
+	must(t, json.Unmarshal([]byte(result.Stdout), &child))
+	if *result.Job.Status != 143 || !runs(child) {
+		t.Errorf("the command's status is %d, and its child runs: %t", *result.Job.Status, runs(child))
+	}
+}
+
+func TestAGivenLevelPassesOverAnOlderAgent(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	listener, err := net.Listen("unix", h.socket)
+	must(t, err)
+	older := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/v1/status" {
+			t.Errorf("the older agent was asked for %s", r.URL)
+		}
+		_ = json.NewEncoder(w).Encode(agentapi.Status{API: agentapi.Version})
+	})}
+	go func() { _ = older.Serve(listener) }()
+	defer older.Close()
+	h.brood(root, "run", "--stop-at", "16M", testkit.Scenario(t), "grow", "64", "5").want(123, "was stopped for its memory")
+}

@@ -1,0 +1,147 @@
+package run_test
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
+)
+
+func awaitReport(t *testing.T, job *broodtest.Job, what string, holds func(*report.Report) bool) (r *report.Report) {
+	t.Helper()
+	testkit.Eventually(t, "a report on "+what, func() bool {
+		var err error
+		r, err = report.Load(job.ReportPath())
+		return err == nil && holds(r)
+	})
+	return r
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	must(t, err)
+	return string(content)
+}
+
+func TestACheckpointOutlivesBrood(t *testing.T) {
+	eachSource(t, func(t *testing.T, source string) {
+		job := broodtest.New(t, from(source, "--checkpoint", "50ms", "--html", "page.html", "--fail-on-leak"), broodtest.Helper(t, "worker")...)
+		must(t, os.WriteFile(job.ReportPath(), []byte("an earlier run's"), 0o644))
+		input := onPipe(t, job)
+		awaitReport(t, job.Start(), "the start", func(r *report.Report) bool { return r.Job.Open })
+		send(t, input, "hold 64\n")
+		awaitReport(t, job, "the growth", func(r *report.Report) bool { return *r.Totals.PeakPrivateBytes > 64*mib })
+		must(t, job.Cmd.Process.Kill())
+		if result := job.Wait(); !result.Job.Open || result.Gates[0].Verdict != report.Unproven {
+			t.Errorf("the job is %+v, with the gates %+v", result.Job, result.Gates)
+		}
+		wantText(t, readFile(t, filepath.Join(job.Cmd.Dir, "page.html")), "had not ended", "</html>")
+	})
+}
+
+func TestAFullDiskCostsOneWarningAndNoGoodFile(t *testing.T) {
+	t.Parallel()
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	disk := testkit.TempDir(t)
+	must(t, unix.Mount("tmpfs", disk, "tmpfs", 0, "size=128k"))
+	t.Cleanup(func() { _ = unix.Unmount(disk, unix.MNT_DETACH) })
+	path := filepath.Join(disk, "report.json")
+	const script = `until [ -e $0/report.json ]; do sleep 0.01; done
+		for i in $(seq 30); do cat /dev/zero >>$0/filler 2>/dev/null; sleep 0.05; done
+		cp $0/report.json last.json; rm $0/filler`
+	job := broodtest.New(t, from("procfs", "--checkpoint", "10ms", "--json", path), "sh", "-c", script, disk).Start()
+	if status := exitStatus(t, job); status != 0 || strings.Count(job.Stderr(), "could not be saved") != 1 {
+		t.Errorf("status %d\n%s", status, job.Stderr())
+	}
+	if !broodtest.ReadReport(t, filepath.Join(job.Cmd.Dir, "last.json")).Job.Open || broodtest.ReadReport(t, path).Job.Open {
+		t.Error("want a checkpoint while the disk was full, and the last report after")
+	}
+}
+
+func TestASignalSavesTheJobAsItStands(t *testing.T) {
+	eachSource(t, func(t *testing.T, source string) {
+		job := broodtest.New(t, from(source, "--markdown", "summary.md"), "sh", "-c", "trap '' HUP; echo ready; read -r _")
+		input := onPipe(t, job)
+		awaitOutput(t, job.Start(), "ready")
+		must(t, job.Cmd.Process.Signal(syscall.SIGHUP))
+		open := awaitReport(t, job, "the signal", func(r *report.Report) bool { return r.Job.Stopped != nil })
+		if stopped := open.Job.Stopped; !open.Job.Open || *stopped.Signal != int(syscall.SIGHUP) || len(stopped.Running) != 1 {
+			t.Errorf("the job is %+v, and stopped is %+v", open.Job, stopped)
+		}
+		send(t, input, "\n")
+		wantStopped(t, job.Wait(), 0, report.StoppedBySignal)
+		if summary := readFile(t, filepath.Join(job.Cmd.Dir, "summary.md")); strings.Count(summary, "### brood:") != 1 {
+			t.Errorf("the Markdown is:\n%s", summary)
+		}
+	})
+}
+
+func TestASignalToTheWholeGroupIsTheCause(t *testing.T) {
+	eachSource(t, func(t *testing.T, source string) {
+		job := broodtest.New(t, from(source), "sh", "-c", "echo ready; exec sleep 600")
+		onPipe(t, job)
+		awaitOutput(t, job.Start(), "ready")
+		must(t, syscall.Kill(-job.Cmd.Process.Pid, syscall.SIGTERM))
+		wantStopped(t, job.Wait(), 143, report.StoppedBySignal)
+	})
+}
+
+func TestTheReportIsSavedBeforeCleanUp(t *testing.T) {
+	eachSource(t, func(t *testing.T, source string) {
+		job := broodtest.New(t, from(source, "--grace", "0", "--kill-leaks"), "sh", "-c", "trap '' TERM; sleep 60 & sleep 0.3").Start()
+		before := awaitReport(t, job, "the leak", func(r *report.Report) bool { return r.Totals.Leaked == 1 })
+		if root := before.Leaks[0].Root; !stillRuns(t, root) {
+			t.Error("the first report came after clean-up")
+		}
+		if after := job.Wait(); after.Leaks[0].Outcome != report.Ended {
+			t.Errorf("the last report has the leak %+v", after.Leaks[0])
+		}
+	})
+}
+
+func TestAStalledStderrHoldsUpNoFile(t *testing.T) {
+	eachSource(t, func(t *testing.T, source string) {
+		reader, writer, err := os.Pipe()
+		must(t, err)
+		defer reader.Close()
+		size, err := unix.FcntlInt(writer.Fd(), unix.F_GETPIPE_SZ, 0)
+		must(t, err)
+		send(t, writer, strings.Repeat("x", size))
+		job := broodtest.New(t, from(source, "--warn-at", "1K"), "sleep", "0.3")
+		job.Cmd.Stderr = writer
+		job.Start()
+		must(t, writer.Close())
+		awaitReport(t, job, "the closed job", func(r *report.Report) bool { return !r.Job.Open })
+
+		// Nothing is lost for a reader that comes back.
+		printed, err := io.ReadAll(reader)
+		must(t, err)
+		wantText(t, string(printed[size:]), "warning: the job holds", "sleep exited 0")
+	})
+}
+
+func TestCtrlCEndsBroodAsItDoesTheCommand(t *testing.T) {
+	eachSource(t, func(t *testing.T, source string) {
+		for script, diesOfIt := range map[string]bool{"echo ready; exec sleep 600": true, "trap 'exit 130' INT; echo ready; read -r _": false} {
+			job := broodtest.New(t, from(source), "sh", "-c", script)
+			keyboard := onTerminal(t, job)
+			awaitOutput(t, job.Start(), "ready")
+			send(t, keyboard, "\x03")
+			result := job.Wait()
+			if status := job.Cmd.ProcessState.Sys().(syscall.WaitStatus); (status.Signal() == syscall.SIGINT) != diesOfIt || *result.Job.Status != 130 {
+				t.Errorf("%s: brood ended with %v", script, job.Cmd.ProcessState)
+			}
+		}
+	})
+}
