@@ -56,7 +56,7 @@ paths:
       parameters:
         - name: brief
           in: query
-          description: For an open job, list at most 1,000 of the finished processes, and fold the rest.
+          description: For an open job, list at most 1,000 of the finished processes, fold the rest, and read no ports.
           schema: {type: boolean}
       responses:
         "200": {$ref: "#/components/responses/Report"}

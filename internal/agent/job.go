@@ -52,6 +52,13 @@ func (j *job) placeholder(reason string) *report.Report {
 
 // report is abandoned if the agent stops while the job is open.
 func (a *agent) report(j *job, snapshot *engine.Snapshot, abandoned bool) *report.Report {
+	r := a.briefReport(j, snapshot, abandoned)
+	build.AddHandles(r, nil)
+	return r
+}
+
+// briefReport leaves the ports unknown.
+func (a *agent) briefReport(j *job, snapshot *engine.Snapshot, abandoned bool) *report.Report {
 	hosting := build.Hosting{Shared: a.client == 0, Abandoned: abandoned}
 	if j.rationed {
 		hosting.Room = j.listed

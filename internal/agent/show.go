@@ -81,15 +81,15 @@ func (a *agent) handleShow(x *exchange) error {
 	}
 	if j != nil {
 		err = a.withHeavyTurn(x.Context(), x.uid, func() error {
-			take := j.tracked.Snapshot
+			take, describe := j.tracked.Snapshot, a.report
 			if x.URL.Query().Get("brief") == "true" {
-				take = j.tracked.Brief
+				take, describe = j.tracked.Brief, a.briefReport
 			}
 			snapshot, err := take()
 			if err != nil {
 				return err
 			}
-			return x.replyReport(a.report(j, snapshot, false))
+			return x.replyReport(describe(j, snapshot, false))
 		})
 		if !errors.Is(err, engine.ErrClosed) || j.ready() {
 			return err

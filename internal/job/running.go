@@ -55,7 +55,7 @@ func (j *running) look(ctx context.Context) *report.Report {
 // addSurroundings adds what only brood's own process knows of the job.
 func (j *running) addSurroundings(r *report.Report) {
 	build.SetSurroundings(r, j.surroundings)
-	addHandles(r, j.pipes, true)
+	build.AddHandles(r, j.pipes)
 	if j.oomKills != nil {
 		if kills, err := j.oomKills.Kills(); err == nil {
 			build.AddOOMKills(r, kills, j.oomKills.OfHost)

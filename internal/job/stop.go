@@ -61,7 +61,6 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 		build.ApplyKeep(r, now)
 	}
 	if r.Host.BootID == machine.Describe().BootID {
-		addHandles(r, outputPipes(), false)
 		addResult := job.cleanUp(ctx, s.Cleanup)
 		addResult()
 	} else if s.Cleanup.Wanted() {

@@ -1,7 +1,9 @@
 package job
 
 import (
+	"io/fs"
 	"os"
+	"strconv"
 
 	"github.com/brood/brood/internal/machine"
 	"github.com/brood/brood/internal/report"
@@ -19,6 +21,23 @@ func surroundings() build.Surroundings {
 func ownPID() int {
 	self, _ := procfs.Default().Self()
 	return self
+}
+
+// outputPipes names brood's stdout and stderr as /proc does, if a reader waits for
+// their end. Node.js gives its children sockets for that.
+func outputPipes() []string {
+	pipes := []string{}
+	for i, file := range []*os.File{os.Stdout, os.Stderr} {
+		if info, err := file.Stat(); err != nil || info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0 {
+			continue
+		}
+		target, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(i+1))
+		if err != nil {
+			return nil
+		}
+		pipes = append(pipes, target)
+	}
+	return pipes
 }
 
 // currentCI reads the few variables of brood's own that name a CI job.

@@ -169,9 +169,10 @@ func (p *process) tallies() iter.Seq[*Mark] {
 
 // markNames names each of the job's marks that counts the process, from the outermost.
 func (p *process) markNames(j *Job) (names []string) {
-	for tally := range p.tallies() {
-		if j.marks.byName[tally.Name] == tally {
-			names = append(names, tally.Name)
+	seen := make(map[string]bool, len(p.run.spans))
+	for _, sp := range p.run.spans {
+		if name := sp.nameIn(j); name != nil && !seen[*name] {
+			names, seen[*name] = append(names, *name), true
 		}
 	}
 	return names

@@ -53,8 +53,8 @@ func TestCtrlCReachesACommandThatLeftTheGroup(t *testing.T) {
 		keyboard := onTerminal(t, job)
 		awaitOutput(t, job.Start(), "ready")
 		send(t, keyboard, "\x03")
-		if result := job.Wait(); *result.Job.Status != 128+int(syscall.SIGINT) {
-			t.Errorf("status %d, want that of SIGINT", *result.Job.Status)
+		if result := job.Wait(); result.Status != 128+int(syscall.SIGINT) {
+			t.Errorf("status %d, want that of SIGINT", result.Status)
 		}
 	})
 }

@@ -48,22 +48,6 @@ func AddStop(r *report.Report, stop Stop) {
 	}
 }
 
-// Handles is what a running process holds open.
-type Handles struct {
-	Ports       []uint16
-	HoldsOutput *bool
-}
-
-// AddHandles asks read about each process that runs.
-func AddHandles(r *report.Report, read func(id string) Handles) {
-	for i := range r.Processes {
-		if p := &r.Processes[i]; p.Exit == nil && p.Now != nil {
-			handles := read(p.ID)
-			p.Now.Ports, p.Now.HoldsOutput = handles.Ports, handles.HoldsOutput
-		}
-	}
-}
-
 // AddOOMKills tells a polled job of the kills in its cgroup, or else on the host.
 // Polling sees no cause of death, so they count as far as members can have been the victims.
 func AddOOMKills(r *report.Report, kills uint64, ofHost bool) {

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 )
@@ -44,7 +45,7 @@ type Job struct {
 // Result is what a finished `brood run` left.
 type Result struct {
 	*report.Report
-	// Status is brood's exit status.
+	// Status is brood's exit status, as a shell would give it.
 	Status         int
 	Stdout, Stderr string
 }
@@ -113,7 +114,7 @@ func (j *Job) Wait() Result {
 	}
 	return Result{
 		Report: ReadReport(j.t, j.ReportPath()),
-		Status: j.Cmd.ProcessState.ExitCode(),
+		Status: child.ShellStatus(j.Cmd.ProcessState.Sys().(syscall.WaitStatus)),
 		Stdout: j.Stdout(),
 		Stderr: j.Stderr(),
 	}

@@ -1,0 +1,49 @@
+package build
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/socket"
+)
+
+// AddHandles reads each running process's ports, and whether it writes to one of the job's
+// output pipes. Those are named as in /proc, and nil if they are unknown. What cannot be read stays as it is.
+func AddHandles(r *report.Report, pipes []string) {
+	var listeners socket.Listeners
+	for i := range r.Processes {
+		p := &r.Processes[i]
+		if p.Exit != nil || p.Now == nil {
+			continue
+		}
+		id, _ := event.ParseID(p.ID) // The zero ID cannot be read.
+		now, err := proc.Read(proc.IDOf(id), func(dir proc.Dir) (now report.Now, _ error) {
+			descriptors, err := dir.Descriptors()
+			if err != nil {
+				return now, err
+			}
+			if pipes != nil {
+				now.HoldsOutput = new(writesTo(dir, descriptors, pipes))
+			}
+			now.Ports, err = listeners.Ports(dir, descriptors)
+			return now, err
+		})
+		if err == nil {
+			p.Now.Ports, p.Now.HoldsOutput = now.Ports, now.HoldsOutput
+		}
+	}
+}
+
+func writesTo(dir proc.Dir, descriptors map[int]string, pipes []string) bool {
+	for fd, target := range descriptors {
+		if slices.Contains(pipes, target) {
+			if writable, _ := dir.Writable(fd); writable || strings.HasPrefix(target, "socket:") {
+				return true
+			}
+		}
+	}
+	return false
+}
