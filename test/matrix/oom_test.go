@@ -9,6 +9,7 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit/guest"
+	"github.com/brood/brood/internal/text"
 )
 
 // TestAReportOutlivesEveryOOMKill gives brood no flag but --json and --checkpoint.
@@ -34,7 +35,7 @@ func TestAReportOutlivesEveryOOMKill(t *testing.T) {
 			if heaviest, _ := r.Heaviest(1, func(*report.Process) bool { return true }); len(heaviest) == 0 || heaviest[0].Name != "scenario" {
 				t.Errorf("the heaviest process is not named:\n%s", document)
 			}
-			t.Logf("open: %t, peak: %d MiB, OOM kills: %d", r.Job.Open, *r.Totals.PeakMemoryBytes>>20, r.Totals.OOMKilled)
+			t.Logf("open: %t, private peak: %s, OOM kills: %d", r.Job.Open, text.MaybeBytes(r.Totals.PeakPrivateBytes), r.Totals.OOMKilled)
 			// Root is the last to die, and so sees the end.
 			if strings.HasPrefix(name, "root") && (r.Job.Open || r.Totals.OOMKilled == 0) {
 				t.Errorf("brood did not report the kill:\n%s", document)
