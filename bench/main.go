@@ -50,6 +50,7 @@ var benchmarks = []benchmark{
 	{name: "faults", title: "250,000 page faults", rounds: 5, round: faultLoop},
 	{name: "maps", title: "100,000 times mmap, touch and munmap", rounds: 5, round: mapLoop},
 	{name: "start", title: "Start and stop around `true`", rounds: 9, round: startAndStop},
+	{name: "footprint", title: "brood's own charge to the cgroup, with 990 processes", rounds: 3, round: ownCharge},
 	{name: "idle", title: "Idling for 7 s", rounds: 3, round: idle},
 	{name: "tree", title: "One look at a tree of 500 processes", rounds: 15, round: tree},
 	{name: "peak-playwright", title: "The peak of a Playwright suite on three workers", rounds: 1, round: peakOfSuite},

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -85,10 +84,7 @@ func (l *lab) withTruePeak(t trial, run func(*lab, trial) error) (peak truePeak,
 	if err := errors.Join(err, <-watched); err != nil {
 		return peak, err
 	}
-	charged, err := os.ReadFile(m.file(m.peakFile))
-	if err == nil {
-		peak.charged, err = strconv.ParseUint(strings.TrimSpace(string(charged)), 10, 64)
-	}
+	peak.charged, err = readCharge(m.file(m.peakFile))
 	return peak, err
 }
 

@@ -252,6 +252,8 @@ const (
 	broodVarPageShift           = "page_shift"
 	broodVarSentYoung           = "sent_young"
 	broodVarSlots               = "slots"
+	broodVarSparesMade          = "spares_made"
+	broodVarSparesTaken         = "spares_taken"
 	broodVarStamps              = "stamps"
 	broodVarStep                = "step"
 	broodVarTeardowns           = "teardowns"
@@ -362,6 +364,8 @@ type broodVariableSpecs struct {
 	PageShift           *ebpf.VariableSpec `ebpf:"page_shift"`
 	SentYoung           *ebpf.VariableSpec `ebpf:"sent_young"`
 	Slots               *ebpf.VariableSpec `ebpf:"slots"`
+	SparesMade          *ebpf.VariableSpec `ebpf:"spares_made"`
+	SparesTaken         *ebpf.VariableSpec `ebpf:"spares_taken"`
 	Stamps              *ebpf.VariableSpec `ebpf:"stamps"`
 	Step                *ebpf.VariableSpec `ebpf:"step"`
 	Teardowns           *ebpf.VariableSpec `ebpf:"teardowns"`
@@ -445,6 +449,8 @@ type broodVariables struct {
 	PageShift           *ebpf.Variable `ebpf:"page_shift"`
 	SentYoung           *ebpf.Variable `ebpf:"sent_young"`
 	Slots               *ebpf.Variable `ebpf:"slots"`
+	SparesMade          *ebpf.Variable `ebpf:"spares_made"`
+	SparesTaken         *ebpf.Variable `ebpf:"spares_taken"`
 	Stamps              *ebpf.Variable `ebpf:"stamps"`
 	Step                *ebpf.Variable `ebpf:"step"`
 	Teardowns           *ebpf.Variable `ebpf:"teardowns"`

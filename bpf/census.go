@@ -80,13 +80,15 @@ func (s *Source) Entries() (processes, spaces int, err error) {
 	return processes, spaces, errors.Join(errProcesses, errSpaces)
 }
 
-func countKeys[K comparable](table *ebpf.Map) (int, error) {
+func countKeys[K uint32 | uint64](table *ebpf.Map) (int, error) {
 	// A walk starts over when its key is deleted under it, hence the set.
 	seen := map[K]bool{}
 	var key K
 	err := table.NextKey(nil, &key)
 	for steps := table.MaxEntries(); err == nil && steps > 0; steps-- {
-		seen[key] = true
+		if !isSpare(uint64(key)) {
+			seen[key] = true
+		}
 		err = table.NextKey(key, &key)
 	}
 	if errors.Is(err, ebpf.ErrKeyNotExist) {

@@ -27,7 +27,7 @@ func (o *objects) open(opts Options) (*btf.Cache, error) {
 	types := btf.NewCache()
 	var parsing sync.WaitGroup
 	defer parsing.Wait()
-	parsing.Go(func() { _, _ = types.Kernel() }) // load reports any error
+	parsing.Go(func() { _, _ = types.Kernel() }) // The next call returns any error.
 
 	var err error
 	if o.spec, err = configure(opts); err != nil {
@@ -38,7 +38,15 @@ func (o *objects) open(opts Options) (*btf.Cache, error) {
 		return nil, fmt.Errorf("create maps: %w", err)
 	}
 	o.maps, o.programs, o.refused = shared.Maps, map[string]*ebpf.Program{}, map[string]error{}
-	return types, shared.Assign(&o.broodVariables)
+	if err := shared.Assign(&o.broodVariables); err != nil {
+		return nil, err
+	}
+	parsing.Wait()
+	kernel, err := types.Kernel()
+	if err != nil {
+		return nil, fmt.Errorf("read the kernel's types: %w", err)
+	}
+	return types, o.prepareTables(kernel)
 }
 
 // load loads the programs side by side. [objects.program] says if one was refused.

@@ -170,6 +170,7 @@ func (s *Source) Collect(sink event.Sink, wait time.Duration) error {
 	if err := s.drain(sink, wait); err != nil {
 		return err
 	}
+	_ = s.objects.addSpares() // If there is no room now, there may be at the next call.
 	for _, loss := range losses {
 		sink.Loss(loss)
 	}

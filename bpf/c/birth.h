@@ -27,5 +27,10 @@ static __always_inline void announce(enum kind kind, const struct identity *id, 
 // Returns the table's own copy of the process, or NULL if the table is full.
 static __always_inline struct process *enter(const struct identity *id, const struct process *process)
 {
-	return bpf_map_update_elem(&processes, &id->pid, process, BPF_ANY) ? NULL : find_process(id);
+	if (bpf_map_update_elem(&processes, &id->pid, process, BPF_ANY)) {
+		free_spare(&processes, PROCESS_TABLE);
+		if (bpf_map_update_elem(&processes, &id->pid, process, BPF_ANY))
+			return NULL;
+	}
+	return find_process(id);
 }

@@ -1,6 +1,7 @@
 // Who a task is, and the table of tracked processes.
 #pragma once
 #include "records.h"
+#include "spares.h"
 
 // Set by the loader: track every process, not only chosen trees.
 const volatile bool follow_host;
@@ -28,6 +29,7 @@ struct process {
 // thread replaces the leader's task_struct.
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
 	__type(key, u32);
 	__type(value, struct process);
 } processes SEC(".maps");

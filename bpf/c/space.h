@@ -33,6 +33,7 @@ struct space {
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
 	__type(key, u64);
 	__type(value, struct space);
 } spaces SEC(".maps");
@@ -148,19 +149,29 @@ static __always_inline void leave_space(struct space *space)
 
 static const struct space empty_space;
 
+static __always_inline int insert_space(u64 mm)
+{
+	int error = bpf_map_update_elem(&spaces, &mm, &empty_space, BPF_NOEXIST);
+
+	if (error) {
+		if (error == -EEXIST)
+			drop_space(bpf_map_lookup_elem(&spaces, &mm));
+		else
+			free_spare(&spaces, SPACE_TABLE);
+		error = bpf_map_update_elem(&spaces, &mm, &empty_space, BPF_NOEXIST);
+	}
+	if (!error)
+		__sync_fetch_and_add(&slot_of(mm)->spaces, 1);
+	return error;
+}
+
 // Starts to track mm as the process's own. Returns NULL if the table is full.
 static __noinline struct space *open_space(struct process *process, u32 pid, struct mm_struct *mm)
 {
 	u64 key = (u64)mm;
 
 	process->mm = process->space = slot_of(key)->mm = 0;
-	long error = bpf_map_update_elem(&spaces, &key, &empty_space, BPF_NOEXIST);
-	if (error == -EEXIST) {
-		drop_space(bpf_map_lookup_elem(&spaces, &key));
-		error = bpf_map_update_elem(&spaces, &key, &empty_space, BPF_NOEXIST);
-	}
-	if (!error)
-		__sync_fetch_and_add(&slot_of(key)->spaces, 1);
+	int error = insert_space(key);
 	struct space *space = bpf_map_lookup_elem(&spaces, &key);
 	if (error || !space) {
 		lose(&process->account, MAP_FULL);

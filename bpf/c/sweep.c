@@ -4,6 +4,8 @@
 
 static long sweep_space(void *map, u64 *mm, struct space *space, void *unused)
 {
+	if (!space->mm) // a spare
+		return 0;
 	// Its teardown may have been skipped, or may be held up by a reader of /proc.
 	if (space->processes <= 0) {
 		if (space->abandoned)

@@ -12,7 +12,7 @@ import (
 
 var lossReasons = [event.Causes]string{
 	event.RingFull:   "%s lost: brood did not read them in time, and the kernel's ring was full",
-	event.MapFull:    "%s lost: more processes ran at once than the kernel's map holds",
+	event.MapFull:    "%s lost: more processes ran at once than the kernel's map holds, or has memory for",
 	event.RunSkipped: "%s lost: the kernel skipped a run of the hook for fork, exec or exit",
 }
 

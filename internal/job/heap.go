@@ -2,18 +2,46 @@ package job
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
+	"time"
 
 	"github.com/brood/brood/internal/model"
 )
 
-// paceGC suits Go's garbage collector to a process that tracks one job. Nearly
-// all that it allocates after start-up stays in use, so collecting is put off,
-// until the heap nears what a full list of processes needs.
+// paceGC suits Go's garbage collector to a process that tracks one job, and whose
+// heap counts against that job's limit. It is called once start-up is over.
 func paceGC(spec model.Spec) {
-	if spec.FullArgv || os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return
-	}
+	// Most of the heap is the kernel's types, which only start-up needed. A
+	// command that ends at once should not wait for their collection.
+	time.AfterFunc(100*time.Millisecond, func() {
+		debug.FreeOSMemory()
+		if !spec.FullArgv && os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+			onceHeapIsLarge(func() { putOffGC(spec) })
+		}
+	})
+}
+
+// largeHeap is more than a job of a few thousand processes keeps in use.
+const largeHeap = 4 << 20
+
+// onceHeapIsLarge calls then after the first collection that leaves largeHeap in use.
+func onceHeapIsLarge(then func()) {
+	// The cleanup of an object that nothing points to runs after the next collection.
+	runtime.AddCleanup(new(*byte), func(then func()) {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		if metrics.Read(live); live[0].Value.Uint64() < largeHeap {
+			onceHeapIsLarge(then)
+			return
+		}
+		then()
+	}, then)
+}
+
+// putOffGC is for a large job. Nearly all that it allocates stays in use, so
+// collecting is put off, until the heap nears what a full list of processes needs.
+func putOffGC(spec model.Spec) {
 	const base, perProcess = 24 << 20, 360
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(base + perProcess*int64(min(max(spec.MaxProcesses, model.DefaultMaxProcesses), 1<<30)))
