@@ -64,6 +64,7 @@ const (
 	broodFlagFLAG_ENDED      broodFlag = 4
 	broodFlagFLAG_OOM_VICTIM broodFlag = 8
 	broodFlagFLAG_LOSSY      broodFlag = 16
+	broodFlagFLAG_CUT        broodFlag = 32
 )
 
 type broodFreedRecord struct {
@@ -122,10 +123,12 @@ type broodProcess struct {
 	ExecId      uint32
 	Execs       uint32
 	CensusRound uint32
+	Job         uint32
 	Adopted     bool
 	Lossy       bool
 	TitleDue    bool
 	BelowZygote bool
+	_           [4]byte
 }
 
 type broodReversedPath struct {
@@ -149,6 +152,8 @@ type broodSharer struct {
 	Unsent    int64
 	Tgid      int32
 	LastAdded int32
+	Job       uint32
+	_         [4]byte
 }
 
 type broodSlot struct {
@@ -180,10 +185,11 @@ type broodSpace struct {
 	SentCharged        int64
 	ChargedAtFork      int64
 	Account            broodIdentity
+	Job                uint32
 	Processes          int32
 	Related            bool
 	Abandoned          bool
-	_                  [2]byte
+	_                  [6]byte
 	Destroyer          uint64
 	FreedUnseen        uint64
 }
@@ -219,6 +225,7 @@ const (
 	broodProgBackUpFork         = "back_up_fork"
 	broodProgCalibrate          = "calibrate"
 	broodProgCensus             = "census"
+	broodProgEnrol              = "enrol"
 	broodProgOnCharge           = "on_charge"
 	broodProgOnChargeCall       = "on_charge_call"
 	broodProgOnExec             = "on_exec"
@@ -232,12 +239,14 @@ const (
 	broodVarAgesUnknown         = "ages_unknown"
 	broodVarAnyRecord           = "any_record"
 	broodVarBackedUp            = "backed_up"
+	broodVarBacklogs            = "backlogs"
 	broodVarBootOffset          = "boot_offset"
 	broodVarCensusProgress      = "census_progress"
 	broodVarCensusRoot          = "census_root"
 	broodVarCensusRound         = "census_round"
 	broodVarCpuOffsets          = "cpu_offsets"
 	broodVarCpus                = "cpus"
+	broodVarEnrolledPid         = "enrolled_pid"
 	broodVarEpoch               = "epoch"
 	broodVarFineStep            = "fine_step"
 	broodVarFollowHost          = "follow_host"
@@ -249,7 +258,10 @@ const (
 	broodVarNamespaceAddress    = "namespace_address"
 	broodVarNamespaceLevel      = "namespace_level"
 	broodVarNamespacesBelowProc = "namespaces_below_proc"
+	broodVarNewestJob           = "newest_job"
 	broodVarPageShift           = "page_shift"
+	broodVarRingBytes           = "ring_bytes"
+	broodVarRingIsShared        = "ring_is_shared"
 	broodVarSentYoung           = "sent_young"
 	broodVarSlots               = "slots"
 	broodVarSparesMade          = "spares_made"
@@ -310,6 +322,7 @@ type broodProgramSpecs struct {
 	BackUpFork   *ebpf.ProgramSpec `ebpf:"back_up_fork"`
 	Calibrate    *ebpf.ProgramSpec `ebpf:"calibrate"`
 	Census       *ebpf.ProgramSpec `ebpf:"census"`
+	Enrol        *ebpf.ProgramSpec `ebpf:"enrol"`
 	OnCharge     *ebpf.ProgramSpec `ebpf:"on_charge"`
 	OnChargeCall *ebpf.ProgramSpec `ebpf:"on_charge_call"`
 	OnExec       *ebpf.ProgramSpec `ebpf:"on_exec"`
@@ -344,12 +357,14 @@ type broodVariableSpecs struct {
 	AgesUnknown         *ebpf.VariableSpec `ebpf:"ages_unknown"`
 	AnyRecord           *ebpf.VariableSpec `ebpf:"any_record"`
 	BackedUp            *ebpf.VariableSpec `ebpf:"backed_up"`
+	Backlogs            *ebpf.VariableSpec `ebpf:"backlogs"`
 	BootOffset          *ebpf.VariableSpec `ebpf:"boot_offset"`
 	CensusProgress      *ebpf.VariableSpec `ebpf:"census_progress"`
 	CensusRoot          *ebpf.VariableSpec `ebpf:"census_root"`
 	CensusRound         *ebpf.VariableSpec `ebpf:"census_round"`
 	CpuOffsets          *ebpf.VariableSpec `ebpf:"cpu_offsets"`
 	Cpus                *ebpf.VariableSpec `ebpf:"cpus"`
+	EnrolledPid         *ebpf.VariableSpec `ebpf:"enrolled_pid"`
 	Epoch               *ebpf.VariableSpec `ebpf:"epoch"`
 	FineStep            *ebpf.VariableSpec `ebpf:"fine_step"`
 	FollowHost          *ebpf.VariableSpec `ebpf:"follow_host"`
@@ -361,7 +376,10 @@ type broodVariableSpecs struct {
 	NamespaceAddress    *ebpf.VariableSpec `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.VariableSpec `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.VariableSpec `ebpf:"namespaces_below_proc"`
+	NewestJob           *ebpf.VariableSpec `ebpf:"newest_job"`
 	PageShift           *ebpf.VariableSpec `ebpf:"page_shift"`
+	RingBytes           *ebpf.VariableSpec `ebpf:"ring_bytes"`
+	RingIsShared        *ebpf.VariableSpec `ebpf:"ring_is_shared"`
 	SentYoung           *ebpf.VariableSpec `ebpf:"sent_young"`
 	Slots               *ebpf.VariableSpec `ebpf:"slots"`
 	SparesMade          *ebpf.VariableSpec `ebpf:"spares_made"`
@@ -429,12 +447,14 @@ type broodVariables struct {
 	AgesUnknown         *ebpf.Variable `ebpf:"ages_unknown"`
 	AnyRecord           *ebpf.Variable `ebpf:"any_record"`
 	BackedUp            *ebpf.Variable `ebpf:"backed_up"`
+	Backlogs            *ebpf.Variable `ebpf:"backlogs"`
 	BootOffset          *ebpf.Variable `ebpf:"boot_offset"`
 	CensusProgress      *ebpf.Variable `ebpf:"census_progress"`
 	CensusRoot          *ebpf.Variable `ebpf:"census_root"`
 	CensusRound         *ebpf.Variable `ebpf:"census_round"`
 	CpuOffsets          *ebpf.Variable `ebpf:"cpu_offsets"`
 	Cpus                *ebpf.Variable `ebpf:"cpus"`
+	EnrolledPid         *ebpf.Variable `ebpf:"enrolled_pid"`
 	Epoch               *ebpf.Variable `ebpf:"epoch"`
 	FineStep            *ebpf.Variable `ebpf:"fine_step"`
 	FollowHost          *ebpf.Variable `ebpf:"follow_host"`
@@ -446,7 +466,10 @@ type broodVariables struct {
 	NamespaceAddress    *ebpf.Variable `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.Variable `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.Variable `ebpf:"namespaces_below_proc"`
+	NewestJob           *ebpf.Variable `ebpf:"newest_job"`
 	PageShift           *ebpf.Variable `ebpf:"page_shift"`
+	RingBytes           *ebpf.Variable `ebpf:"ring_bytes"`
+	RingIsShared        *ebpf.Variable `ebpf:"ring_is_shared"`
 	SentYoung           *ebpf.Variable `ebpf:"sent_young"`
 	Slots               *ebpf.Variable `ebpf:"slots"`
 	SparesMade          *ebpf.Variable `ebpf:"spares_made"`
@@ -469,6 +492,7 @@ type broodPrograms struct {
 	BackUpFork   *ebpf.Program `ebpf:"back_up_fork"`
 	Calibrate    *ebpf.Program `ebpf:"calibrate"`
 	Census       *ebpf.Program `ebpf:"census"`
+	Enrol        *ebpf.Program `ebpf:"enrol"`
 	OnCharge     *ebpf.Program `ebpf:"on_charge"`
 	OnChargeCall *ebpf.Program `ebpf:"on_charge_call"`
 	OnExec       *ebpf.Program `ebpf:"on_exec"`
@@ -486,6 +510,7 @@ func (p *broodPrograms) Close() error {
 		p.BackUpFork,
 		p.Calibrate,
 		p.Census,
+		p.Enrol,
 		p.OnCharge,
 		p.OnChargeCall,
 		p.OnExec,

@@ -35,6 +35,8 @@ func configure(opts Options) (*ebpf.CollectionSpec, error) {
 	page := uint64(os.Getpagesize())
 	return spec, errors.Join(
 		spec.Variables[broodVarFollowHost].Set(opts.Host),
+		spec.Variables[broodVarRingIsShared].Set(opts.Host),
+		spec.Variables[broodVarRingBytes].Set(uint64(spec.Maps[broodMapRing].MaxEntries)),
 		spec.Variables[broodVarCpus].Set(cpus),
 		spec.Variables[broodVarNamespacesBelowProc].Set(opts.NamespacesBelowProc),
 		spec.Variables[broodVarPageShift].Set(uint32(bits.TrailingZeros64(page))),

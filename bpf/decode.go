@@ -90,6 +90,7 @@ func (d *decoder) exec(raw []byte, sink event.Sink) error {
 			Executable: joinPath(&r.Executable),
 			Args:       args[:r.ArgsLength],
 			Truncated:  r.Header.Flags&broodFlagFLAG_TRUNCATED != 0,
+			Cut:        r.Header.Flags&broodFlagFLAG_CUT != 0,
 		},
 	})
 	return nil
@@ -119,7 +120,9 @@ func (d *decoder) title(raw []byte, sink event.Sink) error {
 	if r.Length > uint64(len(args)) {
 		return errShortRecord
 	}
-	sink.Title(event.Title{At: d.time(r.Header.Time), Process: d.id(r.Process), Args: args[:r.Length]})
+	// The kernel cannot tell beforehand how long a title is. One that left room over is whole.
+	cut := r.Header.Flags&broodFlagFLAG_CUT != 0 && r.Length == uint64(len(args))
+	sink.Title(event.Title{At: d.time(r.Header.Time), Process: d.id(r.Process), Args: args[:r.Length], Cut: cut})
 	return nil
 }
 

@@ -50,12 +50,15 @@ type Source struct {
 	// unswept says that an event has come since the last sweep.
 	unswept bool
 	swept   time.Time
+
+	shares   shares
+	backlogs backlogs
 }
 
 // Open loads the programs and attaches them. The errors that a user can act on
 // wrap ErrNoPrivilege, ErrNoBTF or ErrOldKernel.
 func Open(opts Options) (*Source, error) {
-	s := &Source{headroom: noLimit}
+	s := &Source{headroom: noLimit, shares: shares{begun: opts.Host}}
 	if err := s.open(opts); err != nil {
 		return nil, errors.Join(explain(err), s.Close())
 	}
@@ -87,7 +90,7 @@ func (s *Source) open(opts Options) error {
 		programs = append(programs, charge.program, uncacheHook.program)
 	}
 	if opts.Host {
-		programs = append(programs, taskIterator.program)
+		programs = append(programs, taskIterator.program, broodProgEnrol)
 	}
 	if err := s.objects.load(types, programs...); err != nil {
 		return err
@@ -182,6 +185,13 @@ func (s *Source) drain(sink event.Sink, wait time.Duration) error {
 		return err
 	}
 	s.idle = wait > 0 && !s.unswept
+	if err := s.readRing(sink); err != nil {
+		return err
+	}
+	return s.lowerBacklogs()
+}
+
+func (s *Source) readRing(sink event.Sink) error {
 	// One ring's worth covers all that was there, however fast more arrives.
 	for budget := s.ring.BufferSize(); budget > 0; budget -= len(s.record.RawSample) {
 		if err := s.ring.ReadInto(&s.record); err != nil {

@@ -31,7 +31,10 @@ func traceWith(t *testing.T, cmd *exec.Cmd, prepare func(*Source)) []any {
 	check(t, err)
 	defer func() { check(t, s.Close()) }()
 	prepare(s)
+	return run(t, s, cmd)
+}
 
+func run(t *testing.T, s *Source, cmd *exec.Cmd) []any {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	check(t, testkit.Command(t, "true").Run())
@@ -77,7 +80,7 @@ func TestOnlyTheExpectedTreeIsReported(t *testing.T) {
 
 func TestLongArgumentsAreWholeOrFlagged(t *testing.T) {
 	const most = 32768
-	for _, total := range []int{256, 257, 4097, most, most + 1} {
+	for _, total := range []int{256, 257, 2049, 4097, 8193, most, most + 1} {
 		filler := strings.Repeat("x", total-len("true\x00\x00"))
 		got := only[event.Exec](t, trace(t, testkit.Command(t, "true", filler))).Image
 		if want := "true\x00" + filler + "\x00"; string(got.Args) != want[:min(total, most)] || got.Truncated != (total > most) {

@@ -6,7 +6,7 @@ static __always_inline void announce(enum kind kind, const struct identity *id, 
 				     struct task_struct *task, u32 creator_thread)
 {
 	struct space *space = space_of(process);
-	struct birth_record *record = reserve(sizeof *record, &process->account);
+	struct birth_record *record = reserve(sizeof *record, process->job, &process->account);
 
 	if (!record)
 		return;

@@ -25,6 +25,7 @@ static __always_inline struct process *adopt(const struct identity *id, struct t
 		.start = id->start,
 		.creator = parent_id,
 		.account = parent ? parent->account : parent_id,
+		.job = parent ? parent->job : follow_host ? 0 : newest_job,
 		.adopted = true,
 	};
 	struct process *process = enter(id, &fresh);

@@ -76,12 +76,13 @@ static __noinline void charge_shared(s64 pages)
 		__sync_fetch_and_add(&young, pages);
 	if (!is_sharer(sharer, task)) {
 		struct identity id = identify(task);
-		if (!find_process(&id)) {
+		struct process *process = find_process(&id);
+		if (!process) {
 			if (sent_young - young >= shared_step)
 				send_shared(NULL);
 			return;
 		}
-		claim_sharer(sharer, task, &id);
+		claim_sharer(sharer, task, &id, process->job);
 	}
 	sharer->last_added = pages;
 	__sync_fetch_and_add(&sharer->unsent, pages);

@@ -29,19 +29,93 @@ __noinline int is_zygote(u64 arg, u64 end)
 	return false;
 }
 
-// The ring hands out only constant sizes, hence a few classes of them.
-static __always_inline struct exec_record *reserve_with_args(u64 room, struct process *process, u64 args, u64 length)
+// MARK_ARGS holds all of a mark's name that the model keeps.
+enum { MARK_ARGS = 2048, MAX_ARGS = 32768 };
+
+// `brood mark` execs itself under this name; model.MarkProgram is the same.
+static __always_inline bool is_mark(u64 args)
 {
-	struct exec_record *record = reserve(sizeof *record + room, &process->account);
+	const char name[16] = "brood:mark";
+	u64 text[2] = {};
+
+	bpf_probe_read_user(text, sizeof "brood:mark", (void *)args);
+	return text[0] == *(const u64 *)name && text[1] == *(const u64 *)(name + 8);
+}
+
+// What an exec's record is made from.
+struct image {
+	struct identity id;
+	struct figures figures;
+	u64 args, length, file;
+	u32 uid;
+	enum flag flags;
+};
+
+__noinline int describe_exec(struct exec_record *record, const struct image *image)
+{
+	if (!record || !image)
+		return 0;
+	record->header = header(KIND_EXEC, image->flags | (record->args_length < image->length ? FLAG_TRUNCATED : 0));
+	record->process = image->id;
+	record->figures = image->figures;
+	record->uid = image->uid;
+	bpf_get_current_comm(record->name, sizeof record->name);
+	copy_path(image->file, &record->executable);
+	note_growth(image->figures.private);
+	return 0;
+}
+
+// The ring hands out only constant sizes, so this is inlined for each.
+static __always_inline bool send_exec_in(u64 room, const struct image *image, u32 job)
+{
+	struct exec_record *record = try_reserve(sizeof *record + room, job);
 
 	if (!record)
-		return NULL;
-	u64 taken = length;
+		return false;
+	u64 taken = image->length;
 	barrier_var(taken);
 	if (taken > room)
 		taken = room;
-	record->args_length = bpf_probe_read_user(record + 1, taken, (void *)args) ? 0 : taken;
-	return record;
+	record->args_length = bpf_probe_read_user(record + 1, taken, (void *)image->args) ? 0 : taken;
+	describe_exec(record, image);
+	submit(record);
+	return true;
+}
+
+// Takes the smallest record that holds so many bytes of arguments.
+__noinline int send_exec(const struct image *image, u32 job, u64 wanted)
+{
+	if (!image)
+		return false;
+	if (wanted <= SHORT_LINE)
+		return send_exec_in(SHORT_LINE, image, job);
+	if (wanted <= MARK_ARGS)
+		return send_exec_in(MARK_ARGS, image, job);
+	if (wanted <= 4096)
+		return send_exec_in(4096, image, job);
+	if (wanted <= 8192)
+		return send_exec_in(8192, image, job);
+	return send_exec_in(MAX_ARGS, image, job);
+}
+
+__noinline int report_exec(struct image *image, const struct process *process)
+{
+	if (!image || !process)
+		return 0;
+	u64 wanted = image->length < MAX_ARGS ? image->length : MAX_ARGS;
+	if (wanted > SHORT_LINE) {
+		if (is_mark(image->args)) {
+			wanted = MARK_ARGS;
+		} else if (is_within_share(process->job, wanted, FOR_COMMAND_LINES) && send_exec(image, process->job, wanted)) {
+			return 0;
+		} else {
+			wanted = SHORT_LINE;
+			image->flags = FLAG_CUT;
+		}
+	}
+	if (!send_exec(image, process->job, wanted))
+		lose(&process->account, RING_FULL);
+	return 0;
 }
 
 SEC("tp_btf/sched_process_exec")
@@ -65,30 +139,17 @@ int on_exec(u64 *ctx)
 	}
 	process->exec_id = task->self_exec_id;
 	process->execs++;
-	struct figures figures;
-	copy_figures(&figures, open_space(process, id.pid, mm));
-
-	u64 args = mm->arg_start, length = mm->arg_end - args;
+	struct image image = {
+		.id = id,
+		.args = mm->arg_start,
+		.length = mm->arg_end - mm->arg_start,
+		.file = (u64)BPF_CORE_READ(mm, exe_file),
+		.uid = task->real_cred->uid.val,
+	};
+	copy_figures(&image.figures, open_space(process, id.pid, mm));
 	process->title_due = false;
-	process->below_zygote = is_zygote(args, args + length);
-
-	struct exec_record *record;
-	if (length <= 256)
-		record = reserve_with_args(256, process, args, length);
-	else if (length <= 4096)
-		record = reserve_with_args(4096, process, args, length);
-	else
-		record = reserve_with_args(32768, process, args, length);
-	if (!record)
-		return 0;
-	record->header = header(KIND_EXEC, record->args_length < length ? FLAG_TRUNCATED : 0);
-	record->process = id;
-	record->figures = figures;
-	record->uid = task->real_cred->uid.val;
-	bpf_get_current_comm(record->name, sizeof record->name);
-	copy_path((u64)BPF_CORE_READ(mm, exe_file), &record->executable);
-	note_growth(figures.private);
-	submit(record);
+	process->below_zygote = is_zygote(image.args, image.args + image.length);
+	report_exec(&image, process);
 	return 0;
 }
 

@@ -44,7 +44,7 @@ int on_exit(u64 *args)
 		return 0;
 
 	if (follows_charges)
-		remember_sharer(task, &id);
+		remember_sharer(task, &id, process.job);
 
 	// From Linux 6.16 the mm is still here. That gives the last word on memory,
 	// and on the title of a zygote's child, which may never have had a thread.
@@ -67,7 +67,7 @@ int on_exit(u64 *args)
 	u64 cpu = signal->nr_threads == 1 ? signal->sum_sched_runtime + task->se.sum_exec_runtime :
 					    cpu_of_group((u64)BPF_CORE_READ(task, signal));
 
-	struct exit_record *record = reserve(sizeof *record, &process.account);
+	struct exit_record *record = reserve(sizeof *record, process.job, &process.account);
 	if (!record)
 		return 0;
 	record->header = header(KIND_EXIT, flags);

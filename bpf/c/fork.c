@@ -44,6 +44,7 @@ int on_fork(u64 *args)
 		.start = id.start,
 		.creator = creator_id,
 		.account = creator ? creator->account : creator_id,
+		.job = creator ? creator->job : follow_host ? 0 : newest_job,
 		.title_due = true,
 		.below_zygote = creator && creator->below_zygote,
 	};

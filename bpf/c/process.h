@@ -19,6 +19,7 @@ struct process {
 	u32 exec_id; // of the last exec that was seen
 	u32 execs;
 	u32 census_round;
+	u32 job; // whose share of the ring its records take
 	bool adopted;
 	bool lossy;
 	bool title_due;

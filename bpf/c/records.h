@@ -11,6 +11,7 @@ enum flag {
 	FLAG_ENDED = 1 << 2,      // memory: the address space is being torn down
 	FLAG_OOM_VICTIM = 1 << 3, // exit
 	FLAG_LOSSY = 1 << 4,      // exit: records were lost on this process's account
+	FLAG_CUT = 1 << 5,        // exec, title: only the start was taken, as the ring ran short
 };
 
 struct identity {

@@ -1,10 +1,7 @@
 // The way to userspace, and the counts of what did not get there.
 #pragma once
+#include "backlog.h"
 #include "process.h"
-
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} ring SEC(".maps");
 
 // In the order of event.Cause.
 enum cause { RING_FULL, MAP_FULL, RUN_SKIPPED, CAUSES };
@@ -53,11 +50,9 @@ static __always_inline struct header header(enum kind kind, enum flag flags)
 	return (struct header){.kind = kind, .flags = flags, .time = bpf_ktime_get_boot_ns()};
 }
 
-// Records are built in the ring itself: from Linux 7.0 a hook can be
-// preempted, which makes per-CPU scratch space unsafe.
-static __always_inline void *reserve(u64 size, const struct identity *account)
+static __always_inline void *reserve(u64 size, u32 job, const struct identity *account)
 {
-	void *record = bpf_ringbuf_reserve(&ring, size, 0);
+	void *record = try_reserve(size, job);
 
 	if (!record)
 		lose(account, RING_FULL);

@@ -13,6 +13,7 @@ struct sharer {
 	s64 unsent;
 	s32 tgid;
 	s32 last_added;
+	u32 job;
 };
 
 struct {
@@ -38,7 +39,7 @@ static __always_inline bool is_sharer(const struct sharer *sharer, struct task_s
 // If the ring is full, the change waits for the next record.
 __noinline int send_shared(struct sharer *sharer)
 {
-	struct shared_record *record = bpf_ringbuf_reserve(&ring, sizeof *record, 0);
+	struct shared_record *record = try_reserve(sizeof *record, sharer ? sharer->job : 0);
 
 	if (!record)
 		return 0;
@@ -59,19 +60,19 @@ static __always_inline void flush_sharer(struct sharer *sharer)
 		send_shared(sharer);
 }
 
-static __always_inline void claim_sharer(struct sharer *sharer, struct task_struct *task, const struct identity *id)
+static __always_inline void claim_sharer(struct sharer *sharer, struct task_struct *task, const struct identity *id, u32 job)
 {
 	flush_sharer(sharer);
 	if (sharer->unsent)
 		lose(&sharer->id, RING_FULL);
-	*sharer = (struct sharer){.id = *id, .tgid = task->tgid};
+	*sharer = (struct sharer){.id = *id, .tgid = task->tgid, .job = job};
 }
 
 u32 last_exited;
 
 // Keeps an exiting process known. Nothing tells when its last file is closed, but
 // by the next exit it nearly always is.
-static __noinline void remember_sharer(struct task_struct *task, const struct identity *id)
+static __noinline void remember_sharer(struct task_struct *task, const struct identity *id, u32 job)
 {
 	u32 index = sharer_index(task);
 	struct sharer *sharer = sharer_at(index);
@@ -79,5 +80,5 @@ static __noinline void remember_sharer(struct task_struct *task, const struct id
 	flush_sharer(sharer_at(last_exited));
 	last_exited = index;
 	if (sharer)
-		claim_sharer(sharer, task, id);
+		claim_sharer(sharer, task, id, job);
 }

@@ -22,6 +22,7 @@ struct space {
 	u64 sent_highest_rss, sent_highest_private;
 	s64 sent_charged, charged_at_fork;
 	struct identity account;
+	u32 job;
 	s32 processes;
 	// Only a space that is related to another by a fork can share private pages,
 	// so only its charges are followed.
@@ -184,6 +185,7 @@ static __noinline struct space *open_space(struct process *process, u32 pid, str
 	space->sent_private = space->sent_highest_private = space->figures.private;
 	space->sent_charged = space->figures.charged;
 	space->account = process->account;
+	space->job = process->job;
 	// A PID has 22 bits, and at no time two owners.
 	space->figures.space = (process->start + process->execs) << 22 | pid;
 	join_space(process, space);
@@ -209,7 +211,7 @@ __noinline int send_memory(struct space *space, enum flag flags)
 	space->sent_highest_rss = larger(space->sent_highest_rss, space->sent_rss);
 	space->sent_highest_private = larger(space->sent_highest_private, space->sent_private);
 
-	struct memory_record *record = reserve(sizeof *record, &space->account);
+	struct memory_record *record = reserve(sizeof *record, space->job, &space->account);
 	if (!record)
 		return 0;
 	record->header = header(KIND_MEMORY, flags);

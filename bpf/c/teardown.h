@@ -6,7 +6,7 @@
 static __always_inline void send_freed(struct space *space, s64 freed)
 {
 	// A correction that is lost costs precision, and no evidence.
-	struct freed_record *record = bpf_ringbuf_reserve(&ring, sizeof *record, 0);
+	struct freed_record *record = try_reserve(sizeof *record, space->job);
 
 	if (!record)
 		return;

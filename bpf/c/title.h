@@ -5,6 +5,29 @@
 
 enum { TITLE_SIZE = 4096 };
 
+// The ring hands out only constant sizes, so this is inlined for each.
+static __always_inline bool send_title_in(u64 room, enum flag flags, const struct identity *id, struct process *process,
+					  const char *start, u64 length, bool runs_on)
+{
+	struct title_record *record = reserve(sizeof *record + room, process->job, &process->account);
+
+	if (!record)
+		return false;
+	record->header = header(KIND_TITLE, flags);
+	record->process = *id;
+	if (runs_on) {
+		long copied = bpf_probe_read_user_str(record + 1, room, start);
+		record->length = copied > 0 ? copied : 0;
+	} else {
+		barrier_var(length);
+		if (length > room)
+			length = room;
+		record->length = bpf_probe_read_user(record + 1, length, start) ? 0 : length;
+	}
+	submit(record);
+	return true;
+}
+
 // Must run in the process itself, while it has its mm.
 static __noinline void send_title(const struct identity *id, struct process *process, struct mm_struct *mm)
 {
@@ -13,25 +36,14 @@ static __noinline void send_title(const struct identity *id, struct process *pro
 	char last = 0;
 
 	process->title_due = false;
-	struct title_record *record = reserve(sizeof *record + TITLE_SIZE, &process->account);
-	if (!record) {
-		process->lossy = true; // at exit this is a copy, which lose cannot reach
-		return;
-	}
-	record->header = header(KIND_TITLE, 0);
-	record->process = *id;
-
 	// A long title runs on over the old environment, and so overwrites the last
 	// NUL. Reading only to the title's own NUL keeps out of what remains of it.
 	bpf_probe_read_user(&last, 1, start + length - 1);
-	if (last) {
-		long copied = bpf_probe_read_user_str(record + 1, TITLE_SIZE, start);
-		record->length = copied > 0 ? copied : 0;
-	} else {
-		barrier_var(length);
-		if (length > TITLE_SIZE)
-			length = TITLE_SIZE;
-		record->length = bpf_probe_read_user(record + 1, length, start) ? 0 : length;
-	}
-	submit(record);
+	bool is_long = last || length > SHORT_LINE, sent;
+	if (is_long && is_within_share(process->job, TITLE_SIZE, FOR_COMMAND_LINES))
+		sent = send_title_in(TITLE_SIZE, 0, id, process, start, length, last);
+	else
+		sent = send_title_in(SHORT_LINE, is_long ? FLAG_CUT : 0, id, process, start, length, last);
+	if (!sent)
+		process->lossy = true; // at exit this is a copy, which lose cannot reach
 }

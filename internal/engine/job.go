@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brood/brood/bpf"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/proc"
@@ -24,6 +25,7 @@ type Job struct {
 	rootEnded, emptied chan struct{}
 	closed             chan struct{}
 	sampled            sampled
+	share              bpf.Share
 	// growth is nil if charges are followed.
 	growth *growthMeter
 }
@@ -38,6 +40,7 @@ func (e *Engine) register(job *model.Job, pid int) *Job {
 		rootEnded: make(chan struct{}), emptied: make(chan struct{}), closed: make(chan struct{}),
 	}
 	e.jobs[job] = j
+	j.shareRing(pid)
 	j.watchMemory(pid)
 	return j
 }
@@ -208,6 +211,7 @@ func (j *Job) Close(keep []string) (*Snapshot, error) {
 
 func (j *Job) close(keep []string) model.Snapshot {
 	delete(j.engine.jobs, j.job)
+	j.releaseRing()
 	close(j.closed)
 	return j.job.Close(proc.Now(), keep)
 }

@@ -76,6 +76,8 @@ type Image struct {
 	Profile string
 	// Truncated says that Args is not whole.
 	Truncated bool
+	// Cut says why: only its start was taken, as the ring ran short.
+	Cut bool
 }
 
 // Fork is the creation of a process. If its Space is the creator's, they share it.
@@ -117,8 +119,9 @@ type Exec struct {
 type Title struct {
 	At      Time
 	Process ID
-	// Args is as in Image.
+	// Args and Cut are as in Image.
 	Args []byte
+	Cut  bool
 }
 
 // Memory is a step in the size of an address space.

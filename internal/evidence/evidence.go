@@ -34,3 +34,12 @@ func Gaps(s *engine.Snapshot) (reasons []string, lost uint64) {
 	}
 	return append(reasons, s.Gaps...), lost
 }
+
+// Warnings returns a sentence for each lack that leaves a snapshot complete.
+func Warnings(s *engine.Snapshot) []string {
+	if s.CutLines == 0 {
+		return nil
+	}
+	return []string{text.Count(s.CutLines, "long command line was", "long command lines were") +
+		" cut, as this job's events came faster than brood read them; any --keep spares a process whose script or main class was lost"}
+}

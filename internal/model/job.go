@@ -51,6 +51,7 @@ type contents struct {
 
 	lossy         bool
 	losses        [event.Causes]uint64
+	cutLines      int
 	gaps          []string
 	daemonClients []string
 }

@@ -133,8 +133,8 @@ func (m *Model) Exec(e event.Exec) {
 // Title implements event.Sink.
 func (m *Model) Title(e event.Title) {
 	m.advance(e.At)
-	if p := m.find(e.Process); p != nil && browser.IsRoleTitle(e.Args) {
-		m.retitle(p, e.Args)
+	if p := m.find(e.Process); p != nil {
+		m.retitle(p, e)
 	}
 }
 

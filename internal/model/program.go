@@ -51,14 +51,34 @@ func (m *Model) replaceProgram(p *process, image event.Image, uid uint32) {
 	}
 	invocation.UID, p.run.names = uid, nil
 	m.setProgram(p, &invocation, image)
+	if image.Cut {
+		p.noteCutLine()
+	}
 }
 
 // retitle is for a zygote's child, whose title changes its flags and not its names.
-func (m *Model) retitle(p *process, title []byte) {
-	image := event.Image{Args: title, Retitled: true}
+func (m *Model) retitle(p *process, title event.Title) {
+	if title.Cut {
+		p.noteCutLine()
+	}
+	if !browser.IsRoleTitle(title.Args) {
+		return
+	}
+	image := event.Image{Args: title.Args, Retitled: true, Truncated: title.Cut}
 	invocation := program.Parse(image)
 	invocation.Names, invocation.UID = p.program.Names, p.program.UID
 	m.setProgram(p, &invocation, image)
+}
+
+// noteCutLine tells the jobs of a process that its command line or title was cut.
+// That costs a browser more than a name: its roles are read from them.
+func (p *process) noteCutLine() {
+	for job := range openJobs(p.run.jobs) {
+		job.cutLines++
+		if p.browser != nil {
+			job.NoteGap("a command line in a browser was cut as the kernel's ring ran short, so a role or a profile may be missing")
+		}
+	}
 }
 
 // setProgram stores what may be kept of an invocation, and works out the roles

@@ -43,6 +43,8 @@ type Snapshot struct {
 	Losses [event.Causes]uint64
 	// Gaps are the other reasons why the job is not whole.
 	Gaps []string
+	// CutLines counts the command lines and titles that were cut as the ring ran short.
+	CutLines int
 	// DaemonClients names the programs that had a daemon start processes.
 	DaemonClients []string
 }
@@ -80,6 +82,7 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor) Snapshot {
 		Total: j.processes, Crashed: j.folded.crashed, OOMKilled: j.folded.oomKilled, CPU: j.cpu,
 		Peak: j.ledger.highest(), Timeline: j.ledger.history.timeline.samples(), Folded: j.folded.groups(),
 		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), DaemonClients: slices.Clone(j.daemonClients),
+		CutLines: j.cutLines,
 	}
 	if j.root == nil {
 		s.Gaps = append(s.Gaps, "the start of the job's command was not seen")

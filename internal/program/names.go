@@ -34,6 +34,9 @@ type Names struct {
 	// possibleScripts is such a list too. It holds arguments that may be the script
 	// or a secret, so --keep matches them and nothing shows them.
 	possibleScripts string
+	// scriptLost says that the command line was cut before its script or main class,
+	// and startScriptLost the same of a program that exec'd this one.
+	scriptLost, startScriptLost bool
 }
 
 func cutName(name string) string { return name[:min(len(name), kernelNameBytes)] }
@@ -71,6 +74,7 @@ func (n *Names) AddStartScript(script string) {
 func (n *Names) Follow(previous *Names) {
 	n.startScripts = previous.startScripts
 	n.AddStartScript(previous.Script)
+	n.startScriptLost = previous.startScriptLost || previous.scriptLost
 	if len(previous.possibleScripts) < maxStartScriptBytes {
 		n.possibleScripts += previous.possibleScripts
 	}
@@ -82,14 +86,19 @@ func (n *Names) Update(now *Names) {
 	n.ownName, n.title = cmp.Or(now.ownName, now.Name), cmp.Or(now.title, now.startedAs, n.title)
 	if n.Script == "" { // The exec's record may have ended before a long class path did.
 		n.Script, n.class = now.Script, now.class
+		n.scriptLost = n.scriptLost && n.Script == ""
 	}
 }
 
 // Matches reports whether a name given to --keep means the process. It must be
-// one of its names in full, and a path counts by its base name.
+// one of its names in full, and a path counts by its base name. Any name may
+// mean a process whose script was lost.
 func (n *Names) Matches(keep string) bool {
 	if keep == "" {
 		return false
+	}
+	if n.scriptLost || n.startScriptLost {
+		return true
 	}
 	name := path.Base(keep)
 	whole := append([]string{path.Base(n.Executable), n.startedAs, n.Script, n.class, n.nameInTitle()}, n.StartScripts()...)

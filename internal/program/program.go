@@ -58,6 +58,7 @@ func Parse(image event.Image) Invocation {
 	}
 	i.Flags = i.Command.PublicFlags()
 	i.findScript()
+	i.scriptLost = image.Cut && i.Script == "" && i.scriptMayFollow()
 	if image.Retitled && !i.hasNameFromExec(image.Args) {
 		i.ownName, i.Name = i.Name, firstWord(i.Name)
 		if i.Executable != "" {

@@ -85,6 +85,26 @@ func (i *Invocation) findScript() {
 	}
 }
 
+// scriptMayFollow reports whether a script or a main class can be in the part of a
+// command line that was cut. It cannot after code that is given inline.
+func (i *Invocation) scriptMayFollow() bool {
+	// No argument holds a NUL. There are two, as the first may be an option's value.
+	const script, class = "\x00.sh", "\x00/a.Main"
+	var seen []string
+	if len(i.Command) > 2 {
+		seen = i.Command[1 : len(i.Command)-1] // The last may be cut in the middle.
+	}
+	if interpreter := i.interpreter(); interpreter != nil {
+		certain, possible := interpreter.script(slices.Concat(seen, []string{script, script}))
+		return certain == script || slices.Contains(possible, script)
+	}
+	if i.File() == "java" {
+		main, _ := jvmMain(slices.Concat(seen, []string{class, class}))
+		return main == class
+	}
+	return false
+}
+
 // shebangScript returns the script of a #! line, whatever its interpreter and
 // option. The kernel names the process after it, and puts it next in line.
 func shebangScript(name string, args []string) string {

@@ -15,11 +15,7 @@ import (
 )
 
 // An emulated machine forks a few hundred times a second.
-const (
-	stormForks = 2000
-	// At 32 KiB each, more than the ring for 16 CPUs holds.
-	ringfulOfExecs = 300
-)
+const stormForks = 2000
 
 // TestMain keeps a stray -tags=guest from changing a real machine's settings.
 func TestMain(m *testing.M) {

@@ -1,7 +1,9 @@
 package kernel
 
 import (
+	"math/bits"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -52,9 +54,12 @@ func TestMaxProcessesKeepsTotalsExact(t *testing.T) {
 	o.record(o.witness("root"))
 }
 
-func TestLossWhileBroodIsStopped(t *testing.T) {
-	// The execs overflow the ring, and the forks take what room is left.
-	const execs, forks = ringfulOfExecs, 500
+// ringMiB is the size of brood's ring on this machine.
+func ringMiB() int { return 4 << min(bits.Len(uint(runtime.NumCPU()-1)/8), 3) }
+
+// overload plays that scenario, with brood stopped during its storm.
+func overload(t *testing.T, execs, forks int) outcome {
+	t.Helper()
 	p := start(t, withBPF("--grace", "50ms"), "overload", strconv.Itoa(execs), strconv.Itoa(forks))
 	p.awaitNote("calm")
 	check(t, p.Cmd.Process.Signal(syscall.SIGSTOP))
@@ -66,8 +71,25 @@ func TestLossWhileBroodIsStopped(t *testing.T) {
 	p.awaitNote("over")
 	check(t, p.Cmd.Process.Signal(syscall.SIGCONT))
 	p.proceed()
-	o := p.finish()
+	return p.finish()
+}
 
+func TestLongCommandLinesAreCutBeforeAnEventIsLost(t *testing.T) {
+	// At 32 KiB each, these would fill the ring twice.
+	execs := 64 * ringMiB()
+	o := overload(t, execs, 0)
+	o.wantComplete()
+	o.wantCount("processes", o.Totals.Processes, execs+len(o.testimonies()))
+	if len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "long command lines were cut") {
+		t.Errorf("the warnings are %q, want one of the lines that were cut", o.Warnings)
+	}
+}
+
+func TestLossWhileBroodIsStopped(t *testing.T) {
+	// Whole command lines fill half of the ring, and cut ones, at over 1,400 bytes
+	// for a process, the rest. The forks take what room is left.
+	execs, forks := 400*ringMiB(), 500
+	o := overload(t, execs, forks)
 	if e := o.Evidence; e.Complete || e.LostEvents == 0 || len(e.Reasons) == 0 {
 		t.Fatalf("evidence is %+v, want it incomplete, with a count and a reason", e)
 	}

@@ -23,7 +23,34 @@ SCENARIO(storm) {
 
 SCENARIO(nothing) { _exit(0); }
 
-// Long command lines fill a ring buffer much sooner than forks do.
+static void *nothing(void *unused) { return NULL; }
+
+// titles COUNT PADDING: each child starts a thread, which is when its title is read.
+SCENARIO(titles) {
+	for (int count = atoi(args[0]); count > 0; count--) {
+		pid_t child = CHECK(fork());
+		if (child == 0)
+			_exit(pthread_join(start_thread(nothing, NULL), NULL));
+		CHECK(waitpid(child, NULL, 0));
+	}
+}
+
+// crowd COUNT: once the test says so, COUNT processes start, and all run at one time.
+SCENARIO(crowd) {
+	struct latch leave = new_latch();
+	int count = atoi(args[0]);
+	note("calm");
+	await_test();
+	for (int i = 0; i < count; i++) {
+		if (CHECK(fork()) == 0) {
+			take(leave, 1);
+			_exit(0);
+		}
+	}
+	post(leave, count);
+}
+
+// Execs fill a ring buffer much sooner than forks do, above all with long command lines.
 static void exec_many(int count) {
 	static char padding[32 * KIB];
 	memset(padding, 'x', sizeof padding - 1);

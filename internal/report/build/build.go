@@ -32,6 +32,7 @@ func Report(s *engine.Snapshot) *report.Report {
 	for _, client := range s.DaemonClients {
 		warn(r, "the job ran %s: what a daemon starts for it, such as a container, is not counted", client)
 	}
+	r.Warnings = append(r.Warnings, evidence.Warnings(s)...)
 	warnOfSampling(r, s.Sampling)
 	for _, name := range s.UnmatchedKeep {
 		warnOfKeep(r, name)
