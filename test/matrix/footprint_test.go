@@ -1,0 +1,49 @@
+//go:build matrix
+
+package matrix
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/brood/brood/internal/testkit/guest"
+)
+
+// TestOwnChargeOnEightCPUs holds brood to what it may add to a job's cgroup.
+func TestOwnChargeOnEightCPUs(t *testing.T) {
+	const most = 20 << 20
+	for _, kernel := range []string{"6.1", "6.12", "7.0"} {
+		t.Run("linux="+kernel, func(t *testing.T) {
+			result := guest.Machine{Kernel: kernel, CPUs: 8, Root: guest.NewRoot(t), Timeout: 5 * time.Minute}.Run(t, broodAloneInACgroup)
+			var running, peak int
+			if _, err := fmt.Sscan(result.Output, &running, &peak); err != nil || result.Status != 0 {
+				t.Fatalf("the script failed with status %d:\n%s", result.Status, result.Output)
+			}
+			t.Logf("%.1f MiB while the job runs, and a peak of %.1f MiB", float64(running)/(1<<20), float64(peak)/(1<<20))
+			if t.Log(result.Output); peak > most {
+				t.Errorf("the peak is over %d MiB", most>>20)
+			}
+		})
+	}
+}
+
+// The job leaves the cgroup at once, so that all of its charge is brood's.
+const broodAloneInACgroup = `
+set -e
+cd /sys/fs/cgroup
+echo +memory >cgroup.subtree_control
+mkdir brood
+sh -c 'echo $$ >brood/cgroup.procs && exec "$@"' - brood run --source bpf --quiet --require-complete --json /tmp/report.json -- sh -ec '
+	echo $$ >cgroup.procs
+	for _ in $(seq 990); do sleep 600 & sleepers="$sleepers $!"; done
+	sleep 2
+	cat brood/memory.current
+	cat brood/memory.stat >/tmp/stat
+	cat brood/memory.peak >>/tmp/stat
+	kill $sleepers
+	wait'
+cat brood/memory.peak
+grep -E '^(anon|file|kernel|percpu|slab|vmalloc|anon_thp|pagetables|kernel_stack) |^[0-9]' /tmp/stat
+cat /sys/kernel/mm/transparent_hugepage/enabled
+`
