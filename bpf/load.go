@@ -49,6 +49,10 @@ func (o *objects) open(opts Options) (*btf.Cache, error) {
 	return types, o.prepareTables(kernel)
 }
 
+// maxLoading bounds the programs that are loaded at one time. Each takes memory of
+// the job's cgroup meanwhile, in the heap and in the verifier.
+const maxLoading = 2
+
 // load loads the programs side by side. [objects.program] says if one was refused.
 func (o *objects) load(types *btf.Cache, names ...string) error {
 	kernel, err := types.Kernel()
@@ -59,10 +63,15 @@ func (o *objects) load(types *btf.Cache, names ...string) error {
 	opts := ebpf.CollectionOptions{MapReplacements: o.maps, Cache: types, Programs: ebpf.ProgramOptions{KernelTypes: kernel}}
 	loaded, errs := make([]*ebpf.Collection, len(names)), make([]error, len(names))
 	var loading sync.WaitGroup
+	turns := make(chan struct{}, maxLoading)
 	for i, name := range names {
 		spec := *o.spec
 		spec.Programs, spec.Variables = map[string]*ebpf.ProgramSpec{name: spec.Programs[name]}, nil
-		loading.Go(func() { loaded[i], errs[i] = ebpf.NewCollectionWithOptions(&spec, opts) })
+		turns <- struct{}{}
+		loading.Go(func() {
+			defer func() { <-turns }()
+			loaded[i], errs[i] = ebpf.NewCollectionWithOptions(&spec, opts)
+		})
 	}
 	loading.Wait()
 	for i, name := range names {

@@ -95,6 +95,7 @@ func launch(ctx context.Context, c collector, spec model.Spec, path string, argv
 	var cmd command
 	try := func(program string, argv []string) error {
 		return c.Launch(ctx, spec, func() (pid int, err error) {
+			defer allowHugePages()()
 			// Not os/exec, which would first clone a child to probe for pidfds.
 			// Descriptors above 2 that brood inherited stay open.
 			cmd.pid, err = syscall.ForkExec(program, argv, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}})

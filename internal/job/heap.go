@@ -10,6 +10,17 @@ import (
 	"github.com/brood/brood/internal/model"
 )
 
+// keepHeapSmall is called before start-up, which is when the heap of a small job
+// is largest: it holds the kernel's types, and much garbage from parsing them.
+func keepHeapSmall() {
+	refuseHugePages()
+	if !userPacesGC() {
+		debug.SetGCPercent(25)
+	}
+}
+
+func userPacesGC() bool { return os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" }
+
 // paceGC suits Go's garbage collector to a process that tracks one job, and whose
 // heap counts against that job's limit. It is called once start-up is over.
 func paceGC(spec model.Spec) {
@@ -17,7 +28,12 @@ func paceGC(spec model.Spec) {
 	// command that ends at once should not wait for their collection.
 	time.AfterFunc(100*time.Millisecond, func() {
 		debug.FreeOSMemory()
-		if !spec.FullArgv && os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		switch {
+		case userPacesGC():
+		case spec.FullArgv:
+			debug.SetGCPercent(100)
+		default:
+			debug.SetGCPercent(50)
 			onceHeapIsLarge(func() { putOffGC(spec) })
 		}
 	})

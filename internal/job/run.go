@@ -55,6 +55,7 @@ func (r Run) Do(ctx context.Context) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	keepHeapSmall()
 	c, err := r.openCollector(ctx)
 	if err != nil {
 		return 0, err

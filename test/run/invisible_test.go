@@ -18,7 +18,7 @@ import (
 const probe = `exec >"$1"
 id; pwd -P; umask; tty; nice; env | sort
 cat /proc/$$/limits /proc/$$/cgroup /proc/$$/oom_score_adj
-grep -E '^(Sig(Blk|Ign)|Cap|NoNewPrivs|Seccomp|Cpus_allowed)' /proc/self/status
+grep -E '^(Sig(Blk|Ign)|Cap|NoNewPrivs|Seccomp|THP_enabled|Cpus_allowed)' /proc/self/status
 echo 'group, session, terminal and its foreground:'; cut -d ' ' -f 5-8 /proc/$$/stat
 ls /proc/self/fd; readlink /proc/self/fd/0 /proc/self/fd/2 /proc/self/fd/3 /proc/self/fd/9`
 
