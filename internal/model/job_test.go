@@ -270,3 +270,14 @@ func BenchmarkMemoryStep(b *testing.B) {
 		w.Memory(event.Memory{At: w.tick(), Space: space})
 	}
 }
+
+// A census runs beside the hooks, so its record of a process can follow the exit's.
+func TestAProcessFoundAsItEndsStaysEnded(t *testing.T) {
+	w := newWorld()
+	job, root := w.launch(Spec{}, event.ID{}, "/bin/make")
+	p := w.spawn(root, "/bin/cc")
+	w.Exit(event.Exit{At: w.tick(), Process: p})
+	w.Found(event.Found{At: w.tick(), Process: p, Parent: root})
+	expect(t, "the live processes", len(job.LiveIDs()), 1)
+	expect(t, "the total", w.close(job).Total, 2)
+}

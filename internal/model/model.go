@@ -95,6 +95,9 @@ func (m *Model) Found(e event.Found) {
 	p := m.find(e.Process)
 	var forkedFrom *process
 	if p == nil {
+		if m.departed.has(e.Process) {
+			return // It ended while the census was looking at it.
+		}
 		if p = m.admitFound(e); e.Forked && !p.uncertain {
 			forkedFrom = p.parent
 		}

@@ -53,6 +53,8 @@ func (d *departed) add(p *process) {
 	slot.id, slot.groups = p.id, p.groups()
 }
 
+func (d *departed) has(id event.ID) bool { return d[id.PID%len(d)].id == id }
+
 func (m *Model) groupsOf(id event.ID) groups {
 	if p := m.find(id); p != nil {
 		return p.groups()
