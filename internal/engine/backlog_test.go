@@ -42,8 +42,8 @@ func TestAFloodCostsOnlyItsOwnJob(t *testing.T) {
 		{"long command lines", longExecs(40, 4200), true, false},
 		{"huge command lines", longExecs(30, 100_000), true, false},
 		{"titles", titles, true, false},
-		{"short command lines", longExecs(400, 1), false, true},
-		{"forks", repeated(1500, "(:)"), false, true},
+		{"short command lines", longExecs(180, 1), false, true},
+		{"forks", repeated(1000, "(:)"), false, true},
 	} {
 		t.Run(flood.name, func(t *testing.T) {
 			e := start(t, Options{RingBytes: smallRing})
@@ -73,8 +73,10 @@ func TestOnAHostEachJobHasItsOwnShare(t *testing.T) {
 	adopted.Job = must(e.Adopt(model.Spec{}, procfs.Member{PID: adopted.cmd.Process.Pid}))(t)
 	first, second := launchShell(t, e), launchShell(t, e)
 
-	flood := longExecs(300, 4200)
-	expectUnharmed(t, e, first, second, flood)
+	flood := longExecs(110, 4200)
+	if s := expectUnharmed(t, e, first, second, flood); !s.Lossy {
+		t.Error("the flood did not use up its job's share, which proves nothing")
+	}
 	outsider.Job = second.Job // It is in no job, and has no snapshot to give.
 	expectUnharmed(t, e, outsider, adopted, flood)
 }

@@ -58,9 +58,9 @@ func TestMaxProcessesKeepsTotalsExact(t *testing.T) {
 func ringMiB() int { return 4 << min(bits.Len(uint(runtime.NumCPU()-1)/8), 3) }
 
 // overload plays that scenario, with brood stopped during its storm.
-func overload(t *testing.T, execs, forks int) outcome {
+func overload(t *testing.T, execs, marks, forks int) outcome {
 	t.Helper()
-	p := start(t, withBPF("--grace", "50ms"), "overload", strconv.Itoa(execs), strconv.Itoa(forks))
+	p := start(t, withBPF("--grace", "50ms"), "overload", strconv.Itoa(execs), strconv.Itoa(marks), strconv.Itoa(forks))
 	p.awaitNote("calm")
 	check(t, p.Cmd.Process.Signal(syscall.SIGSTOP))
 	testkit.Eventually(t, "brood to stop", func() bool {
@@ -75,9 +75,9 @@ func overload(t *testing.T, execs, forks int) outcome {
 }
 
 func TestLongCommandLinesAreCutBeforeAnEventIsLost(t *testing.T) {
-	// At 32 KiB each, these would fill the ring twice.
-	execs := 64 * ringMiB()
-	o := overload(t, execs, 0)
+	// At 32 KiB each, these would overflow the ring.
+	execs := 40 * ringMiB()
+	o := overload(t, execs, 0, 0)
 	o.wantComplete()
 	o.wantCount("processes", o.Totals.Processes, execs+len(o.testimonies()))
 	if len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "long command lines were cut") {
@@ -86,15 +86,15 @@ func TestLongCommandLinesAreCutBeforeAnEventIsLost(t *testing.T) {
 }
 
 func TestLossWhileBroodIsStopped(t *testing.T) {
-	// Whole command lines fill half of the ring, and cut ones, at over 1,400 bytes
-	// for a process, the rest. The forks take what room is left.
-	execs, forks := 400*ringMiB(), 500
-	o := overload(t, execs, forks)
+	// Whole command lines fill half of the ring, and marks, at 3 KiB each, the rest.
+	// The forks take what room is left.
+	execs, marks, forks := 16*ringMiB(), 170*ringMiB(), 500
+	o := overload(t, execs, marks, forks)
 	if e := o.Evidence; e.Complete || e.LostEvents == 0 || len(e.Reasons) == 0 {
 		t.Fatalf("evidence is %+v, want it incomplete, with a count and a reason", e)
 	}
 	// Each process that the report lacks has cost an event at least.
-	if missing := execs + forks + len(o.testimonies()) - o.Totals.Processes; missing < 0 || uint64(missing) > o.Evidence.LostEvents {
+	if missing := execs + marks + forks + len(o.testimonies()) - o.Totals.Processes; missing < 0 || uint64(missing) > o.Evidence.LostEvents {
 		t.Errorf("%d processes are missing, and %d events were counted as lost", missing, o.Evidence.LostEvents)
 	}
 	for _, w := range o.labelled("doomed") {

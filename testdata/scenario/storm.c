@@ -51,20 +51,20 @@ SCENARIO(crowd) {
 }
 
 // Execs fill a ring buffer much sooner than forks do, above all with long command lines.
-static void exec_many(int count) {
+static void exec_many(const char *name, int count) {
 	static char padding[32 * KIB];
 	memset(padding, 'x', sizeof padding - 1);
 	while (count-- > 0) {
 		pid_t child = vfork();
 		if (child == 0) {
-			execl("/proc/self/exe", "scenario", "nothing", padding, NULL);
+			execl("/proc/self/exe", name, "nothing", padding, NULL);
 			_exit(99);
 		}
 		CHECK(waitpid(CHECK(child), NULL, 0));
 	}
 }
 
-// overload EXECS FORKS: ten children and a daemon start. The test stops brood,
+// overload EXECS MARKS FORKS: ten children and a daemon start. The test stops brood,
 // and a storm fills its ring. Unseen, the ten end and a second daemon starts.
 SCENARIO(overload) {
 	struct latch ready = new_latch(), leave = new_latch();
@@ -81,8 +81,9 @@ SCENARIO(overload) {
 	note("calm");
 	await_test();
 
-	exec_many(atoi(args[0]));
-	fork_many(atoi(args[1]));
+	exec_many("scenario", atoi(args[0]));
+	exec_many("brood:mark", atoi(args[1]));
+	fork_many(atoi(args[2]));
 	post(leave, 10);
 	for (int i = 0; i < 10; i++)
 		CHECK(waitpid(doomed[i], NULL, 0));
