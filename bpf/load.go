@@ -27,7 +27,7 @@ func (o *objects) open(opts Options) (*btf.Cache, error) {
 	types := btf.NewCache()
 	var parsing sync.WaitGroup
 	defer parsing.Wait()
-	parsing.Go(func() { _, _ = types.Kernel() }) // load reports any error
+	parsing.Go(func() { _, _ = types.Kernel() }) // The next call returns any error.
 
 	var err error
 	if o.spec, err = configure(opts); err != nil {
@@ -38,8 +38,20 @@ func (o *objects) open(opts Options) (*btf.Cache, error) {
 		return nil, fmt.Errorf("create maps: %w", err)
 	}
 	o.maps, o.programs, o.refused = shared.Maps, map[string]*ebpf.Program{}, map[string]error{}
-	return types, shared.Assign(&o.broodVariables)
+	if err := shared.Assign(&o.broodVariables); err != nil {
+		return nil, err
+	}
+	parsing.Wait()
+	kernel, err := types.Kernel()
+	if err != nil {
+		return nil, fmt.Errorf("read the kernel's types: %w", err)
+	}
+	return types, o.prepareTables(kernel)
 }
+
+// maxLoading bounds the programs that are loaded at one time. Each takes memory of
+// the job's cgroup meanwhile, in the heap and in the verifier.
+const maxLoading = 2
 
 // load loads the programs side by side. [objects.program] says if one was refused.
 func (o *objects) load(types *btf.Cache, names ...string) error {
@@ -51,10 +63,15 @@ func (o *objects) load(types *btf.Cache, names ...string) error {
 	opts := ebpf.CollectionOptions{MapReplacements: o.maps, Cache: types, Programs: ebpf.ProgramOptions{KernelTypes: kernel}}
 	loaded, errs := make([]*ebpf.Collection, len(names)), make([]error, len(names))
 	var loading sync.WaitGroup
+	turns := make(chan struct{}, maxLoading)
 	for i, name := range names {
 		spec := *o.spec
 		spec.Programs, spec.Variables = map[string]*ebpf.ProgramSpec{name: spec.Programs[name]}, nil
-		loading.Go(func() { loaded[i], errs[i] = ebpf.NewCollectionWithOptions(&spec, opts) })
+		turns <- struct{}{}
+		loading.Go(func() {
+			defer func() { <-turns }()
+			loaded[i], errs[i] = ebpf.NewCollectionWithOptions(&spec, opts)
+		})
 	}
 	loading.Wait()
 	for i, name := range names {

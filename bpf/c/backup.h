@@ -23,12 +23,17 @@ static __always_inline u64 stamp_of(struct task_struct *task, enum backed_hook h
 	return ((task->start_boottime + task->self_exec_id) << 24 | (u64)task->pid << 2) + hook;
 }
 
-static __always_inline void stamp(struct task_struct *task, enum backed_hook hook)
-{
-	stamps[(u32)task->pid % STAMPS] = stamp_of(task, hook);
-}
+// A backup enters a hook while a preempted run of it is under way, so the two must not
+// share a stack. From Linux 6.13 a program has one for each CPU, unless it makes a tail call.
+// This one goes past the end of the table, and so returns.
+#define ENTER(name, hook, context, task)                                                   \
+	do {                                                                              \
+		if (bpf_core_field_exists(struct bpf_prog_aux, priv_stack_requested))     \
+			bpf_tail_call(context, &name##_program, 1);                       \
+		stamps[(u32)(task)->pid % STAMPS] = stamp_of(task, hook);                 \
+	} while (0)
 
-// Defines the backup of a hook, which stamps the task in the given argument.
+// Defines the backup of a hook, which passes the task in the given argument to ENTER.
 #define BACKUP(name, hook, argument)                                            \
 	struct {                                                                \
 		__uint(type, BPF_MAP_TYPE_PROG_ARRAY);                          \

@@ -25,13 +25,15 @@ __noinline u64 cpu_of_group(u64 signal_address)
 	return cpu;
 }
 
+BACKUP(exit, EXIT_HOOK, 0)
+
 SEC("tp_btf/sched_process_exit")
 int on_exit(u64 *args)
 {
 	struct task_struct *task = (void *)args[0];
 	struct signal_struct *signal = task->signal;
 
-	stamp(task, EXIT_HOOK);
+	ENTER(exit, EXIT_HOOK, args, task);
 	if (signal->live.counter)
 		return 0;
 	struct identity id = identify(task);
@@ -44,7 +46,7 @@ int on_exit(u64 *args)
 		return 0;
 
 	if (follows_charges)
-		remember_sharer(task, &id);
+		remember_sharer(task, &id, process.job);
 
 	// From Linux 6.16 the mm is still here. That gives the last word on memory,
 	// and on the title of a zygote's child, which may never have had a thread.
@@ -67,7 +69,7 @@ int on_exit(u64 *args)
 	u64 cpu = signal->nr_threads == 1 ? signal->sum_sched_runtime + task->se.sum_exec_runtime :
 					    cpu_of_group((u64)BPF_CORE_READ(task, signal));
 
-	struct exit_record *record = reserve(sizeof *record, &process.account);
+	struct exit_record *record = reserve(sizeof *record, process.job, &process.account);
 	if (!record)
 		return 0;
 	record->header = header(KIND_EXIT, flags);
@@ -80,5 +82,3 @@ int on_exit(u64 *args)
 	submit(record);
 	return 0;
 }
-
-BACKUP(exit, EXIT_HOOK, 0)

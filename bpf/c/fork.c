@@ -9,6 +9,8 @@
 // Set by userspace: the next process that this thread creates starts a tree.
 u32 launcher;
 
+BACKUP(fork, FORK_HOOK, 1)
+
 SEC("tp_btf/sched_process_fork")
 int on_fork(u64 *args)
 {
@@ -17,7 +19,7 @@ int on_fork(u64 *args)
 	struct process *creator = find_process(&creator_id);
 	struct mm_struct *mm = child->mm;
 
-	stamp(child, FORK_HOOK);
+	ENTER(fork, FORK_HOOK, args, child);
 	if (child->tgid == parent->tgid) {
 		if (creator && creator->title_due && mm)
 			send_title(&creator_id, creator, mm);
@@ -44,6 +46,7 @@ int on_fork(u64 *args)
 		.start = id.start,
 		.creator = creator_id,
 		.account = creator ? creator->account : creator_id,
+		.job = creator ? creator->job : follow_host ? 0 : newest_job,
 		.title_due = true,
 		.below_zygote = creator && creator->below_zygote,
 	};
@@ -69,5 +72,3 @@ int on_fork(u64 *args)
 	announce(KIND_FORK, &id, process, child, thread);
 	return 0;
 }
-
-BACKUP(fork, FORK_HOOK, 1)

@@ -16,8 +16,10 @@ enum { false, true };
 
 enum { BPF_MAP_TYPE_HASH = 1, BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_PROG_ARRAY, BPF_MAP_TYPE_PERCPU_ARRAY = 6, BPF_MAP_TYPE_RINGBUF = 27 };
 enum { BPF_ANY, BPF_NOEXIST };
+enum { BPF_F_NO_PREALLOC = 1 };
 enum { BPF_RB_NO_WAKEUP = 1, BPF_RB_FORCE_WAKEUP };
 enum { BPF_RB_AVAIL_DATA };
+enum { BPF_RINGBUF_HDR_SZ = 8 };
 enum { MM_FILEPAGES, MM_ANONPAGES, MM_SWAPENTS, MM_SHMEMPAGES, MM_COUNTERS };
 enum { PIDTYPE_TGID = 1 };
 enum { EEXIST = 17 };
@@ -44,6 +46,7 @@ struct qstr { const unsigned char *name; };
 struct vfsmount { struct dentry *mnt_root; };
 struct cred { kuid_t uid; };
 struct sched_entity { u64 sum_exec_runtime; };
+struct bpf_prog_aux { bool priv_stack_requested; };
 struct bpf_array { void *pptrs[0]; };
 struct bpf_iter__task { struct task_struct *task; };
 

@@ -22,6 +22,7 @@ struct space {
 	u64 sent_highest_rss, sent_highest_private;
 	s64 sent_charged, charged_at_fork;
 	struct identity account;
+	u32 job;
 	s32 processes;
 	// Only a space that is related to another by a fork can share private pages,
 	// so only its charges are followed.
@@ -33,6 +34,7 @@ struct space {
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
 	__type(key, u64);
 	__type(value, struct space);
 } spaces SEC(".maps");
@@ -148,19 +150,29 @@ static __always_inline void leave_space(struct space *space)
 
 static const struct space empty_space;
 
+static __always_inline int insert_space(u64 mm)
+{
+	int error = bpf_map_update_elem(&spaces, &mm, &empty_space, BPF_NOEXIST);
+
+	if (error) {
+		if (error == -EEXIST)
+			drop_space(bpf_map_lookup_elem(&spaces, &mm));
+		else
+			free_spare(&spaces, SPACE_TABLE);
+		error = bpf_map_update_elem(&spaces, &mm, &empty_space, BPF_NOEXIST);
+	}
+	if (!error)
+		__sync_fetch_and_add(&slot_of(mm)->spaces, 1);
+	return error;
+}
+
 // Starts to track mm as the process's own. Returns NULL if the table is full.
 static __noinline struct space *open_space(struct process *process, u32 pid, struct mm_struct *mm)
 {
 	u64 key = (u64)mm;
 
 	process->mm = process->space = slot_of(key)->mm = 0;
-	long error = bpf_map_update_elem(&spaces, &key, &empty_space, BPF_NOEXIST);
-	if (error == -EEXIST) {
-		drop_space(bpf_map_lookup_elem(&spaces, &key));
-		error = bpf_map_update_elem(&spaces, &key, &empty_space, BPF_NOEXIST);
-	}
-	if (!error)
-		__sync_fetch_and_add(&slot_of(key)->spaces, 1);
+	int error = insert_space(key);
 	struct space *space = bpf_map_lookup_elem(&spaces, &key);
 	if (error || !space) {
 		lose(&process->account, MAP_FULL);
@@ -173,6 +185,7 @@ static __noinline struct space *open_space(struct process *process, u32 pid, str
 	space->sent_private = space->sent_highest_private = space->figures.private;
 	space->sent_charged = space->figures.charged;
 	space->account = process->account;
+	space->job = process->job;
 	// A PID has 22 bits, and at no time two owners.
 	space->figures.space = (process->start + process->execs) << 22 | pid;
 	join_space(process, space);
@@ -198,7 +211,7 @@ __noinline int send_memory(struct space *space, enum flag flags)
 	space->sent_highest_rss = larger(space->sent_highest_rss, space->sent_rss);
 	space->sent_highest_private = larger(space->sent_highest_private, space->sent_private);
 
-	struct memory_record *record = reserve(sizeof *record, &space->account);
+	struct memory_record *record = reserve(sizeof *record, space->job, &space->account);
 	if (!record)
 		return 0;
 	record->header = header(KIND_MEMORY, flags);

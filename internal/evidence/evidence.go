@@ -12,7 +12,7 @@ import (
 
 var lossReasons = [event.Causes]string{
 	event.RingFull:   "%s lost: brood did not read them in time, and the kernel's ring was full",
-	event.MapFull:    "%s lost: more processes ran at once than the kernel's map holds",
+	event.MapFull:    "%s lost: more processes ran at once than the kernel's map holds, or has memory for",
 	event.RunSkipped: "%s lost: the kernel skipped a run of the hook for fork, exec or exit",
 }
 
@@ -33,4 +33,13 @@ func Gaps(s *engine.Snapshot) (reasons []string, lost uint64) {
 		lost, reasons = 1, append(reasons, "at least 1 event lost: the kernel's ring or map was full")
 	}
 	return append(reasons, s.Gaps...), lost
+}
+
+// Warnings returns a sentence for each lack that leaves a snapshot complete.
+func Warnings(s *engine.Snapshot) []string {
+	if s.CutLines == 0 {
+		return nil
+	}
+	return []string{text.Count(s.CutLines, "long command line was", "long command lines were") +
+		" cut, as this job's events came faster than brood read them; any --keep spares a process whose script or main class was lost"}
 }

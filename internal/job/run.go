@@ -73,6 +73,7 @@ func (r Run) Do(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	keepHeapSmall()
 	c, err := r.openCollector(ctx)
 	if err != nil {
 		return Result{}, err

@@ -96,6 +96,9 @@ func (m *Model) Found(e event.Found) {
 	p := m.find(e.Process)
 	var forkedFrom *process
 	if p == nil {
+		if m.departed.has(e.Process) {
+			return // It ended while the census was looking at it.
+		}
 		if p = m.admitFound(e); e.Forked && !p.uncertain {
 			forkedFrom = p.parent
 		}
@@ -134,8 +137,8 @@ func (m *Model) Exec(e event.Exec) {
 // Title implements event.Sink.
 func (m *Model) Title(e event.Title) {
 	m.advance(e.At)
-	if p := m.find(e.Process); p != nil && browser.IsRoleTitle(e.Args) {
-		m.retitle(p, e.Args)
+	if p := m.find(e.Process); p != nil {
+		m.retitle(p, e)
 	}
 }
 

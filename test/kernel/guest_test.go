@@ -15,11 +15,7 @@ import (
 )
 
 // An emulated machine forks a few hundred times a second.
-const (
-	stormForks = 2000
-	// At 32 KiB each, more than the ring for 16 CPUs holds.
-	ringfulOfExecs = 300
-)
+const stormForks = 2000
 
 // TestMain keeps a stray -tags=guest from changing a real machine's settings.
 func TestMain(m *testing.M) {
@@ -64,9 +60,8 @@ func TestSwapOutByAnotherMember(t *testing.T) {
 func startSwappedOut(t *testing.T, label string, scenario ...string) *performance {
 	t.Helper()
 	cgroup := memoryCgroup(t)
-	options := withBPF()
-	options.Wrapper = []string{"sh", "-c", `echo $$ >"$0"/cgroup.procs && exec "$@"`, cgroup}
-	p := start(t, options, scenario...)
+	inCgroup := []string{"sh", "-c", `echo $$ >"$0"/cgroup.procs && exec "$@"`, cgroup, testkit.Scenario(t)}
+	p := startCommand(t, withBPF(), append(inCgroup, scenario...))
 	p.awaitNote(label)
 	// Asking for more than there is takes all, and then fails with EAGAIN, on
 	// which an os.File would wait for ever.
@@ -93,8 +88,8 @@ func TestSharedMemoryCountsOnceThroughSwap(t *testing.T) {
 	p.proceed()
 	o := p.finish()
 	o.wantPeaks(0, 32*mib, 32*mib)
-	// Only the host's own count tells of the pages that were freed in swap, and brood's are there too.
-	o.wantBytes("the shared memory that is left", o.Totals.SharedBytes, 0, 12*mib)
+	// Only the host's own count tells of the pages that were freed in swap.
+	o.wantBytes("the shared memory that is left", o.Totals.SharedBytes, 0, 4*mib)
 }
 
 // Others' shared memory would loosen the bound that this relies on, so it needs a quiet machine.

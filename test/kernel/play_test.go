@@ -67,11 +67,16 @@ func withSource(source string, flags ...string) broodtest.Options {
 
 func start(t *testing.T, options broodtest.Options, scenario ...string) *performance {
 	t.Helper()
+	return startCommand(t, options, append([]string{testkit.Scenario(t)}, scenario...))
+}
+
+func startCommand(t *testing.T, options broodtest.Options, command []string) *performance {
+	t.Helper()
 	testkit.NeedRoot(t)
 	r, w, err := os.Pipe()
 	check(t, err)
 	defer r.Close()
-	job := broodtest.New(t, options, append([]string{testkit.Scenario(t)}, scenario...)...)
+	job := broodtest.New(t, options, command...)
 	job.Cmd.Stdin = r
 	job.Start()
 	t.Cleanup(func() { _ = w.Close() })

@@ -1,7 +1,9 @@
 package kernel
 
 import (
+	"math/bits"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -52,10 +54,13 @@ func TestMaxProcessesKeepsTotalsExact(t *testing.T) {
 	o.record(o.witness("root"))
 }
 
-func TestLossWhileBroodIsStopped(t *testing.T) {
-	// The execs overflow the ring, and the forks take what room is left.
-	const execs, forks = ringfulOfExecs, 500
-	p := start(t, withBPF("--grace", "50ms"), "overload", strconv.Itoa(execs), strconv.Itoa(forks))
+// ringMiB is the size of brood's ring on this machine.
+func ringMiB() int { return 4 << min(bits.Len(uint(runtime.NumCPU()-1)/8), 3) }
+
+// overload plays that scenario, with brood stopped during its storm.
+func overload(t *testing.T, execs, marks, forks int) outcome {
+	t.Helper()
+	p := start(t, withBPF("--grace", "50ms"), "overload", strconv.Itoa(execs), strconv.Itoa(marks), strconv.Itoa(forks))
 	p.awaitNote("calm")
 	check(t, p.Cmd.Process.Signal(syscall.SIGSTOP))
 	testkit.Eventually(t, "brood to stop", func() bool {
@@ -66,13 +71,30 @@ func TestLossWhileBroodIsStopped(t *testing.T) {
 	p.awaitNote("over")
 	check(t, p.Cmd.Process.Signal(syscall.SIGCONT))
 	p.proceed()
-	o := p.finish()
+	return p.finish()
+}
 
+func TestLongCommandLinesAreCutBeforeAnEventIsLost(t *testing.T) {
+	// At 32 KiB each, these would overflow the ring.
+	execs := 40 * ringMiB()
+	o := overload(t, execs, 0, 0)
+	o.wantComplete()
+	o.wantCount("processes", o.Totals.Processes, execs+len(o.testimonies()))
+	if len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "long command lines were cut") {
+		t.Errorf("the warnings are %q, want one of the lines that were cut", o.Warnings)
+	}
+}
+
+func TestLossWhileBroodIsStopped(t *testing.T) {
+	// Whole command lines fill half of the ring, and marks, at 3 KiB each, the rest.
+	// The forks take what room is left.
+	execs, marks, forks := 16*ringMiB(), 170*ringMiB(), 500
+	o := overload(t, execs, marks, forks)
 	if e := o.Evidence; e.Complete || e.LostEvents == 0 || len(e.Reasons) == 0 {
 		t.Fatalf("evidence is %+v, want it incomplete, with a count and a reason", e)
 	}
 	// Each process that the report lacks has cost an event at least.
-	if missing := execs + forks + len(o.testimonies()) - o.Totals.Processes; missing < 0 || uint64(missing) > o.Evidence.LostEvents {
+	if missing := execs + marks + forks + len(o.testimonies()) - o.Totals.Processes; missing < 0 || uint64(missing) > o.Evidence.LostEvents {
 		t.Errorf("%d processes are missing, and %d events were counted as lost", missing, o.Evidence.LostEvents)
 	}
 	for _, w := range o.labelled("doomed") {
