@@ -13,10 +13,12 @@ import (
 // runaway has each source stop a job that grows by 500 MiB a second and ignores SIGTERM.
 func runaway(l *lab) (figures []figure, err error) {
 	const levelMiB = 400
-	for _, source := range []string{"bpf", "procfs"} {
+	for _, c := range []struct{ name, source, loop string }{
+		{"BPF", "bpf", "runaway"}, {"procfs", "procfs", "runaway"}, {"BPF, in two of 102 forks", "bpf", "herd"},
+	} {
 		path := l.file("runaway.json")
-		flags := l.brood("run", "--source", source, "--json", path, "--stop-at", fmt.Sprint(levelMiB, "M"), "--")
-		err := l.command(slices.Concat(flags, l.loops("runaway", 1024))...).Run()
+		flags := l.brood("run", "--source", c.source, "--json", path, "--stop-at", fmt.Sprint(levelMiB, "M"), "--")
+		err := l.command(slices.Concat(flags, l.loops(c.loop, 1024))...).Run()
 		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 123 {
 			return nil, errors.Join(errors.New("brood did not stop the job"), err)
 		}
@@ -26,8 +28,8 @@ func runaway(l *lab) (figures []figure, err error) {
 		}
 		peak, stopped := *r.Totals.PeakMemoryBytes, r.Job.Stopped
 		figures = append(figures,
-			figure{Label: source + ": the job's growth", Unit: " MiB/s", Value: float64(*stopped.MemoryBytes>>20) / stopped.At.Duration().Seconds()},
-			mebibytes(source+": the peak above the level", peak-levelMiB<<20).atMost(128),
+			millis(c.name+": the time until the level", stopped.At.Duration()),
+			mebibytes(c.name+": the peak above the level", peak-levelMiB<<20).atMost(128),
 		)
 	}
 	return figures, nil

@@ -5,8 +5,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cilium/ebpf/asm"
 
 	"golang.org/x/sys/unix"
 
@@ -125,5 +128,17 @@ func TestTheBackupsMakeUpForSkippedRuns(t *testing.T) {
 	fork, exec, exit := only[event.Fork](t, events), only[event.Exec](t, events), only[event.Exit](t, events)
 	if exec.Process != fork.Process || exit.Process != fork.Process {
 		t.Errorf("fork of %v, exec of %v, exit of %v", fork.Process, exec.Process, exit.Process)
+	}
+}
+
+// With a stack for each CPU, a backup's run would overwrite that of a preempted one.
+func TestBackedHooksMakeATailCall(t *testing.T) {
+	spec, err := loadBrood()
+	check(t, err)
+	for _, b := range backups {
+		isTailCall := func(ins asm.Instruction) bool { return ins.IsBuiltinCall() && ins.Constant == int64(asm.FnTailCall) }
+		if !slices.ContainsFunc(spec.Programs[b.of.program].Instructions, isTailCall) {
+			t.Errorf("%s makes none", b.of.name)
+		}
 	}
 }

@@ -1,4 +1,4 @@
-// The synthetic work of the benchmarks. Usage: loops storm|faults|maps|tree|churn|hold|runaway COUNT
+// The synthetic work of the benchmarks. Usage: loops storm|faults|maps|tree|churn|hold|runaway|herd COUNT
 #include <err.h>
 #include <signal.h>
 #include <stdio.h>
@@ -143,8 +143,8 @@ static void hold(long mib)
 	}
 }
 
-// Takes count MiB at 500 MiB a second, and ignores SIGTERM.
-static void runaway(long count)
+// Takes count MiB, one in each period, and ignores SIGTERM.
+static void grow(long count, long period_ns)
 {
 	struct timespec next;
 
@@ -152,11 +152,31 @@ static void runaway(long count)
 	clock_gettime(CLOCK_MONOTONIC, &next);
 	for (long mib = 0; mib < count; mib++) {
 		filled(1 << 20, MAP_PRIVATE);
-		next.tv_nsec += 2000000;
+		next.tv_nsec += period_ns;
 		next.tv_sec += next.tv_nsec / 1000000000;
 		next.tv_nsec %= 1000000000;
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
 	}
+}
+
+// Grows by 500 MiB a second.
+static void runaway(long count) { grow(count, 2000000); }
+
+// Two workers do so together, beside 100 idle forks of a parent with 100 MiB.
+static void herd(long count)
+{
+	filled(100 << 20, MAP_PRIVATE);
+	for (int i = 0; i < 102; i++) {
+		if (must_fork())
+			continue;
+		if (i < 100)
+			sleep(10);
+		else
+			grow(count / 2, 4000000);
+		_exit(0);
+	}
+	while (wait(NULL) > 0)
+		;
 }
 
 int main(int argc, char **argv)
@@ -167,7 +187,7 @@ int main(int argc, char **argv)
 	} loops[] = {
 		{ "storm", storm }, { "faults", faults }, { "maps", maps },
 		{ "tree", tree },   { "churn", churn },   { "hold", hold },
-		{ "runaway", runaway },
+		{ "runaway", runaway }, { "herd", herd },
 	};
 
 	char *end = "";
@@ -178,5 +198,5 @@ int main(int argc, char **argv)
 				loops[i].run(count);
 				return 0;
 			}
-	errx(2, "usage: loops storm|faults|maps|tree|churn|hold|runaway COUNT, from 1 to %d", MAX_COUNT);
+	errx(2, "usage: loops storm|faults|maps|tree|churn|hold|runaway|herd COUNT, from 1 to %d", MAX_COUNT);
 }

@@ -80,6 +80,9 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 		Grace: f.ending.grace, Keep: f.ending.keep, Cleanup: f.ending.cleanup, Guards: f.guards.Guards,
 		Outputs: job.Outputs{Set: outputs.set, Stderr: stderr, Quiet: outputs.quiet, Limits: f.gates.limits()},
 	}.Do(cmd.Context())
+	if result.StoppedBy != "" || errors.Is(err, job.ErrUnread) {
+		cmd.SetErr(stderr) // An error must not keep brood waiting for a reader either.
+	}
 	return runStatus(result, err)
 }
 
@@ -88,15 +91,17 @@ func runStatus(result job.Result, err error) error {
 	if failure, ok := errors.AsType[*job.StartError](err); ok {
 		return &statusError{status: failure.Status(), cause: failure}
 	}
+	end := &statusError{status: result.Status, cause: err, passedOn: true, ctrlC: result.CtrlC}
 	switch {
 	case result.StoppedBy == report.StoppedByMemory:
-		return &statusError{status: statusGate, cause: err, passedOn: true}
+		end.status = statusGate
 	case result.StoppedBy == report.StoppedByTimeout:
-		return &statusError{status: statusTimeout, cause: err, passedOn: true}
+		end.status = statusTimeout
 	case result.Status != 0:
-		return &statusError{status: result.Status, cause: err, passedOn: true, ctrlC: result.CtrlC}
-	case err == nil && result.GateFailed:
-		return exitWith(statusGate)
+	case err != nil:
+		end.status = statusRunFailure
+	case result.GateFailed:
+		end.status = statusGate
 	}
-	return err
+	return end
 }

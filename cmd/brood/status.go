@@ -28,7 +28,7 @@ type statusError struct {
 	cause  error
 	// passedOn says that the status is a wrapped command's, and means nothing to brood.
 	passedOn bool
-	// ctrlC says that Ctrl-C ended that command, and so should end brood.
+	// ctrlC says that brood should die of the Ctrl-C that it has caught.
 	ctrlC bool
 }
 

@@ -9,12 +9,12 @@ import (
 	"github.com/brood/brood/internal/report/build"
 )
 
-// A runner that cancels a step sends SIGKILL 10 s after its first signal. These count from that signal.
+// These count from the first signal of a cancellation.
 const (
-	lastGrace  = 8 * time.Second
-	lastAppend = 9 * time.Second
-	// A command that lives on for this long took the signal for something else, such as a reload.
-	outlived = time.Minute
+	graceEndsAfter     = 8 * time.Second
+	markdownDueAfter   = 9 * time.Second
+	runnerKillsAfter   = 10 * time.Second
+	signalExpiresAfter = time.Minute
 )
 
 // lookPatience is how long a signal is held back, so that the report shows the job before it reacts.
@@ -22,25 +22,27 @@ const lookPatience = 100 * time.Millisecond
 
 // onSignal notes that brood was asked to stop while the command ran, and saves the job as it stands.
 func (j *running) onSignal(ctx context.Context, sig syscall.Signal) {
-	first := j.startCountdown(ctx)
-	noted := make(chan struct{})
+	first := j.beginCancellation(ctx)
+	why := report.Stopped{Cause: report.StoppedBySignal, Signal: new(int(sig))}
+	if first {
+		j.noteStop(build.Stop{Why: why})
+	}
+	looked := make(chan struct{})
 	go func() {
 		if first {
-			j.noteSignal(ctx, sig)
+			j.noteLook(why, j.look(ctx))
 		}
-		close(noted)
+		close(looked)
 		j.save(ctx)
 	}()
 	select {
-	case <-noted:
+	case <-looked:
 	case <-time.After(lookPatience):
 	}
 }
 
-func (j *running) noteSignal(ctx context.Context, sig syscall.Signal) {
-	why := report.Stopped{Cause: report.StoppedBySignal, Signal: new(int(sig))}
-	j.noteStop(build.Stop{Why: why})
-	then := j.look(ctx)
+// noteLook adds a look to the stop that it was taken for.
+func (j *running) noteLook(why report.Stopped, then *report.Report) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.stop != nil && j.stop.Why.Signal == why.Signal {
@@ -48,37 +50,37 @@ func (j *running) noteSignal(ctx context.Context, sig syscall.Signal) {
 	}
 }
 
-// startCountdown has the files that can be written only once written in time. It
-// reports whether this is the first signal.
-func (j *running) startCountdown(ctx context.Context) bool {
+// beginCancellation has the Markdown written before a runner would send SIGKILL. It
+// reports false for a signal that belongs to a cancellation which is under way.
+func (j *running) beginCancellation(ctx context.Context) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if !j.signalled.IsZero() {
+	if time.Since(j.cancelledAt) < runnerKillsAfter {
 		return false
 	}
-	j.signalled = time.Now()
+	began := time.Now()
+	j.cancelledAt = began
 	go func() {
-		if sleep(ctx, lastAppend) {
-			j.appendEarly(ctx)
+		if sleep(ctx, markdownDueAfter) {
+			j.saveAppended(ctx)
 		}
-		if sleep(ctx, outlived-lastAppend) {
-			j.forgetSignal()
+		if sleep(ctx, signalExpiresAfter-time.Since(began)) {
+			j.expireSignal(began)
 		}
 	}()
 	return true
 }
 
-func (j *running) forgetSignal() {
+// expireSignal assumes that a command which still runs took the signal for something else, such as a reload.
+func (j *running) expireSignal(began time.Time) {
 	select {
-	case <-j.ended:
+	case <-j.commandEnded:
 		return
 	default:
 	}
-	j.files.allowAppend()
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.signalled = time.Time{}
-	if j.stop != nil && j.stop.Why.Cause == report.StoppedBySignal {
+	if j.cancelledAt.Equal(began) && j.stop != nil && j.stop.Why.Cause == report.StoppedBySignal {
 		j.stop = nil
 	}
 }
@@ -90,8 +92,8 @@ func (j *running) grace() time.Duration {
 	if j.stop != nil && j.stop.Why.Cause != report.StoppedBySignal {
 		return 0 // brood has ended all that it may.
 	}
-	if since := time.Since(j.signalled); since < lastAppend {
-		return max(min(j.Grace, lastGrace-since), 0)
+	if since := time.Since(j.cancelledAt); since < runnerKillsAfter {
+		return max(min(j.Grace, graceEndsAfter-since), 0)
 	}
 	return j.Grace
 }

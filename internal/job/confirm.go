@@ -1,16 +1,26 @@
 package job
 
 import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/machine"
 	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/report"
 )
 
-// sharedGrowth returns a reader of how much more shared memory brood's cgroup, or
-// else the host, holds than now. What cannot be read confirms nothing, and is 0.
-func sharedGrowth() func() uint64 {
-	read := machine.SharedMemoryOf(ownPID())
+// growth tells how much more memory brood's cgroup, or else the host, holds than before the job.
+type growth struct{ anonymous, shared func() uint64 }
+
+func measureGrowth() growth {
+	return growth{growthOf(machine.AnonymousMemoryOf(ownPID())), growthOf(machine.SharedMemoryOf(ownPID()))}
+}
+
+// growthOf gives 0 for what cannot be read, which confirms nothing.
+func growthOf(read func() (uint64, error)) func() uint64 {
 	before, failure := read()
 	return func() uint64 {
 		now, err := read()
@@ -21,38 +31,59 @@ func sharedGrowth() func() uint64 {
 	}
 }
 
-// isReallyOver holds brood's own sums against the kernel's figures, so that drift cannot end a job.
-func (j *running) isReallyOver(r *report.Report, level uint64) bool {
+// confirm reports whether the kernel's own figures bear out that a job is over a
+// level. brood's sums alone must not end a job, since they can drift.
+func (g growth) confirm(ctx context.Context, r *report.Report, level uint64) bool {
 	if r == nil {
 		return false
 	}
-	var counted, largest uint64
-	if _, shared := r.SplitNow(); shared != nil {
-		counted = *shared
+	var counted, largest, sum uint64
+	if now := r.SampleAt(r.Job.Duration); now != nil && now.SharedBytes != nil {
+		counted = *now.SharedBytes
 	}
-	whole := map[proc.ID]uint64{}
-	var ids []proc.ID
+	private := map[proc.ID]uint64{}
 	for i := range r.Processes {
 		p := &r.Processes[i]
 		if id, err := event.ParseID(p.ID); err == nil && p.Exit == nil && p.Now != nil && p.Now.PrivateBytes != nil {
-			ids = append(ids, proc.IDOf(id))
-			whole[proc.IDOf(id)], largest = *p.Now.PrivateBytes, max(largest, *p.Now.PrivateBytes)
+			private[proc.IDOf(id)] = *p.Now.PrivateBytes
+			largest, sum = max(largest, *p.Now.PrivateBytes), sum+*p.Now.PrivateBytes
 		}
 	}
-	grown := j.sharedGrowth()
-	// One runaway process is the common case, and spares the slow walk of page tables.
-	if largest+min(counted, grown) >= level {
+	// The sum counts what forks share for each of them, and the growth includes outsiders.
+	byCounters := func() bool { return max(largest, min(sum, g.anonymous()))+min(counted, g.shared()) >= level }
+	if byCounters() {
 		return true
 	}
-	var private, mapped uint64
-	rollups := proc.ReadRollups(ids)
-	for _, id := range ids {
-		switch rollup := rollups[id]; {
-		case rollup.PrivatePSSBytes != nil && rollup.SharedPSSBytes != nil:
-			private, mapped = private+*rollup.PrivatePSSBytes, mapped+*rollup.SharedPSSBytes
-		case id.MayRun(): // brood may not read its PSS.
-			private += whole[id]
+	// PSS is exact, but can take seconds, in which a job that grows shows in the counters.
+	byPSS := make(chan bool, 1)
+	go func() {
+		anonymous, mapped := sumPSS(private)
+		byPSS <- anonymous+min(counted, max(g.shared(), mapped)) >= level
+	}()
+	for {
+		select {
+		case over := <-byPSS:
+			return over || byCounters()
+		case <-ctx.Done():
+			return false
+		case <-time.After(10 * time.Millisecond):
+			if byCounters() {
+				return true
+			}
 		}
 	}
-	return private+min(counted, max(grown, mapped)) >= level
+}
+
+// sumPSS takes a process's whole private memory where it may not read its PSS.
+func sumPSS(private map[proc.ID]uint64) (anonymous, shared uint64) {
+	rollups := proc.ReadRollups(slices.Collect(maps.Keys(private)))
+	for id, whole := range private {
+		switch rollup := rollups[id]; {
+		case rollup.PrivatePSSBytes != nil && rollup.SharedPSSBytes != nil:
+			anonymous, shared = anonymous+*rollup.PrivatePSSBytes, shared+*rollup.SharedPSSBytes
+		case id.MayRun():
+			anonymous += whole
+		}
+	}
+	return anonymous, shared
 }

@@ -17,14 +17,15 @@ func TestDriftAloneIsNeverOverALevel(t *testing.T) {
 		Timeline:  []report.Sample{{PrivateBytes: 8 * gib, SharedBytes: new(uint64(8 * gib))}},
 	}
 	var grown uint64
-	j := &running{sharedGrowth: func() uint64 { return grown }}
-	if j.isReallyOver(drifted, 4*gib) {
+	// The growth of anonymous memory is that of outsiders.
+	g := growth{anonymous: func() uint64 { return 8 * gib }, shared: func() uint64 { return grown }}
+	if g.confirm(t.Context(), drifted, 4*gib) {
 		t.Error("sums that neither /proc nor the cgroup bear out were believed")
 	}
-	if grown = 5 * gib; !j.isReallyOver(drifted, 4*gib) {
+	if grown = 5 * gib; !g.confirm(t.Context(), drifted, 4*gib) {
 		t.Error("shared memory that the cgroup bears out was not believed")
 	}
-	if drifted.Timeline[0].SharedBytes = new(uint64(0)); j.isReallyOver(drifted, 4*gib) {
+	if drifted.Timeline[0].SharedBytes = new(uint64(0)); g.confirm(t.Context(), drifted, 4*gib) {
 		t.Error("the shared memory of others was held against the job")
 	}
 }

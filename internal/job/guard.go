@@ -19,19 +19,20 @@ type Guards struct {
 	Timeout, Checkpoint time.Duration
 }
 
-// levels is the guards' levels in bytes. One that is off is never.
-type levels struct {
+// thresholds is the guards' levels in bytes.
+type thresholds struct {
 	warn, stop uint64
 	// repeat is the growth after which a warning is given again.
 	repeat uint64
 }
 
+// never is the threshold of a level that is off.
 const never = math.MaxUint64
 
-func (g Guards) levels(room *uint64) (levels, error) {
+func (g Guards) thresholds(room *uint64) (thresholds, error) {
 	warn, warnErr := g.WarnAt.within(room, "--warn-at")
 	stop, stopErr := g.StopAt.within(room, "--stop-at")
-	l := levels{warn: never, stop: never, repeat: warn * 3 / 100}
+	l := thresholds{warn: never, stop: never, repeat: warn * 3 / 100}
 	if warn > 0 {
 		l.warn = warn
 	}
@@ -45,7 +46,7 @@ func (g Guards) levels(room *uint64) (levels, error) {
 }
 
 // guard returns when the command has ended, or when a guard has ended the job.
-func (j *running) guard(ctx context.Context, l levels) {
+func (j *running) guard(ctx context.Context, l thresholds) {
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	if j.Guards.Checkpoint > 0 {
@@ -60,7 +61,7 @@ func (j *running) guard(ctx context.Context, l levels) {
 
 	var stop build.Stop
 	select {
-	case <-j.ended:
+	case <-j.commandEnded:
 		return
 	case stop = <-overLevel:
 	case <-timeout:
@@ -74,8 +75,8 @@ func (j *running) guard(ctx context.Context, l levels) {
 }
 
 // watchMemory warns as the job grows, and tells when it is over the level that stops it.
-func (j *running) watchMemory(ctx context.Context, l levels, over chan<- build.Stop) {
-	for min(l.warn, l.stop) != never {
+func (j *running) watchMemory(ctx context.Context, l thresholds, over chan<- build.Stop) {
+	for min(l.warn, l.stop) != never && ctx.Err() == nil {
 		memory, err := j.collector.AwaitMemory(ctx, min(l.warn, l.stop))
 		if err != nil {
 			if ctx.Err() == nil && j.Guards.needLevels() {
@@ -85,7 +86,7 @@ func (j *running) watchMemory(ctx context.Context, l levels, over chan<- build.S
 		}
 		began := time.Now()
 		then := j.look(ctx)
-		if memory >= l.stop && j.isReallyOver(then, l.stop) {
+		if memory >= l.stop && j.growth.confirm(ctx, then, l.stop) {
 			over <- build.Stop{Why: report.Stopped{Cause: report.StoppedByMemory, LevelBytes: &l.stop}, Then: then}
 			return
 		}
@@ -93,9 +94,18 @@ func (j *running) watchMemory(ctx context.Context, l levels, over chan<- build.S
 			l.warn = memory + max(l.repeat, 1<<20)
 			j.alert(then, nil)
 			go j.save(ctx)
-		} else if !sleep(ctx, max(20*time.Millisecond, 10*time.Since(began))) {
-			return
+		} else {
+			j.pauseUnlessGrowing(ctx, max(20*time.Millisecond, 10*time.Since(began)), memory)
 		}
+	}
+}
+
+// pauseUnlessGrowing keeps a job that hovers at its level from being looked at without end.
+func (j *running) pauseUnlessGrowing(ctx context.Context, pause time.Duration, memory uint64) {
+	ctx, cancel := context.WithTimeout(ctx, pause)
+	defer cancel()
+	if _, err := j.collector.AwaitMemory(ctx, memory+max(memory/200, 2<<20)); err != nil {
+		<-ctx.Done()
 	}
 }
 
@@ -119,10 +129,7 @@ func (j *running) end(ctx context.Context, then *report.Report) reap.EndResult {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	grown := make(chan struct{})
-	ending := reap.Ending{Hurry: grown}
-	if root := build.ReadRoot(j.command.pid); root != nil {
-		ending.Command, _ = event.ParseID(root.ID) // ReadRoot made it.
-	}
+	ending := reap.Ending{Command: j.commandID(then), Hurry: grown}
 	if then == nil || then.Job.Root == "" {
 		return ending.CommandAlone(errors.New("the job could not be looked at"))
 	}
@@ -137,6 +144,17 @@ func (j *running) end(ctx context.Context, then *report.Report) reap.EndResult {
 	if err != nil {
 		return ending.CommandAlone(err)
 	}
-	ending.Command, _ = event.ParseID(then.Job.Root) // jobInReport has checked it.
 	return ending.Job(ctx, facts, func(ctx context.Context) ([]model.Survivor, error) { return j.collector.Survivors(ctx, j.Keep) })
+}
+
+// commandID prefers the report's, since /proc gives a start time only to the tick.
+func (j *running) commandID(r *report.Report) event.ID {
+	var text string
+	if r != nil && r.Job.Root != "" {
+		text = r.Job.Root
+	} else if root := build.ReadRoot(j.command.pid); root != nil {
+		text = root.ID
+	}
+	id, _ := event.ParseID(text) // The zero ID names no process.
+	return id
 }

@@ -42,7 +42,7 @@ func TestLevels(t *testing.T) {
 }
 
 func TestTheDefaultWarningGivesWayWithoutARoom(t *testing.T) {
-	if l, err := (Guards{WarnAt: DefaultWarning}).levels(nil); err != nil || l.warn != never {
+	if l, err := (Guards{WarnAt: DefaultWarning}).thresholds(nil); err != nil || l.warn != never {
 		t.Errorf("levels %+v and %v", l, err)
 	}
 }

@@ -25,35 +25,23 @@ type Outputs struct {
 // files is how far the outputs have been written. Its lock keeps an older report from replacing a newer one.
 type files struct {
 	sync.Mutex
-	// closed is the report on the closed job. From then on, no look is saved.
-	closed           *report.Report
-	appended, warned bool
+	// closed is the report on the closed job, which from then on is saved in place of a look.
+	closed *report.Report
+	// final says that the last report has been written.
+	final, warned bool
 }
 
-func (f *files) allowAppend() {
-	f.Lock()
-	defer f.Unlock()
-	f.appended = false
-}
+// save replaces the files with the job as it stands.
+func (j *running) save(ctx context.Context) { j.savePart(ctx, output.Replaced) }
 
-// save replaces the files with the open job as it stands.
-func (j *running) save(ctx context.Context) {
-	if !j.Outputs.Set.Has(output.Replaced) {
-		return
-	}
+// saveAppended is for when brood may be killed before its last report.
+func (j *running) saveAppended(ctx context.Context) { j.savePart(ctx, output.Appended) }
+
+func (j *running) savePart(ctx context.Context, part output.Part) {
 	j.files.Lock()
 	defer j.files.Unlock()
-	if j.files.closed == nil {
-		j.writeEarly(j.current(ctx), output.Replaced)
-	}
-}
-
-// appendEarly is for when brood may be killed before its last report.
-func (j *running) appendEarly(ctx context.Context) {
-	j.files.Lock()
-	defer j.files.Unlock()
-	if !j.files.appended && j.Outputs.Set.Has(output.Appended) {
-		j.files.appended = j.writeEarly(j.current(ctx), output.Appended)
+	if j.Outputs.Set.Has(part) && !j.files.final {
+		j.writeEarly(j.current(ctx), part)
 	}
 }
 
@@ -69,19 +57,17 @@ func (j *running) current(ctx context.Context) *report.Report {
 	return r
 }
 
-// writeEarly needs the lock of the files, and reports whether it wrote. A failure
-// is told once, and leaves the job and the last good file alone.
-func (j *running) writeEarly(r *report.Report, part output.Part) bool {
+// writeEarly needs the lock of the files. A failure is told once, and leaves the
+// job and the last good file alone.
+func (j *running) writeEarly(r *report.Report, part output.Part) {
 	if r == nil {
-		return false
+		return
 	}
 	j.Outputs.Limits.Judge(r)
-	err := j.Outputs.Set.WritePart(r, part)
-	if err != nil && !j.files.warned {
+	if err := j.Outputs.Set.WriteEarly(r, part); err != nil && !j.files.warned {
 		j.files.warned = true
 		j.Log.Warn().Err(err).Msg("the report so far could not be saved; the job goes on")
 	}
-	return err == nil
 }
 
 // checkpointPace is the least pause after a checkpoint, as a multiple of its CPU time.
@@ -99,13 +85,12 @@ func (j *running) keepCheckpointing(ctx context.Context) {
 
 // alert prints how the job stands: near a limit, or as a guard stops it.
 func (j *running) alert(r *report.Report, stop *report.Stopped) {
-	if r != nil && (stop != nil || !j.Outputs.Quiet) {
+	if stop != nil || !j.Outputs.Quiet {
 		_ = summary.WriteAlert(j.Outputs.Stderr, r, stop, summary.StyleFor(os.Stderr)) // A queue reports no failure.
 	}
 }
 
-// publish writes the closed job's report before and after its clean-up, and
-// reports whether a gate failed. Files come first, as a reader can hold up the rest.
+// publish writes the closed job's files before and after its clean-up, and reports whether a gate failed.
 func (j *running) publish(ctx context.Context, job closed) (gateFailed bool, err error) {
 	j.files.Lock()
 	j.files.closed = job.report
@@ -117,32 +102,47 @@ func (j *running) publish(ctx context.Context, job closed) (gateFailed bool, err
 	addResult := job.cleanUp(ctx, j.Cleanup)
 
 	j.files.Lock()
+	defer j.files.Unlock()
 	addResult()
-	gateFailed = j.Outputs.Limits.Judge(job.report)
-	part := output.Replaced
-	if !j.files.appended {
-		part, j.files.appended = part|output.Appended, true
-	}
-	err = j.Outputs.Set.WritePart(job.report, part)
-	j.files.Unlock()
-	return gateFailed, errors.Join(err, j.Outputs.Set.WritePart(job.report, output.Streams))
+	j.files.final = true
+	return j.Outputs.Limits.Judge(job.report), j.Outputs.Set.WritePart(job.report, output.Replaced|output.Appended)
 }
 
-// stderrPatience is how long a job that was stopped waits for a reader of its summary.
-const stderrPatience = 5 * time.Second
+// readerPatience is how long a reader of a pipe may hold brood up, once it should have stopped.
+const readerPatience = 5 * time.Second
 
-// summarize waits for a reader of stderr until brood is asked to stop.
-func (j *running) summarize(asked context.Context, r *report.Report) {
-	ctx, giveUp := context.WithCancel(context.Background())
-	defer giveUp()
-	countDown := func() { time.AfterFunc(stderrPatience, giveUp) }
-	if r.Job.Stopped != nil {
-		countDown()
+// ErrUnread says that brood gave up on an output.
+var ErrUnread = errors.New("gave up on an output that nobody read for " + readerPatience.String())
+
+// print writes the outputs that are pipes, and then the summary. Their readers may take
+// as long as they like, unless the job was stopped, its time is up, or brood is asked to stop.
+func (j *running) print(asked context.Context, r *report.Report) error {
+	if r.Job.Stopped != nil || j.Guards.Timeout > 0 {
+		due := j.startedAt
+		if r.Job.Stopped == nil {
+			due = due.Add(j.Guards.Timeout)
+		}
+		var cancel func()
+		asked, cancel = context.WithDeadline(asked, due)
+		defer cancel()
 	}
-	defer context.AfterFunc(asked, countDown)()
+	patiently := func(queue *output.Queue, write func()) {
+		ctx, giveUp := context.WithCancel(context.Background())
+		defer giveUp()
+		defer context.AfterFunc(asked, func() { time.AfterFunc(readerPatience, giveUp) })()
+		queue.Do(ctx, write)
+	}
+	written := make(chan error, 1)
+	patiently(new(output.Queue), func() { written <- j.Outputs.Set.WritePart(r, output.Streams) })
 	render := summary.Renderer(j.Outputs.Quiet)
-	j.Outputs.Stderr.Do(ctx, func() {
+	patiently(j.Outputs.Stderr, func() {
 		// A failure of stderr cannot be told to anybody.
 		_ = output.Show(os.Stderr, func(w io.Writer, style summary.Style) error { return render(w, r, style) })
 	})
+	select {
+	case err := <-written:
+		return err
+	default:
+		return ErrUnread
+	}
 }

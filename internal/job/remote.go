@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -29,6 +30,8 @@ type remote struct {
 	startedAt time.Time
 	rootPID   int
 	command   build.Command
+	// lastLook is a copy, which nothing changes.
+	lastLook atomic.Pointer[report.Report]
 	// lost is why the agent is not asked again.
 	lost error
 }
@@ -56,7 +59,13 @@ func (r *remote) Launch(ctx context.Context, spec model.Spec, start func() (int,
 }
 
 func (r *remote) Look(ctx context.Context) (*report.Report, error) {
-	return r.client.Brief(ctx, r.job.Name())
+	look, err := r.client.Brief(ctx, r.job.Name())
+	if err == nil && look.Job.Open {
+		kept := *look
+		kept.Processes = slices.Clone(look.Processes)
+		r.lastLook.Store(&kept)
+	}
+	return look, err
 }
 
 var errNoLevels = errors.New("the agent is too old for --warn-at and --stop-at; upgrade it")
@@ -88,7 +97,12 @@ func (r *remote) Sync(context.Context) error {
 func (r *remote) Finish(ctx, grace context.Context, keep []string) (closed, error) {
 	stopped, err := r.stop(ctx, grace, keep)
 	if r.lost = err; err != nil {
-		stopped.Report = build.Placeholder(r.job.ID, r.startedAt, nil, "the agent was lost before it reported on the job: "+err.Error())
+		reason := "the agent was lost before it reported on the job: " + err.Error()
+		if look := r.lastLook.Load(); look != nil {
+			stopped.Report = build.FromLastLook(look, reason)
+		} else {
+			stopped.Report = build.Placeholder(r.job.ID, r.startedAt, nil, reason)
+		}
 	}
 	if stopped.NotStored != "" {
 		r.log.Warn().Msg(stopped.NotStored)

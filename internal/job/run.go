@@ -42,7 +42,7 @@ type Result struct {
 	// StoppedBy is empty for a job that ran to its end.
 	StoppedBy  report.StopCause
 	GateFailed bool
-	// CtrlC says that the terminal's SIGINT ended the command.
+	// CtrlC says that the terminal's SIGINT ended the command, or the wait for the rest of the job.
 	CtrlC bool
 }
 
@@ -84,7 +84,7 @@ func (r Run) Do(ctx context.Context) (Result, error) {
 		}
 	}()
 	j := r.prepare(c)
-	levels, err := r.Guards.levels(j.surroundings.Room)
+	thresholds, err := r.Guards.thresholds(j.surroundings.Room)
 	if err != nil {
 		return Result{}, err
 	}
@@ -95,7 +95,7 @@ func (r Run) Do(ctx context.Context) (Result, error) {
 	if j.command, err = launch(ctx, c, r.Spec, path, r.Command); err != nil {
 		return Result{}, err
 	}
-	j.startedAt, j.ended = time.Now(), j.command.ended()
+	j.startedAt, j.commandEnded = time.Now(), j.command.ended()
 	DieLast()
 	paceGC(r.Spec)
 
@@ -104,7 +104,7 @@ func (r Run) Do(ctx context.Context) (Result, error) {
 	over := make(chan struct{})
 	go func() {
 		defer close(over)
-		j.guard(ctx, levels)
+		j.guard(ctx, thresholds)
 	}()
 	signals.ForwardUntil(j.command.pid, over, func(sig syscall.Signal) { j.onSignal(ctx, sig) })
 	return j.conclude(ctx, signals)
@@ -117,17 +117,18 @@ func (j *running) conclude(ctx context.Context, signals *relay.Relay) (result Re
 		return result, err
 	}
 	if status != nil {
-		result.Status, result.CtrlC = child.ShellStatus(*status), relay.EndedByCtrlC(*status)
-		if j.stoppedBy() == "" && signals.CaughtToo(*status) {
-			j.onSignal(ctx, status.Signal())
+		result.Status = child.ShellStatus(*status)
+		if sig, caught := signals.TakeStop(result.Status); caught {
+			j.onSignal(ctx, sig)
 		}
 	}
 	result.StoppedBy = j.stoppedBy()
+	hadCtrlC := relay.HadCtrlC()
 
 	asked, ask := context.WithCancel(ctx)
 	defer ask()
-	go signals.OnStop(ctx, func() {
-		j.startCountdown(ctx)
+	go signals.OnStop(ctx, result.StoppedBy != "" || result.Status > 128, func() {
+		j.beginCancellation(ctx)
 		ask()
 	})
 	grace, cancel := context.WithTimeout(asked, j.grace())
@@ -142,14 +143,15 @@ func (j *running) conclude(ctx context.Context, signals *relay.Relay) (result Re
 	j.addSurroundings(job.report)
 	j.addStop(job.report)
 	result.GateFailed, err = j.publish(ctx, job)
-	j.summarize(asked, job.report)
+	err = errors.Join(err, j.print(asked, job.report))
+	result.CtrlC = relay.HadCtrlC() && (!hadCtrlC || status != nil && status.Signal() == syscall.SIGINT)
 	return result, err
 }
 
 // collect returns nil for a command that a guard could not end.
 func (j *running) collect(ctx context.Context) (*syscall.WaitStatus, error) {
 	select {
-	case <-j.ended:
+	case <-j.commandEnded:
 	case <-time.After(time.Second): // A guard sees the end a moment before the command can be collected.
 		return nil, nil
 	}

@@ -14,30 +14,30 @@ import (
 // running is a job from its launch to its last report.
 type running struct {
 	Run
-	collector collector
-	command   command
-	ended     <-chan struct{}
-	startedAt time.Time
+	collector    collector
+	command      command
+	commandEnded <-chan struct{}
+	startedAt    time.Time
 
 	// These are taken before the launch, and tell later what the job has changed.
 	surroundings build.Surroundings
 	pipes        []string
 	oomKills     *machine.OOMCounter
-	sharedGrowth func() uint64
+	growth       growth
 
 	files files
 
 	mu sync.Mutex
 	// stop is nil while nothing has stopped the job.
 	stop *build.Stop
-	// signalled is when brood was asked to stop, if that was not long ago.
-	signalled time.Time
+	// cancelledAt is when the last cancellation began.
+	cancelledAt time.Time
 }
 
 func (r Run) prepare(c collector) *running {
 	return &running{
 		Run: r, collector: c, surroundings: surroundings(), pipes: outputPipes(),
-		oomKills: machine.CountOOMKills(ownPID()), sharedGrowth: sharedGrowth(),
+		oomKills: machine.CountOOMKills(ownPID()), growth: measureGrowth(),
 	}
 }
 
@@ -63,12 +63,12 @@ func (j *running) addSurroundings(r *report.Report) {
 	}
 }
 
-// noteStop keeps the first cause, except that what brood did outranks a signal that it only passed on.
+// noteStop lets any cause replace a signal, which brood only passed on.
 func (j *running) noteStop(stop build.Stop) build.Stop {
 	stop.Why.At = report.MillisOf(time.Since(j.startedAt))
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.stop == nil || j.stop.Why.Cause == report.StoppedBySignal && stop.Why.Cause != report.StoppedBySignal {
+	if j.stop == nil || j.stop.Why.Cause == report.StoppedBySignal {
 		j.stop = &stop
 	}
 	return stop

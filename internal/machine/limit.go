@@ -72,7 +72,7 @@ func (l *Limit) Use() (cache, kernel *uint64) {
 	}
 	stat, _ := l.owner.read("memory.stat") // Without it, every key is missing.
 	files, filesErr := proc.KeyedNumber(stat, l.owner.statKey("total_cache", "file"), "")
-	shared, sharedErr := sharedIn(*l.owner, stat)
+	shared, sharedErr := sharedKind.inStat(*l.owner, stat)
 	if filesErr == nil && sharedErr == nil {
 		// The kernel updates the two counts in separate batches.
 		cache = new(files - min(shared, files))

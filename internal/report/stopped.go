@@ -1,5 +1,7 @@
 package report
 
+import "cmp"
+
 // Stopped says why a job did not end by itself, and how it stood at that moment.
 type Stopped struct {
 	Cause StopCause `json:"cause"`
@@ -41,29 +43,41 @@ func (j Job) CutShort() string {
 
 // OpenMarks names the marks that still apply in an open job, from the oldest.
 func (r *Report) OpenMarks() []string {
+	if !r.Job.Open {
+		return []string{}
+	}
+	return r.MarksAt(r.Job.Duration)
+}
+
+// MarksAt names the marks that had begun by a moment, and not yet ended.
+func (r *Report) MarksAt(at Millis) []string {
 	names := []string{}
 	for _, m := range r.Marks {
-		if r.Job.Open && m.Ended >= r.Job.Duration {
+		if m.Started <= at && m.Ended >= at {
 			names = append(names, m.Name)
 		}
 	}
 	return names
 }
 
-// MemoryNow returns an open job's private memory, with its shared memory if that is known.
-func (r *Report) MemoryNow() *uint64 {
-	private, shared := r.SplitNow()
-	if private == nil || shared == nil {
-		return private
+// SampleAt returns the state of the timeline at a moment, or nil if it has none by then.
+func (r *Report) SampleAt(at Millis) (sample *Sample) {
+	for i := range r.Timeline {
+		if r.Timeline[i].At <= at {
+			sample = &r.Timeline[i]
+		}
 	}
-	return new(*private + *shared)
+	return sample
 }
 
-// SplitNow returns the job's private and shared memory at the end of its timeline.
-func (r *Report) SplitNow() (private, shared *uint64) {
-	if len(r.Timeline) == 0 {
-		return nil, nil
+// MemoryAt returns the job's private memory at a moment, with its shared memory if that is known.
+func (r *Report) MemoryAt(at Millis) *uint64 {
+	sample := r.SampleAt(at)
+	if sample == nil {
+		return nil
 	}
-	last := &r.Timeline[len(r.Timeline)-1]
-	return &last.PrivateBytes, last.SharedBytes
+	return new(sample.PrivateBytes + *cmp.Or(sample.SharedBytes, new(uint64)))
 }
+
+// MemoryNow returns that of an open job.
+func (r *Report) MemoryNow() *uint64 { return r.MemoryAt(r.Job.Duration) }

@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 
@@ -94,4 +97,24 @@ func TestAGivenLevelPassesOverAnOlderAgent(t *testing.T) {
 	go func() { _ = older.Serve(listener) }()
 	defer older.Close()
 	h.brood(root, "run", "--stop-at", "16M", testkit.Scenario(t), "grow", "64", "5").want(123, "was stopped for its memory")
+}
+
+func TestWhatACheckpointKnewOutlivesTheAgent(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	job := h.run(alice, []string{"--checkpoint=50ms"}, "sh", "-c", "brood mark checkout; until [ -e done ]; do sleep 0.1; done").Start()
+	testkit.Eventually(t, "a checkpoint with the mark", func() bool {
+		r, err := report.Load(job.ReportPath())
+		return err == nil && len(r.Marks) == 1
+	})
+	_ = h.signal(syscall.SIGKILL)
+	must(t, os.WriteFile(filepath.Join(job.Cmd.Dir, "done"), nil, 0o644))
+	result := job.Wait()
+	wantIncomplete(t, result.Report, "the agent was lost")
+	if _, err := report.Load(job.ReportPath()); err != nil || len(result.Marks) != 1 || result.Totals.PeakMemoryBytes == nil || result.Job.Open {
+		t.Errorf("%v\n%s", err, result.Stderr)
+	}
 }

@@ -32,7 +32,8 @@ func TestKernels(t *testing.T) {
 		{Kernel: "6.12", CPUs: 2},
 		// From 6.2 on, the error of the kernel's memory counters grows with the CPUs.
 		{Kernel: "6.12", CPUs: 16},
-		preemptible,
+		// With full preemption, an emulated CPU is too slow for a herd of exits to lose none.
+		{Kernel: "7.0", CPUs: 2},
 	} {
 		t.Run(fmt.Sprintf("linux=%s,cpus=%d", machine.Kernel, machine.CPUs), func(t *testing.T) {
 			machine.Timeout = 14 * time.Minute

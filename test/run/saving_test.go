@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -89,11 +90,19 @@ func TestASignalSavesTheJobAsItStands(t *testing.T) {
 
 func TestASignalToTheWholeGroupIsTheCause(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
-		job := broodtest.New(t, from(source), "sh", "-c", "echo ready; exec sleep 600")
+		job := marked(t, from(source), "sleep 600 & sleep 0.2; echo ready; wait")
 		onPipe(t, job)
 		awaitOutput(t, job.Start(), "ready")
+		// Stopped, brood is sure to look only when the job is dead.
+		must(t, job.Cmd.Process.Signal(syscall.SIGSTOP))
 		must(t, syscall.Kill(-job.Cmd.Process.Pid, syscall.SIGTERM))
-		wantStopped(t, job.Wait(), 143, report.StoppedBySignal)
+		time.Sleep(20 * time.Millisecond)
+		must(t, job.Cmd.Process.Signal(syscall.SIGCONT))
+		result := job.Wait()
+		running := wantStopped(t, result, 143, report.StoppedBySignal)
+		if stopped := result.Job.Stopped; len(running) == 0 || source == "bpf" && (len(running) != 2 || len(stopped.Marks) != 1) {
+			t.Errorf("stopped is %+v", stopped)
+		}
 	})
 }
 
@@ -112,12 +121,7 @@ func TestTheReportIsSavedBeforeCleanUp(t *testing.T) {
 
 func TestAStalledStderrHoldsUpNoFile(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
-		reader, writer, err := os.Pipe()
-		must(t, err)
-		defer reader.Close()
-		size, err := unix.FcntlInt(writer.Fd(), unix.F_GETPIPE_SZ, 0)
-		must(t, err)
-		send(t, writer, strings.Repeat("x", size))
+		reader, writer := fullPipe(t)
 		job := broodtest.New(t, from(source, "--warn-at", "1K"), "sleep", "0.3")
 		job.Cmd.Stderr = writer
 		job.Start()
@@ -127,7 +131,7 @@ func TestAStalledStderrHoldsUpNoFile(t *testing.T) {
 		// Nothing is lost for a reader that comes back.
 		printed, err := io.ReadAll(reader)
 		must(t, err)
-		wantText(t, string(printed[size:]), "warning: the job holds", "sleep exited 0")
+		wantText(t, strings.TrimSpace(string(printed)), "warning: the job holds", "sleep exited 0")
 	})
 }
 
@@ -144,4 +148,61 @@ func TestCtrlCEndsBroodAsItDoesTheCommand(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestACheckpointLeavesARemovedDirectoryToTheJob(t *testing.T) {
+	t.Parallel()
+	options := from("procfs", "--checkpoint", "1ms", "--html", "out/page.html")
+	options.Dir = testkit.TempDir(t)
+	must(t, os.Mkdir(filepath.Join(options.Dir, "out"), 0o755))
+	result := broodtest.Run(t, options, "sh", "-ec", "mv out old; sleep 1.5; mkdir out")
+	wantText(t, readFile(t, filepath.Join(options.Dir, "out/page.html")), "sh exited 0")
+	if strings.Count(result.Stderr, "could not be saved") > 1 {
+		t.Errorf("brood printed:\n%s", result.Stderr)
+	}
+}
+
+func TestTheLastMarkdownReplacesAnEarlyOne(t *testing.T) {
+	t.Parallel()
+	job := broodtest.New(t, from("procfs", "--markdown", "summary.md"), "sh", "-c", "trap '' HUP; echo own words >summary.md; echo ready; read -r _")
+	input, path := onPipe(t, job), filepath.Join(job.Cmd.Dir, "summary.md")
+	awaitOutput(t, job.Start(), "ready")
+	must(t, job.Cmd.Process.Signal(syscall.SIGHUP))
+	testkit.Eventually(t, "the early Markdown", func() bool { return strings.Contains(readFile(t, path), "had not ended") })
+	send(t, input, "\n")
+	job.Wait()
+	if summary := readFile(t, path); strings.Count(summary, "### brood:") != 1 || strings.Contains(summary, "had not ended") || !strings.HasPrefix(summary, "own words") {
+		t.Errorf("the Markdown is:\n%s", summary)
+	}
+}
+
+func TestNoReaderHoldsBroodPastItsTimeout(t *testing.T) {
+	t.Parallel()
+	job := broodtest.New(t, from("procfs", "--timeout", "100ms", "--html", "-"), "sleep", "600")
+	_, job.Cmd.Stdout = fullPipe(t)
+	result := job.Start().Wait()
+	wantStopped(t, result, 124, report.StoppedByTimeout)
+	wantText(t, result.Stderr, "timed out", "nobody read")
+}
+
+func TestCtrlCDuringTheGraceEndsBroodToo(t *testing.T) {
+	t.Parallel()
+	job := broodtest.New(t, from("procfs", "--grace", "1h", "--kill-leaks"), "sh", "-c", "trap '' INT HUP; (sleep 0.5; echo ready; exec sleep 60) &")
+	keyboard := onTerminal(t, job)
+	awaitOutput(t, job.Start(), "ready")
+	send(t, keyboard, "\x03")
+	if result := job.Wait(); result.Status != 130 || *result.Job.Status != 0 || result.Totals.Leaked != 1 {
+		t.Errorf("status %d\n%s", result.Status, result.Stderr)
+	}
+}
+
+func fullPipe(t *testing.T) (reader, writer *os.File) {
+	t.Helper()
+	reader, writer, err := os.Pipe()
+	must(t, err)
+	t.Cleanup(func() { _, _ = reader.Close(), writer.Close() })
+	size, err := unix.FcntlInt(writer.Fd(), unix.F_GETPIPE_SZ, 0)
+	must(t, err)
+	send(t, writer, strings.Repeat("\n", size))
+	return reader, writer
 }

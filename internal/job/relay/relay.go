@@ -77,25 +77,30 @@ func asksToStop(sig syscall.Signal) bool {
 	return sig == syscall.SIGINT || sig == syscall.SIGTERM || sig == syscall.SIGHUP
 }
 
-// CaughtToo reports whether the signal that ended a child also asked brood to stop,
-// as when their whole group got it. The child's end can be seen first.
-func (r *Relay) CaughtToo(status syscall.WaitStatus) bool {
-	if !status.Signaled() || !asksToStop(status.Signal()) {
-		return false
+// TakeStop returns a signal that asks brood to stop and has not been passed on. When a
+// whole group is signalled, a child can be seen to end first, with this shell status.
+func (r *Relay) TakeStop(status int) (sig syscall.Signal, caught bool) {
+	var patience time.Duration
+	if asksToStop(syscall.Signal(status - 128)) {
+		patience = 20 * time.Millisecond
 	}
-	select {
-	case sig := <-r.caught:
-		return sig == status.Signal()
-	case <-time.After(20 * time.Millisecond):
-		return false
+	for deadline := time.Now().Add(patience); ; time.Sleep(time.Millisecond) {
+		for len(r.caught) > 0 {
+			if sig := (<-r.caught).(syscall.Signal); asksToStop(sig) {
+				return sig, true
+			}
+		}
+		if !time.Now().Before(deadline) {
+			return 0, false
+		}
 	}
 }
 
-// OnStop calls stop whenever brood is asked to stop, until ctx ends.
-func (r *Relay) OnStop(ctx context.Context, stop func()) {
-	// The signal that ended the command may reach brood only now.
+// OnStop calls stop whenever brood is asked to stop, until ctx ends. If a signal
+// has ended the command, a copy of it that reaches brood only now does not count.
+func (r *Relay) OnStop(ctx context.Context, signalled bool, stop func()) {
 	echo := time.After(100 * time.Millisecond)
-	for listening := false; ; {
+	for listening := !signalled; ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -109,10 +114,8 @@ func (r *Relay) OnStop(ctx context.Context, stop func()) {
 	}
 }
 
-// EndedByCtrlC reports whether a child died of a SIGINT that the terminal sent to brood too.
-func EndedByCtrlC(status syscall.WaitStatus) bool {
-	return status.Signaled() && status.Signal() == syscall.SIGINT && cameFromTerminal(syscall.SIGINT)
-}
+// HadCtrlC reports whether brood's last SIGINT came from the terminal.
+func HadCtrlC() bool { return cameFromTerminal(syscall.SIGINT) }
 
 // DieOfInterrupt ends brood as Ctrl-C would have. A shell goes on with its loop
 // after a mere status of 130. It returns in a container's first process, which cannot die so.

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"slices"
 	"syscall"
 	"time"
 
@@ -79,4 +80,21 @@ func CodeAndSignal(status syscall.WaitStatus) (code, signal *int) {
 		return nil, new(int(status.Signal()))
 	}
 	return new(status.ExitStatus()), nil
+}
+
+// FromLastLook is a [Placeholder] that keeps what an earlier report on the open job knew.
+func FromLastLook(look *report.Report, reason string) *report.Report {
+	r := *look
+	r.Job.Open, r.Processes = false, slices.Clone(look.Processes)
+	r.Evidence = report.Evidence{LostEvents: look.Evidence.LostEvents, Reasons: append(slices.Clone(look.Evidence.Reasons), reason)}
+	r.Warnings = append(slices.Clone(look.Warnings), "the figures cover only the job's first "+look.Job.Duration.String())
+	r.Totals.RSSBytes, r.Totals.PrivateBytes, r.Totals.SharedBytes = nil, nil, nil
+	for i := range r.Processes {
+		if p := &r.Processes[i]; p.Exit == nil {
+			if p.Now = nil; !(proc.ID{PID: p.PID, StartTicks: p.StartTicks}).MayRun() {
+				p.Exit = new(report.Exit)
+			}
+		}
+	}
+	return &r
 }

@@ -2,6 +2,7 @@ package build
 
 import (
 	"syscall"
+	"time"
 
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
@@ -23,11 +24,16 @@ func AddStop(r *report.Report, stop Stop) {
 	stopped := stop.Why
 	stopped.Marks, stopped.Running = []string{}, []string{}
 	if then := stop.Then; then != nil {
-		stopped.At, stopped.Marks, stopped.MemoryBytes = then.Job.Duration, then.OpenMarks(), then.MemoryNow()
+		at := momentOf(then, stopped.Signal)
+		stopped.At, stopped.Marks, stopped.MemoryBytes = at, then.MarksAt(at), then.MemoryAt(at)
 		running := map[string]*report.Now{}
 		for i := range then.Processes {
-			if p := &then.Processes[i]; p.Exit == nil {
+			switch p := &then.Processes[i]; {
+			case p.Started > at:
+			case p.Exit == nil:
 				running[p.ID] = p.Now
+			case p.Exit.At != nil && *p.Exit.At > at:
+				running[p.ID] = &report.Now{Memory: p.Exit.Memory}
 			}
 		}
 		for i := range r.Processes {
@@ -46,6 +52,25 @@ func AddStop(r *report.Report, stop Stop) {
 	if why := stop.Ended.NoLineage; why != nil {
 		warn(r, "brood may have ended only a part of the job, as it could not ask which of its processes run: %v", why)
 	}
+}
+
+// groupSignalLead is how long before brood's look a member can have died of the same signal.
+const groupSignalLead = 500 * time.Millisecond
+
+// momentOf returns when a job was stopped. A signal to its whole group ends some
+// members before brood can look, and then the moment is just before the first of them.
+func momentOf(then *report.Report, signal *int) report.Millis {
+	moment, earliest := then.Job.Duration, then.Job.Duration-report.MillisOf(groupSignalLead)
+	for i := range then.Processes {
+		exit := then.Processes[i].Exit
+		if signal == nil || exit == nil || exit.At == nil || *exit.At < earliest {
+			continue
+		}
+		if exit.Signal != nil && *exit.Signal == *signal || exit.Code != nil && *exit.Code == 128+*signal {
+			moment = max(min(moment, *exit.At-report.MillisOf(time.Millisecond)), 0)
+		}
+	}
+	return moment
 }
 
 // AddOOMKills tells a polled job of the kills in its cgroup, or else on the host.

@@ -130,10 +130,8 @@ func (b builder) withShared(running Section) Section {
 	shared := b.Totals.SharedBytes
 	if stopped := b.Job.Stopped; stopped != nil {
 		shared = nil
-		for _, sample := range b.Timeline {
-			if sample.At <= stopped.At {
-				shared = sample.SharedBytes
-			}
+		if sample := b.SampleAt(stopped.At); sample != nil {
+			shared = sample.SharedBytes
 		}
 	}
 	if shared == nil || *shared < leastLeft {

@@ -44,6 +44,9 @@ type destination struct {
 	fd   int
 	// file is what was there at the check, and folder where a new file will be.
 	file, folder fs.FileInfo
+	// appendedTo is the file as brood's last addition left it, and appendedAt where that began.
+	appendedTo fs.FileInfo
+	appendedAt int64
 }
 
 func (d *destination) check() error {

@@ -56,17 +56,15 @@ func createBeside(path string, mode fs.FileMode) (*os.File, error) {
 	return os.OpenFile(dir+".brood-"+strconv.FormatUint(rand.Uint64(), 36), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 }
 
-// restoreDirectory makes the output's directory again if the command removed
-// it. If that fails, so does the write, with the better message.
-func restoreDirectory(path string) {
-	dir, _ := split(path)
-	_ = os.MkdirAll(dir, 0o777)
+func (d *destination) hasDirectory() bool {
+	dir, _ := split(d.path)
+	_, err := os.Stat(dir)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // replace swaps in a whole new file. If it cannot, as in another user's
 // directory or on a bind mount, it overwrites the old file in place.
 func replace(path string, render func(io.Writer) error) error {
-	restoreDirectory(path)
 	err := replaceAtomically(path, render)
 	if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, unix.EROFS) && !errors.Is(err, unix.EBUSY) {
 		return err
@@ -105,9 +103,9 @@ func replaceAtomically(path string, render func(io.Writer) error) error {
 	return err
 }
 
-// appendFile adds to a file in one write, within the room that is left.
+// appendFile adds to a file in one write, within the room that is left. The
+// addition replaces an earlier one of its own, if nothing has followed that.
 func (d *destination) appendFile(render renderer) error {
-	restoreDirectory(d.path)
 	file, err := openInPlace(d.path, os.O_APPEND|os.O_CREATE)
 	if err != nil {
 		return err
@@ -122,20 +120,30 @@ func (d *destination) appendFile(render renderer) error {
 	if err != nil {
 		return err
 	}
+	kept := info.Size()
+	if d.appendedTo != nil && os.SameFile(d.appendedTo, info) && d.appendedTo.Size() == kept {
+		kept = d.appendedAt
+	}
 	var addition bytes.Buffer
-	if info.Size() > 0 {
+	if kept > 0 {
 		addition.WriteString("\n\n")
 	}
 	room := d.format.MaxBytes
 	// A file that is already over the limit cannot be one that the limit is for.
-	if info.Size() <= int64(room) {
-		room -= int(info.Size()) + addition.Len() + 1
+	if kept <= int64(room) {
+		room -= int(kept) + addition.Len() + 1
 	}
 	if err := render(&addition, d.format, room); err != nil {
 		return err
 	}
+	if kept < info.Size() {
+		_ = file.Truncate(kept) // Failing that, the file has both.
+	}
 	if _, err := file.Write(addition.Bytes()); err != nil {
 		return err
+	}
+	if after, err := file.Stat(); err == nil {
+		d.appendedTo, d.appendedAt = after, after.Size()-int64(addition.Len())
 	}
 	return file.Close()
 }

@@ -111,7 +111,29 @@ func (s *Set) WriteReport(r *report.Report) error { return s.WritePart(r, All) }
 
 // WritePart is WriteReport for some of the outputs.
 func (s *Set) WritePart(r *report.Report, part Part) error {
-	return s.write(func(w io.Writer, format view.Format, room int) error { return format.Report(w, r, room) }, part.has)
+	s.restoreDirectories(part)
+	return s.write(reportRenderer(r), part.has)
+}
+
+// WriteEarly is WritePart for a report that a later one will replace. It passes
+// over a directory that the job has removed, and may mean to make itself.
+func (s *Set) WriteEarly(r *report.Report, part Part) error {
+	return s.write(reportRenderer(r), func(d *destination) bool { return part.has(d) && d.hasDirectory() })
+}
+
+func reportRenderer(r *report.Report) renderer {
+	return func(w io.Writer, format view.Format, room int) error { return format.Report(w, r, room) }
+}
+
+// restoreDirectories makes those again that the command has removed. If that
+// fails, so does the write, with the better message.
+func (s *Set) restoreDirectories(part Part) {
+	for _, d := range s.destinations {
+		if d.kind == regular && part.has(d) {
+			dir, _ := split(d.path)
+			_ = os.MkdirAll(dir, 0o777)
+		}
+	}
 }
 
 // WriteDiff is WriteReport for a diff. Every output's format must have a Diff.

@@ -96,7 +96,7 @@ func TestReplaceIsAtomicAndKeepsModeAndLink(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("target", []byte("old"), 0o600), os.Chmod("target", 0o646), os.Link("target", "reader"),
 		os.Mkdir("dir", 0o700), os.Symlink("../target", "dir/link"))
-	must(t, checked(t, Paths{"json": "dir/link"}).write(saying("new")))
+	must(t, checked(t, Paths{"json": "dir/link"}).write(saying("new")), All.has)
 	holds(t, "target", "new")
 	holds(t, "reader", "old")
 	if info, err := os.Lstat("target"); err != nil || info.Mode() != 0o646 {

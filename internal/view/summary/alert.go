@@ -9,11 +9,15 @@ import (
 
 // WriteAlert renders one line on an open job, for a log that may outlive the
 // runner. It is a warning about memory, unless it says why the job is being stopped.
+// Then r may be nil.
 func WriteAlert(w io.Writer, r *report.Report, stop *report.Stopped, style Style) error {
 	s := screen{Style: style}
-	if stop == nil {
+	switch {
+	case stop == nil:
 		s.logLine(yellow, "warning:", digest.Standing(r))
-	} else {
+	case r == nil:
+		s.logLine(red, "stopping the job:", digest.WhyStopped(stop))
+	default:
 		s.logLine(red, "stopping the job:", digest.WhyStopped(stop)+"; "+digest.Standing(r))
 	}
 	_, err := io.WriteString(w, s.String())

@@ -19,7 +19,7 @@ func TestSharedMemoryOf(t *testing.T) {
 		{"a malformed host", "0::/a", "", files{"proc/meminfo": "Shmem: lots kB"}, "error"},
 		{"nothing", "0::/a", "", nil, "error"},
 	} {
-		bytes, err := sharedMemoryOf(hostWith(c.cgroup, c.mounts, c.files), 7)()
+		bytes, err := sharedKind.reader(hostWith(c.cgroup, c.mounts, c.files), 7)()
 		if got := fmt.Sprint(bytes); (err != nil) != (c.want == "error") || err == nil && got != c.want {
 			t.Errorf("%s: %s, %v; want %s", c.name, got, err, c.want)
 		}
@@ -28,7 +28,7 @@ func TestSharedMemoryOf(t *testing.T) {
 
 func TestARemovedCgroupIsNotReplacedByTheHost(t *testing.T) {
 	root := hostWith("0::/a", v2("/", "/cg"), files{"cg/a/memory.stat": "shmem 7", "proc/meminfo": "Shmem: 4 kB"})
-	read := sharedMemoryOf(root, 7)
+	read := sharedKind.reader(root, 7)
 	delete(root, "cg/a/memory.stat")
 	if bytes, err := read(); err == nil {
 		t.Errorf("read %d bytes", bytes)
