@@ -96,7 +96,7 @@ func TestReplaceIsAtomicAndKeepsModeAndLink(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("target", []byte("old"), 0o600), os.Chmod("target", 0o646), os.Link("target", "reader"),
 		os.Mkdir("dir", 0o700), os.Symlink("../target", "dir/link"))
-	must(t, checked(t, Paths{"json": "dir/link"}).write(saying("new")), All.has)
+	must(t, checked(t, Paths{"json": "dir/link"}).write(saying("new"), All.has))
 	holds(t, "target", "new")
 	holds(t, "reader", "old")
 	if info, err := os.Lstat("target"); err != nil || info.Mode() != 0o646 {
@@ -111,7 +111,7 @@ func TestWhatTheCommandDoesMeanwhile(t *testing.T) {
 	t.Chdir(work)
 	set := checked(t, Paths{"json": "a", "html": "out/b"})
 	must(t, os.RemoveAll(work), os.Mkdir(work, 0o700), os.Symlink(root+"/precious", work+"/a"))
-	must(t, set.write(saying("new")))
+	must(t, set.write(saying("new"), All.has))
 	holds(t, work+"/a", "new")
 	holds(t, work+"/out/b", "new")
 	holds(t, root+"/precious", "mine")
@@ -134,7 +134,7 @@ func TestDescriptorKeepsItsOffset(t *testing.T) {
 	must(t, err)
 	defer unix.Close(fd)
 	_, first := unix.Write(fd, []byte("1"))
-	must(t, first, checked(t, Paths{"json": fmt.Sprint("/dev/fd/", fd)}).write(saying("2")))
+	must(t, first, checked(t, Paths{"json": fmt.Sprint("/dev/fd/", fd)}).write(saying("2"), All.has))
 	_, err = unix.Write(fd, []byte("3"))
 	must(t, err)
 	holds(t, path, "123")
@@ -150,20 +150,20 @@ func TestFIFO(t *testing.T) {
 		data, _ := os.ReadFile("fifo")
 		received <- data
 	}()
-	must(t, set.write(saying(much)))
+	must(t, set.write(saying(much), All.has))
 	if got := <-received; string(got) != much {
 		t.Errorf("the reader got %d bytes", len(got))
 	}
 
 	defer func(a, b time.Duration) { readerTimeout, stallTimeout = a, b }(readerTimeout, stallTimeout)
 	readerTimeout, stallTimeout = time.Millisecond, time.Millisecond
-	if err := set.write(saying(much)); err == nil || !strings.Contains(err.Error(), "start its reader") {
+	if err := set.write(saying(much), All.has); err == nil || !strings.Contains(err.Error(), "start its reader") {
 		t.Errorf("without a reader: %v", err)
 	}
 	idle, err := os.OpenFile("fifo", os.O_RDONLY|unix.O_NONBLOCK, 0)
 	must(t, err)
 	defer idle.Close()
-	if err := set.write(saying(much)); err == nil || !strings.Contains(err.Error(), "took nothing") {
+	if err := set.write(saying(much), All.has); err == nil || !strings.Contains(err.Error(), "took nothing") {
 		t.Errorf("with an idle reader: %v", err)
 	}
 }
