@@ -16,7 +16,7 @@ import (
 // pace sets the pause after a sample of PSS: at least so long, and so many times its CPU time.
 type pace struct {
 	least  time.Duration
-	factor time.Duration
+	factor int
 }
 
 // Samples are the only source of copies and shared memory where charges are not
@@ -36,7 +36,7 @@ type sampled struct {
 // keepSampling runs until the job or the engine is closed.
 func (j *Job) keepSampling(p pace) {
 	for pause := p.least; j.sleep(pause); {
-		pause = max(p.least, p.factor*j.sample())
+		pause = max(p.least, time.Duration(p.factor)*j.sample())
 	}
 }
 

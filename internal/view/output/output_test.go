@@ -111,6 +111,7 @@ func TestWhatTheCommandDoesMeanwhile(t *testing.T) {
 	t.Chdir(work)
 	set := checked(t, Paths{"json": "a", "html": "out/b"})
 	must(t, os.RemoveAll(work), os.Mkdir(work, 0o700), os.Symlink(root+"/precious", work+"/a"))
+	set.restoreDirectories(All)
 	must(t, set.write(saying("new"), All.has))
 	holds(t, work+"/a", "new")
 	holds(t, work+"/out/b", "new")
