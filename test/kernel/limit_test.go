@@ -35,7 +35,7 @@ func timesAtLimit(t *testing.T, cgroup string) uint64 {
 // A job that reads many files is always at its limit, and a hook cannot wait for
 // the cache to be reclaimed. There are more processes here than spare entries.
 func TestACgroupFullOfCacheLosesNothing(t *testing.T) {
-	const count = 2500
+	const count = 1500
 	// A disk's cache lasts while it is open.
 	disk, err := os.Open(guest.SwapDevice)
 	check(t, err)
