@@ -63,6 +63,14 @@ int census(struct bpf_iter__task *ctx)
 	struct identity id = identify(task);
 	if (!id.pid)
 		return 0;
+	// A child that has not been woken yet is left to the fork hook, which may be running.
+	// If that does not enter it, the next walk does.
+	if (task->__state & TASK_NEW) {
+		struct identity parent = identify(task->real_parent);
+		if (!find_process(&id) && find_process(&parent))
+			census_progress = true;
+		return 0;
+	}
 	struct process *process = find_process(&id) ?: adopt(&id, task);
 	if (!process || process->census_round == census_round)
 		return 0;

@@ -32,8 +32,8 @@ int on_fork(u64 *args)
 		launcher = 0;
 	}
 
-	// A census can come upon the child first. Any other entry under its PID is
-	// that of a process whose exit was missed.
+	// The backup can run this hook a second time. Any other entry under the child's
+	// PID is that of a process whose exit was missed.
 	struct identity id = identify(child);
 	struct process *earlier = bpf_map_lookup_elem(&processes, &id.pid);
 	if (!id.pid || (earlier && earlier->start == id.start))

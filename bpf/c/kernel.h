@@ -22,6 +22,7 @@ enum { BPF_RB_AVAIL_DATA };
 enum { BPF_RINGBUF_HDR_SZ = 8 };
 enum { MM_FILEPAGES, MM_ANONPAGES, MM_SWAPENTS, MM_SHMEMPAGES, MM_COUNTERS };
 enum { PIDTYPE_TGID = 1 };
+enum { TASK_NEW = 0x800 };
 enum { EEXIST = 17 };
 enum { SIGNAL_GROUP_EXIT = 0x4 };
 enum { PF_EXITING = 0x4, PF_MEMALLOC = 0x800, PF_KTHREAD = 0x200000 };
@@ -130,6 +131,7 @@ struct signal_struct {
 };
 
 struct task_struct {
+	unsigned int __state;
 	unsigned int flags;
 	struct sched_entity se;
 	struct mm_struct *mm;

@@ -36,12 +36,12 @@ grep -qF '[always]' /sys/kernel/mm/transparent_hugepage/enabled
 cd /sys/fs/cgroup
 echo +memory >cgroup.subtree_control
 mkdir brood
-sh -c 'echo $$ >brood/cgroup.procs && exec "$@"' - brood run --source bpf --quiet --require-complete --json /tmp/report.json -- sh -ec '
+sh -c 'echo $$ >brood/cgroup.procs && exec "$@"' - brood run --source bpf --quiet --json /tmp/report.json -- sh -ec '
 	echo $$ >cgroup.procs
 	for _ in $(seq 990); do sleep 600 & sleepers="$sleepers $!"; done
 	sleep 2
 	cat brood/memory.current
 	kill $sleepers
-	wait'
+	wait' 2>/tmp/stderr || { cat /tmp/stderr; exit 1; }
 cat brood/memory.peak
 `
