@@ -258,6 +258,7 @@ const (
 	broodVarNamespaceAddress    = "namespace_address"
 	broodVarNamespaceLevel      = "namespace_level"
 	broodVarNamespacesBelowProc = "namespaces_below_proc"
+	broodVarNever               = "never"
 	broodVarNewestJob           = "newest_job"
 	broodVarPageShift           = "page_shift"
 	broodVarRingBytes           = "ring_bytes"
@@ -376,6 +377,7 @@ type broodVariableSpecs struct {
 	NamespaceAddress    *ebpf.VariableSpec `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.VariableSpec `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.VariableSpec `ebpf:"namespaces_below_proc"`
+	Never               *ebpf.VariableSpec `ebpf:"never"`
 	NewestJob           *ebpf.VariableSpec `ebpf:"newest_job"`
 	PageShift           *ebpf.VariableSpec `ebpf:"page_shift"`
 	RingBytes           *ebpf.VariableSpec `ebpf:"ring_bytes"`
@@ -466,6 +468,7 @@ type broodVariables struct {
 	NamespaceAddress    *ebpf.Variable `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.Variable `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.Variable `ebpf:"namespaces_below_proc"`
+	Never               *ebpf.Variable `ebpf:"never"`
 	NewestJob           *ebpf.Variable `ebpf:"newest_job"`
 	PageShift           *ebpf.Variable `ebpf:"page_shift"`
 	RingBytes           *ebpf.Variable `ebpf:"ring_bytes"`

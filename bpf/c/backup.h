@@ -28,6 +28,19 @@ static __always_inline void stamp(struct task_struct *task, enum backed_hook hoo
 	stamps[(u32)task->pid % STAMPS] = stamp_of(task, hook);
 }
 
+// Nothing sets this, so the verifier drops the code behind it.
+const volatile bool never;
+
+// Every hook with a backup must begin with this. From Linux 6.13 the kernel may give a
+// program one stack for each CPU, which is safe only while second runs are skipped. A run
+// through the backup would overwrite the stack of the preempted one, and can crash the
+// kernel. A program that holds a tail call, even a dead one, stays on the task's stack.
+static __always_inline void stay_on_task_stack(void *args)
+{
+	if (never)
+		bpf_tail_call(args, NULL, 0);
+}
+
 // Defines the backup of a hook, which stamps the task in the given argument.
 #define BACKUP(name, hook, argument)                                            \
 	struct {                                                                \

@@ -125,6 +125,7 @@ int on_exec(u64 *ctx)
 	struct identity id = identify(task);
 	struct process *process = find_process(&id);
 
+	stay_on_task_stack(ctx);
 	stamp(task, EXEC_HOOK);
 	if (!process || process->exec_id == (u32)task->self_exec_id)
 		return 0;

@@ -31,6 +31,7 @@ int on_exit(u64 *args)
 	struct task_struct *task = (void *)args[0];
 	struct signal_struct *signal = task->signal;
 
+	stay_on_task_stack(args);
 	stamp(task, EXIT_HOOK);
 	if (signal->live.counter)
 		return 0;

@@ -17,6 +17,7 @@ int on_fork(u64 *args)
 	struct process *creator = find_process(&creator_id);
 	struct mm_struct *mm = child->mm;
 
+	stay_on_task_stack(args);
 	stamp(child, FORK_HOOK);
 	if (child->tgid == parent->tgid) {
 		if (creator && creator->title_due && mm)
