@@ -6,7 +6,7 @@ JAVA_PACKAGES = $(if $(shell command -v javac),,default-jdk-headless)
 GENERATE_PACKAGES = clang-14 llvm-14 libbpf-dev linux-libc-dev
 LINT_PACKAGES = shellcheck
 TEST_PACKAGES = gcc libc6-dev chromium chromium-headless-shell chromium-sandbox chromium-driver \
-	strace xvfb xauth curl sudo prometheus systemd procps util-linux $(JAVA_PACKAGES)
+	strace tmux xvfb xauth curl sudo prometheus systemd procps util-linux $(JAVA_PACKAGES)
 KERNEL_PACKAGES = debian-archive-keyring gcc libc6-dev qemu-system-x86 busybox-static cpio xz-utils systemd procps util-linux
 
 INSTALL_PACKAGES := scripts/install-packages

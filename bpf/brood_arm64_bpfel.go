@@ -59,12 +59,15 @@ type broodFigures struct {
 type broodFlag uint32
 
 const (
-	broodFlagFLAG_ADOPTED    broodFlag = 1
-	broodFlagFLAG_TRUNCATED  broodFlag = 2
-	broodFlagFLAG_ENDED      broodFlag = 4
-	broodFlagFLAG_OOM_VICTIM broodFlag = 8
-	broodFlagFLAG_LOSSY      broodFlag = 16
-	broodFlagFLAG_CUT        broodFlag = 32
+	broodFlagFLAG_ADOPTED     broodFlag = 1
+	broodFlagFLAG_TRUNCATED   broodFlag = 2
+	broodFlagFLAG_ENDED       broodFlag = 4
+	broodFlagFLAG_OOM_VICTIM  broodFlag = 8
+	broodFlagFLAG_LOSSY       broodFlag = 16
+	broodFlagFLAG_CUT         broodFlag = 32
+	broodFlagFLAG_SENT        broodFlag = 64
+	broodFlagFLAG_OWN_LIMIT   broodFlag = 128
+	broodFlagFLAG_CGROUP_FULL broodFlag = 256
 )
 
 type broodFreedRecord struct {
@@ -89,6 +92,15 @@ type broodIdentity struct {
 	Zero  uint32
 }
 
+type broodKillRecord struct {
+	_          structs.HostLayout
+	Header     broodHeader
+	Process    broodIdentity
+	Sender     broodIdentity
+	SenderName [16]uint8
+	SenderUid  uint64
+}
+
 type broodKind uint32
 
 const (
@@ -100,6 +112,7 @@ const (
 	broodKindKIND_EXIT   broodKind = 5
 	broodKindKIND_FREED  broodKind = 6
 	broodKindKIND_SHARED broodKind = 7
+	broodKindKIND_KILL   broodKind = 8
 )
 
 type broodLosses struct {
@@ -243,6 +256,7 @@ const (
 	broodProgOnExit             = "on_exit"
 	broodProgOnFork             = "on_fork"
 	broodProgOnRssStat          = "on_rss_stat"
+	broodProgOnSignal           = "on_signal"
 	broodProgOnUncache          = "on_uncache"
 	broodProgSweep              = "sweep"
 	broodVarAddress             = "address"
@@ -264,6 +278,8 @@ const (
 	broodVarFreeing             = "freeing"
 	broodVarGrown               = "grown"
 	broodVarLastExited          = "last_exited"
+	broodVarLastOomTask         = "last_oom_task"
+	broodVarLastOomTime         = "last_oom_time"
 	broodVarLauncher            = "launcher"
 	broodVarLostTotal           = "lost_total"
 	broodVarNamespaceAddress    = "namespace_address"
@@ -342,6 +358,7 @@ type broodProgramSpecs struct {
 	OnExit       *ebpf.ProgramSpec `ebpf:"on_exit"`
 	OnFork       *ebpf.ProgramSpec `ebpf:"on_fork"`
 	OnRssStat    *ebpf.ProgramSpec `ebpf:"on_rss_stat"`
+	OnSignal     *ebpf.ProgramSpec `ebpf:"on_signal"`
 	OnUncache    *ebpf.ProgramSpec `ebpf:"on_uncache"`
 	Sweep        *ebpf.ProgramSpec `ebpf:"sweep"`
 }
@@ -384,6 +401,8 @@ type broodVariableSpecs struct {
 	Freeing             *ebpf.VariableSpec `ebpf:"freeing"`
 	Grown               *ebpf.VariableSpec `ebpf:"grown"`
 	LastExited          *ebpf.VariableSpec `ebpf:"last_exited"`
+	LastOomTask         *ebpf.VariableSpec `ebpf:"last_oom_task"`
+	LastOomTime         *ebpf.VariableSpec `ebpf:"last_oom_time"`
 	Launcher            *ebpf.VariableSpec `ebpf:"launcher"`
 	LostTotal           *ebpf.VariableSpec `ebpf:"lost_total"`
 	NamespaceAddress    *ebpf.VariableSpec `ebpf:"namespace_address"`
@@ -476,6 +495,8 @@ type broodVariables struct {
 	Freeing             *ebpf.Variable `ebpf:"freeing"`
 	Grown               *ebpf.Variable `ebpf:"grown"`
 	LastExited          *ebpf.Variable `ebpf:"last_exited"`
+	LastOomTask         *ebpf.Variable `ebpf:"last_oom_task"`
+	LastOomTime         *ebpf.Variable `ebpf:"last_oom_time"`
 	Launcher            *ebpf.Variable `ebpf:"launcher"`
 	LostTotal           *ebpf.Variable `ebpf:"lost_total"`
 	NamespaceAddress    *ebpf.Variable `ebpf:"namespace_address"`
@@ -516,6 +537,7 @@ type broodPrograms struct {
 	OnExit       *ebpf.Program `ebpf:"on_exit"`
 	OnFork       *ebpf.Program `ebpf:"on_fork"`
 	OnRssStat    *ebpf.Program `ebpf:"on_rss_stat"`
+	OnSignal     *ebpf.Program `ebpf:"on_signal"`
 	OnUncache    *ebpf.Program `ebpf:"on_uncache"`
 	Sweep        *ebpf.Program `ebpf:"sweep"`
 }
@@ -534,6 +556,7 @@ func (p *broodPrograms) Close() error {
 		p.OnExit,
 		p.OnFork,
 		p.OnRssStat,
+		p.OnSignal,
 		p.OnUncache,
 		p.Sweep,
 	)

@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/brood/brood/internal/event"
 )
 
@@ -48,6 +50,8 @@ func (d *decoder) decode(raw []byte, sink event.Sink) error {
 		err = d.freed(raw, sink)
 	case broodKindKIND_SHARED:
 		err = d.shared(raw, sink)
+	case broodKindKIND_KILL:
+		err = d.kill(raw, sink)
 	default:
 		err = errors.New("unknown kind")
 	}
@@ -153,6 +157,20 @@ func (d *decoder) shared(raw []byte, sink event.Sink) error {
 	shared.Limit = uint64(max(r.Young, 0)) * d.pageSize
 	shared.FileBorn = r.FileBorn
 	sink.Shared(shared)
+	return nil
+}
+
+func (d *decoder) kill(raw []byte, sink event.Sink) error {
+	r, _, err := cutRecord[broodKillRecord](raw)
+	if err != nil {
+		return err
+	}
+	flags := r.Header.Flags
+	sink.Kill(event.Kill{
+		At: d.time(r.Header.Time), Process: d.id(r.Process),
+		Sent: flags&broodFlagFLAG_SENT != 0, OwnLimit: flags&broodFlagFLAG_OWN_LIMIT != 0, CgroupFull: flags&broodFlagFLAG_CGROUP_FULL != 0,
+		Sender: event.Sender{ID: d.id(r.Sender), Name: unix.ByteSliceToString(r.SenderName[:]), UID: uint32(r.SenderUid)},
+	})
 	return nil
 }
 

@@ -16,7 +16,7 @@ var (
 
 // tracepoints is in the order of attachment: fork comes last, so that no process
 // is tracked while the hooks that follow it are missing.
-var tracepoints = [...]hook{exitHook, {"rss_stat", broodProgOnRssStat}, execHook, forkHook}
+var tracepoints = [...]hook{exitHook, {"signal_generate", broodProgOnSignal}, {"rss_stat", broodProgOnRssStat}, execHook, forkHook}
 
 var taskIterator = hook{"task iterator", broodProgCensus}
 

@@ -12,6 +12,7 @@
 #include "exit.c"
 #include "fork.c"
 #include "rss_stat.c"
+#include "signal.c"
 #include "sweep.c"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

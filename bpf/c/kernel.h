@@ -30,6 +30,7 @@ enum { TMPFS_MAGIC = 0x01021994 };
 
 // CO-RE supplies the values.
 enum node_stat_item { NR_ANON_MAPPED, NR_SHMEM, NR_SWAPCACHE };
+enum cgroup_subsys_id { memory_cgrp_id };
 
 typedef struct { int counter; } atomic_t;
 typedef struct { s64 counter; } atomic_long_t;
@@ -95,6 +96,16 @@ struct timespec64 {
 	long tv_nsec;
 };
 
+struct page_counter {
+	atomic_long_t usage;
+	unsigned long max;
+	struct page_counter *parent;
+};
+
+struct mem_cgroup { struct page_counter memory; };
+struct css_set { void *subsys[1]; };
+struct kernel_siginfo { int si_code; };
+
 struct super_block { unsigned long s_magic; };
 
 struct inode { struct super_block *i_sb; };
@@ -142,6 +153,7 @@ struct task_struct {
 	const struct cred *real_cred;
 	char comm[16];
 	struct nsproxy *nsproxy;
+	struct css_set *cgroups;
 	struct signal_struct *signal;
 };
 

@@ -3,7 +3,7 @@
 #pragma once
 #include "kernel.h"
 
-enum kind { KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_SHARED };
+enum kind { KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_SHARED, KIND_KILL };
 
 enum flag {
 	FLAG_ADOPTED = 1 << 0,    // found: the creator is only the current parent
@@ -12,6 +12,9 @@ enum flag {
 	FLAG_OOM_VICTIM = 1 << 3, // exit
 	FLAG_LOSSY = 1 << 4,      // exit: records were lost on this process's account
 	FLAG_CUT = 1 << 5,        // exec, title: only the start was taken, as the ring ran short
+	FLAG_SENT = 1 << 6,       // kill: the sender asked for it
+	FLAG_OWN_LIMIT = 1 << 7,  // kill: by the kernel, in the victim's own task
+	FLAG_CGROUP_FULL = 1 << 8, // kill: by the kernel, while the victim's cgroup was at its limit
 };
 
 struct identity {
@@ -101,6 +104,13 @@ struct shared_record {
 	s64 file_born; // not 0 if the change frees pages that are older than the newest job
 };
 
+struct kill_record {
+	struct header header;
+	struct identity process, sender;
+	u8 sender_name[16];
+	u64 sender_uid;
+};
+
 // Only types that a variable names reach the object's BTF, and so bpf2go.
 const union {
 	struct birth_record birth;
@@ -110,4 +120,5 @@ const union {
 	struct exit_record exit;
 	struct freed_record freed;
 	struct shared_record shared;
+	struct kill_record kill;
 } *any_record __attribute__((unused));

@@ -19,6 +19,7 @@ func (g *gateFlags) register(cmd *cobra.Command) {
 	flags.Var(&g.maxRenderer, "max-renderer", "fail if one renderer's private memory peaks above SIZE")
 	flags.BoolVar(&g.switches.FailOnLeak, "fail-on-leak", false, "fail if a process outlives the job")
 	flags.BoolVar(&g.switches.FailOnCrash, "fail-on-crash", false, "fail if a browser's process crashes, or any is OOM-killed")
+	flags.BoolVar(&g.switches.FailOnAnyCrash, "fail-on-any-crash", false, "fail if any process dies of a fault or at a limit, or is killed from outside")
 	flags.BoolVar(&g.switches.RequireComplete, "require-complete", false, "fail if the evidence is incomplete, or a gate is unproven")
 }
 

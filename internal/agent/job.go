@@ -11,6 +11,7 @@ import (
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
@@ -29,6 +30,8 @@ type job struct {
 	// root is an adopted root as it was at the start.
 	root         *report.Process
 	surroundings build.Surroundings
+	// seesOtherUsers says that the /proc of the job shows every process.
+	seesOtherUsers bool
 	// listed is its share of listedPerUser, and rationed says that it asked for more.
 	listed   int
 	rationed bool
@@ -57,12 +60,23 @@ func (a *agent) report(j *job, snapshot *engine.Snapshot, abandoned bool) *repor
 	return r
 }
 
+// hideSenders leaves the job's owner only the senders of signals that its /proc would show.
+func (j *job) hideSenders(s *engine.Snapshot) {
+	for i, death := range s.Deaths {
+		if kill := death.Kill; kill != nil && !j.seesOtherUsers && s.Owner != rootUID && kill.Sender.UID != s.Owner {
+			hidden := *kill
+			hidden.Sender, s.Deaths[i].Kill = event.Sender{}, &hidden
+		}
+	}
+}
+
 // briefReport leaves the ports unknown.
 func (a *agent) briefReport(j *job, snapshot *engine.Snapshot, abandoned bool) *report.Report {
 	hosting := build.Hosting{Shared: a.client == 0, Abandoned: abandoned}
 	if j.rationed {
 		hosting.Room = j.listed
 	}
+	j.hideSenders(snapshot)
 	r := build.Report(snapshot)
 	build.SetSurroundings(r, j.surroundings)
 	build.SetHosting(r, hosting)

@@ -43,6 +43,7 @@ func (a *agent) handleStart(x *exchange) error {
 		return err
 	}
 	j := &job{anchor: anchor, launched: req.Root == nil, surroundings: build.Surroundings{CI: req.CI, MemoryLimit: machine.MemoryLimit(anchor.PID), Room: machine.Room(anchor.PID)}}
+	j.seesOtherUsers = machine.ShowsOtherUsers(anchor.PID)
 	listing, err := a.begin(j, x.uid, req)
 	if err != nil {
 		return err

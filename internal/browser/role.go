@@ -42,12 +42,16 @@ func (r Role) ProvesBrowser() bool {
 	return r == Zygote || r == Renderer || r == Extension || r == GPU || r == Utility
 }
 
-// IsCrash reports whether a browser's member that died of this signal crashed.
-// Healthy members are ended with SIGTERM and SIGKILL.
-func IsCrash(signal syscall.Signal) bool {
-	switch signal {
+// sandboxAbort is the exit code of a sandboxed child that aborts. As the init of a
+// PID namespace it cannot die of its own signal, and exits with the negated number.
+const sandboxAbort = 256 - int(syscall.SIGABRT)
+
+// IsFault reports whether a process in this role, or in none, ended of a fault.
+// A browser's healthy members are ended with SIGTERM and SIGKILL.
+func IsFault(status syscall.WaitStatus, role Role) bool {
+	switch status.Signal() {
 	case syscall.SIGSEGV, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGFPE, syscall.SIGSYS:
 		return true
 	}
-	return false
+	return status.ExitStatus() == sandboxAbort && role.ProvesBrowser()
 }

@@ -154,6 +154,25 @@ type Shared struct {
 	Limit uint64
 }
 
+// Kill is a SIGKILL on its way to a process.
+type Kill struct {
+	At      Time
+	Process ID
+	// Sent says that Sender asked for it. Otherwise it is the kernel's, which only ran in that process.
+	Sent   bool
+	Sender Sender
+	// OwnLimit says that the kernel ran in the victim, as it does for a limit on CPU time.
+	// CgroupFull says that the victim's cgroup was at its limit. The OOM killer can cause either.
+	OwnLimit, CgroupFull bool
+}
+
+// Sender is a process that may be tracked or not. Its PID is 0 if it is in an outer namespace.
+type Sender struct {
+	ID   ID
+	Name string
+	UID  uint32
+}
+
 // Exit is the end of the last thread of a process.
 type Exit struct {
 	At      Time
@@ -205,6 +224,7 @@ type Sink interface {
 	Memory(Memory)
 	Freed(Freed)
 	Shared(Shared)
+	Kill(Kill)
 	Exit(Exit)
 	Loss(Loss)
 }

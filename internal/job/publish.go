@@ -10,6 +10,7 @@ import (
 
 	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/view/output"
 	"github.com/brood/brood/internal/view/summary"
 )
@@ -94,6 +95,9 @@ func (j *running) alert(r *report.Report, stop *report.Stopped) {
 func (j *running) publish(ctx context.Context, job closed) (gateFailed bool, err error) {
 	j.files.Lock()
 	j.files.closed = job.report
+	if j.Cleanup.KillLeaks {
+		build.WarnOfServers(job.report)
+	}
 	if j.Cleanup.Wanted() {
 		j.writeEarly(job.report, output.Replaced)
 	}

@@ -61,6 +61,9 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 		build.ApplyKeep(r, now)
 	}
 	if r.Host.BootID == machine.Describe().BootID {
+		if s.Cleanup.KillLeaks {
+			build.WarnOfServers(r)
+		}
 		addResult := job.cleanUp(ctx, s.Cleanup)
 		addResult()
 	} else if s.Cleanup.Wanted() {

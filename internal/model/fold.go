@@ -37,12 +37,14 @@ func (p *process) weight() uint64 {
 	const (
 		hasRole = 1 << (60 + iota)
 		isBrowser
-		hasCrashed
+		hasDied
 	)
 	weight := min(p.peak.RSS, hasRole-1)
 	switch {
 	case p.crashed():
-		weight |= hasCrashed
+		weight |= hasDied | isBrowser
+	case p.death != nil:
+		weight |= hasDied
 	case p.isBrowser():
 		weight |= isBrowser
 	case p.role != browser.NoRole:

@@ -2,7 +2,6 @@ package model
 
 import (
 	"iter"
-	"path"
 	"slices"
 
 	"github.com/brood/brood/internal/event"
@@ -31,8 +30,10 @@ type Job struct {
 	model     *Model
 	root      *process
 	aboveRoot *ancestry
-	started   event.Time
-	open      bool
+	// launcher created the root, unless the job was adopted.
+	launcher event.ID
+	started  event.Time
+	open     bool
 	*contents
 }
 
@@ -52,11 +53,12 @@ type contents struct {
 	// adopted ran before the job began. They and the excused are never leaks.
 	adopted, excused map[*process]bool
 
-	lossy         bool
-	losses        [event.Causes]uint64
-	cutLines      int
-	gaps          []string
-	daemonClients []string
+	lossy    bool
+	losses   [event.Causes]uint64
+	cutLines int
+	gaps     []string
+	daemons  daemons
+	deaths   int
 }
 
 func (m *Model) newJob(spec Spec, at event.Time) *Job {
@@ -192,17 +194,6 @@ func openJobs(jobs []*Job) iter.Seq[*Job] {
 			if job.open && !yield(job) {
 				return
 			}
-		}
-	}
-}
-
-// daemonClients ask a daemon to start processes, which are then not part of the job.
-var daemonClients = []string{"docker", "docker-compose", "podman-remote", "nerdctl", "ctr", "crictl", "buildctl", "systemd-run", "lxc", "incus"}
-
-func (j *Job) noteDaemonClient(executable, name string) {
-	for _, client := range [...]string{path.Base(executable), name} {
-		if slices.Contains(daemonClients, client) && !slices.Contains(j.daemonClients, client) {
-			j.daemonClients = append(j.daemonClients, client)
 		}
 	}
 }

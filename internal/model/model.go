@@ -19,6 +19,8 @@ type Model struct {
 	OnExit func(Process, []*Job)
 	// Charges is set before the first event.
 	Charges Charges
+	// Self is the PID of the process that tracks. What that kills is no death.
+	Self int
 
 	now    event.Time
 	live   map[int]*process
@@ -78,7 +80,11 @@ func (m *Model) Fork(e event.Fork) {
 		// Until its exec the root is a piece of the launcher, whose memory is not the job's.
 		delete(m.launches, e.Thread)
 		job.begin(p)
+		job.launcher = e.Creator
 		return
+	}
+	if creator != nil {
+		creator.noteFork()
 	}
 	if creator != nil && creator.claim.Role == browser.Zygote && m.spaces[e.Space.ID] == nil {
 		p.claim = creator.claim
@@ -163,6 +169,7 @@ func (m *Model) Exit(e event.Exit) {
 		return
 	}
 	m.recordExit(p, e)
+	m.judgeEnd(p)
 	m.moveOut(p)
 	m.departed.add(p)
 	delete(m.live, p.id.PID)

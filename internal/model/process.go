@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/daemon"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/lineage"
 	"github.com/brood/brood/internal/program"
@@ -22,6 +23,8 @@ type process struct {
 	run            *running
 	peak           event.Usage
 	exit           Exit
+	// death is nil unless it was sent a SIGKILL, or has ended badly.
+	death *death
 
 	// childWeight is the weight of its most notable finished child.
 	childWeight  uint64
@@ -52,6 +55,8 @@ type running struct {
 	inherited bool // its program is still its creator's
 	// names adds what /proc showed to those of its program, if that was ever read.
 	names *program.Names
+	// asks is the daemon that its program is, or hands work to.
+	asks *daemon.Daemon
 }
 
 // Exit is how a process ended.
@@ -89,10 +94,6 @@ func (m *Model) recordExit(p *process, e event.Exit) {
 	if s := p.run.space; s != nil && (e.Space.ID != 0 || s.ended && e.Traced && !e.Lossy) {
 		p.exit.Usage, p.exit.Measured = s.now, true
 	}
-}
-
-func (p *process) crashed() bool {
-	return p.exit.OOMKilled || p.browser != nil && p.exit.Observed && browser.IsCrash(p.exit.Status.Signal())
 }
 
 func creatorOf(p *process) *process { return p.parent }

@@ -90,8 +90,8 @@ func (m *Model) setProgram(p *process, invocation *program.Invocation, image eve
 	}
 	for job := range openJobs(p.run.jobs) {
 		job.keepArguments(&stored, invocation.Command, len(image.Args))
-		job.noteDaemonClient(stored.Executable, stored.Name)
 	}
+	p.noteDaemon(invocation)
 	p.program, p.run.inherited = m.intern(stored), false
 	m.setClaim(p, browser.ClaimOf(invocation))
 	m.claimCrashpad(p, browser.CrashpadPID(stored.Flags))

@@ -45,7 +45,10 @@ type Snapshot struct {
 	Gaps []string
 	// CutLines counts the command lines and titles that were cut as the ring ran short.
 	CutLines int
-	// DaemonClients names the programs that had a daemon start processes.
+	// Deaths is in the order of their ends. TotalDeaths counts the folded ones too.
+	Deaths      []Death
+	TotalDeaths int
+	// DaemonClients names the programs that handed work to a daemon outside the job.
 	DaemonClients []string
 }
 
@@ -88,7 +91,8 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor, maxFinished int) Sna
 		Spec: j.Spec, Root: j.Root(), Started: j.started, Ended: j.model.now, Open: true,
 		Total: j.processes, Crashed: folded.crashed, OOMKilled: folded.oomKilled, CPU: j.cpu,
 		Peak: j.ledger.highest(), Timeline: j.ledger.history.timeline.samples(), Folded: folded.groups(),
-		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), DaemonClients: slices.Clone(j.daemonClients),
+		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), DaemonClients: j.outsideDaemons(),
+		Deaths: j.deathsAmong(finished), TotalDeaths: j.deaths,
 		CutLines: j.cutLines,
 	}
 	if j.root == nil {

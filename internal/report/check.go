@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -80,6 +81,9 @@ func warnOfUnlisted(r *Report, index *Index) {
 	for _, gate := range r.Gates {
 		check("gates", gate.Processes...)
 	}
+	for _, death := range r.Deaths {
+		check("deaths", death.Process)
+	}
 	for _, zombie := range r.Zombies {
 		check("zombies", zombie.Process)
 	}
@@ -133,7 +137,12 @@ func (c *rangeCheck) memoryPeak(where string, peak MemoryPeak) {
 func checkFigures(r *Report) error {
 	var c rangeCheck
 	t := &r.Totals
-	c.counts("totals", t.Processes, t.Leaked, t.Crashed, t.OOMKilled)
+	c.counts("totals", t.Processes, t.Leaked, t.Crashed, t.OOMKilled, *cmp.Or(t.Deaths, new(int)))
+	for _, d := range r.Deaths {
+		if d.Sender != nil {
+			c.counts("deaths", d.Sender.PID)
+		}
+	}
 	c.sizes("totals", t.PeakRSSBytes, t.PeakPrivateBytes, t.PeakPrivateUpperBytes, t.RSSBytes, t.PrivateBytes)
 	c.sizes("totals", t.PeakMemoryUpperBytes, t.SharedBytes)
 	c.times("totals", t.PeakAt, t.CPU)

@@ -2,9 +2,6 @@ package report
 
 import (
 	"cmp"
-	"syscall"
-
-	"github.com/brood/brood/internal/browser"
 )
 
 // derive fills in what a report left out and its processes imply, so that an
@@ -21,7 +18,7 @@ func derive(r *Report, index *Index) {
 		if exit := p.Exit; exit != nil && exit.OOMKilled != nil && *exit.OOMKilled {
 			p.Crashed = true
 			counted.OOMKilled++
-		} else if exit != nil && exit.Signal != nil && p.Browser != nil && browser.IsCrash(syscall.Signal(*exit.Signal)) {
+		} else if p.Browser != nil && p.endedOfFault() {
 			p.Crashed = true
 		}
 		if p.Crashed {
@@ -36,6 +33,9 @@ func derive(r *Report, index *Index) {
 	t.Leaked = cmp.Or(t.Leaked, counted.Leaked)
 	t.Crashed = cmp.Or(t.Crashed, counted.Crashed)
 	t.OOMKilled = cmp.Or(t.OOMKilled, counted.OOMKilled)
+	if len(r.Deaths) == 0 && t.Deaths == nil {
+		deriveDeaths(r)
+	}
 	if len(r.Leaks) == 0 && counted.Leaked > 0 {
 		deriveLeaks(r, index)
 	}

@@ -84,7 +84,7 @@ func (e Evidence) Why() string {
 
 // DaemonWork says what a job with DaemonClients did: "ran docker, and ...".
 func (j Job) DaemonWork() string {
-	return "ran " + Shorten(strings.Join(j.DaemonClients, " and "), nameRunes) + ", and what a daemon starts is not counted"
+	return "ran " + Shorten(strings.Join(j.DaemonClients, " and "), nameRunes) + ", and what a daemon does for it is not counted"
 }
 
 func (m Millis) String() string {

@@ -18,8 +18,8 @@ const (
 type Limits struct {
 	// MaxMemory is bytes of private and shared memory, and MaxPeak and
 	// MaxRenderer are private bytes. Reaching a limit is allowed.
-	MaxMemory, MaxPeak, MaxRenderer          *uint64
-	FailOnLeak, FailOnCrash, RequireComplete bool
+	MaxMemory, MaxPeak, MaxRenderer                          *uint64
+	FailOnLeak, FailOnCrash, FailOnAnyCrash, RequireComplete bool
 }
 
 // Judge replaces r.Gates, and reports whether one failed. A limit that was
@@ -43,6 +43,9 @@ func (l Limits) Judge(r *Report) (failed bool) {
 	if l.FailOnCrash {
 		r.Gates = append(r.Gates, judgeCrashes(r))
 	}
+	if l.FailOnAnyCrash {
+		r.Gates = append(r.Gates, judgeDeaths(r))
+	}
 	for i := range r.Gates {
 		switch gate := &r.Gates[i]; {
 		case gate.Verdict != Passed:
@@ -52,6 +55,8 @@ func (l Limits) Judge(r *Report) (failed bool) {
 			gate.MarkUnproven("the job is still open")
 		case r.Job.CutShort() != "":
 			gate.MarkUnproven("the job " + r.Job.CutShort())
+		case len(r.Job.DaemonClients) > 0:
+			gate.Message += "; but the job " + r.Job.DaemonWork()
 		}
 	}
 	if l.RequireComplete {
@@ -140,6 +145,9 @@ func judgeCrashes(r *Report) Gate {
 	if r.Totals.Crashed > 0 {
 		crashed, _ := r.Heaviest(gateProcesses, func(p *Process) bool { return p.Crashed })
 		gate.markFailed(crashed, r.Totals.Crashed, func(_ int, p *Process) string {
+			if i := slices.IndexFunc(r.Deaths, func(d Death) bool { return d.Process == p.ID }); i >= 0 {
+				return p.Label() + " " + r.Deaths[i].Fate(p)
+			}
 			return p.Label() + " " + p.Fate() + p.PeakedIn()
 		})
 	}

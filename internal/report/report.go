@@ -28,8 +28,10 @@ type Report struct {
 	AtMemoryPeak []Part    `json:"at_memory_peak"`
 	Browsers     []Browser `json:"browsers"`
 	Marks        []Mark    `json:"marks"`
-	Leaks        []Leak    `json:"leaks"`
-	Zombies      []Zombie  `json:"zombies"`
+	// Deaths is in the order of their ends.
+	Deaths  []Death  `json:"deaths"`
+	Leaks   []Leak   `json:"leaks"`
+	Zombies []Zombie `json:"zombies"`
 	// Profiles says what --remove-profiles did.
 	Profiles   []Profile  `json:"profiles"`
 	Resolution Resolution `json:"resolution"`
@@ -75,7 +77,7 @@ type Job struct {
 	Stopped *Stopped `json:"stopped"`
 	CI      *CI      `json:"ci"`
 	// DaemonClients names the programs, such as docker, by which the job may
-	// have had a daemon start processes that no figure covers.
+	// have handed work to a daemon that no figure covers.
 	DaemonClients []string `json:"daemon_clients,omitempty"`
 }
 
@@ -118,8 +120,10 @@ type Totals struct {
 	Processes int `json:"processes"`
 	Leaked    int `json:"leaked"`
 	// Crashed includes OOMKilled.
-	Crashed               int     `json:"crashed"`
-	OOMKilled             int     `json:"oom_killed"`
+	Crashed   int `json:"crashed"`
+	OOMKilled int `json:"oom_killed"`
+	// Deaths includes Crashed. It is nil in an older report.
+	Deaths                *int    `json:"deaths"`
 	PeakRSSBytes          *uint64 `json:"peak_rss_bytes"`
 	PeakPrivateBytes      *uint64 `json:"peak_private_bytes"`
 	PeakPrivateUpperBytes *uint64 `json:"peak_private_upper_bytes"`

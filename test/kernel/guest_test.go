@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/guest"
 )
@@ -160,6 +161,12 @@ func TestOOMKillIsToldFromSIGKILL(t *testing.T) {
 	o.wantCount("killed for memory", o.Totals.OOMKilled, 2)
 	o.wantCount("crashed", o.Totals.Crashed, 2)
 	o.wantPeak(limit)
+	o.wantDeaths(map[string]report.Cause{"victim": report.OOM})
+	for _, death := range o.Deaths {
+		if death.Scope != report.CgroupScope {
+			t.Errorf("the scope of an OOM kill is %q", death.Scope)
+		}
+	}
 	for _, w := range o.testimonies() {
 		victim := w.Label == "victim"
 		if killed, crashed := value(o.exit(w).OOMKilled), o.record(w).Crashed; killed != victim || crashed != victim {

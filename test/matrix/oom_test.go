@@ -3,6 +3,7 @@
 package matrix
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,6 +40,11 @@ func TestAReportOutlivesEveryOOMKill(t *testing.T) {
 			// Root is the last to die, and so sees the end.
 			if strings.HasPrefix(name, "root") && (r.Job.Open || r.Totals.OOMKilled == 0) {
 				t.Errorf("brood did not report the kill:\n%s", document)
+			}
+			if scope := map[bool]string{true: report.HostScope, false: report.CgroupScope}[name == "root/host"]; strings.HasPrefix(name, "root") {
+				if i := slices.IndexFunc(r.Deaths, func(d report.Death) bool { return d.Cause != report.OOM || d.Scope != scope }); i >= 0 {
+					t.Errorf("a death is %+v, want the scope %s", r.Deaths[i], scope)
+				}
 			}
 			if name == "user/one" && (r.Job.Open || r.Totals.OOMKilled != 1) {
 				t.Errorf("polling did not learn of the kill:\n%s", document)

@@ -110,7 +110,7 @@ func TestQuietSilencesTheWarning(t *testing.T) {
 
 func TestTimeoutNamesThePortAndThePipe(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
-		server := broodtest.Helper(t, "serve")
+		server := broodtest.Helper(t, "serve", "tcp")
 		job := marked(t, from(source, "--timeout", "3s"), strings.Join(server, " ")+` >port & sleep 600 >/dev/null 2>&1`)
 		reader, writer, err := os.Pipe()
 		must(t, err)
@@ -121,7 +121,7 @@ func TestTimeoutNamesThePortAndThePipe(t *testing.T) {
 		result := job.Wait()
 
 		running := wantStopped(t, result, 124, report.StoppedByTimeout)
-		port := strings.TrimSpace(readFile(t, filepath.Join(job.Cmd.Dir, "port")))
+		_, port, _ := strings.Cut(strings.TrimSpace(readFile(t, filepath.Join(job.Cmd.Dir, "port"))), ":")
 		var listeners, holders []string
 		for _, p := range running {
 			if len(p.Now.Ports) > 0 {

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -38,15 +39,19 @@ func listen(args []string) error {
 	}
 }
 
-// serve prints the loopback port on which it listens.
-func serve([]string) error {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+// serve prints where it listens, on "tcp" or "unix", and holds the connections that come.
+func serve(args []string) error {
+	listener, err := net.Listen(args[0], map[string]string{"tcp": "127.0.0.1:0", "unix": fmt.Sprint("@brood-test-", os.Getpid())}[args[0]])
 	if err != nil {
 		return err
 	}
-	fmt.Println(listener.Addr().(*net.TCPAddr).Port)
-	_, err = listener.Accept()
-	return err
+	for fmt.Println(listener.Addr()); ; fmt.Println("accepted") {
+		conn, err := listener.Accept()
+		if err != nil {
+			return err
+		}
+		go func() { _, _ = io.Copy(io.Discard, conn) }()
+	}
 }
 
 // worker obeys lines of "mark NAME", "hold MIB" and "spawn", and answers each.

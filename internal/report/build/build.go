@@ -25,13 +25,11 @@ func Report(s *engine.Snapshot) *report.Report {
 	r := &report.Report{
 		Schema: report.Schema, Source: string(s.Source),
 		Job: b.job(), Host: thisHost(), Totals: b.totals(), Processes: b.processes,
-		Leaks: b.leaks(), Timeline: b.timeline(), AtMemoryPeak: b.atMemoryPeak(),
+		Deaths: b.deaths(), Leaks: b.leaks(), Timeline: b.timeline(), AtMemoryPeak: b.atMemoryPeak(),
 	}
 	r.Evidence.Reasons, r.Evidence.LostEvents = evidence.Gaps(s)
 	r.Evidence.Complete = len(r.Evidence.Reasons) == 0
-	for _, client := range s.DaemonClients {
-		warn(r, "the job ran %s: what a daemon starts for it, such as a container, is not counted", client)
-	}
+	warnOfDaemons(r, s.DaemonClients)
 	r.Warnings = append(r.Warnings, evidence.Warnings(s)...)
 	warnOfSampling(r, s.Sampling)
 	for _, name := range s.UnmatchedKeep {
@@ -101,7 +99,7 @@ func (b *builder) job() report.Job {
 func (b *builder) totals() report.Totals {
 	peak := b.Peak
 	t := report.Totals{
-		Processes: b.Total, Crashed: b.Crashed, OOMKilled: b.OOMKilled,
+		Processes: b.Total, Crashed: b.Crashed, OOMKilled: b.OOMKilled, Deaths: new(b.TotalDeaths),
 		PeakRSSBytes: when(peak.Known, peak.RSS), PeakPrivateBytes: when(peak.Known, peak.Private),
 		PeakPrivateUpperBytes: when(peak.Known, peak.Upper), PeakAt: when(peak.Known, b.since(peak.At)),
 		MemoryPeak: b.memoryPeak(peak), PeakMemoryUpperBytes: b.MemoryUpper(), SharedBytes: b.sharedNow(),

@@ -91,6 +91,7 @@ func AddOOMKills(r *report.Report, kills uint64, ofHost bool) {
 	} else {
 		r.Totals.OOMKilled = min(int(kills), suspects)
 		r.Totals.Crashed += r.Totals.OOMKilled
+		r.Totals.Deaths = new(*r.Totals.Deaths + r.Totals.OOMKilled)
 	}
 	warn(r, "the OOM killer ended %s %s while the job ran; polling cannot tell which", text.Count(int(kills), "process", "processes"), where)
 }

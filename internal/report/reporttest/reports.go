@@ -92,6 +92,7 @@ func Troubled() *report.Report {
 	crashed := &r.Processes[5]
 	crashed.Crashed, crashed.Exit.Code, crashed.Exit.Signal, crashed.Exit.OOMKilled = true, nil, new(9), new(true)
 	r.Totals.Processes, r.Totals.Leaked, r.Totals.Crashed, r.Totals.OOMKilled = 10, 2, 1, 1
+	r.Deaths, r.Totals.Deaths = []report.Death{{Process: crashed.ID, Cause: report.OOM, Mark: crashed.Mark}}, new(1)
 	r.Marks[1].Leaked = 2
 	r.Leaks = []report.Leak{{
 		Root: "p7", Owner: new("p0"), Members: []string{"p7", "p8"}, Mark: "pays by card",

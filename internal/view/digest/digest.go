@@ -52,7 +52,7 @@ type Digest struct {
 	Browsers, Programs Section
 	// Renderers and Processes are ranked by their own peaks.
 	Renderers, Processes              Section
-	Marks, Crashes, Leaks, Folded     Section
+	Marks, Deaths, Leaks, Folded      Section
 	Kept, Zombies, Profiles, Warnings Section
 }
 
@@ -67,7 +67,7 @@ func New(r *report.Report, limit int) *Digest {
 		Renderers: b.ranked((*report.Process).IsRenderer, peakEntry),
 		Processes: b.ranked(func(*report.Process) bool { return true }, peakEntry),
 		Marks:     list(r.HeaviestMarks(), limit, b.mark),
-		Crashes:   b.ranked(func(p *report.Process) bool { return p.Crashed }, crash),
+		Deaths:    b.deaths(),
 		Leaks:     list(runningFirst(r.HeaviestLeaks()), limit, b.leak),
 		Folded:    list(heaviestFolded(r), limit, folded),
 		Kept:      b.ranked(func(p *report.Process) bool { return p.Kept }, kept),

@@ -24,12 +24,6 @@ func peakEntry(p *report.Process) Entry {
 	return processEntry(p, p.PeakPrivateBytes, cmp.Or(p.PeakedIn(), rss(p.PeakRSSBytes)))
 }
 
-func crash(p *report.Process) Entry {
-	entry := processEntry(p, p.PeakPrivateBytes, p.PeakedIn())
-	entry.What += " " + p.Fate()
-	return entry
-}
-
 func kept(p *report.Process) Entry {
 	return processEntry(p, now(p).PrivateBytes, "by --keep", holds(p))
 }

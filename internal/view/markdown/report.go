@@ -4,6 +4,7 @@ package markdown
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
@@ -53,8 +54,8 @@ func title(r *report.Report) string {
 	if n := r.Totals.Leaked; n > 0 {
 		words += ", " + text.Count(n, "leaked", "leaked")
 	}
-	if n := r.Totals.Crashed; n > 0 {
-		words += ", " + text.Count(n, "crashed", "crashed")
+	if n, verb := r.DeathCount(), strings.ToLower(digest.DeathsTitle(r)); n > 0 {
+		words += ", " + text.Count(n, verb, verb)
 	}
 	if slices.ContainsFunc(r.Gates, func(g report.Gate) bool { return g.Verdict == report.Failed }) {
 		words += ", a gate failed"
@@ -94,7 +95,7 @@ func (d *document) gates(gates []report.Gate) {
 func (d *document) sections(short *digest.Digest, peak string, rows int) {
 	few := min(rows, 10)
 	d.section("Leaks", short.Leaks, rows, "Holds:", "Tree", "Origin")
-	d.section("Crashes", short.Crashes, rows, "Private peak:", "Crash", "Mark")
+	d.section("Deaths", short.Deaths, rows, "Held:", "Death", "Details")
 	d.section("Zombies", short.Zombies, few, "", "Process", "Parent")
 	d.section("Kept", short.Kept, few, "Holds:", "Process", "")
 	d.section("Profiles", short.Profiles, few, "", "Directory", "Outcome")

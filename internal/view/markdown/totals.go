@@ -33,7 +33,7 @@ func (d *document) totals(r *report.Report) {
 	}
 	add("Processes:", humanize.Comma(int64(t.Processes)))
 	add("Leaked:", humanize.Comma(int64(t.Leaked)))
-	add("Crashed:", humanize.Comma(int64(t.Crashed)))
+	add(digest.DeathsTitle(r)+":", humanize.Comma(int64(r.DeathCount())))
 	d.table(headings, [][]string{row})
 }
 

@@ -21,7 +21,7 @@ func (p *page) body() {
 	p.tiles()
 	p.table("leaks", "Leaks", d.Leaks, troubles)
 	p.notices()
-	p.table("crashes", "Crashes", d.Crashes, troubles)
+	p.table("crashes", "Deaths", d.Deaths, troubles)
 	p.chart()
 	p.printf(`<div class="columns">`)
 	p.table("holders", "Who held what at the peak", d.Holders.Fit(mostRows), weights)

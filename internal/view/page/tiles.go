@@ -24,7 +24,7 @@ func (p *page) tiles() {
 	}
 	p.tile("", "Processes", humanize.Comma(int64(t.Processes)), cpu)
 	p.troubleTile("Leaked", t.Leaked, "in "+text.Count(len(p.r.Leaks), "tree", "trees"))
-	p.troubleTile("Crashed", t.Crashed, text.Count(t.OOMKilled, "OOM kill", "OOM kills"))
+	p.troubleTile(digest.DeathsTitle(p.r), p.r.DeathCount(), text.Count(t.OOMKilled, "OOM kill", "OOM kills"))
 	p.printf("</dl>\n")
 }
 

@@ -119,7 +119,7 @@ func (p *page) more(n int, one, many string) {
 // problems lists what went wrong, and what brood did about it.
 func (p *page) problems() {
 	d, n := p.d, p.room.problems
-	p.listInline("Crashed", red, d.Crashes, n, "crash", "crashes")
+	p.listInline(digest.DeathsTitle(p.r), red, d.Deaths, n, "death", "deaths")
 	p.listWithNotes("Leaked", red, d.Leaks, n, "leaked tree", "leaked trees")
 	if d.Left != nil {
 		p.row("Left", text.MaybeBytes(d.Left.Bytes), yellow, d.Left.What, 2)

@@ -60,8 +60,9 @@ func (p *page) limit() {
 
 func (p *page) processes() {
 	t := p.r.Totals
-	words := countOrNone(t.Leaked, "leaked") + ", " + countOrNone(t.Crashed, "crashed")
-	if t.Leaked+t.Crashed == 0 && !p.r.Evidence.Complete {
+	deaths := p.r.DeathCount()
+	words := countOrNone(t.Leaked, "leaked") + ", " + countOrNone(deaths, strings.ToLower(digest.DeathsTitle(p.r)))
+	if t.Leaked+deaths == 0 && !p.r.Evidence.Complete {
 		words = "no leak or crash seen"
 	}
 	if t.OOMKilled > 0 {

@@ -1,0 +1,95 @@
+// signal_generate fires in the sender's task for every signal on the host. A wait
+// status tells all that matters of any signal but SIGKILL, which has many causes.
+#include "ring.h"
+
+enum { SIGKILL = 9 };
+
+// What the tracepoint has in place of a siginfo when the kernel sends the signal.
+enum { SEND_SIG_NOINFO, SEND_SIG_PRIV };
+
+enum { TRACE_SIGNAL_DELIVERED = 0, TRACE_SIGNAL_LOSE_INFO = 4 };
+
+enum { MAX_CGROUP_DEPTH = 16, NEARLY_FULL_PAGES = 512, SAME_OOM_NS = 1000000000 };
+
+// The OOM killer does not say what it acts for. It runs for a cgroup only when that is full.
+static __noinline bool is_cgroup_full(struct task_struct *task)
+{
+	if (!bpf_core_enum_value_exists(enum cgroup_subsys_id, memory_cgrp_id))
+		return false;
+	void *states = (void *)BPF_CORE_READ(task, cgroups) + bpf_core_field_offset(struct css_set, subsys);
+	void *memcg = NULL; // Its state is its first member.
+	bpf_probe_read_kernel(&memcg, sizeof memcg, states + sizeof memcg * bpf_core_enum_value(enum cgroup_subsys_id, memory_cgrp_id));
+	struct page_counter *counter = memcg + bpf_core_field_offset(struct mem_cgroup, memory);
+
+#pragma nounroll
+	for (int depth = 0; depth < MAX_CGROUP_DEPTH && counter; depth++) {
+		if (BPF_CORE_READ(counter, usage.counter) + NEARLY_FULL_PAGES >= BPF_CORE_READ(counter, max))
+			return true;
+		counter = BPF_CORE_READ(counter, parent);
+	}
+	return false;
+}
+
+// When a whole cgroup is killed, its first victims make room before the last is signalled.
+u64 last_oom_task, last_oom_time;
+
+static __always_inline bool acts_for_cgroup(struct task_struct *current, struct task_struct *victim)
+{
+	u64 now = bpf_ktime_get_boot_ns();
+	bool same_oom = last_oom_task == current->start_boottime && now - last_oom_time < SAME_OOM_NS;
+
+	if (!same_oom && !is_cgroup_full(victim))
+		return false;
+	last_oom_task = current->start_boottime;
+	last_oom_time = now;
+	return true;
+}
+
+static __noinline void follow_kill(u64 *args)
+{
+	struct task_struct *current = bpf_get_current_task_btf(), *victim = (void *)args[2];
+	// The verifier may take the siginfo for a pointer that is never 0 or 1, so it is read as a number.
+	u64 numbers[2] = {};
+	bpf_probe_read_kernel(numbers, sizeof numbers, args);
+	u64 info = numbers[1];
+	enum flag flags = 0;
+
+	if (info == SEND_SIG_PRIV) {
+		if (acts_for_cgroup(current, victim))
+			flags |= FLAG_CGROUP_FULL;
+		// A task checks its own limits on CPU time.
+		if (current->tgid == victim->tgid)
+			flags |= FLAG_OWN_LIMIT;
+	} else if (info == SEND_SIG_NOINFO) {
+		// This is a write to cgroup.kill, unless an ending parent takes its children along.
+		if (!(current->flags & (PF_EXITING | PF_KTHREAD)))
+			flags |= FLAG_SENT;
+	} else if (BPF_CORE_READ((struct kernel_siginfo *)info, si_code) <= 0) {
+		flags |= FLAG_SENT;
+	}
+
+	struct identity id = identify(victim);
+	struct process *process = find_process(&id);
+	if (!process)
+		return;
+	struct kill_record *record = reserve(sizeof *record, process->job, &process->account);
+	if (!record)
+		return;
+	record->header = header(KIND_KILL, flags);
+	record->process = id;
+	record->sender = identify(current);
+	record->sender_uid = current->real_cred->uid.val;
+	bpf_probe_read_kernel_str(record->sender_name, sizeof record->sender_name, current->group_leader->comm);
+	submit(record);
+}
+
+SEC("tp_btf/signal_generate")
+int on_signal(u64 *args)
+{
+	if ((int)args[0] != SIGKILL)
+		return 0;
+	int result = args[4];
+	if (result == TRACE_SIGNAL_DELIVERED || result == TRACE_SIGNAL_LOSE_INFO)
+		follow_kill(args);
+	return 0;
+}

@@ -1,0 +1,120 @@
+// Package daemon knows the programs that hand their work to a daemon, and those
+// daemons. What a daemon outside a job does for it is in none of the job's figures.
+package daemon
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/brood/brood/internal/program"
+)
+
+// Daemon names a kind of daemon by its client. Instance tells several of one kind apart.
+type Daemon struct{ Name, Instance string }
+
+// Part is what a process is to a daemon.
+type Part uint8
+
+// The parts. A client that asks for no work, as in `tmux ls`, has none.
+const (
+	NoPart Part = iota
+	Client
+	Server
+)
+
+// hostWide are the clients of daemons that are never a job's own.
+var hostWide = []string{"docker", "docker-compose", "podman-remote", "nerdctl", "ctr", "crictl", "buildctl", "systemd-run", "lxc", "incus"}
+
+// IsHostWide reports whether a daemon starts containers or services for the whole host.
+func IsHostWide(name string) bool { return slices.Contains(hostWide, name) }
+
+const tmux = "tmux"
+
+// PartOf returns the daemon that a program is, or asks for work.
+func PartOf(i *program.Invocation) (Daemon, Part) {
+	file := path.Base(i.Executable)
+	for _, name := range [...]string{file, i.Name} {
+		if IsHostWide(name) {
+			return Daemon{Name: name}, Client
+		}
+	}
+	if name := ServerName(&i.Names); name != "" && name != tmux && name != "sccache" {
+		return Daemon{Name: name}, Server
+	}
+	args := i.Command[min(1, len(i.Command)):]
+	switch {
+	case file == tmux:
+		return tmuxPart(args)
+	case file == "sccache" && len(args) == 0:
+		return Daemon{Name: file}, Server
+	case file == "sccache" && !strings.HasPrefix(args[0], "-"):
+		return Daemon{Name: file}, Client
+	case isBazel(file) && hasAny(args, "build", "test", "run", "coverage", "fetch", "query", "cquery", "aquery"):
+		return Daemon{Name: "bazel"}, Client
+	case isGradle(i.Script) && !hasAny(args, "--no-daemon", "-Dorg.gradle.daemon=false", "--stop", "--status", "--version", "-v"):
+		return Daemon{Name: "gradle"}, Client
+	}
+	return Daemon{}, NoPart
+}
+
+// ServerName returns the daemon that a process is if it has outlived its job, or "".
+func ServerName(n *program.Names) string {
+	switch n.Script {
+	case "A-server.jar":
+		return "bazel"
+	case "org.gradle.launcher.daemon.bootstrap.GradleDaemon":
+		return "gradle"
+	}
+	if file := path.Base(n.Executable); file == tmux || file == "sccache" {
+		return file
+	}
+	return ""
+}
+
+// ForksItsServer reports whether a client starts its daemon by a fork with no exec,
+// which it does for no other purpose.
+func (d Daemon) ForksItsServer() bool { return d.Name == tmux }
+
+func isBazel(file string) bool {
+	return file == "bazel" || file == "bazelisk" || strings.HasPrefix(file, "bazel-")
+}
+
+func isGradle(script string) bool {
+	return script == "org.gradle.wrapper.GradleWrapperMain" || script == "org.gradle.launcher.GradleMain" ||
+		strings.HasPrefix(script, "gradle-") && strings.HasSuffix(script, ".jar")
+}
+
+func hasAny(args []string, words ...string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(words, arg) })
+}
+
+// tmuxWork begins each of tmux's commands that can start a program.
+var tmuxWork = []string{"new", "split", "send", "run", "respawn", "popup", "display-popup", "source", "start"}
+
+// tmuxPart takes the socket for the instance.
+func tmuxPart(args []string) (Daemon, Part) {
+	d := Daemon{Name: tmux}
+	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		option := args[0]
+		args = args[1:]
+		at := strings.IndexAny(option, "SLfcT")
+		if option == "-V" {
+			return Daemon{}, NoPart
+		} else if at < 0 {
+			continue
+		}
+		value := option[at+1:]
+		if value == "" && len(args) > 0 {
+			value, args = args[0], args[1:]
+		}
+		if option[at] == 'S' || option[at] == 'L' {
+			d.Instance = strings.Clone(value)
+		}
+	}
+	// Without a command, tmux starts a session.
+	if len(args) > 0 && !slices.ContainsFunc(tmuxWork, func(start string) bool { return strings.HasPrefix(args[0], start) }) {
+		return Daemon{}, NoPart
+	}
+	return d, Client
+}

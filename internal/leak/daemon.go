@@ -1,0 +1,59 @@
+package leak
+
+import (
+	"maps"
+	"net/netip"
+
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/socket"
+)
+
+// ServingOutsiders returns those of the servers that have accepted a connection whose
+// other end none of the members holds. What cannot be read shows no client.
+func ServingOutsiders(servers, members []event.ID) (serving []event.ID) {
+	held := map[uint64]bool{}
+	descriptors := map[event.ID]map[int]string{}
+	for _, id := range members {
+		descriptors[id], _ = proc.Read(proc.IDOf(id), proc.Dir.Descriptors)
+		maps.Copy(held, socket.Inodes(descriptors[id]))
+	}
+	for _, id := range servers {
+		if len(socket.Inodes(descriptors[id])) == 0 {
+			continue
+		}
+		serves, _ := proc.Read(proc.IDOf(id), func(dir proc.Dir) (bool, error) {
+			return servesOverTCP(dir, descriptors[id], held) || servesOverUnix(dir, descriptors[id], held), nil
+		})
+		if serves {
+			serving = append(serving, id)
+		}
+	}
+	return serving
+}
+
+func servesOverTCP(dir proc.Dir, descriptors map[int]string, held map[uint64]bool) bool {
+	sockets, _ := socket.ReadTCP(dir)
+	own := socket.Inodes(descriptors)
+	var ports []netip.AddrPort
+	for _, s := range sockets {
+		if s.State == socket.Listen && own[s.Inode] {
+			ports = append(ports, s.Local)
+		}
+	}
+	attached, _ := findConnections(sockets, ports, held)
+	return attached != nil
+}
+
+func servesOverUnix(dir proc.Dir, descriptors map[int]string, held map[uint64]bool) bool {
+	accepted, _ := socket.ReadAccepted(dir)
+	for fd, target := range descriptors {
+		if inode, _ := proc.Inode(target, "socket"); accepted[inode] {
+			peer, err := socket.PeerOf(dir, fd)
+			if other, known := proc.Inode(peer.Target, "socket"); err == nil && peer.Open && known && !held[other] {
+				return true
+			}
+		}
+	}
+	return false
+}

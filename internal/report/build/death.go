@@ -1,0 +1,75 @@
+package build
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/brood/brood/internal/daemon"
+	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/report"
+)
+
+var causes = [...]report.Cause{model.Fault: report.Fault, model.OOM: report.OOM, model.Limit: report.Limit, model.Killed: report.Killed}
+
+func (b *builder) deaths() (deaths []report.Death) {
+	for _, from := range b.Deaths {
+		d := report.Death{Process: b.process(from.Process).ID, Cause: causes[from.Cause], Mark: *cmp.Or(from.Mark, new(string))}
+		switch kill := from.Kill; {
+		case kill == nil:
+		case from.Cause == model.OOM && kill.CgroupFull:
+			d.Scope = report.CgroupScope
+		case from.Cause == model.OOM && !kill.Sent:
+			d.Scope = report.HostScope
+		case from.Cause == model.Killed && kill.Sender.ID.PID != 0:
+			d.Sender = &report.Sender{PID: kill.Sender.ID.PID, Name: kill.Sender.Name}
+		}
+		deaths = append(deaths, d)
+	}
+	return deaths
+}
+
+func warnOfDaemons(r *report.Report, names []string) {
+	for _, name := range names {
+		if daemon.IsHostWide(name) {
+			warn(r, "the job ran %s: what a daemon starts for it, such as a container, is not counted", name)
+		} else {
+			warn(r, "the job ran %s but did not start its daemon, so the work that the daemon did for it is not counted", name)
+		}
+	}
+}
+
+// mostServersNamed bounds the warnings of a job that leaks many servers.
+const mostServersNamed = 5
+
+// WarnOfServers tells of the leaks whose end others than the job would feel. It is for before --kill-leaks.
+func WarnOfServers(r *report.Report) {
+	var members, leaked []event.ID
+	for i := range r.Processes {
+		p := &r.Processes[i]
+		if id, err := event.ParseID(p.ID); err == nil && p.Exit == nil {
+			if members = append(members, id); p.Leaked {
+				leaked = append(leaked, id)
+			}
+		}
+	}
+	if len(leaked) == 0 {
+		return
+	}
+	inUse, index, named := leak.ServingOutsiders(leaked, members), r.Index(), 0
+	for _, id := range leaked {
+		p := index.Process(id.String())
+		switch {
+		case named == mostServersNamed:
+			return
+		case slices.Contains(inUse, id):
+			warn(r, "--kill-leaks ends %s, to which a client outside the job is connected; --keep would spare it", p.Label())
+		case daemon.ServerName(p.Names()) != "":
+			warn(r, "--kill-leaks ends %s, a daemon that clients outside the job may use too; --keep would spare it", p.Label())
+		default:
+			continue
+		}
+		named++
+	}
+}
