@@ -68,7 +68,10 @@ func overload(t *testing.T, execs, marks, forks int) outcome {
 		return err == nil && strings.Contains(string(status), "State:\tT")
 	})
 	p.proceed()
-	p.awaitNote("over")
+	// An emulated machine needs longer for all of it than a test waits for one note.
+	for _, label := range []string{"1", "2", "3", "4", "over"} {
+		p.awaitNote(label)
+	}
 	check(t, p.Cmd.Process.Signal(syscall.SIGCONT))
 	p.proceed()
 	return p.finish()

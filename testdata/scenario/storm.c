@@ -82,7 +82,10 @@ SCENARIO(overload) {
 	await_test();
 
 	exec_many("scenario", atoi(args[0]));
-	exec_many("brood:mark", atoi(args[1]));
+	for (char quarter[] = "1"; *quarter <= '4'; ++*quarter) {
+		exec_many("brood:mark", atoi(args[1]) / 4);
+		note(quarter);
+	}
 	fork_many(atoi(args[2]));
 	post(leave, 10);
 	for (int i = 0; i < 10; i++)
