@@ -63,11 +63,15 @@ func wholeCost(l *lab) ([]figure, error) {
 	}, p.figures()), nil
 }
 
-// bystander times a loop that is no member, alone and while a job waits at its gate.
-func bystander(l *lab) ([]figure, error) {
+func bystander(l *lab) ([]figure, error) { return l.besideAJob("faults", 100_000) }
+
+func signalling(l *lab) ([]figure, error) { return l.besideAJob("kills", 200_000) }
+
+// besideAJob times a loop that is no member, alone and while a job waits at its gate.
+func (l *lab) besideAJob(kind string, count int) ([]figure, error) {
 	// The loop joins the cgroup only to be profiled. This program starts it, so brood does not track it.
 	loop := slices.Concat([]string{"/bin/sh", "-c", `echo 0 >"$0" && exec "$@"`, l.cgroup.file("cgroup.procs")},
-		l.loops("faults", 100_000))
+		l.loops(kind, count))
 	// Whatever disturbs a run makes it slower, so the fastest of several is the steadiest figure.
 	fastest := func(best *time.Duration) func() error {
 		return func() error {

@@ -62,6 +62,7 @@ var benchmarks = []benchmark{
 	{name: "drift-swap", title: "The sum after swapping, in a guest", rounds: 1, round: driftBySwap, inGuest: true},
 	{name: "cost", title: "Whole cost on 20 pages, by profile", rounds: 3, round: wholeCost},
 	{name: "bystander", title: "Page faults outside a tracked job", rounds: 7, round: bystander},
+	{name: "kills", title: "A loop of `kill` outside a tracked job", rounds: 7, round: signalling},
 	{name: "runaway", title: "A job that grows by 500 MiB a second, under `--stop-at`", rounds: 5, round: runaway},
 	{name: "checkpoint-pages", title: "`--checkpoint 5s` on 20 pages", rounds: 3, round: checkpointsOfPages},
 	{name: "checkpoint-forks", title: "`--checkpoint 5s` on 200,000 processes", rounds: 1, round: checkpointsOfForks},

@@ -1,4 +1,4 @@
-// The synthetic work of the benchmarks. Usage: loops storm|faults|maps|tree|churn|hold|runaway|herd COUNT
+// The synthetic work of the benchmarks. Usage: loops storm|faults|maps|tree|churn|hold|runaway|herd|kills COUNT
 #include <err.h>
 #include <signal.h>
 #include <stdio.h>
@@ -143,6 +143,16 @@ static void hold(long mib)
 	}
 }
 
+static void do_nothing(int signal) { (void)signal; }
+
+// Sends itself signals, and handles each.
+static void kills(long count)
+{
+	signal(SIGUSR1, do_nothing);
+	for (pid_t self = getpid(); count > 0; count--)
+		kill(self, SIGUSR1);
+}
+
 // Takes count MiB, one in each period, and ignores SIGTERM.
 static void grow(long count, long period_ns)
 {
@@ -187,7 +197,7 @@ int main(int argc, char **argv)
 	} loops[] = {
 		{ "storm", storm }, { "faults", faults }, { "maps", maps },
 		{ "tree", tree },   { "churn", churn },   { "hold", hold },
-		{ "runaway", runaway }, { "herd", herd },
+		{ "runaway", runaway }, { "herd", herd }, { "kills", kills },
 	};
 
 	char *end = "";
@@ -198,5 +208,5 @@ int main(int argc, char **argv)
 				loops[i].run(count);
 				return 0;
 			}
-	errx(2, "usage: loops storm|faults|maps|tree|churn|hold|runaway|herd COUNT, from 1 to %d", MAX_COUNT);
+	errx(2, "usage: loops storm|faults|maps|tree|churn|hold|runaway|herd|kills COUNT, from 1 to %d", MAX_COUNT);
 }

@@ -27,6 +27,7 @@ var leastEntries = map[string]string{
 	"browsers":       `{"root":"a","processes":0,"peak_rss_bytes":0,"peak_private_bytes":0}`,
 	"marks":          `{"name":"","processes":0,"peak_private_bytes":0,"leaked":0}`,
 	"leaks":          `{"root":"a","owner":"a","members":[],"outcome":"left"}`,
+	"deaths":         `{"process":"1","cause":"oom","sender":null}`,
 	"zombies":        `{"process":"a","parent_pid":0,"parent_name":""}`,
 	"profiles":       `{"path":"","removed":true}`,
 	"timeline":       `{"at_ms":0,"processes":0,"rss_bytes":0,"private_bytes":0,"private_bytes_by_role":{}}`,
