@@ -19,6 +19,11 @@ func ownCharge(l *lab) (figures []figure, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.Remove(string(ours.cgroup))) }()
+	// brood saves memory at start-up only under a limit.
+	limit := map[string]string{"rss": "memory.limit_in_bytes", "anon": "memory.max"}[ours.anonKey]
+	if err := os.WriteFile(ours.file(limit), []byte("1G"), 0); err != nil {
+		return nil, err
+	}
 	// Whoever reads a file first is charged for its cache, which can be reclaimed.
 	if _, _, err := l.timed(append(l.broodRun(), "/bin/true")...); err != nil {
 		return nil, err

@@ -12,10 +12,15 @@ import (
 
 // keepHeapSmall is called before start-up, which is when the heap of a small job
 // is largest: it holds the kernel's types, and much garbage from parsing them.
-func keepHeapSmall() {
+// Collecting that makes start-up a fifth slower, which only a limit is worth.
+func keepHeapSmall(limited bool) {
 	refuseHugePages()
-	if !userPacesGC() {
+	switch {
+	case userPacesGC():
+	case limited:
 		debug.SetGCPercent(25)
+	default:
+		debug.SetGCPercent(200)
 	}
 }
 

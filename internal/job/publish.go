@@ -33,37 +33,29 @@ type files struct {
 }
 
 // save replaces the files with the job as it stands.
-func (j *running) save(ctx context.Context) { j.savePart(ctx, output.Replaced) }
+func (j *running) save(ctx context.Context) { j.savePart(ctx, output.Replaced, j.look) }
 
 // saveAppended is for when brood may be killed before its last report.
-func (j *running) saveAppended(ctx context.Context) { j.savePart(ctx, output.Appended) }
+func (j *running) saveAppended(ctx context.Context) { j.savePart(ctx, output.Appended, j.look) }
 
-func (j *running) savePart(ctx context.Context, part output.Part) {
+func (j *running) savePart(ctx context.Context, part output.Part, look func(context.Context) *report.Report) {
 	j.files.Lock()
 	defer j.files.Unlock()
-	if j.Outputs.Set.Has(part) && !j.files.final {
-		j.writeEarly(j.current(ctx), part)
+	switch {
+	case j.files.final || !j.Outputs.Set.Has(part):
+	case j.files.closed != nil:
+		j.writeEarly(j.files.closed, part)
+	default:
+		if r := look(ctx); r != nil {
+			j.addStop(r)
+			j.writeEarly(r, part)
+		}
 	}
-}
-
-// current needs the lock of the files.
-func (j *running) current(ctx context.Context) *report.Report {
-	if j.files.closed != nil {
-		return j.files.closed
-	}
-	r := j.look(ctx)
-	if r != nil {
-		j.addStop(r)
-	}
-	return r
 }
 
 // writeEarly needs the lock of the files. A failure is told once, and leaves the
 // job and the last good file alone.
 func (j *running) writeEarly(r *report.Report, part output.Part) {
-	if r == nil {
-		return
-	}
 	j.Outputs.Limits.Judge(r)
 	if err := j.Outputs.Set.WriteEarly(r, part); err != nil && !j.files.warned {
 		j.files.warned = true
@@ -75,9 +67,20 @@ func (j *running) writeEarly(r *report.Report, part output.Part) {
 const checkpointPace = 60
 
 func (j *running) keepCheckpointing(ctx context.Context) {
+	// Ports and pipes explain a hang, and a job that starts processes does not hang.
+	processes := 0
+	look := func(ctx context.Context) *report.Report {
+		r := j.glance(ctx)
+		if r != nil && r.Totals.Processes == processes {
+			build.AddHandles(r, j.pipes)
+		} else if r != nil {
+			processes = r.Totals.Processes
+		}
+		return r
+	}
 	for {
 		before := proc.OwnCPU()
-		j.save(ctx)
+		j.savePart(ctx, output.Replaced, look)
 		if !sleep(ctx, max(j.Guards.Checkpoint, checkpointPace*(proc.OwnCPU()-before))) {
 			return
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/job/relay"
+	"github.com/brood/brood/internal/machine"
 	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
@@ -73,7 +74,8 @@ func (r Run) Do(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	keepHeapSmall()
+	limit := machine.MemoryLimit(ownPID())
+	keepHeapSmall(limit != nil)
 	c, err := r.openCollector(ctx)
 	if err != nil {
 		return Result{}, err
@@ -83,7 +85,7 @@ func (r Run) Do(ctx context.Context) (Result, error) {
 			r.Log.Debug().Err(err).Msg("close the collector")
 		}
 	}()
-	j := r.prepare(c)
+	j := r.prepare(c, limit)
 	thresholds, err := r.Guards.thresholds(j.surroundings.Room)
 	if err != nil {
 		return Result{}, err
@@ -141,6 +143,7 @@ func (j *running) conclude(ctx context.Context, signals *relay.Relay) (result Re
 		build.SetStatus(job.report, result.Status)
 	}
 	j.addSurroundings(job.report)
+	build.AddHandles(job.report, j.pipes)
 	j.addStop(job.report)
 	result.GateFailed, err = j.publish(ctx, job)
 	err = errors.Join(err, j.print(asked, job.report))

@@ -34,15 +34,25 @@ type running struct {
 	cancelledAt time.Time
 }
 
-func (r Run) prepare(c collector) *running {
+func (r Run) prepare(c collector, limit *machine.Limit) *running {
 	return &running{
-		Run: r, collector: c, surroundings: surroundings(), pipes: outputPipes(),
+		Run: r, collector: c, surroundings: build.Surroundings{CI: currentCI(), MemoryLimit: limit, Room: machine.Room(ownPID())},
+		pipes:    outputPipes(),
 		oomKills: machine.CountOOMKills(ownPID()), growth: measureGrowth(),
 	}
 }
 
 // look returns a report on the job as it stands, or nil if there is none to be had.
 func (j *running) look(ctx context.Context) *report.Report {
+	r := j.glance(ctx)
+	if r != nil {
+		build.AddHandles(r, j.pipes)
+	}
+	return r
+}
+
+// glance is a look without ports and pipes, which take half of its time.
+func (j *running) glance(ctx context.Context) *report.Report {
 	r, err := j.collector.Look(ctx)
 	if err != nil {
 		j.Log.Debug().Err(err).Msg("look at the job")
@@ -55,7 +65,6 @@ func (j *running) look(ctx context.Context) *report.Report {
 // addSurroundings adds what only brood's own process knows of the job.
 func (j *running) addSurroundings(r *report.Report) {
 	build.SetSurroundings(r, j.surroundings)
-	build.AddHandles(r, j.pipes)
 	if j.oomKills != nil {
 		if kills, err := j.oomKills.Kills(); err == nil {
 			build.AddOOMKills(r, kills, j.oomKills.OfHost)

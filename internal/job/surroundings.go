@@ -5,17 +5,9 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/brood/brood/internal/machine"
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/procfs"
 )
-
-// surroundings returns those of brood's own process, which its command shares.
-func surroundings() build.Surroundings {
-	self := ownPID()
-	return build.Surroundings{CI: currentCI(), MemoryLimit: machine.MemoryLimit(self), Room: machine.Room(self)}
-}
 
 // ownPID is brood's PID as /proc knows it. If /proc does not, it is 0, of which nothing can be read.
 func ownPID() int {

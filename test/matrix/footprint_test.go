@@ -36,6 +36,7 @@ grep -qF '[always]' /sys/kernel/mm/transparent_hugepage/enabled
 cd /sys/fs/cgroup
 echo +memory >cgroup.subtree_control
 mkdir brood
+echo 1G >brood/memory.max
 sh -c 'echo $$ >brood/cgroup.procs && exec "$@"' - brood run --source bpf --quiet --json /tmp/report.json -- sh -ec '
 	echo $$ >cgroup.procs
 	for _ in $(seq 990); do sleep 600 & sleepers="$sleepers $!"; done
