@@ -3,6 +3,7 @@ package digest
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/brood/brood/internal/report"
 )
@@ -50,7 +51,7 @@ func (b builder) deaths() Section {
 			entry.What += report.At(p.Exit.At)
 		}
 		if p.LooksOutOfHeap() {
-			entry.Detail = joinPhrases(entry.Detail, heapGuess)
+			entry.Detail = strings.TrimPrefix(entry.Detail+"; "+heapGuess, "; ")
 		}
 		return entry
 	})
