@@ -50,15 +50,17 @@ func PartOf(i *program.Invocation) (Daemon, Part) {
 		return Daemon{Name: file}, Server
 	case file == "sccache" && !strings.HasPrefix(args[0], "-"):
 		return Daemon{Name: file}, Client
-	case isBazel(file) && hasAny(args, "build", "test", "run", "coverage", "fetch", "query", "cquery", "aquery"):
+	case isBazel(file) && hasAny(args, "build", "test", "run", "coverage", "fetch", "query", "cquery", "aquery") && !hasAny(args, "help"):
 		return Daemon{Name: "bazel"}, Client
-	case isGradle(i.Script) && !hasAny(args, "--no-daemon", "-Dorg.gradle.daemon=false", "--stop", "--status", "--version", "-v"):
+	case isGradle(i.Script) && !hasAny(args, "--stop", "--status", "--version", "-v", "--help", "-h") &&
+		(hasAny(args, "--daemon") || !hasAny(args, "--no-daemon", "-Dorg.gradle.daemon=false")):
 		return Daemon{Name: "gradle"}, Client
 	}
 	return Daemon{}, NoPart
 }
 
-// ServerName returns the daemon that a process is if it has outlived its job, or "".
+// ServerName returns the daemon that a program is, or "". For tmux and sccache, whose clients
+// are the same file, that holds only for a process that is known to be no client.
 func ServerName(n *program.Names) string {
 	switch n.Script {
 	case "A-server.jar":
@@ -76,8 +78,12 @@ func ServerName(n *program.Names) string {
 // which it does for no other purpose.
 func (d Daemon) ForksItsServer() bool { return d.Name == tmux }
 
+// FailsWithoutWork reports whether a client's failure means that its daemon did nothing. A failed build has done work.
+func (d Daemon) FailsWithoutWork() bool { return d.Name == tmux }
+
 func isBazel(file string) bool {
-	return file == "bazel" || file == "bazelisk" || strings.HasPrefix(file, "bazel-")
+	rest, isVariant := strings.CutPrefix(file, "bazel-")
+	return file == "bazel" || strings.HasPrefix(file, "bazelisk") || isVariant && (rest == "real" || strings.Contains(rest, "linux"))
 }
 
 func isGradle(script string) bool {
@@ -90,7 +96,7 @@ func hasAny(args []string, words ...string) bool {
 }
 
 // tmuxWork begins each of tmux's commands that can start a program.
-var tmuxWork = []string{"new", "split", "send", "run", "respawn", "popup", "display-popup", "source", "start"}
+var tmuxWork = []string{"new", "split", "send", "run", "respawn", "popup", "display-popup", "source", "start", "if", "pipe"}
 
 // tmuxPart takes the socket for the instance.
 func tmuxPart(args []string) (Daemon, Part) {
@@ -108,12 +114,18 @@ func tmuxPart(args []string) (Daemon, Part) {
 		if value == "" && len(args) > 0 {
 			value, args = args[0], args[1:]
 		}
-		if option[at] == 'S' || option[at] == 'L' {
+		if option[at] == 'S' || option[at] == 'L' && value != "default" {
 			d.Instance = strings.Clone(value)
 		}
 	}
-	// Without a command, tmux starts a session.
-	if len(args) > 0 && !slices.ContainsFunc(tmuxWork, func(start string) bool { return strings.HasPrefix(args[0], start) }) {
+	// Without a command, tmux starts a session. A semicolon ends each command.
+	starts := len(args) == 0
+	for i, arg := range args {
+		if i == 0 || strings.HasSuffix(args[i-1], ";") {
+			starts = starts || slices.ContainsFunc(tmuxWork, func(start string) bool { return strings.HasPrefix(arg, start) })
+		}
+	}
+	if !starts {
 		return Daemon{}, NoPart
 	}
 	return d, Client

@@ -3,6 +3,8 @@ package job
 import (
 	"context"
 
+	"github.com/rs/zerolog"
+
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/model"
@@ -35,6 +37,15 @@ func survivorsOnAgent(ctx context.Context, client *agentapi.Client, name agentap
 		return nil, err
 	}
 	return survivorsInList(list)
+}
+
+// warnBefore tells at once of the leaks that serve others, since ending them can take seconds.
+func (c closed) warnBefore(cleanup reap.Cleanup, log zerolog.Logger) {
+	if cleanup.KillLeaks {
+		for _, warning := range build.WarnOfServers(c.report) {
+			log.Warn().Msg(warning)
+		}
+	}
 }
 
 // cleanUp does what was asked for. The function that it returns adds the result to the report.

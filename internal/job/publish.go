@@ -98,9 +98,7 @@ func (j *running) alert(r *report.Report, stop *report.Stopped) {
 func (j *running) publish(ctx context.Context, job closed) (gateFailed bool, err error) {
 	j.files.Lock()
 	j.files.closed = job.report
-	if j.Cleanup.KillLeaks {
-		build.WarnOfServers(job.report)
-	}
+	job.warnBefore(j.Cleanup, j.Log)
 	if j.Cleanup.Wanted() {
 		j.writeEarly(job.report, output.Replaced)
 	}

@@ -61,9 +61,7 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 		build.ApplyKeep(r, now)
 	}
 	if r.Host.BootID == machine.Describe().BootID {
-		if s.Cleanup.KillLeaks {
-			build.WarnOfServers(r)
-		}
+		job.warnBefore(s.Cleanup, s.Log)
 		addResult := job.cleanUp(ctx, s.Cleanup)
 		addResult()
 	} else if s.Cleanup.Wanted() {

@@ -10,9 +10,11 @@ import (
 // maxDaemons bounds the instances that a job remembers. The rest of a kind count as one.
 const maxDaemons = 256
 
-// daemons holds those that a job's members have asked for work, and those that are members.
+// daemons is what a job knows of those that its members have asked for work.
 type daemons struct {
-	asked, own []daemon.Daemon
+	// own are members. outside were not when a client of theirs ended, and undecided
+	// had clients whose end was only polled, perhaps before their server was found.
+	own, outside, undecided []daemon.Daemon
 }
 
 func addDaemon(list []daemon.Daemon, d daemon.Daemon) []daemon.Daemon {
@@ -25,22 +27,47 @@ func addDaemon(list []daemon.Daemon, d daemon.Daemon) []daemon.Daemon {
 	return append(list, d)
 }
 
-// noteDaemon is called before a process takes on the program of an invocation.
+// noteDaemon is called when a process takes on the program of an invocation.
 func (p *process) noteDaemon(invocation *program.Invocation) {
 	d, part := daemon.PartOf(invocation)
-	if p.run.asks = nil; part == daemon.NoPart {
-		return
+	p.run.asks = nil
+	// Polling sees no fork, and finds such a server as an orphan.
+	if part == daemon.Server || part == daemon.Client && d.ForksItsServer() && p.uncertain {
+		p.noteOwn(d)
+	} else if part == daemon.Client {
+		p.run.asks = new(d)
 	}
-	p.run.asks = new(d)
+}
+
+func (p *process) noteOwn(d daemon.Daemon) {
+	for job := range openJobs(p.run.jobs) {
+		job.daemons.own = addDaemon(job.daemons.own, d)
+	}
+}
+
+// noteFork sees a client start its own server.
+func (p *process) noteFork() {
+	if d := p.run.asks; d != nil && d.ForksItsServer() {
+		p.noteOwn(*d)
+	}
+}
+
+// noteClientEnd judges a client now, since a server that the job starts later did not do its work.
+func (p *process) noteClientEnd() {
 	for job := range openJobs(p.run.jobs) {
 		switch {
-		// Polling sees no fork, and finds such a server as an orphan.
-		case part == daemon.Server, d.ForksItsServer() && p.uncertain:
-			job.daemons.own = addDaemon(job.daemons.own, d)
-		case !p.runsInside(d, job):
-			job.daemons.asked = addDaemon(job.daemons.asked, d)
+		case !p.asksOutside(job), p.run.asks.FailsWithoutWork() && p.exit.Status.ExitStatus() > 0:
+		case p.exit.Traced:
+			job.daemons.outside = addDaemon(job.daemons.outside, *p.run.asks)
+		default:
+			job.daemons.undecided = addDaemon(job.daemons.undecided, *p.run.asks)
 		}
 	}
+}
+
+func (p *process) asksOutside(job *Job) bool {
+	d := p.run.asks
+	return d != nil && !slices.Contains(job.daemons.own, *d) && !p.runsInside(*d, job)
 }
 
 // runsInside reports whether a client was started by the job's own daemon, which it then finds by its environment.
@@ -56,24 +83,26 @@ func (p *process) runsInside(d daemon.Daemon, job *Job) bool {
 	return false
 }
 
-// noteFork sees a client start its own server.
-func (p *process) noteFork() {
-	if d := p.run.asks; d != nil && d.ForksItsServer() {
-		for job := range openJobs(p.run.jobs) {
-			job.daemons.own = addDaemon(job.daemons.own, *d)
+// outsideDaemons names the daemons that the job has asked for work, and that were no members.
+func (j *Job) outsideDaemons(live []*process) (names []string) {
+	outside := slices.Clone(j.daemons.outside)
+	for _, d := range j.daemons.undecided {
+		if !slices.Contains(j.daemons.own, d) {
+			outside = append(outside, d)
 		}
 	}
-}
-
-// outsideDaemons names the daemons that the job has asked for work, and that are no members.
-func (j *Job) outsideDaemons() (names []string) {
+	for _, p := range live {
+		if p.asksOutside(j) {
+			outside = append(outside, *p.run.asks)
+		}
+	}
 	// The instance of a server that is older than the job is unknown, so it stands for all of its kind.
 	adopted := map[string]bool{}
 	for p := range j.adopted {
 		adopted[daemon.ServerName(&p.program.Names)] = true
 	}
-	for _, d := range j.daemons.asked {
-		if !slices.Contains(j.daemons.own, d) && !adopted[d.Name] && !slices.Contains(names, d.Name) {
+	for _, d := range outside {
+		if !adopted[d.Name] && !slices.Contains(names, d.Name) {
 			names = append(names, d.Name)
 		}
 	}

@@ -66,15 +66,15 @@ func (m *Model) judgeEnd(p *process) {
 		d.cause = Fault
 	case signal == syscall.SIGXCPU, signal == syscall.SIGXFSZ, d.kill != nil && d.kill.OwnLimit:
 		d.cause = Limit
-	case d.kill != nil && d.kill.Sent && (d.kill.Sender.ID.PID != m.Self || m.Self == 0):
+	case d.kill != nil && d.kill.Sent && !m.isBrood(d.kill.Sender):
 		d.cause = Killed
 	}
 	p.death = nil
 	for job := range openJobs(p.run.jobs) {
-		if !job.counts(&d) {
+		if !job.isDeath(&d) {
 			continue
 		}
-		if job.deaths++; p.death == nil {
+		if job.deathCount++; p.death == nil {
 			p.death = new(d)
 		}
 	}
@@ -83,9 +83,14 @@ func (m *Model) judgeEnd(p *process) {
 	}
 }
 
-// counts reports whether an end is a death of this job's. A job may kill its own
+// isBrood also knows one that cleans up after an overlapping job, or reaps.
+func (m *Model) isBrood(sender event.Sender) bool {
+	return sender.Name == "brood" || m.Self != 0 && sender.ID.PID == m.Self
+}
+
+// isDeath reports whether an end is a death of this job's. A job may kill its own
 // members, and so may whoever launched it, as brood does.
-func (j *Job) counts(d *death) bool {
+func (j *Job) isDeath(d *death) bool {
 	if d == nil || d.cause != Killed {
 		return d != nil && d.cause != 0
 	}
@@ -94,7 +99,7 @@ func (j *Job) counts(d *death) bool {
 
 func (j *Job) deathsAmong(finished []*process) (deaths []Death) {
 	for _, p := range finished {
-		if d := p.death; j.counts(d) {
+		if d := p.death; j.isDeath(d) {
 			deaths = append(deaths, Death{Process: p.id, Cause: d.cause, Kill: d.kill, Mark: d.span.nameIn(j)})
 		}
 	}

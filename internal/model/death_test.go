@@ -83,6 +83,8 @@ func TestOnlyDaemonsOutsideTheJobAreNamed(t *testing.T) {
 		{[]string{"/usr/bin/bazel version", "/bin/sccache --show-stats", "/bin/tmux ls", "/bin/tmux -V", "/bin/grep tmux new"}, nil},
 		{[]string{"/bin/sccache cc -c a.c"}, []string{"sccache"}},
 		{[]string{"/bin/sccache cc -c a.c", "/bin/sccache"}, nil},
+		{[]string{"/bin/tmux set -g status off ; new -d"}, []string{"tmux"}},
+		{[]string{"/bin/bazel help build", "/bin/bazel-lint test", gradle + " --help"}, nil},
 		{[]string{"/bin/tmux -f new.conf -Lci send-keys make"}, []string{"tmux"}},
 	} {
 		w := newWorld()
@@ -92,4 +94,20 @@ func TestOnlyDaemonsOutsideTheJobAreNamed(t *testing.T) {
 		}
 		expect(t, c.commands[0]+": the daemons", w.close(job).DaemonClients, c.want)
 	}
+}
+
+func TestALaterServerDoesNotExcuseEarlierWork(t *testing.T) {
+	w := newWorld()
+	job, root := w.launch(Spec{}, event.ID{}, "/bin/sh")
+	w.exit(w.spawn(root, "/bin/sccache cc -c a.c"))
+	w.spawn(root, "/bin/sccache")
+	expect(t, "the daemons", w.close(job).DaemonClients, []string{"sccache"})
+}
+
+func TestAnotherBroodsCleanUpIsNoDeath(t *testing.T) {
+	w := newWorld()
+	job, root := w.launch(Spec{}, event.ID{}, "/bin/sh")
+	w.Kill(event.Kill{At: w.tick(), Process: root, Sent: true, Sender: event.Sender{ID: w.newID(), Name: "brood"}})
+	w.die(root, syscall.SIGKILL)
+	expect(t, "the deaths", w.close(job).TotalDeaths, 0)
 }

@@ -53,12 +53,12 @@ type contents struct {
 	// adopted ran before the job began. They and the excused are never leaks.
 	adopted, excused map[*process]bool
 
-	lossy    bool
-	losses   [event.Causes]uint64
-	cutLines int
-	gaps     []string
-	daemons  daemons
-	deaths   int
+	lossy      bool
+	losses     [event.Causes]uint64
+	cutLines   int
+	gaps       []string
+	daemons    daemons
+	deathCount int
 }
 
 func (m *Model) newJob(spec Spec, at event.Time) *Job {

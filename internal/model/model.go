@@ -170,6 +170,7 @@ func (m *Model) Exit(e event.Exit) {
 	}
 	m.recordExit(p, e)
 	m.judgeEnd(p)
+	p.noteClientEnd()
 	m.moveOut(p)
 	m.departed.add(p)
 	delete(m.live, p.id.PID)

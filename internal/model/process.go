@@ -55,7 +55,7 @@ type running struct {
 	inherited bool // its program is still its creator's
 	// names adds what /proc showed to those of its program, if that was ever read.
 	names *program.Names
-	// asks is the daemon that its program is, or hands work to.
+	// asks is the daemon that its program hands work to.
 	asks *daemon.Daemon
 }
 

@@ -91,8 +91,8 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor, maxFinished int) Sna
 		Spec: j.Spec, Root: j.Root(), Started: j.started, Ended: j.model.now, Open: true,
 		Total: j.processes, Crashed: folded.crashed, OOMKilled: folded.oomKilled, CPU: j.cpu,
 		Peak: j.ledger.highest(), Timeline: j.ledger.history.timeline.samples(), Folded: folded.groups(),
-		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), DaemonClients: j.outsideDaemons(),
-		Deaths: j.deathsAmong(finished), TotalDeaths: j.deaths,
+		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), DaemonClients: j.outsideDaemons(live),
+		Deaths: j.deathsAmong(finished), TotalDeaths: j.deathCount,
 		CutLines: j.cutLines,
 	}
 	if j.root == nil {

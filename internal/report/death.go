@@ -64,22 +64,28 @@ func (d Death) How(p *Process) string {
 	case p.Exit == nil:
 		return "died"
 	case d.Cause == Limit && p.Exit.isSignal(syscall.SIGXFSZ):
-		return "died at its limit on file size"
+		return "ran into its limit on file size"
 	case d.Cause == Limit:
-		return "died at its limit on CPU time"
+		return "ran into its limit on CPU time"
 	case d.Cause == Fault && p.Exit.Code != nil:
 		return "aborted in its sandbox"
 	}
 	return p.Exit.How()
 }
 
-// Fate is How with the moment and the mark.
-func (d Death) Fate(p *Process) string {
+// When continues How: " at 1.2 s".
+func (Death) When(p *Process) string {
 	if p.Exit == nil {
-		return d.How(p) + InMark(d.Mark)
+		return ""
 	}
-	return d.How(p) + At(p.Exit.At) + InMark(d.Mark)
+	return At(p.Exit.At)
 }
+
+// Where names the mark at the end or, as an older report lacks that, at the peak.
+func (d Death) Where(p *Process) string { return cmp.Or(InMark(d.Mark), p.PeakedIn()) }
+
+// Fate is all three.
+func (d Death) Fate(p *Process) string { return d.How(p) + d.When(p) + d.Where(p) }
 
 func (e *Exit) isSignal(signal syscall.Signal) bool {
 	return e.Signal != nil && *e.Signal == int(signal)
@@ -88,13 +94,14 @@ func (e *Exit) isSignal(signal syscall.Signal) bool {
 // leastHeap is less than node or a JVM holds at any heap limit that people set.
 const leastHeap = 32 << 20
 
-// LooksOutOfHeap reports whether node or a JVM aborted at its peak, as both do at their heap's limit.
+// LooksOutOfHeap reports whether node or a JVM aborted near its peak. At the heap's limit node
+// does so after a last collection, and a JVM if it was told to crash then.
 func (p *Process) LooksOutOfHeap() bool {
 	exit, peak := p.Exit, p.PeakPrivateBytes
 	if exit == nil || !exit.isSignal(syscall.SIGABRT) || exit.PrivateBytes == nil || peak == nil || p.Program == nil {
 		return false
 	}
-	return slices.Contains([]string{"node", "nodejs", "java"}, path.Base(p.Executable)) && *peak >= leastHeap && *exit.PrivateBytes >= *peak-*peak/5
+	return slices.Contains([]string{"node", "nodejs", "java"}, path.Base(p.Executable)) && *peak >= leastHeap && *exit.PrivateBytes >= *peak-*peak/3
 }
 
 // endedOfFault also knows the exit codes of a browser's sandbox.
@@ -115,7 +122,7 @@ func (p *Process) endedOfFault() bool {
 func deriveDeaths(r *Report) {
 	for i := range r.Processes {
 		p := &r.Processes[i]
-		death := Death{Process: p.ID, Mark: *cmp.Or(p.PeakMark, &p.Mark)}
+		death := Death{Process: p.ID}
 		switch exit := p.Exit; {
 		case exit == nil:
 			continue

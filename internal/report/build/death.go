@@ -2,6 +2,7 @@ package build
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"github.com/brood/brood/internal/daemon"
@@ -43,8 +44,9 @@ func warnOfDaemons(r *report.Report, names []string) {
 // mostServersNamed bounds the warnings of a job that leaks many servers.
 const mostServersNamed = 5
 
-// WarnOfServers tells of the leaks whose end others than the job would feel. It is for before --kill-leaks.
-func WarnOfServers(r *report.Report) {
+// WarnOfServers tells of the leaks whose end others than the job would feel. It is for before
+// --kill-leaks, and returns the warnings that it has added.
+func WarnOfServers(r *report.Report) []string {
 	var members, leaked []event.ID
 	for i := range r.Processes {
 		p := &r.Processes[i]
@@ -55,21 +57,19 @@ func WarnOfServers(r *report.Report) {
 		}
 	}
 	if len(leaked) == 0 {
-		return
+		return nil
 	}
-	inUse, index, named := leak.ServingOutsiders(leaked, members), r.Index(), 0
+	inUse, index, before := leak.ServingOutsiders(leaked, members), r.Index(), len(r.Warnings)
 	for _, id := range leaked {
 		p := index.Process(id.String())
+		keep := cmp.Or(p.Script, path.Base(cmp.Or(p.Executable, p.Name)))
 		switch {
-		case named == mostServersNamed:
-			return
+		case len(r.Warnings)-before == mostServersNamed:
 		case slices.Contains(inUse, id):
-			warn(r, "--kill-leaks ends %s, to which a client outside the job is connected; --keep would spare it", p.Label())
+			warn(r, "--kill-leaks ends %s, to which a client outside the job is connected; --keep %s would spare it", p.Label(), keep)
 		case daemon.ServerName(p.Names()) != "":
-			warn(r, "--kill-leaks ends %s, a daemon that clients outside the job may use too; --keep would spare it", p.Label())
-		default:
-			continue
+			warn(r, "--kill-leaks ends %s, a daemon that clients outside the job may use too; --keep %s would spare it", p.Label(), keep)
 		}
-		named++
 	}
+	return r.Warnings[before:]
 }

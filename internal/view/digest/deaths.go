@@ -3,15 +3,15 @@ package digest
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
 )
 
 // leastGrouped is how many deaths of one kind become one entry.
 const leastGrouped = 3
 
-const heapGuess = "its heap limit is the likely cause, but that is a guess"
+const heapGuess = "likely at its heap limit (a guess)"
 
 // DeathsTitle says "Crashed" or "Died", whichever is true of all of a report's deaths.
 func DeathsTitle(r *report.Report) string {
@@ -29,9 +29,13 @@ func (b builder) deaths() Section {
 	})
 	type kind struct{ title, how string }
 	kindOf := func(d report.Death) kind { return kind{process(d).Title(), d.How(process(d))} }
-	counts := map[kind]int{}
+	counts, marks := map[kind]int{}, map[kind]map[string]bool{}
 	for _, d := range all {
-		counts[kindOf(d)]++
+		k := kindOf(d)
+		if counts[k]++; marks[k] == nil {
+			marks[k] = map[string]bool{}
+		}
+		marks[k][d.Mark] = true
 	}
 	told := map[kind]bool{}
 	all = slices.DeleteFunc(all, func(d report.Death) bool {
@@ -40,21 +44,23 @@ func (b builder) deaths() Section {
 		told[k] = counts[k] >= leastGrouped
 		return isTold
 	})
-	return list(all, b.limit, func(d report.Death) Entry {
-		p := process(d)
-		entry := processEntry(p, heldAtEnd(p), report.InMark(d.Mark))
-		if n := counts[kindOf(d)]; n >= leastGrouped {
-			entry.What = fmt.Sprintf("%d × %s, of which the heaviest, pid %d,", n, p.Title(), p.PID)
-		}
-		entry.What += " " + d.How(p)
-		if p.Exit != nil {
-			entry.What += report.At(p.Exit.At)
+	section := list(all, b.limit, func(d report.Death) Entry {
+		p, k := process(d), kindOf(d)
+		entry := processEntry(p, heldAtEnd(p), d.Where(p))
+		entry.What += " " + d.How(p) + d.When(p)
+		if counts[k] >= leastGrouped {
+			entry.What = fmt.Sprintf("%d × %s %s; the heaviest (pid %d)%s", counts[k], k.title, k.how, p.PID, d.When(p))
+			if others := len(marks[k]) - 1; others > 0 {
+				entry.Detail = joinPhrases(entry.Detail, "the rest in "+text.Count(others, "more mark", "more marks"))
+			}
 		}
 		if p.LooksOutOfHeap() {
-			entry.Detail = strings.TrimPrefix(entry.Detail+"; "+heapGuess, "; ")
+			entry.Detail = joinPhrases(entry.Detail, heapGuess)
 		}
 		return entry
 	})
+	section.Total += b.DeathCount() - len(b.Deaths) // Those are folded.
+	return section
 }
 
 // heldAtEnd is the private memory at the end, or the peak if that is unknown.
