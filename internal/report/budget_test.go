@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,8 +13,8 @@ import (
 
 // withList is a report whose one list has n entries. A # in the entry becomes its number.
 func withList(name, entry string, n int) string {
-	entries := make([]string, n)
-	for i := range entries {
+	entries := slices.Repeat([]string{entry}, n)
+	for i := 0; i < n && strings.Contains(entry, "#"); i++ {
 		entries[i] = strings.ReplaceAll(entry, "#", fmt.Sprint(i))
 	}
 	return fmt.Sprintf(`{"schema":"brood.report/v1","evidence":{},"totals":{},"processes":[{"id":"a"}],%q:[%s]}`, name, strings.Join(entries, ","))
@@ -49,6 +50,9 @@ func eachListOfObjects(t *testing.T, test func(t *testing.T, name string, entry 
 func TestAFloodOfEmptyEntriesIsRefusedEarly(t *testing.T) {
 	eachListOfObjects(t, func(t *testing.T, name string, _ reflect.Type) {
 		for _, entry := range []string{"{}", "null"} {
+			if entry == "null" && name != "processes" {
+				continue // One list shows that, and each takes seconds under the race detector.
+			}
 			input := withList(name, entry, 1_200_000)
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
