@@ -32,6 +32,7 @@ func paceGC(spec model.Spec) {
 	// Most of the heap is the kernel's types, which only start-up needed. A
 	// command that ends at once should not wait for their collection.
 	time.AfterFunc(100*time.Millisecond, func() {
+		splitHugePages()
 		debug.FreeOSMemory()
 		switch {
 		case userPacesGC():

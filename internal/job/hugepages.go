@@ -1,6 +1,9 @@
 package job
 
 import (
+	"fmt"
+	"os"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -25,4 +28,21 @@ func allowHugePages() (restore func()) {
 	}
 	_ = unix.Prctl(unix.PR_SET_THP_DISABLE, 0, 0, 0, 0) // It has worked before.
 	return refuseHugePages
+}
+
+// splitHugePages breaks up those that the Go runtime took before brood could refuse
+// them. Their unused parts are then freed: from Linux 6.12 also those never written.
+func splitHugePages() {
+	const huge = 2 << 20
+	mappings, _ := os.ReadFile("/proc/self/maps") // Without it, the pages stay whole.
+	for line := range strings.Lines(string(mappings)) {
+		var start, end uintptr
+		if _, err := fmt.Sscanf(line, "%x-%x rw-p 00000000 00:00", &start, &end); err != nil {
+			continue
+		}
+		// Advice on a part of a huge page splits it, and this one is harmless.
+		for page := (start + huge - 1) &^ (huge - 1); page+huge <= end; page += huge {
+			_, _, _ = unix.Syscall(unix.SYS_MADVISE, page, uintptr(os.Getpagesize()), unix.MADV_COLD)
+		}
+	}
 }

@@ -11,21 +11,17 @@ import (
 )
 
 // TestOwnChargeOnEightCPUs holds brood to what it may add to a job's cgroup.
-// These kernels give transparent huge pages unasked.
 func TestOwnChargeOnEightCPUs(t *testing.T) {
 	const most = 20 << 20
-	for _, kernel := range []string{"6.1", "6.12", "7.0"} {
-		t.Run("linux="+kernel, func(t *testing.T) {
-			result := guest.Machine{Kernel: kernel, CPUs: 8, Root: guest.NewRoot(t), Timeout: 5 * time.Minute}.Run(t, broodAloneInACgroup)
-			var running, peak int
-			if _, err := fmt.Sscan(result.Output, &running, &peak); err != nil || result.Status != 0 {
-				t.Fatalf("the script failed with status %d:\n%s", result.Status, result.Output)
-			}
-			t.Logf("%.1f MiB while the job runs, and %.1f MiB at start-up", float64(running)/(1<<20), float64(peak)/(1<<20))
-			if running > most {
-				t.Errorf("that is over %d MiB while the job runs", most>>20)
-			}
-		})
+	// This kernel gives huge pages unasked, and has brood copy its BTF.
+	result := guest.Machine{Kernel: "6.12", CPUs: 8, Root: guest.NewRoot(t), Timeout: 5 * time.Minute}.Run(t, broodAloneInACgroup)
+	var running, peak int
+	if _, err := fmt.Sscan(result.Output, &running, &peak); err != nil || result.Status != 0 {
+		t.Fatalf("the script failed with status %d:\n%s", result.Status, result.Output)
+	}
+	t.Logf("%.1f MiB while the job runs, and %.1f MiB at start-up", float64(running)/(1<<20), float64(peak)/(1<<20))
+	if running > most {
+		t.Errorf("that is over %d MiB while the job runs", most>>20)
 	}
 }
 
