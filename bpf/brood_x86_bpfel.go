@@ -132,11 +132,11 @@ type broodProcess struct {
 	Execs       uint32
 	CensusRound uint32
 	Job         uint32
+	TitledAs    uint32
 	Adopted     bool
 	Lossy       bool
 	TitleDue    bool
 	BelowZygote bool
-	_           [4]byte
 }
 
 type broodReversedPath struct {
@@ -216,6 +216,7 @@ type broodTitleRecord struct {
 	Header  broodHeader
 	Process broodIdentity
 	Length  uint64
+	Name    [256]uint8
 }
 
 // Names of all BPF objects in the ELF.

@@ -122,7 +122,8 @@ func (d *decoder) title(raw []byte, sink event.Sink) error {
 	}
 	// The kernel cannot tell beforehand how long a title is. One that left room over is whole.
 	cut := r.Header.Flags&broodFlagFLAG_CUT != 0 && r.Length == uint64(len(args))
-	sink.Title(event.Title{At: d.time(r.Header.Time), Process: d.id(r.Process), Args: args[:r.Length], Cut: cut})
+	name, _, _ := bytes.Cut(r.Name[:], []byte{0})
+	sink.Title(event.Title{At: d.time(r.Header.Time), Process: d.id(r.Process), Name: string(name), Args: args[:r.Length], Cut: cut})
 	return nil
 }
 

@@ -34,7 +34,7 @@ type Process struct {
 	// Adopted says that it ran before [Follow] was called.
 	Adopted bool
 
-	// Browser is the main process of the Chromium that it belongs to, or zero.
+	// Browser is the main process of the browser that it belongs to, or zero.
 	Browser ID
 	// Role is "browser", "zygote", "renderer", "extension", "gpu", "utility",
 	// "crashpad", "helper", "driver", or empty for none.

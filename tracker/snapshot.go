@@ -29,7 +29,7 @@ type Snapshot struct {
 	Now *Memory
 }
 
-// Browser is a Chromium's main process with all that it started.
+// Browser is a browser's main process with all that it started.
 type Browser struct {
 	Root      ID
 	Processes int

@@ -149,7 +149,7 @@ int on_exec(u64 *ctx)
 		.uid = task->real_cred->uid.val,
 	};
 	copy_figures(&image.figures, open_space(process, id.pid, mm));
-	process->title_due = false;
+	process->title_due = true;
 	process->below_zygote = is_zygote(image.args, image.args + image.length);
 	report_exec(&image, process);
 	return 0;

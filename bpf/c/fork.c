@@ -21,7 +21,7 @@ int on_fork(u64 *args)
 
 	ENTER(fork, FORK_HOOK, args, child);
 	if (child->tgid == parent->tgid) {
-		if (creator && creator->title_due && mm)
+		if (creator && mm && takes_title(creator, mm))
 			send_title(&creator_id, creator, mm);
 		return 0;
 	}

@@ -76,7 +76,7 @@ struct percpu_counter {
 
 struct mm_struct {
 	atomic_t mm_users;
-	unsigned long arg_start, arg_end;
+	unsigned long start_stack, arg_start, arg_end;
 	struct percpu_counter rss_stat[MM_COUNTERS];
 	struct file *exe_file;
 };

@@ -20,6 +20,7 @@ struct process {
 	u32 execs;
 	u32 census_round;
 	u32 job; // whose share of the ring its records take
+	u32 titled_as; // the start of its name when its title was last read, or 0
 	bool adopted;
 	bool lossy;
 	bool title_due;

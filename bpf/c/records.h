@@ -70,6 +70,7 @@ struct title_record {
 	struct header header;
 	struct identity process;
 	u64 length;
+	u8 name[NAME_SIZE];
 };
 
 struct memory_record {

@@ -13,8 +13,9 @@ func newLeaksCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "leaks",
 		Short: "Judge every browser tree that has lost its owner",
-		Long: `List every orphaned browser tree, heaviest first, with a verdict: desktop, in use
-or leaked. For a leaked tree, tell all that keeps 'brood reap' from ending it.
+		Long: `List every orphaned browser tree, heaviest first, with a verdict: desktop, held,
+in use or leaked. For a leaked tree, tell all that keeps 'brood reap' from ending
+it. A held tree is a left-over process, such as node, that still owns a browser.
 
 It only reads, and needs no agent and no BPF. Root can judge every user's trees.
 The status is 0 whatever it finds.`,

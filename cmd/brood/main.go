@@ -27,7 +27,7 @@ func newRootCommand() *cobra.Command {
 		Use:   "brood",
 		Short: "Track the processes of a job, their memory and their leaks",
 		Long: `brood tells which processes a job started, how much memory they held, and what
-the job left behind. It knows Chromium.
+the job left behind. It knows Chromium, Firefox and WebKit.
 
 Start with: brood run -- YOUR COMMAND`,
 		SilenceErrors: true,

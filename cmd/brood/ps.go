@@ -12,8 +12,9 @@ func newPSCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ps",
 		Short: "Show the running browsers as trees, with roles, owner and memory",
-		Long: `Show each running Chromium browser as a tree: its processes with their roles and
-memory, who started it, and where its profile is. It needs no agent and no BPF.`,
+		Long: `Show each running Chromium, Firefox and WebKit as a tree: its processes with
+their roles and memory, who started it, and where its profile is. It needs no
+agent and no BPF.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			opts, err := where.options(cmd, leak.Rules{})
 			if err != nil {

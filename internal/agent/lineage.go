@@ -67,7 +67,10 @@ func (v viewer) lineage(live []model.Live) *agentapi.Lineage {
 			hidden[p.ID] = true
 			continue
 		}
-		origin := agentapi.Origin{ID: proc.IDOf(p.ID), Role: p.Role.String(), StartScripts: p.Program.StartScripts(), Adopted: p.Adopted, Jobs: v.jobs(p.Jobs)}
+		origin := agentapi.Origin{
+			ID: proc.IDOf(p.ID), Role: p.Role.String(), Family: p.Family.String(),
+			StartScripts: p.Program.StartScripts(), Adopted: p.Adopted, Jobs: v.jobs(p.Jobs),
+		}
 		if p.Browser != (event.ID{}) && !hidden[p.Browser] {
 			origin.Browser = new(proc.IDOf(p.Browser))
 		}

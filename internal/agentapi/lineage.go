@@ -21,6 +21,8 @@ type Origin struct {
 	Browser *proc.ID `json:"browser"`
 	// Role is named as in reports, and empty for none.
 	Role string `json:"role,omitempty"`
+	// Family is set with Role. An agent that does not send it knows only Chromium.
+	Family string `json:"family,omitempty"`
 	// StartScripts are the scripts that the process ran before it exec'd its program.
 	StartScripts []string `json:"start_scripts,omitempty"`
 	// Adopted says that the process is older than the agent, so that its true

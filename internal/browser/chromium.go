@@ -1,22 +1,54 @@
 package browser
 
 import (
-	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/brood/brood/internal/program"
 )
 
-const (
-	// ActivePortFile is the file in a profile that names the DevTools port.
-	ActivePortFile = "DevToolsActivePort"
-	// CommandFD is where a browser with a DevTools pipe reads its commands.
-	CommandFD = 3
+// Chromium is Chrome, Edge, Electron and all else that is built on it.
+var Chromium = register(traits{
+	name:     "chromium",
+	browsers: chromiumNames,
+	drivers:  []string{"chromedriver", "msedgedriver", "operadriver"},
+	harnesses: map[string]string{
+		"/playwright_chromiumdev_profile-":   "Playwright",
+		"/ms-playwright/":                    "Playwright",
+		"/puppeteer_dev_chrome_profile-":     "Puppeteer",
+		"/puppeteer_dev_profile-":            "Puppeteer",
+		"/org.chromium.Chromium.scoped_dir.": "ChromeDriver",
+		"/com.google.Chrome.scoped_dir.":     "ChromeDriver",
+		"/.org.chromium.Chromium.":           "ChromeDriver",
+		"/.com.google.Chrome.":               "ChromeDriver",
+		"/chromedp-runner":                   "chromedp",
+		"/Cypress/cy/":                       "Cypress",
+	},
 
-	profileFlag = "user-data-dir"
-)
+	publicFlags: map[string]valueKind{
+		"extension-process": noValue, "no-sandbox": noValue, "no-zygote": noValue, "single-process": noValue, "disable-gpu": noValue,
+		"disable-dev-shm-usage": noValue, "enable-automation": noValue, "remote-debugging-pipe": noValue,
+		"type": oneWord, "utility-sub-type": oneWord, "headless": oneWord, "remote-debugging-port": oneWord,
+		"renderer-client-id": oneWord, "crashpad-handler-pid": oneWord, userDataDir: wholeValue,
+	},
+	profileFlag:     userDataDir,
+	handlerFlag:     "crashpad-handler-pid",
+	profileReadings: titleReadings,
+
+	claim:     chromiumClaim,
+	isBrowser: isChromium,
+	ownFiles:  []string{"icudtl.dat", "v8_context_snapshot.bin", "resources.pak", "headless_lib_data.pak"},
+	handlers:  2,
+	handler:   crashpadHandler,
+
+	headless:   isHeadlessChromium,
+	isForTests: isCypress,
+
+	protocol:  "DevTools",
+	pipeFlag:  "remote-debugging-pipe",
+	portFlags: []string{"remote-debugging-port"},
+	portFile:  "DevToolsActivePort",
+})
 
 // chromiumTypes lists the values of --type. Any value would not do, since
 // programs such as systemctl have the flag too.
@@ -25,106 +57,62 @@ var chromiumTypes = map[string]Role{
 	"broker": Helper, "sandbox-ipc": Helper, "ppapi": Helper, "ppapi-broker": Helper, "nacl-loader": Helper, "nacl-loader-nonsfi": Helper,
 }
 
-var (
-	chromiumDrivers = []string{"chromedriver", "msedgedriver", "operadriver"}
-	chromiumNames   = []string{"chrome", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge"}
-)
-
-// chromiumHarnesses are parts of the paths that harnesses give their profiles.
-var chromiumHarnesses = []struct{ part, harness string }{
-	{"/playwright_chromiumdev_profile-", "Playwright"},
-	{"/ms-playwright/", "Playwright"},
-	{"/puppeteer_dev_chrome_profile-", "Puppeteer"},
-	{"/puppeteer_dev_profile-", "Puppeteer"},
-	{"/org.chromium.Chromium.scoped_dir.", "ChromeDriver"},
-	{"/com.google.Chrome.scoped_dir.", "ChromeDriver"},
-	{"/.org.chromium.Chromium.", "ChromeDriver"},
-	{"/.com.google.Chrome.", "ChromeDriver"},
-	{"/chromedp-runner", "chromedp"},
-	{"/Cypress/cy/", "Cypress"},
-}
+var chromiumNames = []string{"chrome", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge"}
 
 func chromiumClaim(i *program.Invocation) Claim {
 	file := i.File()
 	role := chromiumTypes[i.Flags.Word("type")]
 	switch {
 	case role == Crashpad, role == NoRole && strings.HasSuffix(file, "crashpad_handler"):
-		return Claim{Role: Crashpad, Proven: CrashDatabase(i.Command) != ""}
-	case role == NoRole && slices.Contains(chromiumDrivers, file):
-		return Claim{Role: Driver}
+		return Claim{Role: Crashpad, Proven: crashpadHandler(i.Command).Database != ""}
+	case i.Flags.Has("single-process") && i.Flags.Has("no-zygote") && !i.Flags.Has("type"):
+		// Chromium puts the path of its executable first in its title.
+		return Claim{Role: Browser, Proven: i.Rewritten && (i.Command[0] == i.Executable || i.Executable == "" && isChromiumName(file))}
 	case role == NoRole:
 		return Claim{}
 	case role == Renderer && i.Flags.Has("extension-process"):
 		role = Extension
 	}
 	// Every process of Chromium's rewrites its command line, whatever it is called.
-	return Claim{Role: role, Proven: i.Rewritten || IsCommonName(file) || isHeadlessShell(file)}
+	return Claim{Role: role, Proven: i.Rewritten || isChromiumName(file)}
 }
 
-// IsCommonName reports whether people start a browser by this name.
-func IsCommonName(name string) bool { return slices.Contains(chromiumNames, name) }
+// isChromium wants a child that runs its parent's executable. Where a toolkit such
+// as Qt has a separate one for the children, the sign is a zygote that has forked
+// a child of another type.
+func isChromium(parent *program.Program, child Child) bool {
+	if parent.Flags.Has("type") {
+		return false
+	}
+	isWorkingZygote := child.Claim.Role == Zygote && child.Forked != Zygote && child.Forked.ProvesBrowser()
+	return isWorkingZygote && !child.MayBeOrphan || runTheSame(parent, child.Program) && !parent.IsInterpreter()
+}
 
-// IsRoleTitle reports whether a title is that of a zygote's child, which tells
-// its role in no other way. Other programs put what they like in their titles.
-func IsRoleTitle(raw []byte) bool { return program.ParseCommand(raw).Word("type") != "" }
+func isChromiumName(file string) bool {
+	return slices.Contains(chromiumNames, file) || isHeadlessShell(file)
+}
 
-// Headless reports whether a process runs without a window.
-func Headless(i *program.Invocation) bool {
-	return isHeadlessShell(i.File()) || i.Command.Has("headless") || i.Command.Word("ozone-platform") == "headless"
+func isHeadlessChromium(i *program.Invocation) bool {
+	return isHeadlessShell(i.File()) || i.Command.Word("ozone-platform") == "headless"
 }
 
 func isHeadlessShell(file string) bool {
 	return strings.HasSuffix(strings.ReplaceAll(file, "_", "-"), "headless-shell")
 }
 
-// CrashpadPID returns the crashpad handler that the process reports to, or 0.
-func CrashpadPID(c program.Command) int {
-	pid, err := strconv.Atoi(c.Word("crashpad-handler-pid"))
-	if err != nil || pid < 0 {
-		return 0
+func crashpadHandler(c program.Command) (h Handler) {
+	h.Database, _ = c.Flag("database")
+	if fd, ok := parseNumber(c.Word("initial-client-fd")); ok {
+		h.ClientFD = &fd
 	}
-	return pid
+	return h
 }
 
-// CrashDatabase returns the directory in which a crashpad handler keeps its
-// reports. It is all that a handler tells of its browser's profile.
-func CrashDatabase(c program.Command) string {
-	dir, _ := c.Flag("database")
-	return dir
+// isCypress knows the one test browser that has a window and a home profile.
+func isCypress(l Launch) bool {
+	return l.File() == "Cypress" && IsCypressProfile(l.Profile) && IsCypressProfile(l.Resolved)
 }
 
-// CrashClientFD returns the socket on which a crashpad handler serves the
-// process that started it.
-func CrashClientFD(c program.Command) (fd int, ok bool) {
-	fd, err := strconv.Atoi(c.Word("initial-client-fd"))
-	return fd, err == nil && fd >= 0
-}
-
-// DevToolsPort returns the value of --remote-debugging-port. It is 0 when the
-// browser chooses a port itself, and then [ActivePortFile] has it.
-func DevToolsPort(c program.Command) (port uint16, given bool) {
-	return parsePort(c.Word("remote-debugging-port")), c.Has("remote-debugging-port")
-}
-
-// DevToolsPipe reports whether the browser takes commands on [CommandFD].
-func DevToolsPipe(c program.Command) bool { return c.Has("remote-debugging-pipe") }
-
-// DriverPort returns the port that a driver was told to listen on, or 0.
-func DriverPort(c program.Command) uint16 { return parsePort(c.Word("port")) }
-
-// ParseActivePort returns the port in the content of [ActivePortFile].
-func ParseActivePort(content []byte) (uint16, error) {
-	line, _, _ := strings.Cut(string(content), "\n")
-	if port := parsePort(line); port != 0 {
-		return port, nil
-	}
-	return 0, errors.New("does not start with a port")
-}
-
-func parsePort(s string) uint16 {
-	port, err := strconv.ParseUint(s, 10, 16)
-	if err != nil {
-		return 0
-	}
-	return uint16(port)
-}
+// IsCypressProfile reports whether a clean path lies in ~/.config/Cypress, where
+// Cypress keeps its settings between runs.
+func IsCypressProfile(profile string) bool { return strings.Contains(profile+"/", "/.config/Cypress/") }

@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -29,14 +28,18 @@ func Within(name, dir string) bool {
 	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
-// Harness returns the tool that names its profiles like this one, or "".
-func Harness(profile string) string {
-	for _, mark := range chromiumHarnesses {
-		if strings.Contains(profile, mark.part) {
-			return mark.harness
+// Harness returns the tool that names its profiles like this one, or "". Of
+// several names in the path, the last counts.
+func Harness(profile string) (harness string) {
+	last := -1
+	for f := range eachFamily {
+		for part, tool := range f.traits().harnesses {
+			if at := strings.LastIndex(profile, part); at > last {
+				last, harness = at, tool
+			}
 		}
 	}
-	return ""
+	return harness
 }
 
 // IsTestProfile reports whether a clean, absolute path is a known harness's, or
@@ -49,59 +52,57 @@ func IsTestProfile(profile string, tempRoots []string) bool {
 		slices.ContainsFunc(tempRoots, func(root string) bool { return Within(profile, root) })
 }
 
-// Profile returns the profile in a browser's flags, or "". From a rewritten
+// Profile returns the profile in a browser's stored flags, or "". From a rewritten
 // title, further arguments may cling to it.
-func Profile(flags program.Command) string {
-	dir, _ := flags.Flag(profileFlag)
+func (f Family) Profile(flags program.Command) string {
+	dir, _ := flags.Flag(f.traits().profileFlag)
 	return dir
 }
 
-// maxReadings bounds the work that a title full of spaces can cause.
-const maxReadings = 64
+// ProfileReadings returns what the profile may be in a command line as the kernel
+// holds it, shortest first. True arguments have one reading.
+func (f Family) ProfileReadings(raw []byte) []string {
+	if read := f.traits().profileReadings; read != nil {
+		return read(raw)
+	}
+	if dir := f.Profile(f.arguments(&program.Invocation{Command: program.SplitArgs(raw)})); dir != "" {
+		return []string{dir}
+	}
+	return nil
+}
 
-// ProfileReadings returns what --user-data-dir may be in a command line as the
-// kernel holds it, shortest first. True arguments have one reading.
-//
-// In a rewritten title the path may hold spaces, even " --", and other
-// arguments follow it, so it may end at any space. Evidence must choose.
-func ProfileReadings(raw []byte) []string {
-	raw = bytes.TrimRight(raw, "\x00")
-	if program.HasBoundaries(raw) {
-		if dir, _ := program.SplitArgs(raw).Flag(profileFlag); dir != "" {
-			return []string{dir}
-		}
-		return nil
-	}
-	const flag = " --" + profileFlag + "="
-	title, _, _ := strings.Cut(string(raw), " -- ")
-	start := strings.LastIndex(title, flag)
-	if start < 0 {
-		return nil
-	}
-	rest := string(raw[start+len(flag):])
-	if rest == "" || rest[0] == ' ' {
-		return nil
-	}
-	var readings []string
-	for end := 1; end <= len(rest) && len(readings) < maxReadings; end++ {
-		if end == len(rest) || rest[end] == ' ' {
-			readings = append(readings, rest[:end])
-		}
+// ProfileReadings is [Family.ProfileReadings] for a process of any family.
+func ProfileReadings(raw []byte) (readings []string) {
+	for f := range eachFamily {
+		readings = append(readings, f.ProfileReadings(raw)...)
 	}
 	return readings
 }
 
-// TrimURLs frees a value of the URLs that followed it in a rewritten title.
-func TrimURLs(value string) string {
-	for i := range len(value) {
-		if value[i] != ' ' {
-			continue
-		}
-		word, _, _ := strings.Cut(value[i+1:], " ")
-		scheme, rest, ok := strings.Cut(word, ":")
-		if ok && (scheme == "about" || scheme == "data" || strings.HasPrefix(rest, "//")) {
-			return value[:i]
-		}
-	}
-	return value
+// HasPrivateTemp reports whether a browser's profile lay in a /tmp of its own. A
+// snap has one, so the same path means another directory outside it.
+func HasPrivateTemp(executable, profile string) bool {
+	return Within(profile, "/tmp") && (Within(executable, "/snap") || Within(executable, "/var/lib/snapd/snap"))
+}
+
+// Launch is how a browser, or what remains of one, was started.
+type Launch struct {
+	*program.Invocation
+	// Profile is as the browser names it, and Resolved without links. Both are empty for none.
+	Profile, Resolved string
+	UnderDriver       bool
+}
+
+// IsForTests tells a test browser from one that may be a person's.
+func (f Family) IsForTests(l Launch, tempRoots []string) bool {
+	// A link in /tmp may lead to a person's profile.
+	hasTestProfile := IsTestProfile(l.Profile, tempRoots) && IsTestProfile(l.Resolved, tempRoots)
+	ownRule := f.traits().isForTests
+	return f.Headless(l.Invocation) || hasTestProfile || ownRule != nil && ownRule(l)
+}
+
+// Headless reports whether a process runs without a window.
+func (f Family) Headless(i *program.Invocation) bool {
+	ownRule := f.traits().headless
+	return f.arguments(i).Has("headless") || ownRule != nil && ownRule(i)
 }

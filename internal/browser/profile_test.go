@@ -40,7 +40,7 @@ var profileReadings = map[string][]string{
 
 func TestProfileReadings(t *testing.T) {
 	for raw, want := range profileReadings {
-		if got := ProfileReadings([]byte(raw)); !slices.Equal(got, want) {
+		if got := Chromium.ProfileReadings([]byte(raw)); !slices.Equal(got, want) {
 			t.Errorf("%q: got %q", raw, got)
 		}
 	}
@@ -61,7 +61,7 @@ func TestHeadless(t *testing.T) {
 		"/x/chrome --headless=new": true, "/x/headless_shell": true, "/x/chrome-headless-shell": true, "/x/chrome --ozone-platform=headless": true,
 		"/x/chrome": false, "/headless-shell/chrome": false, "/x/chrome --headless-ish": false, "/x/chrome -- --headless": false,
 	} {
-		if Headless(execOf(line)) != want {
+		if Chromium.Headless(execOf(line)) != want {
 			t.Errorf("%q: want %v", line, want)
 		}
 	}
@@ -73,7 +73,7 @@ func FuzzProfileParsers(f *testing.F) {
 		f.Add([]byte(raw))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		for _, reading := range ProfileReadings(raw) {
+		for _, reading := range Chromium.ProfileReadings(raw) {
 			if reading == "" || !strings.Contains(string(raw), "--user-data-dir="+reading) || !strings.HasPrefix(reading, TrimURLs(reading)) {
 				t.Errorf("made up the reading %q", reading)
 			}

@@ -59,7 +59,7 @@ func (e *Engine) list(ask func() []event.ID) (ids []event.ID) {
 func readImage(dir proc.Dir, name string) event.Image {
 	image, _, _ := dir.Image(name)
 	// In a title, what follows a space may be another argument, and a secret.
-	profile := browser.TrimURLs(browser.Profile(program.ParseCommand(image.Args)))
+	profile := browser.TrimURLs(browser.Chromium.Profile(program.ParseCommand(image.Args)))
 	if !strings.Contains(profile, " ") || isDirectory(profile) {
 		image.Profile = profile
 	}

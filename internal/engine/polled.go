@@ -80,15 +80,16 @@ func (p *poller) sample(sink event.Sink, m *polled, dir proc.Dir, stat procfs.St
 	}
 	space, uid := m.measure(dir)
 
-	if changed {
+	renamed := len(image.Args) > 0 && image.Name != m.image.Name
+	if changed || renamed {
 		m.image = image
 	}
 	if execed {
 		// It happened after the last poll, and children's start times are rounded down.
 		since := proc.RoundToTick(last)
 		sink.Exec(event.Exec{At: since, Process: m.id, UID: uid, Space: space, Image: image})
-	} else if changed && forked {
-		sink.Title(event.Title{At: m.seen, Process: m.id, Args: image.Args})
+	} else if changed || renamed {
+		sink.Title(event.Title{At: m.seen, Process: m.id, Name: image.Name, Args: image.Args})
 	}
 	if space.ID != 0 {
 		sink.Memory(event.Memory{At: m.seen, Space: space})

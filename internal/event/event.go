@@ -119,7 +119,8 @@ type Exec struct {
 type Title struct {
 	At      Time
 	Process ID
-	// Args and Cut are as in Image.
+	// Name, Args and Cut are as in Image.
+	Name string
 	Args []byte
 	Cut  bool
 }

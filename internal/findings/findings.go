@@ -18,8 +18,9 @@ type Scan struct {
 	Warnings []string `json:"warnings"`
 }
 
-// Tree is a browser with all that belongs to it, a driver with its browsers, or
-// what remains of a browser. Its strings are arbitrary bytes.
+// Tree is a browser with all that belongs to it, a driver with its browsers, what
+// remains of a browser, or a left-over owner with all that it started.
+// Its strings are arbitrary bytes.
 type Tree struct {
 	RootPID        int    `json:"root_pid"`
 	RootStartTicks uint64 `json:"root_start_ticks"`
@@ -45,6 +46,8 @@ type Tree struct {
 	// Owner started the root, and its name includes its script. Without the
 	// agent, the owner of an orphan is unknown.
 	Owner *agentapi.Creator `json:"owner"`
+	// HeldBy lists the live owners of a held tree's browsers: the processes to end.
+	HeldBy []proc.ID `json:"held_by,omitempty"`
 	// Jobs are the root's, innermost first.
 	Jobs []agentapi.Membership `json:"jobs,omitempty"`
 	// Members has the root first, and each process before its descendants.
@@ -76,11 +79,13 @@ type Member struct {
 	// Depth is 0 for the root. A detached helper counts as its browser's child.
 	Depth int `json:"depth"`
 	// Role is nil for a shell above the browser, and for what a driver starts beside it.
-	Role       *string `json:"role"`
-	Name       string  `json:"name"`
-	Executable string  `json:"executable,omitempty"`
-	Script     string  `json:"script,omitempty"`
-	// Flags are those of Chromium's that hold no secrets.
+	Role *string `json:"role"`
+	// Family is set for a browser, a driver, and the root of what remains of a browser.
+	Family     string `json:"family,omitempty"`
+	Name       string `json:"name"`
+	Executable string `json:"executable,omitempty"`
+	Script     string `json:"script,omitempty"`
+	// Flags are those of a browser's that hold no secrets.
 	Flags          []string `json:"flags,omitempty"`
 	FootprintBytes *uint64  `json:"footprint_bytes"`
 	RSSBytes       *uint64  `json:"rss_bytes"`
@@ -129,6 +134,7 @@ type Verdict string
 // The verdicts.
 const (
 	Desktop Verdict = "desktop"
+	Held    Verdict = "held"
 	InUse   Verdict = "in_use"
 	Leaked  Verdict = "leaked"
 )

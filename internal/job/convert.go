@@ -39,7 +39,8 @@ func jobInReport(r *report.Report) (leak.Job, error) {
 	for _, b := range r.Browsers {
 		root := index.Process(b.Root)
 		job.Browsers = append(job.Browsers, leak.JobBrowser{
-			Root: ids.parse(b.Root), Profile: *cmp.Or(b.Profile, new("")), Truncated: root.ArgvTruncated, UID: root.UID,
+			Root: ids.parse(b.Root), Family: browser.ParseFamily(b.Family), Executable: root.Executable,
+			Profile: *cmp.Or(b.Profile, new("")), Truncated: root.ArgvTruncated, UID: root.UID,
 		})
 	}
 	return job, ids.err

@@ -19,11 +19,12 @@ import (
 const maxActivePortBytes = 4096
 
 // client is somebody outside a tree who is attached to it: by a connection to a
-// port, or else by the DevTools pipe.
+// port, or else by the pipe for commands.
 type client struct {
 	// connection is the server's end.
 	connection *socket.TCP
 	atDriver   bool
+	family     browser.Family
 	// pipeHolder is nil if it is not known who holds the pipe.
 	pipeHolder *process
 }
@@ -34,13 +35,12 @@ func (r *treeReader) findClients() {
 	for _, m := range r.members {
 		switch m.role {
 		case browser.Browser:
-			listens := r.askPorts(m, r.devToolsPort(m.process))
-			_, hasPort := browser.DevToolsPort(m.command())
-			hasPipe := browser.DevToolsPipe(m.command())
-			if hasPipe {
+			endpoint := m.family().Endpoint(&m.image().Invocation)
+			listens := r.askPorts(m, r.portOf(m.process, endpoint))
+			if endpoint.HasPipe {
 				r.askPipe(m.process)
 			}
-			hasEndpoint := hasPort && listens || hasPipe
+			hasEndpoint := endpoint.HasPort && listens || endpoint.HasPipe
 			r.facts.noEndpoint = r.facts.noEndpoint || !hasEndpoint
 		case browser.Driver:
 			r.askPorts(m, browser.DriverPort(m.command()))
@@ -48,21 +48,20 @@ func (r *treeReader) findClients() {
 	}
 }
 
-// devToolsPort returns the port that a browser was given or has published, or 0.
-func (r *treeReader) devToolsPort(p *process) uint16 {
-	port, given := browser.DevToolsPort(p.command())
-	profile := r.profiles[p]
-	if port != 0 || !given || profile.File == nil {
+// portOf returns the port that a browser was given or has published, or 0.
+func (r *treeReader) portOf(p *process, endpoint browser.Endpoint) uint16 {
+	port, profile := endpoint.Port, r.profiles[p]
+	if port != 0 || !endpoint.HasPort || endpoint.PortFile == "" || profile.File == nil {
 		return port
 	}
-	name := path.Join(profile.Resolved, browser.ActivePortFile)
+	name := path.Join(profile.Resolved, endpoint.PortFile)
 	content, err := proc.Read(p.ID(), func(dir proc.Dir) ([]byte, error) { return dir.ReadInRoot(name, maxActivePortBytes) })
 	if err == nil {
 		port, err = browser.ParseActivePort(content)
 	}
 	// Without the file, the browser's listening sockets still tell.
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		r.doubt(fmt.Errorf("%s: %w", browser.ActivePortFile, err))
+		r.doubt(fmt.Errorf("%s: %w", endpoint.PortFile, err))
 	}
 	return port
 }
@@ -90,7 +89,7 @@ func (r *treeReader) askPorts(server *member, named uint16) (answered bool) {
 	attached, recentPort := findConnections(sockets, ports, held)
 	isDriver := server.role == browser.Driver
 	if attached != nil {
-		r.facts.client = &client{connection: attached, atDriver: isDriver}
+		r.facts.client = &client{connection: attached, atDriver: isDriver, family: server.family()}
 	}
 	if recentPort != 0 && isDriver {
 		r.facts.recentPort = recentPort

@@ -13,12 +13,16 @@ import (
 // clientOfHandler finds the process that a detached crashpad handler serves. If
 // that has not ended and client is nil, it is alive outside every tree.
 //
-// Lineage decides first, then the handler's socket, then --crashpad-handler-pid.
-// The flag alone is not enough: it is 0 on a kernel without Yama, and never
-// names the second handler.
+// Lineage decides first, then a PID in the handler's arguments, then its socket, then
+// --crashpad-handler-pid. The flag alone is not enough: it is 0 on a kernel without
+// Yama, and never names the second handler.
 func (h *host) clientOfHandler(handler *process, groups []*group) (client *process, ended bool, fault error) {
 	if id := handler.knownBrowser(); id != nil {
 		client = h.find(*id)
+		return client, client == nil, nil
+	}
+	if pid := handler.handler().BrowserPID; pid != 0 {
+		client = h.browserNamedBy(handler, pid)
 		return client, client == nil, nil
 	}
 	peer, err := handler.crashClient()
@@ -48,15 +52,31 @@ func (h *host) clientOfHandler(handler *process, groups []*group) (client *proce
 	return client, client == nil && !likelyClient, fault
 }
 
-func (p *process) crashClient() (socket.Peer, error) {
-	fd, ok := browser.CrashClientFD(p.command())
-	if !ok {
-		return socket.Peer{}, socket.ErrNoChannel
+func (p *process) handler() browser.Handler { return p.family().Handler(p.command()) }
+
+// browserNamedBy returns the live process that has a PID in the handler's namespace.
+func (h *host) browserNamedBy(handler *process, pid int) *process {
+	candidates := []*process{h.byPID(pid)}
+	if status, _ := handler.readStatus(); len(status.NSPIDs) > 1 {
+		candidates = h.allBrowsers()
 	}
-	return p.readPeer(fd)
+	for _, b := range candidates {
+		if b != nil && b.StartTicks <= handler.StartTicks && b.pidSeenBy(handler) == pid {
+			return b
+		}
+	}
+	return nil
 }
 
-// holderAmong finds the process of Chromium's that holds a socket, and prefers
+func (p *process) crashClient() (socket.Peer, error) {
+	fd := p.handler().ClientFD
+	if fd == nil {
+		return socket.Peer{}, socket.ErrNoChannel
+	}
+	return p.readPeer(*fd)
+}
+
+// holderAmong finds the browser's process that holds a socket, and prefers
 // one whose browser lives.
 func holderAmong(groups []*group, target string) (holder *process) {
 	for _, g := range groups {
@@ -72,24 +92,29 @@ func holderAmong(groups []*group, target string) (holder *process) {
 	return holder
 }
 
-// namesHandler reports whether a browser or one of its children has the handler's PID
-// in --crashpad-handler-pid. That is a PID of the browser's own namespace.
-func (p *process) namesHandler(handler *process) bool {
+// pidSeenBy returns the PID by which a process of the same user and PID namespace
+// knows p. It is 0 for any other.
+func (p *process) pidSeenBy(other *process) int {
 	own, ownErr := p.readStatus()
-	its, itsErr := handler.readStatus()
+	its, itsErr := other.readStatus()
 	if ownErr != nil || itsErr != nil || own.UID != its.UID || len(own.NSPIDs) != len(its.NSPIDs) {
-		return false
+		return 0
 	}
-	pid := handler.PID
-	if nested := its.NSPIDs; len(nested) > 1 {
-		ownSpace, ownErr := p.readLink("ns/pid")
-		itsSpace, itsErr := handler.readLink("ns/pid")
-		if ownErr != nil || itsErr != nil || ownSpace != itsSpace {
-			return false
-		}
-		pid = nested[len(nested)-1]
+	if len(own.NSPIDs) <= 1 {
+		return p.PID
 	}
-	hasFlag := func(q *process) bool { return browser.CrashpadPID(q.command()) == pid }
+	ownSpace, ownErr := p.readLink("ns/pid")
+	itsSpace, itsErr := other.readLink("ns/pid")
+	if ownErr != nil || itsErr != nil || ownSpace != itsSpace {
+		return 0
+	}
+	return own.NSPIDs[len(own.NSPIDs)-1]
+}
+
+// namesHandler reports whether a browser or one of its children has the handler's PID in its flags.
+func (p *process) namesHandler(handler *process) bool {
+	pid := handler.pidSeenBy(p)
+	hasFlag := func(q *process) bool { return pid != 0 && p.family().HandlerPID(&q.image().Invocation) == pid }
 	return hasFlag(p) || slices.ContainsFunc(p.children, func(child *process) bool {
 		return hasFlag(child) || slices.ContainsFunc(child.children, hasFlag)
 	})

@@ -28,7 +28,7 @@ type treeReader struct {
 	facts    facts
 }
 
-// describe returns nil if the root has ended meanwhile.
+// describe returns nil if the root has ended meanwhile, or holds only a person's browser.
 func (h *host) describe(ctx context.Context, g *group, judge bool) *findings.Tree {
 	r := &treeReader{host: h, root: g.root, members: g.members(), profiles: map[*process]findings.Profile{}}
 	r.facts.faults = slices.Clone(h.faults)
@@ -39,6 +39,9 @@ func (h *host) describe(ctx context.Context, g *group, judge bool) *findings.Tre
 		}
 	}
 	r.classify()
+	if r.facts.owners = g.owners; g.owners != nil && r.facts.testBrowser == nil && r.facts.desktop != notDesktop {
+		return nil
+	}
 	r.applyKeep()
 
 	tree := &findings.Tree{
@@ -47,6 +50,9 @@ func (h *host) describe(ctx context.Context, g *group, judge bool) *findings.Tre
 	}
 	if g.root.origin != nil {
 		tree.Jobs = g.root.origin.Jobs
+	}
+	for _, owner := range g.owners {
+		tree.HeldBy = append(tree.HeldBy, owner.ID())
 	}
 	r.addMembers(tree)
 	if len(tree.Members) == 0 || tree.Members[0].ID != tree.Root() {
@@ -147,9 +153,12 @@ func (m *member) entry() findings.Member {
 	if m.role != browser.NoRole {
 		entry.Role = new(m.role.String())
 	}
+	if m.role == browser.Browser || m.role == browser.Driver || m.depth == 0 && isRemnant(m.process) {
+		entry.Family = m.family().String()
+	}
 	if m.role == browser.Browser || m.role != browser.NoRole && m.isTyped() {
 		// In a rewritten title a URL may cling to the profile, which is shown apart.
-		entry.Flags = image.Flags.WithProfile("")
+		entry.Flags = browser.WithoutProfile(m.family().Shown(image.Flags))
 	}
 	return entry
 }

@@ -13,6 +13,8 @@ import (
 // explain adds the sentences to a judgement. Nothing is decided by them.
 func (r Rules) explain(j *findings.Judgement, f facts) {
 	switch {
+	case j.Verdict == findings.Held:
+		j.Reason = f.whyHeld()
 	case j.Verdict == findings.Desktop:
 		j.Reason = desktopReasons[f.desktop]
 	case j.Verdict == findings.InUse:
@@ -41,7 +43,7 @@ func (f facts) subject() string {
 		return "a driver"
 	case isRemnant(f.testBrowser.process):
 		head = fmt.Sprintf("an ended test browser's %s process", f.testBrowser.role)
-	case browser.Headless(&f.testBrowser.image().Invocation):
+	case f.testBrowser.family().Headless(&f.testBrowser.image().Invocation):
 		head = "a headless browser"
 	default:
 		head = "a test browser"
@@ -77,14 +79,26 @@ func (r Rules) why(blocker findings.Blocker, f facts) string {
 	return strings.Join(faults, "; ")
 }
 
+func (f facts) whyHeld() string {
+	var owners []string
+	for _, owner := range f.owners {
+		owners = append(owners, owner.String())
+	}
+	return fmt.Sprintf("%s, held by the left-over %s", f.subject(), strings.Join(owners, " and "))
+}
+
 func (f facts) whyBusy() string {
+	protocol := browser.Chromium.Protocol()
+	if f.testBrowser != nil {
+		protocol = f.testBrowser.family().Protocol()
+	}
 	switch {
 	case f.recentPort != 0:
 		return fmt.Sprintf("the driver's port %d had a client in the last minute, and such clients reconnect for each command", f.recentPort)
 	case f.running:
-		return "is running now, and has no DevTools endpoint to tell for whom"
+		return fmt.Sprintf("is running now, and has no %s endpoint to tell for whom", protocol)
 	}
-	return fmt.Sprintf("has used %s of CPU, and has no DevTools endpoint to tell for whom", text.Duration(f.cpu))
+	return fmt.Sprintf("has used %s of CPU, and has no %s endpoint to tell for whom", text.Duration(f.cpu), protocol)
 }
 
 func (c *client) String() string {
@@ -92,11 +106,11 @@ func (c *client) String() string {
 	case c.connection != nil && c.atDriver:
 		return fmt.Sprintf("a client at %s is attached to the driver's port %d", c.connection.Remote, c.connection.Local.Port())
 	case c.connection != nil:
-		return fmt.Sprintf("a client at %s is attached to DevTools port %d", c.connection.Remote, c.connection.Local.Port())
+		return fmt.Sprintf("a client at %s is attached to %s port %d", c.connection.Remote, c.family.Protocol(), c.connection.Local.Port())
 	case c.pipeHolder != nil:
-		return fmt.Sprintf("%s is attached to the DevTools pipe", c.pipeHolder)
+		return fmt.Sprintf("%s is attached to the %s pipe", c.pipeHolder, c.family.Protocol())
 	}
-	return "a client is attached to the DevTools pipe"
+	return fmt.Sprintf("a client is attached to the %s pipe", c.family.Protocol())
 }
 
 func (m *manager) String() string {

@@ -12,22 +12,34 @@ type group struct {
 	root *process
 	// detached holds, by browser, the members that no longer hang from it.
 	detached map[*process][]*process
+	// owners, in a held tree, are the live processes that started its browsers and drivers.
+	owners []*process
 	// doubt, unless nil, is a reason to be unsure of what belongs to it.
 	doubt error
 }
 
-// groups builds the trees whose root is eligible.
-func (h *host) groups(eligible func(*process) bool) (groups []*group) {
-	begin := func(root *process, doubt error) {
+// groups builds the trees whose root is eligible. withHeld adds those of the
+// eligible processes that are no browser, but own one.
+func (h *host) groups(eligible func(*process) bool, withHeld bool) (groups []*group) {
+	begin := func(root *process, doubt error) *group {
 		g := &group{root: root, detached: map[*process][]*process{}, doubt: doubt}
 		g.add(root)
 		groups = append(groups, g)
+		return g
 	}
 	candidates := slices.DeleteFunc(slices.Clone(h.all), func(p *process) bool { return !eligible(p) })
 	isRoot := func(p *process) bool { return eligible(p) && p.isTop() }
 	for _, p := range candidates {
 		if p.isTop() && !slices.ContainsFunc(slices.Collect(lineage.Ancestors(p, parentOf)), isRoot) {
 			begin(p, nil)
+		}
+	}
+	for _, p := range candidates {
+		if !withHeld || p.group != nil {
+			continue
+		}
+		if owners := h.ownersHeldBy(p); len(owners) > 0 {
+			begin(p, nil).owners = owners
 		}
 	}
 	for _, p := range h.all {
@@ -61,7 +73,7 @@ func (h *host) groups(eligible func(*process) bool) (groups []*group) {
 }
 
 func (p *process) hangsInBrowser() bool {
-	return p.parent != nil && !p.reparented() && (p.parent.isTyped() || p.parent.isBrowser())
+	return p.parent != nil && !p.reparented() && (p.parent.isTyped() || p.parent.isBrowser() || p.parent.isSandbox())
 }
 
 // browserOfStray returns the live browser of a typed process that has lost its
@@ -70,13 +82,14 @@ func (h *host) browserOfStray(p *process) *process {
 	if id := p.knownBrowser(); id != nil {
 		return h.find(*id)
 	}
-	profile := browser.Profile(p.command())
+	family := p.family()
+	profile := family.Profile(p.command())
 	if profile == "" {
 		return nil
 	}
 	for _, b := range h.allBrowsers() {
 		runsIt := p.isProvenStray() || p.image().File() == b.image().File()
-		if runsIt && browser.TrimURLs(browser.Profile(b.command())) == profile && b.StartTicks <= p.StartTicks {
+		if runsIt && browser.TrimURLs(family.Profile(b.command())) == profile && b.StartTicks <= p.StartTicks {
 			return b
 		}
 	}
@@ -110,7 +123,9 @@ type member struct {
 	role  browser.Role
 	// inBrowser is set below a browser, and in what remains of one.
 	inBrowser bool
-	kept      bool
+	// underDriver is set below a driver.
+	underDriver bool
+	kept        bool
 }
 
 // members lists the tree from the root down.
@@ -123,6 +138,7 @@ func (g *group) members() (members []*member) {
 		m := &member{process: p, depth: depth}
 		if depth > 0 {
 			m.above = path[depth-1]
+			m.underDriver = m.above.underDriver || m.above.role == browser.Driver
 			m.inBrowser = m.above.inBrowser || m.above.role != browser.NoRole && m.above.role != browser.Driver
 		}
 		claim := p.image().claim

@@ -36,7 +36,9 @@ type Job struct {
 
 // JobBrowser is a browser of a job, which may have ended long before the job did.
 type JobBrowser struct {
-	Root event.ID
+	Root       event.ID
+	Family     browser.Family
+	Executable string
 	// Profile is from its command line, and Truncated says that this was cut short.
 	Profile   string
 	Truncated bool
@@ -55,7 +57,9 @@ func JobOf(s *engine.Snapshot) Job {
 	}
 	for _, b := range s.Browsers {
 		root := s.Processes[s.Index(b.Root)].Program
-		job.Browsers = append(job.Browsers, JobBrowser{Root: b.Root, Profile: b.Profile, Truncated: root.Truncated, UID: &root.UID})
+		job.Browsers = append(job.Browsers, JobBrowser{
+			Root: b.Root, Family: b.Family, Executable: root.Executable, Profile: b.Profile, Truncated: root.Truncated, UID: &root.UID,
+		})
 	}
 	return job
 }
@@ -68,8 +72,12 @@ func (j Job) Leaks() map[event.ID][]event.ID { return model.LeaksAmong(j.Survivo
 func (j Job) liveBrowsers(ctx context.Context) ([]findings.Tree, error) {
 	var ids []proc.ID
 	var origins []agentapi.Origin
+	families := map[event.ID]browser.Family{}
+	for _, b := range j.Browsers {
+		families[b.Root] = b.Family
+	}
 	for _, p := range j.Running {
-		origin := agentapi.Origin{ID: proc.IDOf(p.ID), Role: p.Role.String()}
+		origin := agentapi.Origin{ID: proc.IDOf(p.ID), Role: p.Role.String(), Family: families[p.Browser].String()}
 		// A handler's socket and the browser's flags know better than a poll's guess.
 		if isGuess := j.Polled && p.Role == browser.Crashpad; p.Browser != (event.ID{}) && !isGuess {
 			origin.Browser = new(proc.IDOf(p.Browser))
@@ -78,7 +86,7 @@ func (j Job) liveBrowsers(ctx context.Context) ([]findings.Tree, error) {
 	}
 	h := newHost(proc.ReadTableOf(ids), Options{})
 	h.addOrigins(origins)
-	found, err := h.list(ctx, h.groups(anyProcess), false)
+	found, err := h.list(ctx, h.groups(anyProcess, false), false)
 	return found.Trees, err
 }
 
@@ -134,6 +142,8 @@ func (b JobBrowser) recordedProfile() findings.Profile {
 		profile.Doubt = errors.New("its browser's user is unknown")
 	case b.Truncated:
 		profile.Doubt = errors.New("its browser's command line was cut short")
+	case browser.HasPrivateTemp(b.Executable, profile.Path):
+		profile.Doubt = errors.New("its browser was a snap, which has a /tmp of its own")
 	default:
 		profile.UID = *b.UID
 	}

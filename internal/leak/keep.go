@@ -45,5 +45,5 @@ func (p *process) isNamed(keep string) bool {
 }
 
 func (m *member) hasBrowserName(keep string) bool {
-	return (m.role == browser.Browser || m.isTyped()) && (m.image().Matches(keep) || browser.IsCommonName(path.Base(keep)))
+	return (m.role == browser.Browser || m.isTyped()) && (m.image().Matches(keep) || m.family().IsCommonName(path.Base(keep)))
 }

@@ -1,6 +1,8 @@
 package leak
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -24,7 +26,7 @@ func (p *process) isReaper() bool {
 		if p.PID == 1 || isNamedLikeOne && !p.image().IsInterpreter() {
 			return true, nil
 		}
-		return p.isNamespaceInit() && !p.isTyped(), nil
+		return p.isNamespaceInit() && !p.isTyped() && !p.isSandbox(), nil
 	})
 	return is
 }
@@ -77,24 +79,74 @@ func (p *process) isTyped() bool { return p.image().claim.IsTyped() }
 // isProvenStray reports whether p is surely part of a browser, with none in sight.
 func (p *process) isProvenStray() bool { return p.image().claim.Proven || p.knownBrowser() != nil }
 
-func (p *process) isBrowser() bool {
-	is, _ := p.browser.get(func() (bool, error) {
-		return p.origin != nil && browser.ParseRole(p.origin.Role) == browser.Browser || slices.ContainsFunc(p.children, p.isProvenBy), nil
+func (p *process) isBrowser() bool { return p.browserFamily() != 0 }
+
+// family is that of the browser that p is, or else of the role that it claims.
+func (p *process) family() browser.Family { return cmp.Or(p.browserFamily(), p.image().claim.Family) }
+
+// browserFamily is zero unless p is a browser.
+func (p *process) browserFamily() browser.Family {
+	family, _ := p.browser.get(func() (browser.Family, error) {
+		if p.origin != nil && browser.ParseRole(p.origin.Role) == browser.Browser {
+			return cmp.Or(browser.ParseFamily(p.origin.Family), browser.Chromium), nil
+		}
+		if i := slices.IndexFunc(p.children, p.isProvenBy); i >= 0 {
+			return p.children[i].image().claim.Family, nil
+		}
+		if p.isSingleProcess() {
+			return p.image().claim.Family, nil
+		}
+		return 0, nil
 	})
-	return is
+	return family
+}
+
+// isSingleProcess reports whether p has the flags of a browser without typed children,
+// and one of that browser's files open. If those cannot be read, its title decides:
+// its tree is then listed, and blocked as unreadable.
+func (p *process) isSingleProcess() bool {
+	if !p.claims(browser.Browser) {
+		return false
+	}
+	if p.parent != nil && p.parent.claims(browser.Browser) && p.parent.image().File() == p.image().File() {
+		return false // It is a fork of one.
+	}
+	claim := p.image().claim
+	descriptors, err := p.readDescriptors()
+	for _, target := range descriptors {
+		if claim.Family.IsOwnFile(path.Base(strings.TrimSuffix(target, " (deleted)"))) {
+			return true
+		}
+	}
+	return err != nil && claim.Proven
 }
 
 func (p *process) isProvenBy(child *process) bool {
 	if child.reparented() || !child.isTyped() {
 		return false
 	}
+	claim := child.image().claim
+	beside := func(role browser.Role) bool {
+		for below := range lineage.Subtree(p, childrenOf) {
+			if below.claims(role) && below.image().claim.Family == claim.Family {
+				return true
+			}
+		}
+		return false
+	}
 	// A reaper inherits such children from every browser that dies, and so does
 	// brood while it polls a job.
-	facts := browser.Child{Program: &child.image().Program, Role: child.image().claim.Role, MayBeOrphan: p.isReaper() || p.Name == "brood"}
+	facts := browser.Child{Program: &child.image().Program, Claim: claim, Beside: beside, MayBeOrphan: p.isReaper() || p.Name == "brood"}
 	return browser.IsBrowser(&p.image().Program, facts) || slices.ContainsFunc(child.children, func(grandchild *process) bool {
 		facts.Forked = grandchild.image().claim.Role
 		return browser.IsBrowser(&p.image().Program, facts)
 	})
+}
+
+// isSandbox reports whether p is a bubblewrap that a browser has put around one
+// of its processes, as WebKit does. The inner of two is the init of a PID namespace.
+func (p *process) isSandbox() bool {
+	return p.Name == "bwrap" && p.parent != nil && (p.parent.isSandbox() || p.parent.isBrowser())
 }
 
 // isDriver reports whether p is named like a driver, and has a browser below it

@@ -48,7 +48,7 @@ const (
 )
 
 func (r *treeReader) findManager() {
-	r.facts.manager = cmp.Or(r.findOpenJob(), r.findInit(), r.findBrood(), r.findContainer(), r.findService())
+	r.facts.manager = cmp.Or(r.findOpenJob(), r.findInit(), r.findBrood(), r.root.findContainer(), r.findService())
 }
 
 func (r *treeReader) findOpenJob() *manager {
@@ -67,8 +67,8 @@ func (r *treeReader) findOpenJob() *manager {
 
 func (r *treeReader) findInit() *manager {
 	for _, m := range r.members {
-		// Chromium's sandbox gives zygotes and renderers namespaces of their own.
-		if m.PID == 1 || !m.isTyped() && m.isNamespaceInit() {
+		// A browser's sandbox gives zygotes and renderers namespaces of their own.
+		if m.PID == 1 || !m.isTyped() && m.isNamespaceInit() && !m.isSandbox() {
 			return &manager{kind: holdsInit, process: m.process}
 		}
 	}
@@ -85,31 +85,39 @@ func (r *treeReader) findBrood() *manager {
 
 // findContainer knows the command of an init such as tini, which hangs from it
 // like an orphan. It is the first child, started at once.
-func (r *treeReader) findContainer() *manager {
-	init := r.root.parent
+func (p *process) findContainer() *manager {
+	init := p.parent
 	if init == nil || !slices.Contains(containerInits, init.Name) || !init.isNamespaceInit() ||
-		slices.MinFunc(init.children, byAge) != r.root || proc.FromTicks(r.root.StartTicks-init.StartTicks) > time.Second {
+		slices.MinFunc(init.children, byAge) != p || proc.FromTicks(p.StartTicks-init.StartTicks) > time.Second {
 		return nil
 	}
 	return &manager{kind: containerCommand, process: init}
 }
 
-// findService takes the root for the main process of its systemd service,
-// unless that has an older process which is neither a browser's nor a driver.
-// Such a one, like a CI runner, is what the service is for.
 func (r *treeReader) findService() *manager {
-	service, err := r.root.readService()
+	service, err := r.serviceLedBy(r.root)
 	r.doubt(err)
 	if service == "" {
 		return nil
 	}
-	for _, p := range r.all {
-		if byAge(p, r.root) >= 0 || p.group != nil {
+	return &manager{kind: serviceMain, service: service}
+}
+
+// serviceLedBy takes root for the main process of its systemd service, unless that
+// has an older process which is neither a browser's nor a driver. Such a one, like
+// a CI runner, is what the service is for, and the result is then empty.
+func (h *host) serviceLedBy(root *process) (string, error) {
+	service, err := root.readService()
+	if service == "" {
+		return "", err
+	}
+	for _, p := range h.all {
+		if byAge(p, root) >= 0 || p.group != nil && p.group.owners == nil {
 			continue
 		}
 		if theirs, _ := p.readService(); theirs == service && p.image().claim.Role == browser.NoRole && !p.isBrowser() {
-			return nil
+			return "", nil
 		}
 	}
-	return &manager{kind: serviceMain, service: service}
+	return service, nil
 }

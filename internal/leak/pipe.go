@@ -9,11 +9,11 @@ import (
 	"github.com/brood/brood/internal/socket"
 )
 
-// askPipe notes a client at the browser's DevTools pipe.
+// askPipe notes a client at the pipe on which a browser takes commands.
 func (r *treeReader) askPipe(server *process) {
 	peer, err := server.readPeer(browser.CommandFD)
 	if err != nil {
-		r.doubt(fmt.Errorf("ask the DevTools pipe: %w", err))
+		r.doubt(fmt.Errorf("ask the %s pipe: %w", server.family().Protocol(), err))
 		return
 	}
 	if !peer.Open {
@@ -21,13 +21,13 @@ func (r *treeReader) askPipe(server *process) {
 	}
 	for _, p := range r.all {
 		if peer.Target != "" && !r.wouldEnd(p) && p.holds(peer.Target) {
-			r.facts.client = &client{pipeHolder: p}
+			r.facts.client = &client{pipeHolder: p, family: server.family()}
 			return
 		}
 	}
 	// Somebody holds it. Unless that is provably the tree itself, it is a client.
 	if !slices.ContainsFunc(r.members, func(m *member) bool { return !m.kept && m.writesTo(peer) }) {
-		r.facts.client = &client{}
+		r.facts.client = &client{family: server.family()}
 	}
 }
 

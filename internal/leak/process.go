@@ -26,11 +26,13 @@ type process struct {
 	// group is the tree that it has been put into.
 	group *group
 
-	loaded                  *image
-	status                  once[procfs.Status]
-	descriptors             once[map[int]string]
-	service                 once[string]
-	browser, driver, reaper once[bool]
+	loaded      *image
+	status      once[procfs.Status]
+	descriptors once[map[int]string]
+	service     once[string]
+	// browser is the family that it is a browser of, if any.
+	browser        once[browser.Family]
+	driver, reaper once[bool]
 }
 
 func parentOf(p *process) *process     { return p.parent }
@@ -98,7 +100,7 @@ func (p *process) image() *image {
 		if err != nil {
 			read, i.commandErr, i.exeErr = event.Image{Name: p.Name, Retitled: true}, err, err
 		}
-		i.Invocation, i.raw = program.Parse(read), read.Args
+		i.Invocation, i.raw = browser.Parse(read), read.Args
 		p.loaded, i.claim = i, browser.ClaimOf(&i.Invocation)
 	}
 	return p.loaded

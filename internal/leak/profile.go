@@ -38,7 +38,7 @@ func (r *treeReader) classify() {
 	f := &r.facts
 	for _, decider := range r.deciders {
 		switch {
-		case r.isForTests(decider.process):
+		case r.isForTests(decider):
 			f.testBrowser = cmp.Or(f.testBrowser, decider)
 		case decider.image().commandErr != nil:
 			f.desktop = cmp.Or(f.desktop, flagsUnreadable)
@@ -56,26 +56,26 @@ func (r *treeReader) classify() {
 	}
 }
 
-// isForTests reports whether decider is headless or has a test profile, and notes its profile.
-func (r *treeReader) isForTests(decider *process) bool {
+// isForTests reports whether decider is a test browser or what remains of one, and notes its profile.
+func (r *treeReader) isForTests(m *member) bool {
+	decider := m.process
 	r.doubt(decider.image().exeErr)
 	profile, named := r.findProfile(decider)
 	if named {
 		r.profiles[decider] = profile
 	} else if decider.claims(browser.Crashpad) {
-		profile = r.locate(decider, browser.CrashDatabase(decider.command()))
+		profile = r.locate(decider, decider.handler().Database)
 	}
-	// A link in /tmp may lead to a person's profile.
-	return browser.Headless(&decider.image().Invocation) ||
-		browser.IsTestProfile(profile.Path, r.tempRoots) && browser.IsTestProfile(profile.Resolved, r.tempRoots)
+	launch := browser.Launch{Invocation: &decider.image().Invocation, Profile: profile.Path, Resolved: profile.Resolved, UnderDriver: m.underDriver}
+	return decider.family().IsForTests(launch, r.tempRoots)
 }
 
 // findProfile returns false if decider names no profile.
 func (r *treeReader) findProfile(decider *process) (findings.Profile, bool) {
-	readings := browser.ProfileReadings(decider.image().raw)
+	readings := decider.family().ProfileReadings(decider.image().raw)
 	var ofChildren []string
 	for _, child := range decider.children {
-		if more := browser.ProfileReadings(child.image().raw); child.isTyped() && len(more) > 0 {
+		if more := decider.family().ProfileReadings(child.image().raw); child.isTyped() && len(more) > 0 {
 			ofChildren = more
 			break
 		}

@@ -37,6 +37,8 @@ type facts struct {
 	testBrowser *member
 	hasDriver   bool
 	desktop     desktopSign
+	// owners are those of a held tree.
+	owners []*process
 
 	client *client
 	// recentPort is a driver's port that had a client in the last minute, or 0.
@@ -59,6 +61,8 @@ type facts struct {
 func (r Rules) judge(f facts) *findings.Judgement {
 	j := &findings.Judgement{Verdict: findings.Leaked, BlockedBy: []findings.Blocker{}}
 	switch {
+	case f.owners != nil:
+		j.Verdict = findings.Held
 	case f.desktop != notDesktop:
 		j.Verdict = findings.Desktop
 	case f.client != nil:

@@ -40,7 +40,7 @@ func Scan(ctx context.Context, opts Options) (findings.Scan, error) {
 	if err != nil {
 		return findings.Scan{}, err
 	}
-	return h.list(ctx, h.groups((*process).isOrphan), true)
+	return h.list(ctx, h.groups((*process).isOrphan, true), true)
 }
 
 // Rescan judges one tree anew. It returns nil if root is no longer the root of
@@ -50,7 +50,7 @@ func Rescan(ctx context.Context, opts Options, root proc.ID) (*findings.Tree, er
 	if err != nil {
 		return nil, err
 	}
-	for _, g := range h.groups((*process).isOrphan) {
+	for _, g := range h.groups((*process).isOrphan, true) {
 		if g.root.ID() == root {
 			return h.describe(ctx, g, true), nil
 		}
@@ -64,7 +64,7 @@ func Browsers(ctx context.Context, opts Options) (findings.Scan, error) {
 	if err != nil {
 		return findings.Scan{}, err
 	}
-	return h.list(ctx, h.groups(anyProcess), false)
+	return h.list(ctx, h.groups(anyProcess, false), false)
 }
 
 func anyProcess(*process) bool { return true }

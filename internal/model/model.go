@@ -102,6 +102,7 @@ func (m *Model) Found(e event.Found) {
 		if p = m.admitFound(e); e.Forked && !p.uncertain {
 			forkedFrom = p.parent
 		}
+		p.run.execed = e.Image != nil && !e.Forked
 	}
 	// A known process in another space has had an exec that was lost.
 	isSame := p.run.space != nil && p.run.space.id == e.Space.ID
@@ -122,7 +123,7 @@ func (m *Model) Exec(e event.Exec) {
 	if p == nil {
 		return
 	}
-	p.run.since = e.At
+	p.run.since, p.run.execed = e.At, true
 	if p.isBrowser() && e.Image.Executable != "" && e.Image.Executable != p.program.Executable {
 		p.retire()
 	}

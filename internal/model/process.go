@@ -50,6 +50,7 @@ type running struct {
 	// made is the shared memory that it has made, less what it has freed.
 	made      int64
 	inherited bool // its program is still its creator's
+	execed    bool // it is known to have run a program of its own
 	// names adds what /proc showed to those of its program, if that was ever read.
 	names *program.Names
 }

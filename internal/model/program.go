@@ -45,7 +45,7 @@ func (m *Model) programOf(p *process, uid uint32) *program.Program {
 
 // replaceProgram is for a process that runs a new program.
 func (m *Model) replaceProgram(p *process, image event.Image, uid uint32) {
-	invocation := program.Parse(image)
+	invocation := browser.Parse(image)
 	if !p.run.inherited {
 		invocation.Follow(&p.program.Names)
 	}
@@ -56,18 +56,26 @@ func (m *Model) replaceProgram(p *process, image event.Image, uid uint32) {
 	}
 }
 
-// retitle is for a zygote's child, whose title changes its flags and not its names.
+// retitle gives a zygote's child the flags in its title, and leaves it its names.
+// Other programs put what they like in their titles, so those are dropped.
 func (m *Model) retitle(p *process, title event.Title) {
+	if p.run.execed && p.claim.Role != browser.Browser {
+		return // Its exec has told more than a title can.
+	}
 	if title.Cut {
 		p.noteCutLine()
 	}
-	if !browser.IsRoleTitle(title.Args) {
-		return
-	}
-	image := event.Image{Args: title.Args, Retitled: true, Truncated: title.Cut}
-	invocation := program.Parse(image)
+	image := event.Image{Name: title.Name, Executable: p.program.Executable, Args: title.Args, Retitled: true, Truncated: title.Cut}
+	invocation := browser.Parse(image)
 	invocation.Names, invocation.UID = p.program.Names, p.program.UID
-	m.setProgram(p, &invocation, image)
+	switch claim := browser.ClaimOf(&invocation); {
+	case p.run.execed:
+		if claim.Role == browser.Browser {
+			m.setClaim(p, claim)
+		}
+	case claim.IsTyped() || claim.Role == browser.Crashpad:
+		m.setProgram(p, &invocation, image)
+	}
 }
 
 // noteCutLine tells the jobs of a process that its command line or title was cut.
@@ -86,7 +94,7 @@ func (p *process) noteCutLine() {
 func (m *Model) setProgram(p *process, invocation *program.Invocation, image event.Image) {
 	stored := invocation.Program
 	if image.Retitled && stored.Flags != nil {
-		stored.Flags = stored.Flags.WithProfile(image.Profile)
+		stored.Flags = browser.WithCertainProfile(stored.Flags, image.Profile)
 	}
 	for job := range openJobs(p.run.jobs) {
 		job.keepArguments(&stored, invocation.Command, len(image.Args))
@@ -94,7 +102,7 @@ func (m *Model) setProgram(p *process, invocation *program.Invocation, image eve
 	}
 	p.program, p.run.inherited = m.intern(stored), false
 	m.setClaim(p, browser.ClaimOf(invocation))
-	m.claimCrashpad(p, browser.CrashpadPID(stored.Flags))
+	m.claimCrashpad(p, p.family().HandlerPID(invocation))
 }
 
 // maxKeptBytes bounds what one job's command lines can take of a shared agent.
@@ -103,10 +111,10 @@ const maxKeptBytes = 64 << 20
 // keepArguments gives a program the long arguments that the job has room for.
 func (j *Job) keepArguments(p *program.Program, command []string, size int) {
 	if !j.FullArgv {
-		size = len(browser.Profile(p.Flags))
+		size = browser.ProfileBytes(p.Flags)
 	}
 	if j.keptBytes += size; size > 0 && j.keptBytes > maxKeptBytes {
-		p.Flags, p.Truncated = p.Flags.WithProfile(""), true
+		p.Flags, p.Truncated = browser.WithoutProfile(p.Flags), true
 	} else if j.FullArgv {
 		p.Argv = command
 	}

@@ -52,6 +52,7 @@ type Snapshot struct {
 // Browser is a browser process with all that it started.
 type Browser struct {
 	Root      event.ID
+	Family    browser.Family
 	Processes int
 	Peak      Peak
 	Profile   string
@@ -161,7 +162,7 @@ func (l listing) browsers() []Browser {
 	for _, p := range l {
 		if b := p.browser; b != nil && !seen[b] && l.has(b.root) {
 			seen[b] = true
-			views = append(views, Browser{b.root.id, b.processes, b.ledger.highest(), browser.Profile(b.program.Flags)})
+			views = append(views, Browser{b.root.id, b.family, b.processes, b.ledger.highest(), b.family.Profile(b.program.Flags)})
 		}
 	}
 	return views

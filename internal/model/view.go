@@ -22,6 +22,8 @@ type Process struct {
 	// Exit is known if Ended.
 	Exit Exit
 	Role browser.Role
+	// Family is set if Role is.
+	Family browser.Family
 
 	Measured, Ended, Crashed bool
 	// Adopted says that it ran before the job began or, outside a job, before the tracker.
@@ -36,6 +38,9 @@ func (p *process) view() Process {
 		ID: p.id, Program: p.program, Peak: p.peak, Exit: p.exit, Role: p.role,
 		Measured: p.measured, Ended: p.run == nil, Crashed: p.crashed(),
 		Adopted: p.adopted, ParentInferred: p.skipped || p.uncertain && !p.adopted,
+	}
+	if p.role != browser.NoRole {
+		v.Family = p.family()
 	}
 	if p.parent != nil {
 		v.Parent = p.parent.id

@@ -2,6 +2,7 @@ package program
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -40,8 +41,8 @@ func HasBoundaries(raw []byte) bool { return bytes.IndexByte(bytes.TrimRight(raw
 // Flag returns the value of --name or --name=value. As in Chromium, the last
 // one counts, and "--" ends the flags.
 func (c Command) Flag(name string) (value string, ok bool) {
-	for _, arg := range c.flags() {
-		if n, v := splitFlag(arg); n == name {
+	for n, v := range c.Flags() {
+		if n == name {
 			value, ok = v, true
 		}
 	}
@@ -66,11 +67,23 @@ func firstWord(s string) string {
 	return word
 }
 
-func (c Command) flags() []string {
-	if end := slices.Index(c, "--"); end >= 0 {
-		return c[:end]
+// Flags yields the name and value of each flag.
+func (c Command) Flags() iter.Seq2[string, string] {
+	return func(yield func(name, value string) bool) {
+		for _, arg := range c {
+			if name, value := splitFlag(arg); arg == "--" || name != "" && !yield(name, value) {
+				return
+			}
+		}
 	}
-	return c
+}
+
+// Without returns a copy that lacks the flag --name.
+func (c Command) Without(name string) Command {
+	return slices.DeleteFunc(slices.Clone(c), func(arg string) bool {
+		other, _ := splitFlag(arg)
+		return other == name && name != ""
+	})
 }
 
 // splitFlag returns no name for an argument that is no flag.

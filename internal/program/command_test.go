@@ -18,11 +18,3 @@ func TestParseCommand(t *testing.T) {
 		}
 	}
 }
-
-func TestPublicFlagsHoldNoSecret(t *testing.T) {
-	command := ParseCommand([]byte("chrome --proxy-server=SECRET --no-sandbox=SECRET --user-data-dir=/tmp/A B --headless=new SECRET --no-zygote SECRET"))
-	want := Command{"--no-sandbox", "--user-data-dir=/tmp/A B", "--headless=new", "--no-zygote"}
-	if diff := cmp.Diff(want, command.PublicFlags()); diff != "" {
-		t.Error(diff)
-	}
-}

@@ -35,11 +35,14 @@ type Invocation struct {
 	Command Command
 	// Rewritten says that the process has joined its flags into one title.
 	Rewritten bool
+	// KernelName is what the kernel calls the process now. It may be part of a title, and is not to be shown.
+	KernelName string
 }
 
-// Parse describes what a process runs. It leaves Argv and UID to the caller.
+// Parse describes what a process runs. It leaves Flags, Argv and UID to the caller.
 func Parse(image event.Image) Invocation {
 	i := Invocation{Program: Program{Names: Names{Name: image.Name, Executable: image.Executable}, Truncated: image.Truncated}}
+	i.KernelName = image.Name
 	isOneString := image.Retitled && !HasBoundaries(image.Args)
 	if image.Retitled {
 		i.Command = ParseCommand(image.Args)
@@ -56,7 +59,6 @@ func Parse(image event.Image) Invocation {
 	case len(i.Command) > 0 && path.Base(i.Command[0]) != path.Base(i.Executable):
 		i.startedAs = boundedCopy(path.Base(i.Command[0]))
 	}
-	i.Flags = i.Command.PublicFlags()
 	i.findScript()
 	i.scriptLost = image.Cut && i.Script == "" && i.scriptMayFollow()
 	if image.Retitled && !i.hasNameFromExec(image.Args) {

@@ -15,7 +15,6 @@ import (
 	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/program"
 )
 
 // findUser fails if a live process uses the directory that has these names, or
@@ -73,7 +72,7 @@ func readUsage(dir proc.Dir) (u usage, err error) {
 		return u, err
 	}
 	raw, err := dir.Cmdline()
-	invocation := program.Parse(event.Image{Args: raw, Retitled: true})
+	invocation := browser.Parse(event.Image{Args: raw, Retitled: true})
 	u = usage{uid: status.UID, typed: browser.ClaimOf(&invocation).IsTyped()}
 	if err != nil || status.RSSBytes == nil { // A process on its way out has no files.
 		return u, err

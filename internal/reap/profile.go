@@ -65,6 +65,9 @@ func (ps Profiles) removeOne(profile findings.Profile, roots []string, ending []
 	if err := cmp.Or(profile.Doubt, ps.Objection); err != nil {
 		return err
 	}
+	if browser.IsCypressProfile(profile.Path) {
+		return errors.New("Cypress keeps its settings there") //nolint:staticcheck // a proper name
+	}
 	root, inside, err := splitAtTempRoot(profile.Path, roots)
 	if err != nil {
 		return err

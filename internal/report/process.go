@@ -45,7 +45,7 @@ type Program struct {
 	Executable string `json:"executable"`
 	// Script is the base name of what an interpreter ran.
 	Script string `json:"script,omitempty"`
-	// Flags are those of Chromium's that hold no secrets.
+	// Flags are those of a browser's that hold no secrets.
 	Flags []string `json:"flags,omitempty"`
 	// Argv is the whole command line, under --full-argv.
 	Argv []string `json:"argv,omitempty"`

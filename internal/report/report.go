@@ -164,13 +164,15 @@ type Holder struct {
 
 // Browser is a browser process with all that it started.
 type Browser struct {
-	Root             string  `json:"root"`
+	Root string `json:"root"`
+	// Family is empty in a report from a release that knew only Chromium.
+	Family           string  `json:"family,omitempty"`
 	Processes        int     `json:"processes"`
 	PeakRSSBytes     *uint64 `json:"peak_rss_bytes"`
 	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
 	PeakAt           *Millis `json:"peak_at_ms"`
 	MemoryPeak
-	// Profile is the browser's --user-data-dir.
+	// Profile is the directory that the browser's flags name.
 	Profile *string `json:"profile"`
 }
 

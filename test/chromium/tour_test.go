@@ -19,9 +19,9 @@ func TestTwentyPages(t *testing.T) {
 			if !testkit.InPIDNamespace(t) {
 				return
 			}
-			witness := trace(testkit.TempDir(t))
+			witness := broodtest.Trace(testkit.TempDir(t))
 			options := broodtest.Options{
-				Wrapper: witness.wrapper(t),
+				Wrapper: witness.Wrapper(t),
 				Flags:   []string{"--fail-on-leak", "--fail-on-crash", "--require-complete"},
 			}
 			result := finish(t, s.job(t, options, "tour", testkit.Brood(t)).Start(), 0)
@@ -32,7 +32,7 @@ func TestTwentyPages(t *testing.T) {
 			if result.Totals.Leaked != 0 || result.Totals.Crashed != 0 {
 				t.Errorf("a clean run has %d leaks and %d crashes", result.Totals.Leaked, result.Totals.Crashed)
 			}
-			witness.check(t, result.Report)
+			witness.Check(t, result.Report)
 			s.checkBrowser(t, result.Report)
 			renderers := listedRenderers(t, result)
 			checkRSSAtExit(t, renderers)

@@ -129,7 +129,7 @@ func (b *builder) totals() report.Totals {
 func (b *builder) browser(from model.Browser) report.Browser {
 	peak := from.Peak
 	return report.Browser{
-		Root: b.process(from.Root).ID, Processes: from.Processes, Profile: when(from.Profile != "", from.Profile),
+		Root: b.process(from.Root).ID, Family: from.Family.String(), Processes: from.Processes, Profile: when(from.Profile != "", from.Profile),
 		PeakRSSBytes: when(peak.Known, peak.RSS), PeakPrivateBytes: when(peak.Known, peak.Private),
 		PeakAt: when(peak.Known, b.since(peak.At)), MemoryPeak: b.memoryPeak(peak),
 	}

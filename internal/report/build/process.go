@@ -80,21 +80,19 @@ func (b *builder) reference(id event.ID) *string {
 }
 
 type programKey struct {
-	program   *program.Program
-	inBrowser bool
+	program *program.Program
+	family  browser.Family
 }
 
 func (b *builder) program(p *model.Process) *report.Program {
 	// Another program's --type or --user-data-dir may be anything.
-	key := programKey{p.Program, p.Role != browser.NoRole}
+	key := programKey{p.Program, p.Family}
 	if known := b.programs[key]; known != nil {
 		return known
 	}
 	from := p.Program
 	shown := &report.Program{Name: from.Name, Executable: from.Executable, Script: from.Script, UID: new(from.UID), ArgvTruncated: from.Truncated}
-	if key.inBrowser {
-		shown.Flags = from.Flags
-	}
+	shown.Flags = p.Family.Shown(from.Flags)
 	if b.FullArgv {
 		shown.Argv = from.Argv
 	}

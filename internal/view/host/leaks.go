@@ -82,6 +82,9 @@ func (p page) census(trees []findings.Tree, now *pressure.Reading) {
 	if leaked := with(findings.Leaked); len(leaked) > 0 {
 		parts[0] = fmt.Sprintf("%d leaked, with %s", len(leaked), weigh(footprint, leaked...))
 	}
+	if held := with(findings.Held); len(held) > 0 {
+		parts = append(parts, fmt.Sprintf("%d held, with %s", len(held), weigh(footprint, held...)))
+	}
 	if n := len(with(findings.InUse)); n > 0 {
 		parts = append(parts, fmt.Sprintf("%d in use", n))
 	}
@@ -100,6 +103,7 @@ func (p page) judged(status string, tree findings.Tree) {
 	p.split(tree)
 	p.field("why", tree.Reason)
 	p.origin(tree)
+	p.field("to end", adviceOnHeld(tree))
 	if kept := filter(tree.Members, func(m findings.Member) bool { return m.Kept }); len(kept) > 0 {
 		p.field("kept", fmt.Sprintf("%s, such as %s (%d)", text.Count(len(kept), "process", "processes"), kept[0].Name, kept[0].PID))
 	}
@@ -111,6 +115,17 @@ func (p page) judged(status string, tree findings.Tree) {
 			label = ""
 		}
 	}
+}
+
+func adviceOnHeld(tree findings.Tree) string {
+	if len(tree.HeldBy) == 0 {
+		return ""
+	}
+	command := "kill"
+	for _, owner := range tree.HeldBy {
+		command += fmt.Sprint(" ", owner.PID)
+	}
+	return fmt.Sprintf("`%s`, unless it is a service that somebody deployed; brood never ends a held tree", command)
 }
 
 func exits(r findings.Result) string {

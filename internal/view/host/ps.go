@@ -103,7 +103,8 @@ func detail(m findings.Member) string {
 	case browser.Browser.String():
 		return strings.Join(append([]string{cmp.Or(m.Executable, m.Name)}, m.Flags...), " ")
 	case browser.Utility.String():
-		service := program.Command(m.Flags).Word("utility-sub-type")
+		flags := program.Command(m.Flags)
+		service := cmp.Or(flags.Word("utility-sub-type"), flags.Word("contentproc"))
 		return service[strings.LastIndexByte(service, '.')+1:]
 	case "-", browser.Helper.String(), browser.Driver.String():
 		return m.Name + " " + m.Script

@@ -1,4 +1,4 @@
-package chromium_test
+package broodtest
 
 import (
 	"os"
@@ -12,12 +12,12 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-// A trace is a directory in which strace keeps a file for each thread. It is
+// A Trace is a directory in which strace keeps a file for each thread. It is
 // a witness that shares nothing with brood.
-type trace string
+type Trace string
 
-// wrapper puts strace around brood, where its own probing children are not in the job.
-func (dir trace) wrapper(t *testing.T) []string {
+// Wrapper puts strace around brood, where its own probing children are not in the job.
+func (dir Trace) Wrapper(t *testing.T) []string {
 	return []string{
 		testkit.NeedProgram(t, "strace"), "-ff", "-qq", "--seccomp-bpf", "--decode-pids=pidns",
 		"-e", "trace=fork,vfork,clone,clone3", "-e", "signal=none", "-o", filepath.Join(string(dir), "task"),
@@ -29,7 +29,7 @@ var created = regexp.MustCompile(`\) += (?:\d+ /\* )?(\d+)(?: in strace's PID NS
 
 // lineage is what a trace shows below one process.
 type lineage struct {
-	dir      trace
+	dir      Trace
 	creators map[int]int
 	// cutShort holds processes that were killed inside a fork, whose result strace never saw.
 	cutShort map[int]bool
@@ -59,8 +59,8 @@ func (l *lineage) visit(task, process int) {
 	}
 }
 
-// check wants the report to have exactly the traced processes, each with its creator.
-func (dir trace) check(t *testing.T, r *report.Report) {
+// Check wants the report to have exactly the traced processes, each with its creator.
+func (dir Trace) Check(t *testing.T, r *report.Report) {
 	t.Helper()
 	root := r.Processes[0]
 	seen := lineage{dir, map[int]int{}, map[int]bool{}, map[int]bool{}}
@@ -73,7 +73,10 @@ func (dir trace) check(t *testing.T, r *report.Report) {
 	pids := map[string]int{root.ID: root.PID}
 	for _, p := range r.Processes[1:] {
 		pids[p.ID] = p.PID
-		parent := pids[known(t, "a parent", p.Parent)]
+		if p.Parent == nil {
+			t.Fatalf("%s has no parent", p.Label())
+		}
+		parent := pids[*p.Parent]
 		creator, traced := seen.creators[p.PID]
 		delete(seen.creators, p.PID)
 		switch {

@@ -1,0 +1,95 @@
+package leak
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/proc"
+)
+
+// commandRunners start one command and wait for it. Unlike npm, they are no interpreters.
+var commandRunners = []string{"timeout", "time", "sudo", "uv", "bun"}
+
+// ownersHeldBy returns the owners of browsers and drivers that hang from an orphan
+// by wrappers alone. The orphan itself may be one.
+func (h *host) ownersHeldBy(orphan *process) []*process {
+	if len(orphan.children) == 0 || orphan.isReaper() || orphan.launches() || orphan.image().claim.Role != browser.NoRole {
+		return nil
+	}
+	owners := orphan.ownersBelow()
+	if len(owners) == 0 || orphan.isContainerCommand() {
+		return nil
+	}
+	// If the service cannot be read, the tree is listed, and says so.
+	if service, _ := h.serviceLedBy(orphan); service != "" {
+		return nil
+	}
+	return owners
+}
+
+func (p *process) ownersBelow() (owners []*process) {
+	for _, child := range p.children {
+		switch {
+		case child.group != nil || child.reparented():
+		case child.mayLaunch() && child.launches():
+			if !slices.Contains(owners, p) {
+				owners = append(owners, p)
+			}
+		case p.wraps(child):
+			if below := child.ownersBelow(); len(below) > 0 && p.onlyWaits() {
+				owners = append(owners, below...)
+			}
+		}
+	}
+	return owners
+}
+
+// mayLaunch spares a scan the command lines of all that a shell has started.
+func (p *process) mayLaunch() bool { return !p.image().IsShell() || p.wrapped() != nil }
+
+// wraps reports whether p is there for child's sake: a shell or npm with no other
+// child, xvfb-run beside its display, or a test runner above its workers.
+func (p *process) wraps(child *process) bool {
+	image := p.image()
+	switch {
+	case image.Script == "xvfb-run":
+		return true
+	case len(p.children) == 1:
+		return image.IsInterpreter() || slices.Contains(commandRunners, image.File())
+	}
+	return image.IsInterpreter() && !image.IsShell() && image.File() == child.image().File()
+}
+
+// onlyWaits looks again at a shell, since the table may have caught one that runs
+// a loop between two of its commands. Any other wrapper passes.
+func (p *process) onlyWaits() bool {
+	if !p.image().IsShell() {
+		return true
+	}
+	waits, err := proc.Read(p.ID(), func(dir proc.Dir) (bool, error) {
+		children, err := dir.Read("task/" + strconv.Itoa(p.PID) + "/children")
+		if err != nil {
+			return false, err
+		}
+		stat, err := dir.Stat()
+		return stat.State != 'R' && len(strings.Fields(string(children))) == len(p.children), err
+	})
+	return waits || err != nil // Not every kernel has that file.
+}
+
+// isContainerCommand reports whether p hangs from a reaper because it was started
+// there: by a container's init or entry script, or from outside, as by docker exec.
+func (p *process) isContainerCommand() bool {
+	if p.parent == nil || p.reparented() {
+		return false
+	}
+	own, _ := p.readStatus()
+	parents, err := p.parent.readStatus()
+	if err == nil && len(own.NSPIDs) > len(parents.NSPIDs) {
+		return true // An orphan stays in its own PID namespace.
+	}
+	isEntryScript := p.parent.isNamespaceInit() && p.parent.image().IsShell()
+	return p.findContainer() != nil || isEntryScript && slices.MinFunc(p.parent.children, byAge) == p
+}

@@ -1,0 +1,63 @@
+package leaks
+
+import (
+	"context"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/brood/brood/internal/findings"
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/testkit"
+)
+
+// The home directory lies in a temp root here, where any other profile would be removed.
+func TestCypressIsEndedAndItsProfileStays(t *testing.T) {
+	isolate(t, func(h host) {
+		h.must(syscall.Mount("tmpfs", "/home", "tmpfs", 0, ""))
+		for _, home := range []string{"/home/ada", temp} {
+			profile := h.mkdir(home + "/.config/Cypress")
+			h.awaitTree(h.detach(h.fake("Cypress"), "--user-data-dir="+profile), 2)
+			h.expect(lenient(), findings.Leaked)
+			if result := h.reapAll(lenient()); !exists(profile) || len(result.Removals) != 1 || result.Removals[0].Removed {
+				h.Errorf("want the profile left, got %s", dump(result.Removals))
+			}
+		}
+		h.orphan(2, "--user-data-dir=/home/ada/.config/Cypress")
+		h.expect(lenient(), findings.Desktop)
+	})
+}
+
+// The harness makes the directory in its own /tmp, and the snap uses the same path in another.
+func TestProfileOfASnapThatHasEnded(t *testing.T) {
+	job := leak.Job{Browsers: []leak.JobBrowser{
+		{Executable: "/snap/firefox/7/usr/lib/firefox/firefox", Profile: testkit.TempDir(t), UID: new(uint32(os.Getuid()))},
+		{Executable: "/usr/lib/firefox/firefox", Profile: testkit.TempDir(t), UID: new(uint32(os.Getuid()))},
+	}}
+	result := reap.Cleanup{RemoveProfiles: true}.Run(t.Context(), job, func(context.Context) ([]model.Survivor, error) { return nil, nil })
+	if len(result.Profiles) != 2 || result.Profiles[0].Removed || !exists(job.Browsers[0].Profile) {
+		t.Fatalf("want the snap's profile left, got %+v", result.Profiles)
+	}
+	host{t}.contains(result.Profiles[0].Entry().Reason, "snap")
+	if other := result.Profiles[1].Entry(); strings.Contains(other.Reason, "snap") {
+		t.Errorf("the other browser was no snap, got %+v", other)
+	}
+}
+
+func TestWordsMakeNoBrowser(t *testing.T) {
+	isolate(t, func(h host) {
+		script := h.write(temp+"/script", "#!/bin/sh\n[ \"$1\" = --headless ] && \"$0\" -contentproc -parentPid 1 tab &\nsleep 600\n")
+		h.detach(script, "--headless", "WebKitWebProcess", "--single-process", "--no-zygote")
+		h.detach("sh", "-c", `"$1" 600 1 & "$2" 600 2 & wait`, "--automation", h.sleeper("WebKitNetworkProcess"), h.sleeper("WebKitWebProcess"))
+		h.detach(h.sleeper("crashhelper"), "600")
+		h.detach(h.sleeper("geckodriver"), "600")
+		h.detach(h.fake("chromium"), "--children=0", "--headless", "--single-process", "--no-zygote", "--title")
+		testkit.Eventually(h, "all to run", func() bool { return len(h.others()) == 10 })
+		if found, err := leak.Browsers(h.Context(), lenient()); err != nil || len(found.Trees) > 0 {
+			h.Errorf("want no browser, got %s, %v", dump(found.Trees), err)
+		}
+	})
+}

@@ -1,0 +1,72 @@
+package leaks
+
+import (
+	"fmt"
+	"slices"
+	"syscall"
+	"testing"
+
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/findings"
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/testkit"
+)
+
+// owner returns the command line of a program that starts a fake browser and waits.
+func (h host) owner(flags ...string) []string {
+	return append([]string{testkit.NeedProgram(h, "flock"), "--shared", temp, h.fake("fake")}, flags...)
+}
+
+func (h host) awaitBrowser() {
+	testkit.Eventually(h, "a browser", func() bool {
+		found, err := leak.Browsers(h.Context(), lenient())
+		return err == nil && len(found.Trees) == 1
+	})
+}
+
+func TestLeftOverOwnerHoldsItsBrowser(t *testing.T) {
+	isolate(t, func(h host) {
+		root := h.detach(append([]string{"timeout", "600", "sh", "-c", `"$@"; exit`, "sh"}, h.owner("--headless")...)...)
+		h.awaitTree(root, 5)
+		tree := h.expect(lenient(), findings.Held)
+		owner := tree.Members[2]
+		if !slices.Equal(tree.HeldBy, []proc.ID{owner.ID}) || owner.Name != "flock" || count(tree, "renderer") != 1 {
+			h.Fatalf("want the wrappers, the owner and its browser, got %s", dump(tree))
+		}
+		output, _ := h.brood(0, "leaks")
+		h.contains(output, "none leaked; 1 held", "HELD", fmt.Sprintf("`kill %d`", owner.PID))
+		h.reapNothing(lenient())
+
+		opts := lenient()
+		opts.Lineage = lineage(agentapi.Origin{ID: tree.Root(), Creator: &agentapi.Creator{Ended: true}, Jobs: []agentapi.Membership{{ID: "build-7"}}})
+		h.contains(dump(h.expect(opts, findings.Held).Jobs), "build-7")
+
+		h.must(syscall.Kill(owner.PID, syscall.SIGKILL))
+		h.expect(lenient(), findings.Leaked)
+	})
+}
+
+func TestOwnersThatHoldNothing(t *testing.T) {
+	t.Parallel()
+	for name, start := range map[string]func(host){
+		"of a desktop browser": func(h host) { h.detach(h.owner()...) },
+		"with a live parent":   func(h host) { h.must(h.command(h.owner("--headless")...).Start()) },
+		"below a busy shell": func(h host) {
+			h.detach(append([]string{"sh", "-c", `sleep 600 & "$@" & wait`, "sh"}, h.owner("--headless")...)...)
+		},
+		"as a container's command": func(h host) {
+			h.must(h.command(append([]string{"unshare", "--pid", "--fork", "sh", "-c", `"$@"; exit`, "sh"}, h.owner("--headless")...)...).Start())
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			isolate(t, func(h host) {
+				start(h)
+				h.awaitBrowser()
+				if trees := h.scan(lenient()); len(trees) > 0 {
+					h.Errorf("want no tree, got %s", dump(trees))
+				}
+			})
+		})
+	}
+}
