@@ -43,8 +43,8 @@ func TestRealLeakBesideADrivenBrowser(t *testing.T) {
 		if len(results) != 1 || results[0].Outcome != report.Ended {
 			h.Fatalf("want one tree ended, got %s", dump(results))
 		}
-		if r.harness != "" {
-			h.expectRemoved(results[0])
+		if r.harness != "" && exists(*leaked.Profile) { // geckodriver removes its own as it ends.
+			h.Errorf("want the profile gone, got %s", dump(results[0].Removals))
 		}
 		if after := h.awaitRoles(r.roles...); after.Root() != driven.Root() || r.harness != "" && !exists(*driven.Profile) {
 			h.Errorf("the driven browser did not stay as it was: %s", dump(after))

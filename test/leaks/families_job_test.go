@@ -4,6 +4,7 @@ package leaks
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -14,9 +15,13 @@ import (
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
+	"github.com/brood/brood/procfs"
 )
 
-const done = temp + "/done"
+const (
+	done        = temp + "/done"
+	agentSocket = temp + "/agent/socket"
+)
 
 func (r rig) command(h host) []string {
 	return slices.Concat([]string{paths["node"], paths["testdata"] + "/drive.js"}, r.arguments(h), testkit.OfflineFlags(0))
@@ -26,8 +31,8 @@ func (r rig) command(h host) []string {
 func (h host) begin(source string, options broodtest.Options, command ...string) *broodtest.Job {
 	h.Helper()
 	h.must(os.RemoveAll(done))
-	options.Flags = append([]string{"--source", source, "--grace", testkit.Patience.String()}, options.Flags...)
-	options.Dir, options.Env = temp, []string{"DONE=" + done, "BROOD_SOCKET=" + temp + "/agent.sock"}
+	options.Flags = append([]string{"--source", strings.Replace(source, "agent", "auto", 1), "--grace", testkit.Patience.String()}, options.Flags...)
+	options.Dir, options.Env = temp, []string{"DONE=" + done, "BROOD_SOCKET=" + agentSocket}
 	return broodtest.New(h, options, command...).Start()
 }
 
@@ -35,8 +40,18 @@ func (h host) begin(source string, options broodtest.Options, command ...string)
 func (h host) open(r rig, source string, options broodtest.Options) *broodtest.Job {
 	h.Helper()
 	job := h.begin(source, options, r.command(h)...)
-	testkit.Eventually(h, "a page", func() bool { return job.Stdout() != "" })
+	h.awaitPage(job)
 	return job
+}
+
+func (h host) awaitPage(job *broodtest.Job) {
+	h.Helper()
+	testkit.Eventually(h, "a page", func() bool {
+		if stat, err := procfs.Default().Stat(job.Cmd.Process.Pid); err != nil || stat.Ended() {
+			h.Fatalf("the job ended without a page:\n%s", job.Stderr())
+		}
+		return job.Stdout() != ""
+	})
 }
 
 func (h host) finish(job *broodtest.Job, status int) broodtest.Result {
@@ -50,8 +65,8 @@ func (h host) finish(job *broodtest.Job, status int) broodtest.Result {
 }
 
 func (h host) startAgent() {
-	h.detach(paths["brood"], "agent", "--state-dir", temp+"/state", "--socket", temp+"/agent.sock")
-	testkit.Eventually(h, "the agent", func() bool { return exists(temp + "/agent.sock") })
+	h.detach(paths["brood"], "agent", "--state-dir", h.mkdir(temp+"/agent")+"/state", "--socket", agentSocket)
+	testkit.Eventually(h, "the agent", func() bool { return exists(agentSocket) })
 }
 
 func (h host) expectFamily(result broodtest.Result, family string) {
@@ -99,6 +114,9 @@ func TestRealProcessesAndRoles(t *testing.T) {
 				time.Sleep(time.Second) // Several polls must see them.
 			}
 			result := h.finish(job, 123)
+			if stored, _ := filepath.Glob(temp + "/agent/state/*/*/*.json"); (len(stored) > 0) != (source == "agent") {
+				h.Fatalf("%s: the agent has the reports %q", source, stored)
+			}
 
 			if h.expectFamily(result, r.family); source == "bpf" {
 				witness.Check(h.T, result.Report)
@@ -134,7 +152,8 @@ func TestRealHealthyRuns(t *testing.T) {
 
 func TestRealCrashedRenderer(t *testing.T) {
 	withRigs(t, oneOfEachFamily, func(h host, r rig) {
-		job := h.open(r, "bpf", broodtest.Options{Flags: []string{"--fail-on-crash"}})
+		// WebKitWebDriver does not close a browser whose page has crashed.
+		job := h.open(r, "bpf", broodtest.Options{Flags: []string{"--fail-on-crash", "--grace", "1s"}})
 		var victim findings.Member
 		for _, m := range h.awaitRoles(r.roles...).Members {
 			if m.RoleName() == "renderer" && m.ID.MayRun() && (victim.PID == 0 || *m.PrivateBytes > *victim.PrivateBytes) {
@@ -169,7 +188,7 @@ func TestRealJobCleansUp(t *testing.T) {
 		for _, source := range []string{"agent", "procfs"} {
 			before := len(h.others())
 			job := h.begin(source, cleanUp, leaving(append([]string{"env", "-u", "DONE"}, r.command(h)...)...)...)
-			testkit.Eventually(h, "a page", func() bool { return job.Stdout() != "" })
+			h.awaitPage(job)
 			tree := h.awaitRoles(r.roles...)
 			h.must(syscall.Kill(tree.Owner.PID, syscall.SIGKILL)) // Else it would clean up by itself.
 			result := h.finish(job, 0)
