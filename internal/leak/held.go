@@ -82,7 +82,7 @@ func (p *process) onlyWaits() bool {
 // isContainerCommand reports whether p hangs from a reaper because it was started
 // there: by a container's init or entry script, or from outside, as by docker exec.
 func (p *process) isContainerCommand() bool {
-	if p.parent == nil || p.reparented() {
+	if p.parent == nil {
 		return false
 	}
 	own, _ := p.readStatus()
@@ -91,5 +91,5 @@ func (p *process) isContainerCommand() bool {
 		return true // An orphan stays in its own PID namespace.
 	}
 	isEntryScript := p.parent.isNamespaceInit() && p.parent.image().IsShell()
-	return p.findContainer() != nil || isEntryScript && slices.MinFunc(p.parent.children, byAge) == p
+	return !p.reparented() && (p.findContainer() != nil || isEntryScript && slices.MinFunc(p.parent.children, byAge) == p)
 }

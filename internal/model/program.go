@@ -69,7 +69,7 @@ func (m *Model) retitle(p *process, title event.Title) {
 	invocation := browser.Parse(image)
 	invocation.Names, invocation.UID = p.program.Names, p.program.UID
 	switch claim := browser.ClaimOf(&invocation); {
-	case p.run.execed:
+	case p.claim.Role == browser.Browser:
 		if claim.Role == browser.Browser {
 			m.setClaim(p, claim)
 		}

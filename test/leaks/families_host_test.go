@@ -59,9 +59,7 @@ func TestRealDesktopBrowsers(t *testing.T) {
 			h.display()
 			argv = []string{r.program, "--marionette", "--remote-debugging-port=0", "--profile", h.mkdir("/home/ada/.mozilla/firefox/default")}
 		} else {
-			found, _ := filepath.Glob("/usr/lib/*/webkit2gtk-*/MiniBrowser")
-			testkit.Need(h, len(found) > 0, "WebKitGTK's MiniBrowser")
-			argv = found[:1]
+			argv = []string{h.miniBrowser()}
 		}
 		h.detach(slices.Concat([]string{"env", "HOME=" + h.mkdir("/home/ada")}, argv, []string{"about:blank"})...)
 		h.awaitRoles("browser", "renderer")
@@ -89,4 +87,24 @@ func TestRealFirefoxWithPlaywrightsPipe(t *testing.T) {
 		h.contains(h.expect(lenient(), findings.Leaked).Harness, "Playwright")
 		h.expectRemoved(h.reapAll(lenient()))
 	})
+}
+
+// The sandbox puts two bubblewraps above each web process, and one is the init of a PID namespace.
+// That must neither split the tree nor block it.
+func TestRealSandboxedWebKit(t *testing.T) {
+	withRigs(t, []rig{webKitRig}, func(h host, _ rig) {
+		home := testkit.TempDir(h) // The sandbox has a /var/tmp of its own.
+		h.detach("env", "-u", "WAYLAND_DISPLAY", "-u", "TMPDIR", "-u", "XDG_CONFIG_HOME", "WEBKIT_FORCE_SANDBOX=1", "HOME="+home, "XDG_RUNTIME_DIR="+home, h.miniBrowser(), "about:blank")
+		h.contains(dump(h.awaitRoles("browser", "renderer").Members), "bwrap")
+		for _, m := range h.expect(lenient(), findings.Desktop).Members {
+			_ = syscall.Kill(m.PID, syscall.SIGKILL) // It may have ended with its parent.
+		}
+		testkit.Eventually(h, "only the display to be left", func() bool { return len(h.others()) == 1 })
+	})
+}
+
+func (h host) miniBrowser() string {
+	found, _ := filepath.Glob("/usr/lib/*/webkit2gtk-*/MiniBrowser")
+	testkit.Need(h, len(found) > 0, "WebKitGTK's MiniBrowser")
+	return found[0]
 }

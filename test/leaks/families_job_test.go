@@ -156,7 +156,7 @@ func TestRealCrashedRenderer(t *testing.T) {
 		job := h.open(r, "bpf", broodtest.Options{Flags: []string{"--fail-on-crash", "--grace", "1s"}})
 		var victim findings.Member
 		for _, m := range h.awaitRoles(r.roles...).Members {
-			if m.RoleName() == "renderer" && m.ID.MayRun() && (victim.PID == 0 || *m.PrivateBytes > *victim.PrivateBytes) {
+			if m.RoleName() == "renderer" && m.MayRun() && (victim.PID == 0 || *m.PrivateBytes > *victim.PrivateBytes) {
 				victim = m
 			}
 		}

@@ -64,10 +64,15 @@ func (h host) leaveDesktop() {
 	h.must(syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}))
 }
 
-// display starts one whose only socket is an abstract one, in the test's network namespace.
+// display starts one whose sockets only the test's namespaces see.
 func (h host) display() {
-	h.detach(testkit.NeedProgram(h, "Xvfb"), ":7", "-nolock", "-noreset", "-nolisten", "tcp", "-nolisten", "unix")
-	testkit.Eventually(h, "the display", func() bool { return strings.Contains(h.read("/proc/net/unix"), "@/tmp/.X11-unix/X7") })
+	const sockets = "/tmp/.X11-unix"
+	if os.Mkdir(sockets, 0o755) == nil {
+		h.must(os.Chmod(sockets, 0o777|os.ModeSticky))
+	}
+	h.must(syscall.Mount("tmpfs", sockets, "tmpfs", 0, "mode=1777"))
+	h.detach(testkit.NeedProgram(h, "Xvfb"), ":7", "-nolock", "-noreset", "-nolisten", "tcp")
+	testkit.Eventually(h, "the display", func() bool { return exists(sockets + "/X7") })
 	h.must(os.Setenv("DISPLAY", ":7"))
 }
 
