@@ -145,11 +145,11 @@ type broodProcess struct {
 	Execs       uint32
 	CensusRound uint32
 	Job         uint32
+	TitledAs    uint32
 	Adopted     bool
 	Lossy       bool
 	TitleDue    bool
 	BelowZygote bool
-	_           [4]byte
 }
 
 type broodReversedPath struct {
@@ -229,6 +229,7 @@ type broodTitleRecord struct {
 	Header  broodHeader
 	Process broodIdentity
 	Length  uint64
+	Name    [256]uint8
 }
 
 // Names of all BPF objects in the ELF.
