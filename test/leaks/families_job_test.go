@@ -142,7 +142,7 @@ func TestRealProcessesAndRoles(t *testing.T) {
 func TestRealHealthyRuns(t *testing.T) {
 	withRigs(t, oneOfEachFamily, func(h host, r rig) {
 		for range 20 {
-			result := h.finish(h.begin("bpf", broodtest.Options{Flags: []string{"--fail-on-crash", "--fail-on-leak"}}, r.command(h)...), 0)
+			result := h.finish(h.begin("bpf", broodtest.Options{Flags: []string{"--fail-on-any-crash", "--fail-on-leak"}}, r.command(h)...), 0)
 			if h.expectFamily(result, r.family); !result.Evidence.Complete {
 				h.Fatalf("the evidence is incomplete: %q", result.Evidence.Reasons)
 			}
@@ -171,6 +171,8 @@ func TestRealCrashedRenderer(t *testing.T) {
 		crashed := slices.DeleteFunc(result.Processes, func(p report.Process) bool { return !p.Crashed })
 		if len(crashed) != 1 || crashed[0].PID != victim.PID || crashed[0].Role != "renderer" {
 			h.Errorf("want the renderer %d as the one crash, got %s", victim.PID, dump(crashed))
+		} else if !slices.Contains(result.Deaths, report.Death{Process: crashed[0].ID, Cause: report.Fault}) {
+			h.Errorf("its death is not among %s", dump(result.Deaths))
 		}
 	})
 }
