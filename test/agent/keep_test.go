@@ -96,8 +96,8 @@ func TestABrowserIsOrphanedOnlyWhenItsOwnerIsGone(t *testing.T) {
 	job.Cmd.Env = append(job.Cmd.Env, "HOME="+profile, "TMPDIR="+profile)
 	id := job.Start().Wait().Job.ID
 
-	if trees := decode[findings.Scan](h.brood(root, "leaks", "--json")).Trees; len(trees) > 0 {
-		t.Fatalf("the kept daemon's browser is listed as %s", trees[0].Verdict)
+	if trees := decode[findings.Scan](h.brood(root, "leaks", "--json")).Trees; len(trees) != 1 || trees[0].Verdict != findings.Held {
+		t.Fatalf("want the kept daemon listed as held, got %+v", trees)
 	}
 	trees := decode[findings.Scan](h.brood(root, "ps", "--json")).Trees
 	if len(trees) != 1 || trees[0].Orphaned || trees[0].Owner.Name != "sh pool.sh" {

@@ -74,7 +74,7 @@ func TestInlineCodeNamesWhatExists(t *testing.T) {
 	t.Parallel()
 	all := readCommands(t)
 	ours := slices.Concat(slices.Collect(maps.Values(all))...)
-	chromium := read(t, "internal/browser/*.go", "internal/program/flags.go")
+	chromium := read(t, "internal/browser/*.go")
 	for _, p := range readPages(t) {
 		for _, span := range p.spans {
 			switch {
