@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/program"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -121,8 +123,34 @@ func judgeRenderers(r *Report, limit uint64) Gate {
 		gate.Message += ": one of the folded processes"
 	case unknown > 0:
 		gate.MarkUnproven("the peak of " + text.Count(unknown, "renderer", "renderers") + " is unknown")
+	default:
+		gate.doubtSingleProcess(r)
+		gate.doubtOlderTracker(r)
 	}
 	return gate
+}
+
+// doubtSingleProcess is for a browser that renders in its main process, which is over the limit.
+func (g *Gate) doubtSingleProcess(r *Report) {
+	over, _ := r.Heaviest(1, func(p *Process) bool {
+		return p.Role == "browser" && program.Command(p.Flags).Has("single-process") && (p.PeakPrivateBytes == nil || *p.PeakPrivateBytes > g.Limit)
+	})
+	if len(over) > 0 {
+		g.MarkUnproven(over[0].Label() + " renders in its own process, and peaked at " + text.MaybeBytes(over[0].PeakPrivateBytes))
+	}
+}
+
+// doubtOlderTracker is for a report from before deaths were counted, when only Chromium was known.
+func (g *Gate) doubtOlderTracker(r *Report) {
+	if r.Totals.Deaths != nil || g.Verdict != Passed {
+		return
+	}
+	unknown, _ := r.Heaviest(1, func(p *Process) bool {
+		return p.Program != nil && (browser.Firefox.IsCommonName(p.Name) || browser.WebKit.IsCommonName(p.Name))
+	})
+	if len(unknown) > 0 {
+		g.MarkUnproven("the brood or agent that tracked the job is too old to know " + unknown[0].Title() + " for a browser")
+	}
 }
 
 func judgeLeaks(r *Report) Gate {
@@ -151,6 +179,7 @@ func judgeCrashes(r *Report) Gate {
 			return p.Label() + " " + p.Fate() + p.PeakedIn()
 		})
 	}
+	gate.doubtOlderTracker(r)
 	return gate
 }
 

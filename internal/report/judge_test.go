@@ -79,3 +79,22 @@ func TestTheMarkBehindAPeak(t *testing.T) {
 		t.Errorf("%+v", r.Gates)
 	}
 }
+
+func TestBrowserGatesDoNotPassOnRenderersThatWereNotSeen(t *testing.T) {
+	limits := report.Limits{MaxRenderer: new(uint64(reporttest.MiB)), FailOnCrash: true}
+	for _, c := range []struct {
+		process report.Process
+		deaths  *int
+		want    [2]report.Verdict
+	}{
+		{report.Process{Role: "browser", Program: &report.Program{Flags: []string{"--single-process"}}}, new(0), [2]report.Verdict{report.Unproven, report.Passed}},
+		{report.Process{Program: &report.Program{Name: "firefox-esr"}}, nil, [2]report.Verdict{report.Unproven, report.Unproven}},
+		{report.Process{Program: &report.Program{Name: "firefox-esr"}}, new(0), [2]report.Verdict{report.Passed, report.Passed}},
+	} {
+		c.process.PID, c.process.PeakPrivateBytes = 7, new(uint64(2*reporttest.MiB))
+		r := &report.Report{Evidence: report.Evidence{Complete: true}, Totals: report.Totals{Deaths: c.deaths}, Processes: []report.Process{c.process}}
+		if limits.Judge(r); r.Gates[0].Verdict != c.want[0] || r.Gates[1].Verdict != c.want[1] {
+			t.Errorf("%+v: the gates are %+v", c.process.Program, r.Gates)
+		}
+	}
+}
