@@ -84,6 +84,8 @@ func TestABrowserNeedsASecondSign(t *testing.T) {
 		{parent: "/ff/firefox -contentproc 1 forkserver", child: "/ff/firefox -contentproc 2 tab"},
 		{parent: "/bin/python3 gui.py", child: "/x/WebKitNetworkProcess 1 9", beside: Renderer, want: true},
 		{parent: "/bin/python3 gui.py", child: "/x/WebKitNetworkProcess 1 9"},
+		{parent: "/x/MiniBrowser --automation", child: "/webkit/WebKitNetworkProcess 1 9", want: true},
+		{parent: "/x/MiniBrowser --automation", child: "/x/WebKitNetworkProcess 1 9"},
 		{parent: "/bin/dash", child: "/x/WebKitNetworkProcess 1 9", beside: Renderer},
 		{parent: "/sbin/init", child: "/x/WebKitNetworkProcess 1 9", beside: Renderer, mayBeOrphan: true},
 	} {

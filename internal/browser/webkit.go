@@ -43,12 +43,18 @@ func webKitClaim(i *program.Invocation) Claim {
 }
 
 // isWebKit goes by the network process, since a sandbox can stand between a
-// browser and its web processes. One of those is the second sign.
+// browser and its web processes. One of those is the second sign. Under automation,
+// where a page may have crashed or be yet to come, WebKit's own directory will do.
 func isWebKit(parent *program.Program, child Child) bool {
-	return child.Claim.Role == Utility && !child.MayBeOrphan && !parent.IsShell() && child.Beside(Renderer)
+	return child.Claim.Role == Utility && !child.MayBeOrphan && !parent.IsShell() &&
+		(child.Claim.Proven && hasAutomationFlag(parent.Flags) || child.Beside(Renderer))
+}
+
+func hasAutomationFlag(flags program.Command) bool {
+	return flags.Has("automation") || flags.Has("inspector-pipe")
 }
 
 // isAutomatedWebKit leaves a browser that names a profile to be judged by it.
 func isAutomatedWebKit(l Launch) bool {
-	return l.Profile == "" && (l.UnderDriver || l.Flags.Has("automation") || l.Flags.Has("inspector-pipe"))
+	return l.Profile == "" && (l.UnderDriver || hasAutomationFlag(l.Flags))
 }

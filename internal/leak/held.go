@@ -12,6 +12,9 @@ import (
 // commandRunners start one command and wait for it. Unlike npm, they are no interpreters.
 var commandRunners = []string{"timeout", "time", "sudo", "uv", "bun"}
 
+// logFilters stand behind a command in a pipeline, as in `npm test | tee log`.
+var logFilters = []string{"tee", "cat", "grep", "sed", "awk", "mawk", "gawk", "head", "tail", "ts"}
+
 // ownersHeldBy returns the owners of browsers and drivers that hang from an orphan
 // by wrappers alone. The orphan itself may be one.
 func (h *host) ownersHeldBy(orphan *process) []*process {
@@ -50,13 +53,14 @@ func (p *process) ownersBelow() (owners []*process) {
 func (p *process) mayLaunch() bool { return !p.image().IsShell() || p.wrapped() != nil }
 
 // wraps reports whether p is there for child's sake: a shell or npm with no other
-// child, xvfb-run beside its display, or a test runner above its workers.
+// child but filters, xvfb-run beside its display, or a test runner above its workers.
 func (p *process) wraps(child *process) bool {
 	image := p.image()
+	isOtherWork := func(other *process) bool { return other != child && !slices.Contains(logFilters, other.Name) }
 	switch {
 	case image.Script == "xvfb-run":
 		return true
-	case len(p.children) == 1:
+	case !slices.ContainsFunc(p.children, isOtherWork):
 		return image.IsInterpreter() || slices.Contains(commandRunners, image.File())
 	}
 	return image.IsInterpreter() && !image.IsShell() && image.File() == child.image().File()

@@ -70,3 +70,14 @@ func TestOwnersThatHoldNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOwnerInAPipelineHoldsItsBrowser(t *testing.T) {
+	isolate(t, func(h host) {
+		root := h.detach(append([]string{"sh", "-c", `"$@" | tee /dev/null`, "sh"}, h.owner("--headless")...)...)
+		h.awaitBrowser()
+		testkit.Eventually(h, "the held tree", func() bool {
+			trees := h.scan(lenient())
+			return len(trees) == 1 && trees[0].Verdict == findings.Held && trees[0].Root().PID == root
+		})
+	})
+}

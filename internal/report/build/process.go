@@ -80,19 +80,23 @@ func (b *builder) reference(id event.ID) *string {
 }
 
 type programKey struct {
-	program *program.Program
-	family  browser.Family
+	program  *program.Program
+	family   browser.Family
+	isHelper bool
 }
 
 func (b *builder) program(p *model.Process) *report.Program {
 	// Another program's --type or --user-data-dir may be anything.
-	key := programKey{p.Program, p.Family}
+	key := programKey{p.Program, p.Family, p.Role == browser.Helper}
 	if known := b.programs[key]; known != nil {
 		return known
 	}
 	from := p.Program
 	shown := &report.Program{Name: from.Name, Executable: from.Executable, Script: from.Script, UID: new(from.UID), ArgvTruncated: from.Truncated}
-	shown.Flags = p.Family.Shown(from.Flags)
+	// A helper can be any program, whose --profile may be a secret.
+	if shown.Flags = p.Family.Shown(from.Flags); key.isHelper {
+		shown.Flags = browser.WithoutProfile(shown.Flags)
+	}
 	if b.FullArgv {
 		shown.Argv = from.Argv
 	}

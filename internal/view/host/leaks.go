@@ -125,7 +125,7 @@ func adviceOnHeld(tree findings.Tree) string {
 	for _, owner := range tree.HeldBy {
 		command += fmt.Sprint(" ", owner.PID)
 	}
-	return fmt.Sprintf("`%s`, unless it is a service that somebody deployed; brood never ends a held tree", command)
+	return fmt.Sprintf("`%s`, unless it is a service that somebody deployed; brood never ends a held tree. What remains is for `brood reap`", command)
 }
 
 func exits(r findings.Result) string {
