@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/procfs"
+
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
@@ -66,13 +69,18 @@ func TestCheckpointsAreOnByDefault(t *testing.T) {
 
 func TestAStepThatIgnoresItsCancellationHasOneReport(t *testing.T) {
 	t.Parallel()
-	s, _ := startWaiting(t, inputs{"run": "trap '' INT TERM"})
+	s, brood := startWaiting(t, inputs{"run": "trap '' INT TERM"})
+	stat, err := procfs.Default().Stat(brood)
+	must(t, err)
 	must(t, s.Process.Signal(syscall.SIGINT))
 	time.Sleep(7500 * time.Millisecond)
 	must(t, s.Process.Signal(syscall.SIGTERM))
 	time.Sleep(2500 * time.Millisecond)
 	must(t, s.Process.Kill())
 	s.finish(-1)
+	// The runner then ends what the step has left, which would else go on writing.
+	must(t, syscall.Kill(brood, syscall.SIGKILL))
+	testkit.Eventually(t, "the end of brood", func() bool { return !proc.IDIn(stat).MayRun() })
 	s.wantOneReport("interrupted by SIGINT")
 }
 
