@@ -37,8 +37,13 @@ func TestAReportOutlivesEveryOOMKill(t *testing.T) {
 				t.Errorf("the heaviest process is not named:\n%s", document)
 			}
 			t.Logf("open: %t, private peak: %s, OOM kills: %d", r.Job.Open, text.MaybeBytes(r.Totals.PeakPrivateBytes), r.Totals.OOMKilled)
-			// Root is the last to die, and so sees the end.
-			if strings.HasPrefix(name, "root") && (r.Job.Open || r.Totals.OOMKilled == 0) {
+			// Root is the last to die, and so sees the end. But no kill frees tmpfs, so there
+			// its turn can come too, and the report from the warning must show the cause.
+			if name == "root/tmpfs" {
+				if shared := r.Totals.PeakSharedBytes; shared == nil || *shared < *r.Host.RoomBytes*8/10 {
+					t.Errorf("the report does not show what filled the cgroup:\n%s", document)
+				}
+			} else if strings.HasPrefix(name, "root") && (r.Job.Open || r.Totals.OOMKilled == 0) {
 				t.Errorf("brood did not report the kill:\n%s", document)
 			}
 			if scope := map[bool]string{true: report.HostScope, false: report.CgroupScope}[name == "root/host"]; strings.HasPrefix(name, "root") {
