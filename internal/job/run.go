@@ -91,6 +91,10 @@ func (r Run) Do(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 
+	if thresholds.stop != never {
+		j.growth = measureGrowth()
+	}
+
 	signals := relay.Catch()
 	defer signals.Release()
 	ReserveThreads()

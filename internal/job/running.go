@@ -38,7 +38,7 @@ func (r Run) prepare(c collector, limit *machine.Limit) *running {
 	return &running{
 		Run: r, collector: c, surroundings: build.Surroundings{CI: currentCI(), MemoryLimit: limit, Room: machine.Room(ownPID())},
 		pipes:    outputPipes(),
-		oomKills: machine.CountOOMKills(ownPID()), growth: measureGrowth(),
+		oomKills: machine.CountOOMKills(ownPID()),
 	}
 }
 
@@ -65,7 +65,7 @@ func (j *running) glance(ctx context.Context) *report.Report {
 // addSurroundings adds what only brood's own process knows of the job.
 func (j *running) addSurroundings(r *report.Report) {
 	build.SetSurroundings(r, j.surroundings)
-	if j.oomKills != nil {
+	if j.oomKills != nil && r.Source == string(Procfs) {
 		if kills, err := j.oomKills.Kills(); err == nil {
 			build.AddOOMKills(r, kills, j.oomKills.OfHost)
 		}

@@ -76,7 +76,7 @@ func momentOf(then *report.Report, signal *int) report.Millis {
 // AddOOMKills tells a polled job of the kills in its cgroup, or else on the host.
 // Polling sees no cause of death, so they count as far as members can have been the victims.
 func AddOOMKills(r *report.Report, kills uint64, ofHost bool) {
-	if kills == 0 || r.Source != "procfs" {
+	if kills == 0 {
 		return
 	}
 	suspects := 0
