@@ -113,11 +113,18 @@ const (
 	broodKindKIND_FREED  broodKind = 6
 	broodKindKIND_SHARED broodKind = 7
 	broodKindKIND_KILL   broodKind = 8
+	broodKindKIND_MARK   broodKind = 9
 )
 
 type broodLosses struct {
 	_       structs.HostLayout
 	ByCause [3]uint64
+}
+
+type broodMarkRecord struct {
+	_       structs.HostLayout
+	Header  broodHeader
+	Process broodIdentity
 }
 
 type broodMemoryRecord struct {
@@ -256,6 +263,7 @@ const (
 	broodProgOnExec             = "on_exec"
 	broodProgOnExit             = "on_exit"
 	broodProgOnFork             = "on_fork"
+	broodProgOnRename           = "on_rename"
 	broodProgOnRssStat          = "on_rss_stat"
 	broodProgOnSignal           = "on_signal"
 	broodProgOnUncache          = "on_uncache"
@@ -358,6 +366,7 @@ type broodProgramSpecs struct {
 	OnExec       *ebpf.ProgramSpec `ebpf:"on_exec"`
 	OnExit       *ebpf.ProgramSpec `ebpf:"on_exit"`
 	OnFork       *ebpf.ProgramSpec `ebpf:"on_fork"`
+	OnRename     *ebpf.ProgramSpec `ebpf:"on_rename"`
 	OnRssStat    *ebpf.ProgramSpec `ebpf:"on_rss_stat"`
 	OnSignal     *ebpf.ProgramSpec `ebpf:"on_signal"`
 	OnUncache    *ebpf.ProgramSpec `ebpf:"on_uncache"`
@@ -537,6 +546,7 @@ type broodPrograms struct {
 	OnExec       *ebpf.Program `ebpf:"on_exec"`
 	OnExit       *ebpf.Program `ebpf:"on_exit"`
 	OnFork       *ebpf.Program `ebpf:"on_fork"`
+	OnRename     *ebpf.Program `ebpf:"on_rename"`
 	OnRssStat    *ebpf.Program `ebpf:"on_rss_stat"`
 	OnSignal     *ebpf.Program `ebpf:"on_signal"`
 	OnUncache    *ebpf.Program `ebpf:"on_uncache"`
@@ -556,6 +566,7 @@ func (p *broodPrograms) Close() error {
 		p.OnExec,
 		p.OnExit,
 		p.OnFork,
+		p.OnRename,
 		p.OnRssStat,
 		p.OnSignal,
 		p.OnUncache,

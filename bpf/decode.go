@@ -18,6 +18,8 @@ var errShortRecord = errors.New("record is cut short")
 type decoder struct {
 	pageSize   uint64
 	bootOffset int64
+	// sawMark says that an adapter is in use.
+	sawMark bool
 }
 
 // cutRecord reads the start of raw in place as a T, and returns what follows it.
@@ -52,6 +54,8 @@ func (d *decoder) decode(raw []byte, sink event.Sink) error {
 		err = d.shared(raw, sink)
 	case broodKindKIND_KILL:
 		err = d.kill(raw, sink)
+	case broodKindKIND_MARK:
+		err = d.mark(raw, sink)
 	default:
 		err = errors.New("unknown kind")
 	}
@@ -172,6 +176,18 @@ func (d *decoder) kill(raw []byte, sink event.Sink) error {
 		Sent: flags&broodFlagFLAG_SENT != 0, OwnLimit: flags&broodFlagFLAG_OWN_LIMIT != 0, CgroupFull: flags&broodFlagFLAG_CGROUP_FULL != 0,
 		Sender: event.Sender{ID: d.id(r.Sender), Name: unix.ByteSliceToString(r.SenderName[:]), UID: uint32(r.SenderUid)},
 	})
+	return nil
+}
+
+func (d *decoder) mark(raw []byte, sink event.Sink) error {
+	r, rest, err := cutRecord[broodMarkRecord](raw)
+	if err != nil {
+		return err
+	}
+	d.sawMark = true
+	if message, _, _ := bytes.Cut(rest, []byte{0}); len(message) > 0 {
+		sink.Mark(event.Mark{At: d.time(r.Header.Time), Process: d.id(r.Process), Verb: event.Verb(message[0]), Text: message[1:]})
+	}
 	return nil
 }
 

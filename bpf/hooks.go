@@ -12,11 +12,12 @@ var (
 	exitHook = hook{"sched_process_exit", broodProgOnExit}
 	execHook = hook{"sched_process_exec", broodProgOnExec}
 	forkHook = hook{"sched_process_fork", broodProgOnFork}
+	markHook = hook{"task_rename", broodProgOnRename}
 )
 
 // tracepoints is in the order of attachment: fork comes last, so that no process
 // is tracked while the hooks that follow it are missing.
-var tracepoints = [...]hook{exitHook, {"signal_generate", broodProgOnSignal}, {"rss_stat", broodProgOnRssStat}, execHook, forkHook}
+var tracepoints = [...]hook{exitHook, {"signal_generate", broodProgOnSignal}, {"rss_stat", broodProgOnRssStat}, markHook, execHook, forkHook}
 
 var taskIterator = hook{"task iterator", broodProgCensus}
 

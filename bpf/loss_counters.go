@@ -16,6 +16,8 @@ type lossCounters struct {
 	skipped     [len(backups)]skipCounter
 	// skippedExit says that a process may have ended without an event.
 	skippedExit bool
+	// skippedRenames counts the skipped runs of the hook for marks.
+	skippedRenames uint64
 }
 
 // take returns the losses since the last call.
@@ -41,6 +43,16 @@ func (c *lossCounters) take(o *objects, d *decoder) ([]event.Loss, error) {
 			losses = append(losses, event.Loss{Cause: event.RunSkipped, Count: missed})
 		}
 	}
+
+	// Nearly every rename is an exec's, so a skipped one matters only where marks come this way.
+	stats, err := o.programs[markHook.program].Stats()
+	if err != nil {
+		return nil, fmt.Errorf("count skipped runs of %s: %w", markHook.name, err)
+	}
+	if missed := stats.RecursionMisses - c.skippedRenames; missed > 0 && d.sawMark {
+		losses = append(losses, event.Loss{Cause: event.RunSkipped, Count: missed})
+	}
+	c.skippedRenames = stats.RecursionMisses
 
 	var total uint64
 	if err := o.LostTotal.Get(&total); err != nil || total == c.total {

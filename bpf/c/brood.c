@@ -11,6 +11,7 @@
 #include "exec.c"
 #include "exit.c"
 #include "fork.c"
+#include "mark.c"
 #include "rss_stat.c"
 #include "signal.c"
 #include "sweep.c"

@@ -3,6 +3,7 @@
 // PID and start time. This is the only moment when arguments have their true
 // boundaries. A failed exec never comes here.
 #include "backup.h"
+#include "mark.h"
 #include "path.h"
 #include "space.h"
 
@@ -31,16 +32,6 @@ __noinline int is_zygote(u64 arg, u64 end)
 
 // MARK_ARGS holds all of a mark's name that the model keeps.
 enum { MARK_ARGS = 2048, MAX_ARGS = 32768 };
-
-// `brood mark` execs itself under this name; model.MarkProgram is the same.
-static __always_inline bool is_mark(u64 args)
-{
-	const char name[16] = "brood:mark";
-	u64 text[2] = {};
-
-	bpf_probe_read_user(text, sizeof "brood:mark", (void *)args);
-	return text[0] == *(const u64 *)name && text[1] == *(const u64 *)(name + 8);
-}
 
 // What an exec's record is made from.
 struct image {
@@ -104,7 +95,7 @@ __noinline int report_exec(struct image *image, const struct process *process)
 		return 0;
 	u64 wanted = image->length < MAX_ARGS ? image->length : MAX_ARGS;
 	if (wanted > SHORT_LINE) {
-		if (is_mark(image->args)) {
+		if (starts_as_mark(image->args)) {
 			wanted = MARK_ARGS;
 		} else if (is_within_share(process->job, wanted, FOR_COMMAND_LINES) && send_exec(image, process->job, wanted)) {
 			return 0;

@@ -123,6 +123,15 @@ struct shmem_inode_info {
 	struct inode vfs_inode;
 };
 
+#ifdef __TARGET_ARCH_arm64
+struct pt_regs {
+	u64 regs[31];
+	s32 syscallno;
+};
+#else
+struct pt_regs { unsigned long si, orig_ax; };
+#endif
+
 struct timens_offsets { struct timespec64 boottime; };
 struct time_namespace { struct timens_offsets offsets; };
 struct nsproxy { struct time_namespace *time_ns; };

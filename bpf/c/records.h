@@ -3,7 +3,7 @@
 #pragma once
 #include "kernel.h"
 
-enum kind { KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_SHARED, KIND_KILL };
+enum kind { KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_SHARED, KIND_KILL, KIND_MARK };
 
 enum flag {
 	FLAG_ADOPTED = 1 << 0,    // found: the creator is only the current parent
@@ -112,6 +112,12 @@ struct kill_record {
 	u64 sender_uid;
 };
 
+// The message follows.
+struct mark_record {
+	struct header header;
+	struct identity process;
+};
+
 // Only types that a variable names reach the object's BTF, and so bpf2go.
 const union {
 	struct birth_record birth;
@@ -122,4 +128,5 @@ const union {
 	struct freed_record freed;
 	struct shared_record shared;
 	struct kill_record kill;
+	struct mark_record mark;
 } *any_record __attribute__((unused));

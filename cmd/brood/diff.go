@@ -3,9 +3,12 @@ package main
 import (
 	"errors"
 	"io"
+	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/diff"
 	"github.com/brood/brood/internal/view"
 	"github.com/brood/brood/internal/view/summary"
@@ -19,14 +22,16 @@ type diffFlags struct {
 func newDiffCommand() *cobra.Command {
 	var f diffFlags
 	cmd := &cobra.Command{
-		Use:   "diff [flags] OLD NEW",
-		Short: "Compare two saved reports",
-		Long: `Compare the peaks, roles, marks, processes and leaks of two reports that --json
-saved. One of them may be - for stdin. The status is 123 if a gate fails.`,
+		Use:   "diff [flags] OLD... NEW",
+		Short: "Compare a saved report with one or more baselines",
+		Long: `Compare the peaks, roles, marks, processes and leaks of reports that --json saved.
+With several old ones, NEW is compared with their median. One file may be - for
+stdin. The status is 123 if a gate fails.`,
 		Example: `  brood diff main.json branch.json
-  brood diff main.json branch.json --max-memory-growth 10% --markdown "$GITHUB_STEP_SUMMARY"`,
-		Args: reportFiles(2, "two reports: brood diff OLD NEW"),
-		RunE: func(_ *cobra.Command, args []string) error { return f.run(args[0], args[1]) },
+  brood diff main.json branch.json --max-memory-growth 10% --markdown "$GITHUB_STEP_SUMMARY"
+  brood diff baselines/*.json branch.json --max-mark-growth 20%`,
+		Args: reportFiles(2, math.MaxInt, "two reports or more: brood diff OLD... NEW"),
+		RunE: func(_ *cobra.Command, args []string) error { return f.run(args) },
 	}
 	for _, format := range view.Formats {
 		if format.Diff != nil {
@@ -36,27 +41,26 @@ saved. One of them may be - for stdin. The status is 123 if a gate fails.`,
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings, and failed and unproven gates")
 	cmd.Flags().Var(&f.limits.MaxMemoryGrowth, "max-memory-growth", "fail if the peak of memory, private and shared, grew by more than this, such as 10% or 200M")
 	cmd.Flags().Var(&f.limits.MaxGrowth, "max-growth", "fail if the private peak alone grew by more than this")
-	cmd.Flags().BoolVar(&f.limits.RequireComplete, "require-complete", false, "fail if either report is incomplete, or a gate is unproven")
+	cmd.Flags().Var(&f.limits.MaxMarkGrowth, "max-mark-growth", "fail if what any one mark grew has risen by more than this")
+	cmd.Flags().BoolVar(&f.limits.RequireComplete, "require-complete", false, "fail if a report is incomplete, or a gate is unproven")
 	return cmd
 }
 
-func (f *diffFlags) run(oldPath, newPath string) error {
-	if oldPath == "-" && newPath == "-" {
+func (f *diffFlags) run(paths []string) error {
+	if first := slices.Index(paths, "-"); first >= 0 && slices.Contains(paths[first+1:], "-") {
 		return usageErrorf("only one report can come from stdin")
 	}
-	out, err := f.open(oldPath, newPath)
+	out, err := f.open(paths...)
 	if err != nil {
 		return err
 	}
-	before, err := loadReport(oldPath)
-	if err != nil {
-		return err
+	reports := make([]*report.Report, len(paths))
+	for i, path := range paths {
+		if reports[i], err = loadReport(path); err != nil {
+			return err
+		}
 	}
-	after, err := loadReport(newPath)
-	if err != nil {
-		return err
-	}
-	changes := diff.Compare(before, after)
+	changes := diff.Compare(reports...)
 	failed, err := changes.Judge(f.limits)
 	if err != nil {
 		return usageErrorf("%w", err)

@@ -24,7 +24,7 @@ fails. Without any, the report's own are shown and the status is 0.`,
 		Example: `  brood report job.json
   brood report job.json --html job.html
   brood report job.json --quiet --max-memory 2G --fail-on-leak`,
-		Args: reportFiles(1, "one report: brood report FILE"),
+		Args: reportFiles(1, 1, "one report: brood report FILE"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			out, err := where.open(args...)
 			if err != nil {
@@ -48,9 +48,9 @@ fails. Without any, the report's own are shown and the status is 0.`,
 	return cmd
 }
 
-func reportFiles(n int, usage string) cobra.PositionalArgs {
+func reportFiles(least, most int, usage string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
-		if len(args) != n {
+		if len(args) < least || len(args) > most {
 			return fmt.Errorf("name %s", usage)
 		}
 		return nil

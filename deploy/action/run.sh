@@ -95,6 +95,7 @@ main() {
 	size='[0-9.]+ ?[A-Za-z]+' duration='([0-9.]+[a-z]+)+'
 	level="$size|[0-9.]+%"
 	flags=(--json "$dir/report.json" --html "$dir/report.html" --markdown "$GITHUB_STEP_SUMMARY")
+	[[ $help != *"  --annotations "* ]] || flags+=(--annotations "$dir/annotations")
 	add_flag max-memory "$BROOD_INPUT_MAX_MEMORY" "$size" "a size with a unit, such as 2G"
 	add_flag warn-at "$BROOD_INPUT_WARN_AT" "$level|off" "a size such as 2G, a percentage such as 80%, or off"
 	add_flag stop-at "$BROOD_INPUT_STOP_AT" "$level" "a size such as 2G, or a percentage such as 95%"
@@ -115,6 +116,10 @@ main() {
 	if [[ $status != 0 && -s $dir/report.json && $(reports_in_summary) == "$before" ]]; then
 		warn "brood ended with status $status before it wrote the job summary. This is the last report that it saved."
 		brood report "$dir/report.json" --markdown "$GITHUB_STEP_SUMMARY" || true # the job's status matters more
+	fi
+	if [[ -s $dir/annotations ]]; then
+		echo # A workflow command must begin its line, and the job may not have ended its last.
+		cat "$dir/annotations" || true
 	fi
 	exit "$status"
 }

@@ -113,7 +113,7 @@ func Start(opts Options) (*Engine, error) {
 func (e *Engine) openSource() (err error) {
 	if e.opts.Source == Procfs {
 		e.opts.Latency = cmp.Or(e.opts.Latency, 100*time.Millisecond)
-		e.source, err = newPoller(e.self, e.opts.Subreaper)
+		e.source, err = newPoller(e.self, e.opts.Subreaper, e.opts.Log)
 		return err
 	}
 	e.opts.Latency = cmp.Or(e.opts.Latency, time.Second)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/program"
 	"github.com/brood/brood/procfs"
@@ -70,6 +71,9 @@ func (p *poller) sample(sink event.Sink, m *polled, dir proc.Dir, stat procfs.St
 	last, forked := m.seen, stat.Flags&forkedNoExec != 0
 	m.seen = proc.Now()
 	image := readImage(dir, stat.Name)
+	if bytes.HasPrefix(image.Args, []byte(model.MarkProgram+"\x00")) {
+		return // The pipe has brought this mark already.
+	}
 	changed := len(image.Args) > 0 && !bytes.Equal(image.Args, m.image.Args)
 	// New arguments may be only a title. A look in the middle of an exec finds none yet.
 	isNewProgram := changed && (len(m.image.Args) == 0 || program.HasBoundaries(image.Args) || image.Executable != m.image.Executable)

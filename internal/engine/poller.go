@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,8 +10,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/rs/zerolog"
+
 	"github.com/brood/brood/internal/child"
 	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/markpipe"
 	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/procfs"
 )
@@ -21,6 +25,8 @@ type poller struct {
 	self      proc.Self
 	subreaper bool
 	wake      chan struct{}
+	// marks is nil if the pipe could not be made.
+	marks *markpipe.Pipe
 
 	// root is the launched process, which stands in for unseen creators.
 	root    event.ID
@@ -30,23 +36,31 @@ type poller struct {
 	lastSpace uint64
 }
 
-func newPoller(self proc.Self, subreaper bool) (*poller, error) {
+func newPoller(self proc.Self, subreaper bool, log zerolog.Logger) (*poller, error) {
 	if subreaper {
 		if err := child.SetSubreaper(true); err != nil {
 			return nil, fmt.Errorf("become a subreaper: %w", err)
 		}
 	}
+	marks, err := markpipe.Open()
+	if err != nil {
+		log.Warn().Err(err).Msg("marks will be missed")
+	}
 	return &poller{
-		self: self, subreaper: subreaper, wake: make(chan struct{}, 1),
+		marks: marks,
+		self:  self, subreaper: subreaper, wake: make(chan struct{}, 1),
 		members: map[int]*polled{}, strangers: map[int]bool{},
 	}, nil
 }
 
-func (p *poller) Close() error {
-	if p.subreaper {
-		return child.SetSubreaper(false)
+func (p *poller) Close() (err error) {
+	if p.marks != nil {
+		err = p.marks.Close()
 	}
-	return nil
+	if p.subreaper {
+		return errors.Join(err, child.SetSubreaper(false))
+	}
+	return err
 }
 
 func (p *poller) Wake() error {
@@ -100,13 +114,35 @@ func (p *poller) Census(sink event.Sink, root int) error {
 }
 
 func (p *poller) Collect(sink event.Sink, wait time.Duration) error {
-	if wait > 0 {
-		select {
-		case <-p.wake:
-			return nil // whoever woke us polls next
-		case <-time.After(wait):
+	if wait > 0 && p.pause(wait) {
+		return nil // whoever woke us polls next
+	}
+	// A mark starts from the memory after it was sent, and its caller may be new. So the poll comes between.
+	waiting := p.marks.Waiting()
+	err := p.poll(sink)
+	for _, m := range p.marks.Take(waiting) {
+		if member := p.members[m.PID]; member != nil {
+			sink.Mark(event.Mark{At: proc.Now(), Process: member.id, ForCreator: m.ForCreator, Verb: m.Verb, Text: m.Text})
 		}
 	}
+	return err
+}
+
+// pause ends early for a mark, and reports whether Wake ended it.
+func (p *poller) pause(wait time.Duration) (woken bool) {
+	for timeout := time.After(wait); p.marks.Waiting() == 0; {
+		select {
+		case <-p.wake:
+			return true
+		case <-timeout:
+			return false
+		case <-p.marks.Arrived():
+		}
+	}
+	return false
+}
+
+func (p *poller) poll(sink event.Sink) error {
 	if len(p.members) == 0 && !p.inheritsOrphans() {
 		return nil
 	}

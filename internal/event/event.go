@@ -174,6 +174,28 @@ type Sender struct {
 	UID  uint32
 }
 
+// Mark is what a process says of itself and its descendants. Under BPF, `brood mark`
+// has a way of its own to say it: an [Exec].
+type Mark struct {
+	At      Time
+	Process ID
+	// ForCreator says that the process is `brood mark`, and speaks for its caller.
+	ForCreator bool
+	Verb       Verb
+	// Text is valid only during the Sink's call.
+	Text []byte
+}
+
+// Verb is the first byte of a mark's message, as the adapters write it.
+type Verb byte
+
+// The verbs. The text is a name, nothing, and a sentence for the report's warnings.
+const (
+	Begin Verb = '+'
+	End   Verb = '-'
+	Warn  Verb = '!'
+)
+
 // Exit is the end of the last thread of a process.
 type Exit struct {
 	At      Time
@@ -226,6 +248,7 @@ type Sink interface {
 	Freed(Freed)
 	Shared(Shared)
 	Kill(Kill)
+	Mark(Mark)
 	Exit(Exit)
 	Loss(Loss)
 }

@@ -76,7 +76,7 @@ func (r Run) withoutAgent(why error) (collector, error) {
 	if r.Source == BPF {
 		return nil, err
 	}
-	r.Log.Warn().Err(err).Msg("polling /proc, which misses short-lived processes, brief peaks, exits and marks")
+	r.Log.Warn().Err(err).Msg("polling /proc, which misses short-lived processes, brief peaks and exits")
 	return openLocal(engine.Procfs, r.Log)
 }
 

@@ -48,7 +48,7 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 	// Another job may take the ID now, so ask by the name that the agent gave this one.
 	r, job := stopped.Report, closedOnAgent(stopped.Report, client, stopped.Name, s.Keep)
 	if root := r.Index().Process(r.Job.Root); root.Exit != nil && nothingBeganIn(r) {
-		s.Log.Warn().Msgf("nothing began in the job before it ended with its root, %s; if that was a hook, give `job start` a --pid that lasts", root.Label())
+		s.Log.Warn().Msgf("nothing began in the job before it ended with its root, %s; if that was a hook, give `job start` a --pid that lasts", root.TitleWithPID())
 	}
 
 	// A job that was finished already was judged without these names.

@@ -20,6 +20,7 @@ const maxHolders = 200
 type history struct {
 	timeline           timeline
 	byRole             [browser.Roles]uint64
+	labels             labels
 	processes          int
 	peaks              [peakKinds]moment
 	sharedAtMemoryPeak uint64

@@ -48,6 +48,7 @@ type contents struct {
 	unfolded  int // how many the last folding left
 	keptBytes int
 	marks     marks
+	workers   workers
 	// finishedNames tells a mistyped --keep from one whose process has ended.
 	finishedNames nameSet
 	// adopted ran before the job began. They and the excused are never leaks.

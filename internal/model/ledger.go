@@ -68,6 +68,9 @@ func (l *ledger) enter(p *process) {
 	}
 	sh := s.newShare(l)
 	sh.holder, sh.role, sh.processes = p, p.role, 1
+	if l.history != nil {
+		sh.label = l.history.labels.enter(p.program.Label())
+	}
 	inherited := uint64(0)
 	if donor := s.donorIn(l); donor != nil {
 		inherited = min(s.inherited, donor.usage.Private)
@@ -107,7 +110,7 @@ func (l *ledger) settle(at event.Time) {
 	if h == nil {
 		return
 	}
-	sample := h.timeline.add(at, h.processes, &l.now, &h.byRole)
+	sample := h.timeline.add(at, &l.now, h)
 	if l.now.Private > private {
 		h.peaks[privatePeak].begin()
 		h.timeline.privatePeak = *sample

@@ -2,23 +2,25 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/brood/brood/internal/event"
 )
 
-// MarkProgram is the argv[0] under which `brood mark` execs itself, with the
-// name as argv[1]. That makes a mark known whatever the binary is called, and
-// keeps `git mark SECRET` from being one.
+// MarkProgram is the argv[0] under which `brood mark` execs itself, with the name
+// as argv[1], which is empty for --end. That makes a mark known whatever the
+// binary is called, and keeps `git mark SECRET` from being one.
 const MarkProgram = "brood:mark"
 
 const (
-	maxMarkBytes = 1024
-	maxMarks     = 20_000
+	maxMarkBytes    = 1024
+	maxMarks        = 20_000
+	maxSpans        = 50_000
+	maxMarkWarnings = 5
 )
 
 // Mark is what happened in a job under one name.
@@ -26,83 +28,80 @@ type Mark struct {
 	Name              string
 	Processes, Leaked int
 	Peak              Peak
-	Started, Ended    event.Time
+	// Growth has the highest figures of any span.
+	Growth
+	Started, Ended event.Time
+	// Spans is ordered by their starts.
+	Spans []Span
 }
 
 // marks is a job's own tally, since nested jobs begin at different times.
 type marks struct {
 	inOrder []*Mark
 	byName  map[string]*Mark
-	scopes  map[*scope]bool
+	// open has the scopes whose span the job counts.
+	open                 map[*scope]bool
+	spans, unlistedSpans int
+	warnings             []string
 }
 
-// scope is the subtree of a process that has called `brood mark`.
-type scope struct {
-	caller    *process
-	ledger    ledger
-	processes int
-	span      *span
-}
-
-// span is the time from one of a caller's marks to the next.
-type span struct {
-	name    string
-	tallies map[*Job]*Mark
-}
-
-// nameIn returns nil for no span, and for one that the job has no tally of.
-func (s *span) nameIn(j *Job) *string {
-	if s == nil || s.tallies[j] == nil {
-		return nil
-	}
-	return &s.name
-}
-
-func markName(image event.Image) (string, bool) {
+func markName(image event.Image) ([]byte, bool) {
 	args, ok := bytes.CutPrefix(image.Args, []byte(MarkProgram+"\x00"))
-	if !ok || image.Retitled {
-		return "", false
-	}
 	name, _, _ := bytes.Cut(args, []byte{0})
-	return string(cutMark(name)), len(name) > 0
+	return name, ok && !image.Retitled
 }
 
 // cutMark shortens a long name, between two characters.
-func cutMark(name []byte) []byte {
+func cutMark(name []byte) string {
 	if len(name) <= maxMarkBytes {
-		return name
+		return string(name)
 	}
 	end := maxMarkBytes
 	for end > maxMarkBytes-utf8.UTFMax && !utf8.RuneStart(name[end]) {
 		end--
 	}
-	return name[:end]
+	return string(name[:end])
 }
 
-// mark begins a span for the creator of the messenger.
-func (m *Model) mark(messenger *process, name string) {
+// Mark implements event.Sink.
+func (m *Model) Mark(e event.Mark) {
+	m.advance(e.At)
+	caller := m.find(e.Process)
+	switch {
+	case !caller.isInOpenJob():
+	case e.ForCreator:
+		m.markForCreator(caller, e.Text)
+	case e.Verb == event.Begin:
+		m.mark(caller, nil, e.Text)
+	case e.Verb == event.End:
+		m.mark(caller, nil, nil)
+	case e.Verb == event.Warn:
+		for job := range openJobs(caller.run.jobs) {
+			if all, warning := job.marks.warnings, cutMark(e.Text); len(all) < maxMarkWarnings && !slices.Contains(all, warning) {
+				job.marks.warnings = append(all, warning)
+			}
+		}
+	}
+}
+
+func (p *process) isInOpenJob() bool {
+	return p != nil && p.run != nil && slices.ContainsFunc(p.run.jobs, (*Job).Open)
+}
+
+// markForCreator sets a mark for the process that started `brood mark`.
+func (m *Model) markForCreator(messenger *process, name []byte) {
 	caller := messenger.parent
 	// A shell execs its last command. If it has called before, it is the caller.
-	if slices.ContainsFunc(messenger.run.scopes, func(s *scope) bool { return s.caller == messenger }) {
+	if messenger.ownScope() != nil {
 		caller = messenger
 	}
-	if caller == nil || caller.run == nil || !slices.ContainsFunc(caller.run.jobs, (*Job).Open) {
+	if !caller.isInOpenJob() {
 		return
 	}
 	if caller != messenger {
 		m.unmark(messenger)
 	}
-	s := m.scopeOf(caller, messenger)
-	s.endSpan(m.now)
-	s.span = &span{name: name, tallies: map[*Job]*Mark{}}
-	s.ledger.settle(m.now)
-	s.ledger.peak = Peak{Sums: s.ledger.now, At: m.now, MemoryAt: m.now, Known: s.ledger.peak.Known}
-	for job := range openJobs(caller.run.jobs) {
-		if tally := job.tally(name, m.now); tally != nil {
-			s.span.tallies[job] = tally
-			job.marks.scopes[s] = true
-		}
-	}
+	m.mark(caller, messenger, name)
 }
 
 // unmark takes `brood mark` itself out of the marks: it is no test's doing.
@@ -112,43 +111,19 @@ func (m *Model) unmark(p *process) {
 	}
 	for _, s := range slices.Backward(p.run.scopes) {
 		s.ledger.leave(p)
+		s.ledger.settle(m.now)
 		s.leave(m.now)
 	}
 	p.span, p.peakSpan, p.run.spans, p.run.scopes = nil, nil, nil, nil
 }
 
-func (m *Model) scopeOf(caller, messenger *process) *scope {
-	for _, s := range caller.run.scopes {
-		if s.caller == caller {
-			return s
-		}
+// mark ends the caller's span, and begins the next unless the name is empty.
+func (m *Model) mark(caller, messenger *process, name []byte) {
+	if s := caller.ownScope(); s != nil {
+		s.closeSpan(m.now)
 	}
-	s := &scope{caller: caller}
-	// Scopes are ordered from the outermost, and those below the caller are inside this one.
-	depth, made := len(caller.run.scopes), int64(0)
-	// The depth rules out the callers above, without a walk up from each of them.
-	inside := func(p *process) bool {
-		return p != messenger && len(p.run.scopes) >= depth && (p == caller || p.branchBelow(caller) != nil)
-	}
-	for _, p := range m.liveWhere(inside) {
-		p.run.scopes = slices.Insert(slices.Clone(p.run.scopes), depth, s)
-		s.processes++
-		s.ledger.enter(p)
-		made += p.run.made
-	}
-	s.ledger.startShared(made, caller)
-	return s
-}
-
-func (p *process) enterScopes(scopes []*scope) {
-	p.run.scopes, p.run.spans = scopes, slices.Grow(p.run.spans, len(scopes))
-	for _, s := range scopes {
-		s.processes++
-		p.span = s.span
-		p.run.spans = append(p.run.spans, s.span)
-	}
-	for tally := range p.tallies() {
-		tally.Processes++
+	if len(name) > 0 {
+		m.scopeOf(caller, messenger).openSpan(cutMark(name), m.now)
 	}
 }
 
@@ -178,35 +153,9 @@ func (p *process) markNames(j *Job) (names []string) {
 	return names
 }
 
-func (s *scope) leave(at event.Time) {
-	if s.processes--; s.processes > 0 {
-		return
-	}
-	s.endSpan(at)
-	for job := range openJobs(slices.Collect(maps.Keys(s.span.tallies))) {
-		delete(job.marks.scopes, s)
-	}
-}
-
-// endSpan brings the span's tallies up to date. It may be called more than once.
-func (s *scope) endSpan(at event.Time) {
-	if s.span == nil {
-		return
-	}
-	peak := s.ledger.highest()
-	for _, tally := range s.span.tallies {
-		tally.Ended = at
-		if tally.Peak.Known {
-			tally.Peak.include(&peak.Sums, peak.At, peak.MemoryAt)
-		} else {
-			tally.Peak = peak
-		}
-	}
-}
-
 func (j *Job) tally(name string, at event.Time) *Mark {
 	if j.marks.byName == nil {
-		j.marks.byName, j.marks.scopes = map[string]*Mark{}, map[*scope]bool{}
+		j.marks.byName, j.marks.open = map[string]*Mark{}, map[*scope]bool{}
 	}
 	tally := j.marks.byName[name]
 	if tally == nil {
@@ -221,20 +170,43 @@ func (j *Job) tally(name string, at event.Time) *Mark {
 	return tally
 }
 
-func (j *Job) markViews(leaked []*process) []Mark {
-	for s := range j.marks.scopes {
-		s.endSpan(j.model.now)
+// include adds a span's figures to the mark's.
+func (m *Mark) include(s Span, peak Peak) {
+	m.Ended = s.Ended
+	if m.Peak.Known {
+		m.Peak.include(&peak.Sums, peak.At, peak.MemoryAt)
+	} else {
+		m.Peak = peak
 	}
-	leaks := map[*Mark]int{}
+	switch {
+	case !m.Known:
+		m.Growth = s.Growth
+	case s.Known:
+		m.Grew, m.Kept = max(m.Grew, s.Grew), max(m.Kept, s.Kept)
+	}
+}
+
+// markViews counts the open spans as if they ended now.
+func (j *Job) markViews(leaked []*process) []Mark {
+	views, viewOf := make([]Mark, len(j.marks.inOrder)), make(map[*Mark]*Mark, len(j.marks.inOrder))
+	for i, tally := range j.marks.inOrder {
+		views[i], viewOf[tally] = *tally, &views[i]
+		views[i].Spans = slices.Clone(tally.Spans)
+	}
+	for s := range j.marks.open {
+		view, span := viewOf[s.span.tallies[j]], s.spanUntil(j.model.now)
+		view.include(span, s.ledger.highest())
+		view.Spans = append(view.Spans, span)
+	}
 	for _, p := range leaked {
 		for tally := range p.tallies() {
-			leaks[tally]++
+			if view := viewOf[tally]; view != nil {
+				view.Leaked++
+			}
 		}
 	}
-	views := make([]Mark, len(j.marks.inOrder))
-	for i, tally := range j.marks.inOrder {
-		views[i] = *tally
-		views[i].Leaked = leaks[tally]
+	for _, view := range views {
+		slices.SortFunc(view.Spans, func(a, b Span) int { return cmp.Compare(a.Started, b.Started) })
 	}
 	return views
 }

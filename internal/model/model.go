@@ -120,6 +120,7 @@ func (m *Model) Found(e event.Found) {
 	} else {
 		m.moveTo(p, e.Space, forkedFrom)
 	}
+	m.noteWorker(p)
 }
 
 // Exec implements event.Sink.
@@ -134,11 +135,15 @@ func (m *Model) Exec(e event.Exec) {
 		p.retire()
 	}
 	if name, ok := markName(e.Image); ok {
-		m.mark(p, name)
+		m.markForCreator(p, name)
 	} else {
 		m.replaceProgram(p, e.Image, e.UID)
 	}
 	m.moveTo(p, e.Space, nil)
+	if s := p.ownScope(); s != nil && s.span != nil {
+		s.span.callerReplaced = true
+	}
+	m.noteWorker(p)
 }
 
 // Title implements event.Sink.
@@ -157,6 +162,7 @@ func (m *Model) Memory(e event.Memory) {
 		return
 	}
 	m.resize(s, e.Space)
+	m.weighWorkers(s.processes[0].run.jobs)
 	if e.Ended {
 		m.endSpace(s)
 	}
@@ -173,6 +179,7 @@ func (m *Model) Exit(e event.Exit) {
 	m.judgeEnd(p)
 	p.noteClientEnd()
 	m.moveOut(p)
+	p.stopWorking()
 	m.departed.add(p)
 	delete(m.live, p.id.PID)
 	if p.parent != nil {

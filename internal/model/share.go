@@ -18,6 +18,8 @@ type share struct {
 	holder    *process
 	processes int32
 	role      browser.Role
+	// label is nil unless the ledger is a job's.
+	label *labelSum
 
 	usage     event.Usage
 	inherited uint64 // never above usage.Private
@@ -46,7 +48,7 @@ func (s *share) set(usage event.Usage, inherited, copies uint64) {
 		for kind := range peakKinds {
 			s.saved[kind].counted, s.saved[kind].peak = s.countedAt(kind), h.peaks[kind].number
 		}
-		l.replace(&h.byRole[s.role], before, after)
+		s.moveInHistory(before, after)
 	}
 	if f := s.family; f != nil {
 		f.inherited += inherited - s.inherited
@@ -74,11 +76,22 @@ func (s *share) countedAt(kind peakKind) uint64 {
 }
 
 func (s *share) setRole(role browser.Role) {
-	if h := s.ledger.history; h != nil {
-		s.ledger.replace(&h.byRole[s.role], s.counted(), 0)
-		s.ledger.replace(&h.byRole[role], 0, s.counted())
+	if s.ledger.history == nil {
+		s.role = role
+		return
 	}
+	s.moveInHistory(s.counted(), 0)
 	s.role = role
+	s.moveInHistory(0, s.counted())
+}
+
+// moveInHistory changes the share's part of the sum of its role, and of its label.
+func (s *share) moveInHistory(before, after uint64) {
+	h := s.ledger.history
+	s.ledger.replace(&h.byRole[s.role], before, after)
+	if s.role == browser.NoRole {
+		h.labels.move(s.label, before, after, &h.timeline)
+	}
 }
 
 func (s *share) resize(usage event.Usage) {
@@ -100,6 +113,7 @@ func (s *share) release() {
 		s.family.remove(s)
 	}
 	if h := s.ledger.history; h != nil {
+		s.label.shares--
 		for kind, saved := range s.saved {
 			if saved.counted > 0 {
 				h.peaks[kind].departed = append(h.peaks[kind].departed, departure{s.holder, saved.counted})

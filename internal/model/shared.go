@@ -94,6 +94,7 @@ func (m *Model) Shared(e event.Shared) {
 			l.settle(m.now)
 		}
 	}
+	m.weighWorkers(g.jobs)
 }
 
 // LimitShared says that no open job has more shared memory than this. It is how

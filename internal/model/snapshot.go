@@ -34,6 +34,14 @@ type Snapshot struct {
 	Folded    []Folded
 	Browsers  []Browser
 	Marks     []Mark
+	// Workers is nil unless like workers ran side by side.
+	Workers *Workers
+	// Labels names the places of each sample's ByLabel. An empty one is unused.
+	Labels [LabelSlots]string
+	// UnlistedSpans counts those that the marks had no room for.
+	UnlistedSpans int
+	// MarkWarnings are the sentences that the job's adapters have sent.
+	MarkWarnings []string
 	// Survivors and UnmatchedKeep are set when the job is closed.
 	Survivors     []Survivor
 	UnmatchedKeep []string
@@ -110,7 +118,8 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor, maxFinished int) Sna
 			leaked = append(leaked, j.model.find(survivor.ID))
 		}
 	}
-	s.Marks = j.markViews(leaked)
+	s.Marks, s.UnlistedSpans, s.MarkWarnings = j.markViews(leaked), j.marks.unlistedSpans, slices.Clone(j.marks.warnings)
+	s.Workers, s.Labels = j.workers.view(), j.ledger.history.labels.names()
 
 	listed := listing(slices.Concat(finished, live))
 	slices.SortFunc(listed, byAge)

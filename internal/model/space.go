@@ -128,8 +128,8 @@ func (m *Model) catchUp(s *space, fork event.Space) {
 }
 
 func (p *process) reach(usage event.Usage) {
-	if scopes := p.run.scopes; len(scopes) > 0 && usage.Private > p.peak.Private {
-		p.peakSpan = scopes[len(scopes)-1].span
+	if usage.Private > p.peak.Private {
+		p.peakSpan = innermostSpan(p.run.scopes)
 	}
 	p.peak = higher(p.peak, usage)
 }

@@ -19,6 +19,9 @@ func (m *Model) endSpace(s *space) {
 		l, f, inherited, before := sh.ledger, sh.family, sh.inherited, sh.ledger.now.Private
 		sh.release()
 		l.settle(m.now)
+		if own := sh.holder.ownScope(); own != nil && l == &own.ledger && own.span != nil {
+			own.span.callerHeld = before - min(before, l.now.Private)
+		}
 		switch {
 		case !m.Charges.Followed || f == nil || f.inherited == 0:
 		case s.now.Private > m.Charges.Lag && s.swap == 0:

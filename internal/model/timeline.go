@@ -16,6 +16,8 @@ type Sample struct {
 	Private   uint64
 	Shared    uint64
 	ByRole    [browser.Roles]uint64
+	// ByLabel is the heaviest parts of what has no role, as the snapshot's Labels name them.
+	ByLabel [LabelSlots]uint64
 }
 
 func (s *Sample) memory() uint64 { return s.Private + s.Shared }
@@ -38,7 +40,7 @@ type timeline struct {
 type bucket struct{ highest, last Sample }
 
 // add returns the new sample, which is valid until the next call.
-func (t *timeline) add(at event.Time, processes int, sums *Sums, byRole *[browser.Roles]uint64) *Sample {
+func (t *timeline) add(at event.Time, sums *Sums, h *history) *Sample {
 	if len(t.buckets) == 0 {
 		t.shift = firstShift
 	}
@@ -51,11 +53,21 @@ func (t *timeline) add(at event.Time, processes int, sums *Sums, byRole *[browse
 	}
 	b := &t.buckets[len(t.buckets)-1]
 	s := &b.last
-	s.At, s.Processes, s.RSS, s.Private, s.Shared, s.ByRole = at, processes, sums.RSS, sums.Private, sums.Shared, *byRole
+	s.At, s.Processes, s.RSS, s.Private, s.Shared = at, h.processes, sums.RSS, sums.Private, sums.Shared
+	s.ByRole, s.ByLabel = h.byRole, h.labels.now
 	if isFirst || s.memory() > b.highest.memory() {
 		b.highest = b.last
 	}
 	return s
+}
+
+// forgetLabel empties a slot in every sample, for another label to take it.
+func (t *timeline) forgetLabel(slot int) {
+	t.privatePeak.ByLabel[slot] = 0
+	for i := range t.buckets {
+		b := &t.buckets[i]
+		b.highest.ByLabel[slot], b.last.ByLabel[slot] = 0, 0
+	}
 }
 
 func (t *timeline) together(a, b event.Time) bool { return a>>t.shift == b>>t.shift }

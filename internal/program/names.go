@@ -22,6 +22,8 @@ type Names struct {
 	Executable string
 	// Script is the base name of what an interpreter runs, or a JVM's jar or main class.
 	Script string
+	// Tool is a better name than those, or empty.
+	Tool string
 
 	// startedAs is the base name of argv[0], where it is not the executable's.
 	startedAs string
@@ -41,8 +43,11 @@ type Names struct {
 
 func cutName(name string) string { return name[:min(len(name), kernelNameBytes)] }
 
-// Label returns what people call the process, such as "node test.js".
+// Label returns what people call the process, such as "jest worker" or "node test.js".
 func (n *Names) Label() string {
+	if n.Tool != "" {
+		return n.Tool
+	}
 	isCutFrom := func(whole string) bool { return len(n.Name) == kernelNameBytes && cutName(whole) == n.Name }
 	name := n.Name
 	if file := path.Base(n.Executable); n.Executable != "" && (name == "" || isCutFrom(file)) {
@@ -50,6 +55,9 @@ func (n *Names) Label() string {
 	}
 	if n.Script == name || isCutFrom(n.Script) {
 		return n.Script
+	}
+	if n.Script == "" {
+		return name
 	}
 	return strings.TrimSpace(name + " " + n.Script)
 }
@@ -85,7 +93,7 @@ func (n *Names) Follow(previous *Names) {
 func (n *Names) Update(now *Names) {
 	n.ownName, n.title = cmp.Or(now.ownName, now.Name), cmp.Or(now.title, now.startedAs, n.title)
 	if n.Script == "" { // The exec's record may have ended before a long class path did.
-		n.Script, n.class = now.Script, now.class
+		n.Script, n.class, n.Tool = now.Script, now.class, cmp.Or(n.Tool, now.Tool)
 		n.scriptLost = n.scriptLost && n.Script == ""
 	}
 }
@@ -103,7 +111,7 @@ func (n *Names) Matches(keep string) bool {
 	name := path.Base(keep)
 	whole := append([]string{path.Base(n.Executable), n.startedAs, n.Script, n.class, n.nameInTitle()}, n.StartScripts()...)
 	whole = append(whole, strings.Split(n.possibleScripts, "/")...)
-	if keep == n.title || name != "." && slices.Contains(whole, name) {
+	if keep == n.title || keep == n.Tool || name != "." && slices.Contains(whole, name) {
 		return true
 	}
 	if keep == n.ownName && strings.Contains(keep, " ") {

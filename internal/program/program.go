@@ -59,7 +59,7 @@ func Parse(image event.Image) Invocation {
 	case len(i.Command) > 0 && path.Base(i.Command[0]) != path.Base(i.Executable):
 		i.startedAs = boundedCopy(path.Base(i.Command[0]))
 	}
-	i.findScript()
+	i.Tool = i.findTool(i.findScript())
 	i.scriptLost = image.Cut && i.Script == "" && i.scriptMayFollow()
 	if image.Retitled && !i.hasNameFromExec(image.Args) {
 		i.ownName, i.Name = i.Name, firstWord(i.Name)

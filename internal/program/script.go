@@ -57,15 +57,15 @@ func (n *Names) IsShell() bool {
 // its arguments and its title say nothing about what it is.
 func (n *Names) IsInterpreter() bool { return n.Script != "" || n.interpreter() != nil }
 
-// findScript sets what an interpreter or a JVM runs. Any other argument may be
-// a secret, so in doubt there is no script.
-func (i *Invocation) findScript() {
+// findScript sets what an interpreter or a JVM runs, and returns its whole path.
+// Any other argument may be a secret, so in doubt there is no script.
+func (i *Invocation) findScript() string {
 	args := i.Command
 	if i.Truncated && len(args) > 0 {
 		args = args[:len(args)-1] // The last may be cut in the middle.
 	}
 	if len(args) < 2 {
-		return
+		return ""
 	}
 	script, isClass := shebangScript(i.Name, args), false
 	if interpreter := i.interpreter(); script == "" && interpreter != nil {
@@ -83,6 +83,7 @@ func (i *Invocation) findScript() {
 	if isClass {
 		i.class = i.Script[strings.LastIndexByte(i.Script, '.')+1:]
 	}
+	return script
 }
 
 // scriptMayFollow reports whether a script or a main class can be in the part of a

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/brood/brood/internal/text"
@@ -18,16 +19,19 @@ const (
 )
 
 // maxRoles bounds the rows of a comparison and the bands of a chart, which has
-// a point for every role in every sample. brood itself knows 10 roles.
+// a point for every role and label in every sample. brood itself writes under 20.
 const maxRoles = 64
 
-// budget keeps the memory of a report's lists in proportion to its text. Lists
-// further down hold only strings and numbers, which are in proportion anyway.
-type budget struct{ structBytes int64 }
+// budget keeps the memory of a report's lists, and of its marks' spans, in proportion
+// to its text. Other lists hold only strings and numbers, which are in proportion anyway.
+type budget struct {
+	structBytes int64
+	markOptions json.Options
+}
 
-// admit is asked before an entry of a section is decoded.
+// admit is asked before an entry of a section, or a span, is decoded.
 func (b *budget) admit(dec *jsontext.Decoder, entry any) error {
-	kind, length := dec.StackIndex(2)
+	kind, length := dec.StackIndex(dec.StackDepth())
 	if kind != '[' {
 		return nil
 	}
@@ -56,6 +60,9 @@ func checkRoles(r *Report) error {
 	for _, sample := range r.Timeline {
 		for role := range sample.ByRole {
 			add(role)
+		}
+		for label := range sample.ByLabel {
+			add(label)
 		}
 	}
 	for i := range r.Processes {

@@ -69,6 +69,16 @@ func TestAFloodOfEmptyEntriesIsRefusedEarly(t *testing.T) {
 	})
 }
 
+func TestAFloodOfEmptySpansIsRefused(t *testing.T) {
+	marks := func(span string) string {
+		return withList("marks", `{"spans":[`+strings.Repeat(span+",", 200_000)+span+`]}`, 1)
+	}
+	if _, err := report.Read(strings.NewReader(marks("{}"))); err == nil || !strings.Contains(err.Error(), `"spans" has too many entries`) {
+		t.Errorf("got %v", err)
+	}
+	read(t, marks(`{"started_ms":0,"ended_ms":0}`))
+}
+
 func TestTheLeastValidEntriesAreRead(t *testing.T) {
 	eachListOfObjects(t, func(t *testing.T, name string, entry reflect.Type) {
 		if size := int(entry.Size()); size > 3*len(leastEntries[name]) {

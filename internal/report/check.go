@@ -134,6 +134,13 @@ func (c *rangeCheck) memoryPeak(where string, peak MemoryPeak) {
 	c.times(where, peak.PeakMemoryAt)
 }
 
+func (c *rangeCheck) growth(g Growth) {
+	c.sizes("marks", g.GrewBytes)
+	if kept := g.KeptBytes; kept != nil && (*kept > maxFigure || *kept < -maxFigure) {
+		c.refuse("marks", "a size", *kept)
+	}
+}
+
 func checkFigures(r *Report) error {
 	var c rangeCheck
 	t := &r.Totals
@@ -172,6 +179,16 @@ func checkFigures(r *Report) error {
 		c.counts("marks", m.Processes, m.Leaked)
 		c.sizes("marks", m.PeakPrivateBytes)
 		c.times("marks", m.PeakAt, &m.Started, &m.Ended)
+		c.growth(m.Growth)
+		for _, s := range m.Spans {
+			c.growth(s.Growth)
+			c.sizes("marks", s.PeakMemoryBytes)
+			c.times("marks", &s.Started, &s.Ended)
+		}
+	}
+	if w := r.Workers; w != nil {
+		c.counts("workers", w.Count, *cmp.Or(w.Fit, new(int)))
+		c.sizes("workers", &w.BaseBytes, &w.EachBytes)
 	}
 	for _, l := range r.Leaks {
 		c.sizes("leaks", l.RSSBytes, l.PrivateBytes, l.SharedBytes)
@@ -186,6 +203,9 @@ func checkFigures(r *Report) error {
 		c.sizes("timeline", &s.RSSBytes, &s.PrivateBytes, s.SharedBytes)
 		c.times("timeline", &s.At)
 		for _, size := range s.ByRole {
+			c.sizes("timeline", &size)
+		}
+		for _, size := range s.ByLabel {
 			c.sizes("timeline", &size)
 		}
 	}

@@ -148,7 +148,7 @@ func judgeDeaths(r *Report) Gate {
 		for _, death := range r.Deaths[:min(len(r.Deaths), gateProcesses)] {
 			dead = append(dead, index.Process(death.Process))
 		}
-		gate.markFailed(dead, r.DeathCount(), func(i int, p *Process) string { return p.Label() + " " + r.Deaths[i].Fate(p) })
+		gate.markFailed(dead, r.DeathCount(), func(i int, p *Process) string { return p.TitleWithPID() + " " + r.Deaths[i].Fate(p) })
 	case r.Totals.Deaths == nil && r.Evidence.Complete:
 		gate.Value = nil
 		gate.MarkUnproven("the brood or agent that tracked the job is too old to tell who sent a SIGKILL")

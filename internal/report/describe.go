@@ -23,16 +23,19 @@ const (
 // IsRenderer reports whether p renders a page or an extension.
 func (p *Process) IsRenderer() bool { return p.Role == "renderer" || p.Role == "extension" }
 
-// Title returns what people call a process: "node test.js", "renderer".
-func (p *Process) Title() string {
-	switch p.Role {
+// LabelFor returns what people call a process: "node test.js", "renderer".
+func LabelFor(role Role, names *program.Names) string {
+	switch role {
 	case "renderer", "extension", "gpu", "utility", "zygote", "crashpad":
-		return string(p.Role)
+		return string(role)
 	}
-	if p.Program == nil {
-		return "process"
-	}
-	return Shorten(cmp.Or(p.Names().Label(), string(p.Role), "process"), nameRunes)
+	return cmp.Or(names.Label(), string(role), "process")
+}
+
+// Title returns the process's label, cut to fit a line. It makes one up in an older report.
+func (p *Process) Title() string {
+	known := cmp.Or(p.Program, &Program{})
+	return Shorten(cmp.Or(known.Label, LabelFor(p.Role, known.Names())), nameRunes)
 }
 
 // Names returns what the report shows of the names of a program.
@@ -40,8 +43,8 @@ func (p *Program) Names() *program.Names {
 	return &program.Names{Name: p.Name, Executable: p.Executable, Script: p.Script}
 }
 
-// Label is Title with the PID.
-func (p *Process) Label() string {
+// TitleWithPID tells the process from others of its kind.
+func (p *Process) TitleWithPID() string {
 	if p.PID == 0 {
 		return "an unlisted process"
 	}

@@ -35,6 +35,7 @@ func WriteJSON(w io.Writer, r *Report) error {
 	writeList(e, "at_memory_peak", r.AtMemoryPeak, appendJSON)
 	writeList(e, "browsers", r.Browsers, appendJSON)
 	writeList(e, "marks", r.Marks, appendJSON)
+	e.field("workers", r.Workers)
 	writeList(e, "deaths", r.Deaths, appendJSON)
 	writeList(e, "leaks", r.Leaks, appendLeak)
 	writeList(e, "zombies", r.Zombies, appendJSON)

@@ -58,7 +58,8 @@ func (o object) program(p *Program) object {
 	if p == nil {
 		return o
 	}
-	o = o.key(`,"name":`).str(p.Name).
+	o = o.optional(`,"label":`, p.Label).
+		key(`,"name":`).str(p.Name).
 		key(`,"executable":`).str(p.Executable).
 		optional(`,"script":`, p.Script).
 		list(`,"flags":[`, p.Flags).

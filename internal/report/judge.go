@@ -94,7 +94,7 @@ func describeAgainstLimit(value, limit uint64) string {
 }
 
 func withPeak(_ int, p *Process) string {
-	return p.Label() + " " + text.MaybeBytes(p.PeakPrivateBytes) + p.PeakedIn()
+	return p.TitleWithPID() + " " + text.MaybeBytes(p.PeakPrivateBytes) + p.PeakedIn()
 }
 
 func judgeRenderers(r *Report, limit uint64) Gate {
@@ -136,7 +136,7 @@ func (g *Gate) doubtSingleProcess(r *Report) {
 		return p.Role == "browser" && program.Command(p.Flags).Has("single-process") && (p.PeakPrivateBytes == nil || *p.PeakPrivateBytes > g.Limit)
 	})
 	if len(over) > 0 {
-		g.MarkUnproven(over[0].Label() + " renders in its own process, and peaked at " + text.MaybeBytes(over[0].PeakPrivateBytes))
+		g.MarkUnproven(over[0].TitleWithPID() + " renders in its own process, and peaked at " + text.MaybeBytes(over[0].PeakPrivateBytes))
 	}
 }
 
@@ -161,8 +161,8 @@ func judgeLeaks(r *Report) Gate {
 		for _, leak := range leaks[:min(len(leaks), gateProcesses)] {
 			roots = append(roots, index.Process(leak.Root))
 		}
-		gate.markFailed(roots, len(leaks), func(i int, p *Process) string {
-			return leaks[i].Label(p) + InMark(leaks[i].Mark)
+		gate.markFailed(roots, len(leaks), func(i int, _ *Process) string {
+			return leaks[i].Label(index) + InMark(leaks[i].Mark)
 		})
 	}
 	return gate
@@ -174,9 +174,9 @@ func judgeCrashes(r *Report) Gate {
 		crashed, _ := r.Heaviest(gateProcesses, func(p *Process) bool { return p.Crashed })
 		gate.markFailed(crashed, r.Totals.Crashed, func(_ int, p *Process) string {
 			if i := slices.IndexFunc(r.Deaths, func(d Death) bool { return d.Process == p.ID }); i >= 0 {
-				return p.Label() + " " + r.Deaths[i].Fate(p)
+				return p.TitleWithPID() + " " + r.Deaths[i].Fate(p)
 			}
-			return p.Label() + " " + p.Fate() + p.PeakedIn()
+			return p.TitleWithPID() + " " + p.Fate() + p.PeakedIn()
 		})
 	}
 	gate.doubtOlderTracker(r)

@@ -106,5 +106,5 @@ func (g *Gate) failOnHolders(r *Report, holders []Holder) {
 	for _, holder := range holders[:min(len(holders), gateProcesses)] {
 		causes = append(causes, index.Process(holder.Process))
 	}
-	g.markFailed(causes, 0, func(i int, p *Process) string { return p.Label() + " " + text.Bytes(holders[i].PrivateBytes) })
+	g.markFailed(causes, 0, func(i int, p *Process) string { return p.TitleWithPID() + " " + text.Bytes(holders[i].PrivateBytes) })
 }

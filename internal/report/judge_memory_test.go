@@ -84,7 +84,7 @@ func TestRankingFollowsTheHeadline(t *testing.T) {
 	r.Browsers = slices.Insert(r.Browsers, 0, report.Browser{Root: "unknown"}, report.Browser{Root: "private", PeakPrivateBytes: r.Totals.PeakPrivateBytes})
 	r.Leaks = []report.Leak{{Root: "private", PrivateBytes: new(uint64(5))}, {Root: "shared", PrivateBytes: new(uint64(2)), SharedBytes: new(uint64(4))}}
 	browsers := r.HeaviestBrowsers()
-	got := []string{r.HeaviestMarks()[0].Name, reporttest.Clean().HeaviestMarks()[0].Name, browsers[0].Root, browsers[1].Root, r.HeaviestLeaks()[0].Root}
+	got := []string{r.RankedMarks()[0].Name, reporttest.Clean().RankedMarks()[0].Name, browsers[0].Root, browsers[1].Root, r.HeaviestLeaks()[0].Root}
 	if want := []string{"logs in", "pays by card", "p1", "private", "shared"}; !slices.Equal(got, want) {
 		t.Errorf("the heaviest are %q, want %q", got, want)
 	}

@@ -26,12 +26,21 @@ type Leak struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// Label names the tree by its root: "chromium (pid 42) and 11 more".
-func (l *Leak) Label(root *Process) string {
-	if len(l.Members) <= 1 {
-		return root.Label()
+// Label names the tree by its root: "chromium (pid 42) and 11 more". A shell
+// without a script says nothing, so what it has started comes first.
+func (l *Leak) Label(index *Index) string {
+	isBareShell := func(p *Process) bool { return p.Script == "" && p.Names().IsShell() }
+	root := index.Process(l.Root)
+	label, more := root.TitleWithPID(), len(l.Members)-1
+	if isBareShell(root) {
+		if i := slices.IndexFunc(l.Members, func(id string) bool { return !isBareShell(index.Process(id)) }); i >= 0 {
+			label, more = index.Process(l.Members[i]).TitleWithPID()+" under "+label, more-1
+		}
 	}
-	return root.Label() + " and " + text.Count(len(l.Members)-1, "more", "more")
+	if more < 1 {
+		return label
+	}
+	return label + " and " + text.Count(more, "more", "more")
 }
 
 // HeaviestLeaks returns a copy of the leaks, by the memory they hold.

@@ -41,6 +41,8 @@ type Process struct {
 
 // Program is what a process ran last. Its strings are arbitrary bytes.
 type Program struct {
+	// Label is what a person would call the process. An older report has none.
+	Label      string `json:"label,omitempty"`
 	Name       string `json:"name"`
 	Executable string `json:"executable"`
 	// Script is the base name of what an interpreter ran.

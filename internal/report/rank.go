@@ -38,9 +38,6 @@ func HeavierFirst(a, b *uint64) int {
 	return 0
 }
 
-// HeaviestMarks returns a copy of the marks, by their headline.
-func (r *Report) HeaviestMarks() []Mark { return byHeadline(r.Marks, Mark.Headline) }
-
 // HeaviestBrowsers returns a copy of the browsers, by their headline.
 func (r *Report) HeaviestBrowsers() []Browser { return byHeadline(r.Browsers, Browser.Headline) }
 
@@ -50,45 +47,6 @@ func byHeadline[T any](list []T, headline func(T) (*uint64, *Millis)) []T {
 		second, _ := headline(b)
 		return HeavierFirst(first, second)
 	})
-}
-
-// sameMoment is how far apart two peaks may lie and still be one.
-const sameMoment Millis = 50
-
-// MarkAtPeak returns the mark that best explains the job's private peak, or nil.
-func (r *Report) MarkAtPeak() *Mark {
-	return r.markBehind(r.Totals.PeakPrivateBytes, r.Totals.PeakAt, func(m Mark) (*uint64, *Millis) { return m.PeakPrivateBytes, m.PeakAt })
-}
-
-// MarkAtHeadline returns the mark that best explains the job's headline, or nil.
-func (r *Report) MarkAtHeadline() *Mark {
-	peak, at := r.Headline()
-	return r.markBehind(peak, at, Mark.Headline)
-}
-
-// markBehind returns the innermost of the marks that each held most of a peak,
-// since those are nested. Without one it returns the heaviest that was open then.
-func (r *Report) markBehind(peak *uint64, at *Millis, peakOf func(Mark) (*uint64, *Millis)) *Mark {
-	if at == nil || peak == nil {
-		return nil
-	}
-	var heaviest, innermost *Mark
-	var most uint64
-	for i := range r.Marks {
-		m := &r.Marks[i]
-		own, ownAt := peakOf(*m)
-		if *at < m.Started || *at > m.Ended || own == nil {
-			continue
-		}
-		if *own >= most {
-			heaviest, most = m, *own
-		}
-		heldMost := *own > *peak/2 && ownAt != nil && max(*ownAt-*at, *at-*ownAt) <= sameMoment
-		if heldMost && (innermost == nil || m.Started > innermost.Started) {
-			innermost = m
-		}
-	}
-	return cmp.Or(innermost, heaviest)
 }
 
 // RolesAtPeak splits the private peak by role. It is nil unless the timeline

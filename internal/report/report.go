@@ -28,6 +28,8 @@ type Report struct {
 	AtMemoryPeak []Part    `json:"at_memory_peak"`
 	Browsers     []Browser `json:"browsers"`
 	Marks        []Mark    `json:"marks"`
+	// Workers is nil unless like workers ran side by side.
+	Workers *Workers `json:"workers"`
 	// Deaths is in the order of their ends.
 	Deaths  []Death  `json:"deaths"`
 	Leaks   []Leak   `json:"leaks"`
@@ -180,20 +182,6 @@ type Browser struct {
 	Profile *string `json:"profile"`
 }
 
-// Mark is what happened under one name given to `brood mark`. A name that was
-// given several times adds up its counts and keeps its highest peak.
-type Mark struct {
-	Name             string  `json:"name"`
-	Processes        int     `json:"processes"`
-	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
-	Leaked           int     `json:"leaked"`
-	PeakAt           *Millis `json:"peak_at_ms"`
-	MemoryPeak
-	// Started is when the name was first given, and Ended when it last applied.
-	Started Millis `json:"started_ms"`
-	Ended   Millis `json:"ended_ms"`
-}
-
 // Sample is what the job held at one moment, and until the next sample.
 type Sample struct {
 	At           Millis  `json:"at_ms"`
@@ -203,6 +191,8 @@ type Sample struct {
 	SharedBytes  *uint64 `json:"shared_bytes,omitempty"`
 	// ByRole splits PrivateBytes. Processes without a role are "other".
 	ByRole map[string]uint64 `json:"private_bytes_by_role"`
+	// ByLabel names the heaviest parts of "other".
+	ByLabel map[string]uint64 `json:"private_bytes_by_label,omitempty"`
 }
 
 // Folded stands for finished processes of one executable.

@@ -41,25 +41,6 @@ func (j Job) CutShort() string {
 	}[j.Stopped.Cause]
 }
 
-// OpenMarks names the marks that still apply in an open job, from the oldest.
-func (r *Report) OpenMarks() []string {
-	if !r.Job.Open {
-		return []string{}
-	}
-	return r.MarksAt(r.Job.Duration)
-}
-
-// MarksAt names the marks that had begun by a moment, and not yet ended.
-func (r *Report) MarksAt(at Millis) []string {
-	names := []string{}
-	for _, m := range r.Marks {
-		if m.Started <= at && m.Ended >= at {
-			names = append(names, m.Name)
-		}
-	}
-	return names
-}
-
 // SampleAt returns the state of the timeline at a moment, or nil if it has none by then.
 func (r *Report) SampleAt(at Millis) (sample *Sample) {
 	for i := range r.Timeline {

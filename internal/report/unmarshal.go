@@ -18,7 +18,7 @@ import (
 // of encoding/json, which every stored report may rely on.
 func sectionOptions() json.Options {
 	return json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true),
-		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(unmarshalTime), json.UnmarshalFromFunc(new(budget).unmarshalEntry))))
+		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(unmarshalTime), json.UnmarshalFromFunc(newBudget().unmarshalEntry))))
 }
 
 var entryOptions = json.JoinOptions(jsonv1.MergeWithLegacySemantics(true), json.WithUnmarshalers(nil))
@@ -97,7 +97,18 @@ func (b *budget) unmarshalEntry(dec *jsontext.Decoder, entry any) error {
 	if err := b.admit(dec, entry); err != nil {
 		return err
 	}
+	if _, isMark := entry.(*Mark); isMark {
+		return json.UnmarshalDecode(dec, entry, entryOptions, b.markOptions)
+	}
 	return json.UnmarshalDecode(dec, entry, entryOptions)
+}
+
+func newBudget() *budget {
+	b := new(budget)
+	b.markOptions = json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsontext.Decoder, span *Span) error {
+		return cmp.Or(b.admit(dec, span), json.SkipFunc)
+	}))
+	return b
 }
 
 // unmarshalTime also takes a time as other tools write it back: with a space

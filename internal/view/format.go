@@ -7,6 +7,7 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/diff"
+	"github.com/brood/brood/internal/view/annotations"
 	"github.com/brood/brood/internal/view/markdown"
 	"github.com/brood/brood/internal/view/page"
 )
@@ -40,6 +41,10 @@ var Formats = []Format{
 	{
 		Flag: "markdown", Help: "append the %s to FILE, such as $GITHUB_STEP_SUMMARY", Append: true, MaxBytes: markdown.MaxBytes,
 		Report: markdown.Write, Diff: markdown.WriteDiff,
+	},
+	{
+		Flag: "annotations", Help: "write what went wrong in the %s to FILE, as workflow commands for GitHub",
+		Report: anySize(annotations.Write), Diff: anySize(annotations.WriteDiff),
 	},
 }
 

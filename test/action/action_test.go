@@ -69,6 +69,25 @@ func TestStatusAndSummary(t *testing.T) {
 	}
 }
 
+func TestFailedGatesAndDeathsAreAnnotated(t *testing.T) {
+	t.Parallel()
+	s := rootStep(t, inputs{
+		"run":   `ulimit -c 0; brood mark $'50%0A\n::error::forged'; sh -c 'kill -SEGV $$' || printf 'no newline'`,
+		"flags": "--quiet --fail-on-any-crash",
+	})
+	s.finish(123)
+	var commands []string
+	for line := range strings.Lines(s.log()) {
+		if strings.HasPrefix(strings.TrimSpace(line), "::") {
+			commands = append(commands, line)
+		}
+	}
+	if len(commands) != 2 || !strings.HasPrefix(commands[0], "::error title=brood%3A a gate failed::--fail-on-any-crash") ||
+		!strings.Contains(commands[1], "died of SIGSEGV") || !strings.Contains(commands[1], `"50%250A\n::error::forged"`) {
+		t.Errorf("want an error for the gate and a warning for the death:\n%s", s.log())
+	}
+}
+
 func TestCancelledStepHasASummary(t *testing.T) {
 	t.Parallel()
 	s := rootStep(t, inputs{"run": "echo ready; exec sleep 600"})
@@ -96,7 +115,7 @@ func TestAnOlderBroodGetsNoNewFlag(t *testing.T) {
 	t.Parallel()
 	older := filepath.Join(testkit.TempDir(t), "brood")
 	const script = `#!/bin/bash
-new='--(warn-at|stop-at|timeout|checkpoint)'
+new='--(warn-at|stop-at|timeout|checkpoint|annotations)'
 [[ ! $* =~ $new ]] || exit 125
 [[ $2 == --help ]] || exec "$REAL" "$@"
 "$REAL" "$@" | grep -Ev -e "$new"

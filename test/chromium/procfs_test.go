@@ -30,7 +30,7 @@ func TestRolesWithoutPrivilege(t *testing.T) {
 		}
 		for _, p := range members {
 			if p.Adopted || p.Browser == nil || *p.Browser != browser.ID {
-				t.Errorf("%s is no proven member of the browser", p.Label())
+				t.Errorf("%s is no proven member of the browser", p.TitleWithPID())
 			}
 		}
 	}
@@ -66,7 +66,7 @@ func TestKilledHarnessLeaksItsBrowser(t *testing.T) {
 	for _, p := range append(crashpad, browser) {
 		listed := slices.ContainsFunc(result.Leaks, func(l report.Leak) bool { return slices.Contains(l.Members, p.ID) })
 		if !p.Leaked || !listed {
-			t.Errorf("%s: leaked is %t; among the leaks: %t", p.Label(), p.Leaked, listed)
+			t.Errorf("%s: leaked is %t; among the leaks: %t", p.TitleWithPID(), p.Leaked, listed)
 		}
 	}
 	t.Log(result.Stderr)

@@ -65,7 +65,7 @@ func (s setup) checkBrowser(t *testing.T, r *report.Report) {
 	for _, p := range r.Processes {
 		inside := p.Browser != nil && *p.Browser == browser.ID
 		if inside != (p.Role != "") {
-			t.Errorf("%s has role %q; inside the browser: %t", p.Label(), p.Role, inside)
+			t.Errorf("%s has role %q; inside the browser: %t", p.TitleWithPID(), p.Role, inside)
 		}
 		if inside {
 			members++
@@ -80,7 +80,7 @@ func checkRSSAtExit(t *testing.T, renderers []report.Process) {
 	t.Helper()
 	for _, p := range renderers {
 		if atExit := rssAtExit(t, p); atExit < mib {
-			t.Errorf("%s had an RSS of %d bytes at exit", p.Label(), atExit)
+			t.Errorf("%s had an RSS of %d bytes at exit", p.TitleWithPID(), atExit)
 		}
 	}
 }

@@ -125,7 +125,7 @@ func TestRealProcessesAndRoles(t *testing.T) {
 			for _, p := range result.Processes {
 				missing = slices.DeleteFunc(missing, func(role string) bool { return role == string(p.Role) })
 				if role, known := want[p.PID]; known && (p.Role != role || role != "driver" && p.Browser == nil) {
-					h.Errorf("%s: %s has the role %q and the flags %q, want %s in the browser", source, p.Label(), p.Role, p.Flags, role)
+					h.Errorf("%s: %s has the role %q and the flags %q, want %s in the browser", source, p.TitleWithPID(), p.Role, p.Flags, role)
 				}
 				delete(want, p.PID)
 			}

@@ -21,7 +21,7 @@ func (j job) expectKept(result broodtest.Result, kept, ended []string) {
 	var got [2][]string
 	for _, p := range result.Processes {
 		if runs := (proc.ID{PID: p.PID, StartTicks: p.StartTicks}).MayRun(); runs != p.Kept {
-			j.Errorf("%s: kept is %t, and running %t", p.Label(), p.Kept, runs)
+			j.Errorf("%s: kept is %t, and running %t", p.TitleWithPID(), p.Kept, runs)
 		}
 		if p.Kept {
 			got[0] = append(got[0], p.Title())

@@ -41,7 +41,7 @@ func wantStopped(t *testing.T, result broodtest.Result, status int, cause report
 	for _, id := range stopped.Running {
 		p := result.Index().Process(id)
 		if running = append(running, p); !p.Kept && stillRuns(t, id) {
-			t.Errorf("%s was not ended", p.Label())
+			t.Errorf("%s was not ended", p.TitleWithPID())
 		}
 	}
 	return running
@@ -58,7 +58,7 @@ func TestStopAtEndsAJobThatIgnoresTERM(t *testing.T) {
 		if peak := *result.Totals.PeakMemoryBytes; peak < 64*mib || peak > 300*mib {
 			t.Errorf("it was stopped at %d MiB", peak/mib)
 		}
-		wantText(t, result.Stderr, "stopping the job: memory passed --stop-at 64.0 MiB", running[1].Label())
+		wantText(t, result.Stderr, "stopping the job: memory passed --stop-at 64.0 MiB", running[1].TitleWithPID())
 		if marks := result.Job.Stopped.Marks; source == "bpf" && !slices.Equal(marks, []string{"checkout"}) {
 			t.Errorf("the open marks were %q", marks)
 		}

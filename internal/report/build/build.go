@@ -26,6 +26,7 @@ func Report(s *engine.Snapshot) *report.Report {
 		Schema: report.Schema, Source: string(s.Source),
 		Job: b.job(), Host: thisHost(), Totals: b.totals(), Processes: b.processes,
 		Deaths: b.deaths(), Leaks: b.leaks(), Timeline: b.timeline(), AtMemoryPeak: b.atMemoryPeak(),
+		Marks: b.marks(), Workers: b.workers(),
 	}
 	r.Evidence.Reasons, r.Evidence.LostEvents = evidence.Gaps(s)
 	r.Evidence.Complete = len(r.Evidence.Reasons) == 0
@@ -40,12 +41,6 @@ func Report(s *engine.Snapshot) *report.Report {
 	}
 	for _, from := range s.Browsers {
 		r.Browsers = append(r.Browsers, b.browser(from))
-	}
-	for _, m := range s.Marks {
-		r.Marks = append(r.Marks, report.Mark{
-			Name: m.Name, Processes: m.Processes, Leaked: m.Leaked, Started: b.since(m.Started), Ended: b.since(m.Ended),
-			PeakPrivateBytes: when(m.Peak.Known, m.Peak.Private), PeakAt: when(m.Peak.Known, b.since(m.Peak.At)), MemoryPeak: b.memoryPeak(m.Peak),
-		})
 	}
 	for _, z := range s.Zombies {
 		r.Zombies = append(r.Zombies, report.Zombie{Process: b.process(z.Process).ID, ParentPID: z.ParentPID, ParentName: z.ParentName})
@@ -157,9 +152,15 @@ func (b *builder) timeline() []report.Sample {
 				byRole[browser.Role(role).Label()] = private
 			}
 		}
+		byLabel := map[string]uint64{}
+		for slot, private := range s.ByLabel {
+			if private > 0 {
+				byLabel[b.Labels[slot]] = private
+			}
+		}
 		samples[i] = report.Sample{
 			At: b.since(s.At), Processes: s.Processes, RSSBytes: s.RSS, PrivateBytes: s.Private,
-			SharedBytes: when(b.SharedKnown(), s.Shared), ByRole: byRole,
+			SharedBytes: when(b.SharedKnown(), s.Shared), ByRole: byRole, ByLabel: byLabel,
 		}
 	}
 	return samples

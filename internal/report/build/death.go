@@ -66,9 +66,9 @@ func WarnOfServers(r *report.Report) []string {
 		switch {
 		case len(r.Warnings)-before == mostServersNamed:
 		case slices.Contains(inUse, id):
-			warn(r, "--kill-leaks ends %s, to which a client outside the job is connected; --keep %s would spare it", p.Label(), keep)
+			warn(r, "--kill-leaks ends %s, to which a client outside the job is connected; --keep %s would spare it", p.TitleWithPID(), keep)
 		case daemon.ServerName(p.Names()) != "":
-			warn(r, "--kill-leaks ends %s, a daemon that clients outside the job may use too; --keep %s would spare it", p.Label(), keep)
+			warn(r, "--kill-leaks ends %s, a daemon that clients outside the job may use too; --keep %s would spare it", p.TitleWithPID(), keep)
 		}
 	}
 	return r.Warnings[before:]

@@ -19,6 +19,9 @@ type Surroundings struct {
 // SetSurroundings adds those to a report, with what uses the limit now.
 func SetSurroundings(r *report.Report, s Surroundings) {
 	r.Job.CI, r.Host.MemoryLimitBytes, r.Host.LimitUse, r.Host.RoomBytes = s.CI, nil, nil, s.Room
+	if r.Workers != nil {
+		r.Workers.Fit = r.Workers.FitIn(s.Room)
+	}
 	if s.MemoryLimit == nil {
 		return
 	}

@@ -80,21 +80,22 @@ func (b *builder) reference(id event.ID) *string {
 }
 
 type programKey struct {
-	program  *program.Program
-	family   browser.Family
-	isHelper bool
+	program *program.Program
+	family  browser.Family
+	role    browser.Role
 }
 
 func (b *builder) program(p *model.Process) *report.Program {
 	// Another program's --type or --user-data-dir may be anything.
-	key := programKey{p.Program, p.Family, p.Role == browser.Helper}
+	key := programKey{p.Program, p.Family, p.Role}
 	if known := b.programs[key]; known != nil {
 		return known
 	}
 	from := p.Program
 	shown := &report.Program{Name: from.Name, Executable: from.Executable, Script: from.Script, UID: new(from.UID), ArgvTruncated: from.Truncated}
+	shown.Label = report.LabelFor(report.Role(p.Role.String()), &from.Names)
 	// A helper can be any program, whose --profile may be a secret.
-	if shown.Flags = p.Family.Shown(from.Flags); key.isHelper {
+	if shown.Flags = p.Family.Shown(from.Flags); p.Role == browser.Helper {
 		shown.Flags = browser.WithoutProfile(shown.Flags)
 	}
 	if b.FullArgv {

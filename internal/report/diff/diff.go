@@ -1,4 +1,4 @@
-// Package diff compares two reports, and checks the growth against a limit.
+// Package diff compares a report with its baselines, and checks the growth against a limit.
 package diff
 
 import (
@@ -16,6 +16,8 @@ const Schema = "brood.diff/v1"
 // Diff is how a job changed. Its lists start with the largest change.
 type Diff struct {
 	Schema string `json:"schema"`
+	// Baselines counts the old reports.
+	Baselines int `json:"baselines"`
 	// Warnings say why the figures may not be comparable.
 	Warnings []string      `json:"warnings"`
 	Gates    []report.Gate `json:"gates"`
@@ -25,14 +27,16 @@ type Diff struct {
 	RolesAtPeak   []Named `json:"roles_at_peak"`
 	RolePeaks     []Named `json:"role_peaks"`
 	RoleProcesses []Named `json:"role_processes"`
-	// Marks has private peaks, and MarksMemory peaks of memory.
+	// Marks has private peaks, MarksMemory peaks of memory, and MarksGrowth what each grew.
 	Marks       []Named `json:"marks"`
 	MarksMemory []Named `json:"marks_memory"`
+	MarksGrowth []Named `json:"marks_growth"`
 	// Programs and Leaks count processes.
 	Programs []Named `json:"programs"`
 	Leaks    []Named `json:"leaks"`
 
-	before, after *report.Report
+	before baselines
+	after  *report.Report
 }
 
 // Totals compares the reports' totals.
@@ -50,7 +54,10 @@ type Totals struct {
 // Change is one figure in both reports. Delta and Percent are nil unless both
 // sides are known, and Percent is also nil for growth from zero.
 type Change struct {
+	// Old is the median of the baselines that know the figure. OldMin and OldMax are nil unless several do.
 	Old     *uint64  `json:"old"`
+	OldMin  *uint64  `json:"old_min,omitempty"`
+	OldMax  *uint64  `json:"old_max,omitempty"`
 	New     *uint64  `json:"new"`
 	Delta   *int64   `json:"delta"`
 	Percent *float64 `json:"percent"`
@@ -59,39 +66,47 @@ type Change struct {
 // Named is the change in one role, mark or program.
 type Named struct {
 	Name string `json:"name"`
-	// Only is "old" or "new" for a name that one report lacks.
+	// Only is "old" or "new" for a name that the other side lacks.
 	Only string `json:"only,omitempty"`
 	Change
 }
 
-// Compare takes two reports that came from report.Read, which bounds figures.
-func Compare(before, after *report.Report) *Diff {
-	a, b := before.Totals, after.Totals
-	old, now := tally(before), tally(after)
-	return &Diff{
-		Schema:   Schema,
-		Warnings: append(evidenceWarnings(before, after), methodWarnings(before, after)...),
-		Gates:    []report.Gate{},
-		Totals: Totals{
-			PeakMemoryBytes:       change(a.PeakMemoryBytes, b.PeakMemoryBytes),
-			PeakSharedBytes:       change(a.PeakSharedBytes, b.PeakSharedBytes),
-			PeakPrivateBytes:      change(a.PeakPrivateBytes, b.PeakPrivateBytes),
-			PeakPrivateUpperBytes: change(a.PeakPrivateUpperBytes, b.PeakPrivateUpperBytes),
-			PeakRSSBytes:          change(a.PeakRSSBytes, b.PeakRSSBytes),
-			Processes:             change(count(a.Processes), count(b.Processes)),
-			Leaked:                change(count(a.Leaked), count(b.Leaked)),
-			Crashed:               change(count(a.Crashed), count(b.Crashed)),
-		},
-		RolesAtPeak:   pair(old.rolesAtPeak, now.rolesAtPeak),
-		RolePeaks:     pair(old.rolePeaks, now.rolePeaks),
-		RoleProcesses: pair(old.roleProcesses, now.roleProcesses),
-		Marks:         pair(old.marks, now.marks),
-		MarksMemory:   pair(old.marksMemory, now.marksMemory),
-		Programs:      pair(old.programs, now.programs),
-		Leaks:         pair(old.leaks, now.leaks),
-		before:        before,
-		after:         after,
+// Compare takes one or more baselines, and then the new report. They must come
+// from report.Read, which bounds figures.
+func Compare(reports ...*report.Report) *Diff {
+	last := len(reports) - 1
+	d := &Diff{Schema: Schema, Baselines: last, Gates: []report.Gate{}, before: reports[:last], after: reports[last]}
+	total := func(figure func(t *report.Totals) *uint64) Change {
+		return d.change(func(r *report.Report) *uint64 { return figure(&r.Totals) })
 	}
+	d.Totals = Totals{
+		PeakMemoryBytes:       total(func(t *report.Totals) *uint64 { return t.PeakMemoryBytes }),
+		PeakSharedBytes:       total(func(t *report.Totals) *uint64 { return t.PeakSharedBytes }),
+		PeakPrivateBytes:      total(func(t *report.Totals) *uint64 { return t.PeakPrivateBytes }),
+		PeakPrivateUpperBytes: total(func(t *report.Totals) *uint64 { return t.PeakPrivateUpperBytes }),
+		PeakRSSBytes:          total(func(t *report.Totals) *uint64 { return t.PeakRSSBytes }),
+		Processes:             total(func(t *report.Totals) *uint64 { return count(t.Processes) }),
+		Leaked:                total(func(t *report.Totals) *uint64 { return count(t.Leaked) }),
+		Crashed:               total(func(t *report.Totals) *uint64 { return count(t.Crashed) }),
+	}
+	var sides [lists][]figures
+	for _, r := range reports {
+		for list, figures := range tally(r) {
+			sides[list] = append(sides[list], figures)
+		}
+	}
+	for list, changes := range [lists]*[]Named{
+		rolesAtPeak: &d.RolesAtPeak, rolePeaks: &d.RolePeaks, roleProcesses: &d.RoleProcesses,
+		marks: &d.Marks, marksMemory: &d.MarksMemory, marksGrowth: &d.MarksGrowth, programs: &d.Programs, leaks: &d.Leaks,
+	} {
+		*changes = pair(sides[list][:last], sides[list][last])
+	}
+	d.Warnings = append(d.evidenceWarnings(), slices.Concat(d.methodWarnings(), markWarnings(sides[marks][:last]))...)
+	return d
+}
+
+func (d *Diff) change(figure func(*report.Report) *uint64) Change {
+	return change(d.before.each(figure), figure(d.after))
 }
 
 // WriteJSON writes a diff as indented JSON.
@@ -103,23 +118,23 @@ func WriteJSON(w io.Writer, d *Diff) error {
 
 func count(n int) *uint64 { return new(uint64(n)) }
 
-func change(old, now *uint64) Change {
-	c := Change{Old: old, New: now}
-	if old != nil && now != nil {
-		c.Delta = new(int64(*now) - int64(*old))
-		if *old > 0 {
-			c.Percent = new(100 * float64(*c.Delta) / float64(*old))
+func pair(old []figures, now figures) []Named {
+	inOld, oldIsUnknown := map[string]bool{}, true
+	for _, f := range old {
+		oldIsUnknown = oldIsUnknown && f.unknown
+		for name := range f.byName {
+			inOld[name] = true
 		}
 	}
-	return c
-}
-
-func pair(old, now figures) []Named {
 	list := []Named{}
 	add := func(name, only string) {
-		list = append(list, Named{name, only, change(old.get(name), now.get(name))})
+		olds := make([]*uint64, len(old))
+		for i, f := range old {
+			olds[i] = f.get(name)
+		}
+		list = append(list, Named{name, only, change(olds, now.get(name))})
 	}
-	for name := range old.byName {
+	for name := range inOld {
 		if _, both := now.byName[name]; both || now.unknown {
 			add(name, "")
 		} else {
@@ -127,9 +142,9 @@ func pair(old, now figures) []Named {
 		}
 	}
 	for name := range now.byName {
-		if _, both := old.byName[name]; !both && old.unknown {
+		if !inOld[name] && oldIsUnknown {
 			add(name, "")
-		} else if !both {
+		} else if !inOld[name] {
 			add(name, "new")
 		}
 	}

@@ -64,14 +64,14 @@ func TestTables(t *testing.T) {
 		rows = append(rows, table.Rows...)
 	}
 	for _, want := range []Row{
-		{"private peak", "400 MiB", "400 MiB", "same", "", 0},
-		{"RSS peak", "900 MiB", "unknown", "", "", 0},
-		{"renderer", "220 MiB", "unknown", "", "", 0},
-		{"leaked", "0", "2", "+2", "", 1},
-		{"server", "0", "1", "+1", "new", 1},
-		{"pays by card", "400 MiB", "300 MiB", "-100 MiB", "-25.0%", -1},
-		{"signs up", "none", "200 MiB", "", "new", 0},
-		{"logs in", "200 MiB", "none", "", "gone", 0},
+		{"private peak", "400 MiB", "400 MiB", "same", "", "", "", 0},
+		{"RSS peak", "900 MiB", "unknown", "", "", "", "", 0},
+		{"renderer", "220 MiB", "unknown", "", "", "", "", 0},
+		{"leaked", "0", "2", "+2", "", "", "", 1},
+		{"server", "0", "1", "+1", "new", "", "", 1},
+		{"pays by card", "400 MiB", "300 MiB", "-100 MiB", "-25.0%", "", "", -1},
+		{"signs up", "none", "200 MiB", "", "new", "", "", 0},
+		{"logs in", "200 MiB", "none", "", "gone", "", "", 0},
 	} {
 		if !slices.Contains(rows, want) {
 			t.Errorf("no %v in %v", want, rows)

@@ -55,3 +55,7 @@ func (g *Growth) allows(old uint64) *big.Int {
 	allowed := new(big.Int).Mul(new(big.Int).SetUint64(old), g.percent.Num())
 	return allowed.Quo(allowed, new(big.Int).Mul(g.percent.Denom(), big.NewInt(100)))
 }
+
+func (g *Growth) errTooLarge() error {
+	return fmt.Errorf("a growth of %s is too large for 64 bits", g.given)
+}

@@ -11,7 +11,9 @@ import (
 type Limits struct {
 	// MaxMemoryGrowth is for the peak of memory, and MaxGrowth for the private peak.
 	MaxMemoryGrowth, MaxGrowth Growth
-	RequireComplete            bool
+	// MaxMarkGrowth is for what each mark grew.
+	MaxMarkGrowth   Growth
+	RequireComplete bool
 }
 
 // Judge fills d.Gates by the rules of report.Limits.Judge. An error names the
@@ -33,6 +35,14 @@ func (d *Diff) Judge(limits Limits) (failed bool, err error) {
 		gate.Name = g.name
 		d.Gates = append(d.Gates, gate)
 	}
+	if limits.MaxMarkGrowth.given != "" {
+		gate, err := d.judgeMarks(limits.MaxMarkGrowth)
+		if err != nil {
+			return false, fmt.Errorf("--%s: %w", gate.Name, err)
+		}
+		d.Gates = append(d.Gates, gate)
+		d.warnOfUnjudged()
+	}
 	if limits.RequireComplete {
 		d.Gates = append(d.Gates, d.judgeEvidence())
 	}
@@ -48,7 +58,7 @@ func (d *Diff) judgeGrowth(p peaks, limit Growth) (report.Gate, error) {
 	}
 	allowed := limit.allows(*p.Old)
 	if !allowed.IsUint64() {
-		return gate, fmt.Errorf("a growth of %s is too large for 64 bits", limit.given)
+		return gate, limit.errTooLarge()
 	}
 	gate.Value, gate.Limit = new(uint64(max(*p.Delta, 0))), allowed.Uint64()
 	if *gate.Value > gate.Limit {
@@ -61,8 +71,8 @@ func (d *Diff) judgeGrowth(p peaks, limit Growth) (report.Gate, error) {
 		return gate, nil
 	}
 	gate.Verdict, gate.Message = report.Passed, p.sentence(p.subject)+", within the limit of "+limit.given
-	if len(evidenceWarnings(d.before, d.after)) > 0 {
-		gate.MarkUnproven("the evidence is incomplete or not alike")
+	if len(d.evidenceWarnings()) > 0 {
+		gate.MarkUnproven(unlikeEvidence)
 	} else if why := p.whyNotPassed(limit); why != "" {
 		gate.MarkUnproven(why)
 	}
@@ -102,12 +112,12 @@ func (d *Diff) judgeEvidence() report.Gate {
 	gate := report.Gate{Name: "require-complete", Verdict: report.Failed, Processes: []string{}}
 	unproven := slices.IndexFunc(d.Gates, func(g report.Gate) bool { return g.Verdict == report.Unproven })
 	switch {
-	case !d.before.Evidence.Complete || !d.after.Evidence.Complete:
+	case slices.ContainsFunc(d.reports(), func(r *report.Report) bool { return !r.Evidence.Complete }):
 		gate.Message = "a report's evidence is incomplete"
 	case unproven >= 0:
 		gate.Message = d.Gates[unproven].Name + " is unproven"
 	default:
-		gate.Verdict, gate.Message = report.Passed, "the evidence of both reports is complete"
+		gate.Verdict, gate.Message = report.Passed, "the evidence of every report is complete"
 	}
 	return gate
 }

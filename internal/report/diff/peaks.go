@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -35,26 +36,38 @@ func (b *bound) String() string {
 // in one way miss the same pages, and are compared as they stand.
 func (d *Diff) privatePeaks() peaks {
 	p := peaks{Change: d.Totals.PeakPrivateBytes, subject: privatePeak, marks: d.Marks}
-	switch old, now := precisionOf(d.before), precisionOf(d.after); {
+	switch old, now := d.before.precision(), precisionOf(d.after); {
 	case old < now:
-		p.oldBound = &bound{old, d.before.Totals.PeakPrivateUpperBytes}
+		p.oldBound = &bound{old, d.before.median(mostPrivate(now))}
 	case old > now:
 		p.newBound = &bound{now, d.after.Totals.PeakPrivateUpperBytes}
 	}
 	return p
 }
 
+// mostPrivate gives the upper bound of a report that is less precise than wanted, and the peak of any other.
+func mostPrivate(wanted precision) func(*report.Report) *uint64 {
+	return func(r *report.Report) *uint64 {
+		if precisionOf(r) < wanted {
+			return r.Totals.PeakPrivateUpperBytes
+		}
+		return r.Totals.PeakPrivateBytes
+	}
+}
+
 func (d *Diff) memoryPeaks() peaks {
 	if !d.hasMemory() {
 		return d.partOfMemoryPeaks()
 	}
-	p := peaks{
-		Change: d.Totals.PeakMemoryBytes, subject: memoryPeak, marks: d.MarksMemory,
-		shared: change(d.before.SharedAtHeadline(), d.after.SharedAtHeadline()),
-	}
-	old, now := precisionOf(d.before), precisionOf(d.after)
+	p := peaks{Change: d.Totals.PeakMemoryBytes, subject: memoryPeak, marks: d.MarksMemory, shared: d.change((*report.Report).SharedAtHeadline)}
+	old, now := d.before.withMemory().precision(), precisionOf(d.after)
 	if old < now {
-		p.oldBound = &bound{old, d.before.Totals.PeakMemoryUpperBytes}
+		p.oldBound = &bound{old, d.before.withMemory().median(func(r *report.Report) *uint64 {
+			if precisionOf(r) < now {
+				return r.Totals.PeakMemoryUpperBytes
+			}
+			return r.Totals.PeakMemoryBytes
+		})}
 	}
 	if now < counted {
 		p.newBound = &bound{now, d.after.Totals.PeakMemoryUpperBytes}
@@ -70,15 +83,14 @@ func (d *Diff) memoryPeaks() peaks {
 // amount of shared memory, and nothing can pass it.
 func (d *Diff) partOfMemoryPeaks() peaks {
 	p := peaks{Change: d.Totals.PeakPrivateBytes, subject: privatePeak, marks: d.Marks}
-	old := d.before.Totals
-	if d.before.HasMemory() {
-		p.Change, p.subject = change(old.PeakMemoryBytes, p.New), "the peak"
+	if old := d.Totals.PeakMemoryBytes.Old; old != nil {
+		p.Change, p.subject = change([]*uint64{old}, p.New), "the peak"
 		p.leftOut = "the new report lacks the peak with shared memory"
 		return p
 	}
 	p.leftOut = "the old report lacks the peak with shared memory"
-	if precision := precisionOf(d.before); precision < counted {
-		p.oldBound = &bound{precision, old.PeakPrivateUpperBytes}
+	if precision := d.before.precision(); precision < counted {
+		p.oldBound = &bound{precision, d.before.median(mostPrivate(counted))}
 	}
 	return p
 }

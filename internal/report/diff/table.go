@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -21,7 +23,9 @@ type Table struct {
 // Row is one change. Sign is that of its Delta.
 type Row struct {
 	Name, Old, New, Delta, Percent string
-	Sign                           int
+	// Range is "98 MiB to 103 MiB", and Spread "±3%". They are empty unless the baselines differ.
+	Range, Spread string
+	Sign          int
 }
 
 // Headline says in a sentence what became of the peak of memory, or of the
@@ -33,7 +37,15 @@ func (d *Diff) Headline() string {
 	return d.Totals.PeakPrivateBytes.sentence(privatePeak)
 }
 
-func (d *Diff) hasMemory() bool { return d.before.HasMemory() && d.after.HasMemory() }
+// Basis explains the old figures, if there are several baselines.
+func (d *Diff) Basis() string {
+	if d.Baselines == 1 {
+		return ""
+	}
+	return fmt.Sprintf("Old is the median of %d reports", d.Baselines)
+}
+
+func (d *Diff) hasMemory() bool { return d.Totals.PeakMemoryBytes.Delta != nil }
 
 // The subjects of sentences.
 const (
@@ -65,7 +77,7 @@ func (d *Diff) Tables(limit int) []Table {
 	t := d.Totals
 	number := func(n uint64) string { return humanize.Comma(int64(n)) }
 	var headline []Row
-	if d.before.HasMemory() || d.after.HasMemory() {
+	if t.PeakMemoryBytes.Old != nil || d.after.HasMemory() {
 		headline = []Row{
 			Named{Name: "memory peak", Change: t.PeakMemoryBytes}.row(text.Bytes),
 			Named{Name: "shared peak", Change: t.PeakSharedBytes}.row(text.Bytes),
@@ -95,6 +107,9 @@ func (d *Diff) Tables(limit int) []Table {
 		}
 	}
 	add("Leaked processes", d.Leaks, number)
+	if d.after.HasGrowth() && slices.ContainsFunc(d.before, (*report.Report).HasGrowth) {
+		add("Growth by mark", d.MarksGrowth, text.Bytes)
+	}
 	if d.hasMemory() {
 		add("Memory peak by mark", d.MarksMemory, text.Bytes)
 	}
@@ -125,6 +140,12 @@ func (n Named) row(unit func(uint64) string) Row {
 		return "unknown"
 	}
 	row := Row{Name: n.Name, Old: figure(n.Old, n.Only == "new"), New: figure(n.New, n.Only == "old")}
+	if n.OldMax != nil && *n.OldMin != *n.OldMax {
+		row.Range, row.Spread = unit(*n.OldMin)+" to "+unit(*n.OldMax), "wide"
+		if percent := 100 * float64(max(*n.OldMax-*n.Old, *n.Old-*n.OldMin)) / float64(*n.Old); percent < 999 {
+			row.Spread = fmt.Sprintf("±%.0f%%", percent)
+		}
+	}
 	switch {
 	case n.Only == "new":
 		row.Percent = "new"

@@ -38,38 +38,52 @@ func (f figures) raise(name string, peak *uint64) {
 	}
 }
 
-type tallies struct {
-	rolesAtPeak, rolePeaks, roleProcesses, marks, marksMemory, programs, leaks figures
-}
+// The lists of a diff.
+const (
+	rolesAtPeak = iota
+	rolePeaks
+	roleProcesses
+	marks
+	marksMemory
+	marksGrowth
+	programs
+	leaks
+	lists
+)
 
-func tally(r *report.Report) tallies {
-	peaks := func() figures { return figures{byName: map[string]*uint64{}} }
-	sums := func() figures { return figures{byName: map[string]*uint64{}, absentIsZero: true} }
-	t := tallies{sums(), peaks(), sums(), peaks(), peaks(), sums(), sums()}
-
-	atPeak := r.RolesAtPeak()
-	t.rolesAtPeak.unknown = atPeak == nil
-	for role, size := range atPeak {
-		t.rolesAtPeak.add(role, size)
+func tally(r *report.Report) (t [lists]figures) {
+	for list := range t {
+		t[list].byName = map[string]*uint64{}
 	}
-	t.marks.unknown = r.Source == "procfs"
-	t.marksMemory.unknown = t.marks.unknown
+	for _, list := range []int{rolesAtPeak, roleProcesses, programs, leaks} {
+		t[list].absentIsZero = true
+	}
+	atPeak := r.RolesAtPeak()
+	t[rolesAtPeak].unknown = atPeak == nil
+	for role, size := range atPeak {
+		t[rolesAtPeak].add(role, size)
+	}
+	for _, list := range []int{marks, marksMemory, marksGrowth} {
+		t[list].unknown = r.Source == polling && len(r.Marks) == 0 // An older brood's polling saw none.
+	}
 	for _, mark := range r.Marks {
-		t.marksMemory.raise(mark.Name, mark.PeakMemoryBytes)
-		t.marks.raise(mark.Name, mark.PeakPrivateBytes)
+		t[marks].raise(mark.Name, mark.PeakPrivateBytes)
+		t[marksMemory].raise(mark.Name, mark.PeakMemoryBytes)
+		t[marksGrowth].raise(mark.Name, mark.GrewBytes)
 	}
 	for i := range r.Processes {
 		p := &r.Processes[i]
 		role := cmp.Or(string(p.Role), "other")
-		t.rolePeaks.raise(role, p.PeakPrivateBytes)
-		t.roleProcesses.add(role, 1)
-		t.programs.add(program(p.Executable, p.Name), 1)
+		t[rolePeaks].raise(role, p.PeakPrivateBytes)
+		t[roleProcesses].add(role, 1)
+		t[programs].add(program(p.Executable, p.Name), 1)
 		if p.Leaked {
-			t.leaks.add(p.Title(), 1)
+			// Its label would differ from the name of the same leak in an older report.
+			t[leaks].add(report.LabelFor(p.Role, p.Names()), 1)
 		}
 	}
 	for _, folded := range r.Folded {
-		t.programs.add(program(folded.Executable, ""), uint64(folded.Processes))
+		t[programs].add(program(folded.Executable, ""), uint64(folded.Processes))
 	}
 	return t
 }

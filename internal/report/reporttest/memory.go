@@ -32,3 +32,23 @@ func Sampled() *report.Report {
 	r.Resolution.Memory, r.Totals.PeakMemoryUpperBytes, r.Totals.SharedBytes = report.Sampled, mib(850), nil
 	return r
 }
+
+// Grown is Counted with spans, workers and labels. "logs in" keeps 50 MiB, and
+// "pays by card" grows by 220 MiB. "logs in" is tried again after it.
+func Grown() *report.Report {
+	span := func(from, to report.Millis, peak, grew uint64, kept int64) report.Span {
+		return report.Span{Started: from, Ended: to, PeakMemoryBytes: mib(peak), Growth: report.Growth{GrewBytes: mib(grew), KeptBytes: new(kept * MiB)}}
+	}
+	r := Counted()
+	retried, heavy := &r.Marks[0], &r.Marks[1]
+	retried.Spans, retried.Ended = []report.Span{span(900, 3000, 600, 60, 50), span(8000, 8500, 300, 10, -5)}, 8500
+	heavy.Spans = []report.Span{span(3000, 8000, 450, 220, 0)}
+	retried.Growth, heavy.Growth = retried.Spans[0].Growth, heavy.Spans[0].Growth
+	r.Host.RoomBytes = mib(1000)
+	r.Workers = &report.Workers{Count: 2, Label: "jest worker", BaseBytes: 100 * MiB, EachBytes: 250 * MiB, Fit: new(3)}
+	r.Processes[0].Label = "jest"
+	for i := range r.Timeline {
+		r.Timeline[i].ByLabel = map[string]uint64{"jest": 55 * MiB}
+	}
+	return r
+}

@@ -74,16 +74,16 @@ func (dir Trace) Check(t *testing.T, r *report.Report) {
 	for _, p := range r.Processes[1:] {
 		pids[p.ID] = p.PID
 		if p.Parent == nil {
-			t.Fatalf("%s has no parent", p.Label())
+			t.Fatalf("%s has no parent", p.TitleWithPID())
 		}
 		parent := pids[*p.Parent]
 		creator, traced := seen.creators[p.PID]
 		delete(seen.creators, p.PID)
 		switch {
 		case !traced && !seen.cutShort[parent]:
-			t.Errorf("strace did not see %s created", p.Label())
+			t.Errorf("strace did not see %s created", p.TitleWithPID())
 		case traced && creator != parent:
-			t.Errorf("%s has parent %d, but strace saw %d create it", p.Label(), parent, creator)
+			t.Errorf("%s has parent %d, but strace saw %d create it", p.TitleWithPID(), parent, creator)
 		}
 	}
 	for pid, creator := range seen.creators {

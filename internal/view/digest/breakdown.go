@@ -76,7 +76,11 @@ func (b builder) holder(h report.Holder) Entry {
 	// A process that peaked under another mark says nothing of this moment.
 	_, at := b.Headline()
 	if at == nil || p.PeakMark == nil || !slices.ContainsFunc(b.Marks, func(mark report.Mark) bool {
-		return mark.Name == *p.PeakMark && mark.Started <= *at && *at <= mark.Ended
+		if mark.Name != *p.PeakMark {
+			return false
+		}
+		_, isOpen := mark.OpenAt(*at)
+		return isOpen
 	}) {
 		return processEntry(p, &h.PrivateBytes)
 	}

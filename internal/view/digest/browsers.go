@@ -58,7 +58,7 @@ func plural(role browser.Role) string {
 }
 
 func (b builder) browser(g *browserGroup) Entry {
-	what := joinPhrases(g.root.Label(), Processes(g.processes))
+	what := joinPhrases(g.root.TitleWithPID(), Processes(g.processes))
 	if g.browsers > 1 {
 		what = fmt.Sprintf("%s, the heaviest of %s; %s in all", g.root.Title(), humanize.Comma(int64(g.browsers)), Processes(g.processes))
 	}

@@ -51,14 +51,16 @@ type Digest struct {
 	// Browsers has an entry per browser, and Programs one per browser program.
 	Browsers, Programs Section
 	// Renderers and Processes are ranked by their own peaks.
-	Renderers, Processes              Section
-	Marks, Deaths, Leaks, Folded      Section
+	Renderers, Processes Section
+	// Marks is ranked by growth, or by peak in an older report. Keepers is the marks that kept the most.
+	Marks, Keepers                    Section
+	Deaths, Leaks, Folded             Section
 	Kept, Zombies, Profiles, Warnings Section
 }
 
 // New digests a report, keeping at most limit entries of each section.
 func New(r *report.Report, limit int) *Digest {
-	b := builder{r, r.Index(), limit}
+	b := newBuilder(r, limit)
 	d := &Digest{
 		Headline:  b.headline(),
 		Ending:    b.ending(),
@@ -66,7 +68,8 @@ func New(r *report.Report, limit int) *Digest {
 		Left:      b.left(),
 		Renderers: b.ranked((*report.Process).IsRenderer, peakEntry),
 		Processes: b.ranked(func(*report.Process) bool { return true }, peakEntry),
-		Marks:     list(r.HeaviestMarks(), limit, b.mark),
+		Marks:     list(r.RankedMarks(), limit, b.mark),
+		Keepers:   list(r.MarksThatKept(leastKept), limit, keeper),
 		Deaths:    b.deaths(),
 		Leaks:     list(runningFirst(r.HeaviestLeaks()), limit, b.leak),
 		Folded:    list(heaviestFolded(r), limit, folded),
@@ -82,8 +85,13 @@ func New(r *report.Report, limit int) *Digest {
 
 type builder struct {
 	*report.Report
-	index *report.Index
-	limit int
+	index     *report.Index
+	limit     int
+	hasGrowth bool
+}
+
+func newBuilder(r *report.Report, limit int) builder {
+	return builder{r, r.Index(), limit, r.HasGrowth()}
 }
 
 func list[T any](items []T, limit int, describe func(T) Entry) Section {

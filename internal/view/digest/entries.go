@@ -10,7 +10,7 @@ import (
 )
 
 func processEntry(p *report.Process, size *uint64, details ...string) Entry {
-	return Entry{Bytes: size, What: p.Label(), Detail: joinPhrases(details...), Process: p.ID}
+	return Entry{Bytes: size, What: p.TitleWithPID(), Detail: joinPhrases(details...), Process: p.ID}
 }
 
 func rss(size *uint64) string {
@@ -28,26 +28,14 @@ func kept(p *report.Process) Entry {
 	return processEntry(p, now(p).PrivateBytes, "by --keep", holds(p))
 }
 
-func (b builder) mark(m report.Mark) Entry {
-	peak, _ := m.Headline()
-	entry := Entry{
-		Bytes: peak, Split: b.peaks(m.PeakPrivateBytes, m.MemoryPeak),
-		What: report.Shorten(m.Name, 300), Detail: "started " + Processes(m.Processes),
-	}
-	if m.Leaked > 0 {
-		entry.Detail += ", " + text.Count(m.Leaked, "leaked", "leaked")
-	}
-	return entry
-}
-
 func (b builder) leak(l report.Leak) Entry {
 	root := b.index.Process(l.Root)
 	origin := "the job's first process"
 	if l.Owner != nil {
 		owner := b.index.Process(*l.Owner)
-		origin = "started by " + owner.Label()
+		origin = "started by " + owner.TitleWithPID()
 		if root.ParentInferred || root.Adopted {
-			origin = "found below " + owner.Label()
+			origin = "found below " + owner.TitleWithPID()
 		}
 		if owner.PID != 0 {
 			origin += ", which " + owner.Fate()
@@ -65,7 +53,7 @@ func (b builder) leak(l report.Leak) Entry {
 		Holds:   holds(members...),
 		Bytes:   l.Headline(),
 		Split:   split,
-		What:    joinPhrases(l.Label(root), outcome(l)),
+		What:    joinPhrases(l.Label(b.index), outcome(l)),
 		Detail:  joinPhrases(origin, report.InMark(l.Mark)),
 		Process: root.ID,
 	}

@@ -71,7 +71,7 @@ func outputHolders(running []*report.Process) string {
 		return 2
 	}
 	slices.SortStableFunc(holders, func(x, y *report.Process) int { return rank(x) - rank(y) })
-	return firstFew(holders, 2, (*report.Process).Label)
+	return firstFew(holders, 2, (*report.Process).TitleWithPID)
 }
 
 // firstFew names at most n items, and counts the rest: "a, b and 3 more".

@@ -16,7 +16,7 @@ func Standing(r *report.Report) string {
 	if room := r.Host.RoomBytes; memory != nil && room != nil && *room > 0 && *memory >= *room/100 {
 		words += fmt.Sprintf(", %.0f%% of its room of %s", float64(*memory)/float64(*room)*100, text.Bytes(*room))
 	}
-	ending := builder{r, r.Index(), few}.ending()
+	ending := newBuilder(r, few).ending()
 	var heaviest []string
 	for _, e := range ending.Running.Entries {
 		heaviest = append(heaviest, e.What+" "+text.MaybeBytes(e.Bytes))

@@ -18,9 +18,15 @@ func WriteDiff(w io.Writer, changes *diff.Diff, room int) error {
 			d.alert("WARNING", "Warning: "+escape(warning))
 		}
 		d.gates(changes.Gates)
+		if basis := changes.Basis(); basis != "" {
+			d.block("%s, with their range in brackets.", basis)
+		}
 		for _, table := range changes.Tables(min(rows, 20)) {
 			var cells [][]string
 			for _, row := range table.Rows {
+				if row.Range != "" {
+					row.Old += " (" + row.Range + ")"
+				}
 				cells = append(cells, []string{escape(row.Name), row.Old, row.New, row.Delta, row.Percent})
 			}
 			d.table([]string{table.Title, "Old:", "New:", "Change:", "%:"}, cells)

@@ -33,7 +33,7 @@ func Write(w io.Writer, r *report.Report, room int) error {
 			d.alert("WARNING", "Warning: "+escape(warning.What))
 		}
 		d.more(more)
-		d.sections(short, digest.PeakTitle(r)+":", rows)
+		d.sections(r, short, rows)
 		if r.Evidence.Complete {
 			d.block("Evidence: complete, %s.", escape(digest.Evidence(r)))
 		}
@@ -92,14 +92,19 @@ func (d *document) gates(gates []report.Gate) {
 	}
 }
 
-func (d *document) sections(short *digest.Digest, peak string, rows int) {
-	few := min(rows, 10)
+func (d *document) sections(r *report.Report, short *digest.Digest, rows int) {
+	few, peak := min(rows, 10), digest.PeakTitle(r)+":"
 	d.section("Leaks", short.Leaks, rows, "Holds:", "Tree", "Origin")
 	d.section("Deaths", short.Deaths, rows, "Held:", "Death", "Details")
 	d.section("Zombies", short.Zombies, few, "", "Process", "Parent")
 	d.section("Kept", short.Kept, few, "Holds:", "Process", "")
 	d.section("Profiles", short.Profiles, few, "", "Directory", "Outcome")
-	d.section("Heaviest marks", short.Marks, min(rows, 20), peak, "Mark", "Processes")
+	if r.HasGrowth() {
+		d.section("Marks that grew the most", short.Marks, min(rows, 20), "Grew by:", "Mark", "Details")
+	} else {
+		d.section("Heaviest marks", short.Marks, min(rows, 20), peak, "Mark", "Processes")
+	}
+	d.section("Marks that kept the most", short.Keepers, few, "Kept:", "Mark", "")
 	browsers := short.Browsers
 	if browsers.Total > few {
 		browsers = short.Programs

@@ -45,6 +45,9 @@ func (d *document) notes(r *report.Report, short *digest.Digest) {
 	if rest := digest.RestOfLimit(r); rest != "" && r.Totals.OOMKilled == 0 {
 		d.block("**Against the limit:** the job's memory, %s.", rest)
 	}
+	if words := digest.Workers(r); words != "" {
+		d.block("**Workers:** %s.", words)
+	}
 	if left := short.Left; left != nil {
 		d.block("**Left:** %s %s.", text.MaybeBytes(left.Bytes), left.What)
 	}

@@ -87,7 +87,7 @@ func (p *page) chartData() chartData {
 			c.Limits = append(c.Limits, limit{"--" + name, r.Gates[i].Limit})
 		}
 	}
-	for _, mark := range r.HeaviestMarks() {
+	for _, mark := range r.RankedMarks() {
 		c.Marks = append(c.Marks, span{visible(mark.Name), mark.Started, mark.Ended})
 	}
 	return c

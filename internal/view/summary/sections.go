@@ -25,7 +25,8 @@ func (p *page) memoryUse() {
 	} else {
 		p.ranking("Heaviest", d.Processes, p.room.heaviest)
 	}
-	p.ranking("Marks", d.Marks, p.room.marks)
+	p.ranking(digest.MarksTitle(p.r), d.Marks, p.room.marks)
+	p.ranking("Kept most", d.Keepers, (p.room.marks+1)/2)
 }
 
 // breakdown shows what the peak was made of, unless it was all of one kind.
@@ -69,10 +70,14 @@ func (p *page) ranking(title string, section digest.Section, n int) {
 }
 
 // details returns the fullest continuation of an entry that fits room. A mark's
-// count of leaks ends its detail, and is worth more than the count before it.
+// count of leaks ends its detail, and is worth more than the rest.
 func details(e digest.Entry, room int) string {
 	shared := e.Split.SharedWords()
-	_, end, _ := strings.Cut(e.Detail, ", ")
+	first, _, _ := strings.Cut(e.Detail, ", ")
+	end := strings.TrimPrefix(e.Detail[strings.LastIndexByte(e.Detail, ',')+1:], " ")
+	if !strings.HasSuffix(end, " leaked") {
+		end = first
+	}
 	for _, parts := range [][2]string{{shared, e.Detail}, {shared, end}, {e.Detail}, {end}} {
 		if words := strings.Trim(parts[0]+", "+parts[1], ", "); words != "" && len(words) <= room {
 			return ", " + text.Safe(words)

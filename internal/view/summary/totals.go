@@ -17,6 +17,9 @@ func (p *page) totals() {
 		p.row("Now", text.MaybeBytes(p.r.Totals.PrivateBytes), bold, "private, "+digest.Now(p.r), 1)
 	}
 	p.processes()
+	if words := digest.Workers(p.r); words != "" {
+		p.row("Workers", "", plain, words, 2)
+	}
 }
 
 func (p *page) peaks() {

@@ -1,0 +1,38 @@
+package build
+
+import (
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/report"
+)
+
+func (b *builder) marks() []report.Mark {
+	var marks []report.Mark
+	for _, m := range b.Marks {
+		mark := report.Mark{
+			Name: m.Name, Processes: m.Processes, Leaked: m.Leaked, Started: b.since(m.Started), Ended: b.since(m.Ended),
+			PeakPrivateBytes: when(m.Peak.Known, m.Peak.Private), PeakAt: when(m.Peak.Known, b.since(m.Peak.At)),
+			MemoryPeak: b.memoryPeak(m.Peak), Growth: growth(m.Growth),
+		}
+		for _, s := range m.Spans {
+			mark.Spans = append(mark.Spans, report.Span{
+				Started: b.since(s.Started), Ended: b.since(s.Ended), Growth: growth(s.Growth),
+				PeakMemoryBytes: when(s.Known && mark.PeakMemoryBytes != nil, s.Peak),
+			})
+		}
+		marks = append(marks, mark)
+	}
+	return marks
+}
+
+func growth(g model.Growth) report.Growth {
+	return report.Growth{GrewBytes: when(g.Known, g.Grew), KeptBytes: when(g.Known, g.Kept)}
+}
+
+// workers leaves Fit to [SetSurroundings], which knows the room.
+func (b *builder) workers() *report.Workers {
+	w := b.Workers
+	if w == nil {
+		return nil
+	}
+	return &report.Workers{Count: w.Count, Label: w.Label, BaseBytes: w.Base, EachBytes: w.Each}
+}

@@ -1,0 +1,90 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/reporttest"
+)
+
+// withMark returns a report whose one mark begins at so many MiB and grows by so many.
+func withMark(name string, start, grew uint64) *report.Report {
+	r := reporttest.Counted()
+	r.Marks = []report.Mark{{Name: name, Growth: report.Growth{GrewBytes: new(grew * reporttest.MiB)}}}
+	r.Marks[0].PeakMemoryBytes = new((start + grew) * reporttest.MiB)
+	return r
+}
+
+func judgeMarkGrowth(t *testing.T, limit string, reports ...*report.Report) *Diff {
+	t.Helper()
+	var limits Limits
+	if err := limits.MaxMarkGrowth.Set(limit); err != nil {
+		t.Fatal(err)
+	}
+	d := Compare(reports...)
+	if _, err := d.Judge(limits); err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func TestAMarkFailsOnlyIfItCanBeJudged(t *testing.T) {
+	for name, c := range map[string]struct {
+		limit string
+		start uint64
+		// grew has the baselines, and then the new report.
+		grew []uint64
+		want report.Verdict
+	}{
+		"the same":             {"20%", 10, []uint64{100, 103, 98, 101}, report.Passed},
+		"at the limit":         {"20%", 10, []uint64{100, 120}, report.Passed},
+		"grew by half":         {"20%", 10, []uint64{100, 103, 98, 150}, report.Failed},
+		"one low outlier":      {"20%", 10, []uint64{100, 101, 85, 150}, report.Failed},
+		"from nothing":         {"20%", 10, []uint64{0, 0, 50}, report.Failed},
+		"small":                {"20%", 10, []uint64{1, 1, 6}, report.Passed},
+		"small in its browser": {"20%", 400, []uint64{20, 20, 50}, report.Passed},
+		"small, but by size":   {"2M", 400, []uint64{1, 1, 6}, report.Failed},
+		"noisy":                {"20%", 10, []uint64{50, 100, 150, 160}, report.Unproven},
+		"beyond the noise":     {"20%", 10, []uint64{50, 100, 150, 300}, report.Failed},
+	} {
+		var reports []*report.Report
+		for _, grew := range c.grew {
+			reports = append(reports, withMark("cart", c.start, grew))
+		}
+		gate := judgeMarkGrowth(t, c.limit, reports...).Gates[0]
+		if gate.Verdict != c.want || strings.Contains(gate.Message, `"cart"`) == (c.want == report.Passed) {
+			t.Errorf("%s: %s, want %s: %s", name, gate.Verdict, c.want, gate.Message)
+		}
+	}
+}
+
+func TestBaselinesGiveTheirMedianAndSpread(t *testing.T) {
+	d := Compare(withMark("a", 0, 90), withMark("a", 0, 500), withMark("a", 0, 100), withMark("a", 0, 110), withMark("a", 0, 105))
+	row := d.MarksGrowth[0].row(func(n uint64) string { return string(rune('0' + n/reporttest.MiB/100)) })
+	if c := d.MarksGrowth[0]; *c.Old != 105*reporttest.MiB || *c.Delta != 0 || row.Range != "0 to 5" || row.Spread != "±376%" {
+		t.Errorf("got %+v, shown as %+v", c.Change, row)
+	}
+}
+
+func TestUnlikeBaselinesAreComparedAsFarAsTheyCanBe(t *testing.T) {
+	polled := withMark("cart", 10, 100)
+	polled.Source = polling
+	for name, c := range map[string]struct {
+		before  []*report.Report
+		want    report.Verdict
+		warning string
+	}{
+		"other marks":     {[]*report.Report{withMark("cart", 10, 100), withMark("other", 10, 5)}, report.Failed, "different marks: 2 are missing"},
+		"an older report": {[]*report.Report{reporttest.Clean(), withMark("cart", 10, 100)}, report.Failed, "old report 1 did not count"},
+		"only older":      {[]*report.Report{reporttest.Clean()}, report.Unproven, "leaves out 1 mark"},
+		"one polled":      {[]*report.Report{polled, withMark("cart", 10, 100)}, report.Failed, "procfs and then bpf"},
+		"only polled":     {[]*report.Report{polled}, report.Unproven, "the sources differ"},
+	} {
+		d := judgeMarkGrowth(t, "20%", append(c.before, withMark("cart", 10, 150))...)
+		if d.Gates[0].Verdict != c.want || !slices.ContainsFunc(d.Warnings, func(w string) bool { return strings.Contains(w, c.warning) }) {
+			t.Errorf("%s: %+v, with %q; want %s, with %q", name, d.Gates[0], d.Warnings, c.want, c.warning)
+		}
+	}
+}

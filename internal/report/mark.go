@@ -1,0 +1,137 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Mark is what happened under one name, such as a test's. A name that was given
+// several times adds up its counts, and keeps the highest of each other figure.
+type Mark struct {
+	Name             string  `json:"name"`
+	Processes        int     `json:"processes"`
+	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
+	Leaked           int     `json:"leaked"`
+	PeakAt           *Millis `json:"peak_at_ms"`
+	MemoryPeak
+	Growth
+	// Started is when the name was first given, and Ended when it last applied.
+	Started Millis `json:"started_ms"`
+	Ended   Millis `json:"ended_ms"`
+	// Spans is in the order of their starts. An older report has none.
+	Spans []Span `json:"spans,omitempty"`
+}
+
+// Span is one use of a mark's name, such as one try of a test.
+type Span struct {
+	Started         Millis  `json:"started_ms"`
+	Ended           Millis  `json:"ended_ms"`
+	PeakMemoryBytes *uint64 `json:"peak_memory_bytes"`
+	Growth
+}
+
+// Growth compares the memory under a mark with what it was at the start. That leaves
+// out what earlier tests have kept. An older report has neither figure.
+type Growth struct {
+	// GrewBytes is the peak less the start, and KeptBytes the end less the start.
+	GrewBytes *uint64 `json:"grew_bytes"`
+	KeptBytes *int64  `json:"kept_bytes"`
+}
+
+// Uses returns the mark's spans. An older report has only one, from the first use to the last.
+func (m Mark) Uses() []Span {
+	if len(m.Spans) > 0 {
+		return m.Spans
+	}
+	return []Span{{Started: m.Started, Ended: m.Ended, PeakMemoryBytes: m.PeakMemoryBytes, Growth: m.Growth}}
+}
+
+// OpenAt reports whether the mark applied at a moment, and since when.
+func (m Mark) OpenAt(at Millis) (since Millis, isOpen bool) {
+	for _, s := range m.Uses() {
+		if s.Started <= at && at <= s.Ended {
+			since, isOpen = s.Started, true
+		}
+	}
+	return since, isOpen
+}
+
+// OpenMarks names the marks that still apply in an open job, from the oldest.
+func (r *Report) OpenMarks() []string {
+	if !r.Job.Open {
+		return []string{}
+	}
+	return r.MarksAt(r.Job.Duration)
+}
+
+// MarksAt names the marks that applied at a moment, from the oldest.
+func (r *Report) MarksAt(at Millis) []string {
+	names, starts := []string{}, map[string]Millis{}
+	for _, m := range r.Marks {
+		if since, isOpen := m.OpenAt(at); isOpen {
+			names, starts[m.Name] = append(names, m.Name), since
+		}
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(starts[a], starts[b]) })
+	return names
+}
+
+// HasGrowth reports whether the report knows how much its marks grew.
+func (r *Report) HasGrowth() bool {
+	return slices.ContainsFunc(r.Marks, func(m Mark) bool { return m.GrewBytes != nil })
+}
+
+// RankedMarks returns a copy of the marks, by their growth and then by their headline.
+func (r *Report) RankedMarks() []Mark {
+	marks := byHeadline(r.Marks, Mark.Headline)
+	slices.SortStableFunc(marks, func(a, b Mark) int { return HeavierFirst(a.GrewBytes, b.GrewBytes) })
+	return marks
+}
+
+// MarksThatKept returns the marks that kept at least so many bytes, from the most.
+func (r *Report) MarksThatKept(least int64) []Mark {
+	marks := slices.DeleteFunc(slices.Clone(r.Marks), func(m Mark) bool { return m.KeptBytes == nil || *m.KeptBytes < least })
+	slices.SortStableFunc(marks, func(a, b Mark) int { return cmp.Compare(*b.KeptBytes, *a.KeptBytes) })
+	return marks
+}
+
+// sameMoment is how far apart two peaks may lie and still be one.
+const sameMoment Millis = 50
+
+// MarkAtPeak returns the mark that best explains the job's private peak, or nil.
+func (r *Report) MarkAtPeak() *Mark {
+	return r.markBehind(r.Totals.PeakPrivateBytes, r.Totals.PeakAt, func(m Mark) (*uint64, *Millis) { return m.PeakPrivateBytes, m.PeakAt })
+}
+
+// MarkAtHeadline returns the mark that best explains the job's headline, or nil.
+func (r *Report) MarkAtHeadline() *Mark {
+	peak, at := r.Headline()
+	return r.markBehind(peak, at, Mark.Headline)
+}
+
+// markBehind returns the innermost of the marks that each held most of a peak,
+// since those are nested. Without one it returns the heaviest that was open then.
+func (r *Report) markBehind(peak *uint64, at *Millis, peakOf func(Mark) (*uint64, *Millis)) *Mark {
+	if at == nil || peak == nil {
+		return nil
+	}
+	var heaviest, innermost *Mark
+	var most uint64
+	var latest Millis
+	for i := range r.Marks {
+		m := &r.Marks[i]
+		own, ownAt := peakOf(*m)
+		since, isOpen := m.OpenAt(*at)
+		if !isOpen || own == nil {
+			continue
+		}
+		if *own >= most {
+			heaviest, most = m, *own
+		}
+		heldMost := *own > *peak/2 && ownAt != nil && max(*ownAt-*at, *at-*ownAt) <= sameMoment
+		if heldMost && (innermost == nil || since > latest) {
+			innermost, latest = m, since
+		}
+	}
+	return cmp.Or(innermost, heaviest)
+}

@@ -1,0 +1,61 @@
+// Package annotations renders what went wrong as GitHub's workflow commands,
+// which a runner turns into notes on the run and on its pull request.
+package annotations
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/diff"
+	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/view/digest"
+)
+
+// GitHub shows 10 errors and 10 warnings of a step, and cuts a long message.
+const (
+	mostOfALevel = 9
+	mostRunes    = 1000
+)
+
+// Write gives an error for each failed gate and for a job that brood ended, and a warning for each death.
+func Write(w io.Writer, r *report.Report) error {
+	var out strings.Builder
+	if r.Job.CutShort() != "" {
+		annotate(&out, "error", "brood ended the job", digest.WhyStopped(r.Job.Stopped))
+	}
+	annotateGates(&out, r.Gates)
+	deaths, more := digest.New(r, mostOfALevel).Deaths.First(mostOfALevel)
+	for _, e := range deaths {
+		annotate(&out, "warning", "brood: a process died", strings.TrimSuffix(e.What+", "+e.Detail, ", "))
+	}
+	if more > 0 {
+		annotate(&out, "warning", "brood: more processes died", "The report has "+text.Count(more, "more death", "more deaths"))
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// WriteDiff gives an error for each failed gate.
+func WriteDiff(w io.Writer, d *diff.Diff) error {
+	var out strings.Builder
+	annotateGates(&out, d.Gates)
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func annotateGates(out *strings.Builder, gates []report.Gate) {
+	for _, gate := range gates {
+		if gate.Verdict == report.Failed {
+			annotate(out, "error", "brood: a gate failed", "--"+gate.Name+": "+gate.Message)
+		}
+	}
+}
+
+// annotate takes a title that has no comma and nothing from a report. The runner
+// reads %0A in a message as a new line, so a name's own percent signs are escaped.
+func annotate(out *strings.Builder, level, title, message string) {
+	message = strings.ReplaceAll(text.Safe(report.Shorten(message, mostRunes)), "%", "%25")
+	fmt.Fprintf(out, "::%s title=%s::%s\n", level, strings.ReplaceAll(title, ":", "%3A"), message)
+}

@@ -1,0 +1,41 @@
+package annotations
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/reporttest"
+)
+
+func render(t *testing.T, r *report.Report) string {
+	t.Helper()
+	var out strings.Builder
+	if err := Write(&out, r); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestOnlyTroubleIsAnnotated(t *testing.T) {
+	if got := render(t, reporttest.Clean()); got != "" {
+		t.Errorf("a clean job has %q", got)
+	}
+	got := render(t, reporttest.Troubled())
+	want := `^::error title=brood%3A a gate failed::--max-peak: .*\n::error .*::--fail-on-leak: .*server \(pid 1007\).*\n::warning .*::renderer \(pid 1005\) was OOM-killed.*\n$`
+	if !regexp.MustCompile(want).MatchString(got) {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestNamesStayText(t *testing.T) {
+	command := regexp.MustCompile(`^::(error|warning) title=brood[^:,]*::[^\x00-\x1f]+$`)
+	for _, name := range []string{reporttest.Attack, "a%0A::error::forged", strings.Repeat("long ", 3000)} {
+		for line := range strings.Lines(render(t, reporttest.Named(name))) {
+			if line = strings.TrimSuffix(line, "\n"); !command.MatchString(line) || strings.Contains(line, "%0A") || strings.Contains(line, "##[") || len(line) > 4000 {
+				t.Errorf("not inert: %q", line)
+			}
+		}
+	}
+}
