@@ -5,8 +5,9 @@ NODE_PACKAGES = $(if $(shell command -v node),,nodejs) $(if $(shell command -v n
 JAVA_PACKAGES = $(if $(shell command -v javac),,default-jdk-headless)
 GENERATE_PACKAGES = clang-14 llvm-14 libbpf-dev linux-libc-dev
 LINT_PACKAGES = shellcheck
+PYTEST_PACKAGES = python3-pytest python3-pytest-xdist
 TEST_PACKAGES = gcc libc6-dev chromium chromium-headless-shell chromium-sandbox chromium-driver \
-	strace tmux xvfb xauth curl sudo prometheus systemd procps util-linux $(JAVA_PACKAGES)
+	strace tmux xvfb xauth curl sudo prometheus systemd procps util-linux $(JAVA_PACKAGES) $(PYTEST_PACKAGES)
 KERNEL_PACKAGES = debian-archive-keyring gcc libc6-dev qemu-system-x86 busybox-static cpio xz-utils systemd procps util-linux
 
 INSTALL_PACKAGES := scripts/install-packages

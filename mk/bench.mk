@@ -6,7 +6,7 @@ BENCH_FLAGS ?=
 .PHONY: bench bench-scale bench-go bench-programs lint-python
 
 bench: bench-programs browser node-modules kernels ## measure brood beside its peers; needs root
-	@$(INSTALL_PACKAGES) $(BENCH_PEERS)
+	@$(INSTALL_PACKAGES) $(BENCH_PEERS) $(PYTEST_PACKAGES)
 	@bin/bench $(BENCH_FLAGS)
 
 bench-scale: bench-programs ## track up to a million processes in one job; needs root

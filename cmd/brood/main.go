@@ -36,6 +36,7 @@ Start with: brood run -- YOUR COMMAND`,
 	root.AddCommand(
 		newRunCommand(),
 		newMarkCommand(),
+		newInitCommand(),
 		newRSSCommand(),
 		newPSCommand(),
 		newLeaksCommand(),

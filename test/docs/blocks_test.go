@@ -94,7 +94,7 @@ func checkSudoers(t *testing.T, policy string) {
 	}
 }
 
-// test/playwright runs the fixture itself.
+// test/harness runs the fixture itself.
 func checkFixtureImport(t *testing.T, code string) {
 	t.Helper()
 	match := regexp.MustCompile(`^import \{ (.*) \} from "\./(\w+)";\n$`).FindStringSubmatch(code)

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/brood/brood/internal/text"
@@ -25,8 +26,17 @@ func (p *page) memoryUse() {
 	} else {
 		p.ranking("Heaviest", d.Processes, p.room.heaviest)
 	}
-	p.ranking(digest.MarksTitle(p.r), d.Marks, p.room.marks)
+	p.ranking(digest.MarksTitle(p.r), d.Marks, min(p.room.marks, worthShowing(d.Marks)))
 	p.ranking("Kept most", d.Keepers, (p.room.marks+1)/2)
+}
+
+// worthShowing counts the marks before those that grew by next to nothing, unless all did.
+func worthShowing(marks digest.Section) int {
+	isSmall := func(e digest.Entry) bool { return e.Bytes != nil && *e.Bytes < 1<<20 }
+	if first := slices.IndexFunc(marks.Entries, isSmall); first > 0 {
+		return first
+	}
+	return len(marks.Entries)
 }
 
 // breakdown shows what the peak was made of, unless it was all of one kind.
@@ -36,7 +46,7 @@ func (p *page) breakdown() {
 	if p.room.kinds == 0 || len(entries) < 2 || *peak == 0 {
 		return
 	}
-	const nameWidth, barWidth = 17, 30
+	const nameWidth, barWidth = 19, 28
 	label := "At peak"
 	for _, e := range entries {
 		name := cutMiddle(text.Safe(e.What), nameWidth-1)

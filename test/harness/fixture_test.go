@@ -1,6 +1,6 @@
-// Package playwright_test runs the fixture in deploy/playwright with the real
-// @playwright/test.
-package playwright_test
+// Package harness_test runs the adapters of `brood init`, and the fixture in
+// deploy/playwright, with the real harnesses.
+package harness_test
 
 import (
 	"encoding/json"

@@ -1,0 +1,73 @@
+const { dirname, relative } = require("node:path");
+const { isMainThread } = require("node:worker_threads");
+
+const { Marks, attempt } = require("./marks.cjs");
+
+/** @typedef {import("@jest/types").Circus.Event} Event */
+/** @typedef {import("@jest/types").Circus.TestEntry} Test */
+/** @typedef {import("@jest/types").Circus.DescribeBlock} Block */
+
+// Each of these packages depends on the next, so this finds Jest's own runner under pnpm too.
+const packages = ["jest", "jest-cli", "jest-config", "jest-circus/runner"];
+const circus = require(packages.reduce((from, name) => attempt(() => require.resolve(name, { paths: [dirname(from)] })) ?? from, __filename));
+const runFile = circus.default ?? circus;
+const marks = new Marks();
+
+/**
+ * @param {Test | Block} entry
+ * @returns {string[]}
+ */
+function titles(entry) {
+  return entry.parent ? [...titles(entry.parent), entry.name] : [];
+}
+
+/**
+ * @param {string} file
+ * @returns {(event: Event) => void}
+ */
+function follow(file) {
+  /** @type {string | undefined} */
+  let test;
+  return (event) => {
+    if (event.name === "test_start") {
+      test = event.test.concurrent ? file : [file, ...titles(event.test)].join(" > ");
+      if (event.test.concurrent) marks.warn("Jest runs concurrent tests in one process, so they cannot be told apart, and count for their file");
+    } else if (event.name === "hook_start") {
+      marks.set(event.hook.type.endsWith("All") ? file : test);
+    } else if (event.name === "test_fn_start") {
+      marks.set(event.test.concurrent ? file : test);
+    } else if (event.name === "test_done" && !event.test.concurrent) {
+      marks.set();
+    }
+  };
+}
+
+/**
+ * Runs one file with Jest's own runner, and listens to the events that its environment gets.
+ * @param {import("@jest/types").Config.GlobalConfig} globalConfig
+ * @param {import("@jest/types").Config.ProjectConfig} config
+ * @param {import("@jest/environment").JestEnvironment} environment
+ * @param {unknown} runtime
+ * @param {string} path
+ * @param {unknown[]} rest
+ * @returns {Promise<unknown>}
+ */
+module.exports = async function run(globalConfig, config, environment, runtime, path, ...rest) {
+  if (isMainThread) {
+    const file = (config.displayName ? `[${config.displayName.name}] ` : "") + relative(config.rootDir, path);
+    const listener = follow(file);
+    const own = /** @type {((event: Event, state: unknown) => void) | undefined} */ (environment.handleTestEvent?.bind(environment));
+    environment.handleTestEvent = (/** @type {Event} */ event, /** @type {unknown} */ state) => {
+      attempt(() => listener(event));
+      return own?.(event, state);
+    };
+    marks.set(file);
+  } else {
+    marks.warn("Jest runs tests in threads of one process, so they cannot be told apart; turn workerThreads off");
+  }
+  try {
+    return await runFile(globalConfig, config, environment, runtime, path, ...rest);
+  } finally {
+    marks.set();
+  }
+};

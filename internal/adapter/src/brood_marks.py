@@ -1,0 +1,135 @@
+from __future__ import annotations
+
+import gc
+import os
+import re
+from contextlib import suppress
+from os import close, open as open_fd, read, readlink, write
+from typing import Any, Iterator
+
+import pytest
+
+
+def _read(path: str) -> bytes:
+    fd = open_fd(path, os.O_RDONLY)
+    try:
+        return read(fd, 4096)
+    finally:
+        close(fd)
+
+
+def _write(path: str, flags: int, data: bytes) -> None:
+    fd = open_fd(path, flags)
+    try:
+        write(fd, data)
+    finally:
+        close(fd)
+
+
+def _pipe_behind(sign: str) -> str | None:
+    """A brood that polls /proc has a descriptor whose name gives its pipe."""
+    with suppress(OSError):
+        if match := re.match(r"/memfd:brood:marks:(\d+)", readlink(sign)):
+            return f"{sign.rpartition('/')[0]}/{match[1]}"
+    return None
+
+
+class Marks:
+    """Sets the marks of this process. Its methods never raise, and never wait for brood."""
+
+    def __init__(self) -> None:
+        self.name: str | None = None
+        self.rss_at_start = 0
+        self.signs: list[str] = []
+        self.tracked = os.path.exists(os.environ.get("BROOD_SOCKET") or "/run/brood/brood.sock")
+        with suppress(Exception):
+            pid = "self"
+            while pid != "0":
+                name, _, rest = _read(f"/proc/{pid}/stat").partition(b"(")[2].rpartition(b")")
+                with suppress(OSError):
+                    links = [f"/proc/{pid}/fd/{fd}" for fd in os.listdir(f"/proc/{pid}/fd")]
+                    self.signs += filter(_pipe_behind, links)
+                self.tracked = self.tracked or bool(self.signs) or name.startswith(b"brood")
+                pid = rest.split()[1].decode()
+
+    def set(self, name: str | None) -> None:
+        """Makes a name the current mark, unless it is already. None is no mark."""
+        if name == self.name:
+            return
+        with suppress(Exception):
+            # Garbage would count as memory that a test has kept.
+            if self.tracked and self.name and self.rss() > self.rss_at_start + (16 << 20):
+                gc.collect()
+            self.rss_at_start = self.rss() if name else 0
+        self.name = name
+        self.send("-" if name is None else f"+{name}")
+
+    def rss(self) -> int:
+        return int(_read("/proc/self/statm").split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    def send(self, words: str) -> None:
+        message = words.replace("\0", " ").encode(errors="replace")[:2048] + b"\0"
+        # The kernel takes only the name, which stays as it is. brood's BPF program reads the rest.
+        with suppress(Exception):
+            name = _read("/proc/self/comm")[:-1].ljust(16, b"\0")
+            _write("/proc/self/comm", os.O_WRONLY, name + b"brood:mark\0" + message)
+        with suppress(Exception):
+            for pipe in filter(None, map(_pipe_behind, self.signs)):
+                _write(pipe, os.O_RDWR | os.O_NONBLOCK, readlink(b"/proc/self") + b" " + message)
+
+
+_marks = Marks()
+_running: list[pytest.Item] = []
+_overlapped = False
+
+
+def _set(name: str | None) -> None:
+    _marks.set(None if _overlapped else name)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Iterator[None]:
+    is_file = isinstance(collector, pytest.Module) and not isinstance(collector, pytest.Package)
+    _set(collector.nodeid if is_file else None)
+    yield
+    _set(None)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
+    global _overlapped
+    if _running and not _overlapped:
+        _overlapped = True
+        _marks.send("!pytest runs tests side by side in one process, so they cannot be told apart")
+    _running.append(item)
+    yield
+    _running.remove(item)
+    _set(None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup() -> None:
+    _set(None)  # A rerun is a span of its own.
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_fixture_setup(fixturedef: Any, request: pytest.FixtureRequest) -> Iterator[None]:
+    """A fixture counts for what it serves: one test, one file, or the whole session."""
+    name = request.node.nodeid
+    if fixturedef.scope in ("class", "module"):
+        name = name.partition("::")[0]
+    elif fixturedef.scope != "function":
+        name = f"{fixturedef.scope} fixture {fixturedef.argname}"
+    before = _marks.name
+    _set(name)
+    yield
+    # Finalizers run in reverse, so this one comes just before the fixture's own.
+    request.addfinalizer(lambda: _set(name))
+    if _running and before == _running[-1].nodeid:
+        _set(before)  # The test has asked for the fixture while it ran.
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_call(item: pytest.Item) -> Iterator[None]:
+    _set(item.nodeid)
+    yield

@@ -1,0 +1,172 @@
+package harness_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/brood/brood/internal/adapter"
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
+	"github.com/brood/brood/internal/testkit/suite"
+)
+
+// initialised lays out a project, and runs `brood init` in it.
+func initialised(t *testing.T, plan suite.Plan) (command []string, options broodtest.Options) {
+	t.Helper()
+	dir := testkit.TempDir(t)
+	if plan.Harness == "pytest" {
+		testkit.Need(t, testkit.Command(t, suite.Python, "-c", "import xdist").Run() == nil, "Debian's python3-pytest-xdist")
+	}
+	command, err := plan.Write(dir, testkit.NodeModules(t))
+	must(t, err)
+	initialise := testkit.Command(t, testkit.Brood(t), "init", plan.Harness)
+	initialise.Dir = dir
+	must(t, initialise.Run())
+	path := "PATH=" + filepath.Dir(testkit.Node(t)) + ":/usr/bin:/bin"
+	return command, broodtest.Options{Dir: dir, Env: []string{"HOME=" + dir, "TMPDIR=" + dir, path}}
+}
+
+func runUnder(t *testing.T, source string, plan suite.Plan, more ...string) broodtest.Result {
+	t.Helper()
+	if source == "bpf" {
+		testkit.NeedRoot(t)
+	}
+	command, options := initialised(t, plan)
+	options.Flags = []string{"--source", source}
+	result := broodtest.New(t, options, append(command, more...)...).Start().Wait()
+	if result.Status != 0 {
+		t.Fatalf("status %d\n%s\n%s", result.Status, result.Stdout, result.Stderr)
+	}
+	t.Log(result.Stderr)
+	return result
+}
+
+func markNamed(t *testing.T, r *report.Report, name string) report.Mark {
+	t.Helper()
+	i := slices.IndexFunc(r.Marks, func(m report.Mark) bool { return m.Name == name })
+	if i < 0 {
+		t.Fatalf("no mark is named %q", name)
+	}
+	return r.Marks[i]
+}
+
+func TestTheGuiltyTestsAreNamed(t *testing.T) {
+	for _, a := range adapter.All {
+		t.Run(a.Harness, func(t *testing.T) {
+			t.Parallel()
+			plan := suite.Plan{Harness: a.Harness, Workers: 2, Files: suite.Uniform(2, 4, suite.Test{Millis: 200})}
+			if a.Harness == "playwright" {
+				plan.Browser = testkit.HeadlessShell(t)
+			}
+			plan.Files[0].Tests[1].Takes, plan.Files[1].Tests[1].Keeps, plan.Files[1].Tests[3].Flaky = 200, 100, true
+			result := runUnder(t, "bpf", plan)
+
+			if got, want := result.RankedMarks()[0].Name, plan.Mark("f0", "t1"); got != want {
+				t.Errorf("%q grew the most, want %q", got, want)
+			}
+			if got, want := result.MarksThatKept(0)[0].Name, plan.Mark("f1", "t1"); got != want {
+				t.Errorf("%q kept the most, want %q", got, want)
+			}
+			for _, file := range plan.Files {
+				for _, test := range file.Tests {
+					tries := 1
+					if test.Flaky && a.Harness != "pytest" {
+						tries = 2
+					}
+					if spans := markNamed(t, result.Report, plan.Mark(file.Name, test.Name)).Spans; len(spans) != tries {
+						t.Errorf("%s of %s has %d spans, want %d", test.Name, file.Name, len(spans), tries)
+					}
+				}
+			}
+			if !slices.ContainsFunc(result.Processes, func(p report.Process) bool { return p.Label == a.Harness+" worker" }) || result.Processes[0].Label != a.Harness {
+				t.Errorf("the harness is called %q, or has no workers", result.Processes[0].Label)
+			}
+			if len(result.Warnings) > 0 {
+				t.Errorf("warnings: %q", result.Warnings)
+			}
+		})
+	}
+}
+
+// Polling has a way of its own for marks, so this test takes that one.
+func TestSetUpCountsForItsFileAndNamesStayText(t *testing.T) {
+	const odd = "says \"hi\"\n::error::x 日本語"
+	for _, a := range adapter.All {
+		t.Run(a.Harness, func(t *testing.T) {
+			t.Parallel()
+			plan := suite.Plan{Harness: a.Harness, Workers: 1, Files: suite.Uniform(2, 3, suite.Test{Millis: 200})}
+			plan.Files[1].SetUp, plan.Files[0].Tests[0].Name, plan.Files[0].Tests[1].Name = 300, odd, strings.Repeat("long", 2600)
+			plan.Files[1].Tests[2].Keeps = 100 // Its time lets a poll come before the worker's end.
+			result := runUnder(t, "procfs", plan)
+			if got, want := result.RankedMarks()[0].Name, plan.FileMark("f1"); got != want {
+				t.Errorf("%q grew the most, want %q", got, want)
+			}
+			markNamed(t, result.Report, plan.Mark("f0", plan.Files[0].Tests[1].Name)[:1024])
+			if a.Harness != "pytest" { // It escapes the name itself.
+				markNamed(t, result.Report, plan.Mark("f0", odd))
+			}
+		})
+	}
+}
+
+func TestTestsInOneProcessAreSaidToBeIndistinct(t *testing.T) {
+	for name, c := range map[string]struct {
+		plan suite.Plan
+		flag string
+	}{
+		"jest threads":      {suite.Plan{Harness: "jest"}, "--workerThreads"},
+		"jest concurrent":   {suite.Plan{Harness: "jest", Concurrent: true}, "--ci"},
+		"vitest threads":    {suite.Plan{Harness: "vitest"}, "--pool=threads"},
+		"vitest concurrent": {suite.Plan{Harness: "vitest", Concurrent: true}, "--pool=forks"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c.plan.Workers, c.plan.Files = 2, suite.Uniform(2, 2, suite.Test{})
+			result := runUnder(t, "bpf", c.plan, c.flag)
+			if len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "cannot be told apart") {
+				t.Errorf("warnings: %q", result.Warnings)
+			}
+			if i := slices.IndexFunc(result.Marks, func(m report.Mark) bool { return strings.Contains(m.Name, " > ") }); i >= 0 {
+				t.Errorf("%q has a mark all the same", result.Marks[i].Name)
+			}
+		})
+	}
+}
+
+func TestAnAdapterNeedsNoBrood(t *testing.T) {
+	for _, a := range adapter.All {
+		t.Run(a.Harness, func(t *testing.T) {
+			t.Parallel()
+			command, options := initialised(t, suite.Plan{Harness: a.Harness, Workers: 1, Files: suite.Uniform(1, 2, suite.Test{})})
+			cmd := testkit.Command(t, "env", command...)
+			cmd.Dir, cmd.Env = options.Dir, options.Env
+			if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "2 passed") || strings.Contains(string(output), "brood:") {
+				t.Fatalf("%v\n%s", err, output)
+			}
+		})
+	}
+}
+
+// The names overfill the pipe of a brood that does not read it.
+func TestAStoppedBroodBlocksNoTest(t *testing.T) {
+	for _, harness := range []string{"jest", "pytest"} {
+		t.Run(harness, func(t *testing.T) {
+			t.Parallel()
+			plan := suite.Plan{Harness: harness, Workers: 1, Files: suite.Uniform(1, 700, suite.Test{})}
+			for i := range plan.Files[0].Tests {
+				plan.Files[0].Tests[i].Name += strings.Repeat("x", 2000)
+			}
+			command, options := initialised(t, plan)
+			options.Flags = []string{"--source", "procfs"}
+			script := []string{"sh", "-c", `kill -STOP $PPID; "$@" >log 2>&1; status=$?; kill -CONT $PPID; exit $status`, "sh"}
+			result := broodtest.New(t, options, append(script, command...)...).Start().Wait()
+			if log, _ := os.ReadFile(filepath.Join(options.Dir, "log")); result.Status != 0 || !strings.Contains(string(log), "700 passed") {
+				t.Errorf("status %d:\n%.2000s", result.Status, log)
+			}
+		})
+	}
+}
