@@ -3,7 +3,7 @@ BENCH_PEERS = libbpf-tools bpftrace forkstat python3-psutil time linux-perf $(JA
 # Which benchmarks run and how often, as in: make bench BENCH_FLAGS='-run storm -n 3'
 BENCH_FLAGS ?=
 
-.PHONY: bench bench-scale bench-go bench-programs lint-python
+.PHONY: bench bench-scale bench-go bench-programs
 
 bench: bench-programs browser node-modules kernels ## measure brood beside its peers; needs root
 	@$(INSTALL_PACKAGES) $(BENCH_PEERS) $(PYTEST_PACKAGES)
@@ -19,11 +19,3 @@ bench-programs: build
 	@$(INSTALL_PACKAGES) $(BENCH_PACKAGES)
 	$(CC) -O2 -Wall -Wextra -Werror -static -o bin/loops bench/work/loops.c
 	CGO_ENABLED=0 go build -trimpath -o bin/bench ./bench
-
-lint: lint-python
-
-# Debian's own Python, whatever PATH has first, is the one that sees its packages.
-lint-python:
-	@$(INSTALL_PACKAGES) flake8 mypy python3-typeshed
-	/usr/bin/python3 -m flake8 --max-line-length 100 bench
-	/usr/bin/python3 -m mypy --strict --cache-dir .cache/mypy bench/peers bench/work

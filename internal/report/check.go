@@ -238,6 +238,6 @@ func (c *rangeCheck) process(p *Process) {
 	}
 	if p.Exit != nil {
 		c.sizes("processes", p.Exit.RSSBytes, p.Exit.PrivateBytes)
-		c.times("processes", p.Exit.At)
+		c.times("processes", p.Exit.At, p.Exit.NoticedAt)
 	}
 }

@@ -76,11 +76,15 @@ func (o object) exit(e *Exit) object {
 	if e == nil {
 		return o.null()
 	}
-	return o.key(`{"code":`).integer(e.Code).
+	o = o.key(`{"code":`).integer(e.Code).
 		key(`,"signal":`).integer(e.Signal).
 		key(`,"oom_killed":`).boolean(e.OOMKilled).
 		key(`,`).memory(&e.Memory).
-		key(`,"at_ms":`).millis(e.At).key(`}`)
+		key(`,"at_ms":`).millis(e.At)
+	if e.NoticedAt != nil {
+		o = o.key(`,"noticed_at_ms":`).millis(e.NoticedAt)
+	}
+	return o.key(`}`)
 }
 
 func (o object) memory(m *Memory) object {

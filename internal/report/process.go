@@ -74,13 +74,15 @@ type Now struct {
 }
 
 // Exit is how a process ended. One that was observed has either a Code or a
-// Signal; one that was only inferred has nothing.
+// Signal; one that was only inferred has neither.
 type Exit struct {
 	Code      *int  `json:"code"`
 	Signal    *int  `json:"signal"`
 	OOMKilled *bool `json:"oom_killed"`
 	Memory
 	At *Millis `json:"at_ms"`
+	// NoticedAt is when brood found the process gone, if At is unknown.
+	NoticedAt *Millis `json:"noticed_at_ms,omitempty"`
 }
 
 // Role is a process's part in a browser. It is empty, and null in JSON, for none.

@@ -17,10 +17,11 @@ const painted = `(() => {
 	for (let i = 0; i < d.length; i += 4) if ("rgb(" + d.slice(i, i + 3).join(", ") + ")" === want) return true;
 })()`
 
+const selected = "[aria-selected=true]"
+
 func TestPage(t *testing.T) {
 	browser := launch(t)
 	made := func(t *testing.T, r *report.Report) tab { return open(t, browser, save(t, r, t.TempDir()+"/r.json")) }
-	const selected = "[aria-selected=true]"
 
 	t.Run("a real job", func(t *testing.T) {
 		page := open(t, browser, "../../testdata/reports/v1.json")
@@ -35,7 +36,7 @@ func TestPage(t *testing.T) {
 		r := reporttest.Sampled()
 		report.Limits{MaxMemory: new(uint64(8 << 30))}.Judge(r)
 		page := made(t, r)
-		page.shows(".lead", "Sampled peak at 1.4 s600 MiB200 MiB private + 400 MiB shared")
+		page.shows(".lead", "Sampled peak at 1.4 s600 MiB 200 MiB private + 400 MiB shared")
 		page.shows(".limit", "120 MiB page cache")
 		page.shows("main", "the true peak is at most 850 MiB")
 		page.shows("#legend", "At the peak: 600 MiBshared 400 MiB")
@@ -61,6 +62,7 @@ func TestPage(t *testing.T) {
 		page.shows("#legend", "pays by card")
 		page.do(chromedp.KeyEvent("+"))
 		page.shows("#axis", "6.54 s")
+		page.do(chromedp.KeyEvent("0"))
 
 		page.do(slash(), chromedp.KeyEvent("leaked"))
 		page.shows("#found", "2 of 10")
@@ -79,7 +81,7 @@ func TestPage(t *testing.T) {
 	})
 	t.Run("50,000 processes in a chain", func(t *testing.T) {
 		page := made(t, reporttest.Large(50_000, true))
-		page.do(chromedp.Focus(chromedp.ID("tree")), chromedp.KeyEvent(kb.End))
+		page.do(chromedp.Click(chromedp.ID("notable")), chromedp.Focus(chromedp.ID("tree")), chromedp.KeyEvent(kb.End))
 		page.shows(selected, "51006")
 		page.expect(`all("*").length < 2000`)
 		page.do(slash(), chromedp.KeyEvent("31234"))

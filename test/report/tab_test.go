@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
@@ -45,13 +47,25 @@ func launch(t *testing.T) context.Context {
 	return browser
 }
 
+// jenkinsPolicy is what Jenkins sends with an artifact.
+const jenkinsPolicy = "sandbox allow-same-origin; default-src 'none'; img-src 'self'; style-src 'self';"
+
 func open(t *testing.T, browser context.Context, path string) tab {
+	t.Helper()
+	return openUnder(t, browser, path, "")
+}
+
+// openUnder serves the page with a content policy. The browser then logs what that forbids.
+func openUnder(t *testing.T, browser context.Context, path, policy string) tab {
 	t.Helper()
 	html, err := testkit.Command(t, testkit.Brood(t), "report", path, "--quiet", "--html", "-").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(html) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		_, _ = w.Write(html)
+	}))
 	t.Cleanup(server.Close)
 
 	var lock sync.Mutex
@@ -65,7 +79,9 @@ func open(t *testing.T, browser context.Context, path string) tab {
 				unwanted = append(unwanted, "request for "+url)
 			}
 		case *log.EventEntryAdded:
-			unwanted = append(unwanted, event.Entry.Text)
+			if policy == "" {
+				unwanted = append(unwanted, event.Entry.Text)
+			}
 		case *runtime.EventConsoleAPICalled:
 			unwanted = append(unwanted, "console."+string(event.Type))
 		case *runtime.EventExceptionThrown:
@@ -115,8 +131,47 @@ func (p tab) shows(selector, words string) {
 // slash presses the key as a keyboard does. chromedp.KeyEvent would type its
 // character even after the page has taken the key.
 func slash() chromedp.Action[chromedp.Void] {
+	return send(input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"})
+}
+
+// send calls a method of the browser's protocol.
+func send[P, R any](method cdp.Command[P, R], params P) chromedp.Action[chromedp.Void] {
 	return chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.Call(ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"})
+		_, err := chromedp.Call(ctx, method, params)
 		return err
 	})
+}
+
+// pointIn returns the point at a fraction of an element's width, which it scrolls into view.
+func (p tab) pointIn(selector string, fraction float64) (x, y float64) {
+	p.Helper()
+	point, err := chromedp.Run(p.ctx, chromedp.Evaluate[[2]float64](fmt.Sprintf(`{
+		const node = document.querySelector(%q);
+		node.scrollIntoView({block: "center"});
+		const box = node.getBoundingClientRect();
+		[box.left + %v * box.width, box.top + box.height / 2];
+	}`, selector, fraction)))
+	if err != nil {
+		p.Fatal(err)
+	}
+	return point[0], point[1]
+}
+
+// drag moves the mouse across the chart, between two fractions of its width.
+func (p tab) drag(from, to float64) {
+	p.Helper()
+	for _, step := range []struct {
+		kind     input.DispatchMouseEventType
+		fraction float64
+	}{{"mouseMoved", from}, {"mousePressed", from}, {"mouseMoved", (from + to) / 2}, {"mouseMoved", to}, {"mouseReleased", to}} {
+		x, y := p.pointIn(".u-over", step.fraction)
+		p.do(send(input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: step.kind, X: x, Y: y, Button: "left", ClickCount: 1}))
+	}
+}
+
+func (p tab) tap(selector string, fraction float64) {
+	p.Helper()
+	x, y := p.pointIn(selector, fraction)
+	p.do(send(input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: x, Y: y}}}),
+		send(input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: "touchEnd", TouchPoints: []*input.TouchPoint{}}))
 }

@@ -89,7 +89,7 @@ class Worker {
 /**
  * Playwright has no hook that a configuration can run in a worker, and a reporter hears of a
  * test too late. So this listens to what the worker sends to the reporters, and changes none of it.
- * @param {NonNullable<typeof process.send>} send
+ * @param {(...args: any[]) => boolean} send
  */
 function listen(send) {
   const worker = new Worker();
@@ -103,10 +103,11 @@ function listen(send) {
     else if (method === "stepEnd" && params) worker.endStep(params.stepId);
     else if (method === "testEnd") worker.marks.set();
   };
-  process.send = (message, ...rest) => {
+  const tap = (/** @type {any} */ message, /** @type {unknown[]} */ ...rest) => {
     attempt(() => hear(message.params ?? {}));
     return Reflect.apply(send, process, [message, ...rest]);
   };
+  Object.assign(process, { send: tap });
 }
 
 const { send } = process;

@@ -60,6 +60,8 @@ func (b *builder) addFigures(p *report.Process, from *model.Process) {
 		f.status, f.exit.Signal, f.exit.At = int(exit.Status.Signal()), &f.status, &f.at
 	case exit.Observed:
 		f.status, f.exit.Code, f.exit.At = exit.Status.ExitStatus(), &f.status, &f.at
+	default:
+		f.exit.NoticedAt = &f.at
 	}
 	if exit.Traced {
 		p.CPU, f.exit.OOMKilled = &f.cpu, &f.oomKilled

@@ -10,6 +10,17 @@ import (
 // leastKept leaves out what any runtime's heap gains now and then.
 const leastKept = 4 << 20
 
+// KeepersHeading stands above a table of a digest's Keepers.
+const KeepersHeading = "Marks that kept the most"
+
+// MarksHeading stands above a table of a digest's Marks.
+func MarksHeading(r *report.Report) string {
+	if r.HasGrowth() {
+		return "Marks that grew the most"
+	}
+	return "Heaviest marks"
+}
+
 // MarksTitle is the short heading of a digest's Marks.
 func MarksTitle(r *report.Report) string {
 	if r.HasGrowth() {

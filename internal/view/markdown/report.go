@@ -100,11 +100,11 @@ func (d *document) sections(r *report.Report, short *digest.Digest, rows int) {
 	d.section("Kept", short.Kept, few, "Holds:", "Process", "")
 	d.section("Profiles", short.Profiles, few, "", "Directory", "Outcome")
 	if r.HasGrowth() {
-		d.section("Marks that grew the most", short.Marks, min(rows, 20), "Grew by:", "Mark", "Details")
+		d.section(digest.MarksHeading(r), short.Marks, min(rows, 20), "Grew by:", "Mark", "Details")
 	} else {
-		d.section("Heaviest marks", short.Marks, min(rows, 20), peak, "Mark", "Processes")
+		d.section(digest.MarksHeading(r), short.Marks, min(rows, 20), peak, "Mark", "Processes")
 	}
-	d.section("Marks that kept the most", short.Keepers, few, "Kept:", "Mark", "")
+	d.section(digest.KeepersHeading, short.Keepers, few, "Kept:", "Mark", "")
 	browsers := short.Browsers
 	if browsers.Total > few {
 		browsers = short.Programs

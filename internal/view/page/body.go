@@ -15,17 +15,22 @@ import (
 
 func (p *page) body() {
 	d := p.d
-	p.printf(`<header><div><h1><span>brood</span> %s</h1><p>%s</p></div>`, escape(d.Headline), escape(p.jobDetails()))
-	p.printf("<button id=\"theme\" type=\"button\" hidden>Switch theme</button></header>\n<main>\n")
+	p.printf(`<header><div><h1><span>brood</span> `)
+	if verdict := p.verdict(); verdict != "" {
+		p.printf(`<mark>%s</mark> `, escape(verdict))
+	}
+	p.printf(`%s</h1><p>%s</p></div>`, escape(d.Headline), escape(p.jobDetails()))
+	p.printf("<button id=\"theme\" class=\"with-script\" type=\"button\" hidden>Switch theme</button></header>\n<main>\n")
 	p.ending()
 	p.tiles()
 	p.table("leaks", "Leaks", d.Leaks, troubles)
 	p.notices()
 	p.table("crashes", "Deaths", d.Deaths, troubles)
-	p.chart()
+	p.memory()
 	p.printf(`<div class="columns">`)
+	p.table("marks", digest.MarksHeading(p.r), d.Marks, weights)
+	p.table("keepers", digest.KeepersHeading, d.Keepers, weights)
 	p.table("holders", "Who held what at the peak", d.Holders.Fit(mostRows), weights)
-	p.table("marks", "Heaviest marks", d.Marks, weights)
 	if d.Renderers.Total > 0 {
 		p.table("renderers", "Heaviest renderers", d.Renderers, weights)
 	} else {
@@ -41,6 +46,20 @@ func (p *page) body() {
 	p.printf("Page cache, kernel memory and the GPU's are in neither. A single process's figures are private.</p>\n")
 	p.printf("<details><summary>The chart is drawn by uPlot, under the MIT licence</summary><pre>%s</pre></details></footer>\n",
 		html.EscapeString(uplotLicence))
+}
+
+// verdict leads the heading if a gate has failed, since the command may well have passed.
+func (p *page) verdict() string {
+	var failed []string
+	for _, gate := range p.r.Gates {
+		if gate.Verdict == report.Failed {
+			failed = append(failed, "--"+gate.Name)
+		}
+	}
+	if len(failed) == 0 {
+		return ""
+	}
+	return "failed " + report.Shorten(strings.Join(failed, ", "), 120) + ":"
 }
 
 func (p *page) jobDetails() string {
@@ -74,6 +93,9 @@ func (p *page) notices() {
 		}
 		p.notice(string(class), fmt.Sprintf("--%s %s:", gate.Name, gate.Verdict), gate.Message)
 	}
+	if words := digest.Workers(p.r); words != "" {
+		p.notice("", "Workers:", words)
+	}
 	if caveat := digest.Caveat(p.r); caveat != "" {
 		p.notice("unproven", "Memory:", caveat)
 	}
@@ -88,7 +110,7 @@ func (p *page) notices() {
 	}
 }
 
-func (p *page) chart() {
+func (p *page) memory() {
 	title := "Private memory by role"
 	if digest.ChartsShared(p.r) {
 		title = "Memory over time"
@@ -98,10 +120,14 @@ func (p *page) chart() {
 		p.printf("<p class=\"hint\">This report has no samples over time.</p></section>\n")
 		return
 	}
-	p.printf(`<p class="hint" id="chart-keys">Drag or press + and − to zoom, 0 to reset, and ← → to move.</p>
-<noscript><p>The chart needs JavaScript.</p></noscript>
+	p.staticChart(p.chart)
+	p.printf(`<div class="with-script" hidden><div id="zoom" class="tools">
+<span class="hint" id="chart-keys">Drag or press + and − to zoom, 0 to reset, and ← → to move.</span>
+<button id="earlier" type="button" aria-label="Earlier">←</button><button id="later" type="button" aria-label="Later">→</button>
+<button id="zoom-in" type="button" aria-label="Zoom in">+</button><button id="zoom-out" type="button" aria-label="Zoom out">−</button>
+<button id="zoom-reset" type="button">Whole job</button></div>
 <div id="chart" tabindex="0" role="application" aria-label="Chart of memory over time" aria-describedby="chart-keys"></div>
-<p id="legend"></p></section>
+<p id="legend"></p></div></section>
 `)
 }
 
@@ -137,18 +163,19 @@ func (p *page) table(id, title string, section digest.Section, class layout) {
 }
 
 func (p *page) rows(entries []digest.Entry, heaviest *uint64, class layout) {
-	p.printf("<table>\n")
+	p.printf("<table cellpadding=\"4\">\n")
 	for _, e := range entries {
 		p.printf("<tr>")
 		if class != sentences {
-			p.printf(`<td class="size">%s</td>`, text.MaybeBytes(e.Bytes))
+			p.printf(`<td class="size" align="right" nowrap>%s</td>`, text.MaybeBytes(e.Bytes))
 		}
 		if class == weights {
 			var share float64
 			if e.Bytes != nil && heaviest != nil {
 				share = float64(*e.Bytes) / float64(max(*heaviest, *e.Bytes, 1))
 			}
-			p.printf(`<td class="share"><svg aria-hidden="true"><rect width="%.1f%%" height="100%%" rx="2"/></svg></td>`, 100*share)
+			p.printf(`<td class="share"><svg aria-hidden="true" width="72" height="9" fill="%s"><rect width="%.1f%%" height="100%%" rx="2"/></svg></td>`,
+				lightColour("renderer"), 100*share)
 		}
 		what := escape(e.What)
 		if position := p.index.Position(e.Process); position >= 0 {

@@ -2,10 +2,10 @@ package page
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/brood/brood/internal/browser"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/view/digest"
 )
@@ -18,14 +18,16 @@ type chartData struct {
 	Peak   *uint64         `json:"peak"`
 	PeakAt *report.Millis  `json:"peakAt"`
 	Limits []limit         `json:"limits"`
-	// Marks are heaviest first.
-	Marks []span `json:"marks"`
+	// Marks is in the order of their ranks.
+	Marks []markSpans `json:"marks"`
 }
 
-// series is a band of the chart: the private memory of a role, or all shared memory.
+// series is a band of the chart: the private memory of a role or a label, or all shared memory.
 type series struct {
-	Role  string   `json:"role"`
-	Bytes []uint64 `json:"bytes"`
+	Name string `json:"name"`
+	// Colour names a variable of the style sheet.
+	Colour string   `json:"colour"`
+	Bytes  []uint64 `json:"bytes"`
 }
 
 type limit struct {
@@ -33,48 +35,63 @@ type limit struct {
 	Bytes uint64 `json:"bytes"`
 }
 
-type span struct {
-	Name string        `json:"name"`
-	From report.Millis `json:"from"`
-	To   report.Millis `json:"to"`
+type markSpans struct {
+	Name  string             `json:"name"`
+	Spans [][2]report.Millis `json:"spans"`
 }
 
-func (p *page) chartData() chartData {
-	r := p.r
-	c := chartData{At: []report.Millis{}, Peak: r.Totals.PeakPrivateBytes, PeakAt: r.Totals.PeakAt, Limits: []limit{}, Marks: []span{}}
+// labelColours is how many the style sheet has.
+const labelColours = 8
+
+// The steady roles lie at the bottom, so that the renderers' shape shows.
+var roleOrder = []string{"driver", "helper", "crashpad", "zygote", "browser", "utility", "gpu", "extension", "renderer"}
+
+// bands returns the series from the bottom up. Shared memory lies on top, so that private memory can be read off the axis.
+func bands(samples []report.Sample, withShared bool) []series {
+	rest := make([]uint64, len(samples))
+	peaks := map[string]uint64{}
+	for i, sample := range samples {
+		rest[i] = sample.PrivateBytes
+		for label, size := range sample.ByLabel {
+			peaks[label] = max(peaks[label], size)
+		}
+	}
+	all := []series{{"other", "other", rest}}
+	add := func(name, colour string, size func(report.Sample) uint64) {
+		band := series{visible(name), colour, make([]uint64, len(samples))}
+		for i, sample := range samples {
+			if band.Bytes[i] = size(sample); colour != "shared" {
+				rest[i] -= min(rest[i], band.Bytes[i])
+			}
+		}
+		all = append(all, band)
+	}
+	labels := slices.SortedFunc(maps.Keys(peaks), func(a, b string) int { return cmp.Or(cmp.Compare(peaks[b], peaks[a]), cmp.Compare(a, b)) })
+	for i, label := range slices.Backward(labels[:min(len(labels), labelColours)]) {
+		add(label, fmt.Sprint("label", i), func(s report.Sample) uint64 { return s.ByLabel[label] })
+	}
+	for _, role := range roleOrder {
+		add(role, role, func(s report.Sample) uint64 { return s.ByRole[role] })
+	}
+	if withShared {
+		add("shared", "shared", func(s report.Sample) uint64 { return *s.SharedBytes })
+	}
+	return slices.DeleteFunc(all, func(s series) bool { return !slices.ContainsFunc(s.Bytes, func(n uint64) bool { return n > 0 }) })
+}
+
+func newChart(r *report.Report) *chartData {
+	c := &chartData{At: []report.Millis{}, Peak: r.Totals.PeakPrivateBytes, PeakAt: r.Totals.PeakAt, Limits: []limit{}, Marks: []markSpans{}}
 	samples := slices.SortedStableFunc(slices.Values(r.Timeline), func(a, b report.Sample) int { return cmp.Compare(a.At, b.At) })
 	withShared := digest.ChartsShared(r)
 	if withShared {
 		c.Peak, c.PeakAt = r.Headline()
 	}
-	byRole := map[string][]uint64{}
+	c.Series = bands(samples, withShared)
 	for i, sample := range samples {
 		c.At, c.Total = append(c.At, sample.At), append(c.Total, sample.PrivateBytes)
-		rest := sample.PrivateBytes
-		put := func(role string, size uint64) {
-			if size == 0 {
-				return
-			}
-			if byRole[role] == nil {
-				byRole[role] = make([]uint64, len(samples))
-			}
-			byRole[role][i] = size
-			rest -= min(rest, size)
-		}
-		for role := browser.Browser; int(role) < browser.Roles; role++ {
-			put(role.String(), sample.ByRole[role.String()])
-		}
-		put("other", rest)
 		if withShared {
-			put("shared", *sample.SharedBytes)
 			c.Total[i] += *sample.SharedBytes
 		}
-	}
-	// The steady roles lie at the bottom, so that the renderers' shape shows.
-	// Shared memory lies on top, so that private memory can be read off the axis.
-	order := []string{"other", "driver", "helper", "crashpad", "zygote", "browser", "utility", "gpu", "extension", "renderer", "shared"}
-	for _, role := range slices.SortedFunc(maps.Keys(byRole), func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) }) {
-		c.Series = append(c.Series, series{role, byRole[role]})
 	}
 	if size := digest.Limit(r); size != nil {
 		c.Limits = append(c.Limits, limit{"cgroup limit", *size})
@@ -88,7 +105,11 @@ func (p *page) chartData() chartData {
 		}
 	}
 	for _, mark := range r.RankedMarks() {
-		c.Marks = append(c.Marks, span{visible(mark.Name), mark.Started, mark.Ended})
+		shown := markSpans{Name: visible(mark.Name)}
+		for _, span := range mark.Uses() {
+			shown.Spans = append(shown.Spans, [2]report.Millis{span.Started, span.Ended})
+		}
+		c.Marks = append(c.Marks, shown)
 	}
 	return c
 }

@@ -13,32 +13,55 @@ import (
 func (p *page) data() error {
 	out := json.NewEncoder(p)
 	p.printf(`{"duration":%v,"chart":`, float64(p.r.Job.Duration))
-	if err := out.Encode(p.chartData()); err != nil {
+	if err := out.Encode(p.chart); err != nil {
 		return err
 	}
-	words := dictionary{numbers: map[string]int{}, words: []string{}}
+	rows := newRowMaker(p.r)
 	p.printf(`,"rows":[`)
 	separator := ""
 	for position, parent := range p.index.Tree() {
 		p.printf("%s", separator)
-		if err := out.Encode(row(&p.r.Processes[position], position, parent, &words)); err != nil {
+		if err := out.Encode(rows.row(&p.r.Processes[position], position, parent)); err != nil {
 			return err
 		}
 		separator = ","
 	}
 	p.printf(`],"words":`)
 	defer p.printf("}")
-	return out.Encode(words.words)
+	return out.Encode(rows.words.words)
+}
+
+// rowMaker knows what the rest of a report says of its processes.
+type rowMaker struct {
+	words       dictionary
+	duration    report.Millis
+	died, ended map[string]bool
+}
+
+func newRowMaker(r *report.Report) *rowMaker {
+	m := &rowMaker{dictionary{map[string]int{}, []string{}}, r.Job.Duration, map[string]bool{}, map[string]bool{}}
+	for _, death := range r.Deaths {
+		m.died[death.Process] = true
+	}
+	for _, leak := range r.Leaks {
+		for _, member := range leak.Members {
+			m.ended[member] = leak.Outcome == report.Ended
+		}
+	}
+	return m
 }
 
 // row is a process in the order of fields that common.js reads.
-func row(p *report.Process, position, parent int, words *dictionary) []any {
+func (m *rowMaker) row(p *report.Process, position, parent int) []any {
+	words := &m.words
 	var state []string
 	if p.Leaked {
 		state = append(state, "leaked")
 	}
 	if p.Crashed {
 		state = append(state, "crashed")
+	} else if m.died[p.ID] {
+		state = append(state, "died")
 	}
 	if p.Kept {
 		state = append(state, "kept")
@@ -51,13 +74,17 @@ func row(p *report.Process, position, parent int, words *dictionary) []any {
 		last = &p.Now.Memory
 	}
 	var end *report.Millis
+	until := &m.duration
 	if p.Exit != nil {
-		fate, last, end = p.Exit.How(), &p.Exit.Memory, p.Exit.At
+		fate, last, end, until = p.Exit.How(), &p.Exit.Memory, p.Exit.At, cmp.Or(p.Exit.At, p.Exit.NoticedAt)
+	}
+	if m.ended[p.ID] {
+		fate = "ended by brood"
 	}
 	return []any{
 		position, parent, p.PID, words.add(p.Title()), words.add(string(p.Role)), words.add(command(p.Program)),
 		words.add(p.Mark), words.add(*cmp.Or(p.PeakMark, new(string))), words.add(strings.Join(state, " ")), words.add(fate),
-		p.Started, end, p.CPU, p.PeakPrivateBytes, p.PeakRSSBytes, last.PrivateBytes, last.RSSBytes,
+		p.Started, end, until, p.CPU, p.PeakPrivateBytes, p.PeakRSSBytes, last.PrivateBytes, last.RSSBytes,
 	}
 }
 

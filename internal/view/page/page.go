@@ -1,8 +1,8 @@
 // Package page renders a report as one HTML file that works offline.
 //
-// Figures and tables are plain HTML, so they also show where a CI server
-// forbids scripts. The scripts draw the chart and the process tree from data
-// in the page, and only ever insert it as text.
+// Figures and tables are plain HTML, and a chart is plain SVG, so they also show
+// where a CI server forbids scripts and styles. The scripts draw a chart that zooms,
+// and the process tree, from data in the page, and only ever insert it as text.
 package page
 
 import (
@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"strings"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
@@ -34,6 +35,8 @@ var (
 	annotationsScript string
 	//go:embed assets/chart.js
 	chartScript string
+	//go:embed assets/filter.js
+	filterScript string
 	//go:embed assets/tree.js
 	treeScript string
 	//go:embed assets/tree.html
@@ -48,13 +51,14 @@ type page struct {
 	r     *report.Report
 	d     *digest.Digest
 	index *report.Index
+	chart *chartData
 }
 
 // Write renders a report.
 func Write(w io.Writer, r *report.Report) error {
-	p := &page{bufio.NewWriter(w), r, digest.New(r, mostRows), r.Index()}
+	p := &page{bufio.NewWriter(w), r, digest.New(r, mostRows), r.Index(), newChart(r)}
 	style := uplotStyle + pageStyle
-	script := uplotScript + "{\n" + commonScript + annotationsScript + chartScript + treeScript + "}\n"
+	script := uplotScript + "{\n" + commonScript + annotationsScript + chartScript + filterScript + treeScript + "}\n"
 	p.printf(`<!doctype html>
 <html lang="en">
 <head>
@@ -66,8 +70,11 @@ func Write(w io.Writer, r *report.Report) error {
 <style>%s</style>
 </head>
 <body>
-`, hash(script), hash(style), escape(p.d.Headline), style)
+`, hash(script), hash(style), escape(strings.TrimSpace(p.verdict()+" "+p.d.Headline)), style)
+	// Where styles are forbidden, this old element is the only way to a font.
+	p.printf(`<font face="system-ui, sans-serif">`)
 	p.body()
+	p.printf("</font>")
 	p.printf(`<script type="application/json" id="data">`)
 	if err := p.data(); err != nil {
 		return fmt.Errorf("encode the page's data: %w", err)

@@ -64,5 +64,5 @@ func (p *page) troubleTile(name string, n int, note string) {
 }
 
 func (p *page) tile(class, name, figure, note string) {
-	p.printf(`<div class="%s"><dt>%s</dt><dd><b>%s</b><small>%s</small></dd></div>`, class, name, figure, note)
+	p.printf(`<div class="%s"><dt>%s</dt><dd><b>%s</b> <small>%s</small></dd></div>`, class, name, figure, note)
 }

@@ -2,17 +2,26 @@
 
 const laneHeight = 19;
 
-// annotator returns a hook for uPlot's "draw".
-function annotator(chart, lanes, limits, colour) {
-  const crashes = processes.filter((p) => p.state.includes("crashed") && p.end !== null).sort((a, b) => a.end - b.end);
+/**
+ * @param {Chart} chart
+ * @param {Span[]} spans
+ * @param {number} lanes
+ * @param {Limit[]} limits
+ * @param {(name: string) => string} colour
+ * @returns {(u: Plot) => void} A hook for uPlot's "draw".
+ */
+function annotator(chart, spans, lanes, limits, colour) {
+  const crashes = processes.flatMap((p) => (p.state.includes("crashed") && p.end !== null ? [p.end] : [])).sort((a, b) => a - b);
 
+  /** @param {Plot} u */
   function annotate(u) {
     const { ctx, bbox } = u;
     const px = uPlot.pxRatio;
     const [left, right, bottom] = [bbox.left, bbox.left + bbox.width, bbox.top + bbox.height];
-    const x = (ms) => u.valToPos(ms, "x", true);
-    const y = (n) => u.valToPos(n, "y", true);
-    const inView = (ms) => x(ms) >= left - 1 && x(ms) <= right + 1;
+    const x = (/** @type {number} */ ms) => u.valToPos(ms, "x", true);
+    const y = (/** @type {number} */ n) => u.valToPos(n, "y", true);
+    const inView = (/** @type {number} */ ms) => x(ms) >= left - 1 && x(ms) <= right + 1;
+    /** @type {(ink: string, x0: number, y0: number, x1: number, y1: number) => void} */
     const rule = (ink, x0, y0, x1, y1) => {
       ctx.strokeStyle = colour(ink);
       ctx.lineWidth = px;
@@ -20,6 +29,7 @@ function annotator(chart, lanes, limits, colour) {
       ctx.stroke(new Path2D(`M${x0} ${y0}L${x1} ${y1}`));
       ctx.setLineDash([]);
     };
+    /** @type {(ink: string, words: string, atX: number, atY: number, align: string) => void} */
     const label = (ink, words, atX, atY, align) => {
       Object.assign(ctx, { textAlign: align, fillStyle: colour(ink), strokeStyle: colour("card"), lineWidth: 3 * px, lineJoin: "round" });
       ctx.strokeText(words, atX, atY);
@@ -28,10 +38,10 @@ function annotator(chart, lanes, limits, colour) {
     ctx.save();
     ctx.textBaseline = "middle";
     ctx.font = `${11.5 * px}px system-ui, sans-serif`;
-    lanes.forEach((marks, lane) => {
+    packSpans(spans.filter((span) => x(span.to) >= left && x(span.from) <= right), lanes).forEach((marks, lane) => {
       for (const mark of marks) {
         const [from, to] = [Math.max(x(mark.from), left), Math.min(x(mark.to), right)];
-        if (to >= from) drawMark(ctx, mark.name, from, (4 + lane * laneHeight) * px, Math.max(to - from - px, px), px);
+        drawMark(ctx, mark.name, from, (4 + lane * laneHeight) * px, Math.max(to - from - px, px), px);
       }
     });
     ctx.font = `600 ${12 * px}px system-ui, sans-serif`;
@@ -40,11 +50,11 @@ function annotator(chart, lanes, limits, colour) {
       label("bad", `${limit.name} ${bytes(limit.bytes)}`, left + 6 * px, y(limit.bytes) - 9 * px, "left");
     }
     let named = -Infinity;
-    for (const crash of crashes.filter((p) => inView(p.end))) {
-      if (x(crash.end) - named < 8 * px) continue;
-      rule("bad", x(crash.end), bbox.top, x(crash.end), bottom);
-      label("bad", crashes.length > 3 ? "×" : "× crash", x(crash.end) - 4 * px, bbox.top + 8 * px, "left");
-      named = x(crash.end);
+    for (const crash of crashes.filter(inView)) {
+      if (x(crash) - named < 8 * px) continue;
+      rule("bad", x(crash), bbox.top, x(crash), bottom);
+      label("bad", crashes.length > 3 ? "×" : "× crash", x(crash) - 4 * px, bbox.top + 8 * px, "left");
+      named = x(crash);
     }
     if (chart.peak !== null && chart.peakAt !== null && inView(chart.peakAt)) {
       const [atX, atY] = [x(chart.peakAt), y(chart.peak)];
@@ -58,6 +68,7 @@ function annotator(chart, lanes, limits, colour) {
     ctx.restore();
   }
 
+  /** @type {(ctx: CanvasRenderingContext2D, name: string, x: number, y: number, width: number, px: number) => void} */
   function drawMark(ctx, name, x, y, width, px) {
     ctx.save();
     ctx.beginPath();
@@ -66,21 +77,46 @@ function annotator(chart, lanes, limits, colour) {
     ctx.fill();
     ctx.clip();
     Object.assign(ctx, { fillStyle: colour("ink"), textAlign: "left" });
-    if (width > 24 * px) ctx.fillText(name, x + 5 * px, y + (laneHeight / 2 - 0.5) * px);
+    if (width > 24 * px) ctx.fillText(endOf(name, width - 10 * px, ctx), x + 5 * px, y + (laneHeight / 2 - 0.5) * px);
     ctx.restore();
   }
 
   return annotate;
 }
 
-// packMarks lays marks out in a few lanes. The heaviest get a place first.
-function packMarks(marks) {
-  const mostLanes = 4;
+/**
+ * The names of tests share their start, so that is what goes.
+ * @param {string} name
+ * @param {number} width
+ * @param {CanvasRenderingContext2D} ctx
+ * @returns {string}
+ */
+function endOf(name, width, ctx) {
+  if (ctx.measureText(name).width <= width) return name;
+  const characters = [...name];
+  let [fits, tooMany] = [0, characters.length];
+  const tail = (/** @type {number} */ n) => `…${characters.slice(characters.length - n).join("")}`;
+  while (tooMany - fits > 1) {
+    const middle = (fits + tooMany) >> 1;
+    if (ctx.measureText(tail(middle)).width <= width) fits = middle;
+    else tooMany = middle;
+  }
+  return tail(fits);
+}
+
+/**
+ * Lays spans out in a few lanes. The first get a place first.
+ * @param {Span[]} spans
+ * @param {number} mostLanes
+ * @returns {Span[][]}
+ */
+function packSpans(spans, mostLanes) {
+  /** @type {Span[][]} */
   const lanes = [];
-  for (const mark of marks.slice(0, 1000)) {
-    const lane = lanes.find((others) => others.every((other) => other.to <= mark.from || mark.to <= other.from));
-    if (lane) lane.push(mark);
-    else if (lanes.length < mostLanes) lanes.push([mark]);
+  for (const span of spans.slice(0, 1000)) {
+    const lane = lanes.find((others) => others.every((other) => other.to <= span.from || span.to <= other.from));
+    if (lane) lane.push(span);
+    else if (lanes.length < mostLanes) lanes.push([span]);
   }
   return lanes;
 }

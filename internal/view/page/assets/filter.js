@@ -1,0 +1,68 @@
+// Which processes the tree lists: those that a search finds, that ran in the view, or that stand out.
+
+const isTroubled = (/** @type {Process} */ p) => /leaked|crashed|died/.test(p.state);
+
+/** Where a life's end was never seen, it may have lasted as long as the job. */
+const lifeEnd = (/** @type {Process} */ p) => p.until ?? jobEnd;
+
+/**
+ * @param {Process[]} among
+ * @returns {Process[]} The troubled, and then the heaviest.
+ */
+function notableAmong(among) {
+  const [mostHeavy, leastShare] = [20, 0.05];
+  const ranked = among.toSorted((a, b) => (b.peak ?? 0) - (a.peak ?? 0));
+  const heavy = ranked.slice(0, mostHeavy).filter((p) => (p.peak ?? 0) >= leastShare * (ranked[0].peak ?? 0));
+  return [...ranked.filter(isTroubled), ...heavy];
+}
+
+/**
+ * @param {string} query
+ * @returns {Process[]} Those that have every word. One whose PID is the query comes first.
+ */
+function searchFor(query) {
+  const terms = query.toLowerCase().split(/\s+/);
+  const found = processes.filter((p) => {
+    const text = (p.haystack ??= `${p.title}\n${p.pid}\n${p.role}\n${p.mark}\n${p.peakMark}\n${p.state}\n${p.fate}\n${p.command}`.toLowerCase());
+    return terms.every((term) => text.includes(term));
+  });
+  return [...found.filter((p) => terms.includes(String(p.pid))), ...found];
+}
+
+/**
+ * A search covers the whole job, so that it finds what the other two would hide.
+ * @param {string} query
+ * @param {boolean} onlyNotable
+ * @returns {Set<Process> | null} The best comes first. Null is all.
+ */
+function choose(query, onlyNotable) {
+  if (query) return new Set(searchFor(query));
+  if (!onlyNotable && !isZoomed()) return null;
+  const inView = isZoomed() ? processes.filter((p) => p.start <= view.to && lifeEnd(p) >= view.from) : processes;
+  return new Set(onlyNotable ? notableAmong(inView) : inView);
+}
+
+/**
+ * @param {Set<Process>} chosen
+ * @returns {Process[]}
+ */
+function withAncestors(chosen) {
+  const wanted = new Set();
+  for (const start of chosen) {
+    for (let /** @type {Process | undefined} */ p = start; p && !wanted.has(p); p = p.parent) wanted.add(p);
+  }
+  return processes.filter((p) => wanted.has(p));
+}
+
+/**
+ * @param {Process[]} listed
+ * @returns {Process[]}
+ */
+function unfolded(listed) {
+  let foldedAt = Infinity;
+  return listed.filter((p) => {
+    if (p.depth > foldedAt) return false;
+    foldedAt = p.closed ? p.depth : Infinity;
+    return true;
+  });
+}

@@ -1,0 +1,23 @@
+// The part of uPlot that the page uses.
+
+interface Plot {
+  ctx: CanvasRenderingContext2D;
+  bbox: { left: number; top: number; width: number; height: number };
+  cursor: { left: number };
+  scales: { x: { min: number; max: number } };
+  over: HTMLElement;
+  height: number;
+  valToPos(value: number, scale: string, inCanvasPixels?: boolean): number;
+  posToVal(position: number, scale: string): number;
+  batch(changes: () => void): void;
+  setScale(scale: string, range: { min: number; max: number }): void;
+  setCursor(position: { left: number; top: number }): void;
+  setSize(size: { width: number; height: number }): void;
+  redraw(rebuildPaths: boolean, recalculateAxes: boolean): void;
+}
+
+declare const uPlot: {
+  new (options: object, data: unknown[], host: HTMLElement): Plot;
+  pxRatio: number;
+  paths: { stepped(options: { align: number }): unknown };
+};
