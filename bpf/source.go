@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/cilium/ebpf/ringbuf"
@@ -134,7 +135,8 @@ func (s *Source) attach(h hook) error {
 // Close detaches the programs and frees what they hold.
 func (s *Source) Close() error {
 	var errs []error
-	for _, attached := range s.links {
+	// The kernel waits for a grace period of RCU if a tracepoint's first program leaves before its second.
+	for _, attached := range slices.Backward(s.links) {
 		errs = append(errs, attached.Close())
 	}
 	if s.ring != nil {

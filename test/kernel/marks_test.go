@@ -1,0 +1,31 @@
+package kernel
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// The shell plays an adapter. Its name has two letters, which 14 NULs fill up to 16.
+func TestMarksThroughComm(t *testing.T) {
+	long := strings.Repeat("é", 600)
+	script := `say() { printf 'sh` + strings.Repeat(`\0`, 14) + `%s\0%s\0' "$1" "$2" >/proc/self/comm; }
+		say brood:mark +first; /bin/true
+		say brood:mark "+x$1"
+		say brood:mark -; /bin/true
+		say brood:mark '!look out'
+		say brood:other +SECRET
+		read name </proc/self/comm; echo "$name" >&2; printf 'a new name' >/proc/self/comm`
+	result := startCommand(t, withBPF(), []string{"sh", "-c", script, "sh", long}).Wait()
+
+	var got []string
+	for _, m := range result.Marks {
+		got = append(got, fmt.Sprint(m.Name, " ", m.Processes))
+	}
+	if want := "first 1,x" + long[:1022] + " 0"; strings.Join(got, ",") != want {
+		t.Errorf("the marks are %q", got)
+	}
+	if len(result.Warnings) != 1 || !strings.HasSuffix(result.Warnings[0], "look out") || !strings.HasPrefix(result.Stderr, "sh\n") {
+		t.Errorf("want one warning and an unchanged name: %q\n%s", result.Warnings, result.Stderr)
+	}
+}
