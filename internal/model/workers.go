@@ -10,6 +10,9 @@ type Workers struct {
 	Base, Each uint64
 }
 
+// leastKnownWorker rules out a harness's workers that ran no test, such as those in which Jest scans files.
+const leastKnownWorker = 12 << 20
+
 // workers follows a job's workers. A worker is a program that is known to be one,
 // or else a process that sets marks and has no descendant that does.
 type workers struct {
@@ -92,7 +95,7 @@ func (w *workers) view() *Workers {
 	}
 	held := min(w.held, w.of)
 	each := held / uint64(len(peaks))
-	if each == 0 || slices.Min(peaks) < slices.Max(peaks)/2 {
+	if each == 0 || each < leastKnownWorker && w.heaviest[0].caller.program.IsWorker() || slices.Min(peaks) < slices.Max(peaks)/2 {
 		return nil
 	}
 	return &Workers{Count: len(peaks), Label: label, Base: w.of - held, Each: each}

@@ -35,6 +35,7 @@ func TestWorkersAreAlikeOrNothing(t *testing.T) {
 	}{
 		"callers":        {[]string{"py", "py", "py"}, []uint64{70, 80, 90}, &Workers{3, "py", 50 * mib, 80 * mib}},
 		"without marks":  {[]string{jestWorker, jestWorker}, []uint64{60, 100}, &Workers{2, "jest worker", 50 * mib, 80 * mib}},
+		"idle":           {[]string{jestWorker, jestWorker}, []uint64{7, 7}, nil},
 		"one":            {[]string{"py"}, []uint64{80}, nil},
 		"unlike sizes":   {[]string{"py", "py"}, []uint64{30, 300}, nil},
 		"unlike program": {[]string{"py", "rb"}, []uint64{80, 80}, nil},

@@ -37,7 +37,7 @@ func newMachine(t *testing.T) *machine {
 	for _, name := range realPrograms {
 		link(name, testkit.NeedProgram(t, name))
 	}
-	for _, name := range []string{"npm", "npx", "sudo", "docker", "curl"} {
+	for _, name := range []string{"npm", "npx", "gh", "sudo", "docker", "curl"} {
 		link(name, standIn)
 	}
 	for name := range notRun {
@@ -99,7 +99,7 @@ command_not_found_handle() { echo "$1" >>"$CALLS"; return 127; }
 	cmd.Dir = dir
 	cmd.Env = []string{
 		"PATH=" + m.bin, "HOME=" + dir, "CALLS=" + calls, "RUNNER_OS=Linux", "RUNNER_TEMP=" + dir,
-		"GITHUB_ACTION_PATH=" + repo, "GITHUB_STEP_SUMMARY=" + dir + "/summary", "GITHUB_OUTPUT=" + dir + "/output",
+		"GITHUB_WORKFLOW=ci", "GITHUB_ACTION_PATH=" + repo, "GITHUB_STEP_SUMMARY=" + dir + "/summary", "GITHUB_OUTPUT=" + dir + "/output",
 	}
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, testkit.Patience

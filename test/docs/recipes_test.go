@@ -26,6 +26,7 @@ func pipelineScript(t *testing.T, recipe string) string {
 		Steps []struct {
 			step   `yaml:",inline"`
 			ID, If string
+			Env    map[string]string
 		}
 		Jobs map[string]struct {
 			Script    []string

@@ -140,7 +140,7 @@ func (n Named) row(unit func(uint64) string) Row {
 		return "unknown"
 	}
 	row := Row{Name: n.Name, Old: figure(n.Old, n.Only == "new"), New: figure(n.New, n.Only == "old")}
-	if n.OldMax != nil && *n.OldMin != *n.OldMax {
+	if n.OldMax != nil && unit(*n.OldMin) != unit(*n.OldMax) {
 		row.Range, row.Spread = unit(*n.OldMin)+" to "+unit(*n.OldMax), "wide"
 		if percent := 100 * float64(max(*n.OldMax-*n.Old, *n.Old-*n.OldMin)) / float64(*n.Old); percent < 999 {
 			row.Spread = fmt.Sprintf("±%.0f%%", percent)

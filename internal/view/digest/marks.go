@@ -31,10 +31,8 @@ func MarksTitle(r *report.Report) string {
 
 func (b builder) mark(m report.Mark) Entry {
 	peak, _ := m.Headline()
-	entry := Entry{Bytes: peak, What: markName(m), Detail: "started " + Processes(m.Processes)}
-	if !b.hasGrowth {
-		entry.Split = b.peaks(m.PeakPrivateBytes, m.MemoryPeak)
-	} else {
+	entry := Entry{Bytes: peak, Split: b.peaks(m.PeakPrivateBytes, m.MemoryPeak), What: markName(m), Detail: "started " + Processes(m.Processes)}
+	if b.hasGrowth {
 		var uses string
 		if len(m.Spans) > 1 {
 			uses = text.Count(len(m.Spans), "span", "spans")
