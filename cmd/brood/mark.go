@@ -12,14 +12,14 @@ import (
 )
 
 func newMarkCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "mark NAME | --end",
 		Short: "Name what the calling process does next",
 		Long: `Name what the calling process does next, such as one test.
 
 Until the same caller's next mark, NAME gets the processes that the caller and its
 descendants create, their leaks, and the memory of that whole subtree: its peak, how
-much it grew, and how much it kept. --end closes the caller's mark and opens no other.
+much it grew, and how much it kept.
 
 The caller is the process that starts this command. Outside a job nothing happens.
 For Playwright, Jest, Vitest and pytest, see brood init.`,
@@ -46,6 +46,8 @@ For Playwright, Jest, Vitest and pytest, see brood init.`,
 			return nil
 		},
 	}
+	cmd.Flags().Bool("end", false, "close the caller's mark, and open no other") // This is for the help alone.
+	return cmd
 }
 
 // sendMark tells a brood that polls through its pipe, and one that uses BPF by an exec.

@@ -86,7 +86,7 @@ func TestWriteJSONAgreesWithEncodingJSON(t *testing.T) {
 }
 
 func TestReadReturnsWhatWasWritten(t *testing.T) {
-	for _, want := range []*report.Report{everyField(), reporttest.Clean(), reporttest.Troubled(), reporttest.Counted(), reporttest.Sampled()} {
+	for _, want := range []*report.Report{everyField(), reporttest.Clean(), reporttest.Troubled(), reporttest.Counted(), reporttest.Sampled(), reporttest.Grown()} {
 		got, err := report.Read(strings.NewReader(encode(t, want)))
 		if err != nil {
 			t.Fatal(err)
