@@ -27,9 +27,9 @@ type Adapter struct {
 // All lists the adapters.
 var All = []Adapter{
 	{"playwright", "brood-playwright.cjs", "Add this line to the top of playwright.config.ts (with CommonJS, require the file)", `import "./brood-playwright.cjs";`},
-	{"jest", "brood-jest.cjs", "Add this line to Jest's configuration", `"testRunner": "<rootDir>/brood-jest.cjs",`},
-	{"vitest", "brood-vitest.mjs", `Add this line to "test" in Vitest's configuration (or put the file first in that list)`, `setupFiles: ["./brood-vitest.mjs"],`},
-	{"pytest", "brood_marks.py", `Run pytest like this (or add pytest_plugins = ["brood_marks"] to the conftest.py beside it)`, "python3 -m pytest -p brood_marks"},
+	{"jest", "brood-jest.cjs", "Add this line to Jest's configuration, or to each of its projects (adjust the path if rootDir is elsewhere)", `"testRunner": "<rootDir>/brood-jest.cjs",`},
+	{"vitest", "brood-vitest.mjs", `Add this line to "test" in Vitest's configuration, or in each of its projects that run in Node.js`, `setupFiles: ["./brood-vitest.mjs"],`},
+	{"pytest", "brood_marks.py", "Run pytest like this, from this directory", "python3 -m pytest -p brood_marks"},
 }
 
 // The JavaScript adapters share marks.cjs, which takes the place of this line, so that each is one file.

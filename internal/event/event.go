@@ -189,11 +189,13 @@ type Mark struct {
 // Verb is the first byte of a mark's message, as the adapters write it.
 type Verb byte
 
-// The verbs. The text is a name, nothing, and a sentence for the report's warnings.
+// The verbs. Begin has a name, and Warn a sentence for the report's warnings.
+// Discard is an End that leaves the span out of its mark.
 const (
-	Begin Verb = '+'
-	End   Verb = '-'
-	Warn  Verb = '!'
+	Begin   Verb = '+'
+	End     Verb = '-'
+	Discard Verb = '~'
+	Warn    Verb = '!'
 )
 
 // Exit is the end of the last thread of a process.

@@ -75,6 +75,8 @@ func (m *Model) Mark(e event.Mark) {
 		m.mark(caller, nil, e.Text)
 	case e.Verb == event.End:
 		m.mark(caller, nil, nil)
+	case e.Verb == event.Discard && caller.ownScope() != nil:
+		caller.ownScope().dropSpan()
 	case e.Verb == event.Warn:
 		for job := range openJobs(caller.run.jobs) {
 			if all, warning := job.marks.warnings, cutMark(e.Text); len(all) < maxMarkWarnings && !slices.Contains(all, warning) {
@@ -163,7 +165,7 @@ func (j *Job) tally(name string, at event.Time) *Mark {
 			j.NoteGap(fmt.Sprintf("marks beyond the first %d names were dropped", maxMarks))
 			return nil
 		}
-		tally = &Mark{Name: name, Started: at}
+		tally = &Mark{Name: name, Started: at, Ended: at}
 		j.marks.byName[name] = tally
 		j.marks.inOrder = append(j.marks.inOrder, tally)
 	}

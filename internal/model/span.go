@@ -62,7 +62,6 @@ func (s *scope) closeSpan(at event.Time) {
 		if !job.open {
 			continue
 		}
-		delete(job.marks.open, s)
 		tally.include(closed, s.ledger.highest())
 		if job.marks.spans >= maxSpans && len(tally.Spans) > 0 {
 			job.marks.unlistedSpans++
@@ -70,6 +69,18 @@ func (s *scope) closeSpan(at event.Time) {
 		}
 		job.marks.spans++
 		tally.Spans = append(tally.Spans, closed)
+	}
+	s.dropSpan()
+}
+
+func (s *scope) dropSpan() {
+	if s.span == nil {
+		return
+	}
+	for job := range s.span.tallies {
+		if job.open {
+			delete(job.marks.open, s)
+		}
 	}
 	s.span = nil
 }

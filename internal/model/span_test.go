@@ -85,6 +85,20 @@ func TestAfterItsEndAnOuterMarkApplies(t *testing.T) {
 	expect(t, "the child's marks", []string{*processIn(t, s, child).Mark, *processIn(t, s, child).PeakMark}, []string{"suite", "suite"})
 }
 
+func TestADiscardedSpanIsNoTry(t *testing.T) {
+	w := newWorld()
+	job, worker := w.launch(Spec{}, event.ID{}, "node")
+	w.say(worker, event.Discard, "")
+	w.say(worker, event.Begin, "test")
+	w.hold(worker, 90*mib)
+	w.say(worker, event.Discard, "")
+	w.say(worker, event.Begin, "test")
+	w.hold(worker, 95*mib)
+	marks := w.close(job).Marks
+	expect(t, "growth", growthByName(marks), map[string][2]int64{"test": {5, 5}})
+	expect(t, "spans", len(marks[0].Spans), 1)
+}
+
 func TestSpansAndWarningsAreBounded(t *testing.T) {
 	w := newWorld()
 	job, worker := w.launch(Spec{}, event.ID{}, "node")

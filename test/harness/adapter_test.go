@@ -170,3 +170,61 @@ func TestAStoppedBroodBlocksNoTest(t *testing.T) {
 		})
 	}
 }
+
+// Each of these projects passes without its adapter.
+func TestAnAdapterChangesNoOutcome(t *testing.T) {
+	const spy = `const fs = require("fs");
+		beforeAll(() => { for (const name of ["openSync", "readSync", "writeSync"]) (globalThis.vi ?? jest).spyOn(fs, name); });
+		test("spies", () => { for (const spy of [fs.openSync, fs.readSync, fs.writeSync]) expect(spy).not.toHaveBeenCalled(); });`
+	const unclosed = `import pytest
+pytestmark = pytest.mark.filterwarnings("error")
+@pytest.fixture(scope="module")
+def shared(): yield
+def test(shared):
+    cycle = [open(__file__), b"x" * (30 << 20)]
+    cycle.append(cycle)
+`
+	for harness, source := range map[string]string{"jest": spy, "vitest": spy, "pytest": unclosed} {
+		t.Run(harness, func(t *testing.T) {
+			t.Parallel()
+			if result := runFile(t, suite.Plan{Harness: harness}, source); result.Status != 0 || len(result.Marks) < 2 {
+				t.Errorf("status %d, with %d marks\n%s\n%s", result.Status, len(result.Marks), result.Stdout, result.Stderr)
+			}
+		})
+	}
+}
+
+// runFile runs a project that has one file, "f0", with the given source.
+func runFile(t *testing.T, plan suite.Plan, source string) broodtest.Result {
+	t.Helper()
+	testkit.NeedRoot(t)
+	plan.Workers = 1
+	command, options := initialised(t, plan)
+	must(t, os.WriteFile(filepath.Join(options.Dir, plan.FileMark("f0")), []byte(source), 0o644))
+	options.Flags = []string{"--source", "bpf"}
+	return broodtest.New(t, options, command...).Start().Wait()
+}
+
+func TestAFailedTestKeepsNothing(t *testing.T) {
+	t.Parallel()
+	result := runFile(t, suite.Plan{Harness: "pytest"}, `kept = []
+def test_fails():
+    held = b"x" * (60 << 20)
+    assert not kept[:0] + [1]
+def test_leaks():
+    kept.append(b"x" * (50 << 20))
+`)
+	if keepers := result.MarksThatKept(40 << 20); len(keepers) != 1 || keepers[0].Name != "f0_test.py::test_leaks" {
+		t.Errorf("the keepers are wrong:\n%s", result.Stderr)
+	}
+}
+
+func TestAWorkersFirstTestHasItsBeforeEach(t *testing.T) {
+	t.Parallel()
+	result := runFile(t, suite.Plan{Harness: "playwright", Browser: testkit.HeadlessShell(t)}, `const { test } = require("@playwright/test"), kept = [];
+		test.beforeEach(({ page }) => void kept.push(page, Buffer.alloc(150 << 20, 1)));
+		test("first", () => {});`)
+	if first := markNamed(t, result.Report, "f0.spec.cjs > first"); len(first.Spans) != 1 || *first.GrewBytes < 140<<20 || *first.GrewBytes > 210<<20 {
+		t.Errorf("want one span, with the hook and without the browser:\n%s", result.Stderr)
+	}
+}

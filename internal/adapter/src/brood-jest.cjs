@@ -29,7 +29,9 @@ function follow(file) {
   /** @type {string | undefined} */
   let test;
   return (event) => {
-    if (event.name === "test_start") {
+    if (event.name === "run_start") {
+      marks.set();
+    } else if (event.name === "test_start") {
       test = event.test.concurrent ? file : [file, ...titles(event.test)].join(" > ");
       if (event.test.concurrent) marks.warn("Jest runs concurrent tests in one process, so they cannot be told apart, and count for their file");
     } else if (event.name === "hook_start") {
@@ -54,14 +56,14 @@ function follow(file) {
  */
 module.exports = async function run(globalConfig, config, environment, runtime, path, ...rest) {
   if (isMainThread) {
-    const file = (config.displayName ? `[${config.displayName.name}] ` : "") + relative(config.rootDir, path);
+    const file = (config.displayName ? `[${config.displayName.name}] ` : "") + relative(globalConfig.rootDir, path);
     const listener = follow(file);
     const own = /** @type {((event: Event, state: unknown) => void) | undefined} */ (environment.handleTestEvent?.bind(environment));
     environment.handleTestEvent = (/** @type {Event} */ event, /** @type {unknown} */ state) => {
       attempt(() => listener(event));
       return own?.(event, state);
     };
-    marks.set(file);
+    marks.set(`${file} (loading)`);
   } else {
     marks.warn("Jest runs tests in threads of one process, so they cannot be told apart; turn workerThreads off");
   }

@@ -34,10 +34,9 @@ class Worker {
   marks = new Marks();
   file = "";
   test = "";
-  /** The open step "Before Hooks", and the open step that makes the test's page. */
+  /** The step "Before Hooks", while that is open. */
   hooks = "";
-  page = "";
-  isWarm = false;
+  awaitsFirstPage = false;
   /** @type {{ id: string, mark?: string }[]} The open steps that are not the test's own. */
   shared = [];
 
@@ -52,14 +51,17 @@ class Worker {
     const isHook = (/** @type {string} */ title) => step.category === "hook" && step.title === title;
     if (isHook("Before Hooks")) {
       this.hooks = step.stepId;
-    } else if (isFixture(step, "browser") || isHook("Worker Cleanup")) {
-      this.isWarm = false;
+    } else if (isFixture(step, "browser") || (this.awaitsFirstPage && (isFixture(step, "context") || isFixture(step, "page")))) {
+      this.awaitsFirstPage = !isFixture(step, "page");
+      // A beforeEach has only just begun, and its span would look like a try of its own.
+      if (this.hooks && this.shared.length === 0) this.marks.discard(this.test);
+      this.share(step.stepId);
+    } else if (isHook("Worker Cleanup")) {
       this.share(step.stepId);
     } else if (servesFile(step)) {
       this.share(step.stepId, this.file);
     } else if (this.hooks && this.shared.length === 0) {
-      if (isFixture(step, "page")) this.page = step.stepId;
-      if (this.isWarm) this.marks.set(this.test);
+      this.marks.set(this.test);
     }
   }
 
@@ -74,14 +76,14 @@ class Worker {
 
   /** @param {string} id */
   endStep(id) {
-    if (id === this.hooks || id === this.page) {
-      if (id === this.hooks) this.hooks = "";
-      this.isWarm = true;
+    if (id === this.hooks) {
+      this.hooks = "";
       this.marks.set(this.test);
     } else if (id === this.shared.at(-1)?.id) {
-      this.shared.pop();
+      const wasFile = this.shared.pop()?.mark !== undefined;
       // A file's hooks that follow each other are one span.
-      if (this.shared.length > 0 || !this.isWarm) this.marks.set(this.shared.at(-1)?.mark);
+      if (this.shared.length > 0) this.marks.set(this.shared.at(-1)?.mark);
+      else if (this.hooks && !wasFile) this.marks.set(this.test);
     }
   }
 }

@@ -38,7 +38,7 @@ if (isMainThread) {
       marks.set(file);
       return;
     }
-    marks.set(attempt(() => [file, ...titles(task)].join(" > ")));
+    marks.set(attempt(() => (task.file.projectName ? `[${task.file.projectName}] ` : "") + [file, ...titles(task)].join(" > ")));
     onTestFinished(() => marks.set(attempt(() => endsItsGroup(task)) ? file : undefined));
   });
   afterAll(() => marks.set());

@@ -3,8 +3,11 @@ from __future__ import annotations
 import gc
 import os
 import re
+import sys
+import warnings
 from contextlib import suppress
 from os import close, open as open_fd, read, readlink, write
+from time import monotonic
 from typing import Any, Iterator
 
 import pytest
@@ -40,6 +43,8 @@ class Marks:
     def __init__(self) -> None:
         self.name: str | None = None
         self.rss_at_start = 0
+        self.began = monotonic()
+        self.seconds_collecting = 0.0
         self.signs: list[str] = []
         self.tracked = os.path.exists(os.environ.get("BROOD_SOCKET") or "/run/brood/brood.sock")
         with suppress(Exception):
@@ -57,12 +62,27 @@ class Marks:
         if name == self.name:
             return
         with suppress(Exception):
-            # Garbage would count as memory that a test has kept.
-            if self.tracked and self.name and self.rss() > self.rss_at_start + (16 << 20):
-                gc.collect()
+            if self.tracked and self.name:
+                self.collect_garbage()
             self.rss_at_start = self.rss() if name else 0
         self.name = name
         self.send("-" if name is None else f"+{name}")
+
+    def collect_garbage(self) -> None:
+        """Garbage would count as kept. A little of it may cost a twentieth of the time."""
+        now = monotonic()
+        mebibytes = 4 if self.seconds_collecting < (now - self.began) / 20 else 16
+        if self.rss() < self.rss_at_start + (mebibytes << 20):
+            return
+        # What a finalizer warns of or raises must not fail the test that is running.
+        hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                gc.collect()
+        finally:
+            sys.unraisablehook = hook
+        self.seconds_collecting += monotonic() - now
 
     def rss(self) -> int:
         return int(_read("/proc/self/statm").split()[1]) * os.sysconf("SC_PAGE_SIZE")
@@ -90,7 +110,7 @@ def _set(name: str | None) -> None:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_make_collect_report(collector: pytest.Collector) -> Iterator[None]:
     is_file = isinstance(collector, pytest.Module) and not isinstance(collector, pytest.Package)
-    _set(collector.nodeid if is_file else None)
+    _set(f"{collector.nodeid} (loading)" if is_file else None)
     yield
     _set(None)
 
@@ -104,6 +124,10 @@ def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
     _running.append(item)
     yield
     _running.remove(item)
+    if _marks.tracked:
+        # pytest would hold on to a failed test's locals until the next test is called.
+        for name in ("last_type", "last_value", "last_traceback", "last_exc"):
+            vars(sys).pop(name, None)
     _set(None)
 
 

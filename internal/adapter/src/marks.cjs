@@ -1,7 +1,9 @@
-const { closeSync, constants, existsSync, openSync, readdirSync, readFileSync, readlinkSync, writeSync } = require("node:fs");
+// These are taken now, so that a test which spies on fs sees none of our calls.
+const { closeSync, constants, existsSync, openSync, readdirSync, readlinkSync, readSync, writeSync } = require("node:fs");
 const { setFlagsFromString } = require("node:v8");
 const { runInNewContext } = require("node:vm");
 const { rss } = process.memoryUsage;
+const { uptime } = process;
 
 /**
  * Runs an action whose failure must not reach a test.
@@ -18,14 +20,27 @@ function attempt(action) {
 }
 
 /**
+ * @template T
  * @param {string} path
  * @param {number} flags
- * @param {Buffer} data
+ * @param {(fd: number) => T} action
+ * @returns {T | undefined}
  */
-function writeOnce(path, flags, data) {
-  const fd = openSync(path, flags);
-  attempt(() => writeSync(fd, data));
-  closeSync(fd);
+function withFile(path, flags, action) {
+  const fd = attempt(() => openSync(path, flags));
+  if (fd === undefined) return undefined;
+  const result = attempt(() => action(fd));
+  attempt(() => closeSync(fd));
+  return result;
+}
+
+/**
+ * @param {string} path
+ * @returns {Buffer | undefined}
+ */
+function readShort(path) {
+  const data = Buffer.alloc(256);
+  return withFile(path, constants.O_RDONLY, (fd) => data.subarray(0, readSync(fd, data)));
 }
 
 /**
@@ -35,7 +50,7 @@ function writeOnce(path, flags, data) {
 function findBrood() {
   const found = { tracked: existsSync(process.env.BROOD_SOCKET || "/run/brood/brood.sock"), signs: /** @type {string[]} */ ([]) };
   for (let pid = "self"; pid !== "0"; ) {
-    const [, name, parent = "0"] = /\((.*)\) \S (\d+)/s.exec(attempt(() => readFileSync(`/proc/${pid}/stat`, "latin1")) ?? "") ?? [];
+    const [, name, parent = "0"] = /\((.*)\) \S (\d+)/s.exec(readShort(`/proc/${pid}/stat`)?.toString() ?? "") ?? [];
     const links = attempt(() => readdirSync(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`)) ?? [];
     found.signs.push(...links.filter(pipeBehind));
     found.tracked ||= found.signs.length > 0 || Boolean(name?.startsWith("brood"));
@@ -53,20 +68,13 @@ function pipeBehind(sign) {
   return fd && sign.replace(/\d+$/, fd);
 }
 
-/** Frees garbage, which would otherwise count as memory that a test has kept. */
-function collectGarbage() {
-  setFlagsFromString("--expose-gc");
-  const gc = runInNewContext("gc");
-  if (!("gc" in globalThis)) setFlagsFromString("--no-expose-gc");
-  gc();
-  gc(); // The first leaves buffers to another thread, and the second waits for that.
-}
-
 /** Sets the marks of this process. Its methods never throw, and never wait for brood. */
 class Marks {
   /** @type {string | undefined} */
   #name;
   #rssAtStart = 0;
+  #secondsCollecting = 0;
+  #missed = false;
   #brood = findBrood();
 
   /**
@@ -75,12 +83,20 @@ class Marks {
    */
   set(name) {
     if (name === this.#name) return;
-    attempt(() => {
-      if (this.#brood.tracked && this.#name !== undefined && rss() > this.#rssAtStart + 16 * 2 ** 20) collectGarbage();
-      this.#rssAtStart = name === undefined ? 0 : rss();
-    });
+    if (this.#brood.tracked && this.#name !== undefined) attempt(() => this.#collectGarbage());
     this.#name = name;
+    this.#rssAtStart = name === undefined ? 0 : (attempt(rss) ?? 0);
     this.#send(name === undefined ? "-" : `+${name}`);
+  }
+
+  /**
+   * Ends the current mark as if it had not been set, if it has this name.
+   * @param {string} name
+   */
+  discard(name) {
+    if (name !== this.#name) return;
+    this.#name = undefined;
+    this.#send("~");
   }
 
   /**
@@ -91,17 +107,32 @@ class Marks {
     this.#send(`!${sentence}`);
   }
 
+  /** Garbage would count as memory that a test has kept. A little of it may cost a twentieth of the time. */
+  #collectGarbage() {
+    const began = uptime();
+    const mebibytes = this.#secondsCollecting < began / 20 ? 4 : 16;
+    if (rss() < this.#rssAtStart + mebibytes * 2 ** 20) return;
+    setFlagsFromString("--expose-gc");
+    const gc = runInNewContext("gc");
+    if (!("gc" in globalThis)) setFlagsFromString("--no-expose-gc");
+    gc();
+    gc(); // The first leaves buffers to another thread, and the second waits for that.
+    this.#secondsCollecting += uptime() - began;
+  }
+
   /** @param {string} words */
   #send(words) {
     const message = Buffer.concat([Buffer.from(words.replaceAll("\0", " ")).subarray(0, 2048), Buffer.alloc(1)]);
     // The kernel takes only the name, which stays as it is. brood's BPF program reads what follows.
-    attempt(() => {
-      const name = Buffer.concat([readFileSync("/proc/self/comm").subarray(0, -1)], 16);
-      writeOnce("/proc/self/comm", constants.O_WRONLY, Buffer.concat([name, Buffer.from("brood:mark\0"), message]));
-    });
+    const name = readShort("/proc/self/comm")?.subarray(0, -1);
+    const buffer = name && Buffer.concat([Buffer.concat([name], 16), Buffer.from("brood:mark\0"), message]);
+    const sent = buffer && withFile("/proc/self/comm", constants.O_WRONLY, (fd) => writeSync(fd, buffer));
     for (const pipe of this.#brood.signs.flatMap((sign) => pipeBehind(sign) ?? [])) {
-      attempt(() => writeOnce(pipe, constants.O_RDWR | constants.O_NONBLOCK, Buffer.concat([Buffer.from(`${readlinkSync("/proc/self")} `), message])));
+      withFile(pipe, constants.O_RDWR | constants.O_NONBLOCK, (fd) => writeSync(fd, Buffer.concat([Buffer.from(`${readlinkSync("/proc/self")} `), message])));
     }
+    const missed = this.#missed;
+    this.#missed = !sent;
+    if (missed && sent) this.warn("some tests have no mark, as /proc could not be reached; a mock of the file system does that");
   }
 }
 

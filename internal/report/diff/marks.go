@@ -18,6 +18,10 @@ const (
 	leastMarkDivisor = 10
 )
 
+// loadingSuffix ends the mark in which an adapter loads a file. Whichever file comes
+// first also pays for the compiler and for shared imports, so no such mark is judged.
+const loadingSuffix = " (loading)"
+
 const namedMarks = 3
 
 // judgeMarks holds each mark's growth against its own baseline.
@@ -27,7 +31,7 @@ func (d *Diff) judgeMarks(limit Growth) (report.Gate, error) {
 	var over, noisy []Named
 	starts := markStarts(d.after)
 	for _, m := range d.MarksGrowth {
-		if m.Delta == nil {
+		if m.Delta == nil || strings.HasSuffix(m.Name, loadingSuffix) {
 			continue
 		}
 		compared++
@@ -64,7 +68,7 @@ func (d *Diff) judgeMarks(limit Growth) (report.Gate, error) {
 			gate.MarkUnproven("the old evidence was polled, which misses brief peaks")
 		}
 	case len(noisy) > 0:
-		gate.MarkUnproven("the baselines differ too much to judge " + describeMarks(noisy))
+		gate.MarkUnproven("the baselines of " + text.Count(len(noisy), "other", "others") + " differ too much to judge: " + describeMarks(noisy))
 	case len(d.evidenceWarnings()) > 0:
 		gate.MarkUnproven(unlikeEvidence)
 	}
@@ -103,11 +107,11 @@ func describeMarks(marks []Named) string {
 func (d *Diff) warnOfUnjudged() {
 	var unjudged int
 	for _, m := range d.MarksGrowth {
-		if m.Delta == nil && m.Only != "old" {
+		if m.Delta == nil && m.Only != "old" && !strings.HasSuffix(m.Name, loadingSuffix) {
 			unjudged++
 		}
 	}
 	if unjudged > 0 {
-		d.Warnings = append(d.Warnings, "--max-mark-growth leaves out "+text.Count(unjudged, "mark that has", "marks that have")+" no growth on one side")
+		d.Warnings = append(d.Warnings, "--max-mark-growth leaves out "+text.Count(unjudged, "mark that is", "marks that are")+" new, or whose growth a report lacks")
 	}
 }

@@ -60,6 +60,13 @@ func TestAMarkFailsOnlyIfItCanBeJudged(t *testing.T) {
 	}
 }
 
+func TestLoadingAFileIsNotJudged(t *testing.T) {
+	const name = "a.test.js (loading)"
+	if gate := judgeMarkGrowth(t, "20%", withMark(name, 10, 3), withMark(name, 10, 30)).Gates[0]; gate.Verdict == report.Failed {
+		t.Error(gate.Message)
+	}
+}
+
 func TestBaselinesGiveTheirMedianAndSpread(t *testing.T) {
 	d := Compare(withMark("a", 0, 90), withMark("a", 0, 500), withMark("a", 0, 100), withMark("a", 0, 110), withMark("a", 0, 105))
 	row := d.MarksGrowth[0].row(func(n uint64) string { return string(rune('0' + n/reporttest.MiB/100)) })

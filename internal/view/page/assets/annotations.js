@@ -77,7 +77,7 @@ function annotator(chart, spans, lanes, limits, colour) {
     ctx.fill();
     ctx.clip();
     Object.assign(ctx, { fillStyle: colour("ink"), textAlign: "left" });
-    if (width > 24 * px) ctx.fillText(endOf(name, width - 10 * px, ctx), x + 5 * px, y + (laneHeight / 2 - 0.5) * px);
+    if (width > 56 * px || ctx.measureText(name).width < width - 10 * px) ctx.fillText(endOf(name, width - 10 * px, ctx), x + 5 * px, y + (laneHeight / 2 - 0.5) * px);
     ctx.restore();
   }
 
