@@ -24,22 +24,37 @@ var kernelFacing = []string{"bpf", "internal/engine", "tracker", "test/kernel"}
 // preemptible can preempt a hook, and then skips that hook's other runs on the same CPU.
 var preemptible = guest.Machine{Kernel: "7.0", CPUs: 2, Cmdline: []string{"preempt=full"}}
 
-// TestKernels runs in each guest the tests that match $GUEST_RUN, by default all.
+// CI has no time for every test in every guest. These patterns name the tests of memory,
+// and the slow ones of how jobs share the ring, which is brood's own arithmetic.
+const (
+	memoryTests = "Accuracy|Cop|Memory|Peak|Mapping|Swap|Sum"
+	shareTests  = "AFloodCosts|EachJobHasItsOwnShare"
+)
+
+// TestKernels runs in each guest the tests that match $GUEST_RUN, or else the guest's own choice.
 func TestKernels(t *testing.T) {
 	source := compileTests(t)
-	for _, machine := range []guest.Machine{
-		{Kernel: "6.1", CPUs: 2},
-		{Kernel: "6.12", CPUs: 2},
+	for _, c := range []struct {
+		machine   guest.Machine
+		run, skip string
+	}{
+		{machine: guest.Machine{Kernel: "6.1", CPUs: 2}},
+		{machine: guest.Machine{Kernel: "6.12", CPUs: 2}, skip: shareTests},
 		// From 6.2 on, the error of the kernel's memory counters grows with the CPUs.
-		{Kernel: "6.12", CPUs: 16},
+		{machine: guest.Machine{Kernel: "6.12", CPUs: 16}, run: memoryTests},
 		// With full preemption, an emulated CPU is too slow for a herd of exits to lose none.
-		{Kernel: "7.0", CPUs: 2},
+		{machine: guest.Machine{Kernel: "7.0", CPUs: 2}, skip: shareTests},
 	} {
+		if chosen := os.Getenv("GUEST_RUN"); chosen != "" {
+			c.run, c.skip = chosen, ""
+		}
+		machine := c.machine
 		t.Run(fmt.Sprintf("linux=%s,cpus=%d", machine.Kernel, machine.CPUs), func(t *testing.T) {
 			machine.Timeout = 14 * time.Minute
 			machine.Root = guest.NewRoot(t)
 			machine.Root.Add("/src", source)
-			machine.Root.WriteFile("/src/pattern", os.Getenv("GUEST_RUN"))
+			machine.Root.WriteFile("/src/run", c.run)
+			machine.Root.WriteFile("/src/skip", c.skip)
 			result := machine.Run(t, runTests)
 
 			t.Log("\n" + result.Output)
@@ -60,7 +75,7 @@ uname -r
 status=0
 for test in $(find /src -name '*.test' | sort); do
 	echo "# $test"
-	cd "${test%/*}" && "$test" -test.v -test.timeout=10m -test.run="$(cat /src/pattern)" || status=1
+	cd "${test%/*}" && "$test" -test.v -test.timeout=10m -test.run="$(cat /src/run)" -test.skip="$(cat /src/skip)" || status=1
 done
 exit $status
 `
