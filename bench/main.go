@@ -68,7 +68,7 @@ var benchmarks = []benchmark{
 	{name: "checkpoint-forks", title: "`--checkpoint 5s` on 200,000 processes", rounds: 1, round: checkpointsOfForks},
 	{name: "marks-guilty", title: "Ten runs of 30 tests on two workers", rounds: 1, round: guiltyTests},
 	{name: "marks-workers", title: "The peak on four workers, predicted from two", rounds: 3, round: predictedPeaks},
-	{name: "marks-cost", title: "1,000 trivial tests on one worker", rounds: 5, round: adapterCosts},
+	{name: "marks-cost", title: "1,000 trivial tests on one worker", rounds: 3, round: adapterCosts},
 	{name: "base-start", title: "Start and stop, against the base", rounds: 21, round: startAgainstBase, needsBase: true},
 	{name: "base-million", title: "A million processes, against the base", rounds: 1, round: millionAgainstBase, needsBase: true},
 	{name: "scale-small", title: "50,000 processes, with `--json`", rounds: 1, round: scaleSmall, onlyByName: true},
