@@ -27,6 +27,8 @@ func (dir Trace) Wrapper(t *testing.T) []string {
 // In another PID namespace, a call's result comes with its translation into strace's.
 var created = regexp.MustCompile(`\) += (?:\d+ /\* )?(\d+)(?: in strace's PID NS \*/)?$`)
 
+var split = regexp.MustCompile(` <unfinished \.\.\.>\n(?:\+\+\+ .*\n)*<\.\.\. \w+ resumed>`)
+
 // lineage is what a trace shows below one process.
 type lineage struct {
 	dir      Trace
@@ -43,7 +45,8 @@ func (l *lineage) visit(task, process int) {
 		return
 	}
 	l.visited[task] = true
-	for call := range strings.SplitSeq(string(calls), "\n") {
+	// An exec from another thread splits a call over two lines, and only the first has its flags.
+	for call := range strings.SplitSeq(split.ReplaceAllString(string(calls), ""), "\n") {
 		isThread, match := strings.Contains(call, "CLONE_THREAD"), created.FindStringSubmatch(call)
 		if match == nil {
 			l.cutShort[process] = l.cutShort[process] || !isThread && strings.HasSuffix(call, "= ?")
