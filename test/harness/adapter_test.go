@@ -100,7 +100,6 @@ func TestSetUpCountsForItsFileAndNamesStayText(t *testing.T) {
 			t.Parallel()
 			plan := suite.Plan{Harness: a.Harness, Workers: 1, Files: suite.Uniform(2, 3, suite.Test{Millis: 200})}
 			plan.Files[1].SetUp, plan.Files[0].Tests[0].Name, plan.Files[0].Tests[1].Name = 300, odd, strings.Repeat("long", 2600)
-			plan.Files[1].Tests[2].Keeps = 100 // Its time lets a poll come before the worker's end.
 			result := runUnder(t, "procfs", plan)
 			if got, want := result.RankedMarks()[0].Name, plan.FileMark("f1"); got != want {
 				t.Errorf("%q grew the most, want %q", got, want)
