@@ -64,15 +64,11 @@ func (h host) leaveDesktop() {
 	h.must(syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}))
 }
 
-// display starts one whose sockets only the test's namespaces see.
+// display starts one that only this test sees.
 func (h host) display() {
-	const sockets = "/tmp/.X11-unix"
-	if os.Mkdir(sockets, 0o755) == nil {
-		h.must(os.Chmod(sockets, 0o777|os.ModeSticky))
-	}
-	h.must(syscall.Mount("tmpfs", sockets, "tmpfs", 0, "mode=1777"))
+	h.isolateDisplays()
 	h.detach(testkit.NeedProgram(h, "Xvfb"), ":7", "-nolock", "-noreset", "-nolisten", "tcp")
-	testkit.Eventually(h, "the display", func() bool { return exists(sockets + "/X7") })
+	testkit.Eventually(h, "the display", func() bool { return exists(displaySockets + "/X7") })
 	h.must(os.Setenv("DISPLAY", ":7"))
 }
 

@@ -2,6 +2,7 @@ package leaks
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"syscall"
 	"testing"
@@ -23,6 +24,17 @@ func (h host) awaitBrowser() {
 		found, err := leak.Browsers(h.Context(), lenient())
 		return err == nil && len(found.Trees) == 1
 	})
+}
+
+// awaitHeld waits until the only tree is a held one with this root.
+func (h host) awaitHeld(root int) findings.Tree {
+	h.Helper()
+	var trees []findings.Tree
+	testkit.Eventually(h, "the held tree", func() bool {
+		trees = h.scan(lenient())
+		return len(trees) == 1 && trees[0].Verdict == findings.Held && trees[0].Root().PID == root
+	})
+	return trees[0]
 }
 
 func TestLeftOverOwnerHoldsItsBrowser(t *testing.T) {
@@ -58,6 +70,19 @@ func TestOwnersThatHoldNothing(t *testing.T) {
 		"as a container's command": func(h host) {
 			h.must(h.command(append([]string{"unshare", "--pid", "--fork", "sh", "-c", `"$@"; exit`, "sh"}, h.owner("--headless")...)...).Start())
 		},
+		"as the command of a container's init": func(h host) {
+			h.must(os.Symlink(testkit.NeedProgram(h, "timeout"), temp+"/tini"))
+			h.must(h.command(append([]string{"unshare", "--pid", "--fork", temp + "/tini", "600"}, h.owner("--headless")...)...).Start())
+		},
+		// As with docker exec, the owner runs in the container and hangs from a reaper outside.
+		"started in a container from outside": func(h host) {
+			namespace := fmt.Sprintf("--pid=/proc/%d/ns/pid_for_children", h.detach("unshare", "--pid", "--fork", "sleep", "600"))
+			testkit.Eventually(h, "the container", func() bool { return len(h.others()) == 2 })
+			nsenter := h.command(append([]string{"nsenter", namespace}, h.owner("--headless")...)...)
+			h.must(nsenter.Start())
+			h.awaitBrowser()
+			h.kill(nsenter)
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			isolate(t, func(h host) {
@@ -74,10 +99,34 @@ func TestOwnersThatHoldNothing(t *testing.T) {
 func TestAnOwnerInAPipelineHoldsItsBrowser(t *testing.T) {
 	isolate(t, func(h host) {
 		root := h.detach(append([]string{"sh", "-c", `"$@" | tee /dev/null`, "sh"}, h.owner("--headless")...)...)
-		h.awaitBrowser()
-		testkit.Eventually(h, "the held tree", func() bool {
-			trees := h.scan(lenient())
-			return len(trees) == 1 && trees[0].Verdict == findings.Held && trees[0].Root().PID == root
-		})
+		h.awaitHeld(root)
+	})
+}
+
+func TestAnOwnerBelowXvfbRunHoldsItsBrowser(t *testing.T) {
+	isolate(t, func(h host) {
+		h.isolateDisplays()
+		xvfbRun := []string{testkit.NeedProgram(h, "xvfb-run"), "--server-num=7", "--server-args=-nolock"}
+		tree := h.awaitHeld(h.detach(append(xvfbRun, h.owner("--headless")...)...))
+		if !slices.ContainsFunc(tree.Members, func(m findings.Member) bool { return m.Name == "Xvfb" }) {
+			h.Errorf("want the display in the tree, got %s", dump(tree))
+		}
+	})
+}
+
+func TestMainProcessOfAServiceHoldsNothing(t *testing.T) {
+	isolate(t, func(h host) {
+		const service = "0::/system.slice/render.service\n"
+		runner, root := h.detach("sleep", "600"), h.detach(h.owner("--headless")...)
+		h.awaitHeld(root)
+
+		h.cover(fmt.Sprintf("/proc/%d/cgroup", root), service)
+		if trees := h.scan(lenient()); len(trees) > 0 {
+			h.Errorf("want no tree, got %s", dump(trees))
+		}
+
+		// With an older process in it, the service is a CI runner's, and the owner is left over.
+		h.cover(fmt.Sprintf("/proc/%d/cgroup", runner), service)
+		h.awaitHeld(root)
 	})
 }

@@ -95,6 +95,16 @@ func (h host) cover(path, content string) {
 	h.must(syscall.Mount(stand, path, "", syscall.MS_BIND, ""))
 }
 
+const displaySockets = "/tmp/.X11-unix"
+
+// isolateDisplays keeps the sockets of displays to the test's namespaces.
+func (h host) isolateDisplays() {
+	if os.Mkdir(displaySockets, 0o755) == nil {
+		h.must(os.Chmod(displaySockets, 0o777|os.ModeSticky))
+	}
+	h.must(syscall.Mount("tmpfs", displaySockets, "tmpfs", 0, "mode=1777"))
+}
+
 // fake builds testdata/fake.c under the given name.
 func (h host) fake(name string) string {
 	h.Helper()
