@@ -64,14 +64,6 @@ func (h host) leaveDesktop() {
 	h.must(syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}))
 }
 
-// display starts one that only this test sees.
-func (h host) display() {
-	h.isolateDisplays()
-	h.detach(testkit.NeedProgram(h, "Xvfb"), ":7", "-nolock", "-noreset", "-nolisten", "tcp")
-	testkit.Eventually(h, "the display", func() bool { return exists(displaySockets + "/X7") })
-	h.must(os.Setenv("DISPLAY", ":7"))
-}
-
 func (h host) read(path string) string {
 	h.Helper()
 	content, err := os.ReadFile(path)

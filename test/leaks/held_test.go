@@ -2,7 +2,6 @@ package leaks
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"syscall"
 	"testing"
@@ -29,12 +28,11 @@ func (h host) awaitBrowser() {
 // awaitHeld waits until the only tree is a held one with this root.
 func (h host) awaitHeld(root int) findings.Tree {
 	h.Helper()
-	var trees []findings.Tree
-	testkit.Eventually(h, "the held tree", func() bool {
-		trees = h.scan(lenient())
-		return len(trees) == 1 && trees[0].Verdict == findings.Held && trees[0].Root().PID == root
-	})
-	return trees[0]
+	tree := h.expect(lenient(), findings.Held)
+	if tree.Root().PID != root {
+		h.Fatalf("want the root %d, got %s", root, dump(tree))
+	}
+	return tree
 }
 
 func TestLeftOverOwnerHoldsItsBrowser(t *testing.T) {
@@ -70,10 +68,7 @@ func TestOwnersThatHoldNothing(t *testing.T) {
 		"as a container's command": func(h host) {
 			h.must(h.command(append([]string{"unshare", "--pid", "--fork", "sh", "-c", `"$@"; exit`, "sh"}, h.owner("--headless")...)...).Start())
 		},
-		"as the command of a container's init": func(h host) {
-			h.must(os.Symlink(testkit.NeedProgram(h, "timeout"), temp+"/tini"))
-			h.must(h.command(append([]string{"unshare", "--pid", "--fork", temp + "/tini", "600"}, h.owner("--headless")...)...).Start())
-		},
+		"as the command of a container's init": func(h host) { h.startBelowInit(h.owner("--headless")...) },
 		// As with docker exec, the owner runs in the container and hangs from a reaper outside.
 		"started in a container from outside": func(h host) {
 			namespace := fmt.Sprintf("--pid=/proc/%d/ns/pid_for_children", h.detach("unshare", "--pid", "--fork", "sleep", "600"))
@@ -116,17 +111,16 @@ func TestAnOwnerBelowXvfbRunHoldsItsBrowser(t *testing.T) {
 
 func TestMainProcessOfAServiceHoldsNothing(t *testing.T) {
 	isolate(t, func(h host) {
-		const service = "0::/system.slice/render.service\n"
 		runner, root := h.detach("sleep", "600"), h.detach(h.owner("--headless")...)
 		h.awaitHeld(root)
 
-		h.cover(fmt.Sprintf("/proc/%d/cgroup", root), service)
+		h.joinService(root, "render.service")
 		if trees := h.scan(lenient()); len(trees) > 0 {
 			h.Errorf("want no tree, got %s", dump(trees))
 		}
 
 		// With an older process in it, the service is a CI runner's, and the owner is left over.
-		h.cover(fmt.Sprintf("/proc/%d/cgroup", runner), service)
+		h.joinService(runner, "render.service")
 		h.awaitHeld(root)
 	})
 }

@@ -105,6 +105,27 @@ func (h host) isolateDisplays() {
 	h.must(syscall.Mount("tmpfs", displaySockets, "tmpfs", 0, "mode=1777"))
 }
 
+// display starts one that only this test sees.
+func (h host) display() {
+	h.isolateDisplays()
+	h.detach(testkit.NeedProgram(h, "Xvfb"), ":7", "-nolock", "-noreset", "-nolisten", "tcp")
+	testkit.Eventually(h, "the display", func() bool { return exists(displaySockets + "/X7") })
+	h.must(os.Setenv("DISPLAY", ":7"))
+}
+
+// joinService shows a process as a member of a systemd service.
+func (h host) joinService(pid int, service string) {
+	h.Helper()
+	h.cover(fmt.Sprintf("/proc/%d/cgroup", pid), "0::/system.slice/"+service+"\n")
+}
+
+// startBelowInit runs a command in a PID namespace whose init is named tini.
+func (h host) startBelowInit(argv ...string) {
+	h.Helper()
+	h.must(os.Symlink(testkit.NeedProgram(h, "timeout"), temp+"/tini"))
+	h.must(h.command(append([]string{"unshare", "--pid", "--fork", temp + "/tini", "600"}, argv...)...).Start())
+}
+
 // fake builds testdata/fake.c under the given name.
 func (h host) fake(name string) string {
 	h.Helper()

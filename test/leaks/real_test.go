@@ -214,13 +214,10 @@ func TestLiveBrowserKeepsItsHandlers(t *testing.T) {
 
 func TestHeadedBrowserWithHomeProfile(t *testing.T) {
 	isolate(t, func(h host) {
-		browser, xvfb := testkit.Chromium(h), testkit.NeedProgram(h, "Xvfb")
+		browser := testkit.Chromium(h)
 		h.must(syscall.Mount("tmpfs", "/home", "tmpfs", 0, ""))
-		h.must(syscall.Mount("tmpfs", "/tmp", "tmpfs", 0, "mode=1777")) // for the display's socket and lock
-		h.Cleanup(func() { h.must(syscall.Unmount("/tmp", syscall.MNT_DETACH)) })
-		h.detach(xvfb, ":7")
-		testkit.Eventually(h, "the display", func() bool { return exists("/tmp/.X11-unix/X7") })
-		root := h.detach(append([]string{"env", "DISPLAY=:7", "HOME=" + h.mkdir("/home/ada"), browser, "about:blank"}, testkit.OfflineFlags(0)...)...)
+		h.display()
+		root := h.detach(append([]string{"env", "HOME=" + h.mkdir("/home/ada"), browser, "about:blank"}, testkit.OfflineFlags(0)...)...)
 		h.awaitTree(root, 7)
 		if tree := h.only(lenient()); tree.Verdict != findings.Desktop || count(tree, "crashpad") != 2 {
 			h.Errorf("want a desktop browser with its handlers, got %s", dump(tree))

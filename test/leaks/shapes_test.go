@@ -219,8 +219,7 @@ func TestContainerInitIsManaged(t *testing.T) {
 
 func TestCommandOfAContainerInitIsManaged(t *testing.T) {
 	isolate(t, func(h host) {
-		h.must(os.Symlink(testkit.NeedProgram(h, "timeout"), temp+"/tini"))
-		h.must(h.command("unshare", "--pid", "--fork", temp+"/tini", "600", h.fake("fake"), "--headless", port).Start())
+		h.startBelowInit(h.fake("fake"), "--headless", port)
 		h.contains(h.expect(lenient(), findings.Leaked, findings.Managed).Why[findings.Managed], "command of the container init")
 	})
 }
@@ -244,9 +243,9 @@ func TestMainProcessOfAServiceIsManaged(t *testing.T) {
 	isolate(t, func(h host) {
 		runner := h.detach("sleep", "600")
 		tree := h.orphan(2, "--headless", port)
-		h.cover(fmt.Sprintf("/proc/%d/cgroup", tree.RootPID), "0::/system.slice/render.service\n")
+		h.joinService(tree.RootPID, "render.service")
 		h.contains(h.expect(lenient(), findings.Leaked, findings.Managed).Why[findings.Managed], "render.service")
-		h.cover(fmt.Sprintf("/proc/%d/cgroup", runner), "0::/system.slice/render.service\n")
+		h.joinService(runner, "render.service")
 		h.expect(lenient(), findings.Leaked)
 	})
 }
