@@ -20,3 +20,6 @@ func Eventually(t testing.TB, what string, done func() bool) {
 		time.Sleep(pause)
 	}
 }
+
+// AtLeast is for waiting on a figure, which an early look may not know yet.
+func AtLeast(figure *uint64, least uint64) bool { return figure != nil && *figure >= least }

@@ -124,7 +124,7 @@ func TestKeep(t *testing.T) {
 		daemon := h.fake("daemon") + " --children=0 --mib=64"
 		root := h.detach("sh", h.write(temp+"/service.sh", h.fake("fake")+" --headless "+port+" --helper='exec "+daemon+"'; true"))
 		opts := lenient()
-		testkit.Eventually(h, "the daemon to grow", func() bool { return *h.awaitTree(root, 4).FootprintBytes > 64<<20 })
+		testkit.Eventually(h, "the daemon to grow", func() bool { return testkit.AtLeast(h.awaitTree(root, 4).FootprintBytes, 64<<20) })
 
 		opts.Keep = []string{"service.sh"}
 		h.expect(opts, findings.Leaked, findings.Exempt)

@@ -40,7 +40,7 @@ func TestACheckpointOutlivesBrood(t *testing.T) {
 		input := onPipe(t, job)
 		awaitReport(t, job.Start(), "the start", func(r *report.Report) bool { return r.Job.Open })
 		send(t, input, "hold 64\n")
-		awaitReport(t, job, "the growth", func(r *report.Report) bool { return *r.Totals.PeakPrivateBytes > 64*mib })
+		awaitReport(t, job, "the growth", func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakPrivateBytes, 64*mib) })
 		must(t, job.Cmd.Process.Kill())
 		if result := job.Wait(); !result.Job.Open || result.Gates[0].Verdict != report.Unproven {
 			t.Errorf("the job is %+v, with the gates %+v", result.Job, result.Gates)
