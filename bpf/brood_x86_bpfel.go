@@ -24,6 +24,14 @@ type broodBirthRecord struct {
 	Uid           uint32
 }
 
+type broodConnection struct {
+	_       structs.HostLayout
+	Account broodIdentity
+	Job     uint32
+	Round   uint32
+	Turn    uint64
+}
+
 type broodExecRecord struct {
 	_          structs.HostLayout
 	Header     broodHeader
@@ -31,6 +39,7 @@ type broodExecRecord struct {
 	Figures    broodFigures
 	Uid        uint32
 	ArgsLength uint32
+	Mounts     uint64
 	Name       [16]uint8
 	Executable broodReversedPath
 }
@@ -104,16 +113,19 @@ type broodKillRecord struct {
 type broodKind uint32
 
 const (
-	broodKindKIND_FORK   broodKind = 0
-	broodKindKIND_FOUND  broodKind = 1
-	broodKindKIND_EXEC   broodKind = 2
-	broodKindKIND_TITLE  broodKind = 3
-	broodKindKIND_MEMORY broodKind = 4
-	broodKindKIND_EXIT   broodKind = 5
-	broodKindKIND_FREED  broodKind = 6
-	broodKindKIND_SHARED broodKind = 7
-	broodKindKIND_KILL   broodKind = 8
-	broodKindKIND_MARK   broodKind = 9
+	broodKindKIND_FORK    broodKind = 0
+	broodKindKIND_FOUND   broodKind = 1
+	broodKindKIND_EXEC    broodKind = 2
+	broodKindKIND_TITLE   broodKind = 3
+	broodKindKIND_MEMORY  broodKind = 4
+	broodKindKIND_EXIT    broodKind = 5
+	broodKindKIND_FREED   broodKind = 6
+	broodKindKIND_SHARED  broodKind = 7
+	broodKindKIND_KILL    broodKind = 8
+	broodKindKIND_MARK    broodKind = 9
+	broodKindKIND_CONNECT broodKind = 10
+	broodKindKIND_REQUEST broodKind = 11
+	broodKindKIND_ANSWER  broodKind = 12
 )
 
 type broodLosses struct {
@@ -131,6 +143,15 @@ type broodMemoryRecord struct {
 	_       structs.HostLayout
 	Header  broodHeader
 	Figures broodFigures
+}
+
+type broodNesting struct {
+	_      structs.HostLayout
+	Levels [4]struct {
+		_      structs.HostLayout
+		Init   broodIdentity
+		Number uint64
+	}
 }
 
 type broodOldFile struct {
@@ -239,10 +260,21 @@ type broodTitleRecord struct {
 	Name    [256]uint8
 }
 
+type broodTrafficRecord struct {
+	_          structs.HostLayout
+	Header     broodHeader
+	Process    broodIdentity
+	Connection uint64
+	Length     uint64
+	Uid        uint32
+	Peer       uint32
+}
+
 // Names of all BPF objects in the ELF.
 //
 // Used for safe lookups in a Collection or CollectionSpec.
 const (
+	broodMapConnections         = "connections"
 	broodMapExecProgram         = "exec_program"
 	broodMapExitProgram         = "exit_program"
 	broodMapForkProgram         = "fork_program"
@@ -260,11 +292,13 @@ const (
 	broodProgEnrol              = "enrol"
 	broodProgOnCharge           = "on_charge"
 	broodProgOnChargeCall       = "on_charge_call"
+	broodProgOnConnect          = "on_connect"
 	broodProgOnExec             = "on_exec"
 	broodProgOnExit             = "on_exit"
 	broodProgOnFork             = "on_fork"
 	broodProgOnRename           = "on_rename"
 	broodProgOnRssStat          = "on_rss_stat"
+	broodProgOnSend             = "on_send"
 	broodProgOnSignal           = "on_signal"
 	broodProgOnUncache          = "on_uncache"
 	broodProgSweep              = "sweep"
@@ -307,6 +341,7 @@ const (
 	broodVarStamps              = "stamps"
 	broodVarStep                = "step"
 	broodVarTeardowns           = "teardowns"
+	broodVarTrafficRound        = "traffic_round"
 	broodVarUnaccounted         = "unaccounted"
 	broodVarWakeBytes           = "wake_bytes"
 	broodVarWakeGrown           = "wake_grown"
@@ -363,11 +398,13 @@ type broodProgramSpecs struct {
 	Enrol        *ebpf.ProgramSpec `ebpf:"enrol"`
 	OnCharge     *ebpf.ProgramSpec `ebpf:"on_charge"`
 	OnChargeCall *ebpf.ProgramSpec `ebpf:"on_charge_call"`
+	OnConnect    *ebpf.ProgramSpec `ebpf:"on_connect"`
 	OnExec       *ebpf.ProgramSpec `ebpf:"on_exec"`
 	OnExit       *ebpf.ProgramSpec `ebpf:"on_exit"`
 	OnFork       *ebpf.ProgramSpec `ebpf:"on_fork"`
 	OnRename     *ebpf.ProgramSpec `ebpf:"on_rename"`
 	OnRssStat    *ebpf.ProgramSpec `ebpf:"on_rss_stat"`
+	OnSend       *ebpf.ProgramSpec `ebpf:"on_send"`
 	OnSignal     *ebpf.ProgramSpec `ebpf:"on_signal"`
 	OnUncache    *ebpf.ProgramSpec `ebpf:"on_uncache"`
 	Sweep        *ebpf.ProgramSpec `ebpf:"sweep"`
@@ -377,6 +414,7 @@ type broodProgramSpecs struct {
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type broodMapSpecs struct {
+	Connections *ebpf.MapSpec `ebpf:"connections"`
 	ExecProgram *ebpf.MapSpec `ebpf:"exec_program"`
 	ExitProgram *ebpf.MapSpec `ebpf:"exit_program"`
 	ForkProgram *ebpf.MapSpec `ebpf:"fork_program"`
@@ -431,6 +469,7 @@ type broodVariableSpecs struct {
 	Stamps              *ebpf.VariableSpec `ebpf:"stamps"`
 	Step                *ebpf.VariableSpec `ebpf:"step"`
 	Teardowns           *ebpf.VariableSpec `ebpf:"teardowns"`
+	TrafficRound        *ebpf.VariableSpec `ebpf:"traffic_round"`
 	Unaccounted         *ebpf.VariableSpec `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.VariableSpec `ebpf:"wake_bytes"`
 	WakeGrown           *ebpf.VariableSpec `ebpf:"wake_grown"`
@@ -457,6 +496,7 @@ func (o *broodObjects) Close() error {
 //
 // It can be passed to loadBroodObjects or ebpf.CollectionSpec.LoadAndAssign.
 type broodMaps struct {
+	Connections *ebpf.Map `ebpf:"connections"`
 	ExecProgram *ebpf.Map `ebpf:"exec_program"`
 	ExitProgram *ebpf.Map `ebpf:"exit_program"`
 	ForkProgram *ebpf.Map `ebpf:"fork_program"`
@@ -470,6 +510,7 @@ type broodMaps struct {
 
 func (m *broodMaps) Close() error {
 	return _BroodClose(
+		m.Connections,
 		m.ExecProgram,
 		m.ExitProgram,
 		m.ForkProgram,
@@ -525,6 +566,7 @@ type broodVariables struct {
 	Stamps              *ebpf.Variable `ebpf:"stamps"`
 	Step                *ebpf.Variable `ebpf:"step"`
 	Teardowns           *ebpf.Variable `ebpf:"teardowns"`
+	TrafficRound        *ebpf.Variable `ebpf:"traffic_round"`
 	Unaccounted         *ebpf.Variable `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.Variable `ebpf:"wake_bytes"`
 	WakeGrown           *ebpf.Variable `ebpf:"wake_grown"`
@@ -543,11 +585,13 @@ type broodPrograms struct {
 	Enrol        *ebpf.Program `ebpf:"enrol"`
 	OnCharge     *ebpf.Program `ebpf:"on_charge"`
 	OnChargeCall *ebpf.Program `ebpf:"on_charge_call"`
+	OnConnect    *ebpf.Program `ebpf:"on_connect"`
 	OnExec       *ebpf.Program `ebpf:"on_exec"`
 	OnExit       *ebpf.Program `ebpf:"on_exit"`
 	OnFork       *ebpf.Program `ebpf:"on_fork"`
 	OnRename     *ebpf.Program `ebpf:"on_rename"`
 	OnRssStat    *ebpf.Program `ebpf:"on_rss_stat"`
+	OnSend       *ebpf.Program `ebpf:"on_send"`
 	OnSignal     *ebpf.Program `ebpf:"on_signal"`
 	OnUncache    *ebpf.Program `ebpf:"on_uncache"`
 	Sweep        *ebpf.Program `ebpf:"sweep"`
@@ -563,11 +607,13 @@ func (p *broodPrograms) Close() error {
 		p.Enrol,
 		p.OnCharge,
 		p.OnChargeCall,
+		p.OnConnect,
 		p.OnExec,
 		p.OnExit,
 		p.OnFork,
 		p.OnRename,
 		p.OnRssStat,
+		p.OnSend,
 		p.OnSignal,
 		p.OnUncache,
 		p.Sweep,

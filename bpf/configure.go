@@ -31,6 +31,9 @@ func configure(opts Options) (*ebpf.CollectionSpec, error) {
 	spec.Maps[broodMapRing].MaxEntries = cmp.Or(opts.RingBytes, defaultRingBytes(cpus))
 	spec.Maps[broodMapProcesses].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
 	spec.Maps[broodMapSpaces].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
+	if spec.Maps[broodMapConnections].MaxEntries = 1; opts.Host {
+		spec.Maps[broodMapConnections].MaxEntries = maxConnections
+	}
 
 	page := uint64(os.Getpagesize())
 	return spec, errors.Join(

@@ -14,7 +14,7 @@ import (
 
 var errShortRecord = errors.New("record is cut short")
 
-// decoder turns records into events. It allocates only the names of an exec.
+// decoder turns records into events. It allocates only the names of an exec, and nestings.
 type decoder struct {
 	pageSize   uint64
 	bootOffset int64
@@ -56,6 +56,8 @@ func (d *decoder) decode(raw []byte, sink event.Sink) error {
 		err = d.kill(raw, sink)
 	case broodKindKIND_MARK:
 		err = d.mark(raw, sink)
+	case broodKindKIND_CONNECT, broodKindKIND_REQUEST, broodKindKIND_ANSWER:
+		err = d.traffic(raw, sink)
 	default:
 		err = errors.New("unknown kind")
 	}
@@ -66,20 +68,29 @@ func (d *decoder) decode(raw []byte, sink event.Sink) error {
 }
 
 func (d *decoder) birth(raw []byte, sink event.Sink) error {
-	r, _, err := cutRecord[broodBirthRecord](raw)
+	r, rest, err := cutRecord[broodBirthRecord](raw)
 	if err != nil {
 		return err
 	}
 	at, process, creator, space := d.time(r.Header.Time), d.id(r.Process), d.id(r.Creator), d.space(&r.Figures)
 	if r.Header.Kind == broodKindKIND_FORK {
-		sink.Fork(event.Fork{At: at, Process: process, Creator: creator, Thread: int(r.CreatorThread), UID: r.Uid, Space: space})
+		sink.Fork(event.Fork{At: at, Process: process, Creator: creator, Thread: int(r.CreatorThread), UID: r.Uid, Space: space, Nesting: d.nesting(rest)})
 		return nil
 	}
 	sink.Found(event.Found{
-		At: at, Process: process, Parent: creator, Ancestor: d.id(r.Ancestor), UID: r.Uid, Space: space,
+		At: at, Process: process, Parent: creator, Ancestor: d.id(r.Ancestor), UID: r.Uid, Space: space, Nesting: d.nesting(rest),
 		Adopted: r.Header.Flags&broodFlagFLAG_ADOPTED != 0,
 	})
 	return nil
+}
+
+// nesting is nil if nothing follows a birth.
+func (d *decoder) nesting(raw []byte) (innermost *event.Nesting) {
+	r, _, err := cutRecord[broodNesting](raw)
+	for i := 0; err == nil && i < len(r.Levels) && r.Levels[i].Number != 0; i++ {
+		innermost = &event.Nesting{Init: d.id(r.Levels[i].Init), PID: int(r.Levels[i].Number), Outer: innermost}
+	}
+	return innermost
 }
 
 func (d *decoder) exec(raw []byte, sink event.Sink) error {
@@ -92,7 +103,7 @@ func (d *decoder) exec(raw []byte, sink event.Sink) error {
 	}
 	name, _, _ := bytes.Cut(r.Name[:], []byte{0})
 	sink.Exec(event.Exec{
-		At: d.time(r.Header.Time), Process: d.id(r.Process), UID: r.Uid, Space: d.space(&r.Figures),
+		At: d.time(r.Header.Time), Process: d.id(r.Process), UID: r.Uid, Space: d.space(&r.Figures), Mounts: r.Mounts,
 		Image: event.Image{
 			Name:       string(name),
 			Executable: joinPath(&r.Executable),
@@ -188,6 +199,21 @@ func (d *decoder) mark(raw []byte, sink event.Sink) error {
 	if message, _, _ := bytes.Cut(rest, []byte{0}); len(message) > 0 {
 		sink.Mark(event.Mark{At: d.time(r.Header.Time), Process: d.id(r.Process), Verb: event.Verb(message[0]), Text: message[1:]})
 	}
+	return nil
+}
+
+func (d *decoder) traffic(raw []byte, sink event.Sink) error {
+	r, head, err := cutRecord[broodTrafficRecord](raw)
+	if err != nil {
+		return err
+	}
+	if r.Length > uint64(len(head)) {
+		return errShortRecord
+	}
+	sink.Traffic(event.Traffic{
+		At: d.time(r.Header.Time), Step: event.Step(r.Header.Kind - broodKindKIND_CONNECT), Process: d.id(r.Process),
+		UID: r.Uid, Peer: int(r.Peer), Connection: r.Connection, Head: head[:r.Length],
+	})
 	return nil
 }
 

@@ -25,6 +25,11 @@ func (r *recorder) Shared(e event.Shared) { r.events = append(r.events, e) }
 func (r *recorder) Exit(e event.Exit)     { r.events = append(r.events, e) }
 func (r *recorder) Loss(e event.Loss)     { r.events = append(r.events, e) }
 
+func (r *recorder) Traffic(e event.Traffic) {
+	e.Head = bytes.Clone(e.Head)
+	r.events = append(r.events, e)
+}
+
 func (r *recorder) Exec(e event.Exec) {
 	e.Image.Args = bytes.Clone(e.Image.Args)
 	r.events = append(r.events, e)

@@ -33,6 +33,7 @@ func explain(err error) error {
 		return fmt.Errorf("%w: no %s; mount /sys, or use a kernel with CONFIG_DEBUG_INFO_BTF=y", ErrNoBTF, btfPath)
 	case !hasCapabilities():
 		return fmt.Errorf("%w: that takes root, or CAP_BPF and CAP_PERFMON", ErrNoPrivilege)
+	case errors.Is(err, ErrNoTrafficHook):
 	case errors.Is(err, unix.EPERM):
 		return fmt.Errorf("%w: the kernel refused them, as it does in a user namespace or an unprivileged container; see `brood doctor`", ErrNoPrivilege)
 	case errors.Is(err, ebpf.ErrNotSupported), errors.Is(err, unix.ENOSYS):

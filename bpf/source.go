@@ -29,6 +29,10 @@ type Options struct {
 	MaxLive uint32
 	// WithoutCharges acts as on a kernel that has no charge hook.
 	WithoutCharges bool
+	// Connects asks for an event when a tracked process connects to Docker, if the kernel allows it.
+	Connects bool
+	// Docker calls [Source.FollowDocker] before any process is tracked, and makes Open fail with it.
+	Docker bool
 }
 
 // Source is the loaded and attached programs. Only Wake may be called
@@ -41,6 +45,7 @@ type Source struct {
 	decoder decoder
 	losses  lossCounters
 	charges HookStatus
+	traffic traffic
 	// round numbers the calls of Census.
 	round uint32
 	// idle says that the last wait passed without an event, and no sweep is due.
@@ -93,6 +98,12 @@ func (s *Source) open(opts Options) error {
 	if opts.Host {
 		programs = append(programs, taskIterator.program, broodProgEnrol)
 	}
+	if opts.Connects {
+		programs = append(programs, connectHook.program)
+	}
+	if opts.Docker {
+		programs = append(programs, trafficHook.program)
+	}
 	if err := s.objects.load(types, programs...); err != nil {
 		return err
 	}
@@ -103,6 +114,14 @@ func (s *Source) open(opts Options) error {
 		return fmt.Errorf("map the ring: %w", err)
 	}
 
+	if opts.Docker {
+		if err := s.FollowDocker(); err != nil {
+			return err
+		}
+	}
+	if opts.Connects {
+		_ = s.attach(connectHook) // Without it, only Docker's own clients are known, by their names.
+	}
 	if refusal == nil {
 		refusal = s.followCharges(charge)
 	}
@@ -134,7 +153,7 @@ func (s *Source) attach(h hook) error {
 
 // Close detaches the programs and frees what they hold.
 func (s *Source) Close() error {
-	var errs []error
+	errs := []error{s.IgnoreDocker()}
 	// The kernel waits for a grace period of RCU if a tracepoint's first program leaves before its second.
 	for _, attached := range slices.Backward(s.links) {
 		errs = append(errs, attached.Close())

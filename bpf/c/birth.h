@@ -1,12 +1,23 @@
 // Tells userspace of a process, for the fork hook and the census alike.
 #pragma once
+#include "nesting.h"
 #include "space.h"
+
+static __always_inline struct birth_record *reserve_birth(struct process *process, struct task_struct *task)
+{
+	if (!follow_host || !is_nested(task))
+		return reserve(sizeof(struct birth_record), process->job, &process->account);
+	struct birth_record *record = reserve(sizeof *record + sizeof(struct nesting), process->job, &process->account);
+	if (record)
+		describe_nesting((void *)(record + 1), (u64)pid_of(task));
+	return record;
+}
 
 static __always_inline void announce(enum kind kind, const struct identity *id, struct process *process,
 				     struct task_struct *task, u32 creator_thread)
 {
 	struct space *space = space_of(process);
-	struct birth_record *record = reserve(sizeof *record, process->job, &process->account);
+	struct birth_record *record = reserve_birth(process, task);
 
 	if (!record)
 		return;

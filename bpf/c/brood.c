@@ -7,6 +7,7 @@
 #include "calibrate.c"
 #include "census.c"
 #include "charge.c"
+#include "docker.c"
 #include "enrol.c"
 #include "exec.c"
 #include "exit.c"

@@ -47,11 +47,9 @@ int calibrate(void *ctx)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
 	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	struct upid upid = {};
 
 	namespace_level = BPF_CORE_READ(pid, level) - namespaces_below_proc;
-	bpf_probe_read_kernel(&upid, sizeof upid, (void *)pid + bpf_core_field_offset(pid->numbers) + namespace_level * sizeof upid);
-	namespace_address = upid.ns;
+	namespace_address = upid_at(pid, namespace_level).ns;
 
 	if (bpf_core_type_exists(struct time_namespace))
 		read_boot_offset(task);

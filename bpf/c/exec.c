@@ -37,7 +37,7 @@ enum { MARK_ARGS = 2048, MAX_ARGS = 32768 };
 struct image {
 	struct identity id;
 	struct figures figures;
-	u64 args, length, file;
+	u64 args, length, file, mounts;
 	u32 uid;
 	enum flag flags;
 };
@@ -50,6 +50,7 @@ __noinline int describe_exec(struct exec_record *record, const struct image *ima
 	record->process = image->id;
 	record->figures = image->figures;
 	record->uid = image->uid;
+	record->mounts = image->mounts;
 	bpf_get_current_comm(record->name, sizeof record->name);
 	copy_path(image->file, &record->executable);
 	note_growth(image->figures.private);
@@ -137,6 +138,7 @@ int on_exec(u64 *ctx)
 		.args = mm->arg_start,
 		.length = mm->arg_end - mm->arg_start,
 		.file = (u64)BPF_CORE_READ(mm, exe_file),
+		.mounts = task->nsproxy->mnt_ns->ns.inum,
 		.uid = task->real_cred->uid.val,
 	};
 	copy_figures(&image.figures, open_space(process, id.pid, mm));

@@ -3,7 +3,7 @@
 #pragma once
 
 typedef unsigned char __u8, u8;
-typedef unsigned short __u16, __be16;
+typedef unsigned short __u16, __be16, u16;
 typedef int __s32, s32;
 typedef unsigned int __u32, __be32, __wsum, u32;
 typedef long long __s64, s64;
@@ -14,7 +14,7 @@ enum { false, true };
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-enum { BPF_MAP_TYPE_HASH = 1, BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_PROG_ARRAY, BPF_MAP_TYPE_PERCPU_ARRAY = 6, BPF_MAP_TYPE_RINGBUF = 27 };
+enum { BPF_MAP_TYPE_HASH = 1, BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_PROG_ARRAY, BPF_MAP_TYPE_PERCPU_ARRAY = 6, BPF_MAP_TYPE_LRU_HASH = 9, BPF_MAP_TYPE_RINGBUF = 27 };
 enum { BPF_ANY, BPF_NOEXIST };
 enum { BPF_F_NO_PREALLOC = 1 };
 enum { BPF_RB_NO_WAKEUP = 1, BPF_RB_FORCE_WAKEUP };
@@ -31,6 +31,8 @@ enum { TMPFS_MAGIC = 0x01021994 };
 // CO-RE supplies the values.
 enum node_stat_item { NR_ANON_MAPPED, NR_SHMEM, NR_SWAPCACHE };
 enum cgroup_subsys_id { memory_cgrp_id };
+enum iter_type { ITER_IOVEC, ITER_UBUF };
+enum bpf_func_id { BPF_FUNC_skc_to_unix_sock };
 
 typedef struct { int counter; } atomic_t;
 typedef struct { s64 counter; } atomic_long_t;
@@ -39,6 +41,11 @@ typedef struct { u32 val; } kuid_t;
 struct upid {
 	int nr;
 	u64 ns;
+};
+
+struct iovec {
+	void *base;
+	u64 length;
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -68,7 +75,10 @@ struct path {
 	struct dentry *dentry;
 };
 
-struct file { struct path f_path; };
+struct file {
+	struct path f_path;
+	struct inode *f_inode;
+};
 
 struct percpu_counter {
 	s64 count;
@@ -108,7 +118,10 @@ struct kernel_siginfo { int si_code; };
 
 struct super_block { unsigned long s_magic; };
 
-struct inode { struct super_block *i_sb; };
+struct inode {
+	struct super_block *i_sb;
+	unsigned long i_ino;
+};
 
 struct address_space {
 	struct inode *host;
@@ -134,7 +147,44 @@ struct pt_regs { unsigned long si, orig_ax; };
 
 struct timens_offsets { struct timespec64 boottime; };
 struct time_namespace { struct timens_offsets offsets; };
-struct nsproxy { struct time_namespace *time_ns; };
+struct pid_namespace { struct task_struct *child_reaper; };
+struct ns_common { unsigned int inum; };
+struct mnt_namespace { struct ns_common ns; };
+
+struct nsproxy {
+	struct mnt_namespace *mnt_ns;
+	struct time_namespace *time_ns;
+};
+
+struct socket {
+	struct file *file;
+	struct sock *sk;
+};
+
+struct sock {
+	struct socket *sk_socket;
+	struct pid *sk_peer_pid;
+};
+
+struct sockaddr_un { unsigned short sun_family; };
+
+struct unix_address {
+	int len;
+	struct sockaddr_un name[0];
+};
+
+struct unix_sock {
+	struct unix_address *addr;
+	struct sock *peer;
+};
+
+struct iov_iter {
+	u8 iter_type;
+	const struct iovec *iov;
+	void *ubuf; // from Linux 6.0
+};
+
+struct msghdr { struct iov_iter msg_iter; };
 
 struct signal_struct {
 	atomic_t live;

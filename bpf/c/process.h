@@ -36,18 +36,27 @@ struct {
 	__type(value, struct process);
 } processes SEC(".maps");
 
+static __always_inline struct upid upid_at(struct pid *pid, u32 level)
+{
+	struct upid upid = {};
+
+	bpf_probe_read_kernel(&upid, sizeof upid, (void *)pid + bpf_core_field_offset(pid->numbers) + level * sizeof upid);
+	return upid;
+}
+
 // bpf_get_ns_current_pid_tgid would miss tasks in deeper namespaces, and every
 // sandboxed renderer is in one. Returns 0 for a task that brood cannot see.
 static __noinline u32 number_in_namespace(struct pid *pid)
 {
 	u32 level = namespace_level;
-	struct upid upid = {};
 
 	if (BPF_CORE_READ(pid, level) < level)
 		return 0;
-	bpf_probe_read_kernel(&upid, sizeof upid, (void *)pid + bpf_core_field_offset(pid->numbers) + level * sizeof upid);
+	struct upid upid = upid_at(pid, level);
 	return upid.ns == namespace_address ? upid.nr : 0;
 }
+
+static __always_inline struct pid *pid_of(struct task_struct *task) { return BPF_CORE_READ(task, signal, pids[PIDTYPE_TGID]); }
 
 static __always_inline u32 thread_id(struct task_struct *task)
 {
@@ -58,7 +67,7 @@ static __always_inline struct identity identify(struct task_struct *task)
 {
 	return (struct identity){
 		.start = task->group_leader->start_boottime,
-		.pid = namespace_level ? number_in_namespace(BPF_CORE_READ(task, signal, pids[PIDTYPE_TGID])) : task->tgid,
+		.pid = namespace_level ? number_in_namespace(pid_of(task)) : task->tgid,
 	};
 }
 

@@ -3,7 +3,10 @@
 #pragma once
 #include "kernel.h"
 
-enum kind { KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_SHARED, KIND_KILL, KIND_MARK };
+enum kind {
+	KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_SHARED, KIND_KILL, KIND_MARK,
+	KIND_CONNECT, KIND_REQUEST, KIND_ANSWER,
+};
 
 enum flag {
 	FLAG_ADOPTED = 1 << 0,    // found: the creator is only the current parent
@@ -38,7 +41,18 @@ struct header {
 	u64 time;
 };
 
-// KIND_FORK and KIND_FOUND.
+// event.MaxDepth is the same.
+enum { MAX_DEPTH = 4 };
+
+// A process's numbers in the PID namespaces below brood's, from the outermost. Unused levels are zero.
+struct nesting {
+	struct level {
+		struct identity init;
+		u64 number;
+	} levels[MAX_DEPTH];
+};
+
+// KIND_FORK and KIND_FOUND. A nesting may follow.
 struct birth_record {
 	struct header header;
 	struct identity process, creator;
@@ -64,6 +78,7 @@ struct exec_record {
 	struct figures figures;
 	u32 uid;
 	u32 args_length;
+	u64 mounts; // the inode of its mount namespace
 	u8 name[16];
 	struct reversed_path executable;
 };
@@ -118,6 +133,18 @@ struct mark_record {
 	struct identity process;
 };
 
+enum { HEAD_SIZE = 512 };
+
+// KIND_CONNECT, KIND_REQUEST and KIND_ANSWER. The start of what was written follows.
+struct traffic_record {
+	struct header header;
+	struct identity process;
+	u64 connection;
+	u64 length;
+	u32 uid;
+	u32 peer;
+};
+
 // Only types that a variable names reach the object's BTF, and so bpf2go.
 const union {
 	struct birth_record birth;
@@ -129,4 +156,6 @@ const union {
 	struct shared_record shared;
 	struct kill_record kill;
 	struct mark_record mark;
+	struct nesting nesting;
+	struct traffic_record traffic;
 } *any_record __attribute__((unused));

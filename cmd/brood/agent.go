@@ -34,7 +34,8 @@ func newAgentCommand() *cobra.Command {
 		Short: "Track the whole host, for jobs that have no privilege",
 		Long: `Track every process on the host, and serve exact reports to users without
 privilege. brood run, job, ps and leaks use the agent when it answers. Each user
-sees only their own processes and jobs; root sees all.
+sees only their own processes and jobs; root sees all. A container that has the
+socket's directory mounted is served too, and sees only itself.
 
 It needs root, or CAP_BPF, CAP_PERFMON, CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.
 It only observes, unless --reap (with CAP_KILL) lets it end leaked browsers by
@@ -54,7 +55,8 @@ the rules of brood reap. It logs JSON lines to stderr; BROOD_LOG sets the level.
 	f.retainSize.Bytes = new(uint64(1 << 30))
 	flags.Var(&f.retainSize, "retain-size", "keep at most this much of each user's reports")
 	flags.IntVar(&f.Retention.Reports, "retain-count", 10_000, "keep at most `N` reports of each user")
-	flags.IntVar(&f.MaxJobs, "max-jobs", agent.DefaultMaxJobs, "allow each user `N` open jobs")
+	flags.IntVar(&f.MaxJobs, "max-jobs", agent.DefaultMaxJobs, "allow each user and each container `N` open jobs")
+	flags.IntVar(&f.MaxHostJobs, "max-host-jobs", agent.DefaultMaxHostJobs, "allow `N` open jobs in all, half of them to containers")
 	flags.BoolVar(&f.reap, "reap", false, "end the leaked trees that the rules permit")
 	flags.DurationVar(&f.ReapEvery, "reap-every", 30*time.Second, "with --reap, look for leaks after each `DURATION`")
 	f.rules.register(cmd)
@@ -89,6 +91,8 @@ func (f *agentFlags) check() error {
 		return usageErrorf("--retain-age, --retain-size and --retain-count must be above 0")
 	case f.MaxJobs <= 0:
 		return usageErrorf("--max-jobs is %d; it must be at least 1", f.MaxJobs)
+	case f.MaxHostJobs < 2:
+		return usageErrorf("--max-host-jobs is %d; it must be at least 2", f.MaxHostJobs)
 	case f.ReapEvery < 100*time.Millisecond:
 		return usageErrorf("--reap-every is %s; it must be at least 100ms", f.ReapEvery)
 	}

@@ -20,7 +20,7 @@ import (
 // newPrivateAgentCommand is what `brood run --sudo` has sudo run. No argument
 // makes it touch a file or send a signal, so sudoers may allow any.
 func newPrivateAgentCommand() *cobra.Command {
-	var detached bool
+	var detached, containers bool
 	cmd := &cobra.Command{
 		Use:    "private PID:START_TICKS",
 		Short:  "Leave a collector for one brood run, and print its socket",
@@ -32,23 +32,24 @@ func newPrivateAgentCommand() *cobra.Command {
 				return err
 			}
 			if detached {
-				return servePrivately(cmd, client)
+				return servePrivately(cmd, client, containers)
 			}
-			return detach(cmd, args[0])
+			return detach(cmd, args[0], containers)
 		},
 	}
 	cmd.Flags().BoolVar(&detached, "detached", false, "be the collector")
+	cmd.Flags().BoolVar(&containers, "containers", false, "let the job follow its containers")
 	return cmd
 }
 
 // detach starts the collector in a session of its own, and relays its one
 // message: the socket, or an error.
-func detach(cmd *cobra.Command, client string) error {
+func detach(cmd *cobra.Command, client string, containers bool) error {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	collector := exec.Command("/proc/self/exe", "agent", "private", "--detached", client)
+	collector := exec.Command("/proc/self/exe", "agent", "private", "--detached", fmt.Sprint("--containers=", containers), client)
 	collector.Args[0], collector.Dir = os.Args[0], "/"
 	collector.Stdout, collector.SysProcAttr = writer, &syscall.SysProcAttr{Setsid: true}
 	if err := errors.Join(collector.Start(), writer.Close()); err != nil {
@@ -65,7 +66,7 @@ func detach(cmd *cobra.Command, client string) error {
 	return errors.New(string(message))
 }
 
-func servePrivately(cmd *cobra.Command, client procfs.Member) error {
+func servePrivately(cmd *cobra.Command, client procfs.Member, containers bool) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM)
 	defer stop()
 	tell := func(message string) error {
@@ -75,7 +76,7 @@ func servePrivately(cmd *cobra.Command, client procfs.Member) error {
 	// The collector stays in the job's cgroup.
 	job.ReserveThreads()
 	job.DieLast()
-	err := agent.RunPrivate(ctx, client, tell)
+	err := agent.RunPrivate(ctx, client, containers, tell)
 	if err != nil {
 		_ = tell(err.Error()) // unless the socket was told
 	}

@@ -43,18 +43,19 @@ func dialAgent(ctx context.Context, socket string) (*agentapi.Client, error) {
 }
 
 // jobFlags say which job on which agent is meant.
-type jobFlags struct{ id, user, socket string }
+type jobFlags struct{ id, user, container, socket string }
 
 func (f *jobFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.id, "id", "", "the job's `ID`, or ID@SERIAL for an earlier use of it")
 	cmd.Flags().StringVar(&f.user, "user", "", "for root: the `USER` whose job it is, if several have that ID")
+	cmd.Flags().StringVar(&f.container, "container", "", "for root: the `CONTAINER` whose job it is, as job list shows it")
 	socketFlag(cmd, &f.socket)
 }
 
 var errNoID = errors.New("name the job with --id ID")
 
 func (f *jobFlags) name() (agentapi.Name, error) {
-	name := agentapi.Name{ID: f.id}
+	name := agentapi.Name{ID: f.id, Container: f.container}
 	if f.id == "" {
 		return name, usageErrorf("%w", errNoID)
 	}

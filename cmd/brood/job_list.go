@@ -1,14 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -41,19 +45,24 @@ func writeJobs(w io.Writer, list agentapi.JobList) error {
 		return err
 	}
 	type owned struct {
-		uid uint32
-		id  string
+		uid           uint32
+		namespace, id string
 	}
 	uses := map[owned]int{}
 	for _, job := range list.Jobs {
-		uses[owned{job.UID, job.ID}]++
+		uses[owned{job.UID, job.Namespace, job.ID}]++
 	}
 
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tUID\tSTARTED\tPROCESSES\tPEAK\tLEAKED\tSTATE")
+	owner := "UID"
+	hasContainers := slices.ContainsFunc(list.Jobs, func(job agentapi.Job) bool { return job.Container != "" })
+	if hasContainers {
+		owner += "\tCONTAINER"
+	}
+	fmt.Fprintf(table, "ID\t%s\tSTARTED\tPROCESSES\tPEAK\tLEAKED\tSTATE\n", owner)
 	for _, job := range list.Jobs {
 		id, started, figures, state := job.ID, "-", "-\t-\t-", string(job.State)
-		if uses[owned{job.UID, job.ID}] > 1 {
+		if uses[owned{job.UID, job.Namespace, job.ID}] > 1 {
 			id = job.Name().ID
 		}
 		if job.StartedAt != nil {
@@ -68,9 +77,19 @@ func writeJobs(w io.Writer, list agentapi.JobList) error {
 		if job.Problem != "" {
 			state += ": " + job.Problem
 		}
-		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\n", text.Safe(id), job.UID, started, figures, text.Safe(state))
+		if owner = strconv.FormatUint(uint64(job.UID), 10); hasContainers {
+			owner += "\t" + text.Safe(describeContainer(job))
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", text.Safe(id), owner, started, figures, text.Safe(state))
 	}
 	return table.Flush()
+}
+
+func describeContainer(job agentapi.Job) string {
+	if docker.IsID(job.Container) {
+		return docker.ShortID(job.Container)
+	}
+	return cmp.Or(job.Container, "-")
 }
 
 // describePeak gives the headline, and says so where that is only the private peak.

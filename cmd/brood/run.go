@@ -74,6 +74,7 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 		return err
 	}
 
+	f.spec.Containers = f.spec.Containers || f.ending.cleanup.StopContainers
 	stderr := &output.Queue{Stream: os.Stderr}
 	result, err := job.Run{
 		Command: command, Spec: f.spec.Spec, Source: f.source, Socket: f.socket, Sudo: f.sudo, Log: newLogger(stderr),

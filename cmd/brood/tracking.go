@@ -14,6 +14,7 @@ import (
 type specFlags struct{ model.Spec }
 
 func (f *specFlags) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.Containers, "containers", false, "count the containers that the job asks Docker for")
 	cmd.Flags().BoolVar(&f.FullArgv, "full-argv", false, "keep whole command lines, which may hold secrets")
 	cmd.Flags().IntVar(&f.MaxProcesses, "max-processes", model.DefaultMaxProcesses, "list at most `N` processes; totals stay exact")
 }
@@ -37,6 +38,7 @@ func (f *endingFlags) register(cmd *cobra.Command) {
 	flags.DurationVar(&f.grace, "grace", 2*time.Second, "wait up to this `DURATION` for the rest of the job")
 	flags.StringArrayVar(&f.keep, "keep", nil, "`NAME` and what it starts are no leaks (may be repeated)")
 	flags.BoolVar(&f.cleanup.KillLeaks, "kill-leaks", false, "end the leaked processes")
+	flags.BoolVar(&f.cleanup.StopContainers, "stop-containers", false, "stop the containers that the job started and left running")
 	flags.BoolVar(&f.cleanup.RemoveProfiles, "remove-profiles", false, "remove the temporary profiles of the job's browsers")
 }
 

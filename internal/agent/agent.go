@@ -17,17 +17,19 @@ import (
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/machine"
 	"github.com/brood/brood/internal/version"
 )
 
 // agent is what the host agent and a private one have in common.
 type agent struct {
-	engine  *engine.Engine
-	store   *store.Store
-	tally   *metrics.Tally
-	log     zerolog.Logger
-	status  agentapi.Status
-	maxJobs int
+	engine *engine.Engine
+	store  *store.Store
+	tally  *metrics.Tally
+	log    zerolog.Logger
+	status agentapi.Status
+	limits jobLimits
+	bootID string
 	// client is the one process that a private agent serves, and 0 on a host.
 	client int
 
@@ -46,15 +48,16 @@ type agent struct {
 	leaky map[store.Key]*engine.Job
 }
 
-func newAgent(ctx context.Context, jobs *store.Store, maxJobs int, log zerolog.Logger) (*agent, error) {
+func newAgent(ctx context.Context, jobs *store.Store, limits jobLimits, log zerolog.Logger) (*agent, error) {
 	self, err := ownPID()
 	if err != nil {
 		return nil, err
 	}
 	a := &agent{
-		store: jobs, tally: metrics.NewTally(), log: log, maxJobs: maxJobs, accounts: accounts{maxJobs: maxJobs},
-		status: agentapi.Status{API: agentapi.Version, Brood: version.String(), PID: self, StartedAt: time.Now().UTC(), Features: []agentapi.Feature{agentapi.Levels}},
-		open:   map[store.Key]*job{}, leaky: map[store.Key]*engine.Job{},
+		store: jobs, tally: metrics.NewTally(), log: log, limits: limits, bootID: machine.Describe().BootID,
+		accounts: accounts{limits: limits, ofContainers: make(chan struct{}, maxContainerConnections+limits.ofContainers())},
+		status:   agentapi.Status{API: agentapi.Version, Brood: version.String(), PID: self, StartedAt: time.Now().UTC(), Features: []agentapi.Feature{agentapi.Levels, agentapi.Containers}},
+		open:     map[store.Key]*job{}, leaky: map[store.Key]*engine.Job{},
 	}
 	a.tidy = time.AfterFunc(tidyDelay, returnMemory)
 	a.ctx, a.stop = context.WithCancel(ctx)

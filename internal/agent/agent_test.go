@@ -61,19 +61,19 @@ func TestLineageHidesOtherUsers(t *testing.T) {
 		{ID: proc.ID{PID: 2}, Jobs: told},
 		{ID: proc.ID{PID: 3}, Jobs: told, Creator: &agentapi.Creator{ID: proc.ID{PID: 2}, Name: "sh"}},
 	}
-	if diff := cmp.Diff(want, viewer(alice).lineage(live).Processes); diff != "" {
+	if diff := cmp.Diff(want, (viewer{uid: alice}).lineage(live).Processes); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
-	if all := viewer(rootUID).lineage(live).Processes; len(all) != len(live) || len(all[1].Jobs) != len(jobs) {
+	if all := (viewer{uid: rootUID}).lineage(live).Processes; len(all) != len(live) || len(all[1].Jobs) != len(jobs) {
 		t.Errorf("root sees only %+v", all)
 	}
 }
 
 func TestAUsersJobsShareTheRoomForProcesses(t *testing.T) {
-	a := &agent{ctx: t.Context(), store: store.Diskless(), maxJobs: DefaultMaxJobs, open: map[store.Key]*job{}}
+	a := &agent{ctx: t.Context(), store: store.Diskless(), limits: jobLimits{DefaultMaxJobs, DefaultMaxHostJobs}, open: map[store.Key]*job{}}
 	admit := func(uid uint32, id string) int {
-		j := new(job)
-		if err := a.admit(j, uid, agentapi.StartRequest{ID: id, MaxProcesses: 1 << 40}); err != nil || !j.rationed {
+		j := &job{party: party{uid: uid}}
+		if err := a.admit(j, agentapi.Job{ID: id, UID: uid}, 1<<40); err != nil || !j.rationed {
 			t.Fatalf("error %v, rationed %v", err, j.rationed)
 		}
 		return j.listed
@@ -86,7 +86,7 @@ func TestAUsersJobsShareTheRoomForProcesses(t *testing.T) {
 
 func TestAReaderIsDroppedOnceWithoutWaking(t *testing.T) {
 	var streams exitStreams
-	streams.subscribe(rootUID)
+	streams.subscribe(viewer{uid: rootUID})
 	dropped := 0
 	for range 3 * maxBacklog {
 		dropped += streams.publish(new(model.Process), nil)

@@ -1,25 +1,33 @@
 package agent
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/docker"
+	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/procfs"
 )
 
 const rootUID = 0
 
-// caller is who sent a request. Only uid is proof: the PID may have passed to
-// another process since, so whatever is done with it checks its real user again.
+// caller is who sent a request. All its numbers are the agent's.
 type caller struct {
-	uid         uint32
-	pid, parent int
+	viewer
+	id     proc.ID
+	parent int
+	depth  int
+	party  party
+	// namespace is the name that jobs have for its PID namespace, and empty for the agent's.
+	namespace string
 }
+
+func (c *caller) owner() store.Owner { return store.Owner{UID: c.uid, Namespace: c.namespace} }
 
 // ownPID makes sure that /proc, the kernel's credentials and pidfds all mean
 // the same process by a number.
@@ -31,43 +39,98 @@ func ownPID() (int, error) {
 	return self.PID, nil
 }
 
-func (a *agent) identify(peer unix.Ucred) (caller, error) {
-	c := caller{uid: peer.Uid, pid: int(peer.Pid)}
-	if a.client != 0 && c.pid != a.client {
-		return c, refuse(agentapi.Forbidden, "this agent is private to one `brood run --sudo`")
+// check makes sure that the peer is still the process that connected.
+func (a *agent) check(p peer) (parent int, err error) {
+	if p.refusal != nil {
+		return 0, p.refusal
 	}
-	otherPIDs := refuse(agentapi.OtherNamespace,
-		"the agent refuses a caller in another PID namespace, where PIDs mean other processes; run brood outside the container, or an agent inside it")
-	if c.pid == 0 {
-		return c, otherPIDs
+	if a.client != 0 && p.id.PID != a.client {
+		return 0, refuse(agentapi.Forbidden, "this agent is private to one `brood run --sudo`")
 	}
-	stat, status, err := proc.Inspect(procfs.Member{PID: c.pid})
-	c.parent = stat.PPID
-	switch {
-	case err != nil || status.EUID != c.uid && status.UID != c.uid:
-		return c, refuse(agentapi.Forbidden, "the process that connected has ended, or changed its user; connect again")
-	case len(status.NSPIDs) > 1:
-		return c, otherPIDs
-	case inOtherTimeNamespace(c.pid):
-		return c, refuse(agentapi.OtherNamespace,
-			"the agent refuses a caller in another time namespace, where start times differ; run both in the same one")
+	stat, status, err := proc.Inspect(p.id.Member())
+	if err != nil || status.EUID != p.uid && status.UID != p.uid {
+		return 0, errPeerGone
 	}
+	return stat.PPID, nil
+}
+
+// identify also finds out what the peer may see, and by which numbers.
+func (a *agent) identify(p peer) (c caller, err error) {
+	c = caller{viewer: viewer{uid: p.uid}, id: p.id, depth: p.depth, party: p.party}
+	if c.parent, err = a.check(p); err != nil {
+		return c, err
+	}
+	if c.Offset, err = proc.Read(p.id, bootOffset); err != nil {
+		return c, refuse(agentapi.OtherNamespace, "the agent cannot tell the caller's start times: %v", err)
+	}
+	if p.depth == 0 {
+		return c, nil
+	}
+	tracked, err := a.engine.Lookup(event.ID{}, p.id.PID)
+	if c.Namespace = tracked.Nesting.Namespace(); err != nil || proc.IDOf(tracked.ID) != p.id || c.Namespace == (event.ID{}) {
+		return c, refuse(agentapi.Unavailable, "the agent has not seen the caller's birth, and so does not know its container; try again")
+	}
+	if c.Users, err = proc.Read(p.id, proc.Dir.Users); err != nil {
+		return c, errNoNamespaces(err)
+	}
+	c.namespace = a.nameNamespace(tracked.Nesting)
 	return c, nil
 }
 
-// inOtherTimeNamespace is false where that cannot be read, as on a kernel that has none.
-func inOtherTimeNamespace(pid int) bool {
+// bootOffset is 0 where the namespace may not be read, as it is nearly always the agent's.
+func bootOffset(dir proc.Dir) (event.Time, error) {
 	ours, ourErr := os.Readlink("/proc/self/ns/time")
-	theirs, err := os.Readlink(fmt.Sprintf("/proc/%d/ns/time", pid))
-	return ourErr == nil && err == nil && ours != theirs
+	if theirs, err := dir.Link("ns/time"); ourErr != nil || err != nil || ours == theirs {
+		return 0, nil
+	}
+	own, ownErr := proc.ReadPID(os.Getpid(), proc.Dir.BootOffset)
+	offset, err := dir.BootOffset()
+	return offset - own, errors.Join(ownErr, err)
 }
 
-// own binds a process of the caller's to its start. The refusal is the same
-// whether the process is another's or does not exist.
-func (c caller) own(member procfs.Member) (proc.ID, error) {
+// nameNamespace gives a name that lasts through a restart of the agent, and tells nothing of the host.
+// That of a namespace inside a container begins with the container's.
+func (a *agent) nameNamespace(n *event.Nesting) string {
+	digest := func(init event.ID) []byte {
+		sum := sha256.Sum256([]byte(a.bootID + init.String()))
+		return sum[:8]
+	}
+	name := fmt.Sprintf("ns-%x", digest(n.Outermost().Init))
+	if n.Outer != nil {
+		name += fmt.Sprintf("%s%x", store.Inside, digest(n.Init))
+	}
+	return name
+}
+
+// container returns the ID that the caller's cgroup shows, or else its namespace. That is a label, and proves nothing.
+func (c *caller) container() string {
+	if c.namespace == "" {
+		return ""
+	}
+	content, _ := proc.Read(c.id, func(dir proc.Dir) ([]byte, error) { return dir.Read("cgroup") })
+	groups, _ := proc.ParseCgroups(string(content)) // Without them, the namespace stands.
+	for _, group := range groups {
+		if id := docker.IDInCgroup(group.Path); id != "" {
+			return id
+		}
+	}
+	return c.namespace
+}
+
+// own binds a process of the caller's, which it names by its own numbers, to its start.
+// The refusal is the same whether the process is another's or does not exist.
+func (a *agent) own(c *caller, root agentapi.Root) (proc.ID, error) {
+	member := procfs.Member{PID: root.PID, StartTicks: root.StartTicks}
+	if !c.IsOwn() {
+		p, err := a.engine.Lookup(c.Namespace, root.PID)
+		if err != nil || root.StartTicks != nil && *root.StartTicks != proc.IDOf(c.ID(p.ID, p.Nesting)).StartTicks {
+			return proc.ID{}, errNotYours(root.PID)
+		}
+		member = proc.IDOf(p.ID).Member()
+	}
 	stat, status, err := proc.Inspect(member)
-	if err != nil || stat.Ended() || c.uid != rootUID && status.UID != c.uid {
-		return proc.ID{}, errNotYours(member.PID)
+	if err != nil || stat.Ended() || !c.isRoot() && status.UID != c.uid {
+		return proc.ID{}, errNotYours(root.PID)
 	}
 	return proc.IDIn(stat), nil
 }
@@ -76,16 +139,16 @@ func errNotYours(pid int) error {
 	return refuse(agentapi.Forbidden, "no such process, or permission denied: process %d is not a running process of your user; name one with --pid", pid)
 }
 
-// launcher returns the calling process, if the thread is one of its own.
-func (c caller) launcher(thread int) (proc.ID, error) {
-	id, err := c.own(procfs.Member{PID: c.pid})
-	if err == nil {
-		err = proc.With(id, func(dir proc.Dir) error {
-			return unix.Faccessat(int(dir.Fd()), fmt.Sprintf("task/%d", thread), unix.F_OK, 0)
-		})
-	}
+// thread returns the agent's number for one of the caller's own threads.
+func (c *caller) thread(number int) (int, error) {
+	thread, err := proc.Read(c.id, func(dir proc.Dir) (int, error) {
+		if status, err := dir.Status(); err != nil || !c.isRoot() && status.UID != c.uid {
+			return 0, errPeerGone
+		}
+		return dir.Thread(number, c.depth)
+	})
 	if err != nil {
-		return id, refuse(agentapi.Forbidden, "thread %d is not one of the calling process, or your real and effective users differ", thread)
+		return 0, refuse(agentapi.Forbidden, "thread %d is not one of the calling process, or your real and effective users differ", number)
 	}
-	return id, nil
+	return thread, nil
 }

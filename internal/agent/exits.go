@@ -82,15 +82,15 @@ func (s *exitStreams) take(reader *exitReader) (exits []*exit, dropped bool) {
 }
 
 func (a *agent) handleExits(x *exchange) error {
-	streams := a.accounts.of(x.uid).streams
+	streams := a.accounts.of(x.party).streams
 	if !tryAcquire(streams) {
-		return refuse(agentapi.TooMany, "too many exit streams: a user may have %d; close one", maxStreams)
+		return refuse(agentapi.TooMany, "too many exit streams: a user or a container may have %d; close one", maxStreams)
 	}
 	defer func() { <-streams }()
 	if _, err := a.engine.Lost(); err != nil { // catches up, so that the stream begins now
 		return err
 	}
-	reader := a.exits.subscribe(viewer(x.uid))
+	reader := a.exits.subscribe(x.viewer)
 	defer a.exits.unsubscribe(reader)
 
 	x.begin(http.StatusOK, "application/x-ndjson")
@@ -122,10 +122,11 @@ func (a *agent) handleExits(x *exchange) error {
 }
 
 func (v viewer) describe(e *exit) *agentapi.Exit {
+	id := v.idOf(&e.Process)
 	line := &agentapi.Exit{
-		ID: e.ID.String(), PID: e.ID.PID, StartTicks: proc.IDOf(e.ID).StartTicks,
-		UID: e.Program.UID, Name: e.Program.Name, Executable: e.Program.Executable, Role: report.Role(e.Role.String()),
-		Jobs: v.jobs(e.jobs), At: proc.WallTime(e.Exit.At).UTC(), Crashed: e.Crashed,
+		ID: id.String(), PID: id.PID, StartTicks: proc.IDOf(id).StartTicks,
+		UID: v.UID(e.Program.UID), Name: e.Program.Name, Executable: e.Program.Executable, Role: report.Role(e.Role.String()),
+		Jobs: v.jobs(&e.Process, e.jobs), At: proc.WallTime(e.Exit.At).UTC(), Crashed: e.Crashed,
 	}
 	line.Code, line.Signal = codeAndSignal(e.Exit)
 	if e.Exit.Traced {

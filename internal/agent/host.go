@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime/debug"
@@ -25,8 +26,8 @@ type Options struct {
 	// MetricsAddr is empty for no metrics.
 	MetricsAddr string
 	Retention   store.Retention
-	// MaxJobs is how many open jobs a user may have.
-	MaxJobs int
+	// MaxJobs is how many open jobs a user or a container may have, and MaxHostJobs all of them together.
+	MaxJobs, MaxHostJobs int
 	// Rules judge leaks, which are ended at each ReapEvery unless that is 0.
 	Rules     leak.Rules
 	ReapEvery time.Duration
@@ -58,21 +59,21 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer jobs.Close()
-	a, err := newAgent(ctx, jobs, opts.MaxJobs, opts.Log)
+	a, err := newAgent(ctx, jobs, jobLimits{opts.MaxJobs, cmp.Or(opts.MaxHostJobs, DefaultMaxHostJobs)}, opts.Log)
 	if err != nil {
 		return err
 	}
 	defer a.stop()
-	a.status.Reaping = opts.ReapEvery > 0
+	a.status.Reaping, a.status.Features = opts.ReapEvery > 0, append(a.status.Features, agentapi.Namespaces)
 
-	if a.engine, err = engine.Start(engine.Options{Host: true, Latency: latency, OnExit: a.onExit, Log: opts.Log}); err != nil {
+	if a.engine, err = engine.Start(engine.Options{Host: true, DockerConnects: true, Latency: latency, OnExit: a.onExit, Log: opts.Log}); err != nil {
 		return err
 	}
 	defer a.engine.Close()
 	if err := a.checkCapabilities(); err != nil {
 		return err
 	}
-	leaks := leak.Options{Rules: opts.Rules, Lineage: func(context.Context) (*agentapi.Lineage, error) { return a.lineage(rootUID) }}
+	leaks := leak.Options{Rules: opts.Rules, Lineage: func(context.Context) (*agentapi.Lineage, error) { return a.lineage(viewer{uid: rootUID}) }}
 	if opts.MetricsAddr != "" {
 		server, err := metrics.Serve(opts.MetricsAddr, metrics.Sources{
 			Tally: a.tally, Engine: a.engine, Store: jobs, Leaks: leaks, OpenJobs: a.countOpen,
@@ -133,7 +134,7 @@ func (a *agent) checkCapabilities() error {
 		return errors.New("--reap needs CAP_KILL to end other users' processes; grant it, as deploy/brood-reap.conf does")
 	}
 	if !set.Has(unix.CAP_SYS_PTRACE) || !set.Has(unix.CAP_DAC_READ_SEARCH) {
-		a.log.Warn().Msg("without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, other users' leaks cannot be judged")
+		a.log.Warn().Msg("without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, other users' leaks cannot be judged, and containers may be refused")
 	}
 	return nil
 }

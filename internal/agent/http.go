@@ -16,10 +16,9 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -29,7 +28,7 @@ type handler func(*exchange) error
 // routes has the handlers by path and method. docs/openapi.yaml has the same.
 func (a *agent) routes() map[string]map[string]handler {
 	return map[string]map[string]handler{
-		"/v1/status":              {http.MethodGet: func(x *exchange) error { return x.reply(http.StatusOK, a.status) }},
+		statusPath:                {http.MethodGet: a.handleStatus},
 		"/v1/jobs":                {http.MethodGet: a.handleList, http.MethodPost: a.handleStart},
 		"/v1/jobs/{id}":           {http.MethodGet: a.handleShow, http.MethodDelete: a.handleDiscard},
 		"/v1/jobs/{id}/memory":    {http.MethodGet: a.handleMemory},
@@ -39,6 +38,16 @@ func (a *agent) routes() map[string]map[string]handler {
 		"/v1/processes":           {http.MethodGet: a.handleLineage},
 		"/v1/exits":               {http.MethodGet: a.handleExits},
 	}
+}
+
+const statusPath = "/v1/status"
+
+func (a *agent) handleStatus(x *exchange) error {
+	status := a.status
+	if x.depth > 0 {
+		status.PID = 0
+	}
+	return x.reply(http.StatusOK, status)
 }
 
 type peerKey struct{}
@@ -107,8 +116,15 @@ func refuse(code agentapi.Code, format string, args ...any) *agentapi.Error {
 func (a *agent) adapt(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		x := &exchange{Request: r, answer: w, control: http.NewResponseController(w)}
+		from := r.Context().Value(peerKey{}).(peer)
 		var err error
-		if x.caller, err = a.identify(r.Context().Value(peerKey{}).(unix.Ucred)); err == nil {
+		// Clients ask for the status to tell a busy agent from a frozen one, so it must not wait for the engine.
+		if x.uid, x.depth = from.uid, from.depth; r.Pattern == statusPath {
+			_, err = a.check(from)
+		} else {
+			x.caller, err = a.identify(from)
+		}
+		if err == nil {
 			err = handle(x)
 		}
 		if err == nil {
@@ -185,7 +201,11 @@ func (x *exchange) reply(status int, document any) error {
 	return text.NewJSONEncoder(x).Encode(document)
 }
 
+// replyReport changes the report for a caller that has numbers of its own.
 func (x *exchange) replyReport(r *report.Report) error {
+	if !x.IsOwn() {
+		build.Renumber(r, x.Numbering)
+	}
 	x.begin(http.StatusOK, jsonType)
 	return report.WriteJSON(x, r)
 }

@@ -26,6 +26,7 @@ type job struct {
 	// anchor is the adopted root, or the process that launches one.
 	anchor   proc.ID
 	launched bool
+	party    party
 	tracked  *engine.Job
 	// root is an adopted root as it was at the start.
 	root         *report.Process
@@ -50,6 +51,7 @@ func (j *job) closed() bool { return j.ctx.Err() != nil }
 func (j *job) placeholder(reason string) *report.Report {
 	r := build.Placeholder(j.ID, *j.StartedAt, j.root, reason)
 	build.SetSurroundings(r, j.surroundings)
+	build.SetHosting(r, build.Hosting{Container: j.Container})
 	return r
 }
 
@@ -62,8 +64,9 @@ func (a *agent) report(j *job, snapshot *engine.Snapshot, abandoned bool) *repor
 
 // hideSenders leaves the job's owner only the senders of signals that its /proc would show.
 func (j *job) hideSenders(s *engine.Snapshot) {
+	isRoot := s.Owner == rootUID && j.Namespace == ""
 	for i, death := range s.Deaths {
-		if kill := death.Kill; kill != nil && !j.seesOtherUsers && s.Owner != rootUID && kill.Sender.UID != s.Owner {
+		if kill := death.Kill; kill != nil && !j.seesOtherUsers && !isRoot && kill.Sender.UID != s.Owner {
 			hidden := *kill
 			hidden.Sender, s.Deaths[i].Kill = event.Sender{}, &hidden
 		}
@@ -72,7 +75,7 @@ func (j *job) hideSenders(s *engine.Snapshot) {
 
 // briefReport leaves the ports unknown.
 func (a *agent) briefReport(j *job, snapshot *engine.Snapshot, abandoned bool) *report.Report {
-	hosting := build.Hosting{Shared: a.client == 0, Abandoned: abandoned}
+	hosting := build.Hosting{Shared: a.client == 0, Abandoned: abandoned, Container: j.Container}
 	if j.rationed {
 		hosting.Room = j.listed
 	}
@@ -95,7 +98,7 @@ func (a *agent) supervise(j *job, anchorEnded <-chan struct{}) {
 		_ = j.tracked.Settle(grace, nil) // fails if a client has closed the job meanwhile
 		j.stops.awaitZero()
 	}
-	_ = a.withHeavyTurn(j.ctx, j.UID, func() error {
+	_ = a.withHeavyTurn(j.ctx, j.party, func() error {
 		a.finish(j, a.lastLook)
 		return nil
 	})
@@ -211,5 +214,8 @@ func (a *agent) storageFailed(j *job, err error) {
 }
 
 func (a *agent) logJob(event *zerolog.Event, j *job) *zerolog.Event {
+	if j.Container != "" {
+		event.Str("container", j.Container)
+	}
 	return event.Uint32("uid", j.UID).Str("job", j.Name().ID)
 }

@@ -8,14 +8,12 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/brood/brood/internal/agent/metrics"
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/model"
 )
 
-// What one user may take. docs/agent.md lists the same.
+// What one user or one container may take. docs/agent.md lists the same.
 const (
 	// DefaultMaxJobs is the usual Options.MaxJobs.
 	DefaultMaxJobs = 128
@@ -42,32 +40,94 @@ const (
 	writePatience = 10 * time.Second
 )
 
-// account holds what a user has in use. Each channel is a semaphore.
+// What all may take together. Anybody can make more containers, so those share a part, and cannot take the users'.
+const (
+	// DefaultMaxHostJobs is the usual Options.MaxHostJobs.
+	DefaultMaxHostJobs = 4096
+
+	maxContainerConnections = 16 * maxConnections
+	listedByContainers      = 4 * listedPerUser
+)
+
+// jobLimits bounds the open jobs of each party, and of all.
+type jobLimits struct{ each, host int }
+
+func (l jobLimits) ofContainers() int { return l.host / 2 }
+
+// party is who has limits of their own: a user of the host, or a container with all its users and namespaces.
+type party struct {
+	uid uint32
+	// container is the inode of its PID namespace. The kernel soon uses one again, which keeps the accounts few.
+	container uint64
+	// refused stands for all callers that could not be told apart.
+	refused bool
+}
+
+// account holds what a party has in use. Each channel is a semaphore.
 type account struct {
 	connections, streams, heavy chan struct{}
 }
 
 type accounts struct {
-	maxJobs int
+	limits jobLimits
+	// ofContainers is a semaphore for the connections of all containers.
+	ofContainers chan struct{}
 
-	mu    sync.Mutex
-	byUID map[uint32]*account
+	mu      sync.Mutex
+	byParty map[party]*account
 }
 
-func (a *accounts) of(uid uint32) *account {
+func (a *accounts) of(p party) *account {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.byUID == nil {
-		a.byUID = map[uint32]*account{}
+	if a.byParty == nil {
+		a.byParty = map[party]*account{}
 	}
-	if a.byUID[uid] == nil {
-		a.byUID[uid] = &account{
-			connections: make(chan struct{}, maxConnections+a.maxJobs),
+	if a.byParty[p] == nil {
+		a.byParty[p] = &account{
+			connections: make(chan struct{}, maxConnections+a.limits.each),
 			streams:     make(chan struct{}, maxStreams),
 			heavy:       make(chan struct{}, maxHeavyTasks),
 		}
 	}
-	return a.byUID[uid]
+	return a.byParty[p]
+}
+
+// connect takes one of a party's connections.
+func (a *accounts) connect(p party) (release func(), refusal *agentapi.Error) {
+	own := a.of(p).connections
+	switch {
+	case !tryAcquire(own):
+		return nil, refuse(agentapi.TooMany, "too many connections to the agent: a user or a container may have %d; close some", cap(own))
+	case p.container == 0:
+		return func() { <-own }, nil
+	case !tryAcquire(a.ofContainers):
+		<-own
+		return nil, refuse(agentapi.TooMany, "too many connections to the agent: all containers together may have %d; try again later", cap(a.ofContainers))
+	}
+	return func() { <-own; <-a.ofContainers }, nil
+}
+
+// roomFor returns how many processes a new job of the party may list, or refuses the job. It needs the agent's lock.
+func (a *agent) roomFor(p party) (int, error) {
+	jobs, room := 0, listedPerUser
+	containerJobs, containerRoom := 0, listedByContainers
+	for _, other := range a.open {
+		if other.party == p {
+			jobs, room = jobs+1, room-other.listed
+		}
+		if other.party.container != 0 && p.container != 0 {
+			containerJobs, containerRoom = containerJobs+1, containerRoom-other.listed
+		}
+	}
+	switch {
+	case jobs >= a.limits.each:
+		return 0, refuse(agentapi.TooMany, "too many open jobs: the agent's limit is %d for a user or a container; see `brood job list` and stop some", a.limits.each)
+	case len(a.open) >= a.limits.host || p.container != 0 && containerJobs >= a.limits.ofContainers():
+		return 0, refuse(agentapi.TooMany, "too many open jobs on this host: the agent's limit is %d, and %d of them for containers; raise its --max-host-jobs",
+			a.limits.host, a.limits.ofContainers())
+	}
+	return min(listedPerJob, max(min(room, containerRoom), listedAtLeast)), nil
 }
 
 func tryAcquire(semaphore chan struct{}) bool {
@@ -79,9 +139,9 @@ func tryAcquire(semaphore chan struct{}) bool {
 	}
 }
 
-// withHeavyTurn runs work that takes much memory, once the user has a turn free.
-func (a *agent) withHeavyTurn(ctx context.Context, uid uint32, work func() error) error {
-	turns := a.accounts.of(uid).heavy
+// withHeavyTurn runs work that takes much memory, once the party has a turn free.
+func (a *agent) withHeavyTurn(ctx context.Context, p party, work func() error) error {
+	turns := a.accounts.of(p).heavy
 	select {
 	case turns <- struct{}{}:
 	case <-ctx.Done():
@@ -94,7 +154,7 @@ func (a *agent) withHeavyTurn(ctx context.Context, uid uint32, work func() error
 	return work()
 }
 
-// limitingListener is a listener that knows each peer, and turns away a user with too many
+// limitingListener is a listener that knows each peer, and turns away a party with too many
 // connections before anything is spent on them.
 type limitingListener struct {
 	*net.UnixListener
@@ -108,20 +168,19 @@ func (g *limitingListener) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		if peer, err := agentapi.PeerCredentials(conn); err == nil {
-			connections := g.accounts.of(peer.Uid).connections
-			if tryAcquire(connections) {
-				return &peerConn{conn, *peer, sync.OnceFunc(func() { <-connections })}, nil
+		if from, err := meet(conn); err == nil {
+			release, refusal := g.accounts.connect(from.party)
+			if refusal == nil {
+				return &peerConn{conn, from, sync.OnceFunc(release)}, nil
 			}
-			g.turnAway(conn)
+			g.turnAway(conn, refusal)
 		}
 		_ = conn.Close()
 	}
 }
 
 // turnAway cannot block: a new connection's buffer is empty.
-func (g *limitingListener) turnAway(conn net.Conn) {
-	refusal := refuse(agentapi.TooMany, "too many connections to the agent: a user may have %d; close some", maxConnections+g.accounts.maxJobs)
+func (g *limitingListener) turnAway(conn net.Conn, refusal *agentapi.Error) {
 	g.tally.Refusal(refusal.Code)
 	body, _ := json.Marshal(refusal)
 	fmt.Fprintf(conn, "HTTP/1.1 429 Too Many Requests\r\nConnection: close\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
@@ -129,7 +188,7 @@ func (g *limitingListener) turnAway(conn net.Conn) {
 
 type peerConn struct {
 	*net.UnixConn
-	peer    unix.Ucred
+	peer    peer
 	release func()
 }
 

@@ -9,16 +9,17 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/brood/brood/internal/agent/store"
+	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/procfs"
 )
 
 // RunPrivate serves one process, which may launch one job at a time, until it
-// says so or ends. It follows nothing else and makes no file: its socket is
-// abstract, and ready is told the name.
-func RunPrivate(ctx context.Context, client procfs.Member, ready func(socket string) error) error {
-	a, err := newAgent(ctx, store.Diskless(), 1, zerolog.Nop())
+// says so or ends. It follows nothing else, unless the job is to have its containers, and
+// makes no file: its socket is abstract, and ready is told the name.
+func RunPrivate(ctx context.Context, client procfs.Member, containers bool, ready func(socket string) error) error {
+	a, err := newAgent(ctx, store.Diskless(), jobLimits{1, 1}, zerolog.Nop())
 	if err != nil {
 		return err
 	}
@@ -40,7 +41,7 @@ func RunPrivate(ctx context.Context, client procfs.Member, ready func(socket str
 		}
 	}()
 
-	if a.engine, err = engine.Start(engine.Options{Log: a.log}); err != nil {
+	if a.engine, err = engine.Start(engine.Options{Containers: containers, DockerConnects: docker.Local().Exists(), Log: a.log}); err != nil {
 		return err
 	}
 	defer a.engine.Close()

@@ -4,75 +4,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strconv"
 
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/report"
 )
-
-// find returns the listing of the job that a request names, and the job itself
-// if it is open.
-func (a *agent) find(x *exchange) (agentapi.Job, *job, error) {
-	id, serial, err := agentapi.SplitName(x.PathValue("id"))
-	if err != nil {
-		return agentapi.Job{}, nil, refuse(agentapi.BadRequest, "%v", err)
-	}
-	users, err := a.usersMeant(x)
-	if err != nil {
-		return agentapi.Job{}, nil, err
-	}
-	var found []agentapi.Job
-	for _, uid := range users {
-		if listing, ok := a.store.Find(store.Key{UID: uid, ID: id, Serial: serial}); ok {
-			found = append(found, listing)
-		}
-	}
-	switch {
-	case len(found) == 0:
-		return agentapi.Job{}, nil, refuse(agentapi.NotFound, "no such job: %s was not found; see `brood job list`", x.PathValue("id"))
-	case len(found) > 1 && found[0].UID != x.uid:
-		return agentapi.Job{}, nil, refuse(agentapi.Conflict, "%d users have a job %s; say whose with --user", len(found), id)
-	}
-	a.mu.Lock()
-	j := a.open[store.KeyOf(found[0])]
-	a.mu.Unlock()
-	if j != nil && !j.ready() {
-		j = nil
-	}
-	return found[0], j, nil
-}
-
-// usersMeant returns whose jobs a request is about, in order.
-func (a *agent) usersMeant(x *exchange) ([]uint32, error) {
-	query := x.URL.Query()
-	if !query.Has("user") {
-		if x.uid == rootUID {
-			return a.store.Users(), nil
-		}
-		return []uint32{x.uid}, nil
-	}
-	uid, err := strconv.ParseUint(query.Get("user"), 10, 32)
-	switch {
-	case err != nil:
-		return nil, refuse(agentapi.BadRequest, "user must be a numeric UID")
-	case x.uid != rootUID && x.uid != uint32(uid):
-		return nil, refuse(agentapi.Forbidden, "permission denied: only root may name another user's job")
-	}
-	return []uint32{uint32(uid)}, nil
-}
-
-func (a *agent) handleList(x *exchange) error {
-	users, err := a.usersMeant(x)
-	if err != nil {
-		return err
-	}
-	return a.withHeavyTurn(x.Context(), x.uid, func() error {
-		return x.reply(http.StatusOK, agentapi.JobList{Jobs: a.store.List(users...)})
-	})
-}
 
 func (a *agent) handleShow(x *exchange) error {
 	listing, j, err := a.find(x)
@@ -80,7 +19,7 @@ func (a *agent) handleShow(x *exchange) error {
 		return err
 	}
 	if j != nil {
-		err = a.withHeavyTurn(x.Context(), x.uid, func() error {
+		err = a.withHeavyTurn(x.Context(), x.party, func() error {
 			take, describe := j.tracked.Snapshot, a.report
 			if x.URL.Query().Get("brief") == "true" {
 				take, describe = j.tracked.Brief, a.briefReport
@@ -104,6 +43,16 @@ func (a *agent) replyStored(x *exchange, listing agentapi.Job) error {
 		return refuse(agentapi.Storage, "job %s: %v", listing.ID, err)
 	}
 	defer stored.Close()
+	// It is stored in the agent's numbers, by which the host's root reads it.
+	if !x.IsOwn() {
+		return a.withHeavyTurn(x.Context(), x.party, func() error {
+			r, err := report.Read(stored)
+			if err != nil {
+				return refuse(agentapi.Storage, "job %s: %v", listing.ID, err)
+			}
+			return x.replyReport(r)
+		})
+	}
 	x.begin(http.StatusOK, jsonType)
 	_, err = io.Copy(x, stored)
 	return err
@@ -127,8 +76,8 @@ func (a *agent) handleSurvivors(x *exchange) error {
 	if tracked == nil && (listing.StartedAt == nil || listing.StartedAt.Before(a.status.StartedAt)) {
 		return refuse(agentapi.Conflict, "job %s is older than this agent, which therefore does not know what it left", listing.ID)
 	}
-	return a.withHeavyTurn(x.Context(), x.uid, func() error {
-		list, err := listSurvivors(tracked, keep, j == nil)
+	return a.withHeavyTurn(x.Context(), x.party, func() error {
+		list, err := x.listSurvivors(tracked, keep, j == nil)
 		if err != nil {
 			return err
 		}
@@ -137,7 +86,7 @@ func (a *agent) handleSurvivors(x *exchange) error {
 }
 
 // listSurvivors takes a nil job for a finished one that has left nothing.
-func listSurvivors(tracked *engine.Job, keep []string, finished bool) (agentapi.SurvivorList, error) {
+func (v viewer) listSurvivors(tracked *engine.Job, keep []string, finished bool) (agentapi.SurvivorList, error) {
 	list := agentapi.SurvivorList{Survivors: []agentapi.Survivor{}}
 	if tracked == nil {
 		list.UnmatchedKeep = keep
@@ -145,12 +94,13 @@ func listSurvivors(tracked *engine.Job, keep []string, finished bool) (agentapi.
 	}
 	survivors, err := tracked.Survivors(keep)
 	for _, s := range survivors {
+		id := v.ID(s.ID, s.Nesting)
 		entry := agentapi.Survivor{
-			ID: s.ID.String(), PID: s.ID.PID, StartTicks: proc.IDOf(s.ID).StartTicks,
-			LeakRoot: s.LeakRoot.String(), Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks,
+			ID: id.String(), PID: id.PID, StartTicks: proc.IDOf(id).StartTicks, Container: s.Container,
+			LeakRoot: v.ID(s.LeakRoot, s.RootNesting).String(), Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks,
 		}
 		if s.Parent != (event.ID{}) {
-			entry.Parent = s.Parent.String()
+			entry.Parent = v.ID(s.Parent, s.ParentNesting).String()
 		}
 		list.Survivors = append(list.Survivors, entry)
 	}

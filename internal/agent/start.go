@@ -11,9 +11,9 @@ import (
 
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/machine"
 	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/proc"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/procfs"
@@ -29,26 +29,26 @@ func (a *agent) handleStart(x *exchange) error {
 	}
 
 	// The anchor is the root to adopt, or the process that will launch one.
-	var anchor proc.ID
+	anchor := x.id
 	var err error
 	switch {
 	case req.Root == nil:
-		anchor, err = x.launcher(req.Thread)
+		req.Thread, err = x.thread(req.Thread)
 	case a.client != 0:
 		err = refuse(agentapi.Forbidden, "a private agent adopts nothing")
 	default:
-		anchor, err = x.own(procfs.Member{PID: req.Root.PID, StartTicks: req.Root.StartTicks})
+		anchor, err = a.own(&x.caller, *req.Root)
 	}
 	if err != nil {
 		return err
 	}
-	j := &job{anchor: anchor, launched: req.Root == nil, surroundings: build.Surroundings{CI: req.CI, MemoryLimit: machine.MemoryLimit(anchor.PID), Room: machine.Room(anchor.PID)}}
+	j := &job{anchor: anchor, launched: req.Root == nil, party: x.party, surroundings: build.Surroundings{CI: req.CI, MemoryLimit: machine.MemoryLimit(anchor.PID), Room: machine.Room(anchor.PID)}}
 	j.seesOtherUsers = machine.ShowsOtherUsers(anchor.PID)
-	listing, err := a.begin(j, x.uid, req)
+	listing, err := a.begin(j, &x.caller, req)
 	if err != nil {
 		return err
 	}
-	return x.reply(http.StatusCreated, listing)
+	return x.reply(http.StatusCreated, x.listing(listing))
 }
 
 func checkStart(req *agentapi.StartRequest) error {
@@ -60,6 +60,11 @@ func checkStart(req *agentapi.StartRequest) error {
 	case req.MaxProcesses < 0:
 		return errors.New("max_processes cannot be negative")
 	}
+	for id, name := range req.ContainerNames {
+		if !docker.IsID(id) || !docker.IsName(name) {
+			return errors.New("container_names takes full IDs, and names without a slash")
+		}
+	}
 	if ci := req.CI; ci != nil {
 		for _, field := range []*string{&ci.System, &ci.Project, &ci.Job, &ci.Run, &ci.Commit} {
 			*field = report.Shorten(*field, maxCIBytes)
@@ -70,16 +75,19 @@ func checkStart(req *agentapi.StartRequest) error {
 }
 
 // begin opens the job, and leaves a task that closes it if nobody else does.
-func (a *agent) begin(j *job, uid uint32, req agentapi.StartRequest) (agentapi.Job, error) {
+func (a *agent) begin(j *job, c *caller, req agentapi.StartRequest) (agentapi.Job, error) {
 	j.mu.Lock() // others find the job from admit on, and wait here
 	defer j.mu.Unlock()
-	if err := a.admit(j, uid, req); err != nil {
+	if err := a.admit(j, agentapi.Job{ID: req.ID, UID: c.uid, Namespace: c.namespace, Container: c.container()}, req.MaxProcesses); err != nil {
 		return agentapi.Job{}, err
 	}
 	defer a.tasks.Done()
 
-	spec := model.Spec{Name: j.ID, Owner: uid, MaxProcesses: j.listed, FullArgv: req.FullArgv}
-	ended, err := a.track(j, spec, req.Thread)
+	spec := model.Spec{
+		Name: j.ID, Owner: c.uid, Namespace: c.Namespace, NamespaceName: c.namespace,
+		MaxProcesses: j.listed, FullArgv: req.FullArgv, Containers: req.Containers, ContainerNames: req.ContainerNames,
+	}
+	ended, err := a.track(j, spec, req)
 	if err != nil {
 		a.forget(j)
 		return agentapi.Job{}, err
@@ -96,30 +104,25 @@ func (a *agent) begin(j *job, uid uint32, req agentapi.StartRequest) (agentapi.J
 	return listing, nil
 }
 
-// admit lists the job, within its user's limits, and adds a task.
-func (a *agent) admit(j *job, uid uint32, req agentapi.StartRequest) (err error) {
+// admit lists the job, within its party's limits, and adds a task.
+func (a *agent) admit(j *job, listing agentapi.Job, maxProcesses int) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.ctx.Err() != nil {
 		return errStopping
 	}
-	jobs, room := 0, listedPerUser
-	for key, other := range a.open {
-		if key.UID == uid {
-			jobs, room = jobs+1, room-other.listed
-		}
+	room, err := a.roomFor(j.party)
+	if err != nil {
+		return err
 	}
-	if jobs >= a.maxJobs {
-		return refuse(agentapi.TooMany, "too many open jobs: the agent's limit is %d for a user; see `brood job list` and stop some", a.maxJobs)
-	}
-	wanted := cmp.Or(req.MaxProcesses, model.DefaultMaxProcesses)
+	wanted := cmp.Or(maxProcesses, model.DefaultMaxProcesses)
 	if j.listed = wanted; a.client == 0 {
-		j.listed = min(wanted, listedPerJob, max(room, listedAtLeast))
+		j.listed = min(wanted, room)
 	}
 	j.rationed = j.listed < wanted
 
-	if j.Job, err = a.store.Begin(uid, req.ID, time.Now()); err != nil {
-		return refuse(agentapi.Conflict, "job %s already exists and is still open; stop it, or choose another ID", req.ID)
+	if j.Job, err = a.store.Begin(listing, time.Now()); err != nil {
+		return refuse(agentapi.Conflict, "job %s already exists and is still open; stop it, or choose another ID", listing.ID)
 	}
 	j.ctx, j.markClosed = context.WithCancel(context.Background())
 	a.open[store.KeyOf(j.Job)] = j
@@ -130,19 +133,24 @@ func (a *agent) admit(j *job, uid uint32, req agentapi.StartRequest) (err error)
 var errStopping = &agentapi.Error{Code: agentapi.Unavailable, Message: "the agent is stopping; try again once it is back"}
 
 // track returns a channel that tells when the job's anchor has ended.
-func (a *agent) track(j *job, spec model.Spec, thread int) (ended <-chan struct{}, err error) {
+func (a *agent) track(j *job, spec model.Spec, req agentapi.StartRequest) (ended <-chan struct{}, err error) {
 	if ended, err = j.anchor.WatchExit(j.ctx); err == nil {
 		if j.launched {
-			j.tracked, err = a.engine.Expect(spec, thread)
+			j.tracked, err = a.engine.Expect(spec, req.Thread)
 		} else {
-			j.root = build.ReadRoot(j.anchor.PID)
+			if j.root = build.ReadRoot(j.anchor.PID); j.root != nil && j.Namespace != "" {
+				j.root.NamespacePID = req.Root.PID
+			}
 			j.tracked, err = a.engine.Adopt(spec, j.anchor.Member())
 		}
 	}
-	if err != nil && (errors.Is(err, procfs.ErrGone) || !j.anchor.MayRun()) {
-		return nil, errNotYours(j.anchor.PID)
+	switch {
+	case err == nil || !errors.Is(err, procfs.ErrGone) && j.anchor.MayRun():
+		return ended, err
+	case j.launched:
+		return nil, errPeerGone
 	}
-	return ended, err
+	return nil, errNotYours(req.Root.PID)
 }
 
 // handleDiscard is for a launch whose command could not be started.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/report"
@@ -54,10 +55,13 @@ func (a *agent) handleStop(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	x.answer.Header().Set(agentapi.JobHeader, listing.Header())
+	x.answer.Header().Set(agentapi.JobHeader, x.listing(listing).Header())
+	if listing.Namespace != "" {
+		x.answer.Header().Set(agentapi.NamespaceHeader, listing.Namespace)
+	}
 	if j != nil {
 		err = a.settle(x, j, req, func() error {
-			return a.withHeavyTurn(x.Context(), x.uid, func() error { return a.stopNow(x, j, req.Keep) })
+			return a.withHeavyTurn(x.Context(), x.party, func() error { return a.stopNow(x, j, req.Keep) })
 		})
 	}
 	if err != nil || x.begun {
@@ -87,10 +91,12 @@ func (a *agent) stopNow(x *exchange, j *job, keep []string) error {
 // up first, the job stays open.
 func (a *agent) settle(x *exchange, j *job, req agentapi.StopRequest, next func() error) error {
 	for _, pid := range req.Excuse {
-		_ = j.tracked.Excuse(pid) // if the job is closed, so much the better
+		if p, err := a.engine.Lookup(x.Namespace, pid); err == nil {
+			_ = j.tracked.Excuse(p.ID.PID) // if the job is closed, so much the better
+		}
 	}
 	for _, other := range a.jobsBeside(j, x.parent) {
-		_ = other.Excuse(x.pid)
+		_ = other.Excuse(x.id.PID)
 	}
 
 	defer j.stops.begin()()
@@ -111,7 +117,7 @@ func (a *agent) jobsBeside(j *job, stoppersParent int) []*engine.Job {
 	a.mu.Lock()
 	var jobs []*job
 	for key, other := range a.open {
-		if key.UID == j.UID && (other.anchor.PID == j.anchor.PID || !j.launched && other.anchor.PID == stoppersParent) {
+		if key.Owner == store.KeyOf(j.Job).Owner && (other.anchor.PID == j.anchor.PID || !j.launched && other.anchor.PID == stoppersParent) {
 			jobs = append(jobs, other)
 		}
 	}

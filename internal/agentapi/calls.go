@@ -20,6 +20,9 @@ func (n Name) path(action string, query url.Values) string {
 	if n.User != nil {
 		query.Set("user", strconv.FormatUint(uint64(*n.User), 10))
 	}
+	if n.Container != "" {
+		query.Set("container", n.Container)
+	}
 	return "/v1/jobs/" + url.PathEscape(n.ID) + action + "?" + query.Encode()
 }
 
@@ -77,7 +80,7 @@ func (c *Client) report(ctx context.Context, name Name, req request) (result Sto
 	err = c.exchange(ctx, req, func(answer *http.Response) (err error) {
 		result.Name, result.NotStored = name, answer.Header.Get(NotStoredHeader)
 		if exact, ok := nameInHeader(answer.Header.Get(JobHeader)); ok {
-			result.Name = exact
+			result.Name, result.Name.Container = exact, answer.Header.Get(NamespaceHeader)
 		}
 		if result.Report, err = report.Read(answer.Body); err != nil {
 			return fmt.Errorf("its report: %w", err)

@@ -10,10 +10,14 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
+	"github.com/moby/sys/userns"
 	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/proc"
 )
 
 // DefaultSocket is where the shipped unit listens.
@@ -46,6 +50,9 @@ func Dial(ctx context.Context, path string) (*Client, error) {
 	if err := c.call(ctx, request{method: http.MethodGet, path: "/v1/status", limit: greetingLimit}, &c.Status); err != nil {
 		return nil, err
 	}
+	if self, err := proc.FindSelf(); err == nil && self.Depth > 0 {
+		return nil, &Error{OtherNamespace, "the agent speaks in the numbers of brood's PID namespace, and /proc is that of another; mount its own, as unshare --mount-proc does"}
+	}
 	if c.Status.API != Version {
 		return nil, fmt.Errorf("the server at %s speaks %q, not %q: run the same release of brood on both sides", path, c.Status.API, Version)
 	}
@@ -59,7 +66,7 @@ func (c *Client) connect(ctx context.Context) (net.Conn, error) {
 		return nil, err
 	}
 	server, err := PeerCredentials(conn)
-	if err == nil && server.Uid != 0 && int(server.Uid) != os.Geteuid() {
+	if err == nil && server.Uid != 0 && int(server.Uid) != os.Geteuid() && !c.isHosts(server) {
 		err = fmt.Errorf("the server at %s is not trusted: user %d runs it, and only root or you may", c.Path, server.Uid)
 	}
 	if err != nil {
@@ -67,6 +74,15 @@ func (c *Client) connect(ctx context.Context) (net.Conn, error) {
 		return nil, err
 	}
 	return conn, nil
+}
+
+// isHosts is for a container with a user namespace, where the host's root has no UID and looks like
+// any other user of the host. Whoever made the container has chosen the socket's directory, so the
+// server is trusted if it is outside the container, and only the owner may write there.
+func (c *Client) isHosts(server *unix.Ucred) bool {
+	var dir unix.Stat_t
+	return server.Pid == 0 && server.Uid == proc.OverflowUID && userns.RunningInUserNS() &&
+		unix.Stat(filepath.Dir(c.Path), &dir) == nil && dir.Mode&(unix.S_IWGRP|unix.S_IWOTH) == 0
 }
 
 func (c *Client) dial(ctx context.Context) (*net.UnixConn, error) {

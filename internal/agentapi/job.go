@@ -13,8 +13,12 @@ import (
 type Job struct {
 	ID string `json:"id"`
 	// Serial counts the uses of the ID by its user, from 1.
-	Serial    int        `json:"serial"`
-	UID       uint32     `json:"uid"`
+	Serial int    `json:"serial"`
+	UID    uint32 `json:"uid"`
+	// Namespace and Container are set for a job that was opened from inside a container. The first names its
+	// PID namespace for ever. The second is the engine's ID for it or, if no cgroup shows one, the same.
+	Namespace string     `json:"namespace,omitempty"`
+	Container string     `json:"container,omitempty"`
 	State     State      `json:"state"`
 	StartedAt *time.Time `json:"started_at"`
 	// Outcome is nil unless the job is Finished.
@@ -24,7 +28,9 @@ type Job struct {
 }
 
 // Name returns the name that means this job even when its ID is used again.
-func (j Job) Name() Name { return Name{ID: j.ID + "@" + strconv.Itoa(j.Serial), User: &j.UID} }
+func (j Job) Name() Name {
+	return Name{ID: j.ID + "@" + strconv.Itoa(j.Serial), User: &j.UID, Container: j.Namespace}
+}
 
 // State is where a job is in its life.
 type State string
@@ -64,6 +70,8 @@ type Name struct {
 	ID string
 	// User is the owner. Only root may name another than itself.
 	User *uint32
+	// Container is the start of a job's Container, or its Namespace. Only root may name another than its own.
+	Container string
 }
 
 // StartRequest opens a job. It has either Root or Thread.
@@ -76,6 +84,10 @@ type StartRequest struct {
 	Thread       int  `json:"thread,omitempty"`
 	MaxProcesses int  `json:"max_processes,omitempty"`
 	FullArgv     bool `json:"full_argv,omitempty"`
+	// Containers counts those that the job asks Docker for. ContainerNames names, by
+	// their IDs, those that exist already. Both need the feature [Containers].
+	Containers     bool              `json:"containers,omitempty"`
+	ContainerNames map[string]string `json:"container_names,omitempty"`
 	// CI is copied into the report.
 	CI *report.CI `json:"ci,omitempty"`
 }
@@ -103,6 +115,9 @@ const NotStoredHeader = "Brood-Not-Stored"
 
 // JobHeader comes with the answer to a stop, and says which job that was, as UID/ID@SERIAL.
 const JobHeader = "Brood-Job"
+
+// NamespaceHeader comes with a JobHeader, and has the job's Namespace unless that is empty.
+const NamespaceHeader = "Brood-Namespace"
 
 // Header returns the job's JobHeader.
 func (j Job) Header() string { return fmt.Sprintf("%d/%s", j.UID, j.Name().ID) }

@@ -45,9 +45,11 @@ type Creator struct {
 	Signal  *int       `json:"signal"`
 }
 
-// Membership names a job that a process is in. Each user has IDs of their own.
+// Membership names a job that a process is in. Each user, and each container, has IDs of its own.
 type Membership struct {
 	ID   string `json:"id"`
 	UID  uint32 `json:"uid"`
 	Open bool   `json:"open"`
+	// Namespace is as in a Job.
+	Namespace string `json:"namespace,omitempty"`
 }

@@ -10,8 +10,9 @@ const MaxRequestBytes = 64 << 10
 
 // Status describes a running agent.
 type Status struct {
-	API       string    `json:"api"`
-	Brood     string    `json:"brood_version"`
+	API   string `json:"api"`
+	Brood string `json:"brood_version"`
+	// PID is 0 for a caller in a container.
 	PID       int       `json:"pid"`
 	StartedAt time.Time `json:"started_at"`
 	// Reaping says that it ends leaked trees.
@@ -23,8 +24,15 @@ type Status struct {
 // Feature is a part of the protocol that an older agent lacks.
 type Feature string
 
-// Levels is the wait for a job's memory to reach a level.
-const Levels Feature = "levels"
+// The features.
+const (
+	// Levels is the wait for a job's memory to reach a level.
+	Levels Feature = "levels"
+	// Containers is the fields of a StartRequest that follow a job's containers.
+	Containers Feature = "containers"
+	// Namespaces is the service of callers in other PID and time namespaces.
+	Namespaces Feature = "namespaces"
+)
 
 // Error is the agent's refusal of a request.
 type Error struct {

@@ -23,4 +23,6 @@ type Survivor struct {
 	InOtherJob bool `json:"in_other_job,omitempty"`
 	// Marks names every mark that counts it, from the outermost.
 	Marks []string `json:"marks,omitempty"`
+	// Container is the ID of the job's container that it belongs to. Only the engine may end it.
+	Container string `json:"container,omitempty"`
 }

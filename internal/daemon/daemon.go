@@ -29,12 +29,27 @@ var hostWide = []string{"docker", "docker-compose", "podman-remote", "nerdctl", 
 // IsHostWide reports whether a daemon starts containers or services for the whole host.
 func IsHostWide(name string) bool { return slices.Contains(hostWide, name) }
 
+// IsDocker reports whether a client is one of Docker's own.
+func IsDocker(name string) bool { return name == "docker" || name == "docker-compose" }
+
+// asksDockerNothing knows the commands that such a client answers by itself.
+func asksDockerNothing(args []string) bool {
+	if len(args) > 1 && args[0] == "compose" {
+		return args[1] == "version"
+	}
+	return len(args) == 1 && hasAny(args, "--version", "-v", "--help", "docker-cli-plugin-metadata")
+}
+
 const tmux = "tmux"
 
 // PartOf returns the daemon that a program is, or asks for work.
 func PartOf(i *program.Invocation) (Daemon, Part) {
 	file := path.Base(i.Executable)
+	args := i.Command[min(1, len(i.Command)):]
 	for _, name := range [...]string{file, i.Name} {
+		if IsDocker(name) && asksDockerNothing(args) {
+			return Daemon{}, NoPart
+		}
 		if IsHostWide(name) {
 			return Daemon{Name: name}, Client
 		}
@@ -42,7 +57,6 @@ func PartOf(i *program.Invocation) (Daemon, Part) {
 	if name := ServerName(&i.Names); name != "" && name != tmux && name != "sccache" {
 		return Daemon{Name: name}, Server
 	}
-	args := i.Command[min(1, len(i.Command)):]
 	switch {
 	case file == tmux:
 		return tmuxPart(args)

@@ -39,6 +39,10 @@ type Options struct {
 	Source Source
 	// Host follows every process in the PID namespace. It needs BPF.
 	Host bool
+	// Containers lets jobs follow their containers without Host, by turning that on where it helps.
+	Containers bool
+	// DockerConnects tells the other jobs when a member connects to Docker, where the kernel allows it.
+	DockerConnects bool
 	// Subreaper lets the Procfs source keep orphans in the job, by making the
 	// calling process inherit and collect them. It allows one job only.
 	Subreaper bool
@@ -75,6 +79,7 @@ type Engine struct {
 
 	source     source
 	kernel     *bpf.Source // the source, unless that is Procfs
+	noTraffic  error       // why jobs cannot follow their containers without Host
 	model      *model.Model
 	jobs       map[*model.Job]*Job
 	levels     map[*level]bool
@@ -101,7 +106,7 @@ func Start(opts Options) (*Engine, error) {
 	if err := e.openSource(); err != nil {
 		return nil, err
 	}
-	if opts.Host {
+	if e.opts.Host {
 		if err := e.source.Census(e.sink(), 0); err != nil {
 			return nil, errors.Join(err, e.source.Close())
 		}
@@ -117,11 +122,7 @@ func (e *Engine) openSource() (err error) {
 		return err
 	}
 	e.opts.Latency = cmp.Or(e.opts.Latency, time.Second)
-	e.kernel, err = bpf.Open(bpf.Options{
-		Host: e.opts.Host, RingBytes: e.opts.RingBytes, MaxLive: e.opts.MaxLive,
-		NamespacesBelowProc: uint32(e.self.Depth), WithoutCharges: e.opts.WithoutCharges,
-	})
-	if err != nil {
+	if e.kernel, err = e.openKernel(); err != nil {
 		return err
 	}
 	e.source, e.model.Charges = e.kernel, chargesOf(e.kernel)

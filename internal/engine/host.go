@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/procfs"
 )
 
 // Live returns every tracked process that runs, with its lineage, oldest first.
@@ -13,6 +14,19 @@ func (e *Engine) Live() (live []model.Live, err error) {
 		return nil
 	})
 	return live, err
+}
+
+// Lookup returns the running process that has a number in the PID namespace of an
+// init, or in brood's for the zero ID. If there is none, the error is procfs.ErrGone.
+func (e *Engine) Lookup(namespace event.ID, pid int) (p model.Process, err error) {
+	err = e.do(func() error {
+		var found bool
+		if p, found = e.model.LookupIn(namespace, pid); !found {
+			return procfs.ErrGone
+		}
+		return nil
+	})
+	return p, err
 }
 
 // Lost returns how many events have been lost since the start, by cause.

@@ -96,7 +96,7 @@ func (e *Engine) expect(spec model.Spec, thread int) (*Job, error) {
 			return nil, err
 		}
 	}
-	return e.register(e.model.Expect(spec, thread, proc.Now()), thread), nil
+	return e.register(e.model.Expect(e.followContainers(spec), thread, proc.Now()), thread), nil
 }
 
 // Adopt opens a job on a running process and its descendants. If there is no
@@ -115,7 +115,7 @@ func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) 
 		if !known || root.StartTicks != nil && *root.StartTicks != proc.IDOf(p.ID).StartTicks {
 			return fmt.Errorf("adopt process %d: %w", root.PID, procfs.ErrGone)
 		}
-		j = e.register(e.model.Adopt(spec, p.ID, proc.Now()), root.PID)
+		j = e.register(e.model.Adopt(e.followContainers(spec), p.ID, proc.Now()), root.PID)
 		return nil
 	})
 	return j, err
@@ -218,5 +218,6 @@ func (j *Job) close(keep []string) model.Snapshot {
 	delete(j.engine.jobs, j.job)
 	j.releaseRing()
 	close(j.closed)
+	defer j.engine.releaseDocker()
 	return j.job.Close(proc.Now(), keep)
 }

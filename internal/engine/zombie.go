@@ -15,6 +15,8 @@ type Zombie struct {
 	Process    event.ID
 	ParentPID  int
 	ParentName string
+	// ParentNesting is nil also if the parent is not tracked.
+	ParentNesting *event.Nesting
 }
 
 // How long a parent may take to collect a child before it is blamed. brood
@@ -52,7 +54,8 @@ func (e *Engine) zombiesOf(s *Snapshot) []Zombie {
 	}
 	for i, zombie := range suspects {
 		parent, _ := proc.ReadPID(zombie.ParentPID, program.ReadDir) // One that cannot be read has no name.
-		suspects[i].ParentName = parent.Name
+		tracked, _ := e.Lookup(event.ID{}, zombie.ParentPID)
+		suspects[i].ParentName, suspects[i].ParentNesting = parent.Name, tracked.Nesting
 	}
 	return suspects
 }

@@ -88,6 +88,8 @@ type Fork struct {
 	Thread int
 	UID    uint32
 	Space  Space
+	// Nesting is told only by a source that follows the whole host.
+	Nesting *Nesting
 }
 
 // Found is a process that was come upon alive. It may be known already.
@@ -102,6 +104,8 @@ type Found struct {
 	Forked bool
 	UID    uint32
 	Space  Space
+	// Nesting is as in Fork.
+	Nesting *Nesting
 	// Image is nil if it could not be read.
 	Image *Image
 }
@@ -113,6 +117,8 @@ type Exec struct {
 	UID     uint32
 	Space   Space
 	Image   Image
+	// Mounts tells its mount namespace from the others that exist. It is 0 if unknown.
+	Mounts uint64
 }
 
 // Title is the current command line of a process that has not exec'd.
@@ -172,6 +178,8 @@ type Sender struct {
 	ID   ID
 	Name string
 	UID  uint32
+	// Nesting is for the model to fill in.
+	Nesting *Nesting
 }
 
 // Mark is what a process says of itself and its descendants. Under BPF, `brood mark`
@@ -251,6 +259,7 @@ type Sink interface {
 	Shared(Shared)
 	Kill(Kill)
 	Mark(Mark)
+	Traffic(Traffic)
 	Exit(Exit)
 	Loss(Loss)
 }

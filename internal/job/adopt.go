@@ -16,6 +16,9 @@ import (
 // Adopt opens a job on the agent. Without a root, it takes the CI runner's
 // worker among the caller's ancestors, or else the caller's parent.
 func Adopt(ctx context.Context, client *agentapi.Client, id string, root procfs.Member, spec model.Spec) (agentapi.Job, error) {
+	if err := checkAgentKnows(client, spec); err != nil {
+		return agentapi.Job{}, err
+	}
 	if root.PID == 0 {
 		line := proc.ReadAncestry(os.Getppid())
 		if len(line) == 0 {
@@ -28,10 +31,9 @@ func Adopt(ctx context.Context, client *agentapi.Client, id string, root procfs.
 		}
 		root = proc.IDIn(chosen).Member()
 	}
-	return client.Start(ctx, agentapi.StartRequest{
-		ID: id, Root: &agentapi.Root{PID: root.PID, StartTicks: root.StartTicks},
-		MaxProcesses: spec.MaxProcesses, FullArgv: spec.FullArgv, CI: currentCI(),
-	})
+	request := startRequest(withContainerNames(ctx, spec))
+	request.ID, request.Root = id, &agentapi.Root{PID: root.PID, StartTicks: root.StartTicks}
+	return client.Start(ctx, request)
 }
 
 // defaultRoot looks for the nearest process that lasts for one whole CI job.

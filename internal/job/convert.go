@@ -16,10 +16,21 @@ import (
 func jobInReport(r *report.Report) (leak.Job, error) {
 	job := leak.Job{StartedAt: r.Job.StartedAt, Complete: r.Evidence.Complete, Polled: r.Source == string(Procfs)}
 	var ids idParser
-	leakRoots := map[string]string{}
+	index := r.Index()
+	inLeak := map[string]model.Survivor{}
 	for _, l := range r.Leaks {
+		survivor := model.Survivor{LeakRoot: ids.parse(l.Root)}
+		if c := r.ContainerOf(&l, index); c != nil {
+			survivor.Container = c.ID
+		}
 		for _, member := range l.Members {
-			leakRoots[member] = l.Root
+			inLeak[member] = survivor
+		}
+	}
+	containers := map[string]*model.Container{}
+	for _, c := range r.Containers {
+		if containers[c.ID] = (&model.Container{ID: c.ID}); c.Leaked {
+			job.LeakedContainers = append(job.LeakedContainers, leak.JobContainer{ID: c.ID, Podman: c.Engine == report.Podman})
 		}
 	}
 	for i := range r.Processes {
@@ -30,17 +41,18 @@ func jobInReport(r *report.Report) (leak.Job, error) {
 		id := ids.parse(p.ID)
 		job.Running = append(job.Running, model.Process{
 			ID: id, Browser: ids.parseOptional(p.Browser), Role: browser.ParseRole(string(p.Role)), Adopted: p.Adopted, Kept: p.Kept,
+			Container: containers[p.Container],
 		})
-		if root, leaked := leakRoots[p.ID]; leaked {
-			job.Survivors = append(job.Survivors, model.Survivor{ID: id, Parent: ids.parseOptional(p.Parent), LeakRoot: ids.parse(root)})
+		if survivor, leaked := inLeak[p.ID]; leaked {
+			survivor.ID, survivor.Parent = id, ids.parseOptional(p.Parent)
+			job.Survivors = append(job.Survivors, survivor)
 		}
 	}
-	index := r.Index()
 	for _, b := range r.Browsers {
 		root := index.Process(b.Root)
 		job.Browsers = append(job.Browsers, leak.JobBrowser{
 			Root: ids.parse(b.Root), Family: browser.ParseFamily(b.Family), Executable: root.Executable,
-			Profile: *cmp.Or(b.Profile, new("")), Truncated: root.ArgvTruncated, UID: root.UID,
+			Profile: *cmp.Or(b.Profile, new("")), Truncated: root.ArgvTruncated, UID: root.UID, InContainer: root.Container != "",
 		})
 	}
 	return job, ids.err
@@ -52,7 +64,7 @@ func survivorsInList(list agentapi.SurvivorList) ([]model.Survivor, error) {
 	for _, s := range list.Survivors {
 		survivors = append(survivors, model.Survivor{
 			ID: ids.parse(s.ID), Parent: ids.parseOptional(&s.Parent), LeakRoot: ids.parse(s.LeakRoot),
-			Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks,
+			Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks, Container: s.Container,
 		})
 	}
 	if ids.err != nil {

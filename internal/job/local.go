@@ -3,8 +3,7 @@ package job
 import (
 	"context"
 
-	"github.com/rs/zerolog"
-
+	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/model"
@@ -18,8 +17,10 @@ type local struct {
 	job    *engine.Job
 }
 
-func openLocal(source engine.Source, log zerolog.Logger) (collector, error) {
-	e, err := engine.Start(engine.Options{Source: source, Subreaper: true, Log: log})
+func (r Run) openLocal(source engine.Source) (collector, error) {
+	e, err := engine.Start(engine.Options{
+		Source: source, Subreaper: true, Containers: r.Spec.Containers, DockerConnects: docker.Local().Exists(), Log: r.Log,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -43,8 +43,9 @@ func (r *remote) Launch(ctx context.Context, spec model.Spec, start func() (int,
 	if err != nil {
 		return err
 	}
-	r.job, err = r.client.Start(ctx, agentapi.StartRequest{Thread: thread, MaxProcesses: spec.MaxProcesses, FullArgv: spec.FullArgv, CI: currentCI()})
-	if err != nil {
+	request := startRequest(spec)
+	request.Thread = thread
+	if r.job, err = r.client.Start(ctx, request); err != nil {
 		return fmt.Errorf("open the job: %w", err)
 	}
 	r.startedAt = time.Now()
@@ -55,6 +56,19 @@ func (r *remote) Launch(ctx context.Context, spec model.Spec, start func() (int,
 		return err
 	}
 	r.command.Root = build.ReadRoot(r.rootPID)
+	return nil
+}
+
+func startRequest(spec model.Spec) agentapi.StartRequest {
+	return agentapi.StartRequest{
+		MaxProcesses: spec.MaxProcesses, FullArgv: spec.FullArgv, Containers: spec.Containers, ContainerNames: spec.ContainerNames, CI: currentCI(),
+	}
+}
+
+func checkAgentKnows(client *agentapi.Client, spec model.Spec) error {
+	if spec.Containers && !slices.Contains(client.Status.Features, agentapi.Containers) {
+		return errors.New("the agent is too old for --containers; upgrade it")
+	}
 	return nil
 }
 

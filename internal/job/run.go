@@ -85,6 +85,7 @@ func (r Run) Do(ctx context.Context) (Result, error) {
 			r.Log.Debug().Err(err).Msg("close the collector")
 		}
 	}()
+	r.Spec = withContainerNames(ctx, r.Spec)
 	j := r.prepare(c, limit)
 	thresholds, err := r.Guards.thresholds(j.surroundings.Room)
 	if err != nil {

@@ -42,15 +42,18 @@ const howToGetBPF = "add --sudo, or start the agent"
 func (r Run) openCollector(ctx context.Context) (collector, error) {
 	switch {
 	case r.Source == Procfs:
-		return openLocal(engine.Procfs, r.Log)
+		return r.openLocal(engine.Procfs)
 	case r.Sudo && os.Geteuid() == 0:
-		return openLocal(engine.BPF, r.Log)
+		return r.openLocal(engine.BPF)
 	case r.Sudo:
-		return openSudo(ctx, r.Log)
+		return openSudo(ctx, r.Spec.Containers, r.Log)
 	}
 	client, err := agentapi.Dial(ctx, agentapi.SocketPath(r.Socket))
 	if err == nil && r.Guards.needLevels() && !hasLevels(client) {
 		err = errNoLevels
+	}
+	if err == nil {
+		err = checkAgentKnows(client, r.Spec)
 	}
 	if err != nil {
 		return r.withoutAgent(err)
@@ -62,7 +65,7 @@ func (r Run) openCollector(ctx context.Context) (collector, error) {
 // if that source is worse.
 func (r Run) withoutAgent(why error) (collector, error) {
 	r.Log.Debug().Err(why).Msg("not using the agent")
-	c, err := openLocal(engine.BPF, r.Log)
+	c, err := r.openLocal(engine.BPF)
 	if err == nil {
 		return c, nil
 	}
@@ -77,7 +80,7 @@ func (r Run) withoutAgent(why error) (collector, error) {
 		return nil, err
 	}
 	r.Log.Warn().Err(err).Msg("polling /proc, which misses short-lived processes, brief peaks and exits")
-	return openLocal(engine.Procfs, r.Log)
+	return r.openLocal(engine.Procfs)
 }
 
 // preferred is a collector with a stand-in, should it refuse the job.

@@ -34,8 +34,8 @@ const (
 // private is the collector in an agent of this job's own.
 type private struct{ remote }
 
-func openSudo(ctx context.Context, log zerolog.Logger) (collector, error) {
-	socket, err := startCollector(ctx)
+func openSudo(ctx context.Context, containers bool, log zerolog.Logger) (collector, error) {
+	socket, err := startCollector(ctx, containers)
 	if err != nil {
 		return nil, fmt.Errorf("start the collector through sudo: %w", err)
 	}
@@ -46,7 +46,7 @@ func openSudo(ctx context.Context, log zerolog.Logger) (collector, error) {
 	return &private{remote{client: client, log: log}}, nil
 }
 
-func startCollector(ctx context.Context) (socket string, err error) {
+func startCollector(ctx context.Context, containers bool) (socket string, err error) {
 	program, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -56,6 +56,9 @@ func startCollector(ctx context.Context) (socket string, err error) {
 		return "", err
 	}
 	argv := []string{"--", program, "agent", "private", fmt.Sprintf("%d:%d", self.PID, self.StartTicks)}
+	if containers {
+		argv = append(argv, "--containers")
+	}
 	defer inheritOrphans()()
 
 	// First without the terminal, which sudo would otherwise read while it runs.

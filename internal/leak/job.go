@@ -30,8 +30,9 @@ type Job struct {
 	// agent's report gives only the leaked ones, and Running tells which are kept.
 	Survivors []model.Survivor
 	// Running holds all members that still ran, also those that are older than the job.
-	Running  []model.Process
-	Browsers []JobBrowser
+	Running          []model.Process
+	Browsers         []JobBrowser
+	LeakedContainers []JobContainer
 }
 
 // JobBrowser is a browser of a job, which may have ended long before the job did.
@@ -44,6 +45,8 @@ type JobBrowser struct {
 	Truncated bool
 	// UID is nil if it is unknown.
 	UID *uint32
+	// InContainer says that its paths are not the job's.
+	InContainer bool
 }
 
 // JobOf takes what clean-up needs from a job's last snapshot.
@@ -56,10 +59,17 @@ func JobOf(s *engine.Snapshot) Job {
 		}
 	}
 	for _, b := range s.Browsers {
-		root := s.Processes[s.Index(b.Root)].Program
+		process := &s.Processes[s.Index(b.Root)]
+		root := process.Program
 		job.Browsers = append(job.Browsers, JobBrowser{
 			Root: b.Root, Family: b.Family, Executable: root.Executable, Profile: b.Profile, Truncated: root.Truncated, UID: &root.UID,
+			InContainer: process.Container != nil,
 		})
+	}
+	for _, c := range s.ContainerList {
+		if c.Leaked {
+			job.LeakedContainers = append(job.LeakedContainers, JobContainer{c.ID, c.Podman})
+		}
 	}
 	return job
 }
@@ -110,7 +120,7 @@ func (p *Plan) Profiles() (profiles []findings.Profile) {
 	}
 	for _, b := range p.job.Browsers {
 		profile, wasLive := seen[proc.IDOf(b.Root)]
-		if !wasLive && b.Profile == "" {
+		if b.InContainer || !wasLive && b.Profile == "" {
 			continue
 		}
 		if !wasLive {

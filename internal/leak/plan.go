@@ -29,6 +29,11 @@ const (
 	OlderBrowser
 	// DesktopBrowser is a member of a browser that may be a person's.
 	DesktopBrowser
+	// InContainer is a process of a container, which only its engine may end.
+	InContainer
+	// OthersContainer and KeptInContainer are the reasons not to stop a container.
+	OthersContainer
+	KeptInContainer
 )
 
 // Plan decides which of the processes that a job has left may be ended.
@@ -123,6 +128,8 @@ func (p *Plan) Select(survivors []model.Survivor) (s Selection) {
 		}
 		if m.Kept {
 			p.spare(m.ID, Kept)
+		} else if m.Container != "" {
+			p.spare(m.ID, InContainer)
 		} else if m.InOtherJob && p.command == (event.ID{}) {
 			p.spare(m.ID, InOtherJob)
 		}

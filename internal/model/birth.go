@@ -25,12 +25,17 @@ func (m *Model) admit(id event.ID, creator *process) *process {
 	}
 	if creator.run != nil {
 		p.run.jobs, p.run.ancestry = creator.run.jobs, creator.ancestryBelow()
+		p.run.starting, p.run.monitor = creator.run.starting, creator.run.monitor
 		p.enterScopes(creator.run.scopes)
 	} else {
 		_, p.run.jobs = m.findFinished(creator.id)
 	}
 	for job := range openJobs(p.run.jobs) {
 		job.count()
+	}
+	p.launch = creator.launch
+	for c := range p.launch.entries {
+		c.add(p)
 	}
 	return p
 }
@@ -46,7 +51,7 @@ func (m *Model) admitFound(e event.Found) *process {
 		}
 	}
 	p := m.admit(e.Process, parent)
-	p.adopted = e.Adopted
+	p.adopted, p.nesting = e.Adopted, e.Nesting
 	p.uncertain = e.Adopted || parent == nil || parent.id != e.Parent
 	p.program = m.intern(program.Program{UID: e.UID})
 	return p

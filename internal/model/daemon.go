@@ -30,7 +30,7 @@ func addDaemon(list []daemon.Daemon, d daemon.Daemon) []daemon.Daemon {
 // noteDaemon is called when a process takes on the program of an invocation.
 func (p *process) noteDaemon(invocation *program.Invocation) {
 	d, part := daemon.PartOf(invocation)
-	p.run.asks = nil
+	p.run.asks, p.run.followed = nil, false
 	// Polling sees no fork, and finds such a server as an orphan.
 	if part == daemon.Server || part == daemon.Client && d.ForksItsServer() && p.uncertain {
 		p.noteOwn(d)
@@ -67,7 +67,7 @@ func (p *process) noteClientEnd() {
 
 func (p *process) asksOutside(job *Job) bool {
 	d := p.run.asks
-	return d != nil && !slices.Contains(job.daemons.own, *d) && !p.runsInside(*d, job)
+	return d != nil && !(p.run.followed && job.followsDocker()) && !slices.Contains(job.daemons.own, *d) && !p.runsInside(*d, job)
 }
 
 // runsInside reports whether a client was started by the job's own daemon, which it then finds by its environment.

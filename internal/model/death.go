@@ -48,7 +48,13 @@ func (m *Model) Kill(e event.Kill) {
 	}
 	p.death = &death{kill: &e}
 	if sender := m.find(e.Sender.ID); sender != nil {
-		p.death.senderJobs = sender.run.jobs
+		p.death.senderJobs, e.Sender.Nesting = sender.run.jobs, sender.nesting
+	}
+	// The engine sends it for the job that asked to end the container.
+	for c := range p.launch.entries {
+		if c.ending {
+			p.death.senderJobs = with(p.death.senderJobs, c.job)
+		}
 	}
 }
 
@@ -69,7 +75,9 @@ func (m *Model) judgeEnd(p *process) {
 	case d.kill != nil && d.kill.Sent && !m.isBrood(d.kill.Sender):
 		d.cause = Killed
 	}
-	p.death = nil
+	if p.death = nil; d.cause != 0 && p.launch.isUndecided() {
+		p.death = new(d)
+	}
 	for job := range openJobs(p.run.jobs) {
 		if !job.isDeath(&d) {
 			continue

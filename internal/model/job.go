@@ -12,12 +12,28 @@ const DefaultMaxProcesses = 200_000
 
 // Spec is what is fixed about a job before it begins.
 type Spec struct {
-	// Name and Owner are the agent's job ID and user.
-	Name  string
-	Owner uint32
+	// Name and Owner are the agent's job ID and user. Namespace is the init of that user's
+	// PID namespace, and NamespaceName the agent's name for it. Both are zero for the agent's own.
+	Name          string
+	Owner         uint32
+	Namespace     event.ID
+	NamespaceName string
 	// MaxProcesses bounds the list of processes, not the totals.
 	MaxProcesses int
 	FullArgv     bool
+	// Containers makes members of the containers that the job asks for.
+	Containers bool
+	// ContainerNames has the names of those that are older than the job, by their IDs.
+	ContainerNames map[string]string
+	// ContainersUnseen, unless nil, is why the source cannot show the requests to Docker.
+	ContainersUnseen error
+}
+
+func (s *Spec) mayLaunch(uid uint32, nesting *event.Nesting) bool {
+	if s.Namespace != (event.ID{}) {
+		return s.Owner == uid && nesting.PIDIn(s.Namespace) != 0
+	}
+	return s.Owner == 0 || s.Owner == uid
 }
 
 // Job is a root process and all that descends from it. Once closed it is only
@@ -39,16 +55,19 @@ type Job struct {
 
 // contents is dropped when the job is closed.
 type contents struct {
-	ledger    ledger
-	processes int
-	cpu       int64
-	lastExit  event.Time
-	finished  []*process // in order of their ends
-	folded    folded
-	unfolded  int // how many the last folding left
-	keptBytes int
-	marks     marks
-	workers   workers
+	ledger     ledger
+	processes  int
+	cpu        int64
+	lastExit   event.Time
+	finished   []*process // in order of their ends
+	folded     folded
+	unfolded   int // how many the last folding left
+	keptBytes  int
+	marks      marks
+	workers    workers
+	containers containers
+	// init is the process that Namespace names.
+	init *process
 	// finishedNames tells a mistyped --keep from one whose process has ended.
 	finishedNames nameSet
 	// adopted ran before the job began. They and the excused are never leaks.
@@ -69,6 +88,7 @@ func (m *Model) newJob(spec Spec, at event.Time) *Job {
 	}
 	job := &Job{Spec: spec, model: m, started: m.now, open: true, contents: &contents{
 		ledger:  ledger{history: new(history)},
+		init:    m.find(spec.Namespace),
 		adopted: map[*process]bool{},
 		excused: map[*process]bool{},
 	}}
@@ -186,7 +206,10 @@ func (j *Job) release() {
 			delete(m.launches, thread)
 		}
 	}
-	j.open, j.contents, m.lastClosed = false, nil, j
+	j.open, j.contents, j.ContainerNames, m.lastClosed = false, nil, nil, j
+	if !m.FollowsContainers() {
+		m.forgetDocker()
+	}
 }
 
 func openJobs(jobs []*Job) iter.Seq[*Job] {

@@ -50,10 +50,13 @@ func (p *process) names() *program.Names {
 	return &p.program.Names
 }
 
-// isKept reports whether keep names a live member, or an ancestor within the job.
+// isKept reports whether keep names a live member, its container, or an ancestor within the job.
 func (j *Job) isKept(member *process, keep []string) bool {
 	if len(keep) == 0 {
 		return false
+	}
+	if c := j.homeOf(member); c != nil && slices.ContainsFunc(keep, c.isNamedBy) {
+		return true
 	}
 	for a := member.run.ancestry; a != nil && a != j.aboveRoot; a = a.above {
 		if a.program.MatchesAny(keep) {
@@ -81,7 +84,7 @@ func (j *Job) UnmatchedKeep(keep []string) []string {
 	live := j.model.liveWhere(j.has)
 	return slices.DeleteFunc(slices.Clone(keep), func(name string) bool {
 		return slices.ContainsFunc(live, func(p *process) bool { return j.isKept(p, []string{name}) }) ||
-			j.open && j.finishedNames.mayMatch(name)
+			j.open && j.finishedNames.mayMatch(name) || j.hasContainerNamed(name)
 	})
 }
 

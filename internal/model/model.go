@@ -31,6 +31,7 @@ type Model struct {
 	launches   map[int]*Job          // by the thread that will create the root
 	teardowns  map[uint64][]teardown // by space
 	departed   departed
+	docker     dockerState
 
 	freeRuns   freeList[running]
 	freeSpaces freeList[space]
@@ -73,10 +74,10 @@ func (m *Model) Fork(e event.Fork) {
 	m.advance(e.At)
 	creator := m.find(e.Creator)
 	p := m.admit(e.Process, creator)
-	p.program = m.programOf(creator, e.UID)
+	p.program, p.nesting = m.programOf(creator, e.UID), e.Nesting
 
-	// The launching thread may have ended, and its ID passed to another user's.
-	if job := m.launches[e.Thread]; job != nil && (job.Owner == 0 || job.Owner == e.UID) {
+	// The launching thread may have ended, and its ID passed to another user's or container's.
+	if job := m.launches[e.Thread]; job != nil && job.mayLaunch(e.UID, e.Nesting) {
 		// Until its exec the root is a piece of the launcher, whose memory is not the job's.
 		delete(m.launches, e.Thread)
 		job.begin(p)
@@ -137,7 +138,8 @@ func (m *Model) Exec(e event.Exec) {
 	if name, ok := markName(e.Image); ok {
 		m.markForCreator(p, name)
 	} else {
-		m.replaceProgram(p, e.Image, e.UID)
+		invocation := m.replaceProgram(p, e.Image, e.UID)
+		m.followRuntime(p, &invocation, e.Mounts)
 	}
 	m.moveTo(p, e.Space, nil)
 	if s := p.ownScope(); s != nil && s.span != nil {
@@ -193,6 +195,12 @@ func (m *Model) Exit(e event.Exit) {
 	}
 	for job := range openJobs(run.jobs) {
 		job.finish(p, e.Lossy, m.now)
+	}
+	for c := range p.launch.entries {
+		c.noteExit(p)
+	}
+	if p.launch.isUndecided() {
+		p.launch.keepEnd(p)
 	}
 	if m.OnExit != nil {
 		m.OnExit(p.view(), run.jobs)

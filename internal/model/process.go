@@ -18,6 +18,9 @@ type process struct {
 	parent  *process
 	browser *browserTree
 	program *program.Program
+	nesting *event.Nesting
+	// launch is nil unless it is in a container that a job counts, or may come to.
+	launch *launch
 	// span and peakSpan are the innermost marks at its birth and at its private peak.
 	span, peakSpan *span
 	run            *running
@@ -58,6 +61,11 @@ type running struct {
 	names *program.Names
 	// asks is the daemon that its program hands work to.
 	asks *daemon.Daemon
+	// followed says that it has asked on a socket whose traffic is seen.
+	followed bool
+	// starting and monitor are set in a container's runtime, and in what it forks until that is in the container.
+	starting *launch
+	monitor  *monitor
 }
 
 // Exit is how a process ended.
@@ -104,9 +112,9 @@ func (p *process) ancestors() iter.Seq[*process] { return lineage.Ancestors(p, c
 // branchBelow returns the child of root that p is or descends from, or nil.
 func (p *process) branchBelow(root *process) *process { return lineage.Branch(p, root, creatorOf) }
 
-// liveTree returns root and its live descendants, oldest first.
+// liveTree returns root and its live descendants by fork, oldest first.
 func (m *Model) liveTree(root *process) []*process {
-	return m.liveWhere(func(p *process) bool { return p == root || p.branchBelow(root) != nil })
+	return m.liveWhere(func(p *process) bool { return p == root || p.branchBelow(root) != nil && !p.isGraftedBelow(root) })
 }
 
 func (m *Model) liveWhere(keep func(*process) bool) []*process {

@@ -44,7 +44,7 @@ func (m *Model) programOf(p *process, uid uint32) *program.Program {
 }
 
 // replaceProgram is for a process that runs a new program.
-func (m *Model) replaceProgram(p *process, image event.Image, uid uint32) {
+func (m *Model) replaceProgram(p *process, image event.Image, uid uint32) program.Invocation {
 	invocation := browser.Parse(image)
 	if !p.run.inherited {
 		invocation.Follow(&p.program.Names)
@@ -54,6 +54,7 @@ func (m *Model) replaceProgram(p *process, image event.Image, uid uint32) {
 	if image.Cut {
 		p.noteCutLine()
 	}
+	return invocation
 }
 
 // retitle gives a zygote's child the flags in its title, and leaves it its names.

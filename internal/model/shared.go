@@ -12,9 +12,10 @@ type groups struct {
 	jobs    []*Job
 	scopes  []*scope
 	browser *browserTree
+	launch  *launch
 }
 
-func (p *process) groups() groups { return groups{p.run.jobs, p.run.scopes, p.browser} }
+func (p *process) groups() groups { return groups{p.run.jobs, p.run.scopes, p.browser, p.launch} }
 
 // ledgers yields the jobs' first.
 func (g groups) ledgers() iter.Seq[*ledger] {
@@ -28,6 +29,14 @@ func (g groups) ledgers() iter.Seq[*ledger] {
 			if !yield(&s.ledger) {
 				return
 			}
+		}
+		for c := range g.launch.entries {
+			if !yield(&c.ledger) {
+				return
+			}
+		}
+		if g.launch != nil && !yield(&g.launch.ledger) {
+			return
 		}
 		if g.browser != nil {
 			yield(&g.browser.ledger)
@@ -46,7 +55,7 @@ func (g groups) anyJobBeganAfter(fileTime int64) bool {
 	return slices.ContainsFunc(g.jobs, func(j *Job) bool { return j.FilesSince > fileTime })
 }
 
-// jobsBegunBy leaves out the marks and the browser, which stay within their job anyway.
+// jobsBegunBy leaves out the marks, the containers and the browser, which stay within their job anyway.
 func (g groups) jobsBegunBy(fileTime int64) groups {
 	return groups{jobs: slices.DeleteFunc(slices.Clone(g.jobs), func(j *Job) bool { return j.FilesSince > fileTime })}
 }

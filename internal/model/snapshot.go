@@ -58,6 +58,11 @@ type Snapshot struct {
 	TotalDeaths int
 	// DaemonClients names the programs that handed work to a daemon outside the job.
 	DaemonClients []string
+	// ContainerList is in the order of their starts.
+	ContainerList []Container
+	Unattributed  []Unattributed
+	// EndedInit is the first process of the owner's Namespace if that has ended, and with it all there.
+	EndedInit *Process
 }
 
 // Browser is a browser process with all that it started.
@@ -83,6 +88,7 @@ func (j *Job) Brief(at event.Time) Snapshot { return j.snapshot(at, nil, briefPr
 func (j *Job) Close(at event.Time, keep []string) Snapshot {
 	survivors := j.Survivors(keep)
 	s := j.snapshot(at, survivors, j.MaxProcesses)
+	s.Unattributed = j.unattributed(true)
 	s.Open, s.Survivors, s.UnmatchedKeep = false, survivors, j.UnmatchedKeep(keep)
 	if j.Empty() {
 		s.Ended = j.lastExit
@@ -102,7 +108,10 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor, maxFinished int) Sna
 		Peak: j.ledger.highest(), Timeline: j.ledger.history.timeline.samples(), Folded: folded.groups(),
 		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), DaemonClients: j.outsideDaemons(live),
 		Deaths: j.deathsAmong(finished), TotalDeaths: j.deathCount,
-		CutLines: j.cutLines,
+		CutLines: j.cutLines, Unattributed: j.unattributed(false),
+	}
+	if j.init != nil && j.init.run == nil {
+		s.EndedInit = new(j.init.view())
 	}
 	if j.root == nil {
 		s.Gaps = append(s.Gaps, "the start of the job's command was not seen")
@@ -125,10 +134,15 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor, maxFinished int) Sna
 	slices.SortFunc(listed, byAge)
 	s.AtPeak, s.AtMemoryPeak = j.holders(privatePeak, live, listed), j.holders(memoryPeak, live, listed)
 	s.SharedAtMemoryPeak, s.Shared = j.ledger.history.sharedAtMemoryPeak, j.ledger.now.Shared
-	s.Browsers = listed.browsers()
+	s.Browsers, s.ContainerList = listed.browsers(), j.containerViews(listed, leaked)
+	containers := map[*container]*Container{}
+	for i, c := range j.containers.inOrder {
+		containers[c] = &s.ContainerList[i]
+	}
 	s.Processes = make([]Process, len(listed))
 	for i, p := range listed {
 		v := j.viewOf(p, listed)
+		v.Container = containers[j.containerOf(p)]
 		if isKept, survives := kept[p.id]; survives {
 			v.Leaked, v.Kept = !isKept, isKept
 		}
@@ -143,7 +157,7 @@ func (s *Snapshot) Index(id event.ID) int {
 	return sort.Search(len(s.Processes), func(i int) bool { return s.Processes[i].ID.Compare(id) >= 0 })
 }
 
-// CoverMembers lifts the peaks of the job and its browsers to those of their
+// CoverMembers lifts the peaks of the job, its browsers and its containers to those of their
 // members. A sum moves in steps, but was never below what one process held.
 func (s *Snapshot) CoverMembers() {
 	browsers := map[event.ID]*Peak{}
@@ -157,6 +171,9 @@ func (s *Snapshot) CoverMembers() {
 		}
 		if p.Browser != (event.ID{}) {
 			browsers[p.Browser].cover(p.Peak, max(p.ID.Start, s.Started))
+		}
+		if p.Container != nil {
+			p.Container.Peak.cover(p.Peak, p.ID.Start)
 		}
 	}
 }

@@ -17,6 +17,10 @@ type Survivor struct {
 	InOtherJob bool
 	// Marks names every mark that counts it, from the outermost.
 	Marks []string
+	// Container is the ID of the job's container that it is in, or is the monitor of. A leak never spans two.
+	Container string
+	// Nesting is its own, and ParentNesting and RootNesting those of Parent and LeakRoot.
+	Nesting, ParentNesting, RootNesting *event.Nesting
 }
 
 // LeaksAmong groups the survivors that are not kept, by the root of their leak.
@@ -48,20 +52,23 @@ func (j *Job) Excuse(pid int) {
 // works on a closed job too, where it includes those born since.
 func (j *Job) Survivors(keep []string) []Survivor {
 	var survivors []Survivor
-	roots := map[*process]event.ID{}
+	roots := map[*process]*process{}
 	for _, p := range j.survivors() {
-		s := Survivor{ID: p.id, LeakRoot: p.id, Kept: j.isKept(p, keep)}
+		home, root := j.homeOf(p), p
+		s := Survivor{ID: p.id, Nesting: p.nesting, Kept: j.isKept(p, keep), Container: home.idOrNothing()}
 		if p != j.root && p.parent != nil {
-			s.Parent = p.parent.id
+			s.Parent, s.ParentNesting = p.parent.id, p.parent.nesting
 		}
 		for ancestor := range p.ancestors() {
-			if root, ok := roots[ancestor]; ok {
-				s.LeakRoot = root
+			if above, ok := roots[ancestor]; ok {
+				if j.homeOf(above) == home {
+					root = above
+				}
 				break
 			}
 		}
-		if !s.Kept {
-			roots[p] = s.LeakRoot
+		if s.LeakRoot, s.RootNesting = root.id, root.nesting; !s.Kept {
+			roots[p] = root
 		}
 		s.InOtherJob = slices.ContainsFunc(p.run.jobs, func(other *Job) bool {
 			return other != j && other.open && !other.encloses(j)

@@ -14,6 +14,9 @@ type Process struct {
 	// Parent and Browser are zero for none.
 	ID, Parent, Browser event.ID
 	Program             *program.Program
+	Nesting             *event.Nesting
+	// Container is set only in a snapshot, and then one of its Containers.
+	Container *Container
 	// Mark is the innermost at its birth, and PeakMark at its private peak. They
 	// differ for a renderer that Chromium started ahead of need. Nil is none.
 	Mark, PeakMark *string
@@ -35,7 +38,7 @@ type Process struct {
 
 func (p *process) view() Process {
 	v := Process{
-		ID: p.id, Program: p.program, Peak: p.peak, Exit: p.exit, Role: p.role,
+		ID: p.id, Program: p.program, Nesting: p.nesting, Peak: p.peak, Exit: p.exit, Role: p.role,
 		Measured: p.measured, Ended: p.run == nil, Crashed: p.crashed(),
 		Adopted: p.adopted, ParentInferred: p.skipped || p.uncertain && !p.adopted,
 	}
@@ -58,6 +61,8 @@ type Live struct {
 	Now event.Usage
 	// Creator is nil if the process has no known parent.
 	Creator *Process
+	// BrowserNesting is that of Browser.
+	BrowserNesting *event.Nesting
 	// Jobs is ordered from the outermost.
 	Jobs []Membership
 }
@@ -88,6 +93,9 @@ func (m *Model) Live() []Live {
 		if p.parent != nil {
 			l.Creator = new(p.parent.view())
 		}
+		if p.browser != nil {
+			l.BrowserNesting = p.browser.root.nesting
+		}
 		all = append(all, l)
 	}
 	return all
@@ -111,6 +119,19 @@ func (m *Model) Lookup(pid int) (Process, bool) {
 		return Process{}, false
 	}
 	return p.view(), true
+}
+
+// LookupIn is Lookup by a number in the PID namespace of an init, which is zero for brood's.
+func (m *Model) LookupIn(init event.ID, pid int) (Process, bool) {
+	if init == (event.ID{}) {
+		return m.Lookup(pid)
+	}
+	for _, p := range m.live {
+		if pid > 0 && p.nesting.PIDIn(init) == pid {
+			return p.view(), true
+		}
+	}
+	return Process{}, false
 }
 
 // LiveIDs returns the job's running members.

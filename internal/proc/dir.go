@@ -91,15 +91,9 @@ func (d Dir) Link(name string) (string, error) {
 // Descriptors maps each open descriptor to its link's target: a path, or a
 // name such as "socket:[4711]".
 func (d Dir) Descriptors() (map[int]string, error) {
-	fd, err := unix.Openat(int(d.Fd()), "fd", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	names, err := d.list("fd")
 	if err != nil {
-		return nil, d.explain("fd", err)
-	}
-	dir := os.NewFile(uintptr(fd), "fd")
-	defer dir.Close()
-	names, err := dir.Readdirnames(0)
-	if err != nil {
-		return nil, d.explain("fd", err)
+		return nil, err
 	}
 	targets := make(map[int]string, len(names))
 	for _, name := range names {
@@ -107,7 +101,7 @@ func (d Dir) Descriptors() (map[int]string, error) {
 		if err != nil {
 			return nil, d.explain("fd", fmt.Errorf("%q is no descriptor", name))
 		}
-		target, err := readLinkAt(fd, name)
+		target, err := readLinkAt(int(d.Fd()), "fd/"+name)
 		switch {
 		case errors.Is(err, unix.ENOENT): // closed meanwhile
 		case err != nil:
@@ -117,6 +111,18 @@ func (d Dir) Descriptors() (map[int]string, error) {
 		}
 	}
 	return targets, nil
+}
+
+// list returns the names in one of the process's directories.
+func (d Dir) list(name string) ([]string, error) {
+	fd, err := unix.Openat(int(d.Fd()), name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, d.explain(name, err)
+	}
+	dir := os.NewFile(uintptr(fd), name)
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	return names, d.explain(name, err)
 }
 
 // Writable reports whether a descriptor is open for writing.

@@ -65,7 +65,7 @@ func hasEndedUnread(pid int, statErr error) bool {
 		return errors.Is(err, unix.ESRCH)
 	}
 	defer unix.Close(pidfd)
-	return hasExited(uintptr(pidfd))
+	return HasExited(uintptr(pidfd))
 }
 
 // WatchExit returns a channel that is closed if the process ends before ctx
@@ -87,14 +87,15 @@ func (id ID) WatchExit(ctx context.Context) (<-chan struct{}, error) {
 	context.AfterFunc(ctx, func() { _ = pidfd.Close() })
 	ended := make(chan struct{})
 	go func() {
-		if raw.Read(hasExited) == nil {
+		if raw.Read(HasExited) == nil {
 			close(ended)
 		}
 	}()
 	return ended, nil
 }
 
-func hasExited(pidfd uintptr) bool {
+// HasExited reports whether the process of a pidfd has ended.
+func HasExited(pidfd uintptr) bool {
 	for {
 		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}, 0)
 		if !errors.Is(err, unix.EINTR) {

@@ -14,10 +14,10 @@ import (
 )
 
 // Cleanup says what to do about what a job has left behind.
-type Cleanup struct{ KillLeaks, RemoveProfiles bool }
+type Cleanup struct{ KillLeaks, StopContainers, RemoveProfiles bool }
 
 // Wanted reports whether there is anything to do.
-func (c Cleanup) Wanted() bool { return c.KillLeaks || c.RemoveProfiles }
+func (c Cleanup) Wanted() bool { return c != Cleanup{} }
 
 // SurvivorsFunc asks lineage for the members of a closed job that run now.
 type SurvivorsFunc func(context.Context) ([]model.Survivor, error)
@@ -25,7 +25,7 @@ type SurvivorsFunc func(context.Context) ([]model.Survivor, error)
 // JobResult is what a clean-up did.
 type JobResult struct {
 	Cleanup
-	// Leaks has the result for each leak by its root, under KillLeaks.
+	// Leaks has the result for each leak that clean-up was asked to end, by its root.
 	Leaks    map[event.ID]LeakResult
 	Profiles []Removal
 	// Blocked, unless nil, is why nothing was touched.
@@ -39,11 +39,13 @@ type JobResult struct {
 type LeakResult struct {
 	KillResult
 	Spared []leak.Reason
+	// NotStopped, unless nil, is why the container that it is in still runs.
+	NotStopped error
 }
 
 var errBeforeJob = errors.New("it was made before the job began")
 
-// Run ends a job's leaks and removes its browsers' profiles, as far as c asks
+// Run ends a job's leaks, stops its containers and removes its browsers' profiles, as far as c asks
 // for it. Cancelling ctx does not stop it, since a cancelled job needs it most.
 //
 // survivors is called again and again, for children born meanwhile. Once it has
@@ -63,17 +65,33 @@ func (c Cleanup) Run(ctx context.Context, job leak.Job, survivors SurvivorsFunc)
 		return now
 	}
 
-	switch leaks := job.Leaks(); {
+	result.Leaks = map[event.ID]LeakResult{}
+	leaks := job.Leaks()
+	// Containers go first, since a client that waits for one then ends by itself.
+	if c.StopContainers {
+		stopped := stopContainers(ctx, plan.ContainersToStop(), job, survivors)
+		for root := range leaks {
+			id := job.ContainerOf(root)
+			if err, tried := stopped[id]; tried {
+				result.Leaks[root] = LeakResult{NotStopped: err}
+			} else if id != "" {
+				result.Leaks[root] = LeakResult{Spared: []leak.Reason{plan.ContainerSpared(id)}}
+			}
+		}
+	}
+
+	switch {
 	case c.KillLeaks && len(leaks) > 0:
 		// No process is stopped yet, so this first question can afford to wait.
 		now := ask(ctx)
 		if errors.Is(result.NoLineage, agentapi.ErrSilent) {
-			return JobResult{Cleanup: c, Blocked: fmt.Errorf("it may belong to another open job: %w", result.NoLineage)}
+			return JobResult{Cleanup: c, Leaks: result.Leaks, Blocked: fmt.Errorf("it may belong to another open job: %w", result.NoLineage)}
 		}
 		killed := Kill(ctx, plan.Select(slices.Concat(job.Survivors, now)), func(ctx context.Context) leak.Selection { return plan.Select(ask(ctx)) })
-		result.Leaks = map[event.ID]LeakResult{}
 		for root := range leaks {
-			result.Leaks[root] = LeakResult{*cmp.Or(killed[root], new(KillResult)), plan.Spared(root)}
+			if _, isContainer := result.Leaks[root]; !isContainer {
+				result.Leaks[root] = LeakResult{KillResult: *cmp.Or(killed[root], new(KillResult)), Spared: plan.Spared(root)}
+			}
 		}
 	case !job.Complete:
 		ask(ctx) // An agent that has lost the job lists no leak. Asking brings out the error for the warning.

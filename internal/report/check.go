@@ -81,6 +81,9 @@ func warnOfUnlisted(r *Report, index *Index) {
 	for _, gate := range r.Gates {
 		check("gates", gate.Processes...)
 	}
+	for _, container := range r.Containers {
+		check("containers", container.Client)
+	}
 	for _, death := range r.Deaths {
 		check("deaths", death.Process)
 	}
@@ -174,6 +177,10 @@ func checkFigures(r *Report) error {
 		c.sizes("browsers", b.PeakRSSBytes, b.PeakPrivateBytes)
 		c.times("browsers", b.PeakAt)
 	}
+	for _, container := range r.Containers {
+		c.counts("containers", container.Processes)
+		c.sizes("containers", container.PeakMemoryBytes)
+	}
 	for _, m := range r.Marks {
 		c.memoryPeak("marks", m.MemoryPeak)
 		c.counts("marks", m.Processes, m.Leaked)
@@ -227,7 +234,7 @@ func (c *rangeCheck) stopped(s *Stopped) {
 }
 
 func (c *rangeCheck) process(p *Process) {
-	c.counts("processes", p.PID)
+	c.counts("processes", p.PID, p.NamespacePID)
 	c.sizes("processes", p.PeakRSSBytes, p.PeakPrivateBytes)
 	c.times("processes", &p.Started, p.CPU)
 	if p.Now != nil {

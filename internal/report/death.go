@@ -43,6 +43,8 @@ const (
 type Sender struct {
 	PID  int    `json:"pid"`
 	Name string `json:"name"`
+	// NamespacePID is as in a Process, and 0 for a sender outside the container.
+	NamespacePID int `json:"namespace_pid,omitempty"`
 }
 
 // DeathCount returns how many members are known to have ended badly.

@@ -85,11 +85,6 @@ func (e Evidence) Why() string {
 	return cmp.Or(why, "no reason was recorded")
 }
 
-// DaemonWork says what a job with DaemonClients did: "ran docker, and ...".
-func (j Job) DaemonWork() string {
-	return "ran " + Shorten(strings.Join(j.DaemonClients, " and "), nameRunes) + ", and what a daemon does for it is not counted"
-}
-
 func (m Millis) String() string {
 	if m < 0 {
 		return "-" + text.Duration(-m.Duration())

@@ -34,6 +34,11 @@ func WriteJSON(w io.Writer, r *Report) error {
 	writeList(e, "at_peak", r.AtPeak, appendJSON)
 	writeList(e, "at_memory_peak", r.AtMemoryPeak, appendJSON)
 	writeList(e, "browsers", r.Browsers, appendJSON)
+	if r.Containers == nil {
+		e.field("containers", nil)
+	} else {
+		writeList(e, "containers", r.Containers, appendJSON)
+	}
 	writeList(e, "marks", r.Marks, appendJSON)
 	e.field("workers", r.Workers)
 	writeList(e, "deaths", r.Deaths, appendJSON)

@@ -13,10 +13,14 @@ import (
 func appendProcess(b []byte, p *Process) ([]byte, error) {
 	o := object(b).key(`{"id":`).str(p.ID).
 		key(`,"pid":`).integer(&p.PID).
-		key(`,"start_ticks":`).unsigned(&p.StartTicks).
-		key(`,"parent":`).reference(p.Parent).
+		key(`,"start_ticks":`).unsigned(&p.StartTicks)
+	if p.NamespacePID != 0 {
+		o = o.key(`,"namespace_pid":`).integer(&p.NamespacePID)
+	}
+	o = o.key(`,"parent":`).reference(p.Parent).
 		key(`,"browser":`).reference(p.Browser).
 		key(`,"role":`).role(p.Role).
+		optional(`,"container":`, p.Container).
 		program(p.Program).
 		optional(`,"mark":`, p.Mark)
 	if p.PeakMark != nil {

@@ -57,8 +57,8 @@ func (l Limits) Judge(r *Report) (failed bool) {
 			gate.MarkUnproven("the job is still open")
 		case r.Job.CutShort() != "":
 			gate.MarkUnproven("the job " + r.Job.CutShort())
-		case len(r.Job.DaemonClients) > 0:
-			gate.Message += "; but the job " + r.Job.DaemonWork()
+		case r.Job.UncountedWork() != "":
+			gate.Message += "; but the job " + r.Job.UncountedWork()
 		}
 	}
 	if l.RequireComplete {
@@ -162,7 +162,7 @@ func judgeLeaks(r *Report) Gate {
 			roots = append(roots, index.Process(leak.Root))
 		}
 		gate.markFailed(roots, len(leaks), func(i int, _ *Process) string {
-			return leaks[i].Label(index) + InMark(leaks[i].Mark)
+			return r.LeakLabel(&leaks[i], index) + InMark(leaks[i].Mark)
 		})
 	}
 	return gate

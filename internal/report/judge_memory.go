@@ -26,8 +26,8 @@ func judgeMemory(r *Report, limit uint64) Gate {
 	switch upper := t.PeakMemoryUpperBytes; {
 	case *gate.Value > limit:
 		gate.failOnMemory(r)
-	case len(r.Job.DaemonClients) > 0:
-		gate.MarkUnproven("the job " + r.Job.DaemonWork())
+	case r.Job.UncountedWork() != "":
+		gate.MarkUnproven("the job " + r.Job.UncountedWork())
 	case r.Resolution.Memory == Counted:
 	case upper == nil:
 		gate.MarkUnproven("it was only sampled, and has no upper bound")

@@ -53,7 +53,7 @@ func (r *Report) HeaviestLeaks() []Leak {
 // Outcome is what brood did about a leak.
 type Outcome string
 
-// The outcomes. All but Left need --kill-leaks.
+// The outcomes. All but Left need --kill-leaks or --stop-containers.
 const (
 	Left     Outcome = "left"
 	Ended    Outcome = "ended"
@@ -66,6 +66,8 @@ type Zombie struct {
 	Process    string `json:"process"`
 	ParentPID  int    `json:"parent_pid"`
 	ParentName string `json:"parent_name"`
+	// ParentNamespacePID is like the NamespacePID of a Sender.
+	ParentNamespacePID int `json:"parent_namespace_pid,omitempty"`
 }
 
 // Profile is a browser's profile directory that brood was asked to remove.

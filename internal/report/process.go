@@ -7,11 +7,15 @@ type Process struct {
 	ID         string `json:"id"`
 	PID        int    `json:"pid"`
 	StartTicks uint64 `json:"start_ticks"`
+	// NamespacePID is its number in the job's container. Only a reader on the host is told.
+	NamespacePID int `json:"namespace_pid,omitempty"`
 	// Parent is the process's creator, and nil for the job's root.
 	Parent *string `json:"parent"`
 	// Browser is the root of the browser that the process belongs to.
 	Browser *string `json:"browser"`
 	Role    Role    `json:"role"`
+	// Container is the ID of one of the report's containers.
+	Container string `json:"container,omitempty"`
 	// Program is shared between processes, and never nil.
 	*Program
 	// Mark is the innermost mark under which the process was created.

@@ -27,7 +27,9 @@ type Report struct {
 	// AtMemoryPeak adds up to the job's peak of memory.
 	AtMemoryPeak []Part    `json:"at_memory_peak"`
 	Browsers     []Browser `json:"browsers"`
-	Marks        []Mark    `json:"marks"`
+	// Containers is nil without --containers.
+	Containers []Container `json:"containers"`
+	Marks      []Mark      `json:"marks"`
 	// Workers is nil unless like workers ran side by side.
 	Workers *Workers `json:"workers"`
 	// Deaths is in the order of their ends.
@@ -80,7 +82,10 @@ type Job struct {
 	CI      *CI      `json:"ci"`
 	// DaemonClients names the programs, such as docker, by which the job may
 	// have handed work to a daemon that no figure covers.
-	DaemonClients []string `json:"daemon_clients,omitempty"`
+	DaemonClients     []string `json:"daemon_clients,omitempty"`
+	ContainerTracking Tracking `json:"container_tracking,omitempty"`
+	// Container is the one in which the job ran, if it used the agent from inside one.
+	Container string `json:"container,omitempty"`
 }
 
 // CI identifies the job to the CI system that ran it.

@@ -22,7 +22,7 @@ const version = "v1"
 // Open takes the state directory for this process alone, and lists what it
 // holds. A file that cannot be read makes only its own job Lost.
 func Open(stateDir string, retention Retention, log zerolog.Logger) (*Store, error) {
-	s := &Store{retention: retention, log: log, users: map[uint32][]*entry{}}
+	s := &Store{retention: retention, log: log, users: map[Owner][]*entry{}}
 	err := s.claim(filepath.Join(stateDir, version))
 	if err == nil {
 		err = s.load()
@@ -79,7 +79,8 @@ func (s *Store) load() error {
 		return err
 	}
 	for _, user := range users {
-		uid, err := strconv.ParseUint(user, 10, 32)
+		digits, namespace, _ := strings.Cut(user, "@")
+		uid, err := strconv.ParseUint(digits, 10, 32)
 		var files []fs.DirEntry
 		if err == nil {
 			files, err = fs.ReadDir(s.root.FS(), user)
@@ -88,15 +89,15 @@ func (s *Store) load() error {
 			s.log.Warn().Str("name", user).Err(err).Msg("ignoring an entry of the state directory")
 		}
 		for _, file := range files {
-			s.loadFile(uint32(uid), path.Join(user, file.Name()))
+			s.loadFile(Owner{uint32(uid), namespace}, path.Join(user, file.Name()))
 		}
 	}
 	return nil
 }
 
-func (s *Store) loadFile(uid uint32, name string) {
+func (s *Store) loadFile(owner Owner, name string) {
 	id, serial, err := agentapi.SplitName(strings.TrimSuffix(strings.TrimSuffix(path.Base(name), unfinished), ".json"))
-	key := Key{uid, id, serial}
+	key := Key{owner, id, serial}
 	switch {
 	case err == nil && name == key.file()+unfinished:
 		_ = s.root.Remove(name) // the agent died while it wrote this
@@ -106,8 +107,8 @@ func (s *Store) loadFile(uid uint32, name string) {
 		return
 	}
 
-	e := &entry{Job: agentapi.Job{ID: id, Serial: serial, UID: uid, State: agentapi.Finished}}
-	s.users[uid] = append(s.users[uid], e)
+	e := &entry{Job: agentapi.Job{ID: id, Serial: serial, UID: owner.UID, Namespace: owner.Namespace, Container: owner.Namespace, State: agentapi.Finished}}
+	s.users[owner] = append(s.users[owner], e)
 	if err := s.readEntry(name, e); err != nil {
 		e.State, e.Problem = agentapi.Lost, s.unreadable(key, err).Error()
 	}
@@ -129,7 +130,7 @@ func (s *Store) readEntry(name string, e *entry) error {
 	defer file.Close()
 	h, _, err := readHead(file)
 	if err == nil {
-		e.StartedAt, e.Outcome = h.Job.StartedAt, h.Job.Outcome
+		e.StartedAt, e.Outcome, e.Container = h.Job.StartedAt, h.Job.Outcome, h.Job.Container
 	}
 	return err
 }

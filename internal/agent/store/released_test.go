@@ -46,7 +46,7 @@ func TestReleasedStateListsEveryJob(t *testing.T) {
 		job(0, "interrupted", 1, "22.316072866", agentapi.Outcome{Processes: 1}),
 	}
 	s := openReleased(t)
-	if diff := cmp.Diff(want, s.List(s.Users()...)); diff != "" {
+	if diff := cmp.Diff(want, s.List(s.Owners()...)); diff != "" {
 		t.Errorf("jobs (-want +got):\n%s", diff)
 	}
 	for _, job := range want {
@@ -63,17 +63,17 @@ func TestReleasedStateListsEveryJob(t *testing.T) {
 func TestReleasedStateContinuesEachUsersSerials(t *testing.T) {
 	s := openReleased(t)
 	for uid, last := range map[uint32]int{0: 2, 1000: 1} {
-		if job, _ := s.Find(Key{uid, "build", 0}); job.Serial != last {
+		if job, _ := s.Find(Key{Owner{UID: uid}, "build", 0}); job.Serial != last {
 			t.Errorf("user %d's latest build is %+v, want serial %d", uid, job, last)
 		}
-		if job, err := s.Begin(uid, "build", time.Now()); err != nil || job.Serial != last+1 {
+		if job, err := s.Begin(agentapi.Job{UID: uid, ID: "build"}, time.Now()); err != nil || job.Serial != last+1 {
 			t.Errorf("user %d's next build is %+v with %v, want serial %d", uid, job, err, last+1)
 		}
 	}
 }
 
 func TestReleasedReportKeepsItsLeakAndMarks(t *testing.T) {
-	r := readReport(t, openReleased(t), Key{0, "e2e", 1})
+	r := readReport(t, openReleased(t), Key{Owner{UID: 0}, "e2e", 1})
 	got := []string{"host " + r.Host.Name}
 	for _, m := range r.Marks {
 		got = append(got, fmt.Sprintf("mark %s: %d started, %d leaked", m.Name, m.Processes, m.Leaked))
@@ -99,7 +99,7 @@ func TestReleasedReportKeepsItsLeakAndMarks(t *testing.T) {
 }
 
 func TestReleasedReportOfAnInterruptedJobSaysWhy(t *testing.T) {
-	r := readReport(t, openReleased(t), Key{0, "interrupted", 1})
+	r := readReport(t, openReleased(t), Key{Owner{UID: 0}, "interrupted", 1})
 	want := []string{"the agent ended while the job was open, and what it had seen was lost"}
 	if diff := cmp.Diff(want, r.Evidence.Reasons); diff != "" {
 		t.Errorf("reasons (-want +got):\n%s", diff)

@@ -1,14 +1,17 @@
 package store
 
 import (
+	"cmp"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/brood/brood/internal/agentapi"
 )
 
 // Retention bounds what is kept for each user, so that none can displace
-// another's reports.
+// another's reports. Containers come and go, so all of them together get as much as one user.
 type Retention struct {
 	Age     time.Duration
 	Bytes   uint64
@@ -17,19 +20,26 @@ type Retention struct {
 
 // Expire removes the reports that are past the retention.
 func (s *Store) Expire() {
-	for _, uid := range s.Users() {
-		s.trim(uid, Key{})
+	for _, owner := range s.Owners() {
+		s.trimOwner(owner, Key{})
 	}
+	s.trimContainers(Key{})
 }
 
 // trim spares open jobs, and the one whose report is about to be read.
-func (s *Store) trim(uid uint32, spare Key) {
+func (s *Store) trim(owner Owner, spare Key) {
+	if s.trimOwner(owner, spare); owner.Namespace != "" {
+		s.trimContainers(spare)
+	}
+}
+
+func (s *Store) trimOwner(owner Owner, spare Key) {
 	if s.root == nil {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	newestFirst := slices.DeleteFunc(slices.Clone(s.users[uid]), func(e *entry) bool { return e.State == agentapi.Open })
+	newestFirst := slices.DeleteFunc(slices.Clone(s.users[owner]), func(e *entry) bool { return e.State == agentapi.Open })
 	slices.SortStableFunc(newestFirst, func(a, b *entry) int { return b.writtenAt.Compare(a.writtenAt) })
 
 	room, full := s.retention.Bytes, false
@@ -49,9 +59,63 @@ func (s *Store) trim(uid uint32, spare Key) {
 		default:
 			continue
 		}
-		s.remove(KeyOf(e.Job))
-		s.log.Info().Uint32("uid", uid).Str("job", e.Name().ID).Str("limit", limit).Msg("report expired")
+		s.expire(e, limit)
 	}
+}
+
+// trimContainers takes from the container that holds the most, so that one
+// that floods the store displaces its own reports and no other's.
+func (s *Store) trimContainers(spare Key) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.root != nil {
+		all, each := s.holdings(spare)
+		limit, weigh := "size", func(h *holding) uint64 { return h.bytes }
+		if all.bytes <= s.retention.Bytes {
+			limit, weigh = "count", func(h *holding) uint64 { return h.reports }
+		}
+		if len(each) == 0 || all.bytes <= s.retention.Bytes && all.reports <= uint64(s.retention.Reports) {
+			return
+		}
+		s.expire(slices.MaxFunc(each, func(a, b *holding) int {
+			return cmp.Or(cmp.Compare(weigh(a), weigh(b)), b.oldest.writtenAt.Compare(a.oldest.writtenAt))
+		}).oldest, limit)
+	}
+}
+
+// holding is the finished reports of a container, with the oldest that may go.
+type holding struct {
+	reports, bytes uint64
+	oldest         *entry
+}
+
+// holdings returns that of all containers, and of each that has a report to give up.
+func (s *Store) holdings(spare Key) (all holding, each []*holding) {
+	byContainer := map[string]*holding{}
+	for owner, entries := range s.users {
+		container, _, _ := strings.Cut(owner.Namespace, Inside)
+		for _, e := range entries {
+			if container == "" || e.State == agentapi.Open {
+				continue
+			}
+			h := cmp.Or(byContainer[container], new(holding))
+			byContainer[container] = h
+			h.reports, h.bytes, all.reports, all.bytes = h.reports+1, h.bytes+e.bytes, all.reports+1, all.bytes+e.bytes
+			if KeyOf(e.Job) != spare && (h.oldest == nil || e.writtenAt.Before(h.oldest.writtenAt)) {
+				h.oldest = e
+			}
+		}
+	}
+	return all, slices.DeleteFunc(slices.Collect(maps.Values(byContainer)), func(h *holding) bool { return h.oldest == nil })
+}
+
+func (s *Store) expire(e *entry, limit string) {
+	s.remove(KeyOf(e.Job))
+	line := s.log.Info()
+	if e.Container != "" {
+		line.Str("container", e.Container)
+	}
+	line.Uint32("uid", e.UID).Str("job", e.Name().ID).Str("limit", limit).Msg("report expired")
 }
 
 // Usage returns how many reports are on disk, and their size.

@@ -1,18 +1,19 @@
 // Package store keeps the agent's jobs: an index in memory, and on disk a file
-// for each, at v1/UID/ID@SERIAL.json below the state directory.
+// for each, at v1/UID/ID@SERIAL.json below the state directory. A user of a container has UID@NAMESPACE for UID.
 //
 // An open job's file is the report that stands if the agent dies, so a restart
 // has nothing to repair.
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path"
 	"slices"
-	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,17 +26,27 @@ import (
 // ErrStillOpen says that the user has an open job of that ID.
 var ErrStillOpen = errors.New("the job is still open")
 
+// Owner is who has job IDs of their own: a user in a PID namespace, which is empty for the agent's.
+type Owner struct {
+	UID       uint32
+	Namespace string
+}
+
+// Inside joins the name of a container's namespace to that of one inside it.
+const Inside = "."
+
 // Key identifies a job.
 type Key struct {
-	UID    uint32
+	Owner
 	ID     string
 	Serial int
 }
 
 // KeyOf returns a job's key.
-func KeyOf(job agentapi.Job) Key { return Key{job.UID, job.ID, job.Serial} }
+func KeyOf(job agentapi.Job) Key { return Key{Owner{job.UID, job.Namespace}, job.ID, job.Serial} }
 
-func (k Key) dir() string  { return strconv.FormatUint(uint64(k.UID), 10) }
+func (o Owner) dir() string { return strings.TrimSuffix(fmt.Sprintf("%d@%s", o.UID, o.Namespace), "@") }
+
 func (k Key) file() string { return path.Join(k.dir(), fmt.Sprintf("%s@%d.json", k.ID, k.Serial)) }
 
 type entry struct {
@@ -53,25 +64,26 @@ type Store struct {
 	lock *os.File
 
 	mu    sync.Mutex
-	users map[uint32][]*entry // oldest first
+	users map[Owner][]*entry // oldest first
 }
 
 // Diskless returns a store that lists jobs and keeps no report.
-func Diskless() *Store { return &Store{users: map[uint32][]*entry{}} }
+func Diskless() *Store { return &Store{users: map[Owner][]*entry{}} }
 
-// Begin lists a job as open. An ID that was used before gets the next serial,
+// Begin lists a job as open, given its ID and its owner. An ID that was used before gets the next serial,
 // and the earlier reports stay.
-func (s *Store) Begin(uid uint32, id string, at time.Time) (agentapi.Job, error) {
+func (s *Store) Begin(job agentapi.Job, at time.Time) (agentapi.Job, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	job := agentapi.Job{ID: id, Serial: 1, UID: uid, State: agentapi.Open, StartedAt: new(at.UTC())}
-	if last := s.find(Key{uid, id, 0}); last != nil {
+	job.Serial, job.State, job.StartedAt = 1, agentapi.Open, new(at.UTC())
+	owner := KeyOf(job).Owner
+	if last := s.find(Key{owner, job.ID, 0}); last != nil {
 		if last.State == agentapi.Open {
 			return agentapi.Job{}, ErrStillOpen
 		}
 		job.Serial = last.Serial + 1
 	}
-	s.users[uid] = append(s.users[uid], &entry{Job: job})
+	s.users[owner] = append(s.users[owner], &entry{Job: job})
 	return job, nil
 }
 
@@ -96,7 +108,7 @@ func (s *Store) Finish(job agentapi.Job, r *report.Report) (err error) {
 	s.mu.Lock()
 	*s.find(KeyOf(job)) = done
 	s.mu.Unlock()
-	s.trim(job.UID, KeyOf(job))
+	s.trim(KeyOf(job).Owner, KeyOf(job))
 	return err
 }
 
@@ -127,15 +139,19 @@ func (s *Store) Forget(key Key) {
 
 // remove keeps the lock, so that the file's name is not given out meanwhile.
 func (s *Store) remove(key Key) {
-	s.users[key.UID] = slices.DeleteFunc(s.users[key.UID], func(e *entry) bool { return KeyOf(e.Job) == key })
-	if len(s.users[key.UID]) == 0 {
-		delete(s.users, key.UID)
+	s.users[key.Owner] = slices.DeleteFunc(s.users[key.Owner], func(e *entry) bool { return KeyOf(e.Job) == key })
+	isLast := len(s.users[key.Owner]) == 0
+	if isLast {
+		delete(s.users, key.Owner)
 	}
 	if s.root == nil {
 		return
 	}
 	if err := s.root.Remove(key.file()); err != nil && !errors.Is(err, os.ErrNotExist) {
 		s.log.Warn().Err(err).Msg("remove a stored report")
+	}
+	if isLast && key.Namespace != "" {
+		_ = s.root.Remove(key.dir()) // One that holds a stranger's file stays.
 	}
 }
 
@@ -150,7 +166,7 @@ func (s *Store) Find(key Key) (agentapi.Job, bool) {
 }
 
 func (s *Store) find(key Key) (found *entry) {
-	for _, e := range s.users[key.UID] {
+	for _, e := range s.users[key.Owner] {
 		if e.ID == key.ID && (key.Serial == 0 || e.Serial == key.Serial) && (found == nil || e.Serial > found.Serial) {
 			found = e
 		}
@@ -158,20 +174,22 @@ func (s *Store) find(key Key) (found *entry) {
 	return found
 }
 
-// Users returns everyone who has a job, in order.
-func (s *Store) Users() []uint32 {
+// Owners returns everyone who has a job, in order: the host's users first.
+func (s *Store) Owners() []Owner {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Sorted(maps.Keys(s.users))
+	return slices.SortedFunc(maps.Keys(s.users), func(a, b Owner) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.UID, b.UID))
+	})
 }
 
-// List returns the users' jobs, oldest first. It is never nil.
-func (s *Store) List(users ...uint32) []agentapi.Job {
+// List returns the owners' jobs, oldest first. It is never nil.
+func (s *Store) List(owners ...Owner) []agentapi.Job {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	jobs := []agentapi.Job{}
-	for _, uid := range users {
-		for _, e := range s.users[uid] {
+	for _, owner := range owners {
+		for _, e := range s.users[owner] {
 			jobs = append(jobs, e.Job)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/report/reporttest"
@@ -42,7 +43,7 @@ func padded(size int) *report.Report {
 
 func add(t *testing.T, s *Store, uid uint32, id string, size int) error {
 	t.Helper()
-	job, err := s.Begin(uid, id, time.Now())
+	job, err := s.Begin(agentapi.Job{UID: uid, ID: id}, time.Now())
 	must(t, err)
 	return s.Finish(job, padded(size))
 }
@@ -50,7 +51,7 @@ func add(t *testing.T, s *Store, uid uint32, id string, size int) error {
 func wantIDs(t *testing.T, s *Store, uid uint32, want ...string) {
 	t.Helper()
 	var got []string
-	for _, job := range s.List(uid) {
+	for _, job := range s.List(Owner{UID: uid}) {
 		got = append(got, job.ID)
 	}
 	if !slices.Equal(got, want) {
@@ -61,7 +62,7 @@ func wantIDs(t *testing.T, s *Store, uid uint32, want ...string) {
 func TestAReportComesBackByteForByte(t *testing.T) {
 	s := open(t, t.TempDir(), ample)
 	must(t, add(t, s, 1, "a.json", 200_000))
-	stored, err := s.Read(Key{1, "a.json", 1})
+	stored, err := s.Read(Key{Owner{UID: 1}, "a.json", 1})
 	must(t, err)
 	defer stored.Close()
 	got, err := io.ReadAll(stored)
@@ -77,7 +78,7 @@ func TestRetentionIsPerUser(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, Retention{Age: time.Hour, Bytes: 50_000, Reports: 3})
 	must(t, add(t, s, 2, "his", 20_000))
-	_, err := s.Begin(1, "open", time.Now())
+	_, err := s.Begin(agentapi.Job{UID: 1, ID: "open"}, time.Now())
 	must(t, err)
 	for _, id := range []string{"a", "b", "c"} {
 		must(t, add(t, s, 1, id, 20_000))
@@ -111,10 +112,10 @@ func TestOpenCopesWithWhatItFinds(t *testing.T) {
 	}
 	s := open(t, dir, ample)
 	wantIDs(t, s, 1, "newer")
-	if _, err := s.Read(Key{1, "newer", 3}); err == nil || !strings.Contains(err.Error(), "format 2") {
+	if _, err := s.Read(Key{Owner{UID: 1}, "newer", 3}); err == nil || !strings.Contains(err.Error(), "format 2") {
 		t.Errorf("a newer format: %v", err)
 	}
-	if job, err := s.Begin(1, "newer", time.Now()); err != nil || job.Serial != 4 {
+	if job, err := s.Begin(agentapi.Job{UID: 1, ID: "newer"}, time.Now()); err != nil || job.Serial != 4 {
 		t.Errorf("the ID's next use is %+v, with %v", job, err)
 	}
 	_, foreign := os.Stat(filepath.Join(user, "notes.txt"))
@@ -126,11 +127,11 @@ func TestOpenCopesWithWhatItFinds(t *testing.T) {
 func TestTheListKeepsAllThreePeaksOverARestart(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, ample)
-	job, err := s.Begin(1, "a", time.Now())
+	job, err := s.Begin(agentapi.Job{UID: 1, ID: "a"}, time.Now())
 	must(t, err)
 	must(t, s.Finish(job, reporttest.Counted()))
 	must(t, s.Close())
-	o := open(t, dir, ample).List(1)[0].Outcome
+	o := open(t, dir, ample).List(Owner{UID: 1})[0].Outcome
 	if got := []uint64{*o.PeakPrivateBytes >> 20, *o.PeakSharedBytes >> 20, *o.PeakMemoryBytes >> 20}; !slices.Equal(got, []uint64{400, 400, 600}) {
 		t.Errorf("the peaks are %v MiB", got)
 	}

@@ -26,11 +26,12 @@ func Report(s *engine.Snapshot) *report.Report {
 		Schema: report.Schema, Source: string(s.Source),
 		Job: b.job(), Host: thisHost(), Totals: b.totals(), Processes: b.processes,
 		Deaths: b.deaths(), Leaks: b.leaks(), Timeline: b.timeline(), AtMemoryPeak: b.atMemoryPeak(),
-		Marks: b.marks(), Workers: b.workers(),
+		Marks: b.marks(), Workers: b.workers(), Containers: b.containers(),
 	}
 	r.Evidence.Reasons, r.Evidence.LostEvents = evidence.Gaps(s)
 	r.Evidence.Complete = len(r.Evidence.Reasons) == 0
-	warnOfDaemons(r, s.DaemonClients)
+	b.tellOfEndedContainer(r)
+	b.warnOfDaemons(r)
 	r.Warnings = append(r.Warnings, evidence.Warnings(s)...)
 	warnOfSampling(r, s.Sampling)
 	for _, name := range s.UnmatchedKeep {
@@ -43,7 +44,9 @@ func Report(s *engine.Snapshot) *report.Report {
 		r.Browsers = append(r.Browsers, b.browser(from))
 	}
 	for _, z := range s.Zombies {
-		r.Zombies = append(r.Zombies, report.Zombie{Process: b.process(z.Process).ID, ParentPID: z.ParentPID, ParentName: z.ParentName})
+		r.Zombies = append(r.Zombies, report.Zombie{
+			Process: b.process(z.Process).ID, ParentPID: z.ParentPID, ParentName: z.ParentName, ParentNamespacePID: z.ParentNesting.PIDIn(s.Namespace),
+		})
 	}
 	for _, f := range s.Folded {
 		r.Folded = append(r.Folded, report.Folded{
@@ -80,7 +83,7 @@ func (b *builder) since(t event.Time) report.Millis {
 }
 
 func (b *builder) job() report.Job {
-	job := report.Job{ID: b.Name, StartedAt: b.StartedAt.UTC(), Duration: b.since(b.Ended), Open: b.Open, DaemonClients: b.DaemonClients}
+	job := report.Job{ID: b.Name, StartedAt: b.StartedAt.UTC(), Duration: b.since(b.Ended), Open: b.Open, ContainerTracking: b.containerTracking()}
 	if b.Root == (event.ID{}) {
 		return job
 	}

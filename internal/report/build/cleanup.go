@@ -12,11 +12,14 @@ import (
 )
 
 var sparedReasons = [...]string{
-	leak.Kept:           "--keep names it or an ancestor",
-	leak.RanBefore:      "it ran before the job began",
-	leak.InOtherJob:     "it belongs to another open job",
-	leak.OlderBrowser:   "its browser ran before the job began",
-	leak.DesktopBrowser: "it is a desktop browser: not headless, and with no test profile",
+	leak.Kept:            "--keep names it or an ancestor",
+	leak.RanBefore:       "it ran before the job began",
+	leak.InOtherJob:      "it belongs to another open job",
+	leak.OlderBrowser:    "its browser ran before the job began",
+	leak.DesktopBrowser:  "it is a desktop browser: not headless, and with no test profile",
+	leak.InContainer:     "--kill-leaks never signals a container's processes; --stop-containers stops the container",
+	leak.OthersContainer: "the job did not start its container",
+	leak.KeptInContainer: "--keep names another process of its container",
 }
 
 // AddCleanup writes what a clean-up did into the report, and warns of what it
@@ -31,7 +34,7 @@ func AddCleanup(r *report.Report, done reap.JobResult) {
 		l := &r.Leaks[i]
 		if result, ok := results[l.Root]; ok {
 			l.Outcome, l.Reason = outcome(result)
-		} else if done.KillLeaks && done.Blocked != nil {
+		} else if (done.KillLeaks || done.StopContainers) && done.Blocked != nil {
 			l.Outcome, l.Reason = report.Spared, done.Blocked.Error()
 		}
 		if l.Outcome == report.Survived {
@@ -47,12 +50,18 @@ func AddCleanup(r *report.Report, done reap.JobResult) {
 	if done.NoLineage != nil {
 		warn(r, "clean-up may have missed leaks, as it could not ask which of the job's processes still run: %v", done.NoLineage)
 	}
+	if done.StopContainers && r.Job.ContainerTracking == "" {
+		warn(r, "--stop-containers stopped nothing, as the job was started without --containers")
+	}
 	if survived > 0 {
 		warn(r, "clean-up could not end %s", text.Count(survived, "leak", "leaks"))
 	}
 }
 
 func outcome(result reap.LeakResult) (report.Outcome, string) {
+	if result.NotStopped != nil {
+		return report.Survived, result.NotStopped.Error()
+	}
 	if len(result.Survivors) > 0 {
 		return report.Survived, result.Explain()
 	}

@@ -24,21 +24,11 @@ func (b *builder) deaths() (deaths []report.Death) {
 		case from.Cause == model.OOM && !kill.Sent:
 			d.Scope = report.HostScope
 		case from.Cause == model.Killed && kill.Sender.ID.PID != 0:
-			d.Sender = &report.Sender{PID: kill.Sender.ID.PID, Name: kill.Sender.Name}
+			d.Sender = &report.Sender{PID: kill.Sender.ID.PID, Name: kill.Sender.Name, NamespacePID: kill.Sender.Nesting.PIDIn(b.Namespace)}
 		}
 		deaths = append(deaths, d)
 	}
 	return deaths
-}
-
-func warnOfDaemons(r *report.Report, names []string) {
-	for _, name := range names {
-		if daemon.IsHostWide(name) {
-			warn(r, "the job ran %s: what a daemon starts for it, such as a container, is not counted", name)
-		} else {
-			warn(r, "the job ran %s but did not start its daemon, so the work that the daemon did for it is not counted", name)
-		}
-	}
 }
 
 // mostServersNamed bounds the warnings of a job that leaks many servers.
@@ -51,7 +41,7 @@ func WarnOfServers(r *report.Report) []string {
 	for i := range r.Processes {
 		p := &r.Processes[i]
 		if id, err := event.ParseID(p.ID); err == nil && p.Exit == nil {
-			if members = append(members, id); p.Leaked {
+			if members = append(members, id); p.Leaked && p.Container == "" {
 				leaked = append(leaked, id)
 			}
 		}

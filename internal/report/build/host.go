@@ -42,6 +42,8 @@ type Hosting struct {
 	Room int
 	// Abandoned says that it stopped while the job was open.
 	Abandoned bool
+	// Container is the one from which the job was opened, if any.
+	Container string
 }
 
 // SetHosting adds that to a report.
@@ -52,7 +54,7 @@ func SetHosting(r *report.Report, h Hosting) {
 	if h.Room > 0 && len(r.Folded) > 0 {
 		warn(r, "the agent had room to list only %d of this job's processes; the totals are exact", h.Room)
 	}
-	r.Job.Open = r.Job.Open && !h.Abandoned
+	r.Job.Open, r.Job.Container = r.Job.Open && !h.Abandoned, h.Container
 }
 
 // thisHost describes the machine, but for the memory limit.

@@ -47,6 +47,16 @@ func ApplyKeep(r *report.Report, survivors []model.Survivor) {
 		}
 	}
 	r.Leaks = slices.DeleteFunc(r.Leaks, func(l report.Leak) bool { return len(l.Members) == 0 })
+	leaking := map[string]bool{}
+	for i := range r.Processes {
+		if p := &r.Processes[i]; p.Leaked {
+			leaking[p.Container] = true
+		}
+	}
+	for i := range r.Containers {
+		c := &r.Containers[i]
+		c.Leaked = c.Leaked && leaking[c.ID]
+	}
 }
 
 // WarnOfUnmatched warns of the names given to --keep that mean no process in
@@ -55,7 +65,8 @@ func WarnOfUnmatched(r *report.Report, names []string) {
 	for _, name := range names {
 		isListed := slices.ContainsFunc(r.Processes, func(p report.Process) bool { return p.Names().Matches(name) || p.Role == "" && p.Label == name })
 		isFolded := slices.ContainsFunc(r.Folded, func(f report.Folded) bool { return (&program.Names{Executable: f.Executable}).Matches(name) })
-		if !isListed && !isFolded {
+		isContainer := slices.ContainsFunc(r.Containers, func(c report.Container) bool { return c.IsNamedBy(name) })
+		if !isListed && !isFolded && !isContainer {
 			warnOfKeep(r, name)
 		}
 	}

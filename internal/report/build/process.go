@@ -34,6 +34,12 @@ func (b *builder) buildProcesses() {
 		if from.Mark != nil {
 			b.processes[i].Mark = *from.Mark
 		}
+		if from.Container != nil {
+			b.processes[i].Container = from.Container.ID
+		}
+		if b.Namespace != (event.ID{}) {
+			b.processes[i].NamespacePID = from.Nesting.PIDFor(b.Namespace, from.ID.PID)
+		}
 		b.addFigures(&b.processes[i], from)
 	}
 }

@@ -72,8 +72,8 @@ func (d *Diff) memoryPeaks() peaks {
 	if now < counted {
 		p.newBound = &bound{now, d.after.Totals.PeakMemoryUpperBytes}
 	}
-	if len(d.after.Job.DaemonClients) > 0 {
-		p.leftOut = "the new job " + d.after.Job.DaemonWork()
+	if d.after.Job.UncountedWork() != "" {
+		p.leftOut = "the new job " + d.after.Job.UncountedWork()
 	}
 	return p
 }

@@ -56,13 +56,17 @@ func (d *Diff) evidenceWarnings() []string {
 // methodWarnings says how the reports differ in what they measured. A gate can
 // still pass then, if the upper bounds decide it.
 func (d *Diff) methodWarnings() (found []string) {
-	finest := uncounted
+	finest, anyContainer := uncounted, false
 	for _, r := range d.reports() {
 		finest = max(finest, precisionOf(r))
+		anyContainer = anyContainer || r.Job.ContainerTracking == report.Followed && len(r.Containers) > 0
 	}
 	for i, r := range d.reports() {
 		if own := precisionOf(r); own < finest {
 			found = append(found, d.nameOf(i)+" "+own.shortfall()+": a change may come from the way of measuring")
+		}
+		if anyContainer && r.Job.ContainerTracking != report.Followed {
+			found = append(found, d.nameOf(i)+" did not count Docker's containers: a change may come from the way of measuring")
 		}
 	}
 	return found

@@ -50,6 +50,7 @@ type Digest struct {
 	Left *Entry
 	// Browsers has an entry per browser, and Programs one per browser program.
 	Browsers, Programs Section
+	Containers         Section
 	// Renderers and Processes are ranked by their own peaks.
 	Renderers, Processes Section
 	// Marks is ranked by growth, or by peak in an older report. Keepers is the marks that kept the most.
@@ -62,21 +63,22 @@ type Digest struct {
 func New(r *report.Report, limit int) *Digest {
 	b := newBuilder(r, limit)
 	d := &Digest{
-		Headline:  b.headline(),
-		Ending:    b.ending(),
-		Holders:   b.holders(),
-		Left:      b.left(),
-		Renderers: b.ranked((*report.Process).IsRenderer, peakEntry),
-		Processes: b.ranked(func(*report.Process) bool { return true }, peakEntry),
-		Marks:     list(r.RankedMarks(), limit, b.mark),
-		Keepers:   list(r.MarksThatKept(leastKept), limit, keeper),
-		Deaths:    b.deaths(),
-		Leaks:     list(runningFirst(r.HeaviestLeaks()), limit, b.leak),
-		Folded:    list(heaviestFolded(r), limit, folded),
-		Kept:      b.ranked(func(p *report.Process) bool { return p.Kept }, kept),
-		Zombies:   list(r.Zombies, limit, b.zombie),
-		Profiles:  list(leftFirst(r.Profiles), limit, profile),
-		Warnings:  list(r.Warnings, limit, func(w string) Entry { return Entry{What: w} }),
+		Headline:   b.headline(),
+		Ending:     b.ending(),
+		Holders:    b.holders(),
+		Left:       b.left(),
+		Renderers:  b.ranked((*report.Process).IsRenderer, peakEntry),
+		Processes:  b.ranked(func(*report.Process) bool { return true }, peakEntry),
+		Marks:      list(r.RankedMarks(), limit, b.mark),
+		Keepers:    list(r.MarksThatKept(leastKept), limit, keeper),
+		Containers: list(r.HeaviestContainers(), limit, b.container),
+		Deaths:     b.deaths(),
+		Leaks:      list(runningFirst(r.HeaviestLeaks()), limit, b.leak),
+		Folded:     list(heaviestFolded(r), limit, folded),
+		Kept:       b.ranked(func(p *report.Process) bool { return p.Kept }, kept),
+		Zombies:    list(r.Zombies, limit, b.zombie),
+		Profiles:   list(leftFirst(r.Profiles), limit, profile),
+		Warnings:   list(r.Warnings, limit, func(w string) Entry { return Entry{What: w} }),
 	}
 	d.Kinds = b.kinds(d.Holders)
 	d.Browsers, d.Programs = b.browsers()

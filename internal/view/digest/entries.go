@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
@@ -29,12 +30,12 @@ func kept(p *report.Process) Entry {
 }
 
 func (b builder) leak(l report.Leak) Entry {
-	root := b.index.Process(l.Root)
+	root, container := b.index.Process(l.Root), b.ContainerOf(&l, b.index)
 	origin := "the job's first process"
 	if l.Owner != nil {
 		owner := b.index.Process(*l.Owner)
 		origin = "started by " + owner.TitleWithPID()
-		if root.ParentInferred || root.Adopted {
+		if container == nil && (root.ParentInferred || root.Adopted) {
 			origin = "found below " + owner.TitleWithPID()
 		}
 		if owner.PID != 0 {
@@ -53,13 +54,13 @@ func (b builder) leak(l report.Leak) Entry {
 		Holds:   holds(members...),
 		Bytes:   l.Headline(),
 		Split:   split,
-		What:    joinPhrases(l.Label(b.index), outcome(l)),
+		What:    joinPhrases(b.LeakLabel(&l, b.index), outcome(l, container != nil)),
 		Detail:  joinPhrases(origin, report.InMark(l.Mark)),
 		Process: root.ID,
 	}
 }
 
-func outcome(l report.Leak) string {
+func outcome(l report.Leak, inContainer bool) string {
 	words := report.Shorten(string(l.Outcome), 48)
 	switch l.Outcome {
 	case report.Left:
@@ -67,10 +68,30 @@ func outcome(l report.Leak) string {
 	case report.Ended:
 		words = "ended by brood"
 	case report.Survived:
-		words = "survived --kill-leaks"
+		if words = "survived --kill-leaks"; inContainer {
+			words = "survived --stop-containers"
+		}
 	case report.Spared:
 	}
 	return withReason(words, l.Reason)
+}
+
+func (b builder) container(c report.Container) Entry {
+	client, verb := b.index.Process(c.Client), "started by "
+	if !c.Started {
+		verb = "entered by "
+	}
+	var fate string
+	if c.OOMKilled {
+		fate = "OOM-killed"
+	}
+	if c.Leaked {
+		fate = joinPhrases(fate, "leaked")
+	}
+	return Entry{
+		Bytes: c.PeakMemoryBytes, What: joinPhrases(strings.TrimPrefix(c.Title(), "container "), fate),
+		Detail: joinPhrases(Processes(c.Processes), verb+client.TitleWithPID()), Process: client.ID,
+	}
 }
 
 func withReason(what, reason string) string {

@@ -110,6 +110,7 @@ func (d *document) sections(r *report.Report, short *digest.Digest, rows int) {
 		browsers = short.Programs
 	}
 	d.section("Browsers", browsers, few, peak, "Browser", "Roles")
+	d.section("Containers", short.Containers, few, peak, "Container", "Details")
 
 	d.block("<details><summary>Who held the memory</summary>")
 	// A breakdown is never cut, since it must add up.

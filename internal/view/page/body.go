@@ -37,6 +37,7 @@ func (p *page) body() {
 		p.table("heaviest", "Heaviest processes", d.Processes, weights)
 	}
 	p.table("browsers", "Browsers", d.Browsers, stories)
+	p.table("containers", "Containers", d.Containers, weights)
 	p.table("kept", "Kept running", d.Kept, stories)
 	p.table("zombies", "Zombies", d.Zombies, sentences)
 	p.table("profiles", "Profiles", d.Profiles, sentences)

@@ -21,6 +21,7 @@ func (p *page) memoryUse() {
 	if p.room.browsers > 0 {
 		p.listWithNotes(label, plain, browsers, p.room.browsers, "browser program", "browser programs")
 	}
+	p.listInline("Containers", plain, d.Containers, max(p.room.heaviest, 1), "container", "containers")
 	if d.Renderers.Total > 0 {
 		p.ranking("Renderers", d.Renderers, p.room.heaviest)
 	} else {

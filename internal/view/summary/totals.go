@@ -67,6 +67,8 @@ func (p *page) processes() {
 	words := countOrNone(t.Leaked, "leaked") + ", " + countOrNone(deaths, strings.ToLower(digest.DeathsTitle(p.r)))
 	if t.Leaked+deaths == 0 && !p.r.Evidence.Complete {
 		words = "no leak or crash seen"
+	} else if t.Leaked == 0 && p.r.Job.UncountedWork() != "" {
+		words = strings.Replace(words, "none leaked", "no leak seen", 1)
 	}
 	if t.OOMKilled > 0 {
 		words += " (" + countOrNone(t.OOMKilled, "OOM-killed") + ")"

@@ -1,0 +1,192 @@
+// Docker's daemon starts a job's containers, so no fork links them to the job. What does
+// is the request on the daemon's socket, which is written in the client's own task.
+//
+// The hook on sending passes on the start of each request and of its answer, and
+// nothing of the bodies and streams between them. Userspace parses those.
+#include "ring.h"
+
+enum turn { CLIENTS_TURN, SERVERS_TURN, UPGRADED };
+
+struct connection {
+	struct identity account;
+	u32 job;
+	u32 round;
+	u64 turn;
+};
+
+// By the inode of the client's socket. An entry that is pushed out leaves an answer
+// without a request, which userspace tells the job of.
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__type(key, u64);
+	__type(value, struct connection);
+} connections SEC(".maps");
+
+// Set by userspace each time it attaches the hook. Older entries have missed turns.
+u32 traffic_round;
+
+#define SOCKET_NAME "docker.sock"
+
+// A path's address has a family before it, and one NUL behind.
+static __always_inline bool ends_as_dockers(struct unix_address *address, int length)
+{
+	const char name[16] = SOCKET_NAME;
+	u64 tail[2] = {};
+
+	if (length < (int)(sizeof(u16) + sizeof SOCKET_NAME))
+		return false;
+	bpf_probe_read_kernel(tail, sizeof SOCKET_NAME, (void *)address + bpf_core_field_offset(struct unix_address, name) + length - sizeof SOCKET_NAME);
+	return tail[0] == *(const u64 *)name && tail[1] == *(const u64 *)(name + 8);
+}
+
+// An accepted socket shares the address of its listener.
+static __noinline bool is_dockers(struct unix_sock *socket)
+{
+	struct unix_address *address = BPF_CORE_READ(socket, addr);
+
+	return address && ends_as_dockers(address, BPF_CORE_READ(address, len));
+}
+
+// Every write to a Unix stream on the host comes here. From Linux 5.16 a cast allows plain
+// loads, which cost far less than the calls in is_dockers.
+static __always_inline bool may_be_dockers(struct sock *sk)
+{
+	if (!bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_skc_to_unix_sock))
+		return true;
+	struct unix_sock *own = bpf_skc_to_unix_sock(sk);
+	if (!own)
+		return false;
+	struct unix_address *address = own->addr;
+	if (address && ends_as_dockers(address, address->len))
+		return true;
+	struct unix_sock *peer = bpf_skc_to_unix_sock(own->peer);
+	address = peer ? peer->addr : NULL;
+	return address && ends_as_dockers(address, address->len);
+}
+
+static __always_inline u64 inode_of(struct sock *sk) { return BPF_CORE_READ(sk, sk_socket, file, f_inode, i_ino); }
+
+static __always_inline u32 peer_of(struct sock *sk) { return number_in_namespace(BPF_CORE_READ(sk, sk_peer_pid)); }
+
+// Returns the first piece of what is being written, which is empty unless it is in the writer's memory.
+static __noinline void first_piece(struct msghdr *message, u64 length, struct iovec *piece)
+{
+	struct iov_iter *iter = &message->msg_iter;
+	u8 type = BPF_CORE_READ(iter, iter_type);
+	const void *source = NULL;
+
+	if (bpf_core_field_exists(iter->ubuf))
+		source = BPF_CORE_READ(iter, ubuf); // It shares a union with the vector.
+	else
+		source = BPF_CORE_READ(iter, iov);
+	if (type == bpf_core_enum_value(enum iter_type, ITER_IOVEC))
+		bpf_probe_read_kernel(piece, sizeof *piece, source);
+	else if (bpf_core_enum_value_exists(enum iter_type, ITER_UBUF) && type == bpf_core_enum_value(enum iter_type, ITER_UBUF))
+		*piece = (struct iovec){(void *)source, length};
+}
+
+static __noinline void send_traffic(enum kind kind, struct sock *sk, u64 inode, struct connection *connection, struct iovec *piece)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct traffic_record *record = reserve(sizeof *record + HEAD_SIZE, connection->job, &connection->account);
+	u64 length = piece->length;
+
+	if (!record)
+		return;
+	record->header = header(kind, 0);
+	record->process = identify(task);
+	record->connection = inode;
+	record->uid = task->real_cred->uid.val;
+	record->peer = peer_of(sk);
+	barrier_var(length);
+	if (length > HEAD_SIZE)
+		length = HEAD_SIZE;
+	record->length = bpf_probe_read_user(record + 1, length, piece->base) ? 0 : length;
+	submit(record);
+}
+
+static __always_inline struct connection *find_connection(u64 inode)
+{
+	struct connection *connection = bpf_map_lookup_elem(&connections, &inode);
+
+	return connection && connection->round == traffic_round ? connection : NULL;
+}
+
+static __always_inline void follow_client(struct sock *sk, struct iovec *piece)
+{
+	u64 inode = inode_of(sk);
+	struct connection *known = find_connection(inode);
+
+	if (known && known->turn != CLIENTS_TURN)
+		return;
+	struct identity id = identify(bpf_get_current_task_btf());
+	struct process *process = find_process(&id);
+	struct connection connection = {.account = id, .round = traffic_round, .turn = SERVERS_TURN};
+	if (process) {
+		connection.account = process->account;
+		connection.job = process->job;
+	}
+	bpf_map_update_elem(&connections, &inode, &connection, BPF_ANY);
+	send_traffic(KIND_REQUEST, sk, inode, &connection, piece);
+}
+
+static __always_inline void follow_server(struct sock *sk, struct sock *client, struct iovec *piece)
+{
+	struct {
+		u64 version;
+		u32 status;
+	} line = {};
+	enum { LINE_SIZE = sizeof "HTTP/1.1 200" - 1 };
+	const u64 without_minor = ~0ULL >> 8;
+
+	if (piece->length < LINE_SIZE || bpf_probe_read_user(&line, LINE_SIZE, piece->base) ||
+	    (line.version ^ *(const u64 *)"HTTP/1.1") & without_minor || line.status == *(const u32 *)" 100")
+		return;
+	u64 inode = inode_of(client);
+	struct connection *known = find_connection(inode), connection = {};
+	if (known) {
+		if (known->turn == UPGRADED)
+			return;
+		known->turn = line.status == *(const u32 *)" 101" ? UPGRADED : CLIENTS_TURN;
+		connection = *known;
+	}
+	// Only "201 Created" has a body that matters: the new ID.
+	if (line.status != *(const u32 *)" 201")
+		piece->length = LINE_SIZE;
+	send_traffic(KIND_ANSWER, sk, inode, &connection, piece);
+}
+
+SEC("fentry/unix_stream_sendmsg")
+int on_send(u64 *args)
+{
+	struct sock *sk = ((struct socket *)args[0])->sk;
+
+	if (!sk || !may_be_dockers(sk) || !args[2])
+		return 0;
+	struct sock *peer = BPF_CORE_READ((struct unix_sock *)sk, peer);
+	struct iovec piece = {};
+	first_piece((void *)args[1], args[2], &piece);
+	if (is_dockers((void *)sk))
+		follow_server(sk, peer, &piece);
+	else if (is_dockers((void *)peer))
+		follow_client(sk, &piece);
+	return 0;
+}
+
+// Tells a job that does not follow its containers that it may have some. This runs
+// once for a connection, and so costs its traffic nothing.
+SEC("fentry/security_unix_stream_connect")
+int on_connect(u64 *args)
+{
+	struct sock *listener = (void *)args[1];
+
+	if (!is_dockers((void *)listener))
+		return 0;
+	struct identity id = identify(bpf_get_current_task_btf());
+	struct process *process = find_process(&id);
+	if (process) {
+		struct connection connection = {.account = process->account, .job = process->job};
+		send_traffic(KIND_CONNECT, listener, 0, &connection, &(struct iovec){});
+	}
+	return 0;
+}

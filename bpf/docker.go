@@ -1,0 +1,59 @@
+package bpf
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cilium/ebpf/link"
+)
+
+// The hooks on Docker's socket. c/docker.c says what they see.
+var (
+	trafficHook = hook{"function hook unix_stream_sendmsg", broodProgOnSend}
+	connectHook = hook{"function hook security_unix_stream_connect", broodProgOnConnect}
+)
+
+// maxConnections bounds the connections to Docker whose turns the kernel remembers.
+const maxConnections = 8192
+
+// ErrNoTrafficHook says that the requests to Docker cannot be seen on this machine.
+var ErrNoTrafficHook = errors.New("the kernel refused the function hook that shows the requests to Docker")
+
+// traffic is the hook on Docker's traffic, which is attached only while somebody needs it.
+type traffic struct {
+	link  link.Link
+	round uint32
+}
+
+// FollowDocker starts the Request and Answer events, unless they come already. It needs Options.Host.
+func (s *Source) FollowDocker() error {
+	if s.traffic.link != nil {
+		return nil
+	}
+	s.traffic.round++
+	err := s.objects.TrafficRound.Set(s.traffic.round)
+	if err == nil {
+		s.traffic.link, err = s.objects.attach(trafficHook)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrNoTrafficHook, rootCause(err))
+	}
+	return nil
+}
+
+// IgnoreDocker stops those events, and their cost.
+func (s *Source) IgnoreDocker() error {
+	attached := s.traffic.link
+	if s.traffic.link = nil; attached == nil {
+		return nil
+	}
+	return attached.Close()
+}
+
+// rootCause drops the loader's words, which blame any refusal on the limit on locked memory.
+func rootCause(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}

@@ -1,0 +1,158 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/brood/brood/internal/docker"
+	"github.com/brood/brood/internal/event"
+)
+
+// Container is what a job has run in one container.
+type Container struct {
+	// Name is empty if it is unknown.
+	ID, Name string
+	// Podman says that the engine is not Docker.
+	Podman bool
+	// Client asked for it, or is the nearest listed ancestor of the process that did.
+	Client    event.ID
+	Processes int
+	Peak      Peak
+	// Started says that the job did more than exec into it, or restart it. Only then can it be Leaked.
+	Started, Leaked, OOMKilled bool
+}
+
+// container is a job's entry for one.
+type container struct {
+	job      *Job
+	id, name string
+	engine   realm
+	podman   bool
+	client   *process
+	// owner is the request that started it, until another client starts it again.
+	owner     *request
+	processes int
+	ledger    ledger
+	started   bool
+	oomKilled bool
+	// ending says that the job has asked the engine to end it, which makes a SIGKILL no death.
+	ending bool
+}
+
+// containers is a job's own list, since nested jobs begin at different times.
+type containers struct {
+	inOrder      []*container
+	byID         map[string]*container
+	unattributed []Unattributed
+}
+
+const maxContainers = 10_000
+
+// addLaunch returns the entry that counts the launch from now on, or nil if the job has no room for it.
+func (j *Job) addLaunch(l *launch, client *process, starts bool) *container {
+	list := &j.containers
+	c := list.byID[l.Container]
+	if c == nil {
+		if len(list.inOrder) == maxContainers {
+			j.doubt(client, TooMany)
+			return nil
+		}
+		if list.byID == nil {
+			list.byID = map[string]*container{}
+		}
+		c = &container{job: j, id: l.Container, engine: l.realm, client: client, name: j.model.nameOf(l, []*Job{j})}
+		if c.podman = l.monitor != nil; c.podman {
+			c.name = l.monitor.name
+		}
+		list.inOrder, list.byID[c.id] = append(list.inOrder, c), c
+	}
+	c.started, c.ending = c.started || starts, c.ending && l.IsExec
+	l.containers = append(l.containers, c)
+	return c
+}
+
+func (c *container) add(p *process) {
+	c.processes++
+	if p.run == nil {
+		c.ledger.peak.cover(p.peak, p.exit.At)
+	}
+}
+
+func (c *container) noteExit(p *process) { c.oomKilled = c.oomKilled || p.exit.OOMKilled }
+
+func (c *container) isNamedBy(word string) bool { return docker.Means(word, c.id, c.name) }
+
+// entries yields each job's entry for the containers that a launch is in, from the innermost.
+func (l *launch) entries(yield func(*container) bool) {
+	for ; l != nil; l = l.outer {
+		for _, c := range l.containers {
+			if !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+// containerOf returns the innermost of the job's containers that a process is in, or nil.
+func (j *Job) containerOf(p *process) *container { return j.entryFor(p.launch) }
+
+func (j *Job) entryFor(l *launch) *container {
+	for c := range l.entries {
+		if c.job == j {
+			return c
+		}
+	}
+	return nil
+}
+
+// homeOf is containerOf for a live process, and takes a monitor to be in its container.
+func (j *Job) homeOf(p *process) *container {
+	if monitor := p.run.monitor; monitor != nil && monitor.launch != nil {
+		return cmp.Or(j.entryFor(monitor.launch), j.containerOf(p))
+	}
+	return j.containerOf(p)
+}
+
+func (c *container) idOrNothing() string {
+	if c == nil {
+		return ""
+	}
+	return c.id
+}
+
+func (j *Job) expectEnd(target string) {
+	for _, c := range j.containers.inOrder {
+		c.ending = c.ending || c.isNamedBy(target)
+	}
+}
+
+// containerViews takes the members that are leaked.
+func (j *Job) containerViews(listed listing, leaked []*process) []Container {
+	runs := map[*container]bool{}
+	for _, p := range leaked {
+		for l := p.launch; l != nil; l = l.outer {
+			for _, c := range l.containers {
+				runs[c] = runs[c] || !l.IsExec
+			}
+		}
+	}
+	var views []Container
+	for _, c := range j.containers.inOrder {
+		view := Container{
+			ID: c.id, Name: c.name, Podman: c.podman, Client: j.Root(), Processes: c.processes, Peak: c.ledger.highest(),
+			Started: c.started, Leaked: c.started && runs[c], OOMKilled: c.oomKilled,
+		}
+		for p := c.client; p != nil; p = p.parent {
+			if listed.has(p) {
+				view.Client = p.id
+				break
+			}
+		}
+		views = append(views, view)
+	}
+	return views
+}
+
+func (j *Job) hasContainerNamed(word string) bool {
+	return j.open && slices.ContainsFunc(j.containers.inOrder, func(c *container) bool { return c.isNamedBy(word) })
+}

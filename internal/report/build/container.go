@@ -1,0 +1,109 @@
+package build
+
+import (
+	"slices"
+
+	"github.com/brood/brood/internal/daemon"
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/report"
+)
+
+// containers is nil unless they were asked for.
+func (b *builder) containers() []report.Container {
+	if !b.Containers {
+		return nil
+	}
+	list := []report.Container{}
+	for _, from := range b.ContainerList {
+		if from.Processes == 0 {
+			continue // The runtime has failed.
+		}
+		c := report.Container{
+			ID: from.ID, Name: when(from.Name != "", from.Name), Engine: report.Docker, Client: b.process(from.Client).ID,
+			Processes: from.Processes, PeakMemoryBytes: b.memoryPeak(from.Peak).PeakMemoryBytes,
+			Started: from.Started, Leaked: from.Leaked, OOMKilled: from.OOMKilled,
+		}
+		if from.Podman {
+			c.Engine = report.Podman
+		}
+		list = append(list, c)
+	}
+	return list
+}
+
+func (b *builder) containerTracking() report.Tracking {
+	switch {
+	case !b.Containers:
+		return ""
+	case b.ContainersUnseen != nil:
+		return report.Unseen
+	}
+	return report.Followed
+}
+
+var doubts = [...]string{
+	model.NotFollowed:      "%s connected to Docker: the containers that it started are not counted",
+	model.Unreadable:       "%s sent Docker a request that was split over several writes or could not be read: what that started is not counted",
+	model.Unanswered:       "%s asked Docker for a start, and no answer came: what that started is not counted",
+	model.NotFound:         "Docker started something for %s, and brood could not tell what, so it is not counted; name containers by their full IDs",
+	model.NoEngine:         "%s asked for a start on a socket that Docker's daemon does not serve itself, such as a proxy's: what that started is not counted",
+	model.EngineOutOfSight: "%s asked a Docker outside brood's PID namespace for a start, which is not counted; mount the host agent's directory",
+	model.Built:            "%s had Docker build an image or run a service, whose containers are not counted",
+	model.TooMany:          "%s ran more in containers than brood has room to follow, and the rest is not counted",
+}
+
+// warnOfDaemons tells of the work that the job has handed over, and that no figure covers.
+func (b *builder) warnOfDaemons(r *report.Report) {
+	var hint string
+	if !b.Containers {
+		hint = "; add --containers to count them"
+	} else if b.ContainersUnseen != nil {
+		warn(r, "--containers could not follow Docker's containers, so they are not counted: %v", b.ContainersUnseen)
+	}
+	clients := slices.Clone(b.DaemonClients)
+	for _, name := range clients {
+		switch {
+		case daemon.IsDocker(name) && r.Job.ContainerTracking == report.Followed:
+			warn(r, "the job ran %s, which used no local socket named docker.sock: what a remote engine starts for it is not counted", name)
+		case daemon.IsDocker(name):
+			warn(r, "the job ran %s: the containers that its daemon starts are not counted%s", name, hint)
+		case daemon.IsHostWide(name):
+			warn(r, "the job ran %s: what a daemon starts for it, such as a container, is not counted", name)
+		default:
+			warn(r, "the job ran %s but did not start its daemon, so the work that the daemon did for it is not counted", name)
+		}
+	}
+	for _, work := range b.Unattributed {
+		isNamed := slices.Contains(clients, work.Client)
+		switch {
+		case work.Why != model.NotFollowed:
+			warn(r, doubts[work.Why], work.Client)
+		case !isNamed:
+			warn(r, doubts[work.Why]+hint, work.Client)
+		}
+		if !isNamed {
+			clients = append(clients, work.Client)
+		}
+	}
+	r.Job.DaemonClients = clients
+}
+
+// tellOfEndedContainer is for a job that ran in a container, and was still open when that ended.
+func (b *builder) tellOfEndedContainer(r *report.Report) {
+	init := b.EndedInit
+	if init == nil {
+		return
+	}
+	var first report.Process
+	b.addFigures(&first, init)
+	sentence := "the job's container ended while the job was open: its first process, " + init.Program.Label() + ", " + first.Fate()
+	if !init.Exit.Status.Signaled() {
+		warn(r, "%s", sentence)
+		return
+	}
+	if !init.Exit.OOMKilled {
+		sentence += ", as when a container is killed or removed"
+	}
+	// All in it were killed, so the job did not get to do, or to leak, all that it would have.
+	r.Evidence.Complete, r.Evidence.Reasons = false, append(r.Evidence.Reasons, sentence)
+}

@@ -1,0 +1,98 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/brood/brood/internal/docker"
+)
+
+// Container is what the job has run in one container.
+type Container struct {
+	ID   string  `json:"id"`
+	Name *string `json:"name"`
+	// Engine is "docker" or "podman".
+	Engine Engine `json:"engine"`
+	// Client is the member that asked for it.
+	Client          string  `json:"client"`
+	Processes       int     `json:"processes"`
+	PeakMemoryBytes *uint64 `json:"peak_memory_bytes"`
+	// Started is false if the job only exec'd into it or restarted it. It is then never Leaked.
+	Started   bool `json:"started"`
+	Leaked    bool `json:"leaked"`
+	OOMKilled bool `json:"oom_killed"`
+}
+
+// Engine is what runs a container.
+type Engine string
+
+// The engines.
+const (
+	Docker Engine = "docker"
+	Podman Engine = "podman"
+)
+
+// Tracking says what came of --containers. It is empty without that flag.
+type Tracking string
+
+// Unseen means that the requests to Docker could not be followed. Podman's containers may still be listed.
+const (
+	Followed Tracking = "followed"
+	Unseen   Tracking = "unseen"
+)
+
+// Title returns "container web", or the ID as `docker ps` shows it in place of an unknown name.
+func (c *Container) Title() string {
+	if c.Name != nil {
+		return "container " + Shorten(*c.Name, nameRunes)
+	}
+	return "container " + docker.ShortID(c.ID)
+}
+
+// IsNamedBy reports whether a name given to --keep means the container.
+func (c *Container) IsNamedBy(word string) bool {
+	var name string
+	if c.Name != nil {
+		name = *c.Name
+	}
+	return docker.Means(word, c.ID, name)
+}
+
+// ContainerOf returns the container that a leak is in, or nil.
+func (r *Report) ContainerOf(l *Leak, index *Index) *Container {
+	// The root may be Podman's monitor, which is outside.
+	for _, id := range l.Members {
+		if home := index.Process(id).Container; home != "" {
+			if i := slices.IndexFunc(r.Containers, func(c Container) bool { return c.ID == home }); i >= 0 {
+				return &r.Containers[i]
+			}
+		}
+	}
+	return nil
+}
+
+// LeakLabel is [Leak.Label] with the leak's container, if it has one.
+func (r *Report) LeakLabel(l *Leak, index *Index) string {
+	if c := r.ContainerOf(l, index); c != nil {
+		return l.Label(index) + " in " + c.Title()
+	}
+	return l.Label(index)
+}
+
+// HeaviestContainers returns a copy of the containers, by their peaks.
+func (r *Report) HeaviestContainers() []Container {
+	return slices.SortedStableFunc(slices.Values(r.Containers), func(a, b Container) int {
+		return HeavierFirst(a.PeakMemoryBytes, b.PeakMemoryBytes)
+	})
+}
+
+// UncountedWork says what the job may have done that no figure covers: "ran docker, and ...". It is empty for nothing.
+func (j Job) UncountedWork() string {
+	switch {
+	case len(j.DaemonClients) > 0:
+		return "ran " + Shorten(strings.Join(j.DaemonClients, " and "), nameRunes) + ", and what a daemon does for it is not counted"
+	case j.ContainerTracking == Unseen:
+		return "may have started containers, which brood could not follow"
+	}
+	return ""
+}
