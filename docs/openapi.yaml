@@ -5,6 +5,8 @@ info:
   description: |
     HTTP and JSON on the agent's Unix socket. The caller is the user at the other end of the
     connection. A user sees only their own processes and jobs, and root sees all. agent.md has the limits.
+    With the feature `namespaces`, a caller in a container sees only its PID namespace, and its root is an
+    ordinary user. It gives and gets PIDs, start times and UIDs in its own numbers.
 
         curl --unix-socket /run/brood/brood.sock http://brood/v1/jobs
 
@@ -23,7 +25,7 @@ paths:
     get:
       operationId: listJobs
       summary: List open and finished jobs, oldest first
-      parameters: [{$ref: "#/components/parameters/User"}]
+      parameters: [{$ref: "#/components/parameters/User"}, {$ref: "#/components/parameters/Container"}]
       responses:
         "200":
           description: The caller's jobs, and for root everyone's.
@@ -49,7 +51,7 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/jobs/{id}:
-    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}]
+    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}, {$ref: "#/components/parameters/Container"}]
     get:
       operationId: showJob
       summary: Report on an open job as it stands, or read a finished one's report
@@ -68,7 +70,7 @@ paths:
         "204": {description: The job is gone.}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/jobs/{id}/memory:
-    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}]
+    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}, {$ref: "#/components/parameters/Container"}]
     get:
       operationId: awaitMemory
       summary: Wait until an open job's memory has reached a level
@@ -88,7 +90,7 @@ paths:
                   memory_bytes: {type: integer, minimum: 0}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/jobs/{id}/settle:
-    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}]
+    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}, {$ref: "#/components/parameters/Container"}]
     post:
       operationId: settleJob
       summary: Wait until no member would be leaked, or the grace is over
@@ -97,7 +99,7 @@ paths:
         "204": {description: The wait is over. It closed nothing.}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/jobs/{id}/stop:
-    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}]
+    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}, {$ref: "#/components/parameters/Container"}]
     post:
       operationId: stopJob
       summary: Settle and close a job
@@ -109,7 +111,7 @@ paths:
         "200": {$ref: "#/components/responses/Report"}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/jobs/{id}/survivors:
-    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}]
+    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}, {$ref: "#/components/parameters/Container"}]
     get:
       operationId: listSurvivors
       summary: List the members that began in a job and run now
@@ -172,6 +174,11 @@ components:
       in: query
       description: The owner's UID. Only root may give another's, and needs to only if several users have the ID.
       schema: {type: integer, minimum: 0}
+    Container:
+      name: container
+      in: query
+      description: The start of a job's container, or its namespace. Root needs it only if several containers have the ID, or the host has too.
+      schema: {type: string}
   requestBodies:
     Stop:
       content:
@@ -197,6 +204,9 @@ components:
       headers:
         Brood-Job:
           description: After a stop, which job that was, as UID/ID@SERIAL. The bare ID may soon mean another.
+          schema: {type: string}
+        Brood-Namespace:
+          description: Beside Brood-Job, the namespace of a job from a container.
           schema: {type: string}
         Brood-Not-Stored:
           description: Why a final report could not be stored. This answer is then the only copy.
@@ -232,13 +242,13 @@ components:
       properties:
         api: {type: string, enum: [brood.agent/v1]}
         brood_version: {type: string}
-        pid: {type: integer}
+        pid: {type: integer, description: It is 0 for a caller in a container.}
         started_at: {type: string, format: date-time}
         reaping: {type: boolean}
         features:
           description: What the agent can do beyond the first release of this protocol. An older one has no such field.
           type: array
-          items: {type: string, example: levels}
+          items: {type: string, description: "levels, containers or namespaces."}
     StartRequest:
       type: object
       additionalProperties: false
@@ -259,6 +269,11 @@ components:
         thread: {type: integer, minimum: 1, description: A thread of the caller's. The next process that it creates is the root.}
         max_processes: {type: integer, minimum: 0}
         full_argv: {type: boolean}
+        containers: {type: boolean, description: Count those that the job asks Docker for. It needs the feature `containers`.}
+        container_names:
+          description: The names of the containers that exist already, by their full IDs, so that the job may start one by its name.
+          type: object
+          additionalProperties: {type: string}
         ci:
           description: Copied into the report. Long values are cut.
           type: object
@@ -277,6 +292,8 @@ components:
         id: {type: string}
         serial: {type: integer, minimum: 1, description: Counts the uses of the ID by its user.}
         uid: {type: integer}
+        namespace: {type: string, description: "For a job from a container, a name for its PID namespace that is never used again."}
+        container: {type: string, description: "Beside namespace, the ID that the container's cgroup shows, or else that name."}
         state:
           description: A lost job's report could not be stored, or is damaged.
           type: string
@@ -310,6 +327,7 @@ components:
         kept: {type: boolean}
         in_other_job: {type: boolean, description: It is in an open job that does not enclose this one.}
         marks: {type: array, items: {type: string}, description: "Every mark that counts it, from the outermost."}
+        container: {type: string, description: The ID of the job's container that it belongs to. Only the engine may end it.}
     Memberships:
       description: Innermost first. Another user's open job is listed without its ID.
       type: array
@@ -321,6 +339,7 @@ components:
           id: {type: string}
           uid: {type: integer}
           open: {type: boolean}
+          namespace: {type: string, description: As in a Job.}
     Origin:
       type: object
       additionalProperties: false

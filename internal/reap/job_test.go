@@ -94,7 +94,7 @@ func TestCleanupWithoutLineage(t *testing.T) {
 	}
 	job, gone := leakSleepers(t, 1), errors.New("the agent is gone")
 	broken := func(context.Context) ([]model.Survivor, error) { return nil, gone }
-	if result := (Cleanup{RemoveProfiles: true}).Run(t.Context(), job, broken); result.Leaks != nil || !proc.IDOf(job.Survivors[0].ID).MayRun() {
+	if result := (Cleanup{RemoveProfiles: true}).Run(t.Context(), job, broken); len(result.Leaks) > 0 || !proc.IDOf(job.Survivors[0].ID).MayRun() {
 		t.Errorf("a leak was touched without KillLeaks: %+v", result)
 	}
 	result := Cleanup{KillLeaks: true}.Run(t.Context(), job, broken)
