@@ -20,7 +20,7 @@ const stormForks = 2000
 
 // TestMain keeps a stray -tags=guest from changing a real machine's settings.
 func TestMain(m *testing.M) {
-	if _, err := os.Stat(guest.RunScript); err != nil {
+	if !guest.Inside() {
 		fmt.Fprintln(os.Stderr, "these tests change the whole machine; `make test-kernels` runs them in a guest")
 		os.Exit(2)
 	}

@@ -7,14 +7,9 @@ package matrix
 import (
 	"fmt"
 	"os"
-	"os/exec"
-	"path"
-	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/guest"
 )
 
@@ -33,7 +28,7 @@ const (
 
 // TestKernels runs in each guest the tests that match $GUEST_RUN, or else the guest's own choice.
 func TestKernels(t *testing.T) {
-	source := compileTests(t)
+	source := guest.CompileTests(t, kernelFacing...)
 	for _, c := range []struct {
 		machine   guest.Machine
 		run, skip string
@@ -52,56 +47,7 @@ func TestKernels(t *testing.T) {
 		t.Run(fmt.Sprintf("linux=%s,cpus=%d", machine.Kernel, machine.CPUs), func(t *testing.T) {
 			machine.Timeout = 14 * time.Minute
 			machine.Root = guest.NewRoot(t)
-			machine.Root.Add("/src", source)
-			machine.Root.WriteFile("/src/run", c.run)
-			machine.Root.WriteFile("/src/skip", c.skip)
-			result := machine.Run(t, runTests)
-
-			t.Log("\n" + result.Output)
-			switch {
-			case result.Status != 0:
-				t.Errorf("tests failed in the guest; its console:\n%s", result.Console)
-			case strings.Contains(result.Output, "--- SKIP: "):
-				t.Error("a test was skipped in the guest")
-			case !strings.Contains(result.Output, "--- PASS: "):
-				t.Error("no test ran in the guest")
-			}
+			machine.RunTests(t, source, c.run, c.skip)
 		})
 	}
-}
-
-const runTests = `
-uname -r
-status=0
-for test in $(find /src -name '*.test' | sort); do
-	echo "# $test"
-	cd "${test%/*}" && "$test" -test.v -test.timeout=10m -test.run="$(cat /src/run)" -test.skip="$(cat /src/skip)" || status=1
-done
-exit $status
-`
-
-// compileTests returns a directory laid out like the repository, which has each
-// package's test data and its tests, built static and with the tag "guest".
-func compileTests(t *testing.T) string {
-	repo, out := testkit.RepoRoot(t), t.TempDir()
-	for _, pkg := range kernelFacing {
-		cmd := exec.CommandContext(t.Context(), "go", "test", "-c", "-tags=guest", "-ldflags=-s",
-			"-o", filepath.Join(out, pkg, path.Base(pkg)+".test"), "./"+pkg)
-		cmd.Dir = repo
-		cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0")
-		if output, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("compile the tests of %s: %v\n%s", pkg, err, output)
-		}
-		if data := filepath.Join(repo, pkg, "testdata"); exists(data) {
-			if err := os.CopyFS(filepath.Join(out, pkg, "testdata"), os.DirFS(data)); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	return out
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

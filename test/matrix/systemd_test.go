@@ -3,6 +3,7 @@
 package matrix
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -17,7 +18,8 @@ func TestShippedUnit(t *testing.T) {
 	deploy := filepath.Join(testkit.RepoRoot(t), "deploy")
 	root := guest.NewRoot(t)
 	root.AddPrograms("/lib/systemd/systemd", "systemctl", "setpriv", "perl")
-	if executor := "/lib/systemd/systemd-executor"; exists(executor) { // since systemd 255
+	const executor = "/lib/systemd/systemd-executor"
+	if _, err := os.Stat(executor); err == nil { // since systemd 255
 		root.AddPrograms(executor)
 	}
 	root.Add(units+"brood.service", filepath.Join(deploy, "brood.service"))

@@ -1,9 +1,9 @@
 // Package guest boots other kernels under QEMU, for tests that need a kernel
 // of their own. A guest is emulated in software, has no network, and sees only
-// the files that its [Root] was given.
+// the files that its [Root] was given, and those of its disk if it has one.
 //
-// Tests that boot guests live in test/matrix under the build tag "matrix", and
-// `make test-kernels` runs them.
+// Tests that boot guests live in test/matrix and test/containers, under build tags
+// of those names. `make test-kernels` and `make test-containers` run them.
 package guest
 
 import (
@@ -29,12 +29,17 @@ import (
 type Machine struct {
 	// Kernel names a directory in .cache/kernels, such as "6.12".
 	Kernel string
-	CPUs   int
+	// Disk, in place of Kernel, names a directory in .cache with a root file system,
+	// root.img, and its kernel. Such a machine needs an Init, and a Root from
+	// [NewOverlay]. It has no [SwapDevice], and its writes are discarded.
+	Disk string
+	CPUs int
 	// MemoryMiB is 3,072 unless it is set.
 	MemoryMiB int
 	Root      *Root
 	// Init, if set, is the command that becomes PID 1 once /proc, /sys, /dev
-	// and the cgroups are mounted. It must see to it that [RunScript] is run.
+	// and the cgroups are mounted; on a Disk it must mount them itself. It must
+	// see to it that [RunScript] is run.
 	Init string
 	// Cmdline is added to the kernel's command line.
 	Cmdline []string
@@ -67,17 +72,25 @@ var statusLine = regexp.MustCompile(`\nguest script status: (\d+)\n`)
 // $BROOD_BINARY and $BROOD_SCENARIO set.
 func (m Machine) Run(t testing.TB, script string) Result {
 	t.Helper()
-	kernel := filepath.Join(testkit.RepoRoot(t), ".cache/kernels", m.Kernel, "vmlinuz")
+	cache := filepath.Join(testkit.RepoRoot(t), ".cache")
+	kernel, target := filepath.Join(cache, "kernels", m.Kernel, "vmlinuz"), "test-kernels"
+	if m.Disk != "" {
+		kernel, target = filepath.Join(cache, m.Disk, "vmlinuz"), "test-containers"
+	}
 	_, err := os.Stat(kernel)
-	testkit.Need(t, err == nil, "a kernel at %s; `make test-kernels` fetches Debian's", kernel)
+	testkit.Need(t, err == nil, "a kernel at %s; `make %s` fetches Debian's", kernel, target)
 	qemu := testkit.NeedProgram(t, "qemu-system-x86_64")
 
 	dir := t.TempDir()
 	m.Root.WriteFile("/guest/script", script)
 	m.Root.WriteFile("/guest/init", m.Init)
 	m.Root.pack(filepath.Join(dir, "initrd"))
-	check(t, os.WriteFile(filepath.Join(dir, "swap"), nil, 0o600))
-	check(t, os.Truncate(filepath.Join(dir, "swap"), swapBytes))
+	if disk := filepath.Join(dir, "disk"); m.Disk != "" {
+		check(t, os.Symlink(filepath.Join(cache, m.Disk, "root.img"), disk))
+	} else {
+		check(t, os.WriteFile(disk, nil, 0o600))
+		check(t, os.Truncate(disk, swapBytes))
+	}
 
 	for attempt := 1; ; attempt++ {
 		ending := m.boot(t, qemu, kernel, dir)
@@ -111,12 +124,16 @@ func (m Machine) boot(t testing.TB, qemu, kernel, dir string) string {
 	if m.OneThread {
 		accelerator += ",thread=single"
 	}
+	drive := "file=disk,id=disk,if=none,format=raw,cache=unsafe"
+	if m.Disk != "" {
+		drive += ",snapshot=on"
+	}
 	cmd := exec.CommandContext(ctx, qemu,
 		"-nodefaults", "-no-reboot", "-display", "none", "-nic", "none", "-accel", accelerator,
 		"-smp", strconv.Itoa(m.CPUs), "-m", strconv.Itoa(cmp.Or(m.MemoryMiB, memoryMiB)),
 		"-kernel", kernel, "-initrd", "initrd", "-append", m.cmdline(),
 		// Debian's cloud kernels need no module for NVMe.
-		"-drive", "file=swap,id=swap,if=none,format=raw,cache=unsafe", "-device", "nvme,drive=swap,serial=swap",
+		"-drive", drive, "-device", "nvme,drive=disk,serial=disk",
 		"-serial", "file:console", "-serial", "file:output")
 	cmd.Dir = dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}

@@ -23,6 +23,8 @@ const (
 var (
 	//go:embed init.sh
 	initScript string
+	//go:embed disk.sh
+	diskScript string
 	//go:embed run.sh
 	runScript string
 )
@@ -39,19 +41,34 @@ type Root struct {
 // in both places.
 func NewRoot(t testing.TB) *Root {
 	t.Helper()
-	testkit.Need(t, runtime.GOARCH == "amd64", "an amd64 host, whose programs the guest can run")
-	r := &Root{t: t, dir: t.TempDir()}
+	r := newRoot(t, initScript)
 	for _, name := range []string{"bin", "sbin", "lib", "lib64"} {
 		check(t, os.MkdirAll(r.Path("/usr/"+name), 0o755))
 		check(t, os.Symlink("usr/"+name, r.Path(name)))
 	}
-	r.WriteFile("/init", initScript)
-	r.WriteFile(RunScript, runScript)
 	r.WriteFile("/etc/passwd", "root:x:0:0:root:/root:/bin/sh\n")
 	r.WriteFile("/etc/group", "root:x:0:\n")
+	r.AddPrograms("sh", "unshare", "env", "sleep", "true", "false", "cat")
+	return r
+}
+
+// NewOverlay returns files that are copied over a [Machine]'s Disk at boot: brood,
+// the scenario program and BusyBox. Add only static programs, because the host's
+// libraries would replace the disk's.
+func NewOverlay(t testing.TB) *Root {
+	t.Helper()
+	return newRoot(t, diskScript)
+}
+
+func newRoot(t testing.TB, init string) *Root {
+	t.Helper()
+	testkit.Need(t, runtime.GOARCH == "amd64", "an amd64 host, whose programs the guest can run")
+	r := &Root{t: t, dir: t.TempDir()}
+	r.WriteFile("/init", init)
+	r.WriteFile(RunScript, runScript)
 	r.Add(Brood, testkit.Brood(t))
 	r.Add(Scenario, testkit.Scenario(t))
-	r.AddPrograms("busybox", "sh", "unshare", "env", "sleep", "true", "false", "cat")
+	r.AddPrograms("busybox")
 	return r
 }
 

@@ -2,7 +2,6 @@ package guest
 
 import (
 	"context"
-	"os"
 	"os/exec"
 	"testing"
 
@@ -12,8 +11,8 @@ import (
 // UseSwap turns swap on until the test ends. It is for tests that run inside a guest.
 func UseSwap(t testing.TB) {
 	t.Helper()
-	if _, err := os.Stat(RunScript); err != nil {
-		t.Fatalf("swap is turned on only in a guest: %v", err)
+	if !Inside() {
+		t.Fatal("swap is turned on only in a guest")
 	}
 	run := func(program string) {
 		t.Helper()
