@@ -1,0 +1,17 @@
+CONTAINER_PACKAGES = debian-archive-keyring gcc libc6-dev qemu-system-x86 busybox-static cpio xz-utils e2fsprogs kmod
+DOCKER_DISK := .cache/docker/root.img
+
+.PHONY: test-containers container-packages
+ifeq ($(FAIL_ON_SKIP),true)
+test-containers: gotestsum
+endif
+
+test-containers: build $(DOCKER_DISK) ## run the tests with real Docker and Podman under QEMU
+	@$(MAKE) -s scenario
+	$(BUILT) $(GO_TEST) -tags=containers -count=1 -timeout=45m -v $(TEST_FLAGS) ./test/containers
+
+$(DOCKER_DISK): scripts/build-docker-disk | container-packages
+	scripts/build-docker-disk $(@D)
+
+container-packages:
+	@$(INSTALL_PACKAGES) $(CONTAINER_PACKAGES)

@@ -1,0 +1,49 @@
+//go:build containers
+
+package containers_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/guest"
+)
+
+const units = "/etc/systemd/system/"
+
+// The tests start once Docker has said that it is ready. Some of them start many
+// processes, or have one killed for memory, and that must not end the others.
+const testUnit = `[Unit]
+Wants=dbus.service docker.service
+After=dbus.service docker.service
+[Service]
+ExecStart=` + guest.RunScript + `
+TasksMax=infinity
+OOMPolicy=continue
+`
+
+// TestInGuest runs those of this package's other tests that match $GUEST_RUN.
+func TestInGuest(t *testing.T) {
+	repo, root := testkit.RepoRoot(t), guest.NewOverlay(t)
+	for _, path := range []string{"deploy", "docs/ci.md"} {
+		root.Add(filepath.Join(guest.Source, path), filepath.Join(repo, path))
+	}
+	root.Add(units+"brood.service", filepath.Join(repo, "deploy/brood.service"))
+	root.WriteFile(units+"test.service", testUnit)
+	root.WriteFile("/etc/machine-id", "0123456789abcdef0123456789abcdef\n")
+	root.WriteFile("/etc/hosts", "127.0.0.1 localhost\n")
+	root.WriteFile("/etc/resolv.conf", "")
+	root.WriteFile("/etc/docker/daemon.json", `{"bridge": "none", "iptables": false, "ip6tables": false}`)
+	root.WriteFile("/etc/containers/containers.conf", "[containers]\nnetns = \"none\"\n")
+	// An empty unit is masked. These only cost time, or would put /tmp in memory.
+	for _, unit := range []string{"ldconfig.service", "systemd-journal-catalog-update.service", "systemd-firstboot.service", "tmp.mount"} {
+		root.WriteFile(units+unit, "")
+	}
+
+	guest.Machine{
+		Disk: "docker", CPUs: 2, Root: root, Timeout: 28 * time.Minute, Init: "/usr/lib/systemd/systemd --unit=test.service",
+	}.RunTests(t, guest.CompileTests(t, "test/containers"), os.Getenv("GUEST_RUN"), "")
+}
