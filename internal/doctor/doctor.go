@@ -53,11 +53,19 @@ func Examine(ctx context.Context, socket string) Diagnosis {
 func (f *facts) diagnose() Diagnosis {
 	d := Diagnosis{Source: f.source()}
 	d.Exact = d.Source == Agent || d.Source == BPF
-	d.Checks = slices.Concat(
-		[]Check{f.checkKernel(), f.checkBTF(), f.checkCapabilities(), f.checkUserNamespace(), f.checkSeccomp(), f.checkLockdown()},
-		f.checkHooks(),
-		[]Check{f.checkMemory(), f.checkHidepid(), f.checkPIDNamespace(), f.checkTimeNamespace(), f.checkAgent()},
-	)
+	agent := []Check{f.checkAgent()}
+	ownBPF := append([]Check{f.checkKernel(), f.checkBTF(), f.checkCapabilities(), f.checkUserNamespace(), f.checkSeccomp(), f.checkLockdown()}, f.checkHooks()...)
+	rest := []Check{f.checkMemory(), f.checkHidepid(), f.checkPIDNamespace(), f.checkTimeNamespace()}
+	switch {
+	case !f.inContainer():
+		d.Checks = slices.Concat(ownBPF, rest, agent)
+	case d.Source == Agent && f.loadErr != nil:
+		// The fixes for BPF would only give the container privileges that it does not need.
+		d.Checks = slices.Concat(agent, rest)
+	default:
+		// The agent's fix comes first, because it takes the least privilege.
+		d.Checks = slices.Concat(agent, ownBPF, rest)
+	}
 	for i := range d.Checks {
 		if d.Exact && d.Checks[i].Verdict == Fail {
 			d.Checks[i].Verdict = Warn

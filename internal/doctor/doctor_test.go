@@ -25,6 +25,13 @@ func healthy() *facts {
 // refuse makes BPF fail.
 func (f *facts) refuse(err error) { f.loadErr, f.hooks[0].Err = err, err }
 
+// contain moves brood into a container with Docker's defaults.
+func (f *facts) contain() {
+	f.capabilities, f.withheld, f.confined, f.pidNS = 0, true, true, nestedNamespace
+	f.seccomp, f.syscallErr = true, unix.EPERM
+	f.refuse(bpf.ErrNoPrivilege)
+}
+
 func TestDiagnose(t *testing.T) {
 	tests := map[string]struct {
 		change func(*facts)
@@ -49,11 +56,12 @@ func TestDiagnose(t *testing.T) {
 		},
 		"agent refuses": {func(f *facts) { f.noAgent = false }, BPF, "warn agent", "--socket"},
 		"default container": {
-			func(f *facts) {
-				f.capabilities, f.withheld, f.seccomp, f.syscallErr, f.pidNS = 0, true, true, unix.EPERM, nestedNamespace
-				f.refuse(bpf.ErrNoPrivilege)
-			},
-			Procfs, "fail capabilities, warn seccomp, fail fork, warn agent", "--cap-add BPF",
+			(*facts).contain, Procfs, "warn agent, fail capabilities, unknown seccomp, fail fork", "-v /run/brood:/run/brood:ro",
+		},
+		"container with an agent": {func(f *facts) { f.contain(); f.agentErr = nil }, Agent, "", ""},
+		"PID namespace with the host's powers": {
+			func(f *facts) { f.capabilities, f.pidNS = 0, nestedNamespace; f.refuse(bpf.ErrNoPrivilege) },
+			Procfs, "fail capabilities, fail fork, warn agent", "setcap",
 		},
 		"seccomp poses as an old kernel": {
 			func(f *facts) { f.seccomp, f.syscallErr = true, unix.ENOSYS; f.refuse(bpf.ErrOldKernel) },

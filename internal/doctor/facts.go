@@ -33,6 +33,8 @@ type facts struct {
 
 	capabilities capability.Set
 	withheld     bool // the bounding set lacks the capabilities for BPF
+	confined     bool // the bounding set lacks CAP_SYS_ADMIN
+	uid          int
 	groups       []int
 	seccomp      bool  // a filter is installed
 	syscallErr   error // from a bpf call that no kernel knows: EINVAL if it got through
@@ -74,6 +76,8 @@ func gather(ctx context.Context, socket string) *facts {
 		hasSysfs:    unix.Access("/sys/kernel", unix.F_OK) == nil,
 		lockdown:    lockdownMode(),
 		withheld:    !canGain(unix.CAP_SYS_ADMIN) && (!canGain(unix.CAP_BPF) || !canGain(unix.CAP_PERFMON)),
+		confined:    !canGain(unix.CAP_SYS_ADMIN),
+		uid:         os.Geteuid(),
 		hooks:       bpf.Probe(),
 		procOptions: procOptions(),
 	}
@@ -129,6 +133,12 @@ func procOptions() map[string]string {
 		options[name] = value
 	}
 	return options
+}
+
+// inContainer is false for a PID namespace whose root has all of the host's
+// powers, as under WSL, because the advice for a host works there.
+func (f *facts) inContainer() bool {
+	return f.pidNS == nestedNamespace && (f.confined || f.userNS == nestedNamespace)
 }
 
 // seesThroughHidepid follows the kernel, where the exempt group is root's

@@ -18,7 +18,17 @@ func (f *facts) missingCapabilities() []string {
 	return missing
 }
 
-const fixUserNamespace = "sudo docker run --userns=host --cap-add BPF --cap-add PERFMON IMAGE  # or run brood on the host"
+// dockerRun returns the command for a container that has the capabilities for BPF, and more flags.
+func (f *facts) dockerRun(flags string) string {
+	if f.uid != 0 {
+		flags += " --user 0"
+	}
+	return "docker run --cap-add BPF --cap-add PERFMON" + flags + " IMAGE"
+}
+
+func (f *facts) fixUserNamespace() string {
+	return "sudo " + f.dockerRun(" --userns=host") + "  # or run brood on the host"
+}
 
 func (f *facts) checkCapabilities() Check {
 	const name = "capabilities"
@@ -26,22 +36,24 @@ func (f *facts) checkCapabilities() Check {
 	lacks := "lacks " + strings.Join(missing, " and ")
 	switch {
 	case len(missing) == 0 && f.userNS == nestedNamespace:
-		return Check{name, Fail, "held only inside a user namespace, where they do not count for BPF", fixUserNamespace}
+		return Check{name, Fail, "held only inside a user namespace, where they do not count for BPF", f.fixUserNamespace()}
 	case len(missing) == 0 && f.capabilities.Has(unix.CAP_BPF) && f.capabilities.Has(unix.CAP_PERFMON):
 		return Check{Name: name, Verdict: OK, Detail: "CAP_BPF and CAP_PERFMON"}
 	case len(missing) == 0:
 		return Check{Name: name, Verdict: OK, Detail: "CAP_SYS_ADMIN"}
 	case f.userNS == nestedNamespace:
-		return Check{name, Fail, lacks, fixUserNamespace}
+		return Check{name, Fail, lacks, f.fixUserNamespace()}
 	case f.withheld:
-		return Check{name, Fail, lacks + ", which this container or service withholds even from root", "docker run --cap-add BPF --cap-add PERFMON IMAGE"}
+		return Check{name, Fail, lacks + ", which this container or service withholds even from root", f.dockerRun("") + "  # lets it read the host kernel's memory"}
+	case f.inContainer() && f.uid != 0:
+		return Check{name, Fail, lacks + ", which Docker gives only to root", f.dockerRun("") + "  # or: brood run --sudo -- COMMAND"}
 	}
 	return Check{name, Fail, lacks, "sudo setcap cap_bpf,cap_perfmon+ep " + shellQuote(f.executable) + "  # or: brood run --sudo -- COMMAND"}
 }
 
 func (f *facts) checkUserNamespace() Check {
 	return checkNamespace("user namespace", f.userNS,
-		Check{Verdict: Fail, Detail: "nested, as in a rootless container: not even its root may load BPF programs", Fix: fixUserNamespace})
+		Check{Verdict: Fail, Detail: "nested, as in a rootless container: not even its root may load BPF programs", Fix: f.fixUserNamespace()})
 }
 
 // filtersBPF reports whether a seccomp filter seems to stop the bpf call.
@@ -51,17 +63,21 @@ func (f *facts) filtersBPF() bool {
 
 func (f *facts) checkSeccomp() Check {
 	const name = "seccomp"
-	const fix = "docker run --cap-add BPF --cap-add PERFMON --security-opt seccomp=unconfined IMAGE  # in a unit: SystemCallFilter=bpf"
 	switch {
 	case !f.seccomp:
 		return Check{Name: name, Verdict: OK, Detail: "no filter"}
 	case !f.filtersBPF():
 		return Check{Name: name, Verdict: OK, Detail: "a filter that allows bpf(2)"}
 	case f.checkCapabilities().Verdict == Fail:
-		// Older kernels refuse an unprivileged caller in the same way.
-		return Check{name, Warn, "a filter that may refuse bpf(2) even with the capabilities", fix}
+		// Docker's filter depends on the capabilities, and older kernels refuse an unprivileged caller in the same way.
+		return Check{Name: name, Verdict: Unknown, Detail: "a filter, which may allow bpf(2) once the capabilities are there"}
+	case f.inContainer() && f.confined:
+		return Check{
+			name, Fail, "a filter refuses bpf(2), as Docker 20.10's does without CAP_SYS_ADMIN",
+			f.dockerRun(" --cap-add SYS_ADMIN") + "  # or allow bpf in the container's own profile",
+		}
 	}
-	return Check{name, Fail, "a filter refuses bpf(2)", fix}
+	return Check{name, Fail, "a filter refuses bpf(2)", f.dockerRun(" --security-opt seccomp=unconfined") + "  # in a unit: SystemCallFilter=bpf"}
 }
 
 func shellQuote(word string) string {
