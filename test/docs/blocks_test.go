@@ -26,6 +26,8 @@ func TestBlocks(t *testing.T) {
 					m.run(t, b.text)
 				case b.language == "console":
 					runSession(t, m, b.text)
+				case b.language == "toml", b.language == "yaml" && strings.HasPrefix(b.text, "template:"):
+					checkRunnerMount(t, p.name, b.text)
 				case b.language == "yaml":
 					m.run(t, pipelineScript(t, b.text))
 				case b.language == "groovy":

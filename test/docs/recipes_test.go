@@ -3,6 +3,7 @@ package docs_test
 import (
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,6 +24,11 @@ func pipelineScript(t *testing.T, recipe string) string {
 	decoder := yaml.NewDecoder(strings.NewReader(recipe))
 	decoder.KnownFields(true)
 	var pipeline struct {
+		// test/containers runs the steps in such a container.
+		Container struct {
+			Image, Options string
+			Volumes        []string
+		}
 		Steps []struct {
 			step   `yaml:",inline"`
 			ID, If string
@@ -89,6 +95,14 @@ func actionCommand(t *testing.T, with map[string]string, recipe string) string {
 		exports = append(exports, variable+"='"+strings.ReplaceAll(values[expression], "'", `'\''`)+"'")
 	}
 	return fmt.Sprintf("(export %s; %s)", strings.Join(exports, " "), action.Runs.Steps[0].Run)
+}
+
+// checkRunnerMount takes a runner's settings, which hold no command. test/containers runs a job with their mounts.
+func checkRunnerMount(t *testing.T, page, settings string) {
+	t.Helper()
+	if dir := path.Dir(socket); page != "docs/ci.md" || !regexp.MustCompile(dir+`[":,]`).MatchString(settings) {
+		t.Errorf("only the settings in docs/ci.md that mount %s can be checked, not:\n%s", dir, settings)
+	}
 }
 
 func jenkinsScript(t *testing.T, recipe string) string {
