@@ -3,6 +3,7 @@ package bpf
 import (
 	"bytes"
 	"math"
+	"slices"
 	"testing"
 	"unsafe"
 
@@ -48,8 +49,9 @@ func execRecord(reversedPath string, whole uint32) []byte {
 }
 
 var (
-	forkRecord = encode(broodBirthRecord{Header: broodHeader{Kind: broodKindKIND_FORK}}, "")
-	exitRecord = encode(broodExitRecord{Header: broodHeader{Kind: broodKindKIND_EXIT}}, "")
+	forkRecord   = encode(broodBirthRecord{Header: broodHeader{Kind: broodKindKIND_FORK}}, "")
+	exitRecord   = encode(broodExitRecord{Header: broodHeader{Kind: broodKindKIND_EXIT}}, "")
+	answerRecord = encode(broodTrafficRecord{Header: broodHeader{Kind: broodKindKIND_ANSWER}, Connection: 3, Peer: 9, Length: 4}, "HTTP rubbish")
 )
 
 func TestDecodeExec(t *testing.T) {
@@ -71,6 +73,26 @@ func TestDecodeExec(t *testing.T) {
 	}
 }
 
+func TestDecodeNestingAndTraffic(t *testing.T) {
+	var nesting broodNesting
+	nesting.Levels[0].Init, nesting.Levels[0].Number = broodIdentity{Pid: 7, Start: 1}, 20
+	nesting.Levels[1].Init, nesting.Levels[1].Number = broodIdentity{Pid: 8, Start: 2}, 1
+	d, sink := decoder{pageSize: 4096, bootOffset: 100}, new(recorder)
+	for _, raw := range [][]byte{slices.Concat(forkRecord, encode(nesting, "")), answerRecord} {
+		if err := d.decode(raw, sink); err != nil {
+			t.Fatal(err)
+		}
+	}
+	outer := &event.Nesting{Init: event.ID{PID: 7, Start: 101}, PID: 20}
+	want := []any{
+		event.Fork{At: 100, Nesting: &event.Nesting{Init: event.ID{PID: 8, Start: 102}, PID: 1, Outer: outer}},
+		event.Traffic{At: 100, Step: event.Answer, Connection: 3, Peer: 9, Head: []byte("HTTP")},
+	}
+	if diff := cmp.Diff(want, sink.events); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestFiguresThatOverflowAreUnknown(t *testing.T) {
 	d := decoder{pageSize: 4096}
 	if got := d.space(&broodFigures{Space: 1, PeakRss: math.MaxUint64 / 4095}); got != (event.Space{}) {
@@ -79,7 +101,7 @@ func TestFiguresThatOverflowAreUnknown(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	for _, raw := range [][]byte{nil, forkRecord, exitRecord, exitRecord[:20], execRecord("a\x00", 1)} {
+	for _, raw := range [][]byte{nil, forkRecord, exitRecord, answerRecord, exitRecord[:20], execRecord("a\x00", 1)} {
 		f.Add(raw)
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {

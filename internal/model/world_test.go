@@ -57,10 +57,14 @@ func (w *world) fork(creator event.ID) event.ID {
 	return child
 }
 
-func (w *world) exec(p event.ID, command string) {
+func (w *world) exec(p event.ID, command string) { w.execIn(hostMounts, p, command) }
+
+const hostMounts = 1
+
+func (w *world) execIn(mounts uint64, p event.ID, command string) {
 	args := strings.Fields(command)
 	image := event.Image{Name: path.Base(args[0]), Executable: args[0], Args: []byte(strings.Join(args, "\x00") + "\x00")}
-	w.Exec(event.Exec{At: w.tick(), Process: p, Space: w.newSpace(p, 0), Image: image})
+	w.Exec(event.Exec{At: w.tick(), Process: p, Space: w.newSpace(p, 0), Image: image, Mounts: mounts})
 }
 
 func (w *world) spawn(creator event.ID, command string) event.ID {

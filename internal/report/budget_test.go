@@ -26,6 +26,7 @@ var leastEntries = map[string]string{
 	"at_peak":        `{"process":"a","private_bytes":0}`,
 	"at_memory_peak": `{"process":"a","private_bytes":0,"shared_bytes":0}`,
 	"browsers":       `{"root":"a","processes":0,"peak_rss_bytes":0,"peak_private_bytes":0}`,
+	"containers":     `{"id":"a","name":null,"client":"a","processes":0,"peak_memory_bytes":0,"leaked":true,"oom_killed":true}`,
 	"marks":          `{"name":"","processes":0,"peak_private_bytes":0,"leaked":0}`,
 	"leaks":          `{"root":"a","owner":"a","members":[],"outcome":"left"}`,
 	"deaths":         `{"process":"1","cause":"oom","sender":null}`,

@@ -1,0 +1,145 @@
+package docker
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/brood/brood/internal/testkit"
+)
+
+var id, other = strings.Repeat("ab", 32), strings.Repeat("0c", 32)
+
+func TestParseRequest(t *testing.T) {
+	const rest = " HTTP/1.1\r\nX-Registry-Auth: hunter2\r\n\r\n"
+	for head, want := range map[string]Request{
+		"POST /v1.45/containers/" + id + "/start" + rest:           {Action: Start, Target: id},
+		"POST /containers/web/start?detachKeys=ctrl-x" + rest:      {Action: Start, Target: "web"},
+		"POST http://localhost/containers/%2Fweb/start" + rest:     {Action: Start, Target: "web"},
+		"POST /containers/a%20b/start" + rest:                      {Action: Start},
+		"POST /containers/web/restart?t=1" + rest:                  {Action: Restart, Target: "web"},
+		"POST /v1.45/exec/" + id + "/start" + rest:                 {Action: StartExec, Target: id},
+		"POST /containers/create?platform=linux&name=%2Fdb" + rest: {Action: Create, Name: "db"},
+		"POST /containers/create" + rest:                           {Action: Create},
+		"POST /containers/create?name=db&platform=lin":             {Action: Create, Name: "db"},
+		"POST /containers/create?name=datab":                       {Action: Create},
+		"POST /containers/create/start" + rest:                     {Action: Start, Target: "create"},
+		"POST /containers/db/rename?name=old" + rest:               {Action: Rename, Target: "db", Name: "old"},
+		"POST /containers/db/kill?signal=9" + rest:                 {Action: End, Target: "db"},
+		"DELETE /v1.45/containers/db?force=1" + rest:               {Action: End, Target: "db"},
+		"POST /build?buildargs=hunter2&name=hunter2":               {Action: Build},
+		"PRI * HTTP/2.0\r\n":                                       {Action: Build},
+		"POST /containers/start/wait" + rest:                       {Action: Change},
+		"POST /auth" + rest:                                        {Action: Change},
+		"PUT /containers/web/start" + rest:                         {Action: Change},
+		"GET /containers/json?filters=":                            {Action: Read},
+		"POST /containers/web/start":                               {},
+		"POST /containers/":                                        {},
+		"P":                                                        {},
+		"":                                                         {},
+		"POST containers" + rest:                                   {},
+		`{"Env":["POST /containers/web/start HTTP/1.1"]}`:          {},
+	} {
+		if got := ParseRequest([]byte(head)); got != want {
+			t.Errorf("%q: got %+v, want %+v", head, got, want)
+		}
+	}
+}
+
+func TestParseAnswer(t *testing.T) {
+	const created = "HTTP/1.1 201 Created\r\nServer: Docker\r\n\r\n"
+	for head, want := range map[string]Answer{
+		"HTTP/1.1 204": {Status: 204},
+		"HTTP/1.0 304": {Status: 304},
+		created + `{"Id":"` + id + `","Warnings":[]}`: {201, id},
+		created + "58\r\n" + `{"Id":"` + id + `"`:     {201, id},
+		created + `{"Id":"` + id[:40]:                 {Status: 201},
+		"HTTP/1.1 2":                                  {},
+	} {
+		if got := ParseAnswer([]byte(head)); got != want {
+			t.Errorf("%q: got %+v, want %+v", head, got, want)
+		}
+	}
+}
+
+func TestTaskOf(t *testing.T) {
+	const state = "/run/containerd/io.containerd.runtime.v2.task/moby/"
+	for command, want := range map[string]Task{
+		"runc --root /run/docker --log-format json create --bundle b --pid-file " + state + id + "/init.pid " + id: {Container: id},
+		"runc exec --process /tmp/p --detach --pid-file " + state + id + "/" + other + ".pid " + id:                {id, true, other},
+		"crun exec --pid-file /var/lib/containers/exec_pid --process p " + id:                                      {Container: id, IsExec: true},
+		"runc start " + id:                        {},
+		"docker create " + id:                     {},
+		"runc create --pid-file p my-own-sandbox": {},
+		"": {},
+	} {
+		if got, ok := TaskOf(strings.Fields(command)); got != want || ok != (want != Task{}) {
+			t.Errorf("%s: got %+v, %v", command, got, ok)
+		}
+	}
+}
+
+func TestIDInCgroup(t *testing.T) {
+	for path, want := range map[string]string{
+		"/docker/" + id:                                                    id,
+		"/system.slice/docker-" + id + ".scope":                            id,
+		"/machine.slice/libpod-" + id + ".scope/container":                 id,
+		"/../kubepods.slice/pod1.slice/cri-containerd-" + id + ".scope":    id,
+		"/system.slice/docker-" + other + ".scope/docker/" + id + "/tests": id,
+		"/docker/" + id + "0":                                              "",
+		"/user.slice":                                                      "",
+		"/":                                                                "",
+	} {
+		if got := IDInCgroup(path); got != want {
+			t.Errorf("%s: got %q", path, got)
+		}
+	}
+}
+
+func TestAShortWordIsNoID(t *testing.T) {
+	if Means("ab", id, "") || Means("", id, "") || !Means(id[:12], id, "") || !Means("ab", other, "ab") {
+		t.Error("only a whole name, or 12 digits of an ID, may mean a container")
+	}
+}
+
+func serve(t *testing.T, handler http.HandlerFunc) Client {
+	socket := filepath.Join(testkit.TempDir(t), "docker.sock")
+	listener, err := net.Listen("unix", socket)
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := &http.Server{Handler: handler, ReadTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(func() { _ = server.Close() })
+	t.Setenv("DOCKER_HOST", "unix://"+socket)
+	return Local()
+}
+
+func TestNamesLeavesOutWhatIsNoName(t *testing.T) {
+	client := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `[{"Id":%q,"Names":["/web/db","/db"]},{"Id":"short","Names":["/x"]},{"Id":%q,"Names":[]}]`, id, other)
+	})
+	if names, err := client.Names(t.Context()); err != nil || !maps.Equal(names, map[string]string{id: "db"}) || !client.Exists() {
+		t.Errorf("got %v, %v", names, err)
+	}
+}
+
+func TestStopKeepsTheEnginesWordsToItself(t *testing.T) {
+	statuses := map[string]int{"/containers/a/stop?t=5": 204, "/containers/b/stop?t=5": 304, "/containers/c/stop?t=5": 404, "/containers/d/stop?t=5": 500}
+	client := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Error(w, "hunter2", statuses[r.URL.String()]) })
+	stop := func(id string) error { return client.Stop(t.Context(), id, 5*time.Second) }
+	if err := errors.Join(stop("a"), stop("b")); err != nil {
+		t.Error(err)
+	}
+	for id, want := range map[string]string{"c": "DOCKER_HOST", "d": "status 500"} {
+		if err := stop(id); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v, want %q", id, err, want)
+		}
+	}
+}
