@@ -72,32 +72,34 @@ func (l *lab) besideAJob(kind string, count int) ([]figure, error) {
 	// The loop joins the cgroup only to be profiled. This program starts it, so brood does not track it.
 	loop := slices.Concat([]string{"/bin/sh", "-c", `echo 0 >"$0" && exec "$@"`, l.cgroup.file("cgroup.procs")},
 		l.loops(kind, count))
-	// Whatever disturbs a run makes it slower, so the fastest of several is the steadiest figure.
-	fastest := func(best *time.Duration) func() error {
-		return func() error {
-			*best = math.MaxInt64
-			for range 7 {
-				took, err := l.cpuOf(loop)
-				if err != nil {
-					return err
-				}
-				*best = min(*best, took)
-			}
-			return nil
-		}
-	}
 	var (
 		alone, beside, sampled time.Duration
 		p                      profile
 	)
 	idle := []string{"true"}
 	err := l.inTurn(
-		fastest(&alone),
-		func() error { _, err := l.underBrood(trial{job: idle, hold: fastest(&beside)}); return err },
-		func() (err error) { _, p, err = l.profiled(trial{job: idle, hold: fastest(&sampled)}); return },
+		l.fastest(loop, &alone),
+		func() error { _, err := l.underBrood(trial{job: idle, hold: l.fastest(loop, &beside)}); return err },
+		func() (err error) { _, p, err = l.profiled(trial{job: idle, hold: l.fastest(loop, &sampled)}); return },
 	)
 	return append([]figure{
 		millis("the loop's CPU, alone", alone),
 		excess("slow-down beside a tracked job", beside, alone).atMost(3),
 	}, p.figures()...), err
+}
+
+// fastest returns a step that times a loop. Whatever disturbs a run makes it slower,
+// so the fastest of several is the steadiest figure.
+func (l *lab) fastest(loop []string, best *time.Duration) func() error {
+	return func() error {
+		*best = math.MaxInt64
+		for range 7 {
+			took, err := l.cpuOf(loop)
+			if err != nil {
+				return err
+			}
+			*best = min(*best, took)
+		}
+		return nil
+	}
 }

@@ -1,10 +1,12 @@
-// The synthetic work of the benchmarks. Usage: loops storm|faults|maps|tree|churn|hold|runaway|herd|kills COUNT
+// The synthetic work of the benchmarks. Usage: loops storm|faults|maps|tree|churn|hold|runaway|herd|kills|sockets COUNT
 #include <err.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -153,6 +155,21 @@ static void kills(long count)
 		kill(self, SIGUSR1);
 }
 
+// Passes short messages through a Unix socket, and never waits. The socket has a name, which the hook must read.
+static void sockets(long count)
+{
+	struct sockaddr_un address = { AF_UNIX, "\0/run/some/other.sock" };
+	int listener = socket(AF_UNIX, SOCK_STREAM, 0), client = socket(AF_UNIX, SOCK_STREAM, 0), server;
+	char message[64] = {};
+
+	if (bind(listener, (void *)&address, sizeof address) || listen(listener, 1) ||
+	    connect(client, (void *)&address, sizeof address) || (server = accept(listener, NULL, NULL)) < 0)
+		err(1, "connect");
+	while (count--)
+		if (write(client, message, sizeof message) < 0 || read(server, message, sizeof message) < 0)
+			err(1, "pass a message");
+}
+
 // Takes count MiB, one in each period, and ignores SIGTERM.
 static void grow(long count, long period_ns)
 {
@@ -198,6 +215,7 @@ int main(int argc, char **argv)
 		{ "storm", storm }, { "faults", faults }, { "maps", maps },
 		{ "tree", tree },   { "churn", churn },   { "hold", hold },
 		{ "runaway", runaway }, { "herd", herd }, { "kills", kills },
+		{ "sockets", sockets },
 	};
 
 	char *end = "";
@@ -208,5 +226,5 @@ int main(int argc, char **argv)
 				loops[i].run(count);
 				return 0;
 			}
-	errx(2, "usage: loops storm|faults|maps|tree|churn|hold|runaway|herd|kills COUNT, from 1 to %d", MAX_COUNT);
+	errx(2, "usage: loops storm|faults|maps|tree|churn|hold|runaway|herd|kills|sockets COUNT, from 1 to %d", MAX_COUNT);
 }

@@ -125,6 +125,9 @@ func ParseAnswer(head []byte) (a Answer) {
 	return a
 }
 
+// WasRunning reports whether a start was refused because the container runs already.
+func (a Answer) WasRunning() bool { return a.Status == http.StatusNotModified }
+
 // Grants reports whether the answer says that the engine has done what was asked, or is about to.
 func (a Answer) Grants(action Action) bool {
 	switch action {
@@ -132,7 +135,7 @@ func (a Answer) Grants(action Action) bool {
 		return false
 	case Create:
 		return a.Status == http.StatusCreated
-	case Start, Restart, Rename: // A container that runs already gives 304.
+	case Start, Restart, Rename:
 		return a.Status == http.StatusNoContent
 	case Build:
 		return a.Status >= http.StatusSwitchingProtocols && a.Status < http.StatusMultipleChoices

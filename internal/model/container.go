@@ -67,7 +67,7 @@ func (j *Job) addLaunch(l *launch, client *process, starts bool) *container {
 		list.inOrder, list.byID[c.id] = append(list.inOrder, c), c
 	}
 	c.started, c.ending = c.started || starts, c.ending && l.IsExec
-	l.containers = append(l.containers, c)
+	l.containers, l.prospects = append(l.containers, c), append(l.prospects, j)
 	return c
 }
 

@@ -114,6 +114,17 @@ func TestWhoGetsAContainer(t *testing.T) {
 			w.exit(w.start(client, first, first, 0))
 			w.run(first, 0)
 		}, []string{"a1:2"}},
+		"a restart by policy, as an outsider is refused": {func(w *dockerWorld, client, outsider event.ID) {
+			w.exit(w.start(client, first, first, 0))
+			x := w.askStart(outsider, first)
+			w.run(first, 0)
+			x.reply(304)
+		}, []string{"a1:2"}},
+		"a runtime that leaves no process": {func(w *dockerWorld, client, _ event.ID) {
+			x := w.askStart(client, first)
+			w.exit(w.prepare(w.shim, "create --pid-file init.pid "+first))
+			x.reply(204)
+		}, []string{"a1:0", doubted(NotFound)}},
 		"started again by an outsider": {func(w *dockerWorld, client, outsider event.ID) {
 			w.exit(w.start(client, first, first, 0))
 			w.exit(w.start(outsider, first, first, 0))
@@ -169,6 +180,18 @@ func TestAContainerThatEndsBeforeTheAnswerCounts(t *testing.T) {
 	if p := processIn(t, s, server); p.Parent != client || !p.ParentInferred || s.ContainerList[0].Client != client {
 		t.Errorf("the container hangs from %v, inferred: %v", p.Parent, p.ParentInferred)
 	}
+}
+
+func TestWhatComesBeforeTheAnswerIsNotLost(t *testing.T) {
+	w := newDockerWorld()
+	job, client := w.launch(Spec{Containers: true, FullArgv: true}, event.ID{}, "/usr/bin/curl")
+	x := w.askStart(client, first)
+	server := w.run(first, 0)
+	w.Loss(event.Loss{Cause: event.RingFull, Count: 3, Account: server})
+	x.reply(204)
+	s := w.close(job)
+	expect(t, "the losses", s.Losses[event.RingFull], 3)
+	expect(t, "the command line", processIn(t, s, server).Program.Argv, []string{"/bin/server"})
 }
 
 func TestAContainerJoinsEverySumAndLeavesItAgain(t *testing.T) {

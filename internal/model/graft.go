@@ -15,7 +15,7 @@ func (m *Model) catchUpWith(l *launch, joined []*container) {
 			if c.job.isDeath(p.death) {
 				c.job.deathCount++
 			}
-			c.job.finish(p, false, m.now)
+			c.job.finish(p, m.now)
 			c.noteExit(p)
 		}
 	}
@@ -43,7 +43,7 @@ func (m *Model) catchUpWith(l *launch, joined []*container) {
 // admit makes a descendant of the runtime a first process of the launch. It returns
 // the ledgers that count the process from now on.
 func (l *launch) admit(p *process) []*ledger {
-	p.launch, p.run.starting, p.run.monitor = l, nil, nil
+	p.launch, p.run.starting, p.run.monitor, l.begun = l, nil, nil, true
 	return append(l.graft(p, l.containers), &l.ledger)
 }
 

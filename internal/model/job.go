@@ -168,10 +168,9 @@ func (j *Job) count() {
 	j.ledger.history.processes++
 }
 
-func (j *Job) finish(p *process, lossy bool, at event.Time) {
+func (j *Job) finish(p *process, at event.Time) {
 	j.ledger.history.processes--
 	j.ledger.settle(at)
-	j.lossy = j.lossy || lossy
 	j.cpu += p.exit.CPU
 	j.lastExit = at
 	j.finished = append(j.finished, p)

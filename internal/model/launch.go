@@ -26,6 +26,11 @@ type launch struct {
 	// claimant is the request that its first processes hang from, unless they descend from the job.
 	claimant *request
 
+	// begun says that a process has entered it.
+	begun bool
+
+	// prospects are the jobs that count it, or may come to.
+	prospects []*Job
 	// waiting counts the requests that may yet claim it.
 	waiting  int
 	ledger   ledger
@@ -51,6 +56,23 @@ func (l *launch) contains(p *process) bool {
 		}
 	}
 	return false
+}
+
+// concerned returns the jobs of a process, with those that it may be about to join.
+func (p *process) concerned() []*Job {
+	jobs, l := p.run.jobs, p.run.starting
+	if l == nil && p.launch.isUndecided() {
+		l = p.launch
+	}
+	if l == nil {
+		return jobs
+	}
+	for _, job := range l.prospects {
+		if !slices.Contains(jobs, job) {
+			jobs = with(jobs, job)
+		}
+	}
+	return jobs
 }
 
 // followRuntime is called for each exec, before the process takes its new address space.
@@ -117,7 +139,7 @@ func (m *Model) offer(l *launch) {
 		for _, r := range asking {
 			if len(r.launches) < maxLaunches {
 				r.launches = append(r.launches, l)
-				l.waiting++
+				l.waiting, l.prospects = l.waiting+1, append(l.prospects, r.jobs...)
 			}
 		}
 	}

@@ -177,6 +177,11 @@ func (m *Model) Exit(e event.Exit) {
 	if p == nil {
 		return
 	}
+	if e.Lossy {
+		for job := range openJobs(p.concerned()) {
+			job.lossy = true
+		}
+	}
 	m.recordExit(p, e)
 	m.judgeEnd(p)
 	p.noteClientEnd()
@@ -194,7 +199,7 @@ func (m *Model) Exit(e event.Exit) {
 		s.leave(m.now)
 	}
 	for job := range openJobs(run.jobs) {
-		job.finish(p, e.Lossy, m.now)
+		job.finish(p, m.now)
 	}
 	for c := range p.launch.entries {
 		c.noteExit(p)
@@ -214,7 +219,7 @@ func (m *Model) Loss(e event.Loss) {
 	jobs := m.jobs
 	if e.Account != (event.ID{}) {
 		if p := m.find(e.Account); p != nil {
-			jobs = p.run.jobs
+			jobs = p.concerned()
 		} else {
 			// It has ended since, and its exit has marked its jobs.
 			jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool { return !j.lossy })

@@ -97,7 +97,7 @@ func (m *Model) setProgram(p *process, invocation *program.Invocation, image eve
 	if image.Retitled && stored.Flags != nil {
 		stored.Flags = browser.WithCertainProfile(stored.Flags, image.Profile)
 	}
-	for job := range openJobs(p.run.jobs) {
+	for job := range openJobs(p.concerned()) {
 		job.keepArguments(&stored, invocation.Command, len(image.Args))
 	}
 	p.noteDaemon(invocation)

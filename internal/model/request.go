@@ -110,6 +110,11 @@ func (m *Model) answer(e event.Traffic) {
 	}
 	defer r.releaseLaunches()
 	if !answer.Grants(r.Action) {
+		for _, l := range r.launches {
+			if answer.WasRunning() && l.waiting == 1 && l.isUndecided() {
+				m.leaveToOwner(l) // The engine was restarting it just then.
+			}
+		}
 		return
 	}
 	switch server := m.find(e.Process); {
@@ -137,7 +142,11 @@ func (m *Model) grant(r *request, answer docker.Answer) {
 	case own >= 0 && r.Action == docker.Restart && len(r.jobs) == 0:
 		m.leaveToOwner(r.launches[own])
 	case own >= 0:
-		m.claim(r.launches[own], r, r.Action == docker.Start)
+		l := r.launches[own]
+		// A runtime that keeps its containers in a virtual machine leaves nothing to follow.
+		if m.claim(l, r, r.Action == docker.Start); !l.IsExec && !l.begun && len(r.jobs) > 0 {
+			r.doubt(NotFound, nil)
+		}
 	case r.Action == docker.StartExec:
 		m.docker.requests = append(m.docker.requests, r) // An exec that streams is granted before it begins.
 	default:

@@ -1,12 +1,18 @@
 package run_test
 
 import (
+	"fmt"
 	"net"
+	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/brood/brood/bpf"
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
@@ -65,4 +71,49 @@ func TestKillLeaksWarnsOfAClientOutsideTheJob(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Whether the kernel allows the hook or not, the gate passes only if it does. test/containers has the real engine.
+func TestContainersThatCannotBeSeenLeaveTheGateUnproven(t *testing.T) {
+	t.Parallel()
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	kernel, refusal := bpf.Open(bpf.Options{Host: true, Docker: true})
+	if refusal == nil {
+		must(t, kernel.Close())
+	}
+	for source, isSeen := range map[string]bool{"procfs": false, "bpf": refusal == nil} {
+		options := from(source, "--stop-containers", "--max-memory", "1G")
+		options.Env = []string{"DOCKER_HOST=unix://" + filepath.Join(t.TempDir(), "docker.sock")}
+		r := broodtest.Run(t, options, "true")
+		followed, passed := r.Job.ContainerTracking == report.Followed, r.Gates[0].Verdict == report.Passed
+		if followed != isSeen || passed != isSeen || warns(r.Report, "could not follow") == isSeen || r.Containers == nil {
+			t.Errorf("%s, where the hook gives %v:\n%s", source, refusal, r.Stderr)
+		}
+	}
+}
+
+func TestAnOlderAgentIsNotAskedForContainers(t *testing.T) {
+	t.Parallel()
+	dir := testkit.TempDir(t)
+	listener, err := net.Listen("unix", filepath.Join(dir, "old.sock"))
+	must(t, err)
+	older := &http.Server{ReadTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/v1/status" {
+			t.Errorf("it was asked for %s", r.URL)
+		}
+		fmt.Fprintf(w, `{"api": %q}`, agentapi.Version)
+	})}
+	go func() { _ = older.Serve(listener) }()
+	defer older.Close()
+
+	env := []string{"BROOD_SOCKET=" + listener.Addr().String(), "DOCKER_HOST=unix://" + filepath.Join(dir, "docker.sock")}
+	must(t, os.Chmod(listener.Addr().String(), 0o666))
+	r := broodtest.Run(t, broodtest.Options{UID: testkit.PlainUser, Env: env, Flags: []string{"--containers"}}, "true")
+	wantText(t, r.Stderr, "the agent is too old for --containers")
+	start := testkit.Command(t, testkit.Brood(t), "job", "start", "--id", "a", "--containers")
+	start.Env = env
+	said, _ := start.CombinedOutput()
+	wantText(t, string(said), "the agent is too old for --containers")
 }

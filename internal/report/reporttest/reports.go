@@ -110,7 +110,8 @@ func Troubled() *report.Report {
 func Named(name string) *report.Report {
 	r := Troubled()
 	r.Source, r.Job.ID, r.Host.Name, r.Job.CI = name, name, name, &report.CI{System: name, Job: name}
-	r.Job.DaemonClients = []string{name}
+	r.Job.DaemonClients, r.Processes[7].Container = []string{name}, name
+	r.Containers = []report.Container{{ID: name, Name: &name, Client: "p0", Processes: 1, PeakMemoryBytes: mib(12), Started: true, Leaked: true}}
 	r.Warnings[0], r.Evidence.Reasons[0], r.Zombies[0].ParentName = name, name, name
 	r.Profiles[0] = report.Profile{Path: name, Reason: name}
 	r.Leaks[0].Mark, r.Leaks[0].Reason, r.Leaks[0].Outcome = name, name, report.Outcome(name)

@@ -1,0 +1,83 @@
+//go:build guest
+
+package bpf
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/brood/brood/internal/event"
+)
+
+// connect returns both ends of a connection to a new socket of that name.
+func connect(t *testing.T, name string) (client, server net.Conn) {
+	listener, err := net.Listen("unix", filepath.Join(t.TempDir(), name))
+	check(t, err)
+	defer listener.Close()
+	client, err = net.Dial("unix", listener.Addr().String())
+	check(t, err)
+	server, err = listener.Accept()
+	check(t, err)
+	t.Cleanup(func() { _, _ = client.Close(), server.Close() })
+	return client, server
+}
+
+// Function hooks are refused on some machines, so this runs in the guests.
+func TestOnlyTheHeadsOfDockersTrafficArePassedOn(t *testing.T) {
+	s, err := Open(Options{Host: true, Docker: true, Connects: true})
+	check(t, err)
+	defer func() { check(t, s.Close()) }()
+	check(t, s.Census(new(recorder), 0))
+	// Several pieces make one writev.
+	send := func(conn net.Conn, pieces ...string) {
+		var err error
+		if len(pieces) == 1 {
+			_, err = conn.Write([]byte(pieces[0]))
+		} else {
+			_, err = (&net.Buffers{[]byte(pieces[0]), []byte(pieces[1])}).WriteTo(conn)
+		}
+		check(t, err)
+	}
+	other, _ := connect(t, "docker.socket")
+	send(other, "POST /other")
+	client, server := connect(t, "docker.sock")
+	send(client, "POST /create", "a body")
+	send(client, "more of the body")
+	send(server, "HTTP/1.1 100 Continue")
+	send(server, "HTTP/1.1 201 Created, with an ID")
+	send(client, "GET /"+strings.Repeat("x", 600))
+	send(server, "HTTP/1.0 200 OK, with secrets")
+	send(server, "more secrets")
+	check(t, s.IgnoreDocker())
+	send(client, "POST /unseen")
+	check(t, s.FollowDocker())
+	send(client, "POST /attach")
+	send(server, "HTTP/1.1 101 UPGRADED")
+	send(client, "POST /typed")
+	send(server, "HTTP/1.1 204 echoed")
+
+	sink := new(recorder)
+	check(t, s.Collect(sink, 0))
+	var got []string
+	connections := map[uint64]bool{}
+	for _, e := range sink.events {
+		if e, ok := e.(event.Traffic); ok {
+			got, connections[e.Connection] = append(got, fmt.Sprintf("%d %s", e.Step, e.Head)), true
+			if e.Process.PID != os.Getpid() || e.Peer != os.Getpid() {
+				t.Errorf("process %d with the peer %d, want %d for both", e.Process.PID, e.Peer, os.Getpid())
+			}
+		}
+	}
+	want := []string{
+		"0 ", "1 POST /create", "2 HTTP/1.1 201 Created, with an ID", "1 GET /" + strings.Repeat("x", 507), "2 HTTP/1.0 200", "1 POST /attach", "2 HTTP/1.1 101",
+	}
+	if diff := cmp.Diff(want, got); diff != "" || len(connections) != 2 {
+		t.Errorf("on the connections %v (-want +got):\n%s", connections, diff)
+	}
+}

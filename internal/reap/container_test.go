@@ -1,0 +1,46 @@
+package reap
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/testkit"
+)
+
+func TestAContainerHasEndedOnlyOnceItsProcessesHave(t *testing.T) {
+	listener, err := net.Listen("unix", filepath.Join(testkit.TempDir(t), "docker.sock"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	engine := &http.Server{ReadTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "unknown") {
+			http.NotFound(w, r)
+		} else {
+			w.WriteHeader(http.StatusNoContent)
+		}
+	})}
+	go func() { _ = engine.Serve(listener) }()
+	defer engine.Close()
+	t.Setenv("DOCKER_HOST", "unix://"+listener.Addr().String())
+
+	containers := []leak.JobContainer{{ID: "stops"}, {ID: "stays"}, {ID: "unknown-and-gone"}, {ID: "unknown"}}
+	results := stopContainers(t.Context(), containers, leak.Job{}, func(context.Context) ([]model.Survivor, error) {
+		return []model.Survivor{{Container: "stays"}, {Container: "unknown"}}, nil
+	})
+	if results["stops"] != nil || results["unknown-and-gone"] != nil || !errors.Is(results["stays"], errStillRuns) || results["unknown"] == nil {
+		t.Errorf("got %v", results)
+	}
+	gone := errors.New("the agent is gone")
+	results = stopContainers(t.Context(), containers[:1], leak.Job{}, func(context.Context) ([]model.Survivor, error) { return nil, gone })
+	if !errors.Is(results["stops"], gone) {
+		t.Errorf("without lineage, got %v", results)
+	}
+}
