@@ -1,14 +1,8 @@
 package agent
 
 import (
-	"context"
-	"encoding/json"
-	"fmt"
-	"net"
-	"sync"
 	"time"
 
-	"github.com/brood/brood/internal/agent/metrics"
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/model"
 )
@@ -54,60 +48,6 @@ type jobLimits struct{ each, host int }
 
 func (l jobLimits) ofContainers() int { return l.host / 2 }
 
-// party is who has limits of their own: a user of the host, or a container with all its users and namespaces.
-type party struct {
-	uid uint32
-	// container is the inode of its PID namespace. The kernel soon uses one again, which keeps the accounts few.
-	container uint64
-	// refused stands for all callers that could not be told apart.
-	refused bool
-}
-
-// account holds what a party has in use. Each channel is a semaphore.
-type account struct {
-	connections, streams, heavy chan struct{}
-}
-
-type accounts struct {
-	limits jobLimits
-	// ofContainers is a semaphore for the connections of all containers.
-	ofContainers chan struct{}
-
-	mu      sync.Mutex
-	byParty map[party]*account
-}
-
-func (a *accounts) of(p party) *account {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.byParty == nil {
-		a.byParty = map[party]*account{}
-	}
-	if a.byParty[p] == nil {
-		a.byParty[p] = &account{
-			connections: make(chan struct{}, maxConnections+a.limits.each),
-			streams:     make(chan struct{}, maxStreams),
-			heavy:       make(chan struct{}, maxHeavyTasks),
-		}
-	}
-	return a.byParty[p]
-}
-
-// connect takes one of a party's connections.
-func (a *accounts) connect(p party) (release func(), refusal *agentapi.Error) {
-	own := a.of(p).connections
-	switch {
-	case !tryAcquire(own):
-		return nil, refuse(agentapi.TooMany, "too many connections to the agent: a user or a container may have %d; close some", cap(own))
-	case p.container == 0:
-		return func() { <-own }, nil
-	case !tryAcquire(a.ofContainers):
-		<-own
-		return nil, refuse(agentapi.TooMany, "too many connections to the agent: all containers together may have %d; try again later", cap(a.ofContainers))
-	}
-	return func() { <-own; <-a.ofContainers }, nil
-}
-
 // roomFor returns how many processes a new job of the party may list, or refuses the job. It needs the agent's lock.
 func (a *agent) roomFor(p party) (int, error) {
 	jobs, room := 0, listedPerUser
@@ -128,71 +68,4 @@ func (a *agent) roomFor(p party) (int, error) {
 			a.limits.host, a.limits.ofContainers())
 	}
 	return min(listedPerJob, max(min(room, containerRoom), listedAtLeast)), nil
-}
-
-func tryAcquire(semaphore chan struct{}) bool {
-	select {
-	case semaphore <- struct{}{}:
-		return true
-	default:
-		return false
-	}
-}
-
-// withHeavyTurn runs work that takes much memory, once the party has a turn free.
-func (a *agent) withHeavyTurn(ctx context.Context, p party, work func() error) error {
-	turns := a.accounts.of(p).heavy
-	select {
-	case turns <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	defer func() {
-		<-turns
-		a.tidy.Reset(tidyDelay)
-	}()
-	return work()
-}
-
-// limitingListener is a listener that knows each peer, and turns away a party with too many
-// connections before anything is spent on them.
-type limitingListener struct {
-	*net.UnixListener
-	accounts *accounts
-	tally    *metrics.Tally
-}
-
-func (g *limitingListener) Accept() (net.Conn, error) {
-	for {
-		conn, err := g.AcceptUnix()
-		if err != nil {
-			return nil, err
-		}
-		if from, err := meet(conn); err == nil {
-			release, refusal := g.accounts.connect(from.party)
-			if refusal == nil {
-				return &peerConn{conn, from, sync.OnceFunc(release)}, nil
-			}
-			g.turnAway(conn, refusal)
-		}
-		_ = conn.Close()
-	}
-}
-
-// turnAway cannot block: a new connection's buffer is empty.
-func (g *limitingListener) turnAway(conn net.Conn, refusal *agentapi.Error) {
-	g.tally.Refusal(refusal.Code)
-	body, _ := json.Marshal(refusal)
-	fmt.Fprintf(conn, "HTTP/1.1 429 Too Many Requests\r\nConnection: close\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
-}
-
-type peerConn struct {
-	*net.UnixConn
-	peer    peer
-	release func()
-}
-
-func (c *peerConn) Close() error {
-	c.release()
-	return c.UnixConn.Close()
 }
