@@ -9,14 +9,11 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
-	"github.com/getkin/kin-openapi/routers/legacy"
 
 	"github.com/brood/brood/internal/agent"
 	"github.com/brood/brood/internal/agent/store"
@@ -62,37 +59,22 @@ func TestTheServerKeepsToItsOpenAPIFile(t *testing.T) {
 	if h == nil {
 		return
 	}
-	spec, err := openapi3.NewLoader().LoadFromFile(filepath.Join(testkit.RepoRoot(t), "docs/openapi.yaml"))
-	must(t, err)
-	router, err := legacy.NewRouter(spec) // which validates the file
-	must(t, err)
+	api := loadContract(t)
 	stop := h.startHere()
 	exits := h.openExits()
 
 	called := map[string]bool{"streamExits": true}
 	call := func(status int, method, path, body string) {
 		t.Helper()
-		request, err := http.NewRequest(method, "http://brood"+path, strings.NewReader(body))
-		must(t, err)
-		request.Header.Set("Content-Type", "application/json")
-		route, parameters, err := router.FindRoute(request)
-		must(t, err)
-		input := &openapi3filter.RequestValidationInput{
-			Request: request, PathParams: parameters, Route: route, Options: &openapi3filter.Options{SkipSettingDefaults: true},
-		}
+		input := api.request(t, method, path, body)
 		if err := openapi3filter.ValidateRequest(t.Context(), input); (err != nil) != (status == http.StatusBadRequest) {
 			t.Errorf("%s %s %s: the file says %v, and the status should be %d", method, path, body, err, status)
 		}
-		answer, err := socketClient(h.socket).Do(request)
+		answer, err := socketClient(h.socket).Do(input.Request)
 		must(t, err)
 		defer answer.Body.Close()
-		err = openapi3filter.ValidateResponse(t.Context(), &openapi3filter.ResponseValidationInput{
-			RequestValidationInput: input, Status: answer.StatusCode, Header: answer.Header, Body: answer.Body,
-		})
-		if err != nil || answer.StatusCode != status {
-			t.Errorf("%s %s %s: status %d, want %d: %v", method, path, body, answer.StatusCode, status, err)
-		}
-		called[route.Operation.OperationID] = true
+		api.wantAnswer(t, input, answer, status)
+		called[input.Route.Operation.OperationID] = true
 	}
 
 	adopt := fmt.Sprintf(`{"id": "a", "root": {"pid": %d}, "max_processes": 50, "full_argv": true, "ci": {"system": "test"}}`, os.Getpid())
@@ -121,7 +103,7 @@ func TestTheServerKeepsToItsOpenAPIFile(t *testing.T) {
 	call(400, "POST", "/v1/jobs/a/stop", `{"grace_ms": 1e300}`)
 	call(400, "GET", "/v1/jobs/a@0", "")
 	call(400, "GET", "/v1/jobs?user=-1", "")
-	for path, item := range spec.Paths.Map() {
+	for path, item := range api.Paths.Map() {
 		for method, operation := range item.Operations() {
 			if !called[operation.OperationID] {
 				t.Errorf("%s %s was not tried", method, path)
@@ -132,9 +114,7 @@ func TestTheServerKeepsToItsOpenAPIFile(t *testing.T) {
 	stop()
 	var lines []string
 	for exits.Scan() {
-		var line any
-		must(t, json.Unmarshal(exits.Bytes(), &line))
-		must(t, spec.Components.Schemas["ExitLine"].Value.VisitJSON(line))
+		api.exitLine(t, exits.Text())
 		lines = append(lines, exits.Text())
 	}
 	if len(lines) < 2 || !strings.Contains(strings.Join(lines, ""), `"signal":15`) || !strings.Contains(lines[len(lines)-1], "stopping") {

@@ -3,6 +3,7 @@ package agent_test
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,7 +34,7 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	broodtest.Main(m, map[string]func([]string) error{"request": requestHelper, "browse": browseHelper, "mapping": broodtest.HoldMapping})
+	broodtest.Main(m, map[string]func([]string) error{"request": requestHelper, "crowd": crowdHelper, "browse": browseHelper, "mapping": broodtest.HoldMapping})
 }
 
 // host is a PID namespace with a place for an agent.
@@ -42,6 +43,8 @@ type host struct {
 	dir           string
 	socket, state string
 	agent         *exec.Cmd
+	// enter, unless nil, is the command that takes each other one into a container.
+	enter []string
 }
 
 // newHost returns nil outside the namespace, where the test has then been run.
@@ -100,9 +103,12 @@ func (h *host) env() []string {
 }
 
 func (h *host) command(uid int, argv ...string) *exec.Cmd {
+	if id := strconv.Itoa(uid); h.enter != nil {
+		argv = slices.Concat(h.enter, []string{"--setuid", id, "--setgid", id}, argv)
+	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env = append(os.Environ(), h.env()...)
-	if uid != root {
+	if uid != root && h.enter == nil {
 		testkit.AsUser(cmd, uid)
 	}
 	return cmd
@@ -248,4 +254,27 @@ func requestHelper(args []string) error {
 
 func (h *host) request(uid int, method, path, body string) *exec.Cmd {
 	return h.command(uid, broodtest.Helper(h.t, "request", method, path, body)...)
+}
+
+// streamExits opens the exit stream, and returns a function that gives its whole lines so far.
+func (h *host) streamExits(uid int) (lines func() string) {
+	h.t.Helper()
+	file, err := os.CreateTemp(h.dir, "exits")
+	must(h.t, err)
+	defer file.Close()
+	reader := h.request(uid, "GET", "/v1/exits", "")
+	reader.Stdout, reader.Stderr = file, file
+	h.launch(reader)
+	read := func() (string, bool) {
+		data, _ := os.ReadFile(file.Name())
+		return strings.CutPrefix(string(data[:bytes.LastIndexByte(data, '\n')+1]), "200 OK\n")
+	}
+	testkit.Eventually(h.t, "the stream", func() bool {
+		_, begun := read()
+		return begun
+	})
+	return func() string {
+		lines, _ := read()
+		return lines
+	}
 }

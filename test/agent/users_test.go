@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,42 +131,13 @@ func TestExitStreamShowsOnlyOnesOwn(t *testing.T) {
 		return
 	}
 	h.start()
-	file, err := os.Create(filepath.Join(h.dir, "exits"))
-	must(t, err)
-	reader := h.request(bob, "GET", "/v1/exits", "")
-	reader.Stdout, reader.Stderr = file, file
-	h.launch(reader)
-	shows := func(words string) bool {
-		data, _ := os.ReadFile(file.Name())
-		return strings.Contains(string(data), words)
-	}
-	testkit.Eventually(t, "the stream", func() bool { return shows("200 OK") })
+	exits := h.streamExits(bob)
 	h.shell(alice, "exit 41")
 	h.shell(bob, "exit 42")
-	testkit.Eventually(t, "bob's exit", func() bool { return shows(`"code":42`) })
-	if shows(`"code":41`) {
+	testkit.Eventually(t, "bob's exit", func() bool { return strings.Contains(exits(), `"code":42`) })
+	if strings.Contains(exits(), `"code":41`) {
 		t.Error("bob was told of alice's exit")
 	}
-}
-
-func TestOtherNamespacesAreRefused(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	h.start()
-	const pids = "unshare --pid --fork --mount-proc "
-	h.shell(root, pids+"brood job list").want(1, "another PID namespace")
-	h.shell(root, "unshare --time --boottime 1000 --fork brood job list").want(1, "another time namespace")
-
-	if quiet := h.shell(root, pids+"brood run -q --json - true").want(0); quiet.stderr != "" || quiet.report().Source != "bpf" {
-		t.Errorf("root should go on to BPF without a word:\n%s", quiet.stderr)
-	}
-	plain := fmt.Sprintf("%s setpriv --reuid %d brood run -q --json - ", pids, alice)
-	if r := h.shell(root, plain+"true").want(0, "another PID namespace").report(); r.Source != "procfs" {
-		t.Errorf("source %s, want procfs", r.Source)
-	}
-	h.shell(root, plain+"--source bpf true").want(125, "another PID namespace")
 }
 
 func TestClientsTrustOnlyRootAndThemselves(t *testing.T) {

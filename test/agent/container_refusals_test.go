@@ -1,0 +1,184 @@
+package agent_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/testkit"
+)
+
+// wantOutOfReach tries every route on a job.
+func (h *host) wantOutOfReach(uid int, job agentapi.Job) {
+	h.t.Helper()
+	for _, query := range []string{"", "?container=" + job.Namespace} {
+		for _, route := range [][2]string{{"GET", ""}, {"DELETE", ""}, {"GET", "/memory"}, {"GET", "/survivors"}, {"POST", "/settle"}, {"POST", "/stop"}} {
+			h.ask(uid, 404, route[0], "/v1/jobs/"+job.ID+route[1]+query, "")
+		}
+		h.ask(uid, 200, "GET", "/v1/jobs"+query, "").without(job.ID)
+	}
+}
+
+func TestAContainerReachesNoOthersJobs(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	c, other := h.newContainer(isolation{}), h.newContainer(isolation{})
+	inner := c.newContainer(isolation{})
+	for _, uid := range []int{root, alice} {
+		h.openJob(uid, "secret")
+		other.openJob(uid, "secret")
+		inner.openJob(uid, "secret")
+	}
+	c.openJob(bob, "secret")
+	jobs := h.jobs(root)
+
+	for _, job := range jobs {
+		if job.UID != bob {
+			c.wantOutOfReach(int(job.UID), job)
+		}
+	}
+	c.brood(root, "job", "stop", "--id", "secret", "--user", strconv.Itoa(bob)).want(1, "not a container's")
+	c.ask(root, 403, "GET", "/v1/jobs?user="+strconv.Itoa(alice), "")
+	// A user of the host has no say over a container's user of the same number either.
+	h.brood(bob, "job", "stop", "--id", "secret", "--container", c.onlyJob(bob).Namespace).want(1, "no such job")
+	if now := h.jobs(root); len(now) != 7 || slices.ContainsFunc(now, func(job agentapi.Job) bool { return job.State != agentapi.Open }) {
+		t.Errorf("the jobs were %+v, and are %+v", jobs, now)
+	}
+}
+
+func TestAContainerAdoptsNoOthersProcess(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	c, other := h.newContainer(isolation{}), h.newContainer(isolation{})
+	for _, uid := range []int{root, alice} {
+		// Each is named with its start, as the caller's container may have a process of that PID too.
+		hosts, others := h.orphan(uid), other.orphan(uid)
+		for _, id := range []proc.ID{hosts, others, other.onHost(others)} {
+			c.ask(uid, 403, "POST", "/v1/jobs", fmt.Sprintf(`{"root": {"pid": %d, "start_ticks": %d}}`, id.PID, id.StartTicks))
+		}
+	}
+	// By now the host's numbers are ahead of all that the container has given out.
+	for _, uid := range []int{root, alice} {
+		hosts := h.orphan(uid).PID
+		c.brood(uid, "job", "start", "--id", "x", "--pid", strconv.Itoa(hosts)).want(1, "no such process")
+		c.ask(uid, 403, "POST", "/v1/jobs", fmt.Sprintf(`{"thread": %d}`, hosts))
+	}
+	c.brood(root, "job", "start", "--id", "x", "--pid", strconv.Itoa(c.orphan(alice).PID)).want(1, "permission denied")
+	if jobs := h.jobs(root); len(jobs) > 0 {
+		t.Errorf("the agent opened %+v", jobs)
+	}
+}
+
+func TestANamespacesInodeInheritsNoJob(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	// The kernel frees an inode a little later, and may give it to anybody on the machine.
+	ended := map[string]agentapi.Job{}
+	testkit.Eventually(t, "an inode to be used again", func() bool {
+		c := h.newContainer(isolation{})
+		defer c.exit()
+		inode := pidNamespaceOf(c.initPID)
+		if job, isReused := ended[inode]; isReused {
+			c.wantOutOfReach(alice, job)
+			h.brood(root, "job", "show", "--id", job.ID, "--container", job.Namespace).want(0)
+			return true
+		}
+		c.finishedJob("secret")
+		ended[inode] = c.onlyJob(alice)
+		return false
+	})
+}
+
+func TestCallersThatTheAgentCannotNumberAreRefused(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	deepest := h
+	for range 4 {
+		deepest = deepest.newContainer(isolation{}).host
+	}
+	process := deepest.openJob(alice, "deep")
+	listed(t, deepest.show(alice, "deep").want(0).report(), process)
+
+	foreignProc := *h
+	foreignProc.enter = []string{"unshare", "--pid", "--fork"}
+	// This agent is in a container, and so the host is outside its namespace.
+	outside, c := *h, h.newContainer(isolation{})
+	c.socket, c.state = filepath.Join(h.dir, "inner.sock"), filepath.Join(h.dir, "inner")
+	outside.socket = c.socket
+	h.launch(c.command(root, c.agentCommand()...))
+	testkit.Eventually(t, "the container's agent", func() bool { return c.brood(alice, "job", "list").status == 0 })
+
+	tooDeep := deepest.newContainer(isolation{}).host
+	for reason, place := range map[string]*host{"more than 4 PID namespaces": tooDeep, "/proc is that of another": &foreignProc, "outside its own PID namespace": &outside} {
+		place.brood(root, "job", "list").want(1, reason)
+		place.brood(alice, "run", "--source", "bpf", "true").want(125, reason)
+	}
+	for _, place := range []*host{tooDeep, &outside} {
+		place.ask(root, 403, "GET", "/v1/processes", "").want(0, string(agentapi.OtherNamespace))
+	}
+	if r := tooDeep.brood(alice, "run", "--quiet", "--json", "-", "true").want(0, "polling").report(); r.Source != "procfs" {
+		t.Errorf("a plain user's source is %s, want procfs", r.Source)
+	}
+	if quiet := tooDeep.brood(root, "run", "--quiet", "--json", "-", "true").want(0); quiet.stderr != "" || quiet.report().Source != "bpf" {
+		t.Errorf("root should go on to BPF without a word:\n%s", quiet.stderr)
+	}
+}
+
+func TestAUserNamespaceTrustsOnlyAGuardedSocket(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	c := h.newContainer(isolation{users: true})
+	links := testkit.TempDir(t)
+	must(t, os.Symlink(h.socket, links+"/brood.sock"))
+	// The kernel shows the host's root as the user nobody, who must not take the agent for its own.
+	const nobody = 65534
+	for mode, status := range map[os.FileMode]int{0o755: 0, 0o775: 1, 0o757 | os.ModeSticky: 1} {
+		must(t, os.Chmod(h.dir, mode))
+		words := map[int]string{0: "No jobs", 1: "others may write"}[status]
+		for _, uid := range []int{root, alice, nobody} {
+			c.brood(uid, "job", "list").want(status, words)
+		}
+		c.brood(alice, "job", "list", "--socket", links+"/brood.sock").want(status, words)
+	}
+
+	// Anybody may take an abstract name, which has no directory.
+	listener, err := net.Listen("unix", "@brood")
+	must(t, err)
+	defer listener.Close()
+	c.brood(alice, "job", "list", "--socket", "@brood").want(1, "not trusted")
+}
+
+func TestAUserNamespaceWithoutAMapLearnsNoUID(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	c := h.newContainer(isolation{})
+	// `id` prints what the kernel shows for a user without a number.
+	script := c.shell(root, `unshare --user sh -ec 'id -u >&2; brood job start --id a --pid $$; brood job list --json'`)
+	if job := decode[agentapi.JobList](script).Jobs[0]; fmt.Sprintln(job.UID) != script.stderr {
+		t.Errorf("the job's user is %d, want %s", job.UID, script.stderr)
+	}
+}
