@@ -27,9 +27,11 @@ func (a *agent) find(x *exchange) (agentapi.Job, *job, error) {
 			found = append(found, listing)
 		}
 	}
-	// The host's jobs come first, so that no container can stand in the way of one.
-	if len(found) > 0 && found[0].Namespace == "" {
-		found = slices.DeleteFunc(found, func(listing agentapi.Job) bool { return listing.Namespace != "" })
+	// The very namespace that was named comes first, and that is the host's if none was.
+	// Otherwise a container, or a namespace inside one, could stand in the way of a job.
+	isNamed := func(listing agentapi.Job) bool { return listing.Namespace == x.URL.Query().Get("container") }
+	if slices.ContainsFunc(found, isNamed) {
+		found = slices.DeleteFunc(found, func(listing agentapi.Job) bool { return !isNamed(listing) })
 	}
 	switch {
 	case len(found) == 0:
