@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -66,8 +67,8 @@ func (c *Client) connect(ctx context.Context) (net.Conn, error) {
 		return nil, err
 	}
 	server, err := PeerCredentials(conn)
-	if err == nil && server.Uid != 0 && int(server.Uid) != os.Geteuid() && !c.isHosts(server) {
-		err = fmt.Errorf("the server at %s is not trusted: user %d runs it, and only root or you may", c.Path, server.Uid)
+	if err == nil {
+		err = c.checkTrust(server)
 	}
 	if err != nil {
 		_ = conn.Close()
@@ -76,13 +77,25 @@ func (c *Client) connect(ctx context.Context) (net.Conn, error) {
 	return conn, nil
 }
 
-// isHosts is for a container with a user namespace, where the host's root has no UID and looks like
-// any other user of the host. Whoever made the container has chosen the socket's directory, so the
-// server is trusted if it is outside the container, and only the owner may write there.
-func (c *Client) isHosts(server *unix.Ucred) bool {
+// checkTrust wants root or this user. In a container with a user namespace, the host's root has
+// no UID and looks like any other user of the host, and like the container's user nobody.
+func (c *Client) checkTrust(server *unix.Ucred) error {
+	switch isOutside := server.Pid == 0 && server.Uid == proc.OverflowUID && userns.RunningInUserNS(); {
+	case isOutside && !isGuarded(c.Path):
+		return fmt.Errorf("the server at %s is not trusted: its user is unknown in this container, and others may write to the socket's directory; "+
+			"mount the agent's whole directory", c.Path)
+	case !isOutside && server.Uid != 0 && int(server.Uid) != os.Geteuid():
+		return fmt.Errorf("the server at %s is not trusted: user %d runs it, and only root or you may", c.Path, server.Uid)
+	}
+	return nil
+}
+
+// isGuarded reports whether only the owner of a socket's directory can have made the socket.
+// Whoever made the container has chosen that directory. An abstract socket has none.
+func isGuarded(socket string) bool {
 	var dir unix.Stat_t
-	return server.Pid == 0 && server.Uid == proc.OverflowUID && userns.RunningInUserNS() &&
-		unix.Stat(filepath.Dir(c.Path), &dir) == nil && dir.Mode&(unix.S_IWGRP|unix.S_IWOTH) == 0
+	file, err := filepath.EvalSymlinks(socket)
+	return err == nil && !strings.HasPrefix(socket, "@") && unix.Stat(filepath.Dir(file), &dir) == nil && dir.Mode&(unix.S_IWGRP|unix.S_IWOTH) == 0
 }
 
 func (c *Client) dial(ctx context.Context) (*net.UnixConn, error) {
