@@ -1,10 +1,7 @@
 package store
 
 import (
-	"cmp"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/brood/brood/internal/agentapi"
@@ -61,52 +58,6 @@ func (s *Store) trimOwner(owner Owner, spare Key) {
 		}
 		s.expire(e, limit)
 	}
-}
-
-// trimContainers takes from the container that holds the most, so that one
-// that floods the store displaces its own reports and no other's.
-func (s *Store) trimContainers(spare Key) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for s.root != nil {
-		all, each := s.holdings(spare)
-		limit, weigh := "size", func(h *holding) uint64 { return h.bytes }
-		if all.bytes <= s.retention.Bytes {
-			limit, weigh = "count", func(h *holding) uint64 { return h.reports }
-		}
-		if len(each) == 0 || all.bytes <= s.retention.Bytes && all.reports <= uint64(s.retention.Reports) {
-			return
-		}
-		s.expire(slices.MaxFunc(each, func(a, b *holding) int {
-			return cmp.Or(cmp.Compare(weigh(a), weigh(b)), b.oldest.writtenAt.Compare(a.oldest.writtenAt))
-		}).oldest, limit)
-	}
-}
-
-// holding is the finished reports of a container, with the oldest that may go.
-type holding struct {
-	reports, bytes uint64
-	oldest         *entry
-}
-
-// holdings returns that of all containers, and of each that has a report to give up.
-func (s *Store) holdings(spare Key) (all holding, each []*holding) {
-	byContainer := map[string]*holding{}
-	for owner, entries := range s.users {
-		container, _, _ := strings.Cut(owner.Namespace, Inside)
-		for _, e := range entries {
-			if container == "" || e.State == agentapi.Open {
-				continue
-			}
-			h := cmp.Or(byContainer[container], new(holding))
-			byContainer[container] = h
-			h.reports, h.bytes, all.reports, all.bytes = h.reports+1, h.bytes+e.bytes, all.reports+1, all.bytes+e.bytes
-			if KeyOf(e.Job) != spare && (h.oldest == nil || e.writtenAt.Before(h.oldest.writtenAt)) {
-				h.oldest = e
-			}
-		}
-	}
-	return all, slices.DeleteFunc(slices.Collect(maps.Values(byContainer)), func(h *holding) bool { return h.oldest == nil })
 }
 
 func (s *Store) expire(e *entry, limit string) {
