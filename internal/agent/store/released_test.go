@@ -12,15 +12,17 @@ import (
 	"github.com/brood/brood/internal/report"
 )
 
-// openReleased opens the state that the agent of commit 11a7099 wrote for
+// openSample opens the state that the agent of a commit wrote for
 // testdata/agent-state/generate. It opens a copy, because Open changes modes and
 // removes files. The copy is new and ours, so no report is too old to keep.
-func openReleased(t *testing.T) *Store {
+func openSample(t *testing.T, commit string) *Store {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS("../../../testdata/agent-state/11a7099")))
+	must(t, os.CopyFS(dir, os.DirFS("../../../testdata/agent-state/"+commit)))
 	return open(t, dir, ample)
 }
+
+func openReleased(t *testing.T) *Store { return openSample(t, "11a7099") }
 
 func readReport(t *testing.T, s *Store, key Key) *report.Report {
 	t.Helper()
@@ -103,5 +105,22 @@ func TestReleasedReportOfAnInterruptedJobSaysWhy(t *testing.T) {
 	want := []string{"the agent ended while the job was open, and what it had seen was lost"}
 	if diff := cmp.Diff(want, r.Evidence.Reasons); diff != "" {
 		t.Errorf("reasons (-want +got):\n%s", diff)
+	}
+}
+
+func TestSampleStateKeepsAContainersJobApart(t *testing.T) {
+	s := openSample(t, "f03f130")
+	for _, job := range s.List(s.Owners()...) {
+		readReport(t, s, KeyOf(job))
+	}
+	const namespace = "ns-bc0295df0337310f"
+	hosts, inside := s.List(Owner{UID: 1000}), s.List(Owner{1000, namespace})
+	if len(hosts) != 1 || len(inside) != 1 || hosts[0].ID != inside[0].ID || hosts[0].Container != "" || inside[0].Container != namespace {
+		t.Fatalf("user 1000 has %+v on the host, and %+v in the container", hosts, inside)
+	}
+	r := readReport(t, s, KeyOf(inside[0]))
+	leak := r.Index().Process(r.Leaks[0].Root)
+	if leak.PID != 99 || leak.NamespacePID != 6 || r.Job.Container != namespace {
+		t.Errorf("the leak is %+v, in container %q", leak, r.Job.Container)
 	}
 }
