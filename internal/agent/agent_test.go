@@ -3,6 +3,8 @@ package agent
 import (
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -93,5 +95,40 @@ func TestAReaderIsDroppedOnceWithoutWaking(t *testing.T) {
 	}
 	if dropped != 1 {
 		t.Errorf("dropped %d readers, want 1", dropped)
+	}
+}
+
+func TestContainersShareAPartOfTheHostsRoom(t *testing.T) {
+	a := &agent{ctx: t.Context(), store: store.Diskless(), limits: jobLimits{DefaultMaxJobs, DefaultMaxHostJobs}, open: map[store.Key]*job{}}
+	admit := func(p party) int {
+		j := &job{party: p}
+		if err := a.admit(j, agentapi.Job{ID: strconv.Itoa(len(a.open))}, 1<<40); err != nil {
+			t.Fatal(err)
+		}
+		return j.listed
+	}
+	for container := range uint64(12) {
+		admit(party{container: container + 1})
+	}
+	got := []int{admit(party{container: 13}), admit(party{container: 14}), admit(party{uid: 1})}
+	if want := []int{800_000, 10_000, 1_000_000}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestContainersLeaveTheHostItsConnections(t *testing.T) {
+	all := accounts{ofContainers: make(chan struct{}, 1)}
+	release, _ := all.connect(party{container: 1})
+	for range 2 * maxConnections {
+		if _, refusal := all.connect(party{container: 2}); refusal == nil || !strings.Contains(refusal.Message, "all containers") {
+			t.Fatalf("a second container got %v", refusal)
+		}
+	}
+	if _, refusal := all.connect(party{uid: 1}); refusal != nil {
+		t.Errorf("a user got %v", refusal)
+	}
+	release()
+	if _, refusal := all.connect(party{container: 2}); refusal != nil {
+		t.Errorf("with room again, the second container got %v", refusal)
 	}
 }
