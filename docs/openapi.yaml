@@ -177,7 +177,9 @@ components:
     Container:
       name: container
       in: query
-      description: The start of a job's container, or its namespace. Root needs it only if several containers have the ID, or the host has too.
+      description: |
+        The start of a job's container, or its namespace. Root needs it only if several containers have the ID, or the host has too.
+        A job of that very namespace comes before those of namespaces inside it.
       schema: {type: string}
   requestBodies:
     Stop:
@@ -371,6 +373,7 @@ components:
             pid: {type: integer}
             start_ticks: {type: integer}
         role: {type: string}
+        family: {type: string, description: It is set with role. An agent that does not send it knows only Chromium.}
         start_scripts: {type: array, items: {type: string}, description: The scripts that it ran before it exec'd its program.}
         adopted: {type: boolean, description: "It is older than the agent, so creator is only its parent of that time."}
         jobs: {$ref: "#/components/schemas/Memberships"}
