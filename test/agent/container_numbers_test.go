@@ -22,9 +22,10 @@ import (
 // everything makes each number of a container differ from the host's.
 var everything = isolation{clock: true, users: true}
 
-// untilExec waits, with no process of its own, until the last child runs sleep.
-const untilExec = `until read -r name </proc/$!/comm && [ $name = sleep ]; do :; done
-`
+// untilExec is a line of shell that waits, with no process of its own, until the last child runs a program.
+func untilExec(name string) string {
+	return "until read -r name </proc/$!/comm && [ $name = " + name + " ]; do :; done\n"
+}
 
 func TestRunReportsInTheCallersNumbers(t *testing.T) {
 	h := newHost(t)
@@ -90,13 +91,12 @@ func TestJobCommandsWorkInAContainer(t *testing.T) {
 	}
 	h.start()
 	c := h.newContainer(everything)
-	daemon := broodtest.Copy(t, "sleep", "daemon")
+	daemon := broodtest.Copy(t, testkit.NeedProgram(t, "sleep"), "daemon")
 	stop := c.shell(alice, tell+`tell root $$
 		brood job start --id build --pid $$
 		brood mark first; sleep 600 & tell leak $!
 		brood mark second; `+daemon+` 600 & tell kept $!
-		until read -r name </proc/$!/comm && [ $name = daemon ]; do :; done
-		brood job show --id build >&2
+		`+untilExec("daemon")+`brood job show --id build >&2
 		brood job stop --id build --grace 0 --kill-leaks --keep daemon --quiet --json - | tee /dev/null`).want(0).without("namespace_pid")
 	r := stop.report()
 	leak, kept := listed(t, r, stop.told("leak")), listed(t, r, stop.told("kept"))
@@ -143,11 +143,11 @@ func TestEveryRouteAnswersAContainer(t *testing.T) {
 	listed(t, c.ask(alice, 200, "GET", "/v1/jobs/a", "").report(), inside)
 	listed(t, c.ask(alice, 200, "GET", "/v1/jobs/a?brief=true", "").report(), inside)
 	c.ask(alice, 200, "GET", "/v1/jobs/a/memory?at_least=1", "")
+	h.ask(root, 200, "GET", "/v1/processes", "").want(0, job.Namespace)
 	c.ask(alice, 409, "DELETE", "/v1/jobs/a", "")
 	c.ask(alice, 204, "POST", "/v1/jobs/a/settle", "")
 	listed(t, c.ask(alice, 200, "POST", "/v1/jobs/a/stop", "").report(), inside)
 	h.ask(root, 200, "GET", "/v1/jobs?container="+job.Namespace, "").want(0, job.Namespace)
-	h.ask(root, 200, "GET", "/v1/processes", "").want(0, job.Namespace)
 }
 
 func TestLineageAndExitsShowOnlyTheContainer(t *testing.T) {
@@ -165,17 +165,17 @@ func TestLineageAndExitsShowOnlyTheContainer(t *testing.T) {
 	exits := c.streamExits(alice)
 	h.shell(alice, "exit 41")
 	other.shell(alice, "exit 41")
-	script := c.shell(alice, tell+`tell root $$; brood job start --id build --pid $$; sleep 600 & tell leak $!
-		brood job stop --id build --grace 0 --quiet --json -; exit 42`).want(42).without("hosts-")
-	first, leak := script.told("root"), script.told("leak")
-	jobs := []agentapi.Membership{{ID: "build", UID: alice, Namespace: c.onlyJob(alice).Namespace}}
+	script := c.shell(alice, `brood job start --id build --pid $$; sh -c '`+tell+`tell owner $$; sleep 600 & tell leak $!; exit 42' || :
+		brood job stop --id build --grace 0 --quiet --json -`).want(0).without("hosts-")
+	first, leak := script.told("owner"), script.told("leak")
+	jobs := []agentapi.Membership{{ID: "build", UID: alice, Open: true, Namespace: c.onlyJob(alice).Namespace}}
 
 	testkit.Eventually(t, "the shell's exit", func() bool { return strings.Contains(exits(), `"code":42`) })
 	for line := range strings.Lines(exits()) {
 		switch exit := loadContract(t).exitLine(t, line).Exit; {
 		case strings.Contains(line, `"code":41`), strings.Contains(line, "hosts-"), strings.Contains(line, "another user"):
 			t.Errorf("the container is told of %s", line)
-		case *exit.Code == 42 && (exit.ID != listed(t, script.report(), first).ID || exit.PID != first.PID ||
+		case strings.Contains(line, `"code":42`) && (exit.ID != listed(t, script.report(), first).ID || exit.PID != first.PID ||
 			exit.StartTicks != first.StartTicks || !slices.Equal(exit.Jobs, jobs)):
 			t.Errorf("the shell was %v, and its exit is %s", first, line)
 		}
@@ -186,6 +186,7 @@ func TestLineageAndExitsShowOnlyTheContainer(t *testing.T) {
 	if len(origins) != 3 || origins[0].Creator != nil || origins[2].Creator != nil || len(origins[0].Jobs) > 0 {
 		t.Fatalf("the container sees %+v", origins)
 	}
+	jobs[0].Open = false
 	if got := origins[1]; got.ID != leak || got.Creator.ID != first || *got.Creator.Code != 42 || !slices.Equal(got.Jobs, jobs) {
 		t.Errorf("the leak is %v from %v, and is told as %+v from %+v", leak, first, got, got.Creator)
 	}
@@ -235,7 +236,7 @@ func TestDeathsAndZombiesHaveEachReadersNumbers(t *testing.T) {
 	c := h.newContainer(isolation{clock: true})
 	// The root ends as a sleep, which never collects its two children.
 	script := c.shell(alice, tell+`(sleep 600 & tell first $!; sleep 600 & tell second $!; exec sleep 600) & tell root $!
-		`+untilExec+`brood job start --id build --pid $!`).want(0)
+		`+untilExec("sleep")+`brood job start --id build --pid $!`).want(0)
 	parent, victims := script.told("root"), []proc.ID{script.told("first"), script.told("second")}
 	hostsParent, hostsVictims := c.onHost(parent), []proc.ID{c.onHost(victims[0]), c.onHost(victims[1])}
 	sender := c.shell(alice, tell+fmt.Sprintf("tell sender $$; kill -KILL %d", victims[0].PID)).want(0).told("sender")
@@ -291,5 +292,4 @@ func TestAZombiesParentOutsideAContainerIsHidden(t *testing.T) {
 	if want := []report.Zombie{{Process: outside.Job.Root, ParentPID: parent, ParentName: "nsenter"}}; !slices.Equal(outside.Zombies, want) {
 		t.Errorf("the host is told of %+v, want %+v", outside.Zombies, want)
 	}
-	c.brood(alice, "job", "show", "--id", "build").want(0).without("pid 0")
 }

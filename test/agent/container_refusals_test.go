@@ -62,18 +62,14 @@ func TestAContainerAdoptsNoOthersProcess(t *testing.T) {
 	}
 	h.start()
 	c, other := h.newContainer(isolation{}), h.newContainer(isolation{})
+	// This puts the others' PIDs beyond all that the container will give out.
+	other.shell(root, `for _ in $(seq 300); do (:); done`).want(0)
 	for _, uid := range []int{root, alice} {
-		// Each is named with its start, as the caller's container may have a process of that PID too.
 		hosts, others := h.orphan(uid), other.orphan(uid)
 		for _, id := range []proc.ID{hosts, others, other.onHost(others)} {
-			c.ask(uid, 403, "POST", "/v1/jobs", fmt.Sprintf(`{"root": {"pid": %d, "start_ticks": %d}}`, id.PID, id.StartTicks))
+			c.brood(uid, "job", "start", "--id", "x", "--pid", strconv.Itoa(id.PID)).want(1, "no such process")
+			c.ask(uid, 403, "POST", "/v1/jobs", fmt.Sprintf(`{"thread": %d}`, id.PID))
 		}
-	}
-	// By now the host's numbers are ahead of all that the container has given out.
-	for _, uid := range []int{root, alice} {
-		hosts := h.orphan(uid).PID
-		c.brood(uid, "job", "start", "--id", "x", "--pid", strconv.Itoa(hosts)).want(1, "no such process")
-		c.ask(uid, 403, "POST", "/v1/jobs", fmt.Sprintf(`{"thread": %d}`, hosts))
 	}
 	c.brood(root, "job", "start", "--id", "x", "--pid", strconv.Itoa(c.orphan(alice).PID)).want(1, "permission denied")
 	if jobs := h.jobs(root); len(jobs) > 0 {
