@@ -92,12 +92,14 @@ func TestJobCommandsWorkInAContainer(t *testing.T) {
 	h.start()
 	c := h.newContainer(everything)
 	daemon := broodtest.Copy(t, testkit.NeedProgram(t, "sleep"), "daemon")
-	stop := c.shell(alice, tell+`tell root $$
+	// The stop waits until its reader exists, which a busy machine may delay.
+	stop := c.shell(alice, tell+`tell root $$; cd `+testkit.UserTempDir(t, firstUID+alice)+`; mkfifo reading
 		brood job start --id build --pid $$
 		brood mark first; sleep 600 & tell leak $!
 		brood mark second; `+daemon+` 600 & tell kept $!
 		`+untilExec("daemon")+`brood job show --id build >&2
-		brood job stop --id build --grace 0 --kill-leaks --keep daemon --quiet --json - | tee /dev/null`).want(0).without("namespace_pid")
+		{ read -r _ <reading; exec brood job stop --id build --grace 0 --kill-leaks --keep daemon --quiet --json -; } |
+			{ echo >reading; exec tee /dev/null; }`).want(0).without("namespace_pid")
 	r := stop.report()
 	leak, kept := listed(t, r, stop.told("leak")), listed(t, r, stop.told("kept"))
 	if !r.Evidence.Complete || r.Job.Root != listed(t, r, stop.told("root")).ID || !kept.Kept || kept.Mark != "second" || len(r.Warnings) > 0 {

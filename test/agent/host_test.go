@@ -34,6 +34,8 @@ const (
 )
 
 func TestMain(m *testing.M) {
+	// Each test runs in a process of its own, which the race detector would keep for a second at its end.
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE"))
 	broodtest.Main(m, map[string]func([]string) error{"request": requestHelper, "crowd": crowdHelper, "browse": browseHelper, "mapping": broodtest.HoldMapping})
 }
 
