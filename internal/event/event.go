@@ -28,7 +28,7 @@ func (id ID) String() string {
 func ParseID(s string) (ID, error) {
 	pidDigits, startDigits, _ := strings.Cut(s, "-")
 	pid, pidErr := strconv.ParseUint(pidDigits, 10, 31)
-	start, startErr := strconv.ParseUint(startDigits, 10, 63)
+	start, startErr := strconv.ParseUint(startDigits, 10, 64) // A start before a time namespace's zero wraps around.
 	if pidErr != nil || startErr != nil || pid == 0 {
 		return ID{}, fmt.Errorf("%.48q is not the id of a process", s)
 	}

@@ -52,7 +52,8 @@ func jobInReport(r *report.Report) (leak.Job, error) {
 		root := index.Process(b.Root)
 		job.Browsers = append(job.Browsers, leak.JobBrowser{
 			Root: ids.parse(b.Root), Family: browser.ParseFamily(b.Family), Executable: root.Executable,
-			Profile: *cmp.Or(b.Profile, new("")), Truncated: root.ArgvTruncated, UID: root.UID, InContainer: root.Container != "",
+			Profile: *cmp.Or(b.Profile, new("")), Truncated: root.ArgvTruncated, UID: root.UID,
+			InContainer: root.Container != "" || root.NamespacePID != 0,
 		})
 	}
 	return job, ids.err

@@ -45,7 +45,7 @@ type JobBrowser struct {
 	Truncated bool
 	// UID is nil if it is unknown.
 	UID *uint32
-	// InContainer says that its paths are not the job's.
+	// InContainer says that it ran in another container than brood does.
 	InContainer bool
 }
 
@@ -103,6 +103,8 @@ func (j Job) liveBrowsers(ctx context.Context) ([]findings.Tree, error) {
 // ErrStillRuns is the reason to leave a profile whose browser has a member left.
 var ErrStillRuns = errors.New("some of its browser's processes still run")
 
+var errInContainer = errors.New("its browser ran in a container, where the path means another directory")
+
 // Profiles returns the profiles of the job's browsers. It is for after the
 // leaks have been ended, as one whose browser still has a member must stay.
 func (p *Plan) Profiles() (profiles []findings.Profile) {
@@ -120,13 +122,15 @@ func (p *Plan) Profiles() (profiles []findings.Profile) {
 	}
 	for _, b := range p.job.Browsers {
 		profile, wasLive := seen[proc.IDOf(b.Root)]
-		if b.InContainer || !wasLive && b.Profile == "" {
+		if !wasLive && b.Profile == "" {
 			continue
 		}
 		if !wasLive {
 			profile = b.recordedProfile()
 		}
-		if stillRuns[b.Root] {
+		if b.InContainer {
+			profile.Doubt = errInContainer
+		} else if stillRuns[b.Root] {
 			profile.Doubt = ErrStillRuns
 		}
 		profiles = append(profiles, profile)

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -144,5 +145,21 @@ func TestAReportOutlivesItsContainer(t *testing.T) {
 	isTold := slices.ContainsFunc(r.Warnings, func(w string) bool { return strings.Contains(w, fmt.Sprintf("sh, exited %d", initStatus)) })
 	if !isTold || !r.Evidence.Complete || *listed(t, r, adopted).Exit.Signal != int(syscall.SIGKILL) {
 		t.Errorf("the warnings are %q, and the evidence is %+v", r.Warnings, r.Evidence)
+	}
+}
+
+func TestAContainersProfileIsNotRemovedOnTheHost(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.start()
+	profile := filepath.Join(testkit.UserTempDir(t, alice), "profile")
+	h.newContainer(isolation{}).shell(alice, `brood job start --id build --pid $$
+		mkdir `+profile+`; export HOME=`+profile+` TMPDIR=`+profile+`
+		'`+strings.Replace(strings.Join(h.browser(profile), "' '"), "--remote-debugging-port=0", "--dump-dom", 1)+`'`).want(0)
+	r := h.brood(root, "job", "stop", "--id", "build", "--remove-profiles", "--quiet", "--json", "-").want(0).report()
+	if _, err := os.Stat(profile); err != nil || len(r.Profiles) != 1 || !strings.Contains(r.Profiles[0].Reason, "in a container") {
+		t.Errorf("got %+v, and %v", r.Profiles, err)
 	}
 }

@@ -103,6 +103,9 @@ func withReason(what, reason string) string {
 
 func (b builder) zombie(z report.Zombie) Entry {
 	parent := fmt.Sprintf("%s (pid %d)", report.Shorten(cmp.Or(z.ParentName, "process"), 48), z.ParentPID)
+	if z.ParentPID == 0 {
+		parent = "a process outside the container"
+	}
 	return processEntry(b.index.Process(z.Process), nil, "not collected by "+parent)
 }
 
