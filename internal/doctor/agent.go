@@ -21,6 +21,10 @@ func (f *facts) checkAgent() Check {
 	switch {
 	case f.agentErr == nil:
 		return Check{Name: name, Verdict: OK, Detail: "answers at " + f.socket}
+	case !f.noAgent && f.belowProc > 0:
+		return Check{name, Warn, f.agentErr.Error(), fixProc}
+	case !f.noAgent && f.inContainer():
+		return Check{name, Warn, f.agentErr.Error(), "sudo systemctl restart brood  # on the host, with the binary and the unit of this release"}
 	case !f.noAgent:
 		return Check{name, Warn, f.agentErr.Error(), "brood doctor --socket PATH  # to try another agent"}
 	case f.loadErr == nil:

@@ -57,14 +57,14 @@ func (f *facts) diagnose() Diagnosis {
 	ownBPF := append([]Check{f.checkKernel(), f.checkBTF(), f.checkCapabilities(), f.checkUserNamespace(), f.checkSeccomp(), f.checkLockdown()}, f.checkHooks()...)
 	rest := []Check{f.checkMemory(), f.checkHidepid(), f.checkPIDNamespace(), f.checkTimeNamespace()}
 	switch {
-	case !f.inContainer():
-		d.Checks = slices.Concat(ownBPF, rest, agent)
-	case d.Source == Agent && f.loadErr != nil:
+	case d.Source == Agent && f.loadErr != nil && (f.inContainer() || f.withheld):
 		// The fixes for BPF would only give the container privileges that it does not need.
 		d.Checks = slices.Concat(agent, rest)
-	default:
+	case f.inContainer():
 		// The agent's fix comes first, because it takes the least privilege.
 		d.Checks = slices.Concat(agent, ownBPF, rest)
+	default:
+		d.Checks = slices.Concat(ownBPF, rest, agent)
 	}
 	for i := range d.Checks {
 		if d.Exact && d.Checks[i].Verdict == Fail {

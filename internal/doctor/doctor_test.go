@@ -58,7 +58,12 @@ func TestDiagnose(t *testing.T) {
 		"default container": {
 			(*facts).contain, Procfs, "warn agent, fail capabilities, unknown seccomp, fail fork", "-v /run/brood:/run/brood:ro",
 		},
-		"container with an agent": {func(f *facts) { f.contain(); f.agentErr = nil }, Agent, "", ""},
+		"container with an agent":                     {func(f *facts) { f.contain(); f.agentErr = nil }, Agent, "", ""},
+		"container with an agent and the host's PIDs": {func(f *facts) { f.contain(); f.agentErr, f.pidNS = nil, initialNamespace }, Agent, "", ""},
+		"container that the agent refuses": {
+			func(f *facts) { f.contain(); f.noAgent = false },
+			Procfs, "warn agent, fail capabilities, unknown seccomp, fail fork", "on the host",
+		},
 		"PID namespace with the host's powers": {
 			func(f *facts) { f.capabilities, f.pidNS = 0, nestedNamespace; f.refuse(bpf.ErrNoPrivilege) },
 			Procfs, "fail capabilities, fail fork, warn agent", "setcap",

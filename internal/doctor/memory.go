@@ -11,7 +11,7 @@ func (f *facts) checkMemory() Check {
 	const name, sampled = "memory", "sampled from PSS, since "
 	switch {
 	case f.loadErr != nil && f.agentErr == nil:
-		return Check{Name: name, Verdict: Unknown, Detail: "measured by the agent: `sudo brood doctor` says how"}
+		return Check{Name: name, Verdict: Unknown, Detail: "measured by the agent: `sudo brood doctor` on its host says how"}
 	case f.loadErr != nil:
 		return Check{name, Warn, sampled + "BPF is not in use", f.checkLoad(name, f.loadErr).Fix}
 	case f.charges.Err == nil:

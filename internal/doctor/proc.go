@@ -26,11 +26,11 @@ func (f *facts) checkPIDNamespace() Check {
 	case f.belowProc > 0:
 		return Check{name, Warn, "/proc belongs to an outer PID namespace, so brood's PIDs are not those that kill takes here", fixProc}
 	}
-	return checkNamespace(name, f.pidNS, Check{Verdict: OK, Detail: "nested, with its own /proc: brood sees only the processes inside"})
+	return checkNamespace(name, f.pidNS, Check{Verdict: OK, Detail: "nested: every source shows only the processes inside, by the PIDs that they have here"})
 }
 
 func (f *facts) checkTimeNamespace() Check {
-	return checkNamespace("time namespace", f.timeNS, Check{Verdict: OK, Detail: "nested: start ticks are as /proc shows them here"})
+	return checkNamespace("time namespace", f.timeNS, Check{Verdict: OK, Detail: "nested: every source gives start ticks as /proc shows them here"})
 }
 
 func checkNamespace(name string, ns namespace, ifNested Check) Check {
