@@ -1,4 +1,4 @@
-# Runs the agent on every Linux node of Kubernetes 1.30 or later. Build ../Containerfile,
+# Runs the agent on every Linux node of a cluster. Build ../Containerfile,
 # push the image to your registry, and put its name below. The namespace must admit
 # pods of the "privileged" security level. docs/ci.md says what each privilege is for.
 apiVersion: apps/v1
@@ -26,8 +26,6 @@ spec:
             capabilities:
               drop: [ALL]
               add: [BPF, PERFMON, SYS_PTRACE, DAC_READ_SEARCH]
-            appArmorProfile:
-              type: Unconfined
             seccompProfile:
               type: RuntimeDefault
             allowPrivilegeEscalation: false

@@ -17,7 +17,7 @@ import (
 )
 
 // useAgentImage moves to a stand-in for a clone in which brood is built. Call it
-// before [useDocker], so that the agent's files go only after the agent.
+// before [useDocker] or [usePodman], so that the agent's files go only after the agent.
 func useAgentImage(t *testing.T) {
 	t.Helper()
 	t.Chdir(t.TempDir())
@@ -39,7 +39,7 @@ func TestAgentImage(t *testing.T) {
 	output(t, "sh", "-ec", strings.Join(findAll(t, "deploy/Containerfile", `(?m)^#   (.*)`, 5), "\n"))
 	awaitAgent(t)
 
-	wantExactJob(t, volumeFlags(agentDir+":"+agentDir+":ro"))
+	wantExactJob(t, "docker", volumeFlags(agentDir+":"+agentDir+":ro"))
 	broodtest.Run(t, broodtest.Options{
 		UID: testkit.PlainUser, Env: []string{"BROOD_SOCKET=" + agentSocket}, Flags: []string{"--source", "bpf", "--require-complete"},
 	}, "true")
@@ -48,10 +48,10 @@ func TestAgentImage(t *testing.T) {
 	}
 }
 
-// There is no Kubernetes here. Podman runs the manifest, and Docker the runners' mounts.
+// There is no Kubernetes here. Podman runs the manifest, and jobs with the runners' mounts.
 func TestDaemonSet(t *testing.T) {
 	useAgentImage(t)
-	useDocker(t)
+	usePodman(t)
 	podman(t, "build", "--file", "deploy/Containerfile", "--tag", "brood", "bin")
 	manifest := filepath.Join(guest.Source, "deploy/kubernetes/daemonset.yaml")
 	t.Cleanup(func() { podman(t, "kube", "down", manifest) })
@@ -60,7 +60,7 @@ func TestDaemonSet(t *testing.T) {
 
 	t.Run("GitHub's runner", func(t *testing.T) {
 		t.Parallel()
-		wantExactJob(t, podMounts(t, recipes(t, "template:", 1)[0]))
+		wantExactJob(t, "podman", podMounts(t, recipes(t, "template:", 1)[0]))
 	})
 	t.Run("GitLab's runner", func(t *testing.T) {
 		t.Parallel()
@@ -69,7 +69,7 @@ func TestDaemonSet(t *testing.T) {
 			name, value, _ := strings.Cut(strings.TrimSpace(line), " = ")
 			settings[name] = strings.Trim(value, `"`)
 		}
-		wantExactJob(t, bindFlags(settings["host_path"], settings["mount_path"], settings["read_only"] == "true"))
+		wantExactJob(t, "podman", bindFlags(settings["host_path"], settings["mount_path"], settings["read_only"] == "true"))
 	})
 }
 

@@ -53,10 +53,10 @@ func volumeFlags(volumes ...string) (flags []string) {
 }
 
 // wantExactJob runs a job as a plain user without capabilities, which only an agent can track exactly.
-func wantExactJob(t *testing.T, flags []string) {
+func wantExactJob(t *testing.T, engine string, flags []string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "report.json")
-	printed := docker(t, slices.Concat([]string{"run", "--rm", "--user", "1000", "--cap-drop", "ALL"}, flags, jobImage(t),
+	printed := output(t, engine, slices.Concat([]string{"run", "--rm", "--user", "1000", "--cap-drop", "ALL"}, flags, jobImage(t),
 		strings.Fields("brood run --source bpf --require-complete --json - -- npm test"))...)
 	check(t, os.WriteFile(path, []byte(printed), 0o644))
 	if got := broodtest.ReadReport(t, path).Processes; len(got) != 2 {
@@ -84,7 +84,7 @@ func TestRecipes(t *testing.T) {
 		var volumes []string
 		_, list, _ := strings.Cut(recipes(t, `\[runners.docker\]`, 1)[0], "volumes = ")
 		check(t, yaml.Unmarshal([]byte(list), &volumes)) // A list of strings is the same in TOML.
-		wantExactJob(t, volumeFlags(volumes...))
+		wantExactJob(t, "docker", volumeFlags(volumes...))
 	})
 }
 
