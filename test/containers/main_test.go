@@ -124,12 +124,15 @@ func importImage(t testing.TB, engine string) {
 // default, the systemd driver, when the test ends. Call it before [useDocker].
 func useCgroupfs(t testing.TB) {
 	t.Helper()
-	restart := func(options string) {
+	restart := func(options, driver string) {
 		check(t, os.WriteFile("/etc/default/docker", []byte("DOCKER_OPTS="+options+"\n"), 0o644))
 		startUnit(t, "docker")
+		if got := docker(t, "info", "--format", "{{.CgroupDriver}}"); got != driver {
+			t.Fatalf("Docker's cgroup driver is %s, want %s", got, driver)
+		}
 	}
-	t.Cleanup(func() { restart("") })
-	restart("--exec-opt native.cgroupdriver=cgroupfs")
+	t.Cleanup(func() { restart("", "systemd") })
+	restart("--exec-opt native.cgroupdriver=cgroupfs", "cgroupfs")
 }
 
 // startUnit starts or restarts a service, however often that has happened, and waits until it is ready.
