@@ -73,7 +73,7 @@ func errNoNamespaces(cause error) error {
 	if proc.IsGone(cause) {
 		return errPeerGone
 	}
-	return refuse(agentapi.OtherNamespace, "the agent cannot read the namespaces of a caller in a container, which takes CAP_SYS_PTRACE")
+	return refuse(agentapi.OtherNamespace, "the agent cannot read the namespaces of a caller in a container, which takes CAP_SYS_PTRACE, and no AppArmor profile that forbids it")
 }
 
 // hasEnded is false before Linux 6.5, where a socket does not tell.
