@@ -31,7 +31,7 @@ func (l *lab) askGuest(b benchmark) (rounds [][]figure, err error) {
 		for _, program := range []string{"bench", "loops"} {
 			root.Add(filepath.Join(bin, program), filepath.Join(l.bin, program))
 		}
-		machine := guest.Machine{Kernel: l.kernel, CPUs: 2, Root: root, Timeout: roundLimit}
+		machine := guest.Machine{Kernel: l.kernel, CPUs: 2, OneThread: b.oneThread, Root: root, Timeout: roundLimit}
 		result = machine.Run(t, fmt.Sprintf("bench -run '^%s$' -n %d", b.name, b.rounds))
 	})
 	if err != nil {
@@ -70,6 +70,7 @@ type standIn struct {
 }
 
 func (*standIn) Helper()                             {}
+func (*standIn) Log(args ...any)                     { fmt.Fprintln(os.Stderr, args...) }
 func (t *standIn) Context() context.Context          { return t.lab.ctx }
 func (t *standIn) Skipf(format string, args ...any)  { t.Fatalf(format, args...) }
 func (t *standIn) Skip(args ...any)                  { t.Fatal(args...) }

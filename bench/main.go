@@ -28,8 +28,8 @@ type benchmark struct {
 	round       func(*lab) ([]figure, error)
 	// onlyByName keeps it out of the default run.
 	onlyByName bool
-	// inGuest has its rounds run in a QEMU guest.
-	inGuest bool
+	// inGuest has its rounds run in a QEMU guest, and oneThread is as in guest.Machine.
+	inGuest, oneThread bool
 	// needsBase keeps it out of the default run, unless -base is given.
 	needsBase bool
 }
@@ -63,8 +63,8 @@ var benchmarks = []benchmark{
 	{name: "cost", title: "Whole cost on 20 pages, by profile", rounds: 3, round: wholeCost},
 	{name: "bystander", title: "Page faults outside a tracked job", rounds: 7, round: bystander},
 	{name: "kills", title: "A loop of `kill` outside a tracked job", rounds: 7, round: signalling},
-	{name: "docker-sockets", title: "Messages on another Unix socket than Docker's, in a guest", rounds: 7, round: otherSockets, inGuest: true},
-	{name: "docker-start", title: "Start and stop on a host with Docker, in a guest", rounds: 9, round: startBesideDocker, inGuest: true},
+	{name: "docker-sockets", title: "Messages on another Unix socket than Docker's, in a guest", rounds: 7, round: otherSockets, inGuest: true, oneThread: true},
+	{name: "docker-start", title: "Start and stop on a host with Docker, in a guest", rounds: 9, round: startBesideDocker, inGuest: true, oneThread: true},
 	{name: "runaway", title: "A job that grows by 500 MiB a second, under `--stop-at`", rounds: 5, round: runaway},
 	{name: "checkpoint-pages", title: "`--checkpoint 5s` on 20 pages", rounds: 3, round: checkpointsOfPages},
 	{name: "checkpoint-forks", title: "`--checkpoint 5s` on 200,000 processes", rounds: 1, round: checkpointsOfForks},
