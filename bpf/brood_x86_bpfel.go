@@ -299,6 +299,7 @@ const (
 	broodProgOnRename           = "on_rename"
 	broodProgOnRssStat          = "on_rss_stat"
 	broodProgOnSend             = "on_send"
+	broodProgOnSendUncast       = "on_send_uncast"
 	broodProgOnSignal           = "on_signal"
 	broodProgOnUncache          = "on_uncache"
 	broodProgSweep              = "sweep"
@@ -405,6 +406,7 @@ type broodProgramSpecs struct {
 	OnRename     *ebpf.ProgramSpec `ebpf:"on_rename"`
 	OnRssStat    *ebpf.ProgramSpec `ebpf:"on_rss_stat"`
 	OnSend       *ebpf.ProgramSpec `ebpf:"on_send"`
+	OnSendUncast *ebpf.ProgramSpec `ebpf:"on_send_uncast"`
 	OnSignal     *ebpf.ProgramSpec `ebpf:"on_signal"`
 	OnUncache    *ebpf.ProgramSpec `ebpf:"on_uncache"`
 	Sweep        *ebpf.ProgramSpec `ebpf:"sweep"`
@@ -592,6 +594,7 @@ type broodPrograms struct {
 	OnRename     *ebpf.Program `ebpf:"on_rename"`
 	OnRssStat    *ebpf.Program `ebpf:"on_rss_stat"`
 	OnSend       *ebpf.Program `ebpf:"on_send"`
+	OnSendUncast *ebpf.Program `ebpf:"on_send_uncast"`
 	OnSignal     *ebpf.Program `ebpf:"on_signal"`
 	OnUncache    *ebpf.Program `ebpf:"on_uncache"`
 	Sweep        *ebpf.Program `ebpf:"sweep"`
@@ -614,6 +617,7 @@ func (p *broodPrograms) Close() error {
 		p.OnRename,
 		p.OnRssStat,
 		p.OnSend,
+		p.OnSendUncast,
 		p.OnSignal,
 		p.OnUncache,
 		p.Sweep,

@@ -4,13 +4,15 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/cilium/ebpf/btf"
 	"github.com/cilium/ebpf/link"
 )
 
 // The hooks on Docker's socket. c/docker.c says what they see.
 var (
-	trafficHook = hook{"function hook unix_stream_sendmsg", broodProgOnSend}
-	connectHook = hook{"function hook security_unix_stream_connect", broodProgOnConnect}
+	sendHook       = hook{"function hook unix_stream_sendmsg", broodProgOnSend}
+	uncastSendHook = hook{sendHook.name, broodProgOnSendUncast}
+	connectHook    = hook{"function hook security_unix_stream_connect", broodProgOnConnect}
 )
 
 // maxConnections bounds the connections to Docker whose turns the kernel remembers.
@@ -21,8 +23,17 @@ var ErrNoTrafficHook = errors.New("the kernel refused the function hook that sho
 
 // traffic is the hook on Docker's traffic, which is attached only while somebody needs it.
 type traffic struct {
+	hook  hook
 	link  link.Link
 	round uint32
+}
+
+// trafficHook picks the faster program if the kernel has what that needs.
+func trafficHook(kernel *btf.Spec) hook {
+	if _, err := kernel.AnyTypeByName("bpf_rdonly_cast"); err != nil {
+		return uncastSendHook
+	}
+	return sendHook
 }
 
 // FollowDocker starts the Request and Answer events, unless they come already. It needs Options.Host.
@@ -33,7 +44,7 @@ func (s *Source) FollowDocker() error {
 	s.traffic.round++
 	err := s.objects.TrafficRound.Set(s.traffic.round)
 	if err == nil {
-		s.traffic.link, err = s.objects.attach(trafficHook)
+		s.traffic.link, err = s.objects.attach(s.traffic.hook)
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNoTrafficHook, rootCause(err))

@@ -101,8 +101,8 @@ func (s *Source) open(opts Options) error {
 	if opts.Connects {
 		programs = append(programs, connectHook.program)
 	}
-	if opts.Docker {
-		programs = append(programs, trafficHook.program)
+	if s.traffic.hook = trafficHook(kernel); opts.Docker {
+		programs = append(programs, s.traffic.hook.program)
 	}
 	if err := s.objects.load(types, programs...); err != nil {
 		return err

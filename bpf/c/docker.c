@@ -27,41 +27,34 @@ u32 traffic_round;
 
 #define SOCKET_NAME "docker.sock"
 
-// A path's address has a family before it, and one NUL behind.
-static __always_inline bool ends_as_dockers(struct unix_address *address, int length)
-{
-	const char name[16] = SOCKET_NAME;
-	u64 tail[2] = {};
+// From Linux 6.2. It gives an address a type, so that plain loads can read it, and costs nothing itself.
+extern void *bpf_rdonly_cast(const void *address, u32 type) __attribute__((section(".ksyms")));
+#define CAST(address, type) ((type *)bpf_rdonly_cast(address, bpf_core_type_id_kernel(type)))
 
-	if (length < (int)(sizeof(u16) + sizeof SOCKET_NAME))
-		return false;
-	bpf_probe_read_kernel(tail, sizeof SOCKET_NAME, (void *)address + bpf_core_field_offset(struct unix_address, name) + length - sizeof SOCKET_NAME);
-	return tail[0] == *(const u64 *)name && tail[1] == *(const u64 *)(name + 8);
+// Returns where the name would begin. A path's address has a family before it, and one NUL behind.
+static __always_inline void *tail_of(struct unix_address *address, int length)
+{
+	return (void *)address + bpf_core_field_offset(struct unix_address, name) + (length & 127) - sizeof SOCKET_NAME;
 }
 
 // An accepted socket shares the address of its listener.
 static __noinline bool is_dockers(struct unix_sock *socket)
 {
 	struct unix_address *address = BPF_CORE_READ(socket, addr);
+	const char name[16] = SOCKET_NAME;
+	u64 tail[2] = {};
 
-	return address && ends_as_dockers(address, BPF_CORE_READ(address, len));
+	if (address)
+		bpf_probe_read_kernel(tail, sizeof SOCKET_NAME, tail_of(address, BPF_CORE_READ(address, len)));
+	return tail[0] == *(const u64 *)name && tail[1] == *(const u64 *)(name + 8);
 }
 
-// Every write to a Unix stream on the host comes here. From Linux 5.16 a cast allows plain
-// loads, which cost far less than the calls in is_dockers.
-static __always_inline bool may_be_dockers(struct sock *sk)
+// This rules out nearly every socket without a call. Any type that begins with eight bytes serves for the name.
+static __always_inline bool may_be_dockers(struct unix_sock *socket)
 {
-	if (!bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_skc_to_unix_sock))
-		return true;
-	struct unix_sock *own = bpf_skc_to_unix_sock(sk);
-	if (!own)
-		return false;
-	struct unix_address *address = own->addr;
-	if (address && ends_as_dockers(address, address->len))
-		return true;
-	struct unix_sock *peer = bpf_skc_to_unix_sock(own->peer);
-	address = peer ? peer->addr : NULL;
-	return address && ends_as_dockers(address, address->len);
+	struct unix_address *address = socket->addr;
+
+	return address && CAST(tail_of(address, address->len), struct timespec64)->tv_sec == *(const s64 *)SOCKET_NAME;
 }
 
 static __always_inline u64 inode_of(struct sock *sk) { return BPF_CORE_READ(sk, sk_socket, file, f_inode, i_ino); }
@@ -156,22 +149,35 @@ static __always_inline void follow_server(struct sock *sk, struct sock *client, 
 	send_traffic(KIND_ANSWER, sk, inode, &connection, piece);
 }
 
-SEC("fentry/unix_stream_sendmsg")
-int on_send(u64 *args)
+static __always_inline int follow_send(u64 *args)
 {
 	struct sock *sk = ((struct socket *)args[0])->sk;
-
-	if (!sk || !may_be_dockers(sk) || !args[2])
-		return 0;
 	struct sock *peer = BPF_CORE_READ((struct unix_sock *)sk, peer);
+	bool is_server = is_dockers((void *)sk);
 	struct iovec piece = {};
+
+	if (!args[2] || (!is_server && !is_dockers((void *)peer)))
+		return 0;
 	first_piece((void *)args[1], args[2], &piece);
-	if (is_dockers((void *)sk))
+	if (is_server)
 		follow_server(sk, peer, &piece);
-	else if (is_dockers((void *)peer))
+	else
 		follow_client(sk, &piece);
 	return 0;
 }
+
+// Every write to a Unix stream on the host comes here.
+SEC("fentry/unix_stream_sendmsg")
+int on_send(u64 *args)
+{
+	struct unix_sock *own = CAST(((struct socket *)args[0])->sk, struct unix_sock);
+
+	return may_be_dockers(own) || may_be_dockers(CAST(own->peer, struct unix_sock)) ? follow_send(args) : 0;
+}
+
+// Before Linux 6.2.
+SEC("fentry/unix_stream_sendmsg")
+int on_send_uncast(u64 *args) { return follow_send(args); }
 
 // Tells a job that does not follow its containers that it may have some. This runs
 // once for a connection, and so costs its traffic nothing.

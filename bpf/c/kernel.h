@@ -32,7 +32,6 @@ enum { TMPFS_MAGIC = 0x01021994 };
 enum node_stat_item { NR_ANON_MAPPED, NR_SHMEM, NR_SWAPCACHE };
 enum cgroup_subsys_id { memory_cgrp_id };
 enum iter_type { ITER_IOVEC, ITER_UBUF };
-enum bpf_func_id { BPF_FUNC_skc_to_unix_sock };
 
 typedef struct { int counter; } atomic_t;
 typedef struct { s64 counter; } atomic_long_t;

@@ -25,8 +25,26 @@ TasksMax=infinity
 OOMPolicy=continue
 `
 
-// TestInGuest runs those of this package's other tests that match $GUEST_RUN.
+// heavy names the tests that take about half of the time.
+const heavy = "FiveJobs|ThePeak|EveryClient|ClaimsNothing|Podmans|Secrets|TwoJobs"
+
+// TestInGuest runs those of this package's other tests that match $GUEST_RUN. They attach
+// hooks so often that each guest has one thread of the host, and so two guests share them.
 func TestInGuest(t *testing.T) {
+	compiled := guest.CompileTests(t, "test/containers")
+	if chosen := os.Getenv("GUEST_RUN"); chosen != "" {
+		machine(t).RunTests(t, compiled, chosen, "")
+		return
+	}
+	for name, half := range map[string]struct{ run, skip string }{"heavy": {run: heavy}, "rest": {skip: heavy}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			machine(t).RunTests(t, compiled, half.run, half.skip)
+		})
+	}
+}
+
+func machine(t *testing.T) guest.Machine {
 	repo, root := testkit.RepoRoot(t), guest.NewOverlay(t)
 	for _, path := range []string{"deploy", "docs/ci.md"} {
 		root.Add(filepath.Join(guest.Source, path), filepath.Join(repo, path))
@@ -43,7 +61,7 @@ func TestInGuest(t *testing.T) {
 		root.WriteFile(units+unit, "")
 	}
 
-	guest.Machine{
-		Disk: "docker", CPUs: 2, Root: root, Timeout: 28 * time.Minute, Init: "/usr/lib/systemd/systemd --unit=test.service",
-	}.RunTests(t, guest.CompileTests(t, "test/containers"), os.Getenv("GUEST_RUN"), "")
+	return guest.Machine{
+		Disk: "docker", CPUs: 2, OneThread: true, Root: root, Timeout: 28 * time.Minute, Init: "/usr/lib/systemd/systemd --unit=test.service",
+	}
 }
