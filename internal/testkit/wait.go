@@ -5,10 +5,6 @@ import (
 	"time"
 )
 
-// Patience is how long a test waits for what should happen soon. It allows for
-// a busy machine under software emulation.
-const Patience = time.Minute
-
 // Eventually polls until done returns true, and fails the test after [Patience].
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
