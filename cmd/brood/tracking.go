@@ -36,9 +36,9 @@ type endingFlags struct {
 func (f *endingFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.DurationVar(&f.grace, "grace", 2*time.Second, "wait up to this `DURATION` for the rest of the job")
-	flags.StringArrayVar(&f.keep, "keep", nil, "`NAME` and what it starts are no leaks (may be repeated)")
+	flags.StringArrayVar(&f.keep, "keep", nil, "the program or container `NAME`, and what it starts, are no leaks (may be repeated)")
 	flags.BoolVar(&f.cleanup.KillLeaks, "kill-leaks", false, "end the leaked processes")
-	flags.BoolVar(&f.cleanup.StopContainers, "stop-containers", false, "stop the containers that the job started and left running")
+	flags.BoolVar(&f.cleanup.StopContainers, "stop-containers", false, "stop the containers that the job leaked (run: implies --containers)")
 	flags.BoolVar(&f.cleanup.RemoveProfiles, "remove-profiles", false, "remove the temporary profiles of the job's browsers")
 }
 

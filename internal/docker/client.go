@@ -34,6 +34,16 @@ func Local() Client {
 	return host
 }
 
+// IsOutOfSight reports whether $DOCKER_HOST sends clients where brood cannot follow them.
+func IsOutOfSight() bool {
+	host := os.Getenv("DOCKER_HOST")
+	socket, isLocal := strings.CutPrefix(host, "unix://")
+	if target, err := filepath.EvalSymlinks(socket); isLocal && err == nil {
+		socket = target
+	}
+	return host != "" && (!isLocal || !strings.HasSuffix(socket, "docker.sock"))
+}
+
 // Exists reports whether there is a socket, without connecting to it.
 func (c Client) Exists() bool {
 	info, err := os.Stat(c.Socket)
@@ -73,6 +83,33 @@ func (c Client) Names(ctx context.Context) (map[string]string, error) {
 		}
 	}
 	return names, nil
+}
+
+// State is all that brood keeps of what the engine says about a container.
+type State struct {
+	Name string
+	// Active says that it runs, or waits for a restart.
+	Active bool
+	// Restarts counts those under its policy since somebody last asked for a start.
+	Restarts int
+}
+
+// Inspect asks about one container.
+func (c Client) Inspect(ctx context.Context, id string) (State, error) {
+	answer, err := c.call(ctx, http.MethodGet, "/containers/"+url.PathEscape(id)+"/json")
+	if err != nil {
+		return State{}, err
+	}
+	defer answer.Body.Close()
+	var told struct {
+		Name         string
+		RestartCount int
+		State        struct{ Running, Restarting bool }
+	}
+	if answer.StatusCode != http.StatusOK || json.NewDecoder(io.LimitReader(answer.Body, maxListBytes)).Decode(&told) != nil {
+		return State{}, fmt.Errorf("the engine at %s answered %d, and no container", c.Socket, answer.StatusCode)
+	}
+	return State{nameOrNothing(told.Name), told.State.Running || told.State.Restarting, told.RestartCount}, nil
 }
 
 // Stop has the engine send a container its stop signal, and SIGKILL after the grace.

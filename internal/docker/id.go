@@ -19,7 +19,12 @@ var (
 )
 
 // IsID reports whether s is the full ID of a container or an exec.
-func IsID(s string) bool { return len(s) == idLength && strings.Trim(s, "0123456789abcdef") == "" }
+func IsID(s string) bool { return len(s) == idLength && IsStartOfID(s) }
+
+// IsStartOfID reports whether s has enough digits to be told from a name.
+func IsStartOfID(s string) bool {
+	return len(s) >= shortIDLength && strings.Trim(s, "0123456789abcdef") == ""
+}
 
 // IsName reports whether s could be a container's name, without its slash.
 func IsName(s string) bool { return validName.MatchString(s) }

@@ -54,6 +54,7 @@ func (c closed) cleanUp(ctx context.Context, cleanup reap.Cleanup) (addResult fu
 		return func() {}
 	}
 	facts, err := c.facts()
+	facts.LeakedContainers = leakedContainers(c.report)
 	result := reap.JobResult{Cleanup: cleanup, Blocked: err}
 	if err == nil {
 		result = cleanup.Run(ctx, facts, c.survivors)

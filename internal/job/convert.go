@@ -29,9 +29,7 @@ func jobInReport(r *report.Report) (leak.Job, error) {
 	}
 	containers := map[string]*model.Container{}
 	for _, c := range r.Containers {
-		if containers[c.ID] = (&model.Container{ID: c.ID}); c.Leaked {
-			job.LeakedContainers = append(job.LeakedContainers, leak.JobContainer{ID: c.ID, Podman: c.Engine == report.Podman})
-		}
+		containers[c.ID] = &model.Container{ID: c.ID}
 	}
 	for i := range r.Processes {
 		p := &r.Processes[i]

@@ -1,13 +1,10 @@
 package job
 
 import (
-	"context"
 	"io/fs"
 	"os"
 	"strconv"
 
-	"github.com/brood/brood/internal/docker"
-	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/procfs"
 )
@@ -33,15 +30,6 @@ func outputPipes() []string {
 		pipes = append(pipes, target)
 	}
 	return pipes
-}
-
-// withContainerNames asks Docker, with the caller's own rights, what its containers are called.
-// The job may start one by its name, and only the request that created it would show the ID.
-func withContainerNames(ctx context.Context, spec model.Spec) model.Spec {
-	if spec.Containers {
-		spec.ContainerNames, _ = docker.Local().Names(ctx) // Without them, such a start gets a warning.
-	}
-	return spec
 }
 
 // currentCI reads the few variables of brood's own that name a CI job.

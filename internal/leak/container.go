@@ -11,6 +11,8 @@ import (
 type JobContainer struct {
 	ID     string
 	Podman bool
+	// Restarting says that its engine is about to run it again for the job.
+	Restarting bool
 }
 
 // ContainersToStop returns the leaked containers but for those in which --keep names a process.

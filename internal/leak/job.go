@@ -30,8 +30,9 @@ type Job struct {
 	// agent's report gives only the leaked ones, and Running tells which are kept.
 	Survivors []model.Survivor
 	// Running holds all members that still ran, also those that are older than the job.
-	Running          []model.Process
-	Browsers         []JobBrowser
+	Running  []model.Process
+	Browsers []JobBrowser
+	// LeakedContainers is for the caller to add, who has asked their engine too.
 	LeakedContainers []JobContainer
 }
 
@@ -65,11 +66,6 @@ func JobOf(s *engine.Snapshot) Job {
 			Root: b.Root, Family: b.Family, Executable: root.Executable, Profile: b.Profile, Truncated: root.Truncated, UID: &root.UID,
 			InContainer: process.Container != nil,
 		})
-	}
-	for _, c := range s.ContainerList {
-		if c.Leaked {
-			job.LeakedContainers = append(job.LeakedContainers, JobContainer{c.ID, c.Podman})
-		}
 	}
 	return job
 }

@@ -33,8 +33,8 @@ func (m *Model) admit(id event.ID, creator *process) *process {
 	for job := range openJobs(p.run.jobs) {
 		job.count()
 	}
-	p.launch = creator.launch
-	for c := range p.launch.entries {
+	p.task = creator.task
+	for c := range p.task.entries {
 		c.add(p)
 	}
 	return p

@@ -18,7 +18,9 @@ type Container struct {
 	Client    event.ID
 	Processes int
 	Peak      Peak
-	// Started says that the job did more than exec into it, or restart it. Only then can it be Leaked.
+	// Restarts counts the runs since the last start that nobody was seen to ask for.
+	Restarts int
+	// Started says that the job started it, and nobody else has since. Only then can it be Leaked.
 	Started, Leaked, OOMKilled bool
 }
 
@@ -31,12 +33,11 @@ type container struct {
 	client   *process
 	// owner is the request that started it, until another client starts it again.
 	owner     *request
+	restarts  int
 	processes int
 	ledger    ledger
 	started   bool
 	oomKilled bool
-	// ending says that the job has asked the engine to end it, which makes a SIGKILL no death.
-	ending bool
 }
 
 // containers is a job's own list, since nested jobs begin at different times.
@@ -48,10 +49,10 @@ type containers struct {
 
 const maxContainers = 10_000
 
-// addLaunch returns the entry that counts the launch from now on, or nil if the job has no room for it.
-func (j *Job) addLaunch(l *launch, client *process, starts bool) *container {
+// addTask returns the entry that counts the task from now on, or nil if the job has no room for it.
+func (j *Job) addTask(t *task, client *process) *container {
 	list := &j.containers
-	c := list.byID[l.Container]
+	c := list.byID[t.Container]
 	if c == nil {
 		if len(list.inOrder) == maxContainers {
 			j.doubt(client, TooMany)
@@ -60,14 +61,13 @@ func (j *Job) addLaunch(l *launch, client *process, starts bool) *container {
 		if list.byID == nil {
 			list.byID = map[string]*container{}
 		}
-		c = &container{job: j, id: l.Container, engine: l.realm, client: client, name: j.model.nameOf(l, []*Job{j})}
-		if c.podman = l.monitor != nil; c.podman {
-			c.name = l.monitor.name
+		c = &container{job: j, id: t.Container, engine: t.realm, client: client, name: j.model.nameOf(t, []*Job{j})}
+		if c.podman = t.monitor != nil; c.podman {
+			c.name = t.monitor.name
 		}
 		list.inOrder, list.byID[c.id] = append(list.inOrder, c), c
 	}
-	c.started, c.ending = c.started || starts, c.ending && l.IsExec
-	l.containers, l.prospects = append(l.containers, c), append(l.prospects, j)
+	t.containers, t.prospects = append(t.containers, c), append(t.prospects, j)
 	return c
 }
 
@@ -82,10 +82,10 @@ func (c *container) noteExit(p *process) { c.oomKilled = c.oomKilled || p.exit.O
 
 func (c *container) isNamedBy(word string) bool { return docker.Means(word, c.id, c.name) }
 
-// entries yields each job's entry for the containers that a launch is in, from the innermost.
-func (l *launch) entries(yield func(*container) bool) {
-	for ; l != nil; l = l.outer {
-		for _, c := range l.containers {
+// entries yields each job's entry for the containers that a task is in, from the innermost.
+func (t *task) entries(yield func(*container) bool) {
+	for ; t != nil; t = t.outer {
+		for _, c := range t.containers {
 			if !yield(c) {
 				return
 			}
@@ -94,10 +94,10 @@ func (l *launch) entries(yield func(*container) bool) {
 }
 
 // containerOf returns the innermost of the job's containers that a process is in, or nil.
-func (j *Job) containerOf(p *process) *container { return j.entryFor(p.launch) }
+func (j *Job) containerOf(p *process) *container { return j.entryFor(p.task) }
 
-func (j *Job) entryFor(l *launch) *container {
-	for c := range l.entries {
+func (j *Job) entryFor(t *task) *container {
+	for c := range t.entries {
 		if c.job == j {
 			return c
 		}
@@ -107,8 +107,8 @@ func (j *Job) entryFor(l *launch) *container {
 
 // homeOf is containerOf for a live process, and takes a monitor to be in its container.
 func (j *Job) homeOf(p *process) *container {
-	if monitor := p.run.monitor; monitor != nil && monitor.launch != nil {
-		return cmp.Or(j.entryFor(monitor.launch), j.containerOf(p))
+	if monitor := p.run.monitor; monitor != nil && monitor.task != nil {
+		return cmp.Or(j.entryFor(monitor.task), j.containerOf(p))
 	}
 	return j.containerOf(p)
 }
@@ -120,19 +120,13 @@ func (c *container) idOrNothing() string {
 	return c.id
 }
 
-func (j *Job) expectEnd(target string) {
-	for _, c := range j.containers.inOrder {
-		c.ending = c.ending || c.isNamedBy(target)
-	}
-}
-
 // containerViews takes the members that are leaked.
 func (j *Job) containerViews(listed listing, leaked []*process) []Container {
 	runs := map[*container]bool{}
 	for _, p := range leaked {
-		for l := p.launch; l != nil; l = l.outer {
-			for _, c := range l.containers {
-				runs[c] = runs[c] || !l.IsExec
+		for t := p.task; t != nil; t = t.outer {
+			for _, c := range t.containers {
+				runs[c] = runs[c] || !t.IsExec
 			}
 		}
 	}
@@ -140,7 +134,7 @@ func (j *Job) containerViews(listed listing, leaked []*process) []Container {
 	for _, c := range j.containers.inOrder {
 		view := Container{
 			ID: c.id, Name: c.name, Podman: c.podman, Client: j.Root(), Processes: c.processes, Peak: c.ledger.highest(),
-			Started: c.started, Leaked: c.started && runs[c], OOMKilled: c.oomKilled,
+			Restarts: c.restarts, Started: c.started, Leaked: c.started && runs[c], OOMKilled: c.oomKilled,
 		}
 		for p := c.client; p != nil; p = p.parent {
 			if listed.has(p) {

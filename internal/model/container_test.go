@@ -130,10 +130,32 @@ func TestWhoGetsAContainer(t *testing.T) {
 			w.exit(w.start(outsider, first, first, 0))
 			w.run(first, 0)
 		}, []string{"a1:1"}},
+		"restarted by an outsider while it runs": {func(w *dockerWorld, client, outsider event.ID) {
+			server := w.start(client, first, first, 0)
+			x := w.post(outsider, "/containers/"+first+"/restart")
+			w.exit(server)
+			w.run(first, 0)
+			x.reply(204)
+		}, []string{"a1:2"}},
+		"restarted by an outsider after its end, and then by the job": {func(w *dockerWorld, client, outsider event.ID) {
+			w.exit(w.start(client, first, first, 0))
+			w.exit(w.restart(outsider, first))
+			w.restart(client, first)
+		}, []string{"a1:1", doubted(Restarted)}},
+		"restarted by the job after its end": {func(w *dockerWorld, client, _ event.ID) {
+			w.exit(w.start(client, first, first, 0))
+			w.restart(client, first)
+		}, []string{"a1:2"}},
+		"a restart by policy, beside a start by a known name": {func(w *dockerWorld, client, outsider event.ID) {
+			w.exit(w.start(client, first, first, 0))
+			w.create(outsider, "other", second)
+			w.askStart(outsider, "other")
+			w.run(first, 0)
+		}, []string{"a1:2"}},
 		"started again by a name that may be its": {func(w *dockerWorld, client, outsider event.ID) {
 			w.exit(w.start(client, first, first, 0))
 			w.start(outsider, "tender_edison", first, 0)
-		}, []string{"a1:1", doubted(NotFound)}},
+		}, []string{"a1:1", doubted(Contested)}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newDockerWorld()
@@ -235,11 +257,10 @@ func TestWhichContainersLeak(t *testing.T) {
 			w.post(client, "/exec/"+execID+"/start").reply(101)
 			w.runExec(first, execID, 0)
 		}, nil, false},
-		"restarted": {func(w *dockerWorld, client event.ID) {
-			x := w.post(client, "/containers/db/restart")
-			w.run(first, 0)
-			x.reply(204)
-		}, nil, false},
+		"with a health check under way": {func(w *dockerWorld, client event.ID) {
+			w.start(client, "db", first, 0)
+			w.runExec(first, execID, 0)
+		}, nil, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newDockerWorld()
@@ -248,10 +269,8 @@ func TestWhichContainersLeak(t *testing.T) {
 			c.play(w, client)
 			s := w.close(job, c.keep...)
 			expect(t, "leaked", s.ContainerList[0].Leaked, c.want)
-			for _, survivor := range s.Survivors {
-				if survivor.Container != "" && survivor.LeakRoot != survivor.ID {
-					t.Errorf("the container's process is part of the leak of %v", survivor.LeakRoot)
-				}
+			if c.want {
+				expect(t, "the leaks, the job's own and the container", len(LeaksAmong(s.Survivors)), 2)
 			}
 		})
 	}
@@ -260,8 +279,10 @@ func TestWhichContainersLeak(t *testing.T) {
 func TestAKillThatTheJobAskedForIsNoDeath(t *testing.T) {
 	w := newDockerWorld()
 	job, client := w.job()
+	w.create(client, "db", second)
 	asked, unasked := w.start(client, first, first, 0), w.start(client, second, second, 0)
-	w.post(client, "/containers/"+first+"/kill")
+	w.post(client, "/containers/"+second+"/kill?signal=HUP").reply(204)
+	w.post(client, "/containers/"+first[:4]+"/kill")
 	for _, p := range []event.ID{asked, unasked} {
 		w.Kill(event.Kill{Process: p, Sent: true, Sender: event.Sender{ID: w.shim}})
 		w.die(p, syscall.SIGKILL)

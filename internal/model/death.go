@@ -50,11 +50,8 @@ func (m *Model) Kill(e event.Kill) {
 	if sender := m.find(e.Sender.ID); sender != nil {
 		p.death.senderJobs, e.Sender.Nesting = sender.run.jobs, sender.nesting
 	}
-	// The engine sends it for the job that asked to end the container.
-	for c := range p.launch.entries {
-		if c.ending {
-			p.death.senderJobs = with(p.death.senderJobs, c.job)
-		}
+	for c := range p.task.entries {
+		p.death.senderJobs = slices.Concat(p.death.senderJobs, m.askersOfEnd(c))
 	}
 }
 
@@ -75,7 +72,7 @@ func (m *Model) judgeEnd(p *process) {
 	case d.kill != nil && d.kill.Sent && !m.isBrood(d.kill.Sender):
 		d.cause = Killed
 	}
-	if p.death = nil; d.cause != 0 && p.launch.isUndecided() {
+	if p.death = nil; d.cause != 0 && p.task.isUndecided() {
 		p.death = new(d)
 	}
 	for job := range openJobs(p.run.jobs) {

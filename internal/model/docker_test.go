@@ -88,6 +88,12 @@ func (w *dockerWorld) start(client event.ID, target, id string, bytes uint64) ev
 	return w.run(id, bytes)
 }
 
+func (w *dockerWorld) restart(client event.ID, id string) event.ID {
+	x := w.post(client, "/containers/"+id+"/restart")
+	defer x.reply(204)
+	return w.run(id, 0)
+}
+
 func (w *dockerWorld) create(client event.ID, name, id string) {
 	w.post(client, "/containers/create?name="+name).reply("201 Created\r\n\r\n" + `{"Id":"` + id + `"}`)
 }

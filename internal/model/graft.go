@@ -5,10 +5,10 @@ import "github.com/brood/brood/internal/event"
 // A container's processes descend from the engine. The functions here move them below
 // the client that asked for them, and into its jobs.
 
-// catchUpWith brings into new entries, and their jobs, what a launch has done before its claim.
-func (m *Model) catchUpWith(l *launch, joined []*container) {
-	for _, p := range l.finished {
-		l.hangFromClient(p)
+// catchUpWith brings into new entries, and their jobs, what a task has done before its claim.
+func (m *Model) catchUpWith(t *task, joined []*container) {
+	for _, p := range t.finished {
+		t.hangFromClient(p)
 		for _, c := range joined {
 			c.job.count()
 			c.add(p)
@@ -19,36 +19,36 @@ func (m *Model) catchUpWith(l *launch, joined []*container) {
 			c.noteExit(p)
 		}
 	}
-	l.dropFinished()
-	for _, p := range m.liveWhere(l.contains) {
-		for _, entered := range l.graft(p, joined) {
+	t.dropFinished()
+	for _, p := range m.liveWhere(t.contains) {
+		for _, entered := range t.graft(p, joined) {
 			entered.enter(p)
 			entered.settle(m.now)
 		}
 	}
 	for _, c := range joined {
-		c.job.ledger.takeOver(&l.ledger, m.now)
-		c.ledger.takeOver(&l.ledger, m.now)
+		c.job.ledger.takeOver(&t.ledger, m.now)
+		c.ledger.takeOver(&t.ledger, m.now)
 	}
 	// The engine answers once a first process is told to go on, which can be before its exec.
 	// Without this, a job that ends at once would not know its leak.
-	for _, p := range m.liveWhere(func(p *process) bool { return !l.IsExec && p.run.starting == l && !p.run.execed }) {
-		for _, entered := range l.admit(p) {
+	for _, p := range m.liveWhere(func(p *process) bool { return !t.IsExec && p.run.starting == t && !p.run.execed }) {
+		for _, entered := range t.admit(p) {
 			entered.enter(p)
 			entered.settle(m.now)
 		}
 	}
 }
 
-// admit makes a descendant of the runtime a first process of the launch. It returns
+// admit makes a descendant of the runtime a first process of the task. It returns
 // the ledgers that count the process from now on.
-func (l *launch) admit(p *process) []*ledger {
-	p.launch, p.run.starting, p.run.monitor, l.begun = l, nil, nil, true
-	return append(l.graft(p, l.containers), &l.ledger)
+func (t *task) admit(p *process) []*ledger {
+	p.task, p.run.starting, p.run.monitor, t.begun = t, nil, nil, true
+	return append(t.graft(p, t.containers), &t.ledger)
 }
 
 // graft puts a live process into entries and their jobs, and returns the ledgers that are new to it.
-func (l *launch) graft(p *process, entries []*container) (entered []*ledger) {
+func (t *task) graft(p *process, entries []*container) (entered []*ledger) {
 	for _, c := range entries {
 		c.add(p)
 		entered = append(entered, &c.ledger)
@@ -59,11 +59,11 @@ func (l *launch) graft(p *process, entries []*container) (entered []*ledger) {
 			}
 		}
 	}
-	r := l.claimant
+	r := t.claimant
 	if r == nil || len(entries) == 0 {
 		return entered
 	}
-	l.hangFromClient(p)
+	t.hangFromClient(p)
 	p.run.ancestry, p.run.below = r.ancestry, nil
 	// The client's marks cover the container, as they would a child.
 	if client := r.client.run; client != nil && len(p.run.scopes) == 0 {
@@ -75,43 +75,43 @@ func (l *launch) graft(p *process, entries []*container) (entered []*ledger) {
 	return entered
 }
 
-// hangFromClient leaves alone a process that is not one of the launch's first.
-func (l *launch) hangFromClient(p *process) {
-	if l.claimant == nil || p.parent != nil && l.contains(p.parent) {
+// hangFromClient leaves alone a process that is not one of the task's first.
+func (t *task) hangFromClient(p *process) {
+	if t.claimant == nil || p.parent != nil && t.contains(p.parent) {
 		return
 	}
 	if p.run != nil {
 		if p.parent != nil {
 			p.parent.liveChildren--
 		}
-		l.claimant.client.liveChildren++
+		t.claimant.client.liveChildren++
 	}
-	p.parent, p.skipped = l.claimant.client, true
+	p.parent, p.skipped = t.claimant.client, true
 }
 
 // isGraftedBelow reports whether p descends from root only by way of a request to Docker.
 func (p *process) isGraftedBelow(root *process) bool {
-	for l := p.launch; l != nil; l = l.outer {
-		if l.claimant != nil && len(l.containers) > 0 && !l.contains(root) {
+	for t := p.task; t != nil; t = t.outer {
+		if t.claimant != nil && len(t.containers) > 0 && !t.contains(root) {
 			return true
 		}
 	}
 	return false
 }
 
-// keepEnd holds on to a process that ends before its launch is claimed.
-func (l *launch) keepEnd(p *process) {
-	if l.overflowed = len(l.finished) == maxFinishedUnclaimed; !l.overflowed {
-		l.finished = append(l.finished, p)
+// keepEnd holds on to a process that ends before its task is claimed.
+func (t *task) keepEnd(p *process) {
+	if t.overflowed = len(t.finished) == maxFinishedUnclaimed; !t.overflowed {
+		t.finished = append(t.finished, p)
 		p.listings++
 	}
 }
 
-func (l *launch) dropFinished() {
-	for _, p := range l.finished {
+func (t *task) dropFinished() {
+	for _, p := range t.finished {
 		p.listings--
 	}
-	l.finished = nil
+	t.finished = nil
 }
 
 // takeOver adds what only an earlier sum of some processes knows, once those that

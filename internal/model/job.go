@@ -93,6 +93,9 @@ func (m *Model) newJob(spec Spec, at event.Time) *Job {
 		excused: map[*process]bool{},
 	}}
 	m.jobs = append(m.jobs, job)
+	for _, name := range spec.ContainerNames {
+		m.learnName(name)
+	}
 	return job
 }
 

@@ -201,11 +201,11 @@ func (m *Model) Exit(e event.Exit) {
 	for job := range openJobs(run.jobs) {
 		job.finish(p, m.now)
 	}
-	for c := range p.launch.entries {
+	for c := range p.task.entries {
 		c.noteExit(p)
 	}
-	if p.launch.isUndecided() {
-		p.launch.keepEnd(p)
+	if p.task.isUndecided() {
+		p.task.keepEnd(p)
 	}
 	if m.OnExit != nil {
 		m.OnExit(p.view(), run.jobs)

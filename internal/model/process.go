@@ -19,8 +19,8 @@ type process struct {
 	browser *browserTree
 	program *program.Program
 	nesting *event.Nesting
-	// launch is nil unless it is in a container that a job counts, or may come to.
-	launch *launch
+	// task is nil unless it is in a container that a job counts, or may come to.
+	task *task
 	// span and peakSpan are the innermost marks at its birth and at its private peak.
 	span, peakSpan *span
 	run            *running
@@ -64,7 +64,7 @@ type running struct {
 	// followed says that it has asked on a socket whose traffic is seen.
 	followed bool
 	// starting and monitor are set in a container's runtime, and in what it forks until that is in the container.
-	starting *launch
+	starting *task
 	monitor  *monitor
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/brood/brood/internal/event"
 )
 
-// request is something that a client has asked of Docker, from then until it is refused or has found its launch.
+// request is something that a client has asked of Docker, from then until it is refused or has found its task.
 type request struct {
 	docker.Request
 	// connection is 0 once it is answered.
@@ -16,8 +16,10 @@ type request struct {
 	client   *process
 	jobs     []*Job
 	ancestry *ancestry
-	// launches began while it waited for its answer, and may be what it asked for.
-	launches []*launch
+	// tasks began while it waited for its answer, and may be what it asked for.
+	tasks []*task
+	// foundRunning is set for a restart.
+	foundRunning map[*container]bool
 	// engine is known once it has granted the request.
 	engine  realm
 	granted bool
@@ -35,7 +37,7 @@ func (p *process) realm(uid uint32) realm { return realm{uid, p.nesting.Namespac
 // Anybody can send requests to a socket of their own, so all that they leave in the model is bounded.
 const (
 	maxRequests = 4096
-	maxLaunches = 8
+	maxTasks    = 8
 )
 
 // dockerState is kept only while an open job follows its containers.
@@ -43,6 +45,7 @@ type dockerState struct {
 	// requests is oldest first.
 	requests []*request
 	names    map[containerKey]string
+	known    map[string]bool
 }
 
 // FollowsContainers reports whether an open job needs the Request and Answer events.
@@ -81,10 +84,8 @@ func (m *Model) ask(e event.Traffic) {
 		r.client.noteDockerUse(m.live[e.Peer])
 		r.client.noteFollowed()
 	}
-	if r.Action == docker.End || r.Action == docker.Restart {
-		for _, job := range r.jobs {
-			job.expectEnd(r.Target)
-		}
+	if r.Action == docker.Restart {
+		r.foundRunning = m.runningContainers(r.Target)
 	}
 	m.docker.requests = append(m.docker.requests, r)
 }
@@ -102,17 +103,19 @@ func (m *Model) takeRequest(connection uint64) *request {
 
 func (m *Model) answer(e event.Traffic) {
 	answer, r := docker.ParseAnswer(e.Head), m.takeRequest(e.Connection)
-	// No read is granted as a start is. So either way a request has gone past unseen, as one behind another does.
+	// A request that is sent before the last is answered goes unseen. Its answer then
+	// comes with no request, or is paired with a read, which never gets a start's status.
 	if r == nil || r.Action == docker.Read && answer.Grants(docker.Start) {
-		if r = (&request{client: m.live[e.Peer]}); r.client != nil {
+		r = &request{client: m.live[e.Peer]}
+		if r.client != nil {
 			r.jobs = followingDocker(r.client.run.jobs)
 		}
 	}
-	defer r.releaseLaunches()
+	defer r.releaseTasks()
 	if !answer.Grants(r.Action) {
-		for _, l := range r.launches {
-			if answer.WasRunning() && l.waiting == 1 && l.isUndecided() {
-				m.leaveToOwner(l) // The engine was restarting it just then.
+		for _, t := range r.tasks {
+			if answer.WasRunning() && t.waiting == 1 && t.isUndecided() {
+				m.giveUnasked(t) // The engine was restarting it just then.
 			}
 		}
 		return
@@ -129,7 +132,7 @@ func (m *Model) answer(e event.Traffic) {
 }
 
 func (m *Model) grant(r *request, answer docker.Answer) {
-	own := slices.IndexFunc(r.launches, func(l *launch) bool { return l.realm == r.engine })
+	own := slices.IndexFunc(r.tasks, func(t *task) bool { return t.realm == r.engine })
 	switch {
 	case r.Action == docker.Create:
 		m.nameContainer(containerKey{r.engine, answer.ID}, r.Name)
@@ -139,14 +142,12 @@ func (m *Model) grant(r *request, answer docker.Answer) {
 		r.doubt(Unreadable, nil)
 	case r.Action == docker.Build:
 		r.doubt(Built, nil)
-	case own >= 0 && r.Action == docker.Restart && len(r.jobs) == 0:
-		m.leaveToOwner(r.launches[own])
+	case own >= 0 && r.Action == docker.Start:
+		m.giveStart(r.tasks[own], r)
+	case own >= 0 && r.Action == docker.Restart:
+		m.giveRestart(r.tasks[own], r)
 	case own >= 0:
-		l := r.launches[own]
-		// A runtime that keeps its containers in a virtual machine leaves nothing to follow.
-		if m.claim(l, r, r.Action == docker.Start); !l.IsExec && !l.begun && len(r.jobs) > 0 {
-			r.doubt(NotFound, nil)
-		}
+		m.claim(r.tasks[own], r)
 	case r.Action == docker.StartExec:
 		m.docker.requests = append(m.docker.requests, r) // An exec that streams is granted before it begins.
 	default:
@@ -154,12 +155,12 @@ func (m *Model) grant(r *request, answer docker.Answer) {
 	}
 }
 
-// asksFor reports whether the request may be the cause of a launch that begins now.
-func (m *Model) asksFor(r *request, l *launch) bool {
-	if l.IsExec {
-		return r.Action == docker.StartExec && l.Exec != "" && r.Target == l.Exec && (!r.granted || r.engine == l.realm)
+// asksFor reports whether the request may be the cause of a task that begins now.
+func (m *Model) asksFor(r *request, t *task) bool {
+	if t.IsExec {
+		return r.Action == docker.StartExec && t.Exec != "" && r.Target == t.Exec && (!r.granted || r.engine == t.realm)
 	}
-	return r.starts() && docker.Means(r.Target, l.Container, m.nameOf(l, r.jobs))
+	return r.starts() && docker.Means(r.Target, t.Container, m.nameOf(t, r.jobs))
 }
 
 func (r *request) starts() bool { return r.Action == docker.Start || r.Action == docker.Restart }
@@ -173,7 +174,7 @@ func (r *request) abandon() {
 	if r.isOutstanding() {
 		r.doubt(r.lack(), nil)
 	}
-	r.releaseLaunches()
+	r.releaseTasks()
 }
 
 // lack says what an outstanding request waits for.
@@ -187,19 +188,19 @@ func (r *request) lack() Doubt {
 	return Unanswered
 }
 
-func (r *request) releaseLaunches() {
-	for _, l := range r.launches {
-		if l.waiting--; l.waiting == 0 {
-			l.dropFinished()
+func (r *request) releaseTasks() {
+	for _, t := range r.tasks {
+		if t.waiting--; t.waiting == 0 {
+			t.dropFinished()
 		}
 	}
-	r.launches = nil
+	r.tasks = nil
 }
 
 // forgetDocker drops what would go stale while the traffic is not followed.
 func (m *Model) forgetDocker() {
 	for _, r := range m.docker.requests {
-		r.releaseLaunches()
+		r.releaseTasks()
 	}
 	m.docker = dockerState{}
 }

@@ -12,10 +12,10 @@ type groups struct {
 	jobs    []*Job
 	scopes  []*scope
 	browser *browserTree
-	launch  *launch
+	task    *task
 }
 
-func (p *process) groups() groups { return groups{p.run.jobs, p.run.scopes, p.browser, p.launch} }
+func (p *process) groups() groups { return groups{p.run.jobs, p.run.scopes, p.browser, p.task} }
 
 // ledgers yields the jobs' first.
 func (g groups) ledgers() iter.Seq[*ledger] {
@@ -30,12 +30,12 @@ func (g groups) ledgers() iter.Seq[*ledger] {
 				return
 			}
 		}
-		for c := range g.launch.entries {
+		for c := range g.task.entries {
 			if !yield(&c.ledger) {
 				return
 			}
 		}
-		if g.launch != nil && !yield(&g.launch.ledger) {
+		if g.task != nil && !yield(&g.task.ledger) {
 			return
 		}
 		if g.browser != nil {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/brood/brood/internal/event"
@@ -17,7 +18,7 @@ type Survivor struct {
 	InOtherJob bool
 	// Marks names every mark that counts it, from the outermost.
 	Marks []string
-	// Container is the ID of the job's container that it is in, or is the monitor of. A leak never spans two.
+	// Container is the ID of the job's container that it is in, or is the monitor of. A container's are one leak.
 	Container string
 	// Nesting is its own, and ParentNesting and RootNesting those of Parent and LeakRoot.
 	Nesting, ParentNesting, RootNesting *event.Nesting
@@ -52,7 +53,7 @@ func (j *Job) Excuse(pid int) {
 // works on a closed job too, where it includes those born since.
 func (j *Job) Survivors(keep []string) []Survivor {
 	var survivors []Survivor
-	roots := map[*process]*process{}
+	roots, containerRoots := map[*process]*process{}, map[*container]*process{}
 	for _, p := range j.survivors() {
 		home, root := j.homeOf(p), p
 		s := Survivor{ID: p.id, Nesting: p.nesting, Kept: j.isKept(p, keep), Container: home.idOrNothing()}
@@ -67,8 +68,13 @@ func (j *Job) Survivors(keep []string) []Survivor {
 				break
 			}
 		}
-		if s.LeakRoot, s.RootNesting = root.id, root.nesting; !s.Kept {
-			roots[p] = root
+		// An exec and a health check do not descend from their container's first process.
+		if home != nil {
+			root = cmp.Or(containerRoots[home], root)
+		}
+		s.LeakRoot, s.RootNesting = root.id, root.nesting
+		if !s.Kept {
+			roots[p], containerRoots[home] = root, root
 		}
 		s.InOtherJob = slices.ContainsFunc(p.run.jobs, func(other *Job) bool {
 			return other != j && other.open && !other.encloses(j)

@@ -25,8 +25,12 @@ const (
 	Unreadable
 	// Unanswered is a start whose answer never came.
 	Unanswered
-	// NotFound is a start that was granted, with no launch that is known to be its own.
+	// NotFound is a start that was granted, with no task that is known to be its own.
 	NotFound
+	// Restarted is a restart of a container that the job does not own.
+	Restarted
+	// Contested is a new run of the job's container while a start by an unknown name was under way.
+	Contested
 	// NoEngine is a start that another program than Docker's daemon has granted.
 	NoEngine
 	// EngineOutOfSight is a start that was granted from outside brood's PID namespace.
@@ -74,7 +78,8 @@ func (j *Job) unattributed(closing bool) []Unattributed {
 
 // noteDockerUse is for a process, which may be nil, that talks to a socket that server has made.
 func (p *process) noteDockerUse(server *process) {
-	if p == nil {
+	// A brood that runs in the job only asks Docker about containers, and stops them.
+	if p == nil || p.program.Name == "brood" {
 		return
 	}
 	for job := range openJobs(p.run.jobs) {

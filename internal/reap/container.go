@@ -34,10 +34,15 @@ func stopContainers(ctx context.Context, containers []leak.JobContainer, job lea
 	}
 	ctx, cancel := context.WithTimeout(ctx, stopPatience)
 	defer cancel()
+	// A container whose members have all ended may be running for somebody else by now.
+	before, _ := runningContainers(ctx, job, survivors)
 	refusals := make([]error, len(containers))
 	var stopping sync.WaitGroup
 	turns := make(chan struct{}, maxStopping)
 	for i, c := range containers {
+		if !before[c.ID] && !c.Restarting {
+			continue
+		}
 		turns <- struct{}{}
 		stopping.Go(func() {
 			defer func() { <-turns }()
@@ -52,12 +57,14 @@ func stopContainers(ctx context.Context, containers []leak.JobContainer, job lea
 		isSettled := true
 		for i, c := range containers {
 			switch {
+			case c.Restarting:
+				results[c.ID] = refusals[i] // It has no member whose end could be seen.
 			case !runs[c.ID] && unseen == nil:
 				results[c.ID] = nil // Whatever the engine has said, as for one that has removed itself.
 			case refusals[i] != nil:
 				results[c.ID] = refusals[i]
 			case unseen != nil:
-				results[c.ID] = fmt.Errorf("its engine has stopped it, but its end could not be seen: %w", unseen)
+				results[c.ID] = fmt.Errorf("its end could not be seen: %w", unseen)
 			default:
 				results[c.ID], isSettled = errStillRuns, false
 			}

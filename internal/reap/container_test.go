@@ -21,6 +21,9 @@ func TestAContainerHasEndedOnlyOnceItsProcessesHave(t *testing.T) {
 		t.Fatal(err)
 	}
 	engine := &http.Server{ReadTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "ended-before") {
+			t.Error("a container with no member left was stopped")
+		}
 		if strings.Contains(r.URL.Path, "unknown") {
 			http.NotFound(w, r)
 		} else {
@@ -31,9 +34,11 @@ func TestAContainerHasEndedOnlyOnceItsProcessesHave(t *testing.T) {
 	defer engine.Close()
 	t.Setenv("DOCKER_HOST", "unix://"+listener.Addr().String())
 
-	containers := []leak.JobContainer{{ID: "stops"}, {ID: "stays"}, {ID: "unknown-and-gone"}, {ID: "unknown"}}
+	containers := []leak.JobContainer{{ID: "stops"}, {ID: "stays"}, {ID: "unknown-and-gone"}, {ID: "unknown"}, {ID: "ended-before"}}
+	running := []model.Survivor{{Container: "stays"}, {Container: "unknown"}, {Container: "stops"}, {Container: "unknown-and-gone"}}
 	results := stopContainers(t.Context(), containers, leak.Job{}, func(context.Context) ([]model.Survivor, error) {
-		return []model.Survivor{{Container: "stays"}, {Container: "unknown"}}, nil
+		defer func() { running = running[:2] }()
+		return running, nil
 	})
 	if results["stops"] != nil || results["unknown-and-gone"] != nil || !errors.Is(results["stays"], errStillRuns) || results["unknown"] == nil {
 		t.Errorf("got %v", results)

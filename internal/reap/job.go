@@ -26,8 +26,10 @@ type SurvivorsFunc func(context.Context) ([]model.Survivor, error)
 type JobResult struct {
 	Cleanup
 	// Leaks has the result for each leak that clean-up was asked to end, by its root.
-	Leaks    map[event.ID]LeakResult
-	Profiles []Removal
+	Leaks map[event.ID]LeakResult
+	// Containers has by ID nil for each that is stopped, and otherwise why not.
+	Containers map[string]error
+	Profiles   []Removal
 	// Blocked, unless nil, is why nothing was touched.
 	Blocked error
 	// NoLineage, unless nil, is why the job may have members that were not known.
@@ -69,10 +71,10 @@ func (c Cleanup) Run(ctx context.Context, job leak.Job, survivors SurvivorsFunc)
 	leaks := job.Leaks()
 	// Containers go first, since a client that waits for one then ends by itself.
 	if c.StopContainers {
-		stopped := stopContainers(ctx, plan.ContainersToStop(), job, survivors)
+		result.Containers = stopContainers(ctx, plan.ContainersToStop(), job, survivors)
 		for root := range leaks {
 			id := job.ContainerOf(root)
-			if err, tried := stopped[id]; tried {
+			if err, tried := result.Containers[id]; tried {
 				result.Leaks[root] = LeakResult{NotStopped: err}
 			} else if id != "" {
 				result.Leaks[root] = LeakResult{Spared: []leak.Reason{plan.ContainerSpared(id)}}
@@ -85,7 +87,7 @@ func (c Cleanup) Run(ctx context.Context, job leak.Job, survivors SurvivorsFunc)
 		// No process is stopped yet, so this first question can afford to wait.
 		now := ask(ctx)
 		if errors.Is(result.NoLineage, agentapi.ErrSilent) {
-			return JobResult{Cleanup: c, Leaks: result.Leaks, Blocked: fmt.Errorf("it may belong to another open job: %w", result.NoLineage)}
+			return JobResult{Cleanup: c, Leaks: result.Leaks, Containers: result.Containers, Blocked: fmt.Errorf("it may belong to another open job: %w", result.NoLineage)}
 		}
 		killed := Kill(ctx, plan.Select(slices.Concat(job.Survivors, now)), func(ctx context.Context) leak.Selection { return plan.Select(ask(ctx)) })
 		for root := range leaks {

@@ -17,10 +17,14 @@ type Container struct {
 	Client          string  `json:"client"`
 	Processes       int     `json:"processes"`
 	PeakMemoryBytes *uint64 `json:"peak_memory_bytes"`
-	// Started is false if the job only exec'd into it or restarted it. It is then never Leaked.
+	// Restarts counts its runs under a restart policy.
+	Restarts int `json:"restarts"`
+	// Started is false if the job only exec'd into it, or somebody else has started it since. It is then never Leaked.
 	Started   bool `json:"started"`
 	Leaked    bool `json:"leaked"`
 	OOMKilled bool `json:"oom_killed"`
+	// Restarting says that it is Leaked with no member, as its policy starts it again.
+	Restarting bool `json:"restarting,omitempty"`
 }
 
 // Engine is what runs a container.
@@ -35,11 +39,16 @@ const (
 // Tracking says what came of --containers. It is empty without that flag.
 type Tracking string
 
-// Unseen means that the requests to Docker could not be followed. Podman's containers may still be listed.
+// Partial means that some of the job's work in Docker is not counted, and Unseen that none is.
+// Podman's containers may be listed in any case.
 const (
 	Followed Tracking = "followed"
+	Partial  Tracking = "partial"
 	Unseen   Tracking = "unseen"
 )
+
+// FallsShort reports whether containers were asked for, and some may be missing.
+func (t Tracking) FallsShort() bool { return t == Partial || t == Unseen }
 
 // Title returns "container web", or the ID as `docker ps` shows it in place of an unknown name.
 func (c *Container) Title() string {
@@ -89,10 +98,10 @@ func (r *Report) HeaviestContainers() []Container {
 // UncountedWork says what the job may have done that no figure covers: "ran docker, and ...". It is empty for nothing.
 func (j Job) UncountedWork() string {
 	switch {
+	case j.ContainerTracking.FallsShort():
+		return "may have containers that --containers could not count"
 	case len(j.DaemonClients) > 0:
 		return "ran " + Shorten(strings.Join(j.DaemonClients, " and "), nameRunes) + ", and what a daemon does for it is not counted"
-	case j.ContainerTracking == Unseen:
-		return "may have started containers, which brood could not follow"
 	}
 	return ""
 }

@@ -57,6 +57,8 @@ func (l Limits) Judge(r *Report) (failed bool) {
 			gate.MarkUnproven("the job is still open")
 		case r.Job.CutShort() != "":
 			gate.MarkUnproven("the job " + r.Job.CutShort())
+		case r.Job.ContainerTracking.FallsShort():
+			gate.MarkUnproven("the job " + r.Job.UncountedWork())
 		case r.Job.UncountedWork() != "":
 			gate.Message += "; but the job " + r.Job.UncountedWork()
 		}
@@ -164,6 +166,8 @@ func judgeLeaks(r *Report) Gate {
 		gate.markFailed(roots, len(leaks), func(i int, _ *Process) string {
 			return r.LeakLabel(&leaks[i], index) + InMark(leaks[i].Mark)
 		})
+	} else if i := slices.IndexFunc(r.Containers, func(c Container) bool { return c.Leaked }); i >= 0 {
+		gate.Verdict, gate.Value, gate.Message = Failed, new(uint64(1)), r.Containers[i].Title()+" leaked: Docker keeps restarting it"
 	}
 	return gate
 }

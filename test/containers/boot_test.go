@@ -26,7 +26,7 @@ OOMPolicy=continue
 `
 
 // heavy names the tests that take about half of the time.
-const heavy = "FiveJobs|ThePeak|EveryClient|ClaimsNothing|Podmans|Secrets|TwoJobs"
+const heavy = "FiveJobs|ThePeak|EveryClient|ClaimsNothing|Podmans|Secrets|TwoJobs|BetweenRestarts"
 
 // TestInGuest runs those of this package's other tests that match $GUEST_RUN. They attach
 // hooks so often that each guest has one thread of the host, and so two guests share them.

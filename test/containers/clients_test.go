@@ -230,6 +230,9 @@ func TestAnyClientWarnsWithoutTheFlag(t *testing.T) {
 
 func wantUncounted(t testing.TB, result broodtest.Result, warning string) {
 	t.Helper()
+	if result.Job.ContainerTracking == report.Followed {
+		t.Error("the report says that all containers were followed")
+	}
 	if len(result.Containers) > 0 || result.Gates[0].Verdict != report.Unproven || !strings.Contains(strings.Join(result.Warnings, "\n"), warning) {
 		t.Errorf("want no container, an unproven gate and the warning %q:\n%s", warning, result.Stderr)
 	}

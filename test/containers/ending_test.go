@@ -3,6 +3,7 @@
 package containers
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -125,6 +126,51 @@ func TestWhatDockerStartsByItselfIsTheJobs(t *testing.T) {
 	if !slices.Contains(codes, 7) || !slices.Contains(codes, 0) || len(codes) < 3 {
 		t.Errorf("the container's first processes exited with %v, want both runs and a health check", codes)
 	}
+}
+
+func TestAContainerBetweenRestartsIsALeak(t *testing.T) {
+	useDocker(t)
+	// By then Docker pauses for seconds between two runs.
+	result := newJob(t, `docker run --detach --restart always test false
+		until [ "$(docker inspect --format '{{.RestartCount}}' $(docker ps -aq))" -ge 5 ]; do :; done`, "--stop-containers", "--fail-on-leak").Start().Wait()
+	id := strings.TrimSpace(result.Stdout)
+	if len(result.Containers) != 1 || result.Status != 123 || isRunning(t, id) {
+		t.Fatalf("status %d, running %v\n%s", result.Status, isRunning(t, id), result.Stderr)
+	}
+	if c := result.Containers[0]; !c.Leaked || c.Restarts < 4 || c.Name == nil || "/"+*c.Name != docker(t, "inspect", "--format", "{{.Name}}", id) {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestAContainerThatAnotherRunsNowIsNotStopped(t *testing.T) {
+	useDocker(t)
+	startAgent(t)
+	t.Run("after the job", func(t *testing.T) {
+		id := created(t, "again", willing...)
+		output(t, "bash", "-ec", "brood job start --id twice --containers --pid $$\n"+start(id)+"brood job stop --id twice --grace 0 --stop-containers")
+		if isRunning(t, id) {
+			t.Fatal("the first stop left it running")
+		}
+		output(t, "bash", "-ec", start(id)+"brood job stop --id twice --stop-containers")
+		if !isRunning(t, id) {
+			t.Error("the second stop has stopped it")
+		}
+	})
+	// brood cannot read a split request, so it takes the run for the restart policy's until it asks Docker.
+	t.Run("unseen", func(t *testing.T) {
+		id := created(t, "unseen", "sh", "-c", "[ -e /tmp/ran ] && exec sleep 600; true >/tmp/ran")
+		job := newJob(t, start(id)+curl+" -X POST http://d/containers/"+id+"/wait; read -r _", "--stop-containers")
+		input, err := job.Cmd.StdinPipe()
+		check(t, err)
+		job.Start()
+		testkit.Eventually(t, "the first run's end", func() bool { return job.Stdout() != "" })
+		check(t, piecesHelper([]string{"POST /cont", "ainers/" + id + "/start HTTP/1.0\r\n\r\n"}))
+		_, err = io.WriteString(input, "\n")
+		check(t, err)
+		if result := job.Wait(); !isRunning(t, id) || result.Containers[0].Leaked || !strings.Contains(strings.Join(result.Warnings, " "), "may be another's") {
+			t.Errorf("running %v\n%s", isRunning(t, id), result.Stderr)
+		}
+	})
 }
 
 func TestSudosCollectorFollowsContainers(t *testing.T) {

@@ -84,7 +84,7 @@ func TestContainersThatCannotBeSeenLeaveTheGateUnproven(t *testing.T) {
 		must(t, kernel.Close())
 	}
 	for source, isSeen := range map[string]bool{"procfs": false, "bpf": refusal == nil} {
-		options := from(source, "--stop-containers", "--max-memory", "1G")
+		options := from(source, "--stop-containers", "--fail-on-leak")
 		options.Env = []string{"DOCKER_HOST=unix://" + filepath.Join(t.TempDir(), "docker.sock")}
 		r := broodtest.Run(t, options, "true")
 		followed, passed := r.Job.ContainerTracking == report.Followed, r.Gates[0].Verdict == report.Passed

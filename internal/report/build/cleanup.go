@@ -53,6 +53,14 @@ func AddCleanup(r *report.Report, done reap.JobResult) {
 	if done.StopContainers && r.Job.ContainerTracking == "" {
 		warn(r, "--stop-containers stopped nothing, as the job was started without --containers")
 	}
+	for i := range r.Containers {
+		c := &r.Containers[i]
+		if err, tried := done.Containers[c.ID]; c.Restarting && tried && err == nil {
+			warn(r, "--stop-containers stopped %s, which Docker kept restarting", c.Title())
+		} else if c.Restarting && tried {
+			warn(r, "clean-up could not stop %s, which Docker keeps restarting: %v", c.Title(), err)
+		}
+	}
 	if survived > 0 {
 		warn(r, "clean-up could not end %s", text.Count(survived, "leak", "leaks"))
 	}

@@ -21,7 +21,7 @@ func (b *builder) containers() []report.Container {
 		c := report.Container{
 			ID: from.ID, Name: when(from.Name != "", from.Name), Engine: report.Docker, Client: b.process(from.Client).ID,
 			Processes: from.Processes, PeakMemoryBytes: b.memoryPeak(from.Peak).PeakMemoryBytes,
-			Started: from.Started, Leaked: from.Leaked, OOMKilled: from.OOMKilled,
+			Restarts: from.Restarts, Started: from.Started, Leaked: from.Leaked, OOMKilled: from.OOMKilled,
 		}
 		if from.Podman {
 			c.Engine = report.Podman
@@ -37,6 +37,8 @@ func (b *builder) containerTracking() report.Tracking {
 		return ""
 	case b.ContainersUnseen != nil:
 		return report.Unseen
+	case len(b.Unattributed) > 0 || slices.ContainsFunc(b.DaemonClients, daemon.IsDocker):
+		return report.Partial
 	}
 	return report.Followed
 }
@@ -45,7 +47,9 @@ var doubts = [...]string{
 	model.NotFollowed:      "%s connected to Docker: the containers that it started are not counted",
 	model.Unreadable:       "%s sent Docker a request that was split over several writes or could not be read: what that started is not counted",
 	model.Unanswered:       "%s asked Docker for a start, and no answer came: what that started is not counted",
-	model.NotFound:         "Docker started something for %s, and brood could not tell what, so it is not counted; name containers by their full IDs",
+	model.NotFound:         "%s started a container or an exec that brood could not identify, and that is not counted; start a container by its full ID",
+	model.Restarted:        "%s restarted a container that the job had not started, which is not counted",
+	model.Contested:        "a container of %s's began again while somebody started one by an unknown name, so its new run is not counted",
 	model.NoEngine:         "%s asked for a start on a socket that Docker's daemon does not serve itself, such as a proxy's: what that started is not counted",
 	model.EngineOutOfSight: "%s asked a Docker outside brood's PID namespace for a start, which is not counted; mount the host agent's directory",
 	model.Built:            "%s had Docker build an image or run a service, whose containers are not counted",
@@ -63,7 +67,7 @@ func (b *builder) warnOfDaemons(r *report.Report) {
 	clients := slices.Clone(b.DaemonClients)
 	for _, name := range clients {
 		switch {
-		case daemon.IsDocker(name) && r.Job.ContainerTracking == report.Followed:
+		case daemon.IsDocker(name) && r.Job.ContainerTracking == report.Partial:
 			warn(r, "the job ran %s, which used no local socket named docker.sock: what a remote engine starts for it is not counted", name)
 		case daemon.IsDocker(name):
 			warn(r, "the job ran %s: the containers that its daemon starts are not counted%s", name, hint)

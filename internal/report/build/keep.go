@@ -55,7 +55,7 @@ func ApplyKeep(r *report.Report, survivors []model.Survivor) {
 	}
 	for i := range r.Containers {
 		c := &r.Containers[i]
-		c.Leaked = c.Leaked && leaking[c.ID]
+		c.Leaked = c.Leaked && (leaking[c.ID] || c.Restarting)
 	}
 }
 

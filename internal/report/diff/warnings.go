@@ -46,6 +46,9 @@ func (d *Diff) evidenceWarnings() []string {
 		if r.Job.Open {
 			found = append(found, d.nameOf(i)+"'s job was still open")
 		}
+		if r.Job.ContainerTracking.FallsShort() {
+			found = append(found, d.nameOf(i)+"'s job "+r.Job.UncountedWork())
+		}
 		if how := r.Job.CutShort(); how != "" {
 			found = append(found, d.nameOf(i)+"'s job "+how)
 		}
@@ -59,13 +62,13 @@ func (d *Diff) methodWarnings() (found []string) {
 	finest, anyContainer := uncounted, false
 	for _, r := range d.reports() {
 		finest = max(finest, precisionOf(r))
-		anyContainer = anyContainer || r.Job.ContainerTracking == report.Followed && len(r.Containers) > 0
+		anyContainer = anyContainer || slices.ContainsFunc(r.Containers, func(c report.Container) bool { return c.Engine != report.Podman })
 	}
 	for i, r := range d.reports() {
 		if own := precisionOf(r); own < finest {
 			found = append(found, d.nameOf(i)+" "+own.shortfall()+": a change may come from the way of measuring")
 		}
-		if anyContainer && r.Job.ContainerTracking != report.Followed {
+		if anyContainer && r.Job.ContainerTracking == "" {
 			found = append(found, d.nameOf(i)+" did not count Docker's containers: a change may come from the way of measuring")
 		}
 	}

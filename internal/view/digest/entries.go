@@ -79,11 +79,14 @@ func outcome(l report.Leak, inContainer bool) string {
 func (b builder) container(c report.Container) Entry {
 	client, verb := b.index.Process(c.Client), "started by "
 	if !c.Started {
-		verb = "entered by "
+		verb = "used by "
 	}
 	var fate string
 	if c.OOMKilled {
 		fate = "OOM-killed"
+	}
+	if c.Restarts > 0 {
+		fate = joinPhrases(fate, text.Count(c.Restarts, "restart", "restarts"))
 	}
 	if c.Leaked {
 		fate = joinPhrases(fate, "leaked")

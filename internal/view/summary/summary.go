@@ -88,6 +88,9 @@ func layOut(r *report.Report, d *digest.Digest, room density, style Style) *page
 
 func (p *page) verdicts() {
 	p.gates(p.r.Gates, passedPlainly(p.r))
+	if p.r.Job.UncountedWork() != "" && slices.ContainsFunc(p.r.Gates, hasPassed) {
+		p.note("without what a daemon did for the job", 1)
+	}
 	figure, colour := "complete", green
 	if !p.r.Evidence.Complete {
 		figure, colour = "incomplete", yellow

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -67,6 +68,8 @@ func (p *page) processes() {
 	words := countOrNone(t.Leaked, "leaked") + ", " + countOrNone(deaths, strings.ToLower(digest.DeathsTitle(p.r)))
 	if t.Leaked+deaths == 0 && !p.r.Evidence.Complete {
 		words = "no leak or crash seen"
+	} else if t.Leaked == 0 && slices.ContainsFunc(p.r.Containers, func(c report.Container) bool { return c.Leaked }) {
+		words = strings.Replace(words, "none leaked", "a container leaked", 1)
 	} else if t.Leaked == 0 && p.r.Job.UncountedWork() != "" {
 		words = strings.Replace(words, "none leaked", "no leak seen", 1)
 	}
