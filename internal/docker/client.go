@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -52,27 +53,26 @@ func (c Client) Exists() bool {
 
 const (
 	// MaxNames keeps the result of [Client.Names] small enough for a request to the agent.
-	MaxNames      = 400
-	maxNamesBytes = 48 << 10
-	maxListBytes  = 16 << 20
-	listPatience  = 10 * time.Second
+	MaxNames       = 400
+	maxNamesBytes  = 48 << 10
+	maxAnswerBytes = 16 << 20
+	listPatience   = 10 * time.Second
 )
 
 // Names returns the names of the newest containers, by their IDs.
 func (c Client) Names(ctx context.Context) (map[string]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, listPatience)
 	defer cancel()
-	answer, err := c.call(ctx, http.MethodGet, "/containers/json?all=1&limit="+strconv.Itoa(MaxNames))
+	status, body, err := c.call(ctx, http.MethodGet, "/containers/json?all=1&limit="+strconv.Itoa(MaxNames))
 	if err != nil {
 		return nil, err
 	}
-	defer answer.Body.Close()
 	var listed []struct {
 		ID    string
 		Names []string
 	}
-	if json.NewDecoder(io.LimitReader(answer.Body, maxListBytes)).Decode(&listed) != nil {
-		return nil, fmt.Errorf("the engine at %s answered %d, and no list of containers", c.Socket, answer.StatusCode)
+	if json.Unmarshal(body, &listed) != nil {
+		return nil, fmt.Errorf("the engine at %s answered %d, and no list of containers", c.Socket, status)
 	}
 	names, room := map[string]string{}, maxNamesBytes
 	for _, container := range listed[:min(len(listed), MaxNames)] {
@@ -96,50 +96,59 @@ type State struct {
 
 // Inspect asks about one container.
 func (c Client) Inspect(ctx context.Context, id string) (State, error) {
-	answer, err := c.call(ctx, http.MethodGet, "/containers/"+url.PathEscape(id)+"/json")
+	status, body, err := c.call(ctx, http.MethodGet, "/containers/"+url.PathEscape(id)+"/json")
 	if err != nil {
 		return State{}, err
 	}
-	defer answer.Body.Close()
 	var told struct {
 		Name         string
 		RestartCount int
 		State        struct{ Running, Restarting bool }
 	}
-	if answer.StatusCode != http.StatusOK || json.NewDecoder(io.LimitReader(answer.Body, maxListBytes)).Decode(&told) != nil {
-		return State{}, fmt.Errorf("the engine at %s answered %d, and no container", c.Socket, answer.StatusCode)
+	if status != http.StatusOK || json.Unmarshal(body, &told) != nil {
+		return State{}, fmt.Errorf("the engine at %s answered %d, and no container", c.Socket, status)
 	}
 	return State{nameOrNothing(told.Name), told.State.Running || told.State.Restarting, told.RestartCount}, nil
 }
 
 // Stop has the engine send a container its stop signal, and SIGKILL after the grace.
 func (c Client) Stop(ctx context.Context, id string, grace time.Duration) error {
-	answer, err := c.call(ctx, http.MethodPost, fmt.Sprintf("/containers/%s/stop?t=%d", url.PathEscape(id), grace/time.Second))
+	status, _, err := c.call(ctx, http.MethodPost, fmt.Sprintf("/containers/%s/stop?t=%d", url.PathEscape(id), grace/time.Second))
 	if err != nil {
 		return err
 	}
-	defer answer.Body.Close()
-	switch answer.StatusCode {
+	switch status {
 	case http.StatusNoContent, http.StatusNotModified:
 		return nil
 	case http.StatusNotFound:
 		return fmt.Errorf("the engine at %s does not know it; name the right one with DOCKER_HOST", c.Socket)
 	}
 	// The body is left unread, as nothing of the socket's traffic may reach a report.
-	return fmt.Errorf("the engine at %s could not stop it: status %d", c.Socket, answer.StatusCode)
+	return fmt.Errorf("the engine at %s could not stop it: status %d", c.Socket, status)
 }
 
-func (c Client) call(ctx context.Context, method, path string) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://docker"+path, nil)
+// call returns the answer's status and body. An http.Transport would add TLS and HTTP/2 to every job's memory.
+func (c Client) call(ctx context.Context, method, path string) (status int, body []byte, err error) {
+	request, err := http.NewRequest(method, "http://docker"+path, nil)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
-	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", c.Socket)
-	}}
-	answer, err := transport.RoundTrip(request)
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Net: "unix", Name: c.Socket})
 	if err != nil {
-		return nil, fmt.Errorf("ask Docker: %w", err)
+		return 0, nil, fmt.Errorf("ask Docker: %w", err)
 	}
-	return answer, nil
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	var answer *http.Response
+	if err = request.Write(conn); err == nil {
+		answer, err = http.ReadResponse(bufio.NewReader(conn), request)
+	}
+	if err == nil {
+		body, err = io.ReadAll(io.LimitReader(answer.Body, maxAnswerBytes))
+	}
+	if err != nil {
+		// The error may quote the answer, of which nothing may reach a report.
+		return 0, nil, fmt.Errorf("the engine at %s gave no whole answer in time", c.Socket)
+	}
+	return answer.StatusCode, body, nil
 }

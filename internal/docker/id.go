@@ -8,14 +8,16 @@ import (
 )
 
 const (
-	idLength = 64
+	idLength      = 64
+	maxNameLength = 255
 	// shortIDLength is what `docker ps` shows. A shorter prefix could as well be a name, such as "db".
 	shortIDLength = 12
 )
 
+// The patterns have no counts, which would make them large in every job's memory.
 var (
-	validName  = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]{0,254}$`)
-	idInCgroup = regexp.MustCompile(`[/-]([0-9a-f]{64})(?:\.scope)?$`)
+	validName  = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]*$`)
+	idInCgroup = regexp.MustCompile(`[/-]([0-9a-f]+)(?:\.scope)?$`)
 )
 
 // IsID reports whether s is the full ID of a container or an exec.
@@ -27,7 +29,7 @@ func IsStartOfID(s string) bool {
 }
 
 // IsName reports whether s could be a container's name, without its slash.
-func IsName(s string) bool { return validName.MatchString(s) }
+func IsName(s string) bool { return len(s) <= maxNameLength && validName.MatchString(s) }
 
 // ShortID returns an ID as `docker ps` shows it.
 func ShortID(id string) string { return id[:min(len(id), shortIDLength)] }
@@ -43,7 +45,7 @@ func Means(word, id, name string) bool {
 func IDInCgroup(path string) string {
 	for path != "" {
 		at := max(strings.LastIndexByte(path, '/'), 0)
-		if found := idInCgroup.FindStringSubmatch(path[at:]); found != nil {
+		if found := idInCgroup.FindStringSubmatch(path[at:]); found != nil && IsID(found[1]) {
 			return found[1]
 		}
 		path = path[:at]

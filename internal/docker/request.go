@@ -111,7 +111,7 @@ type Answer struct {
 
 var (
 	statusLine = regexp.MustCompile(`^HTTP/1\.[01] ([0-9]{3})`)
-	createdID  = regexp.MustCompile(`\r\n\r\n(?:[0-9a-f]+\r\n)?\{"Id":"([0-9a-f]{64})"`)
+	createdID  = regexp.MustCompile(`\r\n\r\n(?:[0-9a-f]+\r\n)?\{"Id":"([0-9a-f]+)"`)
 )
 
 // ParseAnswer reads the start of an answer.
@@ -119,7 +119,7 @@ func ParseAnswer(head []byte) (a Answer) {
 	if line := statusLine.FindSubmatch(head); line != nil {
 		a.Status, _ = strconv.Atoi(string(line[1])) // The pattern allows only digits.
 	}
-	if id := createdID.FindSubmatch(head); id != nil {
+	if id := createdID.FindSubmatch(head); id != nil && IsID(string(id[1])) {
 		a.ID = string(id[1])
 	}
 	return a
