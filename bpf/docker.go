@@ -12,7 +12,7 @@ import (
 var (
 	sendHook       = hook{"function hook unix_stream_sendmsg", broodProgOnSend}
 	uncastSendHook = hook{sendHook.name, broodProgOnSendUncast}
-	connectHook    = hook{"function hook security_unix_stream_connect", broodProgOnConnect}
+	connectHook    = hook{"function hook unix_stream_connect", broodProgOnConnect}
 )
 
 // maxConnections bounds the connections to Docker whose turns the kernel remembers.

@@ -180,19 +180,20 @@ SEC("fentry/unix_stream_sendmsg")
 int on_send_uncast(u64 *args) { return follow_send(args); }
 
 // Tells a job that does not follow its containers that it may have some. This runs
-// once for a connection, and so costs its traffic nothing.
-SEC("fentry/security_unix_stream_connect")
+// once for a connection, and so costs its traffic nothing. By the return, the sockets' locks are free.
+SEC("fexit/unix_stream_connect")
 int on_connect(u64 *args)
 {
-	struct sock *listener = (void *)args[1];
+	struct sock *sk = ((struct socket *)args[0])->sk;
+	struct sock *peer = BPF_CORE_READ((struct unix_sock *)sk, peer);
 
-	if (!is_dockers((void *)listener))
+	if (!is_dockers((void *)peer))
 		return 0;
 	struct identity id = identify(bpf_get_current_task_btf());
 	struct process *process = find_process(&id);
 	if (process) {
 		struct connection connection = {.account = process->account, .job = process->job};
-		send_traffic(KIND_CONNECT, listener, 0, &connection, &(struct iovec){});
+		send_traffic(KIND_CONNECT, sk, 0, &connection, &(struct iovec){});
 	}
 	return 0;
 }

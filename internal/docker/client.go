@@ -144,6 +144,7 @@ func (c Client) call(ctx context.Context, method, path string) (status int, body
 		answer, err = http.ReadResponse(bufio.NewReader(conn), request)
 	}
 	if err == nil {
+		defer answer.Body.Close()
 		body, err = io.ReadAll(io.LimitReader(answer.Body, maxAnswerBytes))
 	}
 	if err != nil {

@@ -62,6 +62,7 @@ func machine(t *testing.T) guest.Machine {
 	}
 
 	return guest.Machine{
-		Disk: "docker", CPUs: 2, OneThread: true, Root: root, Timeout: 28 * time.Minute, Init: "/usr/lib/systemd/systemd --unit=test.service",
+		Disk: "docker", CPUs: 2, OneThread: true, Root: root, Timeout: 16 * time.Minute, Init: "/usr/lib/systemd/systemd --unit=test.service",
+		Cmdline: []string{"loglevel=5"}, // The console then has the stack of a kernel's complaint.
 	}
 }
