@@ -26,7 +26,7 @@ func (j *Job) watchMemory(pid int) {
 	j.growth = newGrowthMeter(pid)
 	go j.keepSampling(samplingPace)
 	go func() {
-		for j.sleep(growthEvery) {
+		for j.sleep(growthEvery, nil) {
 			j.growth.look()
 		}
 	}()

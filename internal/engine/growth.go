@@ -37,3 +37,9 @@ func (m *growthMeter) look() *uint64 {
 	m.rise = max(m.rise, now-m.lowest)
 	return new(m.rise)
 }
+
+// isFlat reports whether the shared memory is known not to have risen.
+func (m *growthMeter) isFlat() bool {
+	rise := m.look()
+	return rise != nil && *rise == 0
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -28,6 +29,9 @@ type Job struct {
 	share              bpf.Share
 	// growth is nil if charges are followed.
 	growth *growthMeter
+	// hurry ends the pause before the first sample, and firstSample is closed after that sample.
+	hurry, firstSample chan struct{}
+	hurryOnce          sync.Once
 }
 
 // register takes the PID of a process in the job's cgroup.
@@ -38,6 +42,7 @@ func (e *Engine) register(job *model.Job, pid int) *Job {
 	j := &Job{
 		engine: e, job: job, startedAt: time.Unix(ts.Unix()),
 		rootEnded: make(chan struct{}), emptied: make(chan struct{}), closed: make(chan struct{}),
+		hurry: make(chan struct{}), firstSample: make(chan struct{}),
 	}
 	e.jobs[job] = j
 	j.shareRing(pid)
@@ -196,11 +201,13 @@ func (j *Job) Settle(ctx context.Context, keep []string) error {
 
 // Snapshot returns the open job as it stands, with its members' memory read now.
 func (j *Job) Snapshot() (*Snapshot, error) {
+	j.hurryFirstSample()
 	return j.snapshot(func() model.Snapshot { return j.job.Snapshot(proc.Now()) })
 }
 
 // Brief is a Snapshot that lists only the most notable finished processes.
 func (j *Job) Brief() (*Snapshot, error) {
+	j.hurryFirstSample()
 	return j.snapshot(func() model.Snapshot { return j.job.Brief(proc.Now()) })
 }
 

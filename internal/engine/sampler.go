@@ -35,15 +35,37 @@ type sampled struct {
 
 // keepSampling runs until the job or the engine is closed.
 func (j *Job) keepSampling(p pace) {
-	for pause := p.least; j.sleep(pause); {
-		pause = max(p.least, time.Duration(p.factor)*j.sample())
+	if !j.sleep(p.least, j.hurry) {
+		return
+	}
+	cost := j.sample()
+	close(j.firstSample)
+	for j.sleep(max(p.least, time.Duration(p.factor)*cost), nil) {
+		cost = j.sample()
 	}
 }
 
-// sleep reports whether the job is still open afterwards.
-func (j *Job) sleep(d time.Duration) bool {
+// samplePatience bounds the wait for a sample, which a process can make slow.
+const samplePatience = time.Second
+
+// hurryFirstSample is for a look at a young job. If anybody has made shared memory since
+// its start, a report without a sample has no headline, and that report may be the last.
+func (j *Job) hurryFirstSample() {
+	if j.growth == nil || isClosed(j.firstSample) || j.growth.isFlat() {
+		return
+	}
+	j.hurryOnce.Do(func() {
+		close(j.hurry)
+		j.sleep(samplePatience, j.firstSample)
+	})
+}
+
+// sleep ends early for wake, and reports whether the job is still open afterwards.
+func (j *Job) sleep(d time.Duration, wake <-chan struct{}) bool {
 	select {
 	case <-time.After(d):
+		return true
+	case <-wake:
 		return true
 	case <-j.closed:
 	case <-j.engine.closed:

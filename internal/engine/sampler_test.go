@@ -40,3 +40,13 @@ func TestARepairKeepsARightSum(t *testing.T) {
 		t.Errorf("sampled is %+v and the sum %d KiB, want a sample and 56 MiB", job.sampled, got>>10)
 	}
 }
+
+func TestALookBeforeTheFirstSampleKnowsTheMemory(t *testing.T) {
+	job := launchShell(t, start(t, Options{Source: Procfs}))
+	job.growth.mu.Lock()
+	job.growth.rise = mib // as if a neighbour had written to tmpfs
+	job.growth.mu.Unlock()
+	if s := must(job.Brief())(t); !s.SharedKnown() {
+		t.Errorf("sampling is %+v", s.Sampling)
+	}
+}

@@ -85,7 +85,7 @@ func TestWarningsComeWhileTheJobRuns(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
 		job := marked(t, from(source, "--warn-at", "20M"), `exec "$0" grow 40 1`).Start()
 		testkit.Eventually(t, "the warning", func() bool { return strings.Contains(job.Stderr(), "warning: the job holds") })
-		awaitReport(t, job, "the open job", func(r *report.Report) bool { return r.Job.Open && testkit.AtLeast(r.Totals.PeakMemoryBytes, 20*mib) })
+		awaitReport(t, job, "the open job", func(r *report.Report) bool { return r.Job.Open && testkit.AtLeast(r.Totals.PeakPrivateBytes, 20*mib) })
 		must(t, job.Cmd.Process.Signal(syscall.SIGTERM))
 		result := job.Wait()
 		if wantText(t, result.Stderr, "scenario (pid"); source == "bpf" {
