@@ -107,8 +107,7 @@ func (c *caller) container() string {
 	if c.namespace == "" {
 		return ""
 	}
-	content, _ := proc.Read(c.id, func(dir proc.Dir) ([]byte, error) { return dir.Read("cgroup") })
-	groups, _ := proc.ParseCgroups(string(content)) // Without them, the namespace stands.
+	groups, _ := proc.Read(c.id, proc.Dir.Cgroups) // Without them, the namespace stands.
 	for _, group := range groups {
 		if id := docker.IDInCgroup(group.Path); id != "" {
 			return id

@@ -1,6 +1,9 @@
 package agentapi
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Version names the protocol.
 const Version = "brood.agent/v1"
@@ -59,3 +62,6 @@ const (
 	Storage        Code = "storage"
 	Unavailable    Code = "unavailable"
 )
+
+// Has reports whether the agent knows a feature.
+func (s *Status) Has(feature Feature) bool { return slices.Contains(s.Features, feature) }

@@ -66,7 +66,7 @@ func startRequest(spec model.Spec) agentapi.StartRequest {
 }
 
 func checkAgentKnows(client *agentapi.Client, spec model.Spec) error {
-	if spec.Containers && !slices.Contains(client.Status.Features, agentapi.Containers) {
+	if spec.Containers && !client.Status.Has(agentapi.Containers) {
 		return errors.New("the agent is too old for --containers; upgrade it")
 	}
 	return nil
@@ -84,12 +84,8 @@ func (r *remote) Look(ctx context.Context) (*report.Report, error) {
 
 var errNoLevels = errors.New("the agent is too old for --warn-at and --stop-at; upgrade it")
 
-func hasLevels(client *agentapi.Client) bool {
-	return slices.Contains(client.Status.Features, agentapi.Levels)
-}
-
 func (r *remote) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) {
-	if !hasLevels(r.client) {
+	if !r.client.Status.Has(agentapi.Levels) {
 		return 0, errNoLevels
 	}
 	return r.client.AwaitMemory(ctx, r.job.Name(), bytes)

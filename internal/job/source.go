@@ -49,7 +49,7 @@ func (r Run) openCollector(ctx context.Context) (collector, error) {
 		return openSudo(ctx, r.Spec.Containers, r.Log)
 	}
 	client, err := agentapi.Dial(ctx, agentapi.SocketPath(r.Socket))
-	if err == nil && r.Guards.needLevels() && !hasLevels(client) {
+	if err == nil && r.Guards.needLevels() && !client.Status.Has(agentapi.Levels) {
 		err = errNoLevels
 	}
 	if err == nil {

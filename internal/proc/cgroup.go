@@ -27,28 +27,33 @@ func ParseCgroups(content string) ([]Cgroup, error) {
 	return groups, nil
 }
 
+// Cgroups returns the process's cgroups, of which a kernel without them has none.
+func (d Dir) Cgroups() ([]Cgroup, error) {
+	content, err := d.Read("cgroup")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	groups, err := ParseCgroups(string(content))
+	return groups, d.explain("cgroup", err)
+}
+
 // Service returns the cgroup of the systemd service that the process runs in,
 // or "" if its unit is of another kind or there is none.
 func (d Dir) Service() (string, error) {
-	content, err := d.Read("cgroup")
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil // a kernel without cgroups
-	}
-	if err != nil {
-		return "", err
-	}
-	service, err := parseService(string(content))
-	return service, d.explain("cgroup", err)
+	groups, err := d.Cgroups()
+	return serviceIn(groups), err
 }
 
-func parseService(content string) (service string, err error) {
-	groups, err := ParseCgroups(content)
+func serviceIn(groups []Cgroup) (service string) {
 	for _, group := range groups {
 		if service == "" && (group.Controllers == "" || group.Controllers == "name=systemd") {
 			service = innermostService(group.Path)
 		}
 	}
-	return service, err
+	return service
 }
 
 func innermostService(cgroup string) string {

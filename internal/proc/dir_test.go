@@ -41,7 +41,8 @@ var cgroups = map[string]string{
 
 func TestParseService(t *testing.T) {
 	for content, want := range cgroups {
-		if got, err := parseService(content); got != want || err != nil {
+		groups, err := ParseCgroups(content)
+		if got := serviceIn(groups); got != want || err != nil {
 			t.Errorf("%q: got %q, %v", content, got, err)
 		}
 	}
@@ -97,7 +98,8 @@ func FuzzParsers(f *testing.F) {
 		if h, err := parseHeritage([]byte(content)); h.Group < 0 || h.Session < 0 || err != nil && h != (Heritage{}) {
 			t.Errorf("got %+v, %v", h, err)
 		}
-		if service, _ := parseService(content); service != "" && !strings.HasSuffix(service, ".service") {
+		groups, _ := ParseCgroups(content)
+		if service := serviceIn(groups); service != "" && !strings.HasSuffix(service, ".service") {
 			t.Errorf("got the service %q", service)
 		}
 		if _, ok := Inode(content, "socket"); ok && !strings.HasPrefix(content, "socket:[") {
