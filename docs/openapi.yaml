@@ -210,6 +210,9 @@ components:
         Brood-Namespace:
           description: Beside Brood-Job, the namespace of a job from a container.
           schema: {type: string}
+        Brood-Just-Closed:
+          description: Present if this stop has closed the job, so that its `keep` was applied.
+          schema: {type: string}
         Brood-Not-Stored:
           description: Why a final report could not be stored. This answer is then the only copy.
           schema: {type: string}

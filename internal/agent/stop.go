@@ -76,6 +76,7 @@ func (a *agent) stopNow(x *exchange, j *job, keep []string) error {
 		if a.ctx.Err() != nil { // which may have cut the grace short
 			return a.lastLook(j)
 		}
+		x.answer.Header().Set(agentapi.JustClosedHeader, "true")
 		return a.closeTracked(j, keep)
 	})
 	if unstored.Report == nil {

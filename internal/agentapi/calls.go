@@ -49,6 +49,8 @@ type Stopped struct {
 	Name Name
 	// NotStored, unless empty, says why the agent could not keep it.
 	NotStored string
+	// JustClosed says that the job was open until this call.
+	JustClosed bool
 }
 
 // Stop settles and closes a job. For a finished one it returns the stored report.
@@ -79,6 +81,7 @@ func (c *Client) AwaitMemory(ctx context.Context, name Name, bytes uint64) (uint
 func (c *Client) report(ctx context.Context, name Name, req request) (result Stopped, err error) {
 	err = c.exchange(ctx, req, func(answer *http.Response) (err error) {
 		result.Name, result.NotStored = name, answer.Header.Get(NotStoredHeader)
+		result.JustClosed = answer.Header.Get(JustClosedHeader) != ""
 		if exact, ok := nameInHeader(answer.Header.Get(JobHeader)); ok {
 			result.Name, result.Name.Container = exact, answer.Header.Get(NamespaceHeader)
 		}

@@ -113,6 +113,9 @@ type StopRequest struct {
 // NotStoredHeader comes with a final report that is not on disk, and says why.
 const NotStoredHeader = "Brood-Not-Stored"
 
+// JustClosedHeader comes with the answer to the stop that has closed the job, and with no later one.
+const JustClosedHeader = "Brood-Just-Closed"
+
 // JobHeader comes with the answer to a stop, and says which job that was, as UID/ID@SERIAL.
 const JobHeader = "Brood-Job"
 

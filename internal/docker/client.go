@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -52,8 +53,8 @@ func (c Client) Exists() bool {
 }
 
 const (
-	// MaxNames keeps the result of [Client.Names] small enough for a request to the agent.
-	MaxNames       = 400
+	// maxNames keeps the result of [Client.Names] small enough for a request to the agent.
+	maxNames       = 400
 	maxNamesBytes  = 48 << 10
 	maxAnswerBytes = 16 << 20
 	listPatience   = 10 * time.Second
@@ -63,7 +64,7 @@ const (
 func (c Client) Names(ctx context.Context) (map[string]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, listPatience)
 	defer cancel()
-	status, body, err := c.call(ctx, http.MethodGet, "/containers/json?all=1&limit="+strconv.Itoa(MaxNames))
+	status, body, err := c.call(ctx, http.MethodGet, "/containers/json?all=1&limit="+strconv.Itoa(maxNames))
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +76,7 @@ func (c Client) Names(ctx context.Context) (map[string]string, error) {
 		return nil, fmt.Errorf("the engine at %s answered %d, and no list of containers", c.Socket, status)
 	}
 	names, room := map[string]string{}, maxNamesBytes
-	for _, container := range listed[:min(len(listed), MaxNames)] {
+	for _, container := range listed[:min(len(listed), maxNames)] {
 		for _, name := range container.Names {
 			if name = nameOrNothing(name); name != "" && IsID(container.ID) && room > 0 {
 				names[container.ID], room = name, room-len(container.ID)-len(name)
@@ -94,11 +95,17 @@ type State struct {
 	Restarts int
 }
 
+// ErrUnknown says that the engine has no such container, as when it was removed.
+var ErrUnknown = errors.New("no such container")
+
 // Inspect asks about one container.
 func (c Client) Inspect(ctx context.Context, id string) (State, error) {
 	status, body, err := c.call(ctx, http.MethodGet, "/containers/"+url.PathEscape(id)+"/json")
 	if err != nil {
 		return State{}, err
+	}
+	if status == http.StatusNotFound {
+		return State{}, ErrUnknown
 	}
 	var told struct {
 		Name         string
@@ -123,7 +130,7 @@ func (c Client) Stop(ctx context.Context, id string, grace time.Duration) error 
 	case http.StatusNotFound:
 		return fmt.Errorf("the engine at %s does not know it; name the right one with DOCKER_HOST", c.Socket)
 	}
-	// The body is left unread, as nothing of the socket's traffic may reach a report.
+	// The body is left out, as nothing of the socket's traffic may reach a report.
 	return fmt.Errorf("the engine at %s could not stop it: status %d", c.Socket, status)
 }
 

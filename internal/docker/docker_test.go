@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -109,15 +107,7 @@ func TestAShortWordIsNoID(t *testing.T) {
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) Client {
-	socket := filepath.Join(testkit.TempDir(t), "docker.sock")
-	listener, err := net.Listen("unix", socket)
-	if err != nil {
-		t.Fatal(err)
-	}
-	server := &http.Server{Handler: handler, ReadTimeout: time.Minute}
-	go func() { _ = server.Serve(listener) }()
-	t.Cleanup(func() { _ = server.Close() })
-	t.Setenv("DOCKER_HOST", "unix://"+socket)
+	testkit.ServeDocker(t, handler)
 	return Local()
 }
 

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/brood/brood/internal/docker"
@@ -25,16 +26,19 @@ func withContainerNames(ctx context.Context, spec model.Spec) model.Spec {
 const inspectPatience = 10 * time.Second
 
 // askEngine completes the report on a closed job with what no process shows.
-func askEngine(ctx context.Context, r *report.Report, keep []string, justClosed bool) {
+func askEngine(ctx context.Context, r *report.Report, justClosed bool) {
 	ctx, cancel := context.WithTimeout(ctx, inspectPatience)
 	defer cancel()
-	facts := build.EngineFacts{States: map[string]docker.State{}, JustClosed: justClosed, OutOfSight: docker.IsOutOfSight(), Keep: keep}
+	engine := docker.Local()
+	facts := build.EngineFacts{States: map[string]docker.State{}, Failures: map[string]error{}, JustClosed: justClosed, OutOfSight: docker.IsOutOfSight()}
 	for _, c := range r.Containers {
 		if c.Engine != report.Docker {
 			continue
 		}
-		if state, err := docker.Local().Inspect(ctx, c.ID); err == nil {
+		if state, err := engine.Inspect(ctx, c.ID); err == nil {
 			facts.States[c.ID] = state
+		} else if !errors.Is(err, docker.ErrUnknown) {
+			facts.Failures[c.ID] = err
 		}
 	}
 	build.AddEngineFacts(r, facts)
@@ -43,7 +47,7 @@ func askEngine(ctx context.Context, r *report.Report, keep []string, justClosed 
 func leakedContainers(r *report.Report) (leaked []leak.JobContainer) {
 	for _, c := range r.Containers {
 		if c.Leaked {
-			leaked = append(leaked, leak.JobContainer{ID: c.ID, Podman: c.Engine == report.Podman, Restarting: c.Restarting})
+			leaked = append(leaked, leak.JobContainer{ID: c.ID, Podman: c.Engine == report.Podman, Restarting: c.Restarting, Unconfirmed: c.Unconfirmed})
 		}
 	}
 	return leaked

@@ -147,7 +147,7 @@ func (j *running) conclude(ctx context.Context, signals *relay.Relay) (result Re
 	if status != nil {
 		build.SetStatus(job.report, result.Status)
 	}
-	askEngine(ctx, job.report, j.Keep, true)
+	askEngine(ctx, job.report, true)
 	j.addSurroundings(job.report)
 	build.AddHandles(job.report, j.pipes)
 	j.addStop(job.report)

@@ -36,7 +36,6 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 	if errors.Is(err, agentapi.ErrSilent) {
 		return nil, err
 	}
-	askedAt := time.Now()
 	stopped, err := client.Stop(ctx, s.Name, agentapi.StopRequest{
 		Grace: report.MillisOf(min(s.Grace, agentapi.MaxGrace)), Keep: s.Keep, Excuse: readersOfOurOutput(before.Survivors),
 	})
@@ -62,7 +61,7 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 		build.ApplyKeep(r, now)
 	}
 	if r.Host.BootID == machine.Describe().BootID {
-		askEngine(ctx, r, s.Keep, askedAt.Sub(r.Job.StartedAt) < r.Job.Duration.Duration()+time.Second)
+		askEngine(ctx, r, stopped.JustClosed)
 		job.warnBefore(s.Cleanup, s.Log)
 		addResult := job.cleanUp(ctx, s.Cleanup)
 		addResult()

@@ -13,18 +13,22 @@ type JobContainer struct {
 	Podman bool
 	// Restarting says that its engine is about to run it again for the job.
 	Restarting bool
+	// Unconfirmed says that its run may be somebody else's.
+	Unconfirmed bool
 }
 
-// ContainersToStop returns the leaked containers but for those in which --keep names a process.
+// ContainersToStop returns the leaked containers but for those that are spared.
 func (p *Plan) ContainersToStop() []JobContainer {
 	return slices.DeleteFunc(slices.Clone(p.job.LeakedContainers), func(c JobContainer) bool { return p.ContainerSpared(c.ID) != NoReason })
 }
 
 // ContainerSpared returns the reason not to stop a container that has leaked members, if there is one.
 func (p *Plan) ContainerSpared(id string) Reason {
-	switch {
-	case !slices.ContainsFunc(p.job.LeakedContainers, func(c JobContainer) bool { return c.ID == id }):
+	switch i := slices.IndexFunc(p.job.LeakedContainers, func(c JobContainer) bool { return c.ID == id }); {
+	case i < 0:
 		return OthersContainer
+	case p.job.LeakedContainers[i].Unconfirmed:
+		return UnconfirmedRun
 	case slices.ContainsFunc(p.job.Running, func(m model.Process) bool { return m.Kept && m.Container != nil && m.Container.ID == id }):
 		return KeptInContainer
 	}

@@ -31,8 +31,9 @@ const (
 	DesktopBrowser
 	// InContainer is a process of a container, which only its engine may end.
 	InContainer
-	// OthersContainer and KeptInContainer are the reasons not to stop a container.
+	// OthersContainer, UnconfirmedRun and KeptInContainer are the reasons not to stop a container.
 	OthersContainer
+	UnconfirmedRun
 	KeptInContainer
 )
 

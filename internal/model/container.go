@@ -22,6 +22,8 @@ type Container struct {
 	Restarts int
 	// Started says that the job started it, and nobody else has since. Only then can it be Leaked.
 	Started, Leaked, OOMKilled bool
+	// Kept says that it is Started, and that --keep keeps it from being a leak, in this run or a later one.
+	Kept bool
 }
 
 // container is a job's entry for one.
@@ -38,6 +40,8 @@ type container struct {
 	ledger    ledger
 	started   bool
 	oomKilled bool
+	// finishedNames lets --keep name a program of a container that is between two runs.
+	finishedNames nameSet
 }
 
 // containers is a job's own list, since nested jobs begin at different times.
@@ -78,7 +82,10 @@ func (c *container) add(p *process) {
 	}
 }
 
-func (c *container) noteExit(p *process) { c.oomKilled = c.oomKilled || p.exit.OOMKilled }
+func (c *container) noteExit(p *process) {
+	c.oomKilled = c.oomKilled || p.exit.OOMKilled
+	c.finishedNames.add(p.program)
+}
 
 func (c *container) isNamedBy(word string) bool { return docker.Means(word, c.id, c.name) }
 
@@ -120,21 +127,27 @@ func (c *container) idOrNothing() string {
 	return c.id
 }
 
-// containerViews takes the members that are leaked.
-func (j *Job) containerViews(listed listing, leaked []*process) []Container {
+// containersRunning returns those that some of these live members run in, other than by an exec.
+func containersRunning(members []*process) map[*container]bool {
 	runs := map[*container]bool{}
-	for _, p := range leaked {
+	for _, p := range members {
 		for t := p.task; t != nil; t = t.outer {
 			for _, c := range t.containers {
 				runs[c] = runs[c] || !t.IsExec
 			}
 		}
 	}
+	return runs
+}
+
+func (j *Job) containerViews(listed listing, left remains) []Container {
+	leaks, keeps := containersRunning(left.leaked), containersRunning(left.kept)
 	var views []Container
 	for _, c := range j.containers.inOrder {
 		view := Container{
 			ID: c.id, Name: c.name, Podman: c.podman, Client: j.Root(), Processes: c.processes, Peak: c.ledger.highest(),
-			Restarts: c.restarts, Started: c.started, Leaked: c.started && runs[c], OOMKilled: c.oomKilled,
+			Restarts: c.restarts, Started: c.started, Leaked: c.started && leaks[c], OOMKilled: c.oomKilled,
+			Kept: c.started && !leaks[c] && (keeps[c] || c.isKept(left.keep)),
 		}
 		for p := c.client; p != nil; p = p.parent {
 			if listed.has(p) {

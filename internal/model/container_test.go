@@ -269,6 +269,7 @@ func TestWhichContainersLeak(t *testing.T) {
 			c.play(w, client)
 			s := w.close(job, c.keep...)
 			expect(t, "leaked", s.ContainerList[0].Leaked, c.want)
+			expect(t, "kept", s.ContainerList[0].Kept, c.keep != nil && !c.want)
 			if c.want {
 				expect(t, "the leaks, the job's own and the container", len(LeaksAmong(s.Survivors)), 2)
 			}
@@ -333,4 +334,16 @@ func TestPodmansContainerAndItsMonitorAreOneLeak(t *testing.T) {
 	}
 	expect(t, "the job's peak", s.Peak.Memory, 40*mib)
 	expect(t, "the leaks", LeaksAmong(s.Survivors), map[event.ID][]event.ID{podman: {podman}, monitor: {monitor, server}})
+}
+
+func TestKeepNamesAContainerBetweenTwoRuns(t *testing.T) {
+	for name, want := range map[string]bool{"db": true, first[:12]: true, "server": true, "curl": true, "sh": true, "web": false, "runc": false, "make": false} {
+		w := newDockerWorld()
+		job, client := w.job()
+		w.exit(w.spawn(client, "/usr/bin/make"))
+		w.create(client, "db", first)
+		w.exit(w.start(client, "db", first, 0))
+		w.exit(client)
+		expect(t, "kept by "+name, w.close(job, name).ContainerList[0].Kept, want)
+	}
 }

@@ -58,7 +58,19 @@ func (j *Job) isKept(member *process, keep []string) bool {
 	if c := j.homeOf(member); c != nil && slices.ContainsFunc(keep, c.isNamedBy) {
 		return true
 	}
-	for a := member.run.ancestry; a != nil && a != j.aboveRoot; a = a.above {
+	return j.namesLine(member, member.run.ancestry, keep)
+}
+
+// isKept reports whether keep would name the container's next run: by the container,
+// by a program that has ended in it, or by the client that started it.
+func (c *container) isKept(keep []string) bool {
+	return slices.ContainsFunc(keep, c.isNamedBy) || slices.ContainsFunc(keep, c.finishedNames.mayMatch) ||
+		c.owner != nil && c.job.namesLine(c.owner.client, c.owner.ancestry, keep)
+}
+
+// namesLine reports whether keep names a member, which may have ended, or an ancestor within the job.
+func (j *Job) namesLine(member *process, above *ancestry, keep []string) bool {
+	for a := above; a != nil && a != j.aboveRoot; a = a.above {
 		if a.program.MatchesAny(keep) {
 			return true
 		}
@@ -88,7 +100,7 @@ func (j *Job) UnmatchedKeep(keep []string) []string {
 	})
 }
 
-// nameSet holds the names of a job's finished members, folded ones too.
+// nameSet holds the names of finished members, folded ones too.
 type nameSet struct {
 	names map[program.Names]bool
 	// last saves the lookup while a storm of forks runs one program.

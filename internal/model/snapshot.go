@@ -75,19 +75,31 @@ type Browser struct {
 }
 
 // Snapshot returns the open job as it stands. Nothing in it is leaked yet.
-func (j *Job) Snapshot(at event.Time) Snapshot { return j.snapshot(at, nil, j.MaxProcesses) }
+func (j *Job) Snapshot(at event.Time) Snapshot { return j.snapshot(at, remains{}, j.MaxProcesses) }
 
 // briefProcesses is how many finished processes a brief snapshot lists.
 const briefProcesses = 1000
 
 // Brief is a Snapshot that takes little time and memory, however large the job.
-func (j *Job) Brief(at event.Time) Snapshot { return j.snapshot(at, nil, briefProcesses) }
+func (j *Job) Brief(at event.Time) Snapshot { return j.snapshot(at, remains{}, briefProcesses) }
 
 // Close ends the job. Members that began in it and still run are leaked, unless
 // keep names them or an ancestor.
 func (j *Job) Close(at event.Time, keep []string) Snapshot {
 	survivors := j.Survivors(keep)
-	s := j.snapshot(at, survivors, j.MaxProcesses)
+	left := remains{keep: keep}
+	for _, survivor := range survivors {
+		if p := j.model.find(survivor.ID); survivor.Kept {
+			left.kept = append(left.kept, p)
+		} else {
+			left.leaked = append(left.leaked, p)
+		}
+	}
+	s := j.snapshot(at, left, j.MaxProcesses)
+	for _, survivor := range survivors {
+		p := &s.Processes[s.Index(survivor.ID)]
+		p.Leaked, p.Kept = !survivor.Kept, survivor.Kept
+	}
 	s.Unattributed = j.unattributed(true)
 	s.Open, s.Survivors, s.UnmatchedKeep = false, survivors, j.UnmatchedKeep(keep)
 	if j.Empty() {
@@ -97,7 +109,13 @@ func (j *Job) Close(at event.Time, keep []string) Snapshot {
 	return s
 }
 
-func (j *Job) snapshot(at event.Time, survivors []Survivor, maxFinished int) Snapshot {
+// remains is what a job leaves when it is closed, divided by the names in keep.
+type remains struct {
+	keep         []string
+	kept, leaked []*process
+}
+
+func (j *Job) snapshot(at event.Time, left remains, maxFinished int) Snapshot {
 	j.model.advance(at)
 	live := j.model.liveWhere(j.has)
 	j.foldTo(max(j.MaxProcesses-len(live), 0))
@@ -120,21 +138,14 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor, maxFinished int) Sna
 		s.Timeline, s.Gaps = nil, append(s.Gaps, "a sum of memory overflowed")
 	}
 
-	kept := map[event.ID]bool{}
-	var leaked []*process
-	for _, survivor := range survivors {
-		if kept[survivor.ID] = survivor.Kept; !survivor.Kept {
-			leaked = append(leaked, j.model.find(survivor.ID))
-		}
-	}
-	s.Marks, s.UnlistedSpans, s.MarkWarnings = j.markViews(leaked), j.marks.unlistedSpans, slices.Clone(j.marks.warnings)
+	s.Marks, s.UnlistedSpans, s.MarkWarnings = j.markViews(left.leaked), j.marks.unlistedSpans, slices.Clone(j.marks.warnings)
 	s.Workers, s.Labels = j.workers.view(), j.ledger.history.labels.names()
 
 	listed := listing(slices.Concat(finished, live))
 	slices.SortFunc(listed, byAge)
 	s.AtPeak, s.AtMemoryPeak = j.holders(privatePeak, live, listed), j.holders(memoryPeak, live, listed)
 	s.SharedAtMemoryPeak, s.Shared = j.ledger.history.sharedAtMemoryPeak, j.ledger.now.Shared
-	s.Browsers, s.ContainerList = listed.browsers(), j.containerViews(listed, leaked)
+	s.Browsers, s.ContainerList = listed.browsers(), j.containerViews(listed, left)
 	containers := map[*container]*Container{}
 	for i, c := range j.containers.inOrder {
 		containers[c] = &s.ContainerList[i]
@@ -143,9 +154,6 @@ func (j *Job) snapshot(at event.Time, survivors []Survivor, maxFinished int) Sna
 	for i, p := range listed {
 		v := j.viewOf(p, listed)
 		v.Container = containers[j.containerOf(p)]
-		if isKept, survives := kept[p.id]; survives {
-			v.Leaked, v.Kept = !isKept, isKept
-		}
 		s.Processes[i] = v
 		s.tally(p)
 	}

@@ -3,12 +3,9 @@ package reap
 import (
 	"context"
 	"errors"
-	"net"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/model"
@@ -16,11 +13,7 @@ import (
 )
 
 func TestAContainerHasEndedOnlyOnceItsProcessesHave(t *testing.T) {
-	listener, err := net.Listen("unix", filepath.Join(testkit.TempDir(t), "docker.sock"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	engine := &http.Server{ReadTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	testkit.ServeDocker(t, func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "ended-before") {
 			t.Error("a container with no member left was stopped")
 		}
@@ -29,10 +22,7 @@ func TestAContainerHasEndedOnlyOnceItsProcessesHave(t *testing.T) {
 		} else {
 			w.WriteHeader(http.StatusNoContent)
 		}
-	})}
-	go func() { _ = engine.Serve(listener) }()
-	defer engine.Close()
-	t.Setenv("DOCKER_HOST", "unix://"+listener.Addr().String())
+	})
 
 	containers := []leak.JobContainer{{ID: "stops"}, {ID: "stays"}, {ID: "unknown-and-gone"}, {ID: "unknown"}, {ID: "ended-before"}}
 	running := []model.Survivor{{Container: "stays"}, {Container: "unknown"}, {Container: "stops"}, {Container: "unknown-and-gone"}}

@@ -25,6 +25,11 @@ type Container struct {
 	OOMKilled bool `json:"oom_killed"`
 	// Restarting says that it is Leaked with no member, as its policy starts it again.
 	Restarting bool `json:"restarting,omitempty"`
+	// Kept says that the job started it, and that --keep keeps it from being a leak.
+	Kept bool `json:"kept,omitempty"`
+	// Unconfirmed says that Docker did not settle what its restart policy has done. If it is
+	// Leaked, the run may be another's, and is not stopped. If not, it may be about to run again.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 }
 
 // Engine is what runs a container.

@@ -168,6 +168,8 @@ func judgeLeaks(r *Report) Gate {
 		})
 	} else if i := slices.IndexFunc(r.Containers, func(c Container) bool { return c.Leaked }); i >= 0 {
 		gate.Verdict, gate.Value, gate.Message = Failed, new(uint64(1)), r.Containers[i].Title()+" leaked: Docker keeps restarting it"
+	} else if i := slices.IndexFunc(r.Containers, func(c Container) bool { return c.Unconfirmed }); i >= 0 {
+		gate.MarkUnproven(r.Containers[i].Title() + " may run again by its restart policy")
 	}
 	return gate
 }

@@ -128,16 +128,21 @@ func TestWhatDockerStartsByItselfIsTheJobs(t *testing.T) {
 	}
 }
 
-func TestAContainerBetweenRestartsIsALeak(t *testing.T) {
+func TestAContainerBetweenRestartsIsALeakUnlessItIsKept(t *testing.T) {
 	useDocker(t)
-	// By then Docker pauses for seconds between two runs.
-	result := newJob(t, `docker run --detach --restart always test false
-		until [ "$(docker inspect --format '{{.RestartCount}}' $(docker ps -aq))" -ge 5 ]; do :; done`, "--stop-containers", "--fail-on-leak").Start().Wait()
-	id := strings.TrimSpace(result.Stdout)
-	if len(result.Containers) != 1 || result.Status != 123 || isRunning(t, id) {
-		t.Fatalf("status %d, running %v\n%s", result.Status, isRunning(t, id), result.Stderr)
+	// By the fifth restart Docker pauses for seconds between two runs.
+	result := newJob(t, `timeout 300 docker run --detach --restart always test false
+		id=$(docker run --detach --restart always test false); echo $id
+		until [ "$(docker inspect --format '{{.RestartCount}}' $id)" -ge 5 ]; do :; done`,
+		"--stop-containers", "--fail-on-leak", "--keep", "timeout").Start().Wait()
+	kept, id, _ := strings.Cut(strings.TrimSpace(result.Stdout), "\n")
+	if len(result.Containers) != 2 || result.Status != 123 || isRunning(t, id) || !isRunning(t, kept) {
+		t.Fatalf("status %d, running %v, and the kept one %v\n%s", result.Status, isRunning(t, id), isRunning(t, kept), result.Stderr)
 	}
-	if c := result.Containers[0]; !c.Leaked || c.Restarts < 4 || c.Name == nil || "/"+*c.Name != docker(t, "inspect", "--format", "{{.Name}}", id) {
+	if c := result.Containers[0]; c.Leaked || !c.Kept {
+		t.Errorf("the kept one is %+v", c)
+	}
+	if c := result.Containers[1]; !c.Leaked || c.Restarts < 4 || c.Name == nil || "/"+*c.Name != docker(t, "inspect", "--format", "{{.Name}}", id) {
 		t.Errorf("got %+v", c)
 	}
 }

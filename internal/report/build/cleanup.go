@@ -19,6 +19,7 @@ var sparedReasons = [...]string{
 	leak.DesktopBrowser:  "it is a desktop browser: not headless, and with no test profile",
 	leak.InContainer:     "--kill-leaks never signals a container's processes; --stop-containers stops the container",
 	leak.OthersContainer: "the job did not start its container",
+	leak.UnconfirmedRun:  "its container was restarted, and Docker did not confirm that the run is the job's",
 	leak.KeptInContainer: "--keep names another process of its container",
 }
 

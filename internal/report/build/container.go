@@ -21,7 +21,7 @@ func (b *builder) containers() []report.Container {
 		c := report.Container{
 			ID: from.ID, Name: when(from.Name != "", from.Name), Engine: report.Docker, Client: b.process(from.Client).ID,
 			Processes: from.Processes, PeakMemoryBytes: b.memoryPeak(from.Peak).PeakMemoryBytes,
-			Restarts: from.Restarts, Started: from.Started, Leaked: from.Leaked, OOMKilled: from.OOMKilled,
+			Restarts: from.Restarts, Started: from.Started, Leaked: from.Leaked, Kept: from.Kept, OOMKilled: from.OOMKilled,
 		}
 		if from.Podman {
 			c.Engine = report.Podman

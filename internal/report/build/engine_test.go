@@ -15,16 +15,17 @@ func TestDockersCountOfRestartsDecidesALeak(t *testing.T) {
 		justClosed bool
 		want       report.Verdict
 	}{
-		"between two runs":               {report.Container{Started: true, Restarts: 2}, docker.State{Active: true, Restarts: 3}, true, report.Failed},
-		"stopped between two runs":       {report.Container{Started: true, Restarts: 2}, docker.State{Restarts: 3}, true, report.Passed},
-		"kept":                           {report.Container{Started: true}, docker.State{Name: "kept", Active: true, Restarts: 1}, true, report.Passed},
-		"only exec'd into":               {report.Container{}, docker.State{Active: true, Restarts: 1}, true, report.Passed},
-		"restarting, long after the job": {report.Container{Started: true}, docker.State{Active: true, Restarts: 1}, false, report.Passed},
-		"started by somebody unseen":     {report.Container{Started: true, Leaked: true, Restarts: 1}, docker.State{Active: true}, true, report.Passed},
+		"between two runs":           {report.Container{Started: true, Restarts: 2}, docker.State{Active: true, Restarts: 3}, true, report.Failed},
+		"stopped between two runs":   {report.Container{Started: true, Restarts: 2}, docker.State{Restarts: 3}, true, report.Passed},
+		"kept":                       {report.Container{Started: true, Kept: true}, docker.State{Active: true, Restarts: 1}, true, report.Passed},
+		"only exec'd into":           {report.Container{}, docker.State{Active: true, Restarts: 1}, true, report.Passed},
+		"restarted since the job":    {report.Container{Started: true}, docker.State{Active: true, Restarts: 1}, false, report.Unproven},
+		"started anew since the job": {report.Container{Started: true}, docker.State{Active: true}, false, report.Passed},
+		"started by somebody unseen": {report.Container{Started: true, Leaked: true, Restarts: 1}, docker.State{Active: true}, true, report.Passed},
 	} {
 		r := reporttest.Clean()
 		r.Containers = []report.Container{c.seen}
-		AddEngineFacts(r, EngineFacts{States: map[string]docker.State{"": c.state}, JustClosed: c.justClosed, Keep: []string{"kept"}})
+		AddEngineFacts(r, EngineFacts{States: map[string]docker.State{"": c.state}, JustClosed: c.justClosed})
 		if (report.Limits{FailOnLeak: true}).Judge(r); r.Gates[0].Verdict != c.want {
 			t.Errorf("%s: got %+v", name, r.Gates[0])
 		}

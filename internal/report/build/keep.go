@@ -54,8 +54,9 @@ func ApplyKeep(r *report.Report, survivors []model.Survivor) {
 		}
 	}
 	for i := range r.Containers {
-		c := &r.Containers[i]
-		c.Leaked = c.Leaked && (leaking[c.ID] || c.Restarting)
+		if c := &r.Containers[i]; c.Leaked && !leaking[c.ID] {
+			c.Leaked, c.Kept = false, true
+		}
 	}
 }
 
