@@ -54,12 +54,12 @@ func writeJobs(w io.Writer, list agentapi.JobList) error {
 	}
 
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	owner := "UID"
+	ownerTitle := "UID"
 	hasContainers := slices.ContainsFunc(list.Jobs, func(job agentapi.Job) bool { return job.Container != "" })
 	if hasContainers {
-		owner += "\tCONTAINER"
+		ownerTitle += "\tCONTAINER"
 	}
-	fmt.Fprintf(table, "ID\t%s\tSTARTED\tPROCESSES\tPEAK\tLEAKED\tSTATE\n", owner)
+	fmt.Fprintf(table, "ID\t%s\tSTARTED\tPROCESSES\tPEAK\tLEAKED\tSTATE\n", ownerTitle)
 	for _, job := range list.Jobs {
 		id, started, figures, state := job.ID, "-", "-\t-\t-", string(job.State)
 		if uses[owned{job.UID, job.Namespace, job.ID}] > 1 {
@@ -77,7 +77,8 @@ func writeJobs(w io.Writer, list agentapi.JobList) error {
 		if job.Problem != "" {
 			state += ": " + job.Problem
 		}
-		if owner = strconv.FormatUint(uint64(job.UID), 10); hasContainers {
+		owner := strconv.FormatUint(uint64(job.UID), 10)
+		if hasContainers {
 			owner += "\t" + text.Safe(describeContainer(job))
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", text.Safe(id), owner, started, figures, text.Safe(state))

@@ -72,13 +72,30 @@ func (c *Container) IsNamedBy(word string) bool {
 	return docker.Means(word, c.ID, name)
 }
 
+// LeakedContainer returns the first that is Leaked, or nil.
+func (r *Report) LeakedContainer() *Container {
+	return r.findContainer(func(c Container) bool { return c.Leaked })
+}
+
+// UnconfirmedContainer returns the first that is Unconfirmed, or nil.
+func (r *Report) UnconfirmedContainer() *Container {
+	return r.findContainer(func(c Container) bool { return c.Unconfirmed })
+}
+
+func (r *Report) findContainer(is func(Container) bool) *Container {
+	if i := slices.IndexFunc(r.Containers, is); i >= 0 {
+		return &r.Containers[i]
+	}
+	return nil
+}
+
 // ContainerOf returns the container that a leak is in, or nil.
 func (r *Report) ContainerOf(l *Leak, index *Index) *Container {
 	// The root may be Podman's monitor, which is outside.
 	for _, id := range l.Members {
 		if home := index.Process(id).Container; home != "" {
-			if i := slices.IndexFunc(r.Containers, func(c Container) bool { return c.ID == home }); i >= 0 {
-				return &r.Containers[i]
+			if c := r.findContainer(func(c Container) bool { return c.ID == home }); c != nil {
+				return c
 			}
 		}
 	}

@@ -166,10 +166,10 @@ func judgeLeaks(r *Report) Gate {
 		gate.markFailed(roots, len(leaks), func(i int, _ *Process) string {
 			return r.LeakLabel(&leaks[i], index) + InMark(leaks[i].Mark)
 		})
-	} else if i := slices.IndexFunc(r.Containers, func(c Container) bool { return c.Leaked }); i >= 0 {
-		gate.Verdict, gate.Value, gate.Message = Failed, new(uint64(1)), r.Containers[i].Title()+" leaked: Docker keeps restarting it"
-	} else if i := slices.IndexFunc(r.Containers, func(c Container) bool { return c.Unconfirmed }); i >= 0 {
-		gate.MarkUnproven(r.Containers[i].Title() + " may run again by its restart policy")
+	} else if c := r.LeakedContainer(); c != nil {
+		gate.Verdict, gate.Value, gate.Message = Failed, new(uint64(1)), c.Title()+" leaked: Docker keeps restarting it"
+	} else if c := r.UnconfirmedContainer(); c != nil {
+		gate.MarkUnproven(c.Title() + " may run again by its restart policy")
 	}
 	return gate
 }

@@ -68,7 +68,8 @@ func outcome(l report.Leak, inContainer bool) string {
 	case report.Ended:
 		words = "ended by brood"
 	case report.Survived:
-		if words = "survived --kill-leaks"; inContainer {
+		words = "survived --kill-leaks"
+		if inContainer {
 			words = "survived --stop-containers"
 		}
 	case report.Spared:
@@ -90,6 +91,8 @@ func (b builder) container(c report.Container) Entry {
 	}
 	if c.Leaked {
 		fate = joinPhrases(fate, "leaked")
+	} else if c.Kept {
+		fate = joinPhrases(fate, "kept")
 	}
 	return Entry{
 		Bytes: c.PeakMemoryBytes, What: joinPhrases(strings.TrimPrefix(c.Title(), "container "), fate),

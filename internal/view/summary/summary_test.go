@@ -143,3 +143,16 @@ func TestALongMarkKeepsItsEnd(t *testing.T) {
 	mustFit(t, out, screenHeight)
 	mustSay(t, out, `peaked in "...`, `holds 200 MiB"`, "400 MiB ...")
 }
+
+func TestNoneLeakedIsSaidOnlyIfAllWasSeen(t *testing.T) {
+	for want, container := range map[string]report.Container{
+		"none leaked":        {Started: true},
+		"no leak seen":       {Started: true, Unconfirmed: true},
+		"a container leaked": {Started: true, Leaked: true, Restarting: true},
+	} {
+		r := reporttest.Clean()
+		container.Client = r.Job.Root
+		r.Containers = []report.Container{container}
+		mustSay(t, render(t, Write, r, Style{}), want)
+	}
+}

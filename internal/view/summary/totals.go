@@ -1,7 +1,6 @@
 package summary
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -65,13 +64,9 @@ func (p *page) limit() {
 func (p *page) processes() {
 	t := p.r.Totals
 	deaths := p.r.DeathCount()
-	words := countOrNone(t.Leaked, "leaked") + ", " + countOrNone(deaths, strings.ToLower(digest.DeathsTitle(p.r)))
-	if t.Leaked+deaths == 0 && !p.r.Evidence.Complete {
+	words := leakCount(p.r) + ", " + countOrNone(deaths, strings.ToLower(digest.DeathsTitle(p.r)))
+	if t.Leaked+deaths == 0 && !p.r.Evidence.Complete && p.r.LeakedContainer() == nil {
 		words = "no leak or crash seen"
-	} else if t.Leaked == 0 && slices.ContainsFunc(p.r.Containers, func(c report.Container) bool { return c.Leaked }) {
-		words = strings.Replace(words, "none leaked", "a container leaked", 1)
-	} else if t.Leaked == 0 && p.r.Job.UncountedWork() != "" {
-		words = strings.Replace(words, "none leaked", "no leak seen", 1)
 	}
 	if t.OOMKilled > 0 {
 		words += " (" + countOrNone(t.OOMKilled, "OOM-killed") + ")"
@@ -80,6 +75,18 @@ func (p *page) processes() {
 		words += ", " + t.CPU.String() + " of CPU"
 	}
 	p.row("Processes", humanize.Comma(int64(t.Processes)), bold, words, 2)
+}
+
+// leakCount says "none" only if nothing can have leaked unseen.
+func leakCount(r *report.Report) string {
+	switch {
+	case r.Totals.Leaked > 0:
+	case r.LeakedContainer() != nil:
+		return "a container leaked"
+	case !r.Evidence.Complete || r.Job.UncountedWork() != "" || r.UnconfirmedContainer() != nil:
+		return "no leak seen"
+	}
+	return countOrNone(r.Totals.Leaked, "leaked")
 }
 
 func countOrNone(n int, verb string) string {
