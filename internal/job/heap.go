@@ -1,6 +1,7 @@
 package job
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -67,4 +68,15 @@ func putOffGC(spec model.Spec) {
 	const base, perProcess = 24 << 20, 360
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(base + perProcess*int64(min(max(spec.MaxProcesses, model.DefaultMaxProcesses), 1<<30)))
+}
+
+// makeRoomForReport is called once a job is closed, and has listed so many processes. The report
+// on a large one needs more than putOffGC allows, and Go would collect without pause and in vain.
+func makeRoomForReport(listed int) {
+	limit := debug.SetMemoryLimit(-1)
+	if listed < model.DefaultMaxProcesses/2 || limit == math.MaxInt64 || userPacesGC() {
+		return
+	}
+	debug.FreeOSMemory() // The model's own list is garbage now.
+	debug.SetMemoryLimit(limit + limit/4)
 }

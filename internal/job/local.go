@@ -58,6 +58,7 @@ func (l *local) Finish(_, grace context.Context, keep []string) (closed, error) 
 	if err != nil {
 		return closed{}, err
 	}
+	makeRoomForReport(len(snapshot.Processes))
 	facts := leak.JobOf(snapshot)
 	return closed{
 		report:    build.Report(snapshot),

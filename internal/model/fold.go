@@ -58,15 +58,19 @@ func (j *Job) foldTo(limit int) {
 	if len(j.finished) <= limit {
 		return
 	}
+	var foldedAParent bool
 	j.eachExcess(limit, func(i int, p *process) {
 		j.folded.add(p)
+		foldedAParent = foldedAParent || p.childWeight > 0
 		p.listings--
 		j.finished[i] = nil
 	})
 	j.finished = slices.DeleteFunc(j.finished, func(p *process) bool { return p == nil })
 	j.unfolded = len(j.finished)
-	for _, p := range j.finished {
-		p.skipForgottenAncestors()
+	if foldedAParent {
+		for _, p := range j.finished {
+			p.skipForgottenAncestors()
+		}
 	}
 }
 
@@ -96,7 +100,8 @@ func (j *Job) eachExcess(limit int, fold func(index int, p *process)) {
 		}
 		return p.weight()
 	}
-	weights := make([]uint64, len(j.finished))
+	j.weights = slices.Grow(j.weights[:0], len(j.finished))[:len(j.finished)]
+	weights := j.weights
 	for i, p := range j.finished {
 		weights[i] = weigh(p)
 	}
@@ -119,6 +124,10 @@ func (j *Job) eachExcess(limit int, fold func(index int, p *process)) {
 			tiesToFold--
 		}
 		fold(i, p)
+		// Most of the older ones have outweighed an earlier batch, and need no second look.
+		if excess--; excess == 0 {
+			return
+		}
 	}
 }
 

@@ -68,6 +68,8 @@ type contents struct {
 	containers containers
 	// init is the process that Namespace names.
 	init *process
+	// weights is the scratch space of folding.
+	weights []uint64
 	// finishedNames tells a mistyped --keep from one whose process has ended.
 	finishedNames nameSet
 	// adopted ran before the job began. They and the excused are never leaks.
