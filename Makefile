@@ -8,7 +8,9 @@ LINT_PACKAGES = shellcheck
 PYTEST_PACKAGES = python3-pytest python3-pytest-xdist
 TEST_PACKAGES = gcc libc6-dev chromium chromium-headless-shell chromium-sandbox chromium-driver \
 	strace tmux xvfb xauth curl sudo prometheus systemd procps util-linux $(JAVA_PACKAGES) $(PYTEST_PACKAGES)
-KERNEL_PACKAGES = debian-archive-keyring gcc libc6-dev qemu-system-x86 busybox-static cpio xz-utils systemd procps util-linux
+# qemu-system-x86 brings the libraries for the newer QEMU of scripts/fetch-qemu.
+GUEST_PACKAGES = debian-archive-keyring gcc libc6-dev qemu-system-x86 busybox-static cpio xz-utils
+KERNEL_PACKAGES = systemd procps util-linux
 
 INSTALL_PACKAGES := scripts/install-packages
 GOLANGCI_LINT := .cache/tools/golangci-lint-v2.12.2
@@ -26,7 +28,7 @@ TEST_FLAGS ?=
 BUILT = BROOD_BINARY='$(CURDIR)/bin/brood' BROOD_SCENARIO='$(CURDIR)/bin/scenario'
 
 .DEFAULT_GOAL := help
-.PHONY: help build generate check-generated lint test test-kernels ci gotestsum kernels scenario node-modules clean
+.PHONY: help build generate check-generated lint test test-kernels ci gotestsum qemu kernels scenario node-modules clean
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -63,7 +65,11 @@ ci: ## run every check, as CI does; a skipped test fails
 
 gotestsum: $(GOTESTSUM)
 
-kernels:
+qemu:
+	@$(INSTALL_PACKAGES) $(GUEST_PACKAGES)
+	@scripts/fetch-qemu
+
+kernels: qemu
 	@$(INSTALL_PACKAGES) $(KERNEL_PACKAGES)
 	@scripts/fetch-kernel bookworm 6.1
 	@scripts/fetch-kernel trixie 6.12

@@ -1,4 +1,4 @@
-CONTAINER_PACKAGES = debian-archive-keyring gcc libc6-dev qemu-system-x86 busybox-static cpio xz-utils e2fsprogs kmod
+CONTAINER_PACKAGES = e2fsprogs kmod
 DOCKER_DISK := .cache/docker/root.img
 
 .PHONY: test-containers container-packages
@@ -13,5 +13,5 @@ test-containers: build $(DOCKER_DISK) ## run the tests with real Docker and Podm
 $(DOCKER_DISK): scripts/build-docker-disk | container-packages
 	scripts/build-docker-disk $(@D)
 
-container-packages:
+container-packages: qemu
 	@$(INSTALL_PACKAGES) $(CONTAINER_PACKAGES)

@@ -28,8 +28,8 @@ OOMPolicy=continue
 // heavy names the tests that take about half of the time.
 const heavy = "FiveJobs|ThePeak|EveryClient|ClaimsNothing|Podmans|Secrets|TwoJobs|BetweenRestarts"
 
-// TestInGuest runs those of this package's other tests that match $GUEST_RUN. They attach
-// hooks so often that each guest has one thread of the host, and so two guests share them.
+// TestInGuest runs those of this package's other tests that match $GUEST_RUN. To save
+// time, two guests share them, each on one thread of the host.
 func TestInGuest(t *testing.T) {
 	compiled := guest.CompileTests(t, "test/containers")
 	if chosen := os.Getenv("GUEST_RUN"); chosen != "" {
@@ -63,6 +63,5 @@ func machine(t *testing.T) guest.Machine {
 
 	return guest.Machine{
 		Disk: "docker", CPUs: 2, OneThread: true, Root: root, Timeout: 16 * time.Minute, Init: "/usr/lib/systemd/systemd --unit=test.service",
-		Cmdline: []string{"loglevel=5"}, // The console then has the stack of a kernel's complaint.
 	}
 }

@@ -15,7 +15,7 @@ import (
 func TestIdleJobsStayComplete(t *testing.T) {
 	const jobs = 50
 	machine := preemptible
-	machine.Root, machine.OneThread, machine.Timeout = guest.NewRoot(t), true, 10*time.Minute
+	machine.Root, machine.Timeout = guest.NewRoot(t), 10*time.Minute
 	machine.Root.AddPrograms("nice")
 	result := machine.Run(t, idleJobsBesideFaults)
 	if complete := strings.Count(result.Output, "job complete\n"); result.Status != 0 || complete != jobs {

@@ -44,8 +44,7 @@ type Machine struct {
 	// Cmdline is added to the kernel's command line.
 	Cmdline []string
 	// OneThread has one thread of the host run all CPUs in turn. That is slower,
-	// but no CPU can run a stale breakpoint, which a script that attaches hooks
-	// many times under load would meet on every boot.
+	// but leaves the host's other cores to other work, such as a second guest.
 	OneThread bool
 	// Timeout bounds one boot, with its script.
 	Timeout time.Duration
@@ -77,9 +76,11 @@ func (m Machine) Run(t testing.TB, script string) Result {
 	if m.Disk != "" {
 		kernel, target = filepath.Join(cache, m.Disk, "vmlinuz"), "test-containers"
 	}
-	_, err := os.Stat(kernel)
-	testkit.Need(t, err == nil, "a kernel at %s; `make %s` fetches Debian's", kernel, target)
-	qemu := testkit.NeedProgram(t, "qemu-system-x86_64")
+	qemu := filepath.Join(cache, "qemu", "usr")
+	for _, path := range []string{kernel, qemu} {
+		_, err := os.Stat(path)
+		testkit.Need(t, err == nil, "%s; `make %s` fetches Debian's", path, target)
+	}
 
 	dir := t.TempDir()
 	m.Root.WriteFile("/guest/script", script)
@@ -92,31 +93,18 @@ func (m Machine) Run(t testing.TB, script string) Result {
 		check(t, os.Truncate(disk, swapBytes))
 	}
 
-	for attempt := 1; ; attempt++ {
-		ending := m.boot(t, qemu, kernel, dir)
-		output, console := readSerial(dir, "output"), readSerial(dir, "console")
-		if match := statusLine.FindStringSubmatch(output); match != nil {
-			status, err := strconv.Atoi(match[1])
-			check(t, err)
-			return Result{Status: status, Output: strings.Replace(output, match[0], "", 1), Console: console}
-		}
-		if attempt == maxBoots || !strings.Contains(console, staleBreakpoint) {
-			t.Fatalf("the guest's script did not finish (%s)\noutput:\n%s\nconsole:\n%s", ending, output, console)
-		}
-		t.Log("the guest died of a stale breakpoint in the emulator; booting again")
+	ending := m.boot(t, qemu, kernel, dir)
+	output, console := readSerial(dir, "output"), readSerial(dir, "console")
+	match := statusLine.FindStringSubmatch(output)
+	if match == nil {
+		t.Fatalf("the guest's script did not finish (%s)\noutput:\n%s\nconsole:\n%s", ending, output, console)
 	}
+	status, err := strconv.Atoi(match[1])
+	check(t, err)
+	return Result{Status: status, Output: strings.Replace(output, match[0], "", 1), Console: console}
 }
 
-// The kernel patches its own code through a temporary breakpoint. On a busy host
-// an emulated CPU can still run that after it is gone, and the kernel panics with
-// this line, which newer kernels begin with "Oops: ". That is no fault of the
-// tests, and the only one that earns another boot.
-const (
-	staleBreakpoint = "int3: 0000 [#1]"
-	maxBoots        = 5
-)
-
-// boot runs QEMU on the files in dir, and says how it ended.
+// boot runs the QEMU that is unpacked below qemu on the files in dir, and says how it ended.
 func (m Machine) boot(t testing.TB, qemu, kernel, dir string) string {
 	ctx, cancel := context.WithTimeout(t.Context(), m.Timeout)
 	defer cancel()
@@ -128,7 +116,8 @@ func (m Machine) boot(t testing.TB, qemu, kernel, dir string) string {
 	if m.Disk != "" {
 		drive += ",snapshot=on"
 	}
-	cmd := exec.CommandContext(ctx, qemu,
+	cmd := exec.CommandContext(ctx, filepath.Join(qemu, "bin/qemu-system-x86_64"),
+		"-L", filepath.Join(qemu, "share/qemu"), "-L", filepath.Join(qemu, "share/seabios"),
 		"-nodefaults", "-no-reboot", "-display", "none", "-nic", "none", "-accel", accelerator,
 		"-smp", strconv.Itoa(m.CPUs), "-m", strconv.Itoa(cmp.Or(m.MemoryMiB, memoryMiB)),
 		"-kernel", kernel, "-initrd", "initrd", "-append", m.cmdline(),
@@ -145,7 +134,8 @@ func (m Machine) boot(t testing.TB, qemu, kernel, dir string) string {
 
 func (m Machine) cmdline() string {
 	return strings.Join(slices.Concat([]string{
-		"console=ttyS0", "quiet", "panic=-1", "oops=panic",
+		// At this level, the console has the stack of a kernel's complaint.
+		"console=ttyS0", "quiet", "loglevel=5", "panic=-1", "oops=panic",
 		// In tmpfs, the guest's own files would count as the host's shared memory.
 		"rootfstype=ramfs",
 		// An emulated CPU is slow with these on, and a starved one trips these checks.
