@@ -20,10 +20,10 @@ var kernelFacing = []string{"bpf", "internal/engine", "tracker", "test/kernel"}
 var preemptible = guest.Machine{Kernel: "7.0", CPUs: 2, Cmdline: []string{"preempt=full"}}
 
 // CI has no time for every test in every guest. These patterns name the tests of memory,
-// and the slow ones of how jobs share the ring, which is brood's own arithmetic.
+// and the slow ones of a ring that fills up, which is brood's own arithmetic.
 const (
 	memoryTests = "Accuracy|Cop|Memory|Peak|Mapping|Swap|Sum"
-	shareTests  = "AFloodCosts|EachJobHasItsOwnShare"
+	ringTests   = "AFloodCosts|EachJobHasItsOwnShare|AFullRing|LossWhile|LongCommandLines"
 )
 
 // TestKernels runs in each guest the tests that match $GUEST_RUN, or else the guest's own choice.
@@ -34,11 +34,11 @@ func TestKernels(t *testing.T) {
 		run, skip string
 	}{
 		{machine: guest.Machine{Kernel: "6.1", CPUs: 2}},
-		{machine: guest.Machine{Kernel: "6.12", CPUs: 2}, skip: shareTests},
+		{machine: guest.Machine{Kernel: "6.12", CPUs: 2}, skip: ringTests + "|" + memoryTests},
 		// From 6.2 on, the error of the kernel's memory counters grows with the CPUs.
 		{machine: guest.Machine{Kernel: "6.12", CPUs: 16}, run: memoryTests},
 		// With full preemption, an emulated CPU is too slow for a herd of exits to lose none.
-		{machine: guest.Machine{Kernel: "7.0", CPUs: 2}, skip: shareTests},
+		{machine: guest.Machine{Kernel: "7.0", CPUs: 2}, skip: ringTests},
 	} {
 		if chosen := os.Getenv("GUEST_RUN"); chosen != "" {
 			c.run, c.skip = chosen, ""
