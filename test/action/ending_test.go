@@ -46,12 +46,17 @@ func (s *step) wantOneReport(phrases ...string) {
 	}
 }
 
+// hasCheckpoint asks for both files, because brood writes one after the other.
+func (s *step) hasCheckpoint() bool {
+	return syscall.Access(s.output("json"), 0) == nil && syscall.Access(s.output("html"), 0) == nil
+}
+
 func TestAKilledBroodsCheckpointIsPublished(t *testing.T) {
 	t.Parallel()
 	s, brood := startWaiting(t, inputs{"run": `brood mark 'a test'; echo own words >>"$GITHUB_STEP_SUMMARY"`, "checkpoint": "200ms"})
 	testkit.Eventually(t, "a checkpoint with the mark", func() bool {
 		r, err := report.Load(s.output("json"))
-		return err == nil && len(r.OpenMarks()) == 1
+		return err == nil && len(r.OpenMarks()) == 1 && s.hasCheckpoint()
 	})
 	must(t, syscall.Kill(brood, syscall.SIGKILL))
 	s.finish(137)
@@ -61,7 +66,7 @@ func TestAKilledBroodsCheckpointIsPublished(t *testing.T) {
 func TestCheckpointsAreOnByDefault(t *testing.T) {
 	t.Parallel()
 	s, brood := startWaiting(t, inputs{})
-	testkit.Eventually(t, "a checkpoint", func() bool { return syscall.Access(s.output("json"), 0) == nil })
+	testkit.Eventually(t, "a checkpoint", s.hasCheckpoint)
 	must(t, syscall.Kill(brood, syscall.SIGKILL))
 	s.finish(137)
 	s.wantOneReport("had not ended")
