@@ -1,14 +1,16 @@
 CONTAINER_PACKAGES = e2fsprogs kmod
 DOCKER_DISK := .cache/docker/root.img
 
-.PHONY: test-containers container-packages
+.PHONY: test-containers docker-disk container-packages
 ifeq ($(FAIL_ON_SKIP),true)
 test-containers: gotestsum
 endif
 
-test-containers: build $(DOCKER_DISK) ## run the tests with real Docker and Podman under QEMU
+test-containers: build docker-disk ## run the tests with real Docker and Podman under QEMU
 	@$(MAKE) -s scenario
 	$(BUILT) $(GO_TEST) -tags=containers -count=1 -timeout=45m -v $(TEST_FLAGS) ./test/containers
+
+docker-disk: $(DOCKER_DISK)
 
 $(DOCKER_DISK): scripts/build-docker-disk | container-packages
 	scripts/build-docker-disk $(@D)
