@@ -70,7 +70,6 @@ type standIn struct {
 }
 
 func (*standIn) Helper()                             {}
-func (*standIn) Log(args ...any)                     { fmt.Fprintln(os.Stderr, args...) }
 func (t *standIn) Context() context.Context          { return t.lab.ctx }
 func (t *standIn) Skipf(format string, args ...any)  { t.Fatalf(format, args...) }
 func (t *standIn) Skip(args ...any)                  { t.Fatal(args...) }
