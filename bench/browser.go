@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/brood/brood/internal/browse"
-	"github.com/brood/brood/internal/browse/chromium"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit/chromium"
+	"github.com/brood/brood/internal/testkit/devtools"
 )
 
 const (
@@ -29,7 +29,7 @@ type plan struct {
 }
 
 // node returns a job that runs a script on n pages, which sites serves from outside the job.
-func (p plan) node(sites *browse.Sites, n int, script ...string) (job []string, err error) {
+func (p plan) node(sites *devtools.Sites, n int, script ...string) (job []string, err error) {
 	if p.ExecutablePath, err = chromium.Any.Find(); err != nil {
 		return nil, err
 	}
@@ -48,12 +48,12 @@ func (p plan) node(sites *browse.Sites, n int, script ...string) (job []string, 
 }
 
 // playwright returns a job that visits n pages. With a time to hold them, it keeps all of them open.
-func playwright(sites *browse.Sites, n int, hold time.Duration) ([]string, error) {
+func playwright(sites *devtools.Sites, n int, hold time.Duration) ([]string, error) {
 	return plan{HoldMillis: hold.Milliseconds()}.node(sites, n, pagesScript)
 }
 
 func pages(l *lab) ([]figure, error) {
-	sites := browse.NewSites()
+	sites := devtools.NewSites()
 	defer sites.Close()
 	job, err := playwright(sites, 20, 0)
 	if err != nil {
@@ -64,7 +64,7 @@ func pages(l *lab) ([]figure, error) {
 }
 
 func tabs(l *lab) ([]figure, error) {
-	sites := browse.NewSites()
+	sites := devtools.NewSites()
 	defer sites.Close()
 	job, err := playwright(sites, 12, 2*time.Second)
 	if err != nil {

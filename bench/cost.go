@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brood/brood/internal/browse"
+	"github.com/brood/brood/internal/testkit/devtools"
 )
 
 // profiled runs a trial under brood, and profiles the cgroup from the job's gate on.
@@ -33,7 +33,7 @@ func (l *lab) profiled(t trial) (o outcome, p profile, err error) {
 }
 
 func wholeCost(l *lab) ([]figure, error) {
-	sites := browse.NewSites()
+	sites := devtools.NewSites()
 	defer sites.Close()
 	job, err := playwright(sites, l.sized(20), 0)
 	if err != nil {

@@ -6,8 +6,8 @@ import (
 	"os/exec"
 	"slices"
 
-	"github.com/brood/brood/internal/browse"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit/devtools"
 )
 
 // runaway has each source stop a job that grows by 500 MiB a second and ignores SIGTERM.
@@ -36,7 +36,7 @@ func runaway(l *lab) (figures []figure, err error) {
 }
 
 func checkpointsOfPages(l *lab) ([]figure, error) {
-	sites := browse.NewSites()
+	sites := devtools.NewSites()
 	defer sites.Close()
 	job, err := playwright(sites, l.sized(20), 0)
 	if err != nil {

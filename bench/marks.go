@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/adapter"
-	"github.com/brood/brood/internal/browse/chromium"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/diff"
+	"github.com/brood/brood/internal/testkit/chromium"
 	"github.com/brood/brood/internal/testkit/suite"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 )
 
 // A memoryCgroup is a new cgroup with the memory controller, of either version.
@@ -28,7 +28,7 @@ func newMemoryCgroup() (memoryCgroup, error) {
 	if err != nil {
 		return memoryCgroup{}, err
 	}
-	groups, err := proc.ParseCgroups(string(own))
+	groups, err := process.ParseCgroups(string(own))
 	if err != nil {
 		return memoryCgroup{}, err
 	}

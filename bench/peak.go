@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/brood/brood/internal/browse"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit/devtools"
 )
 
 func peakOfSuite(l *lab) ([]figure, error) {
@@ -29,7 +29,7 @@ func peakOfZGC(l *lab) ([]figure, error) {
 func peakOfGoBuild(l *lab) ([]figure, error) { return l.peak(l.coldBuild) }
 
 func (l *lab) peakOfBrowser(p plan, pages int, script ...string) ([]figure, error) {
-	sites := browse.NewSites()
+	sites := devtools.NewSites()
 	defer sites.Close()
 	job, err := p.node(sites, pages, script...)
 	if err != nil {

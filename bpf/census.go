@@ -8,7 +8,7 @@ import (
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/link"
 
-	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // maxCensusWalks ends a census when processes are created faster than it finds

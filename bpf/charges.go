@@ -9,7 +9,7 @@ import (
 	"github.com/cilium/ebpf/btf"
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // The two ways to see the memory controller's charges, and the hook that tells

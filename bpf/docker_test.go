@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // connect returns both ends of a connection to a new socket of that name.

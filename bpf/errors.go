@@ -9,7 +9,7 @@ import (
 	"github.com/cilium/ebpf"
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/capability"
+	"github.com/brood/brood/internal/linux/capability"
 )
 
 // The reasons why the programs cannot be loaded that a user can act on.

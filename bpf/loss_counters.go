@@ -6,7 +6,7 @@ import (
 
 	"github.com/cilium/ebpf"
 
-	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // lossCounters holds the values of the kernel's loss counters at the last read.

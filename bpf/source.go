@@ -10,7 +10,7 @@ import (
 
 	"github.com/cilium/ebpf/ringbuf"
 
-	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // StepBytes is how far a process's memory can move before an event tells of it.

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/track/event"
 )
 
 func check(t *testing.T, err error) {

@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // A table that is full of spares refuses an insert, as one without memory does.

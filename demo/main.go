@@ -18,8 +18,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/brood/brood/internal/browse"
-	"github.com/brood/brood/internal/browse/chromium"
+	"github.com/brood/brood/internal/testkit/chromium"
+	"github.com/brood/brood/internal/testkit/devtools"
 )
 
 // A step stands for one test of a suite. Its pages are opened one after another.
@@ -67,7 +67,7 @@ func run(ctx context.Context, brood string, onlyFind bool) (err error) {
 		return nil
 	}
 	fmt.Println("demo: starting", path)
-	browser, err := browse.Launch(ctx, path)
+	browser, err := devtools.Launch(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func run(ctx context.Context, brood string, onlyFind bool) (err error) {
 	return nil
 }
 
-func (s step) play(browser *browse.Browser) error {
+func (s step) play(browser *devtools.Browser) error {
 	for range s.pages {
 		tab, err := browser.Open(s.mib)
 		if err != nil {

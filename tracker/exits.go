@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/track/model"
 )
 
 const maxWaitingExits = 1 << 16

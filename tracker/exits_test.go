@@ -4,9 +4,9 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/classify/program"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
 )
 
 func TestAFullQueueSaysWhatItDropped(t *testing.T) {

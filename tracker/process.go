@@ -5,9 +5,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // ID names one process until the next boot, through execs and whoever else gets
@@ -18,7 +18,7 @@ type ID struct{ id event.ID }
 func (id ID) PID() int { return id.id.PID }
 
 // StartTicks returns the start time that /proc/PID/stat shows.
-func (id ID) StartTicks() uint64 { return proc.IDOf(id.id).StartTicks }
+func (id ID) StartTicks() uint64 { return process.IDOf(id.id).StartTicks }
 
 // String returns the id that a report would give.
 func (id ID) String() string { return id.id.String() }

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/brood/brood/internal/engine"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/evidence"
-	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/track/engine"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/evidence"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // Snapshot is a tree at one moment. It belongs to the caller.

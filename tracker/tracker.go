@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/brood/brood/bpf"
-	"github.com/brood/brood/internal/engine"
-	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/track/engine"
+	"github.com/brood/brood/internal/track/model"
 	"github.com/brood/brood/procfs"
 )
 

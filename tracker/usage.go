@@ -1,9 +1,9 @@
 package tracker
 
 import (
-	"github.com/brood/brood/internal/engine"
-	"github.com/brood/brood/internal/evidence"
-	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/track/engine"
+	"github.com/brood/brood/internal/track/evidence"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // Usage is what a tree has cost its machine in memory, with each physical page

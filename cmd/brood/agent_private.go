@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/agent"
-	"github.com/brood/brood/internal/job"
+	"github.com/brood/brood/internal/run"
 	"github.com/brood/brood/procfs"
 )
 
@@ -74,8 +74,8 @@ func servePrivately(cmd *cobra.Command, client procfs.Member, containers bool) e
 		return errors.Join(err, os.Stdout.Close())
 	}
 	// The collector stays in the job's cgroup.
-	job.ReserveThreads()
-	job.DieLast()
+	run.ReserveThreads()
+	run.DieLast()
 	err := agent.RunPrivate(ctx, client, containers, tell)
 	if err != nil {
 		_ = tell(err.Error()) // unless the socket was told

@@ -6,15 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brood/brood/internal/job"
+	"github.com/brood/brood/internal/run"
 	"github.com/brood/brood/internal/view/output"
 )
 
 // guardFlags say when brood speaks up or steps in while a job runs.
-type guardFlags struct{ job.Guards }
+type guardFlags struct{ run.Guards }
 
 func (f *guardFlags) register(cmd *cobra.Command) {
-	f.WarnAt = job.DefaultWarning
+	f.WarnAt = run.DefaultWarning
 	flags := cmd.Flags()
 	flags.Var(&f.WarnAt, "warn-at", "warn when memory passes LEVEL: a size, a percentage of the job's room, or off")
 	flags.Var(&f.StopAt, "stop-at", "end the job when memory passes LEVEL, with status 123")

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/job"
+	"github.com/brood/brood/internal/run"
 	"github.com/brood/brood/procfs"
 )
 
@@ -109,7 +109,7 @@ The root is by default the CI runner's worker among the caller's ancestors
 			if err != nil {
 				return err
 			}
-			opened, err := job.Adopt(cmd.Context(), client, id, root, spec.Spec)
+			opened, err := run.Adopt(cmd.Context(), client, id, root, spec.Spec)
 			if log := newLogger(os.Stderr); opened.Problem != "" {
 				log.Warn().Msgf("the job is tracked, but %s", opened.Problem)
 			}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/job"
+	"github.com/brood/brood/internal/run"
 )
 
 func newJobStopCommand() *cobra.Command {
@@ -34,7 +34,7 @@ repeat. The status is 123 if a gate fails.`,
 			if err != nil {
 				return err
 			}
-			stop := job.Stop{Name: name, Grace: ending.grace, Keep: ending.keep, Cleanup: ending.cleanup, Log: newLogger(os.Stderr)}
+			stop := run.Stop{Name: name, Grace: ending.grace, Keep: ending.keep, Cleanup: ending.cleanup, Log: newLogger(os.Stderr)}
 			r, err := stop.Do(cmd.Context(), client)
 			if r == nil {
 				return err

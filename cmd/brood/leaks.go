@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/view/host"
+	"github.com/brood/brood/internal/view/trees"
 )
 
 func newLeaksCommand() *cobra.Command {
@@ -30,7 +30,7 @@ The status is 0 whatever it finds.`,
 			if err != nil {
 				return err
 			}
-			return printHost(cmd, where.json, found, host.WriteLeaks)
+			return printHost(cmd, where.json, found, trees.WriteLeaks)
 		},
 	}
 	where.register(cmd)

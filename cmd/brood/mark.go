@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/markpipe"
-	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/markpipe"
+	"github.com/brood/brood/internal/track/model"
 )
 
 func newMarkCommand() *cobra.Command {

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/view/host"
+	"github.com/brood/brood/internal/view/trees"
 )
 
 func newPSCommand() *cobra.Command {
@@ -24,7 +24,7 @@ agent and no BPF.`,
 			if err != nil {
 				return err
 			}
-			return printHost(cmd, where.json, found, host.WritePS)
+			return printHost(cmd, where.json, found, trees.WritePS)
 		},
 	}
 	where.register(cmd)

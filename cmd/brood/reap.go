@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/view/host"
+	"github.com/brood/brood/internal/report/findings"
+	"github.com/brood/brood/internal/view/trees"
 )
 
 type reapFlags struct {
@@ -53,7 +53,7 @@ func (f *reapFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if err := printHost(cmd, f.where.json, results, host.WriteReap); err != nil {
+	if err := printHost(cmd, f.where.json, results, trees.WriteReap); err != nil {
 		return err
 	}
 	if ctx.Err() != nil || slices.ContainsFunc(results.Trees, func(r findings.Result) bool { return r.Outcome == report.Survived }) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/view/rss"
 	"github.com/brood/brood/procfs"
 )

@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brood/brood/internal/job"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/run"
 	"github.com/brood/brood/internal/view/output"
 )
 
 type runFlags struct {
-	source  job.Source
+	source  run.Source
 	socket  string
 	sudo    bool
 	spec    specFlags
@@ -23,7 +23,7 @@ type runFlags struct {
 }
 
 func newRunCommand() *cobra.Command {
-	f := runFlags{source: job.Auto}
+	f := runFlags{source: run.Auto}
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND [ARG...]",
 		Short: "Run a command, and report its processes, memory and leaks",
@@ -59,7 +59,7 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 	if len(command) == 0 {
 		return usageErrorf("no command to run; give one, as in: brood run -- npm test")
 	}
-	if f.sudo && f.source == job.Procfs {
+	if f.sudo && f.source == run.Procfs {
 		return usageErrorf("--sudo is for tracking with BPF, which --source procfs rules out; drop one of them")
 	}
 	if err := errors.Join(f.spec.check(), f.ending.check()); err != nil {
@@ -76,20 +76,20 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 
 	f.spec.Containers = f.spec.Containers || f.ending.cleanup.StopContainers
 	stderr := &output.Queue{Stream: os.Stderr}
-	result, err := job.Run{
+	result, err := run.Run{
 		Command: command, Spec: f.spec.Spec, Source: f.source, Socket: f.socket, Sudo: f.sudo, Log: newLogger(stderr),
 		Grace: f.ending.grace, Keep: f.ending.keep, Cleanup: f.ending.cleanup, Guards: f.guards.Guards,
-		Outputs: job.Outputs{Set: outputs.set, Stderr: stderr, Quiet: outputs.quiet, Limits: f.gates.limits()},
+		Outputs: run.Outputs{Set: outputs.set, Stderr: stderr, Quiet: outputs.quiet, Limits: f.gates.limits()},
 	}.Do(cmd.Context())
-	if result.StoppedBy != "" || errors.Is(err, job.ErrUnread) {
+	if result.StoppedBy != "" || errors.Is(err, run.ErrUnread) {
 		cmd.SetErr(stderr) // An error must not keep brood waiting for a reader either.
 	}
 	return runStatus(result, err)
 }
 
 // runStatus turns how a job ended into how brood does.
-func runStatus(result job.Result, err error) error {
-	if failure, ok := errors.AsType[*job.StartError](err); ok {
+func runStatus(result run.Result, err error) error {
+	if failure, ok := errors.AsType[*run.StartError](err); ok {
 		return &statusError{status: failure.Status(), cause: failure}
 	}
 	end := &statusError{status: result.Status, cause: err, passedOn: true, ctrlC: result.CtrlC}

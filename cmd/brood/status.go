@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brood/brood/internal/job/relay"
+	"github.com/brood/brood/internal/run/relay"
 	"github.com/brood/brood/internal/text"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // specFlags say what is recorded of a job.

@@ -16,8 +16,8 @@ import (
 	"github.com/brood/brood/internal/agent/metrics"
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/engine"
-	"github.com/brood/brood/internal/machine"
+	"github.com/brood/brood/internal/linux/host"
+	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/version"
 )
 
@@ -54,7 +54,7 @@ func newAgent(ctx context.Context, jobs *store.Store, limits jobLimits, log zero
 		return nil, err
 	}
 	a := &agent{
-		store: jobs, tally: metrics.NewTally(), log: log, limits: limits, bootID: machine.Describe().BootID,
+		store: jobs, tally: metrics.NewTally(), log: log, limits: limits, bootID: host.Describe().BootID,
 		accounts: accounts{limits: limits, ofContainers: make(chan struct{}, maxContainerConnections+limits.ofContainers())},
 		status:   agentapi.Status{API: agentapi.Version, Brood: version.String(), PID: self, StartedAt: time.Now().UTC(), Features: []agentapi.Feature{agentapi.Levels, agentapi.Containers}},
 		open:     map[store.Key]*job{}, leaky: map[store.Key]*engine.Job{},

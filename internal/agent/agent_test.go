@@ -12,10 +12,10 @@ import (
 
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/classify/program"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
 )
 
 func TestOpenAPIFileHasEveryRouteAndCode(t *testing.T) {
@@ -60,8 +60,8 @@ func TestLineageHidesOtherUsers(t *testing.T) {
 
 	told := []agentapi.Membership{{ID: "hers", UID: alice, Open: true}, {ID: anothersJob, Open: true}}
 	want := []agentapi.Origin{
-		{ID: proc.ID{PID: 2}, Jobs: told},
-		{ID: proc.ID{PID: 3}, Jobs: told, Creator: &agentapi.Creator{ID: proc.ID{PID: 2}, Name: "sh"}},
+		{ID: process.ID{PID: 2}, Jobs: told},
+		{ID: process.ID{PID: 3}, Jobs: told, Creator: &agentapi.Creator{ID: process.ID{PID: 2}, Name: "sh"}},
 	}
 	if diff := cmp.Diff(want, (viewer{uid: alice}).lineage(live).Processes); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)

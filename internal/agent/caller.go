@@ -9,8 +9,8 @@ import (
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/docker"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/procfs"
 )
 
@@ -19,7 +19,7 @@ const rootUID = 0
 // caller is who sent a request. All its numbers are the agent's.
 type caller struct {
 	viewer
-	id     proc.ID
+	id     process.ID
 	parent int
 	depth  int
 	party  party
@@ -32,7 +32,7 @@ func (c *caller) owner() store.Owner { return store.Owner{UID: c.uid, Namespace:
 // ownPID makes sure that /proc, the kernel's credentials and pidfds all mean
 // the same process by a number.
 func ownPID() (int, error) {
-	self, err := proc.FindSelf()
+	self, err := process.FindSelf()
 	if err != nil || self.Depth > 0 {
 		return 0, errors.Join(errors.New("the agent needs the /proc of its own PID namespace; mount one, as unshare --mount-proc does"), err)
 	}
@@ -47,7 +47,7 @@ func (a *agent) check(p peer) (parent int, err error) {
 	if a.client != 0 && p.id.PID != a.client {
 		return 0, refuse(agentapi.Forbidden, "this agent is private to one `brood run --sudo`")
 	}
-	stat, status, err := proc.Inspect(p.id.Member())
+	stat, status, err := process.Inspect(p.id.Member())
 	if err != nil || status.EUID != p.uid && status.UID != p.uid {
 		return 0, errPeerGone
 	}
@@ -60,17 +60,17 @@ func (a *agent) identify(p peer) (c caller, err error) {
 	if c.parent, err = a.check(p); err != nil {
 		return c, err
 	}
-	if c.Offset, err = proc.Read(p.id, bootOffset); err != nil {
+	if c.Offset, err = process.Read(p.id, bootOffset); err != nil {
 		return c, refuse(agentapi.OtherNamespace, "the agent cannot tell the caller's start times: %v", err)
 	}
 	if p.depth == 0 {
 		return c, nil
 	}
 	tracked, err := a.engine.Lookup(event.ID{}, p.id.PID)
-	if c.Namespace = tracked.Nesting.Namespace(); err != nil || proc.IDOf(tracked.ID) != p.id || c.Namespace == (event.ID{}) {
+	if c.Namespace = tracked.Nesting.Namespace(); err != nil || process.IDOf(tracked.ID) != p.id || c.Namespace == (event.ID{}) {
 		return c, refuse(agentapi.Unavailable, "the agent has not seen the caller's birth, and so does not know its container; try again")
 	}
-	if c.Users, err = proc.Read(p.id, proc.Dir.Users); err != nil {
+	if c.Users, err = process.Read(p.id, process.Dir.Users); err != nil {
 		return c, errNoNamespaces(err)
 	}
 	c.namespace = a.nameNamespace(tracked.Nesting)
@@ -78,12 +78,12 @@ func (a *agent) identify(p peer) (c caller, err error) {
 }
 
 // bootOffset is 0 where the namespace may not be read, as it is nearly always the agent's.
-func bootOffset(dir proc.Dir) (event.Time, error) {
+func bootOffset(dir process.Dir) (event.Time, error) {
 	ours, ourErr := os.Readlink("/proc/self/ns/time")
 	if theirs, err := dir.Link("ns/time"); ourErr != nil || err != nil || ours == theirs {
 		return 0, nil
 	}
-	own, ownErr := proc.ReadPID(os.Getpid(), proc.Dir.BootOffset)
+	own, ownErr := process.ReadPID(os.Getpid(), process.Dir.BootOffset)
 	offset, err := dir.BootOffset()
 	return offset - own, errors.Join(ownErr, err)
 }
@@ -107,7 +107,7 @@ func (c *caller) container() string {
 	if c.namespace == "" {
 		return ""
 	}
-	groups, _ := proc.Read(c.id, proc.Dir.Cgroups) // Without them, the namespace stands.
+	groups, _ := process.Read(c.id, process.Dir.Cgroups) // Without them, the namespace stands.
 	for _, group := range groups {
 		if id := docker.IDInCgroup(group.Path); id != "" {
 			return id
@@ -118,20 +118,20 @@ func (c *caller) container() string {
 
 // own binds a process of the caller's, which it names by its own numbers, to its start.
 // The refusal is the same whether the process is another's or does not exist.
-func (a *agent) own(c *caller, root agentapi.Root) (proc.ID, error) {
+func (a *agent) own(c *caller, root agentapi.Root) (process.ID, error) {
 	member := procfs.Member{PID: root.PID, StartTicks: root.StartTicks}
 	if !c.IsOwn() {
 		p, err := a.engine.Lookup(c.Namespace, root.PID)
-		if err != nil || root.StartTicks != nil && *root.StartTicks != proc.IDOf(c.ID(p.ID, p.Nesting)).StartTicks {
-			return proc.ID{}, errNotYours(root.PID)
+		if err != nil || root.StartTicks != nil && *root.StartTicks != process.IDOf(c.ID(p.ID, p.Nesting)).StartTicks {
+			return process.ID{}, errNotYours(root.PID)
 		}
-		member = proc.IDOf(p.ID).Member()
+		member = process.IDOf(p.ID).Member()
 	}
-	stat, status, err := proc.Inspect(member)
+	stat, status, err := process.Inspect(member)
 	if err != nil || stat.Ended() || !c.isRoot() && status.UID != c.uid {
-		return proc.ID{}, errNotYours(root.PID)
+		return process.ID{}, errNotYours(root.PID)
 	}
-	return proc.IDIn(stat), nil
+	return process.IDIn(stat), nil
 }
 
 func errNotYours(pid int) error {
@@ -140,7 +140,7 @@ func errNotYours(pid int) error {
 
 // thread returns the agent's number for one of the caller's own threads.
 func (c *caller) thread(number int) (int, error) {
-	thread, err := proc.Read(c.id, func(dir proc.Dir) (int, error) {
+	thread, err := process.Read(c.id, func(dir process.Dir) (int, error) {
 		if status, err := dir.Status(); err != nil || !c.isRoot() && status.UID != c.uid {
 			return 0, errPeerGone
 		}

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // maxBacklog is how many exits a reader may be behind. It is well above one of
@@ -124,9 +124,9 @@ func (a *agent) handleExits(x *exchange) error {
 func (v viewer) describe(e *exit) *agentapi.Exit {
 	id := v.idOf(&e.Process)
 	line := &agentapi.Exit{
-		ID: id.String(), PID: id.PID, StartTicks: proc.IDOf(id).StartTicks,
+		ID: id.String(), PID: id.PID, StartTicks: process.IDOf(id).StartTicks,
 		UID: v.UID(e.Program.UID), Name: e.Program.Name, Executable: e.Program.Executable, Role: report.Role(e.Role.String()),
-		Jobs: v.jobs(&e.Process, e.jobs), At: proc.WallTime(e.Exit.At).UTC(), Crashed: e.Crashed,
+		Jobs: v.jobs(&e.Process, e.jobs), At: process.WallTime(e.Exit.At).UTC(), Crashed: e.Crashed,
 	}
 	line.Code, line.Signal = codeAndSignal(e.Exit)
 	if e.Exit.Traced {

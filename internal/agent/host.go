@@ -14,10 +14,10 @@ import (
 	"github.com/brood/brood/internal/agent/metrics"
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/capability"
-	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/linux/capability"
+	"github.com/brood/brood/internal/track/engine"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // Options configures the host agent.

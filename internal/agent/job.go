@@ -10,11 +10,11 @@ import (
 
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/engine"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
+	"github.com/brood/brood/internal/track/engine"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // defaultGrace is for a job that nobody stops.
@@ -24,7 +24,7 @@ const defaultGrace = 2 * time.Second
 type job struct {
 	agentapi.Job
 	// anchor is the adopted root, or the process that launches one.
-	anchor   proc.ID
+	anchor   process.ID
 	launched bool
 	party    party
 	tracked  *engine.Job

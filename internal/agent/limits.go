@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // What one user or one container may take. docs/agent.md lists the same.

@@ -5,10 +5,10 @@ import (
 	"net/http"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report/build"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
 )
 
 func (a *agent) handleLineage(x *exchange) error {
@@ -39,11 +39,11 @@ func (v viewer) lineage(live []model.Live) *agentapi.Lineage {
 			continue
 		}
 		origin := agentapi.Origin{
-			ID: proc.IDOf(v.idOf(&p.Process)), Role: p.Role.String(), Family: p.Family.String(),
+			ID: process.IDOf(v.idOf(&p.Process)), Role: p.Role.String(), Family: p.Family.String(),
 			StartScripts: p.Program.StartScripts(), Adopted: p.Adopted, Jobs: v.jobs(&p.Process, p.Jobs),
 		}
 		if p.Browser != (event.ID{}) && !hidden[p.Browser] && v.Shows(p.BrowserNesting) {
-			origin.Browser = new(proc.IDOf(v.ID(p.Browser, p.BrowserNesting)))
+			origin.Browser = new(process.IDOf(v.ID(p.Browser, p.BrowserNesting)))
 		}
 		// The list is oldest first, so a live creator has been judged. Of one that
 		// has ended only the user is known, not the jobs.
@@ -56,9 +56,9 @@ func (v viewer) lineage(live []model.Live) *agentapi.Lineage {
 }
 
 func (v viewer) creator(p *model.Process) *agentapi.Creator {
-	creator := &agentapi.Creator{ID: proc.IDOf(v.idOf(p)), Name: p.Program.Name, Script: p.Program.Script, Ended: p.Ended}
+	creator := &agentapi.Creator{ID: process.IDOf(v.idOf(p)), Name: p.Program.Name, Script: p.Program.Script, Ended: p.Ended}
 	if p.Ended && p.Exit.Traced {
-		creator.EndedAt = new(proc.WallTime(p.Exit.At).UTC())
+		creator.EndedAt = new(process.WallTime(p.Exit.At).UTC())
 	}
 	creator.Code, creator.Signal = codeAndSignal(p.Exit)
 	return creator

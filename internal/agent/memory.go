@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/engine"
+	"github.com/brood/brood/internal/track/engine"
 )
 
 // handleMemory answers once an open job's memory has reached a level.

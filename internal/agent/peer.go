@@ -7,15 +7,15 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/procfs"
 )
 
 // peer is the process that made a connection, as it was when that was accepted.
 type peer struct {
 	uid uint32
-	id  proc.ID
+	id  process.ID
 	// depth is how many PID namespaces it is below the agent's.
 	depth int
 	// party is whose limits it draws on.
@@ -50,11 +50,11 @@ func (p *peer) inspect(pid int) error {
 	if pid == 0 {
 		return errOutside
 	}
-	stat, status, err := proc.Inspect(procfs.Member{PID: pid})
+	stat, status, err := process.Inspect(procfs.Member{PID: pid})
 	if err != nil {
 		return errPeerGone
 	}
-	p.id, p.depth = proc.IDIn(stat), max(len(status.NSPIDs)-1, 0)
+	p.id, p.depth = process.IDIn(stat), max(len(status.NSPIDs)-1, 0)
 	if p.depth == 0 {
 		p.party.uid = p.uid
 		return nil
@@ -62,7 +62,7 @@ func (p *peer) inspect(pid int) error {
 	if p.depth > event.MaxDepth {
 		return refuse(agentapi.OtherNamespace, "the caller is more than %d PID namespaces below the agent; run an agent nearer to it", event.MaxDepth)
 	}
-	p.party.container, err = proc.Read(p.id, func(dir proc.Dir) (uint64, error) { return dir.OuterNamespace(p.depth - 1) })
+	p.party.container, err = process.Read(p.id, func(dir process.Dir) (uint64, error) { return dir.OuterNamespace(p.depth - 1) })
 	if err != nil {
 		return errNoNamespaces(err)
 	}
@@ -70,7 +70,7 @@ func (p *peer) inspect(pid int) error {
 }
 
 func errNoNamespaces(cause error) error {
-	if proc.IsGone(cause) {
+	if process.IsGone(cause) {
 		return errPeerGone
 	}
 	return refuse(agentapi.OtherNamespace, "the agent cannot read the namespaces of a caller in a container, which takes CAP_SYS_PTRACE, and no AppArmor profile that forbids it")
@@ -85,7 +85,7 @@ func hasEnded(conn *net.UnixConn) (ended bool) {
 	err = raw.Control(func(fd uintptr) {
 		pidfd, err := unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_PEERPIDFD)
 		if ended = errors.Is(err, unix.ESRCH) || errors.Is(err, unix.EINVAL); err == nil {
-			ended = proc.HasExited(uintptr(pidfd))
+			ended = process.HasExited(uintptr(pidfd))
 			unix.Close(pidfd)
 		}
 	})

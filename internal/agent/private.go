@@ -10,8 +10,8 @@ import (
 
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/docker"
-	"github.com/brood/brood/internal/engine"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/procfs"
 )
 
@@ -26,9 +26,9 @@ func RunPrivate(ctx context.Context, client procfs.Member, containers bool, read
 	defer a.stop()
 	a.client = client.PID
 	var gone <-chan struct{}
-	stat, _, err := proc.Inspect(client)
+	stat, _, err := process.Inspect(client)
 	if err == nil {
-		gone, err = proc.IDIn(stat).WatchExit(a.ctx)
+		gone, err = process.IDIn(stat).WatchExit(a.ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("watch process %d: %w", client.PID, err)

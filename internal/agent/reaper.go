@@ -6,11 +6,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/findings"
 )
 
 // reaper ends leaked trees by the host rules. It never removes a profile.
@@ -18,7 +18,7 @@ type reaper struct {
 	*agent
 	leaks leak.Options
 	// left says why each tree was left last time.
-	left map[proc.ID]string
+	left map[process.ID]string
 }
 
 // sweep logs every decision, but that to leave a tree only when its grounds change.
@@ -30,7 +30,7 @@ func (r *reaper) sweep() {
 		}
 		return
 	}
-	left := map[proc.ID]string{}
+	left := map[process.ID]string{}
 	for _, tree := range results.Trees {
 		if tree.Outcome != report.Left {
 			r.tally.Reaped(tree.Outcome)

@@ -7,10 +7,10 @@ import (
 
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/engine"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/engine"
+	"github.com/brood/brood/internal/track/event"
 )
 
 func (a *agent) handleShow(x *exchange) error {
@@ -96,7 +96,7 @@ func (v viewer) listSurvivors(tracked *engine.Job, keep []string, finished bool)
 	for _, s := range survivors {
 		id := v.ID(s.ID, s.Nesting)
 		entry := agentapi.Survivor{
-			ID: id.String(), PID: id.PID, StartTicks: proc.IDOf(id).StartTicks, Container: s.Container,
+			ID: id.String(), PID: id.PID, StartTicks: process.IDOf(id).StartTicks, Container: s.Container,
 			LeakRoot: v.ID(s.LeakRoot, s.RootNesting).String(), Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks,
 		}
 		if s.Parent != (event.ID{}) {

@@ -12,10 +12,11 @@ import (
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/docker"
-	"github.com/brood/brood/internal/machine"
-	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/linux/cgroup"
+	"github.com/brood/brood/internal/linux/host"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
+	"github.com/brood/brood/internal/track/model"
 	"github.com/brood/brood/procfs"
 )
 
@@ -42,8 +43,8 @@ func (a *agent) handleStart(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	j := &job{anchor: anchor, launched: req.Root == nil, party: x.party, surroundings: build.Surroundings{CI: req.CI, MemoryLimit: machine.MemoryLimit(anchor.PID), Room: machine.Room(anchor.PID)}}
-	j.seesOtherUsers = machine.ShowsOtherUsers(anchor.PID)
+	j := &job{anchor: anchor, launched: req.Root == nil, party: x.party, surroundings: build.Surroundings{CI: req.CI, MemoryLimit: cgroup.MemoryLimit(anchor.PID), Room: cgroup.Room(anchor.PID)}}
+	j.seesOtherUsers = host.ShowsOtherUsers(anchor.PID)
 	listing, err := a.begin(j, &x.caller, req)
 	if err != nil {
 		return err

@@ -7,8 +7,8 @@ import (
 
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/engine"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/engine"
 )
 
 func (x *exchange) decodeStop() (req agentapi.StopRequest, err error) {

@@ -4,15 +4,15 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // viewer is a user in a PID namespace, as far as that decides what may be seen, and by which numbers.
 type viewer struct {
 	uid uint32
-	proc.Numbering
+	process.Numbering
 }
 
 // isRoot is false for the root of a container.

@@ -18,7 +18,7 @@ import (
 	"github.com/moby/sys/userns"
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 )
 
 // DefaultSocket is where the shipped unit listens.
@@ -51,7 +51,7 @@ func Dial(ctx context.Context, path string) (*Client, error) {
 	if err := c.call(ctx, request{method: http.MethodGet, path: "/v1/status", limit: greetingLimit}, &c.Status); err != nil {
 		return nil, err
 	}
-	if self, err := proc.FindSelf(); err == nil && self.Depth > 0 {
+	if self, err := process.FindSelf(); err == nil && self.Depth > 0 {
 		return nil, &Error{OtherNamespace, "the agent speaks in the numbers of brood's PID namespace, and /proc is that of another; mount its own, as unshare --mount-proc does"}
 	}
 	if c.Status.API != Version {
@@ -80,7 +80,7 @@ func (c *Client) connect(ctx context.Context) (net.Conn, error) {
 // checkTrust wants root or this user. In a container with a user namespace, the host's root has
 // no UID and looks like any other user of the host, and like the container's user nobody.
 func (c *Client) checkTrust(server *unix.Ucred) error {
-	switch isOutside := server.Pid == 0 && server.Uid == proc.OverflowUID && userns.RunningInUserNS(); {
+	switch isOutside := server.Pid == 0 && server.Uid == process.OverflowUID && userns.RunningInUserNS(); {
 	case isOutside && !isGuarded(c.Path):
 		return fmt.Errorf("the server at %s is not trusted: its user is unknown in this container, and others may write to the socket's directory; "+
 			"mount the agent's whole directory", c.Path)

@@ -3,7 +3,7 @@ package agentapi
 import (
 	"time"
 
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 )
 
 // Lineage is what the agent knows of live processes and /proc does not.
@@ -13,12 +13,12 @@ type Lineage struct {
 
 // Origin tells where one live process comes from.
 type Origin struct {
-	proc.ID
+	process.ID
 	// Creator is nil if unknown.
 	Creator *Creator `json:"creator"`
 	// Browser is the browser that the process belongs to, even if that has ended.
 	// A browser belongs to itself.
-	Browser *proc.ID `json:"browser"`
+	Browser *process.ID `json:"browser"`
 	// Role is named as in reports, and empty for none.
 	Role string `json:"role,omitempty"`
 	// Family is set with Role. An agent that does not send it knows only Chromium.
@@ -34,7 +34,7 @@ type Origin struct {
 
 // Creator is the process that started another.
 type Creator struct {
-	proc.ID
+	process.ID
 	Name string `json:"name"`
 	// Script is named as in reports.
 	Script string `json:"script,omitempty"`

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/classify/program"
 )
 
 // Task is what a runtime, such as runc or crun, is told to start. Every runtime

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/bpf"
-	"github.com/brood/brood/internal/capability"
-	"github.com/brood/brood/internal/machine"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/capability"
+	"github.com/brood/brood/internal/linux/host"
+	"github.com/brood/brood/internal/linux/process"
 )
 
 const (
@@ -69,7 +69,7 @@ const (
 )
 
 func gather(ctx context.Context, socket string) *facts {
-	info := machine.Describe()
+	info := host.Describe()
 	f := &facts{
 		kernel: info.Kernel, arch: info.Arch, executable: "brood", socket: socket,
 		btfErr:      unix.Access(btfPath, unix.R_OK),
@@ -93,7 +93,7 @@ func gather(ctx context.Context, socket string) *facts {
 	const noSuchCommand = 1 << 20
 	_, _, f.syscallErr = unix.Syscall(unix.SYS_BPF, noSuchCommand, 0, 0)
 
-	self, err := proc.FindSelf()
+	self, err := process.FindSelf()
 	f.belowProc, f.selfErr = self.Depth, err
 	f.userNS, f.pidNS, f.timeNS = ownNamespace("user", initialUserInode), ownNamespace("pid", initialPIDInode), ownNamespace("time", initialTimeInode)
 	f.charges, f.loadErr = loadAll()

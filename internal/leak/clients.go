@@ -10,9 +10,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/socket"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/linux/socket"
 )
 
 // maxActivePortBytes is far above the two short lines that Chromium writes.
@@ -26,7 +26,7 @@ type client struct {
 	atDriver   bool
 	family     browser.Family
 	// pipeHolder is nil if it is not known who holds the pipe.
-	pipeHolder *process
+	pipeHolder *node
 }
 
 // findClients looks for clients outside the tree, at every browser and driver in it.
@@ -36,9 +36,9 @@ func (r *treeReader) findClients() {
 		switch m.role {
 		case browser.Browser:
 			endpoint := m.family().Endpoint(&m.image().Invocation)
-			listens := r.askPorts(m, r.portOf(m.process, endpoint))
+			listens := r.askPorts(m, r.portOf(m.node, endpoint))
 			if endpoint.HasPipe {
-				r.askPipe(m.process)
+				r.askPipe(m.node)
 			}
 			hasEndpoint := endpoint.HasPort && listens || endpoint.HasPipe
 			r.facts.noEndpoint = r.facts.noEndpoint || !hasEndpoint
@@ -49,13 +49,13 @@ func (r *treeReader) findClients() {
 }
 
 // portOf returns the port that a browser was given or has published, or 0.
-func (r *treeReader) portOf(p *process, endpoint browser.Endpoint) uint16 {
+func (r *treeReader) portOf(p *node, endpoint browser.Endpoint) uint16 {
 	port, profile := endpoint.Port, r.profiles[p]
 	if port != 0 || !endpoint.HasPort || endpoint.PortFile == "" || profile.File == nil {
 		return port
 	}
 	name := path.Join(profile.Resolved, endpoint.PortFile)
-	content, err := proc.Read(p.ID(), func(dir proc.Dir) ([]byte, error) { return dir.ReadInRoot(name, maxActivePortBytes) })
+	content, err := process.Read(p.ID(), func(dir process.Dir) ([]byte, error) { return dir.ReadInRoot(name, maxActivePortBytes) })
 	if err == nil {
 		port, err = browser.ParseActivePort(content)
 	}
@@ -128,13 +128,13 @@ func findConnections(sockets []socket.TCP, ports []netip.AddrPort, held map[uint
 	return attached, recentPort
 }
 
-func (r *treeReader) readTCP(p *process) ([]socket.TCP, error) {
+func (r *treeReader) readTCP(p *node) ([]socket.TCP, error) {
 	namespace, err := p.readLink("ns/net")
 	if err != nil {
 		return nil, err
 	}
 	if _, ok := r.tcp[namespace]; !ok {
-		sockets, err := proc.Read(p.ID(), socket.ReadTCP)
+		sockets, err := process.Read(p.ID(), socket.ReadTCP)
 		if err != nil {
 			return nil, err
 		}

@@ -3,8 +3,8 @@ package leak
 import (
 	"slices"
 
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // JobContainer is a container that a job has started, and that outlives it.

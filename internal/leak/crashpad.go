@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/socket"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/linux/socket"
 )
 
 // clientOfHandler finds the process that a detached crashpad handler serves. If
@@ -16,7 +16,7 @@ import (
 // Lineage decides first, then a PID in the handler's arguments, then its socket, then
 // --crashpad-handler-pid. The flag alone is not enough: it is 0 on a kernel without
 // Yama, and never names the second handler.
-func (h *host) clientOfHandler(handler *process, groups []*group) (client *process, ended bool, fault error) {
+func (h *host) clientOfHandler(handler *node, groups []*group) (client *node, ended bool, fault error) {
 	if id := handler.knownBrowser(); id != nil {
 		client = h.find(*id)
 		return client, client == nil, nil
@@ -52,11 +52,11 @@ func (h *host) clientOfHandler(handler *process, groups []*group) (client *proce
 	return client, client == nil && !likelyClient, fault
 }
 
-func (p *process) handler() browser.Handler { return p.family().Handler(p.command()) }
+func (p *node) handler() browser.Handler { return p.family().Handler(p.command()) }
 
 // browserNamedBy returns the live process that has a PID in the handler's namespace.
-func (h *host) browserNamedBy(handler *process, pid int) *process {
-	candidates := []*process{h.byPID(pid)}
+func (h *host) browserNamedBy(handler *node, pid int) *node {
+	candidates := []*node{h.byPID(pid)}
 	if status, _ := handler.readStatus(); len(status.NSPIDs) > 1 {
 		candidates = h.allBrowsers()
 	}
@@ -68,7 +68,7 @@ func (h *host) browserNamedBy(handler *process, pid int) *process {
 	return nil
 }
 
-func (p *process) crashClient() (socket.Peer, error) {
+func (p *node) crashClient() (socket.Peer, error) {
 	fd := p.handler().ClientFD
 	if fd == nil {
 		return socket.Peer{}, socket.ErrNoChannel
@@ -78,12 +78,12 @@ func (p *process) crashClient() (socket.Peer, error) {
 
 // holderAmong finds the browser's process that holds a socket, and prefers
 // one whose browser lives.
-func holderAmong(groups []*group, target string) (holder *process) {
+func holderAmong(groups []*group, target string) (holder *node) {
 	for _, g := range groups {
 		for _, m := range g.members() {
 			isHead := m.role == browser.Browser || m.role == browser.Crashpad || m.depth == 0 && m.isTyped()
 			if isHead && m.holds(target) {
-				if holder = m.process; !isRemnant(holder) {
+				if holder = m.node; !isRemnant(holder) {
 					return holder
 				}
 			}
@@ -94,7 +94,7 @@ func holderAmong(groups []*group, target string) (holder *process) {
 
 // pidSeenBy returns the PID by which a process of the same user and PID namespace
 // knows p. It is 0 for any other.
-func (p *process) pidSeenBy(other *process) int {
+func (p *node) pidSeenBy(other *node) int {
 	own, ownErr := p.readStatus()
 	its, itsErr := other.readStatus()
 	if ownErr != nil || itsErr != nil || own.UID != its.UID || len(own.NSPIDs) != len(its.NSPIDs) {
@@ -112,16 +112,16 @@ func (p *process) pidSeenBy(other *process) int {
 }
 
 // namesHandler reports whether a browser or one of its children has the handler's PID in its flags.
-func (p *process) namesHandler(handler *process) bool {
+func (p *node) namesHandler(handler *node) bool {
 	pid := handler.pidSeenBy(p)
-	hasFlag := func(q *process) bool { return pid != 0 && p.family().HandlerPID(&q.image().Invocation) == pid }
-	return hasFlag(p) || slices.ContainsFunc(p.children, func(child *process) bool {
+	hasFlag := func(q *node) bool { return pid != 0 && p.family().HandlerPID(&q.image().Invocation) == pid }
+	return hasFlag(p) || slices.ContainsFunc(p.children, func(child *node) bool {
 		return hasFlag(child) || slices.ContainsFunc(child.children, hasFlag)
 	})
 }
 
 // startedWith reports whether the handler p began as this browser's would have.
-func (p *process) startedWith(b *process) bool {
+func (p *node) startedWith(b *node) bool {
 	const startUp = 10 * time.Second
-	return b.StartTicks <= p.StartTicks && proc.FromTicks(p.StartTicks-b.StartTicks) < startUp
+	return b.StartTicks <= p.StartTicks && process.FromTicks(p.StartTicks-b.StartTicks) < startUp
 }

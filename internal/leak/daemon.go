@@ -4,9 +4,9 @@ import (
 	"maps"
 	"net/netip"
 
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/socket"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/linux/socket"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // ServingOutsiders returns those of the servers that have accepted a connection whose
@@ -15,14 +15,14 @@ func ServingOutsiders(servers, members []event.ID) (serving []event.ID) {
 	held := map[uint64]bool{}
 	descriptors := map[event.ID]map[int]string{}
 	for _, id := range members {
-		descriptors[id], _ = proc.Read(proc.IDOf(id), proc.Dir.Descriptors)
+		descriptors[id], _ = process.Read(process.IDOf(id), process.Dir.Descriptors)
 		maps.Copy(held, socket.Inodes(descriptors[id]))
 	}
 	for _, id := range servers {
 		if len(socket.Inodes(descriptors[id])) == 0 {
 			continue
 		}
-		serves, _ := proc.Read(proc.IDOf(id), func(dir proc.Dir) (bool, error) {
+		serves, _ := process.Read(process.IDOf(id), func(dir process.Dir) (bool, error) {
 			return servesOverTCP(dir, descriptors[id], held) || servesOverUnix(dir, descriptors[id], held), nil
 		})
 		if serves {
@@ -32,7 +32,7 @@ func ServingOutsiders(servers, members []event.ID) (serving []event.ID) {
 	return serving
 }
 
-func servesOverTCP(dir proc.Dir, descriptors map[int]string, held map[uint64]bool) bool {
+func servesOverTCP(dir process.Dir, descriptors map[int]string, held map[uint64]bool) bool {
 	sockets, _ := socket.ReadTCP(dir)
 	own := socket.Inodes(descriptors)
 	var ports []netip.AddrPort
@@ -45,12 +45,12 @@ func servesOverTCP(dir proc.Dir, descriptors map[int]string, held map[uint64]boo
 	return attached != nil
 }
 
-func servesOverUnix(dir proc.Dir, descriptors map[int]string, held map[uint64]bool) bool {
+func servesOverUnix(dir process.Dir, descriptors map[int]string, held map[uint64]bool) bool {
 	accepted, _ := socket.ReadAccepted(dir)
 	for fd, target := range descriptors {
-		if inode, _ := proc.Inode(target, "socket"); accepted[inode] {
+		if inode, _ := process.Inode(target, "socket"); accepted[inode] {
 			peer, err := socket.PeerOf(dir, fd)
-			if other, known := proc.Inode(peer.Target, "socket"); err == nil && peer.Open && known && !held[other] {
+			if other, known := process.Inode(peer.Target, "socket"); err == nil && peer.Open && known && !held[other] {
 				return true
 			}
 		}

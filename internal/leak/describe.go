@@ -9,32 +9,32 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/findings"
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/classify/program"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/procfs"
 )
 
 // treeReader gathers the facts about one tree.
 type treeReader struct {
 	*host
-	root    *process
+	root    *node
 	members []*member
 	// deciders are the members whose flags the tree is judged by: its browsers, or
 	// the root of what remains of one.
 	deciders []*member
-	profiles map[*process]findings.Profile
+	profiles map[*node]findings.Profile
 	facts    facts
 }
 
 // describe returns nil if the root has ended meanwhile, or holds only a person's browser.
 func (h *host) describe(ctx context.Context, g *group, judge bool) *findings.Tree {
-	r := &treeReader{host: h, root: g.root, members: g.members(), profiles: map[*process]findings.Profile{}}
+	r := &treeReader{host: h, root: g.root, members: g.members(), profiles: map[*node]findings.Profile{}}
 	r.facts.faults = slices.Clone(h.faults)
 	r.doubt(g.doubt)
 	for _, m := range r.members {
-		if m.role == browser.Browser || m.depth == 0 && isRemnant(m.process) {
+		if m.role == browser.Browser || m.depth == 0 && isRemnant(m.node) {
 			r.deciders = append(r.deciders, m)
 		}
 	}
@@ -82,7 +82,7 @@ var errNeedsRoot = errors.New("its processes or files are closed to this user; r
 
 // doubt notes a fact that could not be read. A member that has ended needs none.
 func (r *treeReader) doubt(err error) {
-	if err == nil || proc.IsGone(err) {
+	if err == nil || process.IsGone(err) {
 		return
 	}
 	// One refusal brings many, all with one cure.
@@ -98,15 +98,15 @@ func (r *treeReader) addMembers(tree *findings.Tree) {
 	for _, m := range r.members {
 		entry := m.entry()
 		// No rule depends on PSS, so a failure to read it raises no doubt.
-		if rollup, err := proc.Read(m.ID(), proc.Dir.Rollup); err == nil {
+		if rollup, err := process.Read(m.ID(), process.Dir.Rollup); err == nil {
 			entry.Memory = findings.NewMemory(rollup.PrivatePSSBytes, rollup.SharedPSSBytes)
 		}
 		// Read anew, and last, this confirms that all earlier reads were of this process.
-		status, err := proc.Read(m.ID(), proc.Dir.Status)
+		status, err := process.Read(m.ID(), process.Dir.Status)
 		if err == nil && (status.RSSBytes == nil || status.SwapBytes == nil) {
 			err = m.explainNoMemory()
 		}
-		if proc.IsGone(err) {
+		if process.IsGone(err) {
 			continue
 		}
 		r.doubt(err)
@@ -130,8 +130,8 @@ func (r *treeReader) addMembers(tree *findings.Tree) {
 }
 
 // explainNoMemory tells a process on its way out from a status that lacks figures.
-func (p *process) explainNoMemory() error {
-	if _, err := proc.Read(p.ID(), proc.Dir.Executable); proc.IsGone(err) {
+func (p *node) explainNoMemory() error {
+	if _, err := process.Read(p.ID(), process.Dir.Executable); process.IsGone(err) {
 		return procfs.ErrGone
 	}
 	return fmt.Errorf("process %d: status has no VmRSS or no VmSwap", p.PID)
@@ -153,7 +153,7 @@ func (m *member) entry() findings.Member {
 	if m.role != browser.NoRole {
 		entry.Role = new(m.role.String())
 	}
-	if m.role == browser.Browser || m.role == browser.Driver || m.depth == 0 && isRemnant(m.process) {
+	if m.role == browser.Browser || m.role == browser.Driver || m.depth == 0 && isRemnant(m.node) {
 		entry.Family = m.family().String()
 	}
 	if m.role == browser.Browser || m.role != browser.NoRole && m.isTyped() {

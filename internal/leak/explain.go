@@ -5,8 +5,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/findings"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -118,11 +118,11 @@ func (m *manager) String() string {
 	case openJob:
 		return fmt.Sprintf("is in the open job %q of user %d", m.job.ID, m.job.UID)
 	case holdsInit:
-		return fmt.Sprintf("%s is the init of a PID namespace, which would end with it", m.process)
+		return fmt.Sprintf("%s is the init of a PID namespace, which would end with it", m.node)
 	case holdsBrood:
 		return "brood itself runs in this tree"
 	case containerCommand:
-		return fmt.Sprintf("is the command of the container init %s (%d), which would end with it", m.process.Name, m.process.PID)
+		return fmt.Sprintf("is the command of the container init %s (%d), which would end with it", m.node.Name, m.node.PID)
 	}
 	return fmt.Sprintf("is the main process of %s; stop it with systemctl", path.Base(m.service))
 }

@@ -3,32 +3,32 @@ package leak
 import (
 	"slices"
 
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/lineage"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/track/lineage"
 )
 
 // group is a tree while it is being put together.
 type group struct {
-	root *process
+	root *node
 	// detached holds, by browser, the members that no longer hang from it.
-	detached map[*process][]*process
+	detached map[*node][]*node
 	// owners, in a held tree, are the live processes that started its browsers and drivers.
-	owners []*process
+	owners []*node
 	// doubt, unless nil, is a reason to be unsure of what belongs to it.
 	doubt error
 }
 
 // groups builds the trees whose root is eligible. withHeld adds those of the
 // eligible processes that are no browser, but own one.
-func (h *host) groups(eligible func(*process) bool, withHeld bool) (groups []*group) {
-	begin := func(root *process, doubt error) *group {
-		g := &group{root: root, detached: map[*process][]*process{}, doubt: doubt}
+func (h *host) groups(eligible func(*node) bool, withHeld bool) (groups []*group) {
+	begin := func(root *node, doubt error) *group {
+		g := &group{root: root, detached: map[*node][]*node{}, doubt: doubt}
 		g.add(root)
 		groups = append(groups, g)
 		return g
 	}
-	candidates := slices.DeleteFunc(slices.Clone(h.all), func(p *process) bool { return !eligible(p) })
-	isRoot := func(p *process) bool { return eligible(p) && p.isTop() }
+	candidates := slices.DeleteFunc(slices.Clone(h.all), func(p *node) bool { return !eligible(p) })
+	isRoot := func(p *node) bool { return eligible(p) && p.isTop() }
 	for _, p := range candidates {
 		if p.isTop() && !slices.ContainsFunc(slices.Collect(lineage.Ancestors(p, parentOf)), isRoot) {
 			begin(p, nil)
@@ -72,13 +72,13 @@ func (h *host) groups(eligible func(*process) bool, withHeld bool) (groups []*gr
 	return groups
 }
 
-func (p *process) hangsInBrowser() bool {
+func (p *node) hangsInBrowser() bool {
 	return p.parent != nil && !p.reparented() && (p.parent.isTyped() || p.parent.isBrowser() || p.parent.isSandbox())
 }
 
 // browserOfStray returns the live browser of a typed process that has lost its
 // parent, as a renderer does with its zygote.
-func (h *host) browserOfStray(p *process) *process {
+func (h *host) browserOfStray(p *node) *node {
 	if id := p.knownBrowser(); id != nil {
 		return h.find(*id)
 	}
@@ -97,7 +97,7 @@ func (h *host) browserOfStray(p *process) *process {
 }
 
 // attach puts p into the tree of its browser, if that has one.
-func attach(p, itsBrowser *process) {
+func attach(p, itsBrowser *node) {
 	if itsBrowser != nil && itsBrowser.group != nil {
 		itsBrowser.group.detached[itsBrowser] = append(itsBrowser.group.detached[itsBrowser], p)
 		itsBrowser.group.add(p)
@@ -105,9 +105,9 @@ func attach(p, itsBrowser *process) {
 }
 
 // add puts p and its descendants into the tree, but for those of another tree.
-func (g *group) add(p *process) {
-	free := func(p *process) []*process {
-		return slices.DeleteFunc(slices.Clone(p.children), func(child *process) bool { return child.group != nil })
+func (g *group) add(p *node) {
+	free := func(p *node) []*node {
+		return slices.DeleteFunc(slices.Clone(p.children), func(child *node) bool { return child.group != nil })
 	}
 	for member := range lineage.Subtree(p, free) {
 		member.group = g
@@ -116,7 +116,7 @@ func (g *group) add(p *process) {
 
 // member is a process in its place in a tree.
 type member struct {
-	*process
+	*node
 	depth int
 	// above is the member that it hangs from, or nil for the root.
 	above *member
@@ -130,8 +130,8 @@ type member struct {
 
 // members lists the tree from the root down.
 func (g *group) members() (members []*member) {
-	below := func(p *process) []*process {
-		return slices.DeleteFunc(slices.Concat(p.children, g.detached[p]), func(child *process) bool { return child.group != g })
+	below := func(p *node) []*node {
+		return slices.DeleteFunc(slices.Concat(p.children, g.detached[p]), func(child *node) bool { return child.group != g })
 	}
 	var path []*member
 	for p, depth := range lineage.Subtree(g.root, below) {
@@ -152,6 +152,6 @@ func (g *group) members() (members []*member) {
 }
 
 // isRemnant reports whether p is in a tree whose browser has ended.
-func isRemnant(p *process) bool {
+func isRemnant(p *node) bool {
 	return p.group != nil && (p.group.root.isTyped() || p.group.root.claims(browser.Crashpad))
 }

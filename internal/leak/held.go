@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/linux/process"
 )
 
 // commandRunners start one command and wait for it. Unlike npm, they are no interpreters.
@@ -17,7 +17,7 @@ var logFilters = []string{"tee", "cat", "grep", "sed", "awk", "mawk", "gawk", "h
 
 // ownersHeldBy returns the owners of browsers and drivers that hang from an orphan
 // by wrappers alone. The orphan itself may be one.
-func (h *host) ownersHeldBy(orphan *process) []*process {
+func (h *host) ownersHeldBy(orphan *node) []*node {
 	if len(orphan.children) == 0 || orphan.isReaper() || orphan.launches() || orphan.image().claim.Role != browser.NoRole {
 		return nil
 	}
@@ -32,7 +32,7 @@ func (h *host) ownersHeldBy(orphan *process) []*process {
 	return owners
 }
 
-func (p *process) ownersBelow() (owners []*process) {
+func (p *node) ownersBelow() (owners []*node) {
 	for _, child := range p.children {
 		switch {
 		case child.group != nil || child.reparented():
@@ -50,13 +50,13 @@ func (p *process) ownersBelow() (owners []*process) {
 }
 
 // mayLaunch spares a scan the command lines of all that a shell has started.
-func (p *process) mayLaunch() bool { return !p.image().IsShell() || p.wrapped() != nil }
+func (p *node) mayLaunch() bool { return !p.image().IsShell() || p.wrapped() != nil }
 
 // wraps reports whether p is there for child's sake: a shell or npm with no other
 // child but filters, xvfb-run beside its display, or a test runner above its workers.
-func (p *process) wraps(child *process) bool {
+func (p *node) wraps(child *node) bool {
 	image := p.image()
-	isOtherWork := func(other *process) bool { return other != child && !slices.Contains(logFilters, other.Name) }
+	isOtherWork := func(other *node) bool { return other != child && !slices.Contains(logFilters, other.Name) }
 	switch {
 	case image.Script == "xvfb-run":
 		return true
@@ -68,11 +68,11 @@ func (p *process) wraps(child *process) bool {
 
 // onlyWaits looks again at a shell, since the table may have caught one that runs
 // a loop between two of its commands. Any other wrapper passes.
-func (p *process) onlyWaits() bool {
+func (p *node) onlyWaits() bool {
 	if !p.image().IsShell() {
 		return true
 	}
-	waits, err := proc.Read(p.ID(), func(dir proc.Dir) (bool, error) {
+	waits, err := process.Read(p.ID(), func(dir process.Dir) (bool, error) {
 		children, err := dir.Read("task/" + strconv.Itoa(p.PID) + "/children")
 		if err != nil {
 			return false, err
@@ -85,7 +85,7 @@ func (p *process) onlyWaits() bool {
 
 // isContainerCommand reports whether p hangs from a reaper because it was started
 // there: by a container's init or entry script, or from outside, as by docker exec.
-func (p *process) isContainerCommand() bool {
+func (p *node) isContainerCommand() bool {
 	if p.parent == nil {
 		return false
 	}

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/lineage"
-	"github.com/brood/brood/internal/pressure"
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/socket"
+	"github.com/brood/brood/internal/linux/pressure"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/linux/socket"
 	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/track/lineage"
 	"github.com/brood/brood/procfs"
 )
 
@@ -19,21 +19,21 @@ import (
 // lineage. All else is read on demand.
 type host struct {
 	opts      Options
-	table     *proc.Table
-	all       []*process
-	byRow     map[*proc.Process]*process
+	table     *process.Table
+	all       []*node
+	byRow     map[*process.Process]*node
 	uptime    time.Duration
 	tempRoots []string
 	// faults concern every tree.
 	faults []error
 
 	pressure *pressure.Reading
-	browsers once[[]*process]
+	browsers once[[]*node]
 	tcp      map[string][]socket.TCP // by network namespace
 }
 
 func readHost(ctx context.Context, opts Options) (*host, error) {
-	table, err := proc.ReadTable()
+	table, err := process.ReadTable()
 	if err != nil {
 		return nil, err
 	}
@@ -49,17 +49,17 @@ func readHost(ctx context.Context, opts Options) (*host, error) {
 	return h, ctx.Err()
 }
 
-func newHost(table *proc.Table, opts Options) *host {
+func newHost(table *process.Table, opts Options) *host {
 	h := &host{
-		opts: opts, table: table, byRow: make(map[*proc.Process]*process, len(table.All)),
-		uptime: proc.Uptime(), tempRoots: TempRoots(), tcp: map[string][]socket.TCP{},
+		opts: opts, table: table, byRow: make(map[*process.Process]*node, len(table.All)),
+		uptime: process.Uptime(), tempRoots: TempRoots(), tcp: map[string][]socket.TCP{},
 		faults: table.Faults, // A process that cannot be read may belong to any tree.
 	}
 	if opts.Uptime != nil {
 		h.uptime = opts.Uptime()
 	}
 	for _, row := range table.All {
-		p := &process{Process: row}
+		p := &node{Process: row}
 		h.all, h.byRow[row] = append(h.all, p), p
 	}
 	for _, p := range h.all {
@@ -79,18 +79,18 @@ func (h *host) addOrigins(origins []agentapi.Origin) {
 }
 
 // find and byPID return nil for a process that the table lacks.
-func (h *host) find(id proc.ID) *process { return h.byRow[h.table.Find(id)] }
-func (h *host) byPID(pid int) *process   { return h.byRow[h.table.ByPID(pid)] }
+func (h *host) find(id process.ID) *node { return h.byRow[h.table.Find(id)] }
+func (h *host) byPID(pid int) *node      { return h.byRow[h.table.ByPID(pid)] }
 
 // comesFrom reports whether p is ancestor or descends from it, by current
 // parents or through a live creator.
-func (h *host) comesFrom(p, ancestor *process) bool {
-	above := func(p *process) []*process {
-		both := []*process{p.parent}
+func (h *host) comesFrom(p, ancestor *node) bool {
+	above := func(p *node) []*node {
+		both := []*node{p.parent}
 		if creator := p.creator(); creator != nil {
 			both = append(both, h.find(creator.ID))
 		}
-		return slices.DeleteFunc(both, func(p *process) bool { return p == nil })
+		return slices.DeleteFunc(both, func(p *node) bool { return p == nil })
 	}
 	for found := range lineage.Subtree(p, above) {
 		if found == ancestor {
@@ -101,9 +101,9 @@ func (h *host) comesFrom(p, ancestor *process) bool {
 }
 
 // allBrowsers reads the command line of every process, so it is a last resort.
-func (h *host) allBrowsers() []*process {
-	browsers, _ := h.browsers.get(func() ([]*process, error) {
-		return slices.DeleteFunc(slices.Clone(h.all), func(p *process) bool { return !p.isBrowser() }), nil
+func (h *host) allBrowsers() []*node {
+	browsers, _ := h.browsers.get(func() ([]*node, error) {
+		return slices.DeleteFunc(slices.Clone(h.all), func(p *node) bool { return !p.isBrowser() }), nil
 	})
 	return browsers
 }
@@ -119,7 +119,7 @@ func (h *host) warnings() []string {
 	warnings := sentences(h.faults)
 	unread := h.table.Denied
 	for _, p := range h.all {
-		if p.loaded != nil && p.loaded.commandErr != nil && !proc.IsGone(p.loaded.commandErr) {
+		if p.loaded != nil && p.loaded.commandErr != nil && !process.IsGone(p.loaded.commandErr) {
 			unread++
 		}
 	}

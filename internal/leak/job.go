@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/engine"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/evidence"
-	"github.com/brood/brood/internal/findings"
-	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/report/findings"
+	"github.com/brood/brood/internal/track/engine"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/evidence"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // Job is what is known of a job that has closed.
@@ -76,21 +76,21 @@ func (j Job) Leaks() map[event.ID][]event.ID { return model.LeaksAmong(j.Survivo
 // liveBrowsers looks at the browsers among the job's running members, and at no
 // other process.
 func (j Job) liveBrowsers(ctx context.Context) ([]findings.Tree, error) {
-	var ids []proc.ID
+	var ids []process.ID
 	var origins []agentapi.Origin
 	families := map[event.ID]browser.Family{}
 	for _, b := range j.Browsers {
 		families[b.Root] = b.Family
 	}
 	for _, p := range j.Running {
-		origin := agentapi.Origin{ID: proc.IDOf(p.ID), Role: p.Role.String(), Family: families[p.Browser].String()}
+		origin := agentapi.Origin{ID: process.IDOf(p.ID), Role: p.Role.String(), Family: families[p.Browser].String()}
 		// A handler's socket and the browser's flags know better than a poll's guess.
 		if isGuess := j.Polled && p.Role == browser.Crashpad; p.Browser != (event.ID{}) && !isGuess {
-			origin.Browser = new(proc.IDOf(p.Browser))
+			origin.Browser = new(process.IDOf(p.Browser))
 		}
 		ids, origins = append(ids, origin.ID), append(origins, origin)
 	}
-	h := newHost(proc.ReadTableOf(ids), Options{})
+	h := newHost(process.ReadTableOf(ids), Options{})
 	h.addOrigins(origins)
 	found, err := h.list(ctx, h.groups(anyProcess, false), false)
 	return found.Trees, err
@@ -104,7 +104,7 @@ var errInContainer = errors.New("its browser ran in a container, where the path 
 // Profiles returns the profiles of the job's browsers. It is for after the
 // leaks have been ended, as one whose browser still has a member must stay.
 func (p *Plan) Profiles() (profiles []findings.Profile) {
-	seen := map[proc.ID]findings.Profile{}
+	seen := map[process.ID]findings.Profile{}
 	for _, tree := range p.browsers {
 		for _, profile := range tree.Profiles {
 			seen[profile.Browser] = profile
@@ -112,12 +112,12 @@ func (p *Plan) Profiles() (profiles []findings.Profile) {
 	}
 	stillRuns := map[event.ID]bool{}
 	for _, m := range p.job.Running {
-		if m.Browser != (event.ID{}) && proc.IDOf(m.ID).MayRun() {
+		if m.Browser != (event.ID{}) && process.IDOf(m.ID).MayRun() {
 			stillRuns[m.Browser] = true
 		}
 	}
 	for _, b := range p.job.Browsers {
-		profile, wasLive := seen[proc.IDOf(b.Root)]
+		profile, wasLive := seen[process.IDOf(b.Root)]
 		if !wasLive && b.Profile == "" {
 			continue
 		}
@@ -140,7 +140,7 @@ const nogroup = 65534
 // recordedProfile is the profile of a browser that has ended. Its path may come
 // from a rewritten title, with further arguments clinging to it.
 func (b JobBrowser) recordedProfile() findings.Profile {
-	profile := findings.Profile{Browser: proc.IDOf(b.Root), Path: b.Profile, GID: nogroup}
+	profile := findings.Profile{Browser: process.IDOf(b.Root), Path: b.Profile, GID: nogroup}
 	if _, err := os.Lstat(b.Profile); err != nil {
 		profile.Path = browser.TrimURLs(b.Profile)
 	}

@@ -4,13 +4,13 @@ import (
 	"path"
 	"slices"
 
-	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/classify/browser"
 )
 
 // exemption says that --keep names a tree's root or another of its launchers.
 type exemption struct {
 	name    string
-	process *process
+	process *node
 }
 
 // applyKeep exempts the tree, or marks the other members that --keep names,
@@ -24,7 +24,7 @@ func (r *treeReader) applyKeep() {
 		named := slices.IndexFunc(names, m.isNamed)
 		switch {
 		case named >= 0 && (m.depth == 0 || !m.inBrowser && m.launches()):
-			r.facts.exempt = &exemption{names[named], m.process}
+			r.facts.exempt = &exemption{names[named], m.node}
 			// The tree is still weighed whole, with the children of the same name.
 			names = slices.DeleteFunc(names, m.isNamed)
 		case m.depth > 0:
@@ -34,7 +34,7 @@ func (r *treeReader) applyKeep() {
 }
 
 // isNamed also knows the start scripts that only the agent has seen.
-func (p *process) isNamed(keep string) bool {
+func (p *node) isNamed(keep string) bool {
 	names := p.image().Names
 	if p.origin != nil {
 		for _, script := range p.origin.StartScripts {

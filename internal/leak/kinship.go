@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/lineage"
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/socket"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/linux/socket"
+	"github.com/brood/brood/internal/track/lineage"
 )
 
 // containerInits run one command, and collect the orphans below it.
@@ -18,9 +18,9 @@ var containerInits = []string{"tini", "tini-static", "docker-init", "dumb-init",
 
 // isReaper reports whether orphans end up as p's children. The kernel does not
 // show who is a subreaper, so those are known by name.
-func (p *process) isReaper() bool {
+func (p *node) isReaper() bool {
 	is, _ := p.reaper.get(func() (bool, error) {
-		isNamedLikeOne := proc.IsInitName(p.Name) || p.Name == "conmon" ||
+		isNamedLikeOne := process.IsInitName(p.Name) || p.Name == "conmon" ||
 			strings.HasPrefix(p.Name, "containerd-shim") || slices.Contains(containerInits, p.Name)
 		// Anybody's script may be called init.
 		if p.PID == 1 || isNamedLikeOne && !p.image().IsInterpreter() {
@@ -31,7 +31,7 @@ func (p *process) isReaper() bool {
 	return is
 }
 
-func (p *process) isNamespaceInit() bool {
+func (p *node) isNamespaceInit() bool {
 	if p.PID == 1 {
 		return true
 	}
@@ -40,7 +40,7 @@ func (p *process) isNamespaceInit() bool {
 }
 
 // creator is nil unless the agent saw p being created.
-func (p *process) creator() *agentapi.Creator {
+func (p *node) creator() *agentapi.Creator {
 	if p.origin == nil || p.origin.Adopted {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (p *process) creator() *agentapi.Creator {
 }
 
 // knownBrowser returns the browser that lineage gives p, even if that has ended.
-func (p *process) knownBrowser() *proc.ID {
+func (p *node) knownBrowser() *process.ID {
 	if p.origin == nil {
 		return nil
 	}
@@ -56,14 +56,14 @@ func (p *process) knownBrowser() *proc.ID {
 }
 
 // reparented reports whether lineage shows that the parent did not start p.
-func (p *process) reparented() bool {
+func (p *node) reparented() bool {
 	creator := p.creator()
 	return creator != nil && (p.parent == nil || p.parent.ID() != creator.ID)
 }
 
 // isOrphan reports whether p, as the root of a tree, has lost its owner. That
 // its job has closed does not count: a kept daemon may still want its browser.
-func (p *process) isOrphan() bool {
+func (p *node) isOrphan() bool {
 	if creator := p.creator(); creator != nil {
 		return creator.Ended
 	}
@@ -71,21 +71,21 @@ func (p *process) isOrphan() bool {
 }
 
 // claims reports whether p's own name and flags suggest a role.
-func (p *process) claims(role browser.Role) bool { return p.image().claim.Role == role }
+func (p *node) claims(role browser.Role) bool { return p.image().claim.Role == role }
 
 // isTyped reports whether p claims to be one of the children that only a browser has.
-func (p *process) isTyped() bool { return p.image().claim.IsTyped() }
+func (p *node) isTyped() bool { return p.image().claim.IsTyped() }
 
 // isProvenStray reports whether p is surely part of a browser, with none in sight.
-func (p *process) isProvenStray() bool { return p.image().claim.Proven || p.knownBrowser() != nil }
+func (p *node) isProvenStray() bool { return p.image().claim.Proven || p.knownBrowser() != nil }
 
-func (p *process) isBrowser() bool { return p.browserFamily() != 0 }
+func (p *node) isBrowser() bool { return p.browserFamily() != 0 }
 
 // family is that of the browser that p is, or else of the role that it claims.
-func (p *process) family() browser.Family { return cmp.Or(p.browserFamily(), p.image().claim.Family) }
+func (p *node) family() browser.Family { return cmp.Or(p.browserFamily(), p.image().claim.Family) }
 
 // browserFamily is zero unless p is a browser.
-func (p *process) browserFamily() browser.Family {
+func (p *node) browserFamily() browser.Family {
 	family, _ := p.browser.get(func() (browser.Family, error) {
 		if p.origin != nil && browser.ParseRole(p.origin.Role) == browser.Browser {
 			return cmp.Or(browser.ParseFamily(p.origin.Family), browser.Chromium), nil
@@ -104,7 +104,7 @@ func (p *process) browserFamily() browser.Family {
 // isSingleProcess reports whether p has the flags of a browser without typed children,
 // and one of that browser's files open. If those cannot be read, its title decides:
 // its tree is then listed, and blocked as unreadable.
-func (p *process) isSingleProcess() bool {
+func (p *node) isSingleProcess() bool {
 	if !p.claims(browser.Browser) {
 		return false
 	}
@@ -121,7 +121,7 @@ func (p *process) isSingleProcess() bool {
 	return err != nil && claim.Proven
 }
 
-func (p *process) isProvenBy(child *process) bool {
+func (p *node) isProvenBy(child *node) bool {
 	if child.reparented() || !child.isTyped() {
 		return false
 	}
@@ -137,7 +137,7 @@ func (p *process) isProvenBy(child *process) bool {
 	// A reaper inherits such children from every browser that dies, and so does
 	// brood while it polls a job.
 	facts := browser.Child{Program: &child.image().Program, Claim: claim, Beside: beside, MayBeOrphan: p.isReaper() || p.Name == "brood"}
-	return browser.IsBrowser(&p.image().Program, facts) || slices.ContainsFunc(child.children, func(grandchild *process) bool {
+	return browser.IsBrowser(&p.image().Program, facts) || slices.ContainsFunc(child.children, func(grandchild *node) bool {
 		facts.Forked = grandchild.image().claim.Role
 		return browser.IsBrowser(&p.image().Program, facts)
 	})
@@ -145,14 +145,14 @@ func (p *process) isProvenBy(child *process) bool {
 
 // isSandbox reports whether p is a bubblewrap that a browser has put around one
 // of its processes, as WebKit does. The inner of two is the init of a PID namespace.
-func (p *process) isSandbox() bool {
+func (p *node) isSandbox() bool {
 	return p.Name == "bwrap" && p.parent != nil && (p.parent.isSandbox() || p.parent.isBrowser())
 }
 
 // isDriver reports whether p is named like a driver, and has a browser below it
 // or listens on a port. If its sockets cannot be read, it counts as one: its
 // tree is then listed, and blocked as unreadable.
-func (p *process) isDriver() bool {
+func (p *node) isDriver() bool {
 	is, _ := p.driver.get(func() (bool, error) {
 		if !p.claims(browser.Driver) {
 			return false, nil
@@ -162,15 +162,15 @@ func (p *process) isDriver() bool {
 				return true, nil
 			}
 		}
-		listens, err := proc.Read(p.ID(), socket.Listens)
+		listens, err := process.Read(p.ID(), socket.Listens)
 		return listens || err != nil, nil
 	})
 	return is
 }
 
 // wrapped returns the only child of a shell, or nil.
-func (p *process) wrapped() *process {
-	var only *process
+func (p *node) wrapped() *node {
+	var only *node
 	for _, child := range p.children {
 		// A shell that is an init also inherits its browser's crashpad handlers.
 		if p.isReaper() && child.claims(browser.Crashpad) {
@@ -188,12 +188,12 @@ func (p *process) wrapped() *process {
 }
 
 // launches reports whether p is a browser, a driver, or a shell around one.
-func (p *process) launches() bool {
-	isLauncher := func(p *process) bool { return p.isDriver() || p.isBrowser() }
-	return isLauncher(p) || slices.ContainsFunc(slices.Collect(lineage.Ancestors(p, (*process).wrapped)), isLauncher)
+func (p *node) launches() bool {
+	isLauncher := func(p *node) bool { return p.isDriver() || p.isBrowser() }
+	return isLauncher(p) || slices.ContainsFunc(slices.Collect(lineage.Ancestors(p, (*node).wrapped)), isLauncher)
 }
 
 // isTop reports whether p launches a browser and has no launcher above it.
-func (p *process) isTop() bool {
+func (p *node) isTop() bool {
 	return p.launches() && (p.parent == nil || !p.parent.isDriver() && p.parent.wrapped() != p)
 }

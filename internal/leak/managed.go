@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/procfs"
 )
 
@@ -17,23 +17,25 @@ func (r *treeReader) findActivity() {
 	f := &r.facts
 	f.age = r.uptime
 	for _, m := range append(r.members[:1:1], r.deciders...) {
-		f.age = min(f.age, r.ageOf(m.process))
+		f.age = min(f.age, r.ageOf(m.node))
 		f.running = f.running || m.State == 'R'
-		f.cpu = max(f.cpu, proc.FromTicks(m.CPUTicks))
+		f.cpu = max(f.cpu, process.FromTicks(m.CPUTicks))
 	}
 	if i := slices.IndexFunc(r.members, func(m *member) bool { return m.TTY != 0 && !m.kept }); i >= 0 {
-		f.onTerminal = r.members[i].process
+		f.onTerminal = r.members[i].node
 	}
 }
 
-func (h *host) ageOf(p *process) time.Duration { return max(0, h.uptime-proc.FromTicks(p.StartTicks)) }
+func (h *host) ageOf(p *node) time.Duration {
+	return max(0, h.uptime-process.FromTicks(p.StartTicks))
+}
 
 // manager is something other than an owner that answers for a tree, or that
 // would end with it. Of its other fields, the one that the kind needs is set.
 type manager struct {
 	kind    managerKind
 	job     agentapi.Membership
-	process *process
+	process *node
 	service string
 }
 
@@ -69,7 +71,7 @@ func (r *treeReader) findInit() *manager {
 	for _, m := range r.members {
 		// A browser's sandbox gives zygotes and renderers namespaces of their own.
 		if m.PID == 1 || !m.isTyped() && m.isNamespaceInit() && !m.isSandbox() {
-			return &manager{kind: holdsInit, process: m.process}
+			return &manager{kind: holdsInit, process: m.node}
 		}
 	}
 	return nil
@@ -85,10 +87,10 @@ func (r *treeReader) findBrood() *manager {
 
 // findContainer knows the command of an init such as tini, which hangs from it
 // like an orphan. It is the first child, started at once.
-func (p *process) findContainer() *manager {
+func (p *node) findContainer() *manager {
 	init := p.parent
 	if init == nil || !slices.Contains(containerInits, init.Name) || !init.isNamespaceInit() ||
-		slices.MinFunc(init.children, byAge) != p || proc.FromTicks(p.StartTicks-init.StartTicks) > time.Second {
+		slices.MinFunc(init.children, byAge) != p || process.FromTicks(p.StartTicks-init.StartTicks) > time.Second {
 		return nil
 	}
 	return &manager{kind: containerCommand, process: init}
@@ -106,7 +108,7 @@ func (r *treeReader) findService() *manager {
 // serviceLedBy takes root for the main process of its systemd service, unless that
 // has an older process which is neither a browser's nor a driver. Such a one, like
 // a CI runner, is what the service is for, and the result is then empty.
-func (h *host) serviceLedBy(root *process) (string, error) {
+func (h *host) serviceLedBy(root *node) (string, error) {
 	service, err := root.readService()
 	if service == "" {
 		return "", err

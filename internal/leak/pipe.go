@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/socket"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/linux/socket"
 )
 
 // askPipe notes a client at the pipe on which a browser takes commands.
-func (r *treeReader) askPipe(server *process) {
+func (r *treeReader) askPipe(server *node) {
 	peer, err := server.readPeer(browser.CommandFD)
 	if err != nil {
 		r.doubt(fmt.Errorf("ask the %s pipe: %w", server.family().Protocol(), err))
@@ -32,12 +32,12 @@ func (r *treeReader) askPipe(server *process) {
 }
 
 // wouldEnd reports whether p is a member that is not kept.
-func (r *treeReader) wouldEnd(p *process) bool {
-	return p.group == r.root.group && !slices.ContainsFunc(r.members, func(m *member) bool { return m.process == p && m.kept })
+func (r *treeReader) wouldEnd(p *node) bool {
+	return p.group == r.root.group && !slices.ContainsFunc(r.members, func(m *member) bool { return m.node == p && m.kept })
 }
 
 // writesTo reports whether p holds the client's end of a channel.
-func (p *process) writesTo(peer socket.Peer) bool {
+func (p *node) writesTo(peer socket.Peer) bool {
 	if peer.Target == "" {
 		return peer.Creator == p.PID && p.isDriver()
 	}
@@ -47,7 +47,7 @@ func (p *process) writesTo(peer socket.Peer) bool {
 			continue
 		}
 		// Both ends of a pipe have the same name.
-		if writable, _ := proc.Read(p.ID(), func(dir proc.Dir) (bool, error) { return dir.Writable(fd) }); writable {
+		if writable, _ := process.Read(p.ID(), func(dir process.Dir) (bool, error) { return dir.Writable(fd) }); writable {
 			return true
 		}
 	}

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/findings"
-	"github.com/brood/brood/internal/lineage"
-	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/report/findings"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/lineage"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // Reason says why a member of a job must get no signal.
@@ -90,12 +90,12 @@ func (p *Plan) spare(id event.ID, why Reason) {
 // spareBrowsers spares each desktop or adopted browser whole. What only remains
 // of a browser is not spared, as lineage proves that the job left it.
 func (p *Plan) spareBrowsers() {
-	adopted := map[proc.ID]bool{}
+	adopted := map[process.ID]bool{}
 	for _, m := range p.job.Running {
-		adopted[proc.IDOf(m.ID)] = m.Adopted
+		adopted[process.IDOf(m.ID)] = m.Adopted
 	}
 	// Every member of a live browser's tree gets an entry, NoReason if it may be ended.
-	reasons := map[proc.ID]Reason{}
+	reasons := map[process.ID]Reason{}
 	for _, tree := range p.browsers {
 		roots := slices.DeleteFunc(slices.Clone(tree.Members), func(m findings.Member) bool { return browser.ParseRole(m.RoleName()) != browser.Browser })
 		why := NoReason
@@ -112,9 +112,9 @@ func (p *Plan) spareBrowsers() {
 		}
 	}
 	for _, m := range p.job.Running {
-		why, isInTree := reasons[proc.IDOf(m.ID)]
+		why, isInTree := reasons[process.IDOf(m.ID)]
 		if !isInTree {
-			why = reasons[proc.IDOf(m.Browser)] // For want of better, the model's guess stands.
+			why = reasons[process.IDOf(m.Browser)] // For want of better, the model's guess stands.
 		}
 		p.spare(m.ID, why)
 	}
@@ -141,14 +141,14 @@ func (p *Plan) Select(survivors []model.Survivor) (s Selection) {
 		}
 	}
 	for id := range p.spared {
-		s.Spared = append(s.Spared, proc.IDOf(id))
+		s.Spared = append(s.Spared, process.IDOf(id))
 	}
 	return s
 }
 
 // place finds a survivor's leak and depth, and spares it if an ancestor is spared.
 func (p *Plan) place(id event.ID) Target {
-	target := Target{ID: proc.IDOf(id)}
+	target := Target{ID: process.IDOf(id)}
 	for _, above := range append([]event.ID{id}, slices.Collect(lineage.Ancestors(id, p.survivorAbove))...) {
 		// An adopted ancestor is no reason to spare a leak, because the job's own shell may be adopted.
 		if why := p.spared[above]; why != RanBefore {

@@ -7,20 +7,20 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/program"
-	"github.com/brood/brood/internal/socket"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/classify/program"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/linux/socket"
+	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/procfs"
 )
 
-// process is a row of the table, with what has been learned of it. What goes
+// node is a row of the table, with what has been learned of it. What goes
 // beyond stat is read once, on demand.
-type process struct {
-	*proc.Process
-	parent   *process
-	children []*process
+type node struct {
+	*process.Process
+	parent   *node
+	children []*node
 	// origin is nil unless the agent knows the process.
 	origin *agentapi.Origin
 	// group is the tree that it has been put into.
@@ -35,9 +35,9 @@ type process struct {
 	driver, reaper once[bool]
 }
 
-func parentOf(p *process) *process     { return p.parent }
-func childrenOf(p *process) []*process { return p.children }
-func byAge(a, b *process) int          { return a.ID().Compare(b.ID()) }
+func parentOf(p *node) *node     { return p.parent }
+func childrenOf(p *node) []*node { return p.children }
+func byAge(a, b *node) int          { return a.ID().Compare(b.ID()) }
 
 type once[T any] struct {
 	done  bool
@@ -53,28 +53,28 @@ func (o *once[T]) get(compute func() (T, error)) (T, error) {
 	return o.value, o.err
 }
 
-func (p *process) readStatus() (procfs.Status, error) {
-	return p.status.get(func() (procfs.Status, error) { return proc.Read(p.ID(), proc.Dir.Status) })
+func (p *node) readStatus() (procfs.Status, error) {
+	return p.status.get(func() (procfs.Status, error) { return process.Read(p.ID(), process.Dir.Status) })
 }
 
-func (p *process) readDescriptors() (map[int]string, error) {
-	return p.descriptors.get(func() (map[int]string, error) { return proc.Read(p.ID(), proc.Dir.Descriptors) })
+func (p *node) readDescriptors() (map[int]string, error) {
+	return p.descriptors.get(func() (map[int]string, error) { return process.Read(p.ID(), process.Dir.Descriptors) })
 }
 
-func (p *process) readService() (string, error) {
-	return p.service.get(func() (string, error) { return proc.Read(p.ID(), proc.Dir.Service) })
+func (p *node) readService() (string, error) {
+	return p.service.get(func() (string, error) { return process.Read(p.ID(), process.Dir.Service) })
 }
 
-func (p *process) readLink(name string) (string, error) {
-	return proc.Read(p.ID(), func(dir proc.Dir) (string, error) { return dir.Link(name) })
+func (p *node) readLink(name string) (string, error) {
+	return process.Read(p.ID(), func(dir process.Dir) (string, error) { return dir.Link(name) })
 }
 
-func (p *process) readPeer(fd int) (socket.Peer, error) {
-	return proc.Read(p.ID(), func(dir proc.Dir) (socket.Peer, error) { return socket.PeerOf(dir, fd) })
+func (p *node) readPeer(fd int) (socket.Peer, error) {
+	return process.Read(p.ID(), func(dir process.Dir) (socket.Peer, error) { return socket.PeerOf(dir, fd) })
 }
 
 // holds reports whether one of p's descriptors is known to have the target.
-func (p *process) holds(target string) bool {
+func (p *node) holds(target string) bool {
 	descriptors, _ := p.readDescriptors()
 	return slices.Contains(slices.Collect(maps.Values(descriptors)), target)
 }
@@ -90,10 +90,10 @@ type image struct {
 
 // image does not confirm the start time, which would double its cost. That is
 // done for each member of a tree afterwards.
-func (p *process) image() *image {
+func (p *node) image() *image {
 	if p.loaded == nil {
 		i := new(image)
-		read, err := proc.ReadPID(p.PID, func(dir proc.Dir) (read event.Image, _ error) {
+		read, err := process.ReadPID(p.PID, func(dir process.Dir) (read event.Image, _ error) {
 			read, i.commandErr, i.exeErr = dir.Image(p.Name)
 			return read, nil
 		})
@@ -106,10 +106,10 @@ func (p *process) image() *image {
 	return p.loaded
 }
 
-func (p *process) command() program.Command { return p.image().Command }
+func (p *node) command() program.Command { return p.image().Command }
 
 // programName is the base name of the executable, where that can be read.
-func (p *process) programName() string {
+func (p *node) programName() string {
 	if i := p.image(); i.exeErr != nil {
 		return i.Name
 	}
@@ -117,6 +117,6 @@ func (p *process) programName() string {
 }
 
 // name is what people know the process by.
-func (p *process) name() string { return cmp.Or(p.image().Script, p.programName()) }
+func (p *node) name() string { return cmp.Or(p.image().Script, p.programName()) }
 
-func (p *process) String() string { return fmt.Sprintf("%s (%d)", p.name(), p.PID) }
+func (p *node) String() string { return fmt.Sprintf("%s (%d)", p.name(), p.PID) }

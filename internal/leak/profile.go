@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/findings"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/report/findings"
 )
 
 // desktopSign says why a tree may hold a person's browser.
@@ -58,7 +58,7 @@ func (r *treeReader) classify() {
 
 // isForTests reports whether decider is a test browser or what remains of one, and notes its profile.
 func (r *treeReader) isForTests(m *member) bool {
-	decider := m.process
+	decider := m.node
 	r.doubt(decider.image().exeErr)
 	profile, named := r.findProfile(decider)
 	if named {
@@ -71,7 +71,7 @@ func (r *treeReader) isForTests(m *member) bool {
 }
 
 // findProfile returns false if decider names no profile.
-func (r *treeReader) findProfile(decider *process) (findings.Profile, bool) {
+func (r *treeReader) findProfile(decider *node) (findings.Profile, bool) {
 	readings := decider.family().ProfileReadings(decider.image().raw)
 	var ofChildren []string
 	for _, child := range decider.children {
@@ -106,7 +106,7 @@ func (r *treeReader) findProfile(decider *process) (findings.Profile, bool) {
 
 // choose picks among the readings of a rewritten title that exist. plain is the
 // reading that ends at the first flag or URL.
-func (r *treeReader) choose(decider *process, existing []findings.Profile, plain string, ofChildren []string) (findings.Profile, bool) {
+func (r *treeReader) choose(decider *node, existing []findings.Profile, plain string, ofChildren []string) (findings.Profile, bool) {
 	descriptors, _ := decider.readDescriptors() // without them, other evidence or none decides
 	isOpen := func(p findings.Profile) bool {
 		for _, target := range descriptors {
@@ -132,7 +132,7 @@ func (r *treeReader) choose(decider *process, existing []findings.Profile, plain
 }
 
 // locate follows a path as the process would.
-func (r *treeReader) locate(p *process, name string) findings.Profile {
+func (r *treeReader) locate(p *node, name string) findings.Profile {
 	profile := findings.Profile{Browser: p.ID()}
 	if name == "" {
 		return profile
@@ -140,7 +140,7 @@ func (r *treeReader) locate(p *process, name string) findings.Profile {
 	if path.IsAbs(name) {
 		profile.Path, profile.Resolved = path.Clean(name), path.Clean(name)
 	}
-	err := proc.With(p.ID(), func(dir proc.Dir) error { return resolve(&profile, dir, name) })
+	err := process.With(p.ID(), func(dir process.Dir) error { return resolve(&profile, dir, name) })
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENOTDIR), errors.Is(err, unix.ENAMETOOLONG):
 		profile.Doubt = ErrNoProfile
@@ -151,7 +151,7 @@ func (r *treeReader) locate(p *process, name string) findings.Profile {
 	return profile
 }
 
-func resolve(p *findings.Profile, dir proc.Dir, name string) error {
+func resolve(p *findings.Profile, dir process.Dir, name string) error {
 	status, err := dir.Status()
 	if err != nil {
 		return err

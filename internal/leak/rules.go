@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/brood/brood/internal/findings"
-	"github.com/brood/brood/internal/pressure"
+	"github.com/brood/brood/internal/linux/pressure"
+	"github.com/brood/brood/internal/report/findings"
 )
 
 // MinAge protects a browser that its harness detached on purpose and has yet to
@@ -38,7 +38,7 @@ type facts struct {
 	hasDriver   bool
 	desktop     desktopSign
 	// owners are those of a held tree.
-	owners []*process
+	owners []*node
 
 	client *client
 	// recentPort is a driver's port that had a client in the last minute, or 0.
@@ -51,7 +51,7 @@ type facts struct {
 	age                      time.Duration
 	footprint, rootFootprint *uint64
 	pressure                 pressure.Reading
-	onTerminal               *process
+	onTerminal               *node
 	manager                  *manager
 	exempt                   *exemption
 	faults                   []error

@@ -7,14 +7,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brood/brood/internal/pressure"
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/socket"
+	"github.com/brood/brood/internal/linux/pressure"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/linux/socket"
 )
 
 func TestJudge(t *testing.T) {
 	size := func(n uint64) *uint64 { return &n }
-	some := &process{Process: &proc.Process{}, loaded: &image{}}
+	some := &node{Process: &process.Process{}, loaded: &image{}}
 	for name, c := range map[string]struct {
 		change func(*facts, *Rules)
 		want   string

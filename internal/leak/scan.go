@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/findings"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/procfs"
 )
 
@@ -40,17 +40,17 @@ func Scan(ctx context.Context, opts Options) (findings.Scan, error) {
 	if err != nil {
 		return findings.Scan{}, err
 	}
-	return h.list(ctx, h.groups((*process).isOrphan, true), true)
+	return h.list(ctx, h.groups((*node).isOrphan, true), true)
 }
 
 // Rescan judges one tree anew. It returns nil if root is no longer the root of
 // an orphaned tree.
-func Rescan(ctx context.Context, opts Options, root proc.ID) (*findings.Tree, error) {
+func Rescan(ctx context.Context, opts Options, root process.ID) (*findings.Tree, error) {
 	h, err := readHost(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	for _, g := range h.groups((*process).isOrphan, true) {
+	for _, g := range h.groups((*node).isOrphan, true) {
 		if g.root.ID() == root {
 			return h.describe(ctx, g, true), nil
 		}
@@ -67,7 +67,7 @@ func Browsers(ctx context.Context, opts Options) (findings.Scan, error) {
 	return h.list(ctx, h.groups(anyProcess, false), false)
 }
 
-func anyProcess(*process) bool { return true }
+func anyProcess(*node) bool { return true }
 
 func (h *host) list(ctx context.Context, groups []*group, judge bool) (findings.Scan, error) {
 	under := h.byPID(h.opts.Under)

@@ -1,9 +1,9 @@
 package leak
 
 import (
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/findings"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/report/findings"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // Selection is the decision that package reap carries out.
@@ -12,12 +12,12 @@ type Selection struct {
 	Targets []Target
 	// Spared processes get no signal, and nor do their descendants. To be spared
 	// outranks being a target.
-	Spared []proc.ID
+	Spared []process.ID
 }
 
 // Target is a process to end.
 type Target struct {
-	proc.ID
+	process.ID
 	// Leak is the root of the job's leak that it belongs to, and zero on a host.
 	Leak event.ID
 	// Depth orders the signals: deepest first.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/model"
 )
 
 const (
@@ -79,7 +79,7 @@ func stopContainers(ctx context.Context, containers []leak.JobContainer, job lea
 func runningContainers(ctx context.Context, job leak.Job, survivors SurvivorsFunc) (map[string]bool, error) {
 	now, err := survivors(ctx)
 	// An agent that has restarted knows of no survivor, so /proc has a say too.
-	before := slices.DeleteFunc(slices.Clone(job.Survivors), func(s model.Survivor) bool { return s.Container == "" || !proc.IDOf(s.ID).MayRun() })
+	before := slices.DeleteFunc(slices.Clone(job.Survivors), func(s model.Survivor) bool { return s.Container == "" || !process.IDOf(s.ID).MayRun() })
 	runs := map[string]bool{}
 	for _, s := range slices.Concat(now, before) {
 		runs[s.Container] = true

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/track/model"
 )
 
 func TestAContainerHasEndedOnlyOnceItsProcessesHave(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // Ending ends a job whose command still runs.
@@ -41,7 +41,7 @@ func (e Ending) Job(ctx context.Context, job leak.Job, survivors SurvivorsFunc) 
 	plan.EndJob(e.Command)
 	selection := plan.Select(first)
 	// The fork of the command itself may have been lost.
-	selection.Targets = append(selection.Targets, leak.Target{ID: proc.IDOf(e.Command)})
+	selection.Targets = append(selection.Targets, leak.Target{ID: process.IDOf(e.Command)})
 	k := newKiller(ctx, func(ctx context.Context) leak.Selection {
 		if result.NoLineage != nil {
 			return plan.Select(nil)
@@ -60,7 +60,7 @@ func (e Ending) Job(ctx context.Context, job leak.Job, survivors SurvivorsFunc) 
 // child of the command may then be a kept daemon or a person's browser.
 func (e Ending) CommandAlone(why error) EndResult {
 	k := newKiller(context.Background(), nil)
-	command := k.add(leak.Target{ID: proc.IDOf(e.Command)})
+	command := k.add(leak.Target{ID: process.IDOf(e.Command)})
 	await := func(limit time.Duration, hurry <-chan struct{}) {
 		for deadline := time.Now().Add(limit); len(k.running) > 0 && command.refusal == nil && time.Now().Before(deadline); k.observe(command) {
 			select {

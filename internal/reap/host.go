@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/findings"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // profileLead is how long before its tree a profile may have been made.

@@ -10,17 +10,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/findings"
+	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/report/findings"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // findUser fails if a live process uses the directory that has these names, or
 // if one that is likely to cannot be read.
 func findUser(names []string, owner uint32, born time.Time, ending []findings.Member) error {
-	table, err := proc.ReadTable()
+	table, err := process.ReadTable()
 	if err == nil {
 		err = errors.Join(table.Faults...)
 	}
@@ -31,13 +31,13 @@ func findUser(names []string, owner uint32, born time.Time, ending []findings.Me
 		if slices.ContainsFunc(ending, func(m findings.Member) bool { return m.ID == p.ID() }) {
 			continue
 		}
-		u, err := proc.Read(p.ID(), readUsage)
+		u, err := process.Read(p.ID(), readUsage)
 		// Every host has processes that we may not read. One matters if it is the
 		// owner's and came after the profile, unless it is a browser's sandboxed
 		// child, whose flags tell.
 		unlikely := errors.Is(err, fs.ErrPermission) && (u.uid != owner || u.typed || p.ID().StartedAt().Before(born))
 		switch {
-		case proc.IsGone(err):
+		case process.IsGone(err):
 		case slices.ContainsFunc(names, u.touches):
 			return fmt.Errorf("%s (%d) uses it", nameOf(p.ID()), p.PID)
 		case err != nil && !unlikely:
@@ -66,7 +66,7 @@ func (u usage) touches(dir string) bool {
 }
 
 // readUsage returns what it could read, even with an error.
-func readUsage(dir proc.Dir) (u usage, err error) {
+func readUsage(dir process.Dir) (u usage, err error) {
 	status, err := dir.Status()
 	if err != nil {
 		return u, err

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // Cleanup says what to do about what a job has left behind.

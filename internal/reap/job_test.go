@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
 	"github.com/brood/brood/procfs"
 )
 
@@ -29,7 +29,7 @@ func leakSleepers(t *testing.T, n int) leak.Job {
 		if err != nil {
 			t.Fatal(err)
 		}
-		id := proc.IDIn(stat).Event()
+		id := process.IDIn(stat).Event()
 		job.Running = append(job.Running, model.Process{ID: id})
 		job.Survivors = append(job.Survivors, model.Survivor{ID: id, LeakRoot: id})
 	}
@@ -40,7 +40,7 @@ func leakSleepers(t *testing.T, n int) leak.Job {
 func expectLeak(t *testing.T, result JobResult, s model.Survivor, spared ...leak.Reason) {
 	t.Helper()
 	got, listed := result.Leaks[s.ID]
-	runs := proc.IDOf(s.ID).MayRun()
+	runs := process.IDOf(s.ID).MayRun()
 	if !listed || !slices.Equal(got.Spared, spared) || len(got.Survivors) > 0 || runs != (len(spared) > 0) || !runs && got.Exited == 0 {
 		t.Errorf("got %+v, running: %v; want it spared for %v", got, runs, spared)
 	}
@@ -67,7 +67,7 @@ func TestCleanupSparesWhatIsNotTheJobs(t *testing.T) {
 	expectLeak(t, result, itsChild)
 	expectLeak(t, result, otherJobs, leak.InOtherJob)
 	expectLeak(t, result, keptSince, leak.Kept)
-	if proc.IDOf(latecomer.ID).MayRun() || result.NoLineage != nil {
+	if process.IDOf(latecomer.ID).MayRun() || result.NoLineage != nil {
 		t.Errorf("a survivor that was born after the job still runs, or lineage failed: %v", result.NoLineage)
 	}
 }
@@ -83,7 +83,7 @@ func TestCleanupSparesWhatAKeptDaemonHasDetachedSince(t *testing.T) {
 	job.Running[1].Kept, job.Survivors = true, job.Survivors[:1]
 
 	expectLeak(t, Cleanup{KillLeaks: true}.Run(t.Context(), job, answer(now)), now[0])
-	if !proc.IDOf(now[1].ID).MayRun() || !proc.IDOf(now[2].ID).MayRun() {
+	if !process.IDOf(now[1].ID).MayRun() || !process.IDOf(now[2].ID).MayRun() {
 		t.Error("the kept daemon or its grandchild was ended")
 	}
 }
@@ -94,7 +94,7 @@ func TestCleanupWithoutLineage(t *testing.T) {
 	}
 	job, gone := leakSleepers(t, 1), errors.New("the agent is gone")
 	broken := func(context.Context) ([]model.Survivor, error) { return nil, gone }
-	if result := (Cleanup{RemoveProfiles: true}).Run(t.Context(), job, broken); len(result.Leaks) > 0 || !proc.IDOf(job.Survivors[0].ID).MayRun() {
+	if result := (Cleanup{RemoveProfiles: true}).Run(t.Context(), job, broken); len(result.Leaks) > 0 || !process.IDOf(job.Survivors[0].ID).MayRun() {
 		t.Errorf("a leak was touched without KillLeaks: %+v", result)
 	}
 	result := Cleanup{KillLeaks: true}.Run(t.Context(), job, broken)
@@ -123,7 +123,7 @@ func TestCleanupWithASlowAgent(t *testing.T) {
 		return now, nil
 	}
 	result := Cleanup{KillLeaks: true}.Run(t.Context(), job, slow)
-	if !errors.Is(result.Blocked, agentapi.ErrSilent) || !proc.IDOf(now[0].ID).MayRun() || !proc.IDOf(now[1].ID).MayRun() {
+	if !errors.Is(result.Blocked, agentapi.ErrSilent) || !process.IDOf(now[0].ID).MayRun() || !process.IDOf(now[1].ID).MayRun() {
 		t.Errorf("want nothing touched, got %+v", result)
 	}
 

@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/lineage"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/lineage"
 )
 
 const (
@@ -124,7 +124,7 @@ func (k *killer) deepestFirst() []*target {
 // its start time. That is a pidfd for this very process, even where /proc
 // belongs to an outer PID namespace and its numbers are not ours.
 func (k *killer) signal(t *target, signals ...unix.Signal) (sent bool) {
-	err := proc.With(t.ID, func(dir proc.Dir) error {
+	err := process.With(t.ID, func(dir process.Dir) error {
 		for _, signal := range signals {
 			if err := unix.PidfdSendSignal(int(dir.Fd()), signal, nil, 0); err != nil {
 				return err
@@ -134,7 +134,7 @@ func (k *killer) signal(t *target, signals ...unix.Signal) (sent bool) {
 	})
 	switch {
 	case err == nil, errors.Is(err, unix.ESRCH), !t.MayRun():
-	case proc.IsGone(err):
+	case process.IsGone(err):
 		t.refusal = ErrHidden
 	case errors.Is(err, unix.EINVAL):
 		t.refusal = ErrOtherNamespace
@@ -145,7 +145,7 @@ func (k *killer) signal(t *target, signals ...unix.Signal) (sent bool) {
 }
 
 func (k *killer) noteSurvivors() {
-	for _, id := range slices.SortedFunc(maps.Keys(k.running), proc.ID.Compare) {
+	for _, id := range slices.SortedFunc(maps.Keys(k.running), process.ID.Compare) {
 		t, cause := k.running[id], ErrOutlivedKill
 		if t.stopped && !t.killed {
 			k.signal(t, unix.SIGCONT)

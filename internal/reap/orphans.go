@@ -2,7 +2,7 @@ package reap
 
 import (
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 )
 
 // orphanFinder recognises a child that was born and orphaned between two looks, by
@@ -10,9 +10,9 @@ import (
 // group or a memory layout that targets alone have had.
 type orphanFinder struct {
 	tags     lockLimitTags
-	heritage map[proc.ID]proc.Heritage
+	heritage map[process.ID]process.Heritage
 	// outsiders are the processes that were seen and are no targets, or are spared.
-	outsiders map[proc.ID]bool
+	outsiders map[process.ID]bool
 	// shared holds the traits that an outsider has had.
 	shared map[trait]bool
 	// recent holds the traits of the last look's targets.
@@ -24,24 +24,24 @@ type orphanFinder struct {
 }
 
 // trait has one of the parts of a Heritage.
-type trait proc.Heritage
+type trait process.Heritage
 
 func newOrphanFinder() orphanFinder {
-	return orphanFinder{heritage: map[proc.ID]proc.Heritage{}, outsiders: map[proc.ID]bool{}, shared: map[trait]bool{}}
+	return orphanFinder{heritage: map[process.ID]process.Heritage{}, outsiders: map[process.ID]bool{}, shared: map[trait]bool{}}
 }
 
-func (d *orphanFinder) traits(id proc.ID) []trait {
+func (d *orphanFinder) traits(id process.ID) []trait {
 	h, ok := d.heritage[id]
 	if !ok {
-		h, _ = proc.Read(id, proc.Dir.Heritage) // An unknown heritage matches nothing.
+		h, _ = process.Read(id, process.Dir.Heritage) // An unknown heritage matches nothing.
 		d.heritage[id] = h
 	}
 	return []trait{{Session: h.Session}, {Group: h.Group}, {Stack: h.Stack, Code: h.Code}}
 }
 
 // orphans returns the newcomers that descend from targets. All others become outsiders.
-func (d *orphanFinder) orphans(now *proc.Table, running map[proc.ID]*target, known map[proc.ID]bool) (orphans []leak.Target) {
-	var newcomers []proc.ID
+func (d *orphanFinder) orphans(now *process.Table, running map[process.ID]*target, known map[process.ID]bool) (orphans []leak.Target) {
+	var newcomers []process.ID
 	for _, p := range now.All {
 		switch id := p.ID(); {
 		case d.outsiders[id] || !known[id] && !d.looked:
@@ -60,7 +60,7 @@ func (d *orphanFinder) orphans(now *proc.Table, running map[proc.ID]*target, kno
 	}
 	d.looked, d.recent, d.anchored = true, current, map[int]bool{}
 	for id := range running {
-		var parent proc.Heritage
+		var parent process.Heritage
 		if p := now.Find(id); p != nil && p.Parent != nil {
 			parent = d.heritage[p.Parent.ID()]
 		}
@@ -72,18 +72,18 @@ func (d *orphanFinder) orphans(now *proc.Table, running map[proc.ID]*target, kno
 }
 
 // below makes a target of a descendant of another.
-func below(ancestor leak.Target, id proc.ID) leak.Target {
+func below(ancestor leak.Target, id process.ID) leak.Target {
 	return leak.Target{ID: id, Leak: ancestor.Leak, Depth: ancestor.Depth + 1}
 }
 
-func (d *orphanFinder) exclude(id proc.ID) {
+func (d *orphanFinder) exclude(id process.ID) {
 	d.outsiders[id] = true
 	for _, t := range d.traits(id) {
 		d.shared[t] = true
 	}
 }
 
-func (d *orphanFinder) traitsOf(running map[proc.ID]*target) map[trait]leak.Target {
+func (d *orphanFinder) traitsOf(running map[process.ID]*target) map[trait]leak.Target {
 	traits := map[trait]leak.Target{}
 	for id, target := range running {
 		// It may have begun a session or a group since its heritage was read.
@@ -94,7 +94,7 @@ func (d *orphanFinder) traitsOf(running map[proc.ID]*target) map[trait]leak.Targ
 	return traits
 }
 
-func (d *orphanFinder) ancestorOf(id proc.ID, now *proc.Table, known map[proc.ID]bool, current map[trait]leak.Target) (leak.Target, bool) {
+func (d *orphanFinder) ancestorOf(id process.ID, now *process.Table, known map[process.ID]bool, current map[trait]leak.Target) (leak.Target, bool) {
 	if ancestor, ok := d.tags[tagOf(id)]; ok && !d.outsiders[ancestor.ID] {
 		return ancestor, true
 	}
@@ -115,7 +115,7 @@ func (d *orphanFinder) ancestorOf(id proc.ID, now *proc.Table, known map[proc.ID
 // hangsUpOthers reports whether it is unsafe to stop a target. When an exit cuts
 // a group with a stopped member off from its session, the kernel sends SIGHUP
 // to all of the group, outsiders too.
-func (d *orphanFinder) hangsUpOthers(id proc.ID) bool {
+func (d *orphanFinder) hangsUpOthers(id process.ID) bool {
 	group := d.heritage[id].Group
 	return d.anchored[group] && d.shared[trait{Group: group}]
 }

@@ -13,10 +13,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/findings"
+	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/report/findings"
 )
 
 // Profiles are directories to remove, now that their browsers have ended.
@@ -115,7 +115,7 @@ func holdsTempRoot(dir string, roots []string) bool {
 }
 
 // inspect applies the rules that concern the directory itself.
-func (ps Profiles) inspect(rootFD int, inside string, profile findings.Profile) (born time.Time, id proc.FileID, err error) {
+func (ps Profiles) inspect(rootFD int, inside string, profile findings.Profile) (born time.Time, id process.FileID, err error) {
 	fd, err := openBelow(rootFD, inside, unix.O_PATH)
 	if err != nil {
 		return born, id, explainOpen(err)
@@ -126,7 +126,7 @@ func (ps Profiles) inspect(rootFD int, inside string, profile findings.Profile) 
 		return born, id, fmt.Errorf("statx: %w", err)
 	}
 	born = time.Unix(st.Btime.Sec, int64(st.Btime.Nsec))
-	switch id, err = proc.FileIDOf(fd); {
+	switch id, err = process.FileIDOf(fd); {
 	case err != nil:
 	case profile.File != nil && *profile.File != id:
 		err = errors.New("it is not the directory that the browser used")

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brood/brood/internal/findings"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 )
 
@@ -35,7 +35,7 @@ func TestRemove(t *testing.T) {
 		"":                  func(*Profiles, string) error { return nil },
 		"too old":           func(ps *Profiles, _ string) error { ps.BornAfter = time.Now().Add(time.Second); return nil },
 		"objection":         func(ps *Profiles, _ string) error { ps.Objection = errors.New("objection"); return nil },
-		"not the directory": func(ps *Profiles, _ string) error { ps.List[0].File = &proc.FileID{}; return nil },
+		"not the directory": func(ps *Profiles, _ string) error { ps.List[0].File = &process.FileID{}; return nil },
 		"doubt": func(ps *Profiles, dir string) error {
 			ps.List = append(ps.List, findings.Profile{Path: dir, Doubt: errors.New("doubt")})
 			return nil
@@ -68,7 +68,7 @@ func TestRemove(t *testing.T) {
 }
 
 func TestHostProfileMayPrecedeItsTreeByAMinute(t *testing.T) {
-	root := proc.ID{StartTicks: 12345}
+	root := process.ID{StartTicks: 12345}
 	bornAfter := profilesOf(findings.Tree{RootStartTicks: root.StartTicks}).BornAfter
 	if lead := root.StartedAt().Sub(bornAfter).Round(5 * time.Second); lead != time.Minute {
 		t.Errorf("got %v", lead)

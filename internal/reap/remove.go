@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 )
 
 // maxDepth bounds the descriptors that a removal holds. Profiles reach about ten.
@@ -24,7 +24,7 @@ func openBelow(dir int, name string, flags uint64) (int, error) {
 }
 
 // removeTree removes the directory want at name, or only tries the way.
-func removeTree(root int, name string, want proc.FileID, remove bool) error {
+func removeTree(root int, name string, want process.FileID, remove bool) error {
 	parent, err := openBelow(root, path.Dir(name), unix.O_PATH)
 	if err != nil {
 		return explainOpen(err)
@@ -41,7 +41,7 @@ func removeTree(root int, name string, want proc.FileID, remove bool) error {
 }
 
 type walk struct {
-	want   proc.FileID
+	want   process.FileID
 	remove bool
 }
 
@@ -56,7 +56,7 @@ func (w walk) directory(parent int, name, shown string, depth int) error {
 	}
 	dir := os.NewFile(uintptr(fd), shown)
 	defer dir.Close()
-	if id, err := proc.FileIDOf(fd); depth == 0 && (err != nil || id != w.want) {
+	if id, err := process.FileIDOf(fd); depth == 0 && (err != nil || id != w.want) {
 		return errors.New("it was replaced while it was checked")
 	}
 	names, err := dir.Readdirnames(0)

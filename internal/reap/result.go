@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/classify/program"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
@@ -22,7 +22,7 @@ type KillResult struct {
 
 // Survivor is a target that was not seen to exit.
 type Survivor struct {
-	proc.ID
+	process.ID
 	Name  string
 	Cause error
 }
@@ -50,7 +50,7 @@ func (r KillResult) Explain() string {
 }
 
 // nameOf does not take the name in stat, which a title may have filled with arguments.
-func nameOf(id proc.ID) string {
+func nameOf(id process.ID) string {
 	running, _ := program.Read(id)
 	return cmp.Or(running.Name, "a process")
 }

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 )
 
 // lockLimitTags recognises a target's later children, even those that detach and
@@ -19,7 +19,7 @@ type lockLimitTags map[uint64]leak.Target
 // tagAll tags the targets that we may. The others are left to [orphanFinder].
 func tagAll(targets []*target) lockLimitTags {
 	tags := lockLimitTags{}
-	if !proc.HasOurPIDs() {
+	if !process.HasOurPIDs() {
 		return tags
 	}
 	for _, t := range targets {
@@ -32,12 +32,12 @@ func tagAll(targets []*target) lockLimitTags {
 
 // setTag reports whether the tag went to this process. prlimit takes a bare PID,
 // so that must have been the process's both before and after.
-func setTag(id proc.ID, tag uint64) bool {
+func setTag(id process.ID, tag uint64) bool {
 	var limit unix.Rlimit
 	if unix.Prlimit(id.PID, unix.RLIMIT_LOCKS, nil, &limit) != nil {
 		return false
 	}
-	if state, _ := id.Look(); state != proc.Alive {
+	if state, _ := id.Look(); state != process.Alive {
 		return false
 	}
 	limit.Cur = tag
@@ -45,8 +45,8 @@ func setTag(id proc.ID, tag uint64) bool {
 }
 
 // tagOf returns the process's soft limit, or 0 if there is none or it is unknown.
-func tagOf(id proc.ID) uint64 {
-	limits, _ := proc.Read(id, func(dir proc.Dir) ([]byte, error) { return dir.Read("limits") })
+func tagOf(id process.ID) uint64 {
+	limits, _ := process.Read(id, func(dir process.Dir) ([]byte, error) { return dir.Read("limits") })
 	_, row, _ := strings.Cut(string(limits), "\nMax file locks")
 	soft, _, _ := strings.Cut(strings.TrimSpace(row), " ")
 	tag, _ := strconv.ParseUint(soft, 10, 64)

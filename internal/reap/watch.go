@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/event"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/procfs"
 )
 
@@ -23,9 +23,9 @@ type killer struct {
 	ctx    context.Context
 	update UpdateFunc
 	// running holds the targets that have not been seen to exit, and known all of them.
-	running map[proc.ID]*target
-	known   map[proc.ID]bool
-	spared  map[proc.ID]bool
+	running map[process.ID]*target
+	known   map[process.ID]bool
+	spared  map[process.ID]bool
 	// protected holds the PIDs of init, brood and its ancestors.
 	protected map[int]bool
 	// newest holds the targets that the last look added.
@@ -45,11 +45,11 @@ type target struct {
 
 func newKiller(ctx context.Context, update UpdateFunc) *killer {
 	k := &killer{
-		ctx: ctx, update: update, running: map[proc.ID]*target{}, known: map[proc.ID]bool{}, spared: map[proc.ID]bool{},
+		ctx: ctx, update: update, running: map[process.ID]*target{}, known: map[process.ID]bool{}, spared: map[process.ID]bool{},
 		protected: map[int]bool{1: true}, orphanFinder: newOrphanFinder(), results: map[event.ID]*KillResult{},
 	}
 	self, _ := procfs.Default().Self() // Without a PID here, brood has no ancestor here.
-	for _, stat := range proc.ReadAncestry(self) {
+	for _, stat := range process.ReadAncestry(self) {
 		k.protected[stat.PID], k.protected[stat.PPID] = true, true
 	}
 	return k
@@ -60,7 +60,7 @@ func newKiller(ctx context.Context, update UpdateFunc) *killer {
 func (k *killer) look() (born bool) {
 	k.newest = nil
 	// A process that the table lacks does not become a target. Exits are observed apart.
-	now, err := proc.ReadTable()
+	now, err := process.ReadTable()
 	if k.update != nil {
 		ctx, cancel := context.WithTimeout(k.ctx, updateTimeout)
 		k.apply(k.update(ctx))
@@ -108,15 +108,15 @@ func (k *killer) add(selected leak.Target) *target {
 	return t
 }
 
-func (k *killer) addChildren(now *proc.Table) {
-	isNew := func(p *proc.Process) bool { return !k.known[p.ID()] && !k.spared[p.ID()] }
+func (k *killer) addChildren(now *process.Table) {
+	isNew := func(p *process.Process) bool { return !k.known[p.ID()] && !k.spared[p.ID()] }
 	for queue := slices.Collect(maps.Values(k.running)); len(queue) > 0; queue = queue[1:] {
 		parent := now.Find(queue[0].ID)
 		if parent == nil || k.protected[parent.PID] || !slices.ContainsFunc(parent.Children, isNew) {
 			continue
 		}
 		// The PID must not have passed to another process while the children were read.
-		if _, err := proc.Read(parent.ID(), proc.Dir.Stat); err != nil && !errors.Is(err, procfs.ErrGone) {
+		if _, err := process.Read(parent.ID(), process.Dir.Stat); err != nil && !errors.Is(err, procfs.ErrGone) {
 			continue
 		}
 		for _, child := range parent.Children {
@@ -130,9 +130,9 @@ func (k *killer) addChildren(now *proc.Table) {
 // observe notes an exit. A process that merely cannot be seen has not exited.
 func (k *killer) observe(t *target) {
 	switch state, stat := t.Look(); state {
-	case proc.Alive:
+	case process.Alive:
 		t.state = stat.State
-	case proc.Gone:
+	case process.Gone:
 		delete(k.running, t.ID)
 		if k.results[t.Leak].Exited++; t.killed {
 			k.results[t.Leak].Killed++

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/classify/browser"
 )
 
 // Death is a member that ended badly.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/text"
 )
 

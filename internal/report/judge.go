@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/text"
 )
 

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/brood/brood/internal/browse/chromium"
+	"github.com/brood/brood/internal/testkit/chromium"
 )
 
 // Chromium returns the path of a full browser: $CHROME, or one on PATH.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/procfs"
 
 	"github.com/brood/brood/internal/report"
@@ -85,7 +85,7 @@ func TestAStepThatIgnoresItsCancellationHasOneReport(t *testing.T) {
 	s.finish(-1)
 	// The runner then ends what the step has left, which would else go on writing.
 	must(t, syscall.Kill(brood, syscall.SIGKILL))
-	testkit.Eventually(t, "the end of brood", func() bool { return !proc.IDIn(stat).MayRun() })
+	testkit.Eventually(t, "the end of brood", func() bool { return !process.IDIn(stat).MayRun() })
 	s.wantOneReport("interrupted by SIGINT")
 }
 

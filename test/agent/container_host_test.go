@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 )
@@ -55,7 +55,7 @@ func TestRootChoosesAmongEqualIDs(t *testing.T) {
 	h.start()
 	a, b := h.newContainer(isolation{}), h.newContainer(isolation{})
 	places := []*host{a.host, b.host, a.newContainer(isolation{}).host}
-	var roots []proc.ID
+	var roots []process.ID
 	for _, place := range places {
 		roots = append(roots, place.openJob(alice, "build"))
 	}

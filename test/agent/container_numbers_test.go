@@ -12,9 +12,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/findings"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
@@ -239,8 +239,8 @@ func TestDeathsAndZombiesHaveEachReadersNumbers(t *testing.T) {
 	// The root ends as a sleep, which never collects its two children.
 	script := c.shell(alice, tell+`(sleep 600 & tell first $!; sleep 600 & tell second $!; exec sleep 600) & tell root $!
 		`+untilExec("sleep")+`brood job start --id build --pid $!`).want(0)
-	parent, victims := script.told("root"), []proc.ID{script.told("first"), script.told("second")}
-	hostsParent, hostsVictims := c.onHost(parent), []proc.ID{c.onHost(victims[0]), c.onHost(victims[1])}
+	parent, victims := script.told("root"), []process.ID{script.told("first"), script.told("second")}
+	hostsParent, hostsVictims := c.onHost(parent), []process.ID{c.onHost(victims[0]), c.onHost(victims[1])}
 	sender := c.shell(alice, tell+fmt.Sprintf("tell sender $$; kill -KILL %d", victims[0].PID)).want(0).told("sender")
 	awaitEnd(t, hostsVictims[0])
 	must(t, syscall.Kill(hostsVictims[1].PID, syscall.SIGKILL))

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/testkit"
 )
 
@@ -66,7 +66,7 @@ func TestAContainerAdoptsNoOthersProcess(t *testing.T) {
 	other.shell(root, `for _ in $(seq 300); do (:); done`).want(0)
 	for _, uid := range []int{root, alice} {
 		hosts, others := h.orphan(uid), other.orphan(uid)
-		for _, id := range []proc.ID{hosts, others, other.onHost(others)} {
+		for _, id := range []process.ID{hosts, others, other.onHost(others)} {
 			c.brood(uid, "job", "start", "--id", "x", "--pid", strconv.Itoa(id.PID)).want(1, "no such process")
 			c.ask(uid, 403, "POST", "/v1/jobs", fmt.Sprintf(`{"thread": %d}`, id.PID))
 		}

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/procfs"
@@ -85,18 +85,18 @@ func pidNamespaceOf(pid int) string {
 }
 
 // onHost returns the host's numbers for a running process of the container.
-func (c *container) onHost(inside proc.ID) proc.ID {
+func (c *container) onHost(inside process.ID) process.ID {
 	c.t.Helper()
 	pids, err := procfs.Default().PIDs()
 	must(c.t, err)
 	for _, pid := range pids {
-		stat, status, err := proc.Inspect(procfs.Member{PID: pid})
+		stat, status, err := process.Inspect(procfs.Member{PID: pid})
 		if err == nil && pidNamespaceOf(pid) == pidNamespaceOf(c.initPID) && status.NSPIDs[1] == inside.PID {
-			return proc.IDIn(stat)
+			return process.IDIn(stat)
 		}
 	}
 	c.t.Fatalf("the container has no process %d", inside.PID)
-	return proc.ID{}
+	return process.ID{}
 }
 
 // tell defines a shell function that needs no process of its own. `tell NAME PID`
@@ -105,7 +105,7 @@ const tell = `tell() { read -r stat </proc/$2/stat; set -- $1 $stat; echo told $
 `
 
 // told returns what a script said of a process with tell.
-func (o outcome) told(name string) (id proc.ID) {
+func (o outcome) told(name string) (id process.ID) {
 	o.t.Helper()
 	_, line, _ := strings.Cut(o.stderr, "told "+name+" ")
 	if _, err := fmt.Sscan(line, &id.PID, &id.StartTicks); err != nil {
@@ -115,13 +115,13 @@ func (o outcome) told(name string) (id proc.ID) {
 }
 
 // orphan leaves a process running, and returns the numbers that it has where it runs.
-func (h *host) orphan(uid int) proc.ID {
+func (h *host) orphan(uid int) process.ID {
 	h.t.Helper()
 	return h.shell(uid, tell+`sleep 600 & tell orphan $!`).want(0).told("orphan")
 }
 
 // openJob opens a job on a new process, which it returns.
-func (h *host) openJob(uid int, id string) proc.ID {
+func (h *host) openJob(uid int, id string) process.ID {
 	h.t.Helper()
 	process := h.orphan(uid)
 	h.brood(uid, "job", "start", "--id", id, "--pid", fmt.Sprintf("%d:%d", process.PID, process.StartTicks)).want(0)
@@ -139,11 +139,11 @@ func (h *host) onlyJob(uid int) agentapi.Job {
 }
 
 // listed returns a report's process of these numbers, and fails the test without one.
-func listed(t *testing.T, r *report.Report, id proc.ID) *report.Process {
+func listed(t *testing.T, r *report.Report, id process.ID) *report.Process {
 	t.Helper()
-	var have []proc.ID
+	var have []process.ID
 	for i, p := range r.Processes {
-		if have = append(have, proc.ID{PID: p.PID, StartTicks: p.StartTicks}); have[i] == id && strings.HasPrefix(p.ID, strconv.Itoa(id.PID)+"-") {
+		if have = append(have, process.ID{PID: p.PID, StartTicks: p.StartTicks}); have[i] == id && strings.HasPrefix(p.ID, strconv.Itoa(id.PID)+"-") {
 			return &r.Processes[i]
 		}
 	}
@@ -163,7 +163,7 @@ func (o outcome) without(words ...string) outcome {
 }
 
 // awaitEnd waits until a process of the host's numbers has ended.
-func awaitEnd(t *testing.T, id proc.ID) {
+func awaitEnd(t *testing.T, id process.ID) {
 	t.Helper()
 	testkit.Eventually(t, fmt.Sprintf("process %d to end", id.PID), func() bool { return !runs(id.PID) })
 }

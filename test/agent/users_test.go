@@ -10,15 +10,15 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/browse"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
+	"github.com/brood/brood/internal/testkit/devtools"
 )
 
 // browseHelper opens a tab in the browser at args[0], and prints the renderers.
 func browseHelper(args []string) error {
-	browser, err := browse.Launch(context.Background(), args[0])
+	browser, err := devtools.Launch(context.Background(), args[0])
 	if err != nil {
 		return err
 	}

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brood/brood/internal/browse"
 	"github.com/brood/brood/internal/testkit/broodtest"
+	"github.com/brood/brood/internal/testkit/devtools"
 )
 
 const (
@@ -31,11 +31,11 @@ func TestMain(m *testing.M) {
 }
 
 // withBrowser makes a helper whose arguments are BROWSER ARGUMENT [FLAG...].
-func withBrowser(drive func(b *browse.Browser, argument string) error) func([]string) error {
+func withBrowser(drive func(b *devtools.Browser, argument string) error) func([]string) error {
 	return func(args []string) error {
 		ctx, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
 		defer cancel()
-		b, err := browse.Launch(ctx, args[0], args[2:]...)
+		b, err := devtools.Launch(ctx, args[0], args[2:]...)
 		if err != nil {
 			return err
 		}
@@ -45,7 +45,7 @@ func withBrowser(drive func(b *browse.Browser, argument string) error) func([]st
 
 // tour visits 20 pages, one of them heavy, and prints the renderers that
 // DevTools lists while each is open.
-func tour(b *browse.Browser, brood string) error {
+func tour(b *devtools.Browser, brood string) error {
 	for page := range 20 {
 		name, size := fmt.Sprint("page ", page), 1
 		if page == 10 {
@@ -67,7 +67,7 @@ func tour(b *browse.Browser, brood string) error {
 
 // tabs keeps a number of tabs of 20 MiB open, prints the renderers, and then
 // waits for the end of its input.
-func tabs(b *browse.Browser, count string) error {
+func tabs(b *devtools.Browser, count string) error {
 	n, err := strconv.Atoi(count)
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func tabs(b *browse.Browser, count string) error {
 }
 
 // crash crashes a tab of 100 MiB, and shows that the browser lives on.
-func crash(b *browse.Browser, _ string) error {
+func crash(b *devtools.Browser, _ string) error {
 	tab, err := b.Open(100)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func crash(b *browse.Browser, _ string) error {
 	return err
 }
 
-func printRenderers(b *browse.Browser) error {
+func printRenderers(b *devtools.Browser) error {
 	pids, err := b.Renderers()
 	fmt.Println(strings.Trim(fmt.Sprint(pids), "[]"))
 	return err

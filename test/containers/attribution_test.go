@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
@@ -41,9 +41,9 @@ func TestThePeakIsTheCgroups(t *testing.T) {
 			t.Setenv("STEADY", steady)
 			result := runJob(t, `brood mark db; docker run --name db test sh -c "$STEADY"`, "--grace", "10s")
 			c := wantCounted(t, result, docker(t, "inspect", "--format", "{{.Id}}", "db"))[0]
-			anon, err := proc.KeyedNumber(result.Stdout, "anon", "")
+			anon, err := process.KeyedNumber(result.Stdout, "anon", "")
 			check(t, err)
-			shmem, err := proc.KeyedNumber(result.Stdout, "shmem", "")
+			shmem, err := process.KeyedNumber(result.Stdout, "shmem", "")
 			check(t, err)
 
 			peak := *c.PeakMemoryBytes

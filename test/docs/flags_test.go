@@ -74,7 +74,7 @@ func TestInlineCodeNamesWhatExists(t *testing.T) {
 	t.Parallel()
 	all := readCommands(t)
 	ours := slices.Concat(slices.Collect(maps.Values(all))...)
-	chromium := read(t, "internal/browser/*.go")
+	chromium := read(t, "internal/classify/browser/*.go")
 	for _, p := range readPages(t) {
 		for _, span := range p.spans {
 			switch {

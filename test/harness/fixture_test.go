@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/brood/brood/internal/browse"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
+	"github.com/brood/brood/internal/testkit/devtools"
 )
 
 const (
@@ -40,7 +40,7 @@ func TestHeavyAndLeakyTestsAreNamed(t *testing.T) {
 	if !testkit.InPIDNamespace(t) {
 		return
 	}
-	sites := browse.NewSites()
+	sites := devtools.NewSites()
 	defer sites.Close()
 	light, err := sites.Add(1)
 	must(t, err)

@@ -10,7 +10,7 @@ import (
 	"github.com/cilium/ebpf/asm"
 	"github.com/cilium/ebpf/link"
 
-	"github.com/brood/brood/internal/machine"
+	"github.com/brood/brood/internal/linux/host"
 )
 
 // The obvious way to learn a process's memory at exit is to read task->mm at
@@ -26,7 +26,7 @@ func TestReadingMMAtExitWouldFail(t *testing.T) {
 	check(t, seen.Lookup(uint32(0), &state))
 	want := uint32(mmWasSet)
 	var major, minor int
-	_, err := fmt.Sscanf(machine.Describe().Kernel, "%d.%d", &major, &minor)
+	_, err := fmt.Sscanf(host.Describe().Kernel, "%d.%d", &major, &minor)
 	check(t, err)
 	if major < 6 || major == 6 && minor < 16 {
 		want = mmWasNull

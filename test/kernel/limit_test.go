@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/testkit/guest"
 )
 
@@ -27,7 +27,7 @@ func timesAtLimit(t *testing.T, cgroup string) uint64 {
 	t.Helper()
 	events, err := os.ReadFile(filepath.Join(cgroup, "memory.events"))
 	check(t, err)
-	times, err := proc.KeyedNumber(string(events), "max", "")
+	times, err := process.KeyedNumber(string(events), "max", "")
 	check(t, err)
 	return times
 }

@@ -118,10 +118,10 @@ func TestSomeCallsHaveOneHome(t *testing.T) {
 	packages := product(t)
 	for call, want := range map[string][]string{
 		// The relay only passes brood's own signals on to its command.
-		`(unix|syscall)\.(Kill|Tgkill|PidfdSendSignal)\(|Process\.(Kill|Signal)\(`: {"internal/job/relay", "internal/reap"},
+		`(unix|syscall)\.(Kill|Tgkill|PidfdSendSignal)\(|Process\.(Kill|Signal)\(`: {"internal/run/relay", "internal/reap"},
 		`unix\.Unlinkat\(|os\.RemoveAll\(`:                                         {"internal/reap"},
-		`unix\.Capget\(`:                                                           {"internal/capability"},
-		`CLOCK_BOOTTIME`:                                                           {"internal/proc"},
+		`unix\.Capget\(`:                                                           {"internal/linux/capability"},
+		`CLOCK_BOOTTIME`:                                                           {"internal/linux/process"},
 		`&report\.Report\{`:                                                        {"internal/report/build"},
 	} {
 		var got []string

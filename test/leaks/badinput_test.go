@@ -8,18 +8,18 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/procfs"
 )
 
 // replace ends a tree, and gives its root's PID to a process that looks the same.
-func (h host) replace(tree findings.Tree) proc.ID {
+func (h host) replace(tree findings.Tree) process.ID {
 	h.Helper()
 	for _, m := range tree.Members {
 		h.must(syscall.Kill(m.PID, syscall.SIGKILL))
@@ -39,7 +39,7 @@ func (h host) replace(tree findings.Tree) proc.ID {
 	return h.awaitTree(pid, 2).Root()
 }
 
-func (h host) expectUntouched(id proc.ID) {
+func (h host) expectUntouched(id process.ID) {
 	h.Helper()
 	if stat, err := procfs.Default().Stat(id.PID); err != nil || !id.MayRun() || stat.State == 'T' {
 		h.Errorf("process %d was signalled: %+v, %v", id.PID, stat, err)
@@ -49,7 +49,7 @@ func (h host) expectUntouched(id proc.ID) {
 func TestPIDReusedBeforeTheSecondLook(t *testing.T) {
 	isolate(t, func(h host) {
 		tree := h.orphan(2, "--headless", port)
-		var heir proc.ID
+		var heir process.ID
 		results := h.reap(atSecondLook(func() { heir = h.replace(tree) }))
 		if results[0].Outcome != report.Spared || !strings.Contains(results[0].OutcomeReason, "had ended") {
 			h.Errorf("got %s", dump(results))
@@ -76,7 +76,7 @@ func TestInitAndBroodAreNeverSignalled(t *testing.T) {
 		for _, pid := range []int{1, os.Getpid()} {
 			stat, err := procfs.Default().Stat(pid)
 			h.must(err)
-			selection.Targets = append(selection.Targets, leak.Target{ID: proc.IDIn(stat)})
+			selection.Targets = append(selection.Targets, leak.Target{ID: process.IDIn(stat)})
 		}
 		child := h.orphan(2, "--headless")
 		if result := reap.Kill(h.Context(), selection, nil)[event.ID{}]; len(result.Survivors) != 2 || !strings.Contains(result.Explain(), "never signals") {

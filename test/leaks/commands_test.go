@@ -8,13 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/testkit"
 )
 
 // letAnHourPass is how a clock is passed to the binary.
 func (h host) letAnHourPass() {
-	h.cover("/proc/uptime", fmt.Sprintf("%.2f 0.00\n", proc.Uptime().Seconds()+3600))
+	h.cover("/proc/uptime", fmt.Sprintf("%.2f 0.00\n", process.Uptime().Seconds()+3600))
 }
 
 func TestCommandsOnAnEmptyHost(t *testing.T) {

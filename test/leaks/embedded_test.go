@@ -7,11 +7,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // The home directory lies in a temp root here, where any other profile would be removed.

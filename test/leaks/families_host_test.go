@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 )
 

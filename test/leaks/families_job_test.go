@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
 	"github.com/brood/brood/procfs"

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 )
 
@@ -41,7 +41,7 @@ func TestLeftOverOwnerHoldsItsBrowser(t *testing.T) {
 		h.awaitTree(root, 5)
 		tree := h.expect(lenient(), findings.Held)
 		owner := tree.Members[2]
-		if !slices.Equal(tree.HeldBy, []proc.ID{owner.ID}) || owner.Name != "flock" || count(tree, "renderer") != 1 {
+		if !slices.Equal(tree.HeldBy, []process.ID{owner.ID}) || owner.Name != "flock" || count(tree, "renderer") != 1 {
 			h.Fatalf("want the wrappers, the owner and its browser, got %s", dump(tree))
 		}
 		output, _ := h.brood(0, "leaks")

@@ -18,12 +18,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/pressure"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/pressure"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/procfs"
 )
@@ -216,7 +216,7 @@ func (h host) dial(address string) *net.TCPConn {
 func lenient() leak.Options {
 	return leak.Options{
 		Rules:  leak.Rules{MinFootprint: new(uint64), Pressure: pressure.Any},
-		Uptime: func() time.Duration { return proc.Uptime() + time.Hour },
+		Uptime: func() time.Duration { return process.Uptime() + time.Hour },
 	}
 }
 

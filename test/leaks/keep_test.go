@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/findings"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
@@ -20,7 +20,7 @@ func (j job) expectKept(result broodtest.Result, kept, ended []string) {
 	j.Helper()
 	var got [2][]string
 	for _, p := range result.Processes {
-		if runs := (proc.ID{PID: p.PID, StartTicks: p.StartTicks}).MayRun(); runs != p.Kept {
+		if runs := (process.ID{PID: p.PID, StartTicks: p.StartTicks}).MayRun(); runs != p.Kept {
 			j.Errorf("%s: kept is %t, and running %t", p.TitleWithPID(), p.Kept, runs)
 		}
 		if p.Kept {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
 )

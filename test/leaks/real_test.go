@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 )
 

@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/findings"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/procfs"
 )
@@ -256,7 +256,7 @@ func TestLineage(t *testing.T) {
 		helper, err := procfs.Default().Stat(h.detach("sleep", "600"))
 		h.must(err)
 		root := tree.Root()
-		stray := agentapi.Origin{ID: proc.ID{PID: helper.PID, StartTicks: helper.StartTicks}, Browser: &root, Role: "helper"}
+		stray := agentapi.Origin{ID: process.ID{PID: helper.PID, StartTicks: helper.StartTicks}, Browser: &root, Role: "helper"}
 		with := func(origin agentapi.Origin) leak.Options {
 			opts := lenient()
 			origin.ID, origin.Browser, origin.Role = root, &root, "browser"

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/socket"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/linux/socket"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/procfs"
 )
@@ -20,7 +20,7 @@ func (h host) expireTimeWait(port int) {
 	h.must(err)
 	defer self.Close()
 	testkit.Eventually(h, "no connection to linger", func() bool {
-		sockets, err := socket.ReadTCP(proc.Dir{Process: self})
+		sockets, err := socket.ReadTCP(process.Dir{Process: self})
 		h.must(err)
 		lingering := false
 		for _, s := range sockets {

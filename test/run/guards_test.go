@@ -9,11 +9,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
+	"github.com/brood/brood/internal/track/event"
 )
 
 const mib = 1 << 20
@@ -28,7 +28,7 @@ func stillRuns(t *testing.T, id string) bool {
 	t.Helper()
 	parsed, err := event.ParseID(id)
 	must(t, err)
-	return proc.IDOf(parsed).MayRun()
+	return process.IDOf(parsed).MayRun()
 }
 
 // wantStopped returns the processes that ran when the job was stopped.

@@ -9,11 +9,11 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/brood/brood/internal/agent/store"
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/engine"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/findings"
+	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/report/findings"
+	"github.com/brood/brood/internal/track/engine"
+	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/version"
 )
 

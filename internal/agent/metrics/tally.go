@@ -6,9 +6,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // Tally counts what happens in the agent. It is safe for concurrent use.

@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"github.com/brood/brood/bpf"
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/child"
-	"github.com/brood/brood/internal/engine"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/evidence"
-	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/linux/child"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/engine"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/evidence"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // Report makes the report on a snapshot. Its Cost is that of the calling

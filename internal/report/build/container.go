@@ -3,9 +3,9 @@ package build
 import (
 	"slices"
 
-	"github.com/brood/brood/internal/daemon"
-	"github.com/brood/brood/internal/model"
+	"github.com/brood/brood/internal/classify/handoff"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // containers is nil unless they were asked for.
@@ -37,7 +37,7 @@ func (b *builder) containerTracking() report.Tracking {
 		return ""
 	case b.ContainersUnseen != nil:
 		return report.Unseen
-	case len(b.Unattributed) > 0 || slices.ContainsFunc(b.DaemonClients, daemon.IsDocker):
+	case len(b.Unattributed) > 0 || slices.ContainsFunc(b.DaemonClients, handoff.IsDocker):
 		return report.Partial
 	}
 	return report.Followed
@@ -67,11 +67,11 @@ func (b *builder) warnOfDaemons(r *report.Report) {
 	clients := slices.Clone(b.DaemonClients)
 	for _, name := range clients {
 		switch {
-		case daemon.IsDocker(name) && r.Job.ContainerTracking == report.Partial:
+		case handoff.IsDocker(name) && r.Job.ContainerTracking == report.Partial:
 			warn(r, "the job ran %s, which used no local socket named docker.sock: what a remote engine starts for it is not counted", name)
-		case daemon.IsDocker(name):
+		case handoff.IsDocker(name):
 			warn(r, "the job ran %s: the containers that its daemon starts are not counted%s", name, hint)
-		case daemon.IsHostWide(name):
+		case handoff.IsHostWide(name):
 			warn(r, "the job ran %s: what a daemon starts for it, such as a container, is not counted", name)
 		default:
 			warn(r, "the job ran %s but did not start its daemon, so the work that the daemon did for it is not counted", name)

@@ -5,11 +5,11 @@ import (
 	"path"
 	"slices"
 
-	"github.com/brood/brood/internal/daemon"
-	"github.com/brood/brood/internal/event"
+	"github.com/brood/brood/internal/classify/handoff"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
 )
 
 var causes = [...]report.Cause{model.Fault: report.Fault, model.OOM: report.OOM, model.Limit: report.Limit, model.Killed: report.Killed}
@@ -57,7 +57,7 @@ func WarnOfServers(r *report.Report) []string {
 		case len(r.Warnings)-before == mostServersNamed:
 		case slices.Contains(inUse, id):
 			warn(r, "--kill-leaks ends %s, to which a client outside the job is connected; --keep %s would spare it", p.TitleWithPID(), keep)
-		case daemon.ServerName(p.Names()) != "":
+		case handoff.ServerName(p.Names()) != "":
 			warn(r, "--kill-leaks ends %s, a daemon that clients outside the job may use too; --keep %s would spare it", p.TitleWithPID(), keep)
 		}
 	}

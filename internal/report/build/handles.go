@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/linux/socket"
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/socket"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // AddHandles reads each running process's ports, and whether it writes to one of the job's
@@ -20,7 +20,7 @@ func AddHandles(r *report.Report, pipes []string) {
 			continue
 		}
 		id, _ := event.ParseID(p.ID) // The zero ID cannot be read.
-		now, err := proc.Read(proc.IDOf(id), func(dir proc.Dir) (now report.Now, _ error) {
+		now, err := process.Read(process.IDOf(id), func(dir process.Dir) (now report.Now, _ error) {
 			descriptors, err := dir.Descriptors()
 			if err != nil {
 				return now, err
@@ -37,7 +37,7 @@ func AddHandles(r *report.Report, pipes []string) {
 	}
 }
 
-func writesTo(dir proc.Dir, descriptors map[int]string, pipes []string) bool {
+func writesTo(dir process.Dir, descriptors map[int]string, pipes []string) bool {
 	for fd, target := range descriptors {
 		if slices.Contains(pipes, target) {
 			if writable, _ := dir.Writable(fd); writable || strings.HasPrefix(target, "socket:") {

@@ -1,8 +1,9 @@
 package build
 
 import (
-	"github.com/brood/brood/internal/machine"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/cgroup"
+	"github.com/brood/brood/internal/linux/host"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/version"
 	"github.com/brood/brood/procfs"
@@ -11,7 +12,7 @@ import (
 // Surroundings is what a job shares with its client, and a collector elsewhere cannot know.
 type Surroundings struct {
 	CI          *report.CI
-	MemoryLimit *machine.Limit
+	MemoryLimit *cgroup.Limit
 	// Room is from the job's start.
 	Room *uint64
 }
@@ -59,15 +60,15 @@ func SetHosting(r *report.Report, h Hosting) {
 
 // thisHost describes the machine, but for the memory limit.
 func thisHost() report.Host {
-	h := machine.Describe()
+	h := host.Describe()
 	return report.Host{Name: h.Name, Kernel: h.Kernel, Arch: h.Arch, BootID: h.BootID, CPUs: h.CPUs, MemoryBytes: h.MemoryBytes, Brood: version.String()}
 }
 
 func ownCost() report.Cost {
-	cost := report.Cost{CPU: new(report.MillisOf(proc.OwnCPU()))}
+	cost := report.Cost{CPU: new(report.MillisOf(process.OwnCPU()))}
 	// Not ru_maxrss, which begins at the size of whoever started brood.
 	self, _ := procfs.Default().Self() // Without it, the read fails.
-	if status, err := proc.ReadPID(self, proc.Dir.Status); err == nil {
+	if status, err := process.ReadPID(self, process.Dir.Status); err == nil {
 		cost.PeakRSSBytes = status.PeakRSSBytes
 	}
 	return cost

@@ -3,9 +3,9 @@ package build
 import (
 	"slices"
 
-	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // ApplyKeep is for a stored report that was made without the names now given to

@@ -1,8 +1,8 @@
 package build
 
 import (
-	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/model"
 )
 
 func (b *builder) marks() []report.Mark {

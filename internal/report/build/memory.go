@@ -1,10 +1,10 @@
 package build
 
 import (
-	"github.com/brood/brood/internal/engine"
-	"github.com/brood/brood/internal/model"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/track/engine"
+	"github.com/brood/brood/internal/track/model"
 )
 
 func (b *builder) method() report.Method {

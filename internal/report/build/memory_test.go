@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/brood/brood/internal/engine"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/engine"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // snapshotWith is a job whose memory peaked at 60 bytes, half of them shared.

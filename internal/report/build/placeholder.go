@@ -5,10 +5,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/brood/brood/internal/engine"
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/classify/program"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/procfs"
 )
 
@@ -32,11 +32,11 @@ func setOnlyProcess(r *report.Report, root *report.Process) {
 // ReadRoot describes a job's root for a [Placeholder], by what /proc shows of
 // it. It returns nil if that is nothing.
 func ReadRoot(pid int) *report.Process {
-	stat, status, err := proc.Inspect(procfs.Member{PID: pid})
+	stat, status, err := process.Inspect(procfs.Member{PID: pid})
 	if err != nil {
 		return nil
 	}
-	id := proc.IDIn(stat)
+	id := process.IDIn(stat)
 	running, _ := program.Read(id) // Without it, the root has no name.
 	return &report.Process{
 		ID: id.Event().String(), PID: pid, StartTicks: id.StartTicks,
@@ -91,7 +91,7 @@ func FromLastLook(look *report.Report, reason string) *report.Report {
 	r.Totals.RSSBytes, r.Totals.PrivateBytes, r.Totals.SharedBytes = nil, nil, nil
 	for i := range r.Processes {
 		if p := &r.Processes[i]; p.Exit == nil {
-			if p.Now = nil; !(proc.ID{PID: p.PID, StartTicks: p.StartTicks}).MayRun() {
+			if p.Now = nil; !(process.ID{PID: p.PID, StartTicks: p.StartTicks}).MayRun() {
 				p.Exit = new(report.Exit)
 			}
 		}

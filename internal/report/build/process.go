@@ -3,12 +3,12 @@ package build
 import (
 	"time"
 
-	"github.com/brood/brood/internal/browser"
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/model"
-	"github.com/brood/brood/internal/proc"
-	"github.com/brood/brood/internal/program"
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/classify/program"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // figures is what a Process points to, in one allocation and not eight.
@@ -26,7 +26,7 @@ func (b *builder) buildProcesses() {
 	for i := range b.Processes {
 		from := &b.Processes[i]
 		b.processes[i] = report.Process{
-			ID: from.ID.String(), PID: from.ID.PID, StartTicks: proc.IDOf(from.ID).StartTicks,
+			ID: from.ID.String(), PID: from.ID.PID, StartTicks: process.IDOf(from.ID).StartTicks,
 			Parent: b.reference(from.Parent), Browser: b.reference(from.Browser),
 			Role: report.Role(from.Role.String()), Program: b.program(from), Started: b.since(from.ID.Start), PeakMark: from.PeakMark,
 			Adopted: from.Adopted, ParentInferred: from.ParentInferred, Crashed: from.Crashed, Leaked: from.Leaked, Kept: from.Kept,

@@ -1,14 +1,14 @@
 package build
 
 import (
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // Renumber puts an agent's report into the numbers of a reader in other namespaces.
 // A reader in another PID namespace must be in the job's.
-func Renumber(r *report.Report, to proc.Numbering) {
+func Renumber(r *report.Report, to process.Numbering) {
 	inner := to.Namespace != event.ID{}
 	ids := make(map[string]string, len(r.Processes))
 	programs := map[*report.Program]bool{}
@@ -18,7 +18,7 @@ func Renumber(r *report.Report, to proc.Numbering) {
 		if id.Start += to.Offset; inner {
 			id.PID, p.NamespacePID = p.NamespacePID, 0
 		}
-		ids[p.ID], p.PID, p.StartTicks = id.String(), id.PID, proc.IDOf(id).StartTicks
+		ids[p.ID], p.PID, p.StartTicks = id.String(), id.PID, process.IDOf(id).StartTicks
 		if p.UID != nil && !programs[p.Program] {
 			programs[p.Program], p.UID = true, new(to.UID(*p.UID))
 		}

@@ -10,9 +10,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/moby/sys/user"
 
-	"github.com/brood/brood/internal/event"
-	"github.com/brood/brood/internal/proc"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // notIDs lists the report's strings that hold no id of a process. A new string fails
@@ -97,18 +97,18 @@ func reportIn(n numbers) *report.Report {
 	return r
 }
 
-var container = proc.Numbering{
+var container = process.Numbering{
 	Namespace: event.ID{PID: 4000, Start: 1}, Offset: event.Time(5 * time.Second), Users: []user.IDMap{{ID: 0, ParentID: 100_000, Count: 1 << 16}},
 }
 
 func TestRenumberReachesEveryField(t *testing.T) {
 	for name, c := range map[string]struct {
-		to   proc.Numbering
+		to   process.Numbering
 		want numbers
 	}{
 		"a container":    {container, numbers{"7-75000000000", 7, 0, 7500, 1000}},
-		"only a clock":   {proc.Numbering{Offset: event.Time(-5 * time.Second)}, numbers{"5000-65000000000", 5000, 7, 6500, 101_000}},
-		"an unknown UID": {proc.Numbering{Users: []user.IDMap{{ParentID: 100_000, Count: 1000}}}, numbers{hostsID, 5000, 7, 7000, 65534}},
+		"only a clock":   {process.Numbering{Offset: event.Time(-5 * time.Second)}, numbers{"5000-65000000000", 5000, 7, 6500, 101_000}},
+		"an unknown UID": {process.Numbering{Users: []user.IDMap{{ParentID: 100_000, Count: 1000}}}, numbers{hostsID, 5000, 7, 7000, 65534}},
 	} {
 		r := reportIn(onHost)
 		Renumber(r, c.to)
@@ -121,7 +121,7 @@ func TestRenumberReachesEveryField(t *testing.T) {
 // A report that was just built shares its strings and programs, unlike one that was read.
 func TestRenumberConvertsWhatIsSharedOnce(t *testing.T) {
 	// The first process's new id is the second's old one, and the new UID is in the map too.
-	to := proc.Numbering{Namespace: container.Namespace, Users: []user.IDMap{{ID: 0, ParentID: 10, Count: 100}}}
+	to := process.Numbering{Namespace: container.Namespace, Users: []user.IDMap{{ID: 0, ParentID: 10, Count: 100}}}
 	program := &report.Program{UID: new(uint32(50))}
 	r := &report.Report{Processes: []report.Process{{ID: "9-1", NamespacePID: 8, Program: program}, {ID: "8-1", NamespacePID: 7, Program: program}}}
 	first := &r.Processes[0].ID

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/brood/brood/internal/child"
+	"github.com/brood/brood/internal/linux/child"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 )

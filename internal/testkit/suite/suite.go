@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/adapter"
-	"github.com/brood/brood/internal/browse/chromium"
+	"github.com/brood/brood/internal/testkit/chromium"
 )
 
 //go:embed files

@@ -5,7 +5,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/brood/brood/internal/browser"
+	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )

@@ -1,0 +1,86 @@
+package process
+
+import (
+	"errors"
+	"path"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// FileID tells one file from every other.
+type FileID struct{ Device, Inode uint64 }
+
+// FileIDOf returns the identity of an open file.
+func FileIDOf(fd int) (FileID, error) {
+	var st unix.Stat_t
+	err := unix.Fstat(fd, &st)
+	return FileID{st.Dev, st.Ino}, err
+}
+
+// Resolve finds a directory as the process would: inside its root and its mount
+// namespace. It returns the path without links.
+func (d Dir) Resolve(dir string) (resolved string, id FileID, err error) {
+	fd, err := d.openInRoot(dir, unix.O_DIRECTORY)
+	if err != nil {
+		return "", id, err
+	}
+	defer unix.Close(fd)
+	if resolved, err = readLinkAt(unix.AT_FDCWD, ownDescriptor(fd)); err != nil {
+		return "", id, err
+	}
+	if resolved, err = d.inside(resolved); err != nil {
+		return "", id, err
+	}
+	id, err = FileIDOf(fd)
+	return resolved, id, err
+}
+
+// WorkingDir returns the process's current directory, as it names it.
+func (d Dir) WorkingDir() (string, error) {
+	dir, err := d.Link("cwd")
+	if err != nil {
+		return "", err
+	}
+	return d.inside(dir)
+}
+
+// inside takes the directory of a chroot off a path that the kernel gave us.
+func (d Dir) inside(name string) (string, error) {
+	root, err := d.Link("root")
+	return path.Join("/", strings.TrimPrefix(name, root)), err
+}
+
+// ReadInRoot reads a file whose path the process chose. It opens nothing but a
+// regular file of 1 to limit bytes, since to open a device is to act on it.
+func (d Dir) ReadInRoot(name string, limit int64) ([]byte, error) {
+	fd, err := d.openInRoot(name, unix.O_NOFOLLOW)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	if err := checkRegular(fd, limit); err != nil {
+		return nil, err
+	}
+	// The kernel's own files, which a read may drain, have no size.
+	var st unix.Stat_t
+	if err := unix.Fstat(fd, &st); err != nil || st.Size == 0 {
+		return nil, errors.Join(err, errors.New("empty"))
+	}
+	return readAt(unix.AT_FDCWD, ownDescriptor(fd), limit)
+}
+
+func (d Dir) openInRoot(name string, flags uint64) (int, error) {
+	root, err := unix.Openat(int(d.Fd()), "root", unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return -1, d.explain("root", err)
+	}
+	defer unix.Close(root)
+	return unix.Openat2(root, name, &unix.OpenHow{
+		Flags:   flags | unix.O_PATH | unix.O_CLOEXEC,
+		Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS,
+	})
+}
+
+func ownDescriptor(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }

@@ -1,0 +1,106 @@
+package process
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/brood/brood/procfs"
+)
+
+// kernelThread is the kernel's PF_KTHREAD.
+const kernelThread = 0x00200000
+
+// Process is a row of a [Table].
+type Process struct {
+	procfs.Stat
+	// Parent is the current parent, or nil if the table lacks it.
+	Parent   *Process
+	Children []*Process
+}
+
+// ID returns the identity of the process.
+func (p *Process) ID() ID { return IDIn(p.Stat) }
+
+// Table is one pass over /proc: the live processes, without kernel threads.
+type Table struct {
+	// All is ordered by PID.
+	All []*Process
+	// Denied counts the processes that /proc lists and does not let us read.
+	Denied int
+	// Faults are the other failures to read a process.
+	Faults []error
+
+	byPID map[int]*Process
+}
+
+// ReadTable reads every process.
+func ReadTable() (*Table, error) {
+	pids, err := procfs.Default().PIDs()
+	if err == nil && len(pids) == 0 {
+		err = errors.New("/proc shows no process: is it mounted?")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return readTable(pids, func(ID) bool { return true }), nil
+}
+
+// ReadTableOf reads these processes, and no other.
+func ReadTableOf(ids []ID) *Table {
+	var pids []int
+	wanted := map[ID]bool{}
+	for _, id := range ids {
+		pids, wanted[id] = append(pids, id.PID), true
+	}
+	slices.Sort(pids)
+	return readTable(slices.Compact(pids), func(id ID) bool { return wanted[id] })
+}
+
+func readTable(pids []int, isWanted func(ID) bool) *Table {
+	t := &Table{byPID: make(map[int]*Process, len(pids))}
+	for _, pid := range pids {
+		stat, err := procfs.Default().Stat(pid)
+		switch {
+		case errors.Is(err, procfs.ErrGone):
+		case errors.Is(err, fs.ErrPermission):
+			t.Denied++
+		case err != nil:
+			t.Faults = append(t.Faults, err)
+		case !stat.Ended() && stat.Flags&kernelThread == 0 && isWanted(IDIn(stat)):
+			p := &Process{Stat: stat}
+			t.All, t.byPID[pid] = append(t.All, p), p
+		}
+	}
+	for _, p := range t.All {
+		// A parent that is younger than its child got the PID during the pass.
+		if parent := t.byPID[p.PPID]; parent != nil && parent != p && parent.StartTicks <= p.StartTicks {
+			p.Parent, parent.Children = parent, append(parent.Children, p)
+		}
+	}
+	return t
+}
+
+// ByPID returns the process that has a PID, or nil.
+func (t *Table) ByPID(pid int) *Process { return t.byPID[pid] }
+
+// Find returns the process with this identity, or nil.
+func (t *Table) Find(id ID) *Process {
+	if p := t.byPID[id.PID]; p != nil && p.StartTicks == id.StartTicks {
+		return p
+	}
+	return nil
+}
+
+// ReadAncestry returns a process and those above it, as far as they can be
+// read. It reads no other process.
+func ReadAncestry(pid int) (line []procfs.Stat) {
+	for pid > 0 && !slices.ContainsFunc(line, func(s procfs.Stat) bool { return s.PID == pid }) {
+		stat, err := procfs.Default().Stat(pid)
+		if err != nil {
+			break
+		}
+		line, pid = append(line, stat), stat.PPID
+	}
+	return line
+}

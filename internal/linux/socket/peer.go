@@ -1,0 +1,105 @@
+package socket
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/linux/process"
+)
+
+// Peer is the other end of a pipe or of a connected Unix socket.
+type Peer struct {
+	// Open says that some process still holds it.
+	Open bool
+	// Target is how it shows among that process's descriptors, or "" if unknown.
+	Target string
+	// Creator is the PID that made a pair of sockets, or 0 if unknown.
+	Creator int
+}
+
+// ErrNoChannel reports a descriptor that is closed, or neither pipe nor socket.
+var ErrNoChannel = errors.New("neither a pipe nor a socket")
+
+// PeerOf looks at the other end of a descriptor that the process reads from.
+func PeerOf(dir process.Dir, fd int) (peer Peer, err error) {
+	name := "fd/" + strconv.Itoa(fd)
+	target, err := dir.Link(name)
+	if err != nil && !errors.Is(err, unix.ENOENT) {
+		return peer, err
+	}
+	if inode, ok := process.Inode(target, "socket"); ok {
+		// sock_diag is blind to other network namespaces, and some kernels lack it.
+		if peer, err = askKernel(inode); err != nil {
+			peer, err = borrow(dir, fd, inode)
+		}
+	} else if _, ok := process.Inode(target, "pipe"); ok {
+		peer.Target = target
+		peer.Open, err = hasWriter(dir, name)
+	} else {
+		err = ErrNoChannel
+	}
+	if err != nil {
+		return Peer{}, fmt.Errorf("process %d: descriptor %d: %w", dir.PID(), fd, err)
+	}
+	return peer, nil
+}
+
+// hasWriter joins the process as a second reader, which reads nothing.
+func hasWriter(dir process.Dir, name string) (bool, error) {
+	fd, err := unix.Openat(int(dir.Fd()), name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false, err
+	}
+	defer unix.Close(fd)
+	return isConnected(fd)
+}
+
+// borrow looks at a copy of the process's socket.
+func borrow(dir process.Dir, fd int, inode uint64) (peer Peer, err error) {
+	pidfd, err := openPidfd(dir.PID())
+	if err != nil {
+		return peer, err
+	}
+	defer unix.Close(pidfd)
+	copied, err := unix.PidfdGetfd(pidfd, fd, 0)
+	if err != nil {
+		return peer, fmt.Errorf("sock_diag does not know it, and pidfd_getfd: %w", err)
+	}
+	defer unix.Close(copied)
+	if id, err := process.FileIDOf(copied); err != nil || id.Inode != inode {
+		return peer, errors.New("it changed while it was read")
+	}
+	if creator, err := unix.GetsockoptUcred(copied, unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
+		peer.Creator = int(creator.Pid)
+	}
+	peer.Open, err = isConnected(copied)
+	return peer, err
+}
+
+// openPidfd fails if /proc belongs to an outer PID namespace, where the same
+// number is another process.
+func openPidfd(pid int) (int, error) {
+	pidfd, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return -1, fmt.Errorf("pidfd_open: %w", err)
+	}
+	info, err := process.ReadFile("/proc/self/fdinfo/" + strconv.Itoa(pidfd))
+	if err != nil || !strings.Contains(string(info), "\nPid:\t"+strconv.Itoa(pid)+"\n") {
+		unix.Close(pidfd)
+		return -1, errors.New("/proc is not that of brood's PID namespace")
+	}
+	return pidfd, nil
+}
+
+func isConnected(fd int) (bool, error) {
+	polled := []unix.PollFd{{Fd: int32(fd)}}
+	for {
+		if _, err := unix.Poll(polled, 0); !errors.Is(err, unix.EINTR) {
+			return polled[0].Revents&unix.POLLHUP == 0, err
+		}
+	}
+}

@@ -1,0 +1,131 @@
+// Package socket tells who is at the other end of a process's sockets and pipes.
+// It enters no namespace and needs no more than the right to trace the process.
+package socket
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"github.com/brood/brood/internal/linux/process"
+)
+
+// State is the state of a TCP socket, as the kernel numbers it.
+type State uint8
+
+// The states.
+const (
+	Established State = 1 + iota
+	SynSent
+	SynReceived
+	FinWait1
+	FinWait2
+	TimeWait
+	Closed
+	CloseWait
+	LastAck
+	Listen
+	Closing
+)
+
+// Attached reports whether the other end is there, or just arriving.
+func (s State) Attached() bool { return s == Established || s == SynReceived }
+
+// JustClosed reports whether the socket is the remnant of a connection that
+// ended within the last minute. CloseWait is not: it lasts as long as its holder likes.
+func (s State) JustClosed() bool {
+	return s == TimeWait || s == FinWait1 || s == FinWait2 || s == Closing || s == LastAck
+}
+
+// TCP is one end of a connection, or a listener. IPv4 addresses are never mapped.
+type TCP struct {
+	Local, Remote netip.AddrPort
+	State         State
+	// Inode is 0 while no process holds the socket.
+	Inode uint64
+}
+
+// ReadTCP lists the IPv4 and IPv6 sockets in a process's network namespace.
+func ReadTCP(dir process.Dir) ([]TCP, error) {
+	var all []TCP
+	for _, name := range []string{"net/tcp", "net/tcp6"} {
+		content, err := dir.Read(name)
+		if name == "net/tcp6" && errors.Is(err, fs.ErrNotExist) {
+			continue // a kernel without IPv6
+		}
+		if err != nil {
+			return nil, err
+		}
+		sockets, err := parseTCP(string(content))
+		if err != nil {
+			return nil, fmt.Errorf("process %d: read %s: %w", dir.PID(), name, err)
+		}
+		all = append(all, sockets...)
+	}
+	return all, nil
+}
+
+// Listens reports whether a process holds a listening TCP socket.
+func Listens(dir process.Dir) (bool, error) {
+	descriptors, err := dir.Descriptors()
+	if err != nil {
+		return false, err
+	}
+	ports, err := new(Listeners).Ports(dir, descriptors)
+	return len(ports) > 0, err
+}
+
+// Inodes returns the sockets among a process's descriptors.
+func Inodes(descriptors map[int]string) map[uint64]bool {
+	inodes := map[uint64]bool{}
+	for _, target := range descriptors {
+		if inode, ok := process.Inode(target, "socket"); ok {
+			inodes[inode] = true
+		}
+	}
+	return inodes
+}
+
+func parseTCP(content string) ([]TCP, error) {
+	header, rows, _ := strings.Cut(content, "\n")
+	if !strings.Contains(header, "local_address") {
+		return nil, errors.New("the header is missing")
+	}
+	var sockets []TCP
+	for row := range strings.Lines(rows) {
+		socket, ok := parseRow(strings.Fields(row))
+		if !ok {
+			return nil, fmt.Errorf("row %d is malformed", len(sockets)+1)
+		}
+		sockets = append(sockets, socket)
+	}
+	return sockets, nil
+}
+
+func parseRow(fields []string) (TCP, bool) {
+	if len(fields) < 10 {
+		return TCP{}, false
+	}
+	local, localOK := parseAddress(fields[1])
+	remote, remoteOK := parseAddress(fields[2])
+	state, stateErr := strconv.ParseUint(fields[3], 16, 8)
+	inode, inodeErr := strconv.ParseUint(fields[9], 10, 64)
+	return TCP{local, remote, State(state), inode}, localOK && remoteOK && stateErr == nil && inodeErr == nil
+}
+
+// parseAddress reads an address that is printed as 32-bit words of host order.
+func parseAddress(s string) (netip.AddrPort, bool) {
+	host, portDigits, _ := strings.Cut(s, ":")
+	raw, hostErr := hex.DecodeString(host)
+	port, portErr := strconv.ParseUint(portDigits, 16, 16)
+	for word := raw; len(word) >= 4; word = word[4:] {
+		binary.NativeEndian.PutUint32(word, binary.BigEndian.Uint32(word))
+	}
+	addr, ok := netip.AddrFromSlice(raw)
+	return netip.AddrPortFrom(addr.Unmap(), uint16(port)), ok && hostErr == nil && portErr == nil
+}

@@ -1,0 +1,89 @@
+package run
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/brood/brood/internal/linux/cgroup"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/event"
+)
+
+// growth tells how much more memory brood's cgroup, or else the host, holds than before the job.
+type growth struct{ anonymous, shared func() uint64 }
+
+func measureGrowth() growth {
+	return growth{growthOf(cgroup.AnonymousMemoryOf(ownPID())), growthOf(cgroup.SharedMemoryOf(ownPID()))}
+}
+
+// growthOf gives 0 for what cannot be read, which confirms nothing.
+func growthOf(read func() (uint64, error)) func() uint64 {
+	before, failure := read()
+	return func() uint64 {
+		now, err := read()
+		if failure != nil || err != nil {
+			return 0
+		}
+		return now - min(before, now)
+	}
+}
+
+// confirm reports whether the kernel's own figures bear out that a job is over a
+// level. brood's sums alone must not end a job, since they can drift.
+func (g growth) confirm(ctx context.Context, r *report.Report, level uint64) bool {
+	if r == nil {
+		return false
+	}
+	var counted, largest, sum uint64
+	if now := r.SampleAt(r.Job.Duration); now != nil && now.SharedBytes != nil {
+		counted = *now.SharedBytes
+	}
+	private := map[process.ID]uint64{}
+	for i := range r.Processes {
+		p := &r.Processes[i]
+		if id, err := event.ParseID(p.ID); err == nil && p.Exit == nil && p.Now != nil && p.Now.PrivateBytes != nil {
+			private[process.IDOf(id)] = *p.Now.PrivateBytes
+			largest, sum = max(largest, *p.Now.PrivateBytes), sum+*p.Now.PrivateBytes
+		}
+	}
+	// The sum counts what forks share for each of them, and the growth includes outsiders.
+	byCounters := func() bool { return max(largest, min(sum, g.anonymous()))+min(counted, g.shared()) >= level }
+	if byCounters() {
+		return true
+	}
+	// PSS is exact, but can take seconds, in which a job that grows shows in the counters.
+	byPSS := make(chan bool, 1)
+	go func() {
+		anonymous, mapped := sumPSS(private)
+		byPSS <- anonymous+min(counted, max(g.shared(), mapped)) >= level
+	}()
+	for {
+		select {
+		case over := <-byPSS:
+			return over || byCounters()
+		case <-ctx.Done():
+			return false
+		case <-time.After(10 * time.Millisecond):
+			if byCounters() {
+				return true
+			}
+		}
+	}
+}
+
+// sumPSS takes a process's whole private memory where it may not read its PSS.
+func sumPSS(private map[process.ID]uint64) (anonymous, shared uint64) {
+	rollups := process.ReadRollups(slices.Collect(maps.Keys(private)))
+	for id, whole := range private {
+		switch rollup := rollups[id]; {
+		case rollup.PrivatePSSBytes != nil && rollup.SharedPSSBytes != nil:
+			anonymous, shared = anonymous+*rollup.PrivatePSSBytes, shared+*rollup.SharedPSSBytes
+		case id.MayRun():
+			anonymous += whole
+		}
+	}
+	return anonymous, shared
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/procfs"
+)
+
+const smallRing = 256 << 10
+
+func repeated(times int, script string) string {
+	return fmt.Sprintf("i=0; while [ $i -lt %d ]; do %s; i=$((i+1)); done", times, script)
+}
+
+func longExecs(times, bytes int) string {
+	return repeated(times, "/bin/true "+strings.Repeat("x", bytes))
+}
+
+// expectUnharmed has the quiet job run a long command line while the loud one's flood is unread.
+func expectUnharmed(t *testing.T, e *Engine, loud, quiet *shell, flood string) *Snapshot {
+	t.Helper()
+	stalled(t, e, func() {
+		loud.run(t, flood)
+		quiet.run(t, longExecs(2, 3000))
+	})
+	if s := must(quiet.Snapshot())(t); s.Lossy || len(s.Gaps) > 0 || s.CutLines > 0 {
+		t.Errorf("the quiet job has losses %v, gaps %q and %d cut lines", s.Losses, s.Gaps, s.CutLines)
+	}
+	return must(loud.Snapshot())(t)
+}
+
+func TestAFloodCostsOnlyItsOwnJob(t *testing.T) {
+	titles := testkit.Scenario(t) + " titles 50 " + strings.Repeat("x", 3000) + " >/dev/null"
+	for _, flood := range []struct {
+		name, script string
+		cut, lossy   bool
+	}{
+		{"long command lines", longExecs(40, 4200), true, false},
+		{"huge command lines", longExecs(30, 100_000), true, false},
+		{"titles", titles, true, false},
+		{"short command lines", longExecs(180, 1), false, true},
+		{"forks", repeated(1000, "(:)"), false, true},
+	} {
+		t.Run(flood.name, func(t *testing.T) {
+			e := start(t, Options{RingBytes: smallRing})
+			loud, quiet := launchShell(t, e), launchShell(t, e)
+			s := expectUnharmed(t, e, loud, quiet, flood.script)
+			if s.CutLines > 0 != flood.cut || s.Lossy != flood.lossy {
+				t.Errorf("the loud job has %d cut lines and losses %v", s.CutLines, s.Losses)
+			}
+
+			// Once the flood has been read, it is no longer held against the job.
+			loud.run(t, longExecs(1, 30_000))
+			if cut := must(loud.Snapshot())(t).CutLines - s.CutLines; cut > 0 {
+				t.Errorf("%d lines were cut after the flood", cut)
+			}
+		})
+	}
+}
+
+func TestOnAHostEachJobHasItsOwnShare(t *testing.T) {
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	e := start(t, Options{Host: true, RingBytes: smallRing})
+	adopted, outsider := newShell(t), newShell(t)
+	must(0, adopted.cmd.Start())(t)
+	must(0, outsider.cmd.Start())(t)
+	adopted.Job = must(e.Adopt(model.Spec{}, procfs.Member{PID: adopted.cmd.Process.Pid}))(t)
+	first, second := launchShell(t, e), launchShell(t, e)
+
+	flood := longExecs(110, 4200)
+	if s := expectUnharmed(t, e, first, second, flood); !s.Lossy {
+		t.Error("the flood did not use up its job's share, which proves nothing")
+	}
+	outsider.Job = second.Job // It is in no job, and has no snapshot to give.
+	expectUnharmed(t, e, outsider, adopted, flood)
+}
+
+func TestAMarkIsNeverCut(t *testing.T) {
+	brood := testkit.Brood(t)
+	e := start(t, Options{RingBytes: smallRing})
+	sh, name := launchShell(t, e), strings.Repeat("n", 1000)
+	stalled(t, e, func() {
+		sh.run(t, longExecs(40, 4200))
+		sh.run(t, brood+" mark "+name)
+	})
+	if s := must(sh.Snapshot())(t); s.CutLines == 0 || len(s.Marks) != 1 || s.Marks[0].Name != name {
+		t.Errorf("%d lines were cut, and the marks are %+v", s.CutLines, s.Marks)
+	}
+}

@@ -1,0 +1,222 @@
+package engine
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/procfs"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func start(t *testing.T, opts Options) *Engine {
+	if opts.Source != Procfs {
+		testkit.NeedRoot(t)
+	}
+	e := must(Start(opts))(t)
+	t.Cleanup(func() { _ = e.Close() })
+	return e
+}
+
+// shell is a job whose root does what the test tells it. Commands that read
+// descriptor 3 run until the job is ended.
+type shell struct {
+	*Job
+	cmd     *exec.Cmd
+	input   io.WriteCloser
+	output  *bufio.Reader
+	release *os.File
+}
+
+func newShell(t *testing.T) *shell {
+	s := &shell{cmd: testkit.Command(t, "sh")}
+	s.input, s.output = must(s.cmd.StdinPipe())(t), bufio.NewReader(must(s.cmd.StdoutPipe())(t))
+	hold, release, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.cmd.ExtraFiles, s.release = []*os.File{hold}, release
+	t.Cleanup(func() {
+		s.end()
+		_ = hold.Close()
+	})
+	_ = must(os.FindProcess(os.Getpid()))(t).Release() // Go's probe for pidfds must not become a root
+	return s
+}
+
+func launchShell(t *testing.T, e *Engine) *shell {
+	s := newShell(t)
+	s.Job = must(e.Launch(model.Spec{}, func() (int, error) {
+		if err := s.cmd.Start(); err != nil {
+			return 0, err
+		}
+		return s.cmd.Process.Pid, nil
+	}))(t)
+	s.run(t, ":")
+	return s
+}
+
+func (s *shell) run(t *testing.T, script string) {
+	must(io.WriteString(s.input, script+"\necho done\n"))(t)
+	must(s.output.ReadString('\n'))(t)
+}
+
+func (s *shell) end() {
+	_ = s.release.Close()
+	_, _ = io.WriteString(s.input, "wait\n")
+	_ = s.input.Close()
+	_ = s.cmd.Wait()
+}
+
+// stalled runs work while the engine reads no events.
+func stalled(t *testing.T, e *Engine, work func()) {
+	must(0, e.do(func() error {
+		work()
+		return nil
+	}))(t)
+}
+
+func running(s *Snapshot) (count int) {
+	for _, p := range s.Processes {
+		if !p.Ended {
+			count++
+		}
+	}
+	return count
+}
+
+func expectEmptyKernel(t *testing.T, e *Engine) {
+	t.Helper()
+	if processes, spaces, err := e.KernelEntries(); processes+spaces > 0 || err != nil {
+		t.Errorf("the kernel still holds %d processes and %d spaces (%v)", processes, spaces, err)
+	}
+}
+
+func TestAFullRingIsCountedAndMended(t *testing.T) {
+	e := start(t, Options{RingBytes: 64 << 10})
+	loser, bystander := launchShell(t, e), launchShell(t, e)
+	loser.run(t, `sleep 600 & doomed=$!`)
+	stalled(t, e, func() {
+		loser.run(t, `i=0; while [ $i -lt 600 ]; do (:); i=$((i+1)); done`)
+		loser.run(t, `kill $doomed; wait $doomed; (read -r _ <&3) &`)
+	})
+
+	s := must(loser.Snapshot())(t)
+	if lost := s.Losses[event.RingFull]; lost < 2 || s.Total+int(lost)/2 < 603 {
+		t.Errorf("%d processes were seen and %d events counted as lost, of 603 processes", s.Total, lost)
+	}
+	if doomed := s.Processes[1]; !doomed.Ended || doomed.Exit.Observed || doomed.Exit.Measured {
+		t.Errorf("the process whose exit was lost is %+v", doomed)
+	}
+	if unseen := s.Processes[len(s.Processes)-1]; running(s) != 2 || unseen.Ended || unseen.Parent != s.Root || unseen.ParentInferred {
+		t.Errorf("%d run, and the one whose birth was lost is %+v", running(s), unseen)
+	}
+	if s := must(bystander.Snapshot())(t); s.Lossy || len(s.Gaps) > 0 {
+		t.Errorf("another job is marked too: %v %v", s.Losses, s.Gaps)
+	}
+
+	loser.end()
+	bystander.end()
+	if s := must(loser.Close(nil))(t); running(s) > 0 {
+		t.Errorf("%d dead processes are reported as alive", running(s))
+	}
+	expectEmptyKernel(t, e)
+}
+
+func TestAFullMapIsCountedAndMended(t *testing.T) {
+	e := start(t, Options{MaxLive: 8})
+	sh := launchShell(t, e)
+	sh.run(t, `early=; for i in 1 2 3 4 5 6 7; do (read -r _ <&3) & early="$early $!"; done`)
+	sh.run(t, `for i in 1 2 3; do (read -r _ <&3) & done`)
+	if s := must(sh.Snapshot())(t); s.Losses[event.MapFull] != 3 || s.Total != 8 {
+		t.Errorf("%d processes, and losses %v; want 8, and 3 to the map", s.Total, s.Losses)
+	}
+
+	sh.run(t, `kill $early; wait $early`)
+	s := must(sh.Snapshot())(t)
+	if s.Total != 11 || running(s) != 4 || !s.Processes[10].ParentInferred || s.Processes[10].Adopted {
+		t.Errorf("with room again: %d processes, %d running; want 11 and 4", s.Total, running(s))
+	}
+	sh.end()
+	if s := must(sh.Close(nil))(t); running(s) > 0 || !s.Lossy {
+		t.Errorf("at the end %d run, and lossy is %t", running(s), s.Lossy)
+	}
+	expectEmptyKernel(t, e)
+}
+
+func TestAHostIsFollowedWithNestedJobs(t *testing.T) {
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	older := newShell(t)
+	must(0, older.cmd.Start())(t)
+	older.run(t, `(read -r _ <&3) &`)
+	e := start(t, Options{Host: true})
+	whole := must(e.Adopt(model.Spec{}, procfs.Member{PID: os.Getpid()}))(t)
+	inner := launchShell(t, e)
+	inner.run(t, `(:); (:)`)
+	inner.end()
+
+	if s := must(inner.Close(nil))(t); s.Total != 3 || s.Peak.Private > 4<<20 {
+		t.Errorf("the inner job has %d processes and a peak of %d; want 3, and none of the launcher's memory", s.Total, s.Peak.Private)
+	}
+	s := must(whole.Close(nil))(t)
+	if s.Total != 6 || len(s.Survivors) > 0 || !s.Processes[2].Adopted || s.Processes[2].Program.Name != "sh" || s.Processes[3].Adopted {
+		t.Errorf("the outer job has %d processes and %d leaks: %+v", s.Total, len(s.Survivors), s.Processes)
+	}
+	pids := must(procfs.Default().PIDs())(t)
+	if live := must(e.Live())(t); len(live) != len(pids) {
+		t.Errorf("%d processes are followed, of %d in the namespace", len(live), len(pids))
+	}
+}
+
+func TestAFailedLaunchLeavesTheEngineUsable(t *testing.T) {
+	for _, source := range []Source{BPF, Procfs} {
+		e := start(t, Options{Source: source})
+		_, err := e.Launch(model.Spec{}, func() (int, error) { return 0, testkit.Command(t, "/no/such/program").Start() })
+		if !errors.Is(err, os.ErrNotExist) {
+			t.Errorf("%s: the error is %v", source, err)
+		}
+		if s := must(launchShell(t, e).Snapshot())(t); s.Total != 1 || len(s.Gaps) > 0 {
+			t.Errorf("%s: the next job has %d processes, and gaps %q", source, s.Total, s.Gaps)
+		}
+	}
+}
+
+type panickingSource struct{ source }
+
+func (panickingSource) Collect(event.Sink, time.Duration) error { panic("a bug") }
+
+func TestAPanicLeavesAnIncompleteJobWithNoDeadProcessAlive(t *testing.T) {
+	e := start(t, Options{})
+	sh := launchShell(t, e)
+	stalled(t, e, func() { e.source = panickingSource{e.source} })
+	<-e.Failed()
+	sh.end()
+
+	s := must(sh.Close(nil))(t)
+	if running(s) > 0 || !strings.Contains(strings.Join(s.Gaps, "\n"), "a bug") {
+		t.Errorf("%d run, and the gaps are %q", running(s), s.Gaps)
+	}
+}
