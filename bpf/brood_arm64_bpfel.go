@@ -77,6 +77,7 @@ const (
 	broodFlagFLAG_SENT        broodFlag = 64
 	broodFlagFLAG_OWN_LIMIT   broodFlag = 128
 	broodFlagFLAG_CGROUP_FULL broodFlag = 256
+	broodFlagFLAG_FROM_BROOD  broodFlag = 512
 )
 
 type broodFreedRecord struct {

@@ -185,7 +185,8 @@ func (d *decoder) kill(raw []byte, sink event.Sink) error {
 	sink.Kill(event.Kill{
 		At: d.time(r.Header.Time), Process: d.id(r.Process),
 		Sent: flags&broodFlagFLAG_SENT != 0, OwnLimit: flags&broodFlagFLAG_OWN_LIMIT != 0, CgroupFull: flags&broodFlagFLAG_CGROUP_FULL != 0,
-		Sender: event.Sender{ID: d.id(r.Sender), Name: unix.ByteSliceToString(r.SenderName[:]), UID: uint32(r.SenderUid)},
+		FromBrood: flags&broodFlagFLAG_FROM_BROOD != 0,
+		Sender:    event.Sender{ID: d.id(r.Sender), Name: unix.ByteSliceToString(r.SenderName[:]), UID: uint32(r.SenderUid)},
 	})
 	return nil
 }
@@ -213,6 +214,7 @@ func (d *decoder) traffic(raw []byte, sink event.Sink) error {
 	sink.Traffic(event.Traffic{
 		At: d.time(r.Header.Time), Step: event.Step(r.Header.Kind - broodKindKIND_CONNECT), Process: d.id(r.Process),
 		UID: r.Uid, Peer: int(r.Peer), Connection: r.Connection, Head: head[:r.Length],
+		FromBrood: r.Header.Flags&broodFlagFLAG_FROM_BROOD != 0,
 	})
 	return nil
 }

@@ -3,8 +3,10 @@
 package bpf
 
 import (
+	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/track/event"
 )
 
@@ -79,5 +82,38 @@ func TestOnlyTheHeadsOfDockersTrafficArePassedOn(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" || len(connections) != 2 {
 		t.Errorf("on the connections %v (-want +got):\n%s", connections, diff)
+	}
+}
+
+func TestBroodsOwnCallsToDockerAreToldApart(t *testing.T) {
+	s, err := Open(Options{Host: true, Docker: true, Connects: true})
+	check(t, err)
+	defer func() { check(t, s.Close()) }()
+	check(t, s.Census(new(recorder), 0))
+	socket := filepath.Join(t.TempDir(), "docker.sock")
+	listener, err := net.Listen("unix", socket)
+	check(t, err)
+	defer listener.Close()
+	go func() { _ = http.Serve(listener, http.NotFoundHandler()) }()
+
+	if _, err := (docker.Client{Socket: socket}).Inspect(t.Context(), "none"); !errors.Is(err, docker.ErrUnknown) {
+		t.Fatal(err)
+	}
+	other, err := net.DialUnix("unix", &net.UnixAddr{Name: "@brood"}, &net.UnixAddr{Name: socket})
+	check(t, err)
+	defer other.Close()
+	_, err = other.Write([]byte("GET /"))
+	check(t, err)
+
+	sink := new(recorder)
+	check(t, s.Collect(sink, 0))
+	var got []bool
+	for _, e := range sink.events {
+		if e, ok := e.(event.Traffic); ok && e.Step != event.Answer {
+			got = append(got, e.FromBrood)
+		}
+	}
+	if diff := cmp.Diff([]bool{true, true, false, false}, got); diff != "" {
+		t.Errorf("two connections and their requests (-want +got):\n%s", diff)
 	}
 }

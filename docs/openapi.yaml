@@ -245,15 +245,11 @@ components:
       additionalProperties: false
       required: [api, brood_version, pid, started_at, reaping]
       properties:
-        api: {type: string, enum: [brood.agent/v1]}
+        api: {type: string, enum: [brood.agent/v2]}
         brood_version: {type: string}
         pid: {type: integer, description: It is 0 for a caller in a container.}
         started_at: {type: string, format: date-time}
         reaping: {type: boolean}
-        features:
-          description: What the agent can do beyond the first release of this protocol. An older one has no such field.
-          type: array
-          items: {type: string, description: "levels, containers or namespaces."}
     StartRequest:
       type: object
       additionalProperties: false

@@ -57,6 +57,20 @@ static __always_inline bool may_be_dockers(struct unix_sock *socket)
 	return address && CAST(tail_of(address, address->len), struct timespec64)->tv_sec == *(const s64 *)SOCKET_NAME;
 }
 
+// event.SocketSignature is the same. The NUL makes the name an abstract one.
+#define SOCKET_SIGNATURE "\0brood::"
+
+// brood gives its own end of a connection a name, which other clients have no reason to do.
+static __always_inline bool is_broods(struct unix_sock *socket)
+{
+	struct unix_address *address = BPF_CORE_READ(socket, addr);
+	u64 start = 0;
+
+	if (address)
+		bpf_core_read(&start, sizeof start, &address->name[0].sun_path);
+	return start == *(const u64 *)SOCKET_SIGNATURE;
+}
+
 static __always_inline u64 inode_of(struct sock *sk) { return BPF_CORE_READ(sk, sk_socket, file, f_inode, i_ino); }
 
 static __always_inline u32 peer_of(struct sock *sk) { return number_in_namespace(BPF_CORE_READ(sk, sk_peer_pid)); }
@@ -86,7 +100,7 @@ static __noinline void send_traffic(enum kind kind, struct sock *sk, u64 inode, 
 
 	if (!record)
 		return;
-	record->header = header(kind, 0);
+	record->header = header(kind, is_broods((void *)sk) ? FLAG_FROM_BROOD : 0);
 	record->process = identify(task);
 	record->connection = inode;
 	record->uid = task->real_cred->uid.val;

@@ -113,7 +113,7 @@ struct page_counter {
 
 struct mem_cgroup { struct page_counter memory; };
 struct css_set { void *subsys[1]; };
-struct kernel_siginfo { int si_code; };
+struct kernel_siginfo { int si_errno, si_code; };
 
 struct super_block { unsigned long s_magic; };
 
@@ -165,7 +165,10 @@ struct sock {
 	struct pid *sk_peer_pid;
 };
 
-struct sockaddr_un { unsigned short sun_family; };
+struct sockaddr_un {
+	unsigned short sun_family;
+	char sun_path[108];
+};
 
 struct unix_address {
 	int len;

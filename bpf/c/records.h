@@ -18,6 +18,7 @@ enum flag {
 	FLAG_SENT = 1 << 6,       // kill: the sender asked for it
 	FLAG_OWN_LIMIT = 1 << 7,  // kill: by the kernel, in the victim's own task
 	FLAG_CGROUP_FULL = 1 << 8, // kill: by the kernel, while the victim's cgroup was at its limit
+	FLAG_FROM_BROOD = 1 << 9, // kill, connect, request: it bears the signature of a brood
 };
 
 struct identity {

@@ -4,6 +4,9 @@
 
 enum { SIGKILL = 9 };
 
+// event.KillSignature is the same.
+enum { KILL_SIGNATURE = 0x62726f6f };
+
 // What the tracepoint has in place of a siginfo when the kernel sends the signal.
 enum { SEND_SIG_NOINFO, SEND_SIG_PRIV };
 
@@ -66,6 +69,8 @@ static __noinline void follow_kill(u64 *args)
 			flags |= FLAG_SENT;
 	} else if (BPF_CORE_READ((struct kernel_siginfo *)info, si_code) <= 0) {
 		flags |= FLAG_SENT;
+		if (BPF_CORE_READ((struct kernel_siginfo *)info, si_errno) == KILL_SIGNATURE)
+			flags |= FLAG_FROM_BROOD;
 	}
 
 	struct identity id = identify(victim);

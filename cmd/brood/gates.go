@@ -4,27 +4,40 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/gate"
 )
 
 // gateFlags are the limits that a command holds its report against.
 type gateFlags struct {
-	maxMemory, maxPeak, maxRenderer report.Size
-	switches                        report.Limits
+	maxMemory   report.Size
+	maxRenderer report.Size
+	// others has the limits that need no parsing.
+	others gate.Limits
 }
 
 func (g *gateFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Var(&g.maxMemory, "max-memory", "fail if the job's memory, private and shared, peaks above SIZE, such as 2G")
-	flags.Var(&g.maxPeak, "max-peak", "fail if the job's private memory alone peaks above SIZE")
 	flags.Var(&g.maxRenderer, "max-renderer", "fail if one renderer's private memory peaks above SIZE")
-	flags.BoolVar(&g.switches.FailOnLeak, "fail-on-leak", false, "fail if a process outlives the job")
-	flags.BoolVar(&g.switches.FailOnCrash, "fail-on-crash", false, "fail if a browser's process crashes, or any is OOM-killed")
-	flags.BoolVar(&g.switches.FailOnAnyCrash, "fail-on-any-crash", false, "fail if any process dies of a fault or at a limit, or is killed from outside")
-	flags.BoolVar(&g.switches.RequireComplete, "require-complete", false, "fail if the evidence is incomplete, or a gate is unproven")
+	flags.BoolVar(&g.others.FailOnLeak, "fail-on-leak", false, "fail if a process outlives the job")
+	flags.BoolVar(&g.others.FailOnCrash, "fail-on-crash", false,
+		"fail if a process dies of a fault or at a limit, or is killed from outside")
+	flags.StringArrayVar(&g.others.AllowCrash, "allow-crash", nil,
+		"the program or container `NAME`, and what it starts, may crash (may be repeated)")
+	flags.BoolVar(&g.others.RequireComplete, "require-complete", false,
+		"fail if the evidence is incomplete, or a gate is unproven")
 }
 
-func (g *gateFlags) limits() report.Limits {
-	limits := g.switches
-	limits.MaxMemory, limits.MaxPeak, limits.MaxRenderer = g.maxMemory.Bytes, g.maxPeak.Bytes, g.maxRenderer.Bytes
+func (g *gateFlags) check() error {
+	if len(g.others.AllowCrash) > 0 && !g.others.FailOnCrash {
+		return usageErrorf("--allow-crash makes an exception to --fail-on-crash; give that too")
+	}
+	return checkNames("--allow-crash", g.others.AllowCrash)
+}
+
+func (g *gateFlags) limits() gate.Limits {
+	limits := g.others
+	limits.MaxMemory = g.maxMemory.Bytes
+	limits.MaxRenderer = g.maxRenderer.Bytes
 	return limits
 }

@@ -27,7 +27,7 @@ For a job that is finished already it takes the stored report, so it is safe to
 repeat. The status is 123 if a gate fails.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			name, err := which.name()
-			if err = errors.Join(err, ending.check()); err != nil {
+			if err = errors.Join(err, ending.check(), gates.check()); err != nil {
 				return err
 			}
 			out, client, err := openAndDial(cmd.Context(), &where, which.socket)

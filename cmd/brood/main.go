@@ -30,9 +30,13 @@ func newRootCommand() *cobra.Command {
 the job left behind. It knows Chromium, Firefox and WebKit.
 
 Start with: brood run -- YOUR COMMAND`,
+		Version:       versionLine(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	// Declaring the flag here keeps cobra from also taking -v.
+	root.Flags().Bool("version", false, "print brood's version")
+	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(
 		newRunCommand(),
 		newMarkCommand(),

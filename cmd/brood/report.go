@@ -26,6 +26,9 @@ fails. Without any, the report's own are shown and the status is 0.`,
   brood report job.json --quiet --max-memory 2G --fail-on-leak`,
 		Args: reportFiles(1, 1, "one report: brood report FILE"),
 		RunE: func(_ *cobra.Command, args []string) error {
+			if err := gates.check(); err != nil {
+				return err
+			}
 			out, err := where.open(args...)
 			if err != nil {
 				return err
@@ -35,7 +38,7 @@ fails. Without any, the report's own are shown and the status is 0.`,
 				return err
 			}
 			limits := gates.limits()
-			failed := limits != report.Limits{} && limits.Judge(r)
+			failed := limits.Any() && limits.Judge(r)
 			out.preferStdout()
 			if err := out.write(r); err != nil || !failed {
 				return err

@@ -62,7 +62,7 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 	if f.sudo && f.source == run.Procfs {
 		return usageErrorf("--sudo is for tracking with BPF, which --source procfs rules out; drop one of them")
 	}
-	if err := errors.Join(f.spec.check(), f.ending.check()); err != nil {
+	if err := errors.Join(f.spec.check(), f.ending.check(), f.gates.check()); err != nil {
 		return err
 	}
 	outputs, err := f.outputs.open()

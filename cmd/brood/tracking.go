@@ -46,8 +46,13 @@ func (f *endingFlags) check() error {
 	if f.grace < 0 {
 		return usageErrorf("--grace is %s; it cannot be negative", f.grace)
 	}
-	if slices.Contains(f.keep, "") || slices.Contains(f.keep, "--") {
-		return usageErrorf("--keep needs the name of a program or script")
+	return checkNames("--keep", f.keep)
+}
+
+// checkNames refuses what an unset shell variable leaves in place of a name.
+func checkNames(flag string, names []string) error {
+	if slices.Contains(names, "") || slices.Contains(names, "--") {
+		return usageErrorf("%s needs the name of a program or script", flag)
 	}
 	return nil
 }

@@ -15,8 +15,12 @@ func newVersionCommand() *cobra.Command {
 		Short: "Print brood's version",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "brood %s %s/%s\n", version.String(), runtime.GOOS, runtime.GOARCH)
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), versionLine())
 			return err
 		},
 	}
+}
+
+func versionLine() string {
+	return fmt.Sprintf("brood %s %s/%s", version.String(), runtime.GOOS, runtime.GOARCH)
 }

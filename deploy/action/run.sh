@@ -25,11 +25,7 @@ build() {
 add_flag() {
 	[[ -n $2 ]] || return 0
 	[[ $2 =~ ^($3)$ ]] || fail "The input '$1' must be $4."
-	if [[ $help == *"  --$1 "* ]]; then
-		flags+=("--$1=$2")
-	elif [[ $1 != checkpoint ]]; then # that one is on by default, so nobody may have asked for it
-		warn "The installed brood has no --$1, so the input '$1' has no effect. Install a newer one."
-	fi
+	flags+=("--$1=$2")
 }
 
 # Only a trial tells whether sudo works, because a rule may allow brood's collector and nothing else.
@@ -71,7 +67,7 @@ supervise() {
 
 main() {
 	# The job may export variables of these names, and its command must still see their values.
-	local +x dir given help size duration level flags more script before status
+	local +x dir given size duration level flags more script before status
 	[[ $RUNNER_OS == Linux ]] || fail "brood needs a Linux runner."
 	[[ $BROOD_INPUT_RUN == *[![:space:]]* ]] || fail "The input 'run' is empty. Give the command to run."
 	[[ -d ${BROOD_INPUT_DIRECTORY:=.} ]] || fail "The input 'working-directory' names no directory."
@@ -89,13 +85,12 @@ main() {
 		ln -s -- "$(realpath -- "$given")" "$dir/bin/brood"
 	fi
 	export PATH=$dir/bin:$PATH # the command finds `brood mark` there too
-	help=$(brood run --help) || fail "The input 'brood' names a program that is no brood, or cannot run here."
+	brood --version >/dev/null || fail "The input 'brood' names a program that is no brood, is older than this Action, or cannot run here."
 
 	# brood checks the values in full.
 	size='[0-9.]+ ?[A-Za-z]+' duration='([0-9.]+[a-z]+)+'
 	level="$size|[0-9.]+%"
-	flags=(--json "$dir/report.json" --html "$dir/report.html" --markdown "$GITHUB_STEP_SUMMARY")
-	[[ $help != *"  --annotations "* ]] || flags+=(--annotations "$dir/annotations")
+	flags=(--json "$dir/report.json" --html "$dir/report.html" --markdown "$GITHUB_STEP_SUMMARY" --annotations "$dir/annotations")
 	add_flag max-memory "$BROOD_INPUT_MAX_MEMORY" "$size" "a size with a unit, such as 2G"
 	add_flag warn-at "$BROOD_INPUT_WARN_AT" "$level|off" "a size such as 2G, a percentage such as 80%, or off"
 	add_flag stop-at "$BROOD_INPUT_STOP_AT" "$level" "a size such as 2G, or a percentage such as 95%"

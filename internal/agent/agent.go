@@ -56,7 +56,7 @@ func newAgent(ctx context.Context, jobs *store.Store, limits jobLimits, log zero
 	a := &agent{
 		store: jobs, tally: metrics.NewTally(), log: log, limits: limits, bootID: host.Describe().BootID,
 		accounts: accounts{limits: limits, ofContainers: make(chan struct{}, maxContainerConnections+limits.ofContainers())},
-		status:   agentapi.Status{API: agentapi.Version, Brood: version.String(), PID: self, StartedAt: time.Now().UTC(), Features: []agentapi.Feature{agentapi.Levels, agentapi.Containers}},
+		status:   agentapi.Status{API: agentapi.Version, Brood: version.String(), PID: self, StartedAt: time.Now().UTC()},
 		open:     map[store.Key]*job{}, leaky: map[store.Key]*engine.Job{},
 	}
 	a.tidy = time.AfterFunc(tidyDelay, returnMemory)

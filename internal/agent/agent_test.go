@@ -43,13 +43,13 @@ func TestOpenAPIFileHasEveryRouteAndCode(t *testing.T) {
 
 func TestLineageHidesOtherUsers(t *testing.T) {
 	const alice, bob = 1000, 1001
-	process := func(pid int, uid uint32) model.Process {
+	member := func(pid int, uid uint32) model.Process {
 		return model.Process{ID: event.ID{PID: pid}, Program: &program.Program{Names: program.Names{Name: "sh"}, UID: uid}}
 	}
 	in := func(name string, owner uint32, open bool) model.Membership {
 		return model.Membership{Spec: model.Spec{Name: name, Owner: owner}, Open: open}
 	}
-	sshd, shell, sudo, bobs := process(1, rootUID), process(2, alice), process(3, rootUID), process(4, bob)
+	sshd, shell, sudo, bobs := member(1, rootUID), member(2, alice), member(3, rootUID), member(4, bob)
 	jobs := []model.Membership{in("old", rootUID, false), in("outer", rootUID, true), in("hers", alice, true)}
 	live := []model.Live{
 		{Process: sshd},

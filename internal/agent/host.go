@@ -64,7 +64,7 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer a.stop()
-	a.status.Reaping, a.status.Features = opts.ReapEvery > 0, append(a.status.Features, agentapi.Namespaces)
+	a.status.Reaping = opts.ReapEvery > 0
 
 	if a.engine, err = engine.Start(engine.Options{Host: true, DockerConnects: true, Latency: latency, OnExit: a.onExit, Log: opts.Log}); err != nil {
 		return err

@@ -64,14 +64,14 @@ func (c *Client) Show(ctx context.Context, name Name) (*report.Report, error) {
 	return shown.Report, err
 }
 
-// Brief is Show with few finished processes. An older agent lists them all.
+// Brief is Show with few finished processes.
 func (c *Client) Brief(ctx context.Context, name Name) (*report.Report, error) {
 	shown, err := c.report(ctx, name, request{http.MethodGet, name.path("", url.Values{"brief": {"true"}}), nil, reportLimit})
 	return shown.Report, err
 }
 
 // AwaitMemory returns an open job's memory once that is at least so many bytes.
-// It needs the feature [Levels], and waits for as long as ctx allows.
+// It waits for as long as ctx allows.
 func (c *Client) AwaitMemory(ctx context.Context, name Name, bytes uint64) (uint64, error) {
 	var now Memory
 	err := c.call(ctx, request{http.MethodGet, name.path("/memory", url.Values{"at_least": {strconv.FormatUint(bytes, 10)}}), nil, noLimit}, &now)

@@ -45,17 +45,18 @@ type Client struct {
 }
 
 // Dial makes sure that an agent answers at path, that root or this user runs
-// it, and that it serves this process. If nothing listens, the error is ErrNoAgent.
+// it, and that it serves this process. If nothing listens, the error is ErrNoAgent,
+// and if the agent has another version of the API, it is a *VersionError.
 func Dial(ctx context.Context, path string) (*Client, error) {
 	c := &Client{Path: path}
 	if err := c.call(ctx, request{method: http.MethodGet, path: "/v1/status", limit: greetingLimit}, &c.Status); err != nil {
 		return nil, err
 	}
+	if c.Status.API != Version {
+		return nil, &VersionError{Path: path, Status: c.Status}
+	}
 	if self, err := process.FindSelf(); err == nil && self.Depth > 0 {
 		return nil, &Error{OtherNamespace, "the agent speaks in the numbers of brood's PID namespace, and /proc is that of another; mount its own, as unshare --mount-proc does"}
-	}
-	if c.Status.API != Version {
-		return nil, fmt.Errorf("the server at %s speaks %q, not %q: run the same release of brood on both sides", path, c.Status.API, Version)
 	}
 	return c, nil
 }

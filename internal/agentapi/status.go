@@ -1,12 +1,6 @@
 package agentapi
 
-import (
-	"slices"
-	"time"
-)
-
-// Version names the protocol.
-const Version = "brood.agent/v1"
+import "time"
 
 // MaxRequestBytes bounds a request's body.
 const MaxRequestBytes = 64 << 10
@@ -20,22 +14,7 @@ type Status struct {
 	StartedAt time.Time `json:"started_at"`
 	// Reaping says that it ends leaked trees.
 	Reaping bool `json:"reaping"`
-	// Features names what it can do beyond the first release of this protocol.
-	Features []Feature `json:"features"`
 }
-
-// Feature is a part of the protocol that an older agent lacks.
-type Feature string
-
-// The features.
-const (
-	// Levels is the wait for a job's memory to reach a level.
-	Levels Feature = "levels"
-	// Containers is the fields of a StartRequest that follow a job's containers.
-	Containers Feature = "containers"
-	// Namespaces is the service of callers in other PID and time namespaces.
-	Namespaces Feature = "namespaces"
-)
 
 // Error is the agent's refusal of a request.
 type Error struct {
@@ -62,6 +41,3 @@ const (
 	Storage        Code = "storage"
 	Unavailable    Code = "unavailable"
 )
-
-// Has reports whether the agent knows a feature.
-func (s *Status) Has(feature Feature) bool { return slices.Contains(s.Features, feature) }

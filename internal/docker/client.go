@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
@@ -16,6 +17,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/brood/brood/internal/track/event"
 )
 
 const defaultSocket = "/var/run/docker.sock"
@@ -140,7 +143,8 @@ func (c Client) call(ctx context.Context, method, path string) (status int, body
 	if err != nil {
 		return 0, nil, err
 	}
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Net: "unix", Name: c.Socket})
+	own := &net.UnixAddr{Net: "unix", Name: event.SocketSignature + strconv.FormatUint(rand.Uint64(), 16)}
+	conn, err := net.DialUnix("unix", own, &net.UnixAddr{Net: "unix", Name: c.Socket})
 	if err != nil {
 		return 0, nil, fmt.Errorf("ask Docker: %w", err)
 	}

@@ -69,7 +69,7 @@ func (r *treeReader) portOf(p *node, endpoint browser.Endpoint) uint16 {
 // askPorts notes the clients at the named port, and at every other that the
 // server listens on. It reports whether a client would have shown.
 func (r *treeReader) askPorts(server *member, named uint16) (answered bool) {
-	sockets, tcpErr := r.readTCP(server.process)
+	sockets, tcpErr := r.readTCP(server.node)
 	descriptors, err := server.readDescriptors()
 	if err = cmp.Or(tcpErr, err); err != nil {
 		r.doubt(err)

@@ -59,7 +59,7 @@ func (h *host) describe(ctx context.Context, g *group, judge bool) *findings.Tre
 		return nil
 	}
 	for _, decider := range r.deciders {
-		if profile, ok := r.profiles[decider.process]; ok {
+		if profile, ok := r.profiles[decider.node]; ok {
 			tree.Profiles = append(tree.Profiles, profile)
 			if tree.Profile == nil && profile.Path != "" {
 				tree.Profile, tree.Harness = &profile.Path, browser.Harness(profile.Path)

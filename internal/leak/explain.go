@@ -41,7 +41,7 @@ func (f facts) subject() string {
 	switch {
 	case f.testBrowser == nil:
 		return "a driver"
-	case isRemnant(f.testBrowser.process):
+	case isRemnant(f.testBrowser.node):
 		head = fmt.Sprintf("an ended test browser's %s process", f.testBrowser.role)
 	case f.testBrowser.family().Headless(&f.testBrowser.image().Invocation):
 		head = "a headless browser"
@@ -118,11 +118,11 @@ func (m *manager) String() string {
 	case openJob:
 		return fmt.Sprintf("is in the open job %q of user %d", m.job.ID, m.job.UID)
 	case holdsInit:
-		return fmt.Sprintf("%s is the init of a PID namespace, which would end with it", m.node)
+		return fmt.Sprintf("%s is the init of a PID namespace, which would end with it", m.process)
 	case holdsBrood:
 		return "brood itself runs in this tree"
 	case containerCommand:
-		return fmt.Sprintf("is the command of the container init %s (%d), which would end with it", m.node.Name, m.node.PID)
+		return fmt.Sprintf("is the command of the container init %s (%d), which would end with it", m.process.Name, m.process.PID)
 	}
 	return fmt.Sprintf("is the main process of %s; stop it with systemctl", path.Base(m.service))
 }

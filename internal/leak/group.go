@@ -135,7 +135,7 @@ func (g *group) members() (members []*member) {
 	}
 	var path []*member
 	for p, depth := range lineage.Subtree(g.root, below) {
-		m := &member{process: p, depth: depth}
+		m := &member{node: p, depth: depth}
 		if depth > 0 {
 			m.above = path[depth-1]
 			m.underDriver = m.above.underDriver || m.above.role == browser.Driver

@@ -11,6 +11,7 @@ import (
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/linux/socket"
 	"github.com/brood/brood/internal/track/lineage"
+	"github.com/brood/brood/internal/track/markpipe"
 )
 
 // containerInits run one command, and collect the orphans below it.
@@ -29,6 +30,17 @@ func (p *node) isReaper() bool {
 		return p.isNamespaceInit() && !p.isTyped() && !p.isSandbox(), nil
 	})
 	return is
+}
+
+// isPollingBrood reports whether p is a brood that polls /proc, and so is a subreaper.
+func (p *node) isPollingBrood() bool {
+	descriptors, _ := p.readDescriptors() // If they cannot be read, nor can its children's.
+	for _, target := range descriptors {
+		if _, ok := markpipe.ParseSign(target); ok {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *node) isNamespaceInit() bool {
@@ -136,7 +148,7 @@ func (p *node) isProvenBy(child *node) bool {
 	}
 	// A reaper inherits such children from every browser that dies, and so does
 	// brood while it polls a job.
-	facts := browser.Child{Program: &child.image().Program, Claim: claim, Beside: beside, MayBeOrphan: p.isReaper() || p.Name == "brood"}
+	facts := browser.Child{Program: &child.image().Program, Claim: claim, Beside: beside, MayBeOrphan: p.isReaper() || p.isPollingBrood()}
 	return browser.IsBrowser(&p.image().Program, facts) || slices.ContainsFunc(child.children, func(grandchild *node) bool {
 		facts.Forked = grandchild.image().claim.Role
 		return browser.IsBrowser(&p.image().Program, facts)

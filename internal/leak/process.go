@@ -37,7 +37,7 @@ type node struct {
 
 func parentOf(p *node) *node     { return p.parent }
 func childrenOf(p *node) []*node { return p.children }
-func byAge(a, b *node) int          { return a.ID().Compare(b.ID()) }
+func byAge(a, b *node) int       { return a.ID().Compare(b.ID()) }
 
 type once[T any] struct {
 	done  bool

@@ -42,7 +42,7 @@ func (r *treeReader) classify() {
 			f.testBrowser = cmp.Or(f.testBrowser, decider)
 		case decider.image().commandErr != nil:
 			f.desktop = cmp.Or(f.desktop, flagsUnreadable)
-		case isRemnant(decider.process):
+		case isRemnant(decider.node):
 			f.desktop = cmp.Or(f.desktop, unknownRemnant)
 		default:
 			f.desktop = cmp.Or(f.desktop, headed)

@@ -126,7 +126,7 @@ func (k *killer) deepestFirst() []*target {
 func (k *killer) signal(t *target, signals ...unix.Signal) (sent bool) {
 	err := process.With(t.ID, func(dir process.Dir) error {
 		for _, signal := range signals {
-			if err := unix.PidfdSendSignal(int(dir.Fd()), signal, nil, 0); err != nil {
+			if err := unix.PidfdSendSignal(int(dir.Fd()), signal, signature(signal), 0); err != nil {
 				return err
 			}
 		}
@@ -142,6 +142,16 @@ func (k *killer) signal(t *target, signals ...unix.Signal) (sent bool) {
 		t.refusal = fmt.Errorf("could not be signalled: %w", err)
 	}
 	return err == nil
+}
+
+// signature lets a brood that tracks the target tell this SIGKILL from an outsider's.
+// The other signals stay plain, because the target's handlers can read what comes with them.
+func signature(signal unix.Signal) *unix.Siginfo {
+	const siQueue = -1 // The kernel passes a sender's own siginfo on only with a negative code.
+	if signal != unix.SIGKILL {
+		return nil
+	}
+	return &unix.Siginfo{Signo: int32(signal), Errno: event.KillSignature, Code: siQueue}
 }
 
 func (k *killer) noteSurvivors() {

@@ -140,20 +140,3 @@ func deriveDeaths(r *Report) {
 		r.Deaths = append(r.Deaths, death)
 	}
 }
-
-func judgeDeaths(r *Report) Gate {
-	gate := countGate("fail-on-any-crash", r.DeathCount(), "ended badly")
-	switch {
-	case r.DeathCount() > 0:
-		index := r.Index()
-		var dead []*Process
-		for _, death := range r.Deaths[:min(len(r.Deaths), gateProcesses)] {
-			dead = append(dead, index.Process(death.Process))
-		}
-		gate.markFailed(dead, r.DeathCount(), func(i int, p *Process) string { return p.TitleWithPID() + " " + r.Deaths[i].Fate(p) })
-	case r.Totals.Deaths == nil && r.Evidence.Complete:
-		gate.Value = nil
-		gate.MarkUnproven("the brood or agent that tracked the job is too old to tell who sent a SIGKILL")
-	}
-	return gate
-}

@@ -40,7 +40,12 @@ func (p *Process) Title() string {
 
 // Names returns what the report shows of the names of a program.
 func (p *Program) Names() *program.Names {
-	return &program.Names{Name: p.Name, Executable: p.Executable, Script: p.Script}
+	return program.ShownNames(p.Name, p.Executable, p.Script, p.StartScripts)
+}
+
+// IsNamedBy reports whether a name given to --keep or --allow-crash means the process.
+func (p *Process) IsNamedBy(name string) bool {
+	return p.Names().Matches(name) || p.Role == "" && p.Label == name
 }
 
 // TitleWithPID tells the process from others of its kind.

@@ -66,6 +66,7 @@ func (o object) program(p *Program) object {
 		key(`,"name":`).str(p.Name).
 		key(`,"executable":`).str(p.Executable).
 		optional(`,"script":`, p.Script).
+		list(`,"start_scripts":[`, p.StartScripts).
 		list(`,"flags":[`, p.Flags).
 		list(`,"argv":[`, p.Argv).
 		flag(`,"argv_truncated":true`, p.ArgvTruncated).

@@ -2,7 +2,7 @@ package report
 
 // Gate is one limit, held against the report.
 type Gate struct {
-	// Name is the gate's flag without dashes, such as "max-peak".
+	// Name is the gate's flag without dashes, such as "max-memory".
 	Name    string  `json:"name"`
 	Verdict Verdict `json:"verdict"`
 	// Value and Limit are bytes or counts, as the gate has it.

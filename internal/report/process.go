@@ -51,6 +51,8 @@ type Program struct {
 	Executable string `json:"executable"`
 	// Script is the base name of what an interpreter ran.
 	Script string `json:"script,omitempty"`
+	// StartScripts are the scripts that the process ran before it exec'd this program.
+	StartScripts []string `json:"start_scripts,omitempty"`
 	// Flags are those of a browser's that hold no secrets.
 	Flags []string `json:"flags,omitempty"`
 	// Argv is the whole command line, under --full-argv.

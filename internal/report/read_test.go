@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/gate"
 	"github.com/brood/brood/internal/report/reporttest"
 )
 
@@ -215,7 +216,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		report.Limits{MaxMemory: new(uint64), MaxPeak: new(uint64), MaxRenderer: new(uint64), FailOnLeak: true, FailOnCrash: true}.Judge(r)
+		gate.Limits{MaxMemory: new(uint64), MaxRenderer: new(uint64), FailOnLeak: true, FailOnCrash: true}.Judge(r)
 		if err := report.WriteJSON(io.Discard, r); err != nil {
 			t.Error(err)
 		}

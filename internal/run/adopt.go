@@ -16,9 +16,6 @@ import (
 // Adopt opens a job on the agent. Without a root, it takes the CI runner's
 // worker among the caller's ancestors, or else the caller's parent.
 func Adopt(ctx context.Context, client *agentapi.Client, id string, root procfs.Member, spec model.Spec) (agentapi.Job, error) {
-	if err := checkAgentKnows(client, spec); err != nil {
-		return agentapi.Job{}, err
-	}
 	if root.PID == 0 {
 		line := process.ReadAncestry(os.Getppid())
 		if len(line) == 0 {

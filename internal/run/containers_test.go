@@ -9,6 +9,7 @@ import (
 
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/gate"
 	"github.com/brood/brood/internal/report/reporttest"
 	"github.com/brood/brood/internal/testkit"
 )
@@ -41,7 +42,7 @@ func TestAContainerThatDockerIsSilentAboutIsNeitherPassedNorStopped(t *testing.T
 			if r.Containers[0].Unconfirmed != c.unconfirmed || warned != c.unconfirmed {
 				t.Errorf("got %+v, and the warnings %q", r.Containers[0], r.Warnings)
 			}
-			if (report.Limits{FailOnLeak: true}).Judge(r); (r.Gates[0].Verdict == report.Passed) == (c.unconfirmed || c.seen.Leaked) {
+			if (gate.Limits{FailOnLeak: true}).Judge(r); (r.Gates[0].Verdict == report.Passed) == (c.unconfirmed || c.seen.Leaked) {
 				t.Errorf("got %+v", r.Gates[0])
 			}
 			plan, err := leak.NewPlan(t.Context(), leak.Job{LeakedContainers: leakedContainers(r)})

@@ -11,6 +11,7 @@ import (
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
+	"github.com/brood/brood/internal/report/gate"
 	"github.com/brood/brood/internal/view/output"
 	"github.com/brood/brood/internal/view/summary"
 )
@@ -20,7 +21,7 @@ type Outputs struct {
 	Set    *output.Set
 	Stderr *output.Queue
 	Quiet  bool
-	Limits report.Limits
+	Limits gate.Limits
 }
 
 // files is how far the outputs have been written. Its lock keeps an older report from replacing a newer one.

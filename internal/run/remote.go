@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -65,13 +64,6 @@ func startRequest(spec model.Spec) agentapi.StartRequest {
 	}
 }
 
-func checkAgentKnows(client *agentapi.Client, spec model.Spec) error {
-	if spec.Containers && !client.Status.Has(agentapi.Containers) {
-		return errors.New("the agent is too old for --containers; upgrade it")
-	}
-	return nil
-}
-
 func (r *remote) Look(ctx context.Context) (*report.Report, error) {
 	look, err := r.client.Brief(ctx, r.job.Name())
 	if err == nil && look.Job.Open {
@@ -82,12 +74,7 @@ func (r *remote) Look(ctx context.Context) (*report.Report, error) {
 	return look, err
 }
 
-var errNoLevels = errors.New("the agent is too old for --warn-at and --stop-at; upgrade it")
-
 func (r *remote) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) {
-	if !r.client.Status.Has(agentapi.Levels) {
-		return 0, errNoLevels
-	}
 	return r.client.AwaitMemory(ctx, r.job.Name(), bytes)
 }
 

@@ -49,12 +49,6 @@ func (r Run) openCollector(ctx context.Context) (collector, error) {
 		return openSudo(ctx, r.Spec.Containers, r.Log)
 	}
 	client, err := agentapi.Dial(ctx, agentapi.SocketPath(r.Socket))
-	if err == nil && r.Guards.needLevels() && !client.Status.Has(agentapi.Levels) {
-		err = errNoLevels
-	}
-	if err == nil {
-		err = checkAgentKnows(client, r.Spec)
-	}
 	if err != nil {
 		return r.withoutAgent(err)
 	}
@@ -62,11 +56,14 @@ func (r Run) openCollector(ctx context.Context) (collector, error) {
 }
 
 // withoutAgent takes the next source. Why the agent is of no use matters only
-// if that source is worse.
+// if that source is worse, or if somebody has to upgrade one side.
 func (r Run) withoutAgent(why error) (collector, error) {
 	r.Log.Debug().Err(why).Msg("not using the agent")
 	c, err := r.openLocal(engine.BPF)
 	if err == nil {
+		if _, mismatch := errors.AsType[*agentapi.VersionError](why); mismatch {
+			r.Log.Warn().Err(why).Msg("tracking without the agent")
+		}
 		return c, nil
 	}
 	unremarkable := errors.Is(why, agentapi.ErrNoAgent) && agentapi.SocketPath(r.Socket) == agentapi.DefaultSocket

@@ -73,7 +73,7 @@ func TestFailedGatesAndDeathsAreAnnotated(t *testing.T) {
 	t.Parallel()
 	s := rootStep(t, inputs{
 		"run":   `ulimit -c 0; brood mark $'50%0A\n::error::forged'; sh -c 'kill -SEGV $$' || printf 'no newline'`,
-		"flags": "--quiet --fail-on-any-crash",
+		"flags": "--quiet --fail-on-crash",
 	})
 	s.finish(123)
 	var commands []string
@@ -82,7 +82,7 @@ func TestFailedGatesAndDeathsAreAnnotated(t *testing.T) {
 			commands = append(commands, line)
 		}
 	}
-	if len(commands) != 2 || !strings.HasPrefix(commands[0], "::error title=brood%3A a gate failed::--fail-on-any-crash") ||
+	if len(commands) != 2 || !strings.HasPrefix(commands[0], "::error title=brood%3A a gate failed::--fail-on-crash") ||
 		!strings.Contains(commands[1], "died of SIGSEGV") || !strings.Contains(commands[1], `"50%250A\n::error::forged"`) {
 		t.Errorf("want an error for the gate and a warning for the death:\n%s", s.log())
 	}
@@ -108,24 +108,6 @@ func TestTheCommandHasTheStepsStdinVariablesAndSignals(t *testing.T) {
 	s.finish(0)
 	if got := s.log(); got != "typed\na b c\n" {
 		t.Errorf("want the input, the variables, and no ignored signal: %q", got)
-	}
-}
-
-func TestAnOlderBroodGetsNoNewFlag(t *testing.T) {
-	t.Parallel()
-	older := filepath.Join(testkit.TempDir(t), "brood")
-	const script = `#!/bin/bash
-new='--(warn-at|stop-at|timeout|checkpoint|annotations)'
-[[ ! $* =~ $new ]] || exit 125
-[[ $2 == --help ]] || exec "$REAL" "$@"
-"$REAL" "$@" | grep -Ev -e "$new"
-`
-	must(t, os.WriteFile(older, []byte(script), 0o755))
-	s := rootStep(t, inputs{"brood": older, "run": "true", "timeout": "1m"})
-	s.Env = append(s.Env, "REAL="+testkit.Brood(t))
-	s.finish(0)
-	if log := s.log(); strings.Count(log, "::warning") != 1 || !strings.Contains(log, "'timeout' has no effect") || s.reports() != 1 {
-		t.Errorf("want a report, and a warning only for the input that was given:\n%s", log)
 	}
 }
 

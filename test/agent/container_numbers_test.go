@@ -129,7 +129,7 @@ func TestEveryRouteAnswersAContainer(t *testing.T) {
 	}
 	h.start()
 	c := h.newContainer(everything)
-	if status := decode[agentapi.Status](c.ask(alice, 200, "GET", "/v1/status", "")); status.PID != 0 || !slices.Contains(status.Features, agentapi.Namespaces) {
+	if status := decode[agentapi.Status](c.ask(alice, 200, "GET", "/v1/status", "")); status.PID != 0 {
 		t.Errorf("the status is %+v", status)
 	}
 	inside := c.orphan(alice)

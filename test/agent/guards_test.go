@@ -2,15 +2,11 @@ package agent_test
 
 import (
 	"encoding/json"
-	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"syscall"
 	"testing"
-	"time"
 
-	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 )
@@ -79,24 +75,6 @@ func TestWithoutTheAgentATimeoutEndsOnlyTheCommand(t *testing.T) {
 	if *result.Job.Status != 143 || !runs(child) {
 		t.Errorf("the command's status is %d, and its child runs: %t", *result.Job.Status, runs(child))
 	}
-}
-
-func TestAGivenLevelPassesOverAnOlderAgent(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	listener, err := net.Listen("unix", h.socket)
-	must(t, err)
-	older := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/v1/status" {
-			t.Errorf("the older agent was asked for %s", r.URL)
-		}
-		_ = json.NewEncoder(w).Encode(agentapi.Status{API: agentapi.Version})
-	})}
-	go func() { _ = older.Serve(listener) }()
-	defer older.Close()
-	h.brood(root, "run", "--stop-at", "16M", testkit.Scenario(t), "grow", "64", "5").want(123, "was stopped for its memory")
 }
 
 func TestWhatACheckpointKnewOutlivesTheAgent(t *testing.T) {

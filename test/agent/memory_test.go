@@ -10,7 +10,7 @@ import (
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
-func TestASharedMappingFailsOnlyTheHeadlinesGate(t *testing.T) {
+func TestASharedMappingFailsTheMemoryGate(t *testing.T) {
 	h := newHost(t)
 	if h == nil {
 		return
@@ -18,14 +18,12 @@ func TestASharedMappingFailsOnlyTheHeadlinesGate(t *testing.T) {
 	run := func(uid int, source string, flags ...string) outcome {
 		return h.brood(uid, slices.Concat([]string{"run", "--source", source}, flags, []string{"--"}, broodtest.Helper(t, "mapping"))...)
 	}
-	both := []string{"--max-memory", "128M", "--max-peak", "128M", "--json", "-"}
-	run(root, "bpf", both...).want(123, `"name":"max-memory","verdict":"failed"`, `"name":"max-peak","verdict":"passed"`, "with shared memory")
-	run(root, "bpf", "--max-peak", "128M").want(0, "--max-memory gates")
-	run(root, "bpf", "--max-peak", "128M", "--quiet").want(0, "--max-memory gates")
-	run(alice, "procfs", both...).want(123, `"name":"max-memory","verdict":"failed"`, `"name":"max-peak","verdict":"unproven"`)
+	limit := []string{"--max-memory", "128M", "--json", "-"}
+	run(root, "bpf", limit...).want(123, `"name":"max-memory","verdict":"failed"`)
+	run(alice, "procfs", limit...).want(123, `"name":"max-memory","verdict":"failed"`)
 
 	h.start("--metrics-addr", metricsAddr)
-	run(alice, "bpf", both...).want(123, `"name":"max-memory","verdict":"failed"`, `"name":"max-peak","verdict":"passed"`)
+	run(alice, "bpf", limit...).want(123, `"name":"max-memory","verdict":"failed"`)
 	const least = broodtest.MappingBytes * 95 / 100
 	job := h.jobs(alice)[0]
 	if o := job.Outcome; o.PeakSharedBytes == nil || *o.PeakSharedBytes < least || *o.PeakMemoryBytes < least {
@@ -50,7 +48,7 @@ func TestAReleasedAgentsJobHasOnlyAPrivatePeak(t *testing.T) {
 	h.start()
 	h.brood(root, "job", "list").want(0, "1.81 MiB private")
 	stop := []string{"job", "stop", "--id", "e2e", "--quiet", "--max-memory"}
-	h.brood(root, append(stop, "1G")...).want(0, "max-memory unproven", "too old")
+	h.brood(root, append(stop, "1G")...).want(0, "max-memory unproven", "shared memory is unknown")
 	h.brood(root, append(stop, "1G", "--require-complete")...).want(123)
 	h.brood(root, append(stop, "1M")...).want(123, "max-memory failed")
 }

@@ -36,8 +36,6 @@ func TestBlocks(t *testing.T) {
 					if p.name != libraryPage {
 						t.Errorf("only the programs of %s are built", libraryPage)
 					}
-				case b.language == "ts":
-					checkFixtureImport(t, b.text)
 				case b.language == "text":
 					if line := commandLine.FindString(b.text); line != "" {
 						t.Errorf("a text block is for output and pictures, but has the command %q", line)
@@ -93,20 +91,5 @@ func checkSudoers(t *testing.T, policy string) {
 	visudo.Stdin = strings.NewReader(policy)
 	if output, err := visudo.CombinedOutput(); err != nil {
 		t.Errorf("visudo: %v\n%s", err, output)
-	}
-}
-
-// test/harness runs the fixture itself.
-func checkFixtureImport(t *testing.T, code string) {
-	t.Helper()
-	match := regexp.MustCompile(`^import \{ (.*) \} from "\./(\w+)";\n$`).FindStringSubmatch(code)
-	if match == nil {
-		t.Fatalf("only an import of the Playwright fixture can be checked, not:\n%s", code)
-	}
-	fixture := read(t, "deploy/playwright/"+match[2]+".ts")
-	for name := range strings.SplitSeq(match[1], ", ") {
-		if !regexp.MustCompile(`(?m)^export .*\b` + name + `\b`).MatchString(fixture) {
-			t.Errorf("the fixture does not export %s", name)
-		}
 	}
 }

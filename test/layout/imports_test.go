@@ -89,12 +89,12 @@ func TestImportsPointDownTheTable(t *testing.T) {
 }
 
 func TestPackagesKeepTheirDistance(t *testing.T) {
-	const tracking = `bpf|internal/(engine|model|leak)|github.com/cilium/.*`
+	const tracking = `bpf|internal/(track/engine|track/model|leak)|github.com/cilium/.*`
 	packages := list(t, "./cmd/brood", "./tracker", "./demo")
 	for who, forbidden := range map[string]string{
 		`internal/(report|report/diff|agentapi|findings|view.*)`: tracking,
 		`tracker`:        `internal/report.*`,
-		`demo|cmd/brood`: `internal/testkit.*|testing`,
+		`demo|cmd/brood`: `internal/testkit|testing`,
 	} {
 		checked := 0
 		for name, p := range packages {

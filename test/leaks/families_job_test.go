@@ -142,7 +142,7 @@ func TestRealProcessesAndRoles(t *testing.T) {
 func TestRealHealthyRuns(t *testing.T) {
 	withRigs(t, oneOfEachFamily, func(h host, r rig) {
 		for range 20 {
-			result := h.finish(h.begin("bpf", broodtest.Options{Flags: []string{"--fail-on-any-crash", "--fail-on-leak"}}, r.command(h)...), 0)
+			result := h.finish(h.begin("bpf", broodtest.Options{Flags: []string{"--fail-on-crash", "--fail-on-leak"}}, r.command(h)...), 0)
 			if h.expectFamily(result, r.family); !result.Evidence.Complete {
 				h.Fatalf("the evidence is incomplete: %q", result.Evidence.Reasons)
 			}

@@ -80,7 +80,7 @@ func TestExploringAPage(t *testing.T) {
 		r := reporttest.Troubled()
 		r.Leaks[0].Outcome = report.Ended
 		page := made(t, r)
-		page.shows("h1", "failed --max-peak, --fail-on-leak: node test.js exited 0")
+		page.shows("h1", "failed --max-memory, --fail-on-leak: node test.js exited 0")
 		page.expect(`document.title.includes("failed")`)
 		page.do(slash(), chromedp.KeyEvent("1008"))
 		page.shows(selected, "leaked, ended")

@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/gate"
 	"github.com/brood/brood/internal/report/reporttest"
 )
 
@@ -34,7 +35,7 @@ func TestPage(t *testing.T) {
 	})
 	t.Run("shared memory", func(t *testing.T) {
 		r := reporttest.Sampled()
-		report.Limits{MaxMemory: new(uint64(8 << 30))}.Judge(r)
+		gate.Limits{MaxMemory: new(uint64(8 << 30))}.Judge(r)
 		page := made(t, r)
 		page.shows(".lead", "Sampled peak at 1.4 s600 MiB 200 MiB private + 400 MiB shared")
 		page.shows(".limit", "120 MiB page cache")

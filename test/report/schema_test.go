@@ -58,7 +58,7 @@ func TestRealReportsMatchTheSchema(t *testing.T) {
 		return
 	}
 	for _, source := range []string{"bpf", "procfs"} {
-		flags := []string{"--source", source, "--grace", "200ms", "--kill-leaks", "--max-peak", "1G", "--fail-on-leak", "--full-argv"}
+		flags := []string{"--source", source, "--grace", "200ms", "--kill-leaks", "--max-memory", "1G", "--fail-on-leak", "--full-argv"}
 		job := broodtest.New(t, broodtest.Options{Flags: flags}, "sh", "-c", `"$0" mark first; /bin/true; "$0" mark second; sleep 60 &`, testkit.Brood(t))
 		result := job.Start().Wait()
 		if result.Status != 123 || len(result.Leaks) != 1 || source == "bpf" && len(result.Marks) != 2 {

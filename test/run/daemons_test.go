@@ -1,18 +1,13 @@
 package run_test
 
 import (
-	"fmt"
 	"net"
-	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/brood/brood/bpf"
-	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
@@ -33,7 +28,7 @@ func TestWorkInAnOlderTmuxServerIsNotPassed(t *testing.T) {
 	}
 	must(t, testkit.Command(t, "sh", "-c", at("older")+" new -d sleep 60").Run())
 	own := at("own") + " new -d sleep 60 && " + at("own") + " new-window sleep 60 && " + at("own") + " kill-server"
-	gates := from("bpf", "--max-memory", "1G", "--max-peak", "1G")
+	gates := from("bpf", "--max-memory", "1G", "--fail-on-crash")
 
 	outside := broodtest.Run(t, gates, "sh", "-c", own+" && "+at("older")+" new-window sleep 60")
 	if !warns(outside.Report, "ran tmux") || outside.Gates[0].Verdict != report.Unproven || outside.Gates[1].Verdict != report.Passed {
@@ -92,28 +87,4 @@ func TestContainersThatCannotBeSeenLeaveTheGateUnproven(t *testing.T) {
 			t.Errorf("%s, where the hook gives %v:\n%s", source, refusal, r.Stderr)
 		}
 	}
-}
-
-func TestAnOlderAgentIsNotAskedForContainers(t *testing.T) {
-	t.Parallel()
-	dir := testkit.TempDir(t)
-	listener, err := net.Listen("unix", filepath.Join(dir, "old.sock"))
-	must(t, err)
-	older := &http.Server{ReadTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/v1/status" {
-			t.Errorf("it was asked for %s", r.URL)
-		}
-		fmt.Fprintf(w, `{"api": %q}`, agentapi.Version)
-	})}
-	go func() { _ = older.Serve(listener) }()
-	defer older.Close()
-
-	env := []string{"BROOD_SOCKET=" + listener.Addr().String(), "DOCKER_HOST=unix://" + filepath.Join(dir, "docker.sock")}
-	must(t, os.Chmod(listener.Addr().String(), 0o666))
-	r := broodtest.Run(t, broodtest.Options{UID: testkit.PlainUser, Env: env, Flags: []string{"--containers"}}, "true")
-	wantText(t, r.Stderr, "the agent is too old for --containers")
-	start := testkit.Command(t, testkit.Brood(t), "job", "start", "--id", "a", "--containers")
-	start.Env = env
-	said, _ := start.CombinedOutput()
-	wantText(t, string(said), "the agent is too old for --containers")
 }

@@ -40,3 +40,6 @@ func jvmMain(args []string) (main string, isClass bool) {
 	}
 	return "", false
 }
+
+// simpleClassName returns the "Main" of "org.example.Main".
+func simpleClassName(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }

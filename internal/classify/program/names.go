@@ -41,6 +41,18 @@ type Names struct {
 	scriptLost, startScriptLost bool
 }
 
+// ShownNames rebuilds the names of a process from those that a report shows.
+func ShownNames(name, executable, script string, startScripts []string) *Names {
+	n := &Names{Name: name, Executable: executable, Script: script}
+	if path.Base(executable) == "java" && qualifiedClass().MatchString(script) {
+		n.class = simpleClassName(script)
+	}
+	for _, script := range startScripts {
+		n.AddStartScript(script)
+	}
+	return n
+}
+
 func cutName(name string) string { return name[:min(len(name), kernelNameBytes)] }
 
 // Label returns what people call the process, such as "jest worker" or "node test.js".

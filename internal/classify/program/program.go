@@ -83,12 +83,12 @@ func ReadDir(dir process.Dir) (Invocation, error) {
 // NameIn returns the name to show for a process of any /proc, given the
 // kernel's. It keeps that if the directory is a copy without command lines.
 func NameIn(root procfs.FS, member procfs.Member, name string) string {
-	process, err := root.Open(member)
+	dir, err := root.Open(member)
 	if err != nil {
 		return firstWord(name)
 	}
-	defer process.Close()
-	image, err, _ := process.Dir{Process: process}.Image(name)
+	defer dir.Close()
+	image, err, _ := process.Dir{Process: dir}.Image(name)
 	if err != nil && root.Root() != procfs.Default().Root() {
 		return name
 	}

@@ -81,7 +81,7 @@ func (i *Invocation) findScript() string {
 		i.Script = boundedCopy(path.Base(script))
 	}
 	if isClass {
-		i.class = i.Script[strings.LastIndexByte(i.Script, '.')+1:]
+		i.class = simpleClassName(i.Script)
 	}
 	return script
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/gate"
 	"github.com/brood/brood/internal/report/reporttest"
 )
 
@@ -26,7 +27,7 @@ func TestDockersCountOfRestartsDecidesALeak(t *testing.T) {
 		r := reporttest.Clean()
 		r.Containers = []report.Container{c.seen}
 		AddEngineFacts(r, EngineFacts{States: map[string]docker.State{"": c.state}, JustClosed: c.justClosed})
-		if (report.Limits{FailOnLeak: true}).Judge(r); r.Gates[0].Verdict != c.want {
+		if (gate.Limits{FailOnLeak: true}).Judge(r); r.Gates[0].Verdict != c.want {
 			t.Errorf("%s: got %+v", name, r.Gates[0])
 		}
 	}
@@ -40,7 +41,7 @@ func TestAnEngineOutOfSightLeavesEveryGateUnproven(t *testing.T) {
 		r := reporttest.Clean()
 		r.Job.ContainerTracking = report.Followed
 		AddEngineFacts(r, EngineFacts{OutOfSight: docker.IsOutOfSight()})
-		if (report.Limits{FailOnCrash: true}).Judge(r); r.Gates[0].Verdict != want || (len(r.Warnings) > 0) != (want == report.Unproven) {
+		if (gate.Limits{FailOnCrash: true}).Judge(r); r.Gates[0].Verdict != want || (len(r.Warnings) > 0) != (want == report.Unproven) {
 			t.Errorf("%q: got %+v, and the warnings %q", host, r.Gates[0], r.Warnings)
 		}
 	}

@@ -64,7 +64,7 @@ func ApplyKeep(r *report.Report, survivors []model.Survivor) {
 // the report either. A typo would otherwise end the daemon that it was to save.
 func WarnOfUnmatched(r *report.Report, names []string) {
 	for _, name := range names {
-		isListed := slices.ContainsFunc(r.Processes, func(p report.Process) bool { return p.Names().Matches(name) || p.Role == "" && p.Label == name })
+		isListed := slices.ContainsFunc(r.Processes, func(p report.Process) bool { return p.IsNamedBy(name) })
 		isFolded := slices.ContainsFunc(r.Folded, func(f report.Folded) bool { return (&program.Names{Executable: f.Executable}).Matches(name) })
 		isContainer := slices.ContainsFunc(r.Containers, func(c report.Container) bool { return c.IsNamedBy(name) })
 		if !isListed && !isFolded && !isContainer {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/gate"
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
@@ -34,7 +35,7 @@ func TestMaxMemoryPassesOnlyOnWhatTheSnapshotProves(t *testing.T) {
 		"shared unknown": {&engine.Sampling{SharedGrowth: new(uint64(0)), Unread: 1}, report.Sampled, report.Unproven},
 	} {
 		r := Report(snapshotWith(c.sampling))
-		report.Limits{MaxMemory: new(uint64(80))}.Judge(r)
+		gate.Limits{MaxMemory: new(uint64(80))}.Judge(r)
 		if r.Resolution.Memory != c.method || r.Gates[0].Verdict != c.want || (r.Totals.SharedBytes != nil) != (c.sampling == nil) {
 			t.Errorf("%s: %s, %+v, %+v", name, r.Resolution.Memory, r.Gates[0], r.Totals)
 		}

@@ -101,6 +101,7 @@ func (b *builder) program(p *model.Process) *report.Program {
 	}
 	from := p.Program
 	shown := &report.Program{Name: from.Name, Executable: from.Executable, Script: from.Script, UID: new(from.UID), ArgvTruncated: from.Truncated}
+	shown.StartScripts = from.StartScripts()
 	shown.Label = report.LabelFor(report.Role(p.Role.String()), &from.Names)
 	// A helper can be any program, whose --profile may be a secret.
 	if shown.Flags = p.Family.Shown(from.Flags); p.Role == browser.Helper {

@@ -16,7 +16,7 @@ type Limits struct {
 	RequireComplete bool
 }
 
-// Judge fills d.Gates by the rules of report.Limits.Judge. An error names the
+// Judge fills d.Gates by the rules of gate.Limits.Judge. An error names the
 // flag whose limit is too large.
 func (d *Diff) Judge(limits Limits) (failed bool, err error) {
 	d.Gates = []report.Gate{}

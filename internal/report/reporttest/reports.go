@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/gate"
 )
 
 // MiB is the unit of the made-up figures.
@@ -102,7 +103,7 @@ func Troubled() *report.Report {
 	r.Profiles = []report.Profile{{Path: "/tmp/My Profile", Reason: "it is a link"}}
 	r.Warnings = []string{"the job ran docker"}
 	r.Evidence = report.Evidence{LostEvents: 3, Reasons: []string{"the ring was full"}}
-	report.Limits{MaxPeak: mib(300), MaxRenderer: mib(500), FailOnLeak: true}.Judge(r)
+	gate.Limits{MaxMemory: mib(300), MaxRenderer: mib(500), FailOnLeak: true}.Judge(r)
 	return r
 }
 
@@ -123,7 +124,7 @@ func Named(name string) *report.Report {
 		r.Processes[i].Mark, r.Processes[i].PeakMark = name, &name
 		r.Processes[i].Program = &report.Program{Name: name, Executable: name, Script: name, Flags: []string{name}, Argv: []string{name}}
 	}
-	report.Limits{MaxPeak: mib(1), MaxRenderer: mib(1), FailOnLeak: true, FailOnCrash: true, RequireComplete: true}.Judge(r)
+	gate.Limits{MaxMemory: mib(1), MaxRenderer: mib(1), FailOnLeak: true, FailOnCrash: true, RequireComplete: true}.Judge(r)
 	r.Gates = append(r.Gates, report.Gate{Name: name, Verdict: report.Verdict(name), Message: name})
 	return r
 }

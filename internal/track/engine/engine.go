@@ -102,7 +102,7 @@ func Start(opts Options) (*Engine, error) {
 		opts: opts, self: self, model: model.New(), jobs: map[*model.Job]*Job{}, levels: map[*level]bool{},
 		turn: make(chan struct{}, 1), failed: make(chan struct{}), closed: make(chan struct{}),
 	}
-	e.model.OnExit, e.model.Self = e.onExit, self.PID
+	e.model.OnExit = e.onExit
 	if err := e.openSource(); err != nil {
 		return nil, err
 	}

@@ -168,6 +168,8 @@ type Kill struct {
 	// Sent says that Sender asked for it. Otherwise it is the kernel's, which only ran in that process.
 	Sent   bool
 	Sender Sender
+	// FromBrood says that the signal bears the [KillSignature].
+	FromBrood bool
 	// OwnLimit says that the kernel ran in the victim, as it does for a limit on CPU time.
 	// CgroupFull says that the victim's cgroup was at its limit. The OOM killer can cause either.
 	OwnLimit, CgroupFull bool

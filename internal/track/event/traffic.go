@@ -9,6 +9,8 @@ type Traffic struct {
 	UID     uint32
 	// Peer is the PID that made the socket at the other end, or 0 if that is out of sight.
 	Peer int
+	// FromBrood says that the process's socket bears the [SocketSignature].
+	FromBrood bool
 	// Connection pairs an answer with its request.
 	Connection uint64
 	// Head is the start of what was written. It may hold secrets, and is valid only during the Sink's call.

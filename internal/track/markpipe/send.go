@@ -38,13 +38,19 @@ func pipeOf(pid int) string {
 	entries, _ := os.ReadDir(dir) // Another user's process is not the job's brood.
 	for _, entry := range entries {
 		target, _ := os.Readlink(dir + entry.Name())
-		if rest, isSign := strings.CutPrefix(target, "/memfd:"+signName); isSign {
-			if fd, err := strconv.Atoi(strings.TrimSuffix(rest, " (deleted)")); err == nil {
-				return dir + strconv.Itoa(fd)
-			}
+		if fd, ok := ParseSign(target); ok {
+			return dir + strconv.Itoa(fd)
 		}
 	}
 	return ""
+}
+
+// ParseSign reports whether a descriptor with this target is the memfd that every
+// polling brood holds, and returns the number of that brood's pipe.
+func ParseSign(target string) (fd int, ok bool) {
+	rest, found := strings.CutPrefix(target, "/memfd:"+signName)
+	fd, err := strconv.Atoi(strings.TrimSuffix(rest, " (deleted)"))
+	return fd, found && err == nil
 }
 
 func deliver(path string, line []byte) {

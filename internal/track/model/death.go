@@ -69,7 +69,7 @@ func (m *Model) judgeEnd(p *process) {
 		d.cause = Fault
 	case signal == syscall.SIGXCPU, signal == syscall.SIGXFSZ, d.kill != nil && d.kill.OwnLimit:
 		d.cause = Limit
-	case d.kill != nil && d.kill.Sent && !m.isBrood(d.kill.Sender):
+	case d.kill != nil && d.kill.Sent && !d.kill.FromBrood:
 		d.cause = Killed
 	}
 	if p.death = nil; d.cause != 0 && p.task.isUndecided() {
@@ -86,11 +86,6 @@ func (m *Model) judgeEnd(p *process) {
 	if n := len(p.run.scopes); p.death != nil && n > 0 {
 		p.death.span = p.run.scopes[n-1].span
 	}
-}
-
-// isBrood also knows one that cleans up after an overlapping job, or reaps.
-func (m *Model) isBrood(sender event.Sender) bool {
-	return sender.Name == "brood" || m.Self != 0 && sender.ID.PID == m.Self
 }
 
 // isDeath reports whether an end is a death of this job's. A job may kill its own

@@ -104,10 +104,13 @@ func TestALaterServerDoesNotExcuseEarlierWork(t *testing.T) {
 	expect(t, "the daemons", w.close(job).DaemonClients, []string{"sccache"})
 }
 
-func TestAnotherBroodsCleanUpIsNoDeath(t *testing.T) {
-	w := newWorld()
-	job, root := w.launch(Spec{}, event.ID{}, "/bin/sh")
-	w.Kill(event.Kill{At: w.tick(), Process: root, Sent: true, Sender: event.Sender{ID: w.newID(), Name: "brood"}})
-	w.die(root, syscall.SIGKILL)
-	expect(t, "the deaths", w.close(job).TotalDeaths, 0)
+func TestAnotherBroodsCleanUpIsNoDeathWhateverItIsCalled(t *testing.T) {
+	for name, want := range map[string]int{"brood": 1, "brood-1.2-amd64": 0} {
+		w := newWorld()
+		job, root := w.launch(Spec{}, event.ID{}, "/bin/sh")
+		sender := event.Sender{ID: w.newID(), Name: name}
+		w.Kill(event.Kill{At: w.tick(), Process: root, Sent: true, Sender: sender, FromBrood: name != "brood"})
+		w.die(root, syscall.SIGKILL)
+		expect(t, "the deaths by "+name, w.close(job).TotalDeaths, want)
+	}
 }

@@ -19,8 +19,6 @@ type Model struct {
 	OnExit func(Process, []*Job)
 	// Charges is set before the first event.
 	Charges Charges
-	// Self is the PID of the process that tracks. What that kills is no death.
-	Self int
 
 	now    event.Time
 	live   map[int]*process

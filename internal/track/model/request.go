@@ -62,7 +62,7 @@ func (m *Model) Traffic(e event.Traffic) {
 	m.advance(e.At)
 	switch {
 	case e.Step == event.Connect:
-		m.find(e.Process).noteDockerUse(m.live[e.Peer])
+		m.noteDockerUse(e)
 	case !m.FollowsContainers():
 	case e.Step == event.Request:
 		m.ask(e)
@@ -81,7 +81,7 @@ func (m *Model) ask(e event.Traffic) {
 	r := &request{Request: docker.ParseRequest(e.Head), connection: e.Connection, client: m.find(e.Process)}
 	if r.client != nil {
 		r.jobs, r.ancestry = followingDocker(r.client.run.jobs), r.client.ancestryBelow()
-		r.client.noteDockerUse(m.live[e.Peer])
+		m.noteDockerUse(e)
 		r.client.noteFollowed()
 	}
 	if r.Action == docker.Restart {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/brood/brood/internal/classify/handoff"
 	"github.com/brood/brood/internal/docker"
+	"github.com/brood/brood/internal/track/event"
 )
 
 // Unattributed is work that a member has asked of Docker, and that the job does not count.
@@ -76,10 +77,11 @@ func (j *Job) unattributed(closing bool) []Unattributed {
 	return list
 }
 
-// noteDockerUse is for a process, which may be nil, that talks to a socket that server has made.
-func (p *process) noteDockerUse(server *process) {
+// noteDockerUse tells the jobs that do not follow containers that a member talks to Docker.
+func (m *Model) noteDockerUse(e event.Traffic) {
+	p, server := m.find(e.Process), m.live[e.Peer]
 	// A brood that runs in the job only asks Docker about containers, and stops them.
-	if p == nil || p.program.Name == "brood" {
+	if p == nil || e.FromBrood {
 		return
 	}
 	for job := range openJobs(p.run.jobs) {

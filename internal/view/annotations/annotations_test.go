@@ -23,7 +23,7 @@ func TestOnlyTroubleIsAnnotated(t *testing.T) {
 		t.Errorf("a clean job has %q", got)
 	}
 	got := render(t, reporttest.Troubled())
-	want := `^::error title=brood%3A a gate failed::--max-peak: .*\n::error .*::--fail-on-leak: .*server \(pid 1007\).*\n::warning .*::renderer \(pid 1005\) was OOM-killed.*\n$`
+	want := `^::error title=brood%3A a gate failed::--max-memory: .*\n::error .*::--fail-on-leak: .*server \(pid 1007\).*\n::warning .*::renderer \(pid 1005\) was OOM-killed.*\n$`
 	if !regexp.MustCompile(want).MatchString(got) {
 		t.Errorf("got:\n%s", got)
 	}

@@ -99,10 +99,8 @@ func newChart(r *report.Report) *chartData {
 	if stopped := r.Job.Stopped; stopped != nil && stopped.LevelBytes != nil {
 		c.Limits = append(c.Limits, limit{"--stop-at", *stopped.LevelBytes})
 	}
-	for _, name := range []string{"max-memory", "max-peak"} {
-		if i := slices.IndexFunc(r.Gates, func(g report.Gate) bool { return g.Name == name }); i >= 0 {
-			c.Limits = append(c.Limits, limit{"--" + name, r.Gates[i].Limit})
-		}
+	if i := slices.IndexFunc(r.Gates, func(g report.Gate) bool { return g.Name == "max-memory" }); i >= 0 {
+		c.Limits = append(c.Limits, limit{"--max-memory", r.Gates[i].Limit})
 	}
 	for _, mark := range r.RankedMarks() {
 		shown := markSpans{Name: visible(mark.Name)}

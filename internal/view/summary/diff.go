@@ -43,7 +43,7 @@ func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 	for _, warning := range d.Warnings {
 		s.row("Warning", "", yellow, warning, 5)
 	}
-	s.gates(d.Gates, hasPassed)
+	s.gates(d.Gates)
 	_, err := io.WriteString(w, s.String())
 	return err
 }
@@ -54,7 +54,7 @@ func WriteQuietDiff(w io.Writer, d *diff.Diff, style Style) error {
 	for _, warning := range d.Warnings {
 		s.logLine(yellow, "warning:", warning)
 	}
-	s.logGates(d.Gates, hasPassed)
+	s.logGates(d.Gates)
 	_, err := io.WriteString(w, s.String())
 	return err
 }

@@ -13,17 +13,12 @@ const mostGates = 8
 
 func hasPassed(gate report.Gate) bool { return gate.Verdict == report.Passed }
 
-// passedPlainly is false for a pass that a reader could take for more than it is.
-func passedPlainly(r *report.Report) func(report.Gate) bool {
-	return func(gate report.Gate) bool { return hasPassed(gate) && !r.SharedMemoryExceeds(gate) }
-}
-
-// gates lists the plain gates, and explains each of the others.
-func (s *screen) gates(gates []report.Gate, isPlain func(report.Gate) bool) {
+// gates lists the passed gates, and explains each of the others.
+func (s *screen) gates(gates []report.Gate) {
 	label := "Gates"
 	var passed []string
 	for _, gate := range gates[:min(len(gates), mostGates)] {
-		if isPlain(gate) {
+		if hasPassed(gate) {
 			passed = append(passed, "--"+gate.Name)
 			continue
 		}
@@ -36,10 +31,10 @@ func (s *screen) gates(gates []report.Gate, isPlain func(report.Gate) bool) {
 	}
 }
 
-// logGates gives each gate that is not plain one line, however long.
-func (s *screen) logGates(gates []report.Gate, isPlain func(report.Gate) bool) {
+// logGates gives each gate that has not passed one line, however long.
+func (s *screen) logGates(gates []report.Gate) {
 	for _, gate := range gates[:min(len(gates), mostGates)] {
-		if !isPlain(gate) {
+		if !hasPassed(gate) {
 			s.logLine(verdictStyle(gate.Verdict), fmt.Sprintf("gate --%s %s:", gate.Name, gate.Verdict), gate.Message)
 		}
 	}

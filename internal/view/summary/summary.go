@@ -54,7 +54,7 @@ func Write(w io.Writer, r *report.Report, style Style) error {
 func WriteQuiet(w io.Writer, r *report.Report, style Style) error {
 	s := screen{Style: style}
 	s.logStop(r.Job.Stopped)
-	s.logGates(r.Gates, passedPlainly(r))
+	s.logGates(r.Gates)
 	for _, warning := range r.Warnings {
 		s.logLine(yellow, "warning:", warning)
 	}
@@ -87,7 +87,7 @@ func layOut(r *report.Report, d *digest.Digest, room density, style Style) *page
 }
 
 func (p *page) verdicts() {
-	p.gates(p.r.Gates, passedPlainly(p.r))
+	p.gates(p.r.Gates)
 	if p.r.Job.UncountedWork() != "" && slices.ContainsFunc(p.r.Gates, hasPassed) {
 		p.note("without what a daemon did for the job", 1)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/diff"
+	"github.com/brood/brood/internal/report/gate"
 	"github.com/brood/brood/internal/report/reporttest"
 )
 
@@ -61,7 +62,7 @@ func TestTroubleIsNeverLeftOut(t *testing.T) {
 	t.Log("\n" + out)
 	mustSay(t, out, "was OOM-killed at 6.0 s", "18.0 MiB server (pid 1007) and 1 more, left running",
 		`started by node test.js (pid 1000), which exited 0 at 9.0 s, in mark "pays by card"`, "not collected by server (pid 1007)",
-		"it is a link", "ran docker", "failed --max-peak", "unproven --max-renderer", "incomplete", "the ring was full")
+		"it is a link", "ran docker", "failed --max-memory", "unproven --max-renderer", "incomplete", "the ring was full")
 }
 
 func TestNamesStayTextWhereverALineBreaks(t *testing.T) {
@@ -91,12 +92,12 @@ func TestManyOfEverythingIsBounded(t *testing.T) {
 
 func TestQuiet(t *testing.T) {
 	r := reporttest.Clean()
-	report.Limits{FailOnLeak: true}.Judge(r)
+	gate.Limits{FailOnLeak: true}.Judge(r)
 	if out := render(t, WriteQuiet, r, Style{}); out != "" {
 		t.Errorf("a passed gate printed %q", out)
 	}
 	out := render(t, WriteQuiet, reporttest.Troubled(), Style{})
-	mustSay(t, out, "--max-peak failed", "--max-renderer unproven", "--fail-on-leak failed", "warning: the job ran docker", "the ring was full")
+	mustSay(t, out, "--max-memory failed", "--max-renderer unproven", "--fail-on-leak failed", "warning: the job ran docker", "the ring was full")
 	if n := strings.Count(out, "\n"); n != 5 {
 		t.Errorf("%d lines:\n%s", n, out)
 	}

@@ -1,6 +1,6 @@
 const { spawn } = require("node:child_process");
 const { existsSync } = require("node:fs");
-const { test, expect } = require("./brood");
+const { test, expect } = require("@playwright/test");
 
 test("is light", async ({ page }) => {
   await page.goto(process.env.LIGHT_PAGE);

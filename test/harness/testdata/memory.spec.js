@@ -1,4 +1,4 @@
-const { test, expect } = require("./brood");
+const { test, expect } = require("@playwright/test");
 
 test("is light", async ({ page }) => {
   await page.goto(process.env.LIGHT_PAGE);

@@ -1,3 +1,5 @@
+require("./brood-playwright.cjs");
+
 module.exports = {
   workers: 2,
   reporter: "line",

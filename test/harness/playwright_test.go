@@ -1,5 +1,4 @@
-// Package harness_test runs the adapters of `brood init`, and the fixture in
-// deploy/playwright, with the real harnesses.
+// Package harness_test runs the adapters of `brood init` with the real harnesses.
 package harness_test
 
 import (
@@ -21,13 +20,15 @@ const (
 	leakyTest = "leak.spec.js > leaks a browser"
 )
 
-// project lays out the specs and the fixture as a user would. It returns the
+// project lays out the specs and the adapter as a user would. It returns the
 // command that runs the specs named, and its directory and variables.
 func project(t *testing.T, specs ...string) (command []string, options broodtest.Options) {
 	t.Helper()
 	dir, modules := testkit.TempDir(t), testkit.NodeModules(t)
 	must(t, os.CopyFS(dir, os.DirFS("testdata")))
-	must(t, os.CopyFS(dir, os.DirFS(filepath.Join(testkit.RepoRoot(t), "deploy/playwright"))))
+	initialise := testkit.Command(t, testkit.Brood(t), "init", "playwright")
+	initialise.Dir = dir
+	must(t, initialise.Run())
 	must(t, os.Symlink(modules, filepath.Join(dir, "node_modules")))
 	flags, err := json.Marshal(testkit.OfflineFlags(os.Geteuid()))
 	must(t, err)
@@ -50,7 +51,6 @@ func TestHeavyAndLeakyTestsAreNamed(t *testing.T) {
 	command, options := project(t, "memory", "leak")
 	options.Flags = []string{"--source", "bpf", "--grace", "3s", "--kill-leaks", "--fail-on-leak"}
 	options.Env = append(options.Env,
-		"PATH="+filepath.Dir(broodtest.Copy(t, testkit.Brood(t), "brood"))+":"+os.Getenv("PATH"),
 		"BROWSER_PATH="+testkit.Chromium(t), "SHELL_PATH="+testkit.HeadlessShell(t),
 		"LIGHT_PAGE="+light, "HEAVY_PAGE="+heavy)
 	result := broodtest.New(t, options, command...).Start().Wait()
@@ -93,16 +93,6 @@ func checkMarks(t *testing.T, marks []report.Mark) {
 		if *byName[heavyTest].PeakPrivateBytes < *byName[name].PeakPrivateBytes+120<<20 {
 			t.Errorf("%q does not stand out from %q", heavyTest, name)
 		}
-	}
-}
-
-func TestFixtureNeedsNoBrood(t *testing.T) {
-	t.Parallel()
-	command, options := project(t, "alone")
-	cmd := testkit.Command(t, command[0], command[1:]...)
-	cmd.Dir, cmd.Env = options.Dir, append(options.Env, "PATH=/nowhere")
-	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "1 passed") {
-		t.Fatalf("%v\n%s", err, output)
 	}
 }
 

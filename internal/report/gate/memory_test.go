@@ -1,4 +1,4 @@
-package report_test
+package gate_test
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/gate"
 	"github.com/brood/brood/internal/report/reporttest"
 )
 
@@ -49,33 +50,16 @@ func TestMaxMemory(t *testing.T) {
 				if c.edit != nil {
 					c.edit(r)
 				}
-				failed := report.Limits{MaxMemory: &c.limit, RequireComplete: strict}.Judge(r)
-				gate := r.Gates[0]
-				if gate.Name != "max-memory" || gate.Verdict != c.want || !strings.Contains(gate.Message, c.words) {
-					t.Errorf("%+v, want %s and %q", gate, c.want, c.words)
+				failed := gate.Limits{MaxMemory: &c.limit, RequireComplete: strict}.Judge(r)
+				g := r.Gates[0]
+				if g.Name != "max-memory" || g.Verdict != c.want || !strings.Contains(g.Message, c.words) {
+					t.Errorf("%+v, want %s and %q", g, c.want, c.words)
 				}
 				if failed != (c.want == report.Failed || strict && c.want == report.Unproven) {
 					t.Errorf("strict %v: failed is %v", strict, failed)
 				}
 			}
 		})
-	}
-}
-
-func TestMaxPeakStaysOnPrivateMemory(t *testing.T) {
-	for limit, c := range map[uint64]struct {
-		want   report.Verdict
-		remark bool
-	}{300: {report.Failed, true}, 400: {report.Passed, true}, 600: {report.Passed, false}} {
-		for _, r := range []*report.Report{reporttest.Counted(), reporttest.Sampled()} {
-			r.Job.DaemonClients = []string{"docker"}
-			report.Limits{MaxPeak: new(limit * reporttest.MiB)}.Judge(r)
-			gate := r.Gates[0]
-			remark := strings.Contains(gate.Message, "600 MiB with shared memory, which --max-memory gates")
-			if gate.Verdict != c.want || *gate.Value != 400*reporttest.MiB || remark != c.remark || strings.Contains(gate.Message, "logs in") {
-				t.Errorf("%s, %d MiB: %+v", r.Resolution.Memory, limit, gate)
-			}
-		}
 	}
 }
 

@@ -1,0 +1,108 @@
+package gate_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/gate"
+	"github.com/brood/brood/internal/report/reporttest"
+)
+
+func TestJudge(t *testing.T) {
+	mib := func(n uint64) *uint64 { return new(n * reporttest.MiB) }
+	incomplete := func(r *report.Report) { r.Evidence.Complete = false }
+	unknown := func(r *report.Report) { r.Totals.PeakPrivateBytes, r.Totals.PeakMemoryBytes = nil, nil }
+	troubled := func(r *report.Report) { *r = *reporttest.Troubled() }
+	stopped := func(cause report.StopCause) func(*report.Report) {
+		return func(r *report.Report) { r.Job.Stopped = &report.Stopped{Cause: cause} }
+	}
+	for _, c := range []struct {
+		name     string
+		edit     func(*report.Report)
+		limits   gate.Limits
+		verdicts string
+		words    []string
+	}{
+		{"no gates", troubled, gate.Limits{}, "", nil},
+		{"at the limit", nil, gate.Limits{MaxMemory: mib(400), MaxRenderer: mib(220)}, "passed passed", nil},
+		{"clean", nil, gate.Limits{FailOnLeak: true, FailOnCrash: true, RequireComplete: true}, "passed passed passed", nil},
+		{"a byte over", nil, gate.Limits{MaxMemory: new(*mib(400) - 1)}, "failed", []string{"1 B over"}},
+		{"peak", nil, gate.Limits{MaxMemory: mib(300)}, "failed", []string{"400 MiB", "300 MiB", `"pays by card"`, "renderer (pid 1005) 220 MiB"}},
+		{"extensions count", nil, gate.Limits{MaxRenderer: mib(30)}, "failed", []string{"pid 1005", "extension (pid 1006)"}},
+		{"exceeded on any evidence", incomplete, gate.Limits{MaxMemory: mib(300)}, "failed", nil},
+		{"unproven", incomplete, gate.Limits{MaxMemory: mib(500), FailOnLeak: true}, "unproven unproven", []string{"incomplete"}},
+		{"required", incomplete, gate.Limits{MaxMemory: mib(500), RequireComplete: true}, "unproven failed", nil},
+		{"unknown peak", unknown, gate.Limits{MaxMemory: mib(500), RequireComplete: true}, "unproven failed", []string{"unknown"}},
+		{"unknown renderer", func(r *report.Report) { r.Processes[4].PeakPrivateBytes = nil }, gate.Limits{MaxRenderer: mib(500)}, "unproven", nil},
+		{"open job", func(r *report.Report) { r.Job.Open = true }, gate.Limits{MaxMemory: mib(500)}, "unproven", []string{"open"}},
+		{"stopped for memory", stopped(report.StoppedByMemory), gate.Limits{MaxMemory: mib(500), FailOnLeak: true}, "unproven unproven", []string{"--stop-at"}},
+		{"timed out", stopped(report.StoppedByTimeout), gate.Limits{FailOnCrash: true, RequireComplete: true}, "unproven failed", []string{"--timeout"}},
+		{"exceeded before the stop", stopped(report.StoppedByTimeout), gate.Limits{MaxMemory: mib(300)}, "failed", nil},
+		{"signalled", stopped(report.StoppedBySignal), gate.Limits{MaxMemory: mib(500), RequireComplete: true}, "passed passed", nil},
+		{"folded renderer", func(r *report.Report) {
+			r.Folded = []report.Folded{{Executable: "/usr/bin/chromium", Processes: 1, PeakPrivateBytes: mib(600), RendererPeakBytes: mib(600)}}
+		}, gate.Limits{MaxRenderer: mib(500)}, "failed", []string{"folded"}},
+		{"leak", troubled, gate.Limits{FailOnLeak: true}, "failed", []string{"2 processes", "server (pid 1007) and 1 more", "pays by card"}},
+		{"crash", troubled, gate.Limits{FailOnCrash: true}, "failed", []string{"pid 1005", "OOM"}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := reporttest.Clean()
+			r.Resolution.Memory = report.Counted
+			r.Totals.PeakMemoryBytes = r.Totals.PeakPrivateBytes
+			r.Totals.PeakMemoryAt = r.Totals.PeakAt
+			for _, h := range r.AtPeak {
+				r.AtMemoryPeak = append(r.AtMemoryPeak, report.Part{Process: &h.Process, PrivateBytes: h.PrivateBytes})
+			}
+			r.Totals.Deaths = new(0)
+			if c.edit != nil {
+				c.edit(r)
+			}
+			failed := c.limits.Judge(r)
+			var verdicts []string
+			for _, g := range r.Gates {
+				verdicts = append(verdicts, string(g.Verdict))
+			}
+			if got := strings.Join(verdicts, " "); got != c.verdicts || failed != slices.Contains(verdicts, "failed") {
+				t.Fatalf("verdicts %q, failed %v; want %q", got, failed, c.verdicts)
+			}
+			for _, word := range c.words {
+				if !strings.Contains(r.Gates[0].Message, word) {
+					t.Errorf("no %q in %q", word, r.Gates[0].Message)
+				}
+			}
+		})
+	}
+}
+
+func TestTheMarkBehindAPeak(t *testing.T) {
+	r := reporttest.Clean()
+	mark := func(name string, mib uint64, from, peakAt report.Millis) report.Mark {
+		return report.Mark{Name: name, PeakPrivateBytes: new(mib * reporttest.MiB), Started: from, Ended: 8000, PeakAt: &peakAt}
+	}
+	r.Marks = []report.Mark{mark("suite", 400, 0, 4200), mark("test", 300, 3500, 4200), mark("other worker", 350, 4000, 7000)}
+	gate.Limits{MaxMemory: new(uint64), MaxRenderer: new(uint64)}.Judge(r)
+	if !strings.Contains(r.Gates[0].Message, `in mark "test"`) || !strings.Contains(r.Gates[1].Message, `220 MiB, peaked in "pays by card"`) {
+		t.Errorf("%+v", r.Gates)
+	}
+}
+
+func TestBrowserGatesDoNotPassOnRenderersThatWereNotSeen(t *testing.T) {
+	limits := gate.Limits{MaxRenderer: new(uint64(reporttest.MiB)), FailOnCrash: true}
+	for _, c := range []struct {
+		process report.Process
+		deaths  *int
+		want    [2]report.Verdict
+	}{
+		{report.Process{Role: "browser", Program: &report.Program{Flags: []string{"--single-process"}}}, new(0), [2]report.Verdict{report.Unproven, report.Passed}},
+		{report.Process{Program: &report.Program{Name: "firefox-esr"}}, nil, [2]report.Verdict{report.Unproven, report.Unproven}},
+		{report.Process{Program: &report.Program{Name: "firefox-esr"}}, new(0), [2]report.Verdict{report.Passed, report.Passed}},
+	} {
+		c.process.PID, c.process.PeakPrivateBytes = 7, new(uint64(2*reporttest.MiB))
+		r := &report.Report{Evidence: report.Evidence{Complete: true}, Totals: report.Totals{Deaths: c.deaths}, Processes: []report.Process{c.process}}
+		if limits.Judge(r); r.Gates[0].Verdict != c.want[0] || r.Gates[1].Verdict != c.want[1] {
+			t.Errorf("%+v: the gates are %+v", c.process.Program, r.Gates)
+		}
+	}
+}
