@@ -8,7 +8,9 @@ import (
 // Mark is what happened under one name, such as a test's. A name that was given
 // several times adds up its counts, and keeps the highest of each other figure.
 type Mark struct {
-	Name             string  `json:"name"`
+	Name string `json:"name"`
+	// Kind is "test", "file", "load", "fixture" or "step". It is empty if that is unknown.
+	Kind             string  `json:"kind,omitempty"`
 	Processes        int     `json:"processes"`
 	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
 	Leaked           int     `json:"leaked"`

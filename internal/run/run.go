@@ -99,6 +99,9 @@ func (r Run) Do(ctx context.Context) (Result, error) {
 	signals := relay.Catch()
 	defer signals.Release()
 	ReserveThreads()
+	if err := nameSignThread(); err != nil {
+		r.Log.Debug().Err(err).Msg("name a thread for the adapters")
+	}
 	if j.command, err = launch(ctx, c, r.Spec, path, r.Command); err != nil {
 		return Result{}, err
 	}

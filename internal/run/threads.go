@@ -1,7 +1,9 @@
 package run
 
 import (
+	"os"
 	"runtime"
+	"strconv"
 	"sync"
 
 	"github.com/brood/brood/internal/linux/cgroup"
@@ -40,4 +42,23 @@ func ReserveThreads() {
 	locked.Wait()
 	close(release)
 	unlocked.Wait()
+}
+
+// signThread is the name by which an adapter knows brood among its ancestors.
+const signThread = "brood:run"
+
+// nameSignThread gives that name to a thread other than the main one, so the process keeps its own.
+// Unlike the binary's name it cannot be changed by a copy, and unlike a descriptor every user can read it.
+func nameSignThread() error {
+	threads, err := os.ReadDir("/proc/self/task")
+	if err != nil {
+		return err
+	}
+	main := strconv.Itoa(ownPID())
+	for _, thread := range threads {
+		if thread.Name() != main {
+			return os.WriteFile("/proc/self/task/"+thread.Name()+"/comm", []byte(signThread), 0)
+		}
+	}
+	return nil
 }

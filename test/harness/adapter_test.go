@@ -65,8 +65,8 @@ func TestTheGuiltyTestsAreNamed(t *testing.T) {
 			plan.Files[0].Tests[1].Takes, plan.Files[1].Tests[1].Keeps, plan.Files[1].Tests[3].Flaky = 200, 100, true
 			result := runUnder(t, "bpf", plan)
 
-			if got, want := result.RankedMarks()[0].Name, plan.Mark("f0", "t1"); got != want {
-				t.Errorf("%q grew the most, want %q", got, want)
+			if got, want := result.RankedMarks()[0], plan.Mark("f0", "t1"); got.Name != want || got.Kind != "test" {
+				t.Errorf("the %s %q grew the most, want the test %q", got.Kind, got.Name, want)
 			}
 			if got, want := result.MarksThatKept(0)[0].Name, plan.Mark("f1", "t1"); got != want {
 				t.Errorf("%q kept the most, want %q", got, want)
@@ -101,8 +101,13 @@ func TestSetUpCountsForItsFileAndNamesStayText(t *testing.T) {
 			plan := suite.Plan{Harness: a.Harness, Workers: 1, Files: suite.Uniform(2, 3, suite.Test{Millis: 200})}
 			plan.Files[1].SetUp, plan.Files[0].Tests[0].Name, plan.Files[0].Tests[1].Name = 300, odd, strings.Repeat("long", 2600)
 			result := runUnder(t, "procfs", plan)
-			if got, want := result.RankedMarks()[0].Name, plan.FileMark("f1"); got != want {
-				t.Errorf("%q grew the most, want %q", got, want)
+			if got, want := result.RankedMarks()[0], plan.FileMark("f1"); got.Name != want || got.Kind != "file" {
+				t.Errorf("the %s %q grew the most, want the file %q", got.Kind, got.Name, want)
+			}
+			for _, m := range result.Marks {
+				if (m.Kind == "load") != strings.HasSuffix(m.Name, " (loading)") {
+					t.Errorf("%q is of the kind %q", m.Name, m.Kind)
+				}
 			}
 			markNamed(t, result.Report, plan.Mark("f0", plan.Files[0].Tests[1].Name)[:1024])
 			if a.Harness != "pytest" { // It escapes the name itself.
@@ -217,6 +222,22 @@ def test_leaks():
 		t.Errorf("the keepers are wrong:\n%s", result.Stderr)
 	}
 }
+
+// An adapter collects garbage only under brood, so the cycle counts as kept unless it has found brood.
+func TestAnAdapterFindsARenamedBrood(t *testing.T) {
+	t.Setenv("BROOD_BINARY", broodtest.Copy(t, testkit.Brood(t), "tracker-1.2"))
+	for harness, source := range map[string]string{
+		"pytest": "def test():\n    cycle = [b'x' * (60 << 20)]\n    cycle.append(cycle)\n",
+		"jest":   `test("takes", () => void Buffer.alloc(60 << 20, 1));`,
+	} {
+		result := runFile(t, suite.Plan{Harness: harness}, source)
+		if *result.RankedMarks()[0].GrewBytes < 55<<20 || slices.ContainsFunc(result.MarksThatKept(50<<20), isTest) {
+			t.Errorf("%s kept its garbage:\n%s", harness, result.Stderr)
+		}
+	}
+}
+
+func isTest(m report.Mark) bool { return m.Kind == "test" }
 
 func TestAWorkersFirstTestHasItsBeforeEach(t *testing.T) {
 	t.Parallel()

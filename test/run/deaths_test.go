@@ -68,7 +68,7 @@ func TestAllowCrashMatchesAsKeepDoes(t *testing.T) {
 	t.Parallel()
 	testkit.NeedRoot(t)
 	dir := testkit.TempDir(t)
-	probe := broodtest.Copy(t, "/bin/sh", "a-probe-with-a-long-name")
+	probe := broodtest.Copy(t, "/bin/bash", "a-probe-with-a-long-name")
 	for name, script := range map[string]string{
 		"bootstrap": "exec sh configure",
 		"configure": "ulimit -c 0; for i in $(seq 40); do /bin/true; done; (" + probe + " -c 'kill -SEGV $$'; true); true",
@@ -96,7 +96,7 @@ func TestAKillByANamesakeOfBroodIsADeath(t *testing.T) {
 	testkit.NeedRoot(t)
 	job := broodtest.New(t, from("bpf"), "sh", "-c", "sleep 600 & echo $!; wait")
 	awaitOutput(t, job.Start(), "\n")
-	namesake := broodtest.Copy(t, "/bin/sh", "brood")
+	namesake := broodtest.Copy(t, "/bin/bash", "brood")
 	must(t, testkit.Command(t, namesake, "-c", "kill -KILL "+job.Stdout()).Run())
 	if result := job.Wait(); len(result.Deaths) != 1 || result.Deaths[0].Sender.Name != "brood" {
 		t.Errorf("the deaths are %+v", result.Deaths)

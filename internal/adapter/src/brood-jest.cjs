@@ -28,6 +28,8 @@ function titles(entry) {
 function follow(file) {
   /** @type {string | undefined} */
   let test;
+  /** @param {string | undefined} name */
+  const mark = (name) => marks.set(name, name === file ? "file" : "test");
   return (event) => {
     if (event.name === "run_start") {
       marks.set();
@@ -35,9 +37,9 @@ function follow(file) {
       test = event.test.concurrent ? file : [file, ...titles(event.test)].join(" > ");
       if (event.test.concurrent) marks.warn("Jest runs concurrent tests in one process, so they cannot be told apart, and count for their file");
     } else if (event.name === "hook_start") {
-      marks.set(event.hook.type.endsWith("All") ? file : test);
+      mark(event.hook.type.endsWith("All") ? file : test);
     } else if (event.name === "test_fn_start") {
-      marks.set(event.test.concurrent ? file : test);
+      mark(event.test.concurrent ? file : test);
     } else if (event.name === "test_done" && !event.test.concurrent) {
       marks.set();
     }
@@ -63,7 +65,7 @@ module.exports = async function run(globalConfig, config, environment, runtime, 
       attempt(() => listener(event));
       return own?.(event, state);
     };
-    marks.set(`${file} (loading)`);
+    marks.set(`${file} (loading)`, "load");
   } else {
     marks.warn("Jest runs tests in threads of one process, so they cannot be told apart; turn workerThreads off");
   }

@@ -71,7 +71,7 @@ class Worker {
    */
   share(id, mark) {
     this.shared.push({ id, mark });
-    this.marks.set(mark);
+    this.marks.set(mark, "file");
   }
 
   /** @param {string} id */
@@ -82,7 +82,7 @@ class Worker {
     } else if (id === this.shared.at(-1)?.id) {
       const wasFile = this.shared.pop()?.mark !== undefined;
       // A file's hooks that follow each other are one span.
-      if (this.shared.length > 0) this.marks.set(this.shared.at(-1)?.mark);
+      if (this.shared.length > 0) this.marks.set(this.shared.at(-1)?.mark, "file");
       else if (this.hooks && !wasFile) this.marks.set(this.test);
     }
   }

@@ -30,16 +30,16 @@ const marks = new Marks();
 
 if (isMainThread) {
   const file = attempt(() => relative(process.cwd(), expect.getState().testPath ?? "")) || undefined;
-  marks.set(file);
+  marks.set(file, "file");
   // Vitest reads the names of fixtures from the first parameter, so it must be a pattern.
   beforeEach(({ task, onTestFinished }) => {
     if (task.concurrent) {
       marks.warn("Vitest runs concurrent tests in one process, so they cannot be told apart, and count for their file");
-      marks.set(file);
+      marks.set(file, "file");
       return;
     }
     marks.set(attempt(() => (task.file.projectName ? `[${task.file.projectName}] ` : "") + [file, ...titles(task)].join(" > ")));
-    onTestFinished(() => marks.set(attempt(() => endsItsGroup(task)) ? file : undefined));
+    onTestFinished(() => marks.set(attempt(() => endsItsGroup(task)) ? file : undefined, "file"));
   });
   afterAll(() => marks.set());
 } else {

@@ -37,6 +37,20 @@ def _pipe_behind(sign: str) -> str | None:
     return None
 
 
+def _is_brood(pid: str) -> bool:
+    """A brood that runs a job has a thread with this name."""
+    with suppress(OSError):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with suppress(OSError):
+                if _read(f"/proc/{pid}/task/{thread}/comm") == b"brood:run\n":
+                    return True
+    return False
+
+
+# The first byte of a message that begins a mark says what the mark is for.
+_VERBS = {"test": "t", "file": "f", "load": "l", "fixture": "x"}
+
+
 class Marks:
     """Sets the marks of this process. Its methods never raise, and never wait for brood."""
 
@@ -50,14 +64,14 @@ class Marks:
         with suppress(Exception):
             pid = "self"
             while pid != "0":
-                name, _, rest = _read(f"/proc/{pid}/stat").partition(b"(")[2].rpartition(b")")
+                after_name = _read(f"/proc/{pid}/stat").rpartition(b")")[2]
                 with suppress(OSError):
                     links = [f"/proc/{pid}/fd/{fd}" for fd in os.listdir(f"/proc/{pid}/fd")]
                     self.signs += filter(_pipe_behind, links)
-                self.tracked = self.tracked or bool(self.signs) or name.startswith(b"brood")
-                pid = rest.split()[1].decode()
+                self.tracked = self.tracked or _is_brood(pid)
+                pid = after_name.split()[1].decode()
 
-    def set(self, name: str | None) -> None:
+    def set(self, name: str | None, kind: str) -> None:
         """Makes a name the current mark, unless it is already. None is no mark."""
         if name == self.name:
             return
@@ -66,7 +80,7 @@ class Marks:
                 self.collect_garbage()
             self.rss_at_start = self.rss() if name else 0
         self.name = name
-        self.send("-" if name is None else f"+{name}")
+        self.send("-" if name is None else _VERBS[kind] + name)
 
     def collect_garbage(self) -> None:
         """Garbage would count as kept. A little of it may cost a twentieth of the time."""
@@ -103,14 +117,14 @@ _running: list[pytest.Item] = []
 _overlapped = False
 
 
-def _set(name: str | None) -> None:
-    _marks.set(None if _overlapped else name)
+def _set(name: str | None, kind: str = "test") -> None:
+    _marks.set(None if _overlapped else name, kind)
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_make_collect_report(collector: pytest.Collector) -> Iterator[None]:
     is_file = isinstance(collector, pytest.Module) and not isinstance(collector, pytest.Package)
-    _set(f"{collector.nodeid} (loading)" if is_file else None)
+    _set(f"{collector.nodeid} (loading)" if is_file else None, "load")
     yield
     _set(None)
 
@@ -139,16 +153,16 @@ def pytest_runtest_setup() -> None:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_fixture_setup(fixturedef: Any, request: pytest.FixtureRequest) -> Iterator[None]:
     """A fixture counts for what it serves: one test, one file, or the whole session."""
-    name = request.node.nodeid
+    name, kind = request.node.nodeid, "test"
     if fixturedef.scope in ("class", "module"):
-        name = name.partition("::")[0]
+        name, kind = name.partition("::")[0], "file"
     elif fixturedef.scope != "function":
-        name = f"{fixturedef.scope} fixture {fixturedef.argname}"
+        name, kind = f"{fixturedef.scope} fixture {fixturedef.argname}", "fixture"
     before = _marks.name
-    _set(name)
+    _set(name, kind)
     yield
     # Finalizers run in reverse, so this one comes just before the fixture's own.
-    request.addfinalizer(lambda: _set(name))
+    request.addfinalizer(lambda: _set(name, kind))
     if _running and before == _running[-1].nodeid:
         _set(before)  # The test has asked for the fixture while it ran.
 

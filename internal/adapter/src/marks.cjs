@@ -44,16 +44,18 @@ function readShort(path) {
 }
 
 /**
- * Looks for brood among the ancestors. One that polls /proc has a descriptor whose name gives its pipe.
+ * Looks for brood among the ancestors. It has a thread named "brood:run", and if it polls /proc,
+ * also a descriptor whose name gives its pipe.
  * @returns {{ tracked: boolean, signs: string[] }}
  */
 function findBrood() {
   const found = { tracked: existsSync(process.env.BROOD_SOCKET || "/run/brood/brood.sock"), signs: /** @type {string[]} */ ([]) };
   for (let pid = "self"; pid !== "0"; ) {
-    const [, name, parent = "0"] = /\((.*)\) \S (\d+)/s.exec(readShort(`/proc/${pid}/stat`)?.toString() ?? "") ?? [];
+    const [, parent = "0"] = /\(.*\) \S (\d+)/s.exec(readShort(`/proc/${pid}/stat`)?.toString() ?? "") ?? [];
     const links = attempt(() => readdirSync(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`)) ?? [];
     found.signs.push(...links.filter(pipeBehind));
-    found.tracked ||= found.signs.length > 0 || Boolean(name?.startsWith("brood"));
+    const threads = attempt(() => readdirSync(`/proc/${pid}/task`)) ?? [];
+    found.tracked ||= threads.some((tid) => readShort(`/proc/${pid}/task/${tid}/comm`)?.toString() === "brood:run\n");
     pid = parent;
   }
   return found;
@@ -68,6 +70,9 @@ function pipeBehind(sign) {
   return fd && sign.replace(/\d+$/, fd);
 }
 
+/** The first byte of a message that begins a mark says what the mark is for. */
+const verbs = { test: "t", file: "f", load: "l", fixture: "x" };
+
 /** Sets the marks of this process. Its methods never throw, and never wait for brood. */
 class Marks {
   /** @type {string | undefined} */
@@ -80,13 +85,14 @@ class Marks {
   /**
    * Makes a name the current mark, unless it is already. Without a name there is no mark.
    * @param {string} [name]
+   * @param {keyof typeof verbs} [kind]
    */
-  set(name) {
+  set(name, kind = "test") {
     if (name === this.#name) return;
     if (this.#brood.tracked && this.#name !== undefined) attempt(() => this.#collectGarbage());
     this.#name = name;
     this.#rssAtStart = name === undefined ? 0 : (attempt(rss) ?? 0);
-    this.#send(name === undefined ? "-" : `+${name}`);
+    this.#send(name === undefined ? "-" : verbs[kind] + name);
   }
 
   /**

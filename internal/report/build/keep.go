@@ -74,5 +74,5 @@ func WarnOfUnmatched(r *report.Report, names []string) {
 }
 
 func warnOfKeep(r *report.Report, name string) {
-	warn(r, "--keep %s matched no process of the job, and so kept nothing; give a program's or a script's whole name", report.Shorten(name, 100))
+	warn(r, "--keep %s matched no process of the job, and so kept nothing; give a program's or a script's whole name", name)
 }

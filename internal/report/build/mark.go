@@ -9,7 +9,8 @@ func (b *builder) marks() []report.Mark {
 	var marks []report.Mark
 	for _, m := range b.Marks {
 		mark := report.Mark{
-			Name: m.Name, Processes: m.Processes, Leaked: m.Leaked, Started: b.since(m.Started), Ended: b.since(m.Ended),
+			Name: m.Name, Kind: string(m.Kind),
+			Processes: m.Processes, Leaked: m.Leaked, Started: b.since(m.Started), Ended: b.since(m.Ended),
 			PeakPrivateBytes: when(m.Peak.Known, m.Peak.Private), PeakAt: when(m.Peak.Known, b.since(m.Peak.At)),
 			MemoryPeak: b.memoryPeak(m.Peak), Growth: growth(m.Growth),
 		}

@@ -21,10 +21,10 @@ var notIDs = strings.Fields(`
 	Report.Schema Report.Source Report.Warnings Evidence.Reasons Resolution.Memory
 	Job.ID Job.DaemonClients Job.ContainerTracking Job.Container CI.System CI.Project CI.Job CI.Run CI.Commit
 	Host.Name Host.Kernel Host.Arch Host.BootID Host.Brood Stopped.Cause Stopped.Marks Gate.Name Gate.Verdict Gate.Message
-	Browser.Family Browser.Profile Container.ID Container.Name Container.Engine Mark.Name Workers.Label
+	Browser.Family Browser.Profile Container.ID Container.Name Container.Engine Mark.Name Mark.Kind Workers.Label
 	Death.Cause Death.Scope Death.Mark Sender.Name Leak.Mark Leak.Outcome Leak.Reason Zombie.ParentName Profile.Path Profile.Reason
 	Sample.ByRole Sample.ByLabel Folded.Executable Process.Role Process.Container Process.Mark Process.PeakMark
-	Program.Label Program.Name Program.Executable Program.Script Program.Flags Program.Argv`)
+	Program.Label Program.Name Program.Executable Program.Script Program.StartScripts Program.Flags Program.Argv`)
 
 // addedByClients lists the ids that only a client adds to a report, in its own numbers.
 var addedByClients = []string{"Stopped.Running", "Gate.Processes"}

@@ -184,30 +184,6 @@ type Sender struct {
 	Nesting *Nesting
 }
 
-// Mark is what a process says of itself and its descendants. Under BPF, `brood mark`
-// has a way of its own to say it: an [Exec].
-type Mark struct {
-	At      Time
-	Process ID
-	// ForCreator says that the process is `brood mark`, and speaks for its caller.
-	ForCreator bool
-	Verb       Verb
-	// Text is valid only during the Sink's call.
-	Text []byte
-}
-
-// Verb is the first byte of a mark's message, as the adapters write it.
-type Verb byte
-
-// The verbs. Begin has a name, and Warn a sentence for the report's warnings.
-// Discard is an End that leaves the span out of its mark.
-const (
-	Begin   Verb = '+'
-	End     Verb = '-'
-	Discard Verb = '~'
-	Warn    Verb = '!'
-)
-
 // Exit is the end of the last thread of a process.
 type Exit struct {
 	At      Time

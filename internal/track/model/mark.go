@@ -25,7 +25,9 @@ const (
 
 // Mark is what happened in a job under one name.
 type Mark struct {
-	Name              string
+	Name string
+	// Kind is that of the name's first use.
+	Kind              event.MarkKind
 	Processes, Leaked int
 	Peak              Peak
 	// Growth has the highest figures of any span.
@@ -67,14 +69,15 @@ func cutMark(name []byte) string {
 func (m *Model) Mark(e event.Mark) {
 	m.advance(e.At)
 	caller := m.find(e.Process)
+	kind, begins := e.Verb.Begins()
 	switch {
 	case !caller.isInOpenJob():
 	case e.ForCreator:
 		m.markForCreator(caller, e.Text)
-	case e.Verb == event.Begin:
-		m.mark(caller, nil, e.Text)
+	case begins:
+		m.mark(caller, nil, e.Text, kind)
 	case e.Verb == event.End:
-		m.mark(caller, nil, nil)
+		m.mark(caller, nil, nil, "")
 	case e.Verb == event.Discard && caller.ownScope() != nil:
 		caller.ownScope().dropSpan()
 	case e.Verb == event.Warn:
@@ -103,7 +106,7 @@ func (m *Model) markForCreator(messenger *process, name []byte) {
 	if caller != messenger {
 		m.unmark(messenger)
 	}
-	m.mark(caller, messenger, name)
+	m.mark(caller, messenger, name, event.StepMark)
 }
 
 // unmark takes `brood mark` itself out of the marks: it is no test's doing.
@@ -120,12 +123,12 @@ func (m *Model) unmark(p *process) {
 }
 
 // mark ends the caller's span, and begins the next unless the name is empty.
-func (m *Model) mark(caller, messenger *process, name []byte) {
+func (m *Model) mark(caller, messenger *process, name []byte, kind event.MarkKind) {
 	if s := caller.ownScope(); s != nil {
 		s.closeSpan(m.now)
 	}
 	if len(name) > 0 {
-		m.scopeOf(caller, messenger).openSpan(cutMark(name), m.now)
+		m.scopeOf(caller, messenger).openSpan(cutMark(name), kind, m.now)
 	}
 }
 
@@ -155,7 +158,7 @@ func (p *process) markNames(j *Job) (names []string) {
 	return names
 }
 
-func (j *Job) tally(name string, at event.Time) *Mark {
+func (j *Job) tally(name string, kind event.MarkKind, at event.Time) *Mark {
 	if j.marks.byName == nil {
 		j.marks.byName, j.marks.open = map[string]*Mark{}, map[*scope]bool{}
 	}
@@ -165,7 +168,7 @@ func (j *Job) tally(name string, at event.Time) *Mark {
 			j.NoteGap(fmt.Sprintf("marks beyond the first %d names were dropped", maxMarks))
 			return nil
 		}
-		tally = &Mark{Name: name, Started: at, Ended: at}
+		tally = &Mark{Name: name, Kind: kind, Started: at, Ended: at}
 		j.marks.byName[name] = tally
 		j.marks.inOrder = append(j.marks.inOrder, tally)
 	}

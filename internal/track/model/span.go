@@ -39,14 +39,14 @@ func (s *span) nameIn(j *Job) *string {
 	return &s.name
 }
 
-func (s *scope) openSpan(name string, at event.Time) {
+func (s *scope) openSpan(name string, kind event.MarkKind, at event.Time) {
 	l := &s.ledger
 	l.settle(at)
 	s.most = max(s.most, l.peak.Memory)
 	l.peak = Peak{Sums: l.now, At: at, MemoryAt: at, Known: l.peak.Known}
 	s.span = &span{name: name, tallies: map[*Job]*Mark{}, started: at, memory: l.now.Memory}
 	for job := range openJobs(s.caller.run.jobs) {
-		if tally := job.tally(name, at); tally != nil {
+		if tally := job.tally(name, kind, at); tally != nil {
 			s.span.tallies[job] = tally
 			job.marks.open[s] = true
 		}
