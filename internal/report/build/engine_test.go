@@ -40,6 +40,7 @@ func TestAnEngineOutOfSightLeavesEveryGateUnproven(t *testing.T) {
 		t.Setenv("DOCKER_HOST", host)
 		r := reporttest.Clean()
 		r.Job.ContainerTracking = report.Followed
+		r.Totals.Deaths = new(0)
 		AddEngineFacts(r, EngineFacts{OutOfSight: docker.IsOutOfSight()})
 		if (gate.Limits{FailOnCrash: true}).Judge(r); r.Gates[0].Verdict != want || (len(r.Warnings) > 0) != (want == report.Unproven) {
 			t.Errorf("%q: got %+v, and the warnings %q", host, r.Gates[0], r.Warnings)
