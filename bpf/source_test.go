@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cilium/ebpf/asm"
-
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/testkit"
@@ -136,7 +134,6 @@ func TestBackedHooksMakeATailCall(t *testing.T) {
 	spec, err := loadBrood()
 	check(t, err)
 	for _, b := range backups {
-		isTailCall := func(ins asm.Instruction) bool { return ins.IsBuiltinCall() && ins.Constant == int64(asm.FnTailCall) }
 		if !slices.ContainsFunc(spec.Programs[b.of.program].Instructions, isTailCall) {
 			t.Errorf("%s makes none", b.of.name)
 		}

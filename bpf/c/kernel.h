@@ -55,6 +55,7 @@ struct vfsmount { struct dentry *mnt_root; };
 struct cred { kuid_t uid; };
 struct sched_entity { u64 sum_exec_runtime; };
 struct bpf_prog_aux { bool priv_stack_requested; };
+struct bpf_mem_alloc { void *caches; }; // from Linux 6.1
 struct bpf_array { void *pptrs[0]; };
 struct bpf_iter__task { struct task_struct *task; };
 

@@ -16,7 +16,9 @@ u64 spares_made[TABLES], spares_taken[TABLES];
 
 static __always_inline void free_spare(void *map, enum table table)
 {
-	if (spares_taken[table] >= spares_made[table])
+	// Before Linux 6.1 the tables are preallocated and have no spares. The check for the type lets the verifier
+	// remove the code below there, which matters on arm64: before 5.18 its JIT refuses an atomic with a result.
+	if (!bpf_core_type_exists(struct bpf_mem_alloc) || spares_taken[table] >= spares_made[table])
 		return;
 	// Both targets are little-endian, so this serves as a key of 32 bits too.
 	u64 key = FIRST_SPARE_KEY + __sync_fetch_and_add(&spares_taken[table], 1) % FIRST_SPARE_KEY;

@@ -1,0 +1,69 @@
+package bpf
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cilium/ebpf"
+	"github.com/cilium/ebpf/asm"
+	"github.com/cilium/ebpf/btf"
+
+	"github.com/brood/brood/internal/testkit"
+)
+
+// The JIT of arm64 refuses every atomic but a plain add before Linux 5.18, and a tail call in a program with
+// functions before 6.0. It sees only the code that the verifier has found to be reachable. So this test loads the
+// programs against types that look as old as that, and reads back what is left of them.
+func TestOldKernelsGetOnlyWhatTheJITOfArm64Accepts(t *testing.T) {
+	testkit.NeedRoot(t)
+	var o objects
+	defer func() { check(t, o.close()) }()
+	_, err := o.open(Options{MaxLive: 1})
+	check(t, err)
+	opts := ebpf.CollectionOptions{MapReplacements: o.maps}
+	opts.Programs.KernelTypes = kernelTypesWithout(t, "bpf_mem_alloc", "priv_stack_requested")
+
+	for name, program := range o.spec.Programs {
+		if !slices.ContainsFunc(program.Instructions, isRefusedByOldArm64) || strings.HasPrefix(name, "back_up_") {
+			continue // A backup calls no function, and so may make its tail call.
+		}
+		spec := *o.spec
+		spec.Programs = map[string]*ebpf.ProgramSpec{name: program}
+		spec.Variables = nil
+		loaded, err := ebpf.NewCollectionWithOptions(&spec, opts)
+		check(t, err)
+		defer loaded.Close()
+		info, err := loaded.Programs[name].Info()
+		check(t, err)
+		verified, err := info.Instructions()
+		check(t, err)
+		if i := slices.IndexFunc(verified, isRefusedByOldArm64); i >= 0 {
+			t.Errorf("%s still has the instruction %v", name, verified[i])
+		}
+	}
+}
+
+func isRefusedByOldArm64(ins asm.Instruction) bool {
+	atomic := ins.OpCode.AtomicOp()
+	return isTailCall(ins) || atomic != asm.InvalidAtomic && atomic != asm.AddAtomic
+}
+
+func isTailCall(ins asm.Instruction) bool {
+	return ins.IsBuiltinCall() && ins.Constant == int64(asm.FnTailCall)
+}
+
+// kernelTypesWithout returns the kernel's BTF, in which the types and fields with these names cannot be found.
+func kernelTypesWithout(t *testing.T, names ...string) *btf.Spec {
+	raw, err := os.ReadFile(btfPath)
+	check(t, err)
+	for _, name := range names {
+		entry := []byte("\x00" + name + "\x00")
+		raw = bytes.ReplaceAll(raw, entry, bytes.ToUpper(entry))
+	}
+	types, err := btf.LoadSpecFromReader(bytes.NewReader(raw))
+	check(t, err)
+	return types
+}
