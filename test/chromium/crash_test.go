@@ -1,3 +1,5 @@
+//go:build browsers
+
 package chromium_test
 
 import (

@@ -1,4 +1,5 @@
-// Package chromium_test holds the built brood against real Chromium.
+//go:build browsers
+
 package chromium_test
 
 import (

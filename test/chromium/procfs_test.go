@@ -1,3 +1,5 @@
+//go:build browsers
+
 package chromium_test
 
 import (
@@ -12,9 +14,17 @@ import (
 
 func TestRolesWithoutPrivilege(t *testing.T) {
 	t.Parallel()
-	options := broodtest.Options{UID: testkit.PlainUser, Flags: append([]string{"--source", "procfs"}, patient...)}
+	flags := append([]string{"--source", "procfs", "--checkpoint", "100ms"}, patient...)
+	options := broodtest.Options{UID: testkit.PlainUser, Flags: flags}
 	job := broodtest.New(t, options, broodtest.Helper(t, "tabs", testkit.Chromium(t), "3")...)
-	result := finish(t, job.Start(), 0)
+	release := holdOpen(t, job)
+	testkit.Eventually(t, "a poll to see the open tabs", func() bool {
+		r, err := report.Load(job.ReportPath())
+		return job.Stdout() != "" && err == nil && testkit.AtLeast(r.Totals.PeakPrivateBytes, 3*20*mib) &&
+			len(withRole(r, "renderer")) >= 3
+	})
+	release()
+	result := finish(t, job, 0)
 
 	if result.Source != "procfs" || result.Evidence.Complete || len(result.Evidence.Reasons) == 0 {
 		t.Errorf("source %q with evidence %+v; want procfs, incomplete with a reason", result.Source, result.Evidence)

@@ -1,4 +1,5 @@
-// Package harness_test runs the adapters of `brood init` with the real harnesses.
+//go:build browsers
+
 package harness_test
 
 import (
