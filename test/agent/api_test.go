@@ -183,7 +183,8 @@ func TestASlowReaderIsDropped(t *testing.T) {
 	exits := h.openExits()
 	// It takes the backlog, the batch that is being written, and the socket's buffer.
 	const forks = 30_000
-	if result := h.run(alice, nil, testkit.Scenario(t), "storm", fmt.Sprint(forks)).Start().Wait(); !result.Evidence.Complete || result.Totals.Processes < forks {
+	result := h.run(alice, []string{"--max-processes=100"}, testkit.Scenario(t), "storm", fmt.Sprint(forks)).Start().Wait()
+	if !result.Evidence.Complete || result.Totals.Processes < forks {
 		t.Errorf("tracking suffered:\n%s", result.Stderr)
 	}
 	var last agentapi.ExitLine

@@ -22,11 +22,6 @@ import (
 // everything makes each number of a container differ from the host's.
 var everything = isolation{clock: true, users: true}
 
-// untilExec is a line of shell that waits, with no process of its own, until the last child runs a program.
-func untilExec(name string) string {
-	return "until read -r name </proc/$!/comm && [ $name = " + name + " ]; do :; done\n"
-}
-
 func TestRunReportsInTheCallersNumbers(t *testing.T) {
 	h := newHost(t)
 	if h == nil {

@@ -11,17 +11,24 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
+// A script suspends brood while it sets up, so that a short --timeout cannot end it early.
+const (
+	suspendBrood = "kill -STOP $PPID; "
+	resumeBrood  = "kill -CONT $PPID; "
+)
+
 func (h *host) wantGuardsToWork(flags ...string) {
 	h.t.Helper()
 	// The agent's time limits for a request are shorter than this sleep.
 	const grow = `brood mark checkout; trap '' TERM; sleep 6; "$0" grow 400 10; :`
+	const hang = suspendBrood + "brood mark checkout; sleep 600 & " + resumeBrood + "wait"
 	for _, c := range []struct {
 		flag, script, line string
 		status             int
 		cause              report.StopCause
 	}{
 		{"--stop-at=64M", grow, "warning: the job holds", 123, report.StoppedByMemory},
-		{"--timeout=1s", "brood mark checkout; sleep 600", `in "checkout"`, 124, report.StoppedByTimeout},
+		{"--timeout=1s", hang, `in "checkout"`, 124, report.StoppedByTimeout},
 	} {
 		all := append([]string{c.flag, "--warn-at=32M", "--checkpoint=1s"}, flags...)
 		result := h.run(alice, all, "sh", "-c", c.script, testkit.Scenario(h.t)).Start().Wait()
@@ -53,7 +60,9 @@ func TestATimeoutEndsNestedJobs(t *testing.T) {
 		return
 	}
 	h.start()
-	result := h.run(alice, []string{"--timeout=1s"}, "sh", "-c", "setsid brood run -- setsid sleep 600 & wait").Start().Wait()
+	// The inner job's command resumes the outer brood.
+	const script = suspendBrood + `setsid brood run -- setsid sh -c 'kill -CONT $0; exec sleep 600' $PPID & wait`
+	result := h.run(alice, []string{"--timeout=1s"}, "sh", "-c", script).Start().Wait()
 	if result.Status != 124 || len(result.Job.Stopped.Running) != 3 || result.Totals.Leaked > 0 {
 		t.Errorf("status %d\n%s", result.Status, result.Stderr)
 	}
@@ -65,9 +74,10 @@ func TestWithoutTheAgentATimeoutEndsOnlyTheCommand(t *testing.T) {
 		return
 	}
 	h.start()
-	job := h.run(alice, []string{"--timeout=2s"}, "sh", "-c", "sleep 600 & echo $!; wait").Start()
+	job := h.run(alice, []string{"--timeout=1s"}, "sh", "-c", suspendBrood+"sleep 600 & echo $!; wait").Start()
 	testkit.Eventually(t, "the command", func() bool { return job.Stdout() != "" })
-	must(t, h.agent.Process.Kill())
+	_ = h.signal(syscall.SIGKILL)
+	must(t, job.Cmd.Process.Signal(syscall.SIGCONT))
 	result := job.Wait()
 	outcome{t, result.Status, result.Stdout, result.Stderr}.want(124, "only a part of the job")
 	var child int

@@ -36,7 +36,7 @@ const (
 func TestMain(m *testing.M) {
 	// Each test runs in a process of its own, which the race detector would keep for a second at its end.
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE"))
-	broodtest.Main(m, map[string]func([]string) error{"request": requestHelper, "crowd": crowdHelper, "browse": browseHelper, "mapping": broodtest.HoldMapping})
+	broodtest.Main(m, map[string]func([]string) error{"request": requestHelper, "crowd": crowdHelper, "browse": browseHelper})
 }
 
 // host is a PID namespace with a place for an agent.
@@ -162,6 +162,12 @@ func (h *host) brood(uid int, args ...string) outcome {
 func (h *host) shell(uid int, script string) outcome {
 	h.t.Helper()
 	return h.finish(h.command(uid, "sh", "-ec", script))
+}
+
+// untilExec returns a line of shell that waits until the last background process has
+// executed the named program. It starts no process, so it adds none to a job.
+func untilExec(name string) string {
+	return "until read -r name </proc/$!/comm && [ $name = " + name + " ]; do :; done\n"
 }
 
 func (h *host) run(uid int, flags []string, command ...string) *broodtest.Job {

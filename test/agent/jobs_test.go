@@ -21,9 +21,9 @@ func TestOnlyWhatBeganInAJobLeaks(t *testing.T) {
 	}
 	h.start()
 	r := h.shell(alice, `
-		sleep 600 &
+		sleep 600 & `+untilExec("sleep")+`
 		GITLAB_CI=true CI_JOB_ID=7 brood job start --id build
-		tail -f /dev/null &
+		tail -f /dev/null & `+untilExec("tail")+`
 		sh -c 'brood job stop --id build --grace 300ms --json - --kill-leaks | cat; :'`).want(0).report()
 
 	leaks, older := named(r, "tail"), named(r, "sleep")
@@ -44,7 +44,10 @@ func TestTheAgentClosesAJobWhoseRootEnds(t *testing.T) {
 		return
 	}
 	h.start()
-	h.shell(alice, `brood job start --id build; sleep 600 & tail -f /dev/null & exit 5`).want(5)
+	h.shell(alice, `brood job start --id build
+		sleep 600 & `+untilExec("sleep")+`
+		tail -f /dev/null & `+untilExec("tail")+`
+		exit 5`).want(5)
 	h.awaitNoOpenJob()
 	if r := h.show(alice, "build").want(0).report(); !r.Evidence.Complete || r.Totals.Leaked != 2 || *r.Job.Status != 5 {
 		t.Errorf("evidence %+v, totals %+v", r.Evidence, r.Totals)
@@ -121,6 +124,7 @@ func (h *host) blockedRun(flags ...string) (job *broodtest.Job, release func()) 
 }
 
 func TestRunOutlivesTheAgent(t *testing.T) {
+	t.Parallel()
 	for name, mishap := range map[string]func(*host){
 		"killed":    func(h *host) { _ = h.signal(syscall.SIGKILL) },
 		"frozen":    func(h *host) { must(h.t, h.agent.Process.Signal(syscall.SIGSTOP)) },
@@ -193,8 +197,10 @@ func TestShippedHooks(t *testing.T) {
 		}
 	}
 
+	leak := filepath.Join(h.dir, "leak.sh")
+	must(t, os.WriteFile(leak, []byte("sleep 600 & "+untilExec("sleep")), 0o644))
 	summary := filepath.Join(testkit.UserTempDir(t, alice), "summary.md")
-	github := "bash -e " + hooks + "/job-started.sh; sh -c 'sleep 600 &'; bash -e " + hooks + "/job-completed.sh"
+	github := "bash -e " + hooks + "/job-started.sh; sh " + leak + "; bash -e " + hooks + "/job-completed.sh"
 	env := []string{"GITHUB_RUN_ID=17", "GITHUB_RUN_ATTEMPT=2", "GITHUB_JOB=e2e", "RUNNER_NAME=big box/1", "GITHUB_STEP_SUMMARY=" + summary}
 	runner(alice, "Runner.Worker", github, env...).want(123)
 	check("gh-17-2-big_box_1-e2e", "Runner.Worker")
@@ -202,7 +208,7 @@ func TestShippedHooks(t *testing.T) {
 	runner(alice, "Runner.Worker", github, append(env, "BROOD_SOCKET="+h.dir+"/none")...).want(0, "::warning::")
 
 	for id, last := range map[int]int{1: 0, 2: 1} {
-		step := `set -eo pipefail; : | eval ". ` + hooks + `/gitlab.sh; sleep 600 & (exit ` + strconv.Itoa(last) + `); echo post_build"; exit 0`
+		step := `set -eo pipefail; : | eval ". ` + hooks + `/gitlab.sh; . ` + leak + `; (exit ` + strconv.Itoa(last) + `); echo post_build"; exit 0`
 		gitlab := `echo "$STEP" | sh -c 'setpriv --reuid ` + strconv.Itoa(alice) + ` bash; exit $?'`
 		runner(root, "gitlab-runner", gitlab, "STEP="+step, "CI_JOB_ID="+strconv.Itoa(id)).want(cmp.Or(last, 123))
 		check("gl-"+strconv.Itoa(id), "bash")

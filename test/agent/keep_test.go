@@ -21,7 +21,7 @@ func TestASecondStopAppliesKeepToEveryMark(t *testing.T) {
 	}
 	h.start()
 	h.shell(alice, `brood job start --id build; brood mark suite
-		sh -c 'brood mark kept; sleep 600 &'
+		sh -c 'brood mark kept; sleep 600 & `+untilExec("sleep")+`'
 		sh -c 'brood mark leaky; tail -f /dev/null &'
 		brood job stop --id build --grace 200ms --keep nothing; :`).want(0, "--keep nothing matched no process")
 
@@ -48,7 +48,8 @@ func TestAProcessThatProcHidesIsNotReportedAsEnded(t *testing.T) {
 	// A program that its user may run but not read cannot be dumped, and so is hidden.
 	guarded := filepath.Join(h.dir, "guarded")
 	h.finish(h.command(root, "install", "-m", "111", testkit.NeedProgram(t, "sleep"), guarded)).want(0)
-	result := h.run(alice, []string{"--grace=100ms", "--kill-leaks"}, "sh", "-c", guarded+" 600 & sleep 0.3").Start().Wait()
+	script := guarded + " 600 & while [ -e /proc/$! ]; do sleep 0.05; done"
+	result := h.run(alice, []string{"--grace=100ms", "--kill-leaks"}, "sh", "-c", script).Start().Wait()
 	if len(result.Leaks) != 1 || !runs(result.Index().Process(result.Leaks[0].Root).PID) {
 		t.Fatalf("want one leak that still runs, got %+v", result.Leaks)
 	}
@@ -58,6 +59,7 @@ func TestAProcessThatProcHidesIsNotReportedAsEnded(t *testing.T) {
 }
 
 func TestCleanUpWarnsWhenTheAgentHasLostTheJob(t *testing.T) {
+	t.Parallel()
 	for name, restarts := range map[string]bool{"gone": false, "restarted": true} {
 		t.Run(name, func(t *testing.T) {
 			h := newHost(t)

@@ -3,11 +3,10 @@ package agent_test
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
-	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
 func TestASharedMappingFailsTheMemoryGate(t *testing.T) {
@@ -15,21 +14,34 @@ func TestASharedMappingFailsTheMemoryGate(t *testing.T) {
 	if h == nil {
 		return
 	}
-	run := func(uid int, source string, flags ...string) outcome {
-		return h.brood(uid, slices.Concat([]string{"run", "--source", source}, flags, []string{"--"}, broodtest.Helper(t, "mapping"))...)
+	const least = 32 << 20 * 95 / 100 // The scenario maps 32 MiB.
+	wantGateToFail := func(uid int, source string) {
+		t.Helper()
+		flags := []string{"--source", source, "--max-memory", "24M", "--checkpoint", "50ms"}
+		job := h.run(uid, flags, testkit.Scenario(t), "hold_shared")
+		input, err := job.Cmd.StdinPipe()
+		must(t, err)
+		job.Start()
+		testkit.Eventually(t, source+" to see the mapping", func() bool {
+			r, err := report.Load(job.ReportPath())
+			return err == nil && testkit.AtLeast(r.Totals.PeakSharedBytes, least)
+		})
+		must(t, input.Close())
+		r := job.Wait()
+		if r.Status != 123 || len(r.Gates) != 1 || r.Gates[0].Name != "max-memory" || r.Gates[0].Verdict != "failed" {
+			t.Fatalf("%s: status %d with the gates %+v\n%s", source, r.Status, r.Gates, r.Stderr)
+		}
 	}
-	limit := []string{"--max-memory", "128M", "--json", "-"}
-	run(root, "bpf", limit...).want(123, `"name":"max-memory","verdict":"failed"`)
-	run(alice, "procfs", limit...).want(123, `"name":"max-memory","verdict":"failed"`)
+	wantGateToFail(root, "bpf")
+	wantGateToFail(alice, "procfs")
 
 	h.start("--metrics-addr", metricsAddr)
-	run(alice, "bpf", limit...).want(123, `"name":"max-memory","verdict":"failed"`)
-	const least = broodtest.MappingBytes * 95 / 100
+	wantGateToFail(alice, "bpf")
 	job := h.jobs(alice)[0]
 	if o := job.Outcome; o.PeakSharedBytes == nil || *o.PeakSharedBytes < least || *o.PeakMemoryBytes < least {
 		t.Errorf("the job is listed as %+v", o)
 	}
-	h.brood(alice, "job", "stop", "--id", job.ID, "--max-memory", "128M").want(123, "shared")
+	h.brood(alice, "job", "stop", "--id", job.ID, "--max-memory", "24M").want(123, "shared")
 	samples := h.metrics()
 	for _, name := range []string{"brood_job_peak_memory_bytes_sum", "brood_job_peak_shared_bytes_sum"} {
 		if samples[name] < least {

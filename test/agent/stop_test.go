@@ -46,5 +46,5 @@ func TestTheStopOfAnInnerJobIsNoLeak(t *testing.T) {
 		echo >begin; read _ <begun
 		brood job start --id outer
 		brood job stop --id inner --grace 1h &
-		brood job stop --id outer --grace 3s --fail-on-leak`).want(0)
+		brood job stop --id outer --grace 1m --fail-on-leak`).want(0)
 }

@@ -58,6 +58,7 @@ func afterMount(mount string) []string {
 }
 
 func TestSurroundings(t *testing.T) {
+	t.Parallel()
 	testkit.NeedRoot(t)
 	type checks = map[string]string
 	const hook = "sched_process_fork"
@@ -95,6 +96,7 @@ func TestSurroundings(t *testing.T) {
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			expect(t, examine(t, testkit.TempDir(t)+"/none.sock", test.wrapper...), test.source, test.checks)
 		})
 	}

@@ -37,6 +37,7 @@ func init() {
 }
 
 func TestSeccomp(t *testing.T) {
+	t.Parallel()
 	testkit.NeedRoot(t)
 	self, err := os.Executable()
 	if err != nil {

@@ -100,6 +100,7 @@ func TestProcessesThatComeAndGo(t *testing.T) {
 }
 
 func TestUnreadableEntry(t *testing.T) {
+	t.Parallel()
 	for _, file := range []string{"status", "stat", "cgroup"} {
 		t.Run(file, func(t *testing.T) {
 			isolate(t, func(h host) {
@@ -138,6 +139,7 @@ func TestBadActivePortFile(t *testing.T) {
 // Each case prepares a profile, and returns the flags that name it and a path
 // that must be there afterwards.
 func TestProfileStays(t *testing.T) {
+	t.Parallel()
 	const p = temp + "/p"
 	dir := func(path string) []string { return []string{"--user-data-dir=" + path} }
 	for name, c := range map[string]struct {

@@ -54,6 +54,12 @@ func (h host) awaitPage(job *broodtest.Job) {
 	})
 }
 
+// awaitPoll is [untilPolled] for a test that runs beside the job.
+func (h host) awaitPoll(job *broodtest.Job) {
+	h.Helper()
+	h.must(testkit.Command(h, "env", "REPORT="+job.ReportPath(), "sh", "-c", untilPolled).Run())
+}
+
 func (h host) finish(job *broodtest.Job, status int) broodtest.Result {
 	h.Helper()
 	h.write(done, "")
@@ -104,6 +110,8 @@ func TestRealProcessesAndRoles(t *testing.T) {
 			switch source {
 			case "bpf":
 				options.Wrapper = witness.Wrapper(h.T)
+			case "procfs":
+				options.Flags = append(options.Flags, checkpoints)
 			case "agent":
 				h.startAgent()
 			}
@@ -111,7 +119,7 @@ func TestRealProcessesAndRoles(t *testing.T) {
 			h.awaitRoles(r.roles...)
 			want := h.rolesInProc()
 			if source == "procfs" {
-				time.Sleep(time.Second) // Several polls must see them.
+				h.awaitPoll(job)
 			}
 			result := h.finish(job, 123)
 			if stored, _ := filepath.Glob(temp + "/agent/state/*/*/*.json"); (len(stored) > 0) != (source == "agent") {
@@ -214,11 +222,11 @@ func TestRealSingleProcessChromium(t *testing.T) {
 		for _, program := range []string{testkit.HeadlessShell(h), testkit.Chromium(h)} {
 			for _, source := range []string{"bpf", "procfs"} {
 				h.must(os.RemoveAll(temp + "/p"))
-				job := h.begin(source, broodtest.Options{}, slices.Concat([]string{"sh", "-c", `"$@" & wait`, "sh", program},
+				job := h.begin(source, broodtest.Options{Flags: []string{checkpoints}}, slices.Concat([]string{"sh", "-c", `"$@" & wait`, "sh", program},
 					flags, []string{"--headless", "--remote-debugging-port=0", "--user-data-dir=" + temp + "/p", "about:blank"})...)
 				h.activePort(temp + "/p")
 				tree := h.awaitRoles("browser")
-				time.Sleep(time.Second) // Several polls must see it.
+				h.awaitPoll(job)
 				main := slices.IndexFunc(tree.Members, func(m findings.Member) bool { return m.RoleName() == "browser" })
 				h.must(syscall.Kill(tree.Members[main].PID, syscall.SIGKILL))
 				result := h.finish(job, 0)

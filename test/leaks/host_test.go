@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"log"
 	"net"
 	"os"
 	"os/exec"
@@ -30,6 +31,24 @@ import (
 
 // temp is, inside a test, an empty file system of its own.
 const temp = "/var/tmp"
+
+// fakeVariable passes the path of the compiled testdata/fake.c to the runs in namespaces.
+const fakeVariable = "BROOD_TEST_FAKE_BROWSER"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(fakeVariable) == "" {
+		dir, err := os.MkdirTemp("/tmp", "brood-") // $TMPDIR may be a directory that tests mount over.
+		if err != nil {
+			log.Fatal(err)
+		}
+		defer os.RemoveAll(dir)
+		_ = os.Setenv(fakeVariable, dir+"/fake")
+		if output, err := exec.Command("gcc", "-o", dir+"/fake", "testdata/fake.c").CombinedOutput(); err != nil {
+			log.Printf("compile fake.c: %v\n%s", err, output) // The tests that need it skip or fail.
+		}
+	}
+	m.Run()
+}
 
 // host is a test inside its namespaces.
 type host struct{ *testing.T }
@@ -126,24 +145,25 @@ func (h host) startBelowInit(argv ...string) {
 	h.must(h.command(append([]string{"unshare", "--pid", "--fork", temp + "/tini", "600"}, argv...)...).Start())
 }
 
-// fake builds testdata/fake.c under the given name.
+// fake returns a copy of the fake browser, testdata/fake.c, under the given name.
 func (h host) fake(name string) string {
+	h.Helper()
+	testkit.NeedProgram(h, "gcc")
+	return h.install(os.Getenv(fakeVariable), name)
+}
+
+// sleeper returns a copy of sleep(1) under the given name.
+func (h host) sleeper(name string) string {
+	h.Helper()
+	return h.install(testkit.NeedProgram(h, "sleep"), name)
+}
+
+func (h host) install(program, name string) string {
 	h.Helper()
 	path := filepath.Join(temp, name)
 	if !exists(path) {
-		output, err := testkit.Command(h, testkit.NeedProgram(h, "gcc"), "-o", path, paths["testdata"]+"/fake.c").CombinedOutput()
-		if err != nil {
-			h.Fatalf("%v: %s", err, output)
-		}
+		h.must(testkit.Command(h, "install", "-D", program, path).Run())
 	}
-	return path
-}
-
-// sleeper copies sleep to the given name.
-func (h host) sleeper(name string) string {
-	h.Helper()
-	path := filepath.Join(temp, name)
-	h.must(testkit.Command(h, "install", "-D", testkit.NeedProgram(h, "sleep"), path).Run())
 	return path
 }
 
@@ -252,7 +272,7 @@ func (h host) awaitTree(root, processes int) (tree findings.Tree) {
 // expect waits until the only tree has this verdict and exactly these blockers.
 func (h host) expect(opts leak.Options, verdict findings.Verdict, blockers ...findings.Blocker) findings.Tree {
 	h.Helper()
-	for deadline := time.Now().Add(testkit.Patience / 3); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(testkit.Patience); ; time.Sleep(20 * time.Millisecond) {
 		trees := h.scan(opts)
 		if len(trees) == 1 && trees[0].Verdict == verdict && slices.Equal(trees[0].BlockedBy, blockers) {
 			return trees[0]

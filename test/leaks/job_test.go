@@ -32,12 +32,14 @@ func underBothSources(t *testing.T, body func(job)) {
 
 func (j job) run(script string, flags ...string) broodtest.Result {
 	j.Helper()
-	result := broodtest.New(j, broodtest.Options{
+	run := broodtest.New(j, broodtest.Options{
 		Flags: append([]string{"--source", j.source, "--grace", "300ms"}, flags...),
 		UID:   j.uid,
 		Dir:   temp,
 		Env:   []string{"TMPDIR=" + temp + "/", "HOME=" + temp, "NODE_PATH=" + paths["modules"]},
-	}, "sh", "-c", script).Start().Wait()
+	}, "sh", "-c", script)
+	run.Cmd.Env = append(run.Cmd.Env, "REPORT="+run.ReportPath())
+	result := run.Start().Wait()
 	j.Logf("$ brood run %s\n%s", strings.Join(flags, " "), result.Stderr)
 	return result
 }
@@ -67,12 +69,23 @@ func (j job) expectRunning(want ...string) {
 	}
 }
 
-// untilChild waits in a script until the last background process has a child.
-const untilChild = `until pgrep -P $! >/dev/null; do sleep 0.05; done; sleep 0.3`
+// These commands let a job's script wait for an event instead of sleeping.
+const (
+	// untilIdle waits until no process of the namespace is runnable, so that those in the
+	// background have executed their programs. It scans twice, because a scan can miss a fork.
+	untilIdle = `while pgrep -r R,D || pgrep -r R,D; do sleep 0.05; done >/dev/null`
+	// untilChild also waits for the last background process to have a child.
+	untilChild = `until pgrep -P $! >/dev/null; do sleep 0.05; done; ` + untilIdle
+	// untilPolled waits until brood has seen all that runs now, which polling needs for a
+	// process that is about to end. It needs the flag checkpoints. The first checkpoint
+	// may have been taken before the wait began.
+	untilPolled = `for _ in 1 2; do rm -f "$REPORT"; until [ -e "$REPORT" ]; do sleep 0.05; done; done`
+	checkpoints = "--checkpoint=50ms"
+)
 
 func TestJobFailsOnLeak(t *testing.T) {
 	underBothSources(t, func(j job) {
-		result := j.run("(setsid sleep 600 &)", "--fail-on-leak")
+		result := j.run("(setsid sleep 600 &); "+untilIdle, "--fail-on-leak")
 		j.expectOutcomes(result, report.Left)
 		j.expectRunning("sleep")
 		if result.Status != 123 {
@@ -113,7 +126,8 @@ func TestJobSparesADesktopBrowser(t *testing.T) {
 
 func TestJobListsZombiesApart(t *testing.T) {
 	underBothSources(t, func(j job) {
-		result := j.run("sh -c 'sleep 0.4 & exec sleep 600' & sleep 0.8", "--kill-leaks")
+		result := j.run(`sh -c 'sleep 600 & exec sleep 600' & `+untilChild+`; `+untilPolled+`
+			pkill -P $!; until pgrep -r Z -P $!; do sleep 0.05; done`, "--kill-leaks", checkpoints)
 		j.expectOutcomes(result, report.Ended)
 		j.expectRunning()
 		if len(result.Zombies) != 1 || result.Zombies[0].ParentName != "sleep" || result.Totals.Leaked != 1 {
@@ -130,10 +144,10 @@ func TestJobRemovesOnlyItsOwnProfiles(t *testing.T) {
 		time.Sleep(20 * time.Millisecond) // files are stamped to a kernel tick
 		result := j.run(strings.Join([]string{
 			`mkdir "Ended Early" relative`,
-			browser + `"$PWD/Ended Early" & ` + untilChild + `; pkill -P $!; kill $!`,
+			browser + `"$PWD/Ended Early" & ` + untilChild + `; ` + untilPolled + `; pkill -P $!; kill $!`,
 			browser + "relative & " + untilChild,
 			browser + older + " & " + untilChild,
-		}, "\n"), "--kill-leaks", "--remove-profiles")
+		}, "\n"), "--kill-leaks", "--remove-profiles", checkpoints)
 		want := []report.Profile{
 			{Path: temp + "/Ended Early", Removed: true},
 			{Path: temp + "/relative", Removed: true},
@@ -155,15 +169,15 @@ func TestJobKeepsTheProfileOfALiveBrowser(t *testing.T) {
 	})
 }
 
-// afterKilledHarness runs a job whose harness is killed, after the given commands.
-func (j job) afterKilledHarness(tool, browser, commands string) {
+// afterKilledHarness runs a job whose harness is killed.
+func (j job) afterKilledHarness(tool, browser string) {
 	j.Helper()
 	j.needNode()
 	j.must(syscall.Mkfifo(temp+"/ready", 0o666))
 	j.must(os.Chmod(temp+"/ready", 0o666))
 	script := fmt.Sprintf("%s %s/harness.js %s %s '%s' >ready & read line <ready; %s; kill -9 $!",
-		paths["node"], paths["testdata"], tool, browser, strings.Join(testkit.OfflineFlags(j.uid), "' '"), commands)
-	result := j.run(script, "--kill-leaks", "--remove-profiles")
+		paths["node"], paths["testdata"], tool, browser, strings.Join(testkit.OfflineFlags(j.uid), "' '"), untilPolled)
+	result := j.run(script, "--kill-leaks", "--remove-profiles", checkpoints)
 	j.expectRunning()
 	if len(result.Profiles) != 1 || !result.Profiles[0].Removed || exists(result.Profiles[0].Path) {
 		j.Errorf("want the profile removed, got %s", dump(result.Profiles))
@@ -171,12 +185,12 @@ func (j job) afterKilledHarness(tool, browser, commands string) {
 }
 
 func TestJobCleansUpAfterPuppeteer(t *testing.T) {
-	underBothSources(t, func(j job) { j.afterKilledHarness("puppeteer", testkit.Chromium(j), "true") })
+	underBothSources(t, func(j job) { j.afterKilledHarness("puppeteer", testkit.Chromium(j)) })
 }
 
 // Playwright's browser ends by itself with its pipe, and leaves only its profile.
 func TestJobCleansUpAfterPlaywright(t *testing.T) {
-	underBothSources(t, func(j job) { j.afterKilledHarness("playwright", testkit.HeadlessShell(j), "sleep 0.3") })
+	underBothSources(t, func(j job) { j.afterKilledHarness("playwright", testkit.HeadlessShell(j)) })
 }
 
 func TestJobSparesADesktopBrowsersHandler(t *testing.T) {
@@ -184,8 +198,8 @@ func TestJobSparesADesktopBrowsersHandler(t *testing.T) {
 		// The handler starts last, as if it were the headless browser's.
 		desktop := j.write(temp+"/desktop.sh", fmt.Sprintf(`until [ -e go ]; do sleep 0.05; done
 			exec %s --crashpad-handler-pid=$(%s --children=0 >/dev/null & echo $!)`, j.fake("fake"), j.fake("chrome_crashpad_handler")))
-		j.run(fmt.Sprintf("sh %s & desktop=$!; %s --headless & %s; : >go; until pgrep -P $desktop -x fake; do sleep 0.05; done",
-			desktop, j.fake("fake"), untilChild), "--kill-leaks")
+		j.run(fmt.Sprintf("sh %s & desktop=$!; %s --headless & %s; : >go; until pgrep -P $desktop -x fake; do sleep 0.05; done; %s",
+			desktop, j.fake("fake"), untilChild, untilIdle), "--kill-leaks")
 		if !slices.ContainsFunc(j.others(), func(stat procfs.Stat) bool { return stat.Name == "chrome_crashpad" }) {
 			j.Error("the desktop browser's handler was ended")
 		}

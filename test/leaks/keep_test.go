@@ -37,7 +37,7 @@ func (j job) expectKept(result broodtest.Result, kept, ended []string) {
 func TestKeepTakesAWholeNameOrAPath(t *testing.T) {
 	underBothSources(t, func(j job) {
 		j.must(os.Symlink(j.sleeper("cached-1.6"), temp+"/a-link-with-a-long-name"))
-		script := fmt.Sprintf("%s 600 & %s 600 & %s 600 & ./a-link-with-a-long-name 600 & sleep 0.3",
+		script := fmt.Sprintf("%s 600 & %s 600 & %s 600 & ./a-link-with-a-long-name 600 & "+untilIdle,
 			j.sleeper("integration-test-db"), j.sleeper("integration-test-web"), j.sleeper("tools/queue"))
 		result := j.run(script, "--kill-leaks", "--keep=integration-test-db", "--keep=./tools/queue", "--keep=/bin/a-link-with-a-long-name")
 		j.expectKept(result, []string{"a-link-with-a-l", "integration-test-db", "queue"}, []string{"integration-test-web"})
@@ -46,10 +46,11 @@ func TestKeepTakesAWholeNameOrAPath(t *testing.T) {
 
 func TestKeepFollowsAStartScriptThroughExec(t *testing.T) {
 	underBothSources(t, func(j job) {
-		// The pause lets a poll see the script.
-		j.write(temp+"/start-cache", "#!/usr/bin/env sh\nsleep 0.5\nexec env "+j.sleeper("cached")+" 600\n")
-		script := fmt.Sprintf("./start-cache & bash -c 'exec env %s 600' & sleep 1", j.sleeper("other"))
-		result := j.run(script, "--kill-leaks", "--keep=start-cache", "--keep=bash", "--keep=env")
+		// The start script execs only after a poll has seen it.
+		j.write(temp+"/start-cache", "#!/usr/bin/env sh\nread _ <go\nexec env "+j.sleeper("cached")+" 600\n")
+		script := fmt.Sprintf("mkfifo go; ./start-cache & bash -c 'exec env %s 600' & %s; %s; echo >go; %[2]s",
+			j.sleeper("other"), untilIdle, untilPolled)
+		result := j.run(script, "--kill-leaks", "--keep=start-cache", "--keep=bash", "--keep=env", checkpoints)
 		j.contains(dump(result.Warnings), "--keep bash ", "--keep env ")
 		result.Warnings = slices.DeleteFunc(result.Warnings, func(w string) bool { return !strings.Contains(w, "start-cache") })
 		j.expectKept(result, []string{"cached"}, []string{"other"})
@@ -65,7 +66,7 @@ func TestKeepTellsJVMsApart(t *testing.T) {
 		const build = "javac -d classes *.java && jar cfe cache.jar org.example.Cache -C classes . && jar cfe web.jar org.example.Web -C classes ."
 		j.must(j.command("sh", "-c", build).Run())
 		result := j.run(`java="java -Xmx16m -XX:-UsePerfData"
-			$java -jar $PWD/cache.jar & $java -jar web.jar & $java -cp classes org.example.Cache & $java -cp classes org.example.Web & sleep 1`,
+			$java -jar $PWD/cache.jar & $java -jar web.jar & $java -cp classes org.example.Cache & $java -cp classes org.example.Web & `+untilIdle,
 			"--kill-leaks", "--keep=cache.jar", "--keep=Cache")
 		j.expectKept(result, []string{"java cache.jar", "java org.example.Cache"}, []string{"java org.example.Web", "java web.jar"})
 	})
@@ -89,8 +90,11 @@ func TestKeepTakesATitleThatIsNeverShown(t *testing.T) {
 
 func TestKeepThatMatchesNothingWarns(t *testing.T) {
 	underBothSources(t, func(j job) {
-		script := fmt.Sprintf("%s 0.3; %s 600 & %s 600 & sleep 0.3", j.sleeper("migration"), j.sleeper("cache-daemon"), j.sleeper("database"))
-		result := j.run(script, "--quiet", "--max-processes=1", "--kill-leaks", "--keep=cache-deamon", "--keep=database", "--keep=migration")
+		// The migration ends within the job, and still counts as a match.
+		script := fmt.Sprintf("%s 600 & %s; %s; kill $!; wait; %s 600 & %s 600 & %[2]s",
+			j.sleeper("migration"), untilIdle, untilPolled, j.sleeper("cache-daemon"), j.sleeper("database"))
+		result := j.run(script, "--quiet", "--max-processes=1", "--kill-leaks", checkpoints,
+			"--keep=cache-deamon", "--keep=database", "--keep=migration")
 		if len(result.Warnings) != 1 {
 			j.Errorf("want one warning, got %q", result.Warnings)
 		}

@@ -23,7 +23,7 @@ func (h host) impostors() string {
 		%[3]s 600 & %[4]s 600 & %[5]s --children=0 --port=9515 &
 		sh -c 'sleep 600 | grep -e --headless -e --type=renderer; true' &
 		sh -c 'sh tool.sh --headless --type=zygote; true' &
-		sleep 0.5`, h.fake("chrome"), h.fake("fake"), h.sleeper("chromedriver"), h.sleeper("chrome_crashpad_handler"), h.fake("msedgedriver"))
+		`+untilIdle, h.fake("chrome"), h.fake("fake"), h.sleeper("chromedriver"), h.sleeper("chrome_crashpad_handler"), h.fake("msedgedriver"))
 }
 
 func TestOneSignMakesNoTreeOnAHost(t *testing.T) {

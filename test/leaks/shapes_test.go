@@ -52,7 +52,7 @@ func (h host) awaitIdle(tree findings.Tree) {
 
 func TestManySmallProcessesWeighAsOne(t *testing.T) {
 	isolate(t, func(h host) {
-		h.orphan(801, "--headless", port, "--children=800", "--mib=1")
+		h.awaitIdle(h.orphan(801, "--headless", port, "--children=800", "--mib=1"))
 		opts := lenient()
 		opts.MinFootprint = nil
 		if tree := h.expect(opts, findings.Leaked); tree.Processes != 801 || *tree.FootprintBytes < 700<<20 {
@@ -162,6 +162,7 @@ func TestPortOverIPv6AndInAnotherNamespace(t *testing.T) {
 }
 
 func TestPipes(t *testing.T) {
+	t.Parallel()
 	channels := map[string]func() (theirs, ours *os.File, err error){
 		"pipe": os.Pipe,
 		"sockets": func() (*os.File, *os.File, error) {

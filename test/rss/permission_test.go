@@ -86,6 +86,7 @@ func TestUnreadableFiles(t *testing.T) {
 	}
 }
 
+// This test reads the tree of its own process, so no other may run beside it.
 func TestPSSOfAnotherUser(t *testing.T) {
 	got := runAsUser(t, "--pss", "--tree", strconv.Itoa(os.Getpid()))
 	if got.Complete || !got.Members[0].Unreadable || got.RSSBytes == nil {
@@ -100,8 +101,10 @@ func TestPSSOfAnotherUser(t *testing.T) {
 }
 
 func TestHidepid(t *testing.T) {
+	t.Parallel()
 	for _, mode := range []string{"noaccess", "invisible"} {
 		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
 			if !testkit.InPIDNamespace(t) {
 				return
 			}

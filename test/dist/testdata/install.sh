@@ -22,7 +22,7 @@ dpkg --no-triggers --install "$1"
 [ -z "$(dpkg --verify brood)" ]
 brood run --json report.json -- sh -c 'brood mark installed; /bin/true; :'
 
-zgrep -q 'max.*peak' /usr/share/man/man1/brood-run.1.gz
+zgrep -q 'max.*memory' /usr/share/man/man1/brood-run.1.gz
 bash -c '. /usr/share/bash-completion/completions/brood && complete -p brood'
 [ -s /usr/share/zsh/vendor-completions/_brood ]
 [ -s /usr/share/fish/vendor_completions.d/brood.fish ]
