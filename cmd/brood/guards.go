@@ -10,16 +10,17 @@ import (
 	"github.com/brood/brood/internal/view/output"
 )
 
-// guardFlags say when brood speaks up or steps in while a job runs.
+// guardFlags say when brood warns, saves or terminates while a job runs.
 type guardFlags struct{ run.Guards }
 
 func (f *guardFlags) register(cmd *cobra.Command) {
-	f.WarnAt = run.DefaultWarning
+	f.WarnAt = run.DefaultWarnLevel
 	flags := cmd.Flags()
 	flags.Var(&f.WarnAt, "warn-at", "warn when memory passes LEVEL: a size, a percentage of the job's room, or off")
 	flags.Var(&f.StopAt, "stop-at", "end the job when memory passes LEVEL, with status 123")
-	flags.Var((*period)(&f.Timeout), "timeout", "end the job after DURATION, with status 124")
-	flags.Var((*period)(&f.Checkpoint), "checkpoint", "save the --json and --html files at the start, and then every DURATION")
+	flags.Var((*durationFlag)(&f.Timeout), "timeout", "end the job after DURATION, with status 124")
+	flags.Var((*durationFlag)(&f.Checkpoint), "checkpoint",
+		"save the --json and --html files at the start, and then every DURATION")
 }
 
 func (f *guardFlags) check(outputs *output.Set) error {
@@ -29,23 +30,23 @@ func (f *guardFlags) check(outputs *output.Set) error {
 	return nil
 }
 
-// period is a duration whose error gives an example. 0 is off.
-type period time.Duration
+// durationFlag is a non-negative duration whose parse error shows an example. 0 means off.
+type durationFlag time.Duration
 
-func (p *period) Set(value string) error {
+func (p *durationFlag) Set(value string) error {
 	d, err := time.ParseDuration(value)
 	if err != nil || d < 0 {
 		return errors.New("write a duration with its unit, as 30s, 20m or 1h30m")
 	}
-	*p = period(d)
+	*p = durationFlag(d)
 	return nil
 }
 
-func (p *period) String() string {
+func (p *durationFlag) String() string {
 	if *p == 0 {
 		return ""
 	}
 	return time.Duration(*p).String()
 }
 
-func (*period) Type() string { return "DURATION" }
+func (*durationFlag) Type() string { return "DURATION" }

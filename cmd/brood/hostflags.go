@@ -14,11 +14,11 @@ import (
 	"github.com/brood/brood/internal/view/trees"
 )
 
-// agentLineage fetches the lineage from the agent at socket, which is empty
-// unless --socket was given. Without an agent it returns nil and no error.
+// agentLineage fetches the lineage from the agent. socket is empty unless --socket was given. If there is no
+// agent, it returns nil and no error.
 func agentLineage(ctx context.Context, socket string) (*agentapi.Lineage, error) {
 	client, err := agentapi.Dial(ctx, agentapi.SocketPath(socket))
-	// The jobs of an agent in another namespace are beyond what these PIDs can name.
+	// An agent that cannot translate its PIDs for this namespace is treated as absent.
 	refusal, refused := errors.AsType[*agentapi.Error](err)
 	if errors.Is(err, agentapi.ErrNoAgent) || refused && refusal.Code == agentapi.OtherNamespace {
 		return nil, nil
@@ -36,10 +36,12 @@ type hostFlags struct {
 }
 
 func (f *hostFlags) register(cmd *cobra.Command) {
-	cmd.Args, cmd.ValidArgsFunction = cobra.NoArgs, cobra.NoFileCompletions
+	cmd.Args = cobra.NoArgs
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	cmd.Flags().IntVar(&f.under, "under", 0, "only the trees at or below process `PID`")
-	cmd.Flags().StringVar(&f.socket, "socket", "", "the agent's socket `PATH` (default $BROOD_SOCKET, then /run/brood/brood.sock)")
+	cmd.Flags().StringVar(&f.socket, "socket", "",
+		"the agent's socket `PATH` (default $BROOD_SOCKET, then /run/brood/brood.sock)")
 }
 
 func (f *hostFlags) options(cmd *cobra.Command, rules leak.Rules) (leak.Options, error) {
@@ -69,7 +71,8 @@ type ruleFlags struct {
 }
 
 func (f *ruleFlags) register(cmd *cobra.Command) {
-	f.tree.Bytes, f.root.Bytes = new(uint64(leak.DefaultMinFootprint)), new(uint64(leak.DefaultMinRootFootprint))
+	f.tree.Bytes = new(uint64(leak.DefaultMinFootprint))
+	f.root.Bytes = new(uint64(leak.DefaultMinRootFootprint))
 	cmd.Flags().Var(&f.given.Pressure, "pressure", "end trees from this memory pressure on: warn, critical or any")
 	cmd.Flags().Var(&f.tree, "min-footprint", "leave a tree that holds less in RSS and swap")
 	cmd.Flags().Var(&f.root, "min-root-footprint", "waive --min-footprint if the root alone holds this much")

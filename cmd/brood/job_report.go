@@ -12,8 +12,8 @@ import (
 )
 
 func newJobStopCommand() *cobra.Command {
-	var which jobFlags
-	var where outputFlags
+	var job jobFlags
+	var destinations outputFlags
 	var gates gateFlags
 	var ending endingFlags
 	cmd := &cobra.Command{
@@ -26,47 +26,49 @@ that wait for it, and the pipeline that reads it.
 For a job that is finished already it takes the stored report, so it is safe to
 repeat. The status is 123 if a gate fails.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			name, err := which.name()
-			if err = errors.Join(err, ending.check(), gates.check()); err != nil {
+			name, err := job.name()
+			if err := errors.Join(err, ending.check(), gates.check()); err != nil {
 				return err
 			}
-			out, client, err := openAndDial(cmd.Context(), &where, which.socket)
+			out, client, err := openAndDial(cmd.Context(), &destinations, job.socket)
 			if err != nil {
 				return err
 			}
-			stop := run.Stop{Name: name, Grace: ending.grace, Keep: ending.keep, Cleanup: ending.cleanup, Log: newLogger(os.Stderr)}
-			r, err := stop.Do(cmd.Context(), client)
+			r, err := run.Stop(cmd.Context(), client, run.StopOptions{
+				Name: name, Grace: ending.grace, Keep: ending.keep, Cleanup: ending.cleanup, Log: newLogger(os.Stderr),
+			})
 			if r == nil {
 				return err
 			}
 			failed := gates.limits().Judge(r)
-			if err = errors.Join(err, out.write(r)); err != nil || !failed {
+			err = errors.Join(err, out.write(r))
+			if err != nil || !failed {
 				return err
 			}
 			return exitWith(statusGate)
 		},
 	}
-	which.register(cmd)
-	where.register(cmd)
+	job.register(cmd)
+	destinations.register(cmd)
 	gates.register(cmd)
 	ending.register(cmd)
 	return cmd
 }
 
 func newJobShowCommand() *cobra.Command {
-	var which jobFlags
-	var where outputFlags
+	var job jobFlags
+	var destinations outputFlags
 	cmd := &cobra.Command{
 		Use:   "show --id ID [flags]",
 		Short: "Report on an open or a finished job",
 		Long: `Report on a job, and change nothing. For an open job, its members' memory is read
 from /proc now. For a finished one, this is the stored report.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			name, err := which.name()
+			name, err := job.name()
 			if err != nil {
 				return err
 			}
-			out, client, err := openAndDial(cmd.Context(), &where, which.socket)
+			out, client, err := openAndDial(cmd.Context(), &destinations, job.socket)
 			if err != nil {
 				return err
 			}
@@ -78,15 +80,15 @@ from /proc now. For a finished one, this is the stored report.`,
 			return out.write(r)
 		},
 	}
-	which.register(cmd)
-	where.register(cmd)
+	job.register(cmd)
+	destinations.register(cmd)
 	return cmd
 }
 
 // openAndDial checks the outputs first, so that a bad path is reported before
 // the agent is asked anything.
-func openAndDial(ctx context.Context, where *outputFlags, socket string) (*outputs, *agentapi.Client, error) {
-	out, err := where.open()
+func openAndDial(ctx context.Context, destinations *outputFlags, socket string) (*outputs, *agentapi.Client, error) {
+	out, err := destinations.open()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 func newLeaksCommand() *cobra.Command {
-	var where hostFlags
+	var host hostFlags
 	var rules ruleFlags
 	cmd := &cobra.Command{
 		Use:   "leaks",
@@ -22,7 +22,7 @@ The status is 0 whatever it finds.`,
 		Example: `  brood leaks
   brood leaks --json --pressure any`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			opts, err := where.options(cmd, rules.rules())
+			opts, err := host.options(cmd, rules.rules())
 			if err != nil {
 				return err
 			}
@@ -30,10 +30,10 @@ The status is 0 whatever it finds.`,
 			if err != nil {
 				return err
 			}
-			return printHost(cmd, where.json, found, trees.WriteLeaks)
+			return printHost(cmd, host.json, found, trees.WriteLeaks)
 		},
 	}
-	where.register(cmd)
+	host.register(cmd)
 	rules.register(cmd)
 	return cmd
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func newPSCommand() *cobra.Command {
-	var where hostFlags
+	var host hostFlags
 	cmd := &cobra.Command{
 		Use:   "ps",
 		Short: "Show the running browsers as trees, with roles, owner and memory",
@@ -16,7 +16,7 @@ func newPSCommand() *cobra.Command {
 their roles and memory, who started it, and where its profile is. It needs no
 agent and no BPF.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			opts, err := where.options(cmd, leak.Rules{})
+			opts, err := host.options(cmd, leak.Rules{})
 			if err != nil {
 				return err
 			}
@@ -24,9 +24,9 @@ agent and no BPF.`,
 			if err != nil {
 				return err
 			}
-			return printHost(cmd, where.json, found, trees.WritePS)
+			return printHost(cmd, host.json, found, trees.WritePS)
 		},
 	}
-	where.register(cmd)
+	host.register(cmd)
 	return cmd
 }

@@ -14,7 +14,7 @@ import (
 )
 
 type reapFlags struct {
-	where               hostFlags
+	host                hostFlags
 	rules               ruleFlags
 	yes, removeProfiles bool
 }
@@ -34,29 +34,31 @@ The status is 1 if a tree survived or brood was interrupted, and otherwise 0.`,
   brood reap --yes --pressure any --remove-profiles`,
 		RunE: flags.run,
 	}
-	flags.where.register(cmd)
+	flags.host.register(cmd)
 	flags.rules.register(cmd)
 	cmd.Flags().BoolVar(&flags.yes, "yes", false, "really end the trees")
-	cmd.Flags().BoolVar(&flags.removeProfiles, "remove-profiles", false, "also remove the temporary profiles of the trees that were ended")
+	cmd.Flags().BoolVar(&flags.removeProfiles, "remove-profiles", false,
+		"also remove the temporary profiles of the trees that were ended")
 	return cmd
 }
 
 func (f *reapFlags) run(cmd *cobra.Command, _ []string) error {
-	opts, err := f.where.options(cmd, f.rules.rules())
+	opts, err := f.host.options(cmd, f.rules.rules())
 	if err != nil {
 		return err
 	}
-	// To die halfway through a tree could leave its processes stopped.
+	// Signals are caught, because dying halfway through a tree could leave its processes stopped.
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	results, err := reap.Run(ctx, reap.Options{Options: opts, Yes: f.yes, RemoveProfiles: f.removeProfiles})
 	if err != nil {
 		return err
 	}
-	if err := printHost(cmd, f.where.json, results, trees.WriteReap); err != nil {
+	if err := printHost(cmd, f.host.json, results, trees.WriteReap); err != nil {
 		return err
 	}
-	if ctx.Err() != nil || slices.ContainsFunc(results.Trees, func(r findings.Result) bool { return r.Outcome == report.Survived }) {
+	survived := func(r findings.Result) bool { return r.Outcome == report.Survived }
+	if ctx.Err() != nil || slices.ContainsFunc(results.Trees, survived) {
 		return exitWith(statusFailure)
 	}
 	return nil

@@ -41,7 +41,7 @@ that does not exist.`,
 		DisableFlagsInUseLine: true,
 		RunE:                  f.run,
 	}
-	// What follows the command's name is the command's, also without "--".
+	// Arguments after the command's name belong to the command, even without "--".
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().SortFlags = false
 	f.outputs.register(cmd)
@@ -50,7 +50,8 @@ that does not exist.`,
 	f.ending.register(cmd)
 	f.spec.register(cmd)
 	cmd.Flags().Var(&f.source, "source", "bpf, procfs, or auto for the best that works here")
-	cmd.Flags().BoolVar(&f.sudo, "sudo", false, "start a collector for this job through sudo; the command gets no privilege")
+	cmd.Flags().BoolVar(&f.sudo, "sudo", false,
+		"start a collector for this job through sudo; the command gets no privilege")
 	socketFlag(cmd, &f.socket)
 	return cmd
 }
@@ -69,25 +70,24 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 	if err != nil {
 		return err
 	}
-
 	if err := f.guards.check(outputs.set); err != nil {
 		return err
 	}
 
 	f.spec.Containers = f.spec.Containers || f.ending.cleanup.StopContainers
 	stderr := &output.Queue{Stream: os.Stderr}
-	result, err := run.Run{
-		Command: command, Spec: f.spec.Spec, Source: f.source, Socket: f.socket, Sudo: f.sudo, Log: newLogger(stderr),
+	result, err := run.Command(cmd.Context(), command, run.Options{
+		Spec: f.spec.Spec, Source: f.source, Socket: f.socket, Sudo: f.sudo, Log: newLogger(stderr),
 		Grace: f.ending.grace, Keep: f.ending.keep, Cleanup: f.ending.cleanup, Guards: f.guards.Guards,
 		Outputs: run.Outputs{Set: outputs.set, Stderr: stderr, Quiet: outputs.quiet, Limits: f.gates.limits()},
-	}.Do(cmd.Context())
-	if result.StoppedBy != "" || errors.Is(err, run.ErrUnread) {
-		cmd.SetErr(stderr) // An error must not keep brood waiting for a reader either.
+	})
+	if result.StoppedBy != "" || errors.Is(err, run.ErrOutputTimeout) {
+		cmd.SetErr(stderr) // Printing an error must not block on a stalled reader either.
 	}
 	return runStatus(result, err)
 }
 
-// runStatus turns how a job ended into how brood does.
+// runStatus converts a job's result into brood's own exit status.
 func runStatus(result run.Result, err error) error {
 	if failure, ok := errors.AsType[*run.StartError](err); ok {
 		return &statusError{status: failure.Status(), cause: failure}

@@ -16,7 +16,8 @@ type specFlags struct{ model.Spec }
 func (f *specFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.Containers, "containers", false, "count the containers that the job asks Docker for")
 	cmd.Flags().BoolVar(&f.FullArgv, "full-argv", false, "keep whole command lines, which may hold secrets")
-	cmd.Flags().IntVar(&f.MaxProcesses, "max-processes", model.DefaultMaxProcesses, "list at most `N` processes; totals stay exact")
+	cmd.Flags().IntVar(&f.MaxProcesses, "max-processes", model.DefaultMaxProcesses,
+		"list at most `N` processes; totals stay exact")
 }
 
 func (f *specFlags) check() error {
@@ -36,10 +37,13 @@ type endingFlags struct {
 func (f *endingFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.DurationVar(&f.grace, "grace", 2*time.Second, "wait up to this `DURATION` for the rest of the job")
-	flags.StringArrayVar(&f.keep, "keep", nil, "the program or container `NAME`, and what it starts, are no leaks (may be repeated)")
+	flags.StringArrayVar(&f.keep, "keep", nil,
+		"the program or container `NAME`, and what it starts, are no leaks (may be repeated)")
 	flags.BoolVar(&f.cleanup.KillLeaks, "kill-leaks", false, "end the leaked processes")
-	flags.BoolVar(&f.cleanup.StopContainers, "stop-containers", false, "stop the containers that the job leaked (run: implies --containers)")
-	flags.BoolVar(&f.cleanup.RemoveProfiles, "remove-profiles", false, "remove the temporary profiles of the job's browsers")
+	flags.BoolVar(&f.cleanup.StopContainers, "stop-containers", false,
+		"stop the containers that the job leaked (run: implies --containers)")
+	flags.BoolVar(&f.cleanup.RemoveProfiles, "remove-profiles", false,
+		"remove the temporary profiles of the job's browsers")
 }
 
 func (f *endingFlags) check() error {
@@ -49,7 +53,7 @@ func (f *endingFlags) check() error {
 	return checkNames("--keep", f.keep)
 }
 
-// checkNames refuses what an unset shell variable leaves in place of a name.
+// checkNames rejects the values that a flag gets when its argument was an unset shell variable.
 func checkNames(flag string, names []string) error {
 	if slices.Contains(names, "") || slices.Contains(names, "--") {
 		return usageErrorf("%s needs the name of a program or script", flag)

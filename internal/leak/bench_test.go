@@ -16,8 +16,8 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// BenchmarkScan holds a scan, and the whole of `brood leaks`, against ps. A
-// process with an owner costs a scan its stat; an orphan also its command line.
+// BenchmarkScan compares a scan, and the whole of `brood leaks`, with ps. A scan reads only the stat file of a
+// process that has an owner, and also the command line of an orphan.
 //
 //	go test ./internal/leak -run '^$' -bench Scan -exec 'unshare --pid --fork --mount-proc'
 func BenchmarkScan(b *testing.B) {
@@ -48,11 +48,12 @@ func BenchmarkScan(b *testing.B) {
 	}
 }
 
-// cpuTime is ours and our ended children's. A busy machine disturbs it less than the clock.
+// cpuTime returns the CPU time of this process and its exited children, which a busy machine disturbs less than
+// wall time.
 func cpuTime() (total time.Duration) {
 	for _, who := range []int{unix.RUSAGE_SELF, unix.RUSAGE_CHILDREN} {
 		var usage unix.Rusage
-		_ = unix.Getrusage(who, &usage) // cannot fail with these arguments
+		_ = unix.Getrusage(who, &usage) // This cannot fail with these arguments.
 		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
 	return total
@@ -72,7 +73,7 @@ func populate(b *testing.B, n int, orphans bool) {
 	proc := procfs.Default()
 	b.Cleanup(func() {
 		pids, _ := proc.PIDs()
-		for _, pid := range pids[1:] { // all in this namespace are ours
+		for _, pid := range pids[1:] { // The benchmark started every other process in this namespace.
 			_ = unix.Kill(pid, unix.SIGKILL)
 		}
 		_ = shell.Wait()

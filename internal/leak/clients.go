@@ -15,64 +15,65 @@ import (
 	"github.com/brood/brood/internal/linux/socket"
 )
 
-// maxActivePortBytes is far above the two short lines that Chromium writes.
+// maxActivePortBytes bounds the read of DevToolsActivePort, in which Chromium writes two short lines.
 const maxActivePortBytes = 4096
 
-// client is somebody outside a tree who is attached to it: by a connection to a
-// port, or else by the pipe for commands.
+// client is a process outside a tree that drives it, through a TCP connection or through the command pipe.
 type client struct {
-	// connection is the server's end.
+	// connection is the server's end. It is nil for a client on the pipe.
 	connection *socket.TCP
 	atDriver   bool
 	family     browser.Family
-	// pipeHolder is nil if it is not known who holds the pipe.
-	pipeHolder *node
+	// pipeHolder is nil if the process at the other end of the pipe is unknown.
+	pipeHolder *proc
 }
 
-// findClients looks for clients outside the tree, at every browser and driver in it.
+// findClients checks every browser and driver in the tree for clients outside it.
 func (r *treeReader) findClients() {
 	r.facts.noEndpoint = isRemnant(r.root)
 	for _, m := range r.members {
 		switch m.role {
 		case browser.Browser:
 			endpoint := m.family().Endpoint(&m.image().Invocation)
-			listens := r.askPorts(m, r.portOf(m.node, endpoint))
+			listens := r.checkPorts(m, r.portOf(m.proc, endpoint))
 			if endpoint.HasPipe {
-				r.askPipe(m.node)
+				r.checkPipe(m.proc)
 			}
 			hasEndpoint := endpoint.HasPort && listens || endpoint.HasPipe
 			r.facts.noEndpoint = r.facts.noEndpoint || !hasEndpoint
 		case browser.Driver:
-			r.askPorts(m, browser.DriverPort(m.command()))
+			r.checkPorts(m, browser.DriverPort(m.command()))
 		}
 	}
 }
 
-// portOf returns the port that a browser was given or has published, or 0.
-func (r *treeReader) portOf(p *node, endpoint browser.Endpoint) uint16 {
+// portOf returns the port that a browser has in its flags or has written to its profile, or 0.
+func (r *treeReader) portOf(p *proc, endpoint browser.Endpoint) uint16 {
 	port, profile := endpoint.Port, r.profiles[p]
 	if port != 0 || !endpoint.HasPort || endpoint.PortFile == "" || profile.File == nil {
 		return port
 	}
 	name := path.Join(profile.Resolved, endpoint.PortFile)
-	content, err := process.Read(p.ID(), func(dir process.Dir) ([]byte, error) { return dir.ReadInRoot(name, maxActivePortBytes) })
+	content, err := process.Read(p.ID(), func(dir process.Dir) ([]byte, error) {
+		return dir.ReadInRoot(name, maxActivePortBytes)
+	})
 	if err == nil {
 		port, err = browser.ParseActivePort(content)
 	}
-	// Without the file, the browser's listening sockets still tell.
+	// A missing file is no error, because the browser's listening sockets are checked too.
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		r.doubt(fmt.Errorf("%s: %w", endpoint.PortFile, err))
+		r.recordError(fmt.Errorf("%s: %w", endpoint.PortFile, err))
 	}
 	return port
 }
 
-// askPorts notes the clients at the named port, and at every other that the
-// server listens on. It reports whether a client would have shown.
-func (r *treeReader) askPorts(server *member, named uint16) (answered bool) {
-	sockets, tcpErr := r.readTCP(server.node)
+// checkPorts records the clients on the named port, and on every other port that the server listens on. It reports
+// whether the server has a port on which a client could be detected.
+func (r *treeReader) checkPorts(server *member, named uint16) (hasPort bool) {
+	sockets, tcpErr := r.readTCP(server.proc)
 	descriptors, err := server.readDescriptors()
 	if err = cmp.Or(tcpErr, err); err != nil {
-		r.doubt(err)
+		r.recordError(err)
 		return true // The tree is then blocked as unreadable, and not as busy.
 	}
 	own, held := socket.Inodes(descriptors), r.heldSockets()
@@ -82,7 +83,7 @@ func (r *treeReader) askPorts(server *member, named uint16) (answered bool) {
 			ports = append(ports, s.Local)
 		}
 	}
-	answered = len(ports) > 0
+	hasPort = len(ports) > 0
 	if named != 0 && !slices.ContainsFunc(ports, func(p netip.AddrPort) bool { return p.Port() == named }) {
 		ports = append(ports, netip.AddrPortFrom(netip.IPv6Unspecified(), named))
 	}
@@ -94,13 +95,14 @@ func (r *treeReader) askPorts(server *member, named uint16) (answered bool) {
 	if recentPort != 0 && isDriver {
 		r.facts.recentPort = recentPort
 	}
-	return answered
+	return hasPort
 }
 
-// findConnections returns the server's end of a connection to one of the ports
-// whose client's end is not held by the tree, and a port whose connection was
-// closed within the last minute.
-func findConnections(sockets []socket.TCP, ports []netip.AddrPort, held map[uint64]bool) (attached *socket.TCP, recentPort uint16) {
+// findConnections returns the server's end of a connection to one of the ports, whose other end is not among the
+// held sockets. It also returns a port on which a connection was closed within the last minute, or 0.
+func findConnections(sockets []socket.TCP, ports []netip.AddrPort, held map[uint64]bool) (*socket.TCP, uint16) {
+	var attached *socket.TCP
+	var recentPort uint16
 	serves := func(addr netip.AddrPort) bool {
 		return slices.ContainsFunc(ports, func(p netip.AddrPort) bool {
 			return p.Port() == addr.Port() && (p.Addr().IsUnspecified() || p.Addr() == addr.Addr())
@@ -113,8 +115,7 @@ func findConnections(sockets []socket.TCP, ports []netip.AddrPort, held map[uint
 		}
 	}
 	for i, s := range sockets {
-		// Whichever end closes first keeps the remnant. A client's end is ours to
-		// see only if the client is on this host.
+		// The end that closes first stays in TIME_WAIT. The client's end is visible only if it is on this host.
 		fromThisHost := s.Remote.Addr().IsLoopback() || s.Remote.Addr() == s.Local.Addr()
 		switch {
 		case s.State.Attached() && serves(s.Local) && !own[[2]netip.AddrPort{s.Remote, s.Local}]:
@@ -128,7 +129,7 @@ func findConnections(sockets []socket.TCP, ports []netip.AddrPort, held map[uint
 	return attached, recentPort
 }
 
-func (r *treeReader) readTCP(p *node) ([]socket.TCP, error) {
+func (r *treeReader) readTCP(p *proc) ([]socket.TCP, error) {
 	namespace, err := p.readLink("ns/net")
 	if err != nil {
 		return nil, err
@@ -143,13 +144,13 @@ func (r *treeReader) readTCP(p *node) ([]socket.TCP, error) {
 	return r.tcp[namespace], nil
 }
 
-// heldSockets returns the tree's own sockets. Those of kept members are left
-// out, so that a kept proxy counts as a client.
+// heldSockets returns the inodes of the tree's own sockets. Kept members are left out, so that a kept proxy counts
+// as a client.
 func (r *treeReader) heldSockets() map[uint64]bool {
 	held := map[uint64]bool{}
 	for _, m := range r.members {
 		if !m.kept {
-			descriptors, _ := m.readDescriptors() // A socket that we miss counts as a client's.
+			descriptors, _ := m.readDescriptors() // A socket that is missed here counts as a client's.
 			maps.Copy(held, socket.Inodes(descriptors))
 		}
 	}

@@ -10,14 +10,14 @@ import (
 	"github.com/brood/brood/internal/linux/socket"
 )
 
-// clientOfHandler finds the process that a detached crashpad handler serves. If
-// that has not ended and client is nil, it is alive outside every tree.
+// clientOfHandler finds the process that a detached crashpad handler serves. A nil client with ended false means
+// that this process is alive, but outside every tree. readErr is a failure that makes the answer uncertain.
 //
-// Lineage decides first, then a PID in the handler's arguments, then its socket, then
-// --crashpad-handler-pid. The flag alone is not enough: it is 0 on a kernel without
-// Yama, and never names the second handler.
-func (h *host) clientOfHandler(handler *node, groups []*group) (client *node, ended bool, fault error) {
-	if id := handler.knownBrowser(); id != nil {
+// The evidence is tried in this order: the tracked lineage, a PID in the handler's arguments, the handler's socket,
+// and a browser's --crashpad-handler-pid. That flag comes last because it is 0 on a kernel without Yama, and never
+// names the second handler.
+func (h *host) clientOfHandler(handler *proc, groups []*group) (client *proc, ended bool, readErr error) {
+	if id := handler.trackedBrowser(); id != nil {
 		client = h.find(*id)
 		return client, client == nil, nil
 	}
@@ -33,14 +33,15 @@ func (h *host) clientOfHandler(handler *node, groups []*group) (client *node, en
 		client = holderAmong(groups, peer.Target)
 		return client, client != nil && isRemnant(client), nil
 	case err == nil && peer.Creator != 0:
-		if client = h.byPID(peer.Creator); client == nil || client.StartTicks > handler.StartTicks {
+		client = h.byPID(peer.Creator)
+		if client == nil || client.StartTicks > handler.StartTicks {
 			return nil, true, nil
 		}
 		return client, isRemnant(client), nil
 	case err == nil:
 		return nil, false, nil
 	case !errors.Is(err, socket.ErrNoChannel):
-		fault = err
+		readErr = err
 	}
 	for _, b := range h.allBrowsers() {
 		// If two browsers name the handler, the one that still has an owner gets it.
@@ -48,15 +49,15 @@ func (h *host) clientOfHandler(handler *node, groups []*group) (client *node, en
 			client = b
 		}
 	}
-	likelyClient := fault != nil && slices.ContainsFunc(h.allBrowsers(), handler.startedWith)
-	return client, client == nil && !likelyClient, fault
+	likelyClient := readErr != nil && slices.ContainsFunc(h.allBrowsers(), handler.startedSoonAfter)
+	return client, client == nil && !likelyClient, readErr
 }
 
-func (p *node) handler() browser.Handler { return p.family().Handler(p.command()) }
+func (p *proc) handler() browser.Handler { return p.family().Handler(p.command()) }
 
-// browserNamedBy returns the live process that has a PID in the handler's namespace.
-func (h *host) browserNamedBy(handler *node, pid int) *node {
-	candidates := []*node{h.byPID(pid)}
+// browserNamedBy returns the live process that has this PID in the handler's PID namespace, or nil.
+func (h *host) browserNamedBy(handler *proc, pid int) *proc {
+	candidates := []*proc{h.byPID(pid)}
 	if status, _ := handler.readStatus(); len(status.NSPIDs) > 1 {
 		candidates = h.allBrowsers()
 	}
@@ -68,7 +69,8 @@ func (h *host) browserNamedBy(handler *node, pid int) *node {
 	return nil
 }
 
-func (p *node) crashClient() (socket.Peer, error) {
+// crashClient returns the other end of the socket on which the handler p receives crashes.
+func (p *proc) crashClient() (socket.Peer, error) {
 	fd := p.handler().ClientFD
 	if fd == nil {
 		return socket.Peer{}, socket.ErrNoChannel
@@ -76,14 +78,15 @@ func (p *node) crashClient() (socket.Peer, error) {
 	return p.readPeer(*fd)
 }
 
-// holderAmong finds the browser's process that holds a socket, and prefers
-// one whose browser lives.
-func holderAmong(groups []*group, target string) (holder *node) {
+// holderAmong returns the browser, handler or remnant root that has a socket open. It prefers one whose browser is
+// alive.
+func holderAmong(groups []*group, target string) (holder *proc) {
 	for _, g := range groups {
 		for _, m := range g.members() {
-			isHead := m.role == browser.Browser || m.role == browser.Crashpad || m.depth == 0 && m.isTyped()
-			if isHead && m.holds(target) {
-				if holder = m.node; !isRemnant(holder) {
+			isHead := m.role == browser.Browser || m.role == browser.Crashpad || m.depth == 0 && m.isBrowserChild()
+			if isHead && m.hasOpen(target) {
+				holder = m.proc
+				if !isRemnant(holder) {
 					return holder
 				}
 			}
@@ -92,9 +95,9 @@ func holderAmong(groups []*group, target string) (holder *node) {
 	return holder
 }
 
-// pidSeenBy returns the PID by which a process of the same user and PID namespace
-// knows p. It is 0 for any other.
-func (p *node) pidSeenBy(other *node) int {
+// pidSeenBy returns the PID under which other sees p. It returns 0 unless both have the same user and PID
+// namespace.
+func (p *proc) pidSeenBy(other *proc) int {
 	own, ownErr := p.readStatus()
 	its, itsErr := other.readStatus()
 	if ownErr != nil || itsErr != nil || own.UID != its.UID || len(own.NSPIDs) != len(its.NSPIDs) {
@@ -111,17 +114,17 @@ func (p *node) pidSeenBy(other *node) int {
 	return own.NSPIDs[len(own.NSPIDs)-1]
 }
 
-// namesHandler reports whether a browser or one of its children has the handler's PID in its flags.
-func (p *node) namesHandler(handler *node) bool {
+// namesHandler reports whether the browser p, a child or a grandchild has the handler's PID in its flags.
+func (p *proc) namesHandler(handler *proc) bool {
 	pid := handler.pidSeenBy(p)
-	hasFlag := func(q *node) bool { return pid != 0 && p.family().HandlerPID(&q.image().Invocation) == pid }
-	return hasFlag(p) || slices.ContainsFunc(p.children, func(child *node) bool {
+	hasFlag := func(q *proc) bool { return pid != 0 && p.family().HandlerPID(&q.image().Invocation) == pid }
+	return hasFlag(p) || slices.ContainsFunc(p.children, func(child *proc) bool {
 		return hasFlag(child) || slices.ContainsFunc(child.children, hasFlag)
 	})
 }
 
-// startedWith reports whether the handler p began as this browser's would have.
-func (p *node) startedWith(b *node) bool {
+// startedSoonAfter reports whether the handler p started while the browser b was starting up.
+func (p *proc) startedSoonAfter(b *proc) bool {
 	const startUp = 10 * time.Second
 	return b.StartTicks <= p.StartTicks && process.FromTicks(p.StartTicks-b.StartTicks) < startUp
 }

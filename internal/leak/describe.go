@@ -16,37 +16,38 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// treeReader gathers the facts about one tree.
+// treeReader collects the facts about one tree.
 type treeReader struct {
 	*host
-	root    *node
+	root    *proc
 	members []*member
-	// deciders are the members whose flags the tree is judged by: its browsers, or
-	// the root of what remains of one.
-	deciders []*member
-	profiles map[*node]findings.Profile
-	facts    facts
+	// browserRoots are the members whose flags decide the verdict: the browsers, or the root of a remnant.
+	browserRoots []*member
+	profiles     map[*proc]findings.Profile
+	facts        facts
 }
 
-// describe returns nil if the root has ended meanwhile, or holds only a person's browser.
+// describe reads a tree, and judges it if asked to. It returns nil if the root has exited meanwhile, or if the tree
+// is a held one whose only browsers are desktop browsers.
 func (h *host) describe(ctx context.Context, g *group, judge bool) *findings.Tree {
-	r := &treeReader{host: h, root: g.root, members: g.members(), profiles: map[*node]findings.Profile{}}
-	r.facts.faults = slices.Clone(h.faults)
-	r.doubt(g.doubt)
+	r := &treeReader{host: h, root: g.root, members: g.members(), profiles: map[*proc]findings.Profile{}}
+	r.facts.readErrs = slices.Clone(h.readErrs)
+	r.recordError(g.readErr)
 	for _, m := range r.members {
-		if m.role == browser.Browser || m.depth == 0 && isRemnant(m.node) {
-			r.deciders = append(r.deciders, m)
+		if m.role == browser.Browser || m.depth == 0 && isRemnant(m.proc) {
+			r.browserRoots = append(r.browserRoots, m)
 		}
 	}
 	r.classify()
-	if r.facts.owners = g.owners; g.owners != nil && r.facts.testBrowser == nil && r.facts.desktop != notDesktop {
+	r.facts.owners = g.owners
+	if g.owners != nil && r.facts.testBrowser == nil && r.facts.desktop != notDesktop {
 		return nil
 	}
 	r.applyKeep()
 
 	tree := &findings.Tree{
-		RootPID: g.root.PID, RootStartTicks: g.root.StartTicks, Name: g.root.name(), AgeSeconds: h.ageOf(g.root).Seconds(),
-		Desktop: r.facts.desktop != notDesktop, Orphaned: g.root.isOrphan(), Owner: r.owner(),
+		RootPID: g.root.PID, RootStartTicks: g.root.StartTicks, Name: g.root.displayName(), Owner: r.owner(),
+		AgeSeconds: h.ageOf(g.root).Seconds(), Desktop: r.facts.desktop != notDesktop, Orphaned: g.root.isOrphan(),
 	}
 	if g.root.origin != nil {
 		tree.Jobs = g.root.origin.Jobs
@@ -58,11 +59,12 @@ func (h *host) describe(ctx context.Context, g *group, judge bool) *findings.Tre
 	if len(tree.Members) == 0 || tree.Members[0].ID != tree.Root() {
 		return nil
 	}
-	for _, decider := range r.deciders {
-		if profile, ok := r.profiles[decider.node]; ok {
+	for _, m := range r.browserRoots {
+		if profile, ok := r.profiles[m.proc]; ok {
 			tree.Profiles = append(tree.Profiles, profile)
 			if tree.Profile == nil && profile.Path != "" {
-				tree.Profile, tree.Harness = &profile.Path, browser.Harness(profile.Path)
+				tree.Profile = &profile.Path
+				tree.Harness = browser.Harness(profile.Path)
 			}
 		}
 	}
@@ -80,37 +82,38 @@ func (h *host) describe(ctx context.Context, g *group, judge bool) *findings.Tre
 
 var errNeedsRoot = errors.New("its processes or files are closed to this user; run brood as root")
 
-// doubt notes a fact that could not be read. A member that has ended needs none.
-func (r *treeReader) doubt(err error) {
+// recordError notes a failed read, which blocks the tree. It ignores nil, and errors from a member that has exited.
+func (r *treeReader) recordError(err error) {
 	if err == nil || process.IsGone(err) {
 		return
 	}
-	// One refusal brings many, all with one cure.
+	// Permission errors come in large numbers and have the same fix, so they share one message.
 	if errors.Is(err, fs.ErrPermission) && os.Geteuid() != 0 {
 		err = errNeedsRoot
 	}
-	r.facts.faults = append(r.facts.faults, err)
+	r.facts.readErrs = append(r.facts.readErrs, err)
 }
 
+// addMembers lists the members that are still alive, and sums the memory of those that are not kept.
 func (r *treeReader) addMembers(tree *findings.Tree) {
 	tree.FootprintBytes, tree.RSSBytes, tree.PrivateBytes = new(uint64), new(uint64), new(uint64)
 	tree.Memory = findings.NewMemory(new(uint64), new(uint64))
 	for _, m := range r.members {
 		entry := m.entry()
-		// No rule depends on PSS, so a failure to read it raises no doubt.
+		// No rule depends on PSS, so a failure to read it does not block the tree.
 		if rollup, err := process.Read(m.ID(), process.Dir.Rollup); err == nil {
 			entry.Memory = findings.NewMemory(rollup.PrivatePSSBytes, rollup.SharedPSSBytes)
 		}
-		// Read anew, and last, this confirms that all earlier reads were of this process.
+		// This read bypasses the cache and comes last, so it proves that the PID was not reused meanwhile.
 		status, err := process.Read(m.ID(), process.Dir.Status)
 		if err == nil && (status.RSSBytes == nil || status.SwapBytes == nil) {
-			err = m.explainNoMemory()
+			err = m.missingMemoryError()
 		}
 		if process.IsGone(err) {
 			continue
 		}
-		r.doubt(err)
-		r.doubt(m.image().commandErr)
+		r.recordError(err)
+		r.recordError(m.image().commandErr)
 		if err == nil {
 			entry.RSSBytes, entry.PrivateBytes = status.RSSBytes, status.PrivateBytes
 			entry.FootprintBytes = r.sum(status.RSSBytes, status.SwapBytes)
@@ -129,8 +132,9 @@ func (r *treeReader) addMembers(tree *findings.Tree) {
 	}
 }
 
-// explainNoMemory tells a process on its way out from a status that lacks figures.
-func (p *node) explainNoMemory() error {
+// missingMemoryError is for a status file without memory figures. That is normal for a process that is exiting, for
+// which it returns procfs.ErrGone.
+func (p *proc) missingMemoryError() error {
 	if _, err := process.Read(p.ID(), process.Dir.Executable); process.IsGone(err) {
 		return procfs.ErrGone
 	}
@@ -140,7 +144,7 @@ func (p *node) explainNoMemory() error {
 func (r *treeReader) sum(a, b *uint64) *uint64 {
 	total := findings.Sum(a, b)
 	if total == nil && a != nil && b != nil {
-		r.doubt(errors.New("the tree's memory overflows 64 bits"))
+		r.recordError(errors.New("the tree's memory overflows 64 bits"))
 	}
 	return total
 }
@@ -148,22 +152,24 @@ func (r *treeReader) sum(a, b *uint64) *uint64 {
 func (m *member) entry() findings.Member {
 	image := m.image()
 	entry := findings.Member{
-		ID: m.ID(), PPID: m.PPID, Depth: m.depth, Name: m.programName(), Executable: image.Executable, Script: image.Script, Kept: m.kept,
+		ID: m.ID(), PPID: m.PPID, Depth: m.depth, Kept: m.kept,
+		Name: m.programName(), Executable: image.Executable, Script: image.Script,
 	}
 	if m.role != browser.NoRole {
 		entry.Role = new(m.role.String())
 	}
-	if m.role == browser.Browser || m.role == browser.Driver || m.depth == 0 && isRemnant(m.node) {
+	if m.role == browser.Browser || m.role == browser.Driver || m.depth == 0 && isRemnant(m.proc) {
 		entry.Family = m.family().String()
 	}
-	if m.role == browser.Browser || m.role != browser.NoRole && m.isTyped() {
-		// In a rewritten title a URL may cling to the profile, which is shown apart.
+	if m.role == browser.Browser || m.role != browser.NoRole && m.isBrowserChild() {
+		// The profile is shown separately, because in a rewritten title a URL may be joined to its path.
 		entry.Flags = browser.WithoutProfile(m.family().Shown(image.Flags))
 	}
 	return entry
 }
 
-// owner returns who started the root: as the agent saw it, or else its parent.
+// owner returns the process that started the root: the creator that the agent saw, or else its parent. It returns
+// nil if that is unknown.
 func (r *treeReader) owner() *agentapi.Creator {
 	var owner agentapi.Creator
 	switch creator, parent := r.root.creator(), r.root.parent; {

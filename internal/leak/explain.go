@@ -10,16 +10,16 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// explain adds the sentences to a judgement. Nothing is decided by them.
+// explain adds the human-readable reasons to a judgement. No decision depends on them.
 func (r Rules) explain(j *findings.Judgement, f facts) {
 	switch {
 	case j.Verdict == findings.Held:
 		j.Reason = f.whyHeld()
 	case j.Verdict == findings.Desktop:
-		j.Reason = desktopReasons[f.desktop]
+		j.Reason = desktopMessages[f.desktop]
 	case j.Verdict == findings.InUse:
 		j.Reason = f.client.String()
-	case len(f.faults) > 0:
+	case len(f.readErrs) > 0:
 		j.Reason = f.subject() + ", with no client as far as could be read"
 	default:
 		j.Reason = f.subject() + " that nobody drives"
@@ -30,7 +30,7 @@ func (r Rules) explain(j *findings.Judgement, f facts) {
 	}
 }
 
-var desktopReasons = [...]string{
+var desktopMessages = [...]string{
 	headed:          "not headless, and has no test profile",
 	flagsUnreadable: "its flags could not be read, so it may be a person's browser",
 	unknownRemnant:  "its browser has ended, and nothing shows that this was a test browser",
@@ -41,7 +41,7 @@ func (f facts) subject() string {
 	switch {
 	case f.testBrowser == nil:
 		return "a driver"
-	case isRemnant(f.testBrowser.node):
+	case isRemnant(f.testBrowser.proc):
 		head = fmt.Sprintf("an ended test browser's %s process", f.testBrowser.role)
 	case f.testBrowser.family().Headless(&f.testBrowser.image().Invocation):
 		head = "a headless browser"
@@ -57,11 +57,14 @@ func (f facts) subject() string {
 func (r Rules) why(blocker findings.Blocker, f facts) string {
 	switch blocker {
 	case findings.Age:
-		return fmt.Sprintf("has run for %s, and may have been detached on purpose; old enough in %s", text.Duration(f.age), text.Duration(MinAge-f.age))
+		return fmt.Sprintf("has run for %s, and may have been detached on purpose; old enough in %s",
+			text.Duration(f.age), text.Duration(MinAge-f.age))
 	case findings.Weight:
-		return fmt.Sprintf("holds %s, under the %s of --min-footprint", text.Bytes(*f.footprint), text.Bytes(r.minFootprint()))
+		return fmt.Sprintf("holds %s, under the %s of --min-footprint",
+			text.Bytes(*f.footprint), text.Bytes(r.minFootprint()))
 	case findings.Pressure:
-		return fmt.Sprintf("memory pressure is %s, and must reach %s; --pressure any lifts this", f.pressure.Level, r.Pressure)
+		return fmt.Sprintf("memory pressure is %s, and must reach %s; --pressure any lifts this",
+			f.pressure.Level, r.Pressure)
 	case findings.Terminal:
 		return fmt.Sprintf("%s has a controlling terminal, so a person may have started it", f.onTerminal)
 	case findings.Busy:
@@ -72,11 +75,11 @@ func (r Rules) why(blocker findings.Blocker, f facts) string {
 		return fmt.Sprintf("--keep names %s (%d)", f.exempt.name, f.exempt.process.PID)
 	}
 	const shown = 2
-	faults := sentences(f.faults)
-	if len(faults) > shown {
-		faults = append(faults[:shown], fmt.Sprintf("and %d more", len(faults)-shown))
+	messages := distinctMessages(f.readErrs)
+	if len(messages) > shown {
+		messages = append(messages[:shown], fmt.Sprintf("and %d more", len(messages)-shown))
 	}
-	return strings.Join(faults, "; ")
+	return strings.Join(messages, "; ")
 }
 
 func (f facts) whyHeld() string {
@@ -94,7 +97,8 @@ func (f facts) whyBusy() string {
 	}
 	switch {
 	case f.recentPort != 0:
-		return fmt.Sprintf("the driver's port %d had a client in the last minute, and such clients reconnect for each command", f.recentPort)
+		return fmt.Sprintf("the driver's port %d had a client in the last minute, "+
+			"and such clients reconnect for each command", f.recentPort)
 	case f.running:
 		return fmt.Sprintf("is running now, and has no %s endpoint to tell for whom", protocol)
 	}
@@ -102,11 +106,11 @@ func (f facts) whyBusy() string {
 }
 
 func (c *client) String() string {
-	switch {
-	case c.connection != nil && c.atDriver:
-		return fmt.Sprintf("a client at %s is attached to the driver's port %d", c.connection.Remote, c.connection.Local.Port())
-	case c.connection != nil:
-		return fmt.Sprintf("a client at %s is attached to %s port %d", c.connection.Remote, c.family.Protocol(), c.connection.Local.Port())
+	switch tcp := c.connection; {
+	case tcp != nil && c.atDriver:
+		return fmt.Sprintf("a client at %s is attached to the driver's port %d", tcp.Remote, tcp.Local.Port())
+	case tcp != nil:
+		return fmt.Sprintf("a client at %s is attached to %s port %d", tcp.Remote, c.family.Protocol(), tcp.Local.Port())
 	case c.pipeHolder != nil:
 		return fmt.Sprintf("%s is attached to the %s pipe", c.pipeHolder, c.family.Protocol())
 	}
@@ -117,22 +121,25 @@ func (m *manager) String() string {
 	switch m.kind {
 	case openJob:
 		return fmt.Sprintf("is in the open job %q of user %d", m.job.ID, m.job.UID)
-	case holdsInit:
+	case containsInit:
 		return fmt.Sprintf("%s is the init of a PID namespace, which would end with it", m.process)
-	case holdsBrood:
+	case containsBrood:
 		return "brood itself runs in this tree"
 	case containerCommand:
-		return fmt.Sprintf("is the command of the container init %s (%d), which would end with it", m.process.Name, m.process.PID)
+		return fmt.Sprintf("is the command of the container init %s (%d), which would end with it",
+			m.process.Name, m.process.PID)
 	}
 	return fmt.Sprintf("is the main process of %s; stop it with systemctl", path.Base(m.service))
 }
 
-// sentences says each fault once. It is never nil.
-func sentences(faults []error) []string {
-	distinct, seen := []string{}, map[string]bool{}
-	for _, fault := range faults {
-		if sentence := fault.Error(); !seen[sentence] {
-			distinct, seen[sentence] = append(distinct, sentence), true
+// distinctMessages returns the errors' messages without duplicates. The result is never nil.
+func distinctMessages(errs []error) []string {
+	distinct := []string{}
+	seen := map[string]bool{}
+	for _, err := range errs {
+		if message := err.Error(); !seen[message] {
+			seen[message] = true
+			distinct = append(distinct, message)
 		}
 	}
 	return distinct

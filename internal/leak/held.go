@@ -9,34 +9,36 @@ import (
 	"github.com/brood/brood/internal/linux/process"
 )
 
-// commandRunners start one command and wait for it. Unlike npm, they are no interpreters.
+// commandRunners start one command and wait for it. Runners such as npm are not listed, because they are recognised
+// as interpreters.
 var commandRunners = []string{"timeout", "time", "sudo", "uv", "bun"}
 
-// logFilters stand behind a command in a pipeline, as in `npm test | tee log`.
+// logFilters follow a command in a pipeline, as in `npm test | tee log`.
 var logFilters = []string{"tee", "cat", "grep", "sed", "awk", "mawk", "gawk", "head", "tail", "ts"}
 
-// ownersHeldBy returns the owners of browsers and drivers that hang from an orphan
-// by wrappers alone. The orphan itself may be one.
-func (h *host) ownersHeldBy(orphan *node) []*node {
-	if len(orphan.children) == 0 || orphan.isReaper() || orphan.launches() || orphan.image().claim.Role != browser.NoRole {
+// ownersHeldBy returns the processes that own a browser or a driver, and are connected to the orphan by wrappers
+// alone. The orphan itself may be one of them.
+func (h *host) ownersHeldBy(orphan *proc) []*proc {
+	if len(orphan.children) == 0 || orphan.isReaper() || orphan.isLauncher() ||
+		orphan.image().claim.Role != browser.NoRole {
 		return nil
 	}
 	owners := orphan.ownersBelow()
 	if len(owners) == 0 || orphan.isContainerCommand() {
 		return nil
 	}
-	// If the service cannot be read, the tree is listed, and says so.
+	// If the service cannot be read, the tree is listed, and blocked as unreadable.
 	if service, _ := h.serviceLedBy(orphan); service != "" {
 		return nil
 	}
 	return owners
 }
 
-func (p *node) ownersBelow() (owners []*node) {
+func (p *proc) ownersBelow() (owners []*proc) {
 	for _, child := range p.children {
 		switch {
 		case child.group != nil || child.reparented():
-		case child.mayLaunch() && child.launches():
+		case child.mayBeLauncher() && child.isLauncher():
 			if !slices.Contains(owners, p) {
 				owners = append(owners, p)
 			}
@@ -49,14 +51,14 @@ func (p *node) ownersBelow() (owners []*node) {
 	return owners
 }
 
-// mayLaunch spares a scan the command lines of all that a shell has started.
-func (p *node) mayLaunch() bool { return !p.image().IsShell() || p.wrapped() != nil }
+// mayBeLauncher is a cheap test that avoids reading the command line of every child of a shell.
+func (p *proc) mayBeLauncher() bool { return !p.image().IsShell() || p.wrapped() != nil }
 
-// wraps reports whether p is there for child's sake: a shell or npm with no other
-// child but filters, xvfb-run beside its display, or a test runner above its workers.
-func (p *node) wraps(child *node) bool {
+// wraps reports whether p runs only for the sake of child. That is true of a shell or npm whose other children are
+// log filters, of xvfb-run, and of a test runner above its workers.
+func (p *proc) wraps(child *proc) bool {
 	image := p.image()
-	isOtherWork := func(other *node) bool { return other != child && !slices.Contains(logFilters, other.Name) }
+	isOtherWork := func(other *proc) bool { return other != child && !slices.Contains(logFilters, other.Name) }
 	switch {
 	case image.Script == "xvfb-run":
 		return true
@@ -66,9 +68,9 @@ func (p *node) wraps(child *node) bool {
 	return image.IsInterpreter() && !image.IsShell() && image.File() == child.image().File()
 }
 
-// onlyWaits looks again at a shell, since the table may have caught one that runs
-// a loop between two of its commands. Any other wrapper passes.
-func (p *node) onlyWaits() bool {
+// onlyWaits reads a shell's children again, because the process table may have caught a loop between two of its
+// commands. It is true for every other kind of wrapper.
+func (p *proc) onlyWaits() bool {
 	if !p.image().IsShell() {
 		return true
 	}
@@ -83,17 +85,18 @@ func (p *node) onlyWaits() bool {
 	return waits || err != nil // Not every kernel has that file.
 }
 
-// isContainerCommand reports whether p hangs from a reaper because it was started
-// there: by a container's init or entry script, or from outside, as by docker exec.
-func (p *node) isContainerCommand() bool {
+// isContainerCommand reports whether p is a reaper's child because it was started there: by a container's init or
+// entry script, or from outside, as by docker exec.
+func (p *proc) isContainerCommand() bool {
 	if p.parent == nil {
 		return false
 	}
 	own, _ := p.readStatus()
 	parents, err := p.parent.readStatus()
 	if err == nil && len(own.NSPIDs) > len(parents.NSPIDs) {
-		return true // An orphan stays in its own PID namespace.
+		return true // An orphan would have a parent in its own PID namespace.
 	}
 	isEntryScript := p.parent.isNamespaceInit() && p.parent.image().IsShell()
-	return !p.reparented() && (p.findContainer() != nil || isEntryScript && slices.MinFunc(p.parent.children, byAge) == p)
+	isEntryCommand := isEntryScript && slices.MinFunc(p.parent.children, byAge) == p
+	return !p.reparented() && (p.findContainerInit() != nil || isEntryCommand)
 }

@@ -15,20 +15,19 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// host is one look at the processes: the table from /proc, with the agent's
-// lineage. All else is read on demand.
+// host is one snapshot of the process table, combined with the agent's lineage. All else is read on demand.
 type host struct {
 	opts      Options
 	table     *process.Table
-	all       []*node
-	byRow     map[*process.Process]*node
+	all       []*proc
+	byEntry   map[*process.Process]*proc
 	uptime    time.Duration
 	tempRoots []string
-	// faults concern every tree.
-	faults []error
+	// readErrs block every tree.
+	readErrs []error
 
 	pressure *pressure.Reading
-	browsers once[[]*node]
+	browsers once[[]*proc]
 	tcp      map[string][]socket.TCP // by network namespace
 }
 
@@ -38,10 +37,11 @@ func readHost(ctx context.Context, opts Options) (*host, error) {
 		return nil, err
 	}
 	h := newHost(table, opts)
-	// Fetched after the table, the lineage has every process in it.
+	// The lineage is fetched second, so that it covers every process in the table.
 	if opts.Lineage != nil {
-		if known, err := opts.Lineage(ctx); err != nil {
-			h.faults = append(h.faults, fmt.Errorf("ask the agent: %w", err))
+		known, err := opts.Lineage(ctx)
+		if err != nil {
+			h.readErrs = append(h.readErrs, fmt.Errorf("ask the agent: %w", err))
 		} else if known != nil {
 			h.addOrigins(known.Processes)
 		}
@@ -51,19 +51,21 @@ func readHost(ctx context.Context, opts Options) (*host, error) {
 
 func newHost(table *process.Table, opts Options) *host {
 	h := &host{
-		opts: opts, table: table, byRow: make(map[*process.Process]*node, len(table.All)),
+		opts: opts, table: table, byEntry: make(map[*process.Process]*proc, len(table.All)),
 		uptime: process.Uptime(), tempRoots: TempRoots(), tcp: map[string][]socket.TCP{},
-		faults: table.Faults, // A process that cannot be read may belong to any tree.
+		readErrs: table.Faults, // A process that cannot be read may belong to any tree.
 	}
 	if opts.Uptime != nil {
 		h.uptime = opts.Uptime()
 	}
-	for _, row := range table.All {
-		p := &node{Process: row}
-		h.all, h.byRow[row] = append(h.all, p), p
+	for _, entry := range table.All {
+		p := &proc{Process: entry}
+		h.all = append(h.all, p)
+		h.byEntry[entry] = p
 	}
 	for _, p := range h.all {
-		if p.parent = h.byRow[p.Parent]; p.parent != nil {
+		p.parent = h.byEntry[p.Parent]
+		if p.parent != nil {
 			p.parent.children = append(p.parent.children, p)
 		}
 	}
@@ -78,19 +80,18 @@ func (h *host) addOrigins(origins []agentapi.Origin) {
 	}
 }
 
-// find and byPID return nil for a process that the table lacks.
-func (h *host) find(id process.ID) *node { return h.byRow[h.table.Find(id)] }
-func (h *host) byPID(pid int) *node      { return h.byRow[h.table.ByPID(pid)] }
+// find and byPID return nil for a process that is not in the table.
+func (h *host) find(id process.ID) *proc { return h.byEntry[h.table.Find(id)] }
+func (h *host) byPID(pid int) *proc      { return h.byEntry[h.table.ByPID(pid)] }
 
-// comesFrom reports whether p is ancestor or descends from it, by current
-// parents or through a live creator.
-func (h *host) comesFrom(p, ancestor *node) bool {
-	above := func(p *node) []*node {
-		both := []*node{p.parent}
+// comesFrom reports whether p is ancestor or descends from it, through current parents or live creators.
+func (h *host) comesFrom(p, ancestor *proc) bool {
+	above := func(p *proc) []*proc {
+		both := []*proc{p.parent}
 		if creator := p.creator(); creator != nil {
 			both = append(both, h.find(creator.ID))
 		}
-		return slices.DeleteFunc(both, func(p *node) bool { return p == nil })
+		return slices.DeleteFunc(both, func(p *proc) bool { return p == nil })
 	}
 	for found := range lineage.Subtree(p, above) {
 		if found == ancestor {
@@ -101,9 +102,9 @@ func (h *host) comesFrom(p, ancestor *node) bool {
 }
 
 // allBrowsers reads the command line of every process, so it is a last resort.
-func (h *host) allBrowsers() []*node {
-	browsers, _ := h.browsers.get(func() ([]*node, error) {
-		return slices.DeleteFunc(slices.Clone(h.all), func(p *node) bool { return !p.isBrowser() }), nil
+func (h *host) allBrowsers() []*proc {
+	browsers, _ := h.browsers.get(func() ([]*proc, error) {
+		return slices.DeleteFunc(slices.Clone(h.all), func(p *proc) bool { return !p.isBrowser() }), nil
 	})
 	return browsers
 }
@@ -116,15 +117,16 @@ func (h *host) readPressure(ctx context.Context) pressure.Reading {
 }
 
 func (h *host) warnings() []string {
-	warnings := sentences(h.faults)
+	warnings := distinctMessages(h.readErrs)
 	unread := h.table.Denied
 	for _, p := range h.all {
-		if p.loaded != nil && p.loaded.commandErr != nil && !process.IsGone(p.loaded.commandErr) {
+		if p.cachedImage != nil && p.cachedImage.commandErr != nil && !process.IsGone(p.cachedImage.commandErr) {
 			unread++
 		}
 	}
 	if unread > 0 {
-		warnings = append(warnings, text.Count(unread, "process", "processes")+" could not be read, so trees may be missing")
+		count := text.Count(unread, "process", "processes")
+		warnings = append(warnings, count+" could not be read, so trees may be missing")
 	}
 	return warnings
 }

@@ -11,31 +11,31 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// findActivity reads age, terminal and CPU. A driver or a shell only waits for
-// its browsers, so theirs count beside the root's.
+// findActivity reads the tree's age, terminal and CPU use. A driver or a shell only waits for its browsers, so the
+// browsers' figures count as well as the root's.
 func (r *treeReader) findActivity() {
 	f := &r.facts
 	f.age = r.uptime
-	for _, m := range append(r.members[:1:1], r.deciders...) {
-		f.age = min(f.age, r.ageOf(m.node))
+	for _, m := range append(r.members[:1:1], r.browserRoots...) {
+		f.age = min(f.age, r.ageOf(m.proc))
 		f.running = f.running || m.State == 'R'
 		f.cpu = max(f.cpu, process.FromTicks(m.CPUTicks))
 	}
 	if i := slices.IndexFunc(r.members, func(m *member) bool { return m.TTY != 0 && !m.kept }); i >= 0 {
-		f.onTerminal = r.members[i].node
+		f.onTerminal = r.members[i].proc
 	}
 }
 
-func (h *host) ageOf(p *node) time.Duration {
+func (h *host) ageOf(p *proc) time.Duration {
 	return max(0, h.uptime-process.FromTicks(p.StartTicks))
 }
 
-// manager is something other than an owner that answers for a tree, or that
-// would end with it. Of its other fields, the one that the kind needs is set.
+// manager is something other than an owner that is responsible for a tree, or that would end with it. Only the
+// field that belongs to its kind is set.
 type manager struct {
 	kind    managerKind
 	job     agentapi.Membership
-	process *node
+	process *proc
 	service string
 }
 
@@ -43,14 +43,14 @@ type managerKind uint8
 
 const (
 	openJob managerKind = iota
-	holdsInit
-	holdsBrood
+	containsInit
+	containsBrood
 	containerCommand
 	serviceMain
 )
 
 func (r *treeReader) findManager() {
-	r.facts.manager = cmp.Or(r.findOpenJob(), r.findInit(), r.findBrood(), r.root.findContainer(), r.findService())
+	r.facts.manager = cmp.Or(r.findOpenJob(), r.findInit(), r.findBrood(), r.root.findContainerInit(), r.findService())
 }
 
 func (r *treeReader) findOpenJob() *manager {
@@ -70,24 +70,24 @@ func (r *treeReader) findOpenJob() *manager {
 func (r *treeReader) findInit() *manager {
 	for _, m := range r.members {
 		// A browser's sandbox gives zygotes and renderers namespaces of their own.
-		if m.PID == 1 || !m.isTyped() && m.isNamespaceInit() && !m.isSandbox() {
-			return &manager{kind: holdsInit, process: m.node}
+		if m.PID == 1 || !m.isBrowserChild() && m.isNamespaceInit() && !m.isSandbox() {
+			return &manager{kind: containsInit, process: m.proc}
 		}
 	}
 	return nil
 }
 
 func (r *treeReader) findBrood() *manager {
-	pid, _ := procfs.Default().Self() // Without a PID here, brood is in no tree.
+	pid, _ := procfs.Default().Self() // If this /proc does not show brood, brood is in no tree.
 	if self := r.byPID(pid); self != nil && self.group == r.root.group {
-		return &manager{kind: holdsBrood}
+		return &manager{kind: containsBrood}
 	}
 	return nil
 }
 
-// findContainer knows the command of an init such as tini, which hangs from it
-// like an orphan. It is the first child, started at once.
-func (p *node) findContainer() *manager {
+// findContainerInit detects the command of a container's init, such as tini, which would otherwise look like an
+// orphan. The command is the init's first child, and starts right after it.
+func (p *proc) findContainerInit() *manager {
 	init := p.parent
 	if init == nil || !slices.Contains(containerInits, init.Name) || !init.isNamespaceInit() ||
 		slices.MinFunc(init.children, byAge) != p || process.FromTicks(p.StartTicks-init.StartTicks) > time.Second {
@@ -98,17 +98,16 @@ func (p *node) findContainer() *manager {
 
 func (r *treeReader) findService() *manager {
 	service, err := r.serviceLedBy(r.root)
-	r.doubt(err)
+	r.recordError(err)
 	if service == "" {
 		return nil
 	}
 	return &manager{kind: serviceMain, service: service}
 }
 
-// serviceLedBy takes root for the main process of its systemd service, unless that
-// has an older process which is neither a browser's nor a driver. Such a one, like
-// a CI runner, is what the service is for, and the result is then empty.
-func (h *host) serviceLedBy(root *node) (string, error) {
+// serviceLedBy returns the systemd service whose main process is root, or "". If the service has an older process
+// that is neither part of a browser nor a driver, such as a CI runner, that one is the main process.
+func (h *host) serviceLedBy(root *proc) (string, error) {
 	service, err := root.readService()
 	if service == "" {
 		return "", err

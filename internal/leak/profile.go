@@ -17,32 +17,32 @@ import (
 	"github.com/brood/brood/internal/report/findings"
 )
 
-// desktopSign says why a tree may hold a person's browser.
-type desktopSign uint8
+// desktopReason says why a tree may contain a person's desktop browser.
+type desktopReason uint8
 
 const (
-	notDesktop desktopSign = iota
+	notDesktop desktopReason = iota
 	headed
 	flagsUnreadable
 	unknownRemnant
 )
 
-// Reasons not to remove a profile.
+// These are reasons not to remove a profile.
 var (
 	ErrNoProfile      = errors.New("it does not exist")
 	errOtherNamespace = errors.New("its browser runs in another mount namespace")
 )
 
-// classify tells a test browser from a person's.
+// classify decides whether the tree's browsers are test browsers or desktop browsers.
 func (r *treeReader) classify() {
 	f := &r.facts
-	for _, decider := range r.deciders {
+	for _, m := range r.browserRoots {
 		switch {
-		case r.isForTests(decider):
-			f.testBrowser = cmp.Or(f.testBrowser, decider)
-		case decider.image().commandErr != nil:
+		case r.isForTests(m):
+			f.testBrowser = cmp.Or(f.testBrowser, m)
+		case m.image().commandErr != nil:
 			f.desktop = cmp.Or(f.desktop, flagsUnreadable)
-		case isRemnant(decider.node):
+		case isRemnant(m.proc):
 			f.desktop = cmp.Or(f.desktop, unknownRemnant)
 		default:
 			f.desktop = cmp.Or(f.desktop, headed)
@@ -50,80 +50,86 @@ func (r *treeReader) classify() {
 	}
 	for _, m := range r.members {
 		if m.role == browser.Driver || m.depth == 0 {
-			r.doubt(m.image().exeErr)
+			r.recordError(m.image().exeErr)
 		}
 		f.hasDriver = f.hasDriver || m.role == browser.Driver && !m.inBrowser
 	}
 }
 
-// isForTests reports whether decider is a test browser or what remains of one, and notes its profile.
+// isForTests reports whether m is a test browser or the remnant of one, and records its profile.
 func (r *treeReader) isForTests(m *member) bool {
-	decider := m.node
-	r.doubt(decider.image().exeErr)
-	profile, named := r.findProfile(decider)
+	p := m.proc
+	r.recordError(p.image().exeErr)
+	profile, named := r.findProfile(p)
 	if named {
-		r.profiles[decider] = profile
-	} else if decider.claims(browser.Crashpad) {
-		profile = r.locate(decider, decider.handler().Database)
+		r.profiles[p] = profile
+	} else if p.claims(browser.Crashpad) {
+		profile = r.locate(p, p.handler().Database)
 	}
-	launch := browser.Launch{Invocation: &decider.image().Invocation, Profile: profile.Path, Resolved: profile.Resolved, UnderDriver: m.underDriver}
-	return decider.family().IsForTests(launch, r.tempRoots)
+	launch := browser.Launch{
+		Invocation: &p.image().Invocation, Profile: profile.Path, Resolved: profile.Resolved, UnderDriver: m.underDriver,
+	}
+	return p.family().IsForTests(launch, r.tempRoots)
 }
 
-// findProfile returns false if decider names no profile.
-func (r *treeReader) findProfile(decider *node) (findings.Profile, bool) {
-	readings := decider.family().ProfileReadings(decider.image().raw)
-	var ofChildren []string
-	for _, child := range decider.children {
-		if more := decider.family().ProfileReadings(child.image().raw); child.isTyped() && len(more) > 0 {
-			ofChildren = more
+// findProfile returns false if p names no profile. Chromium rewrites its command line into one string with spaces,
+// so there can be several candidates for where the profile's path ends.
+func (r *treeReader) findProfile(p *proc) (findings.Profile, bool) {
+	paths := p.family().ProfileReadings(p.image().raw)
+	var childPaths []string
+	for _, child := range p.children {
+		if more := p.family().ProfileReadings(child.image().raw); child.isBrowserChild() && len(more) > 0 {
+			childPaths = more
 			break
 		}
 	}
-	if len(readings) == 0 {
-		// A headless browser makes up a profile, and tells only its children.
-		readings, ofChildren = ofChildren, nil
+	if len(paths) == 0 {
+		// A headless browser creates a profile of its own, which appears only in its children's flags.
+		paths, childPaths = childPaths, nil
 	}
-	if len(readings) == 0 {
+	if len(paths) == 0 {
 		return findings.Profile{}, false
 	}
 	var existing []findings.Profile
-	for _, reading := range readings {
-		if profile := r.locate(decider, reading); profile.File != nil || len(readings) == 1 {
+	for _, candidate := range paths {
+		if profile := r.locate(p, candidate); profile.File != nil || len(paths) == 1 {
 			existing = append(existing, profile)
 		}
 	}
-	plain, _, _ := strings.Cut(readings[len(readings)-1], " --")
+	plain, _, _ := strings.Cut(paths[len(paths)-1], " --")
 	plain = browser.TrimURLs(plain)
-	if len(existing) == 0 && !strings.Contains(plain, " ") || len(readings) == 1 {
-		return r.locate(decider, readings[0]), true
+	if len(existing) == 0 && !strings.Contains(plain, " ") || len(paths) == 1 {
+		return r.locate(p, paths[0]), true
 	}
-	if chosen, ok := r.choose(decider, existing, plain, ofChildren); ok {
+	if chosen, ok := r.chooseProfile(p, existing, plain, childPaths); ok {
 		return chosen, true
 	}
-	return findings.Profile{Browser: decider.ID(), Doubt: fmt.Errorf("the title of process %d does not show where its profile's path ends", decider.PID)}, true
+	err := fmt.Errorf("the title of process %d does not show where its profile's path ends", p.PID)
+	return findings.Profile{Browser: p.ID(), Doubt: err}, true
 }
 
-// choose picks among the readings of a rewritten title that exist. plain is the
-// reading that ends at the first flag or URL.
-func (r *treeReader) choose(decider *node, existing []findings.Profile, plain string, ofChildren []string) (findings.Profile, bool) {
-	descriptors, _ := decider.readDescriptors() // without them, other evidence or none decides
-	isOpen := func(p findings.Profile) bool {
+// chooseProfile picks one of the candidates that exist on disk, and returns false if no evidence singles one out.
+// plain is the candidate that ends at the first flag or URL.
+func (r *treeReader) chooseProfile(
+	p *proc, existing []findings.Profile, plain string, childPaths []string,
+) (findings.Profile, bool) {
+	descriptors, _ := p.readDescriptors() // If this fails, the other evidence has to decide.
+	isOpen := func(c findings.Profile) bool {
 		for _, target := range descriptors {
-			if browser.Within(target, p.Resolved) {
+			if browser.Within(target, c.Resolved) {
 				return true
 			}
 		}
 		return false
 	}
-	// In a child's title a flag follows the path, never a URL.
-	childSays := func(p findings.Profile) bool {
-		return len(ofChildren) > 0 && strings.HasPrefix(ofChildren[len(ofChildren)-1]+" --", p.Path+" --")
+	// In a child's title the path is followed by a flag, and never by a URL.
+	childAgrees := func(c findings.Profile) bool {
+		return len(childPaths) > 0 && strings.HasPrefix(childPaths[len(childPaths)-1]+" --", c.Path+" --")
 	}
-	plainPath := r.locate(decider, plain).Path
-	isPlain := func(p findings.Profile) bool { return p.Path == plainPath && len(existing) == 1 }
-	for _, supports := range []func(findings.Profile) bool{isOpen, childSays, isPlain} {
-		supported := slices.DeleteFunc(slices.Clone(existing), func(p findings.Profile) bool { return !supports(p) })
+	plainPath := r.locate(p, plain).Path
+	isPlain := func(c findings.Profile) bool { return c.Path == plainPath && len(existing) == 1 }
+	for _, supports := range []func(findings.Profile) bool{isOpen, childAgrees, isPlain} {
+		supported := slices.DeleteFunc(slices.Clone(existing), func(c findings.Profile) bool { return !supports(c) })
 		if len(supported) == 1 {
 			return supported[0], true
 		}
@@ -131,8 +137,8 @@ func (r *treeReader) choose(decider *node, existing []findings.Profile, plain st
 	return findings.Profile{}, false
 }
 
-// locate follows a path as the process would.
-func (r *treeReader) locate(p *node, name string) findings.Profile {
+// locate resolves a path in p's working directory and mount namespace.
+func (r *treeReader) locate(p *proc, name string) findings.Profile {
 	profile := findings.Profile{Browser: p.ID()}
 	if name == "" {
 		return profile
@@ -145,7 +151,7 @@ func (r *treeReader) locate(p *node, name string) findings.Profile {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENOTDIR), errors.Is(err, unix.ENAMETOOLONG):
 		profile.Doubt = ErrNoProfile
 	case err != nil:
-		r.doubt(fmt.Errorf("find the profile: %w", err))
+		r.recordError(fmt.Errorf("find the profile: %w", err))
 		profile.Doubt = err
 	}
 	return profile

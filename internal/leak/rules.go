@@ -8,17 +8,17 @@ import (
 	"github.com/brood/brood/internal/report/findings"
 )
 
-// MinAge protects a browser that its harness detached on purpose and has yet to
-// connect to. Nothing lowers it.
+// MinAge protects a browser that its harness has detached on purpose and has not yet connected to. No flag lowers
+// it.
 const MinAge = 300 * time.Second
 
-// The default weights from which a tree is worth ending.
+// These are the default footprints, in bytes, from which a tree is worth terminating.
 const (
 	DefaultMinFootprint     = 256 << 20
 	DefaultMinRootFootprint = 2 << 30
 )
 
-// busyCPU is the CPU time beyond which a browser that cannot be asked may be at work.
+// busyCPU is the CPU time above which a browser without a port or pipe is assumed to be in use.
 const busyCPU = 60 * time.Second
 
 // Rules are the settings that an operator may change. The zero value has the defaults.
@@ -31,19 +31,19 @@ type Rules struct {
 	Keep []string
 }
 
-// facts is all that the judgement of a tree rests on. Nil is none.
+// facts is everything that the judgement of a tree depends on. A nil field means that nothing was found.
 type facts struct {
-	// testBrowser is the first browser, or remnant of one, that is surely for tests.
+	// testBrowser is the first browser, or remnant of one, that is certainly a test browser.
 	testBrowser *member
 	hasDriver   bool
-	desktop     desktopSign
-	// owners are those of a held tree.
-	owners []*node
+	desktop     desktopReason
+	// owners is set for a held tree.
+	owners []*proc
 
 	client *client
 	// recentPort is a driver's port that had a client in the last minute, or 0.
 	recentPort uint16
-	// noEndpoint is set if a browser has no port or pipe at which a client would show.
+	// noEndpoint is set if a browser has no port or pipe on which a client could be detected.
 	noEndpoint bool
 	running    bool
 	cpu        time.Duration
@@ -51,13 +51,13 @@ type facts struct {
 	age                      time.Duration
 	footprint, rootFootprint *uint64
 	pressure                 pressure.Reading
-	onTerminal               *node
+	onTerminal               *proc
 	manager                  *manager
 	exempt                   *exemption
-	faults                   []error
+	readErrs                 []error
 }
 
-// judge decides by the facts alone. The sentences are added afterwards.
+// judge decides from the facts alone. [Rules.explain] adds the reasons afterwards.
 func (r Rules) judge(f facts) *findings.Judgement {
 	j := &findings.Judgement{Verdict: findings.Leaked, BlockedBy: []findings.Blocker{}}
 	switch {
@@ -79,7 +79,7 @@ func (r Rules) judge(f facts) *findings.Judgement {
 		{findings.Busy, f.recentPort != 0 || f.noEndpoint && (f.running || f.cpu > busyCPU)},
 		{findings.Managed, f.manager != nil},
 		{findings.Exempt, f.exempt != nil},
-		{findings.Unreadable, len(f.faults) > 0},
+		{findings.Unreadable, len(f.readErrs) > 0},
 	} {
 		if rule.applies {
 			j.BlockedBy = append(j.BlockedBy, rule.blocker)
@@ -88,10 +88,10 @@ func (r Rules) judge(f facts) *findings.Judgement {
 	return j
 }
 
-// isTooLight leaves an unknown weight to the blocker Unreadable.
+// isTooLight is false for an unknown footprint, which blocks the tree as unreadable instead.
 func (r Rules) isTooLight(f facts) bool {
-	return f.footprint != nil && *f.footprint < r.minFootprint() &&
-		f.rootFootprint != nil && *f.rootFootprint < *cmp.Or(r.MinRootFootprint, new(uint64(DefaultMinRootFootprint)))
+	minRoot := *cmp.Or(r.MinRootFootprint, new(uint64(DefaultMinRootFootprint)))
+	return f.footprint != nil && *f.footprint < r.minFootprint() && f.rootFootprint != nil && *f.rootFootprint < minRoot
 }
 
 func (r Rules) minFootprint() uint64 {

@@ -14,38 +14,42 @@ import (
 
 func TestJudge(t *testing.T) {
 	size := func(n uint64) *uint64 { return &n }
-	some := &node{Process: &process.Process{}, loaded: &image{}}
+	tib := size(1 << 40)
+	var unknown pressure.Reading
+	some := &proc{Process: &process.Process{}, cachedImage: &image{}}
 	for name, c := range map[string]struct {
 		change func(*facts, *Rules)
 		want   string
 	}{
-		"at every limit":        {func(*facts, *Rules) {}, "leaked []"},
-		"client":                {func(e *facts, _ *Rules) { e.client = &client{} }, "in_use []"},
-		"desktop with client":   {func(e *facts, _ *Rules) { e.desktop, e.client = headed, &client{} }, "desktop []"},
-		"young":                 {func(e *facts, _ *Rules) { e.age-- }, "leaked [age]"},
-		"light":                 {func(e *facts, _ *Rules) { *e.footprint-- }, "leaked [weight]"},
-		"light by flag":         {func(_ *facts, r *Rules) { r.MinFootprint = size(1 << 40) }, "leaked [weight]"},
-		"heavy root":            {func(e *facts, r *Rules) { r.MinFootprint, e.rootFootprint = size(1<<40), size(2<<30) }, "leaked []"},
-		"heavy root by flag":    {func(_ *facts, r *Rules) { r.MinFootprint, r.MinRootFootprint = size(1<<40), size(1) }, "leaked []"},
-		"not critical":          {func(_ *facts, r *Rules) { r.Pressure = pressure.AtCritical }, "leaked [pressure]"},
-		"unknown pressure":      {func(e *facts, _ *Rules) { e.pressure = pressure.Reading{} }, "leaked [pressure]"},
-		"any pressure":          {func(e *facts, r *Rules) { e.pressure, r.Pressure = pressure.Reading{}, pressure.Any }, "leaked []"},
-		"undriven, spinning":    {func(e *facts, _ *Rules) { e.running, e.cpu = true, time.Hour }, "leaked []"},
-		"no endpoint":           {func(e *facts, _ *Rules) { e.noEndpoint = true }, "leaked []"},
-		"no endpoint, running":  {func(e *facts, _ *Rules) { e.noEndpoint, e.running = true, true }, "leaked [busy]"},
-		"no endpoint, much CPU": {func(e *facts, _ *Rules) { e.noEndpoint, e.cpu = true, e.cpu+1 }, "leaked [busy]"},
-		"everything": {func(e *facts, _ *Rules) {
-			*e = facts{
+		"at every limit":   {func(*facts, *Rules) {}, "leaked []"},
+		"client":           {func(f *facts, _ *Rules) { f.client = &client{} }, "in_use []"},
+		"desktop, client":  {func(f *facts, _ *Rules) { f.desktop, f.client = headed, &client{} }, "desktop []"},
+		"young":            {func(f *facts, _ *Rules) { f.age-- }, "leaked [age]"},
+		"light":            {func(f *facts, _ *Rules) { *f.footprint-- }, "leaked [weight]"},
+		"light by flag":    {func(_ *facts, r *Rules) { r.MinFootprint = tib }, "leaked [weight]"},
+		"heavy root":       {func(f *facts, r *Rules) { r.MinFootprint, f.rootFootprint = tib, size(2<<30) }, "leaked []"},
+		"root by flag":     {func(_ *facts, r *Rules) { r.MinFootprint, r.MinRootFootprint = tib, size(1) }, "leaked []"},
+		"not critical":     {func(_ *facts, r *Rules) { r.Pressure = pressure.AtCritical }, "leaked [pressure]"},
+		"unknown pressure": {func(f *facts, _ *Rules) { f.pressure = unknown }, "leaked [pressure]"},
+		"any pressure":     {func(f *facts, r *Rules) { f.pressure, r.Pressure = unknown, pressure.Any }, "leaked []"},
+		"spinning":         {func(f *facts, _ *Rules) { f.running, f.cpu = true, time.Hour }, "leaked []"},
+		"no endpoint":      {func(f *facts, _ *Rules) { f.noEndpoint = true }, "leaked []"},
+		"same, running":    {func(f *facts, _ *Rules) { f.noEndpoint, f.running = true, true }, "leaked [busy]"},
+		"same, much CPU":   {func(f *facts, _ *Rules) { f.noEndpoint, f.cpu = true, f.cpu+1 }, "leaked [busy]"},
+		"everything": {func(f *facts, _ *Rules) {
+			*f = facts{
 				recentPort: 1, footprint: size(0), rootFootprint: size(0), onTerminal: some, manager: &manager{},
-				exempt: &exemption{"x", some}, faults: []error{errors.New("x")},
+				exempt: &exemption{"x", some}, readErrs: []error{errors.New("x")},
 			}
 		}, "leaked [age weight pressure terminal busy managed exempt unreadable]"},
 	} {
-		e := facts{age: 300 * time.Second, cpu: time.Minute, footprint: size(256 << 20), rootFootprint: size(1), pressure: pressure.Reading{Level: pressure.Warn}}
+		f := facts{age: 300 * time.Second, cpu: time.Minute, footprint: size(256 << 20), rootFootprint: size(1)}
+		f.pressure.Level = pressure.Warn
 		var rules Rules
-		c.change(&e, &rules)
-		j := rules.judge(e)
-		if rules.explain(j, e); fmt.Sprint(j.Verdict, " ", j.BlockedBy) != c.want || j.Reason == "" || len(j.Why) != len(j.BlockedBy) {
+		c.change(&f, &rules)
+		j := rules.judge(f)
+		rules.explain(j, f)
+		if fmt.Sprint(j.Verdict, " ", j.BlockedBy) != c.want || j.Reason == "" || len(j.Why) != len(j.BlockedBy) {
 			t.Errorf("%s: got %+v, want %s", name, j, c.want)
 		}
 	}
@@ -53,15 +57,16 @@ func TestJudge(t *testing.T) {
 
 func TestFindConnections(t *testing.T) {
 	const server, client, own = "127.0.0.1:9222", "127.0.0.1:40000", 7
+	parse := netip.MustParseAddrPort
 	end := func(local, remote string, state socket.State, inode uint64) socket.TCP {
-		return socket.TCP{Local: netip.MustParseAddrPort(local), Remote: netip.MustParseAddrPort(remote), State: state, Inode: inode}
+		return socket.TCP{Local: parse(local), Remote: parse(remote), State: state, Inode: inode}
 	}
 	accepted := end(server, client, socket.Established, own)
 	for name, c := range map[string]struct {
 		sockets          []socket.TCP
 		attached, recent bool
 	}{
-		"a stranger":            {[]socket.TCP{accepted, end(client, server, socket.Established, 8)}, true, false},
+		"an outsider":           {[]socket.TCP{accepted, end(client, server, socket.Established, 8)}, true, false},
 		"from another host":     {[]socket.TCP{end(server, "192.0.2.1:5", socket.Established, own)}, true, false},
 		"not yet accepted":      {[]socket.TCP{end(server, client, socket.Established, 0)}, true, false},
 		"the tree's own driver": {[]socket.TCP{accepted, end(client, server, socket.Established, own)}, false, false},
@@ -70,7 +75,7 @@ func TestFindConnections(t *testing.T) {
 		"the server closed":     {[]socket.TCP{end(server, client, socket.TimeWait, 0)}, false, true},
 		"the client closed":     {[]socket.TCP{end(client, server, socket.TimeWait, 0)}, false, true},
 	} {
-		attached, recentPort := findConnections(c.sockets, []netip.AddrPort{netip.MustParseAddrPort(server)}, map[uint64]bool{own: true})
+		attached, recentPort := findConnections(c.sockets, []netip.AddrPort{parse(server)}, map[uint64]bool{own: true})
 		if (attached != nil) != c.attached || (recentPort != 0) != c.recent {
 			t.Errorf("%s: got %+v and the recent port %d", name, attached, recentPort)
 		}

@@ -17,13 +17,13 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// LineageFunc fetches the agent's lineage as it is now. It returns nil and no
-// error if there is no agent, and a process that the lineage lacks is judged as
-// without one. An error blocks every tree, since any might be in an open job.
+// LineageFunc fetches the agent's current lineage. It returns nil and no error if there is no agent. A process that
+// is missing from the lineage is judged as if there were no agent. An error blocks every tree, because any of them
+// might belong to an open job.
 type LineageFunc func(context.Context) (*agentapi.Lineage, error)
 
-// Options says where to look and how to judge. The zero value looks at the
-// whole host, with the default rules and without the agent.
+// Options says what to scan and how to judge it. The zero value scans the whole host, with the default rules and
+// without the agent.
 type Options struct {
 	Rules
 	// Lineage may be nil.
@@ -40,17 +40,16 @@ func Scan(ctx context.Context, opts Options) (findings.Scan, error) {
 	if err != nil {
 		return findings.Scan{}, err
 	}
-	return h.list(ctx, h.groups((*node).isOrphan, true), true)
+	return h.list(ctx, h.groups((*proc).isOrphan, true), true)
 }
 
-// Rescan judges one tree anew. It returns nil if root is no longer the root of
-// an orphaned tree.
+// Rescan judges one tree again. It returns nil if root is no longer the root of an orphaned tree.
 func Rescan(ctx context.Context, opts Options, root process.ID) (*findings.Tree, error) {
 	h, err := readHost(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	for _, g := range h.groups((*node).isOrphan, true) {
+	for _, g := range h.groups((*proc).isOrphan, true) {
 		if g.root.ID() == root {
 			return h.describe(ctx, g, true), nil
 		}
@@ -67,7 +66,7 @@ func Browsers(ctx context.Context, opts Options) (findings.Scan, error) {
 	return h.list(ctx, h.groups(anyProcess, false), false)
 }
 
-func anyProcess(*node) bool { return true }
+func anyProcess(*proc) bool { return true }
 
 func (h *host) list(ctx context.Context, groups []*group, judge bool) (findings.Scan, error) {
 	under := h.byPID(h.opts.Under)
@@ -93,8 +92,8 @@ func (h *host) list(ctx context.Context, groups []*group, judge bool) (findings.
 	return found, nil
 }
 
-// TempRoots returns the directories under which profiles are temporary, by
-// brood's own environment: each as it is named, and without links.
+// TempRoots returns the directories under which profiles are temporary, according to brood's own environment. A
+// directory that is reached through a symbolic link is listed under both paths.
 func TempRoots() []string {
 	roots := browser.TempRoots(os.Getenv)
 	for _, root := range slices.Clone(roots) {

@@ -6,25 +6,24 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// Selection is the decision that package reap carries out.
+// Selection is a decision on which processes to terminate. Package reap carries it out.
 type Selection struct {
-	// Targets are ended, with their descendants.
+	// Targets are terminated together with their descendants.
 	Targets []Target
-	// Spared processes get no signal, and nor do their descendants. To be spared
-	// outranks being a target.
+	// Spared processes and their descendants get no signal, even if they are also targets.
 	Spared []process.ID
 }
 
-// Target is a process to end.
+// Target is a process to terminate.
 type Target struct {
 	process.ID
-	// Leak is the root of the job's leak that it belongs to, and zero on a host.
+	// Leak is the root of the leak that the process belongs to. It is zero outside a job.
 	Leak event.ID
-	// Depth orders the signals: deepest first.
+	// Depth is the process's depth in its tree. The deepest processes are signalled first.
 	Depth int
 }
 
-// SelectTree returns the decision on a tree of a host that the rules permit to end.
+// SelectTree selects the members of a tree that the [Rules] permit to terminate.
 func SelectTree(tree findings.Tree) (s Selection) {
 	for _, m := range tree.Members {
 		if m.Kept {

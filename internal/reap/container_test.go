@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/testkit"
@@ -13,6 +14,8 @@ import (
 )
 
 func TestAContainerHasEndedOnlyOnceItsProcessesHave(t *testing.T) {
+	defer func(original time.Duration) { exitTimeout = original }(exitTimeout)
+	exitTimeout = 200 * time.Millisecond
 	testkit.ServeDocker(t, func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "ended-before") {
 			t.Error("a container with no member left was stopped")

@@ -1,7 +1,7 @@
-// Package reap ends processes and removes profiles, as package leak has decided.
-// It is the only code in brood that signals other people's processes or deletes
-// their files. In doubt it does neither, and says why.
+// Package reap terminates processes and removes browser profiles, as package leak has decided. It is the only
+// code in brood that signals other programs' processes or deletes their files. When it is unsure, it does
+// neither, and reports why.
 //
-// [Cleanup.Run] cleans up after a job, and [Run] after everybody on a host. Both
-// end processes with [Kill], and remove directories with [Profiles.Remove].
+// [Cleanup.Run] cleans up after one job, [Termination.Job] ends a job that is still running, and [Run] cleans up
+// a whole host.
 package reap

@@ -32,8 +32,8 @@ type JobResult struct {
 	Profiles   []Removal
 	// Blocked, unless nil, is why nothing was touched.
 	Blocked error
-	// NoLineage, unless nil, is why the job may have members that were not known.
-	NoLineage error
+	// LineageErr, unless nil, is why the job may have members that were not known.
+	LineageErr error
 }
 
 // LeakResult is what became of one leak. Each of its members was seen to exit,
@@ -61,8 +61,8 @@ func (c Cleanup) Run(ctx context.Context, job leak.Job, survivors SurvivorsFunc)
 		return JobResult{Cleanup: c, Blocked: err}
 	}
 	ask := func(ctx context.Context) (now []model.Survivor) {
-		if result.NoLineage == nil {
-			now, result.NoLineage = survivors(ctx)
+		if result.LineageErr == nil {
+			now, result.LineageErr = survivors(ctx)
 		}
 		return now
 	}
@@ -86,8 +86,8 @@ func (c Cleanup) Run(ctx context.Context, job leak.Job, survivors SurvivorsFunc)
 	case c.KillLeaks && len(leaks) > 0:
 		// No process is stopped yet, so this first question can afford to wait.
 		now := ask(ctx)
-		if errors.Is(result.NoLineage, agentapi.ErrSilent) {
-			return JobResult{Cleanup: c, Leaks: result.Leaks, Containers: result.Containers, Blocked: fmt.Errorf("it may belong to another open job: %w", result.NoLineage)}
+		if errors.Is(result.LineageErr, agentapi.ErrSilent) {
+			return JobResult{Cleanup: c, Leaks: result.Leaks, Containers: result.Containers, Blocked: fmt.Errorf("it may belong to another open job: %w", result.LineageErr)}
 		}
 		killed := Kill(ctx, plan.Select(slices.Concat(job.Survivors, now)), func(ctx context.Context) leak.Selection { return plan.Select(ask(ctx)) })
 		for root := range leaks {

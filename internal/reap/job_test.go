@@ -51,6 +51,7 @@ func answer(survivors []model.Survivor) SurvivorsFunc {
 }
 
 func TestCleanupSparesWhatIsNotTheJobs(t *testing.T) {
+	t.Parallel()
 	if !testkit.InPIDNamespace(t) {
 		return
 	}
@@ -67,13 +68,14 @@ func TestCleanupSparesWhatIsNotTheJobs(t *testing.T) {
 	expectLeak(t, result, itsChild)
 	expectLeak(t, result, otherJobs, leak.InOtherJob)
 	expectLeak(t, result, keptSince, leak.Kept)
-	if process.IDOf(latecomer.ID).MayRun() || result.NoLineage != nil {
-		t.Errorf("a survivor that was born after the job still runs, or lineage failed: %v", result.NoLineage)
+	if process.IDOf(latecomer.ID).MayRun() || result.LineageErr != nil {
+		t.Errorf("a survivor that was born after the job still runs, or lineage failed: %v", result.LineageErr)
 	}
 }
 
 // A second stop without --keep learns only from the stored report who was kept.
 func TestCleanupSparesWhatAKeptDaemonHasDetachedSince(t *testing.T) {
+	t.Parallel()
 	if !testkit.InPIDNamespace(t) {
 		return
 	}
@@ -89,6 +91,7 @@ func TestCleanupSparesWhatAKeptDaemonHasDetachedSince(t *testing.T) {
 }
 
 func TestCleanupWithoutLineage(t *testing.T) {
+	t.Parallel()
 	if !testkit.InPIDNamespace(t) {
 		return
 	}
@@ -99,17 +102,18 @@ func TestCleanupWithoutLineage(t *testing.T) {
 	}
 	result := Cleanup{KillLeaks: true}.Run(t.Context(), job, broken)
 	expectLeak(t, result, job.Survivors[0])
-	if !errors.Is(result.NoLineage, gone) {
-		t.Errorf("the loss of lineage is told as %v", result.NoLineage)
+	if !errors.Is(result.LineageErr, gone) {
+		t.Errorf("the loss of lineage is told as %v", result.LineageErr)
 	}
 	for complete, want := range map[bool]error{true: nil, false: gone} {
-		if result := (Cleanup{KillLeaks: true}).Run(t.Context(), leak.Job{Complete: complete}, broken); !errors.Is(result.NoLineage, want) {
-			t.Errorf("with no leak known and complete %t, the loss is told as %v", complete, result.NoLineage)
+		if result := (Cleanup{KillLeaks: true}).Run(t.Context(), leak.Job{Complete: complete}, broken); !errors.Is(result.LineageErr, want) {
+			t.Errorf("with no leak known and complete %t, the loss is told as %v", complete, result.LineageErr)
 		}
 	}
 }
 
 func TestCleanupWithASlowAgent(t *testing.T) {
+	t.Parallel()
 	if !testkit.InPIDNamespace(t) {
 		return
 	}

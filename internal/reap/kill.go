@@ -18,71 +18,75 @@ import (
 )
 
 const (
-	termGrace   = 5 * time.Second
-	killGrace   = 5 * time.Second
-	freezeGrace = time.Second
-	longestNap  = 50 * time.Millisecond
+	// termGrace is the time between SIGTERM and SIGKILL, and killTimeout is the wait after SIGKILL.
+	termGrace       = 5 * time.Second
+	killTimeout     = 5 * time.Second
+	freezeTimeout   = time.Second
+	maxPollInterval = 50 * time.Millisecond
 )
 
-// UpdateFunc returns the selection as lineage has it now.
+// UpdateFunc returns the current selection, including the processes that were born since the last call.
 type UpdateFunc func(context.Context) leak.Selection
 
-// Kill ends the targets and their descendants. It sends SIGTERM and SIGCONT,
-// waits up to 5 s, and then sends SIGKILL, also to children born meanwhile.
-// update, unless nil, is asked again and again for those.
+// Kill terminates the targets and their descendants. It sends SIGTERM and SIGCONT, waits up to 5 s, and then sends
+// SIGKILL. It also terminates children that are born meanwhile, for which it calls update repeatedly unless that is
+// nil.
 //
-// It returns within about 12 s, with a result for each Leak among the targets.
-// Cancelling ctx does not cut it short, which could leave processes stopped.
+// Kill returns within about 12 s, with a result for each Leak among the targets. Cancelling ctx does not interrupt
+// it, because that could leave processes stopped.
 func Kill(ctx context.Context, selection leak.Selection, update UpdateFunc) map[event.ID]*KillResult {
 	return newKiller(context.WithoutCancel(ctx), update).run(selection, nil)
 }
 
-// run cuts the wait after SIGTERM short once hurry is closed.
-func (k *killer) run(selection leak.Selection, hurry <-chan struct{}) map[event.ID]*KillResult {
+// run sends SIGKILL without further waiting once killNow is closed.
+func (k *killer) run(selection leak.Selection, killNow <-chan struct{}) map[event.ID]*KillResult {
 	k.apply(selection)
 	k.freeze()
 	k.orphanFinder.tags = tagAll(k.deepestFirst())
-	if !k.repeat(termGrace, hurry, k.terminate) {
+	if !k.repeat(termGrace, killNow, k.terminate) {
 		k.freeze()
-		if !k.repeat(killGrace, nil, k.kill) {
-			k.noteRunaways()
+		if !k.repeat(killTimeout, nil, k.kill) {
+			k.recordRunaways()
 		}
 	}
-	k.noteSurvivors()
+	k.recordSurvivors()
 	return k.results
 }
 
-// freeze stops the targets, so that none can fork and then die unseen, which
-// would leave its child to init with no trace of where it came from.
+// freeze stops the targets with SIGSTOP. Otherwise one could fork and exit between two scans, and leave an orphan
+// whose origin is unknown.
 func (k *killer) freeze() {
-	deadline, wasStill := time.Now().Add(freezeGrace), false
+	deadline := time.Now().Add(freezeTimeout)
+	allStopped := false
 	for {
-		born := k.look()
-		if wasStill && !born || time.Now().After(deadline) {
+		born := k.scan()
+		if allStopped && !born || time.Now().After(deadline) {
 			return
 		}
-		wasStill = true
+		allStopped = true
 		for _, t := range slices.Backward(k.deepestFirst()) {
 			if !t.stopped && !k.orphanFinder.hangsUpOthers(t.ID) {
-				t.stopped, wasStill = k.signal(t, unix.SIGSTOP), false
+				t.stopped = k.signal(t, unix.SIGSTOP)
+				allStopped = false
 			} else if t.stopped && t.state == 'R' {
-				wasStill = false // It may be in the middle of a fork.
+				allStopped = false // It may be in the middle of a fork.
 			}
 		}
 		time.Sleep(time.Millisecond)
 	}
 }
 
-// repeat calls send for each target until a look finds none, and reports
-// whether that was within the limit.
-func (k *killer) repeat(limit time.Duration, hurry <-chan struct{}, send func(*target)) bool {
-	deadline := time.Now().Add(limit)
-	for nap, quiet := time.Millisecond, false; ; nap = min(2*nap, longestNap) {
+// repeat calls send for each target until a scan finds none left. It reports whether that happened within the
+// timeout.
+func (k *killer) repeat(timeout time.Duration, killNow <-chan struct{}, send func(*target)) bool {
+	deadline := time.Now().Add(timeout)
+	quiet := false
+	for interval := time.Millisecond; ; interval = min(2*interval, maxPollInterval) {
 		targets := k.deepestFirst()
 		for _, t := range targets {
 			send(t)
 		}
-		// The look that saw the last exit may have begun before its last fork.
+		// One more scan must find nothing, because the scan that saw the last exit may have missed its last fork.
 		if quiet && len(targets) == 0 {
 			return true
 		}
@@ -91,18 +95,19 @@ func (k *killer) repeat(limit time.Duration, hurry <-chan struct{}, send func(*t
 		}
 		if len(targets) > 0 {
 			select {
-			case <-hurry:
+			case <-killNow:
 				return false
-			case <-time.After(nap):
+			case <-time.After(interval):
 			}
 		}
-		quiet = !k.look() && len(targets) == 0
+		quiet = !k.scan() && len(targets) == 0
 	}
 }
 
 func (k *killer) terminate(t *target) {
 	if !t.terminated {
-		t.terminated, t.stopped = true, false
+		t.terminated = true
+		t.stopped = false
 		k.signal(t, unix.SIGTERM, unix.SIGCONT)
 	}
 }
@@ -115,14 +120,15 @@ func (k *killer) kill(t *target) {
 
 // deepestFirst lists the running targets that can be signalled.
 func (k *killer) deepestFirst() []*target {
-	targets := slices.DeleteFunc(slices.Collect(maps.Values(k.running)), func(t *target) bool { return t.refusal != nil })
-	lineage.SortDeepestFirst(targets, func(t *target) int { return t.Depth }, func(a, b *target) int { return a.Compare(b.ID) })
+	targets := slices.Collect(maps.Values(k.running))
+	targets = slices.DeleteFunc(targets, func(t *target) bool { return t.signalErr != nil })
+	depth := func(t *target) int { return t.Depth }
+	lineage.SortDeepestFirst(targets, depth, func(a, b *target) int { return a.Compare(b.ID) })
 	return targets
 }
 
-// signal goes through the process's /proc directory, opened and checked against
-// its start time. That is a pidfd for this very process, even where /proc
-// belongs to an outer PID namespace and its numbers are not ours.
+// signal sends through the process's /proc directory, after checking its start time. That descriptor acts as a
+// pidfd, so it cannot reach another process, and works even if /proc belongs to an outer PID namespace.
 func (k *killer) signal(t *target, signals ...unix.Signal) (sent bool) {
 	err := process.With(t.ID, func(dir process.Dir) error {
 		for _, signal := range signals {
@@ -135,17 +141,17 @@ func (k *killer) signal(t *target, signals ...unix.Signal) (sent bool) {
 	switch {
 	case err == nil, errors.Is(err, unix.ESRCH), !t.MayRun():
 	case process.IsGone(err):
-		t.refusal = ErrHidden
+		t.signalErr = ErrHidden
 	case errors.Is(err, unix.EINVAL):
-		t.refusal = ErrOtherNamespace
+		t.signalErr = ErrOtherNamespace
 	default:
-		t.refusal = fmt.Errorf("could not be signalled: %w", err)
+		t.signalErr = fmt.Errorf("could not be signalled: %w", err)
 	}
 	return err == nil
 }
 
-// signature lets a brood that tracks the target tell this SIGKILL from an outsider's.
-// The other signals stay plain, because the target's handlers can read what comes with them.
+// signature lets a brood that tracks the target distinguish this SIGKILL from an outsider's. Other signals get no
+// signature, because the target's handlers could read it.
 func signature(signal unix.Signal) *unix.Siginfo {
 	const siQueue = -1 // The kernel passes a sender's own siginfo on only with a negative code.
 	if signal != unix.SIGKILL {
@@ -154,16 +160,17 @@ func signature(signal unix.Signal) *unix.Siginfo {
 	return &unix.Siginfo{Signo: int32(signal), Errno: event.KillSignature, Code: siQueue}
 }
 
-func (k *killer) noteSurvivors() {
+func (k *killer) recordSurvivors() {
 	for _, id := range slices.SortedFunc(maps.Keys(k.running), process.ID.Compare) {
-		t, cause := k.running[id], ErrOutlivedKill
+		t := k.running[id]
 		if t.stopped && !t.killed {
 			k.signal(t, unix.SIGCONT)
 		}
+		cause := ErrOutlivedKill
 		if t.state == 'D' {
 			cause = fmt.Errorf("%w: it waits in the kernel, or is frozen", cause)
 		}
 		result := k.results[t.Leak]
-		result.Survivors = append(result.Survivors, Survivor{id, nameOf(id), cmp.Or(t.refusal, cause)})
+		result.Survivors = append(result.Survivors, Survivor{ID: id, Name: nameOf(id), Cause: cmp.Or(t.signalErr, cause)})
 	}
 }

@@ -19,41 +19,42 @@ import (
 	"github.com/brood/brood/internal/report/findings"
 )
 
-// Profiles are directories to remove, now that their browsers have ended.
+// Profiles lists directories to remove after their browsers have exited.
 type Profiles struct {
 	List []findings.Profile
-	// A directory made before BornAfter was not made for its browser, and is
-	// left with the reason TooOld.
+	// A directory that was created before BornAfter was not made for its browser. It is left in place, with
+	// TooOld as the reason.
 	BornAfter time.Time
 	TooOld    error
-	// Objection, unless nil, is a reason to leave them all.
-	Objection error
+	// LeaveAll, unless nil, is a reason to remove none of them.
+	LeaveAll error
 }
 
-// Remove removes each profile that the rules permit, with its owner's rights.
-// A path that several browsers used gets one result.
+// Remove removes each profile that passes the safety checks, with its owner's permissions. A path that several
+// browsers used gets one result.
 func (ps Profiles) Remove() []Removal { return ps.removeAll(nil, true) }
 
-// preview tells what Remove would do once those members have ended.
-func (ps Profiles) preview(ending []findings.Member) []Removal { return ps.removeAll(ending, false) }
+// preview reports what Remove would do after the ignored processes have exited.
+func (ps Profiles) preview(ignored []findings.Member) []Removal { return ps.removeAll(ignored, false) }
 
-func (ps Profiles) removeAll(ending []findings.Member, remove bool) []Removal {
+func (ps Profiles) removeAll(ignored []findings.Member, remove bool) []Removal {
 	var removals []Removal
 	roots := leak.TempRoots()
 	for _, profile := range mergeByPath(ps.List) {
-		err := ps.removeOne(profile, roots, ending, remove)
+		err := ps.removeOne(profile, roots, ignored, remove)
 		removals = append(removals, Removal{Path: profile.Path, Removed: remove && err == nil, Err: err})
 	}
 	return removals
 }
 
-// mergeByPath lets a doubt about any use of a path stand for all.
+// mergeByPath returns one entry for each path. If any entry for a path has a reason to leave it, that entry wins.
 func mergeByPath(profiles []findings.Profile) []findings.Profile {
 	var merged []findings.Profile
 	index := map[string]int{}
 	for _, profile := range profiles {
 		if i, seen := index[profile.Path]; !seen || profile.Path == "" {
-			index[profile.Path], merged = len(merged), append(merged, profile)
+			index[profile.Path] = len(merged)
+			merged = append(merged, profile)
 		} else if profile.Doubt != nil {
 			merged[i] = profile
 		}
@@ -61,8 +62,8 @@ func mergeByPath(profiles []findings.Profile) []findings.Profile {
 	return merged
 }
 
-func (ps Profiles) removeOne(profile findings.Profile, roots []string, ending []findings.Member, remove bool) error {
-	if err := cmp.Or(profile.Doubt, ps.Objection); err != nil {
+func (ps Profiles) removeOne(profile findings.Profile, roots []string, ignored []findings.Member, remove bool) error {
+	if err := cmp.Or(profile.Doubt, ps.LeaveAll); err != nil {
 		return err
 	}
 	if browser.IsCypressProfile(profile.Path) {
@@ -74,7 +75,7 @@ func (ps Profiles) removeOne(profile findings.Profile, roots []string, ending []
 	}
 	rootFD, err := unix.Open(root, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return explainOpen(err)
+		return openError(err)
 	}
 	defer unix.Close(rootFD)
 	born, id, err := ps.inspect(rootFD, inside, profile)
@@ -85,13 +86,14 @@ func (ps Profiles) removeOne(profile findings.Profile, roots []string, ending []
 	if err != nil {
 		return err
 	}
-	if err := findUser([]string{profile.Path, path.Join(resolvedRoot, inside)}, profile.UID, born, ending); err != nil {
+	names := []string{profile.Path, path.Join(resolvedRoot, inside)}
+	if err := checkUnused(names, profile.UID, born, ignored); err != nil {
 		return err
 	}
 	return asUser(profile.UID, profile.GID, func() error { return removeTree(rootFD, inside, id, remove) })
 }
 
-// splitAtTempRoot finds the nearest temp root strictly above a profile.
+// splitAtTempRoot returns the nearest temp root strictly above a profile, and the profile's path inside it.
 func splitAtTempRoot(profile string, roots []string) (root, inside string, err error) {
 	if !path.IsAbs(profile) || profile != path.Clean(profile) {
 		return "", "", errors.New("its path depends on a working directory or on links")
@@ -114,11 +116,13 @@ func holdsTempRoot(dir string, roots []string) bool {
 	return slices.ContainsFunc(roots, func(root string) bool { return browser.Within(root, dir) })
 }
 
-// inspect applies the rules that concern the directory itself.
-func (ps Profiles) inspect(rootFD int, inside string, profile findings.Profile) (born time.Time, id process.FileID, err error) {
+// inspect checks the directory's identity, owner and age.
+func (ps Profiles) inspect(rootFD int, inside string, profile findings.Profile) (time.Time, process.FileID, error) {
+	var born time.Time
+	var id process.FileID
 	fd, err := openBelow(rootFD, inside, unix.O_PATH)
 	if err != nil {
-		return born, id, explainOpen(err)
+		return born, id, openError(err)
 	}
 	defer unix.Close(fd)
 	var st unix.Statx_t
@@ -126,7 +130,8 @@ func (ps Profiles) inspect(rootFD int, inside string, profile findings.Profile) 
 		return born, id, fmt.Errorf("statx: %w", err)
 	}
 	born = time.Unix(st.Btime.Sec, int64(st.Btime.Nsec))
-	switch id, err = process.FileIDOf(fd); {
+	id, err = process.FileIDOf(fd)
+	switch {
 	case err != nil:
 	case profile.File != nil && *profile.File != id:
 		err = errors.New("it is not the directory that the browser used")
@@ -140,7 +145,7 @@ func (ps Profiles) inspect(rootFD int, inside string, profile findings.Profile) 
 	return born, id, err
 }
 
-func explainOpen(err error) error {
+func openError(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return leak.ErrNoProfile

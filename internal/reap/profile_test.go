@@ -20,27 +20,31 @@ func TestSplitAtTempRoot(t *testing.T) {
 		"/tmp/a/B c": "/tmp + a/B c", "/tmp/job/temp/p": "/tmp/job/temp + p",
 		"/tmp": "", "/tmp/job": "", "/tmp/job/temp": "", "/": "", "/tmpx/p": "", "/tmp/../etc": "", "p": "", "": "",
 	} {
-		if root, below, err := splitAtTempRoot(profile, roots); (err != nil) != (want == "") || err == nil && root+" + "+below != want {
+		root, below, err := splitAtTempRoot(profile, roots)
+		if (err != nil) != (want == "") || err == nil && root+" + "+below != want {
 			t.Errorf("%q: got %q, %q, %v", profile, root, below, err)
 		}
 	}
 }
 
 func TestRemove(t *testing.T) {
+	t.Parallel()
 	if !testkit.InPIDNamespace(t) {
 		return
 	}
 	testkit.NoLeakedDescriptors(t)
 	for want, change := range map[string]func(*Profiles, string) error{
 		"":                  func(*Profiles, string) error { return nil },
-		"too old":           func(ps *Profiles, _ string) error { ps.BornAfter = time.Now().Add(time.Second); return nil },
-		"objection":         func(ps *Profiles, _ string) error { ps.Objection = errors.New("objection"); return nil },
+		"too old":           func(ps *Profiles, _ string) error { ps.BornAfter = time.Now().Add(time.Hour); return nil },
+		"leave all":         func(ps *Profiles, _ string) error { ps.LeaveAll = errors.New("leave all"); return nil },
 		"not the directory": func(ps *Profiles, _ string) error { ps.List[0].File = &process.FileID{}; return nil },
-		"doubt": func(ps *Profiles, dir string) error {
-			ps.List = append(ps.List, findings.Profile{Path: dir, Doubt: errors.New("doubt")})
+		"ambiguous": func(ps *Profiles, dir string) error {
+			ps.List = append(ps.List, findings.Profile{Path: dir, Doubt: errors.New("ambiguous")})
 			return nil
 		},
-		"directories deep": func(_ *Profiles, dir string) error { return os.MkdirAll(dir+strings.Repeat("/d", maxDepth+1), 0o700) },
+		"directories deep": func(_ *Profiles, dir string) error {
+			return os.MkdirAll(dir+strings.Repeat("/d", maxDepth+1), 0o700)
+		},
 		"uses it": func(_ *Profiles, dir string) error {
 			file, err := os.Open(dir + "/file")
 			t.Cleanup(func() { file.Close() })
@@ -49,15 +53,18 @@ func TestRemove(t *testing.T) {
 	} {
 		outside := testkit.TempDir(t)
 		dir := filepath.Join(outside, "profile")
-		ps := Profiles{List: []findings.Profile{{Path: dir}}, BornAfter: time.Now().Add(-time.Minute), TooOld: errors.New("too old")}
+		ps := Profiles{List: []findings.Profile{{Path: dir}}, TooOld: errors.New("too old")}
+		ps.BornAfter = time.Now().Add(-time.Minute)
 		if err := errors.Join(
-			os.MkdirAll(dir+"/sub", 0o700), os.WriteFile(dir+"/file", nil, 0o400), syscall.Mkfifo(dir+"/sub/fifo", 0o600),
-			os.WriteFile(outside+"/target", nil, 0o600), os.Symlink(outside, dir+"/sub/up"), os.Symlink("../target", dir+"/link"),
+			os.MkdirAll(dir+"/sub", 0o700), os.WriteFile(dir+"/file", nil, 0o400),
+			syscall.Mkfifo(dir+"/sub/fifo", 0o600), os.WriteFile(outside+"/target", nil, 0o600),
+			os.Symlink(outside, dir+"/sub/up"), os.Symlink("../target", dir+"/link"),
 			change(&ps, dir),
 		); err != nil {
 			t.Fatal(err)
 		}
-		preview, got := entries(ps.preview(nil)), entries(ps.Remove())
+		preview := reportEntries(ps.preview(nil))
+		got := reportEntries(ps.Remove())
 		_, fileErr := os.Stat(dir + "/file")
 		_, targetErr := os.Stat(outside + "/target")
 		if len(got) != 1 || got[0].Removed != (want == "") || !strings.Contains(got[0].Reason, want) ||

@@ -12,7 +12,7 @@ import (
 	"github.com/brood/brood/internal/linux/process"
 )
 
-// maxDepth bounds the descriptors that a removal holds. Profiles reach about ten.
+// maxDepth bounds the descriptors that a removal keeps open. Real profiles are about ten directories deep.
 const maxDepth = 128
 
 // openBelow opens a directory without following a link or crossing a mount.
@@ -23,14 +23,15 @@ func openBelow(dir int, name string, flags uint64) (int, error) {
 	})
 }
 
-// removeTree removes the directory want at name, or only tries the way.
+// removeTree removes the directory at name, which must be the one that want identifies. If remove is false, it only
+// checks that every entry can be reached.
 func removeTree(root int, name string, want process.FileID, remove bool) error {
 	parent, err := openBelow(root, path.Dir(name), unix.O_PATH)
 	if err != nil {
-		return explainOpen(err)
+		return openError(err)
 	}
 	defer unix.Close(parent)
-	// A first walk finds mounts and closed directories while all is still there.
+	// The first walk finds mount points and unreadable directories before anything is removed.
 	if err := (walk{want: want}).directory(parent, path.Base(name), ".", 0); err != nil || !remove {
 		return err
 	}
@@ -45,7 +46,7 @@ type walk struct {
 	remove bool
 }
 
-// directory visits name in parent. shown is its path within the profile.
+// directory visits name in parent. shown is its path within the profile, for messages.
 func (w walk) directory(parent int, name, shown string, depth int) error {
 	if depth > maxDepth {
 		return fmt.Errorf("it is more than %d directories deep", maxDepth)
@@ -104,8 +105,8 @@ func (w walk) unlink(dir int, name, shown string, flags int) error {
 	return nil
 }
 
-// asUser runs f with a user's rights to files, and no others. Credentials belong
-// to a thread, so f gets one of its own, which ends with it.
+// asUser runs f with a user's file permissions and no other privilege. Credentials belong to a thread, so f runs on
+// a thread of its own, which exits afterwards.
 func asUser(uid, gid uint32, f func() error) error {
 	if int(uid) == os.Geteuid() {
 		return f()
@@ -114,7 +115,7 @@ func asUser(uid, gid uint32, f func() error) error {
 	go func() {
 		runtime.LockOSThread()
 		if unix.Gettid() == os.Getpid() {
-			// The main thread cannot end. While it is held here, the next is another.
+			// The main thread cannot exit. While this goroutine holds it, the next one gets another thread.
 			defer runtime.UnlockOSThread()
 			done <- asUser(uid, gid, f)
 		} else if err := become(uid, gid); err != nil {
@@ -126,14 +127,16 @@ func asUser(uid, gid uint32, f func() error) error {
 	return <-done
 }
 
-// become uses raw system calls, since Go's wrappers change every thread.
+// become changes the calling thread's credentials. It uses raw system calls, because Go's wrappers change every
+// thread.
 func become(uid, gid uint32) error {
-	for _, call := range [][2]uintptr{{unix.SYS_SETGROUPS, 0}, {unix.SYS_SETRESGID, uintptr(gid)}, {unix.SYS_SETRESUID, uintptr(uid)}} {
+	calls := [][2]uintptr{{unix.SYS_SETGROUPS, 0}, {unix.SYS_SETRESGID, uintptr(gid)}, {unix.SYS_SETRESUID, uintptr(uid)}}
+	for _, call := range calls {
 		if _, _, errno := unix.RawSyscall(call[0], call[1], call[1], call[1]); errno != 0 {
 			return errno
 		}
 	}
-	// A caller that had capabilities without being root still has them.
+	// Changing the UID drops the capabilities only if the caller was root.
 	var none [2]unix.CapUserData
 	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
 }

@@ -12,10 +12,9 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// KillResult is what became of one tree's processes, those born meanwhile included.
+// KillResult is the outcome for the processes of one tree, including those that were born meanwhile.
 type KillResult struct {
-	// Exited counts the exits that were observed, and Killed those of them that
-	// followed SIGKILL.
+	// Exited counts the observed exits. Killed counts those of them that followed SIGKILL.
 	Exited, Killed int
 	Survivors      []Survivor
 }
@@ -27,7 +26,7 @@ type Survivor struct {
 	Cause error
 }
 
-// The causes of a [Survivor], beside a signal that the kernel refused.
+// These are the possible causes of a [Survivor], besides an error from sending a signal.
 var (
 	ErrProtected      = errors.New("is init, brood or one of its ancestors, which brood never signals")
 	ErrHidden         = errors.New("could not be signalled: /proc hides it from this user")
@@ -36,7 +35,7 @@ var (
 	ErrRunaway        = errors.New("forks and exits faster than it can be signalled")
 )
 
-// Explain says in one line who survived, and why.
+// Explain says in one line which processes survived, and why.
 func (r KillResult) Explain() string {
 	const shown = 3
 	var parts []string
@@ -49,18 +48,18 @@ func (r KillResult) Explain() string {
 	return strings.Join(parts, "; ")
 }
 
-// nameOf does not take the name in stat, which a title may have filled with arguments.
+// nameOf avoids the name in the stat file, because a process title may have put arguments there.
 func nameOf(id process.ID) string {
 	running, _ := program.Read(id)
 	return cmp.Or(running.Name, "a process")
 }
 
-// Removal is what became of one profile.
+// Removal is the outcome for one profile.
 type Removal struct {
-	// Path is empty if the command line did not show it for sure.
+	// Path is empty if the command line was ambiguous.
 	Path    string
 	Removed bool
-	// Err says why it was left. In a dry run it is nil for one that would go.
+	// Err says why it was left. In a dry run it is nil for a profile that would be removed.
 	Err error
 }
 

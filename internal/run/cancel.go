@@ -9,7 +9,8 @@ import (
 	"github.com/brood/brood/internal/report/build"
 )
 
-// These count from the first signal of a cancellation.
+// A CI runner cancels a job with a signal, and sends SIGKILL about 10 s later. These times count from that first
+// signal, and make sure that the outputs are written before the kill.
 const (
 	graceEndsAfter     = 8 * time.Second
 	markdownDueAfter   = 9 * time.Second
@@ -17,42 +18,43 @@ const (
 	signalExpiresAfter = time.Minute
 )
 
-// lookPatience is how long a signal is held back, so that the report shows the job before it reacts.
-const lookPatience = 100 * time.Millisecond
+// snapshotTimeout is how long a signal may be delayed, so that the snapshot shows the job before it reacts.
+const snapshotTimeout = 100 * time.Millisecond
 
-// onSignal notes that brood was asked to stop while the command ran, and saves the job as it stands.
-func (j *running) onSignal(ctx context.Context, sig syscall.Signal) {
+// onSignal records that brood was asked to stop while the command ran, and saves a report on the job's current
+// state.
+func (j *job) onSignal(ctx context.Context, sig syscall.Signal) {
 	first := j.beginCancellation(ctx)
-	why := report.Stopped{Cause: report.StoppedBySignal, Signal: new(int(sig))}
+	reason := report.Stopped{Cause: report.StoppedBySignal, Signal: new(int(sig))}
 	if first {
-		j.noteStop(build.Stop{Why: why})
+		j.recordStop(build.Stop{Reason: reason})
 	}
-	looked := make(chan struct{})
+	taken := make(chan struct{})
 	go func() {
 		if first {
-			j.noteLook(why, j.look(ctx))
+			j.recordSnapshot(reason, j.snapshot(ctx))
 		}
-		close(looked)
+		close(taken)
 		j.save(ctx)
 	}()
 	select {
-	case <-looked:
-	case <-time.After(lookPatience):
+	case <-taken:
+	case <-time.After(snapshotTimeout):
 	}
 }
 
-// noteLook adds a look to the stop that it was taken for.
-func (j *running) noteLook(why report.Stopped, then *report.Report) {
+// recordSnapshot adds a snapshot to the stop that it was taken for, unless another stop has replaced that one.
+func (j *job) recordSnapshot(reason report.Stopped, snapshot *report.Report) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.stop != nil && j.stop.Why.Signal == why.Signal {
-		j.stop.Then = then
+	if j.stop != nil && j.stop.Reason.Signal == reason.Signal {
+		j.stop.Snapshot = snapshot
 	}
 }
 
-// beginCancellation has the Markdown written before a runner would send SIGKILL. It
-// reports false for a signal that belongs to a cancellation which is under way.
-func (j *running) beginCancellation(ctx context.Context) bool {
+// beginCancellation schedules the Markdown to be written before a runner would send SIGKILL. It returns false if a
+// cancellation is in progress already.
+func (j *job) beginCancellation(ctx context.Context) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if time.Since(j.cancelledAt) < runnerKillsAfter {
@@ -71,26 +73,27 @@ func (j *running) beginCancellation(ctx context.Context) bool {
 	return true
 }
 
-// expireSignal assumes that a command which still runs took the signal for something else, such as a reload.
-func (j *running) expireSignal(began time.Time) {
+// expireSignal forgets the signal if the command is still running. The command must have taken it to mean something
+// else, such as a reload.
+func (j *job) expireSignal(began time.Time) {
 	select {
-	case <-j.commandEnded:
+	case <-j.commandExited:
 		return
 	default:
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.cancelledAt.Equal(began) && j.stop != nil && j.stop.Why.Cause == report.StoppedBySignal {
+	if j.cancelledAt.Equal(began) && j.stop != nil && j.stop.Reason.Cause == report.StoppedBySignal {
 		j.stop = nil
 	}
 }
 
-// grace is how long the rest of the job may outlive the command.
-func (j *running) grace() time.Duration {
+// grace returns how long the rest of the job may outlive the command.
+func (j *job) grace() time.Duration {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.stop != nil && j.stop.Why.Cause != report.StoppedBySignal {
-		return 0 // brood has ended all that it may.
+	if j.stop != nil && j.stop.Reason.Cause != report.StoppedBySignal {
+		return 0 // A guard has already terminated everything that brood may terminate.
 	}
 	if since := time.Since(j.cancelledAt); since < runnerKillsAfter {
 		return max(min(j.Grace, graceEndsAfter-since), 0)

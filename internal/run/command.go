@@ -22,7 +22,7 @@ type StartError struct {
 	Err  error
 }
 
-// Status is 127 for a command that does not exist and otherwise 126, as from env.
+// Status returns 127 for a command that does not exist and otherwise 126, as env(1) does.
 func (e *StartError) Status() int {
 	if errors.Is(e.Err, fs.ErrNotExist) {
 		return 127
@@ -50,8 +50,8 @@ func (e *StartError) Error() string {
 	return fmt.Sprintf("run %q: %v%s", e.Name, e.Err, hint)
 }
 
-// findProgram searches as execvp does. exec.LookPath differs: it refuses
-// relative entries, and takes a file that cannot be run for a missing one.
+// findProgram searches $PATH as execvp does. exec.LookPath differs: it refuses relative entries, and reports a file
+// that cannot be executed as missing.
 func findProgram(name string) (string, error) {
 	if strings.Contains(name, "/") {
 		if err := executable(name); err != nil {
@@ -87,18 +87,18 @@ func executable(path string) error {
 	return unix.Faccessat(unix.AT_FDCWD, path, unix.X_OK, unix.AT_EACCESS)
 }
 
-// command is a child of brood's that has not been collected, so that its PID
-// can name no other process.
+// command is a child of brood's that has not been collected yet, so its PID cannot be reused.
 type command struct{ pid int }
 
 func launch(ctx context.Context, c collector, spec model.Spec, path string, argv []string) (command, error) {
 	var cmd command
 	try := func(program string, argv []string) error {
 		return c.Launch(ctx, spec, func() (pid int, err error) {
-			defer allowHugePages()()
-			// Not os/exec, which would first clone a child to probe for pidfds.
-			// Descriptors above 2 that brood inherited stay open.
-			cmd.pid, err = syscall.ForkExec(program, argv, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}})
+			defer enableHugePages()()
+			// os/exec would first clone a child to probe for pidfds, and that child would become the job's root.
+			// Descriptors above 2 that brood has inherited stay open.
+			attr := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}}
+			cmd.pid, err = syscall.ForkExec(program, argv, attr)
 			if err != nil {
 				return 0, &StartError{path, err}
 			}
@@ -106,26 +106,26 @@ func launch(ctx context.Context, c collector, spec model.Spec, path string, argv
 		})
 	}
 	err := try(path, argv)
-	if errors.Is(err, unix.ENOEXEC) { // a script without #!
+	if errors.Is(err, unix.ENOEXEC) { // It is a script without a #! line.
 		err = try("/bin/sh", append([]string{"/bin/sh", path}, argv[1:]...))
 	}
 	if cmd.pid > 0 {
-		return cmd, nil // it runs, whatever else went wrong
+		return cmd, nil // The command is running, whatever else went wrong.
 	}
 	return cmd, err
 }
 
-// ended is closed when the command has ended. That leaves it a zombie.
-func (c command) ended() <-chan struct{} {
-	ended := make(chan struct{})
+// watchExit returns a channel that is closed when the command has exited. The command remains a zombie.
+func (c command) watchExit() <-chan struct{} {
+	exited := make(chan struct{})
 	go func() {
-		defer close(ended)
+		defer close(exited)
 		if actsAsInit() {
 			collectOrphans(c.pid)
 		}
-		_, _, _ = child.Wait(c.pid, unix.WNOWAIT) // collect meets the error again
+		_, _, _ = child.Wait(c.pid, unix.WNOWAIT) // collect gets the same error, and reports it.
 	}()
-	return ended
+	return exited
 }
 
 func (c command) collect() (syscall.WaitStatus, error) {
@@ -139,11 +139,11 @@ func (c command) collect() (syscall.WaitStatus, error) {
 	return status, nil
 }
 
-// actsAsInit is true as a container's first process, unless polling has made
-// brood a subreaper: then the poller collects, and wants the statuses.
+// actsAsInit reports whether brood has to collect orphans, as the first process of a container. Under polling it
+// does not, because the poller collects them to read their statuses.
 func actsAsInit() bool { return os.Getpid() == 1 && !child.IsSubreaper() }
 
-// collectOrphans returns when the given child has ended, or none is left.
+// collectOrphans collects brood's children until the given one has exited, or until none is left.
 func collectOrphans(until int) {
 	for {
 		pid, _, err := child.WaitAny(unix.WNOWAIT)

@@ -9,30 +9,29 @@ import (
 	"github.com/brood/brood/internal/linux/cgroup"
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/track/event"
 )
 
-// growth tells how much more memory brood's cgroup, or else the host, holds than before the job.
+// growth reports how much more memory brood's cgroup, or else the host, holds than before the job.
 type growth struct{ anonymous, shared func() uint64 }
 
 func measureGrowth() growth {
 	return growth{growthOf(cgroup.AnonymousMemoryOf(ownPID())), growthOf(cgroup.SharedMemoryOf(ownPID()))}
 }
 
-// growthOf gives 0 for what cannot be read, which confirms nothing.
+// growthOf's function returns 0 if a read fails, so that a beforeErr never confirms a level.
 func growthOf(read func() (uint64, error)) func() uint64 {
-	before, failure := read()
+	before, beforeErr := read()
 	return func() uint64 {
 		now, err := read()
-		if failure != nil || err != nil {
+		if beforeErr != nil || err != nil {
 			return 0
 		}
 		return now - min(before, now)
 	}
 }
 
-// confirm reports whether the kernel's own figures bear out that a job is over a
-// level. brood's sums alone must not end a job, since they can drift.
+// confirm reports whether the kernel's own figures show that a job has reached a level. brood's sums alone must not
+// terminate a job, because they can drift.
 func (g growth) confirm(ctx context.Context, r *report.Report, level uint64) bool {
 	if r == nil {
 		return false
@@ -44,17 +43,19 @@ func (g growth) confirm(ctx context.Context, r *report.Report, level uint64) boo
 	private := map[process.ID]uint64{}
 	for i := range r.Processes {
 		p := &r.Processes[i]
-		if id, err := event.ParseID(p.ID); err == nil && p.Exit == nil && p.Now != nil && p.Now.PrivateBytes != nil {
-			private[process.IDOf(id)] = *p.Now.PrivateBytes
-			largest, sum = max(largest, *p.Now.PrivateBytes), sum+*p.Now.PrivateBytes
+		if p.Exit == nil && p.Now != nil && p.Now.PrivateBytes != nil {
+			private[process.ID{PID: p.PID, StartTicks: p.StartTicks}] = *p.Now.PrivateBytes
+			largest = max(largest, *p.Now.PrivateBytes)
+			sum += *p.Now.PrivateBytes
 		}
 	}
-	// The sum counts what forks share for each of them, and the growth includes outsiders.
+	// The sum counts pages that forks share several times, and the growth includes other processes. So the
+	// smaller of the two is taken.
 	byCounters := func() bool { return max(largest, min(sum, g.anonymous()))+min(counted, g.shared()) >= level }
 	if byCounters() {
 		return true
 	}
-	// PSS is exact, but can take seconds, in which a job that grows shows in the counters.
+	// PSS is exact, but reading it can take seconds. A job that keeps growing meanwhile shows in the counters.
 	byPSS := make(chan bool, 1)
 	go func() {
 		anonymous, mapped := sumPSS(private)
@@ -74,13 +75,14 @@ func (g growth) confirm(ctx context.Context, r *report.Report, level uint64) boo
 	}
 }
 
-// sumPSS takes a process's whole private memory where it may not read its PSS.
+// sumPSS adds up the PSS of the processes. Where that cannot be read, it takes the process's whole private memory.
 func sumPSS(private map[process.ID]uint64) (anonymous, shared uint64) {
 	rollups := process.ReadRollups(slices.Collect(maps.Keys(private)))
 	for id, whole := range private {
 		switch rollup := rollups[id]; {
 		case rollup.PrivatePSSBytes != nil && rollup.SharedPSSBytes != nil:
-			anonymous, shared = anonymous+*rollup.PrivatePSSBytes, shared+*rollup.SharedPSSBytes
+			anonymous += *rollup.PrivatePSSBytes
+			shared += *rollup.SharedPSSBytes
 		case id.MayRun():
 			anonymous += whole
 		}

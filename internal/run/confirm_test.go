@@ -17,15 +17,17 @@ func TestDriftAloneIsNeverOverALevel(t *testing.T) {
 		Timeline:  []report.Sample{{PrivateBytes: 8 * gib, SharedBytes: new(uint64(8 * gib))}},
 	}
 	var grown uint64
-	// The growth of anonymous memory is that of outsiders.
+	// The growth of anonymous memory comes from processes outside the job.
 	g := growth{anonymous: func() uint64 { return 8 * gib }, shared: func() uint64 { return grown }}
 	if g.confirm(t.Context(), drifted, 4*gib) {
-		t.Error("sums that neither /proc nor the cgroup bear out were believed")
+		t.Error("sums that neither /proc nor the cgroup confirm were accepted")
 	}
-	if grown = 5 * gib; !g.confirm(t.Context(), drifted, 4*gib) {
-		t.Error("shared memory that the cgroup bears out was not believed")
+	grown = 5 * gib
+	if !g.confirm(t.Context(), drifted, 4*gib) {
+		t.Error("shared memory that the cgroup confirms was not accepted")
 	}
-	if drifted.Timeline[0].SharedBytes = new(uint64(0)); g.confirm(t.Context(), drifted, 4*gib) {
-		t.Error("the shared memory of others was held against the job")
+	drifted.Timeline[0].SharedBytes = new(uint64(0))
+	if g.confirm(t.Context(), drifted, 4*gib) {
+		t.Error("other processes' shared memory was counted for the job")
 	}
 }

@@ -6,16 +6,15 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/docker"
-	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/track/model"
 )
 
-// The agent only observes, so it is the job's client that asks Docker, with its own rights.
+// The agent only observes. Docker is queried here, in the job's client, with that client's own permissions.
 
-// withContainerNames adds what the containers that exist are called. The job may start
-// one by its name, and only the request that created it would show the ID.
+// withContainerNames adds the names of the existing containers. The job may start one by name, and such a request
+// does not show the container's ID.
 func withContainerNames(ctx context.Context, spec model.Spec) model.Spec {
 	if spec.Containers {
 		spec.ContainerNames, _ = docker.Local().Names(ctx) // Without them, such a start gets a warning.
@@ -23,14 +22,17 @@ func withContainerNames(ctx context.Context, spec model.Spec) model.Spec {
 	return spec
 }
 
-const inspectPatience = 10 * time.Second
+const inspectTimeout = 10 * time.Second
 
-// askEngine completes the report on a closed job with what no process shows.
-func askEngine(ctx context.Context, r *report.Report, justClosed bool) {
-	ctx, cancel := context.WithTimeout(ctx, inspectPatience)
+// addDockerFacts completes the report on a closed job with what only Docker knows, such as restart counts.
+func addDockerFacts(ctx context.Context, r *report.Report, justClosed bool) {
+	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
 	engine := docker.Local()
-	facts := build.EngineFacts{States: map[string]docker.State{}, Failures: map[string]error{}, JustClosed: justClosed, OutOfSight: docker.IsOutOfSight()}
+	facts := build.DockerFacts{
+		States: map[string]docker.State{}, Failures: map[string]error{},
+		JustClosed: justClosed, OutOfSight: docker.IsOutOfSight(),
+	}
 	for _, c := range r.Containers {
 		if c.Engine != report.Docker {
 			continue
@@ -41,14 +43,5 @@ func askEngine(ctx context.Context, r *report.Report, justClosed bool) {
 			facts.Failures[c.ID] = err
 		}
 	}
-	build.AddEngineFacts(r, facts)
-}
-
-func leakedContainers(r *report.Report) (leaked []leak.JobContainer) {
-	for _, c := range r.Containers {
-		if c.Leaked {
-			leaked = append(leaked, leak.JobContainer{ID: c.ID, Podman: c.Engine == report.Podman, Restarting: c.Restarting, Unconfirmed: c.Unconfirmed})
-		}
-	}
-	return leaked
+	build.AddDockerFacts(r, facts)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-func TestAContainerThatDockerIsSilentAboutIsNeitherPassedNorStopped(t *testing.T) {
+func TestAContainerThatCannotBeInspectedIsNeitherPassedNorStopped(t *testing.T) {
 	testkit.ServeDocker(t, func(w http.ResponseWriter, r *http.Request) {
 		if path.Base(path.Dir(r.URL.Path)) == "removed" {
 			http.NotFound(w, r)
@@ -37,15 +37,19 @@ func TestAContainerThatDockerIsSilentAboutIsNeitherPassedNorStopped(t *testing.T
 			r := reporttest.Clean()
 			c.seen.Engine = report.Docker
 			r.Containers = []report.Container{c.seen}
-			askEngine(t.Context(), r, true)
-			warned := slices.ContainsFunc(r.Warnings, func(w string) bool { return strings.Contains(w, "500") && !strings.Contains(w, "hunter2") })
+			addDockerFacts(t.Context(), r, true)
+			warned := slices.ContainsFunc(r.Warnings, func(w string) bool {
+				return strings.Contains(w, "500") && !strings.Contains(w, "hunter2")
+			})
 			if r.Containers[0].Unconfirmed != c.unconfirmed || warned != c.unconfirmed {
 				t.Errorf("got %+v, and the warnings %q", r.Containers[0], r.Warnings)
 			}
-			if (gate.Limits{FailOnLeak: true}).Judge(r); (r.Gates[0].Verdict == report.Passed) == (c.unconfirmed || c.seen.Leaked) {
+			gate.Limits{FailOnLeak: true}.Judge(r)
+			if (r.Gates[0].Verdict == report.Passed) == (c.unconfirmed || c.seen.Leaked) {
 				t.Errorf("got %+v", r.Gates[0])
 			}
-			plan, err := leak.NewPlan(t.Context(), leak.Job{LeakedContainers: leakedContainers(r)})
+			job, _ := jobInReport(r)
+			plan, err := leak.NewPlan(t.Context(), job)
 			if err != nil || (len(plan.ContainersToStop()) == 1) != c.stopped {
 				t.Errorf("the plan is %+v, %v", plan, err)
 			}

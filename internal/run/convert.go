@@ -2,17 +2,18 @@ package run
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
 )
 
-// jobInReport turns a report, such as an agent's, into what [leak.JobOf] takes from a
-// snapshot. From here on, clean-up is the same with and without an agent.
+// jobInReport takes from a report what clean-up needs.
 func jobInReport(r *report.Report) (leak.Job, error) {
 	job := leak.Job{StartedAt: r.Job.StartedAt, Complete: r.Evidence.Complete, Polled: r.Source == string(Procfs)}
 	var ids idParser
@@ -38,12 +39,15 @@ func jobInReport(r *report.Report) (leak.Job, error) {
 		}
 		id := ids.parse(p.ID)
 		job.Running = append(job.Running, model.Process{
-			ID: id, Browser: ids.parseOptional(p.Browser), Role: browser.ParseRole(string(p.Role)), Adopted: p.Adopted, Kept: p.Kept,
+			ID: id, Browser: ids.parseOptional(p.Browser), Role: browser.ParseRole(string(p.Role)),
+			Adopted: p.Adopted, Kept: p.Kept,
 			Container: containers[p.Container],
 		})
 		if survivor, leaked := inLeak[p.ID]; leaked {
 			survivor.ID, survivor.Parent = id, ids.parseOptional(p.Parent)
 			job.Survivors = append(job.Survivors, survivor)
+		} else if p.Kept {
+			job.Survivors = append(job.Survivors, model.Survivor{ID: id, LeakRoot: id, Kept: true})
 		}
 	}
 	for _, b := range r.Browsers {
@@ -54,13 +58,41 @@ func jobInReport(r *report.Report) (leak.Job, error) {
 			InContainer: root.Container != "" || root.NamespacePID != 0,
 		})
 	}
+	for _, c := range r.Containers {
+		if c.Leaked {
+			job.LeakedContainers = append(job.LeakedContainers, leak.JobContainer{
+				ID: c.ID, Podman: c.Engine == report.Podman, Restarting: c.Restarting, Unconfirmed: c.Unconfirmed,
+			})
+		}
+	}
 	return job, ids.err
 }
 
-func survivorsInList(list agentapi.SurvivorList) ([]model.Survivor, error) {
+type survivorsFunc func(context.Context) ([]agentapi.Survivor, error)
+
+func (f survivorsFunc) parsed(ctx context.Context) ([]model.Survivor, error) {
+	list, err := f(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return survivorsInList(list)
+}
+
+func cleanUp(ctx context.Context, c reap.Cleanup, r *report.Report, survivors survivorsFunc) reap.JobResult {
+	if !c.Wanted() {
+		return reap.JobResult{}
+	}
+	job, err := jobInReport(r)
+	if err != nil {
+		return reap.JobResult{Cleanup: c, Blocked: err}
+	}
+	return c.Run(ctx, job, survivors.parsed)
+}
+
+func survivorsInList(list []agentapi.Survivor) ([]model.Survivor, error) {
 	var survivors []model.Survivor
 	var ids idParser
-	for _, s := range list.Survivors {
+	for _, s := range list {
 		survivors = append(survivors, model.Survivor{
 			ID: ids.parse(s.ID), Parent: ids.parseOptional(&s.Parent), LeakRoot: ids.parse(s.LeakRoot),
 			Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks, Container: s.Container,

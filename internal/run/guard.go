@@ -6,54 +6,54 @@ import (
 	"math"
 	"time"
 
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/track/event"
-	"github.com/brood/brood/internal/track/model"
 )
 
-// Guards say when brood speaks up or steps in while a job runs. The zero value has none.
+// Guards say when brood warns, saves or terminates while a job runs. The zero value has no guards.
 type Guards struct {
 	WarnAt, StopAt      Level
 	Timeout, Checkpoint time.Duration
 }
 
-// thresholds is the guards' levels in bytes.
+// thresholds holds the guards' levels in bytes.
 type thresholds struct {
 	warn, stop uint64
 	// repeat is the growth after which a warning is given again.
 	repeat uint64
 }
 
-// never is the threshold of a level that is off.
+// never is the threshold of a level that is turned off.
 const never = math.MaxUint64
 
 func (g Guards) thresholds(room *uint64) (thresholds, error) {
-	warn, warnErr := g.WarnAt.within(room, "--warn-at")
-	stop, stopErr := g.StopAt.within(room, "--stop-at")
-	l := thresholds{warn: never, stop: never, repeat: warn * 3 / 100}
+	warn, warnErr := g.WarnAt.resolve(room, "--warn-at")
+	stop, stopErr := g.StopAt.resolve(room, "--stop-at")
+	t := thresholds{warn: never, stop: never, repeat: warn * 3 / 100}
 	if warn > 0 {
-		l.warn = warn
+		t.warn = warn
 	}
 	if stop > 0 {
-		l.stop = stop
+		t.stop = stop
 	}
 	if room != nil {
-		l.repeat = *room * 3 / 100
+		t.repeat = *room * 3 / 100
 	}
-	return l, errors.Join(warnErr, stopErr)
+	return t, errors.Join(warnErr, stopErr)
 }
 
-// guard returns when the command has ended, or when a guard has ended the job.
-func (j *running) guard(ctx context.Context, l thresholds) {
-	watching, stopWatching := context.WithCancel(ctx)
+// guard enforces the guards. It returns when the command has exited, or when a guard has terminated the job.
+func (j *job) guard(ctx context.Context, t thresholds) {
+	watchCtx, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	if j.Guards.Checkpoint > 0 {
-		go j.keepCheckpointing(ctx)
+		go j.writeCheckpoints(ctx)
 	}
 	overLevel := make(chan build.Stop, 1)
-	go j.watchMemory(watching, l, overLevel)
+	go j.watchMemory(watchCtx, t, overLevel)
 	var timeout <-chan time.Time
 	if j.Guards.Timeout > 0 {
 		timeout = time.After(j.Guards.Timeout)
@@ -61,38 +61,40 @@ func (j *running) guard(ctx context.Context, l thresholds) {
 
 	var stop build.Stop
 	select {
-	case <-j.commandEnded:
+	case <-j.commandExited:
 		return
 	case stop = <-overLevel:
 	case <-timeout:
-		stop = build.Stop{Why: report.Stopped{Cause: report.StoppedByTimeout, Timeout: new(report.MillisOf(j.Guards.Timeout))}, Then: j.look(ctx)}
+		stop.Reason = report.Stopped{Cause: report.StoppedByTimeout, Timeout: new(report.MillisOf(j.Guards.Timeout))}
+		stop.Snapshot = j.snapshot(ctx)
 	}
 	stopWatching()
-	stop = j.noteStop(stop)
-	j.alert(stop.Then, &stop.Why)
+	stop = j.recordStop(stop)
+	j.alert(stop.Snapshot, &stop.Reason)
 	go j.save(ctx)
-	j.noteEnded(j.end(ctx, stop.Then))
+	j.recordTermination(j.terminate(ctx, stop.Snapshot))
 }
 
-// watchMemory warns as the job grows, and tells when it is over the level that stops it.
-func (j *running) watchMemory(ctx context.Context, l thresholds, over chan<- build.Stop) {
-	for min(l.warn, l.stop) != never && ctx.Err() == nil {
-		memory, err := j.collector.AwaitMemory(ctx, min(l.warn, l.stop))
+// watchMemory warns as the job grows, and sends on over once the job has reached the level that stops it.
+func (j *job) watchMemory(ctx context.Context, t thresholds, over chan<- build.Stop) {
+	for min(t.warn, t.stop) != never && ctx.Err() == nil {
+		memory, err := j.collector.AwaitMemory(ctx, min(t.warn, t.stop))
 		if err != nil {
-			if ctx.Err() == nil && j.Guards.needLevels() {
+			if ctx.Err() == nil && j.Guards.hasExplicitLevel() {
 				j.Log.Warn().Err(err).Msg("--warn-at and --stop-at no longer watch the job")
 			}
 			return
 		}
 		began := time.Now()
-		then := j.look(ctx)
-		if memory >= l.stop && j.growth.confirm(ctx, then, l.stop) {
-			over <- build.Stop{Why: report.Stopped{Cause: report.StoppedByMemory, LevelBytes: &l.stop}, Then: then}
+		snapshot := j.snapshot(ctx)
+		if memory >= t.stop && j.growth.confirm(ctx, snapshot, t.stop) {
+			reason := report.Stopped{Cause: report.StoppedByMemory, LevelBytes: &t.stop}
+			over <- build.Stop{Reason: reason, Snapshot: snapshot}
 			return
 		}
-		if memory >= l.warn && then != nil {
-			l.warn = memory + max(l.repeat, 1<<20)
-			j.alert(then, nil)
+		if memory >= t.warn && snapshot != nil {
+			t.warn = memory + max(t.repeat, 1<<20)
+			j.alert(snapshot, nil)
 			go j.save(ctx)
 		} else {
 			j.pauseUnlessGrowing(ctx, max(20*time.Millisecond, 10*time.Since(began)), memory)
@@ -100,8 +102,8 @@ func (j *running) watchMemory(ctx context.Context, l thresholds, over chan<- bui
 	}
 }
 
-// pauseUnlessGrowing keeps a job that hovers at its level from being looked at without end.
-func (j *running) pauseUnlessGrowing(ctx context.Context, pause time.Duration, memory uint64) {
+// pauseUnlessGrowing limits the rate of snapshots of a job whose memory stays near a level.
+func (j *job) pauseUnlessGrowing(ctx context.Context, pause time.Duration, memory uint64) {
 	ctx, cancel := context.WithTimeout(ctx, pause)
 	defer cancel()
 	if _, err := j.collector.AwaitMemory(ctx, memory+max(memory/200, 2<<20)); err != nil {
@@ -109,9 +111,9 @@ func (j *running) pauseUnlessGrowing(ctx context.Context, pause time.Duration, m
 	}
 }
 
-func (g Guards) needLevels() bool { return g.WarnAt.isRequired() || g.StopAt.isRequired() }
+func (g Guards) hasExplicitLevel() bool { return g.WarnAt.isExplicit() || g.StopAt.isExplicit() }
 
-// sleep reports whether ctx lasted for so long.
+// sleep returns false if ctx ends first.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
@@ -121,40 +123,45 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// leastGrowth lets a small job run its handler for SIGTERM, which may take more than 5% of it.
-const leastGrowth = 16 << 20
+// A job that grows by 5% after SIGTERM gets SIGKILL at once. minGrowthToKill is the least such growth, so that a
+// small job can still run its signal handler.
+const minGrowthToKill = 16 << 20
 
-// end ends the job that then shows. Without that report, it ends only the command.
-func (j *running) end(ctx context.Context, then *report.Report) reap.EndResult {
+// terminate kills the processes in the snapshot, and those born since. Without a snapshot it kills only the
+// command.
+func (j *job) terminate(ctx context.Context, snapshot *report.Report) reap.TerminationResult {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	grown := make(chan struct{})
-	ending := reap.Ending{Command: j.commandID(then), Hurry: grown}
-	if then == nil || then.Job.Root == "" {
-		return ending.CommandAlone(errors.New("the job could not be looked at"))
+	termination := reap.Termination{Command: j.commandID(snapshot), KillNow: grown}
+	if snapshot == nil || snapshot.Job.Root == "" {
+		return termination.CommandOnly(errors.New("no snapshot of the job could be taken"))
 	}
-	if memory := then.MemoryNow(); memory != nil {
+	if memory := snapshot.MemoryNow(); memory != nil {
 		go func() {
-			if _, err := j.collector.AwaitMemory(ctx, *memory+max(*memory/20, leastGrowth)); err == nil {
+			if _, err := j.collector.AwaitMemory(ctx, *memory+max(*memory/20, minGrowthToKill)); err == nil {
 				close(grown)
 			}
 		}()
 	}
-	facts, err := jobInReport(then)
+	facts, err := jobInReport(snapshot)
 	if err != nil {
-		return ending.CommandAlone(err)
+		return termination.CommandOnly(err)
 	}
-	return ending.Job(ctx, facts, func(ctx context.Context) ([]model.Survivor, error) { return j.collector.Survivors(ctx, j.Keep) })
+	return termination.Job(ctx, facts, survivorsFunc(j.survivors).parsed)
 }
 
-// commandID prefers the report's, since /proc gives a start time only to the tick.
-func (j *running) commandID(r *report.Report) event.ID {
-	var text string
-	if r != nil && r.Job.Root != "" {
-		text = r.Job.Root
-	} else if root := build.ReadRoot(j.command.pid); root != nil {
-		text = root.ID
+// commandID returns the zero ID, which matches no process, if the command cannot be identified.
+func (j *job) commandID(snapshot *report.Report) event.ID {
+	var root *report.Process
+	if snapshot != nil && snapshot.Job.Root != "" {
+		root = snapshot.Index().Process(snapshot.Job.Root)
+	} else if process.HasOurPIDs() { // In another PID namespace's /proc, the PID would be an unrelated process.
+		root = build.ReadRoot(j.command.pid)
 	}
-	id, _ := event.ParseID(text) // The zero ID names no process.
+	if root == nil {
+		return event.ID{}
+	}
+	id, _ := event.ParseID(root.ID)
 	return id
 }

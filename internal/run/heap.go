@@ -11,13 +11,13 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// keepHeapSmall is called before start-up, which is when the heap of a small job
-// is largest: it holds the kernel's types, and much garbage from parsing them.
-// Collecting that makes start-up a fifth slower, which only a limit is worth.
-func keepHeapSmall(limited bool) {
-	refuseHugePages()
+// tuneGCForStartup is called before the collector starts, which is when brood's heap is largest for a small job: it
+// holds the kernel's BTF types, and much garbage from parsing them. Collecting that garbage makes start-up 20%
+// slower, which is worthwhile only under a memory limit.
+func tuneGCForStartup(limited bool) {
+	disableHugePages()
 	switch {
-	case userPacesGC():
+	case userTunesGC():
 	case limited:
 		debug.SetGCPercent(25)
 	default:
@@ -25,56 +25,57 @@ func keepHeapSmall(limited bool) {
 	}
 }
 
-func userPacesGC() bool { return os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" }
+func userTunesGC() bool { return os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" }
 
-// paceGC suits Go's garbage collector to a process that tracks one job, and whose
-// heap counts against that job's limit. It is called once start-up is over.
-func paceGC(spec model.Spec) {
-	// Most of the heap is the kernel's types, which only start-up needed. A
-	// command that ends at once should not wait for their collection.
+// tuneGCForTracking keeps the heap small, because it counts against the job's memory limit. It is called once the
+// command has started.
+func tuneGCForTracking(spec model.Spec) {
+	// Most of the heap is BTF types that are no longer needed. Freeing them is delayed, so that a command which
+	// exits at once does not wait for it.
 	time.AfterFunc(100*time.Millisecond, func() {
 		splitHugePages()
 		debug.FreeOSMemory()
 		switch {
-		case userPacesGC():
+		case userTunesGC():
 		case spec.FullArgv:
 			debug.SetGCPercent(100)
 		default:
 			debug.SetGCPercent(50)
-			onceHeapIsLarge(func() { putOffGC(spec) })
+			onceHeapIsLarge(func() { deferGC(spec) })
 		}
 	})
 }
 
-// largeHeap is more than a job of a few thousand processes keeps in use.
+// largeHeap is more than brood needs for a job of a few thousand processes.
 const largeHeap = 4 << 20
 
-// onceHeapIsLarge calls then after the first collection that leaves largeHeap in use.
-func onceHeapIsLarge(then func()) {
+// onceHeapIsLarge calls callback after the first garbage collection that leaves largeHeap in use.
+func onceHeapIsLarge(callback func()) {
 	// The cleanup of an object that nothing points to runs after the next collection.
-	runtime.AddCleanup(new(*byte), func(then func()) {
+	runtime.AddCleanup(new(*byte), func(callback func()) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		if metrics.Read(live); live[0].Value.Uint64() < largeHeap {
-			onceHeapIsLarge(then)
+		metrics.Read(live)
+		if live[0].Value.Uint64() < largeHeap {
+			onceHeapIsLarge(callback)
 			return
 		}
-		then()
-	}, then)
+		callback()
+	}, callback)
 }
 
-// putOffGC is for a large job. Nearly all that it allocates stays in use, so
-// collecting is put off, until the heap nears what a full list of processes needs.
-func putOffGC(spec model.Spec) {
+// deferGC is for a large job, where nearly every allocation stays in use. It makes collections rare until the heap
+// nears the size of a full list of processes.
+func deferGC(spec model.Spec) {
 	const base, perProcess = 24 << 20, 360
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(base + perProcess*int64(min(max(spec.MaxProcesses, model.DefaultMaxProcesses), 1<<30)))
 }
 
-// makeRoomForReport is called once a job is closed, and has listed so many processes. The report
-// on a large one needs more than putOffGC allows, and Go would collect without pause and in vain.
-func makeRoomForReport(listed int) {
+// raiseLimitForReport is called when a job with this many listed processes has been closed. The report on a large
+// job needs more memory than deferGC allows, and Go would otherwise collect continuously.
+func raiseLimitForReport(listed int) {
 	limit := debug.SetMemoryLimit(-1)
-	if listed < model.DefaultMaxProcesses/2 || limit == math.MaxInt64 || userPacesGC() {
+	if listed < model.DefaultMaxProcesses/2 || limit == math.MaxInt64 || userTunesGC() {
 		return
 	}
 	debug.FreeOSMemory() // The model's own list is garbage now.

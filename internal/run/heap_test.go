@@ -9,7 +9,7 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-func TestOnlyALargeHeapPutsOffCollection(t *testing.T) {
+func TestOnlyALargeHeapDefersCollection(t *testing.T) {
 	var called atomic.Bool
 	onceHeapIsLarge(func() { called.Store(true) })
 	for range 3 {

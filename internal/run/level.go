@@ -10,8 +10,8 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// Level is an amount of memory: a size, or a percentage of the job's room. The
-// zero value is off. It is a pflag.Value.
+// Level is an amount of memory: a size, or a percentage of the job's room, which is the memory available at its
+// start. The zero value is off. It is a pflag.Value.
 type Level struct {
 	bytes   uint64
 	percent float64
@@ -19,8 +19,8 @@ type Level struct {
 	given string
 }
 
-// DefaultWarning is the level of --warn-at. Unlike a given one, it gives way where it cannot work.
-var DefaultWarning = Level{percent: 90}
+// DefaultWarnLevel is the default of --warn-at. Unlike an explicit level, it is silently off where it cannot work.
+var DefaultWarnLevel = Level{percent: 90}
 
 const levelExample = "write a level as 2G, as 90% of the job's room, or as off"
 
@@ -32,7 +32,8 @@ func (l *Level) Set(value string) (err error) {
 	case strings.EqualFold(number, "off") && !isPercentage:
 		return nil
 	case isPercentage:
-		if l.percent, err = strconv.ParseFloat(strings.TrimSpace(number), 64); err != nil || !(l.percent > 0 && l.percent <= 100) {
+		l.percent, err = strconv.ParseFloat(strings.TrimSpace(number), 64)
+		if err != nil || !(l.percent > 0 && l.percent <= 100) {
 			return errors.New("a percentage must be above 0 and at most 100: " + levelExample)
 		}
 	default:
@@ -55,17 +56,20 @@ func (l *Level) String() string {
 // Type implements pflag.Value.
 func (*Level) Type() string { return "LEVEL" }
 
-func (l *Level) isRequired() bool { return l.given != "" && (l.bytes > 0 || l.percent > 0) }
+// isExplicit reports whether the user has asked for this level.
+func (l *Level) isExplicit() bool { return l.given != "" && (l.bytes > 0 || l.percent > 0) }
 
-// within returns the level in bytes, or 0 for none. room is nil if it is unknown.
-func (l *Level) within(room *uint64, flag string) (uint64, error) {
+// resolve returns the level in bytes, or 0 if it is off. room is nil if it is unknown.
+func (l *Level) resolve(room *uint64, flag string) (uint64, error) {
 	switch {
 	case l.percent > 0 && room != nil:
 		return max(uint64(float64(*room)*l.percent/100), 1), nil
-	case l.percent > 0 && l.isRequired():
-		return 0, fmt.Errorf("%s is %s of the job's room, which brood cannot read here; give a size, as in: %[1]s 2G", flag, l.given)
+	case l.percent > 0 && l.isExplicit():
+		return 0, fmt.Errorf("%s is %s of the job's room, which brood cannot read here; "+
+			"give a size, as in: %[1]s 2G", flag, l.given)
 	case room != nil && l.bytes > *room:
-		return 0, fmt.Errorf("%s is %s, but the job has room for only %s; give a lower level, as in: %[1]s 90%%", flag, l.given, text.Bytes(*room))
+		return 0, fmt.Errorf("%s is %s, but the job has room for only %s; "+
+			"give a lower level, as in: %[1]s 90%%", flag, l.given, text.Bytes(*room))
 	}
 	return l.bytes, nil
 }

@@ -3,8 +3,9 @@ package run
 import (
 	"context"
 
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/docker"
-	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/track/engine"
@@ -17,9 +18,10 @@ type local struct {
 	job    *engine.Job
 }
 
-func (r Run) openLocal(source engine.Source) (collector, error) {
+func (o Options) openLocal(source engine.Source) (collector, error) {
 	e, err := engine.Start(engine.Options{
-		Source: source, Subreaper: true, Containers: r.Spec.Containers, DockerConnects: docker.Local().Exists(), Log: r.Log,
+		Source: source, Subreaper: true, Log: o.Log,
+		Containers: o.Spec.Containers, DockerConnects: docker.Local().Exists(),
 	})
 	if err != nil {
 		return nil, err
@@ -32,7 +34,7 @@ func (l *local) Launch(_ context.Context, spec model.Spec, start func() (int, er
 	return err
 }
 
-func (l *local) Look(context.Context) (*report.Report, error) {
+func (l *local) Snapshot(context.Context) (*report.Report, error) {
 	snapshot, err := l.job.Brief()
 	if err != nil {
 		return nil, err
@@ -44,27 +46,34 @@ func (l *local) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) {
 	return l.job.AwaitMemory(ctx, bytes)
 }
 
-func (l *local) Survivors(_ context.Context, keep []string) ([]model.Survivor, error) {
-	return l.job.Survivors(keep)
+func (l *local) Survivors(_ context.Context, keep []string) ([]agentapi.Survivor, error) {
+	found, err := l.job.Survivors(keep)
+	survivors := make([]agentapi.Survivor, len(found))
+	for i, s := range found {
+		survivors[i] = agentapi.Survivor{
+			ID: s.ID.String(), PID: s.ID.PID, StartTicks: process.IDOf(s.ID).StartTicks, LeakRoot: s.LeakRoot.String(),
+			Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks, Container: s.Container,
+		}
+		if s.Parent.PID != 0 {
+			survivors[i].Parent = s.Parent.String()
+		}
+	}
+	return survivors, err
 }
 
+// Sync gives a polling engine its last chance to read the command's status. BPF reports the exit in any case.
 func (l *local) Sync(context.Context) error { return l.job.Sync() }
 
-func (l *local) Finish(_, grace context.Context, keep []string) (closed, error) {
+func (l *local) Finish(_, grace context.Context, keep []string) (*report.Report, error) {
 	if err := l.job.Settle(grace, keep); err != nil {
-		return closed{}, err
+		return nil, err
 	}
 	snapshot, err := l.job.Close(keep)
 	if err != nil {
-		return closed{}, err
+		return nil, err
 	}
-	makeRoomForReport(len(snapshot.Processes))
-	facts := leak.JobOf(snapshot)
-	return closed{
-		report:    build.Report(snapshot),
-		facts:     func() (leak.Job, error) { return facts, nil },
-		survivors: func(context.Context) ([]model.Survivor, error) { return l.job.Survivors(keep) },
-	}, nil
+	raiseLimitForReport(len(snapshot.Processes))
+	return build.Report(snapshot), nil
 }
 
 func (l *local) Close() error { return l.engine.Close() }

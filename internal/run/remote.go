@@ -19,8 +19,8 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// remote is the collector in an agent. It keeps what brood sees for itself, the
-// root and its end, so that there is a report whatever becomes of the agent.
+// remote is the collector that runs in an agent. It also records the command's start and exit itself, so that there
+// is a report even if the agent is lost.
 type remote struct {
 	client *agentapi.Client
 	log    zerolog.Logger
@@ -29,9 +29,9 @@ type remote struct {
 	startedAt time.Time
 	rootPID   int
 	command   build.Command
-	// lastLook is a copy, which nothing changes.
-	lastLook atomic.Pointer[report.Report]
-	// lost is why the agent is not asked again.
+	// lastSnapshot is a private copy that is never modified.
+	lastSnapshot atomic.Pointer[report.Report]
+	// lost is the error with which Finish lost the agent. The agent is not asked again after that.
 	lost error
 }
 
@@ -60,43 +60,51 @@ func (r *remote) Launch(ctx context.Context, spec model.Spec, start func() (int,
 
 func startRequest(spec model.Spec) agentapi.StartRequest {
 	return agentapi.StartRequest{
-		MaxProcesses: spec.MaxProcesses, FullArgv: spec.FullArgv, Containers: spec.Containers, ContainerNames: spec.ContainerNames, CI: currentCI(),
+		MaxProcesses: spec.MaxProcesses, FullArgv: spec.FullArgv, CI: currentCI(),
+		Containers: spec.Containers, ContainerNames: spec.ContainerNames,
 	}
 }
 
-func (r *remote) Look(ctx context.Context) (*report.Report, error) {
-	look, err := r.client.Brief(ctx, r.job.Name())
-	if err == nil && look.Job.Open {
-		kept := *look
-		kept.Processes = slices.Clone(look.Processes)
-		r.lastLook.Store(&kept)
+func (r *remote) Snapshot(ctx context.Context) (*report.Report, error) {
+	snapshot, err := r.client.Brief(ctx, r.job.Name())
+	if err == nil && snapshot.Job.Open {
+		kept := *snapshot
+		kept.Processes = slices.Clone(snapshot.Processes)
+		r.lastSnapshot.Store(&kept)
 	}
-	return look, err
+	return snapshot, err
 }
 
 func (r *remote) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) {
 	return r.client.AwaitMemory(ctx, r.job.Name(), bytes)
 }
 
-func (r *remote) Survivors(ctx context.Context, keep []string) ([]model.Survivor, error) {
-	return survivorsOnAgent(ctx, r.client, r.job.Name(), keep)
+func (r *remote) Survivors(ctx context.Context, keep []string) ([]agentapi.Survivor, error) {
+	if r.lost != nil {
+		return nil, r.lost
+	}
+	list, err := r.client.Survivors(ctx, r.job.Name(), keep)
+	return list.Survivors, err
 }
 
-// Sync notes how the root ended, which a shell's status cannot tell.
+// Sync records the command's wait status, for a report that the agent cannot complete. A shell's status would not
+// do, because it does not distinguish a signal from an exit code.
 func (r *remote) Sync(context.Context) error {
 	pid, status, err := child.Wait(r.rootPID, unix.WNOWAIT|unix.WNOHANG)
-	if r.command.Duration = time.Since(r.startedAt); pid != 0 {
+	r.command.Duration = time.Since(r.startedAt)
+	if pid != 0 {
 		r.command.Status = &status
 	}
 	return err
 }
 
-func (r *remote) Finish(ctx, grace context.Context, keep []string) (closed, error) {
+func (r *remote) Finish(ctx, grace context.Context, keep []string) (*report.Report, error) {
 	stopped, err := r.stop(ctx, grace, keep)
-	if r.lost = err; err != nil {
+	if err != nil {
+		r.lost = err
 		reason := "the agent was lost before it reported on the job: " + err.Error()
-		if look := r.lastLook.Load(); look != nil {
-			stopped.Report = build.FromLastLook(look, reason)
+		if snapshot := r.lastSnapshot.Load(); snapshot != nil {
+			stopped.Report = build.FromLastSnapshot(snapshot, reason)
 		} else {
 			stopped.Report = build.Placeholder(r.job.ID, r.startedAt, nil, reason)
 		}
@@ -105,15 +113,11 @@ func (r *remote) Finish(ctx, grace context.Context, keep []string) (closed, erro
 		r.log.Warn().Msg(stopped.NotStored)
 	}
 	build.AddCommand(stopped.Report, r.command)
-	job := closedOnAgent(stopped.Report, r.client, r.job.Name(), keep)
-	if r.lost != nil {
-		job.survivors = func(context.Context) ([]model.Survivor, error) { return nil, r.lost }
-	}
-	return job, nil
+	return stopped.Report, nil
 }
 
 func (r *remote) stop(ctx, grace context.Context, keep []string) (agentapi.Stopped, error) {
-	// The wait is a request of its own, which a signal may cut short.
+	// The grace period is a separate request, so that a signal can cancel it without cancelling the stop.
 	wait := agentapi.MaxGrace
 	if deadline, ok := grace.Deadline(); ok {
 		wait = min(max(time.Until(deadline), 0), wait)

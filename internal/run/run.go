@@ -1,4 +1,3 @@
-// Package run runs or adopts one job, from its start to its report.
 package run
 
 import (
@@ -19,14 +18,14 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// Run is a command to track, and what to do when it has ended.
-type Run struct {
-	Command []string
-	Spec    model.Spec
-	Source  Source
-	// Socket is the agent's, if not the usual one. Sudo asks for a private agent instead.
+// Options says how to track a command, and what to do when it has exited.
+type Options struct {
+	Spec   model.Spec
+	Source Source
+	// Socket is the path of the agent's socket, or empty for the default.
 	Socket string
-	Sudo   bool
+	// Sudo starts a private agent instead of using the host's.
+	Sudo bool
 	// Grace is how long the rest of the job may outlive the command.
 	Grace   time.Duration
 	Keep    []string
@@ -38,60 +37,41 @@ type Run struct {
 
 // Result is how a job ended.
 type Result struct {
-	// Status is the command's, as a shell would give it.
+	// Status is the command's exit status, as a shell would report it.
 	Status int
 	// StoppedBy is empty for a job that ran to its end.
 	StoppedBy  report.StopCause
 	GateFailed bool
-	// CtrlC says that the terminal's SIGINT ended the command, or the wait for the rest of the job.
+	// CtrlC is set if the terminal's SIGINT ended the command, or ended the grace period.
 	CtrlC bool
 }
 
-// collector tracks one job, in this process or in an agent.
-type collector interface {
-	// Launch opens the job and calls start on a locked thread. The first child of
-	// that thread is the root. After an error of start's, it may be called again.
-	Launch(ctx context.Context, spec model.Spec, start func() (pid int, err error)) error
-	// Look returns a report on the open job that costs little, however large the job.
-	Look(ctx context.Context) (*report.Report, error)
-	// AwaitMemory returns the job's memory once that is at least so many bytes.
-	AwaitMemory(ctx context.Context, bytes uint64) (uint64, error)
-	// Survivors returns the members that run now, also after Finish.
-	Survivors(ctx context.Context, keep []string) ([]model.Survivor, error)
-	// Sync is called when the root has ended, before it is collected.
-	Sync(ctx context.Context) error
-	// Finish waits for the rest of the job until grace ends, and closes it.
-	Finish(ctx, grace context.Context, keep []string) (closed, error)
-	Close() error
-}
-
-// Do runs the command to its end, or until a guard ends it. If the command could
-// not be started, the error is a *StartError. Once it has started, nothing that
-// fails in brood touches it, and the result is valid beside any error.
-func (r Run) Do(ctx context.Context) (Result, error) {
+// Command runs a command until it exits, or until a guard terminates it. If the command could not be started, the
+// error is a *StartError. Once it has started, no failure in brood affects it, and the result is valid even
+// together with an error.
+func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 	relay.SurviveBrokenPipes()
-	path, err := findProgram(r.Command[0])
+	path, err := findProgram(argv[0])
 	if err != nil {
 		return Result{}, err
 	}
 	limit := cgroup.MemoryLimit(ownPID())
-	keepHeapSmall(limit != nil)
-	c, err := r.openCollector(ctx)
+	tuneGCForStartup(limit != nil)
+	c, err := opts.openCollector(ctx)
 	if err != nil {
 		return Result{}, err
 	}
 	defer func() {
 		if err := c.Close(); err != nil {
-			r.Log.Debug().Err(err).Msg("close the collector")
+			opts.Log.Debug().Err(err).Msg("close the collector")
 		}
 	}()
-	r.Spec = withContainerNames(ctx, r.Spec)
-	j := r.prepare(c, limit)
-	thresholds, err := r.Guards.thresholds(j.surroundings.Room)
+	opts.Spec = withContainerNames(ctx, opts.Spec)
+	j := newJob(opts, c, limit)
+	thresholds, err := opts.Guards.thresholds(j.environment.Room)
 	if err != nil {
 		return Result{}, err
 	}
-
 	if thresholds.stop != never {
 		j.growth = measureGrowth()
 	}
@@ -99,78 +79,87 @@ func (r Run) Do(ctx context.Context) (Result, error) {
 	signals := relay.Catch()
 	defer signals.Release()
 	ReserveThreads()
-	if err := nameSignThread(); err != nil {
-		r.Log.Debug().Err(err).Msg("name a thread for the adapters")
+	if err := nameSignatureThread(); err != nil {
+		opts.Log.Debug().Err(err).Msg("name a thread for the adapters")
 	}
-	if j.command, err = launch(ctx, c, r.Spec, path, r.Command); err != nil {
+	if j.command, err = launch(ctx, c, opts.Spec, path, argv); err != nil {
 		return Result{}, err
 	}
-	j.startedAt, j.commandEnded = time.Now(), j.command.ended()
+	j.startedAt = time.Now()
+	j.commandExited = j.command.watchExit()
 	DieLast()
-	paceGC(r.Spec)
+	tuneGCForTracking(opts.Spec)
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	over := make(chan struct{})
+	done := make(chan struct{})
 	go func() {
-		defer close(over)
+		defer close(done)
 		j.guard(ctx, thresholds)
 	}()
-	signals.ForwardUntil(j.command.pid, over, func(sig syscall.Signal) { j.onSignal(ctx, sig) })
-	return j.conclude(ctx, signals)
+	signals.ForwardUntil(j.command.pid, done, func(sig syscall.Signal) { j.onSignal(ctx, sig) })
+	return j.finish(ctx, signals)
 }
 
-// conclude closes the job and publishes it, while signals still cannot end brood.
-func (j *running) conclude(ctx context.Context, signals *relay.Relay) (result Result, err error) {
-	status, err := j.collect(ctx)
+// finish closes the job and writes its report. Signals are still caught meanwhile, so that they cannot end brood.
+func (j *job) finish(ctx context.Context, signals *relay.Relay) (result Result, err error) {
+	status, err := j.waitForCommand(ctx)
 	if err != nil {
 		return result, err
 	}
 	if status != nil {
 		result.Status = child.ShellStatus(*status)
-		if sig, caught := signals.TakeStop(result.Status); caught {
+		if sig, caught := signals.PendingStop(result.Status); caught {
 			j.onSignal(ctx, sig)
 		}
 	}
 	result.StoppedBy = j.stoppedBy()
 	hadCtrlC := relay.HadCtrlC()
 
-	asked, ask := context.WithCancel(ctx)
-	defer ask()
+	// interruptible is cancelled by a further signal that asks brood to stop.
+	interruptible, interrupt := context.WithCancel(ctx)
+	defer interrupt()
 	go signals.OnStop(ctx, result.StoppedBy != "" || result.Status > 128, func() {
 		j.beginCancellation(ctx)
-		ask()
+		interrupt()
 	})
-	grace, cancel := context.WithTimeout(asked, j.grace())
+	grace, cancel := context.WithTimeout(interruptible, j.grace())
 	defer cancel()
-	job, err := j.collector.Finish(ctx, grace, j.Keep)
+	r, err := j.collector.Finish(ctx, grace, j.Keep)
 	if err != nil {
 		return result, fmt.Errorf("make the report: %w", err)
 	}
 	if status != nil {
-		build.SetStatus(job.report, result.Status)
+		build.SetStatus(r, result.Status)
 	}
-	askEngine(ctx, job.report, true)
-	j.addSurroundings(job.report)
-	build.AddHandles(job.report, j.pipes)
-	j.addStop(job.report)
-	result.GateFailed, err = j.publish(ctx, job)
-	err = errors.Join(err, j.print(asked, job.report))
+	if j.syncErr != nil {
+		build.AddSyncFailure(r, j.syncErr)
+	}
+	addDockerFacts(ctx, r, true)
+	j.addEnvironment(r)
+	build.AddHandles(r, j.pipes)
+	j.addStop(r)
+	result.GateFailed, err = j.cleanUpAndSave(ctx, r)
+	err = errors.Join(err, j.writeStreams(interruptible, r))
 	result.CtrlC = relay.HadCtrlC() && (!hadCtrlC || status != nil && status.Signal() == syscall.SIGINT)
 	return result, err
 }
 
-// collect returns nil for a command that a guard could not end.
-func (j *running) collect(ctx context.Context) (*syscall.WaitStatus, error) {
+// waitForCommand collects the command's status. It returns nil for a command that a guard could not terminate.
+func (j *job) waitForCommand(ctx context.Context) (*syscall.WaitStatus, error) {
 	select {
-	case <-j.commandEnded:
-	case <-time.After(time.Second): // A guard sees the end a moment before the command can be collected.
+	case <-j.commandExited:
+	case <-time.After(time.Second): // A guard sees the exit a moment before the command can be collected.
 		return nil, nil
 	}
-	syncErr := j.collector.Sync(ctx)
+	// A failed Sync is not returned, because an error would turn the command's success into brood's failure.
+	j.syncErr = j.collector.Sync(ctx)
+	if j.syncErr != nil {
+		j.Log.Warn().Err(j.syncErr).Msg("the report may not show how the command exited")
+	}
 	status, err := j.command.collect()
 	if err != nil {
-		return nil, errors.Join(err, syncErr)
+		return nil, err
 	}
 	return &status, nil
 }

@@ -16,11 +16,10 @@ import (
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
-	"github.com/brood/brood/internal/track/event"
 )
 
-// Stop is how to end a job on the agent.
-type Stop struct {
+// StopOptions says which job on the agent to stop, and how.
+type StopOptions struct {
 	Name    agentapi.Name
 	Grace   time.Duration
 	Keep    []string
@@ -28,16 +27,18 @@ type Stop struct {
 	Log     zerolog.Logger
 }
 
-// Do closes the job, unless it is finished, and cleans up after it. A report
-// that comes with an error is valid, and should be written.
-func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, error) {
-	// Any other error is ignored: the stop below reports it again, or the job is finished already.
-	before, err := client.Survivors(ctx, s.Name, s.Keep)
+// Stop closes a job on the agent, unless it is closed already, and cleans up after it. A report that is returned
+// together with an error is valid, and should be written.
+func Stop(ctx context.Context, client *agentapi.Client, opts StopOptions) (*report.Report, error) {
+	// Only an unresponsive agent is an error here. The stop below reports any other problem again, unless it is
+	// merely that the job is closed already.
+	before, err := client.Survivors(ctx, opts.Name, opts.Keep)
 	if errors.Is(err, agentapi.ErrSilent) {
 		return nil, err
 	}
-	stopped, err := client.Stop(ctx, s.Name, agentapi.StopRequest{
-		Grace: report.MillisOf(min(s.Grace, agentapi.MaxGrace)), Keep: s.Keep, Excuse: readersOfOurOutput(before.Survivors),
+	stopped, err := client.Stop(ctx, opts.Name, agentapi.StopRequest{
+		Grace: report.MillisOf(min(opts.Grace, agentapi.MaxGrace)), Keep: opts.Keep,
+		Excuse: readersOfOurOutput(before.Survivors),
 	})
 	if err != nil {
 		return nil, err
@@ -45,27 +46,31 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 	if stopped.NotStored != "" {
 		err = errors.New(stopped.NotStored + "; only this command's outputs have it")
 	}
-	// Another job may take the ID now, so ask by the name that the agent gave this one.
-	r, job := stopped.Report, closedOnAgent(stopped.Report, client, stopped.Name, s.Keep)
-	if root := r.Index().Process(r.Job.Root); root.Exit != nil && nothingBeganIn(r) {
-		s.Log.Warn().Msgf("nothing began in the job before it ended with its root, %s; if that was a hook, give `job start` a --pid that lasts", root.TitleWithPID())
+	r := stopped.Report
+	survivors := func(ctx context.Context) ([]agentapi.Survivor, error) {
+		// Another job may reuse the ID from now on, so this uses the unique name that the agent has returned.
+		list, err := client.Survivors(ctx, stopped.Name, opts.Keep)
+		return list.Survivors, err
+	}
+	if root := r.Index().Process(r.Job.Root); root.Exit != nil && onlyAdoptedMembers(r) {
+		opts.Log.Warn().Msgf("nothing began in the job before it ended with its root, %s; "+
+			"if that was a hook, give `job start` a --pid that lasts", root.TitleWithPID())
 	}
 
-	// A job that was finished already was judged without these names.
-	build.WarnOfUnmatched(r, before.UnmatchedKeep)
-	if len(s.Keep) > 0 && r.Totals.Leaked > 0 {
-		now, keepErr := job.survivors(ctx)
+	// If the job was closed already, its report was made without these --keep names.
+	build.WarnAboutUnmatchedKeep(r, before.UnmatchedKeep)
+	if len(opts.Keep) > 0 && r.Totals.Leaked > 0 {
+		now, keepErr := survivorsFunc(survivors).parsed(ctx)
 		if keepErr != nil {
 			return r, errors.Join(err, fmt.Errorf("apply --keep, without which nothing is cleaned up: %w", keepErr))
 		}
 		build.ApplyKeep(r, now)
 	}
 	if r.Host.BootID == host.Describe().BootID {
-		askEngine(ctx, r, stopped.JustClosed)
-		job.warnBefore(s.Cleanup, s.Log)
-		addResult := job.cleanUp(ctx, s.Cleanup)
-		addResult()
-	} else if s.Cleanup.Wanted() {
+		addDockerFacts(ctx, r, stopped.JustClosed)
+		warnBeforeCleanup(r, opts.Cleanup, opts.Log)
+		build.AddCleanup(r, cleanUp(ctx, opts.Cleanup, r, survivors))
+	} else if opts.Cleanup.Wanted() {
 		build.AddCleanup(r, reap.JobResult{Blocked: errOtherBoot})
 	}
 	return r, err
@@ -73,15 +78,15 @@ func (s Stop) Do(ctx context.Context, client *agentapi.Client) (*report.Report, 
 
 var errOtherBoot = errors.New("it ran before the last boot, so its PIDs name other processes now")
 
-// nothingBeganIn reports whether a job had no members but those that it began
-// with, which besides the root is the command that started it.
-func nothingBeganIn(r *report.Report) bool {
+// onlyAdoptedMembers reports whether no process started in a job. Its members are then the root and the command
+// that opened it.
+func onlyAdoptedMembers(r *report.Report) bool {
 	return r.Totals.Processes > 1 && r.Totals.Processes == len(r.Processes) &&
 		!slices.ContainsFunc(r.Processes, func(p report.Process) bool { return !p.Adopted })
 }
 
-// readersOfOurOutput returns the rest of the pipeline that this command is in,
-// as the tee in `brood job stop | tee log`.
+// readersOfOurOutput returns the later commands of the pipeline that brood is in, such as the tee in `brood job
+// stop | tee log`. They must not count as leaks.
 func readersOfOurOutput(survivors []agentapi.Survivor) (pids []int) {
 	self, err := process.FindSelf()
 	if err != nil {
@@ -102,15 +107,15 @@ func readersOfOurOutput(survivors []agentapi.Survivor) (pids []int) {
 	}
 	readers := map[uint64][]reader{}
 	for _, s := range survivors {
-		id, _ := event.ParseID(s.ID) // The zero ID cannot be read.
-		if p, _ := process.Read(process.IDOf(id), readPipes); p[0] != 0 {
+		if p, _ := process.Read(process.ID{PID: s.PID, StartTicks: s.StartTicks}, readPipes); p[0] != 0 {
 			readers[p[0]] = append(readers[p[0]], reader{s.PID, p[1]})
 		}
 	}
 	own, _ := process.ReadPID(self.PID, readPipes)
 	for outputs := own[1:]; len(outputs) > 0; outputs = outputs[1:] {
 		for _, r := range readers[outputs[0]] {
-			pids, outputs = append(pids, r.pid), append(outputs, r.output)
+			pids = append(pids, r.pid)
+			outputs = append(outputs, r.output)
 		}
 		delete(readers, outputs[0])
 	}

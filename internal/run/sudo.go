@@ -20,18 +20,17 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// sudo runs `brood agent private`, which leaves the collector in a session of
-// its own, prints its socket and exits. So sudo is gone before the command
-// starts, and neither it nor the collector shares a terminal, a signal or a
-// descriptor with the command.
+// Under --sudo, sudo runs `brood agent private`. That starts the collector in a new session, prints the collector's
+// socket, and exits. So sudo is gone before the command starts, and neither sudo nor the collector shares a
+// terminal, a signal or a descriptor with the command.
 
 const (
-	// sudoPatience bounds a sudo that cannot be waiting for a person.
-	sudoPatience = 30 * time.Second
-	quitPatience = 3 * time.Second
+	// sudoTimeout bounds a sudo that cannot prompt for a password.
+	sudoTimeout = 30 * time.Second
+	quitTimeout = 3 * time.Second
 )
 
-// private is the collector in an agent of this job's own.
+// private is the collector that runs in an agent started for this job alone.
 type private struct{ remote }
 
 func openSudo(ctx context.Context, containers bool, log zerolog.Logger) (collector, error) {
@@ -61,17 +60,18 @@ func startCollector(ctx context.Context, containers bool) (socket string, err er
 	}
 	defer inheritOrphans()()
 
-	// First without the terminal, which sudo would otherwise read while it runs.
-	patient, cancel := context.WithTimeout(ctx, sudoPatience)
+	// The first attempt has no terminal, because sudo would consume the user's input while it runs.
+	quietCtx, cancel := context.WithTimeout(ctx, sudoTimeout)
 	defer cancel()
-	quiet := exec.CommandContext(patient, "sudo", append([]string{"-n"}, argv...)...)
+	quiet := exec.CommandContext(quietCtx, "sudo", append([]string{"-n"}, argv...)...)
 	quiet.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	socket, err = runSudo(quiet)
 	if errors.Is(err, errSudoRefused) && ownsTerminal() {
 		socket, err = runSudo(exec.CommandContext(ctx, "sudo", argv...))
 	}
 	if errors.Is(err, errSudoRefused) {
-		err = fmt.Errorf("%w; allow `%s agent private *` in sudoers with NOPASSWD, or start the agent and drop --sudo", err, program)
+		err = fmt.Errorf("%w; allow `%s agent private *` in sudoers with NOPASSWD, "+
+			"or start the agent and drop --sudo", err, program)
 	}
 	return socket, err
 }
@@ -79,48 +79,49 @@ func startCollector(ctx context.Context, containers bool) (socket string, err er
 var errSudoRefused = errors.New("sudo failed")
 
 func runSudo(sudo *exec.Cmd) (socket string, err error) {
-	var complaint bytes.Buffer
-	sudo.Stderr, sudo.WaitDelay = &complaint, time.Second
+	var stderr bytes.Buffer
+	sudo.Stderr = &stderr
+	sudo.WaitDelay = time.Second
 	output, err := sudo.Output()
-	for line := range strings.Lines(string(output)) { // PAM may have its say too
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "@brood-") {
+	for line := range strings.Lines(string(output)) { // PAM modules may print lines too.
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "@brood-") {
 			return line, nil
 		}
 	}
 	if errors.Is(err, exec.ErrNotFound) {
 		return "", errors.New("sudo was not found on $PATH; install it, or start the agent and drop --sudo")
 	}
-	said := strings.TrimSpace(complaint.String())
-	if _, ours, found := strings.Cut("\n"+said, "\nbrood: "); found {
+	message := strings.TrimSpace(stderr.String())
+	if _, ours, found := strings.Cut("\n"+message, "\nbrood: "); found {
 		return "", errors.New(ours)
 	}
-	if said == "" {
-		said = cmp.Or(err, errors.New("it ran no collector")).Error()
+	if message == "" {
+		message = cmp.Or(err, errors.New("it ran no collector")).Error()
 	}
-	return "", fmt.Errorf("%w: %s", errSudoRefused, strings.ReplaceAll(said, "\n", "; "))
+	return "", fmt.Errorf("%w: %s", errSudoRefused, strings.ReplaceAll(message, "\n", "; "))
 }
 
-// ownsTerminal reports whether a person would see a prompt, and could answer it.
+// ownsTerminal reports whether the user would see a password prompt, and could answer it.
 func ownsTerminal() bool {
 	foreground, err := unix.IoctlGetUint32(unix.Stderr, unix.TIOCGPGRP)
 	return err == nil && int(foreground) == unix.Getpgrp()
 }
 
-// inheritOrphans makes the collector brood's child, so that brood can see it
-// end and leave no zombie.
+// inheritOrphans makes the collector brood's child, so that brood can wait for it and leave no zombie.
 func inheritOrphans() (restore func()) {
 	before := child.IsSubreaper()
-	_ = child.SetSubreaper(true) // failing that, init collects it
+	_ = child.SetSubreaper(true) // If this fails, init collects the collector.
 	return func() { _ = child.SetSubreaper(before) }
 }
 
-// Close ends the collector. One that cannot be told ends when brood does.
+// Close stops the collector. If the collector does not respond, it exits by itself when brood does.
 func (p *private) Close() error {
 	if errors.Is(p.lost, agentapi.ErrSilent) {
 		return nil
 	}
 	quitErr := p.client.Quit(context.Background())
-	for deadline := time.Now().Add(quitPatience); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(quitTimeout); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
 		if pid, err := unix.Wait4(p.client.Status.PID, nil, unix.WNOHANG, nil); pid != 0 || err != nil {
 			return quitErr
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// maxRunning bounds the threads that run Go code, which is otherwise one for each CPU.
+	// maxRunning bounds the threads that run Go code, of which there would otherwise be one for each CPU.
 	maxRunning = 2
 	// maxBlocked is how many goroutines can be in a system call at once: the
 	// main one, the network poller, the reader of events, the wait for the command,
@@ -18,11 +18,11 @@ const (
 	maxBlocked = 11
 )
 
-// ReserveThreads makes now the threads that this process can need later. The
-// job shares its `ulimit -u` and its pids.max and may use them up, and the Go
-// runtime dies when it cannot make a thread. It keeps idle ones for ever.
+// ReserveThreads creates in advance the threads that this process may need later. The job shares brood's `ulimit
+// -u` and pids.max and may exhaust them, and the Go runtime crashes if it cannot create a thread. The runtime never
+// ends idle threads.
 //
-// Under a tight limit, half of what is left stays for the job.
+// Under a tight limit, half of the remaining tasks are left to the job.
 func ReserveThreads() {
 	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxRunning))
 	const wanted = maxRunning + maxBlocked
@@ -44,12 +44,12 @@ func ReserveThreads() {
 	unlocked.Wait()
 }
 
-// signThread is the name by which an adapter knows brood among its ancestors.
-const signThread = "brood:run"
+// signatureThread is the thread name by which an adapter recognises brood among its ancestors. Unlike the binary's
+// name, it survives renaming the binary, and unlike a descriptor, every user can read it.
+const signatureThread = "brood:run"
 
-// nameSignThread gives that name to a thread other than the main one, so the process keeps its own.
-// Unlike the binary's name it cannot be changed by a copy, and unlike a descriptor every user can read it.
-func nameSignThread() error {
+// nameSignatureThread names a thread other than the main one, so that the process keeps its own name.
+func nameSignatureThread() error {
 	threads, err := os.ReadDir("/proc/self/task")
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func nameSignThread() error {
 	main := strconv.Itoa(ownPID())
 	for _, thread := range threads {
 		if thread.Name() != main {
-			return os.WriteFile("/proc/self/task/"+thread.Name()+"/comm", []byte(signThread), 0)
+			return os.WriteFile("/proc/self/task/"+thread.Name()+"/comm", []byte(signatureThread), 0)
 		}
 	}
 	return nil

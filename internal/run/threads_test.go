@@ -15,7 +15,7 @@ func TestReservedThreadsAreEnough(t *testing.T) {
 	threads := pprof.Lookup("threadcreate")
 	reserved := threads.Count()
 
-	// The network poller of the test's timers may be the last of the blocked.
+	// One blocked thread is left for the network poller, which serves the test's timers.
 	var work sync.WaitGroup
 	for range maxBlocked - 1 {
 		work.Go(func() { _ = unix.Nanosleep(&unix.Timespec{Nsec: 200e6}, nil) })

@@ -1,8 +1,9 @@
-// Package build is the only code that makes or edits a report: from a job's
-// snapshot, plus what the clean-up did.
+// Package build is the only code that writes facts about a job into a report. [Report] converts a snapshot of the
+// job. The other functions add what is learned later or elsewhere, such as the result of the clean-up.
 package build
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -17,8 +18,8 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// Report makes the report on a snapshot. Its Cost is that of the calling
-// process. [SetSurroundings] adds what only the job's client knows.
+// Report converts a snapshot into a report. Its Cost is that of the calling process. [SetSurroundings] adds the
+// facts that only the job's client has.
 func Report(s *engine.Snapshot) *report.Report {
 	b := builder{Snapshot: s, programs: map[programKey]*report.Program{}}
 	b.buildProcesses()
@@ -30,12 +31,12 @@ func Report(s *engine.Snapshot) *report.Report {
 	}
 	r.Evidence.Reasons, r.Evidence.LostEvents = evidence.Gaps(s)
 	r.Evidence.Complete = len(r.Evidence.Reasons) == 0
-	b.tellOfEndedContainer(r)
-	b.warnOfDaemons(r)
+	b.noteEndedContainer(r)
+	b.warnAboutDaemons(r)
 	r.Warnings = append(r.Warnings, evidence.Warnings(s)...)
-	warnOfSampling(r, s.Sampling)
+	warnAboutSampling(r, s.Sampling)
 	for _, name := range s.UnmatchedKeep {
-		warnOfKeep(r, name)
+		warnAboutKeep(r, name)
 	}
 	for _, h := range s.AtPeak {
 		r.AtPeak = append(r.AtPeak, report.Holder{Process: b.process(h.Process).ID, PrivateBytes: h.Private})
@@ -45,18 +46,18 @@ func Report(s *engine.Snapshot) *report.Report {
 	}
 	for _, z := range s.Zombies {
 		r.Zombies = append(r.Zombies, report.Zombie{
-			Process: b.process(z.Process).ID, ParentPID: z.ParentPID, ParentName: z.ParentName, ParentNamespacePID: z.ParentNesting.PIDIn(s.Namespace),
+			Process: b.process(z.Process).ID, ParentPID: z.ParentPID, ParentName: z.ParentName,
+			ParentNamespacePID: z.ParentNesting.PIDIn(s.Namespace),
 		})
 	}
 	for _, f := range s.Folded {
 		r.Folded = append(r.Folded, report.Folded{
-			Executable: f.Executable, Processes: f.Processes,
-			CPU: when(f.Traced, report.MillisOf(time.Duration(f.CPU))), PeakPrivateBytes: when(f.Measured, f.PeakPrivate),
-			RendererPeakBytes: when(f.RendererPeak > 0, f.RendererPeak),
+			Executable: f.Executable, Processes: f.Processes, CPU: ptrIf(f.Traced, report.MillisOf(time.Duration(f.CPU))),
+			PeakPrivateBytes: ptrIf(f.Measured, f.PeakPrivate), RendererPeakBytes: ptrIf(f.RendererPeak > 0, f.RendererPeak),
 		})
 	}
-	r.Resolution.StepBytes = when(s.Source == engine.BPF, uint64(bpf.StepBytes))
-	r.Resolution.Interval = when(s.Source == engine.Procfs, report.MillisOf(s.Interval))
+	r.Resolution.StepBytes = ptrIf(s.Source == engine.BPF, uint64(bpf.StepBytes))
+	r.Resolution.Interval = ptrIf(s.Source == engine.Procfs, report.MillisOf(s.Interval))
 	r.Resolution.Memory = b.method()
 	r.Cost = ownCost()
 	return r
@@ -64,26 +65,27 @@ func Report(s *engine.Snapshot) *report.Report {
 
 type builder struct {
 	*engine.Snapshot
-	// processes is in the order of the snapshot's.
+	// processes has the same order as the snapshot's Processes.
 	processes []report.Process
 	programs  map[programKey]*report.Program
 }
 
-// when returns a figure if it is known.
-func when[T any](known bool, figure T) *T {
+// ptrIf returns a pointer to the value if it is known, and otherwise nil.
+func ptrIf[T any](known bool, figure T) *T {
 	if !known {
 		return nil
 	}
 	return new(figure)
 }
 
-// since converts a time of the model to one from the job's start.
+// since converts a time of the model into the time since the job's start.
 func (b *builder) since(t event.Time) report.Millis {
 	return report.MillisOf(time.Duration(t - b.Started))
 }
 
 func (b *builder) job() report.Job {
-	job := report.Job{ID: b.Name, StartedAt: b.StartedAt.UTC(), Duration: b.since(b.Ended), Open: b.Open, ContainerTracking: b.containerTracking()}
+	job := report.Job{ID: b.Name, StartedAt: b.StartedAt.UTC(), Duration: b.since(b.Ended), Open: b.Open}
+	job.ContainerTracking = b.containerTracking()
 	if b.Root == (event.ID{}) {
 		return job
 	}
@@ -98,15 +100,15 @@ func (b *builder) totals() report.Totals {
 	peak := b.Peak
 	t := report.Totals{
 		Processes: b.Total, Crashed: b.Crashed, OOMKilled: b.OOMKilled, Deaths: new(b.TotalDeaths),
-		PeakRSSBytes: when(peak.Known, peak.RSS), PeakPrivateBytes: when(peak.Known, peak.Private),
-		PeakPrivateUpperBytes: when(peak.Known, peak.Upper), PeakAt: when(peak.Known, b.since(peak.At)),
+		PeakRSSBytes: ptrIf(peak.Known, peak.RSS), PeakPrivateBytes: ptrIf(peak.Known, peak.Private),
+		PeakPrivateUpperBytes: ptrIf(peak.Known, peak.Upper), PeakAt: ptrIf(peak.Known, b.since(peak.At)),
 		MemoryPeak: b.memoryPeak(peak), PeakMemoryUpperBytes: b.MemoryUpper(), SharedBytes: b.sharedNow(),
 	}
 	cpu := time.Duration(b.CPU)
 	for _, reading := range b.Readings {
 		cpu += reading.CPU
 	}
-	t.CPU = when(b.Source == engine.BPF, report.MillisOf(cpu))
+	t.CPU = ptrIf(b.Source == engine.BPF, report.MillisOf(cpu))
 
 	var running []event.ID
 	for i := range b.Processes {
@@ -125,9 +127,10 @@ func (b *builder) totals() report.Totals {
 func (b *builder) browser(from model.Browser) report.Browser {
 	peak := from.Peak
 	return report.Browser{
-		Root: b.process(from.Root).ID, Family: from.Family.String(), Processes: from.Processes, Profile: when(from.Profile != "", from.Profile),
-		PeakRSSBytes: when(peak.Known, peak.RSS), PeakPrivateBytes: when(peak.Known, peak.Private),
-		PeakAt: when(peak.Known, b.since(peak.At)), MemoryPeak: b.memoryPeak(peak),
+		Root: b.process(from.Root).ID, Family: from.Family.String(), Processes: from.Processes,
+		Profile:      ptrIf(from.Profile != "", from.Profile),
+		PeakRSSBytes: ptrIf(peak.Known, peak.RSS), PeakPrivateBytes: ptrIf(peak.Known, peak.Private),
+		PeakAt: ptrIf(peak.Known, b.since(peak.At)), MemoryPeak: b.memoryPeak(peak),
 	}
 }
 
@@ -163,8 +166,21 @@ func (b *builder) timeline() []report.Sample {
 		}
 		samples[i] = report.Sample{
 			At: b.since(s.At), Processes: s.Processes, RSSBytes: s.RSS, PrivateBytes: s.Private,
-			SharedBytes: when(b.SharedKnown(), s.Shared), ByRole: byRole, ByLabel: byLabel,
+			SharedBytes: ptrIf(b.SharedKnown(), s.Shared), ByRole: byRole, ByLabel: byLabel,
 		}
 	}
 	return samples
+}
+
+// warn adds a warning, unless the report has it already.
+func warn(r *report.Report, format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, warning) {
+		r.Warnings = append(r.Warnings, warning)
+	}
+}
+
+// addGap marks the evidence as incomplete, for the given reason.
+func addGap(r *report.Report, reason string) {
+	r.Evidence.Complete = false
+	r.Evidence.Reasons = append(r.Evidence.Reasons, reason)
 }

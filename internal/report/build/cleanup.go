@@ -1,14 +1,17 @@
 package build
 
 import (
-	"fmt"
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/brood/brood/internal/classify/handoff"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/track/event"
 )
 
 var sparedReasons = [...]string{
@@ -23,8 +26,8 @@ var sparedReasons = [...]string{
 	leak.KeptInContainer: "--keep names another process of its container",
 }
 
-// AddCleanup writes what a clean-up did into the report, and warns of what it
-// was asked for and could not do.
+// AddCleanup writes the result of a clean-up into the report, and warns about what was requested but could not be
+// done.
 func AddCleanup(r *report.Report, done reap.JobResult) {
 	results := map[string]reap.LeakResult{}
 	for root, result := range done.Leaks {
@@ -48,8 +51,9 @@ func AddCleanup(r *report.Report, done reap.JobResult) {
 	if done.Blocked != nil {
 		warn(r, "clean-up left everything that the job started: %v", done.Blocked)
 	}
-	if done.NoLineage != nil {
-		warn(r, "clean-up may have missed leaks, as it could not ask which of the job's processes still run: %v", done.NoLineage)
+	if done.LineageErr != nil {
+		warn(r, "clean-up may have missed leaks, as it could not ask which of the job's processes still run: %v",
+			done.LineageErr)
 	}
 	if done.StopContainers && r.Job.ContainerTracking == "" {
 		warn(r, "--stop-containers stopped nothing, as the job was started without --containers")
@@ -87,9 +91,40 @@ func outcome(result reap.LeakResult) (report.Outcome, string) {
 	return report.Spared, strings.Join(reasons, "; ")
 }
 
-// warn says nothing twice.
-func warn(r *report.Report, format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, warning) {
-		r.Warnings = append(r.Warnings, warning)
+// maxServerWarnings bounds the warnings of a job that leaks many servers.
+const maxServerWarnings = 5
+
+// WarnAboutServers warns about leaked servers that clients outside the job may be using. It is called before
+// --kill-leaks terminates them, and returns the warnings that it has added.
+func WarnAboutServers(r *report.Report) []string {
+	var members, leaked []event.ID
+	for i := range r.Processes {
+		p := &r.Processes[i]
+		if id, err := event.ParseID(p.ID); err == nil && p.Exit == nil {
+			members = append(members, id)
+			if p.Leaked && p.Container == "" {
+				leaked = append(leaked, id)
+			}
+		}
 	}
+	if len(leaked) == 0 {
+		return nil
+	}
+	inUse := leak.ServingOutsiders(leaked, members)
+	index := r.Index()
+	before := len(r.Warnings)
+	for _, id := range leaked {
+		p := index.Process(id.String())
+		keep := cmp.Or(p.Script, path.Base(cmp.Or(p.Executable, p.Name)))
+		switch {
+		case len(r.Warnings)-before == maxServerWarnings:
+		case slices.Contains(inUse, id):
+			warn(r, "--kill-leaks ends %s, to which a client outside the job is connected; --keep %s would spare it",
+				p.TitleWithPID(), keep)
+		case handoff.ServerName(p.Names()) != "":
+			warn(r, "--kill-leaks ends %s, a daemon that clients outside the job may use too; --keep %s would spare it",
+				p.TitleWithPID(), keep)
+		}
+	}
+	return r.Warnings[before:]
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// containers is nil unless they were asked for.
+// containers returns nil unless the job follows containers.
 func (b *builder) containers() []report.Container {
 	if !b.Containers {
 		return nil
@@ -16,10 +16,10 @@ func (b *builder) containers() []report.Container {
 	list := []report.Container{}
 	for _, from := range b.ContainerList {
 		if from.Processes == 0 {
-			continue // The runtime has failed.
+			continue // The runtime failed before it started a process.
 		}
 		c := report.Container{
-			ID: from.ID, Name: when(from.Name != "", from.Name), Engine: report.Docker, Client: b.process(from.Client).ID,
+			ID: from.ID, Name: ptrIf(from.Name != "", from.Name), Engine: report.Docker, Client: b.process(from.Client).ID,
 			Processes: from.Processes, PeakMemoryBytes: b.memoryPeak(from.Peak).PeakMemoryBytes,
 			Restarts: from.Restarts, Started: from.Started, Leaked: from.Leaked, Kept: from.Kept, OOMKilled: from.OOMKilled,
 		}
@@ -43,21 +43,27 @@ func (b *builder) containerTracking() report.Tracking {
 	return report.Followed
 }
 
-var doubts = [...]string{
-	model.NotFollowed:      "%s connected to Docker: the containers that it started are not counted",
-	model.Unreadable:       "%s sent Docker a request that was split over several writes or could not be read: what that started is not counted",
-	model.Unanswered:       "%s asked Docker for a start, and no answer came: what that started is not counted",
-	model.NotFound:         "%s started a container or an exec that brood could not identify, and that is not counted; start a container by its full ID",
-	model.Restarted:        "%s restarted a container that the job had not started, which is not counted",
-	model.Contested:        "a container of %s's began again while somebody started one by an unknown name, so its new run is not counted",
-	model.NoEngine:         "%s asked for a start on a socket that Docker's daemon does not serve itself, such as a proxy's: what that started is not counted",
-	model.EngineOutOfSight: "%s asked a Docker outside brood's PID namespace for a start, which is not counted; mount the host agent's directory",
-	model.Built:            "%s had Docker build an image or run a service, whose containers are not counted",
-	model.TooMany:          "%s ran more in containers than brood has room to follow, and the rest is not counted",
+// untrackedWarnings are formats that take the name of the client.
+var untrackedWarnings = [...]string{
+	model.NotFollowed: "%s connected to Docker: the containers that it started are not counted",
+	model.Unreadable: "%s sent Docker a request that was split over several writes or could not be read: " +
+		"what that started is not counted",
+	model.Unanswered: "%s asked Docker for a start, and no answer came: what that started is not counted",
+	model.NotFound: "%s started a container or an exec that brood could not identify, and that is not counted; " +
+		"start a container by its full ID",
+	model.Restarted: "%s restarted a container that the job had not started, which is not counted",
+	model.Contested: "a container of %s's began again while somebody started one by an unknown name, " +
+		"so its new run is not counted",
+	model.NoEngine: "%s asked for a start on a socket that Docker's daemon does not serve itself, such as a proxy's: " +
+		"what that started is not counted",
+	model.EngineOutOfSight: "%s asked a Docker outside brood's PID namespace for a start, which is not counted; " +
+		"mount the host agent's directory",
+	model.Built:   "%s had Docker build an image or run a service, whose containers are not counted",
+	model.TooMany: "%s ran more in containers than brood has room to follow, and the rest is not counted",
 }
 
-// warnOfDaemons tells of the work that the job has handed over, and that no figure covers.
-func (b *builder) warnOfDaemons(r *report.Report) {
+// warnAboutDaemons warns about work that the job has handed to a daemon, and that no figure includes.
+func (b *builder) warnAboutDaemons(r *report.Report) {
 	var hint string
 	if !b.Containers {
 		hint = "; add --containers to count them"
@@ -68,7 +74,8 @@ func (b *builder) warnOfDaemons(r *report.Report) {
 	for _, name := range clients {
 		switch {
 		case handoff.IsDocker(name) && r.Job.ContainerTracking == report.Partial:
-			warn(r, "the job ran %s, which used no local socket named docker.sock: what a remote engine starts for it is not counted", name)
+			warn(r, "the job ran %s, which used no local socket named docker.sock: "+
+				"what a remote engine starts for it is not counted", name)
 		case handoff.IsDocker(name):
 			warn(r, "the job ran %s: the containers that its daemon starts are not counted%s", name, hint)
 		case handoff.IsHostWide(name):
@@ -81,9 +88,9 @@ func (b *builder) warnOfDaemons(r *report.Report) {
 		isNamed := slices.Contains(clients, work.Client)
 		switch {
 		case work.Why != model.NotFollowed:
-			warn(r, doubts[work.Why], work.Client)
+			warn(r, untrackedWarnings[work.Why], work.Client)
 		case !isNamed:
-			warn(r, doubts[work.Why]+hint, work.Client)
+			warn(r, untrackedWarnings[work.Why]+hint, work.Client)
 		}
 		if !isNamed {
 			clients = append(clients, work.Client)
@@ -92,15 +99,16 @@ func (b *builder) warnOfDaemons(r *report.Report) {
 	r.Job.DaemonClients = clients
 }
 
-// tellOfEndedContainer is for a job that ran in a container, and was still open when that ended.
-func (b *builder) tellOfEndedContainer(r *report.Report) {
+// noteEndedContainer covers a job that ran in a container, and was still open when that container ended.
+func (b *builder) noteEndedContainer(r *report.Report) {
 	init := b.EndedInit
 	if init == nil {
 		return
 	}
 	var first report.Process
 	b.addFigures(&first, init)
-	sentence := "the job's container ended while the job was open: its first process, " + init.Program.Label() + ", " + first.Fate()
+	sentence := "the job's container ended while the job was open: its first process, " +
+		init.Program.Label() + ", " + first.Fate()
 	if !init.Exit.Status.Signaled() {
 		warn(r, "%s", sentence)
 		return
@@ -108,6 +116,6 @@ func (b *builder) tellOfEndedContainer(r *report.Report) {
 	if !init.Exit.OOMKilled {
 		sentence += ", as when a container is killed or removed"
 	}
-	// All in it were killed, so the job did not get to do, or to leak, all that it would have.
-	r.Evidence.Complete, r.Evidence.Reasons = false, append(r.Evidence.Reasons, sentence)
+	// Every process in the container was killed, so the job might otherwise have done more, or leaked more.
+	addGap(r, sentence)
 }

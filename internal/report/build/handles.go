@@ -10,8 +10,9 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// AddHandles reads each running process's ports, and whether it writes to one of the job's
-// output pipes. Those are named as in /proc, and nil if they are unknown. What cannot be read stays as it is.
+// AddHandles adds each running process's listening ports, and whether it can write to one of the job's output
+// pipes. pipes holds their link targets in /proc, and is nil if they are unknown. A process that cannot be read is
+// left unchanged.
 func AddHandles(r *report.Report, pipes []string) {
 	var listeners socket.Listeners
 	for i := range r.Processes {
@@ -19,7 +20,7 @@ func AddHandles(r *report.Report, pipes []string) {
 		if p.Exit != nil || p.Now == nil {
 			continue
 		}
-		id, _ := event.ParseID(p.ID) // The zero ID cannot be read.
+		id, _ := event.ParseID(p.ID) // A malformed ID becomes the zero ID, whose read fails.
 		now, err := process.Read(process.IDOf(id), func(dir process.Dir) (now report.Now, _ error) {
 			descriptors, err := dir.Descriptors()
 			if err != nil {

@@ -9,17 +9,19 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// Surroundings is what a job shares with its client, and a collector elsewhere cannot know.
+// Surroundings describes where a job runs. It comes from the job's client, because an agent may run elsewhere.
 type Surroundings struct {
 	CI          *report.CI
 	MemoryLimit *cgroup.Limit
-	// Room is from the job's start.
+	// Room is the memory in bytes that was available to the job at its start, or nil if that is unknown.
 	Room *uint64
 }
 
-// SetSurroundings adds those to a report, with what uses the limit now.
+// SetSurroundings adds s to a report, together with the current use of the memory limit.
 func SetSurroundings(r *report.Report, s Surroundings) {
-	r.Job.CI, r.Host.MemoryLimitBytes, r.Host.LimitUse, r.Host.RoomBytes = s.CI, nil, nil, s.Room
+	r.Job.CI = s.CI
+	r.Host.RoomBytes = s.Room
+	r.Host.MemoryLimitBytes, r.Host.LimitUse = nil, nil
 	if r.Workers != nil {
 		r.Workers.Fit = r.Workers.FitIn(s.Room)
 	}
@@ -35,19 +37,19 @@ func SetSurroundings(r *report.Report, s Surroundings) {
 // SetStatus adds the command's status, as its parent collected it.
 func SetStatus(r *report.Report, status int) { r.Job.Status = &status }
 
-// Hosting says how the agent treated a job.
+// Hosting says how the agent handled a job.
 type Hosting struct {
-	// Shared says that the agent serves other jobs too, so that this one's cost is unknown.
+	// Shared is set if the agent serves other jobs too, which makes the cost of this one unknown.
 	Shared bool
-	// Room, unless 0, is how many processes it could list, which is fewer than were asked for.
+	// Room is how many processes the agent could list, if that is fewer than were requested, and otherwise 0.
 	Room int
-	// Abandoned says that it stopped while the job was open.
+	// Abandoned is set if the agent stopped while the job was open.
 	Abandoned bool
-	// Container is the one from which the job was opened, if any.
+	// Container is the container from which the job was opened, if any.
 	Container string
 }
 
-// SetHosting adds that to a report.
+// SetHosting adds h to a report.
 func SetHosting(r *report.Report, h Hosting) {
 	if h.Shared {
 		r.Cost = report.Cost{}
@@ -55,19 +57,23 @@ func SetHosting(r *report.Report, h Hosting) {
 	if h.Room > 0 && len(r.Folded) > 0 {
 		warn(r, "the agent had room to list only %d of this job's processes; the totals are exact", h.Room)
 	}
-	r.Job.Open, r.Job.Container = r.Job.Open && !h.Abandoned, h.Container
+	r.Job.Open = r.Job.Open && !h.Abandoned
+	r.Job.Container = h.Container
 }
 
-// thisHost describes the machine, but for the memory limit.
+// thisHost describes the machine. The memory limit is left to [SetSurroundings].
 func thisHost() report.Host {
 	h := host.Describe()
-	return report.Host{Name: h.Name, Kernel: h.Kernel, Arch: h.Arch, BootID: h.BootID, CPUs: h.CPUs, MemoryBytes: h.MemoryBytes, Brood: version.String()}
+	return report.Host{
+		Name: h.Name, Kernel: h.Kernel, Arch: h.Arch, BootID: h.BootID, CPUs: h.CPUs, MemoryBytes: h.MemoryBytes,
+		Brood: version.String(),
+	}
 }
 
 func ownCost() report.Cost {
 	cost := report.Cost{CPU: new(report.MillisOf(process.OwnCPU()))}
-	// Not ru_maxrss, which begins at the size of whoever started brood.
-	self, _ := procfs.Default().Self() // Without it, the read fails.
+	// ru_maxrss would be wrong here, because it starts at the size of the process that started brood.
+	self, _ := procfs.Default().Self() // If this fails, so does the read.
 	if status, err := process.ReadPID(self, process.Dir.Status); err == nil {
 		cost.PeakRSSBytes = status.PeakRSSBytes
 	}

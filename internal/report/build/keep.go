@@ -8,8 +8,8 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// ApplyKeep is for a stored report that was made without the names now given to
-// --keep. It makes the kept survivors no leaks.
+// ApplyKeep removes the kept survivors from a report's leaks. It is for a stored report that was made without the
+// names that are now given to --keep.
 func ApplyKeep(r *report.Report, survivors []model.Survivor) {
 	marks := map[string][]string{}
 	for _, s := range survivors {
@@ -21,7 +21,7 @@ func ApplyKeep(r *report.Report, survivors []model.Survivor) {
 		_, kept := marks[id]
 		return kept
 	}
-	fewer := map[string]int{}
+	keptByMark := map[string]int{}
 	for i := range r.Processes {
 		p := &r.Processes[i]
 		if !p.Leaked || !isKept(p.ID) {
@@ -29,20 +29,17 @@ func ApplyKeep(r *report.Report, survivors []model.Survivor) {
 		}
 		p.Leaked, p.Kept = false, true
 		r.Totals.Leaked--
-		if len(marks[p.ID]) == 0 {
-			fewer[p.Mark]++ // An older agent names no marks, and the report only the innermost.
-		}
 		for _, name := range marks[p.ID] {
-			fewer[name]++
+			keptByMark[name]++
 		}
 	}
 	for i := range r.Marks {
 		m := &r.Marks[i]
-		m.Leaked = max(min(m.Leaked-fewer[m.Name], r.Totals.Leaked), 0)
+		m.Leaked = max(min(m.Leaked-keptByMark[m.Name], r.Totals.Leaked), 0)
 	}
 	for i := range r.Leaks {
-		l, before := &r.Leaks[i], len(r.Leaks[i].Members)
-		if l.Members = slices.DeleteFunc(l.Members, isKept); len(l.Members) < before {
+		if l := &r.Leaks[i]; slices.ContainsFunc(l.Members, isKept) {
+			l.Members = slices.DeleteFunc(l.Members, isKept)
 			l.RSSBytes, l.PrivateBytes, l.SharedBytes = nil, nil, nil
 		}
 	}
@@ -60,19 +57,22 @@ func ApplyKeep(r *report.Report, survivors []model.Survivor) {
 	}
 }
 
-// WarnOfUnmatched warns of the names given to --keep that mean no process in
-// the report either. A typo would otherwise end the daemon that it was to save.
-func WarnOfUnmatched(r *report.Report, names []string) {
+// WarnAboutUnmatchedKeep warns about each of the --keep names that matches nothing in the report. A typo would
+// otherwise silently terminate the daemon that the name was meant to protect.
+func WarnAboutUnmatchedKeep(r *report.Report, names []string) {
 	for _, name := range names {
 		isListed := slices.ContainsFunc(r.Processes, func(p report.Process) bool { return p.IsNamedBy(name) })
-		isFolded := slices.ContainsFunc(r.Folded, func(f report.Folded) bool { return (&program.Names{Executable: f.Executable}).Matches(name) })
+		isFolded := slices.ContainsFunc(r.Folded, func(f report.Folded) bool {
+			return (&program.Names{Executable: f.Executable}).Matches(name)
+		})
 		isContainer := slices.ContainsFunc(r.Containers, func(c report.Container) bool { return c.IsNamedBy(name) })
 		if !isListed && !isFolded && !isContainer {
-			warnOfKeep(r, name)
+			warnAboutKeep(r, name)
 		}
 	}
 }
 
-func warnOfKeep(r *report.Report, name string) {
-	warn(r, "--keep %s matched no process of the job, and so kept nothing; give a program's or a script's whole name", name)
+func warnAboutKeep(r *report.Report, name string) {
+	warn(r, "--keep %s matched no process of the job, and so kept nothing; "+
+		"give a program's or a script's whole name", name)
 }

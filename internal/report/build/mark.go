@@ -11,13 +11,13 @@ func (b *builder) marks() []report.Mark {
 		mark := report.Mark{
 			Name: m.Name, Kind: string(m.Kind),
 			Processes: m.Processes, Leaked: m.Leaked, Started: b.since(m.Started), Ended: b.since(m.Ended),
-			PeakPrivateBytes: when(m.Peak.Known, m.Peak.Private), PeakAt: when(m.Peak.Known, b.since(m.Peak.At)),
+			PeakPrivateBytes: ptrIf(m.Peak.Known, m.Peak.Private), PeakAt: ptrIf(m.Peak.Known, b.since(m.Peak.At)),
 			MemoryPeak: b.memoryPeak(m.Peak), Growth: growth(m.Growth),
 		}
 		for _, s := range m.Spans {
 			mark.Spans = append(mark.Spans, report.Span{
 				Started: b.since(s.Started), Ended: b.since(s.Ended), Growth: growth(s.Growth),
-				PeakMemoryBytes: when(s.Known && mark.PeakMemoryBytes != nil, s.Peak),
+				PeakMemoryBytes: ptrIf(s.Known && mark.PeakMemoryBytes != nil, s.Peak),
 			})
 		}
 		marks = append(marks, mark)
@@ -26,10 +26,10 @@ func (b *builder) marks() []report.Mark {
 }
 
 func growth(g model.Growth) report.Growth {
-	return report.Growth{GrewBytes: when(g.Known, g.Grew), KeptBytes: when(g.Known, g.Kept)}
+	return report.Growth{GrewBytes: ptrIf(g.Known, g.Grew), KeptBytes: ptrIf(g.Known, g.Kept)}
 }
 
-// workers leaves Fit to [SetSurroundings], which knows the room.
+// workers leaves Fit to [SetSurroundings], because it depends on the available memory.
 func (b *builder) workers() *report.Workers {
 	w := b.Workers
 	if w == nil {

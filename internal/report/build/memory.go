@@ -18,18 +18,20 @@ func (b *builder) memoryPeak(peak model.Peak) report.MemoryPeak {
 	if !peak.Known || !b.SharedKnown() {
 		return report.MemoryPeak{}
 	}
-	return report.MemoryPeak{PeakSharedBytes: &peak.Shared, PeakMemoryBytes: &peak.Memory, PeakMemoryAt: new(b.since(peak.MemoryAt))}
+	return report.MemoryPeak{
+		PeakSharedBytes: &peak.Shared, PeakMemoryBytes: &peak.Memory, PeakMemoryAt: new(b.since(peak.MemoryAt)),
+	}
 }
 
-// sharedNow is unknown under sampling, which sees no file that nobody maps.
-func (b *builder) sharedNow() *uint64 { return when(b.Sampling == nil && b.Peak.Known, b.Shared) }
+// sharedNow returns nil under sampling, which misses shared memory files that no process has mapped.
+func (b *builder) sharedNow() *uint64 { return ptrIf(b.Sampling == nil && b.Peak.Known, b.Shared) }
 
 func (b *builder) atMemoryPeak() []report.Part {
 	if !b.Peak.Known || !b.SharedKnown() {
 		return nil
 	}
 	var parts []report.Part
-	// No part takes more than is left, or the rest would wrap around and make the report unreadable.
+	// Each part is capped at what is left, or the rest would underflow and make the report unreadable.
 	shared := min(b.SharedAtMemoryPeak, b.Peak.Memory)
 	rest := b.Peak.Memory - shared
 	for _, h := range b.AtMemoryPeak {
@@ -46,7 +48,7 @@ func (b *builder) atMemoryPeak() []report.Part {
 	return parts
 }
 
-func warnOfSampling(r *report.Report, sampling *engine.Sampling) {
+func warnAboutSampling(r *report.Report, sampling *engine.Sampling) {
 	if sampling != nil && sampling.Unread > 0 {
 		warn(r, "brood may not read the PSS of %s, so their copied pages and shared memory are not counted",
 			text.Count(sampling.Unread, "process", "processes"))

@@ -12,7 +12,7 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// snapshotWith is a job whose memory peaked at 60 bytes, half of them shared.
+// snapshotWith returns a job whose memory peaked at 60 bytes, half of them shared.
 func snapshotWith(sampling *engine.Sampling) *engine.Snapshot {
 	root := event.ID{PID: 7}
 	return &engine.Snapshot{Source: engine.BPF, Sampling: sampling, Snapshot: model.Snapshot{
@@ -23,20 +23,24 @@ func snapshotWith(sampling *engine.Sampling) *engine.Snapshot {
 }
 
 func TestMaxMemoryPassesOnlyOnWhatTheSnapshotProves(t *testing.T) {
+	bounded := func(growth uint64) *engine.Sampling {
+		return &engine.Sampling{SharedKnown: true, SharedGrowth: &growth}
+	}
 	for name, c := range map[string]struct {
 		sampling *engine.Sampling
 		method   report.Method
 		want     report.Verdict
 	}{
 		"counted":        {nil, report.Counted, report.Passed},
-		"bound within":   {&engine.Sampling{SharedKnown: true, SharedGrowth: new(uint64(30))}, report.Sampled, report.Passed},
-		"bound over":     {&engine.Sampling{SharedKnown: true, SharedGrowth: new(uint64(31))}, report.Sampled, report.Unproven},
+		"bound within":   {bounded(30), report.Sampled, report.Passed},
+		"bound over":     {bounded(31), report.Sampled, report.Unproven},
 		"no bound":       {&engine.Sampling{SharedKnown: true}, report.Sampled, report.Unproven},
 		"shared unknown": {&engine.Sampling{SharedGrowth: new(uint64(0)), Unread: 1}, report.Sampled, report.Unproven},
 	} {
 		r := Report(snapshotWith(c.sampling))
 		gate.Limits{MaxMemory: new(uint64(80))}.Judge(r)
-		if r.Resolution.Memory != c.method || r.Gates[0].Verdict != c.want || (r.Totals.SharedBytes != nil) != (c.sampling == nil) {
+		if r.Resolution.Memory != c.method || r.Gates[0].Verdict != c.want ||
+			(r.Totals.SharedBytes != nil) != (c.sampling == nil) {
 			t.Errorf("%s: %s, %+v, %+v", name, r.Resolution.Memory, r.Gates[0], r.Totals)
 		}
 		unread := strings.Contains(strings.Join(r.Warnings, "\n"), "may not read the PSS of 1 process")
@@ -46,7 +50,7 @@ func TestMaxMemoryPassesOnlyOnWhatTheSnapshotProves(t *testing.T) {
 	}
 }
 
-func TestThePartsAddUpToTheHeadline(t *testing.T) {
+func TestThePartsAddUpToThePeak(t *testing.T) {
 	for _, shared := range []uint64{0, 30, 50, 70} {
 		s := snapshotWith(nil)
 		s.SharedAtMemoryPeak = shared

@@ -11,7 +11,7 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// figures is what a Process points to, in one allocation and not eight.
+// figures holds the values that a report.Process points to, so that they take one allocation instead of eight.
 type figures struct {
 	exit      report.Exit
 	peak      event.Usage
@@ -27,9 +27,10 @@ func (b *builder) buildProcesses() {
 		from := &b.Processes[i]
 		b.processes[i] = report.Process{
 			ID: from.ID.String(), PID: from.ID.PID, StartTicks: process.IDOf(from.ID).StartTicks,
-			Parent: b.reference(from.Parent), Browser: b.reference(from.Browser),
-			Role: report.Role(from.Role.String()), Program: b.program(from), Started: b.since(from.ID.Start), PeakMark: from.PeakMark,
-			Adopted: from.Adopted, ParentInferred: from.ParentInferred, Crashed: from.Crashed, Leaked: from.Leaked, Kept: from.Kept,
+			Parent: b.reference(from.Parent), Browser: b.reference(from.Browser), Role: report.Role(from.Role.String()),
+			Program: b.program(from), Started: b.since(from.ID.Start), PeakMark: from.PeakMark,
+			Adopted: from.Adopted, ParentInferred: from.ParentInferred,
+			Crashed: from.Crashed, Leaked: from.Leaked, Kept: from.Kept,
 		}
 		if from.Mark != nil {
 			b.processes[i].Mark = *from.Mark
@@ -52,7 +53,8 @@ func (b *builder) addFigures(p *report.Process, from *model.Process) {
 	}
 	if reading, ok := b.Readings[from.ID]; ok {
 		f.cpu = report.MillisOf(reading.CPU)
-		p.CPU, p.Now = &f.cpu, &report.Now{Memory: report.Memory{RSSBytes: reading.RSS, PrivateBytes: reading.Private}}
+		p.CPU = &f.cpu
+		p.Now = &report.Now{Memory: report.Memory{RSSBytes: reading.RSS, PrivateBytes: reading.Private}}
 	}
 	if from.Measured {
 		p.PeakRSSBytes, p.PeakPrivateBytes = &f.peak.RSS, &f.peak.Private
@@ -63,14 +65,17 @@ func (b *builder) addFigures(p *report.Process, from *model.Process) {
 	p.Exit = &f.exit
 	switch {
 	case exit.Observed && exit.Status.Signaled():
-		f.status, f.exit.Signal, f.exit.At = int(exit.Status.Signal()), &f.status, &f.at
+		f.status = int(exit.Status.Signal())
+		f.exit = report.Exit{Signal: &f.status, At: &f.at}
 	case exit.Observed:
-		f.status, f.exit.Code, f.exit.At = exit.Status.ExitStatus(), &f.status, &f.at
+		f.status = exit.Status.ExitStatus()
+		f.exit = report.Exit{Code: &f.status, At: &f.at}
 	default:
 		f.exit.NoticedAt = &f.at
 	}
 	if exit.Traced {
-		p.CPU, f.exit.OOMKilled = &f.cpu, &f.oomKilled
+		p.CPU = &f.cpu
+		f.exit.OOMKilled = &f.oomKilled
 	}
 	if exit.Measured {
 		f.exit.Memory = report.Memory{RSSBytes: &f.atExit.RSS, PrivateBytes: &f.atExit.Private}
@@ -79,7 +84,8 @@ func (b *builder) addFigures(p *report.Process, from *model.Process) {
 
 func (b *builder) process(id event.ID) *report.Process { return &b.processes[b.Index(id)] }
 
-// reference points at an id, which need not be filled in yet.
+// reference returns a pointer to a process's ID field, which may be filled in later. It returns nil for the zero
+// ID.
 func (b *builder) reference(id event.ID) *string {
 	if id == (event.ID{}) {
 		return nil
@@ -94,17 +100,19 @@ type programKey struct {
 }
 
 func (b *builder) program(p *model.Process) *report.Program {
-	// Another program's --type or --user-data-dir may be anything.
-	key := programKey{p.Program, p.Family, p.Role}
+	// The flags that are safe to show depend on the role, because other programs' flags may hold secrets.
+	key := programKey{program: p.Program, family: p.Family, role: p.Role}
 	if known := b.programs[key]; known != nil {
 		return known
 	}
 	from := p.Program
-	shown := &report.Program{Name: from.Name, Executable: from.Executable, Script: from.Script, UID: new(from.UID), ArgvTruncated: from.Truncated}
-	shown.StartScripts = from.StartScripts()
-	shown.Label = report.LabelFor(report.Role(p.Role.String()), &from.Names)
+	shown := &report.Program{
+		Name: from.Name, Executable: from.Executable, Script: from.Script, StartScripts: from.StartScripts(),
+		UID: new(from.UID), ArgvTruncated: from.Truncated, Flags: p.Family.Shown(from.Flags),
+		Label: report.LabelFor(report.Role(p.Role.String()), &from.Names),
+	}
 	// A helper can be any program, whose --profile may be a secret.
-	if shown.Flags = p.Family.Shown(from.Flags); p.Role == browser.Helper {
+	if p.Role == browser.Helper {
 		shown.Flags = browser.WithoutProfile(shown.Flags)
 	}
 	if b.FullArgv {

@@ -6,24 +6,28 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// Renumber puts an agent's report into the numbers of a reader in other namespaces.
-// A reader in another PID namespace must be in the job's.
+// Renumber converts the PIDs, start times and UIDs in an agent's report for a reader in other namespaces. A reader
+// in another PID namespace must be in the same one as the job.
 func Renumber(r *report.Report, to process.Numbering) {
 	inner := to.Namespace != event.ID{}
 	ids := make(map[string]string, len(r.Processes))
 	programs := map[*report.Program]bool{}
 	for i := range r.Processes {
 		p := &r.Processes[i]
-		id, _ := event.ParseID(p.ID) // The agent has written it.
-		if id.Start += to.Offset; inner {
-			id.PID, p.NamespacePID = p.NamespacePID, 0
+		id, _ := event.ParseID(p.ID) // The agent wrote the ID, so it is valid.
+		id.Start += to.Offset
+		if inner {
+			id.PID = p.NamespacePID
+			p.NamespacePID = 0
 		}
-		ids[p.ID], p.PID, p.StartTicks = id.String(), id.PID, process.IDOf(id).StartTicks
+		ids[p.ID] = id.String()
+		p.PID, p.StartTicks = id.PID, process.IDOf(id).StartTicks
 		if p.UID != nil && !programs[p.Program] {
-			programs[p.Program], p.UID = true, new(to.UID(*p.UID))
+			programs[p.Program] = true
+			p.UID = new(to.UID(*p.UID))
 		}
 	}
-	// A reference may point at the very string that is another, so each is replaced and none is changed.
+	// A reference may point at a process's ID field, so it gets a new string instead of being changed in place.
 	replace := func(id *string) *string {
 		if id == nil {
 			return nil
@@ -40,7 +44,7 @@ func Renumber(r *report.Report, to process.Numbering) {
 	for i := range r.Leaks {
 		r.Leaks[i].Owner = replace(r.Leaks[i].Owner)
 	}
-	for _, id := range heldIDs(r) {
+	for _, id := range idFields(r) {
 		*id = ids[*id]
 	}
 	if inner {
@@ -48,8 +52,8 @@ func Renumber(r *report.Report, to process.Numbering) {
 	}
 }
 
-// heldIDs returns the ids that a report holds by value. An agent's has neither gates nor a stop.
-func heldIDs(r *report.Report) []*string {
+// idFields returns the process IDs that a report stores by value. An agent's report has no gates and no stop.
+func idFields(r *report.Report) []*string {
 	ids := []*string{&r.Job.Root}
 	for i := range r.Processes {
 		ids = append(ids, &r.Processes[i].ID)
@@ -78,16 +82,19 @@ func heldIDs(r *report.Report) []*string {
 	return ids
 }
 
-// renumberOutsiders hides those that are outside the job's namespace too.
+// renumberOutsiders converts the PIDs of processes outside the job, and hides those that are also outside its PID
+// namespace.
 func renumberOutsiders(r *report.Report) {
 	for i := range r.Deaths {
 		if d := &r.Deaths[i]; d.Sender != nil {
-			d.Sender = when(d.Sender.NamespacePID != 0, report.Sender{PID: d.Sender.NamespacePID, Name: d.Sender.Name})
+			d.Sender = ptrIf(d.Sender.NamespacePID != 0, report.Sender{PID: d.Sender.NamespacePID, Name: d.Sender.Name})
 		}
 	}
 	for i := range r.Zombies {
 		z := &r.Zombies[i]
-		if z.ParentPID, z.ParentNamespacePID = z.ParentNamespacePID, 0; z.ParentPID == 0 {
+		z.ParentPID = z.ParentNamespacePID
+		z.ParentNamespacePID = 0
+		if z.ParentPID == 0 {
 			z.ParentName = ""
 		}
 	}

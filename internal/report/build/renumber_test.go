@@ -22,7 +22,8 @@ var notIDs = strings.Fields(`
 	Job.ID Job.DaemonClients Job.ContainerTracking Job.Container CI.System CI.Project CI.Job CI.Run CI.Commit
 	Host.Name Host.Kernel Host.Arch Host.BootID Host.Brood Stopped.Cause Stopped.Marks Gate.Name Gate.Verdict Gate.Message
 	Browser.Family Browser.Profile Container.ID Container.Name Container.Engine Mark.Name Mark.Kind Workers.Label
-	Death.Cause Death.Scope Death.Mark Sender.Name Leak.Mark Leak.Outcome Leak.Reason Zombie.ParentName Profile.Path Profile.Reason
+	Death.Cause Death.Scope Death.Mark Sender.Name Leak.Mark Leak.Outcome Leak.Reason
+	Zombie.ParentName Profile.Path Profile.Reason
 	Sample.ByRole Sample.ByLabel Folded.Executable Process.Role Process.Container Process.Mark Process.PeakMark
 	Program.Label Program.Name Program.Executable Program.Script Program.StartScripts Program.Flags Program.Argv`)
 
@@ -64,7 +65,7 @@ func walk(v reflect.Value, field string, visit func(field string, v reflect.Valu
 	}
 }
 
-// numbers is what one reader calls a process and its user.
+// numbers is how one reader identifies a process and its user.
 type numbers struct {
 	id                            string
 	pid, namespacePID, ticks, uid int
@@ -72,7 +73,7 @@ type numbers struct {
 
 const hostsID = "5000-70000000000"
 
-var onHost = numbers{hostsID, 5000, 7, 7000, 101_000}
+var onHost = numbers{id: hostsID, pid: 5000, namespacePID: 7, ticks: 7000, uid: 101_000}
 
 // reportIn returns a report in which every field that can name a process names the same one.
 func reportIn(n numbers) *report.Report {
@@ -81,7 +82,7 @@ func reportIn(n numbers) *report.Report {
 		set := func(value any) { v.Set(reflect.ValueOf(value).Convert(v.Type())) }
 		switch {
 		case v.Kind() == reflect.String && (slices.Contains(notIDs, field) || slices.Contains(addedByClients, field)):
-			set(hostsID) // It must stay, even though it looks like an id.
+			set(hostsID) // It must not change, even though it looks like an id.
 		case v.Kind() == reflect.String:
 			set(n.id)
 		case strings.HasSuffix(field, "NamespacePID"):
@@ -98,17 +99,20 @@ func reportIn(n numbers) *report.Report {
 }
 
 var container = process.Numbering{
-	Namespace: event.ID{PID: 4000, Start: 1}, Offset: event.Time(5 * time.Second), Users: []user.IDMap{{ID: 0, ParentID: 100_000, Count: 1 << 16}},
+	Namespace: event.ID{PID: 4000, Start: 1}, Offset: event.Time(5 * time.Second),
+	Users: []user.IDMap{{ID: 0, ParentID: 100_000, Count: 1 << 16}},
 }
 
 func TestRenumberReachesEveryField(t *testing.T) {
+	earlier := process.Numbering{Offset: event.Time(-5 * time.Second)}
+	fewUsers := process.Numbering{Users: []user.IDMap{{ParentID: 100_000, Count: 1000}}}
 	for name, c := range map[string]struct {
 		to   process.Numbering
 		want numbers
 	}{
 		"a container":    {container, numbers{"7-75000000000", 7, 0, 7500, 1000}},
-		"only a clock":   {process.Numbering{Offset: event.Time(-5 * time.Second)}, numbers{"5000-65000000000", 5000, 7, 6500, 101_000}},
-		"an unknown UID": {process.Numbering{Users: []user.IDMap{{ParentID: 100_000, Count: 1000}}}, numbers{hostsID, 5000, 7, 7000, 65534}},
+		"only a clock":   {earlier, numbers{"5000-65000000000", 5000, 7, 6500, 101_000}},
+		"an unknown UID": {fewUsers, numbers{hostsID, 5000, 7, 7000, 65534}},
 	} {
 		r := reportIn(onHost)
 		Renumber(r, c.to)
@@ -123,11 +127,18 @@ func TestRenumberConvertsWhatIsSharedOnce(t *testing.T) {
 	// The first process's new id is the second's old one, and the new UID is in the map too.
 	to := process.Numbering{Namespace: container.Namespace, Users: []user.IDMap{{ID: 0, ParentID: 10, Count: 100}}}
 	program := &report.Program{UID: new(uint32(50))}
-	r := &report.Report{Processes: []report.Process{{ID: "9-1", NamespacePID: 8, Program: program}, {ID: "8-1", NamespacePID: 7, Program: program}}}
+	r := &report.Report{Processes: []report.Process{
+		{ID: "9-1", NamespacePID: 8, Program: program}, {ID: "8-1", NamespacePID: 7, Program: program},
+	}}
 	first := &r.Processes[0].ID
-	r.Processes[1].Parent, r.Leaks, r.AtMemoryPeak = first, []report.Leak{{Root: "8-1", Owner: first}}, []report.Part{{Process: first}}
+	r.Processes[1].Parent = first
+	r.Leaks = []report.Leak{{Root: "8-1", Owner: first}}
+	r.AtMemoryPeak = []report.Part{{Process: first}}
 	Renumber(r, to)
-	got := []string{r.Processes[0].ID, *r.Processes[1].Parent, *r.Leaks[0].Owner, *r.AtMemoryPeak[0].Process, r.Processes[1].ID, r.Leaks[0].Root}
+	got := []string{
+		r.Processes[0].ID, *r.Processes[1].Parent, *r.Leaks[0].Owner, *r.AtMemoryPeak[0].Process,
+		r.Processes[1].ID, r.Leaks[0].Root,
+	}
 	if want := []string{"8-1", "8-1", "8-1", "8-1", "7-1", "7-1"}; !slices.Equal(got, want) || *program.UID != 40 {
 		t.Errorf("the ids are %v and the UID %d, want %v and 40", got, *program.UID, want)
 	}

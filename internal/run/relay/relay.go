@@ -11,18 +11,18 @@ import (
 	"time"
 )
 
-// Relay holds the signals from Catch until Release. There can be one at a time.
+// Relay catches signals from Catch until Release. Only one may exist at a time.
 type Relay struct {
 	caught  chan os.Signal
 	restore []func()
 }
 
-// SurviveBrokenPipes makes a write to a closed stdout or stderr an error, and
-// not the end of brood. Ignoring SIGPIPE would do that for the command too.
+// SurviveBrokenPipes makes a write to a closed stdout or stderr return an error instead of killing brood. Ignoring
+// SIGPIPE would do the same, but the command would inherit that.
 func SurviveBrokenPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
-// Catch keeps signals from ending brood. One that brood was started to ignore
-// is left alone, and so stays ignored in the command.
+// Catch keeps signals from killing brood. A signal that was ignored when brood started is left alone, so that it
+// stays ignored in the command.
 func Catch() *Relay {
 	r := &Relay{caught: make(chan os.Signal, 32)}
 	for _, sig := range []syscall.Signal{
@@ -47,8 +47,8 @@ func (r *Relay) Release() {
 	signal.Stop(r.caught)
 }
 
-// ForwardUntil passes signals to a child until done is closed. The child must
-// not be collected before that. onStop is called before one that asks brood to stop.
+// ForwardUntil passes signals on to a child until done is closed. The child must not be collected before that.
+// onStop is called before a signal that asks brood to stop is passed on.
 func (r *Relay) ForwardUntil(child int, done <-chan struct{}, onStop func(syscall.Signal)) {
 	for {
 		select {
@@ -56,13 +56,13 @@ func (r *Relay) ForwardUntil(child int, done <-chan struct{}, onStop func(syscal
 			return
 		case caught := <-r.caught:
 			sig := caught.(syscall.Signal)
-			// The terminal signals the whole group, which a child such as timeout has left.
+			// The terminal has signalled the child too, unless it has left the process group, as timeout(1) does.
 			forward := !cameFromTerminal(sig) || !inOurGroup(child)
 			if asksToStop(sig) {
 				onStop(sig)
 			}
 			if forward {
-				_ = syscall.Kill(child, sig) // a child that changed its user may be out of reach
+				_ = syscall.Kill(child, sig) // This can fail if the child has changed its user.
 			}
 		}
 	}
@@ -77,14 +77,15 @@ func asksToStop(sig syscall.Signal) bool {
 	return sig == syscall.SIGINT || sig == syscall.SIGTERM || sig == syscall.SIGHUP
 }
 
-// TakeStop returns a signal that asks brood to stop and has not been passed on. When a
-// whole group is signalled, a child can be seen to end first, with this shell status.
-func (r *Relay) TakeStop(status int) (sig syscall.Signal, caught bool) {
-	var patience time.Duration
+// PendingStop returns a caught signal that asks brood to stop and has not been forwarded. status is the child's
+// shell status. If that shows such a signal, PendingStop waits briefly: when a whole process group is signalled,
+// the child's exit can arrive before brood's own signal.
+func (r *Relay) PendingStop(status int) (sig syscall.Signal, caught bool) {
+	var wait time.Duration
 	if asksToStop(syscall.Signal(status - 128)) {
-		patience = 20 * time.Millisecond
+		wait = 20 * time.Millisecond
 	}
-	for deadline := time.Now().Add(patience); ; time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(wait); ; time.Sleep(time.Millisecond) {
 		for len(r.caught) > 0 {
 			if sig := (<-r.caught).(syscall.Signal); asksToStop(sig) {
 				return sig, true
@@ -96,15 +97,15 @@ func (r *Relay) TakeStop(status int) (sig syscall.Signal, caught bool) {
 	}
 }
 
-// OnStop calls stop whenever brood is asked to stop, until ctx ends. If a signal
-// has ended the command, a copy of it that reaches brood only now does not count.
+// OnStop calls stop whenever brood is asked to stop, until ctx ends. If signalled is set, a signal has just ended
+// the command, and the first 100 ms are ignored so that a late copy of it does not count.
 func (r *Relay) OnStop(ctx context.Context, signalled bool, stop func()) {
-	echo := time.After(100 * time.Millisecond)
+	duplicatesOver := time.After(100 * time.Millisecond)
 	for listening := !signalled; ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-echo:
+		case <-duplicatesOver:
 			listening = true
 		case sig := <-r.caught:
 			if listening && sig != syscall.SIGUSR1 && sig != syscall.SIGUSR2 {
@@ -117,8 +118,8 @@ func (r *Relay) OnStop(ctx context.Context, signalled bool, stop func()) {
 // HadCtrlC reports whether brood's last SIGINT came from the terminal.
 func HadCtrlC() bool { return cameFromTerminal(syscall.SIGINT) }
 
-// DieOfInterrupt ends brood as Ctrl-C would have. A shell goes on with its loop
-// after a mere status of 130. It returns in a container's first process, which cannot die so.
+// DieOfInterrupt kills brood with SIGINT, as Ctrl-C would have. A shell would continue its loop after a mere exit
+// status of 130. It returns if brood is a container's first process, which that signal cannot kill.
 func DieOfInterrupt() {
 	swapAction(syscall.SIGINT, &sigaction{}, nil)
 	runtime.LockOSThread()

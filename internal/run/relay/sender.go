@@ -6,18 +6,17 @@ import (
 	"unsafe"
 )
 
-// Only a signal's si_code tells Ctrl-C, which the command got too, from a kill
-// of brood alone, and os/signal drops it. So a few instructions are put before
-// Go's handler: they note the code, and jump on.
+// Ctrl-C reaches the command directly and must not be forwarded, while a kill of brood alone must be. Only the
+// signal's si_code distinguishes the two, and os/signal drops it. So recordSender, a few instructions of assembly,
+// is installed as the handler. It stores the code, and jumps to Go's handler.
 
-// Written by noteSender, and read by it.
 var (
-	lastCodes [4]int32 // by signal, up to SIGQUIT
+	lastCodes [4]int32 // recordSender writes this, indexed by signal up to SIGQUIT.
 	goHandler uintptr  //nolint:unused // read in assembly
 )
 
-// noteSenderAddress returns the entry of the handler in assembly.
-func noteSenderAddress() uintptr
+// recordSenderAddress returns the entry point of the handler in assembly.
+func recordSenderAddress() uintptr
 
 // sigaction is the kernel's struct on amd64 and arm64.
 type sigaction struct {
@@ -31,17 +30,17 @@ func swapAction(sig syscall.Signal, next, old *sigaction) bool {
 	return errno == 0
 }
 
-// watchSender starts to note who sends SIGINT or SIGQUIT, which Go must be
-// handling. If it cannot, every such signal is forwarded.
+// watchSender starts to record who sends sig, which is SIGINT or SIGQUIT and must have a Go handler already. If
+// that fails, every such signal is forwarded.
 func watchSender(sig syscall.Signal) (restore func()) {
 	var original sigaction
 	if !swapAction(sig, nil, &original) {
 		return func() {}
 	}
 	goHandler = original.handler
-	noting := original
-	noting.handler = noteSenderAddress()
-	swapAction(sig, &noting, nil)
+	recording := original
+	recording.handler = recordSenderAddress()
+	swapAction(sig, &recording, nil)
 	return func() { swapAction(sig, &original, nil) }
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// ServingOutsiders returns those of the servers that have accepted a connection whose
-// other end none of the members holds. What cannot be read shows no client.
+// ServingOutsiders returns the servers that have accepted a connection from a process that is not one of the
+// members. A server whose sockets cannot be read is not returned.
 func ServingOutsiders(servers, members []event.ID) (serving []event.ID) {
 	held := map[uint64]bool{}
 	descriptors := map[event.ID]map[int]string{}
@@ -50,7 +50,8 @@ func servesOverUnix(dir process.Dir, descriptors map[int]string, held map[uint64
 	for fd, target := range descriptors {
 		if inode, _ := process.Inode(target, "socket"); accepted[inode] {
 			peer, err := socket.PeerOf(dir, fd)
-			if other, known := process.Inode(peer.Target, "socket"); err == nil && peer.Open && known && !held[other] {
+			other, known := process.Inode(peer.Target, "socket")
+			if err == nil && peer.Open && known && !held[other] {
 				return true
 			}
 		}

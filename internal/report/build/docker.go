@@ -5,21 +5,22 @@ import (
 	"github.com/brood/brood/internal/report"
 )
 
-// EngineFacts is what the job's client has learnt of Docker, with its own rights, once the job was closed.
-type EngineFacts struct {
-	// States lacks the containers that are gone, and those in Failures.
+// DockerFacts is what the job's client has learned from Docker after the job was closed.
+type DockerFacts struct {
+	// States is keyed by container ID. It omits removed containers, and those in Failures.
 	States map[string]docker.State
-	// Failures says by ID why Docker gave no answer about a container.
+	// Failures holds the error for each container that could not be inspected.
 	Failures map[string]error
-	// JustClosed says that this client has closed the job. Its --keep then applies,
-	// and nobody has had the time to start a container since.
+	// JustClosed is set if this client has closed the job. Its --keep then applies, and no other client has had
+	// time to start a container since.
 	JustClosed bool
-	// OutOfSight is [docker.IsOutOfSight].
+	// OutOfSight is set if DOCKER_HOST names an engine whose requests brood cannot observe.
 	OutOfSight bool
 }
 
-// AddEngineFacts names the containers that Docker named, and holds their restarts against Docker's own count.
-func AddEngineFacts(r *report.Report, facts EngineFacts) {
+// AddDockerFacts adds the container names that Docker has chosen, and compares each container's restarts with
+// Docker's own count.
+func AddDockerFacts(r *report.Report, facts DockerFacts) {
 	if facts.OutOfSight && r.Job.ContainerTracking == report.Followed {
 		r.Job.ContainerTracking = report.Partial
 		warn(r, "DOCKER_HOST names no local socket that ends in docker.sock, so what the job starts there is not counted")
@@ -34,7 +35,7 @@ func AddEngineFacts(r *report.Report, facts EngineFacts) {
 		case !c.Started:
 		case known:
 			compareRestarts(r, c, state, facts.JustClosed)
-		// A run that the job was seen to start, and that goes on, needs no word of Docker's.
+		// A leaked container that is still in its first run needs no confirmation from Docker.
 		case failure != nil && !c.Kept && (!c.Leaked || c.Restarts > 0):
 			c.Unconfirmed = true
 			warn(r, "brood cannot tell what restart policies have done with the job's containers: %v", failure)
@@ -47,13 +48,15 @@ func compareRestarts(r *report.Report, c *report.Container, state docker.State, 
 	case state.Restarts < c.Restarts:
 		c.Started, c.Leaked, c.Kept = false, false, false
 		if justClosed {
-			warn(r, "%s was started again by a way that brood cannot follow; the figures include that run, which may be another's", c.Title())
+			warn(r, "%s was started again by a way that brood cannot follow; "+
+				"the figures include that run, which may be another's", c.Title())
 		}
 	case c.Leaked || c.Kept || !state.Active || state.Restarts == c.Restarts:
 	case justClosed:
 		c.Leaked, c.Restarting = true, true
 	default:
 		c.Unconfirmed = true
-		warn(r, "Docker has restarted %s since the job ended; it is left alone, as somebody else may have started it", c.Title())
+		warn(r, "Docker has restarted %s since the job ended; "+
+			"it is left alone, as somebody else may have started it", c.Title())
 	}
 }

@@ -15,20 +15,20 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// updateTimeout keeps an agent that hangs from holding the targets stopped.
+// updateTimeout keeps a hanging agent from leaving the targets stopped for long.
 const updateTimeout = 2 * time.Second
 
-// killer follows the targets of one call of [Kill] while they end and fork.
+// killer follows the targets of one call of [Kill] while they exit and fork.
 type killer struct {
 	ctx    context.Context
 	update UpdateFunc
-	// running holds the targets that have not been seen to exit, and known all of them.
+	// running holds the targets that have not been seen to exit. known also holds those that have.
 	running map[process.ID]*target
 	known   map[process.ID]bool
 	spared  map[process.ID]bool
 	// protected holds the PIDs of init, brood and its ancestors.
 	protected map[int]bool
-	// newest holds the targets that the last look added.
+	// newest holds the targets that the last scan added.
 	newest       []*target
 	orphanFinder orphanFinder
 	results      map[event.ID]*KillResult
@@ -36,30 +36,30 @@ type killer struct {
 
 type target struct {
 	leak.Target
-	// state is the letter in its stat at the last look.
+	// state is the state letter in its stat file at the last scan.
 	state                       byte
 	stopped, terminated, killed bool
-	// refusal says why it gets no more signals.
-	refusal error
+	// signalErr, unless nil, is why it gets no more signals.
+	signalErr error
 }
 
 func newKiller(ctx context.Context, update UpdateFunc) *killer {
 	k := &killer{
-		ctx: ctx, update: update, running: map[process.ID]*target{}, known: map[process.ID]bool{}, spared: map[process.ID]bool{},
-		protected: map[int]bool{1: true}, orphanFinder: newOrphanFinder(), results: map[event.ID]*KillResult{},
+		ctx: ctx, update: update, orphanFinder: newOrphanFinder(), results: map[event.ID]*KillResult{},
+		running: map[process.ID]*target{}, known: map[process.ID]bool{}, spared: map[process.ID]bool{},
+		protected: map[int]bool{1: true},
 	}
-	self, _ := procfs.Default().Self() // Without a PID here, brood has no ancestor here.
+	self, _ := procfs.Default().Self() // If this /proc does not show brood, it shows no ancestor either.
 	for _, stat := range process.ReadAncestry(self) {
 		k.protected[stat.PID], k.protected[stat.PPID] = true, true
 	}
 	return k
 }
 
-// look takes in the processes born since the last look, and observes exits. It
-// reports whether any was born.
-func (k *killer) look() (born bool) {
+// scan adds the processes that were born since the last scan, and records exits. It reports whether any was born.
+func (k *killer) scan() (born bool) {
 	k.newest = nil
-	// A process that the table lacks does not become a target. Exits are observed apart.
+	// If the table cannot be read, this scan finds no new children, but still observes exits.
 	now, err := process.ReadTable()
 	if k.update != nil {
 		ctx, cancel := context.WithTimeout(k.ctx, updateTimeout)
@@ -81,7 +81,8 @@ func (k *killer) look() (born bool) {
 
 func (k *killer) apply(selection leak.Selection) {
 	for _, id := range selection.Spared {
-		k.spared[id], k.orphanFinder.outsiders[id] = true, true
+		k.spared[id] = true
+		k.orphanFinder.outsiders[id] = true
 		if t := k.running[id]; t != nil && t.stopped {
 			k.signal(t, unix.SIGCONT)
 		}
@@ -92,19 +93,21 @@ func (k *killer) apply(selection leak.Selection) {
 	}
 }
 
-// add returns nil if the process is spared, or a target already.
+// add returns nil if the process is spared, or is a target already.
 func (k *killer) add(selected leak.Target) *target {
 	if k.known[selected.ID] || k.spared[selected.ID] {
 		return nil
 	}
 	t := &target{Target: selected}
 	if k.protected[t.PID] {
-		t.refusal = ErrProtected
+		t.signalErr = ErrProtected
 	}
 	if k.results[t.Leak] == nil {
 		k.results[t.Leak] = new(KillResult)
 	}
-	k.known[t.ID], k.running[t.ID], k.newest = true, t, append(k.newest, t)
+	k.known[t.ID] = true
+	k.running[t.ID] = t
+	k.newest = append(k.newest, t)
 	return t
 }
 
@@ -127,25 +130,26 @@ func (k *killer) addChildren(now *process.Table) {
 	}
 }
 
-// observe notes an exit. A process that merely cannot be seen has not exited.
+// observe records a target's state or its exit. A process that /proc merely hides has not exited.
 func (k *killer) observe(t *target) {
 	switch state, stat := t.Look(); state {
 	case process.Alive:
 		t.state = stat.State
 	case process.Gone:
 		delete(k.running, t.ID)
-		if k.results[t.Leak].Exited++; t.killed {
+		k.results[t.Leak].Exited++
+		if t.killed {
 			k.results[t.Leak].Killed++
 		}
 	}
 }
 
-// noteRunaways is for the end of the time allowed. A process that was born and
-// gone within the last look has most likely left a child.
-func (k *killer) noteRunaways() {
+// recordRunaways is called when the time is up. A process that was born and exited within the last scan has most
+// likely left a child, so it is reported as a survivor.
+func (k *killer) recordRunaways() {
 	for _, t := range k.newest {
 		if result := k.results[t.Leak]; k.running[t.ID] == nil && len(result.Survivors) == 0 {
-			result.Survivors = []Survivor{{t.ID, "a child", ErrRunaway}}
+			result.Survivors = []Survivor{{ID: t.ID, Name: "a child", Cause: ErrRunaway}}
 		}
 	}
 }

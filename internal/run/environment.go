@@ -9,14 +9,15 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// ownPID is brood's PID as /proc knows it. If /proc does not, it is 0, of which nothing can be read.
+// ownPID returns brood's PID in /proc. If /proc does not show brood, it returns 0, for which every read fails.
 func ownPID() int {
 	self, _ := procfs.Default().Self()
 	return self
 }
 
-// outputPipes names brood's stdout and stderr as /proc does, if a reader waits for
-// their end. Node.js gives its children sockets for that.
+// outputPipes returns the link targets in /proc of brood's stdout and stderr, if they are pipes or sockets. The
+// reader of either waits until every writer has closed it. Node.js gives its children sockets instead of pipes. The
+// result is nil if a target cannot be read.
 func outputPipes() []string {
 	pipes := []string{}
 	for i, file := range []*os.File{os.Stdout, os.Stderr} {
@@ -32,18 +33,20 @@ func outputPipes() []string {
 	return pipes
 }
 
-// currentCI reads the few variables of brood's own that name a CI job.
+// currentCI identifies the CI job from brood's own environment. It returns nil outside CI.
 func currentCI() *report.CI {
 	for _, ci := range []struct{ system, marker, project, job, run, commit string }{
 		{"github", "GITHUB_RUN_ID", "GITHUB_REPOSITORY", "GITHUB_JOB", "GITHUB_RUN_ID", "GITHUB_SHA"},
 		{"gitlab", "GITLAB_CI", "CI_PROJECT_PATH", "CI_JOB_NAME", "CI_JOB_ID", "CI_COMMIT_SHA"},
 		{"jenkins", "JENKINS_URL", "JOB_NAME", "STAGE_NAME", "BUILD_NUMBER", "GIT_COMMIT"},
-		{"buildkite", "BUILDKITE", "BUILDKITE_PIPELINE_SLUG", "BUILDKITE_LABEL", "BUILDKITE_BUILD_NUMBER", "BUILDKITE_COMMIT"},
+		{"buildkite", "BUILDKITE", "BUILDKITE_PIPELINE_SLUG", "BUILDKITE_LABEL",
+			"BUILDKITE_BUILD_NUMBER", "BUILDKITE_COMMIT"},
 		{"circleci", "CIRCLECI", "CIRCLE_PROJECT_REPONAME", "CIRCLE_JOB", "CIRCLE_BUILD_NUM", "CIRCLE_SHA1"},
 	} {
 		if os.Getenv(ci.marker) != "" {
 			return &report.CI{
-				System: ci.system, Project: os.Getenv(ci.project), Job: os.Getenv(ci.job), Run: os.Getenv(ci.run), Commit: os.Getenv(ci.commit),
+				System: ci.system, Project: os.Getenv(ci.project), Job: os.Getenv(ci.job),
+				Run: os.Getenv(ci.run), Commit: os.Getenv(ci.commit),
 			}
 		}
 	}

@@ -1,0 +1,104 @@
+package build
+
+import (
+	"syscall"
+	"time"
+
+	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+)
+
+// Stop records why a job was stopped, and its state at that moment.
+type Stop struct {
+	// Reason holds the cause and its details. Its At is used only if Snapshot is nil.
+	Reason report.Stopped
+	// Snapshot is a report from the moment of the stop, or nil if none could be taken.
+	Snapshot *report.Report
+	// Result is the outcome of terminating the job, if brood has tried that.
+	Result reap.TerminationResult
+}
+
+// AddStop writes a stop into a report on the same job that is not older than the stop.
+func AddStop(r *report.Report, stop Stop) {
+	stopped := stop.Reason
+	stopped.Marks, stopped.Running = []string{}, []string{}
+	if snapshot := stop.Snapshot; snapshot != nil {
+		at := stopTime(snapshot, stopped.Signal)
+		stopped.At = at
+		stopped.Marks = snapshot.MarksAt(at)
+		stopped.MemoryBytes = snapshot.MemoryAt(at)
+		running := map[string]*report.Now{}
+		for i := range snapshot.Processes {
+			switch p := &snapshot.Processes[i]; {
+			case p.Started > at:
+			case p.Exit == nil:
+				running[p.ID] = p.Now
+			case p.Exit.At != nil && *p.Exit.At > at:
+				running[p.ID] = &report.Now{Memory: p.Exit.Memory}
+			}
+		}
+		for i := range r.Processes {
+			p := &r.Processes[i]
+			if now, ran := running[p.ID]; ran {
+				stopped.Running = append(stopped.Running, p.ID)
+				if p.Now == nil {
+					p.Now = now
+				}
+			}
+		}
+	}
+	r.Job.Stopped = &stopped
+	if survivors := stop.Result.Survivors; len(survivors) > 0 {
+		warn(r, "brood could not end all of the job: %s", reap.KillResult{Survivors: survivors}.Explain())
+	}
+	if why := stop.Result.LineageErr; why != nil {
+		warn(r, "brood may have ended only a part of the job, as it could not ask which of its processes run: %v", why)
+	}
+}
+
+// groupSignalWindow is how long before brood's snapshot a member can have died of the signal that brood received.
+const groupSignalWindow = 500 * time.Millisecond
+
+// stopTime returns when a job was stopped. A signal to the whole process group ends some members before brood can
+// take a snapshot. In that case, the job was stopped just before the first of them exited.
+func stopTime(snapshot *report.Report, signal *int) report.Millis {
+	at := snapshot.Job.Duration
+	earliest := at - report.MillisOf(groupSignalWindow)
+	for i := range snapshot.Processes {
+		exit := snapshot.Processes[i].Exit
+		if signal == nil || exit == nil || exit.At == nil || *exit.At < earliest {
+			continue
+		}
+		if exit.Signal != nil && *exit.Signal == *signal || exit.Code != nil && *exit.Code == 128+*signal {
+			at = max(min(at, *exit.At-report.MillisOf(time.Millisecond)), 0)
+		}
+	}
+	return at
+}
+
+// AddOOMKills adds to a polled job's report the OOM kills in its cgroup, or on the host if ofHost is set. Polling
+// does not see why a process died, so kills in the cgroup count only up to the number of members that could have
+// been the victims.
+func AddOOMKills(r *report.Report, kills uint64, ofHost bool) {
+	if kills == 0 {
+		return
+	}
+	suspects := 0
+	for i := range r.Processes {
+		exit := r.Processes[i].Exit
+		if exit != nil && exit.Code == nil && (exit.Signal == nil || *exit.Signal == int(syscall.SIGKILL)) {
+			suspects++
+		}
+	}
+	where := "in the job's cgroup"
+	if ofHost {
+		where = "on the host"
+	} else {
+		r.Totals.OOMKilled = min(int(kills), suspects)
+		r.Totals.Crashed += r.Totals.OOMKilled
+		r.Totals.Deaths = new(*r.Totals.Deaths + r.Totals.OOMKilled)
+	}
+	warn(r, "the OOM killer ended %s %s while the job ran; polling cannot tell which",
+		text.Count(int(kills), "process", "processes"), where)
+}
