@@ -5,70 +5,79 @@ import (
 	"time"
 )
 
-// backup is the program that runs behind a hook, and jumps to it through a map
-// when the kernel has skipped it. c/backup.h says why.
+// backup is a program that runs after a hook, and jumps to the hook's program if the kernel has skipped that.
+// c/backup.h explains why.
 type backup struct {
-	of           hook
-	program, via string
+	hook    hook
+	program string
+	// jumpTable is the map through which it makes the tail call.
+	jumpTable string
 }
 
-// backups is in the order of enum backed_hook.
+// backups must be in the order of enum backed_hook.
 var backups = [...]backup{
-	{exitHook, broodProgBackUpExit, broodMapExitProgram},
-	{execHook, broodProgBackUpExec, broodMapExecProgram},
-	{forkHook, broodProgBackUpFork, broodMapForkProgram},
+	{hook: exitHook, program: broodProgBackUpExit, jumpTable: broodMapExitProgram},
+	{hook: execHook, program: broodProgBackUpExec, jumpTable: broodMapExecProgram},
+	{hook: forkHook, program: broodProgBackUpFork, jumpTable: broodMapForkProgram},
 }
 
-// attachBackups leaves out those that the kernel refuses. Their hooks' skipped
-// runs then count as losses.
+// attachBackups attaches the backups that the kernel accepts. A hook works without its backup, but its skipped runs
+// are then lost events.
 func (s *Source) attachBackups() {
 	for _, b := range backups {
-		if s.objects.maps[b.via].Put(uint32(0), s.objects.programs[b.of.program]) == nil {
-			_ = s.attach(hook{b.of.name, b.program})
+		err := s.objects.maps[b.jumpTable].Put(uint32(0), s.objects.programs[b.hook.program])
+		if err == nil {
+			_ = s.attach(hook{b.hook.name, b.program})
 		}
 	}
 }
 
-// skipCounter follows the events that have gone past a hook and its backup both.
+// skipCounter counts the events that both a hook and its backup have missed.
 type skipCounter struct {
-	// needless counts the backup's jumps for which no run was skipped.
-	needless uint64
-	missed   uint64
+	// extraJumps counts the backup's jumps to a hook that had not been skipped.
+	extraJumps uint64
+	// missed is the total at the last call of take.
+	missed uint64
 }
 
-// take returns how many there have been since the last call.
+// take returns how many events the hook of backups[index] has missed since the last call.
 func (c *skipCounter) take(o *objects, index int) (uint64, error) {
-	// A run may have been skipped just now, with the backup still to come.
-	const patience = 20
+	// If the hook was skipped a moment ago, its backup is still to run. So a rise counts only if it lasts.
+	const retries = 20
 	for attempt := 0; ; attempt++ {
-		missed, err := c.read(o, index)
+		total, err := c.readTotal(o, index)
 		if err != nil {
 			return 0, err
 		}
-		if missed <= c.missed {
-			c.missed = missed
-			return 0, nil
-		}
-		if attempt == patience {
-			missed, c.missed = missed-c.missed, missed
-			return missed, nil
+		if total <= c.missed || attempt == retries {
+			rise := total - min(total, c.missed)
+			c.missed = total
+			return rise, nil
 		}
 		time.Sleep(time.Millisecond)
 	}
 }
 
-func (c *skipCounter) read(o *objects, index int) (missed uint64, err error) {
-	var backedUp [len(backups)]uint64
-	if err := o.BackedUp.Get(&backedUp); err != nil {
+func (c *skipCounter) readTotal(o *objects, index int) (uint64, error) {
+	var jumps [len(backups)]uint64
+	if err := o.BackupJumps.Get(&jumps); err != nil {
 		return 0, err
 	}
-	h := backups[index].of
+	skipped, err := o.skippedRuns(backups[index].hook)
+	if err != nil {
+		return 0, err
+	}
+	if jumps[index] > skipped+c.extraJumps {
+		c.extraJumps = jumps[index] - skipped
+	}
+	return skipped + c.extraJumps - jumps[index], nil
+}
+
+// skippedRuns returns how often the kernel has skipped a hook's program since it was loaded.
+func (o *objects) skippedRuns(h hook) (uint64, error) {
 	stats, err := o.programs[h.program].Stats()
 	if err != nil {
 		return 0, fmt.Errorf("count skipped runs of %s: %w", h.name, err)
 	}
-	if backedUp[index] > stats.RecursionMisses+c.needless {
-		c.needless = backedUp[index] - stats.RecursionMisses
-	}
-	return stats.RecursionMisses + c.needless - backedUp[index], nil
+	return stats.RecursionMisses, nil
 }

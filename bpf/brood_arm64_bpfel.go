@@ -29,7 +29,7 @@ type broodConnection struct {
 	Account broodIdentity
 	Job     uint32
 	Round   uint32
-	Turn    uint64
+	State   uint64
 }
 
 type broodExecRecord struct {
@@ -158,7 +158,7 @@ type broodNesting struct {
 type broodOldFile struct {
 	_           structs.HostLayout
 	Inode       uint64
-	Born        int64
+	Created     int64
 	MeasuredFor int64
 	OldPages    int64
 }
@@ -172,9 +172,9 @@ type broodProcess struct {
 	Space       uint64
 	ExecId      uint32
 	Execs       uint32
-	CensusRound uint32
+	ScanRound   uint32
 	Job         uint32
-	TitledAs    uint32
+	NameAtTitle uint32
 	Adopted     bool
 	Lossy       bool
 	TitleDue    bool
@@ -189,34 +189,34 @@ type broodReversedPath struct {
 }
 
 type broodSharedRecord struct {
-	_        structs.HostLayout
-	Header   broodHeader
-	Process  broodIdentity
-	Change   int64
-	Young    int64
-	FileBorn int64
+	_           structs.HostLayout
+	Header      broodHeader
+	Process     broodIdentity
+	Change      int64
+	NewPages    int64
+	FileCreated int64
 }
 
-type broodSharer struct {
-	_         structs.HostLayout
-	Id        broodIdentity
-	Unsent    int64
-	FileBorn  int64
-	Sent      int64
-	Tgid      int32
-	LastAdded int32
-	Job       uint32
-	_         [4]byte
+type broodShmemUser struct {
+	_           structs.HostLayout
+	Id          broodIdentity
+	Unsent      int64
+	FileCreated int64
+	Sent        int64
+	Tgid        int32
+	LastAdded   int32
+	Job         uint32
+	_           [4]byte
 }
 
 type broodSlot struct {
-	_       structs.HostLayout
-	Spaces  int32
-	Related int32
-	Owner   uint64
-	Charged int64
-	Mm      uint64
-	Quiet   [4]int64
+	_           structs.HostLayout
+	Spaces      int32
+	ForkRelated int32
+	Owner       uint64
+	Charged     int64
+	Mm          uint64
+	SeenCounts  [4]int64
 }
 
 type broodSpace struct {
@@ -240,10 +240,10 @@ type broodSpace struct {
 	Account            broodIdentity
 	Job                uint32
 	Processes          int32
-	Related            bool
-	Abandoned          bool
+	ForkRelated        bool
+	SeenUnused         bool
 	_                  [6]byte
-	Destroyer          uint64
+	TeardownTask       uint64
 	FreedUnseen        uint64
 }
 
@@ -275,22 +275,22 @@ type broodTrafficRecord struct {
 //
 // Used for safe lookups in a Collection or CollectionSpec.
 const (
+	broodMapAccountLosses       = "account_losses"
 	broodMapConnections         = "connections"
 	broodMapExecProgram         = "exec_program"
 	broodMapExitProgram         = "exit_program"
 	broodMapForkProgram         = "fork_program"
-	broodMapLosers              = "losers"
+	broodMapPercpuSample        = "percpu_sample"
 	broodMapProcesses           = "processes"
 	broodMapRing                = "ring"
-	broodMapSharers             = "sharers"
+	broodMapShmemUsers          = "shmem_users"
 	broodMapSpaces              = "spaces"
-	broodMapYardstick           = "yardstick"
+	broodProgAssignJob          = "assign_job"
 	broodProgBackUpExec         = "back_up_exec"
 	broodProgBackUpExit         = "back_up_exit"
 	broodProgBackUpFork         = "back_up_fork"
 	broodProgCalibrate          = "calibrate"
-	broodProgCensus             = "census"
-	broodProgEnrol              = "enrol"
+	broodProgOnCacheDelete      = "on_cache_delete"
 	broodProgOnCharge           = "on_charge"
 	broodProgOnChargeCall       = "on_charge_call"
 	broodProgOnConnect          = "on_connect"
@@ -302,27 +302,24 @@ const (
 	broodProgOnSend             = "on_send"
 	broodProgOnSendUncast       = "on_send_uncast"
 	broodProgOnSignal           = "on_signal"
-	broodProgOnUncache          = "on_uncache"
+	broodProgScanTasks          = "scan_tasks"
 	broodProgSweep              = "sweep"
-	broodVarAddress             = "address"
 	broodVarAgesUnknown         = "ages_unknown"
 	broodVarAnyRecord           = "any_record"
-	broodVarBackedUp            = "backed_up"
+	broodVarAsNumber            = "as_number"
 	broodVarBacklogs            = "backlogs"
+	broodVarBackupJumps         = "backup_jumps"
 	broodVarBootOffset          = "boot_offset"
-	broodVarCensusProgress      = "census_progress"
-	broodVarCensusRoot          = "census_root"
-	broodVarCensusRound         = "census_round"
 	broodVarCpuOffsets          = "cpu_offsets"
 	broodVarCpus                = "cpus"
-	broodVarEnrolledPid         = "enrolled_pid"
 	broodVarEpoch               = "epoch"
 	broodVarFineStep            = "fine_step"
 	broodVarFollowHost          = "follow_host"
 	broodVarFollowsCharges      = "follows_charges"
 	broodVarFreeing             = "freeing"
 	broodVarGrown               = "grown"
-	broodVarLastExited          = "last_exited"
+	broodVarLastEvents          = "last_events"
+	broodVarLastExitedUser      = "last_exited_user"
 	broodVarLastOomTask         = "last_oom_task"
 	broodVarLastOomTime         = "last_oom_time"
 	broodVarLauncher            = "launcher"
@@ -330,24 +327,27 @@ const (
 	broodVarNamespaceAddress    = "namespace_address"
 	broodVarNamespaceLevel      = "namespace_level"
 	broodVarNamespacesBelowProc = "namespaces_below_proc"
+	broodVarNewPages            = "new_pages"
 	broodVarNewestJob           = "newest_job"
 	broodVarNewestStart         = "newest_start"
 	broodVarOldFiles            = "old_files"
 	broodVarPageShift           = "page_shift"
+	broodVarPidToAssign         = "pid_to_assign"
 	broodVarRingBytes           = "ring_bytes"
 	broodVarRingIsShared        = "ring_is_shared"
-	broodVarSentYoung           = "sent_young"
+	broodVarScanProgress        = "scan_progress"
+	broodVarScanRoot            = "scan_root"
+	broodVarScanRound           = "scan_round"
+	broodVarSentNewPages        = "sent_new_pages"
 	broodVarSlots               = "slots"
 	broodVarSparesMade          = "spares_made"
 	broodVarSparesTaken         = "spares_taken"
-	broodVarStamps              = "stamps"
 	broodVarStep                = "step"
 	broodVarTeardowns           = "teardowns"
 	broodVarTrafficRound        = "traffic_round"
 	broodVarUnaccounted         = "unaccounted"
 	broodVarWakeBytes           = "wake_bytes"
 	broodVarWakeGrown           = "wake_grown"
-	broodVarYoung               = "young"
 )
 
 // loadBrood returns the embedded CollectionSpec for brood.
@@ -392,66 +392,63 @@ type broodSpecs struct {
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type broodProgramSpecs struct {
-	BackUpExec   *ebpf.ProgramSpec `ebpf:"back_up_exec"`
-	BackUpExit   *ebpf.ProgramSpec `ebpf:"back_up_exit"`
-	BackUpFork   *ebpf.ProgramSpec `ebpf:"back_up_fork"`
-	Calibrate    *ebpf.ProgramSpec `ebpf:"calibrate"`
-	Census       *ebpf.ProgramSpec `ebpf:"census"`
-	Enrol        *ebpf.ProgramSpec `ebpf:"enrol"`
-	OnCharge     *ebpf.ProgramSpec `ebpf:"on_charge"`
-	OnChargeCall *ebpf.ProgramSpec `ebpf:"on_charge_call"`
-	OnConnect    *ebpf.ProgramSpec `ebpf:"on_connect"`
-	OnExec       *ebpf.ProgramSpec `ebpf:"on_exec"`
-	OnExit       *ebpf.ProgramSpec `ebpf:"on_exit"`
-	OnFork       *ebpf.ProgramSpec `ebpf:"on_fork"`
-	OnRename     *ebpf.ProgramSpec `ebpf:"on_rename"`
-	OnRssStat    *ebpf.ProgramSpec `ebpf:"on_rss_stat"`
-	OnSend       *ebpf.ProgramSpec `ebpf:"on_send"`
-	OnSendUncast *ebpf.ProgramSpec `ebpf:"on_send_uncast"`
-	OnSignal     *ebpf.ProgramSpec `ebpf:"on_signal"`
-	OnUncache    *ebpf.ProgramSpec `ebpf:"on_uncache"`
-	Sweep        *ebpf.ProgramSpec `ebpf:"sweep"`
+	AssignJob     *ebpf.ProgramSpec `ebpf:"assign_job"`
+	BackUpExec    *ebpf.ProgramSpec `ebpf:"back_up_exec"`
+	BackUpExit    *ebpf.ProgramSpec `ebpf:"back_up_exit"`
+	BackUpFork    *ebpf.ProgramSpec `ebpf:"back_up_fork"`
+	Calibrate     *ebpf.ProgramSpec `ebpf:"calibrate"`
+	OnCacheDelete *ebpf.ProgramSpec `ebpf:"on_cache_delete"`
+	OnCharge      *ebpf.ProgramSpec `ebpf:"on_charge"`
+	OnChargeCall  *ebpf.ProgramSpec `ebpf:"on_charge_call"`
+	OnConnect     *ebpf.ProgramSpec `ebpf:"on_connect"`
+	OnExec        *ebpf.ProgramSpec `ebpf:"on_exec"`
+	OnExit        *ebpf.ProgramSpec `ebpf:"on_exit"`
+	OnFork        *ebpf.ProgramSpec `ebpf:"on_fork"`
+	OnRename      *ebpf.ProgramSpec `ebpf:"on_rename"`
+	OnRssStat     *ebpf.ProgramSpec `ebpf:"on_rss_stat"`
+	OnSend        *ebpf.ProgramSpec `ebpf:"on_send"`
+	OnSendUncast  *ebpf.ProgramSpec `ebpf:"on_send_uncast"`
+	OnSignal      *ebpf.ProgramSpec `ebpf:"on_signal"`
+	ScanTasks     *ebpf.ProgramSpec `ebpf:"scan_tasks"`
+	Sweep         *ebpf.ProgramSpec `ebpf:"sweep"`
 }
 
 // broodMapSpecs contains maps before they are loaded into the kernel.
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type broodMapSpecs struct {
-	Connections *ebpf.MapSpec `ebpf:"connections"`
-	ExecProgram *ebpf.MapSpec `ebpf:"exec_program"`
-	ExitProgram *ebpf.MapSpec `ebpf:"exit_program"`
-	ForkProgram *ebpf.MapSpec `ebpf:"fork_program"`
-	Losers      *ebpf.MapSpec `ebpf:"losers"`
-	Processes   *ebpf.MapSpec `ebpf:"processes"`
-	Ring        *ebpf.MapSpec `ebpf:"ring"`
-	Sharers     *ebpf.MapSpec `ebpf:"sharers"`
-	Spaces      *ebpf.MapSpec `ebpf:"spaces"`
-	Yardstick   *ebpf.MapSpec `ebpf:"yardstick"`
+	AccountLosses *ebpf.MapSpec `ebpf:"account_losses"`
+	Connections   *ebpf.MapSpec `ebpf:"connections"`
+	ExecProgram   *ebpf.MapSpec `ebpf:"exec_program"`
+	ExitProgram   *ebpf.MapSpec `ebpf:"exit_program"`
+	ForkProgram   *ebpf.MapSpec `ebpf:"fork_program"`
+	PercpuSample  *ebpf.MapSpec `ebpf:"percpu_sample"`
+	Processes     *ebpf.MapSpec `ebpf:"processes"`
+	Ring          *ebpf.MapSpec `ebpf:"ring"`
+	ShmemUsers    *ebpf.MapSpec `ebpf:"shmem_users"`
+	Spaces        *ebpf.MapSpec `ebpf:"spaces"`
 }
 
 // broodVariableSpecs contains global variables before they are loaded into the kernel.
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type broodVariableSpecs struct {
-	Address             *ebpf.VariableSpec `ebpf:"address"`
 	AgesUnknown         *ebpf.VariableSpec `ebpf:"ages_unknown"`
 	AnyRecord           *ebpf.VariableSpec `ebpf:"any_record"`
-	BackedUp            *ebpf.VariableSpec `ebpf:"backed_up"`
+	AsNumber            *ebpf.VariableSpec `ebpf:"as_number"`
 	Backlogs            *ebpf.VariableSpec `ebpf:"backlogs"`
+	BackupJumps         *ebpf.VariableSpec `ebpf:"backup_jumps"`
 	BootOffset          *ebpf.VariableSpec `ebpf:"boot_offset"`
-	CensusProgress      *ebpf.VariableSpec `ebpf:"census_progress"`
-	CensusRoot          *ebpf.VariableSpec `ebpf:"census_root"`
-	CensusRound         *ebpf.VariableSpec `ebpf:"census_round"`
 	CpuOffsets          *ebpf.VariableSpec `ebpf:"cpu_offsets"`
 	Cpus                *ebpf.VariableSpec `ebpf:"cpus"`
-	EnrolledPid         *ebpf.VariableSpec `ebpf:"enrolled_pid"`
 	Epoch               *ebpf.VariableSpec `ebpf:"epoch"`
 	FineStep            *ebpf.VariableSpec `ebpf:"fine_step"`
 	FollowHost          *ebpf.VariableSpec `ebpf:"follow_host"`
 	FollowsCharges      *ebpf.VariableSpec `ebpf:"follows_charges"`
 	Freeing             *ebpf.VariableSpec `ebpf:"freeing"`
 	Grown               *ebpf.VariableSpec `ebpf:"grown"`
-	LastExited          *ebpf.VariableSpec `ebpf:"last_exited"`
+	LastEvents          *ebpf.VariableSpec `ebpf:"last_events"`
+	LastExitedUser      *ebpf.VariableSpec `ebpf:"last_exited_user"`
 	LastOomTask         *ebpf.VariableSpec `ebpf:"last_oom_task"`
 	LastOomTime         *ebpf.VariableSpec `ebpf:"last_oom_time"`
 	Launcher            *ebpf.VariableSpec `ebpf:"launcher"`
@@ -459,24 +456,27 @@ type broodVariableSpecs struct {
 	NamespaceAddress    *ebpf.VariableSpec `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.VariableSpec `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.VariableSpec `ebpf:"namespaces_below_proc"`
+	NewPages            *ebpf.VariableSpec `ebpf:"new_pages"`
 	NewestJob           *ebpf.VariableSpec `ebpf:"newest_job"`
 	NewestStart         *ebpf.VariableSpec `ebpf:"newest_start"`
 	OldFiles            *ebpf.VariableSpec `ebpf:"old_files"`
 	PageShift           *ebpf.VariableSpec `ebpf:"page_shift"`
+	PidToAssign         *ebpf.VariableSpec `ebpf:"pid_to_assign"`
 	RingBytes           *ebpf.VariableSpec `ebpf:"ring_bytes"`
 	RingIsShared        *ebpf.VariableSpec `ebpf:"ring_is_shared"`
-	SentYoung           *ebpf.VariableSpec `ebpf:"sent_young"`
+	ScanProgress        *ebpf.VariableSpec `ebpf:"scan_progress"`
+	ScanRoot            *ebpf.VariableSpec `ebpf:"scan_root"`
+	ScanRound           *ebpf.VariableSpec `ebpf:"scan_round"`
+	SentNewPages        *ebpf.VariableSpec `ebpf:"sent_new_pages"`
 	Slots               *ebpf.VariableSpec `ebpf:"slots"`
 	SparesMade          *ebpf.VariableSpec `ebpf:"spares_made"`
 	SparesTaken         *ebpf.VariableSpec `ebpf:"spares_taken"`
-	Stamps              *ebpf.VariableSpec `ebpf:"stamps"`
 	Step                *ebpf.VariableSpec `ebpf:"step"`
 	Teardowns           *ebpf.VariableSpec `ebpf:"teardowns"`
 	TrafficRound        *ebpf.VariableSpec `ebpf:"traffic_round"`
 	Unaccounted         *ebpf.VariableSpec `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.VariableSpec `ebpf:"wake_bytes"`
 	WakeGrown           *ebpf.VariableSpec `ebpf:"wake_grown"`
-	Young               *ebpf.VariableSpec `ebpf:"young"`
 }
 
 // broodObjects contains all objects after they have been loaded into the kernel.
@@ -499,30 +499,30 @@ func (o *broodObjects) Close() error {
 //
 // It can be passed to loadBroodObjects or ebpf.CollectionSpec.LoadAndAssign.
 type broodMaps struct {
-	Connections *ebpf.Map `ebpf:"connections"`
-	ExecProgram *ebpf.Map `ebpf:"exec_program"`
-	ExitProgram *ebpf.Map `ebpf:"exit_program"`
-	ForkProgram *ebpf.Map `ebpf:"fork_program"`
-	Losers      *ebpf.Map `ebpf:"losers"`
-	Processes   *ebpf.Map `ebpf:"processes"`
-	Ring        *ebpf.Map `ebpf:"ring"`
-	Sharers     *ebpf.Map `ebpf:"sharers"`
-	Spaces      *ebpf.Map `ebpf:"spaces"`
-	Yardstick   *ebpf.Map `ebpf:"yardstick"`
+	AccountLosses *ebpf.Map `ebpf:"account_losses"`
+	Connections   *ebpf.Map `ebpf:"connections"`
+	ExecProgram   *ebpf.Map `ebpf:"exec_program"`
+	ExitProgram   *ebpf.Map `ebpf:"exit_program"`
+	ForkProgram   *ebpf.Map `ebpf:"fork_program"`
+	PercpuSample  *ebpf.Map `ebpf:"percpu_sample"`
+	Processes     *ebpf.Map `ebpf:"processes"`
+	Ring          *ebpf.Map `ebpf:"ring"`
+	ShmemUsers    *ebpf.Map `ebpf:"shmem_users"`
+	Spaces        *ebpf.Map `ebpf:"spaces"`
 }
 
 func (m *broodMaps) Close() error {
 	return _BroodClose(
+		m.AccountLosses,
 		m.Connections,
 		m.ExecProgram,
 		m.ExitProgram,
 		m.ForkProgram,
-		m.Losers,
+		m.PercpuSample,
 		m.Processes,
 		m.Ring,
-		m.Sharers,
+		m.ShmemUsers,
 		m.Spaces,
-		m.Yardstick,
 	)
 }
 
@@ -530,25 +530,22 @@ func (m *broodMaps) Close() error {
 //
 // It can be passed to loadBroodObjects or ebpf.CollectionSpec.LoadAndAssign.
 type broodVariables struct {
-	Address             *ebpf.Variable `ebpf:"address"`
 	AgesUnknown         *ebpf.Variable `ebpf:"ages_unknown"`
 	AnyRecord           *ebpf.Variable `ebpf:"any_record"`
-	BackedUp            *ebpf.Variable `ebpf:"backed_up"`
+	AsNumber            *ebpf.Variable `ebpf:"as_number"`
 	Backlogs            *ebpf.Variable `ebpf:"backlogs"`
+	BackupJumps         *ebpf.Variable `ebpf:"backup_jumps"`
 	BootOffset          *ebpf.Variable `ebpf:"boot_offset"`
-	CensusProgress      *ebpf.Variable `ebpf:"census_progress"`
-	CensusRoot          *ebpf.Variable `ebpf:"census_root"`
-	CensusRound         *ebpf.Variable `ebpf:"census_round"`
 	CpuOffsets          *ebpf.Variable `ebpf:"cpu_offsets"`
 	Cpus                *ebpf.Variable `ebpf:"cpus"`
-	EnrolledPid         *ebpf.Variable `ebpf:"enrolled_pid"`
 	Epoch               *ebpf.Variable `ebpf:"epoch"`
 	FineStep            *ebpf.Variable `ebpf:"fine_step"`
 	FollowHost          *ebpf.Variable `ebpf:"follow_host"`
 	FollowsCharges      *ebpf.Variable `ebpf:"follows_charges"`
 	Freeing             *ebpf.Variable `ebpf:"freeing"`
 	Grown               *ebpf.Variable `ebpf:"grown"`
-	LastExited          *ebpf.Variable `ebpf:"last_exited"`
+	LastEvents          *ebpf.Variable `ebpf:"last_events"`
+	LastExitedUser      *ebpf.Variable `ebpf:"last_exited_user"`
 	LastOomTask         *ebpf.Variable `ebpf:"last_oom_task"`
 	LastOomTime         *ebpf.Variable `ebpf:"last_oom_time"`
 	Launcher            *ebpf.Variable `ebpf:"launcher"`
@@ -556,59 +553,62 @@ type broodVariables struct {
 	NamespaceAddress    *ebpf.Variable `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.Variable `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.Variable `ebpf:"namespaces_below_proc"`
+	NewPages            *ebpf.Variable `ebpf:"new_pages"`
 	NewestJob           *ebpf.Variable `ebpf:"newest_job"`
 	NewestStart         *ebpf.Variable `ebpf:"newest_start"`
 	OldFiles            *ebpf.Variable `ebpf:"old_files"`
 	PageShift           *ebpf.Variable `ebpf:"page_shift"`
+	PidToAssign         *ebpf.Variable `ebpf:"pid_to_assign"`
 	RingBytes           *ebpf.Variable `ebpf:"ring_bytes"`
 	RingIsShared        *ebpf.Variable `ebpf:"ring_is_shared"`
-	SentYoung           *ebpf.Variable `ebpf:"sent_young"`
+	ScanProgress        *ebpf.Variable `ebpf:"scan_progress"`
+	ScanRoot            *ebpf.Variable `ebpf:"scan_root"`
+	ScanRound           *ebpf.Variable `ebpf:"scan_round"`
+	SentNewPages        *ebpf.Variable `ebpf:"sent_new_pages"`
 	Slots               *ebpf.Variable `ebpf:"slots"`
 	SparesMade          *ebpf.Variable `ebpf:"spares_made"`
 	SparesTaken         *ebpf.Variable `ebpf:"spares_taken"`
-	Stamps              *ebpf.Variable `ebpf:"stamps"`
 	Step                *ebpf.Variable `ebpf:"step"`
 	Teardowns           *ebpf.Variable `ebpf:"teardowns"`
 	TrafficRound        *ebpf.Variable `ebpf:"traffic_round"`
 	Unaccounted         *ebpf.Variable `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.Variable `ebpf:"wake_bytes"`
 	WakeGrown           *ebpf.Variable `ebpf:"wake_grown"`
-	Young               *ebpf.Variable `ebpf:"young"`
 }
 
 // broodPrograms contains all programs after they have been loaded into the kernel.
 //
 // It can be passed to loadBroodObjects or ebpf.CollectionSpec.LoadAndAssign.
 type broodPrograms struct {
-	BackUpExec   *ebpf.Program `ebpf:"back_up_exec"`
-	BackUpExit   *ebpf.Program `ebpf:"back_up_exit"`
-	BackUpFork   *ebpf.Program `ebpf:"back_up_fork"`
-	Calibrate    *ebpf.Program `ebpf:"calibrate"`
-	Census       *ebpf.Program `ebpf:"census"`
-	Enrol        *ebpf.Program `ebpf:"enrol"`
-	OnCharge     *ebpf.Program `ebpf:"on_charge"`
-	OnChargeCall *ebpf.Program `ebpf:"on_charge_call"`
-	OnConnect    *ebpf.Program `ebpf:"on_connect"`
-	OnExec       *ebpf.Program `ebpf:"on_exec"`
-	OnExit       *ebpf.Program `ebpf:"on_exit"`
-	OnFork       *ebpf.Program `ebpf:"on_fork"`
-	OnRename     *ebpf.Program `ebpf:"on_rename"`
-	OnRssStat    *ebpf.Program `ebpf:"on_rss_stat"`
-	OnSend       *ebpf.Program `ebpf:"on_send"`
-	OnSendUncast *ebpf.Program `ebpf:"on_send_uncast"`
-	OnSignal     *ebpf.Program `ebpf:"on_signal"`
-	OnUncache    *ebpf.Program `ebpf:"on_uncache"`
-	Sweep        *ebpf.Program `ebpf:"sweep"`
+	AssignJob     *ebpf.Program `ebpf:"assign_job"`
+	BackUpExec    *ebpf.Program `ebpf:"back_up_exec"`
+	BackUpExit    *ebpf.Program `ebpf:"back_up_exit"`
+	BackUpFork    *ebpf.Program `ebpf:"back_up_fork"`
+	Calibrate     *ebpf.Program `ebpf:"calibrate"`
+	OnCacheDelete *ebpf.Program `ebpf:"on_cache_delete"`
+	OnCharge      *ebpf.Program `ebpf:"on_charge"`
+	OnChargeCall  *ebpf.Program `ebpf:"on_charge_call"`
+	OnConnect     *ebpf.Program `ebpf:"on_connect"`
+	OnExec        *ebpf.Program `ebpf:"on_exec"`
+	OnExit        *ebpf.Program `ebpf:"on_exit"`
+	OnFork        *ebpf.Program `ebpf:"on_fork"`
+	OnRename      *ebpf.Program `ebpf:"on_rename"`
+	OnRssStat     *ebpf.Program `ebpf:"on_rss_stat"`
+	OnSend        *ebpf.Program `ebpf:"on_send"`
+	OnSendUncast  *ebpf.Program `ebpf:"on_send_uncast"`
+	OnSignal      *ebpf.Program `ebpf:"on_signal"`
+	ScanTasks     *ebpf.Program `ebpf:"scan_tasks"`
+	Sweep         *ebpf.Program `ebpf:"sweep"`
 }
 
 func (p *broodPrograms) Close() error {
 	return _BroodClose(
+		p.AssignJob,
 		p.BackUpExec,
 		p.BackUpExit,
 		p.BackUpFork,
 		p.Calibrate,
-		p.Census,
-		p.Enrol,
+		p.OnCacheDelete,
 		p.OnCharge,
 		p.OnChargeCall,
 		p.OnConnect,
@@ -620,7 +620,7 @@ func (p *broodPrograms) Close() error {
 		p.OnSend,
 		p.OnSendUncast,
 		p.OnSignal,
-		p.OnUncache,
+		p.ScanTasks,
 		p.Sweep,
 	)
 }

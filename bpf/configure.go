@@ -13,11 +13,12 @@ import (
 )
 
 const (
+	// fineStepBytes is the smallest rise to a new high that causes an event.
 	fineStepBytes  = 32 << 10
 	defaultMaxLive = 32768
 )
 
-// configure returns the object, sized and set for this machine.
+// configure returns the embedded object, with its maps sized and its constants set for this machine.
 func configure(opts Options) (*ebpf.CollectionSpec, error) {
 	cpus, err := onlineCPUs()
 	if err != nil {
@@ -31,7 +32,8 @@ func configure(opts Options) (*ebpf.CollectionSpec, error) {
 	spec.Maps[broodMapRing].MaxEntries = cmp.Or(opts.RingBytes, defaultRingBytes(cpus))
 	spec.Maps[broodMapProcesses].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
 	spec.Maps[broodMapSpaces].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
-	if spec.Maps[broodMapConnections].MaxEntries = 1; opts.Host {
+	spec.Maps[broodMapConnections].MaxEntries = 1
+	if opts.Host {
 		spec.Maps[broodMapConnections].MaxEntries = maxConnections
 	}
 
@@ -53,8 +55,8 @@ func defaultRingBytes(cpus uint32) uint32 {
 	return 4 << 20 << min(bits.Len32((cpus-1)/8), 3)
 }
 
-// onlineCPUs returns one more than the highest online CPU. Virtual machines
-// often have hundreds of possible ones, which no counter ever uses.
+// onlineCPUs returns one more than the highest online CPU. The number of possible CPUs would be far too high: virtual
+// machines often have hundreds that never run.
 func onlineCPUs() (uint32, error) {
 	list, err := os.ReadFile("/sys/devices/system/cpu/online")
 	if err != nil {

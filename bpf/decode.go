@@ -14,16 +14,17 @@ import (
 
 var errShortRecord = errors.New("record is cut short")
 
-// decoder turns records into events. It allocates only the names of an exec, and nestings.
+// decoder turns the records of c/records.h into events. It runs for every record, so it allocates only for
+// strings and nestings. Byte slices in an event point into the record.
 type decoder struct {
 	pageSize   uint64
 	bootOffset int64
-	// sawMark says that an adapter is in use.
+	// sawMark says that an adapter has sent a mark.
 	sawMark bool
 }
 
-// cutRecord reads the start of raw in place as a T, and returns what follows it.
-// The ring's reader copies each record to an aligned buffer.
+// cutRecord returns the start of raw as a T, without copying, and the bytes that follow it. The cast is safe
+// because the ring's reader copies each record to an aligned buffer.
 func cutRecord[T any](raw []byte) (*T, []byte, error) {
 	size := int(unsafe.Sizeof(*new(T)))
 	if len(raw) < size {
@@ -32,32 +33,43 @@ func cutRecord[T any](raw []byte) (*T, []byte, error) {
 	return (*T)(unsafe.Pointer(unsafe.SliceData(raw))), raw[size:], nil
 }
 
+// decodeWith calls send with the record at the start of raw, and the bytes that follow it.
+func decodeWith[T any](send func(*T, []byte, event.Sink) error, raw []byte, sink event.Sink) error {
+	record, rest, err := cutRecord[T](raw)
+	if err != nil {
+		return err
+	}
+	return send(record, rest, sink)
+}
+
 func (d *decoder) decode(raw []byte, sink event.Sink) error {
 	header, _, err := cutRecord[broodHeader](raw)
 	if err != nil {
 		return fmt.Errorf("decode: %w", err)
 	}
 	switch header.Kind {
-	case broodKindKIND_FORK, broodKindKIND_FOUND:
-		err = d.birth(raw, sink)
+	case broodKindKIND_FORK:
+		err = decodeWith(d.fork, raw, sink)
+	case broodKindKIND_FOUND:
+		err = decodeWith(d.found, raw, sink)
 	case broodKindKIND_EXEC:
-		err = d.exec(raw, sink)
+		err = decodeWith(d.exec, raw, sink)
 	case broodKindKIND_TITLE:
-		err = d.title(raw, sink)
+		err = decodeWith(d.title, raw, sink)
 	case broodKindKIND_MEMORY:
-		err = d.memory(raw, sink)
+		err = decodeWith(d.memory, raw, sink)
 	case broodKindKIND_EXIT:
-		err = d.exit(raw, sink)
+		err = decodeWith(d.exit, raw, sink)
 	case broodKindKIND_FREED:
-		err = d.freed(raw, sink)
+		err = decodeWith(d.freed, raw, sink)
 	case broodKindKIND_SHARED:
-		err = d.shared(raw, sink)
+		err = decodeWith(d.shared, raw, sink)
 	case broodKindKIND_KILL:
-		err = d.kill(raw, sink)
+		err = decodeWith(d.kill, raw, sink)
 	case broodKindKIND_MARK:
-		err = d.mark(raw, sink)
+		err = decodeWith(d.mark, raw, sink)
 	case broodKindKIND_CONNECT, broodKindKIND_REQUEST, broodKindKIND_ANSWER:
-		err = d.traffic(raw, sink)
+		err = decodeWith(d.traffic, raw, sink)
 	default:
 		err = errors.New("unknown kind")
 	}
@@ -67,24 +79,26 @@ func (d *decoder) decode(raw []byte, sink event.Sink) error {
 	return nil
 }
 
-func (d *decoder) birth(raw []byte, sink event.Sink) error {
-	r, rest, err := cutRecord[broodBirthRecord](raw)
-	if err != nil {
-		return err
-	}
-	at, process, creator, space := d.time(r.Header.Time), d.id(r.Process), d.id(r.Creator), d.space(&r.Figures)
-	if r.Header.Kind == broodKindKIND_FORK {
-		sink.Fork(event.Fork{At: at, Process: process, Creator: creator, Thread: int(r.CreatorThread), UID: r.Uid, Space: space, Nesting: d.nesting(rest)})
-		return nil
-	}
-	sink.Found(event.Found{
-		At: at, Process: process, Parent: creator, Ancestor: d.id(r.Ancestor), UID: r.Uid, Space: space, Nesting: d.nesting(rest),
-		Adopted: r.Header.Flags&broodFlagFLAG_ADOPTED != 0,
+func (h *broodHeader) has(flag broodFlag) bool { return h.Flags&flag != 0 }
+
+func (d *decoder) fork(r *broodBirthRecord, rest []byte, sink event.Sink) error {
+	sink.Fork(event.Fork{
+		At: d.time(r.Header.Time), Process: d.id(r.Process), Creator: d.id(r.Creator), Thread: int(r.CreatorThread),
+		UID: r.Uid, Space: d.space(&r.Figures), Nesting: d.nesting(rest),
 	})
 	return nil
 }
 
-// nesting is nil if nothing follows a birth.
+func (d *decoder) found(r *broodBirthRecord, rest []byte, sink event.Sink) error {
+	sink.Found(event.Found{
+		At: d.time(r.Header.Time), Process: d.id(r.Process), Parent: d.id(r.Creator), Ancestor: d.id(r.Ancestor),
+		UID: r.Uid, Space: d.space(&r.Figures), Nesting: d.nesting(rest),
+		Adopted: r.Header.has(broodFlagFLAG_ADOPTED),
+	})
+	return nil
+}
+
+// nesting decodes what follows a birth record. It returns nil if nothing does.
 func (d *decoder) nesting(raw []byte) (innermost *event.Nesting) {
 	r, _, err := cutRecord[broodNesting](raw)
 	for i := 0; err == nil && i < len(r.Levels) && r.Levels[i].Number != 0; i++ {
@@ -93,30 +107,25 @@ func (d *decoder) nesting(raw []byte) (innermost *event.Nesting) {
 	return innermost
 }
 
-func (d *decoder) exec(raw []byte, sink event.Sink) error {
-	r, args, err := cutRecord[broodExecRecord](raw)
-	if err != nil {
-		return err
-	}
+func (d *decoder) exec(r *broodExecRecord, args []byte, sink event.Sink) error {
 	if int(r.ArgsLength) > len(args) || int(r.Executable.Length) > len(r.Executable.Names) {
 		return errShortRecord
 	}
-	name, _, _ := bytes.Cut(r.Name[:], []byte{0})
 	sink.Exec(event.Exec{
 		At: d.time(r.Header.Time), Process: d.id(r.Process), UID: r.Uid, Space: d.space(&r.Figures), Mounts: r.Mounts,
 		Image: event.Image{
-			Name:       string(name),
+			Name:       unix.ByteSliceToString(r.Name[:]),
 			Executable: joinPath(&r.Executable),
 			Args:       args[:r.ArgsLength],
-			Truncated:  r.Header.Flags&broodFlagFLAG_TRUNCATED != 0,
-			Cut:        r.Header.Flags&broodFlagFLAG_CUT != 0,
+			Truncated:  r.Header.has(broodFlagFLAG_TRUNCATED),
+			Cut:        r.Header.has(broodFlagFLAG_CUT),
 		},
 	})
 	return nil
 }
 
-// joinPath puts the names in order. A path that was too long to follow to the
-// root comes out relative.
+// joinPath puts the components of a path in order. If the path was too long to be followed to the root, the result
+// is its end, without a leading slash.
 func joinPath(reversed *broodReversedPath) string {
 	path := make([]byte, 0, len(reversed.Names))
 	for names := reversed.Names[:reversed.Length]; len(names) > 0; {
@@ -131,112 +140,86 @@ func joinPath(reversed *broodReversedPath) string {
 	return string(path)
 }
 
-func (d *decoder) title(raw []byte, sink event.Sink) error {
-	r, args, err := cutRecord[broodTitleRecord](raw)
-	if err != nil {
-		return err
-	}
+func (d *decoder) title(r *broodTitleRecord, args []byte, sink event.Sink) error {
 	if r.Length > uint64(len(args)) {
 		return errShortRecord
 	}
-	// The kernel cannot tell beforehand how long a title is. One that left room over is whole.
-	cut := r.Header.Flags&broodFlagFLAG_CUT != 0 && r.Length == uint64(len(args))
-	name, _, _ := bytes.Cut(r.Name[:], []byte{0})
-	sink.Title(event.Title{At: d.time(r.Header.Time), Process: d.id(r.Process), Name: string(name), Args: args[:r.Length], Cut: cut})
-	return nil
-}
-
-func (d *decoder) memory(raw []byte, sink event.Sink) error {
-	r, _, err := cutRecord[broodMemoryRecord](raw)
-	if err != nil {
-		return err
-	}
-	sink.Memory(event.Memory{At: d.time(r.Header.Time), Space: d.space(&r.Figures), Ended: r.Header.Flags&broodFlagFLAG_ENDED != 0})
-	return nil
-}
-
-func (d *decoder) freed(raw []byte, sink event.Sink) error {
-	r, _, err := cutRecord[broodFreedRecord](raw)
-	if err != nil {
-		return err
-	}
-	sink.Freed(event.Freed{At: d.time(r.Header.Time), Space: r.Space, Least: r.Least * d.pageSize, Most: r.Most * d.pageSize})
-	return nil
-}
-
-func (d *decoder) shared(raw []byte, sink event.Sink) error {
-	r, _, err := cutRecord[broodSharedRecord](raw)
-	if err != nil {
-		return err
-	}
-	shared := event.Shared{At: d.time(r.Header.Time), Process: d.id(r.Process), Change: r.Change * int64(d.pageSize)}
-	shared.Limit = uint64(max(r.Young, 0)) * d.pageSize
-	shared.FileBorn = r.FileBorn
-	sink.Shared(shared)
-	return nil
-}
-
-func (d *decoder) kill(raw []byte, sink event.Sink) error {
-	r, _, err := cutRecord[broodKillRecord](raw)
-	if err != nil {
-		return err
-	}
-	flags := r.Header.Flags
-	sink.Kill(event.Kill{
+	// The hook sets the flag before it has read the title. A title that does not fill the record was not cut.
+	cut := r.Header.has(broodFlagFLAG_CUT) && r.Length == uint64(len(args))
+	sink.Title(event.Title{
 		At: d.time(r.Header.Time), Process: d.id(r.Process),
-		Sent: flags&broodFlagFLAG_SENT != 0, OwnLimit: flags&broodFlagFLAG_OWN_LIMIT != 0, CgroupFull: flags&broodFlagFLAG_CGROUP_FULL != 0,
-		FromBrood: flags&broodFlagFLAG_FROM_BROOD != 0,
-		Sender:    event.Sender{ID: d.id(r.Sender), Name: unix.ByteSliceToString(r.SenderName[:]), UID: uint32(r.SenderUid)},
+		Name: unix.ByteSliceToString(r.Name[:]), Args: args[:r.Length], Cut: cut,
 	})
 	return nil
 }
 
-func (d *decoder) mark(raw []byte, sink event.Sink) error {
-	r, rest, err := cutRecord[broodMarkRecord](raw)
-	if err != nil {
-		return err
-	}
+func (d *decoder) memory(r *broodMemoryRecord, _ []byte, sink event.Sink) error {
+	ended := r.Header.has(broodFlagFLAG_ENDED)
+	sink.Memory(event.Memory{At: d.time(r.Header.Time), Space: d.space(&r.Figures), Ended: ended})
+	return nil
+}
+
+func (d *decoder) freed(r *broodFreedRecord, _ []byte, sink event.Sink) error {
+	sink.Freed(event.Freed{
+		At: d.time(r.Header.Time), Space: r.Space, Least: r.Least * d.pageSize, Most: r.Most * d.pageSize,
+	})
+	return nil
+}
+
+func (d *decoder) shared(r *broodSharedRecord, _ []byte, sink event.Sink) error {
+	sink.Shared(event.Shared{
+		At: d.time(r.Header.Time), Process: d.id(r.Process), Change: r.Change * int64(d.pageSize),
+		Limit: uint64(max(r.NewPages, 0)) * d.pageSize, FileBorn: r.FileCreated,
+	})
+	return nil
+}
+
+func (d *decoder) kill(r *broodKillRecord, _ []byte, sink event.Sink) error {
+	sender := event.Sender{ID: d.id(r.Sender), Name: unix.ByteSliceToString(r.SenderName[:]), UID: uint32(r.SenderUid)}
+	sink.Kill(event.Kill{
+		At: d.time(r.Header.Time), Process: d.id(r.Process), Sender: sender,
+		Sent:       r.Header.has(broodFlagFLAG_SENT),
+		OwnLimit:   r.Header.has(broodFlagFLAG_OWN_LIMIT),
+		CgroupFull: r.Header.has(broodFlagFLAG_CGROUP_FULL),
+		FromBrood:  r.Header.has(broodFlagFLAG_FROM_BROOD),
+	})
+	return nil
+}
+
+func (d *decoder) mark(r *broodMarkRecord, rest []byte, sink event.Sink) error {
 	d.sawMark = true
 	if message, _, _ := bytes.Cut(rest, []byte{0}); len(message) > 0 {
-		sink.Mark(event.Mark{At: d.time(r.Header.Time), Process: d.id(r.Process), Verb: event.Verb(message[0]), Text: message[1:]})
+		verb := event.Verb(message[0])
+		sink.Mark(event.Mark{At: d.time(r.Header.Time), Process: d.id(r.Process), Verb: verb, Text: message[1:]})
 	}
 	return nil
 }
 
-func (d *decoder) traffic(raw []byte, sink event.Sink) error {
-	r, head, err := cutRecord[broodTrafficRecord](raw)
-	if err != nil {
-		return err
-	}
+func (d *decoder) traffic(r *broodTrafficRecord, head []byte, sink event.Sink) error {
 	if r.Length > uint64(len(head)) {
 		return errShortRecord
 	}
 	sink.Traffic(event.Traffic{
 		At: d.time(r.Header.Time), Step: event.Step(r.Header.Kind - broodKindKIND_CONNECT), Process: d.id(r.Process),
 		UID: r.Uid, Peer: int(r.Peer), Connection: r.Connection, Head: head[:r.Length],
-		FromBrood: r.Header.Flags&broodFlagFLAG_FROM_BROOD != 0,
+		FromBrood: r.Header.has(broodFlagFLAG_FROM_BROOD),
 	})
 	return nil
 }
 
-func (d *decoder) exit(raw []byte, sink event.Sink) error {
-	r, _, err := cutRecord[broodExitRecord](raw)
-	if err != nil {
-		return err
-	}
+func (d *decoder) exit(r *broodExitRecord, _ []byte, sink event.Sink) error {
 	sink.Exit(event.Exit{
 		At: d.time(r.Header.Time), Process: d.id(r.Process), Space: d.space(&r.Figures),
 		Observed: true, WaitStatus: r.WaitStatus,
 		Traced: true, CPU: r.Cpu, UID: r.Uid,
-		OOMVictim: r.Header.Flags&broodFlagFLAG_OOM_VICTIM != 0,
-		Lossy:     r.Header.Flags&broodFlagFLAG_LOSSY != 0,
+		OOMVictim: r.Header.has(broodFlagFLAG_OOM_VICTIM),
+		Lossy:     r.Header.has(broodFlagFLAG_LOSSY),
 	})
 	return nil
 }
 
-func (d *decoder) time(kernel uint64) event.Time {
-	return event.Time(int64(kernel) + d.bootOffset)
-}
+// time converts from the kernel's boot clock to that of brood's time namespace.
+func (d *decoder) time(kernel uint64) event.Time { return event.Time(int64(kernel) + d.bootOffset) }
 
 func (d *decoder) id(id broodIdentity) event.ID {
 	if id.Pid == 0 {
@@ -245,7 +228,7 @@ func (d *decoder) id(id broodIdentity) event.ID {
 	return event.ID{PID: int(id.Pid), Start: d.time(id.Start)}
 }
 
-// space converts pages to bytes. Figures that overflow are unknown.
+// space converts pages to bytes. If that overflows, it returns the zero Space, which means unknown.
 func (d *decoder) space(f *broodFigures) event.Space {
 	if overflow, _ := bits.Mul64(max(f.Rss, f.Private, f.PeakRss, f.PeakPrivate), d.pageSize); overflow != 0 {
 		return event.Space{}

@@ -4,39 +4,39 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cilium/ebpf/btf"
 	"github.com/cilium/ebpf/link"
 )
 
-// The hooks on Docker's socket. c/docker.c says what they see.
+// These hooks watch Docker's socket, as c/docker.c explains.
 var (
 	sendHook       = hook{"function hook unix_stream_sendmsg", broodProgOnSend}
 	uncastSendHook = hook{sendHook.name, broodProgOnSendUncast}
 	connectHook    = hook{"function hook unix_stream_connect", broodProgOnConnect}
 )
 
-// maxConnections bounds the connections to Docker whose turns the kernel remembers.
+// maxConnections bounds the connections to Docker whose state the programs keep.
 const maxConnections = 8192
 
 // ErrNoTrafficHook says that the requests to Docker cannot be seen on this machine.
 var ErrNoTrafficHook = errors.New("the kernel refused the function hook that shows the requests to Docker")
 
-// traffic is the hook on Docker's traffic, which is attached only while somebody needs it.
+// traffic is the hook on Docker's traffic. It slows every Unix socket, so it is attached only while it is needed.
 type traffic struct {
 	hook  hook
 	link  link.Link
-	round uint32
+	round uint32 // counts the attachments
 }
 
-// trafficHook picks the faster program if the kernel has what that needs.
-func trafficHook(kernel *btf.Spec) hook {
-	if _, err := kernel.AnyTypeByName("bpf_rdonly_cast"); err != nil {
-		return uncastSendHook
+// trafficHook picks the faster program if the kernel supports it.
+func trafficHook(kernel kernelTypes) hook {
+	if kernel.has("bpf_rdonly_cast") {
+		return sendHook
 	}
-	return sendHook
+	return uncastSendHook
 }
 
-// FollowDocker starts the Request and Answer events, unless they come already. It needs Options.Host.
+// FollowDocker starts the Request and Answer events, if they are not on already. It needs [Options.Host]. Its error
+// wraps [ErrNoTrafficHook].
 func (s *Source) FollowDocker() error {
 	if s.traffic.link != nil {
 		return nil
@@ -52,16 +52,17 @@ func (s *Source) FollowDocker() error {
 	return nil
 }
 
-// IgnoreDocker stops those events, and their cost.
+// IgnoreDocker stops the events that [Source.FollowDocker] started.
 func (s *Source) IgnoreDocker() error {
-	attached := s.traffic.link
-	if s.traffic.link = nil; attached == nil {
+	if s.traffic.link == nil {
 		return nil
 	}
-	return attached.Close()
+	err := s.traffic.link.Close()
+	s.traffic.link = nil
+	return err
 }
 
-// rootCause drops the loader's words, which blame any refusal on the limit on locked memory.
+// rootCause strips the loader's message, which blames every refusal on the limit on locked memory.
 func rootCause(err error) error {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)

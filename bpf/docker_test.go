@@ -31,13 +31,18 @@ func connect(t *testing.T, name string) (client, server net.Conn) {
 	return client, server
 }
 
-// Function hooks are refused on some machines, so this runs in the guests.
-func TestOnlyTheHeadsOfDockersTrafficArePassedOn(t *testing.T) {
+// openWithDocker needs function hooks. Some machines refuse those, which is why this file runs only in guests.
+func openWithDocker(t *testing.T) *Source {
 	s, err := Open(Options{Host: true, Docker: true, Connects: true})
 	check(t, err)
-	defer func() { check(t, s.Close()) }()
-	check(t, s.Census(new(recorder), 0))
-	// Several pieces make one writev.
+	t.Cleanup(func() { check(t, s.Close()) })
+	check(t, s.Scan(new(recorder), 0))
+	return s
+}
+
+func TestOnlyTheStartOfDockersTrafficIsReported(t *testing.T) {
+	s := openWithDocker(t)
+	// send writes several pieces with one writev.
 	send := func(conn net.Conn, pieces ...string) {
 		var err error
 		if len(pieces) == 1 {
@@ -71,25 +76,26 @@ func TestOnlyTheHeadsOfDockersTrafficArePassedOn(t *testing.T) {
 	connections := map[uint64]bool{}
 	for _, e := range sink.events {
 		if e, ok := e.(event.Traffic); ok {
-			got, connections[e.Connection] = append(got, fmt.Sprintf("%d %s", e.Step, e.Head)), true
+			got = append(got, fmt.Sprintf("%d %s", e.Step, e.Head))
+			connections[e.Connection] = true
 			if e.Process.PID != os.Getpid() || e.Peer != os.Getpid() {
 				t.Errorf("process %d with the peer %d, want %d for both", e.Process.PID, e.Peer, os.Getpid())
 			}
 		}
 	}
 	want := []string{
-		"0 ", "1 POST /create", "2 HTTP/1.1 201 Created, with an ID", "1 GET /" + strings.Repeat("x", 507), "2 HTTP/1.0 200", "1 POST /attach", "2 HTTP/1.1 101",
+		"0 ",
+		"1 POST /create", "2 HTTP/1.1 201 Created, with an ID",
+		"1 GET /" + strings.Repeat("x", 507), "2 HTTP/1.0 200",
+		"1 POST /attach", "2 HTTP/1.1 101",
 	}
 	if diff := cmp.Diff(want, got); diff != "" || len(connections) != 2 {
 		t.Errorf("on the connections %v (-want +got):\n%s", connections, diff)
 	}
 }
 
-func TestBroodsOwnCallsToDockerAreToldApart(t *testing.T) {
-	s, err := Open(Options{Host: true, Docker: true, Connects: true})
-	check(t, err)
-	defer func() { check(t, s.Close()) }()
-	check(t, s.Census(new(recorder), 0))
+func TestBroodsOwnCallsToDockerAreRecognised(t *testing.T) {
+	s := openWithDocker(t)
 	socket := filepath.Join(t.TempDir(), "docker.sock")
 	listener, err := net.Listen("unix", socket)
 	check(t, err)

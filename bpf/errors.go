@@ -12,7 +12,7 @@ import (
 	"github.com/brood/brood/internal/linux/capability"
 )
 
-// The reasons why the programs cannot be loaded that a user can act on.
+// These errors are the reasons for a failed load that a user can do something about.
 var (
 	ErrNoPrivilege = errors.New("no privilege to load BPF programs")
 	ErrNoBTF       = errors.New("the kernel's type information (BTF) is missing")
@@ -21,8 +21,8 @@ var (
 
 const btfPath = "/sys/kernel/btf/vmlinux"
 
-// explain replaces the loader's error with the cause and the fix. For a missing
-// privilege, the loader wrongly blames the limit on locked memory.
+// explain replaces the loader's error with its cause and the fix. The loader's own message can mislead: it blames the
+// limit on locked memory for a missing privilege.
 func explain(err error) error {
 	if err == nil {
 		return nil
@@ -34,8 +34,10 @@ func explain(err error) error {
 	case !hasCapabilities():
 		return fmt.Errorf("%w: that takes root, or CAP_BPF and CAP_PERFMON", ErrNoPrivilege)
 	case errors.Is(err, ErrNoTrafficHook):
+		return err // It may wrap one of the errors below, but all other programs can work.
 	case errors.Is(err, unix.EPERM):
-		return fmt.Errorf("%w: the kernel refused them, as it does in a user namespace or an unprivileged container; see `brood doctor`", ErrNoPrivilege)
+		const hint = "as it does in a user namespace or an unprivileged container; see `brood doctor`"
+		return fmt.Errorf("%w: the kernel refused them, %s", ErrNoPrivilege, hint)
 	case errors.Is(err, ebpf.ErrNotSupported), errors.Is(err, unix.ENOSYS):
 		return fmt.Errorf("%w: use Linux 5.15 or later with CONFIG_BPF_EVENTS=y (%w)", ErrOldKernel, err)
 	}
@@ -44,6 +46,6 @@ func explain(err error) error {
 
 func hasCapabilities() bool {
 	set, err := capability.Effective()
-	// If they are unknown, the load itself will tell.
+	// If the capabilities cannot be read, do not blame them.
 	return err != nil || set.Has(unix.CAP_SYS_ADMIN) || set.Has(unix.CAP_BPF) && set.Has(unix.CAP_PERFMON)
 }

@@ -6,20 +6,22 @@ import (
 	"github.com/cilium/ebpf/link"
 )
 
+// hook is a place in the kernel, as messages name it, and the program that runs there.
 type hook struct{ name, program string }
 
 var (
-	exitHook = hook{"sched_process_exit", broodProgOnExit}
-	execHook = hook{"sched_process_exec", broodProgOnExec}
-	forkHook = hook{"sched_process_fork", broodProgOnFork}
-	markHook = hook{"task_rename", broodProgOnRename}
+	exitHook     = hook{"sched_process_exit", broodProgOnExit}
+	execHook     = hook{"sched_process_exec", broodProgOnExec}
+	forkHook     = hook{"sched_process_fork", broodProgOnFork}
+	markHook     = hook{"task_rename", broodProgOnRename}
+	signalHook   = hook{"signal_generate", broodProgOnSignal}
+	rssHook      = hook{"rss_stat", broodProgOnRssStat}
+	taskIterator = hook{"task iterator", broodProgScanTasks}
 )
 
-// tracepoints is in the order of attachment: fork comes last, so that no process
-// is tracked while the hooks that follow it are missing.
-var tracepoints = [...]hook{exitHook, {"signal_generate", broodProgOnSignal}, {"rss_stat", broodProgOnRssStat}, markHook, execHook, forkHook}
-
-var taskIterator = hook{"task iterator", broodProgCensus}
+// tracepoints lists the hooks that every Source needs, in the order in which they are attached. Fork comes last,
+// so that no process is tracked before the hooks for the rest of its life are in place.
+var tracepoints = [...]hook{exitHook, signalHook, rssHook, markHook, execHook, forkHook}
 
 func (o *objects) attach(h hook) (attached link.Link, err error) {
 	program, err := o.program(h.program)
@@ -29,7 +31,8 @@ func (o *objects) attach(h hook) (attached link.Link, err error) {
 	if h == taskIterator {
 		attached, err = link.AttachIter(link.IterOptions{Program: program})
 	} else {
-		attached, err = link.AttachTracing(link.TracingOptions{Program: program, AttachType: o.spec.Programs[h.program].AttachType})
+		attachType := o.spec.Programs[h.program].AttachType
+		attached, err = link.AttachTracing(link.TracingOptions{Program: program, AttachType: attachType})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("attach to %s: %w", h.name, err)
@@ -37,7 +40,7 @@ func (o *objects) attach(h hook) (attached link.Link, err error) {
 	return attached, nil
 }
 
-// HookStatus says whether one hook works here.
+// HookStatus says whether one hook works on this machine. Err is nil if it does.
 type HookStatus struct {
 	Name string
 	Err  error
@@ -47,18 +50,20 @@ type HookStatus struct {
 func Probe() []HookStatus {
 	var o objects
 	defer func() { _ = o.close() }()
-	_, unusable := o.open(Options{MaxLive: 1})
-
+	_, openErr := o.open(Options{MaxLive: 1})
+	try := func(h hook) error {
+		if openErr != nil {
+			return openErr
+		}
+		attached, err := o.attach(h)
+		if err != nil {
+			return err
+		}
+		return attached.Close()
+	}
 	var statuses []HookStatus
 	for _, h := range append(tracepoints[:], taskIterator) {
-		err := unusable
-		if err == nil {
-			var attached link.Link
-			if attached, err = o.attach(h); err == nil {
-				err = attached.Close()
-			}
-		}
-		statuses = append(statuses, HookStatus{h.name, explain(err)})
+		statuses = append(statuses, HookStatus{Name: h.name, Err: explain(try(h))})
 	}
 	return statuses
 }

@@ -1,6 +1,7 @@
 package bpf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
@@ -9,67 +10,90 @@ import (
 	"github.com/cilium/ebpf/btf"
 )
 
-// objects is the maps and variables, with the programs that have been loaded.
+// objects holds the maps and variables, and the programs that have been loaded so far.
 //
-// Start-up is paid by every job, so its slow parts run side by side: parsing
-// the kernel's types beside allocating the maps, and then the verifier on each
-// program. A program that may not be needed is loaded later.
+// Every job waits for the loading, so its slow parts run in parallel: the kernel's types are parsed while the maps
+// are created, and several programs are verified at once. A program that may not be needed is loaded on first use.
 type objects struct {
 	broodVariables
 	spec     *ebpf.CollectionSpec
 	maps     map[string]*ebpf.Map
 	programs map[string]*ebpf.Program
-	refused  map[string]error
+	// refused holds the error of each program that could not be loaded.
+	refused map[string]error
+}
+
+// kernelTypes is the running kernel's BTF. It is large, and so is not kept after loading.
+type kernelTypes struct {
+	spec  *btf.Spec
+	cache *btf.Cache
+}
+
+func readKernelTypes() (kernelTypes, error) {
+	cache := btf.NewCache()
+	spec, err := cache.Kernel()
+	if err != nil {
+		return kernelTypes{}, fmt.Errorf("read the kernel's types: %w", err)
+	}
+	return kernelTypes{spec: spec, cache: cache}, nil
+}
+
+// has reports whether the kernel has a type or function of this name. That is how features are detected, since
+// distributions backport them to older versions.
+func (k kernelTypes) has(name string) bool {
+	_, err := k.spec.AnyTypesByName(name)
+	return err == nil
 }
 
 // open creates the maps, and returns the kernel's types for [objects.load].
-func (o *objects) open(opts Options) (*btf.Cache, error) {
-	types := btf.NewCache()
+func (o *objects) open(opts Options) (kernelTypes, error) {
+	var kernel kernelTypes
+	var typesErr error
 	var parsing sync.WaitGroup
-	defer parsing.Wait()
-	parsing.Go(func() { _, _ = types.Kernel() }) // The next call returns any error.
-
-	var err error
-	if o.spec, err = configure(opts); err != nil {
-		return nil, err
-	}
-	shared, err := ebpf.NewCollection(&ebpf.CollectionSpec{Maps: o.spec.Maps, Variables: o.spec.Variables, ByteOrder: o.spec.ByteOrder})
-	if err != nil {
-		return nil, fmt.Errorf("create maps: %w", err)
-	}
-	o.maps, o.programs, o.refused = shared.Maps, map[string]*ebpf.Program{}, map[string]error{}
-	if err := shared.Assign(&o.broodVariables); err != nil {
-		return nil, err
-	}
+	parsing.Go(func() { kernel, typesErr = readKernelTypes() })
+	mapsErr := o.createMaps(opts)
 	parsing.Wait()
-	kernel, err := types.Kernel()
-	if err != nil {
-		return nil, fmt.Errorf("read the kernel's types: %w", err)
+	if err := cmp.Or(mapsErr, typesErr); err != nil {
+		return kernelTypes{}, err
 	}
-	return types, o.prepareTables(kernel)
+	return kernel, o.prepareTables(kernel)
 }
 
-// maxLoading bounds the programs that are loaded at one time. Each takes memory of
-// the job's cgroup meanwhile, in the heap and in the verifier.
+func (o *objects) createMaps(opts Options) (err error) {
+	o.spec, err = configure(opts)
+	if err != nil {
+		return err
+	}
+	withoutPrograms := ebpf.CollectionSpec{Maps: o.spec.Maps, Variables: o.spec.Variables, ByteOrder: o.spec.ByteOrder}
+	created, err := ebpf.NewCollection(&withoutPrograms)
+	if err != nil {
+		return fmt.Errorf("create maps: %w", err)
+	}
+	o.maps = created.Maps
+	o.programs = map[string]*ebpf.Program{}
+	o.refused = map[string]error{}
+	return created.Assign(&o.broodVariables)
+}
+
+// maxLoading bounds the programs that are loaded at one time. Each load takes memory from the job's cgroup, both
+// in the heap and in the verifier.
 const maxLoading = 2
 
-// load loads the programs side by side. [objects.program] says if one was refused.
-func (o *objects) load(types *btf.Cache, names ...string) error {
-	kernel, err := types.Kernel()
-	if err != nil {
-		return fmt.Errorf("read the kernel's types: %w", err)
-	}
-	// Without KernelTypes, those of every module would be parsed too.
-	opts := ebpf.CollectionOptions{MapReplacements: o.maps, Cache: types, Programs: ebpf.ProgramOptions{KernelTypes: kernel}}
-	loaded, errs := make([]*ebpf.Collection, len(names)), make([]error, len(names))
+// load loads programs in parallel. [objects.program] returns the result for each.
+func (o *objects) load(kernel kernelTypes, names ...string) {
+	opts := ebpf.CollectionOptions{MapReplacements: o.maps, Cache: kernel.cache}
+	opts.Programs.KernelTypes = kernel.spec // Otherwise the types of every module would be parsed too.
+	loaded := make([]*ebpf.Collection, len(names))
+	errs := make([]error, len(names))
 	var loading sync.WaitGroup
-	turns := make(chan struct{}, maxLoading)
+	semaphore := make(chan struct{}, maxLoading)
 	for i, name := range names {
 		spec := *o.spec
-		spec.Programs, spec.Variables = map[string]*ebpf.ProgramSpec{name: spec.Programs[name]}, nil
-		turns <- struct{}{}
+		spec.Programs = map[string]*ebpf.ProgramSpec{name: spec.Programs[name]}
+		spec.Variables = nil
+		semaphore <- struct{}{}
 		loading.Go(func() {
-			defer func() { <-turns }()
+			defer func() { <-semaphore }()
 			loaded[i], errs[i] = ebpf.NewCollectionWithOptions(&spec, opts)
 		})
 	}
@@ -82,15 +106,16 @@ func (o *objects) load(types *btf.Cache, names ...string) error {
 		o.programs[name] = loaded[i].DetachProgram(name)
 		loaded[i].Close()
 	}
-	return nil
 }
 
-// program loads the program if that has not been tried yet.
+// program returns a program, and loads it first if that has not been tried yet.
 func (o *objects) program(name string) (*ebpf.Program, error) {
 	if o.programs[name] == nil && o.refused[name] == nil {
-		if err := o.load(btf.NewCache(), name); err != nil {
+		kernel, err := readKernelTypes()
+		if err != nil {
 			return nil, err
 		}
+		o.load(kernel, name)
 	}
 	return o.programs[name], o.refused[name]
 }

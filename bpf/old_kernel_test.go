@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/asm"
 	"github.com/cilium/ebpf/btf"
 
@@ -21,22 +20,19 @@ func TestOldKernelsGetOnlyWhatTheJITOfArm64Accepts(t *testing.T) {
 	testkit.NeedRoot(t)
 	var o objects
 	defer func() { check(t, o.close()) }()
-	_, err := o.open(Options{MaxLive: 1})
+	kernel, err := o.open(Options{MaxLive: 1})
 	check(t, err)
-	opts := ebpf.CollectionOptions{MapReplacements: o.maps}
-	opts.Programs.KernelTypes = kernelTypesWithout(t, "bpf_mem_alloc", "priv_stack_requested")
+	kernel.spec = kernelTypesWithout(t, "bpf_mem_alloc", "priv_stack_requested")
 
-	for name, program := range o.spec.Programs {
-		if !slices.ContainsFunc(program.Instructions, isRefusedByOldArm64) || strings.HasPrefix(name, "back_up_") {
-			continue // A backup calls no function, and so may make its tail call.
+	for name, spec := range o.spec.Programs {
+		isBackup := strings.HasPrefix(name, "back_up_") // A backup has no functions, so it may make a tail call.
+		if isBackup || !slices.ContainsFunc(spec.Instructions, isRefusedByOldArm64) {
+			continue
 		}
-		spec := *o.spec
-		spec.Programs = map[string]*ebpf.ProgramSpec{name: program}
-		spec.Variables = nil
-		loaded, err := ebpf.NewCollectionWithOptions(&spec, opts)
+		o.load(kernel, name)
+		program, err := o.program(name)
 		check(t, err)
-		defer loaded.Close()
-		info, err := loaded.Programs[name].Info()
+		info, err := program.Info()
 		check(t, err)
 		verified, err := info.Instructions()
 		check(t, err)

@@ -9,11 +9,9 @@ import (
 	"time"
 
 	"github.com/cilium/ebpf/ringbuf"
-
-	"github.com/brood/brood/internal/track/event"
 )
 
-// StepBytes is how far a process's memory can move before an event tells of it.
+// StepBytes is how much a process's memory can change before an event reports it.
 const StepBytes = 512 << 10
 
 // Options configures a Source. The zero value tracks only chosen trees.
@@ -22,49 +20,48 @@ type Options struct {
 	Host bool
 	// NamespacesBelowProc is how much deeper brood's PID namespace is than that of its /proc.
 	NamespacesBelowProc uint32
-	// RingBytes is the size of the ring, a power of two of at least one page.
-	// The default grows with the number of CPUs.
+	// RingBytes is the size of the ring buffer: a power of two, and at least one page. The default grows with the
+	// number of CPUs.
 	RingBytes uint32
 	// MaxLive bounds the processes that are tracked at one time.
 	MaxLive uint32
-	// WithoutCharges acts as on a kernel that has no charge hook.
+	// WithoutCharges leaves out the charge hook, so that tests can imitate a kernel that has none.
 	WithoutCharges bool
 	// Connects asks for an event when a tracked process connects to Docker, if the kernel allows it.
 	Connects bool
-	// Docker calls [Source.FollowDocker] before any process is tracked, and makes Open fail with it.
+	// Docker calls [Source.FollowDocker] before any process is tracked. If that fails, so does Open.
 	Docker bool
 }
 
-// Source is the loaded and attached programs. Only Wake may be called
-// concurrently with another method.
+// Source is the loaded and attached programs. Only Wake may be called concurrently with another method.
 type Source struct {
-	objects objects
-	links   []io.Closer
-	ring    *ringbuf.Reader
-	record  ringbuf.Record
-	decoder decoder
-	losses  lossCounters
-	charges HookStatus
-	traffic traffic
-	// round numbers the calls of Census.
-	round uint32
+	objects   objects
+	links     []io.Closer
+	ring      *ringbuf.Reader
+	record    ringbuf.Record
+	decoder   decoder
+	losses    lossCounters
+	charges   HookStatus
+	traffic   traffic
+	shares    shareAllocator
+	backlogs  backlogs
+	scanRound uint32
+
 	// idle says that the last wait passed without an event, and no sweep is due.
 	idle bool
-	// grown is the kernel's count of growth before the last drain, and headroom
-	// how much more ends a wait. Both are pages.
-	grown, headroom uint64
-	// unswept says that an event has come since the last sweep.
-	unswept bool
-	swept   time.Time
-
-	shares   shares
-	backlogs backlogs
+	// grownPages is the programs' count of growth, as it was before the last drain.
+	grownPages uint64
+	// headroomPages is how much more growth ends a wait.
+	headroomPages uint64
+	// needsSweep says that an event has come since lastSweep.
+	needsSweep bool
+	lastSweep  time.Time
 }
 
 // Open loads the programs and attaches them. The errors that a user can act on
 // wrap ErrNoPrivilege, ErrNoBTF or ErrOldKernel.
 func Open(opts Options) (*Source, error) {
-	s := &Source{headroom: noLimit, shares: shares{begun: opts.Host}}
+	s := &Source{headroomPages: noLimit, shares: shareAllocator{zeroTaken: opts.Host}}
 	if err := s.open(opts); err != nil {
 		return nil, errors.Join(explain(err), s.Close())
 	}
@@ -72,18 +69,15 @@ func Open(opts Options) (*Source, error) {
 }
 
 func (s *Source) open(opts Options) error {
-	types, err := s.objects.open(opts)
+	kernel, err := s.objects.open(opts)
 	if err != nil {
 		return err
 	}
-	kernel, err := types.Kernel()
-	if err != nil {
-		return fmt.Errorf("read the kernel's types: %w", err)
-	}
-	charge, refusal := chargeHook(kernel)
+	charge, chargeErr := chargeHook(kernel)
 	if opts.WithoutCharges {
-		refusal = errNotWanted
+		chargeErr = errNotWanted
 	}
+	s.traffic.hook = trafficHook(kernel)
 
 	programs := []string{broodProgCalibrate, broodProgSweep}
 	for _, h := range tracepoints {
@@ -92,25 +86,24 @@ func (s *Source) open(opts Options) error {
 	for _, b := range backups {
 		programs = append(programs, b.program)
 	}
-	if refusal == nil {
-		programs = append(programs, charge.program, uncacheHook.program)
+	if chargeErr == nil {
+		programs = append(programs, charge.program, cacheDeleteHook.program)
 	}
 	if opts.Host {
-		programs = append(programs, taskIterator.program, broodProgEnrol)
+		programs = append(programs, taskIterator.program, broodProgAssignJob)
 	}
 	if opts.Connects {
 		programs = append(programs, connectHook.program)
 	}
-	if s.traffic.hook = trafficHook(kernel); opts.Docker {
+	if opts.Docker {
 		programs = append(programs, s.traffic.hook.program)
 	}
-	if err := s.objects.load(types, programs...); err != nil {
-		return err
-	}
+	s.objects.load(kernel, programs...)
 	if err := s.calibrate(); err != nil {
 		return err
 	}
-	if s.ring, err = ringbuf.NewReader(s.objects.maps[broodMapRing]); err != nil {
+	s.ring, err = ringbuf.NewReader(s.objects.maps[broodMapRing])
+	if err != nil {
 		return fmt.Errorf("map the ring: %w", err)
 	}
 
@@ -120,12 +113,13 @@ func (s *Source) open(opts Options) error {
 		}
 	}
 	if opts.Connects {
-		_ = s.attach(connectHook) // Without it, only Docker's own clients are known, by their names.
+		_ = s.attach(connectHook) // Without it, Docker's own clients are still recognised by their names.
 	}
-	if refusal == nil {
-		refusal = s.followCharges(charge)
+	if chargeErr == nil {
+		chargeErr = s.followCharges(charge)
 	}
-	s.charges, s.swept = HookStatus{charge.name, refusal}, time.Now()
+	s.charges = HookStatus{Name: charge.name, Err: chargeErr}
+	s.lastSweep = time.Now()
 	for _, h := range tracepoints {
 		if err := s.attach(h); err != nil {
 			return err
@@ -154,7 +148,8 @@ func (s *Source) attach(h hook) error {
 // Close detaches the programs and frees what they hold.
 func (s *Source) Close() error {
 	errs := []error{s.IgnoreDocker()}
-	// The kernel waits for a grace period of RCU if a tracepoint's first program leaves before its second.
+	// Detach in reverse order. If the first of a tracepoint's two programs goes first, the kernel waits for an RCU
+	// grace period.
 	for _, attached := range slices.Backward(s.links) {
 		errs = append(errs, attached.Close())
 	}
@@ -164,94 +159,7 @@ func (s *Source) Close() error {
 	return errors.Join(append(errs, s.objects.close())...)
 }
 
-// Expect tracks the next process that the thread creates, and all below it.
-// A thread of 0 cancels the request.
+// Expect tracks the next process that the thread creates, and all its descendants. A thread of 0 cancels that.
 func (s *Source) Expect(thread int) error {
 	return s.objects.Launcher.Set(uint32(thread))
-}
-
-// Wake makes the current or the next Collect stop waiting.
-func (s *Source) Wake() error { return s.ring.Flush() }
-
-// WakeOnGrowth makes Collect stop waiting once the tracked processes have grown
-// by so many bytes since the last events that it sent. It holds until the next call.
-func (s *Source) WakeOnGrowth(bytes uint64) { s.headroom = min(bytes/s.decoder.pageSize, noLimit) }
-
-const noLimit = 1 << 62
-
-// Collect sends sink every event from before the call, and maybe later ones. It
-// first waits for a large batch, but delays no event by more than wait.
-func (s *Source) Collect(sink event.Sink, wait time.Duration) error {
-	// The counters are read before the ring and reported after it, so that the
-	// sink already knows the processes that lost events.
-	losses, err := s.losses.take(&s.objects, &s.decoder)
-	if err != nil {
-		return err
-	}
-	if len(losses) > 0 {
-		wait = 0
-	}
-	if err := s.drain(sink, wait); err != nil {
-		return err
-	}
-	_ = s.objects.addSpares() // If there is no room now, there may be at the next call.
-	for _, loss := range losses {
-		sink.Loss(loss)
-	}
-	return nil
-}
-
-func (s *Source) drain(sink event.Sink, wait time.Duration) error {
-	if err := s.setWakeup(wait); err != nil {
-		return err
-	}
-	s.idle = wait > 0 && !s.unswept
-	if err := s.readRing(sink); err != nil {
-		return err
-	}
-	return s.lowerBacklogs()
-}
-
-func (s *Source) readRing(sink event.Sink) error {
-	// One ring's worth covers all that was there, however fast more arrives.
-	for budget := s.ring.BufferSize(); budget > 0; budget -= len(s.record.RawSample) {
-		if err := s.ring.ReadInto(&s.record); err != nil {
-			if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, ringbuf.ErrFlushed) {
-				return nil
-			}
-			return fmt.Errorf("read the ring: %w", err)
-		}
-		s.idle, s.unswept = false, true
-		if err := s.decoder.decode(s.record.RawSample, sink); err != nil {
-			return err
-		}
-		if s.record.Remaining == 0 {
-			return nil
-		}
-	}
-	return nil
-}
-
-// idleWait bounds a wait for the first event, because a lost event does not
-// wake the reader.
-const idleWait = 20 * time.Second
-
-// setWakeup sets what ends the next wait. A busy reader is woken by its timer,
-// by an eighth of the ring, or by growth. An idle one costs nothing: the first record wakes it.
-func (s *Source) setWakeup(wait time.Duration) error {
-	backlog := s.ring.BufferSize() / 8
-	if s.idle {
-		backlog = 0
-	}
-	// All growth up to the new count is in the ring, and so is read by this drain.
-	limit := s.grown + s.headroom
-	err := errors.Join(s.objects.WakeBytes.Set(uint64(backlog)), s.objects.WakeGrown.Set(limit), s.objects.Grown.Get(&s.grown))
-	if s.grown >= limit {
-		wait = 0
-	}
-	if s.idle && wait > 0 && s.ring.AvailableBytes() == 0 {
-		wait = max(wait, idleWait)
-	}
-	s.ring.SetDeadline(time.Now().Add(wait))
-	return err
 }

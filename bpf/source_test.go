@@ -22,7 +22,7 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// trace runs a command, beside one that is not tracked, and returns the events.
+// trace runs a command under a new Source, and returns the events.
 func trace(t *testing.T, cmd *exec.Cmd) []any { return traceWith(t, cmd, func(*Source) {}) }
 
 func traceWith(t *testing.T, cmd *exec.Cmd, prepare func(*Source)) []any {
@@ -35,6 +35,7 @@ func traceWith(t *testing.T, cmd *exec.Cmd, prepare func(*Source)) []any {
 	return run(t, s, cmd)
 }
 
+// run tracks a command and returns the events. It runs untracked commands before and after, which must not show.
 func run(t *testing.T, s *Source, cmd *exec.Cmd) []any {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -65,16 +66,27 @@ func only[T any](t *testing.T, events []any) T {
 	return found[0]
 }
 
+// oneLife checks that the events have one fork, one exec and one exit, all of the same process.
+func oneLife(t *testing.T, events []any) (event.Fork, event.Exec) {
+	t.Helper()
+	fork := only[event.Fork](t, events)
+	exec := only[event.Exec](t, events)
+	if exit := only[event.Exit](t, events); exec.Process != fork.Process || exit.Process != fork.Process {
+		t.Errorf("fork of %v, exec of %v, exit of %v", fork.Process, exec.Process, exit.Process)
+	}
+	return fork, exec
+}
+
 func TestOnlyTheExpectedTreeIsReported(t *testing.T) {
 	cmd := testkit.Command(t, "sh", "-c", ":", "two words", "")
-	events := trace(t, cmd)
-	fork, exec, exit := only[event.Fork](t, events), only[event.Exec](t, events), only[event.Exit](t, events)
-	if fork.Process.PID != cmd.Process.Pid || fork.Creator.PID != os.Getpid() || exec.Process != fork.Process || exit.Process != fork.Process {
-		t.Errorf("fork %+v, exec of %v, exit of %v", fork, exec.Process, exit.Process)
+	fork, exec := oneLife(t, trace(t, cmd))
+	if fork.Process.PID != cmd.Process.Pid || fork.Creator.PID != os.Getpid() {
+		t.Errorf("the fork is %+v", fork)
 	}
 	executable, err := filepath.EvalSymlinks(cmd.Path)
 	check(t, err)
-	if got := exec.Image; got.Executable != executable || string(got.Args) != "sh\x00-c\x00:\x00two words\x00\x00" || got.Truncated {
+	got := exec.Image
+	if got.Executable != executable || string(got.Args) != "sh\x00-c\x00:\x00two words\x00\x00" || got.Truncated {
 		t.Errorf("the image is %+v", got)
 	}
 }
@@ -84,7 +96,8 @@ func TestLongArgumentsAreWholeOrFlagged(t *testing.T) {
 	for _, total := range []int{256, 257, 2049, 4097, 8193, most, most + 1} {
 		filler := strings.Repeat("x", total-len("true\x00\x00"))
 		got := only[event.Exec](t, trace(t, testkit.Command(t, "true", filler))).Image
-		if want := "true\x00" + filler + "\x00"; string(got.Args) != want[:min(total, most)] || got.Truncated != (total > most) {
+		want := "true\x00" + filler + "\x00"
+		if string(got.Args) != want[:min(total, most)] || got.Truncated != (total > most) {
 			t.Errorf("of %d bytes %d came, and truncated is %t", total, len(got.Args), got.Truncated)
 		}
 	}
@@ -113,7 +126,7 @@ func TestEveryHookLoads(t *testing.T) {
 	}
 }
 
-// Without the hooks, it is as if the kernel skipped their every run.
+// Detaching the hooks imitates a kernel that skips their every run.
 func TestTheBackupsMakeUpForSkippedRuns(t *testing.T) {
 	events := traceWith(t, testkit.Command(t, "true"), func(s *Source) {
 		hooks := s.links[len(s.links)-len(backups)-len(tracepoints):][:len(tracepoints)]
@@ -123,19 +136,16 @@ func TestTheBackupsMakeUpForSkippedRuns(t *testing.T) {
 			}
 		}
 	})
-	fork, exec, exit := only[event.Fork](t, events), only[event.Exec](t, events), only[event.Exit](t, events)
-	if exec.Process != fork.Process || exit.Process != fork.Process {
-		t.Errorf("fork of %v, exec of %v, exit of %v", fork.Process, exec.Process, exit.Process)
-	}
+	oneLife(t, events)
 }
 
-// With a stack for each CPU, a backup's run would overwrite that of a preempted one.
+// Without a tail call, a hook gets one stack for each CPU, and a backup's run could overwrite a preempted one's.
 func TestBackedHooksMakeATailCall(t *testing.T) {
 	spec, err := loadBrood()
 	check(t, err)
 	for _, b := range backups {
-		if !slices.ContainsFunc(spec.Programs[b.of.program].Instructions, isTailCall) {
-			t.Errorf("%s makes none", b.of.name)
+		if !slices.ContainsFunc(spec.Programs[b.hook.program].Instructions, isTailCall) {
+			t.Errorf("%s makes none", b.hook.name)
 		}
 	}
 }

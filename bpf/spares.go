@@ -5,12 +5,11 @@ import (
 	"fmt"
 
 	"github.com/cilium/ebpf"
-	"github.com/cilium/ebpf/btf"
 	"golang.org/x/sys/unix"
 )
 
-// growingTables allocate their entries as they need them, and hold spare ones for
-// when that fails. c/spares.h says how. The order is that of enum table.
+// growingTables are the maps that allocate entries on demand. They hold spare entries for when that fails, as
+// c/spares.h explains. The order must match enum table there.
 var growingTables = [...]string{broodMapProcesses, broodMapSpaces}
 
 const (
@@ -21,9 +20,9 @@ const (
 func isSpare(key uint64) bool { return key/firstSpareKey == 1 }
 
 // prepareTables gives the tables their spares, or else preallocates all their entries.
-func (o *objects) prepareTables(kernel *btf.Spec) error {
-	// Before Linux 6.1 it is not safe for a hook to allocate.
-	if _, err := kernel.AnyTypeByName("bpf_mem_alloc"); !errors.Is(err, btf.ErrNotFound) {
+func (o *objects) prepareTables(kernel kernelTypes) error {
+	// A hook can allocate safely only with this allocator, which came in Linux 6.1.
+	if kernel.has("bpf_mem_alloc") {
 		for range 3 {
 			if o.addSpares() == nil {
 				return nil
@@ -34,10 +33,11 @@ func (o *objects) prepareTables(kernel *btf.Spec) error {
 	return o.preallocateTables()
 }
 
-// reclaimCache makes room in a cgroup that is full of page cache. The allocation
-// of an entry cannot wait for that, but a page fault can.
+// reclaimCache makes room in a cgroup that is full of page cache, by touching some pages and freeing them again. A
+// page fault waits for the kernel to reclaim cache, which the allocation of a map entry cannot do.
 func reclaimCache() {
-	if pages, err := unix.Mmap(-1, 0, 2<<20, unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE); err == nil {
+	pages, err := unix.Mmap(-1, 0, 2<<20, unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
+	if err == nil {
 		_ = unix.Munmap(pages)
 	}
 }
@@ -64,7 +64,7 @@ func (o *objects) addSpares() error {
 	}
 	for i, name := range growingTables {
 		table := o.maps[name]
-		made[i] = max(made[i], taken[i]) // Two CPUs can reach for the last one.
+		made[i] = max(made[i], taken[i]) // taken is higher if two CPUs tried to take the last spare.
 		missing := taken[i] + uint64(min(maxSpares, table.MaxEntries())) - made[i]
 		if missing == 0 || table.Flags()&unix.BPF_F_NO_PREALLOC == 0 {
 			continue
@@ -73,13 +73,14 @@ func (o *objects) addSpares() error {
 		if name == broodMapProcesses {
 			insert = insertSpares[uint32, broodProcess]
 		}
-		added, failure := insert(table, made[i], missing)
-		made[i], err = made[i]+added, errors.Join(err, failure)
+		added, insertErr := insert(table, made[i], missing)
+		made[i] += added
+		err = errors.Join(err, insertErr)
 	}
 	return errors.Join(err, o.SparesMade.Set(made))
 }
 
-// insertSpares returns how many it has inserted, also with an error.
+// insertSpares inserts count spares, numbered from first. It returns how many it inserted, even with an error.
 func insertSpares[K uint32 | uint64, V any](table *ebpf.Map, first, count uint64) (added uint64, err error) {
 	var keys [64]K
 	var values [len(keys)]V

@@ -9,8 +9,8 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// A table that is full of spares refuses an insert, as one without memory does.
-func TestSparesGiveWayAndAreReplaced(t *testing.T) {
+// The table is so small that the spares fill it. It then refuses an insert, just as a table without memory does.
+func TestSparesAreTakenAndReplaced(t *testing.T) {
 	testkit.NeedRoot(t)
 	const capacity = 16
 	s, err := Open(Options{MaxLive: capacity})
@@ -20,9 +20,10 @@ func TestSparesGiveWayAndAreReplaced(t *testing.T) {
 		t.Skip("this kernel's tables are preallocated")
 	}
 
-	// In all there are more processes than spares.
+	// The three runs together have more processes than the table has spares.
+	const script = "for i in 1 2 3 4 5 6 7 8 9; do sleep 0.1 & done; wait"
 	for range 3 {
-		for _, e := range run(t, s, testkit.Command(t, "sh", "-c", "for i in 1 2 3 4 5 6 7 8 9; do sleep 0.1 & done; wait")) {
+		for _, e := range run(t, s, testkit.Command(t, "sh", "-c", script)) {
 			if loss, ok := e.(event.Loss); ok {
 				t.Errorf("events were lost: %+v", loss)
 			}

@@ -1,13 +1,12 @@
-// Package tracker follows a tree of processes from inside a Go program: who
-// created whom, what each held, and how each ended.
+// Package tracker follows a tree of processes from inside a Go program: which process created which, how much memory
+// each used, and how each ended.
 //
-// [Start] tracks a command from before its first instruction, and [Follow] a
-// tree that already runs. [Tracker.Snapshot] tells how things stand, and
-// [Tracker.Next] hands out each exit as it happens. [Tracker.Usage] gives the
-// figure to size a machine by: the peak of private and shared memory.
+// [Start] tracks a command from before its first instruction, and [Follow] tracks a tree that is already running.
+// [Tracker.Snapshot] returns the current state, and [Tracker.Next] returns each exit as it happens. [Tracker.Usage]
+// returns the figure to size a machine by: the peak of private and shared memory.
 //
-// Exact tracking uses BPF, and needs root or CAP_BPF and CAP_PERFMON on Linux
-// 5.15 or later. [Options.Poll] needs no privilege, and sees less.
+// Exact tracking uses BPF, and needs root or CAP_BPF and CAP_PERFMON on Linux 5.15 or later. [Options.Poll] needs no
+// privilege, and sees less.
 //
 // Sizes are in bytes, and a figure that is unknown is nil, never zero.
 package tracker

@@ -36,7 +36,7 @@ func ExampleStart() {
 	// sh exited with 4
 }
 
-// Exits come until the whole tree has ended, orphans included.
+// Next returns exits until the whole tree has ended, including orphans.
 func ExampleTracker_Next() {
 	cmd := exec.Command("sh", "-c", "(while kill -0 $$; do :; done 2>/dev/null; exit 7) & exit 0")
 	t, err := tracker.Start(cmd, tracker.Options{})
@@ -61,7 +61,7 @@ func ExampleTracker_Next() {
 	// root: false status: 7
 }
 
-// A running tree is adopted. Without privilege, polling stands in for BPF.
+// Follow adopts a running tree. Without privilege, this example falls back to polling.
 func ExampleFollow() {
 	server := exec.Command("sleep", "60")
 	if err := server.Start(); err != nil {

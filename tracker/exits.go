@@ -9,15 +9,16 @@ import (
 
 const maxWaitingExits = 1 << 16
 
-// DroppedError reports exits that [Tracker.Next] was not called in time for.
-// Snapshots still count them.
+// DroppedError reports exits that were dropped because [Tracker.Next] was not called in time. Snapshots still count
+// them.
 type DroppedError struct{ Exits int }
 
 func (e *DroppedError) Error() string {
 	return fmt.Sprintf("%d exits were dropped, as they were not fetched in time", e.Exits)
 }
 
-// exitQueue keeps a slow reader from stalling the tracking.
+// exitQueue holds exits until they are fetched. It drops the oldest when it is full, so that a slow reader cannot
+// stall the tracking.
 type exitQueue struct {
 	ready chan struct{}
 
@@ -30,7 +31,7 @@ func newExitQueue() *exitQueue { return &exitQueue{ready: make(chan struct{}, 1)
 
 func (q *exitQueue) push(p model.Process, jobs []model.Membership) {
 	if len(jobs) == 0 {
-		return // it ended while Follow was looking
+		return // The process ended before Follow had opened the job.
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -42,20 +43,22 @@ func (q *exitQueue) push(p model.Process, jobs []model.Membership) {
 	q.signal()
 }
 
-// pop returns the next exit or news of a gap, if there is either.
+// pop returns a DroppedError if exits were dropped, and otherwise the next exit. ok is false if there is neither.
 func (q *exitQueue) pop() (p Process, ok bool, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	switch {
 	case q.dropped > 0:
-		err, q.dropped = &DroppedError{q.dropped}, 0
+		err = &DroppedError{Exits: q.dropped}
+		q.dropped = 0
 	case len(q.waiting) > 0:
-		p, q.waiting = processOf(&q.waiting[0]), q.waiting[1:]
+		p = processOf(&q.waiting[0])
+		q.waiting = q.waiting[1:]
 	default:
 		return Process{}, false, nil
 	}
 	if len(q.waiting) > 0 {
-		q.signal() // for another reader
+		q.signal() // Another reader may be waiting.
 	}
 	return p, true, err
 }

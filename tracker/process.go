@@ -10,8 +10,8 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// ID names one process until the next boot, through execs and whoever else gets
-// its PID. IDs can be compared, and the zero ID names nobody.
+// ID identifies one process until the next boot. It stays the same through an exec, and differs from that of any
+// other process with the same PID. IDs can be compared with ==, and the zero ID means no process.
 type ID struct{ id event.ID }
 
 // PID returns the number that the caller's /proc shows.
@@ -20,14 +20,14 @@ func (id ID) PID() int { return id.id.PID }
 // StartTicks returns the start time that /proc/PID/stat shows.
 func (id ID) StartTicks() uint64 { return process.IDOf(id.id).StartTicks }
 
-// String returns the id that a report would give.
+// String returns the ID as brood's reports write it.
 func (id ID) String() string { return id.id.String() }
 
 // Process is a thread group.
 type Process struct {
 	ID ID
-	// Parent is its creator, whatever reparenting has happened since. It is zero
-	// for the root, and for an Adopted process the parent that it had then.
+	// Parent is the process that created it, even if that has ended since. It is zero for the root. For an Adopted
+	// process it is the parent at the time of adoption.
 	Parent ID
 	// ParentInferred says that the creator is not known, and Parent is an ancestor.
 	ParentInferred bool
@@ -40,14 +40,14 @@ type Process struct {
 	// "crashpad", "helper", "driver", or empty for none.
 	Role string
 
-	// Name, Executable and Script, the base name of what an interpreter runs or a
-	// JVM's jar or main class, are arbitrary bytes. Argv needs [Options.FullArgv].
+	// Name, Executable and Script can hold arbitrary bytes. Script is the base name of what an interpreter runs, or a
+	// JVM's jar or main class. Argv is set only with [Options.FullArgv].
 	Name, Executable, Script string
 	Argv                     []string
 
 	// Peak is the highest that each figure has been since its last exec.
 	Peak *Memory
-	// Now is set in a snapshot for a process that runs.
+	// Now is its current memory. It is set only in a snapshot, for a running process.
 	Now *Memory
 	// CPU is the time that its threads have run.
 	CPU *time.Duration
@@ -57,22 +57,21 @@ type Process struct {
 
 // Memory is an amount of memory.
 type Memory struct {
-	// RSS is the resident set. In a sum, a shared page counts for every process.
+	// RSS is the resident set size. In a sum, a shared page counts once for each process that maps it.
 	RSS uint64
-	// Private is anonymous RSS plus swap. In a sum's peak, a page that is shared
-	// since a fork counts once, and one that was copied counts twice.
+	// Private is anonymous RSS plus swap. In the peak of a sum, a page that is still shared after a fork counts once,
+	// and one that has been copied counts twice.
 	Private uint64
 }
 
 // Exit is how a process ended.
 type Exit struct {
-	// Status is nil if the end was only inferred.
+	// Status is nil if the exit was not seen, and only inferred from the process being gone.
 	Status *syscall.WaitStatus
-	// Memory is what it held when it ended.
+	// Memory is its memory when it ended.
 	Memory    *Memory
 	OOMKilled bool
-	// Crashed says that it was OOM-killed, or was a browser's member and died of
-	// a fault such as SIGSEGV.
+	// Crashed says that it was OOM-killed, or that it was part of a browser and died of a fault such as SIGSEGV.
 	Crashed bool
 }
 

@@ -10,14 +10,14 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// Snapshot is a tree at one moment. It belongs to the caller.
+// Snapshot is the state of a tree at one moment. The caller may keep and modify it.
 type Snapshot struct {
 	// Complete says that nothing was missed. If not, Reasons says why.
 	Complete bool
 	Reasons  []string
 
-	// Processes holds the running and the finished, oldest first. Total also
-	// counts those beyond [Options.MaxProcesses].
+	// Processes lists the running and the finished processes, oldest first. Total also counts those that were left
+	// out because of [Options.MaxProcesses].
 	Processes []Process
 	Total     int
 	Browsers  []Browser
@@ -25,7 +25,7 @@ type Snapshot struct {
 	// Peak is the highest that each sum has been at one instant. It leaves out
 	// shared memory, which [Tracker.Usage] has.
 	Peak *Memory
-	// Now adds up the running processes, each in full. It is nil if none runs.
+	// Now is the sum over the running processes, with shared pages counted for each. It is nil if none is running.
 	Now *Memory
 }
 
@@ -42,16 +42,18 @@ func snapshotOf(from *engine.Snapshot) *Snapshot {
 		Complete: len(reasons) == 0, Reasons: reasons,
 		Processes: make([]Process, len(from.Processes)), Total: from.Total, Peak: peakOf(from.Peak),
 	}
-	inFull := engine.Snapshot{Readings: map[event.ID]engine.Reading{}}
+	// Held would prefer PSS, so it gets readings without that.
+	withoutPSS := engine.Snapshot{Readings: map[event.ID]engine.Reading{}}
 	for i := range from.Processes {
 		p := processOf(&from.Processes[i])
 		if reading, ok := from.Readings[p.ID.id]; ok {
-			p.Now, p.CPU = memoryOf(reading.RSS, reading.Private), new(reading.CPU)
-			inFull.Readings[p.ID.id] = engine.Reading{RSS: reading.RSS, Private: reading.Private}
+			p.Now = memoryOf(reading.RSS, reading.Private)
+			p.CPU = new(reading.CPU)
+			withoutPSS.Readings[p.ID.id] = engine.Reading{RSS: reading.RSS, Private: reading.Private}
 		}
 		s.Processes[i] = p
 	}
-	rss, private, _ := inFull.Held(slices.Collect(maps.Keys(inFull.Readings)))
+	rss, private, _ := withoutPSS.Held(slices.Collect(maps.Keys(withoutPSS.Readings)))
 	s.Now = memoryOf(rss, private)
 	for _, b := range from.Browsers {
 		s.Browsers = append(s.Browsers, Browser{Root: ID{b.Root}, Processes: b.Processes, Peak: peakOf(b.Peak)})

@@ -16,15 +16,15 @@ import (
 )
 
 var (
-	// ErrUnavailable is matched by the errors that mean that BPF cannot be used
-	// here, for want of privilege or of a kernel feature. [Options.Poll] can.
+	// ErrUnavailable is wrapped by the errors that mean that BPF cannot be used here, because a privilege or a kernel
+	// feature is missing. [Options.Poll] still works then.
 	ErrUnavailable = errors.New("exact tracking is not available")
 
 	// ErrClosed is returned by a Tracker that has been closed.
 	ErrClosed = engine.ErrClosed
 )
 
-// Options configures a Tracker. The zero value is exact and keeps no secrets.
+// Options configures a Tracker. The zero value tracks exactly, and keeps no command lines, which may hold secrets.
 type Options struct {
 	// Poll reads /proc ten times a second instead of using BPF. That misses
 	// short-lived processes, brief peaks, most exit statuses, and processes that
@@ -44,10 +44,10 @@ type Tracker struct {
 	exits  *exitQueue
 }
 
-// Start starts cmd and tracks it with all that descends from it. The caller
-// waits for cmd as usual. If there is an error, cmd has not been started.
+// Start starts cmd, and tracks it and all its descendants. The caller waits for cmd as usual. If there is an error,
+// cmd has not been started.
 func Start(cmd *exec.Cmd, opts Options) (*Tracker, error) {
-	// Go clones a throwaway child when it first needs a pidfd. That is best done now.
+	// Go clones a throwaway child when it first needs a pidfd. Trigger that now, or the child would become the root.
 	if self, err := os.FindProcess(os.Getpid()); err == nil {
 		_ = self.Release()
 	}
@@ -83,8 +83,9 @@ func open(opts Options, begin func(*engine.Engine, model.Spec) (*engine.Job, err
 	if err != nil {
 		return nil, err
 	}
-	if t.job, err = begin(t.engine, model.Spec{FullArgv: opts.FullArgv, MaxProcesses: opts.MaxProcesses}); err != nil {
-		_ = t.engine.Close() // the first error is the one to act on
+	t.job, err = begin(t.engine, model.Spec{FullArgv: opts.FullArgv, MaxProcesses: opts.MaxProcesses})
+	if err != nil {
+		_ = t.engine.Close() // The first error is the useful one.
 		return nil, err
 	}
 	return t, nil
@@ -100,15 +101,14 @@ func (t *Tracker) Snapshot() (*Snapshot, error) {
 	return snapshotOf(s), nil
 }
 
-// Next waits for a process to end, and returns it. Processes come in the order
-// of their ends, each once, within about 100 ms. After the last of the tree it
-// returns [io.EOF].
+// Next waits for a process to end, and returns it. Each process is returned once, in the order of the exits, within
+// about 100 ms. After the last process of the tree it returns [io.EOF].
 //
-// At most 65,536 exits wait to be fetched. If more were dropped, Next returns a
-// [*DroppedError] once, and then goes on. Close and ctx both unblock it.
+// At most 65,536 exits wait to be fetched. If more were dropped, Next returns a [*DroppedError] once, and then
+// continues. Both Close and the end of ctx unblock it.
 func (t *Tracker) Next(ctx context.Context) (Process, error) {
 	for {
-		// Looked at first, so that the last exit is in the queue by then.
+		// Check this before the queue. If the tree is empty now, its last exit has been queued.
 		finished := t.job.IsEmpty()
 		if p, ok, err := t.exits.pop(); ok {
 			return p, err
@@ -129,5 +129,5 @@ func (t *Tracker) Next(ctx context.Context) (Process, error) {
 	}
 }
 
-// Close stops the tracking, and leaves the processes alone.
+// Close stops the tracking. The processes keep running.
 func (t *Tracker) Close() error { return t.engine.Close() }

@@ -44,7 +44,7 @@ func eachSource(t *testing.T, test func(*testing.T, tracker.Options)) {
 	}
 }
 
-// shell is a script that says "ready", and ends when its input does.
+// shell runs a script whose input and output the test controls. The script must end when its input is closed.
 type shell struct {
 	*exec.Cmd
 	input  io.WriteCloser
@@ -57,7 +57,8 @@ func newShell(t *testing.T, script string) *shell {
 	must(t, err)
 	output, err := s.StdoutPipe()
 	must(t, err)
-	s.input, s.output = input, bufio.NewReader(output)
+	s.input = input
+	s.output = bufio.NewReader(output)
 	t.Cleanup(s.end)
 	return s
 }
@@ -205,7 +206,8 @@ func TestUsageCountsASharedMapping(t *testing.T) {
 		u, err := tr.Usage()
 		must(t, err)
 		const size = broodtest.MappingBytes
-		if p := u.Peak; p == nil || p.Shared < size*95/100 || p.Memory < p.Shared || p.Private > size/2 || opts.Poll && !u.Sampled {
+		p := u.Peak
+		if p == nil || p.Shared < size*95/100 || p.Memory < p.Shared || p.Private > size/2 || opts.Poll && !u.Sampled {
 			t.Errorf("%+v with the peaks %+v", u, p)
 		}
 	})

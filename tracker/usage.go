@@ -6,20 +6,19 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// Usage is what a tree has cost its machine in memory, with each physical page
-// counted once. It belongs to the caller, and may gain fields.
+// Usage is the memory that a tree has used, with each physical page counted once. The caller may keep and modify it.
+// Later versions may add fields.
 type Usage struct {
 	// Complete and Reasons are as in a [Snapshot].
 	Complete bool
 	Reasons  []string
-	// Sampled says that copied pages and shared memory come from samples of PSS,
-	// which can miss a peak. That is so under [Options.Poll], and where the kernel
-	// does not let its charges be followed.
+	// Sampled says that copied pages and shared memory come from samples of PSS, which can miss a peak. That is the
+	// case under [Options.Poll], and on kernels that refuse the hook that counts physical pages.
 	Sampled bool
 
 	// Peak is the whole tree's, and nil if its shared memory is unknown.
 	Peak *Peaks
-	// Upper bounds a sampled Peak.Memory. It is nil unless Sampled, or if there is no bound.
+	// Upper is an upper bound on a sampled Peak.Memory. It is nil if Sampled is false, or if there is no bound.
 	Upper *uint64
 	// Shared is the shared memory now. Once the tree has ended, that is what it
 	// left in tmpfs. It is nil if Sampled.
@@ -28,14 +27,15 @@ type Usage struct {
 	Browsers map[ID]Peaks
 }
 
-// Peaks is the highest that each sum has been, each at its own moment. It may gain fields.
+// Peaks is the highest that each sum has been. The three can be from different moments. Later versions may add
+// fields.
 type Peaks struct {
 	// Memory is private and shared memory at one instant.
 	Memory uint64
 	// Private is anonymous memory plus swap.
 	Private uint64
-	// Shared is the pages of tmpfs, memfds, shared anonymous mappings and System V
-	// segments that the processes caused to exist.
+	// Shared is the pages of tmpfs, memfds, shared anonymous mappings and System V segments that the processes have
+	// allocated.
 	Shared uint64
 }
 
@@ -55,7 +55,8 @@ func usageOf(from *engine.Snapshot) *Usage {
 	if !from.Peak.Known || !from.SharedKnown() {
 		return u
 	}
-	u.Peak, u.Upper = new(peaksOf(from.Peak)), from.MemoryUpper()
+	u.Peak = new(peaksOf(from.Peak))
+	u.Upper = from.MemoryUpper()
 	if !u.Sampled {
 		u.Shared = new(from.Shared)
 	}

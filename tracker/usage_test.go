@@ -11,7 +11,7 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// A user may have written the released structs without keys, and compared them.
+// These structs must not gain fields, because users' programs may write them without keys, or compare them.
 var (
 	_ = Memory{1, 2} == Memory{}
 	_ = Browser{ID{}, 1, nil} == Browser{}
@@ -21,16 +21,19 @@ var (
 
 func TestUsageLeavesTheUnknownNil(t *testing.T) {
 	peak := model.Peak{Known: true, Sums: model.Sums{Private: 40, Upper: 50, Shared: 30, Memory: 60}}
-	peaks, root := Peaks{Memory: 60, Private: 40, Shared: 30}, event.ID{PID: 7}
+	peaks := Peaks{Memory: 60, Private: 40, Shared: 30}
+	root := event.ID{PID: 7}
 	browsers := map[ID]Peaks{{root}: peaks}
+	bounded := &engine.Sampling{SharedKnown: true, SharedGrowth: new(uint64(35))}
+	unbounded := &engine.Sampling{SharedKnown: true}
 	for name, c := range map[string]struct {
 		peak     model.Peak
 		sampling *engine.Sampling
 		want     Usage
 	}{
 		"counted":        {peak, nil, Usage{Peak: &peaks, Shared: new(uint64(5)), Browsers: browsers}},
-		"sampled":        {peak, &engine.Sampling{SharedKnown: true, SharedGrowth: new(uint64(35))}, Usage{Sampled: true, Peak: &peaks, Upper: new(uint64(85)), Browsers: browsers}},
-		"no bound":       {peak, &engine.Sampling{SharedKnown: true}, Usage{Sampled: true, Peak: &peaks, Browsers: browsers}},
+		"sampled":        {peak, bounded, Usage{Sampled: true, Peak: &peaks, Upper: new(uint64(85)), Browsers: browsers}},
+		"no bound":       {peak, unbounded, Usage{Sampled: true, Peak: &peaks, Browsers: browsers}},
 		"shared unknown": {peak, &engine.Sampling{}, Usage{Sampled: true, Browsers: map[ID]Peaks{}}},
 		"not measured":   {model.Peak{}, nil, Usage{Browsers: map[ID]Peaks{}}},
 	} {
@@ -46,7 +49,7 @@ func TestUsageLeavesTheUnknownNil(t *testing.T) {
 }
 
 func TestNowCountsEachProcessInFull(t *testing.T) {
-	reading := engine.Reading{RSS: new(uint64(9)), Private: new(uint64(8)), OwnPrivate: new(uint64(4))}
+	reading := engine.Reading{RSS: new(uint64(9)), Private: new(uint64(8)), PrivatePSS: new(uint64(4))}
 	from := &engine.Snapshot{Readings: map[event.ID]engine.Reading{}}
 	for _, id := range []event.ID{{PID: 1}, {PID: 2}} {
 		from.Processes = append(from.Processes, model.Process{ID: id, Program: new(program.Program)})

@@ -1,6 +1,8 @@
-// Keeps one job from filling the ring for all. A job may have a multiple of the
-// ring's free room waiting in it. So the busiest is held back first, and however
-// many are busy, some room is left for one that is not.
+// The ring buffer, and the rule that keeps one job from filling it for all others.
+//
+// A job's backlog is the bytes that it has written and userspace has not read. The backlog may be at most a multiple
+// of the ring's free room. So the busiest job is limited first, and however many jobs are busy, some room is left for
+// a quiet one.
 #pragma once
 #include "kernel.h"
 
@@ -8,7 +10,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
 
-// Set by the loader.
+// Set by the loader: the size of the ring.
 const volatile u64 ring_bytes;
 
 enum { JOBS = 1024 };
@@ -19,11 +21,11 @@ u32 newest_job;
 // Set by userspace once the ring has carried more than one job's records.
 bool ring_is_shared;
 
-// The bytes that each job has written. Userspace lowers them as it reads.
+// The backlog of each job. The programs raise it, and userspace lowers it as it reads.
 u32 backlogs[JOBS];
 
-// The multiples. One busy job loses its long command lines when the ring is half
-// full, and its records at eight ninths.
+// The multiples of the free room. With one busy job, its long command lines are cut when the ring is half full, and
+// its records are dropped when the ring is eight ninths full.
 enum { FOR_COMMAND_LINES = 1, FOR_RECORDS = 8 };
 
 __noinline int is_within_share(u32 job, u64 size, u64 multiple)
@@ -34,7 +36,7 @@ __noinline int is_within_share(u32 job, u64 size, u64 multiple)
 	return (backlog < used ? backlog : used) + size <= multiple * (ring_bytes - used);
 }
 
-// Returns whether the job may write a record, and if so counts it.
+// Returns whether the job may write a record of this size, and if so adds it to the backlog.
 __noinline int admit_record(u32 job, u64 size)
 {
 	if (ring_is_shared && !is_within_share(job, size, FOR_RECORDS))
@@ -43,12 +45,12 @@ __noinline int admit_record(u32 job, u64 size)
 	return true;
 }
 
-// Records are built in the ring itself: from Linux 7.0 a hook can be
+// Returns room for a record, or NULL. Records are built in the ring itself, because from Linux 7.0 a hook can be
 // preempted, which makes per-CPU scratch space unsafe.
 static __always_inline void *try_reserve(u64 size, u32 job)
 {
 	return admit_record(job, size) ? bpf_ringbuf_reserve(&ring, size, 0) : NULL;
 }
 
-// So much of a command line or a title is never cut.
+// This many bytes of a command line or a title are never cut.
 enum { SHORT_LINE = 256 };

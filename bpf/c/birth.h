@@ -1,4 +1,4 @@
-// Tells userspace of a process, for the fork hook and the census alike.
+// Adding a process to the table and reporting it to userspace. The fork hook and the scan both do this.
 #pragma once
 #include "nesting.h"
 #include "space.h"
@@ -7,14 +7,15 @@ static __always_inline struct birth_record *reserve_birth(struct process *proces
 {
 	if (!follow_host || !is_nested(task))
 		return reserve(sizeof(struct birth_record), process->job, &process->account);
-	struct birth_record *record = reserve(sizeof *record + sizeof(struct nesting), process->job, &process->account);
+	u64 size = sizeof(struct birth_record) + sizeof(struct nesting);
+	struct birth_record *record = reserve(size, process->job, &process->account);
 	if (record)
 		describe_nesting((void *)(record + 1), (u64)pid_of(task));
 	return record;
 }
 
-static __always_inline void announce(enum kind kind, const struct identity *id, struct process *process,
-				     struct task_struct *task, u32 creator_thread)
+static __always_inline void send_birth(enum kind kind, const struct identity *id, struct process *process,
+				       struct task_struct *task, u32 creator_thread)
 {
 	struct space *space = space_of(process);
 	struct birth_record *record = reserve_birth(process, task);
@@ -30,13 +31,14 @@ static __always_inline void announce(enum kind kind, const struct identity *id, 
 	copy_figures(&record->figures, space);
 	submit(record);
 
+	// Userspace now has a record of the process, so losses can be counted against it.
 	process->account = *id;
 	if (space && space->processes == 1)
 		space->account = *id;
 }
 
-// Returns the table's own copy of the process, or NULL if the table is full.
-static __always_inline struct process *enter(const struct identity *id, const struct process *process)
+// Returns the new entry in the table, or NULL if the table is full.
+static __always_inline struct process *insert_process(const struct identity *id, const struct process *process)
 {
 	if (bpf_map_update_elem(&processes, &id->pid, process, BPF_ANY)) {
 		free_spare(&processes, PROCESS_TABLE);

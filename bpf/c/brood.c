@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// One object holds every hook, since they share their maps.
+// All programs are in one object, because they share their maps. Start with records.h for what they send, and with
+// fork.c, exec.c and exit.c for the life of a process.
 //
-// Every job waits for the verifier, which walks a static function for each call and a
-// global one once. So a function with several callers is global. It must return a
-// number, check its pointers, and take no pointer into the kernel.
+// Every job waits for the verifier at its start. The verifier checks a static function once for each call, but a
+// global function only once. So a function with several callers is global. Such a function must return a number,
+// check its pointer arguments for NULL, and take kernel addresses as numbers.
 #include "calibrate.c"
-#include "census.c"
+#include "scan.c"
 #include "charge.c"
 #include "docker.c"
-#include "enrol.c"
+#include "assign_job.c"
 #include "exec.c"
 #include "exit.c"
 #include "fork.c"

@@ -1,12 +1,12 @@
-// Runs once, as brood itself and before any hook, to learn what the kernel
-// tells no unprivileged reader.
+// Userspace runs this program once, in brood's own task and before any hook is attached. It finds values that the
+// other programs need, and that the kernel does not show to a process without privilege.
 #include "counters.h"
 #include "process.h"
 
 // Set by the loader: how many PID namespaces lie between brood's /proc and brood.
 const volatile u32 namespaces_below_proc;
 
-// What brood's time namespace adds to the boot clock.
+// The offset that brood's time namespace adds to the boot clock.
 s64 boot_offset;
 
 struct {
@@ -14,23 +14,23 @@ struct {
 	__uint(max_entries, 1);
 	__type(key, u32);
 	__type(value, u64);
-} yardstick SEC(".maps");
+} percpu_sample SEC(".maps");
 
-// A pointer that has been through memory is a number to the verifier.
-volatile u64 address;
+// The verifier treats a pointer as a plain number once it has been stored here and loaded again.
+volatile u64 as_number;
 
-// Every per-CPU pointer gets the same offset on one CPU. Measuring it on a map
-// of our own needs no kallsyms, and works on every architecture.
+// On one CPU, the same offset applies to every per-CPU pointer. So it can be measured on a per-CPU map of our own,
+// which needs no kallsyms and works on every architecture.
 static __noinline void measure_cpu_offsets(void)
 {
 	u64 base = 0;
 	u32 first = 0;
 
-	address = (u64)&yardstick;
-	bpf_probe_read_kernel(&base, sizeof base, (void *)address + bpf_core_field_offset(struct bpf_array, pptrs));
+	as_number = (u64)&percpu_sample;
+	bpf_probe_read_kernel(&base, sizeof base, (void *)as_number + bpf_core_field_offset(struct bpf_array, pptrs));
 	for (u32 cpu = 0; cpu < cpus && cpu < MAX_CPUS; cpu++) {
-		address = (u64)bpf_map_lookup_percpu_elem(&yardstick, &first, cpu);
-		u64 element = address;
+		as_number = (u64)bpf_map_lookup_percpu_elem(&percpu_sample, &first, cpu);
+		u64 element = as_number;
 		cpu_offsets[cpu] = element ? element - base : 0;
 	}
 }
@@ -39,7 +39,8 @@ static __noinline void read_boot_offset(struct task_struct *task)
 {
 	struct time_namespace *time = BPF_CORE_READ(task, nsproxy, time_ns);
 
-	boot_offset = BPF_CORE_READ(time, offsets.boottime.tv_sec) * 1000000000 + BPF_CORE_READ(time, offsets.boottime.tv_nsec);
+	boot_offset = BPF_CORE_READ(time, offsets.boottime.tv_sec) * 1000000000 +
+		      BPF_CORE_READ(time, offsets.boottime.tv_nsec);
 }
 
 SEC("raw_tp")

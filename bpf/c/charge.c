@@ -1,16 +1,20 @@
-// The memory controller's statistics move once for each physical page, also when
-// it is copied after a fork, which no counter of an mm shows. A change names no
-// page and no mm, so it is booked to the current task.
+// The charge hook counts physical pages. It is the only way to see a page that is copied after a fork, since that
+// changes no counter of an mm.
 //
-// The hook also runs for page cache and slab, and in interrupts. It is the hottest
-// path of the host, and all other items leave after the comparisons in charge.
+// The memory controller keeps its statistics through mod_memcg_lruvec_state. NR_ANON_MAPPED changes when an anonymous
+// page gets its first mapping or loses its last, and NR_SHMEM when a page enters or leaves a file of tmpfs. So each
+// changes once for each physical page. The call names neither the page nor the mm, so the change is attributed to the
+// current task.
+//
+// The same function runs for page cache and slab, and in interrupts. That makes it the most frequent of all hooks,
+// and those other items must return right after the comparisons in handle_charge.
 #include "file_age.h"
 #include "shared.h"
 
 enum { CHARGE_BATCH = 8 };
 
-// A fork's own pages can be few beside those that it inherited, and there can be
-// thousands of forks. So the step goes by what the space itself has made.
+// Returns how many charged pages are worth a record. There can be thousands of forked processes that each allocate
+// little beside what they inherited. So the step grows with what the space itself has allocated.
 static __always_inline s64 charge_step(const struct space *space)
 {
 	s64 part = (space->figures.charged - space->charged_at_fork) >> 5;
@@ -18,22 +22,23 @@ static __always_inline s64 charge_step(const struct space *space)
 	return part < CHARGE_BATCH ? CHARGE_BATCH : part < (s64)step ? part : step;
 }
 
-static __noinline void check_charges(struct mm_struct *mm, s64 unbooked)
+// Adds pages to a space's charges, and sends a record if they have grown by a step.
+static __noinline void add_charges(struct mm_struct *mm, s64 pages)
 {
 	u64 key = (u64)mm;
 	struct space *space = bpf_map_lookup_elem(&spaces, &key);
 
-	if (!space || !space->related)
+	if (!space || !space->fork_related)
 		return;
-	if (unbooked)
-		__sync_fetch_and_add(&space->figures.charged, unbooked);
-	// While pages are freed the counters are behind, and rss_stat follows at once.
-	if (unbooked < 0)
+	if (pages)
+		__sync_fetch_and_add(&space->figures.charged, pages);
+	// When pages are freed, the mm's counters have not been lowered yet. rss_stat fires next, and sends the record.
+	if (pages < 0)
 		return;
 	collect_charges(space);
 	if (space->figures.charged - space->sent_charged >= charge_step(space)) {
-		take_anew(&space->counters[MM_ANONPAGES], space->mm, MM_ANONPAGES);
-		add_up(space);
+		read_counter(&space->counters[MM_ANONPAGES], space->mm, MM_ANONPAGES);
+		update_figures(space);
 		send_memory(space, 0);
 	}
 }
@@ -51,8 +56,9 @@ static __always_inline void charge_private(s64 pages)
 	}
 	struct mm_struct *mm = task->mm;
 	struct slot *slot = slot_of((u64)mm);
-	// Reclaim and compaction move other people's pages, and swapped ones still count.
-	if (!slot->related || !mm || task->flags & PF_MEMALLOC)
+	// PF_MEMALLOC is set in reclaim and compaction. Those move other processes' pages, and a page that is swapped out
+	// must still count.
+	if (!slot->fork_related || !mm || task->flags & PF_MEMALLOC)
 		return;
 	if (slot->owner == (u64)mm) {
 		__sync_fetch_and_add(&slot->charged, pages);
@@ -60,62 +66,63 @@ static __always_inline void charge_private(s64 pages)
 			return;
 		pages = 0;
 	}
-	check_charges(mm, pages);
+	add_charges(mm, pages);
 }
 
-// Hundreds of processes may each hold a little, so the step starts small here too.
-static __always_inline s64 shared_step(const struct sharer *sharer)
+// Returns how many shared pages are worth a record. Hundreds of processes may each hold a few, so the step starts
+// small.
+static __always_inline s64 shared_step(const struct shmem_user *user)
 {
-	return sharer->sent < 32 * CHARGE_BATCH ? CHARGE_BATCH : 4 * fine_step;
+	return user->sent < 32 * CHARGE_BATCH ? CHARGE_BATCH : 4 * fine_step;
 }
 
 static __noinline void charge_shared(s64 pages)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct sharer *sharer = sharer_at(sharer_index(task));
-	s64 file_born = pages < 0 ? birth_of_freed(-pages) : 0;
+	struct shmem_user *user = shmem_user_at(shmem_user_index(task));
+	s64 file_created = pages < 0 ? creation_of_freed_file(-pages) : 0;
 
-	if (!sharer || task->flags & PF_MEMALLOC || (file_born && file_born < epoch))
+	if (!user || task->flags & PF_MEMALLOC || (file_created && file_created < epoch))
 		return;
 	if (pages > 0 || !ages_unknown)
-		__sync_fetch_and_add(&young, pages);
-	if (!is_sharer(sharer, task)) {
+		__sync_fetch_and_add(&new_pages, pages);
+	if (!is_shmem_user(user, task)) {
 		struct identity id = identify(task);
 		struct process *process = find_process(&id);
 		if (!process) {
-			if (sent_young - young >= (s64)(4 * fine_step))
+			if (sent_new_pages - new_pages >= (s64)(4 * fine_step))
 				send_shared(NULL);
 			return;
 		}
-		claim_sharer(sharer, task, &id, process->job);
+		claim_shmem_user(user, task, &id, process->job);
 	}
-	if (sharer->file_born != file_born) {
-		flush_sharer(sharer);
-		sharer->file_born = file_born;
+	if (user->file_created != file_created) {
+		flush_shmem_user(user);
+		user->file_created = file_created;
 	}
-	sharer->last_added = pages;
-	__sync_fetch_and_add(&sharer->unsent, pages);
-	if (sharer->unsent >= shared_step(sharer) || sharer->unsent <= -(s64)(4 * fine_step))
-		send_shared(sharer);
+	user->last_added = pages;
+	__sync_fetch_and_add(&user->unsent, pages);
+	if (user->unsent >= shared_step(user) || user->unsent <= -(s64)(4 * fine_step))
+		send_shared(user);
 }
 
-// A shared page that returns from swap is charged like a new one, and then at once
-// leaves the swap cache. It was counted all along, so the charge is taken back.
-static __noinline void change_swap_cache(s64 pages)
+// A shared page that returns from swap is charged like a new one, and leaves the swap cache right afterwards. It was
+// still counted while in swap, so this undoes the charge.
+static __noinline void handle_swap_cache(s64 pages)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct sharer *sharer = sharer_at(sharer_index(task));
+	struct shmem_user *user = shmem_user_at(shmem_user_index(task));
 
-	if (!sharer || task->flags & PF_MEMALLOC || !is_sharer(sharer, task))
+	if (!user || task->flags & PF_MEMALLOC || !is_shmem_user(user, task))
 		return;
-	if (pages < 0 && sharer->last_added == -pages) {
-		__sync_fetch_and_add(&sharer->unsent, pages);
-		__sync_fetch_and_add(&young, pages);
+	if (pages < 0 && user->last_added == -pages) {
+		__sync_fetch_and_add(&user->unsent, pages);
+		__sync_fetch_and_add(&new_pages, pages);
 	}
-	sharer->last_added = 0;
+	user->last_added = 0;
 }
 
-static __always_inline int charge(u64 *args)
+static __always_inline int handle_charge(u64 *args)
 {
 	u32 item = args[1];
 	s64 pages = (s32)args[2];
@@ -126,13 +133,13 @@ static __always_inline int charge(u64 *args)
 		charge_shared(pages);
 	else if (bpf_core_enum_value_exists(enum node_stat_item, NR_SWAPCACHE) &&
 		 item == bpf_core_enum_value(enum node_stat_item, NR_SWAPCACHE))
-		change_swap_cache(pages);
+		handle_swap_cache(pages);
 	return 0;
 }
 
-// From Linux 6.13.
+// The tracepoint exists from Linux 6.13. Older kernels need the function hook below.
 SEC("tp_btf/mod_memcg_lruvec_state")
-int on_charge(u64 *args) { return charge(args); }
+int on_charge(u64 *args) { return handle_charge(args); }
 
 SEC("fentry/__mod_memcg_lruvec_state")
-int on_charge_call(u64 *args) { return charge(args); }
+int on_charge_call(u64 *args) { return handle_charge(args); }

@@ -1,8 +1,8 @@
-// Exact readings of an address space's page counters.
+// Exact readings of the page counters of an address space.
 //
-// Since Linux 6.2 each is a percpu_counter: a shared count, into which a CPU
-// folds its own part only once that reaches a batch of 32 pages or more. For a
-// small process the parts are most of the figure, so they must be added.
+// From Linux 6.2 each counter is a percpu_counter. That has a shared count, and a part for each CPU. A CPU moves its
+// part to the shared count only when the part reaches a batch of 32 pages or more. For a small process the parts are
+// most of the total, so they must be added.
 #pragma once
 #include "kernel.h"
 
@@ -11,15 +11,16 @@ enum { MAX_CPUS = 1024 };
 // Set by the loader: one more than the highest online CPU.
 const volatile u32 cpus;
 
-// Set by calibrate: what turns a per-CPU pointer into an address.
+// Set by calibrate: for each CPU, the offset that turns a per-CPU pointer into an address.
 u64 cpu_offsets[MAX_CPUS];
 
+// The last reading of one of the kernel's counters.
 struct counter {
 	s64 pages;
-	s64 shared; // the shared count when pages was taken
-	u64 parts;  // the per-CPU pointer to the parts; 0 before Linux 6.2
-	u32 cpu;    // the CPU of the last change
-	s32 others; // the parts of all other CPUs at that time
+	s64 shared; // the shared count at that reading
+	u64 parts;  // the per-CPU pointer to the parts, or 0 before Linux 6.2
+	u32 cpu;    // the CPU that made the reading
+	s32 others; // the sum of all other CPUs' parts
 };
 
 static __always_inline bool has_parts(void) { return !bpf_core_type_exists(struct mm_rss_stat); }
@@ -29,26 +30,29 @@ static __always_inline bool has_parts(void) { return !bpf_core_type_exists(struc
 	((member) == MM_ANONPAGES ? READ(MM_ANONPAGES) : (member) == MM_FILEPAGES ? READ(MM_FILEPAGES) : \
 	 (member) == MM_SWAPENTS ? READ(MM_SWAPENTS) : READ(MM_SHMEMPAGES))
 
-// Inlining lets clang hoist a relocation above the check that says whether it
-// exists. Only the hot path takes that risk, which the kernel matrix would show.
+// Only one of the next two functions fits a given kernel. They must not be inlined, or clang may move a relocation
+// above the check that its field exists, and the program would not load. shared_count takes that risk for speed, and
+// the kernel tests would show a failure.
 static __noinline s64 read_atomic(u64 mm, u64 member)
 {
 	s64 count = 0;
+	s64 *counts = (s64 *)(mm + bpf_core_field_offset(struct mm_struct___atomic, rss_stat));
 
-	bpf_probe_read_kernel(&count, sizeof count, (s64 *)(mm + bpf_core_field_offset(struct mm_struct___atomic, rss_stat)) + member);
+	bpf_probe_read_kernel(&count, sizeof count, counts + member);
 	return count;
 }
 
 static __noinline s64 read_percpu(u64 mm, u64 member, struct counter *counter)
 {
-	struct percpu_counter *kernels = (void *)mm + bpf_core_field_offset(struct mm_struct, rss_stat) + member * bpf_core_type_size(struct percpu_counter);
+	void *first = (void *)mm + bpf_core_field_offset(struct mm_struct, rss_stat);
+	struct percpu_counter *percpu = first + member * bpf_core_type_size(struct percpu_counter);
 
 	if (!counter->parts)
-		counter->parts = (u64)BPF_CORE_READ(kernels, counters);
-	return BPF_CORE_READ(kernels, count);
+		counter->parts = (u64)BPF_CORE_READ(percpu, counters);
+	return BPF_CORE_READ(percpu, count);
 }
 
-// For the hot path, which cannot afford a call.
+// Returns a counter's shared count. It is inlined because rss_stat calls it at almost every page fault.
 static __always_inline s64 shared_count(struct mm_struct *mm, u32 member)
 {
 #define PERCPU_COUNT(i) mm->rss_stat[i].count
@@ -73,9 +77,10 @@ __noinline int parts_of_others(u64 parts, u32 this_cpu)
 	return sum;
 }
 
-// Every change fires rss_stat, so after a change on the same CPU as the last one,
-// with no fold, the other CPUs' parts still hold.
-static __always_inline void take(struct counter *counter, s64 shared, bool only_this_cpu_changed)
+// Updates a reading from the current shared count. Summing all CPUs' parts is slow, and can often be skipped: every
+// change fires rss_stat, so if this change is on the same CPU as the last one and the shared count has not moved, the
+// other CPUs' parts are as they were.
+static __always_inline void update_counter(struct counter *counter, s64 shared, bool only_this_cpu_changed)
 {
 	s64 pages = shared;
 
@@ -91,10 +96,10 @@ static __always_inline void take(struct counter *counter, s64 shared, bool only_
 	counter->pages = pages > 0 ? pages : 0;
 }
 
-// Takes the counter with no help from what it held.
-__noinline int take_anew(struct counter *counter, u64 mm, u64 member)
+// Reads a counter in full, without relying on the last reading.
+__noinline int read_counter(struct counter *counter, u64 mm, u64 member)
 {
 	if (counter)
-		take(counter, has_parts() ? read_percpu(mm, member, counter) : read_atomic(mm, member), false);
+		update_counter(counter, has_parts() ? read_percpu(mm, member, counter) : read_atomic(mm, member), false);
 	return 0;
 }

@@ -1,67 +1,72 @@
-// Docker's daemon starts a job's containers, so no fork links them to the job. What does
-// is the request on the daemon's socket, which is written in the client's own task.
+// Docker's daemon starts a job's containers, so no fork links them to the job. The link is the request on the
+// daemon's socket. Every write to a Unix stream socket goes through unix_stream_sendmsg in the writer's own task, so
+// a hook there sees which process sent a request.
 //
-// The hook on sending passes on the start of each request and of its answer, and
-// nothing of the bodies and streams between them. Userspace parses those.
+// The hook sends only the start of each request and of its answer, for userspace to parse. It follows the state of
+// each connection to leave out the bodies and streams between them.
 #include "ring.h"
 
-enum turn { CLIENTS_TURN, SERVERS_TURN, UPGRADED };
+// UPGRADED means that the connection has left HTTP, as it does for `docker attach`.
+enum connection_state { AWAITING_REQUEST, AWAITING_ANSWER, UPGRADED };
 
 struct connection {
 	struct identity account;
 	u32 job;
-	u32 round;
-	u64 turn;
+	u32 round; // the value of traffic_round when the entry was written
+	u64 state;
 };
 
-// By the inode of the client's socket. An entry that is pushed out leaves an answer
-// without a request, which userspace tells the job of.
+// Keyed by the inode number of the client's socket. If an entry is evicted, userspace gets an answer without a
+// request, and reports that for the job.
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__type(key, u64);
 	__type(value, struct connection);
 } connections SEC(".maps");
 
-// Set by userspace each time it attaches the hook. Older entries have missed turns.
+// Raised by userspace each time it attaches the hook. Entries of earlier rounds have missed traffic, and are ignored.
 u32 traffic_round;
 
 #define SOCKET_NAME "docker.sock"
 
-// From Linux 6.2. It gives an address a type, so that plain loads can read it, and costs nothing itself.
+// This exists from Linux 6.2. It gives an address a type, so that plain loads can read it instead of helper calls.
+// The cast itself costs nothing at run time.
 extern void *bpf_rdonly_cast(const void *address, u32 type) __attribute__((section(".ksyms")));
 #define CAST(address, type) ((type *)bpf_rdonly_cast(address, bpf_core_type_id_kernel(type)))
 
-// Returns where the name would begin. A path's address has a family before it, and one NUL behind.
-static __always_inline void *tail_of(struct unix_address *address, int length)
+// Returns where SOCKET_NAME would begin in an address that ends with it. The length of an address includes the family
+// before the path and one NUL after it.
+static __always_inline void *name_in(struct unix_address *address, int length)
 {
 	return (void *)address + bpf_core_field_offset(struct unix_address, name) + (length & 127) - sizeof SOCKET_NAME;
 }
 
-// An accepted socket shares the address of its listener.
-static __noinline bool is_dockers(struct unix_sock *socket)
+// Returns whether this is the daemon's end of a connection. An accepted socket has the address of its listener.
+static __noinline bool is_docker_socket(struct unix_sock *socket)
 {
 	struct unix_address *address = BPF_CORE_READ(socket, addr);
 	const char name[16] = SOCKET_NAME;
 	u64 tail[2] = {};
 
 	if (address)
-		bpf_probe_read_kernel(tail, sizeof SOCKET_NAME, tail_of(address, BPF_CORE_READ(address, len)));
+		bpf_probe_read_kernel(tail, sizeof SOCKET_NAME, name_in(address, BPF_CORE_READ(address, len)));
 	return tail[0] == *(const u64 *)name && tail[1] == *(const u64 *)(name + 8);
 }
 
-// This rules out nearly every socket without a call. Any type that begins with eight bytes serves for the name.
-static __always_inline bool may_be_dockers(struct unix_sock *socket)
+// A quick test of the first 8 bytes of the name, which rules out nearly every socket without a helper call.
+// timespec64 is used only because it begins with an 8-byte field.
+static __always_inline bool may_be_docker_socket(struct unix_sock *socket)
 {
 	struct unix_address *address = socket->addr;
 
-	return address && CAST(tail_of(address, address->len), struct timespec64)->tv_sec == *(const s64 *)SOCKET_NAME;
+	return address && CAST(name_in(address, address->len), struct timespec64)->tv_sec == *(const s64 *)SOCKET_NAME;
 }
 
-// event.SocketSignature is the same. The NUL makes the name an abstract one.
+// This must match event.SocketSignature. The leading NUL, which Go writes as @, makes the name an abstract one.
 #define SOCKET_SIGNATURE "\0brood::"
 
-// brood gives its own end of a connection a name, which other clients have no reason to do.
-static __always_inline bool is_broods(struct unix_sock *socket)
+// brood binds its own end of a connection to a name, which other clients have no reason to do.
+static __always_inline bool is_brood_socket(struct unix_sock *socket)
 {
 	struct unix_address *address = BPF_CORE_READ(socket, addr);
 	u64 start = 0;
@@ -75,7 +80,7 @@ static __always_inline u64 inode_of(struct sock *sk) { return BPF_CORE_READ(sk, 
 
 static __always_inline u32 peer_of(struct sock *sk) { return number_in_namespace(BPF_CORE_READ(sk, sk_peer_pid)); }
 
-// Returns the first piece of what is being written, which is empty unless it is in the writer's memory.
+// Sets piece to the first buffer of the write. It stays empty unless the data is in the writer's own memory.
 static __noinline void first_piece(struct msghdr *message, u64 length, struct iovec *piece)
 {
 	struct iov_iter *iter = &message->msg_iter;
@@ -83,16 +88,18 @@ static __noinline void first_piece(struct msghdr *message, u64 length, struct io
 	const void *source = NULL;
 
 	if (bpf_core_field_exists(iter->ubuf))
-		source = BPF_CORE_READ(iter, ubuf); // It shares a union with the vector.
+		source = BPF_CORE_READ(iter, ubuf); // ubuf and iov are in one union.
 	else
 		source = BPF_CORE_READ(iter, iov);
 	if (type == bpf_core_enum_value(enum iter_type, ITER_IOVEC))
 		bpf_probe_read_kernel(piece, sizeof *piece, source);
-	else if (bpf_core_enum_value_exists(enum iter_type, ITER_UBUF) && type == bpf_core_enum_value(enum iter_type, ITER_UBUF))
+	else if (bpf_core_enum_value_exists(enum iter_type, ITER_UBUF) &&
+		 type == bpf_core_enum_value(enum iter_type, ITER_UBUF))
 		*piece = (struct iovec){(void *)source, length};
 }
 
-static __noinline void send_traffic(enum kind kind, struct sock *sk, u64 inode, struct connection *connection, struct iovec *piece)
+static __noinline void send_traffic(enum kind kind, struct sock *sk, u64 inode, struct connection *connection,
+				    struct iovec *piece)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct traffic_record *record = reserve(sizeof *record + HEAD_SIZE, connection->job, &connection->account);
@@ -100,7 +107,7 @@ static __noinline void send_traffic(enum kind kind, struct sock *sk, u64 inode, 
 
 	if (!record)
 		return;
-	record->header = header(kind, is_broods((void *)sk) ? FLAG_FROM_BROOD : 0);
+	record->header = header(kind, is_brood_socket((void *)sk) ? FLAG_FROM_BROOD : 0);
 	record->process = identify(task);
 	record->connection = inode;
 	record->uid = task->real_cred->uid.val;
@@ -119,16 +126,16 @@ static __always_inline struct connection *find_connection(u64 inode)
 	return connection && connection->round == traffic_round ? connection : NULL;
 }
 
-static __always_inline void follow_client(struct sock *sk, struct iovec *piece)
+static __always_inline void handle_request(struct sock *sk, struct iovec *piece)
 {
 	u64 inode = inode_of(sk);
 	struct connection *known = find_connection(inode);
 
-	if (known && known->turn != CLIENTS_TURN)
+	if (known && known->state != AWAITING_REQUEST)
 		return;
 	struct identity id = identify(bpf_get_current_task_btf());
 	struct process *process = find_process(&id);
-	struct connection connection = {.account = id, .round = traffic_round, .turn = SERVERS_TURN};
+	struct connection connection = {.account = id, .round = traffic_round, .state = AWAITING_ANSWER};
 	if (process) {
 		connection.account = process->account;
 		connection.job = process->job;
@@ -137,7 +144,7 @@ static __always_inline void follow_client(struct sock *sk, struct iovec *piece)
 	send_traffic(KIND_REQUEST, sk, inode, &connection, piece);
 }
 
-static __always_inline void follow_server(struct sock *sk, struct sock *client, struct iovec *piece)
+static __always_inline void handle_answer(struct sock *sk, struct sock *client, struct iovec *piece)
 {
 	struct {
 		u64 version;
@@ -146,62 +153,64 @@ static __always_inline void follow_server(struct sock *sk, struct sock *client, 
 	enum { LINE_SIZE = sizeof "HTTP/1.1 200" - 1 };
 	const u64 without_minor = ~0ULL >> 8;
 
+	// Ignore all that is not the status line of a final answer. "100 Continue" is followed by another.
 	if (piece->length < LINE_SIZE || bpf_probe_read_user(&line, LINE_SIZE, piece->base) ||
 	    (line.version ^ *(const u64 *)"HTTP/1.1") & without_minor || line.status == *(const u32 *)" 100")
 		return;
 	u64 inode = inode_of(client);
 	struct connection *known = find_connection(inode), connection = {};
 	if (known) {
-		if (known->turn == UPGRADED)
+		if (known->state == UPGRADED)
 			return;
-		known->turn = line.status == *(const u32 *)" 101" ? UPGRADED : CLIENTS_TURN;
+		known->state = line.status == *(const u32 *)" 101" ? UPGRADED : AWAITING_REQUEST;
 		connection = *known;
 	}
-	// Only "201 Created" has a body that matters: the new ID.
+	// Only the body of "201 Created" is needed, for the ID of the new container.
 	if (line.status != *(const u32 *)" 201")
 		piece->length = LINE_SIZE;
 	send_traffic(KIND_ANSWER, sk, inode, &connection, piece);
 }
 
-static __always_inline int follow_send(u64 *args)
+static __always_inline int handle_send(u64 *args)
 {
 	struct sock *sk = ((struct socket *)args[0])->sk;
 	struct sock *peer = BPF_CORE_READ((struct unix_sock *)sk, peer);
-	bool is_server = is_dockers((void *)sk);
+	bool is_server = is_docker_socket((void *)sk);
 	struct iovec piece = {};
 
-	if (!args[2] || (!is_server && !is_dockers((void *)peer)))
+	if (!args[2] || (!is_server && !is_docker_socket((void *)peer)))
 		return 0;
 	first_piece((void *)args[1], args[2], &piece);
 	if (is_server)
-		follow_server(sk, peer, &piece);
+		handle_answer(sk, peer, &piece);
 	else
-		follow_client(sk, &piece);
+		handle_request(sk, &piece);
 	return 0;
 }
 
-// Every write to a Unix stream on the host comes here.
+// This runs at every write to a Unix stream socket on the host.
 SEC("fentry/unix_stream_sendmsg")
 int on_send(u64 *args)
 {
 	struct unix_sock *own = CAST(((struct socket *)args[0])->sk, struct unix_sock);
 
-	return may_be_dockers(own) || may_be_dockers(CAST(own->peer, struct unix_sock)) ? follow_send(args) : 0;
+	return may_be_docker_socket(own) || may_be_docker_socket(CAST(own->peer, struct unix_sock)) ? handle_send(args) : 0;
 }
 
-// Before Linux 6.2.
+// The slower variant for kernels before Linux 6.2, which have no bpf_rdonly_cast.
 SEC("fentry/unix_stream_sendmsg")
-int on_send_uncast(u64 *args) { return follow_send(args); }
+int on_send_uncast(u64 *args) { return handle_send(args); }
 
-// Tells a job that does not follow its containers that it may have some. This runs
-// once for a connection, and so costs its traffic nothing. By the return, the sockets' locks are free.
+// Reports connections to Docker, so that a job that does not follow its containers can warn that it may have some.
+// This runs once for each connection, and so does not slow the traffic. It hooks the function's return, because the
+// sockets are unlocked by then.
 SEC("fexit/unix_stream_connect")
 int on_connect(u64 *args)
 {
 	struct sock *sk = ((struct socket *)args[0])->sk;
 	struct sock *peer = BPF_CORE_READ((struct unix_sock *)sk, peer);
 
-	if (!is_dockers((void *)peer))
+	if (!is_docker_socket((void *)peer))
 		return 0;
 	struct identity id = identify(bpf_get_current_task_btf());
 	struct process *process = find_process(&id);

@@ -1,7 +1,7 @@
-// sched_process_exec fires in the process once its new image is in place. Other
-// threads are gone, and an exec from one of them has taken over the leader's
-// PID and start time. This is the only moment when arguments have their true
-// boundaries. A failed exec never comes here.
+// exec_binprm fires sched_process_exec after the new program has been loaded, so a failed exec never gets here. By
+// then de_thread has ended all other threads, and if the caller was not the leader, it has taken over the leader's
+// PID and start time. The program has not run yet, so this is the only moment at which its arguments are certain not
+// to have been overwritten.
 #include "backup.h"
 #include "mark.h"
 #include "path.h"
@@ -12,8 +12,8 @@ const volatile u32 page_shift;
 
 enum { ZYGOTE_ARGS = 6 };
 
-// Chromium puts --type among the first arguments. This only decides whose titles
-// are also read at exit; userspace judges roles.
+// Returns whether the arguments are those of a Chromium zygote, which has --type among its first few. This decides
+// only whose titles are read again at exit. Userspace decides the roles.
 __noinline int is_zygote(u64 arg, u64 end)
 {
 	u64 text[NAME_SIZE / sizeof(u64)] = {};
@@ -30,10 +30,10 @@ __noinline int is_zygote(u64 arg, u64 end)
 	return false;
 }
 
-// MARK_ARGS holds all of a mark's name that the model keeps.
+// MARK_ARGS is enough for the longest name of a mark that the model keeps.
 enum { MARK_ARGS = 2048, MAX_ARGS = 32768 };
 
-// What an exec's record is made from.
+// The facts that go into an exec record.
 struct image {
 	struct identity id;
 	struct figures figures;
@@ -46,7 +46,8 @@ __noinline int describe_exec(struct exec_record *record, const struct image *ima
 {
 	if (!record || !image)
 		return 0;
-	record->header = header(KIND_EXEC, image->flags | (record->args_length < image->length ? FLAG_TRUNCATED : 0));
+	enum flag flags = image->flags | (record->args_length < image->length ? FLAG_TRUNCATED : 0);
+	record->header = header(KIND_EXEC, flags);
 	record->process = image->id;
 	record->figures = image->figures;
 	record->uid = image->uid;
@@ -57,7 +58,7 @@ __noinline int describe_exec(struct exec_record *record, const struct image *ima
 	return 0;
 }
 
-// The ring hands out only constant sizes, so this is inlined for each.
+// The size of a record must be a constant, so this is inlined once for each size.
 static __always_inline bool send_exec_in(u64 room, const struct image *image, u32 job)
 {
 	struct exec_record *record = try_reserve(sizeof *record + room, job);
@@ -74,7 +75,7 @@ static __always_inline bool send_exec_in(u64 room, const struct image *image, u3
 	return true;
 }
 
-// Takes the smallest record that holds so many bytes of arguments.
+// Sends the smallest record that has room for the wanted bytes of arguments. Returns false if the ring has none.
 __noinline int send_exec(const struct image *image, u32 job, u64 wanted)
 {
 	if (!image)
@@ -90,6 +91,7 @@ __noinline int send_exec(const struct image *image, u32 job, u64 wanted)
 	return send_exec_in(MAX_ARGS, image, job);
 }
 
+// Sends as much of the arguments as the job's share of the ring allows. The arguments of a mark are never cut.
 __noinline int report_exec(struct image *image, const struct process *process)
 {
 	if (!image || !process)
@@ -98,7 +100,8 @@ __noinline int report_exec(struct image *image, const struct process *process)
 	if (wanted > SHORT_LINE) {
 		if (starts_as_mark(image->args)) {
 			wanted = MARK_ARGS;
-		} else if (is_within_share(process->job, wanted, FOR_COMMAND_LINES) && send_exec(image, process->job, wanted)) {
+		} else if (is_within_share(process->job, wanted, FOR_COMMAND_LINES) &&
+			   send_exec(image, process->job, wanted)) {
 			return 0;
 		} else {
 			wanted = SHORT_LINE;
@@ -106,7 +109,7 @@ __noinline int report_exec(struct image *image, const struct process *process)
 		}
 	}
 	if (!send_exec(image, process->job, wanted))
-		lose(&process->account, RING_FULL);
+		count_loss(&process->account, RING_FULL);
 	return 0;
 }
 
@@ -119,15 +122,18 @@ int on_exec(u64 *ctx)
 	struct identity id = identify(task);
 	struct process *process = find_process(&id);
 
-	ENTER(exec, EXEC_HOOK, ctx, task);
+	BEGIN_HOOK(exec, EXEC_HOOK, ctx, task);
+	// The second test catches a second run for the same exec, which the backup can cause.
 	if (!process || process->exec_id == (u32)task->self_exec_id)
 		return 0;
 	struct mm_struct *mm = task->mm;
 	struct space *old = space_of(process);
 	if (old) {
-		// The pages of the new arguments were booked to the old space, which outlives a vfork.
-		s64 pages = (((struct linux_binprm *)ctx[2])->exec >> page_shift) - (mm->arg_start >> page_shift) + 1;
-		if (old->related)
+		// The pages for the new arguments were charged while the task still had its old space. After a vfork
+		// that space lives on in the parent, so take them off.
+		struct linux_binprm *binprm = (void *)ctx[2];
+		s64 pages = (binprm->exec >> page_shift) - (mm->arg_start >> page_shift) + 1;
+		if (old->fork_related)
 			__sync_fetch_and_add(&old->figures.charged, -pages);
 		leave_space(old);
 	}

@@ -1,14 +1,14 @@
-// sched_process_exit fires for every thread. The process is over when
-// signal->live is 0; the leader's own exit may come long before. Several
-// threads can each see that 0, so the one whose delete succeeds reports.
+// do_exit lowers signal->live and then fires sched_process_exit, for every thread. So the process has ended when that
+// count is 0. The leader's own exit proves nothing, as other threads may run on. Several exiting threads can each see
+// the 0, so the one that succeeds in deleting the entry reports the exit.
 #include "backup.h"
 #include "shared.h"
 #include "title.h"
 
 enum { MAX_DYING_THREADS = 128 };
 
-// A thread's time moves to its signal_struct only when it is released, so those
-// that are still dying must be added.
+// Returns the CPU time of a process in nanoseconds. The kernel adds a thread's time to signal_struct only when it
+// releases the thread, so the threads that are still exiting must be added here.
 __noinline u64 cpu_of_group(u64 signal_address)
 {
 	struct signal_struct *signal = (void *)signal_address;
@@ -33,23 +33,23 @@ int on_exit(u64 *args)
 	struct task_struct *task = (void *)args[0];
 	struct signal_struct *signal = task->signal;
 
-	ENTER(exit, EXIT_HOOK, args, task);
+	BEGIN_HOOK(exit, EXIT_HOOK, args, task);
 	if (signal->live.counter)
 		return 0;
 	struct identity id = identify(task);
 	struct process *entry = find_process(&id);
 	if (!entry)
 		return 0;
-	// A deleted entry may be reused at once.
+	// Copy the entry, since its memory may be reused as soon as it is deleted.
 	struct process process = *entry;
 	if (bpf_map_delete_elem(&processes, &id.pid))
 		return 0;
 
 	if (follows_charges)
-		remember_sharer(task, &id, process.job);
+		keep_exiting_user(task, &id, process.job);
 
-	// From Linux 6.16 the mm is still here. That gives the last word on memory,
-	// and on the title of a zygote's child, which may never have had a thread.
+	// From Linux 6.16 the task still has its mm. That allows a last reading of its memory, and of the title of a
+	// zygote's child, which has not been read if the child never started a thread.
 	struct mm_struct *mm = task->mm;
 	if (mm && process.below_zygote && !process.execs)
 		send_title(&id, &process, mm);
@@ -57,13 +57,13 @@ int on_exit(u64 *args)
 	struct figures figures = {};
 	struct space *space = space_of(&process);
 	if (space) {
-		if (mm && !space->destroyer)
-			retake(space, MM_COUNTERS);
+		if (mm && !space->teardown_task)
+			read_counters(space, MM_COUNTERS);
 		figures = space->figures;
 		leave_space(space);
 	}
 
-	// mark_oom_victim sets oom_mm for good, so its tracepoint is not needed.
+	// mark_oom_victim sets oom_mm and nothing clears it, so no hook on the OOM killer is needed.
 	if (BPF_CORE_READ(signal, oom_mm))
 		flags |= FLAG_OOM_VICTIM;
 	u64 cpu = signal->nr_threads == 1 ? signal->sum_sched_runtime + task->se.sum_exec_runtime :
@@ -77,7 +77,7 @@ int on_exit(u64 *args)
 	record->figures = figures;
 	record->cpu = cpu;
 	record->uid = task->real_cred->uid.val;
-	// The same choice as wait makes.
+	// wait_task_zombie chooses the status in the same way.
 	record->wait_status = signal->flags & SIGNAL_GROUP_EXIT ? signal->group_exit_code : task->group_leader->exit_code;
 	submit(record);
 	return 0;

@@ -1,12 +1,12 @@
-// sched_process_fork fires in the creator, after the child is complete and
-// before it is woken. So the child is tracked before its first instruction, its
-// record precedes all others about it, and `parent` is its true creator even
-// under CLONE_PARENT.
+// kernel_clone fires sched_process_fork in the calling task, after copy_process has built the child and before
+// wake_up_new_task lets it run. So the child is tracked before its first instruction, and its record comes before all
+// others about it. The first argument is the true creator, even under CLONE_PARENT. The tracepoint also fires for new
+// threads, which is when titles are read.
 #include "backup.h"
 #include "birth.h"
 #include "title.h"
 
-// Set by userspace: the next process that this thread creates starts a tree.
+// Set by userspace: a thread ID. The next process that this thread creates becomes the root of a tracked tree.
 u32 launcher;
 
 BACKUP(fork, FORK_HOOK, 1)
@@ -19,9 +19,9 @@ int on_fork(u64 *args)
 	struct process *creator = find_process(&creator_id);
 	struct mm_struct *mm = child->mm;
 
-	ENTER(fork, FORK_HOOK, args, child);
+	BEGIN_HOOK(fork, FORK_HOOK, args, child);
 	if (child->tgid == parent->tgid) {
-		if (creator && mm && takes_title(creator, mm))
+		if (creator && mm && should_read_title(creator, mm))
 			send_title(&creator_id, creator, mm);
 		return 0;
 	}
@@ -34,14 +34,14 @@ int on_fork(u64 *args)
 		launcher = 0;
 	}
 
-	// The backup can run this hook a second time. Any other entry under the child's
-	// PID is that of a process whose exit was missed.
+	// An entry for the same process means that the backup has run this hook a second time. An entry for another
+	// process with this PID means that its exit was missed.
 	struct identity id = identify(child);
 	struct process *earlier = bpf_map_lookup_elem(&processes, &id.pid);
 	if (!id.pid || (earlier && earlier->start == id.start))
 		return 0;
 	if (earlier)
-		lose(&earlier->account, RUN_SKIPPED);
+		count_loss(&earlier->account, RUN_SKIPPED);
 	struct process fresh = {
 		.start = id.start,
 		.creator = creator_id,
@@ -50,9 +50,9 @@ int on_fork(u64 *args)
 		.title_due = true,
 		.below_zygote = creator && creator->below_zygote,
 	};
-	struct process *process = enter(&id, &fresh);
+	struct process *process = insert_process(&id, &fresh);
 	if (!process) {
-		lose(&fresh.account, MAP_FULL);
+		count_loss(&fresh.account, MAP_FULL);
 		return 0;
 	}
 
@@ -60,15 +60,15 @@ int on_fork(u64 *args)
 	if (mm != parent->mm) {
 		struct space *copy = open_space(process, id.pid, mm);
 		if (copy && origin && follows_charges) {
-			relate(copy);
-			if (!origin->related) {
-				retake(origin, MM_COUNTERS);
-				relate(origin);
+			set_fork_related(copy);
+			if (!origin->fork_related) {
+				read_counters(origin, MM_COUNTERS);
+				set_fork_related(origin);
 			}
 		}
 	} else if (origin) {
 		join_space(process, origin);
 	}
-	announce(KIND_FORK, &id, process, child, thread);
+	send_birth(KIND_FORK, &id, process, child, thread);
 	return 0;
 }

@@ -1,5 +1,5 @@
-// The kernel's types, cut down to the fields in use. CO-RE finds their offsets
-// at load time, so no kernel's headers are needed.
+// The kernel's types, reduced to the fields that brood uses. The loader finds the real offsets in the running
+// kernel's BTF (CO-RE), so the build needs no kernel headers.
 #pragma once
 
 typedef unsigned char __u8, u8;
@@ -14,7 +14,8 @@ enum { false, true };
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-enum { BPF_MAP_TYPE_HASH = 1, BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_PROG_ARRAY, BPF_MAP_TYPE_PERCPU_ARRAY = 6, BPF_MAP_TYPE_LRU_HASH = 9, BPF_MAP_TYPE_RINGBUF = 27 };
+enum { BPF_MAP_TYPE_HASH = 1, BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_PROG_ARRAY };
+enum { BPF_MAP_TYPE_PERCPU_ARRAY = 6, BPF_MAP_TYPE_LRU_HASH = 9, BPF_MAP_TYPE_RINGBUF = 27 };
 enum { BPF_ANY, BPF_NOEXIST };
 enum { BPF_F_NO_PREALLOC = 1 };
 enum { BPF_RB_NO_WAKEUP = 1, BPF_RB_FORCE_WAKEUP };
@@ -28,7 +29,7 @@ enum { SIGNAL_GROUP_EXIT = 0x4 };
 enum { PF_EXITING = 0x4, PF_MEMALLOC = 0x800, PF_KTHREAD = 0x200000 };
 enum { TMPFS_MAGIC = 0x01021994 };
 
-// CO-RE supplies the values.
+// The values of these differ between kernels. Read them with bpf_core_enum_value.
 enum node_stat_item { NR_ANON_MAPPED, NR_SHMEM, NR_SWAPCACHE };
 enum cgroup_subsys_id { memory_cgrp_id };
 enum iter_type { ITER_IOVEC, ITER_UBUF };
@@ -54,7 +55,7 @@ struct qstr { const unsigned char *name; };
 struct vfsmount { struct dentry *mnt_root; };
 struct cred { kuid_t uid; };
 struct sched_entity { u64 sum_exec_runtime; };
-struct bpf_prog_aux { bool priv_stack_requested; };
+struct bpf_prog_aux { bool priv_stack_requested; }; // the field exists from Linux 6.13
 struct bpf_mem_alloc { void *caches; }; // from Linux 6.1
 struct bpf_array { void *pptrs[0]; };
 struct bpf_iter__task { struct task_struct *task; };
@@ -92,7 +93,7 @@ struct mm_struct {
 	struct file *exe_file;
 };
 
-// Before Linux 6.2.
+// The layout of the memory counters before Linux 6.2.
 struct mm_rss_stat { atomic_long_t count[MM_COUNTERS]; };
 struct mm_struct___atomic { struct mm_rss_stat rss_stat; };
 

@@ -1,22 +1,26 @@
-// An adapter sets a mark without starting a process: it writes its own name to
-// /proc/self/comm, with a message behind it. The kernel takes only the name, so the
-// write changes nothing, and fires task_rename while the whole buffer is still there.
+// An adapter sets a mark without starting a process: it writes its own name to /proc/self/comm, followed by a
+// message. comm_write copies only the name, so the write changes nothing. It then calls set_task_comm, which fires
+// task_rename. The task is still inside the write call at that point, so its saved registers lead to the whole
+// buffer.
 #include "mark.h"
 #include "ring.h"
 
-// The buffer has 16 bytes for the name, MARK_WORD and a NUL, and then the message: a verb,
-// a text and a NUL. One byte more than the model keeps shows where a character ends.
+// The buffer holds 16 bytes for the name, then MARK_WORD and a NUL, and then the message: a verb, a text and a NUL.
+// The text may be one byte longer than the model keeps, so that the model can cut it between two characters.
 enum { COMM_SIZE = 16, MESSAGE_SIZE = 1 + 1025 + 1 };
 
-// The hook also fires for every exec on the host, which this rules out at once.
+// Returns the buffer of the write call that the task is in, or 0 if it is in another call. That quickly rules out the
+// renames that come from every exec on the host.
 static __always_inline u64 buffer_being_written(struct task_struct *task)
 {
 	struct pt_regs *regs = (void *)bpf_task_pt_regs(task);
 
 #ifdef __TARGET_ARCH_arm64
-	return regs->syscallno == 64 ? regs->regs[1] : 0;
+	enum { SYS_WRITE = 64 };
+	return regs->syscallno == SYS_WRITE ? regs->regs[1] : 0;
 #else
-	return regs->orig_ax == 1 ? regs->si : 0;
+	enum { SYS_WRITE = 1 };
+	return regs->orig_ax == SYS_WRITE ? regs->si : 0;
 #endif
 }
 
@@ -38,7 +42,7 @@ int on_rename(void *ctx)
 	record->header = header(KIND_MARK, 0);
 	record->process = id;
 	if (bpf_probe_read_user_str(record + 1, MESSAGE_SIZE, (void *)buffer + COMM_SIZE + sizeof MARK_WORD) < 0)
-		lose(&process->account, RUN_SKIPPED); // Its page went to swap just now.
+		count_loss(&process->account, RUN_SKIPPED); // The buffer's page has just been swapped out.
 	submit(record);
 	return 0;
 }

@@ -1,11 +1,11 @@
-// The word by which a mark is known, whichever way it comes.
+// The word that identifies a mark. `brood mark` has it as argv[0], and an adapter writes it before its message.
 #pragma once
 #include "kernel.h"
 
-// model.MarkProgram is the same.
+// This must equal model.MarkProgram.
 #define MARK_WORD "brood:mark"
 
-// Returns whether the user's memory at an address is that word and its NUL.
+// Returns whether the current process's memory at address holds MARK_WORD and its NUL.
 static __always_inline bool starts_as_mark(u64 address)
 {
 	const char word[16] = MARK_WORD;

@@ -1,12 +1,12 @@
-// A process has one more number in each PID namespace below brood's. A client in
-// a container knows it only by that, and /proc forgets it when the process ends.
+// A process has another PID in each PID namespace below brood's. A client in a container knows the process only by
+// that PID. /proc no longer shows it after the process has ended, so it is sent with the birth.
 #pragma once
 #include "process.h"
 
 static __always_inline bool is_nested(struct task_struct *task) { return task->thread_pid->level > namespace_level; }
 
-// A namespace is named by its init, since its inode and its address are soon used again.
-// The fork of an init has made it the reaper by the time of the fork hook.
+// A namespace is identified by its init process, because its inode number and its address are soon reused. That works
+// for a new init too: copy_process has made it the child_reaper before the fork hook runs.
 __noinline int describe_nesting(struct nesting *nesting, u64 pid_address)
 {
 	struct pid *pid = (void *)pid_address;

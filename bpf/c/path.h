@@ -1,5 +1,5 @@
-// The path of a file. bpf_d_path is not offered to tracepoints, and the name
-// given to execve will not do: Chromium's is /proc/self/exe.
+// Finding the path of an open file. Tracepoint programs may not call bpf_d_path, and the name that was passed to
+// execve is not enough: Chromium passes /proc/self/exe.
 #pragma once
 #include "records.h"
 
@@ -9,8 +9,8 @@ struct path_cursor {
 	u64 mount, dentry;
 };
 
-// Takes one step towards the root, and returns whether there may be another.
-__noinline int climb(struct path_cursor *at, struct reversed_path *path)
+// Moves one step towards the root, and adds the name that it passes to path. Returns whether to go on.
+__noinline int step_to_parent(struct path_cursor *at, struct reversed_path *path)
 {
 	if (!at || !path)
 		return false;
@@ -30,7 +30,7 @@ __noinline int climb(struct path_cursor *at, struct reversed_path *path)
 	if (copied <= 0)
 		return false;
 	path->length = length + copied;
-	// A file of no directory, such as a memfd, is its own parent.
+	// A file that is in no directory, such as a memfd, is its own parent.
 	at->dentry = (u64)BPF_CORE_READ(dentry, d_parent);
 	return at->dentry != (u64)dentry;
 }
@@ -47,7 +47,7 @@ __noinline int copy_path(u64 file_address, struct reversed_path *path)
 		return 0;
 	path->length = path->whole = 0;
 #pragma nounroll
-	for (int step = 0; step < MAX_PATH_STEPS && climb(&at, path); step++)
+	for (int step = 0; step < MAX_PATH_STEPS && step_to_parent(&at, path); step++)
 		;
 	return 0;
 }

@@ -1,9 +1,9 @@
-// Who a task is, and the table of tracked processes.
+// The table of tracked processes, and the way from a task to its entry.
 #pragma once
 #include "records.h"
 #include "spares.h"
 
-// Set by the loader: track every process, not only chosen trees.
+// Set by the loader: whether to track every process, instead of chosen trees.
 const volatile bool follow_host;
 
 // Set by calibrate: the PID namespace that brood's /proc shows.
@@ -13,22 +13,23 @@ u64 namespace_address;
 struct process {
 	u64 start;
 	struct identity creator;
-	// The nearest of itself and its ancestors whose birth reached userspace.
+	// Lost records are counted against this process. It is the process itself once userspace has the record of
+	// its birth, and until then the nearest ancestor of which that is true.
 	struct identity account;
-	u64 mm, space;
-	u32 exec_id; // of the last exec that was seen
-	u32 execs;
-	u32 census_round;
-	u32 job; // whose share of the ring its records take
-	u32 titled_as; // the start of its name when its title was last read, or 0
-	bool adopted;
-	bool lossy;
-	bool title_due;
-	bool below_zygote;
+	u64 mm, space;     // the key of its address space's entry, and the ID of that space
+	u32 exec_id;       // the task's self_exec_id at the last exec that was seen
+	u32 execs;         // how many execs were seen
+	u32 scan_round;    // the last scan that reported it
+	u32 job;           // the job whose share of the ring its records use
+	u32 name_at_title; // the first bytes of its name when its title was last read, or 0
+	bool adopted;      // a scan found it, so creator is only its parent at that time
+	bool lossy;        // lost records were counted against it
+	bool title_due;    // it has started no thread since its fork or its last exec
+	bool below_zygote; // it is one of Chromium's zygotes, or was forked from one and has not exec'd
 };
 
-// Keyed by PID rather than kept in task storage, because an exec from a second
-// thread replaces the leader's task_struct.
+// The table is keyed by PID. Task storage would not work, because an exec from a second thread replaces the leader's
+// task_struct.
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
@@ -39,13 +40,14 @@ struct {
 static __always_inline struct upid upid_at(struct pid *pid, u32 level)
 {
 	struct upid upid = {};
+	void *numbers = (void *)pid + bpf_core_field_offset(pid->numbers);
 
-	bpf_probe_read_kernel(&upid, sizeof upid, (void *)pid + bpf_core_field_offset(pid->numbers) + level * sizeof upid);
+	bpf_probe_read_kernel(&upid, sizeof upid, numbers + level * sizeof upid);
 	return upid;
 }
 
-// bpf_get_ns_current_pid_tgid would miss tasks in deeper namespaces, and every
-// sandboxed renderer is in one. Returns 0 for a task that brood cannot see.
+// Returns the number that brood's /proc shows for pid, or 0 if it does not show it. The helper
+// bpf_get_ns_current_pid_tgid would miss tasks in deeper namespaces, such as every sandboxed renderer.
 static __noinline u32 number_in_namespace(struct pid *pid)
 {
 	u32 level = namespace_level;
@@ -56,7 +58,10 @@ static __noinline u32 number_in_namespace(struct pid *pid)
 	return upid.ns == namespace_address ? upid.nr : 0;
 }
 
-static __always_inline struct pid *pid_of(struct task_struct *task) { return BPF_CORE_READ(task, signal, pids[PIDTYPE_TGID]); }
+static __always_inline struct pid *pid_of(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, signal, pids[PIDTYPE_TGID]);
+}
 
 static __always_inline u32 thread_id(struct task_struct *task)
 {
@@ -71,7 +76,8 @@ static __always_inline struct identity identify(struct task_struct *task)
 	};
 }
 
-// An entry can outlive its process when a run of the exit hook was skipped.
+// Returns NULL if the process is not tracked. The start time is compared because an entry outlives its process if the
+// kernel skips the exit hook.
 static __always_inline struct process *find_process(const struct identity *id)
 {
 	struct process *process = bpf_map_lookup_elem(&processes, &id->pid);

@@ -1,39 +1,41 @@
-// What goes through the ring. Times are the kernel's boot clock in
-// nanoseconds, and memory is in pages.
+// The records that the programs write to the ring buffer, and decode.go reads. Times are nanoseconds on the kernel's
+// boot clock, and memory is in pages.
 #pragma once
 #include "kernel.h"
 
 enum kind {
-	KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_SHARED, KIND_KILL, KIND_MARK,
-	KIND_CONNECT, KIND_REQUEST, KIND_ANSWER,
+	KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_SHARED, KIND_KILL,
+	KIND_MARK, KIND_CONNECT, KIND_REQUEST, KIND_ANSWER,
 };
 
+// Each comment begins with the kinds of record that can have the flag.
 enum flag {
-	FLAG_ADOPTED = 1 << 0,    // found: the creator is only the current parent
-	FLAG_TRUNCATED = 1 << 1,  // exec: the arguments are not whole
-	FLAG_ENDED = 1 << 2,      // memory: the address space is being torn down
-	FLAG_OOM_VICTIM = 1 << 3, // exit
-	FLAG_LOSSY = 1 << 4,      // exit: records were lost on this process's account
-	FLAG_CUT = 1 << 5,        // exec, title: only the start was taken, as the ring ran short
-	FLAG_SENT = 1 << 6,       // kill: the sender asked for it
-	FLAG_OWN_LIMIT = 1 << 7,  // kill: by the kernel, in the victim's own task
-	FLAG_CGROUP_FULL = 1 << 8, // kill: by the kernel, while the victim's cgroup was at its limit
-	FLAG_FROM_BROOD = 1 << 9, // kill, connect, request: it bears the signature of a brood
+	FLAG_ADOPTED = 1 << 0,     // found: the creator is unknown, and the record has the current parent instead
+	FLAG_TRUNCATED = 1 << 1,   // exec: the arguments are incomplete
+	FLAG_ENDED = 1 << 2,       // memory: the address space is being torn down
+	FLAG_OOM_VICTIM = 1 << 3,  // exit: the OOM killer chose the process
+	FLAG_LOSSY = 1 << 4,       // exit: lost records were counted against the process
+	FLAG_CUT = 1 << 5,         // exec, title: only the start was copied, because the ring was short of room
+	FLAG_SENT = 1 << 6,        // kill: a process asked for the signal
+	FLAG_OWN_LIMIT = 1 << 7,   // kill: the kernel sent it while running in the victim's own process
+	FLAG_CGROUP_FULL = 1 << 8, // kill: the kernel sent it while the victim's cgroup was at its memory limit
+	FLAG_FROM_BROOD = 1 << 9,  // kill, connect, request: the signal or the socket has brood's signature
 };
 
+// A process is identified by its start time and its PID, since PIDs are reused.
 struct identity {
 	u64 start;
 	u32 pid;
-	u32 zero; // a map's key may hold no padding
+	u32 zero; // explicit padding, because a map compares every byte of a key
 };
 
-// All zero when there is nothing to tell.
+// The memory of an address space. All fields are zero if it is unknown.
 struct figures {
-	u64 space;
-	u64 rss, private;
+	u64 space;        // the ID of the address space
+	u64 rss, private; // private is anonymous RSS plus swap
 	u64 peak_rss, peak_private;
-	u64 swap;    // a part of private
-	s64 charged; // moves by each physical page that the space makes or frees
+	u64 swap;    // included in private
+	s64 charged; // changes by one for each physical page that the space allocates or frees
 };
 
 struct header {
@@ -42,10 +44,10 @@ struct header {
 	u64 time;
 };
 
-// event.MaxDepth is the same.
+// This must equal event.MaxDepth.
 enum { MAX_DEPTH = 4 };
 
-// A process's numbers in the PID namespaces below brood's, from the outermost. Unused levels are zero.
+// A process's PIDs in the PID namespaces below brood's, outermost first. Unused levels are zero.
 struct nesting {
 	struct level {
 		struct identity init;
@@ -53,11 +55,11 @@ struct nesting {
 	} levels[MAX_DEPTH];
 };
 
-// KIND_FORK and KIND_FOUND. A nesting may follow.
+// For KIND_FORK and KIND_FOUND. A struct nesting may follow the record.
 struct birth_record {
 	struct header header;
 	struct identity process, creator;
-	struct identity ancestor; // the nearest that userspace has been told of
+	struct identity ancestor; // the nearest one that userspace has a record of
 	struct figures figures;
 	u32 creator_thread;
 	u32 uid;
@@ -65,26 +67,26 @@ struct birth_record {
 
 enum { NAME_SIZE = 256, PATH_SIZE = 768 };
 
-// The names along a path, innermost first, each ending in NUL.
+// The components of a path, last one first, each ending in NUL.
 struct reversed_path {
 	u32 length;
-	u32 whole;
+	u32 whole; // whether the names reach the root
 	u8 names[PATH_SIZE];
 };
 
-// The arguments follow.
+// The arguments follow the record.
 struct exec_record {
 	struct header header;
 	struct identity process;
 	struct figures figures;
 	u32 uid;
 	u32 args_length;
-	u64 mounts; // the inode of its mount namespace
+	u64 mounts; // the inode number of the mount namespace
 	u8 name[16];
 	struct reversed_path executable;
 };
 
-// The title follows.
+// The title follows the record.
 struct title_record {
 	struct header header;
 	struct identity process;
@@ -106,19 +108,20 @@ struct exit_record {
 	u32 uid;
 };
 
-// How many physical pages the teardown of a space has freed.
+// Bounds on the number of physical pages that the teardown of an address space has freed.
 struct freed_record {
 	struct header header;
 	u64 space;
 	u64 least, most;
 };
 
+// A change in shared memory. shared.h and file_age.h explain the fields.
 struct shared_record {
 	struct header header;
-	struct identity process; // zero if only young has moved
+	struct identity process; // zero if only new_pages has changed
 	s64 change;
-	s64 young;
-	s64 file_born; // not 0 if the change frees pages that are older than the newest job
+	s64 new_pages;
+	s64 file_created; // 0, unless the change frees pages that may be older than the newest job
 };
 
 struct kill_record {
@@ -128,7 +131,7 @@ struct kill_record {
 	u64 sender_uid;
 };
 
-// The message follows.
+// The message follows the record.
 struct mark_record {
 	struct header header;
 	struct identity process;
@@ -136,7 +139,7 @@ struct mark_record {
 
 enum { HEAD_SIZE = 512 };
 
-// KIND_CONNECT, KIND_REQUEST and KIND_ANSWER. The start of what was written follows.
+// For KIND_CONNECT, KIND_REQUEST and KIND_ANSWER. The start of what was written follows the record.
 struct traffic_record {
 	struct header header;
 	struct identity process;
@@ -146,7 +149,7 @@ struct traffic_record {
 	u32 peer;
 };
 
-// Only types that a variable names reach the object's BTF, and so bpf2go.
+// bpf2go generates Go types from the object's BTF, which has only the types that some variable uses.
 const union {
 	struct birth_record birth;
 	struct exec_record exec;

@@ -1,89 +1,92 @@
-// Shared memory: pages of tmpfs, which also backs memfds, shared anonymous
-// mappings and System V segments. They outlive address spaces, so they are summed
-// by process, and userspace is told the changes.
+// Shared memory: the pages of tmpfs, which also backs memfds, shared anonymous mappings and System V segments. These
+// pages outlive address spaces, so they are counted by the process that allocates or frees them, and the records
+// carry changes instead of totals.
 #pragma once
 #include "space.h"
 
-enum { SHARERS = 1024 };
+enum { SHMEM_USERS = 1024 };
 
-// A process with the pages that it has made or freed since its last record. The
-// entry outlasts the exit hook, after which the process's files are closed.
-struct sharer {
+// The shared pages that one process has allocated or freed. The entry outlives the exit hook, because the kernel
+// closes a process's files, and so frees their pages, only after that.
+struct shmem_user {
 	struct identity id;
-	s64 unsent;
-	s64 file_born; // of the unsent pages, as in shared_record
-	s64 sent;
+	s64 unsent;       // the change since the last record
+	s64 file_created; // as in shared_record, for the unsent pages
+	s64 sent;         // the sum of all records
 	s32 tgid;
-	s32 last_added;
+	s32 last_added; // the last change, for handle_swap_cache
 	u32 job;
 };
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, SHARERS);
+	__uint(max_entries, SHMEM_USERS);
 	__type(key, u32);
-	__type(value, struct sharer);
-} sharers SEC(".maps");
+	__type(value, struct shmem_user);
+} shmem_users SEC(".maps");
 
-// The pages that anybody has made since the epoch and that still exist. No job that
-// began later can have more, whoever has freed its pages.
-s64 young, sent_young;
+// The shared pages that anyone on the host has allocated since the epoch (see file_age.h) and that still exist. This
+// is an upper bound for every open job, even if an outsider has freed the job's pages.
+s64 new_pages, sent_new_pages;
 
-static __always_inline u32 sharer_index(struct task_struct *task) { return (u32)task->tgid % SHARERS; }
+static __always_inline u32 shmem_user_index(struct task_struct *task) { return (u32)task->tgid % SHMEM_USERS; }
 
-static __always_inline struct sharer *sharer_at(u32 index) { return bpf_map_lookup_elem(&sharers, &index); }
+static __always_inline struct shmem_user *shmem_user_at(u32 index) { return bpf_map_lookup_elem(&shmem_users, &index); }
 
-static __always_inline bool is_sharer(const struct sharer *sharer, struct task_struct *task)
+static __always_inline bool is_shmem_user(const struct shmem_user *user, struct task_struct *task)
 {
-	return sharer->tgid == task->tgid && sharer->id.start == task->group_leader->start_boottime;
+	return user->tgid == task->tgid && user->id.start == task->group_leader->start_boottime;
 }
 
-// If the ring is full, the change waits for the next record.
-__noinline int send_shared(struct sharer *sharer)
+// Sends a process's unsent change, or with NULL only the host's count. If the ring is full, the change waits for the
+// next record.
+__noinline int send_shared(struct shmem_user *user)
 {
-	struct shared_record *record = try_reserve(sizeof *record, sharer ? sharer->job : 0);
+	struct shared_record *record = try_reserve(sizeof *record, user ? user->job : 0);
 
 	if (!record)
 		return 0;
 	record->header = header(KIND_SHARED, 0);
-	record->process = sharer ? sharer->id : (struct identity){};
-	record->change = sharer ? sharer->unsent : 0;
+	record->process = user ? user->id : (struct identity){};
+	record->change = user ? user->unsent : 0;
 	note_growth(record->change);
-	record->young = sent_young = young;
-	record->file_born = sharer ? sharer->file_born : 0;
-	if (sharer) {
-		__sync_fetch_and_add(&sharer->unsent, -record->change);
-		sharer->sent += record->change;
+	record->new_pages = sent_new_pages = new_pages;
+	record->file_created = user ? user->file_created : 0;
+	if (user) {
+		__sync_fetch_and_add(&user->unsent, -record->change);
+		user->sent += record->change;
 	}
 	submit(record);
 	return 0;
 }
 
-static __always_inline void flush_sharer(struct sharer *sharer)
+static __always_inline void flush_shmem_user(struct shmem_user *user)
 {
-	if (sharer && sharer->unsent)
-		send_shared(sharer);
+	if (user && user->unsent)
+		send_shared(user);
 }
 
-static __always_inline void claim_sharer(struct sharer *sharer, struct task_struct *task, const struct identity *id, u32 job)
+// Hands an entry over to a process, after sending what its previous user had left unsent.
+static __always_inline void claim_shmem_user(struct shmem_user *user, struct task_struct *task,
+					     const struct identity *id, u32 job)
 {
-	flush_sharer(sharer);
-	if (sharer->unsent)
-		lose(&sharer->id, RING_FULL);
-	*sharer = (struct sharer){.id = *id, .tgid = task->tgid, .job = job};
+	flush_shmem_user(user);
+	if (user->unsent)
+		count_loss(&user->id, RING_FULL);
+	*user = (struct shmem_user){.id = *id, .tgid = task->tgid, .job = job};
 }
 
-u32 last_exited;
+u32 last_exited_user;
 
-// Keeps an exiting process known. Nothing tells when its last file is closed, but
-// by the next exit it nearly always is.
-static __noinline void remember_sharer(struct task_struct *task, const struct identity *id, u32 job)
+// Gives an exiting process an entry, so that the pages that its last files free are still attributed to it. No hook
+// shows when those are closed. It has nearly always happened by the next exit, so that one sends the change.
+static __noinline void keep_exiting_user(struct task_struct *task, const struct identity *id, u32 job)
 {
-	u32 index = sharer_index(task);
-	struct sharer *sharer = sharer_at(index);
+	u32 index = shmem_user_index(task);
+	struct shmem_user *user = shmem_user_at(index);
 
-	flush_sharer(sharer_at(last_exited));
-	last_exited = index;
-	if (sharer)
-		claim_sharer(sharer, task, id, job);
+	flush_shmem_user(shmem_user_at(last_exited_user));
+	last_exited_user = index;
+	if (user)
+		claim_shmem_user(user, task, id, job);
 }

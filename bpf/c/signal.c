@@ -1,27 +1,31 @@
-// signal_generate fires in the sender's task for every signal on the host. A wait
-// status tells all that matters of any signal but SIGKILL, which has many causes.
+// A wait status does not say why a process got SIGKILL, which has many causes. __send_signal_locked fires
+// signal_generate in the sender's task, for every signal on the host. So this hook sees the sender, and the siginfo
+// shows whether a process or the kernel asked for the signal. For other signals the wait status is enough.
 #include "ring.h"
 
 enum { SIGKILL = 9 };
 
-// event.KillSignature is the same.
+// This must equal event.KillSignature.
 enum { KILL_SIGNATURE = 0x62726f6f };
 
-// What the tracepoint has in place of a siginfo when the kernel sends the signal.
+// The values that the kernel passes in place of a pointer to a siginfo when it sends a signal itself.
 enum { SEND_SIG_NOINFO, SEND_SIG_PRIV };
 
+// The results that mean that the signal is now pending.
 enum { TRACE_SIGNAL_DELIVERED = 0, TRACE_SIGNAL_LOSE_INFO = 4 };
 
 enum { MAX_CGROUP_DEPTH = 16, NEARLY_FULL_PAGES = 512, SAME_OOM_NS = 1000000000 };
 
-// The OOM killer does not say what it acts for. It runs for a cgroup only when that is full.
+// Returns whether the task's memory cgroup, or one above it, is at its limit. The OOM killer does not say whether it
+// runs for a cgroup or for the host, but it runs for a cgroup only when that is full.
 static __noinline bool is_cgroup_full(struct task_struct *task)
 {
 	if (!bpf_core_enum_value_exists(enum cgroup_subsys_id, memory_cgrp_id))
 		return false;
 	void *states = (void *)BPF_CORE_READ(task, cgroups) + bpf_core_field_offset(struct css_set, subsys);
-	void *memcg = NULL; // Its state is its first member.
-	bpf_probe_read_kernel(&memcg, sizeof memcg, states + sizeof memcg * bpf_core_enum_value(enum cgroup_subsys_id, memory_cgrp_id));
+	void *memcg = NULL; // The array points to a mem_cgroup's first member, and so to the mem_cgroup itself.
+	u64 index = bpf_core_enum_value(enum cgroup_subsys_id, memory_cgrp_id);
+	bpf_probe_read_kernel(&memcg, sizeof memcg, states + sizeof memcg * index);
 	struct page_counter *counter = memcg + bpf_core_field_offset(struct mem_cgroup, memory);
 
 #pragma nounroll
@@ -33,10 +37,11 @@ static __noinline bool is_cgroup_full(struct task_struct *task)
 	return false;
 }
 
-// When a whole cgroup is killed, its first victims make room before the last is signalled.
+// When the OOM killer ends a whole cgroup, the first victims free memory before the last is signalled, so the cgroup
+// no longer looks full. These remember which task made the last such kill, and when.
 u64 last_oom_task, last_oom_time;
 
-static __always_inline bool acts_for_cgroup(struct task_struct *current, struct task_struct *victim)
+static __always_inline bool is_cgroup_oom(struct task_struct *current, struct task_struct *victim)
 {
 	u64 now = bpf_ktime_get_boot_ns();
 	bool same_oom = last_oom_task == current->start_boottime && now - last_oom_time < SAME_OOM_NS;
@@ -48,23 +53,23 @@ static __always_inline bool acts_for_cgroup(struct task_struct *current, struct 
 	return true;
 }
 
-static __noinline void follow_kill(u64 *args)
+static __noinline void handle_kill(u64 *args)
 {
 	struct task_struct *current = bpf_get_current_task_btf(), *victim = (void *)args[2];
-	// The verifier may take the siginfo for a pointer that is never 0 or 1, so it is read as a number.
+	// The verifier may assume that a pointer to a siginfo is never 0 or 1, so the argument is read as a number.
 	u64 numbers[2] = {};
 	bpf_probe_read_kernel(numbers, sizeof numbers, args);
 	u64 info = numbers[1];
 	enum flag flags = 0;
 
 	if (info == SEND_SIG_PRIV) {
-		if (acts_for_cgroup(current, victim))
+		if (is_cgroup_oom(current, victim))
 			flags |= FLAG_CGROUP_FULL;
-		// A task checks its own limits on CPU time.
+		// The kernel checks a limit on CPU time in the task that has the limit.
 		if (current->tgid == victim->tgid)
 			flags |= FLAG_OWN_LIMIT;
 	} else if (info == SEND_SIG_NOINFO) {
-		// This is a write to cgroup.kill, unless an ending parent takes its children along.
+		// This comes from a write to cgroup.kill, unless the sender is a kernel thread or an exiting parent.
 		if (!(current->flags & (PF_EXITING | PF_KTHREAD)))
 			flags |= FLAG_SENT;
 	} else if (BPF_CORE_READ((struct kernel_siginfo *)info, si_code) <= 0) {
@@ -95,6 +100,6 @@ int on_signal(u64 *args)
 		return 0;
 	int result = args[4];
 	if (result == TRACE_SIGNAL_DELIVERED || result == TRACE_SIGNAL_LOSE_INFO)
-		follow_kill(args);
+		handle_kill(args);
 	return 0;
 }

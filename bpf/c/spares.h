@@ -1,26 +1,28 @@
-// The tables of processes and spaces allocate their entries as they need them. That
-// fails when the cgroup is at its limit, which is when brood matters most. So userspace
-// keeps spare entries in each. Deleting one hands its memory to this CPU's next insert.
+// Spare entries for the tables of processes and address spaces.
+//
+// These tables allocate entries on demand. A hook cannot wait for memory, so that fails when the cgroup is at its
+// limit, which is when brood matters most. Userspace therefore keeps unused entries in each table. A hook that cannot
+// insert deletes one of them, and the next insert on the same CPU gets its memory.
 #pragma once
 #include "kernel.h"
 
-// In the order of growingTables in Go.
+// The order must match growingTables in spares.go.
 enum table { PROCESS_TABLE, SPACE_TABLE, TABLES };
 
-// No PID and no address of an mm lies between this and twice this.
+// Spares have keys from this value to twice this value. No PID and no address of an mm lies in that range.
 enum { FIRST_SPARE_KEY = 1 << 30 };
 
-// Spares are numbered as they are made. Only userspace writes the first count, and
-// only the hooks the second.
+// Spares are numbered in the order in which they are made. Only userspace writes spares_made, and only the hooks
+// write spares_taken.
 u64 spares_made[TABLES], spares_taken[TABLES];
 
 static __always_inline void free_spare(void *map, enum table table)
 {
 	// Before Linux 6.1 the tables are preallocated and have no spares. The check for the type lets the verifier
-	// remove the code below there, which matters on arm64: before 5.18 its JIT refuses an atomic with a result.
+	// remove the rest there. That matters on arm64 before 5.18, whose JIT refuses an atomic that returns a value.
 	if (!bpf_core_type_exists(struct bpf_mem_alloc) || spares_taken[table] >= spares_made[table])
 		return;
-	// Both targets are little-endian, so this serves as a key of 32 bits too.
+	// Both supported architectures are little-endian, so this also works as a 32-bit key.
 	u64 key = FIRST_SPARE_KEY + __sync_fetch_and_add(&spares_taken[table], 1) % FIRST_SPARE_KEY;
 	bpf_map_delete_elem(map, &key);
 }

@@ -1,8 +1,3 @@
-// Package engine runs a source of events, BPF or polling, into the model,
-// reconciles the model with /proc, and hands out snapshots.
-//
-// All methods are safe for concurrent use, and each sees all that the source
-// had to tell when it was called.
 package engine
 
 import (
@@ -22,7 +17,7 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// Source names a way to learn of processes.
+// Source names a way to get events.
 type Source string
 
 // The sources, as reports name them.
@@ -37,32 +32,32 @@ var ErrClosed = errors.New("tracking has ended")
 // Options configures an Engine. The zero value follows chosen trees with BPF.
 type Options struct {
 	Source Source
-	// Host follows every process in the PID namespace. It needs BPF.
+	// Host follows every process in the PID namespace, instead of only the jobs' trees. It needs BPF.
 	Host bool
-	// Containers lets jobs follow their containers without Host, by turning that on where it helps.
+	// Containers lets jobs follow their containers. It turns on Host if the kernel allows the hook on Docker.
 	Containers bool
-	// DockerConnects tells the other jobs when a member connects to Docker, where the kernel allows it.
+	// DockerConnects reports members that connect to Docker to the jobs that do not follow their containers, if the
+	// kernel allows it.
 	DockerConnects bool
-	// Subreaper lets the Procfs source keep orphans in the job, by making the
-	// calling process inherit and collect them. It allows one job only.
+	// Subreaper lets the Procfs source keep orphans in the job, by making the calling process their new parent. The
+	// engine then reaps them. It allows only one job.
 	Subreaper bool
-	// Latency is how long events may wait when nobody asks. For Procfs it is the
-	// time between polls.
+	// Latency is how long events may wait while no method is called. For Procfs it is the time between polls.
 	Latency time.Duration
 	// RingBytes, MaxLive and WithoutCharges are as in bpf.Options.
 	RingBytes, MaxLive uint32
 	WithoutCharges     bool
-	// OnExit is told of every end. It must be quick, and not call the engine.
+	// OnExit is called for every process that ends. It must return quickly, and must not call the engine.
 	OnExit func(model.Process, []model.Membership)
 	Log    zerolog.Logger
 }
 
-// source is bpf.Source, or its imitation by polling.
+// source is a bpf.Source or a poller.
 type source interface {
 	Collect(sink event.Sink, wait time.Duration) error
 	Wake() error
 	Expect(thread int) error
-	Census(sink event.Sink, root int) error
+	Scan(sink event.Sink, root int) error
 	Close() error
 }
 
@@ -71,27 +66,29 @@ type Engine struct {
 	opts Options
 	self process.Self
 
-	// Whoever holds the turn may use the fields below. A channel serves in
-	// order, so that the pump cannot starve callers.
-	turn    chan struct{}
+	// lock is held by whoever has sent to it. Unlike a mutex, a channel serves its waiters in order, so that
+	// readLoop cannot starve the methods.
+	lock chan struct{}
+	// waiting counts the methods that wait for the lock.
 	waiting atomic.Int32
-	pumping sync.WaitGroup
+	reading sync.WaitGroup
+	failed  chan struct{}
+	closed  chan struct{}
 
-	source     source
-	kernel     *bpf.Source // the source, unless that is Procfs
-	noTraffic  error       // why jobs cannot follow their containers without Host
-	model      *model.Model
-	jobs       map[*model.Job]*Job
-	levels     map[*level]bool
-	lost       [event.Causes]uint64
-	unsettled  bool // events were lost since the last reconciliation
-	reconciled time.Time
-	failure    error
-	failed     chan struct{}
-	closed     chan struct{}
+	// The lock guards the rest.
+	source         source
+	kernel         *bpf.Source // the same as source, or nil under Procfs
+	containersErr  error       // why jobs cannot follow their containers, if Host is off
+	model          *model.Model
+	jobs           map[*model.Job]*Job
+	thresholds     map[*threshold]bool
+	lost           [event.Causes]uint64
+	needsReconcile bool // events were lost since lastReconcile
+	lastReconcile  time.Time
+	failure        error
 }
 
-// Start opens the source. With Options.Host it then adopts all that runs.
+// Start opens the source. With [Options.Host] it then adopts all running processes.
 func Start(opts Options) (*Engine, error) {
 	opts.Source = cmp.Or(opts.Source, BPF)
 	self, err := process.FindSelf()
@@ -99,19 +96,19 @@ func Start(opts Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{
-		opts: opts, self: self, model: model.New(), jobs: map[*model.Job]*Job{}, levels: map[*level]bool{},
-		turn: make(chan struct{}, 1), failed: make(chan struct{}), closed: make(chan struct{}),
+		opts: opts, self: self, model: model.New(), jobs: map[*model.Job]*Job{}, thresholds: map[*threshold]bool{},
+		lock: make(chan struct{}, 1), failed: make(chan struct{}), closed: make(chan struct{}),
 	}
 	e.model.OnExit = e.onExit
 	if err := e.openSource(); err != nil {
 		return nil, err
 	}
 	if e.opts.Host {
-		if err := e.source.Census(e.sink(), 0); err != nil {
+		if err := e.source.Scan(e.sink(), 0); err != nil {
 			return nil, errors.Join(err, e.source.Close())
 		}
 	}
-	e.pumping.Go(e.pump)
+	e.reading.Go(e.readLoop)
 	return e, nil
 }
 
@@ -122,33 +119,35 @@ func (e *Engine) openSource() (err error) {
 		return err
 	}
 	e.opts.Latency = cmp.Or(e.opts.Latency, time.Second)
-	if e.kernel, err = e.openKernel(); err != nil {
+	e.kernel, err = e.openKernel()
+	if err != nil {
 		return err
 	}
-	e.source, e.model.Charges = e.kernel, chargesOf(e.kernel)
+	e.source = e.kernel
+	e.model.Charges = model.Charges{Followed: e.kernel.Charges().Err == nil, Lag: 2 * bpf.StepBytes}
 	return nil
 }
 
 // Close stops the tracking. Snapshots that were handed out stay valid.
 func (e *Engine) Close() error {
-	e.takeTurn()
+	e.acquireLock()
 	wasClosed := isClosed(e.closed)
 	if !wasClosed {
 		close(e.closed)
 	}
-	<-e.turn
+	e.releaseLock()
 	if wasClosed {
 		return nil
 	}
-	e.pumping.Wait()
+	e.reading.Wait()
 	return e.source.Close()
 }
 
-// Closed is closed by Close.
+// Closed returns a channel that is closed by Close.
 func (e *Engine) Closed() <-chan struct{} { return e.closed }
 
-// Failed is closed when the source has broken down. Open jobs can then still
-// be closed, as incomplete; Err says why.
+// Failed returns a channel that is closed when tracking has stopped because of an error, which Err returns. Open jobs
+// can then still be closed, and are incomplete.
 func (e *Engine) Failed() <-chan struct{} { return e.failed }
 
 // Err returns the reason for Failed, or nil.
@@ -159,41 +158,56 @@ func (e *Engine) Err() error {
 	return nil
 }
 
-func (e *Engine) pump() {
-	for running := true; running; <-e.turn {
-		e.turn <- struct{}{}
-		if running = !isClosed(e.closed) && e.failure == nil; !running {
-			continue
+// readLoop feeds the model in the background, until the engine is closed or has failed.
+func (e *Engine) readLoop() {
+	for {
+		e.lock <- struct{}{}
+		if isClosed(e.closed) || e.failure != nil {
+			e.releaseLock()
+			return
 		}
 		wait := e.opts.Latency
 		if e.waiting.Load() > 0 {
 			wait = 0
 		}
-		e.checkLevels()
-		e.catchUp(wait)
+		e.checkThresholds()
+		e.readEvents(wait)
+		e.releaseLock()
 	}
 }
 
-func (e *Engine) takeTurn() {
+// acquireLock interrupts readLoop's wait for events, and takes the lock.
+func (e *Engine) acquireLock() {
 	e.waiting.Add(1)
 	defer e.waiting.Add(-1)
-	_ = e.source.Wake() // if it fails, the pump's wait runs out
-	e.turn <- struct{}{}
+	_ = e.source.Wake() // If this fails, the wait still ends at its timeout.
+	e.lock <- struct{}{}
 }
 
-// do runs work on the caller's goroutine as the model's owner.
-func (e *Engine) do(work func() error) error {
-	e.takeTurn()
-	defer func() { <-e.turn }()
+func (e *Engine) releaseLock() { <-e.lock }
+
+// withLock brings the model up to date, and runs work with the lock held, on the caller's goroutine.
+func (e *Engine) withLock(work func() error) error {
+	e.acquireLock()
+	defer e.releaseLock()
 	if isClosed(e.closed) {
 		return ErrClosed
 	}
-	e.catchUp(0)
+	e.readEvents(0)
 	return e.withoutPanic(work)
 }
 
-// catchUp feeds the model. If that fails, the model stays as it was last.
-func (e *Engine) catchUp(wait time.Duration) {
+// query is withLock for work that returns a value and cannot fail.
+func query[T any](e *Engine, get func() T) (value T, err error) {
+	err = e.withLock(func() error {
+		value = get()
+		return nil
+	})
+	return value, err
+}
+
+// readEvents applies a batch of events to the model. An error stops the tracking, and leaves the model as it is.
+func (e *Engine) readEvents(wait time.Duration) {
 	if e.failure != nil {
 		return
 	}
@@ -201,21 +215,20 @@ func (e *Engine) catchUp(wait time.Duration) {
 		if err := e.source.Collect(e.sink(), wait); err != nil {
 			return err
 		}
-		if err := e.tendKernel(); err != nil {
+		if err := e.maintainKernel(); err != nil {
 			return err
 		}
-		if e.unsettled && time.Since(e.reconciled) > reconcileEvery {
+		if e.needsReconcile && time.Since(e.lastReconcile) > reconcileEvery {
 			if err := e.reconcile(); err != nil {
 				return err
 			}
 		}
-		e.noteEmptied()
+		e.signalEmptyJobs()
 		return nil
 	}))
 }
 
-// withoutPanic turns a panic into an error: a bug in brood must not take down the
-// process that a user's command hangs from.
+// withoutPanic turns a panic into an error. A bug in brood must not end the parent process of a user's command.
 func (e *Engine) withoutPanic(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -226,6 +239,7 @@ func (e *Engine) withoutPanic(work func() error) (err error) {
 	return work()
 }
 
+// fail stops the tracking and makes all open jobs incomplete, unless err is nil.
 func (e *Engine) fail(err error) {
 	if err == nil || e.failure != nil {
 		return
@@ -235,5 +249,14 @@ func (e *Engine) fail(err error) {
 	e.opts.Log.Error().Err(err).Msg("tracking has stopped")
 	for job := range e.jobs {
 		job.NoteGap("tracking stopped early: " + err.Error())
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
 	}
 }

@@ -39,8 +39,8 @@ func start(t *testing.T, opts Options) *Engine {
 	return e
 }
 
-// shell is a job whose root does what the test tells it. Commands that read
-// descriptor 3 run until the job is ended.
+// shell is a job whose root runs the commands that the test sends it. A command that reads descriptor 3 blocks until
+// end is called.
 type shell struct {
 	*Job
 	cmd     *exec.Cmd
@@ -51,17 +51,18 @@ type shell struct {
 
 func newShell(t *testing.T) *shell {
 	s := &shell{cmd: testkit.Command(t, "sh")}
-	s.input, s.output = must(s.cmd.StdinPipe())(t), bufio.NewReader(must(s.cmd.StdoutPipe())(t))
+	s.input = must(s.cmd.StdinPipe())(t)
+	s.output = bufio.NewReader(must(s.cmd.StdoutPipe())(t))
 	hold, release, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	s.cmd.ExtraFiles, s.release = []*os.File{hold}, release
+	must(0, err)(t)
+	s.cmd.ExtraFiles = []*os.File{hold}
+	s.release = release
 	t.Cleanup(func() {
 		s.end()
 		_ = hold.Close()
 	})
-	_ = must(os.FindProcess(os.Getpid()))(t).Release() // Go's probe for pidfds must not become a root
+	// Go clones a throwaway child when it first needs a pidfd. Trigger that now, or the child would become a root.
+	_ = must(os.FindProcess(os.Getpid()))(t).Release()
 	return s
 }
 
@@ -91,7 +92,7 @@ func (s *shell) end() {
 
 // stalled runs work while the engine reads no events.
 func stalled(t *testing.T, e *Engine, work func()) {
-	must(0, e.do(func() error {
+	must(0, e.withLock(func() error {
 		work()
 		return nil
 	}))(t)
@@ -113,38 +114,39 @@ func expectEmptyKernel(t *testing.T, e *Engine) {
 	}
 }
 
-func TestAFullRingIsCountedAndMended(t *testing.T) {
+func TestAFullRingIsCountedAndRepaired(t *testing.T) {
 	e := start(t, Options{RingBytes: 64 << 10})
-	loser, bystander := launchShell(t, e), launchShell(t, e)
-	loser.run(t, `sleep 600 & doomed=$!`)
+	lossy, bystander := launchShell(t, e), launchShell(t, e)
+	lossy.run(t, `sleep 600 & doomed=$!`)
 	stalled(t, e, func() {
-		loser.run(t, `i=0; while [ $i -lt 600 ]; do (:); i=$((i+1)); done`)
-		loser.run(t, `kill $doomed; wait $doomed; (read -r _ <&3) &`)
+		lossy.run(t, `i=0; while [ $i -lt 600 ]; do (:); i=$((i+1)); done`)
+		lossy.run(t, `kill $doomed; wait $doomed; (read -r _ <&3) &`)
 	})
 
-	s := must(loser.Snapshot())(t)
+	s := must(lossy.Snapshot())(t)
 	if lost := s.Losses[event.RingFull]; lost < 2 || s.Total+int(lost)/2 < 603 {
 		t.Errorf("%d processes were seen and %d events counted as lost, of 603 processes", s.Total, lost)
 	}
 	if doomed := s.Processes[1]; !doomed.Ended || doomed.Exit.Observed || doomed.Exit.Measured {
 		t.Errorf("the process whose exit was lost is %+v", doomed)
 	}
-	if unseen := s.Processes[len(s.Processes)-1]; running(s) != 2 || unseen.Ended || unseen.Parent != s.Root || unseen.ParentInferred {
+	unseen := s.Processes[len(s.Processes)-1]
+	if running(s) != 2 || unseen.Ended || unseen.Parent != s.Root || unseen.ParentInferred {
 		t.Errorf("%d run, and the one whose birth was lost is %+v", running(s), unseen)
 	}
 	if s := must(bystander.Snapshot())(t); s.Lossy || len(s.Gaps) > 0 {
 		t.Errorf("another job is marked too: %v %v", s.Losses, s.Gaps)
 	}
 
-	loser.end()
+	lossy.end()
 	bystander.end()
-	if s := must(loser.Close(nil))(t); running(s) > 0 {
+	if s := must(lossy.Close(nil))(t); running(s) > 0 {
 		t.Errorf("%d dead processes are reported as alive", running(s))
 	}
 	expectEmptyKernel(t, e)
 }
 
-func TestAFullMapIsCountedAndMended(t *testing.T) {
+func TestAFullMapIsCountedAndRepaired(t *testing.T) {
 	e := start(t, Options{MaxLive: 8})
 	sh := launchShell(t, e)
 	sh.run(t, `early=; for i in 1 2 3 4 5 6 7; do (read -r _ <&3) & early="$early $!"; done`)
@@ -179,10 +181,12 @@ func TestAHostIsFollowedWithNestedJobs(t *testing.T) {
 	inner.end()
 
 	if s := must(inner.Close(nil))(t); s.Total != 3 || s.Peak.Private > 4<<20 {
-		t.Errorf("the inner job has %d processes and a peak of %d; want 3, and none of the launcher's memory", s.Total, s.Peak.Private)
+		t.Errorf("the inner job has %d processes and a peak of %d; want 3, and none of the launcher's memory",
+			s.Total, s.Peak.Private)
 	}
 	s := must(whole.Close(nil))(t)
-	if s.Total != 6 || len(s.Survivors) > 0 || !s.Processes[2].Adopted || s.Processes[2].Program.Name != "sh" || s.Processes[3].Adopted {
+	if s.Total != 6 || len(s.Survivors) > 0 ||
+		!s.Processes[2].Adopted || s.Processes[2].Program.Name != "sh" || s.Processes[3].Adopted {
 		t.Errorf("the outer job has %d processes and %d leaks: %+v", s.Total, len(s.Survivors), s.Processes)
 	}
 	pids := must(procfs.Default().PIDs())(t)
@@ -194,7 +198,8 @@ func TestAHostIsFollowedWithNestedJobs(t *testing.T) {
 func TestAFailedLaunchLeavesTheEngineUsable(t *testing.T) {
 	for _, source := range []Source{BPF, Procfs} {
 		e := start(t, Options{Source: source})
-		_, err := e.Launch(model.Spec{}, func() (int, error) { return 0, testkit.Command(t, "/no/such/program").Start() })
+		missing := testkit.Command(t, "/no/such/program")
+		_, err := e.Launch(model.Spec{}, func() (int, error) { return 0, missing.Start() })
 		if !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("%s: the error is %v", source, err)
 		}

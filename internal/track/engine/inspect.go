@@ -11,18 +11,18 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// The events leave out a few facts that only /proc has. A process can make such
-// a read slow, so the two methods here do not hold the engine's turn for it.
+// The events leave out a few facts that only /proc has. A process can make a read of its /proc files slow, so
+// readNames and confirmDrivers do not hold the lock while they read.
 
-// readNames reads the names that the job's members have given themselves, if
-// --keep may need them. It returns a function that puts them into the model, for
-// the caller to run once it holds the turn.
-func (j *Job) readNames(keep []string) (rename func()) {
+// readNames reads the names that the job's members have given themselves, if keep is not empty. It returns a function
+// that puts them into the model, which the caller must run with the lock held.
+func (j *Job) readNames(keep []string) (applyNames func()) {
 	if len(keep) == 0 {
 		return func() {}
 	}
 	names := map[event.ID]*program.Names{}
-	for _, id := range j.engine.list(j.job.LiveIDs) {
+	ids, _ := query(j.engine, j.job.LiveIDs) // If the engine is closed, the caller's next step reports that.
+	for _, id := range ids {
 		if now, err := program.Read(process.IDOf(id)); err == nil {
 			names[id] = new(now.Names)
 		}
@@ -34,11 +34,13 @@ func (j *Job) readNames(keep []string) (rename func()) {
 	}
 }
 
-// proveDrivers gives its role to each driver that listens and has no browser.
-func (e *Engine) proveDrivers() {
-	for _, id := range e.list(e.model.UnprovenDrivers) {
+// confirmDrivers checks the processes that are named like a browser's driver, but have started no browser. Those
+// that listen on a port get the role of a driver.
+func (e *Engine) confirmDrivers() {
+	ids, _ := query(e, e.model.UnprovenDrivers) // If the engine is closed, the caller's next step reports that.
+	for _, id := range ids {
 		if listens, _ := process.Read(process.IDOf(id), socket.Listens); listens {
-			_ = e.do(func() error {
+			_ = e.withLock(func() error {
 				e.model.ProveDriver(id)
 				return nil
 			})
@@ -46,19 +48,11 @@ func (e *Engine) proveDrivers() {
 	}
 }
 
-// list returns nothing if the engine is closed, which the caller's next step reports.
-func (e *Engine) list(ask func() []event.ID) (ids []event.ID) {
-	_ = e.do(func() error {
-		ids = ask()
-		return nil
-	})
-	return ids
-}
-
-// readImage is for a process whose exec was not seen. It leaves empty what it may not read.
+// readImage reads what a process runs, for one whose exec was not seen. What cannot be read is left empty.
 func readImage(dir process.Dir, name string) event.Image {
 	image, _, _ := dir.Image(name)
-	// In a title, what follows a space may be another argument, and a secret.
+	// A title separates its arguments by spaces, so what follows a space in this path may be another argument, and a
+	// secret. Such a path is kept only if it exists.
 	profile := browser.TrimURLs(browser.Chromium.Profile(program.ParseCommand(image.Args)))
 	if !strings.Contains(profile, " ") || isDirectory(profile) {
 		image.Profile = profile

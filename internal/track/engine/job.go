@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -20,39 +19,39 @@ import (
 
 // Job is a handle on one job of an Engine.
 type Job struct {
-	engine             *Engine
-	job                *model.Job
-	startedAt          time.Time
-	rootEnded, emptied chan struct{}
-	closed             chan struct{}
-	sampled            sampled
-	share              bpf.Share
-	// growth is nil if charges are followed.
-	growth *growthMeter
-	// hurry ends the pause before the first sample, and firstSample is closed after that sample.
-	hurry, firstSample chan struct{}
-	hurryOnce          sync.Once
+	engine    *Engine
+	job       *model.Job
+	startedAt time.Time
+	share     bpf.Share
+	rootEnded chan struct{}
+	emptied   chan struct{}
+	closed    chan struct{}
+	sampler   sampler
 }
 
-// register takes the PID of a process in the job's cgroup.
+// register creates the handle for a job that the model has just opened. pid is its root, or the thread that is
+// about to create the root. Either is in the job's cgroup.
 func (e *Engine) register(job *model.Job, pid int) *Job {
-	// The clock that stamps files, so that none made by the job seems older than it.
-	var ts unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &ts)
+	// File timestamps come from the coarse clock. By a finer one, a file that the job creates could seem older.
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now)
 	j := &Job{
-		engine: e, job: job, startedAt: time.Unix(ts.Unix()),
+		engine: e, job: job, startedAt: time.Unix(now.Unix()),
 		rootEnded: make(chan struct{}), emptied: make(chan struct{}), closed: make(chan struct{}),
-		hurry: make(chan struct{}), firstSample: make(chan struct{}),
 	}
 	e.jobs[job] = j
 	j.shareRing(pid)
-	j.watchMemory(pid)
+	if e.model.Charges.Followed {
+		job.FilesSince = j.startedAt.UnixNano()
+		e.fail(e.kernel.NoteJobStart(j.startedAt, len(e.jobs) == 1))
+	}
+	j.startSampling(pid)
 	return j
 }
 
-// Launch opens a job on the process that start creates, from before its first
-// instruction. start returns the PID, and must create no other process first.
-// Its error is returned as it is.
+// Launch calls start, and opens a job whose root is the process that start creates. That is tracked from before its
+// first instruction. start returns the PID, and must create no other process first. If it fails, Launch returns its
+// error.
 func (e *Engine) Launch(spec model.Spec, start func() (int, error)) (*Job, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -61,13 +60,14 @@ func (e *Engine) Launch(spec model.Spec, start func() (int, error)) (*Job, error
 		return nil, err
 	}
 	var j *Job
-	err = e.do(func() error {
-		if j, err = e.expect(spec, thread); err != nil {
+	err = e.withLock(func() error {
+		j, err = e.expect(spec, thread)
+		if err != nil {
 			return err
 		}
 		pid, err := start()
 		if err != nil {
-			e.catchUp(0)
+			e.readEvents(0)
 			j.close(nil)
 			return errors.Join(err, e.source.Expect(0))
 		}
@@ -82,10 +82,10 @@ func (e *Engine) Launch(spec model.Spec, start func() (int, error)) (*Job, error
 	return j, nil
 }
 
-// Expect opens a job on the next process that a thread of another process
-// creates. It needs BPF and, without Options.Host, allows one at a time.
+// Expect opens a job whose root is the next process that a thread of another process creates. It needs BPF. Without
+// [Options.Host], only one job at a time can be waiting for its root.
 func (e *Engine) Expect(spec model.Spec, thread int) (j *Job, err error) {
-	err = e.do(func() error {
+	err = e.withLock(func() error {
 		j, err = e.expect(spec, thread)
 		return err
 	})
@@ -104,15 +104,15 @@ func (e *Engine) expect(spec model.Spec, thread int) (*Job, error) {
 	return e.register(e.model.Expect(e.followContainers(spec), thread, process.Now()), thread), nil
 }
 
-// Adopt opens a job on a running process and its descendants. If there is no
-// such process, or root is bound to another, the error is procfs.ErrGone.
+// Adopt opens a job on a running process and its descendants. If there is no such process, or it does not have root's
+// start time, the error is procfs.ErrGone.
 func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) {
-	err = e.do(func() error {
+	err = e.withLock(func() error {
 		if e.failure != nil {
 			return e.failure
 		}
 		if _, known := e.model.Lookup(root.PID); !known && root.PID > 0 {
-			if err := e.source.Census(e.sink(), root.PID); err != nil {
+			if err := e.source.Scan(e.sink(), root.PID); err != nil {
 				return err
 			}
 		}
@@ -126,18 +126,18 @@ func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) 
 	return j, err
 }
 
-// RootEnded is closed once the engine has seen the job's root end.
+// RootEnded returns a channel that is closed once the job's root has ended.
 func (j *Job) RootEnded() <-chan struct{} { return j.rootEnded }
 
-// Emptied is closed once no member runs, after OnExit has been told of the last.
+// Emptied returns a channel that is closed once no member runs, after OnExit has been called for the last one.
 func (j *Job) Emptied() <-chan struct{} { return j.emptied }
 
 // IsEmpty reports whether [Job.Emptied] is closed.
 func (j *Job) IsEmpty() bool { return isClosed(j.emptied) }
 
-// doOpen is Engine.do for work that needs the job to be open.
-func (j *Job) doOpen(work func()) error {
-	return j.engine.do(func() error {
+// whileOpen is [Engine.withLock] for work that needs an open job. For a closed one it returns ErrClosed.
+func (j *Job) whileOpen(work func()) error {
+	return j.engine.withLock(func() error {
 		if !j.job.Open() {
 			return ErrClosed
 		}
@@ -146,45 +146,39 @@ func (j *Job) doOpen(work func()) error {
 	})
 }
 
-// Sync brings the job up to date. Under Procfs, a caller that collects the root
-// calls it first, or the root's status is missed.
-func (j *Job) Sync() error { return j.doOpen(func() {}) }
+// Sync brings the job up to date. Under Procfs it must be called before the root is reaped, or the root's exit status
+// is missed.
+func (j *Job) Sync() error { return j.whileOpen(func() {}) }
 
 // Begun reports whether the job has a root yet.
 func (j *Job) Begun() (begun bool, err error) {
-	err = j.doOpen(func() { begun = j.job.Root() != event.ID{} })
+	err = j.whileOpen(func() { begun = j.job.Root() != event.ID{} })
 	return begun, err
 }
 
-// Excuse keeps a member, and the members above it, from being leaks.
-func (j *Job) Excuse(pid int) error { return j.doOpen(func() { j.job.Excuse(pid) }) }
+// Excuse keeps a member and its ancestors from being reported as leaks.
+func (j *Job) Excuse(pid int) error { return j.whileOpen(func() { j.job.Excuse(pid) }) }
 
-// NoteGap makes the job incomplete, for the reason in this sentence.
-func (j *Job) NoteGap(reason string) error { return j.doOpen(func() { j.job.NoteGap(reason) }) }
+// NoteGap makes the job incomplete. reason is a sentence for the report.
+func (j *Job) NoteGap(reason string) error { return j.whileOpen(func() { j.job.NoteGap(reason) }) }
 
-// Survivors returns the members that began in the job and still run, oldest
-// first. It works after Close too, and then includes those born since.
-func (j *Job) Survivors(keep []string) (survivors []model.Survivor, err error) {
-	rename := j.readNames(keep)
-	err = j.engine.do(func() error {
-		rename()
-		survivors = j.job.Survivors(keep)
-		return nil
+// Survivors returns the members that began in the job and still run, oldest first. It also works after Close, and
+// then includes those that were born since.
+func (j *Job) Survivors(keep []string) ([]model.Survivor, error) {
+	applyNames := j.readNames(keep)
+	return query(j.engine, func() []model.Survivor {
+		applyNames()
+		return j.job.Survivors(keep)
 	})
-	return survivors, err
 }
 
-// UnmatchedKeep returns the names that mean none of a closed job's survivors,
-// by what the last call of [Job.Survivors] saw.
-func (j *Job) UnmatchedKeep(keep []string) (unmatched []string, err error) {
-	err = j.engine.do(func() error {
-		unmatched = j.job.UnmatchedKeep(keep)
-		return nil
-	})
-	return unmatched, err
+// UnmatchedKeep returns the names in keep that match none of a closed job's survivors. It uses the process names
+// that the last call of [Job.Survivors] has read.
+func (j *Job) UnmatchedKeep(keep []string) ([]string, error) {
+	return query(j.engine, func() []string { return j.job.UnmatchedKeep(keep) })
 }
 
-// Settle waits until no member would be leaked, or until ctx ends, which is no error.
+// Settle waits until no member would be a leak if the job were closed. It also returns nil when ctx ends.
 func (j *Job) Settle(ctx context.Context, keep []string) error {
 	for pause := time.Millisecond; ; pause = min(2*pause, 32*time.Millisecond) {
 		survivors, err := j.Survivors(keep)
@@ -199,31 +193,33 @@ func (j *Job) Settle(ctx context.Context, keep []string) error {
 	}
 }
 
-// Snapshot returns the open job as it stands, with its members' memory read now.
+// Snapshot returns the current state of the open job, with its members' memory read from /proc.
 func (j *Job) Snapshot() (*Snapshot, error) {
-	j.hurryFirstSample()
+	j.awaitFirstSample()
 	return j.snapshot(func() model.Snapshot { return j.job.Snapshot(process.Now()) })
 }
 
 // Brief is a Snapshot that lists only the most notable finished processes.
 func (j *Job) Brief() (*Snapshot, error) {
-	j.hurryFirstSample()
+	j.awaitFirstSample()
 	return j.snapshot(func() model.Snapshot { return j.job.Brief(process.Now()) })
 }
 
-// Close ends the job and returns its last snapshot. Members that began in it
-// and still run are leaked, unless keep names them or an ancestor.
+// Close ends the tracking of the job, and returns its last snapshot. Members that began in it and still run are
+// leaks, unless keep names them or one of their ancestors.
 func (j *Job) Close(keep []string) (*Snapshot, error) {
-	rename := j.readNames(keep)
+	applyNames := j.readNames(keep)
 	return j.snapshot(func() model.Snapshot {
-		rename()
+		applyNames()
 		return j.close(keep)
 	})
 }
 
 func (j *Job) close(keep []string) model.Snapshot {
 	delete(j.engine.jobs, j.job)
-	j.releaseRing()
+	if j.engine.kernel != nil {
+		j.engine.kernel.EndJob(j.share)
+	}
 	close(j.closed)
 	defer j.engine.releaseDocker()
 	return j.job.Close(process.Now(), keep)

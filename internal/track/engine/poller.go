@@ -19,8 +19,8 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// poller is the source that needs no privilege. It finds members by their
-// current parent, and misses what begins and ends between two polls.
+// poller is the source that needs no privilege. It lists /proc, and takes a process for a member if its current
+// parent is one. It misses whatever begins and ends between two polls.
 type poller struct {
 	self      process.Self
 	subreaper bool
@@ -28,11 +28,12 @@ type poller struct {
 	// marks is nil if the pipe could not be made.
 	marks *markpipe.Pipe
 
-	// root is the launched process, which stands in for unseen creators.
+	// root is the launched process. It is reported as the ancestor of processes whose creator was not seen.
 	root    event.ID
-	members map[int]*polled
-	// strangers are the PIDs outside the job, which a poll need not read again.
-	strangers map[int]bool
+	members map[int]*polledMember
+	// outsiders are the PIDs outside the job, which a poll need not read again.
+	outsiders map[int]bool
+	// lastSpace is the last ID that was given to an address space.
 	lastSpace uint64
 }
 
@@ -47,9 +48,8 @@ func newPoller(self process.Self, subreaper bool, log zerolog.Logger) (*poller, 
 		log.Warn().Err(err).Msg("marks will be missed")
 	}
 	return &poller{
-		marks: marks,
-		self:  self, subreaper: subreaper, wake: make(chan struct{}, 1),
-		members: map[int]*polled{}, strangers: map[int]bool{},
+		self: self, subreaper: subreaper, wake: make(chan struct{}, 1), marks: marks,
+		members: map[int]*polledMember{}, outsiders: map[int]bool{},
 	}, nil
 }
 
@@ -71,64 +71,68 @@ func (p *poller) Wake() error {
 	return nil
 }
 
-// Expect takes all that runs now for strangers, brood's own older children too.
+// Expect marks the existing PIDs as outside the job. That includes brood's own earlier children.
 func (p *poller) Expect(int) error {
 	pids, err := procfs.Default().PIDs()
 	for _, pid := range pids {
 		if p.members[pid] == nil {
-			p.strangers[pid] = true
+			p.outsiders[pid] = true
 		}
 	}
 	return err
 }
 
-// launched takes a child of brood's as a root. Nobody has collected it yet.
+// launched makes a child that brood has just started the root. The child has not been reaped, so it is in /proc even
+// if it has ended. systemPID is its number in brood's own PID namespace.
 func (p *poller) launched(sink event.Sink, thread, systemPID int) error {
-	newcomers, err := p.newcomers()
+	newProcesses, err := p.newProcesses()
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(newcomers, func(s procfs.Stat) bool {
+	i := slices.IndexFunc(newProcesses, func(s procfs.Stat) bool {
 		return s.PPID == p.self.PID && p.self.SystemPID(s.PID) == systemPID
 	})
 	if i < 0 {
 		return fmt.Errorf("the command, PID %d, does not show in /proc", systemPID)
 	}
-	p.root = process.IDIn(newcomers[i]).Event()
+	p.root = process.IDIn(newProcesses[i]).Event()
 	sink.Fork(event.Fork{At: p.root.Start, Process: p.root, Thread: thread, UID: uint32(unix.Getuid())})
-	p.admit(sink, newcomers[i], event.Found{})
+	p.addMember(sink, newProcesses[i], event.Found{})
 	return nil
 }
 
-// Census adopts the tree below root.
-func (p *poller) Census(sink event.Sink, root int) error {
+// Scan adopts the tree below root.
+func (p *poller) Scan(sink event.Sink, root int) error {
 	stat, err := procfs.Default().Stat(root)
-	pids, _ := procfs.Default().PIDs() // which lack threads
+	pids, _ := procfs.Default().PIDs() // Stat also works for a thread, but this list has only processes.
 	if err != nil || stat.Ended() || !slices.Contains(pids, root) {
-		return nil // the caller finds that the model lacks it
+		return nil // The caller notices that root is not in the model.
 	}
-	clear(p.strangers)
-	p.admit(sink, stat, event.Found{Adopted: true})
+	clear(p.outsiders)
+	p.addMember(sink, stat, event.Found{Adopted: true})
 	_, err = p.discover(sink, true)
 	return err
 }
 
 func (p *poller) Collect(sink event.Sink, wait time.Duration) error {
 	if wait > 0 && p.pause(wait) {
-		return nil // whoever woke us polls next
+		return nil // The caller of Wake polls next.
 	}
-	// A mark starts from the memory after it was sent, and its caller may be new. So the poll comes between.
+	// Only the marks that were sent before the poll are applied after it. That way the model has each mark's
+	// sender, and a reading of memory from after the mark was sent.
 	waiting := p.marks.Waiting()
 	err := p.poll(sink)
 	for _, m := range p.marks.Take(waiting) {
 		if member := p.members[m.PID]; member != nil {
-			sink.Mark(event.Mark{At: process.Now(), Process: member.id, ForCreator: m.ForCreator, Verb: m.Verb, Text: m.Text})
+			sink.Mark(event.Mark{
+				At: process.Now(), Process: member.id, ForCreator: m.ForCreator, Verb: m.Verb, Text: m.Text,
+			})
 		}
 	}
 	return err
 }
 
-// pause ends early for a mark, and reports whether Wake ended it.
+// pause waits until the time is up, a mark arrives, or Wake is called. It reports whether Wake was called.
 func (p *poller) pause(wait time.Duration) (woken bool) {
 	for timeout := time.After(wait); p.marks.Waiting() == 0; {
 		select {
@@ -149,7 +153,7 @@ func (p *poller) poll(sink event.Sink) error {
 	for _, member := range slices.SortedFunc(maps.Values(p.members), olderFirst) {
 		p.refresh(sink, member)
 	}
-	// A newcomer that has ended may have left a child that the listing lacks.
+	// A new member that has already ended may have left a child that was not in the listing, so list again.
 	for range 8 {
 		if again, err := p.discover(sink, false); err != nil || !again {
 			return err
@@ -158,23 +162,23 @@ func (p *poller) poll(sink event.Sink) error {
 	return nil
 }
 
-func olderFirst(a, b *polled) int { return a.id.Compare(b.id) }
+func olderFirst(a, b *polledMember) int { return a.id.Compare(b.id) }
 
 func (p *poller) inheritsOrphans() bool { return p.subreaper && p.root.PID != 0 }
 
-// newcomers returns the processes that are neither members nor strangers, oldest first.
-func (p *poller) newcomers() ([]procfs.Stat, error) {
+// newProcesses returns the processes that are neither members nor outsiders, oldest first.
+func (p *poller) newProcesses() ([]procfs.Stat, error) {
 	pids, err := procfs.Default().PIDs()
 	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(p.strangers, func(pid int, _ bool) bool {
-		_, there := slices.BinarySearch(pids, pid)
-		return !there
+	maps.DeleteFunc(p.outsiders, func(pid int, _ bool) bool {
+		_, listed := slices.BinarySearch(pids, pid)
+		return !listed
 	})
 	var stats []procfs.Stat
 	for _, pid := range pids {
-		if p.members[pid] != nil || p.strangers[pid] {
+		if p.members[pid] != nil || p.outsiders[pid] {
 			continue
 		}
 		if stat, err := procfs.Default().Stat(pid); err == nil {
@@ -185,25 +189,29 @@ func (p *poller) newcomers() ([]procfs.Stat, error) {
 	return stats, nil
 }
 
-// discover places each newcomer by its parent, and reports whether a new member
-// had ended. One whose parent is unknown waits for the next poll.
+// discover sorts the new processes into members and outsiders, by their parents. A process whose parent is neither
+// is left for the next poll. It reports whether a new member had already ended.
 func (p *poller) discover(sink event.Sink, adopted bool) (someEnded bool, err error) {
-	unplaced, err := p.newcomers()
+	unplaced, err := p.newProcesses()
 	place := func(stat procfs.Stat) bool {
 		found := event.Found{Ancestor: p.root, Adopted: adopted}
 		switch parent := p.members[stat.PPID]; {
 		case parent != nil && process.IDOf(parent.id).StartTicks <= stat.StartTicks:
 			found.Parent = parent.id
 		case stat.PPID == p.self.PID && p.inheritsOrphans():
-		case stat.PPID == 0 || p.strangers[stat.PPID]:
-			p.strangers[stat.PID] = true
+			// This is an orphan of the job, whose creator is unknown.
+		case stat.PPID == 0 || p.outsiders[stat.PPID]:
+			p.outsiders[stat.PID] = true
 			return true
 		default:
 			return false
 		}
-		someEnded = !p.admit(sink, stat, found) || someEnded
+		if !p.addMember(sink, stat, found) {
+			someEnded = true
+		}
 		return true
 	}
+	// Repeat while that places more, since a child can be listed before its parent.
 	for before := 0; len(unplaced) != before; {
 		before = len(unplaced)
 		unplaced = slices.DeleteFunc(unplaced, place)

@@ -9,24 +9,24 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// Reading is a running process as /proc shows it. Nil is unknown.
+// Reading is a running process as /proc shows it. Sizes are in bytes, and nil means unknown.
 type Reading struct {
 	RSS, Private *uint64
-	// OwnPrivate and OwnShared divide each page among the processes that map it.
-	// They are slow to read, and known only once the job is closed.
-	OwnPrivate, OwnShared *uint64
+	// PrivatePSS and SharedPSS divide each page among the processes that map it. They are slow to read, and so
+	// are set only in the snapshot of a closed job.
+	PrivatePSS, SharedPSS *uint64
 	CPU                   time.Duration
 }
 
-// raise lifts a peak to the reading, as the last event can be a step behind.
-func (r Reading) raise(peak *event.Usage) {
+// raisePeak raises a peak to the reading, since the last event can be a step behind.
+func (r Reading) raisePeak(peak *event.Usage) {
 	if r.RSS != nil && r.Private != nil {
 		*peak = event.Usage{RSS: max(peak.RSS, *r.RSS), Private: max(peak.Private, *r.Private)}
 	}
 }
 
-// Held adds up what processes hold now. One that has ended meanwhile adds
-// nothing, and a sum is unknown if none could be read or it overflows.
+// Held adds up the current memory of these processes, using PSS where that was read. A process that has ended adds
+// nothing. A sum is nil if no process could be read, or if it overflows.
 func (s *Snapshot) Held(ids []event.ID) (rss, private, shared *uint64) {
 	sum := func(figure func(Reading) *uint64) *uint64 {
 		var total, carry uint64
@@ -43,12 +43,12 @@ func (s *Snapshot) Held(ids []event.ID) (rss, private, shared *uint64) {
 		return &total
 	}
 	return sum(func(r Reading) *uint64 { return r.RSS }),
-		sum(func(r Reading) *uint64 { return cmp.Or(r.OwnPrivate, r.Private) }),
-		sum(func(r Reading) *uint64 { return r.OwnShared })
+		sum(func(r Reading) *uint64 { return cmp.Or(r.PrivatePSS, r.Private) }),
+		sum(func(r Reading) *uint64 { return r.SharedPSS })
 }
 
-// readOwnParts adds PSS to the readings.
-func (s *Snapshot) readOwnParts() {
+// addPSS adds PSS to the readings.
+func (s *Snapshot) addPSS() {
 	var ids []process.ID
 	for id := range s.Readings {
 		ids = append(ids, process.IDOf(id))
@@ -56,7 +56,8 @@ func (s *Snapshot) readOwnParts() {
 	rollups := process.ReadRollups(ids)
 	for id, reading := range s.Readings {
 		rollup := rollups[process.IDOf(id)]
-		reading.OwnPrivate, reading.OwnShared = rollup.PrivatePSSBytes, rollup.SharedPSSBytes
+		reading.PrivatePSS = rollup.PrivatePSSBytes
+		reading.SharedPSS = rollup.SharedPSSBytes
 		s.Readings[id] = reading
 	}
 }

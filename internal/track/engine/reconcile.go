@@ -9,55 +9,26 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// reconcileEvery keeps a lasting overload from being made worse.
+// reconcileEvery limits how often the model is repaired, so that the repairs do not add to a lasting overload.
 const reconcileEvery = 500 * time.Millisecond
 
-// sink passes events to the model, and does the I/O that some of them call for.
-type sink struct {
-	*model.Model
-	engine *Engine
-}
-
-func (e *Engine) sink() event.Sink { return &sink{e.model, e} }
-
-func (s *sink) Found(found event.Found) {
-	if found.Image == nil {
-		found.Image, _ = process.Read(process.IDOf(found.Process), func(dir process.Dir) (*event.Image, error) {
-			stat, err := dir.Stat()
-			if err != nil {
-				return nil, err
-			}
-			return new(readImage(dir, stat.Name)), nil
-		})
-	}
-	s.Model.Found(found)
-}
-
-func (s *sink) Loss(loss event.Loss) {
-	s.engine.lost[loss.Cause] += loss.Count
-	s.engine.unsettled = true
-	if !s.engine.opts.Host && len(s.engine.jobs) == 1 {
-		loss.Account = event.ID{} // With one job, every loss is that job's.
-	}
-	s.Model.Loss(loss)
-}
-
-// reconcile mends the model after a loss. Births come first, while the
-// creators whose exits were lost are still there to take them.
+// reconcile repairs the model after lost events. It adds the missing processes before it ends the dead ones, so
+// that a new process can still be linked to a creator whose exit was lost.
 func (e *Engine) reconcile() error {
-	e.unsettled, e.reconciled = false, time.Now()
-	if err := e.source.Census(e.sink(), 0); err != nil {
+	e.needsReconcile = false
+	e.lastReconcile = time.Now()
+	if err := e.source.Scan(e.sink(), 0); err != nil {
 		return err
 	}
-	_, err := e.recordUnseenExits(e.model.LiveIDs())
+	_, err := e.recordMissedExits(e.model.LiveIDs())
 	return err
 }
 
-// recordUnseenExits ends those of the processes that /proc shows to have ended unseen,
-// and counts them.
-func (e *Engine) recordUnseenExits(ids []event.ID) (int, error) {
+// recordMissedExits records an exit for each of these processes that has ended without an event. It returns how many
+// there were.
+func (e *Engine) recordMissedExits(ids []event.ID) (int, error) {
 	dead := slices.DeleteFunc(ids, func(id event.ID) bool { return process.IDOf(id).MayRun() })
-	// The kernel sends an exit before /proc shows it, so one that does not come now was lost.
+	// The kernel sends an exit before /proc shows it. So if the event does not come now, it was lost.
 	if len(dead) > 0 && e.failure == nil {
 		if err := e.source.Collect(e.sink(), 0); err != nil {
 			return 0, err
@@ -70,11 +41,11 @@ func (e *Engine) recordUnseenExits(ids []event.ID) (int, error) {
 		}
 		recorded++
 		if e.kernel != nil {
-			unseen, err := e.kernel.Forget(id)
+			hookWasSkipped, err := e.kernel.Forget(id)
 			if err != nil {
 				return recorded, err
 			}
-			if unseen {
+			if hookWasSkipped {
 				e.sink().Loss(event.Loss{Cause: event.RunSkipped, Count: 1, Account: id})
 			}
 		}
@@ -83,12 +54,12 @@ func (e *Engine) recordUnseenExits(ids []event.ID) (int, error) {
 	return recorded, nil
 }
 
-// verify makes sure, before a job is reported, that it holds no dead process as alive.
+// verify runs before each snapshot, so that no dead process is reported as running.
 func (e *Engine) verify(job *model.Job) {
 	if job.Lossy() && e.failure == nil {
 		e.fail(e.reconcile())
 	}
-	recorded, err := e.recordUnseenExits(job.LiveIDs())
+	recorded, err := e.recordMissedExits(job.LiveIDs())
 	e.fail(err)
 	if recorded > 0 && !job.Lossy() && e.opts.Source == BPF {
 		job.NoteGap("some processes ended without an event")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"runtime"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -13,54 +14,92 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// pace sets the pause after a sample of PSS: at least so long, and so many times its CPU time.
-type pace struct {
-	least  time.Duration
-	factor int
+// schedule sets the pause after a sample of PSS. It is the longer of minPause and costFactor times the CPU time that
+// the sample took.
+type schedule struct {
+	minPause   time.Duration
+	costFactor time.Duration
 }
 
-// Samples are the only source of copies and shared memory where charges are not
-// followed. Where they are, samples only repair drift, and may cost far less.
 var (
-	samplingPace = pace{200 * time.Millisecond, 50}
-	repairPace   = pace{30 * time.Second, 5000}
+	// Without the charge hook, samples are the only source for copied pages and shared memory.
+	frequentSamples = schedule{minPause: 200 * time.Millisecond, costFactor: 50}
+	// With it, samples only correct drift, and so must cost far less.
+	rareSamples = schedule{minPause: 30 * time.Second, costFactor: 5000}
 )
 
-// sampled is what a job's samples have found out about themselves.
-type sampled struct {
-	any bool
-	// unread is the most members that one sample was not allowed to read.
-	unread int
+// sampler is the state of a job's samples of PSS.
+type sampler struct {
+	// growth is nil if the kernel's charges are followed.
+	growth *growthMeter
+	// Closing startNow skips the pause before the first sample. firstDone is closed after that sample.
+	startNow, firstDone chan struct{}
+	startOnce           sync.Once
+
+	// The engine's lock guards the rest.
+	hasReadings bool
+	// unreadable is the largest number of members that one sample was not allowed to read.
+	unreadable int
 }
 
-// keepSampling runs until the job or the engine is closed.
-func (j *Job) keepSampling(p pace) {
-	if !j.sleep(p.least, j.hurry) {
+// startSampling starts goroutines that run until the job or the engine is closed. pid is in the job's cgroup.
+func (j *Job) startSampling(pid int) {
+	j.sampler.startNow = make(chan struct{})
+	j.sampler.firstDone = make(chan struct{})
+	if j.engine.model.Charges.Followed {
+		go j.sampleLoop(rareSamples)
+		return
+	}
+	j.sampler.growth = newGrowthMeter(pid)
+	go j.sampleLoop(frequentSamples)
+	go func() {
+		for j.sleep(growthEvery, nil) {
+			j.sampler.growth.measure()
+		}
+	}()
+}
+
+func (j *Job) sampleLoop(s schedule) {
+	if !j.sleep(s.minPause, j.sampler.startNow) {
 		return
 	}
 	cost := j.sample()
-	close(j.firstSample)
-	for j.sleep(max(p.least, time.Duration(p.factor)*cost), nil) {
+	close(j.sampler.firstDone)
+	for j.sleep(max(s.minPause, s.costFactor*cost), nil) {
 		cost = j.sample()
 	}
 }
 
-// samplePatience bounds the wait for a sample, which a process can make slow.
-const samplePatience = time.Second
+// sampleTimeout bounds the wait for a sample, which a process can make slow.
+const sampleTimeout = time.Second
 
-// hurryFirstSample is for a look at a young job. If anybody has made shared memory since
-// its start, a report without a sample has no headline, and that report may be the last.
-func (j *Job) hurryFirstSample() {
-	if j.growth == nil || isClosed(j.firstSample) || j.growth.isFlat() {
+// awaitFirstSample has the first sample taken at once, if a snapshot needs it. If any shared memory was allocated
+// since the job began, its peak memory is unknown without a sample, and the snapshot may be the job's last.
+func (j *Job) awaitFirstSample() {
+	s := &j.sampler
+	if s.growth == nil || isClosed(s.firstDone) || s.growth.isFlat() {
 		return
 	}
-	j.hurryOnce.Do(func() {
-		close(j.hurry)
-		j.sleep(samplePatience, j.firstSample)
+	s.startOnce.Do(func() {
+		close(s.startNow)
+		j.sleep(sampleTimeout, s.firstDone)
 	})
 }
 
-// sleep ends early for wake, and reports whether the job is still open afterwards.
+// sampling describes the samples for a snapshot. It returns nil if the kernel's charges are followed.
+func (j *Job) sampling() *Sampling {
+	if j.sampler.growth == nil {
+		return nil
+	}
+	s := &Sampling{Unread: j.sampler.unreadable, SharedGrowth: j.sampler.growth.measure()}
+	s.SharedKnown = j.sampler.hasReadings || s.SharedGrowth != nil && *s.SharedGrowth == 0
+	if kernel := j.engine.kernel; kernel != nil {
+		s.Refusal = kernel.Charges().Err
+	}
+	return s
+}
+
+// sleep waits for d or for wake. It returns false, at once, if the job or the engine is closed.
 func (j *Job) sleep(d time.Duration, wake <-chan struct{}) bool {
 	select {
 	case <-time.After(d):
@@ -73,23 +112,25 @@ func (j *Job) sleep(d time.Duration, wake <-chan struct{}) bool {
 	return false
 }
 
-// sample returns the CPU time of its readings. A process can make those slow, so
-// they do not hold the engine's turn.
+// sample reads the members' PSS into the model, and returns the CPU time that the reading took. A process can make
+// that slow, so it is done without the lock.
 func (j *Job) sample() time.Duration {
 	var ids []event.ID
-	if j.doOpen(func() { ids = j.job.BeginSample() }) != nil || len(ids) == 0 {
+	err := j.whileOpen(func() { ids = j.job.BeginSample() })
+	if err != nil || len(ids) == 0 {
 		return 0
 	}
 	runtime.LockOSThread()
 	began := threadCPU()
-	readings, unread := readPSS(ids)
+	readings, unreadable := readPSS(ids)
 	cost := threadCPU() - began
 	runtime.UnlockOSThread()
 
-	_ = j.doOpen(func() { // A closed job needs no sample.
+	_ = j.whileOpen(func() { // A closed job needs no sample.
 		j.engine.sweep()
 		j.engine.model.EndSample(process.Now(), readings)
-		j.sampled = sampled{j.sampled.any || len(readings) > 0, max(j.sampled.unread, unread)}
+		j.sampler.hasReadings = j.sampler.hasReadings || len(readings) > 0
+		j.sampler.unreadable = max(j.sampler.unreadable, unreadable)
 	})
 	return cost
 }
@@ -100,7 +141,8 @@ func threadCPU() time.Duration {
 	return time.Duration(ts.Nano())
 }
 
-func readPSS(ids []event.ID) (readings []model.PSS, unread int) {
+// readPSS also counts the processes that run, but whose PSS is denied or not supported.
+func readPSS(ids []event.ID) (readings []model.PSS, unreadable int) {
 	for _, id := range ids {
 		r, err := process.Read(process.IDOf(id), process.Dir.Rollup)
 		switch {
@@ -108,8 +150,8 @@ func readPSS(ids []event.ID) (readings []model.PSS, unread int) {
 			divided := *r.PrivateBytes - min(*r.PrivatePSSBytes, *r.PrivateBytes)
 			readings = append(readings, model.PSS{Process: id, Divided: divided, Shared: *r.SharedPSSBytes})
 		case err == nil, errors.Is(err, fs.ErrPermission), errors.Is(err, errors.ErrUnsupported):
-			unread++
+			unreadable++
 		}
 	}
-	return readings, unread
+	return readings, unreadable
 }

@@ -26,8 +26,7 @@ func TestWithoutTheChargeHookMemoryIsSampled(t *testing.T) {
 	}
 }
 
-// A sample must not disturb what the charges have counted rightly.
-func TestARepairKeepsARightSum(t *testing.T) {
+func TestASampleDoesNotChangeASumThatChargesGotRight(t *testing.T) {
 	job := launchShell(t, start(t, Options{}))
 	job.run(t, testkit.Scenario(t)+` slices holding <&3 >/dev/null &`)
 	private := func() uint64 {
@@ -36,16 +35,17 @@ func TestARepairKeepsARightSum(t *testing.T) {
 	}
 	testkit.Eventually(t, "the copies", func() bool { return private() >= 56*mib })
 	job.sample()
-	if got := private(); !job.sampled.any || got < 55*mib || got > 58*mib {
-		t.Errorf("sampled is %+v and the sum %d KiB, want a sample and 56 MiB", job.sampled, got>>10)
+	if got, sampled := private(), job.sampler.hasReadings; !sampled || got < 55*mib || got > 58*mib {
+		t.Errorf("sampled is %t and the sum %d KiB, want a sample and 56 MiB", sampled, got>>10)
 	}
 }
 
-func TestALookBeforeTheFirstSampleKnowsTheMemory(t *testing.T) {
+func TestASnapshotBeforeTheFirstSampleHasTheMemory(t *testing.T) {
 	job := launchShell(t, start(t, Options{Source: Procfs}))
-	job.growth.mu.Lock()
-	job.growth.rise = mib // as if a neighbour had written to tmpfs
-	job.growth.mu.Unlock()
+	growth := job.sampler.growth
+	growth.mu.Lock()
+	growth.rise = mib // Pretend that another process has written to tmpfs.
+	growth.mu.Unlock()
 	if s := must(job.Brief())(t); !s.SharedKnown() {
 		t.Errorf("sampling is %+v", s.Sampling)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// Snapshot is a job in the model, with what /proc adds to it.
+// Snapshot is the model's state of a job, with what the engine and /proc add to it.
 type Snapshot struct {
 	model.Snapshot
 	Source Source
@@ -17,29 +17,30 @@ type Snapshot struct {
 	StartedAt time.Time
 	// Sampling is nil if the kernel's charges were followed.
 	Sampling *Sampling
-	// Readings holds the running members that could be read.
+	// Readings has an entry for each running member that could be read.
 	Readings map[event.ID]Reading
-	Zombies  []Zombie
+	// Zombies is set only once the job is closed.
+	Zombies []Zombie
 }
 
-// Sampling describes a job whose copies and shared memory come from samples of PSS.
+// Sampling describes a job whose copied pages and shared memory come from samples of PSS.
 type Sampling struct {
 	// Refusal is why BPF could not follow the charges. It is nil under Procfs.
 	Refusal error
 	// Unread counts the members whose PSS brood was not allowed to read.
 	Unread int
-	// SharedKnown is false if nothing says how much shared memory the job had.
+	// SharedKnown is false if there was no sample, and the job may have had shared memory.
 	SharedKnown bool
 	// SharedGrowth is the most that the shared memory of the job's cgroup, or
 	// else of the host, rose while the job ran. It is nil if that is unknown.
 	SharedGrowth *uint64
 }
 
-// SharedKnown reports whether the Shared and Memory of the snapshot's sums are known.
+// SharedKnown reports whether the fields Shared and Memory of the snapshot's sums are known.
 func (s *Snapshot) SharedKnown() bool { return s.Sampling == nil || s.Sampling.SharedKnown }
 
-// MemoryUpper returns a bound on a peak of memory that was only sampled. It is
-// nil if the peak was counted, or has no known bound.
+// MemoryUpper returns an upper bound on a peak of memory that was only sampled. It is nil if the peak was counted
+// exactly, or if no bound is known.
 func (s *Snapshot) MemoryUpper() *uint64 {
 	if s.Sampling == nil || s.Sampling.SharedGrowth == nil || !s.Peak.Known {
 		return nil
@@ -47,33 +48,37 @@ func (s *Snapshot) MemoryUpper() *uint64 {
 	return new(max(s.Peak.Upper+*s.Sampling.SharedGrowth, s.Peak.Memory))
 }
 
+// snapshot calls take with the lock held, and then adds the readings from /proc without it.
 func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 	e := j.engine
 	s := &Snapshot{Source: e.opts.Source, StartedAt: j.startedAt, Readings: map[event.ID]Reading{}}
 	if s.Source == Procfs {
 		s.Interval = e.opts.Latency
 	}
-	e.proveDrivers()
-	err := j.doOpen(func() {
+	e.confirmDrivers()
+	err := j.whileOpen(func() {
 		e.verify(j.job)
 		e.sweep()
-		s.Snapshot, s.Sampling = take(), j.sampling()
+		s.Snapshot = take()
+		s.Sampling = j.sampling()
 	})
 	if err != nil {
 		return nil, err
 	}
 	for i := range s.Processes {
-		if p := &s.Processes[i]; !p.Ended {
-			if stat, status, err := process.Inspect(process.IDOf(p.ID).Member()); err == nil {
-				reading := Reading{RSS: status.RSSBytes, Private: status.PrivateBytes, CPU: process.FromTicks(stat.CPUTicks)}
-				s.Readings[p.ID] = reading
-				reading.raise(&p.Peak)
-			}
+		p := &s.Processes[i]
+		if p.Ended {
+			continue
+		}
+		if stat, status, err := process.Inspect(process.IDOf(p.ID).Member()); err == nil {
+			reading := Reading{RSS: status.RSSBytes, Private: status.PrivateBytes, CPU: process.FromTicks(stat.CPUTicks)}
+			s.Readings[p.ID] = reading
+			reading.raisePeak(&p.Peak)
 		}
 	}
 	s.CoverMembers()
 	if !s.Open {
-		s.readOwnParts()
+		s.addPSS()
 		s.Zombies = e.zombiesOf(s)
 	}
 	return s, nil

@@ -1,7 +1,9 @@
-// Package event holds the facts that a source reports about processes.
+// Package event defines the events that a source reports about processes, and the identity of a process. It is all
+// that the sources and the model have in common.
 package event
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -10,8 +12,8 @@ import (
 // Time is nanoseconds on the boot clock of brood's time namespace.
 type Time int64
 
-// ID names a thread group for ever. It survives exec, and its start time tells
-// apart the holders of one PID. The zero ID names nobody.
+// ID identifies a process (a thread group) until the next boot. It stays the same through an exec, and its start time
+// distinguishes processes that reuse a PID. The zero ID means no process.
 type ID struct {
 	// PID is the number that brood's /proc shows.
 	PID   int
@@ -21,29 +23,25 @@ type ID struct {
 // String returns the process's id in reports: its PID and its start.
 func (id ID) String() string {
 	var buf [40]byte
-	return string(strconv.AppendUint(append(strconv.AppendInt(buf[:0], int64(id.PID), 10), '-'), uint64(id.Start), 10))
+	pid := append(strconv.AppendInt(buf[:0], int64(id.PID), 10), '-')
+	return string(strconv.AppendUint(pid, uint64(id.Start), 10))
 }
 
 // ParseID is the reverse of [ID.String].
 func ParseID(s string) (ID, error) {
 	pidDigits, startDigits, _ := strings.Cut(s, "-")
 	pid, pidErr := strconv.ParseUint(pidDigits, 10, 31)
-	start, startErr := strconv.ParseUint(startDigits, 10, 64) // A start before a time namespace's zero wraps around.
+	// A start before the zero of a time namespace is negative, and String writes it as unsigned.
+	start, startErr := strconv.ParseUint(startDigits, 10, 64)
 	if pidErr != nil || startErr != nil || pid == 0 {
 		return ID{}, fmt.Errorf("%.48q is not the id of a process", s)
 	}
 	return ID{int(pid), Time(start)}, nil
 }
 
-// Compare orders processes by age.
+// Compare orders processes by start time, oldest first, and then by PID.
 func (id ID) Compare(other ID) int {
-	switch {
-	case id.Start < other.Start:
-		return -1
-	case id.Start > other.Start:
-		return 1
-	}
-	return id.PID - other.PID
+	return cmp.Or(cmp.Compare(id.Start, other.Start), cmp.Compare(id.PID, other.PID))
 }
 
 // Usage is an amount of memory in bytes.
@@ -53,15 +51,15 @@ type Usage struct {
 	Private uint64
 }
 
-// Space is the state of an address space, which processes can share.
+// Space is the memory of an address space, in bytes. Several processes can share one.
 type Space struct {
 	// ID is never reused. It is zero when memory is unknown.
 	ID        uint64
 	Now, Peak Usage
-	// Swap is a part of Now.Private.
+	// Swap is included in Now.Private.
 	Swap uint64
-	// Charged moves by each physical page that the space makes or frees, so also by
-	// a copy after a fork. Only its changes mean anything.
+	// Charged changes with each physical page that the space allocates or frees. Unlike Now, it includes the pages
+	// that are copied after a fork. Only its changes are meaningful.
 	Charged int64
 }
 
@@ -72,15 +70,15 @@ type Image struct {
 	Args []byte
 	// Retitled says that the process may have overwritten Args.
 	Retitled bool
-	// Profile is the --user-data-dir of a retitled process, as far as it is certain.
+	// Profile is the --user-data-dir of a retitled process. It is empty if it cannot be read with certainty.
 	Profile string
-	// Truncated says that Args is not whole.
+	// Truncated says that Args is incomplete.
 	Truncated bool
-	// Cut says why: only its start was taken, as the ring ran short.
+	// Cut says that the reason was a lack of room in the kernel's ring.
 	Cut bool
 }
 
-// Fork is the creation of a process. If its Space is the creator's, they share it.
+// Fork is the creation of a process. If its Space has the same ID as the creator's, they share one address space.
 type Fork struct {
 	At               Time
 	Process, Creator ID
@@ -88,17 +86,17 @@ type Fork struct {
 	Thread int
 	UID    uint32
 	Space  Space
-	// Nesting is told only by a source that follows the whole host.
+	// Nesting is set only by a source that follows the whole host.
 	Nesting *Nesting
 }
 
-// Found is a process that was come upon alive. It may be known already.
+// Found is a running process that a scan or a poll has found. It may have been reported before.
 type Found struct {
 	At      Time
 	Process ID
-	// Ancestor stands in for a Parent that is zero or was never reported.
+	// Ancestor is to be used if Parent is zero, or was never reported.
 	Parent, Ancestor ID
-	// Adopted says that the creator is unknown, and Parent only the current one.
+	// Adopted says that the creator is unknown, and that Parent is only the current parent.
 	Adopted bool
 	// Forked says that it has not exec'd, and so still shares its parent's pages.
 	Forked bool
@@ -117,11 +115,11 @@ type Exec struct {
 	UID     uint32
 	Space   Space
 	Image   Image
-	// Mounts tells its mount namespace from the others that exist. It is 0 if unknown.
+	// Mounts is the inode number of its mount namespace, or 0 if that is unknown.
 	Mounts uint64
 }
 
-// Title is the current command line of a process that has not exec'd.
+// Title is the current command line of a process, which it may have changed without an exec.
 type Title struct {
 	At      Time
 	Process ID
@@ -131,16 +129,16 @@ type Title struct {
 	Cut  bool
 }
 
-// Memory is a step in the size of an address space.
+// Memory is a change in the size of an address space.
 type Memory struct {
 	At    Time
 	Space Space
-	// Ended says that these were its last figures before the teardown.
+	// Ended says that the space is being torn down, and these are its last figures.
 	Ended bool
 }
 
-// Freed is how many bytes of physical memory the teardown of a space has freed.
-// It follows the space's end, for a large space that may have shared pages.
+// Freed gives bounds on the bytes of physical memory that the teardown of a space has freed. It comes after the end
+// of the space, and only for a large one that may have shared pages with another.
 type Freed struct {
 	At          Time
 	Space       uint64
@@ -151,31 +149,34 @@ type Freed struct {
 // memfds, shared anonymous mappings and System V segments.
 type Shared struct {
 	At Time
-	// Process has made or freed Change bytes. It may have just ended, or be zero.
+	// Process has allocated Change bytes, or freed them if that is negative. It may have just ended. It is zero if
+	// the event only updates Limit.
 	Process ID
 	Change  int64
-	// FileBorn is not zero if the freed pages may be as old as their file. It is that
-	// file's birth, in nanoseconds of the Unix epoch. No job that began later made them.
+	// FileBorn is the creation time of the file whose pages were freed, in nanoseconds since 1970. A job that began
+	// later did not allocate those pages. It is zero if any job can have allocated them.
 	FileBorn int64
-	// Limit is more than any open job can have, whoever has freed its pages.
+	// Limit is an upper bound on the shared memory of each open job, in bytes. It also falls when a process outside
+	// the job frees the job's pages.
 	Limit uint64
 }
 
-// Kill is a SIGKILL on its way to a process.
+// Kill is a SIGKILL that has been sent to a process.
 type Kill struct {
 	At      Time
 	Process ID
-	// Sent says that Sender asked for it. Otherwise it is the kernel's, which only ran in that process.
+	// Sent says that Sender asked for the signal. Otherwise the kernel sent it, and Sender is only the process in
+	// which the kernel was running.
 	Sent   bool
 	Sender Sender
-	// FromBrood says that the signal bears the [KillSignature].
+	// FromBrood says that the signal has the [KillSignature].
 	FromBrood bool
-	// OwnLimit says that the kernel ran in the victim, as it does for a limit on CPU time.
-	// CgroupFull says that the victim's cgroup was at its limit. The OOM killer can cause either.
+	// OwnLimit says that the kernel was running in the victim, as it is when it enforces a limit on CPU time.
+	// CgroupFull says that the victim's cgroup was at its memory limit. The OOM killer can cause either.
 	OwnLimit, CgroupFull bool
 }
 
-// Sender is a process that may be tracked or not. Its PID is 0 if it is in an outer namespace.
+// Sender is the sender of a signal, which need not be tracked. Its PID is 0 if it is in an outer PID namespace.
 type Sender struct {
 	ID   ID
 	Name string
@@ -198,20 +199,20 @@ type Exit struct {
 	UID       uint32
 	// CPU is in nanoseconds.
 	CPU int64
-	// Space is zero if a Memory event gave the last figures, or nothing did.
+	// Space is zero if the last figures are unknown, or came in a Memory event.
 	Space Space
-	// Lossy says that events were lost on this process's account.
+	// Lossy says that a [Loss] names this process. The Loss may arrive after the Exit.
 	Lossy bool
 }
 
 // Cause is a way to lose events.
 type Cause uint8
 
-// The causes.
+// These are the causes of lost events.
 const (
-	RingFull Cause = iota
-	MapFull
-	RunSkipped
+	RingFull   Cause = iota // the kernel's ring had no room for the event
+	MapFull                 // the kernel's table had no room for the process
+	RunSkipped              // the kernel did not run the hook
 
 	// Causes is the number of causes.
 	Causes = int(iota)
@@ -221,12 +222,12 @@ const (
 type Loss struct {
 	Cause Cause
 	Count uint64
-	// Account is the process that the events were about, or an ancestor of it.
-	// It is zero if they could have been about any process.
+	// Account is the process that the events were about, or an ancestor of it. It is zero if they can have been about
+	// any process.
 	Account ID
 }
 
-// Sink takes events in the order in which they happened.
+// Sink receives events in the order in which they happened.
 type Sink interface {
 	Fork(Fork)
 	Found(Found)

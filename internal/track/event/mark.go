@@ -1,29 +1,29 @@
 package event
 
-// Mark is what a process says of itself and its descendants. Under BPF, `brood mark`
-// has a way of its own to say it: an [Exec].
+// Mark is a message that begins or ends a mark of a process and its descendants. Under BPF, the command `brood mark`
+// does not cause this event: its message is the arguments of an [Exec].
 type Mark struct {
 	At      Time
 	Process ID
-	// ForCreator says that the process is `brood mark`, and speaks for its caller.
+	// ForCreator says that the process is `brood mark`, so that the mark belongs to its creator.
 	ForCreator bool
 	Verb       Verb
 	// Text is valid only during the Sink's call.
 	Text []byte
 }
 
-// Verb is the first byte of a mark's message, as the adapters write it.
+// Verb is the first byte of a mark's message, and says what to do.
 type Verb byte
 
-// The verbs.
+// These are the verbs. The adapters have the same bytes in their source.
 const (
-	// Begin opens a mark, and the text is its name. The next four also say what it is for.
+	// Begin opens a mark whose name is the text. The next four do the same, and also give its kind.
 	Begin        Verb = '+'
 	BeginTest    Verb = 't'
 	BeginFile    Verb = 'f'
 	BeginLoad    Verb = 'l'
 	BeginFixture Verb = 'x'
-	// End closes the sender's mark. Discard does too, and leaves the span out of the mark.
+	// End closes the sender's mark. Discard closes it too, but drops the time since it was opened from the report.
 	End     Verb = '-'
 	Discard Verb = '~'
 	// Warn adds the text to the report's warnings.
@@ -40,7 +40,7 @@ var markKinds = map[Verb]MarkKind{
 	Begin: "", BeginTest: "test", BeginFile: "file", BeginLoad: "load", BeginFixture: "fixture",
 }
 
-// Begins reports whether the verb opens a mark, and of which kind.
+// Begins reports whether the verb opens a mark, and returns the mark's kind.
 func (v Verb) Begins() (kind MarkKind, ok bool) {
 	kind, ok = markKinds[v]
 	return kind, ok

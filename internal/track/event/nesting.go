@@ -2,17 +2,17 @@ package event
 
 import "cmp"
 
-// MaxDepth is how many PID namespaces below brood's a [Nesting] tells of.
+// MaxDepth is how many levels of PID namespaces below brood's a [Nesting] can describe.
 const MaxDepth = 4
 
-// Nesting is a process's place in a PID namespace below brood's, such as a container's.
-// It is nil for a process of brood's own namespace, and never changes.
+// Nesting is a process's PID in a PID namespace below brood's, such as a container's. It is nil for a process in
+// brood's own namespace. It is never modified, and its methods accept nil.
 type Nesting struct {
-	// Init is the namespace's first process, which names it for ever.
+	// Init is the namespace's first process, and identifies the namespace.
 	Init ID
 	// PID is the number that the process has there.
 	PID int
-	// Outer is its place in the namespace around that one.
+	// Outer is the process's Nesting in the parent namespace, or nil if that is brood's.
 	Outer *Nesting
 }
 
@@ -24,7 +24,7 @@ func (n *Nesting) Namespace() ID {
 	return n.Init
 }
 
-// PIDIn returns the process's number in the namespace of an init, or 0 if it is outside that.
+// PIDIn returns the process's PID in the namespace of an init, or 0 if the process is not in that namespace.
 func (n *Nesting) PIDIn(init ID) int {
 	for ; n != nil; n = n.Outer {
 		if n.Init == init {
@@ -34,8 +34,8 @@ func (n *Nesting) PIDIn(init ID) int {
 	return 0
 }
 
-// PIDFor returns the number by which the namespace of an init knows a process that has
-// pid in brood's. One in a container beside that namespace goes by its number there.
+// PIDFor returns the PID to show to a client in the namespace of an init, for a process that has pid in brood's. If
+// the process is in another container than the client, that is its PID in its own container.
 func (n *Nesting) PIDFor(init ID, pid int) int {
 	if init == (ID{}) || n == nil {
 		return pid
@@ -43,7 +43,7 @@ func (n *Nesting) PIDFor(init ID, pid int) int {
 	return cmp.Or(n.PIDIn(init), n.Outermost().PID)
 }
 
-// Outermost returns the place in the namespace right below brood's.
+// Outermost returns the process's Nesting in the namespace directly below brood's.
 func (n *Nesting) Outermost() *Nesting {
 	for n != nil && n.Outer != nil {
 		n = n.Outer

@@ -1,7 +1,7 @@
 package event
 
-// One brood can run in, or clean up after, a job that another tracks. It signs what it
-// does there, because a program's name proves nothing: users rename and copy binaries.
+// One brood can act inside a job that another brood tracks, or clean up after it. It marks those actions with a
+// signature, so that the other can recognise them. Its name would not do: users rename and copy binaries.
 const (
 	// KillSignature is the si_errno of a SIGKILL that brood sends.
 	KillSignature = 0x62726f6f

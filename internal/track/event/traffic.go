@@ -1,15 +1,15 @@
 package event
 
-// Traffic is something that a process does on a socket whose name ends in docker.sock.
-// Anybody can make such a socket.
+// Traffic is a connect or a write on a socket whose name ends in docker.sock. Any user can create such a socket, so
+// the name does not prove that it is Docker's.
 type Traffic struct {
 	At      Time
 	Step    Step
 	Process ID
 	UID     uint32
-	// Peer is the PID that made the socket at the other end, or 0 if that is out of sight.
+	// Peer is the PID that created the socket at the other end, or 0 if that is outside brood's PID namespace.
 	Peer int
-	// FromBrood says that the process's socket bears the [SocketSignature].
+	// FromBrood says that the process's socket has the [SocketSignature].
 	FromBrood bool
 	// Connection pairs an answer with its request.
 	Connection uint64
@@ -20,7 +20,7 @@ type Traffic struct {
 // Step is a part of an exchange with Docker.
 type Step uint8
 
-// The steps, in the order of their kinds in bpf/c/records.h. A Connect has neither a Connection nor a Head.
+// The steps must be in the order of their kinds in bpf/c/records.h. A Connect has no Connection and no Head.
 const (
 	Connect Step = iota
 	Request

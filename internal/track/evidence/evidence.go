@@ -1,5 +1,4 @@
-// Package evidence puts into sentences what a snapshot lacks, for reports and
-// for package tracker alike.
+// Package evidence explains in sentences what is missing from a snapshot. Both reports and package tracker use it.
 package evidence
 
 import (
@@ -20,8 +19,8 @@ var lossReasons = [event.Causes]string{
 // how many events were lost. A complete snapshot has no reason.
 func Gaps(s *engine.Snapshot) (reasons []string, lost uint64) {
 	if s.Source == engine.Procfs {
-		reasons = append(reasons, fmt.Sprintf(
-			"/proc was polled every %s, which misses short-lived processes, brief peaks and most exits", text.Duration(s.Interval)))
+		const format = "/proc was polled every %s, which misses short-lived processes, brief peaks and most exits"
+		reasons = append(reasons, fmt.Sprintf(format, text.Duration(s.Interval)))
 	}
 	for cause, count := range s.Losses {
 		if count > 0 {
@@ -30,16 +29,18 @@ func Gaps(s *engine.Snapshot) (reasons []string, lost uint64) {
 		}
 	}
 	if s.Lossy && lost == 0 {
-		lost, reasons = 1, append(reasons, "at least 1 event lost: the kernel's ring or map was full")
+		lost = 1
+		reasons = append(reasons, "at least 1 event lost: the kernel's ring or map was full")
 	}
 	return append(reasons, s.Gaps...), lost
 }
 
-// Warnings returns a sentence for each lack that leaves a snapshot complete.
+// Warnings returns a sentence for each missing detail that does not make a snapshot incomplete.
 func Warnings(s *engine.Snapshot) (warnings []string) {
 	if s.CutLines > 0 {
 		warnings = append(warnings, text.Count(s.CutLines, "long command line was", "long command lines were")+
-			" cut, as this job's events came faster than brood read them; any --keep spares a process whose script or main class was lost")
+			" cut, as this job's events came faster than brood read them;"+
+			" any --keep spares a process whose script or main class was lost")
 	}
 	if s.UnlistedSpans > 0 {
 		warnings = append(warnings, text.Count(s.UnlistedSpans, "span of a mark is", "spans of marks are")+

@@ -1,11 +1,12 @@
-// Package markpipe carries marks to a brood that polls /proc, and so sees neither
-// an exec's arguments nor a write to comm.
+// Package markpipe carries marks to a brood that polls /proc. Such a brood sees neither the exec nor the write to
+// comm that carry a mark under BPF.
 //
-// The job inherits no descriptor and no variable from brood. So brood holds a pipe,
-// and beside it an empty memfd whose name gives the pipe's number. A caller looks
-// for that name among the descriptors of its ancestors, and opens the pipe through /proc.
-// A message is the caller's PID, a space, an [event.Verb], the text and a NUL.
-// `brood mark` gives its own PID, with a ^ before it.
+// A job inherits no descriptor and no environment variable from brood, so a sender has to find the pipe. For that,
+// brood also holds an empty memfd whose name includes the pipe's descriptor number. The sender searches its
+// ancestors' descriptors for that name, and opens the pipe through /proc.
+//
+// A message is the sender's PID, a space, an [event.Verb], the text and a NUL. `brood mark` puts a ^ before its PID,
+// to say that the mark belongs to its creator.
 package markpipe
 
 import (
@@ -20,13 +21,13 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// signName begins the memfd's name.
-const signName = "brood:marks:"
+// memfdPrefix begins the memfd's name. The adapters search for the same text.
+const memfdPrefix = "brood:marks:"
 
-// pipeBytes holds thousands of marks, for a brood that is kept from running.
+// pipeBytes is enough for thousands of marks, in case brood gets no CPU for a while.
 const pipeBytes = 1 << 20
 
-// Message is the parts of an [event.Mark] that its sender knows.
+// Message is the fields of an [event.Mark] that the sender supplies.
 type Message struct {
 	// PID is the sender's, as /proc shows it.
 	PID        int
@@ -35,27 +36,30 @@ type Message struct {
 	Text       []byte
 }
 
-// Pipe is brood's end. It keeps the writing end open too, so it never reads as closed.
-// A nil Pipe has no messages.
+// Pipe is brood's end of the pipe. It keeps the writing end open too, so that a read never returns end of file. A nil
+// Pipe has no messages.
 type Pipe struct {
-	read, write, sign *os.File
-	fd                int
-	arrived, closed   chan struct{}
+	read, write, memfd *os.File
+	fd                 int
+	arrived, closed    chan struct{}
 }
 
-// Open makes the pipe and its sign.
+// Open creates the pipe and the memfd.
 func Open() (*Pipe, error) {
 	var ends [2]int
 	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC|unix.O_NONBLOCK); err != nil {
 		return nil, fmt.Errorf("make the pipe for marks: %w", err)
 	}
-	p := &Pipe{read: os.NewFile(uintptr(ends[0]), "marks"), write: os.NewFile(uintptr(ends[1]), "marks"), fd: ends[0]}
-	_, _ = unix.FcntlInt(uintptr(p.fd), unix.F_SETPIPE_SZ, pipeBytes) // The default size serves too.
-	sign, err := unix.MemfdCreate(signName+strconv.Itoa(p.fd), unix.MFD_CLOEXEC)
+	p := &Pipe{
+		read: os.NewFile(uintptr(ends[0]), "marks"), write: os.NewFile(uintptr(ends[1]), "marks"), fd: ends[0],
+		arrived: make(chan struct{}), closed: make(chan struct{}),
+	}
+	_, _ = unix.FcntlInt(uintptr(p.fd), unix.F_SETPIPE_SZ, pipeBytes) // The default size works too.
+	memfd, err := unix.MemfdCreate(memfdPrefix+strconv.Itoa(p.fd), unix.MFD_CLOEXEC)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("name the pipe for marks: %w", err), p.read.Close(), p.write.Close())
 	}
-	p.sign, p.arrived, p.closed = os.NewFile(uintptr(sign), "marks"), make(chan struct{}), make(chan struct{})
+	p.memfd = os.NewFile(uintptr(memfd), "marks")
 	go p.watch()
 	return p, nil
 }
@@ -63,9 +67,10 @@ func Open() (*Pipe, error) {
 // Close closes the pipe, after which senders no longer find it.
 func (p *Pipe) Close() error {
 	close(p.closed)
-	return errors.Join(p.sign.Close(), p.read.Close(), p.write.Close())
+	return errors.Join(p.memfd.Close(), p.read.Close(), p.write.Close())
 }
 
+// watch sends on arrived whenever the pipe is not empty, until it is closed.
 func (p *Pipe) watch() {
 	conn, err := p.read.SyscallConn()
 	for err == nil && conn.Read(func(fd uintptr) bool { return waiting(int(fd)) > 0 }) == nil {
@@ -76,7 +81,7 @@ func (p *Pipe) watch() {
 	}
 }
 
-// Arrived receives when a message has come, which may have been taken since.
+// Arrived returns a channel that receives when a message has come. The message may have been taken since then.
 func (p *Pipe) Arrived() <-chan struct{} {
 	if p == nil {
 		return nil
@@ -84,7 +89,7 @@ func (p *Pipe) Arrived() <-chan struct{} {
 	return p.arrived
 }
 
-// Waiting returns how many bytes the pipe holds. Each message is written whole, so that is never half of one.
+// Waiting returns how many bytes the pipe holds. Messages are written atomically, so that never includes part of one.
 func (p *Pipe) Waiting() int {
 	if p == nil {
 		return 0
@@ -93,11 +98,12 @@ func (p *Pipe) Waiting() int {
 }
 
 func waiting(fd int) int {
-	size, _ := unix.IoctlGetInt(fd, unix.TIOCINQ) // It fails only for what is no pipe.
+	size, _ := unix.IoctlGetInt(fd, unix.TIOCINQ) // This cannot fail for a pipe.
 	return size
 }
 
-// Take reads so many waiting bytes, which lets their senders go on. It leaves out what is no message.
+// Take reads size bytes, as returned by [Pipe.Waiting], which lets their senders continue. It skips malformed
+// messages.
 func (p *Pipe) Take(size int) []Message {
 	if size == 0 {
 		return nil
@@ -109,7 +115,8 @@ func (p *Pipe) Take(size int) []Message {
 		digits, rest, _ := bytes.Cut(line, []byte(" "))
 		digits, forCreator := bytes.CutPrefix(digits, []byte("^"))
 		if pid, err := strconv.Atoi(string(digits)); err == nil && len(rest) > 0 {
-			messages = append(messages, Message{pid, forCreator, event.Verb(rest[0]), rest[1:]})
+			message := Message{PID: pid, ForCreator: forCreator, Verb: event.Verb(rest[0]), Text: rest[1:]}
+			messages = append(messages, message)
 		}
 	}
 	return messages

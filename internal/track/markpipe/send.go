@@ -16,16 +16,18 @@ import (
 const (
 	// maxText keeps a message below PIPE_BUF, up to which a write is never split.
 	maxText = 2048
-	// patience is how long a sender waits for brood to read the job's memory.
-	patience = 500 * time.Millisecond
+	// sendTimeout is how long a sender waits for brood to take the message. brood reads the job's memory first, which
+	// should happen before the job continues.
+	sendTimeout = 500 * time.Millisecond
 )
 
-// Send is for `brood mark`. It gives a message to every ancestor that is a brood which
-// polls, and waits until they have taken it. Where there is none, it does nothing.
+// Send delivers the message of `brood mark` to every ancestor that is a polling brood, and waits until each has taken
+// it. If there is no such ancestor, it does nothing.
 func Send(verb event.Verb, text string) {
-	self, _ := procfs.Default().Self() // Without it, there are no ancestors.
+	proc := procfs.Default()
+	self, _ := proc.Self() // If this fails, so does the Stat below.
 	line := fmt.Appendf(nil, "^%d %c%s\x00", self, verb, text[:min(len(text), maxText)])
-	for stat, err := procfs.Default().Stat(self); err == nil && stat.PPID > 0; stat, err = procfs.Default().Stat(stat.PPID) {
+	for stat, err := proc.Stat(self); err == nil && stat.PPID > 0; stat, err = proc.Stat(stat.PPID) {
 		if pipe := pipeOf(stat.PPID); pipe != "" {
 			deliver(pipe, line)
 		}
@@ -35,7 +37,7 @@ func Send(verb event.Verb, text string) {
 // pipeOf returns the path of a process's pipe for marks, or "".
 func pipeOf(pid int) string {
 	dir := fmt.Sprintf("/proc/%d/fd/", pid)
-	entries, _ := os.ReadDir(dir) // Another user's process is not the job's brood.
+	entries, _ := os.ReadDir(dir) // This fails for another user's process, which is not the job's brood.
 	for _, entry := range entries {
 		target, _ := os.Readlink(dir + entry.Name())
 		if fd, ok := ParseSign(target); ok {
@@ -45,16 +47,16 @@ func pipeOf(pid int) string {
 	return ""
 }
 
-// ParseSign reports whether a descriptor with this target is the memfd that every
-// polling brood holds, and returns the number of that brood's pipe.
+// ParseSign reports whether the target of a link in /proc/PID/fd is the memfd that every polling brood holds. If so,
+// it returns the descriptor number of that brood's pipe.
 func ParseSign(target string) (fd int, ok bool) {
-	rest, found := strings.CutPrefix(target, "/memfd:"+signName)
+	rest, found := strings.CutPrefix(target, "/memfd:"+memfdPrefix)
 	fd, err := strconv.Atoi(strings.TrimSuffix(rest, " (deleted)"))
 	return fd, found && err == nil
 }
 
 func deliver(path string, line []byte) {
-	// With a reading end of its own, the sender gets no SIGPIPE if brood ends.
+	// The pipe is opened for reading too, so that the sender gets no SIGPIPE if brood ends.
 	fd, err := unix.Open(path, unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC|unix.O_NOCTTY, 0)
 	if err != nil {
 		return
@@ -67,7 +69,7 @@ func deliver(path string, line []byte) {
 	if _, err := unix.Write(fd, line); err != nil {
 		return
 	}
-	for began := time.Now(); waiting(fd) > 0 && time.Since(began) < patience; {
+	for began := time.Now(); waiting(fd) > 0 && time.Since(began) < sendTimeout; {
 		time.Sleep(200 * time.Microsecond)
 	}
 }

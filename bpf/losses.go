@@ -16,7 +16,7 @@ type lossCounters struct {
 	skipped     [len(backups)]skipCounter
 	// skippedExit says that a process may have ended without an event.
 	skippedExit bool
-	// skippedRenames counts the skipped runs of the hook for marks.
+	// skippedRenames counts the skipped runs of markHook.
 	skippedRenames uint64
 }
 
@@ -24,35 +24,35 @@ type lossCounters struct {
 func (c *lossCounters) take(o *objects, d *decoder) ([]event.Loss, error) {
 	var losses []event.Loss
 	add := func(account event.ID, before, now broodLosses) {
-		for cause, count := range now.ByCause {
-			if count -= before.ByCause[cause]; count > 0 {
+		for cause, total := range now.ByCause {
+			if count := total - before.ByCause[cause]; count > 0 {
 				losses = append(losses, event.Loss{Cause: event.Cause(cause), Count: count, Account: account})
 			}
 		}
 	}
 
-	// A skipped run of a memory hook is no loss: the next one reads the counters anew.
+	// The memory hooks are not checked: after a skipped run, the next one reads the counters again.
 	for i, b := range backups {
 		missed, err := c.skipped[i].take(o, i)
 		switch {
 		case err != nil:
 			return nil, err
-		case missed > 0 && b.of == exitHook:
+		case missed > 0 && b.hook == exitHook:
 			c.skippedExit = true
 		case missed > 0:
 			losses = append(losses, event.Loss{Cause: event.RunSkipped, Count: missed})
 		}
 	}
 
-	// Nearly every rename is an exec's, so a skipped one matters only where marks come this way.
-	stats, err := o.programs[markHook.program].Stats()
+	// Nearly every rename comes from an exec, so a skipped one matters only if an adapter has sent marks.
+	skipped, err := o.skippedRuns(markHook)
 	if err != nil {
-		return nil, fmt.Errorf("count skipped runs of %s: %w", markHook.name, err)
+		return nil, err
 	}
-	if missed := stats.RecursionMisses - c.skippedRenames; missed > 0 && d.sawMark {
-		losses = append(losses, event.Loss{Cause: event.RunSkipped, Count: missed})
+	if skipped > c.skippedRenames && d.sawMark {
+		losses = append(losses, event.Loss{Cause: event.RunSkipped, Count: skipped - c.skippedRenames})
 	}
-	c.skippedRenames = stats.RecursionMisses
+	c.skippedRenames = skipped
 
 	var total uint64
 	if err := o.LostTotal.Get(&total); err != nil || total == c.total {
@@ -67,16 +67,16 @@ func (c *lossCounters) take(o *objects, d *decoder) ([]event.Loss, error) {
 	add(event.ID{}, c.unaccounted, unaccounted)
 	c.unaccounted = unaccounted
 
-	losers := o.maps[broodMapLosers]
-	for range losers.MaxEntries() {
+	accounts := o.maps[broodMapAccountLosses]
+	for range accounts.MaxEntries() {
 		var account broodIdentity
 		var lost broodLosses
-		err := losers.NextKey(nil, &account)
+		err := accounts.NextKey(nil, &account)
 		if errors.Is(err, ebpf.ErrKeyNotExist) {
 			break
 		}
 		if err == nil {
-			err = losers.LookupAndDelete(&account, &lost)
+			err = accounts.LookupAndDelete(&account, &lost)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("read the losses: %w", err)
@@ -86,8 +86,8 @@ func (c *lossCounters) take(o *objects, d *decoder) ([]event.Loss, error) {
 	return losses, nil
 }
 
-// TakeSkippedExit reports whether the kernel has skipped the exit hook and its backup
-// since the last call. It does not say whose: /proc and [Source.Forget] do.
+// TakeSkippedExit reports whether the kernel has skipped both the exit hook and its backup since the last call. The
+// kernel does not say for which process. The caller can find that out from /proc and [Source.Forget].
 func (s *Source) TakeSkippedExit() bool {
 	skipped := s.losses.skippedExit
 	s.losses.skippedExit = false

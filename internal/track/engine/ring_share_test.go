@@ -20,7 +20,8 @@ func longExecs(times, bytes int) string {
 	return repeated(times, "/bin/true "+strings.Repeat("x", bytes))
 }
 
-// expectUnharmed has the quiet job run a long command line while the loud one's flood is unread.
+// expectUnharmed has the quiet job run long command lines while the loud job's flood is unread. It checks that the
+// quiet job loses nothing, and returns a snapshot of the loud one.
 func expectUnharmed(t *testing.T, e *Engine, loud, quiet *shell, flood string) *Snapshot {
 	t.Helper()
 	stalled(t, e, func() {
@@ -53,7 +54,7 @@ func TestAFloodCostsOnlyItsOwnJob(t *testing.T) {
 				t.Errorf("the loud job has %d cut lines and losses %v", s.CutLines, s.Losses)
 			}
 
-			// Once the flood has been read, it is no longer held against the job.
+			// Once the flood has been read, it no longer counts against the job's share.
 			loud.run(t, longExecs(1, 30_000))
 			if cut := must(loud.Snapshot())(t).CutLines - s.CutLines; cut > 0 {
 				t.Errorf("%d lines were cut after the flood", cut)
@@ -77,14 +78,15 @@ func TestOnAHostEachJobHasItsOwnShare(t *testing.T) {
 	if s := expectUnharmed(t, e, first, second, flood); !s.Lossy {
 		t.Error("the flood did not use up its job's share, which proves nothing")
 	}
-	outsider.Job = second.Job // It is in no job, and has no snapshot to give.
+	outsider.Job = second.Job // The outsider is in no job, but expectUnharmed takes a snapshot.
 	expectUnharmed(t, e, outsider, adopted, flood)
 }
 
 func TestAMarkIsNeverCut(t *testing.T) {
 	brood := testkit.Brood(t)
 	e := start(t, Options{RingBytes: smallRing})
-	sh, name := launchShell(t, e), strings.Repeat("n", 1000)
+	sh := launchShell(t, e)
+	name := strings.Repeat("n", 1000)
 	stalled(t, e, func() {
 		sh.run(t, longExecs(40, 4200))
 		sh.run(t, brood+" mark "+name)

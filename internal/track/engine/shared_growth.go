@@ -7,8 +7,8 @@ import (
 	"github.com/brood/brood/internal/linux/cgroup"
 )
 
-// growthMeter follows the shared memory of a job's cgroup, or else of the host.
-// Its rise bounds what samples of PSS miss, such as a file that nobody maps.
+// growthMeter polls the shared memory of a job's cgroup, or of the host if that cannot be read. Samples of PSS miss
+// some shared memory, such as a file that no process maps. The rise of this figure bounds what they miss.
 type growthMeter struct {
 	read func() (uint64, error)
 
@@ -21,16 +21,17 @@ const growthEvery = 100 * time.Millisecond
 
 func newGrowthMeter(pid int) *growthMeter {
 	m := &growthMeter{read: cgroup.SharedMemoryOf(pid), lowest: ^uint64(0)}
-	m.look()
+	m.measure()
 	return m
 }
 
-// look returns the highest rise so far, or nil if a reading has failed.
-func (m *growthMeter) look() *uint64 {
+// measure takes a reading, and returns the largest rise so far. It returns nil if any reading has failed.
+func (m *growthMeter) measure() *uint64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now, err := m.read()
-	if m.failed = m.failed || err != nil; m.failed {
+	m.failed = m.failed || err != nil
+	if m.failed {
 		return nil
 	}
 	m.lowest = min(m.lowest, now)
@@ -38,8 +39,8 @@ func (m *growthMeter) look() *uint64 {
 	return new(m.rise)
 }
 
-// isFlat reports whether the shared memory is known not to have risen.
+// isFlat reports whether it is certain that the shared memory has not risen.
 func (m *growthMeter) isFlat() bool {
-	rise := m.look()
+	rise := m.measure()
 	return rise != nil && *rise == 0
 }

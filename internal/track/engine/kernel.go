@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"errors"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/bpf"
+	"github.com/brood/brood/internal/linux/process"
+)
+
+// openKernel loads the BPF programs. For [Options.Containers] it follows the whole host, because a container's
+// processes descend from Docker's daemon. It does not if the requests to Docker cannot be seen, since the
+// containers could not be linked to a job then.
+func (e *Engine) openKernel() (*bpf.Source, error) {
+	opts := bpf.Options{
+		Host: e.opts.Host, NamespacesBelowProc: uint32(e.self.Depth), Connects: e.opts.DockerConnects,
+		RingBytes: e.opts.RingBytes, MaxLive: e.opts.MaxLive, WithoutCharges: e.opts.WithoutCharges,
+	}
+	e.containersErr = errChosenTrees
+	if e.opts.Containers {
+		withDocker := opts
+		withDocker.Host = true
+		withDocker.Docker = true
+		withDocker.Connects = false
+		kernel, err := bpf.Open(withDocker)
+		if !errors.Is(err, bpf.ErrNoTrafficHook) {
+			e.opts.Host = true
+			return kernel, err
+		}
+		e.containersErr = err
+	}
+	return bpf.Open(opts)
+}
+
+// shareRing gives a new job its own share of the kernel's ring, so that a flood of its events harms no other job.
+// If the job has no member yet, thread is about to create its root.
+func (j *Job) shareRing(thread int) {
+	e := j.engine
+	if e.kernel == nil {
+		return
+	}
+	var pids []int
+	for _, id := range j.job.LiveIDs() {
+		pids = append(pids, id.PID)
+	}
+	if len(pids) == 0 && e.opts.Host {
+		pids = append(pids, pidOfThread(thread))
+	}
+	var err error
+	j.share, err = e.kernel.BeginJob(pids)
+	if err != nil {
+		e.opts.Log.Warn().Err(err).Msg("the job has no share of the kernel's ring of its own")
+	}
+}
+
+// pidOfThread returns the PID of a thread's process. If that cannot be read, it assumes that the thread is the leader.
+func pidOfThread(thread int) int {
+	status, _ := process.ReadFile("/proc/" + strconv.Itoa(thread) + "/status")
+	pid, err := process.KeyedNumber(string(status), "Tgid:", "")
+	if err != nil {
+		return thread
+	}
+	return int(pid)
+}
+
+// maintainKernel does the periodic work of the BPF source. It runs after each batch of events.
+func (e *Engine) maintainKernel() error {
+	if e.kernel == nil {
+		return nil
+	}
+	if e.kernel.TakeSkippedExit() {
+		e.needsReconcile = true
+		e.lastReconcile = time.Now() // This delays it, since /proc needs a moment to show that the process has ended.
+	}
+	e.limitShared()
+	return e.kernel.SweepIfDue(e.sink(), e.model.Members())
+}
+
+// sweep brings the model up to date with changes of memory that were too small for an event.
+func (e *Engine) sweep() {
+	if e.kernel != nil && e.failure == nil {
+		e.fail(e.kernel.Sweep(e.sink()))
+	}
+}
+
+// limitShared caps the jobs' shared memory at what the whole host has, including its swap. Freeing a shared page
+// that is in swap causes no event, so nothing else would subtract it.
+func (e *Engine) limitShared() {
+	var host unix.Sysinfo_t
+	if !e.model.Charges.Followed || e.model.MostShared() == 0 || unix.Sysinfo(&host) != nil {
+		return
+	}
+	// Allow a margin, because both the kernel's count and the model can be behind.
+	limit := (host.Sharedram+host.Totalswap-host.Freeswap)*uint64(host.Unit) + e.model.Charges.Lag
+	if limit < e.model.MostShared() {
+		e.model.LimitShared(limit)
+	}
+}

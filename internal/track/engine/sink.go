@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
+)
+
+// sink passes events to the model, and adds what the engine has to do for some of them.
+type sink struct {
+	*model.Model
+	engine *Engine
+}
+
+func (e *Engine) sink() event.Sink { return &sink{e.model, e} }
+
+// Found reads the process's program from /proc, if the source has not supplied it.
+func (s *sink) Found(found event.Found) {
+	if found.Image == nil {
+		found.Image, _ = process.Read(process.IDOf(found.Process), func(dir process.Dir) (*event.Image, error) {
+			stat, err := dir.Stat()
+			if err != nil {
+				return nil, err
+			}
+			return new(readImage(dir, stat.Name)), nil
+		})
+	}
+	s.Model.Found(found)
+}
+
+func (s *sink) Loss(loss event.Loss) {
+	s.engine.lost[loss.Cause] += loss.Count
+	s.engine.needsReconcile = true
+	if !s.engine.opts.Host && len(s.engine.jobs) == 1 {
+		loss.Account = event.ID{} // With one job, every loss is that job's.
+	}
+	s.Model.Loss(loss)
+}
+
+// onExit is the model's callback for a process that has ended.
+func (e *Engine) onExit(p model.Process, jobs []*model.Job) {
+	if e.opts.OnExit != nil {
+		e.opts.OnExit(p, model.Memberships(jobs))
+	}
+	for _, job := range jobs {
+		if job.Open() && job.Root() == p.ID {
+			close(e.jobs[job].rootEnded)
+		}
+	}
+}
+
+// signalEmptyJobs closes [Job.Emptied] for the jobs that have no running member. It must run after a whole batch
+// of events and not in onExit, because a poll finds the orphans of a member only after it has reported the exit.
+func (e *Engine) signalEmptyJobs() {
+	for job, j := range e.jobs {
+		if job.Empty() && !j.IsEmpty() {
+			close(j.emptied)
+		}
+	}
+}
