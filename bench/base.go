@@ -2,23 +2,23 @@ package main
 
 import "errors"
 
-// maxGrowth is by how many percent brood may cost more than the base.
+// maxGrowth is how much more than the base brood may cost, in percent.
 const maxGrowth = 15
 
-// againstBase takes a measurement of brood and of the binary that -base names.
-func againstBase[T any](l *lab, measure func(*lab) (T, error)) (ours, base T, err error) {
-	other := *l
-	other.binary = l.base
-	err = l.inTurn(
-		func() (err error) { ours, err = measure(l); return },
+// againstBase measures both brood and the base, which is the binary that -base names.
+func againstBase[T any](e *env, measure func(*env) (T, error)) (ours, base T, err error) {
+	other := *e
+	other.binary = e.base
+	err = e.runRotated(
+		func() (err error) { ours, err = measure(e); return },
 		func() (err error) { base, err = measure(&other); return },
 	)
 	return ours, base, err
 }
 
-func startAgainstBase(l *lab) ([]figure, error) {
-	ours, base, err := againstBase(l, func(l *lab) (footprint, error) {
-		return l.footprintOf(append(l.broodRun(), "/bin/true"))
+func startAgainstBase(e *env) ([]figure, error) {
+	ours, base, err := againstBase(e, func(e *env) (startCost, error) {
+		return e.startCostOf(append(e.broodRun(), "/bin/true"))
 	})
 	return []figure{
 		millis("brood: time", ours.wall),
@@ -30,11 +30,11 @@ func startAgainstBase(l *lab) ([]figure, error) {
 	}, err
 }
 
-func millionAgainstBase(l *lab) ([]figure, error) {
-	n := l.sized(1_000_000)
-	ours, base, err := againstBase(l, func(l *lab) (scaled, error) { return l.trackForks(n) })
+func millionAgainstBase(e *env) ([]figure, error) {
+	n := e.sized(1_000_000)
+	ours, base, err := againstBase(e, func(e *env) (scaleResult, error) { return e.trackForks(n) })
 	if err == nil && base.totals.Processes != n {
-		err = errors.New("the base missed processes, so it did other work")
+		err = errors.New("the base missed processes, so the two runs are not comparable")
 	}
 	return []figure{
 		count("processes missed", n-ours.totals.Processes).always(0),

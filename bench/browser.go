@@ -9,7 +9,6 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit/chromium"
-	"github.com/brood/brood/internal/testkit/devtools"
 )
 
 const (
@@ -18,8 +17,8 @@ const (
 	pagesScript = "bench/work/pages.js"
 )
 
-// A plan tells the programs in work/ what to do with a browser.
-type plan struct {
+// A browserPlan tells the scripts in work/ what to do with a browser. They read it from $PLAN.
+type browserPlan struct {
 	ExecutablePath string   `json:"executablePath"`
 	Args           []string `json:"args"`
 	URLs           []string `json:"urls"`
@@ -28,14 +27,17 @@ type plan struct {
 	Canvases       int      `json:"canvases"`
 }
 
-// node returns a job that runs a script on n pages, which sites serves from outside the job.
-func (p plan) node(sites *devtools.Sites, n int, script ...string) (job []string, err error) {
+// browserJob returns a job that runs a Node.js script on n pages. This program serves
+// the pages, so the server is not a part of the job.
+func (e *env) browserJob(p browserPlan, n int, script ...string) (job []string, err error) {
 	if p.ExecutablePath, err = chromium.Any.Find(); err != nil {
 		return nil, err
 	}
-	p.Args, p.MiB, p.URLs = chromium.OfflineFlags(os.Geteuid()), pageMiB, make([]string, n)
+	p.Args = chromium.OfflineFlags(os.Geteuid())
+	p.MiB = pageMiB
+	p.URLs = make([]string, n)
 	for i := range p.URLs {
-		if p.URLs[i], err = sites.Add(pageMiB); err != nil {
+		if p.URLs[i], err = e.sites.Add(pageMiB); err != nil {
 			return nil, err
 		}
 	}
@@ -47,43 +49,37 @@ func (p plan) node(sites *devtools.Sites, n int, script ...string) (job []string
 	return append([]string{"env", "NODE_PATH=" + modules, "PLAN=" + string(encoded), "node"}, script...), err
 }
 
-// playwright returns a job that visits n pages. With a time to hold them, it keeps all of them open.
-func playwright(sites *devtools.Sites, n int, hold time.Duration) ([]string, error) {
-	return plan{HoldMillis: hold.Milliseconds()}.node(sites, n, pagesScript)
-}
+// visitPages returns a job that opens and closes n pages, one after another.
+func (e *env) visitPages(n int) ([]string, error) { return e.browserJob(browserPlan{}, n, pagesScript) }
 
-func pages(l *lab) ([]figure, error) {
-	sites := devtools.NewSites()
-	defer sites.Close()
-	job, err := playwright(sites, 20, 0)
+func pages(e *env) ([]figure, error) {
+	job, err := e.visitPages(20)
 	if err != nil {
 		return nil, err
 	}
-	c, err := l.contest(func() []string { return job })
+	c, err := e.compareWithPoller(func() []string { return job })
 	return c.figures(c.share().atMost(1), c.againstPoller().atMost(1.0/3)), err
 }
 
-func tabs(l *lab) ([]figure, error) {
-	sites := devtools.NewSites()
-	defer sites.Close()
-	job, err := playwright(sites, 12, 2*time.Second)
+func tabs(e *env) ([]figure, error) {
+	job, err := e.browserJob(browserPlan{HoldMillis: 2000}, 12, pagesScript)
 	if err != nil {
 		return nil, err
 	}
-	// No two runs hold quite the same, so each is compared with its own truth.
+	// No two runs use exactly the same memory, so each tool is compared with the true peak of its own run.
 	var (
 		ofBrood, ofPoller, ofTime peaks
 		totals                    report.Totals
-		found                     polled
+		found                     pollerResult
 		maxRSS                    uint64
 	)
 	sampled := func(p *peaks) trial {
-		return trial{job: job, interval: 200 * time.Millisecond, sample: func(int) { p.raise(l.cgroup) }}
+		return trial{job: job, interval: 200 * time.Millisecond, sample: func(int) { p.update(e.cgroup) }}
 	}
-	err = l.inTurn(
-		func() (err error) { _, totals, err = l.underBroodJSON(sampled(&ofBrood)); return },
-		func() (err error) { _, found, err = l.underPoller(sampled(&ofPoller)); return },
-		func() (err error) { _, maxRSS, err = l.underTime(sampled(&ofTime)); return },
+	err = e.runRotated(
+		func() (err error) { _, totals, err = e.underBroodJSON(sampled(&ofBrood)); return },
+		func() (err error) { _, found, err = e.underPoller(sampled(&ofPoller)); return },
+		func() (err error) { _, maxRSS, err = e.underTime(sampled(&ofTime)); return },
 	)
 	if err := errors.Join(err, ofBrood.err, ofPoller.err, ofTime.err); err != nil {
 		return nil, err
@@ -108,7 +104,9 @@ type peaks struct {
 	err          error
 }
 
-func (p *peaks) raise(c cgroup) {
+func (p *peaks) update(c cgroup) {
 	sums, err := c.sumRollups()
-	p.pssAnon, p.rss, p.err = max(p.pssAnon, sums.pssAnon), max(p.rss, sums.rss), errors.Join(p.err, err)
+	p.pssAnon = max(p.pssAnon, sums.pssAnon)
+	p.rss = max(p.rss, sums.rss)
+	p.err = errors.Join(p.err, err)
 }

@@ -2,20 +2,19 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// A cgroup is the directory of a new cgroup v2. Peers filter by it, and it
-// gives the kernel's own account of a job's CPU time and members.
+// A cgroup is the directory of a new cgroup. Tracers filter their events by it, and it
+// gives the kernel's own count of a job's CPU time and processes.
 type cgroup string
 
+// newCgroup creates a cgroup in the version 2 hierarchy.
 func newCgroup() (cgroup, error) {
 	for _, root := range []string{"/sys/fs/cgroup", "/sys/fs/cgroup/unified"} {
 		var fs unix.Statfs_t
@@ -29,6 +28,11 @@ func newCgroup() (cgroup, error) {
 
 func (c cgroup) file(name string) string { return filepath.Join(string(c), name) }
 
+// wrap returns a command line that moves itself into the cgroup and then runs args.
+func (c cgroup) wrap(args []string) []string {
+	return append([]string{"/bin/sh", "-c", `echo 0 >"$0" && exec "$@"`, c.file("cgroup.procs")}, args...)
+}
+
 func (c cgroup) cpu() (time.Duration, error) {
 	micros, err := readNumber(c.file("cpu.stat"), "usage_usec")
 	return time.Duration(micros) * time.Microsecond, err
@@ -39,8 +43,8 @@ func (c cgroup) pids() ([]string, error) {
 	return strings.Fields(string(list)), err
 }
 
-// clear ends what a job left behind, which would count for the next one.
-func (c cgroup) clear() error {
+// killAll kills the processes that a job left behind, which would count for the next job.
+func (c cgroup) killAll() error {
 	return await("the job's processes to end", 10*time.Millisecond, func() (bool, error) {
 		populated, err := readNumber(c.file("cgroup.events"), "populated")
 		if err != nil || populated == 0 {
@@ -50,27 +54,4 @@ func (c cgroup) clear() error {
 	})
 }
 
-func (c cgroup) remove() error { return errors.Join(c.clear(), os.Remove(string(c))) }
-
-// readNumber returns the number after key, in a file of the kernel's with one
-// key to a line.
-func readNumber(path, key string) (uint64, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return 0, err
-	}
-	number, err := findNumber(data, key)
-	if err != nil {
-		return 0, fmt.Errorf("read %s: %w", path, err)
-	}
-	return number, nil
-}
-
-func findNumber(data []byte, key string) (uint64, error) {
-	for line := range strings.Lines(string(data)) {
-		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == key {
-			return strconv.ParseUint(fields[1], 10, 64)
-		}
-	}
-	return 0, fmt.Errorf("no line for %s", key)
-}
+func (c cgroup) remove() error { return errors.Join(c.killAll(), os.Remove(string(c))) }

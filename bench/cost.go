@@ -3,49 +3,44 @@ package main
 import (
 	"errors"
 	"math"
-	"os"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/brood/brood/internal/testkit/devtools"
 )
 
-// profiled runs a trial under brood, and profiles the cgroup from the job's gate on.
-func (l *lab) profiled(t trial) (o outcome, p profile, err error) {
-	if on, err := os.ReadFile("/proc/sys/kernel/bpf_stats_enabled"); err == nil && strings.TrimSpace(string(on)) != "0" {
+// profiled runs a trial under brood, and profiles the cgroup from the job's barrier to its end.
+func (e *env) profiled(t trial) (o measurement, p profile, err error) {
+	if on, err := readSingleNumber("/proc/sys/kernel/bpf_stats_enabled"); err == nil && on != 0 {
 		return o, p, errors.New("kernel.bpf_stats_enabled is on, which slows every run of a hook")
 	}
 	var r *recorder
-	hold := t.hold
-	t.hold = func() (err error) {
-		if r, err = l.record(); err != nil || hold == nil {
+	next := t.atBarrier
+	t.atBarrier = func() (err error) {
+		r, err = e.record()
+		if err != nil || next == nil {
 			return err
 		}
-		return hold()
+		return next()
 	}
-	o, _, err = l.underBroodJSON(t)
+	o, _, err = e.underBroodJSON(t)
 	if r == nil {
 		return o, p, err
 	}
-	p, failure := r.finish()
-	return o, p, errors.Join(err, failure)
+	p, finishErr := r.finish()
+	return o, p, errors.Join(err, finishErr)
 }
 
-func wholeCost(l *lab) ([]figure, error) {
-	sites := devtools.NewSites()
-	defer sites.Close()
-	job, err := playwright(sites, l.sized(20), 0)
+func wholeCost(e *env) ([]figure, error) {
+	job, err := e.visitPages(e.sized(20))
 	if err != nil {
 		return nil, err
 	}
 	var (
-		brood, poller outcome
+		brood, poller measurement
 		p             profile
 	)
-	err = l.inTurn(
-		func() (err error) { brood, p, err = l.profiled(trial{job: job}); return },
-		func() (err error) { poller, _, err = l.underPSSPoller(trial{job: job}); return },
+	err = e.runRotated(
+		func() (err error) { brood, p, err = e.profiled(trial{job: job}); return },
+		func() (err error) { poller, _, err = e.underPSSPoller(trial{job: job}); return },
 	)
 	if err != nil {
 		return nil, err
@@ -63,24 +58,29 @@ func wholeCost(l *lab) ([]figure, error) {
 	}, p.figures()), nil
 }
 
-func bystander(l *lab) ([]figure, error) { return l.besideAJob("faults", 100_000) }
+func bystander(e *env) ([]figure, error) { return e.besideAJob("faults", 100_000) }
 
-func signalling(l *lab) ([]figure, error) { return l.besideAJob("kills", 200_000) }
+func signalling(e *env) ([]figure, error) { return e.besideAJob("kills", 200_000) }
 
-// besideAJob times a loop that is no member, alone and while a job waits at its gate.
-func (l *lab) besideAJob(kind string, count int) ([]figure, error) {
+// besideAJob times a loop that is outside the job, both alone and while brood tracks an idle job.
+func (e *env) besideAJob(kind string, count int) ([]figure, error) {
 	// The loop joins the cgroup only to be profiled. This program starts it, so brood does not track it.
-	loop := slices.Concat([]string{"/bin/sh", "-c", `echo 0 >"$0" && exec "$@"`, l.cgroup.file("cgroup.procs")},
-		l.loops(kind, count))
+	loop := e.cgroup.wrap(e.loops(kind, count))
 	var (
 		alone, beside, sampled time.Duration
 		p                      profile
 	)
 	idle := []string{"true"}
-	err := l.inTurn(
-		l.fastest(loop, &alone),
-		func() error { _, err := l.underBrood(trial{job: idle, hold: l.fastest(loop, &beside)}); return err },
-		func() (err error) { _, p, err = l.profiled(trial{job: idle, hold: l.fastest(loop, &sampled)}); return },
+	err := e.runRotated(
+		e.fastest(loop, &alone),
+		func() error {
+			_, err := e.underBrood(trial{job: idle, atBarrier: e.fastest(loop, &beside)})
+			return err
+		},
+		func() (err error) {
+			_, p, err = e.profiled(trial{job: idle, atBarrier: e.fastest(loop, &sampled)})
+			return
+		},
 	)
 	return append([]figure{
 		millis("the loop's CPU, alone", alone),
@@ -88,13 +88,13 @@ func (l *lab) besideAJob(kind string, count int) ([]figure, error) {
 	}, p.figures()...), err
 }
 
-// fastest returns a step that times a loop. Whatever disturbs a run makes it slower,
-// so the fastest of several is the steadiest figure.
-func (l *lab) fastest(loop []string, best *time.Duration) func() error {
+// fastest returns a step that stores the lowest CPU time of several runs of a loop.
+// Noise can only make a run slower, so the lowest time is the steadiest figure.
+func (e *env) fastest(loop []string, best *time.Duration) func() error {
 	return func() error {
 		*best = math.MaxInt64
 		for range 7 {
-			took, err := l.cpuOf(loop)
+			took, err := e.cpuOf(loop)
 			if err != nil {
 				return err
 			}

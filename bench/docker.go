@@ -9,36 +9,41 @@ import (
 	"github.com/brood/brood/internal/report"
 )
 
-// The hooks on Docker's socket are function hooks, which not every machine allows. So these run in a guest.
+// brood watches Docker's socket with function hooks, which not every machine allows.
+// That is why these benchmarks run in a guest.
 
-// besideDocker has brood find a socket of Docker's, on which nobody answers.
-func (l *lab) besideDocker(work func() error) error {
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: l.file("docker.sock")})
+// withDockerSocket does the work while $DOCKER_HOST names a socket. Nobody listens on it,
+// but brood takes it as a sign that Docker is installed.
+func (e *env) withDockerSocket(work func() error) error {
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: e.file("docker.sock")})
 	if err != nil {
 		return err
 	}
 	listener.SetUnlinkOnClose(false)
-	defer os.Remove(l.file("docker.sock"))
+	defer os.Remove(e.file("docker.sock"))
 	defer os.Unsetenv("DOCKER_HOST")
-	if err := errors.Join(listener.Close(), os.Setenv("DOCKER_HOST", "unix://"+l.file("docker.sock"))); err != nil {
+	if err := errors.Join(listener.Close(), os.Setenv("DOCKER_HOST", "unix://"+e.file("docker.sock"))); err != nil {
 		return err
 	}
 	return work()
 }
 
-// otherSockets times a loop that is no member, alone and while a job waits at its gate.
-func otherSockets(l *lab) ([]figure, error) {
-	loop, path := l.loops("sockets", 20_000), l.file("sockets.json")
+// otherSockets times a loop of messages on a socket that is not Docker's, both alone and
+// while brood tracks an idle job.
+func otherSockets(e *env) ([]figure, error) {
+	loop := e.loops("sockets", 20_000)
+	path := e.file("sockets.json")
 	var alone, without, with time.Duration
-	beside := func(into *time.Duration, flag string) func() error {
+	withJob := func(into *time.Duration, flag string) func() error {
 		return func() error {
-			_, err := l.run(trial{tool: l.brood("run", "--source", "bpf", "--json", path, flag, "--"), job: []string{"true"}, hold: l.fastest(loop, into)})
+			brood := e.brood("run", "--source", "bpf", "--json", path, flag, "--")
+			_, err := e.run(trial{tool: brood, job: []string{"true"}, atBarrier: e.fastest(loop, into)})
 			return err
 		}
 	}
-	err := l.besideDocker(func() error {
-		return l.inTurn(l.fastest(loop, &alone), beside(&without, "--containers=false"), func() error {
-			if err := beside(&with, "--containers")(); err != nil {
+	err := e.withDockerSocket(func() error {
+		return e.runRotated(e.fastest(loop, &alone), withJob(&without, "--containers=false"), func() error {
+			if err := withJob(&with, "--containers")(); err != nil {
 				return err
 			}
 			if r, err := report.Load(path); err != nil || r.Job.ContainerTracking != report.Followed {
@@ -54,22 +59,22 @@ func otherSockets(l *lab) ([]figure, error) {
 	}, err
 }
 
-func startBesideDocker(l *lab) ([]figure, error) {
-	var plain, beside, following time.Duration
+func startBesideDocker(e *env) ([]figure, error) {
+	var plain, withSocket, following time.Duration
 	timed := func(into *time.Duration, flag string) func() error {
 		return func() (err error) {
-			_, *into, err = l.timed(l.brood("run", "--source", "bpf", flag, "--", "true")...)
+			_, *into, err = e.timed(e.brood("run", "--source", "bpf", flag, "--", "true")...)
 			return err
 		}
 	}
-	err := l.inTurn(
+	err := e.runRotated(
 		timed(&plain, "--containers=false"),
-		func() error { return l.besideDocker(timed(&beside, "--containers=false")) },
-		func() error { return l.besideDocker(timed(&following, "--containers")) },
+		func() error { return e.withDockerSocket(timed(&withSocket, "--containers=false")) },
+		func() error { return e.withDockerSocket(timed(&following, "--containers")) },
 	)
 	return []figure{
 		millis("without Docker", plain),
-		excess("with Docker's socket", beside, plain),
+		excess("with Docker's socket", withSocket, plain),
 		excess("with --containers", following, plain),
 	}, err
 }

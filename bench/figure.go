@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// A figure is one measurement of one round. A ratio is taken within its round,
-// so that a slow spell of the machine weighs on both sides.
+// A figure is one measurement of one round. Both sides of a ratio come from the same
+// round, so that a slow period of the machine affects them alike.
 type figure struct {
 	Label, Unit string
 	Value       float64
@@ -40,13 +40,13 @@ func percent[N time.Duration | int](label string, part, whole N) figure {
 	return figure{Label: label, Unit: "%", Value: 100 * float64(part) / float64(whole)}
 }
 
-// excess is by how many percent a is above b.
+// excess returns how far a is above b, in percent.
 func excess[N time.Duration | uint64](label string, a, b N) figure {
 	return figure{Label: label, Unit: "%", Value: 100 * (float64(a)/float64(b) - 1)}
 }
 
-// each is the time for one of n things, in units of scale.
-func each(label string, total time.Duration, n uint64, scale time.Duration) figure {
+// timePerItem divides a total by n. scale is the unit: a nanosecond or a microsecond.
+func timePerItem(label string, total time.Duration, n uint64, scale time.Duration) figure {
 	unit := map[time.Duration]string{time.Nanosecond: " ns", time.Microsecond: " µs"}[scale]
 	return figure{Label: label, Unit: unit, Value: float64(total) / float64(scale) / float64(n)}
 }
@@ -77,7 +77,7 @@ func (f figure) always(want int) figure {
 	return f
 }
 
-// format keeps three significant digits, and all of a large number.
+// format keeps three significant digits, or all whole digits of a larger number.
 func (f figure) format(value float64) string {
 	switch size := math.Abs(value); {
 	case size >= 100:
@@ -93,7 +93,7 @@ func (t *target) met(values []float64) bool {
 		values = []float64{median(values)}
 	}
 	for _, value := range values {
-		if inside := value >= t.Low && value <= t.High; !inside { // NaN is not inside
+		if math.IsNaN(value) || value < t.Low || value > t.High {
 			return false
 		}
 	}

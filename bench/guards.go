@@ -7,18 +7,17 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/testkit/devtools"
 )
 
-// runaway has each source stop a job that grows by 500 MiB a second and ignores SIGTERM.
-func runaway(l *lab) (figures []figure, err error) {
+// runaway measures how late --stop-at ends a job that grows by 500 MiB a second and ignores SIGTERM.
+func runaway(e *env) (figures []figure, err error) {
 	const levelMiB = 400
 	for _, c := range []struct{ name, source, loop string }{
-		{"BPF", "bpf", "runaway"}, {"procfs", "procfs", "runaway"}, {"BPF, in two of 102 forks", "bpf", "herd"},
+		{"BPF", "bpf", "runaway"}, {"procfs", "procfs", "runaway"}, {"BPF, in two of 102 forks", "bpf", "runaway_forks"},
 	} {
-		path := l.file("runaway.json")
-		flags := l.brood("run", "--source", c.source, "--json", path, "--stop-at", fmt.Sprint(levelMiB, "M"), "--")
-		err := l.command(slices.Concat(flags, l.loops(c.loop, 1024))...).Run()
+		path := e.file("runaway.json")
+		brood := e.brood("run", "--source", c.source, "--json", path, "--stop-at", fmt.Sprint(levelMiB, "M"), "--")
+		err := e.command(slices.Concat(brood, e.loops(c.loop, 1024))...).Run()
 		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 123 {
 			return nil, errors.Join(errors.New("brood did not stop the job"), err)
 		}
@@ -26,34 +25,33 @@ func runaway(l *lab) (figures []figure, err error) {
 		if err != nil {
 			return nil, err
 		}
-		peak, stopped := *r.Totals.PeakMemoryBytes, r.Job.Stopped
+		peak := *r.Totals.PeakMemoryBytes
 		figures = append(figures,
-			millis(c.name+": the time until the level", stopped.At.Duration()),
+			millis(c.name+": the time until the level", r.Job.Stopped.At.Duration()),
 			mebibytes(c.name+": the peak above the level", peak-levelMiB<<20).atMost(128),
 		)
 	}
 	return figures, nil
 }
 
-func checkpointsOfPages(l *lab) ([]figure, error) {
-	sites := devtools.NewSites()
-	defer sites.Close()
-	job, err := playwright(sites, l.sized(20), 0)
+func checkpointsOfPages(e *env) ([]figure, error) {
+	job, err := e.visitPages(e.sized(20))
 	if err != nil {
 		return nil, err
 	}
-	return l.checkpoints(trial{job: job}, 0.1)
+	return e.checkpoints(trial{job: job}, 0.1)
 }
 
-func checkpointsOfForks(l *lab) ([]figure, error) { return l.checkpoints(l.forks(l.sized(200_000)), 2) }
+func checkpointsOfForks(e *env) ([]figure, error) { return e.checkpoints(e.forks(e.sized(200_000)), 2) }
 
-// checkpoints compares brood's own CPU time with and without them.
-func (l *lab) checkpoints(t trial, target float64) ([]figure, error) {
-	files := []string{"--json", l.file("report.json"), "--html", l.file("report.html")}
-	var with, without outcome
-	err := l.inTurn(
-		func() (err error) { with, err = l.underBrood(t, append(files, "--checkpoint", "5s")...); return },
-		func() (err error) { without, err = l.underBrood(t, files...); return },
+// checkpoints compares brood's own CPU time with and without --checkpoint. target is the most
+// that they may cost, in percent of the job's CPU time.
+func (e *env) checkpoints(t trial, target float64) ([]figure, error) {
+	files := []string{"--json", e.file("report.json"), "--html", e.file("report.html")}
+	var with, without measurement
+	err := e.runRotated(
+		func() (err error) { with, err = e.underBrood(t, append(files, "--checkpoint", "5s")...); return },
+		func() (err error) { without, err = e.underBrood(t, files...); return },
 	)
 	return []figure{
 		millis("the job's wall time", with.wall),

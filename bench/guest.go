@@ -18,20 +18,21 @@ func insideGuest() bool {
 	return err == nil
 }
 
-// askGuest boots a guest in which a copy of this program runs b.
-func (l *lab) askGuest(b benchmark) (rounds [][]figure, err error) {
-	// The guest gets this brood. It has no use for the tests' scenario program.
-	if err := errors.Join(os.Setenv("BROOD_BINARY", l.binary), os.Setenv("BROOD_SCENARIO", "/bin/true")); err != nil {
+// repeatInGuest boots a QEMU guest, in which a copy of this program runs the rounds of b.
+func (e *env) repeatInGuest(b benchmark) (rounds [][]figure, err error) {
+	// Package guest copies these two programs into the guest, and would otherwise build them.
+	// The benchmarks do not use the scenario program.
+	if err := errors.Join(os.Setenv("BROOD_BINARY", e.binary), os.Setenv("BROOD_SCENARIO", "/bin/true")); err != nil {
 		return nil, err
 	}
 	var result guest.Result
-	err = l.asTest(func(t testing.TB) {
-		root, bin := guest.NewRoot(t), filepath.Dir(guest.Brood)
+	err = e.asTest(func(t testing.TB) {
+		root := guest.NewRoot(t)
 		root.AddPrograms("forkstat")
 		for _, program := range []string{"bench", "loops"} {
-			root.Add(filepath.Join(bin, program), filepath.Join(l.bin, program))
+			root.Add(filepath.Join(filepath.Dir(guest.Brood), program), filepath.Join(e.bin, program))
 		}
-		machine := guest.Machine{Kernel: l.kernel, CPUs: 2, OneThread: b.oneThread, Root: root, Timeout: roundLimit}
+		machine := guest.Machine{Kernel: e.kernel, CPUs: 2, OneThread: b.oneThread, Root: root, Timeout: roundTimeout}
 		result = machine.Run(t, fmt.Sprintf("bench -run '^%s$' -n %d", b.name, b.rounds))
 	})
 	if err != nil {
@@ -43,18 +44,20 @@ func (l *lab) askGuest(b benchmark) (rounds [][]figure, err error) {
 	return rounds, nil
 }
 
-// answerHost is the guest's side of askGuest.
-func (l *lab) answerHost(b benchmark) error {
-	rounds, err := l.repeat(b)
+// printRounds runs in the guest, and writes the JSON that repeatInGuest reads.
+func (e *env) printRounds(b benchmark) error {
+	rounds, err := e.repeat(b)
 	if err != nil {
 		return err
 	}
 	return json.NewEncoder(os.Stdout).Encode(rounds)
 }
 
-// asTest lends f as much of a test as package guest uses, and returns its failure.
-func (l *lab) asTest(f func(testing.TB)) error {
-	t, done := &standIn{lab: l}, make(chan struct{})
+// asTest calls f, which needs a testing.TB, and returns its failure as an error. f gets a
+// goroutine of its own, because Fatal ends the goroutine that calls it.
+func (e *env) asTest(f func(testing.TB)) error {
+	t := &fakeTB{env: e}
+	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		f(t)
@@ -63,25 +66,26 @@ func (l *lab) asTest(f func(testing.TB)) error {
 	return t.failure
 }
 
-type standIn struct {
+// fakeTB implements only the methods that package guest calls.
+type fakeTB struct {
 	testing.TB
-	lab     *lab
+	env     *env
 	failure error
 }
 
-func (*standIn) Helper()                             {}
-func (t *standIn) Context() context.Context          { return t.lab.ctx }
-func (t *standIn) Skipf(format string, args ...any)  { t.Fatalf(format, args...) }
-func (t *standIn) Skip(args ...any)                  { t.Fatal(args...) }
-func (t *standIn) Fatalf(format string, args ...any) { t.Fatal(fmt.Sprintf(format, args...)) }
+func (*fakeTB) Helper()                             {}
+func (t *fakeTB) Context() context.Context          { return t.env.ctx }
+func (t *fakeTB) Skipf(format string, args ...any)  { t.Fatalf(format, args...) }
+func (t *fakeTB) Skip(args ...any)                  { t.Fatal(args...) }
+func (t *fakeTB) Fatalf(format string, args ...any) { t.Fatal(fmt.Sprintf(format, args...)) }
 
-func (t *standIn) Fatal(args ...any) {
+func (t *fakeTB) Fatal(args ...any) {
 	t.failure = errors.New(fmt.Sprint(args...))
 	runtime.Goexit()
 }
 
-func (t *standIn) TempDir() string {
-	dir, err := os.MkdirTemp(t.lab.scratch, "guest")
+func (t *fakeTB) TempDir() string {
+	dir, err := os.MkdirTemp(t.env.scratch, "guest")
 	if err != nil {
 		t.Fatal(err)
 	}

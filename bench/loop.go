@@ -9,21 +9,22 @@ import (
 	"github.com/cilium/ebpf/link"
 )
 
-// loopResult is one loop under every condition. The times are the loop's own
-// CPU with statistics off; the usages were taken with them on.
+// loopResult is the cost of one loop: alone, inside a tracked job, and outside a tracked
+// job. The durations are the loop's own CPU time, with BPF statistics off. The usages were
+// measured with statistics on, and floor is that of an empty BPF program.
 type loopResult struct {
 	alone, tracked, untracked       time.Duration
 	trackedUse, untrackedUse, floor usage
 }
 
-func faultLoop(l *lab) ([]figure, error) {
-	r, err := l.loop(l.loops("faults", 250_000))
+func faultLoop(e *env) ([]figure, error) {
+	r, err := e.loop(e.loops("faults", 250_000))
 	tracked, untracked := r.shares()
 	return r.figures(tracked.atMost(5), untracked.atMost(2)), err
 }
 
-func mapLoop(l *lab) ([]figure, error) {
-	r, err := l.loop(l.loops("maps", 100_000))
+func mapLoop(e *env) ([]figure, error) {
+	r, err := e.loop(e.loops("maps", 100_000))
 	return r.figures(r.shares()), err
 }
 
@@ -38,62 +39,63 @@ func (r loopResult) figures(tracked, untracked figure) []figure {
 		tracked,
 		untracked,
 		percent("time in BPF of an empty program", r.floor.bpf, r.alone),
-		each("one run, tracked", r.trackedUse.bpf, r.trackedUse.bpfRuns, time.Nanosecond),
-		each("one run, untracked", r.untrackedUse.bpf, r.untrackedUse.bpfRuns, time.Nanosecond),
-		each("one run of an empty program", r.floor.bpf, r.floor.bpfRuns, time.Nanosecond),
+		timePerItem("one run, tracked", r.trackedUse.bpf, r.trackedUse.bpfRuns, time.Nanosecond),
+		timePerItem("one run, untracked", r.untrackedUse.bpf, r.untrackedUse.bpfRuns, time.Nanosecond),
+		timePerItem("one run of an empty program", r.floor.bpf, r.floor.bpfRuns, time.Nanosecond),
 		percent("brood's userspace CPU, tracked", r.trackedUse.own, r.alone),
 		excess("slow-down with statistics off, tracked", r.tracked, r.alone),
 		excess("slow-down with statistics off, untracked", r.untracked, r.alone),
 	}
 }
 
-func (l *lab) loop(job []string) (r loopResult, err error) {
+func (e *env) loop(job []string) (r loopResult, err error) {
 	inside := trial{job: job}
-	// The loop is this program's child, and brood's job waits meanwhile.
-	outside := trial{job: []string{"true"}, hold: func() error {
-		_, _, err := l.timed(job...)
+	// Here the loop is this program's child, and runs while brood tracks an idle job.
+	outside := trial{job: []string{"true"}, atBarrier: func() error {
+		_, _, err := e.timed(job...)
 		return err
 	}}
 	withUsage := func(t trial, into *usage) func() error {
 		return func() error {
 			return withStats(func() error {
-				o, err := l.underBrood(t)
+				o, err := e.underBrood(t)
 				*into = o.usage
 				return err
 			})
 		}
 	}
-	err = l.inTurn(
-		func() (err error) { r.alone, err = l.cpuOf(job); return },
+	err = e.runRotated(
+		func() (err error) { r.alone, err = e.cpuOf(job); return },
 		func() error {
-			o, err := l.underBrood(inside)
+			o, err := e.underBrood(inside)
 			r.tracked = o.jobCPU
 			return err
 		},
 		func() error {
-			_, err := l.underBrood(trial{job: outside.job, hold: func() (err error) { r.untracked, err = l.cpuOf(job); return }})
+			timeLoop := func() (err error) { r.untracked, err = e.cpuOf(job); return }
+			_, err := e.underBrood(trial{job: outside.job, atBarrier: timeLoop})
 			return err
 		},
 		withUsage(inside, &r.trackedUse),
 		withUsage(outside, &r.untrackedUse),
 		func() error {
-			return withStats(func() (err error) { r.floor, err = emptyProgram(outside.hold); return })
+			return withStats(func() (err error) { r.floor, err = emptyProgram(outside.atBarrier); return })
 		},
 	)
 	return r, err
 }
 
 // cpuOf runs a command under no tool, and returns its CPU time.
-func (l *lab) cpuOf(args []string) (time.Duration, error) {
-	cmd := l.command(args...)
+func (e *env) cpuOf(args []string) (time.Duration, error) {
+	cmd := e.command(args...)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("run %s: %w\n%s", args[0], err, output)
 	}
 	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), nil
 }
 
-// emptyProgram returns what the statistics charge, during work, to a program on
-// rss_stat that only returns. That is the cost of reading the clock.
+// emptyProgram attaches a BPF program that only returns to the tracepoint rss_stat, and returns
+// its usage during the work. That is what the statistics themselves cost, by reading the clock.
 func emptyProgram(work func() error) (usage, error) {
 	program, err := ebpf.NewProgram(&ebpf.ProgramSpec{
 		Type: ebpf.Tracing, AttachType: ebpf.AttachTraceRawTp, AttachTo: "rss_stat", License: "Dual MIT/GPL",

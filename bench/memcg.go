@@ -19,9 +19,26 @@ import (
 // A memoryCgroup is a new cgroup with the memory controller, of either version.
 type memoryCgroup struct {
 	cgroup
-	// anonKey is a line of memory.stat, and peakFile holds the peak of all charges.
-	anonKey, peakFile string
+	memoryNames
 }
+
+// memoryNames are the names that differ between the two versions of the memory controller.
+type memoryNames struct {
+	// anonKey is the line of memory.stat that counts anonymous memory.
+	anonKey                          string
+	limitFile, currentFile, peakFile string
+}
+
+var (
+	memoryV1 = memoryNames{
+		anonKey: "rss", limitFile: "memory.limit_in_bytes",
+		currentFile: "memory.usage_in_bytes", peakFile: "memory.max_usage_in_bytes",
+	}
+	memoryV2 = memoryNames{
+		anonKey: "anon", limitFile: "memory.max",
+		currentFile: "memory.current", peakFile: "memory.peak",
+	}
+)
 
 func newMemoryCgroup() (memoryCgroup, error) {
 	own, err := os.ReadFile("/proc/self/cgroup")
@@ -36,45 +53,46 @@ func newMemoryCgroup() (memoryCgroup, error) {
 		if slices.Contains(strings.Split(group.Controllers, ","), "memory") {
 			// Below our own cgroup, the job stays within whatever limits we have.
 			dir, err := os.MkdirTemp(filepath.Join("/sys/fs/cgroup/memory", group.Path), "brood-bench-")
-			return memoryCgroup{cgroup(dir), "rss", "memory.max_usage_in_bytes"}, err
+			return memoryCgroup{cgroup(dir), memoryV1}, err
 		}
 	}
 	c, err := newCgroup()
 	if err != nil {
 		return memoryCgroup{}, err
 	}
-	if _, err := os.Stat(c.file("memory.peak")); err != nil {
-		return memoryCgroup{}, errors.Join(fmt.Errorf("a new cgroup needs the memory controller and Linux 5.19: %w", err), c.remove())
+	if _, err := os.Stat(c.file(memoryV2.peakFile)); err != nil {
+		err = fmt.Errorf("a new cgroup needs the memory controller and Linux 5.19: %w", err)
+		return memoryCgroup{}, errors.Join(err, c.remove())
 	}
-	return memoryCgroup{c, "anon", "memory.peak"}, nil
+	return memoryCgroup{c, memoryV2}, nil
 }
 
-// truePeak is the kernel's own account of a job's memory.
+// truePeak is the peak of a job's memory as the kernel counts it, in bytes.
 type truePeak struct {
-	// memory is the highest sum of anon and shmem that was seen, and shared its part of shmem.
+	// memory is the highest sum of anon and shmem that was read, and shared is the shmem in it.
 	memory, shared uint64
 	// step is how much it grew since the reading before. A peak just after the
 	// highest reading can be higher by about as much.
 	step uint64
 	// gap is the longest time between two readings, in which a brief peak can hide.
 	gap time.Duration
-	// charged is memory.peak, which has the page cache and kernel memory too.
+	// charged is memory.peak, which includes the page cache and kernel memory.
 	charged uint64
 }
 
-// withTruePeak has run play a trial in a memory cgroup of its own.
-func (l *lab) withTruePeak(t trial, run func(*lab, trial) error) (peak truePeak, err error) {
+// withTruePeak passes the trial to run, with its job in a new memory cgroup, and samples that cgroup.
+func (e *env) withTruePeak(t trial, run func(*env, trial) error) (peak truePeak, err error) {
 	m, err := newMemoryCgroup()
 	if err != nil {
 		return peak, err
 	}
-	// The trial has ended every process by then.
+	// The cgroup is empty by then, because a trial kills what its job left behind.
 	defer func() { err = errors.Join(err, os.Remove(string(m.cgroup))) }()
-	inside := *l
-	if m.anonKey == "anon" {
+	inside := *e
+	if m.memoryNames == memoryV2 {
 		inside.cgroup = m.cgroup // In version 2 a process is in only one cgroup.
 	}
-	t.setUp = "echo 0 >" + shellWord(m.file("cgroup.procs"))
+	t.setUp = "echo 0 >" + shellQuote(m.file("cgroup.procs"))
 
 	var stop atomic.Bool
 	watched := make(chan error)
@@ -84,22 +102,24 @@ func (l *lab) withTruePeak(t trial, run func(*lab, trial) error) (peak truePeak,
 	if err := errors.Join(err, <-watched); err != nil {
 		return peak, err
 	}
-	peak.charged, err = readCharge(m.file(m.peakFile))
+	peak.charged, err = readSingleNumber(m.file(m.peakFile))
 	return peak, err
 }
 
-// watch reads memory.stat every half millisecond, in which a CPU faults in about
-// 1 MiB. The file lags by less than that for each CPU. Unlike a sum of PSS it is
-// of one instant, and has the shared pages that no one maps.
+// watch reads memory.stat every half millisecond, in which a CPU faults in about 1 MiB.
+// The file lags by less than that for each CPU. Unlike a sum of PSS, it describes one
+// instant, and it includes shared pages that no process maps.
 func (m memoryCgroup) watch(peak *truePeak, stop *atomic.Bool) error {
-	// The job must not keep this thread waiting. It stays locked, so it ends with the goroutine.
+	// A high priority keeps the job from delaying this thread. The thread is never unlocked,
+	// so that it ends with the goroutine.
 	runtime.LockOSThread()
 	if err := unix.Setpriority(unix.PRIO_PROCESS, unix.Gettid(), -20); err != nil {
 		return fmt.Errorf("raise the priority of the cgroup's reader: %w", err)
 	}
 	pause := unix.NsecToTimespec(int64(500 * time.Microsecond))
-	last, lastAt := uint64(0), time.Now()
-	for ; !stop.Load(); _ = unix.Nanosleep(&pause, nil) {
+	var last uint64
+	lastAt := time.Now()
+	for !stop.Load() {
 		stat, err := os.ReadFile(m.file("memory.stat"))
 		if err != nil {
 			return err
@@ -111,10 +131,14 @@ func (m memoryCgroup) watch(peak *truePeak, stop *atomic.Bool) error {
 		}
 		now := anon + shared
 		if now > peak.memory {
-			peak.memory, peak.shared, peak.step = now, shared, now-last
+			peak.memory = now
+			peak.shared = shared
+			peak.step = now - last
 		}
 		peak.gap = max(peak.gap, time.Since(lastAt))
-		last, lastAt = now, time.Now()
+		last = now
+		lastAt = time.Now()
+		_ = unix.Nanosleep(&pause, nil) // An interrupted sleep only makes the next reading early.
 	}
 	return nil
 }

@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// usage is what a tool has used.
+// usage is the CPU time that a tool has used.
 type usage struct {
 	// own is the CPU time, user and system, of its process without its children.
 	own time.Duration
-	// bpf is the time in its programs, over bpfRuns runs. The kernel counts both
+	// bpf is the time in its BPF programs, over bpfRuns runs. The kernel counts both
 	// only inside [withStats].
 	bpf     time.Duration
 	bpfRuns uint64
@@ -24,11 +24,11 @@ type usage struct {
 func (u usage) cost() time.Duration { return u.own + u.bpf }
 
 func (u usage) since(before usage) usage {
-	return usage{u.own - before.own, u.bpf - before.bpf, u.bpfRuns - before.bpfRuns}
+	return usage{own: u.own - before.own, bpf: u.bpf - before.bpf, bpfRuns: u.bpfRuns - before.bpfRuns}
 }
 
-// withStats has the kernel time BPF programs while f runs. Unlike the sysctl,
-// the descriptor cannot be left on.
+// withStats makes the kernel time BPF programs while f runs. It uses a descriptor, because
+// the sysctl would stay on if this program were killed.
 func withStats(f func() error) error {
 	stats, err := ebpf.EnableStats(unix.BPF_STATS_RUN_TIME)
 	if err != nil {
@@ -38,19 +38,19 @@ func withStats(f func() error) error {
 	return f()
 }
 
-// A meter reads the usage of a child, until that is collected. It holds the
-// child's programs open, so that their totals outlive it.
+// A meter reads the usage of a child process, also after its exit, until it is waited for.
+// It holds the child's BPF programs open, so that their statistics outlive the child.
 type meter struct {
 	pid      int
 	programs map[uint64]*ebpf.Program
 }
 
 func newMeter(pid int) (*meter, error) {
-	m := &meter{pid, map[uint64]*ebpf.Program{}}
+	m := &meter{pid: pid, programs: map[uint64]*ebpf.Program{}}
 	for _, info := range descriptorInfos(pid) {
 		id, err := findNumber(info, "prog_id:")
 		if err != nil || m.programs[id] != nil {
-			continue // neither a program nor a link to a new one
+			continue // The descriptor belongs to no BPF program, or to one that is already open.
 		}
 		program, err := ebpf.NewProgramFromID(ebpf.ProgramID(id))
 		if err != nil {
@@ -63,10 +63,10 @@ func newMeter(pid int) (*meter, error) {
 }
 
 func descriptorInfos(pid int) [][]byte {
-	paths, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fdinfo/*", pid)) // the pattern is sound
+	paths, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fdinfo/*", pid)) // Glob fails only for a bad pattern.
 	var infos [][]byte
 	for _, path := range paths {
-		if info, err := os.ReadFile(path); err == nil { // else closed meanwhile
+		if info, err := os.ReadFile(path); err == nil { // Otherwise it has been closed since.
 			infos = append(infos, info)
 		}
 	}
@@ -92,8 +92,8 @@ func (m *meter) close() {
 	}
 }
 
-// cpuTime reads a process's CPU clock, as clock_getcpuclockid(3) names it.
-// Unlike wait's figures it leaves children out, and unlike /proc it is exact.
+// cpuTime reads a process's CPU clock, whose ID it computes as clock_getcpuclockid(3) does.
+// Unlike the figures of wait(2) it leaves children out, and unlike those of /proc it is exact.
 func cpuTime(pid int) (time.Duration, error) {
 	const schedulerClock = 2
 	var now unix.Timespec
@@ -103,14 +103,14 @@ func cpuTime(pid int) (time.Duration, error) {
 	return time.Duration(now.Nano()), nil
 }
 
-// peakRSS reads VmHWM. ru_maxrss would start at the size of this program.
+// peakRSS reads VmHWM, because a child's ru_maxrss starts at the size of this program.
 func peakRSS(pid int) (uint64, error) {
 	kib, err := readNumber(fmt.Sprintf("/proc/%d/status", pid), "VmHWM:")
 	return kib << 10, err
 }
 
-// hasEnded reports whether a child has ended, and leaves it to be measured and
-// collected. It waits for that, unless options has WNOHANG.
+// hasEnded reports whether a child has ended. It leaves the child a zombie, so that a meter
+// can still read it. It blocks until the child ends, unless options has WNOHANG.
 func hasEnded(pid, options int) (bool, error) {
 	for {
 		var info unix.Siginfo

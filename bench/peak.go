@@ -5,48 +5,46 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/testkit/devtools"
 )
 
-func peakOfSuite(l *lab) ([]figure, error) {
-	return l.peakOfBrowser(plan{HoldMillis: 1000}, 9, nodeModules+"/@playwright/test/cli.js", "test", "--config", "bench/work/suite")
+func peakOfSuite(e *env) ([]figure, error) {
+	const playwright = nodeModules + "/@playwright/test/cli.js"
+	return e.peakOfBrowser(browserPlan{HoldMillis: 1000}, 9, playwright, "test", "--config", "bench/work/suite")
 }
 
-func peakOfCanvases(l *lab) ([]figure, error) {
-	return l.peakOfBrowser(plan{HoldMillis: 1000, Canvases: 4}, 6, pagesScript)
+func peakOfCanvases(e *env) ([]figure, error) {
+	return e.peakOfBrowser(browserPlan{HoldMillis: 1000, Canvases: 4}, 6, pagesScript)
 }
 
-func peakOfPool(l *lab) ([]figure, error) {
-	return l.peak(func() []string { return []string{python, "bench/work/pool.py"} })
+func peakOfPool(e *env) ([]figure, error) {
+	return e.peak(func() []string { return []string{python, "bench/work/pool.py"} })
 }
 
-func peakOfZGC(l *lab) ([]figure, error) {
-	return l.peak(func() []string {
+func peakOfZGC(e *env) ([]figure, error) {
+	return e.peak(func() []string {
 		return []string{"java", "-XX:+UseZGC", "-Xmx512m", "-XX:-UsePerfData", "bench/work/Heap.java"}
 	})
 }
 
-func peakOfGoBuild(l *lab) ([]figure, error) { return l.peak(l.coldBuild) }
+func peakOfGoBuild(e *env) ([]figure, error) { return e.peak(e.coldBuild) }
 
-func (l *lab) peakOfBrowser(p plan, pages int, script ...string) ([]figure, error) {
-	sites := devtools.NewSites()
-	defer sites.Close()
-	job, err := p.node(sites, pages, script...)
+func (e *env) peakOfBrowser(p browserPlan, pages int, script ...string) ([]figure, error) {
+	job, err := e.browserJob(p, pages, script...)
 	if err != nil {
 		return nil, err
 	}
-	return l.peak(func() []string { return job })
+	return e.peak(func() []string { return job })
 }
 
-// peak runs a job under brood, and again under the poller and GNU time. No two
-// runs hold quite the same, so each is compared with its own truth.
-func (l *lab) peak(job func() []string) ([]figure, error) {
+// peak runs a job under brood, and again under the poller and GNU time. No two runs use
+// exactly the same memory, so each tool is compared with the true peak of its own run.
+func (e *env) peak(job func() []string) ([]figure, error) {
 	var (
 		r     *report.Report
-		found polled
+		found pollerResult
 	)
-	truth, err := l.withTruePeak(trial{job: job()}, func(l *lab, t trial) (err error) {
-		_, r, err = l.underBroodReport(t)
+	truth, err := e.withTruePeak(trial{job: job()}, func(e *env, t trial) (err error) {
+		_, r, err = e.underBroodReport(t)
 		return err
 	})
 	if err != nil {
@@ -56,14 +54,14 @@ func (l *lab) peak(job func() []string) ([]figure, error) {
 	if headline == nil {
 		return nil, errors.New("brood's report has no peak")
 	}
-	ofPeers, err := l.withTruePeak(trial{job: slices.Concat(l.gnuTime(), job())}, func(l *lab, t trial) (err error) {
-		_, found, err = l.underPSSPoller(t)
+	ofPeers, err := e.withTruePeak(trial{job: slices.Concat(e.gnuTime(), job())}, func(e *env, t trial) (err error) {
+		_, found, err = e.underPSSPoller(t)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	maxRSS, err := l.readMaxRSS()
+	maxRSS, err := e.readMaxRSS()
 	return []figure{
 		mebibytes("the truth: the cgroup's highest `anon` + `shmem`", truth.memory),
 		mebibytes("of which `shmem`", truth.shared),

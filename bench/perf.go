@@ -10,32 +10,32 @@ import (
 	"path/filepath"
 )
 
-// sampleHertz is prime, so that it keeps step with no timer.
+// sampleHertz is prime, so that the samples do not fall into step with a timer.
 const sampleHertz = "4999"
 
-// A recorder is a `perf record` of the kernel stacks of the lab's cgroup.
+// A recorder is a `perf record` of the kernel stacks in the job's cgroup.
 //
-// Events that follow a process would not do: newer kernels close them before
-// they free an ending process's pages, and the hooks run for those too.
+// It follows the cgroup and not the processes. Newer kernels close a process's perf events
+// before they free its pages at exit, and brood's hooks run for those pages too.
 type recorder struct {
-	lab        *lab
-	path       string
-	cmd        *exec.Cmd
-	control    io.WriteCloser
-	complaints bytes.Buffer
+	env     *env
+	path    string
+	cmd     *exec.Cmd
+	control io.WriteCloser
+	stderr  bytes.Buffer
 }
 
 // record returns once perf is taking samples. brood must have loaded its programs by then.
-func (l *lab) record() (*recorder, error) {
-	r := &recorder{lab: l, path: cmp.Or(l.profile, l.file("perf.data"))}
-	name := filepath.Base(string(l.cgroup))
-	// Without a dummy event of the cgroup's, perf adds one that notes every process of the machine.
-	r.cmd = l.command("perf", "record", "--output", r.path, "--all-cpus",
+func (e *env) record() (*recorder, error) {
+	r := &recorder{env: e, path: cmp.Or(e.profile, e.file("perf.data"))}
+	name := filepath.Base(string(e.cgroup))
+	// Without a dummy event for the cgroup, perf adds one that records every process of the machine.
+	r.cmd = e.command("perf", "record", "--output", r.path, "--all-cpus",
 		"--event", "dummy,cpu-clock", "--cgroup", name+","+name, "--freq", sampleHertz, "-g", "--kernel-callchains",
 		"--synth=no", "--no-buildid", "--no-buildid-cache",
 		// perf starts this command when it is ready, and ends with it.
 		"--", "sh", "-c", "echo && exec cat")
-	r.cmd.Stderr = &r.complaints
+	r.cmd.Stderr = &r.stderr
 	control, started, err := startPiped(r.cmd)
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (l *lab) record() (*recorder, error) {
 
 func (r *recorder) stop() error {
 	if err := errors.Join(r.control.Close(), r.cmd.Wait()); err != nil {
-		return fmt.Errorf("perf record: %w\n%s", err, &r.complaints)
+		return fmt.Errorf("perf record: %w\n%s", err, &r.stderr)
 	}
 	return nil
 }
@@ -59,7 +59,7 @@ func (r *recorder) finish() (profile, error) {
 	if err := r.stop(); err != nil {
 		return profile{}, err
 	}
-	stacks, _, err := r.lab.timed("perf", "script", "--input", r.path, "--fields", "cpu,ip,sym")
+	stacks, _, err := r.env.timed("perf", "script", "--input", r.path, "--fields", "cpu,ip,sym")
 	if err != nil {
 		return profile{}, err
 	}

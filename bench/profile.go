@@ -11,22 +11,23 @@ import (
 // A profile counts the samples of a job.
 type profile struct {
 	samples int
-	// inHooks has those in each BPF program, with all that it calls, and in dispatch.
+	// inHooks counts the samples in each BPF program, including what it calls, and in dispatch.
 	inHooks map[string]int
 }
 
+// dispatch stands for the kernel code between a tracepoint or hooked function and its program.
 const dispatch = "the kernel's calls of the programs"
 
 var (
-	programSymbol = regexp.MustCompile(`^bpf_prog_[0-9a-f]{16}_(\w+)`)
-	// These lie between a tracepoint or a hooked function and its program.
-	dispatchSymbol = regexp.MustCompile(`^(bpf_trace_run|__bpf_trace_|__traceiter_|bpf_trampoline_|__bpf_prog_(enter|exit))`)
+	programSymbol  = regexp.MustCompile(`^bpf_prog_[0-9a-f]{16}_(\w+)`)
+	dispatchSymbol = regexp.MustCompile(
+		`^(bpf_trace_run|__bpf_trace_|__traceiter_|bpf_trampoline_|__bpf_prog_(enter|exit))`)
 )
 
 // parseProfile reads the output of `perf script --fields cpu,ip,sym`. A sample is
 // a line with its CPU, and then a line for each frame, the innermost first.
 func parseProfile(stacks []byte) (profile, error) {
-	var owners []string
+	var owners []string // For each sample, its key in inHooks, or "".
 	for line := range strings.Lines(string(stacks)) {
 		fields := strings.Fields(line)
 		if len(fields) > 0 && strings.HasPrefix(fields[0], "[") {
@@ -35,8 +36,9 @@ func parseProfile(stacks []byte) (profile, error) {
 		if len(fields) < 2 || len(owners) == 0 {
 			continue
 		}
-		owner, symbol := &owners[len(owners)-1], fields[len(fields)-1]
-		// The outermost program wins, since the inner ones are its functions.
+		owner := &owners[len(owners)-1]
+		symbol := fields[len(fields)-1]
+		// The sample counts for the outermost program, since the inner ones are its functions.
 		if match := programSymbol.FindStringSubmatch(symbol); match != nil {
 			*owner = "`" + match[1] + "`"
 		} else if *owner == "" && dispatchSymbol.MatchString(symbol) {

@@ -28,7 +28,7 @@ func TestParseProfile(t *testing.T) {
 	}
 }
 
-func TestProfileWithoutSymbolsIsNotFree(t *testing.T) {
+func TestProfileWithoutSymbolsIsAnError(t *testing.T) {
 	if p, err := parseProfile([]byte("[000] \n\tffffffffc0021c0b [unknown]\n")); err == nil {
 		t.Errorf("got %+v, want an error", p)
 	}

@@ -5,8 +5,8 @@ import (
 	"os"
 )
 
-// rollups are sums over smaps_rollup files, in bytes, read without brood's code.
-// They are exact only for processes that hold still.
+// rollups are sums over smaps_rollup files, in bytes. They are read without brood's code.
+// They are exact only for processes whose memory does not change meanwhile.
 type rollups struct{ rss, pssAnon, swapPSS uint64 }
 
 // readRollup reports false for a process that has ended.
@@ -24,7 +24,8 @@ func (c cgroup) sumRollups() (sums rollups, err error) {
 		}
 		for key, sum := range map[string]*uint64{"Rss:": &sums.rss, "Pss_Anon:": &sums.pssAnon, "SwapPss:": &sums.swapPSS} {
 			kib, missing := findNumber(rollup, key)
-			*sum, err = *sum+kib<<10, errors.Join(err, missing)
+			*sum += kib << 10
+			err = errors.Join(err, missing)
 		}
 	}
 	return sums, err

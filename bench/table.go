@@ -17,8 +17,8 @@ type (
 	table []row
 )
 
-// add appends a heading and a row for each figure. A figure is known by its
-// label, and may be missing from some rounds. No rounds mean that the benchmark failed.
+// add appends a heading, and a row for each figure. Figures are matched by label, and one
+// may be missing from some rounds. If there are no rounds, the benchmark failed.
 func (t *table) add(b benchmark, rounds [][]figure) {
 	heading := fmt.Sprintf("**%s** (`%s`, %s)", b.title, b.name, text.Count(b.rounds, "round", "rounds"))
 	if len(rounds) == 0 {
@@ -45,7 +45,8 @@ func summarise(f figure, values []float64) row {
 		spread = figure{}.format(slices.Min(values)) + " to " + figure{}.format(slices.Max(values))
 	}
 	if f.Target != nil {
-		goal, result = f.Target.Text, "**missed**"
+		goal = f.Target.Text
+		result = "**missed**"
 		if f.Target.met(values) {
 			result = "met"
 		}
@@ -74,7 +75,7 @@ func (t table) String() string {
 
 func describeMachine() string {
 	var name unix.Utsname
-	_ = unix.Uname(&name) // fails only on a bad pointer
+	_ = unix.Uname(&name) // It fails only for a bad pointer.
 	release, _, _ := strings.Cut(unix.ByteSliceToString(name.Release[:]), "-")
 	return fmt.Sprintf("Linux %s, %s, %s, %s.",
 		release, runtime.GOARCH, text.Count(runtime.NumCPU(), "CPU", "CPUs"), runtime.Version())

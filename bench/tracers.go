@@ -12,31 +12,33 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A tracer runs beside a job. Each peer that can do so is filtered in the
-// kernel to the job's cgroup, and writes a line for each exit to a file.
+// A tracer is a tool that runs beside a job, and prints a line for each exit. Those that can
+// are filtered in the kernel to the job's cgroup.
 type tracer struct {
 	name string
 	args []string
 	// exit matches a line of output that reports an exit.
 	exit *regexp.Regexp
-	// ready, if set, is in the fdinfo of a descriptor that it opens late in its start-up.
+	// ready, if set, is text in the fdinfo of a descriptor that it opens late in its start-up.
 	ready        string
 	needsTracefs bool
-	isolate      bool
+	// isolate gives it a PID namespace of its own.
+	isolate bool
 }
 
+// epollTarget is in the fdinfo of an epoll descriptor that watches something.
 const epollTarget = "tfd:"
 
-func (l *lab) exitsnoop() tracer {
+func (e *env) exitsnoop() tracer {
 	return tracer{
-		name: "exitsnoop", args: []string{"/usr/sbin/exitsnoop", "--cgroup", string(l.cgroup)},
+		name: "exitsnoop", args: []string{"/usr/sbin/exitsnoop", "--cgroup", string(e.cgroup)},
 		exit: regexp.MustCompile(`(?m)\s\d+\s+\d+\s+\d+ +\d+\.\d\d `), ready: epollTarget, needsTracefs: true,
 	}
 }
 
-func (l *lab) bpftrace() tracer {
+func (e *env) bpftrace() tracer {
 	program := fmt.Sprintf(`tracepoint:sched:sched_process_exit /cgroup == cgroupid(%q) && pid == tid/ `+
-		`{ printf("exit %%d %%s\n", pid, comm); }`, l.cgroup)
+		`{ printf("exit %%d %%s\n", pid, comm); }`, e.cgroup)
 	return tracer{
 		name: "bpftrace", args: []string{"bpftrace", "-B", "full", "-e", program},
 		exit: regexp.MustCompile(`(?m)^exit `), ready: epollTarget, needsTracefs: true,
@@ -66,42 +68,39 @@ func mountTracefs() error {
 	return nil
 }
 
-// traced is what a tracer used from the start of the work to its own end.
-type traced struct {
-	outcome
-	// working leaves out what it took to stop.
+// tracerResult is what a tracer used from the start of the work to its own end.
+type tracerResult struct {
+	measurement
+	// working is its usage during the work alone, without the cost of stopping.
 	working usage
 	peakRSS uint64
 	exits   int
 }
 
-// beside starts a tracer, does the work once it is ready, and stops it.
-func (l *lab) beside(t tracer, work func() error) (result traced, err error) {
+// withTracer starts a tracer, does the work once it is ready, and stops it.
+func (e *env) withTracer(t tracer, work func() error) (result tracerResult, err error) {
 	if t.needsTracefs {
 		if err := mountTracefs(); err != nil {
 			return result, err
 		}
 	}
-	cmd := l.command(t.args...)
-	if t.isolate {
-		cmd = l.isolated(t.args...)
-	}
-	log, err := os.CreateTemp(l.scratch, "log")
+	cmd, log, err := e.loggedCommand(t.args, t.isolate)
 	if err != nil {
 		return result, err
 	}
 	defer log.Close()
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = log
 	if err := cmd.Start(); err != nil {
 		return result, err
 	}
-	if result, err = t.follow(cmd.Process, work); err != nil {
-		_ = cmd.Process.Kill() // it may have ended
+	result, err = t.measure(cmd.Process, work)
+	if err != nil {
+		_ = cmd.Process.Kill() // It may have ended already.
 	}
 	err = errors.Join(err, cmd.Wait())
 	output, readErr := os.ReadFile(log.Name())
 	if err = errors.Join(err, readErr); err != nil {
-		return result, fmt.Errorf("beside %s: %w\n%.2000s", t.name, err, output)
+		return result, fmt.Errorf("with %s: %w\n%.2000s", t.name, err, output)
 	}
 	if t.exit != nil {
 		result.exits = len(t.exit.FindAllIndex(output, -1))
@@ -109,8 +108,9 @@ func (l *lab) beside(t tracer, work func() error) (result traced, err error) {
 	return result, nil
 }
 
-func (t tracer) follow(process *os.Process, work func() error) (result traced, err error) {
-	if err := t.awaitRest(process.Pid); err != nil {
+// measure does the work, interrupts the tracer, and leaves its process to be waited for.
+func (t tracer) measure(process *os.Process, work func() error) (result tracerResult, err error) {
+	if err := t.awaitIdle(process.Pid); err != nil {
 		return result, err
 	}
 	m, err := newMeter(process.Pid)
@@ -127,8 +127,9 @@ func (t tracer) follow(process *os.Process, work func() error) (result traced, e
 		return result, err
 	}
 	done, err := m.read()
-	result.wall, result.working = time.Since(start), done.since(before)
-	if err := errors.Join(err, t.awaitRest(process.Pid)); err != nil {
+	result.wall = time.Since(start)
+	result.working = done.since(before)
+	if err := errors.Join(err, t.awaitIdle(process.Pid)); err != nil {
 		return result, err
 	}
 	if result.peakRSS, err = peakRSS(process.Pid); err != nil {
@@ -141,16 +142,17 @@ func (t tracer) follow(process *os.Process, work func() error) (result traced, e
 		return result, err
 	}
 	after, err := m.read()
-	result.usage, result.startUp, result.programs = after.since(before), before.own, len(m.programs)
+	result.usage = after.since(before)
+	result.startUp = before.own
 	return result, err
 }
 
-// awaitRest returns when a tracer has started up and has nothing left to do.
-// What it prints cannot tell, as it buffers that.
-func (t tracer) awaitRest(pid int) error {
+// awaitIdle returns when a tracer has started up and uses almost no CPU. Its output cannot
+// show that, because it is buffered.
+func (t tracer) awaitIdle(pid int) error {
 	const interval = 150 * time.Millisecond
 	last := -interval
-	return await(t.name+" to come to rest", interval, func() (bool, error) {
+	return await(t.name+" to be idle", interval, func() (bool, error) {
 		if ended, err := hasEnded(pid, unix.WNOHANG); ended || err != nil {
 			return false, errors.Join(err, errors.New("it ended early"))
 		}
@@ -158,8 +160,8 @@ func (t tracer) awaitRest(pid int) error {
 			return bytes.Contains(info, []byte(t.ready))
 		})
 		now, err := cpuTime(pid)
-		resting := now-last < interval/50
+		isIdle := now-last < interval/50
 		last = now
-		return ready && resting, err
+		return ready && isIdle, err
 	})
 }

@@ -10,30 +10,30 @@ import (
 
 const treeSize = 500
 
-func tree(l *lab) (figures []figure, err error) {
-	cmd := l.command(l.loops("tree", treeSize)...)
-	stdin, grown, err := startPiped(cmd)
+func tree(e *env) (figures []figure, err error) {
+	cmd := e.command(e.loops("tree", treeSize)...)
+	stdin, awaitReady, err := startPiped(cmd)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, stdin.Close(), cmd.Wait()) }()
-	if err := grown(); err != nil {
+	if err := awaitReady(); err != nil {
 		return nil, err
 	}
 	root := strconv.Itoa(cmd.Process.Pid)
 
-	// The first look at a process makes the kernel build its entries in /proc.
-	if _, err := l.broodOnTree(root); err != nil {
+	// These runs are a warm-up: the first read of a process makes the kernel build its entries in /proc.
+	if _, err := e.broodOnTree(root); err != nil {
 		return nil, err
 	}
-	if _, err := l.psutilOnTree(root); err != nil {
+	if _, err := e.psutilOnTree(root); err != nil {
 		return nil, err
 	}
 	var brood, startUp, psutil time.Duration
-	err = l.inTurn(
-		func() (err error) { brood, err = l.broodOnTree(root); return },
-		func() (err error) { psutil, err = l.psutilOnTree(root); return },
-		func() (err error) { _, startUp, err = l.timed(l.brood("version")...); return },
+	err = e.runRotated(
+		func() (err error) { brood, err = e.broodOnTree(root); return },
+		func() (err error) { psutil, err = e.psutilOnTree(root); return },
+		func() (err error) { _, startUp, err = e.timed(e.brood("version")...); return },
 	)
 	return []figure{
 		millis("`brood rss --tree`: the whole process", brood),
@@ -43,8 +43,8 @@ func tree(l *lab) (figures []figure, err error) {
 	}, err
 }
 
-func (l *lab) broodOnTree(root string) (time.Duration, error) {
-	output, took, err := l.timed(l.brood("rss", "--json", "--tree", root)...)
+func (e *env) broodOnTree(root string) (time.Duration, error) {
+	output, took, err := e.timed(e.brood("rss", "--json", "--tree", root)...)
 	if err != nil {
 		return 0, err
 	}
@@ -55,11 +55,11 @@ func (l *lab) broodOnTree(root string) (time.Duration, error) {
 	return took, checkTree("brood", found.Processes)
 }
 
-func (l *lab) psutilOnTree(root string) (time.Duration, error) {
-	if _, _, err := l.timed(append(l.poller("once"), root)...); err != nil {
+func (e *env) psutilOnTree(root string) (time.Duration, error) {
+	if _, _, err := e.timed(append(e.poller("once"), root)...); err != nil {
 		return 0, err
 	}
-	found, err := l.readPolled()
+	found, err := e.readPollerResult()
 	if err != nil {
 		return 0, err
 	}

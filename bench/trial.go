@@ -14,74 +14,74 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A trial is one run of a job, alone or under a tool that starts it.
+// A trial is one run of a job, alone or under a tool that starts it. The job first waits
+// at a barrier, so that the tool's start-up can be measured apart from the work.
 type trial struct {
 	// tool is the start of a command line, which job completes.
 	tool, job []string
 	// isolate gives the tool a PID namespace of its own.
 	isolate bool
-	// setUp, if set, is a shell command that the job runs before its gate.
+	// setUp, if set, is a shell command that the job runs before the barrier.
 	setUp string
-	// hold, if set, runs while the job waits at its gate. Its time counts.
-	hold func() error
-	// sample, if set, is called with the tool's PID at intervals until that ends.
+	// atBarrier, if set, runs while the job waits. It is a part of the measured time.
+	atBarrier func() error
+	// sample, if set, is called with the tool's PID at intervals until the tool ends.
 	sample   func(pid int)
 	interval time.Duration
 	// after, if set, runs when the tool has ended, while what the job left behind still runs.
 	after func() error
 }
 
-// An outcome is counted from the job's start to the tool's end.
-type outcome struct {
+// A measurement covers the time from the job's arrival at the barrier to the tool's end.
+type measurement struct {
 	usage
-	// startUp is the tool's CPU time before that.
+	// startUp is the tool's CPU time before the barrier.
 	startUp      time.Duration
 	wall, jobCPU time.Duration
-	programs     int
+	// programs is the number of BPF programs that the tool held.
+	programs int
 }
 
-// ownInAll is the CPU time of the tool's process, with its start-up.
-func (o outcome) ownInAll() time.Duration { return o.startUp + o.own }
+// ownWithStartUp is the CPU time of the tool's process, with its start-up.
+func (o measurement) ownWithStartUp() time.Duration { return o.startUp + o.own }
 
-// gate moves a job into the cgroup, runs its set-up and holds it, so that the
-// tool can be read when it has started up and the work has not.
-const gate = `echo 0 >"$0" && eval "$1" </dev/null >&2 && shift && echo && read -r _ && exec "$@" </dev/null >&2`
+// barrierScript moves itself into the cgroup ($0), runs the set-up ($1), prints a line, and
+// waits for a line of input before it executes the job.
+const barrierScript = `echo 0 >"$0" && eval "$1" </dev/null >&2 && shift &&
+	echo && read -r _ && exec "$@" </dev/null >&2`
 
-func (l *lab) run(t trial) (o outcome, err error) {
-	args := slices.Concat(t.tool, []string{"/bin/sh", "-c", gate, l.cgroup.file("cgroup.procs"), t.setUp}, t.job)
-	cmd := l.command(args...)
-	if t.isolate {
-		cmd = l.isolated(args...)
-	}
-	log, err := os.CreateTemp(l.scratch, "log")
+func (e *env) run(t trial) (o measurement, err error) {
+	args := slices.Concat(t.tool, []string{"/bin/sh", "-c", barrierScript, e.cgroup.file("cgroup.procs"), t.setUp}, t.job)
+	cmd, log, err := e.loggedCommand(args, t.isolate)
 	if err != nil {
 		return o, err
 	}
 	defer log.Close()
-	cmd.Stderr = log
-	release, arrived, err := startPiped(cmd)
+	release, awaitBarrier, err := startPiped(cmd)
 	if err != nil {
 		return o, err
 	}
-	if err = arrived(); err == nil {
-		o, err = l.follow(t, cmd.Process.Pid, release)
+	err = awaitBarrier()
+	if err == nil {
+		o, err = e.measure(t, cmd.Process.Pid, release)
 	}
 	release.Close()
 	if err == nil && t.after != nil {
 		err = t.after()
 	}
-	if err = errors.Join(err, cmd.Wait(), l.cgroup.clear()); err != nil {
+	err = errors.Join(err, cmd.Wait(), e.cgroup.killAll())
+	if err != nil {
 		output, _ := os.ReadFile(log.Name())
 		return o, fmt.Errorf("run %s with %v: %w\n%s", t.job[0], t.tool, err, output)
 	}
 	return o, nil
 }
 
-// shellWord quotes s for a trial's setUp.
-func shellWord(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+// shellQuote quotes s for a trial's setUp.
+func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
-// startPiped returns a started command's input, and a function that waits for
-// its first line of output.
+// startPiped starts a command. It returns its input, and a function that waits for its first
+// line of output.
 func startPiped(cmd *exec.Cmd) (io.WriteCloser, func() error, error) {
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
@@ -99,21 +99,22 @@ func startPiped(cmd *exec.Cmd) (io.WriteCloser, func() error, error) {
 	}, cmd.Start()
 }
 
-func (l *lab) follow(t trial, pid int, release io.Writer) (o outcome, err error) {
+// measure releases the job from the barrier, and waits for the end of the tool with this PID.
+func (e *env) measure(t trial, pid int, release io.Writer) (o measurement, err error) {
 	m, err := newMeter(pid)
 	if err != nil {
 		return o, err
 	}
 	defer m.close()
 	before, err1 := m.read()
-	jobBefore, err2 := l.cgroup.cpu()
+	jobBefore, err2 := e.cgroup.cpu()
 	if err := errors.Join(err1, err2); err != nil {
 		return o, err
 	}
 
 	start := time.Now()
-	if t.hold != nil {
-		if err := t.hold(); err != nil {
+	if t.atBarrier != nil {
+		if err := t.atBarrier(); err != nil {
 			return o, err
 		}
 	}
@@ -126,8 +127,8 @@ func (l *lab) follow(t trial, pid int, release io.Writer) (o outcome, err error)
 	wall := time.Since(start)
 
 	after, err1 := m.read()
-	jobAfter, err2 := l.cgroup.cpu()
-	return outcome{
+	jobAfter, err2 := e.cgroup.cpu()
+	return measurement{
 		usage: after.since(before), startUp: before.own,
 		wall: wall, jobCPU: jobAfter - jobBefore, programs: len(m.programs),
 	}, errors.Join(err1, err2)

@@ -26,14 +26,15 @@ import (
 type step struct {
 	name       string
 	pages, mib int
-	linger     time.Duration
+	// keepOpen is how long each page stays open.
+	keepOpen time.Duration
 }
 
 var steps = []step{
 	{name: "sign in", pages: 2, mib: 5},
 	{name: "page through the catalogue", pages: 6, mib: 10},
-	// It lingers so that the procfs source, which only samples, sees it too.
-	{name: "export a large report", pages: 1, mib: 200, linger: 500 * time.Millisecond},
+	// This page stays open so that brood also sees it when it has to poll /proc.
+	{name: "export a large report", pages: 1, mib: 200, keepOpen: 500 * time.Millisecond},
 	{name: "check out", pages: 3, mib: 20},
 }
 
@@ -80,21 +81,21 @@ func run(ctx context.Context, brood string, onlyFind bool) (err error) {
 				return fmt.Errorf("run %s mark: %w\n%s", brood, err, output)
 			}
 		}
-		if err := s.play(browser); err != nil {
+		if err := s.openPages(browser); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s step) play(browser *devtools.Browser) error {
+func (s step) openPages(browser *devtools.Browser) error {
 	for range s.pages {
 		tab, err := browser.Open(s.mib)
 		if err != nil {
 			return err
 		}
-		time.Sleep(s.linger)
-		// A renderer outlives its tab a little, and would weigh on the next step.
+		time.Sleep(s.keepOpen)
+		// A renderer outlives its tab briefly. Unless it is released, its memory counts for the next step.
 		if err := errors.Join(tab.Release(), tab.Close()); err != nil {
 			return err
 		}

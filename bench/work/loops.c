@@ -1,4 +1,4 @@
-// The synthetic work of the benchmarks. Usage: loops storm|faults|maps|tree|churn|hold|runaway|herd|kills|sockets COUNT
+// The synthetic workloads of the benchmarks. Usage: loops NAME COUNT
 #include <err.h>
 #include <signal.h>
 #include <stdio.h>
@@ -41,7 +41,7 @@ static char *must_map(long size, int sharing)
 	return region;
 }
 
-static char *filled(long size, int sharing)
+static char *map_filled(long size, int sharing)
 {
 	return memset(must_map(size, sharing), 1, size);
 }
@@ -52,7 +52,7 @@ static void touch(long pages, int keep_pages_small)
 	long page = sysconf(_SC_PAGESIZE), size = pages * page;
 	char *region = must_map(size, MAP_PRIVATE);
 	if (keep_pages_small)
-		madvise(region, size, MADV_NOHUGEPAGE); // fails only where there are no huge pages
+		madvise(region, size, MADV_NOHUGEPAGE); // It fails only where there are no huge pages.
 	for (long at = 0; at < size; at += page)
 		((volatile char *)region)[at] = 1;
 	if (munmap(region, size) < 0)
@@ -90,12 +90,12 @@ static void tree(long count)
 // shared pages still mapped, so that a reader of /proc can be the one to free them.
 static void churn(long count)
 {
-	char *inherited = filled(CHURN_BYTES, MAP_PRIVATE);
+	char *inherited = map_filled(CHURN_BYTES, MAP_PRIVATE);
 	while (count-- > 0) {
 		if (must_fork() == 0) {
 			memset(inherited, 2, CHURN_BYTES / 4);
-			filled(CHURN_BYTES, MAP_PRIVATE);
-			filled(CHURN_BYTES / 4, MAP_SHARED);
+			map_filled(CHURN_BYTES, MAP_PRIVATE);
+			map_filled(CHURN_BYTES / 4, MAP_SHARED);
 			_exit(0);
 		}
 		int status;
@@ -110,7 +110,7 @@ static void read_pages(const volatile char *region, long size)
 		(void)region[at];
 }
 
-// Leaves two processes behind, and returns when they hold still. They have mib
+// Leaves two processes behind, and returns when they are idle. They have mib
 // MiB of private memory in common, of which one has rewritten half, and half as
 // much shared memory. On SIGUSR1 each reads all of it, the shared memory first.
 static void hold(long mib)
@@ -133,7 +133,7 @@ static void hold(long mib)
 	sigemptyset(&wake);
 	sigaddset(&wake, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &wake, NULL);
-	char *private = filled(size, MAP_PRIVATE), *shared = filled(size / 2, MAP_SHARED);
+	char *private = map_filled(size, MAP_PRIVATE), *shared = map_filled(size / 2, MAP_SHARED);
 	if (must_fork() == 0)
 		memset(private, 2, size / 2);
 	alarm(MAX_HOLD_SECONDS);
@@ -155,7 +155,8 @@ static void kills(long count)
 		kill(self, SIGUSR1);
 }
 
-// Passes short messages through a Unix socket, and never waits. The socket has a name, which the hook must read.
+// Passes short messages through a Unix socket without ever blocking. The socket has a name, so that
+// brood's hook has to read it.
 static void sockets(long count)
 {
 	struct sockaddr_un address = { AF_UNIX, "\0/run/some/other.sock" };
@@ -178,7 +179,7 @@ static void grow(long count, long period_ns)
 	signal(SIGTERM, SIG_IGN);
 	clock_gettime(CLOCK_MONOTONIC, &next);
 	for (long mib = 0; mib < count; mib++) {
-		filled(1 << 20, MAP_PRIVATE);
+		map_filled(1 << 20, MAP_PRIVATE);
 		next.tv_nsec += period_ns;
 		next.tv_sec += next.tv_nsec / 1000000000;
 		next.tv_nsec %= 1000000000;
@@ -189,10 +190,10 @@ static void grow(long count, long period_ns)
 // Grows by 500 MiB a second.
 static void runaway(long count) { grow(count, 2000000); }
 
-// Two workers do so together, beside 100 idle forks of a parent with 100 MiB.
-static void herd(long count)
+// Two workers together grow by 500 MiB a second, beside 100 idle forks of a parent with 100 MiB.
+static void runaway_forks(long count)
 {
-	filled(100 << 20, MAP_PRIVATE);
+	map_filled(100 << 20, MAP_PRIVATE);
 	for (int i = 0; i < 102; i++) {
 		if (must_fork())
 			continue;
@@ -214,8 +215,8 @@ int main(int argc, char **argv)
 	} loops[] = {
 		{ "storm", storm }, { "faults", faults }, { "maps", maps },
 		{ "tree", tree },   { "churn", churn },   { "hold", hold },
-		{ "runaway", runaway }, { "herd", herd }, { "kills", kills },
-		{ "sockets", sockets },
+		{ "runaway", runaway }, { "runaway_forks", runaway_forks },
+		{ "kills", kills }, { "sockets", sockets },
 	};
 
 	char *end = "";
@@ -226,5 +227,6 @@ int main(int argc, char **argv)
 				loops[i].run(count);
 				return 0;
 			}
-	errx(2, "usage: loops storm|faults|maps|tree|churn|hold|runaway|herd|kills|sockets COUNT, from 1 to %d", MAX_COUNT);
+	errx(2, "usage: loops storm|faults|maps|tree|churn|hold|runaway|runaway_forks|kills|sockets COUNT, from 1 to %d",
+	     MAX_COUNT);
 }

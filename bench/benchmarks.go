@@ -1,0 +1,67 @@
+package main
+
+// A benchmark is one kind of work, which is repeated in several rounds.
+type benchmark struct {
+	name, title string
+	rounds      int
+	// round does the work once under each tool.
+	round func(*env) ([]figure, error)
+	// onlyByName leaves it out of the default run.
+	onlyByName bool
+	// needsBase leaves it out of the default run, unless -base is given.
+	needsBase bool
+	// inGuest runs its rounds in a QEMU guest, for which oneThread sets guest.Machine.OneThread.
+	inGuest, oneThread bool
+}
+
+var benchmarks = []benchmark{
+	{name: "pages", title: "Playwright through 20 pages", rounds: 3, round: pages},
+	{name: "tabs", title: "12 open tabs", rounds: 3, round: tabs},
+	{name: "storm", title: "50,000 forks", rounds: 3, round: storm},
+	{name: "peers", title: "10,000 forks, beside the other peers", rounds: 3, round: stormOfPeers},
+	{name: "guest", title: "2,000 forks in an emulated guest", rounds: 3, round: stormInGuest, inGuest: true},
+	{name: "build", title: "`go build regexp` with a cold cache", rounds: 3, round: goBuild},
+	{name: "faults", title: "250,000 page faults", rounds: 5, round: faultLoop},
+	{name: "maps", title: "100,000 times mmap, touch and munmap", rounds: 5, round: mapLoop},
+	{name: "start", title: "Start and stop around `true`", rounds: 9, round: startAndStop},
+	{name: "footprint", title: "brood's own charge to the cgroup, with 990 processes", rounds: 3, round: footprint},
+	{name: "idle", title: "Idling for 7 s", rounds: 3, round: idle},
+	{name: "tree", title: "One scan of a tree of 500 processes", rounds: 15, round: tree},
+	{name: "peak-playwright", title: "The peak of a Playwright suite on three workers", rounds: 1, round: peakOfSuite},
+	{name: "peak-canvases", title: "The peak of six pages with large canvases", rounds: 1, round: peakOfCanvases},
+	{name: "peak-pool", title: "The peak of forked Python workers", rounds: 1, round: peakOfPool},
+	{name: "peak-zgc", title: "The peak of a JVM with ZGC", rounds: 1, round: peakOfZGC},
+	{name: "peak-go", title: "The peak of `go build regexp`", rounds: 1, round: peakOfGoBuild},
+	{
+		name: "drift-churn", title: "The sum after 100,000 processes, beside a reader of /proc",
+		rounds: 1, round: driftByChurn,
+	},
+	{name: "drift-swap", title: "The sum after swapping, in a guest", rounds: 1, round: driftBySwap, inGuest: true},
+	{name: "cost", title: "Whole cost on 20 pages, by profile", rounds: 3, round: wholeCost},
+	{name: "bystander", title: "Page faults outside a tracked job", rounds: 7, round: bystander},
+	{name: "kills", title: "A loop of `kill` outside a tracked job", rounds: 7, round: signalling},
+	{
+		name: "docker-sockets", title: "Messages on another Unix socket than Docker's, in a guest",
+		rounds: 7, round: otherSockets, inGuest: true, oneThread: true,
+	},
+	{
+		name: "docker-start", title: "Start and stop on a host with Docker, in a guest",
+		rounds: 9, round: startBesideDocker, inGuest: true, oneThread: true,
+	},
+	{name: "runaway", title: "A job that grows by 500 MiB a second, under `--stop-at`", rounds: 5, round: runaway},
+	{name: "checkpoint-pages", title: "`--checkpoint 5s` on 20 pages", rounds: 3, round: checkpointsOfPages},
+	{name: "checkpoint-forks", title: "`--checkpoint 5s` on 200,000 processes", rounds: 1, round: checkpointsOfForks},
+	{name: "marks-guilty", title: "Ten runs of 30 tests on two workers", rounds: 1, round: markAccuracy},
+	{name: "marks-workers", title: "The peak on four workers, predicted from two", rounds: 3, round: predictedPeaks},
+	{name: "marks-cost", title: "1,000 trivial tests on one worker", rounds: 3, round: adapterCosts},
+	{name: "base-start", title: "Start and stop, against the base", rounds: 21, round: startAgainstBase, needsBase: true},
+	{
+		name: "base-million", title: "A million processes, against the base",
+		rounds: 1, round: millionAgainstBase, needsBase: true,
+	},
+	{name: "scale-small", title: "50,000 processes, with `--json`", rounds: 1, round: scaleSmall, onlyByName: true},
+	{
+		name: "scale-large", title: "Up to a million processes, with `--json`",
+		rounds: 1, round: scaleLarge, onlyByName: true,
+	},
+}
