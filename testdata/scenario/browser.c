@@ -1,4 +1,4 @@
-// A stand-in for Chromium, with the habits that make its roles hard to see.
+// A fake Chromium, which copies the behaviour that makes the roles of its processes hard to detect.
 #include "scenario.h"
 
 // Like Chromium, write one string over the arguments and on into the environment.
@@ -20,7 +20,7 @@ static void exec_helper(const char *name, const char *type) {
 
 static void start_zygote_child(const char *role, const char *flags, int signal) {
 	if (!start_child()) {
-		// The flags that tell come last, beyond where the arguments ended.
+		// The flags that give the role come last, beyond the end of the original arguments.
 		char title[512];
 		snprintf(title, sizeof title, "--padding=%0200d %s", 0, flags);
 		set_title(program_invocation_name, title);
@@ -30,10 +30,10 @@ static void start_zygote_child(const char *role, const char *flags, int signal) 
 			finish_by_signal(role, signal);
 		finish(role, 0);
 	}
-	collect_children();
+	wait_for_children();
 }
 
-// Each process below testifies under the role that brood should give it.
+// Each process below is labelled with the role that brood should give it.
 
 SCENARIO(zygote) {
 	creator = atoi(strchr(args[1], '=') + 1);
@@ -46,7 +46,7 @@ SCENARIO(zygote) {
 	start_zygote_child("utility", "--type=utility", 0);
 	if (!start_child())
 		finish("zygote", 0);
-	collect_children();
+	wait_for_children();
 	finish("zygote", 0);
 }
 
@@ -65,9 +65,9 @@ SCENARIO(browser) {
 			exec_helper("crashpad", "--type=crashpad-handler");
 		finish("helper", 0);
 	}
-	collect_children();
+	wait_for_children();
 	if (!start_child())
 		exec_helper("zygote", "--type=zygote");
-	collect_children();
+	wait_for_children();
 	finish("browser", 0);
 }

@@ -1,9 +1,9 @@
 // Pages that are copied after a fork, which no counter of a process shows.
 #include "scenario.h"
 
-// Starts children that each run work, and keeps them all alive until the last has.
+// Starts children that each run work, and keeps them all alive until the last is done.
 static void run_pool(int count, void (*work)(int index, char *memory), char *memory, const char *label) {
-	struct latch done = new_latch(), leave = new_latch();
+	struct semaphore done = new_semaphore(), leave = new_semaphore();
 	for (int i = 0; i < count; i++) {
 		if (!start_child()) {
 			work(i, memory);
@@ -18,7 +18,7 @@ static void run_pool(int count, void (*work)(int index, char *memory), char *mem
 		await_test();
 	}
 	post(leave, count);
-	collect_children();
+	wait_for_children();
 }
 
 static void rewrite_slice(int index, char *memory) { touch(memory + index * 8 * MIB, 8 * MIB); }
@@ -26,7 +26,7 @@ static void rewrite_slice(int index, char *memory) { touch(memory + index * 8 * 
 static void free_half(int index, char *memory) { CHECK(munmap(memory, 16 * MIB)); }
 
 // slices [LABEL]: twice in a row, three children each rewrite 8 MiB of their parent's
-// 32. With a label, the first pool takes a note and waits for the test.
+// 32. With a label, the first pool prints a note and waits for the test.
 SCENARIO(slices) {
 	char *memory = hold(32 * MIB);
 	run_pool(3, rewrite_slice, memory, args[0]);
@@ -45,7 +45,7 @@ SCENARIO(no_copies) {
 // frees nothing, and the parent adds 16 MiB.
 SCENARIO(snapshots) {
 	char *memory = hold(32 * MIB);
-	struct latch leave[] = {new_latch(), new_latch()};
+	struct semaphore leave[] = {new_semaphore(), new_semaphore()};
 	for (int i = 0; i < 2; i++) {
 		if (!start_child()) {
 			take(leave[i], 1);
@@ -59,11 +59,11 @@ SCENARIO(snapshots) {
 	post(leave[0], 1);
 }
 
-// churn COUNT: beside a child that shares its 16 MiB, the parent forks COUNT more in
-// turn, and rewrites 256 KiB while each lives. At the end it adds 16 MiB.
+// churn COUNT: beside a child that shares its 16 MiB, the parent forks COUNT more, one
+// after another, and rewrites 256 KiB while each lives. At the end it adds 16 MiB.
 SCENARIO(churn) {
 	char *memory = hold(16 * MIB);
-	struct latch next = new_latch(), leave = new_latch();
+	struct semaphore next = new_semaphore(), leave = new_semaphore();
 	if (!start_child()) {
 		take(leave, 1);
 		finish("child", 0);

@@ -9,7 +9,7 @@
 
 static int share_memory(void *parent) {
 	hold(8 * MIB);
-	testify((struct fate){"clone-vm", *(pid_t *)parent, .code = 4});
+	print_record((struct record){"clone-vm", *(pid_t *)parent, .code = 4});
 	return 4;
 }
 
@@ -20,11 +20,11 @@ static void start_sharer(int (*run)(void *), void *argument) {
 static void *fork_from_thread(void *unused) {
 	if (!start_child())
 		finish("fork-from-thread", 7);
-	collect_children();
+	wait_for_children();
 	return NULL;
 }
 
-// One child after another, from a root of 32 MiB, to which one of them adds 8.
+// A root of 32 MiB creates a child in each way. One child adds 8 MiB to the root's address space.
 SCENARIO(creation) {
 	static pid_t me;
 	me = self();
@@ -35,7 +35,7 @@ SCENARIO(creation) {
 	if (!start_child())
 		exec_leaf(SELF, "fork-exec", me);
 	if (vfork() == 0) {
-		testify((struct fate){"vfork", me, .code = 2});
+		print_record((struct record){"vfork", me, .code = 2});
 		_exit(2);
 	}
 	if (vfork() == 0)
@@ -46,15 +46,15 @@ SCENARIO(creation) {
 	errno = posix_spawn(NULL, SELF, NULL, NULL, (char *[]){SELF, "leaf", "posix-spawn", number, NULL}, environ);
 	checked(errno ? -1 : 0, "posix_spawn");
 
-	// Without an exit signal, as no C library would make it.
+	// This child has no exit signal, unlike any that a C library creates.
 	if (CHECK(syscall(SYS_clone3, &(struct clone_args){0}, sizeof(struct clone_args))) == 0) {
 		creator = me;
 		finish("clone3", 3);
 	}
-	collect_children();
+	wait_for_children();
 
 	start_sharer(share_memory, &me);
-	collect_children();
+	wait_for_children();
 
 	if (!start_child()) {
 		pid_t sibling = self();
@@ -64,22 +64,22 @@ SCENARIO(creation) {
 		}
 		finish("sibling", 6);
 	}
-	collect_children();
+	wait_for_children();
 
 	pthread_join(start_thread(fork_from_thread, NULL), NULL);
 }
 
-static struct latch turn;
+static struct semaphore proceed;
 
 static int outlive_creator(void *parent) {
-	take(turn, 1);
+	take(proceed, 1);
 	return share_memory(parent);
 }
 
 // Three processes share the 32 MiB of a fourth, and add 8 each after its end.
 SCENARIO(shared_address_space) {
 	CHECK(prctl(PR_SET_CHILD_SUBREAPER, 1));
-	turn = new_latch();
+	proceed = new_semaphore();
 	pid_t owner = start_child();
 	if (!owner) {
 		static pid_t me;
@@ -91,7 +91,7 @@ SCENARIO(shared_address_space) {
 	}
 	CHECK(waitpid(owner, NULL, 0));
 	for (int i = 0; i < 3; i++) {
-		post(turn, 1);
+		post(proceed, 1);
 		CHECK(wait(NULL));
 	}
 }
@@ -104,18 +104,18 @@ SCENARIO(failed_exec) {
 		execl(args[0], args[0], NULL);
 		finish("survivor", errno);
 	}
-	collect_children();
+	wait_for_children();
 
 	// With no room to map the program, exec fails after the old one is gone.
 	// The kernel then kills the process, and there is no exec event.
 	if (!start_child()) {
 		hold(32 * MIB);
-		testify((struct fate){"casualty", creator, .signal = SIGSEGV});
+		print_record((struct record){"killed", creator, .signal = SIGSEGV});
 		CHECK(setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}));
 		CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){256 * KIB, 256 * KIB}));
 		CHECK(execve(SELF, (char *[]){SELF, NULL}, (char *[]){NULL}));
 	}
-	collect_children();
+	wait_for_children();
 	hold(32 * MIB);
 }
 
@@ -125,7 +125,7 @@ SCENARIO(shrinking_exec) {
 		hold(64 * MIB);
 		exec_leaf(SELF, "shrunk", creator);
 	}
-	collect_children();
+	wait_for_children();
 	hold(32 * MIB);
 }
 
@@ -137,14 +137,14 @@ SCENARIO(endings) {
 			finish_by_signal("signalled", signals[i]);
 		}
 	}
-	// 137 is how a shell tells of SIGKILL, and must not be taken for it.
+	// 137 is how a shell reports SIGKILL, but an exit code of 137 is not that signal.
 	static const int codes[] = {0, 1, 137, 255};
 	for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
 		if (!start_child())
 			finish("exited", codes[i]);
 }
 
-// run PROGRAM...: a child for each copy of this program.
+// run PROGRAM...: each PROGRAM is a copy of this one, and a child executes it.
 SCENARIO(run) {
 	for (; *args; args++)
 		if (!start_child())
@@ -158,6 +158,6 @@ SCENARIO(become) {
 	CHECK(setuid(atoi(args[0])));
 	if (!start_child())
 		exec_leaf(SELF, "grandchild", creator);
-	collect_children();
+	wait_for_children();
 	finish("child", 0);
 }

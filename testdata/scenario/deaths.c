@@ -1,25 +1,27 @@
-// Bad ends, and ends by SIGKILL that are none.
+// Ends that brood must report as deaths, and ends by SIGKILL that it must not.
 #include "scenario.h"
 
-#include <sys/prctl.h>
 #include <sys/resource.h>
 
-static void foretell(const char *label, int signal) { testify((struct fate){label, creator, .signal = signal}); }
+static void expect_signal(const char *label, int signal) {
+	print_record((struct record){label, creator, .signal = signal});
+}
 
 static noreturn void spin(const char *label, int signal, struct rlimit seconds) {
-	foretell(label, signal);
+	expect_signal(label, signal);
 	CHECK(setrlimit(RLIMIT_CPU, &seconds));
 	for (;;)
 		;
 }
 
-// Has a child wait for a SIGKILL that the kernel sends when this process ends.
-static noreturn void take_along(const char *label, bool by_death_signal) {
-	struct latch ready = new_latch();
+// Starts a child and exits. The kernel then sends the child SIGKILL: as its parent-death
+// signal, or because this process was the init of their PID namespace.
+static noreturn void exit_and_kill_child(const char *label, bool by_death_signal) {
+	struct semaphore ready = new_semaphore();
 	if (!start_child()) {
 		if (by_death_signal)
 			CHECK(prctl(PR_SET_PDEATHSIG, SIGKILL));
-		foretell(label, SIGKILL);
+		expect_signal(label, SIGKILL);
 		post(ready, 1);
 		sleep(60);
 		_exit(1);
@@ -35,7 +37,7 @@ SCENARIO(deaths) {
 	if (!start_child())
 		finish_by_signal("itself", SIGKILL);
 	if (!start_child()) {
-		foretell("file_limit", SIGXFSZ);
+		expect_signal("file_limit", SIGXFSZ);
 		CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){}));
 		_exit(write(CHECK(memfd_create("scenario", 0)), "x", 1));
 	}
@@ -44,19 +46,19 @@ SCENARIO(deaths) {
 	if (!start_child())
 		spin("hard_limit", SIGKILL, (struct rlimit){1, 1});
 	if (!start_child())
-		take_along("with_parent", true);
+		exit_and_kill_child("with_parent", true);
 	if (!start_child()) {
 		CHECK(unshare(CLONE_NEWPID));
 		if (!start_child())
-			take_along("with_namespace", false);
-		collect_children();
+			exit_and_kill_child("with_namespace", false);
+		wait_for_children();
 		finish("parent", 0);
 	}
 	if (!start_child()) {
-		foretell("outsider", SIGKILL);
+		expect_signal("outsider", SIGKILL);
 		note("waiting");
 		sleep(60);
 		_exit(1);
 	}
-	collect_children();
+	wait_for_children();
 }

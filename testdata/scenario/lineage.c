@@ -1,5 +1,5 @@
-// Trees in which the kernel's idea of a parent is not the creator, or a PID
-// does not name one process.
+// Trees in which a process's parent is not its creator, or in which a PID names more than
+// one process.
 #include "scenario.h"
 
 #include <linux/sched.h>
@@ -9,7 +9,7 @@ static void await_reparenting(void) {
 		usleep(1000);
 }
 
-// An orphan in its own session falls to a subreaper, and only then has a child.
+// An orphan in its own session is reparented to a subreaper, and only then creates a child.
 SCENARIO(subreaper) {
 	if (start_child())
 		return;
@@ -20,19 +20,19 @@ SCENARIO(subreaper) {
 			await_reparenting();
 			if (!start_child())
 				finish("orphan's child", 3);
-			collect_children();
+			wait_for_children();
 			finish("orphan", 2);
 		}
 		finish("middle", 1);
 	}
-	collect_children();
+	wait_for_children();
 	finish("subreaper", 0);
 }
 
 // daemons COUNT [NAME...]: daemons of 8 MiB, made by double forks, outlive the
 // job. The first ones take the given names.
 SCENARIO(daemons) {
-	struct latch ready = new_latch();
+	struct semaphore ready = new_semaphore();
 	char **name = args + 1;
 	for (int i = 0; i < atoi(args[0]); i++, name += *name != NULL) {
 		if (!start_child()) {
@@ -45,7 +45,7 @@ SCENARIO(daemons) {
 			linger("daemon", ready);
 		}
 		take(ready, 1);
-		collect_children();
+		wait_for_children();
 	}
 }
 
@@ -61,7 +61,7 @@ SCENARIO(abandon) {
 		*orphan = child;
 		finish("middle", 0);
 	}
-	collect_children();
+	wait_for_children();
 	while (process_state(*orphan))
 		usleep(1000);
 	note("collected");
@@ -82,10 +82,10 @@ SCENARIO(pid_reuse) {
 			creator = me;
 			if (!start_child())
 				finish("child", i);
-			collect_children();
+			wait_for_children();
 			finish("holder", i);
 		}
-		collect_children();
+		wait_for_children();
 	}
 }
 
@@ -95,14 +95,14 @@ SCENARIO(nested_namespaces) {
 	for (int depth = 0; depth < 3; depth++) {
 		CHECK(unshare(CLONE_NEWPID));
 		if (start_child()) {
-			collect_children();
+			wait_for_children();
 			finish(depth ? "init" : "root", depth);
 		}
 		hold(8 * MIB);
 	}
-	struct latch ready = new_latch();
+	struct semaphore ready = new_semaphore();
 	if (!start_child()) {
-		testify((struct fate){"left", creator, .signal = SIGKILL});
+		print_record((struct record){"left", creator, .signal = SIGKILL});
 		post(ready, 1);
 		pause();
 	}

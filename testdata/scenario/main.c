@@ -2,15 +2,15 @@
 
 static struct {
 	const char *name;
-	void (*play)(char **args);
+	void (*run)(char **args);
 } scenarios[64];
 static size_t count;
 
-void register_scenario(const char *name, void (*play)(char **args)) {
+void register_scenario(const char *name, void (*run)(char **args)) {
 	if (count == sizeof scenarios / sizeof *scenarios)
 		abort();
 	scenarios[count].name = name;
-	scenarios[count++].play = play;
+	scenarios[count++].run = run;
 }
 
 long checked(long result, const char *call) {
@@ -21,7 +21,7 @@ long checked(long result, const char *call) {
 	return result;
 }
 
-// leaf LABEL CREATOR: the far side of an exec.
+// leaf LABEL CREATOR: the program that exec_leaf executes.
 SCENARIO(leaf) {
 	creator = atoi(args[1]);
 	finish(args[0], 0);
@@ -30,8 +30,8 @@ SCENARIO(leaf) {
 int main(int argc, char **argv) {
 	for (size_t i = 0; argc > 1 && i < count; i++) {
 		if (strcmp(argv[1], scenarios[i].name) == 0) {
-			scenarios[i].play(argv + 2);
-			collect_children();
+			scenarios[i].run(argv + 2);
+			wait_for_children();
 			finish("root", 0);
 		}
 	}

@@ -2,10 +2,10 @@
 #include "scenario.h"
 
 // together COUNT KIB [INHERITED_KIB]: COUNT children hold KIB each at one
-// instant, besides what they inherit. Everyone takes a note at that instant.
+// instant, besides what they inherit. Each process prints a note at that instant.
 SCENARIO(together) {
 	int count = atoi(args[0]);
-	struct latch done = new_latch(), measure = new_latch(), leave = new_latch();
+	struct semaphore done = new_semaphore(), measure = new_semaphore(), leave = new_semaphore();
 	hold(args[2] ? atol(args[2]) * KIB : 0);
 	for (int i = 0; i < count; i++) {
 		if (!start_child()) {
@@ -25,7 +25,7 @@ SCENARIO(together) {
 	post(leave, count);
 }
 
-// in_turn COUNT KIB: one child after another holds KIB, takes a note, and
+// in_turn COUNT KIB: one child after another holds KIB, prints a note, and
 // frees half before it ends.
 SCENARIO(in_turn) {
 	size_t size = atol(args[1]) * KIB;
@@ -37,29 +37,29 @@ SCENARIO(in_turn) {
 				CHECK(munmap(memory, size / 2));
 			finish("child", 0);
 		}
-		collect_children();
+		wait_for_children();
 	}
 }
 
-// bequest ends|frees: three heirs inherit 64 MiB, which their creator then gives
-// up. The root adds 48 MiB while the heirs live, and 48 more when they are gone.
+// bequest ends|frees: three children inherit 64 MiB, and their creator then ends or frees its
+// copy. The root adds 48 MiB while the children live, and 48 more when they are gone.
 SCENARIO(bequest) {
 	CHECK(prctl(PR_SET_CHILD_SUBREAPER, 1));
 	bool ends = strcmp(args[0], "ends") == 0;
-	struct latch freed = new_latch(), leave = new_latch();
+	struct semaphore freed = new_semaphore(), leave = new_semaphore();
 	if (!start_child()) {
 		void *memory = hold(64 * MIB);
 		for (int i = 0; i < 3; i++) {
 			if (!start_child()) {
 				take(leave, 1);
-				finish("heir", 0);
+				finish("child", 0);
 			}
 		}
 		if (!ends) {
 			note("peak");
 			CHECK(munmap(memory, 64 * MIB));
 			post(freed, 1);
-			collect_children();
+			wait_for_children();
 		}
 		finish("creator", 0);
 	}
@@ -69,7 +69,7 @@ SCENARIO(bequest) {
 		take(freed, 1);
 	hold(48 * MIB);
 	post(leave, 3);
-	collect_children();
+	wait_for_children();
 	hold(48 * MIB);
 }
 
@@ -85,7 +85,7 @@ SCENARIO(rewrite) {
 // 32 MiB of shared memory, which is resident but not private.
 SCENARIO(shared_memory) { touch(map(32 * MIB, MAP_SHARED), 32 * MIB); }
 
-// hold MIB MORE_MIB: holds MIB, takes a note, waits for the test, and adds more.
+// hold MIB MORE_MIB: holds MIB, prints a note, waits for the test, and adds more.
 SCENARIO(hold) {
 	hold(atol(args[0]) * MIB);
 	note("holding");

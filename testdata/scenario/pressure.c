@@ -1,4 +1,4 @@
-// Swap, huge pages and the OOM killer. These scenarios are for a guest.
+// Swap, huge pages and the OOM killer. These scenarios run only in a QEMU guest.
 #include "scenario.h"
 
 #include <sys/uio.h>
@@ -17,7 +17,7 @@ static char *map_aligned(size_t size) {
 // the kernel advice about that memory.
 static void advise_child(int advice, size_t stride) {
 	struct iovec range = {map_aligned(64 * MIB), 64 * MIB};
-	struct latch touched = new_latch(), advised = new_latch();
+	struct semaphore touched = new_semaphore(), advised = new_semaphore();
 	pid_t child = start_child();
 	if (!child) {
 		CHECK(madvise(range.iov_base, range.iov_len, MADV_NOHUGEPAGE));
@@ -33,17 +33,17 @@ static void advise_child(int advice, size_t stride) {
 	take(touched, 1);
 	int pidfd = CHECK(syscall(SYS_pidfd_open, child, 0));
 	long result;
-	do // khugepaged may be at the same pages
+	do // EAGAIN means that khugepaged is working on the same pages.
 		result = syscall(SYS_process_madvise, pidfd, &range, 1, advice, 0);
 	while (result < 0 && errno == EAGAIN);
 	checked(result, "process_madvise");
 	post(advised, 1);
 }
 
-// The child shrinks through another's doing.
+// Another process makes the child shrink.
 SCENARIO(page_out) { advise_child(MADV_PAGEOUT, 4 * KIB); }
 
-// The child grows through another's doing, as it would by khugepaged.
+// Another process makes the child grow, as khugepaged would.
 SCENARIO(collapse) { advise_child(MADV_COLLAPSE, HUGE_PAGE); }
 
 SCENARIO(transparent_huge_pages) {
@@ -51,7 +51,7 @@ SCENARIO(transparent_huge_pages) {
 	CHECK(madvise(memory, 64 * MIB, MADV_HUGEPAGE));
 	touch(memory, 64 * MIB);
 	note("peak");
-	CHECK(munmap(memory, 31 * MIB)); // splits a page
+	CHECK(munmap(memory, 31 * MIB)); // This splits a huge page.
 }
 
 SCENARIO(hugetlb) { touch(map(32 * MIB, MAP_PRIVATE | MAP_HUGETLB), 32 * MIB); }
@@ -61,19 +61,19 @@ static void *outgrow_limit(void *unused) {
 	_exit(99);
 }
 
-// oom CGROUP_PROCS: two children in turn outgrow a cgroup's limit, one of them
-// in a second thread. A third gets a plain SIGKILL there.
+// oom CGROUP_PROCS: two children, one after the other, outgrow a cgroup's limit,
+// the second in another thread. A third gets a plain SIGKILL there.
 SCENARIO(oom) {
 	for (int i = 0; i < 3; i++) {
 		if (!start_child()) {
 			CHECK(write(CHECK(open(args[0], O_WRONLY)), "0", 1));
 			if (i == 2)
 				finish_by_signal("killed", SIGKILL);
-			testify((struct fate){"victim", creator, .signal = SIGKILL});
+			print_record((struct record){"victim", creator, .signal = SIGKILL});
 			if (i == 1)
 				pthread_join(start_thread(outgrow_limit, NULL), NULL);
 			outgrow_limit(NULL);
 		}
-		collect_children();
+		wait_for_children();
 	}
 }

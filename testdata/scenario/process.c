@@ -1,4 +1,4 @@
-// The tools that scenarios are made of.
+// Helpers for creating processes, threads and memory.
 #include "scenario.h"
 
 // No process waits for ever, even if its test is gone.
@@ -15,7 +15,7 @@ pid_t start_child(void) {
 	return child;
 }
 
-void collect_children(void) {
+void wait_for_children(void) {
 	while (waitpid(-1, NULL, __WALL) > 0)
 		continue;
 }
@@ -56,24 +56,24 @@ void *hold(size_t size) {
 	if (size == 0)
 		return NULL;
 	void *memory = map(size, MAP_PRIVATE);
-	madvise(memory, size, MADV_NOHUGEPAGE); // fails where there are none
+	madvise(memory, size, MADV_NOHUGEPAGE); // It fails where there are no huge pages.
 	touch(memory, size);
 	return memory;
 }
 
-struct latch new_latch(void) {
+struct semaphore new_semaphore(void) {
 	int ends[2];
 	CHECK(pipe(ends));
-	return (struct latch){ends[0], ends[1]};
+	return (struct semaphore){ends[0], ends[1]};
 }
 
-void post(struct latch latch, int count) {
+void post(struct semaphore semaphore, int count) {
 	while (count-- > 0)
-		CHECK(write(latch.write, "", 1));
+		CHECK(write(semaphore.write, "", 1));
 }
 
-void take(struct latch latch, int count) {
+void take(struct semaphore semaphore, int count) {
 	char byte;
 	while (count-- > 0)
-		CHECK(read(latch.read, &byte, 1));
+		CHECK(read(semaphore.read, &byte, 1));
 }

@@ -1,5 +1,5 @@
-// What a process says about itself. Nothing here allocates or takes a lock, so
-// that it is safe after vfork and in a shared address space.
+// The lines that a process prints about itself. Nothing here allocates or takes a lock,
+// so that it is safe after vfork and in a shared address space.
 #include "scenario.h"
 
 #include <poll.h>
@@ -23,7 +23,7 @@ static void must_read_file(const char *path, char *text, size_t size) {
 	checked(read_file(path, text, size) ? 0 : -1, path);
 }
 
-// stat_field counts as proc(5) does, from the state, which is field 3.
+// stat_field numbers the fields as proc(5) does. The first that it can return is the state, field 3.
 static const char *stat_field(const char *stat, int number) {
 	const char *field = strrchr(stat, ')') + 2;
 	while (number-- > 3)
@@ -51,13 +51,13 @@ char process_state(pid_t pid) {
 	return read_file(path, stat, sizeof stat) ? *stat_field(stat, 3) : 0;
 }
 
-static void print_truth(struct fate fate, bool is_note) {
+static void print_line(struct record record, bool is_note) {
 	char stat[512], status[4096], pages[2048], line[512] = "";
 	must_read_file("/proc/self/stat", stat, sizeof stat);
 	must_read_file("/proc/thread-self/status", status, sizeof status);
 	// Fault in the code and stack that are needed below before counting pages.
 	snprintf(line, sizeof line, "%ld%s", bytes(status, "\nVmRSS:"), stat_field(stat, 22));
-	// status shows the kernel's lagging counters; this walks the page tables.
+	// The counters in status lag behind, whereas smaps_rollup walks the page tables.
 	must_read_file("/proc/thread-self/smaps_rollup", pages, sizeof pages);
 	struct rusage children;
 	CHECK(getrusage(RUSAGE_CHILDREN, &children));
@@ -67,34 +67,34 @@ static void print_truth(struct fate fate, bool is_note) {
 		"\"code\":%d,\"signal\":%d,\"lingers\":%s,\"uid\":%u,\"euid\":%u,\"children_cpu\":%ld,"
 		"\"rss\":%ld,\"anonymous\":%ld,\"swap\":%ld,\"pss_anon\":%ld,"
 		"\"transparent_huge\":%ld,\"hugetlb\":%ld}\n",
-		fate.label, is_note ? "true" : "false", atoi(stat), atol(stat_field(stat, 22)), fate.creator,
-		fate.code, fate.signal, fate.lingers ? "true" : "false", getuid(), geteuid(),
+		record.label, is_note ? "true" : "false", atoi(stat), atol(stat_field(stat, 22)), record.creator,
+		record.code, record.signal, record.lingers ? "true" : "false", getuid(), geteuid(),
 		nanoseconds(children.ru_utime) + nanoseconds(children.ru_stime),
 		bytes(pages, "\nRss:"), bytes(pages, "\nAnonymous:"), bytes(pages, "\nSwap:"),
 		bytes(pages, "\nPss_Anon:"), bytes(pages, "\nAnonHugePages:"), bytes(status, "\nHugetlbPages:"));
 	CHECK(write(STDOUT_FILENO, line, length));
 }
 
-void testify(struct fate fate) { print_truth(fate, false); }
+void print_record(struct record record) { print_line(record, false); }
 
-void note(const char *label) { print_truth((struct fate){.label = label}, true); }
+void note(const char *label) { print_line((struct record){.label = label}, true); }
 
 void finish(const char *label, int code) {
-	testify((struct fate){label, creator, .code = code});
+	print_record((struct record){label, creator, .code = code});
 	_exit(code);
 }
 
 void finish_by_signal(const char *label, int signal) {
-	CHECK(prctl(PR_SET_DUMPABLE, 0)); // no core, whatever the host's pattern
-	testify((struct fate){label, creator, .signal = signal});
+	CHECK(prctl(PR_SET_DUMPABLE, 0)); // This prevents a core dump, whatever the host's core_pattern.
+	print_record((struct record){label, creator, .signal = signal});
 	raise(signal);
 	_exit(99);
 }
 
-void linger(const char *label, struct latch ready) {
-	testify((struct fate){label, creator, .lingers = true});
+void linger(const char *label, struct semaphore ready) {
+	print_record((struct record){label, creator, .lingers = true});
 	post(ready, 1);
-	// Leave the test's bytes to others: only the end of input is reported here.
+	// With no events set, poll returns only at the end of input, and leaves the bytes to other processes.
 	poll(&(struct pollfd){.fd = STDIN_FILENO}, 1, -1);
 	_exit(0);
 }

@@ -1,6 +1,6 @@
-// The scenario program makes process trees for brood to report on. Its
-// processes read the truth about themselves from /proc, and print it as lines
-// of JSON, which test/kernel holds the report against.
+// The scenario program makes process trees for brood to report on. Its processes read the
+// true facts about themselves from /proc and print them as lines of JSON, and test/kernel
+// compares brood's report with those lines.
 #pragma once
 
 #include <errno.h>
@@ -24,57 +24,58 @@
 
 // SCENARIO(name) { ... } defines what `scenario name ARGS...` does. If the body
 // returns, the process finishes as "root" once it has no children left.
-#define SCENARIO(name)                                                            \
-	static void play_##name(char **args);                                     \
-	__attribute__((constructor)) static void register_##name(void) {          \
-		register_scenario(#name, play_##name);                            \
-	}                                                                         \
-	static void play_##name(char **args)
-void register_scenario(const char *name, void (*play)(char **args));
+#define SCENARIO(name) \
+	static void scenario_##name(char **args); \
+	__attribute__((constructor)) static void register_##name(void) { register_scenario(#name, scenario_##name); } \
+	static void scenario_##name(char **args)
+void register_scenario(const char *name, void (*run)(char **args));
 
 // CHECK ends the process with status 99 if a call fails.
 #define CHECK(call) checked((long)(call), #call)
 long checked(long result, const char *call);
 
-// A latch is a counter that processes share across fork.
-struct latch {
+// A semaphore is a counter that processes share across fork. post adds to it, and take
+// blocks until it can subtract.
+struct semaphore {
 	int read, write;
 };
-struct latch new_latch(void);
-void post(struct latch latch, int count);
-void take(struct latch latch, int count);
+struct semaphore new_semaphore(void);
+void post(struct semaphore semaphore, int count);
+void take(struct semaphore semaphore, int count);
 
-// truth.c
+// record.c
 
 // The process that created this one, or 0 in the root. Like every PID that is
 // printed, it is numbered as the mounted /proc has it.
 extern pid_t creator;
 pid_t self(void);
-char process_state(pid_t pid); // 0 once it is collected
+char process_state(pid_t pid); // Returns 0 once the process has been waited for.
 
-// A fate is what a process knows of its own beginning and end.
-struct fate {
+// A record says who created a process, and how that process is going to end.
+struct record {
 	const char *label;
 	pid_t creator;
 	int code, signal;
-	bool lingers; // outlives the job
+	bool lingers; // The process outlives the job.
 };
 
-// Every process testifies once, as late as it can. Notes are extra readings.
-void testify(struct fate fate);
+// Every process prints its record once, as late as it can. The line also has its memory.
+void print_record(struct record record);
+// note prints an extra line with the memory at this moment.
 void note(const char *label);
+// finish and finish_by_signal print the record and end the process.
 noreturn void finish(const char *label, int code);
 noreturn void finish_by_signal(const char *label, int signal);
-// linger testifies, posts to ready, and stays until the test closes standard input.
-noreturn void linger(const char *label, struct latch ready);
+// linger prints the record, posts to ready, and stays until the test closes standard input.
+noreturn void linger(const char *label, struct semaphore ready);
 
 // process.c
 
 // start_child is fork, and also sets creator.
 pid_t start_child(void);
-void collect_children(void);
+void wait_for_children(void);
 pthread_t start_thread(void *(*run)(void *), void *argument);
-// exec_leaf runs the scenario at path, which finishes at once under label.
+// exec_leaf executes the copy of this program at path, which finishes at once under label.
 noreturn void exec_leaf(const char *path, const char *label, pid_t creator);
 // await_test returns when the test writes a byte to standard input, or closes it.
 void await_test(void);

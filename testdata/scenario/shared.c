@@ -13,7 +13,9 @@ static int fill(int fd, size_t size) {
 
 static int new_memfd(size_t size) { return fill(CHECK(memfd_create("scenario", 0)), size); }
 
-static void write_file(const char *path, size_t size) { close(fill(CHECK(open(path, O_WRONLY | O_CREAT, 0600)), size)); }
+static void write_file(const char *path, size_t size) {
+	close(fill(CHECK(open(path, O_WRONLY | O_CREAT, 0600)), size));
+}
 
 // Two children write to the same 16 MiB of each of three kinds. All is freed
 // before the root takes 32 MiB of private memory.
@@ -34,24 +36,24 @@ SCENARIO(every_kind) {
 			finish("child", 0);
 		}
 	}
-	collect_children();
+	wait_for_children();
 	for (int i = 0; i < 3; i++)
 		CHECK(munmap(kinds[i], 16 * MIB));
 	hold(32 * MIB);
 }
 
-// Four children in turn end with 16 MiB in a memfd, which is closed after their exit.
+// Four children, one after another, end with 16 MiB in a memfd, which is closed after their exit.
 SCENARIO(closed_by_exit) {
 	for (int i = 0; i < 4; i++) {
 		if (!start_child()) {
 			new_memfd(16 * MIB);
 			finish("child", 0);
 		}
-		collect_children();
+		wait_for_children();
 	}
 }
 
-// leave_file PATH MIB: writes 32 MiB to a file, takes a note, waits for the test, and
+// leave_file PATH MIB: writes 32 MiB to a file, prints a note, waits for the test, and
 // adds MIB of private memory.
 SCENARIO(leave_file) {
 	write_file(args[0], 32 * MIB);
@@ -60,7 +62,7 @@ SCENARIO(leave_file) {
 	hold(atol(args[1]) * MIB);
 }
 
-// remove_file PATH: touches and removes another's file between making two memfds of 16 MiB.
+// remove_file PATH: touches and removes a file from outside the job between making two memfds of 16 MiB.
 SCENARIO(remove_file) {
 	new_memfd(16 * MIB);
 	CHECK(utimensat(AT_FDCWD, args[0], NULL, 0));
@@ -90,7 +92,7 @@ SCENARIO(rewrite_file) {
 	}
 }
 
-// 200 children hold 120 KiB each at once, which is less than a full step.
+// 200 children hold 120 KiB each at once, which is less than the step in which the BPF programs report changes.
 SCENARIO(many_small_mappings) {
 	int filled[2], release[2];
 	char byte = 0;
@@ -106,5 +108,5 @@ SCENARIO(many_small_mappings) {
 		CHECK(read(filled[0], &byte, 1));
 	}
 	close(release[1]);
-	collect_children();
+	wait_for_children();
 }

@@ -1,4 +1,4 @@
-// More processes than anyone could poll. Those of a storm do not testify.
+// More processes than polling could see. The short-lived ones print no record.
 #include "scenario.h"
 
 static void fork_many(int count) {
@@ -25,7 +25,7 @@ SCENARIO(nothing) { _exit(0); }
 
 static void *nothing(void *unused) { return NULL; }
 
-// titles COUNT PADDING: each child starts a thread, which is when its title is read.
+// titles COUNT PADDING: each child starts a thread, which is when brood reads its title.
 SCENARIO(titles) {
 	for (int count = atoi(args[0]); count > 0; count--) {
 		pid_t child = CHECK(fork());
@@ -37,7 +37,7 @@ SCENARIO(titles) {
 
 // crowd COUNT: once the test says so, COUNT processes start, and all run at one time.
 SCENARIO(crowd) {
-	struct latch leave = new_latch();
+	struct semaphore leave = new_semaphore();
 	int count = atoi(args[0]);
 	note("calm");
 	await_test();
@@ -65,9 +65,10 @@ static void exec_many(const char *name, int count) {
 }
 
 // overload EXECS MARKS FORKS: ten children and a daemon start. The test stops brood,
-// and a storm fills its ring. Unseen, the ten end and a second daemon starts.
+// and a storm fills its ring buffer. While events are lost, the ten end
+// and a second daemon starts.
 SCENARIO(overload) {
-	struct latch ready = new_latch(), leave = new_latch();
+	struct semaphore ready = new_semaphore(), leave = new_semaphore();
 	pid_t doomed[10];
 	for (int i = 0; i < 10; i++) {
 		if (!(doomed[i] = start_child())) {

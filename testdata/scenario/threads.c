@@ -22,14 +22,14 @@ SCENARIO(thread_race) {
 			pthread_barrier_init(&start_line, NULL, THREADS);
 			for (int t = 1; t < THREADS; t++)
 				start_thread(race_to_exit, (void *)i);
-			testify((struct fate){"racer", creator, .code = i});
+			print_record((struct record){"racer", creator, .code = i});
 			race_to_exit((void *)i);
 		}
-		collect_children();
+		wait_for_children();
 	}
 }
 
-// Reading a CPU clock instead would make the kernel bring its books up to date.
+// This counts rounds, because reading a CPU clock would make the kernel update the time that it reports.
 static void *spin(void *rounds) {
 	for (volatile long left = (long)rounds; left > 0; left--)
 		continue;
@@ -46,7 +46,7 @@ SCENARIO(busy) {
 			spin(rounds);
 			finish("child", 0);
 		}
-		collect_children();
+		wait_for_children();
 	}
 }
 
@@ -60,7 +60,7 @@ static void *outlive_leader(void *unused) {
 	hold(32 * MIB);
 	if (!start_child())
 		finish("late-child", 0);
-	collect_children();
+	wait_for_children();
 	finish("leaderless", 5);
 }
 
@@ -78,7 +78,7 @@ static void *exit_after_leader(void *unused) {
 }
 
 // No thread ends the group. Which one's code counts depends on the kernel, so
-// the root passes on what wait tells it.
+// the root exits with the code that wait returns.
 SCENARIO(no_group_exit) {
 	if (!start_child()) {
 		start_thread(exit_after_leader, NULL);
@@ -107,13 +107,13 @@ SCENARIO(thread_exec) {
 	for (long after_leader = 0; after_leader < 2; after_leader++) {
 		if (!start_child()) {
 			hold(32 * MIB);
-			usleep(30000); // so that the thread starts in another clock tick
+			usleep(30000); // The thread must start in a later clock tick than the process.
 			start_thread(idle, NULL);
 			start_thread(exec_from_thread, (void *)after_leader);
 			if (after_leader)
 				syscall(SYS_exit, 1);
 			pause();
 		}
-		collect_children();
+		wait_for_children();
 	}
 }
