@@ -21,14 +21,8 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-func socketClient(socket string) *http.Client {
-	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", socket)
-	}}}
-}
-
-// startHere runs the agent in the test's process, under the race detector.
-func (h *host) startHere() (stop func()) {
+// startInProcess runs the agent in the test's process, where the race detector can check it.
+func (h *host) startInProcess() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() {
@@ -54,13 +48,13 @@ func (h *host) openExits() *bufio.Scanner {
 	return bufio.NewScanner(answer.Body)
 }
 
-func TestTheServerKeepsToItsOpenAPIFile(t *testing.T) {
+func TestTheServerMatchesItsOpenAPIFile(t *testing.T) {
 	h := newHost(t)
 	if h == nil {
 		return
 	}
-	api := loadContract(t)
-	stop := h.startHere()
+	api := loadSpec(t)
+	stop := h.startInProcess()
 	exits := h.openExits()
 
 	called := map[string]bool{"streamExits": true}
@@ -68,7 +62,7 @@ func TestTheServerKeepsToItsOpenAPIFile(t *testing.T) {
 		t.Helper()
 		input := api.request(t, method, path, body)
 		if err := openapi3filter.ValidateRequest(t.Context(), input); (err != nil) != (status == http.StatusBadRequest) {
-			t.Errorf("%s %s %s: the file says %v, and the status should be %d", method, path, body, err, status)
+			t.Errorf("%s %s %s: the OpenAPI file says %v, and the status should be %d", method, path, body, err, status)
 		}
 		answer, err := socketClient(h.socket).Do(input.Request)
 		must(t, err)
@@ -77,7 +71,8 @@ func TestTheServerKeepsToItsOpenAPIFile(t *testing.T) {
 		called[input.Route.Operation.OperationID] = true
 	}
 
-	adopt := fmt.Sprintf(`{"id": "a", "root": {"pid": %d}, "max_processes": 50, "full_argv": true, "ci": {"system": "test"}}`, os.Getpid())
+	adopt := fmt.Sprintf(`{"id": "a", "root": {"pid": %d},
+		"max_processes": 50, "full_argv": true, "ci": {"system": "test"}}`, os.Getpid())
 	call(200, "GET", "/v1/status", "")
 	call(201, "POST", "/v1/jobs", adopt)
 	call(409, "POST", "/v1/jobs", adopt)
@@ -96,8 +91,11 @@ func TestTheServerKeepsToItsOpenAPIFile(t *testing.T) {
 	call(200, "GET", "/v1/jobs", "")
 	call(204, "DELETE", "/v1/jobs/b", "")
 	call(404, "GET", "/v1/jobs/b", "")
-	for _, body := range []string{``, `{`, `[]`, `{}`, `{"thread": -1}`, `{"root": {"pid": 0}}`, `{"root": {"pid": 1}, "thread": 1}`,
-		`{"root": {"pid": 1}, "id": "../x"}`, `{"root": {"pid": 1}, "what": 1}`, `{"root": {"pid": 1}, "max_processes": -1}`} {
+	for _, body := range []string{
+		``, `{`, `[]`, `{}`, `{"thread": -1}`, `{"root": {"pid": 0}}`, `{"root": {"pid": 1}, "thread": 1}`,
+		`{"root": {"pid": 1}, "id": "../x"}`, `{"root": {"pid": 1}, "what": 1}`,
+		`{"root": {"pid": 1}, "max_processes": -1}`,
+	} {
 		call(400, "POST", "/v1/jobs", body)
 	}
 	call(400, "POST", "/v1/jobs/a/stop", `{"grace_ms": 1e300}`)
@@ -117,7 +115,8 @@ func TestTheServerKeepsToItsOpenAPIFile(t *testing.T) {
 		api.exitLine(t, exits.Text())
 		lines = append(lines, exits.Text())
 	}
-	if len(lines) < 2 || !strings.Contains(strings.Join(lines, ""), `"signal":15`) || !strings.Contains(lines[len(lines)-1], "stopping") {
+	hasExit := strings.Contains(strings.Join(lines, ""), `"signal":15`)
+	if len(lines) < 2 || !hasExit || !strings.Contains(lines[len(lines)-1], "stopping") {
 		t.Errorf("the stream should have the shell's end, and then a notice: %q", lines)
 	}
 }
@@ -127,13 +126,13 @@ func TestBadClientsHurtOnlyTheirUser(t *testing.T) {
 	if h == nil {
 		return
 	}
-	defer h.startHere()()
+	defer h.startInProcess()()
 	send := func(request string) net.Conn {
 		conn, err := net.Dial("unix", h.socket)
 		must(t, err)
 		t.Cleanup(func() { _ = conn.Close() })
 		must(t, conn.SetDeadline(time.Now().Add(testkit.Patience)))
-		_, _ = io.WriteString(conn, request) // the agent may hang up first
+		_, _ = io.WriteString(conn, request) // The agent may hang up first.
 		return conn
 	}
 	wantAnswer := func(conn net.Conn, status string) {
@@ -164,7 +163,8 @@ func TestBadClientsHurtOnlyTheirUser(t *testing.T) {
 	for range 256 + 128 {
 		send("")
 	}
-	if _, err := agentapi.Dial(t.Context(), h.socket); err == nil || !strings.Contains(err.Error(), "too many connections") {
+	_, err := agentapi.Dial(t.Context(), h.socket)
+	if err == nil || !strings.Contains(err.Error(), "too many connections") {
 		t.Errorf("one connection more got %v", err)
 	}
 	h.brood(alice, "run", "--require-complete", "true").want(0)
@@ -181,11 +181,12 @@ func TestASlowReaderIsDropped(t *testing.T) {
 	}
 	h.start()
 	exits := h.openExits()
-	// It takes the backlog, the batch that is being written, and the socket's buffer.
+	// This many exits overflow the agent's backlog, the batch that it is writing, and the socket's buffer.
 	const forks = 30_000
-	result := h.run(alice, []string{"--max-processes=100"}, testkit.Scenario(t), "storm", fmt.Sprint(forks)).Start().Wait()
+	storm := h.newRun(alice, []string{"--max-processes=100"}, testkit.Scenario(t), "storm", fmt.Sprint(forks))
+	result := storm.Start().Wait()
 	if !result.Evidence.Complete || result.Totals.Processes < forks {
-		t.Errorf("tracking suffered:\n%s", result.Stderr)
+		t.Errorf("the slow reader made tracking incomplete:\n%s", result.Stderr)
 	}
 	var last agentapi.ExitLine
 	for exits.Scan() {

@@ -13,32 +13,34 @@ import (
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
-// footprint is what the agent holds.
+// footprint is the resources that the agent uses.
 type footprint struct{ rssMiB, heapMiB, descriptors, goroutines, mapEntries float64 }
 
 func (h *host) footprint() footprint {
 	m := h.metrics()
 	return footprint{
-		rssMiB: m["process_resident_memory_bytes"] / (1 << 20), heapMiB: m["go_memstats_heap_alloc_bytes"] / (1 << 20),
-		descriptors: m["process_open_fds"], goroutines: m["go_goroutines"],
-		mapEntries: m[`brood_bpf_map_entries{map="processes"}`] + m[`brood_bpf_map_entries{map="spaces"}`],
+		rssMiB:      m["process_resident_memory_bytes"] / (1 << 20),
+		heapMiB:     m["go_memstats_heap_alloc_bytes"] / (1 << 20),
+		descriptors: m["process_open_fds"],
+		goroutines:  m["go_goroutines"],
+		mapEntries:  m[`brood_bpf_map_entries{map="processes"}`] + m[`brood_bpf_map_entries{map="spaces"}`],
 	}
 }
 
-// atRest has the agent collect its garbage, as it does after any list, and then looks.
-func (h *host) atRest() footprint {
+// idleFootprint returns the footprint without garbage, which the agent collects after it has listed jobs.
+func (h *host) idleFootprint() footprint {
 	collections := func() float64 { return h.metrics()["go_gc_duration_seconds_count"] }
 	before := collections()
 	h.jobs(root)
 	for collections() < before+2 {
-		time.Sleep(time.Second) // each scrape makes garbage
+		time.Sleep(time.Second) // Scrapes are rare, because each makes garbage.
 	}
 	return h.footprint()
 }
 
-// TestChurn runs jobs, four at a time, and wants the agent back where it began.
-// With $BROOD_CHURN_JOBS, as from `make bench-agent`, it is the benchmark: jobs
-// have 1,000 processes, and memory and CPU are held to their targets.
+// TestChurn runs jobs, four at a time, and checks that the agent's footprint returns to
+// where it began. With $BROOD_CHURN_JOBS, which `make bench-agent` sets, it is a benchmark:
+// each job has 1,000 processes, and the agent's memory and CPU must meet their targets.
 func TestChurn(t *testing.T) {
 	h := newHost(t)
 	if h == nil {
@@ -53,13 +55,15 @@ func TestChurn(t *testing.T) {
 		processes = 1000
 	}
 	h.start("--metrics-addr", metricsAddr)
-	before, began := h.atRest(), time.Now()
+	before := h.idleFootprint()
+	began := time.Now()
 
-	const ownProcesses = 3 // the storm's root and workers
+	const ownProcesses = 3 // The storm has a root and two workers.
+	forks := strconv.Itoa(processes - ownProcesses)
 	for done := 0; done < jobs; {
 		var batch []*broodtest.Job
 		for ; len(batch) < 4 && done < jobs; done++ {
-			batch = append(batch, h.run(alice+done%2, nil, testkit.Scenario(t), "storm", strconv.Itoa(processes-ownProcesses)).Start())
+			batch = append(batch, h.newRun(alice+done%2, nil, testkit.Scenario(t), "storm", forks).Start())
 		}
 		for _, job := range batch {
 			if r := job.Wait(); r.Totals.Processes != processes || !r.Evidence.Complete {
@@ -68,17 +72,19 @@ func TestChurn(t *testing.T) {
 			must(t, os.Remove(job.ReportPath()))
 		}
 	}
-	took, after := time.Since(began), h.atRest()
+	took := time.Since(began)
+	after := h.idleFootprint()
 	t.Logf("%d jobs and %d processes in %s, for %.1f s of the agent's CPU\nbefore %s\nafter  %s",
 		jobs, jobs*processes, took.Round(time.Second), h.metrics()["process_cpu_seconds_total"], before, after)
 	testkit.Eventually(t, "descriptors, goroutines and map entries to return", func() bool {
 		now := h.footprint()
-		return now.descriptors <= before.descriptors && now.goroutines <= before.goroutines && now.mapEntries == before.mapEntries
+		return now.descriptors <= before.descriptors && now.goroutines <= before.goroutines &&
+			now.mapEntries == before.mapEntries
 	})
 	if !benchmark {
 		return
 	}
-	// The index of stored reports has to grow.
+	// The heap may grow a little, for the index of stored reports.
 	if after.rssMiB >= 48 || after.heapMiB > before.heapMiB+1 {
 		t.Error("the targets are under 48 MiB of RSS, and a heap within 1 MiB of its start")
 	}
@@ -87,7 +93,8 @@ func TestChurn(t *testing.T) {
 	busy := h.agentCPU()
 	time.Sleep(idle)
 	share := 100 * float64(h.agentCPU()-busy) / float64(idle)
-	if t.Logf("idle: %.3f%% of a core", share); share >= 0.1 {
+	t.Logf("idle: %.3f%% of a core", share)
+	if share >= 0.1 {
 		t.Error("the target is under 0.1%")
 	}
 }

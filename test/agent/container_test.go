@@ -14,47 +14,52 @@ import (
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/linux/process"
-	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/procfs"
 )
 
-// container is a PID namespace with its own /proc. The methods of its host run their
-// commands inside it, as `docker exec` does.
+// container is a PID namespace with its own /proc. The methods of the embedded host run
+// their commands inside it, as `docker exec` does.
 type container struct {
 	*host
-	// initPID is its first process, in the numbers of the namespace around it.
+	// initPID is the PID of its first process, as the enclosing namespace sees it.
 	initPID int
 	unshare *exec.Cmd
 	input   io.Closer
 }
 
-// isolation is the namespaces that a container has beside those for PIDs and mounts.
+// isolation says which namespaces a container has besides those for PIDs and mounts.
 type isolation struct{ clock, users bool }
+
+// fullIsolation makes a container's PIDs, start times and UIDs all differ from the host's.
+var fullIsolation = isolation{clock: true, users: true}
 
 const (
 	// clockOffset is in seconds.
 	clockOffset = 100_000
-	// firstUID is the host's number for the root of a container with users of its own.
+	// firstUID is the host's UID for the root of a container with a user namespace.
 	firstUID = 200_000
 	// initStatus is what a container's first process exits with.
 	initStatus = 3
 )
 
-// newContainer starts one whose first process collects orphans until its input ends.
+// newContainer starts a container whose first process collects orphans until its input ends.
 func (h *host) newContainer(with isolation) *container {
 	h.t.Helper()
-	unshare, enter := []string{"unshare", "--pid", "--mount", "--fork", "--kill-child"}, []string{"--pid", "--mount"}
+	unshare := []string{"unshare", "--pid", "--mount", "--fork", "--kill-child"}
+	enter := []string{"--pid", "--mount"}
 	if with.clock {
-		unshare, enter = append(unshare, "--time", "--boottime", strconv.Itoa(clockOffset)), append(enter, "--time")
+		unshare = append(unshare, "--time", "--boottime", strconv.Itoa(clockOffset))
+		enter = append(enter, "--time")
 	}
-	// Until the mount, /proc has the numbers of the namespace outside.
+	// Until the mount, /proc shows the PIDs of the enclosing namespace.
 	init := fmt.Sprintf(`read -r pid _ </proc/self/stat; mount -t proc proc /proc; echo $pid; cat; exit %d`, initStatus)
 	c := &container{host: new(*h), unshare: h.command(root, append(unshare, "sh", "-ec", init)...)}
 	if with.users {
 		ids := []syscall.SysProcIDMap{{HostID: firstUID, Size: 1 << 16}}
 		c.unshare.SysProcAttr = &syscall.SysProcAttr{
-			Cloneflags: syscall.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids, GidMappingsEnableSetgroups: true, Credential: &syscall.Credential{},
+			Cloneflags: syscall.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids,
+			GidMappingsEnableSetgroups: true, Credential: &syscall.Credential{},
 		}
 		enter = append(enter, "--user")
 	}
@@ -62,7 +67,8 @@ func (h *host) newContainer(with isolation) *container {
 	must(h.t, err)
 	c.input, err = c.unshare.StdinPipe()
 	must(h.t, err)
-	c.unshare.Dir, c.unshare.Stderr = h.dir, os.Stderr
+	c.unshare.Dir = h.dir
+	c.unshare.Stderr = os.Stderr
 	h.launch(c.unshare)
 	_, err = fmt.Fscan(bufio.NewReader(output), &c.initPID)
 	must(h.t, err)
@@ -70,21 +76,22 @@ func (h *host) newContainer(with isolation) *container {
 	return c
 }
 
-// exit has the first process exit, and waits until the kernel has ended all others.
+// exit makes the first process exit, and waits until the kernel has ended all others.
 func (c *container) exit() {
 	c.t.Helper()
 	must(c.t, c.input.Close())
-	if _ = c.unshare.Wait(); c.unshare.ProcessState.ExitCode() != initStatus {
+	_ = c.unshare.Wait()
+	if c.unshare.ProcessState.ExitCode() != initStatus {
 		c.t.Fatalf("the container ended with %v", c.unshare.ProcessState)
 	}
 }
 
 func pidNamespaceOf(pid int) string {
-	link, _ := os.Readlink(fmt.Sprintf("/proc/%d/ns/pid", pid)) // One that has ended is in none.
+	link, _ := os.Readlink(fmt.Sprintf("/proc/%d/ns/pid", pid)) // It is "" for a process that has ended.
 	return link
 }
 
-// onHost returns the host's numbers for a running process of the container.
+// onHost returns the host's PID and start time for a running process of the container.
 func (c *container) onHost(inside process.ID) process.ID {
 	c.t.Helper()
 	pids, err := procfs.Default().PIDs()
@@ -99,31 +106,31 @@ func (c *container) onHost(inside process.ID) process.ID {
 	return process.ID{}
 }
 
-// tell defines a shell function that needs no process of its own. `tell NAME PID`
-// writes the PID and start ticks that the shell's /proc shows to stderr.
-const tell = `tell() { read -r stat </proc/$2/stat; set -- $1 $stat; echo told $1 $2 ${23} >&2; }
+// definePrintID defines a shell function. `print_id NAME PID` writes the process's PID and
+// start time, as the shell's /proc shows them, to stderr. It starts no process.
+const definePrintID = `print_id() { read -r stat </proc/$2/stat; set -- $1 $stat; echo id-of $1 $2 ${23} >&2; }
 `
 
-// told returns what a script said of a process with tell.
-func (o outcome) told(name string) (id process.ID) {
+// printedID returns what a script printed with `print_id NAME`.
+func (o commandResult) printedID(name string) (id process.ID) {
 	o.t.Helper()
-	_, line, _ := strings.Cut(o.stderr, "told "+name+" ")
+	_, line, _ := strings.Cut(o.stderr, "id-of "+name+" ")
 	if _, err := fmt.Sscan(line, &id.PID, &id.StartTicks); err != nil {
-		o.t.Fatalf("nothing was told of %s:\n%s", name, o.stderr)
+		o.t.Fatalf("no ID was printed for %s:\n%s", name, o.stderr)
 	}
 	return id
 }
 
-// orphan leaves a process running, and returns the numbers that it has where it runs.
-func (h *host) orphan(uid int) process.ID {
+// startOrphan leaves a process running, and returns its ID in its own namespace.
+func (h *host) startOrphan(uid int) process.ID {
 	h.t.Helper()
-	return h.shell(uid, tell+`sleep 600 & tell orphan $!`).want(0).told("orphan")
+	return h.shell(uid, definePrintID+`sleep 600 & print_id orphan $!`).want(0).printedID("orphan")
 }
 
 // openJob opens a job on a new process, which it returns.
 func (h *host) openJob(uid int, id string) process.ID {
 	h.t.Helper()
-	process := h.orphan(uid)
+	process := h.startOrphan(uid)
 	h.brood(uid, "job", "start", "--id", id, "--pid", fmt.Sprintf("%d:%d", process.PID, process.StartTicks)).want(0)
 	return process
 }
@@ -138,32 +145,8 @@ func (h *host) onlyJob(uid int) agentapi.Job {
 	return jobs[0]
 }
 
-// listed returns a report's process of these numbers, and fails the test without one.
-func listed(t *testing.T, r *report.Report, id process.ID) *report.Process {
-	t.Helper()
-	var have []process.ID
-	for i, p := range r.Processes {
-		if have = append(have, process.ID{PID: p.PID, StartTicks: p.StartTicks}); have[i] == id && strings.HasPrefix(p.ID, strconv.Itoa(id.PID)+"-") {
-			return &r.Processes[i]
-		}
-	}
-	t.Fatalf("the report lists %v, and not %v", have, id)
-	return nil
-}
-
-// without fails the test if the output has one of the words.
-func (o outcome) without(words ...string) outcome {
-	o.t.Helper()
-	for _, word := range words {
-		if strings.Contains(o.stdout+o.stderr, word) {
-			o.t.Errorf("%q shows in:\n%s%s", word, o.stdout, o.stderr)
-		}
-	}
-	return o
-}
-
-// awaitEnd waits until a process of the host's numbers has ended.
+// awaitEnd waits until a process has ended. The ID is the host's.
 func awaitEnd(t *testing.T, id process.ID) {
 	t.Helper()
-	testkit.Eventually(t, fmt.Sprintf("process %d to end", id.PID), func() bool { return !runs(id.PID) })
+	testkit.Eventually(t, fmt.Sprintf("process %d to end", id.PID), func() bool { return !isRunning(id.PID) })
 }

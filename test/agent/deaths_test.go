@@ -10,14 +10,14 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-func TestASenderIsShownAsFarAsProcShowsIt(t *testing.T) {
+func TestASignalsSenderIsHiddenIfProcHidesIt(t *testing.T) {
 	h := newHost(t)
 	if h == nil {
 		return
 	}
 	h.start()
 	senderSeenBy := func(killer int) *report.Sender {
-		job := h.run(alice, nil, "sh", "-c", "sleep 600 & echo $!; wait").Start()
+		job := h.newRun(alice, nil, "sh", "-c", "sleep 600 & echo $!; wait").Start()
 		testkit.Eventually(t, "the command", func() bool { return strings.HasSuffix(job.Stdout(), "\n") })
 		h.shell(killer, "kill -KILL "+job.Stdout()).want(0)
 		deaths := job.Wait().Deaths

@@ -16,17 +16,17 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-// The agent runs in the test's own process, where its wait for events can be broken.
+// The agent runs in the test's own process, so that the test can replace its epoll descriptors.
 func TestTheAgentFailsWithItsEngine(t *testing.T) {
 	h := newHost(t)
 	if h == nil {
 		return
 	}
-	reader, writer, err := os.Pipe() // by now the runtime has its own epoll
+	reader, writer, err := os.Pipe() // This makes the Go runtime open its own epoll descriptor.
 	must(t, err)
 	defer reader.Close()
 	defer writer.Close()
-	runtimes := epolls(t)
+	runtimeEpolls := epolls(t)
 
 	ended := make(chan error, 1)
 	go func() {
@@ -38,7 +38,7 @@ func TestTheAgentFailsWithItsEngine(t *testing.T) {
 	testkit.Eventually(t, "the agent", func() bool { return h.brood(alice, "job", "list").status == 0 })
 	h.brood(alice, "job", "start", "--id", "build", "--pid", h.sleeper(alice)).want(0)
 	for _, fd := range epolls(t) {
-		if !slices.Contains(runtimes, fd) {
+		if !slices.Contains(runtimeEpolls, fd) {
 			must(t, unix.Dup3(int(reader.Fd()), fd, unix.O_CLOEXEC))
 		}
 	}

@@ -19,7 +19,7 @@ const (
 
 func (h *host) wantGuardsToWork(flags ...string) {
 	h.t.Helper()
-	// The agent's time limits for a request are shorter than this sleep.
+	// The sleep is longer than the agent's timeout for reading a request, which must not end the wait for a level.
 	const grow = `brood mark checkout; trap '' TERM; sleep 6; "$0" grow 400 10; :`
 	const hang = suspendBrood + "brood mark checkout; sleep 600 & " + resumeBrood + "wait"
 	for _, c := range []struct {
@@ -31,10 +31,11 @@ func (h *host) wantGuardsToWork(flags ...string) {
 		{"--timeout=1s", hang, `in "checkout"`, 124, report.StoppedByTimeout},
 	} {
 		all := append([]string{c.flag, "--warn-at=32M", "--checkpoint=1s"}, flags...)
-		result := h.run(alice, all, "sh", "-c", c.script, testkit.Scenario(h.t)).Start().Wait()
-		outcome{h.t, result.Status, result.Stdout, result.Stderr}.want(c.status, c.line)
+		result := h.newRun(alice, all, "sh", "-c", c.script, testkit.Scenario(h.t)).Start().Wait()
+		resultOf(h.t, result).want(c.status, c.line)
 		stopped := result.Job.Stopped
-		if stopped.Cause != c.cause || len(stopped.Running) != 2 || result.Totals.Leaked > 0 || !result.Evidence.Complete || *result.Totals.PeakMemoryBytes > 300<<20 {
+		if stopped.Cause != c.cause || len(stopped.Running) != 2 || result.Totals.Leaked > 0 ||
+			!result.Evidence.Complete || *result.Totals.PeakMemoryBytes > 300<<20 {
 			h.t.Errorf("%s: stopped is %+v\n%s", c.flag, stopped, result.Stderr)
 		}
 	}
@@ -62,7 +63,7 @@ func TestATimeoutEndsNestedJobs(t *testing.T) {
 	h.start()
 	// The inner job's command resumes the outer brood.
 	const script = suspendBrood + `setsid brood run -- setsid sh -c 'kill -CONT $0; exec sleep 600' $PPID & wait`
-	result := h.run(alice, []string{"--timeout=1s"}, "sh", "-c", script).Start().Wait()
+	result := h.newRun(alice, []string{"--timeout=1s"}, "sh", "-c", script).Start().Wait()
 	if result.Status != 124 || len(result.Job.Stopped.Running) != 3 || result.Totals.Leaked > 0 {
 		t.Errorf("status %d\n%s", result.Status, result.Stderr)
 	}
@@ -74,35 +75,37 @@ func TestWithoutTheAgentATimeoutEndsOnlyTheCommand(t *testing.T) {
 		return
 	}
 	h.start()
-	job := h.run(alice, []string{"--timeout=1s"}, "sh", "-c", suspendBrood+"sleep 600 & echo $!; wait").Start()
+	job := h.newRun(alice, []string{"--timeout=1s"}, "sh", "-c", suspendBrood+"sleep 600 & echo $!; wait").Start()
 	testkit.Eventually(t, "the command", func() bool { return job.Stdout() != "" })
-	_ = h.signal(syscall.SIGKILL)
+	_ = h.stopAgent(syscall.SIGKILL)
 	must(t, job.Cmd.Process.Signal(syscall.SIGCONT))
 	result := job.Wait()
-	outcome{t, result.Status, result.Stdout, result.Stderr}.want(124, "only a part of the job")
+	resultOf(t, result).want(124, "only a part of the job")
 	var child int
 	must(t, json.Unmarshal([]byte(result.Stdout), &child))
-	if *result.Job.Status != 143 || !runs(child) {
-		t.Errorf("the command's status is %d, and its child runs: %t", *result.Job.Status, runs(child))
+	if *result.Job.Status != 143 || !isRunning(child) {
+		t.Errorf("the command's status is %d, and its child runs: %t", *result.Job.Status, isRunning(child))
 	}
 }
 
-func TestWhatACheckpointKnewOutlivesTheAgent(t *testing.T) {
+func TestRunKeepsItsLastCheckpointIfTheAgentIsLost(t *testing.T) {
 	h := newHost(t)
 	if h == nil {
 		return
 	}
 	h.start()
-	job := h.run(alice, []string{"--checkpoint=50ms"}, "sh", "-c", "brood mark checkout; until [ -e done ]; do sleep 0.1; done").Start()
+	const script = "brood mark checkout; until [ -e done ]; do sleep 0.1; done"
+	job := h.newRun(alice, []string{"--checkpoint=50ms"}, "sh", "-c", script).Start()
 	testkit.Eventually(t, "a checkpoint with the mark", func() bool {
 		r, err := report.Load(job.ReportPath())
 		return err == nil && len(r.Marks) == 1
 	})
-	_ = h.signal(syscall.SIGKILL)
+	_ = h.stopAgent(syscall.SIGKILL)
 	must(t, os.WriteFile(filepath.Join(job.Cmd.Dir, "done"), nil, 0o644))
 	result := job.Wait()
 	wantIncomplete(t, result.Report, "the agent was lost")
-	if _, err := report.Load(job.ReportPath()); err != nil || len(result.Marks) != 1 || result.Totals.PeakMemoryBytes == nil || result.Job.Open {
+	_, err := report.Load(job.ReportPath())
+	if err != nil || len(result.Marks) != 1 || result.Totals.PeakMemoryBytes == nil || result.Job.Open {
 		t.Errorf("%v\n%s", err, result.Stderr)
 	}
 }

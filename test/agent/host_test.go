@@ -1,14 +1,9 @@
-// Package agent_test runs the real agent, each in a PID namespace of its own.
+// Package agent_test tests the built `brood agent`. Each test runs beside the others, in
+// PID, mount and network namespaces of its own.
 package agent_test
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,7 +14,6 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
 	"github.com/brood/brood/procfs"
@@ -34,22 +28,25 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	// Each test runs in a process of its own, which the race detector would keep for a second at its end.
+	// Each test runs in a process of its own, and the race detector would delay each exit by a second.
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE"))
-	broodtest.Main(m, map[string]func([]string) error{"request": requestHelper, "crowd": crowdHelper, "browse": browseHelper})
+	broodtest.Main(m, map[string]func([]string) error{
+		"request": requestHelper, "flood": floodHelper, "browse": browseHelper,
+	})
 }
 
-// host is a PID namespace with a place for an agent.
+// host is the machine that a test sees: its namespaces, and the files of its agent.
 type host struct {
 	t             *testing.T
 	dir           string
 	socket, state string
 	agent         *exec.Cmd
-	// enter, unless nil, is the command that takes each other one into a container.
+	// enter, unless nil, is a prefix for command lines that runs them in a container.
 	enter []string
 }
 
-// newHost returns nil outside the namespace, where the test has then been run.
+// newHost runs the calling test again in new namespaces. It returns a host in that inner
+// run, and nil in the outer one, which must then return.
 func newHost(t *testing.T) *host {
 	t.Helper()
 	t.Parallel()
@@ -71,7 +68,11 @@ func (h *host) agentCommand(flags ...string) []string {
 	return append([]string{testkit.Brood(h.t), "agent", "--state-dir", h.state}, flags...)
 }
 
-func (h *host) start(flags ...string) { h.t.Helper(); h.startAs(h.agentCommand(flags...)) }
+// start starts the agent, and waits until it answers.
+func (h *host) start(flags ...string) {
+	h.t.Helper()
+	h.startAs(h.agentCommand(flags...))
+}
 
 func (h *host) startAs(argv []string) {
 	h.t.Helper()
@@ -82,7 +83,7 @@ func (h *host) startAs(argv []string) {
 	h.agent.Stderr = log
 	h.launch(h.agent)
 	testkit.Eventually(h.t, "the agent", func() bool {
-		if !runs(h.agent.Process.Pid) {
+		if !isRunning(h.agent.Process.Pid) {
 			h.t.Fatalf("the agent ended:\n%s", h.log())
 		}
 		_, err := agentapi.Dial(h.t.Context(), h.socket)
@@ -90,7 +91,8 @@ func (h *host) startAs(argv []string) {
 	})
 }
 
-func (h *host) signal(sig syscall.Signal) error {
+// stopAgent signals the agent, and returns the result of waiting for it.
+func (h *host) stopAgent(sig syscall.Signal) error {
 	must(h.t, h.agent.Process.Signal(sig))
 	return h.agent.Wait()
 }
@@ -105,7 +107,8 @@ func (h *host) env() []string {
 }
 
 func (h *host) command(uid int, argv ...string) *exec.Cmd {
-	if id := strconv.Itoa(uid); h.enter != nil {
+	if h.enter != nil {
+		id := strconv.Itoa(uid)
 		argv = slices.Concat(h.enter, []string{"--setuid", id, "--setgid", id}, argv)
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
@@ -116,6 +119,7 @@ func (h *host) command(uid int, argv ...string) *exec.Cmd {
 	return cmd
 }
 
+// launch starts a command that is killed when the test ends, and returns its PID.
 func (h *host) launch(cmd *exec.Cmd) int {
 	h.t.Helper()
 	must(h.t, cmd.Start())
@@ -126,17 +130,12 @@ func (h *host) launch(cmd *exec.Cmd) int {
 	return cmd.Process.Pid
 }
 
-// sleeper returns the PID of a process to adopt.
+// sleeper starts a process for a job to adopt, and returns its PID.
 func (h *host) sleeper(uid int) string { return strconv.Itoa(h.launch(h.command(uid, "sleep", "600"))) }
 
-type outcome struct {
-	t              *testing.T
-	status         int
-	stdout, stderr string
-}
-
-// finish runs a command with its output in files, which a leak cannot hold up.
-func (h *host) finish(cmd *exec.Cmd) outcome {
+// finish runs a command to its end. The output goes to files, because a leaked process
+// would keep a pipe open.
+func (h *host) finish(cmd *exec.Cmd) commandResult {
 	h.t.Helper()
 	var files [2]*os.File
 	for i := range files {
@@ -151,17 +150,22 @@ func (h *host) finish(cmd *exec.Cmd) outcome {
 	}
 	stdout, _ := os.ReadFile(files[0].Name())
 	stderr, _ := os.ReadFile(files[1].Name())
-	return outcome{h.t, cmd.ProcessState.ExitCode(), string(stdout), string(stderr)}
+	return commandResult{t: h.t, status: cmd.ProcessState.ExitCode(), stdout: string(stdout), stderr: string(stderr)}
 }
 
-func (h *host) brood(uid int, args ...string) outcome {
+func (h *host) exec(uid int, argv ...string) commandResult {
 	h.t.Helper()
-	return h.finish(h.command(uid, append([]string{testkit.Brood(h.t)}, args...)...))
+	return h.finish(h.command(uid, argv...))
 }
 
-func (h *host) shell(uid int, script string) outcome {
+func (h *host) brood(uid int, args ...string) commandResult {
 	h.t.Helper()
-	return h.finish(h.command(uid, "sh", "-ec", script))
+	return h.exec(uid, append([]string{testkit.Brood(h.t)}, args...)...)
+}
+
+func (h *host) shell(uid int, script string) commandResult {
+	h.t.Helper()
+	return h.exec(uid, "sh", "-ec", script)
 }
 
 // untilExec returns a line of shell that waits until the last background process has
@@ -170,35 +174,18 @@ func untilExec(name string) string {
 	return "until read -r name </proc/$!/comm && [ $name = " + name + " ]; do :; done\n"
 }
 
-func (h *host) run(uid int, flags []string, command ...string) *broodtest.Job {
+// newRun prepares a `brood run` that uses the agent.
+func (h *host) newRun(uid int, flags []string, command ...string) *broodtest.Job {
 	return broodtest.New(h.t, broodtest.Options{UID: uid, Env: h.env(), Flags: flags}, command...)
 }
 
-func (o outcome) want(status int, mentions ...string) outcome {
-	o.t.Helper()
-	missing := func(words string) bool { return !strings.Contains(o.stdout+o.stderr, words) }
-	if o.status != status || slices.ContainsFunc(mentions, missing) {
-		o.t.Fatalf("status %d, want %d and %q in:\n%s%s", o.status, status, mentions, o.stdout, o.stderr)
-	}
-	return o
+// stop and show print the job's report as JSON.
+func (h *host) stop(uid int, id string, flags ...string) commandResult {
+	h.t.Helper()
+	return h.brood(uid, append([]string{"job", "stop", "--id", id, "--json", "-", "--quiet"}, flags...)...)
 }
 
-func (o outcome) report() *report.Report {
-	o.t.Helper()
-	r, err := report.Read(strings.NewReader(o.stdout))
-	if err != nil {
-		o.t.Fatalf("%v\n%s", err, o.stderr)
-	}
-	return r
-}
-
-func decode[T any](o outcome) (document T) {
-	o.t.Helper()
-	must(o.t, json.Unmarshal([]byte(o.want(0).stdout), &document))
-	return document
-}
-
-func (h *host) show(uid int, id string) outcome {
+func (h *host) show(uid int, id string) commandResult {
 	h.t.Helper()
 	return h.brood(uid, "job", "show", "--id", id, "--json", "-", "--quiet")
 }
@@ -215,74 +202,14 @@ func (h *host) awaitNoOpenJob() {
 	})
 }
 
-// metrics returns each sample by its name with labels.
-func (h *host) metrics() map[string]float64 {
-	h.t.Helper()
-	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	answer, err := client.Get("http://" + metricsAddr + "/metrics")
-	must(h.t, err)
-	defer answer.Body.Close()
-	samples := map[string]float64{}
-	for lines := bufio.NewScanner(answer.Body); lines.Scan(); {
-		if cut := strings.LastIndex(lines.Text(), " "); !strings.HasPrefix(lines.Text(), "#") {
-			samples[lines.Text()[:cut]], err = strconv.ParseFloat(lines.Text()[cut+1:], 64)
-			must(h.t, err)
-		}
-	}
-	return samples
-}
-
-func runs(pid int) bool {
+func isRunning(pid int) bool {
 	stat, err := procfs.Default().Stat(pid)
 	return err == nil && !stat.Ended()
 }
 
-func wantIncomplete(t *testing.T, r *report.Report, reason string) {
-	t.Helper()
-	if r.Evidence.Complete || r.Job.Open || !strings.Contains(strings.Join(r.Evidence.Reasons, "\n"), reason) {
-		t.Errorf("open %v with evidence %+v, want it closed and incomplete for %q", r.Job.Open, r.Evidence, reason)
-	}
-}
-
-// requestHelper prints the status and body of the answer to METHOD PATH BODY.
-func requestHelper(args []string) error {
-	request, err := http.NewRequest(args[0], "http://brood"+args[1], strings.NewReader(args[2]))
-	if err != nil {
-		return err
-	}
-	answer, err := socketClient(os.Getenv("BROOD_SOCKET")).Do(request)
-	if err != nil {
-		return err
-	}
-	defer answer.Body.Close()
-	fmt.Fprintln(os.Stderr, answer.Status)
-	_, err = io.Copy(os.Stdout, answer.Body)
-	return err
-}
-
-func (h *host) request(uid int, method, path, body string) *exec.Cmd {
-	return h.command(uid, broodtest.Helper(h.t, "request", method, path, body)...)
-}
-
-// streamExits opens the exit stream, and returns a function that gives its whole lines so far.
-func (h *host) streamExits(uid int) (lines func() string) {
-	h.t.Helper()
-	file, err := os.CreateTemp(h.dir, "exits")
-	must(h.t, err)
-	defer file.Close()
-	reader := h.request(uid, "GET", "/v1/exits", "")
-	reader.Stdout, reader.Stderr = file, file
-	h.launch(reader)
-	read := func() (string, bool) {
-		data, _ := os.ReadFile(file.Name())
-		return strings.CutPrefix(string(data[:bytes.LastIndexByte(data, '\n')+1]), "200 OK\n")
-	}
-	testkit.Eventually(h.t, "the stream", func() bool {
-		_, begun := read()
-		return begun
-	})
-	return func() string {
-		lines, _ := read()
-		return lines
-	}
+// otherPIDs lists the namespace's processes, including zombies, except for init and the test.
+func otherPIDs(t *testing.T) []int {
+	pids, err := procfs.Default().PIDs()
+	must(t, err)
+	return slices.DeleteFunc(pids, func(pid int) bool { return pid == 1 || pid == os.Getpid() })
 }

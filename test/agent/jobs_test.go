@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,11 +27,11 @@ func TestOnlyWhatBeganInAJobLeaks(t *testing.T) {
 		tail -f /dev/null & `+untilExec("tail")+`
 		sh -c 'brood job stop --id build --grace 300ms --json - --kill-leaks | cat; :'`).want(0).report()
 
-	leaks, older := named(r, "tail"), named(r, "sleep")
-	if r.Totals.Leaked != 1 || len(leaks) != 1 || !leaks[0].Leaked || runs(leaks[0].PID) {
+	leaks, older := processesNamed(r, "tail"), processesNamed(r, "sleep")
+	if r.Totals.Leaked != 1 || len(leaks) != 1 || !leaks[0].Leaked || isRunning(leaks[0].PID) {
 		t.Errorf("leaks %+v, want only tail, ended", r.Leaks)
 	}
-	if len(older) != 1 || !older[0].Adopted || !runs(older[0].PID) {
+	if len(older) != 1 || !older[0].Adopted || !isRunning(older[0].PID) {
 		t.Errorf("the older process is %+v, want it adopted and alive", older)
 	}
 	if stored := h.show(alice, "build").report(); stored.Job.CI == nil || stored.Job.CI.Run != "7" {
@@ -49,12 +50,14 @@ func TestTheAgentClosesAJobWhoseRootEnds(t *testing.T) {
 		tail -f /dev/null & `+untilExec("tail")+`
 		exit 5`).want(5)
 	h.awaitNoOpenJob()
-	if r := h.show(alice, "build").want(0).report(); !r.Evidence.Complete || r.Totals.Leaked != 2 || *r.Job.Status != 5 {
+	r := h.show(alice, "build").want(0).report()
+	if !r.Evidence.Complete || r.Totals.Leaked != 2 || *r.Job.Status != 5 {
 		t.Errorf("evidence %+v, totals %+v", r.Evidence, r.Totals)
 	}
 
-	r := h.brood(alice, "job", "stop", "--id", "build", "--json", "-", "--keep", "tail", "--kill-leaks", "--fail-on-leak").want(123).report()
-	if r.Totals.Leaked != 1 || runs(named(r, "sleep")[0].PID) || !runs(named(r, "tail")[0].PID) {
+	r = h.stop(alice, "build", "--keep", "tail", "--kill-leaks", "--fail-on-leak").want(123).report()
+	sleep, tail := processesNamed(r, "sleep")[0], processesNamed(r, "tail")[0]
+	if r.Totals.Leaked != 1 || isRunning(sleep.PID) || !isRunning(tail.PID) {
 		t.Errorf("leaks %+v, want sleep ended and tail kept", r.Leaks)
 	}
 }
@@ -89,8 +92,8 @@ func TestRunThroughTheAgent(t *testing.T) {
 		return
 	}
 	h.start("--max-jobs", "1")
-	// The rest outlives the agent's default grace, but not the client's.
-	late := h.run(alice, []string{"--grace", "1m"}, "sh", "-c", "sleep 2.5 & exit 7", "hunter2").Start().Wait()
+	// The sleep outlives the agent's default grace of 2 s, but not the client's grace.
+	late := h.newRun(alice, []string{"--grace", "1m"}, "sh", "-c", "sleep 2.5 & exit 7", "hunter2").Start().Wait()
 	if late.Status != 7 || late.Totals.Processes != 2 || late.Totals.Leaked != 0 || !late.Evidence.Complete {
 		t.Errorf("status %d\n%s", late.Status, late.Stderr)
 	}
@@ -100,7 +103,8 @@ func TestRunThroughTheAgent(t *testing.T) {
 
 	script := filepath.Join(h.dir, "no-shebang")
 	must(t, os.WriteFile(script, []byte("exit 9\n"), 0o755))
-	if second := h.run(alice, nil, script).Start().Wait(); second.Status != 9 || second.Totals.Processes != 1 || len(h.jobs(alice)) != 2 {
+	second := h.newRun(alice, nil, script).Start().Wait()
+	if second.Status != 9 || second.Totals.Processes != 1 || len(h.jobs(alice)) != 2 {
 		t.Errorf("after a failed exec: status %d, jobs %+v\n%s", second.Status, h.jobs(alice), second.Stderr)
 	}
 
@@ -110,13 +114,14 @@ func TestRunThroughTheAgent(t *testing.T) {
 	h.brood(bob, "run", "--require-complete", "true").want(0)
 }
 
-// blockedRun returns once its command runs. That exits with 3 when release is called.
-func (h *host) blockedRun(flags ...string) (job *broodtest.Job, release func()) {
-	job = h.run(alice, flags, "sh", "-c", "echo began; read go; exit 3")
+// startBlockedRun starts a `brood run`, and returns once its command runs. The command exits
+// with 3 when release is called.
+func (h *host) startBlockedRun(flags ...string) (job *broodtest.Job, release func()) {
+	job = h.newRun(alice, flags, "sh", "-c", "echo began; read go; exit 3")
 	input, err := job.Cmd.StdinPipe()
 	must(h.t, err)
 	job.Start()
-	testkit.Eventually(h.t, "the command", func() bool { return job.Stdout() != "" || !runs(job.Cmd.Process.Pid) })
+	testkit.Eventually(h.t, "the command", func() bool { return job.Stdout() != "" || !isRunning(job.Cmd.Process.Pid) })
 	if job.Stdout() == "" {
 		h.t.Fatal(job.Stderr())
 	}
@@ -125,11 +130,11 @@ func (h *host) blockedRun(flags ...string) (job *broodtest.Job, release func()) 
 
 func TestRunOutlivesTheAgent(t *testing.T) {
 	t.Parallel()
-	for name, mishap := range map[string]func(*host){
-		"killed":    func(h *host) { _ = h.signal(syscall.SIGKILL) },
+	for name, disrupt := range map[string]func(*host){
+		"killed":    func(h *host) { _ = h.stopAgent(syscall.SIGKILL) },
 		"frozen":    func(h *host) { must(h.t, h.agent.Process.Signal(syscall.SIGSTOP)) },
-		"restarted": func(h *host) { _ = h.signal(syscall.SIGKILL); h.start() },
-		"reloaded":  func(h *host) { must(h.t, h.signal(syscall.SIGTERM)); h.start() },
+		"restarted": func(h *host) { _ = h.stopAgent(syscall.SIGKILL); h.start() },
+		"reloaded":  func(h *host) { must(h.t, h.stopAgent(syscall.SIGTERM)); h.start() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHost(t)
@@ -137,8 +142,8 @@ func TestRunOutlivesTheAgent(t *testing.T) {
 				return
 			}
 			h.start()
-			job, release := h.blockedRun("--grace", "1h")
-			mishap(h)
+			job, release := h.startBlockedRun("--grace", "1h")
+			disrupt(h)
 			release()
 			result := job.Wait()
 			wantIncomplete(t, result.Report, "the agent")
@@ -146,14 +151,14 @@ func TestRunOutlivesTheAgent(t *testing.T) {
 				t.Errorf("status %d with %+v", result.Status, result.Processes)
 			}
 			if name != "reloaded" && result.Totals.PeakPrivateBytes != nil {
-				t.Error("a peak that nobody saw is not null")
+				t.Error("the peak is unknown, and should be null")
 			}
 			h.brood(alice, "report", job.ReportPath()).want(0, "incomplete")
 		})
 	}
 }
 
-func TestAFrozenAgentIsPassedOver(t *testing.T) {
+func TestRunPollsIfTheAgentIsFrozen(t *testing.T) {
 	h := newHost(t)
 	if h == nil {
 		return
@@ -169,13 +174,14 @@ func TestTheAgentClosesTheJobOfAKilledClient(t *testing.T) {
 		return
 	}
 	h.start()
-	job, _ := h.blockedRun()
+	job, _ := h.startBlockedRun()
 	must(t, job.Cmd.Process.Kill())
 	h.awaitNoOpenJob()
 	wantIncomplete(t, h.show(alice, h.jobs(alice)[0].ID).report(), "brood run ended before its command")
 }
 
-// The runners are shells under their names, which start hooks and steps as the real ones do.
+// Copies of bash stand in for the CI runners. They have the runners' names, and start hooks and
+// steps as the real ones do.
 func TestShippedHooks(t *testing.T) {
 	h := newHost(t)
 	if h == nil {
@@ -184,7 +190,7 @@ func TestShippedHooks(t *testing.T) {
 	h.start()
 	hooks := filepath.Join(h.dir, "hooks")
 	h.shell(root, "cp -R "+testkit.RepoRoot(t)+"/deploy/hooks "+hooks+"; chmod -R a+rX "+hooks).want(0)
-	runner := func(uid int, name, script string, env ...string) outcome {
+	runner := func(uid int, name, script string, env ...string) commandResult {
 		cmd := h.command(uid, broodtest.Copy(t, testkit.NeedProgram(t, "bash"), name), "-c", script+"; exit $?")
 		cmd.Env = slices.Concat(cmd.Env, []string{"BROOD_STOP_FLAGS=--grace 100ms --kill-leaks --fail-on-leak"}, env)
 		return h.finish(cmd)
@@ -192,7 +198,8 @@ func TestShippedHooks(t *testing.T) {
 	check := func(id, rootName string) {
 		t.Helper()
 		r := h.show(alice, id).want(0).report()
-		if leak := named(r, "sleep"); r.Processes[0].Name != rootName || r.Totals.Leaked != 1 || runs(leak[0].PID) {
+		sleeps := processesNamed(r, "sleep")
+		if r.Processes[0].Name != rootName || r.Totals.Leaked != 1 || isRunning(sleeps[0].PID) {
 			t.Errorf("%s has the root %s and the leaks %+v", id, r.Processes[0].Name, r.Leaks)
 		}
 	}
@@ -201,14 +208,18 @@ func TestShippedHooks(t *testing.T) {
 	must(t, os.WriteFile(leak, []byte("sleep 600 & "+untilExec("sleep")), 0o644))
 	summary := filepath.Join(testkit.UserTempDir(t, alice), "summary.md")
 	github := "bash -e " + hooks + "/job-started.sh; sh " + leak + "; bash -e " + hooks + "/job-completed.sh"
-	env := []string{"GITHUB_RUN_ID=17", "GITHUB_RUN_ATTEMPT=2", "GITHUB_JOB=e2e", "RUNNER_NAME=big box/1", "GITHUB_STEP_SUMMARY=" + summary}
+	env := []string{
+		"GITHUB_RUN_ID=17", "GITHUB_RUN_ATTEMPT=2", "GITHUB_JOB=e2e", "RUNNER_NAME=big box/1",
+		"GITHUB_STEP_SUMMARY=" + summary,
+	}
 	runner(alice, "Runner.Worker", github, env...).want(123)
 	check("gh-17-2-big_box_1-e2e", "Runner.Worker")
 	h.shell(root, "grep -q sleep "+summary).want(0)
 	runner(alice, "Runner.Worker", github, append(env, "BROOD_SOCKET="+h.dir+"/none")...).want(0, "::warning::")
 
 	for id, last := range map[int]int{1: 0, 2: 1} {
-		step := `set -eo pipefail; : | eval ". ` + hooks + `/gitlab.sh; . ` + leak + `; (exit ` + strconv.Itoa(last) + `); echo post_build"; exit 0`
+		step := fmt.Sprintf(`set -eo pipefail; : | eval ". %s/gitlab.sh; . %s; (exit %d); echo post_build"; exit 0`,
+			hooks, leak, last)
 		gitlab := `echo "$STEP" | sh -c 'setpriv --reuid ` + strconv.Itoa(alice) + ` bash; exit $?'`
 		runner(root, "gitlab-runner", gitlab, "STEP="+step, "CI_JOB_ID="+strconv.Itoa(id)).want(cmp.Or(last, 123))
 		check("gl-"+strconv.Itoa(id), "bash")

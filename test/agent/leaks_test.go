@@ -21,10 +21,10 @@ import (
 // browserProfile returns a directory for a browser of alice's that may outlive the test.
 func (h *host) browserProfile() string {
 	profile := testkit.UserTempDir(h.t, alice)
-	// Before the profile is removed. Every process here is the test's own.
+	// This runs before the profile is removed. Every process in the namespace is the test's own.
 	h.t.Cleanup(func() {
 		testkit.Eventually(h.t, "the browser to end", func() bool {
-			left := slices.DeleteFunc(others(h.t), func(pid int) bool { return !runs(pid) })
+			left := slices.DeleteFunc(otherPIDs(h.t), func(pid int) bool { return !isRunning(pid) })
 			for _, pid := range left {
 				_ = unix.Kill(pid, unix.SIGKILL)
 			}
@@ -35,12 +35,12 @@ func (h *host) browserProfile() string {
 }
 
 func (h *host) browser(profile string) []string {
-	return slices.Concat([]string{testkit.Chromium(h.t), "--headless", "--remote-debugging-port=0", "--user-data-dir=" + profile},
-		testkit.OfflineFlags(alice), []string{"about:blank"})
+	command := []string{testkit.Chromium(h.t), "--headless", "--remote-debugging-port=0", "--user-data-dir=" + profile}
+	return slices.Concat(command, testkit.OfflineFlags(alice), []string{"about:blank"})
 }
 
-// leakBrowser has a job of alice's leave a real browser behind, and returns the
-// address of its DevTools once it is up.
+// leakBrowser runs a job of alice's that leaves a real browser behind, and returns the
+// address on which its DevTools listen.
 func (h *host) leakBrowser(id string) (devTools string) {
 	h.t.Helper()
 	profile := h.browserProfile()
@@ -56,7 +56,8 @@ func (h *host) leakBrowser(id string) (devTools string) {
 	return "127.0.0.1:" + strings.Fields(string(port))[0]
 }
 
-func (h *host) treeOf(uid int, id string) (tree findings.Tree) {
+// awaitTree waits until `brood leaks` lists a browser of the job with this ID.
+func (h *host) awaitTree(uid int, id string) (tree findings.Tree) {
 	h.t.Helper()
 	testkit.Eventually(h.t, "the tree of "+id, func() bool {
 		trees := decode[findings.Scan](h.brood(uid, "leaks", "--json")).Trees
@@ -77,17 +78,18 @@ func TestReapWithOnlyTheListedCapabilities(t *testing.T) {
 		return
 	}
 	limited := func(capabilities string) []string {
-		return append([]string{"setpriv", "--bounding-set", "-all,+bpf,+perfmon,+sys_ptrace,+dac_read_search" + capabilities},
+		allowed := "-all,+bpf,+perfmon,+sys_ptrace,+dac_read_search" + capabilities
+		return append([]string{"setpriv", "--bounding-set", allowed},
 			h.agentCommand("--reap", "--reap-every", "200ms", "--pressure", "any", "--min-footprint", "1MiB")...)
 	}
-	h.finish(h.command(root, limited("")...)).want(1, "CAP_KILL")
+	h.exec(root, limited("")...).want(1, "CAP_KILL")
 	h.startAs(limited(",+kill"))
 	h.leakBrowser("forgotten")
 	driver, err := net.Dial("tcp", h.leakBrowser("driven"))
 	must(t, err)
 	defer driver.Close()
 
-	forgotten, driven := h.treeOf(alice, "forgotten"), h.treeOf(root, "driven")
+	forgotten, driven := h.awaitTree(alice, "forgotten"), h.awaitTree(root, "driven")
 	if owner := forgotten.Owner; owner == nil || owner.Name != "sh" || !owner.Ended || forgotten.Jobs[0].Open {
 		t.Errorf("the leak has the owner %+v and the jobs %+v", owner, forgotten.Jobs)
 	}
@@ -95,15 +97,17 @@ func TestReapWithOnlyTheListedCapabilities(t *testing.T) {
 		t.Error("bob learns of alice's job")
 	}
 	testkit.Eventually(t, "both decisions in the log", func() bool {
-		return strings.Contains(h.log(), `"verdict":"leaked","blocked_by":["age"]`) && strings.Contains(h.log(), `"verdict":"in_use"`)
+		return strings.Contains(h.log(), `"verdict":"leaked","blocked_by":["age"]`) &&
+			strings.Contains(h.log(), `"verdict":"in_use"`)
 	})
 
-	// Ages are taken from this file, which only this mount namespace sees.
+	// The agent computes ages from /proc/uptime. This mount, which only the test sees, makes every tree old.
 	uptime := filepath.Join(h.dir, "uptime")
 	must(t, os.WriteFile(uptime, []byte("900000000.00 0.00\n"), 0o644))
 	must(t, unix.Mount(uptime, "/proc/uptime", "", unix.MS_BIND, ""))
 	testkit.Eventually(t, "the reaper", func() bool { return strings.Contains(h.log(), `"outcome":"ended"`) })
-	if slices.ContainsFunc(forgotten.Members, func(m findings.Member) bool { return m.MayRun() }) || !runs(driven.RootPID) {
+	if slices.ContainsFunc(forgotten.Members, func(m findings.Member) bool { return m.MayRun() }) ||
+		!isRunning(driven.RootPID) {
 		t.Errorf("want the forgotten browser ended, and the driven one alive:\n%s", h.log())
 	}
 	if _, err := os.Stat(*forgotten.Profile); err != nil {
@@ -126,30 +130,33 @@ func TestPrometheusSeesALeak(t *testing.T) {
 	h.leakBrowser("forgotten")
 
 	testkit.Eventually(t, "a query to return the tree's bytes", func() bool {
-		scraped := query("brood_leaked_bytes")
+		scraped := queryPrometheus("brood_leaked_bytes")
 		if scraped == 0 {
 			return false
 		}
-		now := h.treeOf(root, "forgotten").FootprintBytes
+		now := h.awaitTree(root, "forgotten").FootprintBytes
 		return now != nil && scraped > 0.9*float64(*now) && scraped < 1.1*float64(*now)
 	})
 	samples := h.metrics()
 	for name, want := range map[string]float64{
-		"brood_leaked_trees": 1, `brood_processes{role="browser"}`: 1, `brood_jobs_total{evidence="complete"}`: 1, "brood_job_peak_private_bytes_count": 1,
+		"brood_leaked_trees": 1, `brood_processes{role="browser"}`: 1,
+		`brood_jobs_total{evidence="complete"}`: 1, "brood_job_peak_private_bytes_count": 1,
 	} {
 		if samples[name] != want {
 			t.Errorf("%s is %v, want %v", name, samples[name], want)
 		}
 	}
-	for _, name := range []string{`brood_private_bytes{role="browser"}`, `brood_exits_total{role="other"}`, "process_resident_memory_bytes"} {
+	for _, name := range []string{
+		`brood_private_bytes{role="browser"}`, `brood_exits_total{role="other"}`, "process_resident_memory_bytes",
+	} {
 		if samples[name] <= 0 {
 			t.Errorf("%s is %v", name, samples[name])
 		}
 	}
 }
 
-// query returns 0 until Prometheus has a sample.
-func query(expression string) float64 {
+// queryPrometheus returns 0 until Prometheus has a sample.
+func queryPrometheus(expression string) float64 {
 	answer, err := http.Get("http://127.0.0.1:9090/api/v1/query?query=" + expression)
 	if err != nil {
 		return 0
@@ -172,10 +179,10 @@ func TestShippedFilesPassTheirTools(t *testing.T) {
 	}
 	deploy := filepath.Join(testkit.RepoRoot(t), "deploy")
 	promtool := testkit.NeedProgram(t, "promtool")
-	h.finish(h.command(root, promtool, "check", "rules", deploy+"/prometheus/alerts.yml")).want(0)
-	h.finish(h.command(root, promtool, "test", "rules", deploy+"/prometheus/alerts_test.yml")).want(0)
+	h.exec(root, promtool, "check", "rules", deploy+"/prometheus/alerts.yml").want(0)
+	h.exec(root, promtool, "test", "rules", deploy+"/prometheus/alerts_test.yml").want(0)
 
-	// The unit wants brood installed, which in this mount namespace it is.
+	// The unit needs brood in /usr/local/bin, so it is mounted there in this namespace.
 	testkit.NeedProgram(t, "systemd-analyze")
 	verified := h.shell(root, fmt.Sprintf(`
 		cd %s; mkdir bin brood.service.d; cp %s bin/brood; mount --bind bin /usr/local/bin

@@ -18,7 +18,7 @@ func TestASharedMappingFailsTheMemoryGate(t *testing.T) {
 	wantGateToFail := func(uid int, source string) {
 		t.Helper()
 		flags := []string{"--source", source, "--max-memory", "24M", "--checkpoint", "50ms"}
-		job := h.run(uid, flags, testkit.Scenario(t), "hold_shared")
+		job := h.newRun(uid, flags, testkit.Scenario(t), "hold_shared")
 		input, err := job.Cmd.StdinPipe()
 		must(t, err)
 		job.Start()
@@ -50,7 +50,7 @@ func TestASharedMappingFailsTheMemoryGate(t *testing.T) {
 	}
 }
 
-// The report is byte for byte what the released agent answers with.
+// The stored job is real state of the agent at 11a7099, which did not measure shared memory.
 func TestAReleasedAgentsJobHasOnlyAPrivatePeak(t *testing.T) {
 	h := newHost(t)
 	if h == nil {
@@ -65,14 +65,16 @@ func TestAReleasedAgentsJobHasOnlyAPrivatePeak(t *testing.T) {
 	h.brood(root, append(stop, "1M")...).want(123, "max-memory failed")
 }
 
-// An open job keeps the agent from taking the file for older than every job.
-func TestRemovingAnEarlierJobsFileFreesNothingOfOnesOwn(t *testing.T) {
+// The inner job removes a file that is older than it, which must not lower its shared memory.
+// The outer job is open meanwhile, so the file is not older than every job.
+func TestRemovingAnotherJobsFileDoesNotLowerSharedMemory(t *testing.T) {
 	h := newHost(t)
 	if h == nil {
 		return
 	}
 	h.start()
 	const script = `file=$(mktemp -p /dev/shm) && head -c 32M /dev/zero >$file && sleep 0.1 &&
-		"$0" run --max-memory 24M -- sh -c 'head -c 16M /dev/zero >$0.a; rm $0; head -c 16M /dev/zero >$0.b; rm $0.a $0.b' $file`
+		"$0" run --max-memory 24M -- \
+		sh -c 'head -c 16M /dev/zero >$0.a; rm $0; head -c 16M /dev/zero >$0.b; rm $0.a $0.b' $file`
 	h.brood(alice, "run", "--quiet", "--", "sh", "-c", script, testkit.Brood(t)).want(123, "--max-memory", "shared")
 }

@@ -13,10 +13,11 @@ import (
 	"github.com/brood/brood/internal/agentapi"
 )
 
-// finishedJob returns the report as stop gave it.
+// finishedJob runs a short job, and returns the report that `brood job stop` printed.
 func (h *host) finishedJob(id string) string {
 	h.t.Helper()
-	return h.shell(alice, "brood job start --id "+id+"; /bin/true; brood job stop --json - --id "+id+"; :").want(0).stdout
+	script := "brood job start --id " + id + "; /bin/true; brood job stop --json - --id " + id + "; :"
+	return h.shell(alice, script).want(0).stdout
 }
 
 func (h *host) storedFile(id string) string {
@@ -31,12 +32,12 @@ func TestReportsSurviveTheAgent(t *testing.T) {
 	h.start()
 	finished := map[string]string{"a": h.finishedJob("a"), "b": h.finishedJob("b")}
 	h.brood(alice, "job", "start", "--id", "killed", "--pid", h.sleeper(alice)).want(0)
-	_ = h.signal(syscall.SIGKILL)
+	_ = h.stopAgent(syscall.SIGKILL)
 	h.brood(alice, "job", "list").want(1, "no agent")
 
-	h.start() // on a stale socket
+	h.start() // The killed agent has left its socket behind.
 	h.brood(alice, "job", "start", "--id", "stopped", "--pid", h.sleeper(alice)).want(0)
-	must(t, h.signal(syscall.SIGTERM))
+	must(t, h.stopAgent(syscall.SIGTERM))
 	if _, err := os.Lstat(h.socket); err == nil {
 		t.Error("the socket outlived a clean stop")
 	}
@@ -48,8 +49,9 @@ func TestReportsSurviveTheAgent(t *testing.T) {
 		}
 	}
 	wantIncomplete(t, h.show(alice, "killed").report(), "the agent ended")
-	stopped := h.brood(alice, "job", "stop", "--id", "stopped", "--json", "-", "--require-complete").want(123).report()
-	if wantIncomplete(t, stopped, "the agent was stopped"); stopped.Totals.PeakPrivateBytes == nil {
+	stopped := h.stop(alice, "stopped", "--require-complete").want(123).report()
+	wantIncomplete(t, stopped, "the agent was stopped")
+	if stopped.Totals.PeakPrivateBytes == nil {
 		t.Error("a clean stop did not keep what was known")
 	}
 	h.brood(root, "report", h.storedFile("a")).want(0, "job a")
@@ -89,7 +91,7 @@ func TestACorruptFileLosesOnlyItself(t *testing.T) {
 		must(t, err)
 		must(t, os.WriteFile(h.storedFile(id), change(data), 0o600))
 	}
-	_ = h.signal(syscall.SIGKILL)
+	_ = h.stopAgent(syscall.SIGKILL)
 	h.start()
 	for id := range damage {
 		h.show(alice, id).want(1, "corrupt")
@@ -120,14 +122,16 @@ func TestAFullDiskLosesNoOtherReport(t *testing.T) {
 	}
 
 	h.brood(alice, "job", "start", "--id", "during", "--pid", h.sleeper(alice)).want(0, "no space left")
-	if r := h.brood(alice, "job", "stop", "--id", "during", "--json", "-").want(1, "no space left").report(); !r.Evidence.Complete {
+	r := h.brood(alice, "job", "stop", "--id", "during", "--json", "-").want(1, "no space left").report()
+	if !r.Evidence.Complete {
 		t.Errorf("the client's own copy has the evidence %+v", r.Evidence)
 	}
 	h.show(alice, "during").want(1, "no space left")
 	h.brood(alice, "run", "--require-complete", "true").want(0, "no space left")
 
 	must(t, os.Remove(filler))
-	if after := h.finishedJob("after"); h.show(alice, "after").stdout != after || h.show(alice, "before").stdout != before {
+	after := h.finishedJob("after")
+	if h.show(alice, "after").stdout != after || h.show(alice, "before").stdout != before {
 		t.Error("another report was lost")
 	}
 }

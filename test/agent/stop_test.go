@@ -6,13 +6,14 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-func TestAPatientStopHoldsUpNoOther(t *testing.T) {
+func TestAStopWithALongGraceBlocksNoOtherStop(t *testing.T) {
 	h := newHost(t)
 	if h == nil {
 		return
 	}
 	h.start()
-	// The pauses let the first stop arrive, and then the agent's own grace run out.
+	// The first sleep lets the first stop arrive, and the second outlasts the agent's default grace.
+	// If either is too short on a busy machine, the test checks less but does not fail.
 	h.shell(alice, `brood job start --id build; sleep 600 & brood job stop --id build --grace 1h & sleep 1`).want(0)
 	h.shell(alice, `sleep 2.5; timeout 20 brood job stop --id build --grace 0s --fail-on-leak`).want(123)
 }
@@ -23,7 +24,7 @@ func TestCleanUpSparesTheNextJobOfThatID(t *testing.T) {
 		return
 	}
 	h.start()
-	// The leak answers SIGTERM by having the ID used again, and ends only after that.
+	// On SIGTERM, the leak has another shell open a new job with the same ID, and ends only after that.
 	h.shell(alice, `cd `+testkit.UserTempDir(t, alice)+`; mkfifo ready begin begun never
 		sh -c 'read _ <begin; brood job start --id build; sleep 600 & echo $! >worker; echo >begun; wait' &
 		brood job start --id build

@@ -3,7 +3,6 @@ package agent_test
 import (
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,16 +11,9 @@ import (
 
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
-	"github.com/brood/brood/procfs"
 )
 
-// others lists the namespace's processes, zombies too, but for init and the test.
-func others(t *testing.T) []int {
-	pids, err := procfs.Default().PIDs()
-	must(t, err)
-	return slices.DeleteFunc(pids, func(pid int) bool { return pid == 1 || pid == os.Getpid() })
-}
-
+// allowCollector lets alice start the private agent of `brood run --sudo` with no password.
 func (h *host) allowCollector() {
 	testkit.AllowSudo(h.t, alice, "NOPASSWD: "+testkit.Brood(h.t)+" agent private *")
 }
@@ -34,17 +26,17 @@ func TestSudoLeavesNothing(t *testing.T) {
 	h.allowCollector()
 	const script = "cat; id -u; ls /proc/$$/fd; exit 6"
 	want := "input\n" + h.shell(alice, script).stdout
-	job := h.run(alice, []string{"--sudo", "--grace", "0", "--kill-leaks"}, "sh", "-c", script)
+	job := h.newRun(alice, []string{"--sudo", "--grace", "0", "--kill-leaks"}, "sh", "-c", script)
 	job.Cmd.Stdin = strings.NewReader("input\n")
 	result := job.Start().Wait()
 	if result.Status != 6 || result.Stdout != want || !result.Evidence.Complete || result.Totals.Processes != 4 {
 		t.Errorf("status %d and output %q, want 6 and %q\n%s", result.Status, result.Stdout, want, result.Stderr)
 	}
-	if left := others(t); len(left) > 0 {
+	if left := otherPIDs(t); len(left) > 0 {
 		t.Errorf("processes %v are left", left)
 	}
 
-	job, release := h.blockedRun("--sudo")
+	job, release := h.startBlockedRun("--sudo")
 	sockets, err := os.ReadFile("/proc/net/unix")
 	must(t, err)
 	_, name, _ := strings.Cut(string(sockets), "@brood-")
@@ -52,7 +44,7 @@ func TestSudoLeavesNothing(t *testing.T) {
 	must(t, job.Cmd.Process.Kill())
 	release()
 	_ = job.Cmd.Wait()
-	testkit.Eventually(t, "the collector to end with brood", func() bool { return len(others(t)) == 0 })
+	testkit.Eventually(t, "the collector to end with brood", func() bool { return len(otherPIDs(t)) == 0 })
 }
 
 func TestSudoFailsBeforeTheCommand(t *testing.T) {
@@ -61,7 +53,8 @@ func TestSudoFailsBeforeTheCommand(t *testing.T) {
 		return
 	}
 	testkit.AllowSudo(t, alice, "ALL")
-	if o := h.brood(alice, "run", "--sudo", "echo", "ran").want(125, "a password is required", "NOPASSWD"); o.stdout != "" {
+	refused := h.brood(alice, "run", "--sudo", "echo", "ran").want(125, "a password is required", "NOPASSWD")
+	if refused.stdout != "" {
 		t.Error("the command ran")
 	}
 	h.shell(alice, "PATH=/nowhere "+testkit.Brood(t)+" run --sudo /bin/true").want(125, "sudo was not found")
@@ -69,9 +62,9 @@ func TestSudoFailsBeforeTheCommand(t *testing.T) {
 	h.brood(alice, "run", "--sudo", "--source", "procfs", "true").want(125, "drop one")
 }
 
-// onTerminal starts a job in a session with a terminal, and returns its
-// keyboard, and a function that waits for words on its screen.
-func onTerminal(t *testing.T, job *broodtest.Job, typedAhead string) (io.Writer, func(words string)) {
+// startOnTerminal starts a job with a controlling terminal. It returns the terminal's
+// keyboard, and a function that waits for text on its screen.
+func startOnTerminal(t *testing.T, job *broodtest.Job, typedAhead string) (io.Writer, func(words string)) {
 	keyboard, terminal, err := pty.Open()
 	must(t, err)
 	defer terminal.Close()
@@ -86,7 +79,8 @@ func onTerminal(t *testing.T, job *broodtest.Job, typedAhead string) (io.Writer,
 		t.Helper()
 		for piece := make([]byte, 4096); !strings.Contains(string(screen), words); {
 			n, err := keyboard.Read(piece)
-			if screen = append(screen, piece[:n]...); err != nil {
+			screen = append(screen, piece[:n]...)
+			if err != nil {
 				t.Fatalf("no %q on the screen:\n%s", words, screen)
 			}
 		}
@@ -99,14 +93,15 @@ func TestSudoLeavesTheTerminalToTheCommand(t *testing.T) {
 		return
 	}
 	h.allowCollector()
-	job := h.run(alice, []string{"--sudo"}, "sh", "-c", `read line; echo "got $line"; exec sleep 600`)
-	keyboard, await := onTerminal(t, job, "typed ahead\n")
+	job := h.newRun(alice, []string{"--sudo"}, "sh", "-c", `read line; echo "got $line"; exec sleep 600`)
+	keyboard, await := startOnTerminal(t, job, "typed ahead\n")
 	await("got typed ahead")
 	_, err := keyboard.Write([]byte{'C' & 0x1f})
 	must(t, err)
 	await("Evidence")
-	if result := job.Wait(); *result.Job.Status != 128+int(syscall.SIGINT) || !result.Evidence.Complete || len(others(t)) > 0 {
-		t.Errorf("after Ctrl-C: status %d, evidence %+v, processes %v", *result.Job.Status, result.Evidence, others(t))
+	result := job.Wait()
+	if *result.Job.Status != 128+int(syscall.SIGINT) || !result.Evidence.Complete || len(otherPIDs(t)) > 0 {
+		t.Errorf("after Ctrl-C: status %d, evidence %+v, processes %v", *result.Job.Status, result.Evidence, otherPIDs(t))
 	}
 }
 
@@ -116,8 +111,8 @@ func TestSudoAsksForAPasswordOnATerminal(t *testing.T) {
 		return
 	}
 	testkit.AllowSudo(t, alice, "ALL")
-	job := h.run(alice, []string{"--sudo"}, "true")
-	keyboard, await := onTerminal(t, job, "")
+	job := h.newRun(alice, []string{"--sudo"}, "true")
+	keyboard, await := startOnTerminal(t, job, "")
 	await("password for")
 	_, err := io.WriteString(keyboard, testkit.SudoPassword+"\n")
 	must(t, err)

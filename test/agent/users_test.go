@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
 	"github.com/brood/brood/internal/testkit/devtools"
@@ -39,17 +38,20 @@ func TestTwoUsersRunEightJobsAtOnce(t *testing.T) {
 		return
 	}
 	h.start()
-	// Each job waits, without forking, until all are open. A shell prints every PID of its job.
+	// Each job waits, without forking, until all are open. The first two run a browser and print
+	// its renderers. The others print the PID of each of their processes.
 	const wait = `read go; `
 	barrier, release, err := os.Pipe()
 	must(t, err)
 	var jobs []*broodtest.Job
 	for i := range 8 {
-		command := []string{"sh", "-c", wait + fmt.Sprintf(`echo $$; i=0; while [ $((i += 1)) -le %d ]; do sh -c 'echo $$' & done; wait`, 20+i)}
+		forks := fmt.Sprintf(`echo $$; i=0; while [ $((i += 1)) -le %d ]; do sh -c 'echo $$' & done; wait`, 20+i)
+		command := []string{"sh", "-c", wait + forks}
 		if i < 2 {
-			command = append([]string{"sh", "-c", wait + `exec "$@"`, "sh"}, broodtest.Helper(t, "browse", testkit.Chromium(t))...)
+			browse := broodtest.Helper(t, "browse", testkit.Chromium(t))
+			command = append([]string{"sh", "-c", wait + `exec "$@"`, "sh"}, browse...)
 		}
-		job := h.run(alice+i%2, []string{"--grace", "30s"}, command...)
+		job := h.newRun(alice+i%2, []string{"--grace", "30s"}, command...)
 		job.Cmd.Stdin = barrier
 		jobs = append(jobs, job.Start())
 	}
@@ -72,10 +74,11 @@ func TestTwoUsersRunEightJobsAtOnce(t *testing.T) {
 				reported = append(reported, strconv.Itoa(p.PID))
 			}
 		}
-		told := strings.Fields(result.Stdout)
-		unreported := slices.ContainsFunc(told, func(pid string) bool { return !slices.Contains(reported, pid) })
-		if len(told) == 0 || unreported || i >= 2 && len(reported) != len(told) || i < 2 && len(result.Browsers) != 1 {
-			t.Errorf("job %d had %v, and its report has %v and %d browsers", i, told, reported, len(result.Browsers))
+		printed := strings.Fields(result.Stdout)
+		unreported := slices.ContainsFunc(printed, func(pid string) bool { return !slices.Contains(reported, pid) })
+		if len(printed) == 0 || unreported ||
+			i >= 2 && len(reported) != len(printed) || i < 2 && len(result.Browsers) != 1 {
+			t.Errorf("job %d had %v, and its report has %v and %d browsers", i, printed, reported, len(result.Browsers))
 		}
 	}
 	if len(h.jobs(alice)) != 4 || len(h.jobs(bob)) != 4 {
@@ -88,39 +91,41 @@ func TestUsersCannotReachEachOther(t *testing.T) {
 	if h == nil {
 		return
 	}
-	hers, his := h.sleeper(alice), h.sleeper(bob) // older than the agent
+	alicePID, bobPID := h.sleeper(alice), h.sleeper(bob) // Both are older than the agent.
 	h.start()
-	h.brood(alice, "job", "start", "--id", "secret", "--pid", hers).want(0)
+	h.brood(alice, "job", "start", "--id", "secret", "--pid", alicePID).want(0)
 
 	for _, verb := range []string{"show", "stop"} {
 		h.brood(bob, "job", verb, "--id", "secret").want(1, "no such job")
 		h.brood(bob, "job", verb, "--id", "secret", "--user", strconv.Itoa(alice)).want(1, "only root")
 	}
 	h.brood(bob, "job", "start", "--id", "x", "--pid", "1").want(1, "permission denied")
-	h.brood(bob, "job", "start", "--id", "x", "--pid", his+":1").want(1, "no such process")
-	foreign := h.brood(bob, "job", "start", "--id", "x", "--pid", hers).want(1).stderr
-	if absent := h.brood(bob, "job", "start", "--id", "x", "--pid", "4000000").want(1).stderr; strings.Replace(absent, "4000000", hers, 1) != foreign {
-		t.Errorf("the errors tell a foreign process from none:\n%s%s", foreign, absent)
+	h.brood(bob, "job", "start", "--id", "x", "--pid", bobPID+":1").want(1, "no such process")
+	foreign := h.brood(bob, "job", "start", "--id", "x", "--pid", alicePID).want(1).stderr
+	absent := h.brood(bob, "job", "start", "--id", "x", "--pid", "4000000").want(1).stderr
+	if strings.Replace(absent, "4000000", alicePID, 1) != foreign {
+		t.Errorf("the errors reveal that another user's process exists:\n%s%s", foreign, absent)
 	}
-	h.finish(h.request(bob, "POST", "/v1/jobs", `{"thread": `+hers+`}`)).want(0, "403")
+	h.finish(h.request(bob, "POST", "/v1/jobs", `{"thread": `+alicePID+`}`)).want(0, "403")
 	if jobs := h.jobs(bob); len(jobs) != 0 {
 		t.Errorf("bob lists %+v", jobs)
 	}
 	var seen []string
 	for _, p := range decode[agentapi.Lineage](h.finish(h.request(bob, "GET", "/v1/processes", ""))).Processes {
-		if seen = append(seen, strconv.Itoa(p.PID)); p.Creator != nil {
+		seen = append(seen, strconv.Itoa(p.PID))
+		if p.Creator != nil {
 			t.Errorf("bob learns of root's %+v", p.Creator)
 		}
 	}
-	if len(seen) != 2 || seen[0] != his {
-		t.Errorf("bob sees %v, want %s and the process that asked", seen, his)
+	if len(seen) != 2 || seen[0] != bobPID {
+		t.Errorf("bob sees %v, want %s and the process that asked", seen, bobPID)
 	}
 
 	h.show(root, "secret").want(0)
-	h.brood(bob, "job", "start", "--id", "secret", "--pid", his).want(0)
+	h.brood(bob, "job", "start", "--id", "secret", "--pid", bobPID).want(0)
 	h.show(root, "secret").want(1, "--user")
 	r := h.brood(root, "job", "stop", "--id", "secret", "--user", strconv.Itoa(alice), "--json", "-").want(0).report()
-	if strconv.Itoa(r.Processes[0].PID) != hers || h.jobs(bob)[0].State != agentapi.Open {
+	if strconv.Itoa(r.Processes[0].PID) != alicePID || h.jobs(bob)[0].State != agentapi.Open {
 		t.Errorf("root stopped the job of process %d, and bob's is %+v", r.Processes[0].PID, h.jobs(bob))
 	}
 }
@@ -136,7 +141,7 @@ func TestExitStreamShowsOnlyOnesOwn(t *testing.T) {
 	h.shell(bob, "exit 42")
 	testkit.Eventually(t, "bob's exit", func() bool { return strings.Contains(exits(), `"code":42`) })
 	if strings.Contains(exits(), `"code":41`) {
-		t.Error("bob was told of alice's exit")
+		t.Error("bob sees alice's exit")
 	}
 }
 
@@ -146,17 +151,10 @@ func TestClientsTrustOnlyRootAndThemselves(t *testing.T) {
 		return
 	}
 	must(t, os.Chown(h.dir, alice, alice))
-	h.startAs(append([]string{"setpriv", "--reuid", strconv.Itoa(alice), "--inh-caps", "+bpf,+perfmon", "--ambient-caps", "+bpf,+perfmon"}, h.agentCommand()...))
+	const caps = "+bpf,+perfmon"
+	asAlice := []string{"setpriv", "--reuid", strconv.Itoa(alice), "--inh-caps", caps, "--ambient-caps", caps}
+	h.startAs(append(asAlice, h.agentCommand()...))
 	h.brood(alice, "job", "list").want(0)
 	h.brood(bob, "job", "list").want(1, "not trusted")
 	h.brood(root, "job", "list").want(1, "not trusted")
-}
-
-func named(r *report.Report, name string) (found []report.Process) {
-	for _, p := range r.Processes {
-		if p.Name == name {
-			found = append(found, p)
-		}
-	}
-	return found
 }

@@ -25,8 +25,8 @@ func TestCrashedRenderer(t *testing.T) {
 				t.Fatalf("want one crash and no leak:\n%s", result.Stderr)
 			}
 			p := crashed[0]
-			signal := syscall.Signal(known(t, "the signal", p.Exit.Signal))
-			held := known(t, "private memory at exit", p.Exit.PrivateBytes)
+			signal := syscall.Signal(nonNull(t, "the signal", p.Exit.Signal))
+			held := nonNull(t, "private memory at exit", p.Exit.PrivateBytes)
 			if p.Role != "renderer" || signal != syscall.SIGSEGV || held < 100*mib {
 				t.Errorf("a %s of %d MiB ended by %q; want the renderer of 100 MiB, by SIGSEGV", p.Role, held/mib, signal)
 			}

@@ -25,11 +25,12 @@ func TestPrivatePeakIsNearPSS(t *testing.T) {
 			job := s.job(t, broodtest.Options{}, "tabs", "12")
 			release := holdOpen(t, job)
 
-			// The browser grows and shrinks on its own, so the truth is a peak too.
+			// The browser grows and shrinks on its own, so the true figure is the highest of many samples.
 			var truth uint64
 			sample := func() { truth = max(truth, pssAnon(t, job.Cmd.Process.Pid)) }
 			for deadline := time.Now().Add(4 * time.Minute); job.Stdout() == ""; time.Sleep(200 * time.Millisecond) {
-				if sample(); time.Now().After(deadline) {
+				sample()
+				if time.Now().After(deadline) {
 					t.Fatalf("the tabs never opened\n%s", job.Stderr())
 				}
 			}
@@ -40,8 +41,8 @@ func TestPrivatePeakIsNearPSS(t *testing.T) {
 			release()
 			result := finish(t, job, 0)
 
-			peak := known(t, "the peak", result.Totals.PeakPrivateBytes)
-			upper := known(t, "the upper peak", result.Totals.PeakPrivateUpperBytes)
+			peak := nonNull(t, "the peak", result.Totals.PeakPrivateBytes)
+			upper := nonNull(t, "the upper peak", result.Totals.PeakPrivateUpperBytes)
 			off := 100 * (float64(peak)/float64(truth) - 1)
 			t.Logf("Pss_Anon %d MiB; private peak %d MiB (%+.1f%%); at most %d MiB", truth/mib, peak/mib, off, upper/mib)
 			if truth < 12*20*mib || math.Abs(off) > 5 || upper < truth {
@@ -64,7 +65,7 @@ func holdOpen(t *testing.T, job *broodtest.Job) (release func()) {
 
 var pssAnonLine = regexp.MustCompile(`(?m)^(?:Pss_Anon|SwapPss): +(\d+) kB$`)
 
-// pssAnon sums all that was started after brood in this PID namespace: its job.
+// pssAnon sums the processes of brood's job, which are all that started after brood in this PID namespace.
 func pssAnon(t *testing.T, brood int) (sum uint64) {
 	t.Helper()
 	paths, err := filepath.Glob("/proc/[0-9]*/smaps_rollup")
@@ -75,7 +76,7 @@ func pssAnon(t *testing.T, brood int) (sum uint64) {
 		if pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path))); pid <= brood {
 			continue
 		}
-		rollup, _ := os.ReadFile(path) // a process that has ended holds nothing
+		rollup, _ := os.ReadFile(path) // A process that has ended holds nothing.
 		for _, match := range pssAnonLine.FindAllSubmatch(rollup, -1) {
 			kib, _ := strconv.ParseUint(string(match[1]), 10, 64)
 			sum += kib << 10

@@ -14,7 +14,7 @@ import (
 
 func TestRolesWithoutPrivilege(t *testing.T) {
 	t.Parallel()
-	flags := append([]string{"--source", "procfs", "--checkpoint", "100ms"}, patient...)
+	flags := append([]string{"--source", "procfs", "--checkpoint", "100ms"}, longGrace...)
 	options := broodtest.Options{UID: testkit.PlainUser, Flags: flags}
 	job := broodtest.New(t, options, broodtest.Helper(t, "tabs", testkit.Chromium(t), "3")...)
 	release := holdOpen(t, job)
@@ -32,7 +32,7 @@ func TestRolesWithoutPrivilege(t *testing.T) {
 	if !strings.Contains(result.Stderr, "procfs") {
 		t.Errorf("the summary does not name its source:\n%s", result.Stderr)
 	}
-	browser := theBrowser(t, result.Report)
+	browser := onlyBrowser(t, result.Report)
 	for role, least := range map[report.Role]int{"renderer": 3, "zygote": 1, "gpu": 1, "utility": 1, "crashpad": 1} {
 		members := withRole(result.Report, role)
 		if len(members) < least {
@@ -40,11 +40,12 @@ func TestRolesWithoutPrivilege(t *testing.T) {
 		}
 		for _, p := range members {
 			if p.Adopted || p.Browser == nil || *p.Browser != browser.ID {
-				t.Errorf("%s is no proven member of the browser", p.TitleWithPID())
+				t.Errorf("%s is not a tracked member of the browser", p.TitleWithPID())
 			}
 		}
 	}
-	if peak := known(t, "the peak", result.Totals.PeakPrivateBytes); peak < 3*20*mib || result.Totals.Leaked != 0 {
+	peak := nonNull(t, "the peak", result.Totals.PeakPrivateBytes)
+	if peak < 3*20*mib || result.Totals.Leaked != 0 {
 		t.Errorf("a peak of %d MiB, and %d leaks", peak/mib, result.Totals.Leaked)
 	}
 	if t.Failed() {
@@ -68,8 +69,9 @@ func TestKilledHarnessLeaksItsBrowser(t *testing.T) {
 	job := broodtest.New(t, options, slices.Concat(harness, testkit.OfflineFlags(testkit.PlainUser))...)
 	result := finish(t, job.Start(), 128+9)
 
-	browser := theBrowser(t, result.Report)
-	crashpad := slices.DeleteFunc(withRole(result.Report, "crashpad"), func(p report.Process) bool { return p.Exit != nil })
+	browser := onlyBrowser(t, result.Report)
+	hasExited := func(p report.Process) bool { return p.Exit != nil }
+	crashpad := slices.DeleteFunc(withRole(result.Report, "crashpad"), hasExited)
 	if len(crashpad) == 0 {
 		t.Errorf("no crashpad handler is alive\n%s", listing(result.Report))
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 func TestSecretsNeedFullArgv(t *testing.T) {
-	// Chromium hands the user agent on to children, which rewrite it into their titles.
+	// Chromium passes the user agent to its children, which put it into their titles.
 	arguments := []string{"1", "--user-agent=agent swordfish", "--homepage=http://127.0.0.1/?token=hunter2"}
 	secrets := []string{"swordfish", "hunter2", "about:blank"}
 
@@ -29,12 +29,14 @@ func TestSecretsNeedFullArgv(t *testing.T) {
 			options := broodtest.Options{Flags: append(flags, "--html", html, "--markdown", markdown)}
 			job := setups[2].job(t, options, "tabs", arguments...)
 			result := finish(t, job.Start(), 0)
-			theBrowser(t, result.Report)
+			onlyBrowser(t, result.Report)
 
 			outputs := map[string]string{"JSON": read(t, job.ReportPath())}
 			want := name == "full argv"
 			if !want {
-				outputs["HTML"], outputs["Markdown"], outputs["summary"] = read(t, html), read(t, markdown), result.Stderr
+				outputs["HTML"] = read(t, html)
+				outputs["Markdown"] = read(t, markdown)
+				outputs["summary"] = result.Stderr
 			}
 			for format, output := range outputs {
 				for _, secret := range secrets {

@@ -14,7 +14,7 @@ import (
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
-// A setup is a browser and the user who runs it. A plain user's is sandboxed.
+// A setup is a browser and the user who runs it. It is sandboxed unless that is root.
 type setup struct {
 	name     string
 	find     func(testing.TB) string
@@ -29,15 +29,15 @@ var setups = []setup{
 	{"headless shell sandboxed", testkit.HeadlessShell, testkit.PlainUser, false},
 }
 
-// patient lets a browser's helpers end on a busy machine. It costs nothing otherwise.
-var patient = []string{"--grace", testkit.Patience.String()}
+// longGrace gives a browser's helpers time to end on a busy machine. brood waits only while some still run.
+var longGrace = []string{"--grace", testkit.Patience.String()}
 
-// job prepares a helper under a brood that runs as root, with BPF.
+// job prepares to run a helper of TestMain under a brood that runs as root, with BPF.
 func (s setup) job(t *testing.T, options broodtest.Options, helper string, args ...string) *broodtest.Job {
 	t.Helper()
 	testkit.NeedRoot(t)
 	home := testkit.UserTempDir(t, s.uid)
-	options.Flags = slices.Concat([]string{"--source", "bpf"}, patient, options.Flags)
+	options.Flags = slices.Concat([]string{"--source", "bpf"}, longGrace, options.Flags)
 	options.Env = []string{"HOME=" + home, "TMPDIR=" + home}
 	id := strconv.Itoa(s.uid)
 	return broodtest.New(t, options, slices.Concat(
@@ -58,8 +58,8 @@ func withRole(r *report.Report, role report.Role) []report.Process {
 	return slices.DeleteFunc(slices.Clone(r.Processes), func(p report.Process) bool { return p.Role != role })
 }
 
-// theBrowser returns the root of the report's only browser.
-func theBrowser(t *testing.T, r *report.Report) report.Process {
+// onlyBrowser returns the root of the report's only browser.
+func onlyBrowser(t *testing.T, r *report.Report) report.Process {
 	t.Helper()
 	roots := withRole(r, "browser")
 	if len(r.Browsers) != 1 || len(roots) != 1 || r.Browsers[0].Root != roots[0].ID {
@@ -80,7 +80,8 @@ func listedRenderers(t *testing.T, result broodtest.Result) []report.Process {
 			t.Errorf("DevTools listed renderer %s, which the report lacks", pid)
 			continue
 		}
-		p, want := result.Processes[i], report.Role("renderer")
+		p := result.Processes[i]
+		want := report.Role("renderer")
 		if slices.Contains(p.Flags, "--extension-process") {
 			want = "extension"
 		}
@@ -100,8 +101,8 @@ func listing(r *report.Report) string {
 	return b.String()
 }
 
-// known returns a figure that the report must have.
-func known[T any](t *testing.T, what string, figure *T) T {
+// nonNull returns a figure of the report, and fails the test if it is null.
+func nonNull[T any](t *testing.T, what string, figure *T) T {
 	t.Helper()
 	if figure == nil {
 		t.Fatalf("%s is null", what)

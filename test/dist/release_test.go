@@ -47,9 +47,11 @@ func TestRelease(t *testing.T) {
 	t.Run("reproducible", func(t *testing.T) { sh(t, release, `diff SHA256SUMS "$1"`, build("077")) })
 	for arch, machine := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
 		t.Run(arch, func(t *testing.T) {
-			name, deb := "brood_"+version+"_linux_"+arch, "brood_"+version+"_"+arch+".deb"
+			name := "brood_" + version + "_linux_" + arch
+			deb := "brood_" + version + "_" + arch + ".deb"
 			dir := testkit.TempDir(t)
-			sh(t, release, `tar -C "$1" -xf "$2.tar.gz"; dpkg-deb -x "$3" "$1"; cmp "$1/$2/bin/brood" "$1/usr/bin/brood"`, dir, name, deb)
+			sh(t, release, `tar -C "$1" -xf "$2.tar.gz"; dpkg-deb -x "$3" "$1"
+				cmp "$1/$2/bin/brood" "$1/usr/bin/brood"`, dir, name, deb)
 			checkBinary(t, filepath.Join(dir, name, "bin/brood"), machine)
 			if got := sh(t, release, `dpkg-deb -f "$1" Architecture`, deb); got != arch+"\n" {
 				t.Errorf("the package is for %q", got)
@@ -94,7 +96,8 @@ func checkInstalled(t *testing.T, deb string) {
 
 	r := broodtest.ReadReport(t, filepath.Join(dir, "report.json"))
 	if r.Source != "bpf" || r.Host.Brood != version || len(r.Marks) != 1 || r.Totals.Processes != 3 {
-		t.Errorf("brood %s saw %d processes and %d marks through %s", r.Host.Brood, r.Totals.Processes, len(r.Marks), r.Source)
+		t.Errorf("brood %s saw %d processes and %d marks through %s",
+			r.Host.Brood, r.Totals.Processes, len(r.Marks), r.Source)
 	}
 }
 

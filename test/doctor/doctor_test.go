@@ -1,4 +1,4 @@
-// Package doctor_test runs the built `brood doctor` in real surroundings.
+// Package doctor_test runs the built `brood doctor` as different users and in different namespaces.
 package doctor_test
 
 import (
@@ -12,8 +12,8 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-// examine runs doctor after wrapper, and checks that its status follows its answer.
-func examine(t *testing.T, socket string, wrapper ...string) doctor.Diagnosis {
+// runDoctor runs doctor under the wrapper command, and checks that its exit status matches its answer.
+func runDoctor(t *testing.T, socket string, wrapper ...string) doctor.Diagnosis {
 	t.Helper()
 	argv := append(slices.Clone(wrapper), testkit.Brood(t), "doctor", "--json", "--socket", socket)
 	cmd := testkit.Command(t, testkit.NeedProgram(t, argv[0]), argv[1:]...)
@@ -30,7 +30,7 @@ func examine(t *testing.T, socket string, wrapper ...string) doctor.Diagnosis {
 	return d
 }
 
-// expect takes checks by name, as a verdict and the start of the detail.
+// expect checks the source, and the named checks. Each value is a verdict and the start of the detail.
 func expect(t *testing.T, d doctor.Diagnosis, source doctor.Source, checks map[string]string) {
 	t.Helper()
 	if d.Source != source {
@@ -52,12 +52,12 @@ func asUser(more ...string) []string {
 	return append([]string{"setpriv", "--reuid", user, "--regid", user, "--clear-groups"}, more...)
 }
 
-// afterMount runs the rest in private namespaces, once a mount is made there.
+// afterMount returns a wrapper that makes a mount in private namespaces, and runs its command there.
 func afterMount(mount string) []string {
 	return []string{"unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", "mount " + mount + ` && exec "$@"`, "sh"}
 }
 
-func TestSurroundings(t *testing.T) {
+func TestEnvironments(t *testing.T) {
 	t.Parallel()
 	testkit.NeedRoot(t)
 	type checks = map[string]string
@@ -67,8 +67,13 @@ func TestSurroundings(t *testing.T) {
 		source  doctor.Source
 		checks  checks
 	}{
-		"root":       {nil, doctor.BPF, checks{"BTF": "ok", hook: "ok", "rss_stat": "ok", "memory": "ok counted", "agent": "ok none"}},
-		"plain user": {asUser(), doctor.Procfs, checks{"capabilities": "fail lacks CAP_BPF and CAP_PERFMON", hook: "fail not loaded: see capabilities", "memory": "warn sampled", "agent": "warn none"}},
+		"root": {
+			nil, doctor.BPF, checks{"BTF": "ok", hook: "ok", "rss_stat": "ok", "memory": "ok counted", "agent": "ok none"},
+		},
+		"plain user": {asUser(), doctor.Procfs, checks{
+			"capabilities": "fail lacks CAP_BPF and CAP_PERFMON", hook: "fail not loaded: see capabilities",
+			"memory": "warn sampled", "agent": "warn none",
+		}},
 		"two capabilities": {
 			asUser("--inh-caps", "+bpf,+perfmon", "--ambient-caps", "+bpf,+perfmon"),
 			doctor.BPF, checks{"capabilities": "ok", hook: "ok", "memory": "ok counted"},
@@ -81,23 +86,35 @@ func TestSurroundings(t *testing.T) {
 			[]string{"unshare", "--map-root-user"},
 			doctor.Procfs, checks{"user namespace": "fail", "capabilities": "fail held only inside", hook: "fail"},
 		},
-		"no BTF": {afterMount("-t tmpfs none /sys/kernel/btf"), doctor.Procfs, checks{"BTF": "fail no /sys", hook: "fail not loaded: see BTF"}},
+		"no BTF": {
+			afterMount("-t tmpfs none /sys/kernel/btf"),
+			doctor.Procfs, checks{"BTF": "fail no /sys", hook: "fail not loaded: see BTF"},
+		},
 		"hidepid for root": {
 			afterMount("-t proc -o hidepid=2 proc /proc"),
 			doctor.BPF, checks{"hidepid": "ok hidepid=invisible", "PID namespace": "ok nested"},
 		},
-		"hidepid for a user": {append(afterMount("-t proc -o hidepid=2 proc /proc"), asUser()...), doctor.Procfs, checks{"hidepid": "warn"}},
-		"outer /proc":        {[]string{"unshare", "--pid", "--fork"}, doctor.BPF, checks{"PID namespace": "warn /proc belongs to an outer"}},
+		"hidepid for a user": {
+			append(afterMount("-t proc -o hidepid=2 proc /proc"), asUser()...),
+			doctor.Procfs, checks{"hidepid": "warn"},
+		},
+		"outer /proc": {
+			[]string{"unshare", "--pid", "--fork"},
+			doctor.BPF, checks{"PID namespace": "warn /proc belongs to an outer"},
+		},
 		"inner /proc": {
 			[]string{"unshare", "--mount", "sh", "-c", `unshare --pid --fork mount -t proc proc /proc && exec "$@"`, "sh"},
 			doctor.None, checks{"PID namespace": "fail", "hidepid": "unknown"},
 		},
-		"time namespace": {[]string{"unshare", "--time", "--boottime", "1000", "--fork"}, doctor.BPF, checks{"time namespace": "ok nested"}},
+		"time namespace": {
+			[]string{"unshare", "--time", "--boottime", "1000", "--fork"},
+			doctor.BPF, checks{"time namespace": "ok nested"},
+		},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			expect(t, examine(t, testkit.TempDir(t)+"/none.sock", test.wrapper...), test.source, test.checks)
+			expect(t, runDoctor(t, testkit.TempDir(t)+"/none.sock", test.wrapper...), test.source, test.checks)
 		})
 	}
 }

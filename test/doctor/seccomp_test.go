@@ -13,8 +13,9 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-// As "TEST refuse SYSCALL COMMAND...", the test binary runs a command under a
-// filter. That happens in init, which stays on one thread.
+// When started as "TEST refuse SYSCALL COMMAND...", the test binary runs the command under a
+// seccomp filter that refuses that call. This is in init, because the filter and the exec
+// must be on the same thread, and init stays on one.
 func init() {
 	if len(os.Args) < 4 || os.Args[1] != "refuse" {
 		return
@@ -30,7 +31,8 @@ func init() {
 		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW},
 	}
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
+	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
 		log.Fatal(errno)
 	}
 	log.Fatal(unix.Exec(os.Args[3], os.Args[3:], os.Environ()))
@@ -44,8 +46,8 @@ func TestSeccomp(t *testing.T) {
 		t.Fatal(err)
 	}
 	socket := testkit.TempDir(t) + "/none.sock"
-	expect(t, examine(t, socket, self, "refuse", strconv.Itoa(unix.SYS_BPF)), doctor.Procfs,
+	expect(t, runDoctor(t, socket, self, "refuse", strconv.Itoa(unix.SYS_BPF)), doctor.Procfs,
 		map[string]string{"seccomp": "fail a filter refuses", "kernel": "ok", "rss_stat": "fail not loaded: see seccomp"})
-	expect(t, examine(t, socket, self, "refuse", strconv.Itoa(unix.SYS_ACCT)), doctor.BPF,
+	expect(t, runDoctor(t, socket, self, "refuse", strconv.Itoa(unix.SYS_ACCT)), doctor.BPF,
 		map[string]string{"seccomp": "ok a filter that allows"})
 }

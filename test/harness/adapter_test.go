@@ -16,28 +16,35 @@ import (
 	"github.com/brood/brood/internal/testkit/suite"
 )
 
-// initialised lays out a project, and runs `brood init` in it.
-func initialised(t *testing.T, plan suite.Plan) (command []string, options broodtest.Options) {
+// newProject writes a project, and runs `brood init` in it.
+func newProject(t *testing.T, plan suite.Plan) (command []string, options broodtest.Options) {
 	t.Helper()
 	dir := testkit.TempDir(t)
 	if plan.Harness == "pytest" {
-		testkit.Need(t, testkit.Command(t, suite.Python, "-c", "import xdist").Run() == nil, "Debian's python3-pytest-xdist")
+		err := testkit.Command(t, suite.Python, "-c", "import xdist").Run()
+		testkit.Need(t, err == nil, "Debian's python3-pytest-xdist")
 	}
 	command, err := plan.Write(dir, testkit.NodeModules(t))
 	must(t, err)
-	initialise := testkit.Command(t, testkit.Brood(t), "init", plan.Harness)
-	initialise.Dir = dir
-	must(t, initialise.Run())
+	broodInit(t, dir, plan.Harness)
 	path := "PATH=" + filepath.Dir(testkit.Node(t)) + ":/usr/bin:/bin"
 	return command, broodtest.Options{Dir: dir, Env: []string{"HOME=" + dir, "TMPDIR=" + dir, path}}
 }
 
-func runUnder(t *testing.T, source string, plan suite.Plan, more ...string) broodtest.Result {
+func broodInit(t *testing.T, dir, harness string) {
+	t.Helper()
+	cmd := testkit.Command(t, testkit.Brood(t), "init", harness)
+	cmd.Dir = dir
+	must(t, cmd.Run())
+}
+
+// runSuite runs a project under brood with this source, and expects it to pass.
+func runSuite(t *testing.T, source string, plan suite.Plan, more ...string) broodtest.Result {
 	t.Helper()
 	if source == "bpf" {
 		testkit.NeedRoot(t)
 	}
-	command, options := initialised(t, plan)
+	command, options := newProject(t, plan)
 	options.Flags = []string{"--source", source}
 	result := broodtest.New(t, options, append(command, more...)...).Start().Wait()
 	if result.Status != 0 {
@@ -56,7 +63,7 @@ func markNamed(t *testing.T, r *report.Report, name string) report.Mark {
 	return r.Marks[i]
 }
 
-func TestTheGuiltyTestsAreNamed(t *testing.T) {
+func TestTheHeavyAndTheLeakyTestRankFirst(t *testing.T) {
 	for _, a := range adapter.All {
 		t.Run(a.Harness, func(t *testing.T) {
 			t.Parallel()
@@ -64,8 +71,10 @@ func TestTheGuiltyTestsAreNamed(t *testing.T) {
 			if a.Harness == "playwright" {
 				plan.Browser = testkit.HeadlessShell(t)
 			}
-			plan.Files[0].Tests[1].Takes, plan.Files[1].Tests[1].Keeps, plan.Files[1].Tests[3].Flaky = 200, 100, true
-			result := runUnder(t, "bpf", plan)
+			plan.Files[0].Tests[1].Takes = 200
+			plan.Files[1].Tests[1].Keeps = 100
+			plan.Files[1].Tests[3].Flaky = true
+			result := runSuite(t, "bpf", plan)
 
 			if got, want := result.RankedMarks()[0], plan.Mark("f0", "t1"); got.Name != want || got.Kind != "test" {
 				t.Errorf("the %s %q grew the most, want the test %q", got.Kind, got.Name, want)
@@ -84,7 +93,8 @@ func TestTheGuiltyTestsAreNamed(t *testing.T) {
 					}
 				}
 			}
-			if !slices.ContainsFunc(result.Processes, func(p report.Process) bool { return p.Label == a.Harness+" worker" }) || result.Processes[0].Label != a.Harness {
+			isWorker := func(p report.Process) bool { return p.Label == a.Harness+" worker" }
+			if !slices.ContainsFunc(result.Processes, isWorker) || result.Processes[0].Label != a.Harness {
 				t.Errorf("the harness is called %q, or has no workers", result.Processes[0].Label)
 			}
 			if len(result.Warnings) > 0 {
@@ -94,15 +104,17 @@ func TestTheGuiltyTestsAreNamed(t *testing.T) {
 	}
 }
 
-// Polling has a way of its own for marks, so this test takes that one.
+// This test uses procfs, because marks reach a polling brood by another path.
 func TestSetUpCountsForItsFileAndNamesStayText(t *testing.T) {
 	const odd = "says \"hi\"\n::error::x 日本語"
 	for _, a := range adapter.All {
 		t.Run(a.Harness, func(t *testing.T) {
 			t.Parallel()
 			plan := suite.Plan{Harness: a.Harness, Workers: 1, Files: suite.Uniform(2, 3, suite.Test{Millis: 200})}
-			plan.Files[1].SetUp, plan.Files[0].Tests[0].Name, plan.Files[0].Tests[1].Name = 300, odd, strings.Repeat("long", 2600)
-			result := runUnder(t, "procfs", plan)
+			plan.Files[1].SetUp = 300
+			plan.Files[0].Tests[0].Name = odd
+			plan.Files[0].Tests[1].Name = strings.Repeat("long", 2600)
+			result := runSuite(t, "procfs", plan)
 			if got, want := result.RankedMarks()[0], plan.FileMark("f1"); got.Name != want || got.Kind != "file" {
 				t.Errorf("the %s %q grew the most, want the file %q", got.Kind, got.Name, want)
 			}
@@ -112,14 +124,14 @@ func TestSetUpCountsForItsFileAndNamesStayText(t *testing.T) {
 				}
 			}
 			markNamed(t, result.Report, plan.Mark("f0", plan.Files[0].Tests[1].Name)[:1024])
-			if a.Harness != "pytest" { // It escapes the name itself.
+			if a.Harness != "pytest" { // pytest escapes the name itself.
 				markNamed(t, result.Report, plan.Mark("f0", odd))
 			}
 		})
 	}
 }
 
-func TestTestsInOneProcessAreSaidToBeIndistinct(t *testing.T) {
+func TestTestsThatShareAProcessGetAWarningAndNoMarks(t *testing.T) {
 	for name, c := range map[string]struct {
 		plan suite.Plan
 		flag string
@@ -131,12 +143,14 @@ func TestTestsInOneProcessAreSaidToBeIndistinct(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c.plan.Workers, c.plan.Files = 2, suite.Uniform(2, 2, suite.Test{})
-			result := runUnder(t, "bpf", c.plan, c.flag)
+			c.plan.Workers = 2
+			c.plan.Files = suite.Uniform(2, 2, suite.Test{})
+			result := runSuite(t, "bpf", c.plan, c.flag)
 			if len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "cannot be told apart") {
 				t.Errorf("warnings: %q", result.Warnings)
 			}
-			if i := slices.IndexFunc(result.Marks, func(m report.Mark) bool { return strings.Contains(m.Name, " > ") }); i >= 0 {
+			isOfATest := func(m report.Mark) bool { return strings.Contains(m.Name, " > ") }
+			if i := slices.IndexFunc(result.Marks, isOfATest); i >= 0 {
 				t.Errorf("%q has a mark all the same", result.Marks[i].Name)
 			}
 		})
@@ -147,17 +161,20 @@ func TestAnAdapterNeedsNoBrood(t *testing.T) {
 	for _, a := range adapter.All {
 		t.Run(a.Harness, func(t *testing.T) {
 			t.Parallel()
-			command, options := initialised(t, suite.Plan{Harness: a.Harness, Workers: 1, Files: suite.Uniform(1, 2, suite.Test{})})
+			plan := suite.Plan{Harness: a.Harness, Workers: 1, Files: suite.Uniform(1, 2, suite.Test{})}
+			command, options := newProject(t, plan)
 			cmd := testkit.Command(t, "env", command...)
-			cmd.Dir, cmd.Env = options.Dir, options.Env
-			if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "2 passed") || strings.Contains(string(output), "brood:") {
+			cmd.Dir = options.Dir
+			cmd.Env = options.Env
+			output, err := cmd.CombinedOutput()
+			if err != nil || !strings.Contains(string(output), "2 passed") || strings.Contains(string(output), "brood:") {
 				t.Fatalf("%v\n%s", err, output)
 			}
 		})
 	}
 }
 
-// The names overfill the pipe of a brood that does not read it.
+// The tests' long names fill the pipe for marks, which a stopped brood does not read.
 func TestAStoppedBroodBlocksNoTest(t *testing.T) {
 	for _, harness := range []string{"jest", "pytest"} {
 		t.Run(harness, func(t *testing.T) {
@@ -166,11 +183,12 @@ func TestAStoppedBroodBlocksNoTest(t *testing.T) {
 			for i := range plan.Files[0].Tests {
 				plan.Files[0].Tests[i].Name += strings.Repeat("x", 2000)
 			}
-			command, options := initialised(t, plan)
+			command, options := newProject(t, plan)
 			options.Flags = []string{"--source", "procfs"}
 			script := []string{"sh", "-c", `kill -STOP $PPID; "$@" >log 2>&1; status=$?; kill -CONT $PPID; exit $status`, "sh"}
 			result := broodtest.New(t, options, append(script, command...)...).Start().Wait()
-			if log, _ := os.ReadFile(filepath.Join(options.Dir, "log")); result.Status != 0 || !strings.Contains(string(log), "700 passed") {
+			log, _ := os.ReadFile(filepath.Join(options.Dir, "log"))
+			if result.Status != 0 || !strings.Contains(string(log), "700 passed") {
 				t.Errorf("status %d:\n%.2000s", result.Status, log)
 			}
 		})
@@ -180,8 +198,9 @@ func TestAStoppedBroodBlocksNoTest(t *testing.T) {
 // Each of these projects passes without its adapter.
 func TestAnAdapterChangesNoOutcome(t *testing.T) {
 	const spy = `const fs = require("fs");
-		beforeAll(() => { for (const name of ["openSync", "readSync", "writeSync"]) (globalThis.vi ?? jest).spyOn(fs, name); });
-		test("spies", () => { for (const spy of [fs.openSync, fs.readSync, fs.writeSync]) expect(spy).not.toHaveBeenCalled(); });`
+		const names = ["openSync", "readSync", "writeSync"];
+		beforeAll(() => { for (const name of names) (globalThis.vi ?? jest).spyOn(fs, name); });
+		test("spies", () => { for (const name of names) expect(fs[name]).not.toHaveBeenCalled(); });`
 	const unclosed = `import pytest
 pytestmark = pytest.mark.filterwarnings("error")
 @pytest.fixture(scope="module")
@@ -193,7 +212,8 @@ def test(shared):
 	for harness, source := range map[string]string{"jest": spy, "vitest": spy, "pytest": unclosed} {
 		t.Run(harness, func(t *testing.T) {
 			t.Parallel()
-			if result := runFile(t, suite.Plan{Harness: harness}, source); result.Status != 0 || len(result.Marks) < 2 {
+			result := runFile(t, suite.Plan{Harness: harness}, source)
+			if result.Status != 0 || len(result.Marks) < 2 {
 				t.Errorf("status %d, with %d marks\n%s\n%s", result.Status, len(result.Marks), result.Stdout, result.Stderr)
 			}
 		})
@@ -205,7 +225,7 @@ func runFile(t *testing.T, plan suite.Plan, source string) broodtest.Result {
 	t.Helper()
 	testkit.NeedRoot(t)
 	plan.Workers = 1
-	command, options := initialised(t, plan)
+	command, options := newProject(t, plan)
 	must(t, os.WriteFile(filepath.Join(options.Dir, plan.FileMark("f0")), []byte(source), 0o644))
 	options.Flags = []string{"--source", "bpf"}
 	return broodtest.New(t, options, command...).Start().Wait()
@@ -221,11 +241,12 @@ def test_leaks():
     kept.append(b"x" * (50 << 20))
 `)
 	if keepers := result.MarksThatKept(40 << 20); len(keepers) != 1 || keepers[0].Name != "f0_test.py::test_leaks" {
-		t.Errorf("the keepers are wrong:\n%s", result.Stderr)
+		t.Errorf("want only test_leaks to keep memory:\n%s", result.Stderr)
 	}
 }
 
-// An adapter collects garbage only under brood, so the cycle counts as kept unless it has found brood.
+// An adapter collects garbage only under brood. If it did not recognise the renamed brood, the
+// garbage would count as kept.
 func TestAnAdapterFindsARenamedBrood(t *testing.T) {
 	t.Setenv("BROOD_BINARY", broodtest.Copy(t, testkit.Brood(t), "tracker-1.2"))
 	for harness, source := range map[string]string{
@@ -243,10 +264,12 @@ func isTest(m report.Mark) bool { return m.Kind == "test" }
 
 func TestAWorkersFirstTestHasItsBeforeEach(t *testing.T) {
 	t.Parallel()
-	result := runFile(t, suite.Plan{Harness: "playwright", Browser: testkit.HeadlessShell(t)}, `const { test } = require("@playwright/test"), kept = [];
+	plan := suite.Plan{Harness: "playwright", Browser: testkit.HeadlessShell(t)}
+	result := runFile(t, plan, `const { test } = require("@playwright/test"), kept = [];
 		test.beforeEach(({ page }) => void kept.push(page, Buffer.alloc(150 << 20, 1)));
 		test("first", () => {});`)
-	if first := markNamed(t, result.Report, "f0.spec.cjs > first"); len(first.Spans) != 1 || *first.GrewBytes < 140<<20 || *first.GrewBytes > 210<<20 {
+	first := markNamed(t, result.Report, "f0.spec.cjs > first")
+	if len(first.Spans) != 1 || *first.GrewBytes < 140<<20 || *first.GrewBytes > 210<<20 {
 		t.Errorf("want one span, with the hook and without the browser:\n%s", result.Stderr)
 	}
 }

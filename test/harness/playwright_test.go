@@ -21,15 +21,13 @@ const (
 	leakyTest = "leak.spec.js > leaks a browser"
 )
 
-// project lays out the specs and the adapter as a user would. It returns the
-// command that runs the specs named, and its directory and variables.
-func project(t *testing.T, specs ...string) (command []string, options broodtest.Options) {
+// playwrightProject copies testdata and adds the adapter, as a user would. It returns the
+// command that runs the named specs, and options with its directory and variables.
+func playwrightProject(t *testing.T, specs ...string) (command []string, options broodtest.Options) {
 	t.Helper()
 	dir, modules := testkit.TempDir(t), testkit.NodeModules(t)
 	must(t, os.CopyFS(dir, os.DirFS("testdata")))
-	initialise := testkit.Command(t, testkit.Brood(t), "init", "playwright")
-	initialise.Dir = dir
-	must(t, initialise.Run())
+	broodInit(t, dir, "playwright")
 	must(t, os.Symlink(modules, filepath.Join(dir, "node_modules")))
 	flags, err := json.Marshal(testkit.OfflineFlags(os.Geteuid()))
 	must(t, err)
@@ -49,7 +47,7 @@ func TestHeavyAndLeakyTestsAreNamed(t *testing.T) {
 	heavy, err := sites.Add(200)
 	must(t, err)
 
-	command, options := project(t, "memory", "leak")
+	command, options := playwrightProject(t, "memory", "leak")
 	options.Flags = []string{"--source", "bpf", "--grace", "3s", "--kill-leaks", "--fail-on-leak"}
 	options.Env = append(options.Env,
 		"BROWSER_PATH="+testkit.Chromium(t), "SHELL_PATH="+testkit.HeadlessShell(t),
@@ -64,7 +62,7 @@ func TestHeavyAndLeakyTestsAreNamed(t *testing.T) {
 	checkMarks(t, result.Marks)
 	for _, leak := range result.Leaks {
 		if leak.Mark != leakyTest {
-			t.Errorf("a leak is put down to %q", leak.Mark)
+			t.Errorf("a leak is attributed to %q", leak.Mark)
 		}
 	}
 	for _, name := range []string{"holds 200 MiB", "leaks a browser"} {

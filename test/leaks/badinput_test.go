@@ -18,18 +18,19 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// replace ends a tree, and gives its root's PID to a process that looks the same.
-func (h host) replace(tree findings.Tree) process.ID {
+// reusePID ends a tree, and starts a similar browser that gets the PID of its root.
+func (h host) reusePID(tree findings.Tree) process.ID {
 	h.Helper()
 	for _, m := range tree.Members {
 		h.must(syscall.Kill(m.PID, syscall.SIGKILL))
 	}
 	testkit.Eventually(h, "the PID to be free", func() bool { return !exists(fmt.Sprint("/proc/", tree.RootPID)) })
-	time.Sleep(20 * time.Millisecond) // start times count in hundredths of a second
+	time.Sleep(20 * time.Millisecond) // Start times are in ticks of 10 ms, and these two must differ.
 	var pid int
 	testkit.Eventually(h, "the PID to be used again", func() bool {
-		// This counter is the test's own PID namespace's.
-		script := fmt.Sprintf("echo %d >/proc/sys/kernel/ns_last_pid; %s --headless >/dev/null 2>&1 & echo $!", tree.RootPID-1, h.fake("fake"))
+		// ns_last_pid belongs to the test's own PID namespace.
+		script := fmt.Sprintf("echo %d >/proc/sys/kernel/ns_last_pid; %s --headless >/dev/null 2>&1 & echo $!",
+			tree.RootPID-1, h.fake("fake"))
 		output, err := h.command("sh", "-c", script).Output()
 		h.must(err)
 		_, err = fmt.Sscan(string(output), &pid)
@@ -39,33 +40,26 @@ func (h host) replace(tree findings.Tree) process.ID {
 	return h.awaitTree(pid, 2).Root()
 }
 
-func (h host) expectUntouched(id process.ID) {
-	h.Helper()
-	if stat, err := procfs.Default().Stat(id.PID); err != nil || !id.MayRun() || stat.State == 'T' {
-		h.Errorf("process %d was signalled: %+v, %v", id.PID, stat, err)
-	}
-}
-
-func TestPIDReusedBeforeTheSecondLook(t *testing.T) {
+func TestPIDReusedBeforeTheRescan(t *testing.T) {
 	isolate(t, func(h host) {
-		tree := h.orphan(2, "--headless", port)
-		var heir process.ID
-		results := h.reap(atSecondLook(func() { heir = h.replace(tree) }))
+		tree := h.orphanBrowser(2, "--headless", port)
+		var newRoot process.ID
+		results := h.reap(beforeRescan(func() { newRoot = h.reusePID(tree) }))
 		if results[0].Outcome != report.Spared || !strings.Contains(results[0].OutcomeReason, "had ended") {
 			h.Errorf("got %s", dump(results))
 		}
-		h.expectUntouched(heir)
+		h.expectUntouched(newRoot)
 	})
 }
 
 func TestPIDReusedBeforeTheSignal(t *testing.T) {
 	isolate(t, func(h host) {
-		tree := h.orphan(2, "--headless", port)
-		heir := h.replace(tree)
+		tree := h.orphanBrowser(2, "--headless", port)
+		newRoot := h.reusePID(tree)
 		reap.Kill(h.Context(), leak.Selection{Targets: []leak.Target{{ID: tree.Root()}}}, nil)
-		h.expectUntouched(heir)
-		if len(h.others()) != 2 {
-			h.Errorf("the stranger's child was ended: %+v", h.others())
+		h.expectUntouched(newRoot)
+		if len(h.otherProcesses()) != 2 {
+			h.Errorf("the new process's child was ended: %+v", h.otherProcesses())
 		}
 	})
 }
@@ -78,8 +72,9 @@ func TestInitAndBroodAreNeverSignalled(t *testing.T) {
 			h.must(err)
 			selection.Targets = append(selection.Targets, leak.Target{ID: process.IDIn(stat)})
 		}
-		child := h.orphan(2, "--headless")
-		if result := reap.Kill(h.Context(), selection, nil)[event.ID{}]; len(result.Survivors) != 2 || !strings.Contains(result.Explain(), "never signals") {
+		child := h.orphanBrowser(2, "--headless")
+		result := reap.Kill(h.Context(), selection, nil)[event.ID{}]
+		if len(result.Survivors) != 2 || !strings.Contains(result.Explain(), "never signals") {
 			h.Errorf("got %s", dump(result))
 		}
 		h.expectUntouched(child.Root())
@@ -89,10 +84,10 @@ func TestInitAndBroodAreNeverSignalled(t *testing.T) {
 func TestProcessesThatComeAndGo(t *testing.T) {
 	isolate(t, func(h host) {
 		churn := "i=0; while [ $((i+=1)) -lt 5000 ]; do /bin/true; done"
-		h.orphan(2, "--headless", port, "--helper="+churn)
+		h.orphanBrowser(2, "--headless", port, "--helper="+churn)
 		for range 200 {
-			if tree := h.only(lenient()); !tree.Endable() {
-				h.Fatalf("a member that vanishes is no fault, got %s", dump(tree.Judgement))
+			if tree := h.onlyTree(lenient()); !tree.Endable() {
+				h.Fatalf("a member that vanishes must not block the tree, got %s", dump(tree.Judgement))
 			}
 		}
 		h.reapAll(lenient())
@@ -104,13 +99,13 @@ func TestUnreadableEntry(t *testing.T) {
 	for _, file := range []string{"status", "stat", "cgroup"} {
 		t.Run(file, func(t *testing.T) {
 			isolate(t, func(h host) {
-				tree := h.orphan(3, "--headless", port, "--children=2")
+				tree := h.orphanBrowser(3, "--headless", port, "--children=2")
 				pid := tree.RootPID
 				if strings.HasPrefix(file, "stat") {
 					pid = tree.Members[1].PID
 				}
-				h.cover(fmt.Sprintf("/proc/%d/%s", pid, file), "nonsense\n")
-				h.contains(h.expect(lenient(), findings.Leaked, findings.Unreadable).Why[findings.Unreadable], file)
+				h.mountOver(fmt.Sprintf("/proc/%d/%s", pid, file), "nonsense\n")
+				h.contains(h.awaitVerdict(lenient(), findings.Leaked, findings.Unreadable).Why[findings.Unreadable], file)
 				h.reapNothing(lenient())
 			})
 		})
@@ -120,7 +115,7 @@ func TestUnreadableEntry(t *testing.T) {
 func TestBadActivePortFile(t *testing.T) {
 	isolate(t, func(h host) {
 		file := h.mkdir(temp+"/p") + "/DevToolsActivePort"
-		h.orphan(2, "--headless", "--remote-debugging-port=0", "--user-data-dir="+temp+"/p")
+		h.orphanBrowser(2, "--headless", "--remote-debugging-port=0", "--user-data-dir="+temp+"/p")
 		for why, create := range map[string]func(){
 			"not a regular file": func() { h.must(syscall.Mkfifo(file, 0o600)) },
 			"a regular":          func() { h.must(os.Symlink("/dev/zero", file)) },
@@ -129,7 +124,8 @@ func TestBadActivePortFile(t *testing.T) {
 			"start with a port":  func() { h.write(file, "65536\n") },
 		} {
 			create()
-			h.contains(h.expect(lenient(), findings.Leaked, findings.Unreadable).Why[findings.Unreadable], "DevToolsActivePort", why)
+			tree := h.awaitVerdict(lenient(), findings.Leaked, findings.Unreadable)
+			h.contains(tree.Why[findings.Unreadable], "DevToolsActivePort", why)
 			h.reapNothing(lenient())
 			h.must(os.Remove(file))
 		}
@@ -174,7 +170,7 @@ func TestProfileStays(t *testing.T) {
 		}, "belongs to user"},
 		"working_directory": {func(h host) ([]string, string) {
 			h.detach("env", "-C", h.mkdir(p+"/sub"), "sleep", "600")
-			testkit.Eventually(h, "sleep", func() bool { return h.others()[0].Name == "sleep" })
+			testkit.Eventually(h, "sleep", func() bool { return h.otherProcesses()[0].Name == "sleep" })
 			return dir(p), p
 		}, "uses it"},
 		"shared": {func(h host) ([]string, string) {
@@ -197,7 +193,7 @@ func TestProfileStays(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			isolate(t, func(h host) {
 				flags, stays := c.prepare(h)
-				h.awaitIdle(h.orphan(2, append([]string{"--headless", port}, flags...)...))
+				h.awaitIdle(h.orphanBrowser(2, append([]string{"--headless", port}, flags...)...))
 				results := h.reap(lenient())
 				if len(results) != 1 || results[0].Outcome != report.Ended || len(results[0].Removals) != 1 || !exists(stays) {
 					h.Fatalf("want the tree ended and %s there, got %s", stays, dump(results))
@@ -211,7 +207,8 @@ func TestProfileStays(t *testing.T) {
 func TestProfileInARewrittenTitle(t *testing.T) {
 	isolate(t, func(h host) {
 		decoy, profile := h.mkdir(temp+"/My"), h.mkdir(temp+"/My Own Profile")
-		h.awaitIdle(h.orphan(2, "--headless", port, "--title", "--user-data-dir="+profile, "--no-sandbox", "http://localhost/?token=hunter2"))
+		h.awaitIdle(h.orphanBrowser(2, "--headless", port, "--title", "--user-data-dir="+profile, "--no-sandbox",
+			"http://localhost/?token=hunter2"))
 		for _, args := range [][]string{{"ps"}, {"ps", "--json"}, {"leaks", "--json"}} {
 			if output, _ := h.brood(0, args...); strings.Contains(output, "hunter2") || !strings.Contains(output, profile) {
 				h.Errorf("want the profile and no URL from %v", args)
@@ -236,10 +233,10 @@ func TestProfileIsRemovedWithItsOwnersRights(t *testing.T) {
 	isolate(t, func(h host) {
 		profile := h.mkdir(temp + "/p")
 		h.must(os.Chown(profile, testkit.PlainUser, testkit.PlainUser))
-		roots := h.write(h.mkdir(profile+"/roots")+"/file", "")
+		ofRoot := h.write(h.mkdir(profile+"/roots")+"/file", "")
 		h.awaitTree(h.detachAs(testkit.PlainUser, h.fake("fake"), "--headless", port, "--user-data-dir="+profile), 2)
 		h.contains(h.reapAll(lenient()).Removals[0].Reason, "permission denied")
-		if !exists(roots) || os.Remove(roots) != nil {
+		if !exists(ofRoot) || os.Remove(ofRoot) != nil {
 			h.Error("want root's file there, and the test still root")
 		}
 	})

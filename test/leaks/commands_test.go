@@ -12,16 +12,17 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-// letAnHourPass is how a clock is passed to the binary.
+// letAnHourPass makes every process seem an hour older to the brood binary.
 func (h host) letAnHourPass() {
-	h.cover("/proc/uptime", fmt.Sprintf("%.2f 0.00\n", process.Uptime().Seconds()+3600))
+	h.mountOver("/proc/uptime", fmt.Sprintf("%.2f 0.00\n", process.Uptime().Seconds()+3600))
 }
 
 func TestCommandsOnAnEmptyHost(t *testing.T) {
 	isolate(t, func(h host) {
 		for _, command := range []string{"ps", "leaks", "reap"} {
 			output, status := h.brood(0, command, "--json")
-			if h.contains(output, `"trees": []`); status != 0 {
+			h.contains(output, `"trees": []`)
+			if status != 0 {
 				h.Errorf("%s: status %d", command, status)
 			}
 		}
@@ -38,23 +39,25 @@ func TestCommandsOnAnEmptyHost(t *testing.T) {
 
 func TestLeaksAsJSON(t *testing.T) {
 	isolate(t, func(h host) {
-		h.cover("/proc/meminfo", "nonsense\n")
-		light := h.orphan(2, "--headless", port)
-		heavy := h.orphan(3, "--children=2", "--mib=8", "--user-data-dir=/home/ada/\x1b[2J", "--password=hunter2")
+		h.mountOver("/proc/meminfo", "nonsense\n")
+		light := h.orphanBrowser(2, "--headless", port)
+		heavy := h.orphanBrowser(3, "--children=2", "--mib=8", "--user-data-dir=/home/ada/\x1b[2J", "--password=hunter2")
 		h.awaitIdle(heavy)
 		output, status := h.brood(0, "leaks", "--json")
 		var document struct{ Trees []map[string]any }
 		h.must(json.Unmarshal([]byte(output), &document))
 		var got []string
 		for _, tree := range document.Trees {
-			got = append(got, fmt.Sprintf("%v %v %v %q", tree["root_pid"], tree["verdict"], tree["processes"], fmt.Sprint(tree["profile"])))
+			got = append(got, fmt.Sprintf("%v %v %v %q",
+				tree["root_pid"], tree["verdict"], tree["processes"], fmt.Sprint(tree["profile"])))
 		}
 		want := fmt.Sprintf(`[%d desktop 3 "/home/ada/\x1b[2J" %d leaked 2 "<nil>"]`, heavy.RootPID, light.RootPID)
 		if status != 0 || fmt.Sprint(got) != want || fmt.Sprint(document.Trees[1]["blocked_by"]) != "[age weight pressure]" {
 			h.Errorf("status %d, trees %v, want %s", status, got, want)
 		}
 		for _, command := range []string{"ps", "leaks", "reap"} {
-			if text, _ := h.brood(0, command); strings.Contains(text+output, "hunter2") || strings.Contains(text+output, "\x1b") {
+			text, _ := h.brood(0, command)
+			if strings.Contains(text+output, "hunter2") || strings.Contains(text+output, "\x1b") {
 				h.Errorf("%s shows a secret or an escape", command)
 			}
 		}
@@ -76,9 +79,9 @@ func TestReapCommand(t *testing.T) {
 		h.contains(run(0, "--yes", "--pressure=any"), "Ended nothing", "age:")
 
 		h.letAnHourPass()
-		h.cover("/proc/meminfo", "MemTotal: 1000 kB\nMemAvailable: 100 kB\nSwapTotal: 0 kB\nSwapFree: 0 kB\n")
+		h.mountOver("/proc/meminfo", "MemTotal: 1000 kB\nMemAvailable: 100 kB\nSwapTotal: 0 kB\nSwapFree: 0 kB\n")
 		if exists("/proc/pressure/memory") {
-			h.cover("/proc/pressure/memory", "full avg10=0.00\n")
+			h.mountOver("/proc/pressure/memory", "full avg10=0.00\n")
 		}
 		h.contains(run(0), "Nothing was changed", "WOULD END", "remove   "+profile)
 		h.contains(run(0, "--yes", "--pressure=critical"), "Ended nothing", "pressure:")
@@ -86,7 +89,7 @@ func TestReapCommand(t *testing.T) {
 		h.expectUntouched(tree.Root())
 
 		h.contains(run(testkit.PlainUser, "--yes"), "Ended 1 tree", "removed  "+profile)
-		if len(h.others()) > 0 || exists(profile) {
+		if len(h.otherProcesses()) > 0 || exists(profile) {
 			h.Error("the tree or its profile is still there")
 		}
 	})
@@ -97,29 +100,31 @@ func TestSignalsGoThroughPidfdsDeepestFirst(t *testing.T) {
 		root := h.detach("sh", "-c", h.fake("fake")+" --headless "+port+"; true")
 		members := h.awaitTree(root, 3).Members
 		h.letAnHourPass()
-		h.must(h.command(testkit.NeedProgram(h, "strace"), "-fy", "-o", temp+"/trace", "-e", "trace=kill,pidfd_send_signal", "-e", "signal=none",
-			paths["brood"], "reap", "--yes", "--pressure=any", "--min-footprint=1K").Run())
+		h.must(h.command(testkit.NeedProgram(h, "strace"), "-fy", "-o", temp+"/trace",
+			"-e", "trace=kill,pidfd_send_signal", "-e", "signal=none",
+			paths.brood, "reap", "--yes", "--pressure=any", "--min-footprint=1K").Run())
 		trace, err := os.ReadFile(temp + "/trace")
 		h.must(err)
 		var got []string
 		for _, match := range regexp.MustCompile(`</proc/(\d+)>, SIGTERM`).FindAllSubmatch(trace, -1) {
 			got = append(got, string(match[1]))
 		}
-		if want := fmt.Sprint(members[2].PID, members[1].PID, root); strings.Join(got, " ") != want || strings.Contains(string(trace), "kill(") {
+		want := fmt.Sprint(members[2].PID, members[1].PID, root)
+		if strings.Join(got, " ") != want || strings.Contains(string(trace), "kill(") {
 			h.Errorf("want SIGTERM for %s and no kill, got:\n%s", want, trace)
 		}
 	})
 }
 
-// The /proc of an outer namespace has other numbers than brood's own.
+// brood runs in an inner PID namespace here, while /proc shows the PIDs of the outer one.
 func TestReapThroughAnOuterProc(t *testing.T) {
 	isolate(t, func(h host) {
-		outside := h.orphan(2, "--headless")
+		outside := h.orphanBrowser(2, "--headless")
 		h.letAnHourPass()
 		script := fmt.Sprintf(`(%s --headless %s &)
 			until "$0" leaks | grep -q '2 leaked'; do sleep 0.05; done
 			"$0" reap --yes --pressure any --min-footprint 1K; echo status $?`, h.fake("fake"), port)
-		output, err := h.command("unshare", "--pid", "--fork", "sh", "-c", script, paths["brood"]).CombinedOutput()
+		output, err := h.command("unshare", "--pid", "--fork", "sh", "-c", script, paths.brood).CombinedOutput()
 		h.must(err)
 		h.contains(string(output), "Ended 1 tree", "1 survived", "could not be signalled", "status 1")
 		h.expectUntouched(outside.Root())

@@ -21,23 +21,26 @@ func TestCypressIsEndedAndItsProfileStays(t *testing.T) {
 		for _, home := range []string{"/home/ada", temp} {
 			profile := h.mkdir(home + "/.config/Cypress")
 			h.awaitTree(h.detach(h.fake("Cypress"), "--user-data-dir="+profile), 2)
-			h.expect(lenient(), findings.Leaked)
-			if result := h.reapAll(lenient()); !exists(profile) || len(result.Removals) != 1 || result.Removals[0].Removed {
+			h.awaitVerdict(lenient(), findings.Leaked)
+			result := h.reapAll(lenient())
+			if !exists(profile) || len(result.Removals) != 1 || result.Removals[0].Removed {
 				h.Errorf("want the profile left, got %s", dump(result.Removals))
 			}
 		}
-		h.orphan(2, "--user-data-dir=/home/ada/.config/Cypress")
-		h.expect(lenient(), findings.Desktop)
+		h.orphanBrowser(2, "--user-data-dir=/home/ada/.config/Cypress")
+		h.awaitVerdict(lenient(), findings.Desktop)
 	})
 }
 
-// The harness makes the directory in its own /tmp, and the snap uses the same path in another.
+// A snap has a /tmp of its own, so the directory at its profile's path is not the one that it used.
 func TestProfileOfASnapThatHasEnded(t *testing.T) {
+	uid := new(uint32(os.Getuid()))
 	job := leak.Job{Browsers: []leak.JobBrowser{
-		{Executable: "/snap/firefox/7/usr/lib/firefox/firefox", Profile: testkit.TempDir(t), UID: new(uint32(os.Getuid()))},
-		{Executable: "/usr/lib/firefox/firefox", Profile: testkit.TempDir(t), UID: new(uint32(os.Getuid()))},
+		{Executable: "/snap/firefox/7/usr/lib/firefox/firefox", Profile: testkit.TempDir(t), UID: uid},
+		{Executable: "/usr/lib/firefox/firefox", Profile: testkit.TempDir(t), UID: uid},
 	}}
-	result := reap.Cleanup{RemoveProfiles: true}.Run(t.Context(), job, func(context.Context) ([]model.Survivor, error) { return nil, nil })
+	noSurvivors := func(context.Context) ([]model.Survivor, error) { return nil, nil }
+	result := reap.Cleanup{RemoveProfiles: true}.Run(t.Context(), job, noSurvivors)
 	if len(result.Profiles) != 2 || result.Profiles[0].Removed || !exists(job.Browsers[0].Profile) {
 		t.Fatalf("want the snap's profile left, got %+v", result.Profiles)
 	}
@@ -47,17 +50,19 @@ func TestProfileOfASnapThatHasEnded(t *testing.T) {
 	}
 }
 
-func TestWordsMakeNoBrowser(t *testing.T) {
+func TestNamesAndFlagsAloneAreNotABrowser(t *testing.T) {
 	isolate(t, func(h host) {
-		script := h.write(temp+"/script", "#!/bin/sh\n[ \"$1\" = --headless ] && \"$0\" -contentproc -parentPid 1 tab &\nsleep 600\n")
+		script := h.write(temp+"/script",
+			"#!/bin/sh\n[ \"$1\" = --headless ] && \"$0\" -contentproc -parentPid 1 tab &\nsleep 600\n")
 		h.detach(script, "--headless", "WebKitWebProcess", "--single-process", "--no-zygote")
-		h.detach("sh", "-c", `"$1" 600 1 & "$2" 600 2 & wait`, "--automation", h.sleeper("WebKitNetworkProcess"), h.sleeper("WebKitWebProcess"))
+		h.detach("sh", "-c", `"$1" 600 1 & "$2" 600 2 & wait`, "--automation",
+			h.sleeper("WebKitNetworkProcess"), h.sleeper("WebKitWebProcess"))
 		h.detach(h.sleeper("crashhelper"), "600")
 		h.detach(h.sleeper("geckodriver"), "600")
 		h.detach(h.fake("chromium"), "--children=0", "--headless", "--single-process", "--no-zygote", "--title")
-		testkit.Eventually(h, "all to run", func() bool { return len(h.others()) == 10 })
-		if found, err := leak.Browsers(h.Context(), lenient()); err != nil || len(found.Trees) > 0 {
-			h.Errorf("want no browser, got %s, %v", dump(found.Trees), err)
+		testkit.Eventually(h, "all to run", func() bool { return len(h.otherProcesses()) == 10 })
+		if trees := h.browsers(); len(trees) > 0 {
+			h.Errorf("want no browser, got %s", dump(trees))
 		}
 	})
 }

@@ -9,55 +9,68 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 )
 
-// A rig is a real browser with a way to drive it. `make test-browsers` runs the
-// tests that need one, whose names begin with TestReal.
-type rig struct {
+// A browserSetup is a real browser and a tool that drives it. `make test-browsers` runs
+// the tests that need one, whose names begin with TestReal.
+type browserSetup struct {
 	// tool is the first argument of testdata/drive.js.
 	tool, family, program string
-	// harness is the tool that the profile is named after, and empty if there is no profile.
+	// harness is the tool that the profile is named after. It is empty if there is no profile.
 	harness string
-	// roles must each be there once a page is open.
+	// roles are those that some process must have once a page is open.
 	roles []string
 }
 
 var (
-	chromiumRig = rig{"chromium", "chromium", "chromium", "Puppeteer", []string{"browser", "zygote", "renderer", "utility", "crashpad"}}
-	firefoxRig  = rig{"firefox", "firefox", "firefox-esr", "Puppeteer", []string{"browser", "zygote", "renderer", "extension", "utility", "crashpad"}}
-	geckoRig    = rig{"geckodriver", "firefox", "firefox-esr", "geckodriver", append([]string{"driver"}, firefoxRig.roles...)}
-	webKitRig   = rig{"WebKitWebDriver", "webkit", "WebKitWebDriver", "", []string{"driver", "browser", "renderer", "utility"}}
+	chromiumSetup = browserSetup{
+		tool: "chromium", family: "chromium", program: "chromium", harness: "Puppeteer",
+		roles: []string{"browser", "zygote", "renderer", "utility", "crashpad"},
+	}
+	firefoxSetup = browserSetup{
+		tool: "firefox", family: "firefox", program: "firefox-esr", harness: "Puppeteer",
+		roles: []string{"browser", "zygote", "renderer", "extension", "utility", "crashpad"},
+	}
+	geckoSetup = browserSetup{
+		tool: "geckodriver", family: "firefox", program: "firefox-esr", harness: "geckodriver",
+		roles: append([]string{"driver"}, firefoxSetup.roles...),
+	}
+	webKitSetup = browserSetup{
+		tool: "WebKitWebDriver", family: "webkit", program: "WebKitWebDriver",
+		roles: []string{"driver", "browser", "renderer", "utility"},
+	}
 
-	oneOfEachFamily = []rig{firefoxRig, webKitRig, chromiumRig}
+	oneOfEachFamily = []browserSetup{firefoxSetup, webKitSetup, chromiumSetup}
 )
 
-// withRigs runs body for each rig, in namespaces of its own.
-func withRigs(t *testing.T, rigs []rig, body func(host, rig)) {
+// withBrowsers runs body for each setup, in namespaces of its own.
+func withBrowsers(t *testing.T, setups []browserSetup, body func(host, browserSetup)) {
 	t.Parallel()
-	for _, r := range rigs {
-		t.Run(r.tool, func(t *testing.T) {
+	for _, s := range setups {
+		t.Run(s.tool, func(t *testing.T) {
 			isolate(t, func(h host) {
 				h.needNode()
-				if h.leaveDesktop(); r.family == "webkit" {
-					h.display()
+				h.isolateDesktop()
+				if s.family == "webkit" {
+					h.startDisplay()
 				}
-				if slices.Contains(r.roles, "driver") {
-					testkit.NeedProgram(h, r.tool)
+				if slices.Contains(s.roles, "driver") {
+					testkit.NeedProgram(h, s.tool)
 				}
-				body(h, r)
+				body(h, s)
 			})
 		})
 	}
 }
 
-// leaveDesktop keeps browsers from the session of whoever runs the tests, and from dumping core.
-func (h host) leaveDesktop() {
+// isolateDesktop keeps browsers away from the user's desktop session, and turns core dumps off.
+func (h host) isolateDesktop() {
 	for name, value := range map[string]string{
-		"DBUS_SESSION_BUS_ADDRESS": "disabled:", "DBUS_SYSTEM_BUS_ADDRESS": "disabled:", "DISPLAY": "", "WAYLAND_DISPLAY": "",
-		"HOME": temp, "TMPDIR": temp, "XDG_RUNTIME_DIR": temp, "NODE_PATH": paths["modules"],
+		"DBUS_SESSION_BUS_ADDRESS": "disabled:", "DBUS_SYSTEM_BUS_ADDRESS": "disabled:",
+		"DISPLAY": "", "WAYLAND_DISPLAY": "",
+		"HOME": temp, "TMPDIR": temp, "XDG_RUNTIME_DIR": temp, "NODE_PATH": paths.modules,
 	} {
 		h.must(os.Setenv(name, value))
 	}
@@ -71,26 +84,20 @@ func (h host) read(path string) string {
 	return string(content)
 }
 
-func (r rig) arguments(h host) []string { return []string{r.tool, testkit.NeedProgram(h, r.program)} }
-
-// running returns what `brood ps` lists.
-func (h host) running() []findings.Tree {
-	h.Helper()
-	found, err := leak.Browsers(h.Context(), lenient())
-	h.must(err)
-	return found.Trees
+func (s browserSetup) arguments(h host) []string {
+	return []string{s.tool, testkit.NeedProgram(h, s.program)}
 }
 
 // awaitRoles waits until the only browser has a process of each role.
 func (h host) awaitRoles(roles ...string) (tree findings.Tree) {
 	h.Helper()
 	testkit.Eventually(h, "one browser with the roles "+strings.Join(roles, ", "), func() bool {
-		trees := h.running()
+		trees := h.browsers()
 		if len(trees) != 1 {
 			return false
 		}
 		tree = trees[0]
-		return !slices.ContainsFunc(roles, func(role string) bool { return count(tree, role) == 0 })
+		return !slices.ContainsFunc(roles, func(role string) bool { return countRole(tree, role) == 0 })
 	})
 	return tree
 }

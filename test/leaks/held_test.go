@@ -7,28 +7,20 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 )
 
-// owner returns the command line of a program that starts a fake browser and waits.
-func (h host) owner(flags ...string) []string {
+// ownerCommand returns the command line of a program that starts a fake browser and waits.
+func (h host) ownerCommand(flags ...string) []string {
 	return append([]string{testkit.NeedProgram(h, "flock"), "--shared", temp, h.fake("fake")}, flags...)
-}
-
-func (h host) awaitBrowser() {
-	testkit.Eventually(h, "a browser", func() bool {
-		found, err := leak.Browsers(h.Context(), lenient())
-		return err == nil && len(found.Trees) == 1
-	})
 }
 
 // awaitHeld waits until the only tree is a held one with this root.
 func (h host) awaitHeld(root int) findings.Tree {
 	h.Helper()
-	tree := h.expect(lenient(), findings.Held)
+	tree := h.awaitVerdict(lenient(), findings.Held)
 	if tree.Root().PID != root {
 		h.Fatalf("want the root %d, got %s", root, dump(tree))
 	}
@@ -37,11 +29,12 @@ func (h host) awaitHeld(root int) findings.Tree {
 
 func TestLeftOverOwnerHoldsItsBrowser(t *testing.T) {
 	isolate(t, func(h host) {
-		root := h.detach(append([]string{"timeout", "600", "sh", "-c", `"$@"; exit`, "sh"}, h.owner("--headless")...)...)
+		wrappers := []string{"timeout", "600", "sh", "-c", `"$@"; exit`, "sh"}
+		root := h.detach(append(wrappers, h.ownerCommand("--headless")...)...)
 		h.awaitTree(root, 5)
-		tree := h.expect(lenient(), findings.Held)
+		tree := h.awaitVerdict(lenient(), findings.Held)
 		owner := tree.Members[2]
-		if !slices.Equal(tree.HeldBy, []process.ID{owner.ID}) || owner.Name != "flock" || count(tree, "renderer") != 1 {
+		if !slices.Equal(tree.HeldBy, []process.ID{owner.ID}) || owner.Name != "flock" || countRole(tree, "renderer") != 1 {
 			h.Fatalf("want the wrappers, the owner and its browser, got %s", dump(tree))
 		}
 		output, _ := h.brood(0, "leaks")
@@ -49,31 +42,35 @@ func TestLeftOverOwnerHoldsItsBrowser(t *testing.T) {
 		h.reapNothing(lenient())
 
 		opts := lenient()
-		opts.Lineage = lineage(agentapi.Origin{ID: tree.Root(), Creator: &agentapi.Creator{Ended: true}, Jobs: []agentapi.Membership{{ID: "build-7"}}})
-		h.contains(dump(h.expect(opts, findings.Held).Jobs), "build-7")
+		opts.Lineage = fixedLineage(agentapi.Origin{
+			ID: tree.Root(), Creator: &agentapi.Creator{Ended: true}, Jobs: []agentapi.Membership{{ID: "build-7"}},
+		})
+		h.contains(dump(h.awaitVerdict(opts, findings.Held).Jobs), "build-7")
 
 		h.must(syscall.Kill(owner.PID, syscall.SIGKILL))
-		h.expect(lenient(), findings.Leaked)
+		h.awaitVerdict(lenient(), findings.Leaked)
 	})
 }
 
 func TestOwnersThatHoldNothing(t *testing.T) {
 	t.Parallel()
 	for name, start := range map[string]func(host){
-		"of a desktop browser": func(h host) { h.detach(h.owner()...) },
-		"with a live parent":   func(h host) { h.must(h.command(h.owner("--headless")...).Start()) },
+		"of a desktop browser": func(h host) { h.detach(h.ownerCommand()...) },
+		"with a live parent":   func(h host) { h.must(h.command(h.ownerCommand("--headless")...).Start()) },
 		"below a busy shell": func(h host) {
-			h.detach(append([]string{"sh", "-c", `sleep 600 & "$@" & wait`, "sh"}, h.owner("--headless")...)...)
+			h.detach(append([]string{"sh", "-c", `sleep 600 & "$@" & wait`, "sh"}, h.ownerCommand("--headless")...)...)
 		},
 		"as a container's command": func(h host) {
-			h.must(h.command(append([]string{"unshare", "--pid", "--fork", "sh", "-c", `"$@"; exit`, "sh"}, h.owner("--headless")...)...).Start())
+			container := []string{"unshare", "--pid", "--fork", "sh", "-c", `"$@"; exit`, "sh"}
+			h.must(h.command(append(container, h.ownerCommand("--headless")...)...).Start())
 		},
-		"as the command of a container's init": func(h host) { h.startBelowInit(h.owner("--headless")...) },
-		// As with docker exec, the owner runs in the container and hangs from a reaper outside.
+		"as the command of a container's init": func(h host) { h.startBelowInit(h.ownerCommand("--headless")...) },
+		// As with docker exec, the owner runs in the container, and its parent is outside.
 		"started in a container from outside": func(h host) {
-			namespace := fmt.Sprintf("--pid=/proc/%d/ns/pid_for_children", h.detach("unshare", "--pid", "--fork", "sleep", "600"))
-			testkit.Eventually(h, "the container", func() bool { return len(h.others()) == 2 })
-			nsenter := h.command(append([]string{"nsenter", namespace}, h.owner("--headless")...)...)
+			container := h.detach("unshare", "--pid", "--fork", "sleep", "600")
+			namespace := fmt.Sprintf("--pid=/proc/%d/ns/pid_for_children", container)
+			testkit.Eventually(h, "the container", func() bool { return len(h.otherProcesses()) == 2 })
+			nsenter := h.command(append([]string{"nsenter", namespace}, h.ownerCommand("--headless")...)...)
 			h.must(nsenter.Start())
 			h.awaitBrowser()
 			h.kill(nsenter)
@@ -93,7 +90,7 @@ func TestOwnersThatHoldNothing(t *testing.T) {
 
 func TestAnOwnerInAPipelineHoldsItsBrowser(t *testing.T) {
 	isolate(t, func(h host) {
-		root := h.detach(append([]string{"sh", "-c", `"$@" | tee /dev/null`, "sh"}, h.owner("--headless")...)...)
+		root := h.detach(append([]string{"sh", "-c", `"$@" | tee /dev/null`, "sh"}, h.ownerCommand("--headless")...)...)
 		h.awaitHeld(root)
 	})
 }
@@ -102,7 +99,7 @@ func TestAnOwnerBelowXvfbRunHoldsItsBrowser(t *testing.T) {
 	isolate(t, func(h host) {
 		h.isolateDisplays()
 		xvfbRun := []string{testkit.NeedProgram(h, "xvfb-run"), "--server-num=7", "--server-args=-nolock"}
-		tree := h.awaitHeld(h.detach(append(xvfbRun, h.owner("--headless")...)...))
+		tree := h.awaitHeld(h.detach(append(xvfbRun, h.ownerCommand("--headless")...)...))
 		if !slices.ContainsFunc(tree.Members, func(m findings.Member) bool { return m.Name == "Xvfb" }) {
 			h.Errorf("want the display in the tree, got %s", dump(tree))
 		}
@@ -111,7 +108,8 @@ func TestAnOwnerBelowXvfbRunHoldsItsBrowser(t *testing.T) {
 
 func TestMainProcessOfAServiceHoldsNothing(t *testing.T) {
 	isolate(t, func(h host) {
-		runner, root := h.detach("sleep", "600"), h.detach(h.owner("--headless")...)
+		runner := h.detach("sleep", "600")
+		root := h.detach(h.ownerCommand("--headless")...)
 		h.awaitHeld(root)
 
 		h.joinService(root, "render.service")
@@ -119,7 +117,7 @@ func TestMainProcessOfAServiceHoldsNothing(t *testing.T) {
 			h.Errorf("want no tree, got %s", dump(trees))
 		}
 
-		// With an older process in it, the service is a CI runner's, and the owner is left over.
+		// With an older process in it, the service is taken for a CI runner, which left the owner behind.
 		h.joinService(runner, "render.service")
 		h.awaitHeld(root)
 	})

@@ -17,19 +17,13 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
-	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/linux/pressure"
-	"github.com/brood/brood/internal/linux/process"
-	"github.com/brood/brood/internal/reap"
-	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/procfs"
 )
 
-// temp is, inside a test, an empty file system of its own.
+// temp is where each test gets an empty file system of its own.
 const temp = "/var/tmp"
 
 // fakeVariable passes the path of the compiled testdata/fake.c to the runs in namespaces.
@@ -50,13 +44,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// host is a test inside its namespaces.
+// host is a test, and the machine that it sees inside its namespaces.
 type host struct{ *testing.T }
 
-// isolate runs body alone in new PID, mount and network namespaces.
+// isolate runs body beside the other tests, in new PID, mount and network namespaces.
 func isolate(t *testing.T, body func(host)) {
 	t.Helper()
-	// Or every run in a namespace would build brood again.
+	// Without this, every run in a namespace would build brood again.
 	if err := os.Setenv("BROOD_BINARY", testkit.Brood(t)); err != nil {
 		t.Fatal(err)
 	}
@@ -65,22 +59,24 @@ func isolate(t *testing.T, body func(host)) {
 		return
 	}
 	h := host{t}
-	// The mount below may hide the checkout, so all that lies there is looked up now.
-	brood, testdata := testkit.Brood(t), testkit.TempDir(t)
-	h.must(os.CopyFS(testdata, os.DirFS("testdata")))
-	paths = map[string]string{"brood": brood, "testdata": testdata}
-	if modules := filepath.Join(testkit.RepoRoot(t), ".cache/node/node_modules"); exists(modules) {
-		paths["node"], paths["modules"] = testkit.Node(t), testkit.NodeModules(t)
+	// The mount below may hide the checkout, so everything in it is looked up first.
+	paths.brood = testkit.Brood(t)
+	paths.testdata = testkit.TempDir(t)
+	h.must(os.CopyFS(paths.testdata, os.DirFS("testdata")))
+	if exists(filepath.Join(testkit.RepoRoot(t), ".cache/node/node_modules")) {
+		paths.node = testkit.Node(t)
+		paths.modules = testkit.NodeModules(t)
 	}
 	h.must(syscall.Mount("tmpfs", temp, "tmpfs", 0, "mode=1777"))
 	body(h)
 }
 
-var paths map[string]string
+// paths is set by isolate. node and modules are empty unless the npm packages are installed.
+var paths struct{ brood, testdata, node, modules string }
 
 func (h host) needNode() {
 	h.Helper()
-	testkit.Need(h, paths["modules"] != "", "the npm packages in testdata/node; `make node-modules` installs them")
+	testkit.Need(h, paths.modules != "", "the npm packages in testdata/node; `make node-modules` installs them")
 }
 
 func (h host) must(err error) {
@@ -107,16 +103,16 @@ func (h host) write(path, content string) string {
 	return path
 }
 
-// cover shows other content in place of a file, in this test's mount namespace.
-func (h host) cover(path, content string) {
+// mountOver replaces a file's content, in this test's mount namespace only.
+func (h host) mountOver(path, content string) {
 	h.Helper()
-	stand := h.write(filepath.Join(temp, strings.ReplaceAll(path, "/", "_")), content)
-	h.must(syscall.Mount(stand, path, "", syscall.MS_BIND, ""))
+	replacement := h.write(filepath.Join(temp, strings.ReplaceAll(path, "/", "_")), content)
+	h.must(syscall.Mount(replacement, path, "", syscall.MS_BIND, ""))
 }
 
 const displaySockets = "/tmp/.X11-unix"
 
-// isolateDisplays keeps the sockets of displays to the test's namespaces.
+// isolateDisplays gives the test its own directory for the sockets of X displays.
 func (h host) isolateDisplays() {
 	if os.Mkdir(displaySockets, 0o755) == nil {
 		h.must(os.Chmod(displaySockets, 0o777|os.ModeSticky))
@@ -124,18 +120,18 @@ func (h host) isolateDisplays() {
 	h.must(syscall.Mount("tmpfs", displaySockets, "tmpfs", 0, "mode=1777"))
 }
 
-// display starts one that only this test sees.
-func (h host) display() {
+// startDisplay starts an X display that only this test sees.
+func (h host) startDisplay() {
 	h.isolateDisplays()
 	h.detach(testkit.NeedProgram(h, "Xvfb"), ":7", "-nolock", "-noreset", "-nolisten", "tcp")
 	testkit.Eventually(h, "the display", func() bool { return exists(displaySockets + "/X7") })
 	h.must(os.Setenv("DISPLAY", ":7"))
 }
 
-// joinService shows a process as a member of a systemd service.
+// joinService makes a process appear to be a member of a systemd service.
 func (h host) joinService(pid int, service string) {
 	h.Helper()
-	h.cover(fmt.Sprintf("/proc/%d/cgroup", pid), "0::/system.slice/"+service+"\n")
+	h.mountOver(fmt.Sprintf("/proc/%d/cgroup", pid), "0::/system.slice/"+service+"\n")
 }
 
 // startBelowInit runs a command in a PID namespace whose init is named tini.
@@ -170,11 +166,12 @@ func (h host) install(program, name string) string {
 func (h host) command(argv ...string) *exec.Cmd {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = temp
-	cmd.Env = append(cmd.Environ(), "TMPDIR="+temp, "HOME="+temp, "XDG_CONFIG_HOME=", "BROOD_SOCKET="+temp+"/no-agent", "NODE_PATH="+paths["modules"])
+	cmd.Env = append(cmd.Environ(), "TMPDIR="+temp, "HOME="+temp, "XDG_CONFIG_HOME=",
+		"BROOD_SOCKET="+temp+"/no-agent", "NODE_PATH="+paths.modules)
 	return cmd
 }
 
-// detach starts a program and leaves it to init.
+// detach starts a program as an orphan, whose parent is init, and returns its PID.
 func (h host) detach(argv ...string) int { return h.detachAs(0, argv...) }
 
 func (h host) detachAs(uid int, argv ...string) int {
@@ -190,17 +187,18 @@ func (h host) detachAs(uid int, argv ...string) int {
 	return pid
 }
 
-// orphan detaches a fake browser, and waits until it has that many processes.
-func (h host) orphan(processes int, flags ...string) findings.Tree {
+// orphanBrowser detaches a fake browser, and waits until it has that many processes.
+func (h host) orphanBrowser(processes int, flags ...string) findings.Tree {
 	h.Helper()
 	return h.awaitTree(h.detach(append([]string{h.fake("fake")}, flags...)...), processes)
 }
 
-// harness starts a script of testdata, and waits until it drives its browser.
-func (h host) harness(uid int, script string, args ...string) *exec.Cmd {
+// startHarness starts a script in testdata, and waits until it drives its browser.
+func (h host) startHarness(uid int, script string, args ...string) *exec.Cmd {
 	h.Helper()
 	h.needNode()
-	cmd := h.command(slices.Concat([]string{paths["node"], filepath.Join(paths["testdata"], script)}, args, testkit.OfflineFlags(uid))...)
+	node := []string{paths.node, filepath.Join(paths.testdata, script)}
+	cmd := h.command(slices.Concat(node, args, testkit.OfflineFlags(uid))...)
 	if uid != 0 {
 		testkit.AsUser(cmd, uid)
 	}
@@ -232,89 +230,8 @@ func (h host) dial(address string) *net.TCPConn {
 	return conn.(*net.TCPConn)
 }
 
-// lenient lifts all that flags can lift, and lets an hour pass.
-func lenient() leak.Options {
-	return leak.Options{
-		Rules:  leak.Rules{MinFootprint: new(uint64), Pressure: pressure.Any},
-		Uptime: func() time.Duration { return process.Uptime() + time.Hour },
-	}
-}
-
-func (h host) scan(opts leak.Options) []findings.Tree {
-	h.Helper()
-	found, err := leak.Scan(h.Context(), opts)
-	h.must(err)
-	return found.Trees
-}
-
-func (h host) only(opts leak.Options) findings.Tree {
-	h.Helper()
-	trees := h.scan(opts)
-	if len(trees) != 1 {
-		h.Fatalf("want one tree, got %s", dump(trees))
-	}
-	return trees[0]
-}
-
-func (h host) awaitTree(root, processes int) (tree findings.Tree) {
-	h.Helper()
-	testkit.Eventually(h, fmt.Sprintf("a tree of %d processes at %d", processes, root), func() bool {
-		trees := h.scan(lenient())
-		i := slices.IndexFunc(trees, func(t findings.Tree) bool { return t.RootPID == root && t.Processes >= processes })
-		if i >= 0 {
-			tree = trees[i]
-		}
-		return i >= 0
-	})
-	return tree
-}
-
-// expect waits until the only tree has this verdict and exactly these blockers.
-func (h host) expect(opts leak.Options, verdict findings.Verdict, blockers ...findings.Blocker) findings.Tree {
-	h.Helper()
-	for deadline := time.Now().Add(testkit.Patience); ; time.Sleep(20 * time.Millisecond) {
-		trees := h.scan(opts)
-		if len(trees) == 1 && trees[0].Verdict == verdict && slices.Equal(trees[0].BlockedBy, blockers) {
-			return trees[0]
-		}
-		if time.Now().After(deadline) {
-			h.Fatalf("want one tree, %s and blocked by %v; got %s", verdict, blockers, dump(trees))
-		}
-	}
-}
-
-func (h host) reap(opts leak.Options) []findings.Result {
-	h.Helper()
-	results, err := reap.Run(h.Context(), reap.Options{Options: opts, Yes: true, RemoveProfiles: true})
-	h.must(err)
-	return results.Trees
-}
-
-// reapAll expects one tree, ended, and no process left but the test's.
-func (h host) reapAll(opts leak.Options) findings.Result {
-	h.Helper()
-	results := h.reap(opts)
-	if len(results) != 1 || results[0].Outcome != report.Ended {
-		h.Fatalf("want one tree ended, got %s", dump(results))
-	}
-	if left := h.others(); len(left) > 0 {
-		h.Fatalf("%d processes survived, such as %+v", len(left), left[0])
-	}
-	return results[0]
-}
-
-// reapNothing expects that reap signals no process of any tree.
-func (h host) reapNothing(opts leak.Options) {
-	h.Helper()
-	for _, r := range h.reap(opts) {
-		if r.Outcome != report.Left || !r.Root().MayRun() || len(r.Removals) > 0 {
-			h.Fatalf("want the tree left alone, got %s", dump(r))
-		}
-	}
-}
-
-// others lists the live processes but for init and the test.
-func (h host) others() (others []procfs.Stat) {
+// otherProcesses lists the live processes, except for init and the test.
+func (h host) otherProcesses() (others []procfs.Stat) {
 	h.Helper()
 	pids, err := procfs.Default().PIDs()
 	h.must(err)
@@ -334,13 +251,14 @@ func (h host) brood(uid int, args ...string) (output string, status int) {
 
 func (h host) broodWith(uid int, capabilities []uintptr, args ...string) (output string, status int) {
 	h.Helper()
-	cmd := h.command(append([]string{paths["brood"]}, args...)...)
+	cmd := h.command(append([]string{paths.brood}, args...)...)
 	if uid != 0 {
 		testkit.AsUser(cmd, uid, capabilities...)
 	}
 	var combined bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &combined, &combined
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		h.Fatal(err)
 	}
 	h.Logf("$ brood %s\n%s", strings.Join(args, " "), &combined)
@@ -354,15 +272,6 @@ func (h host) contains(output string, wants ...string) {
 			h.Errorf("want %q in:\n%s", want, output)
 		}
 	}
-}
-
-func count(tree findings.Tree, role string) (n int) {
-	for _, m := range tree.Members {
-		if m.Role != nil && *m.Role == role {
-			n++
-		}
-	}
-	return n
 }
 
 func dump(value any) string {

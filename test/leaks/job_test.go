@@ -36,7 +36,7 @@ func (j job) run(script string, flags ...string) broodtest.Result {
 		Flags: append([]string{"--source", j.source, "--grace", "300ms"}, flags...),
 		UID:   j.uid,
 		Dir:   temp,
-		Env:   []string{"TMPDIR=" + temp + "/", "HOME=" + temp, "NODE_PATH=" + paths["modules"]},
+		Env:   []string{"TMPDIR=" + temp + "/", "HOME=" + temp, "NODE_PATH=" + paths.modules},
 	}, "sh", "-c", script)
 	run.Cmd.Env = append(run.Cmd.Env, "REPORT="+run.ReportPath())
 	result := run.Start().Wait()
@@ -59,12 +59,14 @@ func (j job) expectOutcomes(result broodtest.Result, want ...report.Outcome) {
 func (j job) expectRunning(want ...string) {
 	j.Helper()
 	var got []string
-	for _, stat := range j.others() {
-		if got = append(got, stat.Name); stat.State == 'T' {
+	for _, stat := range j.otherProcesses() {
+		got = append(got, stat.Name)
+		if stat.State == 'T' {
 			j.Errorf("%s was left stopped", stat.Name)
 		}
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		j.Errorf("want %v running, got %v", want, got)
 	}
 }
@@ -96,7 +98,8 @@ func TestJobFailsOnLeak(t *testing.T) {
 
 func TestJobKillsLeaksButNotWhatIsKept(t *testing.T) {
 	underBothSources(t, func(j job) {
-		script := fmt.Sprintf("%s --children=1 & (setsid sleep 600 &); sh -c 'sleep 600; true' & %s", j.fake("daemon"), untilChild)
+		script := fmt.Sprintf("%s --children=1 & (setsid sleep 600 &); sh -c 'sleep 600; true' & %s",
+			j.fake("daemon"), untilChild)
 		result := j.run(script, "--kill-leaks", "--keep", "daemon", "--fail-on-leak")
 		j.expectOutcomes(result, report.Ended)
 		j.expectRunning("daemon", "daemon")
@@ -106,7 +109,7 @@ func TestJobKillsLeaksButNotWhatIsKept(t *testing.T) {
 	})
 }
 
-// These children keep no trace of their origin: lineage alone finds them.
+// The children leave their parent and their session, so only the tracked lineage finds them.
 func TestJobEndsALeakThatKeepsForking(t *testing.T) {
 	underBothSources(t, func(j job) {
 		const forker = `trap "" TERM; i=0; while [ $((i+=1)) -lt 1000 ]; do (setsid sleep 600 &); sleep 0.03; done`
@@ -117,7 +120,8 @@ func TestJobEndsALeakThatKeepsForking(t *testing.T) {
 
 func TestJobSparesADesktopBrowser(t *testing.T) {
 	underBothSources(t, func(j job) {
-		result := j.run(fmt.Sprintf("sleep 600 & %s --user-data-dir=/home/ada/p & %s", j.fake("fake"), untilChild), "--kill-leaks", "--remove-profiles")
+		script := fmt.Sprintf("sleep 600 & %s --user-data-dir=/home/ada/p & %s", j.fake("fake"), untilChild)
+		result := j.run(script, "--kill-leaks", "--remove-profiles")
 		j.expectOutcomes(result, report.Ended, report.Spared)
 		j.contains(dump(result.Leaks), "desktop browser")
 		j.expectRunning("fake", "fake")
@@ -141,7 +145,7 @@ func TestJobRemovesOnlyItsOwnProfiles(t *testing.T) {
 		older := j.mkdir(temp + "/older")
 		j.must(os.Chown(older, j.uid, j.uid))
 		browser := j.fake("fake") + " --headless --user-data-dir="
-		time.Sleep(20 * time.Millisecond) // files are stamped to a kernel tick
+		time.Sleep(20 * time.Millisecond) // A file's times are only as exact as a kernel tick.
 		result := j.run(strings.Join([]string{
 			`mkdir "Ended Early" relative`,
 			browser + `"$PWD/Ended Early" & ` + untilChild + `; ` + untilPolled + `; pkill -P $!; kill $!`,
@@ -163,20 +167,21 @@ func TestJobKeepsTheProfileOfALiveBrowser(t *testing.T) {
 	underBothSources(t, func(j job) {
 		result := j.run("mkdir p; "+j.fake("fake")+" --headless --user-data-dir=$PWD/p & "+untilChild, "--remove-profiles")
 		j.expectOutcomes(result, report.Left)
-		if j.contains(dump(result.Profiles), "still run"); !exists(temp + "/p") {
+		j.contains(dump(result.Profiles), "still run")
+		if !exists(temp + "/p") {
 			j.Error("the profile is gone")
 		}
 	})
 }
 
-// afterKilledHarness runs a job whose harness is killed.
-func (j job) afterKilledHarness(tool, browser string) {
+// expectCleanUpAfter runs a job whose harness is killed, and expects no process or profile to remain.
+func (j job) expectCleanUpAfter(tool, browser string) {
 	j.Helper()
 	j.needNode()
 	j.must(syscall.Mkfifo(temp+"/ready", 0o666))
 	j.must(os.Chmod(temp+"/ready", 0o666))
 	script := fmt.Sprintf("%s %s/harness.js %s %s '%s' >ready & read line <ready; %s; kill -9 $!",
-		paths["node"], paths["testdata"], tool, browser, strings.Join(testkit.OfflineFlags(j.uid), "' '"), untilPolled)
+		paths.node, paths.testdata, tool, browser, strings.Join(testkit.OfflineFlags(j.uid), "' '"), untilPolled)
 	result := j.run(script, "--kill-leaks", "--remove-profiles", checkpoints)
 	j.expectRunning()
 	if len(result.Profiles) != 1 || !result.Profiles[0].Removed || exists(result.Profiles[0].Path) {
@@ -185,22 +190,24 @@ func (j job) afterKilledHarness(tool, browser string) {
 }
 
 func TestJobCleansUpAfterPuppeteer(t *testing.T) {
-	underBothSources(t, func(j job) { j.afterKilledHarness("puppeteer", testkit.Chromium(j)) })
+	underBothSources(t, func(j job) { j.expectCleanUpAfter("puppeteer", testkit.Chromium(j)) })
 }
 
 // Playwright's browser ends by itself with its pipe, and leaves only its profile.
 func TestJobCleansUpAfterPlaywright(t *testing.T) {
-	underBothSources(t, func(j job) { j.afterKilledHarness("playwright", testkit.HeadlessShell(j)) })
+	underBothSources(t, func(j job) { j.expectCleanUpAfter("playwright", testkit.HeadlessShell(j)) })
 }
 
 func TestJobSparesADesktopBrowsersHandler(t *testing.T) {
 	underBothSources(t, func(j job) {
 		// The handler starts last, as if it were the headless browser's.
 		desktop := j.write(temp+"/desktop.sh", fmt.Sprintf(`until [ -e go ]; do sleep 0.05; done
-			exec %s --crashpad-handler-pid=$(%s --children=0 >/dev/null & echo $!)`, j.fake("fake"), j.fake("chrome_crashpad_handler")))
-		j.run(fmt.Sprintf("sh %s & desktop=$!; %s --headless & %s; : >go; until pgrep -P $desktop -x fake; do sleep 0.05; done; %s",
-			desktop, j.fake("fake"), untilChild, untilIdle), "--kill-leaks")
-		if !slices.ContainsFunc(j.others(), func(stat procfs.Stat) bool { return stat.Name == "chrome_crashpad" }) {
+			exec %s --crashpad-handler-pid=$(%s --children=0 >/dev/null & echo $!)`,
+			j.fake("fake"), j.fake("chrome_crashpad_handler")))
+		script := fmt.Sprintf(`sh %s & desktop=$!; %s --headless & %s; : >go
+			until pgrep -P $desktop -x fake; do sleep 0.05; done; %s`, desktop, j.fake("fake"), untilChild, untilIdle)
+		j.run(script, "--kill-leaks")
+		if !slices.ContainsFunc(j.otherProcesses(), func(stat procfs.Stat) bool { return stat.Name == "chrome_crashpad" }) {
 			j.Error("the desktop browser's handler was ended")
 		}
 	})

@@ -12,8 +12,8 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// expireTimeWait saves the minute that a closed connection to a port lingers.
-// A new connection between the same ports takes its place, and a reset leaves none.
+// expireTimeWait removes the closed connections to a port, which would stay in TIME_WAIT for
+// a minute. A new connection between the same ports replaces each, and ends with a reset.
 func (h host) expireTimeWait(port int) {
 	h.Helper()
 	self, err := procfs.Default().Open(procfs.Member{PID: os.Getpid()})
@@ -33,8 +33,9 @@ func (h host) expireTimeWait(port int) {
 	})
 }
 
-// reconnectFrom leaves the choice of port to the kernel, which reuses one in
-// TIME_WAIT on loopback, but offers it only one.
+// reconnectFrom connects from a local port that is in TIME_WAIT. bind would refuse that port,
+// but on loopback the kernel reuses one if it chooses the port itself. So this narrows the
+// range that the kernel chooses from to that one port.
 func (h host) reconnectFrom(local, port int) {
 	const ipLocalPortRange = 51
 	dialer := net.Dialer{Control: func(_, _ string, conn syscall.RawConn) error {

@@ -26,11 +26,12 @@ type result struct {
 	}
 }
 
-// runAsUser also checks that the status follows completeness.
+// runAsUser runs `brood rss` as a plain user, and checks that it exits with 0 only for a complete result.
 func runAsUser(t *testing.T, args ...string) result {
 	t.Helper()
 	testkit.NeedRoot(t)
-	cmd := testkit.AsUser(testkit.Command(t, testkit.Brood(t), append([]string{"rss", "--json"}, args...)...), testkit.PlainUser)
+	cmd := testkit.Command(t, testkit.Brood(t), append([]string{"rss", "--json"}, args...)...)
+	testkit.AsUser(cmd, testkit.PlainUser)
 	cmd.Stderr = t.Output()
 	output, runErr := cmd.Output()
 	var r result
@@ -50,7 +51,8 @@ func (r result) String() string {
 			unreadable = append(unreadable, m.PID)
 		}
 	}
-	return fmt.Sprintf("%d members, unreadable %v, unplaced %v, complete %v", r.Processes, unreadable, r.Unplaced, r.Complete)
+	return fmt.Sprintf("%d members, unreadable %v, unplaced %v, complete %v",
+		r.Processes, unreadable, r.Unplaced, r.Complete)
 }
 
 func must(t *testing.T, err error) {
@@ -75,7 +77,8 @@ func TestUnreadableFiles(t *testing.T) {
 			for pid, ppid := range map[int]int{10: 1, 11: 10, 12: 11, 20: 1} {
 				dir := filepath.Join(root, strconv.Itoa(pid))
 				must(t, os.Mkdir(dir, 0o755))
-				must(t, os.WriteFile(dir+"/stat", fmt.Appendf(nil, "%d (p) S %d 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 0 5\n", pid, ppid), 0o644))
+				stat := fmt.Appendf(nil, "%d (p) S %d 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 0 5\n", pid, ppid)
+				must(t, os.WriteFile(dir+"/stat", stat, 0o644))
 				must(t, os.WriteFile(dir+"/status", fmt.Appendf(nil, "PPid:\t%d\nVmRSS:\t1 kB\n", ppid), 0o644))
 			}
 			must(t, os.Chmod(filepath.Join(root, denied), 0))
@@ -92,7 +95,7 @@ func TestPSSOfAnotherUser(t *testing.T) {
 	if got.Complete || !got.Members[0].Unreadable || got.RSSBytes == nil {
 		t.Errorf("got %v", got)
 	}
-	// brood itself is in that tree, and can be read. In this one nothing can.
+	// brood itself was in that tree, and could be read. In this tree, no process can.
 	other := testkit.Command(t, "sleep", "600")
 	must(t, other.Start())
 	if got := runAsUser(t, "--pss", "--tree", strconv.Itoa(other.Process.Pid)); got.MemoryBytes != nil {
@@ -118,10 +121,11 @@ func TestHidepid(t *testing.T) {
 				t.Errorf("got %v", got)
 			}
 
-			// One inside it does not.
+			// Another user's process inside the tree makes it incomplete.
 			user := strconv.Itoa(testkit.PlainUser)
 			mixed := testkit.Command(t, "sh", "-c", `sleep 600 & echo $!; exec "$@"`, "sh",
-				testkit.NeedProgram(t, "setpriv"), "--reuid", user, "--regid", user, "--clear-groups", "sh", "-c", "echo 0; exec sleep 600")
+				testkit.NeedProgram(t, "setpriv"), "--reuid", user, "--regid", user, "--clear-groups",
+				"sh", "-c", "echo 0; exec sleep 600")
 			output, err := mixed.StdoutPipe()
 			must(t, err)
 			must(t, mixed.Start())
@@ -129,7 +133,8 @@ func TestHidepid(t *testing.T) {
 			_, err = fmt.Fscan(output, &hidden, &ready)
 			must(t, err)
 			got := runAsUser(t, "--tree", strconv.Itoa(mixed.Process.Pid))
-			if got.Complete || got.Processes != 2 || got.Members[1].PID != hidden || !got.Members[1].Unreadable || slices.Contains(got.Unplaced, hidden) {
+			if got.Complete || got.Processes != 2 || got.Members[1].PID != hidden ||
+				!got.Members[1].Unreadable || slices.Contains(got.Unplaced, hidden) {
 				t.Errorf("got %v, want %d unreadable", got, hidden)
 			}
 		})

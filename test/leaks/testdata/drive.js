@@ -22,7 +22,7 @@ async function puppeteer() {
   return { port: new URL(browser.wsEndpoint()).port, close: () => browser.close() };
 }
 
-// The connection ends in a reset, which leaves no remnant to count as a recent client.
+// The connection ends in a reset, because brood would take one in TIME_WAIT for a recent client.
 async function ask(port, method, path, body) {
   const socket = net.connect(port, '127.0.0.1');
   await once(socket, 'connect');
@@ -48,7 +48,8 @@ async function webdriver() {
   const args = tool === 'geckodriver' ? [`--websocket-port=${port + 1}`] : [];
   const driver = spawn(tool, [`--port=${port}`, ...args], { stdio: 'ignore' });
   while (!(await ask(port, 'GET', '/status').catch(() => false))) await sleep(20);
-  const alwaysMatch = tool === 'geckodriver' ? { 'moz:firefoxOptions': { binary: executablePath, args: ['-headless'] } } : {};
+  const firefox = { 'moz:firefoxOptions': { binary: executablePath, args: ['-headless'] } };
+  const alwaysMatch = tool === 'geckodriver' ? firefox : {};
   const session = await ask(port, 'POST', '/session', { capabilities: { alwaysMatch } });
   if (session.error) throw new Error(session.message);
   await ask(port, 'POST', `/session/${session.sessionId}/url`, { url: page });

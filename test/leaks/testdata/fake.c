@@ -1,14 +1,12 @@
-// A stand-in for a browser, for shapes that Chromium cannot be made to take.
+// A fake browser, for process trees that Chromium cannot be made to form.
 // It has a browser's flags and typed children, and these flags of its own:
 //
 //   --children=N  start N renderers (default 1)
 //   --mib=N       make each process hold N MiB
 //   --forking     keep forking children, and grandchildren that are orphaned at once
-//   --stubborn    ignore SIGTERM
 //   --spin        stay runnable
-//   --log=FILE    on SIGTERM, append the own PID to FILE
+//   --log=FILE    on SIGTERM, append its PID to FILE
 //   --helper=CMD  also start a shell command
-//   --undumpable  forbid core dumps, which hides it under hidepid
 //   --title       join the arguments with spaces, as Chromium may
 #include <fcntl.h>
 #include <net/if.h>
@@ -18,7 +16,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 static char **args;
@@ -52,29 +49,29 @@ static void listen_on(int port) {
 	struct sockaddr_in6 any = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
 	int fd = socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
-	ioctl(fd, SIOCSIFFLAGS, &loopback); // for a new network namespace
+	ioctl(fd, SIOCSIFFLAGS, &loopback); // In a new network namespace, loopback is down.
 	if (bind(fd, (struct sockaddr *)&any, sizeof any) != 0 || listen(fd, 8) != 0)
 		exit(1);
 }
 
-// Only once SIGTERM has come, so that no orphan is older than the attempt to end it.
-static volatile sig_atomic_t provoked;
-static void provoke(int signal) { provoked = signal; }
+// Grandchildren are orphaned only after SIGTERM, so that none is older than the attempt to end the tree.
+static volatile sig_atomic_t got_term;
+static void on_term(int signal) { got_term = signal; }
 
 static void keep_forking(void) {
 	signal(SIGCHLD, SIG_IGN);
-	signal(SIGTERM, provoke);
+	signal(SIGTERM, on_term);
 	for (int i = 0; i < 1500; i++) {
 		if (fork() == 0) {
-			if (provoked && fork() != 0)
+			if (got_term && fork() != 0)
 				_exit(0);
-			if (provoked && i % 2)
+			if (got_term && i % 2)
 				setsid();
 			signal(SIGTERM, SIG_IGN);
 			for (;;)
 				pause();
 		}
-		usleep(provoked ? 20000 : 100000);
+		usleep(got_term ? 20000 : 100000);
 	}
 }
 
@@ -85,10 +82,6 @@ int main(int argc, char **argv) {
 	volatile char *memory = malloc(size);
 	for (size_t i = 0; i < size; i += 4096)
 		memory[i] = 1;
-	if (flag("--undumpable"))
-		prctl(PR_SET_DUMPABLE, 0);
-	if (flag("--stubborn"))
-		signal(SIGTERM, SIG_IGN);
 	if (flag("--log=")) {
 		log_fd = open(flag("--log="), O_WRONLY | O_APPEND | O_CREAT, 0600);
 		signal(SIGTERM, log_and_exit);

@@ -10,32 +10,25 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 )
 
-// expectWhole waits until the leaked tree holds every process but the test's.
-func (h host) expectWhole() (tree findings.Tree) {
+// awaitWholeTree waits until the one leaked tree has every process but the test's.
+func (h host) awaitWholeTree() (tree findings.Tree) {
 	h.Helper()
 	testkit.Eventually(h, "a tree with every process", func() bool {
-		tree = h.expect(lenient(), findings.Leaked)
-		return tree.Processes == len(h.others())
+		tree = h.awaitVerdict(lenient(), findings.Leaked)
+		return tree.Processes == len(h.otherProcesses())
 	})
 	return tree
-}
-
-func (h host) expectRemoved(r findings.Result) {
-	h.Helper()
-	if len(r.Removals) != 1 || !r.Removals[0].Removed || exists(r.Removals[0].Path) {
-		h.Fatalf("want the profile removed, got %s", dump(r.Removals))
-	}
 }
 
 func (h host) chromium(flags ...string) int {
 	return h.detach(slices.Concat([]string{testkit.Chromium(h)}, testkit.OfflineFlags(0), flags)...)
 }
 
+// activePort waits until the browser with this profile has a DevTools port, and returns it.
 func (h host) activePort(profile string) (port string) {
 	h.Helper()
 	testkit.Eventually(h, "DevToolsActivePort", func() bool {
@@ -50,19 +43,20 @@ func (h host) activePort(profile string) (port string) {
 // each the init of a PID namespace, and root removes a profile that is not its own.
 func TestPuppeteer(t *testing.T) {
 	isolate(t, func(h host) {
-		harness := h.harness(testkit.PlainUser, "harness.js", "puppeteer", testkit.Chromium(h))
+		harness := h.startHarness(testkit.PlainUser, "harness.js", "puppeteer", testkit.Chromium(h))
 		if trees := h.scan(lenient()); len(trees) > 0 {
 			h.Fatalf("a browser whose harness lives has no orphan, got %s", dump(trees))
 		}
 		listing, _ := h.brood(0, "ps")
-		h.contains(listing, "1 browser tree", "node harness.js", "(Puppeteer)", "crashpad", "renderer", "NetworkService", " private + ")
+		h.contains(listing, "1 browser tree", "node harness.js", "(Puppeteer)",
+			"crashpad", "renderer", "NetworkService", " private + ")
 		if output, _ := h.brood(testkit.OtherUser, "leaks"); !strings.HasPrefix(output, "No orphaned") {
 			h.Errorf("to another user, a healthy browser's crashpad handlers look orphaned")
 		}
 
 		h.kill(harness)
-		tree := h.expectWhole()
-		if count(tree, "crashpad") != 2 || count(tree, "browser") != 1 || tree.Harness != "Puppeteer" {
+		tree := h.awaitWholeTree()
+		if countRole(tree, "crashpad") != 2 || countRole(tree, "browser") != 1 || tree.Harness != "Puppeteer" {
 			h.Errorf("want Puppeteer's browser with both handlers, got %s", dump(tree))
 		}
 		output, _ := h.brood(testkit.PlainUser, "leaks")
@@ -73,7 +67,8 @@ func TestPuppeteer(t *testing.T) {
 		output, _ = h.brood(testkit.OtherUser, "leaks")
 		h.contains(output, "unreadable:", "(RSS and swap)")
 		output, _ = h.broodWith(testkit.OtherUser, []uintptr{unix.CAP_SYS_PTRACE, unix.CAP_DAC_READ_SEARCH}, "leaks")
-		if h.contains(output, "nobody drives"); strings.Contains(output, "unreadable") {
+		h.contains(output, "nobody drives")
+		if strings.Contains(output, "unreadable") {
 			h.Error("the agent's capabilities do not suffice to judge")
 		}
 		h.expectRemoved(h.reapAll(lenient()))
@@ -83,23 +78,24 @@ func TestPuppeteer(t *testing.T) {
 func TestChromeDriver(t *testing.T) {
 	isolate(t, func(h host) {
 		testkit.NeedProgram(h, "chromedriver")
-		harness := h.harness(0, "webdriver.js", "9515", testkit.Chromium(h), "--headless")
+		harness := h.startHarness(0, "webdriver.js", "9515", testkit.Chromium(h), "--headless")
 		h.kill(harness)
 		// The dead client's connection is in TIME_WAIT.
-		tree := h.expect(lenient(), findings.Leaked, findings.Busy)
-		if count(tree, "driver") != 1 || tree.Name != "chromedriver" || count(tree, "crashpad") != 2 || tree.Harness != "ChromeDriver" {
+		tree := h.awaitVerdict(lenient(), findings.Leaked, findings.Busy)
+		if countRole(tree, "driver") != 1 || tree.Name != "chromedriver" ||
+			countRole(tree, "crashpad") != 2 || tree.Harness != "ChromeDriver" {
 			h.Errorf("want the driver, its browser and both handlers, got %s", dump(tree))
 		}
 		h.reapNothing(lenient())
 
 		client := h.dial("127.0.0.1:9515")
-		h.expect(lenient(), findings.InUse, findings.Busy)
+		h.awaitVerdict(lenient(), findings.InUse, findings.Busy)
 		h.brood(0, "leaks")
 		h.must(client.SetLinger(0))
 		h.must(client.Close())
 
 		h.expireTimeWait(9515)
-		h.expectWhole()
+		h.awaitWholeTree()
 		h.expectRemoved(h.reapAll(lenient()))
 	})
 }
@@ -107,25 +103,26 @@ func TestChromeDriver(t *testing.T) {
 func TestChromeDriverOverAPipe(t *testing.T) {
 	isolate(t, func(h host) {
 		testkit.NeedProgram(h, "chromedriver")
-		h.kill(h.harness(0, "webdriver.js", "9515", testkit.Chromium(h), "--headless", "--remote-debugging-pipe"))
-		h.contains(dump(h.expect(lenient(), findings.Leaked, findings.Busy).Members), "--remote-debugging-pipe")
+		h.kill(h.startHarness(0, "webdriver.js", "9515", testkit.Chromium(h), "--headless", "--remote-debugging-pipe"))
+		h.contains(dump(h.awaitVerdict(lenient(), findings.Leaked, findings.Busy).Members), "--remote-debugging-pipe")
 	})
 }
 
 func TestPlaywright(t *testing.T) {
 	isolate(t, func(h host) {
-		harness := h.harness(0, "harness.js", "playwright", testkit.HeadlessShell(h))
-		found, err := leak.Browsers(h.Context(), lenient())
-		h.must(err)
-		if len(found.Trees) != 1 {
-			h.Fatalf("a wrapper is no second browser, got %s", dump(found.Trees))
+		harness := h.startHarness(0, "harness.js", "playwright", testkit.HeadlessShell(h))
+		trees := h.browsers()
+		if len(trees) != 1 {
+			h.Fatalf("a wrapper must not count as a second browser, got %s", dump(trees))
 		}
-		tree := found.Trees[0]
+		tree := trees[0]
 
-		// Had a launcher between them ended, the harness would still hold the orphan's pipe.
+		// If a launcher between the two had ended, the browser would be an orphan, but the harness
+		// would still hold its pipe.
 		opts := lenient()
-		opts.Lineage = lineage(agentapi.Origin{ID: tree.Root(), Creator: &agentapi.Creator{Name: "launcher", Ended: true}})
-		h.contains(h.expect(opts, findings.InUse).Reason, "harness.js", "DevTools pipe")
+		launcher := &agentapi.Creator{Name: "launcher", Ended: true}
+		opts.Lineage = fixedLineage(agentapi.Origin{ID: tree.Root(), Creator: launcher})
+		h.contains(h.awaitVerdict(opts, findings.InUse).Reason, "harness.js", "DevTools pipe")
 
 		for _, m := range tree.Members {
 			if m.Role != nil && *m.Role == "browser" {
@@ -133,7 +130,7 @@ func TestPlaywright(t *testing.T) {
 			}
 		}
 		h.kill(harness)
-		if tree := h.expectWhole(); tree.Harness != "Playwright" {
+		if tree := h.awaitWholeTree(); tree.Harness != "Playwright" {
 			h.Errorf("want Playwright's profile, got %s", dump(tree))
 		}
 		h.expectRemoved(h.reapAll(lenient()))
@@ -152,7 +149,7 @@ func TestCrashpadOutlivesItsBrowser(t *testing.T) {
 			}
 		}
 		h.must(syscall.Kill(root, syscall.SIGKILL))
-		testkit.Eventually(h, "only the handlers to be left", func() bool { return len(h.others()) == len(handlers) })
+		testkit.Eventually(h, "only the handlers to be left", func() bool { return len(h.otherProcesses()) == len(handlers) })
 
 		trees := h.scan(lenient())
 		h.brood(0, "leaks")
@@ -165,7 +162,7 @@ func TestCrashpadOutlivesItsBrowser(t *testing.T) {
 			h.Fatalf("want both handlers, got %s", dump(trees))
 		}
 		h.reap(lenient())
-		testkit.Eventually(h, "the handlers to end", func() bool { return len(h.others()) == 0 })
+		testkit.Eventually(h, "the handlers to end", func() bool { return len(h.otherProcesses()) == 0 })
 	})
 }
 
@@ -174,16 +171,16 @@ func TestDetachedBrowser(t *testing.T) {
 		profile := temp + "/My Test Profile"
 		root := h.chromium("--headless", "--remote-debugging-port=0", "--user-data-dir="+profile, "about:blank")
 		client := h.dial("127.0.0.1:" + h.activePort(profile))
-		h.expect(lenient(), findings.InUse)
+		h.awaitVerdict(lenient(), findings.InUse)
 		h.reapNothing(lenient())
 
 		h.must(client.Close())
 		young := lenient()
 		young.Uptime = nil
-		h.expect(young, findings.Leaked, findings.Age)
+		h.awaitVerdict(young, findings.Leaked, findings.Age)
 		h.reapNothing(young)
 
-		// A browser's name exempts neither it nor its helpers.
+		// --keep with a browser's name keeps neither the browser nor its helpers.
 		opts := lenient()
 		opts.Keep = []string{"chromium", "chrome"}
 		h.must(os.Symlink(h.mkdir(temp+"/precious"), profile+"/link"))
@@ -199,15 +196,14 @@ func TestDetachedBrowser(t *testing.T) {
 // Two browsers run, and only one is an orphan. Each keeps its own handlers.
 func TestLiveBrowserKeepsItsHandlers(t *testing.T) {
 	isolate(t, func(h host) {
-		h.harness(0, "harness.js", "puppeteer", testkit.Chromium(h))
+		h.startHarness(0, "harness.js", "puppeteer", testkit.Chromium(h))
 		h.chromium("--headless", "--remote-debugging-port=0", "--user-data-dir="+temp+"/p", "about:blank")
 		h.activePort(temp + "/p")
-		h.expect(lenient(), findings.Leaked)
+		h.awaitVerdict(lenient(), findings.Leaked)
 		h.reap(lenient())
-		found, err := leak.Browsers(h.Context(), lenient())
-		h.must(err)
-		if len(found.Trees) != 1 || found.Trees[0].Orphaned || count(found.Trees[0], "crashpad") != 2 {
-			h.Errorf("want the live browser with both handlers, got %s", dump(found.Trees))
+		trees := h.browsers()
+		if len(trees) != 1 || trees[0].Orphaned || countRole(trees[0], "crashpad") != 2 {
+			h.Errorf("want the live browser with both handlers, got %s", dump(trees))
 		}
 	})
 }
@@ -216,10 +212,11 @@ func TestHeadedBrowserWithHomeProfile(t *testing.T) {
 	isolate(t, func(h host) {
 		browser := testkit.Chromium(h)
 		h.must(syscall.Mount("tmpfs", "/home", "tmpfs", 0, ""))
-		h.display()
-		root := h.detach(append([]string{"env", "HOME=" + h.mkdir("/home/ada"), browser, "about:blank"}, testkit.OfflineFlags(0)...)...)
+		h.startDisplay()
+		command := []string{"env", "HOME=" + h.mkdir("/home/ada"), browser, "about:blank"}
+		root := h.detach(append(command, testkit.OfflineFlags(0)...)...)
 		h.awaitTree(root, 7)
-		if tree := h.only(lenient()); tree.Verdict != findings.Desktop || count(tree, "crashpad") != 2 {
+		if tree := h.onlyTree(lenient()); tree.Verdict != findings.Desktop || countRole(tree, "crashpad") != 2 {
 			h.Errorf("want a desktop browser with its handlers, got %s", dump(tree))
 		}
 		h.reapNothing(lenient())

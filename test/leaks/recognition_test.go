@@ -2,19 +2,18 @@ package leaks
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
-	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
-// impostors starts processes that each have one sign of a browser's, and no second.
-func (h host) impostors() string {
+// lookalikes returns a script that starts 14 processes. Some resemble a browser in one way, such
+// as a name or a flag, but none does in two.
+func (h host) lookalikes() string {
 	h.write(temp+"/chromium", "#!/bin/sh\nsleep 600\n")
 	h.write(temp+"/tool.sh", "sleep 600\n")
 	return fmt.Sprintf(`./chromium 'chromium --headless' --headless --user-data-dir=$PWD/p &
@@ -23,62 +22,69 @@ func (h host) impostors() string {
 		%[3]s 600 & %[4]s 600 & %[5]s --children=0 --port=9515 &
 		sh -c 'sleep 600 | grep -e --headless -e --type=renderer; true' &
 		sh -c 'sh tool.sh --headless --type=zygote; true' &
-		`+untilIdle, h.fake("chrome"), h.fake("fake"), h.sleeper("chromedriver"), h.sleeper("chrome_crashpad_handler"), h.fake("msedgedriver"))
+		`+untilIdle, h.fake("chrome"), h.fake("fake"),
+		h.sleeper("chromedriver"), h.sleeper("chrome_crashpad_handler"), h.fake("msedgedriver"))
 }
 
-func TestOneSignMakesNoTreeOnAHost(t *testing.T) {
+func TestLookalikesAreNotBrowsersOnAHost(t *testing.T) {
 	isolate(t, func(h host) {
-		h.must(h.command("sh", "-c", h.impostors()).Run())
-		testkit.Eventually(h, "all to start", func() bool { return len(h.others()) == 14 })
+		h.must(h.command("sh", "-c", h.lookalikes()).Run())
+		testkit.Eventually(h, "all to start", func() bool { return len(h.otherProcesses()) == 14 })
 		output, _ := h.brood(0, "ps")
 		h.contains(output, "No browsers")
-		if results := h.reap(lenient()); len(results) > 0 || len(h.others()) != 14 {
+		if results := h.reap(lenient()); len(results) > 0 || len(h.otherProcesses()) != 14 {
 			h.Errorf("got %s", dump(results))
 		}
 	})
 }
 
-func TestOneSignGivesNoRoleInAJob(t *testing.T) {
+func TestLookalikesHaveNoRoleInAJob(t *testing.T) {
 	underBothSources(t, func(j job) {
-		result := j.run(j.impostors(), "--kill-leaks")
+		result := j.run(j.lookalikes(), "--kill-leaks")
 		for _, p := range result.Processes {
 			if p.Role != "" || len(p.Flags) > 0 {
 				j.Errorf("%s has the role %q and the flags %q", p.Name, p.Role, p.Flags)
 			}
 		}
-		if j.expectOutcomes(result, report.Ended); len(result.Browsers) > 0 || result.Totals.Leaked != 14 {
+		j.expectOutcomes(result, report.Ended)
+		if len(result.Browsers) > 0 || result.Totals.Leaked != 14 {
 			j.Errorf("%d leaked, with the browsers %s", result.Totals.Leaked, dump(result.Browsers))
 		}
 	})
 }
 
-func TestADriverWithoutABrowserIsKnownByItsPort(t *testing.T) {
+func TestADriverWithoutABrowserIsRecognisedByItsPort(t *testing.T) {
 	underBothSources(t, func(j job) {
-		result := j.run(testkit.NeedProgram(j, "chromedriver") + " --port=9515 >log & until grep -q successfully log; do sleep 0.05; done")
+		driver := testkit.NeedProgram(j, "chromedriver")
+		result := j.run(driver + " --port=9515 >log & until grep -q successfully log; do sleep 0.05; done")
 		if len(result.Leaks) != 1 || result.Index().Process(result.Leaks[0].Root).Role != "driver" {
 			j.Errorf("want a leaked driver, got %s", dump(result.Processes))
 		}
-		j.contains(j.expect(lenient(), findings.Leaked).Reason, "a driver that nobody drives")
+		j.contains(j.awaitVerdict(lenient(), findings.Leaked).Reason, "a driver that nobody drives")
 	})
 }
 
 func TestATitleIsNeverShown(t *testing.T) {
 	isolate(t, func(h host) {
 		h.needNode()
-		// Like npm, it puts its arguments into its title. It works in a browser's profile, and holds another browser.
+		// Like npm, the script puts its arguments into its title. Its working directory is one
+		// browser's profile, and it owns another browser, so every command has a reason to name it.
 		h.write(temp+"/npm.js", `process.title = ['npm', ...process.argv.slice(2)].join(' ');
 			process.chdir('p');
 			require('child_process').spawn('`+h.fake("fake")+`', ['--headless']);
 			setInterval(() => {}, 1000);`)
 		profile := h.mkdir(temp + "/p")
 		// brood lacks CAP_KILL, so the leak of another user survives and must be named.
-		result := broodtest.Run(h, broodtest.Options{Dir: temp, Flags: []string{"--grace=0s", "--kill-leaks"}, Wrapper: []string{"setpriv", "--bounding-set=-kill"}},
-			"setpriv", fmt.Sprint("--reuid=", testkit.PlainUser), "sh", "-c", paths["node"]+" npm.js i TOKEN & "+untilChild)
+		options := broodtest.Options{
+			Dir: temp, Flags: []string{"--grace=0s", "--kill-leaks"}, Wrapper: []string{"setpriv", "--bounding-set=-kill"},
+		}
+		result := broodtest.Run(h, options,
+			"setpriv", fmt.Sprint("--reuid=", testkit.PlainUser), "sh", "-c", paths.node+" npm.js i TOKEN & "+untilChild)
 		shown := map[string]string{"run": dump(result.Leaks) + dump(result.Warnings) + result.Stderr}
 		h.contains(shown["run"], `"survived"`, "node (", "clean-up could not end 1 leak")
 
 		npm := fmt.Sprint(result.Index().Process(result.Leaks[0].Root).PID)
-		h.awaitIdle(h.orphan(2, "--headless", port, "--user-data-dir="+profile))
+		h.awaitIdle(h.orphanBrowser(2, "--headless", port, "--user-data-dir="+profile))
 		shown["reap"] = dump(h.reap(lenient()))
 		shown["rss"], _ = h.brood(0, "rss", npm)
 		shown["ps"], _ = h.brood(0, "ps")
@@ -94,13 +100,8 @@ func TestATitleIsNeverShown(t *testing.T) {
 func TestAScriptCalledInitIsAnOwner(t *testing.T) {
 	isolate(t, func(h host) {
 		script := h.write(temp+"/init", "#!/bin/sh\n"+h.fake("fake")+" --headless &\nsleep 600\n")
-		h.must(os.Chmod(script, 0o755))
 		h.detach(script)
-		testkit.Eventually(h, "the browser", func() bool {
-			all, err := leak.Browsers(h.Context(), lenient())
-			h.must(err)
-			return len(all.Trees) == 1
-		})
+		h.awaitBrowser()
 		h.reapNothing(lenient())
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -20,42 +19,16 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// port is a DevTools port, which keeps a fake that is still starting from being busy.
+// port gives a fake browser a DevTools port. Without one, a browser that is still
+// starting uses CPU, and would count as busy.
 const port = "--remote-debugging-port=9222"
 
-func lineage(origins ...agentapi.Origin) leak.LineageFunc {
-	return func(context.Context) (*agentapi.Lineage, error) { return &agentapi.Lineage{Processes: origins}, nil }
-}
-
-// atSecondLook runs change between the scan and the second look.
-func atSecondLook(change func()) leak.Options {
-	opts, looks := lenient(), 0
-	opts.Lineage = func(context.Context) (*agentapi.Lineage, error) {
-		if looks++; looks == 2 {
-			change()
-		}
-		return nil, nil
-	}
-	return opts
-}
-
-// awaitIdle waits until a fake's processes have done all that their flags ask.
-func (h host) awaitIdle(tree findings.Tree) {
-	h.Helper()
-	testkit.Eventually(h, "the tree to be idle", func() bool {
-		return !slices.ContainsFunc(tree.Members, func(m findings.Member) bool {
-			stat, _ := procfs.Default().Stat(m.PID)
-			return stat.State != 'S'
-		})
-	})
-}
-
-func TestManySmallProcessesWeighAsOne(t *testing.T) {
+func TestTheFootprintSumsManySmallProcesses(t *testing.T) {
 	isolate(t, func(h host) {
-		h.awaitIdle(h.orphan(801, "--headless", port, "--children=800", "--mib=1"))
+		h.awaitIdle(h.orphanBrowser(801, "--headless", port, "--children=800", "--mib=1"))
 		opts := lenient()
 		opts.MinFootprint = nil
-		if tree := h.expect(opts, findings.Leaked); tree.Processes != 801 || *tree.FootprintBytes < 700<<20 {
+		if tree := h.awaitVerdict(opts, findings.Leaked); tree.Processes != 801 || *tree.FootprintBytes < 700<<20 {
 			h.Errorf("got %d processes of %d bytes", tree.Processes, *tree.FootprintBytes)
 		}
 		listing, _ := h.brood(0, "ps")
@@ -68,16 +41,16 @@ func TestManySmallProcessesWeighAsOne(t *testing.T) {
 
 func TestForkingTreeLeavesNoSurvivor(t *testing.T) {
 	isolate(t, func(h host) {
-		h.orphan(4, "--headless", port, "--forking")
+		h.orphanBrowser(4, "--headless", port, "--forking")
 		if result := h.reapAll(lenient()); result.Killed < 20 {
 			h.Errorf("only %d needed SIGKILL, so the tree did not keep forking", result.Killed)
 		}
 	})
 }
 
-func TestTermComesFirstAndReachesTheStopped(t *testing.T) {
+func TestSIGTERMComesFirstAndReachesStoppedProcesses(t *testing.T) {
 	isolate(t, func(h host) {
-		tree := h.orphan(4, "--headless", port, "--children=3", "--log="+temp+"/log")
+		tree := h.orphanBrowser(4, "--headless", port, "--children=3", "--log="+temp+"/log")
 		h.awaitIdle(tree)
 		h.must(syscall.Kill(tree.RootPID, syscall.SIGSTOP))
 		result := h.reapAll(lenient())
@@ -91,27 +64,27 @@ func TestTermComesFirstAndReachesTheStopped(t *testing.T) {
 
 func TestRendererOutlivesItsBrowser(t *testing.T) {
 	isolate(t, func(h host) {
-		tree := h.orphan(2, "--headless", "--title")
+		tree := h.orphanBrowser(2, "--headless", "--title")
 		h.awaitIdle(tree)
 		h.must(syscall.Kill(tree.RootPID, syscall.SIGKILL))
 		h.awaitTree(tree.Members[1].PID, 1)
-		h.contains(h.expect(lenient(), findings.Leaked).Reason, "renderer")
+		h.contains(h.awaitVerdict(lenient(), findings.Leaked).Reason, "renderer")
 		h.reapAll(lenient())
 	})
 }
 
-func TestHandlerByFlag(t *testing.T) {
+func TestACrashHandlerBelongsToTheBrowserThatNamesIt(t *testing.T) {
 	isolate(t, func(h host) {
 		handler := h.detach(h.fake("chrome_crashpad_handler"), "--children=0", "--database=/home/ada/crashes")
 		if tree := h.awaitTree(handler, 1); tree.Verdict != findings.Desktop {
-			h.Errorf("in doubt a handler is a desktop's, got %s", dump(tree))
+			h.Errorf("a handler of unknown origin must count as a desktop browser's, got %s", dump(tree))
 		}
 		claim := fmt.Sprint("--crashpad-handler-pid=", handler)
-		orphan := h.orphan(3, "--headless", port, claim)
+		orphan := h.orphanBrowser(3, "--headless", port, claim)
 
 		// A browser with an owner claims it too, and wins.
 		h.must(h.command(h.fake("fake"), "--headless", claim).Start())
-		testkit.Eventually(h, "the orphan to lose the handler", func() bool { return h.only(lenient()).Processes == 2 })
+		testkit.Eventually(h, "the orphan to lose the handler", func() bool { return h.onlyTree(lenient()).Processes == 2 })
 		h.reap(lenient())
 		if orphan.Root().MayRun() || syscall.Kill(handler, 0) != nil {
 			h.Error("want the orphan ended, and the live browser's handler running")
@@ -119,23 +92,26 @@ func TestHandlerByFlag(t *testing.T) {
 	})
 }
 
-func TestKeep(t *testing.T) {
+func TestKeepSparesATreeOrAMember(t *testing.T) {
 	isolate(t, func(h host) {
 		daemon := h.fake("daemon") + " --children=0 --mib=64"
-		root := h.detach("sh", h.write(temp+"/service.sh", h.fake("fake")+" --headless "+port+" --helper='exec "+daemon+"'; true"))
+		script := h.fake("fake") + " --headless " + port + " --helper='exec " + daemon + "'; true"
+		root := h.detach("sh", h.write(temp+"/service.sh", script))
 		opts := lenient()
-		testkit.Eventually(h, "the daemon to grow", func() bool { return testkit.AtLeast(h.awaitTree(root, 4).FootprintBytes, 64<<20) })
+		testkit.Eventually(h, "the daemon to grow", func() bool {
+			return testkit.AtLeast(h.awaitTree(root, 4).FootprintBytes, 64<<20)
+		})
 
 		opts.Keep = []string{"service.sh"}
-		h.expect(opts, findings.Leaked, findings.Exempt)
+		h.awaitVerdict(opts, findings.Leaked, findings.Exempt)
 		h.reapNothing(opts)
 
 		opts.Keep = []string{"daemon", "fake"}
-		if tree := h.expect(opts, findings.Leaked); tree.Processes != 3 || *tree.FootprintBytes > 64<<20 {
-			h.Errorf("a kept member is not weighed, got %s", dump(tree))
+		if tree := h.awaitVerdict(opts, findings.Leaked); tree.Processes != 3 || *tree.FootprintBytes > 64<<20 {
+			h.Errorf("a kept member must not count for the footprint, got %s", dump(tree))
 		}
 		h.reap(opts)
-		if left := h.others(); len(left) != 1 || left[0].Name != "daemon" || left[0].State == 'T' {
+		if left := h.otherProcesses(); len(left) != 1 || left[0].Name != "daemon" || left[0].State == 'T' {
 			h.Errorf("want only the daemon left, got %+v", left)
 		}
 	})
@@ -143,25 +119,26 @@ func TestKeep(t *testing.T) {
 
 func TestPortOverIPv6AndInAnotherNamespace(t *testing.T) {
 	isolate(t, func(h host) {
-		h.orphan(2, "--headless", port)
+		h.orphanBrowser(2, "--headless", port)
 		client := h.dial("[::1]:9222")
-		h.contains(h.expect(lenient(), findings.InUse).Reason, "[::1]", "9222")
+		h.contains(h.awaitVerdict(lenient(), findings.InUse).Reason, "[::1]", "9222")
 		h.must(client.Close())
-		h.expect(lenient(), findings.Leaked)
+		h.awaitVerdict(lenient(), findings.Leaked)
 		h.reapAll(lenient())
 
-		// A client of ours at the same number is not that browser's.
+		// A client of the same port in our network namespace is not a client of that browser.
 		h.must(h.command(h.fake("fake"), "--children=0", port).Start())
 		h.dial("127.0.0.1:9222")
 		root := h.detach("unshare", "--net", h.fake("fake"), "--headless", port)
 		h.awaitTree(root, 2)
-		h.expect(lenient(), findings.Leaked)
-		h.must(h.command("nsenter", "--net", "-t", strconv.Itoa(root), "bash", "-c", "exec sleep 600 3<>/dev/tcp/127.0.0.1/9222").Start())
-		h.expect(lenient(), findings.InUse)
+		h.awaitVerdict(lenient(), findings.Leaked)
+		const connect = "exec sleep 600 3<>/dev/tcp/127.0.0.1/9222"
+		h.must(h.command("nsenter", "--net", "-t", strconv.Itoa(root), "bash", "-c", connect).Start())
+		h.awaitVerdict(lenient(), findings.InUse)
 	})
 }
 
-func TestPipes(t *testing.T) {
+func TestAnOpenDevToolsPipeMeansInUse(t *testing.T) {
 	t.Parallel()
 	channels := map[string]func() (theirs, ours *os.File, err error){
 		"pipe": os.Pipe,
@@ -180,30 +157,30 @@ func TestPipes(t *testing.T) {
 				h.must(errors.Join(cmd.Run(), theirs.Close()))
 				// From another network namespace, sock_diag does not see the pair.
 				elsewhere := func() string {
-					output, err := h.command("unshare", "--net", paths["brood"], "leaks").CombinedOutput()
+					output, err := h.command("unshare", "--net", paths.brood, "leaks").CombinedOutput()
 					h.must(err)
 					return string(output)
 				}
-				h.expect(lenient(), findings.InUse)
+				h.awaitVerdict(lenient(), findings.InUse)
 				h.contains(elsewhere(), "IN USE")
 				h.must(ours.Close())
-				h.expect(lenient(), findings.Leaked) // CPU never blocks a tree known to be undriven
+				h.awaitVerdict(lenient(), findings.Leaked) // Its use of CPU does not matter once it is known to have no client.
 				h.contains(elsewhere(), "nobody drives")
 			})
 		})
 	}
 }
 
-func TestBusyAndTerminal(t *testing.T) {
+func TestCPUUseAndATerminalBlockAReap(t *testing.T) {
 	isolate(t, func(h host) {
-		tree := h.orphan(2, "--headless", "--spin")
-		h.expect(lenient(), findings.Leaked, findings.Busy)
+		tree := h.orphanBrowser(2, "--headless", "--spin")
+		h.awaitVerdict(lenient(), findings.Leaked, findings.Busy)
 		h.must(syscall.Kill(tree.RootPID, syscall.SIGSTOP))
-		h.expect(lenient(), findings.Leaked)
+		h.awaitVerdict(lenient(), findings.Leaked)
 		h.reapAll(lenient())
 
 		h.must(h.command("script", "-qc", "("+h.fake("fake")+" --headless "+port+" &); sleep 600", "/dev/null").Start())
-		h.expect(lenient(), findings.Leaked, findings.Terminal)
+		h.awaitVerdict(lenient(), findings.Leaked, findings.Terminal)
 	})
 }
 
@@ -211,9 +188,9 @@ func TestContainerInitIsManaged(t *testing.T) {
 	isolate(t, func(h host) {
 		unshare := h.command("unshare", "--pid", "--fork", h.fake("fake"), "--headless", port)
 		h.must(unshare.Start())
-		testkit.Eventually(h, "the container", func() bool { return len(h.others()) == 3 })
+		testkit.Eventually(h, "the container", func() bool { return len(h.otherProcesses()) == 3 })
 		h.kill(unshare)
-		h.expect(lenient(), findings.Leaked, findings.Managed)
+		h.awaitVerdict(lenient(), findings.Leaked, findings.Managed)
 		h.reapNothing(lenient())
 	})
 }
@@ -221,19 +198,21 @@ func TestContainerInitIsManaged(t *testing.T) {
 func TestCommandOfAContainerInitIsManaged(t *testing.T) {
 	isolate(t, func(h host) {
 		h.startBelowInit(h.fake("fake"), "--headless", port)
-		h.contains(h.expect(lenient(), findings.Leaked, findings.Managed).Why[findings.Managed], "command of the container init")
+		tree := h.awaitVerdict(lenient(), findings.Leaked, findings.Managed)
+		h.contains(tree.Why[findings.Managed], "command of the container init")
 	})
 }
 
 func TestOrphanInAContainer(t *testing.T) {
 	isolate(t, func(h host) {
-		container := h.command("unshare", "--pid", "--fork", "sh", "-c", "("+h.fake("fake")+" --headless "+port+" &); exec sleep 600")
+		script := "(" + h.fake("fake") + " --headless " + port + " &); exec sleep 600"
+		container := h.command("unshare", "--pid", "--fork", "sh", "-c", script)
 		h.must(container.Start())
 		opts := lenient()
 		opts.Under = container.Process.Pid
-		tree := h.expect(opts, findings.Leaked)
+		tree := h.awaitVerdict(opts, findings.Leaked)
 
-		outside := h.orphan(2, "--headless")
+		outside := h.orphanBrowser(2, "--headless")
 		if results := h.reap(opts); len(results) != 1 || tree.Root().MayRun() || !outside.Root().MayRun() {
 			h.Errorf("want only the tree under the container ended, got %s", dump(results))
 		}
@@ -243,51 +222,56 @@ func TestOrphanInAContainer(t *testing.T) {
 func TestMainProcessOfAServiceIsManaged(t *testing.T) {
 	isolate(t, func(h host) {
 		runner := h.detach("sleep", "600")
-		tree := h.orphan(2, "--headless", port)
+		tree := h.orphanBrowser(2, "--headless", port)
 		h.joinService(tree.RootPID, "render.service")
-		h.contains(h.expect(lenient(), findings.Leaked, findings.Managed).Why[findings.Managed], "render.service")
+		h.contains(h.awaitVerdict(lenient(), findings.Leaked, findings.Managed).Why[findings.Managed], "render.service")
 		h.joinService(runner, "render.service")
-		h.expect(lenient(), findings.Leaked)
+		h.awaitVerdict(lenient(), findings.Leaked)
 	})
 }
 
-func TestLineage(t *testing.T) {
+func TestTheAgentsLineageDecidesTheOwner(t *testing.T) {
 	isolate(t, func(h host) {
-		tree := h.orphan(2, "--headless", port)
+		tree := h.orphanBrowser(2, "--headless", port)
 		helper, err := procfs.Default().Stat(h.detach("sleep", "600"))
 		h.must(err)
 		root := tree.Root()
-		stray := agentapi.Origin{ID: process.ID{PID: helper.PID, StartTicks: helper.StartTicks}, Browser: &root, Role: "helper"}
+		detached := agentapi.Origin{ID: process.IDIn(helper), Browser: &root, Role: "helper"}
 		with := func(origin agentapi.Origin) leak.Options {
 			opts := lenient()
-			origin.ID, origin.Browser, origin.Role = root, &root, "browser"
-			opts.Lineage = lineage(origin, stray)
+			origin.ID = root
+			origin.Browser = &root
+			origin.Role = "browser"
+			opts.Lineage = fixedLineage(origin, detached)
 			return opts
 		}
-		lives, ended := &agentapi.Creator{Name: "init"}, &agentapi.Creator{Name: "node", Ended: true, Signal: new(9)}
+		lives := &agentapi.Creator{Name: "init"}
+		ended := &agentapi.Creator{Name: "node", Ended: true, Signal: new(9)}
 
 		for _, jobs := range [][]agentapi.Membership{nil, {{ID: "done"}}} {
 			if trees := h.scan(with(agentapi.Origin{Creator: lives, Jobs: jobs})); len(trees) > 0 {
 				h.Errorf("a tree whose creator lives is no orphan, got %s", dump(trees))
 			}
 		}
-		h.expect(with(agentapi.Origin{Creator: lives, Adopted: true}), findings.Leaked)
-		h.expect(with(agentapi.Origin{Creator: ended, Jobs: []agentapi.Membership{{ID: "done"}, {ID: "outer", Open: true}}}), findings.Leaked, findings.Managed)
+		h.awaitVerdict(with(agentapi.Origin{Creator: lives, Adopted: true}), findings.Leaked)
+		inOpenJob := []agentapi.Membership{{ID: "done"}, {ID: "outer", Open: true}}
+		h.awaitVerdict(with(agentapi.Origin{Creator: ended, Jobs: inOpenJob}), findings.Leaked, findings.Managed)
 
 		broken := lenient()
 		broken.Lineage = func(context.Context) (*agentapi.Lineage, error) { return nil, errors.New("timeout") }
-		h.expect(broken, findings.Leaked, findings.Unreadable)
+		h.awaitVerdict(broken, findings.Leaked, findings.Unreadable)
 
-		if result := h.reapAll(with(agentapi.Origin{Creator: ended})); result.Processes != 3 || result.Owner.Name != "node" {
+		result := h.reapAll(with(agentapi.Origin{Creator: ended}))
+		if result.Processes != 3 || result.Owner.Name != "node" {
 			h.Errorf("want the detached helper in the tree, and its owner named; got %s", dump(result))
 		}
 	})
 }
 
-func TestClientArrivesBeforeTheSecondLook(t *testing.T) {
+func TestClientArrivesBeforeTheRescan(t *testing.T) {
 	isolate(t, func(h host) {
-		tree := h.orphan(2, "--headless", port)
-		results := h.reap(atSecondLook(func() { h.dial("127.0.0.1:9222") }))
+		tree := h.orphanBrowser(2, "--headless", port)
+		results := h.reap(beforeRescan(func() { h.dial("127.0.0.1:9222") }))
 		if results[0].Outcome != report.Spared || results[0].Verdict != findings.InUse || !tree.Root().MayRun() {
 			h.Errorf("got %s", dump(results))
 		}
@@ -297,32 +281,37 @@ func TestClientArrivesBeforeTheSecondLook(t *testing.T) {
 func TestOwnChildIsNoClient(t *testing.T) {
 	isolate(t, func(h host) {
 		connected := temp + "/connected"
-		utility := h.write(temp+"/utility.sh", "exec 3<>/dev/tcp/127.0.0.1/9222; : >"+connected+"; exec "+h.fake("fake")+" --type=utility")
-		h.orphan(3, "--headless", port, "--helper=exec bash "+utility)
-		testkit.Eventually(h, "the utility to connect", func() bool { return exists(connected) && count(h.only(lenient()), "utility") == 1 })
-		h.expect(lenient(), findings.Leaked)
+		utility := h.write(temp+"/utility.sh",
+			"exec 3<>/dev/tcp/127.0.0.1/9222; : >"+connected+"; exec "+h.fake("fake")+" --type=utility")
+		h.orphanBrowser(3, "--headless", port, "--helper=exec bash "+utility)
+		testkit.Eventually(h, "the utility to connect", func() bool {
+			return exists(connected) && countRole(h.onlyTree(lenient()), "utility") == 1
+		})
+		h.awaitVerdict(lenient(), findings.Leaked)
 	})
 }
 
 func TestKeptMemberKeepsTheProfile(t *testing.T) {
 	isolate(t, func(h host) {
-		profile, opts := h.mkdir(temp+"/p"), lenient()
+		profile := h.mkdir(temp + "/p")
+		opts := lenient()
 		opts.Keep = []string{"sleep"}
-		h.orphan(3, "--headless", port, "--user-data-dir="+profile, "--helper=exec sleep 600")
-		testkit.Eventually(h, "sleep", func() bool { return h.only(opts).Processes == 2 })
+		h.orphanBrowser(3, "--headless", port, "--user-data-dir="+profile, "--helper=exec sleep 600")
+		testkit.Eventually(h, "sleep", func() bool { return h.onlyTree(opts).Processes == 2 })
 		results := h.reap(opts)
-		if h.contains(dump(results), `"ended"`, "still run"); !exists(profile) {
+		h.contains(dump(results), `"ended"`, "still run")
+		if !exists(profile) {
 			h.Error("the profile is gone")
 		}
 	})
 }
 
-func TestExemptTreeIsWeighedWhole(t *testing.T) {
+func TestAnExemptTreeCountsAllItsProcesses(t *testing.T) {
 	isolate(t, func(h host) {
-		h.orphan(3, "--children=2", port)
+		h.orphanBrowser(3, "--children=2", port)
 		opts := lenient()
 		opts.Keep = []string{"fake"}
-		if tree := h.expect(opts, findings.Desktop, findings.Exempt); tree.Processes != 3 {
+		if tree := h.awaitVerdict(opts, findings.Desktop, findings.Exempt); tree.Processes != 3 {
 			h.Errorf("want 3 processes, got %s", dump(tree))
 		}
 	})
@@ -331,15 +320,15 @@ func TestExemptTreeIsWeighedWhole(t *testing.T) {
 func TestHelperOutlivesItsBrowser(t *testing.T) {
 	isolate(t, func(h host) {
 		h.detach(h.fake("fake"), "--type=service", "--headless", "--title")
-		h.orphan(1, "--type=ppapi", "--headless", "--title")
-		h.contains(h.expect(lenient(), findings.Leaked).Reason, "helper")
+		h.orphanBrowser(1, "--type=ppapi", "--headless", "--title")
+		h.contains(h.awaitVerdict(lenient(), findings.Leaked).Reason, "helper")
 	})
 }
 
 func TestDaemonStartedOnTermLeavesNoSurvivor(t *testing.T) {
 	isolate(t, func(h host) {
 		script := h.write(temp+"/respawn.sh", `trap '(setsid sleep 600 &); exit' TERM; sleep 600 & wait`)
-		h.orphan(4, "--headless", port, "--helper=exec sh "+script)
+		h.orphanBrowser(4, "--headless", port, "--helper=exec sh "+script)
 		h.reapAll(lenient())
 	})
 }

@@ -23,11 +23,12 @@ const (
 	heavyMark = "the heavy page"
 )
 
+// TestMain lets the test binary serve as a job's command, which drives a browser.
 func TestMain(m *testing.M) {
 	broodtest.Main(m, map[string]func([]string) error{
-		"tour":  withBrowser(tour),
-		"tabs":  withBrowser(tabs),
-		"crash": withBrowser(crash),
+		"pages": withBrowser(visitPages),
+		"tabs":  withBrowser(holdTabs),
+		"crash": withBrowser(crashTab),
 	})
 }
 
@@ -44,13 +45,15 @@ func withBrowser(drive func(b *devtools.Browser, argument string) error) func([]
 	}
 }
 
-// tour visits 20 pages, one of them heavy, and prints the renderers that
+// visitPages visits 20 pages, one of them heavy, and prints the renderers that
 // DevTools lists while each is open.
-func tour(b *devtools.Browser, brood string) error {
+func visitPages(b *devtools.Browser, brood string) error {
 	for page := range 20 {
-		name, size := fmt.Sprint("page ", page), 1
+		name := fmt.Sprint("page ", page)
+		size := 1
 		if page == 10 {
-			name, size = heavyMark, heavyMiB
+			name = heavyMark
+			size = heavyMiB
 		}
 		if err := exec.Command(brood, "mark", name).Run(); err != nil {
 			return err
@@ -66,9 +69,9 @@ func tour(b *devtools.Browser, brood string) error {
 	return nil
 }
 
-// tabs keeps a number of tabs of 20 MiB open, prints the renderers, and then
+// holdTabs keeps a number of tabs of 20 MiB open, prints the renderers, and then
 // waits for the end of its input.
-func tabs(b *devtools.Browser, count string) error {
+func holdTabs(b *devtools.Browser, count string) error {
 	n, err := strconv.Atoi(count)
 	if err != nil {
 		return err
@@ -85,8 +88,8 @@ func tabs(b *devtools.Browser, count string) error {
 	return nil
 }
 
-// crash crashes a tab of 100 MiB, and shows that the browser lives on.
-func crash(b *devtools.Browser, _ string) error {
+// crashTab crashes a tab of 100 MiB, and opens another to check that the browser still works.
+func crashTab(b *devtools.Browser, _ string) error {
 	tab, err := b.Open(100)
 	if err != nil {
 		return err
