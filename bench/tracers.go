@@ -99,7 +99,7 @@ func (e *env) withTracer(t tracer, work func() error) (result tracerResult, err 
 	}
 	err = errors.Join(err, cmd.Wait())
 	output, readErr := os.ReadFile(log.Name())
-	if err = errors.Join(err, readErr); err != nil {
+	if err := errors.Join(err, readErr); err != nil {
 		return result, fmt.Errorf("with %s: %w\n%.2000s", t.name, err, output)
 	}
 	if t.exit != nil {

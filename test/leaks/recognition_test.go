@@ -74,7 +74,7 @@ func TestATitleIsNeverShown(t *testing.T) {
 			require('child_process').spawn('`+h.fake("fake")+`', ['--headless']);
 			setInterval(() => {}, 1000);`)
 		profile := h.mkdir(temp + "/p")
-		// brood lacks CAP_KILL, so the leak of another user survives and must be named.
+		// brood runs without CAP_KILL, so the leak of another user survives and must be named.
 		options := broodtest.Options{
 			Dir: temp, Flags: []string{"--grace=0s", "--kill-leaks"}, Wrapper: []string{"setpriv", "--bounding-set=-kill"},
 		}
