@@ -9,10 +9,9 @@ import (
 	"unicode/utf8"
 )
 
-// AppendSafeJSON is Safe for encoded JSON, whose values it leaves the same. It
-// escapes what encoding/json lets through and a terminal or a CI runner would
-// obey: DEL, C1 controls, bidirectional overrides, and the "##" that opens a
-// runner's command. Only strings can hold any of them.
+// AppendSafeJSON appends encoded JSON to b, and escapes what encoding/json lets through but
+// a terminal or a CI runner would interpret: DEL, C1 controls, bidirectional overrides, and the
+// "##" that starts a runner's command. These occur only inside strings, so no value changes.
 func AppendSafeJSON(b, encoded []byte) []byte {
 	for i := 0; i < len(encoded); {
 		r, size := utf8.DecodeRune(encoded[i:])

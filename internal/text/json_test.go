@@ -8,8 +8,8 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-func TestJSONEncoderEscapesWhatALogWouldObey(t *testing.T) {
-	const many = 100_000 // more than any buffer, so a value written in parts would show
+func TestJSONEncoderEscapesTerminalAndRunnerCommands(t *testing.T) {
+	const many = 100_000 // This exceeds any buffer, so the test fails if a value is written in parts.
 	for name, want := range map[string]string{
 		"naïve 検査 #1":             `"naïve 検査 #1"`,
 		"##[error]x":              `"#\u0023[error]x"`,

@@ -1,4 +1,4 @@
-// Package text turns figures and untrusted names into words for people.
+// Package text formats sizes, durations and counts for people, and escapes untrusted text.
 package text
 
 import (
@@ -12,8 +12,8 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// Safe returns arbitrary bytes as one line that a terminal or a CI log shows
-// and does not obey. Whatever is not printable is escaped as in Go source.
+// Safe returns arbitrary bytes as one line that neither a terminal nor a CI runner
+// interprets as a command. Whatever is not printable is escaped as in Go source.
 func Safe(s string) string {
 	var b strings.Builder
 	for i := 0; i < len(s); {
@@ -31,8 +31,8 @@ func Safe(s string) string {
 	return b.String()
 }
 
-// opensRunnerCommand reports whether a CI runner could take s[i:] for an
-// order: "::" at the start of a line, or one of the "##" forms anywhere.
+// opensRunnerCommand reports whether a CI runner could take s[i:] for a
+// command: "::" at the start of a line, or one of the "##" forms anywhere.
 func opensRunnerCommand(s string, i int) bool {
 	rest := s[i:]
 	if strings.HasPrefix(rest, "::") {
@@ -41,7 +41,7 @@ func opensRunnerCommand(s string, i int) bool {
 	return strings.HasPrefix(rest, "##[") || strings.HasPrefix(rest, "##vso[") || strings.HasPrefix(rest, "##teamcity[")
 }
 
-// SafeLines is Safe for text that may span lines.
+// SafeLines is like [Safe], but keeps line breaks, and turns tabs into spaces.
 func SafeLines(s string) string {
 	lines := strings.Split(s, "\n")
 	for i, line := range lines {
@@ -58,7 +58,8 @@ func Bytes(n uint64) string {
 	units := []string{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
 	value := float64(n) / 1024
 	for value >= 1023.5 {
-		value, units = value/1024, units[1:]
+		value /= 1024
+		units = units[1:]
 	}
 	switch {
 	case value < 9.995:
@@ -69,7 +70,7 @@ func Bytes(n uint64) string {
 	return fmt.Sprintf("%.0f %s", value, units[0])
 }
 
-// MaybeBytes is Bytes for a size that may be unknown.
+// MaybeBytes is like [Bytes], but returns "unknown" for nil.
 func MaybeBytes(n *uint64) string {
 	if n == nil {
 		return "unknown"
@@ -77,7 +78,7 @@ func MaybeBytes(n *uint64) string {
 	return Bytes(*n)
 }
 
-// Duration returns a span as precisely as people care: "35 ms", "4.2 s", "3m07s", "26h05m".
+// Duration formats a duration with a precision that suits its length: "35 ms", "4.2 s", "3m07s", "26h05m".
 func Duration(d time.Duration) string {
 	switch {
 	case d < time.Second:

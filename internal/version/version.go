@@ -1,4 +1,4 @@
-// Package version names this build of brood.
+// Package version reports the version of this build of brood.
 package version
 
 import "runtime/debug"
@@ -6,7 +6,7 @@ import "runtime/debug"
 // stamped is set by the linker in release builds.
 var stamped string
 
-// String returns the release's version, else the one that Go recorded.
+// String returns the release's version, or else the module version that Go recorded, or else "devel".
 func String() string {
 	if stamped != "" {
 		return stamped

@@ -3,47 +3,47 @@ package cgroup
 import (
 	"errors"
 	"io/fs"
-	"os"
 
 	"github.com/brood/brood/internal/linux/process"
 )
 
-// unlimited and above is no limit. Version 1 says so with the largest signed
-// number, rounded down to a page.
+// A limit of unlimited or more means that there is none. Version 1 writes
+// the largest signed number for that, rounded down to a page.
 const unlimited = 1 << 62
 
 // Limit is the memory limit of a cgroup.
 type Limit struct {
 	Bytes uint64
-	// owner is nil if the cgroup that sets the limit is not mounted here.
-	owner *cgroupDir
+	// setBy is the cgroup that sets the limit, or nil if that is not mounted here.
+	setBy *directory
 }
 
-// MemoryLimit returns the lowest memory limit on the cgroup of a process or
-// one above it. It is nil if there is none or it cannot be read.
-// With cgroup v2, limits above what a container mounts are out of sight.
-func MemoryLimit(pid int) *Limit {
-	return memoryLimit(os.DirFS("/"), pid)
-}
+// MemoryLimit returns the lowest memory limit of a process's cgroup and its ancestors.
+// It returns nil if there is no limit, or if it cannot be read. Under version 2,
+// a container cannot see the limits of ancestors that it does not mount.
+func MemoryLimit(pid int) *Limit { return memoryLimit("/", pid) }
 
-func memoryLimit(root fs.FS, pid int) *Limit {
-	own, ok := findCgroup(root, pid)
+func memoryLimit(root string, pid int) *Limit {
+	own, ok := findMemoryCgroup(root, pid)
 	if !ok {
 		return nil
 	}
-	lowest, file := Limit{Bytes: unlimited}, "memory.max"
+	lowest := Limit{Bytes: unlimited}
 	if own.v1 {
-		lowest.Bytes, file = inheritedLimit(own), "memory.limit_in_bytes"
+		// This figure includes the ancestors that a container does not mount.
+		if limit, err := own.readField("memory.stat", "hierarchical_memory_limit"); err == nil {
+			lowest.Bytes = limit
+		}
 	}
-	for dir := range own.upward {
-		limit, err := dir.figure(file)
+	for dir := range own.andAncestors {
+		limit, err := dir.readNumber(dir.byVersion("memory.limit_in_bytes", "memory.max"))
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			// The root has no limit, nor has a cgroup whose parent keeps the controller to itself.
+			// The root has no limit, and neither has a cgroup without the memory controller.
 		case err != nil:
-			return nil // It may be the lowest.
+			return nil // The unreadable limit may be the lowest.
 		case limit <= lowest.Bytes:
-			// Of equal limits the outer one is reached first.
+			// Of two equal limits, the ancestor's is reached first.
 			lowest = Limit{limit, &dir}
 		}
 	}
@@ -53,51 +53,45 @@ func memoryLimit(root fs.FS, pid int) *Limit {
 	return &lowest
 }
 
-// inheritedLimit is version 1's own account of the ancestors' limits, which
-// includes those that a container does not mount.
-func inheritedLimit(dir cgroupDir) uint64 {
-	stat, _ := dir.read("memory.stat") // Without it, the visible limits remain.
-	limit, err := process.KeyedNumber(stat, "hierarchical_memory_limit", "")
-	if err != nil {
-		return unlimited
-	}
-	return limit
-}
-
-// Use reads how many bytes of the limit are now page cache, without shared
-// memory, and how many are the kernel's. What cannot be read is nil.
+// Use returns how many bytes of the limit are now taken by page cache, not counting
+// shared memory, and how many by the kernel. A figure that cannot be read is nil.
 func (l *Limit) Use() (cache, kernel *uint64) {
-	if l.owner == nil {
+	dir := l.setBy
+	if dir == nil {
 		return nil, nil
 	}
-	stat, _ := l.owner.read("memory.stat") // Without it, every key is missing.
-	files, filesErr := process.KeyedNumber(stat, l.owner.statKey("total_cache", "file"), "")
-	shared, sharedErr := sharedKind.inStat(*l.owner, stat)
+	stat, _ := dir.read("memory.stat") // If this fails, each key is reported as missing.
+	files, filesErr := process.KeyedNumber(stat, dir.byVersion("total_cache", "file"), "")
+	shared, sharedErr := process.KeyedNumber(stat, dir.byVersion(sharedMemory.v1, sharedMemory.v2), "")
 	if filesErr == nil && sharedErr == nil {
-		// The kernel updates the two counts in separate batches.
+		// The kernel updates the two counts in separate batches, so shared may exceed files.
 		cache = new(files - min(shared, files))
 	}
-	if bytes, err := kernelMemory(*l.owner, stat); err == nil {
+	if bytes, err := dir.kernelMemory(stat); err == nil {
 		kernel = &bytes
 	}
 	return cache, kernel
 }
 
-func kernelMemory(dir cgroupDir, stat string) (uint64, error) {
-	if dir.v1 {
-		return dir.figure("memory.kmem.usage_in_bytes")
+func (d directory) kernelMemory(stat string) (uint64, error) {
+	if d.v1 {
+		return d.readNumber("memory.kmem.usage_in_bytes")
 	}
 	if total, err := process.KeyedNumber(stat, "kernel", ""); err == nil {
 		return total, nil
 	}
 	// Before Linux 5.18 there is no total, and these are its main parts.
-	var total uint64
-	for _, key := range []string{"slab", "kernel_stack", "pagetables", "percpu"} {
-		part, err := process.KeyedNumber(stat, key, "")
+	return sumFields(stat, "slab", "kernel_stack", "pagetables", "percpu")
+}
+
+// sumFields adds up fields of memory.stat, all of which must be present.
+func sumFields(stat string, keys ...string) (sum uint64, err error) {
+	for _, key := range keys {
+		value, err := process.KeyedNumber(stat, key, "")
 		if err != nil {
 			return 0, err
 		}
-		total += part
+		sum += value
 	}
-	return total, nil
+	return sum, nil
 }

@@ -1,15 +1,8 @@
 package cgroup
 
-import (
-	"io/fs"
-	"os"
-
-	"github.com/brood/brood/internal/linux/process"
-)
-
-// OOMCounter counts the OOM killer's victims from a moment on.
+// OOMCounter counts the processes that the OOM killer has killed since [CountOOMKills].
 type OOMCounter struct {
-	// OfHost says that it counts them on the whole host, and not in one cgroup.
+	// OfHost is true if the count is for the whole host, and not for one cgroup.
 	OfHost bool
 	read   func() (uint64, error)
 	before uint64
@@ -17,42 +10,37 @@ type OOMCounter struct {
 
 // CountOOMKills starts to count in the memory cgroup of a process, or else on the
 // host. It returns nil if neither can be read.
-func CountOOMKills(pid int) *OOMCounter { return countOOMKills(os.DirFS("/"), pid) }
-
-func countOOMKills(root fs.FS, pid int) *OOMCounter {
-	if own, ok := findCgroup(root, pid); ok {
-		for dir := range own.upward {
+func CountOOMKills(pid int) *OOMCounter {
+	if own, ok := findMemoryCgroup("/", pid); ok {
+		for dir := range own.andAncestors {
 			if before, err := dir.oomKills(); err == nil {
 				return &OOMCounter{read: dir.oomKills, before: before}
 			}
 		}
 	}
-	read := func() (uint64, error) { return hostFigure(root, "vmstat", "oom_kill", "") }
+	read := func() (uint64, error) { return hostProc("/").VMStat("oom_kill") }
 	if before, err := read(); err == nil {
 		return &OOMCounter{OfHost: true, read: read, before: before}
 	}
 	return nil
 }
 
-// Kills returns how many there have been since the start.
+// Kills returns the count so far.
 func (c *OOMCounter) Kills() (uint64, error) {
 	now, err := c.read()
 	return now - min(c.before, now), err
 }
 
-func (d cgroupDir) oomKills() (uint64, error) {
-	events, err := d.read(d.statKey("memory.oom_control", "memory.events"))
-	if err != nil {
-		return 0, err
-	}
-	return process.KeyedNumber(events, "oom_kill", "")
+func (d directory) oomKills() (uint64, error) {
+	return d.readField(d.byVersion("memory.oom_control", "memory.events"), "oom_kill")
 }
 
-// KillsWholeCgroup reports whether the OOM killer, having chosen a neighbour of a process, kills that process too.
+// KillsWholeCgroup reports whether memory.oom.group is set on a process's cgroup or an
+// ancestor. The OOM killer then kills all processes in that cgroup together.
 func KillsWholeCgroup(pid int) bool {
-	if own, ok := findCgroup(os.DirFS("/"), pid); ok && !own.v1 {
-		for dir := range own.upward {
-			if whole, _ := dir.figure("memory.oom.group"); whole == 1 {
+	if own, ok := findMemoryCgroup("/", pid); ok && !own.v1 {
+		for dir := range own.andAncestors {
+			if enabled, _ := dir.readNumber("memory.oom.group"); enabled == 1 {
 				return true
 			}
 		}

@@ -1,12 +1,9 @@
 package cgroup
 
 import (
-	"io/fs"
 	"math"
 	"os"
 	"path"
-	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -14,64 +11,54 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// TaskRoom returns how many more threads or processes we may make under
-// `ulimit -u` and pids.max, up to enough. A limit that cannot be read is none.
-func TaskRoom(enough int) int {
-	return max(0, min(enough, cgroupTaskRoom(os.DirFS("/")), userTaskRoom(enough)))
+// TaskRoom returns how many more threads or processes brood may create under pids.max and
+// `ulimit -u`, up to the number wanted. A limit that cannot be read is ignored.
+func TaskRoom(wanted int) int {
+	return max(0, min(wanted, tasksLeftInCgroup("/"), tasksLeftForUser(wanted)))
 }
 
-// cgroupTaskRoom looks where cgroups are usually mounted. In a container that
-// mounts only its own, the way upward ends at that one.
-func cgroupTaskRoom(root fs.FS) int {
-	room := math.MaxInt
-	data, _ := fs.ReadFile(root, "proc/self/cgroup")
-	groups, _ := process.ParseCgroups(string(data)) // A missing or malformed file names none.
-	for _, g := range groups {
-		top := "sys/fs/cgroup"
-		if slices.Contains(strings.Split(g.Controllers, ","), "pids") {
-			top += "/pids"
-		} else if g.Controllers != "" {
+// tasksLeftInCgroup assumes the usual mount points. In a container that mounts only its
+// own cgroup the path does not exist, and the walk through the ancestors ends at that cgroup.
+func tasksLeftInCgroup(root string) int {
+	left := math.MaxInt
+	for _, group := range cgroupsOf(root, "self") {
+		mountPoint := path.Join(root, "sys/fs/cgroup")
+		if hasController(group.Controllers, "pids") {
+			mountPoint += "/pids"
+		} else if group.Controllers != "" {
 			continue
 		}
-		for dir := range (cgroupDir{root: root, top: top, path: path.Join(top, path.Clean("/"+g.Path))}).upward {
-			limit, err := dir.figure("pids.max")
+		own := directory{mountPoint: mountPoint, path: path.Join(mountPoint, path.Clean("/"+group.Path))}
+		for dir := range own.andAncestors {
+			limit, err := dir.readNumber("pids.max")
 			if err != nil || limit > math.MaxInt32 {
 				continue
 			}
-			if used, err := dir.figure("pids.current"); err == nil {
-				room = min(room, int(limit)-int(used))
+			if used, err := dir.readNumber("pids.current"); err == nil {
+				left = min(left, int(limit)-int(used))
 			}
 		}
 	}
-	return room
+	return left
 }
 
-// userTaskRoom counts the user's threads only if those of the whole host come near the limit.
-func userTaskRoom(enough int) int {
+func tasksLeftForUser(wanted int) int {
 	var limit unix.Rlimit
 	if os.Getuid() == 0 || unix.Getrlimit(unix.RLIMIT_NPROC, &limit) != nil || limit.Cur > math.MaxInt32 {
-		return enough
+		return wanted
 	}
-	room := int(limit.Cur)
-	var host unix.Sysinfo_t
-	if unix.Sysinfo(&host) == nil && room-int(host.Procs) >= enough {
-		return enough
+	left := int(limit.Cur)
+	// Counting the user's threads reads all of /proc. Skip that if the whole host is far from the limit.
+	var system unix.Sysinfo_t
+	if unix.Sysinfo(&system) == nil && left-int(system.Procs) >= wanted {
+		return wanted
 	}
 	pids, _ := procfs.Default().PIDs()
 	for _, pid := range pids {
-		room -= threadsOf(pid, uint32(os.Getuid()))
+		stat, status, err := process.Inspect(procfs.Member{PID: pid})
+		if err == nil && status.UID == uint32(os.Getuid()) {
+			left -= stat.Threads
+		}
 	}
-	return room
-}
-
-// threadsOf returns 0 for a process that has gone, or is another user's.
-func threadsOf(pid int, uid uint32) int {
-	stat, err := procfs.Default().Stat(pid)
-	if err != nil {
-		return 0
-	}
-	if status, err := process.Read(process.IDIn(stat), process.Dir.Status); err != nil || status.UID != uid {
-		return 0
-	}
-	return stat.Threads
+	return left
 }

@@ -1,5 +1,5 @@
-// Package child waits for brood's own children in the ways that package os cannot:
-// without collecting them, and for orphans that brood has inherited.
+// Package child waits for brood's own children in two ways that package os cannot:
+// without reaping them, and for orphans that brood has adopted as a subreaper.
 package child
 
 import (
@@ -11,18 +11,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// info is siginfo_t as waitid fills it in on 64-bit Linux.
-type info struct {
+// siginfo is siginfo_t as waitid fills it in on 64-bit Linux.
+type siginfo struct {
 	_, _, code, _ int32
 	pid           int32
 	_, status     uint32
 }
 
-// Wait waits for a child to end. The options are those of waitid; under WNOHANG
-// the PID is 0 if it has not.
+// Wait waits for a child to end, and returns its PID and status. The options are
+// those of waitid. With WNOHANG, the PID is 0 if the child is still running.
 func Wait(pid, options int) (int, syscall.WaitStatus, error) { return wait(unix.P_PID, pid, options) }
 
-// WaitAny is Wait for whichever child ends first.
+// WaitAny is like [Wait], for whichever child ends first.
 func WaitAny(options int) (int, syscall.WaitStatus, error) { return wait(unix.P_ALL, 0, options) }
 
 func wait(kind, id, options int) (int, syscall.WaitStatus, error) {
@@ -35,14 +35,14 @@ func wait(kind, id, options int) (int, syscall.WaitStatus, error) {
 		return 0, 0, os.NewSyscallError("waitid", err)
 	}
 	const exited = 1 // CLD_EXITED
-	ended := (*info)(unsafe.Pointer(&raw))
+	ended := (*siginfo)(unsafe.Pointer(&raw))
 	if ended.code == exited {
 		ended.status <<= 8
 	}
 	return int(ended.pid), syscall.WaitStatus(ended.status), nil
 }
 
-// SetSubreaper says whether the orphans among brood's descendants become its children.
+// SetSubreaper sets whether the orphans among brood's descendants become its children.
 func SetSubreaper(on bool) error {
 	var flag uintptr
 	if on {
@@ -51,14 +51,14 @@ func SetSubreaper(on bool) error {
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, flag, 0, 0, 0)
 }
 
-// IsSubreaper reports what SetSubreaper set, or what brood was started with.
+// IsSubreaper reports whether brood is a subreaper. The setting survives exec, so brood may start as one.
 func IsSubreaper() bool {
 	var flag int32
 	_, _, _ = unix.Syscall(unix.SYS_PRCTL, unix.PR_GET_CHILD_SUBREAPER, uintptr(unsafe.Pointer(&flag)), 0)
 	return flag != 0
 }
 
-// ShellStatus returns a wait status as a shell gives it.
+// ShellStatus converts a wait status to a shell's $?: the exit code, or 128 plus the signal.
 func ShellStatus(status syscall.WaitStatus) int {
 	if status.Signaled() {
 		return 128 + int(status.Signal())

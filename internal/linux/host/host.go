@@ -1,4 +1,4 @@
-// Package host describes the machine that brood runs on.
+// Package host describes the machine that brood runs on, and reads the host-wide files of /proc.
 package host
 
 import (
@@ -10,18 +10,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Info identifies a machine and one boot of it. What could not be read is
-// empty or nil.
+// Info identifies a machine and one boot of it. A field that could not be read is empty or nil.
 type Info struct {
 	Name        string
 	Kernel      string // the release, as from uname -r
 	Arch        string // as Go names it
 	BootID      string
-	CPUs        int // those that brood may run on
+	CPUs        int // the number that brood may run on
 	MemoryBytes *uint64
 }
 
-// Describe describes this machine.
+// Describe returns the Info of this machine.
 func Describe() Info {
 	info := Info{Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), MemoryBytes: totalMemory()}
 	var uts unix.Utsname

@@ -27,7 +27,8 @@ func TestDescribeAgreesWithProc(t *testing.T) {
 	}
 	// In a container, meminfo may show less than the machine has.
 	var kib uint64
-	if _, err := fmt.Sscanf(read("/proc/meminfo"), "MemTotal: %d kB", &kib); err != nil || *info.MemoryBytes < kib*1024 {
+	_, err := fmt.Sscanf(read("/proc/meminfo"), "MemTotal: %d kB", &kib)
+	if err != nil || *info.MemoryBytes < kib*1024 {
 		t.Errorf("memory %d bytes, meminfo has %d KiB (%v)", *info.MemoryBytes, kib, err)
 	}
 }

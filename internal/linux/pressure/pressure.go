@@ -1,98 +1,100 @@
-// Package pressure tells how short of memory the host is, from meminfo, PSI and
-// vmstat. What it cannot read is unknown, which permits nothing.
+// Package pressure rates how short of memory the host is, from its available memory,
+// its use of swap, and the time that its tasks wait for memory.
 package pressure
 
 import (
+	"context"
+	"errors"
 	"fmt"
-	"strings"
+	"io/fs"
+	"time"
+
+	"github.com/brood/brood/internal/linux/host"
 )
 
-// Level is a degree of memory pressure. The zero value is Unknown.
-type Level string
-
-// The levels.
 const (
-	Unknown  Level = ""
-	Normal   Level = "normal"
-	Warn     Level = "warn"
-	Critical Level = "critical"
+	// The host is thrashing if it reaches either of these limits.
+	stallLimit  = 10   // percent of the last ten seconds
+	swapInLimit = 1000 // pages a second
+
+	// swapWindow is the time over which the rate of swap-ins is measured.
+	swapWindow = 250 * time.Millisecond
 )
 
-func (l Level) String() string {
-	if l == Unknown {
-		return "unknown"
-	}
-	return string(l)
-}
-
-// MarshalText implements encoding.TextMarshaler.
-func (l Level) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
-
-// Threshold is the least pressure at which trees may be ended. It is a
-// pflag.Value, and its zero value is AtWarn.
-type Threshold uint8
-
-// The thresholds.
-const (
-	AtWarn Threshold = iota
-	AtCritical
-	Any
-)
-
-var thresholdNames = [...]string{"warn", "critical", "any"}
-
-func (t Threshold) String() string { return thresholdNames[t] }
-
-// Set implements pflag.Value.
-func (t *Threshold) Set(name string) error {
-	for i, known := range thresholdNames {
-		if name == known {
-			*t = Threshold(i)
-			return nil
-		}
-	}
-	return fmt.Errorf("use one of %s", strings.Join(thresholdNames[:], ", "))
-}
-
-// Type implements pflag.Value.
-func (*Threshold) Type() string { return "LEVEL" }
-
-// Permits reports whether the level reaches the threshold.
-func (t Threshold) Permits(l Level) bool {
-	return t == Any || l == Critical || l == Warn && t == AtWarn
-}
-
-// Reading is a level, with the figures behind it in words.
+// Reading is a level, with the measurements behind it in words.
 type Reading struct {
 	Level  Level  `json:"level"`
 	Reason string `json:"reason"`
 }
 
-const (
-	stallLimit  = 10   // percent of the last ten seconds
-	swapInLimit = 1000 // pages a second
-)
-
-type figures struct {
-	memory
-	stall      float64 // PSI full avg10; 0 on a kernel without PSI
-	swapInRate float64
+// Read measures the pressure through the proc file system at root. On a host with swap it takes
+// a quarter of a second. If it fails, the level is Unknown and the reason is the error.
+func Read(ctx context.Context, root string) Reading {
+	m, err := measure(host.Proc(root), func() error {
+		select {
+		case <-time.After(swapWindow):
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+	if err != nil {
+		return Reading{Unknown, err.Error()}
+	}
+	return m.reading()
 }
 
-func (f figures) reading() Reading {
-	low := f.availableKiB <= f.totalKiB/10
-	halfSwapped := f.swapTotalKiB > 0 && f.swapFreeKiB <= f.swapTotalKiB/2
-	thrashing := f.stall >= stallLimit || f.swapInRate >= swapInLimit
+type measurements struct {
+	host.Memory
+	stall      float64 // percent; 0 on a kernel without pressure stall information
+	swapInRate float64 // pages a second
+}
 
-	reason := fmt.Sprintf("%.0f%% of memory available", percent(f.availableKiB, f.totalKiB))
-	if f.stall >= stallLimit {
-		reason += fmt.Sprintf(", stalled %.0f%% of the time", f.stall)
+func measure(proc host.Proc, wait func() error) (m measurements, err error) {
+	if m.Memory, err = proc.Memory(); err != nil {
+		return m, err
 	}
-	if f.swapInRate >= swapInLimit {
-		reason += fmt.Sprintf(", %.0f pages/s swapped in", f.swapInRate)
+	// Many kernels do not measure stalls. That is no error, since it can only make the level too low.
+	m.stall, err = proc.MemoryStall()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errors.ErrUnsupported) {
+		return m, err
+	}
+	if m.SwapTotal == 0 {
+		return m, nil
+	}
+	start := time.Now()
+	before, err := proc.VMStat("pswpin")
+	if err != nil {
+		return m, err
+	}
+	if err := wait(); err != nil {
+		return m, err
+	}
+	after, err := proc.VMStat("pswpin")
+	if err != nil {
+		return m, err
+	}
+	if after < before {
+		return m, errors.New("vmstat: pswpin went down")
+	}
+	m.swapInRate = float64(after-before) / max(time.Since(start), swapWindow).Seconds()
+	return m, nil
+}
+
+func (m measurements) reading() Reading {
+	low := m.Available <= m.Total/10
+	halfSwapped := m.SwapTotal > 0 && m.SwapFree <= m.SwapTotal/2
+	thrashing := m.stall >= stallLimit || m.swapInRate >= swapInLimit
+
+	reason := fmt.Sprintf("%.0f%% of memory available", percent(m.Available, m.Total))
+	if m.stall >= stallLimit {
+		reason += fmt.Sprintf(", stalled %.0f%% of the time", m.stall)
+	}
+	if m.swapInRate >= swapInLimit {
+		reason += fmt.Sprintf(", %.0f pages/s swapped in", m.swapInRate)
 	}
 	if halfSwapped {
-		reason += fmt.Sprintf(", %.0f%% of swap used", 100-percent(f.swapFreeKiB, f.swapTotalKiB))
+		reason += fmt.Sprintf(", %.0f%% of swap used", 100-percent(m.SwapFree, m.SwapTotal))
 	}
 	switch {
 	case low && (thrashing || halfSwapped):

@@ -1,14 +1,15 @@
 package pressure
 
 import (
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/brood/brood/internal/linux/host"
 )
 
-// edit replaces old with new in a file of the fixture. "" for old removes the file.
+// edit replaces old with new in a file of the fixture. If old is empty, it removes the file.
 type edit struct{ file, old, new string }
 
 func (e edit) apply(t *testing.T, root string) {
@@ -40,6 +41,7 @@ func TestLevels(t *testing.T) {
 	low := edit{"meminfo", "8000000", "1600000"}
 	stalled := edit{"pressure/memory", "full avg10=0.00", "full avg10=10.00"}
 	halfSwapped := edit{"meminfo", "SwapFree:        4", "SwapFree:        2"}
+	noSwap := edit{"meminfo", "4000000", "0"} // It applies to SwapTotal first, and then to SwapFree.
 	for name, c := range map[string]struct {
 		edits []edit
 		want  Level
@@ -53,7 +55,7 @@ func TestLevels(t *testing.T) {
 		"stalled, half swap":   {[]edit{stalled, halfSwapped}, Warn},
 		"low and stalled":      {[]edit{low, stalled}, Critical},
 		"low and half of swap": {[]edit{low, halfSwapped}, Critical},
-		"low without swap":     {[]edit{low, {"meminfo", "4000000", "0"}, {"meminfo", "4000000", "0"}, {file: "vmstat"}}, Warn},
+		"low without swap":     {[]edit{low, noSwap, noSwap, {file: "vmstat"}}, Warn},
 		"low without PSI":      {[]edit{low, {file: "pressure/memory"}}, Warn},
 		"no meminfo":           {[]edit{{file: "meminfo"}}, Unknown},
 		"no MemAvailable":      {[]edit{{"meminfo", "MemAvailable", "MemOther"}}, Unknown},
@@ -76,12 +78,12 @@ func TestLevels(t *testing.T) {
 func TestSwapIns(t *testing.T) {
 	for after, want := range map[string]Level{"349": Normal, "1000000": Warn, "99": Unknown} {
 		root := fixture(t)
-		f, err := readFigures(root, func() error {
+		m, err := measure(host.Proc(root), func() error {
 			edit{"vmstat", "pswpin 100", "pswpin " + after}.apply(t, root)
 			return nil
 		})
-		if (err != nil) != (want == Unknown) || err == nil && f.reading().Level != want {
-			t.Errorf("pswpin from 100 to %s: got %+v, %v; want %s", after, f, err, want)
+		if (err != nil) != (want == Unknown) || err == nil && m.reading().Level != want {
+			t.Errorf("pswpin from 100 to %s: got %+v, %v; want %s", after, m, err, want)
 		}
 	}
 }
@@ -93,7 +95,9 @@ func TestThisHost(t *testing.T) {
 }
 
 func TestThresholds(t *testing.T) {
-	for name, want := range map[string]string{"warn": "warn critical", "critical": "critical", "any": "unknown normal warn critical"} {
+	for name, want := range map[string]string{
+		"warn": "warn critical", "critical": "critical", "any": "unknown normal warn critical",
+	} {
 		var threshold Threshold
 		var got []string
 		err := threshold.Set(name)
@@ -106,25 +110,4 @@ func TestThresholds(t *testing.T) {
 			t.Errorf("%s permits %v, %v", name, got, err)
 		}
 	}
-}
-
-func FuzzParsers(f *testing.F) {
-	for _, name := range []string{"meminfo", "vmstat", "pressure/memory"} {
-		content, err := os.ReadFile("testdata/host/" + name)
-		if err != nil {
-			f.Fatal(err)
-		}
-		f.Add(string(content))
-	}
-	f.Fuzz(func(t *testing.T, content string) {
-		if m, err := parseMeminfo(content); err == nil && (m.totalKiB == 0 || m.availableKiB > m.totalKiB) {
-			t.Errorf("accepted %+v", m)
-		}
-		if stall, err := parseStall(content); err == nil && (stall < 0 || stall > 100 || math.IsNaN(stall)) {
-			t.Errorf("accepted a stall of %v", stall)
-		}
-		if _, err := parseSwapIns(content); err == nil && !strings.Contains(content, "pswpin") {
-			t.Error("found pswpin where there is none")
-		}
-	})
 }

@@ -8,13 +8,13 @@ import (
 
 // Cgroup is a process's place in one hierarchy.
 type Cgroup struct {
-	// Controllers is a list with commas. It is empty for the hierarchy of version 2.
+	// Controllers is a comma-separated list. It is empty for the hierarchy of version 2.
 	Controllers string
 	// Path starts at the root of the reader's cgroup namespace, so it may begin with "/..".
 	Path string
 }
 
-// ParseCgroups reads the content of /proc/PID/cgroup.
+// ParseCgroups parses the content of /proc/PID/cgroup.
 func ParseCgroups(content string) ([]Cgroup, error) {
 	var groups []Cgroup
 	for line := range strings.Lines(content) {
@@ -27,7 +27,7 @@ func ParseCgroups(content string) ([]Cgroup, error) {
 	return groups, nil
 }
 
-// Cgroups returns the process's cgroups, of which a kernel without them has none.
+// Cgroups returns the process's cgroups. On a kernel without cgroups it returns nil and no error.
 func (d Dir) Cgroups() ([]Cgroup, error) {
 	content, err := d.Read("cgroup")
 	if errors.Is(err, fs.ErrNotExist) {
@@ -37,11 +37,11 @@ func (d Dir) Cgroups() ([]Cgroup, error) {
 		return nil, err
 	}
 	groups, err := ParseCgroups(string(content))
-	return groups, d.explain("cgroup", err)
+	return groups, d.wrapError("cgroup", err)
 }
 
 // Service returns the cgroup of the systemd service that the process runs in,
-// or "" if its unit is of another kind or there is none.
+// or "" if it runs in a scope or in no unit.
 func (d Dir) Service() (string, error) {
 	groups, err := d.Cgroups()
 	return serviceIn(groups), err

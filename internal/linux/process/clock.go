@@ -13,29 +13,29 @@ import (
 // tick is the unit of the times in /proc/PID/stat.
 const tick = 10 * time.Millisecond
 
-// FromTicks converts a time from /proc/PID/stat. A count that no kernel writes
-// gives the longest duration, which makes a tree too young or too busy to end.
+// FromTicks converts a time from /proc/PID/stat. A count that would overflow gives the longest
+// duration. That errs on the safe side: the process seems too young or too busy to be reaped.
 func FromTicks(ticks uint64) time.Duration {
 	return time.Duration(min(ticks, uint64(math.MaxInt64/tick))) * tick
 }
 
-// RoundToTick rounds a time down, as /proc does with a start time.
+// RoundToTick rounds a time down to a tick, as /proc does with a start time.
 func RoundToTick(t event.Time) event.Time { return t - t%event.Time(tick) }
 
-// Now reads the boot clock, which start times and events are measured by.
+// Now reads the boot clock, by which start times and events are measured.
 func Now() event.Time {
 	var now unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &now) // It fails only for a bad clock or pointer.
 	return event.Time(now.Nano())
 }
 
-// WallTime converts a time of the boot clock.
+// WallTime converts a time of the boot clock to the wall clock.
 func WallTime(t event.Time) time.Time { return time.Now().Add(time.Duration(t - Now())) }
 
-// Uptime returns the time since boot that ages are measured by. That is
-// /proc/uptime, except under LXCFS, which shortens it and not the start times.
+// Uptime returns the time since boot, from which the age of a process is computed. It is the later of
+// /proc/uptime and the boot clock, because LXCFS shortens that file but leaves start times unchanged.
 func Uptime() time.Duration {
-	content, _ := ReadFile("/proc/uptime") // The boot clock stands in for it.
+	content, _ := ReadFile("/proc/uptime") // If this fails, the boot clock is used.
 	return max(parseUptime(string(content)), time.Duration(Now()))
 }
 

@@ -12,20 +12,21 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-const stat = "42 (a) b) S 1 40 30 0 -1 4194560 9 0 0 0 1 2 0 0 20 0 1 0 777 1000 10 18446744073709551615 9400 9500 140700 0 0\n"
+const stat = "42 (a) b) S 1 40 30 0 -1 4194560 9 0 0 0 1 2 0 0 20 0 1 0 777 1000 10 " +
+	"18446744073709551615 9400 9500 140700 0 0\n"
 
-func TestParseHeritage(t *testing.T) {
+func TestParseInherited(t *testing.T) {
 	for content, want := range map[string]Heritage{
 		stat: {40, 30, 140700, 9400},
 		strings.Replace(stat, "4194560", "256", 1): {Group: 40, Session: 30}, // not randomised
 		strings.Replace(stat, "140700", "0", 1):    {Group: 40, Session: 30}, // hidden
 	} {
-		if got, err := parseHeritage([]byte(content)); got != want || err != nil {
+		if got, err := parseInherited([]byte(content)); got != want || err != nil {
 			t.Errorf("%q: got %+v, %v", content, got, err)
 		}
 	}
 	for _, bad := range []string{"", stat[:40], strings.Replace(stat, " 30 ", " -30 ", 1)} {
-		if _, err := parseHeritage([]byte(bad)); err == nil {
+		if _, err := parseInherited([]byte(bad)); err == nil {
 			t.Errorf("accepted %q", bad)
 		}
 	}
@@ -51,8 +52,10 @@ func TestParseService(t *testing.T) {
 func TestLiveProcess(t *testing.T) {
 	testkit.NoLeakedDescriptors(t)
 	cmd := exec.CommandContext(t.Context(), "sleep", "600")
-	cmd.Dir, cmd.SysProcAttr = t.TempDir(), &syscall.SysProcAttr{Setsid: true}
-	if err := errors.Join(os.Symlink(cmd.Dir, cmd.Dir+"/link"), os.WriteFile(cmd.Dir+"/file", []byte("12345"), 0o600), cmd.Start()); err != nil {
+	cmd.Dir = t.TempDir()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	err := errors.Join(os.Symlink(cmd.Dir, cmd.Dir+"/link"), os.WriteFile(cmd.Dir+"/file", []byte("12345"), 0o600))
+	if err := errors.Join(err, cmd.Start()); err != nil {
 		t.Fatal(err)
 	}
 	process, err := procfs.Default().Open(procfs.Member{PID: cmd.Process.Pid})
@@ -63,7 +66,7 @@ func TestLiveProcess(t *testing.T) {
 	dir := Dir{process}
 
 	if h, err := dir.Heritage(); h.Session != dir.PID() || h.Group != dir.PID() {
-		t.Errorf("heritage: %+v, %v", h, err)
+		t.Errorf("inherited: %+v, %v", h, err)
 	}
 	if fds, err := dir.Descriptors(); fds[0] != os.DevNull {
 		t.Errorf("descriptors: %v, %v", fds, err)
@@ -79,10 +82,11 @@ func TestLiveProcess(t *testing.T) {
 		t.Errorf("beyond the limit: %v", err)
 	}
 	if _, err := dir.Read("no-such-file"); err == nil || IsGone(err) {
-		t.Errorf("a missing file is no missing process: %v", err)
+		t.Errorf("a missing file must fail, but not as an ended process: %v", err)
 	}
 
-	_, _ = cmd.Process.Kill(), cmd.Wait()
+	_ = cmd.Process.Kill()
+	_ = cmd.Wait()
 	if _, err := dir.Descriptors(); !IsGone(err) {
 		t.Errorf("after its end: %v", err)
 	}
@@ -95,7 +99,7 @@ func FuzzParsers(f *testing.F) {
 		f.Add(content)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		if h, err := parseHeritage([]byte(content)); h.Group < 0 || h.Session < 0 || err != nil && h != (Heritage{}) {
+		if h, err := parseInherited([]byte(content)); h.Group < 0 || h.Session < 0 || err != nil && h != (Heritage{}) {
 			t.Errorf("got %+v, %v", h, err)
 		}
 		groups, _ := ParseCgroups(content)

@@ -8,31 +8,32 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// ID names one process, whatever becomes of its PID. It is as fine as /proc,
-// which counts start times in ticks; an [event.ID] counts nanoseconds.
+// ID identifies a process even after its PID has been reused. Its start time is
+// in ticks, as in /proc, whereas that of an [event.ID] is in nanoseconds.
 type ID struct {
 	PID        int    `json:"pid"`
 	StartTicks uint64 `json:"start_ticks"`
 }
 
-// IDOf returns the identity that /proc shows for a process of the model.
+// IDOf converts an event's ID to the one that /proc shows.
 func IDOf(id event.ID) ID { return ID{id.PID, uint64(id.Start) / uint64(tick)} }
 
-// IDIn returns the identity in a stat file.
+// IDIn returns the ID of the process that a stat file describes.
 func IDIn(stat procfs.Stat) ID { return ID{stat.PID, stat.StartTicks} }
 
-// Event returns the identity in the model of a process that only /proc has shown.
+// Event converts the ID to an event's. The start time stays rounded to a tick,
+// so the result may differ from the ID that BPF reports for the same process.
 func (id ID) Event() event.ID {
 	return event.ID{PID: id.PID, Start: event.Time(FromTicks(id.StartTicks))}
 }
 
-// Member returns the identity as package procfs takes it.
+// Member returns the ID in the form that package procfs takes.
 func (id ID) Member() procfs.Member { return procfs.Member{PID: id.PID, StartTicks: &id.StartTicks} }
 
 // StartedAt returns when the process started, by the wall clock.
 func (id ID) StartedAt() time.Time { return WallTime(id.Event().Start) }
 
-// Compare orders processes from the oldest.
+// Compare orders processes by start time, oldest first, and then by PID.
 func (id ID) Compare(other ID) int {
 	return cmp.Or(cmp.Compare(id.StartTicks, other.StartTicks), cmp.Compare(id.PID, other.PID))
 }

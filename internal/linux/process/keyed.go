@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// KeyedNumber returns the figure after key in a file such as meminfo or
-// memory.stat. The unit must follow it, unless that is empty.
+// KeyedNumber returns the number after key in a file of "key value" lines, such as meminfo or
+// memory.stat. The rest of the line must equal unit, which may be empty.
 func KeyedNumber(content, key, unit string) (uint64, error) {
 	words, err := KeyedLine(content, key)
 	if err != nil {
@@ -20,15 +20,16 @@ func KeyedNumber(content, key, unit string) (uint64, error) {
 	return n, nil
 }
 
-// KeyedLine returns the words, at least one, after key on the one line that starts with it.
+// KeyedLine returns the words after key on the line that starts with it.
+// It fails if there are no such words, or if several lines start with key.
 func KeyedLine(content, key string) ([]string, error) {
 	var found []string
 	name := strings.TrimSuffix(key, ":")
-	for text := range strings.Lines(content) {
-		if !strings.Contains(text, key) {
+	for line := range strings.Lines(content) {
+		if !strings.Contains(line, key) {
 			continue // Splitting every line would cost more than reading the file.
 		}
-		if words := strings.Fields(text); len(words) > 0 && words[0] == key {
+		if words := strings.Fields(line); len(words) > 0 && words[0] == key {
 			if found != nil {
 				return nil, fmt.Errorf("%s occurs twice", name)
 			}

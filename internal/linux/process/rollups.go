@@ -7,17 +7,18 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// rollupsWait bounds the reading of PSS, which a process that is stuck can hold up.
-const rollupsWait = 2 * time.Second
+// rollupsTimeout is needed because reading the smaps_rollup of a stuck process can block.
+const rollupsTimeout = 2 * time.Second
 
-// ReadRollups returns the PSS of those processes that can be read in time.
+// ReadRollups reads the smaps_rollup of each process. It leaves out those that fail,
+// and those that have not been read after two seconds.
 func ReadRollups(ids []ID) map[ID]procfs.Rollup {
 	type result struct {
 		rollup procfs.Rollup
 		err    error
 	}
 	results := make(chan result, len(ids))
-	ctx, cancel := context.WithTimeout(context.Background(), rollupsWait)
+	ctx, cancel := context.WithTimeout(context.Background(), rollupsTimeout)
 	defer cancel()
 	go func() {
 		for i := 0; i < len(ids) && ctx.Err() == nil; i++ {

@@ -22,7 +22,7 @@ type Self struct {
 	Depth int
 }
 
-// FindSelf fails if /proc belongs to a PID namespace that brood is not in.
+// FindSelf finds brood in /proc. It fails if /proc belongs to a PID namespace that brood is not in.
 func FindSelf() (Self, error) {
 	pid, err := procfs.Default().Self()
 	if err != nil {
@@ -38,7 +38,7 @@ func HasOurPIDs() bool {
 	return err == nil && self.Depth == 0
 }
 
-// SystemPID returns the number that brood's system calls know a process by, or 0.
+// SystemPID converts a PID from /proc to the one that brood's system calls take. It returns 0 if there is none.
 func (s Self) SystemPID(pid int) int {
 	if s.Depth == 0 {
 		return pid
@@ -59,7 +59,7 @@ func CurrentThread() (int, error) {
 	return strconv.Atoi(path.Base(link))
 }
 
-// OwnCPU returns the CPU time of this process so far.
+// OwnCPU returns the CPU time that brood has used so far.
 func OwnCPU() time.Duration {
 	var ts unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &ts) // It fails only for a wrong clock.

@@ -16,19 +16,19 @@ type State uint8
 
 // The states.
 const (
-	// Unknown is a process that /proc hides or refuses, and that may be alive.
+	// Unknown is a process that /proc hides or does not let brood read. It may be alive.
 	Unknown State = iota
 	Alive
 	// Gone is a process that has certainly ended. It may still be a zombie.
 	Gone
 )
 
-// Look returns the state of the process, and its stat for as long as /proc has
-// one: a zombie is Gone and has a stat.
+// Look returns the state of the process, and its stat if /proc still has one.
+// A zombie is Gone and has a stat.
 func (id ID) Look() (State, *procfs.Stat) {
 	stat, err := procfs.Default().Stat(id.PID)
 	switch {
-	case err != nil && hasEndedUnread(id.PID, err):
+	case err != nil && confirmEnded(id.PID, err):
 		return Gone, nil
 	case err != nil:
 		return Unknown, nil
@@ -40,7 +40,7 @@ func (id ID) Look() (State, *procfs.Stat) {
 	return Alive, &stat
 }
 
-// MayRun reports whether the process is alive, or cannot be shown not to be.
+// MayRun reports whether the process is alive, or its state is unknown.
 func (id ID) MayRun() bool {
 	state, _ := id.Look()
 	return state != Gone
@@ -48,18 +48,18 @@ func (id ID) MayRun() bool {
 
 var hasOurPIDs = sync.OnceValue(HasOurPIDs)
 
-// hasEndedUnread is for a process whose stat could not be read. Under hidepid a
-// live process is missing from /proc too, so the kernel is asked directly.
-func hasEndedUnread(pid int, statErr error) bool {
+// confirmEnded reports whether a process whose stat could not be read has ended.
+// Under hidepid a live process is missing from /proc too, so it checks with system calls.
+func confirmEnded(pid int, statErr error) bool {
 	if !hasOurPIDs() {
-		// The kernel cannot be asked, but a /proc that shows its init hides nothing.
+		// System calls would take the PID for another process. But a /proc that shows its init hides nothing.
 		_, initErr := procfs.Default().Stat(1)
 		return errors.Is(statErr, procfs.ErrGone) && initErr == nil
 	}
 	if _, err := unix.Getpgid(pid); errors.Is(err, unix.ESRCH) {
 		return true
 	}
-	// Something has the PID, and a pidfd tells whether that is only a zombie.
+	// Some process has the PID. A pidfd shows whether that is only a zombie.
 	pidfd, err := unix.PidfdOpen(pid, 0)
 	if err != nil {
 		return errors.Is(err, unix.ESRCH)
@@ -78,7 +78,8 @@ func (id ID) WatchExit(ctx context.Context) (<-chan struct{}, error) {
 	pidfd := os.NewFile(uintptr(fd), "pidfd")
 	raw, err := pidfd.SyscallConn()
 	if err == nil {
-		_, err = Read(id, Dir.Stat) // Only now does the start time prove what the pidfd holds.
+		// Checking the start time after the open proves that the pidfd refers to this process.
+		_, err = Read(id, Dir.Stat)
 	}
 	if err != nil {
 		_ = pidfd.Close()
@@ -96,10 +97,7 @@ func (id ID) WatchExit(ctx context.Context) (<-chan struct{}, error) {
 
 // HasExited reports whether the process of a pidfd has ended.
 func HasExited(pidfd uintptr) bool {
-	for {
-		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}, 0)
-		if !errors.Is(err, unix.EINTR) {
-			return ready > 0
-		}
-	}
+	fds := []unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}
+	ready, _ := retry(func() (int, error) { return unix.Poll(fds, 0) })
+	return ready > 0
 }

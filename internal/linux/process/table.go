@@ -8,13 +8,12 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// kernelThread is the kernel's PF_KTHREAD.
-const kernelThread = 0x00200000
+const pfKernelThread = 0x00200000 // PF_KTHREAD
 
 // Process is a row of a [Table].
 type Process struct {
 	procfs.Stat
-	// Parent is the current parent, or nil if the table lacks it.
+	// Parent is the current parent, or nil if that is not in the table.
 	Parent   *Process
 	Children []*Process
 }
@@ -22,13 +21,13 @@ type Process struct {
 // ID returns the identity of the process.
 func (p *Process) ID() ID { return IDIn(p.Stat) }
 
-// Table is one pass over /proc: the live processes, without kernel threads.
+// Table holds the live processes that one scan of /proc found, without kernel threads.
 type Table struct {
 	// All is ordered by PID.
 	All []*Process
-	// Denied counts the processes that /proc lists and does not let us read.
+	// Denied counts the processes that /proc lists but does not let brood read.
 	Denied int
-	// Faults are the other failures to read a process.
+	// Faults holds the other errors from reading a process.
 	Faults []error
 
 	byPID map[int]*Process
@@ -46,12 +45,13 @@ func ReadTable() (*Table, error) {
 	return readTable(pids, func(ID) bool { return true }), nil
 }
 
-// ReadTableOf reads these processes, and no other.
+// ReadTableOf reads only the given processes.
 func ReadTableOf(ids []ID) *Table {
 	var pids []int
 	wanted := map[ID]bool{}
 	for _, id := range ids {
-		pids, wanted[id] = append(pids, id.PID), true
+		pids = append(pids, id.PID)
+		wanted[id] = true
 	}
 	slices.Sort(pids)
 	return readTable(slices.Compact(pids), func(id ID) bool { return wanted[id] })
@@ -67,15 +67,17 @@ func readTable(pids []int, isWanted func(ID) bool) *Table {
 			t.Denied++
 		case err != nil:
 			t.Faults = append(t.Faults, err)
-		case !stat.Ended() && stat.Flags&kernelThread == 0 && isWanted(IDIn(stat)):
+		case !stat.Ended() && stat.Flags&pfKernelThread == 0 && isWanted(IDIn(stat)):
 			p := &Process{Stat: stat}
-			t.All, t.byPID[pid] = append(t.All, p), p
+			t.All = append(t.All, p)
+			t.byPID[pid] = p
 		}
 	}
 	for _, p := range t.All {
-		// A parent that is younger than its child got the PID during the pass.
+		// A parent that seems younger than its child is another process, which reused the PID during the scan.
 		if parent := t.byPID[p.PPID]; parent != nil && parent != p && parent.StartTicks <= p.StartTicks {
-			p.Parent, parent.Children = parent, append(parent.Children, p)
+			p.Parent = parent
+			parent.Children = append(parent.Children, p)
 		}
 	}
 	return t
@@ -92,15 +94,19 @@ func (t *Table) Find(id ID) *Process {
 	return nil
 }
 
-// ReadAncestry returns a process and those above it, as far as they can be
+// ReadAncestry returns a process and then its ancestors, as far as they can be
 // read. It reads no other process.
-func ReadAncestry(pid int) (line []procfs.Stat) {
-	for pid > 0 && !slices.ContainsFunc(line, func(s procfs.Stat) bool { return s.PID == pid }) {
+func ReadAncestry(pid int) (chain []procfs.Stat) {
+	for pid > 0 && !slices.ContainsFunc(chain, func(s procfs.Stat) bool { return s.PID == pid }) {
 		stat, err := procfs.Default().Stat(pid)
 		if err != nil {
 			break
 		}
-		line, pid = append(line, stat), stat.PPID
+		chain = append(chain, stat)
+		pid = stat.PPID
 	}
-	return line
+	return chain
 }
+
+// IsInitName reports whether a process name is that of the init of a host or of a user's session.
+func IsInitName(name string) bool { return name == "systemd" || name == "init" }

@@ -29,8 +29,8 @@ type diagRequest struct {
 	Cookie           uint64
 }
 
-// askKernel asks sock_diag about one Unix socket of our network namespace.
-func askKernel(inode uint64) (Peer, error) {
+// peerFromDiag queries the kernel's sock_diag interface about a Unix socket in brood's network namespace.
+func peerFromDiag(inode uint64) (Peer, error) {
 	if inode > math.MaxUint32 {
 		return Peer{}, unix.ERANGE
 	}
@@ -39,8 +39,11 @@ func askKernel(inode uint64) (Peer, error) {
 		return Peer{}, err
 	}
 	defer unix.Close(fd)
-	request := diagRequest{Family: unix.AF_UNIX, States: math.MaxUint32, Inode: uint32(inode), Show: showPeer, Cookie: math.MaxUint64}
-	request.NlMsghdr = unix.NlMsghdr{Len: uint32(binary.Size(request)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST}
+	request := diagRequest{
+		NlMsghdr: unix.NlMsghdr{Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST},
+		Family:   unix.AF_UNIX, States: math.MaxUint32, Inode: uint32(inode), Show: showPeer, Cookie: math.MaxUint64,
+	}
+	request.Len = uint32(binary.Size(request))
 	message, err := binary.Append(nil, binary.NativeEndian, request)
 	if err != nil {
 		return Peer{}, err
@@ -64,7 +67,8 @@ func parseDiagReply(reply []byte, inode uint32) (Peer, error) {
 	if len(reply) < unix.SizeofNlMsghdr+sizeofDiagMessage || int(order.Uint32(reply)) != len(reply) {
 		return Peer{}, errBadReply
 	}
-	kind, body := order.Uint16(reply[4:]), reply[unix.SizeofNlMsghdr:]
+	kind := order.Uint16(reply[4:])
+	body := reply[unix.SizeofNlMsghdr:]
 	if kind == unix.NLMSG_ERROR {
 		return Peer{}, fmt.Errorf("sock_diag: %w", syscall.Errno(-int32(order.Uint32(body))))
 	}
@@ -81,17 +85,17 @@ func parseDiagReply(reply []byte, inode uint32) (Peer, error) {
 		if size < unix.SizeofNlAttr || size > len(rest) {
 			return Peer{}, errBadReply
 		}
-		switch kind, value := order.Uint16(rest[2:]), rest[unix.SizeofNlAttr:size]; {
-		case kind == attributePeer && len(value) == 4:
+		value := rest[unix.SizeofNlAttr:size]
+		switch attribute := order.Uint16(rest[2:]); {
+		case attribute == attributePeer && len(value) == 4:
 			peerInode = order.Uint32(value)
-		case kind == attributeShutdown && len(value) == 1:
+		case attribute == attributeShutdown && len(value) == 1:
 			shut = value[0] == shutBothWays
 		}
-		rest = rest[min(len(rest), (size+3)&^3):]
+		rest = rest[min(len(rest), (size+3)&^3):] // Attributes are padded to four bytes.
 	}
 	if peerInode == 0 {
-		// A peer that waits to be accepted has no inode either, but a closed one
-		// has shut our end.
+		// The peer is either closed or not yet accepted. Only closing it shuts this end down.
 		return Peer{Open: !shut}, nil
 	}
 	return Peer{Open: true, Target: fmt.Sprintf("socket:[%d]", peerInode)}, nil

@@ -13,18 +13,18 @@ import (
 
 // Peer is the other end of a pipe or of a connected Unix socket.
 type Peer struct {
-	// Open says that some process still holds it.
+	// Open is true if some process still holds it.
 	Open bool
-	// Target is how it shows among that process's descriptors, or "" if unknown.
+	// Target is its link target among that process's descriptors, or "" if unknown.
 	Target string
-	// Creator is the PID that made a pair of sockets, or 0 if unknown.
+	// Creator is the PID that created the pair of sockets, or 0 if unknown.
 	Creator int
 }
 
 // ErrNoChannel reports a descriptor that is closed, or neither pipe nor socket.
 var ErrNoChannel = errors.New("neither a pipe nor a socket")
 
-// PeerOf looks at the other end of a descriptor that the process reads from.
+// PeerOf returns the other end of a descriptor that the process reads from.
 func PeerOf(dir process.Dir, fd int) (peer Peer, err error) {
 	name := "fd/" + strconv.Itoa(fd)
 	target, err := dir.Link(name)
@@ -32,9 +32,10 @@ func PeerOf(dir process.Dir, fd int) (peer Peer, err error) {
 		return peer, err
 	}
 	if inode, ok := process.Inode(target, "socket"); ok {
-		// sock_diag is blind to other network namespaces, and some kernels lack it.
-		if peer, err = askKernel(inode); err != nil {
-			peer, err = borrow(dir, fd, inode)
+		peer, err = peerFromDiag(inode)
+		if err != nil {
+			// sock_diag cannot see into other network namespaces, and some kernels do not have it.
+			peer, err = peerFromDuplicate(dir, fd, inode)
 		}
 	} else if _, ok := process.Inode(target, "pipe"); ok {
 		peer.Target = target
@@ -48,7 +49,7 @@ func PeerOf(dir process.Dir, fd int) (peer Peer, err error) {
 	return peer, nil
 }
 
-// hasWriter joins the process as a second reader, which reads nothing.
+// hasWriter opens the process's pipe as a second reader and polls it. It consumes no data.
 func hasWriter(dir process.Dir, name string) (bool, error) {
 	fd, err := unix.Openat(int(dir.Fd()), name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -58,8 +59,8 @@ func hasWriter(dir process.Dir, name string) (bool, error) {
 	return isConnected(fd)
 }
 
-// borrow looks at a copy of the process's socket.
-func borrow(dir process.Dir, fd int, inode uint64) (peer Peer, err error) {
+// peerFromDuplicate duplicates the process's descriptor into brood, and inspects the socket directly.
+func peerFromDuplicate(dir process.Dir, fd int, inode uint64) (peer Peer, err error) {
 	pidfd, err := openPidfd(dir.PID())
 	if err != nil {
 		return peer, err

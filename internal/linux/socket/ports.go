@@ -7,13 +7,34 @@ import (
 )
 
 // Listeners finds the TCP ports on which processes listen. It reads the table of
-// each network namespace once. The zero value is ready.
+// each network namespace only once. The zero value is ready to use.
 type Listeners struct {
 	// byNamespace holds the port of each listening socket, by its inode.
 	byNamespace map[string]map[uint64]uint16
 }
 
-// Ports returns those among a process's descriptors, in order.
+// Listens reports whether a process holds a listening TCP socket.
+func Listens(dir process.Dir) (bool, error) {
+	descriptors, err := dir.Descriptors()
+	if err != nil {
+		return false, err
+	}
+	ports, err := new(Listeners).Ports(dir, descriptors)
+	return len(ports) > 0, err
+}
+
+// Inodes returns the inodes of the sockets among a process's descriptors.
+func Inodes(descriptors map[int]string) map[uint64]bool {
+	inodes := map[uint64]bool{}
+	for _, target := range descriptors {
+		if inode, ok := process.Inode(target, "socket"); ok {
+			inodes[inode] = true
+		}
+	}
+	return inodes
+}
+
+// Ports returns the ports on which a process's descriptors listen, in ascending order.
 func (l *Listeners) Ports(dir process.Dir, descriptors map[int]string) ([]uint16, error) {
 	ports := []uint16{}
 	held := Inodes(descriptors)
@@ -35,8 +56,8 @@ func (l *Listeners) Ports(dir process.Dir, descriptors map[int]string) ([]uint16
 
 func (l *Listeners) table(dir process.Dir) (map[uint64]uint16, error) {
 	namespace, err := dir.Link("ns/net")
-	if known, ok := l.byNamespace[namespace]; ok || err != nil {
-		return known, err
+	if cached, ok := l.byNamespace[namespace]; ok || err != nil {
+		return cached, err
 	}
 	sockets, err := ReadTCP(dir)
 	if err != nil {

@@ -46,7 +46,7 @@ func TestParseTCP(t *testing.T) {
 func TestMalformedTCP(t *testing.T) {
 	table := fixture("tcp")
 	for _, bad := range []string{"", "nonsense\n", table + "\n", table + "0: 0100007F:2406\n",
-		strings.Replace(table, "0100007F:2406", "0100007F:12406", 1), strings.Replace(table, "0100007F:", "00007F:", 1)} {
+		strings.Replace(table, ":2406", ":12406", 1), strings.Replace(table, "0100007F:", "00007F:", 1)} {
 		if _, err := parseTCP(bad); err == nil {
 			t.Errorf("accepted %q", bad)
 		}
@@ -63,7 +63,8 @@ func TestPeer(t *testing.T) {
 	}
 	for _, fds := range [][2]int{pipe, must(unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0))} {
 		theirs := must(self.Descriptors())[fds[1]]
-		if peer, err := PeerOf(self, fds[0]); err != nil || !peer.Open || peer.Target != theirs && peer.Creator != self.PID() {
+		peer, err := PeerOf(self, fds[0])
+		if err != nil || !peer.Open || peer.Target != theirs && peer.Creator != self.PID() {
 			t.Errorf("%s: got %+v, %v", theirs, peer, err)
 		}
 		unix.Close(fds[1])
@@ -93,7 +94,11 @@ func FuzzParseTCP(f *testing.F) {
 }
 
 func FuzzParseDiagReply(f *testing.F) {
-	words := []uint32{48, unix.SOCK_DIAG_BY_FAMILY, 0, 0, 0, 7, 0, 0, attributePeer<<16 | 8, 8, attributeShutdown<<16 | 5, 0}
+	words := []uint32{
+		48, unix.SOCK_DIAG_BY_FAMILY, 0, 0, // the netlink header
+		0, 7, 0, 0, // the socket, whose inode is 7
+		attributePeer<<16 | 8, 8, attributeShutdown<<16 | 5, 0,
+	}
 	reply := must(binary.Append(nil, binary.NativeEndian, words))
 	if peer, err := parseDiagReply(reply, 7); err != nil || peer.Target != "socket:[8]" {
 		f.Fatalf("got %+v, %v", peer, err)

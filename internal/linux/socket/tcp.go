@@ -1,5 +1,5 @@
-// Package socket tells who is at the other end of a process's sockets and pipes.
-// It enters no namespace and needs no more than the right to trace the process.
+// Package socket reads the sockets of a process, and finds the other end of its sockets and pipes.
+// It enters no namespace, and needs only the permission to trace the process.
 package socket
 
 import (
@@ -33,16 +33,16 @@ const (
 	Closing
 )
 
-// Attached reports whether the other end is there, or just arriving.
+// Attached reports whether the connection is established, or about to be.
 func (s State) Attached() bool { return s == Established || s == SynReceived }
 
-// JustClosed reports whether the socket is the remnant of a connection that
-// ended within the last minute. CloseWait is not: it lasts as long as its holder likes.
+// JustClosed reports whether the socket is left from a connection that ended within the last
+// minute. CloseWait does not count, since it lasts until the process closes the socket.
 func (s State) JustClosed() bool {
 	return s == TimeWait || s == FinWait1 || s == FinWait2 || s == Closing || s == LastAck
 }
 
-// TCP is one end of a connection, or a listener. IPv4 addresses are never mapped.
+// TCP is one end of a connection, or a listener. An IPv4-mapped IPv6 address is given as IPv4.
 type TCP struct {
 	Local, Remote netip.AddrPort
 	State         State
@@ -56,7 +56,7 @@ func ReadTCP(dir process.Dir) ([]TCP, error) {
 	for _, name := range []string{"net/tcp", "net/tcp6"} {
 		content, err := dir.Read(name)
 		if name == "net/tcp6" && errors.Is(err, fs.ErrNotExist) {
-			continue // a kernel without IPv6
+			continue // The kernel has no IPv6.
 		}
 		if err != nil {
 			return nil, err
@@ -68,27 +68,6 @@ func ReadTCP(dir process.Dir) ([]TCP, error) {
 		all = append(all, sockets...)
 	}
 	return all, nil
-}
-
-// Listens reports whether a process holds a listening TCP socket.
-func Listens(dir process.Dir) (bool, error) {
-	descriptors, err := dir.Descriptors()
-	if err != nil {
-		return false, err
-	}
-	ports, err := new(Listeners).Ports(dir, descriptors)
-	return len(ports) > 0, err
-}
-
-// Inodes returns the sockets among a process's descriptors.
-func Inodes(descriptors map[int]string) map[uint64]bool {
-	inodes := map[uint64]bool{}
-	for _, target := range descriptors {
-		if inode, ok := process.Inode(target, "socket"); ok {
-			inodes[inode] = true
-		}
-	}
-	return inodes
 }
 
 func parseTCP(content string) ([]TCP, error) {
@@ -115,10 +94,11 @@ func parseRow(fields []string) (TCP, bool) {
 	remote, remoteOK := parseAddress(fields[2])
 	state, stateErr := strconv.ParseUint(fields[3], 16, 8)
 	inode, inodeErr := strconv.ParseUint(fields[9], 10, 64)
-	return TCP{local, remote, State(state), inode}, localOK && remoteOK && stateErr == nil && inodeErr == nil
+	ok := localOK && remoteOK && stateErr == nil && inodeErr == nil
+	return TCP{Local: local, Remote: remote, State: State(state), Inode: inode}, ok
 }
 
-// parseAddress reads an address that is printed as 32-bit words of host order.
+// parseAddress parses ADDRESS:PORT in hex. The kernel prints the address as 32-bit words in host byte order.
 func parseAddress(s string) (netip.AddrPort, bool) {
 	host, portDigits, _ := strings.Cut(s, ":")
 	raw, hostErr := hex.DecodeString(host)

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// FileID tells one file from every other.
+// FileID identifies a file, whatever path leads to it.
 type FileID struct{ Device, Inode uint64 }
 
 // FileIDOf returns the identity of an open file.
@@ -20,7 +20,7 @@ func FileIDOf(fd int) (FileID, error) {
 }
 
 // Resolve finds a directory as the process would: inside its root and its mount
-// namespace. It returns the path without links.
+// namespace. It returns the path with all symbolic links resolved.
 func (d Dir) Resolve(dir string) (resolved string, id FileID, err error) {
 	fd, err := d.openInRoot(dir, unix.O_DIRECTORY)
 	if err != nil {
@@ -30,43 +30,43 @@ func (d Dir) Resolve(dir string) (resolved string, id FileID, err error) {
 	if resolved, err = readLinkAt(unix.AT_FDCWD, ownDescriptor(fd)); err != nil {
 		return "", id, err
 	}
-	if resolved, err = d.inside(resolved); err != nil {
+	if resolved, err = d.trimRoot(resolved); err != nil {
 		return "", id, err
 	}
 	id, err = FileIDOf(fd)
 	return resolved, id, err
 }
 
-// WorkingDir returns the process's current directory, as it names it.
+// WorkingDir returns the process's current directory, as the process itself sees the path.
 func (d Dir) WorkingDir() (string, error) {
 	dir, err := d.Link("cwd")
 	if err != nil {
 		return "", err
 	}
-	return d.inside(dir)
+	return d.trimRoot(dir)
 }
 
-// inside takes the directory of a chroot off a path that the kernel gave us.
-func (d Dir) inside(name string) (string, error) {
+// trimRoot removes the process's chroot directory from the start of a path that /proc has shown.
+func (d Dir) trimRoot(name string) (string, error) {
 	root, err := d.Link("root")
 	return path.Join("/", strings.TrimPrefix(name, root)), err
 }
 
-// ReadInRoot reads a file whose path the process chose. It opens nothing but a
-// regular file of 1 to limit bytes, since to open a device is to act on it.
+// ReadInRoot reads a file inside the process's root, at a path that is not trusted. It opens only
+// a regular file of 1 to limit bytes, since merely opening a device can have side effects.
 func (d Dir) ReadInRoot(name string, limit int64) ([]byte, error) {
 	fd, err := d.openInRoot(name, unix.O_NOFOLLOW)
 	if err != nil {
 		return nil, err
 	}
 	defer unix.Close(fd)
-	if err := checkRegular(fd, limit); err != nil {
+	size, err := regularFileSize(fd, limit)
+	if err != nil {
 		return nil, err
 	}
-	// The kernel's own files, which a read may drain, have no size.
-	var st unix.Stat_t
-	if err := unix.Fstat(fd, &st); err != nil || st.Size == 0 {
-		return nil, errors.Join(err, errors.New("empty"))
+	// This also refuses the kernel's own files, such as /proc/kmsg, where a read consumes data.
+	if size == 0 {
+		return nil, errors.New("empty")
 	}
 	return readAt(unix.AT_FDCWD, ownDescriptor(fd), limit)
 }
@@ -74,7 +74,7 @@ func (d Dir) ReadInRoot(name string, limit int64) ([]byte, error) {
 func (d Dir) openInRoot(name string, flags uint64) (int, error) {
 	root, err := unix.Openat(int(d.Fd()), "root", unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return -1, d.explain("root", err)
+		return -1, d.wrapError("root", err)
 	}
 	defer unix.Close(root)
 	return unix.Openat2(root, name, &unix.OpenHow{

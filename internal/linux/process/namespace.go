@@ -14,23 +14,24 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// Numbering is how a process in other namespaces than brood's numbers things. The zero value is brood's own.
+// Numbering converts brood's PIDs, start times and UIDs to those that a process
+// in other namespaces sees. The zero value stands for brood's own namespaces.
 type Numbering struct {
-	// Namespace is the init of its PID namespace.
+	// Namespace identifies the PID namespace by its init process.
 	Namespace event.ID
-	// Offset is how far its boot clock, and so each start time, is ahead.
+	// Offset is how far the boot clock of the time namespace is ahead of brood's.
 	Offset event.Time
-	// Users is nil if its UIDs are brood's.
+	// Users is the UID map of the user namespace, or nil if that is brood's.
 	Users []user.IDMap
 }
 
-// OverflowUID is what the kernel shows for a user that a namespace has no number for.
+// OverflowUID is what the kernel shows for a user who is not mapped in a namespace.
 const OverflowUID = 65534
 
-// IsOwn reports whether the numbers are brood's.
+// IsOwn reports whether all three namespaces are brood's, so that nothing needs converting.
 func (n Numbering) IsOwn() bool { return n.Namespace == event.ID{} && n.Offset == 0 && n.Users == nil }
 
-// Shows reports whether a process has a number.
+// Shows reports whether a process has a PID in the namespace, and so is visible there.
 func (n Numbering) Shows(nesting *event.Nesting) bool {
 	return n.Namespace == event.ID{} || nesting.PIDIn(n.Namespace) != 0
 }
@@ -53,32 +54,33 @@ func (n Numbering) UID(uid uint32) uint32 {
 	return OverflowUID
 }
 
-// Users returns how the process's user namespace maps UIDs to those of brood's. Of
-// brood's own, it returns the map to the namespace above.
+// Users returns how the process's user namespace maps UIDs to those of brood's namespace.
+// If the two are the same namespace, the kernel gives the map to its parent.
 func (d Dir) Users() ([]user.IDMap, error) {
 	content, err := d.Read("uid_map")
 	if errors.Is(err, unix.ENOENT) {
-		return nil, nil // a kernel without user namespaces
+		return nil, nil // The kernel has no user namespaces.
 	} else if err != nil {
 		return nil, err
 	}
 	users, err := user.ParseIDMap(bytes.NewReader(content))
-	return users, d.explain("uid_map", err)
+	return users, d.wrapError("uid_map", err)
 }
 
-// ErrOffsetUnknown is for a process that has made a time namespace for its children, of which alone /proc tells.
-var ErrOffsetUnknown = errors.New("its children get another time namespace than its own")
+// errOffsetUnknown is for a process that has created a time namespace for its children.
+// /proc then shows the offsets of that namespace, and not those of its own.
+var errOffsetUnknown = errors.New("its children get another time namespace than its own")
 
 // BootOffset returns what the process's time namespace adds to the boot clock.
 func (d Dir) BootOffset() (event.Time, error) {
 	own, err := d.Link("ns/time")
 	if errors.Is(err, unix.ENOENT) {
-		return 0, nil // a kernel without time namespaces
+		return 0, nil // The kernel has no time namespaces.
 	} else if err != nil {
 		return 0, err
 	}
 	if next, err := d.Link("ns/time_for_children"); err != nil || next != own {
-		return 0, errors.Join(err, ErrOffsetUnknown)
+		return 0, errors.Join(err, errOffsetUnknown)
 	}
 	content, err := d.Read("timens_offsets")
 	if err != nil {
@@ -87,10 +89,10 @@ func (d Dir) BootOffset() (event.Time, error) {
 	_, line, _ := strings.Cut(string(content), "boottime")
 	var seconds, nanoseconds int64
 	_, err = fmt.Sscan(line, &seconds, &nanoseconds)
-	return event.Time(seconds*int64(time.Second) + nanoseconds), d.explain("timens_offsets", err)
+	return event.Time(seconds*int64(time.Second) + nanoseconds), d.wrapError("timens_offsets", err)
 }
 
-// OuterNamespace returns the inode of the PID namespace that lies so many levels around the process's own.
+// OuterNamespace returns the inode of the PID namespace that is the given number of levels above the process's own.
 func (d Dir) OuterNamespace(levels int) (uint64, error) {
 	fd, err := unix.Openat(int(d.Fd()), "ns/pid", unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	for ; err == nil && levels > 0; levels-- {
@@ -99,17 +101,17 @@ func (d Dir) OuterNamespace(levels int) (uint64, error) {
 		unix.Close(inner)
 	}
 	if err != nil {
-		return 0, d.explain("ns/pid", err)
+		return 0, d.wrapError("ns/pid", err)
 	}
 	defer unix.Close(fd)
 	id, err := FileIDOf(fd)
 	return id.Inode, err
 }
 
-// Thread returns brood's number for the thread of the process that has this number
-// in the namespace at a depth below brood's.
-func (d Dir) Thread(number, depth int) (int, error) {
-	names := []string{strconv.Itoa(number)}
+// Thread converts the ID of one of the process's threads to brood's PID namespace,
+// from the namespace that is depth levels below it.
+func (d Dir) Thread(tid, depth int) (int, error) {
+	names := []string{strconv.Itoa(tid)}
 	if depth > 0 {
 		var err error
 		if names, err = d.list("task"); err != nil {
@@ -117,12 +119,12 @@ func (d Dir) Thread(number, depth int) (int, error) {
 		}
 	}
 	for _, name := range names {
-		status, _ := d.Read("task/" + name + "/status") // A thread that has ended has no numbers.
+		status, _ := d.Read("task/" + name + "/status") // A thread that has ended does not match.
 		_, rest, _ := strings.Cut(string(status), "\nNSpid:")
 		line, _, _ := strings.Cut(rest, "\n")
-		if numbers := strings.Fields(line); depth < len(numbers) && numbers[depth] == strconv.Itoa(number) {
+		if tids := strings.Fields(line); depth < len(tids) && tids[depth] == strconv.Itoa(tid) {
 			return strconv.Atoi(name)
 		}
 	}
-	return 0, fmt.Errorf("process %d has no thread %d", d.PID(), number)
+	return 0, fmt.Errorf("process %d has no thread %d", d.PID(), tid)
 }
