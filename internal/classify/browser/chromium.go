@@ -7,7 +7,7 @@ import (
 	"github.com/brood/brood/internal/classify/program"
 )
 
-// Chromium is Chrome, Edge, Electron and all else that is built on it.
+// Chromium includes Chrome, Edge, Electron and everything else that is built on it.
 var Chromium = register(traits{
 	name:     "chromium",
 	browsers: chromiumNames,
@@ -26,14 +26,15 @@ var Chromium = register(traits{
 	},
 
 	publicFlags: map[string]valueKind{
-		"extension-process": noValue, "no-sandbox": noValue, "no-zygote": noValue, "single-process": noValue, "disable-gpu": noValue,
-		"disable-dev-shm-usage": noValue, "enable-automation": noValue, "remote-debugging-pipe": noValue,
+		"extension-process": noValue, "no-sandbox": noValue, "no-zygote": noValue, "single-process": noValue,
+		"disable-gpu": noValue, "disable-dev-shm-usage": noValue,
+		"enable-automation": noValue, "remote-debugging-pipe": noValue,
 		"type": oneWord, "utility-sub-type": oneWord, "headless": oneWord, "remote-debugging-port": oneWord,
 		"renderer-client-id": oneWord, "crashpad-handler-pid": oneWord, userDataDir: wholeValue,
 	},
-	profileFlag:     userDataDir,
-	handlerFlag:     "crashpad-handler-pid",
-	profileReadings: titleReadings,
+	profileFlag:       userDataDir,
+	handlerFlag:       "crashpad-handler-pid",
+	profileCandidates: chromiumProfileCandidates,
 
 	claim:     chromiumClaim,
 	isBrowser: isChromium,
@@ -50,14 +51,17 @@ var Chromium = register(traits{
 	portFile:  "DevToolsActivePort",
 })
 
-// chromiumTypes lists the values of --type. Any value would not do, since
-// programs such as systemctl have the flag too.
+// chromiumTypes maps the values of --type to roles. The flag alone is not
+// enough, since programs such as systemctl have it too.
 var chromiumTypes = map[string]Role{
 	"zygote": Zygote, "renderer": Renderer, "gpu-process": GPU, "utility": Utility, "crashpad-handler": Crashpad,
-	"broker": Helper, "sandbox-ipc": Helper, "ppapi": Helper, "ppapi-broker": Helper, "nacl-loader": Helper, "nacl-loader-nonsfi": Helper,
+	"broker": Helper, "sandbox-ipc": Helper, "ppapi": Helper, "ppapi-broker": Helper,
+	"nacl-loader": Helper, "nacl-loader-nonsfi": Helper,
 }
 
-var chromiumNames = []string{"chrome", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge"}
+var chromiumNames = []string{
+	"chrome", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge",
+}
 
 func chromiumClaim(i *program.Invocation) Claim {
 	file := i.File()
@@ -67,25 +71,26 @@ func chromiumClaim(i *program.Invocation) Claim {
 		return Claim{Role: Crashpad, Proven: crashpadHandler(i.Command).Database != ""}
 	case i.Flags.Has("single-process") && i.Flags.Has("no-zygote") && !i.Flags.Has("type"):
 		// Chromium puts the path of its executable first in its title.
-		return Claim{Role: Browser, Proven: i.Rewritten && (i.Command[0] == i.Executable || i.Executable == "" && isChromiumName(file))}
+		proven := i.Rewritten && (i.Command[0] == i.Executable || i.Executable == "" && isChromiumName(file))
+		return Claim{Role: Browser, Proven: proven}
 	case role == NoRole:
 		return Claim{}
 	case role == Renderer && i.Flags.Has("extension-process"):
 		role = Extension
 	}
-	// Every process of Chromium's rewrites its command line, whatever it is called.
+	// Every Chromium process rewrites its command line, whatever its executable is called.
 	return Claim{Role: role, Proven: i.Rewritten || isChromiumName(file)}
 }
 
-// isChromium wants a child that runs its parent's executable. Where a toolkit such
-// as Qt has a separate one for the children, the sign is a zygote that has forked
-// a child of another type.
+// isChromium requires a child that runs its parent's executable. A toolkit such as Qt
+// has a separate executable for the children, so a zygote that has forked a child of
+// another type is accepted too.
 func isChromium(parent *program.Program, child Child) bool {
 	if parent.Flags.Has("type") {
 		return false
 	}
 	isWorkingZygote := child.Claim.Role == Zygote && child.Forked != Zygote && child.Forked.ProvesBrowser()
-	return isWorkingZygote && !child.MayBeOrphan || runTheSame(parent, child.Program) && !parent.IsInterpreter()
+	return isWorkingZygote && !child.MayBeOrphan || sameExecutable(parent, child.Program) && !parent.IsInterpreter()
 }
 
 func isChromiumName(file string) bool {
@@ -108,7 +113,7 @@ func crashpadHandler(c program.Command) (h Handler) {
 	return h
 }
 
-// isCypress knows the one test browser that has a window and a home profile.
+// isCypress recognises the only test browser that has both a window and a profile in the home directory.
 func isCypress(l Launch) bool {
 	return l.File() == "Cypress" && IsCypressProfile(l.Profile) && IsCypressProfile(l.Resolved)
 }

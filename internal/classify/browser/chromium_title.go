@@ -7,18 +7,18 @@ import (
 	"github.com/brood/brood/internal/classify/program"
 )
 
-// userDataDir is the one flag with a path that stands in rewritten titles.
+// userDataDir is the only public flag in a title whose value is a path, and so may contain spaces.
 const userDataDir = "user-data-dir"
 
-// maxReadings bounds the work that a title full of spaces can cause.
-const maxReadings = 64
+// maxCandidates bounds the work that a title full of spaces can cause.
+const maxCandidates = 64
 
-// titleReadings returns what --user-data-dir may be in a command line as the
-// kernel holds it, shortest first. True arguments have one reading.
+// chromiumProfileCandidates returns the possible values of --user-data-dir in the content
+// of /proc/PID/cmdline, shortest first.
 //
-// In a rewritten title the path may hold spaces, even " --", and other
-// arguments follow it, so it may end at any space. Evidence must choose.
-func titleReadings(raw []byte) []string {
+// In a title, the path may contain spaces and even " --", and other arguments follow it.
+// So it may end at any space, and the caller must choose by other evidence.
+func chromiumProfileCandidates(raw []byte) []string {
 	raw = bytes.TrimRight(raw, "\x00")
 	if program.HasBoundaries(raw) {
 		if dir, _ := program.SplitArgs(raw).Flag(userDataDir); dir != "" {
@@ -36,16 +36,16 @@ func titleReadings(raw []byte) []string {
 	if rest == "" || rest[0] == ' ' {
 		return nil
 	}
-	var readings []string
-	for end := 1; end <= len(rest) && len(readings) < maxReadings; end++ {
+	var candidates []string
+	for end := 1; end <= len(rest) && len(candidates) < maxCandidates; end++ {
 		if end == len(rest) || rest[end] == ' ' {
-			readings = append(readings, rest[:end])
+			candidates = append(candidates, rest[:end])
 		}
 	}
-	return readings
+	return candidates
 }
 
-// TrimURLs frees a value of the URLs that followed it in a rewritten title.
+// TrimURLs cuts a flag's value before the first URL that followed it in a title.
 func TrimURLs(value string) string {
 	for i := range len(value) {
 		if value[i] != ' ' {
@@ -60,11 +60,11 @@ func TrimURLs(value string) string {
 	return value
 }
 
-// WithCertainProfile returns a title's flags with another --user-data-dir, or
-// with none. The one in the title may have a secret clinging to it.
+// WithCertainProfile replaces --user-data-dir in the flags of a title, or removes it if profile
+// is empty. The value in the title may include the arguments after it, and so a secret.
 func WithCertainProfile(flags program.Command, profile string) program.Command {
-	if flags = flags.Without(userDataDir); profile != "" {
-		flags = withFlag(flags, userDataDir, profile)
+	if profile == "" {
+		return flags.Without(userDataDir)
 	}
-	return flags
+	return withFlag(flags, userDataDir, profile)
 }

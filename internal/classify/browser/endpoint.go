@@ -9,32 +9,34 @@ import (
 	"github.com/brood/brood/internal/classify/program"
 )
 
-// CommandFD is where a browser that is driven over a pipe reads its commands.
+// CommandFD is the descriptor from which a browser that is driven over a pipe reads its commands.
 const CommandFD = 3
 
 // Endpoint says where a client can attach to a browser.
 type Endpoint struct {
 	HasPort, HasPipe bool
-	// Port is 0 if the browser chooses it. PortFile, unless empty, is then the file
-	// in its profile that has it.
+	// Port is 0 if the browser chooses it. The browser then writes it to PortFile
+	// in its profile. PortFile is empty if the family has no such file.
 	Port     uint16
 	PortFile string
 }
 
-// Endpoint returns what a browser's command line says about driving it.
+// Endpoint returns the endpoint that a browser's command line configures.
 func (f Family) Endpoint(i *program.Invocation) Endpoint {
-	t, arguments := f.traits(), f.arguments(i)
+	t := f.traits()
+	arguments := f.arguments(i)
 	e := Endpoint{HasPipe: arguments.Has(t.pipeFlag), PortFile: t.portFile}
 	for _, flag := range t.portFlags {
-		e.HasPort, e.Port = e.HasPort || arguments.Has(flag), cmp.Or(e.Port, parsePort(arguments.Word(flag)))
+		e.HasPort = e.HasPort || arguments.Has(flag)
+		e.Port = cmp.Or(e.Port, parsePort(arguments.Word(flag)))
 	}
 	return e
 }
 
-// Protocol returns what messages call the family's ports and pipes.
+// Protocol returns the name of the family's remote control protocol, for use in messages.
 func (f Family) Protocol() string { return cmp.Or(f.traits().protocol, "control") }
 
-// DriverPort returns the port that a driver was told to listen on, or 0.
+// DriverPort returns the value of a driver's --port flag, or 0.
 func DriverPort(c program.Command) uint16 { return parsePort(c.Word("port")) }
 
 // ParseActivePort returns the port in the content of an [Endpoint]'s PortFile.

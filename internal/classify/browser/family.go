@@ -6,48 +6,47 @@ import (
 	"github.com/brood/brood/internal/classify/program"
 )
 
-// Family is a browser engine. Each has a file, which describes it in a call of
-// register. The zero value is no family, and recognises nothing.
+// Family is a browser engine. Each is defined in a file of its own, by a call
+// of register. The zero value means no family, and recognises nothing.
 type Family uint8
 
-// traits is all that tells one family from another. Only name, claim and
-// isBrowser are required.
+// traits holds everything that differs between families. Only name, claim and isBrowser are required.
 type traits struct {
 	name string
-	// browsers are the names that people start one by, and drivers those of its WebDriver servers.
+	// browsers and drivers are the usual command names of its browsers and of its WebDriver servers.
 	browsers, drivers []string
-	// harnesses maps a part of a profile's path to the tool that names its profiles so.
+	// harnesses maps a substring of a profile's path to the tool that creates such profiles.
 	harnesses map[string]string
 
 	// arguments rewrites a command line so that each flag is --name or --name=value.
 	arguments func(*program.Invocation) program.Command
-	// publicFlags are those that hold no secret.
+	// publicFlags are the flags that hold no secret, and so may be stored and shown.
 	publicFlags map[string]valueKind
 	// profileFlag names the profile, and handlerFlag the PID of the crash handler.
 	profileFlag, handlerFlag string
-	// profileReadings is for a family whose titles leave it open where a path ends.
-	profileReadings func(raw []byte) []string
+	// profileCandidates is for a family whose titles do not show where the profile's path ends.
+	profileCandidates func(raw []byte) []string
 
-	// claim needs to set no Family, and to know no driver.
+	// claim returns the role that a process claims. [ClaimOf] adds the family, and handles drivers.
 	claim func(*program.Invocation) Claim
-	// isBrowser is asked only about a child of this family whose role proves a browser.
+	// isBrowser is called only for a child of this family whose role proves a browser.
 	isBrowser func(parent *program.Program, child Child) bool
-	// ownFiles are files of which a browser with no typed child keeps one open.
+	// ownFiles identify a browser that has no typed child: it keeps at least one of them open.
 	ownFiles []string
-	// handlers is how many crash handlers a browser starts.
+	// handlers is how many crash handlers a browser starts, and handler parses the command line of one.
 	handlers int
 	handler  func(program.Command) Handler
 
-	// headless knows the signs beside --headless.
+	// headless recognises a headless browser that has no --headless flag.
 	headless func(*program.Invocation) bool
-	// isForTests knows the signs beside a test profile and the lack of a window.
+	// isForTests recognises a test browser that is not headless and has no test profile.
 	isForTests func(Launch) bool
 
-	// protocol is what messages call the way to drive it. A client can attach to a
-	// port under any of portFlags, and to [CommandFD] under pipeFlag.
+	// protocol names the remote control protocol in messages. A client can attach to a
+	// port if any of portFlags is given, and to [CommandFD] if pipeFlag is.
 	protocol, pipeFlag string
 	portFlags          []string
-	// portFile is the file in a profile that names a port which the browser chose.
+	// portFile is the file in the profile to which the browser writes the port that it chose.
 	portFile string
 }
 
@@ -69,12 +68,12 @@ func (f Family) traits() *traits { return &families[f] }
 // String returns the family's name in reports, which is empty for none.
 func (f Family) String() string { return f.traits().name }
 
-// ParseFamily is the reverse of String. A name that it does not know is no family.
+// ParseFamily is the reverse of String. An unknown name gives the zero value.
 func ParseFamily(name string) Family {
 	return Family(max(slices.IndexFunc(families, func(t traits) bool { return t.name == name }), 0))
 }
 
-// IsCommonName reports whether people start a browser of the family by this name.
+// IsCommonName reports whether name is a usual command name of the family's browsers.
 func (f Family) IsCommonName(name string) bool { return slices.Contains(f.traits().browsers, name) }
 
 // IsOwnFile reports whether a file's base name is one that the family's browsers keep open.

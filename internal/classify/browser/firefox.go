@@ -8,7 +8,7 @@ import (
 	"github.com/brood/brood/internal/classify/program"
 )
 
-// Firefox is Gecko, under any name.
+// Firefox includes every browser that is built on Gecko.
 var Firefox = register(traits{
 	name:     "firefox",
 	browsers: firefoxNames,
@@ -39,33 +39,33 @@ var Firefox = register(traits{
 
 var firefoxNames = []string{"firefox", "firefox-esr", "firefox-bin"}
 
-// firefoxKinds lists the last words of the children's command lines.
+// firefoxKinds maps the last word of a child's command line to its role.
 var firefoxKinds = map[string]Role{
 	"forkserver": Zygote, "tab": Renderer, "gpu": GPU, "socket": Utility, "rdd": Utility, "utility": Utility,
 	"gmplugin": Helper, "vr": Helper,
 }
 
-// firefoxFlags tells of each flag that matters here whether it takes a value.
+// firefoxFlags maps each flag that brood uses to whether it takes a value.
 var firefoxFlags = map[string]bool{
 	"headless": false, "marionette": false, "juggler-pipe": false, "start-debugger-server": false,
 	"profile": true, "remote-debugging-port": true, "parentpid": true, "parentbuildid": true, "crashhelperpid": true,
 }
 
 const (
-	childMark = "-contentproc"
-	// childProgram runs the children in some builds, and lies beside the browser's executable.
+	childFlag = "-contentproc"
+	// childProgram runs the children in some builds. It is in the same directory as the browser.
 	childProgram = "plugin-container"
 	// extensionsName is the kernel's name for the tab process that runs the extensions.
 	extensionsName = "WebExtensions"
 )
 
-// firefoxArguments reads flags as Firefox does: with one dash or two, in any case,
-// with the value in the next argument, and the first one counts. A child's kind
-// becomes the value of --contentproc.
+// firefoxArguments reads flags as Firefox does. A flag has one dash or two, is not case-sensitive,
+// and may have its value in the next argument. If it is repeated, the first one counts.
+// A child's kind becomes the value of --contentproc.
 func firefoxArguments(i *program.Invocation) (flags program.Command) {
 	words := firefoxWords(i)
-	if len(words) > 1 && words[0] == childMark && firefoxKinds[words[len(words)-1]] != NoRole {
-		flags = append(flags, "-"+childMark+"="+words[len(words)-1])
+	if len(words) > 1 && words[0] == childFlag && firefoxKinds[words[len(words)-1]] != NoRole {
+		flags = append(flags, "-"+childFlag+"="+words[len(words)-1])
 	}
 	for at, word := range words {
 		flag, isFlag := strings.CutPrefix(word, "-")
@@ -74,8 +74,8 @@ func firefoxArguments(i *program.Invocation) (flags program.Command) {
 		}
 		name, value, hasValue := strings.Cut(strings.TrimPrefix(flag, "-"), "=")
 		name = strings.ToLower(name)
-		takesValue, matters := firefoxFlags[name]
-		if !matters || flags.Has(name) {
+		takesValue, isUsed := firefoxFlags[name]
+		if !isUsed || flags.Has(name) {
 			continue
 		}
 		if takesValue && !hasValue && at+1 < len(words) && !strings.HasPrefix(words[at+1], "-") {
@@ -86,13 +86,13 @@ func firefoxArguments(i *program.Invocation) (flags program.Command) {
 	return flags
 }
 
-// firefoxWords returns the arguments after the program. The fork server's
-// children join theirs with spaces, and the parent never does.
+// firefoxWords returns the arguments after the program. The fork server's children
+// join their arguments into a title. The main process never does.
 func firefoxWords(i *program.Invocation) []string {
 	if len(i.Command) == 0 {
 		return nil
 	}
-	if start := strings.Index(i.Command[0], " "+childMark+" "); start >= 0 {
+	if start := strings.Index(i.Command[0], " "+childFlag+" "); start >= 0 {
 		return strings.Fields(strings.Join(i.Command, " ")[start:])
 	}
 	if i.Rewritten {
@@ -119,12 +119,15 @@ func firefoxClaim(i *program.Invocation) Claim {
 }
 
 func isFirefox(parent *program.Program, child Child) bool {
-	isBeside := child.File() == childProgram && path.Dir(child.Executable) == path.Dir(parent.Executable) && !child.MayBeOrphan
-	return (runTheSame(parent, child.Program) || isBeside) && !parent.Flags.Has("contentproc") && !parent.IsInterpreter()
+	if parent.Flags.Has("contentproc") || parent.IsInterpreter() {
+		return false
+	}
+	sameDirectory := path.Dir(child.Executable) == path.Dir(parent.Executable)
+	return sameExecutable(parent, child.Program) || child.File() == childProgram && sameDirectory && !child.MayBeOrphan
 }
 
-// crashHelper reads "crashhelper PID FD DIRECTORY FD". The directory is the
-// temp root for a person's browser too, so it is no hint at the profile.
+// crashHelper parses "crashhelper PID FD DIRECTORY FD". The directory is the temporary
+// directory for a desktop browser too, so it says nothing about the profile.
 func crashHelper(c program.Command) (h Handler) {
 	if len(c) >= 4 && path.IsAbs(c[3]) {
 		h.BrowserPID, _ = parseNumber(c[1])

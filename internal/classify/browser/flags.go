@@ -19,8 +19,8 @@ const (
 
 const maxWordBytes = 128
 
-// Parse is [program.Parse] with the flags that are public in any family, since a
-// process shows only later whether it is a browser. Anything else may be a secret.
+// Parse calls [program.Parse], and fills in Flags. It keeps the public flags of every family, since it
+// turns out only later whether the process is a browser. Other arguments are left out, as they may be secrets.
 func Parse(image event.Image) program.Invocation {
 	i := program.Parse(image)
 	for f := range eachFamily {
@@ -43,7 +43,7 @@ func Parse(image event.Image) program.Invocation {
 	return i
 }
 
-// withFlag returns a copy in which a flag has this value, and comes last.
+// withFlag returns a copy of flags that ends with the given flag, and has no other of that name.
 func withFlag(flags program.Command, name, value string) program.Command {
 	flag := "--" + name
 	if value != "" {
@@ -62,7 +62,7 @@ func (f Family) Shown(flags program.Command) (shown program.Command) {
 	return shown
 }
 
-// WithoutProfile returns the flags less any that names a profile.
+// WithoutProfile returns the flags without those that name a profile.
 func WithoutProfile(flags program.Command) program.Command {
 	for f := range eachFamily {
 		flags = flags.Without(f.traits().profileFlag)
@@ -70,7 +70,7 @@ func WithoutProfile(flags program.Command) program.Command {
 	return flags
 }
 
-// ProfileBytes returns the length of the profiles in the flags, which alone are unbounded.
+// ProfileBytes returns the total length of the profile paths in the flags. All other stored values are bounded.
 func ProfileBytes(flags program.Command) (size int) {
 	for name, value := range flags.Flags() {
 		if slices.ContainsFunc(families, func(t traits) bool { return t.profileFlag == name }) {

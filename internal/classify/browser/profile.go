@@ -8,8 +8,8 @@ import (
 	"github.com/brood/brood/internal/classify/program"
 )
 
-// TempRoots returns the directories under which profiles are temporary. A
-// variable that would make whole home directories so is ignored.
+// TempRoots returns the directories under which a profile counts as temporary. It ignores
+// an environment variable whose directory would include a whole home directory.
 func TempRoots(getenv func(string) string) []string {
 	roots := []string{"/tmp", "/var/tmp"}
 	for _, name := range []string{"TMPDIR", "RUNNER_TEMP"} {
@@ -28,23 +28,24 @@ func Within(name, dir string) bool {
 	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
-// Harness returns the tool that names its profiles like this one, or "". Of
-// several names in the path, the last counts.
+// Harness returns the tool that created a profile, judging by its path, or "".
+// If the path matches several tools, the match nearest to its end counts.
 func Harness(profile string) (harness string) {
 	last := -1
 	for f := range eachFamily {
 		for part, tool := range f.traits().harnesses {
 			if at := strings.LastIndex(profile, part); at > last {
-				last, harness = at, tool
+				last = at
+				harness = tool
 			}
 		}
 	}
 	return harness
 }
 
-// IsTestProfile reports whether a clean, absolute path is a known harness's, or
-// lies under a temp or cache root.
-func IsTestProfile(profile string, tempRoots []string) bool {
+// isTestProfile reports whether a clean, absolute path belongs to a known harness,
+// or lies under a temporary or cache directory.
+func isTestProfile(profile string, tempRoots []string) bool {
 	if !path.IsAbs(profile) {
 		return false
 	}
@@ -52,18 +53,18 @@ func IsTestProfile(profile string, tempRoots []string) bool {
 		slices.ContainsFunc(tempRoots, func(root string) bool { return Within(profile, root) })
 }
 
-// Profile returns the profile in a browser's stored flags, or "". From a rewritten
-// title, further arguments may cling to it.
+// Profile returns the profile in a browser's stored flags, or "". If the flags
+// come from a title, the result may include the arguments that followed the path.
 func (f Family) Profile(flags program.Command) string {
 	dir, _ := flags.Flag(f.traits().profileFlag)
 	return dir
 }
 
-// ProfileReadings returns what the profile may be in a command line as the kernel
-// holds it, shortest first. True arguments have one reading.
+// ProfileReadings returns the possible paths of the profile in the content of /proc/PID/cmdline,
+// shortest first. Only a title can give more than one.
 func (f Family) ProfileReadings(raw []byte) []string {
-	if read := f.traits().profileReadings; read != nil {
-		return read(raw)
+	if candidates := f.traits().profileCandidates; candidates != nil {
+		return candidates(raw)
 	}
 	if dir := f.Profile(f.arguments(&program.Invocation{Command: program.SplitArgs(raw)})); dir != "" {
 		return []string{dir}
@@ -71,32 +72,33 @@ func (f Family) ProfileReadings(raw []byte) []string {
 	return nil
 }
 
-// ProfileReadings is [Family.ProfileReadings] for a process of any family.
-func ProfileReadings(raw []byte) (readings []string) {
+// ProfileReadings is like the method of the same name, for a process whose family is unknown.
+func ProfileReadings(raw []byte) (candidates []string) {
 	for f := range eachFamily {
-		readings = append(readings, f.ProfileReadings(raw)...)
+		candidates = append(candidates, f.ProfileReadings(raw)...)
 	}
-	return readings
+	return candidates
 }
 
-// HasPrivateTemp reports whether a browser's profile lay in a /tmp of its own. A
-// snap has one, so the same path means another directory outside it.
+// HasPrivateTemp reports whether a browser's profile is in the private /tmp of a snap.
+// Outside the snap, the same path names another directory.
 func HasPrivateTemp(executable, profile string) bool {
 	return Within(profile, "/tmp") && (Within(executable, "/snap") || Within(executable, "/var/lib/snapd/snap"))
 }
 
-// Launch is how a browser, or what remains of one, was started.
+// Launch describes how a browser, or a process that it left behind, was started.
 type Launch struct {
 	*program.Invocation
-	// Profile is as the browser names it, and Resolved without links. Both are empty for none.
+	// Profile is the path that the browser was given, and Resolved the same with
+	// symbolic links resolved. Both are empty if there is no profile.
 	Profile, Resolved string
 	UnderDriver       bool
 }
 
-// IsForTests tells a test browser from one that may be a person's.
+// IsForTests reports whether a browser was started for tests. If not, a person may be using it.
 func (f Family) IsForTests(l Launch, tempRoots []string) bool {
 	// A link in /tmp may lead to a person's profile.
-	hasTestProfile := IsTestProfile(l.Profile, tempRoots) && IsTestProfile(l.Resolved, tempRoots)
+	hasTestProfile := isTestProfile(l.Profile, tempRoots) && isTestProfile(l.Resolved, tempRoots)
 	ownRule := f.traits().isForTests
 	return f.Headless(l.Invocation) || hasTestProfile || ownRule != nil && ownRule(l)
 }

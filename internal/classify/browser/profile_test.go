@@ -20,15 +20,16 @@ func TestTempRoots(t *testing.T) {
 func TestIsTestProfile(t *testing.T) {
 	for profile, want := range map[string]bool{
 		"/tmp/p": true, "/tmp": true, "/home/ada/.cache/p": true, "/data/puppeteer_dev_chrome_profile-x": true,
-		"/tmpfiles/p": false, "/TMP/p": false, "/home/ada/tmp/p": false, "/home/ada/.config/chromium": false, "tmp/p": false, "": false,
+		"/tmpfiles/p": false, "/TMP/p": false, "/home/ada/tmp/p": false, "/home/ada/.config/chromium": false,
+		"tmp/p": false, "": false,
 	} {
-		if IsTestProfile(profile, []string{"/tmp"}) != want {
+		if isTestProfile(profile, []string{"/tmp"}) != want {
 			t.Errorf("%q: want %v", profile, want)
 		}
 	}
 }
 
-var profileReadings = map[string][]string{
+var profileCandidates = map[string][]string{
 	"c\x00--user-data-dir=/a\x00--user-data-dir=/B c\x00u\x00": {"/B c"},
 	"c\x00--\x00--user-data-dir=/a\x00":                        nil,
 	"c\x00--user-data-dir=\x00":                                nil,
@@ -38,8 +39,8 @@ var profileReadings = map[string][]string{
 	"c -- --user-data-dir=/a":                                  nil,
 }
 
-func TestProfileReadings(t *testing.T) {
-	for raw, want := range profileReadings {
+func TestProfileCandidates(t *testing.T) {
+	for raw, want := range profileCandidates {
 		if got := Chromium.ProfileReadings([]byte(raw)); !slices.Equal(got, want) {
 			t.Errorf("%q: got %q", raw, got)
 		}
@@ -48,7 +49,8 @@ func TestProfileReadings(t *testing.T) {
 
 func TestTrimURLs(t *testing.T) {
 	for value, want := range map[string]string{
-		"/a b": "/a b", "/a 12:30": "/a 12:30", "/a b about:blank": "/a b", "/a https://x/?q y": "/a", "/a data:text/html,x": "/a",
+		"/a b": "/a b", "/a 12:30": "/a 12:30",
+		"/a b about:blank": "/a b", "/a https://x/?q y": "/a", "/a data:text/html,x": "/a",
 	} {
 		if got := TrimURLs(value); got != want {
 			t.Errorf("%q: got %q", value, got)
@@ -58,8 +60,10 @@ func TestTrimURLs(t *testing.T) {
 
 func TestHeadless(t *testing.T) {
 	for line, want := range map[string]bool{
-		"/x/chrome --headless=new": true, "/x/headless_shell": true, "/x/chrome-headless-shell": true, "/x/chrome --ozone-platform=headless": true,
-		"/x/chrome": false, "/headless-shell/chrome": false, "/x/chrome --headless-ish": false, "/x/chrome -- --headless": false,
+		"/x/chrome --headless=new": true, "/x/chrome --ozone-platform=headless": true,
+		"/x/headless_shell": true, "/x/chrome-headless-shell": true,
+		"/x/chrome": false, "/headless-shell/chrome": false,
+		"/x/chrome --headless-ish": false, "/x/chrome -- --headless": false,
 	} {
 		if Chromium.Headless(execOf(line)) != want {
 			t.Errorf("%q: want %v", line, want)
@@ -69,13 +73,14 @@ func TestHeadless(t *testing.T) {
 
 func FuzzProfileParsers(f *testing.F) {
 	f.Add([]byte("9222\n/devtools/browser/0"))
-	for raw := range profileReadings {
+	for raw := range profileCandidates {
 		f.Add([]byte(raw))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		for _, reading := range Chromium.ProfileReadings(raw) {
-			if reading == "" || !strings.Contains(string(raw), "--user-data-dir="+reading) || !strings.HasPrefix(reading, TrimURLs(reading)) {
-				t.Errorf("made up the reading %q", reading)
+		for _, dir := range Chromium.ProfileReadings(raw) {
+			inInput := strings.Contains(string(raw), "--user-data-dir="+dir)
+			if dir == "" || !inInput || !strings.HasPrefix(dir, TrimURLs(dir)) {
+				t.Errorf("made up the candidate %q", dir)
 			}
 		}
 		if port, err := ParseActivePort(raw); (port == 0) != (err != nil) {

@@ -1,10 +1,3 @@
-// Package browser tells from plain facts about a process whether it is part of
-// a browser, of which [Family], in which role, and where its profile is. The model
-// asks it for jobs and package leak for hosts, so both come to the same answer.
-//
-// One sign proves nothing: grep can be given --type=renderer, and sleep can be
-// called chromedriver. So a process first makes a [Claim], which becomes its
-// role once a second sign agrees.
 package browser
 
 import (
@@ -13,18 +6,18 @@ import (
 	"github.com/brood/brood/internal/classify/program"
 )
 
-// Claim is the role that a process's own name and flags suggest. It is Browser
-// only for one that starts no typed child, since any other is known by its children.
+// Claim is the role that a process's own name and flags suggest. Only a single-process browser
+// claims the role Browser. Other browsers are recognised by their children, in [IsBrowser].
 type Claim struct {
 	Family Family
 	Role   Role
-	// Proven says that the claim holds even where no browser is known. Inside a
-	// browser every claim but a driver's or a browser's holds. A driver's is proven by
-	// a browser below it or by a listening port, which the caller looks for.
+	// Proven is true if the claim holds even outside a recognised browser. Inside one, all claims
+	// hold except Driver and Browser. For a driver, the caller sets Proven when it finds a browser
+	// among the driver's descendants, or a listening port.
 	Proven bool
 }
 
-// ClaimOf returns the claim of a process that [Parse] has read. It is zero for nearly all.
+// ClaimOf returns the claim of an invocation from [Parse]. For most processes it is the zero value.
 func ClaimOf(i *program.Invocation) Claim {
 	for f := range eachFamily {
 		claim := f.traits().claim(i)
@@ -39,11 +32,10 @@ func ClaimOf(i *program.Invocation) Claim {
 	return Claim{}
 }
 
-// IsTyped reports whether the claim is to be one of the children that a browser
-// starts for a purpose, such as a renderer.
+// IsTyped reports whether the claimed role is that of a typed child, such as a renderer.
 func (c Claim) IsTyped() bool { return c.Role.ProvesBrowser() || c.Role == Helper }
 
-// RoleOf returns the role of a process that is no browser itself.
+// RoleOf returns the role of a process that is not a browser's main process.
 func RoleOf(claim Claim, inBrowser bool) Role {
 	switch {
 	case claim.Proven && claim.Role != Browser, inBrowser && (claim.IsTyped() || claim.Role == Crashpad):
@@ -54,7 +46,7 @@ func RoleOf(claim Claim, inBrowser bool) Role {
 	return NoRole
 }
 
-// Child is what is known of a process that may show its parent to be a browser.
+// Child holds the facts about a process from which [IsBrowser] decides whether its parent is a browser.
 type Child struct {
 	*program.Program
 	Claim Claim
@@ -62,18 +54,19 @@ type Child struct {
 	Forked Role
 	// Beside reports whether another descendant of its parent claims a role in its family.
 	Beside func(Role) bool
-	// MayBeOrphan says that its parent may only have inherited it, as init does.
+	// MayBeOrphan is true if its parent may have adopted it, as init does, and not started it.
 	MayBeOrphan bool
 }
 
 // IsBrowser reports whether a child shows that its parent is a browser of the
-// child's family. The child must claim a role that only a browser starts, and the
-// family asks for a second sign.
+// child's family. The child must claim a role that only a browser starts, and each
+// family requires further evidence of its own.
 func IsBrowser(parent *program.Program, child Child) bool {
 	return child.Claim.Role.ProvesBrowser() && child.Claim.Family.traits().isBrowser(parent, child)
 }
 
-func runTheSame(a, b *program.Program) bool {
+// sameExecutable compares the names if either executable could not be read.
+func sameExecutable(a, b *program.Program) bool {
 	if a.Executable == "" || b.Executable == "" {
 		return a.Name == b.Name
 	}

@@ -9,15 +9,18 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// execOf takes a command line with its true boundaries, and titleOf a rewritten one.
+// execOf parses a command as separate arguments.
 func execOf(command string) *program.Invocation {
 	executable, _, _ := strings.Cut(command, " ")
-	return new(Parse(event.Image{Name: path.Base(executable), Executable: executable, Args: []byte(strings.ReplaceAll(command, " ", "\x00"))}))
+	args := []byte(strings.ReplaceAll(command, " ", "\x00"))
+	return new(Parse(event.Image{Name: path.Base(executable), Executable: executable, Args: args}))
 }
 
+// titleOf parses a command as one string that the process has written over its arguments.
 func titleOf(title string) *program.Invocation {
 	executable, _, _ := strings.Cut(title, " ")
-	return new(Parse(event.Image{Name: path.Base(executable), Executable: executable, Args: []byte(title), Retitled: true}))
+	image := event.Image{Name: path.Base(executable), Executable: executable, Args: []byte(title), Retitled: true}
+	return new(Parse(image))
 }
 
 func TestClaims(t *testing.T) {
@@ -61,7 +64,7 @@ func TestClaims(t *testing.T) {
 	}
 }
 
-func TestABrowserNeedsASecondSign(t *testing.T) {
+func TestAChildsClaimAloneDoesNotProveABrowser(t *testing.T) {
 	for _, c := range []struct {
 		parent, child  string
 		forked, beside Role
@@ -89,8 +92,11 @@ func TestABrowserNeedsASecondSign(t *testing.T) {
 		{parent: "/bin/dash", child: "/x/WebKitNetworkProcess 1 9", beside: Renderer},
 		{parent: "/sbin/init", child: "/x/WebKitNetworkProcess 1 9", beside: Renderer, mayBeOrphan: true},
 	} {
-		child, beside := execOf(c.child), func(role Role) bool { return role == c.beside }
-		if got := IsBrowser(&execOf(c.parent).Program, Child{&child.Program, ClaimOf(child), c.forked, beside, c.mayBeOrphan}); got != c.want {
+		invocation := execOf(c.child)
+		child := Child{Program: &invocation.Program, Claim: ClaimOf(invocation), Forked: c.forked}
+		child.Beside = func(role Role) bool { return role == c.beside }
+		child.MayBeOrphan = c.mayBeOrphan
+		if got := IsBrowser(&execOf(c.parent).Program, child); got != c.want {
 			t.Errorf("%+v: got %t", c, got)
 		}
 	}

@@ -26,15 +26,17 @@ const (
 	Roles = int(iota)
 )
 
-var roleNames = [Roles]string{"", "browser", "renderer", "extension", "gpu", "utility", "zygote", "crashpad", "helper", "driver"}
+var roleNames = [Roles]string{
+	"", "browser", "renderer", "extension", "gpu", "utility", "zygote", "crashpad", "helper", "driver",
+}
 
 // String returns the role's name in reports, which is empty for NoRole.
 func (r Role) String() string { return roleNames[r] }
 
-// Label is String with "other" for NoRole, as charts and metrics have it.
+// Label returns the role's name in charts and metrics, which is "other" for NoRole.
 func (r Role) Label() string { return cmp.Or(r.String(), "other") }
 
-// ParseRole is the reverse of String. A name that it does not know is NoRole.
+// ParseRole is the reverse of String. An unknown name gives NoRole.
 func ParseRole(name string) Role { return Role(max(slices.Index(roleNames[:], name), 0)) }
 
 // ProvesBrowser reports whether only a browser starts a child of this role.
@@ -46,11 +48,12 @@ func (r Role) ProvesBrowser() bool {
 // PID namespace it cannot die of its own signal, and exits with the negated number.
 const sandboxAbort = 256 - int(syscall.SIGABRT)
 
-// IsFault reports whether a process in this role, or in none, ended of a fault.
-// A browser's healthy members are ended with SIGTERM and SIGKILL.
+// IsFault reports whether a wait status means that the process crashed. The role may be NoRole.
+// SIGTERM and SIGKILL do not count, since a browser ends its healthy children with them.
 func IsFault(status syscall.WaitStatus, role Role) bool {
 	switch status.Signal() {
-	case syscall.SIGSEGV, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGFPE, syscall.SIGSYS:
+	case syscall.SIGSEGV, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGILL,
+		syscall.SIGTRAP, syscall.SIGFPE, syscall.SIGSYS:
 		return true
 	}
 	return status.ExitStatus() == sandboxAbort && role.ProvesBrowser()

@@ -7,14 +7,16 @@ import (
 	"github.com/brood/brood/internal/classify/program"
 )
 
-// WebKit is the GTK and WPE ports. Their browser is any program that embeds them.
+// WebKit includes the GTK and WPE ports. Any program that embeds one counts as a browser.
 var WebKit = register(traits{
 	name:      "webkit",
 	browsers:  []string{"MiniBrowser", "epiphany"},
 	drivers:   []string{"WebKitWebDriver", "WPEWebDriver"},
 	harnesses: map[string]string{"/playwright_webkitdev_profile-": "Playwright"},
 
-	publicFlags: map[string]valueKind{"automation": noValue, "inspector-pipe": noValue, "headless": oneWord, "user-data-dir": wholeValue},
+	publicFlags: map[string]valueKind{
+		"automation": noValue, "inspector-pipe": noValue, "headless": oneWord, "user-data-dir": wholeValue,
+	},
 	// Only Playwright's build has this flag.
 	profileFlag: "user-data-dir",
 
@@ -32,7 +34,7 @@ var webKitPrograms = map[string]Role{
 	"WPEWebProcess": Renderer, "WPENetworkProcess": Utility, "WPEGPUProcess": GPU,
 }
 
-// webKitClaim wants a child's name and its first two arguments: an identifier and a descriptor.
+// webKitClaim requires a child's name, and two numbers as its first arguments: an identifier and a descriptor.
 func webKitClaim(i *program.Invocation) Claim {
 	role := webKitPrograms[i.File()]
 	isNumber := func(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
@@ -42,9 +44,9 @@ func webKitClaim(i *program.Invocation) Claim {
 	return Claim{Role: role, Proven: strings.Contains(strings.ToLower(path.Dir(i.Executable)), "webkit")}
 }
 
-// isWebKit goes by the network process, since a sandbox can stand between a
-// browser and its web processes. One of those is the second sign. Under automation,
-// where a page may have crashed or be yet to come, WebKit's own directory will do.
+// isWebKit requires the child to be the network process, since web processes may run in a sandbox
+// and so not be direct children. A web process must exist too. Under automation the page may have
+// crashed or not be open yet, so there it is enough that the child runs from WebKit's own directory.
 func isWebKit(parent *program.Program, child Child) bool {
 	return child.Claim.Role == Utility && !child.MayBeOrphan && !parent.IsShell() &&
 		(child.Claim.Proven && hasAutomationFlag(parent.Flags) || child.Beside(Renderer))
@@ -54,7 +56,7 @@ func hasAutomationFlag(flags program.Command) bool {
 	return flags.Has("automation") || flags.Has("inspector-pipe")
 }
 
-// isAutomatedWebKit leaves a browser that names a profile to be judged by it.
+// isAutomatedWebKit applies only to a browser without a profile. Any other is judged by its profile.
 func isAutomatedWebKit(l Launch) bool {
 	return l.Profile == "" && (l.UnderDriver || hasAutomationFlag(l.Flags))
 }

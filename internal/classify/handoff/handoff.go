@@ -1,5 +1,5 @@
-// Package handoff knows the programs that hand their work to a daemon, and those
-// daemons. What a daemon outside a job does for it is in none of the job's figures.
+// Package handoff recognises the programs that hand their work off to a daemon, such as docker and
+// gradle, and the daemons themselves. If the daemon is outside the job, the job's figures miss that work.
 package handoff
 
 import (
@@ -10,21 +10,24 @@ import (
 	"github.com/brood/brood/internal/classify/program"
 )
 
-// Daemon names a kind of daemon by its client. Instance tells several of one kind apart.
+// Daemon identifies a daemon. Name is the name of its client, and Instance
+// distinguishes several daemons of one kind. It is empty for the default one.
 type Daemon struct{ Name, Instance string }
 
-// Part is what a process is to a daemon.
+// Part says whether a process is a daemon's client or the daemon itself.
 type Part uint8
 
-// The parts. A client that asks for no work, as in `tmux ls`, has none.
+// A client that requests no work, as in `tmux ls`, counts as neither.
 const (
 	NoPart Part = iota
 	Client
 	Server
 )
 
-// hostWide are the clients of daemons that are never a job's own.
-var hostWide = []string{"docker", "docker-compose", "podman-remote", "nerdctl", "ctr", "crictl", "buildctl", "systemd-run", "lxc", "incus"}
+// hostWide lists the clients of the daemons that are never part of a job.
+var hostWide = []string{
+	"docker", "docker-compose", "podman-remote", "nerdctl", "ctr", "crictl", "buildctl", "systemd-run", "lxc", "incus",
+}
 
 // IsHostWide reports whether a daemon starts containers or services for the whole host.
 func IsHostWide(name string) bool { return slices.Contains(hostWide, name) }
@@ -32,8 +35,8 @@ func IsHostWide(name string) bool { return slices.Contains(hostWide, name) }
 // IsDocker reports whether a client is one of Docker's own.
 func IsDocker(name string) bool { return name == "docker" || name == "docker-compose" }
 
-// asksDockerNothing knows the commands that such a client answers by itself.
-func asksDockerNothing(args []string) bool {
+// isLocalDockerCommand reports whether a Docker client handles a command without the daemon.
+func isLocalDockerCommand(args []string) bool {
 	if len(args) > 1 && args[0] == "compose" {
 		return args[1] == "version"
 	}
@@ -42,12 +45,12 @@ func asksDockerNothing(args []string) bool {
 
 const tmux = "tmux"
 
-// PartOf returns the daemon that a program is, or asks for work.
+// PartOf reports whether a program is a daemon or hands work to one, and which daemon that is.
 func PartOf(i *program.Invocation) (Daemon, Part) {
 	file := path.Base(i.Executable)
 	args := i.Command[min(1, len(i.Command)):]
 	for _, name := range [...]string{file, i.Name} {
-		if IsDocker(name) && asksDockerNothing(args) {
+		if IsDocker(name) && isLocalDockerCommand(args) {
 			return Daemon{}, NoPart
 		}
 		if IsHostWide(name) {
@@ -64,17 +67,16 @@ func PartOf(i *program.Invocation) (Daemon, Part) {
 		return Daemon{Name: file}, Server
 	case file == "sccache" && !strings.HasPrefix(args[0], "-"):
 		return Daemon{Name: file}, Client
-	case isBazel(file) && hasAny(args, "build", "test", "run", "coverage", "fetch", "query", "cquery", "aquery") && !hasAny(args, "help"):
+	case isBazel(file) && bazelUsesDaemon(args):
 		return Daemon{Name: "bazel"}, Client
-	case isGradle(i.Script) && !hasAny(args, "--stop", "--status", "--version", "-v", "--help", "-h") &&
-		(hasAny(args, "--daemon") || !hasAny(args, "--no-daemon", "-Dorg.gradle.daemon=false")):
+	case isGradle(i.Script) && gradleUsesDaemon(args):
 		return Daemon{Name: "gradle"}, Client
 	}
 	return Daemon{}, NoPart
 }
 
-// ServerName returns the daemon that a program is, or "". For tmux and sccache, whose clients
-// are the same file, that holds only for a process that is known to be no client.
+// ServerName returns the name of the daemon that a program is, or "". The clients of tmux and
+// sccache run the same executable as the daemon, so the caller must rule out a client.
 func ServerName(n *program.Names) string {
 	switch n.Script {
 	case "A-server.jar":
@@ -88,16 +90,27 @@ func ServerName(n *program.Names) string {
 	return ""
 }
 
-// ForksItsServer reports whether a client starts its daemon by a fork with no exec,
-// which it does for no other purpose.
+// ForksItsServer reports whether a client starts its daemon by a fork without an exec,
+// and forks for no other purpose.
 func (d Daemon) ForksItsServer() bool { return d.Name == tmux }
 
-// FailsWithoutWork reports whether a client's failure means that its daemon did nothing. A failed build has done work.
+// FailsWithoutWork reports whether a client's failure means that the daemon did nothing.
+// That is not so for a build tool, whose daemon has worked even if the build fails.
 func (d Daemon) FailsWithoutWork() bool { return d.Name == tmux }
 
 func isBazel(file string) bool {
 	rest, isVariant := strings.CutPrefix(file, "bazel-")
-	return file == "bazel" || strings.HasPrefix(file, "bazelisk") || isVariant && (rest == "real" || strings.Contains(rest, "linux"))
+	return file == "bazel" || strings.HasPrefix(file, "bazelisk") ||
+		isVariant && (rest == "real" || strings.Contains(rest, "linux"))
+}
+
+func bazelUsesDaemon(args []string) bool {
+	return !hasAny(args, "help") && hasAny(args, "build", "test", "run", "coverage", "fetch", "query", "cquery", "aquery")
+}
+
+func gradleUsesDaemon(args []string) bool {
+	return !hasAny(args, "--stop", "--status", "--version", "-v", "--help", "-h") &&
+		(hasAny(args, "--daemon") || !hasAny(args, "--no-daemon", "-Dorg.gradle.daemon=false"))
 }
 
 func isGradle(script string) bool {
@@ -109,16 +122,18 @@ func hasAny(args []string, words ...string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(words, arg) })
 }
 
-// tmuxWork begins each of tmux's commands that can start a program.
-var tmuxWork = []string{"new", "split", "send", "run", "respawn", "popup", "display-popup", "source", "start", "if", "pipe"}
+// tmuxStartPrefixes holds the prefixes of the tmux commands that can start a program.
+var tmuxStartPrefixes = []string{
+	"new", "split", "send", "run", "respawn", "popup", "display-popup", "source", "start", "if", "pipe",
+}
 
-// tmuxPart takes the socket for the instance.
+// tmuxPart parses the arguments of tmux. The instance is the socket that -S or -L names.
 func tmuxPart(args []string) (Daemon, Part) {
 	d := Daemon{Name: tmux}
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		option := args[0]
 		args = args[1:]
-		at := strings.IndexAny(option, "SLfcT")
+		at := strings.IndexAny(option, "SLfcT") // These options take a value.
 		if option == "-V" {
 			return Daemon{}, NoPart
 		} else if at < 0 {
@@ -133,14 +148,15 @@ func tmuxPart(args []string) (Daemon, Part) {
 		}
 	}
 	// Without a command, tmux starts a session. A semicolon ends each command.
-	starts := len(args) == 0
+	if len(args) == 0 {
+		return d, Client
+	}
 	for i, arg := range args {
-		if i == 0 || strings.HasSuffix(args[i-1], ";") {
-			starts = starts || slices.ContainsFunc(tmuxWork, func(start string) bool { return strings.HasPrefix(arg, start) })
+		isCommand := i == 0 || strings.HasSuffix(args[i-1], ";")
+		hasPrefix := func(prefix string) bool { return strings.HasPrefix(arg, prefix) }
+		if isCommand && slices.ContainsFunc(tmuxStartPrefixes, hasPrefix) {
+			return d, Client
 		}
 	}
-	if !starts {
-		return Daemon{}, NoPart
-	}
-	return d, Client
+	return Daemon{}, NoPart
 }

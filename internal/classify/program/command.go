@@ -10,11 +10,11 @@ import (
 // Command is a command line, or only the flags of one.
 type Command []string
 
-// ParseCommand splits a command line as the kernel holds it: arguments that
-// end in NUL, or the single string that Chromium rewrites them to.
+// ParseCommand splits the content of /proc/PID/cmdline. That is either arguments
+// that end in NUL, or a title such as Chromium writes over them.
 //
-// A rewritten title has lost its boundaries. It is cut before each " --", which
-// keeps the spaces inside a value, and leaves a trailing URL on the last flag.
+// A title is split before each " --". That keeps the spaces inside a value,
+// but leaves a trailing URL attached to the last flag.
 func ParseCommand(raw []byte) Command {
 	args := SplitArgs(bytes.TrimRight(raw, "\x00"))
 	if len(args) == 0 || !strings.Contains(args[0], " --") {
@@ -27,7 +27,7 @@ func ParseCommand(raw []byte) Command {
 	return args
 }
 
-// SplitArgs splits arguments that are known to have their true boundaries.
+// SplitArgs splits a command line that is known not to be a title.
 func SplitArgs(raw []byte) Command {
 	if len(raw) == 0 {
 		return nil
@@ -35,7 +35,7 @@ func SplitArgs(raw []byte) Command {
 	return strings.Split(string(bytes.TrimSuffix(raw, []byte{0})), "\x00")
 }
 
-// HasBoundaries tells several true arguments from one, or from a rewritten title.
+// HasBoundaries reports whether a command line has several arguments. If not, it may be a title.
 func HasBoundaries(raw []byte) bool { return bytes.IndexByte(bytes.TrimRight(raw, "\x00"), 0) >= 0 }
 
 // Flag returns the value of --name or --name=value. As in Chromium, the last
@@ -55,8 +55,8 @@ func (c Command) Has(name string) bool {
 	return ok
 }
 
-// Word is Flag for a value that cannot hold a space, which frees it from
-// whatever followed it in a rewritten title.
+// Word returns the first word of a flag's value. For a value that cannot contain
+// a space, that removes whatever followed it in a title.
 func (c Command) Word(name string) string {
 	value, _ := c.Flag(name)
 	return firstWord(value)
@@ -78,7 +78,7 @@ func (c Command) Flags() iter.Seq2[string, string] {
 	}
 }
 
-// Without returns a copy that lacks the flag --name.
+// Without returns a copy without the flag --name.
 func (c Command) Without(name string) Command {
 	return slices.DeleteFunc(slices.Clone(c), func(arg string) bool {
 		other, _ := splitFlag(arg)
@@ -86,7 +86,7 @@ func (c Command) Without(name string) Command {
 	})
 }
 
-// splitFlag returns no name for an argument that is no flag.
+// splitFlag returns an empty name for an argument that is not a flag.
 func splitFlag(arg string) (name, value string) {
 	flag, ok := strings.CutPrefix(arg, "--")
 	if !ok {

@@ -8,36 +8,37 @@ import (
 )
 
 const (
-	// kernelNameBytes is where the kernel cuts the name of a process.
+	// kernelNameBytes is the length to which the kernel truncates the name of a process.
 	kernelNameBytes  = 15
 	maxFileNameBytes = 255
-	// maxStartScriptBytes bounds the names of a script that execs others for ever.
+	// maxStartScriptBytes bounds the lists of scripts, which an endless chain of execs would keep extending.
 	maxStartScriptBytes = 1024
 )
 
-// Names holds all that a process is called. Only the exported names may be shown.
+// Names holds every name of a process. Only the exported fields may be shown.
 type Names struct {
-	// Name is the kernel's name for the file that was run, and may be cut short.
+	// Name is the kernel's name for the file that was run. It may be truncated.
 	Name       string
 	Executable string
 	// Script is the base name of what an interpreter runs, or a JVM's jar or main class.
 	Script string
-	// Tool is a better name than those, or empty.
+	// Tool is the name of a well-known tool, such as "jest worker", or empty.
 	Tool string
 
-	// startedAs is the base name of argv[0], where it is not the executable's.
+	// startedAs is the base name of argv[0], if that differs from the executable's.
 	startedAs string
 	// class is the last part of a JVM's main class.
 	class string
 	// ownName and title are what the process has put in place of Name and of its arguments.
 	ownName, title string
-	// startScripts has a slash before each, which no base name holds.
+	// startScripts lists the scripts that exec'd this program. Each has a slash before it, which
+	// no base name contains. It is a string and not a slice so that Names is comparable.
 	startScripts string
-	// possibleScripts is such a list too. It holds arguments that may be the script
-	// or a secret, so --keep matches them and nothing shows them.
+	// possibleScripts is a list in the same form. It holds arguments that may be either
+	// the script or a secret, so --keep matches them but they are never shown.
 	possibleScripts string
-	// scriptLost says that the command line was cut before its script or main class,
-	// and startScriptLost the same of a program that exec'd this one.
+	// scriptLost is true if the command line was cut before its script or main class.
+	// startScriptLost is true if that happened to a program that exec'd this one.
 	scriptLost, startScriptLost bool
 }
 
@@ -53,6 +54,7 @@ func ShownNames(name, executable, script string, startScripts []string) *Names {
 	return n
 }
 
+// cutName truncates a name as the kernel does.
 func cutName(name string) string { return name[:min(len(name), kernelNameBytes)] }
 
 // Label returns what people call the process, such as "jest worker" or "node test.js".
@@ -82,15 +84,16 @@ func (n *Names) StartScripts() []string {
 	return strings.Split(n.startScripts[1:], "/")
 }
 
-// AddStartScript notes a script that exec'd this program, and so lends it its name.
+// AddStartScript records a script that exec'd this program, so that --keep matches the script's name too.
 func (n *Names) AddStartScript(script string) {
-	if script != "" && script != n.Script && len(n.startScripts) < maxStartScriptBytes && !slices.Contains(n.StartScripts(), script) {
+	hasRoom := len(n.startScripts) < maxStartScriptBytes
+	if hasRoom && script != "" && script != n.Script && !slices.Contains(n.StartScripts(), script) {
 		n.startScripts += "/" + script
 	}
 }
 
-// Follow notes that the process ran previous until it exec'd this program. A
-// bare shell or env has no script, and so leaves no name behind.
+// Follow carries over the scripts of the program that the process ran before its exec.
+// A bare shell or env has no script, and so adds no name.
 func (n *Names) Follow(previous *Names) {
 	n.startScripts = previous.startScripts
 	n.AddStartScript(previous.Script)
@@ -100,19 +103,22 @@ func (n *Names) Follow(previous *Names) {
 	}
 }
 
-// Update adds the names that the same process shows in /proc now. One that is
-// on its way out shows no title, and keeps the last.
+// Update adds the names that the same process shows in /proc now. An exiting
+// process shows no title, so its last one is kept.
 func (n *Names) Update(now *Names) {
-	n.ownName, n.title = cmp.Or(now.ownName, now.Name), cmp.Or(now.title, now.startedAs, n.title)
-	if n.Script == "" { // The exec's record may have ended before a long class path did.
-		n.Script, n.class, n.Tool = now.Script, now.class, cmp.Or(n.Tool, now.Tool)
+	n.ownName = cmp.Or(now.ownName, now.Name)
+	n.title = cmp.Or(now.title, now.startedAs, n.title)
+	if n.Script == "" { // The exec event may have been truncated in a long class path.
+		n.Script = now.Script
+		n.class = now.class
+		n.Tool = cmp.Or(n.Tool, now.Tool)
 		n.scriptLost = n.scriptLost && n.Script == ""
 	}
 }
 
-// Matches reports whether a name given to --keep means the process. It must be
-// one of its names in full, and a path counts by its base name. Any name may
-// mean a process whose script was lost.
+// Matches reports whether a name given to --keep matches the process. It must equal one of the
+// process's names in full, and a path counts by its base name. A process whose script was lost
+// matches every name, since it may be the one that the user wants to keep.
 func (n *Names) Matches(keep string) bool {
 	if keep == "" {
 		return false
@@ -121,27 +127,34 @@ func (n *Names) Matches(keep string) bool {
 		return true
 	}
 	name := path.Base(keep)
-	whole := append([]string{path.Base(n.Executable), n.startedAs, n.Script, n.class, n.nameInTitle()}, n.StartScripts()...)
-	whole = append(whole, strings.Split(n.possibleScripts, "/")...)
-	if keep == n.title || keep == n.Tool || name != "." && slices.Contains(whole, name) {
+	fullNames := []string{path.Base(n.Executable), n.startedAs, n.Script, n.class, n.nameInTitle()}
+	fullNames = slices.Concat(fullNames, n.StartScripts(), strings.Split(n.possibleScripts, "/"))
+	if keep == n.title || keep == n.Tool || name != "." && slices.Contains(fullNames, name) {
 		return true
 	}
 	if keep == n.ownName && strings.Contains(keep, " ") {
 		return true // The user has copied the first 15 bytes of a title from ps.
 	}
-	// The kernel's names count too, unless they are only the start of one above.
-	// If a process gave itself a long name and no title, that start is all there is.
+	// The kernel's names count too, unless they are a truncated form of the title or of a full name.
+	// If a process gave itself a long name and no title, the truncated form is all there is.
 	for _, short := range [...]string{n.Name, n.ownName} {
 		isCutFrom := func(other string) bool { return len(other) >= kernelNameBytes && cutName(other) == short }
-		if (short == keep || short == cutName(name)) && !isCutFrom(n.title) && !slices.ContainsFunc(whole, isCutFrom) {
+		matches := short == keep || short == cutName(name)
+		if matches && !isCutFrom(n.title) && !slices.ContainsFunc(fullNames, isCutFrom) {
 			return true
 		}
 	}
 	return false
 }
 
-// MatchesAny is [Names.Matches] for several names.
+// MatchesAny reports whether any of the names given to --keep matches the process.
 func (n *Names) MatchesAny(keep []string) bool { return slices.ContainsFunc(keep, n.Matches) }
+
+// File returns the base name of the executable. If that could not be read, it returns
+// the name in the process's command line, so the result must not be shown.
+func (n *Names) File() string {
+	return path.Base(cmp.Or(n.Executable, n.startedAs, firstWord(n.title), n.Name))
+}
 
 // nameInTitle returns the "nginx" in "nginx: worker process". A lone argv[0]
 // looks like a title, but its spaces are part of a path.

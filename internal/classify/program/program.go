@@ -1,13 +1,13 @@
-// Package program says what a process runs: what it is called, which of its
+// Package program describes what a process runs: what it is called, which of its
 // arguments may be shown, and whether --keep names it.
 //
-// A process is shown by the program that it ran. The title that it gives itself
-// may hold its arguments, as npm's does, so that serves only to match --keep.
+// Arguments may be secrets, so a process is shown only by the name of its program or script.
+// A process can overwrite its command line with one string, its "title". A title may include
+// the arguments, as npm's does, so it is used only to match --keep.
 package program
 
 import (
 	"bytes"
-	"cmp"
 	"path"
 	"strings"
 
@@ -16,15 +16,15 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// Program is what may be kept of a command line. Processes share one, so it
-// must not change once it is stored.
+// Program is the part of a command line that may be stored. Several processes can
+// share one, so it must not change once it is stored.
 type Program struct {
 	Names
-	// Flags are those that are no secret if the process is a browser's.
+	// Flags holds the flags that are safe to show if the process turns out to belong to a browser.
 	Flags Command
-	// Argv is the whole command line, and kept only for a job that asks for it.
+	// Argv is the whole command line. It is stored only for a job that asks for it.
 	Argv []string
-	// Truncated says that the end of the command line was not seen.
+	// Truncated is true if the end of the command line was not seen.
 	Truncated bool
 	UID       uint32
 }
@@ -33,16 +33,16 @@ type Program struct {
 type Invocation struct {
 	Program
 	Command Command
-	// Rewritten says that the process has joined its flags into one title.
+	// Rewritten is true if the process has joined its flags into a title.
 	Rewritten bool
-	// KernelName is what the kernel calls the process now. It may be part of a title, and is not to be shown.
+	// KernelName is the kernel's current name for the process. It may be part of a title, so it must not be shown.
 	KernelName string
 }
 
 // Parse describes what a process runs. It leaves Flags, Argv and UID to the caller.
 func Parse(image event.Image) Invocation {
-	i := Invocation{Program: Program{Names: Names{Name: image.Name, Executable: image.Executable}, Truncated: image.Truncated}}
-	i.KernelName = image.Name
+	names := Names{Name: image.Name, Executable: image.Executable}
+	i := Invocation{Program: Program{Names: names, Truncated: image.Truncated}, KernelName: image.Name}
 	isOneString := image.Retitled && !HasBoundaries(image.Args)
 	if image.Retitled {
 		i.Command = ParseCommand(image.Args)
@@ -53,16 +53,19 @@ func Parse(image event.Image) Invocation {
 	line := string(bytes.TrimRight(image.Args, "\x00"))
 	switch {
 	case isOneString && strings.Contains(line, "/") && cutName(path.Base(line)) == image.Name:
-		i.startedAs = boundedCopy(path.Base(line)) // It is no title, but a path with no arguments after it.
+		i.startedAs = boundedCopy(path.Base(line)) // This is a path with no arguments after it, and not a title.
 	case isOneString:
 		i.title = boundedCopy(line)
 	case len(i.Command) > 0 && path.Base(i.Command[0]) != path.Base(i.Executable):
 		i.startedAs = boundedCopy(path.Base(i.Command[0]))
 	}
-	i.Tool = i.findTool(i.findScript())
+	scriptPath := i.setScript()
+	i.Tool = i.findTool(scriptPath)
 	i.scriptLost = image.Cut && i.Script == "" && i.scriptMayFollow()
 	if image.Retitled && !i.hasNameFromExec(image.Args) {
-		i.ownName, i.Name = i.Name, firstWord(i.Name)
+		// The process has renamed itself, perhaps to the start of its title.
+		i.ownName = i.Name
+		i.Name = firstWord(i.Name)
 		if i.Executable != "" {
 			i.Name = path.Base(i.Executable)
 		}
@@ -70,26 +73,26 @@ func Parse(image event.Image) Invocation {
 	return i
 }
 
-// Read describes what a live process runs now, as far as /proc lets us read it.
+// Read describes what a live process runs now. It leaves out what /proc does not let brood read.
 func Read(id process.ID) (Invocation, error) { return process.Read(id, ReadDir) }
 
-// ReadDir is [Read] for a process that is open already.
+// ReadDir is like [Read], for a process that is already open.
 func ReadDir(dir process.Dir) (Invocation, error) {
 	stat, err := dir.Stat()
 	image, _, _ := dir.Image(stat.Name)
 	return Parse(image), err
 }
 
-// NameIn returns the name to show for a process of any /proc, given the
-// kernel's. It keeps that if the directory is a copy without command lines.
+// NameIn returns the name to show for a process in any /proc, given the kernel's name for it.
+// If root is a copy of /proc without command lines, it returns the kernel's name unchanged.
 func NameIn(root procfs.FS, member procfs.Member, name string) string {
 	dir, err := root.Open(member)
 	if err != nil {
 		return firstWord(name)
 	}
 	defer dir.Close()
-	image, err, _ := process.Dir{Process: dir}.Image(name)
-	if err != nil && root.Root() != procfs.Default().Root() {
+	image, argsErr, _ := process.Dir{Process: dir}.Image(name)
+	if argsErr != nil && root.Root() != procfs.Default().Root() {
 		return name
 	}
 	return Parse(image).Name
@@ -116,8 +119,8 @@ func (i *Invocation) hasNameFromExec(args []byte) bool {
 	return isFrom(first) || isFrom(strings.TrimSuffix(firstWord(first), ":"))
 }
 
-// boundedCopy keeps a name from holding a whole command line in memory. One
-// that is too long for a file's name is cut to its first word, or dropped.
+// boundedCopy copies a name, so that it does not keep the whole command line in memory. A name that
+// is too long for a file is cut to its first word, or dropped if that is too long as well.
 func boundedCopy(name string) string {
 	if len(name) > maxFileNameBytes {
 		name = firstWord(name)
@@ -126,10 +129,4 @@ func boundedCopy(name string) string {
 		return ""
 	}
 	return strings.Clone(name)
-}
-
-// File returns the base name of the executable. Where that may not be read, it
-// is the name that the process claims in its command line, and not to be shown.
-func (n *Names) File() string {
-	return path.Base(cmp.Or(n.Executable, n.startedAs, firstWord(n.title), n.Name))
 }

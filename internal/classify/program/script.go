@@ -6,35 +6,38 @@ import (
 	"strings"
 )
 
-// interpreter says how a program that runs scripts takes its options.
+// interpreter describes the options of a program that runs scripts. The strings list the letters of short options.
 type interpreter struct {
-	// After one of the short options in inline, it takes code or a module and no
-	// script. Those in plain have no value, and those in valued take the next argument.
-	inline, plain, valued string
-	longValued            []string
-	isShell               bool
+	inline        string // options that give code or a module, so that there is no script
+	noValue       string
+	withValue     string   // options that take the next argument
+	longWithValue []string // the same for long options
+	isShell       bool
 }
 
 var (
-	posixShell = &interpreter{inline: "cs", plain: "abefhilmnpuvxCE", valued: "oO", isShell: true}
+	posixShell = &interpreter{inline: "cs", noValue: "abefhilmnpuvxCE", withValue: "oO", isShell: true}
 	otherShell = &interpreter{inline: "csC", isShell: true}
-	python     = &interpreter{inline: "cm", plain: "bBdEiIOPqsSuv", valued: "WX"}
-	node       = &interpreter{inline: "ep", valued: "rC", longValued: []string{
-		"--require", "--import", "--loader", "--experimental-loader", "--conditions", "--env-file", "--title", "--inspect-port",
+	python     = &interpreter{inline: "cm", noValue: "bBdEiIOPqsSuv", withValue: "WX"}
+	node       = &interpreter{inline: "ep", withValue: "rC", longWithValue: []string{
+		"--require", "--import", "--loader", "--experimental-loader",
+		"--conditions", "--env-file", "--title", "--inspect-port",
 	}}
 
 	interpreters = map[string]*interpreter{
-		"sh": posixShell, "bash": posixShell, "dash": posixShell, "ash": posixShell, "zsh": posixShell, "ksh": posixShell,
-		"mksh": posixShell, "csh": otherShell, "tcsh": otherShell, "fish": otherShell,
+		"sh": posixShell, "bash": posixShell, "dash": posixShell, "ash": posixShell, "zsh": posixShell,
+		"ksh": posixShell, "mksh": posixShell, "csh": otherShell, "tcsh": otherShell, "fish": otherShell,
 		"python": python, "pypy": python, "node": node, "nodejs": node,
-		"ruby": {inline: "e", plain: "w", valued: "Ir"}, "perl": {inline: "eE", plain: "wT", valued: "IMm"},
-		"php": {inline: "r", valued: "cd"}, "lua": {inline: "e", valued: "l"},
+		"ruby": {inline: "e", noValue: "w", withValue: "Ir"}, "perl": {inline: "eE", noValue: "wT", withValue: "IMm"},
+		"php": {inline: "r", withValue: "cd"}, "lua": {inline: "e", withValue: "l"},
 	}
 
-	scriptExtensions = []string{".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl", ".php", ".lua"}
+	scriptExtensions = []string{
+		".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl", ".php", ".lua",
+	}
 )
 
-// interpreter returns nil for any other program.
+// interpreter returns nil if the program is not a known interpreter.
 func (n *Names) interpreter() *interpreter {
 	file := n.File()
 	if file == "busybox" {
@@ -53,13 +56,13 @@ func (n *Names) IsShell() bool {
 	return i != nil && i.isShell
 }
 
-// IsInterpreter reports whether the program runs other people's code, so that
-// its arguments and its title say nothing about what it is.
+// IsInterpreter reports whether the program runs scripts. Its arguments and
+// its title then belong to the script, and say nothing about the program.
 func (n *Names) IsInterpreter() bool { return n.Script != "" || n.interpreter() != nil }
 
-// findScript sets what an interpreter or a JVM runs, and returns its whole path.
-// Any other argument may be a secret, so in doubt there is no script.
-func (i *Invocation) findScript() string {
+// setScript records what an interpreter or a JVM runs, and returns its whole path. Any other
+// argument may be a secret, so Script stays empty unless it is certain which one is the script.
+func (i *Invocation) setScript() string {
 	args := i.Command
 	if i.Truncated && len(args) > 0 {
 		args = args[:len(args)-1] // The last may be cut in the middle.
@@ -67,7 +70,8 @@ func (i *Invocation) findScript() string {
 	if len(args) < 2 {
 		return ""
 	}
-	script, isClass := shebangScript(i.Name, args), false
+	script := shebangScript(i.Name, args)
+	isClass := false
 	if interpreter := i.interpreter(); script == "" && interpreter != nil {
 		var possible []string
 		script, possible = interpreter.script(args[1:])
@@ -86,10 +90,11 @@ func (i *Invocation) findScript() string {
 	return script
 }
 
-// scriptMayFollow reports whether a script or a main class can be in the part of a
-// command line that was cut. It cannot after code that is given inline.
+// scriptMayFollow reports whether a script or a main class can be in the part of a command line
+// that was cut off. For example, none follows inline code. It appends a placeholder to the
+// arguments that were seen, and checks whether the parser takes that for the script.
 func (i *Invocation) scriptMayFollow() bool {
-	// No argument holds a NUL. There are two, as the first may be an option's value.
+	// No real argument contains a NUL. A placeholder is added twice, as the first may become an option's value.
 	const script, class = "\x00.sh", "\x00/a.Main"
 	var seen []string
 	if len(i.Command) > 2 {
@@ -106,8 +111,8 @@ func (i *Invocation) scriptMayFollow() bool {
 	return false
 }
 
-// shebangScript returns the script of a #! line, whatever its interpreter and
-// option. The kernel names the process after it, and puts it next in line.
+// shebangScript returns the script if the process was started through a #! line. The kernel then
+// names the process after the script, and puts its path after the interpreter and its one option.
 func shebangScript(name string, args []string) string {
 	isNamedAfter := func(arg string) bool { return name == cutName(path.Base(arg)) && !strings.HasPrefix(arg, "--") }
 	if i := slices.IndexFunc(args[:min(3, len(args))], isNamedAfter); i > 0 {
@@ -116,9 +121,9 @@ func shebangScript(name string, args []string) string {
 	return ""
 }
 
-// script returns the script, or else the arguments that may be it.
+// script returns the script among an interpreter's arguments or, if that is uncertain, the candidates.
 func (in *interpreter) script(args []string) (certain string, possible []string) {
-	// After an option that we do not know, a word may be its value.
+	// After an unknown option, the next word may be that option's value.
 	mayBeValue := false
 	for ; len(args) > 0; args = args[1:] {
 		arg := args[0]
@@ -126,17 +131,18 @@ func (in *interpreter) script(args []string) (certain string, possible []string)
 		switch {
 		case arg == "-", option == "--eval", option == "--print", option == "--command":
 			return "", nil
-		case slices.Contains(in.longValued, arg) && len(args) > 1:
+		case slices.Contains(in.longWithValue, arg) && len(args) > 1:
 			args = args[1:]
 		case strings.HasPrefix(arg, "--"):
 			mayBeValue = mayBeValue || arg != "--" && !hasValue
 		case strings.HasPrefix(arg, "-"), in.isShell && strings.HasPrefix(arg, "+"):
-			// The letters after one that takes a value are that value, and no options.
-			rest := strings.TrimLeft(arg[1:], in.plain)
-			if first := strings.IndexAny(rest, in.inline+in.valued); first >= 0 && strings.Contains(in.inline, rest[first:first+1]) {
+			// The letters after an option that takes a value are that value, and not further options.
+			rest := strings.TrimLeft(arg[1:], in.noValue)
+			first := strings.IndexAny(rest, in.inline+in.withValue)
+			if first >= 0 && strings.Contains(in.inline, rest[first:first+1]) {
 				return "", nil
 			}
-			if len(rest) == 1 && strings.Contains(in.valued, rest) && len(args) > 1 {
+			if len(rest) == 1 && strings.Contains(in.withValue, rest) && len(args) > 1 {
 				args = args[1:]
 			} else {
 				mayBeValue = mayBeValue || rest != ""

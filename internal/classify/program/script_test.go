@@ -9,13 +9,13 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// execOf is the exec of a command line. The kernel names the process after the
+// execOf returns the image from the exec of a command line. The kernel names the process after the
 // file that was run, which is the first word unless another is given.
 func execOf(executable, command string, file ...string) event.Image {
 	args := strings.Fields(command)
-	return event.Image{
-		Name: cutName(path.Base(append(file, args[0])[0])), Executable: cmp.Or(executable, args[0]), Args: []byte(strings.Join(args, "\x00") + "\x00"),
-	}
+	name := cutName(path.Base(cmp.Or(cmp.Or(file...), args[0])))
+	raw := []byte(strings.Join(args, "\x00") + "\x00")
+	return event.Image{Name: name, Executable: cmp.Or(executable, args[0]), Args: raw}
 }
 
 func TestScriptKeepsNoSecret(t *testing.T) {
@@ -69,7 +69,7 @@ func TestScriptOfAShebangLine(t *testing.T) {
 	}
 }
 
-func TestAnArgumentThatIsCutShortIsNoScript(t *testing.T) {
+func TestATruncatedArgumentIsNotTheScript(t *testing.T) {
 	image := execOf("", "/bin/java -cp a:b org.exam")
 	image.Truncated = true
 	if got := Parse(image).Script; got != "" {

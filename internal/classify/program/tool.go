@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// A tool's name is its script's, or comes from the tables in this file. So it tells nothing of an
-// argument but which well-known program that names.
+// A tool's name is either its script's or comes from the tables in this file,
+// so it cannot reveal a secret in the arguments.
 
 // The workers of the test harnesses.
 const (
@@ -31,13 +31,18 @@ func (n *Names) IsWorker() bool {
 // nodeTools is keyed by a script's path below node_modules.
 var nodeTools = map[string]string{
 	"npm/bin/npm-cli.js": "npm", "npm/bin/npx-cli.js": "npx", "yarn/bin/yarn.js": "yarn", "pnpm/bin/pnpm.cjs": "pnpm",
+	"jest/bin/jest.js": "jest", "jest-cli/bin/jest.js": "jest", "vitest/vitest.mjs": "vitest",
+	"mocha/bin/mocha.js": "mocha", "vite/bin/vite.js": "vite",
+	"webpack/bin/webpack.js": "webpack", "eslint/bin/eslint.js": "eslint",
 	"playwright/cli.js": "playwright", "playwright-core/cli.js": "playwright", "@playwright/test/cli.js": "playwright",
-	"playwright/lib/common/process.js": playwrightWorker, "playwright/lib/worker/workerProcessEntry.js": playwrightWorker,
-	"jest/bin/jest.js": "jest", "jest-cli/bin/jest.js": "jest",
-	"jest-worker/build/processChild.js": jestWorker, "jest-worker/build/workers/processChild.js": jestWorker,
-	"vitest/vitest.mjs": "vitest", "vitest/dist/workers/forks.js": vitestWorker, "vitest/dist/workers/vmForks.js": vitestWorker,
-	"tinypool/dist/entry/process.js": vitestWorker,
-	"mocha/bin/mocha.js":             "mocha", "vite/bin/vite.js": "vite", "webpack/bin/webpack.js": "webpack", "eslint/bin/eslint.js": "eslint",
+
+	"playwright/lib/common/process.js":            playwrightWorker,
+	"playwright/lib/worker/workerProcessEntry.js": playwrightWorker,
+	"jest-worker/build/processChild.js":           jestWorker,
+	"jest-worker/build/workers/processChild.js":   jestWorker,
+	"vitest/dist/workers/forks.js":                vitestWorker,
+	"vitest/dist/workers/vmForks.js":              vitestWorker,
+	"tinypool/dist/entry/process.js":              vitestWorker,
 }
 
 // jvmTools is keyed by a main class or a jar.
@@ -55,11 +60,13 @@ var jvmTools = map[string]string{
 
 // compilerParts are the programs that a compiler runs, whose names mean little alone.
 var compilerParts = map[string]string{
-	"cc1": "cc1 (gcc)", "cc1plus": "cc1plus (g++)", "lto1": "lto1 (gcc)", "collect2": "collect2 (gcc)", "f951": "f951 (gfortran)",
+	"cc1": "cc1 (gcc)", "cc1plus": "cc1plus (g++)", "f951": "f951 (gfortran)",
+	"lto1": "lto1 (gcc)", "collect2": "collect2 (gcc)",
 }
 
 var goTools = map[string]string{
-	"compile": "compile (go)", "link": "link (go)", "asm": "asm (go)", "cgo": "cgo (go)", "vet": "vet (go)", "cover": "cover (go)",
+	"compile": "compile (go)", "link": "link (go)", "asm": "asm (go)",
+	"cgo": "cgo (go)", "vet": "vet (go)", "cover": "cover (go)",
 }
 
 // pythonTools are modules that people run with -m.
@@ -68,7 +75,7 @@ var pythonTools = []string{"pytest", "unittest", "pip", "tox", "nox", "mypy", "c
 // xdistBootstrap is the code with which pytest-xdist starts a worker.
 const xdistBootstrap = "import sys;exec(eval(sys.stdin.readline()))"
 
-// findTool returns "" for a program that its own name describes well enough.
+// findTool returns the name of the well-known tool that the process runs, or "".
 func (i *Invocation) findTool(script string) string {
 	switch file := i.File(); {
 	case i.interpreter() == node:
@@ -85,7 +92,8 @@ func (i *Invocation) findTool(script string) string {
 	return compilerParts[path.Base(i.Executable)]
 }
 
-// installedCommand calls a script in a bin directory by its name, as the user did: "npx", not "node npx".
+// installedCommand returns known, if that is set. Otherwise it names a script in a
+// bin directory as the user typed it: "npx", and not "node npx".
 func (i *Invocation) installedCommand(known, script string) string {
 	if known != "" || i.Script == "" || path.Ext(script) != "" {
 		return known
@@ -105,14 +113,15 @@ func belowNodeModules(script string) string {
 	return ""
 }
 
-// pythonTool looks only at Python's own options, which end at the first other word.
+// pythonTool checks only Python's own options, which end at the first argument without a dash.
 func pythonTool(command Command) string {
 	for at := 1; at+1 < len(command) && strings.HasPrefix(command[at], "-"); at++ {
 		switch option, value := command[at], command[at+1]; {
 		case option == "-c" && value == xdistBootstrap:
 			return pytestWorker
 		case option == "-m" && slices.Contains(pythonTools, value):
-			return pythonTools[slices.Index(pythonTools, value)] // The argument would hold the whole command line in memory.
+			// Returning value itself would keep the whole command line in memory.
+			return pythonTools[slices.Index(pythonTools, value)]
 		}
 	}
 	return ""

@@ -30,7 +30,8 @@ func TestLabelsOfTools(t *testing.T) {
 		"/usr/bin/link|a|b":                                                            "link",
 	} {
 		args := strings.Split(command, "|")
-		got := program.Parse(event.Image{Name: path.Base(args[0]), Executable: args[0], Args: []byte(strings.Join(args, "\x00") + "\x00")})
+		raw := []byte(strings.Join(args, "\x00") + "\x00")
+		got := program.Parse(event.Image{Name: path.Base(args[0]), Executable: args[0], Args: raw})
 		if got.Label() != want || got.Tool != "" && !got.Matches(want) {
 			t.Errorf("%s is called %q, want %q, which --keep should match", command, got.Label(), want)
 		}
