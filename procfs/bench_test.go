@@ -17,7 +17,7 @@ func benchmarkParser[T any](b *testing.B, name string, parse func([]byte) (T, er
 	}
 }
 
-func BenchmarkParseStat(b *testing.B)   { benchmarkParser(b, "stat", statOf(os.Getpid())) }
+func BenchmarkParseStat(b *testing.B)   { benchmarkParser(b, "stat", statParser(os.Getpid())) }
 func BenchmarkParseStatus(b *testing.B) { benchmarkParser(b, "status", parseStatus) }
 func BenchmarkParseMemory(b *testing.B) { benchmarkParser(b, "status", parseMemory) }
 func BenchmarkParsePSS(b *testing.B)    { benchmarkParser(b, "smaps_rollup", parsePSS) }

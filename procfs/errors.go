@@ -59,7 +59,7 @@ func (e *NotResidentError) Error() string {
 type MalformedError struct {
 	PID    int
 	File   string // relative to the process's directory
-	Field  string // empty if the file is at fault as a whole
+	Field  string // empty if the error is about the whole file
 	Reason string
 }
 

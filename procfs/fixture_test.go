@@ -11,9 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// sampleFS has init, and below node (100): chromium (110) with a child of a
-// lower PID (90) and one with a hostile name (120), a zombie (130), and a
-// process whose main thread has ended (140).
+// sampleFS has init and node (100). The children of node are chromium (110), a zombie (130)
+// and a process whose main thread has ended (140). chromium has a child with a lower PID (90)
+// and one whose name imitates the file's syntax (120).
 var sampleFS = New("testdata/proc")
 
 // files maps paths below a made-up root to their content.
@@ -23,7 +23,7 @@ func statText(pid, ppid int, start uint64) string {
 	return fmt.Sprintf("%d (p) S %d 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 0 %d\n", pid, ppid, start)
 }
 
-// process is the least that a member needs, with 1 KiB resident.
+// process returns the fewest files that a member needs, with 1 KiB resident.
 func process(pid, ppid int, start uint64) files {
 	return files{fmt.Sprint(pid, "/stat"): statText(pid, ppid, start), fmt.Sprint(pid, "/status"): "VmRSS: 1 kB\n"}
 }
@@ -31,7 +31,8 @@ func process(pid, ppid int, start uint64) files {
 // makeFS writes a root, in which later parts replace the files of earlier ones.
 func makeFS(t testing.TB, parts ...files) FS {
 	t.Helper()
-	root, all := t.TempDir(), files{}
+	root := t.TempDir()
+	all := files{}
 	for _, part := range parts {
 		maps.Copy(all, part)
 	}
@@ -75,7 +76,7 @@ func expect[T any](t testing.TB, got, want T) {
 	}
 }
 
-// expectError compares a sentinel by errors.Is, and a typed error by its facts.
+// expectError compares a sentinel by errors.Is, and a typed error by its fields.
 func expectError(t testing.TB, got, want error) {
 	t.Helper()
 	if !errors.Is(got, want) && fmt.Sprintf("%#v", got) != fmt.Sprintf("%#v", want) {

@@ -1,8 +1,10 @@
 package procfs
 
-// Footprint is the memory that the machine cannot take back from a process, or
-// from several together. A page is divided among the processes that map it, so
-// a sum counts it once. Nil is unknown.
+import "cmp"
+
+// Footprint is the private and shared memory of a process, or of several together.
+// It leaves out page cache, which the kernel can drop. A page is divided among the
+// processes that map it, so a sum counts it once. Nil means unknown.
 type Footprint struct {
 	PrivateBytes *uint64 // Pss_Anon plus SwapPss
 	SharedBytes  *uint64 // Pss_Shmem; pages of tmpfs that nobody maps are not in it
@@ -26,16 +28,11 @@ func newFootprint(pid int, rollup Rollup) (Footprint, error) {
 // It reads nothing, so the snapshot must have been taken with [Options.PSS].
 // A sum beyond 64 bits is an [OverflowError].
 func (s Snapshot) Footprint() (Footprint, error) {
-	var sum Footprint
-	var err error
-	if sum.PrivateBytes, err = total(s.Members, func(m *Sample) *uint64 { return m.Footprint.PrivateBytes }); err != nil {
+	private, privateErr := total(s.Members, func(m *Sample) *uint64 { return m.Footprint.PrivateBytes })
+	shared, sharedErr := total(s.Members, func(m *Sample) *uint64 { return m.Footprint.SharedBytes })
+	memory, memoryErr := total(s.Members, func(m *Sample) *uint64 { return m.Footprint.MemoryBytes })
+	if err := cmp.Or(privateErr, sharedErr, memoryErr); err != nil {
 		return Footprint{}, err
 	}
-	if sum.SharedBytes, err = total(s.Members, func(m *Sample) *uint64 { return m.Footprint.SharedBytes }); err != nil {
-		return Footprint{}, err
-	}
-	if sum.MemoryBytes, err = total(s.Members, func(m *Sample) *uint64 { return m.Footprint.MemoryBytes }); err != nil {
-		return Footprint{}, err
-	}
-	return sum, nil
+	return Footprint{PrivateBytes: private, SharedBytes: shared, MemoryBytes: memory}, nil
 }

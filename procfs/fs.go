@@ -14,7 +14,7 @@ import (
 // no resources and is safe for concurrent use. The zero value is [Default].
 type FS struct{ root string }
 
-// New returns the FS at root. A root that is not there fails on first use.
+// New returns the FS at root. If root does not exist, the first read fails.
 func New(root string) FS { return FS{root} }
 
 // Default returns the FS at /proc.
@@ -53,13 +53,13 @@ func (f FS) Stat(pid int) (Stat, error) {
 	if err := checkPID(pid); err != nil {
 		return Stat{}, err
 	}
-	return parseFile(file{unix.AT_FDCWD, f.dir(pid) + "/", "stat", pid}, statOf(pid))
+	return parseFile(file{dir: unix.AT_FDCWD, prefix: f.dir(pid) + "/", name: "stat", pid: pid}, statParser(pid))
 }
 
 func (f FS) dir(pid int) string { return f.Root() + "/" + strconv.Itoa(pid) }
 
-// openRoot's error never matches ErrGone: a missing root says nothing about
-// any process.
+// openRoot opens the root directory. Its error never matches ErrGone, since a
+// missing root says nothing about any process.
 func (f FS) openRoot() (int, error) {
 	fd, err := openAt(unix.AT_FDCWD, f.Root(), unix.O_DIRECTORY)
 	if err != nil {

@@ -31,7 +31,7 @@ func expectOnlyMalformed(t *testing.T, err error) {
 	}
 }
 
-// referenceSize is a slow and plain reading of the rule for a size.
+// referenceSize is a slow but obviously right version of keyedFile.size.
 func referenceSize(data []byte, key string) (size *uint64, ok bool) {
 	for line := range strings.SplitSeq(string(data), "\n") {
 		value, found := strings.CutPrefix(line, key+":")
@@ -104,10 +104,13 @@ func FuzzStatus(f *testing.F) {
 			t.Fatal("a process is a further thread of itself")
 		}
 		got, err := parseStatus(data)
-		if expectOnlyMalformed(t, err); err != nil {
+		expectOnlyMalformed(t, err)
+		if err != nil {
 			return
 		}
-		for key, size := range map[string]*uint64{"VmRSS": got.RSSBytes, "VmHWM": got.PeakRSSBytes, "RssAnon": got.AnonBytes, "VmSwap": got.SwapBytes} {
+		for key, size := range map[string]*uint64{
+			"VmRSS": got.RSSBytes, "VmHWM": got.PeakRSSBytes, "RssAnon": got.AnonBytes, "VmSwap": got.SwapBytes,
+		} {
 			want, ok := referenceSize(data, key)
 			expect(t, ok, true)
 			expect(t, size, want)
@@ -130,19 +133,22 @@ func FuzzPSS(f *testing.F) {
 }
 
 func FuzzRollup(f *testing.F) {
-	seed(f, "smaps_rollup", "Pss_Shmem: 1 kB", "Pss: 1 kB\nAnonymous: 2 kB\nSwap: 3 kB", "Pss: 1 kB\nPss_Anon: 18014398509481983 kB\nSwapPss: 1 kB")
+	seed(f, "smaps_rollup", "Pss_Shmem: 1 kB", "Pss: 1 kB\nAnonymous: 2 kB\nSwap: 3 kB",
+		"Pss: 1 kB\nPss_Anon: 18014398509481983 kB\nSwapPss: 1 kB")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		wellFormed := true
 		sum := func(keys ...string) *uint64 {
 			total, known := new(big.Int), true
 			for _, key := range keys {
 				size, ok := referenceSize(data, key)
-				wellFormed, known = wellFormed && ok, known && size != nil
+				wellFormed = wellFormed && ok
+				known = known && size != nil
 				if size != nil {
 					total.Add(total, new(big.Int).SetUint64(*size))
 				}
 			}
-			if wellFormed = wellFormed && total.IsUint64(); !known {
+			wellFormed = wellFormed && total.IsUint64()
+			if !known {
 				return nil
 			}
 			return new(total.Uint64())
@@ -151,7 +157,8 @@ func FuzzRollup(f *testing.F) {
 		want := Rollup{PSS{0, sum("Pss_Anon")}, sum("Anonymous", "Swap"), sum("Pss_Anon", "SwapPss"), sum("Pss_Shmem")}
 		got, err := parseRollup(data)
 		expectOnlyMalformed(t, err)
-		if expect(t, err == nil, wellFormed && pss != nil); err == nil {
+		expect(t, err == nil, wellFormed && pss != nil)
+		if err == nil {
 			want.Bytes = *pss
 			expect(t, got, want)
 		}
@@ -163,7 +170,8 @@ func FuzzPIDList(f *testing.F) {
 	f.Add([]byte("2147483648"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		pids, err := parsePIDList("a child", data)
-		if expectOnlyMalformed(t, err); err == nil {
+		expectOnlyMalformed(t, err)
+		if err == nil {
 			again, err := parsePIDList("a child", []byte(strings.Trim(fmt.Sprint(pids), "[]")))
 			must(t, err)
 			expect(t, again, pids)

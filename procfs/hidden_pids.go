@@ -14,21 +14,21 @@ import (
 // would make a tree incomplete under hidepid=1, and a setuid child would be
 // missed under hidepid=2. A nil *hiddenPIDs finds nothing.
 type hiddenPIDs struct {
-	pass    *treePass
-	placed  map[int]bool
-	partial bool // some member's children are unknown
+	tree    *treeScan
+	placed  map[int]bool // the root, and the hidden members found so far
+	partial bool         // some member's children are unknown
 }
 
-// newHiddenPIDs returns nil if nothing seems hidden, or the kernel lists no children.
-func (t *treePass) newHiddenPIDs() *hiddenPIDs {
+// newHiddenPIDs returns nil if nothing seems hidden, or if the kernel has no "children" files.
+func (t *treeScan) newHiddenPIDs() *hiddenPIDs {
 	if _, seesInit := slices.BinarySearch(t.listed, 1); seesInit && len(t.unplaced) == 0 {
 		return nil
 	}
 	var mount unix.Statfs_t
 	if unix.Fstatfs(t.procRoot, &mount) != nil || mount.Type != unix.PROC_SUPER_MAGIC {
-		return nil // in a copy, a child that is listed and absent has just vanished
+		return nil // In a copy of /proc, a listed child that is absent has ended, and is not hidden.
 	}
-	h := &hiddenPIDs{pass: t, placed: map[int]bool{t.top.PID: true}}
+	h := &hiddenPIDs{tree: t, placed: map[int]bool{t.top.PID: true}}
 	if _, err := h.childrenOfThread(t.top.PID, t.top.PID); err != nil {
 		return nil
 	}
@@ -42,8 +42,8 @@ func (h *hiddenPIDs) childrenOf(parent *node) []*node {
 	}
 	var hidden []*node
 	for _, pid := range h.listChildren(parent) {
-		// A child that has just been collected cannot be opened either, but
-		// then it has also left the list.
+		// A child that has just been reaped cannot be opened either, but
+		// a second reading of the list no longer has it.
 		if !h.placed[pid] && h.isHidden(pid) && slices.Contains(h.listChildren(parent), pid) {
 			h.placed[pid] = true
 			hidden = append(hidden, &node{Sample: Sample{PID: pid, PPID: parent.PID}, err: fs.ErrPermission})
@@ -53,35 +53,39 @@ func (h *hiddenPIDs) childrenOf(parent *node) []*node {
 }
 
 func (h *hiddenPIDs) isHidden(pid int) bool {
-	if _, listed := slices.BinarySearch(h.pass.listed, pid); listed {
-		_, unplaced := slices.BinarySearch(h.pass.unplaced, pid)
+	if _, listed := slices.BinarySearch(h.tree.listed, pid); listed {
+		_, unplaced := slices.BinarySearch(h.tree.unplaced, pid)
 		return unplaced
 	}
-	_, err := readLineage(file{h.pass.procRoot, strconv.Itoa(pid) + "/", "stat", pid})
+	_, err := readLineage(h.file(pid, "stat"))
 	return isDenied(err) || errors.Is(err, ErrGone)
 }
 
 func (h *hiddenPIDs) listChildren(parent *node) []int {
 	var children []int
-	threads, err := listIDs(h.pass.procRoot, strconv.Itoa(parent.PID)+"/task")
-	h.noteError(err)
+	threads, err := listIDs(h.tree.procRoot, strconv.Itoa(parent.PID)+"/task")
+	h.recordError(err)
 	for _, tid := range threads {
 		pids, err := h.childrenOfThread(parent.PID, tid)
-		h.noteError(err)
+		h.recordError(err)
 		children = append(children, pids...)
 	}
 	return children
 }
 
-func (h *hiddenPIDs) noteError(err error) {
+func (h *hiddenPIDs) recordError(err error) {
 	if err != nil && !errors.Is(err, ErrGone) && !errors.Is(err, fs.ErrNotExist) {
 		h.partial = true
 	}
 }
 
 func (h *hiddenPIDs) childrenOfThread(pid, tid int) ([]int, error) {
-	f := file{h.pass.procRoot, strconv.Itoa(pid) + "/", "task/" + strconv.Itoa(tid) + "/children", pid}
+	f := h.file(pid, "task/"+strconv.Itoa(tid)+"/children")
 	return parseFile(f, func(data []byte) ([]int, error) { return parsePIDList("a child", data) })
+}
+
+func (h *hiddenPIDs) file(pid int, name string) file {
+	return file{dir: h.tree.procRoot, prefix: strconv.Itoa(pid) + "/", name: name, pid: pid}
 }
 
 // stillUnplaced returns the unreadable processes that may still be members.

@@ -6,7 +6,7 @@ import (
 )
 
 // keyedFile is a file of "Key: value" lines, such as status. Only the lines
-// that are asked for are parsed. It keeps the first fault.
+// that are asked for are parsed. It keeps the first error.
 type keyedFile struct {
 	data []byte
 	err  error
@@ -69,8 +69,7 @@ func (k *keyedFile) sum(name string, a, b *uint64) *uint64 {
 	return &sum
 }
 
-// number returns the number in a column, counted from 0, of a line that must
-// be there.
+// number returns the number in a column of a line, counted from 0. A missing line is an error.
 func (k *keyedFile) number(key string, column int, limit uint64) uint64 {
 	value, _ := k.value(key)
 	var word []byte

@@ -32,7 +32,7 @@ func start(t testing.TB, name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(name, args...)
 	must(t, cmd.Start())
 	t.Cleanup(func() {
-		_ = cmd.Process.Kill() // the test may have ended it
+		_ = cmd.Process.Kill() // The test may have ended it already.
 		_ = cmd.Wait()
 	})
 	return cmd
@@ -78,7 +78,7 @@ func TestLifeOfARealProcess(t *testing.T) {
 	must(t, err)
 	expect(t, tree.Members[0].Memory, Memory{})
 
-	_ = cmd.Wait() // it was killed
+	_ = cmd.Wait() // The error only says that it was killed.
 	_, statErr := p.Stat()
 	_, statusErr := p.Status()
 	_, lineErr := p.Cmdline()
@@ -115,7 +115,7 @@ func TestMainThreadEndedFirst(t *testing.T) {
 	must(t, err)
 	thread := slices.DeleteFunc(threads, func(tid int) bool { return tid == pid })[0]
 	_, err = Default().Sample([]Member{{PID: pid}, {PID: thread}}, Options{})
-	expectError(t, err, ErrGone) // and not the same memory twice
+	expectError(t, err, ErrGone) // Otherwise the same memory would count twice.
 }
 
 func TestAnOpenProcessOutlivesItsPID(t *testing.T) {
@@ -126,7 +126,7 @@ func TestAnOpenProcessOutlivesItsPID(t *testing.T) {
 	pid := first.Process.Pid
 	p := open(t, Default(), pid)
 	must(t, first.Process.Kill())
-	_ = first.Wait() // it was killed
+	_ = first.Wait() // The error only says that it was killed.
 	leaveZombieAt(t, pid)
 	_, err := Default().Stat(pid)
 	must(t, err)
@@ -163,7 +163,7 @@ func TestExecutableOfARemovedFile(t *testing.T) {
 	expectError(t, p.Close(), fs.ErrClosed)
 }
 
-func TestATreeInFluxNeverFails(t *testing.T) {
+func TestTreeNeverFailsWhileProcessesComeAndGo(t *testing.T) {
 	shell := start(t, "sh", "-c", `i=0; while [ $i -lt 5000 ]; do sh -c 'sleep 0; :'; i=$((i+1)); done`)
 	for range 100 {
 		got, err := Default().Tree(Member{PID: shell.Process.Pid}, Options{PSS: true})

@@ -17,20 +17,21 @@ func checkPID(pid int) error {
 // parseID accepts a PID only as the kernel spells it, so that no two entries
 // of a directory name the same process.
 func parseID(name string) (int, bool) {
-	n, fault := parseDigits(name, maxPID)
-	return int(n), fault == "" && name[0] != '0'
+	n, reason := parseDigits(name, maxPID)
+	return int(n), reason == "" && name[0] != '0'
 }
 
 // parseNumber parses a field of plain digits, up to limit.
 func parseNumber(field string, digits []byte, limit uint64) (uint64, error) {
-	n, fault := parseDigits(digits, limit)
-	if fault != "" {
-		return 0, malformed(field, fault)
+	n, reason := parseDigits(digits, limit)
+	if reason != "" {
+		return 0, malformed(field, reason)
 	}
 	return n, nil
 }
 
-func parseDigits[T string | []byte](digits T, limit uint64) (n uint64, fault string) {
+// parseDigits returns the reason for a [MalformedError], or "" if digits is a number up to limit.
+func parseDigits[T string | []byte](digits T, limit uint64) (n uint64, reason string) {
 	if len(digits) == 0 {
 		return 0, "is missing"
 	}

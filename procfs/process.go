@@ -14,13 +14,13 @@ import (
 type Member struct {
 	PID int
 	// StartTicks binds the member to the process that started at that tick
-	// (see [Stat]). If it is nil, whichever process has the PID will do.
+	// (see [Stat]). If it is nil, the member is whichever process has the PID.
 	StartTicks *uint64
 }
 
-// Process is an open /proc/PID directory. All reads go through it, so they
-// concern one process: once that is gone they fail with [ErrGone], even if its
-// PID is in use again. Reads may be concurrent, but not with Close.
+// Process is an open /proc/PID directory. All reads go through it, so they are
+// all of one process: once that is gone they fail with [ErrGone], even if its
+// PID is in use again. Reads may be concurrent with each other, but not with Close.
 type Process struct {
 	pid int
 	fd  int
@@ -46,7 +46,7 @@ func (f FS) Open(m Member) (*Process, error) {
 func openProcess(dir int, path string, pid int) (*Process, error) {
 	fd, err := openAt(dir, path, unix.O_DIRECTORY)
 	if err != nil {
-		return nil, file{name: "its directory", pid: pid}.explain(err)
+		return nil, file{name: "its directory", pid: pid}.wrapError(err)
 	}
 	return &Process{pid, fd}, nil
 }
@@ -96,7 +96,7 @@ func (p *Process) Cmdline() ([]byte, error) {
 func (p *Process) Executable() (string, error) {
 	path, err := fromLiveThread(p, "exe", readLink)
 	if err == nil && path == "" {
-		err = p.file("exe").explain(unix.ENOENT)
+		err = p.file("exe").wrapError(unix.ENOENT)
 	}
 	return strings.TrimSuffix(path, " (deleted)"), err
 }
@@ -109,25 +109,26 @@ func readLink(f file) (target string, found bool, err error) {
 		return "", false, nil
 	}
 	if err != nil {
-		return "", false, f.explain(err)
+		return "", false, f.wrapError(err)
 	}
 	return string(buf[:n]), true, nil
 }
 
-// fromLiveThread reads a file that describes the address space. The process's
-// own copy is blank once the main thread has ended, which read reports as not
-// found; then the other threads' copies are tried. If all are blank, the
-// process's own is returned.
+// fromLiveThread reads a file that describes the address space. Once the main thread
+// has ended, the file in the process's directory is blank, and read must report it as
+// not found. The same file of each other thread is then tried. If all are blank, the
+// first result is returned.
 func fromLiveThread[T any](p *Process, name string, read func(file) (value T, found bool, err error)) (T, error) {
 	own, found, ownErr := read(p.file(name))
-	// The files of an ended main thread belong to root, so its own user may be
-	// refused there and not at a live thread.
+	// The files of an ended main thread belong to root, so the process's own user
+	// may be denied those and still read the files of a live thread.
 	if found && ownErr == nil || ownErr != nil && !errors.Is(ownErr, fs.ErrPermission) {
 		return own, ownErr
 	}
 	threads, err := listIDs(p.fd, "task")
 	if err != nil {
-		if err = p.file("task").explain(err); ownErr == nil && !errors.Is(err, ErrGone) {
+		err = p.file("task").wrapError(err)
+		if ownErr == nil && !errors.Is(err, ErrGone) {
 			return own, err
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxFileBytes is above the largest file that the kernel writes for us: a
-// command line of 6 MiB.
+// maxFileBytes is above the size of the largest file that this package reads:
+// a command line of 6 MiB.
 const maxFileBytes = 8 << 20
 
 type buffer [16 << 10]byte
@@ -25,7 +25,7 @@ type file struct {
 	pid    int
 }
 
-// parseFile hands the content of f to parse, which must not keep it.
+// parseFile calls parse with the content of f. The buffer is reused, so parse must not keep it.
 func parseFile[T any](f file, parse func([]byte) (T, error)) (T, error) {
 	buf := buffers.Get().(*buffer)
 	defer buffers.Put(buf)
@@ -33,18 +33,18 @@ func parseFile[T any](f file, parse func([]byte) (T, error)) (T, error) {
 	var zero T
 	data, err := f.read(buf[:])
 	if err != nil {
-		return zero, f.explain(err)
+		return zero, f.wrapError(err)
 	}
 	value, err := parse(data)
 	if err != nil {
-		return zero, f.explain(err)
+		return zero, f.wrapError(err)
 	}
 	return value, nil
 }
 
-// read returns the content, in buf if it fits. A short read is taken for the
-// end, as it is for regular files and these files of /proc: that saves a
-// system call in four. Only a list of children comes a page at a time.
+// read returns the content, in buf if it fits. It treats a short read as the end of
+// the file, which saves one system call in four. That is right for regular files and
+// for these files of /proc, except for "children", which comes a page at a time.
 func (f file) read(buf []byte) ([]byte, error) {
 	fd, err := openAt(f.dir, f.prefix+f.name, 0)
 	if err != nil {
@@ -73,8 +73,8 @@ func (f file) read(buf []byte) ([]byte, error) {
 	}
 }
 
-// explain says which process and file an error is about.
-func (f file) explain(err error) error {
+// wrapError adds the process and the file to an error, and turns a missing file into [ErrGone].
+func (f file) wrapError(err error) error {
 	if bad, ok := errors.AsType[*MalformedError](err); ok {
 		bad.PID, bad.File = f.pid, f.name
 		return bad
@@ -95,7 +95,7 @@ func openAt(dir int, path string, flags int) (int, error) {
 	return retry(func() (int, error) { return unix.Openat(dir, path, flags, 0) })
 }
 
-// closeFd closes a descriptor that was only read, which cannot lose anything.
+// closeFd ignores the error, since closing a descriptor that was only read cannot lose data.
 func closeFd(fd int) { _ = unix.Close(fd) }
 
 func retry(call func() (int, error)) (int, error) {

@@ -13,7 +13,10 @@ import (
 )
 
 func TestStatOfAHostileName(t *testing.T) {
-	want := Stat{PID: 120, Name: "a) R 1 (\nVmRSS:", State: 'S', PPID: 110, Flags: 4194304, TTY: 34816, CPUTicks: 155, Threads: 1, StartTicks: 5200}
+	want := Stat{
+		PID: 120, Name: "a) R 1 (\nVmRSS:", State: 'S', PPID: 110, Flags: 4194304,
+		TTY: 34816, CPUTicks: 155, Threads: 1, StartTicks: 5200,
+	}
 	got, err := sampleFS.Stat(120)
 	must(t, err)
 	expect(t, got, want)
@@ -22,8 +25,11 @@ func TestStatOfAHostileName(t *testing.T) {
 	expect(t, got, want)
 }
 
-func TestEachFieldOfStatFailsOnlyItsUsers(t *testing.T) {
-	used := map[int]string{1: "pid", 3: "state", 4: "ppid", 7: "tty_nr", 9: "flags", 14: "utime", 15: "stime", 20: "num_threads", 22: "starttime"}
+func TestAMalformedStatFieldFailsOnlyTheParsersThatUseIt(t *testing.T) {
+	used := map[int]string{
+		1: "pid", 3: "state", 4: "ppid", 7: "tty_nr", 9: "flags",
+		14: "utime", 15: "stime", 20: "num_threads", 22: "starttime",
+	}
 	for field := 1; field <= 22; field++ {
 		if field == fieldName {
 			continue
@@ -53,11 +59,12 @@ func TestStatus(t *testing.T) {
 	owner := func(pid int) Status { return Status{UID: 1000, EUID: 1001, GID: 2000, NSPIDs: []int{pid}} }
 	holding := func(pid int, rss, anon, swap uint64) Status {
 		s := owner(pid)
-		s.RSSBytes, s.PeakRSSBytes, s.AnonBytes, s.SwapBytes, s.PrivateBytes = kib(rss), kib(2*rss), kib(anon), kib(swap), kib(anon+swap)
+		s.RSSBytes, s.PeakRSSBytes = kib(rss), kib(2*rss)
+		s.AnonBytes, s.SwapBytes, s.PrivateBytes = kib(anon), kib(swap), kib(anon+swap)
 		return s
 	}
-	for pid, want := range map[int]Status{110: holding(110, 204800, 51200, 1024), 130: owner(130), 140: holding(140, 4096, 1024, 0)} {
-		got, err := open(t, sampleFS, pid).Status()
+	for _, want := range []Status{holding(110, 204800, 51200, 1024), owner(130), holding(140, 4096, 1024, 0)} {
+		got, err := open(t, sampleFS, want.NSPIDs[0]).Status()
 		must(t, err)
 		expect(t, got, want)
 	}
@@ -95,7 +102,8 @@ func TestPSS(t *testing.T) {
 }
 
 func TestPIDsAreCanonicalAndAscending(t *testing.T) {
-	f := makeFS(t, files{"10/x": "", "9/x": "", "09/x": "", "0/x": "", "+8/x": "", "self/x": "", "2147483648/x": "", "12a/x": ""})
+	invalid := files{"09/x": "", "0/x": "", "+8/x": "", "self/x": "", "2147483648/x": "", "12a/x": ""}
+	f := makeFS(t, files{"10/x": "", "9/x": ""}, invalid)
 	pids, err := f.PIDs()
 	must(t, err)
 	expect(t, pids, []int{9, 10})
@@ -113,7 +121,7 @@ func TestAMissingRootIsNotAMissingProcess(t *testing.T) {
 	}
 }
 
-func TestOddFilesNeitherBlockNorPass(t *testing.T) {
+func TestSpecialAndHugeFilesFailWithoutBlocking(t *testing.T) {
 	const irregular, huge = "is not a regular file", "is larger than 8 MiB"
 	tests := map[string]struct {
 		create func(t *testing.T, path string)
@@ -145,7 +153,8 @@ func TestOddFilesNeitherBlockNorPass(t *testing.T) {
 }
 
 func TestALongStatusIsReadWhole(t *testing.T) {
-	f := makeFS(t, process(7, 1, 1), files{"7/status": "Groups:\t" + strings.Repeat("4000000000 ", 65536) + "\nVmRSS: 5 kB\n"})
+	status := "Groups:\t" + strings.Repeat("4000000000 ", 65536) + "\nVmRSS: 5 kB\n"
+	f := makeFS(t, process(7, 1, 1), files{"7/status": status})
 	got, err := f.Sample([]Member{{PID: 7}}, Options{})
 	must(t, err)
 	expect(t, got.Total.RSSBytes, kib(5))

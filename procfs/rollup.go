@@ -12,7 +12,7 @@ type PSS struct {
 	AnonBytes *uint64 // Pss_Anon; nil if the kernel does not give it
 }
 
-// Rollup is the totals of smaps_rollup. A nil figure is one that the kernel does not give.
+// Rollup holds the totals of smaps_rollup. A figure is nil if the kernel does not give it.
 type Rollup struct {
 	PSS
 	// PrivateBytes is anonymous memory plus swap, with every page in full.
@@ -34,8 +34,8 @@ func (p *Process) PSS() (PSS, error) { return readRollup(p, parsePSS) }
 func (p *Process) Rollup() (Rollup, error) { return readRollup(p, parseRollup) }
 
 func readRollup[T any](p *Process, parse func([]byte) (T, error)) (none T, _ error) {
-	// The file fails alike for an ended process, an ended main thread and an
-	// address space that exec has just replaced. Status tells them apart.
+	// Reading the file gives the same error for an ended process, an ended main thread and an
+	// address space that exec has just replaced. If status still shows memory, it is worth a retry.
 	const attempts = 3
 	for range attempts {
 		parsed, err := fromLiveThread(p, "smaps_rollup", func(f file) (*T, bool, error) {

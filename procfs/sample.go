@@ -30,8 +30,8 @@ func Sum(set []Usage) (uint64, error) {
 }
 
 // Sample measures a set, which it checks as [Sum] does before it reads
-// anything. It fails whole if a member is gone, unreadable, another process
-// than it is bound to ([IdentityError]), malformed ([MalformedError]) or not
+// anything. The whole call fails if one member is gone, unreadable, not the process
+// that it is bound to ([IdentityError]), malformed ([MalformedError]) or not
 // resident ([NotResidentError]). So its snapshot is always complete.
 func (f FS) Sample(set []Member, opts Options) (Snapshot, error) {
 	if err := checkSet(set, func(m Member) int { return m.PID }); err != nil {
@@ -45,7 +45,7 @@ func (f FS) Sample(set []Member, opts Options) (Snapshot, error) {
 
 	members := make([]Sample, len(set))
 	for i, m := range set {
-		if members[i], err = sampleNamed(root, m, opts); err != nil {
+		if members[i], err = sampleMember(root, m, opts); err != nil {
 			return Snapshot{}, err
 		}
 		if members[i].RSSBytes == nil {
@@ -55,8 +55,8 @@ func (f FS) Sample(set []Member, opts Options) (Snapshot, error) {
 	return newSnapshot(members, nil, opts)
 }
 
-// sampleNamed measures a process that the caller named, not one that /proc listed.
-func sampleNamed(procRoot int, m Member, opts Options) (Sample, error) {
+// sampleMember measures a process that the caller named. Unlike a PID that /proc lists, it may be a thread's ID.
+func sampleMember(procRoot int, m Member, opts Options) (Sample, error) {
 	p, err := openProcess(procRoot, strconv.Itoa(m.PID), m.PID)
 	if err != nil {
 		return Sample{PID: m.PID}, err
@@ -64,7 +64,7 @@ func sampleNamed(procRoot int, m Member, opts Options) (Sample, error) {
 	defer closeFd(p.fd)
 	found, err := p.identify(m.StartTicks)
 	if err == nil {
-		err = p.refuseThread()
+		err = p.rejectThread()
 	}
 	if err != nil {
 		return Sample{PID: m.PID}, err

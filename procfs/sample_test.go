@@ -44,16 +44,19 @@ func TestSampleKeepsOrderAndSums(t *testing.T) {
 	got, err := sampleFS.Sample([]Member{{PID: 140}, {110, new(uint64(5100))}}, Options{PSS: true})
 	must(t, err)
 	expect(t, got, Snapshot{
-		Members: []Sample{
-			{PID: 140, PPID: 100, StartTicks: new(uint64(5400)), Name: "leaderless", Memory: Memory{kib(4096), kib(1024), kib(2048)}, Footprint: Footprint{kib(1024), kib(0), kib(1024)}},
-			{PID: 110, PPID: 100, StartTicks: new(uint64(5100)), Name: "chromium", Memory: Memory{kib(204800), kib(52224), kib(102400)}, Footprint: Footprint{kib(52224), kib(0), kib(52224)}},
-		},
+		Members: []Sample{{
+			PID: 140, PPID: 100, StartTicks: new(uint64(5400)), Name: "leaderless",
+			Memory: Memory{kib(4096), kib(1024), kib(2048)}, Footprint: Footprint{kib(1024), kib(0), kib(1024)},
+		}, {
+			PID: 110, PPID: 100, StartTicks: new(uint64(5100)), Name: "chromium",
+			Memory: Memory{kib(204800), kib(52224), kib(102400)}, Footprint: Footprint{kib(52224), kib(0), kib(52224)},
+		}},
 		Total:    Memory{kib(208896), kib(53248), kib(104448)},
 		Complete: true,
 	})
 }
 
-func TestSampleFailsWhole(t *testing.T) {
+func TestOneBadMemberFailsTheSample(t *testing.T) {
 	testkit.NoLeakedDescriptors(t)
 	for member, want := range map[Member]error{
 		{PID: 999}:            ErrGone,
@@ -68,7 +71,6 @@ func TestSampleFailsWhole(t *testing.T) {
 }
 
 func TestMemoryLines(t *testing.T) {
-	const largest = math.MaxUint64 / 1024
 	bad := func(field, reason string) error { return &MalformedError{7, "status", field, reason} }
 	notKB := bad("VmRSS", "is not a number followed by kB")
 	tests := []struct {
@@ -83,7 +85,7 @@ func TestMemoryLines(t *testing.T) {
 		{status: "VmRSS:\t8 kB\nVmSwap:\t3 kB\n", want: Memory{RSSBytes: kib(8)}},
 		{status: "Name:\tVmRSS: 9 kB\nVmRSSx: 9 kB\nVmRSS: 8 kB\nVmRSS", want: Memory{RSSBytes: kib(8)}},
 		{status: "Uid: ?\nTgid: ?\nVmHWM: ?\nVmHWM: ?\n\xff\nVmRSS: 8 kB\n", want: Memory{RSSBytes: kib(8)}},
-		{status: fmt.Sprintf("VmRSS: %d kB", largest), want: Memory{RSSBytes: kib(largest)}},
+		{status: fmt.Sprintf("VmRSS: %d kB", maxKiB), want: Memory{RSSBytes: kib(maxKiB)}},
 		{status: "", err: &NotResidentError{7}},
 		{status: "VmRSS: 0 kB\n", err: &NotResidentError{7}},
 		{status: "VmRSS: 8 kB\nVmRSS: 8 kB\n", err: bad("VmRSS", "occurs more than once")},
@@ -94,13 +96,15 @@ func TestMemoryLines(t *testing.T) {
 		{status: "VmRSS: 8 kB more\n", err: notKB},
 		{status: "VmRSS: +8 kB\n", err: bad("VmRSS", "is not a number")},
 		{status: "VmRSS: 0x8 kB\n", err: bad("VmRSS", "is not a number")},
-		{status: fmt.Sprintf("VmRSS: %d kB", largest+1), err: bad("VmRSS", "overflows")},
+		{status: fmt.Sprintf("VmRSS: %d kB", maxKiB+1), err: bad("VmRSS", "overflows")},
 		{status: "VmRSS: 8 kB\nRssAnon: x kB\n", err: bad("RssAnon", "is not a number")},
-		{status: fmt.Sprintf("VmRSS: 8 kB\nRssAnon: %d kB\nVmSwap: 1 kB", largest), err: bad("RssAnon plus VmSwap", "overflows")},
+		{status: fmt.Sprintf("VmRSS: 8 kB\nRssAnon: %d kB\nVmSwap: 1 kB", maxKiB),
+			err: bad("RssAnon plus VmSwap", "overflows")},
 	}
 	for _, test := range tests {
 		t.Run(test.status, func(t *testing.T) {
-			got, err := makeFS(t, process(7, 1, 1), files{"7/status": test.status}).Sample([]Member{{PID: 7}}, Options{})
+			f := makeFS(t, process(7, 1, 1), files{"7/status": test.status})
+			got, err := f.Sample([]Member{{PID: 7}}, Options{})
 			expectError(t, err, test.err)
 			expect(t, got.Total, test.want)
 		})

@@ -10,11 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Nearly all of a scan's time is the kernel's, writing out the files, so only
-// more threads make it faster.
+// A scan spends nearly all of its time in the kernel, which formats the files,
+// so only more threads make it faster.
 const (
-	maxScanners      = 4
-	minPIDsOfScanner = 64
+	maxScanners       = 4
+	minPIDsPerScanner = 64
 )
 
 // node is a process as the scan found it.
@@ -27,20 +27,21 @@ type node struct {
 // scan finds the parent of every process. Most children come after their
 // parent, so they are known to be members and are measured at once. That saves
 // a second read of stat to confirm their identity.
-func (t *treePass) scan() error {
+func (t *treeScan) scan() error {
 	nodes := make([]node, len(t.listed))
 	known := &knownMembers{starts: map[int]*uint64{t.top.PID: t.top.StartTicks}, limit: t.limit}
 	var next atomic.Int64
 	scanner := func() {
 		for i := int(next.Add(1)) - 1; i < len(nodes); i = int(next.Add(1)) - 1 {
-			nodes[i].PID, nodes[i].PPID = t.listed[i], unknownParent
+			nodes[i].PID = t.listed[i]
+			nodes[i].PPID = unknownParent
 			if t.listed[i] != t.top.PID {
 				nodes[i].err = t.visit(&nodes[i], known)
 			}
 		}
 	}
 	var others sync.WaitGroup
-	for range min(maxScanners, runtime.GOMAXPROCS(0), len(nodes)/minPIDsOfScanner) - 1 {
+	for range min(maxScanners, runtime.GOMAXPROCS(0), len(nodes)/minPIDsPerScanner) - 1 {
 		others.Go(scanner)
 	}
 	scanner()
@@ -60,7 +61,7 @@ func (t *treePass) scan() error {
 	return nil
 }
 
-func (t *treePass) visit(n *node, known *knownMembers) error {
+func (t *treeScan) visit(n *node, known *knownMembers) error {
 	p, err := openProcess(t.procRoot, strconv.Itoa(n.PID), n.PID)
 	if err != nil {
 		return err
@@ -70,7 +71,7 @@ func (t *treePass) visit(n *node, known *knownMembers) error {
 	found, err := p.identify(nil)
 	n.PPID = found.ppid
 	if err != nil {
-		// Status names the parent too, which tells whether this process is a member.
+		// The status file names the parent too, which decides whether this process is a member.
 		if n.PPID == unknownParent && !errors.Is(err, ErrGone) {
 			if ppid, err := parseFile(p.file("status"), parseParent); err == nil {
 				n.PPID = ppid
@@ -80,21 +81,22 @@ func (t *treePass) visit(n *node, known *knownMembers) error {
 	}
 	n.StartTicks = new(found.startTicks)
 	n.Name = found.name
-	if n.measured = known.admit(n); n.measured {
+	n.measured = known.addIfChild(n)
+	if n.measured {
 		n.Sample, err = p.sample(found, t.opts)
 	}
 	return err
 }
 
-// knownMembers are those that the scan has placed in the tree so far.
+// knownMembers holds the start times of the processes that the scan has placed in the tree so far.
 type knownMembers struct {
 	mu     sync.Mutex
 	starts map[int]*uint64
 	limit  int
 }
 
-// admit adds n if it is the child of a known member.
-func (k *knownMembers) admit(n *node) bool {
+// addIfChild adds n if it is the child of a known member, and reports whether it did.
+func (k *knownMembers) addIfChild(n *node) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	parentStart, ok := k.starts[n.PPID]

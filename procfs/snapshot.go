@@ -12,7 +12,7 @@ type Options struct {
 	PSS bool // also gives each [Footprint]; see [Process.PSS] for its cost
 }
 
-// Memory is what a process holds, or several together. Nil is unknown.
+// Memory is what a process holds, or several together. Nil means unknown.
 type Memory struct {
 	RSSBytes     *uint64 // VmRSS; a sum counts a shared page once for each process
 	PrivateBytes *uint64 // anonymous RSS plus swap
@@ -27,8 +27,8 @@ type Sample struct {
 	StartTicks *uint64 // nil if unknown
 	Name       string  // arbitrary bytes, chosen by the process
 	Memory
-	// Unreadable tells that the caller may not read some of the process. What
-	// could be read is filled in.
+	// Unreadable is true if the caller may not read some of the process's files.
+	// What could be read is filled in.
 	Unreadable bool
 	// Footprint has no figures unless PSS was asked for.
 	Footprint Footprint
@@ -70,6 +70,7 @@ func newSnapshot(members []Sample, unplaced []int, opts Options) (Snapshot, erro
 	return s, nil
 }
 
+// total sums one figure of the members. See the Total of [Snapshot] for when it is nil.
 func total(members []Sample, figure func(*Sample) *uint64) (*uint64, error) {
 	var sum uint64
 	var counted, denied, absent bool
@@ -98,7 +99,8 @@ func total(members []Sample, figure func(*Sample) *uint64) (*uint64, error) {
 func (p *Process) sample(l lineage, opts Options) (Sample, error) {
 	s := Sample{PID: p.pid, PPID: l.ppid, StartTicks: new(l.startTicks), Name: l.name}
 	var err error
-	if s.Memory, err = p.memory(); err != nil || s.RSSBytes == nil || !opts.PSS {
+	s.Memory, err = p.memory()
+	if err != nil || s.RSSBytes == nil || !opts.PSS {
 		return s, err
 	}
 	rollup, err := p.Rollup()
@@ -121,14 +123,15 @@ func (p *Process) memory() (Memory, error) {
 	})
 }
 
-// refuseThread fails if p was opened by the ID of a thread other than the main
+// rejectThread fails if p was opened by the ID of a thread other than the main
 // one. /proc opens such an ID, and shows the whole process's memory for it.
-func (p *Process) refuseThread() error {
-	group, err := parseFile(p.file("status"), func(data []byte) (int, error) { return parseThreadGroup(data, p.pid), nil })
+func (p *Process) rejectThread() error {
+	parse := func(data []byte) (int, error) { return parseThreadGroup(data, p.pid), nil }
+	group, err := parseFile(p.file("status"), parse)
 	if err == nil && group != 0 {
 		return fmt.Errorf("process %d: %w: it is a thread of process %d", p.pid, ErrGone, group)
 	}
-	return nil // whoever reads status next reports any fault in it
+	return nil // The next read of status reports any error in it.
 }
 
 func isDenied(err error) bool { return errors.Is(err, fs.ErrPermission) }

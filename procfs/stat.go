@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-// Stat is the part of /proc/PID/stat that tells what a process is and does.
+// Stat holds the identity, state and CPU time of a process, from /proc/PID/stat.
 // A tick is a hundredth of a second.
 type Stat struct {
 	PID        int
@@ -17,19 +17,19 @@ type Stat struct {
 	Flags      uint32 // the kernel's PF_* bits
 	TTY        int    // the controlling terminal's device number, or 0 for none
 	CPUTicks   uint64 // in user and kernel mode, without children
-	Threads    int    // counts an ended main thread until the process is collected
+	Threads    int    // counts an ended main thread until the process is reaped
 	StartTicks uint64 // since boot
 }
 
 // Ended reports whether the process is a zombie or dead, with no live thread.
-// State alone does not tell: it is 'Z' as soon as the main thread has ended.
+// State alone is not enough: it is 'Z' as soon as the main thread has ended.
 func (s Stat) Ended() bool {
 	return (s.State == 'Z' || s.State == 'X' || s.State == 'x') && s.Threads <= 1
 }
 
 // Stat reads the process's stat file.
 func (p *Process) Stat() (Stat, error) {
-	return parseFile(p.file("stat"), statOf(p.pid))
+	return parseFile(p.file("stat"), statParser(p.pid))
 }
 
 // The fields of stat, numbered as in proc_pid_stat(5).
@@ -47,13 +47,13 @@ const (
 )
 
 // statLine is a stat file cut into fields, of which only those asked for are
-// parsed. It keeps the first fault.
+// parsed. It keeps the first error.
 type statLine struct {
 	fields [fieldStart + 1][]byte
 	err    error
 }
 
-// split ends the name at the last ")", since a name may hold any byte.
+// split cuts the line into fields. The name ends at the last ")", since it may contain any byte.
 func (l *statLine) split(data []byte) {
 	opening, closing := bytes.IndexByte(data, '('), bytes.LastIndexByte(data, ')')
 	if opening < 0 || closing < opening {
@@ -95,7 +95,7 @@ func (l *statLine) state() byte {
 	return state[0]
 }
 
-// tty is the one signed field: a large minor number reaches the sign bit.
+// tty parses the only signed field: a large minor number reaches the sign bit.
 func (l *statLine) tty() int {
 	tty, err := strconv.ParseInt(string(l.fields[fieldTTY]), 10, 32)
 	if err != nil {
@@ -112,7 +112,7 @@ func (l *statLine) cpuTicks() uint64 {
 	return ticks
 }
 
-func statOf(pid int) func([]byte) (Stat, error) {
+func statParser(pid int) func([]byte) (Stat, error) {
 	return func(data []byte) (Stat, error) { return parseStat(data, pid) }
 }
 
@@ -134,7 +134,7 @@ func parseStat(data []byte, pid int) (Stat, error) {
 	return stat, l.err
 }
 
-// lineage is all that sets and trees take from stat.
+// lineage holds the only fields of stat that [FS.Sample] and [FS.Tree] need.
 type lineage struct {
 	name       string
 	ppid       int // unknownParent if not even that could be parsed
@@ -143,8 +143,8 @@ type lineage struct {
 
 const unknownParent = -1
 
-// parseLineage gives the parent even with an error, if it can: that decides
-// whether the error concerns a tree.
+// parseLineage returns the parent even with an error, if it can. The parent decides
+// whether the process is in a tree, and so whether the error matters.
 func parseLineage(data []byte, pid int) (lineage, error) {
 	var l statLine
 	l.split(data)
@@ -154,10 +154,10 @@ func parseLineage(data []byte, pid int) (lineage, error) {
 	}
 	l.expectPID(pid)
 	start := l.number(fieldStart, "starttime", math.MaxUint64)
-	return lineage{string(l.fields[fieldName]), ppid, start}, l.err
+	return lineage{name: string(l.fields[fieldName]), ppid: ppid, startTicks: start}, l.err
 }
 
-// readLineage, like parseLineage, may know the parent despite an error.
+// readLineage, like parseLineage, may return the parent together with an error.
 func readLineage(stat file) (lineage, error) {
 	found := lineage{ppid: unknownParent}
 	_, err := parseFile(stat, func(data []byte) (_ struct{}, err error) {

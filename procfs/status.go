@@ -2,9 +2,8 @@ package procfs
 
 import "math"
 
-// Status is the part of /proc/PID/status that tells whose a process is and
-// what it holds. A size is nil when the kernel does not give it, as for a
-// zombie or a kernel thread.
+// Status holds the owner and the memory of a process, from /proc/PID/status.
+// A size is nil when the kernel does not give it, as for a zombie or a kernel thread.
 type Status struct {
 	UID    uint32 // real
 	EUID   uint32
@@ -25,7 +24,7 @@ func (p *Process) Status() (Status, error) {
 	status, err := fromLiveThread(p, "status", func(f file) (Status, bool, error) {
 		status, err := parseFile(f, parseStatus)
 		if nspids == nil {
-			nspids = status.NSPIDs // a thread's file lists the thread's IDs
+			nspids = status.NSPIDs // Only the first file has the PIDs. A thread's has the thread's IDs.
 		}
 		return status, status.RSSBytes != nil, err
 	})
@@ -52,14 +51,14 @@ func parseStatus(data []byte) (Status, error) {
 	return status, k.err
 }
 
-// private does not take an absent VmSwap for 0. Linux prints the line even
-// without swap, so a /proc that lacks it does not know.
+// private does not treat an absent VmSwap as 0. Linux prints the line even
+// without swap, so its absence means that the figure is unknown.
 func (k *keyedFile) private(anon, swap *uint64) *uint64 {
 	return k.sum("RssAnon plus VmSwap", anon, swap)
 }
 
-// parseMemory is all that sets and trees take from status. It returns the zero
-// Memory for a process that is not resident.
+// parseMemory parses the only fields of status that [FS.Sample] and [FS.Tree] need.
+// It returns the zero Memory for a process that is not resident.
 func parseMemory(data []byte) (Memory, error) {
 	k := keyedFile{data: data}
 	rss := k.size("VmRSS")
@@ -80,7 +79,8 @@ func parseParent(data []byte) (int, error) {
 // It returns 0 for a main thread, and if the status does not say.
 func parseThreadGroup(data []byte, id int) int {
 	k := keyedFile{data: data}
-	tid, tgid := int(k.number("Pid", 0, maxPID)), int(k.number("Tgid", 0, maxPID))
+	tid := int(k.number("Pid", 0, maxPID))
+	tgid := int(k.number("Tgid", 0, maxPID))
 	if k.err != nil || tid != id || tgid == id {
 		return 0
 	}

@@ -15,7 +15,7 @@ const MaxTreeSize = 65536
 //
 // It fails with an [UnknownRootError], an [IdentityError] for a bound root, a
 // [MalformedError] for any member, a [TreeTooLargeError] or an [OverflowError].
-// Processes outside the tree cannot fail it. One that vanishes during the pass
+// Errors about processes outside the tree are ignored. A member that ends during the pass
 // is dropped, and one that the caller may not read makes the snapshot
 // incomplete. Without PSS, only stat and status files are needed. A large
 // /proc is read on several threads.
@@ -34,7 +34,7 @@ func (f FS) tree(root Member, opts Options, limit int) (Snapshot, error) {
 	defer closeFd(procRoot)
 
 	top := &node{measured: true}
-	top.Sample, top.err = sampleNamed(procRoot, root, opts)
+	top.Sample, top.err = sampleMember(procRoot, root, opts)
 	if errors.Is(top.err, ErrGone) {
 		return Snapshot{}, &UnknownRootError{root.PID}
 	}
@@ -46,24 +46,24 @@ func (f FS) tree(root Member, opts Options, limit int) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	pass := treePass{procRoot: procRoot, opts: opts, limit: limit, top: top, listed: pids}
-	if err := pass.scan(); err != nil {
+	t := treeScan{procRoot: procRoot, opts: opts, limit: limit, top: top, listed: pids}
+	if err := t.scan(); err != nil {
 		return Snapshot{}, err
 	}
-	members, err := pass.walk()
+	members, err := t.walk()
 	if err != nil {
 		return Snapshot{}, err
 	}
-	return newSnapshot(members, pass.unplaced, opts)
+	return newSnapshot(members, t.unplaced, opts)
 }
 
-// treePass is the state of one call of Tree.
-type treePass struct {
+// treeScan is the state of one call of Tree.
+type treeScan struct {
 	procRoot int
 	opts     Options
 	limit    int
 	top      *node
-	listed   []int // ascending
+	listed   []int // the PIDs in /proc, in ascending order
 
 	// children has every process once, except for the root, so a walk from the
 	// root cannot meet a cycle.
@@ -71,15 +71,15 @@ type treePass struct {
 	unplaced []int
 }
 
-// canBeParent is false for a child that is older: its real parent ended during
-// the pass, and the PID was used again.
+// canBeParent is false if the child is older than the parent. The real parent has
+// then ended during the pass, and its PID was reused.
 func canBeParent(parentStart, childStart *uint64) bool {
 	return parentStart == nil || childStart == nil || *parentStart <= *childStart
 }
 
-// walk collects the members, depth first. The children of one that vanished
-// stay: they were seen to descend from the root.
-func (t *treePass) walk() ([]Sample, error) {
+// walk collects the members, depth first. It keeps the children of a member that
+// has ended meanwhile, since they were seen to descend from the root.
+func (t *treeScan) walk() ([]Sample, error) {
 	hidden := t.newHiddenPIDs()
 	var members []Sample
 	for stack := []*node{t.top}; len(stack) > 0; {
@@ -115,7 +115,7 @@ func (t *treePass) walk() ([]Sample, error) {
 
 // measure reads the memory of a member that the scan skipped, because it came
 // before its parent.
-func (t *treePass) measure(n *node) error {
+func (t *treeScan) measure(n *node) error {
 	p, err := openProcess(t.procRoot, strconv.Itoa(n.PID), n.PID)
 	if err != nil {
 		return err
@@ -129,6 +129,7 @@ func (t *treePass) measure(n *node) error {
 		return err
 	}
 	sample, err := p.sample(found, t.opts)
-	n.Memory, n.Footprint = sample.Memory, sample.Footprint
+	n.Memory = sample.Memory
+	n.Footprint = sample.Footprint
 	return err
 }

@@ -2,7 +2,6 @@ package procfs
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -18,39 +17,61 @@ func TestTreeOfTheSample(t *testing.T) {
 	expect(t, got.Complete, true)
 }
 
+// treeWith reads the tree of process 10, which started at tick 50, in a /proc that also has the given files.
+func treeWith(t *testing.T, others ...files) (Snapshot, error) {
+	testkit.NoLeakedDescriptors(t)
+	return makeFS(t, append([]files{process(10, 1, 50)}, others...)...).Tree(Member{PID: 10}, Options{})
+}
+
 func TestTreeMembership(t *testing.T) {
-	tests := map[string]struct {
-		beside []files // the root, 10, which started at tick 50
+	p := process
+	for name, test := range map[string]struct {
+		others []files
 		want   []int
-		err    error
 	}{
-		"cycle through the root":    {beside: []files{process(10, 12, 50), process(11, 10, 50), process(12, 11, 50)}, want: []int{10, 11, 12}},
-		"root is its own parent":    {beside: []files{process(10, 10, 50)}, want: []int{10}},
-		"cycle outside":             {beside: []files{process(11, 12, 50), process(12, 11, 50), process(13, 13, 50)}, want: []int{10}},
-		"children before parents":   {beside: []files{process(5, 10, 51), process(4, 5, 52), process(11, 4, 53)}, want: []int{10, 5, 4, 11}},
-		"child older than parent":   {beside: []files{process(11, 10, 49), process(12, 11, 60), process(9, 10, 49)}, want: []int{10}},
-		"vanished before stat":      {beside: []files{{"11/status": "PPid: 10\n", "12": "a file"}}, want: []int{10}},
-		"vanished before status":    {beside: []files{{"11/stat": statText(11, 10, 51)}, process(12, 11, 52)}, want: []int{10, 12}},
-		"vanished from a copy":      {beside: []files{{"10/task/10/children": "11 "}}, want: []int{10}},
-		"malformed outsiders":       {beside: []files{{"11/stat": "", "12/stat": ")(", "13/stat": "13 (p) S 1", "14/stat/x": ""}, process(15, 1, 1), {"15/status": "VmRSS: x"}}, want: []int{10}},
-		"member with a short stat":  {beside: []files{{"11/stat": "11 (p) S 10 0"}}, err: &MalformedError{11, "stat", "starttime", "is missing"}},
-		"member known by status":    {beside: []files{{"11/stat": "junk", "11/status": "PPid:\t10\n"}}, err: &MalformedError{11, "stat", "the name", "is not in parentheses"}},
-		"member with another's PID": {beside: []files{{"11/stat": statText(12, 10, 51)}}, err: &MalformedError{11, "stat", "pid", "is 12, which is not its directory's"}},
-		"late malformed member":     {beside: []files{process(5, 11, 52), process(11, 10, 51), {"5/status": "VmRSS: x kB"}}, err: &MalformedError{5, "status", "VmRSS", "is not a number"}},
-		"malformed live thread":     {beside: []files{{"10/status": "", "10/task/11/status": "VmRSS: x kB"}}, err: &MalformedError{10, "task/11/status", "VmRSS", "is not a number"}},
-		"malformed root":            {beside: []files{{"10/stat": "10 (p) S x"}}, err: &MalformedError{10, "stat", "ppid", "is not a number"}},
-		"overflow":                  {beside: []files{process(11, 10, 51), {"11/status": fmt.Sprintf("VmRSS: %d kB", math.MaxUint64/1024)}}, err: &OverflowError{11}},
-	}
-	for name, test := range tests {
+		"cycle through the root":  {[]files{p(10, 12, 50), p(11, 10, 50), p(12, 11, 50)}, []int{10, 11, 12}},
+		"root is its own parent":  {[]files{p(10, 10, 50)}, []int{10}},
+		"cycle outside":           {[]files{p(11, 12, 50), p(12, 11, 50), p(13, 13, 50)}, []int{10}},
+		"children before parents": {[]files{p(5, 10, 51), p(4, 5, 52), p(11, 4, 53)}, []int{10, 5, 4, 11}},
+		"child older than parent": {[]files{p(11, 10, 49), p(12, 11, 60), p(9, 10, 49)}, []int{10}},
+		"vanished before stat":    {[]files{{"11/status": "PPid: 10\n", "12": "a file"}}, []int{10}},
+		"vanished before status":  {[]files{{"11/stat": statText(11, 10, 51)}, p(12, 11, 52)}, []int{10, 12}},
+		"vanished from a copy":    {[]files{{"10/task/10/children": "11 "}}, []int{10}},
+		"malformed outsiders": {[]files{
+			{"11/stat": "", "12/stat": ")(", "13/stat": "13 (p) S 1", "14/stat/x": ""},
+			p(15, 1, 1), {"15/status": "VmRSS: x"},
+		}, []int{10}},
+	} {
 		t.Run(name, func(t *testing.T) {
-			testkit.NoLeakedDescriptors(t)
-			got, err := makeFS(t, append([]files{process(10, 1, 50)}, test.beside...)...).Tree(Member{PID: 10}, Options{})
-			expectError(t, err, test.err)
+			got, err := treeWith(t, test.others...)
+			must(t, err)
 			expect(t, pidsOf(got), test.want)
-			if err == nil {
-				expect(t, got.Total, Memory{RSSBytes: kib(uint64(len(test.want)))})
-				expect(t, got.Complete, true)
-			}
+			expect(t, got.Total, Memory{RSSBytes: kib(uint64(len(test.want)))})
+			expect(t, got.Complete, true)
+		})
+	}
+}
+
+func TestOneBadMemberFailsTheTree(t *testing.T) {
+	const notANumber, badRSS = "is not a number", "VmRSS: x kB"
+	for want, others := range map[error][]files{
+		&MalformedError{11, "stat", "starttime", "is missing"}: {{"11/stat": "11 (p) S 10 0"}},
+		&MalformedError{11, "stat", "the name", "is not in parentheses"}: {
+			{"11/stat": "junk", "11/status": "PPid:\t10\n"}, // Only status shows that it is a member.
+		},
+		&MalformedError{11, "stat", "pid", "is 12, which is not its directory's"}: {{"11/stat": statText(12, 10, 51)}},
+		&MalformedError{5, "status", "VmRSS", notANumber}: {
+			process(5, 11, 52), process(11, 10, 51), {"5/status": badRSS}, // The scan reads it before its parent.
+		},
+		&MalformedError{10, "task/11/status", "VmRSS", notANumber}: {{"10/status": "", "10/task/11/status": badRSS}},
+		&MalformedError{10, "stat", "ppid", notANumber}:            {{"10/stat": "10 (p) S x"}},
+
+		&OverflowError{11}: {process(11, 10, 51), {"11/status": fmt.Sprintf("VmRSS: %d kB", maxKiB)}},
+	} {
+		t.Run(want.Error(), func(t *testing.T) {
+			got, err := treeWith(t, others...)
+			expectError(t, err, want)
+			expect(t, pidsOf(got), nil)
 		})
 	}
 }
@@ -77,7 +98,8 @@ func TestTreeBound(t *testing.T) {
 }
 
 func TestOneUnknownMemberMakesTheTotalUnknown(t *testing.T) {
-	f := makeFS(t, process(10, 1, 1), process(11, 10, 1), files{"10/status": "VmRSS: 4 kB\nRssAnon: 2 kB\nVmSwap: 0 kB\n"})
+	known := files{"10/status": "VmRSS: 4 kB\nRssAnon: 2 kB\nVmSwap: 0 kB\n"}
+	f := makeFS(t, process(10, 1, 1), process(11, 10, 1), known)
 	got, err := f.Tree(Member{PID: 10}, Options{})
 	must(t, err)
 	expect(t, got.Total, Memory{RSSBytes: kib(5)})
@@ -86,7 +108,7 @@ func TestOneUnknownMemberMakesTheTotalUnknown(t *testing.T) {
 
 // These roots are large enough to be scanned on several threads.
 func TestRandomTreesAgainstAPlainWalk(t *testing.T) {
-	const size = 4 * minPIDsOfScanner
+	const size = 4 * minPIDsPerScanner
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3 {
 		order := random.Perm(size)
@@ -94,7 +116,8 @@ func TestRandomTreesAgainstAPlainWalk(t *testing.T) {
 		var parts []files
 		for i, n := range order {
 			pid := n + 1
-			parents[pid], starts[pid] = order[random.IntN(i+1)]+1, uint64(i+random.IntN(10))
+			parents[pid] = order[random.IntN(i+1)] + 1
+			starts[pid] = uint64(i + random.IntN(10))
 			parts = append(parts, process(pid, parents[pid], starts[pid]))
 		}
 		f := makeFS(t, parts...)
