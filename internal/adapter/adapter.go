@@ -1,4 +1,5 @@
-// Package adapter holds the files that make a test harness set marks, and writes them for `brood init`.
+// Package adapter holds the files that `brood init` writes into a project. Each is a plug-in
+// for one test harness, and sets a mark for the test that is running.
 package adapter
 
 import (
@@ -20,19 +21,29 @@ var sources embed.FS
 // Adapter is the file for one harness.
 type Adapter struct {
 	Harness, File string
-	// Line switches it on, and Where says where that goes.
+	// Line is the configuration or command that enables the adapter. Where tells the user where to put it.
 	Where, Line string
 }
 
 // All lists the adapters.
 var All = []Adapter{
-	{"playwright", "brood-playwright.cjs", "Add this line to the top of playwright.config.ts (with CommonJS, require the file)", `import "./brood-playwright.cjs";`},
-	{"jest", "brood-jest.cjs", "Add this line to Jest's configuration, or to each of its projects (adjust the path if rootDir is elsewhere)", `"testRunner": "<rootDir>/brood-jest.cjs",`},
-	{"vitest", "brood-vitest.mjs", `Add this line to "test" in Vitest's configuration, or in each of its projects that run in Node.js`, `setupFiles: ["./brood-vitest.mjs"],`},
-	{"pytest", "brood_marks.py", "Run pytest like this, from this directory", "python3 -m pytest -p brood_marks"},
+	{
+		Harness: "playwright", File: "brood-playwright.cjs", Line: `import "./brood-playwright.cjs";`,
+		Where: "Add this line to the top of playwright.config.ts (with CommonJS, require the file)",
+	}, {
+		Harness: "jest", File: "brood-jest.cjs", Line: `"testRunner": "<rootDir>/brood-jest.cjs",`,
+		Where: "Add this line to Jest's configuration, or to each of its projects " +
+			"(adjust the path if rootDir is elsewhere)",
+	}, {
+		Harness: "vitest", File: "brood-vitest.mjs", Line: `setupFiles: ["./brood-vitest.mjs"],`,
+		Where: `Add this line to "test" in Vitest's configuration, or in each of its projects that run in Node.js`,
+	}, {
+		Harness: "pytest", File: "brood_marks.py", Line: "python3 -m pytest -p brood_marks",
+		Where: "Run pytest like this, from this directory",
+	},
 }
 
-// The JavaScript adapters share marks.cjs, which takes the place of this line, so that each is one file.
+// The JavaScript adapters share marks.cjs. Its content replaces the import, so that the user gets one file.
 const (
 	sharedImport = "const { Marks, attempt } = require(\"./marks.cjs\");\n"
 	sharedExport = "\nmodule.exports = { Marks, attempt };\n"
@@ -40,14 +51,14 @@ const (
 
 // Text returns the file's content. Its last line is a checksum of the rest.
 func (a Adapter) Text() string {
-	own, _ := sources.ReadFile("src/" + a.File) // The tests read each of them.
+	own, _ := sources.ReadFile("src/" + a.File) // The tests check that these files are embedded.
 	shared, _ := sources.ReadFile("src/marks.cjs")
 	comment := "//"
 	if strings.HasSuffix(a.File, ".py") {
 		comment = "#"
 	}
-	text := fmt.Sprintf("%[1]s Tells brood which test is running. `brood init %[2]s` wrote this file, and can update it.\n%[1]s To switch it on: %[3]s\n",
-		comment, a.Harness, a.Line)
+	text := fmt.Sprintf("%[1]s Tells brood which test is running. `brood init %[2]s` wrote this file, "+
+		"and can update it.\n%[1]s To switch it on: %[3]s\n", comment, a.Harness, a.Line)
 	text += strings.Replace(string(own), sharedImport, strings.TrimSuffix(string(shared), sharedExport), 1) + "\n"
 	return fmt.Sprintf("%s%s brood checksum %s\n", text, comment, checksum(text))
 }
@@ -57,14 +68,15 @@ func checksum(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byt
 // Result is what Write did.
 type Result string
 
-// The results, as verbs.
+// Each result is worded to start a message that ends with the file's name.
 const (
-	Wrote   Result = "Wrote"
-	Updated Result = "Updated"
-	Kept    Result = "Already have"
+	Wrote     Result = "Wrote"
+	Updated   Result = "Updated"
+	Unchanged Result = "Already have"
 )
 
-// Write puts the file into the current directory. It replaces only one that is as some brood wrote it.
+// Write puts the file into the current directory. It replaces an existing file
+// only if the checksum shows that brood wrote it and nobody has edited it.
 func (a Adapter) Write() (Result, error) {
 	info, err := os.Lstat(a.File)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -72,15 +84,15 @@ func (a Adapter) Write() (Result, error) {
 	} else if err != nil {
 		return "", err
 	}
-	const mostBytes = 1 << 20
+	const maxBytes = 1 << 20
 	var old []byte
-	if info.Mode().IsRegular() && info.Size() < mostBytes {
+	if info.Mode().IsRegular() && info.Size() < maxBytes {
 		if old, err = os.ReadFile(a.File); err != nil {
 			return "", err
 		}
 	}
 	// Git and editors may have changed the line ends or added a byte order mark.
-	old, _ = unicode.UTF8BOM.NewDecoder().Bytes(old) // It replaces what it cannot decode.
+	old, _ = unicode.UTF8BOM.NewDecoder().Bytes(old) // This cannot fail, since it replaces invalid bytes.
 	text := strings.ReplaceAll(string(old), "\r\n", "\n")
 	parts := regexp.MustCompile(`(?s)^(.*\n)(?://|#) brood checksum (\w+)(.*)$`).FindStringSubmatch(text)
 	switch {
@@ -89,7 +101,7 @@ func (a Adapter) Write() (Result, error) {
 	case checksum(parts[1]) != parts[2] || strings.TrimSpace(parts[3]) != "":
 		return "", fmt.Errorf("%s was changed after brood wrote it; to replace it, delete it and run this again", a.File)
 	case text == a.Text():
-		return Kept, nil
+		return Unchanged, nil
 	}
 	if err := os.Remove(a.File); err != nil {
 		return "", err
@@ -97,7 +109,7 @@ func (a Adapter) Write() (Result, error) {
 	return Updated, a.create()
 }
 
-// create follows no link, and leaves no half of a file.
+// create does not follow a symbolic link, and removes the file if writing fails.
 func (a Adapter) create() error {
 	file, err := os.OpenFile(a.File, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {

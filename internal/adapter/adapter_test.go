@@ -8,7 +8,9 @@ import (
 
 func TestEachAdapterIsOneFile(t *testing.T) {
 	for _, a := range All {
-		if text := a.Text(); strings.Contains(text, "./marks.cjs") || strings.Count(text, "class Marks") != 1 || !strings.Contains(a.Line, strings.TrimSuffix(a.File, ".py")) {
+		text := a.Text()
+		standsAlone := !strings.Contains(text, "./marks.cjs") && strings.Count(text, "class Marks") == 1
+		if !standsAlone || !strings.Contains(a.Line, strings.TrimSuffix(a.File, ".py")) {
 			t.Errorf("%s:\n%s", a.File, text)
 		}
 	}
@@ -22,12 +24,12 @@ func TestOnlyBroodsOwnFileIsReplaced(t *testing.T) {
 		want    Result
 		refusal string
 	}{
-		"the same":         {a.Text(), Kept, ""},
-		"saved on Windows": {"\ufeff" + strings.ReplaceAll(a.Text(), "\n", "\r\n"), Kept, ""},
+		"the same":         {a.Text(), Unchanged, ""},
+		"saved on Windows": {"\ufeff" + strings.ReplaceAll(a.Text(), "\n", "\r\n"), Unchanged, ""},
 		"earlier":          {earlier + "// brood checksum " + checksum(earlier) + "\n", Updated, ""},
 		"edited":           {"// Mine.\n" + a.Text(), "", "was changed"},
 		"appended to":      {a.Text() + "mine();\n", "", "was changed"},
-		"another's":        {"module.exports = {};\n", "", "did not write"},
+		"the user's own":   {"module.exports = {};\n", "", "did not write"},
 		"empty":            {"", "", "did not write"},
 	} {
 		t.Chdir(t.TempDir())
@@ -53,7 +55,7 @@ func TestALinkIsNotFollowed(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err := All[0].Write()
-	if _, absent := os.Stat("elsewhere"); err == nil || absent == nil {
-		t.Errorf("got %v, and the link's target: %v", err, absent)
+	if _, statErr := os.Stat("elsewhere"); err == nil || statErr == nil {
+		t.Errorf("got %v, and the link's target: %v", err, statErr)
 	}
 }

@@ -6,10 +6,14 @@ const { Marks, attempt } = require("./marks.cjs");
 /** @typedef {import("@jest/types").Circus.Event} Event */
 /** @typedef {import("@jest/types").Circus.TestEntry} Test */
 /** @typedef {import("@jest/types").Circus.DescribeBlock} Block */
+/** @typedef {(event: Event, state: unknown) => void} Handler */
 
-// Each of these packages depends on the next, so this finds Jest's own runner under pnpm too.
-const packages = ["jest", "jest-cli", "jest-config", "jest-circus/runner"];
-const circus = require(packages.reduce((from, name) => attempt(() => require.resolve(name, { paths: [dirname(from)] })) ?? from, __filename));
+// Each of these packages depends on the next. Resolving them in turn finds Jest's own runner under pnpm too.
+let resolved = __filename;
+for (const name of ["jest", "jest-cli", "jest-config", "jest-circus/runner"]) {
+  resolved = attempt(() => require.resolve(name, { paths: [dirname(resolved)] })) ?? resolved;
+}
+const circus = require(resolved);
 const runFile = circus.default ?? circus;
 const marks = new Marks();
 
@@ -22,10 +26,11 @@ function titles(entry) {
 }
 
 /**
+ * Returns a listener that sets the marks for one file. beforeAll and afterAll hooks count for the file.
  * @param {string} file
  * @returns {(event: Event) => void}
  */
-function follow(file) {
+function newListener(file) {
   /** @type {string | undefined} */
   let test;
   /** @param {string | undefined} name */
@@ -35,7 +40,9 @@ function follow(file) {
       marks.set();
     } else if (event.name === "test_start") {
       test = event.test.concurrent ? file : [file, ...titles(event.test)].join(" > ");
-      if (event.test.concurrent) marks.warn("Jest runs concurrent tests in one process, so they cannot be told apart, and count for their file");
+      if (event.test.concurrent) {
+        marks.warn("Jest runs concurrent tests in one process, so they cannot be told apart, and count for their file");
+      }
     } else if (event.name === "hook_start") {
       mark(event.hook.type.endsWith("All") ? file : test);
     } else if (event.name === "test_fn_start") {
@@ -59,11 +66,11 @@ function follow(file) {
 module.exports = async function run(globalConfig, config, environment, runtime, path, ...rest) {
   if (isMainThread) {
     const file = (config.displayName ? `[${config.displayName.name}] ` : "") + relative(globalConfig.rootDir, path);
-    const listener = follow(file);
-    const own = /** @type {((event: Event, state: unknown) => void) | undefined} */ (environment.handleTestEvent?.bind(environment));
+    const listener = newListener(file);
+    const original = /** @type {Handler | undefined} */ (environment.handleTestEvent?.bind(environment));
     environment.handleTestEvent = (/** @type {Event} */ event, /** @type {unknown} */ state) => {
       attempt(() => listener(event));
-      return own?.(event, state);
+      return original?.(event, state);
     };
     marks.set(`${file} (loading)`, "load");
   } else {

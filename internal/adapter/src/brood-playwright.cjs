@@ -2,19 +2,20 @@ const { Marks, attempt } = require("./marks.cjs");
 
 /** @typedef {{ stepId: string, title: string, category: string, location?: { file: string, line: number } }} Step */
 
-/** @type {Map<string, string[]>} */
+/** @type {Map<string, string[]>} The lines of the test files that have been read, by path. */
 const sources = new Map();
 
 /**
- * A hook with a title of its own shows its kind only in the source.
+ * Reports whether a step is a beforeAll or afterAll hook. If the hook has a custom title, only its source shows that.
  * @param {Step} step
  * @returns {boolean}
  */
-function servesFile({ title, category, location }) {
+function isFileHook({ title, category, location }) {
   if (category !== "hook" || !location) return false;
   if (/^(before|after)(All|Each) hook$/.test(title)) return title.includes("All");
-  if (!sources.has(location.file)) sources.set(location.file, require("node:fs").readFileSync(location.file, "utf8").split("\n"));
-  return /\b(before|after)All\b/.test(sources.get(location.file)?.[location.line - 1] ?? "");
+  const { file, line } = location;
+  if (!sources.has(file)) sources.set(file, require("node:fs").readFileSync(file, "utf8").split("\n"));
+  return /\b(before|after)All\b/.test(sources.get(file)?.[line - 1] ?? "");
 }
 
 /**
@@ -27,40 +28,44 @@ function isFixture({ title, category }, name) {
 }
 
 /**
- * Follows the tests of one worker by the steps that it announces. The browser serves them all, so
- * no mark has its start, its end, or its first page, for which it starts most of its processes.
+ * Sets the marks of one worker from the steps that it reports. All of its tests share one browser. So no mark
+ * covers the browser's launch, its shutdown, or its first page, for which it starts most of its processes.
  */
 class Worker {
   marks = new Marks();
   file = "";
   test = "";
-  /** The step "Before Hooks", while that is open. */
-  hooks = "";
+  /** The ID of the step "Before Hooks", while that is running. */
+  beforeHooks = "";
   awaitsFirstPage = false;
-  /** @type {{ id: string, mark?: string }[]} The open steps that are not the test's own. */
+  /** @type {{ id: string, mark?: string }[]} The running steps that serve several tests, innermost last. */
   shared = [];
 
   /** @param {import("@playwright/test").TestInfo} info */
   begin({ titlePath, project, config }) {
     const prefix = config.projects.length > 1 && project.name ? `[${project.name}] ` : "";
-    [this.file, this.test, this.shared] = [prefix + titlePath[0], prefix + titlePath.join(" > "), []];
+    this.file = prefix + titlePath[0];
+    this.test = prefix + titlePath.join(" > ");
+    this.shared = [];
   }
 
   /** @param {Step} step */
   beginStep(step) {
     const isHook = (/** @type {string} */ title) => step.category === "hook" && step.title === title;
+    const opensFirstPage = this.awaitsFirstPage && (isFixture(step, "context") || isFixture(step, "page"));
+    const inTestSetup = this.beforeHooks && this.shared.length === 0;
     if (isHook("Before Hooks")) {
-      this.hooks = step.stepId;
-    } else if (isFixture(step, "browser") || (this.awaitsFirstPage && (isFixture(step, "context") || isFixture(step, "page")))) {
+      this.beforeHooks = step.stepId;
+    } else if (isFixture(step, "browser") || opensFirstPage) {
       this.awaitsFirstPage = !isFixture(step, "page");
-      // A beforeEach has only just begun, and its span would look like a try of its own.
-      if (this.hooks && this.shared.length === 0) this.marks.discard(this.test);
-      this.share(step.stepId);
+      // A beforeEach hook may have just set the test's mark. That short span would look like an extra attempt.
+      if (inTestSetup) this.marks.discard(this.test);
+      this.beginShared(step.stepId);
     } else if (isHook("Worker Cleanup")) {
-      this.share(step.stepId);
-    } else if (servesFile(step)) {
-      this.share(step.stepId, this.file);
-    } else if (this.hooks && this.shared.length === 0) {
+      this.beginShared(step.stepId);
+    } else if (isFileHook(step)) {
+      this.beginShared(step.stepId, this.file);
+    } else if (inTestSetup) {
       this.marks.set(this.test);
     }
   }
@@ -69,47 +74,49 @@ class Worker {
    * @param {string} id
    * @param {string} [mark]
    */
-  share(id, mark) {
+  beginShared(id, mark) {
     this.shared.push({ id, mark });
     this.marks.set(mark, "file");
   }
 
   /** @param {string} id */
   endStep(id) {
-    if (id === this.hooks) {
-      this.hooks = "";
+    if (id === this.beforeHooks) {
+      this.beforeHooks = "";
       this.marks.set(this.test);
     } else if (id === this.shared.at(-1)?.id) {
       const wasFile = this.shared.pop()?.mark !== undefined;
-      // A file's hooks that follow each other are one span.
+      // The file's mark stays set after its hook, so that consecutive hooks form one span.
       if (this.shared.length > 0) this.marks.set(this.shared.at(-1)?.mark, "file");
-      else if (this.hooks && !wasFile) this.marks.set(this.test);
+      else if (this.beforeHooks && !wasFile) this.marks.set(this.test);
     }
   }
 }
 
 /**
- * Playwright has no hook that a configuration can run in a worker, and a reporter hears of a
- * test too late. So this listens to what the worker sends to the reporters, and changes none of it.
+ * Playwright has no hook that a configuration can run in a worker, and a reporter learns of a test too late.
+ * So this wraps process.send to read the worker's messages to the reporters, and passes them on unchanged.
  * @param {(...args: any[]) => boolean} send
  */
 function listen(send) {
   const worker = new Worker();
   const paths = [__dirname, ...(require.main?.paths ?? [])];
   const { test } = require(attempt(() => require.resolve("@playwright/test", { paths })) ?? "playwright/test");
+  const unsupported =
+    "this version of Playwright is not understood, so its tests have no marks; run brood init again with a newer brood";
   /** @param {{ method?: string, params?: Step }} event */
-  const hear = ({ method, params }) => {
+  const handle = ({ method, params }) => {
     if (method === "testBegin") worker.begin(test.info());
-    else if (worker.test === "" && test.info()) worker.marks.warn("this version of Playwright is not understood, so its tests have no marks; run brood init again with a newer brood");
+    else if (worker.test === "" && test.info()) worker.marks.warn(unsupported);
     else if (method === "stepBegin" && params) worker.beginStep(params);
     else if (method === "stepEnd" && params) worker.endStep(params.stepId);
     else if (method === "testEnd") worker.marks.set();
   };
-  const tap = (/** @type {any} */ message, /** @type {unknown[]} */ ...rest) => {
-    attempt(() => hear(message.params ?? {}));
+  const wrapper = (/** @type {any} */ message, /** @type {unknown[]} */ ...rest) => {
+    attempt(() => handle(message.params ?? {}));
     return Reflect.apply(send, process, [message, ...rest]);
   };
-  Object.assign(process, { send: tap });
+  Object.assign(process, { send: wrapper });
 }
 
 const { send } = process;

@@ -15,7 +15,7 @@ function titles(task) {
 }
 
 /**
- * Reports whether an afterAll or a beforeAll can come between a test and the next.
+ * Reports whether an afterAll or a beforeAll hook can run between a test and the next. Those count for the file.
  * @param {import("vitest").RunnerTask} test
  * @returns {boolean}
  */
@@ -31,14 +31,15 @@ const marks = new Marks();
 if (isMainThread) {
   const file = attempt(() => relative(process.cwd(), expect.getState().testPath ?? "")) || undefined;
   marks.set(file, "file");
-  // Vitest reads the names of fixtures from the first parameter, so it must be a pattern.
+  // Vitest reads the names of fixtures from the first parameter, so that must be a destructuring pattern.
   beforeEach(({ task, onTestFinished }) => {
     if (task.concurrent) {
       marks.warn("Vitest runs concurrent tests in one process, so they cannot be told apart, and count for their file");
       marks.set(file, "file");
       return;
     }
-    marks.set(attempt(() => (task.file.projectName ? `[${task.file.projectName}] ` : "") + [file, ...titles(task)].join(" > ")));
+    const project = () => (task.file.projectName ? `[${task.file.projectName}] ` : "");
+    marks.set(attempt(() => project() + [file, ...titles(task)].join(" > ")));
     onTestFinished(() => marks.set(attempt(() => endsItsGroup(task)) ? file : undefined, "file"));
   });
   afterAll(() => marks.set());

@@ -6,6 +6,7 @@ import re
 import sys
 import warnings
 from contextlib import suppress
+# These functions are captured now, so that a test that patches os or time does not affect them.
 from os import close, open as open_fd, read, readlink, write
 from time import monotonic
 from typing import Any, Iterator
@@ -29,16 +30,19 @@ def _write(path: str, flags: int, data: bytes) -> None:
         close(fd)
 
 
-def _pipe_behind(sign: str) -> str | None:
-    """A brood that polls /proc has a descriptor whose name gives its pipe."""
+def _pipe_named_by(link: str) -> str | None:
+    """Returns the path of brood's pipe for marks, if a link in /proc/PID/fd names one.
+
+    A brood without BPF holds a memfd whose name has the pipe's descriptor number.
+    """
     with suppress(OSError):
-        if match := re.match(r"/memfd:brood:marks:(\d+)", readlink(sign)):
-            return f"{sign.rpartition('/')[0]}/{match[1]}"
+        if match := re.match(r"/memfd:brood:marks:(\d+)", readlink(link)):
+            return f"{link.rpartition('/')[0]}/{match[1]}"
     return None
 
 
 def _is_brood(pid: str) -> bool:
-    """A brood that runs a job has a thread with this name."""
+    """Recognises a brood that runs a job by the name of one of its threads."""
     with suppress(OSError):
         for thread in os.listdir(f"/proc/{pid}/task"):
             with suppress(OSError):
@@ -47,8 +51,8 @@ def _is_brood(pid: str) -> bool:
     return False
 
 
-# The first byte of a message that begins a mark says what the mark is for.
-_VERBS = {"test": "t", "file": "f", "load": "l", "fixture": "x"}
+# A message that begins a mark starts with one of these. "-" ends a mark, and "!" is a warning.
+_KIND_CODES = {"test": "t", "file": "f", "load": "l", "fixture": "x"}
 
 
 class Marks:
@@ -59,7 +63,8 @@ class Marks:
         self.rss_at_start = 0
         self.began = monotonic()
         self.seconds_collecting = 0.0
-        self.signs: list[str] = []
+        self.memfds: list[str] = []
+        # brood may be tracking this process if its agent's socket exists, or it is an ancestor.
         self.tracked = os.path.exists(os.environ.get("BROOD_SOCKET") or "/run/brood/brood.sock")
         with suppress(Exception):
             pid = "self"
@@ -67,12 +72,12 @@ class Marks:
                 after_name = _read(f"/proc/{pid}/stat").rpartition(b")")[2]
                 with suppress(OSError):
                     links = [f"/proc/{pid}/fd/{fd}" for fd in os.listdir(f"/proc/{pid}/fd")]
-                    self.signs += filter(_pipe_behind, links)
+                    self.memfds += filter(_pipe_named_by, links)
                 self.tracked = self.tracked or _is_brood(pid)
                 pid = after_name.split()[1].decode()
 
     def set(self, name: str | None, kind: str) -> None:
-        """Makes a name the current mark, unless it is already. None is no mark."""
+        """Ends the current mark and begins a new one, unless the name is None or unchanged."""
         if name == self.name:
             return
         with suppress(Exception):
@@ -80,16 +85,21 @@ class Marks:
                 self.collect_garbage()
             self.rss_at_start = self.rss() if name else 0
         self.name = name
-        self.send("-" if name is None else _VERBS[kind] + name)
+        self.send("-" if name is None else _KIND_CODES[kind] + name)
 
     def collect_garbage(self) -> None:
-        """Garbage would count as kept. A little of it may cost a twentieth of the time."""
+        """Uncollected garbage would count as memory that the test has kept.
+
+        This collects it if the process has grown by 4 MiB during the mark, or by 16 MiB
+        once collecting has taken a twentieth of the run time.
+        """
         now = monotonic()
         mebibytes = 4 if self.seconds_collecting < (now - self.began) / 20 else 16
         if self.rss() < self.rss_at_start + (mebibytes << 20):
             return
-        # What a finalizer warns of or raises must not fail the test that is running.
-        hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+        # A warning or an exception in a finalizer must not fail the test that is running.
+        hook = sys.unraisablehook
+        sys.unraisablehook = lambda _: None
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -101,20 +111,21 @@ class Marks:
     def rss(self) -> int:
         return int(_read("/proc/self/statm").split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
-    def send(self, words: str) -> None:
-        message = words.replace("\0", " ").encode(errors="replace")[:2048] + b"\0"
-        # The kernel takes only the name, which stays as it is. brood's BPF program reads the rest.
+    def send(self, text: str) -> None:
+        message = text.replace("\0", " ").encode(errors="replace")[:2048] + b"\0"
+        # This writes the process's own name back to comm, followed by the message. The kernel
+        # uses only the name, so nothing changes, but brood's BPF program sees the whole write.
         with suppress(Exception):
             name = _read("/proc/self/comm")[:-1].ljust(16, b"\0")
             _write("/proc/self/comm", os.O_WRONLY, name + b"brood:mark\0" + message)
         with suppress(Exception):
-            for pipe in filter(None, map(_pipe_behind, self.signs)):
+            for pipe in filter(None, map(_pipe_named_by, self.memfds)):
                 _write(pipe, os.O_RDWR | os.O_NONBLOCK, readlink(b"/proc/self") + b" " + message)
 
 
 _marks = Marks()
 _running: list[pytest.Item] = []
-_overlapped = False
+_overlapped = False  # Once two tests have run at the same time, no more marks are set.
 
 
 def _set(name: str | None, kind: str = "test") -> None:
@@ -147,12 +158,12 @@ def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup() -> None:
-    _set(None)  # A rerun is a span of its own.
+    _set(None)  # This gives each rerun of a test its own span.
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_fixture_setup(fixturedef: Any, request: pytest.FixtureRequest) -> Iterator[None]:
-    """A fixture counts for what it serves: one test, one file, or the whole session."""
+    """Counts a fixture for its test or its file. One with a wider scope gets its own mark."""
     name, kind = request.node.nodeid, "test"
     if fixturedef.scope in ("class", "module"):
         name, kind = name.partition("::")[0], "file"
@@ -161,10 +172,10 @@ def pytest_fixture_setup(fixturedef: Any, request: pytest.FixtureRequest) -> Ite
     before = _marks.name
     _set(name, kind)
     yield
-    # Finalizers run in reverse, so this one comes just before the fixture's own.
+    # Finalizers run in reverse order, so this one sets the mark just before the fixture's teardown.
     request.addfinalizer(lambda: _set(name, kind))
     if _running and before == _running[-1].nodeid:
-        _set(before)  # The test has asked for the fixture while it ran.
+        _set(before)  # The test requested the fixture while it was running, and now continues.
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
