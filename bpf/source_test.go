@@ -15,7 +15,7 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -147,5 +147,14 @@ func TestBackedHooksMakeATailCall(t *testing.T) {
 		if !slices.ContainsFunc(spec.Programs[b.hook.program].Instructions, isTailCall) {
 			t.Errorf("%s makes none", b.hook.name)
 		}
+	}
+}
+
+func BenchmarkOpenAndClose(b *testing.B) {
+	testkit.NeedRoot(b)
+	for b.Loop() {
+		s, err := Open(Options{})
+		check(b, err)
+		check(b, s.Close())
 	}
 }
