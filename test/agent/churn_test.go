@@ -42,61 +42,59 @@ func (h *host) idleFootprint() footprint {
 // where it began. With $BROOD_CHURN_JOBS, which `make bench-agent` sets, it is a benchmark:
 // each job has 1,000 processes, and the agent's memory and CPU must meet their targets.
 func TestChurn(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	jobs, processes := 12, 50
-	size, benchmark := os.LookupEnv("BROOD_CHURN_JOBS")
-	if benchmark {
-		var err error
-		jobs, err = strconv.Atoi(size)
-		must(t, err)
-		processes = 1000
-	}
-	h.start("--metrics-addr", metricsAddr)
-	before := h.idleFootprint()
-	began := time.Now()
+	isolate(t, func(h *host) {
+		jobs, processes := 12, 50
+		size, benchmark := os.LookupEnv("BROOD_CHURN_JOBS")
+		if benchmark {
+			var err error
+			jobs, err = strconv.Atoi(size)
+			must(t, err)
+			processes = 1000
+		}
+		h.start("--metrics-addr", metricsAddr)
+		before := h.idleFootprint()
+		began := time.Now()
 
-	const ownProcesses = 3 // The storm has a root and two workers.
-	forks := strconv.Itoa(processes - ownProcesses)
-	for done := 0; done < jobs; {
-		var batch []*broodtest.Job
-		for ; len(batch) < 4 && done < jobs; done++ {
-			batch = append(batch, h.newRun(alice+done%2, nil, testkit.Scenario(t), "storm", forks).Start())
-		}
-		for _, job := range batch {
-			if r := job.Wait(); r.Totals.Processes != processes || !r.Evidence.Complete {
-				t.Fatalf("a job should have had %d processes:\n%s", processes, r.Stderr)
+		const ownProcesses = 3 // The storm has a root and two workers.
+		forks := strconv.Itoa(processes - ownProcesses)
+		for done := 0; done < jobs; {
+			var batch []*broodtest.Job
+			for ; len(batch) < 4 && done < jobs; done++ {
+				batch = append(batch, h.newRun(alice+done%2, nil, testkit.Scenario(t), "storm", forks).Start())
 			}
-			must(t, os.Remove(job.ReportPath()))
+			for _, job := range batch {
+				if r := job.Wait(); r.Totals.Processes != processes || !r.Evidence.Complete {
+					t.Fatalf("a job should have had %d processes:\n%s", processes, r.Stderr)
+				}
+				must(t, os.Remove(job.ReportPath()))
+			}
 		}
-	}
-	took := time.Since(began)
-	after := h.idleFootprint()
-	t.Logf("%d jobs and %d processes in %s, for %.1f s of the agent's CPU\nbefore %s\nafter  %s",
-		jobs, jobs*processes, took.Round(time.Second), h.metrics()["process_cpu_seconds_total"], before, after)
-	testkit.Eventually(t, "descriptors, goroutines and map entries to return", func() bool {
-		now := h.footprint()
-		return now.descriptors <= before.descriptors && now.goroutines <= before.goroutines &&
-			now.mapEntries == before.mapEntries
+		took := time.Since(began)
+		after := h.idleFootprint()
+		t.Logf("%d jobs and %d processes in %s, for %.1f s of the agent's CPU\nbefore %s\nafter  %s",
+			jobs, jobs*processes, took.Round(time.Second), h.metrics()["process_cpu_seconds_total"], before, after)
+		testkit.Eventually(t, "descriptors, goroutines and map entries to return", func() bool {
+			now := h.footprint()
+			return now.descriptors <= before.descriptors && now.goroutines <= before.goroutines &&
+				now.mapEntries == before.mapEntries
+		})
+		if !benchmark {
+			return
+		}
+		// The heap may grow a little, for the index of stored reports.
+		if after.rssMiB >= 48 || after.heapMiB > before.heapMiB+1 {
+			t.Error("the targets are under 48 MiB of RSS, and a heap within 1 MiB of its start")
+		}
+		const idle = 20 * time.Second
+		time.Sleep(2 * time.Second)
+		busy := h.agentCPU()
+		time.Sleep(idle)
+		share := 100 * float64(h.agentCPU()-busy) / float64(idle)
+		t.Logf("idle: %.3f%% of a core", share)
+		if share >= 0.1 {
+			t.Error("the target is under 0.1%")
+		}
 	})
-	if !benchmark {
-		return
-	}
-	// The heap may grow a little, for the index of stored reports.
-	if after.rssMiB >= 48 || after.heapMiB > before.heapMiB+1 {
-		t.Error("the targets are under 48 MiB of RSS, and a heap within 1 MiB of its start")
-	}
-	const idle = 20 * time.Second
-	time.Sleep(2 * time.Second)
-	busy := h.agentCPU()
-	time.Sleep(idle)
-	share := 100 * float64(h.agentCPU()-busy) / float64(idle)
-	t.Logf("idle: %.3f%% of a core", share)
-	if share >= 0.1 {
-		t.Error("the target is under 0.1%")
-	}
 }
 
 // agentCPU reads the agent's CPU clock, which is finer than the ticks in /proc.

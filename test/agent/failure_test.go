@@ -18,37 +18,35 @@ import (
 
 // The agent runs in the test's own process, so that the test can replace its epoll descriptors.
 func TestTheAgentFailsWithItsEngine(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	reader, writer, err := os.Pipe() // This makes the Go runtime open its own epoll descriptor.
-	must(t, err)
-	defer reader.Close()
-	defer writer.Close()
-	runtimeEpolls := epolls(t)
+	isolate(t, func(h *host) {
+		reader, writer, err := os.Pipe() // This makes the Go runtime open its own epoll descriptor.
+		must(t, err)
+		defer reader.Close()
+		defer writer.Close()
+		runtimeEpolls := epolls(t)
 
-	ended := make(chan error, 1)
-	go func() {
-		ended <- agent.Run(t.Context(), agent.Options{
-			Socket: h.socket, StateDir: h.state, MaxJobs: 1, Log: zerolog.Nop(),
-			Retention: store.Retention{Age: time.Hour, Bytes: 1 << 20, Reports: 1},
-		})
-	}()
-	testkit.Eventually(t, "the agent", func() bool { return h.brood(alice, "job", "list").status == 0 })
-	h.brood(alice, "job", "start", "--id", "build", "--pid", h.sleeper(alice)).want(0)
-	for _, fd := range epolls(t) {
-		if !slices.Contains(runtimeEpolls, fd) {
-			must(t, unix.Dup3(int(reader.Fd()), fd, unix.O_CLOEXEC))
+		ended := make(chan error, 1)
+		go func() {
+			ended <- agent.Run(t.Context(), agent.Options{
+				Socket: h.socket, StateDir: h.state, MaxJobs: 1, Log: zerolog.Nop(),
+				Retention: store.Retention{Age: time.Hour, Bytes: 1 << 20, Reports: 1},
+			})
+		}()
+		testkit.Eventually(t, "the agent", func() bool { return h.brood(alice, "job", "list").status == 0 })
+		h.brood(alice, "job", "start", "--id", "build", "--pid", h.sleeper(alice)).want(0)
+		for _, fd := range epolls(t) {
+			if !slices.Contains(runtimeEpolls, fd) {
+				must(t, unix.Dup3(int(reader.Fd()), fd, unix.O_CLOEXEC))
+			}
 		}
-	}
 
-	testkit.Eventually(t, "the agent to end", func() bool { return len(ended) > 0 })
-	if err := <-ended; err == nil || !strings.Contains(err.Error(), "tracking has stopped") {
-		t.Errorf("the agent ended with %v", err)
-	}
-	h.start()
-	wantIncomplete(t, h.show(alice, "build").report(), "tracking stopped early")
+		testkit.Eventually(t, "the agent to end", func() bool { return len(ended) > 0 })
+		if err := <-ended; err == nil || !strings.Contains(err.Error(), "tracking has stopped") {
+			t.Errorf("the agent ended with %v", err)
+		}
+		h.start()
+		wantIncomplete(t, h.show(alice, "build").report(), "tracking stopped early")
+	})
 }
 
 func epolls(t *testing.T) (fds []int) {

@@ -42,70 +42,58 @@ func (h *host) wantGuardsToWork(flags ...string) {
 }
 
 func TestGuardsWorkThroughTheAgent(t *testing.T) {
-	if h := newHost(t); h != nil {
-		h.start()
-		h.wantGuardsToWork()
-	}
+	withAgent(t, func(h *host) { h.wantGuardsToWork() })
 }
 
 func TestGuardsWorkThroughSudo(t *testing.T) {
-	if h := newHost(t); h != nil {
+	isolate(t, func(h *host) {
 		h.allowCollector()
 		h.wantGuardsToWork("--sudo")
-	}
+	})
 }
 
 func TestATimeoutEndsNestedJobs(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	h.start()
-	// The inner job's command resumes the outer brood.
-	const script = suspendBrood + `setsid brood run -- setsid sh -c 'kill -CONT $0; exec sleep 600' $PPID & wait`
-	result := h.newRun(alice, []string{"--timeout=1s"}, "sh", "-c", script).Start().Wait()
-	if result.Status != 124 || len(result.Job.Stopped.Running) != 3 || result.Totals.Leaked > 0 {
-		t.Errorf("status %d\n%s", result.Status, result.Stderr)
-	}
+	withAgent(t, func(h *host) {
+		// The inner job's command resumes the outer brood.
+		const script = suspendBrood + `setsid brood run -- setsid sh -c 'kill -CONT $0; exec sleep 600' $PPID & wait`
+		result := h.newRun(alice, []string{"--timeout=1s"}, "sh", "-c", script).Start().Wait()
+		if result.Status != 124 || len(result.Job.Stopped.Running) != 3 || result.Totals.Leaked > 0 {
+			t.Errorf("status %d\n%s", result.Status, result.Stderr)
+		}
+	})
 }
 
 func TestWithoutTheAgentATimeoutEndsOnlyTheCommand(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	h.start()
-	job := h.newRun(alice, []string{"--timeout=1s"}, "sh", "-c", suspendBrood+"sleep 600 & echo $!; wait").Start()
-	testkit.Eventually(t, "the command", func() bool { return job.Stdout() != "" })
-	_ = h.stopAgent(syscall.SIGKILL)
-	must(t, job.Cmd.Process.Signal(syscall.SIGCONT))
-	result := job.Wait()
-	resultOf(t, result).want(124, "only a part of the job")
-	var child int
-	must(t, json.Unmarshal([]byte(result.Stdout), &child))
-	if *result.Job.Status != 143 || !isRunning(child) {
-		t.Errorf("the command's status is %d, and its child runs: %t", *result.Job.Status, isRunning(child))
-	}
+	withAgent(t, func(h *host) {
+		job := h.newRun(alice, []string{"--timeout=1s"}, "sh", "-c", suspendBrood+"sleep 600 & echo $!; wait").Start()
+		testkit.Eventually(t, "the command", func() bool { return job.Stdout() != "" })
+		_ = h.stopAgent(syscall.SIGKILL)
+		must(t, job.Cmd.Process.Signal(syscall.SIGCONT))
+		result := job.Wait()
+		resultOf(t, result).want(124, "only a part of the job")
+		var child int
+		must(t, json.Unmarshal([]byte(result.Stdout), &child))
+		if *result.Job.Status != 143 || !isRunning(child) {
+			t.Errorf("the command's status is %d, and its child runs: %t", *result.Job.Status, isRunning(child))
+		}
+	})
 }
 
 func TestRunKeepsItsLastCheckpointIfTheAgentIsLost(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	h.start()
-	const script = "brood mark checkout; until [ -e done ]; do sleep 0.1; done"
-	job := h.newRun(alice, []string{"--checkpoint=50ms"}, "sh", "-c", script).Start()
-	testkit.Eventually(t, "a checkpoint with the mark", func() bool {
-		r, err := report.Load(job.ReportPath())
-		return err == nil && len(r.Marks) == 1
+	withAgent(t, func(h *host) {
+		const script = "brood mark checkout; until [ -e done ]; do sleep 0.1; done"
+		job := h.newRun(alice, []string{"--checkpoint=50ms"}, "sh", "-c", script).Start()
+		testkit.Eventually(t, "a checkpoint with the mark", func() bool {
+			r, err := report.Load(job.ReportPath())
+			return err == nil && len(r.Marks) == 1
+		})
+		_ = h.stopAgent(syscall.SIGKILL)
+		must(t, os.WriteFile(filepath.Join(job.Cmd.Dir, "done"), nil, 0o644))
+		result := job.Wait()
+		wantIncomplete(t, result.Report, "the agent was lost")
+		_, err := report.Load(job.ReportPath())
+		if err != nil || len(result.Marks) != 1 || result.Totals.PeakMemoryBytes == nil || result.Job.Open {
+			t.Errorf("%v\n%s", err, result.Stderr)
+		}
 	})
-	_ = h.stopAgent(syscall.SIGKILL)
-	must(t, os.WriteFile(filepath.Join(job.Cmd.Dir, "done"), nil, 0o644))
-	result := job.Wait()
-	wantIncomplete(t, result.Report, "the agent was lost")
-	_, err := report.Load(job.ReportPath())
-	if err != nil || len(result.Marks) != 1 || result.Totals.PeakMemoryBytes == nil || result.Job.Open {
-		t.Errorf("%v\n%s", err, result.Stderr)
-	}
 }

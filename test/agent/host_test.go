@@ -45,16 +45,23 @@ type host struct {
 	enter []string
 }
 
-// newHost runs the calling test again in new namespaces. It returns a host in that inner
-// run, and nil in the outer one, which must then return.
-func newHost(t *testing.T) *host {
+// isolate runs body beside the other tests, in new namespaces in which no agent runs yet.
+func isolate(t *testing.T, body func(*host)) {
 	t.Helper()
 	t.Parallel()
-	if !testkit.InPIDNamespace(t, "--net") {
-		return nil
+	if testkit.InPIDNamespace(t, "--net") {
+		dir := testkit.TempDir(t)
+		body(&host{t: t, dir: dir, socket: filepath.Join(dir, "brood.sock"), state: filepath.Join(dir, "state")})
 	}
-	dir := testkit.TempDir(t)
-	return &host{t: t, dir: dir, socket: filepath.Join(dir, "brood.sock"), state: filepath.Join(dir, "state")}
+}
+
+// withAgent is like isolate, and first starts an agent with the default flags.
+func withAgent(t *testing.T, body func(*host)) {
+	t.Helper()
+	isolate(t, func(h *host) {
+		h.start()
+		body(h)
+	})
 }
 
 func must(t *testing.T, err error) {

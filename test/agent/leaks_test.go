@@ -73,86 +73,82 @@ func (h *host) awaitTree(uid int, id string) (tree findings.Tree) {
 }
 
 func TestReapWithOnlyTheListedCapabilities(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	limited := func(capabilities string) []string {
-		allowed := "-all,+bpf,+perfmon,+sys_ptrace,+dac_read_search" + capabilities
-		return append([]string{"setpriv", "--bounding-set", allowed},
-			h.agentCommand("--reap", "--reap-every", "200ms", "--pressure", "any", "--min-footprint", "1MiB")...)
-	}
-	h.exec(root, limited("")...).want(1, "CAP_KILL")
-	h.startAs(limited(",+kill"))
-	h.leakBrowser("forgotten")
-	driver, err := net.Dial("tcp", h.leakBrowser("driven"))
-	must(t, err)
-	defer driver.Close()
+	isolate(t, func(h *host) {
+		limited := func(capabilities string) []string {
+			allowed := "-all,+bpf,+perfmon,+sys_ptrace,+dac_read_search" + capabilities
+			return append([]string{"setpriv", "--bounding-set", allowed},
+				h.agentCommand("--reap", "--reap-every", "200ms", "--pressure", "any", "--min-footprint", "1MiB")...)
+		}
+		h.exec(root, limited("")...).want(1, "CAP_KILL")
+		h.startAs(limited(",+kill"))
+		h.leakBrowser("forgotten")
+		driver, err := net.Dial("tcp", h.leakBrowser("driven"))
+		must(t, err)
+		defer driver.Close()
 
-	forgotten, driven := h.awaitTree(alice, "forgotten"), h.awaitTree(root, "driven")
-	if owner := forgotten.Owner; owner == nil || owner.Name != "sh" || !owner.Ended || forgotten.Jobs[0].Open {
-		t.Errorf("the leak has the owner %+v and the jobs %+v", owner, forgotten.Jobs)
-	}
-	if strings.Contains(h.brood(bob, "ps", "--json").want(0).stdout, "forgotten") {
-		t.Error("bob learns of alice's job")
-	}
-	testkit.Eventually(t, "both decisions in the log", func() bool {
-		return strings.Contains(h.log(), `"verdict":"leaked","blocked_by":["age"]`) &&
-			strings.Contains(h.log(), `"verdict":"in_use"`)
+		forgotten, driven := h.awaitTree(alice, "forgotten"), h.awaitTree(root, "driven")
+		if owner := forgotten.Owner; owner == nil || owner.Name != "sh" || !owner.Ended || forgotten.Jobs[0].Open {
+			t.Errorf("the leak has the owner %+v and the jobs %+v", owner, forgotten.Jobs)
+		}
+		if strings.Contains(h.brood(bob, "ps", "--json").want(0).stdout, "forgotten") {
+			t.Error("bob learns of alice's job")
+		}
+		testkit.Eventually(t, "both decisions in the log", func() bool {
+			return strings.Contains(h.log(), `"verdict":"leaked","blocked_by":["age"]`) &&
+				strings.Contains(h.log(), `"verdict":"in_use"`)
+		})
+
+		// The agent computes ages from /proc/uptime. This mount, which only the test sees, makes every tree old.
+		uptime := filepath.Join(h.dir, "uptime")
+		must(t, os.WriteFile(uptime, []byte("900000000.00 0.00\n"), 0o644))
+		must(t, unix.Mount(uptime, "/proc/uptime", "", unix.MS_BIND, ""))
+		testkit.Eventually(t, "the reaper", func() bool { return strings.Contains(h.log(), `"outcome":"ended"`) })
+		if slices.ContainsFunc(forgotten.Members, func(m findings.Member) bool { return m.MayRun() }) ||
+			!isRunning(driven.RootPID) {
+			t.Errorf("want the forgotten browser ended, and the driven one alive:\n%s", h.log())
+		}
+		if _, err := os.Stat(*forgotten.Profile); err != nil {
+			t.Errorf("the agent must not delete: %v", err)
+		}
 	})
-
-	// The agent computes ages from /proc/uptime. This mount, which only the test sees, makes every tree old.
-	uptime := filepath.Join(h.dir, "uptime")
-	must(t, os.WriteFile(uptime, []byte("900000000.00 0.00\n"), 0o644))
-	must(t, unix.Mount(uptime, "/proc/uptime", "", unix.MS_BIND, ""))
-	testkit.Eventually(t, "the reaper", func() bool { return strings.Contains(h.log(), `"outcome":"ended"`) })
-	if slices.ContainsFunc(forgotten.Members, func(m findings.Member) bool { return m.MayRun() }) ||
-		!isRunning(driven.RootPID) {
-		t.Errorf("want the forgotten browser ended, and the driven one alive:\n%s", h.log())
-	}
-	if _, err := os.Stat(*forgotten.Profile); err != nil {
-		t.Errorf("the agent must not delete: %v", err)
-	}
 }
 
 func TestPrometheusSeesALeak(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	h.start("--metrics-addr", metricsAddr)
-	config := filepath.Join(h.dir, "prometheus.yml")
-	must(t, os.WriteFile(config, fmt.Appendf(nil,
-		"rule_files: [%q]\nscrape_configs: [{job_name: brood, scrape_interval: 2s, static_configs: [{targets: [%q]}]}]\n",
-		filepath.Join(testkit.RepoRoot(t), "deploy/prometheus/alerts.yml"), metricsAddr), 0o644))
-	h.launch(h.command(root, testkit.NeedProgram(t, "prometheus"), "--config.file", config,
-		"--storage.tsdb.path", filepath.Join(h.dir, "tsdb"), "--web.listen-address", "127.0.0.1:9090"))
-	h.leakBrowser("forgotten")
+	isolate(t, func(h *host) {
+		h.start("--metrics-addr", metricsAddr)
+		config := filepath.Join(h.dir, "prometheus.yml")
+		must(t, os.WriteFile(config, fmt.Appendf(nil,
+			"rule_files: [%q]\nscrape_configs: [{job_name: brood, scrape_interval: 2s, static_configs: [{targets: [%q]}]}]\n",
+			filepath.Join(testkit.RepoRoot(t), "deploy/prometheus/alerts.yml"), metricsAddr), 0o644))
+		h.launch(h.command(root, testkit.NeedProgram(t, "prometheus"), "--config.file", config,
+			"--storage.tsdb.path", filepath.Join(h.dir, "tsdb"), "--web.listen-address", "127.0.0.1:9090"))
+		h.leakBrowser("forgotten")
 
-	testkit.Eventually(t, "a query to return the tree's bytes", func() bool {
-		scraped := queryPrometheus("brood_leaked_bytes")
-		if scraped == 0 {
-			return false
+		testkit.Eventually(t, "a query to return the tree's bytes", func() bool {
+			scraped := queryPrometheus("brood_leaked_bytes")
+			if scraped == 0 {
+				return false
+			}
+			now := h.awaitTree(root, "forgotten").FootprintBytes
+			return now != nil && scraped > 0.9*float64(*now) && scraped < 1.1*float64(*now)
+		})
+		samples := h.metrics()
+		for name, want := range map[string]float64{
+			"brood_leaked_trees": 1, `brood_processes{role="browser"}`: 1,
+			`brood_jobs_total{evidence="complete"}`: 1, "brood_job_peak_private_bytes_count": 1,
+		} {
+			if samples[name] != want {
+				t.Errorf("%s is %v, want %v", name, samples[name], want)
+			}
 		}
-		now := h.awaitTree(root, "forgotten").FootprintBytes
-		return now != nil && scraped > 0.9*float64(*now) && scraped < 1.1*float64(*now)
+		for _, name := range []string{
+			`brood_private_bytes{role="browser"}`, `brood_exits_total{role="other"}`, "process_resident_memory_bytes",
+		} {
+			if samples[name] <= 0 {
+				t.Errorf("%s is %v", name, samples[name])
+			}
+		}
 	})
-	samples := h.metrics()
-	for name, want := range map[string]float64{
-		"brood_leaked_trees": 1, `brood_processes{role="browser"}`: 1,
-		`brood_jobs_total{evidence="complete"}`: 1, "brood_job_peak_private_bytes_count": 1,
-	} {
-		if samples[name] != want {
-			t.Errorf("%s is %v, want %v", name, samples[name], want)
-		}
-	}
-	for _, name := range []string{
-		`brood_private_bytes{role="browser"}`, `brood_exits_total{role="other"}`, "process_resident_memory_bytes",
-	} {
-		if samples[name] <= 0 {
-			t.Errorf("%s is %v", name, samples[name])
-		}
-	}
 }
 
 // queryPrometheus returns 0 until Prometheus has a sample.
@@ -173,22 +169,20 @@ func queryPrometheus(expression string) float64 {
 }
 
 func TestShippedFilesPassTheirTools(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	deploy := filepath.Join(testkit.RepoRoot(t), "deploy")
-	promtool := testkit.NeedProgram(t, "promtool")
-	h.exec(root, promtool, "check", "rules", deploy+"/prometheus/alerts.yml").want(0)
-	h.exec(root, promtool, "test", "rules", deploy+"/prometheus/alerts_test.yml").want(0)
+	isolate(t, func(h *host) {
+		deploy := filepath.Join(testkit.RepoRoot(t), "deploy")
+		promtool := testkit.NeedProgram(t, "promtool")
+		h.exec(root, promtool, "check", "rules", deploy+"/prometheus/alerts.yml").want(0)
+		h.exec(root, promtool, "test", "rules", deploy+"/prometheus/alerts_test.yml").want(0)
 
-	// The unit needs brood in /usr/local/bin, so it is mounted there in this namespace.
-	testkit.NeedProgram(t, "systemd-analyze")
-	verified := h.shell(root, fmt.Sprintf(`
-		cd %s; mkdir bin brood.service.d; cp %s bin/brood; mount --bind bin /usr/local/bin
-		cp %s/brood.service .; cp %[3]s/brood-reap.conf brood.service.d
-		systemd-analyze verify ./brood.service`, h.dir, testkit.Brood(t), deploy)).want(0)
-	if strings.Contains(verified.stderr, "brood") {
-		t.Error(verified.stderr)
-	}
+		// The unit needs brood in /usr/local/bin, so it is mounted there in this namespace.
+		testkit.NeedProgram(t, "systemd-analyze")
+		verified := h.shell(root, fmt.Sprintf(`
+			cd %s; mkdir bin brood.service.d; cp %s bin/brood; mount --bind bin /usr/local/bin
+			cp %s/brood.service .; cp %[3]s/brood-reap.conf brood.service.d
+			systemd-analyze verify ./brood.service`, h.dir, testkit.Brood(t), deploy)).want(0)
+		if strings.Contains(verified.stderr, "brood") {
+			t.Error(verified.stderr)
+		}
+	})
 }

@@ -19,47 +19,43 @@ func (h *host) allowCollector() {
 }
 
 func TestSudoLeavesNothing(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	h.allowCollector()
-	const script = "cat; id -u; ls /proc/$$/fd; exit 6"
-	want := "input\n" + h.shell(alice, script).stdout
-	job := h.newRun(alice, []string{"--sudo", "--grace", "0", "--kill-leaks"}, "sh", "-c", script)
-	job.Cmd.Stdin = strings.NewReader("input\n")
-	result := job.Start().Wait()
-	if result.Status != 6 || result.Stdout != want || !result.Evidence.Complete || result.Totals.Processes != 4 {
-		t.Errorf("status %d and output %q, want 6 and %q\n%s", result.Status, result.Stdout, want, result.Stderr)
-	}
-	if left := otherPIDs(t); len(left) > 0 {
-		t.Errorf("processes %v are left", left)
-	}
+	isolate(t, func(h *host) {
+		h.allowCollector()
+		const script = "cat; id -u; ls /proc/$$/fd; exit 6"
+		want := "input\n" + h.shell(alice, script).stdout
+		job := h.newRun(alice, []string{"--sudo", "--grace", "0", "--kill-leaks"}, "sh", "-c", script)
+		job.Cmd.Stdin = strings.NewReader("input\n")
+		result := job.Start().Wait()
+		if result.Status != 6 || result.Stdout != want || !result.Evidence.Complete || result.Totals.Processes != 4 {
+			t.Errorf("status %d and output %q, want 6 and %q\n%s", result.Status, result.Stdout, want, result.Stderr)
+		}
+		if left := otherPIDs(t); len(left) > 0 {
+			t.Errorf("processes %v are left", left)
+		}
 
-	job, release := h.startBlockedRun("--sudo")
-	sockets, err := os.ReadFile("/proc/net/unix")
-	must(t, err)
-	_, name, _ := strings.Cut(string(sockets), "@brood-")
-	h.brood(alice, "job", "list", "--socket", "@brood-"+strings.Fields(name)[0]).want(1, "private")
-	must(t, job.Cmd.Process.Kill())
-	release()
-	_ = job.Cmd.Wait()
-	testkit.Eventually(t, "the collector to end with brood", func() bool { return len(otherPIDs(t)) == 0 })
+		job, release := h.startBlockedRun("--sudo")
+		sockets, err := os.ReadFile("/proc/net/unix")
+		must(t, err)
+		_, name, _ := strings.Cut(string(sockets), "@brood-")
+		h.brood(alice, "job", "list", "--socket", "@brood-"+strings.Fields(name)[0]).want(1, "private")
+		must(t, job.Cmd.Process.Kill())
+		release()
+		_ = job.Cmd.Wait()
+		testkit.Eventually(t, "the collector to end with brood", func() bool { return len(otherPIDs(t)) == 0 })
+	})
 }
 
 func TestSudoFailsBeforeTheCommand(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	testkit.AllowSudo(t, alice, "ALL")
-	refused := h.brood(alice, "run", "--sudo", "echo", "ran").want(125, "a password is required", "NOPASSWD")
-	if refused.stdout != "" {
-		t.Error("the command ran")
-	}
-	h.shell(alice, "PATH=/nowhere "+testkit.Brood(t)+" run --sudo /bin/true").want(125, "sudo was not found")
-	h.shell(root, "PATH=/nowhere "+testkit.Brood(t)+" run --sudo --require-complete /bin/true").want(0)
-	h.brood(alice, "run", "--sudo", "--source", "procfs", "true").want(125, "drop one")
+	isolate(t, func(h *host) {
+		testkit.AllowSudo(t, alice, "ALL")
+		refused := h.brood(alice, "run", "--sudo", "echo", "ran").want(125, "a password is required", "NOPASSWD")
+		if refused.stdout != "" {
+			t.Error("the command ran")
+		}
+		h.shell(alice, "PATH=/nowhere "+testkit.Brood(t)+" run --sudo /bin/true").want(125, "sudo was not found")
+		h.shell(root, "PATH=/nowhere "+testkit.Brood(t)+" run --sudo --require-complete /bin/true").want(0)
+		h.brood(alice, "run", "--sudo", "--source", "procfs", "true").want(125, "drop one")
+	})
 }
 
 // startOnTerminal starts a job with a controlling terminal. It returns the terminal's
@@ -88,36 +84,32 @@ func startOnTerminal(t *testing.T, job *broodtest.Job, typedAhead string) (io.Wr
 }
 
 func TestSudoLeavesTheTerminalToTheCommand(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	h.allowCollector()
-	job := h.newRun(alice, []string{"--sudo"}, "sh", "-c", `read line; echo "got $line"; exec sleep 600`)
-	keyboard, await := startOnTerminal(t, job, "typed ahead\n")
-	await("got typed ahead")
-	_, err := keyboard.Write([]byte{'C' & 0x1f})
-	must(t, err)
-	await("Evidence")
-	result := job.Wait()
-	if *result.Job.Status != 128+int(syscall.SIGINT) || !result.Evidence.Complete || len(otherPIDs(t)) > 0 {
-		t.Errorf("after Ctrl-C: status %d, evidence %+v, processes %v", *result.Job.Status, result.Evidence, otherPIDs(t))
-	}
+	isolate(t, func(h *host) {
+		h.allowCollector()
+		job := h.newRun(alice, []string{"--sudo"}, "sh", "-c", `read line; echo "got $line"; exec sleep 600`)
+		keyboard, await := startOnTerminal(t, job, "typed ahead\n")
+		await("got typed ahead")
+		_, err := keyboard.Write([]byte{'C' & 0x1f})
+		must(t, err)
+		await("Evidence")
+		result := job.Wait()
+		if *result.Job.Status != 128+int(syscall.SIGINT) || !result.Evidence.Complete || len(otherPIDs(t)) > 0 {
+			t.Errorf("after Ctrl-C: status %d, evidence %+v, processes %v", *result.Job.Status, result.Evidence, otherPIDs(t))
+		}
+	})
 }
 
 func TestSudoAsksForAPasswordOnATerminal(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	testkit.AllowSudo(t, alice, "ALL")
-	job := h.newRun(alice, []string{"--sudo"}, "true")
-	keyboard, await := startOnTerminal(t, job, "")
-	await("password for")
-	_, err := io.WriteString(keyboard, testkit.SudoPassword+"\n")
-	must(t, err)
-	await("Evidence")
-	if result := job.Wait(); result.Status != 0 || !result.Evidence.Complete {
-		t.Errorf("status %d, evidence %+v", result.Status, result.Evidence)
-	}
+	isolate(t, func(h *host) {
+		testkit.AllowSudo(t, alice, "ALL")
+		job := h.newRun(alice, []string{"--sudo"}, "true")
+		keyboard, await := startOnTerminal(t, job, "")
+		await("password for")
+		_, err := io.WriteString(keyboard, testkit.SudoPassword+"\n")
+		must(t, err)
+		await("Evidence")
+		if result := job.Wait(); result.Status != 0 || !result.Evidence.Complete {
+			t.Errorf("status %d, evidence %+v", result.Status, result.Evidence)
+		}
+	})
 }

@@ -33,128 +33,118 @@ func browseHelper(args []string) error {
 }
 
 func TestTwoUsersRunEightJobsAtOnce(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	h.start()
-	// Each job waits, without forking, until all are open. The first two run a browser and print
-	// its renderers. The others print the PID of each of their processes.
-	const wait = `read go; `
-	barrier, release, err := os.Pipe()
-	must(t, err)
-	var jobs []*broodtest.Job
-	for i := range 8 {
-		forks := fmt.Sprintf(`echo $$; i=0; while [ $((i += 1)) -le %d ]; do sh -c 'echo $$' & done; wait`, 20+i)
-		command := []string{"sh", "-c", wait + forks}
-		if i < 2 {
-			browse := broodtest.Helper(t, "browse", testkit.Chromium(t))
-			command = append([]string{"sh", "-c", wait + `exec "$@"`, "sh"}, browse...)
+	withAgent(t, func(h *host) {
+		// Each job waits, without forking, until all are open. The first two run a browser and print
+		// its renderers. The others print the PID of each of their processes.
+		const wait = `read go; `
+		barrier, release, err := os.Pipe()
+		must(t, err)
+		var jobs []*broodtest.Job
+		for i := range 8 {
+			forks := fmt.Sprintf(`echo $$; i=0; while [ $((i += 1)) -le %d ]; do sh -c 'echo $$' & done; wait`, 20+i)
+			command := []string{"sh", "-c", wait + forks}
+			if i < 2 {
+				browse := broodtest.Helper(t, "browse", testkit.Chromium(t))
+				command = append([]string{"sh", "-c", wait + `exec "$@"`, "sh"}, browse...)
+			}
+			job := h.newRun(alice+i%2, []string{"--grace", "30s"}, command...)
+			job.Cmd.Stdin = barrier
+			jobs = append(jobs, job.Start())
 		}
-		job := h.newRun(alice+i%2, []string{"--grace", "30s"}, command...)
-		job.Cmd.Stdin = barrier
-		jobs = append(jobs, job.Start())
-	}
-	testkit.Eventually(t, "eight open jobs", func() bool { return len(h.jobs(root)) == 8 })
-	must(t, release.Close())
+		testkit.Eventually(t, "eight open jobs", func() bool { return len(h.jobs(root)) == 8 })
+		must(t, release.Close())
 
-	owner := map[string]int{}
-	for i, job := range jobs {
-		result := job.Wait()
-		if result.Status != 0 || result.Source != "bpf" || !result.Evidence.Complete || result.Totals.Leaked != 0 {
-			t.Fatalf("job %d: status %d\n%s", i, result.Status, result.Stderr)
-		}
-		var reported []string
-		for _, p := range result.Processes {
-			if other, taken := owner[p.ID]; taken {
-				t.Errorf("process %s is in jobs %d and %d", p.ID, other, i)
+		owner := map[string]int{}
+		for i, job := range jobs {
+			result := job.Wait()
+			if result.Status != 0 || result.Source != "bpf" || !result.Evidence.Complete || result.Totals.Leaked != 0 {
+				t.Fatalf("job %d: status %d\n%s", i, result.Status, result.Stderr)
 			}
-			owner[p.ID] = i
-			if i >= 2 || p.Role == "renderer" || p.Role == "extension" {
-				reported = append(reported, strconv.Itoa(p.PID))
+			var reported []string
+			for _, p := range result.Processes {
+				if other, taken := owner[p.ID]; taken {
+					t.Errorf("process %s is in jobs %d and %d", p.ID, other, i)
+				}
+				owner[p.ID] = i
+				if i >= 2 || p.Role == "renderer" || p.Role == "extension" {
+					reported = append(reported, strconv.Itoa(p.PID))
+				}
+			}
+			printed := strings.Fields(result.Stdout)
+			unreported := slices.ContainsFunc(printed, func(pid string) bool { return !slices.Contains(reported, pid) })
+			if len(printed) == 0 || unreported ||
+				i >= 2 && len(reported) != len(printed) || i < 2 && len(result.Browsers) != 1 {
+				t.Errorf("job %d had %v, and its report has %v and %d browsers", i, printed, reported, len(result.Browsers))
 			}
 		}
-		printed := strings.Fields(result.Stdout)
-		unreported := slices.ContainsFunc(printed, func(pid string) bool { return !slices.Contains(reported, pid) })
-		if len(printed) == 0 || unreported ||
-			i >= 2 && len(reported) != len(printed) || i < 2 && len(result.Browsers) != 1 {
-			t.Errorf("job %d had %v, and its report has %v and %d browsers", i, printed, reported, len(result.Browsers))
+		if len(h.jobs(alice)) != 4 || len(h.jobs(bob)) != 4 {
+			t.Errorf("each user should list four jobs of %+v", h.jobs(root))
 		}
-	}
-	if len(h.jobs(alice)) != 4 || len(h.jobs(bob)) != 4 {
-		t.Errorf("each user should list four jobs of %+v", h.jobs(root))
-	}
+	})
 }
 
 func TestUsersCannotReachEachOther(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	alicePID, bobPID := h.sleeper(alice), h.sleeper(bob) // Both are older than the agent.
-	h.start()
-	h.brood(alice, "job", "start", "--id", "secret", "--pid", alicePID).want(0)
+	isolate(t, func(h *host) {
+		alicePID, bobPID := h.sleeper(alice), h.sleeper(bob) // Both are older than the agent.
+		h.start()
+		h.brood(alice, "job", "start", "--id", "secret", "--pid", alicePID).want(0)
 
-	for _, verb := range []string{"show", "stop"} {
-		h.brood(bob, "job", verb, "--id", "secret").want(1, "no such job")
-		h.brood(bob, "job", verb, "--id", "secret", "--user", strconv.Itoa(alice)).want(1, "only root")
-	}
-	h.brood(bob, "job", "start", "--id", "x", "--pid", "1").want(1, "permission denied")
-	h.brood(bob, "job", "start", "--id", "x", "--pid", bobPID+":1").want(1, "no such process")
-	foreign := h.brood(bob, "job", "start", "--id", "x", "--pid", alicePID).want(1).stderr
-	absent := h.brood(bob, "job", "start", "--id", "x", "--pid", "4000000").want(1).stderr
-	if strings.Replace(absent, "4000000", alicePID, 1) != foreign {
-		t.Errorf("the errors reveal that another user's process exists:\n%s%s", foreign, absent)
-	}
-	h.finish(h.request(bob, "POST", "/v1/jobs", `{"thread": `+alicePID+`}`)).want(0, "403")
-	if jobs := h.jobs(bob); len(jobs) != 0 {
-		t.Errorf("bob lists %+v", jobs)
-	}
-	var seen []string
-	for _, p := range decode[agentapi.Lineage](h.finish(h.request(bob, "GET", "/v1/processes", ""))).Processes {
-		seen = append(seen, strconv.Itoa(p.PID))
-		if p.Creator != nil {
-			t.Errorf("bob learns of root's %+v", p.Creator)
+		for _, verb := range []string{"show", "stop"} {
+			h.brood(bob, "job", verb, "--id", "secret").want(1, "no such job")
+			h.brood(bob, "job", verb, "--id", "secret", "--user", strconv.Itoa(alice)).want(1, "only root")
 		}
-	}
-	if len(seen) != 2 || seen[0] != bobPID {
-		t.Errorf("bob sees %v, want %s and the process that asked", seen, bobPID)
-	}
+		h.brood(bob, "job", "start", "--id", "x", "--pid", "1").want(1, "permission denied")
+		h.brood(bob, "job", "start", "--id", "x", "--pid", bobPID+":1").want(1, "no such process")
+		foreign := h.brood(bob, "job", "start", "--id", "x", "--pid", alicePID).want(1).stderr
+		absent := h.brood(bob, "job", "start", "--id", "x", "--pid", "4000000").want(1).stderr
+		if strings.Replace(absent, "4000000", alicePID, 1) != foreign {
+			t.Errorf("the errors reveal that another user's process exists:\n%s%s", foreign, absent)
+		}
+		h.finish(h.request(bob, "POST", "/v1/jobs", `{"thread": `+alicePID+`}`)).want(0, "403")
+		if jobs := h.jobs(bob); len(jobs) != 0 {
+			t.Errorf("bob lists %+v", jobs)
+		}
+		var seen []string
+		for _, p := range decode[agentapi.Lineage](h.finish(h.request(bob, "GET", "/v1/processes", ""))).Processes {
+			seen = append(seen, strconv.Itoa(p.PID))
+			if p.Creator != nil {
+				t.Errorf("bob learns of root's %+v", p.Creator)
+			}
+		}
+		if len(seen) != 2 || seen[0] != bobPID {
+			t.Errorf("bob sees %v, want %s and the process that asked", seen, bobPID)
+		}
 
-	h.show(root, "secret").want(0)
-	h.brood(bob, "job", "start", "--id", "secret", "--pid", bobPID).want(0)
-	h.show(root, "secret").want(1, "--user")
-	r := h.brood(root, "job", "stop", "--id", "secret", "--user", strconv.Itoa(alice), "--json", "-").want(0).report()
-	if strconv.Itoa(r.Processes[0].PID) != alicePID || h.jobs(bob)[0].State != agentapi.Open {
-		t.Errorf("root stopped the job of process %d, and bob's is %+v", r.Processes[0].PID, h.jobs(bob))
-	}
+		h.show(root, "secret").want(0)
+		h.brood(bob, "job", "start", "--id", "secret", "--pid", bobPID).want(0)
+		h.show(root, "secret").want(1, "--user")
+		r := h.brood(root, "job", "stop", "--id", "secret", "--user", strconv.Itoa(alice), "--json", "-").want(0).report()
+		if strconv.Itoa(r.Processes[0].PID) != alicePID || h.jobs(bob)[0].State != agentapi.Open {
+			t.Errorf("root stopped the job of process %d, and bob's is %+v", r.Processes[0].PID, h.jobs(bob))
+		}
+	})
 }
 
 func TestExitStreamShowsOnlyOnesOwn(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	h.start()
-	exits := h.streamExits(bob)
-	h.shell(alice, "exit 41")
-	h.shell(bob, "exit 42")
-	testkit.Eventually(t, "bob's exit", func() bool { return strings.Contains(exits(), `"code":42`) })
-	if strings.Contains(exits(), `"code":41`) {
-		t.Error("bob sees alice's exit")
-	}
+	withAgent(t, func(h *host) {
+		exits := h.streamExits(bob)
+		h.shell(alice, "exit 41")
+		h.shell(bob, "exit 42")
+		testkit.Eventually(t, "bob's exit", func() bool { return strings.Contains(exits(), `"code":42`) })
+		if strings.Contains(exits(), `"code":41`) {
+			t.Error("bob sees alice's exit")
+		}
+	})
 }
 
 func TestClientsTrustOnlyRootAndThemselves(t *testing.T) {
-	h := newHost(t)
-	if h == nil {
-		return
-	}
-	must(t, os.Chown(h.dir, alice, alice))
-	const caps = "+bpf,+perfmon"
-	asAlice := []string{"setpriv", "--reuid", strconv.Itoa(alice), "--inh-caps", caps, "--ambient-caps", caps}
-	h.startAs(append(asAlice, h.agentCommand()...))
-	h.brood(alice, "job", "list").want(0)
-	h.brood(bob, "job", "list").want(1, "not trusted")
-	h.brood(root, "job", "list").want(1, "not trusted")
+	isolate(t, func(h *host) {
+		must(t, os.Chown(h.dir, alice, alice))
+		const caps = "+bpf,+perfmon"
+		asAlice := []string{"setpriv", "--reuid", strconv.Itoa(alice), "--inh-caps", caps, "--ambient-caps", caps}
+		h.startAs(append(asAlice, h.agentCommand()...))
+		h.brood(alice, "job", "list").want(0)
+		h.brood(bob, "job", "list").want(1, "not trusted")
+		h.brood(root, "job", "list").want(1, "not trusted")
+	})
 }
