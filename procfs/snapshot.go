@@ -1,6 +1,7 @@
 package procfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -55,17 +56,14 @@ func newSnapshot(members []Sample, unplaced []int, opts Options) (Snapshot, erro
 	for i := range members {
 		s.Complete = s.Complete && !members[i].Unreadable
 	}
-	var err error
-	if s.Total.RSSBytes, err = total(members, func(m *Sample) *uint64 { return m.RSSBytes }); err != nil {
-		return Snapshot{}, err
-	}
-	if s.Total.PrivateBytes, err = total(members, func(m *Sample) *uint64 { return m.PrivateBytes }); err != nil {
-		return Snapshot{}, err
-	}
+	var rssErr, privateErr, pssErr error
+	s.Total.RSSBytes, rssErr = total(members, func(m *Sample) *uint64 { return m.RSSBytes })
+	s.Total.PrivateBytes, privateErr = total(members, func(m *Sample) *uint64 { return m.PrivateBytes })
 	if opts.PSS {
-		if s.Total.PSSBytes, err = total(members, func(m *Sample) *uint64 { return m.PSSBytes }); err != nil {
-			return Snapshot{}, err
-		}
+		s.Total.PSSBytes, pssErr = total(members, func(m *Sample) *uint64 { return m.PSSBytes })
+	}
+	if err := cmp.Or(rssErr, privateErr, pssErr); err != nil {
+		return Snapshot{}, err
 	}
 	return s, nil
 }

@@ -32,9 +32,9 @@ var Chromium = register(traits{
 		"type": oneWord, "utility-sub-type": oneWord, "headless": oneWord, "remote-debugging-port": oneWord,
 		"renderer-client-id": oneWord, "crashpad-handler-pid": oneWord, userDataDir: wholeValue,
 	},
-	profileFlag:       userDataDir,
-	handlerFlag:       "crashpad-handler-pid",
-	profileCandidates: chromiumProfileCandidates,
+	profileFlag:     userDataDir,
+	handlerFlag:     "crashpad-handler-pid",
+	profilesInTitle: chromiumProfilesInTitle,
 
 	claim:     chromiumClaim,
 	isBrowser: isChromium,

@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/brood/brood/internal/classify/program"
@@ -13,26 +12,17 @@ const userDataDir = "user-data-dir"
 // maxCandidates bounds the work that a title full of spaces can cause.
 const maxCandidates = 64
 
-// chromiumProfileCandidates returns the possible values of --user-data-dir in the content
-// of /proc/PID/cmdline, shortest first.
-//
-// In a title, the path may contain spaces and even " --", and other arguments follow it.
+// chromiumProfilesInTitle returns the possible values of --user-data-dir in a title, shortest first.
+// The path may contain spaces and even " --", and other arguments follow it.
 // So it may end at any space, and the caller must choose by other evidence.
-func chromiumProfileCandidates(raw []byte) []string {
-	raw = bytes.TrimRight(raw, "\x00")
-	if program.HasBoundaries(raw) {
-		if dir, _ := program.SplitArgs(raw).Flag(userDataDir); dir != "" {
-			return []string{dir}
-		}
-		return nil
-	}
+func chromiumProfilesInTitle(title string) []string {
 	const flag = " --" + userDataDir + "="
-	title, _, _ := strings.Cut(string(raw), " -- ")
-	start := strings.LastIndex(title, flag)
+	flags, _, _ := strings.Cut(title, " -- ")
+	start := strings.LastIndex(flags, flag)
 	if start < 0 {
 		return nil
 	}
-	rest := string(raw[start+len(flag):])
+	rest := title[start+len(flag):]
 	if rest == "" || rest[0] == ' ' {
 		return nil
 	}

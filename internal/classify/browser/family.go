@@ -24,8 +24,8 @@ type traits struct {
 	publicFlags map[string]valueKind
 	// profileFlag names the profile, and handlerFlag the PID of the crash handler.
 	profileFlag, handlerFlag string
-	// profileCandidates is for a family whose titles do not show where the profile's path ends.
-	profileCandidates func(raw []byte) []string
+	// profilesInTitle is for a family whose titles do not show where the profile's path ends.
+	profilesInTitle func(title string) []string
 
 	// claim returns the role that a process claims. [ClaimOf] adds the family, and handles drivers.
 	claim func(*program.Invocation) Claim

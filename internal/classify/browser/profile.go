@@ -63,8 +63,8 @@ func (f Family) Profile(flags program.Command) string {
 // ProfileReadings returns the possible paths of the profile in the content of /proc/PID/cmdline,
 // shortest first. Only a title can give more than one.
 func (f Family) ProfileReadings(raw []byte) []string {
-	if candidates := f.traits().profileCandidates; candidates != nil {
-		return candidates(raw)
+	if inTitle := f.traits().profilesInTitle; inTitle != nil && !program.HasBoundaries(raw) {
+		return inTitle(strings.TrimRight(string(raw), "\x00"))
 	}
 	if dir := f.Profile(f.arguments(&program.Invocation{Command: program.SplitArgs(raw)})); dir != "" {
 		return []string{dir}

@@ -1,5 +1,7 @@
 package cgroup
 
+import "cmp"
+
 // Room returns how many more bytes of memory a process and its children can use: the lesser of what
 // is left under their cgroup's limit and on the host. Page cache counts as free. Nil means unknown.
 func Room(pid int) *uint64 {
@@ -7,18 +9,12 @@ func Room(pid int) *uint64 {
 	if err != nil {
 		return nil
 	}
-	limit := MemoryLimit(pid)
+	dirs := memoryCgroups("/", pid)
+	limit := lowestLimit(dirs)
 	if limit == nil {
 		return &available
 	}
-	dir, found := findMemoryCgroup("/", pid)
-	if !found {
-		return nil
-	}
-	if limit.setBy != nil {
-		dir = *limit.setBy
-	}
-	used, err := dir.unreclaimable()
+	used, err := cmp.Or(limit.setBy, &dirs[0]).unreclaimable()
 	if err != nil {
 		return nil
 	}

@@ -5,6 +5,7 @@
 package cgroup
 
 import (
+	"bytes"
 	"os"
 	"path"
 	"slices"
@@ -23,11 +24,14 @@ type directory struct {
 	mountPoint, path string
 }
 
-// andAncestors yields the cgroup and then its ancestors, up to the mount point.
-func (d directory) andAncestors(yield func(directory) bool) {
-	for yield(d) && d.path != d.mountPoint {
+// withAncestors returns the cgroup and then its ancestors, up to the mount point.
+func (d directory) withAncestors() []directory {
+	dirs := []directory{d}
+	for d.path != d.mountPoint {
 		d.path = path.Dir(d.path)
+		dirs = append(dirs, d)
 	}
+	return dirs
 }
 
 func (d directory) read(name string) (string, error) {
@@ -65,9 +69,9 @@ func (d directory) byVersion(v1, v2 string) string {
 	return v2
 }
 
-// findMemoryCgroup returns the directory of a process's memory cgroup. If several
-// mounts contain the cgroup, it uses the one that shows the most ancestors.
-func findMemoryCgroup(root string, pid int) (dir directory, found bool) {
+// memoryCgroups returns a process's memory cgroup and then its ancestors, or nil if it cannot be found.
+// If several mounts contain the cgroup, it uses the one that shows the most ancestors.
+func memoryCgroups(root string, pid int) []directory {
 	var group process.Cgroup
 	for _, g := range cgroupsOf(root, strconv.Itoa(pid)) {
 		// Version 1 wins, since a controller that is bound there is not available in version 2.
@@ -75,19 +79,12 @@ func findMemoryCgroup(root string, pid int) (dir directory, found bool) {
 			group = g
 		}
 	}
-	if group.Path == "" {
-		return dir, false
+	table, err := os.ReadFile(path.Join(root, "proc/self/mountinfo"))
+	mounts, parseErr := mountinfo.GetMountsFromReader(bytes.NewReader(table), nil)
+	if group.Path == "" || err != nil || parseErr != nil {
+		return nil
 	}
-	table, err := os.Open(path.Join(root, "proc/self/mountinfo"))
-	if err != nil {
-		return dir, false
-	}
-	defer table.Close()
-	mounts, err := mountinfo.GetMountsFromReader(table, nil)
-	if err != nil {
-		return dir, false
-	}
-	dir.v1 = group.Controllers != ""
+	dir := directory{v1: group.Controllers != ""}
 	longest := -1
 	covered := map[string]bool{} // A later mount hides an earlier one at the same place.
 	for _, mount := range slices.Backward(mounts) {
@@ -99,8 +96,10 @@ func findMemoryCgroup(root string, pid int) (dir directory, found bool) {
 		}
 		covered[mount.Mountpoint] = true
 	}
-	_, err = os.Stat(dir.path)
-	return dir, longest >= 0 && err == nil
+	if _, err := os.Stat(dir.path); longest < 0 || err != nil {
+		return nil
+	}
+	return dir.withAncestors()
 }
 
 // pathInMount returns the path of a memory cgroup relative to a mount point, if that mount contains it.

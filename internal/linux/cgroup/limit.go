@@ -21,21 +21,17 @@ type Limit struct {
 // MemoryLimit returns the lowest memory limit of a process's cgroup and its ancestors.
 // It returns nil if there is no limit, or if it cannot be read. Under version 2,
 // a container cannot see the limits of ancestors that it does not mount.
-func MemoryLimit(pid int) *Limit { return memoryLimit("/", pid) }
+func MemoryLimit(pid int) *Limit { return lowestLimit(memoryCgroups("/", pid)) }
 
-func memoryLimit(root string, pid int) *Limit {
-	own, ok := findMemoryCgroup(root, pid)
-	if !ok {
-		return nil
-	}
+func lowestLimit(dirs []directory) *Limit {
 	lowest := Limit{Bytes: unlimited}
-	if own.v1 {
+	if len(dirs) > 0 && dirs[0].v1 {
 		// This figure includes the ancestors that a container does not mount.
-		if limit, err := own.readField("memory.stat", "hierarchical_memory_limit"); err == nil {
+		if limit, err := dirs[0].readField("memory.stat", "hierarchical_memory_limit"); err == nil {
 			lowest.Bytes = limit
 		}
 	}
-	for dir := range own.andAncestors {
+	for _, dir := range dirs {
 		limit, err := dir.readNumber(dir.byVersion("memory.limit_in_bytes", "memory.max"))
 		switch {
 		case errors.Is(err, fs.ErrNotExist):

@@ -48,13 +48,13 @@ func TestMemoryLimit(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			root := makeRoot(t, test.cgroup, test.mounts, test.files)
 			got := "nil"
-			if limit := memoryLimit(root, 7); limit != nil {
+			if limit := lowestLimit(memoryCgroups(root, 7)); limit != nil {
 				got = fmt.Sprint(limit.Bytes)
 			}
 			if got != test.want {
 				t.Errorf("limit %s, want %s", got, test.want)
 			}
-			if limit := memoryLimit(root, 8); limit != nil {
+			if limit := lowestLimit(memoryCgroups(root, 8)); limit != nil {
 				t.Errorf("an unknown process has the limit %d", limit.Bytes)
 			}
 		})
@@ -75,7 +75,7 @@ func TestLimitUse(t *testing.T) {
 	} {
 		cgroups := files{"cg/a/b/memory.max": "max", "cg/a/memory.max": "99", "cg/a/memory.stat": stat}
 		root := makeRoot(t, "0::/a/b", v2("/", "/cg"), cgroups)
-		if cache, kernel := memoryLimit(root, 7).Use(); show(cache)+" "+show(kernel) != want {
+		if cache, kernel := lowestLimit(memoryCgroups(root, 7)).Use(); show(cache)+" "+show(kernel) != want {
 			t.Errorf("%q: %s and %s, want %s", stat, show(cache), show(kernel), want)
 		}
 	}

@@ -11,11 +11,9 @@ type OOMCounter struct {
 // CountOOMKills starts to count in the memory cgroup of a process, or else on the
 // host. It returns nil if neither can be read.
 func CountOOMKills(pid int) *OOMCounter {
-	if own, ok := findMemoryCgroup("/", pid); ok {
-		for dir := range own.andAncestors {
-			if before, err := dir.oomKills(); err == nil {
-				return &OOMCounter{read: dir.oomKills, before: before}
-			}
+	for _, dir := range memoryCgroups("/", pid) {
+		if before, err := dir.oomKills(); err == nil {
+			return &OOMCounter{read: dir.oomKills, before: before}
 		}
 	}
 	read := func() (uint64, error) { return hostProc("/").VMStat("oom_kill") }
@@ -38,11 +36,9 @@ func (d directory) oomKills() (uint64, error) {
 // KillsWholeCgroup reports whether memory.oom.group is set on a process's cgroup or an
 // ancestor. The OOM killer then kills all processes in that cgroup together.
 func KillsWholeCgroup(pid int) bool {
-	if own, ok := findMemoryCgroup("/", pid); ok && !own.v1 {
-		for dir := range own.andAncestors {
-			if enabled, _ := dir.readNumber("memory.oom.group"); enabled == 1 {
-				return true
-			}
+	for _, dir := range memoryCgroups("/", pid) {
+		if enabled, _ := dir.readNumber("memory.oom.group"); enabled == 1 && !dir.v1 {
+			return true
 		}
 	}
 	return false

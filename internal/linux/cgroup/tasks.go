@@ -29,7 +29,7 @@ func tasksLeftInCgroup(root string) int {
 			continue
 		}
 		own := directory{mountPoint: mountPoint, path: path.Join(mountPoint, path.Clean("/"+group.Path))}
-		for dir := range own.andAncestors {
+		for _, dir := range own.withAncestors() {
 			limit, err := dir.readNumber("pids.max")
 			if err != nil || limit > math.MaxInt32 {
 				continue

@@ -17,13 +17,11 @@ func SharedMemoryOf(pid int) func() (uint64, error) { return sharedMemory.reader
 func AnonymousMemoryOf(pid int) func() (uint64, error) { return anonymousMemory.reader("/", pid) }
 
 func (k memoryKind) reader(root string, pid int) func() (uint64, error) {
-	if own, ok := findMemoryCgroup(root, pid); ok {
-		// A cgroup without the controller is charged to the nearest ancestor that has it.
-		for dir := range own.andAncestors {
-			read := func() (uint64, error) { return dir.readField("memory.stat", dir.byVersion(k.v1, k.v2)) }
-			if _, err := read(); err == nil {
-				return read
-			}
+	// A cgroup without the controller is charged to the nearest ancestor that has it.
+	for _, dir := range memoryCgroups(root, pid) {
+		read := func() (uint64, error) { return dir.readField("memory.stat", dir.byVersion(k.v1, k.v2)) }
+		if _, err := read(); err == nil {
+			return read
 		}
 	}
 	proc := hostProc(root)
