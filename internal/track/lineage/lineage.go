@@ -15,18 +15,20 @@ import (
 // yield a process twice before it stops.
 func Ancestors[P comparable](p P, parent func(P) P) iter.Seq[P] {
 	return func(yield func(P) bool) {
-		// This is Brent's way to find a cycle, which allocates nothing.
+		// Brent's algorithm detects a cycle without allocating.
 		var none P
-		checkpoint, steps := p, 0
+		checkpoint := p
+		steps := 0
 		for next := parent(p); next != none && next != checkpoint && yield(next); next = parent(next) {
-			if steps++; steps&(steps-1) == 0 {
+			steps++
+			if isPowerOfTwo := steps&(steps-1) == 0; isPowerOfTwo {
 				checkpoint = next
 			}
 		}
 	}
 }
 
-// Branch returns the child of root that p is or descends from, or none.
+// Branch returns the child of root that p is or descends from, or the zero value.
 func Branch[P comparable](p, root P, parent func(P) P) (branch P) {
 	for ancestor := range Ancestors(p, parent) {
 		if ancestor == root {
@@ -37,8 +39,8 @@ func Branch[P comparable](p, root P, parent func(P) P) (branch P) {
 	return branch
 }
 
-// Subtree yields root and its descendants, each once and before its children,
-// with its depth below root.
+// Subtree yields root and its descendants with their depths below root. It yields
+// each process once, and before its children.
 func Subtree[P comparable](root P, children func(P) []P) iter.Seq2[P, int] {
 	type visit struct {
 		process P
@@ -47,22 +49,24 @@ func Subtree[P comparable](root P, children func(P) []P) iter.Seq2[P, int] {
 	return func(yield func(P, int) bool) {
 		seen := map[P]bool{}
 		for stack := []visit{{root, 0}}; len(stack) > 0; {
-			at := stack[len(stack)-1]
-			if stack = stack[:len(stack)-1]; seen[at.process] {
+			next := stack[len(stack)-1]
+			stack = stack[:len(stack)-1]
+			if seen[next.process] {
 				continue
 			}
-			if seen[at.process] = true; !yield(at.process, at.depth) {
+			seen[next.process] = true
+			if !yield(next.process, next.depth) {
 				return
 			}
-			for _, child := range slices.Backward(children(at.process)) {
-				stack = append(stack, visit{child, at.depth + 1})
+			for _, child := range slices.Backward(children(next.process)) {
+				stack = append(stack, visit{child, next.depth + 1})
 			}
 		}
 	}
 }
 
-// SortDeepestFirst puts children before their parents, and of equally deep
-// processes the youngest first. byAge orders from the oldest.
+// SortDeepestFirst puts children before their parents, and at equal depth the
+// youngest first. byAge must order processes from the oldest.
 func SortDeepestFirst[P any](processes []P, depth func(P) int, byAge func(a, b P) int) {
 	slices.SortFunc(processes, func(a, b P) int { return cmp.Or(cmp.Compare(depth(b), depth(a)), byAge(b, a)) })
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// 1 has the children 2 and 3, and 2 has 4. The parents of 5, 6 and 7 form a cycle, from which 8 hangs.
+// 1 has the children 2 and 3, and 2 has 4. The parents of 5, 6 and 7 form a cycle, and 8 is a child of 5.
 var parents = map[int]int{2: 1, 3: 1, 4: 2, 5: 6, 6: 7, 7: 5, 8: 5}
 
 func parent(p int) int { return parents[p] }
@@ -20,7 +20,10 @@ func children(p int) []int {
 func TestAncestors(t *testing.T) {
 	for p, want := range map[int][]int{1: nil, 4: {2, 1}, 8: {5, 6, 7}} {
 		got := slices.Collect(Ancestors(p, parent))
-		if len(got) < len(want) || !slices.Equal(got[:len(want)], want) || len(got) > len(want) && p != 8 {
+		if p == 8 {
+			got = got[:min(len(got), len(want))] // A cycle may be repeated before the walk stops.
+		}
+		if !slices.Equal(got, want) {
 			t.Errorf("the ancestors of %d are %v, want %v", p, got, want)
 		}
 	}
@@ -34,12 +37,13 @@ func TestBranch(t *testing.T) {
 	}
 }
 
-func TestSubtreeAndItsOrderForSignals(t *testing.T) {
+func TestSubtreeAndSortDeepestFirst(t *testing.T) {
 	for root, want := range map[int]string{1: "[1 2 4 3] [4 3 2 1]", 5: "[5 7 6 8] [6 8 7 5]"} {
 		var order []int
 		depths := map[int]int{}
 		for p, depth := range Subtree(root, children) {
-			order, depths[p] = append(order, p), depth
+			order = append(order, p)
+			depths[p] = depth
 		}
 		deepest := slices.Clone(order)
 		SortDeepestFirst(deepest, func(p int) int { return depths[p] }, cmp.Compare)
