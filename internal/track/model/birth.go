@@ -3,74 +3,140 @@ package model
 import (
 	"slices"
 
+	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/track/event"
 )
 
-// admit makes a process live, in all that its creator is in.
-func (m *Model) admit(id event.ID, creator *process) *process {
-	if stale := m.live[id.PID]; stale != nil {
-		m.Exit(event.Exit{Process: stale.id})
+// Fork implements event.Sink.
+func (m *Model) Fork(e event.Fork) {
+	m.advance(e.At)
+	creator := m.find(e.Creator)
+	p := m.addProcess(e.Process, creator)
+	p.program = m.programWithUID(creator, e.UID)
+	p.nesting = e.Nesting
+
+	// The launching thread may have ended, and a thread of another user or container may have its ID now.
+	if job := m.launches[e.Thread]; job != nil && job.mayLaunch(e.UID, e.Nesting) {
+		// The root gets its address space at its exec. Until then its memory is the launcher's.
+		delete(m.launches, e.Thread)
+		job.setRoot(p, e.Creator)
+		return
 	}
-	p := &process{id: id, run: m.freeRuns.take()}
-	p.run.since, p.run.inherited = id.Start, true
+	if creator != nil {
+		creator.recordServerFork()
+	}
+	if creator != nil && m.spaces[e.Space.ID] == nil { // It is a copy of the creator, and not a vfork.
+		if creator.claim.Role == browser.Zygote {
+			p.claim = creator.claim
+		}
+		m.applyGrowthBeforeFork(creator.run.space, e.Space)
+	}
+	p.updateRole()
+	m.enterSpace(p, e.Space, creator)
+}
+
+// Found implements event.Sink.
+func (m *Model) Found(e event.Found) {
+	m.advance(e.At)
+	p := m.find(e.Process)
+	var forkedFrom *process
+	if p == nil {
+		if m.recentExits.has(e.Process) {
+			return // It exited while the scan was reading it.
+		}
+		p = m.addFoundProcess(e)
+		if e.Forked && !p.creatorUnknown {
+			forkedFrom = p.parent
+		}
+	}
+	// If a known process has another address space now, the event of an exec was lost.
+	isSameSpace := p.usesSpace(e.Space.ID)
+	if e.Image != nil && (p.run.programInherited || !isSameSpace) {
+		m.replaceProgram(p, *e.Image, e.UID)
+	}
+	if isSameSpace {
+		m.resizeSpace(p.run.space, e.Space)
+	} else {
+		m.enterSpace(p, e.Space, forkedFrom)
+	}
+	m.addScopeIfWorker(p)
+}
+
+// addProcess makes a process live, in all the groups of its creator. The creator may be finished, or nil.
+func (m *Model) addProcess(id event.ID, creator *process) *process {
+	if stale := m.live[id.PID]; stale != nil {
+		m.Exit(event.Exit{Process: stale.id}) // Its PID was reused, so its exit was missed.
+	}
+	p := &process{id: id, run: m.freeRuns.get()}
+	p.run.programSince = id.Start
+	p.run.programInherited = true
 	m.live[id.PID] = p
 	if creator == nil {
 		return p
 	}
 	p.parent = creator
 	creator.liveChildren++
-	if p.browser = creator.browser; p.browser != nil {
+	p.browser = creator.browser
+	if p.browser != nil {
 		p.browser.processes++
 	}
 	if creator.run != nil {
-		p.run.jobs, p.run.ancestry = creator.run.jobs, creator.ancestryBelow()
-		p.run.starting, p.run.monitor = creator.run.starting, creator.run.monitor
+		p.run.jobs = creator.run.jobs
+		p.run.ancestry = creator.ancestryOfChildren()
+		p.run.startingTask, p.run.monitor = creator.run.startingTask, creator.run.monitor
 		p.enterScopes(creator.run.scopes)
 	} else {
 		_, p.run.jobs = m.findFinished(creator.id)
 	}
 	for job := range openJobs(p.run.jobs) {
-		job.count()
+		job.countMember()
 	}
 	p.task = creator.task
-	for c := range p.task.entries {
-		c.add(p)
+	for c := range p.task.allContainers {
+		c.countMember(p)
 	}
 	return p
 }
 
-func (m *Model) admitFound(e event.Found) *process {
-	var parent *process
-	for _, id := range [...]event.ID{e.Parent, e.Ancestor} {
-		if parent = m.find(id); parent == nil {
-			parent, _ = m.findFinished(id)
-		}
-		if parent != nil {
-			break
-		}
+func (m *Model) addFoundProcess(e event.Found) *process {
+	parent := m.findLiveOrFinished(e.Parent)
+	if parent == nil {
+		parent = m.findLiveOrFinished(e.Ancestor)
 	}
-	p := m.admit(e.Process, parent)
+	p := m.addProcess(e.Process, parent)
 	p.adopted, p.nesting = e.Adopted, e.Nesting
-	p.uncertain = e.Adopted || parent == nil || parent.id != e.Parent
+	p.creatorUnknown = e.Adopted || parent == nil || parent.id != e.Parent
 	p.program = m.intern(program.Program{UID: e.UID})
+	p.run.execed = e.Image != nil && !e.Forked
 	return p
 }
 
-// findFinished looks for an ended process in the jobs. A descendant turns
-// up late only below a root, or after a loss, so no other list is searched.
-func (m *Model) findFinished(id event.ID) (found *process, in []*Job) {
+func (m *Model) findLiveOrFinished(id event.ID) *process {
+	p := m.find(id)
+	if p == nil {
+		p, _ = m.findFinished(id)
+	}
+	return p
+}
+
+// findFinished returns a finished process with the jobs that list it, or nil. A child is found after
+// its parent's exit only below a root or after lost events, so nothing else is searched.
+func (m *Model) findFinished(id event.ID) (found *process, jobs []*Job) {
 	if job := m.lastClosed; job != nil && job.root != nil && job.root.id == id {
-		found, in = job.root, append(in, job)
+		found = job.root
+		jobs = append(jobs, job)
 	}
 	for _, job := range m.jobs {
 		if job.root != nil && job.root.id == id {
-			found, in = job.root, append(in, job)
+			found = job.root
+			jobs = append(jobs, job)
 		} else if job.lossy && id != (event.ID{}) {
 			if i := slices.IndexFunc(job.finished, func(p *process) bool { return p.id == id }); i >= 0 {
-				found, in = job.finished[i], append(in, job)
+				found = job.finished[i]
+				jobs = append(jobs, job)
 			}
 		}
 	}
-	return found, in
+	return found, jobs
 }

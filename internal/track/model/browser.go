@@ -8,23 +8,38 @@ import (
 	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
-// browserTree is a browser process with all that it started.
+// A browser's own command line rarely proves that it is one. It is usually recognised
+// later, when a child claims a role that only browsers start, such as a renderer.
+
+// Browser is a browser process with all its descendants.
+type Browser struct {
+	Root      event.ID
+	Family    browser.Family
+	Processes int
+	Peak      memory.Peak
+	Profile   string
+}
+
+// browserTree is the model's record of a [Browser]. A process is only in the innermost browser around it.
 type browserTree struct {
 	root   *process
 	family browser.Family
-	// program is the root's while it was this browser, and outer the browser around it.
-	program   *program.Program
+	// program is what the root ran while it was this browser.
+	program *program.Program
+	// outer is the browser that the root was in before, or nil.
 	outer     *browserTree
 	processes int
-	strays    int // crashpad handlers that joined without lineage
-	ledger    ledger
+	// orphanedCrashpads counts the crash handlers that were assigned to it without a known lineage.
+	orphanedCrashpads int
+	ledger            memory.Ledger
 }
 
 func (p *process) isBrowser() bool { return p.browser != nil && p.browser.root == p }
 
-// family is that of the process's browser, or else of the role that it claims.
+// family returns the family of the process's browser, or else that of the role that it claims.
 func (p *process) family() browser.Family {
 	if p.browser != nil && p.role != browser.Driver {
 		return p.browser.family
@@ -32,73 +47,80 @@ func (p *process) family() browser.Family {
 	return p.claim.Family
 }
 
-// setClaim notes the role that a process claims, and whom that shows to be a browser.
+// setClaim records the role that a process claims, and recognises any browser that this proves.
 func (m *Model) setClaim(p *process, claim browser.Claim) {
-	// A browser's forked child has the same title, and is no second browser.
-	if isCopy := p.browser != nil && p.browser.program.Executable == p.program.Executable; claim.Role == browser.Browser && claim.Proven && !isCopy {
+	// A browser's forked child has the same title, but is not a second browser.
+	isForkOfBrowser := p.browser != nil && p.browser.program.Executable == p.program.Executable
+	if claim.Role == browser.Browser && claim.Proven && !isForkOfBrowser {
 		m.makeBrowser(p, claim.Family)
 	}
-	// Outside a browser a claim needs proof, and only where the creator is unknown
-	// can that be anything but the browser itself.
-	claim.Proven = claim.Proven && p.uncertain
-	if p.claim = claim; claim.Role.ProvesBrowser() && p.parent != nil {
-		m.recogniseCreatorOf(p, browser.NoRole)
-		m.recogniseCreatorOf(p.parent, claim.Role)
-		m.recogniseBeside(p)
+	// If the creator is known, only being in a browser proves a claim.
+	claim.Proven = claim.Proven && p.creatorUnknown
+	p.claim = claim
+	if claim.Role.ProvesBrowser() && p.parent != nil {
+		m.recogniseParentOf(p, browser.NoRole)
+		m.recogniseParentOf(p.parent, claim.Role)
+		m.recheckAncestors(p)
 	}
 	p.updateRole()
-	if p.isStrayCrashpad() {
-		m.placeStrayCrashpads()
+	if p.isOrphanedCrashpad() {
+		m.assignOrphanedCrashpads()
 	}
 }
 
-// recogniseCreatorOf makes a browser of the process that started child, if child
-// shows it to be one. forked is the role that a child of child's has claimed.
-func (m *Model) recogniseCreatorOf(child *process, forked browser.Role) {
+// recogniseParentOf makes a browser of a child's parent, if the child proves it to be one.
+// grandchildRole is the role that one of the child's own children claims, or NoRole.
+func (m *Model) recogniseParentOf(child *process, grandchildRole browser.Role) {
 	root := child.parent
-	if root == nil || root.run == nil || root.isBrowser() || child.id.Start < root.run.since {
+	if root == nil || root.run == nil || root.isBrowser() || child.id.Start < root.run.programSince {
 		return
 	}
-	beside := func(role browser.Role) bool {
+	isClaimedBelowRoot := func(role browser.Role) bool {
 		return len(m.liveWhere(func(p *process) bool {
-			return p.claim.Family == child.claim.Family && p.claim.Role == role && p.branchBelow(root) != nil
+			return p.claim.Family == child.claim.Family && p.claim.Role == role && p.descendsFrom(root)
 		})) > 0
 	}
-	if browser.IsBrowser(root.program, browser.Child{Program: child.program, Claim: child.claim, Forked: forked, Beside: beside, MayBeOrphan: child.uncertain}) {
+	evidence := browser.Child{
+		Program: child.program, Claim: child.claim, Forked: grandchildRole,
+		Beside: isClaimedBelowRoot, MayBeOrphan: child.creatorUnknown,
+	}
+	if browser.IsBrowser(root.program, evidence) {
 		m.makeBrowser(root, child.claim.Family)
 	}
 }
 
-// recogniseBeside asks again about the older processes for which p may be the second sign.
-func (m *Model) recogniseBeside(p *process) {
+// recheckAncestors tries again to recognise each ancestor of p that has a child of p's family.
+// Some families need descendants in two roles, and p may be the second.
+func (m *Model) recheckAncestors(p *process) {
 	if p.parent.isBrowser() || p.parent.role == browser.Zygote {
 		return
 	}
-	for _, other := range m.liveWhere(func(q *process) bool {
-		return q.claim.Family == p.claim.Family && q.parent != nil && p.branchBelow(q.parent) != nil
-	}) {
-		m.recogniseCreatorOf(other, browser.NoRole)
+	isChildOfAncestor := func(other *process) bool {
+		return other.claim.Family == p.claim.Family && other.parent != nil && p.descendsFrom(other.parent)
+	}
+	for _, child := range m.liveWhere(isChildOfAncestor) {
+		m.recogniseParentOf(child, browser.NoRole)
 	}
 }
 
-// makeBrowser gathers a live root and all that it has started since its last exec.
+// makeBrowser makes a browser of a live process and of all that it has started since its last exec.
 func (m *Model) makeBrowser(root *process, family browser.Family) {
 	for ancestor := range root.ancestors() {
 		ancestor.proveDriver()
 	}
-	outer := root.browser
-	b := cmp.Or(root.run.wasBrowser, &browserTree{root: root})
-	b.program, b.outer, b.family = root.program, outer, family
+	b := cmp.Or(root.run.formerBrowser, &browserTree{root: root})
+	b.program, b.family = root.program, family
+	b.outer = root.browser
 	isMember := func(p *process) bool {
 		branch := p.branchBelow(root)
-		return p.browser == outer && (p == root || branch != nil && branch.id.Start >= root.run.since)
+		return p.browser == b.outer && (p == root || branch != nil && branch.id.Start >= root.run.programSince)
 	}
 	for _, p := range m.liveWhere(isMember) {
 		m.joinBrowser(p, b)
 	}
 	for job := range openJobs(root.run.jobs) {
 		for _, p := range slices.Backward(job.finished) {
-			if p.exit.At < root.run.since {
+			if p.exit.At < root.run.programSince {
 				break
 			}
 			if isMember(p) {
@@ -106,84 +128,88 @@ func (m *Model) makeBrowser(root *process, family browser.Family) {
 			}
 		}
 	}
-	m.placeStrayCrashpads()
+	m.assignOrphanedCrashpads()
 }
 
+// joinBrowser moves a live or finished process into a browser.
 func (m *Model) joinBrowser(p *process, b *browserTree) {
 	if old := p.browser; old != nil {
 		old.processes--
 		if p.run != nil {
-			old.ledger.leave(p)
+			p.leaveLedger(&old.ledger)
 		}
 	}
 	p.browser = b
 	b.processes++
 	p.updateRole()
-	// The sum was not kept until now, but was never below a member's own figures.
-	b.ledger.peak.cover(p.peak, m.now)
+	b.ledger.IncludeMemberPeak(p.peak, m.now)
 	if p.run != nil {
-		b.ledger.enter(p)
-		b.ledger.settle(m.now)
+		p.enterLedger(&b.ledger)
+		b.ledger.UpdatePeaks(m.now)
 	}
 }
 
-// retire takes a root that has exec'd another program out of its browser. The
-// members that it had stay, and are joined by more if it proves a browser again.
-func (p *process) retire() {
+// leaveOwnBrowser takes a root that has exec'd another program out of its browser. The other
+// members stay. If the root becomes a browser again, it continues the same one.
+func (p *process) leaveOwnBrowser() {
 	b := p.browser
-	b.ledger.leave(p)
+	p.leaveLedger(&b.ledger)
 	b.processes--
-	if p.browser, p.run.wasBrowser = b.outer, b; p.browser != nil {
+	p.run.formerBrowser = b
+	p.browser = b.outer
+	if p.browser != nil {
 		p.browser.processes++
 	}
 }
 
 func (p *process) updateRole() {
-	if p.role = browser.RoleOf(p.claim, p.browser != nil); p.isBrowser() {
+	p.role = browser.RoleOf(p.claim, p.browser != nil)
+	if p.isBrowser() {
 		p.role = browser.Browser
 	}
-	if p.run == nil || p.run.space == nil {
-		return
-	}
-	for _, sh := range p.run.space.shares {
-		if sh.holder == p {
-			sh.setRole(p.role)
-		}
+	if p.run != nil && p.run.space != nil {
+		p.run.space.SetRole(p.id, p.role)
 	}
 }
 
-// placeStrayCrashpads gives a browser to the handlers that polling found as
-// orphans, since they double-fork. A browser starts them in its first moments, so
-// each goes to the latest that started before it and has room.
-func (m *Model) placeStrayCrashpads() {
-	for _, stray := range m.liveWhere(func(p *process) bool { return p.isStrayCrashpad() && p.browser == nil }) {
-		candidates := m.liveWhere(func(p *process) bool {
-			return p.isBrowser() && p.browser.family == stray.claim.Family && p.browser.strays < p.browser.family.Handlers() &&
-				p.id.Start <= stray.id.Start && p.program.UID == stray.program.UID &&
-				path.Dir(p.program.Executable) == path.Dir(stray.program.Executable) && slices.Equal(p.run.jobs, stray.run.jobs)
-		})
+// isOrphanedCrashpad reports whether p is a crash handler whose creator was not seen.
+// Handlers double-fork, so polling finds them as orphans.
+func (p *process) isOrphanedCrashpad() bool {
+	return p.claim.Role == browser.Crashpad && p.creatorUnknown && !p.adopted
+}
+
+// assignOrphanedCrashpads guesses the browser of each orphaned handler. A browser starts its
+// handlers in its first moments, so each goes to the newest browser that may have started it.
+func (m *Model) assignOrphanedCrashpads() {
+	for _, handler := range m.liveWhere(func(p *process) bool { return p.isOrphanedCrashpad() && p.browser == nil }) {
+		candidates := m.liveWhere(func(p *process) bool { return p.isBrowser() && p.mayHaveStarted(handler) })
 		if n := len(candidates); n > 0 {
-			candidates[n-1].browser.strays++
-			m.joinBrowser(stray, candidates[n-1].browser)
+			candidates[n-1].browser.orphanedCrashpads++
+			m.joinBrowser(handler, candidates[n-1].browser)
 		}
 	}
 }
 
-// claimCrashpad corrects that guess where a member names its handler. Often none does.
-func (m *Model) claimCrashpad(member *process, pid int) {
+// mayHaveStarted reports whether the browser process p lacks a crash handler, and this one fits.
+func (p *process) mayHaveStarted(handler *process) bool {
+	b := p.browser
+	return b.family == handler.claim.Family && b.orphanedCrashpads < b.family.Handlers() &&
+		p.id.Start <= handler.id.Start && p.program.UID == handler.program.UID &&
+		path.Dir(p.program.Executable) == path.Dir(handler.program.Executable) &&
+		slices.Equal(p.run.jobs, handler.run.jobs)
+}
+
+// reassignCrashpad corrects the guess for a handler whose PID is in a member's arguments. Often no member has it.
+func (m *Model) reassignCrashpad(member *process, pid int) {
 	handler := m.live[pid]
-	if handler == nil || !handler.isStrayCrashpad() || member.browser == nil || handler.browser == member.browser {
+	if handler == nil || !handler.isOrphanedCrashpad() || member.browser == nil || handler.browser == member.browser {
 		return
 	}
 	if handler.browser != nil {
-		handler.browser.strays--
+		handler.browser.orphanedCrashpads--
 	}
-	member.browser.strays++
+	member.browser.orphanedCrashpads++
 	m.joinBrowser(handler, member.browser)
-}
-
-func (p *process) isStrayCrashpad() bool {
-	return p.claim.Role == browser.Crashpad && p.uncertain && !p.adopted
 }
 
 func (p *process) isUnprovenDriver() bool { return p.claim.Role == browser.Driver && !p.claim.Proven }
@@ -195,13 +221,27 @@ func (p *process) proveDriver() {
 	}
 }
 
-// UnprovenDrivers returns the live processes that are named like a driver, and
-// have not started a browser.
+// UnprovenDrivers returns the live processes that are named like a browser's driver, but have not started a browser.
 func (m *Model) UnprovenDrivers() []event.ID { return idsOf(m.liveWhere((*process).isUnprovenDriver)) }
 
-// ProveDriver tells the model that one of those listens on a port.
+// ProveDriver records that one of the UnprovenDrivers listens on a port, which makes it a driver.
 func (m *Model) ProveDriver(id event.ID) {
 	if p := m.find(id); p != nil {
 		p.proveDriver()
 	}
+}
+
+// browserViews returns the browsers whose root is listed.
+func (l listing) browserViews() (views []Browser) {
+	seen := map[*browserTree]bool{}
+	for _, p := range l {
+		if b := p.browser; b != nil && !seen[b] && l.has(b.root) {
+			seen[b] = true
+			views = append(views, Browser{
+				Root: b.root.id, Family: b.family, Processes: b.processes,
+				Peak: b.ledger.Peak(), Profile: b.family.Profile(b.program.Flags),
+			})
+		}
+	}
+	return views
 }

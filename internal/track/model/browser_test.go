@@ -11,32 +11,33 @@ import (
 )
 
 func TestABrowserHasAllThatItStartedSinceItsExec(t *testing.T) {
-	w := newWorld()
-	job, harness := w.launch(Spec{}, event.ID{}, "/bin/node test.js --headless")
-	driver := w.spawn(harness, "/bin/chromedriver")
-	wrapper := w.spawn(driver, "/bin/sh /bin/chromium-headless-shell --headless")
-	main := w.spawn(wrapper, "/bin/sh /bin/chromium --headless")
-	uname := w.spawn(main, "/bin/uname")
-	w.exit(uname)
-	w.exec(main, "/lib/chromium --headless")
-	middle := w.fork(main)
-	crashpad := w.spawn(middle, "/lib/chrome_crashpad_handler")
-	w.exit(middle)
-	zygote := w.spawn(main, "/lib/chromium --type=zygote")
-	untitled, renderer, extension, gpu := w.fork(zygote), w.fork(zygote), w.fork(zygote), w.fork(zygote)
-	w.retitle(renderer, "/lib/chromium --type=renderer --lang=en")
-	w.retitle(extension, "/lib/chromium --type=renderer --extension-process")
-	w.retitle(gpu, "/lib/chromium --type=gpu-process")
-	broker := w.fork(gpu)
-	w.hold(renderer, 200*mib)
-	w.hold(harness, 50*mib)
-	w.exit(renderer)
+	k := newFakeKernel()
+	job, harness := k.newJob("/bin/node test.js --headless")
+	driver := k.spawn(harness, "/bin/chromedriver")
+	wrapper := k.spawn(driver, "/bin/sh /bin/chromium-headless-shell --headless")
+	main := k.spawn(wrapper, "/bin/sh /bin/chromium --headless")
+	uname := k.spawn(main, "/bin/uname")
+	k.exit(uname)
+	k.exec(main, "/lib/chromium --headless")
+	middle := k.fork(main)
+	crashpad := k.spawn(middle, "/lib/chrome_crashpad_handler")
+	k.exit(middle)
+	zygote := k.spawn(main, "/lib/chromium --type=zygote")
+	untitled, renderer, extension, gpu := k.fork(zygote), k.fork(zygote), k.fork(zygote), k.fork(zygote)
+	k.retitle(renderer, "/lib/chromium --type=renderer --lang=en")
+	k.retitle(extension, "/lib/chromium --type=renderer --extension-process")
+	k.retitle(gpu, "/lib/chromium --type=gpu-process")
+	broker := k.fork(gpu)
+	k.resize(renderer, 200*mib)
+	k.resize(harness, 50*mib)
+	k.exit(renderer)
 
-	s := w.close(job)
+	s := k.close(job)
 	for id, want := range map[event.ID]browser.Role{
 		harness: browser.NoRole, wrapper: browser.NoRole, uname: browser.NoRole, driver: browser.Driver,
 		main: browser.Browser, middle: browser.Helper, crashpad: browser.Crashpad, zygote: browser.Zygote,
-		untitled: browser.Zygote, renderer: browser.Renderer, extension: browser.Extension, gpu: browser.GPU, broker: browser.Helper,
+		untitled: browser.Zygote, renderer: browser.Renderer, extension: browser.Extension,
+		gpu: browser.GPU, broker: browser.Helper,
 	} {
 		p := processIn(t, s, id)
 		expect(t, p.Program.Name+"'s role", p.Role, want)
@@ -49,15 +50,15 @@ func TestABrowserHasAllThatItStartedSinceItsExec(t *testing.T) {
 }
 
 func TestTheNearestBrowserCounts(t *testing.T) {
-	w := newWorld()
-	job, outer := w.launch(Spec{}, event.ID{}, "/opt/electron")
-	w.spawn(outer, "/opt/electron --type=zygote")
-	inner := w.spawn(outer, "/lib/chromium")
-	w.hold(inner, 10*mib)
-	utility := w.spawn(inner, "/lib/chromium --type=utility")
-	w.hold(utility, 30*mib)
+	k := newFakeKernel()
+	job, outer := k.newJob("/opt/electron")
+	k.spawn(outer, "/opt/electron --type=zygote")
+	inner := k.spawn(outer, "/lib/chromium")
+	k.resize(inner, 10*mib)
+	utility := k.spawn(inner, "/lib/chromium --type=utility")
+	k.resize(utility, 30*mib)
 
-	s := w.close(job)
+	s := k.close(job)
 	expect(t, "the utility's browser", processIn(t, s, utility).Browser, inner)
 	expect(t, "the outer size", s.Browsers[0].Processes, 2)
 	expect(t, "the inner size", s.Browsers[1].Processes, 2)
@@ -65,21 +66,23 @@ func TestTheNearestBrowserCounts(t *testing.T) {
 }
 
 func TestOnlyFaultsInABrowserAndOOMKillsAreCrashes(t *testing.T) {
-	w := newWorld()
-	job, root := w.launch(Spec{}, event.ID{}, "/bin/sh")
-	main := w.spawn(root, "/lib/chromium")
+	k := newFakeKernel()
+	job, root := k.newJob("/bin/sh")
+	main := k.spawn(root, "/lib/chromium")
 	crashes := map[event.ID]bool{}
-	for signal, isCrash := range map[syscall.Signal]bool{syscall.SIGSEGV: true, syscall.SIGTRAP: true, syscall.SIGTERM: false, syscall.SIGKILL: false} {
-		renderer := w.spawn(main, "/lib/chromium --type=renderer")
-		w.die(renderer, signal)
+	for signal, isCrash := range map[syscall.Signal]bool{
+		syscall.SIGSEGV: true, syscall.SIGTRAP: true, syscall.SIGTERM: false, syscall.SIGKILL: false,
+	} {
+		renderer := k.spawn(main, "/lib/chromium --type=renderer")
+		k.die(renderer, signal)
 		crashes[renderer] = isCrash
 	}
-	outsider, victim := w.fork(root), w.fork(root)
-	w.die(outsider, syscall.SIGSEGV)
-	w.Exit(event.Exit{Process: victim, Observed: true, Traced: true, WaitStatus: uint32(syscall.SIGKILL), OOMVictim: true})
+	outsider, victim := k.fork(root), k.fork(root)
+	k.die(outsider, syscall.SIGSEGV)
+	k.Exit(event.Exit{Process: victim, Observed: true, Traced: true, WaitStatus: uint32(syscall.SIGKILL), OOMVictim: true})
 	crashes[outsider], crashes[victim] = false, true
 
-	s := w.close(job)
+	s := k.close(job)
 	for id, want := range crashes {
 		expect(t, "a crash", processIn(t, s, id).Crashed, want)
 	}
@@ -87,12 +90,12 @@ func TestOnlyFaultsInABrowserAndOOMKillsAreCrashes(t *testing.T) {
 	expect(t, "the number of OOM kills", s.OOMKilled, 1)
 }
 
-func TestAdoptionMakesNoBrowserOfInit(t *testing.T) {
-	w := newWorld()
+func TestAnAdoptedOrphanDoesNotMakeInitABrowser(t *testing.T) {
+	k := newFakeKernel()
 	find := func(parent event.ID, executable, title string) event.ID {
-		id := w.newID()
+		id := k.newID()
 		image := &event.Image{Executable: executable, Args: []byte(executable + " " + title), Retitled: true}
-		w.Found(event.Found{At: w.tick(), Process: id, Parent: parent, Adopted: true, Image: image})
+		k.Found(event.Found{At: k.tick(), Process: id, Parent: parent, Adopted: true, Image: image})
 		return id
 	}
 	init := find(event.ID{}, "/sbin/init", "")
@@ -101,51 +104,51 @@ func TestAdoptionMakesNoBrowserOfInit(t *testing.T) {
 	find(main, "/lib/chromium", "--type=zygote")
 
 	for id, want := range map[event.ID]event.ID{init: {}, orphan: {}, main: main} {
-		p, _ := w.Lookup(id.PID)
+		p, _ := k.Lookup(id.PID)
 		expect(t, "the browser of "+p.Program.Executable, p.Browser, want)
 	}
 }
 
 func TestPolledCrashpadJoinsTheBrowserThatStartedBeforeIt(t *testing.T) {
-	w := newWorld()
-	job, root := w.launch(Spec{}, event.ID{}, "/bin/node")
+	k := newFakeKernel()
+	job, root := k.newJob("/bin/node")
 	orphan := func(executable string) event.ID {
-		id := w.newID()
-		w.Found(event.Found{At: w.tick(), Process: id, Ancestor: root, Image: &event.Image{Executable: executable}})
+		id := k.newID()
+		k.Found(event.Found{At: k.tick(), Process: id, Ancestor: root, Image: &event.Image{Executable: executable}})
 		return id
 	}
 	want := map[event.ID]event.ID{}
 	for range 2 {
-		main := w.spawn(root, "/lib/chromium")
+		main := k.spawn(root, "/lib/chromium")
 		want[orphan("/lib/chrome_crashpad_handler")] = main
 		want[orphan("/opt/app/crashpad_handler")] = event.ID{}
-		w.spawn(main, "/lib/chromium --type=zygote")
+		k.spawn(main, "/lib/chromium --type=zygote")
 		want[orphan("/lib/chrome_crashpad_handler")] = main
 	}
-	earlier, later := w.spawn(root, "/lib/chromium"), w.spawn(root, "/lib/chromium")
+	earlier, later := k.spawn(root, "/lib/chromium"), k.spawn(root, "/lib/chromium")
 	named := orphan("/lib/chrome_crashpad_handler")
-	w.spawn(later, "/lib/chromium --type=zygote")
-	w.spawn(earlier, fmt.Sprint("/lib/chromium --type=zygote --crashpad-handler-pid=", named.PID))
+	k.spawn(later, "/lib/chromium --type=zygote")
+	k.spawn(earlier, fmt.Sprint("/lib/chromium --type=zygote --crashpad-handler-pid=", named.PID))
 	want[named] = earlier
 
-	s := w.close(job)
+	s := k.close(job)
 	for handler, main := range want {
 		expect(t, "a handler's browser", processIn(t, s, handler).Browser, main)
 	}
 }
 
-func TestABrowserThatExecsAnotherProgramIsNoneAnyMore(t *testing.T) {
-	w := newWorld()
-	job, root := w.launch(Spec{}, event.ID{}, "/lib/chromium --user-data-dir=/tmp/p")
-	early := w.spawn(root, "/bin/helper")
-	w.hold(early, 60*mib)
-	w.exit(early)
-	zygote := w.spawn(root, "/lib/chromium --type=zygote")
-	w.exec(root, "/bin/sh")
-	later := w.spawn(root, "/bin/true")
-	w.die(later, syscall.SIGSEGV)
+func TestABrowserThatExecsAnotherProgramStopsBeingABrowser(t *testing.T) {
+	k := newFakeKernel()
+	job, root := k.newJob("/lib/chromium --user-data-dir=/tmp/p")
+	early := k.spawn(root, "/bin/helper")
+	k.resize(early, 60*mib)
+	k.exit(early)
+	zygote := k.spawn(root, "/lib/chromium --type=zygote")
+	k.exec(root, "/bin/sh")
+	later := k.spawn(root, "/bin/true")
+	k.die(later, syscall.SIGSEGV)
 
-	s := w.close(job)
+	s := k.close(job)
 	expect(t, "the root's role", processIn(t, s, root).Role, browser.NoRole)
 	expect(t, "the zygote's browser", processIn(t, s, zygote).Browser, root)
 	expect(t, "the number of crashes", s.Crashed, 0)
@@ -154,15 +157,15 @@ func TestABrowserThatExecsAnotherProgramIsNoneAnyMore(t *testing.T) {
 }
 
 func TestATitleLeavesNoArgumentOnTheProfile(t *testing.T) {
-	w := newWorld()
-	job, root := w.launch(Spec{MaxProcesses: 1}, event.ID{}, "/lib/chromium")
-	renderer := w.fork(root)
-	w.retitle(renderer, "/lib/chromium --type=renderer --user-data-dir=/tmp/p -token SECRET")
-	p, _ := w.Lookup(renderer.PID)
+	k := newFakeKernel()
+	job, root := k.launch(Spec{MaxProcesses: 1}, event.ID{}, "/lib/chromium")
+	renderer := k.fork(root)
+	k.retitle(renderer, "/lib/chromium --type=renderer --user-data-dir=/tmp/p -token SECRET")
+	p, _ := k.Lookup(renderer.PID)
 	expect(t, "its flags", strings.Join(p.Program.Flags, " "), "--type=renderer")
 
-	w.hold(renderer, 30*mib)
-	w.exit(renderer)
-	w.exit(root)
-	expect(t, "its peak once folded", w.close(job).Folded[0].RendererPeak, 30*mib)
+	k.resize(renderer, 30*mib)
+	k.exit(renderer)
+	k.exit(root)
+	expect(t, "its peak once folded", k.close(job).Folded[0].RendererPeak, 30*mib)
 }

@@ -6,27 +6,34 @@ import (
 
 	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/memory"
 )
+
+// A container's processes descend from the engine, and not from the client that asked for
+// them. The model links the two by matching a request, which a client writes to Docker's
+// socket, with a task, which is one run of a container runtime. When the engine grants the
+// request, the request claims the task. The task's processes are then attached below the
+// client, and join the client's jobs.
 
 // Container is what a job has run in one container.
 type Container struct {
 	// Name is empty if it is unknown.
 	ID, Name string
-	// Podman says that the engine is not Docker.
+	// Podman says that the engine is Podman, and not Docker.
 	Podman bool
-	// Client asked for it, or is the nearest listed ancestor of the process that did.
+	// Client is the process that asked for it, or else the nearest listed ancestor of that process.
 	Client    event.ID
 	Processes int
-	Peak      Peak
-	// Restarts counts the runs since the last start that nobody was seen to ask for.
+	Peak      memory.Peak
+	// Restarts counts the runs since the last start for which no request was seen.
 	Restarts int
 	// Started says that the job started it, and nobody else has since. Only then can it be Leaked.
 	Started, Leaked, OOMKilled bool
-	// Kept says that it is Started, and that --keep keeps it from being a leak, in this run or a later one.
+	// Kept says that it is Started, but --keep exempts its current or next run from being a leak.
 	Kept bool
 }
 
-// container is a job's entry for one.
+// container is one job's record of a [Container].
 type container struct {
 	job      *Job
 	id, name string
@@ -37,14 +44,14 @@ type container struct {
 	owner     *request
 	restarts  int
 	processes int
-	ledger    ledger
+	ledger    memory.Ledger
 	started   bool
 	oomKilled bool
 	// finishedNames lets --keep name a program of a container that is between two runs.
 	finishedNames nameSet
 }
 
-// containers is a job's own list, since nested jobs begin at different times.
+// containers is the containers of one job. Nested jobs each have their own, since they begin at different times.
 type containers struct {
 	inOrder      []*container
 	byID         map[string]*container
@@ -53,58 +60,53 @@ type containers struct {
 
 const maxContainers = 10_000
 
-// addTask returns the entry that counts the task from now on, or nil if the job has no room for it.
+// addTask returns the job's container, which counts the task from now on. It returns nil if the job has too many.
 func (j *Job) addTask(t *task, client *process) *container {
 	list := &j.containers
 	c := list.byID[t.Container]
 	if c == nil {
 		if len(list.inOrder) == maxContainers {
-			j.doubt(client, TooMany)
+			j.recordUnattributed(client, TooMany)
 			return nil
 		}
 		if list.byID == nil {
 			list.byID = map[string]*container{}
 		}
-		c = &container{job: j, id: t.Container, engine: t.realm, client: client, name: j.model.nameOf(t, []*Job{j})}
-		if c.podman = t.monitor != nil; c.podman {
+		c = &container{job: j, id: t.Container, engine: t.realm, client: client, name: j.model.containerName(t, j)}
+		if t.monitor != nil {
+			c.podman = true
 			c.name = t.monitor.name
 		}
-		list.inOrder, list.byID[c.id] = append(list.inOrder, c), c
+		list.inOrder = append(list.inOrder, c)
+		list.byID[c.id] = c
 	}
-	t.containers, t.prospects = append(t.containers, c), append(t.prospects, j)
+	t.containers = append(t.containers, c)
+	t.possibleJobs = append(t.possibleJobs, j)
 	return c
 }
 
-func (c *container) add(p *process) {
+// countMember counts a live or finished process. The caller enters a live one in the ledger.
+func (c *container) countMember(p *process) {
 	c.processes++
 	if p.run == nil {
-		c.ledger.peak.cover(p.peak, p.exit.At)
+		c.ledger.IncludeMemberPeak(p.peak, p.exit.At)
 	}
 }
 
-func (c *container) noteExit(p *process) {
+func (c *container) recordExit(p *process) {
 	c.oomKilled = c.oomKilled || p.exit.OOMKilled
 	c.finishedNames.add(p.program)
 }
 
 func (c *container) isNamedBy(word string) bool { return docker.Means(word, c.id, c.name) }
 
-// entries yields each job's entry for the containers that a task is in, from the innermost.
-func (t *task) entries(yield func(*container) bool) {
-	for ; t != nil; t = t.outer {
-		for _, c := range t.containers {
-			if !yield(c) {
-				return
-			}
-		}
-	}
+func (j *Job) hasContainerNamed(word string) bool {
+	return slices.ContainsFunc(j.containers.inOrder, func(c *container) bool { return c.isNamedBy(word) })
 }
 
-// containerOf returns the innermost of the job's containers that a process is in, or nil.
-func (j *Job) containerOf(p *process) *container { return j.entryFor(p.task) }
-
-func (j *Job) entryFor(t *task) *container {
-	for c := range t.entries {
+// containerOf returns the innermost of the job's containers that a task is in, or nil. The task may be nil.
+func (j *Job) containerOf(t *task) *container {
+	for c := range t.allContainers {
 		if c.job == j {
 			return c
 		}
@@ -112,54 +114,39 @@ func (j *Job) entryFor(t *task) *container {
 	return nil
 }
 
-// homeOf is containerOf for a live process, and takes a monitor to be in its container.
-func (j *Job) homeOf(p *process) *container {
-	if monitor := p.run.monitor; monitor != nil && monitor.task != nil {
-		return cmp.Or(j.entryFor(monitor.task), j.containerOf(p))
+// containerOrMonitored returns the job's container that a live process monitors or runs in, or nil.
+func (j *Job) containerOrMonitored(p *process) *container {
+	if monitor := p.run.monitor; monitor != nil {
+		return cmp.Or(j.containerOf(monitor.task), j.containerOf(p.task))
 	}
-	return j.containerOf(p)
+	return j.containerOf(p.task)
 }
 
-func (c *container) idOrNothing() string {
-	if c == nil {
-		return ""
-	}
-	return c.id
-}
-
-// containersRunning returns those that some of these live members run in, other than by an exec.
-func containersRunning(members []*process) map[*container]bool {
-	runs := map[*container]bool{}
-	for _, p := range members {
+// containersRunning returns the containers in which one of the processes runs, other than through an exec.
+func containersRunning(processes []*process) map[*container]bool {
+	running := map[*container]bool{}
+	for _, p := range processes {
 		for t := p.task; t != nil; t = t.outer {
 			for _, c := range t.containers {
-				runs[c] = runs[c] || !t.IsExec
+				running[c] = running[c] || !t.IsExec
 			}
 		}
 	}
-	return runs
+	return running
 }
 
-func (j *Job) containerViews(listed listing, left remains) []Container {
-	leaks, keeps := containersRunning(left.leaked), containersRunning(left.kept)
-	var views []Container
+func (j *Job) containerViews(listed listing, left leftovers) (views []Container) {
+	hasLeaked, hasKept := containersRunning(left.leaked), containersRunning(left.kept)
 	for _, c := range j.containers.inOrder {
 		view := Container{
-			ID: c.id, Name: c.name, Podman: c.podman, Client: j.Root(), Processes: c.processes, Peak: c.ledger.highest(),
-			Restarts: c.restarts, Started: c.started, Leaked: c.started && leaks[c], OOMKilled: c.oomKilled,
-			Kept: c.started && !leaks[c] && (keeps[c] || c.isKept(left.keep)),
+			ID: c.id, Name: c.name, Podman: c.podman, Client: j.Root(), Processes: c.processes, Peak: c.ledger.Peak(),
+			Restarts: c.restarts, Started: c.started, Leaked: c.started && hasLeaked[c], OOMKilled: c.oomKilled,
+			Kept: c.started && !hasLeaked[c] && (hasKept[c] || c.isKept(left.keep)),
 		}
-		for p := c.client; p != nil; p = p.parent {
-			if listed.has(p) {
-				view.Client = p.id
-				break
-			}
+		if client := listed.nearest(c.client); client != nil {
+			view.Client = client.id
 		}
 		views = append(views, view)
 	}
 	return views
-}
-
-func (j *Job) hasContainerNamed(word string) bool {
-	return j.open && slices.ContainsFunc(j.containers.inOrder, func(c *container) bool { return c.isNamedBy(word) })
 }

@@ -6,10 +6,10 @@ import (
 	"github.com/brood/brood/internal/docker"
 )
 
-// A client may start a container by its name, while a runtime is told only its ID.
-// So the model learns names from the requests that create and rename containers.
+// A client may start a container by its name, but a runtime is given only its ID.
+// So the model takes names from the requests that create and rename containers.
 
-// containerKey tells apart the containers of several engines.
+// containerKey distinguishes the containers of several engines.
 type containerKey struct {
 	engine realm
 	id     string
@@ -17,14 +17,14 @@ type containerKey struct {
 
 const maxNames = 16384
 
-func (m *Model) nameContainer(key containerKey, name string) {
+func (m *Model) setContainerName(key containerKey, name string) {
 	if key.id == "" || name == "" {
 		return
 	}
 	if m.docker.names == nil {
 		m.docker.names = map[containerKey]string{}
 	}
-	// Any name may make room. Nearly all are of containers that are long gone.
+	// It does not matter which name is evicted, since nearly all belong to containers that are gone.
 	for other := range m.docker.names {
 		if len(m.docker.names) < maxNames {
 			break
@@ -32,38 +32,41 @@ func (m *Model) nameContainer(key containerKey, name string) {
 		delete(m.docker.names, other)
 	}
 	m.docker.names[key] = name
-	m.learnName(name)
+	m.addKnownName(name)
 }
 
 func (m *Model) renameContainer(r *request) {
-	ids := map[string]bool{r.Target: docker.IsID(r.Target)}
+	ids := map[string]bool{}
+	if docker.IsID(r.Target) {
+		ids[r.Target] = true
+	}
 	for key, name := range m.docker.names {
 		if key.engine == r.engine && docker.Means(r.Target, key.id, name) {
 			ids[key.id] = true
 		}
 	}
-	for _, job := range followingDocker(m.jobs) {
+	for _, job := range jobsFollowingDocker(m.jobs) {
 		for id, name := range job.ContainerNames {
-			if _, newer := m.docker.names[containerKey{r.engine, id}]; !newer && docker.Means(r.Target, id, name) {
+			_, hasNewerName := m.docker.names[containerKey{r.engine, id}]
+			if !hasNewerName && docker.Means(r.Target, id, name) {
 				ids[id] = true
 			}
 		}
 		for _, c := range job.containers.inOrder {
-			if c.engine == r.engine && docker.Means(r.Target, c.id, c.name) {
-				ids[c.id], c.name = true, r.Name
+			if c.engine == r.engine && c.isNamedBy(r.Target) {
+				ids[c.id] = true
+				c.name = r.Name
 			}
 		}
 	}
-	for id, isMeant := range ids {
-		if isMeant {
-			m.nameContainer(containerKey{r.engine, id}, r.Name)
-		}
+	for id := range ids {
+		m.setContainerName(containerKey{r.engine, id}, r.Name)
 	}
 }
 
-// nameOf returns the name of a task's container, or "". A job's own list is the
-// word of its client, and so serves that job alone.
-func (m *Model) nameOf(t *task, jobs []*Job) string {
+// containerName returns the name of a task's container, or "". A job's ContainerNames
+// come from its client and are not verified, so only those of the given jobs are used.
+func (m *Model) containerName(t *task, jobs ...*Job) string {
 	name := m.docker.names[containerKey{t.realm, t.Container}]
 	for _, job := range jobs {
 		if name == "" {
@@ -73,20 +76,21 @@ func (m *Model) nameOf(t *task, jobs []*Job) string {
 	return name
 }
 
-// knowsTarget reports whether the model can tell which container a request's target means.
-func (m *Model) knowsTarget(target string) bool {
-	return docker.IsStartOfID(target) || m.docker.known[target]
+// isKnownTarget reports whether the model can determine which container a request's target refers to.
+func (m *Model) isKnownTarget(target string) bool {
+	return docker.IsStartOfID(target) || m.docker.knownNames[target]
 }
 
-// learnName is for knowsTarget, which errs on the safe side if it forgets one.
-func (m *Model) learnName(name string) {
-	if m.docker.known == nil || len(m.docker.known) == maxNames {
-		m.docker.known = map[string]bool{}
+// addKnownName may drop all earlier names. That is safe, since an unknown target only makes the model more cautious.
+func (m *Model) addKnownName(name string) {
+	if m.docker.knownNames == nil || len(m.docker.knownNames) == maxNames {
+		m.docker.knownNames = map[string]bool{}
 	}
-	m.docker.known[name] = true
+	m.docker.knownNames[name] = true
 }
 
-// mayMean also allows for a few digits of the ID, and for a name that Docker made up. It is too loose to claim by.
-func (m *Model) mayMean(target string, c *container) bool {
-	return c.isNamedBy(target) || (c.name == "" || strings.HasPrefix(c.id, target)) && !m.knowsTarget(target)
+// mayReferTo is like isNamedBy, but also accepts a very short prefix of the ID, and a name
+// that Docker may have generated. It is too loose for deciding who gets a container.
+func (m *Model) mayReferTo(target string, c *container) bool {
+	return c.isNamedBy(target) || (c.name == "" || strings.HasPrefix(c.id, target)) && !m.isKnownTarget(target)
 }

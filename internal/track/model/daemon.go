@@ -7,15 +7,21 @@ import (
 	"github.com/brood/brood/internal/classify/program"
 )
 
-// maxDaemons bounds the instances that a job remembers. The rest of a kind count as one.
-const maxDaemons = 256
+// Some programs, such as Gradle and tmux, are clients that hand their work to a daemon.
+// If that daemon is not a member, the job's figures miss the work, and its report says so.
 
-// daemons is what a job knows of those that its members have asked for work.
+// daemons records the daemons that a job runs or uses.
 type daemons struct {
-	// own are members. outside were not when a client of theirs ended, and undecided
-	// had clients whose end was only polled, perhaps before their server was found.
-	own, outside, undecided []handoff.Daemon
+	// own are members of the job.
+	own []handoff.Daemon
+	// outside were not members when one of their clients exited.
+	outside []handoff.Daemon
+	// undecided is like outside, but polling saw the exit, and may yet find the daemon in the job.
+	undecided []handoff.Daemon
 }
+
+// maxDaemons bounds each list. Beyond it, all instances of one kind of daemon count as one.
+const maxDaemons = 256
 
 func addDaemon(list []handoff.Daemon, d handoff.Daemon) []handoff.Daemon {
 	if len(list) >= maxDaemons && !slices.Contains(list, d) {
@@ -27,51 +33,62 @@ func addDaemon(list []handoff.Daemon, d handoff.Daemon) []handoff.Daemon {
 	return append(list, d)
 }
 
-// noteDaemon is called when a process takes on the program of an invocation.
-func (p *process) noteDaemon(invocation *program.Invocation) {
+// classifyDaemon records whether the new program of a process is a daemon, or the client of one.
+func (p *process) classifyDaemon(invocation *program.Invocation) {
+	p.run.daemon = nil
+	p.run.requestsSeen = false
 	d, part := handoff.PartOf(invocation)
-	p.run.asks, p.run.followed = nil, false
-	// Polling sees no fork, and finds such a server as an orphan.
-	if part == handoff.Server || part == handoff.Client && d.ForksItsServer() && p.uncertain {
-		p.noteOwn(d)
+	// A server that was forked without an exec looks like its client. Polling finds it as an orphan.
+	isForkedServer := part == handoff.Client && d.ForksItsServer() && p.creatorUnknown
+	if part == handoff.Server || isForkedServer {
+		p.addOwnDaemon(d)
 	} else if part == handoff.Client {
-		p.run.asks = new(d)
+		p.run.daemon = new(d)
 	}
 }
 
-func (p *process) noteOwn(d handoff.Daemon) {
+func (p *process) addOwnDaemon(d handoff.Daemon) {
 	for job := range openJobs(p.run.jobs) {
 		job.daemons.own = addDaemon(job.daemons.own, d)
 	}
 }
 
-// noteFork sees a client start its own server.
-func (p *process) noteFork() {
-	if d := p.run.asks; d != nil && d.ForksItsServer() {
-		p.noteOwn(*d)
+// recordServerFork is called when p forks. Some clients fork only to start their own server.
+func (p *process) recordServerFork() {
+	if d := p.run.daemon; d != nil && d.ForksItsServer() {
+		p.addOwnDaemon(*d)
 	}
 }
 
-// noteClientEnd judges a client now, since a server that the job starts later did not do its work.
-func (p *process) noteClientEnd() {
+// recordDaemonUse records whether an exiting client has used a daemon outside its jobs. This
+// cannot wait until the job ends, because a daemon that the job starts later did not do the work.
+func (p *process) recordDaemonUse() {
+	d := p.run.daemon
+	if d == nil || d.FailsWithoutWork() && p.exit.Status.ExitStatus() > 0 {
+		return
+	}
 	for job := range openJobs(p.run.jobs) {
 		switch {
-		case !p.asksOutside(job), p.run.asks.FailsWithoutWork() && p.exit.Status.ExitStatus() > 0:
+		case !p.usesOutsideDaemon(job):
 		case p.exit.Traced:
-			job.daemons.outside = addDaemon(job.daemons.outside, *p.run.asks)
+			job.daemons.outside = addDaemon(job.daemons.outside, *d)
 		default:
-			job.daemons.undecided = addDaemon(job.daemons.undecided, *p.run.asks)
+			job.daemons.undecided = addDaemon(job.daemons.undecided, *d)
 		}
 	}
 }
 
-func (p *process) asksOutside(job *Job) bool {
-	d := p.run.asks
-	return d != nil && !(p.run.followed && job.followsDocker()) && !slices.Contains(job.daemons.own, *d) && !p.runsInside(*d, job)
+func (p *process) usesOutsideDaemon(job *Job) bool {
+	d := p.run.daemon
+	if d == nil || p.run.requestsSeen && job.followsDocker() {
+		return false
+	}
+	return !slices.Contains(job.daemons.own, *d) && !p.runsBelowOwnDaemon(*d, job)
 }
 
-// runsInside reports whether a client was started by the job's own daemon, which it then finds by its environment.
-func (p *process) runsInside(d handoff.Daemon, job *Job) bool {
+// runsBelowOwnDaemon reports whether a client was started by the job's own daemon.
+// Such a client finds that daemon through its environment, and so names no instance.
+func (p *process) runsBelowOwnDaemon(d handoff.Daemon, job *Job) bool {
 	if d.Instance != "" || !d.ForksItsServer() {
 		return false
 	}
@@ -83,7 +100,7 @@ func (p *process) runsInside(d handoff.Daemon, job *Job) bool {
 	return false
 }
 
-// outsideDaemons names the daemons that the job has asked for work, and that were no members.
+// outsideDaemons returns the names of the daemons that did work for the job without being members.
 func (j *Job) outsideDaemons(live []*process) (names []string) {
 	outside := slices.Clone(j.daemons.outside)
 	for _, d := range j.daemons.undecided {
@@ -92,11 +109,11 @@ func (j *Job) outsideDaemons(live []*process) (names []string) {
 		}
 	}
 	for _, p := range live {
-		if p.asksOutside(j) {
-			outside = append(outside, *p.run.asks)
+		if p.usesOutsideDaemon(j) {
+			outside = append(outside, *p.run.daemon)
 		}
 	}
-	// The instance of a server that is older than the job is unknown, so it stands for all of its kind.
+	// The instance of an adopted daemon is unknown, so it is assumed to serve every client of its kind.
 	adopted := map[string]bool{}
 	for p := range j.adopted {
 		adopted[handoff.ServerName(&p.program.Names)] = true

@@ -8,35 +8,38 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// Cause is why a process ended badly.
+// Cause is why a process ended abnormally.
 type Cause uint8
 
 // The causes.
 const (
+	// Fault is a crash, such as a SIGSEGV or an abort.
 	Fault Cause = iota + 1
+	// OOM is a kill by the kernel's OOM killer.
 	OOM
+	// Limit is a resource limit on CPU time or file size.
 	Limit
 	// Killed is a SIGKILL from a process outside the job.
 	Killed
 )
 
-// Death is a bad end.
+// Death is an abnormal end of a process.
 type Death struct {
 	Process event.ID
 	Cause   Cause
 	// Kill is nil unless a SIGKILL was seen.
 	Kill *event.Kill
-	// Mark is the innermost at the end. Nil is none.
+	// Mark is the job's innermost mark at that time, or nil.
 	Mark *string
 }
 
-// death is what a process keeps of an end that may be bad. Whether a SIGKILL is depends on the job.
+// death is an end that may be abnormal. For a SIGKILL that depends on the job, as countsAsDeath describes.
 type death struct {
 	cause Cause
 	kill  *event.Kill
-	// senderJobs are those of the process that sent the SIGKILL.
+	// senderJobs are the jobs that sent the SIGKILL, or asked Docker for it.
 	senderJobs []*Job
-	span       *span
+	marks      *markChain
 }
 
 // Kill implements event.Sink.
@@ -48,21 +51,25 @@ func (m *Model) Kill(e event.Kill) {
 	}
 	p.death = &death{kill: &e}
 	if sender := m.find(e.Sender.ID); sender != nil {
-		p.death.senderJobs, e.Sender.Nesting = sender.run.jobs, sender.nesting
+		p.death.senderJobs = sender.run.jobs
+		p.death.kill.Sender.Nesting = sender.nesting
 	}
-	for c := range p.task.entries {
-		p.death.senderJobs = slices.Concat(p.death.senderJobs, m.askersOfEnd(c))
+	for c := range p.task.allContainers {
+		p.death.senderJobs = slices.Concat(p.death.senderJobs, m.jobsStopping(c))
 	}
 }
 
-// judgeEnd is called once a process's exit is recorded.
-func (m *Model) judgeEnd(p *process) {
+// recordDeath classifies p.exit. It leaves p.death set only if a job counts the end as a death, or may do so later.
+func (p *process) recordDeath() {
 	var d death
-	if p.death != nil && p.exit.Status.Signal() == syscall.SIGKILL {
+	signal := p.exit.Status.Signal()
+	if p.death != nil && signal == syscall.SIGKILL {
 		d = *p.death
 	}
-	switch signal := p.exit.Status.Signal(); {
+	p.death = nil
+	switch {
 	case !p.exit.Observed:
+		return
 	case p.exit.OOMKilled:
 		d.cause = OOM
 	case browser.IsFault(p.exit.Status, p.role):
@@ -71,41 +78,45 @@ func (m *Model) judgeEnd(p *process) {
 		d.cause = Limit
 	case d.kill != nil && d.kill.Sent && !d.kill.FromBrood:
 		d.cause = Killed
+	default:
+		return
 	}
-	if p.death = nil; d.cause != 0 && p.task.isUndecided() {
-		p.death = new(d)
-	}
+	isNeeded := p.task.awaitsClaim()
 	for job := range openJobs(p.run.jobs) {
-		if !job.isDeath(&d) {
-			continue
-		}
-		if job.deathCount++; p.death == nil {
-			p.death = new(d)
+		if job.countsAsDeath(&d) {
+			job.deathCount++
+			isNeeded = true
 		}
 	}
-	if n := len(p.run.scopes); p.death != nil && n > 0 {
-		p.death.span = p.run.scopes[n-1].span
+	if isNeeded {
+		d.marks = p.currentMarks()
+		p.death = new(d)
 	}
 }
 
-// isDeath reports whether an end is a death of this job's. A job may kill its own
-// members, and so may whoever launched it, as brood does.
-func (j *Job) isDeath(d *death) bool {
-	if d == nil || d.cause != Killed {
-		return d != nil && d.cause != 0
+// countsAsDeath reports whether d, which may be nil, is a death for this job. A job
+// may kill its own members, and so may the process that launched it, as brood does.
+func (j *Job) countsAsDeath(d *death) bool {
+	if d == nil || d.cause == 0 {
+		return false
 	}
-	return !slices.Contains(d.senderJobs, j) && (d.kill.Sender.ID != j.launcher || j.launcher == event.ID{})
+	if d.cause != Killed {
+		return true
+	}
+	isFromLauncher := j.launcher != (event.ID{}) && d.kill.Sender.ID == j.launcher
+	return !isFromLauncher && !slices.Contains(d.senderJobs, j)
 }
 
 func (j *Job) deathsAmong(finished []*process) (deaths []Death) {
 	for _, p := range finished {
-		if d := p.death; j.isDeath(d) {
-			deaths = append(deaths, Death{Process: p.id, Cause: d.cause, Kill: d.kill, Mark: d.span.nameIn(j)})
+		if d := p.death; j.countsAsDeath(d) {
+			deaths = append(deaths, Death{Process: p.id, Cause: d.cause, Kill: d.kill, Mark: d.marks.nameIn(j)})
 		}
 	}
 	return deaths
 }
 
+// crashed reports whether the process was OOM-killed, or was in a browser and died of a fault.
 func (p *process) crashed() bool {
 	return p.exit.OOMKilled || p.browser != nil && p.exit.Observed && browser.IsFault(p.exit.Status, p.role)
 }

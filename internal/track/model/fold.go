@@ -9,30 +9,45 @@ import (
 	"github.com/brood/brood/internal/classify/browser"
 )
 
-// Folded stands for finished processes of one executable that are not listed.
+// Folded sums up the finished processes of one executable that a job no longer lists.
 type Folded struct {
-	// Executable is empty for those beyond the first maxFoldedExecutables.
+	// Executable is empty for the group of all that did not fit into maxFoldedExecutables.
 	Executable string
 	Processes  int
 	// CPU is in nanoseconds, and known if Traced.
 	CPU    int64
 	Traced bool
-	// PeakPrivate is that of the heaviest, and known if Measured.
+	// PeakPrivate is the highest private peak among them, and known if Measured.
 	PeakPrivate uint64
 	Measured    bool
-	// RendererPeak is the private peak of the heaviest renderer or extension, or 0.
+	// RendererPeak is the highest private peak of a renderer or an extension, or 0.
 	RendererPeak uint64
 }
 
 const maxFoldedExecutables = 1000
 
+// folded holds the totals of all the folded processes of a job.
 type folded struct {
 	byExecutable       map[string]*Folded
 	crashed, oomKilled int
 }
 
-// weight says how notable a finished process is. A parent weighs at least as
-// much as its children, so that what stays listed is still a tree.
+// listFinished adds a process to the job's list, and folds the list if it has grown too long.
+func (j *Job) listFinished(p *process) {
+	j.finished = append(j.finished, p)
+	p.listCount++
+	if p.parent != nil {
+		p.parent.childWeight = max(p.parent.childWeight, p.weight())
+	}
+	// Folding sorts the whole list, so it waits until there is a batch to remove.
+	if limit := max(j.MaxProcesses, j.lenAfterFold); len(j.finished)-limit > limit/16+64 {
+		j.foldTo(j.MaxProcesses)
+	}
+}
+
+// weight says how notable a finished process is. Deaths rank highest, then browsers,
+// then processes with a role, and within each rank a higher peak. A parent weighs
+// more than its children, so that the processes that stay listed still form a tree.
 func (p *process) weight() uint64 {
 	const (
 		hasRole = 1 << (60 + iota)
@@ -53,7 +68,9 @@ func (p *process) weight() uint64 {
 	return max(weight, p.childWeight+1)
 }
 
-// foldTo leaves the job's list with its most notable finished processes.
+func isNil(p *process) bool { return p == nil }
+
+// foldTo shortens the job's list to its most notable finished processes, and adds the others to the totals.
 func (j *Job) foldTo(limit int) {
 	if len(j.finished) <= limit {
 		return
@@ -62,72 +79,73 @@ func (j *Job) foldTo(limit int) {
 	j.eachExcess(limit, func(i int, p *process) {
 		j.folded.add(p)
 		foldedAParent = foldedAParent || p.childWeight > 0
-		p.listings--
+		p.listCount--
 		j.finished[i] = nil
 	})
-	j.finished = slices.DeleteFunc(j.finished, func(p *process) bool { return p == nil })
-	j.unfolded = len(j.finished)
+	j.finished = slices.DeleteFunc(j.finished, isNil)
+	j.lenAfterFold = len(j.finished)
+	j.arguments.isStale = true
 	if foldedAParent {
 		for _, p := range j.finished {
-			p.skipForgottenAncestors()
+			p.skipUnlistedAncestors()
 		}
 	}
 }
 
-// foldedTo returns what foldTo would leave, and changes nothing.
-func (j *Job) foldedTo(limit int) ([]*process, *folded) {
+// previewFold returns the list and the totals that foldTo would leave, without changing the job.
+func (j *Job) previewFold(limit int) ([]*process, *folded) {
 	if len(j.finished) <= limit {
 		return j.finished, &j.folded
 	}
-	finished, rest := slices.Clone(j.finished), j.folded
-	rest.byExecutable = maps.Clone(rest.byExecutable)
-	for executable, group := range rest.byExecutable {
-		rest.byExecutable[executable] = new(*group)
+	totals := j.folded
+	totals.byExecutable = maps.Clone(totals.byExecutable)
+	for executable, group := range totals.byExecutable {
+		totals.byExecutable[executable] = new(*group)
 	}
+	finished := slices.Clone(j.finished)
 	j.eachExcess(limit, func(i int, p *process) {
-		rest.add(p)
+		totals.add(p)
 		finished[i] = nil
 	})
-	return slices.DeleteFunc(finished, func(p *process) bool { return p == nil }), &rest
+	return slices.DeleteFunc(finished, isNil), &totals
 }
 
-// eachExcess calls fold for the least notable finished processes beyond the limit, and of equals the latest.
+// eachExcess calls fold for the least notable finished processes beyond the limit.
+// Among processes of equal weight, it picks those that exited last.
 func (j *Job) eachExcess(limit int, fold func(index int, p *process)) {
-	const indispensable = math.MaxUint64
-	weigh := func(p *process) uint64 {
-		if p == j.root || p.liveChildren > 0 { // It may be named as the owner of a leak.
-			return indispensable
+	const neverFolded = math.MaxUint64
+	weightOf := func(p *process) uint64 {
+		// The parent of a live process may have to be named as the owner of a leak.
+		if p == j.root || p.liveChildren > 0 {
+			return neverFolded
 		}
 		return p.weight()
 	}
-	j.weights = slices.Grow(j.weights[:0], len(j.finished))[:len(j.finished)]
-	weights := j.weights
-	for i, p := range j.finished {
-		weights[i] = weigh(p)
+	j.weights = slices.Grow(j.weights[:0], len(j.finished))
+	for _, p := range j.finished {
+		j.weights = append(j.weights, weightOf(p))
 	}
-	slices.Sort(weights)
-	dispensable, _ := slices.BinarySearch(weights, indispensable)
-	excess := min(len(weights)-limit, dispensable)
+	slices.Sort(j.weights)
+	foldable, _ := slices.BinarySearch(j.weights, neverFolded)
+	excess := min(len(j.weights)-limit, foldable)
 	if excess == 0 {
 		return
 	}
-	threshold := weights[excess-1]
-	below, _ := slices.BinarySearch(weights, threshold)
-	tiesToFold := excess - below
+	threshold := j.weights[excess-1]
+	belowThreshold, _ := slices.BinarySearch(j.weights, threshold)
+	tiesToFold := excess - belowThreshold
 
-	for i, p := range slices.Backward(j.finished) {
-		weight := weigh(p)
+	// Most older processes have survived an earlier fold, so going backward usually ends early.
+	for i := len(j.finished) - 1; excess > 0; i-- {
+		weight := weightOf(j.finished[i])
 		if weight > threshold || weight == threshold && tiesToFold == 0 {
 			continue
 		}
 		if weight == threshold {
 			tiesToFold--
 		}
-		fold(i, p)
-		// Most of the older ones have outweighed an earlier batch, and need no second look.
-		if excess--; excess == 0 {
-			return
-		}
+		fold(i, j.finished[i])
+		excess--
 	}
 }
 
@@ -160,10 +178,9 @@ func (f *folded) add(p *process) {
 	}
 }
 
-// groups returns the most numerous first.
-func (f *folded) groups() []Folded {
-	var groups []Folded
-	for group := range maps.Values(f.byExecutable) {
+// views returns the groups with the most processes first.
+func (f *folded) views() (groups []Folded) {
+	for _, group := range f.byExecutable {
 		groups = append(groups, *group)
 	}
 	slices.SortFunc(groups, func(a, b Folded) int {

@@ -2,33 +2,38 @@ package model
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
-// DefaultMaxProcesses is how many processes a job lists unless told otherwise.
+// DefaultMaxProcesses is how many processes a job lists if its Spec does not say.
 const DefaultMaxProcesses = 200_000
 
-// Spec is what is fixed about a job before it begins.
+// Spec is the settings of a job, which are fixed before it begins.
 type Spec struct {
-	// Name and Owner are the agent's job ID and user. Namespace is the init of that user's
-	// PID namespace, and NamespaceName the agent's name for it. Both are zero for the agent's own.
-	Name          string
-	Owner         uint32
+	// Name is the job's ID in the agent, and Owner is the user who started it there.
+	Name  string
+	Owner uint32
+	// Namespace is the init process of the owner's PID namespace, and NamespaceName is
+	// the agent's name for it. Both are zero for the agent's own namespace.
 	Namespace     event.ID
 	NamespaceName string
-	// MaxProcesses bounds the list of processes, not the totals.
+	// MaxProcesses bounds the list of processes. The totals still count all of them.
 	MaxProcesses int
-	FullArgv     bool
-	// Containers makes members of the containers that the job asks for.
+	// FullArgv keeps whole command lines.
+	FullArgv bool
+	// Containers makes the processes of the containers that the job starts members of it.
 	Containers bool
-	// ContainerNames has the names of those that are older than the job, by their IDs.
+	// ContainerNames has the names of the containers that are older than the job, by their IDs.
 	ContainerNames map[string]string
-	// ContainersUnseen, unless nil, is why the source cannot show the requests to Docker.
+	// ContainersUnseen, if not nil, is why the source of events cannot report requests to Docker.
 	ContainersUnseen error
 }
 
+// mayLaunch reports whether a process of this user and PID namespace may become the job's root.
 func (s *Spec) mayLaunch(uid uint32, nesting *event.Nesting) bool {
 	if s.Namespace != (event.ID{}) {
 		return s.Owner == uid && nesting.PIDIn(s.Namespace) != 0
@@ -36,51 +41,59 @@ func (s *Spec) mayLaunch(uid uint32, nesting *event.Nesting) bool {
 	return s.Owner == 0 || s.Owner == uid
 }
 
-// Job is a root process and all that descends from it. Once closed it is only
-// a label on the processes that it left behind.
+// Job is a root process and all its descendants. Once it is closed, it only
+// identifies the processes that it left running.
 type Job struct {
 	Spec
-	// FilesSince is the job's start by the clock of [event.Shared].FileBorn.
+	// FilesSince is the job's start on the clock of [event.Shared].FileBorn.
 	FilesSince int64
 
-	model     *Model
-	root      *process
-	aboveRoot *ancestry
-	// launcher created the root, unless the job was adopted.
+	model *Model
+	// root is nil until it is created.
+	root *process
+	// rootAncestry is the part of each member's ancestry that lies outside the job.
+	rootAncestry *ancestry
+	// launcher created the root. It is zero for an adopted job.
 	launcher event.ID
 	started  event.Time
 	open     bool
-	*contents
+	*openState
 }
 
-// contents is dropped when the job is closed.
-type contents struct {
-	ledger     ledger
-	processes  int
-	cpu        int64
-	lastExit   event.Time
-	finished   []*process // in order of their ends
-	folded     folded
-	unfolded   int // how many the last folding left
-	keptBytes  int
+// openState is the part of a job that is dropped when it is closed.
+type openState struct {
+	// ledger is allocated separately, because other ledgers may point to it after the job is closed.
+	ledger *memory.Ledger
+	// processes and deathCount include the folded processes, as does cpu, which is in nanoseconds.
+	processes, deathCount int
+	cpu                   int64
+	lastExit              event.Time
+
+	// finished is in the order of the exits.
+	finished []*process
+	folded   folded
+	// lenAfterFold is how many finished processes the last fold left.
+	lenAfterFold int
+	// weights is scratch space for folding.
+	weights []uint64
+	// finishedNames distinguishes a mistyped --keep from one whose process has exited.
+	finishedNames nameSet
+	arguments     argumentBudget
+
 	marks      marks
 	workers    workers
 	containers containers
-	// init is the process that Namespace names.
-	init *process
-	// weights is the scratch space of folding.
-	weights []uint64
-	// finishedNames tells a mistyped --keep from one whose process has ended.
-	finishedNames nameSet
-	// adopted ran before the job began. They and the excused are never leaks.
+	daemons    daemons
+	// namespaceInit is the process that Spec.Namespace names.
+	namespaceInit *process
+	// adopted ran before the job began, and excused were passed to Excuse. Neither are ever leaks.
 	adopted, excused map[*process]bool
 
-	lossy      bool
-	losses     [event.Causes]uint64
-	cutLines   int
-	gaps       []string
-	daemons    daemons
-	deathCount int
+	// These say why the job's record is incomplete. Snapshot documents them.
+	lossy    bool
+	losses   [event.Causes]uint64
+	cutLines int
+	gaps     []string
 }
 
 func (m *Model) newJob(spec Spec, at event.Time) *Job {
@@ -88,15 +101,15 @@ func (m *Model) newJob(spec Spec, at event.Time) *Job {
 	if spec.MaxProcesses <= 0 {
 		spec.MaxProcesses = DefaultMaxProcesses
 	}
-	job := &Job{Spec: spec, model: m, started: m.now, open: true, contents: &contents{
-		ledger:  ledger{history: new(history)},
-		init:    m.find(spec.Namespace),
-		adopted: map[*process]bool{},
-		excused: map[*process]bool{},
+	job := &Job{Spec: spec, model: m, started: m.now, open: true, openState: &openState{
+		ledger:        &memory.Ledger{History: new(memory.History)},
+		namespaceInit: m.find(spec.Namespace),
+		adopted:       map[*process]bool{},
+		excused:       map[*process]bool{},
 	}}
 	m.jobs = append(m.jobs, job)
 	for _, name := range spec.ContainerNames {
-		m.learnName(name)
+		m.addKnownName(name)
 	}
 	return job
 }
@@ -108,32 +121,34 @@ func (m *Model) Expect(spec Spec, thread int, at event.Time) *Job {
 	return job
 }
 
-func (j *Job) begin(root *process) {
-	j.root, j.aboveRoot, j.started = root, root.run.ancestry, root.id.Start
-	root.run.jobs = with(root.run.jobs, j)
-	j.count()
+func (j *Job) setRoot(root *process, launcher event.ID) {
+	j.root, j.rootAncestry = root, root.run.ancestry
+	j.started = root.id.Start
+	j.launcher = launcher
+	root.run.jobs = appendCopy(root.run.jobs, j)
+	j.countMember()
 }
 
-// Adopt opens a job on a live process and its live descendants.
-// It returns nil if there is no such process.
+// Adopt opens a job on a live process and its live descendants. It returns nil if there is no such process.
 func (m *Model) Adopt(spec Spec, id event.ID, at event.Time) *Job {
 	root := m.find(id)
 	if root == nil {
 		return nil
 	}
 	job := m.newJob(spec, at)
-	job.root, job.aboveRoot = root, root.run.ancestry
-	for _, p := range m.liveTree(root) {
-		p.run.jobs = with(p.run.jobs, job)
+	job.root, job.rootAncestry = root, root.run.ancestry
+	isMember := func(p *process) bool { return p == root || p.descendsFrom(root) && !p.isAttachedBelow(root) }
+	for _, p := range m.liveWhere(isMember) {
+		p.run.jobs = appendCopy(p.run.jobs, job)
 		job.adopted[p] = true
-		job.count()
-		job.ledger.enter(p)
+		job.countMember()
+		p.enterLedger(job.ledger)
 	}
-	job.ledger.settle(m.now)
+	job.ledger.UpdatePeaks(m.now)
 	return job
 }
 
-// Root returns the job's root, or the zero ID while that is yet to be created.
+// Root returns the job's root, or the zero ID until that is created.
 func (j *Job) Root() event.ID {
 	if j.root == nil {
 		return event.ID{}
@@ -144,75 +159,66 @@ func (j *Job) Root() event.ID {
 // Open reports whether the job is still being tracked.
 func (j *Job) Open() bool { return j.open }
 
-// Empty reports whether the open job has begun, and has no member that runs.
-func (j *Job) Empty() bool { return j.root != nil && j.ledger.history.processes == 0 }
+// Empty reports whether the job has begun and has no live member. The job must be open.
+func (j *Job) Empty() bool { return j.root != nil && j.ledger.History.Processes == 0 }
 
-// Memory returns the open job's private and shared memory now.
-func (j *Job) Memory() uint64 { return j.ledger.now.Memory }
+// Memory returns the job's private plus shared memory now, in bytes. The job must be open.
+func (j *Job) Memory() uint64 { return j.ledger.Now().Memory }
 
-// Members adds up the running members of the open jobs.
-func (m *Model) Members() (count int) {
-	for _, job := range m.jobs {
-		count += job.ledger.history.processes
-	}
-	return count
-}
-
-// Lossy reports whether events of the open job were lost.
+// Lossy reports whether events about the job were lost. The job must be open.
 func (j *Job) Lossy() bool { return j.lossy }
 
-// NoteGap makes the job's evidence incomplete, for the reason in this sentence.
+// LiveIDs returns the job's live members, oldest first.
+func (j *Job) LiveIDs() []event.ID { return idsOf(j.liveMembers()) }
+
+// NoteGap records a reason, worded for users, why the job's evidence is incomplete.
 func (j *Job) NoteGap(reason string) {
 	if j.open && !slices.Contains(j.gaps, reason) {
 		j.gaps = append(j.gaps, reason)
 	}
 }
 
-func (j *Job) count() {
+// Members returns the total number of live members of the open jobs.
+func (m *Model) Members() (count int) {
+	for _, job := range m.jobs {
+		count += job.ledger.History.Processes
+	}
+	return count
+}
+
+func (j *Job) countMember() {
 	j.processes++
-	j.ledger.history.processes++
+	j.ledger.History.Processes++
 }
 
-func (j *Job) finish(p *process, at event.Time) {
-	j.ledger.history.processes--
-	j.ledger.settle(at)
-	j.cpu += p.exit.CPU
-	j.lastExit = at
-	j.finished = append(j.finished, p)
-	j.finishedNames.add(p.program)
-	p.listings++
-	if p.parent != nil {
-		p.parent.childWeight = max(p.parent.childWeight, p.weight())
-	}
-	// Folding sorts, so it waits for a batch.
-	if room := max(j.MaxProcesses, j.unfolded); len(j.finished)-room > room/16+64 {
-		j.foldTo(j.MaxProcesses)
-	}
-}
-
+// has reports whether a live process is a member.
 func (j *Job) has(p *process) bool { return slices.Contains(p.run.jobs, j) }
 
-// release ends the tracking. Leaked processes keep the job as their label.
-func (j *Job) release() {
+func (j *Job) liveMembers() []*process { return j.model.liveWhere(j.has) }
+
+// stopTracking closes the job. Its leaks keep it in their lists of jobs, so that they can be traced to it later.
+func (j *Job) stopTracking() {
 	m := j.model
-	for _, p := range m.liveWhere(j.has) {
-		j.ledger.leave(p)
+	isThis := func(other *Job) bool { return other == j }
+	for _, p := range j.liveMembers() {
+		p.leaveLedger(j.ledger)
 		if j.adopted[p] || j.excused[p] {
-			p.run.jobs = slices.DeleteFunc(slices.Clone(p.run.jobs), func(other *Job) bool { return other == j })
+			p.run.jobs = slices.DeleteFunc(slices.Clone(p.run.jobs), isThis)
 		}
 	}
+	j.ledger.Close()
 	for _, p := range j.finished {
-		p.listings--
+		p.listCount--
 	}
-	m.jobs = slices.DeleteFunc(m.jobs, func(other *Job) bool { return other == j })
-	for thread, waiting := range m.launches {
-		if waiting == j {
-			delete(m.launches, thread)
-		}
-	}
-	j.open, j.contents, j.ContainerNames, m.lastClosed = false, nil, nil, j
+	j.open = false
+	j.openState = nil
+	j.ContainerNames = nil
+
+	m.jobs = slices.DeleteFunc(m.jobs, isThis)
+	maps.DeleteFunc(m.launches, func(_ int, waiting *Job) bool { return waiting == j })
+	m.lastClosed = j
 	if !m.FollowsContainers() {
-		m.forgetDocker()
+		m.resetDocker()
 	}
 }
 

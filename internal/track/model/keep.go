@@ -7,39 +7,41 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// ancestry lists the programs above a live process, nearest first, as they were
-// when each created the next. --keep must find a name there even after its
-// process has been folded.
+// --keep names the processes that a job may leave running. A name also keeps the
+// descendants of the process that it matches.
+
+// ancestry lists the programs above a live process, nearest first, as they were when
+// each created the next. It lets --keep match an ancestor that has been folded.
 type ancestry struct {
 	program *program.Program
-	above   *ancestry
+	parent  *ancestry
 	depth   int
 }
 
-// maxAncestry bounds the list of a process that forks and execs for ever.
+// maxAncestry bounds the list for a process that forks and execs in an endless loop.
 const maxAncestry = 256
 
-// ancestryBelow returns the ancestry of the children that p creates now.
-func (p *process) ancestryBelow() *ancestry {
+// ancestryOfChildren returns the ancestry of the children that p creates now.
+func (p *process) ancestryOfChildren() *ancestry {
 	own := p.run.ancestry
 	if own != nil && (own.program == p.program || own.depth == maxAncestry) {
 		return own
 	}
-	if below := p.run.below; below == nil || below.program != p.program {
-		p.run.below = &ancestry{program: p.program, above: own}
+	if cached := p.run.childAncestry; cached == nil || cached.program != p.program {
+		p.run.childAncestry = &ancestry{program: p.program, parent: own}
 		if own != nil {
-			p.run.below.depth = own.depth + 1
+			p.run.childAncestry.depth = own.depth + 1
 		}
 	}
-	return p.run.below
+	return p.run.childAncestry
 }
 
-// Rename tells the model what /proc shows now of the names of a live process.
-// They serve only to match --keep, and are never shown.
-func (m *Model) Rename(id event.ID, now *program.Names) {
+// Rename adds the names that /proc shows now for a live process. They are used
+// only to match --keep, and are never shown.
+func (m *Model) Rename(id event.ID, current *program.Names) {
 	if p := m.find(id); p != nil {
 		p.run.names = new(*p.names())
-		p.run.names.Update(now)
+		p.run.names.Update(current)
 	}
 }
 
@@ -50,27 +52,27 @@ func (p *process) names() *program.Names {
 	return &p.program.Names
 }
 
-// isKept reports whether keep names a live member, its container, or an ancestor within the job.
+// isKept reports whether keep names a live member, its container, or one of its ancestors within the job.
 func (j *Job) isKept(member *process, keep []string) bool {
 	if len(keep) == 0 {
 		return false
 	}
-	if c := j.homeOf(member); c != nil && slices.ContainsFunc(keep, c.isNamedBy) {
+	if c := j.containerOrMonitored(member); c != nil && slices.ContainsFunc(keep, c.isNamedBy) {
 		return true
 	}
-	return j.namesLine(member, member.run.ancestry, keep)
+	return j.matchesSelfOrAncestor(member, member.run.ancestry, keep)
 }
 
-// isKept reports whether keep would name the container's next run: by the container,
-// by a program that has ended in it, or by the client that started it.
+// isKept reports whether keep would match the container's next run. It can name the
+// container, a program that has exited in it, or the client that started it.
 func (c *container) isKept(keep []string) bool {
 	return slices.ContainsFunc(keep, c.isNamedBy) || slices.ContainsFunc(keep, c.finishedNames.mayMatch) ||
-		c.owner != nil && c.job.namesLine(c.owner.client, c.owner.ancestry, keep)
+		c.owner != nil && c.job.matchesSelfOrAncestor(c.owner.client, c.owner.ancestry, keep)
 }
 
-// namesLine reports whether keep names a member, which may have ended, or an ancestor within the job.
-func (j *Job) namesLine(member *process, above *ancestry, keep []string) bool {
-	for a := above; a != nil && a != j.aboveRoot; a = a.above {
+// matchesSelfOrAncestor reports whether keep names a live or finished member, or one of its ancestors within the job.
+func (j *Job) matchesSelfOrAncestor(member *process, above *ancestry, keep []string) bool {
+	for a := above; a != nil && a != j.rootAncestry; a = a.parent {
 		if a.program.MatchesAny(keep) {
 			return true
 		}
@@ -87,23 +89,23 @@ func (j *Job) namesLine(member *process, above *ancestry, keep []string) bool {
 	return false
 }
 
-// UnmatchedKeep returns the names that mean no member. A closed job has
-// forgotten its finished members, so there only the live ones count.
+// UnmatchedKeep returns the names that match no member. A closed job has dropped
+// its finished members, so only its live ones can match.
 func (j *Job) UnmatchedKeep(keep []string) []string {
 	if len(keep) == 0 {
 		return nil
 	}
-	live := j.model.liveWhere(j.has)
+	live := j.liveMembers()
 	return slices.DeleteFunc(slices.Clone(keep), func(name string) bool {
 		return slices.ContainsFunc(live, func(p *process) bool { return j.isKept(p, []string{name}) }) ||
-			j.open && j.finishedNames.mayMatch(name) || j.hasContainerNamed(name)
+			j.open && (j.finishedNames.mayMatch(name) || j.hasContainerNamed(name))
 	})
 }
 
-// nameSet holds the names of finished members, folded ones too.
+// nameSet holds the names of finished processes, including folded ones.
 type nameSet struct {
 	names map[program.Names]bool
-	// last saves the lookup while a storm of forks runs one program.
+	// last saves the lookup while many processes in a row run one program.
 	last *program.Program
 }
 
@@ -114,7 +116,8 @@ func (s *nameSet) add(p *program.Program) {
 		s.names = map[program.Names]bool{}
 	}
 	if p != s.last && len(s.names) < maxNamesInSet {
-		s.names[p.Names], s.last = true, p
+		s.names[p.Names] = true
+		s.last = p
 	}
 }
 

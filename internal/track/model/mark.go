@@ -9,11 +9,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
-// MarkProgram is the argv[0] under which `brood mark` execs itself, with the name
-// as argv[1], which is empty for --end. That makes a mark known whatever the
-// binary is called, and keeps `git mark SECRET` from being one.
+// A process that sets a mark is its caller, and the caller's subtree is a scope. Each
+// use of a name is a span, which lasts until the caller sets another mark or ends this
+// one, or the scope is empty. Each job adds up the spans of one name in a Mark.
+
+// MarkProgram is the argv[0] with which `brood mark` execs itself. The name is argv[1],
+// and is empty for --end. A mark is thus recognised whatever the binary is called, and
+// a command such as `git mark SECRET` is not mistaken for one.
 const MarkProgram = "brood:mark"
 
 const (
@@ -29,40 +34,22 @@ type Mark struct {
 	// Kind is that of the name's first use.
 	Kind              event.MarkKind
 	Processes, Leaked int
-	Peak              Peak
+	Peak              memory.Peak
 	// Growth has the highest figures of any span.
 	Growth
 	Started, Ended event.Time
-	// Spans is ordered by their starts.
+	// Spans is ordered by start.
 	Spans []Span
 }
 
-// marks is a job's own tally, since nested jobs begin at different times.
+// marks is the marks of one job. Nested jobs each have their own, since they begin at different times.
 type marks struct {
 	inOrder []*Mark
 	byName  map[string]*Mark
-	// open has the scopes whose span the job counts.
+	// open has the scopes whose current span the job counts.
 	open                 map[*scope]bool
 	spans, unlistedSpans int
 	warnings             []string
-}
-
-func markName(image event.Image) ([]byte, bool) {
-	args, ok := bytes.CutPrefix(image.Args, []byte(MarkProgram+"\x00"))
-	name, _, _ := bytes.Cut(args, []byte{0})
-	return name, ok && !image.Retitled
-}
-
-// cutMark shortens a long name, between two characters.
-func cutMark(name []byte) string {
-	if len(name) <= maxMarkBytes {
-		return string(name)
-	}
-	end := maxMarkBytes
-	for end > maxMarkBytes-utf8.UTFMax && !utf8.RuneStart(name[end]) {
-		end--
-	}
-	return string(name[:end])
 }
 
 // Mark implements event.Sink.
@@ -75,16 +62,14 @@ func (m *Model) Mark(e event.Mark) {
 	case e.ForCreator:
 		m.markForCreator(caller, e.Text)
 	case begins:
-		m.mark(caller, nil, e.Text, kind)
+		m.setMark(caller, nil, e.Text, kind)
 	case e.Verb == event.End:
-		m.mark(caller, nil, nil, "")
+		m.setMark(caller, nil, nil, "")
 	case e.Verb == event.Discard && caller.ownScope() != nil:
-		caller.ownScope().dropSpan()
+		caller.ownScope().discardSpan()
 	case e.Verb == event.Warn:
 		for job := range openJobs(caller.run.jobs) {
-			if all, warning := job.marks.warnings, cutMark(e.Text); len(all) < maxMarkWarnings && !slices.Contains(all, warning) {
-				job.marks.warnings = append(all, warning)
-			}
+			job.marks.addWarning(truncateMark(e.Text))
 		}
 	}
 }
@@ -93,93 +78,123 @@ func (p *process) isInOpenJob() bool {
 	return p != nil && p.run != nil && slices.ContainsFunc(p.run.jobs, (*Job).Open)
 }
 
-// markForCreator sets a mark for the process that started `brood mark`.
-func (m *Model) markForCreator(messenger *process, name []byte) {
-	caller := messenger.parent
-	// A shell execs its last command. If it has called before, it is the caller.
-	if messenger.ownScope() != nil {
-		caller = messenger
+func (m *marks) addWarning(warning string) {
+	if len(m.warnings) < maxMarkWarnings && !slices.Contains(m.warnings, warning) {
+		m.warnings = append(m.warnings, warning)
+	}
+}
+
+// markName reports whether an exec is that of [MarkProgram], and returns the name that it carries.
+func markName(image event.Image) (name []byte, isMark bool) {
+	args, isMark := bytes.CutPrefix(image.Args, []byte(MarkProgram+"\x00"))
+	name, _, _ = bytes.Cut(args, []byte{0})
+	return name, isMark && !image.Retitled
+}
+
+// truncateMark shortens a long text without splitting a character.
+func truncateMark(text []byte) string {
+	if len(text) <= maxMarkBytes {
+		return string(text)
+	}
+	end := maxMarkBytes
+	for end > maxMarkBytes-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return string(text[:end])
+}
+
+// markForCreator sets a mark for the process that ran `brood mark`. The command is the process of `brood mark` itself.
+func (m *Model) markForCreator(command *process, name []byte) {
+	caller := command.parent
+	// A shell execs its last command. So if this process has set marks before, it is that shell.
+	if command.ownScope() != nil {
+		caller = command
 	}
 	if !caller.isInOpenJob() {
 		return
 	}
-	if caller != messenger {
-		m.unmark(messenger)
+	if caller != command {
+		m.removeFromMarks(command)
 	}
-	m.mark(caller, messenger, name, event.StepMark)
+	m.setMark(caller, command, name, event.StepMark)
 }
 
-// unmark takes `brood mark` itself out of the marks: it is no test's doing.
-func (m *Model) unmark(p *process) {
-	for tally := range p.tallies() {
-		tally.Processes--
+// removeFromMarks takes the process of `brood mark` out of all marks, since it is not part of any test.
+func (m *Model) removeFromMarks(p *process) {
+	for mark := range p.marks() {
+		mark.Processes--
 	}
 	for _, s := range slices.Backward(p.run.scopes) {
-		s.ledger.leave(p)
-		s.ledger.settle(m.now)
-		s.leave(m.now)
+		p.leaveLedger(&s.ledger)
+		s.ledger.UpdatePeaks(m.now)
+		s.removeMember(m.now)
 	}
-	p.span, p.peakSpan, p.run.spans, p.run.scopes = nil, nil, nil, nil
+	p.birthMarks, p.peakMarks = nil, nil
+	p.run.spans, p.run.scopes = nil, nil
 }
 
-// mark ends the caller's span, and begins the next unless the name is empty.
-func (m *Model) mark(caller, messenger *process, name []byte, kind event.MarkKind) {
+// setMark ends the caller's span, and begins a new one unless the name is empty. The
+// command is the process of `brood mark`, or nil.
+func (m *Model) setMark(caller, command *process, name []byte, kind event.MarkKind) {
 	if s := caller.ownScope(); s != nil {
 		s.closeSpan(m.now)
 	}
 	if len(name) > 0 {
-		m.scopeOf(caller, messenger).openSpan(cutMark(name), kind, m.now)
+		m.ensureScope(caller, command).openSpan(truncateMark(name), kind, m.now)
 	}
 }
 
-// tallies yields each that counts the process once: nested callers can give one name.
-func (p *process) tallies() iter.Seq[*Mark] {
+// marks yields the marks that count a live process. It yields each once, although nested callers can use one name.
+func (p *process) marks() iter.Seq[*Mark] {
 	return func(yield func(*Mark) bool) {
 		seen := make(map[*Mark]bool, len(p.run.spans))
-		for _, sp := range p.run.spans {
-			for _, tally := range sp.tallies {
-				if !seen[tally] && !yield(tally) {
+		for _, s := range p.run.spans {
+			for _, mark := range s.marks {
+				if !seen[mark] && !yield(mark) {
 					return
 				}
-				seen[tally] = true
+				seen[mark] = true
 			}
 		}
 	}
 }
 
-// markNames names each of the job's marks that counts the process, from the outermost.
+// markNames returns the names of the job's marks that count a live process, from the outermost.
 func (p *process) markNames(j *Job) (names []string) {
 	seen := make(map[string]bool, len(p.run.spans))
-	for _, sp := range p.run.spans {
-		if name := sp.nameIn(j); name != nil && !seen[*name] {
-			names, seen[*name] = append(names, *name), true
+	for _, s := range p.run.spans {
+		if s.marks[j] != nil && !seen[s.name] {
+			seen[s.name] = true
+			names = append(names, s.name)
 		}
 	}
 	return names
 }
 
-func (j *Job) tally(name string, kind event.MarkKind, at event.Time) *Mark {
+// ensureMark returns the job's mark of that name, and creates it if needed. It returns nil if there are too many.
+func (j *Job) ensureMark(name string, kind event.MarkKind, at event.Time) *Mark {
 	if j.marks.byName == nil {
-		j.marks.byName, j.marks.open = map[string]*Mark{}, map[*scope]bool{}
+		j.marks.byName = map[string]*Mark{}
+		j.marks.open = map[*scope]bool{}
 	}
-	tally := j.marks.byName[name]
-	if tally == nil {
-		if len(j.marks.inOrder) >= maxMarks {
-			j.NoteGap(fmt.Sprintf("marks beyond the first %d names were dropped", maxMarks))
-			return nil
-		}
-		tally = &Mark{Name: name, Kind: kind, Started: at, Ended: at}
-		j.marks.byName[name] = tally
-		j.marks.inOrder = append(j.marks.inOrder, tally)
+	if mark := j.marks.byName[name]; mark != nil {
+		return mark
 	}
-	return tally
+	if len(j.marks.inOrder) >= maxMarks {
+		j.NoteGap(fmt.Sprintf("marks beyond the first %d names were dropped", maxMarks))
+		return nil
+	}
+	mark := &Mark{Name: name, Kind: kind, Started: at, Ended: at}
+	j.marks.byName[name] = mark
+	j.marks.inOrder = append(j.marks.inOrder, mark)
+	return mark
 }
 
-// include adds a span's figures to the mark's.
-func (m *Mark) include(s Span, peak Peak) {
+// include adds the figures of a span to the mark's. It does not list the span.
+func (m *Mark) include(s Span, peak memory.Peak) {
 	m.Ended = s.Ended
 	if m.Peak.Known {
-		m.Peak.include(&peak.Sums, peak.At, peak.MemoryAt)
+		m.Peak.Include(&peak.Sums, peak.At, peak.MemoryAt)
 	} else {
 		m.Peak = peak
 	}
@@ -191,21 +206,24 @@ func (m *Mark) include(s Span, peak Peak) {
 	}
 }
 
-// markViews counts the open spans as if they ended now.
+// markViews returns copies of the job's marks, as if the open spans ended now.
 func (j *Job) markViews(leaked []*process) []Mark {
-	views, viewOf := make([]Mark, len(j.marks.inOrder)), make(map[*Mark]*Mark, len(j.marks.inOrder))
-	for i, tally := range j.marks.inOrder {
-		views[i], viewOf[tally] = *tally, &views[i]
-		views[i].Spans = slices.Clone(tally.Spans)
+	views := make([]Mark, len(j.marks.inOrder))
+	viewOf := make(map[*Mark]*Mark, len(views))
+	for i, mark := range j.marks.inOrder {
+		views[i] = *mark
+		views[i].Spans = slices.Clone(mark.Spans)
+		viewOf[mark] = &views[i]
 	}
 	for s := range j.marks.open {
-		view, span := viewOf[s.span.tallies[j]], s.spanUntil(j.model.now)
-		view.include(span, s.ledger.highest())
+		span := s.spanUntil(j.model.now)
+		view := viewOf[s.span.marks[j]]
+		view.include(span, s.ledger.Peak())
 		view.Spans = append(view.Spans, span)
 	}
 	for _, p := range leaked {
-		for tally := range p.tallies() {
-			if view := viewOf[tally]; view != nil {
+		for mark := range p.marks() {
+			if view := viewOf[mark]; view != nil {
 				view.Leaked++
 			}
 		}

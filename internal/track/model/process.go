@@ -3,7 +3,6 @@ package model
 import (
 	"iter"
 	"slices"
-	"syscall"
 
 	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/classify/handoff"
@@ -12,132 +11,89 @@ import (
 	"github.com/brood/brood/internal/track/lineage"
 )
 
-// process is kept small: a job holds 200,000 finished ones.
+// process is a live or finished process. It must stay small, since a job can list 200,000 of them.
 type process struct {
 	id      event.ID
 	parent  *process
 	browser *browserTree
 	program *program.Program
 	nesting *event.Nesting
-	// task is nil unless it is in a container that a job counts, or may come to.
+	// task is nil unless it is in a container that a job counts, or may count later.
 	task *task
-	// span and peakSpan are the innermost marks at its birth and at its private peak.
-	span, peakSpan *span
-	run            *running
-	peak           event.Usage
-	exit           Exit
-	// death is nil unless it was sent a SIGKILL, or has ended badly.
+	// birthMarks and peakMarks are the marks at its birth and at its private peak.
+	birthMarks, peakMarks *markChain
+	// run is nil once it has exited.
+	run *running
+	// peak starts again at each exec.
+	peak event.Usage
+	exit Exit
+	// death is nil unless it was sent a SIGKILL, or has ended abnormally.
 	death *death
 
-	// childWeight is the weight of its most notable finished child.
+	// childWeight is the highest weight among its finished children.
 	childWeight  uint64
 	liveChildren int32
-	listings     int16 // how many open jobs list it as finished
-	role         browser.Role
-	claim        browser.Claim
-	measured     bool
-	adopted      bool // older than the tracker
-	uncertain    bool // its creator was not seen
-	skipped      bool // its creator was forgotten, and parent is an ancestor
+	// listCount is how many open jobs and unclaimed tasks list it as finished.
+	listCount int16
+	// claim is the role that its command line suggests, and role is the one that it was given.
+	role             browser.Role
+	claim            browser.Claim
+	measured         bool // its memory is known
+	adopted          bool // it is older than the tracker
+	creatorUnknown   bool // parent is only where it was found
+	parentIsAncestor bool // the processes between it and parent were dropped
 }
 
-// running is what only a live process needs. The slices are shared with
-// relatives, and so are replaced and never changed.
+// running is the state that only a live process needs. Relatives share the
+// slices, so those must be replaced and never modified.
 type running struct {
-	jobs       []*Job
-	scopes     []*scope
-	spans      []*span // the marks at its birth
-	space      *space
-	wasBrowser *browserTree
-	// below is what its children get as their ancestry.
-	ancestry, below *ancestry
-	// since is the time of its last exec, or else of its birth.
-	since event.Time
-	// made is the shared memory that it has made, less what it has freed.
-	made      int64
-	inherited bool // its program is still its creator's
-	execed    bool // it is known to have run a program of its own
-	// names adds what /proc showed to those of its program, if that was ever read.
+	// jobs and scopes are ordered from the outermost. Closed jobs stay in the list.
+	jobs   []*Job
+	scopes []*scope
+	// spans are all that were open around it at its birth.
+	spans []*span
+	space *addressSpace
+	// createdShared is the shared memory that it has created, less what it has freed.
+	createdShared int64
+	// formerBrowser is the browser that it was the root of before an exec.
+	formerBrowser *browserTree
+	// childAncestry caches the result of ancestryOfChildren.
+	ancestry, childAncestry *ancestry
+
+	// programSince is the time of its last exec, or else of its birth.
+	programSince     event.Time
+	programInherited bool // it still has its creator's program
+	execed           bool // it is known to have called exec
+	// names adds what /proc showed to the names of its program. It is nil if /proc was not read.
 	names *program.Names
-	// asks is the daemon that its program hands work to.
-	asks *handoff.Daemon
-	// followed says that it has asked on a socket whose traffic is seen.
-	followed bool
-	// starting and monitor are set in a container's runtime, and in what it forks until that is in the container.
-	starting *task
-	monitor  *monitor
+
+	// daemon is the one that its program hands work to, if any.
+	daemon *handoff.Daemon
+	// requestsSeen says that it has sent Docker a request on a socket whose traffic is followed.
+	requestsSeen bool
+	// startingTask and monitor are set in a container runtime, and in its forks until they enter the container.
+	startingTask *task
+	monitor      *monitor
 }
 
-// Exit is how a process ended.
-type Exit struct {
-	// At is when the end was noticed, unless Traced.
-	At event.Time
-	// CPU is in nanoseconds.
-	CPU    int64
-	Usage  event.Usage
-	Status syscall.WaitStatus
-	// Observed says that Status is known; Traced that At, CPU and OOMKilled
-	// are; and Measured that Usage is.
-	Observed, Traced, Measured bool
-	OOMKilled                  bool
-}
+func parentOf(p *process) *process { return p.parent }
 
-func (m *Model) recordExit(p *process, e event.Exit) {
-	status := syscall.WaitStatus(e.WaitStatus)
-	p.exit = Exit{
-		At: m.now, CPU: e.CPU, Status: status, Observed: e.Observed, Traced: e.Traced,
-		// The kernel also marks a process that was on its way out already.
-		OOMKilled: e.OOMVictim && status.Signal() == syscall.SIGKILL,
-	}
-	if e.Traced {
-		p.program = m.programOf(p, e.UID)
-	}
-	if e.Space.ID != 0 {
-		if s := p.run.space; s != nil && s.id == e.Space.ID {
-			m.resize(s, e.Space)
-		} else {
-			m.moveTo(p, e.Space, nil)
-		}
-	}
-	// After a loss, an ended space may be one from before an unseen exec.
-	if s := p.run.space; s != nil && (e.Space.ID != 0 || s.ended && e.Traced && !e.Lossy) {
-		p.exit.Usage, p.exit.Measured = s.now, true
-	}
-}
-
-func creatorOf(p *process) *process { return p.parent }
-
-func (p *process) ancestors() iter.Seq[*process] { return lineage.Ancestors(p, creatorOf) }
+func (p *process) ancestors() iter.Seq[*process] { return lineage.Ancestors(p, parentOf) }
 
 // branchBelow returns the child of root that p is or descends from, or nil.
-func (p *process) branchBelow(root *process) *process { return lineage.Branch(p, root, creatorOf) }
+func (p *process) branchBelow(root *process) *process { return lineage.Branch(p, root, parentOf) }
 
-// liveTree returns root and its live descendants by fork, oldest first.
-func (m *Model) liveTree(root *process) []*process {
-	return m.liveWhere(func(p *process) bool { return p == root || p.branchBelow(root) != nil && !p.isGraftedBelow(root) })
-}
-
-func (m *Model) liveWhere(keep func(*process) bool) []*process {
-	var found []*process
-	for _, p := range m.live {
-		if keep(p) {
-			found = append(found, p)
-		}
-	}
-	slices.SortFunc(found, byAge)
-	return found
-}
+func (p *process) descendsFrom(ancestor *process) bool { return p.branchBelow(ancestor) != nil }
 
 func byAge(a, b *process) int { return a.id.Compare(b.id) }
 
-// skipForgottenAncestors keeps a finished process from holding on to a chain of
-// the dead, which a daemon that forks and exits in a loop would grow for ever.
-// A live process always keeps its true creator.
-func (p *process) skipForgottenAncestors() {
-	for p.parent != nil && p.parent.run == nil && p.parent.listings == 0 {
-		p.parent, p.skipped = p.parent.parent, true
+func idsOf(processes []*process) []event.ID {
+	ids := make([]event.ID, len(processes))
+	for i, p := range processes {
+		ids[i] = p.id
 	}
+	return ids
 }
 
-// with returns a new slice, since the old one is shared.
-func with[T any](shared []T, item T) []T { return append(slices.Clip(shared), item) }
+// appendCopy appends to a shared slice without modifying it.
+func appendCopy[T any](shared []T, item T) []T { return append(slices.Clip(shared), item) }

@@ -6,67 +6,46 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-type programKey struct {
-	names program.Names
-	uid   uint32
-}
-
-const maxInternedPrograms = 4096
-
-// intern lets the million runs of one compiler share a Program.
-func (m *Model) intern(p program.Program) *program.Program {
-	if p.Flags != nil || p.Argv != nil || p.Truncated {
-		return new(p)
-	}
-	key := programKey{p.Names, p.UID}
-	known := m.programs[key]
-	if known == nil {
-		if len(m.programs) >= maxInternedPrograms {
-			clear(m.programs)
-		}
-		known = new(p)
-		m.programs[key] = known
-	}
-	return known
-}
-
-// programOf returns what p, which may be nil, runs, but as the given user.
-func (m *Model) programOf(p *process, uid uint32) *program.Program {
+// Exec implements event.Sink.
+func (m *Model) Exec(e event.Exec) {
+	m.advance(e.At)
+	p := m.find(e.Process)
 	if p == nil {
-		return m.intern(program.Program{UID: uid})
+		return
 	}
-	if p.program.UID == uid {
-		return p.program
+	p.run.programSince = e.At
+	p.run.execed = true
+	if p.isBrowser() && e.Image.Executable != "" && e.Image.Executable != p.program.Executable {
+		p.leaveOwnBrowser()
 	}
-	other := *p.program
-	other.UID = uid
-	return m.intern(other)
+	if name, isMark := markName(e.Image); isMark {
+		m.markForCreator(p, name)
+	} else {
+		invocation := m.replaceProgram(p, e.Image, e.UID)
+		m.followRuntime(p, &invocation, e.Mounts)
+	}
+	m.enterSpace(p, e.Space, nil)
+	if s := p.ownScope(); s != nil && s.span != nil {
+		s.span.callerExeced = true
+	}
+	m.addScopeIfWorker(p)
 }
 
-// replaceProgram is for a process that runs a new program.
-func (m *Model) replaceProgram(p *process, image event.Image, uid uint32) program.Invocation {
-	invocation := browser.Parse(image)
-	if !p.run.inherited {
-		invocation.Follow(&p.program.Names)
+// Title implements event.Sink. A child of a browser's zygote takes its flags from its title,
+// and keeps its names. Other programs can put anything in their titles, so those are ignored.
+func (m *Model) Title(e event.Title) {
+	m.advance(e.At)
+	p := m.find(e.Process)
+	if p == nil {
+		return
 	}
-	invocation.UID, p.run.names = uid, nil
-	m.setProgram(p, &invocation, image)
-	if image.Cut {
-		p.noteCutLine()
-	}
-	return invocation
-}
-
-// retitle gives a zygote's child the flags in its title, and leaves it its names.
-// Other programs put what they like in their titles, so those are dropped.
-func (m *Model) retitle(p *process, title event.Title) {
 	if p.run.execed && p.claim.Role != browser.Browser {
-		return // Its exec has told more than a title can.
+		return // Its exec gave the true arguments.
 	}
-	if title.Cut {
-		p.noteCutLine()
+	if e.Cut {
+		p.recordCutLine()
 	}
-	image := event.Image{Name: title.Name, Executable: p.program.Executable, Args: title.Args, Retitled: true, Truncated: title.Cut}
+	image := event.Image{Name: e.Name, Executable: p.program.Executable, Args: e.Args, Retitled: true, Truncated: e.Cut}
 	invocation := browser.Parse(image)
 	invocation.Names, invocation.UID = p.program.Names, p.program.UID
 	switch claim := browser.ClaimOf(&invocation); {
@@ -79,44 +58,82 @@ func (m *Model) retitle(p *process, title event.Title) {
 	}
 }
 
-// noteCutLine tells the jobs of a process that its command line or title was cut.
-// That costs a browser more than a name: its roles are read from them.
-func (p *process) noteCutLine() {
-	for job := range openJobs(p.run.jobs) {
-		job.cutLines++
-		if p.browser != nil {
-			job.NoteGap("a command line in a browser was cut as the kernel's ring ran short, so a role or a profile may be missing")
-		}
+// replaceProgram records that a process runs a new program.
+func (m *Model) replaceProgram(p *process, image event.Image, uid uint32) program.Invocation {
+	invocation := browser.Parse(image)
+	invocation.UID = uid
+	if !p.run.programInherited {
+		invocation.Follow(&p.program.Names)
 	}
+	p.run.names = nil
+	m.setProgram(p, &invocation, image)
+	if image.Cut {
+		p.recordCutLine()
+	}
+	return invocation
 }
 
-// setProgram stores what may be kept of an invocation, and works out the roles
-// that follow from it.
+// setProgram stores the part of an invocation that may be kept, and derives the process's roles from it.
 func (m *Model) setProgram(p *process, invocation *program.Invocation, image event.Image) {
 	stored := invocation.Program
 	if image.Retitled && stored.Flags != nil {
 		stored.Flags = browser.WithCertainProfile(stored.Flags, image.Profile)
 	}
-	for job := range openJobs(p.concerned()) {
-		job.keepArguments(&stored, invocation.Command, len(image.Args))
+	for job := range openJobs(p.currentAndPendingJobs()) {
+		job.keepArguments(&stored, invocation.Command)
 	}
-	p.noteDaemon(invocation)
-	p.program, p.run.inherited = m.intern(stored), false
+	p.classifyDaemon(invocation)
+	p.program = m.intern(stored)
+	p.run.programInherited = false
 	m.setClaim(p, browser.ClaimOf(invocation))
-	m.claimCrashpad(p, p.family().HandlerPID(invocation))
+	m.reassignCrashpad(p, p.family().HandlerPID(invocation))
 }
 
-// maxKeptBytes bounds what one job's command lines can take of a shared agent.
-const maxKeptBytes = 64 << 20
+// recordCutLine counts a command line or title that was cut short. In a browser
+// that makes the evidence incomplete, because roles are read from the flags.
+func (p *process) recordCutLine() {
+	for job := range openJobs(p.run.jobs) {
+		job.cutLines++
+		if p.browser != nil {
+			job.NoteGap("a command line in a browser was cut as the kernel's ring ran short, " +
+				"so a role or a profile may be missing")
+		}
+	}
+}
 
-// keepArguments gives a program the long arguments that the job has room for.
-func (j *Job) keepArguments(p *program.Program, command []string, size int) {
-	if !j.FullArgv {
-		size = browser.ProfileBytes(p.Flags)
+type programKey struct {
+	names program.Names
+	uid   uint32
+}
+
+const maxInternedPrograms = 4096
+
+// intern returns a shared copy of p if it has no arguments, so that a million runs of one compiler need one Program.
+func (m *Model) intern(p program.Program) *program.Program {
+	if p.Flags != nil || p.Argv != nil || p.Truncated {
+		return new(p)
 	}
-	if j.keptBytes += size; size > 0 && j.keptBytes > maxKeptBytes {
-		p.Flags, p.Truncated = browser.WithoutProfile(p.Flags), true
-	} else if j.FullArgv {
-		p.Argv = command
+	key := programKey{p.Names, p.UID}
+	shared := m.programs[key]
+	if shared == nil {
+		if len(m.programs) >= maxInternedPrograms {
+			clear(m.programs)
+		}
+		shared = new(p)
+		m.programs[key] = shared
 	}
+	return shared
+}
+
+// programWithUID returns the program of p with the given user. If p is nil, the program has no name.
+func (m *Model) programWithUID(p *process, uid uint32) *program.Program {
+	if p == nil {
+		return m.intern(program.Program{UID: uid})
+	}
+	if p.program.UID == uid {
+		return p.program
+	}
+	changed := *p.program
+	changed.UID = uid
+	return m.intern(changed)
 }

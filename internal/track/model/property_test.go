@@ -1,41 +1,32 @@
 package model
 
 import (
-	"flag"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/memory"
+	"github.com/brood/brood/internal/track/model/modeltest"
 )
 
-// machine does random things to the model and to the reference alike.
+// machine applies the same random actions to the model and to the reference.
 type machine struct {
-	model    *Model
-	clock    event.Time
-	lastName int
-	all      []*refProcess
-	jobs     []*refJob
-}
-
-// checkSeeded runs a quick property test that is the same each time, unless flags say otherwise.
-func checkSeeded(t *testing.T, property func(*rapid.T)) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.steps": "80", "rapid.nofailfile": "true"} {
-		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
-			_ = f.Value.Set(value)
-		}
-	}
-	rapid.Check(t, property)
+	model      *Model
+	clock      event.Time
+	lastNumber int
+	all        []*refProcess
+	jobs       []*refJob
 }
 
 func TestModelAgreesWithTheReference(t *testing.T) {
-	checkSeeded(t, func(t *rapid.T) {
+	modeltest.CheckSeeded(t, func(t *rapid.T) {
 		m := &machine{model: New()}
 		m.launch(rapid.SampledFrom([]int{0, 0, 1, 5}).Draw(t, "max processes"))
 		t.Repeat(map[string]func(*rapid.T){
-			"fork": m.fork, "fork again": m.fork, "share": m.share, "exec": m.exec, "resize": m.resize, "resize again": m.resize,
-			"exit": m.exit, "adopt": m.adopt, "": m.check,
+			"fork": m.fork, "fork again": m.fork, "vfork": m.vfork, "exec": m.exec,
+			"resize": m.resize, "resize again": m.resize, "exit": m.exit, "adopt": m.adopt, "": m.check,
 		})
 		for _, j := range m.jobs {
 			m.checkSnapshot(t, j, j.job.Close(m.tick(), nil))
@@ -44,7 +35,7 @@ func TestModelAgreesWithTheReference(t *testing.T) {
 			m.model.Exit(event.Exit{At: m.tick(), Process: p.id})
 		}
 		if left := len(m.model.live) + len(m.model.spaces) + len(m.model.jobs); left > 0 {
-			t.Fatalf("the model still holds %d things", left)
+			t.Fatalf("the model still holds %d processes, spaces and jobs", left)
 		}
 	})
 }
@@ -54,9 +45,10 @@ func (m *machine) tick() event.Time {
 	return m.clock
 }
 
-func (m *machine) name() int {
-	m.lastName++
-	return m.lastName
+// nextNumber numbers the spaces and the pages.
+func (m *machine) nextNumber() int {
+	m.lastNumber++
+	return m.lastNumber
 }
 
 func (m *machine) live() []*refProcess {
@@ -78,30 +70,32 @@ func (m *machine) create(creator *refProcess, space *refSpace) *refProcess {
 
 func (m *machine) launch(maxProcesses int) {
 	job := m.model.Expect(Spec{MaxProcesses: maxProcesses}, 1000, m.tick())
-	root := m.create(nil, &refSpace{id: uint64(m.name())})
+	root := m.create(nil, &refSpace{id: uint64(m.nextNumber())})
 	m.model.Fork(event.Fork{At: m.clock, Process: root.id, Thread: 1000})
 	m.model.Exec(event.Exec{At: m.tick(), Process: root.id, Space: root.space.event()})
 	m.jobs = append(m.jobs, &refJob{job: job, root: root})
 }
 
-func (m *machine) announce(p *refProcess) {
+func (m *machine) reportFork(p *refProcess) {
 	m.model.Fork(event.Fork{At: m.clock, Process: p.id, Creator: p.creator.id, Space: p.space.event()})
 }
 
 func (m *machine) fork(t *rapid.T) {
 	creator := m.pick(t)
 	origin := creator.space
-	m.announce(m.create(creator, &refSpace{id: uint64(m.name()), pages: slices.Clone(origin.pages), origin: origin, inherited: len(origin.pages)}))
+	m.reportFork(m.create(creator, &refSpace{
+		id: uint64(m.nextNumber()), pages: slices.Clone(origin.pages), origin: origin, inherited: len(origin.pages),
+	}))
 }
 
-func (m *machine) share(t *rapid.T) {
+func (m *machine) vfork(t *rapid.T) {
 	creator := m.pick(t)
-	m.announce(m.create(creator, creator.space))
+	m.reportFork(m.create(creator, creator.space))
 }
 
 func (m *machine) exec(t *rapid.T) {
 	p := m.pick(t)
-	p.space = &refSpace{id: uint64(m.name()), pages: []int{m.name()}}
+	p.space = &refSpace{id: uint64(m.nextNumber()), pages: []int{m.nextNumber()}}
 	p.peak = p.space.usage()
 	m.model.Exec(event.Exec{At: m.tick(), Process: p.id, Space: p.space.event()})
 }
@@ -109,22 +103,26 @@ func (m *machine) exec(t *rapid.T) {
 func (m *machine) resize(t *rapid.T) {
 	space := m.pick(t).space
 	size := rapid.IntRange(0, 20).Draw(t, "pages")
-	space.pages, space.inherited = resized(space.pages, size, m.name), min(space.inherited, size)
+	space.pages = resized(space.pages, size, m.nextNumber)
+	space.inherited = min(space.inherited, size)
 	space.file = rapid.Uint64Range(0, 5).Draw(t, "file pages")
 	for _, p := range m.live() {
-		p.peak = higher(p.peak, p.space.usage())
+		p.peak = memory.Max(p.peak, p.space.usage())
 	}
 	m.model.Memory(event.Memory{At: m.tick(), Space: space.event()})
 }
 
 func (m *machine) exit(t *rapid.T) {
 	if len(m.live()) == 1 {
-		t.Skip("the last one stays")
+		t.Skip("the last process must stay")
 	}
 	p := m.pick(t)
-	p.ended, p.atExit, p.code = true, p.space.usage(), rapid.IntRange(0, 255).Draw(t, "code")
-	exit := event.Exit{Process: p.id, Observed: true, Traced: true, WaitStatus: uint32(p.code << 8), Space: p.space.event()}
-	// Before Linux 6.16 the last figures come ahead of the exit.
+	p.ended = true
+	p.atExit = p.space.usage()
+	p.code = rapid.IntRange(0, 255).Draw(t, "code")
+	status := uint32(p.code << 8)
+	exit := event.Exit{Process: p.id, Observed: true, Traced: true, WaitStatus: status, Space: p.space.event()}
+	// Before Linux 6.16 the last figures arrive before the exit event.
 	isShared := slices.ContainsFunc(m.live(), func(other *refProcess) bool { return other.space == p.space })
 	if !isShared && rapid.Bool().Draw(t, "old kernel") {
 		m.model.Memory(event.Memory{At: m.tick(), Space: exit.Space, Ended: true})
@@ -136,7 +134,7 @@ func (m *machine) exit(t *rapid.T) {
 
 func (m *machine) adopt(t *rapid.T) {
 	if len(m.jobs) == 4 {
-		t.Skip("enough jobs")
+		t.Skip("there are enough jobs")
 	}
 	j := &refJob{root: m.pick(t), assumed: map[*refSpace][]int{}}
 	j.before = slices.DeleteFunc(slices.Clone(m.all), func(p *refProcess) bool { return !p.ended })
@@ -147,11 +145,11 @@ func (m *machine) adopt(t *rapid.T) {
 
 func (m *machine) check(t *rapid.T) {
 	for _, j := range m.jobs {
-		want, got := j.sums(m.all, m.name), j.job.ledger.now
-		if got != want {
+		want := j.sums(m.all, m.nextNumber)
+		if got := j.job.ledger.Now(); got != want {
 			t.Fatalf("the sums are %+v, want %+v", got, want)
 		}
-		j.peak.include(&want, 0, 0)
+		j.peak.Include(&want, 0, 0)
 	}
 }
 
@@ -161,8 +159,11 @@ func (m *machine) checkSnapshot(t *rapid.T, j *refJob, s Snapshot) {
 	for _, f := range s.Folded {
 		folded += f.Processes
 	}
-	if s.Total != len(members) || len(s.Processes)+folded != s.Total || s.Peak.Sums != j.peak.Sums {
-		t.Fatalf("%d processes, %d listed, %d folded, peak %+v; want %d and %+v", s.Total, len(s.Processes), folded, s.Peak.Sums, len(members), j.peak)
+	if s.Total != len(members) || len(s.Processes)+folded != s.Total {
+		t.Fatalf("%d processes, %d listed and %d folded; want %d", s.Total, len(s.Processes), folded, len(members))
+	}
+	if s.Peak.Sums != j.peak.Sums {
+		t.Fatalf("the peak is %+v, want %+v", s.Peak.Sums, j.peak.Sums)
 	}
 	var held, highest uint64
 	for _, h := range s.AtPeak {
@@ -180,14 +181,16 @@ func (m *machine) checkSnapshot(t *rapid.T, j *refJob, s Snapshot) {
 		p := members[slices.IndexFunc(members, func(p *refProcess) bool { return p.id == got.ID })]
 		listed[p.id] = p
 		isAdopted := slices.Contains(j.adopted, p)
-		if got.Ended != p.ended || got.Peak != p.peak || got.Adopted != isAdopted || got.Leaked != (!p.ended && !isAdopted) ||
-			p.ended && (got.Exit.Usage != p.atExit || !got.Exit.Measured || got.Exit.Status.ExitStatus() != p.code) {
+		isLeaked := !p.ended && !isAdopted
+		hasRightExit := got.Exit.Usage == p.atExit && got.Exit.Measured && got.Exit.Status.ExitStatus() == p.code
+		if got.Ended != p.ended || got.Peak != p.peak || got.Adopted != isAdopted || got.Leaked != isLeaked ||
+			p.ended && !hasRightExit {
 			t.Fatalf("got %+v, want %+v", got, p)
 		}
 		switch parent := listed[got.Parent]; {
 		case p == j.root && got.Parent == event.ID{}:
 		case parent == nil || !p.creator.descendsFrom(parent):
-			t.Fatalf("the parent of %v is %v, which is no listed ancestor", p.id, got.Parent)
+			t.Fatalf("the parent of %v is %v, which is not a listed ancestor", p.id, got.Parent)
 		case parent != p.creator && (!got.ParentInferred || folded == 0 && !isAdopted):
 			t.Fatalf("the parent of %v is %v, not its creator", p.id, got.Parent)
 		}

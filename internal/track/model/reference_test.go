@@ -4,14 +4,15 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
-// The reference keeps every process and every page for ever, and works out each
-// answer from nothing.
+// The reference is a slow and simple model. It keeps every process and every page,
+// and computes each answer from scratch.
 
 type refSpace struct {
 	id    uint64
-	pages []int // private pages by name; a fork copies the names
+	pages []int // the numbers of its private pages, which a fork inherits
 	file  uint64
 	peak  event.Usage
 	// origin is the space that it was forked from, and inherited how many pages
@@ -25,7 +26,7 @@ func (s *refSpace) usage() event.Usage {
 }
 
 func (s *refSpace) event() event.Space {
-	s.peak = higher(s.peak, s.usage())
+	s.peak = memory.Max(s.peak, s.usage())
 	return event.Space{ID: s.id, Now: s.usage(), Peak: s.peak}
 }
 
@@ -47,10 +48,10 @@ type refJob struct {
 	job     *Job
 	root    *refProcess
 	adopted []*refProcess
-	// before is what had ended when the job was opened.
+	// before is the processes that had exited when the job was opened.
 	before []*refProcess
-	peak   Peak
-	// assumed has, for an adopted job, the pages that it takes each space to hold.
+	peak   memory.Peak
+	// assumed has, for an adopted job, the pages that it assumes each space to hold.
 	assumed map[*refSpace][]int
 }
 
@@ -64,31 +65,32 @@ func (j *refJob) members(all []*refProcess) []*refProcess {
 // adopted job did not see what was freed before it began. It assumes that a
 // space still shares what it inherited, if the job has the origin already, and
 // that all other pages are the space's own. From then on it follows each change.
-func (j *refJob) pagesOf(s *refSpace, newName func() int) []int {
+func (j *refJob) pagesOf(s *refSpace, newPage func() int) []int {
 	if j.adopted == nil {
 		return s.pages
 	}
 	pages, seen := j.assumed[s]
 	if !seen {
-		pages = resized(j.assumed[s.origin], min(s.inherited, len(j.assumed[s.origin])), newName)
+		pages = resized(j.assumed[s.origin], min(s.inherited, len(j.assumed[s.origin])), newPage)
 	}
-	j.assumed[s] = resized(pages, len(s.pages), newName)
+	j.assumed[s] = resized(pages, len(s.pages), newPage)
 	return j.assumed[s]
 }
 
 // resized returns a copy that has lost its last pages, or gained new ones.
-func resized(pages []int, size int, newName func() int) []int {
+func resized(pages []int, size int, newPage func() int) []int {
 	pages = slices.Clone(pages[:min(size, len(pages))])
 	for len(pages) < size {
-		pages = append(pages, newName())
+		pages = append(pages, newPage())
 	}
 	return pages
 }
 
 // sums must be called after every change, so that an adopted job sees each one.
-func (j *refJob) sums(all []*refProcess, newName func() int) Sums {
-	var sums Sums
-	spaces, pages := map[*refSpace]bool{}, map[int]bool{}
+func (j *refJob) sums(all []*refProcess, newPage func() int) memory.Sums {
+	var sums memory.Sums
+	spaces := map[*refSpace]bool{}
+	pages := map[int]bool{}
 	for _, p := range j.members(all) {
 		if p.ended || spaces[p.space] {
 			continue
@@ -96,7 +98,7 @@ func (j *refJob) sums(all []*refProcess, newName func() int) Sums {
 		spaces[p.space] = true
 		sums.RSS += p.space.usage().RSS
 		sums.Upper += p.space.usage().Private
-		for _, page := range j.pagesOf(p.space, newName) {
+		for _, page := range j.pagesOf(p.space, newPage) {
 			pages[page] = true
 		}
 	}

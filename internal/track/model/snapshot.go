@@ -4,90 +4,85 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
 // Snapshot is a copy of a job. It shares nothing with the model that can change.
-// Every ID in it is that of one of its Processes.
+// Every process ID in it belongs to one of its Processes.
 type Snapshot struct {
 	Spec
 	Root           event.ID
 	Started, Ended event.Time
 	Open           bool
 
-	// Total counts the folded processes too, as do Crashed, OOMKilled and CPU.
+	// Total, Crashed, OOMKilled and CPU include the folded processes.
 	Total, Crashed, OOMKilled int
-	// CPU is that of the finished processes, in nanoseconds.
+	// CPU is the time that the finished processes used, in nanoseconds.
 	CPU  int64
-	Peak Peak
-	// AtPeak is the heaviest holders at the private peak, in order.
-	AtPeak []Holder
-	// AtMemoryPeak is the same at the peak of memory, of which SharedAtMemoryPeak was shared.
-	AtMemoryPeak       []Holder
+	Peak memory.Peak
+	// AtPeak lists the largest holders at the private peak, the largest first.
+	AtPeak []memory.Holder
+	// AtMemoryPeak is the same for the peak of Memory, of which SharedAtMemoryPeak was shared memory.
+	AtMemoryPeak       []memory.Holder
 	SharedAtMemoryPeak uint64
 	// Shared is the job's shared memory now.
 	Shared   uint64
-	Timeline []Sample
+	Timeline []memory.Sample
+	// Labels names the positions in each sample's ByLabel. An unused position has an empty name.
+	Labels [memory.LabelSlots]string
+
 	// Processes is ordered by age.
 	Processes []Process
 	Folded    []Folded
 	Browsers  []Browser
-	Marks     []Mark
-	// Workers is nil unless like workers ran side by side.
+	// Workers is nil unless similar workers ran side by side.
 	Workers *Workers
-	// Labels names the places of each sample's ByLabel. An empty one is unused.
-	Labels [LabelSlots]string
-	// UnlistedSpans counts those that the marks had no room for.
+	Marks   []Mark
+	// UnlistedSpans counts the spans that the marks had no room to list.
 	UnlistedSpans int
-	// MarkWarnings are the sentences that the job's adapters have sent.
+	// MarkWarnings are the warnings that the job's test adapters have sent.
 	MarkWarnings []string
-	// Survivors and UnmatchedKeep are set when the job is closed.
+	// Survivors and UnmatchedKeep are set only by Close.
 	Survivors     []Survivor
 	UnmatchedKeep []string
-
-	// Lossy can be set before the Losses have been counted.
-	Lossy  bool
-	Losses [event.Causes]uint64
-	// Gaps are the other reasons why the job is not whole.
-	Gaps []string
-	// CutLines counts the command lines and titles that were cut as the ring ran short.
-	CutLines int
-	// Deaths is in the order of their ends. TotalDeaths counts the folded ones too.
+	// Deaths is in the order of the exits. TotalDeaths includes the folded ones.
 	Deaths      []Death
 	TotalDeaths int
 	// DaemonClients names the programs that handed work to a daemon outside the job.
 	DaemonClients []string
-	// ContainerList is in the order of their starts.
+	// ContainerList is in the order in which the containers started.
 	ContainerList []Container
 	Unattributed  []Unattributed
-	// EndedInit is the first process of the owner's Namespace if that has ended, and with it all there.
+	// EndedInit is the init of the owner's Namespace if it has exited, which ends every process there.
 	EndedInit *Process
+
+	// Lossy says that events were lost. It can be set before Losses has counted them.
+	Lossy  bool
+	Losses [event.Causes]uint64
+	// Gaps are the other reasons why the job's record is incomplete.
+	Gaps []string
+	// CutLines counts the command lines and titles that were cut because the kernel's ring buffer was filling up.
+	CutLines int
 }
 
-// Browser is a browser process with all that it started.
-type Browser struct {
-	Root      event.ID
-	Family    browser.Family
-	Processes int
-	Peak      Peak
-	Profile   string
-}
+const (
+	// briefProcesses is how many finished processes a brief snapshot lists.
+	briefProcesses = 1000
+	maxHolders     = 200
+)
 
-// Snapshot returns the open job as it stands. Nothing in it is leaked yet.
-func (j *Job) Snapshot(at event.Time) Snapshot { return j.snapshot(at, remains{}, j.MaxProcesses) }
+// Snapshot returns the current state of an open job. It marks nothing as leaked.
+func (j *Job) Snapshot(at event.Time) Snapshot { return j.snapshot(at, leftovers{}, j.MaxProcesses) }
 
-// briefProcesses is how many finished processes a brief snapshot lists.
-const briefProcesses = 1000
+// Brief is like Snapshot, but lists few finished processes, so that it is small however large the job is.
+func (j *Job) Brief(at event.Time) Snapshot { return j.snapshot(at, leftovers{}, briefProcesses) }
 
-// Brief is a Snapshot that takes little time and memory, however large the job.
-func (j *Job) Brief(at event.Time) Snapshot { return j.snapshot(at, remains{}, briefProcesses) }
-
-// Close ends the job. Members that began in it and still run are leaked, unless
-// keep names them or an ancestor.
+// Close ends the tracking of the job, and returns its last state. The live members
+// that began in it are leaks, unless keep names them or one of their ancestors.
 func (j *Job) Close(at event.Time, keep []string) Snapshot {
 	survivors := j.Survivors(keep)
-	left := remains{keep: keep}
+	left := leftovers{keep: keep}
 	for _, survivor := range survivors {
 		if p := j.model.find(survivor.ID); survivor.Kept {
 			left.kept = append(left.kept, p)
@@ -100,88 +95,116 @@ func (j *Job) Close(at event.Time, keep []string) Snapshot {
 		p := &s.Processes[s.Index(survivor.ID)]
 		p.Leaked, p.Kept = !survivor.Kept, survivor.Kept
 	}
-	s.Unattributed = j.unattributed(true)
-	s.Open, s.Survivors, s.UnmatchedKeep = false, survivors, j.UnmatchedKeep(keep)
+	s.Open = false
+	s.Survivors = survivors
+	s.UnmatchedKeep = j.UnmatchedKeep(keep)
+	s.Unattributed = j.withOutstandingRequests(s.Unattributed)
 	if j.Empty() {
 		s.Ended = j.lastExit
 	}
-	j.release()
+	j.stopTracking()
 	return s
 }
 
-// remains is what a job leaves when it is closed, divided by the names in keep.
-type remains struct {
+// leftovers is the survivors of a job that is being closed, divided by whether keep names them.
+type leftovers struct {
 	keep         []string
 	kept, leaked []*process
 }
 
-func (j *Job) snapshot(at event.Time, left remains, maxFinished int) Snapshot {
+func (j *Job) snapshot(at event.Time, left leftovers, maxFinished int) Snapshot {
 	j.model.advance(at)
-	live := j.model.liveWhere(j.has)
+	live := j.liveMembers()
 	j.foldTo(max(j.MaxProcesses-len(live), 0))
-	finished, folded := j.foldedTo(maxFinished)
+	finished, folded := j.previewFold(maxFinished)
+	listed := listing(slices.Concat(finished, live))
+	slices.SortFunc(listed, byAge)
+
 	s := Snapshot{
 		Spec: j.Spec, Root: j.Root(), Started: j.started, Ended: j.model.now, Open: true,
 		Total: j.processes, Crashed: folded.crashed, OOMKilled: folded.oomKilled, CPU: j.cpu,
-		Peak: j.ledger.highest(), Timeline: j.ledger.history.timeline.samples(), Folded: folded.groups(),
-		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), DaemonClients: j.outsideDaemons(live),
-		Deaths: j.deathsAmong(finished), TotalDeaths: j.deathCount,
-		CutLines: j.cutLines, Unattributed: j.unattributed(false),
+		Folded: folded.views(), Browsers: listed.browserViews(), Workers: j.workers.view(),
+		Marks: j.markViews(left.leaked), UnlistedSpans: j.marks.unlistedSpans, MarkWarnings: slices.Clone(j.marks.warnings),
+		Deaths: j.deathsAmong(finished), TotalDeaths: j.deathCount, DaemonClients: j.outsideDaemons(live),
+		ContainerList: j.containerViews(listed, left), Unattributed: slices.Clone(j.containers.unattributed),
+		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), CutLines: j.cutLines,
 	}
-	if j.init != nil && j.init.run == nil {
-		s.EndedInit = new(j.init.view())
+	if j.namespaceInit != nil && j.namespaceInit.run == nil {
+		s.EndedInit = new(j.namespaceInit.view())
 	}
 	if j.root == nil {
 		s.Gaps = append(s.Gaps, "the start of the job's command was not seen")
 	}
-	if j.ledger.overflowed {
-		s.Timeline, s.Gaps = nil, append(s.Gaps, "a sum of memory overflowed")
+	s.addMemory(j.ledger, live, listed)
+	s.addProcesses(j, listed)
+	return s
+}
+
+func (s *Snapshot) addMemory(ledger *memory.Ledger, live []*process, listed listing) {
+	var spaces []*memory.Space
+	for _, p := range live {
+		if p.run.space != nil {
+			spaces = append(spaces, &p.run.space.Space)
+		}
 	}
+	listedHolders := func(kind memory.PeakKind) []memory.Holder {
+		isUnlisted := func(h memory.Holder) bool { return listed.find(h.Process) == nil }
+		holders := slices.DeleteFunc(ledger.Holders(kind, spaces), isUnlisted)
+		return slices.Clone(holders[:min(len(holders), maxHolders)])
+	}
+	s.Peak = ledger.Peak()
+	s.AtPeak, s.AtMemoryPeak = listedHolders(memory.PrivatePeak), listedHolders(memory.MemoryPeak)
+	s.SharedAtMemoryPeak = ledger.History.SharedAtMemoryPeak()
+	s.Shared = ledger.Now().Shared
+	s.Labels = ledger.History.Labels()
+	if ledger.Overflowed() {
+		s.Gaps = append(s.Gaps, "a sum of memory overflowed")
+	} else {
+		s.Timeline = ledger.History.Timeline()
+	}
+}
 
-	s.Marks, s.UnlistedSpans, s.MarkWarnings = j.markViews(left.leaked), j.marks.unlistedSpans, slices.Clone(j.marks.warnings)
-	s.Workers, s.Labels = j.workers.view(), j.ledger.history.labels.names()
-
-	listed := listing(slices.Concat(finished, live))
-	slices.SortFunc(listed, byAge)
-	s.AtPeak, s.AtMemoryPeak = j.holders(privatePeak, live, listed), j.holders(memoryPeak, live, listed)
-	s.SharedAtMemoryPeak, s.Shared = j.ledger.history.sharedAtMemoryPeak, j.ledger.now.Shared
-	s.Browsers, s.ContainerList = listed.browsers(), j.containerViews(listed, left)
+// addProcesses needs the ContainerList to be set.
+func (s *Snapshot) addProcesses(j *Job, listed listing) {
 	containers := map[*container]*Container{}
 	for i, c := range j.containers.inOrder {
 		containers[c] = &s.ContainerList[i]
 	}
 	s.Processes = make([]Process, len(listed))
 	for i, p := range listed {
-		v := j.viewOf(p, listed)
-		v.Container = containers[j.containerOf(p)]
-		s.Processes[i] = v
-		s.tally(p)
+		s.Processes[i] = j.memberView(p, listed)
+		s.Processes[i].Container = containers[j.containerOf(p.task)]
+		if p.crashed() {
+			s.Crashed++
+		}
+		if p.exit.OOMKilled {
+			s.OOMKilled++
+		}
 	}
-	return s
 }
 
-// Index returns the position of one of the snapshot's processes.
+// Index returns the position in Processes of a process that the snapshot lists.
 func (s *Snapshot) Index(id event.ID) int {
 	return sort.Search(len(s.Processes), func(i int) bool { return s.Processes[i].ID.Compare(id) >= 0 })
 }
 
-// CoverMembers lifts the peaks of the job, its browsers and its containers to those of their
-// members. A sum moves in steps, but was never below what one process held.
+// CoverMembers raises the peaks of the job, its browsers and its containers to at least those
+// of their members. A sum moves in steps, and so can miss a peak that one process reached.
 func (s *Snapshot) CoverMembers() {
-	browsers := map[event.ID]*Peak{}
+	browsers := map[event.ID]*memory.Peak{}
 	for i := range s.Browsers {
 		browsers[s.Browsers[i].Root] = &s.Browsers[i].Peak
 	}
 	for i := range s.Processes {
 		p := &s.Processes[i]
-		if !p.Adopted { // whose peak may be from before the job
-			s.Peak.cover(p.Peak, max(p.ID.Start, s.Started))
+		if !p.Adopted { // The peak of an adopted process may be from before the job.
+			s.Peak.IncludeMember(p.Peak, max(p.ID.Start, s.Started))
 		}
 		if p.Browser != (event.ID{}) {
-			browsers[p.Browser].cover(p.Peak, max(p.ID.Start, s.Started))
+			browsers[p.Browser].IncludeMember(p.Peak, max(p.ID.Start, s.Started))
 		}
 		if p.Container != nil {
-			p.Container.Peak.cover(p.Peak, p.ID.Start)
+			p.Container.Peak.IncludeMember(p.Peak, p.ID.Start)
 		}
 	}
 }
@@ -189,52 +212,25 @@ func (s *Snapshot) CoverMembers() {
 // listing is the processes of a snapshot, ordered by age.
 type listing []*process
 
-func (l listing) has(p *process) bool {
-	i, found := slices.BinarySearchFunc(l, p, byAge)
-	return found && l[i] == p
+func (l listing) find(id event.ID) *process {
+	i, found := slices.BinarySearchFunc(l, id, func(p *process, id event.ID) int { return p.id.Compare(id) })
+	if !found {
+		return nil
+	}
+	return l[i]
 }
 
-func (l listing) browsers() []Browser {
-	var views []Browser
-	seen := map[*browserTree]bool{}
-	for _, p := range l {
-		if b := p.browser; b != nil && !seen[b] && l.has(b.root) {
-			seen[b] = true
-			views = append(views, Browser{b.root.id, b.family, b.processes, b.ledger.highest(), b.family.Profile(b.program.Flags)})
+func (l listing) has(p *process) bool { return l.find(p.id) == p }
+
+// nearest returns p if it is listed, and otherwise its nearest listed ancestor. It returns nil if there is none.
+func (l listing) nearest(p *process) *process {
+	if p == nil || l.has(p) {
+		return p
+	}
+	for ancestor := range p.ancestors() {
+		if l.has(ancestor) {
+			return ancestor
 		}
 	}
-	return views
-}
-
-// viewOf is the process as this job sees it, with no reference beyond the listing.
-func (j *Job) viewOf(p *process, listed listing) Process {
-	v := p.view()
-	v.Adopted = j.adopted[p]
-	v.ParentInferred = p.skipped || p.uncertain && !v.Adopted
-	switch {
-	case p == j.root:
-		v.Parent, v.ParentInferred = event.ID{}, false
-	case p.parent != j.root && (p.parent == nil || !listed.has(p.parent)):
-		v.Parent, v.ParentInferred = j.root.id, true
-		for ancestor := range p.ancestors() {
-			if listed.has(ancestor) {
-				v.Parent = ancestor.id
-				break
-			}
-		}
-	}
-	if p.browser != nil && !listed.has(p.browser.root) {
-		v.Browser = event.ID{}
-	}
-	v.Mark, v.PeakMark = p.span.nameIn(j), p.peakSpan.nameIn(j)
-	return v
-}
-
-func (s *Snapshot) tally(p *process) {
-	if p.crashed() {
-		s.Crashed++
-	}
-	if p.exit.OOMKilled {
-		s.OOMKilled++
-	}
+	return nil
 }

@@ -1,147 +1,186 @@
 package model
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
-// space is an address space, with a share in every ledger that counts it.
-type space struct {
-	id        uint64
-	now, peak event.Usage
-	swap      uint64
-	charged   int64
-	ended     bool
-	// mapped is its part of the shared memory that it maps, by the last sample.
-	mapped uint64
-	sample sample
-	// origin is the space that it was forked from, and inherited how much of
-	// that it may still hold. Spaces are recycled, hence originID.
-	origin    *space
-	originID  uint64
-	inherited uint64
-
+// addressSpace is a [memory.Space] with the live processes that use it. There are
+// several after a vfork, or a clone with CLONE_VM.
+type addressSpace struct {
+	memory.Space
 	processes []*process
-	shares    []*share
-	// byLedger is nil unless there are many shares.
-	byLedger map[*ledger]*share
-	// Nearly every space has one process in one ledger.
-	firstProcess [1]*process
-	firstShare   [1]*share
-	builtInShare share
+	// inlineList saves the allocation of processes in the usual case.
+	inlineList [1]*process
 }
 
-// moveTo gives a process another address space, and starts its peak again. If
-// the space is new and forkedFrom is given, it begins as a copy of that one's.
-func (m *Model) moveTo(p *process, to event.Space, forkedFrom *process) {
-	m.moveOut(p)
-	p.peak, p.peakSpan, p.measured = event.Usage{}, nil, to.ID != 0
+// groups is everything that counts the memory of one process.
+type groups struct {
+	jobs    []*Job
+	scopes  []*scope
+	browser *browserTree
+	task    *task
+}
+
+func (p *process) groups() groups {
+	return groups{jobs: p.run.jobs, scopes: p.run.scopes, browser: p.browser, task: p.task}
+}
+
+// ledgers yields the ledger of each group, those of the jobs first.
+func (g groups) ledgers() iter.Seq[*memory.Ledger] {
+	return func(yield func(*memory.Ledger) bool) {
+		for _, job := range g.jobs {
+			if job.open && !yield(job.ledger) {
+				return
+			}
+		}
+		for _, s := range g.scopes {
+			if !yield(&s.ledger) {
+				return
+			}
+		}
+		for c := range g.task.allContainers {
+			if !yield(&c.ledger) {
+				return
+			}
+		}
+		if g.task != nil && !yield(&g.task.ledger) {
+			return
+		}
+		if g.browser != nil {
+			yield(&g.browser.ledger)
+		}
+	}
+}
+
+// enterLedger adds a live process's memory, if that is known. The caller updates the peaks.
+func (p *process) enterLedger(l *memory.Ledger) {
+	if s := p.run.space; s != nil {
+		l.Enter(&s.Space, memory.Member{ID: p.id, Role: p.role, Program: p.program})
+	}
+}
+
+func (p *process) leaveLedger(l *memory.Ledger) {
+	if s := p.run.space; s != nil {
+		l.Leave(&s.Space)
+	}
+}
+
+func (p *process) usesSpace(id uint64) bool { return p.run.space != nil && p.run.space.ID() == id }
+
+// isFirstInSpace is true of one process in each address space, so that a loop over processes counts each space once.
+func (p *process) isFirstInSpace() bool { return p.run.space != nil && p.run.space.processes[0] == p }
+
+// Memory implements event.Sink.
+func (m *Model) Memory(e event.Memory) {
+	m.advance(e.At)
+	s := m.spaces[e.Space.ID]
+	if s == nil {
+		return
+	}
+	m.resizeSpace(s, e.Space)
+	m.updateWorkerPeaks(s.processes[0].run.jobs)
+	if e.Ended {
+		m.endSpace(s)
+	}
+}
+
+// Freed implements event.Sink.
+func (m *Model) Freed(e event.Freed) {
+	m.advance(e.At)
+	m.accounting.Freed(e, m.now)
+}
+
+// enterSpace moves a process to another address space, and restarts its peak. If the
+// space is new and forkedFrom is not nil, it starts as a copy of that process's space.
+func (m *Model) enterSpace(p *process, state event.Space, forkedFrom *process) {
+	m.leaveSpace(p)
+	p.peak, p.peakMarks = event.Usage{}, nil
+	p.measured = state.ID != 0
 	if p.measured {
-		s := m.spaces[to.ID]
+		s := m.spaces[state.ID]
 		if s == nil {
-			s = m.newSpace(to, forkedFrom)
-			p.reach(to.Peak)
+			s = m.newSpace(state, forkedFrom)
+			p.raisePeak(state.Peak) // A process that joins an existing space has no part in its past peak.
 		}
 		s.processes = append(s.processes, p)
 		p.run.space = s
-		p.reach(to.Now)
+		p.raisePeak(state.Now)
 	}
 	for l := range p.groups().ledgers() {
-		l.enter(p)
-		l.settle(m.now)
+		p.enterLedger(l)
+		l.UpdatePeaks(m.now)
 	}
 }
 
-func (m *Model) newSpace(from event.Space, forkedFrom *process) *space {
-	s := m.freeSpaces.take()
-	s.id, s.now, s.peak, s.swap, s.charged = from.ID, from.Now, from.Peak, from.Swap, from.Charged
-	s.processes, s.shares = s.firstProcess[:0], s.firstShare[:0]
+func (m *Model) newSpace(state event.Space, forkedFrom *process) *addressSpace {
+	var origin *memory.Space
 	if forkedFrom != nil && forkedFrom.run != nil && forkedFrom.run.space != nil {
-		s.origin = forkedFrom.run.space
-		s.originID, s.inherited = s.origin.id, from.Now.Private
+		origin = &forkedFrom.run.space.Space
 	}
-	m.spaces[s.id] = s
+	s := m.freeSpaces.get()
+	s.Init(state, origin)
+	s.processes = s.inlineList[:0]
+	m.spaces[state.ID] = s
 	return s
 }
 
-// moveOut takes a process's memory out of every sum.
-func (m *Model) moveOut(p *process) {
+func (m *Model) resizeSpace(s *addressSpace, state event.Space) {
+	reached := m.accounting.Resize(&s.Space, state, m.now)
+	for _, p := range s.processes {
+		p.raisePeak(reached)
+	}
+}
+
+// applyGrowthBeforeFork raises a space, which may be nil, to the size of a new fork of it.
+func (m *Model) applyGrowthBeforeFork(s *addressSpace, fork event.Space) {
+	if s == nil {
+		return
+	}
+	if state, grew := s.GrowthBeforeFork(fork); grew {
+		m.resizeSpace(s, state)
+	}
+}
+
+func (p *process) raisePeak(usage event.Usage) {
+	if usage.Private > p.peak.Private {
+		p.peakMarks = p.currentMarks()
+	}
+	p.peak = memory.Max(p.peak, usage)
+}
+
+// leaveSpace takes a process's memory out of every ledger.
+func (m *Model) leaveSpace(p *process) {
 	s := p.run.space
 	if s == nil {
 		return
 	}
 	if len(s.processes) == 1 {
 		m.endSpace(s)
+		m.freeSpaces.put(s)
 	} else {
 		for l := range p.groups().ledgers() {
-			l.leave(p)
-			l.settle(m.now)
+			l.Leave(&s.Space)
+			l.UpdatePeaks(m.now)
 		}
+		s.processes = slices.DeleteFunc(s.processes, func(other *process) bool { return other == p })
 	}
 	p.run.space = nil
-	s.processes = slices.DeleteFunc(s.processes, func(other *process) bool { return other == p })
-	if len(s.processes) == 0 {
-		m.freeSpaces.give(s)
-	}
 }
 
-func (m *Model) resize(s *space, to event.Space) {
-	// A sharer that came late has no part in the peaks before its time.
-	reached := to.Now
-	if to.Peak.RSS > s.peak.RSS {
-		reached.RSS = max(reached.RSS, to.Peak.RSS)
-	}
-	if to.Peak.Private > s.peak.Private {
-		reached.Private = max(reached.Private, to.Peak.Private)
-	}
-	for _, p := range s.processes {
-		p.reach(reached)
-	}
-	// Pages go to swap and come back with no change in the sum, but only one way is charged.
-	charged, isCharged := to.Charged-s.charged, m.Charges.Followed && to.Swap == s.swap
-	s.now, s.peak, s.swap, s.charged = to.Now, higher(s.peak, to.Peak), to.Swap, to.Charged
-	s.inherited = min(s.inherited, to.Now.Private)
-	if s.mapped > 0 {
-		s.setMapped(s.mapped)
-	}
-	for _, sh := range s.shares {
-		l := sh.ledger
-		before := l.now.Private
-		sh.resize(to.Now)
-		if isCharged && sh.family != nil {
-			sh.family.correct(charged, int64(l.now.Private-before), sh, m.Charges.Lag)
-		}
-		l.settle(m.now)
-	}
-}
-
-// catchUp raises a space to the size of a new fork of it. Its own last figures can
-// be a step behind, and every fork would count that step as its own.
-func (m *Model) catchUp(s *space, fork event.Space) {
-	if s == nil || s.ended || fork.Now.Private <= s.now.Private {
+// endSpace stops counting a space. Its processes keep pointing to it, for their usage at exit.
+func (m *Model) endSpace(s *addressSpace) {
+	if s.Ended() {
 		return
 	}
-	growth := fork.Now.Private - s.now.Private
-	now := event.Usage{RSS: s.now.RSS + growth, Private: fork.Now.Private}
-	m.resize(s, event.Space{Now: now, Swap: s.swap, Charged: s.charged + int64(growth)})
-}
-
-func (p *process) reach(usage event.Usage) {
-	if usage.Private > p.peak.Private {
-		p.peakSpan = innermostSpan(p.run.scopes)
+	m.accounting.End(&s.Space, m.now)
+	delete(m.spaces, s.ID())
+	for _, p := range s.processes {
+		if own := p.ownScope(); own != nil && own.span != nil {
+			own.span.freedByCallerExit = own.ledger.LastFreed()
+		}
 	}
-	p.peak = higher(p.peak, usage)
-}
-
-// donorIn returns the share of the space that this one was forked from, or nil.
-func (s *space) donorIn(l *ledger) *share {
-	if s.origin == nil || s.origin.id != s.originID {
-		return nil
-	}
-	return s.origin.shareIn(l)
-}
-
-func higher(a, b event.Usage) event.Usage {
-	return event.Usage{RSS: max(a.RSS, b.RSS), Private: max(a.Private, b.Private)}
 }

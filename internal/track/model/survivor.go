@@ -7,24 +7,24 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// Survivor is a member that runs, and would be leaked if the job ended now.
+// Survivor is a live member that would be a leak if the job ended now.
 type Survivor struct {
 	ID, Parent event.ID
-	// LeakRoot is its topmost ancestor that is leaked too, or itself.
+	// LeakRoot is its topmost ancestor that is leaked too, or else the process itself.
 	LeakRoot event.ID
-	// Kept says that it is no leak after all, as --keep names it or an ancestor.
+	// Kept says that it is not a leak after all, because --keep names it or an ancestor.
 	Kept bool
-	// InOtherJob says that it is in an open job that does not enclose this one.
+	// InOtherJob says that it is also in an open job that does not enclose this one.
 	InOtherJob bool
 	// Marks names every mark that counts it, from the outermost.
 	Marks []string
-	// Container is the ID of the job's container that it is in, or is the monitor of. A container's are one leak.
+	// Container is the ID of the job's container that it runs in or monitors. One container is one leak.
 	Container string
-	// Nesting is its own, and ParentNesting and RootNesting those of Parent and LeakRoot.
+	// Nesting is its own, and ParentNesting and RootNesting are those of Parent and LeakRoot.
 	Nesting, ParentNesting, RootNesting *event.Nesting
 }
 
-// LeaksAmong groups the survivors that are not kept, by the root of their leak.
+// LeaksAmong groups the survivors that are not kept by their LeakRoot.
 func LeaksAmong(survivors []Survivor) map[event.ID][]event.ID {
 	leaks := map[event.ID][]event.ID{}
 	for _, s := range survivors {
@@ -35,68 +35,70 @@ func LeaksAmong(survivors []Survivor) map[event.ID][]event.ID {
 	return leaks
 }
 
-// Excuse keeps a member and its ancestors from being leaks. It is for the
-// command that stops the job, and the scripts that wait for that command.
+// Excuse exempts a member and its ancestors from being leaks. It is meant for the
+// command that stops the job, and for the scripts that wait for that command.
 func (j *Job) Excuse(pid int) {
-	p := j.model.live[pid]
-	if p == nil || !j.open {
+	if !j.open {
 		return
 	}
-	for ; p != nil && p != j.root; p = p.parent {
+	for p := j.model.live[pid]; p != nil && p != j.root; p = p.parent {
 		if p.run != nil && j.has(p) {
 			j.excused[p] = true
 		}
 	}
 }
 
-// Survivors returns the live members that began in the job, oldest first. It
-// works on a closed job too, where it includes those born since.
-func (j *Job) Survivors(keep []string) []Survivor {
-	var survivors []Survivor
-	roots, containerRoots := map[*process]*process{}, map[*container]*process{}
-	for _, p := range j.survivors() {
-		home, root := j.homeOf(p), p
-		s := Survivor{ID: p.id, Nesting: p.nesting, Kept: j.isKept(p, keep), Container: home.idOrNothing()}
+// Survivors returns the live members that began in the job, oldest first. It also
+// works on a closed job, and then includes the processes that were created since.
+func (j *Job) Survivors(keep []string) (survivors []Survivor) {
+	if j.open && j.Empty() {
+		return nil
+	}
+	mayLeak := func(p *process) bool { return j.has(p) && !(j.open && (j.adopted[p] || j.excused[p])) }
+	isUnrelatedJob := func(other *Job) bool { return other != j && other.open && !other.encloses(j) }
+	leakRoots := map[*process]*process{}
+	containerRoots := map[*container]*process{}
+	for _, p := range j.model.liveWhere(mayLeak) {
+		s := Survivor{
+			ID: p.id, Nesting: p.nesting, Kept: j.isKept(p, keep), Marks: p.markNames(j),
+			InOtherJob: slices.ContainsFunc(p.run.jobs, isUnrelatedJob),
+		}
 		if p != j.root && p.parent != nil {
 			s.Parent, s.ParentNesting = p.parent.id, p.parent.nesting
 		}
-		for ancestor := range p.ancestors() {
-			if above, ok := roots[ancestor]; ok {
-				if j.homeOf(above) == home {
-					root = above
-				}
-				break
-			}
-		}
-		// An exec and a health check do not descend from their container's first process.
-		if home != nil {
-			root = cmp.Or(containerRoots[home], root)
+		root := j.leakRootOf(p, leakRoots)
+		c := j.containerOrMonitored(p)
+		if c != nil {
+			s.Container = c.id
+			// An exec or a health check does not descend from its container's first process.
+			root = cmp.Or(containerRoots[c], root)
 		}
 		s.LeakRoot, s.RootNesting = root.id, root.nesting
 		if !s.Kept {
-			roots[p], containerRoots[home] = root, root
+			leakRoots[p], containerRoots[c] = root, root
 		}
-		s.InOtherJob = slices.ContainsFunc(p.run.jobs, func(other *Job) bool {
-			return other != j && other.open && !other.encloses(j)
-		})
-		s.Marks = p.markNames(j)
 		survivors = append(survivors, s)
 	}
 	return survivors
 }
 
-func (j *Job) survivors() []*process {
-	if j.open && j.Empty() {
-		return nil
+// leakRootOf returns the root of the nearest leaked ancestor, given the roots of all older
+// leaks. It returns p if there is none, or if that root is not in the same container.
+func (j *Job) leakRootOf(p *process, leakRoots map[*process]*process) *process {
+	for ancestor := range p.ancestors() {
+		if root := leakRoots[ancestor]; root != nil {
+			if j.containerOrMonitored(root) == j.containerOrMonitored(p) {
+				return root
+			}
+			break
+		}
 	}
-	return j.model.liveWhere(func(p *process) bool {
-		return j.has(p) && !(j.open && (j.adopted[p] || j.excused[p]))
-	})
+	return p
 }
 
 func (j *Job) encloses(inner *Job) bool {
 	if j.root == inner.root {
 		return j.started < inner.started
 	}
-	return inner.root != nil && inner.root.branchBelow(j.root) != nil
+	return inner.root != nil && inner.root.descendsFrom(j.root)
 }

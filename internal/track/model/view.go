@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -9,16 +10,16 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// Process is a copy of what the model knows of a process.
+// Process is a copy of the model's record of one process.
 type Process struct {
-	// Parent and Browser are zero for none.
+	// Parent and Browser are zero if it has none.
 	ID, Parent, Browser event.ID
 	Program             *program.Program
 	Nesting             *event.Nesting
-	// Container is set only in a snapshot, and then one of its Containers.
+	// Container is set only in a snapshot, and points into its ContainerList.
 	Container *Container
-	// Mark is the innermost at its birth, and PeakMark at its private peak. They
-	// differ for a renderer that Chromium started ahead of need. Nil is none.
+	// Mark is the innermost mark at its birth, and PeakMark the one at its private peak. Either
+	// may be nil. They differ, for example, for a renderer that Chromium started in advance.
 	Mark, PeakMark *string
 	// Peak is known if Measured.
 	Peak event.Usage
@@ -29,9 +30,9 @@ type Process struct {
 	Family browser.Family
 
 	Measured, Ended, Crashed bool
-	// Adopted says that it ran before the job began or, outside a job, before the tracker.
+	// Adopted says that it ran before the job began. Outside a snapshot, it means before the tracker began.
 	Adopted bool
-	// ParentInferred says that Parent is an ancestor and perhaps not the creator.
+	// ParentInferred says that Parent is an ancestor, but may not be the creator.
 	ParentInferred bool
 	Leaked, Kept   bool
 }
@@ -40,7 +41,7 @@ func (p *process) view() Process {
 	v := Process{
 		ID: p.id, Program: p.program, Nesting: p.nesting, Peak: p.peak, Exit: p.exit, Role: p.role,
 		Measured: p.measured, Ended: p.run == nil, Crashed: p.crashed(),
-		Adopted: p.adopted, ParentInferred: p.skipped || p.uncertain && !p.adopted,
+		Adopted: p.adopted, ParentInferred: p.parentIsAncestor || p.creatorUnknown && !p.adopted,
 	}
 	if p.role != browser.NoRole {
 		v.Family = p.family()
@@ -54,41 +55,59 @@ func (p *process) view() Process {
 	return v
 }
 
-// Live is a running process, with what is known of where it came from.
+// memberView returns a process as a member of this job. It refers only to listed processes.
+func (j *Job) memberView(p *process, listed listing) Process {
+	v := p.view()
+	v.Adopted = j.adopted[p]
+	v.ParentInferred = p.parentIsAncestor || p.creatorUnknown && !v.Adopted
+	if p == j.root {
+		v.Parent, v.ParentInferred = event.ID{}, false
+	} else if p.parent != j.root {
+		if parent := cmp.Or(listed.nearest(p.parent), j.root); parent != p.parent {
+			v.Parent, v.ParentInferred = parent.id, true
+		}
+	}
+	if p.browser != nil && !listed.has(p.browser.root) {
+		v.Browser = event.ID{}
+	}
+	v.Mark, v.PeakMark = p.birthMarks.nameIn(j), p.peakMarks.nameIn(j)
+	return v
+}
+
+// Live is a live process, with its creator and its jobs.
 type Live struct {
 	Process
-	// Now is as of the last event. Of the sharers of an address space, one has it all.
+	// Now is its usage as of the last event. If several processes use one address space, only one has it.
 	Now event.Usage
 	// Creator is nil if the process has no known parent.
 	Creator *Process
-	// BrowserNesting is that of Browser.
+	// BrowserNesting is the Nesting of its Browser.
 	BrowserNesting *event.Nesting
 	// Jobs is ordered from the outermost.
 	Jobs []Membership
 }
 
-// Membership names a job that a process is in, or was left behind by.
+// Membership identifies a job that a process is in, or that left it running.
 type Membership struct {
 	Spec
 	Open bool
 }
 
-// Memberships copies what names the jobs, for use while the model moves on.
-func Memberships(jobs []*Job) []Membership {
-	var all []Membership
+// Memberships returns copies that stay valid when the model changes.
+func Memberships(jobs []*Job) (all []Membership) {
 	for _, job := range jobs {
 		all = append(all, Membership{job.Spec, job.open})
 	}
 	return all
 }
 
-// Live returns every running process, oldest first.
+// Live returns every live process, oldest first.
 func (m *Model) Live() []Live {
 	all := make([]Live, 0, len(m.live))
-	for _, p := range m.liveWhere(func(*process) bool { return true }) {
+	for _, p := range slices.SortedFunc(maps.Values(m.live), byAge) {
 		l := Live{Process: p.view(), Jobs: Memberships(p.run.jobs)}
-		if s := p.run.space; s != nil && !s.ended && s.processes[0] == p {
-			l.Now = s.now
+		if p.isFirstInSpace() && !p.run.space.Ended() {
+			l.Now = p.run.space.Usage()
 		}
 		if p.parent != nil {
 			l.Creator = new(p.parent.view())
@@ -101,18 +120,10 @@ func (m *Model) Live() []Live {
 	return all
 }
 
-// LiveIDs is the identities alone.
+// LiveIDs returns the ID of every live process, in no particular order.
 func (m *Model) LiveIDs() []event.ID { return idsOf(slices.Collect(maps.Values(m.live))) }
 
-func idsOf(processes []*process) []event.ID {
-	ids := make([]event.ID, len(processes))
-	for i, p := range processes {
-		ids[i] = p.id
-	}
-	return ids
-}
-
-// Lookup returns the running process of a PID.
+// Lookup returns the live process with the given PID.
 func (m *Model) Lookup(pid int) (Process, bool) {
 	p := m.live[pid]
 	if p == nil {
@@ -121,7 +132,7 @@ func (m *Model) Lookup(pid int) (Process, bool) {
 	return p.view(), true
 }
 
-// LookupIn is Lookup by a number in the PID namespace of an init, which is zero for brood's.
+// LookupIn is Lookup for a PID in the namespace of the given init process. The zero ID means brood's own namespace.
 func (m *Model) LookupIn(init event.ID, pid int) (Process, bool) {
 	if init == (event.ID{}) {
 		return m.Lookup(pid)
@@ -133,6 +144,3 @@ func (m *Model) LookupIn(init event.ID, pid int) (Process, bool) {
 	}
 	return Process{}, false
 }
-
-// LiveIDs returns the job's running members.
-func (j *Job) LiveIDs() []event.ID { return idsOf(j.model.liveWhere(j.has)) }

@@ -2,101 +2,95 @@ package model
 
 import "slices"
 
-// Workers is like processes that ran tests side by side, each with its descendants.
+// Workers describes similar processes that ran tests side by side. Each worker includes its descendants.
 type Workers struct {
 	Count int
 	Label string
-	// Base is the rest of the job's memory, and Each their average, at the heaviest moment.
+	// Each is a worker's average memory at their peak, and Base is the rest of the job's memory at that time.
 	Base, Each uint64
 }
 
-// leastKnownWorker rules out a harness's workers that ran no test, such as those in which Jest scans files.
-const leastKnownWorker = 12 << 20
+// minKnownWorkerBytes rules out a harness's workers that ran no test, such as those in which Jest scans files.
+const minKnownWorkerBytes = 12 << 20
 
-// workers follows a job's workers. A worker is a program that is known to be one,
-// or else a process that sets marks and has no descendant that does.
+// workers tracks a job's workers. A worker is a process whose program is known to be
+// one, or else a process that sets marks and has no descendant that does.
 type workers struct {
 	live map[*scope]bool
-	// heaviest is who ran at the moment with the highest score, when they held so
-	// much of the job's memory.
-	heaviest      []*scope
-	held, of, top uint64
+	// atPeak is the workers that were alive at the peak, which is the moment with the highest score.
+	atPeak    []*scope
+	peakScore uint64
+	// workerMemory is the part of jobMemory that they held at the peak.
+	workerMemory, jobMemory uint64
 }
 
-// noteWorker gives a known worker its scope, so that it counts without marks too.
-func (m *Model) noteWorker(p *process) {
-	if p.program.IsWorker() && !p.run.inherited && p.run.execed && p.isInOpenJob() {
-		m.scopeOf(p, nil)
+// addScopeIfWorker gives a known worker its scope, so that it counts even if it sets no marks.
+func (m *Model) addScopeIfWorker(p *process) {
+	if p.program.IsWorker() && !p.run.programInherited && p.run.execed && p.isInOpenJob() {
+		m.ensureScope(p, nil)
 	}
 }
 
-// startWorking makes a new scope a worker, in place of the scopes around it.
-func (s *scope) startWorking(around []*scope) {
-	if slices.ContainsFunc(around, func(outer *scope) bool { return outer.caller.program.IsWorker() }) {
-		return // It is something that a test has started.
+// registerWorker makes a new scope a worker, in place of the scopes around it.
+func (s *scope) registerWorker(outer []*scope) {
+	if slices.ContainsFunc(outer, func(o *scope) bool { return o.caller.program.IsWorker() }) {
+		return // A test in a known worker has started it.
 	}
 	for job := range openJobs(s.caller.run.jobs) {
 		if job.workers.live == nil {
 			job.workers.live = map[*scope]bool{}
 		}
-		for _, outer := range around {
-			delete(job.workers.live, outer)
+		for _, o := range outer {
+			delete(job.workers.live, o)
 		}
 		job.workers.live[s] = true
 	}
 }
 
-func (p *process) stopWorking() {
-	if s := p.ownScope(); s != nil {
-		for job := range openJobs(p.run.jobs) {
-			delete(job.workers.live, s)
-		}
-	}
-}
-
-// weighWorkers notes what the workers hold, if this is their heaviest moment so far.
-// That walks every process, so it waits for the score to rise by a hundredth.
-func (m *Model) weighWorkers(jobs []*Job) {
+// updateWorkerPeaks records the workers' memory in each job that is at a new peak.
+// That visits every process, so it waits until the score has risen by 1%.
+func (m *Model) updateWorkerPeaks(jobs []*Job) {
 	for job := range openJobs(jobs) {
-		w, memory := &job.workers, job.ledger.now.Memory
-		// Of two moments that are nearly as heavy, the one with more workers says more.
-		score := memory / 10 * uint64(len(w.live)+9)
-		if len(w.live) < 2 || score <= w.top+w.top/100 {
+		w := &job.workers
+		// Each further worker adds a tenth. Of two moments with similar memory, the one with more workers says more.
+		score := job.Memory() / 10 * uint64(len(w.live)+9)
+		if len(w.live) < 2 || score <= w.peakScore+w.peakScore/100 {
 			continue
 		}
-		w.heaviest, w.held, w.of, w.top = w.heaviest[:0], 0, memory, score
+		*w = workers{live: w.live, atPeak: w.atPeak[:0], peakScore: score, jobMemory: job.Memory()}
 		for s := range w.live {
-			w.heaviest = append(w.heaviest, s)
-			w.held += s.ledger.made
+			w.atPeak = append(w.atPeak, s)
+			w.workerMemory += s.ledger.CreatedShared()
 		}
-		// The job's shares count a page once that forked workers have from their parent.
+		// Each worker's own ledger would count the pages that forked workers share. The job's counts them once.
+		isWorker := func(s *scope) bool { return w.live[s] }
 		for _, p := range m.live {
-			sh := p.run.space.shareIn(&job.ledger)
-			if sh != nil && p.run.space.processes[0] == p && slices.ContainsFunc(p.run.scopes, func(s *scope) bool { return w.live[s] }) {
-				w.held += sh.counted() + sh.mapped
+			if p.isFirstInSpace() && slices.ContainsFunc(p.run.scopes, isWorker) {
+				w.workerMemory += p.run.space.CountedIn(job.ledger)
 			}
 		}
 	}
 }
 
-// view returns nil unless the workers are alike: they run one program, and
-// the lightest has peaked at half of the heaviest or more.
+// view returns nil unless the workers are similar: they run one program, and the
+// lowest of their peaks is at least half of the highest.
 func (w *workers) view() *Workers {
-	if len(w.heaviest) == 0 {
+	if len(w.atPeak) == 0 {
 		return nil
 	}
-	label := w.heaviest[0].caller.program.Label()
+	first := w.atPeak[0].caller.program
 	var peaks []uint64
-	for _, s := range w.heaviest {
-		if s.caller.program.Label() != label {
+	for _, s := range w.atPeak {
+		if s.caller.program.Label() != first.Label() {
 			return nil
 		}
-		peaks = append(peaks, max(s.most, s.ledger.peak.Memory))
+		peaks = append(peaks, max(s.earlierPeak, s.ledger.Peak().Memory))
 	}
-	held := min(w.held, w.of)
-	each := held / uint64(len(peaks))
-	if each == 0 || each < leastKnownWorker && w.heaviest[0].caller.program.IsWorker() || slices.Min(peaks) < slices.Max(peaks)/2 {
+	total := min(w.workerMemory, w.jobMemory)
+	each := total / uint64(len(peaks))
+	wereIdle := each == 0 || first.IsWorker() && each < minKnownWorkerBytes
+	if wereIdle || slices.Min(peaks) < slices.Max(peaks)/2 {
 		return nil
 	}
-	return &Workers{Count: len(peaks), Label: label, Base: w.of - held, Each: each}
+	return &Workers{Count: len(peaks), Label: first.Label(), Base: w.jobMemory - total, Each: each}
 }

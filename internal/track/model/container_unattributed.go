@@ -1,0 +1,104 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/brood/brood/internal/classify/handoff"
+	"github.com/brood/brood/internal/docker"
+	"github.com/brood/brood/internal/track/event"
+)
+
+// Unattributed is work that a member has asked Docker for, and that the job does not count.
+type Unattributed struct {
+	// Client is the label of the member.
+	Client string
+	Why    Reason
+}
+
+// Reason says why work is unattributed.
+type Reason uint8
+
+// The reasons.
+const (
+	// NotFollowed is a connection from a job that does not follow its containers.
+	NotFollowed Reason = iota
+	// Unreadable is a granted request that was split over several writes, or could not be parsed.
+	Unreadable
+	// Unanswered is a start whose answer never came.
+	Unanswered
+	// NotFound is a granted start that could not be matched with a run of a container runtime.
+	NotFound
+	// Restarted is a restart of a container that the job does not own.
+	Restarted
+	// Contested is a new run of the job's container while somebody was starting a container by an unknown name.
+	Contested
+	// NoEngine is a start that was granted by a program other than Docker's daemon.
+	NoEngine
+	// EngineOutOfSight is a start that was granted from outside brood's PID namespace.
+	EngineOutOfSight
+	// Built is the build of an image, or a swarm service.
+	Built
+	// TooMany is more containers, or more exits before the engine's answer, than the model has room for.
+	TooMany
+)
+
+const maxUnattributed = 16
+
+// recordUnattributed records the reason in the request's jobs, unless the request can start nothing.
+// It skips the jobs that have the server as a member, since they count its work anyway. The server may be nil.
+func (r *request) recordUnattributed(why Reason, server *process) {
+	if !r.startsWork() && r.Action != docker.Unreadable {
+		return
+	}
+	for job := range openJobs(r.jobs) {
+		if server == nil || !job.has(server) {
+			job.recordUnattributed(r.client, why)
+		}
+	}
+}
+
+func (j *Job) recordUnattributed(client *process, why Reason) {
+	j.containers.unattributed = addUnattributed(j.containers.unattributed, client, why)
+}
+
+func addUnattributed(list []Unattributed, client *process, why Reason) []Unattributed {
+	work := Unattributed{client.program.Label(), why}
+	if len(list) >= maxUnattributed || slices.Contains(list, work) {
+		return list
+	}
+	return append(list, work)
+}
+
+// withOutstandingRequests adds the job's requests that still wait for their answer or their task.
+func (j *Job) withOutstandingRequests(list []Unattributed) []Unattributed {
+	for _, r := range j.model.docker.requests {
+		if r.startsWork() && slices.Contains(r.jobs, j) {
+			list = addUnattributed(list, r.client, r.reasonIfAbandoned())
+		}
+	}
+	return list
+}
+
+// recordDockerUse records that a member talks to Docker, in the jobs that do not follow containers.
+func (m *Model) recordDockerUse(e event.Traffic) {
+	p := m.find(e.Process)
+	// A brood that runs in the job only inspects and stops containers.
+	if p == nil || e.FromBrood {
+		return
+	}
+	server := m.live[e.Peer]
+	for job := range openJobs(p.run.jobs) {
+		if !job.followsDocker() && (server == nil || !job.has(server)) {
+			job.recordUnattributed(p, NotFollowed)
+		}
+	}
+}
+
+// markRequestsSeen records that the requests of a Docker client are followed, so that it is not
+// reported as handing work to an outside daemon. If the client is a plug-in, that also applies
+// to the docker command above it. A client that uses TCP or SSH never gets here.
+func (p *process) markRequestsSeen() {
+	for ; p != nil && p.run != nil && p.run.daemon != nil && handoff.IsDocker(p.run.daemon.Name); p = p.parent {
+		p.run.requestsSeen = true
+	}
+}

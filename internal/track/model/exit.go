@@ -1,0 +1,161 @@
+package model
+
+import (
+	"syscall"
+
+	"github.com/brood/brood/internal/track/event"
+)
+
+// Exit is how a process ended.
+type Exit struct {
+	// At is when it exited if Traced, and otherwise when that was noticed.
+	At event.Time
+	// CPU is in nanoseconds.
+	CPU    int64
+	Usage  event.Usage
+	Status syscall.WaitStatus
+	// Observed says that Status is known, Traced that CPU and OOMKilled are, and Measured that Usage is.
+	Observed, Traced, Measured bool
+	OOMKilled                  bool
+}
+
+// Exit implements event.Sink.
+func (m *Model) Exit(e event.Exit) {
+	m.advance(e.At)
+	p := m.find(e.Process)
+	if p == nil {
+		return
+	}
+	m.recordStatus(p, e)
+	m.recordLastUsage(p, e)
+	p.recordDeath()
+	p.recordDaemonUse()
+
+	// The memory goes first, so that the marks and jobs record their sums without it.
+	m.leaveSpace(p)
+	p.leaveScopes(m.now)
+	run := m.removeFromLive(p)
+	for job := range openJobs(run.jobs) {
+		job.addFinished(p, m.now)
+	}
+	if p.task != nil {
+		p.task.addFinished(p)
+	}
+
+	if m.OnExit != nil {
+		m.OnExit(p.view(), run.jobs)
+	}
+	p.skipUnlistedAncestors()
+	m.freeRuns.put(run)
+}
+
+func (m *Model) recordStatus(p *process, e event.Exit) {
+	status := syscall.WaitStatus(e.WaitStatus)
+	p.exit = Exit{
+		At: m.now, CPU: e.CPU, Status: status, Observed: e.Observed, Traced: e.Traced,
+		// The kernel can also flag a process as a victim while it is exiting for another reason.
+		OOMKilled: e.OOMVictim && status.Signal() == syscall.SIGKILL,
+	}
+	if e.Traced && e.UID != p.program.UID {
+		p.program = m.programWithUID(p, e.UID)
+	}
+	if e.Lossy {
+		for job := range openJobs(p.currentAndPendingJobs()) {
+			job.lossy = true
+		}
+	}
+}
+
+// recordLastUsage takes the memory from the exit event, or else from the Memory event that ended the space.
+func (m *Model) recordLastUsage(p *process, e event.Exit) {
+	switch s := p.run.space; {
+	case p.usesSpace(e.Space.ID):
+		m.resizeSpace(s, e.Space)
+	case e.Space.ID != 0:
+		m.enterSpace(p, e.Space, nil)
+	case s == nil || !s.Ended() || !e.Traced:
+		return
+	case e.Lossy:
+		return // The ended space may be from before an exec whose event was lost.
+	}
+	p.exit.Usage, p.exit.Measured = p.run.space.Usage(), true
+}
+
+// leaveScopes ends the process's time as a worker, and closes each span that it was the last process of.
+func (p *process) leaveScopes(at event.Time) {
+	for _, s := range p.run.scopes {
+		if s.caller == p {
+			for job := range openJobs(p.run.jobs) {
+				delete(job.workers.live, s)
+			}
+		}
+		s.removeMember(at)
+	}
+}
+
+// removeFromLive makes the process a finished one, and returns the state that it had while it ran.
+func (m *Model) removeFromLive(p *process) *running {
+	m.recentExits[p.id.PID%len(m.recentExits)] = recentExit{p.id, p.groups()}
+	delete(m.live, p.id.PID)
+	if p.parent != nil {
+		p.parent.liveChildren--
+	}
+	run := p.run
+	p.run = nil
+	return run
+}
+
+// addFinished moves a member from the job's live count to its list of finished processes.
+func (j *Job) addFinished(p *process, at event.Time) {
+	j.ledger.History.Processes--
+	j.ledger.UpdatePeaks(at)
+	j.cpu += p.exit.CPU
+	j.lastExit = at
+	j.finishedNames.add(p.program)
+	j.listFinished(p)
+}
+
+// addFinished records an exit in the task's containers. A task that is not claimed yet
+// lists the process itself, for the jobs that may claim it.
+func (t *task) addFinished(p *process) {
+	for c := range t.allContainers {
+		c.recordExit(p)
+	}
+	switch {
+	case !t.awaitsClaim():
+	case len(t.finished) == maxUnclaimedExits:
+		t.overflowed = true
+	default:
+		t.finished = append(t.finished, p)
+		p.listCount++
+	}
+}
+
+// skipUnlistedAncestors links a finished process past the finished ancestors that no job
+// lists. Otherwise a daemon that forks and exits in a loop would keep an ever longer
+// chain of them in memory. A live process always keeps its true creator.
+func (p *process) skipUnlistedAncestors() {
+	for p.parent != nil && p.parent.run == nil && p.parent.listCount == 0 {
+		p.parent = p.parent.parent
+		p.parentIsAncestor = true
+	}
+}
+
+// recentExits remembers the groups of the processes that exited last, in a table indexed by PID.
+// The kernel closes a process's files after its exit event, and that can free shared memory.
+type recentExits [1024]recentExit
+
+type recentExit struct {
+	id     event.ID
+	groups groups
+}
+
+func (r *recentExits) has(id event.ID) bool { return r[id.PID%len(r)].id == id }
+
+// groupsOf returns no groups for a process that is not in the table.
+func (r *recentExits) groupsOf(id event.ID) groups {
+	if !r.has(id) {
+		return groups{}
+	}
+	return r[id.PID%len(r)].groups
+}

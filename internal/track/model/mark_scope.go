@@ -1,0 +1,121 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/memory"
+)
+
+// scope is the subtree of a process that has set a mark, or that is a test harness's worker.
+type scope struct {
+	caller    *process
+	processes int
+	// The ledger's peak restarts with each span. earlierPeak is the highest Memory before the last restart.
+	ledger      memory.Ledger
+	earlierPeak uint64
+	// span is nil while the caller has no mark.
+	span *span
+	// chain caches this scope's link for currentMarks.
+	chain *markChain
+}
+
+// ownScope returns the scope whose caller is p, or nil. It is always the innermost of p's scopes.
+func (p *process) ownScope() *scope {
+	if p.run == nil || len(p.run.scopes) == 0 {
+		return nil
+	}
+	if s := p.run.scopes[len(p.run.scopes)-1]; s.caller == p {
+		return s
+	}
+	return nil
+}
+
+// ensureScope returns the caller's scope, and creates it if needed. A new scope leaves out excluded, which may be nil.
+func (m *Model) ensureScope(caller, excluded *process) *scope {
+	if s := caller.ownScope(); s != nil {
+		return s
+	}
+	s := &scope{caller: caller}
+	outer := caller.run.scopes
+	// Comparing the depths rules out the outer callers without a walk up from each of them.
+	isMember := func(p *process) bool {
+		return p == caller || p != excluded && len(p.run.scopes) >= len(outer) && p.descendsFrom(caller)
+	}
+	var createdShared int64
+	isInnermost := true
+	for _, p := range m.liveWhere(isMember) {
+		isInnermost = isInnermost && len(p.run.scopes) == len(outer)
+		// A descendant may have scopes of its own, which lie inside the new one.
+		p.run.scopes = slices.Insert(slices.Clone(p.run.scopes), len(outer), s)
+		s.processes++
+		p.enterLedger(&s.ledger)
+		createdShared += p.run.createdShared
+	}
+	if createdShared > 0 {
+		s.ledger.AddShared(createdShared)
+		s.ledger.LimitSharedTo(innermostLedger(caller.run.jobs))
+	}
+	s.ledger.UpdatePeaks(m.now)
+	if isInnermost {
+		s.registerWorker(outer)
+	}
+	return s
+}
+
+// enterScopes counts a process that is in no scope yet in the given ones, and in their open marks.
+func (p *process) enterScopes(scopes []*scope) {
+	p.run.scopes = scopes
+	p.birthMarks = p.currentMarks()
+	for _, s := range scopes {
+		s.processes++
+		if s.span != nil {
+			p.run.spans = append(slices.Grow(p.run.spans, len(scopes)-len(p.run.spans)), s.span)
+		}
+	}
+	for mark := range p.marks() {
+		mark.Processes++
+	}
+}
+
+func (s *scope) removeMember(at event.Time) {
+	s.processes--
+	if s.processes == 0 {
+		s.closeSpan(at)
+	}
+}
+
+// markChain records the innermost mark of a process at one moment, for each of its jobs.
+// One span usually serves all of them. But a job counts only the spans that began after
+// it did, so a newer job may need an outer span. Chains are shared, and never change.
+type markChain struct {
+	span  *span
+	outer *markChain
+}
+
+// currentMarks returns nil if no span is open around the live process. It allocates only after a mark has changed.
+func (p *process) currentMarks() (chain *markChain) {
+	for _, s := range p.run.scopes {
+		if s.span == nil {
+			continue
+		}
+		for chain != nil && chain.span.newestJobStart <= s.span.newestJobStart {
+			chain = chain.outer // Every job that counts that span also counts this inner one.
+		}
+		if link := (markChain{s.span, chain}); s.chain == nil || *s.chain != link {
+			s.chain = new(link)
+		}
+		chain = s.chain
+	}
+	return chain
+}
+
+// nameIn returns the name of the innermost mark that the job counts, or nil. The chain may be nil.
+func (c *markChain) nameIn(j *Job) *string {
+	for ; c != nil; c = c.outer {
+		if c.span.marks[j] != nil {
+			return &c.span.name
+		}
+	}
+	return nil
+}
