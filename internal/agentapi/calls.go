@@ -8,11 +8,17 @@ import (
 	"strconv"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/unixhttp"
 )
 
-// QuitPath ends a private agent. The host agent does not have it.
-const QuitPath = "/quit"
+const (
+	// StatusPath is the route that returns a [Status].
+	StatusPath = "/v1/status"
+	// QuitPath is the route that ends a private agent. The host agent does not have it.
+	QuitPath = "/quit"
+)
 
+// path returns the URL of an action on the job, such as "/stop". The query may be nil.
 func (n Name) path(action string, query url.Values) string {
 	if query == nil {
 		query = url.Values{}
@@ -28,87 +34,99 @@ func (n Name) path(action string, query url.Values) string {
 
 // Start opens a job.
 func (c *Client) Start(ctx context.Context, start StartRequest) (job Job, err error) {
-	err = c.call(ctx, request{http.MethodPost, "/v1/jobs", start, answerLimit}, &job)
+	err = c.call(ctx, callTimeout, post("/v1/jobs", start), &job)
 	return job, err
 }
 
-// Discard forgets a launched job whose root could not be started.
+// Discard removes a job whose command could not be started.
 func (c *Client) Discard(ctx context.Context, name Name) error {
-	return c.call(ctx, request{http.MethodDelete, name.path("", nil), nil, answerLimit}, nil)
+	return c.call(ctx, callTimeout, unixhttp.Request{Method: http.MethodDelete, Path: name.path("", nil)}, nil)
 }
 
-// Settle waits out the grace, and no longer than the job's members need.
+// Settle waits until no member of the job would be a leak, or until the grace is over.
 func (c *Client) Settle(ctx context.Context, name Name, stop StopRequest) error {
-	return c.call(ctx, request{http.MethodPost, name.path("/settle", nil), stop, stop.Grace.Duration() + answerLimit}, nil)
+	return c.call(ctx, stop.Grace.Duration()+callTimeout, post(name.path("/settle", nil), stop), nil)
 }
 
-// Stopped is a job's final report.
+// Stopped is the result of [Client.Stop].
 type Stopped struct {
 	*report.Report
-	// Name means this job even when its ID is used again.
+	// Name still refers to this job after its ID is used again.
 	Name Name
-	// NotStored, unless empty, says why the agent could not keep it.
+	// NotStored says why the agent could not store the report. It is empty if the agent could.
 	NotStored string
-	// JustClosed says that the job was open until this call.
+	// JustClosed is true if the job was open until this call.
 	JustClosed bool
 }
 
-// Stop settles and closes a job. For a finished one it returns the stored report.
-func (c *Client) Stop(ctx context.Context, name Name, stop StopRequest) (Stopped, error) {
-	return c.report(ctx, name, request{http.MethodPost, name.path("/stop", nil), stop, stop.Grace.Duration() + reportLimit})
-}
-
-// Show returns an open job as it stands, or a finished one's stored report.
-func (c *Client) Show(ctx context.Context, name Name) (*report.Report, error) {
-	shown, err := c.report(ctx, name, request{http.MethodGet, name.path("", nil), nil, reportLimit})
-	return shown.Report, err
-}
-
-// Brief is Show with few finished processes.
-func (c *Client) Brief(ctx context.Context, name Name) (*report.Report, error) {
-	shown, err := c.report(ctx, name, request{http.MethodGet, name.path("", url.Values{"brief": {"true"}}), nil, reportLimit})
-	return shown.Report, err
-}
-
-// AwaitMemory returns an open job's memory once that is at least so many bytes.
-// It waits for as long as ctx allows.
-func (c *Client) AwaitMemory(ctx context.Context, name Name, bytes uint64) (uint64, error) {
-	var now Memory
-	err := c.call(ctx, request{http.MethodGet, name.path("/memory", url.Values{"at_least": {strconv.FormatUint(bytes, 10)}}), nil, noLimit}, &now)
-	return now.Bytes, err
-}
-
-func (c *Client) report(ctx context.Context, name Name, req request) (result Stopped, err error) {
-	err = c.exchange(ctx, req, func(answer *http.Response) (err error) {
-		result.Name, result.NotStored = name, answer.Header.Get(NotStoredHeader)
-		result.JustClosed = answer.Header.Get(JustClosedHeader) != ""
-		if exact, ok := nameInHeader(answer.Header.Get(JobHeader)); ok {
-			result.Name, result.Name.Container = exact, answer.Header.Get(NamespaceHeader)
+// Stop waits as Settle does, and then closes the job. For a finished job it returns the stored report.
+func (c *Client) Stop(ctx context.Context, name Name, stop StopRequest) (stopped Stopped, err error) {
+	req := post(name.path("/stop", nil), stop)
+	err = c.send(ctx, stop.Grace.Duration()+reportTimeout, req, func(response *http.Response) (err error) {
+		header := response.Header
+		stopped.NotStored = header.Get(NotStoredHeader)
+		stopped.JustClosed = header.Get(JustClosedHeader) != ""
+		stopped.Name = Name{User: new(uint32), Container: header.Get(NamespaceHeader)}
+		if _, err := fmt.Sscanf(header.Get(JobHeader), jobHeaderFormat, stopped.Name.User, &stopped.Name.ID); err != nil {
+			return fmt.Errorf("its header %s: %w", JobHeader, err)
 		}
-		if result.Report, err = report.Read(answer.Body); err != nil {
-			return fmt.Errorf("its report: %w", err)
-		}
-		return nil
+		stopped.Report, err = readReport(response)
+		return err
 	})
-	return result, err
+	return stopped, err
 }
 
-// List returns the caller's jobs, and for root everyone's.
+// Show returns the report so far of an open job, or the stored report of a finished one.
+func (c *Client) Show(ctx context.Context, name Name) (*report.Report, error) {
+	return c.getReport(ctx, name.path("", nil))
+}
+
+// Brief is like Show, but cheaper for an open job: it lists few finished processes, and no ports.
+func (c *Client) Brief(ctx context.Context, name Name) (*report.Report, error) {
+	return c.getReport(ctx, name.path("", url.Values{"brief": {"true"}}))
+}
+
+func (c *Client) getReport(ctx context.Context, path string) (r *report.Report, err error) {
+	err = c.send(ctx, reportTimeout, get(path), func(response *http.Response) (err error) {
+		r, err = readReport(response)
+		return err
+	})
+	return r, err
+}
+
+func readReport(response *http.Response) (*report.Report, error) {
+	r, err := report.Read(response.Body)
+	if err != nil {
+		return nil, fmt.Errorf("its report: %w", err)
+	}
+	return r, nil
+}
+
+// AwaitMemory waits until an open job holds at least the given number of bytes, and returns what it holds then.
+// It has no timeout but that of ctx, even if the agent is frozen.
+func (c *Client) AwaitMemory(ctx context.Context, name Name, bytes uint64) (uint64, error) {
+	var memory Memory
+	query := url.Values{"at_least": {strconv.FormatUint(bytes, 10)}}
+	err := c.call(ctx, noTimeout, get(name.path("/memory", query)), &memory)
+	return memory.Bytes, err
+}
+
+// List returns the caller's jobs. Root gets everyone's.
 func (c *Client) List(ctx context.Context) (list JobList, err error) {
-	err = c.call(ctx, request{http.MethodGet, "/v1/jobs", nil, answerLimit}, &list)
+	err = c.call(ctx, callTimeout, get("/v1/jobs"), &list)
 	return list, err
 }
 
-// Survivors returns the members that began in a job and run now. The job may be finished.
+// Survivors returns the processes that began in a job and still run. The job may be finished.
 func (c *Client) Survivors(ctx context.Context, name Name, keep []string) (list SurvivorList, err error) {
-	err = c.call(ctx, request{http.MethodGet, name.path("/survivors", url.Values{"keep": keep}), nil, answerLimit}, &list)
+	err = c.call(ctx, callTimeout, get(name.path("/survivors", url.Values{"keep": keep})), &list)
 	return list, err
 }
 
 // Lineage returns the origin of every live process that the caller may see.
 func (c *Client) Lineage(ctx context.Context) (*Lineage, error) {
 	lineage := new(Lineage)
-	if err := c.call(ctx, request{http.MethodGet, "/v1/processes", nil, answerLimit}, lineage); err != nil {
+	if err := c.call(ctx, callTimeout, get("/v1/processes"), lineage); err != nil {
 		return nil, err
 	}
 	return lineage, nil
@@ -116,5 +134,5 @@ func (c *Client) Lineage(ctx context.Context) (*Lineage, error) {
 
 // Quit ends a private agent.
 func (c *Client) Quit(ctx context.Context) error {
-	return c.call(ctx, request{http.MethodPost, QuitPath, nil, greetingLimit}, nil)
+	return c.call(ctx, pingTimeout, post(QuitPath, nil), nil)
 }

@@ -1,5 +1,5 @@
-// Package agentapi is the host agent's wire types and its client.
-// docs/openapi.yaml describes the same protocol for other programs.
+// Package agentapi has the types of the agent's HTTP API, and a client for it.
+// docs/openapi.yaml describes the same API for other programs.
 package agentapi
 
 import (
@@ -8,128 +8,114 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/moby/sys/userns"
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/unixhttp"
 )
 
-// DefaultSocket is where the shipped unit listens.
+// DefaultSocket is where the agent listens under the shipped systemd unit.
 const DefaultSocket = "/run/brood/brood.sock"
 
 var (
-	// ErrNoAgent says that nothing listens on the socket.
+	// ErrNoAgent means that nothing listens on the socket.
 	ErrNoAgent = errors.New("no agent listens")
-	// ErrSilent says that something listens, but does not answer in time.
+	// ErrSilent means that something listens, but did not respond in time.
 	ErrSilent = errors.New("the agent does not answer")
 )
 
-// SocketPath returns the flag's value, else BROOD_SOCKET, else DefaultSocket.
+// SocketPath returns the first that is set of flag, $BROOD_SOCKET and [DefaultSocket].
 func SocketPath(flag string) string { return cmp.Or(flag, os.Getenv("BROOD_SOCKET"), DefaultSocket) }
 
-// Client talks to one agent. It is safe for concurrent use, and holds no
-// descriptor between calls. No call waits long for an agent that is stuck.
-// A refusal is an *Error.
+// Client calls one agent. It is safe for concurrent use, and holds no descriptor between calls.
+// If the agent refuses a call, the error is an [*Error]. If it is frozen, calls fail with [ErrSilent] within seconds.
 type Client struct {
-	// Path is the socket.
+	// Path is the agent's socket.
 	Path string
-	// Status is what the agent answered to Dial.
+	// Status is the agent's status at the time of [Dial].
 	Status Status
 }
 
-// Dial makes sure that an agent answers at path, that root or this user runs
-// it, and that it serves this process. If nothing listens, the error is ErrNoAgent,
-// and if the agent has another version of the API, it is a *VersionError.
+// Dial checks that an agent responds at path, that root or this user runs it, and that it serves this
+// process. If nothing listens, the error is [ErrNoAgent]. If the API versions differ, it is a [*VersionError].
 func Dial(ctx context.Context, path string) (*Client, error) {
 	c := &Client{Path: path}
-	if err := c.call(ctx, request{method: http.MethodGet, path: "/v1/status", limit: greetingLimit}, &c.Status); err != nil {
+	if err := c.call(ctx, pingTimeout, get(StatusPath), &c.Status); err != nil {
 		return nil, err
 	}
 	if c.Status.API != Version {
 		return nil, &VersionError{Path: path, Status: c.Status}
 	}
 	if self, err := process.FindSelf(); err == nil && self.Depth > 0 {
-		return nil, &Error{OtherNamespace, "the agent speaks in the numbers of brood's PID namespace, and /proc is that of another; mount its own, as unshare --mount-proc does"}
+		return nil, &Error{OtherNamespace, "the agent speaks in the numbers of brood's PID namespace, " +
+			"and /proc is that of another; mount its own, as unshare --mount-proc does"}
 	}
 	return c, nil
 }
 
-// connect opens a connection to a server that deserves trust.
+// connect opens a connection, and returns it only if the server is trusted.
 func (c *Client) connect(ctx context.Context) (net.Conn, error) {
-	conn, err := c.dial(ctx)
-	if err != nil {
+	conn, err := unixhttp.Dial(ctx, c.Path, "")
+	switch errno, isErrno := errors.AsType[unix.Errno](err); {
+	case errno == unix.ENOENT || errno == unix.ENOTDIR || errno == unix.ECONNREFUSED:
+		return nil, fmt.Errorf("%w at %s", ErrNoAgent, c.Path)
+	case isErrno:
+		return nil, fmt.Errorf("connect to the agent at %s: %w", c.Path, errno)
+	case err != nil:
 		return nil, err
 	}
-	server, err := PeerCredentials(conn)
-	if err == nil {
-		err = c.checkTrust(server)
-	}
-	if err != nil {
+	if err := c.checkServer(conn); err != nil {
 		_ = conn.Close()
 		return nil, err
 	}
 	return conn, nil
 }
 
-// checkTrust wants root or this user. In a container with a user namespace, the host's root has
-// no UID and looks like any other user of the host, and like the container's user nobody.
-func (c *Client) checkTrust(server *unix.Ucred) error {
-	switch isOutside := server.Pid == 0 && server.Uid == process.OverflowUID && userns.RunningInUserNS(); {
-	case isOutside && !isGuarded(c.Path):
-		return fmt.Errorf("the server at %s is not trusted: its user is unknown in this container, and others may write to the socket's directory; "+
-			"mount the agent's whole directory", c.Path)
-	case !isOutside && server.Uid != 0 && int(server.Uid) != os.Geteuid():
+// checkServer accepts a server that root or this user runs.
+func (c *Client) checkServer(conn *net.UnixConn) error {
+	server, err := PeerCredentials(conn)
+	if err != nil {
+		return err
+	}
+	// In a container with a user namespace, every user of the host has the overflow UID, and so may the
+	// container's own user "nobody". A server on the host can then be judged only by its socket's directory.
+	isOnHost := server.Pid == 0 && server.Uid == process.OverflowUID && userns.RunningInUserNS()
+	switch {
+	case isOnHost && !isInProtectedDir(c.Path):
+		return fmt.Errorf("the server at %s is not trusted: its user is unknown in this container, "+
+			"and others may write to the socket's directory; mount the agent's whole directory", c.Path)
+	case !isOnHost && server.Uid != 0 && int(server.Uid) != os.Geteuid():
 		return fmt.Errorf("the server at %s is not trusted: user %d runs it, and only root or you may", c.Path, server.Uid)
 	}
 	return nil
 }
 
-// isGuarded reports whether only the owner of a socket's directory can have made the socket.
-// Whoever made the container has chosen that directory. An abstract socket has none.
-func isGuarded(socket string) bool {
-	var dir unix.Stat_t
+// isInProtectedDir reports whether only the owner of the socket's directory can have created the socket. That
+// owner is trusted, because whoever made the container chose the directory. An abstract socket has no directory.
+func isInProtectedDir(socket string) bool {
 	file, err := filepath.EvalSymlinks(socket)
-	return err == nil && !strings.HasPrefix(socket, "@") && unix.Stat(filepath.Dir(file), &dir) == nil && dir.Mode&(unix.S_IWGRP|unix.S_IWOTH) == 0
-}
-
-func (c *Client) dial(ctx context.Context) (*net.UnixConn, error) {
-	for {
-		conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: c.Path, Net: "unix"})
-		errno, _ := errors.AsType[syscall.Errno](err)
-		switch {
-		case err == nil:
-			return conn, nil
-		case errno == unix.ENOENT || errno == unix.ENOTDIR || errno == unix.ECONNREFUSED:
-			return nil, fmt.Errorf("%w at %s", ErrNoAgent, c.Path)
-		case errno == 0:
-			return nil, err
-		case errno != unix.EAGAIN: // which says that the backlog is full
-			return nil, fmt.Errorf("connect to the agent at %s: %w", c.Path, errno)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(10 * time.Millisecond):
-		}
+	if err != nil || strings.HasPrefix(socket, "@") {
+		return false
 	}
+	dir, err := os.Stat(filepath.Dir(file))
+	return err == nil && dir.Mode()&(unix.S_IWGRP|unix.S_IWOTH) == 0
 }
 
-// PeerCredentials returns the PID and effective IDs that the other end had
-// when it connected or began to listen.
+// PeerCredentials returns the PID and the effective IDs that the other end had when it connected or began to listen.
 func PeerCredentials(conn *net.UnixConn) (peer *unix.Ucred, err error) {
 	raw, err := conn.SyscallConn()
 	if err != nil {
 		return nil, err
 	}
-	closed := raw.Control(func(fd uintptr) { peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) })
-	if err = cmp.Or(closed, err); err != nil {
+	controlErr := raw.Control(func(fd uintptr) {
+		peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
+	})
+	if err := cmp.Or(controlErr, err); err != nil {
 		return nil, fmt.Errorf("read the peer's credentials: %w", err)
 	}
 	return peer, nil

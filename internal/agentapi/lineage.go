@@ -6,12 +6,12 @@ import (
 	"github.com/brood/brood/internal/linux/process"
 )
 
-// Lineage is what the agent knows of live processes and /proc does not.
+// Lineage has the facts about live processes that the agent has recorded and /proc does not show.
 type Lineage struct {
 	Processes []Origin `json:"processes"`
 }
 
-// Origin tells where one live process comes from.
+// Origin says where one live process comes from.
 type Origin struct {
 	process.ID
 	// Creator is nil if unknown.
@@ -19,16 +19,15 @@ type Origin struct {
 	// Browser is the browser that the process belongs to, even if that has ended.
 	// A browser belongs to itself.
 	Browser *process.ID `json:"browser"`
-	// Role is named as in reports, and empty for none.
+	// Role is the process's role in its browser, spelled as in reports. It is empty for no role.
 	Role string `json:"role,omitempty"`
-	// Family is set with Role. An agent that does not send it knows only Chromium.
+	// Family is the browser's family. It is set whenever Role is.
 	Family string `json:"family,omitempty"`
 	// StartScripts are the scripts that the process ran before it exec'd its program.
 	StartScripts []string `json:"start_scripts,omitempty"`
-	// Adopted says that the process is older than the agent, so that its true
-	// creator is unknown.
+	// Adopted is true if the process is older than the agent. Creator is then only its parent at the agent's start.
 	Adopted bool `json:"adopted,omitempty"`
-	// Jobs are those that the process is a member of, open or ended, innermost first.
+	// Jobs lists the open and finished jobs that the process is a member of, innermost first.
 	Jobs []Membership `json:"jobs,omitempty"`
 }
 
@@ -36,7 +35,7 @@ type Origin struct {
 type Creator struct {
 	process.ID
 	Name string `json:"name"`
-	// Script is named as in reports.
+	// Script is the script that it runs, as in reports.
 	Script string `json:"script,omitempty"`
 	Ended  bool   `json:"ended"`
 	// EndedAt, Code and Signal are nil while it runs, and where they are unknown.
@@ -45,11 +44,11 @@ type Creator struct {
 	Signal  *int       `json:"signal"`
 }
 
-// Membership names a job that a process is in. Each user, and each container, has IDs of its own.
+// Membership names a job that a process is in. An ID is unique only for one user in one container.
 type Membership struct {
 	ID   string `json:"id"`
 	UID  uint32 `json:"uid"`
 	Open bool   `json:"open"`
-	// Namespace is as in a Job.
+	// Namespace is the job's [Job.Namespace].
 	Namespace string `json:"namespace,omitempty"`
 }

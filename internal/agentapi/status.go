@@ -12,7 +12,7 @@ type Status struct {
 	// PID is 0 for a caller in a container.
 	PID       int       `json:"pid"`
 	StartedAt time.Time `json:"started_at"`
-	// Reaping says that it ends leaked trees.
+	// Reaping is true if the agent ends leaked process trees (--reap).
 	Reaping bool `json:"reaping"`
 }
 

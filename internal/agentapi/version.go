@@ -6,14 +6,14 @@ import (
 	"strings"
 )
 
-// Version names the protocol. A client and an agent work together only if theirs are equal.
+// Version is the API's version. A client works only with an agent of the same version.
 const Version = versionPrefix + "2"
 
 const versionPrefix = "brood.agent/v"
 
-// VersionError says that a server speaks another protocol than [Version].
+// VersionError means that a server's API is not [Version].
 type VersionError struct {
-	// Path is the server's socket, and Status its answer.
+	// Path is the server's socket, and Status is what it responded.
 	Path   string
 	Status Status
 }

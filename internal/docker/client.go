@@ -1,7 +1,6 @@
 package docker
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -19,27 +17,32 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/unixhttp"
 )
 
 const defaultSocket = "/var/run/docker.sock"
 
-// Client calls an engine with the rights of brood's own process.
+// Client calls a Docker engine with the rights of brood's own process. Its errors never quote
+// a response, because they end up in reports and Docker's traffic may hold secrets.
 type Client struct{ Socket string }
 
-// Local returns a client for the socket that $DOCKER_HOST names, or else for the
-// usual one, of the host or of a rootless engine.
+// Local returns a client for the Unix socket in $DOCKER_HOST. Without one it uses the
+// default socket, or that of a rootless engine if only the latter exists.
 func Local() Client {
 	if socket, ok := strings.CutPrefix(os.Getenv("DOCKER_HOST"), "unix://"); ok {
 		return Client{socket}
 	}
-	host, dir := Client{defaultSocket}, os.Getenv("XDG_RUNTIME_DIR")
-	if rootless := (Client{filepath.Join(dir, "docker.sock")}); dir != "" && !host.Exists() && rootless.Exists() {
+	host := Client{defaultSocket}
+	dir := os.Getenv("XDG_RUNTIME_DIR")
+	rootless := Client{filepath.Join(dir, "docker.sock")}
+	if dir != "" && !host.Exists() && rootless.Exists() {
 		return rootless
 	}
 	return host
 }
 
-// IsOutOfSight reports whether $DOCKER_HOST sends clients where brood cannot follow them.
+// IsOutOfSight reports whether $DOCKER_HOST names an engine whose traffic brood cannot track.
+// It can track only Unix sockets whose path ends in "docker.sock".
 func IsOutOfSight() bool {
 	host := os.Getenv("DOCKER_HOST")
 	socket, isLocal := strings.CutPrefix(host, "unix://")
@@ -49,23 +52,23 @@ func IsOutOfSight() bool {
 	return host != "" && (!isLocal || !strings.HasSuffix(socket, "docker.sock"))
 }
 
-// Exists reports whether there is a socket, without connecting to it.
+// Exists reports whether the socket exists, without connecting to it.
 func (c Client) Exists() bool {
 	info, err := os.Stat(c.Socket)
 	return err == nil && info.Mode().Type() == fs.ModeSocket
 }
 
 const (
-	// maxNames keeps the result of [Client.Names] small enough for a request to the agent.
-	maxNames       = 400
-	maxNamesBytes  = 48 << 10
-	maxAnswerBytes = 16 << 20
-	listPatience   = 10 * time.Second
+	// maxNames and maxNamesBytes keep the result of [Client.Names] small enough for a request to the agent.
+	maxNames         = 400
+	maxNamesBytes    = 48 << 10
+	maxResponseBytes = 16 << 20
+	listTimeout      = 10 * time.Second
 )
 
 // Names returns the names of the newest containers, by their IDs.
 func (c Client) Names(ctx context.Context) (map[string]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, listPatience)
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	status, body, err := c.call(ctx, http.MethodGet, "/containers/json?all=1&limit="+strconv.Itoa(maxNames))
 	if err != nil {
@@ -78,30 +81,32 @@ func (c Client) Names(ctx context.Context) (map[string]string, error) {
 	if json.Unmarshal(body, &listed) != nil {
 		return nil, fmt.Errorf("the engine at %s answered %d, and no list of containers", c.Socket, status)
 	}
-	names, room := map[string]string{}, maxNamesBytes
+	names := map[string]string{}
+	bytesLeft := maxNamesBytes
 	for _, container := range listed[:min(len(listed), maxNames)] {
-		for _, name := range container.Names {
-			if name = nameOrNothing(name); name != "" && IsID(container.ID) && room > 0 {
-				names[container.ID], room = name, room-len(container.ID)-len(name)
+		for _, raw := range container.Names {
+			if name := parseName(raw); name != "" && IsID(container.ID) && bytesLeft > 0 {
+				names[container.ID] = name
+				bytesLeft -= len(container.ID) + len(name)
 			}
 		}
 	}
 	return names, nil
 }
 
-// State is all that brood keeps of what the engine says about a container.
+// State is the part of the engine's description of a container that brood uses.
 type State struct {
 	Name string
-	// Active says that it runs, or waits for a restart.
+	// Active is true if the container runs, or is waiting to be restarted.
 	Active bool
-	// Restarts counts those under its policy since somebody last asked for a start.
+	// Restarts counts the automatic restarts since the last explicit start.
 	Restarts int
 }
 
-// ErrUnknown says that the engine has no such container, as when it was removed.
+// ErrUnknown means that the engine has no such container, as when it was removed.
 var ErrUnknown = errors.New("no such container")
 
-// Inspect asks about one container.
+// Inspect returns the state of one container.
 func (c Client) Inspect(ctx context.Context, id string) (State, error) {
 	status, body, err := c.call(ctx, http.MethodGet, "/containers/"+url.PathEscape(id)+"/json")
 	if err != nil {
@@ -110,20 +115,22 @@ func (c Client) Inspect(ctx context.Context, id string) (State, error) {
 	if status == http.StatusNotFound {
 		return State{}, ErrUnknown
 	}
-	var told struct {
+	var container struct {
 		Name         string
 		RestartCount int
 		State        struct{ Running, Restarting bool }
 	}
-	if status != http.StatusOK || json.Unmarshal(body, &told) != nil {
+	if status != http.StatusOK || json.Unmarshal(body, &container) != nil {
 		return State{}, fmt.Errorf("the engine at %s answered %d, and no container", c.Socket, status)
 	}
-	return State{nameOrNothing(told.Name), told.State.Running || told.State.Restarting, told.RestartCount}, nil
+	active := container.State.Running || container.State.Restarting
+	return State{Name: parseName(container.Name), Active: active, Restarts: container.RestartCount}, nil
 }
 
 // Stop has the engine send a container its stop signal, and SIGKILL after the grace.
 func (c Client) Stop(ctx context.Context, id string, grace time.Duration) error {
-	status, _, err := c.call(ctx, http.MethodPost, fmt.Sprintf("/containers/%s/stop?t=%d", url.PathEscape(id), grace/time.Second))
+	path := fmt.Sprintf("/containers/%s/stop?t=%d", url.PathEscape(id), grace/time.Second)
+	status, _, err := c.call(ctx, http.MethodPost, path)
 	if err != nil {
 		return err
 	}
@@ -133,34 +140,25 @@ func (c Client) Stop(ctx context.Context, id string, grace time.Duration) error 
 	case http.StatusNotFound:
 		return fmt.Errorf("the engine at %s does not know it; name the right one with DOCKER_HOST", c.Socket)
 	}
-	// The body is left out, as nothing of the socket's traffic may reach a report.
 	return fmt.Errorf("the engine at %s could not stop it: status %d", c.Socket, status)
 }
 
-// call returns the answer's status and body. An http.Transport would add TLS and HTTP/2 to every job's memory.
+// call returns the response's status and body.
 func (c Client) call(ctx context.Context, method, path string) (status int, body []byte, err error) {
-	request, err := http.NewRequest(method, "http://docker"+path, nil)
-	if err != nil {
-		return 0, nil, err
-	}
-	own := &net.UnixAddr{Net: "unix", Name: event.SocketSignature + strconv.FormatUint(rand.Uint64(), 16)}
-	conn, err := net.DialUnix("unix", own, &net.UnixAddr{Net: "unix", Name: c.Socket})
+	// A brood that tracks this process recognises the local name, and does not count the request as the job's.
+	conn, err := unixhttp.Dial(ctx, c.Socket, event.SocketSignature+strconv.FormatUint(rand.Uint64(), 16))
 	if err != nil {
 		return 0, nil, fmt.Errorf("ask Docker: %w", err)
 	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	var answer *http.Response
-	if err = request.Write(conn); err == nil {
-		answer, err = http.ReadResponse(bufio.NewReader(conn), request)
-	}
-	if err == nil {
-		defer answer.Body.Close()
-		body, err = io.ReadAll(io.LimitReader(answer.Body, maxAnswerBytes))
-	}
+	req := unixhttp.Request{Method: method, Path: path, MaxResponseBytes: maxResponseBytes}
+	err = unixhttp.RoundTrip(ctx, conn, req, func(response *http.Response) (err error) {
+		status = response.StatusCode
+		body, err = io.ReadAll(response.Body)
+		return err
+	})
 	if err != nil {
-		// The error may quote the answer, of which nothing may reach a report.
+		// The cause is dropped because it may quote the response.
 		return 0, nil, fmt.Errorf("the engine at %s gave no whole answer in time", c.Socket)
 	}
-	return answer.StatusCode, body, nil
+	return status, body, nil
 }

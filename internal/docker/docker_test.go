@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/track/event"
 )
 
 var id, other = strings.Repeat("ab", 32), strings.Repeat("0c", 32)
@@ -67,11 +68,12 @@ func TestParseAnswer(t *testing.T) {
 }
 
 func TestTaskOf(t *testing.T) {
-	const state = "/run/containerd/io.containerd.runtime.v2.task/moby/"
+	dir := "/run/containerd/io.containerd.runtime.v2.task/moby/" + id + "/"
+	const create = "runc --root /run/docker --log-format json create --bundle b"
 	for command, want := range map[string]Task{
-		"runc --root /run/docker --log-format json create --bundle b --pid-file " + state + id + "/init.pid " + id: {Container: id},
-		"runc exec --process /tmp/p --detach --pid-file " + state + id + "/" + other + ".pid " + id:                {id, true, other},
-		"crun exec --pid-file /var/lib/containers/exec_pid --process p " + id:                                      {Container: id, IsExec: true},
+		create + " --pid-file " + dir + "init.pid " + id:                               {Container: id},
+		"runc exec --process /tmp/p --detach --pid-file " + dir + other + ".pid " + id: {id, true, other},
+		"crun exec --pid-file /var/lib/containers/exec_pid --process p " + id:          {Container: id, IsExec: true},
 		"runc start " + id:                        {},
 		"docker create " + id:                     {},
 		"runc create --pid-file p my-own-sandbox": {},
@@ -100,7 +102,7 @@ func TestIDInCgroup(t *testing.T) {
 	}
 }
 
-func TestAShortWordIsNoID(t *testing.T) {
+func TestAShortPrefixMatchesNoID(t *testing.T) {
 	if Means("ab", id, "") || Means("", id, "") || !Means(id[:12], id, "") || !Means("ab", other, "ab") {
 		t.Error("only a whole name, or 12 digits of an ID, may mean a container")
 	}
@@ -111,23 +113,36 @@ func serve(t *testing.T, handler http.HandlerFunc) Client {
 	return Local()
 }
 
-func TestNamesLeavesOutWhatIsNoName(t *testing.T) {
+func TestNamesSkipsMalformedEntries(t *testing.T) {
 	client := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `[{"Id":%q,"Names":["/web/db","/db"]},{"Id":"short","Names":["/x"]},{"Id":%q,"Names":[]}]`, id, other)
+		const list = `[{"Id":%q,"Names":["/web/db","/db"]},{"Id":"short","Names":["/x"]},{"Id":%q,"Names":[]}]`
+		fmt.Fprintf(w, list, id, other)
 	})
-	if names, err := client.Names(t.Context()); err != nil || !maps.Equal(names, map[string]string{id: "db"}) || !client.Exists() {
+	names, err := client.Names(t.Context())
+	if err != nil || !maps.Equal(names, map[string]string{id: "db"}) || !client.Exists() {
 		t.Errorf("got %v, %v", names, err)
 	}
 }
 
-func TestStopKeepsTheEnginesWordsToItself(t *testing.T) {
-	statuses := map[string]int{"/containers/a/stop?t=5": 204, "/containers/b/stop?t=5": 304, "/containers/c/stop?t=5": 404, "/containers/d/stop?t=5": 500}
-	client := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Error(w, "hunter2", statuses[r.URL.String()]) })
+func TestStopNeverQuotesTheResponse(t *testing.T) {
+	client := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasPrefix(r.RemoteAddr, event.SocketSignature) {
+			t.Errorf("the client's end is named %q", r.RemoteAddr)
+		}
+		// The container's name is the status to respond with. Any other gets a response that is not HTTP.
+		var status int
+		if _, err := fmt.Sscanf(r.URL.String(), "/containers/%d/stop?t=5", &status); err == nil {
+			http.Error(w, "hunter2", status)
+		} else if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			fmt.Fprintln(conn, "hunter2")
+			_ = conn.Close()
+		}
+	})
 	stop := func(id string) error { return client.Stop(t.Context(), id, 5*time.Second) }
-	if err := errors.Join(stop("a"), stop("b")); err != nil {
+	if err := errors.Join(stop("204"), stop("304")); err != nil {
 		t.Error(err)
 	}
-	for id, want := range map[string]string{"c": "DOCKER_HOST", "d": "status 500"} {
+	for id, want := range map[string]string{"404": "DOCKER_HOST", "500": "status 500", "junk": "no whole answer"} {
 		if err := stop(id); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want %q", id, err, want)
 		}

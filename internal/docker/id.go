@@ -1,5 +1,5 @@
-// Package docker knows how containers are asked for and started: the requests of
-// Docker's API, the command lines of runtimes, and the few calls that brood makes itself.
+// Package docker parses the traffic of Docker's API and the command lines of container
+// runtimes. It also has a client for the few calls that brood makes to Docker itself.
 package docker
 
 import (
@@ -10,11 +10,11 @@ import (
 const (
 	idLength      = 64
 	maxNameLength = 255
-	// shortIDLength is what `docker ps` shows. A shorter prefix could as well be a name, such as "db".
+	// shortIDLength is the length that `docker ps` shows. A shorter prefix could also be a name, such as "db".
 	shortIDLength = 12
 )
 
-// The patterns have no counts, which would make them large in every job's memory.
+// The patterns avoid counts such as {64}, which compile to large programs that add to every job's memory.
 var (
 	validName  = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]*$`)
 	idInCgroup = regexp.MustCompile(`[/-]([0-9a-f]+)(?:\.scope)?$`)
@@ -23,7 +23,7 @@ var (
 // IsID reports whether s is the full ID of a container or an exec.
 func IsID(s string) bool { return len(s) == idLength && IsStartOfID(s) }
 
-// IsStartOfID reports whether s has enough digits to be told from a name.
+// IsStartOfID reports whether s is a prefix of an ID, long enough not to be mistaken for a name.
 func IsStartOfID(s string) bool {
 	return len(s) >= shortIDLength && strings.Trim(s, "0123456789abcdef") == ""
 }
@@ -34,14 +34,14 @@ func IsName(s string) bool { return len(s) <= maxNameLength && validName.MatchSt
 // ShortID returns an ID as `docker ps` shows it.
 func ShortID(id string) string { return id[:min(len(id), shortIDLength)] }
 
-// Means reports whether a word that a user or a client gave means the container
+// Means reports whether word, as a user or a client gave it, refers to the container
 // with this ID and name. The name is empty if it is unknown.
 func Means(word, id, name string) bool {
 	return word != "" && word == name || len(word) >= shortIDLength && strings.HasPrefix(id, word)
 }
 
-// IDInCgroup returns the innermost container that a cgroup's path names, or "". The engines
-// and both of their cgroup drivers put the ID there, but so can whoever may make a cgroup.
+// IDInCgroup returns the ID of the innermost container in a cgroup's path, or "". Engines put it there under
+// both the systemd and the cgroupfs driver. It proves nothing: anyone who may create a cgroup can choose its name.
 func IDInCgroup(path string) string {
 	for path != "" {
 		at := max(strings.LastIndexByte(path, '/'), 0)

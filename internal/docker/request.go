@@ -14,9 +14,9 @@ type Action uint8
 
 // The actions.
 const (
-	// Unreadable is a request whose start was split, or is no HTTP.
+	// Unreadable is a request that is not HTTP, or whose first line was split across writes.
 	Unreadable Action = iota
-	// Read and Change start no process. A Read is a GET or a HEAD.
+	// Read is a GET or a HEAD. Change is any other request that is not listed here. Neither starts a process.
 	Read
 	Change
 	Create
@@ -30,22 +30,22 @@ const (
 	Build
 )
 
-// Request is all that brood keeps of one. It shares no memory with the traffic, which holds secrets.
+// Request is the part of an API request that brood keeps. It shares no memory with the traffic, which holds secrets.
 type Request struct {
 	Action Action
 	// Target is the name or the ID of the container or the exec, as the client gave it.
 	Target string
-	// Name is the one that a Create or a Rename gives. Both are empty unless they are well formed.
+	// Name is the new name in a Create or a Rename. Target and Name are empty unless they are well formed.
 	Name string
 }
 
 var (
 	requestLine = regexp.MustCompile(`^([A-Z]+) ([^ ?\r\n]+)(?:\?([^ \r\n]*)( ?)| )`)
 	apiVersion  = regexp.MustCompile(`^/v[0-9.]+/`)
-	onContainer = map[string]Action{"start": Start, "restart": Restart, "stop": End, "kill": End, "rename": Rename}
+	verbActions = map[string]Action{"start": Start, "restart": Restart, "stop": End, "kill": End, "rename": Rename}
 )
 
-// ParseRequest reads the start of a request, which must hold its whole path.
+// ParseRequest parses the first bytes of a request. They must include the whole path.
 func ParseRequest(head []byte) Request {
 	if bytes.HasPrefix(head, []byte("GET ")) || bytes.HasPrefix(head, []byte("HEAD ")) {
 		return Request{Action: Read}
@@ -54,32 +54,34 @@ func ParseRequest(head []byte) Request {
 	if line == nil {
 		return Request{}
 	}
-	method, query, queryIsWhole := string(line[1]), string(line[3]), len(line[4]) > 0
-	if method == "PRI" { // HTTP/2, which the engine speaks only for builds
+	method := string(line[1])
+	if method == "PRI" { // This begins HTTP/2, which the engine uses only for builds.
 		return Request{Action: Build}
 	}
 	target, err := url.ParseRequestURI(string(line[2]))
 	if err != nil {
 		return Request{}
 	}
-	r := route(method, apiVersion.ReplaceAllString(target.Path, "/"))
+	r := classify(method, apiVersion.ReplaceAllString(target.Path, "/"))
 	if r.Action == Create || r.Action == Rename {
-		if !queryIsWhole {
+		query := string(line[3])
+		if len(line[4]) == 0 { // No space follows the query, so its last parameter may be cut short.
 			query = query[:max(strings.LastIndexByte(query, '&'), 0)]
 		}
 		values, _ := url.ParseQuery(query) // It returns the parts that it could read.
-		r.Name = nameOrNothing(values.Get("name"))
+		r.Name = parseName(values.Get("name"))
 	}
 	return r
 }
 
-func route(method, path string) Request {
+func classify(method, path string) Request {
 	kind, rest, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	slash := strings.LastIndexByte(rest, '/')
-	target, verb := nameOrNothing(rest[:max(slash, 0)]), rest[slash+1:]
-	switch action, known := onContainer[verb]; {
+	target := parseName(rest[:max(slash, 0)])
+	verb := rest[slash+1:]
+	switch action, known := verbActions[verb]; {
 	case method == http.MethodDelete && kind == "containers":
-		return Request{Action: End, Target: nameOrNothing(rest)}
+		return Request{Action: End, Target: parseName(rest)}
 	case method != http.MethodPost:
 	case kind == "containers" && rest == "create":
 		return Request{Action: Create}
@@ -93,19 +95,20 @@ func route(method, path string) Request {
 	return Request{Action: Change}
 }
 
-// nameOrNothing also passes an ID.
-func nameOrNothing(s string) string {
-	if s = strings.TrimPrefix(s, "/"); !IsName(s) {
+// parseName returns a copy of a name or an ID without its leading slash, or "" if s is neither.
+func parseName(s string) string {
+	s = strings.TrimPrefix(s, "/")
+	if !IsName(s) {
 		return ""
 	}
 	return strings.Clone(s)
 }
 
-// Answer is all that brood keeps of one.
+// Answer is the part of an API response that brood keeps.
 type Answer struct {
 	// Status is 0 if it could not be read.
 	Status int
-	// ID is that of what the request has created, if the answer's start shows it.
+	// ID identifies what the request created. It is empty unless the first bytes of the response show it.
 	ID string
 }
 
@@ -114,7 +117,7 @@ var (
 	createdID  = regexp.MustCompile(`\r\n\r\n(?:[0-9a-f]+\r\n)?\{"Id":"([0-9a-f]+)"`)
 )
 
-// ParseAnswer reads the start of an answer.
+// ParseAnswer parses the first bytes of a response.
 func ParseAnswer(head []byte) (a Answer) {
 	if line := statusLine.FindSubmatch(head); line != nil {
 		a.Status, _ = strconv.Atoi(string(line[1])) // The pattern allows only digits.
@@ -128,7 +131,8 @@ func ParseAnswer(head []byte) (a Answer) {
 // WasRunning reports whether a start was refused because the container runs already.
 func (a Answer) WasRunning() bool { return a.Status == http.StatusNotModified }
 
-// Grants reports whether the answer says that the engine has done what was asked, or is about to.
+// Grants reports whether the engine has carried out the action, or is about to. It is false for
+// actions that start and name nothing, and treats an Unreadable request as a possible start.
 func (a Answer) Grants(action Action) bool {
 	switch action {
 	case Read, Change, End:
