@@ -1,6 +1,3 @@
-// Package agent is the privileged collector that serves unprivileged jobs: HTTP
-// and JSON on a Unix socket. It trusts no client, and does nothing for one but
-// observe.
 package agent
 
 import (
@@ -8,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -21,31 +19,31 @@ import (
 	"github.com/brood/brood/internal/version"
 )
 
-// agent is what the host agent and a private one have in common.
+// agent is the state of a host agent or a private one.
 type agent struct {
-	engine *engine.Engine
-	store  *store.Store
-	tally  *metrics.Tally
-	log    zerolog.Logger
-	status agentapi.Status
-	limits jobLimits
-	bootID string
-	// client is the one process that a private agent serves, and 0 on a host.
-	client int
+	engine   *engine.Engine
+	store    *store.Store
+	counters *metrics.Counters
+	log      zerolog.Logger
+	status   agentapi.Status
+	limits   jobLimits
+	bootID   string
+	// onlyPID is the one process that a private agent serves. It is 0 for the host agent.
+	onlyPID int
 
-	// ctx ends when the agent stops, and tasks are what it then waits for.
+	// ctx ends when the agent stops. The agent then waits for its tasks.
 	ctx   context.Context
 	stop  context.CancelFunc
 	tasks sync.WaitGroup
 
-	accounts accounts
-	exits    exitStreams
-	tidy     *time.Timer
+	quotas          quotas
+	exits           exitStreams
+	freeMemoryTimer *time.Timer
 
 	mu   sync.Mutex
 	open map[store.Key]*job
-	// leaky holds the finished jobs that left processes behind.
-	leaky map[store.Key]*engine.Job
+	// withSurvivors holds the finished jobs that left processes running.
+	withSurvivors map[store.Key]*engine.Job
 }
 
 func newAgent(ctx context.Context, jobs *store.Store, limits jobLimits, log zerolog.Logger) (*agent, error) {
@@ -54,41 +52,53 @@ func newAgent(ctx context.Context, jobs *store.Store, limits jobLimits, log zero
 		return nil, err
 	}
 	a := &agent{
-		store: jobs, tally: metrics.NewTally(), log: log, limits: limits, bootID: host.Describe().BootID,
-		accounts: accounts{limits: limits, ofContainers: make(chan struct{}, maxContainerConnections+limits.ofContainers())},
-		status:   agentapi.Status{API: agentapi.Version, Brood: version.String(), PID: self, StartedAt: time.Now().UTC()},
-		open:     map[store.Key]*job{}, leaky: map[store.Key]*engine.Job{},
+		store: jobs, counters: metrics.NewCounters(), log: log, limits: limits, bootID: host.Describe().BootID,
+		open: map[store.Key]*job{}, withSurvivors: map[store.Key]*engine.Job{},
 	}
-	a.tidy = time.AfterFunc(tidyDelay, returnMemory)
+	a.status = agentapi.Status{API: agentapi.Version, Brood: version.String(), PID: self, StartedAt: time.Now().UTC()}
+	a.quotas.limits = limits
+	a.quotas.containerConnections = make(chan struct{}, maxContainerConnections+limits.allContainers())
+	a.freeMemoryTimer = time.AfterFunc(freeMemoryDelay, freeMemory)
 	a.ctx, a.stop = context.WithCancel(ctx)
 	return a, nil
 }
 
-// shutdownPatience is how long answers that are under way may take at the end.
-const shutdownPatience = 3 * time.Second
+const (
+	// freeMemoryDelay is how long after the last heavy task the agent returns its free memory to the system.
+	freeMemoryDelay = 500 * time.Millisecond
+	// shutdownTimeout is how long a stopping agent waits for the responses that are in progress.
+	shutdownTimeout = 3 * time.Second
+)
 
-// serve answers until the agent is stopped or breaks down. It then closes the
-// open jobs, with what is known of them.
+// freeMemory collects garbage twice, because a sync.Pool keeps its contents through one collection.
+func freeMemory() {
+	debug.FreeOSMemory()
+	debug.FreeOSMemory()
+}
+
+// serve handles requests until the agent is stopped or fails. It returns once every
+// open job has been closed, with a report of what was tracked so far.
 func (a *agent) serve(listener *net.UnixListener) (err error) {
 	server := a.newServer()
-	broken := make(chan error, 1)
-	go func() { broken <- server.Serve(&limitingListener{listener, &a.accounts, a.tally}) }()
+	limited := &limitingListener{UnixListener: listener, quotas: &a.quotas, counters: a.counters}
+	serveErr := make(chan error, 1)
+	go func() { serveErr <- server.Serve(limited) }()
 
 	select {
 	case <-a.ctx.Done():
 	case <-a.engine.Failed():
 		err = fmt.Errorf("tracking has stopped: %w", a.engine.Err())
-	case err = <-broken:
+	case err = <-serveErr:
 		err = fmt.Errorf("accept connections: %w", err)
 	}
-	a.mu.Lock() // no job opens from here on
+	a.mu.Lock() // With the lock, admit cannot add a task after the stop.
 	a.stop()
 	a.mu.Unlock()
-	defer a.tasks.Wait() // after the connections are gone, so that no slow client holds one up
+	defer a.tasks.Wait() // This runs after the connections are closed, so that a slow client cannot delay a task.
 
-	patience, cancel := context.WithTimeout(context.Background(), shutdownPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 	defer cancel()
-	if errors.Is(server.Shutdown(patience), context.DeadlineExceeded) {
+	if errors.Is(server.Shutdown(ctx), context.DeadlineExceeded) {
 		_ = server.Close()
 	}
 	return err

@@ -23,10 +23,11 @@ func TestOpenAPIFileHasEveryRouteAndCode(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	described, served := map[string][]string{}, map[string][]string{}
+	described := map[string][]string{}
 	for path, item := range spec.Paths.Map() {
 		described[path] = slices.Sorted(maps.Keys(item.Operations()))
 	}
+	served := map[string][]string{}
 	for path, methods := range new(agent).routes() {
 		served[path] = slices.Sorted(maps.Keys(methods))
 	}
@@ -34,7 +35,7 @@ func TestOpenAPIFileHasEveryRouteAndCode(t *testing.T) {
 		t.Errorf("-described +served:\n%s", diff)
 	}
 	codes := spec.Components.Responses["Refusal"].Value.Content[jsonType].Schema.Value.Properties["code"].Value.Enum
-	for code := range statusOf {
+	for code := range httpStatus {
 		if !slices.Contains(codes, any(string(code))) {
 			t.Errorf("the code %s is not described", code)
 		}
@@ -44,24 +45,26 @@ func TestOpenAPIFileHasEveryRouteAndCode(t *testing.T) {
 func TestLineageHidesOtherUsers(t *testing.T) {
 	const alice, bob = 1000, 1001
 	member := func(pid int, uid uint32) model.Process {
-		return model.Process{ID: event.ID{PID: pid}, Program: &program.Program{Names: program.Names{Name: "sh"}, UID: uid}}
+		sh := &program.Program{Names: program.Names{Name: "sh"}, UID: uid}
+		return model.Process{ID: event.ID{PID: pid}, Program: sh}
 	}
 	in := func(name string, owner uint32, open bool) model.Membership {
 		return model.Membership{Spec: model.Spec{Name: name, Owner: owner}, Open: open}
 	}
-	sshd, shell, sudo, bobs := member(1, rootUID), member(2, alice), member(3, rootUID), member(4, bob)
+	sshd := member(1, rootUID)
+	shell := member(2, alice)
 	jobs := []model.Membership{in("old", rootUID, false), in("outer", rootUID, true), in("hers", alice, true)}
 	live := []model.Live{
 		{Process: sshd},
 		{Process: shell, Creator: &sshd, Jobs: jobs},
-		{Process: sudo, Creator: &shell, Jobs: jobs},
-		{Process: bobs, Creator: &sshd},
+		{Process: member(3, rootUID), Creator: &shell, Jobs: jobs},
+		{Process: member(4, bob), Creator: &sshd},
 	}
 
-	told := []agentapi.Membership{{ID: "hers", UID: alice, Open: true}, {ID: anothersJob, Open: true}}
+	visible := []agentapi.Membership{{ID: "hers", UID: alice, Open: true}, {ID: hiddenJobID, Open: true}}
 	want := []agentapi.Origin{
-		{ID: process.ID{PID: 2}, Jobs: told},
-		{ID: process.ID{PID: 3}, Jobs: told, Creator: &agentapi.Creator{ID: process.ID{PID: 2}, Name: "sh"}},
+		{ID: process.ID{PID: 2}, Jobs: visible},
+		{ID: process.ID{PID: 3}, Jobs: visible, Creator: &agentapi.Creator{ID: process.ID{PID: 2}, Name: "sh"}},
 	}
 	if diff := cmp.Diff(want, (viewer{uid: alice}).lineage(live).Processes); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
@@ -71,14 +74,19 @@ func TestLineageHidesOtherUsers(t *testing.T) {
 	}
 }
 
-func TestAUsersJobsShareTheRoomForProcesses(t *testing.T) {
-	a := &agent{ctx: t.Context(), store: store.Diskless(), limits: jobLimits{DefaultMaxJobs, DefaultMaxHostJobs}, open: map[store.Key]*job{}}
+func newTestAgent(t *testing.T) *agent {
+	limits := jobLimits{DefaultMaxJobs, DefaultMaxHostJobs}
+	return &agent{ctx: t.Context(), store: store.Diskless(), limits: limits, open: map[store.Key]*job{}}
+}
+
+func TestAUsersJobsShareOneProcessBudget(t *testing.T) {
+	a := newTestAgent(t)
 	admit := func(uid uint32, id string) int {
-		j := &job{party: party{uid: uid}}
-		if err := a.admit(j, agentapi.Job{ID: id, UID: uid}, 1<<40); err != nil || !j.rationed {
-			t.Fatalf("error %v, rationed %v", err, j.rationed)
+		j := &job{tenant: tenant{uid: uid}}
+		if err := a.admit(j, agentapi.Job{ID: id, UID: uid}, 1<<40); err != nil || !j.capped {
+			t.Fatalf("error %v, capped %v", err, j.capped)
 		}
-		return j.listed
+		return j.maxListed
 	}
 	got := []int{admit(1, "a"), admit(1, "b"), admit(1, "c"), admit(1, "d"), admit(1, "e"), admit(2, "a")}
 	if want := []int{1_000_000, 1_000_000, 1_000_000, 200_000, 10_000, 1_000_000}; !slices.Equal(got, want) {
@@ -86,7 +94,7 @@ func TestAUsersJobsShareTheRoomForProcesses(t *testing.T) {
 	}
 }
 
-func TestAReaderIsDroppedOnceWithoutWaking(t *testing.T) {
+func TestAStalledReaderIsDroppedOnce(t *testing.T) {
 	var streams exitStreams
 	streams.subscribe(viewer{uid: rootUID})
 	dropped := 0
@@ -98,37 +106,38 @@ func TestAReaderIsDroppedOnceWithoutWaking(t *testing.T) {
 	}
 }
 
-func TestContainersShareAPartOfTheHostsRoom(t *testing.T) {
-	a := &agent{ctx: t.Context(), store: store.Diskless(), limits: jobLimits{DefaultMaxJobs, DefaultMaxHostJobs}, open: map[store.Key]*job{}}
-	admit := func(p party) int {
-		j := &job{party: p}
+func TestAllContainersShareOneProcessBudget(t *testing.T) {
+	a := newTestAgent(t)
+	admit := func(p tenant) int {
+		j := &job{tenant: p}
 		if err := a.admit(j, agentapi.Job{ID: strconv.Itoa(len(a.open))}, 1<<40); err != nil {
 			t.Fatal(err)
 		}
-		return j.listed
+		return j.maxListed
 	}
 	for container := range uint64(12) {
-		admit(party{container: container + 1})
+		admit(tenant{container: container + 1})
 	}
-	got := []int{admit(party{container: 13}), admit(party{container: 14}), admit(party{uid: 1})}
+	got := []int{admit(tenant{container: 13}), admit(tenant{container: 14}), admit(tenant{uid: 1})}
 	if want := []int{800_000, 10_000, 1_000_000}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
-func TestContainersLeaveTheHostItsConnections(t *testing.T) {
-	all := accounts{ofContainers: make(chan struct{}, 1)}
-	release, _ := all.connect(party{container: 1})
+func TestContainersCannotUseUpTheHostsConnections(t *testing.T) {
+	all := quotas{containerConnections: make(chan struct{}, 1)}
+	release, _ := all.acquireConnection(tenant{container: 1})
 	for range 2 * maxConnections {
-		if _, refusal := all.connect(party{container: 2}); refusal == nil || !strings.Contains(refusal.Message, "all containers") {
+		_, refusal := all.acquireConnection(tenant{container: 2})
+		if refusal == nil || !strings.Contains(refusal.Message, "all containers") {
 			t.Fatalf("a second container got %v", refusal)
 		}
 	}
-	if _, refusal := all.connect(party{uid: 1}); refusal != nil {
+	if _, refusal := all.acquireConnection(tenant{uid: 1}); refusal != nil {
 		t.Errorf("a user got %v", refusal)
 	}
 	release()
-	if _, refusal := all.connect(party{container: 2}); refusal != nil {
-		t.Errorf("with room again, the second container got %v", refusal)
+	if _, refusal := all.acquireConnection(tenant{container: 2}); refusal != nil {
+		t.Errorf("after a release, the second container got %v", refusal)
 	}
 }

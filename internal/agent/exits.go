@@ -13,8 +13,8 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// maxBacklog is how many exits a reader may be behind. It is well above one of
-// the engine's batches, which arrives all at once.
+// maxBacklog is how many exits a reader may fall behind before it is dropped. It is
+// well above the size of one batch of the engine's events, which arrives all at once.
 const maxBacklog = 16384
 
 type exit struct {
@@ -22,7 +22,7 @@ type exit struct {
 	jobs []model.Membership
 }
 
-// exitStreams hands exits to their readers, and never waits for one.
+// exitStreams queues each exit for the readers that may see it. It never waits for a reader.
 type exitStreams struct {
 	mu      sync.Mutex
 	readers map[*exitReader]bool
@@ -30,7 +30,8 @@ type exitStreams struct {
 
 type exitReader struct {
 	viewer
-	news    chan struct{}
+	// wake is signalled when backlog or dropped changes. The lock of exitStreams guards both.
+	wake    chan struct{}
 	backlog []*exit
 	dropped bool
 }
@@ -41,7 +42,7 @@ func (s *exitStreams) subscribe(v viewer) *exitReader {
 	if s.readers == nil {
 		s.readers = map[*exitReader]bool{}
 	}
-	reader := &exitReader{viewer: v, news: make(chan struct{}, 1)}
+	reader := &exitReader{viewer: v, wake: make(chan struct{}, 1)}
 	s.readers[reader] = true
 	return reader
 }
@@ -52,24 +53,26 @@ func (s *exitStreams) unsubscribe(reader *exitReader) {
 	delete(s.readers, reader)
 }
 
-// publish returns how many readers it had to drop.
+// publish queues an exit, and returns how many readers it dropped for being too far behind.
 func (s *exitStreams) publish(p *model.Process, jobs []model.Membership) (dropped int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var shared *exit
 	for reader := range s.readers {
-		if !reader.sees(p, jobs) {
+		if !reader.canSee(p, jobs) {
 			continue
 		}
 		if shared == nil {
 			shared = &exit{*p, jobs}
 		}
-		if reader.backlog = append(reader.backlog, shared); len(reader.backlog) > maxBacklog {
-			reader.backlog, reader.dropped = nil, true
+		reader.backlog = append(reader.backlog, shared)
+		if len(reader.backlog) > maxBacklog {
+			reader.backlog = nil
+			reader.dropped = true
 			delete(s.readers, reader)
 			dropped++
 		}
-		tryAcquire(reader.news)
+		trySend(reader.wake)
 	}
 	return dropped
 }
@@ -77,66 +80,72 @@ func (s *exitStreams) publish(p *model.Process, jobs []model.Membership) (droppe
 func (s *exitStreams) take(reader *exitReader) (exits []*exit, dropped bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	exits, reader.backlog = reader.backlog, nil
+	exits = reader.backlog
+	reader.backlog = nil
 	return exits, reader.dropped
 }
 
-func (a *agent) handleExits(x *exchange) error {
-	streams := a.accounts.of(x.party).streams
-	if !tryAcquire(streams) {
+func (a *agent) handleExits(req *request) error {
+	streams := a.quotas.of(req.tenant).streams
+	if !trySend(streams) {
 		return refuse(agentapi.TooMany, "too many exit streams: a user or a container may have %d; close one", maxStreams)
 	}
 	defer func() { <-streams }()
-	if _, err := a.engine.Lost(); err != nil { // catches up, so that the stream begins now
+	// Any query makes the engine process its queued events, which keeps earlier exits out of the stream.
+	if _, err := a.engine.Lost(); err != nil {
 		return err
 	}
-	reader := a.exits.subscribe(x.viewer)
+	reader := a.exits.subscribe(req.viewer)
 	defer a.exits.unsubscribe(reader)
 
-	x.begin(http.StatusOK, "application/x-ndjson")
-	// A reader that stalls holds only its own user's stream, and finds the notice when it wakes.
-	_ = x.control.SetWriteDeadline(time.Time{})
-	lines := text.NewJSONEncoder(x.answer)
+	req.writeHeader(http.StatusOK, "application/x-ndjson")
+	// No deadline is needed: a stalled reader uses up only its own tenant's quota, and can still read the notice later.
+	_ = req.control.SetWriteDeadline(time.Time{})
+	lines := text.NewJSONEncoder(req.response)
 	for {
-		if err := x.control.Flush(); err != nil {
+		if err := req.control.Flush(); err != nil {
 			return err
 		}
 		select {
-		case <-x.Context().Done():
+		case <-req.Context().Done():
 			return nil
 		case <-a.ctx.Done():
 			return lines.Encode(agentapi.ExitLine{Notice: "the agent is stopping"})
-		case <-reader.news:
+		case <-reader.wake:
 		}
 		exits, dropped := a.exits.take(reader)
 		if dropped {
-			a.log.Warn().Uint32("uid", x.uid).Msg("dropped a slow reader of exits")
-			return lines.Encode(agentapi.ExitLine{Notice: fmt.Sprintf("dropped: this reader fell more than %d exits behind", maxBacklog)})
+			a.log.Warn().Uint32("uid", req.uid).Msg("dropped a slow reader of exits")
+			notice := fmt.Sprintf("dropped: this reader fell more than %d exits behind", maxBacklog)
+			return lines.Encode(agentapi.ExitLine{Notice: notice})
 		}
 		for _, e := range exits {
-			if err := lines.Encode(agentapi.ExitLine{Exit: reader.describe(e)}); err != nil {
+			if err := lines.Encode(agentapi.ExitLine{Exit: reader.describeExit(e)}); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-func (v viewer) describe(e *exit) *agentapi.Exit {
+func (v viewer) describeExit(e *exit) *agentapi.Exit {
 	id := v.idOf(&e.Process)
 	line := &agentapi.Exit{
-		ID: id.String(), PID: id.PID, StartTicks: process.IDOf(id).StartTicks,
-		UID: v.UID(e.Program.UID), Name: e.Program.Name, Executable: e.Program.Executable, Role: report.Role(e.Role.String()),
+		ID: id.String(), PID: id.PID, StartTicks: process.IDOf(id).StartTicks, UID: v.UID(e.Program.UID),
+		Name: e.Program.Name, Executable: e.Program.Executable, Role: report.Role(e.Role.String()),
 		Jobs: v.jobs(&e.Process, e.jobs), At: process.WallTime(e.Exit.At).UTC(), Crashed: e.Crashed,
 	}
 	line.Code, line.Signal = codeAndSignal(e.Exit)
 	if e.Exit.Traced {
-		line.OOMKilled, line.CPU = &e.Exit.OOMKilled, new(report.MillisOf(time.Duration(e.Exit.CPU)))
+		line.OOMKilled = &e.Exit.OOMKilled
+		line.CPU = new(report.MillisOf(time.Duration(e.Exit.CPU)))
 	}
 	if e.Exit.Measured {
-		line.RSSBytes, line.PrivateBytes = &e.Exit.Usage.RSS, &e.Exit.Usage.Private
+		line.RSSBytes = &e.Exit.Usage.RSS
+		line.PrivateBytes = &e.Exit.Usage.Private
 	}
 	if e.Measured {
-		line.PeakRSSBytes, line.PeakPrivateBytes = &e.Peak.RSS, &e.Peak.Private
+		line.PeakRSSBytes = &e.Peak.RSS
+		line.PeakPrivateBytes = &e.Peak.Private
 	}
 	return line
 }

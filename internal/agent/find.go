@@ -10,55 +10,66 @@ import (
 	"github.com/brood/brood/internal/agentapi"
 )
 
-// find returns the listing of the job that a request names, and the job itself
-// if it is open.
-func (a *agent) find(x *exchange) (agentapi.Job, *job, error) {
-	id, serial, err := agentapi.SplitName(x.PathValue("id"))
+// find returns the store's entry for the job that a request names. It also returns the job itself if that is open.
+func (a *agent) find(req *request) (agentapi.Job, *job, error) {
+	listing, err := a.findListing(req)
 	if err != nil {
-		return agentapi.Job{}, nil, refuse(agentapi.BadRequest, "%v", err)
+		return listing, nil, err
 	}
-	owners, err := a.ownersMeant(x)
+	a.mu.Lock()
+	j := a.open[store.KeyOf(listing)]
+	a.mu.Unlock()
+	if j == nil || !j.isOpen() {
+		return listing, nil, nil
+	}
+	return listing, j, nil
+}
+
+func (a *agent) findListing(req *request) (none agentapi.Job, _ error) {
+	name := req.PathValue("id")
+	id, serial, err := agentapi.SplitName(name)
 	if err != nil {
-		return agentapi.Job{}, nil, err
+		return none, refuse(agentapi.BadRequest, "%v", err)
 	}
-	var found []agentapi.Job
+	owners, err := a.requestedOwners(req)
+	if err != nil {
+		return none, err
+	}
+	var found, exact []agentapi.Job
 	for _, owner := range owners {
-		if listing, ok := a.store.Find(store.Key{Owner: owner, ID: id, Serial: serial}); ok && x.meansContainerOf(listing) {
-			found = append(found, listing)
+		listing, ok := a.store.Find(store.Key{Owner: owner, ID: id, Serial: serial})
+		if !ok || !req.matchesContainer(listing) {
+			continue
+		}
+		found = append(found, listing)
+		if listing.Namespace == req.URL.Query().Get("container") {
+			exact = append(exact, listing)
 		}
 	}
-	// The very namespace that was named comes first, and that is the host's if none was.
-	// Otherwise a container, or a namespace inside one, could stand in the way of a job.
-	isNamed := func(listing agentapi.Job) bool { return listing.Namespace == x.URL.Query().Get("container") }
-	if slices.ContainsFunc(found, isNamed) {
-		found = slices.DeleteFunc(found, func(listing agentapi.Job) bool { return !isNamed(listing) })
+	// A job in exactly the requested namespace wins, and by default that is the host's. Otherwise a
+	// container, or a namespace inside one, could make another's job ambiguous by using the same ID.
+	if len(exact) > 0 {
+		found = exact
 	}
 	switch {
 	case len(found) == 0:
-		return agentapi.Job{}, nil, refuse(agentapi.NotFound, "no such job: %s was not found; see `brood job list`", x.PathValue("id"))
-	case len(found) == 1 || store.KeyOf(found[0]).Owner == x.owner():
+		return none, refuse(agentapi.NotFound, "no such job: %s was not found; see `brood job list`", name)
+	case len(found) == 1 || store.KeyOf(found[0]).Owner == req.owner():
+		return found[0], nil
 	case found[0].Namespace == found[len(found)-1].Namespace:
-		return agentapi.Job{}, nil, refuse(agentapi.Conflict, "%d users have a job %s; say whose with --user", len(found), id)
-	default:
-		return agentapi.Job{}, nil, refuse(agentapi.Conflict,
-			"several containers have a job %s; give --container the container or the namespace that `brood job list --json` shows", id)
+		return none, refuse(agentapi.Conflict, "%d users have a job %s; say whose with --user", len(found), id)
 	}
-	a.mu.Lock()
-	j := a.open[store.KeyOf(found[0])]
-	a.mu.Unlock()
-	if j != nil && !j.ready() {
-		j = nil
-	}
-	return found[0], j, nil
+	return none, refuse(agentapi.Conflict, "several containers have a job %s; "+
+		"give --container the container or the namespace that `brood job list --json` shows", id)
 }
 
-// ownersMeant returns whose jobs a request is about, in order.
-func (a *agent) ownersMeant(x *exchange) ([]store.Owner, error) {
-	owners := []store.Owner{x.owner()}
-	if x.isRoot() {
+// requestedOwners returns the owners whose jobs a request may refer to, in the order of [store.Store.Owners].
+func (a *agent) requestedOwners(req *request) ([]store.Owner, error) {
+	owners := []store.Owner{req.owner()}
+	if req.isRoot() {
 		owners = a.store.Owners()
 	}
-	query := x.URL.Query()
+	query := req.URL.Query()
 	if !query.Has("user") {
 		return owners, nil
 	}
@@ -66,30 +77,33 @@ func (a *agent) ownersMeant(x *exchange) ([]store.Owner, error) {
 	switch {
 	case err != nil:
 		return nil, refuse(agentapi.BadRequest, "user must be a numeric UID")
-	case x.isRoot():
+	case req.isRoot():
 		return slices.DeleteFunc(owners, func(owner store.Owner) bool { return owner.UID != uint32(uid) }), nil
-	case x.UID(x.uid) != uint32(uid):
-		return nil, refuse(agentapi.Forbidden, "permission denied: only root, and not a container's, may name another user's job")
+	case req.UID(req.uid) != uint32(uid):
+		return nil, refuse(agentapi.Forbidden,
+			"permission denied: only root, and not a container's, may name another user's job")
 	}
 	return owners, nil
 }
 
-// meansContainerOf is true of any job if the request names no container.
-func (x *exchange) meansContainerOf(job agentapi.Job) bool {
-	named := x.URL.Query().Get("container")
+// matchesContainer reports whether the job is in the container that the request names, if it names one.
+func (req *request) matchesContainer(job agentapi.Job) bool {
+	named := req.URL.Query().Get("container")
 	return named == job.Namespace || strings.HasPrefix(job.Container, named)
 }
 
-func (a *agent) handleList(x *exchange) error {
-	owners, err := a.ownersMeant(x)
+func (a *agent) handleList(req *request) error {
+	owners, err := a.requestedOwners(req)
 	if err != nil {
 		return err
 	}
-	return a.withHeavyTurn(x.Context(), x.party, func() error {
-		jobs := slices.DeleteFunc(a.store.List(owners...), func(job agentapi.Job) bool { return !x.meansContainerOf(job) })
-		for i := range jobs {
-			jobs[i] = x.listing(jobs[i])
+	return a.runHeavy(req.Context(), req.tenant, func() error {
+		jobs := []agentapi.Job{}
+		for _, job := range a.store.List(owners...) {
+			if req.matchesContainer(job) {
+				jobs = append(jobs, req.listing(job))
+			}
 		}
-		return x.reply(http.StatusOK, agentapi.JobList{Jobs: jobs})
+		return req.reply(http.StatusOK, agentapi.JobList{Jobs: jobs})
 	})
 }

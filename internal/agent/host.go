@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime/debug"
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
@@ -26,34 +25,25 @@ type Options struct {
 	// MetricsAddr is empty for no metrics.
 	MetricsAddr string
 	Retention   store.Retention
-	// MaxJobs is how many open jobs a user or a container may have, and MaxHostJobs all of them together.
+	// MaxJobs limits the open jobs of each user or container, and MaxHostJobs those of the whole host.
 	MaxJobs, MaxHostJobs int
-	// Rules judge leaks, which are ended at each ReapEvery unless that is 0.
-	Rules     leak.Rules
+	// Rules decide which process trees count as leaked.
+	Rules leak.Rules
+	// ReapEvery is how often leaked trees are ended. If it is 0, they never are.
 	ReapEvery time.Duration
 	Log       zerolog.Logger
 }
 
-const (
-	// latency is how late an exit may reach its stream. Each wake-up costs an idle agent.
-	latency = time.Second
-	// tidyDelay is the quiet after which memory goes back to the system.
-	tidyDelay = 500 * time.Millisecond
-)
+// exitLatency is how late an exit may reach its stream. A shorter one would wake an idle agent more often.
+const exitLatency = time.Second
 
-// returnMemory collects twice, since pools keep their contents for one round.
-func returnMemory() {
-	debug.FreeOSMemory()
-	debug.FreeOSMemory()
-}
-
-// Run follows the whole host and serves its users until ctx ends, which is no error.
+// Run tracks the whole host and serves its users. It returns nil when ctx ends.
 func Run(ctx context.Context, opts Options) error {
-	socket, err := claimSocket(opts.Socket)
+	socket, err := lockSocket(opts.Socket)
 	if err != nil {
 		return err
 	}
-	defer socket.release()
+	defer socket.unlock()
 	jobs, err := store.Open(opts.StateDir, opts.Retention, opts.Log)
 	if err != nil {
 		return err
@@ -66,24 +56,28 @@ func Run(ctx context.Context, opts Options) error {
 	defer a.stop()
 	a.status.Reaping = opts.ReapEvery > 0
 
-	if a.engine, err = engine.Start(engine.Options{Host: true, DockerConnects: true, Latency: latency, OnExit: a.onExit, Log: opts.Log}); err != nil {
+	a.engine, err = engine.Start(engine.Options{
+		Host: true, DockerConnects: true, Latency: exitLatency, OnExit: a.onExit, Log: opts.Log,
+	})
+	if err != nil {
 		return err
 	}
 	defer a.engine.Close()
 	if err := a.checkCapabilities(); err != nil {
 		return err
 	}
-	leaks := leak.Options{Rules: opts.Rules, Lineage: func(context.Context) (*agentapi.Lineage, error) { return a.lineage(viewer{uid: rootUID}) }}
+	lineage := func(context.Context) (*agentapi.Lineage, error) { return a.lineage(viewer{uid: rootUID}) }
+	leaks := leak.Options{Rules: opts.Rules, Lineage: lineage}
 	if opts.MetricsAddr != "" {
 		server, err := metrics.Serve(opts.MetricsAddr, metrics.Sources{
-			Tally: a.tally, Engine: a.engine, Store: jobs, Leaks: leaks, OpenJobs: a.countOpen,
+			Counters: a.counters, Engine: a.engine, Store: jobs, Leaks: leaks, OpenJobs: a.countOpen,
 		}, opts.Log)
 		if err != nil {
 			return err
 		}
 		defer server.Close()
 	}
-	// Last, so that whoever sees the socket is being tracked.
+	// The socket is created last, so that every process that can see it is already tracked.
 	listener, err := socket.listen()
 	if err != nil {
 		return err
@@ -93,21 +87,22 @@ func Run(ctx context.Context, opts Options) error {
 	if a.status.Reaping {
 		a.every(opts.ReapEvery, (&reaper{agent: a, leaks: leaks}).sweep)
 	}
-	a.greetSystemd()
-	a.tidy.Reset(0)
+	a.notifySystemd()
+	a.freeMemoryTimer.Reset(0)
 	a.log.Info().Str("socket", opts.Socket).Str("version", a.status.Brood).Bool("reap", a.status.Reaping).Msg("ready")
 	defer a.log.Info().Msg("stopped")
 	return a.serve(listener)
 }
 
 func (a *agent) onExit(p model.Process, jobs []model.Membership) {
-	a.tally.Exit(&p)
+	a.counters.Exit(&p)
 	for range a.exits.publish(&p, jobs) {
-		a.tally.DroppedReader() // here, since the reader may never wake
+		a.counters.DroppedReader() // It is counted here because its handler may be blocked for ever.
 	}
 }
 
-func (a *agent) greetSystemd() {
+// notifySystemd reports that the agent is ready, feeds the watchdog, and later reports the stop.
+func (a *agent) notifySystemd() {
 	notify := func(state string) {
 		if _, err := daemon.SdNotify(false, state); err != nil {
 			a.log.Warn().Err(err).Msg("notify systemd")
@@ -117,7 +112,7 @@ func (a *agent) greetSystemd() {
 	context.AfterFunc(a.ctx, func() { notify(daemon.SdNotifyStopping) })
 	if limit, _ := daemon.SdWatchdogEnabled(false); limit > 0 {
 		a.every(limit/3, func() {
-			// This waits its turn at the engine, so one that is stuck goes unannounced.
+			// The query blocks if the engine is stuck, and systemd then restarts the agent.
 			if _, err := a.engine.Lost(); err == nil && a.engine.Err() == nil {
 				notify(daemon.SdNotifyWatchdog)
 			}
@@ -134,7 +129,8 @@ func (a *agent) checkCapabilities() error {
 		return errors.New("--reap needs CAP_KILL to end other users' processes; grant it, as deploy/brood-reap.conf does")
 	}
 	if !set.Has(unix.CAP_SYS_PTRACE) || !set.Has(unix.CAP_DAC_READ_SEARCH) {
-		a.log.Warn().Msg("without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, other users' leaks cannot be judged, and containers may be refused")
+		a.log.Warn().Msg("without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, " +
+			"other users' leaks cannot be judged, and containers may be refused")
 	}
 	return nil
 }

@@ -17,30 +17,31 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// defaultGrace is for a job that nobody stops.
+// defaultGrace is the grace of a job that no client stops.
 const defaultGrace = 2 * time.Second
 
-// job is an open job. Its fields are set by the time that begin unlocks it.
+// job is an open job. Its fields are set by the time that openJob releases mu.
 type job struct {
 	agentapi.Job
-	// anchor is the adopted root, or the process that launches one.
-	anchor   process.ID
+	// anchor is the process whose exit closes the job: the adopted root, or the client that launches the root.
+	anchor process.ID
+	// launched is true if the client starts the root itself, as `brood run` does.
 	launched bool
-	party    party
+	tenant   tenant
 	tracked  *engine.Job
-	// root is an adopted root as it was at the start.
+	// root describes an adopted root at the job's start. It may be nil.
 	root         *report.Process
 	surroundings build.Surroundings
-	// seesOtherUsers says that the /proc of the job shows every process.
+	// seesOtherUsers is true if the job's /proc shows the processes of all users.
 	seesOtherUsers bool
-	// listed is its share of listedPerUser, and rationed says that it asked for more.
-	listed   int
-	rationed bool
+	// maxListed is how many processes the report may list. capped is true if the client asked for more.
+	maxListed int
+	capped    bool
 
 	// mu is held to open or close the job.
 	mu sync.Mutex
-	// stops wait out a grace of their own, which the default must not cut short.
-	stops activeCount
+	// stops counts the requests that are waiting for their own grace, which defaultGrace must not cut short.
+	stops inFlight
 	// ctx ends once the job is closed.
 	ctx        context.Context
 	markClosed context.CancelFunc
@@ -48,6 +49,14 @@ type job struct {
 
 func (j *job) closed() bool { return j.ctx.Err() != nil }
 
+// isOpen reports whether the job is open. It waits while the job is being opened or closed.
+func (j *job) isOpen() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return !j.closed()
+}
+
+// placeholder returns a report that has no measurements, and gives the reason for that.
 func (j *job) placeholder(reason string) *report.Report {
 	r := build.Placeholder(j.ID, *j.StartedAt, j.root, reason)
 	build.SetSurroundings(r, j.surroundings)
@@ -55,29 +64,32 @@ func (j *job) placeholder(reason string) *report.Report {
 	return r
 }
 
-// report is abandoned if the agent stops while the job is open.
+// report builds a job's report. abandoned means that the agent is stopping while the job is still open.
 func (a *agent) report(j *job, snapshot *engine.Snapshot, abandoned bool) *report.Report {
 	r := a.briefReport(j, snapshot, abandoned)
 	build.AddHandles(r, nil)
 	return r
 }
 
-// hideSenders leaves the job's owner only the senders of signals that its /proc would show.
+// hideSenders removes from the snapshot those senders of signals that the job's owner could not see in /proc.
 func (j *job) hideSenders(s *engine.Snapshot) {
-	isRoot := s.Owner == rootUID && j.Namespace == ""
+	if j.seesOtherUsers || s.Owner == rootUID && j.Namespace == "" {
+		return
+	}
 	for i, death := range s.Deaths {
-		if kill := death.Kill; kill != nil && !j.seesOtherUsers && !isRoot && kill.Sender.UID != s.Owner {
+		if kill := death.Kill; kill != nil && kill.Sender.UID != s.Owner {
 			hidden := *kill
-			hidden.Sender, s.Deaths[i].Kill = event.Sender{}, &hidden
+			hidden.Sender = event.Sender{}
+			s.Deaths[i].Kill = &hidden
 		}
 	}
 }
 
-// briefReport leaves the ports unknown.
+// briefReport is like report, but does not read which ports the processes hold.
 func (a *agent) briefReport(j *job, snapshot *engine.Snapshot, abandoned bool) *report.Report {
-	hosting := build.Hosting{Shared: a.client == 0, Abandoned: abandoned, Container: j.Container}
-	if j.rationed {
-		hosting.Room = j.listed
+	hosting := build.Hosting{Shared: a.onlyPID == 0, Abandoned: abandoned, Container: j.Container}
+	if j.capped {
+		hosting.Room = j.maxListed
 	}
 	j.hideSenders(snapshot)
 	r := build.Report(snapshot)
@@ -95,18 +107,17 @@ func (a *agent) supervise(j *job, anchorEnded <-chan struct{}) {
 	case <-anchorEnded:
 		grace, cancel := context.WithTimeout(a.ctx, defaultGrace)
 		defer cancel()
-		_ = j.tracked.Settle(grace, nil) // fails if a client has closed the job meanwhile
-		j.stops.awaitZero()
+		_ = j.tracked.Settle(grace, nil) // This fails if a client has closed the job meanwhile.
+		j.stops.wait()
 	}
-	_ = a.withHeavyTurn(j.ctx, j.party, func() error {
-		a.finish(j, a.lastLook)
+	_ = a.runHeavy(j.ctx, j.tenant, func() error {
+		a.finish(j, a.reportUnstopped)
 		return nil
 	})
 }
 
-// lastLook returns the report on a job that no client stopped, or nil for a
-// launch that came to nothing.
-func (a *agent) lastLook(j *job) (*report.Report, error) {
+// reportUnstopped returns the final report of a job that no client stopped, or nil if its command never started.
+func (a *agent) reportUnstopped(j *job) (*report.Report, error) {
 	if begun, err := j.tracked.Begun(); err != nil || !begun {
 		return nil, err
 	}
@@ -120,7 +131,7 @@ func (a *agent) lastLook(j *job) (*report.Report, error) {
 	if a.ctx.Err() == nil {
 		return a.closeTracked(j, nil)
 	}
-	// What runs in a job that has not ended is no leak, so this is no Close.
+	// The job has not ended, so its processes are not leaks. Close would report them as such.
 	_ = j.tracked.NoteGap("the agent was stopped while the job was open")
 	snapshot, err := j.tracked.Snapshot()
 	if err != nil {
@@ -137,15 +148,15 @@ func (a *agent) closeTracked(j *job, keep []string) (*report.Report, error) {
 	return a.report(j, snapshot, false), nil
 }
 
-// finish closes the job, unless that is done, and stores what conclude returns.
-// It returns the report only if this call made it and it is not on disk.
-func (a *agent) finish(j *job, conclude func(*job) (*report.Report, error)) (unstored agentapi.Stopped) {
+// finish closes the job unless it is closed already, and stores the report that makeReport returns. If that
+// is nil, the job is discarded. The result has the report only if this call made it and it is not on disk.
+func (a *agent) finish(j *job, makeReport func(*job) (*report.Report, error)) (unstored agentapi.Stopped) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.closed() {
 		return unstored
 	}
-	r, err := conclude(j)
+	r, err := makeReport(j)
 	if err != nil {
 		a.logJob(a.log.Error(), j).Err(err).Msg("make the report")
 		r = j.placeholder("the agent could not make the report: " + err.Error())
@@ -156,11 +167,11 @@ func (a *agent) finish(j *job, conclude func(*job) (*report.Report, error)) (uns
 	if err := a.store.Finish(j.Job, r); err != nil {
 		a.storageFailed(j, err)
 		unstored = agentapi.Stopped{Report: r, NotStored: err.Error()}
-	} else if a.client != 0 {
+	} else if a.onlyPID != 0 {
 		unstored.Report = r
 	}
 	a.release(j, slices.ContainsFunc(r.Processes, func(p report.Process) bool { return p.Leaked || p.Kept }))
-	a.tally.Job(r)
+	a.counters.Job(r)
 	a.logJob(a.log.Info(), j).Int("processes", r.Totals.Processes).Int("leaked", r.Totals.Leaked).
 		Bool("complete", r.Evidence.Complete).Msg("job closed")
 	return unstored
@@ -173,31 +184,32 @@ func (a *agent) discard(j *job) {
 }
 
 func (a *agent) forget(j *job) {
-	// The listing goes last, since its key is then free for another job.
+	// The store's entry is removed last, because another job may then take its key.
 	a.release(j, false)
 	a.store.Forget(store.KeyOf(j.Job))
 }
 
-func (a *agent) release(j *job, leaky bool) {
+// release removes a job from the open ones.
+func (a *agent) release(j *job, hasSurvivors bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	key := store.KeyOf(j.Job)
 	delete(a.open, key)
-	delete(a.leaky, key) // an expired job may have had the same key
-	if leaky {
-		a.leaky[key] = j.tracked
+	delete(a.withSurvivors, key) // An expired job may have had the same key.
+	if hasSurvivors {
+		a.withSurvivors[key] = j.tracked
 	}
 	j.markClosed()
 }
 
-// expire applies the retention, also to what is remembered of finished jobs.
+// expire removes the reports that are past the retention, and forgets the survivors of their jobs.
 func (a *agent) expire() {
 	a.store.Expire()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for key := range a.leaky {
+	for key := range a.withSurvivors {
 		if _, kept := a.store.Find(key); !kept {
-			delete(a.leaky, key)
+			delete(a.withSurvivors, key)
 		}
 	}
 }
@@ -209,7 +221,7 @@ func (a *agent) countOpen() int {
 }
 
 func (a *agent) storageFailed(j *job, err error) {
-	a.tally.StorageFailure()
+	a.counters.StorageFailure()
 	a.logJob(a.log.Error(), j).Err(err).Msg("store a report")
 }
 

@@ -7,65 +7,70 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// What one user or one container may take. docs/agent.md lists the same.
+// The limits for each tenant. docs/agent.md lists them too.
 const (
-	// DefaultMaxJobs is the usual Options.MaxJobs.
+	// DefaultMaxJobs is the default for [Options.MaxJobs].
 	DefaultMaxJobs = 128
 
-	// maxConnections come beside one for each job that a user may open, on which it waits for a level.
+	// A tenant gets maxConnections, plus one for each job that it may open: a job holds one to wait for a memory level.
 	maxConnections = 256
 	maxStreams     = 4
 	// maxHeavyTasks bounds the reports and lists that are in memory at once.
 	maxHeavyTasks = 4
 
-	// A user's open jobs share room for listedPerUser processes. A job gets what
-	// it asks for up to listedPerJob, and listedAtLeast even when none is left.
-	listedPerUser = 16 * model.DefaultMaxProcesses
-	listedPerJob  = 1_000_000
-	listedAtLeast = 10_000
+	// A tenant's open jobs may together list maxListedPerTenant processes. One job gets what it
+	// asks for up to maxListedPerJob, and up to minListedPerJob even when the tenant has none left.
+	maxListedPerTenant = 16 * model.DefaultMaxProcesses
+	maxListedPerJob    = 1_000_000
+	minListedPerJob    = 10_000
 
 	maxHeaderBytes = 16 << 10
 	maxKeepNames   = 256
 	maxExcused     = 256
 	maxCIBytes     = 256
 
-	// readPatience is for a whole request, and writePatience for each piece of an answer.
-	readPatience  = 5 * time.Second
-	writePatience = 10 * time.Second
+	// readTimeout applies to a whole request, and writeTimeout to each write of a response.
+	readTimeout  = 5 * time.Second
+	writeTimeout = 10 * time.Second
 )
 
-// What all may take together. Anybody can make more containers, so those share a part, and cannot take the users'.
+// The limits for the whole host. Anybody can create more containers, so all containers
+// share one part of each limit and cannot crowd out the host's users.
 const (
-	// DefaultMaxHostJobs is the usual Options.MaxHostJobs.
+	// DefaultMaxHostJobs is the default for [Options.MaxHostJobs].
 	DefaultMaxHostJobs = 4096
 
 	maxContainerConnections = 16 * maxConnections
-	listedByContainers      = 4 * listedPerUser
+	maxListedByContainers   = 4 * maxListedPerTenant
 )
 
-// jobLimits bounds the open jobs of each party, and of all.
-type jobLimits struct{ each, host int }
+// jobLimits bounds the number of open jobs.
+type jobLimits struct{ perTenant, host int }
 
-func (l jobLimits) ofContainers() int { return l.host / 2 }
+func (l jobLimits) allContainers() int { return l.host / 2 }
 
-// roomFor returns how many processes a new job of the party may list, or refuses the job. It needs the agent's lock.
-func (a *agent) roomFor(p party) (int, error) {
-	jobs, room := 0, listedPerUser
-	containerJobs, containerRoom := 0, listedByContainers
+// processBudget returns how many processes a new job of the tenant may list, or an error if the
+// tenant may not open another job. The caller must hold a.mu.
+func (a *agent) processBudget(t tenant) (int, error) {
+	var own, containers struct{ jobs, listed int }
 	for _, other := range a.open {
-		if other.party == p {
-			jobs, room = jobs+1, room-other.listed
+		if other.tenant == t {
+			own.jobs++
+			own.listed += other.maxListed
 		}
-		if other.party.container != 0 && p.container != 0 {
-			containerJobs, containerRoom = containerJobs+1, containerRoom-other.listed
+		if other.tenant.container != 0 && t.container != 0 {
+			containers.jobs++
+			containers.listed += other.maxListed
 		}
 	}
 	switch {
-	case jobs >= a.limits.each:
-		return 0, refuse(agentapi.TooMany, "too many open jobs: the agent's limit is %d for a user or a container; see `brood job list` and stop some", a.limits.each)
-	case len(a.open) >= a.limits.host || p.container != 0 && containerJobs >= a.limits.ofContainers():
-		return 0, refuse(agentapi.TooMany, "too many open jobs on this host: the agent's limit is %d, and %d of them for containers; raise its --max-host-jobs",
-			a.limits.host, a.limits.ofContainers())
+	case own.jobs >= a.limits.perTenant:
+		return 0, refuse(agentapi.TooMany, "too many open jobs: the agent's limit is %d for a user or a container; "+
+			"see `brood job list` and stop some", a.limits.perTenant)
+	case len(a.open) >= a.limits.host || t.container != 0 && containers.jobs >= a.limits.allContainers():
+		return 0, refuse(agentapi.TooMany, "too many open jobs on this host: the agent's limit is %d, "+
+			"and %d of them for containers; raise its --max-host-jobs", a.limits.host, a.limits.allContainers())
 	}
-	return min(listedPerJob, max(min(room, containerRoom), listedAtLeast)), nil
+	left := min(maxListedPerTenant-own.listed, maxListedByContainers-containers.listed)
+	return min(maxListedPerJob, max(left, minListedPerJob)), nil
 }

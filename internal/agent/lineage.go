@@ -11,30 +11,31 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-func (a *agent) handleLineage(x *exchange) error {
-	return a.withHeavyTurn(x.Context(), x.party, func() error {
-		lineage, err := a.lineage(x.viewer)
+func (a *agent) handleLineage(req *request) error {
+	return a.runHeavy(req.Context(), req.tenant, func() error {
+		lineage, err := a.lineage(req.viewer)
 		if err != nil {
 			return err
 		}
-		return x.reply(http.StatusOK, lineage)
+		return req.reply(http.StatusOK, lineage)
 	})
 }
 
 func (a *agent) lineage(v viewer) (*agentapi.Lineage, error) {
 	live, err := a.engine.Live()
-	if err = cmp.Or(err, a.engine.Err()); err != nil {
+	if err := cmp.Or(err, a.engine.Err()); err != nil {
 		return nil, err
 	}
 	return v.lineage(live), nil
 }
 
+// lineage describes the live processes that the viewer may see.
 func (v viewer) lineage(live []model.Live) *agentapi.Lineage {
 	lineage := &agentapi.Lineage{Processes: []agentapi.Origin{}}
 	hidden := map[event.ID]bool{}
 	for i := range live {
 		p := &live[i]
-		if !v.sees(&p.Process, p.Jobs) {
+		if !v.canSee(&p.Process, p.Jobs) {
 			hidden[p.ID] = true
 			continue
 		}
@@ -45,9 +46,9 @@ func (v viewer) lineage(live []model.Live) *agentapi.Lineage {
 		if p.Browser != (event.ID{}) && !hidden[p.Browser] && v.Shows(p.BrowserNesting) {
 			origin.Browser = new(process.IDOf(v.ID(p.Browser, p.BrowserNesting)))
 		}
-		// The list is oldest first, so a live creator has been judged. Of one that
-		// has ended only the user is known, not the jobs.
-		if c := p.Creator; c != nil && !hidden[c.ID] && (!c.Ended || v.sees(c, nil)) {
+		// The list is oldest first, so hidden already covers a live creator. The jobs of
+		// a creator that has ended are unknown, so only its user decides whether it is shown.
+		if c := p.Creator; c != nil && !hidden[c.ID] && (!c.Ended || v.canSee(c, nil)) {
 			origin.Creator = v.creator(c)
 		}
 		lineage.Processes = append(lineage.Processes, origin)
@@ -56,7 +57,8 @@ func (v viewer) lineage(live []model.Live) *agentapi.Lineage {
 }
 
 func (v viewer) creator(p *model.Process) *agentapi.Creator {
-	creator := &agentapi.Creator{ID: process.IDOf(v.idOf(p)), Name: p.Program.Name, Script: p.Program.Script, Ended: p.Ended}
+	id := process.IDOf(v.idOf(p))
+	creator := &agentapi.Creator{ID: id, Name: p.Program.Name, Script: p.Program.Script, Ended: p.Ended}
 	if p.Ended && p.Exit.Traced {
 		creator.EndedAt = new(process.WallTime(p.Exit.At).UTC())
 	}

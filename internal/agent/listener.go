@@ -10,38 +10,40 @@ import (
 	"github.com/brood/brood/internal/agentapi"
 )
 
-// limitingListener is a listener that knows each peer, and turns away a party with too many
-// connections before anything is spent on them.
+// limitingListener identifies the peer of each connection. It rejects a tenant's
+// excess connections before the HTTP server spends anything on them.
 type limitingListener struct {
 	*net.UnixListener
-	accounts *accounts
-	tally    *metrics.Tally
+	quotas   *quotas
+	counters *metrics.Counters
 }
 
-func (g *limitingListener) Accept() (net.Conn, error) {
+func (l *limitingListener) Accept() (net.Conn, error) {
 	for {
-		conn, err := g.AcceptUnix()
+		conn, err := l.AcceptUnix()
 		if err != nil {
 			return nil, err
 		}
-		if from, err := meet(conn); err == nil {
-			release, refusal := g.accounts.connect(from.party)
+		if p, err := identifyPeer(conn); err == nil {
+			release, refusal := l.quotas.acquireConnection(p.tenant)
 			if refusal == nil {
-				return &peerConn{conn, from, sync.OnceFunc(release)}, nil
+				return &peerConn{UnixConn: conn, peer: p, release: sync.OnceFunc(release)}, nil
 			}
-			g.turnAway(conn, refusal)
+			l.reject(conn, refusal)
 		}
 		_ = conn.Close()
 	}
 }
 
-// turnAway cannot block: a new connection's buffer is empty.
-func (g *limitingListener) turnAway(conn net.Conn, refusal *agentapi.Error) {
-	g.tally.Refusal(refusal.Code)
+// reject sends the refusal. It cannot block, because a new connection's buffer is empty.
+func (l *limitingListener) reject(conn net.Conn, refusal *agentapi.Error) {
+	l.counters.Refusal(refusal.Code)
 	body, _ := json.Marshal(refusal)
-	fmt.Fprintf(conn, "HTTP/1.1 429 Too Many Requests\r\nConnection: close\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+	fmt.Fprintf(conn, "HTTP/1.1 429 Too Many Requests\r\nConnection: close\r\n"+
+		"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
 }
 
+// peerConn is a connection that counts against its peer's quota until it is closed.
 type peerConn struct {
 	*net.UnixConn
 	peer    peer

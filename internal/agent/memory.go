@@ -11,13 +11,13 @@ import (
 	"github.com/brood/brood/internal/track/engine"
 )
 
-// handleMemory answers once an open job's memory has reached a level.
-func (a *agent) handleMemory(x *exchange) error {
-	level, err := strconv.ParseUint(cmp.Or(x.URL.Query().Get("at_least"), "0"), 10, 64)
+// handleMemory responds once an open job's memory has reached a level.
+func (a *agent) handleMemory(req *request) error {
+	level, err := strconv.ParseUint(cmp.Or(req.URL.Query().Get("at_least"), "0"), 10, 64)
 	if err != nil {
 		return refuse(agentapi.BadRequest, "at_least must be a number of bytes")
 	}
-	listing, j, err := a.find(x)
+	listing, j, err := a.find(req)
 	if err != nil {
 		return err
 	}
@@ -25,17 +25,17 @@ func (a *agent) handleMemory(x *exchange) error {
 	if j == nil {
 		return finished
 	}
-	wait, cancel := context.WithCancel(x.Context())
+	ctx, cancel := context.WithCancel(req.Context())
 	defer cancel()
 	defer context.AfterFunc(a.ctx, cancel)()
-	switch memory, err := j.tracked.AwaitMemory(wait, level); {
+	memory, err := j.tracked.AwaitMemory(ctx, level)
+	switch {
 	case err == nil:
-		return x.reply(http.StatusOK, agentapi.Memory{Bytes: memory})
+		return req.reply(http.StatusOK, agentapi.Memory{Bytes: memory})
 	case a.ctx.Err() != nil:
 		return errStopping
 	case errors.Is(err, engine.ErrClosed):
 		return finished
-	default:
-		return err
 	}
+	return err
 }

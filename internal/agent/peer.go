@@ -12,15 +12,14 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// peer is the process that made a connection, as it was when that was accepted.
+// peer is the process at the other end of a connection, as it was when the connection was accepted.
 type peer struct {
 	uid uint32
 	id  process.ID
 	// depth is how many PID namespaces it is below the agent's.
-	depth int
-	// party is whose limits it draws on.
-	party party
-	// refusal, unless nil, is the answer to all that it asks.
+	depth  int
+	tenant tenant
+	// refusal, unless nil, is the response to all of its requests.
 	refusal error
 }
 
@@ -30,22 +29,24 @@ var (
 		"the agent cannot see a caller outside its own PID namespace; run it on the host, or in a container with --pid=host")
 )
 
-// meet does not wait for the engine, so that no job can hold up new connections.
-func meet(conn *net.UnixConn) (peer, error) {
+// identifyPeer does not use the engine, so that a job that keeps the engine busy cannot delay new connections.
+func identifyPeer(conn *net.UnixConn) (peer, error) {
 	credentials, err := agentapi.PeerCredentials(conn)
 	if err != nil {
 		return peer{}, err
 	}
 	p := peer{uid: credentials.Uid}
-	if p.refusal = p.inspect(int(credentials.Pid)); p.refusal == nil && hasEnded(conn) {
-		p.refusal = errPeerGone // and its PID may be that of a process of the host by now
+	p.refusal = p.inspect(int(credentials.Pid))
+	if p.refusal == nil && peerHasExited(conn) {
+		p.refusal = errPeerGone // Its PID may have been reused, so inspect may have read another process.
 	}
 	if p.refusal != nil {
-		p.party = party{refused: true} // It may be anybody's, and must not use up a user's connections.
+		p.tenant = tenant{unidentified: true} // The peer could be anybody, so it must not use up a user's connections.
 	}
 	return p, nil
 }
 
+// inspect fills in the peer from /proc, and returns the reason to refuse it, if any.
 func (p *peer) inspect(pid int) error {
 	if pid == 0 {
 		return errOutside
@@ -54,15 +55,19 @@ func (p *peer) inspect(pid int) error {
 	if err != nil {
 		return errPeerGone
 	}
-	p.id, p.depth = process.IDIn(stat), max(len(status.NSPIDs)-1, 0)
+	p.id = process.IDIn(stat)
+	p.depth = max(len(status.NSPIDs)-1, 0)
 	if p.depth == 0 {
-		p.party.uid = p.uid
+		p.tenant.uid = p.uid
 		return nil
 	}
 	if p.depth > event.MaxDepth {
-		return refuse(agentapi.OtherNamespace, "the caller is more than %d PID namespaces below the agent; run an agent nearer to it", event.MaxDepth)
+		return refuse(agentapi.OtherNamespace,
+			"the caller is more than %d PID namespaces below the agent; run an agent nearer to it", event.MaxDepth)
 	}
-	p.party.container, err = process.Read(p.id, func(dir process.Dir) (uint64, error) { return dir.OuterNamespace(p.depth - 1) })
+	p.tenant.container, err = process.Read(p.id, func(dir process.Dir) (uint64, error) {
+		return dir.OuterNamespace(p.depth - 1)
+	})
 	if err != nil {
 		return errNoNamespaces(err)
 	}
@@ -73,18 +78,21 @@ func errNoNamespaces(cause error) error {
 	if process.IsGone(cause) {
 		return errPeerGone
 	}
-	return refuse(agentapi.OtherNamespace, "the agent cannot read the namespaces of a caller in a container, which takes CAP_SYS_PTRACE, and no AppArmor profile that forbids it")
+	return refuse(agentapi.OtherNamespace, "the agent cannot read the namespaces of a caller in a container, "+
+		"which takes CAP_SYS_PTRACE, and no AppArmor profile that forbids it")
 }
 
-// hasEnded is false before Linux 6.5, where a socket does not tell.
-func hasEnded(conn *net.UnixConn) (ended bool) {
+// peerHasExited reports whether the process that connected has exited.
+// Before Linux 6.5 a socket has no pidfd for its peer, and the result is false.
+func peerHasExited(conn *net.UnixConn) (ended bool) {
 	raw, err := conn.SyscallConn()
 	if err != nil {
 		return true
 	}
 	err = raw.Control(func(fd uintptr) {
 		pidfd, err := unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_PEERPIDFD)
-		if ended = errors.Is(err, unix.ESRCH) || errors.Is(err, unix.EINVAL); err == nil {
+		ended = errors.Is(err, unix.ESRCH) || errors.Is(err, unix.EINVAL)
+		if err == nil {
 			ended = process.HasExited(uintptr(pidfd))
 			unix.Close(pidfd)
 		}

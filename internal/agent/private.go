@@ -15,33 +15,34 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// RunPrivate serves one process, which may launch one job at a time, until it
-// says so or ends. It follows nothing else, unless the job is to have its containers, and
-// makes no file: its socket is abstract, and ready is told the name.
+// RunPrivate serves one client process, until that calls Quit or exits. The client may launch one job at a time.
+// Nothing outside the job is tracked, unless containers is true. The agent creates no file: it listens on
+// an abstract socket, whose name it passes to ready.
 func RunPrivate(ctx context.Context, client procfs.Member, containers bool, ready func(socket string) error) error {
 	a, err := newAgent(ctx, store.Diskless(), jobLimits{1, 1}, zerolog.Nop())
 	if err != nil {
 		return err
 	}
 	defer a.stop()
-	a.client = client.PID
-	var gone <-chan struct{}
+	a.onlyPID = client.PID
+	var clientExited <-chan struct{}
 	stat, _, err := process.Inspect(client)
 	if err == nil {
-		gone, err = process.IDIn(stat).WatchExit(a.ctx)
+		clientExited, err = process.IDIn(stat).WatchExit(a.ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("watch process %d: %w", client.PID, err)
 	}
 	go func() {
 		select {
-		case <-gone:
+		case <-clientExited:
 			a.stop()
 		case <-a.ctx.Done():
 		}
 	}()
 
-	if a.engine, err = engine.Start(engine.Options{Containers: containers, DockerConnects: docker.Local().Exists(), Log: a.log}); err != nil {
+	opts := engine.Options{Containers: containers, DockerConnects: docker.Local().Exists(), Log: a.log}
+	if a.engine, err = engine.Start(opts); err != nil {
 		return err
 	}
 	defer a.engine.Close()

@@ -13,33 +13,38 @@ import (
 	"github.com/brood/brood/internal/report/findings"
 )
 
-// reaper ends leaked trees by the host rules. It never removes a profile.
+// reaper ends leaked process trees by the rules of `brood reap`. It never removes a browser's profile.
 type reaper struct {
 	*agent
 	leaks leak.Options
-	// left says why each tree was left last time.
-	left map[process.ID]string
+	// leftAlone says, for each tree that the last sweep left running, why it did so.
+	leftAlone map[process.ID]string
 }
 
-// sweep logs every decision, but that to leave a tree only when its grounds change.
+// sweep ends the leaked trees, and logs each decision. A tree that it leaves running
+// is logged again only when the reason changes.
 func (r *reaper) sweep() {
 	results, err := reap.Run(r.ctx, reap.Options{Options: r.leaks, Yes: true})
 	if err != nil {
 		if r.ctx.Err() == nil {
-			r.log.Error().Err(err).Msg("look for leaks")
+			r.log.Error().Err(err).Msg("scan for leaks")
 		}
 		return
 	}
 	left := map[process.ID]string{}
 	for _, tree := range results.Trees {
 		if tree.Outcome != report.Left {
-			r.tally.Reaped(tree.Outcome)
-		} else if left[tree.Root()] = fmt.Sprint(tree.Verdict, tree.BlockedBy); left[tree.Root()] == r.left[tree.Root()] {
+			r.counters.Reaped(tree.Outcome)
+			r.logTree(tree)
 			continue
 		}
-		r.logTree(tree)
+		reason := fmt.Sprint(tree.Verdict, tree.BlockedBy)
+		left[tree.Root()] = reason
+		if reason != r.leftAlone[tree.Root()] {
+			r.logTree(tree)
+		}
 	}
-	r.left = left
+	r.leftAlone = left
 }
 
 func (r *reaper) logTree(tree findings.Result) {
@@ -48,8 +53,8 @@ func (r *reaper) logTree(tree findings.Result) {
 		level = zerolog.WarnLevel
 	}
 	r.log.WithLevel(level).
-		Int("root_pid", tree.RootPID).Uint64("root_start_ticks", tree.RootStartTicks).Str("name", tree.Name).Interface("uid", tree.UID).
-		Int("processes", tree.Processes).Interface("footprint_bytes", tree.FootprintBytes).
+		Int("root_pid", tree.RootPID).Uint64("root_start_ticks", tree.RootStartTicks).Str("name", tree.Name).
+		Interface("uid", tree.UID).Int("processes", tree.Processes).Interface("footprint_bytes", tree.FootprintBytes).
 		Str("verdict", string(tree.Verdict)).Interface("blocked_by", tree.BlockedBy).
 		Str("outcome", string(tree.Outcome)).Str("reason", cmp.Or(tree.OutcomeReason, tree.Reason)).
 		Msg("orphaned tree")

@@ -13,79 +13,81 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-func (a *agent) handleShow(x *exchange) error {
-	listing, j, err := a.find(x)
+func (a *agent) handleShow(req *request) error {
+	listing, j, err := a.find(req)
 	if err != nil {
 		return err
 	}
 	if j != nil {
-		err = a.withHeavyTurn(x.Context(), x.party, func() error {
-			take, describe := j.tracked.Snapshot, a.report
-			if x.URL.Query().Get("brief") == "true" {
-				take, describe = j.tracked.Brief, a.briefReport
+		err = a.runHeavy(req.Context(), req.tenant, func() error {
+			takeSnapshot, makeReport := j.tracked.Snapshot, a.report
+			if req.URL.Query().Get("brief") == "true" {
+				takeSnapshot, makeReport = j.tracked.Brief, a.briefReport
 			}
-			snapshot, err := take()
+			snapshot, err := takeSnapshot()
 			if err != nil {
 				return err
 			}
-			return x.replyReport(describe(j, snapshot, false))
+			return req.replyReport(makeReport(j, snapshot, false))
 		})
-		if !errors.Is(err, engine.ErrClosed) || j.ready() {
+		// If the job was closed meanwhile, its stored report is sent instead.
+		if !errors.Is(err, engine.ErrClosed) || j.isOpen() {
 			return err
 		}
 	}
-	return a.replyStored(x, listing)
+	return a.replyStored(req, listing)
 }
 
-func (a *agent) replyStored(x *exchange, listing agentapi.Job) error {
+func (a *agent) replyStored(req *request, listing agentapi.Job) error {
 	stored, err := a.store.Read(store.KeyOf(listing))
 	if err != nil {
 		return refuse(agentapi.Storage, "job %s: %v", listing.ID, err)
 	}
 	defer stored.Close()
-	// It is stored in the agent's numbers, by which the host's root reads it.
-	if !x.IsOwn() {
-		return a.withHeavyTurn(x.Context(), x.party, func() error {
+	// Reports are stored with the agent's PIDs, start times and UIDs, which a caller in other namespaces cannot use.
+	if !req.IsOwn() {
+		return a.runHeavy(req.Context(), req.tenant, func() error {
 			r, err := report.Read(stored)
 			if err != nil {
 				return refuse(agentapi.Storage, "job %s: %v", listing.ID, err)
 			}
-			return x.replyReport(r)
+			return req.replyReport(r)
 		})
 	}
-	x.begin(http.StatusOK, jsonType)
-	_, err = io.Copy(x, stored)
+	req.writeHeader(http.StatusOK, jsonType)
+	_, err = io.Copy(req, stored)
 	return err
 }
 
-func (a *agent) handleSurvivors(x *exchange) error {
-	keep := x.URL.Query()["keep"]
+func (a *agent) handleSurvivors(req *request) error {
+	keep := req.URL.Query()["keep"]
 	if err := checkKeep(keep); err != nil {
 		return err
 	}
-	listing, j, err := a.find(x)
+	listing, j, err := a.find(req)
 	if err != nil {
 		return err
 	}
 	a.mu.Lock()
-	tracked := a.leaky[store.KeyOf(listing)]
+	tracked := a.withSurvivors[store.KeyOf(listing)]
 	a.mu.Unlock()
 	if j != nil {
 		tracked = j.tracked
 	}
 	if tracked == nil && (listing.StartedAt == nil || listing.StartedAt.Before(a.status.StartedAt)) {
-		return refuse(agentapi.Conflict, "job %s is older than this agent, which therefore does not know what it left", listing.ID)
+		return refuse(agentapi.Conflict,
+			"job %s is older than this agent, which therefore does not know what it left", listing.ID)
 	}
-	return a.withHeavyTurn(x.Context(), x.party, func() error {
-		list, err := x.listSurvivors(tracked, keep, j == nil)
+	return a.runHeavy(req.Context(), req.tenant, func() error {
+		list, err := req.listSurvivors(tracked, keep, j == nil)
 		if err != nil {
 			return err
 		}
-		return x.reply(http.StatusOK, list)
+		return req.reply(http.StatusOK, list)
 	})
 }
 
-// listSurvivors takes a nil job for a finished one that has left nothing.
+// listSurvivors lists a job's survivors. tracked is nil for a finished job that left nothing running.
 func (v viewer) listSurvivors(tracked *engine.Job, keep []string, finished bool) (agentapi.SurvivorList, error) {
 	list := agentapi.SurvivorList{Survivors: []agentapi.Survivor{}}
 	if tracked == nil {

@@ -20,83 +20,89 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-func (a *agent) handleStart(x *exchange) error {
-	var req agentapi.StartRequest
-	if err := x.decode(&req); err != nil {
+func (a *agent) handleStart(req *request) error {
+	var params agentapi.StartRequest
+	if err := req.decode(&params); err != nil {
 		return err
 	}
-	if err := checkStart(&req); err != nil {
+	if err := normalizeStart(&params); err != nil {
 		return refuse(agentapi.BadRequest, "%v", err)
 	}
 
-	// The anchor is the root to adopt, or the process that will launch one.
-	anchor := x.id
+	anchor := req.id
 	var err error
 	switch {
-	case req.Root == nil:
-		req.Thread, err = x.thread(req.Thread)
-	case a.client != 0:
+	case params.Root == nil:
+		params.Thread, err = req.resolveThread(params.Thread)
+	case a.onlyPID != 0:
 		err = refuse(agentapi.Forbidden, "a private agent adopts nothing")
 	default:
-		anchor, err = a.own(&x.caller, *req.Root)
+		anchor, err = a.resolveRoot(&req.caller, *params.Root)
 	}
 	if err != nil {
 		return err
 	}
-	j := &job{anchor: anchor, launched: req.Root == nil, party: x.party, surroundings: build.Surroundings{CI: req.CI, MemoryLimit: cgroup.MemoryLimit(anchor.PID), Room: cgroup.Room(anchor.PID)}}
+	j := &job{anchor: anchor, launched: params.Root == nil, tenant: req.tenant}
+	j.surroundings = build.Surroundings{
+		CI: params.CI, MemoryLimit: cgroup.MemoryLimit(anchor.PID), Room: cgroup.Room(anchor.PID),
+	}
 	j.seesOtherUsers = host.ShowsOtherUsers(anchor.PID)
-	listing, err := a.begin(j, &x.caller, req)
+	listing, err := a.openJob(j, &req.caller, params)
 	if err != nil {
 		return err
 	}
-	return x.reply(http.StatusCreated, x.listing(listing))
+	return req.reply(http.StatusCreated, req.listing(listing))
 }
 
-func checkStart(req *agentapi.StartRequest) error {
+// normalizeStart validates a request, shortens its CI fields, and generates an ID if it has none.
+func normalizeStart(params *agentapi.StartRequest) error {
 	switch {
-	case (req.Root == nil) == (req.Thread == 0):
+	case (params.Root == nil) == (params.Thread == 0):
 		return errors.New("give either root or thread")
-	case req.Thread < 0 || req.Root != nil && req.Root.PID <= 0:
+	case params.Thread < 0 || params.Root != nil && params.Root.PID <= 0:
 		return errors.New("a PID or thread ID is above 0")
-	case req.MaxProcesses < 0:
+	case params.MaxProcesses < 0:
 		return errors.New("max_processes cannot be negative")
 	}
-	for id, name := range req.ContainerNames {
+	for id, name := range params.ContainerNames {
 		if !docker.IsID(id) || !docker.IsName(name) {
 			return errors.New("container_names takes full IDs, and names without a slash")
 		}
 	}
-	if ci := req.CI; ci != nil {
+	if ci := params.CI; ci != nil {
 		for _, field := range []*string{&ci.System, &ci.Project, &ci.Job, &ci.Run, &ci.Commit} {
 			*field = report.Shorten(*field, maxCIBytes)
 		}
 	}
-	req.ID = cmp.Or(req.ID, "run-"+strings.ToLower(rand.Text()[:10]))
-	return agentapi.CheckID(req.ID)
+	params.ID = cmp.Or(params.ID, "run-"+strings.ToLower(rand.Text()[:10]))
+	return agentapi.CheckID(params.ID)
 }
 
-// begin opens the job, and leaves a task that closes it if nobody else does.
-func (a *agent) begin(j *job, c *caller, req agentapi.StartRequest) (agentapi.Job, error) {
-	j.mu.Lock() // others find the job from admit on, and wait here
+// openJob opens the job, and starts a task that closes it if no client does.
+func (a *agent) openJob(j *job, c *caller, params agentapi.StartRequest) (agentapi.Job, error) {
+	j.mu.Lock() // Other requests can find the job once it is admitted, and must wait until it is set up.
 	defer j.mu.Unlock()
-	if err := a.admit(j, agentapi.Job{ID: req.ID, UID: c.uid, Namespace: c.namespace, Container: c.container()}, req.MaxProcesses); err != nil {
+	listing := agentapi.Job{ID: params.ID, UID: c.uid, Namespace: c.namespaceName, Container: c.containerLabel()}
+	if err := a.admit(j, listing, params.MaxProcesses); err != nil {
 		return agentapi.Job{}, err
 	}
 	defer a.tasks.Done()
 
 	spec := model.Spec{
-		Name: j.ID, Owner: c.uid, Namespace: c.Namespace, NamespaceName: c.namespace,
-		MaxProcesses: j.listed, FullArgv: req.FullArgv, Containers: req.Containers, ContainerNames: req.ContainerNames,
+		Name: j.ID, Owner: c.uid, Namespace: c.Namespace, NamespaceName: c.namespaceName,
+		MaxProcesses: j.maxListed, FullArgv: params.FullArgv,
+		Containers: params.Containers, ContainerNames: params.ContainerNames,
 	}
-	ended, err := a.track(j, spec, req)
+	ended, err := a.track(j, spec, params)
 	if err != nil {
 		a.forget(j)
 		return agentapi.Job{}, err
 	}
 	a.tasks.Go(func() { a.supervise(j, ended) })
 
-	listing := j.Job
-	if err := a.store.SavePlaceholder(j.Job, j.placeholder("the agent ended while the job was open, and what it had seen was lost")); err != nil {
+	listing = j.Job
+	placeholder := j.placeholder("the agent ended while the job was open, and what it had seen was lost")
+	if err := a.store.SavePlaceholder(j.Job, placeholder); err != nil {
 		// The job goes on: whoever stops it still gets the report.
 		a.storageFailed(j, err)
 		listing.Problem = err.Error()
@@ -105,25 +111,27 @@ func (a *agent) begin(j *job, c *caller, req agentapi.StartRequest) (agentapi.Jo
 	return listing, nil
 }
 
-// admit lists the job, within its party's limits, and adds a task.
+// admit adds the job to the open ones, if its tenant's limits allow. On success the caller must call a.tasks.Done.
 func (a *agent) admit(j *job, listing agentapi.Job, maxProcesses int) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.ctx.Err() != nil {
 		return errStopping
 	}
-	room, err := a.roomFor(j.party)
+	budget, err := a.processBudget(j.tenant)
 	if err != nil {
 		return err
 	}
 	wanted := cmp.Or(maxProcesses, model.DefaultMaxProcesses)
-	if j.listed = wanted; a.client == 0 {
-		j.listed = min(wanted, room)
+	j.maxListed = wanted
+	if a.onlyPID == 0 {
+		j.maxListed = min(wanted, budget)
 	}
-	j.rationed = j.listed < wanted
+	j.capped = j.maxListed < wanted
 
 	if j.Job, err = a.store.Begin(listing, time.Now()); err != nil {
-		return refuse(agentapi.Conflict, "job %s already exists and is still open; stop it, or choose another ID", listing.ID)
+		return refuse(agentapi.Conflict,
+			"job %s already exists and is still open; stop it, or choose another ID", listing.ID)
 	}
 	j.ctx, j.markClosed = context.WithCancel(context.Background())
 	a.open[store.KeyOf(j.Job)] = j
@@ -131,19 +139,19 @@ func (a *agent) admit(j *job, listing agentapi.Job, maxProcesses int) error {
 	return nil
 }
 
-var errStopping = &agentapi.Error{Code: agentapi.Unavailable, Message: "the agent is stopping; try again once it is back"}
+var errStopping = refuse(agentapi.Unavailable, "the agent is stopping; try again once it is back")
 
-// track returns a channel that tells when the job's anchor has ended.
-func (a *agent) track(j *job, spec model.Spec, req agentapi.StartRequest) (ended <-chan struct{}, err error) {
-	if ended, err = j.anchor.WatchExit(j.ctx); err == nil {
-		if j.launched {
-			j.tracked, err = a.engine.Expect(spec, req.Thread)
-		} else {
-			if j.root = build.ReadRoot(j.anchor.PID); j.root != nil && j.Namespace != "" {
-				j.root.NamespacePID = req.Root.PID
-			}
-			j.tracked, err = a.engine.Adopt(spec, j.anchor.Member())
+// track has the engine track the job, and returns a channel that is closed when the job's anchor has exited.
+func (a *agent) track(j *job, spec model.Spec, params agentapi.StartRequest) (ended <-chan struct{}, err error) {
+	ended, err = j.anchor.WatchExit(j.ctx)
+	if err == nil && j.launched {
+		j.tracked, err = a.engine.Expect(spec, params.Thread)
+	} else if err == nil {
+		j.root = build.ReadRoot(j.anchor.PID)
+		if j.root != nil && j.Namespace != "" {
+			j.root.NamespacePID = params.Root.PID
 		}
+		j.tracked, err = a.engine.Adopt(spec, j.anchor.Member())
 	}
 	switch {
 	case err == nil || !errors.Is(err, procfs.ErrGone) && j.anchor.MayRun():
@@ -151,27 +159,28 @@ func (a *agent) track(j *job, spec model.Spec, req agentapi.StartRequest) (ended
 	case j.launched:
 		return nil, errPeerGone
 	}
-	return nil, errNotYours(req.Root.PID)
+	return nil, errNotYours(params.Root.PID)
 }
 
-// handleDiscard is for a launch whose command could not be started.
-func (a *agent) handleDiscard(x *exchange) error {
-	_, j, err := a.find(x)
+// handleDiscard removes a launched job whose command could not be started.
+func (a *agent) handleDiscard(req *request) error {
+	_, j, err := a.find(req)
 	if err != nil {
 		return err
 	}
-	tooLate := refuse(agentapi.Conflict, "only an open job that was launched and has no process left can be discarded; stop it instead")
+	refusal := refuse(agentapi.Conflict,
+		"only an open job that was launched and has no process left can be discarded; stop it instead")
 	if j == nil || !j.launched {
-		return tooLate
+		return refusal
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.closed() {
-		return tooLate
+		return refusal
 	}
 	if survivors, err := j.tracked.Survivors(nil); err != nil || len(survivors) > 0 {
-		return cmp.Or(err, error(tooLate))
+		return cmp.Or(err, error(refusal))
 	}
 	a.discard(j)
-	return x.done()
+	return req.replyEmpty()
 }

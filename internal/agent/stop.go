@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
@@ -11,16 +10,17 @@ import (
 	"github.com/brood/brood/internal/track/engine"
 )
 
-func (x *exchange) decodeStop() (req agentapi.StopRequest, err error) {
-	switch err = x.decode(&req); {
+func (req *request) decodeStop() (params agentapi.StopRequest, err error) {
+	err = req.decode(&params)
+	switch {
 	case err != nil:
-		return req, err
-	case req.Grace < 0 || req.Grace > report.MillisOf(agentapi.MaxGrace):
-		return req, refuse(agentapi.BadRequest, "the grace must be from 0 to %s", agentapi.MaxGrace)
-	case len(req.Excuse) > maxExcused:
-		return req, refuse(agentapi.BadRequest, "too many processes to excuse: the limit is %d", maxExcused)
+		return params, err
+	case params.Grace < 0 || params.Grace > report.MillisOf(agentapi.MaxGrace):
+		return params, refuse(agentapi.BadRequest, "the grace must be from 0 to %s", agentapi.MaxGrace)
+	case len(params.Excuse) > maxExcused:
+		return params, refuse(agentapi.BadRequest, "too many processes to excuse: the limit is %d", maxExcused)
 	}
-	return req, checkKeep(req.Keep)
+	return params, checkKeep(params.Keep)
 }
 
 func checkKeep(keep []string) error {
@@ -30,110 +30,106 @@ func checkKeep(keep []string) error {
 	return nil
 }
 
-func (a *agent) handleSettle(x *exchange) error {
-	req, err := x.decodeStop()
+func (a *agent) handleSettle(req *request) error {
+	params, err := req.decodeStop()
 	if err != nil {
 		return err
 	}
-	_, j, err := a.find(x)
+	_, j, err := a.find(req)
 	if err == nil && j != nil {
-		err = a.settle(x, j, req, func() error { return nil })
+		err = a.afterGrace(req, j, params, func() error { return nil })
 	}
 	if err != nil {
 		return err
 	}
-	return x.done()
+	return req.replyEmpty()
 }
 
-// handleStop is idempotent: for a finished job it answers with the stored report.
-func (a *agent) handleStop(x *exchange) error {
-	req, err := x.decodeStop()
+// handleStop is idempotent: for a finished job it responds with the stored report.
+func (a *agent) handleStop(req *request) error {
+	params, err := req.decodeStop()
 	if err != nil {
 		return err
 	}
-	listing, j, err := a.find(x)
+	listing, j, err := a.find(req)
 	if err != nil {
 		return err
 	}
-	x.answer.Header().Set(agentapi.JobHeader, x.listing(listing).Header())
+	req.response.Header().Set(agentapi.JobHeader, req.listing(listing).Header())
 	if listing.Namespace != "" {
-		x.answer.Header().Set(agentapi.NamespaceHeader, listing.Namespace)
+		req.response.Header().Set(agentapi.NamespaceHeader, listing.Namespace)
 	}
 	if j != nil {
-		err = a.settle(x, j, req, func() error {
-			return a.withHeavyTurn(x.Context(), x.party, func() error { return a.stopNow(x, j, req.Keep) })
+		err = a.afterGrace(req, j, params, func() error {
+			return a.runHeavy(req.Context(), req.tenant, func() error { return a.stopNow(req, j, params.Keep) })
 		})
 	}
-	if err != nil || x.begun {
+	if err != nil || req.responded {
 		return err
 	}
-	return a.replyStored(x, listing)
+	return a.replyStored(req, listing)
 }
 
-// stopNow answers only if the report cannot be had from disk.
-func (a *agent) stopNow(x *exchange, j *job, keep []string) error {
+// stopNow closes the job. It responds only if the report is not on disk, and otherwise leaves that to its caller.
+func (a *agent) stopNow(req *request, j *job, keep []string) error {
 	unstored := a.finish(j, func(j *job) (*report.Report, error) {
-		if a.ctx.Err() != nil { // which may have cut the grace short
-			return a.lastLook(j)
+		if a.ctx.Err() != nil { // The agent is stopping, which may have cut the grace short.
+			return a.reportUnstopped(j)
 		}
-		x.answer.Header().Set(agentapi.JustClosedHeader, "true")
+		req.response.Header().Set(agentapi.JustClosedHeader, "true")
 		return a.closeTracked(j, keep)
 	})
 	if unstored.Report == nil {
 		return nil
 	}
 	if unstored.NotStored != "" {
-		x.answer.Header().Set(agentapi.NotStoredHeader, unstored.NotStored)
+		req.response.Header().Set(agentapi.NotStoredHeader, unstored.NotStored)
 	}
-	return x.replyReport(unstored.Report)
+	return req.replyReport(unstored.Report)
 }
 
-// settle waits out the caller's grace, and then calls next. If the caller hangs
-// up first, the job stays open.
-func (a *agent) settle(x *exchange, j *job, req agentapi.StopRequest, next func() error) error {
-	for _, pid := range req.Excuse {
-		if p, err := a.engine.Lookup(x.Namespace, pid); err == nil {
-			_ = j.tracked.Excuse(p.ID.PID) // if the job is closed, so much the better
+// afterGrace calls next once no member of the job would be a leak, or the caller's grace is over.
+// If the caller hangs up first, next is not called and the job stays open.
+func (a *agent) afterGrace(req *request, j *job, params agentapi.StopRequest, next func() error) error {
+	for _, pid := range params.Excuse {
+		if p, err := a.engine.Lookup(req.Namespace, pid); err == nil {
+			_ = j.tracked.Excuse(p.ID.PID) // This fails only if the job is closed, and then nothing needs excusing.
 		}
 	}
-	for _, other := range a.jobsBeside(j, x.parent) {
-		_ = other.Excuse(x.id.PID)
+	for _, other := range a.siblingJobs(j, req.parentPID) {
+		_ = other.Excuse(req.id.PID)
 	}
 
 	defer j.stops.begin()()
-	grace, cancel := context.WithTimeout(x.Context(), req.Grace.Duration())
+	grace, cancel := context.WithTimeout(req.Context(), params.Grace.Duration())
 	defer cancel()
 	defer context.AfterFunc(a.ctx, cancel)()
 	defer context.AfterFunc(j.ctx, cancel)()
-	if err := errors.Join(j.tracked.Settle(grace, req.Keep), x.Context().Err()); err != nil {
+	if err := errors.Join(j.tracked.Settle(grace, params.Keep), req.Context().Err()); err != nil {
 		return err
 	}
 	return next()
 }
 
-// jobsBeside returns a job, and its user's others on the same anchor or on the
-// parent of its `job stop`. If two such jobs are stopped at once, the command
-// that stops one must not be a leak of the other.
-func (a *agent) jobsBeside(j *job, stoppersParent int) []*engine.Job {
+// siblingJobs returns j, and those open jobs of its owner whose anchor is j's anchor or the parent of the
+// `job stop` command. That command may be a member of all of them. If two are stopped at once, the
+// command that stops one must not be reported as a leak of the other.
+func (a *agent) siblingJobs(j *job, callerParentPID int) []*engine.Job {
 	a.mu.Lock()
 	var jobs []*job
 	for key, other := range a.open {
-		if key.Owner == store.KeyOf(j.Job).Owner && (other.anchor.PID == j.anchor.PID || !j.launched && other.anchor.PID == stoppersParent) {
+		related := other.anchor.PID == j.anchor.PID || !j.launched && other.anchor.PID == callerParentPID
+		if related && key.Owner == store.KeyOf(j.Job).Owner {
 			jobs = append(jobs, other)
 		}
 	}
 	a.mu.Unlock()
 
 	var tracked []*engine.Job
-	for _, other := range slices.DeleteFunc(jobs, func(other *job) bool { return !other.ready() }) {
-		tracked = append(tracked, other.tracked)
+	for _, other := range jobs {
+		if other.isOpen() {
+			tracked = append(tracked, other.tracked)
+		}
 	}
 	return tracked
-}
-
-// ready waits while the job is being opened or closed, and reports whether it is open.
-func (j *job) ready() bool {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return !j.closed()
 }

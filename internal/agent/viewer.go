@@ -9,40 +9,41 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// viewer is a user in a PID namespace, as far as that decides what may be seen, and by which numbers.
+// viewer is a user in a set of namespaces. It decides which processes and jobs a response may show,
+// and converts their PIDs, start times and UIDs.
 type viewer struct {
 	uid uint32
 	process.Numbering
 }
 
-// isRoot is false for the root of a container.
+// isRoot reports whether the viewer is the host's root. A container's root is an ordinary user.
 func (v viewer) isRoot() bool { return v.uid == rootUID && v.Namespace == event.ID{} }
 
 func (v viewer) owns(job model.Membership) bool {
 	return job.Owner == v.uid && job.Namespace == v.Namespace
 }
 
-// sees is true for the viewer's own processes, and for members of its jobs
-// whatever user they have become, as far as they are in its namespace.
-func (v viewer) sees(p *model.Process, jobs []model.Membership) bool {
+// canSee reports whether the viewer may see a process. It must be in the viewer's PID namespace and, unless
+// the viewer is root, either run as the viewer or be a member of one of the viewer's jobs.
+func (v viewer) canSee(p *model.Process, jobs []model.Membership) bool {
 	return v.Shows(p.Nesting) && (v.isRoot() || p.Program.UID == v.uid || slices.ContainsFunc(jobs, v.owns))
 }
 
 func (v viewer) idOf(p *model.Process) event.ID { return v.ID(p.ID, p.Nesting) }
 
-// anothersJob stands for an ID that is not the viewer's to know. No ID looks like it.
-const anothersJob = "(another user's)"
+// hiddenJobID replaces a job ID that the viewer may not see. It is not a valid ID.
+const hiddenJobID = "(another user's)"
 
-// jobs lists a process's memberships from the innermost. That it is in another user's
-// open job is told, since that forbids ending it, unless the job is from outside the viewer's container.
+// jobs lists a process's jobs, innermost first. Another user's open job is listed without its ID, because
+// clean-up must not end its members. It is left out if it was opened outside the viewer's container.
 func (v viewer) jobs(p *model.Process, memberships []model.Membership) (jobs []agentapi.Membership) {
 	for _, m := range slices.Backward(memberships) {
 		job := agentapi.Membership{ID: m.Name, UID: v.UID(m.Owner), Open: m.Open}
 		switch {
 		case v.isRoot(), v.owns(m):
 			job.Namespace = m.NamespaceName
-		case m.Open && v.Shows(placeIn(m.Namespace, p.Nesting)):
-			job.ID = anothersJob
+		case m.Open && v.Shows(findLevel(m.Namespace, p.Nesting)):
+			job.ID = hiddenJobID
 		default:
 			continue
 		}
@@ -51,14 +52,15 @@ func (v viewer) jobs(p *model.Process, memberships []model.Membership) (jobs []a
 	return jobs
 }
 
-// placeIn returns the part of a nesting from the namespace of an init outwards, or nil.
-func placeIn(init event.ID, n *event.Nesting) *event.Nesting {
+// findLevel returns the level of n that is the PID namespace with the given init process, or nil.
+func findLevel(init event.ID, n *event.Nesting) *event.Nesting {
 	for n != nil && n.Init != init {
 		n = n.Outer
 	}
 	return n
 }
 
+// listing converts a job's UID for the viewer.
 func (v viewer) listing(job agentapi.Job) agentapi.Job {
 	job.UID = v.UID(job.UID)
 	return job

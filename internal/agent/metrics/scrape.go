@@ -19,33 +19,32 @@ import (
 
 // Sources is what the metrics are read from.
 type Sources struct {
-	Tally    *Tally
+	Counters *Counters
 	Engine   *engine.Engine
 	Store    *store.Store
 	Leaks    leak.Options
 	OpenJobs func() int
 }
 
-// A leak scan serves again for scanRest times as long as it took, so that no
-// scraper can make it cost more than that share of a core.
+// The result of a leak scan is cached for scanCacheFactor times as long as the scan took, up to
+// a minute. That bounds the CPU time that frequent scrapes can cost.
 const (
-	scanRest  = 50
-	scanLimit = 5 * time.Second
+	scanCacheFactor = 50
+	scanTimeout     = 5 * time.Second
 )
 
-// scraper reads the gauges when they are asked for. One that cannot be read is
-// absent, not zero.
+// scraper reads the gauges at each scrape. A gauge that cannot be read is left out, and not reported as zero.
 type scraper struct {
 	Sources
 	log zerolog.Logger
 
-	mu        sync.Mutex
-	trees     []findings.Tree
-	scanErr   error
-	scanAgain time.Time
+	mu          sync.Mutex
+	trees       []findings.Tree
+	scanErr     error
+	cachedUntil time.Time
 }
 
-// Describe implements prometheus.Collector, for one that is unchecked.
+// Describe implements prometheus.Collector. It sends nothing, which makes the collector an unchecked one.
 func (*scraper) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements prometheus.Collector.
@@ -74,18 +73,22 @@ func (s *scraper) processes(out sink) {
 		role.private += float64(live[i].Now.Private)
 	}
 	for role, sum := range roles {
-		out.gauge("brood_processes", "Processes that run.", sum.processes, "role", roleLabel(role))
-		out.gauge("brood_rss_bytes", "Summed RSS, which counts a shared page once for each process.", sum.rss, "role", roleLabel(role))
-		out.gauge("brood_private_bytes", "Summed anonymous RSS and swap.", sum.private, "role", roleLabel(role))
+		label := []string{"role", roleLabel(role)}
+		out.gauge("brood_processes", "Processes that run.", sum.processes, label...)
+		out.gauge("brood_rss_bytes", "Summed RSS, which counts a shared page once for each process.", sum.rss, label...)
+		out.gauge("brood_private_bytes", "Summed anonymous RSS and swap.", sum.private, label...)
 	}
 }
 
-var causeLabels = [event.Causes]string{event.RingFull: "ring_full", event.MapFull: "map_full", event.RunSkipped: "run_skipped"}
+var causeLabels = [event.Causes]string{
+	event.RingFull: "ring_full", event.MapFull: "map_full", event.RunSkipped: "run_skipped",
+}
 
 func (s *scraper) kernel(out sink) {
 	if lost, err := s.Engine.Lost(); err == nil {
 		for cause, count := range lost {
-			out.emit(prometheus.CounterValue, "brood_lost_events_total", "Events that the kernel could not deliver.", float64(count), "cause", causeLabels[cause])
+			out.emit(prometheus.CounterValue, "brood_lost_events_total", "Events that the kernel could not deliver.",
+				float64(count), "cause", causeLabels[cause])
 		}
 	}
 	if processes, spaces, err := s.Engine.KernelEntries(); err == nil {
@@ -96,42 +99,45 @@ func (s *scraper) kernel(out sink) {
 }
 
 func (s *scraper) leaks(out sink) {
-	const success, help = "brood_leak_scan_success", "Whether the last look for leaks worked."
+	const success, help = "brood_leak_scan_success", "Whether the last scan for leaks worked."
 	trees, err := s.scan()
 	if err != nil {
 		out.gauge(success, help, 0)
 		return
 	}
 	out.gauge(success, help, 1)
-	var leaked, processes, bytes, unweighed float64
+	var leaked, processes, bytes, unmeasured float64
 	for _, tree := range trees {
 		if tree.Verdict != findings.Leaked {
 			continue
 		}
-		leaked, processes = leaked+1, processes+float64(tree.Processes)
+		leaked++
+		processes += float64(tree.Processes)
 		if tree.FootprintBytes == nil {
-			unweighed++
+			unmeasured++
 		} else {
 			bytes += float64(*tree.FootprintBytes)
 		}
 	}
-	out.gauge("brood_leaked_trees", "Orphaned test browsers and drivers that nobody drives.", leaked)
+	out.gauge("brood_leaked_trees", "Orphaned test browsers and drivers that nothing is using.", leaked)
 	out.gauge("brood_leaked_processes", "The processes in leaked trees.", processes)
-	out.gauge("brood_leaked_bytes", "The RSS and swap of the leaked trees that could be weighed.", bytes)
-	out.gauge("brood_unweighed_leaked_trees", "Leaked trees whose memory could not be read.", unweighed)
+	out.gauge("brood_leaked_bytes", "The RSS and swap of the leaked trees whose memory could be read.", bytes)
+	out.gauge("brood_unweighed_leaked_trees", "Leaked trees whose memory could not be read.", unmeasured)
 }
 
+// scan returns the orphaned trees, from the cache if that is fresh.
 func (s *scraper) scan() ([]findings.Tree, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if began := time.Now(); !began.Before(s.scanAgain) {
-		ctx, cancel := context.WithTimeout(context.Background(), scanLimit)
+	if began := time.Now(); !began.Before(s.cachedUntil) {
+		ctx, cancel := context.WithTimeout(context.Background(), scanTimeout)
 		defer cancel()
 		found, err := leak.Scan(ctx, s.Leaks)
-		if s.trees, s.scanErr = found.Trees, err; err != nil {
-			s.log.Warn().Err(err).Msg("look for leaks")
+		s.trees, s.scanErr = found.Trees, err
+		if err != nil {
+			s.log.Warn().Err(err).Msg("scan for leaks")
 		}
-		s.scanAgain = time.Now().Add(min(scanRest*time.Since(began), time.Minute))
+		s.cachedUntil = time.Now().Add(min(scanCacheFactor*time.Since(began), time.Minute))
 	}
 	return s.trees, s.scanErr
 }
@@ -142,7 +148,7 @@ func (out sink) gauge(name, help string, value float64, label ...string) {
 	out.emit(prometheus.GaugeValue, name, help, value, label...)
 }
 
-// emit takes no label, or the name and the value of one.
+// emit sends one sample. label is empty, or has the name and the value of one label.
 func (out sink) emit(kind prometheus.ValueType, name, help string, value float64, label ...string) {
 	names, values := label[:len(label)/2], label[len(label)/2:]
 	out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, names, nil), kind, value, values...)

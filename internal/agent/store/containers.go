@@ -9,83 +9,92 @@ import (
 	"github.com/brood/brood/internal/agentapi"
 )
 
-// fairShares divides the containers' room. A container may hold one share before it counts as flooding the store.
+// A container that uses more than 1/fairShares of a limit is treated as flooding the store.
 const fairShares = 16
 
-// trimContainers takes the oldest report of all, unless a container holds more than its share.
-// Then the one that holds the most displaces its own reports, and no other's.
-func (s *Store) trimContainers(spare Key) {
+// trimContainers applies the limits that all containers share. It removes the oldest reports first, unless
+// a container is over its fair share. Then the container that uses the most loses its own reports first.
+func (s *Store) trimContainers(exempt Key) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.root == nil {
 		return
 	}
-	holdings := s.holdings(spare)
-	s.trimHoldings(holdings, "size", s.retention.Bytes, func(e *entry) uint64 { return e.bytes })
-	s.trimHoldings(holdings, "count", uint64(s.retention.Reports), func(*entry) uint64 { return 1 })
+	containers := s.groupByContainer(exempt)
+	s.applyLimit(containers, "size", s.retention.Bytes, func(e *entry) uint64 { return e.bytes })
+	s.applyLimit(containers, "count", uint64(s.retention.Reports), func(*entry) uint64 { return 1 })
 }
 
-// holding is the finished reports of a container, with all its users and namespaces.
-type holding struct {
-	// expirable is oldest first, and lacks the report that is spared.
-	expirable []*entry
-	spared    *entry
-	weight    uint64
+// container has the finished reports of one container, from all its users and namespaces.
+type container struct {
+	// removable is oldest first, and does not include exempt.
+	removable []*entry
+	exempt    *entry
+	// usage is in the unit of the limit that is being applied.
+	usage uint64
 }
 
-func (s *Store) holdings(spare Key) []*holding {
-	byContainer := map[string]*holding{}
+func (s *Store) groupByContainer(exempt Key) []*container {
+	byName := map[string]*container{}
 	for owner, entries := range s.users {
-		container, _, _ := strings.Cut(owner.Namespace, Inside)
+		name, _, _ := strings.Cut(owner.Namespace, NestingSeparator)
 		for _, e := range entries {
-			if container == "" || e.State == agentapi.Open {
+			if name == "" || e.State == agentapi.Open {
 				continue
 			}
-			h := cmp.Or(byContainer[container], new(holding))
-			if byContainer[container] = h; KeyOf(e.Job) == spare {
-				h.spared = e
+			c := cmp.Or(byName[name], new(container))
+			byName[name] = c
+			if KeyOf(e.Job) == exempt {
+				c.exempt = e
 			} else {
-				h.expirable = append(h.expirable, e)
+				c.removable = append(c.removable, e)
 			}
 		}
 	}
-	for _, h := range byContainer {
-		slices.SortFunc(h.expirable, func(a, b *entry) int { return a.writtenAt.Compare(b.writtenAt) })
+	for _, c := range byName {
+		slices.SortFunc(c.removable, func(a, b *entry) int { return a.writtenAt.Compare(b.writtenAt) })
 	}
-	return slices.Collect(maps.Values(byContainer))
+	return slices.Collect(maps.Values(byName))
 }
 
-// trimHoldings applies one limit.
-func (s *Store) trimHoldings(holdings []*holding, limit string, room uint64, weigh func(*entry) uint64) {
+// applyLimit removes reports until their total cost is within the limit.
+func (s *Store) applyLimit(containers []*container, limitName string, limit uint64, cost func(*entry) uint64) {
 	var total uint64
-	for _, h := range holdings {
-		if h.weight = 0; h.spared != nil {
-			h.weight = weigh(h.spared)
+	for _, c := range containers {
+		c.usage = 0
+		if c.exempt != nil {
+			c.usage = cost(c.exempt)
 		}
-		for _, e := range h.expirable {
-			h.weight += weigh(e)
+		for _, e := range c.removable {
+			c.usage += cost(e)
 		}
-		total += h.weight
+		total += c.usage
 	}
-	// All that keep to their share are equal, so that age decides among them.
-	excess := func(h *holding) uint64 { return max(h.weight, room/fairShares) }
-	for total > room {
-		first := slices.MaxFunc(holdings, func(a, b *holding) int { return cmp.Or(cmp.Compare(excess(a), excess(b)), compareAge(a, b)) })
-		if len(first.expirable) == 0 {
-			// One huge report must not displace all others, so it goes uncounted until the next trim takes it.
-			total, holdings = total-first.weight, slices.DeleteFunc(slices.Clone(holdings), func(h *holding) bool { return h == first })
+	// Containers within their fair share rank the same, so that age decides among them.
+	share := limit / fairShares
+	compare := func(a, b *container) int {
+		return cmp.Or(cmp.Compare(max(a.usage, share), max(b.usage, share)), compareAge(a, b))
+	}
+	for total > limit {
+		next := slices.MaxFunc(containers, compare)
+		if len(next.removable) == 0 {
+			// One huge exempt report must not displace all others. It goes uncounted, and the next trim removes it.
+			total -= next.usage
+			containers = slices.DeleteFunc(slices.Clone(containers), func(c *container) bool { return c == next })
 			continue
 		}
-		oldest := first.expirable[0]
-		first.expirable, first.weight, total = first.expirable[1:], first.weight-weigh(oldest), total-weigh(oldest)
-		s.expire(oldest, limit)
+		oldest := next.removable[0]
+		next.removable = next.removable[1:]
+		next.usage -= cost(oldest)
+		total -= cost(oldest)
+		s.expire(oldest, limitName)
 	}
 }
 
-// compareAge ranks the holding with the oldest report highest, and one with none to give up lowest.
-func compareAge(a, b *holding) int {
-	if len(a.expirable) == 0 || len(b.expirable) == 0 {
-		return cmp.Compare(len(a.expirable), len(b.expirable))
+// compareAge ranks the container with the oldest removable report highest, and one that has none lowest.
+func compareAge(a, b *container) int {
+	if len(a.removable) == 0 || len(b.removable) == 0 {
+		return cmp.Compare(len(a.removable), len(b.removable))
 	}
-	return b.expirable[0].writtenAt.Compare(a.expirable[0].writtenAt)
+	return b.removable[0].writtenAt.Compare(a.removable[0].writtenAt)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -13,20 +12,10 @@ import (
 
 func addIn(t *testing.T, s *Store, owner Owner, id string, size int) {
 	t.Helper()
-	job, err := s.Begin(agentapi.Job{UID: owner.UID, Namespace: owner.Namespace, Container: "id-of-" + owner.Namespace, ID: id}, time.Now())
+	job := agentapi.Job{UID: owner.UID, Namespace: owner.Namespace, Container: "id-of-" + owner.Namespace, ID: id}
+	job, err := s.Begin(job, time.Now())
 	must(t, err)
 	must(t, s.Finish(job, padded(size)))
-}
-
-func wantAllIDs(t *testing.T, s *Store, want ...string) {
-	t.Helper()
-	var got []string
-	for _, job := range s.List(s.Owners()...) {
-		got = append(got, job.ID)
-	}
-	if !slices.Equal(got, want) {
-		t.Errorf("the store has %v, want %v", got, want)
-	}
 }
 
 func TestAContainerThatFloodsTheStoreLosesItsOwnReports(t *testing.T) {
@@ -39,14 +28,14 @@ func TestAContainerThatFloodsTheStoreLosesItsOwnReports(t *testing.T) {
 			s := open(t, dir, retention)
 			must(t, add(t, s, 1, "hosts", 20_000))
 			addIn(t, s, Owner{1, "ns-quiet"}, "quiet", 20_000)
-			_, err := s.Begin(agentapi.Job{Namespace: "ns-loud", ID: "open"}, time.Now())
+			_, err := s.Begin(agentapi.Job{Namespace: "ns-busy", ID: "open"}, time.Now())
 			must(t, err)
-			// Neither new users nor new namespaces inside the container get it more room.
+			// Neither new users nor new namespaces inside the container raise its share.
 			for i := range 10 {
-				addIn(t, s, Owner{uint32(i), fmt.Sprint("ns-loud", Inside, i)}, fmt.Sprint(i), 20_000)
+				addIn(t, s, Owner{uint32(i), fmt.Sprint("ns-busy", NestingSeparator, i)}, fmt.Sprint(i), 20_000)
 			}
-			wantAllIDs(t, s, "hosts", "quiet", "open", "7", "8", "9")
-			if owners, _ := os.ReadDir(filepath.Join(dir, version)); len(owners) != 5 {
+			wantIDs(t, s.List(s.Owners()...), "hosts", "quiet", "open", "7", "8", "9")
+			if owners, _ := os.ReadDir(filepath.Join(dir, layoutDir)); len(owners) != 5 {
 				t.Errorf("the directories are %v, want one for each stored report", owners)
 			}
 		})
@@ -58,11 +47,11 @@ func TestOneHugeReportDisplacesNoOtherContainers(t *testing.T) {
 	addIn(t, s, Owner{1, "ns-a"}, "a", 20_000)
 	addIn(t, s, Owner{1, "ns-b"}, "b", 20_000)
 	addIn(t, s, Owner{1, "ns-c"}, "huge", 90_000)
-	wantAllIDs(t, s, "a", "b", "huge")
+	wantIDs(t, s.List(s.Owners()...), "a", "b", "huge")
 	addIn(t, s, Owner{1, "ns-d"}, "huger", 95_000)
-	wantAllIDs(t, s, "a", "b", "huger")
+	wantIDs(t, s.List(s.Owners()...), "a", "b", "huger")
 	s.Expire()
-	wantAllIDs(t, s, "a", "b")
+	wantIDs(t, s.List(s.Owners()...), "a", "b")
 }
 
 func TestContainersWithinTheirShareLoseTheOldestFirst(t *testing.T) {
@@ -78,24 +67,25 @@ func TestContainersWithinTheirShareLoseTheOldestFirst(t *testing.T) {
 	if bytes > room || bytes < room-50_000 {
 		t.Errorf("the store holds %d bytes, and has room for %d", bytes, room)
 	}
-	wantAllIDs(t, s, ids[len(ids)-reports:]...)
+	wantIDs(t, s.List(s.Owners()...), ids[len(ids)-reports:]...)
 }
 
-func TestALowerRetentionHoldsForContainersAfterARestart(t *testing.T) {
+func TestALowerRetentionAppliesToContainersAfterARestart(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, ample)
 	addIn(t, s, Owner{1, "ns-quiet"}, "quiet", 0)
 	for i, id := range []string{"a", "b", "c"} {
-		owner := Owner{uint32(i), "ns-loud"}
+		owner := Owner{uint32(i), "ns-busy"}
 		addIn(t, s, owner, id, 0)
-		// A file's time is too coarse to tell the order.
-		must(t, os.Chtimes(filepath.Join(dir, version, Key{owner, id, 1}.file()), time.Time{}, time.Now().Add(time.Duration(i)*time.Second)))
+		// The files are written within one tick of the file system's clock, so their order must be set.
+		file := filepath.Join(dir, layoutDir, Key{Owner: owner, ID: id, Serial: 1}.file())
+		must(t, os.Chtimes(file, time.Time{}, time.Now().Add(time.Duration(i)*time.Second)))
 	}
 	must(t, s.Close())
 
 	s = open(t, dir, Retention{Age: time.Hour, Bytes: 1 << 30, Reports: 3})
-	wantAllIDs(t, s, "quiet", "b", "c")
-	if job, _ := s.Find(Key{Owner{1, "ns-quiet"}, "quiet", 1}); job.Container != "id-of-ns-quiet" {
+	wantIDs(t, s.List(s.Owners()...), "quiet", "b", "c")
+	if job, _ := s.Find(Key{Owner: Owner{1, "ns-quiet"}, ID: "quiet"}); job.Container != "id-of-ns-quiet" {
 		t.Errorf("the job is now %+v", job)
 	}
 }

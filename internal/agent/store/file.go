@@ -19,38 +19,38 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// A file is a report that `brood report` can read. In place of its opening
-// brace stands a line with one more field, which is all that the index needs.
+// A job's file is a JSON report that `brood report` can read. Its first line is a header: the opening
+// brace and one extra field, "stored". The index is built from the headers alone.
 const (
-	format       = 1
-	headOpening  = `{"stored":`
-	headClosing  = ",\n"
-	maxHeadBytes = 4096
-	unfinished   = ".tmp"
+	format         = 1
+	headerPrefix   = `{"stored":`
+	headerSuffix   = ",\n"
+	maxHeaderBytes = 4096
+	tempSuffix     = ".tmp"
 )
 
-type head struct {
+type header struct {
 	Format int `json:"format"`
-	// CRC32 covers what follows the line. It has a fixed width, to be filled in last.
+	// CRC32 covers the rest of the file. It has a fixed width, so the header can be written after the rest.
 	CRC32 string       `json:"crc32"`
 	Job   agentapi.Job `json:"job"`
 }
 
-func headLine(job agentapi.Job, sum hash.Hash32) ([]byte, error) {
-	data, err := json.Marshal(head{format, hexOf(sum), job})
-	return []byte(headOpening + string(data) + headClosing), err
+func headerLine(job agentapi.Job, sum hash.Hash32) ([]byte, error) {
+	data, err := json.Marshal(header{Format: format, CRC32: formatSum(sum), Job: job})
+	return []byte(headerPrefix + string(data) + headerSuffix), err
 }
 
-func hexOf(sum hash.Hash32) string { return fmt.Sprintf("%08x", sum.Sum32()) }
+func formatSum(sum hash.Hash32) string { return fmt.Sprintf("%08x", sum.Sum32()) }
 
-func readHead(file io.Reader) (h head, length int64, err error) {
-	line, err := bufio.NewReaderSize(file, maxHeadBytes).ReadSlice('\n')
+func readHeader(file io.Reader) (h header, length int64, err error) {
+	line, err := bufio.NewReaderSize(file, maxHeaderBytes).ReadSlice('\n')
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
 		return h, 0, err
 	}
-	inner, ours := strings.CutPrefix(strings.TrimSuffix(string(line), headClosing), headOpening)
+	inner, isHeader := strings.CutPrefix(strings.TrimSuffix(string(line), headerSuffix), headerPrefix)
 	switch {
-	case !ours || json.Unmarshal([]byte(inner), &h) != nil:
+	case !isHeader || json.Unmarshal([]byte(inner), &h) != nil:
 		return h, 0, errors.New("its first line is damaged")
 	case h.Format != format:
 		return h, 0, fmt.Errorf("it has format %d, and this brood reads only %d", h.Format, format)
@@ -63,11 +63,11 @@ func readHead(file io.Reader) (h head, length int64, err error) {
 // write replaces a job's file atomically, and returns its size.
 func (s *Store) write(job agentapi.Job, r *report.Report) (size uint64, err error) {
 	key := KeyOf(job)
-	temp := key.file() + unfinished
+	temp := key.file() + tempSuffix
 	defer func() {
 		if err != nil {
 			_ = s.root.Remove(temp)
-			err = fmt.Errorf("the agent could not store the report: %w", causeOf(err))
+			err = fmt.Errorf("the agent could not store the report: %w", withoutPath(err))
 		}
 	}()
 	if err := s.makeDir(key.dir()); err != nil {
@@ -80,7 +80,7 @@ func (s *Store) write(job agentapi.Job, r *report.Report) (size uint64, err erro
 	defer file.Close()
 
 	body := &bodyWriter{file: file, sum: crc32.NewIEEE(), limit: s.retention.Bytes}
-	line, err := headLine(job, body.sum)
+	line, err := headerLine(job, body.sum)
 	if err != nil {
 		return 0, err
 	}
@@ -88,7 +88,7 @@ func (s *Store) write(job agentapi.Job, r *report.Report) (size uint64, err erro
 	if err := report.WriteJSON(body, r); err != nil {
 		return 0, err
 	}
-	if line, err = headLine(job, body.sum); err != nil {
+	if line, err = headerLine(job, body.sum); err != nil {
 		return 0, err
 	}
 	if _, err := file.WriteAt(line, 0); err != nil {
@@ -103,21 +103,23 @@ func (s *Store) write(job agentapi.Job, r *report.Report) (size uint64, err erro
 	return body.size, s.syncDir(key.dir())
 }
 
-// bodyWriter writes a report behind the head, without its opening brace.
+// bodyWriter writes a report after the space for the header, and drops the report's opening brace.
 type bodyWriter struct {
-	file        *os.File
-	sum         hash.Hash32
-	size, limit uint64
-	begun       bool
+	file         *os.File
+	sum          hash.Hash32
+	size, limit  uint64
+	droppedBrace bool
 }
 
 func (w *bodyWriter) Write(p []byte) (int, error) {
 	data := p
-	if !w.begun && len(p) > 0 {
-		w.begun, data = true, p[1:]
+	if !w.droppedBrace && len(p) > 0 {
+		w.droppedBrace = true
+		data = p[1:]
 	}
 	if w.size+uint64(len(data)) > w.limit {
-		return 0, fmt.Errorf("it is larger than a user's %s; lower --max-processes, or raise the agent's --retain-size", text.Bytes(w.limit))
+		return 0, fmt.Errorf("it is larger than a user's %s; lower --max-processes, or raise the agent's --retain-size",
+			text.Bytes(w.limit))
 	}
 	if _, err := w.file.WriteAt(data, int64(w.size)); err != nil {
 		return 0, err
@@ -145,7 +147,8 @@ func (s *Store) syncDir(name string) error {
 	return dir.Sync()
 }
 
-// Read returns a finished job's report as JSON, once it has proved to be whole.
+// Read verifies a finished job's checksum, and returns its report exactly as it was
+// written, perhaps by an earlier release. Decode it with [report.Read].
 func (s *Store) Read(key Key) (io.ReadCloser, error) {
 	switch job, found := s.Find(key); {
 	case !found || s.root == nil:
@@ -156,33 +159,39 @@ func (s *Store) Read(key Key) (io.ReadCloser, error) {
 		return nil, errors.New(job.Problem)
 	}
 	file, err := s.openFile(key.file())
-	if err == nil {
-		if err = verify(file); err == nil {
-			return struct {
-				io.Reader
-				io.Closer
-			}{io.MultiReader(strings.NewReader("{"), file), file}, nil
-		}
+	if err != nil {
+		return nil, s.readFailed(key, err)
+	}
+	if err := verify(file); err != nil {
 		_ = file.Close()
+		return nil, s.readFailed(key, err)
 	}
-	err = s.unreadable(key, err)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	// A lack of descriptors or memory passes, and damage does not.
-	if e := s.find(key); e != nil && !errors.Is(err, unix.EMFILE) && !errors.Is(err, unix.ENFILE) && !errors.Is(err, unix.ENOMEM) {
-		e.State, e.Outcome, e.Problem = agentapi.Lost, nil, err.Error()
-	}
-	return nil, err
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(strings.NewReader("{"), file), file}, nil
 }
 
-// openFile does not wait, whatever has taken the file's place.
+// readFailed marks the job as lost, unless the cause is temporary, and returns the error for the client.
+func (s *Store) readFailed(key Key, cause error) error {
+	err := s.logUnreadable(key, cause)
+	temporary := errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.ENOMEM)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e := s.find(key); e != nil && !temporary {
+		e.markLost(err)
+	}
+	return err
+}
+
+// openFile does not block, even if a FIFO has replaced the file.
 func (s *Store) openFile(name string) (*os.File, error) {
 	return s.root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
 }
 
-// verify leaves the file behind its head.
+// verify checks the file's checksum, and seeks to the end of its header.
 func verify(file *os.File) error {
-	h, start, err := readHead(file)
+	h, start, err := readHeader(file)
 	if err != nil {
 		return err
 	}
@@ -190,21 +199,21 @@ func verify(file *os.File) error {
 	if _, err := io.Copy(sum, io.NewSectionReader(file, start, 1<<62)); err != nil {
 		return err
 	}
-	if hexOf(sum) != h.CRC32 {
+	if formatSum(sum) != h.CRC32 {
 		return errors.New("it is damaged, for its checksum does not match")
 	}
 	_, err = file.Seek(start, io.SeekStart)
 	return err
 }
 
-func (s *Store) unreadable(key Key, err error) error {
-	err = fmt.Errorf("the stored report %s/%s is corrupt or unreadable: %w", version, key.file(), causeOf(err))
+func (s *Store) logUnreadable(key Key, err error) error {
+	err = fmt.Errorf("the stored report %s/%s is corrupt or unreadable: %w", layoutDir, key.file(), withoutPath(err))
 	s.log.Error().Err(err).Msg("a report is lost")
 	return err
 }
 
-// causeOf drops the path, which is no business of a client's.
-func causeOf(err error) error {
+// withoutPath strips the path from an error, so that clients do not learn where the state directory is.
+func withoutPath(err error) error {
 	if errno, ok := errors.AsType[unix.Errno](err); ok {
 		return errno
 	}

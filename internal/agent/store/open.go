@@ -16,14 +16,14 @@ import (
 	"github.com/brood/brood/internal/agentapi"
 )
 
-// version is the directory of this layout. Another would get its own.
-const version = "v1"
+// layoutDir is the subdirectory for this layout of the files. A different layout would get its own.
+const layoutDir = "v1"
 
-// Open takes the state directory for this process alone, and lists what it
-// holds. A file that cannot be read makes only its own job Lost.
+// Open locks the state directory, and indexes the jobs in it. A file that cannot
+// be read is not an error: its job is listed as lost.
 func Open(stateDir string, retention Retention, log zerolog.Logger) (*Store, error) {
 	s := &Store{retention: retention, log: log, users: map[Owner][]*entry{}}
-	err := s.claim(filepath.Join(stateDir, version))
+	err := s.lockDir(filepath.Join(stateDir, layoutDir))
 	if err == nil {
 		err = s.load()
 	}
@@ -35,7 +35,8 @@ func Open(stateDir string, retention Retention, log zerolog.Logger) (*Store, err
 	return s, nil
 }
 
-func (s *Store) claim(dir string) (err error) {
+// lockDir creates the directory if needed, checks that it belongs to this user, makes it private and locks it.
+func (s *Store) lockDir(dir string) (err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -57,12 +58,12 @@ func (s *Store) claim(dir string) (err error) {
 	} else if err != nil {
 		return err
 	}
-	// By descriptor, so that it is the directory that was checked.
+	// Opening it by descriptor guarantees that this is the directory that was checked.
 	s.root, err = os.OpenRoot(fmt.Sprintf("/proc/self/fd/%d", s.lock.Fd()))
 	return err
 }
 
-// Close lets another process have the directory.
+// Close unlocks the directory.
 func (s *Store) Close() (err error) {
 	if s.root != nil {
 		err = s.root.Close()
@@ -96,21 +97,24 @@ func (s *Store) load() error {
 }
 
 func (s *Store) loadFile(owner Owner, name string) {
-	id, serial, err := agentapi.SplitName(strings.TrimSuffix(strings.TrimSuffix(path.Base(name), unfinished), ".json"))
-	key := Key{owner, id, serial}
+	id, serial, err := agentapi.SplitName(strings.TrimSuffix(strings.TrimSuffix(path.Base(name), tempSuffix), ".json"))
+	key := Key{Owner: owner, ID: id, Serial: serial}
 	switch {
-	case err == nil && name == key.file()+unfinished:
-		_ = s.root.Remove(name) // the agent died while it wrote this
+	case err == nil && name == key.file()+tempSuffix:
+		_ = s.root.Remove(name) // The agent died while it was writing this file.
 		return
 	case err != nil || name != key.file():
 		s.log.Warn().Str("name", name).Msg("ignoring an entry of the state directory")
 		return
 	}
 
-	e := &entry{Job: agentapi.Job{ID: id, Serial: serial, UID: owner.UID, Namespace: owner.Namespace, Container: owner.Namespace, State: agentapi.Finished}}
+	e := &entry{Job: agentapi.Job{
+		ID: id, Serial: serial, State: agentapi.Finished,
+		UID: owner.UID, Namespace: owner.Namespace, Container: owner.Namespace,
+	}}
 	s.users[owner] = append(s.users[owner], e)
 	if err := s.readEntry(name, e); err != nil {
-		e.State, e.Problem = agentapi.Lost, s.unreadable(key, err).Error()
+		e.markLost(s.logUnreadable(key, err))
 	}
 }
 
@@ -119,7 +123,8 @@ func (s *Store) readEntry(name string, e *entry) error {
 	if err != nil {
 		return err
 	}
-	e.bytes, e.writtenAt = uint64(info.Size()), info.ModTime()
+	e.bytes = uint64(info.Size())
+	e.writtenAt = info.ModTime()
 	if !info.Mode().IsRegular() {
 		return errors.New("it is no regular file")
 	}
@@ -128,9 +133,11 @@ func (s *Store) readEntry(name string, e *entry) error {
 		return err
 	}
 	defer file.Close()
-	h, _, err := readHead(file)
+	h, _, err := readHeader(file)
 	if err == nil {
-		e.StartedAt, e.Outcome, e.Container = h.Job.StartedAt, h.Job.Outcome, h.Job.Container
+		e.StartedAt = h.Job.StartedAt
+		e.Outcome = h.Job.Outcome
+		e.Container = h.Job.Container
 	}
 	return err
 }

@@ -1,8 +1,11 @@
 package store
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -12,17 +15,29 @@ import (
 	"github.com/brood/brood/internal/report"
 )
 
-// openSample opens the state that the agent of a commit wrote for
-// testdata/agent-state/generate. It opens a copy, because Open changes modes and
-// removes files. The copy is new and ours, so no report is too old to keep.
+// samplesDir has the state that released agents wrote for the script "generate" in it, by commit.
+const samplesDir = "../../../testdata/agent-state"
+
+// sampleJobs lists the jobs of each sample, oldest first.
+var sampleJobs = map[string][]string{
+	"11a7099": {"0/e2e@1", "0/build@1", "0/build@2", "1000/build@1", "0/interrupted@1"},
+	"dbe4e3b": {"0/e2e@1", "0/build@1", "0/build@2", "1000/build@1", "1000/build@1", "0/interrupted@1"},
+}
+
+// openSample opens a copy of a sample, because Open changes modes and removes
+// files. The copy's files are new, so none of them is past the retention.
 func openSample(t *testing.T, commit string) *Store {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS("../../../testdata/agent-state/"+commit)))
+	must(t, os.CopyFS(dir, os.DirFS(filepath.Join(samplesDir, commit))))
 	return open(t, dir, ample)
 }
 
-func openReleased(t *testing.T) *Store { return openSample(t, "11a7099") }
+func forEachSample(t *testing.T, test func(t *testing.T, commit string, s *Store)) {
+	for commit := range sampleJobs {
+		t.Run(commit, func(t *testing.T) { test(t, commit, openSample(t, commit)) })
+	}
+}
 
 func readReport(t *testing.T, s *Store, key Key) *report.Report {
 	t.Helper()
@@ -34,93 +49,73 @@ func readReport(t *testing.T, s *Store, key Key) *report.Report {
 	return r
 }
 
-func TestReleasedStateListsEveryJob(t *testing.T) {
-	job := func(uid uint32, id string, serial int, started string, outcome agentapi.Outcome) agentapi.Job {
-		at, err := time.Parse(time.RFC3339Nano, "2026-12-25T19:28:"+started+"Z")
-		must(t, err)
-		return agentapi.Job{ID: id, Serial: serial, UID: uid, State: agentapi.Finished, StartedAt: &at, Outcome: &outcome}
-	}
-	want := []agentapi.Job{
-		job(0, "e2e", 1, "21.643418726", agentapi.Outcome{Complete: true, Processes: 7, Leaked: 1, PeakPrivateBytes: new(uint64(1896448))}),
-		job(0, "build", 1, "22.045378338", agentapi.Outcome{Complete: true, Processes: 4, PeakPrivateBytes: new(uint64(1806336))}),
-		job(0, "build", 2, "22.141392823", agentapi.Outcome{Complete: true, Processes: 6, PeakPrivateBytes: new(uint64(1736704))}),
-		job(1000, "build", 1, "22.238412777", agentapi.Outcome{Complete: true, Processes: 5, PeakPrivateBytes: new(uint64(1822720))}),
-		job(0, "interrupted", 1, "22.316072866", agentapi.Outcome{Processes: 1}),
-	}
-	s := openReleased(t)
-	if diff := cmp.Diff(want, s.List(s.Owners()...)); diff != "" {
-		t.Errorf("jobs (-want +got):\n%s", diff)
-	}
-	for _, job := range want {
-		r := readReport(t, s, KeyOf(job))
-		got := &agentapi.Outcome{
-			Complete: r.Evidence.Complete, Processes: len(r.Processes), Leaked: r.Totals.Leaked, PeakPrivateBytes: r.Totals.PeakPrivateBytes,
+// wantValues checks that decoded JSON has every value of want. Its objects may have more fields.
+func wantValues(t *testing.T, path string, got, want any) {
+	t.Helper()
+	gotObject, isObject := got.(map[string]any)
+	gotList, isList := got.([]any)
+	if fields, ok := want.(map[string]any); ok && isObject {
+		for name, value := range fields {
+			wantValues(t, path+"."+name, gotObject[name], value)
 		}
-		if diff := cmp.Diff(job.Outcome, got); diff != "" {
-			t.Errorf("the report of %v (-want +got):\n%s", KeyOf(job), diff)
+	} else if elements, ok := want.([]any); ok && isList && len(gotList) == len(elements) {
+		for i, value := range elements {
+			wantValues(t, fmt.Sprintf("%s[%d]", path, i), gotList[i], value)
 		}
+	} else if !cmp.Equal(got, want) {
+		t.Errorf("%s is %v, want %v", path, got, want)
 	}
+}
+
+func TestReleasedStateOpensWhole(t *testing.T) {
+	forEachSample(t, func(t *testing.T, commit string, s *Store) {
+		decode := func(data []byte, err error) (object map[string]any) {
+			must(t, err)
+			must(t, json.Unmarshal(data, &object))
+			return object
+		}
+		var names []string
+		for _, job := range s.List(s.Owners()...) {
+			names = append(names, job.Header())
+			file := KeyOf(job).file()
+			stored := decode(os.ReadFile(filepath.Join(samplesDir, commit, layoutDir, file)))
+			wantValues(t, file+": job", decode(json.Marshal(job)), stored["stored"].(map[string]any)["job"])
+
+			delete(stored, "stored")
+			var rewritten bytes.Buffer
+			err := report.WriteJSON(&rewritten, readReport(t, s, KeyOf(job)))
+			wantValues(t, file+": report", decode(rewritten.Bytes(), err), stored)
+		}
+		if diff := cmp.Diff(sampleJobs[commit], names); diff != "" {
+			t.Errorf("jobs (-want +got):\n%s", diff)
+		}
+	})
 }
 
 func TestReleasedStateContinuesEachUsersSerials(t *testing.T) {
-	s := openReleased(t)
-	for uid, last := range map[uint32]int{0: 2, 1000: 1} {
-		if job, _ := s.Find(Key{Owner{UID: uid}, "build", 0}); job.Serial != last {
-			t.Errorf("user %d's latest build is %+v, want serial %d", uid, job, last)
+	forEachSample(t, func(t *testing.T, _ string, s *Store) {
+		for uid, last := range map[uint32]int{0: 2, 1000: 1} {
+			if job, _ := s.Find(hostKey(uid, "build", 0)); job.Serial != last {
+				t.Errorf("user %d's latest build is %+v, want serial %d", uid, job, last)
+			}
+			if job, err := s.Begin(agentapi.Job{UID: uid, ID: "build"}, time.Now()); err != nil || job.Serial != last+1 {
+				t.Errorf("user %d's next build is %+v with %v, want serial %d", uid, job, err, last+1)
+			}
 		}
-		if job, err := s.Begin(agentapi.Job{UID: uid, ID: "build"}, time.Now()); err != nil || job.Serial != last+1 {
-			t.Errorf("user %d's next build is %+v with %v, want serial %d", uid, job, err, last+1)
-		}
-	}
+	})
 }
 
-func TestReleasedReportKeepsItsLeakAndMarks(t *testing.T) {
-	r := readReport(t, openReleased(t), Key{Owner{UID: 0}, "e2e", 1})
-	got := []string{"host " + r.Host.Name}
-	for _, m := range r.Marks {
-		got = append(got, fmt.Sprintf("mark %s: %d started, %d leaked", m.Name, m.Processes, m.Leaked))
-	}
-	for _, l := range r.Leaks {
-		got = append(got, fmt.Sprintf("leak %s in %s: %s", l.Root, l.Mark, l.Outcome))
-	}
-	for _, p := range r.Processes {
-		if p.Leaked {
-			got = append(got, fmt.Sprintf("process %s: %s", p.ID, p.Executable))
-		}
-	}
-	want := []string{
-		"host sample-runner",
-		"mark login: 1 started, 0 leaked",
-		"mark checkout: 2 started, 1 leaked",
-		"leak 53-1200371756643 in checkout: left",
-		"process 53-1200371756643: /usr/bin/sleep",
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("the report (-want +got):\n%s", diff)
-	}
-}
-
-func TestReleasedReportOfAnInterruptedJobSaysWhy(t *testing.T) {
-	r := readReport(t, openReleased(t), Key{Owner{UID: 0}, "interrupted", 1})
-	want := []string{"the agent ended while the job was open, and what it had seen was lost"}
-	if diff := cmp.Diff(want, r.Evidence.Reasons); diff != "" {
-		t.Errorf("reasons (-want +got):\n%s", diff)
-	}
-}
-
-func TestSampleStateKeepsAContainersJobApart(t *testing.T) {
-	s := openSample(t, "f03f130")
-	for _, job := range s.List(s.Owners()...) {
-		readReport(t, s, KeyOf(job))
-	}
-	const namespace = "ns-bc0295df0337310f"
-	hosts, inside := s.List(Owner{UID: 1000}), s.List(Owner{1000, namespace})
-	if len(hosts) != 1 || len(inside) != 1 || hosts[0].ID != inside[0].ID || hosts[0].Container != "" || inside[0].Container != namespace {
-		t.Fatalf("user 1000 has %+v on the host, and %+v in the container", hosts, inside)
+func TestReleasedStateKeepsAContainersJobApart(t *testing.T) {
+	s := openSample(t, "dbe4e3b")
+	const namespace = "ns-69042ef36e7a3029"
+	onHost := s.List(Owner{UID: 1000})
+	inside := s.List(Owner{1000, namespace})
+	if len(onHost) != 1 || len(inside) != 1 || onHost[0].Container != "" || inside[0].Container != namespace {
+		t.Fatalf("user 1000 has %+v on the host, and %+v in the container", onHost, inside)
 	}
 	r := readReport(t, s, KeyOf(inside[0]))
 	leak := r.Index().Process(r.Leaks[0].Root)
-	if leak.PID != 99 || leak.NamespacePID != 6 || r.Job.Container != namespace {
+	if leak.PID != 92 || leak.NamespacePID != 6 || r.Job.Container != namespace {
 		t.Errorf("the leak is %+v, in container %q", leak, r.Job.Container)
 	}
 }

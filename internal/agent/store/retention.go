@@ -7,8 +7,8 @@ import (
 	"github.com/brood/brood/internal/agentapi"
 )
 
-// Retention bounds what is kept for each user, so that none can displace
-// another's reports. Containers come and go, so all of them together get as much as one user.
+// Retention bounds the reports that are kept for each user, so that no user can displace another's.
+// There can be any number of containers, so all of them together get as much as one user.
 type Retention struct {
 	Age     time.Duration
 	Bytes   uint64
@@ -23,33 +23,35 @@ func (s *Store) Expire() {
 	s.trimContainers(Key{})
 }
 
-// trim spares open jobs, and the one whose report is about to be read.
-func (s *Store) trim(owner Owner, spare Key) {
-	if s.trimOwner(owner, spare); owner.Namespace != "" {
-		s.trimContainers(spare)
+// trim applies the retention after a job of the owner has finished. It never removes open
+// jobs, nor the job with the key exempt, whose report a client is about to read.
+func (s *Store) trim(owner Owner, exempt Key) {
+	s.trimOwner(owner, exempt)
+	if owner.Namespace != "" {
+		s.trimContainers(exempt)
 	}
 }
 
-func (s *Store) trimOwner(owner Owner, spare Key) {
+func (s *Store) trimOwner(owner Owner, exempt Key) {
 	if s.root == nil {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	newestFirst := slices.DeleteFunc(slices.Clone(s.users[owner]), func(e *entry) bool { return e.State == agentapi.Open })
+	newestFirst := slices.Clone(s.users[owner])
+	newestFirst = slices.DeleteFunc(newestFirst, func(e *entry) bool { return e.State == agentapi.Open })
 	slices.SortStableFunc(newestFirst, func(a, b *entry) int { return b.writtenAt.Compare(a.writtenAt) })
 
-	room, full := s.retention.Bytes, false
+	var total uint64
 	for i, e := range newestFirst {
-		full = full || e.bytes > room
-		room -= min(room, e.bytes)
+		total += e.bytes
 		var limit string
 		switch {
-		case KeyOf(e.Job) == spare:
+		case KeyOf(e.Job) == exempt:
 			continue
 		case time.Since(e.writtenAt) > s.retention.Age:
 			limit = "age"
-		case full:
+		case total > s.retention.Bytes:
 			limit = "size"
 		case i >= s.retention.Reports:
 			limit = "count"
@@ -60,6 +62,7 @@ func (s *Store) trimOwner(owner Owner, spare Key) {
 	}
 }
 
+// expire removes a report, and logs which limit it was over.
 func (s *Store) expire(e *entry, limit string) {
 	s.remove(KeyOf(e.Job))
 	line := s.log.Info()
@@ -76,7 +79,8 @@ func (s *Store) Usage() (reports int, bytes uint64) {
 	for _, entries := range s.users {
 		for _, e := range entries {
 			if e.bytes > 0 {
-				reports, bytes = reports+1, bytes+e.bytes
+				reports++
+				bytes += e.bytes
 			}
 		}
 	}

@@ -1,8 +1,8 @@
-// Package store keeps the agent's jobs: an index in memory, and on disk a file
-// for each, at v1/UID/ID@SERIAL.json below the state directory. A user of a container has UID@NAMESPACE for UID.
+// Package store keeps the agent's jobs, as an index in memory and a file for each job. The files are at
+// v1/UID/ID@SERIAL.json below the state directory. For a user of a container, UID@NAMESPACE replaces UID.
 //
-// An open job's file is the report that stands if the agent dies, so a restart
-// has nothing to repair.
+// While a job is open, its file holds a placeholder report that says that the agent
+// died. Closing the job replaces it, so a restart after a crash has nothing to repair.
 package store
 
 import (
@@ -23,17 +23,17 @@ import (
 	"github.com/brood/brood/internal/report"
 )
 
-// ErrStillOpen says that the user has an open job of that ID.
+// ErrStillOpen means that the owner has an open job with that ID.
 var ErrStillOpen = errors.New("the job is still open")
 
-// Owner is who has job IDs of their own: a user in a PID namespace, which is empty for the agent's.
+// Owner is a user in a PID namespace. Each owner has its own job IDs. Namespace is empty for the agent's namespace.
 type Owner struct {
 	UID       uint32
 	Namespace string
 }
 
-// Inside joins the name of a container's namespace to that of one inside it.
-const Inside = "."
+// NestingSeparator joins the name of a container's namespace to the name of a namespace inside it.
+const NestingSeparator = "."
 
 // Key identifies a job.
 type Key struct {
@@ -43,7 +43,9 @@ type Key struct {
 }
 
 // KeyOf returns a job's key.
-func KeyOf(job agentapi.Job) Key { return Key{Owner{job.UID, job.Namespace}, job.ID, job.Serial} }
+func KeyOf(job agentapi.Job) Key {
+	return Key{Owner: Owner{job.UID, job.Namespace}, ID: job.ID, Serial: job.Serial}
+}
 
 func (o Owner) dir() string { return strings.TrimSuffix(fmt.Sprintf("%d@%s", o.UID, o.Namespace), "@") }
 
@@ -51,33 +53,42 @@ func (k Key) file() string { return path.Join(k.dir(), fmt.Sprintf("%s@%d.json",
 
 type entry struct {
 	agentapi.Job
+	// bytes is the size of the finished report's file, or 0.
 	bytes     uint64
 	writtenAt time.Time
+}
+
+func (e *entry) markLost(cause error) {
+	e.State = agentapi.Lost
+	e.Outcome = nil
+	e.Problem = cause.Error()
 }
 
 // Store is safe for concurrent use, but each job may have only one writer.
 type Store struct {
 	retention Retention
 	log       zerolog.Logger
-	// root and lock are nil without a disk.
+	// root and lock are both the directory of the files. They are nil in a diskless store.
 	root *os.Root
 	lock *os.File
 
 	mu    sync.Mutex
-	users map[Owner][]*entry // oldest first
+	users map[Owner][]*entry
 }
 
 // Diskless returns a store that lists jobs and keeps no report.
 func Diskless() *Store { return &Store{users: map[Owner][]*entry{}} }
 
-// Begin lists a job as open, given its ID and its owner. An ID that was used before gets the next serial,
-// and the earlier reports stay.
+// Begin adds an open job to the index, and returns it with its serial, state and start. An ID that
+// was used before gets the next serial, and the earlier reports are kept.
 func (s *Store) Begin(job agentapi.Job, at time.Time) (agentapi.Job, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	job.Serial, job.State, job.StartedAt = 1, agentapi.Open, new(at.UTC())
+	job.Serial = 1
+	job.State = agentapi.Open
+	job.StartedAt = new(at.UTC())
 	owner := KeyOf(job).Owner
-	if last := s.find(Key{owner, job.ID, 0}); last != nil {
+	if last := s.find(Key{Owner: owner, ID: job.ID}); last != nil {
 		if last.State == agentapi.Open {
 			return agentapi.Job{}, ErrStillOpen
 		}
@@ -87,7 +98,7 @@ func (s *Store) Begin(job agentapi.Job, at time.Time) (agentapi.Job, error) {
 	return job, nil
 }
 
-// SavePlaceholder writes the report that stands unless Finish replaces it.
+// SavePlaceholder writes the report that remains if the agent dies before Finish.
 func (s *Store) SavePlaceholder(job agentapi.Job, placeholder *report.Report) error {
 	if s.root == nil {
 		return nil
@@ -96,13 +107,13 @@ func (s *Store) SavePlaceholder(job agentapi.Job, placeholder *report.Report) er
 	return err
 }
 
-// Finish closes a job. Unless it fails, the report is on disk and synced.
-// Only then do the user's oldest reports make room, so a failure costs no other.
+// Finish closes a job, and syncs its report to disk. If that fails, the job is listed as lost.
+// Old reports are removed only afterwards, so that none is removed for a report that was not stored.
 func (s *Store) Finish(job agentapi.Job, r *report.Report) (err error) {
 	done := entry{Job: finished(job, r), writtenAt: time.Now()}
 	if s.root != nil {
 		if done.bytes, err = s.write(done.Job, r); err != nil {
-			done.State, done.Outcome, done.Problem = agentapi.Lost, nil, err.Error()
+			done.markLost(err)
 		}
 	}
 	s.mu.Lock()
@@ -113,16 +124,17 @@ func (s *Store) Finish(job agentapi.Job, r *report.Report) (err error) {
 }
 
 func finished(job agentapi.Job, r *report.Report) agentapi.Job {
-	job.State, job.Problem = agentapi.Finished, ""
+	job.State = agentapi.Finished
+	job.Problem = ""
 	t := &r.Totals
 	job.Outcome = &agentapi.Outcome{
-		Complete: r.Evidence.Complete, Processes: t.Processes, Leaked: t.Leaked,
-		PeakPrivateBytes: clone(t.PeakPrivateBytes), PeakSharedBytes: clone(t.PeakSharedBytes), PeakMemoryBytes: clone(t.PeakMemoryBytes),
+		Complete: r.Evidence.Complete, Processes: t.Processes, Leaked: t.Leaked, PeakPrivateBytes: clone(t.PeakPrivateBytes),
+		PeakSharedBytes: clone(t.PeakSharedBytes), PeakMemoryBytes: clone(t.PeakMemoryBytes),
 	}
 	return job
 }
 
-// clone copies a figure, so that the index keeps none of the report alive.
+// clone copies a figure, so that the index does not keep the whole report in memory.
 func clone(figure *uint64) *uint64 {
 	if figure == nil {
 		return nil
@@ -137,7 +149,7 @@ func (s *Store) Forget(key Key) {
 	s.remove(key)
 }
 
-// remove keeps the lock, so that the file's name is not given out meanwhile.
+// remove deletes a job and its file. The caller holds s.mu throughout, so that no new job gets the file's name.
 func (s *Store) remove(key Key) {
 	s.users[key.Owner] = slices.DeleteFunc(s.users[key.Owner], func(e *entry) bool { return KeyOf(e.Job) == key })
 	isLast := len(s.users[key.Owner]) == 0
@@ -151,7 +163,7 @@ func (s *Store) remove(key Key) {
 		s.log.Warn().Err(err).Msg("remove a stored report")
 	}
 	if isLast && key.Namespace != "" {
-		_ = s.root.Remove(key.dir()) // One that holds a stranger's file stays.
+		_ = s.root.Remove(key.dir()) // This fails, as it should, if the directory holds somebody else's file.
 	}
 }
 
@@ -167,14 +179,15 @@ func (s *Store) Find(key Key) (agentapi.Job, bool) {
 
 func (s *Store) find(key Key) (found *entry) {
 	for _, e := range s.users[key.Owner] {
-		if e.ID == key.ID && (key.Serial == 0 || e.Serial == key.Serial) && (found == nil || e.Serial > found.Serial) {
+		matches := e.ID == key.ID && (key.Serial == 0 || e.Serial == key.Serial)
+		if matches && (found == nil || e.Serial > found.Serial) {
 			found = e
 		}
 	}
 	return found
 }
 
-// Owners returns everyone who has a job, in order: the host's users first.
+// Owners returns every owner of a job, sorted by namespace and UID. The host's users come first.
 func (s *Store) Owners() []Owner {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -183,7 +196,7 @@ func (s *Store) Owners() []Owner {
 	})
 }
 
-// List returns the owners' jobs, oldest first. It is never nil.
+// List returns the owners' jobs, oldest first. The result is never nil.
 func (s *Store) List(owners ...Owner) []agentapi.Job {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -193,16 +206,7 @@ func (s *Store) List(owners ...Owner) []agentapi.Job {
 			jobs = append(jobs, e.Job)
 		}
 	}
-	slices.SortStableFunc(jobs, byStart)
+	startOf := func(job agentapi.Job) time.Time { return *cmp.Or(job.StartedAt, &time.Time{}) }
+	slices.SortStableFunc(jobs, func(a, b agentapi.Job) int { return startOf(a).Compare(startOf(b)) })
 	return jobs
-}
-
-func byStart(a, b agentapi.Job) int {
-	start := func(job agentapi.Job) time.Time {
-		if job.StartedAt == nil {
-			return time.Time{}
-		}
-		return *job.StartedAt
-	}
-	return start(a).Compare(start(b))
 }

@@ -48,21 +48,25 @@ func add(t *testing.T, s *Store, uid uint32, id string, size int) error {
 	return s.Finish(job, padded(size))
 }
 
-func wantIDs(t *testing.T, s *Store, uid uint32, want ...string) {
+func hostKey(uid uint32, id string, serial int) Key {
+	return Key{Owner: Owner{UID: uid}, ID: id, Serial: serial}
+}
+
+func wantIDs(t *testing.T, jobs []agentapi.Job, want ...string) {
 	t.Helper()
 	var got []string
-	for _, job := range s.List(Owner{UID: uid}) {
+	for _, job := range jobs {
 		got = append(got, job.ID)
 	}
 	if !slices.Equal(got, want) {
-		t.Errorf("user %d has %v, want %v", uid, got, want)
+		t.Errorf("the jobs are %v, want %v", got, want)
 	}
 }
 
 func TestAReportComesBackByteForByte(t *testing.T) {
 	s := open(t, t.TempDir(), ample)
 	must(t, add(t, s, 1, "a.json", 200_000))
-	stored, err := s.Read(Key{Owner{UID: 1}, "a.json", 1})
+	stored, err := s.Read(hostKey(1, "a.json", 1))
 	must(t, err)
 	defer stored.Close()
 	got, err := io.ReadAll(stored)
@@ -83,43 +87,45 @@ func TestRetentionIsPerUser(t *testing.T) {
 	for _, id := range []string{"a", "b", "c"} {
 		must(t, add(t, s, 1, id, 20_000))
 	}
-	wantIDs(t, s, 1, "open", "b", "c")
+	wantIDs(t, s.List(Owner{UID: 1}), "open", "b", "c")
 
 	if err := add(t, s, 1, "huge", 60_000); err == nil || !strings.Contains(err.Error(), "--retain-size") {
 		t.Errorf("a report above the whole quota: %v", err)
 	}
-	wantIDs(t, s, 1, "open", "b", "c", "huge")
+	wantIDs(t, s.List(Owner{UID: 1}), "open", "b", "c", "huge")
 	must(t, add(t, s, 1, "d", 0))
-	wantIDs(t, s, 1, "open", "c", "huge", "d")
-	wantIDs(t, s, 2, "his")
+	wantIDs(t, s.List(Owner{UID: 1}), "open", "c", "huge", "d")
+	wantIDs(t, s.List(Owner{UID: 2}), "his")
 
 	must(t, s.Close())
 	must(t, os.Chtimes(filepath.Join(dir, "v1/1/c@1.json"), time.Time{}, time.Now().Add(-2*time.Hour)))
-	wantIDs(t, open(t, dir, ample), 1, "d")
+	wantIDs(t, open(t, dir, ample).List(Owner{UID: 1}), "d")
 	if files, _ := os.ReadDir(filepath.Join(dir, "v1/1")); len(files) != 1 {
 		t.Errorf("the files are %v", files)
 	}
 }
 
-func TestOpenCopesWithWhatItFinds(t *testing.T) {
+func TestOpenToleratesUnexpectedFiles(t *testing.T) {
 	dir := t.TempDir()
 	user := filepath.Join(dir, "v1/1")
 	must(t, os.MkdirAll(user, 0o700))
 	for name, content := range map[string]string{
-		"half@1.json.tmp": "{", "notes.txt": "mine", "../stray": "", "newer@3.json": `{"stored":{"format":2},` + "\n",
+		"half@1.json.tmp": "{", "notes.txt": "mine", "../stray": "",
+		"newer@3.json": `{"stored":{"format":2},` + "\n",
 	} {
 		must(t, os.WriteFile(filepath.Join(user, name), []byte(content), 0o600))
 	}
 	s := open(t, dir, ample)
-	wantIDs(t, s, 1, "newer")
-	if _, err := s.Read(Key{Owner{UID: 1}, "newer", 3}); err == nil || !strings.Contains(err.Error(), "format 2") {
+	wantIDs(t, s.List(Owner{UID: 1}), "newer")
+	if _, err := s.Read(hostKey(1, "newer", 3)); err == nil || !strings.Contains(err.Error(), "format 2") {
 		t.Errorf("a newer format: %v", err)
 	}
 	if job, err := s.Begin(agentapi.Job{UID: 1, ID: "newer"}, time.Now()); err != nil || job.Serial != 4 {
 		t.Errorf("the ID's next use is %+v, with %v", job, err)
 	}
 	_, foreign := os.Stat(filepath.Join(user, "notes.txt"))
-	if _, half := os.Stat(filepath.Join(user, "half@1.json.tmp")); foreign != nil || !errors.Is(half, os.ErrNotExist) {
+	_, half := os.Stat(filepath.Join(user, "half@1.json.tmp"))
+	if foreign != nil || !errors.Is(half, os.ErrNotExist) {
 		t.Errorf("a foreign file: %v; a half-written one: %v", foreign, half)
 	}
 }
@@ -132,7 +138,8 @@ func TestTheListKeepsAllThreePeaksOverARestart(t *testing.T) {
 	must(t, s.Finish(job, reporttest.Counted()))
 	must(t, s.Close())
 	o := open(t, dir, ample).List(Owner{UID: 1})[0].Outcome
-	if got := []uint64{*o.PeakPrivateBytes >> 20, *o.PeakSharedBytes >> 20, *o.PeakMemoryBytes >> 20}; !slices.Equal(got, []uint64{400, 400, 600}) {
+	got := []uint64{*o.PeakPrivateBytes >> 20, *o.PeakSharedBytes >> 20, *o.PeakMemoryBytes >> 20}
+	if !slices.Equal(got, []uint64{400, 400, 600}) {
 		t.Errorf("the peaks are %v MiB", got)
 	}
 }

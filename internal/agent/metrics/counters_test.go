@@ -10,10 +10,11 @@ import (
 )
 
 func TestAnUnknownPeakIsNotObserved(t *testing.T) {
-	tally, registry := NewTally(), prometheus.NewRegistry()
-	registry.MustRegister(tally.collectors...)
+	counters := NewCounters()
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(counters.collectors...)
 	for _, r := range []*report.Report{reporttest.Counted(), reporttest.Sampled(), reporttest.Clean(), {}} {
-		tally.Job(r)
+		counters.Job(r)
 	}
 	families, err := registry.Gather()
 	if err != nil {
@@ -33,7 +34,8 @@ func TestAnUnknownPeakIsNotObserved(t *testing.T) {
 		"brood_job_peak_memory_bytes count": 2, "brood_job_peak_memory_bytes MiB": 1200,
 		"brood_job_peak_shared_bytes count": 2, "brood_job_peak_shared_bytes MiB": 800,
 		"brood_job_peak_private_bytes count": 3, "brood_job_peak_private_bytes MiB": 1200,
-		"brood_measured_jobs_total counted": 1, "brood_measured_jobs_total sampled": 1, "brood_measured_jobs_total unknown": 2,
+		"brood_measured_jobs_total counted": 1, "brood_measured_jobs_total sampled": 1,
+		"brood_measured_jobs_total unknown": 2,
 	} {
 		if got[name] != want {
 			t.Errorf("%s is %v, want %v", name, got[name], want)
