@@ -1,5 +1,5 @@
 name: brood
-description: Run a command, and report its peak of private and shared memory, its processes and its leaks in the job summary.
+description: Run a command, and report its peak memory, its processes and its leaks in the job summary.
 branding:
   icon: activity
   color: green
@@ -9,19 +9,24 @@ inputs:
     description: The command, as in a step's run. Bash runs it with -e and -o pipefail.
     required: true
   max-memory:
-    description: Fail if the job's memory, private and shared, peaks above this size, such as 2G. By default there is no limit.
+    description: >-
+      Fail if the job's peak memory, private and shared, is above this size, such as 2G. By default there is no limit.
     default: ""
   warn-at:
-    description: Print a line in the log when the job's memory passes this size, or percentage of its room. By default 90%. Use off for none.
+    description: >-
+      Print a warning when the job's memory passes this size, or this percentage of the memory available to it.
+      The default is 90%. Use off for no warning.
     default: ""
   stop-at:
-    description: End the job when its memory passes this size, or percentage of its room, such as 95%. By default there is no such level.
+    description: >-
+      End the job when its memory passes this size, or this percentage of the memory available to it, such as 95%.
+      By default there is no limit.
     default: ""
   timeout:
-    description: End the job after this time, such as 20m, and say what still ran. By default there is no limit.
+    description: End the job after this time, such as 20m, and report what still ran. By default there is no limit.
     default: ""
   checkpoint:
-    description: How often to save the report while the job runs, so that one is left if brood is killed. Use off for never.
+    description: How often to save the report while the job runs, in case brood is killed. Use off for never.
     default: 5s
   flags:
     description: More flags for brood run, split at white space, such as --fail-on-leak --kill-leaks.
@@ -30,10 +35,12 @@ inputs:
     description: Where the command runs.
     default: "."
   brood:
-    description: A brood that is installed already, by path or name. By default one is built with the runner's Go.
+    description: The path or name of an installed brood. By default brood is built with the runner's Go.
     default: ""
   sudo:
-    description: Collect through sudo. If that is missing or wants a password, warn and take the next source. Use false beside an agent.
+    description: >-
+      Use sudo for exact tracking; the command itself gets no privilege. If sudo is missing or needs a password,
+      brood warns and tracks without it. Use false on a runner that has the brood agent.
     default: "true"
 
 outputs:

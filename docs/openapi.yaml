@@ -1,16 +1,17 @@
 openapi: 3.0.3
 info:
   title: brood agent
-  version: "1"
+  version: "2"
   description: |
     HTTP and JSON on the agent's Unix socket. The caller is the user at the other end of the
     connection. A user sees only their own processes and jobs, and root sees all. agent.md has the limits.
-    With the feature `namespaces`, a caller in a container sees only its PID namespace, and its root is an
-    ordinary user. It gives and gets PIDs, start times and UIDs in its own numbers.
+    A caller in a container sees only its own PID namespace, and the container's root is an ordinary user.
+    PIDs, start times and UIDs in requests and responses are those of the caller's namespaces.
 
         curl --unix-socket /run/brood/brood.sock http://brood/v1/jobs
 
-    A figure that is unknown is null. Requests are read strictly; answers may gain fields.
+    An unknown figure is null. A request with an unknown field is refused; responses may gain fields.
+    A client should first check that `api` in /v1/status is the version that it was written for.
 paths:
   /v1/status:
     get:
@@ -28,7 +29,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/User"}, {$ref: "#/components/parameters/Container"}]
       responses:
         "200":
-          description: The caller's jobs, and for root everyone's.
+          description: The caller's jobs. Root gets everyone's.
           content:
             application/json:
               schema:
@@ -41,7 +42,9 @@ paths:
     post:
       operationId: startJob
       summary: Open a job
-      description: The agent closes the job itself 2 s after its root ends or, for a launch, after the caller does.
+      description: |
+        If nobody stops the job, the agent closes it at most 2 s after its root exits. For a job that was
+        opened with `thread`, the agent waits for the caller's exit instead.
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/StartRequest"}}}
@@ -51,30 +54,33 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/jobs/{id}:
-    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}, {$ref: "#/components/parameters/Container"}]
+    parameters: &jobParameters
+      - $ref: "#/components/parameters/ID"
+      - $ref: "#/components/parameters/User"
+      - $ref: "#/components/parameters/Container"
     get:
       operationId: showJob
-      summary: Report on an open job as it stands, or read a finished one's report
+      summary: Get the report so far of an open job, or the stored report of a finished one
       parameters:
         - name: brief
           in: query
-          description: For an open job, list at most 1,000 of the finished processes, fold the rest, and read no ports.
+          description: For an open job, list at most 1,000 finished processes, sum up the rest, and read no ports.
           schema: {type: boolean}
       responses:
         "200": {$ref: "#/components/responses/Report"}
         default: {$ref: "#/components/responses/Refusal"}
     delete:
       operationId: discardJob
-      summary: Forget a launch whose command could not be started
+      summary: Remove a job that was opened with `thread` and whose command could not be started
       responses:
         "204": {description: The job is gone.}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/jobs/{id}/memory:
-    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}, {$ref: "#/components/parameters/Container"}]
+    parameters: *jobParameters
     get:
       operationId: awaitMemory
       summary: Wait until an open job's memory has reached a level
-      description: It needs the feature `levels`. The wait has no time limit, and is refused once the job is finished.
+      description: The wait has no time limit, and is refused once the job is finished.
       parameters:
         - {name: at_least, in: query, description: The level in bytes., schema: {type: integer, minimum: 0, default: 0}}
       responses:
@@ -90,31 +96,31 @@ paths:
                   memory_bytes: {type: integer, minimum: 0}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/jobs/{id}/settle:
-    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}, {$ref: "#/components/parameters/Container"}]
+    parameters: *jobParameters
     post:
       operationId: settleJob
-      summary: Wait until no member would be leaked, or the grace is over
+      summary: Wait until none of the job's processes would be a leak, or the grace is over
       requestBody: {$ref: "#/components/requestBodies/Stop"}
       responses:
-        "204": {description: The wait is over. It closed nothing.}
+        "204": {description: The wait is over. This request does not close the job.}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/jobs/{id}/stop:
-    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}, {$ref: "#/components/parameters/Container"}]
+    parameters: *jobParameters
     post:
       operationId: stopJob
-      summary: Settle and close a job
+      summary: Wait as /settle does, and then close the job
       description: |
-        The report is synced to disk before the answer. For a finished job the answer is the stored
+        The report is synced to disk before the response. For a finished job the response is the stored
         report. If the caller hangs up during the grace, the job stays open.
       requestBody: {$ref: "#/components/requestBodies/Stop"}
       responses:
         "200": {$ref: "#/components/responses/Report"}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/jobs/{id}/survivors:
-    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/User"}, {$ref: "#/components/parameters/Container"}]
+    parameters: *jobParameters
     get:
       operationId: listSurvivors
-      summary: List the members that began in a job and run now
+      summary: List the processes that began in a job and still run
       description: It works for a finished job too, until the agent restarts.
       parameters:
         - {name: keep, in: query, schema: {type: array, maxItems: 256, items: {type: string}}}
@@ -130,14 +136,14 @@ paths:
                 properties:
                   survivors: {type: array, items: {$ref: "#/components/schemas/Survivor"}}
                   unmatched_keep:
-                    description: For a finished job, the names in keep that keep no survivor.
+                    description: For a finished job, the names in keep that match no survivor.
                     type: array
                     items: {type: string}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/processes:
     get:
       operationId: listProcesses
-      summary: Tell where each live process comes from
+      summary: List the live processes, with the creator, browser and jobs of each
       responses:
         "200":
           description: Oldest first.
@@ -153,8 +159,8 @@ paths:
   /v1/exits:
     get:
       operationId: streamExits
-      summary: Stream the ends of processes
-      description: An end arrives within a second. A reader that falls 16,384 behind is dropped.
+      summary: Stream the exits of processes
+      description: An exit arrives within a second. A reader that falls 16,384 exits behind is dropped.
       responses:
         "200":
           description: One JSON object on each line.
@@ -167,19 +173,19 @@ components:
       name: id
       in: path
       required: true
-      description: A job's ID, which means its latest use, or ID@SERIAL.
+      description: A bare ID for the latest job that has it, or ID@SERIAL for a particular one.
       schema: {type: string, pattern: "^[A-Za-z0-9_][A-Za-z0-9_.:+-]{0,127}(@[1-9][0-9]*)?$"}
     User:
       name: user
       in: query
-      description: The owner's UID. Only root may give another's, and needs to only if several users have the ID.
+      description: The UID of the job's owner. Only root may name another user, and needs to if several have the ID.
       schema: {type: integer, minimum: 0}
     Container:
       name: container
       in: query
       description: |
-        The start of a job's container, or its namespace. Root needs it only if several containers have the ID, or the host has too.
-        A job of that very namespace comes before those of namespaces inside it.
+        A prefix of the job's `container`, or its `namespace`. Root needs it only if the ID is also in use on the
+        host or in another container. A job of exactly that namespace is preferred to those of namespaces inside it.
       schema: {type: string}
   requestBodies:
     Stop:
@@ -191,12 +197,12 @@ components:
             properties:
               grace_ms: {type: number, minimum: 0, maximum: 86400000, default: 0}
               keep:
-                description: Programs and scripts that, with what they start, are no leaks.
+                description: Names of programs and scripts that are not leaks. Nor are their descendants.
                 type: array
                 maxItems: 256
                 items: {type: string}
               excuse:
-                description: PIDs that, like the caller's, are no leaks. Nor are their ancestors.
+                description: PIDs that are not leaks. Nor are their ancestors. The caller is always excused.
                 type: array
                 maxItems: 256
                 items: {type: integer}
@@ -205,16 +211,16 @@ components:
       description: A report, as report.schema.json defines it.
       headers:
         Brood-Job:
-          description: After a stop, which job that was, as UID/ID@SERIAL. The bare ID may soon mean another.
+          description: Which job was stopped, as UID/ID@SERIAL. The bare ID may soon refer to a newer job.
           schema: {type: string}
         Brood-Namespace:
-          description: Beside Brood-Job, the namespace of a job from a container.
+          description: The namespace of the stopped job, if it was opened from inside a container.
           schema: {type: string}
         Brood-Just-Closed:
           description: Present if this stop has closed the job, so that its `keep` was applied.
           schema: {type: string}
         Brood-Not-Stored:
-          description: Why a final report could not be stored. This answer is then the only copy.
+          description: Why a final report could not be stored. This response is then the only copy.
           schema: {type: string}
       content:
         application/json:
@@ -236,7 +242,8 @@ components:
             properties:
               code:
                 type: string
-                enum: [bad_request, forbidden, other_namespace, not_found, bad_method, conflict, too_large, too_many, storage, unavailable]
+                enum: [bad_request, forbidden, other_namespace, not_found, bad_method, conflict,
+                       too_large, too_many, storage, unavailable]
               error: {type: string, description: The cause and the next step.}
   schemas:
     Figure: {type: integer, minimum: 0, nullable: true}
@@ -256,7 +263,7 @@ components:
       oneOf: [{required: [root]}, {required: [thread]}]
       properties:
         id:
-          description: Without one, the agent makes one up.
+          description: If it is absent, the agent generates one.
           type: string
           pattern: "^[A-Za-z0-9_][A-Za-z0-9_.:+-]{0,127}$"
         root:
@@ -267,12 +274,15 @@ components:
           properties:
             pid: {type: integer, minimum: 1}
             start_ticks: {type: integer, minimum: 0}
-        thread: {type: integer, minimum: 1, description: A thread of the caller's. The next process that it creates is the root.}
+        thread:
+          description: A thread of the caller. The next process that it creates becomes the job's root.
+          type: integer
+          minimum: 1
         max_processes: {type: integer, minimum: 0}
         full_argv: {type: boolean}
-        containers: {type: boolean, description: Count those that the job asks Docker for. It needs the feature `containers`.}
+        containers: {type: boolean, description: Include the containers that the job asks Docker for.}
         container_names:
-          description: The names of the containers that exist already, by their full IDs, so that the job may start one by its name.
+          description: Maps the full IDs of existing containers to their names, in case the job starts one by name.
           type: object
           additionalProperties: {type: string}
         ci:
@@ -293,8 +303,10 @@ components:
         id: {type: string}
         serial: {type: integer, minimum: 1, description: Counts the uses of the ID by its user.}
         uid: {type: integer}
-        namespace: {type: string, description: "For a job from a container, a name for its PID namespace that is never used again."}
-        container: {type: string, description: "Beside namespace, the ID that the container's cgroup shows, or else that name."}
+        namespace:
+          description: For a job from a container, a name for its PID namespace that is never used for another.
+          type: string
+        container: {type: string, description: "The container's ID if its cgroup shows one, or else `namespace`."}
         state:
           description: A lost job's report could not be stored, or is damaged.
           type: string
@@ -304,16 +316,15 @@ components:
           type: object
           nullable: true
           additionalProperties: false
-          required: [complete, processes, leaked, peak_private_bytes]
+          required: [complete, processes, leaked, peak_private_bytes, peak_shared_bytes, peak_memory_bytes]
           properties:
             complete: {type: boolean}
             processes: {type: integer}
             leaked: {type: integer}
             peak_private_bytes: {$ref: "#/components/schemas/Figure"}
-            # These two are null for a job that an older agent closed, and such an agent leaves them out.
             peak_shared_bytes: {$ref: "#/components/schemas/Figure"}
             peak_memory_bytes: {$ref: "#/components/schemas/Figure"}
-        problem: {type: string, description: What went wrong on disk.}
+        problem: {type: string, description: Why the report could not be stored or read.}
     Survivor:
       type: object
       additionalProperties: false
@@ -324,11 +335,10 @@ components:
         start_ticks: {type: integer}
         parent: {type: string}
         leak_root: {type: string, description: "The id of its topmost leaked ancestor, or its own."}
-        adopted: {type: boolean}
         kept: {type: boolean}
         in_other_job: {type: boolean, description: It is in an open job that does not enclose this one.}
-        marks: {type: array, items: {type: string}, description: "Every mark that counts it, from the outermost."}
-        container: {type: string, description: The ID of the job's container that it belongs to. Only the engine may end it.}
+        marks: {type: array, items: {type: string}, description: "Every mark that includes it, outermost first."}
+        container: {type: string, description: The ID of the container that it runs in. Only Docker may end it.}
     Memberships:
       description: Innermost first. Another user's open job is listed without its ID.
       type: array
@@ -372,9 +382,9 @@ components:
             pid: {type: integer}
             start_ticks: {type: integer}
         role: {type: string}
-        family: {type: string, description: It is set with role. An agent that does not send it knows only Chromium.}
-        start_scripts: {type: array, items: {type: string}, description: The scripts that it ran before it exec'd its program.}
-        adopted: {type: boolean, description: "It is older than the agent, so creator is only its parent of that time."}
+        family: {type: string, description: The browser's family. It is set whenever role is.}
+        start_scripts: {type: array, items: {type: string}, description: The scripts that it ran before its last exec.}
+        adopted: {type: boolean, description: "It is older than the agent, so creator is only its parent at that time."}
         jobs: {$ref: "#/components/schemas/Memberships"}
     ExitLine:
       type: object

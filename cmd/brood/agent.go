@@ -2,13 +2,10 @@ package main
 
 import (
 	"net"
-	"os"
 	"os/signal"
 	"syscall"
 	"time"
 
-	"github.com/mattn/go-isatty"
-	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/agent"
@@ -17,7 +14,8 @@ import (
 )
 
 func socketFlag(cmd *cobra.Command, socket *string) {
-	cmd.Flags().StringVar(socket, "socket", "", "the agent's socket `PATH` (default $BROOD_SOCKET, then "+agentapi.DefaultSocket+")")
+	cmd.Flags().StringVar(socket, "socket", "",
+		"the agent's socket `PATH` (default $BROOD_SOCKET, then "+agentapi.DefaultSocket+")")
 }
 
 type agentFlags struct {
@@ -33,13 +31,16 @@ func newAgentCommand() *cobra.Command {
 		Use:   "agent",
 		Short: "Track the whole host, for jobs that have no privilege",
 		Long: `Track every process on the host, and serve exact reports to users without
-privilege. brood run, job, ps and leaks use the agent when it answers. Each user
-sees only their own processes and jobs; root sees all. A container that has the
-socket's directory mounted is served too, and sees only itself.
+privilege. 'brood job' needs the agent. 'brood run', 'ps', 'leaks' and 'reap' use
+it if it is running. Each user sees only their own processes and jobs; root sees
+all. A container that mounts the socket's directory is served too, and sees only
+its own processes and jobs.
 
 It needs root, or CAP_BPF, CAP_PERFMON, CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.
-It only observes, unless --reap (with CAP_KILL) lets it end leaked browsers by
-the rules of brood reap. It logs JSON lines to stderr; BROOD_LOG sets the level.`,
+It ends no process unless you give --reap, which also needs CAP_KILL. Then it ends
+leaked browsers by the same rules as 'brood reap'.
+
+It logs JSON lines to stderr. BROOD_LOG sets the level, such as debug.`,
 		Example: `  sudo brood agent
   sudo brood agent --metrics-addr 127.0.0.1:9477 --reap`,
 		Args:              cobra.NoArgs,
@@ -53,12 +54,13 @@ the rules of brood reap. It logs JSON lines to stderr; BROOD_LOG sets the level.
 	flags.StringVar(&f.MetricsAddr, "metrics-addr", "", "serve Prometheus metrics at `HOST:PORT`")
 	flags.DurationVar(&f.Retention.Age, "retain-age", 14*24*time.Hour, "remove a report after this `DURATION`")
 	f.retainSize.Bytes = new(uint64(1 << 30))
-	flags.Var(&f.retainSize, "retain-size", "keep at most this much of each user's reports")
-	flags.IntVar(&f.Retention.Reports, "retain-count", 10_000, "keep at most `N` reports of each user")
+	flags.Var(&f.retainSize, "retain-size", "keep at most this size of reports for each user")
+	flags.IntVar(&f.Retention.Reports, "retain-count", 10_000, "keep at most `N` reports for each user")
 	flags.IntVar(&f.MaxJobs, "max-jobs", agent.DefaultMaxJobs, "allow each user and each container `N` open jobs")
-	flags.IntVar(&f.MaxHostJobs, "max-host-jobs", agent.DefaultMaxHostJobs, "allow `N` open jobs in all, half of them to containers")
-	flags.BoolVar(&f.reap, "reap", false, "end the leaked trees that the rules permit")
-	flags.DurationVar(&f.ReapEvery, "reap-every", 30*time.Second, "with --reap, look for leaks after each `DURATION`")
+	flags.IntVar(&f.MaxHostJobs, "max-host-jobs", agent.DefaultMaxHostJobs,
+		"allow `N` open jobs in total; containers may use half of them")
+	flags.BoolVar(&f.reap, "reap", false, "end leaked browsers, as 'brood reap --yes' does")
+	flags.DurationVar(&f.ReapEvery, "reap-every", 30*time.Second, "with --reap, scan for leaks every `DURATION`")
 	f.rules.register(cmd)
 	cmd.AddCommand(newPrivateAgentCommand())
 	return cmd
@@ -69,12 +71,14 @@ func (f *agentFlags) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	opts := f.Options
-	opts.Socket, opts.Retention.Bytes = agentapi.SocketPath(f.Socket), *f.retainSize.Bytes
-	opts.Rules, opts.Log = f.rules.rules(), newServiceLogger()
+	opts.Socket = agentapi.SocketPath(f.Socket)
+	opts.Retention.Bytes = *f.retainSize.Bytes
+	opts.Rules = f.rules.rules()
+	opts.Log = newServiceLogger()
 	if !f.reap {
 		opts.ReapEvery = 0
 	}
-	signal.Ignore(syscall.SIGPIPE) // a log that nobody reads must not end the tracking
+	signal.Ignore(syscall.SIGPIPE) // The agent must keep tracking if its log's reader goes away.
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 	return agent.Run(ctx, opts)
@@ -97,13 +101,4 @@ func (f *agentFlags) check() error {
 		return usageErrorf("--reap-every is %s; it must be at least 100ms", f.ReapEvery)
 	}
 	return nil
-}
-
-// newServiceLogger returns a daemon's log: JSON lines, or plain ones on a terminal.
-func newServiceLogger() zerolog.Logger {
-	log := zerolog.New(os.Stderr).With().Timestamp().Logger()
-	if isatty.IsTerminal(os.Stderr.Fd()) {
-		log = newLogger(os.Stderr)
-	}
-	return log.Level(logLevel(zerolog.InfoLevel))
 }

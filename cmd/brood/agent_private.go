@@ -17,17 +17,17 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// newPrivateAgentCommand is what `brood run --sudo` has sudo run. No argument
-// makes it touch a file or send a signal, so sudoers may allow any.
+// newPrivateAgentCommand returns the command that `brood run --sudo` runs through sudo. No argument
+// can make it write a file or send a signal, so a sudoers rule may safely allow any arguments.
 func newPrivateAgentCommand() *cobra.Command {
 	var detached, containers bool
 	cmd := &cobra.Command{
 		Use:    "private PID:START_TICKS",
-		Short:  "Leave a collector for one brood run, and print its socket",
+		Short:  "Start a background collector for one 'brood run', and print its socket",
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			client, err := parseRSSMember(args[0])
+			client, err := parseProcessArg(args[0])
 			if err != nil {
 				return err
 			}
@@ -37,21 +37,23 @@ func newPrivateAgentCommand() *cobra.Command {
 			return detach(cmd, args[0], containers)
 		},
 	}
-	cmd.Flags().BoolVar(&detached, "detached", false, "be the collector")
-	cmd.Flags().BoolVar(&containers, "containers", false, "let the job follow its containers")
+	cmd.Flags().BoolVar(&detached, "detached", false, "run as the collector, and do not start another process")
+	cmd.Flags().BoolVar(&containers, "containers", false, "let the job track its containers")
 	return cmd
 }
 
-// detach starts the collector in a session of its own, and relays its one
-// message: the socket, or an error.
+// detach starts the collector in a session of its own, and relays the one message
+// that it prints: the name of its socket, which begins with "@", or an error.
 func detach(cmd *cobra.Command, client string, containers bool) error {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	collector := exec.Command("/proc/self/exe", "agent", "private", "--detached", fmt.Sprint("--containers=", containers), client)
-	collector.Args[0], collector.Dir = os.Args[0], "/"
-	collector.Stdout, collector.SysProcAttr = writer, &syscall.SysProcAttr{Setsid: true}
+	collector := &exec.Cmd{
+		Path: "/proc/self/exe",
+		Args: []string{os.Args[0], "agent", "private", "--detached", fmt.Sprint("--containers=", containers), client},
+		Dir:  "/", Stdout: writer, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
 	if err := errors.Join(collector.Start(), writer.Close()); err != nil {
 		return err
 	}
@@ -60,7 +62,8 @@ func detach(cmd *cobra.Command, client string, containers bool) error {
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", message)
 		return err
 	}
-	if err := collector.Wait(); len(message) == 0 {
+	err = collector.Wait()
+	if len(message) == 0 {
 		return fmt.Errorf("the collector ended at once: %w", err)
 	}
 	return errors.New(string(message))
@@ -69,16 +72,16 @@ func detach(cmd *cobra.Command, client string, containers bool) error {
 func servePrivately(cmd *cobra.Command, client procfs.Member, containers bool) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM)
 	defer stop()
-	tell := func(message string) error {
+	sendToParent := func(message string) error {
 		_, err := os.Stdout.WriteString(message)
 		return errors.Join(err, os.Stdout.Close())
 	}
-	// The collector stays in the job's cgroup.
+	// The collector stays in the job's cgroup, so it must outlast a job that exhausts its limits.
 	run.ReserveThreads()
 	run.DieLast()
-	err := agent.RunPrivate(ctx, client, containers, tell)
+	err := agent.RunPrivate(ctx, client, containers, sendToParent)
 	if err != nil {
-		_ = tell(err.Error()) // unless the socket was told
+		_ = sendToParent(err.Error()) // This fails if the socket's name was already sent.
 	}
 	return err
 }

@@ -14,15 +14,21 @@ func newDoctorCommand() *cobra.Command {
 	var socket string
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Tell what works here, and how to fix the rest",
-		Long: `Tell which source brood run will use here, and how to fix what is in the way.
-It loads and attaches the BPF programs and asks the agent. It changes nothing.
+		Short: "Check whether exact tracking works here, and suggest fixes",
+		Long: `Show how 'brood run' will track processes here: through the agent or BPF, which
+are exact, or by polling /proc. For each problem, print a command that fixes it.
+It tries to load the BPF programs and to reach the agent, and changes nothing.
 
-Each check is ok, warn (a limit, or a fault that the agent makes up for), fail
-(it stops exact tracking) or unknown. The JSON has source (agent, bpf, procfs or
-none), exact, and checks, each with name, verdict, detail and any fix.
+Each check has one of these verdicts:
+  ok       no problem
+  warn     a problem that does not prevent exact tracking
+  fail     a problem that prevents exact tracking
+  unknown  the setting could not be read
 
-The status is 0 if tracking is exact, through BPF or an agent, and otherwise 1.`,
+The JSON has source (agent, bpf, procfs or none), exact, and checks. Each check
+has name, verdict, detail and, for a problem, fix.
+
+The exit status is 0 if tracking is exact, and otherwise 1.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			diagnosis := doctor.Examine(cmd.Context(), agentapi.SocketPath(socket))

@@ -17,18 +17,20 @@ func newInitCommand() *cobra.Command {
 	}
 	return &cobra.Command{
 		Use:   "init " + strings.Join(harnesses, "|"),
-		Short: "Write the adapter that gives each test a mark",
-		Long: `Write one small file into the current directory, and print the line of
-configuration that switches it on. Reports then name each test, and no test file
-changes. Commit the file: without brood it has no effect.
+		Short: "Set up a test framework so that reports name each test",
+		Long: `Write a small adapter for a test framework into the current directory, and print
+the line of configuration that enables it. Reports then show the processes and
+memory of each test, and no test file has to change. Commit the adapter: it has no
+effect when the tests run without brood.
 
-Run it again to update the file. It never overwrites one that somebody else wrote
-or has changed.`,
+Run the command again to update the adapter. It never overwrites a file that it
+did not write, or that was edited since.`,
 		Example:   `  brood init playwright`,
 		ValidArgs: harnesses,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 || !slices.Contains(harnesses, args[0]) {
-				return usageErrorf("name one of these harnesses: %s. For any other, see brood mark", strings.Join(harnesses, ", "))
+				return usageErrorf("name one of these harnesses: %s. For any other, see brood mark",
+					strings.Join(harnesses, ", "))
 			}
 			a := adapter.All[slices.Index(harnesses, args[0])]
 			result, err := a.Write()

@@ -19,17 +19,22 @@ func newJobCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "job",
 		Short: "Start, stop and read jobs on the agent",
-		Long: `Track a job that brood run cannot wrap, as from a CI runner's hooks. These
-commands need the agent. Each user has job IDs of their own.`,
+		Long: `Track a job that is not one command for 'brood run' to wrap. For example, a CI
+runner's hooks can start a job before the build and stop it afterwards.
+
+These commands need a running 'brood agent'. Each user has their own job IDs.`,
 		Example: `  brood job start --id build-17
   brood job stop --id build-17 --json report.json --fail-on-leak --kill-leaks`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return usageErrorf("say what to do: start, stop, show or list") },
+		RunE: func(*cobra.Command, []string) error {
+			return usageErrorf("say what to do: start, stop, show or list")
+		},
 	}
-	for _, sub := range []*cobra.Command{newJobStartCommand(), newJobStopCommand(), newJobShowCommand(), newJobListCommand()} {
-		sub.Args, sub.ValidArgsFunction = cobra.NoArgs, cobra.NoFileCompletions
+	cmd.AddCommand(newJobStartCommand(), newJobStopCommand(), newJobShowCommand(), newJobListCommand())
+	for _, sub := range cmd.Commands() {
+		sub.Args = cobra.NoArgs
+		sub.ValidArgsFunction = cobra.NoFileCompletions
 		sub.Flags().SortFlags = false
-		cmd.AddCommand(sub)
 	}
 	return cmd
 }
@@ -42,13 +47,13 @@ func dialAgent(ctx context.Context, socket string) (*agentapi.Client, error) {
 	return client, err
 }
 
-// jobFlags say which job on which agent is meant.
+// jobFlags select a job, and the agent that has it.
 type jobFlags struct{ id, user, container, socket string }
 
 func (f *jobFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.id, "id", "", "the job's `ID`, or ID@SERIAL for an earlier use of it")
-	cmd.Flags().StringVar(&f.user, "user", "", "for root: the `USER` whose job it is, if several have that ID")
-	cmd.Flags().StringVar(&f.container, "container", "", "for root: the `CONTAINER` whose job it is, as job list shows it")
+	cmd.Flags().StringVar(&f.id, "id", "", "the job's `ID`, or ID@SERIAL for an earlier job with that ID")
+	cmd.Flags().StringVar(&f.user, "user", "", "for root: the job's `USER`, if several users have a job with that ID")
+	cmd.Flags().StringVar(&f.container, "container", "", "for root: the job's `CONTAINER`, as 'job list' shows it")
 	socketFlag(cmd, &f.socket)
 }
 
@@ -82,20 +87,20 @@ func newJobStartCommand() *cobra.Command {
 	var spec specFlags
 	cmd := &cobra.Command{
 		Use:   "start --id ID [--pid PID]",
-		Short: "Open a job on a running process",
-		Long: `Open a job on a running process of yours, and all that descends from it. What
-runs already is counted, but is never a leak. If the root ends, the agent closes
-the job and keeps its report.
+		Short: "Start tracking a running process and its descendants",
+		Long: `Open a job that tracks one of your running processes, the root, and all of its
+descendants. Processes that already run are counted, but are never leaks. If the
+root exits before 'brood job stop', the agent closes the job and keeps its report.
 
-The root is by default the CI runner's worker among the caller's ancestors
-(GitHub, GitLab, Azure, Buildkite), and otherwise the caller's parent.`,
+Without --pid, the root is the CI runner's worker process if this command runs
+below one (GitHub, GitLab, Azure, Buildkite), and otherwise this command's parent.`,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if id == "" {
 				return usageErrorf("%w", errNoID)
 			}
 			var root procfs.Member
 			if cmd.Flags().Changed("pid") {
-				if root, err = parseRSSMember(pid); err != nil || root.PID <= 0 {
+				if root, err = parseProcessArg(pid); err != nil || root.PID <= 0 {
 					return usageErrorf("--pid takes PID or PID:START_TICKS, and %q is neither", pid)
 				}
 			}
@@ -110,7 +115,8 @@ The root is by default the CI runner's worker among the caller's ancestors
 				return err
 			}
 			opened, err := run.Adopt(cmd.Context(), client, id, root, spec.Spec)
-			if log := newLogger(os.Stderr); opened.Problem != "" {
+			if opened.Problem != "" {
+				log := newLogger(os.Stderr)
 				log.Warn().Msgf("the job is tracked, but %s", opened.Problem)
 			}
 			return err

@@ -21,7 +21,7 @@ func newJobListCommand() *cobra.Command {
 	var socket string
 	cmd := &cobra.Command{
 		Use:   "list [--json]",
-		Short: "List your open and finished jobs, and for root everyone's",
+		Short: "List your open and finished jobs (as root: everyone's)",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			client, err := dialAgent(cmd.Context(), socket)
 			if err != nil {
@@ -44,13 +44,11 @@ func writeJobs(w io.Writer, list agentapi.JobList) error {
 		_, err := fmt.Fprintln(w, "No jobs.")
 		return err
 	}
-	type owned struct {
-		uid           uint32
-		namespace, id string
-	}
-	uses := map[owned]int{}
+	// An ID is shown with its serial only if its owner has used it more than once.
+	ownerAndID := func(job agentapi.Job) string { return fmt.Sprintf("%d/%s/%s", job.UID, job.Namespace, job.ID) }
+	uses := map[string]int{}
 	for _, job := range list.Jobs {
-		uses[owned{job.UID, job.Namespace, job.ID}]++
+		uses[ownerAndID(job)]++
 	}
 
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
@@ -61,13 +59,16 @@ func writeJobs(w io.Writer, list agentapi.JobList) error {
 	}
 	fmt.Fprintf(table, "ID\t%s\tSTARTED\tPROCESSES\tPEAK\tLEAKED\tSTATE\n", ownerTitle)
 	for _, job := range list.Jobs {
-		id, started, figures, state := job.ID, "-", "-\t-\t-", string(job.State)
-		if uses[owned{job.UID, job.Namespace, job.ID}] > 1 {
+		id := job.ID
+		if uses[ownerAndID(job)] > 1 {
 			id = job.Name().ID
 		}
+		started := "-"
 		if job.StartedAt != nil {
 			started = job.StartedAt.Local().Format(time.DateTime)
 		}
+		figures := "-\t-\t-"
+		state := string(job.State)
 		if o := job.Outcome; o != nil {
 			figures = fmt.Sprintf("%d\t%s\t%d", o.Processes, describePeak(o), o.Leaked)
 			if !o.Complete {
@@ -93,7 +94,7 @@ func describeContainer(job agentapi.Job) string {
 	return cmp.Or(job.Container, "-")
 }
 
-// describePeak gives the headline, and says so where that is only the private peak.
+// describePeak returns the peak memory. If only the private peak is known, it returns that with a label.
 func describePeak(o *agentapi.Outcome) string {
 	if o.PeakMemoryBytes == nil && o.PeakPrivateBytes != nil {
 		return text.Bytes(*o.PeakPrivateBytes) + " private"

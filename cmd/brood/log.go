@@ -6,13 +6,14 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/mattn/go-isatty"
 	"github.com/rs/zerolog"
 
 	"github.com/brood/brood/internal/text"
 )
 
-// newLogger returns the log of a command that a person runs: warnings, as
-// plain lines on stderr. BROOD_LOG names another level, such as debug.
+// newLogger returns the log of a command that a person runs. It writes warnings
+// as plain lines, unless BROOD_LOG names another level, such as debug.
 func newLogger(stderr io.Writer) zerolog.Logger {
 	console := zerolog.ConsoleWriter{
 		Out:           stderr,
@@ -31,6 +32,15 @@ func newLogger(stderr io.Writer) zerolog.Logger {
 		},
 	}
 	return zerolog.New(console).Level(logLevel(zerolog.WarnLevel))
+}
+
+// newServiceLogger returns the agent's log: JSON lines, or plain lines on a terminal.
+func newServiceLogger() zerolog.Logger {
+	log := zerolog.New(os.Stderr).With().Timestamp().Logger()
+	if isatty.IsTerminal(os.Stderr.Fd()) {
+		log = newLogger(os.Stderr)
+	}
+	return log.Level(logLevel(zerolog.InfoLevel))
 }
 
 func logLevel(fallback zerolog.Level) zerolog.Level {

@@ -1,4 +1,4 @@
-// Brood tells which processes a job started, how much memory they held, and
+// Brood reports which processes a job started, how much memory they held, and
 // what the job left behind.
 package main
 
@@ -19,15 +19,15 @@ func execute(args []string) int {
 	root := newRootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteC()
-	return conclude(cmd, err)
+	return reportError(cmd, err)
 }
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "brood",
 		Short: "Track the processes of a job, their memory and their leaks",
-		Long: `brood tells which processes a job started, how much memory they held, and what
-the job left behind. It knows Chromium, Firefox and WebKit.
+		Long: `brood reports which processes a job started, how much memory they held, and what
+the job left running. It recognises Chromium, Firefox and WebKit.
 
 Start with: brood run -- YOUR COMMAND`,
 		Version:       versionLine(),

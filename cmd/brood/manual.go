@@ -14,7 +14,7 @@ import (
 )
 
 // With the tag "manual", the program writes its man pages instead of running,
-// which keeps their generator out of the real one:
+// which keeps the generator out of the shipped binary:
 //
 //	go run -tags manual ./cmd/brood DIRECTORY
 func init() {
@@ -25,7 +25,7 @@ func init() {
 	root := newRootCommand()
 	root.DisableAutoGenTag = true
 	root.InitDefaultCompletionCmd()
-	nameValues(root)
+	addValueNames(root)
 	header := &doc.GenManHeader{Source: "brood " + version.String(), Manual: "User Commands"}
 	if err := doc.GenManTree(root, header, os.Args[1]); err != nil {
 		fmt.Fprintln(os.Stderr, "write the man pages:", err)
@@ -34,15 +34,16 @@ func init() {
 	os.Exit(0)
 }
 
-// nameValues makes a flag without a default read --json=FILE, and not --json=.
-func nameValues(cmd *cobra.Command) {
+// addValueNames makes a flag that has no default appear as --json=FILE, and not as --json=.
+func addValueNames(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		name, usage := pflag.UnquoteUsage(flag)
-		if flag.Usage = usage; flag.DefValue == "" || flag.DefValue == "[]" {
+		flag.Usage = usage
+		if flag.DefValue == "" || flag.DefValue == "[]" {
 			flag.DefValue = name
 		}
 	})
 	for _, sub := range cmd.Commands() {
-		nameValues(sub)
+		addValueNames(sub)
 	}
 }

@@ -14,15 +14,17 @@ import (
 func newMarkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mark NAME | --end",
-		Short: "Name what the calling process does next",
-		Long: `Name what the calling process does next, such as one test.
+		Short: "Name the next step of a job, such as one test",
+		Long: `Name the next step of a job, such as one test, so that the report has figures for it.
 
-Until the same caller's next mark, NAME gets the processes that the caller and its
-descendants create, their leaks, and the memory of that whole subtree: its peak, how
-much it grew, and how much it kept.
+The caller is the process that runs this command, such as your script. The mark
+lasts until the same caller runs 'brood mark' again. For that time, the report shows
+under NAME the processes that the caller and its descendants started, which of them
+leaked, and the memory of the caller and its descendants: its peak, how much it grew,
+and how much of that was kept.
 
-The caller is the process that starts this command. Outside a job nothing happens.
-For Playwright, Jest, Vitest and pytest, see brood init.`,
+Outside a job this command does nothing. For Playwright, Jest, Vitest and pytest,
+'brood init' marks every test for you.`,
 		Example: `  brood mark "checkout > pays by card"
   brood mark --end`,
 		// A test's title may begin with a dash.
@@ -46,11 +48,13 @@ For Playwright, Jest, Vitest and pytest, see brood init.`,
 			return nil
 		},
 	}
-	cmd.Flags().Bool("end", false, "close the caller's mark, and open no other") // This is for the help alone.
+	// Flags are not parsed, so this declaration serves only the help text.
+	cmd.Flags().Bool("end", false, "end the caller's mark without starting another")
 	return cmd
 }
 
-// sendMark tells a brood that polls through its pipe, and one that uses BPF by an exec.
+// sendMark sends the mark in both ways, since the source in use is unknown here. A brood that polls
+// reads it from a pipe, and one that uses BPF sees this process exec with the mark in its arguments.
 func sendMark(verb event.Verb, name string) {
 	markpipe.Send(verb, name)
 	err := syscall.Exec("/proc/self/exe", []string{model.MarkProgram, name}, nil)
@@ -58,6 +62,5 @@ func sendMark(verb event.Verb, name string) {
 	log.Warn().Err(err).Msg("the mark was not made, as brood cannot run /proc/self/exe")
 }
 
-// isMarkMessage reports whether this process is the exec that `brood mark`
-// makes, whose work was done by starting.
+// isMarkMessage reports whether this process is the result of sendMark's exec, and so has nothing left to do.
 func isMarkMessage() bool { return len(os.Args) > 0 && os.Args[0] == model.MarkProgram }

@@ -26,15 +26,17 @@ func newRSSCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rss [flags] {PID[:START_TICKS]... | --tree PID}",
 		Short: "Show the memory that processes hold now",
-		Long: `Show the memory that some processes hold now, or one process and its descendants.
+		Long: `Show the current memory of a list of processes, or of one process and its descendants.
 
-Private is anonymous memory plus swap. RSS, summed, counts a shared page once
-for each process; PSS divides it among them. With --pss, the first figure is
-memory: private and shared memory together, with each page counted once.
+Private memory is anonymous memory plus swap. A sum of RSS counts a shared page
+once for each process, while PSS divides the page among them. With --pss, the first
+figure is private and shared memory together, with each page counted once.
 
-A list of up to 256 PIDs fails whole if any of them cannot be measured. Add
-:START_TICKS (start_ticks in the JSON) to fail if a PID has been used again.
-The status is 1 for a failure or an incomplete tree, and 2 for bad usage.`,
+You can list up to 256 PIDs. The command fails if any of them cannot be measured.
+Add :START_TICKS (start_ticks in the JSON) to make it fail also if the PID now
+belongs to another process.
+
+The exit status is 1 for a failure or an incomplete tree, and 2 for bad usage.`,
 		Example: `  brood rss 4242 4250
   brood rss --json 4242:918280
   brood rss --pss --tree 4242`,
@@ -83,7 +85,7 @@ func (f *rssFlags) measure(args []string) (procfs.Snapshot, error) {
 	}
 	var members []procfs.Member
 	for _, arg := range append(args, f.tree...) {
-		member, err := parseRSSMember(arg)
+		member, err := parseProcessArg(arg)
 		if err != nil {
 			return procfs.Snapshot{}, err
 		}
@@ -96,8 +98,8 @@ func (f *rssFlags) measure(args []string) (procfs.Snapshot, error) {
 	return root.Sample(members, opts)
 }
 
-// replaceTitles shows the program of each process whose name may hold its
-// arguments. Only a name with a space can, so the others cost no read.
+// replaceTitles replaces each process name that may contain arguments, and so secrets, with
+// the name of its program. Only a name with a space can, so the others need no extra read.
 func replaceTitles(root procfs.FS, members []procfs.Sample) {
 	for i := range members {
 		if m := &members[i]; strings.Contains(m.Name, " ") {
@@ -106,11 +108,12 @@ func replaceTitles(root procfs.FS, members []procfs.Sample) {
 	}
 }
 
-func parseRSSMember(arg string) (procfs.Member, error) {
-	pidText, ticksText, bound := strings.Cut(arg, ":")
+// parseProcessArg parses PID or PID:START_TICKS.
+func parseProcessArg(arg string) (procfs.Member, error) {
+	pidText, ticksText, hasTicks := strings.Cut(arg, ":")
 	pid, err := strconv.ParseUint(pidText, 10, 31)
 	member := procfs.Member{PID: int(pid)}
-	if err == nil && bound {
+	if err == nil && hasTicks {
 		member.StartTicks = new(uint64)
 		*member.StartTicks, err = strconv.ParseUint(ticksText, 10, 64)
 	}
@@ -120,8 +123,8 @@ func parseRSSMember(arg string) (procfs.Member, error) {
 	return member, nil
 }
 
-// explainRSSError takes for bad usage what the arguments alone show to be
-// wrong. Whatever depends on the processes is a failure.
+// explainRSSError adds advice to an error. It is bad usage if the arguments alone are wrong,
+// and an ordinary failure if it depends on the state of the processes.
 func explainRSSError(err error) error {
 	_, invalid := errors.AsType[*procfs.InvalidPIDError](err)
 	_, duplicate := errors.AsType[*procfs.DuplicatePIDError](err)

@@ -18,17 +18,17 @@ const (
 	statusRunFailure = 125
 )
 
-// wrapsCommand annotates a command whose status belongs to the program that it
-// runs, so that its own failures must stay out of the common range.
+// wrapsCommand annotates a command that exits with the status of the program that it runs. Its own
+// failures exit with statusRunFailure, so that they cannot be mistaken for the program's 1 or 2.
 const wrapsCommand = "wraps-command"
 
 // statusError ends brood with a status. Without a cause, nothing is printed.
 type statusError struct {
 	status int
 	cause  error
-	// passedOn says that the status is a wrapped command's, and means nothing to brood.
+	// passedOn is true if the status is that of a wrapped command, so that 2 does not mean bad usage.
 	passedOn bool
-	// ctrlC says that brood should die of the Ctrl-C that it has caught.
+	// ctrlC is true if brood caught a Ctrl-C and should now die of SIGINT, so that a calling shell stops too.
 	ctrlC bool
 }
 
@@ -54,8 +54,8 @@ func usageErrorf(format string, args ...any) error {
 	return &statusError{status: statusUsage, cause: fmt.Errorf(format, args...)}
 }
 
-// separateUsageErrors gives a status to every error that a command returns,
-// which leaves those without one to be cobra's complaints about usage.
+// separateUsageErrors makes every command return only errors that have a status.
+// Any other error then comes from cobra's parsing, and is bad usage.
 func separateUsageErrors(cmd *cobra.Command) {
 	for _, sub := range cmd.Commands() {
 		separateUsageErrors(sub)
@@ -73,8 +73,8 @@ func separateUsageErrors(cmd *cobra.Command) {
 	}
 }
 
-// conclude prints what went wrong, if anything, and returns brood's status.
-func conclude(cmd *cobra.Command, err error) int {
+// reportError prints what went wrong, if anything, and returns brood's status.
+func reportError(cmd *cobra.Command, err error) int {
 	if err == nil {
 		return 0
 	}

@@ -2,14 +2,14 @@
 # The script of the GitHub Action in action.yml, which describes the inputs.
 set -euo pipefail
 
-# Messages quote no input: a line of it could be taken for a workflow command.
+# Messages never quote an input, because the runner could take a line of it for a workflow command.
 fail() {
 	echo "::error title=brood::$1"
 	exit 125
 }
 
 warn() {
-	echo "::warning title=brood::$1"
+	echo "::warning title=brood::$*"
 }
 
 build() {
@@ -21,19 +21,20 @@ build() {
 		fail "Could not build brood; the cause is above. To use one that is installed, set the input 'brood'."
 }
 
-# add_flag NAME VALUE PATTERN WHAT passes an input on as the flag of the same name.
+# add_flag NAME VALUE PATTERN EXPECTED passes an input on as the flag of the same name, unless it is empty.
 add_flag() {
 	[[ -n $2 ]] || return 0
 	[[ $2 =~ ^($3)$ ]] || fail "The input '$1' must be $4."
 	flags+=("--$1=$2")
 }
 
-# Only a trial tells whether sudo works, because a rule may allow brood's collector and nothing else.
+# add_sudo tests sudo with a real run, because a sudoers rule may allow brood's collector and nothing else.
 add_sudo() {
 	if brood run --sudo --quiet -- "$BASH" -c : </dev/null; then
 		flags+=(--sudo)
 	else
-		warn "Could not collect through sudo; the cause is above. brood takes its next source. To skip sudo, set the input 'sudo' to false."
+		warn "Could not collect through sudo; the cause is above. brood takes its next source." \
+			"To skip sudo, set the input 'sudo' to false."
 	fi
 }
 
@@ -47,7 +48,7 @@ reports_in_summary() {
 	echo "$count"
 }
 
-# supervise runs a command, and sets status. A runner signals only this shell, which passes that on.
+# supervise runs a command, and sets $status. The runner signals only this shell, so it forwards signals.
 supervise() {
 	# Bash would give a command in the background no stdin, and have it ignore INT and QUIT.
 	(
@@ -56,9 +57,10 @@ supervise() {
 	) <&0 &
 	local pid=$! signal signalled=true
 	for signal in INT TERM HUP QUIT; do
-		# shellcheck disable=SC2064 # the values of now are meant
+		# shellcheck disable=SC2064 # $signal and $pid must be expanded now
 		trap "signalled=true; kill -$signal $pid 2>/dev/null || true" "$signal"
 	done
+	# A trapped signal interrupts wait, so wait again until the command has exited.
 	while $signalled; do
 		signalled=false status=0
 		wait "$pid" 2>/dev/null || status=$?
@@ -72,7 +74,7 @@ main() {
 	[[ $BROOD_INPUT_RUN == *[![:space:]]* ]] || fail "The input 'run' is empty. Give the command to run."
 	[[ -d ${BROOD_INPUT_DIRECTORY:=.} ]] || fail "The input 'working-directory' names no directory."
 	[[ $BROOD_INPUT_SUDO =~ ^(true|false)$ ]] || fail "The input 'sudo' must be true or false."
-	trap 'exit 130' INT # a step that is cancelled this early must not start its command
+	trap 'exit 130' INT # A step that is cancelled this early must not start its command.
 
 	dir=$(mktemp -d "$RUNNER_TEMP/brood.XXXXXX")
 	mkdir "$dir/bin"
@@ -84,13 +86,15 @@ main() {
 		fi
 		ln -s -- "$(realpath -- "$given")" "$dir/bin/brood"
 	fi
-	export PATH=$dir/bin:$PATH # the command finds `brood mark` there too
-	brood --version >/dev/null || fail "The input 'brood' names a program that is no brood, is older than this Action, or cannot run here."
+	export PATH=$dir/bin:$PATH # This also lets the command run `brood mark`.
+	brood --version >/dev/null ||
+		fail "The input 'brood' names a program that is no brood, is older than this Action, or cannot run here."
 
-	# brood checks the values in full.
+	# These patterns catch common mistakes by the input's name. brood itself checks the values fully.
 	size='[0-9.]+ ?[A-Za-z]+' duration='([0-9.]+[a-z]+)+'
 	level="$size|[0-9.]+%"
-	flags=(--json "$dir/report.json" --html "$dir/report.html" --markdown "$GITHUB_STEP_SUMMARY" --annotations "$dir/annotations")
+	flags=(--json "$dir/report.json" --html "$dir/report.html")
+	flags+=(--markdown "$GITHUB_STEP_SUMMARY" --annotations "$dir/annotations")
 	add_flag max-memory "$BROOD_INPUT_MAX_MEMORY" "$size" "a size with a unit, such as 2G"
 	add_flag warn-at "$BROOD_INPUT_WARN_AT" "$level|off" "a size such as 2G, a percentage such as 80%, or off"
 	add_flag stop-at "$BROOD_INPUT_STOP_AT" "$level" "a size such as 2G, or a percentage such as 95%"
@@ -98,7 +102,7 @@ main() {
 	[[ $BROOD_INPUT_CHECKPOINT == off ]] ||
 		add_flag checkpoint "$BROOD_INPUT_CHECKPOINT" "$duration" "a time with a unit, such as 5s, or off"
 	[[ $BROOD_INPUT_SUDO == false ]] || add_sudo
-	read -rd '' -a more <<<"$BROOD_INPUT_FLAGS" || true # there is no NUL to end at
+	read -rd '' -a more <<<"$BROOD_INPUT_FLAGS" || true # read fails because it finds no NUL, but has read it all.
 	printf '%s\n' "json=$dir/report.json" "html=$dir/report.html" >>"$GITHUB_OUTPUT"
 
 	cd -- "$BROOD_INPUT_DIRECTORY"
@@ -107,10 +111,11 @@ main() {
 	before=$(reports_in_summary)
 	supervise brood run "${flags[@]}" "${more[@]}" -- bash --noprofile --norc -eo pipefail -c -- "$script"
 
-	# A later step could not do this: the runner gives each its own summary, and may run none after a time limit.
+	# If brood was killed, publish its last checkpoint. A later step could not do this: each step
+	# has its own summary, and the runner may run no further step after a time limit.
 	if [[ $status != 0 && -s $dir/report.json && $(reports_in_summary) == "$before" ]]; then
 		warn "brood ended with status $status before it wrote the job summary. This is the last report that it saved."
-		brood report "$dir/report.json" --markdown "$GITHUB_STEP_SUMMARY" || true # the job's status matters more
+		brood report "$dir/report.json" --markdown "$GITHUB_STEP_SUMMARY" || true # Keep the job's status.
 	fi
 	if [[ -s $dir/annotations ]]; then
 		echo # A workflow command must begin its line, and the job may not have ended its last.

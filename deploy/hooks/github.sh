@@ -7,9 +7,10 @@
 #   ACTIONS_RUNNER_HOOK_JOB_COMPLETED=/opt/brood/job-completed.sh
 #   BROOD_STOP_FLAGS=--kill-leaks --remove-profiles
 #
-# A failed gate fails the job. Trouble with brood itself does not.
+# A failed gate fails the job. A failure of brood itself does not.
 
-# The jobs of a matrix differ only in their runner. The most telling part is first.
+# The ID includes the runner, because the jobs of a matrix differ in nothing else.
+# It may be cut short, so the most distinctive parts come first.
 id=$(printf 'gh-%s-%s-%s-%s' "$GITHUB_RUN_ID" "${GITHUB_RUN_ATTEMPT:-1}" "$RUNNER_NAME" "$GITHUB_JOB" |
 	LC_ALL=C tr -c 'A-Za-z0-9_.-' _ | cut -c -128)
 
@@ -19,8 +20,9 @@ case ${0##*/} in
 	brood job start --id "$id" || status=$?
 	;;
 *completed*)
-	# shellcheck disable=SC2086 # the flags are words
-	brood job stop --id "$id" ${GITHUB_STEP_SUMMARY:+--markdown "$GITHUB_STEP_SUMMARY"} ${BROOD_STOP_FLAGS:-} || status=$?
+	# shellcheck disable=SC2086 # the flags must be split into words
+	brood job stop --id "$id" ${GITHUB_STEP_SUMMARY:+--markdown "$GITHUB_STEP_SUMMARY"} \
+		${BROOD_STOP_FLAGS:-} || status=$?
 	;;
 *)
 	echo "run this as job-started.sh or job-completed.sh" >&2

@@ -13,14 +13,15 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "Leaked browsers hold {{ $value | humanize1024 }}B on {{ $labels.instance }}. Run `brood leaks` there."
+          summary: >-
+            Leaked browsers hold {{ $value | humanize1024 }}B on {{ $labels.instance }}. Run `brood leaks` there.
 
       - alert: BroodLeakScanFailing
         expr: brood_leak_scan_success == 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "The agent on {{ $labels.instance }} cannot look for leaks. Its log says why."
+          summary: "The agent on {{ $labels.instance }} cannot scan for leaks. Its log says why."
 
       - alert: BroodOOMKills
         expr: sum without (role) (increase(brood_oom_kills_total[15m])) > 0

@@ -35,7 +35,7 @@ tests:
         exp_alerts:
           - exp_labels: {instance: ci-1, severity: warning}
             exp_annotations:
-              summary: "The agent on ci-1 cannot look for leaks. Its log says why."
+              summary: "The agent on ci-1 cannot scan for leaks. Its log says why."
   - interval: 1m
     input_series:
       - {series: 'brood_oom_kills_total{instance="ci-1", role="renderer"}', values: 3x9 4x30}

@@ -116,7 +116,8 @@ func (a *agent) supervise(j *job, anchorEnded <-chan struct{}) {
 	})
 }
 
-// reportUnstopped returns the final report of a job that no client stopped, or nil if its command never started.
+// reportUnstopped returns the final report of a job that ends because its anchor has exited or
+// the agent is stopping, and not by a client's stop. It returns nil if the job's command never started.
 func (a *agent) reportUnstopped(j *job) (*report.Report, error) {
 	if begun, err := j.tracked.Begun(); err != nil || !begun {
 		return nil, err

@@ -93,7 +93,7 @@ func (a *agent) stopNow(req *request, j *job, keep []string) error {
 func (a *agent) afterGrace(req *request, j *job, params agentapi.StopRequest, next func() error) error {
 	for _, pid := range params.Excuse {
 		if p, err := a.engine.Lookup(req.Namespace, pid); err == nil {
-			_ = j.tracked.Excuse(p.ID.PID) // This fails only if the job is closed, and then nothing needs excusing.
+			_ = j.tracked.Excuse(p.ID.PID) // If the job is closed already, nothing needs excusing.
 		}
 	}
 	for _, other := range a.siblingJobs(j, req.parentPID) {

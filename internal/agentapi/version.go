@@ -28,7 +28,7 @@ func (e *VersionError) Error() string {
 	if ours, _ := versionNumber(Version); theirs > ours {
 		advice = "upgrade this brood"
 	}
-	return fmt.Sprintf("the agent at %s speaks %s, and this brood %s: %s", e.Path, e.Status.API, Version, advice)
+	return fmt.Sprintf("the agent at %s speaks %s, but this brood speaks %s: %s", e.Path, e.Status.API, Version, advice)
 }
 
 func versionNumber(api string) (number uint64, ok bool) {

@@ -28,24 +28,34 @@ const (
 	None   Source = "none" // not even /proc is usable
 )
 
-// Check is one thing that brood depends on.
+// Check is the result of testing one thing that brood depends on.
 type Check struct {
 	Name    string  `json:"name"`
 	Verdict Verdict `json:"verdict"`
 	Detail  string  `json:"detail"`
-	// Fix is a shell command, in which words in capitals stand for the user's own.
+	// Fix is a shell command. Words in capitals, such as IMAGE, are placeholders.
 	Fix string `json:"fix,omitempty"`
 }
 
-// Diagnosis is the answer, and the checks that lead to it.
+func passed(name, detail string) Check  { return Check{Name: name, Verdict: OK, Detail: detail} }
+func unknown(name, detail string) Check { return Check{Name: name, Verdict: Unknown, Detail: detail} }
+
+func warning(name, detail, fix string) Check {
+	return Check{Name: name, Verdict: Warn, Detail: detail, Fix: fix}
+}
+func failure(name, detail, fix string) Check {
+	return Check{Name: name, Verdict: Fail, Detail: detail, Fix: fix}
+}
+
+// Diagnosis is the source that `brood run` would use, and the checks that explain why.
 type Diagnosis struct {
 	Source Source  `json:"source"`
 	Exact  bool    `json:"exact"`
 	Checks []Check `json:"checks"`
 }
 
-// Examine loads and attaches the BPF programs, detaches them again, and asks
-// the agent at socket. It changes nothing.
+// Examine loads and attaches the BPF programs, detaches them again, and
+// connects to the agent at socket. It changes nothing.
 func Examine(ctx context.Context, socket string) Diagnosis {
 	return gather(ctx, socket).diagnose()
 }
@@ -54,10 +64,12 @@ func (f *facts) diagnose() Diagnosis {
 	d := Diagnosis{Source: f.source()}
 	d.Exact = d.Source == Agent || d.Source == BPF
 	agent := []Check{f.checkAgent()}
-	ownBPF := append([]Check{f.checkKernel(), f.checkBTF(), f.checkCapabilities(), f.checkUserNamespace(), f.checkSeccomp(), f.checkLockdown()}, f.checkHooks()...)
+	ownBPF := append([]Check{
+		f.checkKernel(), f.checkBTF(), f.checkCapabilities(), f.checkUserNamespace(), f.checkSeccomp(), f.checkLockdown(),
+	}, f.checkHooks()...)
 	rest := []Check{f.checkMemory(), f.checkHidepid(), f.checkPIDNamespace(), f.checkTimeNamespace()}
 	switch {
-	case d.Source == Agent && f.loadErr != nil && (f.inContainer() || f.withheld):
+	case d.Source == Agent && f.loadErr != nil && (f.inContainer() || f.bpfWithheld):
 		// The fixes for BPF would only give the container privileges that it does not need.
 		d.Checks = slices.Concat(agent, rest)
 	case f.inContainer():
@@ -74,8 +86,7 @@ func (f *facts) diagnose() Diagnosis {
 	return d
 }
 
-// source depends only on the attempts that were made. The other facts explain
-// why one failed.
+// source depends only on what was actually tried. The other facts serve to explain a failure.
 func (f *facts) source() Source {
 	switch {
 	case f.selfErr != nil:

@@ -10,29 +10,38 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/bpf"
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/testkit"
 )
+
+var errRefused = &agentapi.Error{Code: agentapi.Forbidden}
 
 func healthy() *facts {
 	return &facts{
 		kernel: "6.8.0-1021-azure", arch: "amd64", executable: "/opt/my tools/brood", hasSysfs: true, lockdown: "none",
 		capabilities: 1<<unix.CAP_BPF | 1<<unix.CAP_PERFMON, groups: []int{1000}, syscallErr: unix.EINVAL,
 		hooks: []bpf.HookStatus{{Name: "fork"}}, procOptions: map[string]string{},
-		socket: "/run/a.sock", agentErr: errors.New("no agent"), noAgent: true,
+		socket: "/run/a.sock", agentErr: agentapi.ErrNoAgent,
 	}
 }
 
-// refuse makes BPF fail.
-func (f *facts) refuse(err error) { f.loadErr, f.hooks[0].Err = err, err }
+// failBPF makes the programs fail to load.
+func (f *facts) failBPF(err error) { f.loadErr, f.hooks[0].Err = err, err }
 
-// contain moves brood into a container with Docker's defaults.
-func (f *facts) contain() {
-	f.capabilities, f.withheld, f.confined, f.pidNS = 0, true, true, nestedNamespace
-	f.seccomp, f.syscallErr = true, unix.EPERM
-	f.refuse(bpf.ErrNoPrivilege)
+// putInContainer moves brood into a container with Docker's defaults.
+func (f *facts) putInContainer() {
+	f.capabilities = 0
+	f.bpfWithheld, f.sysAdminWithheld = true, true
+	f.pidNS = nestedNamespace
+	f.seccomp = true
+	f.syscallErr = unix.EPERM
+	f.failBPF(bpf.ErrNoPrivilege)
 }
 
 func TestDiagnose(t *testing.T) {
+	hidepidForGroup := func(mode string) func(*facts) {
+		return func(f *facts) { f.procOptions = map[string]string{"hidepid": mode, "gid": "1000"} }
+	}
 	tests := map[string]struct {
 		change func(*facts)
 		source Source
@@ -41,47 +50,60 @@ func TestDiagnose(t *testing.T) {
 	}{
 		"healthy":    {func(*facts) {}, BPF, "", ""},
 		"backported": {func(f *facts) { f.kernel = "5.14.0-503.el9" }, BPF, "", ""},
-		"old kernel": {func(f *facts) { f.kernel = "5.4.0"; f.refuse(bpf.ErrOldKernel) }, Procfs, "fail kernel, fail fork, warn agent", "linux-image"},
+		"old kernel": {
+			func(f *facts) { f.kernel = "5.4.0"; f.failBPF(bpf.ErrOldKernel) },
+			Procfs, "fail kernel, fail fork, warn agent", "linux-image",
+		},
 		"no sysfs": {
-			func(f *facts) { f.btfErr, f.hasSysfs, f.lockdown = fs.ErrNotExist, false, ""; f.refuse(bpf.ErrNoBTF) },
+			func(f *facts) { f.btfErr, f.hasSysfs, f.lockdown = fs.ErrNotExist, false, ""; f.failBPF(bpf.ErrNoBTF) },
 			Procfs, "fail BTF, unknown lockdown, fail fork, warn agent", "mount -t sysfs",
 		},
 		"plain user": {
-			func(f *facts) { f.capabilities = 0; f.refuse(bpf.ErrNoPrivilege) },
+			func(f *facts) { f.capabilities = 0; f.failBPF(bpf.ErrNoPrivilege) },
 			Procfs, "fail capabilities, fail fork, warn agent", "setcap cap_bpf,cap_perfmon+ep '/opt/my tools/brood'",
 		},
 		"plain user with an agent": {
-			func(f *facts) { f.capabilities, f.agentErr = 0, nil; f.refuse(bpf.ErrNoPrivilege) },
+			func(f *facts) { f.capabilities, f.agentErr = 0, nil; f.failBPF(bpf.ErrNoPrivilege) },
 			Agent, "warn capabilities, warn fork", "setcap",
 		},
-		"agent refuses": {func(f *facts) { f.noAgent = false }, BPF, "warn agent", "--socket"},
-		"default container": {
-			(*facts).contain, Procfs, "warn agent, fail capabilities, unknown seccomp, fail fork", "-v /run/brood:/run/brood:ro",
+		"agent refuses": {func(f *facts) { f.agentErr = errRefused }, BPF, "warn agent", "--socket"},
+		"agent of another release": {
+			func(f *facts) { f.agentErr = &agentapi.VersionError{Status: agentapi.Status{Brood: "1.0"}} },
+			BPF, "warn agent", "systemctl restart",
 		},
-		"container with an agent":                     {func(f *facts) { f.contain(); f.agentErr = nil }, Agent, "", ""},
-		"container with an agent and the host's PIDs": {func(f *facts) { f.contain(); f.agentErr, f.pidNS = nil, initialNamespace }, Agent, "", ""},
+		"server that is no agent": {func(f *facts) { f.agentErr = &agentapi.VersionError{} }, BPF, "warn agent", "--socket"},
+		"default container": {
+			(*facts).putInContainer,
+			Procfs, "warn agent, fail capabilities, unknown seccomp, fail fork", "-v /run/brood:/run/brood:ro",
+		},
+		"container with an agent": {func(f *facts) { f.putInContainer(); f.agentErr = nil }, Agent, "", ""},
+		"container with an agent and the host's PIDs": {
+			func(f *facts) { f.putInContainer(); f.agentErr = nil; f.pidNS = initialNamespace }, Agent, "", "",
+		},
 		"container that the agent refuses": {
-			func(f *facts) { f.contain(); f.noAgent = false },
+			func(f *facts) { f.putInContainer(); f.agentErr = errRefused },
 			Procfs, "warn agent, fail capabilities, unknown seccomp, fail fork", "on the host",
 		},
-		"PID namespace with the host's powers": {
-			func(f *facts) { f.capabilities, f.pidNS = 0, nestedNamespace; f.refuse(bpf.ErrNoPrivilege) },
+		"PID namespace with the host's privileges": {
+			func(f *facts) { f.capabilities, f.pidNS = 0, nestedNamespace; f.failBPF(bpf.ErrNoPrivilege) },
 			Procfs, "fail capabilities, fail fork, warn agent", "setcap",
 		},
 		"seccomp poses as an old kernel": {
-			func(f *facts) { f.seccomp, f.syscallErr = true, unix.ENOSYS; f.refuse(bpf.ErrOldKernel) },
+			func(f *facts) { f.seccomp, f.syscallErr = true, unix.ENOSYS; f.failBPF(bpf.ErrOldKernel) },
 			Procfs, "fail seccomp, fail fork, warn agent", "seccomp=unconfined",
 		},
 		"harmless seccomp": {func(f *facts) { f.seccomp = true }, BPF, "", ""},
 		"lockdown": {
-			func(f *facts) { f.lockdown = "confidentiality"; f.refuse(unix.EINVAL) },
+			func(f *facts) { f.lockdown = "confidentiality"; f.failBPF(unix.EINVAL) },
 			Procfs, "fail lockdown, fail fork, warn agent", "lockdown=integrity",
 		},
-		"security module":     {func(f *facts) { f.refuse(bpf.ErrNoPrivilege) }, Procfs, "fail fork, warn agent", "dmesg"},
-		"only together":       {func(f *facts) { f.loadErr = unix.ENOMEM }, Procfs, "fail all hooks together, warn agent", "bug report"},
+		"security module": {func(f *facts) { f.failBPF(bpf.ErrNoPrivilege) }, Procfs, "fail fork, warn agent", "dmesg"},
+		"only together": {
+			func(f *facts) { f.loadErr = unix.ENOMEM }, Procfs, "fail all hooks together, warn agent", "bug report",
+		},
 		"hidepid":             {func(f *facts) { f.procOptions["hidepid"] = "invisible" }, BPF, "warn hidepid", "hidepid=0"},
-		"exempt from hidepid": {func(f *facts) { f.procOptions = map[string]string{"hidepid": "noaccess", "gid": "1000"} }, BPF, "", ""},
-		"no group is exempt":  {func(f *facts) { f.procOptions = map[string]string{"hidepid": "ptraceable", "gid": "1000"} }, BPF, "warn hidepid", "hidepid=0"},
+		"exempt from hidepid": {hidepidForGroup("noaccess"), BPF, "", ""},
+		"no group is exempt":  {hidepidForGroup("ptraceable"), BPF, "warn hidepid", "hidepid=0"},
 		"foreign /proc":       {func(f *facts) { f.selfErr = fs.ErrNotExist }, None, "fail PID namespace", "--mount-proc"},
 	}
 	for name, test := range tests {
@@ -105,8 +127,10 @@ func TestDiagnose(t *testing.T) {
 					firstFix = c.Fix
 				}
 			}
-			if got := strings.Join(notOK, ", "); d.Source != test.source || got != test.notOK || !strings.Contains(firstFix, test.fix) {
-				t.Errorf("got source %s, %q and the fix %q\nwant source %s, %q and %q", d.Source, got, firstFix, test.source, test.notOK, test.fix)
+			got := strings.Join(notOK, ", ")
+			if d.Source != test.source || got != test.notOK || !strings.Contains(firstFix, test.fix) {
+				t.Errorf("got source %s, %q and the fix %q\nwant source %s, %q and %q",
+					d.Source, got, firstFix, test.source, test.notOK, test.fix)
 			}
 		})
 	}
@@ -126,7 +150,7 @@ func TestAnOldKernelIsNotTakenForAnotherCause(t *testing.T) {
 	} {
 		f := healthy()
 		f.kernel = c.kernel
-		f.refuse(c.err)
+		f.failBPF(c.err)
 		if got := f.checkHooks()[0]; !strings.Contains(got.Detail, c.detail) || !strings.Contains(got.Fix, c.fix) {
 			t.Errorf("%v on %s: %+v", c.err, c.kernel, got)
 		}
@@ -134,12 +158,14 @@ func TestAnOldKernelIsNotTakenForAnotherCause(t *testing.T) {
 }
 
 func TestMemorySaysHowItIsMeasured(t *testing.T) {
+	const sampled = "warn sampled from PSS, since "
 	for want, change := range map[string]func(*facts){
-		"ok counted through the hook": func(*facts) {},
-		"warn sampled from PSS, since the hook was refused: operation not permitted": func(f *facts) { f.charges.Err = unix.EPERM },
-		"warn sampled from PSS, since the kernel's memory controller":                func(f *facts) { f.charges.Err = bpf.ErrNoController },
-		"warn sampled from PSS, since BPF is not in use":                             func(f *facts) { f.refuse(bpf.ErrNoPrivilege) },
-		"unknown measured by the agent":                                              func(f *facts) { f.agentErr = nil; f.refuse(bpf.ErrNoPrivilege) },
+		"ok counted through the hook":                             func(*facts) {},
+		sampled + "the hook was refused: operation not permitted": func(f *facts) { f.charges.Err = unix.EPERM },
+		sampled + "the kernel's memory controller":                func(f *facts) { f.charges.Err = bpf.ErrNoController },
+		sampled + "BPF is not in use":                             func(f *facts) { f.failBPF(bpf.ErrNoPrivilege) },
+
+		"unknown measured by the agent": func(f *facts) { f.agentErr = nil; f.failBPF(bpf.ErrNoPrivilege) },
 	} {
 		f := healthy()
 		f.charges.Name = "hook"
@@ -151,7 +177,8 @@ func TestMemorySaysHowItIsMeasured(t *testing.T) {
 }
 
 func TestTextShowsASharedFixOnce(t *testing.T) {
-	d := Diagnosis{Source: BPF, Checks: []Check{{"a", OK, "\x1b[2J", ""}, {"long", Warn, "x", "do"}, {"b", Warn, "y", "do"}}}
+	checks := []Check{passed("a", "\x1b[2J"), warning("long", "x", "do"), warning("b", "y", "do")}
+	d := Diagnosis{Source: BPF, Checks: checks}
 	var got strings.Builder
 	if err := d.WriteText(&got); err != nil {
 		t.Fatal(err)
@@ -170,7 +197,8 @@ warn  b     y
 
 func TestJSONIsSafeAndKeepsShellCommandsReadable(t *testing.T) {
 	var got strings.Builder
-	if err := (Diagnosis{Checks: []Check{{"a", Warn, "##[error]\u009b", "a && b >c"}}}).WriteJSON(&got); err != nil {
+	d := Diagnosis{Checks: []Check{warning("a", "##[error]\u009b", "a && b >c")}}
+	if err := d.WriteJSON(&got); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{`"detail": "#\u0023[error]\u009b"`, `"fix": "a && b >c"`} {

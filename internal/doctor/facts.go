@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/bpf"
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/linux/capability"
 	"github.com/brood/brood/internal/linux/host"
 	"github.com/brood/brood/internal/linux/process"
@@ -23,7 +24,7 @@ const (
 	lockdownPath = "/sys/kernel/security/lockdown"
 )
 
-// facts is all that the checks look at, so that they do no I/O.
+// facts holds all the input of the checks. The checks do no I/O, so tests can describe any machine.
 type facts struct {
 	kernel, arch string
 	executable   string
@@ -31,26 +32,25 @@ type facts struct {
 	hasSysfs     bool
 	lockdown     string // the mode in force; empty if unknown
 
-	capabilities capability.Set
-	withheld     bool // the bounding set lacks the capabilities for BPF
-	confined     bool // the bounding set lacks CAP_SYS_ADMIN
-	uid          int
-	groups       []int
-	seccomp      bool  // a filter is installed
-	syscallErr   error // from a bpf call that no kernel knows: EINVAL if it got through
+	capabilities     capability.Set
+	bpfWithheld      bool // the capabilities for BPF are not in the bounding set
+	sysAdminWithheld bool // CAP_SYS_ADMIN is not in the bounding set
+	uid              int
+	groups           []int
+	seccomp          bool  // a filter is installed
+	syscallErr       error // from bpf(2) with an invalid command: EINVAL unless a filter blocked the call
 
 	hooks   []bpf.HookStatus
 	loadErr error          // from loading all programs together, as a run does
-	charges bpf.HookStatus // known if they loaded
+	charges bpf.HookStatus // the hook that counts memory charges; set only if loadErr is nil
 
 	selfErr               error // why brood is not in /proc
-	belowProc             int   // how much deeper our PID namespace is than that of /proc
+	depthBelowProc        int   // how much deeper our PID namespace is than that of /proc
 	procOptions           map[string]string
 	userNS, pidNS, timeNS namespace
 
 	socket   string
-	agentErr error
-	noAgent  bool // nothing listens, as opposed to something that is of no use
+	agentErr error // nil if a run could use the agent
 }
 
 type namespace int
@@ -70,22 +70,26 @@ const (
 
 func gather(ctx context.Context, socket string) *facts {
 	info := host.Describe()
+	noSysAdmin := !inBoundingSet(unix.CAP_SYS_ADMIN)
 	f := &facts{
 		kernel: info.Kernel, arch: info.Arch, executable: "brood", socket: socket,
-		btfErr:      unix.Access(btfPath, unix.R_OK),
-		hasSysfs:    unix.Access("/sys/kernel", unix.F_OK) == nil,
-		lockdown:    lockdownMode(),
-		withheld:    !canGain(unix.CAP_SYS_ADMIN) && (!canGain(unix.CAP_BPF) || !canGain(unix.CAP_PERFMON)),
-		confined:    !canGain(unix.CAP_SYS_ADMIN),
-		uid:         os.Geteuid(),
-		hooks:       bpf.Probe(),
-		procOptions: procOptions(),
+		btfErr:           unix.Access(btfPath, unix.R_OK),
+		hasSysfs:         unix.Access("/sys/kernel", unix.F_OK) == nil,
+		lockdown:         lockdownMode(),
+		bpfWithheld:      noSysAdmin && (!inBoundingSet(unix.CAP_BPF) || !inBoundingSet(unix.CAP_PERFMON)),
+		sysAdminWithheld: noSysAdmin,
+		uid:              os.Geteuid(),
+		hooks:            bpf.Probe(),
+		procOptions:      procOptions(),
+		userNS:           ownNamespace("user", initialUserInode),
+		pidNS:            ownNamespace("pid", initialPIDInode),
+		timeNS:           ownNamespace("time", initialTimeInode),
 	}
 	if path, err := os.Executable(); err == nil {
 		f.executable = path
 	}
-	f.capabilities, _ = capability.Effective() // If they are unknown, none is counted on.
-	f.groups, _ = os.Getgroups()               // without them, hidepid is taken to apply
+	f.capabilities, _ = capability.Effective() // On an error, none is assumed.
+	f.groups, _ = os.Getgroups()               // On an error, hidepid is assumed to apply.
 	f.groups = append(f.groups, os.Getegid())
 
 	mode, err := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0)
@@ -94,10 +98,10 @@ func gather(ctx context.Context, socket string) *facts {
 	_, _, f.syscallErr = unix.Syscall(unix.SYS_BPF, noSuchCommand, 0, 0)
 
 	self, err := process.FindSelf()
-	f.belowProc, f.selfErr = self.Depth, err
-	f.userNS, f.pidNS, f.timeNS = ownNamespace("user", initialUserInode), ownNamespace("pid", initialPIDInode), ownNamespace("time", initialTimeInode)
+	f.depthBelowProc = self.Depth
+	f.selfErr = err
 	f.charges, f.loadErr = loadAll()
-	f.noAgent, f.agentErr = askAgent(ctx, socket)
+	_, f.agentErr = agentapi.Dial(ctx, socket)
 	return f
 }
 
@@ -109,21 +113,23 @@ func loadAll() (charges bpf.HookStatus, err error) {
 	return source.Charges(), source.Close()
 }
 
+// lockdownMode returns the word in brackets from a list such as "none [integrity]", or "" if it cannot be read.
 func lockdownMode() string {
-	modes, _ := os.ReadFile(lockdownPath) // unreadable is unknown
+	modes, _ := os.ReadFile(lockdownPath)
 	_, chosen, _ := strings.Cut(string(modes), "[")
 	mode, _, _ := strings.Cut(chosen, "]")
 	return mode
 }
 
-func canGain(number uintptr) bool {
+func inBoundingSet(number uintptr) bool {
 	bounded, err := unix.PrctlRetInt(unix.PR_CAPBSET_READ, number, 0, 0, 0)
 	return err == nil && bounded == 1
 }
 
-// procOptions returns those of the topmost mount at /proc, or nil if unknown.
+// procOptions returns the options of the topmost mount at /proc, or nil if they are unknown.
 func procOptions() map[string]string {
-	mounts, err := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { return m.Mountpoint != "/proc", false })
+	onlyProc := func(m *mountinfo.Info) (skip, stop bool) { return m.Mountpoint != "/proc", false }
+	mounts, err := mountinfo.GetMounts(onlyProc)
 	if err != nil || len(mounts) == 0 {
 		return nil
 	}
@@ -135,15 +141,15 @@ func procOptions() map[string]string {
 	return options
 }
 
-// inContainer is false for a PID namespace whose root has all of the host's
-// powers, as under WSL, because the advice for a host works there.
+// inContainer reports whether the advice for containers applies. It does not in a PID namespace
+// whose root has all of the host's privileges, as under WSL, because the advice for a host works there.
 func (f *facts) inContainer() bool {
-	return f.pidNS == nestedNamespace && (f.confined || f.userNS == nestedNamespace)
+	return f.pidNS == nestedNamespace && (f.sysAdminWithheld || f.userNS == nestedNamespace)
 }
 
-// seesThroughHidepid follows the kernel, where the exempt group is root's
-// unless the mount names another.
-func (f *facts) seesThroughHidepid() bool {
+// exemptFromHidepid applies the kernel's rule for who sees all processes despite hidepid.
+// The exempt group is root's, unless the mount names another.
+func (f *facts) exemptFromHidepid() bool {
 	exempt, _ := strconv.Atoi(f.procOptions["gid"])
 	return f.capabilities.Has(unix.CAP_SYS_PTRACE) && f.userNS == initialNamespace ||
 		f.procOptions["hidepid"] != "ptraceable" && slices.Contains(f.groups, exempt)
@@ -153,7 +159,7 @@ func ownNamespace(kind string, initialInode uint64) namespace {
 	var st unix.Stat_t
 	switch err := unix.Stat("/proc/self/ns/"+kind, &st); {
 	case errors.Is(err, fs.ErrNotExist) && unix.Access("/proc/self/ns", unix.F_OK) == nil:
-		return initialNamespace // the kernel was built without this kind
+		return initialNamespace // The kernel was built without this kind of namespace.
 	case err != nil:
 		return unknownNamespace
 	case st.Ino == initialInode:

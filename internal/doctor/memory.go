@@ -11,15 +11,17 @@ func (f *facts) checkMemory() Check {
 	const name, sampled = "memory", "sampled from PSS, since "
 	switch {
 	case f.loadErr != nil && f.agentErr == nil:
-		return Check{Name: name, Verdict: Unknown, Detail: "measured by the agent: `sudo brood doctor` on its host says how"}
+		return unknown(name, "measured by the agent: `sudo brood doctor` on its host says how")
 	case f.loadErr != nil:
-		return Check{name, Warn, sampled + "BPF is not in use", f.checkLoad(name, f.loadErr).Fix}
+		return warning(name, sampled+"BPF is not in use", f.checkLoad(name, f.loadErr).Fix)
 	case f.charges.Err == nil:
-		return Check{Name: name, Verdict: OK, Detail: "counted through the " + f.charges.Name}
+		return passed(name, "counted through the "+f.charges.Name)
 	case errors.Is(f.charges.Err, bpf.ErrNoController):
-		return Check{name, Warn, sampled + f.charges.Err.Error(), "grep -o 'cgroup_disable=[^ ]*' /proc/cmdline  # boot without that, on a kernel with CONFIG_MEMCG"}
+		return warning(name, sampled+f.charges.Err.Error(),
+			"grep -o 'cgroup_disable=[^ ]*' /proc/cmdline  # boot without that, on a kernel with CONFIG_MEMCG")
 	}
-	return Check{name, Warn, sampled + "the " + f.charges.Name + " was refused: " + f.charges.Err.Error(), fixCharges}
+	return warning(name, sampled+"the "+f.charges.Name+" was refused: "+f.charges.Err.Error(), fixCharges)
 }
 
-const fixCharges = "sudo apt-get install linux-image-generic && sudo reboot  # Linux 6.13 and later need no function hook"
+const fixCharges = "sudo apt-get install linux-image-generic && sudo reboot" +
+	"  # Linux 6.13 and later need no function hook"

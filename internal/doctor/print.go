@@ -15,12 +15,13 @@ var headlines = map[Source]string{
 	None:   "brood run has no source here: /proc is not usable.",
 }
 
-// WriteText writes the answer, and then a line for each check. A fix that
-// several checks share is shown at the first.
+// WriteText writes which source will be used, and then a line for each check.
+// A fix that several checks share is shown only at the first.
 func (d Diagnosis) WriteText(w io.Writer) error {
-	verdictWidth, nameWidth := 0, 0
+	var verdictWidth, nameWidth int
 	for _, c := range d.Checks {
-		verdictWidth, nameWidth = max(verdictWidth, len(c.Verdict)), max(nameWidth, len(c.Name))
+		verdictWidth = max(verdictWidth, len(c.Verdict))
+		nameWidth = max(nameWidth, len(c.Name))
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n\n", headlines[d.Source])
@@ -39,7 +40,7 @@ func (d Diagnosis) WriteText(w io.Writer) error {
 // WriteJSON writes one JSON document.
 func (d Diagnosis) WriteJSON(w io.Writer) error {
 	encoder := text.NewJSONEncoder(w)
-	encoder.SetEscapeHTML(false) // fixes are shell commands
+	encoder.SetEscapeHTML(false) // Fixes are shell commands, with & and > in them.
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(d)
 }

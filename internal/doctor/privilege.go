@@ -18,7 +18,7 @@ func (f *facts) missingCapabilities() []string {
 	return missing
 }
 
-// dockerRun returns the command for a container that has the capabilities for BPF, and more flags.
+// dockerRun returns a `docker run` command that grants the capabilities for BPF, and adds the given flags.
 func (f *facts) dockerRun(flags string) string {
 	if f.uid != 0 {
 		flags += " --user 0"
@@ -32,28 +32,30 @@ func (f *facts) fixUserNamespace() string {
 
 func (f *facts) checkCapabilities() Check {
 	const name = "capabilities"
+	const orSudo = "  # or: brood run --sudo -- COMMAND"
 	missing := f.missingCapabilities()
-	lacks := "lacks " + strings.Join(missing, " and ")
+	detail := "lacks " + strings.Join(missing, " and ")
 	switch {
 	case len(missing) == 0 && f.userNS == nestedNamespace:
-		return Check{name, Fail, "held only inside a user namespace, where they do not count for BPF", f.fixUserNamespace()}
+		return failure(name, "held only inside a user namespace, where they do not count for BPF", f.fixUserNamespace())
 	case len(missing) == 0 && f.capabilities.Has(unix.CAP_BPF) && f.capabilities.Has(unix.CAP_PERFMON):
-		return Check{Name: name, Verdict: OK, Detail: "CAP_BPF and CAP_PERFMON"}
+		return passed(name, "CAP_BPF and CAP_PERFMON")
 	case len(missing) == 0:
-		return Check{Name: name, Verdict: OK, Detail: "CAP_SYS_ADMIN"}
+		return passed(name, "CAP_SYS_ADMIN")
 	case f.userNS == nestedNamespace:
-		return Check{name, Fail, lacks, f.fixUserNamespace()}
-	case f.withheld:
-		return Check{name, Fail, lacks + ", which this container or service withholds even from root", f.dockerRun("") + "  # lets it read the host kernel's memory"}
+		return failure(name, detail, f.fixUserNamespace())
+	case f.bpfWithheld:
+		return failure(name, detail+", which this container or service withholds even from root",
+			f.dockerRun("")+"  # lets it read the host kernel's memory")
 	case f.inContainer() && f.uid != 0:
-		return Check{name, Fail, lacks + ", which Docker gives only to root", f.dockerRun("") + "  # or: brood run --sudo -- COMMAND"}
+		return failure(name, detail+", which Docker gives only to root", f.dockerRun("")+orSudo)
 	}
-	return Check{name, Fail, lacks, "sudo setcap cap_bpf,cap_perfmon+ep " + shellQuote(f.executable) + "  # or: brood run --sudo -- COMMAND"}
+	return failure(name, detail, "sudo setcap cap_bpf,cap_perfmon+ep "+shellQuote(f.executable)+orSudo)
 }
 
 func (f *facts) checkUserNamespace() Check {
-	return checkNamespace("user namespace", f.userNS,
-		Check{Verdict: Fail, Detail: "nested, as in a rootless container: not even its root may load BPF programs", Fix: f.fixUserNamespace()})
+	const nested = "nested, as in a rootless container: not even its root may load BPF programs"
+	return checkNamespace(f.userNS, failure("user namespace", nested, f.fixUserNamespace()))
 }
 
 // filtersBPF reports whether a seccomp filter seems to stop the bpf call.
@@ -65,19 +67,19 @@ func (f *facts) checkSeccomp() Check {
 	const name = "seccomp"
 	switch {
 	case !f.seccomp:
-		return Check{Name: name, Verdict: OK, Detail: "no filter"}
+		return passed(name, "no filter")
 	case !f.filtersBPF():
-		return Check{Name: name, Verdict: OK, Detail: "a filter that allows bpf(2)"}
+		return passed(name, "a filter that allows bpf(2)")
 	case f.checkCapabilities().Verdict == Fail:
-		// Docker's filter depends on the capabilities, and older kernels refuse an unprivileged caller in the same way.
-		return Check{Name: name, Verdict: Unknown, Detail: "a filter, which may allow bpf(2) once the capabilities are there"}
-	case f.inContainer() && f.confined:
-		return Check{
-			name, Fail, "a filter refuses bpf(2), as Docker 20.10's does without CAP_SYS_ADMIN",
-			f.dockerRun(" --cap-add SYS_ADMIN") + "  # or allow bpf in the container's own profile",
-		}
+		// Docker's filter allows the call once the capabilities are granted. Also, older kernels
+		// refuse an unprivileged caller with the same error as a filter does.
+		return unknown(name, "a filter, which may allow bpf(2) once the capabilities are there")
+	case f.inContainer() && f.sysAdminWithheld:
+		return failure(name, "a filter refuses bpf(2), as Docker 20.10's does without CAP_SYS_ADMIN",
+			f.dockerRun(" --cap-add SYS_ADMIN")+"  # or allow bpf in the container's own profile")
 	}
-	return Check{name, Fail, "a filter refuses bpf(2)", f.dockerRun(" --security-opt seccomp=unconfined") + "  # in a unit: SystemCallFilter=bpf"}
+	return failure(name, "a filter refuses bpf(2)",
+		f.dockerRun(" --security-opt seccomp=unconfined")+"  # in a unit: SystemCallFilter=bpf")
 }
 
 func shellQuote(word string) string {

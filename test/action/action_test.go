@@ -13,7 +13,7 @@ import (
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
-// rootStep is a step as in a container: as root, with a brood at hand.
+// rootStep prepares a step as in a container: it runs as root, and brood is installed.
 func rootStep(t *testing.T, with inputs) *step {
 	t.Helper()
 	all := inputs{"brood": testkit.Brood(t), "sudo": "false"}
@@ -21,7 +21,7 @@ func rootStep(t *testing.T, with inputs) *step {
 	return newStep(t, 0, all)
 }
 
-func TestInputsAreNoPartOfTheScript(t *testing.T) {
+func TestInputsAreNeverEvaluatedByTheShell(t *testing.T) {
 	t.Parallel()
 	if script := readMetadata(t).Runs.Steps[0].Run; strings.Contains(script, "${{") {
 		t.Errorf("the step's script has an expression: %s", script)
@@ -53,11 +53,13 @@ func TestStatusAndSummary(t *testing.T) {
 		{inputs{"run": "true\ntrue\n"}, 0, "exited 0"},
 		{inputs{"run": "sh -c 'exit 3' | cat\ntrue"}, 3, "exited 3"},
 		{inputs{"run": "sleep 600 &", "flags": "--fail-on-leak --kill-leaks --grace 0"}, 123, "fail-on-leak"},
-		{inputs{"run": "sleep 0.5; true", "max-memory": "1 KiB"}, 123, "max-memory"},
+		// Even a brood that polls has measured the job by the time that a mark returns.
+		{inputs{"run": "brood mark measured; true", "max-memory": "1 KiB"}, 123, "max-memory"},
 	} {
 		s := rootStep(t, c.with)
 		s.finish(c.status)
-		if summary := read(t, s.path("summary")); !strings.HasPrefix(summary, "earlier text\n") || !strings.Contains(summary, c.summary) || s.reports() != 1 {
+		summary := s.summary()
+		if !strings.HasPrefix(summary, "earlier text\n") || !strings.Contains(summary, c.summary) || s.reports() != 1 {
 			t.Errorf("%v: want the earlier text, and %q, in:\n%s", c.with, c.summary, summary)
 		}
 		if ci := broodtest.ReadReport(t, s.output("json")).Job.CI; ci == nil || ci.Project != "example/shop" {
@@ -95,8 +97,8 @@ func TestCancelledStepHasASummary(t *testing.T) {
 	testkit.Eventually(t, "the command", func() bool { return strings.Contains(s.log(), "ready") })
 	must(t, s.Process.Signal(syscall.SIGINT))
 	s.finish(128 + int(syscall.SIGINT))
-	if summary := read(t, s.path("summary")); !strings.Contains(summary, "SIGINT") {
-		t.Errorf("the summary does not tell of the signal:\n%s", summary)
+	if summary := s.summary(); !strings.Contains(summary, "SIGINT") {
+		t.Errorf("the summary does not name the signal:\n%s", summary)
 	}
 }
 
@@ -114,15 +116,17 @@ func TestTheCommandHasTheStepsStdinVariablesAndSignals(t *testing.T) {
 func TestBadInputIsNamed(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][2]string{
-		{"run", " \n"}, {"sudo", "yes\n::warning::forged"}, {"brood", "no-such-brood"}, {"brood", "/etc/passwd"}, {"working-directory", "missing"},
+		{"run", " \n"}, {"sudo", "yes\n::warning::forged"}, {"working-directory", "missing"},
+		{"brood", "no-such-brood"}, {"brood", "/etc/passwd"}, {"brood", "/bin/false"},
 		{"max-memory", "2048"}, {"max-memory", "2G\n::warning::forged"},
-		{"warn-at", "80"}, {"stop-at", "95%\n::warning::forged"}, {"timeout", "20"}, {"checkpoint", "true"}, {"brood", "/bin/false"},
+		{"warn-at", "80"}, {"stop-at", "95%\n::warning::forged"}, {"timeout", "20"}, {"checkpoint", "true"},
 	} {
 		with := inputs{"run": "echo started"}
 		with[c[0]] = c[1]
 		s := rootStep(t, with)
 		s.finish(125)
-		if log := s.log(); !strings.HasPrefix(log, "::error") || !strings.Contains(log, "'"+c[0]+"'") || strings.Count(log, "\n") != 1 {
+		log := s.log()
+		if !strings.HasPrefix(log, "::error") || !strings.Contains(log, "'"+c[0]+"'") || strings.Count(log, "\n") != 1 {
 			t.Errorf("%q: want one error that names the input, not:\n%s", c, log)
 		}
 	}

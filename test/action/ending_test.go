@@ -10,14 +10,13 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/linux/process"
-	"github.com/brood/brood/procfs"
-
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
+	"github.com/brood/brood/procfs"
 )
 
-// startWaiting starts a step whose command ends with the test, and returns brood's PID.
+// startWaiting starts a step whose command then waits until the test ends. It also returns brood's PID.
 func startWaiting(t *testing.T, with inputs) (s *step, brood int) {
 	t.Helper()
 	with["run"] += "\necho $PPID >pid; echo ready; read -r"
@@ -35,7 +34,7 @@ func startWaiting(t *testing.T, with inputs) (s *step, brood int) {
 
 func (s *step) wantOneReport(phrases ...string) {
 	s.t.Helper()
-	summary := read(s.t, s.path("summary"))
+	summary := s.summary()
 	for _, phrase := range phrases {
 		if s.reports() != 1 || !strings.Contains(summary, phrase) {
 			s.t.Fatalf("want one report with %q:\n%s\n%s", phrase, summary, s.log())
@@ -46,14 +45,15 @@ func (s *step) wantOneReport(phrases ...string) {
 	}
 }
 
-// hasCheckpoint asks for both files, because brood writes one after the other.
+// hasCheckpoint checks for both files, because brood writes one after the other.
 func (s *step) hasCheckpoint() bool {
 	return syscall.Access(s.output("json"), 0) == nil && syscall.Access(s.output("html"), 0) == nil
 }
 
 func TestAKilledBroodsCheckpointIsPublished(t *testing.T) {
 	t.Parallel()
-	s, brood := startWaiting(t, inputs{"run": `brood mark 'a test'; echo own words >>"$GITHUB_STEP_SUMMARY"`, "checkpoint": "200ms"})
+	const script = `brood mark 'a test'; echo own words >>"$GITHUB_STEP_SUMMARY"`
+	s, brood := startWaiting(t, inputs{"run": script, "checkpoint": "200ms"})
 	testkit.Eventually(t, "a checkpoint with the mark", func() bool {
 		r, err := report.Load(s.output("json"))
 		return err == nil && len(r.OpenMarks()) == 1 && s.hasCheckpoint()
@@ -72,6 +72,8 @@ func TestCheckpointsAreOnByDefault(t *testing.T) {
 	s.wantOneReport("had not ended")
 }
 
+// GitHub's runner cancels a step with SIGINT, sends SIGTERM after 7.5 s, and SIGKILL after 10 s. brood writes the
+// job summary shortly before that. This test waits for the summary, so that a slow machine does not fail it.
 func TestAStepThatIgnoresItsCancellationHasOneReport(t *testing.T) {
 	t.Parallel()
 	s, brood := startWaiting(t, inputs{"run": "trap '' INT TERM"})
@@ -80,10 +82,15 @@ func TestAStepThatIgnoresItsCancellationHasOneReport(t *testing.T) {
 	must(t, s.Process.Signal(syscall.SIGINT))
 	time.Sleep(7500 * time.Millisecond)
 	must(t, s.Process.Signal(syscall.SIGTERM))
-	time.Sleep(2500 * time.Millisecond)
+	terminated := time.Now()
+	testkit.Eventually(t, "the summary", func() bool { return s.reports() > 0 && s.hasCheckpoint() })
+	// It is due within 2.5 s. A brood that counted from the second signal would take 9 s.
+	if waited := time.Since(terminated); waited > 8*time.Second {
+		t.Errorf("the summary came %v after SIGTERM", waited)
+	}
 	must(t, s.Process.Kill())
 	s.finish(-1)
-	// The runner then ends what the step has left, which would else go on writing.
+	// The runner then kills what the step has left running. brood would otherwise keep writing files.
 	must(t, syscall.Kill(brood, syscall.SIGKILL))
 	testkit.Eventually(t, "the end of brood", func() bool { return !process.IDIn(stat).MayRun() })
 	s.wantOneReport("interrupted by SIGINT")
@@ -97,7 +104,10 @@ func TestInputsThatEndTheJob(t *testing.T) {
 		status int
 		cause  report.StopCause
 	}{
-		{inputs{"run": "sleep 600", "timeout": "500ms", "warn-at": "off", "checkpoint": "off"}, 124, report.StoppedByTimeout},
+		{
+			inputs{"run": "sleep 600", "timeout": "500ms", "warn-at": "off", "checkpoint": "off"},
+			124, report.StoppedByTimeout,
+		},
 		{inputs{"run": hold, "stop-at": "30 MiB", "warn-at": "80%"}, 123, report.StoppedByMemory},
 	} {
 		s := rootStep(t, c.with)

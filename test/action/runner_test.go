@@ -3,10 +3,13 @@ package action_test
 
 import (
 	"errors"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,6 +18,13 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
+// TestMain raises the default for -parallel, so that tests which only wait for a timer hold up no others.
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+2))
+	m.Run()
+}
+
+// metadata is the content of action.yml.
 type metadata struct {
 	Inputs  map[string]struct{ Default string }
 	Outputs map[string]struct{ Value string }
@@ -30,7 +40,7 @@ func readMetadata(t *testing.T) (action metadata) {
 	t.Helper()
 	must(t, yaml.Unmarshal([]byte(read(t, filepath.Join(testkit.RepoRoot(t), "action.yml"))), &action))
 	if steps := action.Runs.Steps; len(steps) != 1 || steps[0].Shell != "bash" {
-		t.Fatalf("this runner knows one bash step, not %+v", steps)
+		t.Fatalf("this runner supports one bash step, not %+v", steps)
 	}
 	return action
 }
@@ -46,17 +56,19 @@ type step struct {
 
 var inputExpression = regexp.MustCompile(`^\$\{\{ inputs\.([a-z-]+) \}\}$`)
 
-// newStep prepares a step whose directories belong to uid. It holds only the
-// action's script: to build brood, point GITHUB_ACTION_PATH at the checkout.
+// newStep prepares a step whose directories belong to uid. Its copy of the action has only the
+// script, so a test that builds brood must point GITHUB_ACTION_PATH at the checkout.
 func newStep(t *testing.T, uid int, with inputs) *step {
 	t.Helper()
 	s := &step{t: t, workspace: testkit.UserTempDir(t, uid), temp: testkit.UserTempDir(t, uid)}
 	actionPath := filepath.Join(s.temp, "the action")
-	must(t, os.CopyFS(filepath.Join(actionPath, "deploy/action"), os.DirFS(filepath.Join(testkit.RepoRoot(t), "deploy/action"))))
+	scripts := os.DirFS(filepath.Join(testkit.RepoRoot(t), "deploy/action"))
+	must(t, os.CopyFS(filepath.Join(actionPath, "deploy/action"), scripts))
 
 	action := readMetadata(t)
 	definition := action.Runs.Steps[0]
-	for name, content := range map[string]string{"step.sh": definition.Run, "summary": "earlier text\n", "output": "", "log": ""} {
+	files := map[string]string{"step.sh": definition.Run, "summary": "earlier text\n", "output": "", "log": ""}
+	for name, content := range files {
 		must(t, os.WriteFile(s.path(name), []byte(content), 0o644))
 		must(t, os.Chown(s.path(name), uid, uid))
 	}
@@ -89,11 +101,12 @@ func newStep(t *testing.T, uid int, with inputs) *step {
 
 func (s *step) path(name string) string { return filepath.Join(s.temp, name) }
 func (s *step) log() string             { return read(s.t, s.path("log")) }
+func (s *step) summary() string         { return read(s.t, s.path("summary")) }
 
-// reports counts those in the job summary.
-func (s *step) reports() int { return strings.Count(read(s.t, s.path("summary")), "### brood: ") }
+// reports counts brood's reports in the job summary.
+func (s *step) reports() int { return strings.Count(s.summary(), "### brood: ") }
 
-// finish starts the step unless it runs already, and expects a status.
+// finish starts the step unless it runs already, waits for it, and checks its exit status.
 func (s *step) finish(status int) {
 	s.t.Helper()
 	if s.Process == nil {

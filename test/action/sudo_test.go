@@ -12,12 +12,12 @@ import (
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
-// hostedStep is a step as on GitHub's runners: a plain user's.
+// hostedStep prepares a step as on GitHub's runners, where it runs as a user without privilege.
 func hostedStep(t *testing.T, with inputs) *step {
 	t.Helper()
 	with["brood"] = testkit.Brood(t)
 	s := newStep(t, testkit.PlainUser, with)
-	testkit.AsUser(s.Cmd, testkit.PlainUser).SysProcAttr.Setsid = true // a runner has no terminal
+	testkit.AsUser(s.Cmd, testkit.PlainUser).SysProcAttr.Setsid = true // A runner has no terminal.
 	return s
 }
 
@@ -40,7 +40,7 @@ func TestOnlyTheCollectorIsPrivileged(t *testing.T) {
 	if !strings.HasPrefix(s.log(), strconv.Itoa(testkit.PlainUser)+"\n") {
 		t.Errorf("the command did not run as its user:\n%s", s.log())
 	}
-	if summary := read(t, s.path("summary")); !strings.Contains(summary, "a test") {
+	if summary := s.summary(); !strings.Contains(summary, "a test") {
 		t.Errorf("the summary does not name the test that leaked:\n%s", summary)
 	}
 	for _, name := range []string{"json", "html"} {
@@ -66,7 +66,9 @@ func TestWithoutSudoTheNextSourceIsTaken(t *testing.T) {
 		s := hostedStep(t, inputs{"run": "echo the command started; exit 3"})
 		s.Env = append(s.Env, "PATH="+path)
 		s.finish(3)
-		if log := s.log(); !strings.Contains(log, cause) || !strings.Contains(log, "::warning") || strings.Count(log, "the command started") != 1 {
+		log := s.log()
+		starts := strings.Count(log, "the command started")
+		if !strings.Contains(log, cause) || !strings.Contains(log, "::warning") || starts != 1 {
 			t.Errorf("want %q, a warning, and the command once:\n%s", cause, log)
 		}
 		if source := broodtest.ReadReport(t, s.output("json")).Source; source != "procfs" {
