@@ -56,7 +56,7 @@ func newAgent(ctx context.Context, jobs *store.Store, limits jobLimits, log zero
 		open: map[store.Key]*job{}, withSurvivors: map[store.Key]*engine.Job{},
 	}
 	a.status = agentapi.Status{API: agentapi.Version, Brood: version.String(), PID: self, StartedAt: time.Now().UTC()}
-	a.quotas.limits = limits
+	a.quotas.connectionsPerTenant = maxConnections + limits.perTenant
 	a.quotas.containerConnections = make(chan struct{}, maxContainerConnections+limits.allContainers())
 	a.freeMemoryTimer = time.AfterFunc(freeMemoryDelay, freeMemory)
 	a.ctx, a.stop = context.WithCancel(ctx)

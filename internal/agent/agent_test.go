@@ -125,7 +125,7 @@ func TestAllContainersShareOneProcessBudget(t *testing.T) {
 }
 
 func TestContainersCannotUseUpTheHostsConnections(t *testing.T) {
-	all := quotas{containerConnections: make(chan struct{}, 1)}
+	all := quotas{connectionsPerTenant: maxConnections, containerConnections: make(chan struct{}, 1)}
 	release, _ := all.acquireConnection(tenant{container: 1})
 	for range 2 * maxConnections {
 		_, refusal := all.acquireConnection(tenant{container: 2})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
@@ -39,11 +40,11 @@ const exitLatency = time.Second
 
 // Run tracks the whole host and serves its users. It returns nil when ctx ends.
 func Run(ctx context.Context, opts Options) error {
-	socket, err := lockSocket(opts.Socket)
+	lock, err := lockSocket(opts.Socket)
 	if err != nil {
-		return err
+		return fmt.Errorf("listen on %s: %w", opts.Socket, err)
 	}
-	defer socket.unlock()
+	defer lock.Close()
 	jobs, err := store.Open(opts.StateDir, opts.Retention, opts.Log)
 	if err != nil {
 		return err
@@ -78,7 +79,7 @@ func Run(ctx context.Context, opts Options) error {
 		defer server.Close()
 	}
 	// The socket is created last, so that every process that can see it is already tracked.
-	listener, err := socket.listen()
+	listener, err := listen(opts.Socket)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ type quota struct {
 }
 
 type quotas struct {
-	limits jobLimits
+	connectionsPerTenant int
 	// containerConnections is a semaphore that all containers share.
 	containerConnections chan struct{}
 
@@ -39,7 +39,7 @@ func (q *quotas) of(t tenant) *quota {
 	}
 	if q.byTenant[t] == nil {
 		q.byTenant[t] = &quota{
-			connections: make(chan struct{}, maxConnections+q.limits.perTenant),
+			connections: make(chan struct{}, q.connectionsPerTenant),
 			streams:     make(chan struct{}, maxStreams),
 			heavyTasks:  make(chan struct{}, maxHeavyTasks),
 		}

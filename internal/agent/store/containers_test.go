@@ -10,14 +10,6 @@ import (
 	"github.com/brood/brood/internal/agentapi"
 )
 
-func addIn(t *testing.T, s *Store, owner Owner, id string, size int) {
-	t.Helper()
-	job := agentapi.Job{UID: owner.UID, Namespace: owner.Namespace, Container: "id-of-" + owner.Namespace, ID: id}
-	job, err := s.Begin(job, time.Now())
-	must(t, err)
-	must(t, s.Finish(job, padded(size)))
-}
-
 func TestAContainerThatFloodsTheStoreLosesItsOwnReports(t *testing.T) {
 	for limit, retention := range map[string]Retention{
 		"count": {Age: time.Hour, Bytes: 1 << 30, Reports: 4},
@@ -26,13 +18,13 @@ func TestAContainerThatFloodsTheStoreLosesItsOwnReports(t *testing.T) {
 		t.Run(limit, func(t *testing.T) {
 			dir := t.TempDir()
 			s := open(t, dir, retention)
-			must(t, add(t, s, 1, "hosts", 20_000))
-			addIn(t, s, Owner{1, "ns-quiet"}, "quiet", 20_000)
+			must(t, add(t, s, Owner{UID: 1}, "hosts", 20_000))
+			must(t, add(t, s, Owner{1, "ns-quiet"}, "quiet", 20_000))
 			_, err := s.Begin(agentapi.Job{Namespace: "ns-busy", ID: "open"}, time.Now())
 			must(t, err)
 			// Neither new users nor new namespaces inside the container raise its share.
 			for i := range 10 {
-				addIn(t, s, Owner{uint32(i), fmt.Sprint("ns-busy", NestingSeparator, i)}, fmt.Sprint(i), 20_000)
+				must(t, add(t, s, Owner{uint32(i), fmt.Sprint("ns-busy", NestingSeparator, i)}, fmt.Sprint(i), 20_000))
 			}
 			wantIDs(t, s.List(s.Owners()...), "hosts", "quiet", "open", "7", "8", "9")
 			if owners, _ := os.ReadDir(filepath.Join(dir, layoutDir)); len(owners) != 5 {
@@ -44,11 +36,11 @@ func TestAContainerThatFloodsTheStoreLosesItsOwnReports(t *testing.T) {
 
 func TestOneHugeReportDisplacesNoOtherContainers(t *testing.T) {
 	s := open(t, t.TempDir(), Retention{Age: time.Hour, Bytes: 100_000, Reports: 100})
-	addIn(t, s, Owner{1, "ns-a"}, "a", 20_000)
-	addIn(t, s, Owner{1, "ns-b"}, "b", 20_000)
-	addIn(t, s, Owner{1, "ns-c"}, "huge", 90_000)
+	must(t, add(t, s, Owner{1, "ns-a"}, "a", 20_000))
+	must(t, add(t, s, Owner{1, "ns-b"}, "b", 20_000))
+	must(t, add(t, s, Owner{1, "ns-c"}, "huge", 90_000))
 	wantIDs(t, s.List(s.Owners()...), "a", "b", "huge")
-	addIn(t, s, Owner{1, "ns-d"}, "huger", 95_000)
+	must(t, add(t, s, Owner{1, "ns-d"}, "huger", 95_000))
 	wantIDs(t, s.List(s.Owners()...), "a", "b", "huger")
 	s.Expire()
 	wantIDs(t, s.List(s.Owners()...), "a", "b")
@@ -61,7 +53,7 @@ func TestContainersWithinTheirShareLoseTheOldestFirst(t *testing.T) {
 	var ids []string
 	for i := range 40 {
 		ids = append(ids, fmt.Sprint(i))
-		addIn(t, s, Owner{1, fmt.Sprint("ns-", i)}, ids[i], 40_000+100*i)
+		must(t, add(t, s, Owner{1, fmt.Sprint("ns-", i)}, ids[i], 40_000+100*i))
 	}
 	reports, bytes := s.Usage()
 	if bytes > room || bytes < room-50_000 {
@@ -73,10 +65,10 @@ func TestContainersWithinTheirShareLoseTheOldestFirst(t *testing.T) {
 func TestALowerRetentionAppliesToContainersAfterARestart(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, ample)
-	addIn(t, s, Owner{1, "ns-quiet"}, "quiet", 0)
+	must(t, add(t, s, Owner{1, "ns-quiet"}, "quiet", 0))
 	for i, id := range []string{"a", "b", "c"} {
 		owner := Owner{uint32(i), "ns-busy"}
-		addIn(t, s, owner, id, 0)
+		must(t, add(t, s, owner, id, 0))
 		// The files are written within one tick of the file system's clock, so their order must be set.
 		file := filepath.Join(dir, layoutDir, Key{Owner: owner, ID: id, Serial: 1}.file())
 		must(t, os.Chtimes(file, time.Time{}, time.Now().Add(time.Duration(i)*time.Second)))

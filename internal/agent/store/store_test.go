@@ -41,9 +41,12 @@ func padded(size int) *report.Report {
 	return build.Placeholder("job", time.Unix(1, 0), nil, strings.Repeat("x", size))
 }
 
-func add(t *testing.T, s *Store, uid uint32, id string, size int) error {
+// add stores a finished job whose report is a little larger than size.
+func add(t *testing.T, s *Store, owner Owner, id string, size int) error {
 	t.Helper()
-	job, err := s.Begin(agentapi.Job{UID: uid, ID: id}, time.Now())
+	job := agentapi.Job{ID: id, UID: owner.UID, Namespace: owner.Namespace}
+	job.Container = strings.Replace(owner.Namespace, "ns-", "id-of-ns-", 1)
+	job, err := s.Begin(job, time.Now())
 	must(t, err)
 	return s.Finish(job, padded(size))
 }
@@ -65,7 +68,7 @@ func wantIDs(t *testing.T, jobs []agentapi.Job, want ...string) {
 
 func TestAReportComesBackByteForByte(t *testing.T) {
 	s := open(t, t.TempDir(), ample)
-	must(t, add(t, s, 1, "a.json", 200_000))
+	must(t, add(t, s, Owner{UID: 1}, "a.json", 200_000))
 	stored, err := s.Read(hostKey(1, "a.json", 1))
 	must(t, err)
 	defer stored.Close()
@@ -81,19 +84,19 @@ func TestAReportComesBackByteForByte(t *testing.T) {
 func TestRetentionIsPerUser(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, Retention{Age: time.Hour, Bytes: 50_000, Reports: 3})
-	must(t, add(t, s, 2, "his", 20_000))
+	must(t, add(t, s, Owner{UID: 2}, "his", 20_000))
 	_, err := s.Begin(agentapi.Job{UID: 1, ID: "open"}, time.Now())
 	must(t, err)
 	for _, id := range []string{"a", "b", "c"} {
-		must(t, add(t, s, 1, id, 20_000))
+		must(t, add(t, s, Owner{UID: 1}, id, 20_000))
 	}
 	wantIDs(t, s.List(Owner{UID: 1}), "open", "b", "c")
 
-	if err := add(t, s, 1, "huge", 60_000); err == nil || !strings.Contains(err.Error(), "--retain-size") {
+	if err := add(t, s, Owner{UID: 1}, "huge", 60_000); err == nil || !strings.Contains(err.Error(), "--retain-size") {
 		t.Errorf("a report above the whole quota: %v", err)
 	}
 	wantIDs(t, s.List(Owner{UID: 1}), "open", "b", "c", "huge")
-	must(t, add(t, s, 1, "d", 0))
+	must(t, add(t, s, Owner{UID: 1}, "d", 0))
 	wantIDs(t, s.List(Owner{UID: 1}), "open", "c", "huge", "d")
 	wantIDs(t, s.List(Owner{UID: 2}), "his")
 
