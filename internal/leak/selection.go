@@ -3,7 +3,6 @@ package leak
 import (
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report/findings"
-	"github.com/brood/brood/internal/track/event"
 )
 
 // Selection is a decision on which processes to terminate. Package reap carries it out.
@@ -17,8 +16,8 @@ type Selection struct {
 // Target is a process to terminate.
 type Target struct {
 	process.ID
-	// Leak is the root of the leak that the process belongs to. It is zero outside a job.
-	Leak event.ID
+	// Leak is the report's ID for the root of the process's leak. It is empty outside a job.
+	Leak string
 	// Depth is the process's depth in its tree. The deepest processes are signalled first.
 	Depth int
 }

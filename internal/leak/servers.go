@@ -6,23 +6,22 @@ import (
 
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/linux/socket"
-	"github.com/brood/brood/internal/track/event"
 )
 
 // ServingOutsiders returns the servers that have accepted a connection from a process that is not one of the
 // members. A server whose sockets cannot be read is not returned.
-func ServingOutsiders(servers, members []event.ID) (serving []event.ID) {
+func ServingOutsiders(servers, members []process.ID) (serving []process.ID) {
 	held := map[uint64]bool{}
-	descriptors := map[event.ID]map[int]string{}
+	descriptors := map[process.ID]map[int]string{}
 	for _, id := range members {
-		descriptors[id], _ = process.Read(process.IDOf(id), process.Dir.Descriptors)
+		descriptors[id], _ = process.Read(id, process.Dir.Descriptors)
 		maps.Copy(held, socket.Inodes(descriptors[id]))
 	}
 	for _, id := range servers {
 		if len(socket.Inodes(descriptors[id])) == 0 {
 			continue
 		}
-		serves, _ := process.Read(process.IDOf(id), func(dir process.Dir) (bool, error) {
+		serves, _ := process.Read(id, func(dir process.Dir) (bool, error) {
 			return servesOverTCP(dir, descriptors[id], held) || servesOverUnix(dir, descriptors[id], held), nil
 		})
 		if serves {

@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
 
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/linux/process"
-	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/internal/report"
 )
 
 const (
@@ -27,16 +26,18 @@ var exitTimeout = 5 * time.Second
 
 var errStillRuns = errors.New("it still runs, though its engine has stopped it")
 
-// stopContainers has their engines stop the containers. It reslots by ID nil for each
-// whose processes were seen to be gone, and otherwise why not.
-func stopContainers(ctx context.Context, containers []leak.JobContainer, job leak.Job, survivors SurvivorsFunc) map[string]error {
+// stopContainers asks the containers' engines to stop them. The result has an entry for each container's ID: nil if
+// its processes were seen to be gone, and otherwise the error.
+func stopContainers(
+	ctx context.Context, containers []report.Container, reported []agentapi.Survivor, survivors SurvivorsFunc,
+) map[string]error {
 	if len(containers) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
 	// A container whose members have all ended may be running for another client by now.
-	before, _ := runningContainers(ctx, job, survivors)
+	before, _ := runningContainers(ctx, reported, survivors)
 	stopErrs := make([]error, len(containers))
 	var stopping sync.WaitGroup
 	slots := make(chan struct{}, maxConcurrentStops)
@@ -54,7 +55,7 @@ func stopContainers(ctx context.Context, containers []leak.JobContainer, job lea
 
 	results := map[string]error{}
 	for deadline := time.Now().Add(exitTimeout); ; time.Sleep(maxPollInterval) {
-		running, listErr := runningContainers(context.WithoutCancel(ctx), job, survivors)
+		running, listErr := runningContainers(context.WithoutCancel(ctx), reported, survivors)
 		done := true
 		for i, c := range containers {
 			switch {
@@ -77,20 +78,25 @@ func stopContainers(ctx context.Context, containers []leak.JobContainer, job lea
 	}
 }
 
-// runningContainers asks lineage, since /proc does not show a container beside brood's own.
-func runningContainers(ctx context.Context, job leak.Job, survivors SurvivorsFunc) (map[string]bool, error) {
-	now, err := survivors(ctx)
-	// An agent that has restarted knows of no survivor, so /proc has a say too.
-	before := slices.DeleteFunc(slices.Clone(job.Survivors), func(s model.Survivor) bool { return s.Container == "" || !process.IDOf(s.ID).MayRun() })
+// runningContainers returns the IDs of the containers that have a running member. It asks the tracker, because
+// brood's /proc may not show another container's processes.
+func runningContainers(ctx context.Context, reported []agentapi.Survivor, list SurvivorsFunc) (map[string]bool, error) {
 	running := map[string]bool{}
-	for _, s := range slices.Concat(now, before) {
+	now, err := list(ctx)
+	for _, s := range now {
 		running[s.Container] = true
+	}
+	// An agent that has restarted lists no survivors, so the report's are checked in /proc too.
+	for _, s := range reported {
+		if s.Container != "" && leak.SurvivorID(s).MayRun() {
+			running[s.Container] = true
+		}
 	}
 	return running, err
 }
 
-func stopContainer(ctx context.Context, c leak.JobContainer) error {
-	if !c.Podman {
+func stopContainer(ctx context.Context, c report.Container) error {
+	if c.Engine != report.Podman {
 		return docker.Local().Stop(ctx, c.ID, termGrace)
 	}
 	// Podman has no daemon to ask.

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
-	"github.com/brood/brood/internal/track/model"
 )
 
 func TestAContainerHasEndedOnlyOnceItsProcessesHave(t *testing.T) {
@@ -27,18 +27,23 @@ func TestAContainerHasEndedOnlyOnceItsProcessesHave(t *testing.T) {
 		}
 	})
 
-	containers := []leak.JobContainer{{ID: "stops"}, {ID: "stays"}, {ID: "unknown-and-gone"}, {ID: "unknown"}, {ID: "ended-before"}}
-	running := []model.Survivor{{Container: "stays"}, {Container: "unknown"}, {Container: "stops"}, {Container: "unknown-and-gone"}}
-	results := stopContainers(t.Context(), containers, leak.Job{}, func(context.Context) ([]model.Survivor, error) {
+	var containers []report.Container
+	var running []agentapi.Survivor
+	for _, id := range []string{"stays", "unknown", "stops", "unknown-and-gone"} {
+		containers = append(containers, report.Container{ID: id})
+		running = append(running, agentapi.Survivor{Container: id})
+	}
+	containers = append(containers, report.Container{ID: "ended-before"})
+	results := stopContainers(t.Context(), containers, nil, func(context.Context) ([]agentapi.Survivor, error) {
 		defer func() { running = running[:2] }()
 		return running, nil
 	})
-	if results["stops"] != nil || results["unknown-and-gone"] != nil || !errors.Is(results["stays"], errStillRuns) || results["unknown"] == nil {
+	if results["stops"] != nil || results["unknown-and-gone"] != nil ||
+		!errors.Is(results["stays"], errStillRuns) || results["unknown"] == nil {
 		t.Errorf("got %v", results)
 	}
-	gone := errors.New("the agent is gone")
-	results = stopContainers(t.Context(), containers[:1], leak.Job{}, func(context.Context) ([]model.Survivor, error) { return nil, gone })
-	if !errors.Is(results["stops"], gone) {
+	results = stopContainers(t.Context(), []report.Container{{ID: "stops"}}, nil, agentGone)
+	if !errors.Is(results["stops"], errAgentGone) {
 		t.Errorf("without lineage, got %v", results)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/findings"
-	"github.com/brood/brood/internal/track/event"
 )
 
 // maxProfileHeadStart is how long before its tree's root a profile may have been created.
@@ -69,7 +68,7 @@ func (opts Options) terminate(ctx context.Context, first findings.Tree) findings
 		return spare(*tree, "on the second scan: "+whyNotEndable(*tree.Judgement))
 	}
 
-	killed := Kill(ctx, leak.SelectTree(*tree), nil)[event.ID{}]
+	killed := Kill(ctx, leak.SelectTree(*tree), nil)[""]
 	result := findings.Result{Tree: *tree, Outcome: report.Ended, Exited: killed.Exited, Killed: killed.Killed}
 	for _, s := range killed.Survivors {
 		result.Survivors = append(result.Survivors, findings.Survivor{ID: s.ID, Name: s.Name, Reason: s.Cause.Error()})

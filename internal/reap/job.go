@@ -9,8 +9,7 @@ import (
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/leak"
-	"github.com/brood/brood/internal/track/event"
-	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/internal/report"
 )
 
 // Cleanup says what to do about what a job has left behind.
@@ -19,89 +18,103 @@ type Cleanup struct{ KillLeaks, StopContainers, RemoveProfiles bool }
 // Wanted reports whether there is anything to do.
 func (c Cleanup) Wanted() bool { return c != Cleanup{} }
 
-// SurvivorsFunc asks lineage for the members of a closed job that run now.
-type SurvivorsFunc func(context.Context) ([]model.Survivor, error)
+// SurvivorsFunc asks the tracker for the members of a job that are running now.
+type SurvivorsFunc func(context.Context) ([]agentapi.Survivor, error)
 
 // JobResult is what a clean-up did.
 type JobResult struct {
 	Cleanup
-	// Leaks has the result for each leak that clean-up was asked to end, by its root.
-	Leaks map[event.ID]LeakResult
-	// Containers has by ID nil for each that is stopped, and otherwise why not.
+	// Leaks holds the result for each leak that clean-up was asked to terminate, by the ID of its root.
+	Leaks map[string]LeakResult
+	// Containers has an entry for each container that was to be stopped: nil if it has stopped, or else the error.
 	Containers map[string]error
 	Profiles   []Removal
-	// Blocked, unless nil, is why nothing was touched.
+	// Blocked, unless nil, is why no process was signalled and no profile was removed.
 	Blocked error
-	// LineageErr, unless nil, is why the job may have members that were not known.
+	// LineageErr, unless nil, is why the job may have members that clean-up did not know about.
 	LineageErr error
 }
 
-// LeakResult is what became of one leak. Each of its members was seen to exit,
-// is among the survivors, or was spared for one of the reasons.
+// LeakResult is the outcome for one leak. Each of its members was seen to exit, is among the Survivors, or was
+// spared for one of the reasons.
 type LeakResult struct {
 	KillResult
 	Spared []leak.Reason
-	// NotStopped, unless nil, is why the container that it is in still runs.
+	// NotStopped, unless nil, is why the leak's container is still running.
 	NotStopped error
 }
 
 var errBeforeJob = errors.New("it was made before the job began")
 
-// Run ends a job's leaks, stops its containers and removes its browsers' profiles, as far as c asks
-// for it. Cancelling ctx does not stop it, since a cancelled job needs it most.
+// Run cleans up after the closed job that r describes. As far as c asks for it, Run stops the leaked containers,
+// terminates the leaks, and removes the browsers' profiles. It does not modify r. Cancelling ctx does not
+// interrupt it, because a cancelled job needs clean-up most.
 //
-// survivors is called again and again, for children born meanwhile. Once it has
-// failed, job and /proc decide. But an agent that is there and silent may have
-// other open jobs, so then nothing is ended.
-func (c Cleanup) Run(ctx context.Context, job leak.Job, survivors SurvivorsFunc) JobResult {
-	ctx = context.WithoutCancel(ctx)
-	result := JobResult{Cleanup: c}
-	plan, err := leak.NewPlan(ctx, job)
-	if err != nil {
-		return JobResult{Cleanup: c, Blocked: err}
+// Run calls survivors repeatedly, to learn of children that are born meanwhile. Once that has failed, the report
+// and /proc decide. The exception is an agent that is running but does not answer: it may have other open jobs
+// that own the leaks, so nothing is terminated.
+func (c Cleanup) Run(ctx context.Context, r *report.Report, survivors SurvivorsFunc) JobResult {
+	result := JobResult{Cleanup: c, Leaks: map[string]LeakResult{}}
+	if !c.Wanted() {
+		return result
 	}
-	ask := func(ctx context.Context) (now []model.Survivor) {
+	ctx = context.WithoutCancel(ctx)
+	plan, err := leak.NewPlan(ctx, r)
+	if err != nil {
+		result.Blocked = err
+		return result
+	}
+	current := func(ctx context.Context) (now []agentapi.Survivor) {
 		if result.LineageErr == nil {
 			now, result.LineageErr = survivors(ctx)
 		}
 		return now
 	}
 
-	result.Leaks = map[event.ID]LeakResult{}
-	leaks := job.Leaks()
-	// Containers go first, since a client that waits for one then ends by itself.
+	leaks := plan.Leaks()
+	// Containers go first, because a client that waits for one then exits by itself.
 	if c.StopContainers {
-		result.Containers = stopContainers(ctx, plan.ContainersToStop(), job, survivors)
-		for root := range leaks {
-			id := job.ContainerOf(root)
-			if err, tried := result.Containers[id]; tried {
-				result.Leaks[root] = LeakResult{NotStopped: err}
-			} else if id != "" {
-				result.Leaks[root] = LeakResult{Spared: []leak.Reason{plan.ContainerSpared(id)}}
+		result.Containers = stopContainers(ctx, plan.ContainersToStop(), plan.Reported(), survivors)
+		index := r.Index()
+		for _, l := range leaks {
+			container := r.ContainerOf(&l, index)
+			if container == nil {
+				continue
+			}
+			if err, tried := result.Containers[container.ID]; tried {
+				result.Leaks[l.Root] = LeakResult{NotStopped: err}
+			} else {
+				result.Leaks[l.Root] = LeakResult{Spared: []leak.Reason{plan.ContainerSpared(container)}}
 			}
 		}
 	}
 
 	switch {
 	case c.KillLeaks && len(leaks) > 0:
-		// No process is stopped yet, so this first question can afford to wait.
-		now := ask(ctx)
+		// No process has got SIGSTOP yet, so this first request can afford to wait.
+		now := current(ctx)
 		if errors.Is(result.LineageErr, agentapi.ErrSilent) {
-			return JobResult{Cleanup: c, Leaks: result.Leaks, Containers: result.Containers, Blocked: fmt.Errorf("it may belong to another open job: %w", result.LineageErr)}
+			result.Blocked = fmt.Errorf("it may belong to another open job: %w", result.LineageErr)
+			result.LineageErr = nil
+			return result
+		} else if result.LineageErr != nil {
+			plan.SpareMonitors()
 		}
-		killed := Kill(ctx, plan.Select(slices.Concat(job.Survivors, now)), func(ctx context.Context) leak.Selection { return plan.Select(ask(ctx)) })
-		for root := range leaks {
-			if _, isContainer := result.Leaks[root]; !isContainer {
-				result.Leaks[root] = LeakResult{KillResult: *cmp.Or(killed[root], new(KillResult)), Spared: plan.Spared(root)}
+		update := func(ctx context.Context) leak.Selection { return plan.Select(current(ctx)) }
+		killed := Kill(ctx, plan.Select(slices.Concat(plan.Reported(), now)), update)
+		for _, l := range leaks {
+			if _, inContainer := result.Leaks[l.Root]; !inContainer {
+				outcome := cmp.Or(killed[l.Root], new(KillResult))
+				result.Leaks[l.Root] = LeakResult{KillResult: *outcome, Spared: plan.Spared(l.Root)}
 			}
 		}
-	case !job.Complete:
-		ask(ctx) // An agent that has lost the job lists no leak. Asking brings out the error for the warning.
+	case !r.Evidence.Complete:
+		current(ctx) // An agent that has lost the job reports no leaks. This call gets the error for the warning.
 	}
 
 	if c.RemoveProfiles {
-		removals := Profiles{List: plan.Profiles(), BornAfter: job.StartedAt, TooOld: errBeforeJob}.Remove()
-		// A harness that closes its browser has removed the profile itself.
+		removals := Profiles{List: plan.Profiles(), BornAfter: r.Job.StartedAt, TooOld: errBeforeJob}.Remove()
+		// A harness that closes its browser has removed the profile itself, which is not worth reporting.
 		result.Profiles = slices.DeleteFunc(removals, func(r Removal) bool { return errors.Is(r.Err, leak.ErrNoProfile) })
 	}
 	return result

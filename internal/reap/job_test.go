@@ -3,22 +3,24 @@ package reap
 import (
 	"context"
 	"errors"
+	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
-	"github.com/brood/brood/internal/track/event"
-	"github.com/brood/brood/internal/track/model"
 	"github.com/brood/brood/procfs"
 )
 
-// leakSleepers makes a job that has left n sleeping children of ours, each a leak of its own.
-func leakSleepers(t *testing.T, n int) leak.Job {
-	job := leak.Job{Complete: true}
+var errAgentGone = errors.New("the agent is gone")
+
+// startSleepers starts n sleeping children of the test, each of which is a leak of its own.
+func startSleepers(t *testing.T, n int) (sleepers []agentapi.Survivor) {
 	for range n {
 		cmd := exec.CommandContext(t.Context(), "sleep", "600")
 		if err := cmd.Start(); err != nil {
@@ -29,64 +31,86 @@ func leakSleepers(t *testing.T, n int) leak.Job {
 		if err != nil {
 			t.Fatal(err)
 		}
-		id := process.IDIn(stat).Event()
-		job.Running = append(job.Running, model.Process{ID: id})
-		job.Survivors = append(job.Survivors, model.Survivor{ID: id, LeakRoot: id})
+		id := process.IDIn(stat).Event().String()
+		sleepers = append(sleepers, agentapi.Survivor{ID: id, PID: stat.PID, StartTicks: stat.StartTicks, LeakRoot: id})
 	}
-	return job
+	return sleepers
 }
 
-// expectLeak takes no reason for a leak that must have been ended.
-func expectLeak(t *testing.T, result JobResult, s model.Survivor, spared ...leak.Reason) {
+// reportLeaking returns a complete report on a job that has leaked these processes.
+func reportLeaking(leaked ...agentapi.Survivor) *report.Report {
+	r := &report.Report{Evidence: report.Evidence{Complete: true}}
+	for _, s := range leaked {
+		p := report.Process{ID: s.ID, PID: s.PID, StartTicks: s.StartTicks, Program: new(report.Program)}
+		r.Processes = append(r.Processes, p)
+		r.Leaks = append(r.Leaks, report.Leak{Root: s.ID, Members: []string{s.ID}})
+	}
+	return r
+}
+
+func runs(s agentapi.Survivor) bool { return leak.SurvivorID(s).MayRun() }
+
+// expectLeak checks that a leak was spared for the given reasons or, without reasons, that it was terminated.
+func expectLeak(t *testing.T, result JobResult, s agentapi.Survivor, spared ...leak.Reason) {
 	t.Helper()
 	got, listed := result.Leaks[s.ID]
-	runs := process.IDOf(s.ID).MayRun()
-	if !listed || !slices.Equal(got.Spared, spared) || len(got.Survivors) > 0 || runs != (len(spared) > 0) || !runs && got.Exited == 0 {
-		t.Errorf("got %+v, running: %v; want it spared for %v", got, runs, spared)
+	if !listed || !slices.Equal(got.Spared, spared) || len(got.Survivors) > 0 ||
+		runs(s) != (len(spared) > 0) || !runs(s) && got.Exited == 0 {
+		t.Errorf("got %+v, running: %v; want it spared for %v", got, runs(s), spared)
 	}
 }
 
-func answer(survivors []model.Survivor) SurvivorsFunc {
-	return func(ctx context.Context) ([]model.Survivor, error) { return survivors, ctx.Err() }
+func answer(survivors ...agentapi.Survivor) SurvivorsFunc {
+	return func(ctx context.Context) ([]agentapi.Survivor, error) { return survivors, ctx.Err() }
 }
+
+func agentGone(context.Context) ([]agentapi.Survivor, error) { return nil, errAgentGone }
 
 func TestCleanupSparesWhatIsNotTheJobs(t *testing.T) {
 	t.Parallel()
 	if !testkit.InPIDNamespace(t) {
 		return
 	}
-	job := leakSleepers(t, 5)
-	now := slices.Clone(job.Survivors)
-	adopted, itsChild, otherJobs, keptSince, latecomer := now[0], now[1], now[2], now[3], now[4]
-	job.Running[0].Adopted, job.Survivors[1].Parent, now[2].InOtherJob, now[3].Kept = true, adopted.ID, true, true
-	job.Running, job.Survivors = job.Running[:4], job.Survivors[:4]
+	now := startSleepers(t, 5)
+	adopted, itsChild, otherJobs, keptSince, bornSince := now[0], now[1], now[2], now[3], now[4]
+	r := reportLeaking(adopted, itsChild, otherJobs, keptSince)
+	r.Processes[0].Adopted = true
+	r.Processes[1].Parent = &adopted.ID
+	now[2].InOtherJob = true
+	now[3].Kept = true
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	result := Cleanup{KillLeaks: true}.Run(cancelled, job, answer(now))
+	result := Cleanup{KillLeaks: true}.Run(cancelled, r, answer(now...))
 	expectLeak(t, result, adopted, leak.RanBefore)
 	expectLeak(t, result, itsChild)
 	expectLeak(t, result, otherJobs, leak.InOtherJob)
 	expectLeak(t, result, keptSince, leak.Kept)
-	if process.IDOf(latecomer.ID).MayRun() || result.LineageErr != nil {
+	if runs(bornSince) || result.LineageErr != nil {
 		t.Errorf("a survivor that was born after the job still runs, or lineage failed: %v", result.LineageErr)
 	}
 }
 
-// A second stop without --keep learns only from the stored report who was kept.
-func TestCleanupSparesWhatAKeptDaemonHasDetachedSince(t *testing.T) {
+// When a job is stopped a second time without --keep, only the stored report says which members were kept.
+func TestCleanupSparesWhatAKeptDaemonHasStartedSince(t *testing.T) {
 	t.Parallel()
 	if !testkit.InPIDNamespace(t) {
 		return
 	}
-	job := leakSleepers(t, 3)
-	now := slices.Clone(job.Survivors)
-	now[2].Parent, now[2].LeakRoot = event.ID{PID: 99999, Start: 1}, now[1].ID
-	job.Running[1].Kept, job.Survivors = true, job.Survivors[:1]
+	now := startSleepers(t, 4)
+	leaked, daemon := now[0], now[1]
+	exitedDaemon := agentapi.Survivor{ID: "99998-1", PID: 99998}
+	r := reportLeaking(leaked, daemon, exitedDaemon)
+	r.Leaks = r.Leaks[:1]
+	r.Processes[1].Kept, r.Processes[2].Kept = true, true
+	now[2].Parent, now[2].LeakRoot = "99999-1", daemon.ID
+	now[3].Parent = exitedDaemon.ID
 
-	expectLeak(t, Cleanup{KillLeaks: true}.Run(t.Context(), job, answer(now)), now[0])
-	if !process.IDOf(now[1].ID).MayRun() || !process.IDOf(now[2].ID).MayRun() {
-		t.Error("the kept daemon or its grandchild was ended")
+	expectLeak(t, Cleanup{KillLeaks: true}.Run(t.Context(), r, answer(now...)), leaked)
+	for i, name := range []string{"the kept daemon", "its grandchild", "the child of a kept daemon that has exited"} {
+		if !runs(now[i+1]) {
+			t.Errorf("%s was terminated", name)
+		}
 	}
 }
 
@@ -95,19 +119,28 @@ func TestCleanupWithoutLineage(t *testing.T) {
 	if !testkit.InPIDNamespace(t) {
 		return
 	}
-	job, gone := leakSleepers(t, 1), errors.New("the agent is gone")
-	broken := func(context.Context) ([]model.Survivor, error) { return nil, gone }
-	if result := (Cleanup{RemoveProfiles: true}).Run(t.Context(), job, broken); len(result.Leaks) > 0 || !process.IDOf(job.Survivors[0].ID).MayRun() {
+	sleepers := startSleepers(t, 3)
+	leaked, inContainer, monitor := sleepers[0], sleepers[1], sleepers[2]
+	r := reportLeaking(sleepers...)
+	r.Job.ContainerTracking = report.Followed
+	r.Processes[1].Container = "c"
+	r.Processes[2].Executable = "/usr/bin/conmon"
+
+	result := Cleanup{RemoveProfiles: true}.Run(t.Context(), r, agentGone)
+	if len(result.Leaks) > 0 || !runs(leaked) {
 		t.Errorf("a leak was touched without KillLeaks: %+v", result)
 	}
-	result := Cleanup{KillLeaks: true}.Run(t.Context(), job, broken)
-	expectLeak(t, result, job.Survivors[0])
-	if !errors.Is(result.LineageErr, gone) {
-		t.Errorf("the loss of lineage is told as %v", result.LineageErr)
+	result = Cleanup{KillLeaks: true}.Run(t.Context(), r, agentGone)
+	expectLeak(t, result, leaked)
+	expectLeak(t, result, inContainer, leak.InContainer)
+	expectLeak(t, result, monitor, leak.InContainer)
+	if !errors.Is(result.LineageErr, errAgentGone) {
+		t.Errorf("the loss of lineage is reported as %v", result.LineageErr)
 	}
-	for complete, want := range map[bool]error{true: nil, false: gone} {
-		if result := (Cleanup{KillLeaks: true}).Run(t.Context(), leak.Job{Complete: complete}, broken); !errors.Is(result.LineageErr, want) {
-			t.Errorf("with no leak known and complete %t, the loss is told as %v", complete, result.LineageErr)
+	for complete, want := range map[bool]error{true: nil, false: errAgentGone} {
+		r := &report.Report{Evidence: report.Evidence{Complete: complete}}
+		if result := (Cleanup{KillLeaks: true}).Run(t.Context(), r, agentGone); !errors.Is(result.LineageErr, want) {
+			t.Errorf("with no leak known and complete %t, the loss is reported as %v", complete, result.LineageErr)
 		}
 	}
 }
@@ -117,22 +150,50 @@ func TestCleanupWithASlowAgent(t *testing.T) {
 	if !testkit.InPIDNamespace(t) {
 		return
 	}
-	job := leakSleepers(t, 2)
-	now, answers := slices.Clone(job.Survivors), 0
+	now := startSleepers(t, 2)
 	now[1].InOtherJob = true
-	slow := func(context.Context) ([]model.Survivor, error) {
-		if answers--; answers < 0 {
+	r := reportLeaking(now...)
+	answersLeft := 0
+	slow := func(context.Context) ([]agentapi.Survivor, error) {
+		if answersLeft == 0 {
 			return nil, agentapi.ErrSilent
 		}
+		answersLeft--
 		return now, nil
 	}
-	result := Cleanup{KillLeaks: true}.Run(t.Context(), job, slow)
-	if !errors.Is(result.Blocked, agentapi.ErrSilent) || !process.IDOf(now[0].ID).MayRun() || !process.IDOf(now[1].ID).MayRun() {
+	result := Cleanup{KillLeaks: true}.Run(t.Context(), r, slow)
+	if !errors.Is(result.Blocked, agentapi.ErrSilent) || !runs(now[0]) || !runs(now[1]) {
 		t.Errorf("want nothing touched, got %+v", result)
 	}
 
-	answers = 1
-	result = Cleanup{KillLeaks: true}.Run(t.Context(), job, slow)
+	answersLeft = 1
+	result = Cleanup{KillLeaks: true}.Run(t.Context(), r, slow)
 	expectLeak(t, result, now[0])
 	expectLeak(t, result, now[1], leak.InOtherJob)
+}
+
+func TestCleanupLeavesAProfileThatTheReportIsUnsureOf(t *testing.T) {
+	t.Parallel()
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	for _, c := range []struct {
+		reason string
+		change func(*report.Process)
+	}{
+		{"", func(*report.Process) {}},
+		{"user is unknown", func(p *report.Process) { p.UID = nil }},
+		{"cut short", func(p *report.Process) { p.ArgvTruncated = true }},
+		{"in a container", func(p *report.Process) { p.Container = "c" }},
+		{"in a container", func(p *report.Process) { p.NamespacePID = 7 }},
+	} {
+		root := report.Process{ID: "b", Program: &report.Program{UID: new(uint32(os.Getuid()))}, Exit: new(report.Exit)}
+		c.change(&root)
+		dir := testkit.TempDir(t)
+		r := &report.Report{Processes: []report.Process{root}, Browsers: []report.Browser{{Root: "b", Profile: &dir}}}
+		got := reportEntries(Cleanup{RemoveProfiles: true}.Run(t.Context(), r, answer()).Profiles)
+		if len(got) != 1 || got[0].Removed != (c.reason == "") || !strings.Contains(got[0].Reason, c.reason) {
+			t.Errorf("want the reason %q, got %+v", c.reason, got)
+		}
+	}
 }

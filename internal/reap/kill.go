@@ -34,12 +34,12 @@ type UpdateFunc func(context.Context) leak.Selection
 //
 // Kill returns within about 12 s, with a result for each Leak among the targets. Cancelling ctx does not interrupt
 // it, because that could leave processes stopped.
-func Kill(ctx context.Context, selection leak.Selection, update UpdateFunc) map[event.ID]*KillResult {
+func Kill(ctx context.Context, selection leak.Selection, update UpdateFunc) map[string]*KillResult {
 	return newKiller(context.WithoutCancel(ctx), update).run(selection, nil)
 }
 
 // run sends SIGKILL without further waiting once killNow is closed.
-func (k *killer) run(selection leak.Selection, killNow <-chan struct{}) map[event.ID]*KillResult {
+func (k *killer) run(selection leak.Selection, killNow <-chan struct{}) map[string]*KillResult {
 	k.apply(selection)
 	k.freeze()
 	k.orphanFinder.tags = tagAll(k.deepestFirst())

@@ -11,7 +11,6 @@ import (
 
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/linux/process"
-	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/procfs"
 )
 
@@ -31,7 +30,7 @@ type killer struct {
 	// newest holds the targets that the last scan added.
 	newest       []*target
 	orphanFinder orphanFinder
-	results      map[event.ID]*KillResult
+	results      map[string]*KillResult
 }
 
 type target struct {
@@ -45,7 +44,7 @@ type target struct {
 
 func newKiller(ctx context.Context, update UpdateFunc) *killer {
 	k := &killer{
-		ctx: ctx, update: update, orphanFinder: newOrphanFinder(), results: map[event.ID]*KillResult{},
+		ctx: ctx, update: update, orphanFinder: newOrphanFinder(), results: map[string]*KillResult{},
 		running: map[process.ID]*target{}, known: map[process.ID]bool{}, spared: map[process.ID]bool{},
 		protected: map[int]bool{1: true},
 	}

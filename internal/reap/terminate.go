@@ -9,12 +9,12 @@ import (
 
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/linux/process"
-	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/report"
 )
 
 // Termination ends a job whose command is still running.
 type Termination struct {
-	Command event.ID
+	Command process.ID
 	// Closing KillNow sends SIGKILL without waiting out the usual 5 s.
 	KillNow <-chan struct{}
 }
@@ -26,11 +26,11 @@ type TerminationResult struct {
 	LineageErr error
 }
 
-// Job terminates the command, and every other member that clean-up would terminate. It calls survivors repeatedly.
-// If the first call fails, only the command is terminated.
-func (t Termination) Job(ctx context.Context, job leak.Job, survivors SurvivorsFunc) (result TerminationResult) {
+// Job terminates the command, and every other member that clean-up would terminate. r is a report on the open job.
+// Job calls survivors repeatedly. If the first call fails, only the command is terminated.
+func (t Termination) Job(ctx context.Context, r *report.Report, survivors SurvivorsFunc) (result TerminationResult) {
 	ctx = context.WithoutCancel(ctx)
-	plan, err := leak.NewPlan(ctx, job)
+	plan, err := leak.NewPlan(ctx, r)
 	if err != nil {
 		return t.CommandOnly(err)
 	}
@@ -38,10 +38,10 @@ func (t Termination) Job(ctx context.Context, job leak.Job, survivors SurvivorsF
 	if err != nil {
 		return t.CommandOnly(err)
 	}
-	plan.EndJob(t.Command)
+	plan.IncludeWholeJob(t.Command)
 	selection := plan.Select(first)
 	// The command is added explicitly, because the event for its fork may have been lost.
-	selection.Targets = append(selection.Targets, leak.Target{ID: process.IDOf(t.Command)})
+	selection.Targets = append(selection.Targets, leak.Target{ID: t.Command})
 	k := newKiller(ctx, func(ctx context.Context) leak.Selection {
 		if result.LineageErr != nil {
 			return plan.Select(nil)
@@ -60,7 +60,7 @@ func (t Termination) Job(ctx context.Context, job leak.Job, survivors SurvivorsF
 // reason, so that a child might be a kept daemon or a desktop browser.
 func (t Termination) CommandOnly(why error) TerminationResult {
 	k := newKiller(context.Background(), nil)
-	command := k.add(leak.Target{ID: process.IDOf(t.Command)})
+	command := k.add(leak.Target{ID: t.Command})
 	await := func(timeout time.Duration, cancel <-chan struct{}) {
 		deadline := time.Now().Add(timeout)
 		for len(k.running) > 0 && command.signalErr == nil && time.Now().Before(deadline) {

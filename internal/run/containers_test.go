@@ -48,8 +48,7 @@ func TestAContainerThatCannotBeInspectedIsNeitherPassedNorStopped(t *testing.T) 
 			if (r.Gates[0].Verdict == report.Passed) == (c.unconfirmed || c.seen.Leaked) {
 				t.Errorf("got %+v", r.Gates[0])
 			}
-			job, _ := jobInReport(r)
-			plan, err := leak.NewPlan(t.Context(), job)
+			plan, err := leak.NewPlan(t.Context(), r)
 			if err != nil || (len(plan.ContainersToStop()) == 1) != c.stopped {
 				t.Errorf("the plan is %+v, %v", plan, err)
 			}

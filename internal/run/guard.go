@@ -10,7 +10,6 @@ import (
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
-	"github.com/brood/brood/internal/track/event"
 )
 
 // Guards say when brood warns, saves or terminates while a job runs. The zero value has no guards.
@@ -144,15 +143,11 @@ func (j *job) terminate(ctx context.Context, snapshot *report.Report) reap.Termi
 			}
 		}()
 	}
-	facts, err := jobInReport(snapshot)
-	if err != nil {
-		return termination.CommandOnly(err)
-	}
-	return termination.Job(ctx, facts, survivorsFunc(j.survivors).parsed)
+	return termination.Job(ctx, snapshot, j.survivors)
 }
 
 // commandID returns the zero ID, which matches no process, if the command cannot be identified.
-func (j *job) commandID(snapshot *report.Report) event.ID {
+func (j *job) commandID(snapshot *report.Report) process.ID {
 	var root *report.Process
 	if snapshot != nil && snapshot.Job.Root != "" {
 		root = snapshot.Index().Process(snapshot.Job.Root)
@@ -160,8 +155,7 @@ func (j *job) commandID(snapshot *report.Report) event.ID {
 		root = build.ReadRoot(j.command.pid)
 	}
 	if root == nil {
-		return event.ID{}
+		return process.ID{}
 	}
-	id, _ := event.ParseID(root.ID)
-	return id
+	return process.ID{PID: root.PID, StartTicks: root.StartTicks}
 }

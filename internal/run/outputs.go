@@ -110,7 +110,7 @@ func (j *job) cleanUpAndSave(ctx context.Context, r *report.Report) (gateFailed 
 	}
 	j.files.Unlock()
 
-	result := cleanUp(ctx, j.Cleanup, r, j.survivors)
+	result := j.Cleanup.Run(ctx, r, j.survivors)
 
 	j.files.Lock()
 	defer j.files.Unlock()

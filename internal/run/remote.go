@@ -83,8 +83,18 @@ func (r *remote) Survivors(ctx context.Context, keep []string) ([]agentapi.Survi
 	if r.lost != nil {
 		return nil, r.lost
 	}
-	list, err := r.client.Survivors(ctx, r.job.Name(), keep)
-	return list.Survivors, err
+	return listSurvivors(ctx, r.client, r.job.Name(), keep)
+}
+
+// listSurvivors never returns part of a list, in which the reasons to spare a process could be missing.
+func listSurvivors(
+	ctx context.Context, c *agentapi.Client, job agentapi.Name, keep []string,
+) ([]agentapi.Survivor, error) {
+	list, err := c.Survivors(ctx, job, keep)
+	if err != nil {
+		return nil, err
+	}
+	return list.Survivors, nil
 }
 
 // Sync records the command's wait status, for a report that the agent cannot complete. A shell's status would not

@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/linux/host"
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/reap"
@@ -49,8 +50,7 @@ func Stop(ctx context.Context, client *agentapi.Client, opts StopOptions) (*repo
 	r := stopped.Report
 	survivors := func(ctx context.Context) ([]agentapi.Survivor, error) {
 		// Another job may reuse the ID from now on, so this uses the unique name that the agent has returned.
-		list, err := client.Survivors(ctx, stopped.Name, opts.Keep)
-		return list.Survivors, err
+		return listSurvivors(ctx, client, stopped.Name, opts.Keep)
 	}
 	if root := r.Index().Process(r.Job.Root); root.Exit != nil && onlyAdoptedMembers(r) {
 		opts.Log.Warn().Msgf("nothing began in the job before it ended with its root, %s; "+
@@ -60,7 +60,7 @@ func Stop(ctx context.Context, client *agentapi.Client, opts StopOptions) (*repo
 	// If the job was closed already, its report was made without these --keep names.
 	build.WarnAboutUnmatchedKeep(r, before.UnmatchedKeep)
 	if len(opts.Keep) > 0 && r.Totals.Leaked > 0 {
-		now, keepErr := survivorsFunc(survivors).parsed(ctx)
+		now, keepErr := survivors(ctx)
 		if keepErr != nil {
 			return r, errors.Join(err, fmt.Errorf("apply --keep, without which nothing is cleaned up: %w", keepErr))
 		}
@@ -69,7 +69,7 @@ func Stop(ctx context.Context, client *agentapi.Client, opts StopOptions) (*repo
 	if r.Host.BootID == host.Describe().BootID {
 		addDockerFacts(ctx, r, stopped.JustClosed)
 		warnBeforeCleanup(r, opts.Cleanup, opts.Log)
-		build.AddCleanup(r, cleanUp(ctx, opts.Cleanup, r, survivors))
+		build.AddCleanup(r, opts.Cleanup.Run(ctx, r, survivors))
 	} else if opts.Cleanup.Wanted() {
 		build.AddCleanup(r, reap.JobResult{Blocked: errOtherBoot})
 	}
@@ -107,7 +107,7 @@ func readersOfOurOutput(survivors []agentapi.Survivor) (pids []int) {
 	}
 	readers := map[uint64][]reader{}
 	for _, s := range survivors {
-		if p, _ := process.Read(process.ID{PID: s.PID, StartTicks: s.StartTicks}, readPipes); p[0] != 0 {
+		if p, _ := process.Read(leak.SurvivorID(s), readPipes); p[0] != 0 {
 			readers[p[0]] = append(readers[p[0]], reader{s.PID, p[1]})
 		}
 	}

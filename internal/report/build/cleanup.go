@@ -8,10 +8,10 @@ import (
 
 	"github.com/brood/brood/internal/classify/handoff"
 	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
-	"github.com/brood/brood/internal/track/event"
 )
 
 var sparedReasons = [...]string{
@@ -29,14 +29,10 @@ var sparedReasons = [...]string{
 // AddCleanup writes the result of a clean-up into the report, and warns about what was requested but could not be
 // done.
 func AddCleanup(r *report.Report, done reap.JobResult) {
-	results := map[string]reap.LeakResult{}
-	for root, result := range done.Leaks {
-		results[root.String()] = result
-	}
 	survived := 0
 	for i := range r.Leaks {
 		l := &r.Leaks[i]
-		if result, ok := results[l.Root]; ok {
+		if result, ok := done.Leaks[l.Root]; ok {
 			l.Outcome, l.Reason = outcome(result)
 		} else if (done.KillLeaks || done.StopContainers) && done.Blocked != nil {
 			l.Outcome, l.Reason = report.Spared, done.Blocked.Error()
@@ -97,10 +93,13 @@ const maxServerWarnings = 5
 // WarnAboutServers warns about leaked servers that clients outside the job may be using. It is called before
 // --kill-leaks terminates them, and returns the warnings that it has added.
 func WarnAboutServers(r *report.Report) []string {
-	var members, leaked []event.ID
+	var members, leaked []process.ID
+	byID := map[process.ID]*report.Process{}
 	for i := range r.Processes {
 		p := &r.Processes[i]
-		if id, err := event.ParseID(p.ID); err == nil && p.Exit == nil {
+		if p.Exit == nil {
+			id := process.ID{PID: p.PID, StartTicks: p.StartTicks}
+			byID[id] = p
 			members = append(members, id)
 			if p.Leaked && p.Container == "" {
 				leaked = append(leaked, id)
@@ -111,10 +110,9 @@ func WarnAboutServers(r *report.Report) []string {
 		return nil
 	}
 	inUse := leak.ServingOutsiders(leaked, members)
-	index := r.Index()
 	before := len(r.Warnings)
 	for _, id := range leaked {
-		p := index.Process(id.String())
+		p := byID[id]
 		keep := cmp.Or(p.Script, path.Base(cmp.Or(p.Executable, p.Name)))
 		switch {
 		case len(r.Warnings)-before == maxServerWarnings:

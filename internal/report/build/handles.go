@@ -7,7 +7,6 @@ import (
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/linux/socket"
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/track/event"
 )
 
 // AddHandles adds each running process's listening ports, and whether it can write to one of the job's output
@@ -20,8 +19,8 @@ func AddHandles(r *report.Report, pipes []string) {
 		if p.Exit != nil || p.Now == nil {
 			continue
 		}
-		id, _ := event.ParseID(p.ID) // A malformed ID becomes the zero ID, whose read fails.
-		now, err := process.Read(process.IDOf(id), func(dir process.Dir) (now report.Now, _ error) {
+		id := process.ID{PID: p.PID, StartTicks: p.StartTicks}
+		now, err := process.Read(id, func(dir process.Dir) (now report.Now, _ error) {
 			descriptors, err := dir.Descriptors()
 			if err != nil {
 				return now, err

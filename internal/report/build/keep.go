@@ -3,18 +3,18 @@ package build
 import (
 	"slices"
 
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/track/model"
 )
 
 // ApplyKeep removes the kept survivors from a report's leaks. It is for a stored report that was made without the
 // names that are now given to --keep.
-func ApplyKeep(r *report.Report, survivors []model.Survivor) {
+func ApplyKeep(r *report.Report, survivors []agentapi.Survivor) {
 	marks := map[string][]string{}
 	for _, s := range survivors {
 		if s.Kept {
-			marks[s.ID.String()] = s.Marks
+			marks[s.ID] = s.Marks
 		}
 	}
 	isKept := func(id string) bool {
