@@ -49,7 +49,8 @@ func (r *treeReader) findClients() {
 
 // portOf returns the port that a browser has in its flags or has written to its profile, or 0.
 func (r *treeReader) portOf(p *proc, endpoint browser.Endpoint) uint16 {
-	port, profile := endpoint.Port, r.profiles[p]
+	port := endpoint.Port
+	profile := r.profiles[p]
 	if port != 0 || !endpoint.HasPort || endpoint.PortFile == "" || profile.File == nil {
 		return port
 	}
@@ -76,7 +77,8 @@ func (r *treeReader) checkPorts(server *member, named uint16) (hasPort bool) {
 		r.recordError(err)
 		return true // The tree is then blocked as unreadable, and not as busy.
 	}
-	own, held := socket.Inodes(descriptors), r.heldSockets()
+	own := socket.Inodes(descriptors)
+	held := r.heldSockets()
 	var ports []netip.AddrPort
 	for _, s := range sockets {
 		if s.State == socket.Listen && held[s.Inode] && (s.Local.Port() == named || own[s.Inode]) {

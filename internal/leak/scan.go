@@ -88,7 +88,8 @@ func (h *host) list(ctx context.Context, groups []*group, judge bool) (findings.
 	slices.SortFunc(found.Trees, func(a, b findings.Tree) int {
 		return cmp.Or(report.HeavierFirst(a.FootprintBytes, b.FootprintBytes), cmp.Compare(a.RootPID, b.RootPID))
 	})
-	found.Pressure, found.Warnings = h.pressure, h.warnings()
+	found.Pressure = h.pressure
+	found.Warnings = h.warnings()
 	return found, nil
 }
 
