@@ -14,7 +14,6 @@ import (
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
-	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/procfs"
 )
 
@@ -73,7 +72,7 @@ func TestInitAndBroodAreNeverSignalled(t *testing.T) {
 			selection.Targets = append(selection.Targets, leak.Target{ID: process.IDIn(stat)})
 		}
 		child := h.orphanBrowser(2, "--headless")
-		result := reap.Kill(h.Context(), selection, nil)[event.ID{}]
+		result := reap.Kill(h.Context(), selection, nil)[""]
 		if len(result.Survivors) != 2 || !strings.Contains(result.Explain(), "never signals") {
 			h.Errorf("got %s", dump(result))
 		}

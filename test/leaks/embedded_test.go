@@ -7,11 +7,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/brood/brood/internal/leak"
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/reap"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
-	"github.com/brood/brood/internal/track/model"
 )
 
 // The home directory lies in a temp root here, where any other profile would be removed.
@@ -35,13 +35,15 @@ func TestCypressIsEndedAndItsProfileStays(t *testing.T) {
 // A snap has a /tmp of its own, so the directory at its profile's path is not the one that it used.
 func TestProfileOfASnapThatHasEnded(t *testing.T) {
 	uid := new(uint32(os.Getuid()))
-	job := leak.Job{Browsers: []leak.JobBrowser{
-		{Executable: "/snap/firefox/7/usr/lib/firefox/firefox", Profile: testkit.TempDir(t), UID: uid},
-		{Executable: "/usr/lib/firefox/firefox", Profile: testkit.TempDir(t), UID: uid},
-	}}
-	noSurvivors := func(context.Context) ([]model.Survivor, error) { return nil, nil }
-	result := reap.Cleanup{RemoveProfiles: true}.Run(t.Context(), job, noSurvivors)
-	if len(result.Profiles) != 2 || result.Profiles[0].Removed || !exists(job.Browsers[0].Profile) {
+	r := new(report.Report)
+	for _, executable := range []string{"/snap/firefox/7/usr/lib/firefox/firefox", "/usr/lib/firefox/firefox"} {
+		program := &report.Program{Executable: executable, UID: uid}
+		r.Processes = append(r.Processes, report.Process{ID: executable, Program: program, Exit: new(report.Exit)})
+		r.Browsers = append(r.Browsers, report.Browser{Root: executable, Profile: new(testkit.TempDir(t))})
+	}
+	noSurvivors := func(context.Context) ([]agentapi.Survivor, error) { return nil, nil }
+	result := reap.Cleanup{RemoveProfiles: true}.Run(t.Context(), r, noSurvivors)
+	if len(result.Profiles) != 2 || result.Profiles[0].Removed || !exists(*r.Browsers[0].Profile) {
 		t.Fatalf("want the snap's profile left, got %+v", result.Profiles)
 	}
 	host{t}.contains(result.Profiles[0].Entry().Reason, "snap")
