@@ -24,7 +24,7 @@ func newDiffCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff [flags] OLD... NEW",
 		Short: "Compare a saved report with one or more baselines",
-		Long: `Compare the peaks, roles, marks, processes and leaks of reports that --json saved.
+		Long: `Compare the peaks, roles, tests, processes and leaks of reports that --json saved.
 With several old ones, NEW is compared with their median. One file may be - for
 stdin. The status is 123 if a gate fails.`,
 		Example: `  brood diff main.json branch.json
@@ -38,11 +38,14 @@ stdin. The status is 123 if a gate fails.`,
 			f.registerFormat(cmd, format, "comparison")
 		}
 	}
-	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings, and failed and unproven gates")
-	cmd.Flags().Var(&f.limits.MaxMemoryGrowth, "max-memory-growth", "fail if the peak of memory, private and shared, grew by more than this, such as 10% or 200M")
-	cmd.Flags().Var(&f.limits.MaxGrowth, "max-growth", "fail if the private peak alone grew by more than this")
-	cmd.Flags().Var(&f.limits.MaxMarkGrowth, "max-mark-growth", "fail if what any one mark grew has risen by more than this")
-	cmd.Flags().BoolVar(&f.limits.RequireComplete, "require-complete", false, "fail if a report is incomplete, or a gate is unproven")
+	flags := cmd.Flags()
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings, and failed and unproven gates")
+	flags.Var(&f.limits.MaxMemoryGrowth, "max-memory-growth",
+		"fail if the peak of memory, private and shared, grew by more than this, such as 10% or 200M")
+	flags.Var(&f.limits.MaxMarkGrowth, "max-mark-growth",
+		"fail if what any one test or step grew has risen by more than this")
+	flags.BoolVar(&f.limits.RequireComplete, "require-complete", false,
+		"fail if a report is incomplete, or a gate is unproven")
 	return cmd
 }
 
@@ -56,7 +59,8 @@ func (f *diffFlags) run(paths []string) error {
 	}
 	reports := make([]*report.Report, len(paths))
 	for i, path := range paths {
-		if reports[i], err = loadReport(path); err != nil {
+		reports[i], err = loadReport(path)
+		if err != nil {
 			return err
 		}
 	}

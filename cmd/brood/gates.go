@@ -7,7 +7,7 @@ import (
 	"github.com/brood/brood/internal/report/gate"
 )
 
-// gateFlags are the limits that a command holds its report against.
+// gateFlags are the limits that a command checks its report against.
 type gateFlags struct {
 	maxMemory   report.Size
 	maxRenderer report.Size

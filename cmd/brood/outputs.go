@@ -29,7 +29,7 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print no summary, only warnings, and failed and unproven gates")
 }
 
-// registerFormat adds a format's flag. Its help calls the output by the noun.
+// registerFormat adds a format's flag. noun is what its help calls the output, such as "report".
 func (f *outputFlags) registerFormat(cmd *cobra.Command, format view.Format, noun string) {
 	if f.paths == nil {
 		f.paths = output.Paths{}
@@ -49,15 +49,16 @@ func (f *outputFlags) open(inputs ...string) (*outputs, error) {
 	return &outputs{set: set, quiet: f.quiet, screen: os.Stderr}, nil
 }
 
-// outputs are the checked places for one report.
+// outputs are the destinations of one report, which have been checked to be writable.
 type outputs struct {
-	set    *output.Set
-	quiet  bool
+	set   *output.Set
+	quiet bool
+	// screen gets the summary.
 	screen *os.File
 }
 
-// preferStdout is for a command whose result is the summary. It goes to
-// stdout, unless another output does.
+// preferStdout sends the summary to stdout, unless another output goes there.
+// It is for a command whose result is the summary.
 func (o *outputs) preferStdout() {
 	if !o.quiet && !o.set.TakesStdout() {
 		o.screen = os.Stdout
@@ -67,20 +68,24 @@ func (o *outputs) preferStdout() {
 // write writes every output, even if one fails, and then the summary.
 func (o *outputs) write(r *report.Report) error {
 	render := summary.Renderer(o.quiet)
-	return errors.Join(o.set.WriteReport(r), o.show(func(w io.Writer, style summary.Style) error { return render(w, r, style) }))
+	return errors.Join(
+		o.set.WriteReport(r),
+		o.show(func(w io.Writer, style summary.Style) error { return render(w, r, style) }),
+	)
 }
 
 // show prints a summary. It ignores a reader that closed the pipe early, and any
 // failure of stderr, which is where the error would have to be printed.
 func (o *outputs) show(render func(io.Writer, summary.Style) error) error {
-	if err := output.Show(o.screen, render); o.screen != os.Stderr && !errors.Is(err, syscall.EPIPE) {
+	err := output.Show(o.screen, render)
+	if o.screen != os.Stderr && !errors.Is(err, syscall.EPIPE) {
 		return err
 	}
 	return nil
 }
 
-// pathValue refuses what an unset shell variable leaves behind: nothing, or
-// the next flag.
+// pathValue is the value of an output flag. It refuses an empty path and one that looks like
+// a flag, because `--json $UNSET` in a shell gives one of the two.
 type pathValue struct {
 	paths output.Paths
 	flag  string

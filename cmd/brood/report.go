@@ -11,11 +11,11 @@ import (
 )
 
 func newReportCommand() *cobra.Command {
-	var where outputFlags
+	var outputs outputFlags
 	var gates gateFlags
 	cmd := &cobra.Command{
 		Use:   "report [flags] FILE",
-		Short: "Render a saved report, or hold it against gates",
+		Short: "Render a saved report, or check it against gates",
 		Long: `Render a report that --json saved: as a summary on stdout, and in any other
 format. FILE may be - for stdin.
 
@@ -29,7 +29,7 @@ fails. Without any, the report's own are shown and the status is 0.`,
 			if err := gates.check(); err != nil {
 				return err
 			}
-			out, err := where.open(args...)
+			out, err := outputs.open(args...)
 			if err != nil {
 				return err
 			}
@@ -46,14 +46,15 @@ fails. Without any, the report's own are shown and the status is 0.`,
 			return exitWith(statusGate)
 		},
 	}
-	where.register(cmd)
+	outputs.register(cmd)
 	gates.register(cmd)
 	return cmd
 }
 
-func reportFiles(least, most int, usage string) cobra.PositionalArgs {
+// reportFiles accepts from minFiles to maxFiles arguments.
+func reportFiles(minFiles, maxFiles int, usage string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
+		if len(args) < minFiles || len(args) > maxFiles {
 			return fmt.Errorf("name %s", usage)
 		}
 		return nil

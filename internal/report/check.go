@@ -16,10 +16,11 @@ const (
 	maxSignal = 127 // A wait status has no room for more.
 )
 
+// checkLineage checks that IDs are unique, and that the processes form a forest.
 func checkLineage(r *Report, index *Index) error {
 	for i := range r.Processes {
 		p := &r.Processes[i]
-		switch id := Shorten(p.ID, nameRunes); {
+		switch id := Shorten(p.ID, quotedRunes); {
 		case p.ID == "":
 			return fmt.Errorf("processes[%d] has no id", i)
 		case index.Position(p.ID) != i:
@@ -40,17 +41,18 @@ func checkLineage(r *Report, index *Index) error {
 		reached[i] = true
 	}
 	if i := slices.Index(reached, false); i >= 0 {
-		return fmt.Errorf("its lineage is cyclic: the parents of process %q form a cycle", Shorten(r.Processes[i].ID, nameRunes))
+		id := Shorten(r.Processes[i].ID, quotedRunes)
+		return fmt.Errorf("its lineage is cyclic: the parents of process %q form a cycle", id)
 	}
 	return nil
 }
 
 func errUnlisted(what, id string) error {
-	return fmt.Errorf("%s is %q, which is not among the processes", what, Shorten(id, nameRunes))
+	return fmt.Errorf("%s is %q, which is not among the processes", what, Shorten(id, quotedRunes))
 }
 
-// warnOfUnlisted looks at the references that only annotate the tree. Without
-// their processes the figures still hold, so the report stays readable.
+// warnOfUnlisted adds a warning for each list that refers to a process which the report does not
+// have. That is no error, because the figures are still valid without the process.
 func warnOfUnlisted(r *Report, index *Index) {
 	warned := map[string]bool{}
 	check := func(list string, ids ...string) {
@@ -59,7 +61,8 @@ func warnOfUnlisted(r *Report, index *Index) {
 				continue
 			}
 			warned[list] = true
-			if warning := errUnlisted("a process in "+list, id).Error(); !slices.Contains(r.Warnings, warning) {
+			warning := errUnlisted("a process in "+list, id).Error()
+			if !slices.Contains(r.Warnings, warning) {
 				r.Warnings = append(r.Warnings, warning)
 			}
 		}

@@ -9,26 +9,26 @@ import (
 
 // Container is what the job has run in one container.
 type Container struct {
-	ID   string  `json:"id"`
-	Name *string `json:"name"`
-	// Engine is "docker" or "podman".
-	Engine Engine `json:"engine"`
+	ID     string  `json:"id"`
+	Name   *string `json:"name"`
+	Engine Engine  `json:"engine"`
 	// Client is the member that asked for it.
 	Client          string  `json:"client"`
 	Processes       int     `json:"processes"`
 	PeakMemoryBytes *uint64 `json:"peak_memory_bytes"`
 	// Restarts counts its runs under a restart policy.
 	Restarts int `json:"restarts"`
-	// Started is false if the job only exec'd into it, or somebody else has started it since. It is then never Leaked.
+	// Started is false if the job only exec'd into it, or if somebody else has started it since.
+	// Such a container is never Leaked.
 	Started   bool `json:"started"`
 	Leaked    bool `json:"leaked"`
 	OOMKilled bool `json:"oom_killed"`
-	// Restarting says that it is Leaked with no member, as its policy starts it again.
+	// Restarting means that it is Leaked although no member runs, because its policy restarts it.
 	Restarting bool `json:"restarting,omitempty"`
-	// Kept says that the job started it, and that --keep keeps it from being a leak.
+	// Kept means that the job started it, and that it would be Leaked but for --keep.
 	Kept bool `json:"kept,omitempty"`
-	// Unconfirmed says that Docker did not settle what its restart policy has done. If it is
-	// Leaked, the run may be another's, and is not stopped. If not, it may be about to run again.
+	// Unconfirmed means that Docker did not confirm what its restart policy has done. If it is
+	// Leaked, somebody else may have started this run, so it is not stopped. If not, it may run again.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
 }
 
@@ -41,7 +41,7 @@ const (
 	Podman Engine = "podman"
 )
 
-// Tracking says what came of --containers. It is empty without that flag.
+// Tracking is how well --containers worked. It is empty without that flag.
 type Tracking string
 
 // Partial means that some of the job's work in Docker is not counted, and Unseen that none is.
@@ -58,7 +58,7 @@ func (t Tracking) FallsShort() bool { return t == Partial || t == Unseen }
 // Title returns "container web", or the ID as `docker ps` shows it in place of an unknown name.
 func (c *Container) Title() string {
 	if c.Name != nil {
-		return "container " + Shorten(*c.Name, nameRunes)
+		return "container " + *c.Name
 	}
 	return "container " + docker.ShortID(c.ID)
 }
@@ -110,20 +110,21 @@ func (r *Report) LeakLabel(l *Leak, index *Index) string {
 	return l.Label(index)
 }
 
-// HeaviestContainers returns a copy of the containers, by their peaks.
+// HeaviestContainers returns a copy of the containers, with the highest peak first.
 func (r *Report) HeaviestContainers() []Container {
 	return slices.SortedStableFunc(slices.Values(r.Containers), func(a, b Container) int {
 		return HeavierFirst(a.PeakMemoryBytes, b.PeakMemoryBytes)
 	})
 }
 
-// UncountedWork says what the job may have done that no figure covers: "ran docker, and ...". It is empty for nothing.
+// UncountedWork describes work of the job that no figure covers, to follow the words "the job".
+// It is empty if there is none.
 func (j Job) UncountedWork() string {
 	switch {
 	case j.ContainerTracking.FallsShort():
 		return "may have containers that --containers could not count"
 	case len(j.DaemonClients) > 0:
-		return "ran " + Shorten(strings.Join(j.DaemonClients, " and "), nameRunes) + ", and what a daemon does for it is not counted"
+		return "ran " + strings.Join(j.DaemonClients, " and ") + ", and what a daemon does for it is not counted"
 	}
 	return ""
 }

@@ -12,13 +12,10 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// The words in this file hold names as they are. Each renderer escapes them.
+// The phrases in this file hold names whole and unescaped. Each view escapes them for its format.
 
-const (
-	nameRunes    = 48
-	markRunes    = 120
-	namedReasons = 3
-)
+// maxNamedReasons is how many of the reasons [Evidence.Why] spells out.
+const maxNamedReasons = 3
 
 // IsRenderer reports whether p renders a page or an extension.
 func (p *Process) IsRenderer() bool { return p.Role == "renderer" || p.Role == "extension" }
@@ -32,10 +29,12 @@ func LabelFor(role Role, names *program.Names) string {
 	return cmp.Or(names.Label(), string(role), "process")
 }
 
-// Title returns the process's label, cut to fit a line. It makes one up in an older report.
+// Title returns what to call the process.
 func (p *Process) Title() string {
-	known := cmp.Or(p.Program, &Program{})
-	return Shorten(cmp.Or(known.Label, LabelFor(p.Role, known.Names())), nameRunes)
+	if p.Program == nil {
+		return "process"
+	}
+	return cmp.Or(p.Label, p.Name, "process")
 }
 
 // Names returns what the report shows of the names of a program.
@@ -48,7 +47,7 @@ func (p *Process) IsNamedBy(name string) bool {
 	return p.Names().Matches(name) || p.Role == "" && p.Label == name
 }
 
-// TitleWithPID tells the process from others of its kind.
+// TitleWithPID distinguishes the process from others with its title: "renderer (pid 42)".
 func (p *Process) TitleWithPID() string {
 	if p.PID == 0 {
 		return "an unlisted process"
@@ -67,7 +66,7 @@ func (p *Process) Fate() string {
 // How says in what way a process ended: "exited 1", "died of SIGSEGV".
 func (e *Exit) How() string {
 	switch {
-	case e.OOMKilled != nil && *e.OOMKilled:
+	case e.isOOMKill():
 		return "was OOM-killed"
 	case e.Signal != nil:
 		return "died of " + cmp.Or(unix.SignalName(syscall.Signal(*e.Signal)), fmt.Sprintf("signal %d", *e.Signal))
@@ -77,9 +76,9 @@ func (e *Exit) How() string {
 	return "ended unobserved"
 }
 
-// Why says in one sentence what the evidence lacks.
+// Why says in one sentence why the evidence is incomplete.
 func (e Evidence) Why() string {
-	reasons := e.Reasons[:min(len(e.Reasons), namedReasons)]
+	reasons := e.Reasons[:min(len(e.Reasons), maxNamedReasons)]
 	why := strings.Join(reasons, "; ")
 	if more := len(e.Reasons) - len(reasons); more > 0 {
 		why += "; and " + text.Count(more, "other reason", "other reasons")
@@ -105,47 +104,10 @@ func At(moment *Millis) string {
 	return " at " + moment.String()
 }
 
-// InMark returns `, in mark "NAME"`, or nothing without a mark.
-func InMark(name string) string {
-	if name == "" {
-		return ""
-	}
-	return `, in mark "` + Shorten(name, markRunes) + `"`
-}
-
 // PeakedIn returns `, peaked in "NAME"`, or nothing if no mark applied.
 func (p *Process) PeakedIn() string {
-	if p.PeakMark == nil {
+	if p.PeakMark == nil || *p.PeakMark == "" {
 		return ""
 	}
-	return strings.Replace(InMark(*p.PeakMark), "in mark", "peaked in", 1)
-}
-
-// Shorten cuts the middle out of a string of more than limit characters:
-// paths and tests' names tend to differ at the end.
-func Shorten(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	const gap = "..."
-	head := (limit - len(gap)) / 2
-	tail := limit - len(gap) - head
-	total := 0
-	for range s {
-		total++
-	}
-	if total <= limit {
-		return s
-	}
-	var n, from int
-	for offset := range s {
-		switch n {
-		case head:
-			from = offset
-		case total - tail:
-			return s[:from] + gap + s[offset:]
-		}
-		n++
-	}
-	return s
+	return `, peaked in "` + *p.PeakMark + `"`
 }

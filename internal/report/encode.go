@@ -19,7 +19,8 @@ func WriteJSON(w io.Writer, r *Report) error {
 	job := r.Job
 	if job.Stopped != nil {
 		stopped := *job.Stopped
-		stopped.Marks, stopped.Running = orEmpty(stopped.Marks), orEmpty(stopped.Running)
+		stopped.Marks = orEmpty(stopped.Marks)
+		stopped.Running = orEmpty(stopped.Running)
 		job.Stopped = &stopped
 	}
 

@@ -8,8 +8,8 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// appendProcess gives the bytes that appendJSON would, in a fraction of the
-// time: on a job of many forks, this is much of brood's own cost.
+// appendProcess appends the same bytes as appendJSON, in a fraction of the time.
+// On a job of many forks, encoding the processes is much of brood's own cost.
 func appendProcess(b []byte, p *Process) ([]byte, error) {
 	o := object(b).key(`{"id":`).str(p.ID).
 		key(`,"pid":`).integer(&p.PID).
@@ -36,7 +36,9 @@ func appendProcess(b []byte, p *Process) ([]byte, error) {
 		key(`,"leaked":`).boolean(&p.Leaked).
 		flag(`,"kept":true`, p.Kept)
 	if p.Now != nil {
-		o = o.key(`,"now":{`).memory(&p.Now.Memory).key(`,"ports":`).ports(p.Now.Ports).key(`,"holds_output":`).boolean(p.Now.HoldsOutput).key(`}`)
+		o = o.key(`,"now":{`).memory(&p.Now.Memory).
+			key(`,"ports":`).ports(p.Now.Ports).
+			key(`,"holds_output":`).boolean(p.Now.HoldsOutput).key(`}`)
 	}
 	return o.key(`,"exit":`).exit(p.Exit).key(`}`), nil
 }
@@ -117,7 +119,8 @@ func (o object) optional(key, s string) object {
 
 func (o object) list(opening string, list []string) object {
 	for _, s := range list {
-		o, opening = o.key(opening).str(s), ","
+		o = o.key(opening).str(s)
+		opening = ","
 	}
 	return o.flag("]", len(list) > 0)
 }

@@ -71,10 +71,12 @@ func everyField() *report.Report {
 
 func TestWriteJSONAgreesWithEncodingJSON(t *testing.T) {
 	r := everyField()
-	r.Processes = append(r.Processes, report.Process{}, report.Process{Program: &report.Program{Flags: []string{"a", "b"}}, Exit: &report.Exit{}})
+	withFlags := report.Process{Program: &report.Program{Flags: []string{"a", "b"}}, Exit: &report.Exit{}}
+	r.Processes = append(r.Processes, report.Process{}, withFlags)
 	r.Processes = append(r.Processes, reporttest.Named(reporttest.Attack).Processes...)
 	for c := range 256 {
-		r.Processes = append(r.Processes, report.Process{ID: string([]byte{'a', byte(c)}), Mark: string(rune(c * 4099)), Started: report.Millis(c) / -7})
+		odd := report.Process{ID: string([]byte{'a', byte(c)}), Mark: string(rune(c * 4099)), Started: report.Millis(c) / -7}
+		r.Processes = append(r.Processes, odd)
 	}
 	want, err := json.Marshal(r)
 	if err != nil {
@@ -86,7 +88,10 @@ func TestWriteJSONAgreesWithEncodingJSON(t *testing.T) {
 }
 
 func TestReadReturnsWhatWasWritten(t *testing.T) {
-	for _, want := range []*report.Report{everyField(), reporttest.Clean(), reporttest.Troubled(), reporttest.Counted(), reporttest.Sampled(), reporttest.Grown()} {
+	for _, want := range []*report.Report{
+		everyField(), reporttest.Clean(), reporttest.Troubled(),
+		reporttest.Counted(), reporttest.Sampled(), reporttest.Grown(),
+	} {
 		got, err := report.Read(strings.NewReader(encode(t, want)))
 		if err != nil {
 			t.Fatal(err)
@@ -98,9 +103,11 @@ func TestReadReturnsWhatWasWritten(t *testing.T) {
 }
 
 func TestListsAreNeverNull(t *testing.T) {
-	written := encode(t, &report.Report{}) + encode(t, &report.Report{Gates: []report.Gate{{}}, Leaks: []report.Leak{{}}, Timeline: []report.Sample{{}}})
-	compact := strings.ReplaceAll(written, " ", "")
-	for _, list := range strings.Fields("reasons warnings gates at_peak at_memory_peak browsers marks leaks zombies profiles timeline folded processes members private_bytes_by_role") {
+	withEntries := &report.Report{Gates: []report.Gate{{}}, Leaks: []report.Leak{{}}, Timeline: []report.Sample{{}}}
+	compact := strings.ReplaceAll(encode(t, &report.Report{})+encode(t, withEntries), " ", "")
+	const lists = `reasons warnings gates at_peak at_memory_peak browsers marks leaks zombies profiles timeline
+		folded processes members private_bytes_by_role`
+	for list := range strings.FieldsSeq(lists) {
 		if key := `"` + list + `":`; !strings.Contains(compact, key) || strings.Contains(compact, key+"null") {
 			t.Errorf("%s is absent or null", list)
 		}
@@ -113,7 +120,8 @@ func TestJSONIsSafeInALog(t *testing.T) {
 		t.Errorf("not safe:\n%s", written)
 	}
 	for line := range strings.SplitSeq(written, "\n") {
-		if strings.HasPrefix(strings.TrimSpace(line), "::") || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		unprintable := strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) })
+		if unprintable || strings.HasPrefix(strings.TrimSpace(line), "::") {
 			t.Errorf("not safe: %q", line)
 		}
 	}

@@ -1,20 +1,21 @@
 package report
 
-// Gate is one limit, held against the report.
+// Gate is one limit, and the report's verdict under it.
 type Gate struct {
-	// Name is the gate's flag without dashes, such as "max-memory".
+	// Name is the gate's flag without dashes, such as "max-memory". Views show any name,
+	// also that of a gate which this version does not have.
 	Name    string  `json:"name"`
 	Verdict Verdict `json:"verdict"`
-	// Value and Limit are bytes or counts, as the gate has it.
+	// Value and Limit are bytes or counts, depending on the gate.
 	Value *uint64 `json:"value"`
 	Limit uint64  `json:"limit"`
 	// Message names the figure and the limit in a sentence.
 	Message string `json:"message"`
-	// Processes are those behind a failure, the worst first.
+	// Processes has the IDs of those that caused a failure, the worst first.
 	Processes []string `json:"processes"`
 }
 
-// MarkUnproven takes the pass from a gate, and adds the reason to its message.
+// MarkUnproven sets the verdict to Unproven, and adds the reason to the message.
 func (g *Gate) MarkUnproven(why string) {
 	g.Verdict = Unproven
 	g.Message += ", but " + why

@@ -1,11 +1,13 @@
 package report
 
-// HasMemory reports whether the report knows the job's peak of memory. An older
-// report does not, nor does one whose shared memory could not be measured.
+// The headline is the one figure of memory that views lead with: private plus shared memory,
+// or private memory alone where the shared part is unknown.
+
+// HasMemory reports whether the job's peak of private plus shared memory is known.
 func (r *Report) HasMemory() bool { return r.Totals.PeakMemoryBytes != nil }
 
-// Headline returns the job's peak of memory and its moment. Without
-// [Report.HasMemory] it returns the private peak, which may be unknown too.
+// Headline returns the job's peak and its moment. Without [Report.HasMemory] that is
+// the private peak, which may be unknown too.
 func (r *Report) Headline() (bytes *uint64, at *Millis) {
 	return r.Totals.orPrivate(r.Totals.PeakPrivateBytes, r.Totals.PeakAt)
 }

@@ -5,23 +5,26 @@ import (
 	"slices"
 )
 
-// scansBeforeMap is about how many passes over the processes cost as much as
-// one map of them. A summary needs fewer.
+// scansBeforeMap is about how many linear searches cost as much as building a map of the
+// processes. A summary needs fewer, so it never pays for the map.
 const scansBeforeMap = 24
 
-// Index finds a report's processes by ID. It is not safe for concurrent use.
+// Index finds a report's processes by ID, and its marks by name. It is not safe for concurrent use.
 type Index struct {
 	processes []Process
 	scans     int
 	positions map[string]int
+	marks     []Mark
+	markKinds map[string]string
 }
 
-// Index returns an index of the processes that r has now.
-func (r *Report) Index() *Index { return &Index{processes: r.Processes} }
+// Index returns an index of the processes and marks that r has now.
+func (r *Report) Index() *Index { return &Index{processes: r.Processes, marks: r.Marks} }
 
 // Position returns where a process is in the report's list, or -1.
 func (x *Index) Position(id string) int {
-	if x.scans++; x.scans <= scansBeforeMap {
+	x.scans++
+	if x.scans <= scansBeforeMap {
 		for i := range x.processes {
 			if x.processes[i].ID == id {
 				return i

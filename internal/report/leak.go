@@ -9,8 +9,7 @@ import (
 // Leak is a tree of processes that outlived the job.
 type Leak struct {
 	Root string `json:"root"`
-	// Owner started Root. Its entry among the processes tells when and how it
-	// ended. It is nil if Root is the job's root.
+	// Owner is the process that started Root. It is nil if Root is the job's root.
 	Owner *string `json:"owner"`
 	// Members holds Root and the leaked processes below it.
 	Members  []string `json:"members"`
@@ -26,16 +25,18 @@ type Leak struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// Label names the tree by its root: "chromium (pid 42) and 11 more". A shell
-// without a script says nothing, so what it has started comes first.
+// Label names the tree by its root: "chromium (pid 42) and 11 more". If the root is a shell
+// without a script, whose name would not help, the first other program comes before it.
 func (l *Leak) Label(index *Index) string {
-	isBareShell := func(p *Process) bool { return p.Script == "" && p.Names().IsShell() }
-	root := index.Process(l.Root)
-	label, more := root.TitleWithPID(), len(l.Members)-1
-	if isBareShell(root) {
-		if i := slices.IndexFunc(l.Members, func(id string) bool { return !isBareShell(index.Process(id)) }); i >= 0 {
-			label, more = index.Process(l.Members[i]).TitleWithPID()+" under "+label, more-1
-		}
+	isProgram := func(id string) bool {
+		p := index.Process(id)
+		return p.Script != "" || !p.Names().IsShell()
+	}
+	label := index.Process(l.Root).TitleWithPID()
+	more := len(l.Members) - 1
+	if i := slices.IndexFunc(l.Members, isProgram); i >= 0 && !isProgram(l.Root) {
+		label = index.Process(l.Members[i]).TitleWithPID() + " under " + label
+		more--
 	}
 	if more < 1 {
 		return label
@@ -43,7 +44,7 @@ func (l *Leak) Label(index *Index) string {
 	return label + " and " + text.Count(more, "more", "more")
 }
 
-// HeaviestLeaks returns a copy of the leaks, by the memory they hold.
+// HeaviestLeaks returns a copy of the leaks, with the one that holds the most memory first.
 func (r *Report) HeaviestLeaks() []Leak {
 	return slices.SortedStableFunc(slices.Values(r.Leaks), func(a, b Leak) int {
 		return HeavierFirst(a.Headline(), b.Headline())

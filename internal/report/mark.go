@@ -9,7 +9,7 @@ import (
 // several times adds up its counts, and keeps the highest of each other figure.
 type Mark struct {
 	Name string `json:"name"`
-	// Kind is "test", "file", "load", "fixture" or "step". It is empty if that is unknown.
+	// Kind is TestMark, StepMark and so on. It is empty if it is unknown.
 	Kind             string  `json:"kind,omitempty"`
 	Processes        int     `json:"processes"`
 	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
@@ -20,7 +20,7 @@ type Mark struct {
 	// Started is when the name was first given, and Ended when it last applied.
 	Started Millis `json:"started_ms"`
 	Ended   Millis `json:"ended_ms"`
-	// Spans is in the order of their starts. An older report has none.
+	// Spans is in the order of their starts, and never empty.
 	Spans []Span `json:"spans,omitempty"`
 }
 
@@ -32,25 +32,17 @@ type Span struct {
 	Growth
 }
 
-// Growth compares the memory under a mark with what it was at the start. That leaves
-// out what earlier tests have kept. An older report has neither figure.
+// Growth compares the memory under a mark with what it was at the mark's start.
+// That leaves out what earlier tests have kept.
 type Growth struct {
-	// GrewBytes is the peak less the start, and KeptBytes the end less the start.
+	// GrewBytes is the peak minus the start, and KeptBytes is the end minus the start.
 	GrewBytes *uint64 `json:"grew_bytes"`
 	KeptBytes *int64  `json:"kept_bytes"`
 }
 
-// Uses returns the mark's spans. An older report has only one, from the first use to the last.
-func (m Mark) Uses() []Span {
-	if len(m.Spans) > 0 {
-		return m.Spans
-	}
-	return []Span{{Started: m.Started, Ended: m.Ended, PeakMemoryBytes: m.PeakMemoryBytes, Growth: m.Growth}}
-}
-
 // OpenAt reports whether the mark applied at a moment, and since when.
 func (m Mark) OpenAt(at Millis) (since Millis, isOpen bool) {
-	for _, s := range m.Uses() {
+	for _, s := range m.Spans {
 		if s.Started <= at && at <= s.Ended {
 			since, isOpen = s.Started, true
 		}
@@ -58,7 +50,7 @@ func (m Mark) OpenAt(at Millis) (since Millis, isOpen bool) {
 	return since, isOpen
 }
 
-// OpenMarks names the marks that still apply in an open job, from the oldest.
+// OpenMarks names the marks that still apply in an open job, the oldest first.
 func (r *Report) OpenMarks() []string {
 	if !r.Job.Open {
 		return []string{}
@@ -66,19 +58,21 @@ func (r *Report) OpenMarks() []string {
 	return r.MarksAt(r.Job.Duration)
 }
 
-// MarksAt names the marks that applied at a moment, from the oldest.
+// MarksAt names the marks that applied at a moment, the oldest first.
 func (r *Report) MarksAt(at Millis) []string {
-	names, starts := []string{}, map[string]Millis{}
+	names := []string{}
+	starts := map[string]Millis{}
 	for _, m := range r.Marks {
 		if since, isOpen := m.OpenAt(at); isOpen {
-			names, starts[m.Name] = append(names, m.Name), since
+			names = append(names, m.Name)
+			starts[m.Name] = since
 		}
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(starts[a], starts[b]) })
 	return names
 }
 
-// HasGrowth reports whether the report knows how much its marks grew.
+// HasGrowth reports whether the growth of any mark is known.
 func (r *Report) HasGrowth() bool {
 	return slices.ContainsFunc(r.Marks, func(m Mark) bool { return m.GrewBytes != nil })
 }
@@ -90,19 +84,21 @@ func (r *Report) RankedMarks() []Mark {
 	return marks
 }
 
-// MarksThatKept returns the marks that kept at least so many bytes, from the most.
-func (r *Report) MarksThatKept(least int64) []Mark {
-	marks := slices.DeleteFunc(slices.Clone(r.Marks), func(m Mark) bool { return m.KeptBytes == nil || *m.KeptBytes < least })
+// MarksThatKept returns the marks that kept at least minBytes, with the one that kept the most first.
+func (r *Report) MarksThatKept(minBytes int64) []Mark {
+	keptLess := func(m Mark) bool { return m.KeptBytes == nil || *m.KeptBytes < minBytes }
+	marks := slices.DeleteFunc(slices.Clone(r.Marks), keptLess)
 	slices.SortStableFunc(marks, func(a, b Mark) int { return cmp.Compare(*b.KeptBytes, *a.KeptBytes) })
 	return marks
 }
 
-// sameMoment is how far apart two peaks may lie and still be one.
+// sameMoment is how far apart two peaks may be, and still count as the same peak.
 const sameMoment Millis = 50
 
 // MarkAtPeak returns the mark that best explains the job's private peak, or nil.
 func (r *Report) MarkAtPeak() *Mark {
-	return r.markBehind(r.Totals.PeakPrivateBytes, r.Totals.PeakAt, func(m Mark) (*uint64, *Millis) { return m.PeakPrivateBytes, m.PeakAt })
+	privatePeak := func(m Mark) (*uint64, *Millis) { return m.PeakPrivateBytes, m.PeakAt }
+	return r.markBehind(r.Totals.PeakPrivateBytes, r.Totals.PeakAt, privatePeak)
 }
 
 // MarkAtHeadline returns the mark that best explains the job's headline, or nil.
@@ -111,8 +107,9 @@ func (r *Report) MarkAtHeadline() *Mark {
 	return r.markBehind(peak, at, Mark.Headline)
 }
 
-// markBehind returns the innermost of the marks that each held most of a peak,
-// since those are nested. Without one it returns the heaviest that was open then.
+// markBehind returns the mark that best explains a peak. Marks that each held over half of it
+// must be nested, so it returns the innermost of those. If there is none, it returns the
+// heaviest mark that was open at the peak.
 func (r *Report) markBehind(peak *uint64, at *Millis, peakOf func(Mark) (*uint64, *Millis)) *Mark {
 	if at == nil || peak == nil {
 		return nil

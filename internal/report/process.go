@@ -7,7 +7,7 @@ type Process struct {
 	ID         string `json:"id"`
 	PID        int    `json:"pid"`
 	StartTicks uint64 `json:"start_ticks"`
-	// NamespacePID is its number in the job's container. Only a reader on the host is told.
+	// NamespacePID is its PID in the job's container. It is set only for a reader on the host.
 	NamespacePID int `json:"namespace_pid,omitempty"`
 	// Parent is the process's creator, and nil for the job's root.
 	Parent *string `json:"parent"`
@@ -45,7 +45,7 @@ type Process struct {
 
 // Program is what a process ran last. Its strings are arbitrary bytes.
 type Program struct {
-	// Label is what a person would call the process. An older report has none.
+	// Label is what a person would call the process, such as "jest worker".
 	Label      string `json:"label,omitempty"`
 	Name       string `json:"name"`
 	Executable string `json:"executable"`
@@ -53,7 +53,7 @@ type Program struct {
 	Script string `json:"script,omitempty"`
 	// StartScripts are the scripts that the process ran before it exec'd this program.
 	StartScripts []string `json:"start_scripts,omitempty"`
-	// Flags are those of a browser's that hold no secrets.
+	// Flags are a browser's flags, without those that can hold secrets.
 	Flags []string `json:"flags,omitempty"`
 	// Argv is the whole command line, under --full-argv.
 	Argv []string `json:"argv,omitempty"`
@@ -74,8 +74,8 @@ type Now struct {
 	Memory
 	// Ports lists the TCP ports on which it listens. It is nil if they are unknown.
 	Ports []uint16 `json:"ports"`
-	// HoldsOutput says that it holds the pipe of the job's stdout or stderr, so
-	// that whoever reads that waits for it.
+	// HoldsOutput means that it has the pipe of the job's stdout or stderr open,
+	// so the pipe's reader waits for it.
 	HoldsOutput *bool `json:"holds_output"`
 }
 

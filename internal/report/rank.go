@@ -25,7 +25,7 @@ func (r *Report) Heaviest(n int, match func(*Process) bool) (top []*Process, mat
 	return top, matches
 }
 
-// HeavierFirst orders sizes from the largest down, and then the unknown.
+// HeavierFirst is a comparison for sorting: the largest size comes first, and nil comes last.
 func HeavierFirst(a, b *uint64) int {
 	switch {
 	case a != nil && b != nil:
@@ -38,7 +38,7 @@ func HeavierFirst(a, b *uint64) int {
 	return 0
 }
 
-// HeaviestBrowsers returns a copy of the browsers, by their headline.
+// HeaviestBrowsers returns a copy of the browsers, with the highest peak first.
 func (r *Report) HeaviestBrowsers() []Browser { return byHeadline(r.Browsers, Browser.Headline) }
 
 func byHeadline[T any](list []T, headline func(T) (*uint64, *Millis)) []T {

@@ -15,12 +15,6 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// Read refuses a larger file or a longer top-level list, which bounds its memory.
-const (
-	MaxFileBytes   = 512 << 20
-	MaxListEntries = 2_000_000
-)
-
 // Load reads the report in a file. Its errors name the file.
 func Load(path string) (*Report, error) {
 	r, err := load(path)
@@ -45,12 +39,14 @@ func load(path string) (*Report, error) {
 	return Read(file)
 }
 
-// Read decodes a report in UTF-8, or in UTF-16 with a byte order mark. It
-// ignores unknown fields, and absent figures are unknown. What it returns is
-// safe to render: IDs are unique, lineage is a forest, figures are in range.
-func Read(source io.Reader) (*Report, error) {
+// Read decodes a report of any version of brood, in UTF-8 or in UTF-16 with a byte order mark.
+// It ignores unknown fields, and an absent figure is unknown. What it returns is safe to render:
+// IDs are unique, the processes form a forest, and figures are in range.
+func Read(source io.Reader) (*Report, error) { return readWithin(source, defaultBudget()) }
+
+func readWithin(source io.Reader, b *budget) (*Report, error) {
 	limited := &io.LimitedReader{R: source, N: MaxFileBytes + 1}
-	r, err := unmarshal(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	r, err := unmarshal(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)), b)
 	if limited.N == 0 {
 		return nil, errFileTooLarge
 	}
@@ -61,18 +57,21 @@ func Read(source io.Reader) (*Report, error) {
 	if err := errors.Join(checkLineage(r, index), checkFigures(r), checkRoles(r)); err != nil {
 		return nil, fmt.Errorf("the report is damaged: %w", err)
 	}
-	derive(r, index)
+	upgrade(r, index)
+	if err := checkNames(r); err != nil {
+		return nil, err
+	}
 	warnOfUnlisted(r, index)
 	return r, nil
 }
 
 // checkSchema accepts any version with the major number of Schema.
 func checkSchema(schema string) error {
-	version, ours := strings.CutPrefix(schema, "brood.report/v")
+	version, isReport := strings.CutPrefix(schema, "brood.report/v")
 	digits, _, _ := strings.Cut(version, ".")
 	major, err := strconv.ParseUint(digits, 10, 32)
-	switch shown := Shorten(schema, nameRunes); {
-	case !ours || err != nil || major == 0:
+	switch shown := Shorten(schema, quotedRunes); {
+	case !isReport || err != nil || major == 0:
 		return fmt.Errorf("not a brood report: its schema is %q, not %q", shown, Schema)
 	case major > 1:
 		return fmt.Errorf("the report's schema %q is newer than this brood's, %q: upgrade brood to read it", shown, Schema)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,10 +21,17 @@ import (
 
 const howToMake = "`brood run --json FILE` writes one"
 
+// An error quotes at most so many characters of a bad value, and of the path to it.
+const (
+	quotedRunes = 48
+	pathRunes   = 120
+)
+
 var (
 	errTooLarge     = errors.New("too large")
-	errFileTooLarge = fmt.Errorf("%w: a report's size limit is %s; a lower --max-processes makes a smaller one", errTooLarge, text.Bytes(MaxFileBytes))
-	errNotATime     = errors.New("not a time with a zone, such as 2026-01-02T15:04:05Z")
+	errFileTooLarge = fmt.Errorf("%w: a report's size limit is %s; a lower --max-processes makes a smaller one",
+		errTooLarge, text.Bytes(MaxFileBytes))
+	errNotATime = errors.New("not a time with a zone, such as 2026-01-02T15:04:05Z")
 )
 
 // foundText reports whether reading a token met any text, JSON or not.
@@ -32,8 +40,8 @@ func foundText(err error) bool {
 	return err == nil || invalid
 }
 
-// explainRead words an error of the JSON decoder. A failure of the source itself
-// only loses the library's prefix.
+// explainRead rewords an error of the JSON decoder for a user. An error of the underlying
+// reader only loses the decoder's prefix.
 func explainRead(err error) error {
 	if errors.Is(err, io.EOF) {
 		return errors.New("not a brood report: it is empty; " + howToMake)
@@ -47,25 +55,29 @@ func explainRead(err error) error {
 	return cmp.Or(errors.Unwrap(err), err)
 }
 
-var listIndex = regexp.MustCompile(`\.(\d+)\b`)
+var (
+	listIndex = regexp.MustCompile(`\.(\d+)\b`)
+	jsonKinds = map[jsontext.Kind]string{
+		'{': "object", '[': "array", '"': "string", '0': "number", 't': "bool", 'f': "bool",
+	}
+)
 
 // explainValue names a wrong value and its place in the words of the format, not of Go.
 func explainValue(wrong *json.SemanticError) error {
 	path := strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), ".")
-	path = listIndex.ReplaceAllString(Shorten(path, markRunes), "[$1]")
+	path = listIndex.ReplaceAllString(Shorten(path, pathRunes), "[$1]")
 	switch {
 	case errors.Is(wrong.Err, errTooLarge):
 		return wrong.Err
 	case errors.Is(wrong.Err, errNotATime):
 		return fmt.Errorf("the report is damaged: %s: %w", path, wrong.Err)
 	}
-	found := map[jsontext.Kind]string{'{': "object", '[': "array", '"': "string", '0': "number", 't': "bool", 'f': "bool"}[wrong.JSONKind]
-	found = strings.TrimSpace(found + " " + string(wrong.JSONValue))
+	found := strings.TrimSpace(jsonKinds[wrong.JSONKind] + " " + string(wrong.JSONValue))
 	wanted := kindInWords(wrong.GoType.Kind())
 	if errors.Is(wrong.Err, strconv.ErrSyntax) && bytes.ContainsAny(wrong.JSONValue, ".eE") {
 		wanted = "a whole number without a point or an exponent"
 	}
-	return fmt.Errorf("the report is damaged: %s must be %s, not this %s", path, wanted, Shorten(found, nameRunes))
+	return fmt.Errorf("the report is damaged: %s must be %s, not this %s", path, wanted, Shorten(found, quotedRunes))
 }
 
 func kindInWords(kind reflect.Kind) string {
@@ -83,4 +95,27 @@ func kindInWords(kind reflect.Kind) string {
 	default:
 		return "an object"
 	}
+}
+
+// Shorten cuts the middle out of a string of more than limit characters. It is for quoting
+// bad input in an error. Views show names whole.
+func Shorten(s string, limit int) string {
+	total := utf8.RuneCountInString(s)
+	if total <= limit {
+		return s
+	}
+	const gap = "..."
+	head := (limit - len(gap)) / 2
+	tail := limit - len(gap) - head
+	var n, headEnd int
+	for offset := range s {
+		switch n {
+		case head:
+			headEnd = offset
+		case total - tail:
+			return s[:headEnd] + gap + s[offset:]
+		}
+		n++
+	}
+	return s
 }

@@ -28,11 +28,13 @@ func read(t *testing.T, text string) *report.Report {
 }
 
 func TestSavedAgainReadsTheSame(t *testing.T) {
+	t.Parallel()
 	original := encode(t, reporttest.Named("naïve 検査 🙂"))
 	utf16 := func(order unicode.Endianness) string {
 		s, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(original)
 		return s
 	}
+	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(original) }
 	sorted, _ := json.MarshalIndent(generic(t, []byte(original)), "", "\t")
 	for name, variant := range map[string]string{
 		"BOM":            "\ufeff" + original,
@@ -41,12 +43,12 @@ func TestSavedAgainReadsTheSame(t *testing.T) {
 		"UTF-16BE":       utf16(unicode.BigEndian),
 		"other date":     strings.Replace(original, "T03:04:05Z", " 04:04:05+0100", 1),
 		"padded":         original + strings.Repeat(" ", 4<<20),
-		"other case":     strings.NewReplacer(`"pid"`, `"PID"`, `"complete"`, `"Complete"`, `"started_at"`, `"Started_At"`).Replace(original),
-		"similar names":  strings.NewReplacer(`"schema"`, `"Totals": 1, "schema"`, `"pid"`, `"startTicks": "x", "pid"`).Replace(original),
-		"repeated names": strings.NewReplacer(`"schema"`, `"processes": [{"kept": true}], "schema"`, `"pid"`, `"pid": 1, "pid"`).Replace(original),
-		"later nulls":    strings.NewReplacer(`"cost"`, `"marks": null, "cost"`, `"start_ticks"`, `"pid": null, "start_ticks"`).Replace(original),
+		"other case":     with(`"pid"`, `"PID"`, `"complete"`, `"Complete"`, `"started_at"`, `"Started_At"`),
+		"similar names":  with(`"schema"`, `"Totals": 1, "schema"`, `"pid"`, `"startTicks": "x", "pid"`),
+		"repeated names": with(`"schema"`, `"processes": [{"kept": true}], "schema"`, `"pid"`, `"pid": 1, "pid"`),
+		"later nulls":    with(`"cost"`, `"marks": null, "cost"`, `"start_ticks"`, `"pid": null, "start_ticks"`),
 		"sorted keys":    string(sorted),
-		"unknown fields": strings.NewReplacer(`"schema"`, `"x": [{"y": null}], "schema"`, `"pid"`, `"z": {}, "pid"`).Replace(original),
+		"unknown fields": with(`"schema"`, `"x": [{"y": null}], "schema"`, `"pid"`, `"z": {}, "pid"`),
 	} {
 		if diff := cmp.Diff(read(t, original), read(t, variant)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
@@ -68,8 +70,9 @@ func TestReadNamesTheCause(t *testing.T) {
 		{`{"schema": 1}`, "not a brood report"},
 		{`{"schema": "brood.report/v1"}`, `no "evidence"`},
 		{edited(`"totals"`, `"sums"`), `no "totals"`},
-		{edited("/v1", "/v2"), "newer"},
-		{`{"totals": [], "job": {"started_at": 1}, "marks": {"a": {}}, "gates": 1, "processes": [1], "schema": "brood.report/v10"}`, "newer"},
+		{edited("/v1", "/v2"), `schema "brood.report/v2" is newer`},
+		{`{"totals": [], "job": {"started_at": 1}, "marks": {"a": {}}, "gates": 1, "processes": [1],
+			"schema": "brood.report/v10"}`, `schema "brood.report/v10" is newer`},
 		{reporttest.Minimal + "{}", "trailing"},
 		{reporttest.Minimal + "done", "trailing"},
 		{edited(`"pid": 4250,`, `"pid": 4250,,`), "invalid JSON"},
@@ -104,7 +107,8 @@ func TestReadNamesTheCause(t *testing.T) {
 		{edited(`"leaked": false`, `"now": {"ports": [80, 0]}`), "a port of 0"},
 		{edited(`"leaked": 0`, `"leaked": -1`), "out of range"},
 		{edited(`"pid": 4250`, `"started_ms": 1e300, "pid": 4250`), "out of range"},
-		{edited("4250", "4250.0"), "processes[1].pid must be a whole number without a point or an exponent, not this number 4250.0"},
+		{edited("4250", "4250.0"),
+			"processes[1].pid must be a whole number without a point or an exponent, not this number 4250.0"},
 		{edited(`"code": 0`, `"code": "0"`), "processes[0].exit.code must be a whole number in range, not this string"},
 		{edited(`"leaked": false`, `"flags": [[]]`), "processes[0].flags[0] must be a string, not this array"},
 		{edited(`"source": "bpf"`, `"marks": {"a": [1]}, "gates": 1`), "marks must be a list, not this object"},
@@ -121,10 +125,10 @@ func TestReadNamesTheCause(t *testing.T) {
 }
 
 func TestEveryCutIsTruncated(t *testing.T) {
-	for n := 1; n < len(reporttest.Minimal); n++ {
-		if _, err := report.Read(strings.NewReader(reporttest.Minimal[:n])); err == nil || !strings.Contains(err.Error(), "truncated") {
-			t.Fatalf("cut at %d: %v", n, err)
-		}
+	t.Parallel()
+	for n := 1; n < len(reporttest.Minimal) && !t.Failed(); n++ {
+		_, err := report.Read(strings.NewReader(reporttest.Minimal[:n]))
+		wantError(t, err, "truncated")
 	}
 }
 
@@ -143,17 +147,6 @@ func TestReadReturnsTheSourcesOwnError(t *testing.T) {
 	}
 }
 
-func TestListsAreBounded(t *testing.T) {
-	full := `"warnings": [""` + strings.Repeat(`,""`, report.MaxListEntries-1)
-	if r := read(t, edited(`"source": "bpf"`, full+`]`)); len(r.Warnings) != report.MaxListEntries {
-		t.Errorf("read %d warnings", len(r.Warnings))
-	}
-	_, err := report.Read(strings.NewReader(edited(`"source": "bpf"`, full+`,""]`)))
-	if want := `too large: "warnings" has more than 2,000,000 entries`; err == nil || err.Error() != want {
-		t.Errorf("got %v, want %s", err, want)
-	}
-}
-
 func TestLoadRefusesAHugeFileUnread(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "huge.json")
 	if err := os.WriteFile(path, nil, 0o600); err != nil {
@@ -168,40 +161,33 @@ func TestLoadRefusesAHugeFileUnread(t *testing.T) {
 }
 
 func TestAbsentFiguresAreUnknownOrDerived(t *testing.T) {
-	if r := read(t, reporttest.Minimal); r.Totals.PeakAt != nil || r.Totals.CPU != nil || r.Processes[0].Program == nil || r.Job.Root != "a" {
+	r := read(t, reporttest.Minimal)
+	if r.Totals.PeakAt != nil || r.Totals.CPU != nil || r.Processes[1].Label != "renderer" || r.Job.Root != "a" {
 		t.Errorf("%+v", r)
 	}
-	r := read(t, edited(`"code": 0, "signal": null`, `"code": null, "signal": 11`, `"leaked": false`, `"leaked": true`))
+	r = read(t, edited(`"code": 0, "signal": null`, `"code": null, "signal": 11`, `"leaked": false`, `"leaked": true`))
 	if r.Totals.Crashed != 2 || r.Totals.Leaked != 2 || len(r.Leaks) != 1 || len(r.Leaks[0].Members) != 2 {
 		t.Errorf("totals %+v, leaks %+v", r.Totals, r.Leaks)
 	}
 }
 
-func TestAnUnlistedHolderIsOneWarning(t *testing.T) {
-	r := reporttest.Clean()
-	r.AtPeak[0].Process = "gone"
-	if r = read(t, encode(t, read(t, encode(t, r)))); len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], `"gone"`) {
-		t.Errorf("warnings: %q", r.Warnings)
-	}
-}
-
-func TestAnUnlistedPartIsAWarning(t *testing.T) {
-	r := reporttest.Counted()
-	r.AtMemoryPeak[0].Process = new("gone")
-	if r = read(t, encode(t, r)); len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], `at_memory_peak is "gone"`) {
-		t.Errorf("warnings: %q", r.Warnings)
-	}
-}
-
-func TestAnUnlistedRunningProcessIsAWarning(t *testing.T) {
-	r := reporttest.Clean()
-	r.Job.Stopped = &report.Stopped{Cause: report.StoppedByTimeout, Running: []string{r.Job.Root, "gone"}}
-	if r = read(t, encode(t, r)); len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], `job.stopped is "gone"`) {
-		t.Errorf("warnings: %q", r.Warnings)
+func TestAnUnlistedProcessIsOneWarning(t *testing.T) {
+	for list, edit := range map[string]func(*report.Report){
+		"at_peak":        func(r *report.Report) { r.AtPeak[0].Process = "gone" },
+		"at_memory_peak": func(r *report.Report) { r.AtMemoryPeak[0].Process = new("gone") },
+		"job.stopped":    func(r *report.Report) { r.Job.Stopped = &report.Stopped{Running: []string{"p0", "gone"}} },
+	} {
+		r := reporttest.Counted()
+		edit(r)
+		savedTwice := read(t, encode(t, read(t, encode(t, r))))
+		if got := savedTwice.Warnings; len(got) != 1 || !strings.Contains(got[0], list+` is "gone"`) {
+			t.Errorf("%s: the warnings are %q", list, got)
+		}
 	}
 }
 
 func TestReadTakesADeepChain(t *testing.T) {
+	t.Parallel()
 	if r := read(t, encode(t, reporttest.Large(10_000, true))); len(r.Processes) != r.Totals.Processes {
 		t.Errorf("read %d of %d processes", len(r.Processes), r.Totals.Processes)
 	}

@@ -1,8 +1,8 @@
-// Package report is the document that brood writes about a job: its types,
-// reading and writing it as JSON, and the gates that judge it.
+// Package report is the document that brood writes about a job: its types, reading and
+// writing it as JSON, and the phrases that gates and views share.
 //
-// Throughout the document a nil figure is unknown, and a moment is counted
-// from the job's start.
+// Throughout the document a nil figure is unknown, and a moment is counted from the job's
+// start. A member is a process of the job. A mark is a named stretch of its work, such as a test.
 package report
 
 import "time"
@@ -30,7 +30,7 @@ type Report struct {
 	// Containers is nil without --containers.
 	Containers []Container `json:"containers"`
 	Marks      []Mark      `json:"marks"`
-	// Workers is nil unless like workers ran side by side.
+	// Workers is nil unless several workers of one kind ran side by side.
 	Workers *Workers `json:"workers"`
 	// Deaths is in the order of their ends.
 	Deaths  []Death  `json:"deaths"`
@@ -47,18 +47,18 @@ type Report struct {
 	Processes []Process `json:"processes"`
 }
 
-// Millis is a span, or a moment since the job's start, in milliseconds.
+// Millis is a duration, or a moment since the job's start, in milliseconds.
 type Millis float64
 
 // MillisOf converts a duration, keeping microseconds.
 func MillisOf(d time.Duration) Millis { return Millis(d.Microseconds()) / 1000 }
 
-// Duration converts back.
+// Duration is the inverse of [MillisOf].
 func (m Millis) Duration() time.Duration {
 	return time.Duration(float64(m) * float64(time.Millisecond))
 }
 
-// Evidence says whether the report is whole and, in sentences, why not.
+// Evidence says whether brood saw everything that the job did, and if not, why.
 type Evidence struct {
 	Complete   bool     `json:"complete"`
 	LostEvents uint64   `json:"lost_events"`
@@ -129,7 +129,7 @@ type Totals struct {
 	// Crashed includes OOMKilled.
 	Crashed   int `json:"crashed"`
 	OOMKilled int `json:"oom_killed"`
-	// Deaths includes Crashed. It is nil in an older report.
+	// Deaths includes Crashed.
 	Deaths                *int    `json:"deaths"`
 	PeakRSSBytes          *uint64 `json:"peak_rss_bytes"`
 	PeakPrivateBytes      *uint64 `json:"peak_private_bytes"`
@@ -150,8 +150,8 @@ type Totals struct {
 	PrivateBytes *uint64 `json:"private_bytes,omitempty"`
 }
 
-// MemoryPeak is the headline of a job, a browser or a mark. Its figures are nil
-// in a report whose Resolution names no way in which memory was measured.
+// MemoryPeak is the peak of a job, a browser or a mark with its shared memory.
+// Its figures are nil if the shared memory was not measured.
 type MemoryPeak struct {
 	PeakSharedBytes *uint64 `json:"peak_shared_bytes"`
 	// PeakMemoryBytes is the most private and shared memory at one instant.
@@ -176,7 +176,7 @@ type Holder struct {
 // Browser is a browser process with all that it started.
 type Browser struct {
 	Root string `json:"root"`
-	// Family is empty in a report from a release that knew only Chromium.
+	// Family is "chromium", "firefox" or "webkit".
 	Family           string  `json:"family,omitempty"`
 	Processes        int     `json:"processes"`
 	PeakRSSBytes     *uint64 `json:"peak_rss_bytes"`
@@ -200,7 +200,7 @@ type Sample struct {
 	ByLabel map[string]uint64 `json:"private_bytes_by_label,omitempty"`
 }
 
-// Folded stands for finished processes of one executable.
+// Folded sums up the finished processes of one executable that are not listed one by one.
 type Folded struct {
 	Executable string  `json:"executable"`
 	Processes  int     `json:"processes"`
@@ -215,9 +215,9 @@ type Folded struct {
 type Resolution struct {
 	// StepBytes is how far one process can move before the sums follow (bpf).
 	StepBytes *uint64 `json:"step_bytes"`
-	// Interval is the time between two looks at /proc (procfs).
+	// Interval is the time between two polls of /proc (procfs).
 	Interval *Millis `json:"interval_ms"`
-	// Memory is empty in a report that has neither copies nor shared memory.
+	// Memory is empty if neither copied pages nor shared memory were measured.
 	Memory Method `json:"memory,omitempty"`
 }
 

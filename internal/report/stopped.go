@@ -2,16 +2,15 @@ package report
 
 import "cmp"
 
-// Stopped says why a job did not end by itself, and how it stood at that moment.
+// Stopped says why a job did not end by itself, and gives its state at that moment.
 type Stopped struct {
 	Cause StopCause `json:"cause"`
 	At    Millis    `json:"at_ms"`
 	// Marks names those that were open.
 	Marks []string `json:"marks"`
-	// Running lists the members that were alive. Each has its figures of then in Now.
-	Running []string `json:"running"`
-	// MemoryBytes is the job's memory then.
-	MemoryBytes *uint64 `json:"memory_bytes"`
+	// Running lists the members that were alive. The Now of each has its figures at that moment.
+	Running     []string `json:"running"`
+	MemoryBytes *uint64  `json:"memory_bytes"`
 
 	// Each cause has one of these: the level, the time allowed, or the signal's number.
 	LevelBytes *uint64 `json:"level_bytes,omitempty"`
@@ -22,7 +21,7 @@ type Stopped struct {
 // StopCause is what stopped a job.
 type StopCause string
 
-// brood ends a job under --stop-at and --timeout. A signal it only passes on.
+// The causes. brood ends a job under --stop-at and --timeout, but only forwards a signal.
 const (
 	StoppedByMemory  StopCause = "memory"
 	StoppedByTimeout StopCause = "timeout"
@@ -60,5 +59,5 @@ func (r *Report) MemoryAt(at Millis) *uint64 {
 	return new(sample.PrivateBytes + *cmp.Or(sample.SharedBytes, new(uint64)))
 }
 
-// MemoryNow returns that of an open job.
+// MemoryNow returns the current memory of an open job.
 func (r *Report) MemoryNow() *uint64 { return r.MemoryAt(r.Job.Duration) }

@@ -13,18 +13,34 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
-// A section is a top-level field of a report, and an entry is one of its
-// fields or list elements. Inside a section, names and nulls follow the rules
-// of encoding/json, which every stored report may rely on.
-func sectionOptions() json.Options {
-	return json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true),
-		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(unmarshalTime), json.UnmarshalFromFunc(newBudget().unmarshalEntry))))
+// A section is a top-level field of a report, and an entry is one of a section's fields or list
+// elements. Inside a section, names and nulls follow the rules of encoding/json.
+func sectionOptions(b *budget) json.Options {
+	withSpans := json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsontext.Decoder, span *Span) error {
+		return cmp.Or(b.charge(dec, span), json.SkipFunc)
+	}))
+	// Charging before each entry stops a list before it has outgrown the budget.
+	unmarshalEntry := func(dec *jsontext.Decoder, entry any) error {
+		if dec.StackDepth() == 1 {
+			return json.SkipFunc
+		}
+		if err := b.charge(dec, entry); err != nil {
+			return err
+		}
+		if _, isMark := entry.(*Mark); isMark {
+			return json.UnmarshalDecode(dec, entry, entryOptions, withSpans)
+		}
+		return json.UnmarshalDecode(dec, entry, entryOptions)
+	}
+	unmarshalers := json.JoinUnmarshalers(json.UnmarshalFromFunc(unmarshalTime), json.UnmarshalFromFunc(unmarshalEntry))
+	return json.JoinOptions(
+		json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true), json.WithUnmarshalers(unmarshalers))
 }
 
 var entryOptions = json.JoinOptions(jsonv1.MergeWithLegacySemantics(true), json.WithUnmarshalers(nil))
 
 // unmarshal reads one report from a stream, without holding its text whole.
-func unmarshal(source io.Reader) (*Report, error) {
+func unmarshal(source io.Reader, b *budget) (*Report, error) {
 	dec := jsontext.NewDecoder(source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	if dec.PeekKind() != '{' {
 		_, err := dec.ReadToken()
@@ -33,7 +49,8 @@ func unmarshal(source io.Reader) (*Report, error) {
 		}
 		return nil, explainRead(err)
 	}
-	r, found := &Report{}, sections{options: sectionOptions(), present: map[string]bool{}}
+	r := &Report{}
+	found := sections{options: sectionOptions(b), present: map[string]bool{}}
 	err := json.UnmarshalDecode(dec, r, json.WithUnmarshalers(json.UnmarshalFromFunc(found.unmarshal)))
 	switch {
 	case found.present["schema"] && checkSchema(r.Schema) != nil:
@@ -52,7 +69,8 @@ func unmarshal(source io.Reader) (*Report, error) {
 	}
 	end := dec.InputOffset()
 	if _, err = dec.ReadToken(); foundText(err) {
-		return nil, fmt.Errorf("trailing data follows the report after byte %d: a file holds one report and nothing else", end)
+		const hint = "a file holds one report and nothing else"
+		return nil, fmt.Errorf("trailing data follows the report after byte %d: %s", end, hint)
 	} else if !errors.Is(err, io.EOF) {
 		return nil, explainRead(err)
 	}
@@ -66,8 +84,8 @@ type sections struct {
 	wrongValue *json.SemanticError
 }
 
-// unmarshal skips the rest of a section after a wrong value, because the schema
-// may come last, and a newer schema is then the true cause.
+// unmarshal decodes one section. After a wrong value it skips to the next section, because
+// "schema" may come last, and a newer schema would be the real cause to report.
 func (s *sections) unmarshal(dec *jsontext.Decoder, section any) error {
 	if dec.StackDepth() == 0 {
 		return json.SkipFunc
@@ -78,7 +96,8 @@ func (s *sections) unmarshal(dec *jsontext.Decoder, section any) error {
 	name := dec.StackPointer().LastToken()
 	err := json.UnmarshalDecode(dec, section, s.options)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		s.wrongValue, err = cmp.Or(s.wrongValue, wrong), nil
+		s.wrongValue = cmp.Or(s.wrongValue, wrong)
+		err = nil
 		for err == nil && dec.StackDepth() > 1 {
 			_, err = dec.ReadToken()
 		}
@@ -87,28 +106,6 @@ func (s *sections) unmarshal(dec *jsontext.Decoder, section any) error {
 		s.present[name] = true
 	}
 	return err
-}
-
-// unmarshalEntry stops a list before it has grown beyond the budget.
-func (b *budget) unmarshalEntry(dec *jsontext.Decoder, entry any) error {
-	if dec.StackDepth() == 1 {
-		return json.SkipFunc
-	}
-	if err := b.admit(dec, entry); err != nil {
-		return err
-	}
-	if _, isMark := entry.(*Mark); isMark {
-		return json.UnmarshalDecode(dec, entry, entryOptions, b.markOptions)
-	}
-	return json.UnmarshalDecode(dec, entry, entryOptions)
-}
-
-func newBudget() *budget {
-	b := new(budget)
-	b.markOptions = json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsontext.Decoder, span *Span) error {
-		return cmp.Or(b.admit(dec, span), json.SkipFunc)
-	}))
-	return b
 }
 
 // unmarshalTime also takes a time as other tools write it back: with a space

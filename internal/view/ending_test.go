@@ -1,6 +1,7 @@
 package view_test
 
 import (
+	"errors"
 	"fmt"
 	"html"
 	"regexp"
@@ -19,12 +20,15 @@ func mib(n uint64) *uint64 { return new(n * reporttest.MiB) }
 // stopped is a browser's job that was stopped at 5 s. Its lightest process holds a port.
 func stopped(why report.Stopped) *report.Report {
 	r := reporttest.Counted()
-	why.At, why.MemoryBytes = 5000, mib(450)
-	why.Marks, why.Running = []string{"checkout", "pays by card"}, []string{"p0", "p1", "p2", "p3", "p5"}
+	why.At = 5000
+	why.MemoryBytes = mib(450)
+	why.Marks = []string{"checkout", "pays by card"}
+	why.Running = []string{"p0", "p1", "p2", "p3", "p5"}
 	r.Job.Stopped = &why
 	for _, i := range []int{0, 1, 2, 3, 5} {
 		p := &r.Processes[i]
-		p.Now = &report.Now{Memory: report.Memory{PrivateBytes: new(*p.PeakPrivateBytes - reporttest.MiB)}, HoldsOutput: new(i < 3)}
+		p.Now = &report.Now{HoldsOutput: new(i < 3)}
+		p.Now.PrivateBytes = new(*p.PeakPrivateBytes - reporttest.MiB)
 	}
 	r.Processes[2].Now.Ports = []uint16{9222}
 	return r
@@ -38,10 +42,12 @@ func timedOut() *report.Report {
 func views(t *testing.T, r *report.Report) map[string]string {
 	t.Helper()
 	var screen, md, web strings.Builder
-	for _, err := range []error{summary.Write(&screen, r, summary.Style{Blocks: true}), markdown.Write(&md, r, markdown.MaxBytes), page.Write(&web, r)} {
-		if err != nil {
-			t.Fatal(err)
-		}
+	if err := errors.Join(
+		summary.Write(&screen, r, summary.Style{Blocks: true}),
+		markdown.Write(&md, r, markdown.MaxBytes),
+		page.Write(&web, r),
+	); err != nil {
+		t.Fatal(err)
 	}
 	_, body, _ := strings.Cut(web.String(), "<body>")
 	body, _, _ = strings.Cut(body, "<footer>")
@@ -50,7 +56,7 @@ func views(t *testing.T, r *report.Report) map[string]string {
 
 var markup = regexp.MustCompile(`<[^>]*>|[|*]`)
 
-// mustSay needs every view to have the phrases, in this order.
+// mustSay checks that every view has the phrases, in this order.
 func mustSay(t *testing.T, r *report.Report, phrases ...string) {
 	t.Helper()
 	for name, out := range views(t, r) {
@@ -65,13 +71,13 @@ func mustSay(t *testing.T, r *report.Report, phrases ...string) {
 }
 
 func TestAStopIsAnsweredFirst(t *testing.T) {
-	for why, r := range map[[2]string]*report.Report{
-		{"timed out", "ran past --timeout 5.0 s"}:                  timedOut(),
-		{"was stopped for its memory", "passed --stop-at 440 MiB"}: stopped(report.Stopped{Cause: report.StoppedByMemory, LevelBytes: mib(440)}),
-		{"was interrupted by SIGTERM", "received SIGTERM"}:         stopped(report.Stopped{Cause: report.StoppedBySignal, Signal: new(15)}),
-		{"was stopped", "a newer cause"}:                           stopped(report.Stopped{Cause: "a newer cause"}),
+	for why, stop := range map[[2]string]report.Stopped{
+		{"timed out", "ran past --timeout 5.0 s"}:                  *timedOut().Job.Stopped,
+		{"was stopped for its memory", "passed --stop-at 440 MiB"}: {Cause: report.StoppedByMemory, LevelBytes: mib(440)},
+		{"was interrupted by SIGTERM", "received SIGTERM"}:         {Cause: report.StoppedBySignal, Signal: new(15)},
+		{"was stopped", "a newer cause"}:                           {Cause: "a newer cause"},
 	} {
-		mustSay(t, r, "node test.js "+why[0]+" after 5.0 s", why[1], "450 MiB in use", "pays by card", "checkout",
+		mustSay(t, stopped(stop), "node test.js "+why[0]+" after 5.0 s", why[1], "450 MiB in use", "pays by card", "checkout",
 			"219 MiB renderer (pid 1005)", "79.0 MiB chromium (pid 1001)", "zygote (pid 1002)", "listens on port 9222",
 			"held by zygote (pid 1002), chromium (pid 1001) and 1 more", "600 MiB")
 	}
@@ -92,22 +98,27 @@ func TestAnOrphanIsTheFirstHolderOfTheOutput(t *testing.T) {
 
 func TestACheckpointSaysThatItIsOne(t *testing.T) {
 	r := timedOut()
-	r.Job.Stopped, r.Job.Open, r.Job.Duration = nil, true, 8000
-	r.Processes[0].Exit, r.Processes[5].Exit, r.Processes[5].Now = nil, nil, nil
-	mustSay(t, r, "is still open", "brood was killed", "Open marks", "pays by card", "59.0 MiB node test.js", "unknown renderer (pid 1005)", "peaked at 220 MiB")
+	r.Job = report.Job{Root: "p0", Open: true, Duration: 8000}
+	r.Processes[0].Exit, r.Processes[5].Exit = nil, nil
+	r.Processes[5].Now = nil
+	mustSay(t, r, "is still open", "brood was killed", "Open tests", "pays by card", "59.0 MiB node test.js",
+		"unknown renderer (pid 1005)", "peaked at 220 MiB")
 }
 
 func TestLeaksShowWhatTheyHold(t *testing.T) {
 	r := reporttest.Troubled()
 	r.Processes[7].Now.Ports = []uint16{8080, 443}
 	r.Processes[8].Now.Ports, r.Processes[8].Now.HoldsOutput = []uint16{8080, 9000, 9001, 9002, 9003}, new(true)
-	mustSay(t, r, "server (pid 1007) and 1 more", "listens on ports 443, 8080, 9000, 9001 and 2 more, holds the output pipe")
+	mustSay(t, r, "server (pid 1007) and 1 more",
+		"listens on ports 443, 8080, 9000, 9001 and 2 more, holds the output pipe")
 }
 
 func TestAnOOMKillShowsWhatElseFilledTheLimit(t *testing.T) {
 	r := reporttest.Counted()
-	r.Totals.OOMKilled, r.Host.RoomBytes, r.Host.MemoryBytes = 1, mib(724), mib(2048)
-	mustSay(t, r, "OOM kill", "cgroup's 1.00 GiB", "600 MiB (400 MiB shared)", "300 MiB was not free", "120 MiB page cache and 16.0 MiB kernel")
+	r.Totals.OOMKilled = 1
+	r.Host.RoomBytes, r.Host.MemoryBytes = mib(724), mib(2048)
+	mustSay(t, r, "OOM kill", "cgroup's 1.00 GiB", "600 MiB (400 MiB shared)", "300 MiB was not free",
+		"120 MiB page cache and 16.0 MiB kernel")
 	r.Host.MemoryLimitBytes = nil
 	mustSay(t, r, "host's 2.00 GiB", "1.29 GiB was not free")
 	r.Host.MemoryBytes = nil
@@ -134,7 +145,8 @@ func TestAStoppedJobFitsOneScreen(t *testing.T) {
 
 func TestAStopsNamesStayText(t *testing.T) {
 	r := reporttest.Named(reporttest.Attack)
-	r.Job.Stopped = &report.Stopped{Cause: reporttest.Attack, Marks: []string{reporttest.Attack}, Running: []string{"p7", reporttest.Attack}}
+	const attack = reporttest.Attack
+	r.Job.Stopped = &report.Stopped{Cause: attack, Marks: []string{attack}, Running: []string{"p7", attack}}
 	r.Processes[7].Now.Ports, r.Processes[7].Now.HoldsOutput = []uint16{80}, new(true)
 	all := views(t, r)
 	all["quiet"] = quiet(t, r)
@@ -159,7 +171,8 @@ func quiet(t *testing.T, r *report.Report) string {
 }
 
 func TestQuietSaysWhyBroodStoppedAJob(t *testing.T) {
-	const want = `brood: stopped the job at 5.0 s: the job ran past --timeout 5.0 s, with 450 MiB in use, in mark "pays by card"` + "\n"
+	const want = `brood: stopped the job at 5.0 s: the job ran past --timeout 5.0 s, with 450 MiB in use, ` +
+		`in test "pays by card"` + "\n"
 	if got := quiet(t, timedOut()); got != want {
 		t.Errorf("got %q", got)
 	}

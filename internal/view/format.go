@@ -20,8 +20,8 @@ type Format struct {
 	Help string
 	// Append adds to an existing file, which is otherwise replaced.
 	Append bool
-	// MaxBytes is the size that the whole file must stay within, or 0 for any.
-	// The renderers get what is left of it as room.
+	// MaxBytes is the size that the whole file must stay within, or 0 for no limit.
+	// A renderer's argument room is how much of that is left.
 	MaxBytes int
 	Report   func(w io.Writer, r *report.Report, room int) error
 	// Diff is nil if brood diff does not offer the format.
@@ -39,7 +39,8 @@ var Formats = []Format{
 		Report: anySize(page.Write),
 	},
 	{
-		Flag: "markdown", Help: "append the %s to FILE, such as $GITHUB_STEP_SUMMARY", Append: true, MaxBytes: markdown.MaxBytes,
+		Flag: "markdown", Help: "append the %s to FILE, such as $GITHUB_STEP_SUMMARY",
+		Append: true, MaxBytes: markdown.MaxBytes,
 		Report: markdown.Write, Diff: markdown.WriteDiff,
 	},
 	{

@@ -26,12 +26,15 @@ func wantInSummaryAndMarkdown(t *testing.T, r *report.Report, pattern string) {
 
 // The mark that grew the most has the lower peak.
 func TestMarksAreRankedByGrowth(t *testing.T) {
-	wantInSummaryAndMarkdown(t, reporttest.Grown(), `grew (the )?most.*220 MiB[^\n]*pays by card.*60.0 MiB[^\n]*logs in.*kept (the )?most.*50.0 MiB[^\n]*logs in`)
+	wantInSummaryAndMarkdown(t, reporttest.Grown(),
+		`grew (the )?most.*220 MiB[^\n]*pays by card.*60.0 MiB[^\n]*logs in.*kept (the )?most.*50.0 MiB[^\n]*logs in`)
 }
 
 func TestWorkersAndTheirRoom(t *testing.T) {
 	r := reporttest.Grown()
-	for room, want := range map[uint64]string{1000: "3 fit in 1000 MiB", 400: "1 fits in 400 MiB", 50: "none fits in 50.0 MiB"} {
+	for room, want := range map[uint64]string{
+		1000: "3 fit in 1000 MiB", 400: "1 fits in 400 MiB", 50: "none fits in 50.0 MiB",
+	} {
 		r.Host.RoomBytes = new(room * reporttest.MiB)
 		r.Workers.Fit = r.Workers.FitIn(r.Host.RoomBytes)
 		wantInSummaryAndMarkdown(t, r, "2 workers of 250 MiB each; "+want)

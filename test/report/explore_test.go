@@ -23,6 +23,7 @@ const drawn = `(() => {
 const listed = `all("[role=treeitem]:not(.context) > :nth-child(2)").map((pid) => pid.textContent).join()`
 
 func TestExploringAPage(t *testing.T) {
+	t.Parallel()
 	browser := launch(t)
 	saved := func(t *testing.T, r *report.Report) string { return save(t, r, t.TempDir()+"/r.json") }
 	made := func(t *testing.T, r *report.Report) tab { return open(t, browser, saved(t, r)) }
@@ -31,16 +32,24 @@ func TestExploringAPage(t *testing.T) {
 		page := made(t, reporttest.Grown())
 		page.expect(drawn + `.filter((text) => text === "logs in").length === 2`)
 		page.do(chromedp.Focus(chromedp.ID("chart")), chromedp.KeyEvent(kb.End+strings.Repeat(kb.ArrowLeft, 20)))
-		page.shows("#legend", "Marks: pays by card.")
+		page.shows("#legend", "Test: pays by card.")
 		page.shows("#legend", "jest 55.0 MiB")
 		page.shows("#marks tr", "220 MiBpays by card")
-		page.shows("#keepers tr", "50.0 MiBlogs in")
+		page.shows("#kept-most tr", "50.0 MiBlogs in")
 		page.shows("main", "2 workers of 250 MiB each; 3 fit in 1000 MiB")
 	})
 	t.Run("a long name shows its end", func(t *testing.T) {
 		r := reporttest.Grown()
 		r.Marks[1].Name = strings.Repeat("checkout > ", 40) + "pays by card"
 		made(t, r).expect(drawn + `.some((text) => /^….{20,200}pays by card$/.test(text))`)
+	})
+	t.Run("an end that two names share is not drawn", func(t *testing.T) {
+		r := reporttest.Grown()
+		end := strings.Repeat("checkout > ", 40) + "works"
+		r.Marks[0].Name, r.Marks[1].Name = "a.js > "+end, "b.js > "+end
+		page := made(t, r)
+		page.expect(drawn + `.every((text) => !text.endsWith("works"))`)
+		page.shows("#legend", "Test: a.js > "+end)
 	})
 	t.Run("zooming by mouse", func(t *testing.T) {
 		page := made(t, reporttest.Clean())
@@ -57,10 +66,13 @@ func TestExploringAPage(t *testing.T) {
 		r := reporttest.Troubled()
 		r.Marks[0].Name = strings.Repeat("unbroken", 30)
 		page := made(t, r)
-		page.do(send(emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: 360, Height: 740, DeviceScaleFactor: 2, Mobile: true}),
-			send(emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: true}), chromedp.Reload())
+		screen := emulation.SetDeviceMetricsOverrideParams{Width: 360, Height: 740, DeviceScaleFactor: 2, Mobile: true}
+		touch := emulation.SetTouchEmulationEnabledParams{Enabled: true}
+		page.do(send(emulation.SetDeviceMetricsOverride, screen), send(emulation.SetTouchEmulationEnabled, touch))
+		page.do(chromedp.Reload())
 		page.expect(`document.documentElement.scrollWidth <= 360`)
-		page.expect(`all(".size, .row > :nth-child(3)").every((cell) => cell.getBoundingClientRect().right <= 360 && cell.scrollWidth <= cell.clientWidth)`)
+		page.expect(`all(".size, .row > :nth-child(3)").every((cell) =>
+			cell.getBoundingClientRect().right <= 360 && cell.scrollWidth <= cell.clientWidth)`)
 		page.tap(".u-over", 0.99)
 		page.tap("#zoom-in", 0.5)
 		page.shows("#found", "from 4.5 s to 9 s")
@@ -88,7 +100,9 @@ func TestExploringAPage(t *testing.T) {
 	})
 	t.Run("polled lives", func(t *testing.T) {
 		r := reporttest.Clean()
-		r.Source, r.Processes[4].Exit, r.Processes[5].Exit = "procfs", &report.Exit{NoticedAt: new(report.Millis(5500))}, &report.Exit{}
+		r.Source = "procfs"
+		r.Processes[4].Exit = &report.Exit{NoticedAt: new(report.Millis(5500))}
+		r.Processes[5].Exit = &report.Exit{}
 		page := made(t, r)
 		page.expect(`$("#p4 .life").style.width === "50%" && $("#p5 .life.fading").offsetWidth > 100`)
 	})
@@ -101,9 +115,11 @@ func TestExploringAPage(t *testing.T) {
 	})
 	t.Run("under Jenkins", func(t *testing.T) {
 		page := openUnder(t, browser, saved(t, reporttest.Grown()), jenkinsPolicy)
-		page.expect(`$("#static-chart").getBoundingClientRect().height > 200 && $("#static-chart").textContent.includes("peak 600 MiB")`)
+		page.expect(`$("#static-chart").getBoundingClientRect().height > 200`)
+		page.shows("#static-chart", "peak 600 MiB")
 		page.expect(`new Set(all("#static-chart path[fill]").map((band) => getComputedStyle(band).fill)).size === 7`)
-		page.expect(`getComputedStyle($("td")).fontFamily.includes("sans-serif") && all("tr").every((row) => row.offsetHeight < 60)`)
+		page.expect(`getComputedStyle($("td")).fontFamily.includes("sans-serif")`)
+		page.expect(`all("tr").every((row) => row.offsetHeight < 60)`)
 		page.expect(`all("button, input").every((control) => !control.checkVisibility())`)
 	})
 }

@@ -12,20 +12,22 @@ import (
 	"github.com/brood/brood/internal/report/reporttest"
 )
 
-// painted says that the chart has a pixel of the colour of the legend's first band.
+// painted is true if the chart has a pixel of the colour of the legend's first band.
 const painted = `(() => {
-	const c = $("#chart canvas"), want = getComputedStyle($("#legend i")).backgroundColor, d = c.getContext("2d", {}).getImageData(0, 0, c.width, c.height).data;
+	const c = $("#chart canvas"), want = getComputedStyle($("#legend i")).backgroundColor;
+	const d = c.getContext("2d", {}).getImageData(0, 0, c.width, c.height).data;
 	for (let i = 0; i < d.length; i += 4) if ("rgb(" + d.slice(i, i + 3).join(", ") + ")" === want) return true;
 })()`
 
 const selected = "[aria-selected=true]"
 
 func TestPage(t *testing.T) {
+	t.Parallel()
 	browser := launch(t)
 	made := func(t *testing.T, r *report.Report) tab { return open(t, browser, save(t, r, t.TempDir()+"/r.json")) }
 
 	t.Run("a real job", func(t *testing.T) {
-		page := open(t, browser, "../../testdata/reports/v1.json")
+		page := open(t, browser, stored+"v1.json")
 		page.expect(`$("section").id === "leaks"`)
 		page.shows("#legend", "renderer")
 		page.expect(painted)
@@ -78,7 +80,8 @@ func TestPage(t *testing.T) {
 		page := made(t, reporttest.Named("<!--<script>"+reporttest.Attack))
 		page.shows("#marks", "</script><img src=x onerror=alert(1)>")
 		page.shows("#detail", "</script><img src=x onerror=alert(1)>")
-		page.expect(`all("img").length === 0 && all("script").length === 2 && !/[\x1b\x9b\u202e]/.test(document.body.innerText)`)
+		page.expect(`all("img").length === 0 && all("script").length === 2`)
+		page.expect(`!/[\x1b\x9b\u202e]/.test(document.body.innerText)`)
 	})
 	t.Run("50,000 processes in a chain", func(t *testing.T) {
 		page := made(t, reporttest.Large(50_000, true))

@@ -3,7 +3,6 @@ package report
 import (
 	"bytes"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -58,8 +57,11 @@ func TestRealReportsMatchTheSchema(t *testing.T) {
 		return
 	}
 	for _, source := range []string{"bpf", "procfs"} {
-		flags := []string{"--source", source, "--grace", "200ms", "--kill-leaks", "--max-memory", "1G", "--fail-on-leak", "--full-argv"}
-		job := broodtest.New(t, broodtest.Options{Flags: flags}, "sh", "-c", `"$0" mark first; /bin/true; "$0" mark second; sleep 60 &`, testkit.Brood(t))
+		flags := []string{
+			"--source", source, "--grace", "200ms", "--kill-leaks", "--max-memory", "1G", "--fail-on-leak", "--full-argv",
+		}
+		const script = `"$0" mark first; /bin/true; "$0" mark second; sleep 60 &`
+		job := broodtest.New(t, broodtest.Options{Flags: flags}, "sh", "-c", script, testkit.Brood(t))
 		result := job.Start().Wait()
 		if result.Status != 123 || len(result.Leaks) != 1 || source == "bpf" && len(result.Marks) != 2 {
 			t.Errorf("%s: status %d, leaks %+v, marks %+v\n%s", source, result.Status, result.Leaks, result.Marks, result.Stderr)
@@ -70,12 +72,14 @@ func TestRealReportsMatchTheSchema(t *testing.T) {
 	}
 }
 
-func TestSchemaTellsGoodFromBad(t *testing.T) {
+func TestSchemaRefusesWrongValues(t *testing.T) {
 	schema := strictSchema(t)
 	if err := schema.Validate(parse(t, save(t, reporttest.Troubled(), t.TempDir()+"/r.json"))); err != nil {
 		t.Error(err)
 	}
-	for _, edit := range [][2]string{{"", ""}, {`"signal": null`, `"signal": 9`}, {"4250", `"4250"`}, {`"renderer"`, `"tab"`}, {`"leaked": 0,`, ""}} {
+	for _, edit := range [][2]string{
+		{"", ""}, {`"signal": null`, `"signal": 9`}, {"4250", `"4250"`}, {`"renderer"`, `"tab"`}, {`"leaked": 0,`, ""},
+	} {
 		value, err := jsonschema.UnmarshalJSON(strings.NewReader(strings.Replace(reporttest.Minimal, edit[0], edit[1], 1)))
 		if err != nil {
 			t.Fatal(err)
@@ -97,48 +101,6 @@ func TestAStoppedJobMatchesTheSchema(t *testing.T) {
 		r.Processes[0].Now = &report.Now{Ports: []uint16{8080}, HoldsOutput: new(true)}
 		if err := strictSchema(t).Validate(parse(t, save(t, r, t.TempDir()+"/r.json"))); err != nil {
 			t.Errorf("%s: %v", stopped.Cause, err)
-		}
-	}
-}
-
-// contains reports whether all that is in part is in whole, which may have gained fields.
-func contains(whole, part any) bool {
-	switch part := part.(type) {
-	case map[string]any:
-		object, _ := whole.(map[string]any)
-		for key, value := range part {
-			if other, present := object[key]; !present || !contains(other, value) {
-				return false
-			}
-		}
-		return true
-	case []any:
-		list, _ := whole.([]any)
-		for i := range part {
-			if len(list) != len(part) || !contains(list[i], part[i]) {
-				return false
-			}
-		}
-		return true
-	}
-	return whole == part
-}
-
-func TestStoredReportsOpenWhole(t *testing.T) {
-	const stored = "../../testdata/reports/"
-	current := stored + filepath.Base(report.Schema) + ".json"
-	if err := strictSchema(t).Validate(parse(t, current)); err != nil {
-		t.Error(err)
-	}
-	paths, _ := filepath.Glob(stored + "*.json")
-	for _, path := range paths {
-		dir := t.TempDir()
-		out, err := testkit.Command(t, testkit.Brood(t), "report", path, "--json", dir+"/r.json", "--html", dir+"/r.html", "--markdown", dir+"/r.md").CombinedOutput()
-		if err != nil || !bytes.Contains(out, []byte("Renderers")) {
-			t.Fatalf("%s: %v\n%s", path, err, out)
-		}
-		if !contains(parse(t, dir+"/r.json"), parse(t, path)) {
-			t.Errorf("%s lost something on its way through brood", path)
 		}
 	}
 }

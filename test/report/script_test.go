@@ -27,9 +27,13 @@ func save(t *testing.T, r *report.Report, path string) string {
 
 func TestScripts(t *testing.T) {
 	brood := testkit.Brood(t)
-	heavier := reporttest.Clean()
-	*heavier.Totals.PeakPrivateBytes += 60 * reporttest.MiB
-	*heavier.Marks[1].PeakPrivateBytes += 60 * reporttest.MiB
+	heavier := reporttest.Counted()
+	for _, peak := range []*uint64{
+		heavier.Totals.PeakMemoryBytes, heavier.Totals.PeakPrivateBytes,
+		heavier.Marks[1].PeakMemoryBytes, heavier.Marks[1].PeakPrivateBytes,
+	} {
+		*peak += 60 * reporttest.MiB
+	}
 	shared := reporttest.Counted()
 	*shared.Totals.PeakMemoryBytes += 300 * reporttest.MiB
 	*shared.Totals.PeakSharedBytes += 300 * reporttest.MiB
@@ -41,7 +45,8 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("BROOD", brood)
 			for name, r := range map[string]*report.Report{
-				"clean": reporttest.Clean(), "heavier": heavier, "troubled": reporttest.Troubled(), "hostile": reporttest.Named(reporttest.Attack),
+				"clean": reporttest.Clean(), "heavier": heavier, "troubled": reporttest.Troubled(),
+				"hostile": reporttest.Named(reporttest.Attack),
 				"counted": reporttest.Counted(), "sampled": reporttest.Sampled(), "shared": shared, "copies": copies,
 			} {
 				save(t, r, filepath.Join(env.WorkDir, name+".json"))
@@ -71,7 +76,8 @@ func TestOutputsOfAPlainUser(t *testing.T) {
 		t.Fatal(err)
 	}
 	run := func(path string) (string, error) {
-		out, err := testkit.AsUser(testkit.Command(t, testkit.Brood(t), "report", input, "--html", path), testkit.PlainUser).CombinedOutput()
+		cmd := testkit.Command(t, testkit.Brood(t), "report", input, "--html", path)
+		out, err := testkit.AsUser(cmd, testkit.PlainUser).CombinedOutput()
 		return string(out), err
 	}
 	if out, err := run(dir + "/new.html"); err == nil || !strings.Contains(out, "permission denied; choose a path") {

@@ -29,7 +29,9 @@ type tab struct {
 
 func launch(t *testing.T) context.Context {
 	t.Helper()
-	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(testkit.HeadlessShell(t)), chromedp.Headless, chromedp.DisableGPU, chromedp.WindowSize(1280, 900)}
+	options := []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(testkit.HeadlessShell(t)), chromedp.Headless, chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
+	}
 	for _, flag := range testkit.OfflineFlags(os.Geteuid()) {
 		if name, value, hasValue := strings.Cut(strings.TrimPrefix(flag, "--"), "="); hasValue {
 			options = append(options, chromedp.Flag(name, value))
@@ -163,15 +165,20 @@ func (p tab) drag(from, to float64) {
 	for _, step := range []struct {
 		kind     input.DispatchMouseEventType
 		fraction float64
-	}{{"mouseMoved", from}, {"mousePressed", from}, {"mouseMoved", (from + to) / 2}, {"mouseMoved", to}, {"mouseReleased", to}} {
+	}{
+		{"mouseMoved", from}, {"mousePressed", from}, {"mouseMoved", (from + to) / 2}, {"mouseMoved", to},
+		{"mouseReleased", to},
+	} {
 		x, y := p.pointIn(".u-over", step.fraction)
-		p.do(send(input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: step.kind, X: x, Y: y, Button: "left", ClickCount: 1}))
+		event := input.DispatchMouseEventParams{Type: step.kind, X: x, Y: y, Button: "left", ClickCount: 1}
+		p.do(send(input.DispatchMouseEvent, event))
 	}
 }
 
 func (p tab) tap(selector string, fraction float64) {
 	p.Helper()
 	x, y := p.pointIn(selector, fraction)
-	p.do(send(input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: x, Y: y}}}),
-		send(input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: "touchEnd", TouchPoints: []*input.TouchPoint{}}))
+	start := input.DispatchTouchEventParams{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: x, Y: y}}}
+	end := input.DispatchTouchEventParams{Type: "touchEnd", TouchPoints: []*input.TouchPoint{}}
+	p.do(send(input.DispatchTouchEvent, start), send(input.DispatchTouchEvent, end))
 }

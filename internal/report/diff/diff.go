@@ -35,8 +35,10 @@ type Diff struct {
 	Programs []Named `json:"programs"`
 	Leaks    []Named `json:"leaks"`
 
-	before baselines
+	before []*report.Report
 	after  *report.Report
+	// markKinds has the kind of each mark, by name, from the newest report in which it is known.
+	markKinds map[string]string
 }
 
 // Totals compares the reports' totals.
@@ -51,22 +53,10 @@ type Totals struct {
 	Crashed               Change `json:"crashed"`
 }
 
-// Change is one figure in both reports. Delta and Percent are nil unless both
-// sides are known, and Percent is also nil for growth from zero.
-type Change struct {
-	// Old is the median of the baselines that know the figure. OldMin and OldMax are nil unless several do.
-	Old     *uint64  `json:"old"`
-	OldMin  *uint64  `json:"old_min,omitempty"`
-	OldMax  *uint64  `json:"old_max,omitempty"`
-	New     *uint64  `json:"new"`
-	Delta   *int64   `json:"delta"`
-	Percent *float64 `json:"percent"`
-}
-
 // Named is the change in one role, mark or program.
 type Named struct {
 	Name string `json:"name"`
-	// Only is "old" or "new" for a name that the other side lacks.
+	// Only is "old" or "new" for a name that only that side has.
 	Only string `json:"only,omitempty"`
 	Change
 }
@@ -76,6 +66,12 @@ type Named struct {
 func Compare(reports ...*report.Report) *Diff {
 	last := len(reports) - 1
 	d := &Diff{Schema: Schema, Baselines: last, Gates: []report.Gate{}, before: reports[:last], after: reports[last]}
+	d.markKinds = map[string]string{}
+	for _, r := range reports {
+		for _, m := range r.Marks {
+			d.markKinds[m.Name] = cmp.Or(m.Kind, d.markKinds[m.Name])
+		}
+	}
 	total := func(figure func(t *report.Totals) *uint64) Change {
 		return d.change(func(r *report.Report) *uint64 { return figure(&r.Totals) })
 	}
@@ -101,12 +97,26 @@ func Compare(reports ...*report.Report) *Diff {
 	} {
 		*changes = pair(sides[list][:last], sides[list][last])
 	}
-	d.Warnings = append(d.evidenceWarnings(), slices.Concat(d.methodWarnings(), markWarnings(sides[marks][:last]))...)
+	d.Warnings = append(d.evidenceWarnings(), slices.Concat(d.methodWarnings(), d.markWarnings(sides[marks][:last]))...)
 	return d
 }
 
+// change compares one figure of the reports.
 func (d *Diff) change(figure func(*report.Report) *uint64) Change {
-	return change(d.before.each(figure), figure(d.after))
+	olds := make([]*uint64, len(d.before))
+	for i, r := range d.before {
+		olds[i] = figure(r)
+	}
+	return newChange(olds, figure(d.after))
+}
+
+// noun returns what to call these marks.
+func (d *Diff) noun(marks ...Named) report.Noun {
+	kinds := make([]string, len(marks))
+	for i, m := range marks {
+		kinds[i] = d.markKinds[m.Name]
+	}
+	return report.NounFor(kinds...)
 }
 
 // WriteJSON writes a diff as indented JSON.
@@ -118,8 +128,10 @@ func WriteJSON(w io.Writer, d *Diff) error {
 
 func count(n int) *uint64 { return new(uint64(n)) }
 
+// pair matches the figures of the old reports and of the new one by name.
 func pair(old []figures, now figures) []Named {
-	inOld, oldIsUnknown := map[string]bool{}, true
+	inOld := map[string]bool{}
+	oldIsUnknown := true
 	for _, f := range old {
 		oldIsUnknown = oldIsUnknown && f.unknown
 		for name := range f.byName {
@@ -132,7 +144,7 @@ func pair(old []figures, now figures) []Named {
 		for i, f := range old {
 			olds[i] = f.get(name)
 		}
-		list = append(list, Named{name, only, change(olds, now.get(name))})
+		list = append(list, Named{Name: name, Only: only, Change: newChange(olds, now.get(name))})
 	}
 	for name := range inOld {
 		if _, both := now.byName[name]; both || now.unknown {
@@ -148,14 +160,8 @@ func pair(old []figures, now figures) []Named {
 			add(name, "new")
 		}
 	}
-	slices.SortFunc(list, func(a, b Named) int { return cmp.Or(cmp.Compare(b.size(), a.size()), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(list, func(a, b Named) int {
+		return cmp.Or(cmp.Compare(b.size(), a.size()), cmp.Compare(a.Name, b.Name))
+	})
 	return list
-}
-
-// size is how large a change is. With one side unknown, it is the other side.
-func (c Change) size() uint64 {
-	if c.Delta != nil {
-		return uint64(max(*c.Delta, -*c.Delta))
-	}
-	return *cmp.Or(c.Old, c.New, new(uint64))
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/brood/brood/internal/report/reporttest"
 )
 
-func TestMaxGrowth(t *testing.T) {
+func TestMaxMemoryGrowth(t *testing.T) {
 	n := func(n uint64) *uint64 { return &n }
 	for _, c := range []struct {
 		old, now      *uint64
@@ -29,18 +29,28 @@ func TestMaxGrowth(t *testing.T) {
 		{n(1000), n(1000), "10%", "procfs", report.Unproven},
 		{n(1000), n(2000), "10%", "procfs", report.Failed},
 	} {
-		before, after := reporttest.Clean(), reporttest.Clean()
-		before.Totals.PeakPrivateBytes, after.Totals.PeakPrivateBytes, after.Source = c.old, c.now, c.source
-		var limit Growth
-		if err := limit.Set(c.limit); err != nil {
-			t.Fatal(err)
+		before, after := reporttest.Counted(), reporttest.Counted()
+		for r, peak := range map[*report.Report]*uint64{before: c.old, after: c.now} {
+			r.Totals.PeakMemoryBytes, r.Totals.PeakPrivateBytes = peak, peak
 		}
-		for _, strict := range []bool{false, true} {
-			d := Compare(before, after)
-			failed, err := d.Judge(Limits{MaxGrowth: limit, RequireComplete: strict})
-			if err != nil || d.Gates[0].Verdict != c.want || failed != (c.want == report.Failed || strict && c.want == report.Unproven) {
-				t.Errorf("%s, strict %v: %s, failed %v, %v; want %s", d.Gates[0].Message, strict, d.Gates[0].Verdict, failed, err, c.want)
-			}
+		after.Source = c.source
+		t.Run(c.limit, func(t *testing.T) { wantMemoryVerdict(t, c.limit, c.want, before, after) })
+	}
+}
+
+// wantMemoryVerdict checks --max-memory-growth, with and without --require-complete.
+func wantMemoryVerdict(t *testing.T, limit string, want report.Verdict, reports ...*report.Report) {
+	t.Helper()
+	var growth Growth
+	if err := growth.Set(limit); err != nil {
+		t.Fatal(err)
+	}
+	for _, strict := range []bool{false, true} {
+		d := Compare(reports...)
+		failed, err := d.Judge(Limits{MaxMemoryGrowth: growth, RequireComplete: strict})
+		wantFailed := want == report.Failed || strict && want == report.Unproven
+		if err != nil || d.Gates[0].Verdict != want || failed != wantFailed {
+			t.Errorf("strict %v: got %+v, failed %v, %v; want %s", strict, d.Gates, failed, err, want)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -61,21 +60,28 @@ func TestAMarkFailsOnlyIfItCanBeJudged(t *testing.T) {
 }
 
 func TestLoadingAFileIsNotJudged(t *testing.T) {
-	const name = "a.test.js (loading)"
-	if gate := judgeMarkGrowth(t, "20%", withMark(name, 10, 3), withMark(name, 10, 30)).Gates[0]; gate.Verdict == report.Failed {
-		t.Error(gate.Message)
+	for kind, want := range map[string]report.Verdict{report.LoadMark: report.Unproven, report.StepMark: report.Failed} {
+		const name = "a.test.js (loading)"
+		after := withMark(name, 10, 30)
+		after.Marks[0].Kind = kind
+		gate := judgeMarkGrowth(t, "20%", withMark(name, 10, 3), after).Gates[0]
+		if gate.Verdict != want || want == report.Failed && !strings.HasPrefix(gate.Message, "1 step grows more") {
+			t.Errorf("%s: %+v", kind, gate)
+		}
 	}
 }
 
 func TestBaselinesGiveTheirMedianAndSpread(t *testing.T) {
-	d := Compare(withMark("a", 0, 90), withMark("a", 0, 500), withMark("a", 0, 100), withMark("a", 0, 110), withMark("a", 0, 105))
-	row := d.MarksGrowth[0].row(func(n uint64) string { return string(rune('0' + n/reporttest.MiB/100)) })
-	if c := d.MarksGrowth[0]; *c.Old != 105*reporttest.MiB || *c.Delta != 0 || row.Range != "0 to 5" || row.Spread != "±376%" {
+	grew := func(mib uint64) *report.Report { return withMark("a", 0, mib) }
+	c := Compare(grew(90), grew(500), grew(100), grew(110), grew(105)).MarksGrowth[0]
+	row := c.row(func(n uint64) string { return string(rune('0' + n/reporttest.MiB/100)) })
+	if *c.Old != 105*reporttest.MiB || *c.Delta != 0 || row.Range != "0 to 5" || row.Spread != "±376%" {
 		t.Errorf("got %+v, shown as %+v", c.Change, row)
 	}
 }
 
 func TestUnlikeBaselinesAreComparedAsFarAsTheyCanBe(t *testing.T) {
+	cart := withMark("cart", 10, 100)
 	polled := withMark("cart", 10, 100)
 	polled.Source = polling
 	for name, c := range map[string]struct {
@@ -83,14 +89,14 @@ func TestUnlikeBaselinesAreComparedAsFarAsTheyCanBe(t *testing.T) {
 		want    report.Verdict
 		warning string
 	}{
-		"other marks":     {[]*report.Report{withMark("cart", 10, 100), withMark("other", 10, 5)}, report.Failed, "different marks: 2 are missing"},
-		"an older report": {[]*report.Report{reporttest.Clean(), withMark("cart", 10, 100)}, report.Failed, "old report 1 did not count"},
-		"only older":      {[]*report.Report{reporttest.Clean()}, report.Unproven, "leaves out 1 mark"},
-		"one polled":      {[]*report.Report{polled, withMark("cart", 10, 100)}, report.Failed, "procfs and then bpf"},
-		"only polled":     {[]*report.Report{polled}, report.Unproven, "the sources differ"},
+		"other marks":       {[]*report.Report{cart, withMark("other", 10, 5)}, report.Failed, "marks: 2 are missing"},
+		"one lacks figures": {[]*report.Report{reporttest.Clean(), cart}, report.Failed, "old report 1 lacks"},
+		"all lack figures":  {[]*report.Report{reporttest.Clean()}, report.Unproven, "leaves out 1 mark"},
+		"one polled":        {[]*report.Report{polled, cart}, report.Failed, "procfs and then bpf"},
+		"only polled":       {[]*report.Report{polled}, report.Unproven, "the sources differ"},
 	} {
 		d := judgeMarkGrowth(t, "20%", append(c.before, withMark("cart", 10, 150))...)
-		if d.Gates[0].Verdict != c.want || !slices.ContainsFunc(d.Warnings, func(w string) bool { return strings.Contains(w, c.warning) }) {
+		if d.Gates[0].Verdict != c.want || !strings.Contains(strings.Join(d.Warnings, "\n"), c.warning) {
 			t.Errorf("%s: %+v, with %q; want %s, with %q", name, d.Gates[0], d.Warnings, c.want, c.warning)
 		}
 	}

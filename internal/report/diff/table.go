@@ -28,8 +28,8 @@ type Row struct {
 	Sign          int
 }
 
-// Headline says in a sentence what became of the peak of memory, or of the
-// private peak if a report lacks the former.
+// Headline says in a sentence how the peak of memory changed, or the private
+// peak if the former is unknown on one side.
 func (d *Diff) Headline() string {
 	if d.hasMemory() {
 		return d.Totals.PeakMemoryBytes.sentence(memoryPeak)
@@ -61,7 +61,8 @@ func (c Change) sentence(subject string) string {
 	case row.Sign == 0:
 		return subject + " stayed at " + row.New
 	}
-	verb, by := "grew", text.Bytes(c.size())
+	verb := "grew"
+	by := text.Bytes(c.size())
 	if row.Sign < 0 {
 		verb = "shrank"
 	}
@@ -107,15 +108,16 @@ func (d *Diff) Tables(limit int) []Table {
 		}
 	}
 	add("Leaked processes", d.Leaks, number)
+	byMark := " by " + d.noun(d.Marks...).One
 	if d.after.HasGrowth() && slices.ContainsFunc(d.before, (*report.Report).HasGrowth) {
-		add("Growth by mark", d.MarksGrowth, text.Bytes)
+		add("Growth"+byMark, d.MarksGrowth, text.Bytes)
 	}
 	if d.hasMemory() {
-		add("Memory peak by mark", d.MarksMemory, text.Bytes)
+		add("Memory peak"+byMark, d.MarksMemory, text.Bytes)
 	}
 	// Without shared memory the private peaks would repeat the table above.
 	if !d.hasMemory() || !reflect.DeepEqual(d.Marks, d.MarksMemory) {
-		add("Private peak by mark", d.Marks, text.Bytes)
+		add("Private peak"+byMark, d.Marks, text.Bytes)
 	}
 	// Without a browser there is one role, which would repeat the totals.
 	if len(d.RoleProcesses) > 1 {
@@ -141,7 +143,8 @@ func (n Named) row(unit func(uint64) string) Row {
 	}
 	row := Row{Name: n.Name, Old: figure(n.Old, n.Only == "new"), New: figure(n.New, n.Only == "old")}
 	if n.OldMax != nil && unit(*n.OldMin) != unit(*n.OldMax) {
-		row.Range, row.Spread = unit(*n.OldMin)+" to "+unit(*n.OldMax), "wide"
+		row.Range = unit(*n.OldMin) + " to " + unit(*n.OldMax)
+		row.Spread = "wide"
 		if percent := 100 * float64(max(*n.OldMax-*n.Old, *n.Old-*n.OldMin)) / float64(*n.Old); percent < 999 {
 			row.Spread = fmt.Sprintf("±%.0f%%", percent)
 		}
@@ -162,9 +165,11 @@ func (n Named) row(unit func(uint64) string) Row {
 	switch {
 	case n.Delta == nil:
 	case *n.Delta > 0:
-		row.Sign, row.Delta = 1, "+"+unit(n.size())
+		row.Sign = 1
+		row.Delta = "+" + unit(n.size())
 	case *n.Delta < 0:
-		row.Sign, row.Delta = -1, "-"+unit(n.size())
+		row.Sign = -1
+		row.Delta = "-" + unit(n.size())
 	default:
 		row.Delta = "same"
 	}

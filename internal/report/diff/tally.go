@@ -12,7 +12,7 @@ type figures struct {
 	byName map[string]*uint64
 	// absentIsZero holds for counts and sums, and not for peaks.
 	absentIsZero bool
-	// unknown says that the report cannot tell which names there are.
+	// unknown means that the report may have missed every name, so an absent name proves nothing.
 	unknown bool
 }
 
@@ -32,6 +32,7 @@ func (f figures) add(name string, n uint64) {
 	*f.byName[name] += n
 }
 
+// raise keeps the highest peak of a name.
 func (f figures) raise(name string, peak *uint64) {
 	if highest, present := f.byName[name]; !present || report.HeavierFirst(peak, highest) < 0 {
 		f.byName[name] = peak
@@ -51,6 +52,7 @@ const (
 	lists
 )
 
+// tally returns one report's side of every list.
 func tally(r *report.Report) (t [lists]figures) {
 	for list := range t {
 		t[list].byName = map[string]*uint64{}
@@ -64,7 +66,7 @@ func tally(r *report.Report) (t [lists]figures) {
 		t[rolesAtPeak].add(role, size)
 	}
 	for _, list := range []int{marks, marksMemory, marksGrowth} {
-		t[list].unknown = r.Source == polling && len(r.Marks) == 0 // An older brood's polling saw none.
+		t[list].unknown = !r.Evidence.Complete && len(r.Marks) == 0
 	}
 	for _, mark := range r.Marks {
 		t[marks].raise(mark.Name, mark.PeakPrivateBytes)
@@ -78,7 +80,7 @@ func tally(r *report.Report) (t [lists]figures) {
 		t[roleProcesses].add(role, 1)
 		t[programs].add(program(p.Executable, p.Name), 1)
 		if p.Leaked {
-			// Its label would differ from the name of the same leak in an older report.
+			// Unlike its label, this name does not depend on which tools brood recognises.
 			t[leaks].add(report.LabelFor(p.Role, p.Names()), 1)
 		}
 	}
@@ -88,7 +90,7 @@ func tally(r *report.Report) (t [lists]figures) {
 	return t
 }
 
-// program leaves out the directory, which often holds a version or a run's number.
+// program names a process by its executable, without the directory, which often holds a version or a run's number.
 func program(executable, name string) string {
 	if executable == "" {
 		return cmp.Or(name, "unknown")

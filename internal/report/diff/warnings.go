@@ -13,6 +13,7 @@ import (
 const (
 	polling        = "procfs"
 	unlikeEvidence = "the evidence is incomplete or not alike"
+	mayBeMethod    = ": a change may come from the way of measuring"
 )
 
 // reports returns the baselines and then the new one.
@@ -36,8 +37,9 @@ func (d *Diff) evidenceWarnings() []string {
 	for _, r := range d.reports() {
 		sources = append(sources, cmp.Or(r.Source, "unknown"))
 	}
-	if sources = slices.Compact(sources); len(sources) > 1 {
-		found = append(found, "the sources differ, "+strings.Join(sources, " and then ")+": a change may come from the way of measuring")
+	sources = slices.Compact(sources)
+	if len(sources) > 1 {
+		found = append(found, "the sources differ, "+strings.Join(sources, " and then ")+mayBeMethod)
 	}
 	for i, r := range d.reports() {
 		if !r.Evidence.Complete {
@@ -59,64 +61,43 @@ func (d *Diff) evidenceWarnings() []string {
 // methodWarnings says how the reports differ in what they measured. A gate can
 // still pass then, if the upper bounds decide it.
 func (d *Diff) methodWarnings() (found []string) {
-	finest, anyContainer := uncounted, false
-	for _, r := range d.reports() {
-		finest = max(finest, precisionOf(r))
-		anyContainer = anyContainer || slices.ContainsFunc(r.Containers, func(c report.Container) bool { return c.Engine != report.Podman })
-	}
-	for i, r := range d.reports() {
-		if own := precisionOf(r); own < finest {
-			found = append(found, d.nameOf(i)+" "+own.shortfall()+": a change may come from the way of measuring")
+	reports := d.reports()
+	anyCounted := slices.ContainsFunc(reports, isCounted)
+	anyMemory := slices.ContainsFunc(reports, (*report.Report).HasMemory)
+	anyDocker := slices.ContainsFunc(reports, func(r *report.Report) bool {
+		return slices.ContainsFunc(r.Containers, func(c report.Container) bool { return c.Engine != report.Podman })
+	})
+	for i, r := range reports {
+		if anyMemory && !r.HasMemory() {
+			found = append(found, d.nameOf(i)+" "+sharedUnknown+mayBeMethod)
 		}
-		if anyContainer && r.Job.ContainerTracking == "" {
-			found = append(found, d.nameOf(i)+" did not count Docker's containers: a change may come from the way of measuring")
+		if anyCounted && isSampled(r) {
+			found = append(found, d.nameOf(i)+" "+onlySampled+mayBeMethod)
+		}
+		if anyDocker && r.Job.ContainerTracking == "" {
+			found = append(found, d.nameOf(i)+" did not count Docker's containers"+mayBeMethod)
 		}
 	}
 	return found
 }
 
-// markWarnings tells of marks that some baselines have and others lack.
-func markWarnings(old []figures) []string {
-	counts, uneven := map[string]int{}, 0
+// markWarnings warns of marks that only some of the baselines have.
+func (d *Diff) markWarnings(old []figures) []string {
+	counts := map[string]int{}
 	for _, marks := range old {
 		for name := range marks.byName {
 			counts[name]++
 		}
 	}
-	for _, count := range counts {
+	var partial []Named
+	for name, count := range counts {
 		if count < len(old) {
-			uneven++
+			partial = append(partial, Named{Name: name})
 		}
 	}
-	if uneven == 0 {
+	if len(partial) == 0 {
 		return nil
 	}
-	return []string{"the old reports have different marks: " + text.Count(uneven, "is", "are") + " missing from some, and compared with the rest"}
-}
-
-// precision ranks the ways in which copied pages and shared memory are measured.
-type precision int
-
-const (
-	uncounted precision = iota
-	sampled
-	counted
-)
-
-func precisionOf(r *report.Report) precision {
-	switch r.Resolution.Memory {
-	case "":
-		return uncounted
-	case report.Counted:
-		return counted
-	}
-	return sampled
-}
-
-// shortfall says what a report of less than full precision left out.
-func (p precision) shortfall() string {
-	if p == uncounted {
-		return "did not count copied pages or shared memory"
-	}
-	return "only sampled copied pages and shared memory"
+	return []string{fmt.Sprintf("the old reports have different %s: %s missing from some, and compared with the rest",
+		d.noun(partial...).Many, text.Count(len(partial), "is", "are"))}
 }

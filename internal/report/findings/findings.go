@@ -8,7 +8,7 @@ import (
 	"github.com/brood/brood/internal/linux/process"
 )
 
-// Scan is the result of one look at the host.
+// Scan is the result of one scan of the host's processes.
 type Scan struct {
 	// Trees is never nil. The heaviest is first.
 	Trees []Tree `json:"trees"`
@@ -18,9 +18,8 @@ type Scan struct {
 	Warnings []string `json:"warnings"`
 }
 
-// Tree is a browser with all that belongs to it, a driver with its browsers, what
-// remains of a browser, or a left-over owner with all that it started.
-// Its strings are arbitrary bytes.
+// Tree is one of: a browser with all that belongs to it, a driver with its browsers, the remains
+// of a browser, or a left-over owner with all that it started. Its strings are arbitrary bytes.
 type Tree struct {
 	RootPID        int    `json:"root_pid"`
 	RootStartTicks uint64 `json:"root_start_ticks"`
@@ -28,8 +27,8 @@ type Tree struct {
 	Name string `json:"name"`
 	// Judgement is nil in the list of brood ps.
 	*Judgement
-	// Processes and the sizes leave out kept members. A size is nil if it is
-	// unknown for any other.
+	// Processes and the sizes leave out the kept members. A size is nil if it is
+	// unknown for any of the other members.
 	Processes      int     `json:"processes"`
 	FootprintBytes *uint64 `json:"footprint_bytes"`
 	RSSBytes       *uint64 `json:"rss_bytes"`
@@ -85,7 +84,7 @@ type Member struct {
 	Name       string `json:"name"`
 	Executable string `json:"executable,omitempty"`
 	Script     string `json:"script,omitempty"`
-	// Flags are those of a browser's that hold no secrets.
+	// Flags are a browser's flags, without those that can hold secrets.
 	Flags          []string `json:"flags,omitempty"`
 	FootprintBytes *uint64  `json:"footprint_bytes"`
 	RSSBytes       *uint64  `json:"rss_bytes"`
@@ -106,7 +105,7 @@ func (m Member) RoleName() string {
 // Profile is a browser's profile directory, as seen while the browser ran.
 type Profile struct {
 	Browser process.ID
-	// Path is absolute, or empty if the command line has several readings.
+	// Path is absolute, or empty if the command line is ambiguous.
 	Path string
 	// UID and GID are the browser's.
 	UID, GID uint32

@@ -16,7 +16,7 @@ type Reap struct {
 }
 
 // WouldEnd is the outcome of a tree that --yes would have ended. A tree that is
-// no leak, or is blocked, is [report.Left], and one that passed the first look
+// no leak, or is blocked, is [report.Left], and one that passed the first scan
 // but not the second is [report.Spared].
 const WouldEnd report.Outcome = "would_end"
 

@@ -21,7 +21,7 @@ func judgeDeaths(r *report.Report, allowCrash []string) report.Gate {
 			dead = append(dead, index.Process(death.Process))
 		}
 		fail(&g, dead, len(deaths)+unlisted, func(i int, p *report.Process) string {
-			return p.TitleWithPID() + " " + deaths[i].Fate(p)
+			return p.TitleWithPID() + " " + deaths[i].How(p) + deaths[i].When(p) + deaths[i].Where(index)
 		})
 		return g
 	case unlisted > 0:
@@ -32,9 +32,10 @@ func judgeDeaths(r *report.Report, allowCrash []string) report.Gate {
 	case excused > 0:
 		g.Message += ", apart from " + text.Count(excused, "process", "processes") + " that --allow-crash names"
 	}
+	// On incomplete evidence, Judge gives that as the reason.
 	if r.Totals.Deaths == nil && r.Evidence.Complete {
 		g.Value = nil
-		g.MarkUnproven("the report does not say who sent a SIGKILL")
+		g.MarkUnproven("the total number of deaths is unknown")
 	}
 	return g
 }
@@ -53,7 +54,8 @@ func allowedToCrash(r *report.Report, index *report.Index, names []string) map[s
 	allowed := map[string]bool{}
 	for i, parent := range index.Tree() { // A parent comes before its children.
 		p := &r.Processes[i]
-		if parent >= 0 && allowed[r.Processes[parent].ID] || containers[p.Container] || slices.ContainsFunc(names, p.IsNamedBy) {
+		parentAllowed := parent >= 0 && allowed[r.Processes[parent].ID]
+		if parentAllowed || containers[p.Container] || slices.ContainsFunc(names, p.IsNamedBy) {
 			allowed[p.ID] = true
 		}
 	}

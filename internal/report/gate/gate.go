@@ -1,4 +1,4 @@
-// Package gate holds a report against the limits that a user asked for, and
+// Package gate checks a report against the limits that a user asked for, and
 // writes the verdicts into it.
 package gate
 
@@ -29,9 +29,8 @@ func (l Limits) Any() bool {
 
 // Judge replaces r.Gates, and reports whether one of them failed.
 //
-// A limit that was exceeded fails on any evidence. A limit that held is only
-// unproven if the report may have missed something, and an unproven gate in turn
-// fails the gate "require-complete".
+// An exceeded limit fails whatever the evidence. A limit that was not exceeded is unproven if the
+// report may have missed something, and an unproven gate in turn fails "require-complete".
 func (l Limits) Judge(r *report.Report) (failed bool) {
 	r.Gates = []report.Gate{}
 	if l.MaxMemory != nil {

@@ -15,6 +15,16 @@ func TestJudge(t *testing.T) {
 	incomplete := func(r *report.Report) { r.Evidence.Complete = false }
 	unknown := func(r *report.Report) { r.Totals.PeakPrivateBytes, r.Totals.PeakMemoryBytes = nil, nil }
 	troubled := func(r *report.Report) { *r = *reporttest.Troubled() }
+	open := func(r *report.Report) { r.Job.Open = true }
+	unknownRenderer := func(r *report.Report) { r.Processes[4].PeakPrivateBytes = nil }
+	unknownBrowser := func(r *report.Report) { r.Browsers[0].PeakPrivateBytes = nil }
+	singleProcess := func(r *report.Report) {
+		r.Processes[1].Flags = []string{"--single-process"}
+		r.Processes[1].PeakPrivateBytes = mib(600)
+	}
+	foldedRenderer := func(r *report.Report) {
+		r.Folded = []report.Folded{{Processes: 1, PeakPrivateBytes: mib(600), RendererPeakBytes: mib(600)}}
+	}
 	stopped := func(cause report.StopCause) func(*report.Report) {
 		return func(r *report.Report) { r.Job.Stopped = &report.Stopped{Cause: cause} }
 	}
@@ -29,23 +39,30 @@ func TestJudge(t *testing.T) {
 		{"at the limit", nil, gate.Limits{MaxMemory: mib(400), MaxRenderer: mib(220)}, "passed passed", nil},
 		{"clean", nil, gate.Limits{FailOnLeak: true, FailOnCrash: true, RequireComplete: true}, "passed passed passed", nil},
 		{"a byte over", nil, gate.Limits{MaxMemory: new(*mib(400) - 1)}, "failed", []string{"1 B over"}},
-		{"peak", nil, gate.Limits{MaxMemory: mib(300)}, "failed", []string{"400 MiB", "300 MiB", `"pays by card"`, "renderer (pid 1005) 220 MiB"}},
+		{"peak", nil, gate.Limits{MaxMemory: mib(300)}, "failed",
+			[]string{"400 MiB", "300 MiB", `in test "pays by card"`, "renderer (pid 1005) 220 MiB"}},
 		{"extensions count", nil, gate.Limits{MaxRenderer: mib(30)}, "failed", []string{"pid 1005", "extension (pid 1006)"}},
 		{"exceeded on any evidence", incomplete, gate.Limits{MaxMemory: mib(300)}, "failed", nil},
-		{"unproven", incomplete, gate.Limits{MaxMemory: mib(500), FailOnLeak: true}, "unproven unproven", []string{"incomplete"}},
+		{"unproven", incomplete, gate.Limits{MaxMemory: mib(500), FailOnLeak: true}, "unproven unproven",
+			[]string{"incomplete"}},
 		{"required", incomplete, gate.Limits{MaxMemory: mib(500), RequireComplete: true}, "unproven failed", nil},
-		{"unknown peak", unknown, gate.Limits{MaxMemory: mib(500), RequireComplete: true}, "unproven failed", []string{"unknown"}},
-		{"unknown renderer", func(r *report.Report) { r.Processes[4].PeakPrivateBytes = nil }, gate.Limits{MaxRenderer: mib(500)}, "unproven", nil},
-		{"open job", func(r *report.Report) { r.Job.Open = true }, gate.Limits{MaxMemory: mib(500)}, "unproven", []string{"open"}},
-		{"stopped for memory", stopped(report.StoppedByMemory), gate.Limits{MaxMemory: mib(500), FailOnLeak: true}, "unproven unproven", []string{"--stop-at"}},
-		{"timed out", stopped(report.StoppedByTimeout), gate.Limits{FailOnCrash: true, RequireComplete: true}, "unproven failed", []string{"--timeout"}},
+		{"unknown peak", unknown, gate.Limits{MaxMemory: mib(500), RequireComplete: true}, "unproven failed",
+			[]string{"unknown"}},
+		{"unknown renderer", unknownRenderer, gate.Limits{MaxRenderer: mib(500)}, "unproven", nil},
+		{"unknown browser", unknownBrowser, gate.Limits{MaxRenderer: mib(500)}, "unproven", []string{"chromium (pid 1001)"}},
+		{"single process", singleProcess, gate.Limits{MaxRenderer: mib(500), FailOnCrash: true}, "unproven passed", nil},
+		{"open job", open, gate.Limits{MaxMemory: mib(500)}, "unproven", []string{"open"}},
+		{"stopped for memory", stopped(report.StoppedByMemory), gate.Limits{MaxMemory: mib(500), FailOnLeak: true},
+			"unproven unproven", []string{"--stop-at"}},
+		{"timed out", stopped(report.StoppedByTimeout), gate.Limits{FailOnCrash: true, RequireComplete: true},
+			"unproven failed", []string{"--timeout"}},
 		{"exceeded before the stop", stopped(report.StoppedByTimeout), gate.Limits{MaxMemory: mib(300)}, "failed", nil},
-		{"signalled", stopped(report.StoppedBySignal), gate.Limits{MaxMemory: mib(500), RequireComplete: true}, "passed passed", nil},
-		{"folded renderer", func(r *report.Report) {
-			r.Folded = []report.Folded{{Executable: "/usr/bin/chromium", Processes: 1, PeakPrivateBytes: mib(600), RendererPeakBytes: mib(600)}}
-		}, gate.Limits{MaxRenderer: mib(500)}, "failed", []string{"folded"}},
-		{"leak", troubled, gate.Limits{FailOnLeak: true}, "failed", []string{"2 processes", "server (pid 1007) and 1 more", "pays by card"}},
-		{"crash", troubled, gate.Limits{FailOnCrash: true}, "failed", []string{"pid 1005", "OOM"}},
+		{"signalled", stopped(report.StoppedBySignal), gate.Limits{MaxMemory: mib(500), RequireComplete: true},
+			"passed passed", nil},
+		{"folded renderer", foldedRenderer, gate.Limits{MaxRenderer: mib(500)}, "failed", []string{"folded"}},
+		{"leak", troubled, gate.Limits{FailOnLeak: true}, "failed",
+			[]string{"2 processes", "server (pid 1007) and 1 more", `in test "pays by card"`}},
+		{"crash", troubled, gate.Limits{FailOnCrash: true}, "failed", []string{"pid 1005", "OOM", `in test "logs in"`}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := reporttest.Clean()
@@ -55,7 +72,6 @@ func TestJudge(t *testing.T) {
 			for _, h := range r.AtPeak {
 				r.AtMemoryPeak = append(r.AtMemoryPeak, report.Part{Process: &h.Process, PrivateBytes: h.PrivateBytes})
 			}
-			r.Totals.Deaths = new(0)
 			if c.edit != nil {
 				c.edit(r)
 			}
@@ -79,30 +95,17 @@ func TestJudge(t *testing.T) {
 func TestTheMarkBehindAPeak(t *testing.T) {
 	r := reporttest.Clean()
 	mark := func(name string, mib uint64, from, peakAt report.Millis) report.Mark {
-		return report.Mark{Name: name, PeakPrivateBytes: new(mib * reporttest.MiB), Started: from, Ended: 8000, PeakAt: &peakAt}
-	}
-	r.Marks = []report.Mark{mark("suite", 400, 0, 4200), mark("test", 300, 3500, 4200), mark("other worker", 350, 4000, 7000)}
-	gate.Limits{MaxMemory: new(uint64), MaxRenderer: new(uint64)}.Judge(r)
-	if !strings.Contains(r.Gates[0].Message, `in mark "test"`) || !strings.Contains(r.Gates[1].Message, `220 MiB, peaked in "pays by card"`) {
-		t.Errorf("%+v", r.Gates)
-	}
-}
-
-func TestBrowserGatesDoNotPassOnRenderersThatWereNotSeen(t *testing.T) {
-	limits := gate.Limits{MaxRenderer: new(uint64(reporttest.MiB)), FailOnCrash: true}
-	for _, c := range []struct {
-		process report.Process
-		deaths  *int
-		want    [2]report.Verdict
-	}{
-		{report.Process{Role: "browser", Program: &report.Program{Flags: []string{"--single-process"}}}, new(0), [2]report.Verdict{report.Unproven, report.Passed}},
-		{report.Process{Program: &report.Program{Name: "firefox-esr"}}, nil, [2]report.Verdict{report.Unproven, report.Unproven}},
-		{report.Process{Program: &report.Program{Name: "firefox-esr"}}, new(0), [2]report.Verdict{report.Passed, report.Passed}},
-	} {
-		c.process.PID, c.process.PeakPrivateBytes = 7, new(uint64(2*reporttest.MiB))
-		r := &report.Report{Evidence: report.Evidence{Complete: true}, Totals: report.Totals{Deaths: c.deaths}, Processes: []report.Process{c.process}}
-		if limits.Judge(r); r.Gates[0].Verdict != c.want[0] || r.Gates[1].Verdict != c.want[1] {
-			t.Errorf("%+v: the gates are %+v", c.process.Program, r.Gates)
+		return report.Mark{
+			Name: name, PeakPrivateBytes: new(mib * reporttest.MiB), PeakAt: &peakAt,
+			Spans: []report.Span{{Started: from, Ended: 8000}},
 		}
+	}
+	r.Marks = []report.Mark{
+		mark("suite", 400, 0, 4200), mark("test", 300, 3500, 4200), mark("other worker", 350, 4000, 7000),
+	}
+	gate.Limits{MaxMemory: new(uint64), MaxRenderer: new(uint64)}.Judge(r)
+	memory, renderer := r.Gates[0].Message, r.Gates[1].Message
+	if !strings.Contains(memory, `in mark "test"`) || !strings.Contains(renderer, `220 MiB, peaked in "pays by card"`) {
+		t.Errorf("%+v", r.Gates)
 	}
 }

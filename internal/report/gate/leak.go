@@ -12,7 +12,7 @@ func judgeLeaks(r *report.Report) report.Gate {
 			roots = append(roots, index.Process(leak.Root))
 		}
 		fail(&g, roots, len(leaks), func(i int, _ *report.Process) string {
-			return r.LeakLabel(&leaks[i], index) + report.InMark(leaks[i].Mark)
+			return r.LeakLabel(&leaks[i], index) + index.InMark(leaks[i].Mark)
 		})
 	} else if c := r.LeakedContainer(); c != nil {
 		g.Verdict = report.Failed

@@ -11,6 +11,7 @@ import (
 func judgeMemory(r *report.Report, limit uint64) report.Gate {
 	g := report.Gate{Name: "max-memory", Verdict: report.Passed, Limit: limit}
 	t := &r.Totals
+	// A peak below its own private part cannot be right, and is treated as unknown.
 	if !r.HasMemory() || report.HeavierFirst(t.PeakPrivateBytes, t.PeakMemoryBytes) < 0 {
 		judgePrivatePart(&g, r)
 		return g
@@ -36,7 +37,7 @@ func judgeMemory(r *report.Report, limit uint64) report.Gate {
 // failOnMemory names the mark, the shared memory and the processes behind the peak.
 func failOnMemory(g *report.Gate, r *report.Report) {
 	if mark := r.MarkAtHeadline(); mark != nil {
-		g.Message += report.InMark(mark.Name)
+		g.Message += r.Index().InMark(mark.Name)
 	}
 	shared := r.SharedAtHeadline()
 	mostlyShared := shared != nil && *shared >= *g.Value/2
@@ -54,8 +55,8 @@ func failOnMemory(g *report.Gate, r *report.Report) {
 	failOnHolders(g, r, holders)
 }
 
-// judgePrivatePart is for a report that does not know its shared memory. The
-// private part alone can fail the gate, but can never pass it.
+// judgePrivatePart judges a report whose shared memory is unknown. The private
+// part alone can fail the gate, but can never pass it.
 func judgePrivatePart(g *report.Gate, r *report.Report) {
 	g.Value = r.Totals.PeakPrivateBytes
 	if g.Value == nil {
@@ -69,7 +70,7 @@ func judgePrivatePart(g *report.Gate, r *report.Report) {
 		return
 	}
 	if mark := r.MarkAtPeak(); mark != nil {
-		g.Message += report.InMark(mark.Name)
+		g.Message += r.Index().InMark(mark.Name)
 	}
 	if len(r.AtPeak) > 0 {
 		failOnHolders(g, r, r.AtPeak)
@@ -79,7 +80,7 @@ func judgePrivatePart(g *report.Gate, r *report.Report) {
 	fail(g, heaviest, 0, withPeak)
 }
 
-// failOnHolders expects the holders of a peak, heaviest first.
+// failOnHolders fails a gate and names the holders of a peak, which must be sorted heaviest first.
 func failOnHolders(g *report.Gate, r *report.Report, holders []report.Holder) {
 	index := r.Index()
 	var culprits []*report.Process

@@ -34,8 +34,8 @@ func fail(g *report.Gate, culprits []*report.Process, total int, describe func(i
 	g.Message += ": " + strings.Join(names, "; ")
 }
 
-// countGate returns a gate that allows no process to have done something. It is
-// still passed: the caller fails it, since only the caller knows the culprits.
+// countGate returns a gate with a limit of 0 processes. Its verdict is Passed whatever the
+// count: the caller fails it, because only the caller has the culprits.
 func countGate(name string, count int, verb string) report.Gate {
 	g := report.Gate{Name: name, Verdict: report.Passed, Value: new(uint64(max(count, 0))), Message: "no process " + verb}
 	if count > 0 {

@@ -1,7 +1,8 @@
 package gate
 
 import (
-	"github.com/brood/brood/internal/classify/browser"
+	"slices"
+
 	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
@@ -26,8 +27,7 @@ func judgeRenderers(r *report.Report, limit uint64) report.Gate {
 	case unknown > 0:
 		g.MarkUnproven("the peak of " + text.Count(unknown, "renderer", "renderers") + " is unknown")
 	default:
-		checkSingleProcess(&g, r)
-		checkUnrecognisedBrowser(&g, r)
+		checkBrowsers(&g, r)
 	}
 	return g
 }
@@ -45,28 +45,19 @@ func heaviestRenderer(r *report.Report) (peak *uint64) {
 	return peak
 }
 
-// checkSingleProcess leaves the gate unproven if a browser renders in its main
-// process, and that process may be over the limit.
-func checkSingleProcess(g *report.Gate, r *report.Report) {
+// checkBrowsers makes the gate unproven if a browser may have renderers that the report does
+// not show: it renders in its main process, which may be over the limit, or it was not measured.
+func checkBrowsers(g *report.Gate, r *report.Report) {
 	over, _ := r.Heaviest(1, func(p *report.Process) bool {
 		return p.Role == "browser" && program.Command(p.Flags).Has("single-process") &&
 			(p.PeakPrivateBytes == nil || *p.PeakPrivateBytes > g.Limit)
 	})
+	unmeasured := slices.IndexFunc(r.Browsers, func(b report.Browser) bool { return b.PeakPrivateBytes == nil })
 	if len(over) > 0 {
 		peak := text.MaybeBytes(over[0].PeakPrivateBytes)
 		g.MarkUnproven(over[0].TitleWithPID() + " renders in its own process, and peaked at " + peak)
-	}
-}
-
-// checkUnrecognisedBrowser is for a report from before deaths were counted, when only Chromium was known.
-func checkUnrecognisedBrowser(g *report.Gate, r *report.Report) {
-	if r.Totals.Deaths != nil || g.Verdict != report.Passed {
-		return
-	}
-	unknown, _ := r.Heaviest(1, func(p *report.Process) bool {
-		return p.Program != nil && (browser.Firefox.IsCommonName(p.Name) || browser.WebKit.IsCommonName(p.Name))
-	})
-	if len(unknown) > 0 {
-		g.MarkUnproven("the report does not know " + unknown[0].Title() + " for a browser")
+	} else if unmeasured >= 0 {
+		root := r.Index().Process(r.Browsers[unmeasured].Root)
+		g.MarkUnproven("the renderers of " + root.TitleWithPID() + " are unknown")
 	}
 }

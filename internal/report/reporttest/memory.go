@@ -2,7 +2,7 @@ package reporttest
 
 import "github.com/brood/brood/internal/report"
 
-// Counted is Clean with the figures that older reports lack. Its memory peaks
+// Counted is Clean with its shared memory counted. Its memory peaks
 // at 600 MiB in the first mark, and its private memory at 400 MiB in the second.
 func Counted() *report.Report {
 	peak := func(shared, memory uint64, at report.Millis) report.MemoryPeak {
@@ -11,7 +11,8 @@ func Counted() *report.Report {
 	r := Clean()
 	r.Resolution.Memory = report.Counted
 	r.Host.LimitUse = &report.LimitUse{CacheBytes: mib(120), KernelBytes: mib(16)}
-	r.Totals.MemoryPeak, r.Totals.SharedBytes = peak(400, 600, 1400), mib(0)
+	r.Totals.MemoryPeak = peak(400, 600, 1400)
+	r.Totals.SharedBytes = mib(0)
 	r.Browsers[0].MemoryPeak = peak(400, 540, 1400)
 	r.Marks[0].MemoryPeak, r.Marks[1].MemoryPeak = peak(400, 600, 1400), peak(50, 450, 4200)
 	r.AtMemoryPeak = []report.Part{
@@ -29,19 +30,23 @@ func Counted() *report.Report {
 // Sampled is Counted as samples of PSS give it, with an upper bound of 850 MiB.
 func Sampled() *report.Report {
 	r := Counted()
-	r.Resolution.Memory, r.Totals.PeakMemoryUpperBytes, r.Totals.SharedBytes = report.Sampled, mib(850), nil
+	r.Resolution.Memory = report.Sampled
+	r.Totals.PeakMemoryUpperBytes = mib(850)
+	r.Totals.SharedBytes = nil
 	return r
 }
 
-// Grown is Counted with spans, workers and labels. "logs in" keeps 50 MiB, and
+// Grown is Counted with growth, workers and labels. "logs in" keeps 50 MiB, and
 // "pays by card" grows by 220 MiB. "logs in" is tried again after it.
 func Grown() *report.Report {
 	span := func(from, to report.Millis, peak, grew uint64, kept int64) report.Span {
-		return report.Span{Started: from, Ended: to, PeakMemoryBytes: mib(peak), Growth: report.Growth{GrewBytes: mib(grew), KeptBytes: new(kept * MiB)}}
+		growth := report.Growth{GrewBytes: mib(grew), KeptBytes: new(kept * MiB)}
+		return report.Span{Started: from, Ended: to, PeakMemoryBytes: mib(peak), Growth: growth}
 	}
 	r := Counted()
 	retried, heavy := &r.Marks[0], &r.Marks[1]
-	retried.Spans, retried.Ended = []report.Span{span(900, 3000, 600, 60, 50), span(8000, 8500, 300, 10, -5)}, 8500
+	retried.Spans = []report.Span{span(900, 3000, 600, 60, 50), span(8000, 8500, 300, 10, -5)}
+	retried.Ended = 8500
 	heavy.Spans = []report.Span{span(3000, 8000, 450, 220, 0)}
 	retried.Growth, heavy.Growth = retried.Spans[0].Growth, heavy.Spans[0].Growth
 	r.Host.RoomBytes = mib(1000)

@@ -1,4 +1,4 @@
-// Package reporttest makes up reports for the tests of readers and renderers.
+// Package reporttest builds reports for the tests of readers and renderers.
 package reporttest
 
 import (
@@ -9,23 +9,27 @@ import (
 	"github.com/brood/brood/internal/report/gate"
 )
 
-// MiB is the unit of the made-up figures.
+// MiB is the unit of their figures.
 const MiB = 1 << 20
 
 // Minimal has only the fields that every report of this schema must have.
 const Minimal = `{"schema": "brood.report/v1", "source": "bpf",
 "evidence": {"complete": true, "lost_events": 0, "reasons": []},
-"totals": {"processes": 2, "leaked": 0, "peak_rss_bytes": 1308622848, "peak_private_bytes": 482344960, "peak_private_upper_bytes": 545259520},
+"totals": {"processes": 2, "leaked": 0,
+ "peak_rss_bytes": 1308622848, "peak_private_bytes": 482344960, "peak_private_upper_bytes": 545259520},
 "browsers": [{"root": "a", "processes": 2, "peak_rss_bytes": 1150287872, "peak_private_bytes": 429916160}],
 "processes": [
-{"id": "a", "pid": 4249, "start_ticks": 918270, "parent": null, "browser": "a", "role": "browser", "peak_rss_bytes": null, "peak_private_bytes": null, "leaked": false,
+{"id": "a", "pid": 4249, "start_ticks": 918270, "parent": null, "browser": "a", "role": "browser",
+ "peak_rss_bytes": null, "peak_private_bytes": null, "leaked": false,
  "exit": {"code": 0, "signal": null, "oom_killed": false, "rss_bytes": null, "private_bytes": null}},
-{"id": "b", "pid": 4250, "start_ticks": 918280, "parent": "a", "browser": "a", "role": "renderer", "peak_rss_bytes": 338690048, "peak_private_bytes": 231735296, "leaked": false,
+{"id": "b", "pid": 4250, "start_ticks": 918280, "parent": "a", "browser": "a", "role": "renderer",
+ "peak_rss_bytes": 338690048, "peak_private_bytes": 231735296, "leaked": false,
  "exit": {"code": 0, "signal": null, "oom_killed": false, "rss_bytes": 131072000, "private_bytes": 24117248}}]}`
 
 // Attack is a name that tries to be HTML, Markdown, terminal codes and a CI
 // runner's command.
-const Attack = "::error::x\n::error::y ##[error] \x1b[2J\u009b\u202e\u2028\xff</script><img src=x onerror=alert(1)>|[a](http://b)`*"
+const Attack = "::error::x\n::error::y ##[error] \x1b[2J\u009b\u202e\u2028\xff" +
+	"</script><img src=x onerror=alert(1)>|[a](http://b)`*"
 
 func mib(n uint64) *uint64 { return new(n * MiB) }
 
@@ -34,8 +38,10 @@ func process(id, parent int, name string, role report.Role, peak uint64, from, t
 		ID: fmt.Sprint("p", id), PID: 1000 + id, StartTicks: uint64(5000 + id), Role: role,
 		Program: &report.Program{Name: name, Executable: "/usr/bin/" + name, UID: new(uint32(1000))},
 		Started: from, CPU: new((to - from) / 8), PeakRSSBytes: mib(peak + 60), PeakPrivateBytes: mib(peak),
-		Exit: &report.Exit{Code: new(0), OOMKilled: new(false), At: &to, Memory: report.Memory{RSSBytes: mib(70), PrivateBytes: mib(peak / 2)}},
+		Exit: &report.Exit{Code: new(0), OOMKilled: new(false), At: &to},
 	}
+	p.Label = report.LabelFor(role, p.Names())
+	p.Exit.Memory = report.Memory{RSSBytes: mib(70), PrivateBytes: mib(peak / 2)}
 	if parent >= 0 {
 		p.Parent = new(fmt.Sprint("p", parent))
 	}
@@ -45,8 +51,15 @@ func process(id, parent int, name string, role report.Role, peak uint64, from, t
 	return p
 }
 
-// Clean is a browser's test run in which nothing went wrong. Like an older
-// report, it has no shared memory; [Counted] does.
+func test(name string, processes int, peak uint64, from, to report.Millis) report.Mark {
+	return report.Mark{
+		Name: name, Kind: report.TestMark, Processes: processes, PeakPrivateBytes: mib(peak),
+		Started: from, Ended: to, Spans: []report.Span{{Started: from, Ended: to}},
+	}
+}
+
+// Clean is a run of browser tests in which nothing went wrong. Its shared memory, and so
+// the growth of its tests, is unknown. [Counted] and [Grown] add those.
 func Clean() *report.Report {
 	r := &report.Report{
 		Schema: report.Schema, Source: "bpf", Evidence: report.Evidence{Complete: true},
@@ -54,14 +67,17 @@ func Clean() *report.Report {
 		Host: report.Host{Name: "runner", Kernel: "6.12.0", Arch: "amd64", CPUs: 2, MemoryLimitBytes: mib(1024)},
 		Totals: report.Totals{
 			Processes: 7, PeakRSSBytes: mib(900), PeakPrivateBytes: mib(400), PeakPrivateUpperBytes: mib(450),
-			PeakAt: new(report.Millis(4200)), CPU: new(report.Millis(5300)),
+			PeakAt: new(report.Millis(4200)), CPU: new(report.Millis(5300)), Deaths: new(0),
 		},
-		AtPeak:   []report.Holder{{Process: "p5", PrivateBytes: 220 * MiB}, {Process: "p1", PrivateBytes: 80 * MiB}, {Process: "p0", PrivateBytes: 60 * MiB}},
-		Browsers: []report.Browser{{Root: "p1", Processes: 6, PeakRSSBytes: mib(800), PeakPrivateBytes: mib(340)}},
-		Marks: []report.Mark{
-			{Name: "logs in", Processes: 1, PeakPrivateBytes: mib(200), Started: 900, Ended: 3000},
-			{Name: "pays by card", Processes: 2, PeakPrivateBytes: mib(400), Started: 3000, Ended: 8000},
+		Resolution: report.Resolution{Memory: report.Sampled},
+		AtPeak: []report.Holder{
+			{Process: "p5", PrivateBytes: 220 * MiB}, {Process: "p1", PrivateBytes: 80 * MiB},
+			{Process: "p0", PrivateBytes: 60 * MiB},
 		},
+		Browsers: []report.Browser{
+			{Root: "p1", Family: "chromium", Processes: 6, PeakRSSBytes: mib(800), PeakPrivateBytes: mib(340)},
+		},
+		Marks: []report.Mark{test("logs in", 1, 200, 900, 3000), test("pays by card", 2, 400, 3000, 8000)},
 		Processes: []report.Process{
 			process(0, -1, "node", "", 60, 0, 9000), process(1, 0, "chromium", "browser", 80, 300, 8800),
 			process(2, 1, "chromium", "zygote", 10, 400, 8700), process(3, 2, "chromium", "gpu", 30, 500, 8700),
@@ -70,12 +86,17 @@ func Clean() *report.Report {
 		},
 	}
 	r.Processes[0].Script = "test.js"
-	r.Processes[4].Mark, r.Processes[5].Mark, r.Processes[6].Mark = "logs in", "logs in", "pays by card"
+	r.Processes[0].Label = "node test.js"
+	r.Processes[4].Mark = "logs in"
+	r.Processes[5].Mark = "logs in"
+	r.Processes[6].Mark = "pays by card"
 	r.Processes[5].PeakMark = new("pays by card")
 	for i, held := range []uint64{0, 20, 60, 220, 90, 0} {
 		r.Timeline = append(r.Timeline, report.Sample{
 			At: report.Millis(1400 * i), Processes: 5, RSSBytes: (680 + held) * MiB, PrivateBytes: (180 + held) * MiB,
-			ByRole: map[string]uint64{"other": 60 * MiB, "browser": 80 * MiB, "gpu": 30 * MiB, "zygote": 10 * MiB, "renderer": held * MiB},
+			ByRole: map[string]uint64{
+				"other": 60 * MiB, "browser": 80 * MiB, "gpu": 30 * MiB, "zygote": 10 * MiB, "renderer": held * MiB,
+			},
 		})
 	}
 	return r
@@ -84,16 +105,24 @@ func Clean() *report.Report {
 // Troubled is Clean with trouble of every kind, and with gates that fail.
 func Troubled() *report.Report {
 	r := Clean()
-	leaked, below := process(7, 0, "server", "", 12, 3500, 0), process(8, 7, "worker", "", 6, 3600, 0)
+	leaked := process(7, 0, "server", "", 12, 3500, 0)
+	below := process(8, 7, "worker", "", 6, 3600, 0)
 	for _, p := range []*report.Process{&leaked, &below} {
-		p.Leaked, p.Exit, p.CPU, p.Mark = true, nil, nil, "pays by card"
+		p.Leaked = true
+		p.Mark = "pays by card"
+		p.Exit, p.CPU = nil, nil
 		p.Now = &report.Now{Memory: report.Memory{RSSBytes: mib(20), PrivateBytes: p.PeakPrivateBytes}}
 	}
 	r.Processes = append(r.Processes, leaked, below, process(9, 7, "true", "", 1, 3700, 3710))
 	crashed := &r.Processes[5]
-	crashed.Crashed, crashed.Exit.Code, crashed.Exit.Signal, crashed.Exit.OOMKilled = true, nil, new(9), new(true)
-	r.Totals.Processes, r.Totals.Leaked, r.Totals.Crashed, r.Totals.OOMKilled = 10, 2, 1, 1
-	r.Deaths, r.Totals.Deaths = []report.Death{{Process: crashed.ID, Cause: report.OOM, Mark: crashed.Mark}}, new(1)
+	crashed.Crashed = true
+	crashed.Exit = &report.Exit{Signal: new(9), OOMKilled: new(true), At: crashed.Exit.At, Memory: crashed.Exit.Memory}
+	r.Deaths = []report.Death{{Process: crashed.ID, Cause: report.OOM, Mark: crashed.Mark}}
+	r.Totals.Processes = 10
+	r.Totals.Leaked = 2
+	r.Totals.Crashed = 1
+	r.Totals.OOMKilled = 1
+	r.Totals.Deaths = new(1)
 	r.Marks[1].Leaked = 2
 	r.Leaks = []report.Leak{{
 		Root: "p7", Owner: new("p0"), Members: []string{"p7", "p8"}, Mark: "pays by card",
@@ -107,24 +136,35 @@ func Troubled() *report.Report {
 	return r
 }
 
-// Named is Troubled with one name in every place that a job or a file chooses.
+// Named is Troubled with one name in every place whose text a job or a file chooses.
 func Named(name string) *report.Report {
 	r := Troubled()
-	r.Source, r.Job.ID, r.Host.Name, r.Job.CI = name, name, name, &report.CI{System: name, Job: name}
-	r.Job.DaemonClients, r.Processes[7].Container = []string{name}, name
-	r.Containers = []report.Container{{ID: name, Name: &name, Client: "p0", Processes: 1, PeakMemoryBytes: mib(12), Started: true, Leaked: true}}
-	r.Warnings[0], r.Evidence.Reasons[0], r.Zombies[0].ParentName = name, name, name
+	r.Job.CI = &report.CI{System: name, Job: name}
+	r.Job.DaemonClients = []string{name}
+	r.Containers = []report.Container{{
+		ID: name, Name: &name, Engine: report.Docker, Client: "p0", Processes: 1, PeakMemoryBytes: mib(12),
+		Started: true, Leaked: true,
+	}}
 	r.Profiles[0] = report.Profile{Path: name, Reason: name}
-	r.Leaks[0].Mark, r.Leaks[0].Reason, r.Leaks[0].Outcome = name, name, report.Outcome(name)
-	r.Marks[0].Name, r.Marks[1].Name = name, name+"2"
 	r.Folded = []report.Folded{{Executable: name, Processes: 1}}
 	r.Timeline[3].ByRole[name] = 300 * MiB
-	r.Processes[3].Role = report.Role(name)
-	for i := range r.Processes {
-		r.Processes[i].Mark, r.Processes[i].PeakMark = name, &name
-		r.Processes[i].Program = &report.Program{Name: name, Executable: name, Script: name, Flags: []string{name}, Argv: []string{name}}
+	r.Marks[1].Name = name + "2"
+	for _, field := range []*string{
+		&r.Source, &r.Job.ID, &r.Host.Name, &r.Warnings[0], &r.Evidence.Reasons[0], &r.Zombies[0].ParentName,
+		&r.Leaks[0].Mark, &r.Leaks[0].Reason, (*string)(&r.Leaks[0].Outcome), &r.Marks[0].Name,
+		&r.Processes[7].Container, (*string)(&r.Processes[3].Role),
+	} {
+		*field = name
 	}
-	gate.Limits{MaxMemory: mib(1), MaxRenderer: mib(1), FailOnLeak: true, FailOnCrash: true, RequireComplete: true}.Judge(r)
+	for i := range r.Processes {
+		p := &r.Processes[i]
+		p.Mark, p.PeakMark = name, &name
+		p.Program = &report.Program{Name: name, Executable: name, Script: name, Flags: []string{name}, Argv: []string{name}}
+		p.Label = report.LabelFor(p.Role, p.Names())
+	}
+	gate.Limits{
+		MaxMemory: mib(1), MaxRenderer: mib(1), FailOnLeak: true, FailOnCrash: true, RequireComplete: true,
+	}.Judge(r)
 	r.Gates = append(r.Gates, report.Gate{Name: name, Verdict: report.Verdict(name), Message: name})
 	return r
 }
@@ -133,12 +173,14 @@ func Named(name string) *report.Report {
 func Large(n int, chain bool) *report.Report {
 	r := Clean()
 	for i := range n {
-		id, parent, from := len(r.Processes), 0, report.Millis(i)*8000/report.Millis(n)
+		id := len(r.Processes)
+		parent := 0
 		if chain {
 			parent = id - 1
 		}
-		from = report.MillisOf(from.Duration())
-		r.Processes = append(r.Processes, process(id, parent, "true", "", 1, from, report.MillisOf(from.Duration()+time.Millisecond)))
+		start := 8 * time.Second * time.Duration(i) / time.Duration(n)
+		from, to := report.MillisOf(start), report.MillisOf(start+time.Millisecond)
+		r.Processes = append(r.Processes, process(id, parent, "true", "", 1, from, to))
 	}
 	r.Totals.Processes += n
 	return r

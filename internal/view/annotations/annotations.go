@@ -13,11 +13,8 @@ import (
 	"github.com/brood/brood/internal/view/digest"
 )
 
-// GitHub shows 10 errors and 10 warnings of a step, and cuts a long message.
-const (
-	mostOfALevel = 9
-	mostRunes    = 1000
-)
+// maxDeaths leaves room for a count of the rest, because GitHub shows only 10 warnings of a step.
+const maxDeaths = 9
 
 // Write gives an error for each failed gate and for a job that brood ended, and a warning for each death.
 func Write(w io.Writer, r *report.Report) error {
@@ -26,12 +23,13 @@ func Write(w io.Writer, r *report.Report) error {
 		annotate(&out, "error", "brood ended the job", digest.WhyStopped(r.Job.Stopped))
 	}
 	annotateGates(&out, r.Gates)
-	deaths, more := digest.New(r, mostOfALevel).Deaths.First(mostOfALevel)
+	deaths, more := digest.New(r, maxDeaths).Deaths.First(maxDeaths)
 	for _, e := range deaths {
 		annotate(&out, "warning", "brood: a process died", strings.TrimSuffix(e.What+", "+e.Detail, ", "))
 	}
 	if more > 0 {
-		annotate(&out, "warning", "brood: more processes died", "The report has "+text.Count(more, "more death", "more deaths"))
+		rest := text.Count(more, "more death", "more deaths")
+		annotate(&out, "warning", "brood: more processes died", "The report has "+rest)
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
@@ -53,9 +51,9 @@ func annotateGates(out *strings.Builder, gates []report.Gate) {
 	}
 }
 
-// annotate takes a title that has no comma and nothing from a report. The runner
-// reads %0A in a message as a new line, so a name's own percent signs are escaped.
+// annotate writes one command. The title must hold no comma and no text from a report.
+// The runner reads %0A in a message as a new line, so a name's own percent signs are escaped.
 func annotate(out *strings.Builder, level, title, message string) {
-	message = strings.ReplaceAll(text.Safe(report.Shorten(message, mostRunes)), "%", "%25")
+	message = strings.ReplaceAll(text.Safe(message), "%", "%25")
 	fmt.Fprintf(out, "::%s title=%s::%s\n", level, strings.ReplaceAll(title, ":", "%3A"), message)
 }

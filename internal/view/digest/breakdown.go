@@ -7,15 +7,15 @@ import (
 	"github.com/brood/brood/internal/report"
 )
 
-// Breakdown divides the job's headline. Its zero value has no entries.
+// Breakdown divides the job's peak into parts. Its zero value has no entries.
 type Breakdown struct {
-	// named is private memory, heaviest first. other is the private memory that has no name.
+	// named is the private memory of single processes or roles, heaviest first. other is the rest of it.
 	named         []Entry
 	other, shared uint64
 }
 
-// Fit returns at most n entries, heaviest first, where n is at least 2. They
-// add up to the whole, because those that have no room join "other processes".
+// Fit returns at most n entries, heaviest first, where n is at least 2. They always
+// add up to the peak, because those that do not fit are added to "other processes".
 func (b Breakdown) Fit(n int) Section {
 	var entries []Entry
 	if b.shared > 0 {
@@ -41,7 +41,7 @@ func sortEntries(entries []Entry) {
 	slices.SortStableFunc(entries, func(x, y Entry) int { return report.HeavierFirst(x.Bytes, y.Bytes) })
 }
 
-// holders divides the headline by process.
+// holders divides the peak by process.
 func (b builder) holders() Breakdown {
 	peak, _ := b.Headline()
 	holders, shared := b.AtPeak, uint64(0)
@@ -62,7 +62,8 @@ func (b builder) holders() Breakdown {
 	whole := Breakdown{other: *peak - shared, shared: shared}
 	for _, h := range holders {
 		// An edited report may list more than its peak.
-		if h.PrivateBytes = min(h.PrivateBytes, whole.other); h.PrivateBytes > 0 {
+		h.PrivateBytes = min(h.PrivateBytes, whole.other)
+		if h.PrivateBytes > 0 {
 			whole.named = append(whole.named, b.holder(h))
 			whole.other -= h.PrivateBytes
 		}
@@ -71,24 +72,25 @@ func (b builder) holders() Breakdown {
 	return whole
 }
 
+// holder names the mark in which a process peaked only if that mark was open at the job's peak.
 func (b builder) holder(h report.Holder) Entry {
 	p := b.index.Process(h.Process)
-	// A process that peaked under another mark says nothing of this moment.
 	_, at := b.Headline()
-	if at == nil || p.PeakMark == nil || !slices.ContainsFunc(b.Marks, func(mark report.Mark) bool {
+	isOpenPeakMark := func(mark report.Mark) bool {
 		if mark.Name != *p.PeakMark {
 			return false
 		}
 		_, isOpen := mark.OpenAt(*at)
 		return isOpen
-	}) {
-		return processEntry(p, &h.PrivateBytes)
 	}
-	return processEntry(p, &h.PrivateBytes, p.PeakedIn())
+	if at != nil && p.PeakMark != nil && slices.ContainsFunc(b.Marks, isOpenPeakMark) {
+		return processEntry(p, &h.PrivateBytes, p.PeakedIn())
+	}
+	return processEntry(p, &h.PrivateBytes)
 }
 
-// kinds groups the holders by role, and those without one by program. An older
-// report has its roles from the timeline.
+// kinds groups the holders by role, and those without a role by program. If shared memory
+// is unknown, it divides the private peak by the roles in the timeline.
 func (b builder) kinds(holders Breakdown) Breakdown {
 	var whole Breakdown
 	sizes := map[string]uint64{}
@@ -108,7 +110,7 @@ func (b builder) kinds(holders Breakdown) Breakdown {
 		}
 	}
 	for name, size := range sizes {
-		whole.named = append(whole.named, Entry{Bytes: &size, What: report.Shorten(name, 48)})
+		whole.named = append(whole.named, Entry{Bytes: &size, What: name})
 	}
 	slices.SortFunc(whole.named, func(x, y Entry) int { return cmp.Compare(x.What, y.What) })
 	sortEntries(whole.named)

@@ -33,7 +33,9 @@ func (b builder) browsers() (each, programs Section) {
 		}
 		group.browsers++
 		group.processes += instance.Processes
-		single := &browserGroup{instance, root, 1, instance.Processes, map[report.Role]int{}}
+		single := &browserGroup{
+			heaviest: instance, root: root, browsers: 1, processes: instance.Processes, byRole: map[report.Role]int{},
+		}
 		singles = append(singles, single)
 		countedIn[instance.Root] = [2]*browserGroup{single, group}
 	}
@@ -60,7 +62,8 @@ func plural(role browser.Role) string {
 func (b builder) browser(g *browserGroup) Entry {
 	what := joinPhrases(g.root.TitleWithPID(), Processes(g.processes))
 	if g.browsers > 1 {
-		what = fmt.Sprintf("%s, the heaviest of %s; %s in all", g.root.Title(), humanize.Comma(int64(g.browsers)), Processes(g.processes))
+		count := humanize.Comma(int64(g.browsers))
+		what = fmt.Sprintf("%s, the heaviest of %s; %s in all", g.root.Title(), count, Processes(g.processes))
 	}
 	var roles []string
 	rest := g.processes
@@ -75,7 +78,7 @@ func (b builder) browser(g *browserGroup) Entry {
 	}
 	peak, _ := g.heaviest.Headline()
 	return Entry{
-		Bytes: peak, Split: b.peaks(g.heaviest.PeakPrivateBytes, g.heaviest.MemoryPeak),
+		Bytes: peak, Split: splitPeaks(g.heaviest.PeakPrivateBytes, g.heaviest.MemoryPeak),
 		What: what, Detail: joinPhrases(roles...), Process: g.root.ID,
 	}
 }

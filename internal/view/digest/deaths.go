@@ -2,14 +2,14 @@ package digest
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/text"
 )
 
-// leastGrouped is how many deaths of one kind become one entry.
-const leastGrouped = 3
+// minGrouped is how many similar deaths it takes for them to share one entry.
+const minGrouped = 3
 
 const heapGuess = "likely at its heap limit (a guess)"
 
@@ -21,7 +21,7 @@ func DeathsTitle(r *report.Report) string {
 	return "Crashed"
 }
 
-// deaths has the heaviest first. Many of one kind are told by their heaviest.
+// deaths lists the heaviest first. Many similar deaths are shown as their count and their heaviest.
 func (b builder) deaths() Section {
 	process := func(d report.Death) *report.Process { return b.index.Process(d.Process) }
 	all := slices.SortedStableFunc(slices.Values(b.Deaths), func(x, y report.Death) int {
@@ -29,38 +29,44 @@ func (b builder) deaths() Section {
 	})
 	type kind struct{ title, how string }
 	kindOf := func(d report.Death) kind { return kind{process(d).Title(), d.How(process(d))} }
-	counts, marks := map[kind]int{}, map[kind]map[string]bool{}
+	similar := map[kind][]report.Death{}
 	for _, d := range all {
 		k := kindOf(d)
-		if counts[k]++; marks[k] == nil {
-			marks[k] = map[string]bool{}
-		}
-		marks[k][d.Mark] = true
+		similar[k] = append(similar[k], d)
 	}
-	told := map[kind]bool{}
+	shown := map[kind]bool{}
 	all = slices.DeleteFunc(all, func(d report.Death) bool {
 		k := kindOf(d)
-		isTold := told[k]
-		told[k] = counts[k] >= leastGrouped
-		return isTold
+		isShown := shown[k]
+		shown[k] = len(similar[k]) >= minGrouped
+		return isShown
 	})
-	section := list(all, b.limit, func(d report.Death) Entry {
-		p, k := process(d), kindOf(d)
-		entry := processEntry(p, heldAtEnd(p), d.Where(p))
-		entry.What += " " + d.How(p) + d.When(p)
-		if counts[k] >= leastGrouped {
-			entry.What = fmt.Sprintf("%d × %s %s; the heaviest (pid %d)%s", counts[k], k.title, k.how, p.PID, d.When(p))
-			if others := len(marks[k]) - 1; others > 0 {
-				entry.Detail = joinPhrases(entry.Detail, "the rest in "+text.Count(others, "more mark", "more marks"))
-			}
-		}
-		if p.LooksOutOfHeap() {
-			entry.Detail = joinPhrases(entry.Detail, heapGuess)
-		}
-		return entry
-	})
-	section.Total += b.DeathCount() - len(b.Deaths) // Those are folded.
+	section := list(all, b.limit, func(d report.Death) Entry { return b.death(d, similar[kindOf(d)]) })
+	section.Total += b.DeathCount() - len(b.Deaths) // The report does not list the folded ones.
 	return section
+}
+
+// death describes one death, or all the similar ones if they are many.
+func (b builder) death(d report.Death, similar []report.Death) Entry {
+	p := b.index.Process(d.Process)
+	entry := processEntry(p, heldAtEnd(p), d.Where(b.index))
+	entry.What += " " + d.How(p) + d.When(p)
+	if len(similar) >= minGrouped {
+		entry.What = fmt.Sprintf("%d × %s %s; the heaviest (pid %d)%s", len(similar), p.Title(), d.How(p), p.PID, d.When(p))
+		otherMarks := map[string]bool{}
+		for _, other := range similar {
+			otherMarks[other.Mark] = true
+		}
+		delete(otherMarks, d.Mark)
+		if len(otherMarks) > 0 {
+			noun := b.index.Noun(slices.Collect(maps.Keys(otherMarks))...)
+			entry.Detail = joinPhrases(entry.Detail, "the rest in "+noun.More(len(otherMarks)))
+		}
+	}
+	if p.LooksOutOfHeap() {
+		entry.Detail = joinPhrases(entry.Detail, heapGuess)
+	}
+	return entry
 }
 
 // heldAtEnd is the private memory at the end, or the peak if that is unknown.

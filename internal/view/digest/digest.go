@@ -1,6 +1,6 @@
-// Package digest selects and words the main entries of a report, for the
-// summary, Markdown and HTML views. Names in its strings are not escaped: each
-// view must escape them for its own format.
+// Package digest selects the main entries of a report and puts them into words, for the
+// summary, Markdown and HTML views. Names in its strings are whole and not escaped:
+// each view must escape them for its own format.
 package digest
 
 import (
@@ -15,8 +15,9 @@ import (
 
 // Entry is one line of a section: a size, what it belongs to, and more words.
 type Entry struct {
-	// Bytes is nil if it is unknown. Without a Split it is memory of one kind.
+	// Bytes is nil if it is unknown.
 	Bytes *uint64
+	// Split is nil for a figure that is not divided into private and shared memory.
 	Split *Split
 	What  string
 	// Detail continues What, without a separator of its own.
@@ -31,6 +32,8 @@ type Entry struct {
 type Section struct {
 	Entries []Entry
 	Total   int
+	// Noun is what to call the entries, if they are marks.
+	Noun report.Noun
 }
 
 // First returns at most n entries, and the number of those left out.
@@ -39,22 +42,22 @@ func (s Section) First(n int) (entries []Entry, more int) {
 	return entries, s.Total - len(entries)
 }
 
-// Digest is a report in short. Sections are in order of weight.
+// Digest is a report in short. Each section has its heaviest entry first.
 type Digest struct {
 	// Headline says what ran and how it ended.
 	Headline string
 	Ending   Ending
 	// Kinds divides the peak by role or program, and Holders by process.
 	Kinds, Holders Breakdown
-	// Left is the shared memory that outlasted the job, or nil for too little to tell.
+	// Left is the shared memory that outlasted the job, or nil if it is too little to mention.
 	Left *Entry
 	// Browsers has an entry per browser, and Programs one per browser program.
 	Browsers, Programs Section
 	Containers         Section
 	// Renderers and Processes are ranked by their own peaks.
 	Renderers, Processes Section
-	// Marks is ranked by growth, or by peak in an older report. Keepers is the marks that kept the most.
-	Marks, Keepers                    Section
+	// Marks is ranked by growth, or by peak if that is unknown. KeptMost is ranked by what each mark kept.
+	Marks, KeptMost                   Section
 	Deaths, Leaks, Folded             Section
 	Kept, Zombies, Profiles, Warnings Section
 }
@@ -69,8 +72,8 @@ func New(r *report.Report, limit int) *Digest {
 		Left:       b.left(),
 		Renderers:  b.ranked((*report.Process).IsRenderer, peakEntry),
 		Processes:  b.ranked(func(*report.Process) bool { return true }, peakEntry),
-		Marks:      list(r.RankedMarks(), limit, b.mark),
-		Keepers:    list(r.MarksThatKept(leastKept), limit, keeper),
+		Marks:      b.marks(r.RankedMarks(), b.mark),
+		KeptMost:   b.marks(r.MarksThatKept(minKeptBytes), keptByMark),
 		Containers: list(r.HeaviestContainers(), limit, b.container),
 		Deaths:     b.deaths(),
 		Leaks:      list(runningFirst(r.HeaviestLeaks()), limit, b.leak),
@@ -93,9 +96,10 @@ type builder struct {
 }
 
 func newBuilder(r *report.Report, limit int) builder {
-	return builder{r, r.Index(), limit, r.HasGrowth()}
+	return builder{Report: r, index: r.Index(), limit: limit, hasGrowth: r.HasGrowth()}
 }
 
+// list describes the first limit items.
 func list[T any](items []T, limit int, describe func(T) Entry) Section {
 	section := Section{Entries: []Entry{}, Total: len(items)}
 	for _, item := range items[:min(limit, len(items))] {
@@ -116,7 +120,7 @@ func (b builder) headline() string {
 	name, how := "the job", "ended"
 	switch {
 	case b.Job.ID != "":
-		name = "job " + report.Shorten(b.Job.ID, 48)
+		name = "job " + b.Job.ID
 	case root.PID != 0 && root.Title() != "process":
 		name = root.Title()
 	}
@@ -140,7 +144,7 @@ func (b builder) headline() string {
 	return fmt.Sprintf("%s %s after %s", name, how, b.Job.Duration)
 }
 
-// joinPhrases joins what is not empty, each part with or without a leading comma.
+// joinPhrases joins the parts that are not empty with commas. A part may bring its own leading comma.
 func joinPhrases(parts ...string) string {
 	for i, part := range parts {
 		parts[i] = strings.TrimPrefix(part, ", ")
@@ -160,9 +164,9 @@ func Share(part, whole uint64) string {
 	return fmt.Sprintf("%.0f%%", percent)
 }
 
-// Evidence says where the report came from and what it lacks.
+// Evidence names the report's source, and says what it has missed.
 func Evidence(r *report.Report) string {
-	source := "from " + report.Shorten(cmp.Or(r.Source, "an unknown source"), 48)
+	source := "from " + cmp.Or(r.Source, "an unknown source")
 	switch r.Source {
 	case "bpf":
 		source = "from BPF"
@@ -178,10 +182,13 @@ func Evidence(r *report.Report) string {
 	return source + ", no event lost"
 }
 
-// runningFirst keeps a tree that survived or was spared from hiding behind
-// heavier ones that have ended.
+// runningFirst sorts the leaks that still run before those that have ended,
+// so that heavier ones which are gone do not push them out of a short list.
 func runningFirst(leaks []report.Leak) []report.Leak {
 	rank := map[report.Outcome]int{report.Survived: -1, report.Ended: 1}
 	slices.SortStableFunc(leaks, func(a, b report.Leak) int { return rank[a.Outcome] - rank[b.Outcome] })
 	return leaks
 }
+
+// Capitalise makes a phrase fit for the start of a heading. It must start with an ASCII letter.
+func Capitalise(phrase string) string { return strings.ToUpper(phrase[:1]) + phrase[1:] }

@@ -12,12 +12,12 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// Ending is how a job stood when it was stopped, or else when its open report
+// Ending is the state of a job when it was stopped, or else when its open report
 // was made. It is empty for a job that ran to its end.
 type Ending struct {
-	// Marks were open, and the newest is first.
+	// Marks lists the open marks, the newest first. What is the name of each.
 	Marks Section
-	// Running held the memory, and Listening the ports.
+	// Running lists the live processes by their memory, and Listening those that had ports open.
 	Running, Listening Section
 	// Output names the processes that held the job's output pipe, if any did.
 	Output string
@@ -26,8 +26,8 @@ type Ending struct {
 // Interrupted reports whether the report shows a job that did not run to its end.
 func Interrupted(r *report.Report) bool { return r.Job.Stopped != nil || r.Job.Open }
 
-// HowStopped continues the name of a job that was stopped: "timed out". It holds
-// no text from the report.
+// HowStopped returns words to follow the name of a stopped job, such as "timed out".
+// They hold no text from the report.
 func HowStopped(s *report.Stopped) string {
 	switch s.Cause {
 	case report.StoppedByMemory:
@@ -42,7 +42,7 @@ func HowStopped(s *report.Stopped) string {
 
 // WhyStopped says what made brood stop a job, and what the job held then.
 func WhyStopped(s *report.Stopped) string {
-	why := report.Shorten(cmp.Or(string(s.Cause), "no cause was recorded"), 48)
+	why := cmp.Or(string(s.Cause), "no cause was recorded")
 	switch s.Cause {
 	case report.StoppedByMemory:
 		why = "memory passed --stop-at"
@@ -63,7 +63,7 @@ func WhyStopped(s *report.Stopped) string {
 	return why
 }
 
-// WhyOpen explains an open report. The report cannot tell whether a later one follows.
+// WhyOpen explains an open report. The report does not say whether a later one follows.
 const WhyOpen = "the job had not ended when this report was made. If it is the last one, brood was killed"
 
 func signalName(number *int) string {
@@ -82,10 +82,13 @@ func (b builder) ending() Ending {
 		marks = slices.Clone(stopped.Marks)
 	}
 	slices.Reverse(marks)
+	openMarks := list(marks, b.limit, func(name string) Entry { return Entry{What: name} })
+	openMarks.Noun = b.index.Noun(marks...)
 	running := b.running()
-	listening := slices.DeleteFunc(slices.Clone(running), func(p *report.Process) bool { return len(now(p).Ports) == 0 })
+	hasNoPorts := func(p *report.Process) bool { return len(now(p).Ports) == 0 }
+	listening := slices.DeleteFunc(slices.Clone(running), hasNoPorts)
 	return Ending{
-		Marks:   list(marks, b.limit, func(name string) Entry { return Entry{What: report.Shorten(name, 300)} }),
+		Marks:   openMarks,
 		Running: b.withShared(list(running, b.limit, runningEntry)),
 		Listening: list(listening, b.limit, func(p *report.Process) Entry {
 			return processEntry(p, nil, listensOn(now(p).Ports))
@@ -111,7 +114,8 @@ func (b builder) running() []*report.Process {
 		}
 	}
 	slices.SortStableFunc(running, func(x, y *report.Process) int {
-		return cmp.Or(report.HeavierFirst(now(x).PrivateBytes, now(y).PrivateBytes), report.HeavierFirst(x.PeakPrivateBytes, y.PeakPrivateBytes))
+		byNow := report.HeavierFirst(now(x).PrivateBytes, now(y).PrivateBytes)
+		return cmp.Or(byNow, report.HeavierFirst(x.PeakPrivateBytes, y.PeakPrivateBytes))
 	})
 	return running
 }
@@ -134,7 +138,7 @@ func (b builder) withShared(running Section) Section {
 			shared = sample.SharedBytes
 		}
 	}
-	if shared == nil || *shared < leastLeft {
+	if shared == nil || *shared < minSharedBytes {
 		return running
 	}
 	running.Entries = append(running.Entries, Entry{Bytes: shared, What: "shared memory"})

@@ -30,7 +30,8 @@ func kept(p *report.Process) Entry {
 }
 
 func (b builder) leak(l report.Leak) Entry {
-	root, container := b.index.Process(l.Root), b.ContainerOf(&l, b.index)
+	root := b.index.Process(l.Root)
+	container := b.ContainerOf(&l, b.index)
 	origin := "the job's first process"
 	if l.Owner != nil {
 		owner := b.index.Process(*l.Owner)
@@ -42,10 +43,6 @@ func (b builder) leak(l report.Leak) Entry {
 			origin += ", which " + owner.Fate()
 		}
 	}
-	var split *Split
-	if measuresShared(b.Report) || l.SharedBytes != nil {
-		split = &Split{Private: l.PrivateBytes, Shared: l.SharedBytes}
-	}
 	members := make([]*report.Process, len(l.Members))
 	for i, id := range l.Members {
 		members[i] = b.index.Process(id)
@@ -53,15 +50,15 @@ func (b builder) leak(l report.Leak) Entry {
 	return Entry{
 		Holds:   holds(members...),
 		Bytes:   l.Headline(),
-		Split:   split,
+		Split:   &Split{Private: l.PrivateBytes, Shared: l.SharedBytes},
 		What:    joinPhrases(b.LeakLabel(&l, b.index), outcome(l, container != nil)),
-		Detail:  joinPhrases(origin, report.InMark(l.Mark)),
+		Detail:  joinPhrases(origin, b.index.InMark(l.Mark)),
 		Process: root.ID,
 	}
 }
 
 func outcome(l report.Leak, inContainer bool) string {
-	words := report.Shorten(string(l.Outcome), 48)
+	words := string(l.Outcome)
 	switch l.Outcome {
 	case report.Left:
 		words = "left running"
@@ -78,7 +75,8 @@ func outcome(l report.Leak, inContainer bool) string {
 }
 
 func (b builder) container(c report.Container) Entry {
-	client, verb := b.index.Process(c.Client), "started by "
+	client := b.index.Process(c.Client)
+	verb := "started by "
 	if !c.Started {
 		verb = "used by "
 	}
@@ -104,18 +102,18 @@ func withReason(what, reason string) string {
 	if reason == "" {
 		return what
 	}
-	return what + ": " + report.Shorten(reason, 300)
+	return what + ": " + reason
 }
 
 func (b builder) zombie(z report.Zombie) Entry {
-	parent := fmt.Sprintf("%s (pid %d)", report.Shorten(cmp.Or(z.ParentName, "process"), 48), z.ParentPID)
+	parent := fmt.Sprintf("%s (pid %d)", cmp.Or(z.ParentName, "process"), z.ParentPID)
 	if z.ParentPID == 0 {
 		parent = "a process outside the container"
 	}
 	return processEntry(b.index.Process(z.Process), nil, "not collected by "+parent)
 }
 
-// leftFirst puts the profiles that need attention before the rest.
+// leftFirst puts the profiles that were not removed before the rest.
 func leftFirst(profiles []report.Profile) []report.Profile {
 	var left, removed []report.Profile
 	for _, p := range profiles {
@@ -129,7 +127,7 @@ func leftFirst(profiles []report.Profile) []report.Profile {
 }
 
 func profile(p report.Profile) Entry {
-	entry := Entry{What: report.Shorten(p.Path, 300), Detail: "removed"}
+	entry := Entry{What: p.Path, Detail: "removed"}
 	if !p.Removed {
 		entry.Detail = withReason("left", p.Reason)
 	}
@@ -143,5 +141,5 @@ func heaviestFolded(r *report.Report) []report.Folded {
 }
 
 func folded(f report.Folded) Entry {
-	return Entry{Bytes: f.PeakPrivateBytes, What: report.Shorten(f.Executable, 300), Detail: Processes(f.Processes)}
+	return Entry{Bytes: f.PeakPrivateBytes, What: f.Executable, Detail: Processes(f.Processes)}
 }

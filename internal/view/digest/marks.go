@@ -7,50 +7,54 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// leastKept leaves out what any runtime's heap gains now and then.
-const leastKept = 4 << 20
+// minKeptBytes leaves out what any runtime's heap gains now and then.
+const minKeptBytes = 4 << 20
 
-// KeepersHeading stands above a table of a digest's Keepers.
-const KeepersHeading = "Marks that kept the most"
-
-// MarksHeading stands above a table of a digest's Marks.
-func MarksHeading(r *report.Report) string {
-	if r.HasGrowth() {
-		return "Marks that grew the most"
-	}
-	return "Heaviest marks"
+// KeptMostHeading returns the heading of a table of d.KeptMost.
+func (d *Digest) KeptMostHeading() string {
+	return Capitalise(d.KeptMost.Noun.Many) + " that kept the most"
 }
 
-// MarksTitle is the short heading of a digest's Marks.
-func MarksTitle(r *report.Report) string {
+// MarksHeading returns the heading of a table of d.Marks.
+func (d *Digest) MarksHeading(r *report.Report) string {
 	if r.HasGrowth() {
-		return "Grew most"
+		return Capitalise(d.Marks.Noun.Many) + " that grew the most"
 	}
-	return "Marks"
+	return "Heaviest " + d.Marks.Noun.Many
+}
+
+func (b builder) marks(ranked []report.Mark, describe func(report.Mark) Entry) Section {
+	section := list(ranked, b.limit, describe)
+	var kinds []string
+	for _, m := range ranked[:len(section.Entries)] {
+		kinds = append(kinds, m.Kind)
+	}
+	section.Noun = report.NounFor(kinds...)
+	return section
 }
 
 func (b builder) mark(m report.Mark) Entry {
 	peak, _ := m.Headline()
-	entry := Entry{Bytes: peak, Split: b.peaks(m.PeakPrivateBytes, m.MemoryPeak), What: markName(m), Detail: "started " + Processes(m.Processes)}
+	entry := Entry{Bytes: peak, Split: splitPeaks(m.PeakPrivateBytes, m.MemoryPeak), What: m.Name}
+	var details []string
 	if b.hasGrowth {
-		var uses string
+		entry.Bytes = m.GrewBytes
+		details = append(details, "peak "+text.MaybeBytes(peak))
 		if len(m.Spans) > 1 {
-			uses = text.Count(len(m.Spans), "span", "spans")
+			details = append(details, text.Count(len(m.Spans), "span", "spans"))
 		}
-		if entry.Bytes = m.GrewBytes; m.Processes == 0 {
-			entry.Detail = ""
-		}
-		entry.Detail = joinPhrases("peak "+text.MaybeBytes(peak), uses, entry.Detail)
+	}
+	if m.Processes > 0 || !b.hasGrowth {
+		details = append(details, "started "+Processes(m.Processes))
 	}
 	if m.Leaked > 0 {
-		entry.Detail += ", " + text.Count(m.Leaked, "leaked", "leaked")
+		details = append(details, text.Count(m.Leaked, "leaked", "leaked"))
 	}
+	entry.Detail = joinPhrases(details...)
 	return entry
 }
 
-func keeper(m report.Mark) Entry { return Entry{Bytes: new(uint64(*m.KeptBytes)), What: markName(m)} }
-
-func markName(m report.Mark) string { return report.Shorten(m.Name, 300) }
+func keptByMark(m report.Mark) Entry { return Entry{Bytes: new(uint64(*m.KeptBytes)), What: m.Name} }
 
 // Workers returns "3 workers of 610 MiB each; 5 fit in 4.00 GiB", or nothing. It holds no text from the report.
 func Workers(r *report.Report) string {

@@ -3,16 +3,15 @@ package digest
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
 
-// Split is the private and the shared side of a figure. Nil is unknown.
+// Split is the private and the shared part of a figure. Nil is unknown.
 type Split struct {
 	Private, Shared *uint64
-	// Peaks says that each side is a peak of its own, so the two need not add up.
+	// Peaks means that each part is a peak of its own, so the two need not add up to the figure.
 	Peaks bool
 }
 
@@ -23,7 +22,7 @@ func (s *Split) String() string {
 	return sized(s.Private, "private") + " + " + sized(s.Shared, "shared")
 }
 
-// Words is String for a figure that may have a shared side, and otherwise empty.
+// Words is String, or empty if there is no split or no shared memory.
 func (s *Split) Words() string {
 	if s == nil || s.Shared != nil && *s.Shared == 0 {
 		return ""
@@ -31,7 +30,7 @@ func (s *Split) Words() string {
 	return s.String()
 }
 
-// SharedWords is Words without the private side, for a narrow place.
+// SharedWords is Words without the private part, for a narrow column.
 func (s *Split) SharedWords() string {
 	switch {
 	case s.Words() == "":
@@ -44,14 +43,8 @@ func (s *Split) SharedWords() string {
 
 func sized(size *uint64, kind string) string { return text.MaybeBytes(size) + " " + kind }
 
-// measuresShared is false for an older report, whose figures are all private.
-func measuresShared(r *report.Report) bool { return r.HasMemory() || r.Resolution.Memory != "" }
-
-// peaks splits the headline of a browser or a mark.
-func (b builder) peaks(private *uint64, peak report.MemoryPeak) *Split {
-	if !measuresShared(b.Report) {
-		return nil
-	}
+// splitPeaks splits the peak of a browser or a mark.
+func splitPeaks(private *uint64, peak report.MemoryPeak) *Split {
 	return &Split{Private: private, Shared: peak.PeakSharedBytes, Peaks: true}
 }
 
@@ -64,23 +57,21 @@ func SplitPeak(r *report.Report) *Split {
 	case len(r.AtMemoryPeak) == 0:
 		return &Split{Private: t.PeakPrivateBytes, Shared: t.PeakSharedBytes, Peaks: true}
 	}
-	var shared uint64
-	for _, part := range r.AtMemoryPeak {
-		shared += min(part.SharedBytes, *t.PeakMemoryBytes-shared)
-	}
-	return &Split{Private: new(*t.PeakMemoryBytes - shared), Shared: &shared}
+	shared := r.SharedAtHeadline()
+	return &Split{Private: new(*t.PeakMemoryBytes - *shared), Shared: shared}
 }
 
-// PrivatePeakIsApart reports whether private memory peaked well above its side
-// of the headline. A reader who gates on it then needs that figure too.
-func PrivatePeakIsApart(r *report.Report) bool {
-	split, peak := SplitPeak(r), r.Totals.PeakPrivateBytes
+// PrivatePeakDiffers reports whether private memory peaked well above what it was at the
+// peak of memory. Views then show the private peak too.
+func PrivatePeakDiffers(r *report.Report) bool {
+	split := SplitPeak(r)
+	peak := r.Totals.PeakPrivateBytes
 	return split != nil && !split.Peaks && peak != nil && *split.Private < *peak-*peak/20
 }
 
 func isSampled(r *report.Report) bool { return r.HasMemory() && r.Resolution.Memory == report.Sampled }
 
-// PeakName returns what to call the headline: "peak", "sampled peak" or "private peak".
+// PeakName returns what to call the job's peak: "peak", "sampled peak" or "private peak".
 func PeakName(r *report.Report) string {
 	switch {
 	case isSampled(r):
@@ -92,18 +83,14 @@ func PeakName(r *report.Report) string {
 }
 
 // PeakTitle is [PeakName] for the start of a heading.
-func PeakTitle(r *report.Report) string {
-	name := PeakName(r)
-	return strings.ToUpper(name[:1]) + name[1:]
-}
+func PeakTitle(r *report.Report) string { return Capitalise(PeakName(r)) }
 
 // ChartsShared reports whether a chart can add shared memory to every sample.
 func ChartsShared(r *report.Report) bool {
 	return r.HasMemory() && !slices.ContainsFunc(r.Timeline, func(s report.Sample) bool { return s.SharedBytes == nil })
 }
 
-// Caveat says what the headline may lack. It is empty for a counted one, and
-// for an older report, where the views call the headline private.
+// Caveat says what the job's peak may be missing. It is empty for a peak that was counted.
 func Caveat(r *report.Report) string {
 	switch upper := r.Totals.PeakMemoryUpperBytes; {
 	case isSampled(r) && upper != nil && r.Evidence.Complete:
@@ -112,7 +99,7 @@ func Caveat(r *report.Report) string {
 		return "sampled; the true peak may be " + text.Bytes(*upper) + " or so"
 	case isSampled(r):
 		return "sampled; the true peak may be higher"
-	case measuresShared(r) && !r.HasMemory():
+	case !r.HasMemory():
 		return "shared memory is unknown, and not in the peak"
 	}
 	return ""
@@ -137,7 +124,7 @@ func Limit(r *report.Report) *uint64 {
 	return nil
 }
 
-// RestOfLimit says what counts against the limit beside the headline, if that is known.
+// RestOfLimit says what counts against the limit beside the job's peak, if that is known.
 func RestOfLimit(r *report.Report) string {
 	use := r.Host.LimitUse
 	if use == nil || Limit(r) == nil || cmp.Or(use.CacheBytes, use.KernelBytes) == nil {
@@ -166,7 +153,7 @@ func FilledBy(r *report.Report) string {
 	}
 	peak, _ := r.Headline()
 	words := "of " + whose + size + ", the job's " + PeakName(r) + " took " + text.MaybeBytes(peak)
-	if shared := r.SharedAtHeadline(); shared != nil && *shared >= leastLeft {
+	if shared := r.SharedAtHeadline(); shared != nil && *shared >= minSharedBytes {
 		words += " (" + sized(shared, "shared") + ")"
 	}
 	if room := r.Host.RoomBytes; room != nil && whole != nil && *room < *whole {
@@ -177,14 +164,11 @@ func FilledBy(r *report.Report) string {
 
 // Now says what an open job holds beside its private memory.
 func Now(r *report.Report) string {
-	if !measuresShared(r) {
-		return sized(r.Totals.RSSBytes, "RSS")
-	}
 	return joinPhrases(sized(r.Totals.SharedBytes, "shared"), sized(r.Totals.RSSBytes, "RSS"))
 }
 
-// leastLeft is the least shared memory that is worth a line when it outlasts a job.
-const leastLeft = 4 << 20
+// minSharedBytes is the least shared memory that is worth a mention of its own.
+const minSharedBytes = 4 << 20
 
 // left describes the shared memory that outlasted the job, unless the leaks'
 // own entries account for it.
@@ -199,10 +183,10 @@ func (b builder) left() *Entry {
 			unexplained -= min(*leak.SharedBytes, unexplained)
 		}
 	}
-	if unexplained < leastLeft {
+	if unexplained < minSharedBytes {
 		return nil
 	}
-	if _, survivors := b.Heaviest(0, func(p *report.Process) bool { return p.Leaked || p.Kept }); survivors > 0 {
+	if slices.ContainsFunc(b.Processes, func(p report.Process) bool { return p.Leaked || p.Kept }) {
 		return &Entry{Bytes: size, What: "in tmpfs, or shared by processes that outlived the job"}
 	}
 	return &Entry{Bytes: size, What: "in tmpfs or System V segments, until they are removed"}

@@ -20,12 +20,13 @@ func brief(s Section) string {
 }
 
 func TestBreakdownIsOfTheHeadline(t *testing.T) {
-	counted, old := New(reporttest.Counted(), 5), New(reporttest.Clean(), 5)
+	counted, privateOnly := New(reporttest.Counted(), 5), New(reporttest.Clean(), 5)
 	for want, got := range map[string]Section{
-		"400 shared memory, 80 browser, 60 node test.js, 60 other processes":                        counted.Kinds.Fit(5),
-		"400 shared memory, 120 other processes, 80 browser":                                        counted.Kinds.Fit(3),
+		"400 shared memory, 80 browser, 60 node test.js, 60 other processes": counted.Kinds.Fit(5),
+		"400 shared memory, 120 other processes, 80 browser":                 counted.Kinds.Fit(3),
+
 		"400 shared memory, 80 chromium (pid 1001), 60 node test.js (pid 1000), 60 other processes": counted.Holders.Fit(5),
-		"220 renderer, 100 other processes, 80 browser":                                             old.Kinds.Fit(3),
+		"220 renderer, 100 other processes, 80 browser":                                             privateOnly.Kinds.Fit(3),
 	} {
 		if brief(got) != want {
 			t.Errorf("got %s, want %s", brief(got), want)
@@ -69,17 +70,15 @@ func TestAPeakWithoutPartsIsNotCalledPrivate(t *testing.T) {
 }
 
 func TestCaveat(t *testing.T) {
-	unbounded, polled, unknown := reporttest.Sampled(), reporttest.Sampled(), reporttest.Sampled()
+	unbounded, polled := reporttest.Sampled(), reporttest.Sampled()
 	unbounded.Totals.PeakMemoryUpperBytes = nil
 	polled.Evidence.Complete = false
-	unknown.Totals.MemoryPeak = report.MemoryPeak{}
 	for r, want := range map[*report.Report]string{
-		reporttest.Clean():   "",
 		reporttest.Counted(): "",
 		reporttest.Sampled(): "sampled; the true peak is at most 850 MiB",
 		polled:               "sampled; the true peak may be 850 MiB or so",
 		unbounded:            "sampled; the true peak may be higher",
-		unknown:              "shared memory is unknown, and not in the peak",
+		reporttest.Clean():   "shared memory is unknown, and not in the peak",
 	} {
 		if got := Caveat(r); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -16,15 +15,16 @@ const MaxBytes = 1 << 20
 // ErrNoRoom says that not even one line would fit under MaxBytes.
 var ErrNoRoom = errors.New("the file is too close to the 1 MiB limit of a job summary; choose another file")
 
-// mostRows bounds a table.
-const mostRows = 50
+// maxRows bounds a table.
+const maxRows = 50
 
 // fit renders with fewer and fewer rows per table, and writes the first result
 // that fits room. For 0 rows, render must give only its heading.
 func fit(w io.Writer, room int, render func(d *document, rows int)) error {
-	for _, rows := range []int{mostRows, 10, 1, 0} {
+	for _, rows := range []int{maxRows, 10, 1, 0} {
 		var d document
-		if render(&d, rows); d.Len() <= room {
+		render(&d, rows)
+		if d.Len() <= room {
 			_, err := io.WriteString(w, d.String())
 			return err
 		}
@@ -48,7 +48,8 @@ func (d *document) table(headings []string, rows [][]string) {
 		if right {
 			rule = "--:"
 		}
-		names, rules = append(names, name), append(rules, rule)
+		names = append(names, name)
+		rules = append(rules, rule)
 	}
 	for _, row := range append([][]string{names, rules}, rows...) {
 		d.WriteString("| " + strings.Join(row, " | ") + " |\n")
@@ -60,7 +61,7 @@ func (d *document) table(headings []string, rows [][]string) {
 // not at the start of a line. HTML's own characters become entities, which
 // every dialect of Markdown honours.
 func escape(words string) string {
-	safe := text.Safe(report.Shorten(words, 1000))
+	safe := text.Safe(words)
 	var b strings.Builder
 	for i, r := range safe {
 		switch {
@@ -83,7 +84,7 @@ func escape(words string) string {
 	return b.String()
 }
 
-// startsAutolink reports whether s[i] is the sign that makes a URL, a mention, a
+// startsAutolink reports whether s[i] is the character that makes a URL, a mention, a
 // reference to an issue, or an emoji.
 func startsAutolink(s string, i int) bool {
 	rest := s[i+1:]

@@ -6,7 +6,7 @@ import (
 	"github.com/brood/brood/internal/view/digest"
 )
 
-// ending says why a job did not run to its end, and how it stood then.
+// ending says why a job did not run to its end, and gives its state at that moment.
 func (d *document) ending(r *report.Report, ending digest.Ending, rows int) {
 	if stopped := r.Job.Stopped; stopped != nil {
 		d.alert("CAUTION", "Stopped at "+stopped.At.String()+": "+escape(digest.WhyStopped(stopped))+".")
@@ -17,7 +17,10 @@ func (d *document) ending(r *report.Report, ending digest.Ending, rows int) {
 	if filled := digest.FilledBy(r); filled != "" {
 		d.alert("CAUTION", text.Count(r.Totals.OOMKilled, "OOM kill", "OOM kills")+": "+filled+".")
 	}
-	d.section("Open marks", ending.Marks, rows, "", "Mark", "")
+	noun := ending.Marks.Noun
+	if ending.Marks.Total > 0 {
+		d.section("Open "+noun.Many, ending.Marks, rows, "", digest.Capitalise(noun.One), "")
+	}
 	d.section("Running then", ending.Running, rows, "Held:", "Process", "Details")
 	d.section("Ports", ending.Listening, rows, "", "Process", "Ports")
 	if ending.Output != "" {

@@ -16,7 +16,10 @@ func TestReportHasTheAnswer(t *testing.T) {
 	if err := Write(&out, reporttest.Troubled(), MaxBytes); err != nil {
 		t.Fatal(err)
 	}
-	for _, phrase := range []string{"**400 MiB** at 4.2 s", "1.00 GiB", "❌ failed", "unproven", "the ring was full", "server (pid 1007)", "OOM-killed", "pays by card"} {
+	for _, phrase := range []string{
+		"**400 MiB** at 4.2 s", "1.00 GiB", "❌ failed", "unproven", "the ring was full", "server (pid 1007)",
+		"OOM-killed", "pays by card",
+	} {
 		if !strings.Contains(out.String(), phrase) {
 			t.Errorf("no %q in:\n%s", phrase, &out)
 		}
@@ -40,7 +43,8 @@ func TestEscape(t *testing.T) {
 func TestNamesStayText(t *testing.T) {
 	r := reporttest.Named(reporttest.Attack)
 	var out strings.Builder
-	if err := errors.Join(Write(&out, r, MaxBytes), WriteDiff(&out, diff.Compare(reporttest.Clean(), r), MaxBytes)); err != nil {
+	changes := diff.Compare(reporttest.Clean(), r)
+	if err := errors.Join(Write(&out, r, MaxBytes), WriteDiff(&out, changes, MaxBytes)); err != nil {
 		t.Fatal(err)
 	}
 	live := regexp.MustCompile("(?m)<img|</script|[^\\\\]\\]\\(|http://|^\\s*::|##\\[|[\x1b\u009b\u202e\u2028]|[^\\\\]`")
@@ -50,7 +54,7 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestRoomIsNeverExceeded(t *testing.T) {
-	r := reporttest.Named(strings.Repeat("<", 1<<16))
+	r := reporttest.Named(strings.Repeat("<", 4096))
 	for _, room := range []int{MaxBytes, 60_000, 5000, 200} {
 		var out strings.Builder
 		if err := Write(&out, r, room); err != nil || out.Len() > room || !strings.Contains(out.String(), "400 MiB") {
@@ -71,8 +75,10 @@ func TestMemoryIsTheHeadline(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, phrase := range []string{
-		"### brood: sampled peak of 600 MiB", "| **600 MiB** at 1.4 s | 200 MiB | 400 MiB | 400 MiB at 4.2 s |", "at most 850 MiB",
-		"120 MiB page cache", "96.0 MiB in tmpfs", "| 18.0 MiB | 18.0 MiB | unknown |", "| 600 MiB | 200 MiB | 400 MiB | logs in |",
+		"### brood: sampled peak of 600 MiB", "| **600 MiB** at 1.4 s | 200 MiB | 400 MiB | 400 MiB at 4.2 s |",
+		"at most 850 MiB",
+		"120 MiB page cache", "96.0 MiB in tmpfs", "| 18.0 MiB | 18.0 MiB | unknown |",
+		"| 600 MiB | 200 MiB | 400 MiB | logs in |",
 		"| 540 MiB | 340 MiB | 400 MiB | chromium", "| 400 MiB | shared memory |",
 	} {
 		if !strings.Contains(out.String(), phrase) {

@@ -13,27 +13,27 @@ import (
 
 // Write renders a report in at most room bytes, with shorter tables if it must.
 func Write(w io.Writer, r *report.Report, room int) error {
-	short := digest.New(r, mostRows)
+	digested := digest.New(r, maxRows)
 	return fit(w, room, func(d *document, rows int) {
 		d.block("### brood: %s", title(r))
 		if rows == 0 {
 			d.block("No room for more.")
 			return
 		}
-		d.block("**Job:** %s", escape(short.Headline))
-		d.ending(r, short.Ending, min(rows, 10))
+		d.block("**Job:** %s", escape(digested.Headline))
+		d.ending(r, digested.Ending, min(rows, 10))
 		d.totals(r)
-		d.notes(r, short)
-		d.gates(r.Gates[:min(len(r.Gates), mostRows)])
+		d.notes(r, digested)
+		d.gates(r.Gates[:min(len(r.Gates), maxRows)])
 		if !r.Evidence.Complete {
 			d.alert("WARNING", "The evidence is incomplete, "+escape(digest.Evidence(r)))
 		}
-		warnings, more := short.Warnings.First(min(rows, 10))
+		warnings, more := digested.Warnings.First(min(rows, 10))
 		for _, warning := range warnings {
 			d.alert("WARNING", "Warning: "+escape(warning.What))
 		}
 		d.more(more)
-		d.sections(r, short, rows)
+		d.sections(r, digested, rows)
 		if r.Evidence.Complete {
 			d.block("Evidence: complete, %s.", escape(digest.Evidence(r)))
 		}
@@ -77,57 +77,61 @@ func (d *document) more(n int) {
 func (d *document) gates(gates []report.Gate) {
 	var rows [][]string
 	for _, gate := range gates {
-		sign := "⚠️"
+		icon := "⚠️"
 		switch gate.Verdict {
 		case report.Passed:
-			sign = "✅"
+			icon = "✅"
 		case report.Failed:
-			sign = "❌"
+			icon = "❌"
 		case report.Unproven:
 		}
-		rows = append(rows, []string{escape(gate.Name), sign + " " + escape(string(gate.Verdict)), escape(gate.Message)})
+		rows = append(rows, []string{escape(gate.Name), icon + " " + escape(string(gate.Verdict)), escape(gate.Message)})
 	}
 	if len(rows) > 0 {
 		d.table([]string{"Gate", "Verdict", "Why"}, rows)
 	}
 }
 
-func (d *document) sections(r *report.Report, short *digest.Digest, rows int) {
-	few, peak := min(rows, 10), digest.PeakTitle(r)+":"
-	d.section("Leaks", short.Leaks, rows, "Holds:", "Tree", "Origin")
-	d.section("Deaths", short.Deaths, rows, "Held:", "Death", "Details")
-	d.section("Zombies", short.Zombies, few, "", "Process", "Parent")
-	d.section("Kept", short.Kept, few, "Holds:", "Process", "")
-	d.section("Profiles", short.Profiles, few, "", "Directory", "Outcome")
+func (d *document) sections(r *report.Report, digested *digest.Digest, rows int) {
+	few := min(rows, 10)
+	peak := digest.PeakTitle(r) + ":"
+	d.section("Leaks", digested.Leaks, rows, "Holds:", "Tree", "Origin")
+	d.section("Deaths", digested.Deaths, rows, "Held:", "Death", "Details")
+	d.section("Zombies", digested.Zombies, few, "", "Process", "Parent")
+	d.section("Kept", digested.Kept, few, "Holds:", "Process", "")
+	d.section("Profiles", digested.Profiles, few, "", "Directory", "Outcome")
+	marks, keptMost := digested.Marks, digested.KeptMost
+	mark := digest.Capitalise(marks.Noun.One)
 	if r.HasGrowth() {
-		d.section(digest.MarksHeading(r), short.Marks, min(rows, 20), "Grew by:", "Mark", "Details")
+		d.section(digested.MarksHeading(r), marks, min(rows, 20), "Grew by:", mark, "Details")
 	} else {
-		d.section(digest.MarksHeading(r), short.Marks, min(rows, 20), peak, "Mark", "Processes")
+		d.section(digested.MarksHeading(r), marks, min(rows, 20), peak, mark, "Processes")
 	}
-	d.section(digest.KeepersHeading, short.Keepers, few, "Kept:", "Mark", "")
-	browsers := short.Browsers
+	d.section(digested.KeptMostHeading(), keptMost, few, "Kept:", digest.Capitalise(keptMost.Noun.One), "")
+	browsers := digested.Browsers
 	if browsers.Total > few {
-		browsers = short.Programs
+		browsers = digested.Programs
 	}
 	d.section("Browsers", browsers, few, peak, "Browser", "Roles")
-	d.section("Containers", short.Containers, few, peak, "Container", "Details")
+	d.section("Containers", digested.Containers, few, peak, "Container", "Details")
 
 	d.block("<details><summary>Who held the memory</summary>")
 	// A breakdown is never cut, since it must add up.
 	parts := max(few, 3)
-	if kinds := short.Kinds.Fit(parts); kinds.Total > 1 {
+	if kinds := digested.Kinds.Fit(parts); kinds.Total > 1 {
 		d.section("Parts of the peak", kinds, parts, "Held:", "Part", "")
 	}
-	d.section("Processes at the peak", short.Holders.Fit(parts), parts, "Held:", "Process", "Mark")
-	if short.Renderers.Total > 0 {
-		d.section("Heaviest renderers", short.Renderers, few, "Private peak:", "Process", "Details")
+	d.section("Processes at the peak", digested.Holders.Fit(parts), parts, "Held:", "Process", "Details")
+	if digested.Renderers.Total > 0 {
+		d.section("Heaviest renderers", digested.Renderers, few, "Private peak:", "Process", "Details")
 	} else {
-		d.section("Heaviest processes", short.Processes, few, "Private peak:", "Process", "Details")
+		d.section("Heaviest processes", digested.Processes, few, "Private peak:", "Process", "Details")
 	}
 	d.block("</details>")
 }
 
-// section adds a table. A column is left out if it has no heading or no words.
+// section adds a table, with the headings size, what and detail for the fields of an entry.
+// A column is left out if it has no heading or no text.
 func (d *document) section(title string, section digest.Section, limit int, size, what, detail string) {
 	entries, more := section.First(limit)
 	if len(entries) == 0 {

@@ -10,7 +10,10 @@ import (
 
 func (d *document) totals(r *report.Report) {
 	var headings, row []string
-	add := func(heading, cell string) { headings, row = append(headings, heading), append(row, cell) }
+	add := func(heading, cell string) {
+		headings = append(headings, heading)
+		row = append(row, cell)
+	}
 	t := r.Totals
 	peak, at := r.Headline()
 	add(digest.PeakTitle(r)+":", "**"+text.MaybeBytes(peak)+"**"+report.At(at))
@@ -21,7 +24,7 @@ func (d *document) totals(r *report.Report) {
 	} else {
 		add("At most:", text.MaybeBytes(t.PeakPrivateUpperBytes))
 	}
-	if digest.PrivatePeakIsApart(r) {
+	if digest.PrivatePeakDiffers(r) {
 		add("Private peak:", text.MaybeBytes(t.PeakPrivateBytes)+report.At(t.PeakAt))
 	}
 	add("RSS peak:", text.MaybeBytes(t.PeakRSSBytes))
@@ -38,7 +41,7 @@ func (d *document) totals(r *report.Report) {
 }
 
 // notes adds what the table of totals cannot say about memory.
-func (d *document) notes(r *report.Report, short *digest.Digest) {
+func (d *document) notes(r *report.Report, digested *digest.Digest) {
 	if caveat := digest.Caveat(r); caveat != "" {
 		d.block("**Memory:** %s.", caveat)
 	}
@@ -48,7 +51,7 @@ func (d *document) notes(r *report.Report, short *digest.Digest) {
 	if words := digest.Workers(r); words != "" {
 		d.block("**Workers:** %s.", words)
 	}
-	if left := short.Left; left != nil {
+	if left := digested.Left; left != nil {
 		d.block("**Left:** %s %s.", text.MaybeBytes(left.Bytes), left.What)
 	}
 }

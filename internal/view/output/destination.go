@@ -42,26 +42,28 @@ type destination struct {
 	// path does not end in a link, nor depend on the working directory.
 	path string
 	fd   int
-	// file is what was there at the check, and folder where a new file will be.
+	// file is what the path led to at the check, or nil. In that case folder is its directory.
 	file, folder fs.FileInfo
-	// appendedTo is the file as brood's last addition left it, and appendedAt where that began.
+	// appendedTo is the file after brood last appended to it, and appendedAt the offset of that addition.
 	appendedTo fs.FileInfo
 	appendedAt int64
 }
 
+// check finds out the kind of the destination, and whether it can be written.
 func (d *destination) check() error {
 	if d.given == "-" {
 		return d.checkDescriptor(stdout)
 	}
 	// The kernel follows the links first, so that its protections hold.
 	var err error
-	if d.file, err = os.Stat(d.given); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	d.file, err = os.Stat(d.given)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	d.path = absolute(d.given)
 	for range maxLinks {
 		dir, name := split(d.path)
-		if fd, err := strconv.Atoi(name); err == nil && listsDescriptors(dir) {
+		if fd, err := strconv.Atoi(name); err == nil && isInProc(dir) {
 			if !sameFile(dir, "/proc/self/fd") {
 				return d.checkStream()
 			}
@@ -71,7 +73,8 @@ func (d *destination) check() error {
 		if err != nil {
 			break
 		}
-		if d.path = target; !filepath.IsAbs(target) {
+		d.path = target
+		if !filepath.IsAbs(target) {
 			d.path = dir + target
 		}
 	}
@@ -84,8 +87,8 @@ func (d *destination) check() error {
 	return d.checkStream()
 }
 
-// absolute makes a path absolute, so that it outlives a working directory that
-// the command deletes and makes again. It must not clean "link/..".
+// absolute makes a path absolute, so that it still works if the command deletes the working
+// directory and creates it again. filepath.Abs would wrongly remove "link/..".
 func absolute(path string) string {
 	if dir, err := os.Getwd(); err == nil && !filepath.IsAbs(path) && sameFile(dir, ".") {
 		return strings.TrimSuffix(dir, "/") + "/" + path
@@ -95,13 +98,15 @@ func absolute(path string) string {
 
 // split is filepath.Split with a directory that is never empty.
 func split(path string) (dir, name string) {
-	if dir, name = filepath.Split(path); dir == "" {
+	dir, name = filepath.Split(path)
+	if dir == "" {
 		dir = "./"
 	}
 	return dir, name
 }
 
-func listsDescriptors(dir string) bool {
+// isInProc reports whether a directory is in /proc, where a link with a number for a name is a descriptor.
+func isInProc(dir string) bool {
 	var filesystem unix.Statfs_t
 	return unix.Statfs(dir, &filesystem) == nil && filesystem.Type == unix.PROC_SUPER_MAGIC
 }

@@ -16,8 +16,8 @@ import (
 // newFileMode is left to the umask, as a shell's redirection is.
 const newFileMode = 0o666
 
-// checkFile tries what writing will do, since permission bits say nothing of
-// read-only mounts and the like.
+// checkFile opens or creates a file as writing will, because permission bits do
+// not show a read-only mount and the like.
 func (d *destination) checkFile() error {
 	if d.file != nil {
 		flags := 0
@@ -31,10 +31,11 @@ func (d *destination) checkFile() error {
 		return file.Close()
 	}
 	dir, _ := split(d.path)
-	var err error
-	if d.folder, err = os.Stat(dir); err != nil {
+	folder, err := os.Stat(dir)
+	if err != nil {
 		return err
 	}
+	d.folder = folder
 	probe, err := createBeside(d.path, newFileMode)
 	if errors.Is(err, fs.ErrNotExist) {
 		return errors.New("its directory cannot hold new files; choose another path")
@@ -50,7 +51,8 @@ func openInPlace(path string, flags int) (*os.File, error) {
 	return os.OpenFile(path, flags|os.O_WRONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, newFileMode)
 }
 
-// createBeside uses a short name: the report's own may be as long as any can be.
+// createBeside creates a temporary file in the directory of path. Its name does not
+// include the report's, which may already be as long as the file system allows.
 func createBeside(path string, mode fs.FileMode) (*os.File, error) {
 	dir, _ := split(path)
 	return os.OpenFile(dir+".brood-"+strconv.FormatUint(rand.Uint64(), 36), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
@@ -88,13 +90,16 @@ func replaceAtomically(path string, render func(io.Writer) error) error {
 		return err
 	}
 	if replacing {
-		// Only root can give a file away, and some file systems have no modes.
-		if owner, ok := old.Sys().(*syscall.Stat_t); ok && file.Chown(int(owner.Uid), int(owner.Gid)) != nil {
-			_ = file.Chown(-1, int(owner.Gid))
+		// Only root can change the owner, and some file systems have no modes, so errors are ignored.
+		if owner, ok := old.Sys().(*syscall.Stat_t); ok {
+			if err := file.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
+				_ = file.Chown(-1, int(owner.Gid))
+			}
 		}
 		_ = file.Chmod(old.Mode().Perm())
 	}
-	if err = renderAndClose(file, render); err == nil {
+	err = renderAndClose(file, render)
+	if err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
@@ -137,13 +142,14 @@ func (d *destination) appendFile(render renderer) error {
 		return err
 	}
 	if kept < info.Size() {
-		_ = file.Truncate(kept) // Failing that, the file has both.
+		_ = file.Truncate(kept) // If this fails, the file has both additions.
 	}
 	if _, err := file.Write(addition.Bytes()); err != nil {
 		return err
 	}
 	if after, err := file.Stat(); err == nil {
-		d.appendedTo, d.appendedAt = after, after.Size()-int64(addition.Len())
+		d.appendedTo = after
+		d.appendedAt = after.Size() - int64(addition.Len())
 	}
 	return file.Close()
 }

@@ -4,6 +4,7 @@ package output
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -49,10 +50,10 @@ func Check(paths Paths, inputs ...string) (*Set, error) {
 			return nil, d.explain(err)
 		}
 		if i := slices.IndexFunc(set.destinations, d.collidesWith); i >= 0 {
-			return nil, &ConflictError{set.destinations[i].flag, d.flag, d.given}
+			return nil, &ConflictError{Flag: set.destinations[i].flag, Other: d.flag, Path: d.given}
 		}
 		if slices.ContainsFunc(inputs, d.overwrites) {
-			return nil, &ConflictError{d.flag, "the input", d.given}
+			return nil, &ConflictError{Flag: d.flag, Other: "the input", Path: d.given}
 		}
 		set.destinations = append(set.destinations, d)
 	}
@@ -64,7 +65,7 @@ func (s *Set) TakesStdout() bool {
 	return slices.ContainsFunc(s.destinations, func(d *destination) bool { return d.kind == inherited && d.fd == stdout })
 }
 
-// write does files before pipes, whose readers can keep brood waiting.
+// write writes the regular files first, because the reader of a pipe can keep brood waiting.
 func (s *Set) write(render renderer, wanted func(*destination) bool) error {
 	var failures []error
 	for _, files := range []bool{true, false} {
@@ -80,7 +81,7 @@ func (s *Set) write(render renderer, wanted func(*destination) bool) error {
 	return errors.Join(failures...)
 }
 
-// Part is some of the outputs, by how often they can be written.
+// Part selects outputs by how often they can be written.
 type Part uint8
 
 // The parts.
@@ -89,6 +90,7 @@ const (
 	Replaced Part = 1 << iota
 	// Appended is the regular files that each write adds to.
 	Appended
+	// Streams is the pipes, devices and descriptors, which can be written only once.
 	Streams
 	All = Replaced | Appended | Streams
 )
@@ -115,8 +117,8 @@ func (s *Set) WritePart(r *report.Report, part Part) error {
 	return s.write(reportRenderer(r), part.has)
 }
 
-// WriteEarly is WritePart for a report that a later one will replace. It passes
-// over a directory that the job has removed, and may mean to make itself.
+// WriteEarly is WritePart for a report that a later one will replace. It skips a file whose
+// directory the job has removed, because the job may be about to create that itself.
 func (s *Set) WriteEarly(r *report.Report, part Part) error {
 	return s.write(reportRenderer(r), func(d *destination) bool { return part.has(d) && d.hasDirectory() })
 }
@@ -125,8 +127,8 @@ func reportRenderer(r *report.Report) renderer {
 	return func(w io.Writer, format view.Format, room int) error { return format.Report(w, r, room) }
 }
 
-// restoreDirectories makes those again that the command has removed. If that
-// fails, so does the write, with the better message.
+// restoreDirectories creates the directories again that the command has removed.
+// It ignores errors, because the write then fails with a better message.
 func (s *Set) restoreDirectories(part Part) {
 	for _, d := range s.destinations {
 		if d.kind == regular && part.has(d) {
@@ -149,8 +151,9 @@ func Show(file *os.File, render func(io.Writer, summary.Style) error) error {
 		return err
 	}
 	var dup *os.File
-	if failure := conn.Control(func(fd uintptr) { dup, err = duplicate(int(fd)) }); failure != nil || err != nil {
-		return errors.Join(failure, err)
+	controlErr := conn.Control(func(fd uintptr) { dup, err = duplicate(int(fd)) })
+	if controlErr != nil || err != nil {
+		return errors.Join(controlErr, err)
 	}
 	return renderAndClose(dup, func(w io.Writer) error { return render(w, summary.StyleFor(file)) })
 }
@@ -162,8 +165,5 @@ func renderAndClose(file io.WriteCloser, render func(io.Writer) error) error {
 	if err == nil {
 		err = buffered.Flush()
 	}
-	if closing := file.Close(); err == nil {
-		err = closing
-	}
-	return err
+	return cmp.Or(err, file.Close())
 }

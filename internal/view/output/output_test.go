@@ -31,18 +31,18 @@ func checked(t *testing.T, paths Paths) *Set {
 	return set
 }
 
-func saying(words string) renderer {
+func writing(words string) renderer {
 	return func(w io.Writer, _ view.Format, _ int) error { _, err := io.WriteString(w, words); return err }
 }
 
-func holds(t *testing.T, path, want string) {
+func wantContent(t *testing.T, path, want string) {
 	t.Helper()
 	if got, err := os.ReadFile(path); string(got) != want {
 		t.Errorf("%s holds %q, %v; want %q", path, got, err, want)
 	}
 }
 
-func lists(t *testing.T, want ...string) {
+func wantFiles(t *testing.T, want ...string) {
 	t.Helper()
 	if got, _ := filepath.Glob("*"); fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("the directory has %q, want %q", got, want)
@@ -53,24 +53,25 @@ func TestCheckAndAFailedWriteChangeNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("old", []byte("old"), 0o600))
 	set := checked(t, Paths{"json": "old", "html": "page", "markdown": "notes"})
-	lists(t, "old")
+	wantFiles(t, "old")
 	render := func(w io.Writer, format view.Format, room int) error {
 		if format.Flag == "json" {
 			return unix.ENOSPC
 		}
-		return saying("new")(w, format, room)
+		return writing("new")(w, format, room)
 	}
 	if err := set.write(render, All.has); !errors.Is(err, unix.ENOSPC) || !strings.Contains(err.Error(), "--json old") {
 		t.Errorf("error: %v", err)
 	}
-	lists(t, "notes", "old", "page")
-	holds(t, "old", "old")
-	holds(t, "page", "new")
+	wantFiles(t, "notes", "old", "page")
+	wantContent(t, "old", "old")
+	wantContent(t, "page", "new")
 }
 
 func TestCheckRefuses(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, os.WriteFile("file", nil, 0o600), os.Link("file", "twin"), os.Symlink("new", "link"), os.Symlink("loop", "loop"))
+	must(t, os.WriteFile("file", nil, 0o600), os.Link("file", "twin"))
+	must(t, os.Symlink("new", "link"), os.Symlink("loop", "loop"))
 	for cause, all := range map[string][]Paths{
 		"create the directory gone/": {{"json": "gone/a"}},
 		"is a directory":             {{"json": "."}, {"html": "gone/"}},
@@ -96,9 +97,9 @@ func TestReplaceIsAtomicAndKeepsModeAndLink(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("target", []byte("old"), 0o600), os.Chmod("target", 0o646), os.Link("target", "reader"),
 		os.Mkdir("dir", 0o700), os.Symlink("../target", "dir/link"))
-	must(t, checked(t, Paths{"json": "dir/link"}).write(saying("new"), All.has))
-	holds(t, "target", "new")
-	holds(t, "reader", "old")
+	must(t, checked(t, Paths{"json": "dir/link"}).write(writing("new"), All.has))
+	wantContent(t, "target", "new")
+	wantContent(t, "reader", "old")
 	if info, err := os.Lstat("target"); err != nil || info.Mode() != 0o646 {
 		t.Errorf("target: %v, %v", info.Mode(), err)
 	}
@@ -112,10 +113,10 @@ func TestWhatTheCommandDoesMeanwhile(t *testing.T) {
 	set := checked(t, Paths{"json": "a", "html": "out/b"})
 	must(t, os.RemoveAll(work), os.Mkdir(work, 0o700), os.Symlink(root+"/precious", work+"/a"))
 	set.restoreDirectories(All)
-	must(t, set.write(saying("new"), All.has))
-	holds(t, work+"/a", "new")
-	holds(t, work+"/out/b", "new")
-	holds(t, root+"/precious", "mine")
+	must(t, set.write(writing("new"), All.has))
+	wantContent(t, work+"/a", "new")
+	wantContent(t, work+"/out/b", "new")
+	wantContent(t, root+"/precious", "mine")
 }
 
 func TestMarkdownIsAppendedUnderTheLimit(t *testing.T) {
@@ -135,10 +136,10 @@ func TestDescriptorKeepsItsOffset(t *testing.T) {
 	must(t, err)
 	defer unix.Close(fd)
 	_, first := unix.Write(fd, []byte("1"))
-	must(t, first, checked(t, Paths{"json": fmt.Sprint("/dev/fd/", fd)}).write(saying("2"), All.has))
+	must(t, first, checked(t, Paths{"json": fmt.Sprint("/dev/fd/", fd)}).write(writing("2"), All.has))
 	_, err = unix.Write(fd, []byte("3"))
 	must(t, err)
-	holds(t, path, "123")
+	wantContent(t, path, "123")
 }
 
 func TestFIFO(t *testing.T) {
@@ -151,20 +152,20 @@ func TestFIFO(t *testing.T) {
 		data, _ := os.ReadFile("fifo")
 		received <- data
 	}()
-	must(t, set.write(saying(much), All.has))
+	must(t, set.write(writing(much), All.has))
 	if got := <-received; string(got) != much {
 		t.Errorf("the reader got %d bytes", len(got))
 	}
 
 	defer func(a, b time.Duration) { readerTimeout, stallTimeout = a, b }(readerTimeout, stallTimeout)
 	readerTimeout, stallTimeout = time.Millisecond, time.Millisecond
-	if err := set.write(saying(much), All.has); err == nil || !strings.Contains(err.Error(), "start its reader") {
+	if err := set.write(writing(much), All.has); err == nil || !strings.Contains(err.Error(), "start its reader") {
 		t.Errorf("without a reader: %v", err)
 	}
 	idle, err := os.OpenFile("fifo", os.O_RDONLY|unix.O_NONBLOCK, 0)
 	must(t, err)
 	defer idle.Close()
-	if err := set.write(saying(much), All.has); err == nil || !strings.Contains(err.Error(), "took nothing") {
+	if err := set.write(writing(much), All.has); err == nil || !strings.Contains(err.Error(), "took nothing") {
 		t.Errorf("with an idle reader: %v", err)
 	}
 }

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// queuePatience is how long a write waits for the reader, so that a line
+	// writeTimeout is how long a write waits for the reader, so that a line
 	// normally comes before what the job prints next.
-	queuePatience = 100 * time.Millisecond
-	maxQueued     = 1000
+	writeTimeout = 100 * time.Millisecond
+	maxQueued    = 1000
 )
 
 // Queue writes to a stream in order, and never holds up its caller for long,
@@ -26,14 +26,14 @@ type Queue struct {
 	queued int
 }
 
-// Write reports no failure, since the stream is where that would be told. It
-// drops a line if very many are waiting.
+// Write never fails, because the stream is where a failure would have to be printed.
+// It drops the line if maxQueued lines are waiting.
 func (q *Queue) Write(line []byte) (int, error) {
 	q.mu.Lock()
 	queued := q.queued
 	q.mu.Unlock()
 	if queued < maxQueued {
-		ctx, cancel := context.WithTimeout(context.Background(), queuePatience)
+		ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 		defer cancel()
 		if queued > 0 {
 			cancel() // The reader is behind already.

@@ -19,9 +19,9 @@ var readerTimeout, stallTimeout = 5 * time.Second, 30 * time.Second
 
 func (d *destination) checkDescriptor(fd int) error {
 	d.kind, d.fd = inherited, fd
-	// One that closes on exec was not inherited: it is the Go runtime's.
-	own, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
-	if err != nil || own&unix.FD_CLOEXEC != 0 {
+	// A descriptor that closes on exec cannot have been inherited, so it is the Go runtime's.
+	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
+	if err != nil || flags&unix.FD_CLOEXEC != 0 {
 		return fmt.Errorf("descriptor %d is not open; redirect it, as in %d>FILE", fd, fd)
 	}
 	if mode, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); err != nil || mode&unix.O_ACCMODE == unix.O_RDONLY {
@@ -53,7 +53,7 @@ func (d *destination) checkStream() error {
 	case d.file.Mode()&fs.ModeSocket != 0:
 		return errors.New("it is a socket; choose a file, a pipe or -")
 	case d.file.Mode()&fs.ModeNamedPipe != 0:
-		// To open and close it would end the input of a reader that waits.
+		// Opening and closing it would give a waiting reader an end of file.
 		return unix.Faccessat(unix.AT_FDCWD, d.path, unix.W_OK, unix.AT_EACCESS)
 	}
 	file, err := d.openStream()
@@ -83,7 +83,7 @@ func (d *destination) openStream() (io.WriteCloser, error) {
 	return timeoutWriter{file}, err
 }
 
-// retry repeats an attempt while it fails with again, up to a time.
+// retry repeats an attempt for as long as it fails with the error again, up to a timeout.
 func retry(timeout time.Duration, again error, attempt func() error) error {
 	deadline := time.Now().Add(timeout)
 	for {

@@ -23,30 +23,31 @@ func (p *page) body() {
 	p.printf("<button id=\"theme\" class=\"with-script\" type=\"button\" hidden>Switch theme</button></header>\n<main>\n")
 	p.ending()
 	p.tiles()
-	p.table("leaks", "Leaks", d.Leaks, troubles)
+	p.table("leaks", "Leaks", d.Leaks, asProblem)
 	p.notices()
-	p.table("crashes", "Deaths", d.Deaths, troubles)
+	p.table("crashes", "Deaths", d.Deaths, asProblem)
 	p.memory()
 	p.printf(`<div class="columns">`)
-	p.table("marks", digest.MarksHeading(p.r), d.Marks, weights)
-	p.table("keepers", digest.KeepersHeading, d.Keepers, weights)
-	p.table("holders", "Who held what at the peak", d.Holders.Fit(mostRows), weights)
+	p.table("marks", d.MarksHeading(p.r), d.Marks, withBars)
+	p.table("kept-most", d.KeptMostHeading(), d.KeptMost, withBars)
+	p.table("holders", "Who held what at the peak", d.Holders.Fit(maxRows), withBars)
 	if d.Renderers.Total > 0 {
-		p.table("renderers", "Heaviest renderers", d.Renderers, weights)
+		p.table("renderers", "Heaviest renderers", d.Renderers, withBars)
 	} else {
-		p.table("heaviest", "Heaviest processes", d.Processes, weights)
+		p.table("heaviest", "Heaviest processes", d.Processes, withBars)
 	}
-	p.table("browsers", "Browsers", d.Browsers, stories)
-	p.table("containers", "Containers", d.Containers, weights)
-	p.table("kept", "Kept running", d.Kept, stories)
-	p.table("zombies", "Zombies", d.Zombies, sentences)
-	p.table("profiles", "Profiles", d.Profiles, sentences)
-	p.table("folded", "Folded processes, by their heaviest", d.Folded, weights)
+	p.table("browsers", "Browsers", d.Browsers, twoLines)
+	p.table("containers", "Containers", d.Containers, withBars)
+	p.table("kept", "Kept running", d.Kept, twoLines)
+	p.table("zombies", "Zombies", d.Zombies, noSizes)
+	p.table("profiles", "Profiles", d.Profiles, noSizes)
+	p.table("folded", "Folded processes, by their heaviest", d.Folded, withBars)
 	p.printf("</div>\n%s</main>\n", treeMarkup)
-	p.printf("<footer><p>Private memory is anonymous memory plus swap. Shared memory is tmpfs, memfds and shared segments. ")
-	p.printf("Page cache, kernel memory and the GPU's are in neither. A single process's figures are private.</p>\n")
-	p.printf("<details><summary>The chart is drawn by uPlot, under the MIT licence</summary><pre>%s</pre></details></footer>\n",
-		html.EscapeString(uplotLicence))
+	p.printf(`<footer><p>Private memory is anonymous memory plus swap.
+Shared memory is tmpfs, memfds and shared segments.
+Page cache, kernel memory and the GPU's are in neither. A single process's figures are private.</p>
+<details><summary>The chart is drawn by uPlot, under the MIT licence</summary><pre>%s</pre></details></footer>
+`, html.EscapeString(uplotLicence))
 }
 
 // verdict leads the heading if a gate has failed, since the command may well have passed.
@@ -60,7 +61,7 @@ func (p *page) verdict() string {
 	if len(failed) == 0 {
 		return ""
 	}
-	return "failed " + report.Shorten(strings.Join(failed, ", "), 120) + ":"
+	return "failed " + strings.Join(failed, ", ") + ":"
 }
 
 func (p *page) jobDetails() string {
@@ -87,7 +88,7 @@ func (p *page) notice(class, subject, words string) {
 }
 
 func (p *page) notices() {
-	for _, gate := range p.r.Gates[:min(len(p.r.Gates), mostRows)] {
+	for _, gate := range p.r.Gates[:min(len(p.r.Gates), maxRows)] {
 		class := report.Unproven
 		if gate.Verdict == report.Passed || gate.Verdict == report.Failed {
 			class = gate.Verdict
@@ -124,22 +125,25 @@ func (p *page) memory() {
 	p.staticChart(p.chart)
 	p.printf(`<div class="with-script" hidden><div id="zoom" class="tools">
 <span class="hint" id="chart-keys">Drag or press + and − to zoom, 0 to reset, and ← → to move.</span>
-<button id="earlier" type="button" aria-label="Earlier">←</button><button id="later" type="button" aria-label="Later">→</button>
-<button id="zoom-in" type="button" aria-label="Zoom in">+</button><button id="zoom-out" type="button" aria-label="Zoom out">−</button>
+<button id="earlier" type="button" aria-label="Earlier">←</button>
+<button id="later" type="button" aria-label="Later">→</button>
+<button id="zoom-in" type="button" aria-label="Zoom in">+</button>
+<button id="zoom-out" type="button" aria-label="Zoom out">−</button>
 <button id="zoom-reset" type="button">Whole job</button></div>
-<div id="chart" tabindex="0" role="application" aria-label="Chart of memory over time" aria-describedby="chart-keys"></div>
+<div id="chart" tabindex="0" role="application" aria-label="Chart of memory over time"
+ aria-describedby="chart-keys"></div>
 <p id="legend"></p></div></section>
 `)
 }
 
-// layout is a table's class.
+// layout is how a table shows its entries. Its value is the table's classes in the style sheet.
 type layout string
 
 const (
-	weights   layout = "weights"
-	stories   layout = "stories"
-	troubles  layout = "stories trouble"
-	sentences layout = "stories unweighed"
+	withBars  layout = "bars"            // a size, a bar, and the words on one line
+	twoLines  layout = "stacked"         // a size, and the detail below the words
+	asProblem layout = "stacked problem" // the same in red
+	noSizes   layout = "stacked no-sizes"
 )
 
 // shownRows are visible at first, and the rest of a table on request.
@@ -167,16 +171,16 @@ func (p *page) rows(entries []digest.Entry, heaviest *uint64, class layout) {
 	p.printf("<table cellpadding=\"4\">\n")
 	for _, e := range entries {
 		p.printf("<tr>")
-		if class != sentences {
+		if class != noSizes {
 			p.printf(`<td class="size" align="right" nowrap>%s</td>`, text.MaybeBytes(e.Bytes))
 		}
-		if class == weights {
+		if class == withBars {
 			var share float64
 			if e.Bytes != nil && heaviest != nil {
 				share = float64(*e.Bytes) / float64(max(*heaviest, *e.Bytes, 1))
 			}
-			p.printf(`<td class="share"><svg aria-hidden="true" width="72" height="9" fill="%s"><rect width="%.1f%%" height="100%%" rx="2"/></svg></td>`,
-				lightColour("renderer"), 100*share)
+			p.printf(`<td class="share"><svg aria-hidden="true" width="72" height="9" fill="%s">`, lightColour("renderer"))
+			p.printf(`<rect width="%.1f%%" height="100%%" rx="2"/></svg></td>`, 100*share)
 		}
 		what := escape(e.What)
 		if position := p.index.Position(e.Process); position >= 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/view/digest"
 )
 
@@ -36,17 +37,22 @@ type limit struct {
 }
 
 type markSpans struct {
-	Name  string             `json:"name"`
+	Name string `json:"name"`
+	// Noun is "Test", "Step" and so on.
+	Noun  string             `json:"noun"`
 	Spans [][2]report.Millis `json:"spans"`
 }
 
-// labelColours is how many the style sheet has.
+// labelColours is how many colours the style sheet has for labels.
 const labelColours = 8
 
-// The steady roles lie at the bottom, so that the renderers' shape shows.
-var roleOrder = []string{"driver", "helper", "crashpad", "zygote", "browser", "utility", "gpu", "extension", "renderer"}
+// roleOrder has the roles whose memory varies least at the bottom, so that the renderers' shape shows.
+var roleOrder = []string{
+	"driver", "helper", "crashpad", "zygote", "browser", "utility", "gpu", "extension", "renderer",
+}
 
-// bands returns the series from the bottom up. Shared memory lies on top, so that private memory can be read off the axis.
+// bands returns the series from the bottom up. Shared memory is on top, so that
+// private memory can be read off the axis.
 func bands(samples []report.Sample, withShared bool) []series {
 	rest := make([]uint64, len(samples))
 	peaks := map[string]uint64{}
@@ -56,17 +62,19 @@ func bands(samples []report.Sample, withShared bool) []series {
 			peaks[label] = max(peaks[label], size)
 		}
 	}
-	all := []series{{"other", "other", rest}}
+	all := []series{{Name: "other", Colour: "other", Bytes: rest}}
 	add := func(name, colour string, size func(report.Sample) uint64) {
-		band := series{visible(name), colour, make([]uint64, len(samples))}
+		band := series{Name: text.Safe(name), Colour: colour, Bytes: make([]uint64, len(samples))}
 		for i, sample := range samples {
-			if band.Bytes[i] = size(sample); colour != "shared" {
+			band.Bytes[i] = size(sample)
+			if colour != "shared" {
 				rest[i] -= min(rest[i], band.Bytes[i])
 			}
 		}
 		all = append(all, band)
 	}
-	labels := slices.SortedFunc(maps.Keys(peaks), func(a, b string) int { return cmp.Or(cmp.Compare(peaks[b], peaks[a]), cmp.Compare(a, b)) })
+	labels := slices.Sorted(maps.Keys(peaks))
+	slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(peaks[b], peaks[a]) })
 	for i, label := range slices.Backward(labels[:min(len(labels), labelColours)]) {
 		add(label, fmt.Sprint("label", i), func(s report.Sample) uint64 { return s.ByLabel[label] })
 	}
@@ -76,19 +84,22 @@ func bands(samples []report.Sample, withShared bool) []series {
 	if withShared {
 		add("shared", "shared", func(s report.Sample) uint64 { return *s.SharedBytes })
 	}
-	return slices.DeleteFunc(all, func(s series) bool { return !slices.ContainsFunc(s.Bytes, func(n uint64) bool { return n > 0 }) })
+	return slices.DeleteFunc(all, func(s series) bool { return len(s.Bytes) == 0 || slices.Max(s.Bytes) == 0 })
 }
 
 func newChart(r *report.Report) *chartData {
-	c := &chartData{At: []report.Millis{}, Peak: r.Totals.PeakPrivateBytes, PeakAt: r.Totals.PeakAt, Limits: []limit{}, Marks: []markSpans{}}
-	samples := slices.SortedStableFunc(slices.Values(r.Timeline), func(a, b report.Sample) int { return cmp.Compare(a.At, b.At) })
+	c := &chartData{At: []report.Millis{}, Limits: []limit{}, Marks: []markSpans{}}
+	c.Peak, c.PeakAt = r.Totals.PeakPrivateBytes, r.Totals.PeakAt
+	samples := slices.Clone(r.Timeline)
+	slices.SortStableFunc(samples, func(a, b report.Sample) int { return cmp.Compare(a.At, b.At) })
 	withShared := digest.ChartsShared(r)
 	if withShared {
 		c.Peak, c.PeakAt = r.Headline()
 	}
 	c.Series = bands(samples, withShared)
 	for i, sample := range samples {
-		c.At, c.Total = append(c.At, sample.At), append(c.Total, sample.PrivateBytes)
+		c.At = append(c.At, sample.At)
+		c.Total = append(c.Total, sample.PrivateBytes)
 		if withShared {
 			c.Total[i] += *sample.SharedBytes
 		}
@@ -103,8 +114,8 @@ func newChart(r *report.Report) *chartData {
 		c.Limits = append(c.Limits, limit{"--max-memory", r.Gates[i].Limit})
 	}
 	for _, mark := range r.RankedMarks() {
-		shown := markSpans{Name: visible(mark.Name)}
-		for _, span := range mark.Uses() {
+		shown := markSpans{Name: text.Safe(mark.Name), Noun: digest.Capitalise(report.NounFor(mark.Kind).One)}
+		for _, span := range mark.Spans {
 			shown.Spans = append(shown.Spans, [2]report.Millis{span.Started, span.Ended})
 		}
 		c.Marks = append(c.Marks, shown)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
 )
 
 // data writes one JSON object. encoding/json escapes "<", so that no name can
@@ -31,15 +32,17 @@ func (p *page) data() error {
 	return out.Encode(rows.words.words)
 }
 
-// rowMaker knows what the rest of a report says of its processes.
+// rowMaker encodes processes for the scripts, with what the report's deaths and leaks say of each.
 type rowMaker struct {
-	words       dictionary
-	duration    report.Millis
+	words    dictionary
+	duration report.Millis
+	// died and ended are by ID. ended has the leaks that brood has ended.
 	died, ended map[string]bool
 }
 
 func newRowMaker(r *report.Report) *rowMaker {
-	m := &rowMaker{dictionary{map[string]int{}, []string{}}, r.Job.Duration, map[string]bool{}, map[string]bool{}}
+	m := &rowMaker{duration: r.Job.Duration, died: map[string]bool{}, ended: map[string]bool{}}
+	m.words = dictionary{numbers: map[string]int{}, words: []string{}}
 	for _, death := range r.Deaths {
 		m.died[death.Process] = true
 	}
@@ -69,14 +72,18 @@ func (m *rowMaker) row(p *report.Process, position, parent int) []any {
 	if p.Adopted {
 		state = append(state, "adopted")
 	}
-	fate, last := "running", new(report.Memory)
+	fate := "running"
+	last := new(report.Memory)
 	if p.Now != nil {
 		last = &p.Now.Memory
 	}
 	var end *report.Millis
 	until := &m.duration
 	if p.Exit != nil {
-		fate, last, end, until = p.Exit.How(), &p.Exit.Memory, p.Exit.At, cmp.Or(p.Exit.At, p.Exit.NoticedAt)
+		fate = p.Exit.How()
+		last = &p.Exit.Memory
+		end = p.Exit.At
+		until = cmp.Or(p.Exit.At, p.Exit.NoticedAt)
 	}
 	if m.ended[p.ID] {
 		fate = "ended by brood"
@@ -111,7 +118,7 @@ func (d *dictionary) add(word string) int {
 	if !known {
 		number = len(d.words)
 		d.numbers[word] = number
-		d.words = append(d.words, visible(word))
+		d.words = append(d.words, text.Safe(word))
 	}
 	return number
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/brood/brood/internal/view/digest"
 )
 
-// ending says why a job did not run to its end, and how it stood then.
+// ending says why a job did not run to its end, and gives its state at that moment.
 func (p *page) ending() {
 	job, ending := p.r.Job, p.d.Ending
 	if job.Stopped != nil {
@@ -21,9 +21,9 @@ func (p *page) ending() {
 		return
 	}
 	p.printf(`<div class="columns ending">`)
-	p.table("open-marks", "Open marks", ending.Marks, sentences)
-	p.table("running", "Running then", ending.Running, weights)
-	p.table("ports", "Ports", ending.Listening, sentences)
+	p.table("open-marks", "Open "+ending.Marks.Noun.Many, ending.Marks, noSizes)
+	p.table("running", "Running then", ending.Running, withBars)
+	p.table("ports", "Ports", ending.Listening, noSizes)
 	p.printf("</div>\n")
 	if ending.Output != "" {
 		p.notice("", "The output pipe", "is held by "+ending.Output)

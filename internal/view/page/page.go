@@ -43,8 +43,8 @@ var (
 	treeMarkup string
 )
 
-// mostRows bounds a table. The tree has every process.
-const mostRows = 500
+// maxRows bounds a table. The tree has every process.
+const maxRows = 500
 
 type page struct {
 	*bufio.Writer
@@ -56,22 +56,24 @@ type page struct {
 
 // Write renders a report.
 func Write(w io.Writer, r *report.Report) error {
-	p := &page{bufio.NewWriter(w), r, digest.New(r, mostRows), r.Index(), newChart(r)}
+	p := &page{Writer: bufio.NewWriter(w), r: r, d: digest.New(r, maxRows), index: r.Index(), chart: newChart(r)}
 	style := uplotStyle + pageStyle
 	script := uplotScript + "{\n" + commonScript + annotationsScript + chartScript + filterScript + treeScript + "}\n"
+	policy := fmt.Sprintf("default-src 'none'; script-src '%s'; style-src '%s'; ", hash(script), hash(style)) +
+		"img-src data:; base-uri 'none'; form-action 'none'"
 	p.printf(`<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src '%s'; style-src '%s'; img-src data:; base-uri 'none'; form-action 'none'">
+<meta http-equiv="Content-Security-Policy" content="%s">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>brood: %s</title>
 <link rel="icon" href="data:,">
 <style>%s</style>
 </head>
 <body>
-`, hash(script), hash(style), escape(strings.TrimSpace(p.verdict()+" "+p.d.Headline)), style)
-	// Where styles are forbidden, this old element is the only way to a font.
+`, policy, escape(strings.TrimSpace(p.verdict()+" "+p.d.Headline)), style)
+	// Where styles are forbidden, this old element is the only way to choose a font.
 	p.printf(`<font face="system-ui, sans-serif">`)
 	p.body()
 	p.printf("</font>")
@@ -91,7 +93,6 @@ func hash(source string) string {
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
 }
 
-// visible escapes what is not printable, which a browser would hide or obey.
-func visible(words string) string { return text.Safe(report.Shorten(words, 4000)) }
-
-func escape(words string) string { return html.EscapeString(visible(words)) }
+// escape makes untrusted words safe as HTML. Unprintable characters, which a browser
+// would hide or obey, become visible escapes.
+func escape(words string) string { return html.EscapeString(text.Safe(words)) }

@@ -23,8 +23,8 @@ func (p *page) tiles() {
 		cpu = t.CPU.String() + " of CPU"
 	}
 	p.tile("", "Processes", humanize.Comma(int64(t.Processes)), cpu)
-	p.troubleTile("Leaked", t.Leaked, "in "+text.Count(len(p.r.Leaks), "tree", "trees"))
-	p.troubleTile(digest.DeathsTitle(p.r), p.r.DeathCount(), text.Count(t.OOMKilled, "OOM kill", "OOM kills"))
+	p.problemTile("Leaked", t.Leaked, "in "+text.Count(len(p.r.Leaks), "tree", "trees"))
+	p.problemTile(digest.DeathsTitle(p.r), p.r.DeathCount(), text.Count(t.OOMKilled, "OOM kill", "OOM kills"))
 	p.printf("</dl>\n")
 }
 
@@ -34,7 +34,7 @@ func (p *page) peakTile() {
 	if split := digest.SplitPeak(p.r); split != nil {
 		note = split.String()
 	}
-	if t := p.r.Totals; digest.PrivatePeakIsApart(p.r) {
+	if t := p.r.Totals; digest.PrivatePeakDiffers(p.r) {
 		note += "<br>" + text.MaybeBytes(t.PeakPrivateBytes) + " private alone" + report.At(t.PeakAt)
 	}
 	p.tile("lead", digest.PeakTitle(p.r)+report.At(at), text.MaybeBytes(peak), note)
@@ -55,7 +55,7 @@ func (p *page) limitTile() {
 	p.tile("limit", "Cgroup limit", text.Bytes(*limit), note)
 }
 
-func (p *page) troubleTile(name string, n int, note string) {
+func (p *page) problemTile(name string, n int, note string) {
 	if n == 0 {
 		p.tile("", name, "0", "none seen")
 		return

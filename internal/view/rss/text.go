@@ -16,7 +16,7 @@ const maxIndent = 16
 
 // WriteText writes the totals, and then a row for each member.
 func (v View) WriteText(w io.Writer) error {
-	out := bufio.NewWriterSize(w, 64<<10) // it keeps the first error for Flush
+	out := bufio.NewWriterSize(w, 64<<10) // It keeps the first error for Flush.
 	if v.PSS {
 		fmt.Fprintf(out, "%s: %s, %s\n", v.total("memory", v.Sum.MemoryBytes),
 			v.total("private PSS", v.Sum.PrivateBytes), v.total("shared", v.Sum.SharedBytes))
@@ -44,7 +44,8 @@ func (v View) WriteText(w io.Writer) error {
 			depths[m.PID] = depth
 		}
 		fmt.Fprintf(out, "%*d", pidWidth, m.PID)
-		figures := []*uint64{m.PrivateBytes, m.RSSBytes, m.PSSBytes, m.Footprint.PrivateBytes, m.Footprint.SharedBytes, m.Footprint.MemoryBytes}
+		pss := m.Footprint
+		figures := []*uint64{m.PrivateBytes, m.RSSBytes, m.PSSBytes, pss.PrivateBytes, pss.SharedBytes, pss.MemoryBytes}
 		for _, figure := range figures[:len(headings)] {
 			fmt.Fprintf(out, "  %8s", cell(m, figure))
 		}

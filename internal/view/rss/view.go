@@ -9,7 +9,7 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// View is a snapshot, and what was asked for.
+// View is a snapshot, with the flags --tree and --pss that it was taken under.
 type View struct {
 	procfs.Snapshot
 	Tree bool

@@ -18,10 +18,12 @@ func sparkline(r *report.Report, cells int) string {
 	}
 	heights := make([]uint64, cells)
 	var held, highest uint64
-	samples, withShared := r.Timeline, digest.ChartsShared(r)
+	samples := r.Timeline
+	withShared := digest.ChartsShared(r)
 	for cell := range heights {
 		heights[cell] = held
-		for end := span * report.Millis(cell+1) / report.Millis(cells); len(samples) > 0 && samples[0].At <= end; samples = samples[1:] {
+		end := span * report.Millis(cell+1) / report.Millis(cells)
+		for ; len(samples) > 0 && samples[0].At <= end; samples = samples[1:] {
 			held = samples[0].PrivateBytes
 			if withShared {
 				held += *samples[0].SharedBytes

@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/diff"
 	"github.com/brood/brood/internal/text"
 )
@@ -16,22 +15,20 @@ func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 	s.headline(d.Headline())
 	nameWidth, spreadWidth := 34, 0
 	if basis := d.Basis(); basis != "" {
-		nameWidth, spreadWidth = nameWidth-6, 6
+		spreadWidth = 6
+		nameWidth -= spreadWidth
 		s.lines = append(s.lines, "  "+s.paint(faint, basis+", and ± how far the furthest lies from it."))
 	}
-	for i, table := range d.Tables(mostEntries) {
+	for i, table := range d.Tables(maxEntries) {
 		s.gap()
 		heading := "  " + s.paint(bold, table.Title)
 		if i == 0 {
-			heading += s.paint(faint, fmt.Sprintf("%*s %*s %11s", nameWidth+11-len(table.Title), "old", spreadWidth+10, "new", "change"))
+			indent := nameWidth + 11 - len(table.Title)
+			heading += s.paint(faint, fmt.Sprintf("%*s %*s %11s", indent, "old", spreadWidth+10, "new", "change"))
 		}
 		s.lines = append(s.lines, heading)
 		for _, row := range table.Rows {
-			name := cutMiddle(text.Safe(report.Shorten(row.Name, 1000)), nameWidth-2)
-			change := strings.TrimRight(fmt.Sprintf("%11s %8s", row.Delta, row.Percent), " ")
-			s.lines = append(s.lines, strings.TrimRight(fmt.Sprintf("    %s%*s%s %10s %s",
-				name, nameWidth+9-columns(name), row.Old, s.paint(faint, fmt.Sprintf("%*s", spreadWidth, row.Spread)), row.New,
-				s.paint([]textStyle{green, faint, red}[row.Sign+1], change)), " "))
+			s.diffRow(row, nameWidth, spreadWidth)
 		}
 		if table.More > 0 {
 			s.lines = append(s.lines, "    "+s.paint(faint, "and "+text.Count(table.More, "more", "more")))
@@ -41,11 +38,28 @@ func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 		s.gap()
 	}
 	for _, warning := range d.Warnings {
-		s.row("Warning", "", yellow, warning, 5)
+		s.row("Warning", "", yellow, warning)
 	}
 	s.gates(d.Gates)
 	_, err := io.WriteString(w, s.String())
 	return err
+}
+
+// diffRow adds one change. A name that is too long for its column stands above the figures.
+func (s *screen) diffRow(row diff.Row, nameWidth, spreadWidth int) {
+	const indent = "    "
+	name := text.Safe(row.Name)
+	if columns(name) > nameWidth-2 {
+		for _, part := range wrap(name, screenWidth-len(indent)) {
+			s.lines = append(s.lines, indent+part)
+		}
+		name = ""
+	}
+	spread := s.paint(faint, fmt.Sprintf("%*s", spreadWidth, row.Spread))
+	change := strings.TrimRight(fmt.Sprintf("%11s %8s", row.Delta, row.Percent), " ")
+	change = s.paint([]textStyle{green, faint, red}[row.Sign+1], change)
+	line := fmt.Sprintf("%s%*s%s %10s %s", indent+name, nameWidth+9-columns(name), row.Old, spread, row.New, change)
+	s.lines = append(s.lines, strings.TrimRight(line, " "))
 }
 
 // WriteQuietDiff renders only the warnings, and gates that did not pass.

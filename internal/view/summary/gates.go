@@ -8,8 +8,8 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// mostGates bounds the output for a crafted report. brood itself has fewer gates.
-const mostGates = 8
+// maxGates bounds the output for a crafted report. brood itself has fewer gates.
+const maxGates = 8
 
 func hasPassed(gate report.Gate) bool { return gate.Verdict == report.Passed }
 
@@ -17,23 +17,23 @@ func hasPassed(gate report.Gate) bool { return gate.Verdict == report.Passed }
 func (s *screen) gates(gates []report.Gate) {
 	label := "Gates"
 	var passed []string
-	for _, gate := range gates[:min(len(gates), mostGates)] {
+	for _, gate := range gates[:min(len(gates), maxGates)] {
 		if hasPassed(gate) {
 			passed = append(passed, "--"+gate.Name)
 			continue
 		}
-		figure := cutMiddle(text.Safe(string(gate.Verdict)), figureWidth)
-		s.row(label, text.Safe(figure), verdictStyle(gate.Verdict), "--"+gate.Name+": "+gate.Message, 7)
+		figure := prefix(text.Safe(string(gate.Verdict)), figureWidth)
+		s.row(label, figure, verdictStyle(gate.Verdict), "--"+gate.Name+": "+gate.Message)
 		label = ""
 	}
 	if len(passed) > 0 {
-		s.row(label, "passed", green, strings.Join(passed, ", "), 2)
+		s.row(label, "passed", green, strings.Join(passed, ", "))
 	}
 }
 
 // logGates gives each gate that has not passed one line, however long.
 func (s *screen) logGates(gates []report.Gate) {
-	for _, gate := range gates[:min(len(gates), mostGates)] {
+	for _, gate := range gates[:min(len(gates), maxGates)] {
 		if !hasPassed(gate) {
 			s.logLine(verdictStyle(gate.Verdict), fmt.Sprintf("gate --%s %s:", gate.Name, gate.Verdict), gate.Message)
 		}

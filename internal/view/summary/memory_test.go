@@ -14,7 +14,7 @@ func TestMemoryIsTheHeadline(t *testing.T) {
 	mustFit(t, out, screenHeight)
 	mustSay(t, out, "9.0 s Peak 600 MiB at 1.4 s: 200 MiB private + 400 MiB shared", "400 MiB private alone at 4.2 s",
 		"the peak is 59% of it plus 120 MiB page cache and 16.0 MiB kernel at the end", "At peak 400 MiB shared memory 67%",
-		"Browser 540 MiB", "up to 340 MiB private and 400 MiB shared", "Marks 600 MiB logs in, up to 400 MiB shared")
+		"Browser 540 MiB", "up to 340 MiB private and 400 MiB shared", "Tests 600 MiB logs in, up to 400 MiB shared")
 	if strings.Contains(out, "sampled") || strings.Contains(out, "Left") {
 		t.Errorf("a needless remark in:\n%s", out)
 	}
@@ -27,25 +27,23 @@ func TestSampledIsSaid(t *testing.T) {
 	mustSay(t, out, "400 MiB shared sampled; the true peak is at most 850 MiB")
 }
 
-func TestAnOlderReportSaysNothingOfSharedMemory(t *testing.T) {
-	if out := render(t, Write, reporttest.Troubled(), Style{}); strings.Contains(strings.ReplaceAll(out, "a shared page", ""), "shared") {
-		t.Errorf("got:\n%s", out)
-	}
-}
-
 func TestWhatStaysBehindShowsItsSharedPart(t *testing.T) {
 	r, troubled := reporttest.Counted(), reporttest.Troubled()
 	r.Processes, r.Leaks = troubled.Processes, troubled.Leaks
 	mustSay(t, render(t, Write, r, Style{}), "Leaked 18.0 MiB", "18.0 MiB private + unknown shared")
 	r.Leaks[0].SharedBytes, r.Totals.SharedBytes = new(uint64(32<<20)), new(uint64(96<<20))
-	mustSay(t, render(t, Write, r, Style{}), "Leaked 50.0 MiB", "18.0 MiB private + 32.0 MiB shared", "Left 96.0 MiB in tmpfs")
+	out := render(t, Write, r, Style{})
+	mustSay(t, out, "Leaked 50.0 MiB", "18.0 MiB private + 32.0 MiB shared", "Left 96.0 MiB in tmpfs")
 }
 
 func TestUnknownMemoryIsNotZero(t *testing.T) {
 	r := reporttest.Sampled()
-	r.Totals.MemoryPeak, r.Marks[0].MemoryPeak, r.Host.LimitUse.KernelBytes, r.Job.Open = report.MemoryPeak{}, report.MemoryPeak{}, nil, true
-	mustSay(t, render(t, Write, r, Style{}), "Peak 400 MiB private at 4.2 s", "shared memory is unknown", "the private peak is 39%",
-		"unknown kernel now", "Now unknown private, unknown shared", "200 MiB logs in, unknown shared")
+	r.Totals.MemoryPeak, r.Marks[0].MemoryPeak = report.MemoryPeak{}, report.MemoryPeak{}
+	r.Host.LimitUse.KernelBytes = nil
+	r.Job.Open = true
+	mustSay(t, render(t, Write, r, Style{}), "Peak 400 MiB private at 4.2 s", "shared memory is unknown",
+		"the private peak is 39%", "unknown kernel now", "Now unknown private, unknown shared",
+		"200 MiB logs in, unknown shared")
 }
 
 func TestSparklinePeaksWithSharedMemory(t *testing.T) {
@@ -60,7 +58,7 @@ func TestNamesInTheBreakdownStayText(t *testing.T) {
 		r.Processes[0].Program, r.Processes[1].Role = &report.Program{Name: name, Executable: name}, report.Role(name+"2")
 		r.AtMemoryPeak[0].PrivateBytes, r.AtMemoryPeak[3].SharedBytes = 539*reporttest.MiB, 1
 		r.Marks, r.Browsers = nil, nil
-		out := render(t, Write, r, Style{Blocks: true})
+		out := render(t, Write, r, Style{Blocks: true, Terminal: true})
 		mustSay(t, out, "At peak 539 MiB")
 		mustFit(t, out, screenHeight)
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/mattn/go-isatty"
 
-	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -19,12 +18,11 @@ const (
 	wordsWidth   = screenWidth - (2 + labelWidth + figureWidth + 2)
 )
 
-// mostRunes bounds the work on one sentence.
-const mostRunes = 2000
-
 // Style says what the reader's screen can show.
 type Style struct {
-	Colour bool
+	// Terminal is false for a log or a file.
+	Terminal bool
+	Colour   bool
 	// Blocks allows Unicode's block elements, for small charts.
 	Blocks bool
 }
@@ -32,10 +30,11 @@ type Style struct {
 // StyleFor returns the style for a file, by its kind and the environment.
 func StyleFor(file *os.File) Style {
 	var style Style
-	if conn, err := file.SyscallConn(); err == nil && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" {
+	if conn, err := file.SyscallConn(); err == nil {
 		// Unlike Fd, this leaves the mode of a shared descriptor alone.
-		_ = conn.Control(func(fd uintptr) { style.Colour = isatty.IsTerminal(fd) })
+		_ = conn.Control(func(fd uintptr) { style.Terminal = isatty.IsTerminal(fd) })
 	}
+	style.Colour = style.Terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	for _, name := range []string{"LC_ALL", "LC_CTYPE", "LANG"} {
 		if locale := strings.ToLower(os.Getenv(name)); locale != "" {
 			style.Blocks = strings.Contains(locale, "utf-8") || strings.Contains(locale, "utf8")
@@ -66,7 +65,7 @@ func (s Style) paint(colour textStyle, words string) string {
 	return "\x1b[" + string(colour) + "m" + words + "\x1b[0m"
 }
 
-// screen collects lines. Every untrusted word reaches it through wrap.
+// screen collects lines. Its methods make untrusted words safe, except for line.
 type screen struct {
 	Style
 	lines []string
@@ -83,20 +82,20 @@ func (s *screen) line(label, figure string, colour textStyle, words string) {
 	s.lines = append(s.lines, strings.TrimRight(row, " "))
 }
 
-// row adds words on at most height lines.
-func (s *screen) row(label, figure string, colour textStyle, words string, height int) {
-	for _, part := range wrap(words, wordsWidth, height) {
+// row adds untrusted words, on as many lines as they need.
+func (s *screen) row(label, figure string, colour textStyle, words string) {
+	for _, part := range wrap(words, wordsWidth) {
 		s.line(label, figure, colour, part)
 		label, figure = "", ""
 	}
 }
 
 // note adds faint text below a row.
-func (s *screen) note(words string, height int) {
+func (s *screen) note(words string) {
 	if words == "" {
 		return
 	}
-	for _, part := range wrap(words, wordsWidth, height) {
+	for _, part := range wrap(words, wordsWidth) {
 		s.line("", "", plain, s.paint(faint, part))
 	}
 }
@@ -109,12 +108,15 @@ func (s *screen) gap() {
 }
 
 func (s *screen) headline(words string) {
-	s.lines = append(s.lines, s.paint(bold, "brood:")+" "+wrap(words, screenWidth-len("brood: "), 1)[0])
+	lead := s.paint(bold, "brood:") + " "
+	for _, part := range wrap(words, screenWidth-len("brood: ")) {
+		s.lines = append(s.lines, lead+part)
+		lead = strings.Repeat(" ", len("brood: "))
+	}
 }
 
 // logLine adds one "brood:" line that is not wrapped.
 func (s *screen) logLine(colour textStyle, subject, words string) {
-	subject, words = report.Shorten(subject, screenWidth), report.Shorten(words, mostRunes)
 	s.lines = append(s.lines, "brood: "+s.paint(colour, text.Safe(subject))+" "+text.Safe(words))
 }
 

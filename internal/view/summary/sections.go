@@ -27,11 +27,21 @@ func (p *page) memoryUse() {
 	} else {
 		p.ranking("Heaviest", d.Processes, p.room.heaviest)
 	}
-	p.ranking(digest.MarksTitle(p.r), d.Marks, min(p.room.marks, worthShowing(d.Marks)))
-	p.ranking("Kept most", d.Keepers, (p.room.marks+1)/2)
+	p.ranking(p.marksLabel(), d.Marks, min(p.room.marks, worthShowing(d.Marks)))
+	p.ranking("Kept most", d.KeptMost, (p.room.marks+1)/2)
 }
 
-// worthShowing counts the marks before those that grew by next to nothing, unless all did.
+func (p *page) marksLabel() string {
+	if p.r.HasGrowth() {
+		return "Grew most"
+	}
+	if noun := p.d.Marks.Noun.Many; len(noun) <= labelWidth {
+		return digest.Capitalise(noun)
+	}
+	return "Marks"
+}
+
+// worthShowing counts the leading marks that have 1 MiB or more. If none has, it counts them all.
 func worthShowing(marks digest.Section) int {
 	isSmall := func(e digest.Entry) bool { return e.Bytes != nil && *e.Bytes < 1<<20 }
 	if first := slices.IndexFunc(marks.Entries, isSmall); first > 0 {
@@ -47,20 +57,28 @@ func (p *page) breakdown() {
 	if p.room.kinds == 0 || len(entries) < 2 || *peak == 0 {
 		return
 	}
-	const nameWidth, barWidth = 19, 28
+	// Long names take their room from the bars.
+	const minNameWidth, maxNameWidth, shareWidth = 18, 36, len(" under 1%")
+	nameWidth := minNameWidth
+	for _, e := range entries {
+		nameWidth = min(max(nameWidth, columns(text.Safe(e.What))), maxNameWidth)
+	}
 	label := "At peak"
 	for _, e := range entries {
-		name := cutMiddle(text.Safe(e.What), nameWidth-1)
-		words, share := name+strings.Repeat(" ", nameWidth-columns(name)), digest.Share(min(*e.Bytes, *peak), *peak)
+		share := digest.Share(min(*e.Bytes, *peak), *peak)
 		if p.Blocks {
-			share = strings.TrimLeft(p.paint(cyan, bar(*e.Bytes, *peak, barWidth))+" ", " ") + p.paint(faint, share)
+			drawn := bar(*e.Bytes, *peak, wordsWidth-nameWidth-1-shareWidth)
+			share = strings.TrimLeft(p.paint(cyan, drawn)+" ", " ") + p.paint(faint, share)
 		}
-		p.line(label, text.Bytes(*e.Bytes), plain, words+share)
+		name := wrap(e.What, nameWidth)
+		name[0] += strings.Repeat(" ", nameWidth+1-columns(name[0])) + share
+		p.entry(label, e.Bytes, name)
 		label = ""
 	}
 }
 
-// ranking gives each entry one line. A detail that does not fit is left out.
+// ranking lists the first n entries of a section. A detail that has only figures is left out
+// where it does not fit on the entry's last line.
 func (p *page) ranking(title string, section digest.Section, n int) {
 	label := title
 	entries, _ := section.First(n)
@@ -68,20 +86,35 @@ func (p *page) ranking(title string, section digest.Section, n int) {
 		if pid, ok := strings.CutPrefix(e.What, "renderer ("); ok && title == "Renderers" {
 			e.What = strings.TrimSuffix(pid, ")")
 		}
-		words := cutStart(e.What, wordsWidth)
-		room := wordsWidth - columns(words) - len(", ")
-		if lead, mark, quoted := strings.Cut(e.Detail, `"`); quoted && room-len(lead) > 12 {
-			words += p.paint(faint, ", "+lead+`"`+cutStart(mark, room-len(lead)-1))
-		} else if !quoted {
-			words += p.paint(faint, details(e, room))
+		lines := wrap(e.What, wordsWidth)
+		last := &lines[len(lines)-1]
+		room := wordsWidth - columns(*last) - len(", ")
+		switch detail := text.Safe(e.Detail); {
+		case !strings.Contains(detail, `"`):
+			*last += p.paint(faint, details(e, room))
+		case columns(detail) <= room:
+			*last += p.paint(faint, ", "+detail)
+		default: // The detail names a mark.
+			for _, part := range wrap(detail, wordsWidth) {
+				lines = append(lines, p.paint(faint, part))
+			}
 		}
-		p.line(label, text.MaybeBytes(e.Bytes), plain, words)
+		p.entry(label, e.Bytes, lines)
 		label = ""
 	}
 }
 
-// details returns the fullest continuation of an entry that fits room. A mark's
-// count of leaks ends its detail, and is worth more than the rest.
+// entry adds one entry of a ranking, whose lines are already safe and fit.
+func (p *page) entry(label string, size *uint64, lines []string) {
+	p.line(label, text.MaybeBytes(size), plain, lines[0])
+	for _, line := range lines[1:] {
+		p.line("", "", plain, line)
+		p.wrappedLines++
+	}
+}
+
+// details returns as much of an entry's shared memory and detail as fits in room columns.
+// A mark's count of leaks, which ends its detail, is the last thing to be left out.
 func details(e digest.Entry, room int) string {
 	shared := e.Split.SharedWords()
 	first, _, _ := strings.Cut(e.Detail, ", ")
@@ -101,12 +134,12 @@ func details(e digest.Entry, room int) string {
 func (p *page) listWithNotes(label string, colour textStyle, section digest.Section, n int, one, many string) {
 	entries, more := section.First(n)
 	for _, e := range entries {
-		p.row(label, text.MaybeBytes(e.Bytes), colour, e.What, 3)
+		p.row(label, text.MaybeBytes(e.Bytes), colour, e.What)
 		if e.Holds != "" {
-			p.row("", "", plain, e.Holds, 2)
+			p.row("", "", plain, e.Holds)
 		}
-		p.note(e.Split.Words(), 1)
-		p.note(e.Detail, 3)
+		p.note(e.Split.Words())
+		p.note(e.Detail)
 		label = ""
 	}
 	p.more(more, one, many)
@@ -120,7 +153,7 @@ func (p *page) listInline(label string, colour textStyle, section digest.Section
 		if e.Bytes != nil {
 			figure = text.Bytes(*e.Bytes)
 		}
-		p.row(label, figure, colour, strings.TrimSuffix(e.What+", "+e.Detail, ", "), 4)
+		p.row(label, figure, colour, strings.TrimSuffix(e.What+", "+e.Detail, ", "))
 		label = ""
 	}
 	p.more(more, one, many)
@@ -128,7 +161,7 @@ func (p *page) listInline(label string, colour textStyle, section digest.Section
 
 func (p *page) more(n int, one, many string) {
 	if n > 0 {
-		p.note("and "+text.Count(n, "more "+one, "more "+many), 1)
+		p.note("and " + text.Count(n, "more "+one, "more "+many))
 	}
 }
 
@@ -138,7 +171,7 @@ func (p *page) problems() {
 	p.listInline(digest.DeathsTitle(p.r), red, d.Deaths, n, "death", "deaths")
 	p.listWithNotes("Leaked", red, d.Leaks, n, "leaked tree", "leaked trees")
 	if d.Left != nil {
-		p.row("Left", text.MaybeBytes(d.Left.Bytes), yellow, d.Left.What, 2)
+		p.row("Left", text.MaybeBytes(d.Left.Bytes), yellow, d.Left.What)
 	}
 	p.listInline("Kept", plain, d.Kept, min(n, 2), "process", "processes")
 	p.listInline("Zombies", yellow, d.Zombies, min(n, 3), "zombie", "zombies")

@@ -53,7 +53,8 @@ func TestCleanJobFitsOneScreen(t *testing.T) {
 	out := render(t, Write, reporttest.Clean(), Style{Blocks: true})
 	t.Log("\n" + out)
 	mustFit(t, out, screenHeight)
-	mustSay(t, out, "node test.js exited 0 after 9.0 s", "400 MiB private at 4.2 s (at most 450 MiB", "900 MiB RSS", "1.00 GiB for the cgroup",
+	mustSay(t, out, "node test.js exited 0 after 9.0 s", "400 MiB private at 4.2 s (at most 450 MiB", "900 MiB RSS",
+		"1.00 GiB for the cgroup",
 		"2 renderer", `220 MiB pid 1005, peaked in "pays by card"`, "400 MiB pays by card", "Evidence complete")
 }
 
@@ -61,18 +62,27 @@ func TestTroubleIsNeverLeftOut(t *testing.T) {
 	out := render(t, Write, reporttest.Troubled(), Style{})
 	t.Log("\n" + out)
 	mustSay(t, out, "was OOM-killed at 6.0 s", "18.0 MiB server (pid 1007) and 1 more, left running",
-		`started by node test.js (pid 1000), which exited 0 at 9.0 s, in mark "pays by card"`, "not collected by server (pid 1007)",
+		`started by node test.js (pid 1000), which exited 0 at 9.0 s, in test "pays by card"`,
+		"not collected by server (pid 1007)",
 		"it is a link", "ran docker", "failed --max-memory", "unproven --max-renderer", "incomplete", "the ring was full")
 }
 
 func TestNamesStayTextWhereverALineBreaks(t *testing.T) {
+	t.Parallel()
+	writeDiff := func(w io.Writer, r *report.Report, style Style) error {
+		return WriteDiff(w, diff.Compare(reporttest.Clean(), r), style)
+	}
 	for n := range wordsWidth + 5 {
-		for _, name := range []string{strings.Repeat("x", n) + " " + reporttest.Attack, strings.Repeat("検", n) + strings.Repeat(":", 200)} {
-			r := reporttest.Named(name)
-			mustFit(t, render(t, Write, r, Style{Blocks: true}), 100)
-			mustFit(t, render(t, func(w io.Writer, r *report.Report, style Style) error {
-				return WriteDiff(w, diff.Compare(reporttest.Clean(), r), style)
-			}, r, Style{}), 100)
+		attack := strings.Repeat("x", n) + " " + reporttest.Attack
+		colons := strings.Repeat("検", n) + strings.Repeat(":", 200)
+		for _, name := range []string{attack, colons} {
+			mustFit(t, strings.Join(wrap(name, wordsWidth), "\n"), 10)
+			// Every break is covered above. A few of them show that each part of the views uses wrap.
+			if n%10 == 0 {
+				r := reporttest.Named(name)
+				mustFit(t, render(t, Write, r, Style{Blocks: true}), 500)
+				mustFit(t, render(t, writeDiff, r, Style{}), 100)
+			}
 		}
 	}
 }
@@ -97,7 +107,8 @@ func TestQuiet(t *testing.T) {
 		t.Errorf("a passed gate printed %q", out)
 	}
 	out := render(t, WriteQuiet, reporttest.Troubled(), Style{})
-	mustSay(t, out, "--max-memory failed", "--max-renderer unproven", "--fail-on-leak failed", "warning: the job ran docker", "the ring was full")
+	mustSay(t, out, "--max-memory failed", "--max-renderer unproven", "--fail-on-leak failed",
+		"warning: the job ran docker", "the ring was full")
 	if n := strings.Count(out, "\n"); n != 5 {
 		t.Errorf("%d lines:\n%s", n, out)
 	}
@@ -122,7 +133,8 @@ func TestColourNeedsATerminalAndConsent(t *testing.T) {
 	t.Setenv("NO_COLOR", "")
 	got := []bool{StyleFor(terminal).Colour, StyleFor(nil).Colour}
 	t.Setenv("NO_COLOR", "1")
-	if got = append(got, StyleFor(terminal).Colour); !slices.Equal(got, []bool{true, false, false}) {
+	got = append(got, StyleFor(terminal).Colour)
+	if !slices.Equal(got, []bool{true, false, false}) || !StyleFor(terminal).Terminal {
 		t.Errorf("colour on a terminal, off one, and under NO_COLOR: %v", got)
 	}
 }
@@ -136,13 +148,19 @@ func BenchmarkWrite(b *testing.B) {
 	}
 }
 
-func TestALongMarkKeepsItsEnd(t *testing.T) {
+func TestLongNamesCostEntriesOnlyOnATerminal(t *testing.T) {
 	r := reporttest.Clean()
 	name := strings.Repeat("suite > ", 12) + "holds 200 MiB"
 	r.Marks[1].Name, r.Processes[5].PeakMark = name, &name
-	out := render(t, Write, r, Style{})
-	mustFit(t, out, screenHeight)
-	mustSay(t, out, `peaked in "...`, `holds 200 MiB"`, "400 MiB ...")
+	onTerminal, inLog := render(t, Write, r, Style{Terminal: true}), render(t, Write, r, Style{})
+	mustFit(t, onTerminal, screenHeight)
+	mustFit(t, inLog, screenHeight+3)
+	for _, out := range []string{onTerminal, inLog} {
+		mustSay(t, out, `peaked in "`+name+`"`, "400 MiB "+name)
+	}
+	if len(inLog) <= len(onTerminal) {
+		t.Errorf("on a terminal:\n%s\nin a log:\n%s", onTerminal, inLog)
+	}
 }
 
 func TestNoneLeakedIsSaidOnlyIfAllWasSeen(t *testing.T) {

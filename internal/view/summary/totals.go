@@ -14,11 +14,11 @@ func (p *page) totals() {
 	p.peaks()
 	p.limit()
 	if p.r.Job.Open {
-		p.row("Now", text.MaybeBytes(p.r.Totals.PrivateBytes), bold, "private, "+digest.Now(p.r), 1)
+		p.row("Now", text.MaybeBytes(p.r.Totals.PrivateBytes), bold, "private, "+digest.Now(p.r))
 	}
 	p.processes()
 	if words := digest.Workers(p.r); words != "" {
-		p.row("Workers", "", plain, words, 2)
+		p.row("Workers", "", plain, words)
 	}
 }
 
@@ -31,17 +31,18 @@ func (p *page) peaks() {
 	} else if t.PeakPrivateUpperBytes != nil {
 		words += " (" + digest.UpperBound(p.r) + " with copy-on-write)"
 	}
-	p.row("Peak", text.MaybeBytes(peak), strong, words, 2)
+	p.row("Peak", text.MaybeBytes(peak), strong, words)
 	if caveat := digest.Caveat(p.r); caveat != "" {
 		p.line("", "", plain, p.paint(yellow, caveat))
 	}
 	if line := sparkline(p.r, wordsWidth); line != "" && p.Blocks && p.room.spaced {
 		p.line("", "", plain, p.paint(cyan, line))
 	}
-	if digest.PrivatePeakIsApart(p.r) {
+	if digest.PrivatePeakDiffers(p.r) {
 		p.line("", text.MaybeBytes(t.PeakPrivateBytes), plain, "private alone"+report.At(t.PeakAt))
 	}
-	p.line("", text.MaybeBytes(t.PeakRSSBytes), plain, "RSS"+p.paint(faint, ", which counts a shared page in every process"))
+	rss := "RSS" + p.paint(faint, ", which counts a shared page in every process")
+	p.line("", text.MaybeBytes(t.PeakRSSBytes), plain, rss)
 }
 
 func (p *page) limit() {
@@ -57,8 +58,8 @@ func (p *page) limit() {
 			colour = yellow
 		}
 	}
-	p.row("Limit", text.Bytes(*limit), colour, words, 1)
-	p.note(digest.RestOfLimit(p.r), 2)
+	p.row("Limit", text.Bytes(*limit), colour, words)
+	p.note(digest.RestOfLimit(p.r))
 }
 
 func (p *page) processes() {
@@ -74,7 +75,7 @@ func (p *page) processes() {
 	if t.CPU != nil {
 		words += ", " + t.CPU.String() + " of CPU"
 	}
-	p.row("Processes", humanize.Comma(int64(t.Processes)), bold, words, 2)
+	p.row("Processes", humanize.Comma(int64(t.Processes)), bold, words)
 }
 
 // leakCount says "none" only if nothing can have leaked unseen.

@@ -6,31 +6,34 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
 
-// wrap makes words safe and breaks them into lines. If they need more than
-// height, the last line loses its middle.
-func wrap(words string, limit, height int) []string {
+// wrap makes words safe, and breaks them into lines of at most limit columns. It leaves
+// nothing out, so two long names never look alike. It returns at least one line.
+func wrap(words string, limit int) []string {
 	var lines []string
-	words = report.Shorten(words, mostRunes)
+	words = text.Safe(words)
 	for {
-		// A break can bring "::" to the start of a line, so each is checked.
-		words = text.Safe(words)
-		if columns(words) <= limit {
-			return append(lines, words)
+		room := limit
+		if strings.HasPrefix(words, "::") {
+			// A break has brought this to the start of a line, where it needs an escape.
+			room -= len(`\x3a`) - len(":")
 		}
-		if len(lines) == height-1 {
-			return append(lines, cutMiddle(words, limit))
+		end := len(prefix(words, room))
+		if end < len(words) {
+			end = breakAt(words, end)
 		}
-		cut := breakAt(words, len(prefix(words, limit)))
-		lines = append(lines, words[:cut])
-		words = strings.TrimLeft(words[cut:], " ")
+		lines = append(lines, text.Safe(words[:end]))
+		words = strings.TrimLeft(words[end:], " ")
+		if words == "" {
+			return lines
+		}
 	}
 }
 
-// breakAt finds the last space up to end that does not follow a number or "(pid".
+// breakAt returns the position of the last space up to end, or end if there is none near it.
+// It keeps a number with its unit, and "(pid" with its number.
 func breakAt(words string, end int) int {
 	for i := end; i > end/2; i-- {
 		if words[i] == ' ' && !unicode.IsDigit(rune(words[i-1])) && !strings.HasSuffix(words[:i], "(pid") {
@@ -40,28 +43,11 @@ func breakAt(words string, end int) int {
 	return end
 }
 
-// cutMiddle fits safe words into limit columns by leaving out their middle.
-func cutMiddle(words string, limit int) string {
-	if columns(words) <= limit {
-		return words
-	}
-	head := prefix(words, (limit-3)*3/5) + "..."
-	return head + strings.TrimPrefix(words, prefix(words, columns(words)-(limit-columns(head))+1))
-}
-
-// cutStart makes a name safe, and fits it by leaving out its start, because the
-// names of tests differ most at their ends.
-func cutStart(name string, limit int) string {
-	name = text.Safe(name)
-	if excess := columns(name) - limit; excess > 0 {
-		return "..." + strings.TrimPrefix(name, prefix(name, excess+len("...")+1))
-	}
-	return name
-}
-
+// prefix returns as much of s as fits in limit columns.
 func prefix(s string, limit int) string {
 	for i, r := range s {
-		if limit -= runeColumns(r); limit < 0 {
+		limit -= runeColumns(r)
+		if limit < 0 {
 			return s[:i]
 		}
 	}

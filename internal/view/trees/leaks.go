@@ -15,9 +15,9 @@ import (
 // WriteLeaks writes the orphaned trees with their verdicts.
 func WriteLeaks(w io.Writer, found findings.Scan) error {
 	p := newPage(w)
-	p.census(found.Trees, found.Pressure)
+	p.counts(found.Trees, found.Pressure)
 	for _, tree := range found.Trees {
-		p.judged(strings.ReplaceAll(string(tree.Verdict), "_", " "), tree)
+		p.tree(strings.ReplaceAll(string(tree.Verdict), "_", " "), tree)
 	}
 	if endable := filter(found.Trees, findings.Tree.Endable); len(endable) > 0 {
 		p.line("")
@@ -32,14 +32,15 @@ func WriteReap(w io.Writer, results findings.Reap) error {
 	var all []findings.Tree
 	byOutcome := map[report.Outcome][]findings.Tree{}
 	for _, r := range results.Trees {
-		all, byOutcome[r.Outcome] = append(all, r.Tree), append(byOutcome[r.Outcome], r.Tree)
+		all = append(all, r.Tree)
+		byOutcome[r.Outcome] = append(byOutcome[r.Outcome], r.Tree)
 	}
 	if len(all) > 0 {
 		p.line("%s", reapHeadline(results.DryRun, byOutcome))
 	}
-	p.census(all, results.Pressure)
+	p.counts(all, results.Pressure)
 	for _, r := range results.Trees {
-		p.judged(strings.ReplaceAll(string(r.Outcome), "_", " "), r.Tree)
+		p.tree(strings.ReplaceAll(string(r.Outcome), "_", " "), r.Tree)
 		p.field(string(r.Outcome), r.OutcomeReason)
 		p.field("exits", exits(r))
 		for _, removal := range r.Removals {
@@ -55,7 +56,7 @@ func reapHeadline(dryRun bool, byOutcome map[report.Outcome][]findings.Tree) str
 		if len(trees) == 0 {
 			return "nothing"
 		}
-		return fmt.Sprintf("%s, %s", text.Count(len(trees), "tree", "trees"), weigh(footprint, trees...))
+		return fmt.Sprintf("%s, %s", text.Count(len(trees), "tree", "trees"), describeMemory(footprint, trees...))
 	}
 	if dryRun {
 		return fmt.Sprintf("Nothing was changed. With --yes, brood would end %s.", describe(findings.WouldEnd))
@@ -70,7 +71,8 @@ func reapHeadline(dryRun bool, byOutcome map[report.Outcome][]findings.Tree) str
 	return headline
 }
 
-func (p page) census(trees []findings.Tree, now *pressure.Reading) {
+// counts writes how many trees have each verdict, and the host's memory pressure.
+func (p page) counts(trees []findings.Tree, now *pressure.Reading) {
 	if len(trees) == 0 {
 		p.line("No orphaned browser trees.")
 		return
@@ -80,10 +82,10 @@ func (p page) census(trees []findings.Tree, now *pressure.Reading) {
 	}
 	parts := []string{"none leaked"}
 	if leaked := with(findings.Leaked); len(leaked) > 0 {
-		parts[0] = fmt.Sprintf("%d leaked, with %s", len(leaked), weigh(footprint, leaked...))
+		parts[0] = fmt.Sprintf("%d leaked, with %s", len(leaked), describeMemory(footprint, leaked...))
 	}
 	if held := with(findings.Held); len(held) > 0 {
-		parts = append(parts, fmt.Sprintf("%d held, with %s", len(held), weigh(footprint, held...)))
+		parts = append(parts, fmt.Sprintf("%d held, with %s", len(held), describeMemory(footprint, held...)))
 	}
 	if n := len(with(findings.InUse)); n > 0 {
 		parts = append(parts, fmt.Sprintf("%d in use", n))
@@ -97,17 +99,19 @@ func (p page) census(trees []findings.Tree, now *pressure.Reading) {
 	}
 }
 
-func (p page) judged(status string, tree findings.Tree) {
+// tree writes one tree under its status, with the reasons for its verdict.
+func (p page) tree(status string, tree findings.Tree) {
 	p.line("")
-	p.line("%-10s %s: %s, %s", strings.ToUpper(status), title(tree), weigh(footprint, tree), vitals(tree))
+	p.line("%-10s %s: %s, %s", strings.ToUpper(status), title(tree), describeMemory(footprint, tree), userAndAge(tree))
 	p.split(tree)
 	p.field("why", tree.Reason)
 	p.origin(tree)
 	p.field("to end", adviceOnHeld(tree))
 	if kept := filter(tree.Members, func(m findings.Member) bool { return m.Kept }); len(kept) > 0 {
-		p.field("kept", fmt.Sprintf("%s, such as %s (%d)", text.Count(len(kept), "process", "processes"), kept[0].Name, kept[0].PID))
+		count := text.Count(len(kept), "process", "processes")
+		p.field("kept", fmt.Sprintf("%s, such as %s (%d)", count, kept[0].Name, kept[0].PID))
 	}
-	// For any other verdict, the blockers would change nothing.
+	// Blockers matter only for a leaked tree, but an unreadable process also limits any other verdict.
 	label := "blocked"
 	for _, blocker := range tree.BlockedBy {
 		if tree.Verdict == findings.Leaked || blocker == findings.Unreadable {
@@ -125,7 +129,8 @@ func adviceOnHeld(tree findings.Tree) string {
 	for _, owner := range tree.HeldBy {
 		command += fmt.Sprint(" ", owner.PID)
 	}
-	return fmt.Sprintf("`%s`, unless it is a service that somebody deployed; brood never ends a held tree. What remains is for `brood reap`", command)
+	return "`" + command + "`, unless it is a service that somebody deployed; " +
+		"brood never ends a held tree. What remains is for `brood reap`"
 }
 
 func exits(r findings.Result) string {

@@ -1,17 +1,16 @@
 package trees
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/text"
 )
 
-// measure is a way to weigh a tree.
+// measure is one of a tree's figures of memory.
 type measure struct {
 	bytesOf func(findings.Tree) *uint64
-	// remark tells a measure apart from memory.
+	// remark follows the figure, so that it is not taken for private plus shared memory.
 	remark string
 }
 
@@ -21,16 +20,17 @@ var (
 	footprint = measure{func(tree findings.Tree) *uint64 { return tree.FootprintBytes }, " (RSS and swap)"}
 )
 
-// weigh sums the trees' memory. That needs the right to trace each process, so
-// it takes the fallback if any tree's is unknown.
-func weigh(fallback measure, trees ...findings.Tree) string {
+// describeMemory sums the memory and the processes of some trees. Reading their memory takes
+// the right to trace each process, so it uses the fallback if that of any tree is unknown.
+func describeMemory(fallback measure, trees ...findings.Tree) string {
 	by := memory
 	if slices.ContainsFunc(trees, func(tree findings.Tree) bool { return tree.MemoryBytes == nil }) {
 		by = fallback
 	}
 	total, processes := new(uint64), 0
 	for _, tree := range trees {
-		total, processes = findings.Sum(total, by.bytesOf(tree)), processes+tree.Processes
+		total = findings.Sum(total, by.bytesOf(tree))
+		processes += tree.Processes
 	}
 	count := text.Count(processes, "process", "processes")
 	if total == nil {
@@ -39,12 +39,12 @@ func weigh(fallback measure, trees ...findings.Tree) string {
 	return text.Bytes(*total) + " in " + count + by.remark
 }
 
-// split writes the two sides of a tree's memory, and the footprint that the rules go by.
+// split writes a tree's private and shared memory, and the RSS and swap by which the rules judge it.
 func (p page) split(tree findings.Tree) {
 	if tree.MemoryBytes == nil {
 		return
 	}
-	words := fmt.Sprintf("%s private + %s shared", text.MaybeBytes(tree.PrivatePSSBytes), text.MaybeBytes(tree.SharedBytes))
+	words := text.MaybeBytes(tree.PrivatePSSBytes) + " private + " + text.MaybeBytes(tree.SharedBytes) + " shared"
 	if tree.Judgement != nil {
 		words += "; " + text.MaybeBytes(tree.FootprintBytes) + " in RSS and swap"
 	}

@@ -24,7 +24,8 @@ func WritePS(w io.Writer, found findings.Scan) error {
 	if len(found.Trees) == 0 {
 		p.line("No browsers are running.")
 	} else {
-		p.line("%s: %s.", text.Count(len(found.Trees), "browser tree", "browser trees"), weigh(private, found.Trees...))
+		count := text.Count(len(found.Trees), "browser tree", "browser trees")
+		p.line("%s: %s.", count, describeMemory(private, found.Trees...))
 	}
 	for _, tree := range found.Trees {
 		kind := "test"
@@ -32,7 +33,7 @@ func WritePS(w io.Writer, found findings.Scan) error {
 			kind = "desktop"
 		}
 		p.line("")
-		p.line("%s: %s, %s, %s", title(tree), weigh(private, tree), kind, vitals(tree))
+		p.line("%s: %s, %s, %s", title(tree), describeMemory(private, tree), kind, userAndAge(tree))
 		p.split(tree)
 		p.origin(tree)
 		table := memberTable{p, tree.MemoryBytes != nil}
@@ -41,12 +42,13 @@ func WritePS(w io.Writer, found findings.Scan) error {
 	}
 	if orphans := filter(found.Trees, func(tree findings.Tree) bool { return tree.Orphaned }); len(orphans) > 0 {
 		p.line("")
-		p.line("%s orphaned: `brood leaks` tells whether anything still uses them.", text.Count(len(orphans), "tree is", "trees are"))
+		count := text.Count(len(orphans), "tree is", "trees are")
+		p.line("%s orphaned: `brood leaks` tells whether anything still uses them.", count)
 	}
 	return p.finish(found.Warnings)
 }
 
-// memberTable lists a tree's processes. Without their memory it shows private memory.
+// memberTable lists a tree's processes. If their shared memory is unknown, it shows private memory.
 type memberTable struct {
 	page
 	hasMemory bool
@@ -60,11 +62,16 @@ func (p memberTable) heading() {
 	p.line("  %8s  %s  %8s  %s", "PID", sizes, "RSS", "ROLE")
 }
 
+// members writes a row for each member, but sums up the end of a long run of similar siblings.
 func (p memberTable) members(members []findings.Member) {
 	isLeaf := func(i int) bool { return i+1 == len(members) || members[i+1].Depth <= members[i].Depth }
 	for start := 0; start < len(members); {
-		first, end := members[start], start+1
-		for isLeaf(start) && end < len(members) && isLeaf(end) && members[end].Depth == first.Depth && role(members[end]) == role(first) {
+		first := members[start]
+		isAlike := func(i int) bool {
+			return isLeaf(i) && members[i].Depth == first.Depth && role(members[i]) == role(first)
+		}
+		end := start + 1
+		for isLeaf(start) && end < len(members) && isAlike(end) {
 			end++
 		}
 		shown := end
@@ -79,7 +86,8 @@ func (p memberTable) members(members []findings.Member) {
 			sum.Memory = findings.NewMemory(new(uint64), new(uint64))
 			for _, m := range rest {
 				sum.Memory = sum.Plus(m.Memory)
-				sum.PrivateBytes, sum.RSSBytes = findings.Sum(sum.PrivateBytes, m.PrivateBytes), findings.Sum(sum.RSSBytes, m.RSSBytes)
+				sum.PrivateBytes = findings.Sum(sum.PrivateBytes, m.PrivateBytes)
+				sum.RSSBytes = findings.Sum(sum.RSSBytes, m.RSSBytes)
 			}
 			p.row("", sum, fmt.Sprintf("%s  and %d more", role(first), len(rest)))
 		}
@@ -92,12 +100,13 @@ func (p memberTable) row(pid string, m findings.Member, label string) {
 	if p.hasMemory {
 		sizes = fmt.Sprintf("%8s  %8s", text.MaybeBytes(m.MemoryBytes), text.MaybeBytes(m.SharedBytes))
 	}
-	p.line("  %8s  %s  %8s  %s%s", pid, sizes, text.MaybeBytes(m.RSSBytes), strings.Repeat("  ", min(m.Depth, maxIndent)), label)
+	indent := strings.Repeat("  ", min(m.Depth, maxIndent))
+	p.line("  %8s  %s  %8s  %s%s", pid, sizes, text.MaybeBytes(m.RSSBytes), indent, label)
 }
 
 func role(m findings.Member) string { return cmp.Or(m.RoleName(), "-") }
 
-// detail says what the role does not.
+// detail returns what to show after a member's role, such as a browser's flags.
 func detail(m findings.Member) string {
 	switch role(m) {
 	case browser.Browser.String():

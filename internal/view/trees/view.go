@@ -1,5 +1,5 @@
 // Package trees renders what brood ps, leaks and reap found, for a terminal
-// and as JSON. Every name that a process chose goes through [text.Safe].
+// and as JSON. It shows every name whole, through [text.Safe].
 package trees
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// WriteJSON writes the findings of leak or the results of reap.
+// WriteJSON writes a [findings.Scan] or a [findings.Reap].
 func WriteJSON(w io.Writer, document any) error {
 	data, err := report.Marshal(document)
 	if err == nil {
@@ -48,7 +48,7 @@ func (p page) finish(warnings []string) error {
 
 func title(tree findings.Tree) string { return fmt.Sprintf("%s (%d)", tree.Name, tree.RootPID) }
 
-func vitals(tree findings.Tree) string {
+func userAndAge(tree findings.Tree) string {
 	user := "user unknown"
 	if tree.UID != nil {
 		user = fmt.Sprintf("user %d", *tree.UID)
@@ -56,7 +56,7 @@ func vitals(tree findings.Tree) string {
 	return fmt.Sprintf("%s, up %s", user, text.Duration(time.Duration(tree.AgeSeconds*float64(time.Second))))
 }
 
-// origin writes who answers for a tree, and where its profile is.
+// origin writes a tree's owner, jobs and profiles.
 func (p page) origin(tree findings.Tree) {
 	p.field("owner", owner(tree))
 	for _, job := range tree.Jobs {

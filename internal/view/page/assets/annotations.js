@@ -11,13 +11,17 @@ const laneHeight = 19;
  * @returns {(u: Plot) => void} A hook for uPlot's "draw".
  */
 function annotator(chart, spans, lanes, limits, colour) {
-  const crashes = processes.flatMap((p) => (p.state.includes("crashed") && p.end !== null ? [p.end] : [])).sort((a, b) => a - b);
+  const crashes = processes
+    .flatMap((p) => (p.state.includes("crashed") && p.end !== null ? [p.end] : []))
+    .sort((a, b) => a - b);
 
   /** @param {Plot} u */
   function annotate(u) {
     const { ctx, bbox } = u;
     const px = uPlot.pxRatio;
-    const [left, right, bottom] = [bbox.left, bbox.left + bbox.width, bbox.top + bbox.height];
+    const left = bbox.left;
+    const right = bbox.left + bbox.width;
+    const bottom = bbox.top + bbox.height;
     const x = (/** @type {number} */ ms) => u.valToPos(ms, "x", true);
     const y = (/** @type {number} */ n) => u.valToPos(n, "y", true);
     const inView = (/** @type {number} */ ms) => x(ms) >= left - 1 && x(ms) <= right + 1;
@@ -31,7 +35,8 @@ function annotator(chart, spans, lanes, limits, colour) {
     };
     /** @type {(ink: string, words: string, atX: number, atY: number, align: string) => void} */
     const label = (ink, words, atX, atY, align) => {
-      Object.assign(ctx, { textAlign: align, fillStyle: colour(ink), strokeStyle: colour("card"), lineWidth: 3 * px, lineJoin: "round" });
+      Object.assign(ctx, { textAlign: align, fillStyle: colour(ink) });
+      Object.assign(ctx, { strokeStyle: colour("card"), lineWidth: 3 * px, lineJoin: "round" });
       ctx.strokeText(words, atX, atY);
       ctx.fillText(words, atX, atY);
     };
@@ -49,12 +54,12 @@ function annotator(chart, spans, lanes, limits, colour) {
       rule("bad", left, y(limit.bytes), right, y(limit.bytes));
       label("bad", `${limit.name} ${bytes(limit.bytes)}`, left + 6 * px, y(limit.bytes) - 9 * px, "left");
     }
-    let named = -Infinity;
+    let lastDrawn = -Infinity;
     for (const crash of crashes.filter(inView)) {
-      if (x(crash) - named < 8 * px) continue;
+      if (x(crash) - lastDrawn < 8 * px) continue;
       rule("bad", x(crash), bbox.top, x(crash), bottom);
       label("bad", crashes.length > 3 ? "×" : "× crash", x(crash) - 4 * px, bbox.top + 8 * px, "left");
-      named = x(crash);
+      lastDrawn = x(crash);
     }
     if (chart.peak !== null && chart.peakAt !== null && inView(chart.peakAt)) {
       const [atX, atY] = [x(chart.peakAt), y(chart.peak)];
@@ -77,7 +82,13 @@ function annotator(chart, spans, lanes, limits, colour) {
     ctx.fill();
     ctx.clip();
     Object.assign(ctx, { fillStyle: colour("ink"), textAlign: "left" });
-    if (width > 56 * px || ctx.measureText(name).width < width - 10 * px) ctx.fillText(endOf(name, width - 10 * px, ctx), x + 5 * px, y + (laneHeight / 2 - 0.5) * px);
+    const room = width - 10 * px;
+    if (width > 56 * px || ctx.measureText(name).width < room) {
+      const shown = fittingEnd(name, room, ctx);
+      // An end that another name has too would mislead. The legend always has the whole name.
+      const isAmbiguous = shown !== name && chart.marks.some((m) => m.name !== name && m.name.endsWith(shown));
+      if (!isAmbiguous) ctx.fillText(shown === name ? name : `…${shown}`, x + 5 * px, y + (laneHeight / 2 - 0.5) * px);
+    }
     ctx.restore();
   }
 
@@ -85,38 +96,39 @@ function annotator(chart, spans, lanes, limits, colour) {
 }
 
 /**
- * The names of tests share their start, so that is what goes.
+ * Returns the name if it fits, and otherwise as much of its end as fits after an ellipsis.
+ * The names of tests tend to differ at the end.
  * @param {string} name
  * @param {number} width
  * @param {CanvasRenderingContext2D} ctx
  * @returns {string}
  */
-function endOf(name, width, ctx) {
+function fittingEnd(name, width, ctx) {
   if (ctx.measureText(name).width <= width) return name;
   const characters = [...name];
   let [fits, tooMany] = [0, characters.length];
-  const tail = (/** @type {number} */ n) => `…${characters.slice(characters.length - n).join("")}`;
+  const tail = (/** @type {number} */ n) => characters.slice(characters.length - n).join("");
   while (tooMany - fits > 1) {
     const middle = (fits + tooMany) >> 1;
-    if (ctx.measureText(tail(middle)).width <= width) fits = middle;
+    if (ctx.measureText(`…${tail(middle)}`).width <= width) fits = middle;
     else tooMany = middle;
   }
   return tail(fits);
 }
 
 /**
- * Lays spans out in a few lanes. The first get a place first.
+ * Lays spans out in a few lanes. Where they do not all fit, the earlier ones in the list win.
  * @param {Span[]} spans
- * @param {number} mostLanes
+ * @param {number} maxLanes
  * @returns {Span[][]}
  */
-function packSpans(spans, mostLanes) {
+function packSpans(spans, maxLanes) {
   /** @type {Span[][]} */
   const lanes = [];
   for (const span of spans.slice(0, 1000)) {
     const lane = lanes.find((others) => others.every((other) => other.to <= span.from || span.to <= other.from));
     if (lane) lane.push(span);
-    else if (lanes.length < mostLanes) lanes.push([span]);
+    else if (lanes.length < maxLanes) lanes.push([span]);
   }
   return lanes;
 }

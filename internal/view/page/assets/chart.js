@@ -1,4 +1,4 @@
-// Memory over time, with private memory stacked by role and label, and shared memory on top, and with the peak, marks, crashes and limits.
+// The chart of memory over time. Private memory is stacked by role and label, with shared memory on top.
 
 /**
  * @param {HTMLElement} host
@@ -12,14 +12,19 @@ function showChart(host, chart) {
   const isNear = (/** @type {Limit} */ limit) => limit.bytes <= 3 * highest;
   const ceiling = 1.14 * Math.max(highest, 1024, ...chart.limits.filter(isNear).map((limit) => limit.bytes));
   const end = Math.max(jobEnd, 1);
-  const spans = chart.marks.flatMap(({ name, spans }) => spans.map(([from, to]) => ({ name, from, to })));
+  const spans = chart.marks.flatMap(({ name, noun, spans }) => spans.map(([from, to]) => ({ name, noun, from, to })));
   const lanes = packSpans(spans, 4).length;
   let cursor = chart.peakAt ?? 0;
 
   // A sample holds until the next, and the last until the end.
-  const held = (/** @type {number[]} */ values) => [...values, values.at(-1)];
+  const extendToEnd = (/** @type {number[]} */ values) => [...values, values.at(-1)];
+  // uPlot draws each band down to the axis, so it gets running sums, with the top band first.
+  const stacks = [];
   let below = chart.at.map(() => 0);
-  const stacks = series.map((s) => (below = below.map((sum, i) => sum + s.bytes[i]))).map(held).reverse();
+  for (const s of series) {
+    below = below.map((sum, i) => sum + s.bytes[i]);
+    stacks.unshift(extendToEnd(below));
+  }
 
   // A canvas cannot use CSS variables, so the page resolves them.
   const probe = host.appendChild(element("i"));
@@ -71,11 +76,14 @@ function showChart(host, chart) {
       swatch.style.background = cssColour(s.colour);
       return element("span", "", swatch, `${s.name} ${bytes(s.bytes[i])}`);
     });
-    const marks = spans.filter((span) => span.from <= at && at <= span.to).slice(0, 4).map((span) => span.name);
-    const notes = chart.limits.filter((limit) => !isNear(limit)).map((limit) => `The ${limit.name} of ${bytes(limit.bytes)} is above the chart.`);
-    if (marks.length) notes.unshift(`Marks: ${marks.join(" · ")}.`);
-    const when = `${moment === null && chart.total[i] === chart.peak ? "At the peak" : `At ${time(at)}`}: ${bytes(chart.total[i] ?? null)}`;
-    byId("legend").replaceChildren(element("b", "", when), ...keys, element("span", "hint", notes.join(" ")));
+    const open = spans.filter((span) => span.from <= at && at <= span.to).slice(0, 4);
+    const notes = chart.limits
+      .filter((limit) => !isNear(limit))
+      .map((limit) => `The ${limit.name} of ${bytes(limit.bytes)} is above the chart.`);
+    if (open.length) notes.unshift(`${open.map((span) => `${span.noun}: ${span.name}`).join(" · ")}.`);
+    const when = moment === null && chart.total[i] === chart.peak ? "At the peak" : `At ${time(at)}`;
+    const total = element("b", "", `${when}: ${bytes(chart.total[i] ?? null)}`);
+    byId("legend").replaceChildren(total, ...keys, element("span", "hint", notes.join(" ")));
   }
 
   /** @type {(from: number, to: number) => void} */
@@ -102,10 +110,13 @@ function showChart(host, chart) {
     const half = (sign * (view.to - view.from)) / 2;
     zoom(view.from + half, view.to + half);
   };
-  const buttons = { earlier: pan(-1), later: pan(1), "zoom-in": () => moveTo(cursor, 0.5), "zoom-out": () => moveTo(cursor, 2), "zoom-reset": () => zoom(0, end) };
+  const buttons = {
+    earlier: pan(-1), later: pan(1),
+    "zoom-in": () => moveTo(cursor, 0.5), "zoom-out": () => moveTo(cursor, 2), "zoom-reset": () => zoom(0, end),
+  };
   for (const [id, action] of Object.entries(buttons)) byId(id).addEventListener("click", action);
   view.addEventListener("reset", () => zoom(0, end));
-  // A tap chooses where the buttons zoom, and a drag leaves the keys to the chart.
+  // A tap sets the centre for the zoom buttons. The chart takes the focus, so that its keys work after a drag.
   plot.over.addEventListener("pointerdown", (event) => {
     cursor = plot.posToVal(event.offsetX, "x");
     host.focus({ preventScroll: true });

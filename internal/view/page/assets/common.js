@@ -2,7 +2,7 @@
 
 /**
  * @typedef {object} Process
- * @property {number} order
+ * @property {number} order Its index in `processes`.
  * @property {Process} [parent]
  * @property {number} depth
  * @property {boolean} hasChildren
@@ -23,10 +23,10 @@
  * @property {number | null} peakRSS
  * @property {number | null} last
  * @property {number | null} lastRSS
- * @property {string} [haystack]
+ * @property {string} [searchText] What a search looks through. It is made on first use.
  *
  * @typedef {{ name: string, bytes: number }} Limit
- * @typedef {{ name: string, from: number, to: number }} Span
+ * @typedef {{ name: string, noun: string, from: number, to: number }} Span
  * @typedef {{ name: string, colour: string, bytes: number[] }} Series
  * @typedef {object} Chart chart.go explains the fields.
  * @property {number[]} at
@@ -35,7 +35,7 @@
  * @property {number | null} peak
  * @property {number | null} peakAt
  * @property {Limit[]} limits
- * @property {{ name: string, spans: [number, number][] }[]} marks
+ * @property {{ name: string, noun: string, spans: [number, number][] }[]} marks
  */
 
 const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -45,12 +45,15 @@ const data = JSON.parse(byId("data").textContent ?? "");
 
 /** @type {Process[]} They are in tree order: each one's descendants follow it directly. */
 const processes = [];
-/** @type {Process[]} */
+/** @type {Process[]} They are in the order of the report, by which the tables link to them. */
 const byPosition = [];
 for (const row of data.rows) {
-  const [position, above, pid, title, role, command, mark, peakMark, state, fate, start, end, until, cpu, peak, peakRSS, last, lastRSS] = row;
+  const [
+    position, parentPosition, pid, title, role, command, mark, peakMark, state, fate,
+    start, end, until, cpu, peak, peakRSS, last, lastRSS,
+  ] = row;
   const { words } = data;
-  const parent = byPosition[above];
+  const parent = byPosition[parentPosition];
   byPosition[position] = {
     order: processes.length, parent, depth: parent ? parent.depth + 1 : 0, hasChildren: false, closed: false,
     pid, title: words[title], role: words[role], command: words[command], mark: words[mark], peakMark: words[peakMark],
@@ -62,9 +65,12 @@ for (const row of data.rows) {
 }
 
 // jobEnd is 0 for a report without times.
-const jobEnd = processes.reduce((end, p) => Math.max(end, p.end ?? p.start), Math.max(data.duration, data.chart.at.at(-1) ?? 0));
+const jobEnd = processes.reduce(
+  (end, p) => Math.max(end, p.end ?? p.start),
+  Math.max(data.duration, data.chart.at.at(-1) ?? 0),
+);
 
-// view is the stretch of time on show. Zooming the chart changes it.
+// view is the range of time that is shown. Zooming the chart changes it.
 const view = Object.assign(new EventTarget(), { from: 0, to: jobEnd });
 const isZoomed = () => view.from > 0 || view.to < jobEnd;
 
@@ -123,7 +129,7 @@ for (const node of document.querySelectorAll(".without-script")) node.remove();
 for (const node of document.querySelectorAll(".with-script")) node.removeAttribute("hidden");
 
 /**
- * Runs the action that is named by a key without Ctrl, Alt or Meta.
+ * Runs the action for a key when it is pressed without Ctrl, Alt or Meta.
  * @param {HTMLElement} node
  * @param {Record<string, (event: KeyboardEvent) => unknown>} actions
  */

@@ -1,19 +1,19 @@
 // Which processes the tree lists: those that a search finds, that ran in the view, or that stand out.
 
-const isTroubled = (/** @type {Process} */ p) => /leaked|crashed|died/.test(p.state);
+const hasProblem = (/** @type {Process} */ p) => /leaked|crashed|died/.test(p.state);
 
-/** Where a life's end was never seen, it may have lasted as long as the job. */
+/** A process whose end was never seen may have lasted as long as the job. */
 const lifeEnd = (/** @type {Process} */ p) => p.until ?? jobEnd;
 
 /**
  * @param {Process[]} among
- * @returns {Process[]} The troubled, and then the heaviest.
+ * @returns {Process[]} Those that leaked or died, and then the heaviest.
  */
 function notableAmong(among) {
-  const [mostHeavy, leastShare] = [20, 0.05];
+  const [maxHeavy, minShare] = [20, 0.05];
   const ranked = among.toSorted((a, b) => (b.peak ?? 0) - (a.peak ?? 0));
-  const heavy = ranked.slice(0, mostHeavy).filter((p) => (p.peak ?? 0) >= leastShare * (ranked[0].peak ?? 0));
-  return [...ranked.filter(isTroubled), ...heavy];
+  const heavy = ranked.slice(0, maxHeavy).filter((p) => (p.peak ?? 0) >= minShare * (ranked[0].peak ?? 0));
+  return [...ranked.filter(hasProblem), ...heavy];
 }
 
 /**
@@ -23,17 +23,17 @@ function notableAmong(among) {
 function searchFor(query) {
   const terms = query.toLowerCase().split(/\s+/);
   const found = processes.filter((p) => {
-    const text = (p.haystack ??= `${p.title}\n${p.pid}\n${p.role}\n${p.mark}\n${p.peakMark}\n${p.state}\n${p.fate}\n${p.command}`.toLowerCase());
-    return terms.every((term) => text.includes(term));
+    p.searchText ??= [p.title, p.pid, p.role, p.mark, p.peakMark, p.state, p.fate, p.command].join("\n").toLowerCase();
+    return terms.every((term) => p.searchText?.includes(term));
   });
   return [...found.filter((p) => terms.includes(String(p.pid))), ...found];
 }
 
 /**
- * A search covers the whole job, so that it finds what the other two would hide.
+ * A search covers the whole job, whatever the zoom and the checkbox would hide.
  * @param {string} query
  * @param {boolean} onlyNotable
- * @returns {Set<Process> | null} The best comes first. Null is all.
+ * @returns {Set<Process> | null} The best match comes first. Null means every process.
  */
 function choose(query, onlyNotable) {
   if (query) return new Set(searchFor(query));

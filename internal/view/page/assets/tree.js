@@ -1,4 +1,4 @@
-// The process tree as a timeline. Only the rows in sight are in the document.
+// The process tree as a timeline. Only the visible rows are in the document.
 
 /**
  * @param {HTMLElement} tree
@@ -9,7 +9,9 @@ function showTree(tree, search, notable) {
   const rowHeight = 24;
   const deepestIndent = 14;
   const largeJob = 100;
-  const labelColours = new Map(data.chart.series.filter((s) => s.colour.startsWith("label")).map((s) => [s.name, s.colour]));
+  const labelColours = new Map(
+    data.chart.series.filter((s) => s.colour.startsWith("label")).map((s) => [s.name, s.colour]),
+  );
   /** @type {Process[]} */
   let shown = [];
   /** @type {Set<Process> | null} */
@@ -24,22 +26,23 @@ function showTree(tree, search, notable) {
     shown = query() ? listed : unfolded(listed);
     const count = (/** @type {number} */ n) => n.toLocaleString("en");
     const when = isZoomed() && !query() ? `, from ${time(view.from)} to ${time(view.to)}` : "";
-    byId("found").textContent = `${matches ? `${count(matches.size)} of ` : ""}${count(processes.length)} listed${when}`;
+    const found = matches ? `${count(matches.size)} of ` : "";
+    byId("found").textContent = `${found}${count(processes.length)} listed${when}`;
     byId("rows").style.height = `${shown.length * rowHeight}px`;
     draw();
   }
 
   /** Refreshes, and keeps the selection if that is still listed. */
-  function narrow() {
+  function refreshAndSelect() {
     refresh();
     select(selected && shown.includes(selected) ? selected : shown.find((p) => !matches || matches.has(p)));
   }
 
   function draw() {
     const first = Math.max(Math.floor(tree.scrollTop / rowHeight) - 10, 0);
-    const inSight = shown.slice(first, first + Math.ceil(tree.clientHeight / rowHeight) + 20);
-    byId("rows").replaceChildren(...inSight.map((p, i) => row(p, first + i)));
-    if (selected && inSight.includes(selected)) tree.setAttribute("aria-activedescendant", `p${selected.order}`);
+    const visible = shown.slice(first, first + Math.ceil(tree.clientHeight / rowHeight) + 20);
+    byId("rows").replaceChildren(...visible.map((p, i) => row(p, first + i)));
+    if (selected && visible.includes(selected)) tree.setAttribute("aria-activedescendant", `p${selected.order}`);
     else tree.removeAttribute("aria-activedescendant");
     const ticks = jobEnd > 0 ? [view.from, (view.from + view.to) / 2, view.to] : [];
     byId("axis").replaceChildren(...ticks.map((ms) => element("span", "", time(ms))));
@@ -50,7 +53,8 @@ function showTree(tree, search, notable) {
    * @param {number} index
    */
   function row(p, index) {
-    const name = element("span", "", element("span", "twist"), p.title);
+    const name = element("span", "", element("span", "toggle"), p.title);
+    name.title = p.title;
     name.style.paddingLeft = `calc(${Math.min(p.depth, deepestIndent)} * var(--indent))`;
     const end = p.state.includes("leaked") ? `leaked, ${p.fate}` : p.fate;
     const node = element("div", `row ${p.state}${matches && !matches.has(p) ? " context" : ""}`,
@@ -73,7 +77,8 @@ function showTree(tree, search, notable) {
         background: cssColour(p.role || (labelColours.get(p.title) ?? "")),
       });
     }
-    if (data.chart.peakAt !== null) node.appendChild(element("i", "peak")).style.left = `${percent(data.chart.peakAt)}%`;
+    const { peakAt } = data.chart;
+    if (peakAt !== null) node.appendChild(element("i", "peak")).style.left = `${percent(peakAt)}%`;
     return node;
   }
 
@@ -89,7 +94,8 @@ function showTree(tree, search, notable) {
       Parent: p.parent ? `${p.parent.title} (pid ${p.parent.pid})` : "", Started: jobEnd > 0 ? time(p.start) : "",
       End: p.end === null ? p.fate : `${p.fate} at ${time(p.end)}`, CPU: time(p.cpu),
       Peak: `${bytes(p.peak)} private, ${bytes(p.peakRSS)} RSS`,
-      [p.end === null ? "Last seen" : "At exit"]: `${bytes(p.last)} private, ${bytes(p.lastRSS)} RSS`, Command: p.command,
+      [p.end === null ? "Last seen" : "At exit"]: `${bytes(p.last)} private, ${bytes(p.lastRSS)} RSS`,
+      Command: p.command,
     };
     byId("detail").replaceChildren(...Object.entries(facts).filter(([, value]) => value).map(([name, value]) =>
       element("div", name === "Command" ? "wide" : "", element("dt", "", name), element("dd", "", value))));
@@ -107,9 +113,13 @@ function showTree(tree, search, notable) {
     return true;
   }
 
-  const move = (/** @type {number} */ by) => () => select(shown[Math.min(Math.max((selected ? shown.indexOf(selected) : -1) + by, 0), shown.length - 1)]);
+  const move = (/** @type {number} */ by) => () => {
+    const from = selected ? shown.indexOf(selected) : -1;
+    select(shown[Math.min(Math.max(from + by, 0), shown.length - 1)]);
+  };
   onKeys(tree, {
-    ArrowDown: move(1), ArrowUp: move(-1), PageDown: move(19), PageUp: move(-19), Home: move(-Infinity), End: move(Infinity),
+    ArrowDown: move(1), ArrowUp: move(-1), PageDown: move(19), PageUp: move(-19),
+    Home: move(-Infinity), End: move(Infinity),
     ArrowLeft: () => fold(selected, true) || select(selected?.parent),
     ArrowRight: () => fold(selected, false) || (selected?.hasChildren && move(1)()),
     Enter: () => fold(selected, !selected?.closed),
@@ -118,7 +128,7 @@ function showTree(tree, search, notable) {
   tree.addEventListener("click", (event) => {
     const target = /** @type {HTMLElement} */ (event.target);
     const p = processes[Number(target.closest(".row")?.id.slice(1))];
-    if (target.matches(".twist")) fold(p, !p.closed);
+    if (target.matches(".toggle")) fold(p, !p.closed);
     select(p);
   });
 
@@ -127,7 +137,7 @@ function showTree(tree, search, notable) {
     refresh();
     select(query() ? matches?.values().next().value : shown[0]);
   });
-  notable.addEventListener("change", narrow);
+  notable.addEventListener("change", refreshAndSelect);
   onKeys(search, { Enter: () => tree.focus(), ArrowDown: () => tree.focus() });
   document.addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target === search) return;
@@ -154,10 +164,11 @@ function showTree(tree, search, notable) {
     tree.focus({ preventScroll: true });
   });
 
-  view.addEventListener("zoom", narrow);
+  view.addEventListener("zoom", refreshAndSelect);
   notable.checked = processes.length > largeJob;
   refresh();
   select(notable.checked ? notableAmong(processes)[0] : shown[0]);
 }
 
-showTree(byId("tree"), /** @type {HTMLInputElement} */ (byId("search")), /** @type {HTMLInputElement} */ (byId("notable")));
+const inputById = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (byId(id));
+showTree(byId("tree"), inputById("search"), inputById("notable"));

@@ -8,8 +8,8 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// Standing says in one line how an open job stands: its memory, who holds the most, and the open marks.
-func Standing(r *report.Report) string {
+// CurrentState describes an open job in one line: its memory, who holds the most, and the open marks.
+func CurrentState(r *report.Report) string {
 	const few = 3
 	memory := r.MemoryNow()
 	words := "the job holds " + text.MaybeBytes(memory)
@@ -25,13 +25,17 @@ func Standing(r *report.Report) string {
 		words += ": " + strings.Join(heaviest, ", ")
 	}
 	if marks, more := ending.Marks.First(few); len(marks) > 0 {
+		noun := ending.Marks.Noun.Many
+		if len(marks) == 1 {
+			noun = ending.Marks.Noun.One
+		}
 		var names []string
 		for _, mark := range marks {
-			names = append(names, `"`+report.Shorten(mark.What, 120)+`"`)
+			names = append(names, `"`+mark.What+`"`)
 		}
-		words += "; in " + strings.Join(names, ", ")
+		words += "; in " + noun + " " + strings.Join(names, ", ")
 		if more > 0 {
-			words += " and " + text.Count(more, "more mark", "more marks")
+			words += " and " + text.Count(more, "more", "more")
 		}
 	}
 	return words

@@ -50,7 +50,8 @@ func listensOn(ports []uint16) string {
 // Most inherit it, so the likeliest to hang a step come first: those that
 // outlived their parent, and then those that no other holder descends from.
 func outputHolders(running []*report.Process) string {
-	alive, hasHolderBelow := map[string]bool{}, map[string]bool{}
+	alive := map[string]bool{}
+	hasHolderBelow := map[string]bool{}
 	var holders []*report.Process
 	for _, p := range running {
 		alive[p.ID] = true
