@@ -22,9 +22,9 @@ func (s *Split) String() string {
 	return sized(s.Private, "private") + " + " + sized(s.Shared, "shared")
 }
 
-// Words is String, or empty if there is no split or no shared memory.
+// Words is String, or empty if there is no shared memory or nothing is known.
 func (s *Split) Words() string {
-	if s == nil || s.Shared != nil && *s.Shared == 0 {
+	if s == nil || cmp.Or(s.Private, s.Shared) == nil || s.Shared != nil && *s.Shared == 0 {
 		return ""
 	}
 	return s.String()
