@@ -98,7 +98,8 @@ const minHeapBytes = 32 << 20
 // LooksOutOfHeap reports whether node or a JVM aborted while it held two thirds of its peak or more.
 // node aborts at its heap limit after a last collection, and so does a JVM that was told to crash then.
 func (p *Process) LooksOutOfHeap() bool {
-	exit, peak := p.Exit, p.PeakPrivateBytes
+	exit := p.Exit
+	peak := p.PeakPrivateBytes
 	if exit == nil || !exit.isSignal(syscall.SIGABRT) || exit.PrivateBytes == nil || peak == nil || p.Program == nil {
 		return false
 	}

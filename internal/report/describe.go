@@ -69,11 +69,16 @@ func (e *Exit) How() string {
 	case e.isOOMKill():
 		return "was OOM-killed"
 	case e.Signal != nil:
-		return "died of " + cmp.Or(unix.SignalName(syscall.Signal(*e.Signal)), fmt.Sprintf("signal %d", *e.Signal))
+		return "died of " + SignalName(*e.Signal)
 	case e.Code != nil:
 		return fmt.Sprintf("exited %d", *e.Code)
 	}
 	return "ended unobserved"
+}
+
+// SignalName returns "SIGTERM", or "signal 99" for a number that has no name.
+func SignalName(number int) string {
+	return cmp.Or(unix.SignalName(syscall.Signal(number)), fmt.Sprint("signal ", number))
 }
 
 // Why says in one sentence why the evidence is incomplete.

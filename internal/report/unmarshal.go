@@ -68,7 +68,8 @@ func unmarshal(source io.Reader, b *budget) (*Report, error) {
 		}
 	}
 	end := dec.InputOffset()
-	if _, err = dec.ReadToken(); foundText(err) {
+	_, err = dec.ReadToken()
+	if foundText(err) {
 		const hint = "a file holds one report and nothing else"
 		return nil, fmt.Errorf("trailing data follows the report after byte %d: %s", end, hint)
 	} else if !errors.Is(err, io.EOF) {

@@ -108,7 +108,8 @@ func TestACheckpointSaysThatItIsOne(t *testing.T) {
 func TestLeaksShowWhatTheyHold(t *testing.T) {
 	r := reporttest.Troubled()
 	r.Processes[7].Now.Ports = []uint16{8080, 443}
-	r.Processes[8].Now.Ports, r.Processes[8].Now.HoldsOutput = []uint16{8080, 9000, 9001, 9002, 9003}, new(true)
+	r.Processes[8].Now.Ports = []uint16{8080, 9000, 9001, 9002, 9003}
+	r.Processes[8].Now.HoldsOutput = new(true)
 	mustSay(t, r, "server (pid 1007) and 1 more",
 		"listens on ports 443, 8080, 9000, 9001 and 2 more, holds the output pipe")
 }
@@ -147,7 +148,8 @@ func TestAStopsNamesStayText(t *testing.T) {
 	r := reporttest.Named(reporttest.Attack)
 	const attack = reporttest.Attack
 	r.Job.Stopped = &report.Stopped{Cause: attack, Marks: []string{attack}, Running: []string{"p7", attack}}
-	r.Processes[7].Now.Ports, r.Processes[7].Now.HoldsOutput = []uint16{80}, new(true)
+	r.Processes[7].Now.Ports = []uint16{80}
+	r.Processes[7].Now.HoldsOutput = new(true)
 	all := views(t, r)
 	all["quiet"] = quiet(t, r)
 	for name, out := range all {

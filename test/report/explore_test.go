@@ -83,7 +83,8 @@ func TestExploringAPage(t *testing.T) {
 	})
 	t.Run("a PID finds its process", func(t *testing.T) {
 		r := reporttest.Clean()
-		r.Processes[1].PID, r.Processes[2].Flags = 21005, []string{"--renderer-client-id=1005"}
+		r.Processes[1].PID = 21005
+		r.Processes[2].Flags = []string{"--renderer-client-id=1005"}
 		page := made(t, r)
 		page.do(slash(), chromedp.KeyEvent("1005"))
 		page.shows("#detail", "renderer (pid 1005)")
@@ -108,7 +109,8 @@ func TestExploringAPage(t *testing.T) {
 	})
 	t.Run("a large job", func(t *testing.T) {
 		r := reporttest.Large(5000, false)
-		r.Processes[4000].Leaked, r.Processes[4000].Exit = true, nil
+		r.Processes[4000].Leaked = true
+		r.Processes[4000].Exit = nil
 		page := made(t, r)
 		page.shows(selected, "5000")
 		page.expect(listed + ` === "1000,1001,1003,1004,1005,1006,5000"`)

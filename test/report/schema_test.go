@@ -97,7 +97,8 @@ func TestAStoppedJobMatchesTheSchema(t *testing.T) {
 		{Cause: report.StoppedBySignal, Signal: new(15)},
 	} {
 		r := reporttest.Troubled()
-		r.Job.Stopped, r.Host.RoomBytes = &stopped, new(uint64(2<<30))
+		r.Job.Stopped = &stopped
+		r.Host.RoomBytes = new(uint64(2 << 30))
 		r.Processes[0].Now = &report.Now{Ports: []uint16{8080}, HoldsOutput: new(true)}
 		if err := strictSchema(t).Validate(parse(t, save(t, r, t.TempDir()+"/r.json"))); err != nil {
 			t.Errorf("%s: %v", stopped.Cause, err)

@@ -56,7 +56,8 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// "status N ARG..." runs brood and expects that exit status.
 			"status": func(ts *testscript.TestScript, _ bool, args []string) {
-				err, got := ts.Exec(brood, args[1:]...), 0
+				err := ts.Exec(brood, args[1:]...)
+				got := 0
 				if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 					got, err = exit.ExitCode(), nil
 				}
@@ -71,7 +72,8 @@ func TestScripts(t *testing.T) {
 func TestOutputsOfAPlainUser(t *testing.T) {
 	testkit.NeedRoot(t)
 	dir := testkit.TempDir(t)
-	input, own := save(t, reporttest.Clean(), dir+"/in.json"), dir+"/own.html"
+	input := save(t, reporttest.Clean(), dir+"/in.json")
+	own := dir + "/own.html"
 	if err := errors.Join(os.WriteFile(own, []byte("old"), 0o644), os.Chown(own, testkit.PlainUser, -1)); err != nil {
 		t.Fatal(err)
 	}

@@ -67,7 +67,8 @@ func TestTables(t *testing.T) {
 	before, after := reporttest.Clean(), reporttest.Troubled()
 	after.Marks[0].Name = "signs up"
 	after.Marks[1].PeakPrivateBytes = new(uint64(300 * reporttest.MiB))
-	after.Totals.PeakRSSBytes, after.Timeline = nil, nil
+	after.Totals.PeakRSSBytes = nil
+	after.Timeline = nil
 	d := Compare(before, after)
 	var rows []Row
 	for _, table := range d.Tables(10) {

@@ -44,7 +44,8 @@ func sortEntries(entries []Entry) {
 // holders divides the peak by process.
 func (b builder) holders() Breakdown {
 	peak, _ := b.Headline()
-	holders, shared := b.AtPeak, uint64(0)
+	holders := b.AtPeak
+	shared := uint64(0)
 	if b.HasMemory() {
 		holders = nil
 		for _, part := range b.AtMemoryPeak {

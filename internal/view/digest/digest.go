@@ -117,7 +117,8 @@ func (b builder) ranked(match func(*report.Process) bool, describe func(*report.
 
 func (b builder) headline() string {
 	root := b.index.Process(b.Job.Root)
-	name, how := "the job", "ended"
+	name := "the job"
+	how := "ended"
 	switch {
 	case b.Job.ID != "":
 		name = "job " + b.Job.ID

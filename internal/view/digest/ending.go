@@ -2,11 +2,7 @@ package digest
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"syscall"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
@@ -70,7 +66,7 @@ func signalName(number *int) string {
 	if number == nil {
 		return "a signal"
 	}
-	return cmp.Or(unix.SignalName(syscall.Signal(*number)), fmt.Sprint("signal ", *number))
+	return report.SignalName(*number)
 }
 
 func (b builder) ending() Ending {

@@ -60,7 +60,8 @@ func TestBreakdownAddsUpInAnyRoom(t *testing.T) {
 
 func TestAPeakWithoutPartsIsNotCalledPrivate(t *testing.T) {
 	r := reporttest.Counted()
-	r.AtMemoryPeak, r.Totals.PeakSharedBytes = nil, nil
+	r.AtMemoryPeak = nil
+	r.Totals.PeakSharedBytes = nil
 	if got := SplitPeak(r).String(); got != "up to 400 MiB private and unknown shared" {
 		t.Errorf("the split is %q", got)
 	}
@@ -89,7 +90,8 @@ func TestCaveat(t *testing.T) {
 func TestLeftIsSaidWhenItMatters(t *testing.T) {
 	leak := func(shared uint64) func(*report.Report) {
 		return func(r *report.Report) {
-			r.Processes[1].Leaked, r.Leaks = true, []report.Leak{{Root: "p1", SharedBytes: &shared}}
+			r.Processes[1].Leaked = true
+			r.Leaks = []report.Leak{{Root: "p1", SharedBytes: &shared}}
 		}
 	}
 	for name, test := range map[string]struct {

@@ -54,7 +54,8 @@ func title(r *report.Report) string {
 	if n := r.Totals.Leaked; n > 0 {
 		words += ", " + text.Count(n, "leaked", "leaked")
 	}
-	if n, verb := r.DeathCount(), strings.ToLower(digest.DeathsTitle(r)); n > 0 {
+	if n := r.DeathCount(); n > 0 {
+		verb := strings.ToLower(digest.DeathsTitle(r))
 		words += ", " + text.Count(n, verb, verb)
 	}
 	if slices.ContainsFunc(r.Gates, func(g report.Gate) bool { return g.Verdict == report.Failed }) {

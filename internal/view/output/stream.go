@@ -18,7 +18,8 @@ const lockTimeout = time.Second
 var readerTimeout, stallTimeout = 5 * time.Second, 30 * time.Second
 
 func (d *destination) checkDescriptor(fd int) error {
-	d.kind, d.fd = inherited, fd
+	d.kind = inherited
+	d.fd = fd
 	// A descriptor that closes on exec cannot have been inherited, so it is the Go runtime's.
 	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
 	if err != nil || flags&unix.FD_CLOEXEC != 0 {

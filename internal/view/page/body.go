@@ -65,7 +65,8 @@ func (p *page) verdict() string {
 }
 
 func (p *page) jobDetails() string {
-	job, host := p.r.Job, p.r.Host
+	job := p.r.Job
+	host := p.r.Host
 	var parts []string
 	if !job.StartedAt.IsZero() {
 		parts = append(parts, job.StartedAt.UTC().Format("2006-01-02 15:04:05 UTC"))

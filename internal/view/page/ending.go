@@ -7,7 +7,8 @@ import (
 
 // ending says why a job did not run to its end, and gives its state at that moment.
 func (p *page) ending() {
-	job, ending := p.r.Job, p.d.Ending
+	job := p.r.Job
+	ending := p.d.Ending
 	if job.Stopped != nil {
 		p.notice("failed", "Stopped at "+job.Stopped.At.String()+":", digest.WhyStopped(job.Stopped))
 	}

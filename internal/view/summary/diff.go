@@ -13,7 +13,8 @@ import (
 func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 	s := screen{Style: style}
 	s.headline(d.Headline())
-	nameWidth, spreadWidth := 34, 0
+	nameWidth := 34
+	spreadWidth := 0
 	if basis := d.Basis(); basis != "" {
 		spreadWidth = 6
 		nameWidth -= spreadWidth

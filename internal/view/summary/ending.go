@@ -9,7 +9,8 @@ import (
 
 // ending says why a job did not run to its end, and gives its state at that moment.
 func (p *page) ending() {
-	job, ending := p.r.Job, p.d.Ending
+	job := p.r.Job
+	ending := p.d.Ending
 	if job.Stopped != nil {
 		p.row("Stopped", job.Stopped.At.String(), red, digest.WhyStopped(job.Stopped))
 	}

@@ -31,7 +31,8 @@ func TestWhatStaysBehindShowsItsSharedPart(t *testing.T) {
 	r, troubled := reporttest.Counted(), reporttest.Troubled()
 	r.Processes, r.Leaks = troubled.Processes, troubled.Leaks
 	mustSay(t, render(t, Write, r, Style{}), "Leaked 18.0 MiB", "18.0 MiB private + unknown shared")
-	r.Leaks[0].SharedBytes, r.Totals.SharedBytes = new(uint64(32<<20)), new(uint64(96<<20))
+	r.Leaks[0].SharedBytes = new(uint64(32 << 20))
+	r.Totals.SharedBytes = new(uint64(96 << 20))
 	out := render(t, Write, r, Style{})
 	mustSay(t, out, "Leaked 50.0 MiB", "18.0 MiB private + 32.0 MiB shared", "Left 96.0 MiB in tmpfs")
 }
@@ -55,8 +56,10 @@ func TestSparklinePeaksWithSharedMemory(t *testing.T) {
 func TestNamesInTheBreakdownStayText(t *testing.T) {
 	for _, name := range []string{reporttest.Attack, strings.Repeat("検", 40)} {
 		r := reporttest.Counted()
-		r.Processes[0].Program, r.Processes[1].Role = &report.Program{Name: name, Executable: name}, report.Role(name+"2")
-		r.AtMemoryPeak[0].PrivateBytes, r.AtMemoryPeak[3].SharedBytes = 539*reporttest.MiB, 1
+		r.Processes[0].Program = &report.Program{Name: name, Executable: name}
+		r.Processes[1].Role = report.Role(name + "2")
+		r.AtMemoryPeak[0].PrivateBytes = 539 * reporttest.MiB
+		r.AtMemoryPeak[3].SharedBytes = 1
 		r.Marks, r.Browsers = nil, nil
 		out := render(t, Write, r, Style{Blocks: true, Terminal: true})
 		mustSay(t, out, "At peak 539 MiB")

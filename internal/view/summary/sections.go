@@ -12,7 +12,8 @@ import (
 func (p *page) memoryUse() {
 	d := p.d
 	p.breakdown()
-	browsers, label := d.Browsers, "Browsers"
+	browsers := d.Browsers
+	label := "Browsers"
 	if browsers.Total == 1 {
 		label = "Browser"
 	} else if browsers.Total > p.room.browsers {
@@ -167,7 +168,8 @@ func (p *page) more(n int, one, many string) {
 
 // problems lists what went wrong, and what brood did about it.
 func (p *page) problems() {
-	d, n := p.d, p.room.problems
+	d := p.d
+	n := p.room.problems
 	p.listInline(digest.DeathsTitle(p.r), red, d.Deaths, n, "death", "deaths")
 	p.listWithNotes("Leaked", red, d.Leaks, n, "leaked tree", "leaked trees")
 	if d.Left != nil {

@@ -51,7 +51,8 @@ func (p *page) limit() {
 	if limit == nil || p.r.Totals.OOMKilled > 0 {
 		return
 	}
-	words, colour := "for the cgroup", plain
+	words := "for the cgroup"
+	colour := plain
 	if peak, _ := p.r.Headline(); peak != nil {
 		words += "; the " + digest.PeakName(p.r) + " is " + digest.Share(*peak, *limit) + " of it"
 		if *peak >= *limit-*limit/10 {

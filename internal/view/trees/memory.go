@@ -27,7 +27,8 @@ func describeMemory(fallback measure, trees ...findings.Tree) string {
 	if slices.ContainsFunc(trees, func(tree findings.Tree) bool { return tree.MemoryBytes == nil }) {
 		by = fallback
 	}
-	total, processes := new(uint64), 0
+	total := new(uint64)
+	processes := 0
 	for _, tree := range trees {
 		total = findings.Sum(total, by.bytesOf(tree))
 		processes += tree.Processes
