@@ -11,13 +11,14 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-// Every block is of one of the kinds below, and a new kind fails until it gets a case.
+// TestBlocks runs or checks every code block. A new kind of block fails until it gets a case here.
 func TestBlocks(t *testing.T) {
 	t.Parallel()
 	if !testkit.InPIDNamespace(t, "--net") {
 		return
 	}
-	m, all := newMachine(t), readCommands(t)
+	m := newMachine(t)
+	all := readCommands(t)
 	for _, p := range readPages(t) {
 		for _, b := range p.blocks {
 			t.Run(fmt.Sprintf("%s:%d", p.name, b.line), func(t *testing.T) {
@@ -54,7 +55,8 @@ func TestBlocks(t *testing.T) {
 
 var commandLine = regexp.MustCompile(`(?m)^\s*(\$|sudo|brood) .*`)
 
-// runSession runs the lines after a prompt. Only what was read from a fixture can be expected again.
+// runSession runs each command of a console block. It compares the output only for
+// commands that read a fixture, since all other output varies from run to run.
 func runSession(t *testing.T, m *machine, session string) {
 	t.Helper()
 	parts := strings.Split("\n"+session, "\n$ ")
@@ -64,13 +66,15 @@ func runSession(t *testing.T, m *machine, session string) {
 	for _, part := range parts[1:] {
 		command, shown, _ := strings.Cut(part, "\n")
 		printed := m.run(t, command)
-		if diff := cmp.Diff(strings.TrimSpace(shown), strings.TrimSpace(printed)); diff != "" && strings.Contains(command, "/testdata/") {
+		diff := cmp.Diff(strings.TrimSpace(shown), strings.TrimSpace(printed))
+		if diff != "" && strings.Contains(command, "/testdata/") {
 			t.Errorf("%s (-shown +printed):\n%s", command, diff)
 		}
 	}
 }
 
-// checkSynopsis takes lines of usage, where "[RULES]" stands for a line "RULES: ...".
+// checkSynopsis checks the commands and flags in lines of usage. A placeholder such as
+// "[RULES]" stands for the flags on the line "RULES: ...".
 func checkSynopsis(t *testing.T, all commands, synopsis string) {
 	t.Helper()
 	for _, group := range regexp.MustCompile(`(?m)^([A-Z]+): (.*)`).FindAllStringSubmatch(synopsis, -1) {

@@ -16,9 +16,15 @@ var (
 	commandInHelp = regexp.MustCompile(`(?m)^  ([a-z]+) `)
 )
 
-// commands has the flags of each command, by a name such as "brood job stop".
+// removedFlags may appear only in the changelog, which says what replaces them.
+var removedFlags = []string{"--max-peak", "--max-growth", "--fail-on-any-crash"}
+
+const changelog = "CHANGELOG.md"
+
+// commands maps a command, such as "brood job stop", to its flags.
 type commands map[string][]string
 
+// readCommands collects all commands from brood's help texts.
 func readCommands(t *testing.T) commands {
 	t.Helper()
 	all := commands{}
@@ -26,13 +32,14 @@ func readCommands(t *testing.T) commands {
 		name := queue[0]
 		help, err := testkit.Command(t, testkit.Brood(t), append(strings.Fields(name)[1:], "--help")...).Output()
 		must(t, err)
-		if all[name] = captures(flagInHelp, string(help)); len(all[name]) == 0 {
+		all[name] = captures(flagInHelp, string(help))
+		if len(all[name]) == 0 {
 			t.Fatalf("found no flag in the help of %s:\n%s", name, help)
 		}
 		_, list, _ := strings.Cut(string(help), "Available Commands:\n")
 		list, _, _ = strings.Cut(list, "\n\n")
 		for _, child := range captures(commandInHelp, list) {
-			if name != "brood completion" && child != "help" { // those are cobra's
+			if name != "brood completion" && child != "help" { // Cobra generates these.
 				queue = append(queue, name+" "+child)
 			}
 		}
@@ -47,7 +54,7 @@ func captures(pattern *regexp.Regexp, text string) (all []string) {
 	return all
 }
 
-// check holds a mention such as "brood job stop --id ID" against the command that it names.
+// check verifies that the command and the flags in a mention such as "brood job stop --id ID" exist.
 func (c commands) check(t *testing.T, where, mention string) {
 	t.Helper()
 	mention, _, _ = strings.Cut(mention, " -- ")
@@ -69,12 +76,11 @@ func (c commands) check(t *testing.T, where, mention string) {
 	}
 }
 
-// What stands in blocks is TestBlocks' to check.
 func TestInlineCodeNamesWhatExists(t *testing.T) {
 	t.Parallel()
 	all := readCommands(t)
 	ours := slices.Concat(slices.Collect(maps.Values(all))...)
-	chromium := read(t, "internal/classify/browser/*.go")
+	browserSource := read(t, "internal/classify/browser/*.go")
 	for _, p := range readPages(t) {
 		for _, span := range p.spans {
 			switch {
@@ -84,9 +90,10 @@ func TestInlineCodeNamesWhatExists(t *testing.T) {
 				checkMake(t, strings.Fields(span)[1:])
 			case strings.HasPrefix(span, "--"):
 				for _, flag := range flagName.FindAllString(span, -1) {
-					ofChromium := regexp.MustCompile(`"(--)?` + flag[2:] + `["=]`).MatchString(chromium)
-					if !slices.Contains(ours, flag) && !ofChromium && flag != "--cgroup" { // exitsnoop's
-						t.Errorf("%s names %s, which is no flag of brood's, nor one of Chromium's that brood knows", p.name, flag)
+					removed := p.name == changelog && slices.Contains(removedFlags, flag)
+					ofBrowser := regexp.MustCompile(`"(--)?` + flag[2:] + `["=]`).MatchString(browserSource)
+					if !slices.Contains(ours, flag) && !removed && !ofBrowser {
+						t.Errorf("%s names %s, which is neither brood's flag nor a browser's", p.name, flag)
 					}
 				}
 			}
@@ -96,7 +103,7 @@ func TestInlineCodeNamesWhatExists(t *testing.T) {
 
 func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
 	t.Parallel()
-	manual := read(t, "*.md", "docs/*.md")
+	manual := read(t, "README.md", "docs/*.md")
 	named := append(flagName.FindAllString(manual, -1), "--help")
 	for name, flags := range readCommands(t) {
 		if !strings.Contains(manual, name) {

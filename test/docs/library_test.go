@@ -11,7 +11,7 @@ import (
 
 const libraryPage = "docs/library.md"
 
-// The page's commands set up a module beside a clone, and each of its programs runs there.
+// TestLibraryProgram sets up a module with the page's commands, and runs each of the page's programs in it.
 func TestLibraryProgram(t *testing.T) {
 	t.Parallel()
 	testkit.NeedRoot(t)
@@ -28,8 +28,9 @@ func TestLibraryProgram(t *testing.T) {
 	if len(programs) == 0 {
 		t.Fatal("the page has no program")
 	}
-	// Earlier builds fetch only the modules that they use, and tidy reads more.
-	if output, err := testkit.Command(t, "go", "-C", testkit.RepoRoot(t), "mod", "download").CombinedOutput(); err != nil {
+	// A build downloads only the modules that it uses, and go mod tidy needs more.
+	download := testkit.Command(t, "go", "-C", testkit.RepoRoot(t), "mod", "download")
+	if output, err := download.CombinedOutput(); err != nil {
 		t.Fatalf("download brood's modules: %v\n%s", err, output)
 	}
 	for _, program := range programs {
@@ -37,9 +38,10 @@ func TestLibraryProgram(t *testing.T) {
 		must(t, os.Mkdir(dir, 0o755))
 		must(t, os.Symlink(testkit.RepoRoot(t), filepath.Join(dir, "../brood")))
 		must(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(program), 0o644))
+		// With -trimpath and without cgo, as for brood itself, the build cache has the dependencies already.
 		cmd := testkit.Command(t, "sh", "-ec", setup+"go build -trimpath -buildvcs=false\n./example")
 		cmd.Dir = dir
-		// The module cache now has all that brood needs. With -e, tidy does without what only its dependencies' tests need.
+		// The flag -e lets go mod tidy work offline, without the modules that only dependencies' tests need.
 		cmd.Env = append(cmd.Environ(), "GOPROXY=off", "GOSUMDB=off", "GOFLAGS=-e", "GOWORK=off", "CGO_ENABLED=0")
 		output, err := cmd.CombinedOutput()
 		if err != nil {

@@ -14,19 +14,19 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-// A machine is where the blocks run. Its PATH has only brood, a few real
-// programs and stand-ins, so a command that is new to the docs is not found.
+// A machine is the sandbox in which code blocks run. Its PATH has only brood, a few real
+// programs and stand-ins, so a program that is new to the docs is not found.
 type machine struct {
-	bin    string
-	report []byte // of a real job
+	bin    string // the only directory on PATH
+	report []byte // a real report, which scripts find as main.json and branch.json
 }
 
-// The pages name the default socket, which here lies in a /run of the test's own.
+// socket is the agent's default, which the pages name. The test mounts its own /run for it.
 const socket = "/run/brood/brood.sock"
 
 var realPrograms = []string{"sh", "bash", "mktemp", "mkdir", "ln", "realpath", "unshare", "setpriv"}
 
-// newMachine must be called inside InPIDNamespace, since it mounts.
+// newMachine must be called inside InPIDNamespace, since it changes mounts.
 func newMachine(t *testing.T) *machine {
 	t.Helper()
 	m := &machine{bin: testkit.TempDir(t)}
@@ -44,18 +44,19 @@ func newMachine(t *testing.T) *machine {
 		link(name, standIn)
 	}
 
-	coverRun(t)
+	mountEmptyRun(t)
+	readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
 	for _, dir := range []string{"/etc", "/usr"} {
 		must(t, unix.Mount(dir, dir, "", unix.MS_BIND|unix.MS_REC, ""))
-		must(t, unix.MountSetattr(unix.AT_FDCWD, dir, unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}))
+		must(t, unix.MountSetattr(unix.AT_FDCWD, dir, unix.AT_RECURSIVE, readOnly))
 	}
 	startAgent(t)
 	m.report = []byte(m.run(t, "brood run --quiet --json - -- npm test"))
 	return m
 }
 
-// coverRun mounts an empty /run. A checkout below it, as on a removable disk, stays in sight.
-func coverRun(t *testing.T) {
+// mountEmptyRun hides the host's /run. A checkout below it, as on a removable disk, stays visible.
+func mountEmptyRun(t *testing.T) {
 	t.Helper()
 	repo := testkit.RepoRoot(t)
 	tree, err := unix.OpenTree(unix.AT_FDCWD, repo, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
@@ -78,10 +79,11 @@ func startAgent(t *testing.T) {
 	})
 }
 
-// run runs a script in a fresh directory, needs each of its commands to succeed, and returns its stdout.
+// run runs a script in a fresh directory, and returns its stdout. The test fails if any command does.
 func (m *machine) run(t *testing.T, script string) string {
 	t.Helper()
-	dir, repo := testkit.TempDir(t), testkit.RepoRoot(t)
+	dir := testkit.TempDir(t)
+	repo := testkit.RepoRoot(t)
 	for _, name := range []string{"main.json", "branch.json"} {
 		must(t, os.WriteFile(filepath.Join(dir, name), m.report, 0o644))
 	}
@@ -91,7 +93,7 @@ func (m *machine) run(t *testing.T, script string) string {
 
 	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
 	defer cancel()
-	// In a list such as "a && b", -e would pass over a failure of a.
+	// In a list such as "a && b", bash -e would ignore a failure of a.
 	const prelude = `brood() { command brood "$@" || exit; }
 command_not_found_handle() { echo "$1" >>"$CALLS"; return 127; }
 `
@@ -99,10 +101,12 @@ command_not_found_handle() { echo "$1" >>"$CALLS"; return 127; }
 	cmd.Dir = dir
 	cmd.Env = []string{
 		"PATH=" + m.bin, "HOME=" + dir, "CALLS=" + calls, "RUNNER_OS=Linux", "RUNNER_TEMP=" + dir,
-		"GITHUB_WORKFLOW=ci", "GITHUB_ACTION_PATH=" + repo, "GITHUB_STEP_SUMMARY=" + dir + "/summary", "GITHUB_OUTPUT=" + dir + "/output",
+		"GITHUB_WORKFLOW=ci", "GITHUB_ACTION_PATH=" + repo,
+		"GITHUB_STEP_SUMMARY=" + dir + "/summary", "GITHUB_OUTPUT=" + dir + "/output",
 	}
 	var stdout, stderr strings.Builder
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, testkit.Patience
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.WaitDelay = testkit.Patience
 	if err := cmd.Run(); err != nil {
 		t.Errorf("%v from:\n%s\n%s%s", err, script, &stdout, &stderr)
 	}

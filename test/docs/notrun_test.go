@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// notRun has the programs that would change the machine or start these tests
-// again, and what is checked of their arguments instead.
+// notRun lists the programs that would change the machine or start these tests again.
+// The test checks their arguments instead of running them.
 var notRun = map[string]func(t *testing.T, args []string){
 	"make":      checkMake,
 	"go":        checkGo,
@@ -25,8 +25,9 @@ func checkMake(t *testing.T, args []string) {
 	makefiles := read(t, "Makefile", "mk/*.mk")
 	for _, arg := range args {
 		if variable, _, ok := strings.Cut(arg, "="); ok {
-			// make also hands its variables to the tests, as their environment.
-			if !strings.Contains(makefiles, "$("+variable+")") && !strings.Contains(read(t, "test/matrix/*.go"), `"`+variable+`"`) {
+			// make also passes its variables to the tests, in their environment.
+			readByTests := strings.Contains(read(t, "test/matrix/*.go"), `"`+variable+`"`)
+			if !strings.Contains(makefiles, "$("+variable+")") && !readByTests {
 				t.Errorf("nothing reads make's variable %s", variable)
 			}
 		} else if !strings.Contains(makefiles, "\n"+arg+":") {
@@ -38,7 +39,7 @@ func checkMake(t *testing.T, args []string) {
 func checkGo(t *testing.T, args []string) {
 	t.Helper()
 	if args[0] == "mod" {
-		return // TestLibraryProgram runs these
+		return // TestLibraryProgram runs these.
 	}
 	at := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "./") })
 	if at < 0 {
@@ -55,6 +56,7 @@ func checkGo(t *testing.T, args []string) {
 	}
 }
 
+// checkCopy verifies that each source file is in the repository, or is built by the Makefile.
 func checkCopy(t *testing.T, args []string) {
 	t.Helper()
 	for _, source := range args[:len(args)-1] {
@@ -64,17 +66,21 @@ func checkCopy(t *testing.T, args []string) {
 	}
 }
 
-// checkRelease needs the name of a file that scripts/dist writes. test/dist installs them.
+var releaseFile = regexp.MustCompile(`\bdist/brood_[0-9.]+_(\w*)(?:amd64|arm64)(\.deb|\.tar\.gz)\b`)
+
+// checkRelease verifies that the arguments name a file that scripts/dist writes. test/dist installs those files.
 func checkRelease(t *testing.T, args []string) {
 	t.Helper()
-	file := regexp.MustCompile(`\bdist/brood_[0-9.]+_(\w*)(?:amd64|arm64)(\.deb|\.tar\.gz)\b`).FindStringSubmatch(strings.Join(args, " "))
+	file := releaseFile.FindStringSubmatch(strings.Join(args, " "))
 	if file == nil {
 		t.Fatalf("%q names no file of a release", args)
 	}
-	// The script names an archive's directory first, and the archive after it.
 	stem := "brood_${version}_" + file[1] + "$1"
+	extension := file[2]
 	dist := read(t, "scripts/dist")
-	if !strings.Contains(dist, stem+file[2]) && (!strings.Contains(dist, "name="+stem) || !strings.Contains(dist, "$name"+file[2])) {
+	// For an archive, the script first sets $name to the stem, and adds the extension later.
+	inTwoSteps := strings.Contains(dist, "name="+stem) && strings.Contains(dist, "$name"+extension)
+	if !strings.Contains(dist, stem+extension) && !inTwoSteps {
 		t.Errorf("scripts/dist writes no %s", file[0])
 	}
 }

@@ -1,4 +1,4 @@
-// Package docs_test holds the manual against the product: it runs the commands
+// Package docs_test checks the manual against the product: it runs the commands
 // that the pages show, and checks their links and flags.
 package docs_test
 
@@ -42,14 +42,17 @@ func readPages(t *testing.T) []page {
 }
 
 func parsePage(name, content string) page {
-	p, source := page{name: name}, []byte(content)
+	p := page{name: name}
+	source := []byte(content)
 	addBlock := func(node ast.Node, language string) {
 		lines := node.Lines()
 		if lines.Len() > 0 {
-			p.blocks = append(p.blocks, block{strings.Count(content[:lines.At(0).Start], "\n"), language, string(lines.Value(source))})
+			line := strings.Count(content[:lines.At(0).Start], "\n")
+			p.blocks = append(p.blocks, block{line: line, language: language, text: string(lines.Value(source))})
 		}
 	}
-	for _, node := range descendants(goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(text.NewReader(source))) {
+	parser := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser()
+	for _, node := range descendants(parser.Parse(text.NewReader(source))) {
 		switch node := node.(type) {
 		case *ast.FencedCodeBlock:
 			addBlock(node, string(node.Language(source)))
@@ -98,7 +101,7 @@ func anchor(heading string) string {
 	}, heading)
 }
 
-// glob returns the repository's files that match, and needs each pattern to match one.
+// glob returns the repository's files that match. The test fails if a pattern matches none.
 func glob(t *testing.T, patterns ...string) (paths []string) {
 	t.Helper()
 	for _, pattern := range patterns {
@@ -112,7 +115,7 @@ func glob(t *testing.T, patterns ...string) (paths []string) {
 	return paths
 }
 
-// read joins the repository's files that match.
+// read returns the joined contents of the repository's files that match.
 func read(t *testing.T, patterns ...string) string {
 	t.Helper()
 	var all []byte

@@ -18,7 +18,7 @@ type step struct {
 }
 
 // pipelineScript joins the commands of GitHub's steps, or of GitLab's jobs.
-// Unknown keys are errors, since commands could hide below them.
+// Unknown keys are errors, since commands below them would go untested.
 func pipelineScript(t *testing.T, recipe string) string {
 	t.Helper()
 	decoder := yaml.NewDecoder(strings.NewReader(recipe))
@@ -76,7 +76,7 @@ func actionCommand(t *testing.T, with map[string]string, recipe string) string {
 			t.Errorf("the action has no output %q", name)
 		}
 	}
-	given := map[string]string{"brood": "brood"} // test/action has it build one
+	given := map[string]string{"brood": "brood"} // test/action covers the default, which builds brood.
 	maps.Copy(given, with)
 	values := map[string]string{}
 	for name, input := range action.Inputs {
@@ -97,10 +97,12 @@ func actionCommand(t *testing.T, with map[string]string, recipe string) string {
 	return fmt.Sprintf("(export %s; %s)", strings.Join(exports, " "), action.Runs.Steps[0].Run)
 }
 
-// checkRunnerMount takes a runner's settings, which hold no command. test/containers runs a job with their mounts.
+// checkRunnerMount accepts a runner's settings only if they mount the agent's directory.
+// They have no command to run here, but test/containers runs a job with their mounts.
 func checkRunnerMount(t *testing.T, page, settings string) {
 	t.Helper()
-	if dir := path.Dir(socket); page != "docs/ci.md" || !regexp.MustCompile(dir+`[":,]`).MatchString(settings) {
+	dir := path.Dir(socket)
+	if page != "docs/ci.md" || !regexp.MustCompile(dir+`[":,]`).MatchString(settings) {
 		t.Errorf("only the settings in docs/ci.md that mount %s can be checked, not:\n%s", dir, settings)
 	}
 }
@@ -124,6 +126,7 @@ func artifactChecks(paths []string) (lines []string) {
 	return lines
 }
 
+// script joins a recipe's lines. The test fails if none of them uses brood.
 func script(t *testing.T, lines []string) string {
 	t.Helper()
 	all := strings.Join(lines, "\n")
