@@ -7,10 +7,10 @@ GENERATE_PACKAGES = clang-14 llvm-14 libbpf-dev linux-libc-dev
 LINT_PACKAGES = shellcheck
 PYTEST_PACKAGES = python3-pytest python3-pytest-xdist
 TEST_PACKAGES = gcc libc6-dev chromium chromium-headless-shell chromium-sandbox chromium-driver \
-	strace tmux xvfb xauth curl sudo prometheus systemd procps util-linux $(JAVA_PACKAGES) $(PYTEST_PACKAGES)
+	strace tmux xvfb xauth curl sudo prometheus systemd procps util-linux $(JAVA_PACKAGES)
 # qemu-system-x86 brings the libraries for the newer QEMU of scripts/fetch-qemu.
 GUEST_PACKAGES = debian-archive-keyring gcc libc6-dev qemu-system-x86 busybox-static cpio xz-utils
-KERNEL_PACKAGES = systemd procps util-linux
+KERNEL_PACKAGES = systemd procps util-linux gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 INSTALL_PACKAGES := scripts/install-packages
 GOLANGCI_LINT := .cache/tools/golangci-lint-v2.12.2
@@ -22,6 +22,11 @@ GO_TEST ?= scripts/test-without-skips $(GOTESTSUM)
 test test-kernels test-dist: gotestsum
 endif
 GO_TEST ?= go test
+# `make lint` runs vet.
+GO_TEST += -count=1 -vet=off
+# All that is built shares these settings, and so one set of compiled packages.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
 # What `make test` runs, as in: make test PACKAGES=./procfs TEST_FLAGS='-run Tree'
 PACKAGES ?= ./...
 TEST_FLAGS ?=
@@ -34,7 +39,7 @@ help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## build bin/brood, a static binary; needs only Go
-	CGO_ENABLED=0 go build -trimpath -o bin/brood ./cmd/brood
+	go build -o bin/brood ./cmd/brood
 
 generate: ## rebuild the committed BPF objects from their C source
 	@$(INSTALL_PACKAGES) $(GENERATE_PACKAGES)
@@ -51,14 +56,15 @@ lint: $(GOLANGCI_LINT) ## run golangci-lint, go vet and shellcheck
 	GOARCH=arm64 go vet ./...
 	git grep -lE '^#!.*[/ ](ba)?sh$$' -- ':!*.go' ':!*.md' ':!*.txtar' | xargs shellcheck -x
 
-test: build node-modules ## run the tests with the race detector; most need root
+# Most tests wait for other programs, so more of them run at once than there are CPUs.
+test: build node-modules ## run the unit tests and the quick end-to-end tests; most need root
 	@$(INSTALL_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) -s scenario
-	$(BUILT) $(GO_TEST) -race -count=1 $(TEST_FLAGS) $(PACKAGES)
+	$(BUILT) scripts/test '$(PACKAGES)' $(GO_TEST) -parallel=6 $(TEST_FLAGS)
 
-test-kernels: build kernels ## run the kernel-facing tests on Linux 6.1, 6.12 and 7.0 under QEMU
+test-kernels: build kernels ## run the kernel-facing tests on Linux 6.1, 6.12 and 7.0, and on arm64, under QEMU
 	@$(MAKE) -s scenario
-	$(BUILT) $(GO_TEST) -tags=matrix -count=1 -timeout=45m $(TEST_FLAGS) ./test/matrix/...
+	$(BUILT) $(GO_TEST) -tags=matrix -timeout=45m $(TEST_FLAGS) ./test/matrix/...
 
 ci: ## run every check, as CI does; a skipped test fails
 	.ci/run
@@ -74,6 +80,7 @@ kernels: qemu
 	@scripts/fetch-kernel bookworm 6.1
 	@scripts/fetch-kernel trixie 6.12
 	@scripts/fetch-kernel trixie-backports 7.0
+	@scripts/fetch-arm64
 
 scenario:
 	$(MAKE) -C testdata/scenario
@@ -86,7 +93,7 @@ clean: ## remove what was built or downloaded
 	rm -rf bin dist .cache /tmp/brood-testkit-$$(id -u)-*
 
 .cache/tools/golangci-lint-%:
-	scripts/install-go-tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$* $@
+	scripts/install-go-tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$* $@ golangci-lint
 
 .cache/tools/gotestsum-%:
 	scripts/install-go-tool gotest.tools/gotestsum@$* $@

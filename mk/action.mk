@@ -8,4 +8,4 @@ lint-action: $(ACTIONLINT)
 	$(ACTIONLINT) .github/workflows/*.yml
 
 .cache/tools/actionlint-%:
-	scripts/install-go-tool github.com/rhysd/actionlint/cmd/actionlint@$* $@
+	scripts/install-go-tool github.com/rhysd/actionlint/cmd/actionlint@$* $@ actionlint

@@ -18,4 +18,4 @@ bench-go: ## run the Go benchmarks of every package
 bench-programs: build
 	@$(INSTALL_PACKAGES) $(BENCH_PACKAGES)
 	$(CC) -O2 -Wall -Wextra -Werror -static -o bin/loops bench/work/loops.c
-	CGO_ENABLED=0 go build -trimpath -o bin/bench ./bench
+	go build -o bin/bench ./bench

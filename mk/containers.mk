@@ -8,7 +8,7 @@ endif
 
 test-containers: build docker-disk ## run the tests with real Docker and Podman under QEMU
 	@$(MAKE) -s scenario
-	$(BUILT) $(GO_TEST) -tags=containers -count=1 -timeout=45m -v $(TEST_FLAGS) ./test/containers
+	$(BUILT) $(GO_TEST) -tags=containers -timeout=45m -v $(TEST_FLAGS) ./test/containers
 
 docker-disk: $(DOCKER_DISK)
 

@@ -6,7 +6,7 @@ demo: build demo-program browser ## run brood on a small real Chromium job
 	bin/brood run $(strip $(DEMO_FLAGS) --) bin/demo -brood bin/brood
 
 demo-program:
-	CGO_ENABLED=0 go build -trimpath -o bin/demo ./demo
+	go build -o bin/demo ./demo
 
 # A browser that is there already, from any source, will do.
 browser: demo-program

@@ -9,4 +9,4 @@ dist: ## build archives and Debian packages for amd64 and arm64 in dist/
 
 test-dist: ## build the release, install it in a private namespace and use it
 	@$(INSTALL_PACKAGES) $(DIST_PACKAGES) systemd util-linux
-	$(GO_TEST) -tags=dist -count=1 -timeout=20m $(TEST_FLAGS) ./test/dist
+	$(GO_TEST) -tags=dist -timeout=20m $(TEST_FLAGS) ./test/dist

@@ -46,7 +46,7 @@ func Scenario(t testing.TB) string {
 
 var (
 	brood = program{name: "brood", variable: "BROOD_BINARY", tool: "go", build: func(out string) *exec.Cmd {
-		cmd := exec.Command("go", "build", "-buildvcs=false", "-o", out, "./cmd/brood")
+		cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", out, "./cmd/brood")
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 		return cmd
 	}}

@@ -31,21 +31,21 @@ const heavy = "FiveJobs|ThePeak|EveryClient|ClaimsNothing|Podmans|Secrets|TwoJob
 // TestInGuest runs those of this package's other tests that match $GUEST_RUN. To save
 // time, two guests share them, each on one thread of the host.
 func TestInGuest(t *testing.T) {
-	compiled := guest.CompileTests(t, "test/containers")
 	if chosen := os.Getenv("GUEST_RUN"); chosen != "" {
-		machine(t).RunTests(t, compiled, chosen, "")
+		machine(t).RunTests(t, chosen, "")
 		return
 	}
 	for name, half := range map[string]struct{ run, skip string }{"heavy": {run: heavy}, "rest": {skip: heavy}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			machine(t).RunTests(t, compiled, half.run, half.skip)
+			machine(t).RunTests(t, half.run, half.skip)
 		})
 	}
 }
 
 func machine(t *testing.T) guest.Machine {
 	repo, root := testkit.RepoRoot(t), guest.NewOverlay(t)
+	root.AddTests("test/containers")
 	for _, path := range []string{"deploy", "docs/ci.md"} {
 		root.Add(filepath.Join(guest.Source, path), filepath.Join(repo, path))
 	}

@@ -26,9 +26,13 @@ const (
 	ringTests   = "AFloodCosts|EachJobHasItsOwnShare|AFullRing|LossWhile|LongCommandLines"
 )
 
+// arm64Tests names what can differ by architecture or page size: each hook, the sums
+// of memory, and the assembly that tells Ctrl-C from a kill.
+const arm64Tests = "."
+
 // TestKernels runs in each guest the tests that match $GUEST_RUN, or else the guest's own choice.
 func TestKernels(t *testing.T) {
-	source := guest.CompileTests(t, kernelFacing...)
+	t.Parallel()
 	for _, c := range []struct {
 		machine   guest.Machine
 		run, skip string
@@ -39,15 +43,22 @@ func TestKernels(t *testing.T) {
 		{machine: guest.Machine{Kernel: "6.12", CPUs: 16}, run: memoryTests},
 		// With full preemption, an emulated CPU is too slow for a herd of exits to lose none.
 		{machine: guest.Machine{Kernel: "7.0", CPUs: 2}, skip: ringTests},
+		{machine: guest.Machine{Kernel: guest.ARM64Kernel, CPUs: 2}, run: arm64Tests},
 	} {
 		if chosen := os.Getenv("GUEST_RUN"); chosen != "" {
 			c.run, c.skip = chosen, ""
 		}
 		machine := c.machine
 		t.Run(fmt.Sprintf("linux=%s,cpus=%d", machine.Kernel, machine.CPUs), func(t *testing.T) {
-			machine.Timeout = 14 * time.Minute
-			machine.Root = guest.NewRoot(t)
-			machine.RunTests(t, source, c.run, c.skip)
+			t.Parallel()
+			machine.Timeout = 20 * time.Minute
+			if machine.Kernel == guest.ARM64Kernel {
+				machine.Root = guest.NewARM64Root(t)
+			} else {
+				machine.Root = guest.NewRoot(t)
+			}
+			machine.Root.AddTests(kernelFacing...)
+			machine.RunTests(t, c.run, c.skip)
 		})
 	}
 }

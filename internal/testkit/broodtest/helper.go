@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/brood/brood/internal/testkit"
@@ -31,7 +30,7 @@ func BecomeHelper(helpers map[string]func(args []string) error) {
 		fmt.Fprintln(os.Stderr, os.Args[1], err)
 		os.Exit(1)
 	}
-	syscall.Exit(0) // under the race detector, os.Exit(0) sleeps for a second
+	os.Exit(0)
 }
 
 // Helper returns the command line of one of [Main]'s helpers. Every user can run it.

@@ -2,7 +2,6 @@ package guest
 
 import (
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"strings"
@@ -11,7 +10,7 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-// Source is where [Machine.RunTests] puts the tests. Each runs in its package's directory below it.
+// Source is where [Root.AddTests] puts the tests. Each runs in its package's directory below it.
 const Source = "/src"
 
 // Inside reports whether this program runs in a guest.
@@ -20,33 +19,24 @@ func Inside() bool {
 	return err == nil
 }
 
-// CompileTests returns a directory laid out like the repository, which has each
-// package's test data and its tests, built static and with the tag "guest".
-func CompileTests(t testing.TB, packages ...string) string {
-	t.Helper()
-	repo, out := testkit.RepoRoot(t), t.TempDir()
+// AddTests adds each package's test data and its tests, built with the tag "guest".
+func (r *Root) AddTests(packages ...string) {
+	r.t.Helper()
 	for _, pkg := range packages {
-		cmd := exec.CommandContext(t.Context(), "go", "test", "-c", "-tags=guest", "-ldflags=-s",
-			"-o", filepath.Join(out, pkg, path.Base(pkg)+".test"), "./"+pkg)
-		cmd.Dir = repo
-		cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0")
-		if output, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("compile the tests of %s: %v\n%s", pkg, err, output)
-		}
-		data := filepath.Join(repo, pkg, "testdata")
+		dir := path.Join(Source, pkg)
+		r.runGo("test", "-c", "-vet=off", "-tags=guest", "-o", r.prepare(path.Join(dir, path.Base(pkg)+".test")), "./"+pkg)
+		data := filepath.Join(testkit.RepoRoot(r.t), pkg, "testdata")
 		if _, err := os.Stat(data); err == nil {
-			check(t, os.CopyFS(filepath.Join(out, pkg, "testdata"), os.DirFS(data)))
+			r.Add(path.Join(dir, "testdata"), data)
 		}
 	}
-	return out
 }
 
-// RunTests boots the machine, runs the tests from [CompileTests] that match the
+// RunTests boots the machine, runs the tests from [Root.AddTests] that match the
 // pattern run but not skip, and logs their output. It fails the test if one of
 // them fails or skips itself, or if none runs.
-func (m Machine) RunTests(t testing.TB, compiled, run, skip string) {
+func (m Machine) RunTests(t testing.TB, run, skip string) {
 	t.Helper()
-	m.Root.Add(Source, compiled)
 	m.Root.WriteFile("/guest/tests/run", run)
 	m.Root.WriteFile("/guest/tests/skip", skip)
 	// A test that hangs must print its stacks before the guest's time is up.

@@ -7,18 +7,11 @@
 package guest
 
 import (
-	"cmp"
-	"context"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
-	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -59,6 +52,8 @@ type Result struct {
 
 const (
 	memoryMiB = 3072
+	// ARM64Kernel is Linux 6.12 with 16K pages. It has no driver for the [SwapDevice].
+	ARM64Kernel = "6.12-arm64"
 	// SwapDevice is an empty disk of 256 MiB. Swap is off until a test calls [UseSwap].
 	SwapDevice = "/dev/nvme0n1"
 	swapBytes  = 256 << 20
@@ -71,30 +66,20 @@ var statusLine = regexp.MustCompile(`\nguest script status: (\d+)\n`)
 // $BROOD_BINARY and $BROOD_SCENARIO set.
 func (m Machine) Run(t testing.TB, script string) Result {
 	t.Helper()
-	cache := filepath.Join(testkit.RepoRoot(t), ".cache")
-	kernel, target := filepath.Join(cache, "kernels", m.Kernel, "vmlinuz"), "test-kernels"
-	if m.Disk != "" {
-		kernel, target = filepath.Join(cache, m.Disk, "vmlinuz"), "test-containers"
-	}
-	qemu := filepath.Join(cache, "qemu", "usr")
-	for _, path := range []string{kernel, qemu} {
-		_, err := os.Stat(path)
-		testkit.Need(t, err == nil, "%s; `make %s` fetches Debian's", path, target)
-	}
-
 	dir := t.TempDir()
 	m.Root.WriteFile("/guest/script", script)
 	m.Root.WriteFile("/guest/init", m.Init)
 	m.Root.pack(filepath.Join(dir, "initrd"))
 	if disk := filepath.Join(dir, "disk"); m.Disk != "" {
-		check(t, os.Symlink(filepath.Join(cache, m.Disk, "root.img"), disk))
+		check(t, os.Symlink(cached(t, "test-containers", m.Disk, "root.img"), disk))
 	} else {
 		check(t, os.WriteFile(disk, nil, 0o600))
 		check(t, os.Truncate(disk, swapBytes))
 	}
 
-	ending := m.boot(t, qemu, kernel, dir)
-	output, console := readSerial(dir, "output"), readSerial(dir, "console")
+	ending := m.boot(t, dir)
+	output := readSerial(dir, "output")
+	console := readSerial(dir, "console")
 	match := statusLine.FindStringSubmatch(output)
 	if match == nil {
 		t.Fatalf("the guest's script did not finish (%s)\noutput:\n%s\nconsole:\n%s", ending, output, console)
@@ -104,43 +89,13 @@ func (m Machine) Run(t testing.TB, script string) Result {
 	return Result{Status: status, Output: strings.Replace(output, match[0], "", 1), Console: console}
 }
 
-// boot runs the QEMU that is unpacked below qemu on the files in dir, and says how it ended.
-func (m Machine) boot(t testing.TB, qemu, kernel, dir string) string {
-	ctx, cancel := context.WithTimeout(t.Context(), m.Timeout)
-	defer cancel()
-	accelerator := "tcg"
-	if m.OneThread {
-		accelerator += ",thread=single"
-	}
-	drive := "file=disk,id=disk,if=none,format=raw,cache=unsafe"
-	if m.Disk != "" {
-		drive += ",snapshot=on"
-	}
-	cmd := exec.CommandContext(ctx, filepath.Join(qemu, "bin/qemu-system-x86_64"),
-		"-L", filepath.Join(qemu, "share/qemu"), "-L", filepath.Join(qemu, "share/seabios"),
-		"-nodefaults", "-no-reboot", "-display", "none", "-nic", "none", "-accel", accelerator,
-		"-smp", strconv.Itoa(m.CPUs), "-m", strconv.Itoa(cmp.Or(m.MemoryMiB, memoryMiB)),
-		"-kernel", kernel, "-initrd", "initrd", "-append", m.cmdline(),
-		// Debian's cloud kernels need no module for NVMe.
-		"-drive", drive, "-device", "nvme,drive=disk,serial=disk",
-		"-serial", "file:console", "-serial", "file:output")
-	cmd.Dir = dir
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	runtime.LockOSThread() // Pdeathsig follows the thread
-	defer runtime.UnlockOSThread()
-	complaints, err := cmd.CombinedOutput()
-	return fmt.Sprintf("QEMU: %v, time limit: %v, %q", err, ctx.Err(), complaints)
-}
-
-func (m Machine) cmdline() string {
-	return strings.Join(slices.Concat([]string{
-		// At this level, the console has the stack of a kernel's complaint.
-		"console=ttyS0", "quiet", "loglevel=5", "panic=-1", "oops=panic",
-		// In tmpfs, the guest's own files would count as the host's shared memory.
-		"rootfstype=ramfs",
-		// An emulated CPU is slow with these on, and a starved one trips these checks.
-		"mitigations=off", "no_timer_check", "nosoftlockup",
-	}, m.Cmdline), " ")
+// cached returns a path below .cache, and needs the target of make that puts it there to have run.
+func cached(t testing.TB, target string, names ...string) string {
+	t.Helper()
+	path := filepath.Join(testkit.RepoRoot(t), ".cache", filepath.Join(names...))
+	_, err := os.Stat(path)
+	testkit.Need(t, err == nil, "%s; `make %s` fetches Debian's", path, target)
+	return path
 }
 
 // readSerial returns what a port was sent, which is nothing if QEMU never started.

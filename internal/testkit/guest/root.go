@@ -29,11 +29,13 @@ var (
 	runScript string
 )
 
-// Root is a guest's file system, in the making. Root owns every file in it.
+// Root is a guest's file system before it boots. The user root owns every file in it.
 // Its methods fail the test on any error.
 type Root struct {
 	t   testing.TB
 	dir string
+	// arch is that of its programs, as Go names it.
+	arch string
 }
 
 // NewRoot returns a file system with brood, the scenario program, BusyBox, and
@@ -41,14 +43,23 @@ type Root struct {
 // in both places.
 func NewRoot(t testing.TB) *Root {
 	t.Helper()
-	r := newRoot(t, initScript)
-	for _, name := range []string{"bin", "sbin", "lib", "lib64"} {
-		check(t, os.MkdirAll(r.Path("/usr/"+name), 0o755))
-		check(t, os.Symlink("usr/"+name, r.Path(name)))
-	}
-	r.WriteFile("/etc/passwd", "root:x:0:0:root:/root:/bin/sh\n")
-	r.WriteFile("/etc/group", "root:x:0:\n")
+	r := newRoot(t, "amd64", initScript)
+	r.addSkeleton()
+	r.addHostsBrood()
 	r.AddPrograms("sh", "unshare", "env", "sleep", "true", "false", "cat")
+	return r
+}
+
+// NewARM64Root is like [NewRoot], for a [Machine] with the kernel [ARM64Kernel].
+// The host's programs cannot run there, so [Root.AddPrograms] is of no use.
+func NewARM64Root(t testing.TB) *Root {
+	t.Helper()
+	r := newRoot(t, "arm64", initScript)
+	r.addSkeleton()
+	r.Add("/", cached(t, "test-kernels", "kernels", ARM64Kernel, "root"))
+	r.runGo("build", "-buildvcs=false", "-o", r.prepare(Brood), "./cmd/brood")
+	r.run(exec.Command("make", "-s", "-C", filepath.Join(testkit.RepoRoot(t), "testdata/scenario"),
+		"CC="+testkit.NeedProgram(t, "aarch64-linux-gnu-gcc"), "OUT="+r.prepare(Scenario)))
 	return r
 }
 
@@ -57,19 +68,35 @@ func NewRoot(t testing.TB) *Root {
 // libraries would replace the disk's.
 func NewOverlay(t testing.TB) *Root {
 	t.Helper()
-	return newRoot(t, diskScript)
+	r := newRoot(t, "amd64", diskScript)
+	r.addHostsBrood()
+	return r
 }
 
-func newRoot(t testing.TB, init string) *Root {
+func newRoot(t testing.TB, arch, init string) *Root {
 	t.Helper()
-	testkit.Need(t, runtime.GOARCH == "amd64", "an amd64 host, whose programs the guest can run")
-	r := &Root{t: t, dir: t.TempDir()}
+	testkit.Need(t, runtime.GOARCH == "amd64", "an amd64 host")
+	r := &Root{t: t, dir: t.TempDir(), arch: arch}
 	r.WriteFile("/init", init)
 	r.WriteFile(RunScript, runScript)
-	r.Add(Brood, testkit.Brood(t))
-	r.Add(Scenario, testkit.Scenario(t))
-	r.AddPrograms("busybox")
 	return r
+}
+
+// addSkeleton adds the directories and accounts that a guest without a disk needs.
+func (r *Root) addSkeleton() {
+	for _, name := range []string{"bin", "sbin", "lib", "lib64"} {
+		check(r.t, os.MkdirAll(r.Path("/usr/"+name), 0o755))
+		check(r.t, os.Symlink("usr/"+name, r.Path(name)))
+	}
+	r.WriteFile("/etc/passwd", "root:x:0:0:root:/root:/bin/sh\n")
+	r.WriteFile("/etc/group", "root:x:0:\n")
+}
+
+// addHostsBrood adds the programs that the host's own tests use, and BusyBox.
+func (r *Root) addHostsBrood() {
+	r.Add(Brood, testkit.Brood(r.t))
+	r.Add(Scenario, testkit.Scenario(r.t))
+	r.AddPrograms("busybox")
 }
 
 // Path returns where a path of the guest lies on the host, for other changes.
@@ -118,8 +145,18 @@ func (r *Root) prepare(guestPath string) string {
 func (r *Root) pack(archive string) {
 	r.t.Helper()
 	testkit.NeedProgram(r.t, "cpio")
-	cmd := exec.Command("sh", "-c", `chmod -R a+rX . && find . -print0 | cpio --quiet -0 -o -H newc -R 0:0 -O "$1"`, "sh", archive)
+	const script = `chmod -R a+rX . && find . -print0 | cpio --quiet -0 -o -H newc -R 0:0 -O "$1"`
+	cmd := exec.Command("sh", "-c", script, "sh", archive)
 	cmd.Dir = r.dir
+	r.run(cmd)
+}
+
+// runGo runs the go command in the repository, and has it build static programs for the guest.
+func (r *Root) runGo(verb string, args ...string) {
+	r.t.Helper()
+	cmd := exec.CommandContext(r.t.Context(), "go", append([]string{verb, "-trimpath", "-ldflags=-s"}, args...)...)
+	cmd.Dir = testkit.RepoRoot(r.t)
+	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0", "GOARCH="+r.arch)
 	r.run(cmd)
 }
 

@@ -1,0 +1,80 @@
+package guest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// board is how QEMU emulates one architecture.
+type board struct {
+	program string
+	flags   []string
+	console string
+}
+
+var boards = map[string]board{
+	"amd64": {program: "qemu-system-x86_64", console: "ttyS0"},
+	// This CPU has 16K pages, and lacks the features that are slow to emulate.
+	"arm64": {program: "qemu-system-aarch64", console: "ttyAMA0", flags: []string{"-M", "virt", "-cpu", "cortex-a76"}},
+}
+
+var kernelFlags = []string{
+	// At this level, the console has the stack of a kernel's complaint.
+	"quiet", "loglevel=5", "panic=-1", "oops=panic",
+	// In tmpfs, the guest's own files would count as the host's shared memory.
+	"rootfstype=ramfs",
+	// Hardening slows an emulated CPU, and changes nothing that brood reads.
+	"mitigations=off", "init_on_alloc=0", "hardened_usercopy=off", "randomize_kstack_offset=off", "audit=0",
+	// A guest that waits for the host's CPUs would fail these checks.
+	"no_timer_check", "nosoftlockup", "tsc=reliable",
+}
+
+// boot runs QEMU on the files in dir, and says how it ended.
+func (m Machine) boot(t testing.TB, dir string) string {
+	ctx, cancel := context.WithTimeout(t.Context(), m.Timeout)
+	defer cancel()
+	qemu := cached(t, "test-kernels", "qemu", "usr")
+	board := boards[m.Root.arch]
+	cmdline := slices.Concat([]string{"console=" + board.console}, kernelFlags, m.Cmdline)
+
+	accelerator := "tcg"
+	if m.OneThread {
+		accelerator += ",thread=single"
+	}
+	drive := "file=disk,id=disk,if=none,format=raw,cache=unsafe"
+	var kernel string
+	if m.Disk != "" {
+		kernel = cached(t, "test-containers", m.Disk, "vmlinuz")
+		drive += ",snapshot=on"
+	} else {
+		kernel = cached(t, "test-kernels", "kernels", m.Kernel, "vmlinuz")
+	}
+	cmd := exec.CommandContext(ctx, filepath.Join(qemu, "bin", board.program), slices.Concat(board.flags, []string{
+		"-L", filepath.Join(qemu, "share/qemu"), "-L", filepath.Join(qemu, "share/seabios"),
+		"-nodefaults", "-no-reboot", "-display", "none", "-nic", "none", "-accel", accelerator,
+		"-smp", strconv.Itoa(m.CPUs), "-m", strconv.Itoa(cmp.Or(m.MemoryMiB, memoryMiB)),
+		"-kernel", kernel, "-initrd", "initrd", "-append", strings.Join(cmdline, " "),
+		// Debian's cloud kernels need no module for NVMe.
+		"-drive", drive, "-device", "nvme,drive=disk,serial=disk",
+		"-serial", "file:console", "-serial", "file:output",
+	})...)
+	cmd.Dir = dir
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	runtime.LockOSThread() // Pdeathsig follows the thread.
+	defer runtime.UnlockOSThread()
+	complaints, err := cmd.CombinedOutput()
+	used := cmd.ProcessState
+	if used != nil {
+		t.Logf("QEMU used %.0f s of CPU", (used.UserTime() + used.SystemTime()).Seconds())
+	}
+	return fmt.Sprintf("QEMU: %v, time limit: %v, %q", err, ctx.Err(), complaints)
+}
