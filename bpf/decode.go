@@ -112,7 +112,7 @@ func (d *decoder) exec(r *broodExecRecord, args []byte, sink event.Sink) error {
 		return errShortRecord
 	}
 	sink.Exec(event.Exec{
-		At: d.time(r.Header.Time), Process: d.id(r.Process), UID: r.Uid, Space: d.space(&r.Figures), Mounts: r.Mounts,
+		At: d.time(r.Header.Time), Process: d.id(r.Process), UID: r.Uid, Space: d.space(&r.Figures), MountNamespace: r.Mounts,
 		Image: event.Image{
 			Name:       unix.ByteSliceToString(r.Name[:]),
 			Executable: joinPath(&r.Executable),
@@ -169,7 +169,7 @@ func (d *decoder) freed(r *broodFreedRecord, _ []byte, sink event.Sink) error {
 func (d *decoder) shared(r *broodSharedRecord, _ []byte, sink event.Sink) error {
 	sink.Shared(event.Shared{
 		At: d.time(r.Header.Time), Process: d.id(r.Process), Change: r.Change * int64(d.pageSize),
-		Limit: uint64(max(r.NewPages, 0)) * d.pageSize, FileBorn: r.FileCreated,
+		Limit: uint64(max(r.NewPages, 0)) * d.pageSize, FileCreated: r.FileCreated,
 	})
 	return nil
 }

@@ -102,7 +102,7 @@ func TestBroodsOwnCallsToDockerAreRecognised(t *testing.T) {
 	defer listener.Close()
 	go func() { _ = http.Serve(listener, http.NotFoundHandler()) }()
 
-	if _, err := (docker.Client{Socket: socket}).Inspect(t.Context(), "none"); !errors.Is(err, docker.ErrUnknown) {
+	if _, err := (docker.Client{Socket: socket}).Inspect(t.Context(), "none"); !errors.Is(err, docker.ErrNoSuchContainer) {
 		t.Fatal(err)
 	}
 	other, err := net.DialUnix("unix", &net.UnixAddr{Name: "@brood"}, &net.UnixAddr{Name: socket})

@@ -18,7 +18,7 @@ type ID struct{ id event.ID }
 func (id ID) PID() int { return id.id.PID }
 
 // StartTicks returns the start time that /proc/PID/stat shows.
-func (id ID) StartTicks() uint64 { return process.IDOf(id.id).StartTicks }
+func (id ID) StartTicks() uint64 { return process.IDFromEvent(id.id).StartTicks }
 
 // String returns the ID as brood's reports write it.
 func (id ID) String() string { return id.id.String() }

@@ -7,7 +7,7 @@ import (
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/evidence"
-	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
 // Snapshot is the state of a tree at one moment. The caller may keep and modify it.
@@ -53,7 +53,7 @@ func snapshotOf(from *engine.Snapshot) *Snapshot {
 		}
 		s.Processes[i] = p
 	}
-	rss, private, _ := withoutPSS.Held(slices.Collect(maps.Keys(withoutPSS.Readings)))
+	rss, private, _ := withoutPSS.SumMemory(slices.Collect(maps.Keys(withoutPSS.Readings)))
 	s.Now = memoryOf(rss, private)
 	for _, b := range from.Browsers {
 		s.Browsers = append(s.Browsers, Browser{Root: ID{b.Root}, Processes: b.Processes, Peak: peakOf(b.Peak)})
@@ -61,7 +61,7 @@ func snapshotOf(from *engine.Snapshot) *Snapshot {
 	return s
 }
 
-func peakOf(peak model.Peak) *Memory {
+func peakOf(peak memory.Peak) *Memory {
 	if !peak.Known {
 		return nil
 	}

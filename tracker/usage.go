@@ -3,7 +3,7 @@ package tracker
 import (
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/track/evidence"
-	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
 // Usage is the memory that a tree has used, with each physical page counted once. The caller may keep and modify it.
@@ -68,6 +68,6 @@ func usageOf(from *engine.Snapshot) *Usage {
 	return u
 }
 
-func peaksOf(peak model.Peak) Peaks {
+func peaksOf(peak memory.Peak) Peaks {
 	return Peaks{Memory: peak.Memory, Private: peak.Private, Shared: peak.Shared}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
 // These structs must not gain fields, because users' programs may write them without keys, or compare them.
@@ -20,14 +21,14 @@ var (
 )
 
 func TestUsageLeavesTheUnknownNil(t *testing.T) {
-	peak := model.Peak{Known: true, Sums: model.Sums{Private: 40, Upper: 50, Shared: 30, Memory: 60}}
+	peak := memory.Peak{Known: true, Sums: memory.Sums{Private: 40, Upper: 50, Shared: 30, Memory: 60}}
 	peaks := Peaks{Memory: 60, Private: 40, Shared: 30}
 	root := event.ID{PID: 7}
 	browsers := map[ID]Peaks{{root}: peaks}
 	bounded := &engine.Sampling{SharedKnown: true, SharedGrowth: new(uint64(35))}
 	unbounded := &engine.Sampling{SharedKnown: true}
 	for name, c := range map[string]struct {
-		peak     model.Peak
+		peak     memory.Peak
 		sampling *engine.Sampling
 		want     Usage
 	}{
@@ -35,7 +36,7 @@ func TestUsageLeavesTheUnknownNil(t *testing.T) {
 		"sampled":        {peak, bounded, Usage{Sampled: true, Peak: &peaks, Upper: new(uint64(85)), Browsers: browsers}},
 		"no bound":       {peak, unbounded, Usage{Sampled: true, Peak: &peaks, Browsers: browsers}},
 		"shared unknown": {peak, &engine.Sampling{}, Usage{Sampled: true, Browsers: map[ID]Peaks{}}},
-		"not measured":   {model.Peak{}, nil, Usage{Browsers: map[ID]Peaks{}}},
+		"not measured":   {memory.Peak{}, nil, Usage{Browsers: map[ID]Peaks{}}},
 	} {
 		got := usageOf(&engine.Snapshot{
 			Source: engine.BPF, Sampling: c.sampling,

@@ -78,7 +78,7 @@ func servePrivately(cmd *cobra.Command, client procfs.Member, containers bool) e
 	}
 	// The collector stays in the job's cgroup, so it must outlast a job that exhausts its limits.
 	run.ReserveThreads()
-	run.DieLast()
+	run.LowerOOMScore()
 	err := agent.RunPrivate(ctx, client, containers, sendToParent)
 	if err != nil {
 		_ = sendToParent(err.Error()) // This fails if the socket's name was already sent.

@@ -70,7 +70,7 @@ func (a *agent) identify(p peer) (c caller, err error) {
 	}
 	tracked, err := a.engine.Lookup(event.ID{}, p.id.PID)
 	c.Namespace = tracked.Nesting.Namespace()
-	if err != nil || process.IDOf(tracked.ID) != p.id || c.Namespace == (event.ID{}) {
+	if err != nil || process.IDFromEvent(tracked.ID) != p.id || c.Namespace == (event.ID{}) {
 		return c, refuse(agentapi.Unavailable,
 			"the agent has not seen the caller's birth, and so does not know its container; try again")
 	}
@@ -128,16 +128,16 @@ func (a *agent) resolveRoot(c *caller, root agentapi.Root) (process.ID, error) {
 	member := procfs.Member{PID: root.PID, StartTicks: root.StartTicks}
 	if !c.IsOwn() {
 		p, err := a.engine.Lookup(c.Namespace, root.PID)
-		if err != nil || root.StartTicks != nil && *root.StartTicks != process.IDOf(c.ID(p.ID, p.Nesting)).StartTicks {
+		if err != nil || root.StartTicks != nil && *root.StartTicks != process.IDFromEvent(c.ID(p.ID, p.Nesting)).StartTicks {
 			return process.ID{}, errNotYours(root.PID)
 		}
-		member = process.IDOf(p.ID).Member()
+		member = process.IDFromEvent(p.ID).Member()
 	}
 	stat, status, err := process.Inspect(member)
 	if err != nil || stat.Ended() || !c.isRoot() && status.UID != c.uid {
 		return process.ID{}, errNotYours(root.PID)
 	}
-	return process.IDIn(stat), nil
+	return process.IDFromStat(stat), nil
 }
 
 func errNotYours(pid int) error {

@@ -130,7 +130,7 @@ func (a *agent) handleExits(req *request) error {
 func (v viewer) describeExit(e *exit) *agentapi.Exit {
 	id := v.idOf(&e.Process)
 	line := &agentapi.Exit{
-		ID: id.String(), PID: id.PID, StartTicks: process.IDOf(id).StartTicks, UID: v.UID(e.Program.UID),
+		ID: id.String(), PID: id.PID, StartTicks: process.IDFromEvent(id).StartTicks, UID: v.UID(e.Program.UID),
 		Name: e.Program.Name, Executable: e.Program.Executable, Role: report.Role(e.Role.String()),
 		Jobs: v.jobs(&e.Process, e.jobs), At: process.WallTime(e.Exit.At).UTC(), Crashed: e.Crashed,
 	}

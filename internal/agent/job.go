@@ -31,7 +31,7 @@ type job struct {
 	tracked  *engine.Job
 	// root describes an adopted root at the job's start. It may be nil.
 	root         *report.Process
-	surroundings build.Surroundings
+	surroundings build.Environment
 	// seesOtherUsers is true if the job's /proc shows the processes of all users.
 	seesOtherUsers bool
 	// maxListed is how many processes the report may list. capped is true if the client asked for more.
@@ -59,7 +59,7 @@ func (j *job) isOpen() bool {
 // placeholder returns a report that has no measurements, and gives the reason for that.
 func (j *job) placeholder(reason string) *report.Report {
 	r := build.Placeholder(j.ID, *j.StartedAt, j.root, reason)
-	build.SetSurroundings(r, j.surroundings)
+	build.SetEnvironment(r, j.surroundings)
 	build.SetHosting(r, build.Hosting{Container: j.Container})
 	return r
 }
@@ -89,11 +89,11 @@ func (j *job) hideSenders(s *engine.Snapshot) {
 func (a *agent) briefReport(j *job, snapshot *engine.Snapshot, abandoned bool) *report.Report {
 	hosting := build.Hosting{Shared: a.onlyPID == 0, Abandoned: abandoned, Container: j.Container}
 	if j.capped {
-		hosting.Room = j.maxListed
+		hosting.MaxListed = j.maxListed
 	}
 	j.hideSenders(snapshot)
 	r := build.Report(snapshot)
-	build.SetSurroundings(r, j.surroundings)
+	build.SetEnvironment(r, j.surroundings)
 	build.SetHosting(r, hosting)
 	return r
 }
@@ -107,7 +107,7 @@ func (a *agent) supervise(j *job, anchorEnded <-chan struct{}) {
 	case <-anchorEnded:
 		grace, cancel := context.WithTimeout(a.ctx, defaultGrace)
 		defer cancel()
-		_ = j.tracked.Settle(grace, nil) // This fails if a client has closed the job meanwhile.
+		_ = j.tracked.AwaitNoLeaks(grace, nil) // This fails if a client has closed the job meanwhile.
 		j.stops.wait()
 	}
 	_ = a.runHeavy(j.ctx, j.tenant, func() error {
@@ -119,7 +119,7 @@ func (a *agent) supervise(j *job, anchorEnded <-chan struct{}) {
 // reportUnstopped returns the final report of a job that ends because its anchor has exited or
 // the agent is stopping, and not by a client's stop. It returns nil if the job's command never started.
 func (a *agent) reportUnstopped(j *job) (*report.Report, error) {
-	if begun, err := j.tracked.Begun(); err != nil || !begun {
+	if begun, err := j.tracked.HasRoot(); err != nil || !begun {
 		return nil, err
 	}
 	select {

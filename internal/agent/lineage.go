@@ -40,11 +40,11 @@ func (v viewer) lineage(live []model.Live) *agentapi.Lineage {
 			continue
 		}
 		origin := agentapi.Origin{
-			ID: process.IDOf(v.idOf(&p.Process)), Role: p.Role.String(), Family: p.Family.String(),
+			ID: process.IDFromEvent(v.idOf(&p.Process)), Role: p.Role.String(), Family: p.Family.String(),
 			StartScripts: p.Program.StartScripts(), Adopted: p.Adopted, Jobs: v.jobs(&p.Process, p.Jobs),
 		}
-		if p.Browser != (event.ID{}) && !hidden[p.Browser] && v.Shows(p.BrowserNesting) {
-			origin.Browser = new(process.IDOf(v.ID(p.Browser, p.BrowserNesting)))
+		if p.Browser != (event.ID{}) && !hidden[p.Browser] && v.IsVisible(p.BrowserNesting) {
+			origin.Browser = new(process.IDFromEvent(v.ID(p.Browser, p.BrowserNesting)))
 		}
 		// The list is oldest first, so hidden already covers a live creator. The jobs of
 		// a creator that has ended are unknown, so only its user decides whether it is shown.
@@ -57,7 +57,7 @@ func (v viewer) lineage(live []model.Live) *agentapi.Lineage {
 }
 
 func (v viewer) creator(p *model.Process) *agentapi.Creator {
-	id := process.IDOf(v.idOf(p))
+	id := process.IDFromEvent(v.idOf(p))
 	creator := &agentapi.Creator{ID: id, Name: p.Program.Name, Script: p.Program.Script, Ended: p.Ended}
 	if p.Ended && p.Exit.Traced {
 		creator.EndedAt = new(process.WallTime(p.Exit.At).UTC())

@@ -55,7 +55,7 @@ func (p *peer) inspect(pid int) error {
 	if err != nil {
 		return errPeerGone
 	}
-	p.id = process.IDIn(stat)
+	p.id = process.IDFromStat(stat)
 	p.depth = max(len(status.NSPIDs)-1, 0)
 	if p.depth == 0 {
 		p.tenant.uid = p.uid

@@ -28,7 +28,7 @@ func RunPrivate(ctx context.Context, client procfs.Member, containers bool, read
 	var clientExited <-chan struct{}
 	stat, _, err := process.Inspect(client)
 	if err == nil {
-		clientExited, err = process.IDIn(stat).WatchExit(a.ctx)
+		clientExited, err = process.IDFromStat(stat).WatchExit(a.ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("watch process %d: %w", client.PID, err)

@@ -22,7 +22,7 @@ func (a *agent) handleShow(req *request) error {
 		err = a.runHeavy(req.Context(), req.tenant, func() error {
 			takeSnapshot, makeReport := j.tracked.Snapshot, a.report
 			if req.URL.Query().Get("brief") == "true" {
-				takeSnapshot, makeReport = j.tracked.Brief, a.briefReport
+				takeSnapshot, makeReport = j.tracked.BriefSnapshot, a.briefReport
 			}
 			snapshot, err := takeSnapshot()
 			if err != nil {
@@ -98,7 +98,7 @@ func (v viewer) listSurvivors(tracked *engine.Job, keep []string, finished bool)
 	for _, s := range survivors {
 		id := v.ID(s.ID, s.Nesting)
 		entry := agentapi.Survivor{
-			ID: id.String(), PID: id.PID, StartTicks: process.IDOf(id).StartTicks, Container: s.Container,
+			ID: id.String(), PID: id.PID, StartTicks: process.IDFromEvent(id).StartTicks, Container: s.Container,
 			LeakRoot: v.ID(s.LeakRoot, s.RootNesting).String(), Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks,
 		}
 		if s.Parent != (event.ID{}) {

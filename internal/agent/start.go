@@ -43,8 +43,8 @@ func (a *agent) handleStart(req *request) error {
 		return err
 	}
 	j := &job{anchor: anchor, launched: params.Root == nil, tenant: req.tenant}
-	j.surroundings = build.Surroundings{
-		CI: params.CI, MemoryLimit: cgroup.MemoryLimit(anchor.PID), Room: cgroup.Room(anchor.PID),
+	j.surroundings = build.Environment{
+		CI: params.CI, MemoryLimit: cgroup.MemoryLimit(anchor.PID), Room: cgroup.AvailableMemory(anchor.PID),
 	}
 	j.seesOtherUsers = host.ShowsOtherUsers(anchor.PID)
 	listing, err := a.openJob(j, &req.caller, params)
@@ -154,7 +154,7 @@ func (a *agent) track(j *job, spec model.Spec, params agentapi.StartRequest) (en
 		j.tracked, err = a.engine.Adopt(spec, j.anchor.Member())
 	}
 	switch {
-	case err == nil || !errors.Is(err, procfs.ErrGone) && j.anchor.MayRun():
+	case err == nil || !errors.Is(err, procfs.ErrGone) && j.anchor.MayBeAlive():
 		return ended, err
 	case j.launched:
 		return nil, errPeerGone

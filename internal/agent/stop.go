@@ -105,7 +105,7 @@ func (a *agent) afterGrace(req *request, j *job, params agentapi.StopRequest, ne
 	defer cancel()
 	defer context.AfterFunc(a.ctx, cancel)()
 	defer context.AfterFunc(j.ctx, cancel)()
-	if err := errors.Join(j.tracked.Settle(grace, params.Keep), req.Context().Err()); err != nil {
+	if err := errors.Join(j.tracked.AwaitNoLeaks(grace, params.Keep), req.Context().Err()); err != nil {
 		return err
 	}
 	return next()

@@ -26,7 +26,7 @@ func (v viewer) owns(job model.Membership) bool {
 // canSee reports whether the viewer may see a process. It must be in the viewer's PID namespace and, unless
 // the viewer is root, either run as the viewer or be a member of one of the viewer's jobs.
 func (v viewer) canSee(p *model.Process, jobs []model.Membership) bool {
-	return v.Shows(p.Nesting) && (v.isRoot() || p.Program.UID == v.uid || slices.ContainsFunc(jobs, v.owns))
+	return v.IsVisible(p.Nesting) && (v.isRoot() || p.Program.UID == v.uid || slices.ContainsFunc(jobs, v.owns))
 }
 
 func (v viewer) idOf(p *model.Process) event.ID { return v.ID(p.ID, p.Nesting) }
@@ -42,7 +42,7 @@ func (v viewer) jobs(p *model.Process, memberships []model.Membership) (jobs []a
 		switch {
 		case v.isRoot(), v.owns(m):
 			job.Namespace = m.NamespaceName
-		case m.Open && v.Shows(findLevel(m.Namespace, p.Nesting)):
+		case m.Open && v.IsVisible(findLevel(m.Namespace, p.Nesting)):
 			job.ID = hiddenJobID
 		default:
 			continue

@@ -81,8 +81,8 @@ func (c *Client) Show(ctx context.Context, name Name) (*report.Report, error) {
 	return c.getReport(ctx, name.path("", nil))
 }
 
-// Brief is like Show, but cheaper for an open job: it lists few finished processes, and no ports.
-func (c *Client) Brief(ctx context.Context, name Name) (*report.Report, error) {
+// ShowBrief is like Show, but cheaper for an open job: it lists few finished processes, and no ports.
+func (c *Client) ShowBrief(ctx context.Context, name Name) (*report.Report, error) {
 	return c.getReport(ctx, name.path("", url.Values{"brief": {"true"}}))
 }
 

@@ -25,15 +25,15 @@ const DefaultSocket = "/run/brood/brood.sock"
 var (
 	// ErrNoAgent means that nothing listens on the socket.
 	ErrNoAgent = errors.New("no agent listens")
-	// ErrSilent means that something listens, but did not respond in time.
-	ErrSilent = errors.New("the agent does not answer")
+	// ErrUnresponsive means that something listens, but did not respond in time.
+	ErrUnresponsive = errors.New("the agent does not answer")
 )
 
 // SocketPath returns the first that is set of flag, $BROOD_SOCKET and [DefaultSocket].
 func SocketPath(flag string) string { return cmp.Or(flag, os.Getenv("BROOD_SOCKET"), DefaultSocket) }
 
 // Client calls one agent. It is safe for concurrent use, and holds no descriptor between calls.
-// If the agent refuses a call, the error is an [*Error]. If it is frozen, calls fail with [ErrSilent] within seconds.
+// If the agent refuses a call, the error is an [*Error]. If it is frozen, calls fail with [ErrUnresponsive] within seconds.
 type Client struct {
 	// Path is the agent's socket.
 	Path string

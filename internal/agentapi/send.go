@@ -48,7 +48,7 @@ func (c *Client) send(
 ) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	giveUp := func() { cancel(fmt.Errorf("%w at %s", ErrSilent, c.Path)) }
+	giveUp := func() { cancel(fmt.Errorf("%w at %s", ErrUnresponsive, c.Path)) }
 	if timeout != noTimeout {
 		defer time.AfterFunc(timeout, giveUp).Stop()
 	}
@@ -81,7 +81,7 @@ func (c *Client) keepPinging(ctx context.Context, giveUp func()) {
 			return
 		case <-time.After(pingInterval):
 		}
-		if err := c.call(ctx, pingTimeout, get(StatusPath), nil); errors.Is(err, ErrSilent) {
+		if err := c.call(ctx, pingTimeout, get(StatusPath), nil); errors.Is(err, ErrUnresponsive) {
 			giveUp()
 		}
 	}

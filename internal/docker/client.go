@@ -41,9 +41,9 @@ func Local() Client {
 	return host
 }
 
-// IsOutOfSight reports whether $DOCKER_HOST names an engine whose traffic brood cannot track.
+// IsUntrackableHost reports whether $DOCKER_HOST names an engine whose traffic brood cannot track.
 // It can track only Unix sockets whose path ends in "docker.sock".
-func IsOutOfSight() bool {
+func IsUntrackableHost() bool {
 	host := os.Getenv("DOCKER_HOST")
 	socket, isLocal := strings.CutPrefix(host, "unix://")
 	if target, err := filepath.EvalSymlinks(socket); isLocal && err == nil {
@@ -103,8 +103,8 @@ type State struct {
 	Restarts int
 }
 
-// ErrUnknown means that the engine has no such container, as when it was removed.
-var ErrUnknown = errors.New("no such container")
+// ErrNoSuchContainer means that the engine has no such container, as when it was removed.
+var ErrNoSuchContainer = errors.New("no such container")
 
 // Inspect returns the state of one container.
 func (c Client) Inspect(ctx context.Context, id string) (State, error) {
@@ -113,7 +113,7 @@ func (c Client) Inspect(ctx context.Context, id string) (State, error) {
 		return State{}, err
 	}
 	if status == http.StatusNotFound {
-		return State{}, ErrUnknown
+		return State{}, ErrNoSuchContainer
 	}
 	var container struct {
 		Name         string

@@ -53,7 +53,7 @@ func TestParseRequest(t *testing.T) {
 
 func TestParseAnswer(t *testing.T) {
 	const created = "HTTP/1.1 201 Created\r\nServer: Docker\r\n\r\n"
-	for head, want := range map[string]Answer{
+	for head, want := range map[string]Response{
 		"HTTP/1.1 204": {Status: 204},
 		"HTTP/1.0 304": {Status: 304},
 		created + `{"Id":"` + id + `","Warnings":[]}`: {201, id},
@@ -61,7 +61,7 @@ func TestParseAnswer(t *testing.T) {
 		created + `{"Id":"` + id[:40]:                 {Status: 201},
 		"HTTP/1.1 2":                                  {},
 	} {
-		if got := ParseAnswer([]byte(head)); got != want {
+		if got := ParseResponse([]byte(head)); got != want {
 			t.Errorf("%q: got %+v, want %+v", head, got, want)
 		}
 	}
@@ -79,7 +79,7 @@ func TestTaskOf(t *testing.T) {
 		"runc create --pid-file p my-own-sandbox": {},
 		"": {},
 	} {
-		if got, ok := TaskOf(strings.Fields(command)); got != want || ok != (want != Task{}) {
+		if got, ok := ParseTask(strings.Fields(command)); got != want || ok != (want != Task{}) {
 			t.Errorf("%s: got %+v, %v", command, got, ok)
 		}
 	}
@@ -103,7 +103,7 @@ func TestIDInCgroup(t *testing.T) {
 }
 
 func TestAShortPrefixMatchesNoID(t *testing.T) {
-	if Means("ab", id, "") || Means("", id, "") || !Means(id[:12], id, "") || !Means("ab", other, "ab") {
+	if Matches("ab", id, "") || Matches("", id, "") || !Matches(id[:12], id, "") || !Matches("ab", other, "ab") {
 		t.Error("only a whole name, or 12 digits of an ID, may mean a container")
 	}
 }

@@ -21,10 +21,10 @@ var (
 )
 
 // IsID reports whether s is the full ID of a container or an exec.
-func IsID(s string) bool { return len(s) == idLength && IsStartOfID(s) }
+func IsID(s string) bool { return len(s) == idLength && IsIDPrefix(s) }
 
-// IsStartOfID reports whether s is a prefix of an ID, long enough not to be mistaken for a name.
-func IsStartOfID(s string) bool {
+// IsIDPrefix reports whether s is a prefix of an ID, long enough not to be mistaken for a name.
+func IsIDPrefix(s string) bool {
 	return len(s) >= shortIDLength && strings.Trim(s, "0123456789abcdef") == ""
 }
 
@@ -34,9 +34,9 @@ func IsName(s string) bool { return len(s) <= maxNameLength && validName.MatchSt
 // ShortID returns an ID as `docker ps` shows it.
 func ShortID(id string) string { return id[:min(len(id), shortIDLength)] }
 
-// Means reports whether word, as a user or a client gave it, refers to the container
+// Matches reports whether word, as a user or a client gave it, refers to the container
 // with this ID and name. The name is empty if it is unknown.
-func Means(word, id, name string) bool {
+func Matches(word, id, name string) bool {
 	return word != "" && word == name || len(word) >= shortIDLength && strings.HasPrefix(id, word)
 }
 

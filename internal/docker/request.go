@@ -104,8 +104,8 @@ func parseName(s string) string {
 	return strings.Clone(s)
 }
 
-// Answer is the part of an API response that brood keeps.
-type Answer struct {
+// Response is the part of an API response that brood keeps.
+type Response struct {
 	// Status is 0 if it could not be read.
 	Status int
 	// ID identifies what the request created. It is empty unless the first bytes of the response show it.
@@ -117,8 +117,8 @@ var (
 	createdID  = regexp.MustCompile(`\r\n\r\n(?:[0-9a-f]+\r\n)?\{"Id":"([0-9a-f]+)"`)
 )
 
-// ParseAnswer parses the first bytes of a response.
-func ParseAnswer(head []byte) (a Answer) {
+// ParseResponse parses the first bytes of a response.
+func ParseResponse(head []byte) (a Response) {
 	if line := statusLine.FindSubmatch(head); line != nil {
 		a.Status, _ = strconv.Atoi(string(line[1])) // The pattern allows only digits.
 	}
@@ -129,11 +129,11 @@ func ParseAnswer(head []byte) (a Answer) {
 }
 
 // WasRunning reports whether a start was refused because the container runs already.
-func (a Answer) WasRunning() bool { return a.Status == http.StatusNotModified }
+func (a Response) WasRunning() bool { return a.Status == http.StatusNotModified }
 
-// Grants reports whether the engine has carried out the action, or is about to. It is false for
+// Accepts reports whether the engine has carried out the action, or is about to. It is false for
 // actions that start and name nothing, and treats an Unreadable request as a possible start.
-func (a Answer) Grants(action Action) bool {
+func (a Response) Accepts(action Action) bool {
 	switch action {
 	case Read, Change, End:
 		return false
@@ -147,5 +147,5 @@ func (a Answer) Grants(action Action) bool {
 		return a.Status == http.StatusOK || a.Status == http.StatusSwitchingProtocols
 	case Unreadable:
 	}
-	return a.Grants(Start) || a.Grants(StartExec)
+	return a.Accepts(Start) || a.Accepts(StartExec)
 }

@@ -18,9 +18,9 @@ type Task struct {
 	Exec   string
 }
 
-// TaskOf parses a command line such as `runc create --pid-file …/init.pid ID` or
+// ParseTask parses a command line such as `runc create --pid-file …/init.pid ID` or
 // `runc exec --pid-file …/EXEC.pid ID`.
-func TaskOf(command program.Command) (task Task, ok bool) {
+func ParseTask(command program.Command) (task Task, ok bool) {
 	if len(command) == 0 || !IsID(command[len(command)-1]) {
 		return task, false
 	}

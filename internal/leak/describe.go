@@ -163,7 +163,7 @@ func (m *member) entry() findings.Member {
 	}
 	if m.role == browser.Browser || m.role != browser.NoRole && m.isBrowserChild() {
 		// The profile is shown separately, because in a rewritten title a URL may be joined to its path.
-		entry.Flags = browser.WithoutProfile(m.family().Shown(image.Flags))
+		entry.Flags = browser.WithoutProfile(m.family().PublicFlags(image.Flags))
 	}
 	return entry
 }

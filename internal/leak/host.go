@@ -20,7 +20,7 @@ type host struct {
 	opts      Options
 	table     *process.Table
 	all       []*proc
-	byEntry   map[*process.Process]*proc
+	byEntry   map[*process.Entry]*proc
 	uptime    time.Duration
 	tempRoots []string
 	// readErrs block every tree.
@@ -51,15 +51,15 @@ func readHost(ctx context.Context, opts Options) (*host, error) {
 
 func newHost(table *process.Table, opts Options) *host {
 	h := &host{
-		opts: opts, table: table, byEntry: make(map[*process.Process]*proc, len(table.All)),
+		opts: opts, table: table, byEntry: make(map[*process.Entry]*proc, len(table.All)),
 		uptime: process.Uptime(), tempRoots: TempRoots(), tcp: map[string][]socket.TCP{},
-		readErrs: table.Faults, // A process that cannot be read may belong to any tree.
+		readErrs: table.Errors, // A process that cannot be read may belong to any tree.
 	}
 	if opts.Uptime != nil {
 		h.uptime = opts.Uptime()
 	}
 	for _, entry := range table.All {
-		p := &proc{Process: entry}
+		p := &proc{Entry: entry}
 		h.all = append(h.all, p)
 		h.byEntry[entry] = p
 	}

@@ -90,7 +90,7 @@ func (p *Plan) Profiles() (profiles []findings.Profile) {
 	}
 	stillRuns := map[string]bool{}
 	for _, m := range p.running {
-		if m.Browser != nil && idOf(m).MayRun() {
+		if m.Browser != nil && idOf(m).MayBeAlive() {
 			stillRuns[*m.Browser] = true
 		}
 	}
@@ -105,9 +105,9 @@ func (p *Plan) Profiles() (profiles []findings.Profile) {
 		}
 		// NamespacePID is set if the job ran in a container, and this process is on the host.
 		if root.Container != "" || root.NamespacePID != 0 {
-			profile.Doubt = errInContainer
+			profile.Err = errInContainer
 		} else if stillRuns[b.Root] {
-			profile.Doubt = ErrStillRuns
+			profile.Err = ErrStillRuns
 		}
 		profiles = append(profiles, profile)
 	}
@@ -129,11 +129,11 @@ func recordedProfile(root *report.Process, recorded string) findings.Profile {
 	}
 	switch {
 	case root.UID == nil:
-		profile.Doubt = errors.New("its browser's user is unknown")
+		profile.Err = errors.New("its browser's user is unknown")
 	case root.ArgvTruncated:
-		profile.Doubt = errors.New("its browser's command line was cut short")
+		profile.Err = errors.New("its browser's command line was cut short")
 	case browser.HasPrivateTemp(root.Executable, profile.Path):
-		profile.Doubt = errors.New("its browser was a snap, which has a /tmp of its own")
+		profile.Err = errors.New("its browser was a snap, which has a /tmp of its own")
 	default:
 		profile.UID = *root.UID
 	}

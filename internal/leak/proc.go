@@ -17,7 +17,7 @@ import (
 
 // proc is one process of a scan. Everything beyond its stat file is read on first use, and then cached.
 type proc struct {
-	*process.Process
+	*process.Entry
 	parent   *proc
 	children []*proc
 	// origin is nil unless the process was tracked.

@@ -75,10 +75,10 @@ func (r *treeReader) isForTests(m *member) bool {
 // findProfile returns false if p names no profile. Chromium rewrites its command line into one string with spaces,
 // so there can be several candidates for where the profile's path ends.
 func (r *treeReader) findProfile(p *proc) (findings.Profile, bool) {
-	paths := p.family().ProfileReadings(p.image().raw)
+	paths := p.family().ProfileCandidates(p.image().raw)
 	var childPaths []string
 	for _, child := range p.children {
-		if more := p.family().ProfileReadings(child.image().raw); child.isBrowserChild() && len(more) > 0 {
+		if more := p.family().ProfileCandidates(child.image().raw); child.isBrowserChild() && len(more) > 0 {
 			childPaths = more
 			break
 		}
@@ -105,7 +105,7 @@ func (r *treeReader) findProfile(p *proc) (findings.Profile, bool) {
 		return chosen, true
 	}
 	err := fmt.Errorf("the title of process %d does not show where its profile's path ends", p.PID)
-	return findings.Profile{Browser: p.ID(), Doubt: err}, true
+	return findings.Profile{Browser: p.ID(), Err: err}, true
 }
 
 // chooseProfile picks one of the candidates that exist on disk, and returns false if no evidence singles one out.
@@ -149,10 +149,10 @@ func (r *treeReader) locate(p *proc, name string) findings.Profile {
 	err := process.With(p.ID(), func(dir process.Dir) error { return resolve(&profile, dir, name) })
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENOTDIR), errors.Is(err, unix.ENAMETOOLONG):
-		profile.Doubt = ErrNoProfile
+		profile.Err = ErrNoProfile
 	case err != nil:
 		r.recordError(fmt.Errorf("find the profile: %w", err))
-		profile.Doubt = err
+		profile.Err = err
 	}
 	return profile
 }
@@ -178,7 +178,7 @@ func resolve(p *findings.Profile, dir process.Dir, name string) error {
 	p.Resolved, p.File = resolved, &id
 	theirs, err := dir.Link("ns/mnt")
 	if ours, _ := os.Readlink("/proc/self/ns/mnt"); err == nil && theirs != ours {
-		p.Doubt = errOtherNamespace
+		p.Err = errOtherNamespace
 	}
 	return err
 }

@@ -36,7 +36,7 @@ func (p *proc) isReaper() bool {
 func (p *proc) isPollingBrood() bool {
 	descriptors, _ := p.readDescriptors() // If this fails, it fails for the children too, and blocks their tree.
 	for _, target := range descriptors {
-		if _, ok := markpipe.ParseSign(target); ok {
+		if _, ok := markpipe.ParseMemfdLink(target); ok {
 			return true
 		}
 	}
@@ -148,7 +148,7 @@ func (p *proc) isProvenBy(child *proc) bool {
 		}
 		return false
 	}
-	facts := browser.Child{Program: &child.image().Program, Claim: claim, Beside: treeHasRole}
+	facts := browser.Child{Program: &child.image().Program, Claim: claim, HasRelative: treeHasRole}
 	// A reaper inherits the children of every browser that dies, and so does a brood that polls.
 	facts.MayBeOrphan = p.isReaper() || p.isPollingBrood()
 	if browser.IsBrowser(&p.image().Program, facts) {

@@ -16,7 +16,7 @@ func TestJudge(t *testing.T) {
 	size := func(n uint64) *uint64 { return &n }
 	tib := size(1 << 40)
 	var unknown pressure.Reading
-	some := &proc{Process: &process.Process{}, cachedImage: &image{}}
+	some := &proc{Entry: &process.Entry{}, cachedImage: &image{}}
 	for name, c := range map[string]struct {
 		change func(*facts, *Rules)
 		want   string

@@ -88,7 +88,7 @@ func runningContainers(ctx context.Context, reported []agentapi.Survivor, list S
 	}
 	// An agent that has restarted lists no survivors, so the report's are checked in /proc too.
 	for _, s := range reported {
-		if s.Container != "" && leak.SurvivorID(s).MayRun() {
+		if s.Container != "" && leak.SurvivorID(s).MayBeAlive() {
 			running[s.Container] = true
 		}
 	}

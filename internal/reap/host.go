@@ -87,7 +87,7 @@ func (opts Options) terminate(ctx context.Context, first findings.Tree) findings
 func profilesOf(tree findings.Tree) Profiles {
 	bornAfter := tree.Root().StartedAt().Add(-maxProfileHeadStart)
 	profiles := Profiles{List: tree.Profiles, BornAfter: bornAfter, TooOld: errBeforeTree}
-	if slices.ContainsFunc(tree.Members, func(m findings.Member) bool { return m.Kept && m.MayRun() }) {
+	if slices.ContainsFunc(tree.Members, func(m findings.Member) bool { return m.Kept && m.MayBeAlive() }) {
 		profiles.LeaveAll = leak.ErrStillRuns
 	}
 	return profiles

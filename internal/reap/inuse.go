@@ -22,7 +22,7 @@ import (
 func checkUnused(names []string, owner uint32, born time.Time, ignored []findings.Member) error {
 	table, err := process.ReadTable()
 	if err == nil {
-		err = errors.Join(table.Faults...)
+		err = errors.Join(table.Errors...)
 	}
 	if err != nil {
 		return fmt.Errorf("find who uses it: %w", err)
@@ -79,7 +79,7 @@ func readUsage(dir process.Dir) (u usage, err error) {
 		return u, err
 	}
 	cwd, cwdErr := dir.Link("cwd")
-	for _, profile := range browser.ProfileReadings(raw) {
+	for _, profile := range browser.ProfileCandidates(raw) {
 		if !path.IsAbs(profile) {
 			profile = cwd + "/" + profile
 		}

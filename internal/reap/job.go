@@ -93,7 +93,7 @@ func (c Cleanup) Run(ctx context.Context, r *report.Report, survivors SurvivorsF
 	case c.KillLeaks && len(leaks) > 0:
 		// No process has got SIGSTOP yet, so this first request can afford to wait.
 		now := current(ctx)
-		if errors.Is(result.LineageErr, agentapi.ErrSilent) {
+		if errors.Is(result.LineageErr, agentapi.ErrUnresponsive) {
 			result.Blocked = fmt.Errorf("it may belong to another open job: %w", result.LineageErr)
 			result.LineageErr = nil
 			return result

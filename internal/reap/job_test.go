@@ -31,7 +31,7 @@ func startSleepers(t *testing.T, n int) (sleepers []agentapi.Survivor) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		id := process.IDIn(stat).Event().String()
+		id := process.IDFromStat(stat).Event().String()
 		sleepers = append(sleepers, agentapi.Survivor{ID: id, PID: stat.PID, StartTicks: stat.StartTicks, LeakRoot: id})
 	}
 	return sleepers
@@ -48,7 +48,7 @@ func reportLeaking(leaked ...agentapi.Survivor) *report.Report {
 	return r
 }
 
-func runs(s agentapi.Survivor) bool { return leak.SurvivorID(s).MayRun() }
+func runs(s agentapi.Survivor) bool { return leak.SurvivorID(s).MayBeAlive() }
 
 // expectLeak checks that a leak was spared for the given reasons or, without reasons, that it was terminated.
 func expectLeak(t *testing.T, result JobResult, s agentapi.Survivor, spared ...leak.Reason) {
@@ -156,13 +156,13 @@ func TestCleanupWithASlowAgent(t *testing.T) {
 	answersLeft := 0
 	slow := func(context.Context) ([]agentapi.Survivor, error) {
 		if answersLeft == 0 {
-			return nil, agentapi.ErrSilent
+			return nil, agentapi.ErrUnresponsive
 		}
 		answersLeft--
 		return now, nil
 	}
 	result := Cleanup{KillLeaks: true}.Run(t.Context(), r, slow)
-	if !errors.Is(result.Blocked, agentapi.ErrSilent) || !runs(now[0]) || !runs(now[1]) {
+	if !errors.Is(result.Blocked, agentapi.ErrUnresponsive) || !runs(now[0]) || !runs(now[1]) {
 		t.Errorf("want nothing touched, got %+v", result)
 	}
 

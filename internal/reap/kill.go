@@ -139,7 +139,7 @@ func (k *killer) signal(t *target, signals ...unix.Signal) (sent bool) {
 		return nil
 	})
 	switch {
-	case err == nil, errors.Is(err, unix.ESRCH), !t.MayRun():
+	case err == nil, errors.Is(err, unix.ESRCH), !t.MayBeAlive():
 	case process.IsGone(err):
 		t.signalErr = ErrHidden
 	case errors.Is(err, unix.EINVAL):

@@ -111,7 +111,7 @@ func (k *killer) add(selected leak.Target) *target {
 }
 
 func (k *killer) addChildren(now *process.Table) {
-	isNew := func(p *process.Process) bool { return !k.known[p.ID()] && !k.spared[p.ID()] }
+	isNew := func(p *process.Entry) bool { return !k.known[p.ID()] && !k.spared[p.ID()] }
 	for queue := slices.Collect(maps.Values(k.running)); len(queue) > 0; queue = queue[1:] {
 		parent := now.Find(queue[0].ID)
 		if parent == nil || k.protected[parent.PID] || !slices.ContainsFunc(parent.Children, isNew) {
@@ -131,7 +131,7 @@ func (k *killer) addChildren(now *process.Table) {
 
 // observe records a target's state or its exit. A process that /proc merely hides has not exited.
 func (k *killer) observe(t *target) {
-	switch state, stat := t.Look(); state {
+	switch state, stat := t.State(); state {
 	case process.Alive:
 		t.state = stat.State
 	case process.Gone:

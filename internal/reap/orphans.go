@@ -10,7 +10,7 @@ import (
 // process has had.
 type orphanFinder struct {
 	tags      lockLimitTags
-	inherited map[process.ID]process.Heritage
+	inherited map[process.ID]process.Inherited
 	// outsiders are the processes that were seen and are no targets, or are spared.
 	outsiders map[process.ID]bool
 	// shared holds the traits that an outsider has had.
@@ -24,18 +24,18 @@ type orphanFinder struct {
 }
 
 // trait is one inherited property: a session, a process group, or a memory layout. The other fields are zero.
-type trait process.Heritage
+type trait process.Inherited
 
 func newOrphanFinder() orphanFinder {
 	return orphanFinder{
-		inherited: map[process.ID]process.Heritage{}, outsiders: map[process.ID]bool{}, shared: map[trait]bool{},
+		inherited: map[process.ID]process.Inherited{}, outsiders: map[process.ID]bool{}, shared: map[trait]bool{},
 	}
 }
 
 func (f *orphanFinder) traits(id process.ID) []trait {
 	h, ok := f.inherited[id]
 	if !ok {
-		h, _ = process.Read(id, process.Dir.Heritage) // The zero value matches nothing.
+		h, _ = process.Read(id, process.Dir.Inherited) // The zero value matches nothing.
 		f.inherited[id] = h
 	}
 	return []trait{{Session: h.Session}, {Group: h.Group}, {Stack: h.Stack, Code: h.Code}}
@@ -66,7 +66,7 @@ func (f *orphanFinder) orphans(
 	f.recent = current
 	f.anchored = map[int]bool{}
 	for id := range running {
-		var parent process.Heritage
+		var parent process.Inherited
 		if p := now.Find(id); p != nil && p.Parent != nil {
 			parent = f.inherited[p.Parent.ID()]
 		}

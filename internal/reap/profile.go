@@ -55,7 +55,7 @@ func mergeByPath(profiles []findings.Profile) []findings.Profile {
 		if i, seen := index[profile.Path]; !seen || profile.Path == "" {
 			index[profile.Path] = len(merged)
 			merged = append(merged, profile)
-		} else if profile.Doubt != nil {
+		} else if profile.Err != nil {
 			merged[i] = profile
 		}
 	}
@@ -63,7 +63,7 @@ func mergeByPath(profiles []findings.Profile) []findings.Profile {
 }
 
 func (ps Profiles) removeOne(profile findings.Profile, roots []string, ignored []findings.Member, remove bool) error {
-	if err := cmp.Or(profile.Doubt, ps.LeaveAll); err != nil {
+	if err := cmp.Or(profile.Err, ps.LeaveAll); err != nil {
 		return err
 	}
 	if browser.IsCypressProfile(profile.Path) {

@@ -39,7 +39,7 @@ func TestRemove(t *testing.T) {
 		"leave all":         func(ps *Profiles, _ string) error { ps.LeaveAll = errors.New("leave all"); return nil },
 		"not the directory": func(ps *Profiles, _ string) error { ps.List[0].File = &process.FileID{}; return nil },
 		"ambiguous": func(ps *Profiles, dir string) error {
-			ps.List = append(ps.List, findings.Profile{Path: dir, Doubt: errors.New("ambiguous")})
+			ps.List = append(ps.List, findings.Profile{Path: dir, Err: errors.New("ambiguous")})
 			return nil
 		},
 		"directories deep": func(_ *Profiles, dir string) error {

@@ -38,7 +38,7 @@ func setTag(id process.ID, tag uint64) bool {
 	if unix.Prlimit(id.PID, unix.RLIMIT_LOCKS, nil, &limit) != nil {
 		return false
 	}
-	if state, _ := id.Look(); state != process.Alive {
+	if state, _ := id.State(); state != process.Alive {
 		return false
 	}
 	limit.Cur = tag

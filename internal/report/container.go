@@ -69,7 +69,7 @@ func (c *Container) IsNamedBy(word string) bool {
 	if c.Name != nil {
 		name = *c.Name
 	}
-	return docker.Means(word, c.ID, name)
+	return docker.Matches(word, c.ID, name)
 }
 
 // LeakedContainer returns the first that is Leaked, or nil.

@@ -204,5 +204,5 @@ func endedOfFault(p *Process) bool {
 	case exit.Code != nil:
 		status = syscall.WaitStatus(*exit.Code & 0xff << 8)
 	}
-	return browser.IsFault(status, browser.ParseRole(string(p.Role)))
+	return browser.IsCrash(status, browser.ParseRole(string(p.Role)))
 }

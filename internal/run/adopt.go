@@ -29,7 +29,7 @@ func Adopt(
 			return agentapi.Job{}, fmt.Errorf("brood's parent is %s (pid %d), so the job would take in every service; "+
 				"name its root with --pid", chosen.Name, chosen.PID)
 		}
-		root = process.IDIn(chosen).Member()
+		root = process.IDFromStat(chosen).Member()
 	}
 	request := startRequest(withContainerNames(ctx, spec))
 	request.ID = id
@@ -47,7 +47,7 @@ func defaultRoot(ancestors []procfs.Stat, uid uint32) procfs.Stat {
 		// GitLab's runner serves many jobs at once. It starts a shell for each, possibly through su.
 		case "gitlab-runner", "gitlab-ci-multi":
 			for _, below := range slices.Backward(ancestors[:i]) {
-				status, err := process.Read(process.IDIn(below), process.Dir.Status)
+				status, err := process.Read(process.IDFromStat(below), process.Dir.Status)
 				if err == nil && status.UID == uid {
 					return below
 				}

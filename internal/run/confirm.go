@@ -83,7 +83,7 @@ func sumPSS(private map[process.ID]uint64) (anonymous, shared uint64) {
 		case rollup.PrivatePSSBytes != nil && rollup.SharedPSSBytes != nil:
 			anonymous += *rollup.PrivatePSSBytes
 			shared += *rollup.SharedPSSBytes
-		case id.MayRun():
+		case id.MayBeAlive():
 			anonymous += whole
 		}
 	}

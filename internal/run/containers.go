@@ -31,7 +31,7 @@ func addDockerFacts(ctx context.Context, r *report.Report, justClosed bool) {
 	engine := docker.Local()
 	facts := build.DockerFacts{
 		States: map[string]docker.State{}, Failures: map[string]error{},
-		JustClosed: justClosed, OutOfSight: docker.IsOutOfSight(),
+		JustClosed: justClosed, OutOfSight: docker.IsUntrackableHost(),
 	}
 	for _, c := range r.Containers {
 		if c.Engine != report.Docker {
@@ -39,7 +39,7 @@ func addDockerFacts(ctx context.Context, r *report.Report, justClosed bool) {
 		}
 		if state, err := engine.Inspect(ctx, c.ID); err == nil {
 			facts.States[c.ID] = state
-		} else if !errors.Is(err, docker.ErrUnknown) {
+		} else if !errors.Is(err, docker.ErrNoSuchContainer) {
 			facts.Failures[c.ID] = err
 		}
 	}

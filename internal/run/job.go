@@ -23,7 +23,7 @@ type job struct {
 	syncErr error
 
 	// These are read before the launch, so that the job's own effects can be told apart later.
-	environment build.Surroundings
+	environment build.Environment
 	pipes       []string
 	oomKills    *cgroup.OOMCounter
 	growth      growth
@@ -41,7 +41,7 @@ type job struct {
 func newJob(opts Options, c collector, limit *cgroup.Limit) *job {
 	return &job{
 		Options: opts, collector: c, pipes: outputPipes(), oomKills: cgroup.CountOOMKills(ownPID()),
-		environment: build.Surroundings{CI: currentCI(), MemoryLimit: limit, Room: cgroup.Room(ownPID())},
+		environment: build.Environment{CI: currentCI(), MemoryLimit: limit, Room: cgroup.AvailableMemory(ownPID())},
 	}
 }
 
@@ -71,10 +71,10 @@ func (j *job) survivors(ctx context.Context) ([]agentapi.Survivor, error) {
 
 // addEnvironment adds the facts that only this process has, and an agent does not.
 func (j *job) addEnvironment(r *report.Report) {
-	build.SetSurroundings(r, j.environment)
+	build.SetEnvironment(r, j.environment)
 	if j.oomKills != nil && r.Source == string(Procfs) {
 		if kills, err := j.oomKills.Kills(); err == nil {
-			build.AddOOMKills(r, kills, j.oomKills.OfHost)
+			build.AddOOMKills(r, kills, j.oomKills.HostWide)
 		}
 	}
 }

@@ -35,7 +35,7 @@ func (l *local) Launch(_ context.Context, spec model.Spec, start func() (int, er
 }
 
 func (l *local) Snapshot(context.Context) (*report.Report, error) {
-	snapshot, err := l.job.Brief()
+	snapshot, err := l.job.BriefSnapshot()
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (l *local) Survivors(_ context.Context, keep []string) ([]agentapi.Survivor
 	survivors := make([]agentapi.Survivor, len(found))
 	for i, s := range found {
 		survivors[i] = agentapi.Survivor{
-			ID: s.ID.String(), PID: s.ID.PID, StartTicks: process.IDOf(s.ID).StartTicks, LeakRoot: s.LeakRoot.String(),
+			ID: s.ID.String(), PID: s.ID.PID, StartTicks: process.IDFromEvent(s.ID).StartTicks, LeakRoot: s.LeakRoot.String(),
 			Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks, Container: s.Container,
 		}
 		if s.Parent.PID != 0 {
@@ -65,7 +65,7 @@ func (l *local) Survivors(_ context.Context, keep []string) ([]agentapi.Survivor
 func (l *local) Sync(context.Context) error { return l.job.Sync() }
 
 func (l *local) Finish(_, grace context.Context, keep []string) (*report.Report, error) {
-	if err := l.job.Settle(grace, keep); err != nil {
+	if err := l.job.AwaitNoLeaks(grace, keep); err != nil {
 		return nil, err
 	}
 	snapshot, err := l.job.Close(keep)

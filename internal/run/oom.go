@@ -8,13 +8,13 @@ import (
 	"github.com/brood/brood/internal/linux/cgroup"
 )
 
-// DieLast lowers this process's OOM score as far as it is permitted to, so that the OOM killer takes other
+// LowerOOMScore lowers this process's OOM score as far as it is permitted to, so that the OOM killer takes other
 // processes first. Children inherit the score, so it must be called after the command has started.
-func DieLast() {
+func LowerOOMScore() {
 	// At -1000 a process is never killed, so it would hang in a cgroup that tmpfs has filled. But only that score
 	// survives when the kernel kills a whole cgroup.
 	lowest := -999
-	if cgroup.KillsWholeCgroup(ownPID()) {
+	if cgroup.OOMKillsGroup(ownPID()) {
 		lowest = -1000
 	}
 	const path = "/proc/self/oom_score_adj"

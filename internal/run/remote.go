@@ -66,7 +66,7 @@ func startRequest(spec model.Spec) agentapi.StartRequest {
 }
 
 func (r *remote) Snapshot(ctx context.Context) (*report.Report, error) {
-	snapshot, err := r.client.Brief(ctx, r.job.Name())
+	snapshot, err := r.client.ShowBrief(ctx, r.job.Name())
 	if err == nil && snapshot.Job.Open {
 		kept := *snapshot
 		kept.Processes = slices.Clone(snapshot.Processes)

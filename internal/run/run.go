@@ -87,7 +87,7 @@ func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 	}
 	j.startedAt = time.Now()
 	j.commandExited = j.command.watchExit()
-	DieLast()
+	LowerOOMScore()
 	tuneGCForTracking(opts.Spec)
 
 	ctx, cancel := context.WithCancel(ctx)

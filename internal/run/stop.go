@@ -34,7 +34,7 @@ func Stop(ctx context.Context, client *agentapi.Client, opts StopOptions) (*repo
 	// Only an unresponsive agent is an error here. The stop below reports any other problem again, unless it is
 	// merely that the job is closed already.
 	before, err := client.Survivors(ctx, opts.Name, opts.Keep)
-	if errors.Is(err, agentapi.ErrSilent) {
+	if errors.Is(err, agentapi.ErrUnresponsive) {
 		return nil, err
 	}
 	stopped, err := client.Stop(ctx, opts.Name, agentapi.StopRequest{

@@ -117,7 +117,7 @@ func inheritOrphans() (restore func()) {
 
 // Close stops the collector. If the collector does not respond, it exits by itself when brood does.
 func (p *private) Close() error {
-	if errors.Is(p.lost, agentapi.ErrSilent) {
+	if errors.Is(p.lost, agentapi.ErrUnresponsive) {
 		return nil
 	}
 	quitErr := p.client.Quit(context.Background())

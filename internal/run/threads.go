@@ -30,7 +30,7 @@ func ReserveThreads() {
 	// Goroutines that are locked at the same time each have a thread of their own.
 	var locked, unlocked sync.WaitGroup
 	release := make(chan struct{})
-	for range cgroup.TaskRoom(2*wanted) / 2 {
+	for range cgroup.AvailableTasks(2*wanted) / 2 {
 		locked.Add(1)
 		unlocked.Go(func() {
 			runtime.LockOSThread()

@@ -45,7 +45,7 @@ func InPIDNamespace(t *testing.T, unshareFlags ...string) bool {
 	must(t, err)
 	limit := timeLimit(t)
 	// The inner run times out first and prints its stacks, unless it is stopped.
-	ctx, cancel := context.WithTimeout(t.Context(), limit+Patience/6)
+	ctx, cancel := context.WithTimeout(t.Context(), limit+Timeout/6)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, NeedProgram(t, "unshare"), slices.Concat(
 		[]string{"--pid", "--fork", "--mount-proc", "--kill-child"}, unshareFlags,
@@ -75,7 +75,7 @@ func InPIDNamespace(t *testing.T, unshareFlags ...string) bool {
 // timeLimit ends a test that hangs before the test binary times out, so that
 // the other tests still run.
 func timeLimit(t *testing.T) time.Duration {
-	const usual = 4 * Patience
+	const usual = 4 * Timeout
 	deadline, ok := t.Deadline()
 	if !ok {
 		return usual

@@ -5,13 +5,13 @@ import (
 	"time"
 )
 
-// Eventually polls until done returns true, and fails the test after [Patience].
+// Eventually polls until done returns true, and fails the test after [Timeout].
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	deadline := time.Now().Add(Patience)
+	deadline := time.Now().Add(Timeout)
 	for pause := time.Millisecond; !done(); pause = min(2*pause, 50*time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("waited %v for %s", Patience, what)
+			t.Fatalf("waited %v for %s", Timeout, what)
 		}
 		time.Sleep(pause)
 	}

@@ -92,7 +92,7 @@ func TestAStepThatIgnoresItsCancellationHasOneReport(t *testing.T) {
 	s.finish(-1)
 	// The runner then kills what the step has left running. brood would otherwise keep writing files.
 	must(t, syscall.Kill(brood, syscall.SIGKILL))
-	testkit.Eventually(t, "the end of brood", func() bool { return !process.IDIn(stat).MayRun() })
+	testkit.Eventually(t, "the end of brood", func() bool { return !process.IDFromStat(stat).MayBeAlive() })
 	s.wantOneReport("interrupted by SIGINT")
 }
 

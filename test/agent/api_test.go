@@ -126,7 +126,7 @@ func TestBadClientsHurtOnlyTheirUser(t *testing.T) {
 			conn, err := net.Dial("unix", h.socket)
 			must(t, err)
 			t.Cleanup(func() { _ = conn.Close() })
-			must(t, conn.SetDeadline(time.Now().Add(testkit.Patience)))
+			must(t, conn.SetDeadline(time.Now().Add(testkit.Timeout)))
 			_, _ = io.WriteString(conn, request) // The agent may hang up first.
 			return conn
 		}

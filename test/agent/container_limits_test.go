@@ -28,7 +28,7 @@ func floodHelper(args []string) error {
 			}
 		}()
 	}
-	time.Sleep(testkit.CommandLimit)
+	time.Sleep(testkit.CommandTimeout)
 	return nil
 }
 

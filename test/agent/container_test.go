@@ -99,7 +99,7 @@ func (c *container) onHost(inside process.ID) process.ID {
 	for _, pid := range pids {
 		stat, status, err := process.Inspect(procfs.Member{PID: pid})
 		if err == nil && pidNamespaceOf(pid) == pidNamespaceOf(c.initPID) && status.NSPIDs[1] == inside.PID {
-			return process.IDIn(stat)
+			return process.IDFromStat(stat)
 		}
 	}
 	c.t.Fatalf("the container has no process %d", inside.PID)

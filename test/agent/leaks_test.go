@@ -103,7 +103,7 @@ func TestReapWithOnlyTheListedCapabilities(t *testing.T) {
 		must(t, os.WriteFile(uptime, []byte("900000000.00 0.00\n"), 0o644))
 		must(t, unix.Mount(uptime, "/proc/uptime", "", unix.MS_BIND, ""))
 		testkit.Eventually(t, "the reaper", func() bool { return strings.Contains(h.log(), `"outcome":"ended"`) })
-		if slices.ContainsFunc(forgotten.Members, func(m findings.Member) bool { return m.MayRun() }) ||
+		if slices.ContainsFunc(forgotten.Members, func(m findings.Member) bool { return m.MayBeAlive() }) ||
 			!isRunning(driven.RootPID) {
 			t.Errorf("want the forgotten browser ended, and the driven one alive:\n%s", h.log())
 		}

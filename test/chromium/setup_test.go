@@ -30,7 +30,7 @@ var setups = []setup{
 }
 
 // longGrace gives a browser's helpers time to end on a busy machine. brood waits only while some still run.
-var longGrace = []string{"--grace", testkit.Patience.String()}
+var longGrace = []string{"--grace", testkit.Timeout.String()}
 
 // job prepares to run a helper of TestMain under a brood that runs as root, with BPF.
 func (s setup) job(t *testing.T, options broodtest.Options, helper string, args ...string) *broodtest.Job {

@@ -47,7 +47,7 @@ func check(t testing.TB, err error) {
 // try runs a program, and returns its standard output without the white space
 // around it. An error includes its standard error. It also works in a test's clean-up.
 func try(name string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), testkit.CommandLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), testkit.CommandTimeout)
 	defer cancel()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, name, args...)

@@ -91,7 +91,7 @@ func (m *machine) run(t *testing.T, script string) string {
 	calls := filepath.Join(dir, "calls")
 	must(t, os.WriteFile(calls, nil, 0o644))
 
-	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testkit.Timeout)
 	defer cancel()
 	// In a list such as "a && b", bash -e would ignore a failure of a.
 	const prelude = `brood() { command brood "$@" || exit; }
@@ -106,7 +106,7 @@ command_not_found_handle() { echo "$1" >>"$CALLS"; return 127; }
 	}
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	cmd.WaitDelay = testkit.Patience
+	cmd.WaitDelay = testkit.Timeout
 	if err := cmd.Run(); err != nil {
 		t.Errorf("%v from:\n%s\n%s%s", err, script, &stdout, &stderr)
 	}

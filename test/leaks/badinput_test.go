@@ -69,7 +69,7 @@ func TestInitAndBroodAreNeverSignalled(t *testing.T) {
 		for _, pid := range []int{1, os.Getpid()} {
 			stat, err := procfs.Default().Stat(pid)
 			h.must(err)
-			selection.Targets = append(selection.Targets, leak.Target{ID: process.IDIn(stat)})
+			selection.Targets = append(selection.Targets, leak.Target{ID: process.IDFromStat(stat)})
 		}
 		child := h.orphanBrowser(2, "--headless")
 		result := reap.Kill(h.Context(), selection, nil)[""]

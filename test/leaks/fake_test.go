@@ -86,7 +86,7 @@ func TestACrashHandlerBelongsToTheBrowserThatNamesIt(t *testing.T) {
 		h.must(h.command(h.fake("fake"), "--headless", claim).Start())
 		testkit.Eventually(h, "the orphan to lose the handler", func() bool { return h.onlyTree(lenient()).Processes == 2 })
 		h.reap(lenient())
-		if orphan.Root().MayRun() || syscall.Kill(handler, 0) != nil {
+		if orphan.Root().MayBeAlive() || syscall.Kill(handler, 0) != nil {
 			h.Error("want the orphan ended, and the live browser's handler running")
 		}
 	})
@@ -213,7 +213,7 @@ func TestOrphanInAContainer(t *testing.T) {
 		tree := h.awaitVerdict(opts, findings.Leaked)
 
 		outside := h.orphanBrowser(2, "--headless")
-		if results := h.reap(opts); len(results) != 1 || tree.Root().MayRun() || !outside.Root().MayRun() {
+		if results := h.reap(opts); len(results) != 1 || tree.Root().MayBeAlive() || !outside.Root().MayBeAlive() {
 			h.Errorf("want only the tree under the container ended, got %s", dump(results))
 		}
 	})
@@ -236,7 +236,7 @@ func TestTheAgentsLineageDecidesTheOwner(t *testing.T) {
 		helper, err := procfs.Default().Stat(h.detach("sleep", "600"))
 		h.must(err)
 		root := tree.Root()
-		detached := agentapi.Origin{ID: process.IDIn(helper), Browser: &root, Role: "helper"}
+		detached := agentapi.Origin{ID: process.IDFromStat(helper), Browser: &root, Role: "helper"}
 		with := func(origin agentapi.Origin) leak.Options {
 			opts := lenient()
 			origin.ID = root
@@ -272,7 +272,7 @@ func TestClientArrivesBeforeTheRescan(t *testing.T) {
 	isolate(t, func(h host) {
 		tree := h.orphanBrowser(2, "--headless", port)
 		results := h.reap(beforeRescan(func() { h.dial("127.0.0.1:9222") }))
-		if results[0].Outcome != report.Spared || results[0].Verdict != findings.InUse || !tree.Root().MayRun() {
+		if results[0].Outcome != report.Spared || results[0].Verdict != findings.InUse || !tree.Root().MayBeAlive() {
 			h.Errorf("got %s", dump(results))
 		}
 	})

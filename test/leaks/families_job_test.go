@@ -32,7 +32,7 @@ func (s browserSetup) command(h host) []string {
 func (h host) startJob(source string, options broodtest.Options, command ...string) *broodtest.Job {
 	h.Helper()
 	h.must(os.RemoveAll(done))
-	flags := []string{"--source", strings.Replace(source, "agent", "auto", 1), "--grace", testkit.Patience.String()}
+	flags := []string{"--source", strings.Replace(source, "agent", "auto", 1), "--grace", testkit.Timeout.String()}
 	options.Flags = append(flags, options.Flags...)
 	options.Dir = temp
 	options.Env = []string{"DONE=" + done, "BROOD_SOCKET=" + agentSocket}
@@ -174,12 +174,12 @@ func TestRealCrashedRenderer(t *testing.T) {
 		job := h.openPage(s, "bpf", broodtest.Options{Flags: []string{"--fail-on-crash", "--grace", "1s"}})
 		var victim findings.Member
 		for _, m := range h.awaitRoles(s.roles...).Members {
-			if m.RoleName() == "renderer" && m.MayRun() && (victim.PID == 0 || *m.PrivateBytes > *victim.PrivateBytes) {
+			if m.RoleName() == "renderer" && m.MayBeAlive() && (victim.PID == 0 || *m.PrivateBytes > *victim.PrivateBytes) {
 				victim = m
 			}
 		}
 		// The signal is repeated, because a JavaScript engine's handler may swallow the first one.
-		for next := time.Now(); victim.MayRun(); time.Sleep(20 * time.Millisecond) {
+		for next := time.Now(); victim.MayBeAlive(); time.Sleep(20 * time.Millisecond) {
 			if time.Now().After(next) {
 				_ = syscall.Kill(victim.PID, syscall.SIGSEGV) // It may have just ended.
 				next = time.Now().Add(2 * time.Second)

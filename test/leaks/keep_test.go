@@ -20,7 +20,7 @@ func (j job) expectKept(result broodtest.Result, kept, ended []string) {
 	j.Helper()
 	var gotKept, gotEnded []string
 	for _, p := range result.Processes {
-		if runs := (process.ID{PID: p.PID, StartTicks: p.StartTicks}).MayRun(); runs != p.Kept {
+		if runs := (process.ID{PID: p.PID, StartTicks: p.StartTicks}).MayBeAlive(); runs != p.Kept {
 			j.Errorf("%s: kept is %t, and running %t", p.TitleWithPID(), p.Kept, runs)
 		}
 		if p.Kept {

@@ -60,7 +60,7 @@ func (h host) awaitTree(root, processes int) (tree findings.Tree) {
 // awaitVerdict waits until the only tree has this verdict and exactly these blockers.
 func (h host) awaitVerdict(opts leak.Options, verdict findings.Verdict, blockers ...findings.Blocker) findings.Tree {
 	h.Helper()
-	for deadline := time.Now().Add(testkit.Patience); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(testkit.Timeout); ; time.Sleep(20 * time.Millisecond) {
 		trees := h.scan(opts)
 		if len(trees) == 1 && trees[0].Verdict == verdict && slices.Equal(trees[0].BlockedBy, blockers) {
 			return trees[0]
@@ -95,7 +95,7 @@ func (h host) reapAll(opts leak.Options) findings.Result {
 func (h host) reapNothing(opts leak.Options) {
 	h.Helper()
 	for _, r := range h.reap(opts) {
-		if r.Outcome != report.Left || !r.Root().MayRun() || len(r.Removals) > 0 {
+		if r.Outcome != report.Left || !r.Root().MayBeAlive() || len(r.Removals) > 0 {
 			h.Fatalf("want the tree left alone, got %s", dump(r))
 		}
 	}
@@ -163,7 +163,7 @@ func (h host) expectRemoved(r findings.Result) {
 
 func (h host) expectUntouched(id process.ID) {
 	h.Helper()
-	if stat, err := procfs.Default().Stat(id.PID); err != nil || !id.MayRun() || stat.State == 'T' {
+	if stat, err := procfs.Default().Stat(id.PID); err != nil || !id.MayBeAlive() || stat.State == 'T' {
 		h.Errorf("process %d was signalled: %+v, %v", id.PID, stat, err)
 	}
 }

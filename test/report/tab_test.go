@@ -90,7 +90,7 @@ func openUnder(t *testing.T, browser context.Context, path, policy string) tab {
 			unwanted = append(unwanted, (&chromedp.ExceptionError{ExceptionDetails: event.ExceptionDetails}).Error())
 		}
 	}))
-	ctx, expire := context.WithTimeout(ctx, 2*testkit.Patience)
+	ctx, expire := context.WithTimeout(ctx, 2*testkit.Timeout)
 	t.Cleanup(func() {
 		cancel()
 		expire()

@@ -113,7 +113,7 @@ func TestAKillByARenamedBroodIsNoDeath(t *testing.T) {
 	must(t, err)
 	stat, err := procfs.Default().Stat(pid)
 	must(t, err)
-	reap.Kill(t.Context(), leak.Selection{Targets: []leak.Target{{ID: process.IDIn(stat)}}}, nil)
+	reap.Kill(t.Context(), leak.Selection{Targets: []leak.Target{{ID: process.IDFromStat(stat)}}}, nil)
 	result := job.Wait()
 	if exit := result.Processes[1].Exit; exit.How() != "died of SIGKILL" || len(result.Deaths) > 0 {
 		t.Errorf("sleep %s, and the deaths are %+v", exit.How(), result.Deaths)

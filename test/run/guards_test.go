@@ -28,7 +28,7 @@ func stillRuns(t *testing.T, id string) bool {
 	t.Helper()
 	parsed, err := event.ParseID(id)
 	must(t, err)
-	return process.IDOf(parsed).MayRun()
+	return process.IDFromEvent(parsed).MayBeAlive()
 }
 
 // wantStopped returns the processes that ran when the job was stopped.

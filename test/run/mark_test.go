@@ -100,7 +100,7 @@ func newRemote(t *testing.T, job *broodtest.Job) remote {
 	must(t, err)
 	answers, theirOutput, err := os.Pipe()
 	must(t, err)
-	must(t, answers.SetReadDeadline(time.Now().Add(testkit.Patience)))
+	must(t, answers.SetReadDeadline(time.Now().Add(testkit.Timeout)))
 	t.Cleanup(func() {
 		for _, file := range []*os.File{theirInput, orders, answers, theirOutput} {
 			_ = file.Close()

@@ -32,7 +32,7 @@ func TestScripts(t *testing.T) {
 		}
 		testscript.Run(t, testscript.Params{
 			Dir:       "testdata",
-			Deadline:  time.Now().Add(testkit.CommandLimit),
+			Deadline:  time.Now().Add(testkit.CommandTimeout),
 			Cmds:      map[string]func(*testscript.TestScript, bool, []string){"run": run},
 			Condition: func(name string) (bool, error) { return name == source, nil },
 			Setup: func(env *testscript.Env) error {

@@ -50,9 +50,9 @@ func TrimURLs(value string) string {
 	return value
 }
 
-// WithCertainProfile replaces --user-data-dir in the flags of a title, or removes it if profile
+// WithProfile replaces --user-data-dir in the flags of a title, or removes it if profile
 // is empty. The value in the title may include the arguments after it, and so a secret.
-func WithCertainProfile(flags program.Command, profile string) program.Command {
+func WithProfile(flags program.Command, profile string) program.Command {
 	if profile == "" {
 		return flags.Without(userDataDir)
 	}

@@ -36,7 +36,7 @@ func TestLaunches(t *testing.T) {
 	} {
 		i := execOf(c.command)
 		profile := c.family.Profile(i.Flags)
-		candidates := c.family.ProfileReadings([]byte(strings.ReplaceAll(c.command, " ", "\x00")))
+		candidates := c.family.ProfileCandidates([]byte(strings.ReplaceAll(c.command, " ", "\x00")))
 		if profile != c.profile || strings.Join(candidates, "|") != c.profile || Harness(profile) != c.harness {
 			t.Errorf("%s: the profile is %q or %q, of %q", c.command, profile, candidates, Harness(profile))
 		}
@@ -66,7 +66,7 @@ func TestShownFlagsHoldNoSecret(t *testing.T) {
 		{0, "aws\x00--profile\x00SECRET", ""},
 	} {
 		stored := Parse(event.Image{Args: []byte(c.raw), Retitled: true}).Flags
-		if got := c.family.Shown(stored); strings.Join(got, "|") != c.want {
+		if got := c.family.PublicFlags(stored); strings.Join(got, "|") != c.want {
 			t.Errorf("%q: got %q", c.raw, got)
 		}
 	}

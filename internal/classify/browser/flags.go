@@ -52,8 +52,8 @@ func withFlag(flags program.Command, name, value string) program.Command {
 	return append(flags.Without(name), flag)
 }
 
-// Shown returns those of a process's stored flags that are public in its family.
-func (f Family) Shown(flags program.Command) (shown program.Command) {
+// PublicFlags returns those of a process's stored flags that are public in its family.
+func (f Family) PublicFlags(flags program.Command) (shown program.Command) {
 	for name, value := range flags.Flags() {
 		if f.traits().publicFlags[name] != 0 {
 			shown = withFlag(shown, name, value)

@@ -60,9 +60,9 @@ func (f Family) Profile(flags program.Command) string {
 	return dir
 }
 
-// ProfileReadings returns the possible paths of the profile in the content of /proc/PID/cmdline,
+// ProfileCandidates returns the possible paths of the profile in the content of /proc/PID/cmdline,
 // shortest first. Only a title can give more than one.
-func (f Family) ProfileReadings(raw []byte) []string {
+func (f Family) ProfileCandidates(raw []byte) []string {
 	if inTitle := f.traits().profilesInTitle; inTitle != nil && !program.HasBoundaries(raw) {
 		return inTitle(strings.TrimRight(string(raw), "\x00"))
 	}
@@ -72,10 +72,10 @@ func (f Family) ProfileReadings(raw []byte) []string {
 	return nil
 }
 
-// ProfileReadings is like the method of the same name, for a process whose family is unknown.
-func ProfileReadings(raw []byte) (candidates []string) {
+// ProfileCandidates is like the method of the same name, for a process whose family is unknown.
+func ProfileCandidates(raw []byte) (candidates []string) {
 	for f := range eachFamily {
-		candidates = append(candidates, f.ProfileReadings(raw)...)
+		candidates = append(candidates, f.ProfileCandidates(raw)...)
 	}
 	return candidates
 }

@@ -41,7 +41,7 @@ var profileCandidates = map[string][]string{
 
 func TestProfileCandidates(t *testing.T) {
 	for raw, want := range profileCandidates {
-		if got := Chromium.ProfileReadings([]byte(raw)); !slices.Equal(got, want) {
+		if got := Chromium.ProfileCandidates([]byte(raw)); !slices.Equal(got, want) {
 			t.Errorf("%q: got %q", raw, got)
 		}
 	}
@@ -77,7 +77,7 @@ func FuzzProfileParsers(f *testing.F) {
 		f.Add([]byte(raw))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		for _, dir := range Chromium.ProfileReadings(raw) {
+		for _, dir := range Chromium.ProfileCandidates(raw) {
 			inInput := strings.Contains(string(raw), "--user-data-dir="+dir)
 			if dir == "" || !inInput || !strings.HasPrefix(dir, TrimURLs(dir)) {
 				t.Errorf("made up the candidate %q", dir)

@@ -52,8 +52,8 @@ type Child struct {
 	Claim Claim
 	// Forked is the role that one of its own children claims, or NoRole.
 	Forked Role
-	// Beside reports whether another descendant of its parent claims a role in its family.
-	Beside func(Role) bool
+	// HasRelative reports whether another descendant of its parent claims a role in its family.
+	HasRelative func(Role) bool
 	// MayBeOrphan is true if its parent may have adopted it, as init does, and not started it.
 	MayBeOrphan bool
 }

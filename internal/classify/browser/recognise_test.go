@@ -94,7 +94,7 @@ func TestAChildsClaimAloneDoesNotProveABrowser(t *testing.T) {
 	} {
 		invocation := execOf(c.child)
 		child := Child{Program: &invocation.Program, Claim: ClaimOf(invocation), Forked: c.forked}
-		child.Beside = func(role Role) bool { return role == c.beside }
+		child.HasRelative = func(role Role) bool { return role == c.beside }
 		child.MayBeOrphan = c.mayBeOrphan
 		if got := IsBrowser(&execOf(c.parent).Program, child); got != c.want {
 			t.Errorf("%+v: got %t", c, got)

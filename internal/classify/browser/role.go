@@ -48,9 +48,9 @@ func (r Role) ProvesBrowser() bool {
 // PID namespace it cannot die of its own signal, and exits with the negated number.
 const sandboxAbort = 256 - int(syscall.SIGABRT)
 
-// IsFault reports whether a wait status means that the process crashed. The role may be NoRole.
+// IsCrash reports whether a wait status means that the process crashed. The role may be NoRole.
 // SIGTERM and SIGKILL do not count, since a browser ends its healthy children with them.
-func IsFault(status syscall.WaitStatus, role Role) bool {
+func IsCrash(status syscall.WaitStatus, role Role) bool {
 	switch status.Signal() {
 	case syscall.SIGSEGV, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGILL,
 		syscall.SIGTRAP, syscall.SIGFPE, syscall.SIGSYS:

@@ -49,7 +49,7 @@ func webKitClaim(i *program.Invocation) Claim {
 // crashed or not be open yet, so there it is enough that the child runs from WebKit's own directory.
 func isWebKit(parent *program.Program, child Child) bool {
 	return child.Claim.Role == Utility && !child.MayBeOrphan && !parent.IsShell() &&
-		(child.Claim.Proven && hasAutomationFlag(parent.Flags) || child.Beside(Renderer))
+		(child.Claim.Proven && hasAutomationFlag(parent.Flags) || child.HasRelative(Renderer))
 }
 
 func hasAutomationFlag(flags program.Command) bool {

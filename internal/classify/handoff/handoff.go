@@ -14,12 +14,12 @@ import (
 // distinguishes several daemons of one kind. It is empty for the default one.
 type Daemon struct{ Name, Instance string }
 
-// Part says whether a process is a daemon's client or the daemon itself.
-type Part uint8
+// Role says whether a process is a daemon's client or the daemon itself.
+type Role uint8
 
 // A client that requests no work, as in `tmux ls`, counts as neither.
 const (
-	NoPart Part = iota
+	NoRole Role = iota
 	Client
 	Server
 )
@@ -45,13 +45,13 @@ func isLocalDockerCommand(args []string) bool {
 
 const tmux = "tmux"
 
-// PartOf reports whether a program is a daemon or hands work to one, and which daemon that is.
-func PartOf(i *program.Invocation) (Daemon, Part) {
+// RoleOf reports whether a program is a daemon or hands work to one, and which daemon that is.
+func RoleOf(i *program.Invocation) (Daemon, Role) {
 	file := path.Base(i.Executable)
 	args := i.Command[min(1, len(i.Command)):]
 	for _, name := range [...]string{file, i.Name} {
 		if IsDocker(name) && isLocalDockerCommand(args) {
-			return Daemon{}, NoPart
+			return Daemon{}, NoRole
 		}
 		if IsHostWide(name) {
 			return Daemon{Name: name}, Client
@@ -72,7 +72,7 @@ func PartOf(i *program.Invocation) (Daemon, Part) {
 	case isGradle(i.Script) && gradleUsesDaemon(args):
 		return Daemon{Name: "gradle"}, Client
 	}
-	return Daemon{}, NoPart
+	return Daemon{}, NoRole
 }
 
 // ServerName returns the name of the daemon that a program is, or "". The clients of tmux and
@@ -128,14 +128,14 @@ var tmuxStartPrefixes = []string{
 }
 
 // tmuxPart parses the arguments of tmux. The instance is the socket that -S or -L names.
-func tmuxPart(args []string) (Daemon, Part) {
+func tmuxPart(args []string) (Daemon, Role) {
 	d := Daemon{Name: tmux}
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		option := args[0]
 		args = args[1:]
 		at := strings.IndexAny(option, "SLfcT") // These options take a value.
 		if option == "-V" {
-			return Daemon{}, NoPart
+			return Daemon{}, NoRole
 		} else if at < 0 {
 			continue
 		}
@@ -158,5 +158,5 @@ func tmuxPart(args []string) (Daemon, Part) {
 			return d, Client
 		}
 	}
-	return Daemon{}, NoPart
+	return Daemon{}, NoRole
 }

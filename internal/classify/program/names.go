@@ -92,9 +92,9 @@ func (n *Names) AddStartScript(script string) {
 	}
 }
 
-// Follow carries over the scripts of the program that the process ran before its exec.
+// InheritScripts carries over the scripts of the program that the process ran before its exec.
 // A bare shell or env has no script, and so adds no name.
-func (n *Names) Follow(previous *Names) {
+func (n *Names) InheritScripts(previous *Names) {
 	n.startScripts = previous.startScripts
 	n.AddStartScript(previous.Script)
 	n.startScriptLost = previous.startScriptLost || previous.scriptLost

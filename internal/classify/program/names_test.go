@@ -102,7 +102,7 @@ func TestAStartScriptsNameStaysThroughExec(t *testing.T) {
 		execOf("/bin/cached", "cached"),
 	} {
 		next := Parse(image)
-		next.Follow(&names)
+		next.InheritScripts(&names)
 		names = next.Names
 	}
 	expectMatches(t, "the daemon", &names, "start-cache,inner.sh,cached", "sh,dash,env,bash,nohup,start")

@@ -2,9 +2,9 @@ package cgroup
 
 import "cmp"
 
-// Room returns how many more bytes of memory a process and its children can use: the lesser of what
+// AvailableMemory returns how many more bytes of memory a process and its children can use: the lesser of what
 // is left under their cgroup's limit and on the host. Page cache counts as free. Nil means unknown.
-func Room(pid int) *uint64 {
+func AvailableMemory(pid int) *uint64 {
 	available, err := hostProc("/").Meminfo("MemAvailable")
 	if err != nil {
 		return nil

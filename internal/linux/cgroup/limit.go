@@ -49,9 +49,9 @@ func lowestLimit(dirs []directory) *Limit {
 	return &lowest
 }
 
-// Use returns how many bytes of the limit are now taken by page cache, not counting
+// Usage returns how many bytes of the limit are now taken by page cache, not counting
 // shared memory, and how many by the kernel. A figure that cannot be read is nil.
-func (l *Limit) Use() (cache, kernel *uint64) {
+func (l *Limit) Usage() (cache, kernel *uint64) {
 	dir := l.setBy
 	if dir == nil {
 		return nil, nil

@@ -75,7 +75,7 @@ func TestLimitUse(t *testing.T) {
 	} {
 		cgroups := files{"cg/a/b/memory.max": "max", "cg/a/memory.max": "99", "cg/a/memory.stat": stat}
 		root := makeRoot(t, "0::/a/b", v2("/", "/cg"), cgroups)
-		if cache, kernel := lowestLimit(memoryCgroups(root, 7)).Use(); show(cache)+" "+show(kernel) != want {
+		if cache, kernel := lowestLimit(memoryCgroups(root, 7)).Usage(); show(cache)+" "+show(kernel) != want {
 			t.Errorf("%q: %s and %s, want %s", stat, show(cache), show(kernel), want)
 		}
 	}

@@ -2,10 +2,10 @@ package cgroup
 
 // OOMCounter counts the processes that the OOM killer has killed since [CountOOMKills].
 type OOMCounter struct {
-	// OfHost is true if the count is for the whole host, and not for one cgroup.
-	OfHost bool
-	read   func() (uint64, error)
-	before uint64
+	// HostWide is true if the count is for the whole host, and not for one cgroup.
+	HostWide bool
+	read     func() (uint64, error)
+	before   uint64
 }
 
 // CountOOMKills starts to count in the memory cgroup of a process, or else on the
@@ -18,7 +18,7 @@ func CountOOMKills(pid int) *OOMCounter {
 	}
 	read := func() (uint64, error) { return hostProc("/").VMStat("oom_kill") }
 	if before, err := read(); err == nil {
-		return &OOMCounter{OfHost: true, read: read, before: before}
+		return &OOMCounter{HostWide: true, read: read, before: before}
 	}
 	return nil
 }
@@ -33,9 +33,9 @@ func (d directory) oomKills() (uint64, error) {
 	return d.readField(d.byVersion("memory.oom_control", "memory.events"), "oom_kill")
 }
 
-// KillsWholeCgroup reports whether memory.oom.group is set on a process's cgroup or an
+// OOMKillsGroup reports whether memory.oom.group is set on a process's cgroup or an
 // ancestor. The OOM killer then kills all processes in that cgroup together.
-func KillsWholeCgroup(pid int) bool {
+func OOMKillsGroup(pid int) bool {
 	for _, dir := range memoryCgroups("/", pid) {
 		if enabled, _ := dir.readNumber("memory.oom.group"); enabled == 1 && !dir.v1 {
 			return true

@@ -11,9 +11,9 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// TaskRoom returns how many more threads or processes brood may create under pids.max and
+// AvailableTasks returns how many more threads or processes brood may create under pids.max and
 // `ulimit -u`, up to the number wanted. A limit that cannot be read is ignored.
-func TaskRoom(wanted int) int {
+func AvailableTasks(wanted int) int {
 	return max(0, min(wanted, tasksLeftInCgroup("/"), tasksLeftForUser(wanted)))
 }
 

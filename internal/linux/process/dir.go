@@ -128,7 +128,7 @@ func Inode(target, kind string) (inode uint64, ok bool) {
 }
 
 // IsGone reports whether an error means that /proc no longer shows a process, or shows another under
-// its PID. Under hidepid the process may still be alive; [ID.MayRun] checks that.
+// its PID. Under hidepid the process may still be alive; [ID.MayBeAlive] checks that.
 func IsGone(err error) bool {
 	_, reused := errors.AsType[*procfs.IdentityError](err)
 	return reused || errors.Is(err, procfs.ErrGone)

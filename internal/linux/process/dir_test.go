@@ -16,7 +16,7 @@ const stat = "42 (a) b) S 1 40 30 0 -1 4194560 9 0 0 0 1 2 0 0 20 0 1 0 777 1000
 	"18446744073709551615 9400 9500 140700 0 0\n"
 
 func TestParseInherited(t *testing.T) {
-	for content, want := range map[string]Heritage{
+	for content, want := range map[string]Inherited{
 		stat: {40, 30, 140700, 9400},
 		strings.Replace(stat, "4194560", "256", 1): {Group: 40, Session: 30}, // not randomised
 		strings.Replace(stat, "140700", "0", 1):    {Group: 40, Session: 30}, // hidden
@@ -65,7 +65,7 @@ func TestLiveProcess(t *testing.T) {
 	defer process.Close()
 	dir := Dir{process}
 
-	if h, err := dir.Heritage(); h.Session != dir.PID() || h.Group != dir.PID() {
+	if h, err := dir.Inherited(); h.Session != dir.PID() || h.Group != dir.PID() {
 		t.Errorf("inherited: %+v, %v", h, err)
 	}
 	if fds, err := dir.Descriptors(); fds[0] != os.DevNull {
@@ -99,7 +99,7 @@ func FuzzParsers(f *testing.F) {
 		f.Add(content)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		if h, err := parseInherited([]byte(content)); h.Group < 0 || h.Session < 0 || err != nil && h != (Heritage{}) {
+		if h, err := parseInherited([]byte(content)); h.Group < 0 || h.Session < 0 || err != nil && h != (Inherited{}) {
 			t.Errorf("got %+v, %v", h, err)
 		}
 		groups, _ := ParseCgroups(content)

@@ -15,11 +15,11 @@ type ID struct {
 	StartTicks uint64 `json:"start_ticks"`
 }
 
-// IDOf converts an event's ID to the one that /proc shows.
-func IDOf(id event.ID) ID { return ID{id.PID, uint64(id.Start) / uint64(tick)} }
+// IDFromEvent converts an event's ID to the one that /proc shows.
+func IDFromEvent(id event.ID) ID { return ID{id.PID, uint64(id.Start) / uint64(tick)} }
 
-// IDIn returns the ID of the process that a stat file describes.
-func IDIn(stat procfs.Stat) ID { return ID{stat.PID, stat.StartTicks} }
+// IDFromStat returns the ID of the process that a stat file describes.
+func IDFromStat(stat procfs.Stat) ID { return ID{stat.PID, stat.StartTicks} }
 
 // Event converts the ID to an event's. The start time stays rounded to a tick,
 // so the result may differ from the ID that BPF reports for the same process.

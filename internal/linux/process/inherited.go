@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// Heritage holds the attributes that a process inherits through fork. It keeps them
+// Inherited holds the attributes that a process inherits through fork. It keeps them
 // when its parent ends, so they can show where an orphan came from.
-type Heritage struct {
+type Inherited struct {
 	// Group and Session are 0 if their leader is outside this /proc.
 	Group, Session int
 	// Stack and Code are addresses that exec chose at random, so only a fork
@@ -18,17 +18,17 @@ type Heritage struct {
 	Stack, Code uint64
 }
 
-// Heritage reads the inherited attributes from the process's stat file.
-func (d Dir) Heritage() (Heritage, error) {
+// Inherited reads the inherited attributes from the process's stat file.
+func (d Dir) Inherited() (Inherited, error) {
 	stat, err := d.Read("stat")
 	if err != nil {
-		return Heritage{}, err
+		return Inherited{}, err
 	}
 	inherited, err := parseInherited(stat)
 	return inherited, d.wrapError("stat", err)
 }
 
-func parseInherited(stat []byte) (inherited Heritage, err error) {
+func parseInherited(stat []byte) (inherited Inherited, err error) {
 	// The fields are numbered as in proc_pid_stat(5).
 	const (
 		firstAfterName = 3
@@ -58,7 +58,7 @@ func parseInherited(stat []byte) (inherited Heritage, err error) {
 		inherited.Code = number(startCode, 64)
 	}
 	if err != nil {
-		return Heritage{}, err
+		return Inherited{}, err
 	}
 	return inherited, nil
 }

@@ -31,8 +31,8 @@ const OverflowUID = 65534
 // IsOwn reports whether all three namespaces are brood's, so that nothing needs converting.
 func (n Numbering) IsOwn() bool { return n.Namespace == event.ID{} && n.Offset == 0 && n.Users == nil }
 
-// Shows reports whether a process has a PID in the namespace, and so is visible there.
-func (n Numbering) Shows(nesting *event.Nesting) bool {
+// IsVisible reports whether a process has a PID in the namespace, and so is visible there.
+func (n Numbering) IsVisible(nesting *event.Nesting) bool {
 	return n.Namespace == event.ID{} || nesting.PIDIn(n.Namespace) != 0
 }
 

@@ -23,9 +23,9 @@ const (
 	Gone
 )
 
-// Look returns the state of the process, and its stat if /proc still has one.
+// State returns the state of the process, and its stat if /proc still has one.
 // A zombie is Gone and has a stat.
-func (id ID) Look() (State, *procfs.Stat) {
+func (id ID) State() (State, *procfs.Stat) {
 	stat, err := procfs.Default().Stat(id.PID)
 	switch {
 	case err != nil && confirmEnded(id.PID, err):
@@ -40,9 +40,9 @@ func (id ID) Look() (State, *procfs.Stat) {
 	return Alive, &stat
 }
 
-// MayRun reports whether the process is alive, or its state is unknown.
-func (id ID) MayRun() bool {
-	state, _ := id.Look()
+// MayBeAlive reports whether the process is alive, or its state is unknown.
+func (id ID) MayBeAlive() bool {
+	state, _ := id.State()
 	return state != Gone
 }
 

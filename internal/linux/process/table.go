@@ -10,27 +10,27 @@ import (
 
 const pfKernelThread = 0x00200000 // PF_KTHREAD
 
-// Process is a row of a [Table].
-type Process struct {
+// Entry is a row of a [Table].
+type Entry struct {
 	procfs.Stat
 	// Parent is the current parent, or nil if that is not in the table.
-	Parent   *Process
-	Children []*Process
+	Parent   *Entry
+	Children []*Entry
 }
 
 // ID returns the identity of the process.
-func (p *Process) ID() ID { return IDIn(p.Stat) }
+func (p *Entry) ID() ID { return IDFromStat(p.Stat) }
 
 // Table holds the live processes that one scan of /proc found, without kernel threads.
 type Table struct {
 	// All is ordered by PID.
-	All []*Process
+	All []*Entry
 	// Denied counts the processes that /proc lists but does not let brood read.
 	Denied int
-	// Faults holds the other errors from reading a process.
-	Faults []error
+	// Errors holds the other errors from reading a process.
+	Errors []error
 
-	byPID map[int]*Process
+	byPID map[int]*Entry
 }
 
 // ReadTable reads every process.
@@ -58,7 +58,7 @@ func ReadTableOf(ids []ID) *Table {
 }
 
 func readTable(pids []int, isWanted func(ID) bool) *Table {
-	t := &Table{byPID: make(map[int]*Process, len(pids))}
+	t := &Table{byPID: make(map[int]*Entry, len(pids))}
 	for _, pid := range pids {
 		stat, err := procfs.Default().Stat(pid)
 		switch {
@@ -66,9 +66,9 @@ func readTable(pids []int, isWanted func(ID) bool) *Table {
 		case errors.Is(err, fs.ErrPermission):
 			t.Denied++
 		case err != nil:
-			t.Faults = append(t.Faults, err)
-		case !stat.Ended() && stat.Flags&pfKernelThread == 0 && isWanted(IDIn(stat)):
-			p := &Process{Stat: stat}
+			t.Errors = append(t.Errors, err)
+		case !stat.Ended() && stat.Flags&pfKernelThread == 0 && isWanted(IDFromStat(stat)):
+			p := &Entry{Stat: stat}
 			t.All = append(t.All, p)
 			t.byPID[pid] = p
 		}
@@ -84,10 +84,10 @@ func readTable(pids []int, isWanted func(ID) bool) *Table {
 }
 
 // ByPID returns the process that has a PID, or nil.
-func (t *Table) ByPID(pid int) *Process { return t.byPID[pid] }
+func (t *Table) ByPID(pid int) *Entry { return t.byPID[pid] }
 
 // Find returns the process with this identity, or nil.
-func (t *Table) Find(id ID) *Process {
+func (t *Table) Find(id ID) *Entry {
 	if p := t.byPID[id.PID]; p != nil && p.StartTicks == id.StartTicks {
 		return p
 	}

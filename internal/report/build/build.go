@@ -18,7 +18,7 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// Report converts a snapshot into a report. Its Cost is that of the calling process. [SetSurroundings] adds the
+// Report converts a snapshot into a report. Its Cost is that of the calling process. [SetEnvironment] adds the
 // facts that only the job's client has.
 func Report(s *engine.Snapshot) *report.Report {
 	b := builder{Snapshot: s, programs: map[programKey]*report.Program{}}
@@ -120,7 +120,7 @@ func (b *builder) totals() report.Totals {
 			running = append(running, p.ID)
 		}
 	}
-	t.RSSBytes, t.PrivateBytes, _ = b.Held(running)
+	t.RSSBytes, t.PrivateBytes, _ = b.SumMemory(running)
 	return t
 }
 
@@ -143,7 +143,7 @@ func (b *builder) leaks() []report.Leak {
 		for _, member := range trees[id] {
 			leak.Members = append(leak.Members, b.process(member).ID)
 		}
-		leak.RSSBytes, leak.PrivateBytes, leak.SharedBytes = b.Held(trees[id])
+		leak.RSSBytes, leak.PrivateBytes, leak.SharedBytes = b.SumMemory(trees[id])
 		leaks = append(leaks, leak)
 	}
 	return leaks

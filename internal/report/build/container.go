@@ -56,7 +56,7 @@ var untrackedWarnings = [...]string{
 		"so its new run is not counted",
 	model.NoEngine: "%s asked for a start on a socket that Docker's daemon does not serve itself, such as a proxy's: " +
 		"what that started is not counted",
-	model.EngineOutOfSight: "%s asked a Docker outside brood's PID namespace for a start, which is not counted; " +
+	model.EngineInOuterNamespace: "%s asked a Docker outside brood's PID namespace for a start, which is not counted; " +
 		"mount the host agent's directory",
 	model.Built:   "%s had Docker build an image or run a service, whose containers are not counted",
 	model.TooMany: "%s ran more in containers than brood has room to follow, and the rest is not counted",

@@ -45,7 +45,7 @@ func TestAnUnobservableDockerLeavesEveryGateUnproven(t *testing.T) {
 		r := reporttest.Clean()
 		r.Job.ContainerTracking = report.Followed
 		r.Totals.Deaths = new(0)
-		AddDockerFacts(r, DockerFacts{OutOfSight: docker.IsOutOfSight()})
+		AddDockerFacts(r, DockerFacts{OutOfSight: docker.IsUntrackableHost()})
 		gate.Limits{FailOnCrash: true}.Judge(r)
 		if r.Gates[0].Verdict != want || (len(r.Warnings) > 0) != (want == report.Unproven) {
 			t.Errorf("%q: got %+v, and the warnings %q", host, r.Gates[0], r.Warnings)

@@ -9,16 +9,16 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// Surroundings describes where a job runs. It comes from the job's client, because an agent may run elsewhere.
-type Surroundings struct {
+// Environment describes where a job runs. It comes from the job's client, because an agent may run elsewhere.
+type Environment struct {
 	CI          *report.CI
 	MemoryLimit *cgroup.Limit
 	// Room is the memory in bytes that was available to the job at its start, or nil if that is unknown.
 	Room *uint64
 }
 
-// SetSurroundings adds s to a report, together with the current use of the memory limit.
-func SetSurroundings(r *report.Report, s Surroundings) {
+// SetEnvironment adds s to a report, together with the current use of the memory limit.
+func SetEnvironment(r *report.Report, s Environment) {
 	r.Job.CI = s.CI
 	r.Host.RoomBytes = s.Room
 	r.Host.MemoryLimitBytes, r.Host.LimitUse = nil, nil
@@ -29,7 +29,7 @@ func SetSurroundings(r *report.Report, s Surroundings) {
 		return
 	}
 	r.Host.MemoryLimitBytes = new(s.MemoryLimit.Bytes)
-	if cache, kernel := s.MemoryLimit.Use(); cache != nil || kernel != nil {
+	if cache, kernel := s.MemoryLimit.Usage(); cache != nil || kernel != nil {
 		r.Host.LimitUse = &report.LimitUse{CacheBytes: cache, KernelBytes: kernel}
 	}
 }
@@ -41,8 +41,8 @@ func SetStatus(r *report.Report, status int) { r.Job.Status = &status }
 type Hosting struct {
 	// Shared is set if the agent serves other jobs too, which makes the cost of this one unknown.
 	Shared bool
-	// Room is how many processes the agent could list, if that is fewer than were requested, and otherwise 0.
-	Room int
+	// MaxListed is how many processes the agent could list, if that is fewer than were requested, and otherwise 0.
+	MaxListed int
 	// Abandoned is set if the agent stopped while the job was open.
 	Abandoned bool
 	// Container is the container from which the job was opened, if any.
@@ -54,14 +54,14 @@ func SetHosting(r *report.Report, h Hosting) {
 	if h.Shared {
 		r.Cost = report.Cost{}
 	}
-	if h.Room > 0 && len(r.Folded) > 0 {
-		warn(r, "the agent had room to list only %d of this job's processes; the totals are exact", h.Room)
+	if h.MaxListed > 0 && len(r.Folded) > 0 {
+		warn(r, "the agent had room to list only %d of this job's processes; the totals are exact", h.MaxListed)
 	}
 	r.Job.Open = r.Job.Open && !h.Abandoned
 	r.Job.Container = h.Container
 }
 
-// thisHost describes the machine. The memory limit is left to [SetSurroundings].
+// thisHost describes the machine. The memory limit is left to [SetEnvironment].
 func thisHost() report.Host {
 	h := host.Describe()
 	return report.Host{

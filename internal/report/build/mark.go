@@ -29,7 +29,7 @@ func growth(g model.Growth) report.Growth {
 	return report.Growth{GrewBytes: ptrIf(g.Known, g.Grew), KeptBytes: ptrIf(g.Known, g.Kept)}
 }
 
-// workers leaves Fit to [SetSurroundings], because it depends on the available memory.
+// workers leaves Fit to [SetEnvironment], because it depends on the available memory.
 func (b *builder) workers() *report.Workers {
 	w := b.Workers
 	if w == nil {

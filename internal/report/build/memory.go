@@ -4,7 +4,7 @@ import (
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/track/engine"
-	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
 func (b *builder) method() report.Method {
@@ -14,7 +14,7 @@ func (b *builder) method() report.Method {
 	return report.Counted
 }
 
-func (b *builder) memoryPeak(peak model.Peak) report.MemoryPeak {
+func (b *builder) memoryPeak(peak memory.Peak) report.MemoryPeak {
 	if !peak.Known || !b.SharedKnown() {
 		return report.MemoryPeak{}
 	}
@@ -49,8 +49,8 @@ func (b *builder) atMemoryPeak() []report.Part {
 }
 
 func warnAboutSampling(r *report.Report, sampling *engine.Sampling) {
-	if sampling != nil && sampling.Unread > 0 {
+	if sampling != nil && sampling.Unreadable > 0 {
 		warn(r, "brood may not read the PSS of %s, so their copied pages and shared memory are not counted",
-			text.Count(sampling.Unread, "process", "processes"))
+			text.Count(sampling.Unreadable, "process", "processes"))
 	}
 }

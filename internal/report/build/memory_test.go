@@ -10,6 +10,7 @@ import (
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
 // snapshotWith returns a job whose memory peaked at 60 bytes, half of them shared.
@@ -17,8 +18,8 @@ func snapshotWith(sampling *engine.Sampling) *engine.Snapshot {
 	root := event.ID{PID: 7}
 	return &engine.Snapshot{Source: engine.BPF, Sampling: sampling, Snapshot: model.Snapshot{
 		Root: root, Total: 1, Processes: []model.Process{{ID: root, Program: new(program.Program), Ended: true}},
-		Peak:         model.Peak{Known: true, Sums: model.Sums{Private: 40, Upper: 50, Shared: 30, Memory: 60}},
-		AtMemoryPeak: []model.Holder{{Process: root, Private: 25}}, SharedAtMemoryPeak: 30,
+		Peak:         memory.Peak{Known: true, Sums: memory.Sums{Private: 40, Upper: 50, Shared: 30, Memory: 60}},
+		AtMemoryPeak: []memory.Holder{{Process: root, Private: 25}}, SharedAtMemoryPeak: 30,
 	}}
 }
 
@@ -35,7 +36,7 @@ func TestMaxMemoryPassesOnlyOnWhatTheSnapshotProves(t *testing.T) {
 		"bound within":   {bounded(30), report.Sampled, report.Passed},
 		"bound over":     {bounded(31), report.Sampled, report.Unproven},
 		"no bound":       {&engine.Sampling{SharedKnown: true}, report.Sampled, report.Unproven},
-		"shared unknown": {&engine.Sampling{SharedGrowth: new(uint64(0)), Unread: 1}, report.Sampled, report.Unproven},
+		"shared unknown": {&engine.Sampling{SharedGrowth: new(uint64(0)), Unreadable: 1}, report.Sampled, report.Unproven},
 	} {
 		r := Report(snapshotWith(c.sampling))
 		gate.Limits{MaxMemory: new(uint64(80))}.Judge(r)

@@ -38,7 +38,7 @@ func ReadRoot(pid int) *report.Process {
 	if err != nil {
 		return nil
 	}
-	id := process.IDIn(stat)
+	id := process.IDFromStat(stat)
 	running, _ := program.Read(id) // If this fails, the root has no name.
 	return &report.Process{
 		ID: id.Event().String(), PID: pid, StartTicks: id.StartTicks,
@@ -112,7 +112,7 @@ func FromLastSnapshot(last *report.Report, reason string) *report.Report {
 	for i := range r.Processes {
 		if p := &r.Processes[i]; p.Exit == nil {
 			p.Now = nil
-			if !(process.ID{PID: p.PID, StartTicks: p.StartTicks}).MayRun() {
+			if !(process.ID{PID: p.PID, StartTicks: p.StartTicks}).MayBeAlive() {
 				p.Exit = new(report.Exit)
 			}
 		}

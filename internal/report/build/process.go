@@ -26,7 +26,7 @@ func (b *builder) buildProcesses() {
 	for i := range b.Processes {
 		from := &b.Processes[i]
 		b.processes[i] = report.Process{
-			ID: from.ID.String(), PID: from.ID.PID, StartTicks: process.IDOf(from.ID).StartTicks,
+			ID: from.ID.String(), PID: from.ID.PID, StartTicks: process.IDFromEvent(from.ID).StartTicks,
 			Parent: b.reference(from.Parent), Browser: b.reference(from.Browser), Role: report.Role(from.Role.String()),
 			Program: b.program(from), Started: b.since(from.ID.Start), PeakMark: from.PeakMark,
 			Adopted: from.Adopted, ParentInferred: from.ParentInferred,
@@ -108,7 +108,7 @@ func (b *builder) program(p *model.Process) *report.Program {
 	from := p.Program
 	shown := &report.Program{
 		Name: from.Name, Executable: from.Executable, Script: from.Script, StartScripts: from.StartScripts(),
-		UID: new(from.UID), ArgvTruncated: from.Truncated, Flags: p.Family.Shown(from.Flags),
+		UID: new(from.UID), ArgvTruncated: from.Truncated, Flags: p.Family.PublicFlags(from.Flags),
 		Label: report.LabelFor(report.Role(p.Role.String()), &from.Names),
 	}
 	// A helper can be any program, whose --profile may be a secret.

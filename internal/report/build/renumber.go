@@ -21,7 +21,7 @@ func Renumber(r *report.Report, to process.Numbering) {
 			p.NamespacePID = 0
 		}
 		ids[p.ID] = id.String()
-		p.PID, p.StartTicks = id.PID, process.IDOf(id).StartTicks
+		p.PID, p.StartTicks = id.PID, process.IDFromEvent(id).StartTicks
 		if p.UID != nil && !programs[p.Program] {
 			programs[p.Program] = true
 			p.UID = new(to.UID(*p.UID))

@@ -113,8 +113,8 @@ type Profile struct {
 	File *process.FileID
 	// Resolved is Path without links.
 	Resolved string
-	// Doubt, unless nil, is a reason not to remove the directory.
-	Doubt error
+	// Err, unless nil, is a reason not to remove the directory.
+	Err error
 }
 
 // Judgement says what a tree is, and what forbids ending it.

@@ -62,7 +62,7 @@ func Run(t testing.TB, options Options, command ...string) Result {
 
 // New prepares a job. brood is killed if it outlives the test; what the command
 // leaves behind is for the test to end, or for [testkit.InPIDNamespace]. A brood
-// that still runs after [testkit.CommandLimit] is made to print its stacks and end.
+// that still runs after [testkit.CommandTimeout] is made to print its stacks and end.
 func New(t testing.TB, options Options, command ...string) *Job {
 	t.Helper()
 	tempDir := func() string {

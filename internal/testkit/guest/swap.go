@@ -17,7 +17,7 @@ func UseSwap(t testing.TB) {
 	run := func(program string) {
 		t.Helper()
 		// The test's own context has ended by the time of its clean-up.
-		ctx, cancel := context.WithTimeout(context.Background(), testkit.CommandLimit)
+		ctx, cancel := context.WithTimeout(context.Background(), testkit.CommandTimeout)
 		defer cancel()
 		if output, err := exec.CommandContext(ctx, program, SwapDevice).CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", program, err, output)

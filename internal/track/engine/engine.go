@@ -15,6 +15,7 @@ import (
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
 // Source names a way to get events.
@@ -124,7 +125,7 @@ func (e *Engine) openSource() (err error) {
 		return err
 	}
 	e.source = e.kernel
-	e.model.Charges = model.Charges{Followed: e.kernel.Charges().Err == nil, Lag: 2 * bpf.StepBytes}
+	e.model.Charges = memory.Charges{Followed: e.kernel.Charges().Err == nil, Lag: 2 * bpf.StepBytes}
 	return nil
 }
 
@@ -248,7 +249,7 @@ func (e *Engine) fail(err error) {
 	close(e.failed)
 	e.opts.Log.Error().Err(err).Msg("tracking has stopped")
 	for job := range e.jobs {
-		job.NoteGap("tracking stopped early: " + err.Error())
+		job.RecordGap("tracking stopped early: " + err.Error())
 	}
 }
 

@@ -23,13 +23,13 @@ func (j *Job) readNames(keep []string) (applyNames func()) {
 	names := map[event.ID]*program.Names{}
 	ids, _ := query(j.engine, j.job.LiveIDs) // If the engine is closed, the caller's next step reports that.
 	for _, id := range ids {
-		if now, err := program.Read(process.IDOf(id)); err == nil {
+		if now, err := program.Read(process.IDFromEvent(id)); err == nil {
 			names[id] = new(now.Names)
 		}
 	}
 	return func() {
 		for id, now := range names {
-			j.engine.model.Rename(id, now)
+			j.engine.model.UpdateNames(id, now)
 		}
 	}
 }
@@ -39,7 +39,7 @@ func (j *Job) readNames(keep []string) (applyNames func()) {
 func (e *Engine) confirmDrivers() {
 	ids, _ := query(e, e.model.UnprovenDrivers) // If the engine is closed, the caller's next step reports that.
 	for _, id := range ids {
-		if listens, _ := process.Read(process.IDOf(id), socket.Listens); listens {
+		if listens, _ := process.Read(process.IDFromEvent(id), socket.Listens); listens {
 			_ = e.withLock(func() error {
 				e.model.ProveDriver(id)
 				return nil

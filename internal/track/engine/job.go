@@ -117,7 +117,7 @@ func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) 
 			}
 		}
 		p, known := e.model.Lookup(root.PID)
-		if !known || root.StartTicks != nil && *root.StartTicks != process.IDOf(p.ID).StartTicks {
+		if !known || root.StartTicks != nil && *root.StartTicks != process.IDFromEvent(p.ID).StartTicks {
 			return fmt.Errorf("adopt process %d: %w", root.PID, procfs.ErrGone)
 		}
 		j = e.register(e.model.Adopt(e.followContainers(spec), p.ID, process.Now()), root.PID)
@@ -150,8 +150,8 @@ func (j *Job) whileOpen(work func()) error {
 // is missed.
 func (j *Job) Sync() error { return j.whileOpen(func() {}) }
 
-// Begun reports whether the job has a root yet.
-func (j *Job) Begun() (begun bool, err error) {
+// HasRoot reports whether the job has a root yet.
+func (j *Job) HasRoot() (begun bool, err error) {
 	err = j.whileOpen(func() { begun = j.job.Root() != event.ID{} })
 	return begun, err
 }
@@ -160,7 +160,7 @@ func (j *Job) Begun() (begun bool, err error) {
 func (j *Job) Excuse(pid int) error { return j.whileOpen(func() { j.job.Excuse(pid) }) }
 
 // NoteGap makes the job incomplete. reason is a sentence for the report.
-func (j *Job) NoteGap(reason string) error { return j.whileOpen(func() { j.job.NoteGap(reason) }) }
+func (j *Job) NoteGap(reason string) error { return j.whileOpen(func() { j.job.RecordGap(reason) }) }
 
 // Survivors returns the members that began in the job and still run, oldest first. It also works after Close, and
 // then includes those that were born since.
@@ -178,8 +178,8 @@ func (j *Job) UnmatchedKeep(keep []string) ([]string, error) {
 	return query(j.engine, func() []string { return j.job.UnmatchedKeep(keep) })
 }
 
-// Settle waits until no member would be a leak if the job were closed. It also returns nil when ctx ends.
-func (j *Job) Settle(ctx context.Context, keep []string) error {
+// AwaitNoLeaks waits until no member would be a leak if the job were closed. It also returns nil when ctx ends.
+func (j *Job) AwaitNoLeaks(ctx context.Context, keep []string) error {
 	for pause := time.Millisecond; ; pause = min(2*pause, 32*time.Millisecond) {
 		survivors, err := j.Survivors(keep)
 		if err != nil || !slices.ContainsFunc(survivors, func(s model.Survivor) bool { return !s.Kept }) {
@@ -199,8 +199,8 @@ func (j *Job) Snapshot() (*Snapshot, error) {
 	return j.snapshot(func() model.Snapshot { return j.job.Snapshot(process.Now()) })
 }
 
-// Brief is a Snapshot that lists only the most notable finished processes.
-func (j *Job) Brief() (*Snapshot, error) {
+// BriefSnapshot is a Snapshot that lists only the most notable finished processes.
+func (j *Job) BriefSnapshot() (*Snapshot, error) {
 	j.awaitFirstSample()
 	return j.snapshot(func() model.Snapshot { return j.job.Brief(process.Now()) })
 }

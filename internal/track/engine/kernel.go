@@ -76,7 +76,7 @@ func (e *Engine) maintainKernel() error {
 		e.lastReconcile = time.Now() // This delays it, since /proc needs a moment to show that the process has ended.
 	}
 	e.limitShared()
-	return e.kernel.SweepIfDue(e.sink(), e.model.Members())
+	return e.kernel.SweepIfDue(e.sink(), e.model.LiveMemberCount())
 }
 
 // sweep brings the model up to date with changes of memory that were too small for an event.
@@ -90,12 +90,12 @@ func (e *Engine) sweep() {
 // that is in swap causes no event, so nothing else would subtract it.
 func (e *Engine) limitShared() {
 	var host unix.Sysinfo_t
-	if !e.model.Charges.Followed || e.model.MostShared() == 0 || unix.Sysinfo(&host) != nil {
+	if !e.model.Charges.Followed || e.model.MaxShared() == 0 || unix.Sysinfo(&host) != nil {
 		return
 	}
 	// Allow a margin, because both the kernel's count and the model can be behind.
 	limit := (host.Sharedram+host.Totalswap-host.Freeswap)*uint64(host.Unit) + e.model.Charges.Lag
-	if limit < e.model.MostShared() {
+	if limit < e.model.MaxShared() {
 		e.model.LimitShared(limit)
 	}
 }

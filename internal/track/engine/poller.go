@@ -95,7 +95,7 @@ func (p *poller) launched(sink event.Sink, thread, systemPID int) error {
 	if i < 0 {
 		return fmt.Errorf("the command, PID %d, does not show in /proc", systemPID)
 	}
-	p.root = process.IDIn(newProcesses[i]).Event()
+	p.root = process.IDFromStat(newProcesses[i]).Event()
 	sink.Fork(event.Fork{At: p.root.Start, Process: p.root, Thread: thread, UID: uint32(unix.Getuid())})
 	p.addMember(sink, newProcesses[i], event.Found{})
 	return nil
@@ -196,7 +196,7 @@ func (p *poller) discover(sink event.Sink, adopted bool) (someEnded bool, err er
 	place := func(stat procfs.Stat) bool {
 		found := event.Found{Ancestor: p.root, Adopted: adopted}
 		switch parent := p.members[stat.PPID]; {
-		case parent != nil && process.IDOf(parent.id).StartTicks <= stat.StartTicks:
+		case parent != nil && process.IDFromEvent(parent.id).StartTicks <= stat.StartTicks:
 			found.Parent = parent.id
 		case stat.PPID == p.self.PID && p.inheritsOrphans():
 			// This is an orphan of the job, whose creator is unknown.

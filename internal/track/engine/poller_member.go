@@ -32,12 +32,12 @@ const forkedNoExec = 0x40
 func (p *poller) addMember(sink event.Sink, stat procfs.Stat, found event.Found) bool {
 	p.lastSpace++
 	m := &polledMember{
-		id: process.IDIn(stat).Event(), seen: process.Now(), space: p.lastSpace,
+		id: process.IDFromStat(stat).Event(), seen: process.Now(), space: p.lastSpace,
 		image: event.Image{Name: stat.Name}, forked: stat.Flags&forkedNoExec != 0,
 	}
 	p.members[stat.PID] = m
 	// If this read fails, the space stays unknown, and refresh below finds out why.
-	_ = process.With(process.IDIn(stat), func(dir process.Dir) error {
+	_ = process.With(process.IDFromStat(stat), func(dir process.Dir) error {
 		m.image = readImage(dir, stat.Name)
 		found.Space, found.UID = m.measure(dir)
 		return nil
@@ -55,7 +55,7 @@ func (p *poller) addMember(sink event.Sink, stat procfs.Stat, found event.Found)
 
 // refresh reports what has happened to a member since the last poll.
 func (p *poller) refresh(sink event.Sink, m *polledMember) {
-	id := process.IDOf(m.id)
+	id := process.IDFromEvent(m.id)
 	err := process.With(id, func(dir process.Dir) error {
 		stat, err := dir.Stat()
 		if err == nil && stat.Ended() {
@@ -67,7 +67,7 @@ func (p *poller) refresh(sink event.Sink, m *polledMember) {
 	})
 	// If brood's /proc belongs to an outer PID namespace and hides processes, MayRun can never rule a process out.
 	// There, one that is missing from /proc counts as ended.
-	if err != nil && (!id.MayRun() || process.IsGone(err) && p.self.Depth > 0) {
+	if err != nil && (!id.MayBeAlive() || process.IsGone(err) && p.self.Depth > 0) {
 		p.end(sink, m, event.Exit{})
 		delete(p.members, m.id.PID)
 	}

@@ -25,9 +25,9 @@ func (r Reading) raisePeak(peak *event.Usage) {
 	}
 }
 
-// Held adds up the current memory of these processes, using PSS where that was read. A process that has ended adds
+// SumMemory adds up the current memory of these processes, using PSS where that was read. A process that has ended adds
 // nothing. A sum is nil if no process could be read, or if it overflows.
-func (s *Snapshot) Held(ids []event.ID) (rss, private, shared *uint64) {
+func (s *Snapshot) SumMemory(ids []event.ID) (rss, private, shared *uint64) {
 	sum := func(figure func(Reading) *uint64) *uint64 {
 		var total, carry uint64
 		known := false
@@ -51,11 +51,11 @@ func (s *Snapshot) Held(ids []event.ID) (rss, private, shared *uint64) {
 func (s *Snapshot) addPSS() {
 	var ids []process.ID
 	for id := range s.Readings {
-		ids = append(ids, process.IDOf(id))
+		ids = append(ids, process.IDFromEvent(id))
 	}
 	rollups := process.ReadRollups(ids)
 	for id, reading := range s.Readings {
-		rollup := rollups[process.IDOf(id)]
+		rollup := rollups[process.IDFromEvent(id)]
 		reading.PrivatePSS = rollup.PrivatePSSBytes
 		reading.SharedPSS = rollup.SharedPSSBytes
 		s.Readings[id] = reading

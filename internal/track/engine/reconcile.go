@@ -27,7 +27,7 @@ func (e *Engine) reconcile() error {
 // recordMissedExits records an exit for each of these processes that has ended without an event. It returns how many
 // there were.
 func (e *Engine) recordMissedExits(ids []event.ID) (int, error) {
-	dead := slices.DeleteFunc(ids, func(id event.ID) bool { return process.IDOf(id).MayRun() })
+	dead := slices.DeleteFunc(ids, func(id event.ID) bool { return process.IDFromEvent(id).MayBeAlive() })
 	// The kernel sends an exit before /proc shows it. So if the event does not come now, it was lost.
 	if len(dead) > 0 && e.failure == nil {
 		if err := e.source.Collect(e.sink(), 0); err != nil {
@@ -62,6 +62,6 @@ func (e *Engine) verify(job *model.Job) {
 	recorded, err := e.recordMissedExits(job.LiveIDs())
 	e.fail(err)
 	if recorded > 0 && !job.Lossy() && e.opts.Source == BPF {
-		job.NoteGap("some processes ended without an event")
+		job.RecordGap("some processes ended without an event")
 	}
 }

@@ -91,10 +91,10 @@ func (j *Job) sampling() *Sampling {
 	if j.sampler.growth == nil {
 		return nil
 	}
-	s := &Sampling{Unread: j.sampler.unreadable, SharedGrowth: j.sampler.growth.measure()}
+	s := &Sampling{Unreadable: j.sampler.unreadable, SharedGrowth: j.sampler.growth.measure()}
 	s.SharedKnown = j.sampler.hasReadings || s.SharedGrowth != nil && *s.SharedGrowth == 0
 	if kernel := j.engine.kernel; kernel != nil {
-		s.Refusal = kernel.Charges().Err
+		s.ChargeErr = kernel.Charges().Err
 	}
 	return s
 }
@@ -144,7 +144,7 @@ func threadCPU() time.Duration {
 // readPSS also counts the processes that run, but whose PSS is denied or not supported.
 func readPSS(ids []event.ID) (readings []model.PSS, unreadable int) {
 	for _, id := range ids {
-		r, err := process.Read(process.IDOf(id), process.Dir.Rollup)
+		r, err := process.Read(process.IDFromEvent(id), process.Dir.Rollup)
 		switch {
 		case err == nil && r.PrivateBytes != nil && r.PrivatePSSBytes != nil && r.SharedPSSBytes != nil:
 			divided := *r.PrivateBytes - min(*r.PrivatePSSBytes, *r.PrivateBytes)

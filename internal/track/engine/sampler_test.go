@@ -21,7 +21,7 @@ func TestWithoutTheChargeHookMemoryIsSampled(t *testing.T) {
 	if s.Peak.Private > 60*mib || s.Peak.Shared > 33*mib {
 		t.Errorf("the peaks are %+v, want 56 MiB private and 32 MiB shared", s.Peak)
 	}
-	if s.Sampling == nil || s.Sampling.Refusal == nil || !s.SharedKnown() || s.MemoryUpper() == nil || s.Lossy {
+	if s.Sampling == nil || s.Sampling.ChargeErr == nil || !s.SharedKnown() || s.MemoryUpper() == nil || s.Lossy {
 		t.Errorf("sampling is %+v and lossy %t; want a reason, a bound and no loss", s.Sampling, s.Lossy)
 	}
 }
@@ -46,7 +46,7 @@ func TestASnapshotBeforeTheFirstSampleHasTheMemory(t *testing.T) {
 	growth.mu.Lock()
 	growth.rise = mib // Pretend that another process has written to tmpfs.
 	growth.mu.Unlock()
-	if s := must(job.Brief())(t); !s.SharedKnown() {
+	if s := must(job.BriefSnapshot())(t); !s.SharedKnown() {
 		t.Errorf("sampling is %+v", s.Sampling)
 	}
 }

@@ -17,7 +17,7 @@ func (e *Engine) sink() event.Sink { return &sink{e.model, e} }
 // Found reads the process's program from /proc, if the source has not supplied it.
 func (s *sink) Found(found event.Found) {
 	if found.Image == nil {
-		found.Image, _ = process.Read(process.IDOf(found.Process), func(dir process.Dir) (*event.Image, error) {
+		found.Image, _ = process.Read(process.IDFromEvent(found.Process), func(dir process.Dir) (*event.Image, error) {
 			stat, err := dir.Stat()
 			if err != nil {
 				return nil, err

@@ -25,10 +25,10 @@ type Snapshot struct {
 
 // Sampling describes a job whose copied pages and shared memory come from samples of PSS.
 type Sampling struct {
-	// Refusal is why BPF could not follow the charges. It is nil under Procfs.
-	Refusal error
-	// Unread counts the members whose PSS brood was not allowed to read.
-	Unread int
+	// ChargeErr is why BPF could not follow the charges. It is nil under Procfs.
+	ChargeErr error
+	// Unreadable counts the members whose PSS brood was not allowed to read.
+	Unreadable int
 	// SharedKnown is false if there was no sample, and the job may have had shared memory.
 	SharedKnown bool
 	// SharedGrowth is the most that the shared memory of the job's cgroup, or
@@ -70,13 +70,13 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 		if p.Ended {
 			continue
 		}
-		if stat, status, err := process.Inspect(process.IDOf(p.ID).Member()); err == nil {
+		if stat, status, err := process.Inspect(process.IDFromEvent(p.ID).Member()); err == nil {
 			reading := Reading{RSS: status.RSSBytes, Private: status.PrivateBytes, CPU: process.FromTicks(stat.CPUTicks)}
 			s.Readings[p.ID] = reading
 			reading.raisePeak(&p.Peak)
 		}
 	}
-	s.CoverMembers()
+	s.IncludeMemberPeaks()
 	if !s.Open {
 		s.addPSS()
 		s.Zombies = e.zombiesOf(s)

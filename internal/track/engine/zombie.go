@@ -69,7 +69,7 @@ func (e *Engine) zombiesOf(s *Snapshot) []Zombie {
 func (e *Engine) unreaped(candidates []Zombie) []Zombie {
 	var left []Zombie
 	for _, candidate := range candidates {
-		state, stat := process.IDOf(candidate.Process).Look()
+		state, stat := process.IDFromEvent(candidate.Process).State()
 		if state == process.Gone && stat != nil && stat.PPID != e.self.PID {
 			left = append(left, Zombie{Process: candidate.Process, ParentPID: stat.PPID})
 		}

@@ -115,8 +115,8 @@ type Exec struct {
 	UID     uint32
 	Space   Space
 	Image   Image
-	// Mounts is the inode number of its mount namespace, or 0 if that is unknown.
-	Mounts uint64
+	// MountNamespace is the inode number of its mount namespace, or 0 if that is unknown.
+	MountNamespace uint64
 }
 
 // Title is the current command line of a process, which it may have changed without an exec.
@@ -153,9 +153,9 @@ type Shared struct {
 	// the event only updates Limit.
 	Process ID
 	Change  int64
-	// FileBorn is the creation time of the file whose pages were freed, in nanoseconds since 1970. A job that began
+	// FileCreated is the creation time of the file whose pages were freed, in nanoseconds since 1970. A job that began
 	// later did not allocate those pages. It is zero if any job can have allocated them.
-	FileBorn int64
+	FileCreated int64
 	// Limit is an upper bound on the shared memory of each open job, in bytes. It also falls when a process outside
 	// the job frees the job's pages.
 	Limit uint64

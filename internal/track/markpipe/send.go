@@ -40,16 +40,16 @@ func pipeOf(pid int) string {
 	entries, _ := os.ReadDir(dir) // This fails for another user's process, which is not the job's brood.
 	for _, entry := range entries {
 		target, _ := os.Readlink(dir + entry.Name())
-		if fd, ok := ParseSign(target); ok {
+		if fd, ok := ParseMemfdLink(target); ok {
 			return dir + strconv.Itoa(fd)
 		}
 	}
 	return ""
 }
 
-// ParseSign reports whether the target of a link in /proc/PID/fd is the memfd that every polling brood holds. If so,
+// ParseMemfdLink reports whether the target of a link in /proc/PID/fd is the memfd that every polling brood holds. If so,
 // it returns the descriptor number of that brood's pipe.
-func ParseSign(target string) (fd int, ok bool) {
+func ParseMemfdLink(target string) (fd int, ok bool) {
 	rest, found := strings.CutPrefix(target, "/memfd:"+memfdPrefix)
 	fd, err := strconv.Atoi(strings.TrimSuffix(rest, " (deleted)"))
 	return fd, found && err == nil

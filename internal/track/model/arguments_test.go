@@ -51,7 +51,7 @@ func TestProcSuppliesAScriptThatWasCutOff(t *testing.T) {
 	job, root := k.newJob("/bin/make")
 	p := k.spawnCut(root, "/bin/java -cp a.jar:b.ja")
 	now := program.Parse(imageOf("/bin/java -cp a.jar:b.jar org.Daemon"))
-	k.Rename(p, &now.Names)
+	k.UpdateNames(p, &now.Names)
 	expect(t, "kept by its class", job.Survivors([]string{"Daemon"})[1].Kept, true)
 	expect(t, "kept by another name", job.Survivors([]string{"database"})[1].Kept, false)
 }

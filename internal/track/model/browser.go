@@ -82,7 +82,7 @@ func (m *Model) recogniseParentOf(child *process, grandchildRole browser.Role) {
 	}
 	evidence := browser.Child{
 		Program: child.program, Claim: child.claim, Forked: grandchildRole,
-		Beside: isClaimedBelowRoot, MayBeOrphan: child.creatorUnknown,
+		HasRelative: isClaimedBelowRoot, MayBeOrphan: child.creatorUnknown,
 	}
 	if browser.IsBrowser(root.program, evidence) {
 		m.makeBrowser(root, child.claim.Family)

@@ -98,7 +98,7 @@ func (c *container) recordExit(p *process) {
 	c.finishedNames.add(p.program)
 }
 
-func (c *container) isNamedBy(word string) bool { return docker.Means(word, c.id, c.name) }
+func (c *container) isNamedBy(word string) bool { return docker.Matches(word, c.id, c.name) }
 
 func (j *Job) hasContainerNamed(word string) bool {
 	return slices.ContainsFunc(j.containers.inOrder, func(c *container) bool { return c.isNamedBy(word) })

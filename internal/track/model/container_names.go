@@ -41,14 +41,14 @@ func (m *Model) renameContainer(r *request) {
 		ids[r.Target] = true
 	}
 	for key, name := range m.docker.names {
-		if key.engine == r.engine && docker.Means(r.Target, key.id, name) {
+		if key.engine == r.engine && docker.Matches(r.Target, key.id, name) {
 			ids[key.id] = true
 		}
 	}
 	for _, job := range jobsFollowingDocker(m.jobs) {
 		for id, name := range job.ContainerNames {
 			_, hasNewerName := m.docker.names[containerKey{r.engine, id}]
-			if !hasNewerName && docker.Means(r.Target, id, name) {
+			if !hasNewerName && docker.Matches(r.Target, id, name) {
 				ids[id] = true
 			}
 		}
@@ -78,7 +78,7 @@ func (m *Model) containerName(t *task, jobs ...*Job) string {
 
 // isKnownTarget reports whether the model can determine which container a request's target refers to.
 func (m *Model) isKnownTarget(target string) bool {
-	return docker.IsStartOfID(target) || m.docker.knownNames[target]
+	return docker.IsIDPrefix(target) || m.docker.knownNames[target]
 }
 
 // addKnownName may drop all earlier names. That is safe, since an unknown target only makes the model more cautious.

@@ -107,18 +107,18 @@ func (m *Model) takeRequest(connection uint64) *request {
 }
 
 func (m *Model) handleAnswer(e event.Traffic) {
-	answer := docker.ParseAnswer(e.Head)
+	answer := docker.ParseResponse(e.Head)
 	r := m.takeRequest(e.Connection)
 	// A request is not seen if it is sent before the previous one is answered. Its answer then
 	// comes with no request, or is paired with a read, which never gets the status of a start.
-	if r == nil || r.Action == docker.Read && answer.Grants(docker.Start) {
+	if r == nil || r.Action == docker.Read && answer.Accepts(docker.Start) {
 		r = &request{Request: docker.Request{Action: docker.Unreadable}, client: m.live[e.Peer]}
 		if r.client != nil {
 			r.jobs = jobsFollowingDocker(r.client.run.jobs)
 		}
 	}
 	defer r.releaseTasks()
-	if !answer.Grants(r.Action) {
+	if !answer.Accepts(r.Action) {
 		for _, t := range r.tasks {
 			if answer.WasRunning() && t.pendingRequests == 1 && t.awaitsClaim() {
 				m.assignUnrequested(t) // The engine was restarting the container at that moment.
@@ -128,7 +128,7 @@ func (m *Model) handleAnswer(e event.Traffic) {
 	}
 	switch server := m.find(e.Process); {
 	case server == nil:
-		r.recordUnattributed(EngineOutOfSight, nil)
+		r.recordUnattributed(EngineInOuterNamespace, nil)
 	case !docker.IsEngine(&server.program.Names):
 		r.recordUnattributed(NoEngine, server)
 	default:
@@ -138,7 +138,7 @@ func (m *Model) handleAnswer(e event.Traffic) {
 	}
 }
 
-func (m *Model) applyGranted(r *request, answer docker.Answer) {
+func (m *Model) applyGranted(r *request, answer docker.Response) {
 	i := slices.IndexFunc(r.tasks, func(t *task) bool { return t.realm == r.engine })
 	hasTask := i >= 0
 	switch {

@@ -106,7 +106,7 @@ func (m *Model) followRuntime(p *process, invocation *program.Invocation, mounts
 		starting.addFirstProcess(p)
 		return
 	}
-	described, isRuntime := docker.TaskOf(invocation.Command)
+	described, isRuntime := docker.ParseTask(invocation.Command)
 	switch {
 	case starting != nil && (isRuntime && starting.Task == described || docker.IsRuntimeInit(invocation.Command)):
 		// A runtime may exec itself again, or be a wrapper around another runtime.
@@ -180,5 +180,5 @@ func (m *Model) mayHaveCaused(r *request, t *task) bool {
 	if t.IsExec {
 		return r.Action == docker.StartExec && t.Exec != "" && r.Target == t.Exec && (!r.granted || r.engine == t.realm)
 	}
-	return r.startsContainer() && docker.Means(r.Target, t.Container, m.containerName(t, r.jobs...))
+	return r.startsContainer() && docker.Matches(r.Target, t.Container, m.containerName(t, r.jobs...))
 }

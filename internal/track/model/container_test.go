@@ -73,7 +73,7 @@ func TestWhoGetsAContainer(t *testing.T) {
 		}, []string{unattributed(NotFound)}},
 		"an engine in an outer PID namespace": {func(k *fakeDocker, client, _ event.ID) {
 			k.askStart(client, first).answerAs(event.ID{}, 0, 204)
-		}, []string{unattributed(EngineOutOfSight)}},
+		}, []string{unattributed(EngineInOuterNamespace)}},
 		"split": {func(k *fakeDocker, client, _ event.ID) {
 			x := k.write(client, "POST /containers/"+first)
 			k.run(first, 0)

@@ -34,8 +34,8 @@ const (
 	Contested
 	// NoEngine is a start that was granted by a program other than Docker's daemon.
 	NoEngine
-	// EngineOutOfSight is a start that was granted from outside brood's PID namespace.
-	EngineOutOfSight
+	// EngineInOuterNamespace is a start that was granted from outside brood's PID namespace.
+	EngineInOuterNamespace
 	// Built is the build of an image, or a swarm service.
 	Built
 	// TooMany is more containers, or more exits before the engine's answer, than the model has room for.

@@ -37,7 +37,7 @@ func addDaemon(list []handoff.Daemon, d handoff.Daemon) []handoff.Daemon {
 func (p *process) classifyDaemon(invocation *program.Invocation) {
 	p.run.daemon = nil
 	p.run.requestsSeen = false
-	d, part := handoff.PartOf(invocation)
+	d, part := handoff.RoleOf(invocation)
 	// A server that was forked without an exec looks like its client. Polling finds it as an orphan.
 	isForkedServer := part == handoff.Client && d.ForksItsServer() && p.creatorUnknown
 	if part == handoff.Server || isForkedServer {

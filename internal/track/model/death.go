@@ -72,7 +72,7 @@ func (p *process) recordDeath() {
 		return
 	case p.exit.OOMKilled:
 		d.cause = OOM
-	case browser.IsFault(p.exit.Status, p.role):
+	case browser.IsCrash(p.exit.Status, p.role):
 		d.cause = Fault
 	case signal == syscall.SIGXCPU, signal == syscall.SIGXFSZ, d.kill != nil && d.kill.OwnLimit:
 		d.cause = Limit
@@ -118,5 +118,5 @@ func (j *Job) deathsAmong(finished []*process) (deaths []Death) {
 
 // crashed reports whether the process was OOM-killed, or was in a browser and died of a fault.
 func (p *process) crashed() bool {
-	return p.exit.OOMKilled || p.browser != nil && p.exit.Observed && browser.IsFault(p.exit.Status, p.role)
+	return p.exit.OOMKilled || p.browser != nil && p.exit.Observed && browser.IsCrash(p.exit.Status, p.role)
 }

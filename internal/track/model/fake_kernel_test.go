@@ -69,7 +69,7 @@ func (k *fakeKernel) exec(p event.ID, command string) { k.execIn(hostMounts, p, 
 const hostMounts = 1
 
 func (k *fakeKernel) execIn(mounts uint64, p event.ID, command string) {
-	k.Exec(event.Exec{At: k.tick(), Process: p, Space: k.newSpace(p, 0), Image: imageOf(command), Mounts: mounts})
+	k.Exec(event.Exec{At: k.tick(), Process: p, Space: k.newSpace(p, 0), Image: imageOf(command), MountNamespace: mounts})
 }
 
 func imageOf(command string) event.Image {

@@ -171,15 +171,15 @@ func (j *Job) Lossy() bool { return j.lossy }
 // LiveIDs returns the job's live members, oldest first.
 func (j *Job) LiveIDs() []event.ID { return idsOf(j.liveMembers()) }
 
-// NoteGap records a reason, worded for users, why the job's evidence is incomplete.
-func (j *Job) NoteGap(reason string) {
+// RecordGap records a reason, worded for users, why the job's evidence is incomplete.
+func (j *Job) RecordGap(reason string) {
 	if j.open && !slices.Contains(j.gaps, reason) {
 		j.gaps = append(j.gaps, reason)
 	}
 }
 
-// Members returns the total number of live members of the open jobs.
-func (m *Model) Members() (count int) {
+// LiveMemberCount returns the total number of live members of the open jobs.
+func (m *Model) LiveMemberCount() (count int) {
 	for _, job := range m.jobs {
 		count += job.ledger.History.Processes
 	}

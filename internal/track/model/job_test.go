@@ -20,7 +20,7 @@ func TestLeaksAreGroupedByTreeAndKeptByName(t *testing.T) {
 	database := k.spawn(starter, "/bin/postgres")
 	k.exit(starter)
 	renamed := k.fork(root)
-	k.Rename(renamed, &program.Names{Name: "cache"})
+	k.UpdateNames(renamed, &program.Names{Name: "cache"})
 	k.exit(root)
 
 	s := k.close(job, "start-the-database.py", "cache")

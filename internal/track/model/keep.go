@@ -36,9 +36,9 @@ func (p *process) ancestryOfChildren() *ancestry {
 	return p.run.childAncestry
 }
 
-// Rename adds the names that /proc shows now for a live process. They are used
+// UpdateNames adds the names that /proc shows now for a live process. They are used
 // only to match --keep, and are never shown.
-func (m *Model) Rename(id event.ID, current *program.Names) {
+func (m *Model) UpdateNames(id event.ID, current *program.Names) {
 	if p := m.find(id); p != nil {
 		p.run.names = new(*p.names())
 		p.run.names.Update(current)

@@ -181,7 +181,7 @@ func (j *Job) ensureMark(name string, kind event.MarkKind, at event.Time) *Mark 
 		return mark
 	}
 	if len(j.marks.inOrder) >= maxMarks {
-		j.NoteGap(fmt.Sprintf("marks beyond the first %d names were dropped", maxMarks))
+		j.RecordGap(fmt.Sprintf("marks beyond the first %d names were dropped", maxMarks))
 		return nil
 	}
 	mark := &Mark{Name: name, Kind: kind, Started: at, Ended: at}

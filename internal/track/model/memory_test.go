@@ -92,7 +92,7 @@ func TestOnlyAJobThatIsOlderThanAFileCanHaveCreatedItsPages(t *testing.T) {
 	inner, root := k.launch(Spec{}, shell, "/bin/make")
 	outer.FilesSince, inner.FilesSince = 100, 300
 	k.changeShared(root, 10*mib, 50*mib)
-	k.Shared(event.Shared{At: k.tick(), Process: root, Change: -30 * mib, FileBorn: 200, Limit: 50 * mib})
+	k.Shared(event.Shared{At: k.tick(), Process: root, Change: -30 * mib, FileCreated: 200, Limit: 50 * mib})
 
 	expect(t, "the inner job's shared memory", k.close(inner).Shared, 10*mib)
 	expect(t, "the outer job's shared memory", k.close(outer).Shared, 20*mib)

@@ -22,7 +22,7 @@ func (m *Model) Exec(e event.Exec) {
 		m.markForCreator(p, name)
 	} else {
 		invocation := m.replaceProgram(p, e.Image, e.UID)
-		m.followRuntime(p, &invocation, e.Mounts)
+		m.followRuntime(p, &invocation, e.MountNamespace)
 	}
 	m.enterSpace(p, e.Space, nil)
 	if s := p.ownScope(); s != nil && s.span != nil {
@@ -63,7 +63,7 @@ func (m *Model) replaceProgram(p *process, image event.Image, uid uint32) progra
 	invocation := browser.Parse(image)
 	invocation.UID = uid
 	if !p.run.programInherited {
-		invocation.Follow(&p.program.Names)
+		invocation.InheritScripts(&p.program.Names)
 	}
 	p.run.names = nil
 	m.setProgram(p, &invocation, image)
@@ -77,7 +77,7 @@ func (m *Model) replaceProgram(p *process, image event.Image, uid uint32) progra
 func (m *Model) setProgram(p *process, invocation *program.Invocation, image event.Image) {
 	stored := invocation.Program
 	if image.Retitled && stored.Flags != nil {
-		stored.Flags = browser.WithCertainProfile(stored.Flags, image.Profile)
+		stored.Flags = browser.WithProfile(stored.Flags, image.Profile)
 	}
 	for job := range openJobs(p.currentAndPendingJobs()) {
 		job.keepArguments(&stored, invocation.Command)
@@ -95,7 +95,7 @@ func (p *process) recordCutLine() {
 	for job := range openJobs(p.run.jobs) {
 		job.cutLines++
 		if p.browser != nil {
-			job.NoteGap("a command line in a browser was cut as the kernel's ring ran short, " +
+			job.RecordGap("a command line in a browser was cut as the kernel's ring ran short, " +
 				"so a role or a profile may be missing")
 		}
 	}

@@ -15,7 +15,7 @@ func (m *Model) Shared(e event.Shared) {
 	if p != nil {
 		g = p.groups()
 	}
-	isNewerThanFile := func(j *Job) bool { return e.FileBorn != 0 && j.FilesSince > e.FileBorn }
+	isNewerThanFile := func(j *Job) bool { return e.FileCreated != 0 && j.FilesSince > e.FileCreated }
 	if slices.ContainsFunc(g.jobs, isNewerThanFile) {
 		// The pages may be as old as their file, so only the older jobs can have created them.
 		// The other groups are left out, since their jobs bound them anyway.
@@ -44,8 +44,8 @@ func (m *Model) LimitShared(limit uint64) {
 	}
 }
 
-// MostShared returns the highest shared memory that an open job has now.
-func (m *Model) MostShared() (most uint64) {
+// MaxShared returns the highest shared memory that an open job has now.
+func (m *Model) MaxShared() (most uint64) {
 	for _, job := range m.jobs {
 		most = max(most, job.ledger.Now().Shared)
 	}

@@ -188,9 +188,9 @@ func (s *Snapshot) Index(id event.ID) int {
 	return sort.Search(len(s.Processes), func(i int) bool { return s.Processes[i].ID.Compare(id) >= 0 })
 }
 
-// CoverMembers raises the peaks of the job, its browsers and its containers to at least those
+// IncludeMemberPeaks raises the peaks of the job, its browsers and its containers to at least those
 // of their members. A sum moves in steps, and so can miss a peak that one process reached.
-func (s *Snapshot) CoverMembers() {
+func (s *Snapshot) IncludeMemberPeaks() {
 	browsers := map[event.ID]*memory.Peak{}
 	for i := range s.Browsers {
 		browsers[s.Browsers[i].Root] = &s.Browsers[i].Peak

@@ -69,7 +69,7 @@ func (p page) origin(tree findings.Tree) {
 	for _, profile := range tree.Profiles {
 		switch {
 		case profile.Path == "":
-			p.field("profile", "unknown: "+profile.Doubt.Error())
+			p.field("profile", "unknown: "+profile.Err.Error())
 		case tree.Harness != "" && profile.Path == *tree.Profile:
 			p.field("profile", fmt.Sprintf("%s (%s)", profile.Path, tree.Harness))
 		default:

@@ -1,8 +1,0 @@
-//go:build !guest
-
-package testkit
-
-import "time"
-
-// Patience is how long a test waits for what should happen soon. It allows for a busy machine.
-const Patience = time.Minute
