@@ -60,7 +60,7 @@ func TestAKilledBroodsCheckpointIsPublished(t *testing.T) {
 	})
 	must(t, syscall.Kill(brood, syscall.SIGKILL))
 	s.finish(137)
-	s.wantOneReport("own words", "had not ended", "Open marks", "a test")
+	s.wantOneReport("own words", "had not ended", "Open steps", "a test")
 }
 
 func TestCheckpointsAreOnByDefault(t *testing.T) {

@@ -118,7 +118,7 @@ func TestSomeCallsHaveOneHome(t *testing.T) {
 	packages := product(t)
 	for call, want := range map[string][]string{
 		// The relay only passes brood's own signals on to its command.
-		`(unix|syscall)\.(Kill|Tgkill|PidfdSendSignal)\(|Process\.(Kill|Signal)\(`: {"internal/run/relay", "internal/reap"},
+		`(unix|syscall)\.(Kill|Tgkill|PidfdSendSignal)\(|Process\.(Kill|Signal)\(`: {"internal/reap", "internal/run/relay"},
 		`unix\.Unlinkat\(|os\.RemoveAll\(`:                                         {"internal/reap"},
 		`unix\.Capget\(`:                                                           {"internal/linux/capability"},
 		`CLOCK_BOOTTIME`:                                                           {"internal/linux/process"},

@@ -26,7 +26,7 @@ func TestAHeapLimitIsToldInALine(t *testing.T) {
 	if result.Status != 123 || result.Totals.Crashed != 0 || result.Gates[0].Verdict != report.Failed || strings.Contains(result.Stderr, "none crashed") {
 		t.Errorf("status %d\n%s", result.Status, result.Stderr)
 	}
-	wantText(t, strings.Join(strings.Fields(result.Stderr), " "), "1 died", "MiB node (pid", "died of SIGABRT", `in mark "checkout"`, "likely at its heap limit (a guess)")
+	wantText(t, strings.Join(strings.Fields(result.Stderr), " "), "1 died", "MiB node (pid", "died of SIGABRT", `in step "checkout"`, "likely at its heap limit (a guess)")
 }
 
 func TestManyDeathsOfOneKindAreGrouped(t *testing.T) {

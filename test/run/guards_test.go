@@ -89,7 +89,7 @@ func TestWarningsComeWhileTheJobRuns(t *testing.T) {
 		must(t, job.Cmd.Process.Signal(syscall.SIGTERM))
 		result := job.Wait()
 		if wantText(t, result.Stderr, "scenario (pid"); source == "bpf" {
-			wantText(t, result.Stderr, `; in "checkout"`)
+			wantText(t, result.Stderr, `; in step "checkout"`)
 		}
 		// The next one is due after 3% of the room, which is more than 20 MiB on any machine that runs these tests.
 		if warnings := strings.Count(result.Stderr, "warning: the job holds"); warnings != 1 {
