@@ -10,12 +10,15 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - lll
     - misspell
     - nolintlint
     - unconvert
     - usestdlibvars
     - wastedassign
   settings:
+    lll:
+      line-length: 120
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -9,5 +9,5 @@ endif
 test-browsers: build node-modules ## run the slow tests with real browsers and test harnesses; needs root
 	@$(INSTALL_PACKAGES) $(BROWSER_PACKAGES)
 	@scripts/install-geckodriver
-	$(BUILT) $(GO_TEST) -tags=browsers -timeout=20m $(TEST_FLAGS) ./test/chromium ./test/harness
+	$(BUILT) $(GO_TEST) -tags=browsers -timeout=20m $(TEST_FLAGS) ./test/chromium ./test/harness ./test/page
 	PATH="$$PATH:$(CURDIR)/.cache/geckodriver/bin" $(BUILT) $(GO_TEST) -tags=browsers -timeout=20m -run='^TestReal' $(TEST_FLAGS) ./test/leaks

@@ -12,8 +12,8 @@ import (
 // A CI runner cancels a job with a signal, and sends SIGKILL about 10 s later. These times count from that first
 // signal, and make sure that the outputs are written before the kill.
 const (
-	graceEndsAfter     = 8 * time.Second
-	markdownDueAfter   = 9 * time.Second
+	graceEndsAfter     = runnerKillsAfter - 2*time.Second
+	markdownDueAfter   = runnerKillsAfter - time.Second
 	runnerKillsAfter   = 10 * time.Second
 	signalExpiresAfter = time.Minute
 )

@@ -79,14 +79,15 @@ func (o Options) openCollector(ctx context.Context) (collector, error) {
 func (o Options) withoutAgent(why error) (collector, error) {
 	o.Log.Debug().Err(why).Msg("not using the agent")
 	c, err := o.openLocal(engine.BPF)
+	_, mismatch := errors.AsType[*agentapi.VersionError](why)
 	if err == nil {
-		if _, mismatch := errors.AsType[*agentapi.VersionError](why); mismatch {
+		if mismatch {
 			o.Log.Warn().Err(why).Msg("tracking without the agent")
 		}
 		return c, nil
 	}
 	noAgentExpected := errors.Is(why, agentapi.ErrNoAgent) && agentapi.SocketPath(o.Socket) == agentapi.DefaultSocket
-	if errors.Is(err, bpf.ErrNoPrivilege) {
+	if errors.Is(err, bpf.ErrNoPrivilege) && !mismatch {
 		err = fmt.Errorf("%w; %s", err, howToGetBPF)
 	}
 	if !noAgentExpected {

@@ -13,16 +13,16 @@ import (
 // The tests in this file log the figures of docs/kernels.md.
 
 // accuracySlack is how far a figure of one single-threaded process may be off.
-// A small one is read exactly, but touches a few pages after it has testified.
+// A small one is read exactly, but touches a few pages after it has reported them.
 func accuracySlack(truth uint64) uint64 { return min(processSlack, 16*kib+truth/32) }
 
 func TestAccuracyOfOneProcess(t *testing.T) {
 	for _, c := range []struct{ count, sizeKiB int }{{50, 0}, {50, 2 << 10}, {3, 256 << 10}} {
 		t.Run(fmt.Sprintf("%d KiB", c.sizeKiB), func(t *testing.T) {
-			o := play(t, "in_turn", strconv.Itoa(c.count), strconv.Itoa(c.sizeKiB))
+			o := runScenario(t, "in_turn", strconv.Itoa(c.count), strconv.Itoa(c.sizeKiB))
 			o.wantExact()
 			o.wantMemory()
-			spread := func(what, label string, truth func(witness) uint64, reported func(witness) *uint64) {
+			spread := func(what, label string, truth func(selfReport) uint64, reported func(selfReport) *uint64) {
 				var errors []int64
 				for _, w := range o.labelled(label) {
 					got := reported(w)
@@ -31,13 +31,13 @@ func TestAccuracyOfOneProcess(t *testing.T) {
 					}
 				}
 				if len(errors) > 0 {
-					t.Logf("accuracy: %s of %d KiB: %+d to %+d KiB", what, truth(o.witness(label))/kib, slices.Min(errors), slices.Max(errors))
+					t.Logf("accuracy: %s of %d KiB: %+d to %+d KiB", what, truth(o.selfReport(label))/kib, slices.Min(errors), slices.Max(errors))
 				}
 			}
-			spread("RSS peak", "peak", o.highestRSS, func(w witness) *uint64 { return o.record(w).PeakRSSBytes })
-			spread("private peak", "peak", witness.private, func(w witness) *uint64 { return o.record(w).PeakPrivateBytes })
-			spread("RSS at exit", "child", rss, func(w witness) *uint64 { return o.exit(w).RSSBytes })
-			spread("private at exit", "child", witness.private, func(w witness) *uint64 { return o.exit(w).PrivateBytes })
+			spread("RSS peak", "peak", o.highestRSS, func(w selfReport) *uint64 { return o.record(w).PeakRSSBytes })
+			spread("private peak", "peak", selfReport.private, func(w selfReport) *uint64 { return o.record(w).PeakPrivateBytes })
+			spread("RSS at exit", "child", rss, func(w selfReport) *uint64 { return o.exit(w).RSSBytes })
+			spread("private at exit", "child", selfReport.private, func(w selfReport) *uint64 { return o.exit(w).PrivateBytes })
 		})
 	}
 }
@@ -57,7 +57,7 @@ func TestAccuracyOfAJob(t *testing.T) {
 		{4, 64 << 10, tolerance{1.6, 1.6}, tolerance{1.6, 1.6}},
 	} {
 		t.Run(fmt.Sprintf("%d of %d KiB", c.count, c.sizeKiB), func(t *testing.T) {
-			o := play(t, "together", strconv.Itoa(c.count), strconv.Itoa(c.sizeKiB))
+			o := runScenario(t, "together", strconv.Itoa(c.count), strconv.Itoa(c.sizeKiB))
 			o.wantExact()
 			o.wantMemory()
 			compare := func(what string, got *uint64, truth uint64, percent float64) {
@@ -89,7 +89,7 @@ func TestAccuracyOfCPUTime(t *testing.T) {
 	const count = 10
 	for _, rounds := range []string{"0", "50000000"} {
 		t.Run(rounds+" rounds", func(t *testing.T) {
-			o := play(t, "busy", strconv.Itoa(count), rounds)
+			o := runScenario(t, "busy", strconv.Itoa(count), rounds)
 			o.wantExact()
 			var total time.Duration
 			for _, w := range o.labelled("child") {
@@ -99,7 +99,7 @@ func TestAccuracyOfCPUTime(t *testing.T) {
 				}
 				total += cpu.Duration()
 			}
-			got, truth := total/count, o.witness("root").ChildrenCPU/count
+			got, truth := total/count, o.selfReport("root").ChildrenCPU/count
 			// Without the thread that ended early, a busy child would show half.
 			if got > truth+time.Microsecond || rounds != "0" && got < truth*2/3 {
 				t.Errorf("a child used %v of CPU on average, want a little less than %v", got, truth)

@@ -8,7 +8,7 @@ import (
 func TestCopiedPagesCount(t *testing.T) {
 	for scenario, want := range map[string]uint64{"rewrite": 64, "slices": 32 + 3*8, "no_copies": 32, "snapshots": 32 + 32 + 16} {
 		t.Run(scenario, func(t *testing.T) {
-			o := play(t, scenario)
+			o := runScenario(t, scenario)
 			o.wantExact()
 			o.wantPeaks(want*mib, 0, want*mib)
 		})
@@ -16,7 +16,7 @@ func TestCopiedPagesCount(t *testing.T) {
 }
 
 func TestCopiesGoToTheProcessThatMadeThem(t *testing.T) {
-	o := play(t, "slices")
+	o := runScenario(t, "slices")
 	for i, want := range []uint64{32, 8, 8, 8} {
 		o.wantBytes("part "+strconv.Itoa(i), &o.AtMemoryPeak[i].PrivateBytes, want*mib, processSlack)
 	}
@@ -25,7 +25,7 @@ func TestCopiesGoToTheProcessThatMadeThem(t *testing.T) {
 // Each round copies 256 KiB and frees as much. If a tenth of that stayed, the
 // lasting child would seem to share nothing.
 func TestCopiesDoNotDrift(t *testing.T) {
-	o := play(t, "churn", "640")
+	o := runScenario(t, "churn", "640")
 	o.wantComplete()
 	o.wantPeak(32 * mib)
 }
@@ -33,7 +33,7 @@ func TestCopiesDoNotDrift(t *testing.T) {
 // Each fork's own 256 KiB are less than a step of a process of its size.
 func TestManyForksShareWhatTheyInherit(t *testing.T) {
 	const forks = 100
-	o := play(t, "together", strconv.Itoa(forks), "256", "16384")
+	o := runScenario(t, "together", strconv.Itoa(forks), "256", "16384")
 	o.wantExact()
 	o.wantBytes("the job's private peak", o.Totals.PeakPrivateBytes, o.sum("together", pssAnon), forks*32*kib)
 }

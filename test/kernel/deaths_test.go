@@ -9,11 +9,11 @@ import (
 	"github.com/brood/brood/internal/report"
 )
 
-// wantDeaths takes the cause of each death by its witness's label.
+// wantDeaths takes the cause of each death by the label of its process.
 func (o outcome) wantDeaths(causes map[string]report.Cause) {
 	o.t.Helper()
 	want := 0
-	for _, w := range o.testimonies() {
+	for _, w := range o.finalSelfReports() {
 		var got report.Cause
 		if i := slices.IndexFunc(o.Deaths, func(d report.Death) bool { return d.Process == o.record(w).ID }); i >= 0 {
 			got = o.Deaths[i].Cause

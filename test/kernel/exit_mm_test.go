@@ -34,7 +34,7 @@ func TestReadingMMAtExitWouldFail(t *testing.T) {
 	if state != want {
 		t.Errorf("the probe left %d, want %d", state, want)
 	}
-	o.wantBytes("private memory at exit", o.exit(o.witness("root")).PrivateBytes, 32*mib, processSlack)
+	o.wantBytes("private memory at exit", o.exit(o.selfReport("root")).PrivateBytes, 32*mib, processSlack)
 }
 
 const (

@@ -50,15 +50,15 @@ func memoryCgroup(t *testing.T) string {
 
 func TestSwapOutByAnotherMember(t *testing.T) {
 	guest.UseSwap(t)
-	o := play(t, "page_out")
-	o.wantSwapped(o.witness("child"))
+	o := runScenario(t, "page_out")
+	o.wantSwapped(o.selfReport("child"))
 	o.wantExact()
 	o.wantMemory() // the root's too: it is not charged with what it moved
 	o.wantPeak(64 * mib)
 }
 
 // startSwappedOut sends all of a scenario's memory to swap once it has taken a note.
-func startSwappedOut(t *testing.T, label string, scenario ...string) *performance {
+func startSwappedOut(t *testing.T, label string, scenario ...string) *scenarioRun {
 	t.Helper()
 	cgroup := memoryCgroup(t)
 	inCgroup := []string{"sh", "-c", `echo $$ >"$0"/cgroup.procs && exec "$@"`, cgroup, testkit.Scenario(t)}
@@ -112,7 +112,7 @@ func TestReclaimFromOutsideTheJob(t *testing.T) {
 	p.proceed()
 	o := p.finish()
 
-	root := o.witness("root")
+	root := o.selfReport("root")
 	o.wantSwapped(root)
 	o.wantExact()
 	o.wantMemory()
@@ -120,7 +120,7 @@ func TestReclaimFromOutsideTheJob(t *testing.T) {
 	o.wantBytes("the job's RSS peak", o.Totals.PeakRSSBytes, o.highestRSS(root), jobSlack)
 }
 
-func (o outcome) wantSwapped(w witness) {
+func (o outcome) wantSwapped(w selfReport) {
 	o.t.Helper()
 	if w.Swap < 32*mib {
 		o.t.Fatalf("the kernel swapped out only %d KiB, which proves nothing", w.Swap/kib)
@@ -130,8 +130,8 @@ func (o outcome) wantSwapped(w witness) {
 func TestTransparentHugePages(t *testing.T) {
 	for scenario, label := range map[string]string{"transparent_huge_pages": "root", "collapse": "child"} {
 		t.Run(scenario, func(t *testing.T) {
-			o := play(t, scenario)
-			if huge := o.witness(label).TransparentHuge; huge < 16*mib {
+			o := runScenario(t, scenario)
+			if huge := o.selfReport(label).TransparentHuge; huge < 16*mib {
 				t.Fatalf("the kernel gave only %d KiB in huge pages, which proves nothing", huge/kib)
 			}
 			o.wantExact()
@@ -145,8 +145,8 @@ func TestTransparentHugePages(t *testing.T) {
 func TestHugetlbPagesAreNotCounted(t *testing.T) {
 	set(t, "/proc/sys/vm/nr_hugepages", "16")
 	defer set(t, "/proc/sys/vm/nr_hugepages", "0")
-	o := play(t, "hugetlb")
-	o.wantCount("MiB of hugetlb pages", int(o.witness("root").Hugetlb/mib), 32)
+	o := runScenario(t, "hugetlb")
+	o.wantCount("MiB of hugetlb pages", int(o.selfReport("root").Hugetlb/mib), 32)
 	o.wantExact()
 	o.wantMemory()
 	o.wantPeak(0)
@@ -156,7 +156,7 @@ func TestOOMKillIsToldFromSIGKILL(t *testing.T) {
 	const limit = 48 * mib
 	cgroup := memoryCgroup(t)
 	set(t, filepath.Join(cgroup, "memory.max"), strconv.Itoa(limit))
-	o := play(t, "oom", filepath.Join(cgroup, "cgroup.procs"))
+	o := runScenario(t, "oom", filepath.Join(cgroup, "cgroup.procs"))
 	o.wantExact()
 	o.wantCount("killed for memory", o.Totals.OOMKilled, 2)
 	o.wantCount("crashed", o.Totals.Crashed, 2)
@@ -167,7 +167,7 @@ func TestOOMKillIsToldFromSIGKILL(t *testing.T) {
 			t.Errorf("the scope of an OOM kill is %q", death.Scope)
 		}
 	}
-	for _, w := range o.testimonies() {
+	for _, w := range o.finalSelfReports() {
 		victim := w.Label == "victim"
 		if killed, crashed := value(o.exit(w).OOMKilled), o.record(w).Crashed; killed != victim || crashed != victim {
 			t.Errorf("%s: oom_killed %v and crashed %t, want both %t", w.Label, killed, crashed, victim)

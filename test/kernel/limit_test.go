@@ -15,7 +15,7 @@ import (
 )
 
 // startCrowd returns once brood and the scenario's root run in the cgroup.
-func startCrowd(t *testing.T, cgroup string, count int) (*performance, witness) {
+func startCrowd(t *testing.T, cgroup string, count int) (*scenarioRun, selfReport) {
 	t.Helper()
 	options := withBPF()
 	options.Wrapper = []string{"sh", "-c", `echo $$ >"$0"/cgroup.procs && exec "$@"`, cgroup}

@@ -3,7 +3,7 @@ package kernel
 import "testing"
 
 func TestSubreaperChangesNoParent(t *testing.T) {
-	play(t, "subreaper").wantExact()
+	runScenario(t, "subreaper").wantExact()
 }
 
 func TestDoubleForkedDaemonsLeak(t *testing.T) {
@@ -21,7 +21,7 @@ func TestDoubleForkedDaemonsLeak(t *testing.T) {
 }
 
 func TestPIDReuse(t *testing.T) {
-	o := play(t, "pid_reuse", "30")
+	o := runScenario(t, "pid_reuse", "30")
 	o.wantExact()
 	// PID and start tick cannot tell the holders apart, but their codes can.
 	processes, children := o.byID(), 0

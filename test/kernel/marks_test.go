@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// The shell plays an adapter. Its name has two letters, which 14 NULs fill up to 16.
+// The shell acts as an adapter. Its name has two letters, which 14 NULs fill up to 16.
 func TestMarksThroughComm(t *testing.T) {
 	long := strings.Repeat("é", 600)
 	script := `say() { printf 'sh` + strings.Repeat(`\0`, 14) + `%s\0%s\0' "$1" "$2" >/proc/self/comm; }

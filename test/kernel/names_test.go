@@ -28,7 +28,7 @@ func TestHostileExecutableNames(t *testing.T) {
 	for _, name := range append([]string{strings.Repeat("n", 255)}, hostileNames...) {
 		paths = append(paths, copyScenario(t, filepath.Join(dir, name)))
 	}
-	o := play(t, append([]string{"run"}, paths...)...)
+	o := runScenario(t, append([]string{"run"}, paths...)...)
 	o.wantExact()
 	o.wantPlainSummary()
 

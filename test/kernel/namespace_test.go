@@ -8,7 +8,7 @@ import (
 )
 
 func TestNestedPIDNamespaces(t *testing.T) {
-	wantNested(play(t, "nested_namespaces"))
+	wantNested(runScenario(t, "nested_namespaces"))
 }
 
 func wantNested(o outcome) {

@@ -13,35 +13,35 @@ import (
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
-// outcome is brood's report beside the truth.
+// outcome holds brood's report, and what the scenario's processes said about themselves.
 type outcome struct {
 	broodtest.Result
-	t         *testing.T
-	witnesses []witness
+	t           *testing.T
+	selfReports []selfReport
 }
 
 // labelled returns the lines with this label, of which there must be one at least.
-func (o outcome) labelled(label string) []witness {
+func (o outcome) labelled(label string) []selfReport {
 	o.t.Helper()
-	found := slices.DeleteFunc(slices.Clone(o.witnesses), func(w witness) bool { return w.Label != label })
+	found := slices.DeleteFunc(slices.Clone(o.selfReports), func(w selfReport) bool { return w.Label != label })
 	if len(found) == 0 {
-		o.t.Fatalf("no process of the scenario spoke as %q", label)
+		o.t.Fatalf("no process of the scenario has the label %q", label)
 	}
 	return found
 }
 
-func (o outcome) witness(label string) witness {
+func (o outcome) selfReport(label string) selfReport {
 	o.t.Helper()
 	return o.labelled(label)[0]
 }
 
-// testimonies returns the one line of each process that is no note.
-func (o outcome) testimonies() []witness {
-	return slices.DeleteFunc(slices.Clone(o.witnesses), func(w witness) bool { return w.Note })
+// finalSelfReports returns the last line of each process, without the notes.
+func (o outcome) finalSelfReports() []selfReport {
+	return slices.DeleteFunc(slices.Clone(o.selfReports), func(w selfReport) bool { return w.Note })
 }
 
-// record returns the report's entry for a witness.
-func (o outcome) record(w witness) report.Process {
+// record returns the report's entry for a self-report.
+func (o outcome) record(w selfReport) report.Process {
 	o.t.Helper()
 	p, ok := o.find(w)
 	if !ok {
@@ -50,7 +50,7 @@ func (o outcome) record(w witness) report.Process {
 	return p
 }
 
-func (o outcome) find(w witness) (report.Process, bool) {
+func (o outcome) find(w selfReport) (report.Process, bool) {
 	for _, p := range o.Processes {
 		if p.PID == w.PID && p.StartTicks == w.StartTicks {
 			return p, true
@@ -59,8 +59,8 @@ func (o outcome) find(w witness) (report.Process, bool) {
 	return report.Process{}, false
 }
 
-// exit returns how the report says that a witness ended.
-func (o outcome) exit(w witness) report.Exit {
+// exit returns how the report says that a process ended.
+func (o outcome) exit(w selfReport) report.Exit {
 	o.t.Helper()
 	exit := o.record(w).Exit
 	if exit == nil {
@@ -88,14 +88,14 @@ func (o outcome) wantComplete() {
 	}
 }
 
-// wantExact holds the report to the processes that testified and no others, each
+// wantExact checks that the report has the scenario's processes and no others, each
 // with its identity, creator, user and end.
 func (o outcome) wantExact() {
 	o.t.Helper()
 	o.wantComplete()
 	const form = "%d:%d by %d, user %v: code %v, signal %v, leaked %t"
 	var want, got []string
-	for _, w := range o.testimonies() {
+	for _, w := range o.finalSelfReports() {
 		var code, signal any
 		switch {
 		case w.Signal != 0:
@@ -128,18 +128,18 @@ func (o outcome) wantExact() {
 	o.wantCount("processes", o.Totals.Processes, len(want))
 }
 
-// wantMemory holds the exit figures and the RSS peak of the processes with these
+// wantMemory checks the exit figures and the RSS peak of the processes with these
 // labels against their own last reading. With no label it checks all.
 func (o outcome) wantMemory(labels ...string) {
 	o.t.Helper()
-	witnesses := o.testimonies()
+	selfReports := o.finalSelfReports()
 	if len(labels) > 0 {
-		witnesses = nil
+		selfReports = nil
 	}
 	for _, label := range labels {
-		witnesses = append(witnesses, o.labelled(label)...)
+		selfReports = append(selfReports, o.labelled(label)...)
 	}
-	for _, w := range witnesses {
+	for _, w := range selfReports {
 		exit := o.exit(w)
 		o.wantBytes(w.Label+"'s RSS at exit", exit.RSSBytes, w.RSS, rssSlack(w.RSS))
 		o.wantBytes(w.Label+"'s private memory at exit", exit.PrivateBytes, w.private(), processSlack)
@@ -148,8 +148,8 @@ func (o outcome) wantMemory(labels ...string) {
 }
 
 // highestRSS relies on a process that shrinks to take a note before it does.
-func (o outcome) highestRSS(of witness) (highest uint64) {
-	for _, w := range o.witnesses {
+func (o outcome) highestRSS(of selfReport) (highest uint64) {
+	for _, w := range o.selfReports {
 		if w.PID == of.PID && w.StartTicks == of.StartTicks {
 			highest = max(highest, w.RSS)
 		}

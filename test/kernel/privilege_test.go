@@ -24,7 +24,7 @@ func TestBPFWithTwoCapabilities(t *testing.T) {
 }
 
 func TestChildThatChangesItsUser(t *testing.T) {
-	o := play(t, "become", strconv.Itoa(testkit.PlainUser))
+	o := runScenario(t, "become", strconv.Itoa(testkit.PlainUser))
 	o.wantExact()
 	o.wantMemory()
 }
@@ -39,7 +39,7 @@ func TestSetuidProgram(t *testing.T) {
 	check(t, os.Chmod(program, 0o755|fs.ModeSetuid))
 
 	o := start(t, asPlainUser(withBPF(), unix.CAP_BPF, unix.CAP_PERFMON), "run", program).finish()
-	child := o.witness("child")
+	child := o.selfReport("child")
 	testkit.Need(t, child.EUID == testkit.OtherUser, "setuid programs to work in %s", dir)
 	o.wantExact()
 	o.wantMemory()

@@ -21,7 +21,7 @@ func TestProcfsKeepsOrphansInTheJob(t *testing.T) {
 		wantParent := w.Creator
 		if p.ParentInferred {
 			inferred++
-			wantParent = o.witness("root").PID
+			wantParent = o.selfReport("root").PID
 		}
 		if got := processes[*p.Parent].PID; got != wantParent {
 			t.Errorf("daemon %s has parent %d (inferred: %t), want %d", p.ID, got, p.ParentInferred, wantParent)
@@ -63,7 +63,7 @@ func (o outcome) wantPolled() {
 	if o.Source != "procfs" || o.Evidence.Complete || len(o.Evidence.Reasons) == 0 {
 		o.t.Errorf("source %s, evidence %+v; want procfs, incomplete, and a reason", o.Source, o.Evidence)
 	}
-	if root := o.record(o.witness("root")); root.Parent != nil || root.Adopted || root.Exit == nil {
+	if root := o.record(o.selfReport("root")); root.Parent != nil || root.Adopted || root.Exit == nil {
 		o.t.Errorf("the root is %+v, want it ended, with no parent and not adopted", root)
 	}
 }

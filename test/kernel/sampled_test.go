@@ -4,18 +4,21 @@ package kernel
 
 import (
 	"testing"
-	"time"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
-// playSampled lets a scenario hold still at a note, for long enough to be sampled.
-func playSampled(t *testing.T, options broodtest.Options, label string, scenario ...string) outcome {
+// runSampled pauses a scenario at a note, until a checkpoint shows that a sample has seen it.
+func runSampled(
+	t *testing.T, options broodtest.Options, seen func(*report.Report) bool, label string, scenario ...string,
+) outcome {
 	t.Helper()
+	options.Flags = append(options.Flags, "--checkpoint", "100ms")
 	p := start(t, options, scenario...)
 	p.awaitNote(label)
-	time.Sleep(1500 * time.Millisecond)
+	p.AwaitReport("a sample", seen)
 	check(t, p.stdin.Close())
 	o := p.finish()
 	if o.Resolution.Memory != report.Sampled {
@@ -25,12 +28,16 @@ func playSampled(t *testing.T, options broodtest.Options, label string, scenario
 }
 
 func TestProcfsSamplesCopies(t *testing.T) {
-	o := playSampled(t, asPlainUser(withSource("procfs")), "holding", "slices", "holding")
-	o.wantBytes("the job's private peak", o.Totals.PeakPrivateBytes, (32+3*8)*mib, 4*statusSlack())
+	const want = (32 + 3*8) * mib
+	slack := 4 * statusSlack()
+	seen := func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakPrivateBytes, want-slack) }
+	o := runSampled(t, asPlainUser(withSource("procfs")), seen, "holding", "slices", "holding")
+	o.wantBytes("the job's private peak", o.Totals.PeakPrivateBytes, want, slack)
 }
 
 func TestProcfsSamplesSharedMemory(t *testing.T) {
-	o := playSampled(t, asPlainUser(withSource("procfs")), "holding", "hold_shared")
+	seen := func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakSharedBytes, 32*mib-statusSlack()) }
+	o := runSampled(t, asPlainUser(withSource("procfs")), seen, "holding", "hold_shared")
 	o.wantBytes("the job's shared peak", o.Totals.PeakSharedBytes, 32*mib, statusSlack())
 	if o.Totals.SharedBytes != nil {
 		t.Errorf("%d bytes are said to be left, which no sample can know", *o.Totals.SharedBytes)
@@ -39,7 +46,8 @@ func TestProcfsSamplesSharedMemory(t *testing.T) {
 
 // No process maps the file, so only the cgroup's or the host's count shows it.
 func TestTheBoundOnSamplesCoversAFile(t *testing.T) {
-	o := playSampled(t, withSource("procfs"), "written", "leave_file", tmpfsPath(t), "0")
+	seen := func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakMemoryUpperBytes, 24*mib) }
+	o := runSampled(t, withSource("procfs"), seen, "written", "leave_file", tmpfsPath(t), "0")
 	if upper := o.Totals.PeakMemoryUpperBytes; upper == nil || *upper < 24*mib {
 		t.Errorf("the upper bound is %v, which leaves out the file", value(upper))
 	}

@@ -23,7 +23,7 @@ func (o outcome) wantSharedLeft(want uint64) {
 }
 
 func TestSharedMemoryCountsOnceUntilItIsFreed(t *testing.T) {
-	o := play(t, "every_kind")
+	o := runScenario(t, "every_kind")
 	o.wantExact()
 	o.wantPeaks(32*mib, 48*mib, 48*mib)
 	o.wantSharedLeft(0)
@@ -33,7 +33,7 @@ func TestSharedMemoryCountsOnceUntilItIsFreed(t *testing.T) {
 }
 
 func TestSharedMemoryEndsWithItsLastHolder(t *testing.T) {
-	o := play(t, "closed_by_exit")
+	o := runScenario(t, "closed_by_exit")
 	o.wantPeaks(0, 16*mib, 16*mib)
 	o.wantSharedLeft(0)
 }
@@ -56,15 +56,15 @@ func olderFile(t *testing.T) string {
 }
 
 func TestAnOlderFileWasNeverTheJobs(t *testing.T) {
-	play(t, "remove_file", olderFile(t)).wantPeaks(0, 32*mib, 32*mib)
+	runScenario(t, "remove_file", olderFile(t)).wantPeaks(0, 32*mib, 32*mib)
 }
 
 func TestRewritingAnOlderFileDoesNotAddUp(t *testing.T) {
-	play(t, "rewrite_file", olderFile(t)).wantPeaks(0, 16*mib, 16*mib)
+	runScenario(t, "rewrite_file", olderFile(t)).wantPeaks(0, 16*mib, 16*mib)
 }
 
 func TestSmallMappingsAddUp(t *testing.T) {
-	o := play(t, "many_small_mappings")
+	o := runScenario(t, "many_small_mappings")
 	// Each process can be one step of 32 KiB behind.
 	o.wantBytes("the job's shared peak", o.Totals.PeakSharedBytes, 200*120*kib, 200*32*kib)
 }

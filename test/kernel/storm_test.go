@@ -16,7 +16,7 @@ import (
 const stormCrew = 3
 
 func TestStormLosesNothing(t *testing.T) {
-	o := play(t, "storm", strconv.Itoa(stormForks))
+	o := runScenario(t, "storm", strconv.Itoa(stormForks))
 	o.wantComplete()
 	o.wantCount("processes", o.Totals.Processes, stormForks+stormCrew)
 	o.wantCount("entries", len(o.byID()), stormForks+stormCrew)
@@ -51,13 +51,13 @@ func TestMaxProcessesKeepsTotalsExact(t *testing.T) {
 			t.Errorf("the parent of %s, %v, is not in the report", p.ID, value(p.Parent))
 		}
 	}
-	o.record(o.witness("root"))
+	o.record(o.selfReport("root"))
 }
 
 // ringMiB is the size of brood's ring on this machine.
 func ringMiB() int { return 4 << min(bits.Len(uint(runtime.NumCPU()-1)/8), 3) }
 
-// overload plays that scenario, with brood stopped during its storm.
+// overload runs that scenario, with brood stopped during its storm.
 func overload(t *testing.T, execs, marks, forks int) outcome {
 	t.Helper()
 	p := start(t, withBPF("--grace", "50ms"), "overload", strconv.Itoa(execs), strconv.Itoa(marks), strconv.Itoa(forks))
@@ -82,7 +82,7 @@ func TestLongCommandLinesAreCutBeforeAnEventIsLost(t *testing.T) {
 	execs := 40 * ringMiB()
 	o := overload(t, execs, 0, 0)
 	o.wantComplete()
-	o.wantCount("processes", o.Totals.Processes, execs+len(o.testimonies()))
+	o.wantCount("processes", o.Totals.Processes, execs+len(o.finalSelfReports()))
 	if len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "long command lines were cut") {
 		t.Errorf("the warnings are %q, want one of the lines that were cut", o.Warnings)
 	}
@@ -97,7 +97,7 @@ func TestLossWhileBroodIsStopped(t *testing.T) {
 		t.Fatalf("evidence is %+v, want it incomplete, with a count and a reason", e)
 	}
 	// Each process that the report lacks has cost an event at least.
-	if missing := execs + marks + forks + len(o.testimonies()) - o.Totals.Processes; missing < 0 || uint64(missing) > o.Evidence.LostEvents {
+	if missing := execs + marks + forks + len(o.finalSelfReports()) - o.Totals.Processes; missing < 0 || uint64(missing) > o.Evidence.LostEvents {
 		t.Errorf("%d processes are missing, and %d events were counted as lost", missing, o.Evidence.LostEvents)
 	}
 	for _, w := range o.labelled("doomed") {
@@ -106,8 +106,8 @@ func TestLossWhileBroodIsStopped(t *testing.T) {
 		}
 	}
 	alive := map[string]bool{
-		o.record(o.witness("early daemon")).ID: true,
-		o.record(o.witness("late daemon")).ID:  true,
+		o.record(o.selfReport("early daemon")).ID: true,
+		o.record(o.selfReport("late daemon")).ID:  true,
 	}
 	for _, p := range o.Processes {
 		if running := p.Exit == nil; running != alive[p.ID] || p.Leaked != alive[p.ID] {

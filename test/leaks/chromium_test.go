@@ -1,6 +1,9 @@
+//go:build browsers
+
 package leaks
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -41,7 +44,7 @@ func (h host) activePort(profile string) (port string) {
 
 // As a plain user the browser is sandboxed: its zygote and its renderers are
 // each the init of a PID namespace, and root removes a profile that is not its own.
-func TestPuppeteer(t *testing.T) {
+func TestRealPuppeteer(t *testing.T) {
 	isolate(t, func(h host) {
 		harness := h.startHarness(testkit.PlainUser, "harness.js", "puppeteer", testkit.Chromium(h))
 		if trees := h.scan(lenient()); len(trees) > 0 {
@@ -75,7 +78,7 @@ func TestPuppeteer(t *testing.T) {
 	})
 }
 
-func TestChromeDriver(t *testing.T) {
+func TestRealChromeDriver(t *testing.T) {
 	isolate(t, func(h host) {
 		testkit.NeedProgram(h, "chromedriver")
 		harness := h.startHarness(0, "webdriver.js", "9515", testkit.Chromium(h), "--headless")
@@ -100,7 +103,7 @@ func TestChromeDriver(t *testing.T) {
 	})
 }
 
-func TestChromeDriverOverAPipe(t *testing.T) {
+func TestRealChromeDriverOverAPipe(t *testing.T) {
 	isolate(t, func(h host) {
 		testkit.NeedProgram(h, "chromedriver")
 		h.kill(h.startHarness(0, "webdriver.js", "9515", testkit.Chromium(h), "--headless", "--remote-debugging-pipe"))
@@ -108,7 +111,7 @@ func TestChromeDriverOverAPipe(t *testing.T) {
 	})
 }
 
-func TestPlaywright(t *testing.T) {
+func TestRealPlaywright(t *testing.T) {
 	isolate(t, func(h host) {
 		harness := h.startHarness(0, "harness.js", "playwright", testkit.HeadlessShell(h))
 		trees := h.browsers()
@@ -137,7 +140,7 @@ func TestPlaywright(t *testing.T) {
 	})
 }
 
-func TestCrashpadOutlivesItsBrowser(t *testing.T) {
+func TestRealCrashpadOutlivesItsBrowser(t *testing.T) {
 	isolate(t, func(h host) {
 		root := h.chromium("--headless", "--remote-debugging-port=0", "--user-data-dir="+temp+"/p", "about:blank")
 		h.activePort(temp + "/p")
@@ -166,7 +169,7 @@ func TestCrashpadOutlivesItsBrowser(t *testing.T) {
 	})
 }
 
-func TestDetachedBrowser(t *testing.T) {
+func TestRealDetachedBrowser(t *testing.T) {
 	isolate(t, func(h host) {
 		profile := temp + "/My Test Profile"
 		root := h.chromium("--headless", "--remote-debugging-port=0", "--user-data-dir="+profile, "about:blank")
@@ -194,7 +197,7 @@ func TestDetachedBrowser(t *testing.T) {
 }
 
 // Two browsers run, and only one is an orphan. Each keeps its own handlers.
-func TestLiveBrowserKeepsItsHandlers(t *testing.T) {
+func TestRealLiveBrowserKeepsItsHandlers(t *testing.T) {
 	isolate(t, func(h host) {
 		h.startHarness(0, "harness.js", "puppeteer", testkit.Chromium(h))
 		h.chromium("--headless", "--remote-debugging-port=0", "--user-data-dir="+temp+"/p", "about:blank")
@@ -208,7 +211,7 @@ func TestLiveBrowserKeepsItsHandlers(t *testing.T) {
 	})
 }
 
-func TestHeadedBrowserWithHomeProfile(t *testing.T) {
+func TestRealHeadedBrowserWithHomeProfile(t *testing.T) {
 	isolate(t, func(h host) {
 		browser := testkit.Chromium(h)
 		h.must(syscall.Mount("tmpfs", "/home", "tmpfs", 0, ""))
@@ -221,4 +224,28 @@ func TestHeadedBrowserWithHomeProfile(t *testing.T) {
 		}
 		h.reapNothing(lenient())
 	})
+}
+
+// expectCleanUpAfter runs a job whose harness is killed, and expects no process or profile to remain.
+func (j job) expectCleanUpAfter(tool, browser string) {
+	j.Helper()
+	j.needNode()
+	j.must(syscall.Mkfifo(temp+"/ready", 0o666))
+	j.must(os.Chmod(temp+"/ready", 0o666))
+	script := fmt.Sprintf("%s %s/harness.js %s %s '%s' >ready & read line <ready; %s; kill -9 $!",
+		paths.node, paths.testdata, tool, browser, strings.Join(testkit.OfflineFlags(j.uid), "' '"), untilPolled)
+	result := j.run(script, "--kill-leaks", "--remove-profiles", checkpoints)
+	j.expectRunning()
+	if len(result.Profiles) != 1 || !result.Profiles[0].Removed || exists(result.Profiles[0].Path) {
+		j.Errorf("want the profile removed, got %s", dump(result.Profiles))
+	}
+}
+
+func TestRealJobCleansUpAfterPuppeteer(t *testing.T) {
+	underBothSources(t, func(j job) { j.expectCleanUpAfter("puppeteer", testkit.Chromium(j)) })
+}
+
+// Playwright's browser ends by itself with its pipe, and leaves only its profile.
+func TestRealJobCleansUpAfterPlaywright(t *testing.T) {
+	underBothSources(t, func(j job) { j.expectCleanUpAfter("playwright", testkit.HeadlessShell(j)) })
 }

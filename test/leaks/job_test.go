@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -172,30 +171,6 @@ func TestJobKeepsTheProfileOfALiveBrowser(t *testing.T) {
 			j.Error("the profile is gone")
 		}
 	})
-}
-
-// expectCleanUpAfter runs a job whose harness is killed, and expects no process or profile to remain.
-func (j job) expectCleanUpAfter(tool, browser string) {
-	j.Helper()
-	j.needNode()
-	j.must(syscall.Mkfifo(temp+"/ready", 0o666))
-	j.must(os.Chmod(temp+"/ready", 0o666))
-	script := fmt.Sprintf("%s %s/harness.js %s %s '%s' >ready & read line <ready; %s; kill -9 $!",
-		paths.node, paths.testdata, tool, browser, strings.Join(testkit.OfflineFlags(j.uid), "' '"), untilPolled)
-	result := j.run(script, "--kill-leaks", "--remove-profiles", checkpoints)
-	j.expectRunning()
-	if len(result.Profiles) != 1 || !result.Profiles[0].Removed || exists(result.Profiles[0].Path) {
-		j.Errorf("want the profile removed, got %s", dump(result.Profiles))
-	}
-}
-
-func TestJobCleansUpAfterPuppeteer(t *testing.T) {
-	underBothSources(t, func(j job) { j.expectCleanUpAfter("puppeteer", testkit.Chromium(j)) })
-}
-
-// Playwright's browser ends by itself with its pipe, and leaves only its profile.
-func TestJobCleansUpAfterPlaywright(t *testing.T) {
-	underBothSources(t, func(j job) { j.expectCleanUpAfter("playwright", testkit.HeadlessShell(j)) })
 }
 
 func TestJobSparesADesktopBrowsersHandler(t *testing.T) {

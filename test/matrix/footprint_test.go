@@ -10,7 +10,7 @@ import (
 	"github.com/brood/brood/internal/testkit/guest"
 )
 
-// TestOwnChargeOnEightCPUs holds brood to what it may add to a job's cgroup.
+// TestOwnChargeOnEightCPUs checks how much memory brood adds to a job's cgroup.
 func TestOwnChargeOnEightCPUs(t *testing.T) {
 	const most = 20 << 20
 	// This kernel gives huge pages unasked, and has brood copy its BTF.

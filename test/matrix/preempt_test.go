@@ -10,8 +10,8 @@ import (
 	"github.com/brood/brood/internal/testkit/guest"
 )
 
-// TestIdleJobsStayComplete checks that the hook runs which other processes make
-// the kernel skip cost a job none of its evidence.
+// TestIdleJobsStayComplete checks that a job's evidence stays complete when other
+// processes make the kernel skip runs of a hook.
 func TestIdleJobsStayComplete(t *testing.T) {
 	const jobs = 50
 	machine := preemptible
@@ -24,7 +24,7 @@ func TestIdleJobsStayComplete(t *testing.T) {
 }
 
 // There are more loads than CPUs, so that they preempt each other. They yield
-// to brood, whose start would else take most of the time. Each holds at most
+// to brood, whose start would otherwise take most of the time. Each holds at most
 // 16 MiB, and ends with the guest.
 const idleJobsBesideFaults = `
 set -e

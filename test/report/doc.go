@@ -1,3 +1,3 @@
 // Package report tests `brood report` and `brood diff` from outside: their
-// output and statuses, the JSON Schema, stored reports, and the web page.
+// output and statuses, the JSON Schema, and stored reports.
 package report

@@ -74,7 +74,7 @@ func TestRealReportsMatchTheSchema(t *testing.T) {
 
 func TestSchemaRefusesWrongValues(t *testing.T) {
 	schema := strictSchema(t)
-	if err := schema.Validate(parse(t, save(t, reporttest.Troubled(), t.TempDir()+"/r.json"))); err != nil {
+	if err := schema.Validate(parse(t, broodtest.WriteReport(t, reporttest.Troubled(), t.TempDir()+"/r.json"))); err != nil {
 		t.Error(err)
 	}
 	for _, edit := range [][2]string{
@@ -100,7 +100,7 @@ func TestAStoppedJobMatchesTheSchema(t *testing.T) {
 		r.Job.Stopped = &stopped
 		r.Host.RoomBytes = new(uint64(2 << 30))
 		r.Processes[0].Now = &report.Now{Ports: []uint16{8080}, HoldsOutput: new(true)}
-		if err := strictSchema(t).Validate(parse(t, save(t, r, t.TempDir()+"/r.json"))); err != nil {
+		if err := strictSchema(t).Validate(parse(t, broodtest.WriteReport(t, r, t.TempDir()+"/r.json"))); err != nil {
 			t.Errorf("%s: %v", stopped.Cause, err)
 		}
 	}

@@ -14,16 +14,8 @@ import (
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/reporttest"
 	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
 )
-
-func save(t *testing.T, r *report.Report, path string) string {
-	t.Helper()
-	var out strings.Builder
-	if err := errors.Join(report.WriteJSON(&out, r), os.WriteFile(path, []byte(out.String()), 0o644)); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
 
 func TestScripts(t *testing.T) {
 	brood := testkit.Brood(t)
@@ -49,7 +41,7 @@ func TestScripts(t *testing.T) {
 				"hostile": reporttest.Named(reporttest.Attack),
 				"counted": reporttest.Counted(), "sampled": reporttest.Sampled(), "shared": shared, "copies": copies,
 			} {
-				save(t, r, filepath.Join(env.WorkDir, name+".json"))
+				broodtest.WriteReport(t, r, filepath.Join(env.WorkDir, name+".json"))
 			}
 			return os.WriteFile(filepath.Join(env.WorkDir, "minimal.json"), []byte(reporttest.Minimal), 0o644)
 		},
@@ -72,7 +64,7 @@ func TestScripts(t *testing.T) {
 func TestOutputsOfAPlainUser(t *testing.T) {
 	testkit.NeedRoot(t)
 	dir := testkit.TempDir(t)
-	input := save(t, reporttest.Clean(), dir+"/in.json")
+	input := broodtest.WriteReport(t, reporttest.Clean(), dir+"/in.json")
 	own := dir + "/own.html"
 	if err := errors.Join(os.WriteFile(own, []byte("old"), 0o644), os.Chown(own, testkit.PlainUser, -1)); err != nil {
 		t.Fatal(err)

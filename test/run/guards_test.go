@@ -85,7 +85,7 @@ func TestWarningsComeWhileTheJobRuns(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
 		job := marked(t, from(source, "--warn-at", "20M"), `exec "$0" grow 40 1`).Start()
 		testkit.Eventually(t, "the warning", func() bool { return strings.Contains(job.Stderr(), "warning: the job holds") })
-		awaitReport(t, job, "the open job", func(r *report.Report) bool { return r.Job.Open && testkit.AtLeast(r.Totals.PeakPrivateBytes, 20*mib) })
+		job.AwaitReport("the open job", func(r *report.Report) bool { return r.Job.Open && testkit.AtLeast(r.Totals.PeakPrivateBytes, 20*mib) })
 		must(t, job.Cmd.Process.Signal(syscall.SIGTERM))
 		result := job.Wait()
 		if wantText(t, result.Stderr, "scenario (pid"); source == "bpf" {
@@ -101,7 +101,7 @@ func TestWarningsComeWhileTheJobRuns(t *testing.T) {
 func TestQuietSilencesTheWarning(t *testing.T) {
 	t.Parallel()
 	job := marked(t, from("procfs", "--warn-at", "20M", "--quiet"), `exec "$0" grow 40 1`).Start()
-	awaitReport(t, job, "the open job", func(r *report.Report) bool { return r.Job.Open })
+	job.AwaitReport("the open job", func(r *report.Report) bool { return r.Job.Open })
 	must(t, job.Cmd.Process.Signal(syscall.SIGTERM))
 	if result := job.Wait(); result.Stderr != "" {
 		t.Errorf("brood printed:\n%s", result.Stderr)
@@ -141,7 +141,7 @@ func TestTimeoutNamesThePortAndThePipe(t *testing.T) {
 func TestTimeoutSparesWhatIsKeptAndEndsOrphans(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
 		daemon := broodtest.Copy(t, testkit.NeedProgram(t, "sleep"), "database")
-		result := marked(t, from(source, "--timeout", "1s", "--keep", "database"), daemon+` 60 & (setsid sleep 600 &); sleep 600`).Start().Wait()
+		result := marked(t, from(source, "--timeout", "3s", "--keep", "database"), daemon+` 60 & (setsid sleep 600 &); sleep 600`).Start().Wait()
 		running := wantStopped(t, result, 124, report.StoppedByTimeout)
 		kept := slices.DeleteFunc(slices.Clone(running), func(p *report.Process) bool { return !p.Kept })
 		if len(running) != 4 || len(kept) != 1 || !stillRuns(t, kept[0].ID) || result.Totals.Leaked > 0 {

@@ -54,7 +54,7 @@ func serve(args []string) error {
 	}
 }
 
-// worker obeys lines of "mark NAME", "hold MIB" and "spawn", and answers each.
+// worker reads lines of "mark NAME", "hold MIB" and "spawn", and answers each.
 func worker(args []string) error {
 	var held []byte
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); fmt.Println("done") {

@@ -1,30 +1,21 @@
 package run_test
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
+	"github.com/brood/brood/procfs"
 )
-
-func awaitReport(t *testing.T, job *broodtest.Job, what string, holds func(*report.Report) bool) (r *report.Report) {
-	t.Helper()
-	testkit.Eventually(t, "a report on "+what, func() bool {
-		var err error
-		r, err = report.Load(job.ReportPath())
-		return err == nil && holds(r)
-	})
-	return r
-}
 
 func readFile(t *testing.T, path string) string {
 	t.Helper()
@@ -38,9 +29,9 @@ func TestACheckpointOutlivesBrood(t *testing.T) {
 		job := broodtest.New(t, from(source, "--checkpoint", "50ms", "--html", "page.html", "--fail-on-leak"), broodtest.Helper(t, "worker")...)
 		must(t, os.WriteFile(job.ReportPath(), []byte("an earlier run's"), 0o644))
 		input := onPipe(t, job)
-		awaitReport(t, job.Start(), "the start", func(r *report.Report) bool { return r.Job.Open })
+		job.Start().AwaitReport("the start", func(r *report.Report) bool { return r.Job.Open })
 		send(t, input, "hold 64\n")
-		awaitReport(t, job, "the growth", func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakPrivateBytes, 64*mib) })
+		job.AwaitReport("the growth", func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakPrivateBytes, 64*mib) })
 		must(t, job.Cmd.Process.Kill())
 		if result := job.Wait(); !result.Job.Open || result.Gates[0].Verdict != report.Unproven {
 			t.Errorf("the job is %+v, with the gates %+v", result.Job, result.Gates)
@@ -58,10 +49,15 @@ func TestAFullDiskCostsOneWarningAndNoGoodFile(t *testing.T) {
 	must(t, unix.Mount("tmpfs", disk, "tmpfs", 0, "size=128k"))
 	t.Cleanup(func() { _ = unix.Unmount(disk, unix.MNT_DETACH) })
 	path := filepath.Join(disk, "report.json")
-	const script = `until [ -e $0/report.json ]; do sleep 0.01; done
-		for i in $(seq 30); do cat /dev/zero >>$0/filler 2>/dev/null; sleep 0.05; done
+	// The disk stays full for a while after the warning, so that further checkpoints fail too.
+	const script = `fill() { cat /dev/zero >>$0/filler 2>/dev/null; sleep 0.05; }
+		until [ -e $0/report.json ]; do sleep 0.01; done
+		until [ -e warned ]; do fill; done
+		for i in $(seq 20); do fill; done
 		cp $0/report.json last.json; rm $0/filler`
 	job := broodtest.New(t, from("procfs", "--checkpoint", "10ms", "--json", path), "sh", "-c", script, disk).Start()
+	testkit.Eventually(t, "the warning", func() bool { return strings.Contains(job.Stderr(), "could not be saved") })
+	must(t, os.WriteFile(filepath.Join(job.Cmd.Dir, "warned"), nil, 0o644))
 	if status := exitStatus(t, job); status != 0 || strings.Count(job.Stderr(), "could not be saved") != 1 {
 		t.Errorf("status %d\n%s", status, job.Stderr())
 	}
@@ -76,7 +72,7 @@ func TestASignalSavesTheJobAsItStands(t *testing.T) {
 		input := onPipe(t, job)
 		awaitOutput(t, job.Start(), "ready")
 		must(t, job.Cmd.Process.Signal(syscall.SIGHUP))
-		open := awaitReport(t, job, "the signal", func(r *report.Report) bool { return r.Job.Stopped != nil })
+		open := job.AwaitReport("the signal", func(r *report.Report) bool { return r.Job.Stopped != nil })
 		if stopped := open.Job.Stopped; !open.Job.Open || *stopped.Signal != int(syscall.SIGHUP) || len(stopped.Running) != 1 {
 			t.Errorf("the job is %+v, and stopped is %+v", open.Job, stopped)
 		}
@@ -90,13 +86,19 @@ func TestASignalSavesTheJobAsItStands(t *testing.T) {
 
 func TestASignalToTheWholeGroupIsTheCause(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
-		job := marked(t, from(source), "sleep 600 & sleep 0.2; echo ready; wait")
+		job := marked(t, from(source), "sleep 600 & echo $$ ready; wait")
 		onPipe(t, job)
 		awaitOutput(t, job.Start(), "ready")
-		// Stopped, brood is sure to look only when the job is dead.
+		var shell int
+		_, err := fmt.Sscan(job.Stdout(), &shell)
+		must(t, err)
+		// While brood is stopped, the job dies before brood can take a snapshot of it.
 		must(t, job.Cmd.Process.Signal(syscall.SIGSTOP))
 		must(t, syscall.Kill(-job.Cmd.Process.Pid, syscall.SIGTERM))
-		time.Sleep(20 * time.Millisecond)
+		testkit.Eventually(t, "the end of the shell", func() bool {
+			stat, err := procfs.Default().Stat(shell)
+			return err != nil || stat.State == 'Z'
+		})
 		must(t, job.Cmd.Process.Signal(syscall.SIGCONT))
 		result := job.Wait()
 		running := wantStopped(t, result, 143, report.StoppedBySignal)
@@ -109,7 +111,7 @@ func TestASignalToTheWholeGroupIsTheCause(t *testing.T) {
 func TestTheReportIsSavedBeforeCleanUp(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
 		job := broodtest.New(t, from(source, "--grace", "0", "--kill-leaks"), "sh", "-c", "trap '' TERM; sleep 60 & sleep 0.3").Start()
-		before := awaitReport(t, job, "the leak", func(r *report.Report) bool { return r.Totals.Leaked == 1 })
+		before := job.AwaitReport("the leak", func(r *report.Report) bool { return r.Totals.Leaked == 1 })
 		if root := before.Leaks[0].Root; !stillRuns(t, root) {
 			t.Error("the first report came after clean-up")
 		}
@@ -126,7 +128,7 @@ func TestAStalledStderrHoldsUpNoFile(t *testing.T) {
 		job.Cmd.Stderr = writer
 		job.Start()
 		must(t, writer.Close())
-		awaitReport(t, job, "the closed job", func(r *report.Report) bool { return !r.Job.Open })
+		job.AwaitReport("the closed job", func(r *report.Report) bool { return !r.Job.Open })
 
 		// Nothing is lost for a reader that comes back.
 		printed, err := io.ReadAll(reader)
@@ -187,7 +189,9 @@ func TestNoReaderHoldsBroodPastItsTimeout(t *testing.T) {
 
 func TestCtrlCDuringTheGraceEndsBroodToo(t *testing.T) {
 	t.Parallel()
-	job := broodtest.New(t, from("procfs", "--grace", "1h", "--kill-leaks"), "sh", "-c", "trap '' INT HUP; (sleep 0.5; echo ready; exec sleep 60) &")
+	// The shell's PID is gone once brood has collected its status, and then the grace has begun.
+	const script = "trap '' INT HUP; (while kill -0 $$ 2>/dev/null; do sleep 0.05; done; echo ready; exec sleep 60) &"
+	job := broodtest.New(t, from("procfs", "--grace", "1h", "--kill-leaks"), "sh", "-c", script)
 	keyboard := onTerminal(t, job)
 	awaitOutput(t, job.Start(), "ready")
 	send(t, keyboard, "\x03")

@@ -2,6 +2,7 @@
 package broodtest
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"os"
@@ -120,6 +121,17 @@ func (j *Job) Wait() Result {
 	}
 }
 
+// AwaitReport returns the first report that brood saves, such as a checkpoint, of which holds is true.
+func (j *Job) AwaitReport(what string, holds func(*report.Report) bool) (r *report.Report) {
+	j.t.Helper()
+	testkit.Eventually(j.t, "a report on "+what, func() bool {
+		var err error
+		r, err = report.Load(j.ReportPath())
+		return err == nil && holds(r)
+	})
+	return r
+}
+
 // ReportPath is where brood writes its JSON.
 func (j *Job) ReportPath() string { return j.path("report.json") }
 
@@ -163,4 +175,14 @@ func ReadReport(t testing.TB, path string) *report.Report {
 		t.Fatalf("decode %s: %v", path, err)
 	}
 	return &r
+}
+
+// WriteReport saves a report as JSON, and returns the path.
+func WriteReport(t testing.TB, r *report.Report, path string) string {
+	t.Helper()
+	var out bytes.Buffer
+	if err := errors.Join(report.WriteJSON(&out, r), os.WriteFile(path, out.Bytes(), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // A Trace is a directory in which strace keeps a file for each thread. It is
-// a witness that shares nothing with brood.
+// a source of truth that shares no code with brood.
 type Trace string
 
 // Wrapper puts strace around brood, where its own probing children are not in the job.

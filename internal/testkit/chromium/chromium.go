@@ -1,5 +1,5 @@
 // Package chromium finds an installed Chromium, and has the flags that keep it
-// offline. It is apart from browse so that not every test links a DevTools client.
+// offline. It is separate from devtools so that not every test links a DevTools client.
 package chromium
 
 import (

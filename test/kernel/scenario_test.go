@@ -16,10 +16,10 @@ const (
 	mib = 1 << 20
 )
 
-// witness is a line that a scenario's process printed about itself.
-type witness struct {
+// selfReport is a line that a scenario's process printed about itself.
+type selfReport struct {
 	Label string `json:"label"`
-	// Note marks an extra reading. Each process has one line that is none.
+	// Note marks an extra reading. Each process also prints one final line, which is not a note.
 	Note       bool   `json:"note"`
 	PID        int    `json:"pid"`
 	StartTicks uint64 `json:"start_ticks"`
@@ -42,10 +42,10 @@ type witness struct {
 	Hugetlb         uint64 `json:"hugetlb"`
 }
 
-func (w witness) private() uint64 { return w.Anonymous + w.Swap }
+func (w selfReport) private() uint64 { return w.Anonymous + w.Swap }
 
-// performance is a scenario that is playing under brood.
-type performance struct {
+// scenarioRun is a scenario that is running under brood.
+type scenarioRun struct {
 	*broodtest.Job
 	t *testing.T
 	// stdin wakes a scenario that waits for the test. When the test ends it is
@@ -53,8 +53,8 @@ type performance struct {
 	stdin *os.File
 }
 
-// play plays a scenario to its end, as root and with the BPF source.
-func play(t *testing.T, scenario ...string) outcome {
+// runScenario runs a scenario to its end, as root and with the BPF source.
+func runScenario(t *testing.T, scenario ...string) outcome {
 	t.Helper()
 	return start(t, withBPF(), scenario...).finish()
 }
@@ -65,12 +65,12 @@ func withSource(source string, flags ...string) broodtest.Options {
 	return broodtest.Options{Flags: append([]string{"--source", source}, flags...)}
 }
 
-func start(t *testing.T, options broodtest.Options, scenario ...string) *performance {
+func start(t *testing.T, options broodtest.Options, scenario ...string) *scenarioRun {
 	t.Helper()
 	return startCommand(t, options, append([]string{testkit.Scenario(t)}, scenario...))
 }
 
-func startCommand(t *testing.T, options broodtest.Options, command []string) *performance {
+func startCommand(t *testing.T, options broodtest.Options, command []string) *scenarioRun {
 	t.Helper()
 	testkit.NeedRoot(t)
 	r, w, err := os.Pipe()
@@ -80,11 +80,11 @@ func startCommand(t *testing.T, options broodtest.Options, command []string) *pe
 	job.Cmd.Stdin = r
 	job.Start()
 	t.Cleanup(func() { _ = w.Close() })
-	return &performance{Job: job, t: t, stdin: w}
+	return &scenarioRun{Job: job, t: t, stdin: w}
 }
 
 // awaitNote returns the first note with this label, once there is one.
-func (p *performance) awaitNote(label string) (note witness) {
+func (p *scenarioRun) awaitNote(label string) (note selfReport) {
 	p.t.Helper()
 	defer func() {
 		if note.PID == 0 {
@@ -92,7 +92,7 @@ func (p *performance) awaitNote(label string) (note witness) {
 		}
 	}()
 	testkit.Eventually(p.t, "the note "+label, func() bool {
-		for _, w := range parseWitnesses(p.t, p.Stdout()) {
+		for _, w := range parseSelfReports(p.t, p.Stdout()) {
 			if w.Note && w.Label == label {
 				note = w
 				return true
@@ -103,41 +103,41 @@ func (p *performance) awaitNote(label string) (note witness) {
 	return note
 }
 
-func (p *performance) proceed() {
+func (p *scenarioRun) proceed() {
 	p.t.Helper()
 	_, err := p.stdin.WriteString("\n")
 	check(p.t, err)
 }
 
 // finish waits for brood, whose status must be the one that the root announced.
-func (p *performance) finish() outcome {
+func (p *scenarioRun) finish() outcome {
 	p.t.Helper()
 	o := outcome{Result: p.Wait(), t: p.t}
-	o.witnesses = parseWitnesses(p.t, o.Stdout)
+	o.selfReports = parseSelfReports(p.t, o.Stdout)
 	p.t.Cleanup(func() {
 		if p.t.Failed() {
 			p.t.Logf("brood and the scenario said:\n%s", o.Stderr)
 		}
 	})
-	if root := o.witness("root"); o.Status != root.Code {
+	if root := o.selfReport("root"); o.Status != root.Code {
 		p.t.Fatalf("brood's status is %d, want %d", o.Status, root.Code)
 	}
 	return o
 }
 
-func parseWitnesses(t *testing.T, output string) (witnesses []witness) {
+func parseSelfReports(t *testing.T, output string) (selfReports []selfReport) {
 	t.Helper()
 	for line := range strings.Lines(output) {
 		if !strings.HasSuffix(line, "\n") {
 			break // still being written
 		}
-		var w witness
+		var w selfReport
 		if err := json.Unmarshal([]byte(line), &w); err != nil {
 			t.Fatalf("the scenario printed %q: %v", line, err)
 		}
-		witnesses = append(witnesses, w)
+		selfReports = append(selfReports, w)
 	}
-	return witnesses
+	return selfReports
 }
 
 func check(t *testing.T, err error) {

@@ -1,4 +1,6 @@
-package report
+//go:build browsers
+
+package page
 
 import (
 	"context"

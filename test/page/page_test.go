@@ -1,4 +1,6 @@
-package report
+//go:build browsers
+
+package page
 
 import (
 	"os"
@@ -10,6 +12,7 @@ import (
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/gate"
 	"github.com/brood/brood/internal/report/reporttest"
+	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
 // painted is true if the chart has a pixel of the colour of the legend's first band.
@@ -24,10 +27,12 @@ const selected = "[aria-selected=true]"
 func TestPage(t *testing.T) {
 	t.Parallel()
 	browser := launch(t)
-	made := func(t *testing.T, r *report.Report) tab { return open(t, browser, save(t, r, t.TempDir()+"/r.json")) }
+	made := func(t *testing.T, r *report.Report) tab {
+		return open(t, browser, broodtest.WriteReport(t, r, t.TempDir()+"/r.json"))
+	}
 
 	t.Run("a real job", func(t *testing.T) {
-		page := open(t, browser, stored+"v1.json")
+		page := open(t, browser, "../../testdata/reports/v1.json")
 		page.expect(`$("section").id === "leaks"`)
 		page.shows("#legend", "renderer")
 		page.expect(painted)

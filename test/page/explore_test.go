@@ -1,4 +1,6 @@
-package report
+//go:build browsers
+
+package page
 
 import (
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/reporttest"
+	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
 // drawn redraws the chart, and gives the words that are written on it.
@@ -25,7 +28,7 @@ const listed = `all("[role=treeitem]:not(.context) > :nth-child(2)").map((pid) =
 func TestExploringAPage(t *testing.T) {
 	t.Parallel()
 	browser := launch(t)
-	saved := func(t *testing.T, r *report.Report) string { return save(t, r, t.TempDir()+"/r.json") }
+	saved := func(t *testing.T, r *report.Report) string { return broodtest.WriteReport(t, r, t.TempDir()+"/r.json") }
 	made := func(t *testing.T, r *report.Report) tab { return open(t, browser, saved(t, r)) }
 
 	t.Run("a retry is a span of its own", func(t *testing.T) {
