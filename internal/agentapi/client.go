@@ -33,7 +33,8 @@ var (
 func SocketPath(flag string) string { return cmp.Or(flag, os.Getenv("BROOD_SOCKET"), DefaultSocket) }
 
 // Client calls one agent. It is safe for concurrent use, and holds no descriptor between calls.
-// If the agent refuses a call, the error is an [*Error]. If it is frozen, calls fail with [ErrUnresponsive] within seconds.
+// If the agent refuses a call, the error is an [*Error]. If it is frozen, calls fail with [ErrUnresponsive]
+// within seconds.
 type Client struct {
 	// Path is the agent's socket.
 	Path string

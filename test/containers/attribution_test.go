@@ -23,7 +23,8 @@ import (
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
-// steady holds private pages, pages that forks share, and a file in tmpfs. It prints its cgroup's figures once they stand still.
+// steady holds private pages, pages that forks share, and a file in tmpfs. It prints its cgroup's figures
+// once they stand still.
 const steady = `
 	scenario grow 120 0 & scenario grow_forks 20 0 &
 	dd if=/dev/zero of=/dev/shm/file bs=1M count=40 2>/dev/null
@@ -51,7 +52,8 @@ func TestThePeakIsTheCgroups(t *testing.T) {
 			if t.Logf("brood %d, the cgroup %d: %+.2f%%", peak, anon+shmem, off); math.Abs(off) > 2 {
 				t.Error("that is more than 2% off")
 			}
-			if job, mark := *result.Totals.PeakMemoryBytes, *result.Marks[0].PeakMemoryBytes; mark < peak || job < mark || job > peak+40*mib {
+			job, mark := *result.Totals.PeakMemoryBytes, *result.Marks[0].PeakMemoryBytes
+			if mark < peak || job < mark || job > peak+40*mib {
 				t.Errorf("the job peaked at %d MiB, its mark at %d, and its container at %d", job/mib, mark/mib, peak/mib)
 			}
 		})
@@ -74,7 +76,8 @@ func TestFiveJobsStartTenContainersEachAtOnce(t *testing.T) {
 	for i := range 5 {
 		// The last two load BPF themselves.
 		socket := []string{agentSocket, "/nonexistent"}[i/3]
-		job := newJob(t, "exec "+strings.Join(broodtest.Helper(t, "crowd", codes(10*i, 10)...), " "), "--socket", socket, "--grace", "30s")
+		job := newJob(t, "exec "+strings.Join(broodtest.Helper(t, "crowd", codes(10*i, 10)...), " "), "--socket", socket,
+			"--grace", "30s")
 		job.Cmd.Stdin = barrier
 		jobs = append(jobs, job.Start())
 	}
@@ -106,7 +109,8 @@ func TestTwoJobsExecIntoOneContainer(t *testing.T) {
 	id := bystander(t, "shared")
 	// Each waits for the other, so that timing cannot tell them apart.
 	const script = `docker exec shared sh -c 'true >/tmp/%d; until [ -e /tmp/%d ]; do :; done; exit %[1]d' || true`
-	jobs := []*broodtest.Job{newJob(t, fmt.Sprintf(script, 1, 2), "--stop-containers").Start(), newJob(t, fmt.Sprintf(script, 2, 1)).Start()}
+	jobs := []*broodtest.Job{newJob(t, fmt.Sprintf(script, 1, 2), "--stop-containers").Start(),
+		newJob(t, fmt.Sprintf(script, 2, 1)).Start()}
 	for i, job := range jobs {
 		result := succeeded(t, job.Wait())
 		wantExit(t, result.Report, wantCounted(t, result, id)[0], "docker", i+1)
@@ -121,12 +125,13 @@ func standIn(t *testing.T, id string) string {
 	socket := filepath.Join(t.TempDir(), "docker.sock")
 	listener, err := net.Listen("unix", socket)
 	check(t, err)
-	server := &http.Server{ReadTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if _, err := post("/containers/"+id+"/start", nil); err != nil {
 			t.Error(err)
 		}
 		w.WriteHeader(http.StatusNoContent)
-	})}
+	})
+	server := &http.Server{ReadTimeout: time.Minute, Handler: handler}
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
 	return socket
@@ -150,7 +155,9 @@ func TestWhatClaimsNothing(t *testing.T) {
 
 	t.Run("running or refused", func(t *testing.T) {
 		running, broken := bystander(t, "running"), created(t, "broken", "/no/such/program")
-		result := runJob(t, `for id in `+running+" "+broken+` missing; do `+curl+` -o /dev/null -w '%{http_code} ' -X POST http://d/containers/$id/start; done`, "--stop-containers")
+		result := runJob(t, `for id in `+running+" "+broken+` missing; do
+			`+curl+` -o /dev/null -w '%{http_code} ' -X POST http://d/containers/$id/start
+		done`, "--stop-containers")
 		if wantCounted(t, result); result.Stdout != "304 400 404 " || result.Gates[0].Verdict != report.Passed {
 			t.Errorf("Docker answered %s\n%s", result.Stdout, result.Stderr)
 		}
@@ -158,7 +165,8 @@ func TestWhatClaimsNothing(t *testing.T) {
 	})
 	t.Run("another's socket", func(t *testing.T) {
 		id := created(t, "victim", "sleep", "600")
-		result := runJob(t, "curl --silent --unix-socket "+standIn(t, id)+" -X POST http://d/containers/"+id+"/start", "--stop-containers")
+		result := runJob(t, "curl --silent --unix-socket "+standIn(t, id)+" -X POST http://d/containers/"+id+"/start",
+			"--stop-containers")
 		wantUncounted(t, result, "curl asked for a start on a socket that Docker's daemon does not serve")
 		untouched(t, id)
 	})
@@ -169,11 +177,13 @@ func TestWhatClaimsNothing(t *testing.T) {
 	})
 	t.Run("behind another", func(t *testing.T) {
 		id := created(t, "second", "sleep", "600")
-		wantUncounted(t, inPieces(t, "GET /_ping HTTP/1.1\r\nHost: d\r\n\r\nPOST /containers/"+id+"/start"+lastHeaders), "could not be read")
+		wantUncounted(t, inPieces(t, "GET /_ping HTTP/1.1\r\nHost: d\r\n\r\nPOST /containers/"+id+"/start"+lastHeaders),
+			"could not be read")
 		untouched(t, id)
 	})
 	t.Run("build", func(t *testing.T) {
-		script := `printf 'FROM test\nRUN true\n' >Dockerfile; tar -c Dockerfile | ` + curl + ` --data-binary @- http://d/build`
+		script := `printf 'FROM test\nRUN true\n' >Dockerfile; tar -c Dockerfile | ` + curl +
+			` --data-binary @- http://d/build`
 		wantUncounted(t, runJob(t, script), "curl had Docker build an image")
 	})
 	t.Run("remote engine", func(t *testing.T) {
@@ -195,8 +205,10 @@ func TestSecretsStayInTheTraffic(t *testing.T) {
 	t.Setenv("BROOD_LOG", "debug")
 	dir := t.TempDir()
 	result := runJob(t, `
-		ask() { `+curl+` -o /dev/null -H "X-Registry-Auth: $SECRET" -H 'Content-Type: application/json' -d "$2" "http://d/$1"; }
-		ask "containers/create?name=db&platform=linux&note=$SECRET" '{"Env":["A='$SECRET'"],"Labels":{"a":"'$SECRET'"},"Image":"test","Cmd":["sleep","600"]}'
+		ask() { `+curl+` -o /dev/null -H "X-Registry-Auth: $SECRET" \
+			-H 'Content-Type: application/json' -d "$2" "http://d/$1"; }
+		ask "containers/create?name=db&platform=linux&note=$SECRET" \
+			'{"Env":["A='$SECRET'"],"Labels":{"a":"'$SECRET'"},"Image":"test","Cmd":["sleep","600"]}'
 		ask "containers/db/start?note=$SECRET" ''
 		ask "containers/$SECRET/start" ''
 		ask "containers/create?name=$SECRET" '{"Image":"missing"}'
@@ -209,7 +221,8 @@ func TestSecretsStayInTheTraffic(t *testing.T) {
 
 	var json bytes.Buffer
 	check(t, report.WriteJSON(&json, result.Report))
-	places := map[string]string{"the report": json.String(), "stderr": result.Stderr, "the agent's log": output(t, "journalctl", "--unit", "brood")}
+	places := map[string]string{"the report": json.String(), "stderr": result.Stderr,
+		"the agent's log": output(t, "journalctl", "--unit", "brood")}
 	for _, root := range []string{dir, "/var/lib/brood"} {
 		check(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() {
@@ -234,7 +247,8 @@ func TestTheHookIsAttachedOnlyForTheFlag(t *testing.T) {
 	const show = "cat /sys/kernel/tracing/enabled_functions"
 	options := broodtest.Options{Env: []string{"BROOD_SOCKET=" + agentSocket}}
 	var got []bool
-	for _, hooks := range []string{runJob(t, show).Stdout, broodtest.Run(t, options, "sh", "-c", show).Stdout, broodtest.Run(t, broodtest.Options{}, "sh", "-c", show).Stdout} {
+	for _, hooks := range []string{runJob(t, show).Stdout, broodtest.Run(t, options, "sh", "-c", show).Stdout,
+		broodtest.Run(t, broodtest.Options{}, "sh", "-c", show).Stdout} {
 		got = append(got, strings.Contains(hooks, "unix_stream_sendmsg"))
 	}
 	if !slices.Equal(got, []bool{true, false, false}) {

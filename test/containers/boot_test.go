@@ -57,11 +57,13 @@ func machine(t *testing.T) guest.Machine {
 	root.WriteFile("/etc/docker/daemon.json", `{"bridge": "none", "iptables": false, "ip6tables": false}`)
 	root.WriteFile("/etc/containers/containers.conf", "[containers]\nnetns = \"none\"\n")
 	// An empty unit is masked. These only cost time, or would put /tmp in memory.
-	for _, unit := range []string{"ldconfig.service", "systemd-journal-catalog-update.service", "systemd-firstboot.service", "tmp.mount"} {
+	for _, unit := range []string{"ldconfig.service", "systemd-journal-catalog-update.service",
+		"systemd-firstboot.service", "tmp.mount"} {
 		root.WriteFile(units+unit, "")
 	}
 
 	return guest.Machine{
-		Disk: "docker", CPUs: 2, OneThread: true, Root: root, Timeout: 16 * time.Minute, Init: "/usr/lib/systemd/systemd --unit=test.service",
+		Disk: "docker", CPUs: 2, OneThread: true, Root: root, Timeout: 16 * time.Minute,
+		Init: "/usr/lib/systemd/systemd --unit=test.service",
 	}
 }

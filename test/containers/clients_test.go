@@ -30,9 +30,11 @@ func init() {
 }
 
 // api is a client like those of Testcontainers: it keeps its connections, and is not called docker.
-var api = &http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+var api = &http.Client{Transport: &http.Transport{DialContext: dialDocker}}
+
+func dialDocker(ctx context.Context, _, _ string) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, "unix", dockerSocket)
-}}}
+}
 
 // post returns the ID in the answer, if it has one.
 func post(path string, body any) (string, error) {
@@ -132,7 +134,8 @@ const curl = "curl --silent --show-error --unix-socket " + dockerSocket
 func newJob(t testing.TB, script string, flags ...string) *broodtest.Job {
 	t.Helper()
 	flags = append([]string{"--containers", "--source", "bpf", "--max-memory", "2G", "--grace", "0"}, flags...)
-	return broodtest.New(t, broodtest.Options{Flags: flags, Env: []string{"BROOD_SOCKET=" + agentSocket}}, "bash", "-ec", script)
+	options := broodtest.Options{Flags: flags, Env: []string{"BROOD_SOCKET=" + agentSocket}}
+	return broodtest.New(t, options, "bash", "-ec", script)
 }
 
 func runJob(t testing.TB, script string, flags ...string) broodtest.Result {
@@ -151,7 +154,8 @@ func succeeded(t testing.TB, result broodtest.Result) broodtest.Result {
 // wantCounted needs a report that lacks nothing, and has these containers and no other. It returns them in that order.
 func wantCounted(t testing.TB, result broodtest.Result, ids ...string) (containers []report.Container) {
 	t.Helper()
-	if !result.Evidence.Complete || len(result.Warnings) > 0 || len(result.Job.DaemonClients) > 0 || result.Job.ContainerTracking != report.Followed {
+	if !result.Evidence.Complete || len(result.Warnings) > 0 || len(result.Job.DaemonClients) > 0 ||
+		result.Job.ContainerTracking != report.Followed {
 		t.Errorf("the report lacks something:\n%s", result.Stderr)
 	}
 	for _, id := range ids {
@@ -192,9 +196,12 @@ func wantExit(t testing.TB, r *report.Report, c report.Container, client string,
 
 func TestEveryClient(t *testing.T) {
 	useDocker(t)
-	older, short, entered := created(t, "older", "sh", "-c", "exit 3"), created(t, "short", "sh", "-c", "exit 4"), bystander(t, "entered")
+	older := created(t, "older", "sh", "-c", "exit 3")
+	short := created(t, "short", "sh", "-c", "exit 4")
+	entered := bystander(t, "entered")
 	compose := filepath.Join(t.TempDir(), "compose.yaml")
-	check(t, os.WriteFile(compose, []byte(`{name: suite, services: {db: {image: test, network_mode: none, command: sh -c "exit 6"}}}`), 0o644))
+	const suite = `{name: suite, services: {db: {image: test, network_mode: none, command: sh -c "exit 6"}}}`
+	check(t, os.WriteFile(compose, []byte(suite), 0o644))
 	result := runJob(t, `
 		docker run --name run test sh -c 'exit 2' || true
 		docker start --attach older || true
@@ -204,7 +211,8 @@ func TestEveryClient(t *testing.T) {
 		docker compose --file `+compose+` up >&2`)
 
 	ids := strings.Fields(docker(t, "inspect", "--format", "{{.Id}}", "run", "suite-db-1"))
-	names, clients := []string{"run", "older", "short", "entered", "suite-db-1"}, []string{"docker", "docker", "curl", "docker", "docker-compose"}
+	names := []string{"run", "older", "short", "entered", "suite-db-1"}
+	clients := []string{"docker", "docker", "curl", "docker", "docker-compose"}
 	for i, c := range wantCounted(t, result, ids[0], older, short, entered, ids[1]) {
 		wantExit(t, result.Report, c, clients[i], i+2)
 		if c.Name == nil || *c.Name != names[i] || c.Started != (c.ID != entered) || c.Engine != report.Docker {
@@ -221,7 +229,8 @@ func TestAnyClientWarnsWithoutTheFlag(t *testing.T) {
 		}
 		options := broodtest.Options{Flags: []string{"--max-memory", "1G"}, Env: []string{"BROOD_SOCKET=" + agentSocket}}
 		result := broodtest.Run(t, options, broodtest.Helper(t, "crowd", strconv.Itoa(i))...)
-		wantUncounted(t, result, "helper connected to Docker: the containers that it started are not counted; add --containers")
+		wantUncounted(t, result,
+			"helper connected to Docker: the containers that it started are not counted; add --containers")
 		if result.Containers != nil || (result.Job.ID != "") != withAgent {
 			t.Errorf("job %q has the containers %v", result.Job.ID, result.Containers)
 		}
@@ -233,7 +242,8 @@ func wantUncounted(t testing.TB, result broodtest.Result, warning string) {
 	if result.Job.ContainerTracking == report.Followed {
 		t.Error("the report says that all containers were followed")
 	}
-	if len(result.Containers) > 0 || result.Gates[0].Verdict != report.Unproven || !strings.Contains(strings.Join(result.Warnings, "\n"), warning) {
+	if len(result.Containers) > 0 || result.Gates[0].Verdict != report.Unproven ||
+		!strings.Contains(strings.Join(result.Warnings, "\n"), warning) {
 		t.Errorf("want no container, an unproven gate and the warning %q:\n%s", warning, result.Stderr)
 	}
 }

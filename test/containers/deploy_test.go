@@ -41,9 +41,11 @@ func TestAgentImage(t *testing.T) {
 
 	wantExactJob(t, "docker", volumeFlags(agentDir+":"+agentDir+":ro"))
 	broodtest.Run(t, broodtest.Options{
-		UID: testkit.PlainUser, Env: []string{"BROOD_SOCKET=" + agentSocket}, Flags: []string{"--source", "bpf", "--require-complete"},
+		UID: testkit.PlainUser, Env: []string{"BROOD_SOCKET=" + agentSocket},
+		Flags: []string{"--source", "bpf", "--require-complete"},
 	}, "true")
-	if log := output(t, "sh", "-c", "docker logs brood 2>&1"); !strings.Contains(log, `"ready"`) || strings.Contains(log, `"level":"warn"`) {
+	log := output(t, "sh", "-c", "docker logs brood 2>&1")
+	if !strings.Contains(log, `"ready"`) || strings.Contains(log, `"level":"warn"`) {
 		t.Errorf("the agent's log:\n%s", log)
 	}
 }

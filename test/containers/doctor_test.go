@@ -17,7 +17,8 @@ import (
 func examine(t *testing.T, flags []string) doctor.Diagnosis {
 	t.Helper()
 	// Its status is 1 where tracking is not exact.
-	printed, runErr := try("docker", slices.Concat([]string{"run", "--rm"}, withBrood, flags, []string{image, "brood", "doctor", "--json"})...)
+	printed, runErr := try("docker", slices.Concat([]string{"run", "--rm"}, withBrood, flags,
+		[]string{image, "brood", "doctor", "--json"})...)
 	var d doctor.Diagnosis
 	if err := json.Unmarshal([]byte(printed), &d); err != nil {
 		t.Fatalf("%v, and its output: %v", runErr, err)

@@ -55,8 +55,11 @@ func TestStopContainersStopsOnlyTheJobsOwn(t *testing.T) {
 			if via == "agent" {
 				startAgent(t)
 			}
-			own, kept, other := created(t, via+"-own", willing...), created(t, via+"-kept", willing...), bystander(t, via+"-other")
-			result := runJob(t, start(own, kept, other)+"docker exec --detach "+other+" sleep 600", "--stop-containers", "--kill-leaks", "--keep", via+"-kept")
+			own := created(t, via+"-own", willing...)
+			kept := created(t, via+"-kept", willing...)
+			other := bystander(t, via+"-other")
+			result := runJob(t, start(own, kept, other)+"docker exec --detach "+other+" sleep 600", "--stop-containers",
+				"--kill-leaks", "--keep", via+"-kept")
 			containers := wantCounted(t, result, own, kept, other)
 			for i, c := range containers {
 				if isOwn := i == 0; c.Leaked != isOwn || isRunning(t, c.ID) == isOwn {
@@ -76,11 +79,13 @@ func TestJobStopNeedsTheCallersOwnRights(t *testing.T) {
 	// The user is in Docker's group only for the start.
 	group := output(t, "stat", "--format", "%g", dockerSocket)
 	asUser := func(groups, script string) *report.Report {
-		output(t, "setpriv", "--reuid", "1000", "--regid", "1000", "--groups", groups, "bash", "-ec", script+"--id hooked --grace 0 --stop-containers --json "+file)
+		output(t, "setpriv", "--reuid", "1000", "--regid", "1000", "--groups", groups, "bash", "-ec",
+			script+"--id hooked --grace 0 --stop-containers --json "+file)
 		return broodtest.ReadReport(t, file)
 	}
 	check(t, os.Chown(filepath.Dir(file), 1000, 1000))
-	asUser(group, "brood job start --id hooked --containers --pid $$\n"+start("left")+"DOCKER_HOST=unix:///nonexistent brood job stop ")
+	asUser(group, "brood job start --id hooked --containers --pid $$\n"+start("left")+
+		"DOCKER_HOST=unix:///nonexistent brood job stop ")
 	r := asUser("1000", "brood job stop ")
 	if wantOutcome(t, r, id, report.Survived, "permission denied"); !isRunning(t, id) || len(r.Warnings) == 0 {
 		t.Errorf("running %v, with the warnings %q", isRunning(t, id), r.Warnings)
@@ -94,7 +99,8 @@ func TestStopAtStopsARunawayContainer(t *testing.T) {
 	useDocker(t)
 	id := created(t, "runaway", "sh", "-c", "trap exit TERM; scenario grow 400 20 & wait")
 	result := newJob(t, start(id)+"sleep 600", "--stop-at", "80M", "--stop-containers").Start().Wait()
-	if stopped := result.Job.Stopped; result.Status != 123 || stopped == nil || stopped.Cause != report.StoppedByMemory || isRunning(t, id) {
+	stopped := result.Job.Stopped
+	if result.Status != 123 || stopped == nil || stopped.Cause != report.StoppedByMemory || isRunning(t, id) {
 		t.Errorf("status %d, running %v\n%s", result.Status, isRunning(t, id), result.Stderr)
 	}
 }
@@ -105,7 +111,8 @@ func TestDeathsInContainers(t *testing.T) {
 	result := runJob(t, start(killed)+`docker rm --force killed
 		docker run --name starved --memory 32m test scenario grow 100 0 || true`)
 	containers := wantCounted(t, result, killed, docker(t, "inspect", "--format", "{{.Id}}", "starved"))
-	if len(result.Deaths) != 1 || result.Deaths[0].Cause != report.OOM || containers[0].OOMKilled || !containers[1].OOMKilled {
+	if len(result.Deaths) != 1 || result.Deaths[0].Cause != report.OOM || containers[0].OOMKilled ||
+		!containers[1].OOMKilled {
 		t.Errorf("want the OOM kill as the only death:\n%s", result.Stderr)
 	}
 }
@@ -114,7 +121,8 @@ func TestWhatDockerStartsByItselfIsTheJobs(t *testing.T) {
 	useDocker(t)
 	// Its first run fails. Its second lasts until a health check has passed.
 	const script = `[ -e /tmp/ran ] || { true >/tmp/ran; exit 7; }; until [ -e /tmp/healthy ]; do sleep 0.2; done`
-	result := runJob(t, `docker run --detach --restart on-failure --health-interval 1s --health-cmd 'true >/tmp/healthy; exit 9' --name twice test sh -c '`+script+`'
+	result := runJob(t, `docker run --detach --restart on-failure --health-interval 1s \
+		--health-cmd 'true >/tmp/healthy; exit 9' --name twice test sh -c '`+script+`'
 		until [ "$(docker inspect --format '{{.RestartCount}} {{.State.Status}}' twice)" = '1 exited' ]; do :; done`)
 	c := wantCounted(t, result, strings.TrimSpace(result.Stdout))[0]
 	var codes []int
@@ -137,12 +145,14 @@ func TestAContainerBetweenRestartsIsALeakUnlessItIsKept(t *testing.T) {
 		"--stop-containers", "--fail-on-leak", "--keep", "timeout").Start().Wait()
 	kept, id, _ := strings.Cut(strings.TrimSpace(result.Stdout), "\n")
 	if len(result.Containers) != 2 || result.Status != 123 || isRunning(t, id) || !isRunning(t, kept) {
-		t.Fatalf("status %d, running %v, and the kept one %v\n%s", result.Status, isRunning(t, id), isRunning(t, kept), result.Stderr)
+		t.Fatalf("status %d, running %v, and the kept one %v\n%s", result.Status, isRunning(t, id), isRunning(t, kept),
+			result.Stderr)
 	}
 	if c := result.Containers[0]; c.Leaked || !c.Kept {
 		t.Errorf("the kept one is %+v", c)
 	}
-	if c := result.Containers[1]; !c.Leaked || c.Restarts < 4 || c.Name == nil || "/"+*c.Name != docker(t, "inspect", "--format", "{{.Name}}", id) {
+	c := result.Containers[1]
+	if !c.Leaked || c.Restarts < 4 || c.Name == nil || "/"+*c.Name != docker(t, "inspect", "--format", "{{.Name}}", id) {
 		t.Errorf("got %+v", c)
 	}
 }
@@ -152,7 +162,8 @@ func TestAContainerThatAnotherRunsNowIsNotStopped(t *testing.T) {
 	startAgent(t)
 	t.Run("after the job", func(t *testing.T) {
 		id := created(t, "again", willing...)
-		output(t, "bash", "-ec", "brood job start --id twice --containers --pid $$\n"+start(id)+"brood job stop --id twice --grace 0 --stop-containers")
+		output(t, "bash", "-ec", "brood job start --id twice --containers --pid $$\n"+start(id)+
+			"brood job stop --id twice --grace 0 --stop-containers")
 		if isRunning(t, id) {
 			t.Fatal("the first stop left it running")
 		}
@@ -172,7 +183,9 @@ func TestAContainerThatAnotherRunsNowIsNotStopped(t *testing.T) {
 		check(t, piecesHelper([]string{"POST /cont", "ainers/" + id + "/start HTTP/1.0\r\n\r\n"}))
 		_, err = io.WriteString(input, "\n")
 		check(t, err)
-		if result := job.Wait(); !isRunning(t, id) || result.Containers[0].Leaked || !strings.Contains(strings.Join(result.Warnings, " "), "may be another's") {
+		result := job.Wait()
+		if !isRunning(t, id) || result.Containers[0].Leaked ||
+			!strings.Contains(strings.Join(result.Warnings, " "), "may be another's") {
 			t.Errorf("running %v\n%s", isRunning(t, id), result.Stderr)
 		}
 	})
@@ -183,11 +196,13 @@ func TestSudosCollectorFollowsContainers(t *testing.T) {
 	// The guest has no sudo. This one lets everybody in.
 	dir := testkit.TempDir(t)
 	output(t, "install", "--mode", "4755", "/usr/bin/setpriv", dir)
-	check(t, os.WriteFile(dir+"/sudo", []byte("#!/bin/sh\nshift 2\nexec "+dir+"/setpriv --reuid 0 --regid 0 --clear-groups \"$@\"\n"), 0o755))
+	sudo := "#!/bin/sh\nshift 2\nexec " + dir + "/setpriv --reuid 0 --regid 0 --clear-groups \"$@\"\n"
+	check(t, os.WriteFile(dir+"/sudo", []byte(sudo), 0o755))
 	id := created(t, "sudo", "sh", "-c", "exit 8")
 	result := broodtest.Run(t, broodtest.Options{
 		Flags: []string{"--sudo", "--containers"}, Env: []string{"PATH=" + dir + ":" + os.Getenv("PATH")},
-		Wrapper: []string{"setpriv", "--reuid", "1000", "--regid", "1000", "--groups", output(t, "stat", "--format", "%g", dockerSocket),
+		Wrapper: []string{"setpriv", "--reuid", "1000", "--regid", "1000", "--groups",
+			output(t, "stat", "--format", "%g", dockerSocket),
 			"--inh-caps", "+dac_override", "--ambient-caps", "+dac_override"},
 	}, "sh", "-c", start("sudo")+curl+" -X POST http://d/containers/sudo/wait")
 	wantExit(t, result.Report, wantCounted(t, result, id)[0], "curl", 8)

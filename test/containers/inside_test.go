@@ -18,7 +18,8 @@ import (
 // contained starts a container without privilege that runs a script, and returns its ID.
 func contained(t testing.TB, uid int, script string, flags ...string) string {
 	t.Helper()
-	return docker(t, slices.Concat([]string{"run", "--detach"}, unprivileged(uid), flags, []string{image, "sh", "-c", script})...)
+	return docker(t, slices.Concat([]string{"run", "--detach"}, unprivileged(uid), flags,
+		[]string{image, "sh", "-c", script})...)
 }
 
 func parseReport(t testing.TB, text string) *report.Report {
@@ -67,15 +68,18 @@ func TestContainersAreKeptApart(t *testing.T) {
 		for verb in show stop; do brood job $verb --id hosts; brood job $verb --id build --container `+second+`; done 2>&1
 		brood job start --id adopted --pid `+docker(t, "inspect", "--format", "{{.State.Pid}}", second)+` 2>&1
 		brood job start --id more --pid 1; brood job start --id most --pid 1 2>&1; true`)
-	if strings.Count(said, "no such job") != 4 || !strings.Contains(said, "no such process") || !strings.Contains(said, "too many open jobs") {
+	if strings.Count(said, "no such job") != 4 || !strings.Contains(said, "no such process") ||
+		!strings.Contains(said, "too many open jobs") {
 		t.Errorf("the container's root was not refused each time:\n%s", said)
 	}
-	jobs := parseJobs(t, docker(t, "exec", second, "sh", "-c", "brood job start --id more --pid 1 && brood job list --json"))
+	jobs := parseJobs(t, docker(t, "exec", second, "sh", "-c",
+		"brood job start --id more --pid 1 && brood job list --json"))
 	if len(jobs) != 2 || jobs[0].Container != second || jobs[1].Container != second || jobs[0].State != agentapi.Open {
 		t.Errorf("the second container lists %+v", jobs)
 	}
 	r := shownOnHost(t, "build", second)
-	if root := r.Index().Process(r.Job.Root); strconv.Itoa(root.PID) != docker(t, "inspect", "--format", "{{.State.Pid}}", second) || root.NamespacePID != 1 {
+	root := r.Index().Process(r.Job.Root)
+	if strconv.Itoa(root.PID) != docker(t, "inspect", "--format", "{{.State.Pid}}", second) || root.NamespacePID != 1 {
 		t.Errorf("the host is shown the root %+v", root)
 	}
 }
@@ -95,7 +99,9 @@ func TestAReportOutlivesItsContainer(t *testing.T) {
 		testkit.Eventually(t, "the command", func() bool { return docker(t, "logs", id) != "" })
 		end(id)
 		r := shownOnHost(t, awaitJob(t, id, agentapi.Finished).ID, id)
-		if why := r.Evidence.Why(); r.Evidence.Complete || r.Job.Container != id || !strings.Contains(why, "container ended") || !strings.Contains(why, want) {
+		why := r.Evidence.Why()
+		if r.Evidence.Complete || r.Job.Container != id ||
+			!strings.Contains(why, "container ended") || !strings.Contains(why, want) {
 			t.Errorf("the job of %s lacks this: %s; want %q", r.Job.Container, why, want)
 		}
 	}
@@ -108,7 +114,8 @@ func TestAJobInAContainerCountsThoseBesideIt(t *testing.T) {
 	client := broodtest.Helper(t, "pieces", "POST /containers/beside/start HTTP/1.0\r\n\r\n")
 	r := parseReport(t, docker(t, slices.Concat([]string{"run", "--volume", client[0] + ":" + client[0]}, unprivileged(0),
 		[]string{"--volume", dockerSocket + ":" + dockerSocket, "--env", "DOCKER_HOST=unix://" + dockerSocket, image},
-		[]string{"brood", "run", "--source", "bpf", "--stop-containers", "--kill-leaks", "--json", "-", "--", "sh", "-c", `"$0" "$@" >&2`}, client)...))
+		[]string{"brood", "run", "--source", "bpf", "--stop-containers", "--kill-leaks", "--json", "-", "--", "sh", "-c",
+			`"$0" "$@" >&2`}, client)...))
 
 	if wantCounted(t, broodtest.Result{Report: r}, beside); membersIn(r, beside)[0].PID != 1 || isRunning(t, beside) {
 		t.Errorf("running %v, with the members %+v", isRunning(t, beside), membersIn(r, beside))

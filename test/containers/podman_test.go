@@ -16,7 +16,8 @@ func TestPodmansContainersAreListed(t *testing.T) {
 		podman exec left sh -c 'until [ "$(cat /sys/fs/cgroup/memory.current)" -gt $((51 << 20)) ]; do sleep 0.2; done'`,
 		"--stop-containers", "--kill-leaks")
 	c := wantCounted(t, result, strings.TrimSpace(result.Stdout))[0]
-	if c.Name == nil || *c.Name != "left" || c.Engine != report.Podman || !c.Leaked || result.Index().Process(c.Client).Name != "podman" {
+	if c.Name == nil || *c.Name != "left" || c.Engine != report.Podman || !c.Leaked ||
+		result.Index().Process(c.Client).Name != "podman" {
 		t.Errorf("got %+v", c)
 	}
 	if peak := *c.PeakMemoryBytes; peak < 45*mib || peak > 56*mib {

@@ -56,7 +56,8 @@ func volumeFlags(volumes ...string) (flags []string) {
 func wantExactJob(t *testing.T, engine string, flags []string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "report.json")
-	printed := output(t, engine, slices.Concat([]string{"run", "--rm", "--user", "1000", "--cap-drop", "ALL"}, flags, jobImage(t),
+	printed := output(t, engine, slices.Concat([]string{"run", "--rm", "--user", "1000", "--cap-drop", "ALL"}, flags,
+		jobImage(t),
 		strings.Fields("brood run --source bpf --require-complete --json - -- npm test"))...)
 	check(t, os.WriteFile(path, []byte(printed), 0o644))
 	if got := broodtest.ReadReport(t, path).Processes; len(got) != 2 {
@@ -99,7 +100,8 @@ func runContainerJob(t *testing.T, recipe string) {
 	}
 	check(t, yaml.Unmarshal([]byte(recipe), &job))
 	id := docker(t, slices.Concat([]string{"run", "--detach", "--entrypoint", "tail"},
-		volumeFlags(job.Container.Volumes...), strings.Fields(job.Container.Options), jobImage(t), []string{"-f", "/dev/null"})...)
+		volumeFlags(job.Container.Volumes...), strings.Fields(job.Container.Options), jobImage(t),
+		[]string{"-f", "/dev/null"})...)
 	for _, step := range job.Steps {
 		if step.Run != "" {
 			docker(t, "exec", "--env", "GITHUB_STEP_SUMMARY=/tmp/summary", id, "sh", "-ec", step.Run)

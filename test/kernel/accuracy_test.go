@@ -31,11 +31,13 @@ func TestAccuracyOfOneProcess(t *testing.T) {
 					}
 				}
 				if len(errors) > 0 {
-					t.Logf("accuracy: %s of %d KiB: %+d to %+d KiB", what, truth(o.selfReport(label))/kib, slices.Min(errors), slices.Max(errors))
+					t.Logf("accuracy: %s of %d KiB: %+d to %+d KiB", what, truth(o.selfReport(label))/kib, slices.Min(errors),
+						slices.Max(errors))
 				}
 			}
 			spread("RSS peak", "peak", o.highestRSS, func(w selfReport) *uint64 { return o.record(w).PeakRSSBytes })
-			spread("private peak", "peak", selfReport.private, func(w selfReport) *uint64 { return o.record(w).PeakPrivateBytes })
+			spread("private peak", "peak", selfReport.private,
+				func(w selfReport) *uint64 { return o.record(w).PeakPrivateBytes })
 			spread("RSS at exit", "child", rss, func(w selfReport) *uint64 { return o.exit(w).RSSBytes })
 			spread("private at exit", "child", selfReport.private, func(w selfReport) *uint64 { return o.exit(w).PrivateBytes })
 		})
@@ -104,7 +106,8 @@ func TestAccuracyOfCPUTime(t *testing.T) {
 			if got > truth+time.Microsecond || rounds != "0" && got < truth*2/3 {
 				t.Errorf("a child used %v of CPU on average, want a little less than %v", got, truth)
 			}
-			t.Logf("accuracy: CPU time of %v: %v on average", truth.Round(time.Microsecond), (got - truth).Round(time.Microsecond))
+			t.Logf("accuracy: CPU time of %v: %v on average", truth.Round(time.Microsecond),
+				(got - truth).Round(time.Microsecond))
 		})
 	}
 }

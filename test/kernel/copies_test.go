@@ -6,7 +6,8 @@ import (
 )
 
 func TestCopiedPagesCount(t *testing.T) {
-	for scenario, want := range map[string]uint64{"rewrite": 64, "slices": 32 + 3*8, "no_copies": 32, "snapshots": 32 + 32 + 16} {
+	for scenario, want := range map[string]uint64{"rewrite": 64, "slices": 32 + 3*8, "no_copies": 32,
+		"snapshots": 32 + 32 + 16} {
 		t.Run(scenario, func(t *testing.T) {
 			o := runScenario(t, scenario)
 			o.wantExact()

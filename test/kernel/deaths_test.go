@@ -33,7 +33,8 @@ func TestEachCauseOfDeath(t *testing.T) {
 	check(t, syscall.Kill(p.awaitNote("waiting").PID, syscall.SIGKILL))
 	o := p.finish()
 	o.wantDeaths(map[string]report.Cause{
-		"fault": report.Fault, "file_limit": report.Limit, "soft_limit": report.Limit, "hard_limit": report.Limit, "outsider": report.Killed,
+		"fault": report.Fault, "file_limit": report.Limit, "soft_limit": report.Limit, "hard_limit": report.Limit,
+		"outsider": report.Killed,
 	})
 	i := slices.IndexFunc(o.Deaths, func(d report.Death) bool { return d.Sender != nil })
 	if i < 0 || o.Deaths[i].Sender.PID != os.Getpid() {

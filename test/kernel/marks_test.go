@@ -25,7 +25,8 @@ func TestMarksThroughComm(t *testing.T) {
 	if want := "first 1,x" + long[:1022] + " 0"; strings.Join(got, ",") != want {
 		t.Errorf("the marks are %q", got)
 	}
-	if len(result.Warnings) != 1 || !strings.HasSuffix(result.Warnings[0], "look out") || !strings.HasPrefix(result.Stderr, "sh\n") {
+	if len(result.Warnings) != 1 || !strings.HasSuffix(result.Warnings[0], "look out") ||
+		!strings.HasPrefix(result.Stderr, "sh\n") {
 		t.Errorf("want one warning and an unchanged name: %q\n%s", result.Warnings, result.Stderr)
 	}
 }

@@ -24,7 +24,8 @@ func TestInheritedMemoryCountsOnce(t *testing.T) {
 	o.wantExact()
 	o.wantMemory()
 	o.wantPeak((64 + 4*8) * mib)
-	o.wantBytes("the peak with every sharer counted", o.Totals.PeakPrivateUpperBytes, o.sum("together", selfReport.private), jobSlack)
+	o.wantBytes("the peak with every sharer counted", o.Totals.PeakPrivateUpperBytes,
+		o.sum("together", selfReport.private), jobSlack)
 }
 
 // While the children live, the job holds 64 + 48 MiB. A report that forgets the

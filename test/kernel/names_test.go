@@ -64,7 +64,8 @@ func TestHostileNamesOfLeaks(t *testing.T) {
 
 func (o outcome) wantPlainSummary() {
 	o.t.Helper()
-	if !utf8.ValidString(o.Stderr) || strings.ContainsAny(o.Stderr, "\x1b\a\u202e") || strings.Contains(o.Stderr, "\nVmRSS") {
+	if !utf8.ValidString(o.Stderr) || strings.ContainsAny(o.Stderr, "\x1b\a\u202e") ||
+		strings.Contains(o.Stderr, "\nVmRSS") {
 		o.t.Errorf("a name reached the terminal as it is: %q", o.Stderr)
 	}
 }

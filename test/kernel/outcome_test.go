@@ -115,7 +115,8 @@ func (o outcome) wantExact() {
 		if p.Exit != nil {
 			exit = *p.Exit
 		}
-		got = append(got, fmt.Sprintf(form, p.PID, p.StartTicks, creator.PID, value(p.UID), value(exit.Code), value(exit.Signal), p.Leaked))
+		got = append(got, fmt.Sprintf(form, p.PID, p.StartTicks, creator.PID, value(p.UID), value(exit.Code),
+			value(exit.Signal), p.Leaked))
 		if p.Adopted || p.ParentInferred {
 			o.t.Errorf("%s is adopted or has an inferred parent, though its fork was seen", p.ID)
 		}

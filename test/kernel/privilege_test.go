@@ -51,7 +51,8 @@ func TestSetuidProgram(t *testing.T) {
 func TestBPFWithoutPrivilegeFailsBeforeTheCommand(t *testing.T) {
 	p := start(t, asPlainUser(withBPF()), "creation")
 	_ = p.Cmd.Wait() // the status is checked below
-	if status := p.Cmd.ProcessState.ExitCode(); status != 125 || p.Stdout() != "" || !strings.Contains(p.Stderr(), "CAP_BPF") {
+	status := p.Cmd.ProcessState.ExitCode()
+	if status != 125 || p.Stdout() != "" || !strings.Contains(p.Stderr(), "CAP_BPF") {
 		t.Errorf("status %d, want 125, no command run, and a word of CAP_BPF\n%s%s", status, p.Stdout(), p.Stderr())
 	}
 }

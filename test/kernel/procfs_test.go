@@ -15,7 +15,8 @@ func TestProcfsKeepsOrphansInTheJob(t *testing.T) {
 	for _, w := range o.labelled("daemon") {
 		p := o.record(w)
 		if !p.Leaked || p.Adopted || p.Parent == nil {
-			t.Fatalf("daemon %s: leaked %t, adopted %t, parent %v; want a proven, leaked member", p.ID, p.Leaked, p.Adopted, value(p.Parent))
+			t.Fatalf("daemon %s: leaked %t, adopted %t, parent %v; want a proven, leaked member", p.ID, p.Leaked, p.Adopted,
+				value(p.Parent))
 		}
 		// Now and then a poll catches the short-lived creator.
 		wantParent := w.Creator

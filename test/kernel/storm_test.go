@@ -97,7 +97,8 @@ func TestLossWhileBroodIsStopped(t *testing.T) {
 		t.Fatalf("evidence is %+v, want it incomplete, with a count and a reason", e)
 	}
 	// Each process that the report lacks has cost an event at least.
-	if missing := execs + marks + forks + len(o.finalSelfReports()) - o.Totals.Processes; missing < 0 || uint64(missing) > o.Evidence.LostEvents {
+	missing := execs + marks + forks + len(o.finalSelfReports()) - o.Totals.Processes
+	if missing < 0 || uint64(missing) > o.Evidence.LostEvents {
 		t.Errorf("%d processes are missing, and %d events were counted as lost", missing, o.Evidence.LostEvents)
 	}
 	for _, w := range o.labelled("doomed") {

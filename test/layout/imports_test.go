@@ -23,7 +23,8 @@ type goPackage struct {
 }
 
 func list(t *testing.T, patterns ...string) map[string]goPackage {
-	cmd := testkit.Command(t, "go", append([]string{"list", "-deps", "-json=ImportPath,Dir,Imports,Deps,GoFiles"}, patterns...)...)
+	cmd := testkit.Command(t, "go", append([]string{"list", "-deps", "-json=ImportPath,Dir,Imports,Deps,GoFiles"},
+		patterns...)...)
 	cmd.Dir, cmd.Stderr = testkit.RepoRoot(t), os.Stderr
 	output, err := cmd.Output()
 	if err != nil {

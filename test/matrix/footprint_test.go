@@ -14,7 +14,8 @@ import (
 func TestOwnChargeOnEightCPUs(t *testing.T) {
 	const most = 20 << 20
 	// This kernel gives huge pages unasked, and has brood copy its BTF.
-	result := guest.Machine{Kernel: "6.12", CPUs: 8, Root: guest.NewRoot(t), Timeout: 5 * time.Minute}.Run(t, broodAloneInACgroup)
+	machine := guest.Machine{Kernel: "6.12", CPUs: 8, Root: guest.NewRoot(t), Timeout: 5 * time.Minute}
+	result := machine.Run(t, broodAloneInACgroup)
 	var running, peak int
 	if _, err := fmt.Sscan(result.Output, &running, &peak); err != nil || result.Status != 0 {
 		t.Fatalf("the script failed with status %d:\n%s", result.Status, result.Output)

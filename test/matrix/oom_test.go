@@ -33,10 +33,12 @@ func TestAReportOutlivesEveryOOMKill(t *testing.T) {
 			if err != nil || kills == "0" {
 				t.Fatalf("%s OOM kills, and %v:\n%s", kills, err, document)
 			}
-			if heaviest, _ := r.Heaviest(1, func(*report.Process) bool { return true }); len(heaviest) == 0 || heaviest[0].Name != "scenario" {
+			heaviest, _ := r.Heaviest(1, func(*report.Process) bool { return true })
+			if len(heaviest) == 0 || heaviest[0].Name != "scenario" {
 				t.Errorf("the heaviest process is not named:\n%s", document)
 			}
-			t.Logf("open: %t, private peak: %s, OOM kills: %d", r.Job.Open, text.MaybeBytes(r.Totals.PeakPrivateBytes), r.Totals.OOMKilled)
+			t.Logf("open: %t, private peak: %s, OOM kills: %d", r.Job.Open, text.MaybeBytes(r.Totals.PeakPrivateBytes),
+				r.Totals.OOMKilled)
 			// Root is the last to die, and so sees the end. But no kill frees tmpfs, so there
 			// its turn can come too, and the report from the warning must show the cause.
 			if name == "root/tmpfs" {
@@ -46,8 +48,10 @@ func TestAReportOutlivesEveryOOMKill(t *testing.T) {
 			} else if strings.HasPrefix(name, "root") && (r.Job.Open || r.Totals.OOMKilled == 0) {
 				t.Errorf("brood did not report the kill:\n%s", document)
 			}
-			if scope := map[bool]string{true: report.HostScope, false: report.CgroupScope}[name == "root/host"]; strings.HasPrefix(name, "root") {
-				if i := slices.IndexFunc(r.Deaths, func(d report.Death) bool { return d.Cause != report.OOM || d.Scope != scope }); i >= 0 {
+			scope := map[bool]string{true: report.HostScope, false: report.CgroupScope}[name == "root/host"]
+			if strings.HasPrefix(name, "root") {
+				i := slices.IndexFunc(r.Deaths, func(d report.Death) bool { return d.Cause != report.OOM || d.Scope != scope })
+				if i >= 0 {
 					t.Errorf("a death is %+v, want the scope %s", r.Deaths[i], scope)
 				}
 			}
@@ -72,7 +76,8 @@ try() {
 	echo $limit >$group/memory.max
 	echo $whole >$group/memory.oom.group
 	before=$(kills)
-	sh -c 'echo 0 >$0/cgroup.procs && exec "$@"' $group $as brood run --json report.json --checkpoint 1s -- "$BROOD_SCENARIO" "$@" >log 2>&1
+	sh -c 'echo 0 >$0/cgroup.procs && exec "$@"' $group $as \
+		brood run --json report.json --checkpoint 1s -- "$BROOD_SCENARIO" "$@" >log 2>&1
 	echo 1 >$group/cgroup.kill
 	printf '\n=== %s kills=%d\n' $who/$name $(($(kills) - before))
 	cat report.json || cat log

@@ -19,7 +19,8 @@ func TestIdleJobsStayComplete(t *testing.T) {
 	machine.Root.AddPrograms("nice")
 	result := machine.Run(t, idleJobsBesideFaults)
 	if complete := strings.Count(result.Output, "job complete\n"); result.Status != 0 || complete != jobs {
-		t.Errorf("%d of %d jobs were complete, and the script's status is %d:\n%s", complete, jobs, result.Status, result.Output)
+		t.Errorf("%d of %d jobs were complete, and the script's status is %d:\n%s", complete, jobs, result.Status,
+			result.Output)
 	}
 }
 

@@ -32,7 +32,8 @@ func TestShippedUnit(t *testing.T) {
 	}
 	// There is no journal, and only the watchdog's time is changed.
 	root.WriteFile(units+"brood.service.d/guest.conf", "[Service]\nStandardOutput=append:/tmp/log\nWatchdogSec=9\n")
-	root.WriteFile(units+"test.service", "[Unit]\nDefaultDependencies=no\n[Service]\nStandardOutput=null\nExecStart="+guest.RunScript+"\n")
+	root.WriteFile(units+"test.service",
+		"[Unit]\nDefaultDependencies=no\n[Service]\nStandardOutput=null\nExecStart="+guest.RunScript+"\n")
 
 	result := guest.Machine{
 		Kernel: "6.12", CPUs: 2, Root: root, Timeout: 8 * time.Minute, Init: "/lib/systemd/systemd --unit=test.service",

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -39,9 +40,10 @@ func TestARaceBuildFindsNoRace(t *testing.T) {
 		return err == nil
 	})
 
-	guards := []string{"--checkpoint", "20ms", "--html", "job.html", "--warn-at", "10M", "--stop-at", "60M", "--kill-leaks"}
+	guards := strings.Fields("--checkpoint 20ms --html job.html --warn-at 10M --stop-at 60M --kill-leaks")
 	var jobs []*broodtest.Job
-	for _, source := range [][]string{{"--source", "bpf"}, {"--source", "procfs"}, {"--socket", socket}, {"--socket", socket}} {
+	sources := [][]string{{"--source", "bpf"}, {"--source", "procfs"}, {"--socket", socket}, {"--socket", socket}}
+	for _, source := range sources {
 		options := broodtest.Options{Flags: slices.Concat(source, guards)}
 		jobs = append(jobs, broodtest.New(t, options, "sh", "-c", job, brood, testkit.Scenario(t)).Start())
 	}
@@ -72,7 +74,8 @@ func build(t *testing.T) string {
 		return built
 	}
 	path := filepath.Join(testkit.TempDir(t), "brood")
-	cmd := exec.CommandContext(t.Context(), "go", "build", "-race", "-trimpath", "-buildvcs=false", "-o", path, "./cmd/brood")
+	cmd := exec.CommandContext(t.Context(), "go", "build", "-race", "-trimpath", "-buildvcs=false", "-o", path,
+		"./cmd/brood")
 	cmd.Dir = testkit.RepoRoot(t)
 	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=1")
 	if output, err := cmd.CombinedOutput(); err != nil {

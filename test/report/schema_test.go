@@ -74,7 +74,8 @@ func TestRealReportsMatchTheSchema(t *testing.T) {
 
 func TestSchemaRefusesWrongValues(t *testing.T) {
 	schema := strictSchema(t)
-	if err := schema.Validate(parse(t, broodtest.WriteReport(t, reporttest.Troubled(), t.TempDir()+"/r.json"))); err != nil {
+	err := schema.Validate(parse(t, broodtest.WriteReport(t, reporttest.Troubled(), t.TempDir()+"/r.json")))
+	if err != nil {
 		t.Error(err)
 	}
 	for _, edit := range [][2]string{

@@ -31,11 +31,13 @@ func TestWorkInAnOlderTmuxServerIsNotPassed(t *testing.T) {
 	gates := from("bpf", "--max-memory", "1G", "--fail-on-crash")
 
 	outside := broodtest.Run(t, gates, "sh", "-c", own+" && "+at("older")+" new-window sleep 60")
-	if !warns(outside.Report, "ran tmux") || outside.Gates[0].Verdict != report.Unproven || outside.Gates[1].Verdict != report.Passed {
+	if !warns(outside.Report, "ran tmux") || outside.Gates[0].Verdict != report.Unproven ||
+		outside.Gates[1].Verdict != report.Passed {
 		t.Errorf("the gates are %+v\n%s", outside.Gates, outside.Stderr)
 	}
 	wantText(t, outside.Gates[1].Message, "tmux", "not counted")
-	if inside := broodtest.Run(t, gates, "sh", "-c", own+" && "+at("older")+" ls"); len(inside.Warnings) > 0 || inside.Gates[0].Verdict != report.Passed {
+	inside := broodtest.Run(t, gates, "sh", "-c", own+" && "+at("older")+" ls")
+	if len(inside.Warnings) > 0 || inside.Gates[0].Verdict != report.Passed {
 		t.Errorf("the gates are %+v\n%s", inside.Gates, inside.Stderr)
 	}
 	for _, source := range []string{"bpf", "procfs"} {
@@ -61,7 +63,9 @@ func TestKillLeaksWarnsOfAClientOutsideTheJob(t *testing.T) {
 				awaitOutput(t, job, "accepted")
 			}
 			send(t, input, "\n")
-			if result := job.Wait(); warns(result.Report, "a client outside the job is connected") != connect || result.Leaks[0].Outcome != report.Ended {
+			result := job.Wait()
+			if warns(result.Report, "a client outside the job is connected") != connect ||
+				result.Leaks[0].Outcome != report.Ended {
 				t.Errorf("%s, with a client: %t\n%s", network, connect, result.Stderr)
 			}
 		}

@@ -21,18 +21,22 @@ import (
 func TestAHeapLimitIsToldInALine(t *testing.T) {
 	t.Parallel()
 	testkit.NeedRoot(t)
-	script := "ulimit -c 0; " + testkit.NeedProgram(t, "node") + ` --max-old-space-size=64 -e 'for (const all = [];;) all.push(new Array(10000).fill(0.5))' 2>/dev/null; true`
+	script := "ulimit -c 0; " + testkit.NeedProgram(t, "node") +
+		` --max-old-space-size=64 -e 'for (const all = [];;) all.push(new Array(10000).fill(0.5))' 2>/dev/null; true`
 	result := marked(t, from("bpf", "--fail-on-crash"), script).Start().Wait()
-	if result.Status != 123 || result.Totals.Crashed != 0 || result.Gates[0].Verdict != report.Failed || strings.Contains(result.Stderr, "none crashed") {
+	if result.Status != 123 || result.Totals.Crashed != 0 || result.Gates[0].Verdict != report.Failed ||
+		strings.Contains(result.Stderr, "none crashed") {
 		t.Errorf("status %d\n%s", result.Status, result.Stderr)
 	}
-	wantText(t, strings.Join(strings.Fields(result.Stderr), " "), "1 died", "MiB node (pid", "died of SIGABRT", `in step "checkout"`, "likely at its heap limit (a guess)")
+	wantText(t, strings.Join(strings.Fields(result.Stderr), " "), "1 died", "MiB node (pid", "died of SIGABRT",
+		`in step "checkout"`, "likely at its heap limit (a guess)")
 }
 
 func TestManyDeathsOfOneKindAreGrouped(t *testing.T) {
 	t.Parallel()
 	testkit.NeedRoot(t)
-	result := broodtest.Run(t, from("bpf"), "sh", "-c", `ulimit -c 0; for i in $(seq 30); do sh -c 'kill -SEGV $$'; done 2>/dev/null; true`)
+	result := broodtest.Run(t, from("bpf"), "sh", "-c",
+		`ulimit -c 0; for i in $(seq 30); do sh -c 'kill -SEGV $$'; done 2>/dev/null; true`)
 	if len(result.Deaths) != 30 || strings.Count(result.Stderr, "SIGSEGV") != 1 {
 		t.Errorf("%d deaths\n%s", len(result.Deaths), result.Stderr)
 	}
@@ -60,7 +64,8 @@ func TestAKillFromOutsideNamesItsSender(t *testing.T) {
 	if len(result.Deaths) != 1 || result.Index().Process(result.Deaths[0].Process).PID != victim {
 		t.Fatalf("the deaths are %+v", result.Deaths)
 	}
-	wantText(t, strings.Join(strings.Fields(result.Stderr), " "), fmt.Sprintf("was killed by run.test (pid %d)", os.Getpid()))
+	wantText(t, strings.Join(strings.Fields(result.Stderr), " "),
+		fmt.Sprintf("was killed by run.test (pid %d)", os.Getpid()))
 }
 
 // A probe crashes below a script that a start script has exec'd, as under configure.

@@ -40,7 +40,8 @@ func TestAutoFallsBackWithOneWarning(t *testing.T) {
 	for name, o := range obstacles {
 		result := broodtest.Run(t, o.options, "echo", "started")
 		if result.Source != "procfs" || result.Stdout != "started\n" || strings.Count(result.Stderr, o.fix) != 1 {
-			t.Errorf("%s: source %q and output %q; want procfs, and %q once in:\n%s", name, result.Source, result.Stdout, o.fix, result.Stderr)
+			t.Errorf("%s: source %q and output %q; want procfs, and %q once in:\n%s", name, result.Source, result.Stdout, o.fix,
+				result.Stderr)
 		}
 		wantText(t, result.Stderr, o.cause, "short-lived")
 	}

@@ -32,7 +32,9 @@ func stillRuns(t *testing.T, id string) bool {
 }
 
 // wantStopped returns the processes that ran when the job was stopped.
-func wantStopped(t *testing.T, result broodtest.Result, status int, cause report.StopCause) (running []*report.Process) {
+func wantStopped(
+	t *testing.T, result broodtest.Result, status int, cause report.StopCause,
+) (running []*report.Process) {
 	t.Helper()
 	stopped := result.Job.Stopped
 	if result.Status != status || stopped == nil || stopped.Cause != cause || result.Job.Open {
@@ -85,7 +87,9 @@ func TestWarningsComeWhileTheJobRuns(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
 		job := marked(t, from(source, "--warn-at", "20M"), `exec "$0" grow 40 1`).Start()
 		testkit.Eventually(t, "the warning", func() bool { return strings.Contains(job.Stderr(), "warning: the job holds") })
-		job.AwaitReport("the open job", func(r *report.Report) bool { return r.Job.Open && testkit.AtLeast(r.Totals.PeakPrivateBytes, 20*mib) })
+		job.AwaitReport("the open job", func(r *report.Report) bool {
+			return r.Job.Open && testkit.AtLeast(r.Totals.PeakPrivateBytes, 20*mib)
+		})
 		must(t, job.Cmd.Process.Signal(syscall.SIGTERM))
 		result := job.Wait()
 		if wantText(t, result.Stderr, "scenario (pid"); source == "bpf" {
@@ -141,7 +145,8 @@ func TestTimeoutNamesThePortAndThePipe(t *testing.T) {
 func TestTimeoutSparesWhatIsKeptAndEndsOrphans(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
 		daemon := broodtest.Copy(t, testkit.NeedProgram(t, "sleep"), "database")
-		result := marked(t, from(source, "--timeout", "3s", "--keep", "database"), daemon+` 60 & (setsid sleep 600 &); sleep 600`).Start().Wait()
+		result := marked(t, from(source, "--timeout", "3s", "--keep", "database"),
+			daemon+` 60 & (setsid sleep 600 &); sleep 600`).Start().Wait()
 		running := wantStopped(t, result, 124, report.StoppedByTimeout)
 		kept := slices.DeleteFunc(slices.Clone(running), func(p *report.Process) bool { return !p.Kept })
 		if len(running) != 4 || len(kept) != 1 || !stillRuns(t, kept[0].ID) || result.Totals.Leaked > 0 {
@@ -163,7 +168,8 @@ func TestTheCommandIsEndedEvenIfItIsKept(t *testing.T) {
 func TestGuardsLeaveAHealthyJobAlone(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
 		result := broodtest.Run(t, from(source, "--timeout", "1h", "--stop-at", "95%", "--checkpoint", "1ms"), "sleep", "0.3")
-		if result.Job.Stopped != nil || result.Job.Open || result.Host.RoomBytes == nil || strings.Contains(result.Stderr, "warning") {
+		if result.Job.Stopped != nil || result.Job.Open || result.Host.RoomBytes == nil ||
+			strings.Contains(result.Stderr, "warning") {
 			t.Errorf("the job is %+v\n%s", result.Job, result.Stderr)
 		}
 	})

@@ -29,7 +29,8 @@ func TestWhichSignalsTheCommandInherits(t *testing.T) {
 		}
 		return strings.Join(names, " ")
 	}
-	if got, want := named(masks[1], false), "HUP INT QUIT ILL TRAP ABRT BUS FPE SEGV TERM STKFLT CHLD URG PROF SYS"; got != want {
+	got, want := named(masks[1], false), "HUP INT QUIT ILL TRAP ABRT BUS FPE SEGV TERM STKFLT CHLD URG PROF SYS"
+	if got != want {
 		t.Errorf("no longer blocked: %s, want %s", got, want)
 	}
 	if got, want := named(masks[3], true), "HUP INT CONT TSTP TTIN TTOU"; got != want {

@@ -29,7 +29,8 @@ func TestAJobMayUseUpItsProcessLimit(t *testing.T) {
 	}
 	// The job prints brood's threads before it takes every free place.
 	const fill = `my @threads = glob("/proc/" . getppid() . "/task/*"); print scalar(@threads);
-		for (1..100) { my $child = fork; if (!defined $child) { select(undef, undef, undef, 0.002) } elsif (!$child) { exec "sleep", 60 } }`
+		for (1..100) { my $child = fork;
+			if (!defined $child) { select(undef, undef, undef, 0.002) } elsif (!$child) { exec "sleep", 60 } }`
 	result := broodtest.Run(t, underProcessLimit(50, limitedUser(0)), "perl", "-e", fill)
 	var threads int
 	_, err := fmt.Sscan(result.Stdout, &threads)

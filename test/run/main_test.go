@@ -29,7 +29,8 @@ func TestMain(m *testing.M) {
 // listen prints the name of each signal that it gets, up to the one it is given.
 func listen(args []string) error {
 	signals := make(chan os.Signal, 16)
-	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTERM)
+	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2,
+		syscall.SIGTERM)
 	fmt.Println("ready")
 	for {
 		name := unix.SignalName((<-signals).(syscall.Signal))
@@ -41,7 +42,8 @@ func listen(args []string) error {
 
 // serve prints where it listens, on "tcp" or "unix", and holds the connections that come.
 func serve(args []string) error {
-	listener, err := net.Listen(args[0], map[string]string{"tcp": "127.0.0.1:0", "unix": fmt.Sprint("@brood-test-", os.Getpid())}[args[0]])
+	addresses := map[string]string{"tcp": "127.0.0.1:0", "unix": fmt.Sprint("@brood-test-", os.Getpid())}
+	listener, err := net.Listen(args[0], addresses[args[0]])
 	if err != nil {
 		return err
 	}
@@ -82,7 +84,8 @@ func hold(previous []byte, mib string) ([]byte, error) {
 	if err != nil || size == 0 {
 		return nil, err
 	}
-	return unix.Mmap(-1, 0, size<<20, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
+	return unix.Mmap(-1, 0, size<<20, unix.PROT_READ|unix.PROT_WRITE,
+		unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
 }
 
 // eachSource runs a test under both sources.

@@ -150,7 +150,8 @@ func TestHostileNamesStayText(t *testing.T) {
 		for _, output := range []string{result.Stderr, markdown} {
 			isCode := func(r rune) bool { return r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) }
 			isCommand := func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "::") }
-			if !utf8.ValidString(output) || strings.ContainsFunc(output, isCode) || slices.ContainsFunc(strings.Split(output, "\n"), isCommand) {
+			if !utf8.ValidString(output) || strings.ContainsFunc(output, isCode) ||
+				slices.ContainsFunc(strings.Split(output, "\n"), isCommand) {
 				t.Errorf("%q is not inert in %q", name, output)
 			}
 		}

@@ -26,12 +26,15 @@ func readFile(t *testing.T, path string) string {
 
 func TestACheckpointOutlivesBrood(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
-		job := broodtest.New(t, from(source, "--checkpoint", "50ms", "--html", "page.html", "--fail-on-leak"), broodtest.Helper(t, "worker")...)
+		job := broodtest.New(t, from(source, "--checkpoint", "50ms", "--html", "page.html", "--fail-on-leak"),
+			broodtest.Helper(t, "worker")...)
 		must(t, os.WriteFile(job.ReportPath(), []byte("an earlier run's"), 0o644))
 		input := onPipe(t, job)
 		job.Start().AwaitReport("the start", func(r *report.Report) bool { return r.Job.Open })
 		send(t, input, "hold 64\n")
-		job.AwaitReport("the growth", func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakPrivateBytes, 64*mib) })
+		job.AwaitReport("the growth", func(r *report.Report) bool {
+			return testkit.AtLeast(r.Totals.PeakPrivateBytes, 64*mib)
+		})
 		must(t, job.Cmd.Process.Kill())
 		if result := job.Wait(); !result.Job.Open || result.Gates[0].Verdict != report.Unproven {
 			t.Errorf("the job is %+v, with the gates %+v", result.Job, result.Gates)
@@ -61,7 +64,8 @@ func TestAFullDiskCostsOneWarningAndNoGoodFile(t *testing.T) {
 	if status := exitStatus(t, job); status != 0 || strings.Count(job.Stderr(), "could not be saved") != 1 {
 		t.Errorf("status %d\n%s", status, job.Stderr())
 	}
-	if !broodtest.ReadReport(t, filepath.Join(job.Cmd.Dir, "last.json")).Job.Open || broodtest.ReadReport(t, path).Job.Open {
+	if !broodtest.ReadReport(t, filepath.Join(job.Cmd.Dir, "last.json")).Job.Open ||
+		broodtest.ReadReport(t, path).Job.Open {
 		t.Error("want a checkpoint while the disk was full, and the last report after")
 	}
 }
@@ -73,7 +77,8 @@ func TestASignalSavesTheJobAsItStands(t *testing.T) {
 		awaitOutput(t, job.Start(), "ready")
 		must(t, job.Cmd.Process.Signal(syscall.SIGHUP))
 		open := job.AwaitReport("the signal", func(r *report.Report) bool { return r.Job.Stopped != nil })
-		if stopped := open.Job.Stopped; !open.Job.Open || *stopped.Signal != int(syscall.SIGHUP) || len(stopped.Running) != 1 {
+		stopped := open.Job.Stopped
+		if !open.Job.Open || *stopped.Signal != int(syscall.SIGHUP) || len(stopped.Running) != 1 {
 			t.Errorf("the job is %+v, and stopped is %+v", open.Job, stopped)
 		}
 		send(t, input, "\n")
@@ -102,7 +107,8 @@ func TestASignalToTheWholeGroupIsTheCause(t *testing.T) {
 		must(t, job.Cmd.Process.Signal(syscall.SIGCONT))
 		result := job.Wait()
 		running := wantStopped(t, result, 143, report.StoppedBySignal)
-		if stopped := result.Job.Stopped; len(running) == 0 || source == "bpf" && (len(running) != 2 || len(stopped.Marks) != 1) {
+		stopped := result.Job.Stopped
+		if len(running) == 0 || source == "bpf" && (len(running) != 2 || len(stopped.Marks) != 1) {
 			t.Errorf("stopped is %+v", stopped)
 		}
 	})
@@ -110,7 +116,8 @@ func TestASignalToTheWholeGroupIsTheCause(t *testing.T) {
 
 func TestTheReportIsSavedBeforeCleanUp(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
-		job := broodtest.New(t, from(source, "--grace", "0", "--kill-leaks"), "sh", "-c", "trap '' TERM; sleep 60 & sleep 0.3").Start()
+		job := broodtest.New(t, from(source, "--grace", "0", "--kill-leaks"), "sh", "-c",
+			"trap '' TERM; sleep 60 & sleep 0.3").Start()
 		before := job.AwaitReport("the leak", func(r *report.Report) bool { return r.Totals.Leaked == 1 })
 		if root := before.Leaks[0].Root; !stillRuns(t, root) {
 			t.Error("the first report came after clean-up")
@@ -139,13 +146,15 @@ func TestAStalledStderrHoldsUpNoFile(t *testing.T) {
 
 func TestCtrlCEndsBroodAsItDoesTheCommand(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
-		for script, diesOfIt := range map[string]bool{"echo ready; exec sleep 600": true, "trap 'exit 130' INT; echo ready; read -r _": false} {
+		for script, diesOfIt := range map[string]bool{"echo ready; exec sleep 600": true,
+			"trap 'exit 130' INT; echo ready; read -r _": false} {
 			job := broodtest.New(t, from(source), "sh", "-c", script)
 			keyboard := onTerminal(t, job)
 			awaitOutput(t, job.Start(), "ready")
 			send(t, keyboard, "\x03")
 			result := job.Wait()
-			if status := job.Cmd.ProcessState.Sys().(syscall.WaitStatus); (status.Signal() == syscall.SIGINT) != diesOfIt || *result.Job.Status != 130 {
+			status := job.Cmd.ProcessState.Sys().(syscall.WaitStatus)
+			if (status.Signal() == syscall.SIGINT) != diesOfIt || *result.Job.Status != 130 {
 				t.Errorf("%s: brood ended with %v", script, job.Cmd.ProcessState)
 			}
 		}
@@ -166,14 +175,18 @@ func TestACheckpointLeavesARemovedDirectoryToTheJob(t *testing.T) {
 
 func TestTheLastMarkdownReplacesAnEarlyOne(t *testing.T) {
 	t.Parallel()
-	job := broodtest.New(t, from("procfs", "--markdown", "summary.md"), "sh", "-c", "trap '' HUP; echo own words >summary.md; echo ready; read -r _")
+	job := broodtest.New(t, from("procfs", "--markdown", "summary.md"), "sh", "-c",
+		"trap '' HUP; echo own words >summary.md; echo ready; read -r _")
 	input, path := onPipe(t, job), filepath.Join(job.Cmd.Dir, "summary.md")
 	awaitOutput(t, job.Start(), "ready")
 	must(t, job.Cmd.Process.Signal(syscall.SIGHUP))
-	testkit.Eventually(t, "the early Markdown", func() bool { return strings.Contains(readFile(t, path), "had not ended") })
+	testkit.Eventually(t, "the early Markdown",
+		func() bool { return strings.Contains(readFile(t, path), "had not ended") })
 	send(t, input, "\n")
 	job.Wait()
-	if summary := readFile(t, path); strings.Count(summary, "### brood:") != 1 || strings.Contains(summary, "had not ended") || !strings.HasPrefix(summary, "own words") {
+	summary := readFile(t, path)
+	if strings.Count(summary, "### brood:") != 1 || strings.Contains(summary, "had not ended") ||
+		!strings.HasPrefix(summary, "own words") {
 		t.Errorf("the Markdown is:\n%s", summary)
 	}
 }

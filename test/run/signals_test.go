@@ -96,7 +96,8 @@ func TestKillAfterCtrlC(t *testing.T) {
 
 func TestCancelledJobIsReported(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
-		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGINT} {
+		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2,
+			syscall.SIGINT} {
 			job := broodtest.New(t, from(source), "sh", "-c", "echo ready; exec sleep 600")
 			keyboard := onTerminal(t, job)
 			awaitOutput(t, job.Start(), "ready")

@@ -62,7 +62,10 @@ func Uniform(count, each int, test Test) []File {
 
 // FileMark returns the mark of one of the files.
 func (p Plan) FileMark(file string) string {
-	return file + map[string]string{"playwright": ".spec.cjs", "jest": ".test.cjs", "vitest": ".test.cjs", "pytest": "_test.py"}[p.Harness]
+	suffixes := map[string]string{
+		"playwright": ".spec.cjs", "jest": ".test.cjs", "vitest": ".test.cjs", "pytest": "_test.py",
+	}
+	return file + suffixes[p.Harness]
 }
 
 // Mark returns the mark of one of the tests.
@@ -76,7 +79,8 @@ func (p Plan) Mark(file, test string) string {
 // Write fills a directory with all but the adapter, and returns the command to run there.
 func (p Plan) Write(dir, nodeModules string) (command []string, err error) {
 	var line string
-	if i := slices.IndexFunc(adapter.All, func(a adapter.Adapter) bool { return a.Harness == p.Harness }); !p.WithoutAdapter {
+	i := slices.IndexFunc(adapter.All, func(a adapter.Adapter) bool { return a.Harness == p.Harness })
+	if !p.WithoutAdapter {
 		line = adapter.All[i].Line
 	}
 	write := func(name string, content []byte, failure error) {
@@ -85,16 +89,22 @@ func (p Plan) Write(dir, nodeModules string) (command []string, err error) {
 	spec, workers := "node.test.cjs", fmt.Sprint(p.Workers)
 	switch p.Harness {
 	case "playwright":
-		launch, failure := json.Marshal(map[string]any{"executablePath": p.Browser, "args": chromium.OfflineFlags(os.Geteuid())})
-		write("playwright.config.ts", fmt.Appendf(nil, "%s\nexport default { retries: 1, timeout: 120000, use: { launchOptions: %s } };\n", line, launch), failure)
-		spec, command = "playwright.spec.cjs", []string{"node_modules/.bin/playwright", "test", "--reporter=dot", "--workers", workers}
+		launch, failure := json.Marshal(map[string]any{
+			"executablePath": p.Browser, "args": chromium.OfflineFlags(os.Geteuid()),
+		})
+		write("playwright.config.ts", fmt.Appendf(nil,
+			"%s\nexport default { retries: 1, timeout: 120000, use: { launchOptions: %s } };\n", line, launch), failure)
+		spec = "playwright.spec.cjs"
+		command = []string{"node_modules/.bin/playwright", "test", "--reporter=dot", "--workers", workers}
 	case "jest":
 		write("jest.config.json", fmt.Appendf(nil, `{%s "testMatch": ["**/*.test.cjs"]}`, line), nil)
 		// With no record of quick tests in its cache, Jest always starts workers.
 		command = []string{"node_modules/.bin/jest", "--no-cache", "--maxWorkers", workers}
 	case "vitest":
-		write("vitest.config.mjs", fmt.Appendf(nil, "export default { cacheDir: '.vite', test: { %s globals: true, retry: 1 } };\n", line), nil)
-		command = []string{"node_modules/.bin/vitest", "run", "--configLoader=native", "--minWorkers", workers, "--maxWorkers", workers}
+		write("vitest.config.mjs", fmt.Appendf(nil,
+			"export default { cacheDir: '.vite', test: { %s globals: true, retry: 1 } };\n", line), nil)
+		command = []string{"node_modules/.bin/vitest", "run", "--configLoader=native", "--minWorkers", workers,
+			"--maxWorkers", workers}
 	case "pytest":
 		spec, command = "pytest_test.py", []string{Python, "-m", "pytest", "-q", "--dist=loadfile", "-n", workers}
 		if line != "" {

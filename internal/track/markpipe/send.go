@@ -47,8 +47,8 @@ func pipeOf(pid int) string {
 	return ""
 }
 
-// ParseMemfdLink reports whether the target of a link in /proc/PID/fd is the memfd that every polling brood holds. If so,
-// it returns the descriptor number of that brood's pipe.
+// ParseMemfdLink reports whether the target of a link in /proc/PID/fd is the memfd that every polling brood holds.
+// If so, it returns the descriptor number of that brood's pipe.
 func ParseMemfdLink(target string) (fd int, ok bool) {
 	rest, found := strings.CutPrefix(target, "/memfd:"+memfdPrefix)
 	fd, err := strconv.Atoi(strings.TrimSuffix(rest, " (deleted)"))
