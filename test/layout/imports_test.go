@@ -93,7 +93,7 @@ func TestPackagesKeepTheirDistance(t *testing.T) {
 	const tracking = `bpf|internal/(track/engine|track/model|leak)|github.com/cilium/.*`
 	packages := list(t, "./cmd/brood", "./tracker", "./demo")
 	for who, forbidden := range map[string]string{
-		`internal/(report|report/diff|agentapi|findings|view.*)`: tracking,
+		`internal/(report|report/(gate|diff|findings)|agentapi|view.*)`: tracking,
 		`tracker`:        `internal/report.*`,
 		`demo|cmd/brood`: `internal/testkit|testing`,
 	} {
