@@ -1,13 +1,20 @@
 BROWSER_PACKAGES = firefox-esr webkit2gtk-driver chromium chromium-headless-shell chromium-sandbox xvfb strace util-linux \
 	$(PYTEST_PACKAGES)
+BROWSER_TEST = PATH="$$PATH:$(CURDIR)/.cache/geckodriver/bin" $(BUILT) $(GO_TEST) -tags=browsers -timeout=20m
+BROOD_HEALTHY_RUNS ?= 20
 
-.PHONY: test-browsers
+.PHONY: test-browsers bench-browsers browsers
 ifeq ($(FAIL_ON_SKIP),true)
 test-browsers: gotestsum
 endif
 
-test-browsers: build node-modules ## run the slow tests with real browsers and test harnesses; needs root
+test-browsers: browsers ## run the slow tests with real browsers and test harnesses; needs root
+	$(BROWSER_TEST) $(TEST_FLAGS) ./test/chromium ./test/harness ./test/page
+	$(BROWSER_TEST) -parallel=3 -run='^TestReal' $(TEST_FLAGS) ./test/leaks
+
+bench-browsers: browsers ## run each browser 20 times, and want no false crash or leak; needs root
+	BROOD_HEALTHY_RUNS=$(BROOD_HEALTHY_RUNS) $(BROWSER_TEST) -v -run='^TestRealHealthyRuns$$' ./test/leaks
+
+browsers: build node-modules
 	@$(INSTALL_PACKAGES) $(BROWSER_PACKAGES)
 	@scripts/install-geckodriver
-	$(BUILT) $(GO_TEST) -tags=browsers -timeout=20m $(TEST_FLAGS) ./test/chromium ./test/harness ./test/page
-	PATH="$$PATH:$(CURDIR)/.cache/geckodriver/bin" $(BUILT) $(GO_TEST) -tags=browsers -timeout=20m -run='^TestReal' $(TEST_FLAGS) ./test/leaks

@@ -3,9 +3,11 @@
 package leaks
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -155,9 +157,14 @@ func TestRealProcessesAndRoles(t *testing.T) {
 	})
 }
 
+// A false crash or leak would come of a race at the browser's end, so `make bench-browsers` asks for many runs.
 func TestRealHealthyRuns(t *testing.T) {
+	runs, err := strconv.Atoi(cmp.Or(os.Getenv("BROOD_HEALTHY_RUNS"), "2"))
+	if err != nil {
+		t.Fatal(err)
+	}
 	withBrowsers(t, oneOfEachFamily, func(h host, s browserSetup) {
-		for range 20 {
+		for range runs {
 			options := broodtest.Options{Flags: []string{"--fail-on-crash", "--fail-on-leak"}}
 			result := h.finishJob(h.startJob("bpf", options, s.command(h)...), 0)
 			h.expectFamily(result, s.family)
