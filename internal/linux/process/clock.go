@@ -22,12 +22,18 @@ func FromTicks(ticks uint64) time.Duration {
 // RoundToTick rounds a time down to a tick, as /proc does with a start time.
 func RoundToTick(t event.Time) event.Time { return t - t%event.Time(tick) }
 
-// Now reads the boot clock, by which start times and events are measured.
-func Now() event.Time {
+// ReadClock reads one of the kernel's clocks, such as unix.CLOCK_BOOTTIME.
+func ReadClock(clock int32) time.Duration {
 	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &now) // It fails only for a bad clock or pointer.
-	return event.Time(now.Nano())
+	_ = unix.ClockGettime(clock, &now) // It fails only for a bad clock or pointer.
+	return time.Duration(now.Nano())
 }
+
+// Now reads the boot clock, by which start times and events are measured.
+func Now() event.Time { return event.Time(ReadClock(unix.CLOCK_BOOTTIME)) }
+
+// OwnCPU returns the CPU time that brood has used so far.
+func OwnCPU() time.Duration { return ReadClock(unix.CLOCK_PROCESS_CPUTIME_ID) }
 
 // WallTime converts a time of the boot clock to the wall clock.
 func WallTime(t event.Time) time.Time { return time.Now().Add(time.Duration(t - Now())) }

@@ -5,9 +5,6 @@ import (
 	"os"
 	"path"
 	"strconv"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/procfs"
 )
@@ -57,11 +54,4 @@ func CurrentThread() (int, error) {
 		return 0, err
 	}
 	return strconv.Atoi(path.Base(link))
-}
-
-// OwnCPU returns the CPU time that brood has used so far.
-func OwnCPU() time.Duration {
-	var ts unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &ts) // It fails only for a wrong clock.
-	return time.Duration(ts.Nano())
 }

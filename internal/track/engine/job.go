@@ -33,10 +33,9 @@ type Job struct {
 // about to create the root. Either is in the job's cgroup.
 func (e *Engine) register(job *model.Job, pid int) *Job {
 	// File timestamps come from the coarse clock. By a finer one, a file that the job creates could seem older.
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now)
+	now := process.ReadClock(unix.CLOCK_REALTIME_COARSE)
 	j := &Job{
-		engine: e, job: job, startedAt: time.Unix(now.Unix()),
+		engine: e, job: job, startedAt: time.Unix(0, now.Nanoseconds()),
 		rootEnded: make(chan struct{}), emptied: make(chan struct{}), closed: make(chan struct{}),
 	}
 	e.jobs[job] = j

@@ -121,9 +121,9 @@ func (j *Job) sample() time.Duration {
 		return 0
 	}
 	runtime.LockOSThread()
-	began := threadCPU()
+	began := process.ReadClock(unix.CLOCK_THREAD_CPUTIME_ID)
 	readings, unreadable := readPSS(ids)
-	cost := threadCPU() - began
+	cost := process.ReadClock(unix.CLOCK_THREAD_CPUTIME_ID) - began
 	runtime.UnlockOSThread()
 
 	_ = j.whileOpen(func() { // A closed job needs no sample.
@@ -133,12 +133,6 @@ func (j *Job) sample() time.Duration {
 		j.sampler.unreadable = max(j.sampler.unreadable, unreadable)
 	})
 	return cost
-}
-
-func threadCPU() time.Duration {
-	var ts unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &ts) // It fails only for a wrong clock.
-	return time.Duration(ts.Nano())
 }
 
 // readPSS also counts the processes that run, but whose PSS is denied or not supported.
