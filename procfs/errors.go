@@ -1,6 +1,7 @@
 package procfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
@@ -64,10 +65,7 @@ type MalformedError struct {
 }
 
 func (e *MalformedError) Error() string {
-	subject := e.Field
-	if subject == "" {
-		subject = "the file"
-	}
+	subject := cmp.Or(e.Field, "the file")
 	return fmt.Sprintf("process %d: malformed %s: %s %s", e.PID, e.File, subject, e.Reason)
 }
 

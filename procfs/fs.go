@@ -1,6 +1,7 @@
 package procfs
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -21,12 +22,7 @@ func New(root string) FS { return FS{root} }
 func Default() FS { return FS{} }
 
 // Root returns the directory that f reads.
-func (f FS) Root() string {
-	if f.root == "" {
-		return "/proc"
-	}
-	return f.root
-}
+func (f FS) Root() string { return cmp.Or(f.root, "/proc") }
 
 // PIDs lists the processes, in ascending order.
 func (f FS) PIDs() ([]int, error) {

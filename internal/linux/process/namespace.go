@@ -120,9 +120,7 @@ func (d Dir) Thread(tid, depth int) (int, error) {
 	}
 	for _, name := range names {
 		status, _ := d.Read("task/" + name + "/status") // A thread that has ended does not match.
-		_, rest, _ := strings.Cut(string(status), "\nNSpid:")
-		line, _, _ := strings.Cut(rest, "\n")
-		if tids := strings.Fields(line); depth < len(tids) && tids[depth] == strconv.Itoa(tid) {
+		if tids, _ := KeyedLine(string(status), "NSpid:"); depth < len(tids) && tids[depth] == strconv.Itoa(tid) {
 			return strconv.Atoi(name)
 		}
 	}

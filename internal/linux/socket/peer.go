@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -61,11 +60,14 @@ func hasWriter(dir process.Dir, name string) (bool, error) {
 
 // peerFromDuplicate duplicates the process's descriptor into brood, and inspects the socket directly.
 func peerFromDuplicate(dir process.Dir, fd int, inode uint64) (peer Peer, err error) {
-	pidfd, err := openPidfd(dir.PID())
+	pidfd, err := unix.PidfdOpen(dir.PID(), 0)
 	if err != nil {
-		return peer, err
+		return peer, fmt.Errorf("pidfd_open: %w", err)
 	}
 	defer unix.Close(pidfd)
+	if !process.HasOurPIDs() { // The pidfd is then that of an unrelated process.
+		return peer, errors.New("/proc is not that of brood's PID namespace")
+	}
 	copied, err := unix.PidfdGetfd(pidfd, fd, 0)
 	if err != nil {
 		return peer, fmt.Errorf("sock_diag does not know it, and pidfd_getfd: %w", err)
@@ -79,21 +81,6 @@ func peerFromDuplicate(dir process.Dir, fd int, inode uint64) (peer Peer, err er
 	}
 	peer.Open, err = isConnected(copied)
 	return peer, err
-}
-
-// openPidfd fails if /proc belongs to an outer PID namespace, where the same
-// number is another process.
-func openPidfd(pid int) (int, error) {
-	pidfd, err := unix.PidfdOpen(pid, 0)
-	if err != nil {
-		return -1, fmt.Errorf("pidfd_open: %w", err)
-	}
-	info, err := process.ReadFile("/proc/self/fdinfo/" + strconv.Itoa(pidfd))
-	if err != nil || !strings.Contains(string(info), "\nPid:\t"+strconv.Itoa(pid)+"\n") {
-		unix.Close(pidfd)
-		return -1, errors.New("/proc is not that of brood's PID namespace")
-	}
-	return pidfd, nil
 }
 
 func isConnected(fd int) (bool, error) {
