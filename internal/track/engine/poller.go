@@ -122,11 +122,11 @@ func (p *poller) Collect(sink event.Sink, wait time.Duration) error {
 	// sender, and a reading of memory from after the mark was sent.
 	waiting := p.marks.Waiting()
 	err := p.poll(sink)
-	for _, m := range p.marks.Take(waiting) {
-		if member := p.members[m.PID]; member != nil {
-			sink.Mark(event.Mark{
-				At: process.Now(), Process: member.id, ForCreator: m.ForCreator, Verb: m.Verb, Text: m.Text,
-			})
+	for _, mark := range p.marks.Take(waiting) {
+		if member := p.members[mark.Process.PID]; member != nil {
+			mark.At = process.Now()
+			mark.Process = member.id
+			sink.Mark(mark)
 		}
 	}
 	return err

@@ -27,15 +27,6 @@ const memfdPrefix = "brood:marks:"
 // pipeBytes is enough for thousands of marks, in case brood gets no CPU for a while.
 const pipeBytes = 1 << 20
 
-// Message is the fields of an [event.Mark] that the sender supplies.
-type Message struct {
-	// PID is the sender's, as /proc shows it.
-	PID        int
-	ForCreator bool
-	Verb       event.Verb
-	Text       []byte
-}
-
 // Pipe is brood's end of the pipe. It keeps the writing end open too, so that a read never returns end of file. A nil
 // Pipe has no messages.
 type Pipe struct {
@@ -103,21 +94,20 @@ func waiting(fd int) int {
 }
 
 // Take reads size bytes, as returned by [Pipe.Waiting], which lets their senders continue. It skips malformed
-// messages.
-func (p *Pipe) Take(size int) []Message {
+// messages. The marks have no time, and of their process only the PID.
+func (p *Pipe) Take(size int) (marks []event.Mark) {
 	if size == 0 {
 		return nil
 	}
 	data := make([]byte, size)
 	size, _ = unix.Read(p.fd, data) // Only a member that reads the pipe itself can make this fail.
-	var messages []Message
 	for line := range bytes.SplitSeq(data[:max(size, 0)], []byte{0}) {
 		digits, rest, _ := bytes.Cut(line, []byte(" "))
 		digits, forCreator := bytes.CutPrefix(digits, []byte("^"))
 		if pid, err := strconv.Atoi(string(digits)); err == nil && len(rest) > 0 {
-			message := Message{PID: pid, ForCreator: forCreator, Verb: event.Verb(rest[0]), Text: rest[1:]}
-			messages = append(messages, message)
+			sender := event.ID{PID: pid}
+			marks = append(marks, event.Mark{Process: sender, ForCreator: forCreator, Verb: event.Verb(rest[0]), Text: rest[1:]})
 		}
 	}
-	return messages
+	return marks
 }
