@@ -69,9 +69,6 @@ func (j *Job) addTask(t *task, client *process) *container {
 			j.recordUnattributed(client, TooMany)
 			return nil
 		}
-		if list.byID == nil {
-			list.byID = map[string]*container{}
-		}
 		c = &container{job: j, id: t.Container, engine: t.realm, client: client, name: j.model.containerName(t, j)}
 		if t.monitor != nil {
 			c.podman = true

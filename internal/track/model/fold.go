@@ -150,9 +150,6 @@ func (j *Job) eachExcess(limit int, fold func(index int, p *process)) {
 }
 
 func (f *folded) add(p *process) {
-	if f.byExecutable == nil {
-		f.byExecutable = map[string]*Folded{}
-	}
 	executable := p.program.Executable
 	if f.byExecutable[executable] == nil && len(f.byExecutable) >= maxFoldedExecutables {
 		executable = ""

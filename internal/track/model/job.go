@@ -103,6 +103,10 @@ func (m *Model) newJob(spec Spec, at event.Time) *Job {
 	}
 	job := &Job{Spec: spec, model: m, started: m.now, open: true, openState: &openState{
 		ledger:        &memory.Ledger{History: new(memory.History)},
+		folded:        folded{byExecutable: map[string]*Folded{}},
+		marks:         marks{byName: map[string]*Mark{}, open: map[*scope]bool{}},
+		workers:       workers{live: map[*scope]bool{}},
+		containers:    containers{byID: map[string]*container{}},
 		namespaceInit: m.find(spec.Namespace),
 		adopted:       map[*process]bool{},
 		excused:       map[*process]bool{},

@@ -173,10 +173,6 @@ func (p *process) markNames(j *Job) (names []string) {
 
 // ensureMark returns the job's mark of that name, and creates it if needed. It returns nil if there are too many.
 func (j *Job) ensureMark(name string, kind event.MarkKind, at event.Time) *Mark {
-	if j.marks.byName == nil {
-		j.marks.byName = map[string]*Mark{}
-		j.marks.open = map[*scope]bool{}
-	}
 	if mark := j.marks.byName[name]; mark != nil {
 		return mark
 	}

@@ -36,11 +36,8 @@ func LeaksAmong(survivors []Survivor) map[event.ID][]event.ID {
 }
 
 // Excuse exempts a member and its ancestors from being leaks. It is meant for the
-// command that stops the job, and for the scripts that wait for that command.
+// command that stops the job, and for the scripts that wait for that command. The job must be open.
 func (j *Job) Excuse(pid int) {
-	if !j.open {
-		return
-	}
 	for p := j.model.live[pid]; p != nil && p != j.root; p = p.parent {
 		if p.run != nil && j.has(p) {
 			j.excused[p] = true

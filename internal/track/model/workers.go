@@ -37,9 +37,6 @@ func (s *scope) registerWorker(outer []*scope) {
 		return // A test in a known worker has started it.
 	}
 	for job := range openJobs(s.caller.run.jobs) {
-		if job.workers.live == nil {
-			job.workers.live = map[*scope]bool{}
-		}
 		for _, o := range outer {
 			delete(job.workers.live, o)
 		}
