@@ -3,10 +3,9 @@ package procfs
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"path/filepath"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -32,15 +31,13 @@ func process(pid, ppid int, start uint64) files {
 func makeFS(t testing.TB, parts ...files) FS {
 	t.Helper()
 	root := t.TempDir()
-	all := files{}
+	tree := fstest.MapFS{}
 	for _, part := range parts {
-		maps.Copy(all, part)
+		for name, content := range part {
+			tree[name] = &fstest.MapFile{Data: []byte(content)}
+		}
 	}
-	for name, content := range all {
-		path := filepath.Join(root, name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(content), 0o644))
-	}
+	must(t, os.CopyFS(root, tree))
 	return New(root)
 }
 

@@ -13,11 +13,10 @@ import (
 
 // machine applies the same random actions to the model and to the reference.
 type machine struct {
-	model      *Model
-	clock      event.Time
-	lastNumber int
-	all        []*refProcess
-	jobs       []*refJob
+	model *Model
+	clock event.Time
+	all   []*refProcess
+	jobs  []*refJob
 }
 
 func TestModelAgreesWithTheReference(t *testing.T) {
@@ -46,10 +45,7 @@ func (m *machine) tick() event.Time {
 }
 
 // nextNumber numbers the spaces and the pages.
-func (m *machine) nextNumber() int {
-	m.lastNumber++
-	return m.lastNumber
-}
+func (m *machine) nextNumber() int { return int(m.tick()) }
 
 func (m *machine) live() []*refProcess {
 	return slices.DeleteFunc(slices.Clone(m.all), func(p *refProcess) bool { return p.ended })
