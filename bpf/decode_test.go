@@ -12,7 +12,6 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// recorder keeps every event.
 type recorder struct{ events []any }
 
 func (r *recorder) Fork(e event.Fork)     { r.events = append(r.events, e) }

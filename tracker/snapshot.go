@@ -42,7 +42,7 @@ func snapshotOf(from *engine.Snapshot) *Snapshot {
 		Complete: len(reasons) == 0, Reasons: reasons,
 		Processes: make([]Process, len(from.Processes)), Total: from.Total, Peak: peakOf(from.Peak),
 	}
-	// Held would prefer PSS, so it gets readings without that.
+	// SumMemory would prefer PSS, so it gets readings without that.
 	withoutPSS := engine.Snapshot{Readings: map[event.ID]engine.Reading{}}
 	for i := range from.Processes {
 		p := processOf(&from.Processes[i])

@@ -62,7 +62,7 @@ func RoleOf(i *program.Invocation) (Daemon, Role) {
 	}
 	switch {
 	case file == tmux:
-		return tmuxPart(args)
+		return tmuxRole(args)
 	case file == "sccache" && len(args) == 0:
 		return Daemon{Name: file}, Server
 	case file == "sccache" && !strings.HasPrefix(args[0], "-"):
@@ -127,8 +127,8 @@ var tmuxStartPrefixes = []string{
 	"new", "split", "send", "run", "respawn", "popup", "display-popup", "source", "start", "if", "pipe",
 }
 
-// tmuxPart parses the arguments of tmux. The instance is the socket that -S or -L names.
-func tmuxPart(args []string) (Daemon, Role) {
+// tmuxRole parses the arguments of tmux. The instance is the socket that -S or -L names.
+func tmuxRole(args []string) (Daemon, Role) {
 	d := Daemon{Name: tmux}
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		option := args[0]

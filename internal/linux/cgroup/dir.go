@@ -18,7 +18,6 @@ import (
 	"github.com/brood/brood/internal/linux/process"
 )
 
-// directory is the directory of a cgroup.
 type directory struct {
 	v1               bool
 	mountPoint, path string

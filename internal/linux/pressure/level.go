@@ -10,7 +10,6 @@ import (
 // Level is a degree of memory pressure. The zero value is Unknown.
 type Level string
 
-// The levels.
 const (
 	Unknown  Level = ""
 	Normal   Level = "normal"
@@ -27,7 +26,6 @@ func (l Level) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 // It is a pflag.Value, and its zero value is AtWarn.
 type Threshold uint8
 
-// The thresholds.
 const (
 	AtWarn Threshold = iota
 	AtCritical

@@ -14,7 +14,6 @@ import (
 // State says whether a process is alive.
 type State uint8
 
-// The states.
 const (
 	// Unknown is a process that /proc hides or does not let brood read. It may be alive.
 	Unknown State = iota

@@ -18,7 +18,6 @@ import (
 // State is the state of a TCP socket, as the kernel numbers it.
 type State uint8
 
-// The states.
 const (
 	Established State = 1 + iota
 	SynSent

@@ -65,7 +65,7 @@ func (p *poller) refresh(sink event.Sink, m *polledMember) {
 		}
 		return err
 	})
-	// If brood's /proc belongs to an outer PID namespace and hides processes, MayRun can never rule a process out.
+	// If brood's /proc belongs to an outer PID namespace and hides processes, MayBeAlive is always true.
 	// There, one that is missing from /proc counts as ended.
 	if err != nil && (!id.MayBeAlive() || process.IsGone(err) && p.self.Depth > 0) {
 		p.end(sink, m, event.Exit{})

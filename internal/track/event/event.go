@@ -208,7 +208,6 @@ type Exit struct {
 // Cause is a way to lose events.
 type Cause uint8
 
-// These are the causes of lost events.
 const (
 	RingFull   Cause = iota // the kernel's ring had no room for the event
 	MapFull                 // the kernel's table had no room for the process

@@ -18,7 +18,6 @@ type Unattributed struct {
 // Reason says why work is unattributed.
 type Reason uint8
 
-// The reasons.
 const (
 	// NotFollowed is a connection from a job that does not follow its containers.
 	NotFollowed Reason = iota

@@ -37,12 +37,12 @@ func addDaemon(list []handoff.Daemon, d handoff.Daemon) []handoff.Daemon {
 func (p *process) classifyDaemon(invocation *program.Invocation) {
 	p.run.daemon = nil
 	p.run.requestsSeen = false
-	d, part := handoff.RoleOf(invocation)
+	d, role := handoff.RoleOf(invocation)
 	// A server that was forked without an exec looks like its client. Polling finds it as an orphan.
-	isForkedServer := part == handoff.Client && d.ForksItsServer() && p.creatorUnknown
-	if part == handoff.Server || isForkedServer {
+	isForkedServer := role == handoff.Client && d.ForksItsServer() && p.creatorUnknown
+	if role == handoff.Server || isForkedServer {
 		p.addOwnDaemon(d)
-	} else if part == handoff.Client {
+	} else if role == handoff.Client {
 		p.run.daemon = new(d)
 	}
 }

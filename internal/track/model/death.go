@@ -11,7 +11,6 @@ import (
 // Cause is why a process ended abnormally.
 type Cause uint8
 
-// The causes.
 const (
 	// Fault is a crash, such as a SIGSEGV or an abort.
 	Fault Cause = iota + 1

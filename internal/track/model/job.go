@@ -45,7 +45,7 @@ func (s *Spec) mayLaunch(uid uint32, nesting *event.Nesting) bool {
 // identifies the processes that it left running.
 type Job struct {
 	Spec
-	// FilesSince is the job's start on the clock of [event.Shared].FileBorn.
+	// FilesSince is the job's start on the clock of [event.Shared].FileCreated.
 	FilesSince int64
 
 	model *Model

@@ -11,7 +11,7 @@ type Reading struct {
 	Shared uint64
 }
 
-// pssState is the part of a space in the current sample.
+// pssState is what the current sample has found out about a space.
 type pssState struct {
 	// pending lasts from BeginSample until a reading arrives, which sets read and divided.
 	pending, read bool
@@ -19,7 +19,7 @@ type pssState struct {
 }
 
 // BeginSample prepares one of a ledger's spaces for a sample, and reports whether its PSS is
-// worth reading. Where charges are followed, it is only if the copies can have drifted.
+// worth reading. Where charges are followed, that is so only if the copies can have drifted.
 func (a *Accounting) BeginSample(s *Space, l *Ledger) (wanted bool) {
 	own := s.entryIn(l)
 	if own == nil {
