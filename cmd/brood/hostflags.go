@@ -11,7 +11,7 @@ import (
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/view/trees"
+	"github.com/brood/brood/internal/text"
 )
 
 // agentLineage fetches the lineage from the agent. socket is empty unless --socket was given. If there is no
@@ -54,7 +54,7 @@ func (f *hostFlags) options(cmd *cobra.Command, rules leak.Rules) (leak.Options,
 
 func printHost[T any](cmd *cobra.Command, asJSON bool, document T, writeText func(io.Writer, T) error) (err error) {
 	if asJSON {
-		err = trees.WriteJSON(cmd.OutOrStdout(), document)
+		err = text.WriteJSON(cmd.OutOrStdout(), document)
 	} else {
 		err = writeText(cmd.OutOrStdout(), document)
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -58,12 +57,6 @@ func WriteJSON(w io.Writer, r *Report) error {
 	return e.out.Flush()
 }
 
-// Marshal is json.MarshalIndent with the escapes of WriteJSON.
-func Marshal(v any) ([]byte, error) {
-	data, err := json.MarshalIndent(v, "", "  ")
-	return text.AppendSafeJSON(nil, data), err
-}
-
 // encoder writes the fields of one object, and keeps the first error.
 type encoder struct {
 	out       *bufio.Writer
@@ -89,10 +82,10 @@ func (e *encoder) check(name string, err error) {
 }
 
 func (e *encoder) field(name string, value any) {
-	data, err := Marshal(value)
+	data, err := json.MarshalIndent(value, "  ", "  ")
 	e.check(name, err)
 	e.key(name)
-	e.write(bytes.ReplaceAll(data, []byte("\n"), []byte("\n  ")))
+	e.write(text.AppendSafeJSON(nil, data))
 }
 
 func writeList[T any](e *encoder, name string, list []T, appendEntry func([]byte, *T) ([]byte, error)) {

@@ -41,7 +41,7 @@ func (l *Leak) Label(index *Index) string {
 	if more < 1 {
 		return label
 	}
-	return label + " and " + text.Count(more, "more", "more")
+	return label + " and " + text.Number(more) + " more"
 }
 
 // HeaviestLeaks returns a copy of the leaks, with the one that holds the most memory first.

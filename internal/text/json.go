@@ -30,6 +30,13 @@ func AppendSafeJSON(b, encoded []byte) []byte {
 // NewJSONEncoder returns an encoder whose output passes through AppendSafeJSON.
 func NewJSONEncoder(w io.Writer) *json.Encoder { return json.NewEncoder(safeJSONWriter{w}) }
 
+// WriteJSON writes a document as indented JSON, with the escapes of AppendSafeJSON.
+func WriteJSON(w io.Writer, document any) error {
+	encoder := NewJSONEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
+}
+
 // safeJSONWriter relies on json.Encoder writing each value in one call.
 type safeJSONWriter struct{ w io.Writer }
 

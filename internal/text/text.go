@@ -96,5 +96,11 @@ func Count(n int, singular, plural string) string {
 	if n == 1 {
 		return "1 " + singular
 	}
-	return humanize.Comma(int64(n)) + " " + plural
+	return Number(n) + " " + plural
 }
+
+// Number returns a count with commas between its thousands.
+func Number(n int) string { return humanize.Comma(int64(n)) }
+
+// Processes is [Count] for processes.
+func Processes(n int) string { return Count(n, "process", "processes") }

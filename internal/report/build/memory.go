@@ -51,6 +51,6 @@ func (b *builder) atMemoryPeak() []report.Part {
 func warnAboutSampling(r *report.Report, sampling *engine.Sampling) {
 	if sampling != nil && sampling.Unreadable > 0 {
 		warn(r, "brood may not read the PSS of %s, so their copied pages and shared memory are not counted",
-			text.Count(sampling.Unreadable, "process", "processes"))
+			text.Processes(sampling.Unreadable))
 	}
 }

@@ -100,5 +100,5 @@ func AddOOMKills(r *report.Report, kills uint64, ofHost bool) {
 		r.Totals.Deaths = new(*r.Totals.Deaths + r.Totals.OOMKilled)
 	}
 	warn(r, "the OOM killer ended %s %s while the job ran; polling cannot tell which",
-		text.Count(int(kills), "process", "processes"), where)
+		text.Processes(int(kills)), where)
 }

@@ -120,11 +120,7 @@ func (d *Diff) noun(marks ...Named) report.Noun {
 }
 
 // WriteJSON writes a diff as indented JSON.
-func WriteJSON(w io.Writer, d *Diff) error {
-	encoder := text.NewJSONEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(d)
-}
+func WriteJSON(w io.Writer, d *Diff) error { return text.WriteJSON(w, d) }
 
 func count(n int) *uint64 { return new(uint64(n)) }
 

@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
@@ -76,7 +74,7 @@ func (c Change) sentence(subject string) string {
 // limit rows.
 func (d *Diff) Tables(limit int) []Table {
 	t := d.Totals
-	number := func(n uint64) string { return humanize.Comma(int64(n)) }
+	number := func(n uint64) string { return text.Number(int(n)) }
 	var headline []Row
 	if t.PeakMemoryBytes.Old != nil || d.after.HasMemory() {
 		headline = []Row{

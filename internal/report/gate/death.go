@@ -30,7 +30,7 @@ func judgeDeaths(r *report.Report, allowCrash []string) report.Gate {
 		g.MarkUnproven("the report does not list " + text.Count(unlisted, "other", "others") + "; raise --max-processes")
 		return g
 	case excused > 0:
-		g.Message += ", apart from " + text.Count(excused, "process", "processes") + " that --allow-crash names"
+		g.Message += ", apart from " + text.Processes(excused) + " that --allow-crash names"
 	}
 	// On incomplete evidence, Judge gives that as the reason.
 	if r.Totals.Deaths == nil && r.Evidence.Complete {

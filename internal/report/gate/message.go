@@ -39,7 +39,7 @@ func fail(g *report.Gate, culprits []*report.Process, total int, describe func(i
 func countGate(name string, count int, verb string) report.Gate {
 	g := report.Gate{Name: name, Verdict: report.Passed, Value: new(uint64(max(count, 0))), Message: "no process " + verb}
 	if count > 0 {
-		g.Message = text.Count(count, "process", "processes") + " " + verb + ", over the limit of 0"
+		g.Message = text.Processes(count) + " " + verb + ", over the limit of 0"
 	}
 	return g
 }

@@ -3,8 +3,6 @@ package digest
 import (
 	"fmt"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
@@ -54,16 +52,15 @@ func plural(role browser.Role) string {
 	switch role {
 	case browser.GPU, browser.Utility, browser.Crashpad:
 		return role.String()
-	default:
-		return role.String() + "s"
 	}
+	return role.String() + "s"
 }
 
 func (b builder) browser(g *browserGroup) Entry {
-	what := joinPhrases(g.root.TitleWithPID(), Processes(g.processes))
+	processes := text.Processes(g.processes)
+	what := joinPhrases(g.root.TitleWithPID(), processes)
 	if g.browsers > 1 {
-		count := humanize.Comma(int64(g.browsers))
-		what = fmt.Sprintf("%s, the heaviest of %s; %s in all", g.root.Title(), count, Processes(g.processes))
+		what = fmt.Sprintf("%s, the heaviest of %s; %s in all", g.root.Title(), text.Number(g.browsers), processes)
 	}
 	var roles []string
 	rest := g.processes

@@ -35,7 +35,7 @@ func CurrentState(r *report.Report) string {
 		}
 		words += "; in " + noun + " " + strings.Join(names, ", ")
 		if more > 0 {
-			words += " and " + text.Count(more, "more", "more")
+			words += " and " + text.Number(more) + " more"
 		}
 	}
 	return words

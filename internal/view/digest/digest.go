@@ -153,9 +153,6 @@ func joinPhrases(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ", ")
 }
 
-// Processes returns a count with its noun.
-func Processes(n int) string { return text.Count(n, "process", "processes") }
-
 // Share returns part of whole as a percentage. whole must not be zero.
 func Share(part, whole uint64) string {
 	percent := 100 * float64(part) / float64(whole)
@@ -178,7 +175,7 @@ func Evidence(r *report.Report) string {
 		return source + ": " + r.Evidence.Why()
 	}
 	if len(r.Folded) > 0 && r.Totals.Processes > len(r.Processes) {
-		return source + "; " + Processes(r.Totals.Processes-len(r.Processes)) + " folded into counts"
+		return source + "; " + text.Processes(r.Totals.Processes-len(r.Processes)) + " folded into counts"
 	}
 	return source + ", no event lost"
 }

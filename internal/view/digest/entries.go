@@ -94,7 +94,7 @@ func (b builder) container(c report.Container) Entry {
 	}
 	return Entry{
 		Bytes: c.PeakMemoryBytes, What: joinPhrases(strings.TrimPrefix(c.Title(), "container "), fate),
-		Detail: joinPhrases(Processes(c.Processes), verb+client.TitleWithPID()), Process: client.ID,
+		Detail: joinPhrases(text.Processes(c.Processes), verb+client.TitleWithPID()), Process: client.ID,
 	}
 }
 
@@ -141,5 +141,5 @@ func heaviestFolded(r *report.Report) []report.Folded {
 }
 
 func folded(f report.Folded) Entry {
-	return Entry{Bytes: f.PeakPrivateBytes, What: f.Executable, Detail: Processes(f.Processes)}
+	return Entry{Bytes: f.PeakPrivateBytes, What: f.Executable, Detail: text.Processes(f.Processes)}
 }

@@ -82,7 +82,7 @@ func firstFew[T any](items []T, n int, name func(T) string) string {
 		names = append(names, name(item))
 	}
 	if more := len(items) - n; more > 0 {
-		names = append(names, text.Count(more, "more", "more"))
+		names = append(names, text.Number(more)+" more")
 	}
 	if last := len(names) - 1; last > 0 {
 		return strings.Join(names[:last], ", ") + " and " + names[last]

@@ -45,10 +45,10 @@ func (b builder) mark(m report.Mark) Entry {
 		}
 	}
 	if m.Processes > 0 || !b.hasGrowth {
-		details = append(details, "started "+Processes(m.Processes))
+		details = append(details, "started "+text.Processes(m.Processes))
 	}
 	if m.Leaked > 0 {
-		details = append(details, text.Count(m.Leaked, "leaked", "leaked"))
+		details = append(details, text.Number(m.Leaked)+" leaked")
 	}
 	entry.Detail = joinPhrases(details...)
 	return entry

@@ -42,9 +42,9 @@ func Write(w io.Writer, r *report.Report, room int) error {
 
 func title(r *report.Report) string {
 	peak, _ := r.Headline()
-	words := digest.PeakName(r) + " of " + text.MaybeBytes(peak) + " in " + digest.Processes(r.Totals.Processes)
+	words := digest.PeakName(r) + " of " + text.MaybeBytes(peak) + " in " + text.Processes(r.Totals.Processes)
 	if peak == nil {
-		words = "unknown peak in " + digest.Processes(r.Totals.Processes)
+		words = "unknown peak in " + text.Processes(r.Totals.Processes)
 	}
 	if stopped := r.Job.Stopped; stopped != nil {
 		words = "the job " + digest.HowStopped(stopped) + "; " + words
@@ -52,11 +52,10 @@ func title(r *report.Report) string {
 		words = "the job had not ended; " + words
 	}
 	if n := r.Totals.Leaked; n > 0 {
-		words += ", " + text.Count(n, "leaked", "leaked")
+		words += ", " + text.Number(n) + " leaked"
 	}
 	if n := r.DeathCount(); n > 0 {
-		verb := strings.ToLower(digest.DeathsTitle(r))
-		words += ", " + text.Count(n, verb, verb)
+		words += ", " + text.Number(n) + " " + strings.ToLower(digest.DeathsTitle(r))
 	}
 	if slices.ContainsFunc(r.Gates, func(g report.Gate) bool { return g.Verdict == report.Failed }) {
 		words += ", a gate failed"
@@ -71,7 +70,7 @@ func (d *document) alert(kind, escaped string) { d.block("> [!%s]\n> %s", kind, 
 
 func (d *document) more(n int) {
 	if n > 0 {
-		d.block("And %s.", text.Count(n, "more", "more"))
+		d.block("And %s more.", text.Number(n))
 	}
 }
 

@@ -1,8 +1,6 @@
 package markdown
 
 import (
-	"github.com/dustin/go-humanize"
-
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/view/digest"
@@ -34,9 +32,9 @@ func (d *document) totals(r *report.Report) {
 	if r.Job.Open {
 		add("Now:", text.MaybeBytes(t.PrivateBytes)+" private, "+digest.Now(r))
 	}
-	add("Processes:", humanize.Comma(int64(t.Processes)))
-	add("Leaked:", humanize.Comma(int64(t.Leaked)))
-	add(digest.DeathsTitle(r)+":", humanize.Comma(int64(r.DeathCount())))
+	add("Processes:", text.Number(t.Processes))
+	add("Leaked:", text.Number(t.Leaked))
+	add(digest.DeathsTitle(r)+":", text.Number(r.DeathCount()))
 	d.table(headings, [][]string{row})
 }
 

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/view/digest"
@@ -158,10 +156,10 @@ func (p *page) table(id, title string, section digest.Section, class layout) {
 	first, more := section.First(shownRows)
 	p.rows(first, first[0].Bytes, class)
 	if rest := section.Entries[len(first):]; len(rest) > 0 {
-		p.printf("<details><summary>%s</summary>", text.Count(more, "more", "more"))
+		p.printf("<details><summary>%s more</summary>", text.Number(more))
 		p.rows(rest, first[0].Bytes, class)
 		if more > len(rest) {
-			p.printf(`<p class="hint">The JSON report has the other %s.</p>`, humanize.Comma(int64(more-len(rest))))
+			p.printf(`<p class="hint">The JSON report has the other %s.</p>`, text.Number(more-len(rest)))
 		}
 		p.printf("</details>")
 	}

@@ -1,8 +1,6 @@
 package page
 
 import (
-	"github.com/dustin/go-humanize"
-
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/view/digest"
@@ -22,7 +20,7 @@ func (p *page) tiles() {
 	if t.CPU != nil {
 		cpu = t.CPU.String() + " of CPU"
 	}
-	p.tile("", "Processes", humanize.Comma(int64(t.Processes)), cpu)
+	p.tile("", "Processes", text.Number(t.Processes), cpu)
 	p.problemTile("Leaked", t.Leaked, "in "+text.Count(len(p.r.Leaks), "tree", "trees"))
 	p.problemTile(digest.DeathsTitle(p.r), p.r.DeathCount(), text.Count(t.OOMKilled, "OOM kill", "OOM kills"))
 	p.printf("</dl>\n")
@@ -60,7 +58,7 @@ func (p *page) problemTile(name string, n int, note string) {
 		p.tile("", name, "0", "none seen")
 		return
 	}
-	p.tile("failed", name, humanize.Comma(int64(n)), note)
+	p.tile("failed", name, text.Number(n), note)
 }
 
 func (p *page) tile(class, name, figure, note string) {

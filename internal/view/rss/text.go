@@ -59,7 +59,7 @@ func (v View) headline() string {
 	if v.PSS {
 		figures = append(figures, v.total("PSS", v.Total.PSSBytes))
 	}
-	line := text.Count(len(v.Members), "process", "processes") + ": " + strings.Join(figures, ", ")
+	line := text.Processes(len(v.Members)) + ": " + strings.Join(figures, ", ")
 	if !v.Complete {
 		line += " (incomplete)"
 	}

@@ -31,7 +31,7 @@ func (v View) Gaps() string {
 		gaps = append(gaps, text.Count(unreadable, "member", "members"))
 	}
 	if len(v.Unplaced) > 0 {
-		gaps = append(gaps, text.Count(len(v.Unplaced), "process", "processes")+" that may be in the tree")
+		gaps = append(gaps, text.Processes(len(v.Unplaced))+" that may be in the tree")
 	}
 	return "no permission to read " + strings.Join(gaps, " and ")
 }

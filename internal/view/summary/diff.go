@@ -32,7 +32,7 @@ func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 			s.diffRow(row, nameWidth, spreadWidth)
 		}
 		if table.More > 0 {
-			s.lines = append(s.lines, "    "+s.paint(faint, "and "+text.Count(table.More, "more", "more")))
+			s.lines = append(s.lines, "    "+s.paint(faint, "and "+text.Number(table.More)+" more"))
 		}
 	}
 	if len(d.Warnings)+len(d.Gates) > 0 {

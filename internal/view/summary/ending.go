@@ -1,9 +1,8 @@
 package summary
 
 import (
-	"github.com/dustin/go-humanize"
-
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/view/digest"
 )
 
@@ -36,7 +35,7 @@ func (p *page) ending() {
 		p.row("Output", "", plain, "the pipe is held by "+ending.Output)
 	}
 	if filled := digest.FilledBy(p.r); filled != "" {
-		p.row("OOM kills", humanize.Comma(int64(p.r.Totals.OOMKilled)), red, filled)
+		p.row("OOM kills", text.Number(p.r.Totals.OOMKilled), red, filled)
 	}
 }
 

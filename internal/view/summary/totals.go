@@ -3,8 +3,6 @@ package summary
 import (
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/view/digest"
@@ -76,7 +74,7 @@ func (p *page) processes() {
 	if t.CPU != nil {
 		words += ", " + t.CPU.String() + " of CPU"
 	}
-	p.row("Processes", humanize.Comma(int64(t.Processes)), bold, words)
+	p.row("Processes", text.Number(t.Processes), bold, words)
 }
 
 // leakCount says "none" only if nothing can have leaked unseen.
@@ -95,5 +93,5 @@ func countOrNone(n int, verb string) string {
 	if n == 0 {
 		return "none " + verb
 	}
-	return text.Count(n, verb, verb)
+	return text.Number(n) + " " + verb
 }

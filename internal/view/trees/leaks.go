@@ -108,8 +108,7 @@ func (p page) tree(status string, tree findings.Tree) {
 	p.origin(tree)
 	p.field("to end", adviceOnHeld(tree))
 	if kept := filter(tree.Members, func(m findings.Member) bool { return m.Kept }); len(kept) > 0 {
-		count := text.Count(len(kept), "process", "processes")
-		p.field("kept", fmt.Sprintf("%s, such as %s (%d)", count, kept[0].Name, kept[0].PID))
+		p.field("kept", fmt.Sprintf("%s, such as %s (%d)", text.Processes(len(kept)), kept[0].Name, kept[0].PID))
 	}
 	// Blockers matter only for a leaked tree, but an unreadable process also limits any other verdict.
 	label := "blocked"

@@ -33,7 +33,7 @@ func describeMemory(fallback measure, trees ...findings.Tree) string {
 		total = findings.Sum(total, by.bytesOf(tree))
 		processes += tree.Processes
 	}
-	count := text.Count(processes, "process", "processes")
+	count := text.Processes(processes)
 	if total == nil {
 		return "unknown memory in " + count
 	}

@@ -1,27 +1,17 @@
-// Package trees renders what brood ps, leaks and reap found, for a terminal
-// and as JSON. It shows every name whole, through [text.Safe].
+// Package trees renders what brood ps, leaks and reap found, for a terminal.
+// It shows every name whole, through [text.Safe].
 package trees
 
 import (
 	"bufio"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/text"
 )
-
-// WriteJSON writes a [findings.Scan] or a [findings.Reap].
-func WriteJSON(w io.Writer, document any) error {
-	data, err := report.Marshal(document)
-	if err == nil {
-		_, err = fmt.Fprintf(w, "%s\n", strings.TrimSpace(string(data)))
-	}
-	return err
-}
 
 // page keeps the first write error until it is flushed.
 type page struct{ *bufio.Writer }
