@@ -69,20 +69,20 @@ func (f *diffFlags) run(paths []string) error {
 	if err != nil {
 		return usageErrorf("%w", err)
 	}
-	if err := writeDiff(out, changes); err != nil || !failed {
+	out.preferStdout()
+	if err := out.writeDiff(changes); err != nil || !failed {
 		return err
 	}
 	return exitWith(statusGate)
 }
 
-func writeDiff(out *outputs, changes *diff.Diff) error {
+func (o *outputs) writeDiff(changes *diff.Diff) error {
 	render := summary.WriteDiff
-	if out.quiet {
+	if o.quiet {
 		render = summary.WriteQuietDiff
 	}
-	out.preferStdout()
 	return errors.Join(
-		out.set.WriteDiff(changes),
-		out.show(func(w io.Writer, style summary.Style) error { return render(w, changes, style) }),
+		o.set.WriteDiff(changes),
+		o.show(func(w io.Writer, style summary.Style) error { return render(w, changes, style) }),
 	)
 }

@@ -40,8 +40,7 @@ func (f *hostFlags) register(cmd *cobra.Command) {
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	cmd.Flags().IntVar(&f.under, "under", 0, "only the trees at or below process `PID`")
-	cmd.Flags().StringVar(&f.socket, "socket", "",
-		"the agent's socket `PATH` (default $BROOD_SOCKET, then /run/brood/brood.sock)")
+	socketFlag(cmd, &f.socket)
 }
 
 func (f *hostFlags) options(cmd *cobra.Command, rules leak.Rules) (leak.Options, error) {
@@ -52,7 +51,8 @@ func (f *hostFlags) options(cmd *cobra.Command, rules leak.Rules) (leak.Options,
 	return leak.Options{Rules: rules, Under: f.under, Lineage: lineage}, nil
 }
 
-func printHost[T any](cmd *cobra.Command, asJSON bool, document T, writeText func(io.Writer, T) error) (err error) {
+// printResult writes a document to stdout, as JSON or through writeText.
+func printResult[T any](cmd *cobra.Command, asJSON bool, document T, writeText func(io.Writer, T) error) (err error) {
 	if asJSON {
 		err = text.WriteJSON(cmd.OutOrStdout(), document)
 	} else {

@@ -57,12 +57,12 @@ func (f *jobFlags) register(cmd *cobra.Command) {
 	socketFlag(cmd, &f.socket)
 }
 
-var errNoID = errors.New("name the job with --id ID")
+var errNoID = usageErrorf("name the job with --id ID")
 
 func (f *jobFlags) name() (agentapi.Name, error) {
 	name := agentapi.Name{ID: f.id, Container: f.container}
 	if f.id == "" {
-		return name, usageErrorf("%w", errNoID)
+		return name, errNoID
 	}
 	if _, _, err := agentapi.SplitName(f.id); err != nil {
 		return name, usageErrorf("%w", err)
@@ -96,7 +96,7 @@ Without --pid, the root is the CI runner's worker process if this command runs
 below one (GitHub, GitLab, Azure, Buildkite), and otherwise this command's parent.`,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if id == "" {
-				return usageErrorf("%w", errNoID)
+				return errNoID
 			}
 			var root procfs.Member
 			if cmd.Flags().Changed("pid") {

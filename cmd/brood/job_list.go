@@ -31,7 +31,7 @@ func newJobListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printHost(cmd, asJSON, list, writeJobs)
+			return printResult(cmd, asJSON, list, writeJobs)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")

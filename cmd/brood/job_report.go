@@ -41,8 +41,7 @@ repeat. The status is 123 if a gate fails.`,
 				return err
 			}
 			failed := gates.limits().Judge(r)
-			err = errors.Join(err, out.write(r))
-			if err != nil || !failed {
+			if err := errors.Join(err, out.write(r)); err != nil || !failed {
 				return err
 			}
 			return exitWith(statusGate)

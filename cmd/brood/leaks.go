@@ -30,7 +30,7 @@ The status is 0 whatever it finds.`,
 			if err != nil {
 				return err
 			}
-			return printHost(cmd, host.json, found, trees.WriteLeaks)
+			return printResult(cmd, host.json, found, trees.WriteLeaks)
 		},
 	}
 	host.register(cmd)

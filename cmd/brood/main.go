@@ -12,14 +12,8 @@ func main() {
 	if isMarkMessage() {
 		return
 	}
-	os.Exit(execute(os.Args[1:]))
-}
-
-func execute(args []string) int {
-	root := newRootCommand()
-	root.SetArgs(args)
-	cmd, err := root.ExecuteC()
-	return reportError(cmd, err)
+	cmd, err := newRootCommand().ExecuteC()
+	os.Exit(reportError(cmd, err))
 }
 
 func newRootCommand() *cobra.Command {

@@ -24,7 +24,7 @@ agent and no BPF.`,
 			if err != nil {
 				return err
 			}
-			return printHost(cmd, host.json, found, trees.WritePS)
+			return printResult(cmd, host.json, found, trees.WritePS)
 		},
 	}
 	host.register(cmd)

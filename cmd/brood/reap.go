@@ -54,7 +54,7 @@ func (f *reapFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if err := printHost(cmd, f.host.json, results, trees.WriteReap); err != nil {
+	if err := printResult(cmd, f.host.json, results, trees.WriteReap); err != nil {
 		return err
 	}
 	survived := func(r findings.Result) bool { return r.Outcome == report.Survived }

@@ -42,12 +42,7 @@ func (e *statusError) Error() string {
 func (e *statusError) Unwrap() error { return e.cause }
 
 // exitWith ends brood with a status whose reason the output has already given.
-func exitWith(status int) error {
-	if status == 0 {
-		return nil
-	}
-	return &statusError{status: status}
-}
+func exitWith(status int) error { return &statusError{status: status} }
 
 // usageErrorf reports bad usage that only a command's own code can detect.
 func usageErrorf(format string, args ...any) error {
