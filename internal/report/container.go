@@ -35,7 +35,6 @@ type Container struct {
 // Engine is what runs a container.
 type Engine string
 
-// The engines.
 const (
 	Docker Engine = "docker"
 	Podman Engine = "podman"
@@ -100,21 +99,6 @@ func (r *Report) ContainerOf(l *Leak, index *Index) *Container {
 		}
 	}
 	return nil
-}
-
-// LeakLabel is [Leak.Label] with the leak's container, if it has one.
-func (r *Report) LeakLabel(l *Leak, index *Index) string {
-	if c := r.ContainerOf(l, index); c != nil {
-		return l.Label(index) + " in " + c.Title()
-	}
-	return l.Label(index)
-}
-
-// HeaviestContainers returns a copy of the containers, with the highest peak first.
-func (r *Report) HeaviestContainers() []Container {
-	return slices.SortedStableFunc(slices.Values(r.Containers), func(a, b Container) int {
-		return HeavierFirst(a.PeakMemoryBytes, b.PeakMemoryBytes)
-	})
 }
 
 // UncountedWork describes work of the job that no figure covers, to follow the words "the job".

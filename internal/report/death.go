@@ -23,7 +23,6 @@ type Death struct {
 // Cause is why a process died.
 type Cause string
 
-// The causes.
 const (
 	Fault  Cause = "fault"
 	OOM    Cause = "oom"

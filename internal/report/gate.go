@@ -24,7 +24,7 @@ func (g *Gate) MarkUnproven(why string) {
 // Verdict is a gate's result.
 type Verdict string
 
-// The verdicts. A limit that holds on incomplete evidence is Unproven.
+// A limit that holds on incomplete evidence is Unproven.
 const (
 	Passed   Verdict = "passed"
 	Failed   Verdict = "failed"

@@ -25,9 +25,9 @@ type Leak struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// Label names the tree by its root: "chromium (pid 42) and 11 more". If the root is a shell
-// without a script, whose name would not help, the first other program comes before it.
-func (l *Leak) Label(index *Index) string {
+// LeakLabel names a leak by its root and its container: "chromium (pid 42) and 11 more". If the root
+// is a shell without a script, whose name would not help, the first other program comes before it.
+func (r *Report) LeakLabel(l *Leak, index *Index) string {
 	isProgram := func(id string) bool {
 		p := index.Process(id)
 		return p.Script != "" || !p.Names().IsShell()
@@ -38,23 +38,24 @@ func (l *Leak) Label(index *Index) string {
 		label = index.Process(l.Members[i]).TitleWithPID() + " under " + label
 		more--
 	}
-	if more < 1 {
-		return label
+	if more > 0 {
+		label += " and " + text.Number(more) + " more"
 	}
-	return label + " and " + text.Number(more) + " more"
+	if c := r.ContainerOf(l, index); c != nil {
+		label += " in " + c.Title()
+	}
+	return label
 }
 
 // HeaviestLeaks returns a copy of the leaks, with the one that holds the most memory first.
 func (r *Report) HeaviestLeaks() []Leak {
-	return slices.SortedStableFunc(slices.Values(r.Leaks), func(a, b Leak) int {
-		return HeavierFirst(a.Headline(), b.Headline())
-	})
+	return SortedBySize(r.Leaks, func(l Leak) *uint64 { return l.Headline() })
 }
 
 // Outcome is what brood did about a leak.
 type Outcome string
 
-// The outcomes. All but Left need --kill-leaks or --stop-containers.
+// All outcomes but Left need --kill-leaks or --stop-containers.
 const (
 	Left     Outcome = "left"
 	Ended    Outcome = "ended"

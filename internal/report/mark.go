@@ -79,9 +79,7 @@ func (r *Report) HasGrowth() bool {
 
 // RankedMarks returns a copy of the marks, by their growth and then by their headline.
 func (r *Report) RankedMarks() []Mark {
-	marks := byHeadline(r.Marks, Mark.Headline)
-	slices.SortStableFunc(marks, func(a, b Mark) int { return HeavierFirst(a.GrewBytes, b.GrewBytes) })
-	return marks
+	return SortedBySize(byHeadline(r.Marks, Mark.Headline), func(m Mark) *uint64 { return m.GrewBytes })
 }
 
 // MarksThatKept returns the marks that kept at least minBytes, with the one that kept the most first.

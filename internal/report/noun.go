@@ -22,35 +22,27 @@ type Noun struct{ One, Many string }
 
 // NounFor returns the noun for marks of these kinds. It is "mark" if one of the kinds is unknown.
 func NounFor(kinds ...string) Noun {
-	order := []string{TestMark, StepMark, FileMark, FixtureMark}
-	var words []string
+	isPresent := map[string]bool{}
 	for _, kind := range kinds {
 		if kind == LoadMark {
 			kind = FileMark
 		}
-		if !slices.Contains(order, kind) {
-			return Noun{"mark", "marks"}
-		}
-		if !slices.Contains(words, kind) {
-			words = append(words, kind)
-		}
+		isPresent[kind] = true
 	}
-	slices.SortFunc(words, func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) })
-	switch last := len(words) - 1; last {
-	case -1:
+	known := []string{TestMark, StepMark, FileMark, FixtureMark}
+	words := slices.DeleteFunc(known, func(kind string) bool { return !isPresent[kind] })
+	last := len(words) - 1
+	switch {
+	case len(words) == 0 || len(words) < len(isPresent):
 		return Noun{"mark", "marks"}
-	case 0:
+	case len(words) == 1:
 		return Noun{words[0], words[0] + "s"}
-	default:
-		return Noun{
-			One:  strings.Join(words[:last], ", ") + " or " + words[last],
-			Many: strings.Join(words[:last], "s, ") + "s and " + words[last] + "s",
-		}
+	}
+	return Noun{
+		One:  strings.Join(words[:last], ", ") + " or " + words[last],
+		Many: strings.Join(words[:last], "s, ") + "s and " + words[last] + "s",
 	}
 }
-
-// Count returns a number with the noun: "1 test", "3 tests".
-func (n Noun) Count(count int) string { return text.Count(count, n.One, n.Many) }
 
 // More returns a number with "more" and the noun: "3 more tests".
 func (n Noun) More(count int) string { return text.Count(count, "more "+n.One, "more "+n.Many) }

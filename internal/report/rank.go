@@ -38,14 +38,18 @@ func HeavierFirst(a, b *uint64) int {
 	return 0
 }
 
+// SortedBySize returns a copy of a list in the order of [HeavierFirst]. Equal sizes keep their order.
+func SortedBySize[T any](list []T, size func(T) *uint64) []T {
+	return slices.SortedStableFunc(slices.Values(list), func(a, b T) int { return HeavierFirst(size(a), size(b)) })
+}
+
 // HeaviestBrowsers returns a copy of the browsers, with the highest peak first.
 func (r *Report) HeaviestBrowsers() []Browser { return byHeadline(r.Browsers, Browser.Headline) }
 
 func byHeadline[T any](list []T, headline func(T) (*uint64, *Millis)) []T {
-	return slices.SortedStableFunc(slices.Values(list), func(a, b T) int {
-		first, _ := headline(a)
-		second, _ := headline(b)
-		return HeavierFirst(first, second)
+	return SortedBySize(list, func(item T) *uint64 {
+		peak, _ := headline(item)
+		return peak
 	})
 }
 

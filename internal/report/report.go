@@ -22,7 +22,7 @@ type Report struct {
 	Host     Host     `json:"host"`
 	Totals   Totals   `json:"totals"`
 	Gates    []Gate   `json:"gates"`
-	// AtPeak lists who held the most at the job's private peak, heaviest first.
+	// AtPeak lists the processes that held the most at the job's private peak, heaviest first.
 	AtPeak []Holder `json:"at_peak"`
 	// AtMemoryPeak adds up to the job's peak of memory.
 	AtMemoryPeak []Part    `json:"at_memory_peak"`

@@ -21,7 +21,7 @@ type Stopped struct {
 // StopCause is what stopped a job.
 type StopCause string
 
-// The causes. brood ends a job under --stop-at and --timeout, but only forwards a signal.
+// brood ends a job under --stop-at and --timeout, but only forwards a signal.
 const (
 	StoppedByMemory  StopCause = "memory"
 	StoppedByTimeout StopCause = "timeout"

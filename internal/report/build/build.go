@@ -71,11 +71,11 @@ type builder struct {
 }
 
 // ptrIf returns a pointer to the value if it is known, and otherwise nil.
-func ptrIf[T any](known bool, figure T) *T {
+func ptrIf[T any](known bool, value T) *T {
 	if !known {
 		return nil
 	}
-	return new(figure)
+	return new(value)
 }
 
 // since converts a time of the model into the time since the job's start.

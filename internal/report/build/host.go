@@ -17,19 +17,19 @@ type Environment struct {
 	Room *uint64
 }
 
-// SetEnvironment adds s to a report, together with the current use of the memory limit.
-func SetEnvironment(r *report.Report, s Environment) {
-	r.Job.CI = s.CI
-	r.Host.RoomBytes = s.Room
+// SetEnvironment adds env to a report, together with the current use of the memory limit.
+func SetEnvironment(r *report.Report, env Environment) {
+	r.Job.CI = env.CI
+	r.Host.RoomBytes = env.Room
 	r.Host.MemoryLimitBytes, r.Host.LimitUse = nil, nil
 	if r.Workers != nil {
-		r.Workers.Fit = r.Workers.FitIn(s.Room)
+		r.Workers.Fit = r.Workers.FitIn(env.Room)
 	}
-	if s.MemoryLimit == nil {
+	if env.MemoryLimit == nil {
 		return
 	}
-	r.Host.MemoryLimitBytes = new(s.MemoryLimit.Bytes)
-	if cache, kernel := s.MemoryLimit.Usage(); cache != nil || kernel != nil {
+	r.Host.MemoryLimitBytes = new(env.MemoryLimit.Bytes)
+	if cache, kernel := env.MemoryLimit.Usage(); cache != nil || kernel != nil {
 		r.Host.LimitUse = &report.LimitUse{CacheBytes: cache, KernelBytes: kernel}
 	}
 }

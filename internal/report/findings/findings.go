@@ -130,7 +130,6 @@ type Judgement struct {
 // Verdict is what an orphaned tree is.
 type Verdict string
 
-// The verdicts.
 const (
 	Desktop Verdict = "desktop"
 	Held    Verdict = "held"

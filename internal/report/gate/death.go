@@ -16,12 +16,10 @@ func judgeDeaths(r *report.Report, allowCrash []string) report.Gate {
 	g := countGate("fail-on-crash", r.DeathCount()-excused, "crashed")
 	switch unlisted := r.DeathCount() - len(r.Deaths); {
 	case len(deaths) > 0 || unlisted > 0 && len(allowCrash) == 0:
-		var dead []*report.Process
-		for _, death := range deaths[:min(len(deaths), maxCulprits)] {
-			dead = append(dead, index.Process(death.Process))
-		}
-		fail(&g, dead, len(deaths)+unlisted, func(i int, p *report.Process) string {
-			return p.TitleWithPID() + " " + deaths[i].How(p) + deaths[i].When(p) + deaths[i].Where(index)
+		id := func(d report.Death) string { return d.Process }
+		fail(&g, deaths, len(deaths)+unlisted, id, func(d report.Death) string {
+			p := index.Process(d.Process)
+			return p.TitleWithPID() + " " + d.How(p) + d.When(p) + d.Where(index)
 		})
 		return g
 	case unlisted > 0:

@@ -5,14 +5,10 @@ import "github.com/brood/brood/internal/report"
 func judgeLeaks(r *report.Report) report.Gate {
 	g := countGate("fail-on-leak", r.Totals.Leaked, "leaked")
 	if r.Totals.Leaked > 0 {
-		leaks := r.HeaviestLeaks()
 		index := r.Index()
-		var roots []*report.Process
-		for _, leak := range leaks[:min(len(leaks), maxCulprits)] {
-			roots = append(roots, index.Process(leak.Root))
-		}
-		fail(&g, roots, len(leaks), func(i int, _ *report.Process) string {
-			return r.LeakLabel(&leaks[i], index) + index.InMark(leaks[i].Mark)
+		root := func(l report.Leak) string { return l.Root }
+		fail(&g, r.HeaviestLeaks(), len(r.Leaks), root, func(l report.Leak) string {
+			return r.LeakLabel(&l, index) + index.InMark(l.Mark)
 		})
 	} else if c := r.LeakedContainer(); c != nil {
 		g.Verdict = report.Failed

@@ -77,17 +77,14 @@ func judgePrivatePart(g *report.Gate, r *report.Report) {
 		return
 	}
 	heaviest, _ := r.Heaviest(maxCulprits, func(p *report.Process) bool { return p.PeakPrivateBytes != nil })
-	fail(g, heaviest, 0, withPeak)
+	fail(g, heaviest, 0, idOf, withPeak)
 }
 
 // failOnHolders fails a gate and names the holders of a peak, which must be sorted heaviest first.
 func failOnHolders(g *report.Gate, r *report.Report, holders []report.Holder) {
 	index := r.Index()
-	var culprits []*report.Process
-	for _, holder := range holders[:min(len(holders), maxCulprits)] {
-		culprits = append(culprits, index.Process(holder.Process))
-	}
-	fail(g, culprits, 0, func(i int, p *report.Process) string {
-		return p.TitleWithPID() + " " + text.Bytes(holders[i].PrivateBytes)
+	id := func(h report.Holder) string { return h.Process }
+	fail(g, holders, 0, id, func(h report.Holder) string {
+		return index.Process(h.Process).TitleWithPID() + " " + text.Bytes(h.PrivateBytes)
 	})
 }

@@ -14,15 +14,15 @@ const (
 	maxNamed    = 3
 )
 
-// fail fails a gate and lists the processes that caused it. The message describes
+// fail fails a gate, and lists the ID of the process behind each culprit. The message describes
 // the first few, and says how many of the total it leaves out.
-func fail(g *report.Gate, culprits []*report.Process, total int, describe func(int, *report.Process) string) {
+func fail[T any](g *report.Gate, culprits []T, total int, id, describe func(T) string) {
 	g.Verdict = report.Failed
 	var names []string
-	for i, p := range culprits {
-		g.Processes = append(g.Processes, p.ID)
+	for i, culprit := range culprits[:min(len(culprits), maxCulprits)] {
+		g.Processes = append(g.Processes, id(culprit))
 		if i < maxNamed {
-			names = append(names, describe(i, p))
+			names = append(names, describe(culprit))
 		}
 	}
 	if len(names) == 0 {
@@ -51,6 +51,8 @@ func againstLimit(value, limit uint64) string {
 	return fmt.Sprintf("%s, within the limit of %s", text.Bytes(value), text.Bytes(limit))
 }
 
-func withPeak(_ int, p *report.Process) string {
+func idOf(p *report.Process) string { return p.ID }
+
+func withPeak(p *report.Process) string {
 	return p.TitleWithPID() + " " + text.MaybeBytes(p.PeakPrivateBytes) + p.PeakedIn()
 }

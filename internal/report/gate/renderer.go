@@ -20,7 +20,7 @@ func judgeRenderers(r *report.Report, limit uint64) report.Gate {
 	_, unknown := r.Heaviest(0, func(p *report.Process) bool { return p.IsRenderer() && p.PeakPrivateBytes == nil })
 	switch {
 	case total > 0:
-		fail(&g, over, total, withPeak)
+		fail(&g, over, total, idOf, withPeak)
 	case g.Value != nil && *g.Value > limit:
 		g.Verdict = report.Failed
 		g.Message += ": one of the folded processes"

@@ -24,9 +24,7 @@ func DeathsTitle(r *report.Report) string {
 // deaths lists the heaviest first. Many similar deaths are shown as their count and their heaviest.
 func (b builder) deaths() Section {
 	process := func(d report.Death) *report.Process { return b.index.Process(d.Process) }
-	all := slices.SortedStableFunc(slices.Values(b.Deaths), func(x, y report.Death) int {
-		return report.HeavierFirst(heldAtEnd(process(x)), heldAtEnd(process(y)))
-	})
+	all := report.SortedBySize(b.Deaths, func(d report.Death) *uint64 { return heldAtEnd(process(d)) })
 	type kind struct{ title, how string }
 	kindOf := func(d report.Death) kind { return kind{process(d).Title(), d.How(process(d))} }
 	similar := map[kind][]report.Death{}

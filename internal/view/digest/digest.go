@@ -65,6 +65,8 @@ type Digest struct {
 // New digests a report, keeping at most limit entries of each section.
 func New(r *report.Report, limit int) *Digest {
 	b := newBuilder(r, limit)
+	containers := report.SortedBySize(r.Containers, func(c report.Container) *uint64 { return c.PeakMemoryBytes })
+	foldedPrograms := report.SortedBySize(r.Folded, func(f report.Folded) *uint64 { return f.PeakPrivateBytes })
 	d := &Digest{
 		Headline:   b.headline(),
 		Ending:     b.ending(),
@@ -74,10 +76,10 @@ func New(r *report.Report, limit int) *Digest {
 		Processes:  b.ranked(func(*report.Process) bool { return true }, peakEntry),
 		Marks:      b.marks(r.RankedMarks(), b.mark),
 		KeptMost:   b.marks(r.MarksThatKept(minKeptBytes), keptByMark),
-		Containers: list(r.HeaviestContainers(), limit, b.container),
+		Containers: list(containers, limit, b.container),
 		Deaths:     b.deaths(),
 		Leaks:      list(runningFirst(r.HeaviestLeaks()), limit, b.leak),
-		Folded:     list(heaviestFolded(r), limit, folded),
+		Folded:     list(foldedPrograms, limit, folded),
 		Kept:       b.ranked(func(p *report.Process) bool { return p.Kept }, kept),
 		Zombies:    list(r.Zombies, limit, b.zombie),
 		Profiles:   list(leftFirst(r.Profiles), limit, profile),
@@ -165,11 +167,8 @@ func Share(part, whole uint64) string {
 // Evidence names the report's source, and says what it has missed.
 func Evidence(r *report.Report) string {
 	source := "from " + cmp.Or(r.Source, "an unknown source")
-	switch r.Source {
-	case "bpf":
+	if r.Source == "bpf" {
 		source = "from BPF"
-	case "procfs":
-		source = "from procfs"
 	}
 	if !r.Evidence.Complete {
 		return source + ": " + r.Evidence.Why()

@@ -3,7 +3,6 @@ package digest
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/brood/brood/internal/report"
@@ -69,7 +68,6 @@ func outcome(l report.Leak, inContainer bool) string {
 		if inContainer {
 			words = "survived --stop-containers"
 		}
-	case report.Spared:
 	}
 	return withReason(words, l.Reason)
 }
@@ -132,12 +130,6 @@ func profile(p report.Profile) Entry {
 		entry.Detail = withReason("left", p.Reason)
 	}
 	return entry
-}
-
-func heaviestFolded(r *report.Report) []report.Folded {
-	return slices.SortedStableFunc(slices.Values(r.Folded), func(a, b report.Folded) int {
-		return report.HeavierFirst(a.PeakPrivateBytes, b.PeakPrivateBytes)
-	})
 }
 
 func folded(f report.Folded) Entry {

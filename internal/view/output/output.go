@@ -84,7 +84,6 @@ func (s *Set) write(render renderer, wanted func(*destination) bool) error {
 // Part selects outputs by how often they can be written.
 type Part uint8
 
-// The parts.
 const (
 	// Replaced is the regular files that can be written again and again.
 	Replaced Part = 1 << iota
@@ -158,7 +157,6 @@ func Show(file *os.File, render func(io.Writer, summary.Style) error) error {
 	return renderAndClose(dup, func(w io.Writer) error { return render(w, summary.StyleFor(file)) })
 }
 
-// renderAndClose renders into a file and closes it.
 func renderAndClose(file io.WriteCloser, render func(io.Writer) error) error {
 	buffered := bufio.NewWriterSize(file, 64<<10)
 	err := render(buffered)
