@@ -1,7 +1,6 @@
 package view_test
 
 import (
-	"errors"
 	"fmt"
 	"html"
 	"regexp"
@@ -10,8 +9,6 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/reporttest"
-	"github.com/brood/brood/internal/view/markdown"
-	"github.com/brood/brood/internal/view/page"
 	"github.com/brood/brood/internal/view/summary"
 )
 
@@ -41,17 +38,10 @@ func timedOut() *report.Report {
 // views renders a report in each format that people read. Of the page it keeps the body's markup.
 func views(t *testing.T, r *report.Report) map[string]string {
 	t.Helper()
-	var screen, md, web strings.Builder
-	if err := errors.Join(
-		summary.Write(&screen, r, summary.Style{Blocks: true}),
-		markdown.Write(&md, r, markdown.MaxBytes),
-		page.Write(&web, r),
-	); err != nil {
-		t.Fatal(err)
-	}
-	_, body, _ := strings.Cut(web.String(), "<body>")
+	all := allOutputs(t, r, r, summary.Style{Blocks: true})
+	_, body, _ := strings.Cut(all["html"], "<body>")
 	body, _, _ = strings.Cut(body, "<footer>")
-	return map[string]string{"summary": screen.String(), "markdown": md.String(), "page": body}
+	return map[string]string{"summary": all["summary"], "markdown": all["markdown"], "page": body}
 }
 
 var markup = regexp.MustCompile(`<[^>]*>|[|*]`)
@@ -165,11 +155,7 @@ func TestAStopsNamesStayText(t *testing.T) {
 
 func quiet(t *testing.T, r *report.Report) string {
 	t.Helper()
-	var out strings.Builder
-	if err := summary.WriteQuiet(&out, r, summary.Style{}); err != nil {
-		t.Fatal(err)
-	}
-	return out.String()
+	return allOutputs(t, r, r, summary.Style{})["quiet"]
 }
 
 func TestQuietSaysWhyBroodStoppedAJob(t *testing.T) {

@@ -7,17 +7,13 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/reporttest"
-	"github.com/brood/brood/internal/view/markdown"
 	"github.com/brood/brood/internal/view/summary"
 )
 
 func wantInSummaryAndMarkdown(t *testing.T, r *report.Report, pattern string) {
 	t.Helper()
-	var screen, document strings.Builder
-	if summary.Write(&screen, r, summary.Style{}) != nil || markdown.Write(&document, r, markdown.MaxBytes) != nil {
-		t.Fatal("a view failed")
-	}
-	for _, shown := range []string{screen.String(), strings.ReplaceAll(document.String(), `\`, "")} {
+	all := allOutputs(t, r, r, summary.Style{})
+	for _, shown := range []string{all["summary"], strings.ReplaceAll(all["markdown"], `\`, "")} {
 		if !regexp.MustCompile("(?is)" + pattern).MatchString(shown) {
 			t.Errorf("want %s in:\n%s", pattern, shown)
 		}

@@ -45,7 +45,7 @@ func sortEntries(entries []Entry) {
 func (b builder) holders() Breakdown {
 	peak, _ := b.Headline()
 	holders := b.AtPeak
-	shared := uint64(0)
+	var shared uint64
 	if b.HasMemory() {
 		holders = nil
 		for _, part := range b.AtMemoryPeak {

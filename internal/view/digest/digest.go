@@ -103,7 +103,7 @@ func newBuilder(r *report.Report, limit int) builder {
 
 // list describes the first limit items.
 func list[T any](items []T, limit int, describe func(T) Entry) Section {
-	section := Section{Entries: []Entry{}, Total: len(items)}
+	section := Section{Total: len(items)}
 	for _, item := range items[:min(limit, len(items))] {
 		section.Entries = append(section.Entries, describe(item))
 	}

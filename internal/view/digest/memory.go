@@ -22,7 +22,7 @@ func (s *Split) String() string {
 	return sized(s.Private, "private") + " + " + sized(s.Shared, "shared")
 }
 
-// Words is String, or empty if there is no shared memory or nothing is known.
+// Words is like String, but is empty if there is no shared memory or nothing is known.
 func (s *Split) Words() string {
 	if s == nil || cmp.Or(s.Private, s.Shared) == nil || s.Shared != nil && *s.Shared == 0 {
 		return ""

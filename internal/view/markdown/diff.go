@@ -8,12 +8,7 @@ import (
 
 // WriteDiff renders a diff in at most room bytes.
 func WriteDiff(w io.Writer, changes *diff.Diff, room int) error {
-	return fit(w, room, func(d *document, rows int) {
-		d.block("### brood: %s", changes.Headline())
-		if rows == 0 {
-			d.block("No room for more.")
-			return
-		}
+	return fit(w, room, changes.Headline(), func(d *document, rows int) {
 		for _, warning := range changes.Warnings {
 			d.alert("WARNING", "Warning: "+escape(warning))
 		}

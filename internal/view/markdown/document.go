@@ -19,11 +19,16 @@ var ErrNoRoom = errors.New("the file is too close to the 1 MiB limit of a job su
 const maxRows = 50
 
 // fit renders with fewer and fewer rows per table, and writes the first result
-// that fits room. For 0 rows, render must give only its heading.
-func fit(w io.Writer, room int, render func(d *document, rows int)) error {
+// that fits room. The last try has only the title, which must be escaped.
+func fit(w io.Writer, room int, title string, render func(d *document, rows int)) error {
 	for _, rows := range []int{maxRows, 10, 1, 0} {
 		var d document
-		render(&d, rows)
+		d.block("### brood: %s", title)
+		if rows > 0 {
+			render(&d, rows)
+		} else {
+			d.block("No room for more.")
+		}
 		if d.Len() <= room {
 			_, err := io.WriteString(w, d.String())
 			return err

@@ -14,12 +14,7 @@ import (
 // Write renders a report in at most room bytes, with shorter tables if it must.
 func Write(w io.Writer, r *report.Report, room int) error {
 	digested := digest.New(r, maxRows)
-	return fit(w, room, func(d *document, rows int) {
-		d.block("### brood: %s", title(r))
-		if rows == 0 {
-			d.block("No room for more.")
-			return
-		}
+	return fit(w, room, title(r), func(d *document, rows int) {
 		d.block("**Job:** %s", escape(digested.Headline))
 		d.ending(r, digested.Ending, min(rows, 10))
 		d.totals(r)
@@ -83,7 +78,6 @@ func (d *document) gates(gates []report.Gate) {
 			icon = "✅"
 		case report.Failed:
 			icon = "❌"
-		case report.Unproven:
 		}
 		rows = append(rows, []string{escape(gate.Name), icon + " " + escape(string(gate.Verdict)), escape(gate.Message)})
 	}
@@ -101,12 +95,11 @@ func (d *document) sections(r *report.Report, digested *digest.Digest, rows int)
 	d.section("Kept", digested.Kept, few, "Holds:", "Process", "")
 	d.section("Profiles", digested.Profiles, few, "", "Directory", "Outcome")
 	marks, keptMost := digested.Marks, digested.KeptMost
-	mark := digest.Capitalise(marks.Noun.One)
+	size, detail := peak, "Processes"
 	if r.HasGrowth() {
-		d.section(digested.MarksHeading(r), marks, min(rows, 20), "Grew by:", mark, "Details")
-	} else {
-		d.section(digested.MarksHeading(r), marks, min(rows, 20), peak, mark, "Processes")
+		size, detail = "Grew by:", "Details"
 	}
+	d.section(digested.MarksHeading(r), marks, min(rows, 20), size, digest.Capitalise(marks.Noun.One), detail)
 	d.section(digested.KeptMostHeading(), keptMost, few, "Kept:", digest.Capitalise(keptMost.Noun.One), "")
 	browsers := digested.Browsers
 	if browsers.Total > few {

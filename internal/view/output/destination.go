@@ -154,7 +154,8 @@ func (d *destination) write(render renderer) error {
 
 // explain names the flag, the path, the cause and the fix.
 func (d *destination) explain(err error) error {
-	if errno, ok := errors.AsType[unix.Errno](err); ok {
+	errno, isErrno := errors.AsType[unix.Errno](err)
+	if isErrno {
 		err = errno
 	}
 	dir, _ := split(d.given)
@@ -173,10 +174,8 @@ func (d *destination) explain(err error) error {
 		fix = "; free some space, or choose another path"
 	case errors.Is(err, unix.EPIPE):
 		fix = "; its reader left before the end"
-	default:
-		if _, ok := errors.AsType[unix.Errno](err); ok {
-			fix = "; choose another path"
-		}
+	case isErrno:
+		fix = "; choose another path"
 	}
 	return fmt.Errorf("cannot write %s %s: %w%s", d.flag, text.Safe(d.given), err, fix)
 }

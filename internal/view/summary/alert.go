@@ -20,8 +20,7 @@ func WriteAlert(w io.Writer, r *report.Report, stop *report.Stopped, style Style
 	default:
 		s.logLine(red, "stopping the job:", digest.WhyStopped(stop)+"; "+digest.CurrentState(r))
 	}
-	_, err := io.WriteString(w, s.String())
-	return err
+	return s.writeTo(w)
 }
 
 // Renderer returns [WriteQuiet] or [Write].

@@ -42,8 +42,7 @@ func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 		s.row("Warning", "", yellow, warning)
 	}
 	s.gates(d.Gates)
-	_, err := io.WriteString(w, s.String())
-	return err
+	return s.writeTo(w)
 }
 
 // diffRow adds one change. A name that is too long for its column stands above the figures.
@@ -70,6 +69,5 @@ func WriteQuietDiff(w io.Writer, d *diff.Diff, style Style) error {
 		s.logLine(yellow, "warning:", warning)
 	}
 	s.logGates(d.Gates)
-	_, err := io.WriteString(w, s.String())
-	return err
+	return s.writeTo(w)
 }

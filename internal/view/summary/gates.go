@@ -40,13 +40,10 @@ func (s *screen) logGates(gates []report.Gate) {
 	}
 }
 
+// verdictStyle is for a gate that has not passed.
 func verdictStyle(verdict report.Verdict) textStyle {
-	switch verdict {
-	case report.Passed:
-		return green
-	case report.Failed:
+	if verdict == report.Failed {
 		return red
-	default:
-		return yellow
 	}
+	return yellow
 }

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"io"
 	"os"
 	"strings"
 
@@ -120,4 +121,7 @@ func (s *screen) logLine(colour textStyle, subject, words string) {
 	s.lines = append(s.lines, "brood: "+s.paint(colour, text.Safe(subject))+" "+text.Safe(words))
 }
 
-func (s *screen) String() string { return strings.Join(append(s.lines, ""), "\n") }
+func (s *screen) writeTo(w io.Writer) error {
+	_, err := io.WriteString(w, strings.Join(append(s.lines, ""), "\n"))
+	return err
+}

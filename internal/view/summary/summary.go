@@ -62,8 +62,7 @@ func Write(w io.Writer, r *report.Report, style Style) error {
 			break
 		}
 	}
-	_, err := io.WriteString(w, page.String())
-	return err
+	return page.writeTo(w)
 }
 
 // WriteQuiet renders only what must not go unseen: why brood ended the job, gates that
@@ -81,8 +80,7 @@ func WriteQuiet(w io.Writer, r *report.Report, style Style) error {
 	if !r.Evidence.Complete && r.Source != "procfs" && !required {
 		s.logLine(yellow, "the evidence is incomplete:", r.Evidence.Why())
 	}
-	_, err := io.WriteString(w, s.String())
-	return err
+	return s.writeTo(w)
 }
 
 // page is one attempt to lay out a report.
