@@ -56,6 +56,7 @@ func (b builder) death(d report.Death, similar []report.Death) Entry {
 			otherMarks[other.Mark] = true
 		}
 		delete(otherMarks, d.Mark)
+		delete(otherMarks, "")
 		if len(otherMarks) > 0 {
 			noun := b.index.Noun(slices.Collect(maps.Keys(otherMarks))...)
 			entry.Detail = joinPhrases(entry.Detail, "the rest in "+noun.More(len(otherMarks)))
