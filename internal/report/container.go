@@ -101,6 +101,14 @@ func (r *Report) ContainerOf(l *Leak, index *Index) *Container {
 	return nil
 }
 
+// LeakLabel is [Leak.Label] with the leak's container, if it has one.
+func (r *Report) LeakLabel(l *Leak, index *Index) string {
+	if c := r.ContainerOf(l, index); c != nil {
+		return l.Label(index) + " in " + c.Title()
+	}
+	return l.Label(index)
+}
+
 // UncountedWork describes work of the job that no figure covers, to follow the words "the job".
 // It is empty if there is none.
 func (j Job) UncountedWork() string {

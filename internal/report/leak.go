@@ -25,9 +25,9 @@ type Leak struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// LeakLabel names a leak by its root and its container: "chromium (pid 42) and 11 more". If the root
-// is a shell without a script, whose name would not help, the first other program comes before it.
-func (r *Report) LeakLabel(l *Leak, index *Index) string {
+// Label names the tree by its root: "chromium (pid 42) and 11 more". If the root is a shell
+// without a script, whose name would not help, the first other program comes before it.
+func (l *Leak) Label(index *Index) string {
 	isProgram := func(id string) bool {
 		p := index.Process(id)
 		return p.Script != "" || !p.Names().IsShell()
@@ -40,9 +40,6 @@ func (r *Report) LeakLabel(l *Leak, index *Index) string {
 	}
 	if more > 0 {
 		label += " and " + text.Number(more) + " more"
-	}
-	if c := r.ContainerOf(l, index); c != nil {
-		label += " in " + c.Title()
 	}
 	return label
 }
