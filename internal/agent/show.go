@@ -7,10 +7,9 @@ import (
 
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/track/engine"
-	"github.com/brood/brood/internal/track/event"
 )
 
 func (a *agent) handleShow(req *request) error {
@@ -89,23 +88,11 @@ func (a *agent) handleSurvivors(req *request) error {
 
 // listSurvivors lists a job's survivors. tracked is nil for a finished job that left nothing running.
 func (v viewer) listSurvivors(tracked *engine.Job, keep []string, finished bool) (agentapi.SurvivorList, error) {
-	list := agentapi.SurvivorList{Survivors: []agentapi.Survivor{}}
 	if tracked == nil {
-		list.UnmatchedKeep = keep
-		return list, nil
+		return agentapi.SurvivorList{Survivors: []agentapi.Survivor{}, UnmatchedKeep: keep}, nil
 	}
-	survivors, err := tracked.Survivors(keep)
-	for _, s := range survivors {
-		id := v.ID(s.ID, s.Nesting)
-		entry := agentapi.Survivor{
-			ID: id.String(), PID: id.PID, StartTicks: process.IDFromEvent(id).StartTicks, Container: s.Container,
-			LeakRoot: v.ID(s.LeakRoot, s.RootNesting).String(), Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks,
-		}
-		if s.Parent != (event.ID{}) {
-			entry.Parent = v.ID(s.Parent, s.ParentNesting).String()
-		}
-		list.Survivors = append(list.Survivors, entry)
-	}
+	found, err := tracked.Survivors(keep)
+	list := agentapi.SurvivorList{Survivors: leak.Survivors(found, v.Numbering)}
 	if err == nil && finished {
 		list.UnmatchedKeep, err = tracked.UnmatchedKeep(keep)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/docker"
+	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
@@ -48,17 +49,7 @@ func (l *local) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) {
 
 func (l *local) Survivors(_ context.Context, keep []string) ([]agentapi.Survivor, error) {
 	found, err := l.job.Survivors(keep)
-	survivors := make([]agentapi.Survivor, len(found))
-	for i, s := range found {
-		survivors[i] = agentapi.Survivor{
-			ID: s.ID.String(), PID: s.ID.PID, StartTicks: process.IDFromEvent(s.ID).StartTicks, LeakRoot: s.LeakRoot.String(),
-			Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks, Container: s.Container,
-		}
-		if s.Parent.PID != 0 {
-			survivors[i].Parent = s.Parent.String()
-		}
-	}
-	return survivors, err
+	return leak.Survivors(found, process.Numbering{}), err
 }
 
 // Sync gives a polling engine its last chance to read the command's status. BPF reports the exit in any case.
