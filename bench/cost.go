@@ -8,9 +8,9 @@ import (
 )
 
 // profiled runs a trial under brood, and profiles the cgroup from the job's barrier to its end.
-func (e *env) profiled(t trial) (o measurement, p profile, err error) {
+func (e *env) profiled(t trial) (m measurement, p profile, err error) {
 	if on, err := readSingleNumber("/proc/sys/kernel/bpf_stats_enabled"); err == nil && on != 0 {
-		return o, p, errors.New("kernel.bpf_stats_enabled is on, which slows every run of a hook")
+		return m, p, errors.New("kernel.bpf_stats_enabled is on, which slows every run of a hook")
 	}
 	var r *recorder
 	next := t.atBarrier
@@ -21,12 +21,12 @@ func (e *env) profiled(t trial) (o measurement, p profile, err error) {
 		}
 		return next()
 	}
-	o, _, err = e.underBroodJSON(t)
+	m, _, err = e.underBroodJSON(t)
 	if r == nil {
-		return o, p, err
+		return m, p, err
 	}
 	p, finishErr := r.finish()
-	return o, p, errors.Join(err, finishErr)
+	return m, p, errors.Join(err, finishErr)
 }
 
 func wholeCost(e *env) ([]figure, error) {

@@ -75,7 +75,7 @@ func driftByChurn(e *env) ([]figure, error) {
 }
 
 func driftBySwap(e *env) (figures []figure, err error) {
-	if !insideGuest() {
+	if !guest.Inside() {
 		return nil, errors.New("swap affects the whole machine, so this runs only in a guest")
 	}
 	if err := os.WriteFile("/sys/fs/cgroup/cgroup.subtree_control", []byte("+memory"), 0); err != nil {
@@ -103,21 +103,17 @@ func driftBySwap(e *env) (figures []figure, err error) {
 }
 
 func (e *env) swapOn() error {
-	_, _, err := e.timed("sh", "-c", `mkswap "$0" && swapon "$0"`, guest.SwapDevice)
-	return err
+	return e.execute("sh", "-c", `mkswap "$0" && swapon "$0"`, guest.SwapDevice)
 }
 
-func (e *env) swapOff() error {
-	_, _, err := e.timed("swapoff", guest.SwapDevice)
-	return err
-}
+func (e *env) swapOff() error { return e.execute("swapoff", guest.SwapDevice) }
 
 // swapOut reclaims the job's memory from outside the job.
 func (e *env) swapOut() error {
 	return await("the job to be swapped out", 100*time.Millisecond, func() (bool, error) {
 		// A request for more than there is reclaims everything, and then fails with EAGAIN.
 		// An os.File would wait for ever on that error, so a shell does the write.
-		_, _, err1 := e.timed("sh", "-c", `echo 1G >"$0" || true`, e.cgroup.file("memory.reclaim"))
+		err1 := e.execute("sh", "-c", `echo 1G >"$0" || true`, e.cgroup.file("memory.reclaim"))
 		sums, err2 := e.cgroup.sumRollups()
 		return sums.swapPSS >= heldMiB<<20, errors.Join(err1, err2)
 	})

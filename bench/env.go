@@ -143,6 +143,12 @@ func (e *env) timed(args ...string) ([]byte, time.Duration, error) {
 	return stdout.Bytes(), time.Since(start), nil
 }
 
+// execute is like timed, for a command whose output and time do not matter.
+func (e *env) execute(args ...string) error {
+	_, _, err := e.timed(args...)
+	return err
+}
+
 // await polls a condition until it holds, returns an error, or 30 seconds have passed.
 func await(what string, interval time.Duration, holds func() (bool, error)) error {
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(interval) {

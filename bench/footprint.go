@@ -22,7 +22,7 @@ func footprint(e *env) (figures []figure, err error) {
 	}
 	// The first reader of a file is charged for its page cache. This run keeps that charge,
 	// which the kernel can reclaim, out of the figures.
-	if _, _, err := e.timed(append(e.broodRun(), "/bin/true")...); err != nil {
+	if err := e.execute(append(e.broodRun(), "/bin/true")...); err != nil {
 		return nil, err
 	}
 

@@ -13,11 +13,6 @@ import (
 	"github.com/brood/brood/internal/testkit/guest"
 )
 
-func insideGuest() bool {
-	_, err := os.Stat(guest.RunScript)
-	return err == nil
-}
-
 // repeatInGuest boots a QEMU guest, in which a copy of this program runs the rounds of b.
 func (e *env) repeatInGuest(b benchmark) (rounds [][]figure, err error) {
 	// Package guest copies these two programs into the guest, and would otherwise build them.

@@ -51,15 +51,12 @@ func (r loopResult) figures(tracked, untracked figure) []figure {
 func (e *env) loop(job []string) (r loopResult, err error) {
 	inside := trial{job: job}
 	// Here the loop is this program's child, and runs while brood tracks an idle job.
-	outside := trial{job: []string{"true"}, atBarrier: func() error {
-		_, _, err := e.timed(job...)
-		return err
-	}}
+	outside := trial{job: []string{"true"}, atBarrier: func() error { return e.execute(job...) }}
 	withUsage := func(t trial, into *usage) func() error {
 		return func() error {
 			return withStats(func() error {
-				o, err := e.underBrood(t)
-				*into = o.usage
+				m, err := e.underBrood(t)
+				*into = m.usage
 				return err
 			})
 		}
@@ -67,8 +64,8 @@ func (e *env) loop(job []string) (r loopResult, err error) {
 	err = e.runRotated(
 		func() (err error) { r.alone, err = e.cpuOf(job); return },
 		func() error {
-			o, err := e.underBrood(inside)
-			r.tracked = o.jobCPU
+			m, err := e.underBrood(inside)
+			r.tracked = m.jobCPU
 			return err
 		},
 		func() error {

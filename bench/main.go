@@ -27,6 +27,7 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/testkit/devtools"
+	"github.com/brood/brood/internal/testkit/guest"
 )
 
 // options are the flags that the benchmarks themselves read.
@@ -99,7 +100,7 @@ func run(chosen []benchmark, o options) (err error) {
 	if os.Geteuid() != 0 {
 		return errors.New("tracing and namespaces need root; use sudo")
 	}
-	if !insideGuest() {
+	if !guest.Inside() {
 		if err := enterNamespaces(); err != nil {
 			return err
 		}
@@ -112,7 +113,7 @@ func run(chosen []benchmark, o options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, e.close()) }()
-	if insideGuest() {
+	if guest.Inside() {
 		return e.printRounds(chosen[0])
 	}
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +8,8 @@ import (
 
 	"github.com/cilium/ebpf"
 	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/linux/child"
 )
 
 // usage is the CPU time that a tool has used.
@@ -112,11 +113,6 @@ func peakRSS(pid int) (uint64, error) {
 // hasEnded reports whether a child has ended. It leaves the child a zombie, so that a meter
 // can still read it. It blocks until the child ends, unless options has WNOHANG.
 func hasEnded(pid, options int) (bool, error) {
-	for {
-		var info unix.Siginfo
-		err := unix.Waitid(unix.P_PID, pid, &info, unix.WEXITED|unix.WNOWAIT|options, nil)
-		if !errors.Is(err, unix.EINTR) {
-			return info.Signo != 0, err
-		}
-	}
+	ended, _, err := child.Wait(pid, unix.WNOWAIT|options)
+	return ended != 0, err
 }

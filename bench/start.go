@@ -17,7 +17,7 @@ func (e *env) startCostOf(args []string) (c startCost, err error) {
 	if _, c.wall, err = e.timed(args...); err != nil {
 		return c, err
 	}
-	if _, _, err = e.timed(slices.Concat(e.gnuTime(), args)...); err != nil {
+	if err = e.execute(slices.Concat(e.gnuTime(), args)...); err != nil {
 		return c, err
 	}
 	c.peakRSS, err = e.readMaxRSS()

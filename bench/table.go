@@ -7,8 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/brood/brood/internal/linux/host"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -74,9 +73,8 @@ func (t table) String() string {
 }
 
 func describeMachine() string {
-	var name unix.Utsname
-	_ = unix.Uname(&name) // It fails only for a bad pointer.
-	release, _, _ := strings.Cut(unix.ByteSliceToString(name.Release[:]), "-")
+	info := host.Describe()
+	release, _, _ := strings.Cut(info.Kernel, "-")
 	return fmt.Sprintf("Linux %s, %s, %s, %s.",
-		release, runtime.GOARCH, text.Count(runtime.NumCPU(), "CPU", "CPUs"), runtime.Version())
+		release, info.Arch, text.Count(info.CPUs, "CPU", "CPUs"), runtime.Version())
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/testkit/guest"
 )
 
 // A tracer is a tool that runs beside a job, and prints a line for each exit. Those that can
@@ -47,7 +49,7 @@ func (e *env) bpftrace() tracer {
 
 // forkstat cannot be filtered, so it may run only in a guest.
 func forkstat() (tracer, error) {
-	if !insideGuest() {
+	if !guest.Inside() {
 		return tracer{}, errors.New("forkstat would see the whole machine; it runs only in a guest")
 	}
 	return tracer{

@@ -22,19 +22,17 @@ func tree(e *env) (figures []figure, err error) {
 	}
 	root := strconv.Itoa(cmd.Process.Pid)
 
-	// These runs are a warm-up: the first read of a process makes the kernel build its entries in /proc.
-	if _, err := e.broodOnTree(root); err != nil {
-		return nil, err
-	}
-	if _, err := e.psutilOnTree(root); err != nil {
-		return nil, err
-	}
 	var brood, startUp, psutil time.Duration
-	err = e.runRotated(
+	scans := []func() error{
 		func() (err error) { brood, err = e.broodOnTree(root); return },
 		func() (err error) { psutil, err = e.psutilOnTree(root); return },
-		func() (err error) { _, startUp, err = e.timed(e.brood("version")...); return },
-	)
+	}
+	// This is a warm-up: the first read of a process makes the kernel build its entries in /proc.
+	if err := runInOrder(scans); err != nil {
+		return nil, err
+	}
+	timeStartUp := func() (err error) { _, startUp, err = e.timed(e.brood("version")...); return }
+	err = e.runRotated(append(scans, timeStartUp)...)
 	return []figure{
 		millis("`brood rss --tree`: the whole process", brood),
 		millis("brood's start-up, as `brood version`", startUp),
@@ -56,7 +54,7 @@ func (e *env) broodOnTree(root string) (time.Duration, error) {
 }
 
 func (e *env) psutilOnTree(root string) (time.Duration, error) {
-	if _, _, err := e.timed(append(e.poller("once"), root)...); err != nil {
+	if err := e.execute(append(e.poller("once"), root)...); err != nil {
 		return 0, err
 	}
 	found, err := e.readPollerResult()

@@ -43,27 +43,27 @@ type measurement struct {
 }
 
 // ownWithStartUp is the CPU time of the tool's process, with its start-up.
-func (o measurement) ownWithStartUp() time.Duration { return o.startUp + o.own }
+func (m measurement) ownWithStartUp() time.Duration { return m.startUp + m.own }
 
 // barrierScript moves itself into the cgroup ($0), runs the set-up ($1), prints a line, and
 // waits for a line of input before it executes the job.
 const barrierScript = `echo 0 >"$0" && eval "$1" </dev/null >&2 && shift &&
 	echo && read -r _ && exec "$@" </dev/null >&2`
 
-func (e *env) run(t trial) (o measurement, err error) {
+func (e *env) run(t trial) (m measurement, err error) {
 	args := slices.Concat(t.tool, []string{"/bin/sh", "-c", barrierScript, e.cgroup.file("cgroup.procs"), t.setUp}, t.job)
 	cmd, log, err := e.loggedCommand(args, t.isolate)
 	if err != nil {
-		return o, err
+		return m, err
 	}
 	defer log.Close()
 	release, awaitBarrier, err := startPiped(cmd)
 	if err != nil {
-		return o, err
+		return m, err
 	}
 	err = awaitBarrier()
 	if err == nil {
-		o, err = e.measure(t, cmd.Process.Pid, release)
+		m, err = e.measure(t, cmd.Process.Pid, release)
 	}
 	release.Close()
 	if err == nil && t.after != nil {
@@ -72,9 +72,9 @@ func (e *env) run(t trial) (o measurement, err error) {
 	err = errors.Join(err, cmd.Wait(), e.cgroup.killAll())
 	if err != nil {
 		output, _ := os.ReadFile(log.Name())
-		return o, fmt.Errorf("run %s with %v: %w\n%s", t.job[0], t.tool, err, output)
+		return m, fmt.Errorf("run %s with %v: %w\n%s", t.job[0], t.tool, err, output)
 	}
-	return o, nil
+	return m, nil
 }
 
 // shellQuote quotes s for a trial's setUp.
@@ -100,37 +100,37 @@ func startPiped(cmd *exec.Cmd) (io.WriteCloser, func() error, error) {
 }
 
 // measure releases the job from the barrier, and waits for the end of the tool with this PID.
-func (e *env) measure(t trial, pid int, release io.Writer) (o measurement, err error) {
-	m, err := newMeter(pid)
+func (e *env) measure(t trial, pid int, release io.Writer) (m measurement, err error) {
+	meter, err := newMeter(pid)
 	if err != nil {
-		return o, err
+		return m, err
 	}
-	defer m.close()
-	before, err1 := m.read()
+	defer meter.close()
+	before, err1 := meter.read()
 	jobBefore, err2 := e.cgroup.cpu()
 	if err := errors.Join(err1, err2); err != nil {
-		return o, err
+		return m, err
 	}
 
 	start := time.Now()
 	if t.atBarrier != nil {
 		if err := t.atBarrier(); err != nil {
-			return o, err
+			return m, err
 		}
 	}
 	if _, err := io.WriteString(release, "\n"); err != nil {
-		return o, fmt.Errorf("release the job: %w", err)
+		return m, fmt.Errorf("release the job: %w", err)
 	}
 	if err := t.awaitEnd(pid); err != nil {
-		return o, err
+		return m, err
 	}
 	wall := time.Since(start)
 
-	after, err1 := m.read()
+	after, err1 := meter.read()
 	jobAfter, err2 := e.cgroup.cpu()
 	return measurement{
 		usage: after.since(before), startUp: before.own,
-		wall: wall, jobCPU: jobAfter - jobBefore, programs: len(m.programs),
+		wall: wall, jobCPU: jobAfter - jobBefore, programs: len(meter.programs),
 	}, errors.Join(err1, err2)
 }
 

@@ -20,31 +20,31 @@ func (e *env) broodRun(flags ...string) []string {
 // underBrood runs a trial under brood, whose summary goes to a file.
 func (e *env) underBrood(t trial, flags ...string) (measurement, error) {
 	t.tool = e.broodRun(flags...)
-	o, err := e.run(t)
-	if err == nil && o.programs == 0 {
+	m, err := e.run(t)
+	if err == nil && m.programs == 0 {
 		err = errors.New("brood held no BPF program, so its cost is unknown")
 	}
-	return o, err
+	return m, err
 }
 
 // underBroodReport also writes and returns brood's JSON report.
 func (e *env) underBroodReport(t trial) (measurement, *report.Report, error) {
 	path := e.file("report.json")
-	o, err := e.underBrood(t, "--json", path)
+	m, err := e.underBrood(t, "--json", path)
 	if err != nil {
-		return o, nil, err
+		return m, nil, err
 	}
 	r, err := report.Load(path)
-	return o, r, err
+	return m, r, err
 }
 
 // underBroodJSON is like underBroodReport, but returns only the report's totals.
 func (e *env) underBroodJSON(t trial) (measurement, report.Totals, error) {
-	o, r, err := e.underBroodReport(t)
+	m, r, err := e.underBroodReport(t)
 	if err != nil {
-		return o, report.Totals{}, err
+		return m, report.Totals{}, err
 	}
-	return o, r.Totals, nil
+	return m, r.Totals, nil
 }
 
 // pollerResult is what peers/poller.py found.
@@ -78,12 +78,12 @@ func (e *env) underPSSPoller(t trial) (measurement, pollerResult, error) { retur
 func (e *env) poll(mode string, t trial) (measurement, pollerResult, error) {
 	t.tool = e.poller(mode)
 	t.isolate = true
-	o, err := e.run(t)
+	m, err := e.run(t)
 	if err != nil {
-		return o, pollerResult{}, err
+		return m, pollerResult{}, err
 	}
 	found, err := e.readPollerResult()
-	return o, found, err
+	return m, found, err
 }
 
 func (e *env) gnuTime() []string { return []string{"/usr/bin/time", "-f", "%M", "-o", e.file("time")} }
@@ -96,10 +96,10 @@ func (e *env) readMaxRSS() (uint64, error) {
 
 func (e *env) underTime(t trial) (measurement, uint64, error) {
 	t.tool = e.gnuTime()
-	o, err := e.run(t)
+	m, err := e.run(t)
 	if err != nil {
-		return o, 0, err
+		return m, 0, err
 	}
 	peak, err := e.readMaxRSS()
-	return o, peak, err
+	return m, peak, err
 }
