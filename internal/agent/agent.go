@@ -107,13 +107,12 @@ func (a *agent) serve(listener *net.UnixListener) (err error) {
 // every calls work at each interval until the agent stops.
 func (a *agent) every(interval time.Duration, work func()) {
 	a.tasks.Go(func() {
-		ticker := time.NewTicker(interval)
-		defer ticker.Stop()
+		tick := time.Tick(interval)
 		for {
 			select {
 			case <-a.ctx.Done():
 				return
-			case <-ticker.C:
+			case <-tick:
 				work()
 			}
 		}

@@ -74,22 +74,36 @@ func TestLineageHidesOtherUsers(t *testing.T) {
 	}
 }
 
-func newTestAgent(t *testing.T) *agent {
+// admitter returns a function that opens a job in one agent. The job asks to list more processes than any may, and
+// the function returns how many it is granted.
+func admitter(t *testing.T) func(tenant) int {
 	limits := jobLimits{DefaultMaxJobs, DefaultMaxHostJobs}
-	return &agent{ctx: t.Context(), store: store.Diskless(), limits: limits, open: map[store.Key]*job{}}
-}
-
-func TestAUsersJobsShareOneProcessBudget(t *testing.T) {
-	a := newTestAgent(t)
-	admit := func(uid uint32, id string) int {
-		j := &job{tenant: tenant{uid: uid}}
-		if err := a.admit(j, agentapi.Job{ID: id, UID: uid}, 1<<40); err != nil || !j.capped {
+	a := &agent{ctx: t.Context(), store: store.Diskless(), limits: limits, open: map[store.Key]*job{}}
+	return func(of tenant) int {
+		j := &job{tenant: of}
+		if err := a.admit(j, agentapi.Job{ID: strconv.Itoa(len(a.open)), UID: of.uid}, 1<<40); err != nil || !j.capped {
 			t.Fatalf("error %v, capped %v", err, j.capped)
 		}
 		return j.maxListed
 	}
-	got := []int{admit(1, "a"), admit(1, "b"), admit(1, "c"), admit(1, "d"), admit(1, "e"), admit(2, "a")}
+}
+
+func TestAUsersJobsShareOneProcessBudget(t *testing.T) {
+	admit := admitter(t)
+	user := tenant{uid: 1}
+	got := []int{admit(user), admit(user), admit(user), admit(user), admit(user), admit(tenant{uid: 2})}
 	if want := []int{1_000_000, 1_000_000, 1_000_000, 200_000, 10_000, 1_000_000}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAllContainersShareOneProcessBudget(t *testing.T) {
+	admit := admitter(t)
+	for container := range uint64(12) {
+		admit(tenant{container: container + 1})
+	}
+	got := []int{admit(tenant{container: 13}), admit(tenant{container: 14}), admit(tenant{uid: 1})}
+	if want := []int{800_000, 10_000, 1_000_000}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -103,24 +117,6 @@ func TestAStalledReaderIsDroppedOnce(t *testing.T) {
 	}
 	if dropped != 1 {
 		t.Errorf("dropped %d readers, want 1", dropped)
-	}
-}
-
-func TestAllContainersShareOneProcessBudget(t *testing.T) {
-	a := newTestAgent(t)
-	admit := func(p tenant) int {
-		j := &job{tenant: p}
-		if err := a.admit(j, agentapi.Job{ID: strconv.Itoa(len(a.open))}, 1<<40); err != nil {
-			t.Fatal(err)
-		}
-		return j.maxListed
-	}
-	for container := range uint64(12) {
-		admit(tenant{container: container + 1})
-	}
-	got := []int{admit(tenant{container: 13}), admit(tenant{container: 14}), admit(tenant{uid: 1})}
-	if want := []int{800_000, 10_000, 1_000_000}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

@@ -51,7 +51,7 @@ func TestParseRequest(t *testing.T) {
 	}
 }
 
-func TestParseAnswer(t *testing.T) {
+func TestParseResponse(t *testing.T) {
 	const created = "HTTP/1.1 201 Created\r\nServer: Docker\r\n\r\n"
 	for head, want := range map[string]Response{
 		"HTTP/1.1 204": {Status: 204},
@@ -67,7 +67,7 @@ func TestParseAnswer(t *testing.T) {
 	}
 }
 
-func TestTaskOf(t *testing.T) {
+func TestParseTask(t *testing.T) {
 	dir := "/run/containerd/io.containerd.runtime.v2.task/moby/" + id + "/"
 	const create = "runc --root /run/docker --log-format json create --bundle b"
 	for command, want := range map[string]Task{

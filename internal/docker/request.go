@@ -118,34 +118,34 @@ var (
 )
 
 // ParseResponse parses the first bytes of a response.
-func ParseResponse(head []byte) (a Response) {
+func ParseResponse(head []byte) (r Response) {
 	if line := statusLine.FindSubmatch(head); line != nil {
-		a.Status, _ = strconv.Atoi(string(line[1])) // The pattern allows only digits.
+		r.Status, _ = strconv.Atoi(string(line[1])) // The pattern allows only digits.
 	}
 	if id := createdID.FindSubmatch(head); id != nil && IsID(string(id[1])) {
-		a.ID = string(id[1])
+		r.ID = string(id[1])
 	}
-	return a
+	return r
 }
 
 // WasRunning reports whether a start was refused because the container runs already.
-func (a Response) WasRunning() bool { return a.Status == http.StatusNotModified }
+func (r Response) WasRunning() bool { return r.Status == http.StatusNotModified }
 
 // Accepts reports whether the engine has carried out the action, or is about to. It is false for
 // actions that start and name nothing, and treats an Unreadable request as a possible start.
-func (a Response) Accepts(action Action) bool {
+func (r Response) Accepts(action Action) bool {
 	switch action {
 	case Read, Change, End:
 		return false
 	case Create:
-		return a.Status == http.StatusCreated
+		return r.Status == http.StatusCreated
 	case Start, Restart, Rename:
-		return a.Status == http.StatusNoContent
+		return r.Status == http.StatusNoContent
 	case Build:
-		return a.Status >= http.StatusSwitchingProtocols && a.Status < http.StatusMultipleChoices
+		return r.Status >= http.StatusSwitchingProtocols && r.Status < http.StatusMultipleChoices
 	case StartExec:
-		return a.Status == http.StatusOK || a.Status == http.StatusSwitchingProtocols
+		return r.Status == http.StatusOK || r.Status == http.StatusSwitchingProtocols
 	case Unreadable:
 	}
-	return a.Accepts(Start) || a.Accepts(StartExec)
+	return r.Accepts(Start) || r.Accepts(StartExec)
 }

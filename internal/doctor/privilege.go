@@ -7,8 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func (f *facts) missingCapabilities() []string {
-	var missing []string
+func (f *facts) missingCapabilities() (missing []string) {
 	if !f.capabilities.Has(unix.CAP_SYS_ADMIN) && !f.capabilities.Has(unix.CAP_BPF) {
 		missing = append(missing, "CAP_BPF")
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/brood/brood/internal/agentapi"
@@ -178,9 +179,7 @@ func (p *Plan) Select(survivors []agentapi.Survivor) (s Selection) {
 			s.Targets = append(s.Targets, target)
 		}
 	}
-	for id := range p.spared {
-		s.Spared = append(s.Spared, id)
-	}
+	s.Spared = slices.Collect(maps.Keys(p.spared))
 	return s
 }
 

@@ -18,7 +18,7 @@ type orphanFinder struct {
 	// recent holds the traits of the last scan's targets.
 	recent map[trait]leak.Target
 	// anchored holds the process groups in which a target has a parent in another
-	// group of the same session. Termination that target may orphan the group.
+	// group of the same session. Terminating that target may orphan the group.
 	anchored map[int]bool
 	scanned  bool
 }
@@ -33,12 +33,12 @@ func newOrphanFinder() orphanFinder {
 }
 
 func (f *orphanFinder) traits(id process.ID) []trait {
-	h, ok := f.inherited[id]
+	own, ok := f.inherited[id]
 	if !ok {
-		h, _ = process.Read(id, process.Dir.Inherited) // The zero value matches nothing.
-		f.inherited[id] = h
+		own, _ = process.Read(id, process.Dir.Inherited) // The zero value matches nothing.
+		f.inherited[id] = own
 	}
-	return []trait{{Session: h.Session}, {Group: h.Group}, {Stack: h.Stack, Code: h.Code}}
+	return []trait{{Session: own.Session}, {Group: own.Group}, {Stack: own.Stack, Code: own.Code}}
 }
 
 // orphans returns the new processes that descend from targets. All other new processes become outsiders.

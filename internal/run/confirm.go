@@ -18,7 +18,8 @@ func measureGrowth() growth {
 	return growth{growthOf(cgroup.AnonymousMemoryOf(ownPID())), growthOf(cgroup.SharedMemoryOf(ownPID()))}
 }
 
-// growthOf's function returns 0 if a read fails, so that a beforeErr never confirms a level.
+// growthOf returns a function that says how much a figure has grown since now. That is 0 if a read fails, so that
+// a failure never confirms a level.
 func growthOf(read func() (uint64, error)) func() uint64 {
 	before, beforeErr := read()
 	return func() uint64 {

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -31,13 +32,7 @@ const never = math.MaxUint64
 func (g Guards) thresholds(room *uint64) (thresholds, error) {
 	warn, warnErr := g.WarnAt.resolve(room, "--warn-at")
 	stop, stopErr := g.StopAt.resolve(room, "--stop-at")
-	t := thresholds{warn: never, stop: never, repeat: warn * 3 / 100}
-	if warn > 0 {
-		t.warn = warn
-	}
-	if stop > 0 {
-		t.stop = stop
-	}
+	t := thresholds{warn: cmp.Or(warn, never), stop: cmp.Or(stop, never), repeat: warn * 3 / 100}
 	if room != nil {
 		t.repeat = *room * 3 / 100
 	}

@@ -158,8 +158,5 @@ func (j *job) waitForCommand(ctx context.Context) (*syscall.WaitStatus, error) {
 		j.Log.Warn().Err(j.syncErr).Msg("the report may not show how the command exited")
 	}
 	status, err := j.command.collect()
-	if err != nil {
-		return nil, err
-	}
-	return &status, nil
+	return &status, err
 }

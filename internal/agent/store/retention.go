@@ -23,12 +23,12 @@ func (s *Store) Expire() {
 	s.trimContainers(Key{})
 }
 
-// trim applies the retention after a job of the owner has finished. It never removes open
-// jobs, nor the job with the key exempt, whose report a client is about to read.
-func (s *Store) trim(owner Owner, exempt Key) {
-	s.trimOwner(owner, exempt)
-	if owner.Namespace != "" {
-		s.trimContainers(exempt)
+// trim applies the retention after a job has finished. It never removes open jobs, nor that
+// job itself, whose report a client is about to read.
+func (s *Store) trim(finished Key) {
+	s.trimOwner(finished.Owner, finished)
+	if finished.Namespace != "" {
+		s.trimContainers(finished)
 	}
 }
 

@@ -119,7 +119,7 @@ func (s *Store) Finish(job agentapi.Job, r *report.Report) (err error) {
 	s.mu.Lock()
 	*s.find(KeyOf(job)) = done
 	s.mu.Unlock()
-	s.trim(KeyOf(job).Owner, KeyOf(job))
+	s.trim(KeyOf(job))
 	return err
 }
 
@@ -196,11 +196,10 @@ func (s *Store) Owners() []Owner {
 	})
 }
 
-// List returns the owners' jobs, oldest first. The result is never nil.
-func (s *Store) List(owners ...Owner) []agentapi.Job {
+// List returns the owners' jobs, oldest first.
+func (s *Store) List(owners ...Owner) (jobs []agentapi.Job) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	jobs := []agentapi.Job{}
 	for _, owner := range owners {
 		for _, e := range s.users[owner] {
 			jobs = append(jobs, e.Job)
