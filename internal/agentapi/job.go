@@ -36,7 +36,6 @@ func (j Job) Name() Name {
 // State says whether a job is still tracked, and whether its report can be read.
 type State string
 
-// The states.
 const (
 	Open     State = "open"
 	Finished State = "finished"

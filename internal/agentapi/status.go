@@ -28,7 +28,6 @@ func (e *Error) Error() string { return e.Message }
 // Code is the kind of an Error.
 type Code string
 
-// The codes.
 const (
 	BadRequest     Code = "bad_request"
 	Forbidden      Code = "forbidden"

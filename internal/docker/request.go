@@ -12,7 +12,6 @@ import (
 // Action is what a request asks of the engine.
 type Action uint8
 
-// The actions.
 const (
 	// Unreadable is a request that is not HTTP, or whose first line was split across writes.
 	Unreadable Action = iota

@@ -9,7 +9,6 @@ import (
 // Verdict is the outcome of one check.
 type Verdict string
 
-// The verdicts.
 const (
 	OK      Verdict = "ok"
 	Warn    Verdict = "warn"    // limits brood, but is not what stops exact tracking

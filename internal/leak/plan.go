@@ -19,7 +19,6 @@ import (
 // Reason says why a member of a job must not be signalled, or why a container must not be stopped.
 type Reason uint8
 
-// These are the reasons.
 const (
 	NoReason Reason = iota
 	// Kept is a process that --keep names, or a descendant of one.

@@ -74,8 +74,13 @@ func (p *proc) readPeer(fd int) (socket.Peer, error) {
 
 // hasOpen reports whether one of p's descriptors links to target. It is false if they cannot be read.
 func (p *proc) hasOpen(target string) bool {
+	return p.hasOpenFunc(func(open string) bool { return open == target })
+}
+
+// hasOpenFunc is like hasOpen, for any target that matches.
+func (p *proc) hasOpenFunc(matches func(target string) bool) bool {
 	descriptors, _ := p.readDescriptors()
-	return slices.Contains(slices.Collect(maps.Values(descriptors)), target)
+	return slices.ContainsFunc(slices.Collect(maps.Values(descriptors)), matches)
 }
 
 // image is the program that a process runs.

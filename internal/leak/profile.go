@@ -113,14 +113,8 @@ func (r *treeReader) findProfile(p *proc) (findings.Profile, bool) {
 func (r *treeReader) chooseProfile(
 	p *proc, existing []findings.Profile, plain string, childPaths []string,
 ) (findings.Profile, bool) {
-	descriptors, _ := p.readDescriptors() // If this fails, the other evidence has to decide.
 	isOpen := func(c findings.Profile) bool {
-		for _, target := range descriptors {
-			if browser.Within(target, c.Resolved) {
-				return true
-			}
-		}
-		return false
+		return p.hasOpenFunc(func(target string) bool { return browser.Within(target, c.Resolved) })
 	}
 	// In a child's title the path is followed by a flag, and never by a URL.
 	childAgrees := func(c findings.Profile) bool {

@@ -34,13 +34,11 @@ func (p *proc) isReaper() bool {
 
 // isPollingBrood reports whether p is a brood that polls /proc, which makes it a subreaper.
 func (p *proc) isPollingBrood() bool {
-	descriptors, _ := p.readDescriptors() // If this fails, it fails for the children too, and blocks their tree.
-	for _, target := range descriptors {
-		if _, ok := markpipe.ParseMemfdLink(target); ok {
-			return true
-		}
-	}
-	return false
+	// If its descriptors cannot be read, nor can those of its children, which blocks their tree.
+	return p.hasOpenFunc(func(target string) bool {
+		_, isMarkPipe := markpipe.ParseMemfdLink(target)
+		return isMarkPipe
+	})
 }
 
 func (p *proc) isNamespaceInit() bool {
