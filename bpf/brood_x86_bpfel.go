@@ -320,8 +320,8 @@ const (
 	broodVarGrown               = "grown"
 	broodVarLastEvents          = "last_events"
 	broodVarLastExitedUser      = "last_exited_user"
-	broodVarLastOomTask         = "last_oom_task"
-	broodVarLastOomTime         = "last_oom_time"
+	broodVarLastFullCounter     = "last_full_counter"
+	broodVarLastFullTime        = "last_full_time"
 	broodVarLauncher            = "launcher"
 	broodVarLostTotal           = "lost_total"
 	broodVarNamespaceAddress    = "namespace_address"
@@ -449,8 +449,8 @@ type broodVariableSpecs struct {
 	Grown               *ebpf.VariableSpec `ebpf:"grown"`
 	LastEvents          *ebpf.VariableSpec `ebpf:"last_events"`
 	LastExitedUser      *ebpf.VariableSpec `ebpf:"last_exited_user"`
-	LastOomTask         *ebpf.VariableSpec `ebpf:"last_oom_task"`
-	LastOomTime         *ebpf.VariableSpec `ebpf:"last_oom_time"`
+	LastFullCounter     *ebpf.VariableSpec `ebpf:"last_full_counter"`
+	LastFullTime        *ebpf.VariableSpec `ebpf:"last_full_time"`
 	Launcher            *ebpf.VariableSpec `ebpf:"launcher"`
 	LostTotal           *ebpf.VariableSpec `ebpf:"lost_total"`
 	NamespaceAddress    *ebpf.VariableSpec `ebpf:"namespace_address"`
@@ -546,8 +546,8 @@ type broodVariables struct {
 	Grown               *ebpf.Variable `ebpf:"grown"`
 	LastEvents          *ebpf.Variable `ebpf:"last_events"`
 	LastExitedUser      *ebpf.Variable `ebpf:"last_exited_user"`
-	LastOomTask         *ebpf.Variable `ebpf:"last_oom_task"`
-	LastOomTime         *ebpf.Variable `ebpf:"last_oom_time"`
+	LastFullCounter     *ebpf.Variable `ebpf:"last_full_counter"`
+	LastFullTime        *ebpf.Variable `ebpf:"last_full_time"`
 	Launcher            *ebpf.Variable `ebpf:"launcher"`
 	LostTotal           *ebpf.Variable `ebpf:"lost_total"`
 	NamespaceAddress    *ebpf.Variable `ebpf:"namespace_address"`

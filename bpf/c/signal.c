@@ -16,8 +16,12 @@ enum { TRACE_SIGNAL_DELIVERED = 0, TRACE_SIGNAL_LOSE_INFO = 4 };
 
 enum { MAX_CGROUP_DEPTH = 16, NEARLY_FULL_PAGES = 512, SAME_OOM_NS = 1000000000 };
 
-// Returns whether the task's memory cgroup, or one above it, is at its limit. The OOM killer does not say whether it
-// runs for a cgroup or for the host, but it runs for a cgroup only when that is full.
+// The counter of the cgroup that was last found full, and when. In a series of kills, earlier victims can free memory
+// between the choice of the next victim and its signal, so the cgroup no longer looks full.
+u64 last_full_counter, last_full_time;
+
+// Returns whether the task's memory cgroup, or one above it, is at its limit or has just been. The OOM killer does not
+// say whether it runs for a cgroup or for the host, but it runs for a cgroup only when that is full.
 static __noinline bool is_cgroup_full(struct task_struct *task)
 {
 	if (!bpf_core_enum_value_exists(enum cgroup_subsys_id, memory_cgrp_id))
@@ -27,30 +31,19 @@ static __noinline bool is_cgroup_full(struct task_struct *task)
 	u64 index = bpf_core_enum_value(enum cgroup_subsys_id, memory_cgrp_id);
 	bpf_probe_read_kernel(&memcg, sizeof memcg, states + sizeof memcg * index);
 	struct page_counter *counter = memcg + bpf_core_field_offset(struct mem_cgroup, memory);
+	u64 now = bpf_ktime_get_boot_ns();
 
 #pragma nounroll
 	for (int depth = 0; depth < MAX_CGROUP_DEPTH && counter; depth++) {
-		if (BPF_CORE_READ(counter, usage.counter) + NEARLY_FULL_PAGES >= BPF_CORE_READ(counter, max))
+		bool was_full = (u64)counter == last_full_counter && now - last_full_time < SAME_OOM_NS;
+		if (was_full || BPF_CORE_READ(counter, usage.counter) + NEARLY_FULL_PAGES >= BPF_CORE_READ(counter, max)) {
+			last_full_counter = (u64)counter;
+			last_full_time = now;
 			return true;
+		}
 		counter = BPF_CORE_READ(counter, parent);
 	}
 	return false;
-}
-
-// When the OOM killer ends a whole cgroup, the first victims free memory before the last is signalled, so the cgroup
-// no longer looks full. These remember which task made the last such kill, and when.
-u64 last_oom_task, last_oom_time;
-
-static __always_inline bool is_cgroup_oom(struct task_struct *current, struct task_struct *victim)
-{
-	u64 now = bpf_ktime_get_boot_ns();
-	bool same_oom = last_oom_task == current->start_boottime && now - last_oom_time < SAME_OOM_NS;
-
-	if (!same_oom && !is_cgroup_full(victim))
-		return false;
-	last_oom_task = current->start_boottime;
-	last_oom_time = now;
-	return true;
 }
 
 static __noinline void handle_kill(u64 *args)
@@ -63,7 +56,7 @@ static __noinline void handle_kill(u64 *args)
 	enum flag flags = 0;
 
 	if (info == SEND_SIG_PRIV) {
-		if (is_cgroup_oom(current, victim))
+		if (is_cgroup_full(victim))
 			flags |= FLAG_CGROUP_FULL;
 		// The kernel checks a limit on CPU time in the task that has the limit.
 		if (current->tgid == victim->tgid)
