@@ -49,10 +49,10 @@ check-generated: ## fail if the committed BPF objects are stale
 	@$(INSTALL_PACKAGES) $(GENERATE_PACKAGES)
 	scripts/check-generated
 
+# golangci-lint runs vet for this architecture.
 lint: $(GOLANGCI_LINT) ## run golangci-lint, go vet and shellcheck
 	@$(INSTALL_PACKAGES) $(LINT_PACKAGES)
 	$(GOLANGCI_LINT) run ./...
-	GOARCH=amd64 go vet ./...
 	GOARCH=arm64 go vet ./...
 	git grep -lE '^#!.*[/ ](ba)?sh$$' -- ':!*.go' ':!*.md' ':!*.txtar' | xargs shellcheck -x
 

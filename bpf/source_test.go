@@ -23,16 +23,13 @@ func check(t testing.TB, err error) {
 }
 
 // trace runs a command under a new Source, and returns the events.
-func trace(t *testing.T, cmd *exec.Cmd) []any { return traceWith(t, cmd, func(*Source) {}) }
-
-func traceWith(t *testing.T, cmd *exec.Cmd, prepare func(*Source)) []any {
+func open(t *testing.T) *Source {
 	testkit.NeedRoot(t)
 	testkit.NoLeakedDescriptors(t)
 	s, err := Open(Options{})
 	check(t, err)
-	defer func() { check(t, s.Close()) }()
-	prepare(s)
-	return run(t, s, cmd)
+	t.Cleanup(func() { check(t, s.Close()) })
+	return s
 }
 
 // run tracks a command and returns the events. It runs untracked commands before and after, which must not show.
@@ -79,7 +76,7 @@ func oneLife(t *testing.T, events []any) (event.Fork, event.Exec) {
 
 func TestOnlyTheExpectedTreeIsReported(t *testing.T) {
 	cmd := testkit.Command(t, "sh", "-c", ":", "two words", "")
-	fork, exec := oneLife(t, trace(t, cmd))
+	fork, exec := oneLife(t, run(t, open(t), cmd))
 	if fork.Process.PID != cmd.Process.Pid || fork.Creator.PID != os.Getpid() {
 		t.Errorf("the fork is %+v", fork)
 	}
@@ -93,9 +90,10 @@ func TestOnlyTheExpectedTreeIsReported(t *testing.T) {
 
 func TestLongArgumentsAreWholeOrFlagged(t *testing.T) {
 	const most = 32768
+	s := open(t)
 	for _, total := range []int{256, 257, 2049, 4097, 8193, most, most + 1} {
 		filler := strings.Repeat("x", total-len("true\x00\x00"))
-		got := only[event.Exec](t, trace(t, testkit.Command(t, "true", filler))).Image
+		got := only[event.Exec](t, run(t, s, testkit.Command(t, "true", filler))).Image
 		want := "true\x00" + filler + "\x00"
 		if string(got.Args) != want[:min(total, most)] || got.Truncated != (total > most) {
 			t.Errorf("of %d bytes %d came, and truncated is %t", total, len(got.Args), got.Truncated)
@@ -111,7 +109,7 @@ func TestAPathTooLongToFollowKeepsItsEnd(t *testing.T) {
 	path := filepath.Join(dir, "true")
 	check(t, os.WriteFile(path, program, 0o755))
 
-	got := only[event.Exec](t, trace(t, testkit.Command(t, path))).Image.Executable
+	got := only[event.Exec](t, run(t, open(t), testkit.Command(t, path))).Image.Executable
 	if filepath.IsAbs(got) || !strings.HasSuffix(path, "/"+got) || len(got) < 400 {
 		t.Errorf("the executable is %q", got)
 	}
@@ -128,15 +126,14 @@ func TestEveryHookLoads(t *testing.T) {
 
 // Detaching the hooks imitates a kernel that skips their every run.
 func TestTheBackupsMakeUpForSkippedRuns(t *testing.T) {
-	events := traceWith(t, testkit.Command(t, "true"), func(s *Source) {
-		hooks := s.links[len(s.links)-len(backups)-len(tracepoints):][:len(tracepoints)]
-		for i, h := range tracepoints {
-			if h.program != broodProgOnRssStat {
-				check(t, hooks[i].Close())
-			}
+	s := open(t)
+	hooks := s.links[len(s.links)-len(backups)-len(tracepoints):][:len(tracepoints)]
+	for i, h := range tracepoints {
+		if h.program != broodProgOnRssStat {
+			check(t, hooks[i].Close())
 		}
-	})
-	oneLife(t, events)
+	}
+	oneLife(t, run(t, s, testkit.Command(t, "true")))
 }
 
 // Without a tail call, a hook gets one stack for each CPU, and a backup's run could overwrite a preempted one's.

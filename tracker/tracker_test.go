@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"go.uber.org/goleak"
+	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
@@ -22,7 +23,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	broodtest.BecomeHelper(map[string]func([]string) error{"mapping": broodtest.HoldMapping})
+	broodtest.BecomeHelper(map[string]func([]string) error{"mapping": holdMapping})
 	flag.Parse()
 	// An example cannot skip itself.
 	if os.Geteuid() != 0 && os.Getenv("CI") != "true" {
@@ -195,17 +196,40 @@ func TestCloseAndContextUnblockNext(t *testing.T) {
 	})
 }
 
+const mappingBytes = 192 << 20
+
+// holdMapping fills a shared anonymous mapping, and holds it until its input ends.
+func holdMapping([]string) error {
+	mapping, err := unix.Mmap(-1, 0, mappingBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_ANONYMOUS)
+	if err != nil {
+		return err
+	}
+	for i := 0; i < len(mapping); i += os.Getpagesize() {
+		mapping[i] = 1
+	}
+	_, err = io.Copy(io.Discard, os.Stdin)
+	return err
+}
+
 func TestUsageCountsASharedMapping(t *testing.T) {
 	eachSource(t, func(t *testing.T, opts tracker.Options) {
 		argv := broodtest.Helper(t, "mapping")
 		cmd := testkit.Command(t, argv[0], argv[1:]...)
+		input, err := cmd.StdinPipe()
+		must(t, err)
 		tr, err := tracker.Start(cmd, opts)
 		must(t, err)
 		defer tr.Close()
+		const size = mappingBytes
+		testkit.Eventually(t, "the mapping to be counted", func() bool {
+			u, err := tr.Usage()
+			must(t, err)
+			return u.Peak != nil && u.Peak.Shared >= size*95/100
+		})
+		must(t, input.Close())
 		must(t, cmd.Wait())
 		u, err := tr.Usage()
 		must(t, err)
-		const size = broodtest.MappingBytes
 		p := u.Peak
 		if p == nil || p.Shared < size*95/100 || p.Memory < p.Shared || p.Private > size/2 || opts.Poll && !u.Sampled {
 			t.Errorf("%+v with the peaks %+v", u, p)

@@ -125,7 +125,7 @@ func (h *host) warnings() []string {
 		}
 	}
 	if unread > 0 {
-		count := text.Count(unread, "process", "processes")
+		count := text.Processes(unread)
 		warnings = append(warnings, count+" could not be read, so trees may be missing")
 	}
 	return warnings

@@ -89,7 +89,7 @@ func threadsHoldBackFaults(t *testing.T) bool {
 // slice is still missing. So is the rest of the exit, which wait does count.
 func TestAccuracyOfCPUTime(t *testing.T) {
 	const count = 10
-	for _, rounds := range []string{"0", "50000000"} {
+	for _, rounds := range []string{"0", strconv.Itoa(busyRounds)} {
 		t.Run(rounds+" rounds", func(t *testing.T) {
 			o := runScenario(t, "busy", strconv.Itoa(count), rounds)
 			o.wantExact()

@@ -15,8 +15,11 @@ import (
 	"github.com/brood/brood/internal/testkit/guest"
 )
 
-// An emulated machine forks a few hundred times a second.
-const stormForks = 2000
+// An emulated machine forks a few hundred times a second, and computes ten times slower.
+const (
+	stormForks = 2000
+	busyRounds = 10_000_000
+)
 
 // TestMain keeps a stray -tags=guest from changing a real machine's settings.
 func TestMain(m *testing.M) {

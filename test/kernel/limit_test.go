@@ -71,7 +71,7 @@ func TestACgroupFullOfCacheLosesNothing(t *testing.T) {
 // The tables are charged to the cgroup in which brood started. Here that has no
 // room at all, and only the spare entries are left.
 func TestWithoutAnyMemoryTheSparesServe(t *testing.T) {
-	playCrowd := func(count int) outcome {
+	runCrowd := func(count int) outcome {
 		cgroup := memoryCgroup(t)
 		p, root := startCrowd(t, cgroup, count)
 		for _, pid := range []int{p.Cmd.Process.Pid, root.PID} {
@@ -81,9 +81,9 @@ func TestWithoutAnyMemoryTheSparesServe(t *testing.T) {
 		p.proceed()
 		return p.finish()
 	}
-	playCrowd(1000).wantRoomFor(1001)
+	runCrowd(1000).wantRoomFor(1001)
 
-	if e := playCrowd(2000).Evidence; e.Complete || !strings.Contains(strings.Join(e.Reasons, " "), "has memory for") {
+	if e := runCrowd(2000).Evidence; e.Complete || !strings.Contains(strings.Join(e.Reasons, " "), "has memory for") {
 		t.Errorf("with more processes than spares the evidence is %+v, want it to name the lack of memory", e)
 	}
 }

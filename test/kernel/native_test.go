@@ -2,4 +2,7 @@
 
 package kernel
 
-const stormForks = 50_000
+const (
+	stormForks = 50_000
+	busyRounds = 50_000_000
+)

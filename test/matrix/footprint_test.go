@@ -12,6 +12,7 @@ import (
 
 // TestOwnChargeOnEightCPUs checks how much memory brood adds to a job's cgroup.
 func TestOwnChargeOnEightCPUs(t *testing.T) {
+	t.Parallel()
 	const most = 20 << 20
 	// This kernel gives huge pages unasked, and has brood copy its BTF.
 	machine := guest.Machine{Kernel: "6.12", CPUs: 8, Root: guest.NewRoot(t), Timeout: 5 * time.Minute}

@@ -28,7 +28,9 @@ const (
 
 // arm64Tests names what can differ by architecture or page size: each hook, the sums
 // of memory, and the assembly that tells Ctrl-C from a kill.
-const arm64Tests = "."
+const arm64Tests = "EveryHookLoads|DockersTraffic|LongArguments|EveryWayToMake|ExecFromAThread|EachCauseOfDeath|" +
+	"MarksThroughComm|AccuracyOfOneProcess|CopiesGoTo|InheritedMemoryCountsOnce|SharedMemoryCountsOnceUntil|" +
+	"OOMKillIsTold|ProcfsSamplesCopies|FollowAdopts|KillAfterCtrlC"
 
 // TestKernels runs in each guest the tests that match $GUEST_RUN, or else the guest's own choice.
 func TestKernels(t *testing.T) {
@@ -54,6 +56,7 @@ func TestKernels(t *testing.T) {
 			machine.Timeout = 20 * time.Minute
 			if machine.Kernel == guest.ARM64Kernel {
 				machine.Root = guest.NewARM64Root(t)
+				machine.Root.AddTests("test/run")
 			} else {
 				machine.Root = guest.NewRoot(t)
 			}

@@ -15,6 +15,7 @@ import (
 
 // TestAReportOutlivesEveryOOMKill gives brood no flag but --json and --checkpoint.
 func TestAReportOutlivesEveryOOMKill(t *testing.T) {
+	t.Parallel()
 	machine := guest.Machine{Kernel: "6.12", CPUs: 2, MemoryMiB: 512, Root: guest.NewRoot(t), Timeout: 5 * time.Minute}
 	machine.Root.AddPrograms("setpriv")
 	result := machine.Run(t, oomKills)

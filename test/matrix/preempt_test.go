@@ -13,6 +13,7 @@ import (
 // TestIdleJobsStayComplete checks that a job's evidence stays complete when other
 // processes make the kernel skip runs of a hook.
 func TestIdleJobsStayComplete(t *testing.T) {
+	t.Parallel()
 	const jobs = 50
 	machine := preemptible
 	machine.Root, machine.Timeout = guest.NewRoot(t), 10*time.Minute

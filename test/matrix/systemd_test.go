@@ -14,6 +14,7 @@ import (
 
 // TestShippedUnit has the host's systemd boot a guest, and run the unit as it is shipped.
 func TestShippedUnit(t *testing.T) {
+	t.Parallel()
 	const units = "/etc/systemd/system/"
 	deploy := filepath.Join(testkit.RepoRoot(t), "deploy")
 	root := guest.NewRoot(t)
