@@ -18,7 +18,7 @@ import (
 // the sample took.
 type schedule struct {
 	minPause   time.Duration
-	costFactor time.Duration
+	costFactor int
 }
 
 var (
@@ -65,7 +65,7 @@ func (j *Job) sampleLoop(s schedule) {
 	}
 	cost := j.sample()
 	close(j.sampler.firstDone)
-	for j.sleep(max(s.minPause, s.costFactor*cost), nil) {
+	for j.sleep(max(s.minPause, time.Duration(s.costFactor)*cost), nil) {
 		cost = j.sample()
 	}
 }
