@@ -6,8 +6,8 @@ JAVA_PACKAGES = $(if $(shell command -v javac),,default-jdk-headless)
 GENERATE_PACKAGES = clang-14 llvm-14 libbpf-dev linux-libc-dev
 LINT_PACKAGES = shellcheck
 PYTEST_PACKAGES = python3-pytest python3-pytest-xdist
-TEST_PACKAGES = gcc libc6-dev chromium chromium-headless-shell chromium-sandbox chromium-driver \
-	strace tmux xvfb xauth curl sudo prometheus systemd procps util-linux $(JAVA_PACKAGES)
+TEST_PACKAGES = gcc libc6-dev chromium chromium-sandbox chromium-driver \
+	strace tmux xvfb xauth curl sudo prometheus systemd procps util-linux $(JAVA_PACKAGES) $(NODE_PACKAGES)
 # qemu-system-x86 brings the libraries for the newer QEMU of scripts/fetch-qemu.
 GUEST_PACKAGES = debian-archive-keyring gcc libc6-dev qemu-system-x86 busybox-static cpio xz-utils
 KERNEL_PACKAGES = systemd procps util-linux gcc-aarch64-linux-gnu libc6-dev-arm64-cross
@@ -57,7 +57,7 @@ lint: $(GOLANGCI_LINT) ## run golangci-lint, go vet and shellcheck
 	git grep -lE '^#!.*[/ ](ba)?sh$$' -- ':!*.go' ':!*.md' ':!*.txtar' | xargs shellcheck -x
 
 # Most tests wait for other programs, so more of them run at once than there are CPUs.
-test: build node-modules ## run the unit tests and the quick end-to-end tests; most need root
+test: build ## run the unit tests and the quick end-to-end tests; most need root
 	@$(INSTALL_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) -s scenario
 	$(BUILT) scripts/test '$(PACKAGES)' $(GO_TEST) -parallel=6 $(TEST_FLAGS)

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brood/brood/internal/testkit/devtools"
+	"github.com/brood/brood/internal/testkit/chromium"
 )
 
 // An env is the environment in which the benchmarks run. Each round gets a copy.
@@ -33,7 +33,7 @@ type env struct {
 	// round is the number of the round, from 0.
 	round int
 	// sites serves the pages for browser jobs until the round ends.
-	sites *devtools.Sites
+	sites *chromium.Sites
 }
 
 // enterNamespaces starts this program again in PID and mount namespaces of its

@@ -26,7 +26,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/brood/brood/internal/testkit/devtools"
+	"github.com/brood/brood/internal/testkit/chromium"
 	"github.com/brood/brood/internal/testkit/guest"
 )
 
@@ -149,7 +149,7 @@ func (e *env) repeat(b benchmark) ([][]figure, error) {
 		current := *e
 		current.ctx = ctx
 		current.round = i
-		current.sites = devtools.NewSites()
+		current.sites = chromium.NewSites()
 		figures, err := b.round(&current)
 		_ = current.sites.Close() // The figures do not depend on it.
 		cancel()

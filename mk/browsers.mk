@@ -1,5 +1,4 @@
-BROWSER_PACKAGES = firefox-esr webkit2gtk-driver chromium chromium-headless-shell chromium-sandbox xvfb strace util-linux \
-	$(PYTEST_PACKAGES)
+BROWSER_PACKAGES = $(TEST_PACKAGES) $(PYTEST_PACKAGES) chromium-headless-shell firefox-esr webkit2gtk-driver
 BROWSER_TEST = PATH="$$PATH:$(CURDIR)/.cache/geckodriver/bin" $(BUILT) $(GO_TEST) -tags=browsers -timeout=20m
 BROOD_HEALTHY_RUNS ?= 20
 
@@ -8,9 +7,10 @@ ifeq ($(FAIL_ON_SKIP),true)
 test-browsers: gotestsum
 endif
 
+# Where a package also has quick tests, the names of the slow ones begin with TestReal.
 test-browsers: browsers ## run the slow tests with real browsers and test harnesses; needs root
 	$(BROWSER_TEST) $(TEST_FLAGS) ./test/chromium ./test/harness ./test/page
-	$(BROWSER_TEST) -parallel=3 -run='^TestReal' $(TEST_FLAGS) ./test/leaks
+	$(BROWSER_TEST) -parallel=3 -run='^TestReal' $(TEST_FLAGS) ./test/leaks ./test/agent
 
 bench-browsers: browsers ## run each browser 20 times, and want no false crash or leak; needs root
 	BROOD_HEALTHY_RUNS=$(BROOD_HEALTHY_RUNS) $(BROWSER_TEST) -v -run='^TestRealHealthyRuns$$' ./test/leaks

@@ -27,13 +27,9 @@ const (
 	metricsAddr = "127.0.0.1:9477"
 )
 
-func TestMain(m *testing.M) {
-	// Each test runs in a process of its own, and the race detector would delay each exit by a second.
-	_ = os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE"))
-	broodtest.Main(m, map[string]func([]string) error{
-		"request": requestHelper, "flood": floodHelper, "browse": browseHelper,
-	})
-}
+var helpers = map[string]func([]string) error{"request": requestHelper, "flood": floodHelper}
+
+func TestMain(m *testing.M) { broodtest.Main(m, helpers) }
 
 // host is the machine that a test sees: its namespaces, and the files of its agent.
 type host struct {

@@ -13,7 +13,7 @@ import (
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
-	"github.com/brood/brood/internal/testkit/devtools"
+	"github.com/brood/brood/internal/testkit/chromium"
 )
 
 const (
@@ -40,7 +40,7 @@ func TestHeavyAndLeakyTestsAreNamed(t *testing.T) {
 	if !testkit.InPIDNamespace(t) {
 		return
 	}
-	sites := devtools.NewSites()
+	sites := chromium.NewSites()
 	defer sites.Close()
 	light, err := sites.Add(1)
 	must(t, err)

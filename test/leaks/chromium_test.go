@@ -229,7 +229,7 @@ func TestRealHeadedBrowserWithHomeProfile(t *testing.T) {
 // expectCleanUpAfter runs a job whose harness is killed, and expects no process or profile to remain.
 func (j job) expectCleanUpAfter(tool, browser string) {
 	j.Helper()
-	j.needNode()
+	j.needNodeModules()
 	j.must(syscall.Mkfifo(temp+"/ready", 0o666))
 	j.must(os.Chmod(temp+"/ready", 0o666))
 	script := fmt.Sprintf("%s %s/harness.js %s %s '%s' >ready & read line <ready; %s; kill -9 $!",

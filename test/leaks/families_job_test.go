@@ -234,7 +234,7 @@ func TestRealJobCleansUp(t *testing.T) {
 // before the report is made, when /proc no longer has it.
 func TestRealSingleProcessChromium(t *testing.T) {
 	isolate(t, func(h host) {
-		h.needNode()
+		h.needNodeModules()
 		h.isolateDesktop()
 		flags := append(testkit.OfflineFlags(0), "--single-process", "--no-zygote",
 			"--headless", "--remote-debugging-port=0", "--user-data-dir="+temp+"/p", "about:blank")

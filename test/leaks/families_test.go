@@ -51,7 +51,7 @@ func withBrowsers(t *testing.T, setups []browserSetup, body func(host, browserSe
 	for _, s := range setups {
 		t.Run(s.tool, func(t *testing.T) {
 			isolate(t, func(h host) {
-				h.needNode()
+				h.needNodeModules()
 				h.isolateDesktop()
 				if s.family == "webkit" {
 					h.startDisplay()

@@ -63,19 +63,27 @@ func isolate(t *testing.T, body func(host)) {
 	paths.brood = testkit.Brood(t)
 	paths.testdata = testkit.TempDir(t)
 	h.must(os.CopyFS(paths.testdata, os.DirFS("testdata")))
-	if exists(filepath.Join(testkit.RepoRoot(t), ".cache/node/node_modules")) {
+	if _, err := exec.LookPath("node"); err == nil {
 		paths.node = testkit.Node(t)
+	}
+	if exists(filepath.Join(testkit.RepoRoot(t), ".cache/node/node_modules")) {
 		paths.modules = testkit.NodeModules(t)
 	}
 	h.must(syscall.Mount("tmpfs", temp, "tmpfs", 0, "mode=1777"))
 	body(h)
 }
 
-// paths is set by isolate. node and modules are empty unless the npm packages are installed.
+// paths is set by isolate. node and modules are empty unless they are installed.
 var paths struct{ brood, testdata, node, modules string }
 
 func (h host) needNode() {
 	h.Helper()
+	testkit.Need(h, paths.node != "", "Node.js")
+}
+
+func (h host) needNodeModules() {
+	h.Helper()
+	h.needNode()
 	testkit.Need(h, paths.modules != "", "the npm packages in testdata/node; `make node-modules` installs them")
 }
 
@@ -196,7 +204,7 @@ func (h host) orphanBrowser(processes int, flags ...string) findings.Tree {
 // startHarness starts a script in testdata, and waits until it drives its browser.
 func (h host) startHarness(uid int, script string, args ...string) *exec.Cmd {
 	h.Helper()
-	h.needNode()
+	h.needNodeModules()
 	node := []string{paths.node, filepath.Join(paths.testdata, script)}
 	cmd := h.command(slices.Concat(node, args, testkit.OfflineFlags(uid))...)
 	if uid != 0 {

@@ -1,5 +1,5 @@
-// Package chromium finds an installed Chromium, and has the flags that keep it
-// offline. It is separate from devtools so that not every test links a DevTools client.
+// Package chromium finds an installed Chromium, keeps it offline, and serves it pages on
+// loopback. It is separate from devtools, because a DevTools client is slow to compile.
 package chromium
 
 import (

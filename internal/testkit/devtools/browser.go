@@ -1,5 +1,5 @@
-// Package devtools drives a real Chromium through pages that it serves on
-// loopback. It is the job of the demo and of the browser tests.
+// Package devtools drives a real Chromium through pages on loopback. That is
+// the job of the demo and of the browser tests.
 package devtools
 
 import (
@@ -23,7 +23,7 @@ import (
 type Browser struct {
 	ctx   context.Context
 	kill  context.CancelFunc
-	sites *Sites
+	sites *chromium.Sites
 	home  string
 }
 
@@ -45,7 +45,7 @@ func Launch(ctx context.Context, path string, flags ...string) (*Browser, error)
 	for _, flag := range append(chromium.OfflineFlags(os.Geteuid()), flags...) {
 		options = append(options, flagOption(flag))
 	}
-	b := &Browser{sites: NewSites(), home: home}
+	b := &Browser{sites: chromium.NewSites(), home: home}
 	ctx, b.kill = chromedp.NewExecAllocator(ctx, options...)
 	b.ctx, _ = chromedp.NewContext(ctx) // b.kill ends it too
 	if err := chromedp.Do(b.ctx); err != nil {

@@ -1,4 +1,4 @@
-package devtools
+package chromium
 
 import (
 	_ "embed"
