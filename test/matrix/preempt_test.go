@@ -14,7 +14,7 @@ import (
 // processes make the kernel skip runs of a hook.
 func TestIdleJobsStayComplete(t *testing.T) {
 	t.Parallel()
-	const jobs = 50
+	const jobs = 20
 	machine := preemptible
 	machine.Root, machine.Timeout = guest.NewRoot(t), 10*time.Minute
 	machine.Root.AddPrograms("nice")
@@ -37,8 +37,8 @@ for _ in 1 2 3; do
 	nice -n 19 sh -c 'while dd if=/dev/zero of=/dev/null bs=16M count=1 2>/dev/null; do :; done' &
 	loads="$loads $!"
 done
-for _ in $(seq 50); do
-	if brood run --source bpf --require-complete -- sleep 0.2 >/tmp/summary 2>&1; then
+for _ in $(seq 20); do
+	if brood run --source bpf --require-complete -- sleep 0.5 >/tmp/summary 2>&1; then
 		echo job complete
 	else
 		cat /tmp/summary

@@ -74,8 +74,9 @@ func build(t *testing.T) string {
 		return built
 	}
 	path := filepath.Join(testkit.TempDir(t), "brood")
-	cmd := exec.CommandContext(t.Context(), "go", "build", "-race", "-trimpath", "-buildvcs=false", "-o", path,
-		"./cmd/brood")
+	// These are the flags of the unit tests, so that their compiled packages serve here too.
+	cmd := exec.CommandContext(t.Context(), "go", "build", "-race", "-gcflags=all=-dwarf=false", "-trimpath",
+		"-buildvcs=false", "-o", path, "./cmd/brood")
 	cmd.Dir = testkit.RepoRoot(t)
 	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=1")
 	if output, err := cmd.CombinedOutput(); err != nil {
