@@ -2,6 +2,7 @@ package memory
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/track/event"
@@ -37,6 +38,10 @@ type Space struct {
 // maxScannedEntries is the longest list of entries that is searched without an index.
 // A fork looks up every entry, which would take quadratic time in deeply nested groups.
 const maxScannedEntries = 16
+
+// freeEntries holds removed entries for reuse. In deeply nested groups each process needs
+// hundreds, and collecting them as garbage would take longer than adding them up.
+var freeEntries = sync.Pool{New: func() any { return new(entry) }}
 
 // Init starts a zeroed space. The origin is the space that it was forked from, or nil.
 func (s *Space) Init(state event.Space, origin *Space) {
@@ -111,7 +116,7 @@ func (s *Space) originEntryIn(l *Ledger) *entry {
 func (s *Space) addEntry(l *Ledger) *entry {
 	e := &s.inlineEntry
 	if isInUse := s.entryIn(e.ledger) == e; isInUse {
-		e = new(entry)
+		e = freeEntries.Get().(*entry)
 	}
 	*e = entry{ledger: l, space: s}
 	s.entries = append(s.entries, e)
@@ -135,12 +140,17 @@ func (s *Space) indexEntries() {
 }
 
 // removeEntry searches from the end, so it is fastest to remove the newest entry first.
+// The entry must not be used afterwards.
 func (s *Space) removeEntry(e *entry) {
 	delete(s.byLedger, e.ledger)
 	for i, other := range slices.Backward(s.entries) {
 		if other == e {
 			s.entries = slices.Delete(s.entries, i, i+1)
-			return
+			break
 		}
+	}
+	if e != &s.inlineEntry {
+		*e = entry{}
+		freeEntries.Put(e)
 	}
 }
