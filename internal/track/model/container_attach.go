@@ -25,7 +25,7 @@ func (m *Model) claimTask(t *task, r *request) (joined []*container) {
 	}
 	if len(joined) > 0 {
 		m.attachFinished(t, joined)
-		m.attachLive(t, joined)
+		m.attachLive(t, r, joined)
 	}
 	if t.overflowed {
 		r.recordUnattributed(TooMany, nil)
@@ -50,8 +50,9 @@ func (m *Model) attachFinished(t *task, joined []*container) {
 	t.dropFinished()
 }
 
-// attachLive adds the task's live processes, and its memory so far, to the containers and their jobs.
-func (m *Model) attachLive(t *task, joined []*container) {
+// attachLive adds the task's live processes, and its memory so far, to the containers, their jobs
+// and the marks of the request's client.
+func (m *Model) attachLive(t *task, r *request, joined []*container) {
 	enter := func(p *process, ledgers []*memory.Ledger) {
 		for _, l := range ledgers {
 			p.enterLedger(l)
@@ -64,6 +65,12 @@ func (m *Model) attachLive(t *task, joined []*container) {
 	for _, c := range joined {
 		c.job.ledger.Merge(&t.ledger, m.now)
 		c.ledger.Merge(&t.ledger, m.now)
+	}
+	if client := r.client.run; t.claimedBy == r && client != nil {
+		for _, s := range client.scopes {
+			s.ledger.LimitSharedTo(innermostLedger(client.jobs))
+			s.ledger.Merge(&t.ledger, m.now)
+		}
 	}
 	// The engine answers once it has told the first process to continue, which can be before
 	// that process execs. Unless it is added now, a job that ends at once would miss its leak.

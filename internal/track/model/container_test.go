@@ -236,6 +236,21 @@ func TestAContainerJoinsEverySumAndLeavesItAgain(t *testing.T) {
 	expect(t, "the container's peak", s.ContainerList[0].Peak.Memory, 80*mib)
 }
 
+func TestAMarkCountsWhatAContainerHeldBeforeTheAnswer(t *testing.T) {
+	k := newFakeDocker()
+	job, client := k.job()
+	k.mark(client, "checkout")
+	x := k.askStart(client, first)
+	server := k.run(first, 80*mib)
+	k.changeShared(server, 40*mib, 40*mib)
+	k.resize(server, 30*mib)
+	x.reply(204)
+	s := k.close(job)
+	expect(t, "the container's peak", s.ContainerList[0].Peak.Memory, 120*mib)
+	expect(t, "the mark's peak", s.Marks[0].Peak.Memory, 120*mib)
+	expect(t, "the mark's shared peak", s.Marks[0].Peak.Shared, 40*mib)
+}
+
 func TestAContainerIsALeakBeforeItsCommandRuns(t *testing.T) {
 	k := newFakeDocker()
 	job, client := k.job()
