@@ -22,7 +22,7 @@ func check(t testing.TB, err error) {
 	}
 }
 
-// trace runs a command under a new Source, and returns the events.
+// open returns a Source that is closed when the test ends.
 func open(t *testing.T) *Source {
 	testkit.NeedRoot(t)
 	testkit.NoLeakedDescriptors(t)

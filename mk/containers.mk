@@ -1,7 +1,7 @@
 CONTAINER_PACKAGES = e2fsprogs kmod
 DOCKER_DISK := .cache/docker/root.img
 
-.PHONY: test-containers docker-disk container-packages
+.PHONY: test-containers bench-containers docker-disk container-packages
 ifeq ($(FAIL_ON_SKIP),true)
 test-containers: gotestsum
 endif
@@ -9,6 +9,9 @@ endif
 test-containers: build docker-disk ## run the tests with real Docker and Podman under QEMU
 	@$(MAKE) -s scenario
 	$(BUILT) $(GO_TEST) -tags=containers -timeout=45m -v $(TEST_FLAGS) ./test/containers
+
+bench-containers: ## start fifty containers at once, and want each in its own job
+	GUEST_RUN=FiftyContainers $(MAKE) test-containers
 
 docker-disk: $(DOCKER_DISK)
 

@@ -23,7 +23,7 @@ func newPrivateAgentCommand() *cobra.Command {
 	var detached, containers bool
 	cmd := &cobra.Command{
 		Use:    "private PID:START_TICKS",
-		Short:  "Start a background collector for one 'brood run', and print its socket",
+		Short:  "Start a private agent for one 'brood run', and print its socket",
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -37,24 +37,24 @@ func newPrivateAgentCommand() *cobra.Command {
 			return detach(cmd, args[0], containers)
 		},
 	}
-	cmd.Flags().BoolVar(&detached, "detached", false, "run as the collector, and do not start another process")
+	cmd.Flags().BoolVar(&detached, "detached", false, "run as the private agent, and do not start another process")
 	cmd.Flags().BoolVar(&containers, "containers", false, "let the job track its containers")
 	return cmd
 }
 
-// detach starts the collector in a session of its own, and relays the one message
+// detach starts the private agent in a session of its own, and relays the one message
 // that it prints: the name of its socket, which begins with "@", or an error.
 func detach(cmd *cobra.Command, client string, containers bool) error {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	collector := &exec.Cmd{
+	private := &exec.Cmd{
 		Path: "/proc/self/exe",
 		Args: []string{os.Args[0], "agent", "private", "--detached", fmt.Sprint("--containers=", containers), client},
 		Dir:  "/", Stdout: writer, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	if err := errors.Join(collector.Start(), writer.Close()); err != nil {
+	if err := errors.Join(private.Start(), writer.Close()); err != nil {
 		return err
 	}
 	message, _ := io.ReadAll(reader)
@@ -62,9 +62,9 @@ func detach(cmd *cobra.Command, client string, containers bool) error {
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", message)
 		return err
 	}
-	err = collector.Wait()
+	err = private.Wait()
 	if len(message) == 0 {
-		return fmt.Errorf("the collector ended at once: %w", err)
+		return fmt.Errorf("the private agent ended at once: %w", err)
 	}
 	return errors.New(string(message))
 }
@@ -76,7 +76,7 @@ func servePrivately(cmd *cobra.Command, client procfs.Member, containers bool) e
 		_, err := os.Stdout.WriteString(message)
 		return errors.Join(err, os.Stdout.Close())
 	}
-	// The collector stays in the job's cgroup, so it must outlast a job that exhausts its limits.
+	// The private agent stays in the job's cgroup, so it must outlast a job that exhausts its limits.
 	run.ReserveThreads()
 	run.LowerOOMScore()
 	err := agent.RunPrivate(ctx, client, containers, sendToParent)

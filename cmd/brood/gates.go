@@ -21,7 +21,7 @@ func (g *gateFlags) register(cmd *cobra.Command) {
 	flags.Var(&g.maxRenderer, "max-renderer", "fail if one renderer's private memory peaks above SIZE")
 	flags.BoolVar(&g.others.FailOnLeak, "fail-on-leak", false, "fail if a process outlives the job")
 	flags.BoolVar(&g.others.FailOnCrash, "fail-on-crash", false,
-		"fail if a process dies of a fault or at a limit, or is killed from outside")
+		"fail if a process dies of a fault, an OOM kill, a limit, or a kill from outside")
 	flags.StringArrayVar(&g.others.AllowCrash, "allow-crash", nil,
 		"the program or container `NAME`, and what it starts, may crash (may be repeated)")
 	flags.BoolVar(&g.others.RequireComplete, "require-complete", false,

@@ -16,10 +16,15 @@ import (
 // as plain lines, unless BROOD_LOG names another level, such as debug.
 func newLogger(stderr io.Writer) zerolog.Logger {
 	console := zerolog.ConsoleWriter{
-		Out:           stderr,
-		NoColor:       true,
-		PartsOrder:    []string{zerolog.LevelFieldName, zerolog.MessageFieldName},
-		FormatLevel:   func(level any) string { return fmt.Sprintf("brood: %s:", level) },
+		Out:        stderr,
+		NoColor:    true,
+		PartsOrder: []string{zerolog.LevelFieldName, zerolog.MessageFieldName},
+		FormatLevel: func(level any) string {
+			if level == zerolog.LevelWarnValue {
+				level = "warning"
+			}
+			return fmt.Sprintf("brood: %s:", level)
+		},
 		FormatMessage: func(message any) string { return text.Safe(fmt.Sprint(message)) },
 		// The cause gets a line of its own, without zerolog's quotes.
 		FormatErrFieldName: func(any) string { return "\n  " },

@@ -14,8 +14,8 @@ import (
 func newMarkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mark NAME | --end",
-		Short: "Name the next step of a job, such as one test",
-		Long: `Name the next step of a job, such as one test, so that the report has figures for it.
+		Short: "Name the next step of a job, such as its build",
+		Long: `Name the next step of a job, such as its build, so that the report has figures for it.
 
 The caller is the process that runs this command, such as your script. The mark
 lasts until the same caller runs 'brood mark' again. For that time, the report shows
@@ -25,9 +25,9 @@ and how much of that was kept.
 
 Outside a job this command does nothing. For Playwright, Jest, Vitest and pytest,
 'brood init' marks every test for you.`,
-		Example: `  brood mark "checkout > pays by card"
+		Example: `  brood mark "seed the database"
   brood mark --end`,
-		// A test's title may begin with a dash.
+		// A name may begin with a dash.
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -51,7 +51,7 @@ that does not exist.`,
 	f.spec.register(cmd)
 	cmd.Flags().Var(&f.source, "source", "bpf, procfs, or auto for the best that works here")
 	cmd.Flags().BoolVar(&f.sudo, "sudo", false,
-		"start a collector for this job through sudo; the command gets no privilege")
+		"start a private agent for this job through sudo; the command gets no privilege")
 	socketFlag(cmd, &f.socket)
 	return cmd
 }

@@ -28,7 +28,7 @@ add_flag() {
 	flags+=("--$1=$2")
 }
 
-# add_sudo tests sudo with a real run, because a sudoers rule may allow brood's collector and nothing else.
+# add_sudo tests sudo with a real run, because a sudoers rule may allow brood's private agent and nothing else.
 add_sudo() {
 	if brood run --sudo --quiet -- "$BASH" -c : </dev/null; then
 		flags+=(--sudo)

@@ -43,7 +43,7 @@ func (req *request) decode(into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
-		return refuse(agentapi.BadRequest, "malformed request: %s", report.Shorten(err.Error(), 200))
+		return refuse(agentapi.BadRequest, "malformed request: %s", text.Shorten(err.Error(), 200))
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return refuse(agentapi.BadRequest, "malformed request: data follows its JSON")

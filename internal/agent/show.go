@@ -7,8 +7,8 @@ import (
 
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/track/engine"
 )
 
@@ -92,7 +92,7 @@ func (v viewer) listSurvivors(tracked *engine.Job, keep []string, finished bool)
 		return agentapi.SurvivorList{Survivors: []agentapi.Survivor{}, UnmatchedKeep: keep}, nil
 	}
 	found, err := tracked.Survivors(keep)
-	list := agentapi.SurvivorList{Survivors: leak.Survivors(found, v.Numbering)}
+	list := agentapi.SurvivorList{Survivors: build.Survivors(found, v.Numbering)}
 	if err == nil && finished {
 		list.UnmatchedKeep, err = tracked.UnmatchedKeep(keep)
 	}

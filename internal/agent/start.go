@@ -14,8 +14,8 @@ import (
 	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/linux/cgroup"
 	"github.com/brood/brood/internal/linux/host"
-	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
+	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/track/model"
 	"github.com/brood/brood/procfs"
 )
@@ -71,7 +71,7 @@ func normalizeStart(params *agentapi.StartRequest) error {
 	}
 	if ci := params.CI; ci != nil {
 		for _, field := range []*string{&ci.System, &ci.Project, &ci.Job, &ci.Run, &ci.Commit} {
-			*field = report.Shorten(*field, maxCIBytes)
+			*field = text.Shorten(*field, maxCIBytes)
 		}
 	}
 	params.ID = cmp.Or(params.ID, "run-"+strings.ToLower(rand.Text()[:10]))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
 )
 
 // Job is an entry in the agent's list of jobs.
@@ -168,7 +169,7 @@ func CheckID(id string) error {
 	}
 	if !valid {
 		return fmt.Errorf("invalid job ID %q: use 1 to %d ASCII letters, digits and _, and after the first also . : + -",
-			report.Shorten(id, 40), MaxIDBytes)
+			text.Shorten(id, 40), MaxIDBytes)
 	}
 	return nil
 }
@@ -182,7 +183,7 @@ func SplitName(name string) (id string, serial int, err error) {
 	serial, err = strconv.Atoi(digits)
 	if err != nil || serial < 1 || strconv.Itoa(serial) != digits {
 		return "", 0, fmt.Errorf("invalid job ID %q: what follows @ is a serial from `brood job list`",
-			report.Shorten(name, 40))
+			text.Shorten(name, 40))
 	}
 	return id, serial, CheckID(id)
 }

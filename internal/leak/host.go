@@ -41,7 +41,7 @@ func readHost(ctx context.Context, opts Options) (*host, error) {
 	if opts.Lineage != nil {
 		known, err := opts.Lineage(ctx)
 		if err != nil {
-			h.readErrs = append(h.readErrs, fmt.Errorf("ask the agent: %w", err))
+			h.readErrs = append(h.readErrs, fmt.Errorf("cannot use the agent: %w", err))
 		} else if known != nil {
 			h.addOrigins(known.Processes)
 		}

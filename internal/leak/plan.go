@@ -13,7 +13,6 @@ import (
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/track/lineage"
-	"github.com/brood/brood/internal/track/model"
 )
 
 // Reason says why a member of a job must not be signalled, or why a container must not be stopped.
@@ -180,23 +179,6 @@ func (p *Plan) Select(survivors []agentapi.Survivor) (s Selection) {
 	}
 	s.Spared = slices.Collect(maps.Keys(p.spared))
 	return s
-}
-
-// Survivors converts the tracker's survivors to the form that a [Plan] takes, with the IDs that they have in the given
-// namespaces. The result is never nil.
-func Survivors(tracked []model.Survivor, n process.Numbering) []agentapi.Survivor {
-	survivors := make([]agentapi.Survivor, len(tracked))
-	for i, s := range tracked {
-		id := n.ID(s.ID, s.Nesting)
-		survivors[i] = agentapi.Survivor{
-			ID: id.String(), PID: id.PID, StartTicks: process.IDFromEvent(id).StartTicks, Container: s.Container,
-			LeakRoot: n.ID(s.LeakRoot, s.RootNesting).String(), Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks,
-		}
-		if s.Parent.PID != 0 {
-			survivors[i].Parent = n.ID(s.Parent, s.ParentNesting).String()
-		}
-	}
-	return survivors
 }
 
 // SurvivorID returns the identity of a survivor in /proc.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/brood/brood/internal/text"
 )
 
 // A larger figure means a damaged report. The limits also keep every figure exact in
@@ -20,7 +22,7 @@ const (
 func checkLineage(r *Report, index *Index) error {
 	for i := range r.Processes {
 		p := &r.Processes[i]
-		switch id := Shorten(p.ID, quotedRunes); {
+		switch id := text.Shorten(p.ID, quotedRunes); {
 		case p.ID == "":
 			return fmt.Errorf("processes[%d] has no id", i)
 		case index.Position(p.ID) != i:
@@ -41,14 +43,14 @@ func checkLineage(r *Report, index *Index) error {
 		reached[i] = true
 	}
 	if i := slices.Index(reached, false); i >= 0 {
-		id := Shorten(r.Processes[i].ID, quotedRunes)
+		id := text.Shorten(r.Processes[i].ID, quotedRunes)
 		return fmt.Errorf("its lineage is cyclic: the parents of process %q form a cycle", id)
 	}
 	return nil
 }
 
 func errUnlisted(what, id string) error {
-	return fmt.Errorf("%s is %q, which is not among the processes", what, Shorten(id, quotedRunes))
+	return fmt.Errorf("%s is %q, which is not among the processes", what, text.Shorten(id, quotedRunes))
 }
 
 // warnOfUnlisted adds a warning for each list that refers to a process which the report does not

@@ -70,7 +70,7 @@ func checkSchema(schema string) error {
 	version, isReport := strings.CutPrefix(schema, "brood.report/v")
 	digits, _, _ := strings.Cut(version, ".")
 	major, err := strconv.ParseUint(digits, 10, 32)
-	switch shown := Shorten(schema, quotedRunes); {
+	switch shown := text.Shorten(schema, quotedRunes); {
 	case !isReport || err != nil || major == 0:
 		return fmt.Errorf("not a brood report: its schema is %q, not %q", shown, Schema)
 	case major > 1:

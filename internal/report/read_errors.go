@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -65,7 +64,7 @@ var (
 // explainValue names a wrong value and its place in the words of the format, not of Go.
 func explainValue(wrong *json.SemanticError) error {
 	path := strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), ".")
-	path = listIndex.ReplaceAllString(Shorten(path, pathRunes), "[$1]")
+	path = listIndex.ReplaceAllString(text.Shorten(path, pathRunes), "[$1]")
 	switch {
 	case errors.Is(wrong.Err, errTooLarge):
 		return wrong.Err
@@ -77,7 +76,7 @@ func explainValue(wrong *json.SemanticError) error {
 	if errors.Is(wrong.Err, strconv.ErrSyntax) && bytes.ContainsAny(wrong.JSONValue, ".eE") {
 		wanted = "a whole number without a point or an exponent"
 	}
-	return fmt.Errorf("the report is damaged: %s must be %s, not this %s", path, wanted, Shorten(found, quotedRunes))
+	return fmt.Errorf("the report is damaged: %s must be %s, not this %s", path, wanted, text.Shorten(found, quotedRunes))
 }
 
 func kindInWords(kind reflect.Kind) string {
@@ -95,27 +94,4 @@ func kindInWords(kind reflect.Kind) string {
 	default:
 		return "an object"
 	}
-}
-
-// Shorten cuts the middle out of a string of more than limit characters. It is for quoting
-// bad input in an error. Views show names whole.
-func Shorten(s string, limit int) string {
-	total := utf8.RuneCountInString(s)
-	if total <= limit {
-		return s
-	}
-	const gap = "..."
-	head := (limit - len(gap)) / 2
-	tail := limit - len(gap) - head
-	var n, headEnd int
-	for offset := range s {
-		switch n {
-		case head:
-			headEnd = offset
-		case total - tail:
-			return s[:headEnd] + gap + s[offset:]
-		}
-		n++
-	}
-	return s
 }

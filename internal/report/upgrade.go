@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/text"
 )
 
 // upgrade makes a report that any version of brood wrote look like one of today's. This file alone
@@ -15,7 +16,7 @@ import (
 // The rules for each step:
 //   - It derives what the stored values imply, and leaves the rest unknown. An absent figure is
 //     decoded as nil, so shared memory and the growth of marks need no step.
-//   - It changes no stored value.
+//   - It only fills in values that are absent or zero.
 //   - It does nothing the second time, because an upgraded report can be saved and read again.
 func upgrade(r *Report, index *Index) {
 	addLabels(r)
@@ -53,7 +54,7 @@ func addLabels(r *Report) {
 		}
 		if p.Label == "" {
 			// The first version took an argument of any length for a script's name.
-			p.Label = Shorten(LabelFor(p.Role, p.Names()), maxNameBytes/utf8.UTFMax)
+			p.Label = text.Shorten(LabelFor(p.Role, p.Names()), maxNameBytes/utf8.UTFMax)
 		}
 	}
 }

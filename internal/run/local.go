@@ -5,7 +5,6 @@ import (
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/docker"
-	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
@@ -49,7 +48,7 @@ func (l *local) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) {
 
 func (l *local) Survivors(_ context.Context, keep []string) ([]agentapi.Survivor, error) {
 	found, err := l.job.Survivors(keep)
-	return leak.Survivors(found, process.Numbering{}), err
+	return build.Survivors(found, process.Numbering{}), err
 }
 
 // Sync gives a polling engine its last chance to read the command's status. BPF reports the exit in any case.

@@ -36,11 +36,11 @@ type private struct{ remote }
 func openSudo(ctx context.Context, containers bool, log zerolog.Logger) (collector, error) {
 	socket, err := startCollector(ctx, containers)
 	if err != nil {
-		return nil, fmt.Errorf("start the collector through sudo: %w", err)
+		return nil, fmt.Errorf("start the private agent through sudo: %w", err)
 	}
 	client, err := agentapi.Dial(ctx, socket)
 	if err != nil {
-		return nil, fmt.Errorf("reach the collector that sudo started: %w", err)
+		return nil, fmt.Errorf("reach the private agent that sudo started: %w", err)
 	}
 	return &private{remote{client: client, log: log}}, nil
 }
@@ -97,7 +97,7 @@ func runSudo(sudo *exec.Cmd) (socket string, err error) {
 		return "", errors.New(ours)
 	}
 	if message == "" {
-		message = cmp.Or(err, errors.New("it ran no collector")).Error()
+		message = cmp.Or(err, errors.New("it ran no private agent")).Error()
 	}
 	return "", fmt.Errorf("%w: %s", errSudoRefused, strings.ReplaceAll(message, "\n", "; "))
 }
@@ -126,5 +126,5 @@ func (p *private) Close() error {
 			return quitErr
 		}
 	}
-	return errors.Join(quitErr, errors.New("the collector has not ended"))
+	return errors.Join(quitErr, errors.New("the private agent has not ended"))
 }

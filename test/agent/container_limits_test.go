@@ -11,7 +11,7 @@ import (
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
-// floodHelper keeps COUNT requests for PATH open until it is killed, or testkit.CommandLimit has passed.
+// floodHelper keeps COUNT requests for PATH open until it is killed, or testkit.CommandTimeout has passed.
 func floodHelper(args []string) error {
 	count, err := strconv.Atoi(args[0])
 	if err != nil {

@@ -41,7 +41,7 @@ func TestSudoLeavesNothing(t *testing.T) {
 		must(t, job.Cmd.Process.Kill())
 		release()
 		_ = job.Cmd.Wait()
-		testkit.Eventually(t, "the collector to end with brood", func() bool { return len(otherPIDs(t)) == 0 })
+		testkit.Eventually(t, "the private agent to end with brood", func() bool { return len(otherPIDs(t)) == 0 })
 	})
 }
 

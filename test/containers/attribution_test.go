@@ -60,7 +60,13 @@ func TestThePeakIsTheCgroups(t *testing.T) {
 	}
 }
 
-func TestFiveJobsStartTenContainersEachAtOnce(t *testing.T) {
+func TestFiveJobsStartContainersAtOnce(t *testing.T) { startInFiveJobs(t, 3) }
+
+// This takes minutes, so only `make bench-containers` runs it.
+func TestFiftyContainersAtOnce(t *testing.T) { startInFiveJobs(t, 10) }
+
+// startInFiveJobs has five jobs start count containers each, all at once, beside four containers of no job.
+func startInFiveJobs(t *testing.T, count int) {
 	useDocker(t)
 	startAgent(t)
 	barrier, release, err := os.Pipe()
@@ -76,7 +82,7 @@ func TestFiveJobsStartTenContainersEachAtOnce(t *testing.T) {
 	for i := range 5 {
 		// The last two load BPF themselves.
 		socket := []string{agentSocket, "/nonexistent"}[i/3]
-		job := newJob(t, "exec "+strings.Join(broodtest.Helper(t, "crowd", codes(10*i, 10)...), " "), "--socket", socket,
+		job := newJob(t, "exec "+strings.Join(broodtest.Helper(t, "crowd", codes(10*i, count)...), " "), "--socket", socket,
 			"--grace", "30s")
 		job.Cmd.Stdin = barrier
 		jobs = append(jobs, job.Start())
@@ -86,7 +92,7 @@ func TestFiveJobsStartTenContainersEachAtOnce(t *testing.T) {
 	bystanders.Stdin = barrier
 	check(t, bystanders.Start())
 	for _, job := range jobs {
-		testkit.Eventually(t, "ten created containers", func() bool { return strings.Count(job.Stdout(), "\n") == 10 })
+		testkit.Eventually(t, "the created containers", func() bool { return strings.Count(job.Stdout(), "\n") == count })
 	}
 	check(t, release.Close())
 	check(t, bystanders.Wait())

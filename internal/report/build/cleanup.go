@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/classify/handoff"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/track/model"
 )
 
 var sparedReasons = [...]string{
@@ -125,4 +127,21 @@ func WarnAboutServers(r *report.Report) []string {
 		}
 	}
 	return r.Warnings[before:]
+}
+
+// Survivors converts the tracker's survivors to the form that a [leak.Plan] takes, with the IDs that they have in the
+// given namespaces. The result is never nil.
+func Survivors(tracked []model.Survivor, n process.Numbering) []agentapi.Survivor {
+	survivors := make([]agentapi.Survivor, len(tracked))
+	for i, s := range tracked {
+		id := n.ID(s.ID, s.Nesting)
+		survivors[i] = agentapi.Survivor{
+			ID: id.String(), PID: id.PID, StartTicks: process.IDFromEvent(id).StartTicks, Container: s.Container,
+			LeakRoot: n.ID(s.LeakRoot, s.RootNesting).String(), Kept: s.Kept, InOtherJob: s.InOtherJob, Marks: s.Marks,
+		}
+		if s.Parent.PID != 0 {
+			survivors[i].Parent = n.ID(s.Parent, s.ParentNesting).String()
+		}
+	}
+	return survivors
 }

@@ -51,6 +51,7 @@ type Totals struct {
 	Processes             Change `json:"processes"`
 	Leaked                Change `json:"leaked"`
 	Crashed               Change `json:"crashed"`
+	Deaths                Change `json:"deaths"`
 }
 
 // Named is the change in one role, mark or program.
@@ -84,6 +85,12 @@ func Compare(reports ...*report.Report) *Diff {
 		Processes:             total(func(t *report.Totals) *uint64 { return count(t.Processes) }),
 		Leaked:                total(func(t *report.Totals) *uint64 { return count(t.Leaked) }),
 		Crashed:               total(func(t *report.Totals) *uint64 { return count(t.Crashed) }),
+		Deaths: total(func(t *report.Totals) *uint64 {
+			if t.Deaths == nil {
+				return nil
+			}
+			return count(*t.Deaths)
+		}),
 	}
 	var sides [lists][]figures
 	for _, r := range reports {

@@ -89,6 +89,7 @@ func (d *Diff) Tables(limit int) []Table {
 		Named{Name: "processes", Change: t.Processes}.row(number),
 		Named{Name: "leaked", Change: t.Leaked}.row(number),
 		Named{Name: "crashed", Change: t.Crashed}.row(number),
+		Named{Name: "died", Change: t.Deaths}.row(number),
 	)}}
 	add := func(title string, list []Named, unit func(uint64) string) {
 		table := Table{Title: title}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/brood/brood/internal/report"
@@ -13,7 +14,7 @@ func judgeDeaths(r *report.Report, allowCrash []string) report.Gate {
 	deaths := slices.DeleteFunc(slices.Clone(r.Deaths), func(d report.Death) bool { return allowed[d.Process] })
 	excused := len(r.Deaths) - len(deaths)
 
-	g := countGate("fail-on-crash", r.DeathCount()-excused, "crashed")
+	g := countGate("fail-on-crash", r.DeathCount()-excused, "died")
 	switch unlisted := r.DeathCount() - len(r.Deaths); {
 	case len(deaths) > 0 || unlisted > 0 && len(allowCrash) == 0:
 		id := func(d report.Death) string { return d.Process }
@@ -21,10 +22,15 @@ func judgeDeaths(r *report.Report, allowCrash []string) report.Gate {
 			p := index.Process(d.Process)
 			return p.TitleWithPID() + " " + d.How(p) + d.When(p) + d.Where(index)
 		})
+		for _, name := range allowCrash {
+			if len(allowedToCrash(r, index, []string{name})) == 0 {
+				g.Message += fmt.Sprintf("; --allow-crash %q matched no process", name)
+			}
+		}
 		return g
 	case unlisted > 0:
 		g.Value = nil
-		g.Message = "--allow-crash names every listed process that crashed"
+		g.Message = "--allow-crash names every listed process that died"
 		g.MarkUnproven("the report does not list " + text.Count(unlisted, "other", "others") + "; raise --max-processes")
 		return g
 	case excused > 0:

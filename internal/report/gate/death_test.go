@@ -36,7 +36,7 @@ func TestAllowCrash(t *testing.T) {
 		{"a prefix", nil, "chrom", report.Failed, ""},
 		{"a bystander", nil, "java", report.Failed, ""},
 		{"another death", alsoDead("p8"), "chromium", report.Failed,
-			"1 process crashed, over the limit of 0: worker (pid 1008)"},
+			"1 process died, over the limit of 0: worker (pid 1008)"},
 		{"a main class", alsoDead("p8"), "chromium Cache", report.Passed, "apart from 2 processes"},
 		{"a container", alsoDead("p9"), "chromium db", report.Passed, ""},
 		{"an unknown total", func(r *report.Report) { r.Totals.Deaths = nil }, "chromium", report.Unproven, "is unknown"},

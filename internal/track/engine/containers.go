@@ -9,7 +9,7 @@ import (
 var (
 	// These are reasons why a job cannot follow its containers.
 	errPolled      = errors.New("polling /proc does not show the requests to Docker")
-	errChosenTrees = errors.New("the collector was started without --containers")
+	errChosenTrees = errors.New("tracking was started without --containers")
 )
 
 // followContainers attaches the hook on Docker's socket if a job asks for its containers. If that cannot be done,

@@ -67,7 +67,7 @@ func (j *Job) countKeptBytes() (total int) {
 		}
 	}
 	for _, p := range live {
-		for a := p.run.ancestry; a != nil && a != j.rootAncestry; a = a.parent {
+		for a := p.live.ancestry; a != nil && a != j.rootAncestry; a = a.parent {
 			count(a.program)
 		}
 	}

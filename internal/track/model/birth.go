@@ -30,7 +30,7 @@ func (m *Model) Fork(e event.Fork) {
 		if creator.claim.Role == browser.Zygote {
 			p.claim = creator.claim
 		}
-		m.applyGrowthBeforeFork(creator.run.space, e.Space)
+		m.applyGrowthBeforeFork(creator.live.space, e.Space)
 	}
 	p.updateRole()
 	m.enterSpace(p, e.Space, creator)
@@ -52,11 +52,11 @@ func (m *Model) Found(e event.Found) {
 	}
 	// If a known process has another address space now, the event of an exec was lost.
 	isSameSpace := p.usesSpace(e.Space.ID)
-	if e.Image != nil && (p.run.programInherited || !isSameSpace) {
+	if e.Image != nil && (p.live.programInherited || !isSameSpace) {
 		m.replaceProgram(p, *e.Image, e.UID)
 	}
 	if isSameSpace {
-		m.resizeSpace(p.run.space, e.Space)
+		m.resizeSpace(p.live.space, e.Space)
 	} else {
 		m.enterSpace(p, e.Space, forkedFrom)
 	}
@@ -68,9 +68,9 @@ func (m *Model) addProcess(id event.ID, creator *process) *process {
 	if stale := m.live[id.PID]; stale != nil {
 		m.Exit(event.Exit{Process: stale.id}) // Its PID was reused, so its exit was missed.
 	}
-	p := &process{id: id, run: m.freeRuns.get()}
-	p.run.programSince = id.Start
-	p.run.programInherited = true
+	p := &process{id: id, live: m.freeLive.get()}
+	p.live.programSince = id.Start
+	p.live.programInherited = true
 	m.live[id.PID] = p
 	if creator == nil {
 		return p
@@ -81,15 +81,15 @@ func (m *Model) addProcess(id event.ID, creator *process) *process {
 	if p.browser != nil {
 		p.browser.processes++
 	}
-	if creator.run != nil {
-		p.run.jobs = creator.run.jobs
-		p.run.ancestry = creator.ancestryOfChildren()
-		p.run.startingTask, p.run.monitor = creator.run.startingTask, creator.run.monitor
-		p.enterScopes(creator.run.scopes)
+	if creator.live != nil {
+		p.live.jobs = creator.live.jobs
+		p.live.ancestry = creator.ancestryOfChildren()
+		p.live.startingTask, p.live.monitor = creator.live.startingTask, creator.live.monitor
+		p.enterScopes(creator.live.scopes)
 	} else {
-		_, p.run.jobs = m.findFinished(creator.id)
+		_, p.live.jobs = m.findFinished(creator.id)
 	}
-	for job := range openJobs(p.run.jobs) {
+	for job := range openJobs(p.live.jobs) {
 		job.countMember()
 	}
 	p.task = creator.task
@@ -108,7 +108,7 @@ func (m *Model) addFoundProcess(e event.Found) *process {
 	p.adopted, p.nesting = e.Adopted, e.Nesting
 	p.creatorUnknown = e.Adopted || parent == nil || parent.id != e.Parent
 	p.program = m.intern(program.Program{UID: e.UID})
-	p.run.execed = e.Image != nil && !e.Forked
+	p.live.execed = e.Image != nil && !e.Forked
 	return p
 }
 

@@ -72,7 +72,7 @@ func (m *Model) setClaim(p *process, claim browser.Claim) {
 // grandchildRole is the role that one of the child's own children claims, or NoRole.
 func (m *Model) recogniseParentOf(child *process, grandchildRole browser.Role) {
 	root := child.parent
-	if root == nil || root.run == nil || root.isBrowser() || child.id.Start < root.run.programSince {
+	if root == nil || root.live == nil || root.isBrowser() || child.id.Start < root.live.programSince {
 		return
 	}
 	isClaimedBelowRoot := func(role browser.Role) bool {
@@ -108,19 +108,19 @@ func (m *Model) makeBrowser(root *process, family browser.Family) {
 	for ancestor := range root.ancestors() {
 		ancestor.proveDriver()
 	}
-	b := cmp.Or(root.run.formerBrowser, &browserTree{root: root})
+	b := cmp.Or(root.live.formerBrowser, &browserTree{root: root})
 	b.program, b.family = root.program, family
 	b.outer = root.browser
 	isMember := func(p *process) bool {
 		branch := p.branchBelow(root)
-		return p.browser == b.outer && (p == root || branch != nil && branch.id.Start >= root.run.programSince)
+		return p.browser == b.outer && (p == root || branch != nil && branch.id.Start >= root.live.programSince)
 	}
 	for _, p := range m.liveWhere(isMember) {
 		m.joinBrowser(p, b)
 	}
-	for job := range openJobs(root.run.jobs) {
+	for job := range openJobs(root.live.jobs) {
 		for _, p := range slices.Backward(job.finished) {
-			if p.exit.At < root.run.programSince {
+			if p.exit.At < root.live.programSince {
 				break
 			}
 			if isMember(p) {
@@ -135,7 +135,7 @@ func (m *Model) makeBrowser(root *process, family browser.Family) {
 func (m *Model) joinBrowser(p *process, b *browserTree) {
 	if old := p.browser; old != nil {
 		old.processes--
-		if p.run != nil {
+		if p.live != nil {
 			p.leaveLedger(&old.ledger)
 		}
 	}
@@ -143,7 +143,7 @@ func (m *Model) joinBrowser(p *process, b *browserTree) {
 	b.processes++
 	p.updateRole()
 	b.ledger.IncludeMemberPeak(p.peak, m.now)
-	if p.run != nil {
+	if p.live != nil {
 		p.enterLedger(&b.ledger)
 		b.ledger.UpdatePeaks(m.now)
 	}
@@ -155,7 +155,7 @@ func (p *process) leaveOwnBrowser() {
 	b := p.browser
 	p.leaveLedger(&b.ledger)
 	b.processes--
-	p.run.formerBrowser = b
+	p.live.formerBrowser = b
 	p.browser = b.outer
 	if p.browser != nil {
 		p.browser.processes++
@@ -167,8 +167,8 @@ func (p *process) updateRole() {
 	if p.isBrowser() {
 		p.role = browser.Browser
 	}
-	if p.run != nil && p.run.space != nil {
-		p.run.space.SetRole(p.id, p.role)
+	if p.live != nil && p.live.space != nil {
+		p.live.space.SetRole(p.id, p.role)
 	}
 }
 
@@ -196,7 +196,7 @@ func (p *process) mayHaveStarted(handler *process) bool {
 	return b.family == handler.claim.Family && b.orphanedCrashpads < b.family.Handlers() &&
 		p.id.Start <= handler.id.Start && p.program.UID == handler.program.UID &&
 		path.Dir(p.program.Executable) == path.Dir(handler.program.Executable) &&
-		slices.Equal(p.run.jobs, handler.run.jobs)
+		slices.Equal(p.live.jobs, handler.live.jobs)
 }
 
 // reassignCrashpad corrects the guess for a handler whose PID is in a member's arguments. Often no member has it.

@@ -85,7 +85,7 @@ func (j *Job) addTask(t *task, client *process) *container {
 // countMember counts a live or finished process. The caller enters a live one in the ledger.
 func (c *container) countMember(p *process) {
 	c.processes++
-	if p.run == nil {
+	if p.live == nil {
 		c.ledger.IncludeMemberPeak(p.peak, p.exit.At)
 	}
 }
@@ -113,7 +113,7 @@ func (j *Job) containerOf(t *task) *container {
 
 // containerOrMonitored returns the job's container that a live process monitors or runs in, or nil.
 func (j *Job) containerOrMonitored(p *process) *container {
-	if monitor := p.run.monitor; monitor != nil {
+	if monitor := p.live.monitor; monitor != nil {
 		return cmp.Or(j.containerOf(monitor.task), j.containerOf(p.task))
 	}
 	return j.containerOf(p.task)

@@ -66,7 +66,7 @@ func (m *Model) attachLive(t *task, r *request, joined []*container) {
 		c.job.ledger.Merge(&t.ledger, m.now)
 		c.ledger.Merge(&t.ledger, m.now)
 	}
-	if client := r.client.run; t.claimedBy == r && client != nil {
+	if client := r.client.live; t.claimedBy == r && client != nil {
 		for _, s := range client.scopes {
 			s.ledger.LimitSharedTo(innermostLedger(client.jobs))
 			s.ledger.Merge(&t.ledger, m.now)
@@ -74,7 +74,7 @@ func (m *Model) attachLive(t *task, r *request, joined []*container) {
 	}
 	// The engine answers once it has told the first process to continue, which can be before
 	// that process execs. Unless it is added now, a job that ends at once would miss its leak.
-	isAboutToEnter := func(p *process) bool { return !t.IsExec && p.run.startingTask == t && !p.run.execed }
+	isAboutToEnter := func(p *process) bool { return !t.IsExec && p.live.startingTask == t && !p.live.execed }
 	for _, p := range m.liveWhere(isAboutToEnter) {
 		enter(p, t.addFirstProcess(p))
 	}
@@ -83,7 +83,7 @@ func (m *Model) attachLive(t *task, r *request, joined []*container) {
 // addFirstProcess moves a descendant of the runtime into the task. It returns the ledgers that the process must enter.
 func (t *task) addFirstProcess(p *process) []*memory.Ledger {
 	p.task = t
-	p.run.startingTask, p.run.monitor = nil, nil
+	p.live.startingTask, p.live.monitor = nil, nil
 	t.entered = true
 	return append(t.attach(p, t.containers), &t.ledger)
 }
@@ -96,7 +96,7 @@ func (t *task) attach(p *process, containers []*container) (ledgers []*memory.Le
 		if c.job.has(p) {
 			continue
 		}
-		p.run.jobs = appendCopy(p.run.jobs, c.job)
+		p.live.jobs = appendCopy(p.live.jobs, c.job)
 		if c.job.open {
 			c.job.countMember()
 			ledgers = append(ledgers, c.job.ledger)
@@ -107,9 +107,9 @@ func (t *task) attach(p *process, containers []*container) (ledgers []*memory.Le
 		return ledgers
 	}
 	t.reparentToClient(p)
-	p.run.ancestry, p.run.childAncestry = r.ancestry, nil
+	p.live.ancestry, p.live.childAncestry = r.ancestry, nil
 	// The client's marks count the container, as they would count a child.
-	if client := r.client.run; client != nil && len(p.run.scopes) == 0 {
+	if client := r.client.live; client != nil && len(p.live.scopes) == 0 {
 		p.enterScopes(client.scopes)
 		for _, s := range client.scopes {
 			ledgers = append(ledgers, &s.ledger)
@@ -123,7 +123,7 @@ func (t *task) reparentToClient(p *process) {
 	if t.claimedBy == nil || p.parent != nil && t.contains(p.parent) {
 		return
 	}
-	if p.run != nil {
+	if p.live != nil {
 		if p.parent != nil {
 			p.parent.liveChildren--
 		}

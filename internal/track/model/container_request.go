@@ -83,7 +83,7 @@ func (m *Model) handleRequest(e event.Traffic) {
 	}
 	r := &request{Request: docker.ParseRequest(e.Head), connection: e.Connection, client: m.find(e.Process)}
 	if r.client != nil {
-		r.jobs = jobsFollowingDocker(r.client.run.jobs)
+		r.jobs = jobsFollowingDocker(r.client.live.jobs)
 		r.ancestry = r.client.ancestryOfChildren()
 		m.recordDockerUse(e)
 		r.client.markRequestsSeen()
@@ -114,7 +114,7 @@ func (m *Model) handleAnswer(e event.Traffic) {
 	if r == nil || r.Action == docker.Read && answer.Accepts(docker.Start) {
 		r = &request{Request: docker.Request{Action: docker.Unreadable}, client: m.live[e.Peer]}
 		if r.client != nil {
-			r.jobs = jobsFollowingDocker(r.client.run.jobs)
+			r.jobs = jobsFollowingDocker(r.client.live.jobs)
 		}
 	}
 	defer r.releaseTasks()

@@ -81,8 +81,8 @@ func (t *task) dropFinished() {
 
 // currentAndPendingJobs returns the jobs of a live process, and those that it may join when its task is claimed.
 func (p *process) currentAndPendingJobs() []*Job {
-	jobs := p.run.jobs
-	t := p.run.startingTask
+	jobs := p.live.jobs
+	t := p.live.startingTask
 	if t == nil && p.task.awaitsClaim() {
 		t = p.task
 	}
@@ -100,7 +100,7 @@ func (p *process) currentAndPendingJobs() []*Job {
 // followRuntime detects the execs that start a runtime or enter a container. It must
 // be called before the process enters its new address space.
 func (m *Model) followRuntime(p *process, invocation *program.Invocation, mounts uint64) {
-	starting := p.run.startingTask
+	starting := p.live.startingTask
 	if starting != nil && mounts != starting.mounts {
 		m.leaveSpace(p)
 		starting.addFirstProcess(p)
@@ -111,20 +111,20 @@ func (m *Model) followRuntime(p *process, invocation *program.Invocation, mounts
 	case starting != nil && (isRuntime && starting.Task == described || docker.IsRuntimeInit(invocation.Command)):
 		// A runtime may exec itself again, or be a wrapper around another runtime.
 	case isRuntime && mounts != 0:
-		t := &task{Task: described, realm: p.realm(invocation.UID), mounts: mounts, outer: p.task, monitor: p.run.monitor}
-		p.run.startingTask = m.beginTask(p, t)
+		t := &task{Task: described, realm: p.realm(invocation.UID), mounts: mounts, outer: p.task, monitor: p.live.monitor}
+		p.live.startingTask = m.beginTask(p, t)
 	case docker.IsMonitor(&invocation.Names):
-		p.run.startingTask = nil
-		p.run.monitor = &monitor{name: docker.MonitoredName(invocation.Command)}
+		p.live.startingTask = nil
+		p.live.monitor = &monitor{name: docker.MonitoredName(invocation.Command)}
 	default:
-		p.run.startingTask, p.run.monitor = nil, nil // It is another program, such as one of the runtime's hooks.
+		p.live.startingTask, p.live.monitor = nil, nil // It is another program, such as one of the runtime's hooks.
 	}
 }
 
 // beginTask returns t, or nil if no job can ever count it.
 func (m *Model) beginTask(runtime *process, t *task) *task {
 	// If the runtime is a member itself, as under Podman, no request is needed.
-	for job := range openJobs(runtime.run.jobs) {
+	for job := range openJobs(runtime.live.jobs) {
 		if !job.Containers {
 			continue
 		}

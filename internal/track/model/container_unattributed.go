@@ -86,7 +86,7 @@ func (m *Model) recordDockerUse(e event.Traffic) {
 		return
 	}
 	server := m.live[e.Peer]
-	for job := range openJobs(p.run.jobs) {
+	for job := range openJobs(p.live.jobs) {
 		if !job.followsDocker() && (server == nil || !job.has(server)) {
 			job.recordUnattributed(p, NotFollowed)
 		}
@@ -97,7 +97,7 @@ func (m *Model) recordDockerUse(e event.Traffic) {
 // reported as handing work to an outside daemon. If the client is a plug-in, that also applies
 // to the docker command above it. A client that uses TCP or SSH never gets here.
 func (p *process) markRequestsSeen() {
-	for ; p != nil && p.run != nil && p.run.daemon != nil && handoff.IsDocker(p.run.daemon.Name); p = p.parent {
-		p.run.requestsSeen = true
+	for ; p != nil && p.live != nil && p.live.daemon != nil && handoff.IsDocker(p.live.daemon.Name); p = p.parent {
+		p.live.requestsSeen = true
 	}
 }

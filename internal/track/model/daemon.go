@@ -35,27 +35,27 @@ func addDaemon(list []handoff.Daemon, d handoff.Daemon) []handoff.Daemon {
 
 // classifyDaemon records whether the new program of a process is a daemon, or the client of one.
 func (p *process) classifyDaemon(invocation *program.Invocation) {
-	p.run.daemon = nil
-	p.run.requestsSeen = false
+	p.live.daemon = nil
+	p.live.requestsSeen = false
 	d, role := handoff.RoleOf(invocation)
 	// A server that was forked without an exec looks like its client. Polling finds it as an orphan.
 	isForkedServer := role == handoff.Client && d.ForksItsServer() && p.creatorUnknown
 	if role == handoff.Server || isForkedServer {
 		p.addOwnDaemon(d)
 	} else if role == handoff.Client {
-		p.run.daemon = new(d)
+		p.live.daemon = new(d)
 	}
 }
 
 func (p *process) addOwnDaemon(d handoff.Daemon) {
-	for job := range openJobs(p.run.jobs) {
+	for job := range openJobs(p.live.jobs) {
 		job.daemons.own = addDaemon(job.daemons.own, d)
 	}
 }
 
 // recordServerFork is called when p forks. Some clients fork only to start their own server.
 func (p *process) recordServerFork() {
-	if d := p.run.daemon; d != nil && d.ForksItsServer() {
+	if d := p.live.daemon; d != nil && d.ForksItsServer() {
 		p.addOwnDaemon(*d)
 	}
 }
@@ -63,11 +63,11 @@ func (p *process) recordServerFork() {
 // recordDaemonUse records whether an exiting client has used a daemon outside its jobs. This
 // cannot wait until the job ends, because a daemon that the job starts later did not do the work.
 func (p *process) recordDaemonUse() {
-	d := p.run.daemon
+	d := p.live.daemon
 	if d == nil || d.FailsWithoutWork() && p.exit.Status.ExitStatus() > 0 {
 		return
 	}
-	for job := range openJobs(p.run.jobs) {
+	for job := range openJobs(p.live.jobs) {
 		switch {
 		case !p.usesOutsideDaemon(job):
 		case p.exit.Traced:
@@ -79,8 +79,8 @@ func (p *process) recordDaemonUse() {
 }
 
 func (p *process) usesOutsideDaemon(job *Job) bool {
-	d := p.run.daemon
-	if d == nil || p.run.requestsSeen && job.followsDocker() {
+	d := p.live.daemon
+	if d == nil || p.live.requestsSeen && job.followsDocker() {
 		return false
 	}
 	return !slices.Contains(job.daemons.own, *d) && !p.runsBelowOwnDaemon(*d, job)
@@ -93,7 +93,7 @@ func (p *process) runsBelowOwnDaemon(d handoff.Daemon, job *Job) bool {
 		return false
 	}
 	for ancestor := range p.ancestors() {
-		if ancestor.run != nil && job.has(ancestor) && handoff.ServerName(&ancestor.program.Names) == d.Name {
+		if ancestor.live != nil && job.has(ancestor) && handoff.ServerName(&ancestor.program.Names) == d.Name {
 			return true
 		}
 	}
@@ -110,7 +110,7 @@ func (j *Job) outsideDaemons(live []*process) (names []string) {
 	}
 	for _, p := range live {
 		if p.usesOutsideDaemon(j) {
-			outside = append(outside, *p.run.daemon)
+			outside = append(outside, *p.live.daemon)
 		}
 	}
 	// The instance of an adopted daemon is unknown, so it is assumed to serve every client of its kind.

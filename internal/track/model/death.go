@@ -50,7 +50,7 @@ func (m *Model) Kill(e event.Kill) {
 	}
 	p.death = &death{kill: &e}
 	if sender := m.find(e.Sender.ID); sender != nil {
-		p.death.senderJobs = sender.run.jobs
+		p.death.senderJobs = sender.live.jobs
 		p.death.kill.Sender.Nesting = sender.nesting
 	}
 	for c := range p.task.allContainers {
@@ -81,7 +81,7 @@ func (p *process) recordDeath() {
 		return
 	}
 	isNeeded := p.task.awaitsClaim()
-	for job := range openJobs(p.run.jobs) {
+	for job := range openJobs(p.live.jobs) {
 		if job.countsAsDeath(&d) {
 			job.deathCount++
 			isNeeded = true

@@ -34,8 +34,8 @@ func (m *Model) Exit(e event.Exit) {
 	// The memory goes first, so that the marks and jobs record their sums without it.
 	m.leaveSpace(p)
 	p.leaveScopes(m.now)
-	run := m.removeFromLive(p)
-	for job := range openJobs(run.jobs) {
+	live := m.removeFromLive(p)
+	for job := range openJobs(live.jobs) {
 		job.addFinished(p, m.now)
 	}
 	if p.task != nil {
@@ -43,10 +43,10 @@ func (m *Model) Exit(e event.Exit) {
 	}
 
 	if m.OnExit != nil {
-		m.OnExit(p.view(), run.jobs)
+		m.OnExit(p.view(), live.jobs)
 	}
 	p.skipUnlistedAncestors()
-	m.freeRuns.put(run)
+	m.freeLive.put(live)
 }
 
 func (m *Model) recordStatus(p *process, e event.Exit) {
@@ -68,7 +68,7 @@ func (m *Model) recordStatus(p *process, e event.Exit) {
 
 // recordLastUsage takes the memory from the exit event, or else from the Memory event that ended the space.
 func (m *Model) recordLastUsage(p *process, e event.Exit) {
-	switch s := p.run.space; {
+	switch s := p.live.space; {
 	case p.usesSpace(e.Space.ID):
 		m.resizeSpace(s, e.Space)
 	case e.Space.ID != 0:
@@ -78,14 +78,14 @@ func (m *Model) recordLastUsage(p *process, e event.Exit) {
 	case e.Lossy:
 		return // The ended space may be from before an exec whose event was lost.
 	}
-	p.exit.Usage, p.exit.Measured = p.run.space.Usage(), true
+	p.exit.Usage, p.exit.Measured = p.live.space.Usage(), true
 }
 
 // leaveScopes ends the process's time as a worker, and closes each span that it was the last process of.
 func (p *process) leaveScopes(at event.Time) {
-	for _, s := range p.run.scopes {
+	for _, s := range p.live.scopes {
 		if s.caller == p {
-			for job := range openJobs(p.run.jobs) {
+			for job := range openJobs(p.live.jobs) {
 				delete(job.workers.live, s)
 			}
 		}
@@ -100,9 +100,9 @@ func (m *Model) removeFromLive(p *process) *running {
 	if p.parent != nil {
 		p.parent.liveChildren--
 	}
-	run := p.run
-	p.run = nil
-	return run
+	live := p.live
+	p.live = nil
+	return live
 }
 
 // addFinished moves a member from the job's live count to its list of finished processes.
@@ -135,7 +135,7 @@ func (t *task) addFinished(p *process) {
 // lists. Otherwise a daemon that forks and exits in a loop would keep an ever longer
 // chain of them in memory. A live process always keeps its true creator.
 func (p *process) skipUnlistedAncestors() {
-	for p.parent != nil && p.parent.run == nil && p.parent.listCount == 0 {
+	for p.parent != nil && p.parent.live == nil && p.parent.listCount == 0 {
 		p.parent = p.parent.parent
 		p.parentIsAncestor = true
 	}

@@ -126,10 +126,10 @@ func (m *Model) Expect(spec Spec, thread int, at event.Time) *Job {
 }
 
 func (j *Job) setRoot(root *process, launcher event.ID) {
-	j.root, j.rootAncestry = root, root.run.ancestry
+	j.root, j.rootAncestry = root, root.live.ancestry
 	j.started = root.id.Start
 	j.launcher = launcher
-	root.run.jobs = appendCopy(root.run.jobs, j)
+	root.live.jobs = appendCopy(root.live.jobs, j)
 	j.countMember()
 }
 
@@ -140,10 +140,10 @@ func (m *Model) Adopt(spec Spec, id event.ID, at event.Time) *Job {
 		return nil
 	}
 	job := m.newJob(spec, at)
-	job.root, job.rootAncestry = root, root.run.ancestry
+	job.root, job.rootAncestry = root, root.live.ancestry
 	isMember := func(p *process) bool { return p == root || p.descendsFrom(root) && !p.isAttachedBelow(root) }
 	for _, p := range m.liveWhere(isMember) {
-		p.run.jobs = appendCopy(p.run.jobs, job)
+		p.live.jobs = appendCopy(p.live.jobs, job)
 		job.adopted[p] = true
 		job.countMember()
 		p.enterLedger(job.ledger)
@@ -196,7 +196,7 @@ func (j *Job) countMember() {
 }
 
 // has reports whether a live process is a member.
-func (j *Job) has(p *process) bool { return slices.Contains(p.run.jobs, j) }
+func (j *Job) has(p *process) bool { return slices.Contains(p.live.jobs, j) }
 
 func (j *Job) liveMembers() []*process { return j.model.liveWhere(j.has) }
 
@@ -207,7 +207,7 @@ func (j *Job) stopTracking() {
 	for _, p := range j.liveMembers() {
 		p.leaveLedger(j.ledger)
 		if j.adopted[p] || j.excused[p] {
-			p.run.jobs = slices.DeleteFunc(slices.Clone(p.run.jobs), isThis)
+			p.live.jobs = slices.DeleteFunc(slices.Clone(p.live.jobs), isThis)
 		}
 	}
 	j.ledger.Close()

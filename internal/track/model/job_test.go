@@ -79,7 +79,7 @@ func TestAdoptedProcessesAndTheStopCommandAreNotLeaks(t *testing.T) {
 	expect(t, "the number of survivors", len(s.Survivors), 2)
 	expect(t, "the leak", s.Survivors[0], Survivor{ID: leak, Parent: older, LeakRoot: leak})
 	expect(t, "the inner root", s.Survivors[1], Survivor{ID: innerRoot, Parent: leak, LeakRoot: leak, InOtherJob: true})
-	expect(t, "the number of jobs left on the worker", len(k.live[worker.PID].run.jobs), 1)
+	expect(t, "the number of jobs left on the worker", len(k.live[worker.PID].live.jobs), 1)
 	expect(t, "the outer job's size", k.close(outer).Total, 6)
 }
 

@@ -23,31 +23,31 @@ const maxAncestry = 256
 
 // ancestryOfChildren returns the ancestry of the children that p creates now.
 func (p *process) ancestryOfChildren() *ancestry {
-	own := p.run.ancestry
+	own := p.live.ancestry
 	if own != nil && (own.program == p.program || own.depth == maxAncestry) {
 		return own
 	}
-	if cached := p.run.childAncestry; cached == nil || cached.program != p.program {
-		p.run.childAncestry = &ancestry{program: p.program, parent: own}
+	if cached := p.live.childAncestry; cached == nil || cached.program != p.program {
+		p.live.childAncestry = &ancestry{program: p.program, parent: own}
 		if own != nil {
-			p.run.childAncestry.depth = own.depth + 1
+			p.live.childAncestry.depth = own.depth + 1
 		}
 	}
-	return p.run.childAncestry
+	return p.live.childAncestry
 }
 
 // UpdateNames adds the names that /proc shows now for a live process. They are used
 // only to match --keep, and are never shown.
 func (m *Model) UpdateNames(id event.ID, current *program.Names) {
 	if p := m.find(id); p != nil {
-		p.run.names = new(*p.names())
-		p.run.names.Update(current)
+		p.live.names = new(*p.names())
+		p.live.names.Update(current)
 	}
 }
 
 func (p *process) names() *program.Names {
-	if p.run != nil && p.run.names != nil {
-		return p.run.names
+	if p.live != nil && p.live.names != nil {
+		return p.live.names
 	}
 	return &p.program.Names
 }
@@ -60,7 +60,7 @@ func (j *Job) isKept(member *process, keep []string) bool {
 	if c := j.containerOrMonitored(member); c != nil && slices.ContainsFunc(keep, c.isNamedBy) {
 		return true
 	}
-	return j.matchesSelfOrAncestor(member, member.run.ancestry, keep)
+	return j.matchesSelfOrAncestor(member, member.live.ancestry, keep)
 }
 
 // isKept reports whether keep would match the container's next run. It can name the

@@ -68,19 +68,19 @@ func (m *Model) Mark(e event.Mark) {
 	case e.Verb == event.Discard && caller.ownScope() != nil:
 		caller.ownScope().discardSpan()
 	case e.Verb == event.Warn:
-		for job := range openJobs(caller.run.jobs) {
-			job.marks.addWarning(truncateMark(e.Text))
-		}
+		caller.warnJobs(truncateMark(e.Text))
 	}
 }
 
 func (p *process) isInOpenJob() bool {
-	return p != nil && p.run != nil && slices.ContainsFunc(p.run.jobs, (*Job).Open)
+	return p != nil && p.live != nil && slices.ContainsFunc(p.live.jobs, (*Job).Open)
 }
 
-func (m *marks) addWarning(warning string) {
-	if len(m.warnings) < maxMarkWarnings && !slices.Contains(m.warnings, warning) {
-		m.warnings = append(m.warnings, warning)
+func (p *process) warnJobs(warning string) {
+	for job := range openJobs(p.live.jobs) {
+		if m := &job.marks; len(m.warnings) < maxMarkWarnings && !slices.Contains(m.warnings, warning) {
+			m.warnings = append(m.warnings, warning)
+		}
 	}
 }
 
@@ -124,13 +124,13 @@ func (m *Model) removeFromMarks(p *process) {
 	for mark := range p.marks() {
 		mark.Processes--
 	}
-	for _, s := range slices.Backward(p.run.scopes) {
+	for _, s := range slices.Backward(p.live.scopes) {
 		p.leaveLedger(&s.ledger)
 		s.ledger.UpdatePeaks(m.now)
 		s.removeMember(m.now)
 	}
 	p.birthMarks, p.peakMarks = nil, nil
-	p.run.spans, p.run.scopes = nil, nil
+	p.live.spans, p.live.scopes = nil, nil
 }
 
 // setMark ends the caller's span, and begins a new one unless the name is empty. The
@@ -138,6 +138,9 @@ func (m *Model) removeFromMarks(p *process) {
 func (m *Model) setMark(caller, command *process, name []byte, kind event.MarkKind) {
 	if s := caller.ownScope(); s != nil {
 		s.closeSpan(m.now)
+	}
+	if len(name) > maxMarkBytes {
+		caller.warnJobs("a name of over 1,024 bytes was cut, so marks that differ only after that count as one")
 	}
 	if len(name) > 0 {
 		m.ensureScope(caller, command).openSpan(truncateMark(name), kind, m.now)
@@ -147,8 +150,8 @@ func (m *Model) setMark(caller, command *process, name []byte, kind event.MarkKi
 // marks yields the marks that count a live process. It yields each once, although nested callers can use one name.
 func (p *process) marks() iter.Seq[*Mark] {
 	return func(yield func(*Mark) bool) {
-		seen := make(map[*Mark]bool, len(p.run.spans))
-		for _, s := range p.run.spans {
+		seen := make(map[*Mark]bool, len(p.live.spans))
+		for _, s := range p.live.spans {
 			for _, mark := range s.marks {
 				if !seen[mark] && !yield(mark) {
 					return
@@ -161,8 +164,8 @@ func (p *process) marks() iter.Seq[*Mark] {
 
 // markNames returns the names of the job's marks that count a live process, from the outermost.
 func (p *process) markNames(j *Job) (names []string) {
-	seen := make(map[string]bool, len(p.run.spans))
-	for _, s := range p.run.spans {
+	seen := make(map[string]bool, len(p.live.spans))
+	for _, s := range p.live.spans {
 		if s.marks[j] != nil && !seen[s.name] {
 			seen[s.name] = true
 			names = append(names, s.name)

@@ -22,10 +22,10 @@ type scope struct {
 
 // ownScope returns the scope whose caller is p, or nil. It is always the innermost of p's scopes.
 func (p *process) ownScope() *scope {
-	if p.run == nil || len(p.run.scopes) == 0 {
+	if p.live == nil || len(p.live.scopes) == 0 {
 		return nil
 	}
-	if s := p.run.scopes[len(p.run.scopes)-1]; s.caller == p {
+	if s := p.live.scopes[len(p.live.scopes)-1]; s.caller == p {
 		return s
 	}
 	return nil
@@ -37,24 +37,24 @@ func (m *Model) ensureScope(caller, excluded *process) *scope {
 		return s
 	}
 	s := &scope{caller: caller}
-	outer := caller.run.scopes
+	outer := caller.live.scopes
 	// Comparing the depths rules out the outer callers without a walk up from each of them.
 	isMember := func(p *process) bool {
-		return p == caller || p != excluded && len(p.run.scopes) >= len(outer) && p.descendsFrom(caller)
+		return p == caller || p != excluded && len(p.live.scopes) >= len(outer) && p.descendsFrom(caller)
 	}
 	var createdShared int64
 	isInnermost := true
 	for _, p := range m.liveWhere(isMember) {
-		isInnermost = isInnermost && len(p.run.scopes) == len(outer)
+		isInnermost = isInnermost && len(p.live.scopes) == len(outer)
 		// A descendant may have scopes of its own, which lie inside the new one.
-		p.run.scopes = slices.Insert(slices.Clone(p.run.scopes), len(outer), s)
+		p.live.scopes = slices.Insert(slices.Clone(p.live.scopes), len(outer), s)
 		s.processes++
 		p.enterLedger(&s.ledger)
-		createdShared += p.run.createdShared
+		createdShared += p.live.createdShared
 	}
 	if createdShared > 0 {
 		s.ledger.AddShared(createdShared)
-		s.ledger.LimitSharedTo(innermostLedger(caller.run.jobs))
+		s.ledger.LimitSharedTo(innermostLedger(caller.live.jobs))
 	}
 	s.ledger.UpdatePeaks(m.now)
 	if isInnermost {
@@ -65,12 +65,12 @@ func (m *Model) ensureScope(caller, excluded *process) *scope {
 
 // enterScopes counts a process that is in no scope yet in the given ones, and in their open marks.
 func (p *process) enterScopes(scopes []*scope) {
-	p.run.scopes = scopes
+	p.live.scopes = scopes
 	p.birthMarks = p.currentMarks()
 	for _, s := range scopes {
 		s.processes++
 		if s.span != nil {
-			p.run.spans = append(slices.Grow(p.run.spans, len(scopes)-len(p.run.spans)), s.span)
+			p.live.spans = append(slices.Grow(p.live.spans, len(scopes)-len(p.live.spans)), s.span)
 		}
 	}
 	for mark := range p.marks() {
@@ -95,7 +95,7 @@ type markChain struct {
 
 // currentMarks returns nil if no span is open around the live process. It allocates only after a mark has changed.
 func (p *process) currentMarks() (chain *markChain) {
-	for _, s := range p.run.scopes {
+	for _, s := range p.live.scopes {
 		if s.span == nil {
 			continue
 		}

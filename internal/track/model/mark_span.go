@@ -38,7 +38,7 @@ type span struct {
 func (s *scope) openSpan(name string, kind event.MarkKind, at event.Time) {
 	s.earlierPeak = max(s.earlierPeak, s.ledger.RestartPeak(at).Memory)
 	s.span = &span{name: name, marks: map[*Job]*Mark{}, started: at, startMemory: s.ledger.Now().Memory}
-	for job := range openJobs(s.caller.run.jobs) {
+	for job := range openJobs(s.caller.live.jobs) {
 		if mark := job.ensureMark(name, kind, at); mark != nil {
 			s.span.marks[job] = mark
 			s.span.newestJobStart = max(s.span.newestJobStart, job.started)

@@ -28,7 +28,7 @@ type Model struct {
 	programs    map[programKey]*program.Program
 	docker      dockerState
 
-	freeRuns   freeList[running]
+	freeLive   freeList[running]
 	freeSpaces freeList[addressSpace]
 }
 

@@ -22,8 +22,8 @@ type process struct {
 	task *task
 	// birthMarks and peakMarks are the marks at its birth and at its private peak.
 	birthMarks, peakMarks *markChain
-	// run is nil once it has exited.
-	run *running
+	// live is nil once it has exited.
+	live *running
 	// peak starts again at each exec.
 	peak event.Usage
 	exit Exit

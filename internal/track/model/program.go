@@ -13,8 +13,8 @@ func (m *Model) Exec(e event.Exec) {
 	if p == nil {
 		return
 	}
-	p.run.programSince = e.At
-	p.run.execed = true
+	p.live.programSince = e.At
+	p.live.execed = true
 	if p.isBrowser() && e.Image.Executable != "" && e.Image.Executable != p.program.Executable {
 		p.leaveOwnBrowser()
 	}
@@ -39,7 +39,7 @@ func (m *Model) Title(e event.Title) {
 	if p == nil {
 		return
 	}
-	if p.run.execed && p.claim.Role != browser.Browser {
+	if p.live.execed && p.claim.Role != browser.Browser {
 		return // Its exec gave the true arguments.
 	}
 	if e.Cut {
@@ -62,10 +62,10 @@ func (m *Model) Title(e event.Title) {
 func (m *Model) replaceProgram(p *process, image event.Image, uid uint32) program.Invocation {
 	invocation := browser.Parse(image)
 	invocation.UID = uid
-	if !p.run.programInherited {
+	if !p.live.programInherited {
 		invocation.InheritScripts(&p.program.Names)
 	}
-	p.run.names = nil
+	p.live.names = nil
 	m.setProgram(p, &invocation, image)
 	if image.Cut {
 		p.recordCutLine()
@@ -84,7 +84,7 @@ func (m *Model) setProgram(p *process, invocation *program.Invocation, image eve
 	}
 	p.classifyDaemon(invocation)
 	p.program = m.intern(stored)
-	p.run.programInherited = false
+	p.live.programInherited = false
 	m.setClaim(p, browser.ClaimOf(invocation))
 	m.reassignCrashpad(p, p.family().HandlerPID(invocation))
 }
@@ -92,7 +92,7 @@ func (m *Model) setProgram(p *process, invocation *program.Invocation, image eve
 // recordCutLine counts a command line or title that was cut short. In a browser
 // that makes the evidence incomplete, because roles are read from the flags.
 func (p *process) recordCutLine() {
-	for job := range openJobs(p.run.jobs) {
+	for job := range openJobs(p.live.jobs) {
 		job.cutLines++
 		if p.browser != nil {
 			job.RecordGap("a command line in a browser was cut as the kernel's ring ran short, " +

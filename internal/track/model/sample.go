@@ -14,7 +14,7 @@ type PSS struct {
 // BeginSample returns the members whose PSS should be read, at most one for each address space.
 func (j *Job) BeginSample() (wanted []event.ID) {
 	for _, p := range j.liveMembers() {
-		if p.isFirstInSpace() && j.model.accounting.BeginSample(&p.run.space.Space, j.ledger) {
+		if p.isFirstInSpace() && j.model.accounting.BeginSample(&p.live.space.Space, j.ledger) {
 			wanted = append(wanted, p.id)
 		}
 	}
@@ -28,8 +28,8 @@ func (m *Model) EndSample(at event.Time, sample []PSS) {
 	m.advance(at)
 	var readings []memory.Reading
 	for _, pss := range sample {
-		if p := m.find(pss.Process); p != nil && p.run.space != nil {
-			readings = append(readings, memory.Reading{Space: &p.run.space.Space, Divided: pss.Divided, Shared: pss.Shared})
+		if p := m.find(pss.Process); p != nil && p.live.space != nil {
+			readings = append(readings, memory.Reading{Space: &p.live.space.Space, Divided: pss.Divided, Shared: pss.Shared})
 		}
 	}
 	m.accounting.EndSample(readings, m.now)

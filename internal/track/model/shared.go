@@ -21,7 +21,7 @@ func (m *Model) Shared(e event.Shared) {
 		// The other groups are left out, since their jobs bound them anyway.
 		g = groups{jobs: slices.DeleteFunc(slices.Clone(g.jobs), isNewerThanFile)}
 	} else if p != nil {
-		p.run.createdShared += e.Change
+		p.live.createdShared += e.Change
 	}
 	for l := range g.ledgers() {
 		l.AddShared(e.Change)

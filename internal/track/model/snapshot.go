@@ -129,7 +129,7 @@ func (j *Job) snapshot(at event.Time, left leftovers, maxFinished int) Snapshot 
 		ContainerList: j.containerViews(listed, left), Unattributed: slices.Clone(j.containers.unattributed),
 		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), CutLines: j.cutLines,
 	}
-	if j.namespaceInit != nil && j.namespaceInit.run == nil {
+	if j.namespaceInit != nil && j.namespaceInit.live == nil {
 		s.EndedInit = new(j.namespaceInit.view())
 	}
 	if j.root == nil {
@@ -143,8 +143,8 @@ func (j *Job) snapshot(at event.Time, left leftovers, maxFinished int) Snapshot 
 func (s *Snapshot) addMemory(ledger *memory.Ledger, live []*process, listed listing) {
 	var spaces []*memory.Space
 	for _, p := range live {
-		if p.run.space != nil {
-			spaces = append(spaces, &p.run.space.Space)
+		if p.live.space != nil {
+			spaces = append(spaces, &p.live.space.Space)
 		}
 	}
 	listedHolders := func(kind memory.PeakKind) []memory.Holder {

@@ -26,7 +26,7 @@ type groups struct {
 }
 
 func (p *process) groups() groups {
-	return groups{jobs: p.run.jobs, scopes: p.run.scopes, browser: p.browser, task: p.task}
+	return groups{jobs: p.live.jobs, scopes: p.live.scopes, browser: p.browser, task: p.task}
 }
 
 // ledgers yields the ledger of each group, those of the jobs first.
@@ -58,21 +58,21 @@ func (g groups) ledgers() iter.Seq[*memory.Ledger] {
 
 // enterLedger adds a live process's memory, if that is known. The caller updates the peaks.
 func (p *process) enterLedger(l *memory.Ledger) {
-	if s := p.run.space; s != nil {
+	if s := p.live.space; s != nil {
 		l.Enter(&s.Space, memory.Member{ID: p.id, Role: p.role, Program: p.program})
 	}
 }
 
 func (p *process) leaveLedger(l *memory.Ledger) {
-	if s := p.run.space; s != nil {
+	if s := p.live.space; s != nil {
 		l.Leave(&s.Space)
 	}
 }
 
-func (p *process) usesSpace(id uint64) bool { return p.run.space != nil && p.run.space.ID() == id }
+func (p *process) usesSpace(id uint64) bool { return p.live.space != nil && p.live.space.ID() == id }
 
 // isFirstInSpace is true of one process in each address space, so that a loop over processes counts each space once.
-func (p *process) isFirstInSpace() bool { return p.run.space != nil && p.run.space.processes[0] == p }
+func (p *process) isFirstInSpace() bool { return p.live.space != nil && p.live.space.processes[0] == p }
 
 // Memory implements event.Sink.
 func (m *Model) Memory(e event.Memory) {
@@ -82,7 +82,7 @@ func (m *Model) Memory(e event.Memory) {
 		return
 	}
 	m.resizeSpace(s, e.Space)
-	m.updateWorkerPeaks(s.processes[0].run.jobs)
+	m.updateWorkerPeaks(s.processes[0].live.jobs)
 	if e.Ended {
 		m.endSpace(s)
 	}
@@ -107,7 +107,7 @@ func (m *Model) enterSpace(p *process, state event.Space, forkedFrom *process) {
 			p.raisePeak(state.Peak) // A process that joins an existing space has no part in its past peak.
 		}
 		s.processes = append(s.processes, p)
-		p.run.space = s
+		p.live.space = s
 		p.raisePeak(state.Now)
 	}
 	for l := range p.groups().ledgers() {
@@ -118,8 +118,8 @@ func (m *Model) enterSpace(p *process, state event.Space, forkedFrom *process) {
 
 func (m *Model) newSpace(state event.Space, forkedFrom *process) *addressSpace {
 	var origin *memory.Space
-	if forkedFrom != nil && forkedFrom.run != nil && forkedFrom.run.space != nil {
-		origin = &forkedFrom.run.space.Space
+	if forkedFrom != nil && forkedFrom.live != nil && forkedFrom.live.space != nil {
+		origin = &forkedFrom.live.space.Space
 	}
 	s := m.freeSpaces.get()
 	s.Init(state, origin)
@@ -154,7 +154,7 @@ func (p *process) raisePeak(usage event.Usage) {
 
 // leaveSpace takes a process's memory out of every ledger.
 func (m *Model) leaveSpace(p *process) {
-	s := p.run.space
+	s := p.live.space
 	if s == nil {
 		return
 	}
@@ -168,7 +168,7 @@ func (m *Model) leaveSpace(p *process) {
 		}
 		s.processes = slices.DeleteFunc(s.processes, func(other *process) bool { return other == p })
 	}
-	p.run.space = nil
+	p.live.space = nil
 }
 
 // endSpace stops counting a space. Its processes keep pointing to it, for their usage at exit.

@@ -39,7 +39,7 @@ func LeaksAmong(survivors []Survivor) map[event.ID][]event.ID {
 // command that stops the job, and for the scripts that wait for that command. The job must be open.
 func (j *Job) Excuse(pid int) {
 	for p := j.model.live[pid]; p != nil && p != j.root; p = p.parent {
-		if p.run != nil && j.has(p) {
+		if p.live != nil && j.has(p) {
 			j.excused[p] = true
 		}
 	}
@@ -58,7 +58,7 @@ func (j *Job) Survivors(keep []string) (survivors []Survivor) {
 	for _, p := range j.model.liveWhere(mayLeak) {
 		s := Survivor{
 			ID: p.id, Nesting: p.nesting, Kept: j.isKept(p, keep), Marks: p.markNames(j),
-			InOtherJob: slices.ContainsFunc(p.run.jobs, isUnrelatedJob),
+			InOtherJob: slices.ContainsFunc(p.live.jobs, isUnrelatedJob),
 		}
 		if p != j.root && p.parent != nil {
 			s.Parent, s.ParentNesting = p.parent.id, p.parent.nesting

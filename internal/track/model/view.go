@@ -40,7 +40,7 @@ type Process struct {
 func (p *process) view() Process {
 	v := Process{
 		ID: p.id, Program: p.program, Nesting: p.nesting, Peak: p.peak, Exit: p.exit, Role: p.role,
-		Measured: p.measured, Ended: p.run == nil, Crashed: p.crashed(),
+		Measured: p.measured, Ended: p.live == nil, Crashed: p.crashed(),
 		Adopted: p.adopted, ParentInferred: p.parentIsAncestor || p.creatorUnknown && !p.adopted,
 	}
 	if p.role != browser.NoRole {
@@ -105,9 +105,9 @@ func Memberships(jobs []*Job) (all []Membership) {
 func (m *Model) Live() []Live {
 	all := make([]Live, 0, len(m.live))
 	for _, p := range slices.SortedFunc(maps.Values(m.live), byAge) {
-		l := Live{Process: p.view(), Jobs: Memberships(p.run.jobs)}
-		if p.isFirstInSpace() && !p.run.space.Ended() {
-			l.Now = p.run.space.Usage()
+		l := Live{Process: p.view(), Jobs: Memberships(p.live.jobs)}
+		if p.isFirstInSpace() && !p.live.space.Ended() {
+			l.Now = p.live.space.Usage()
 		}
 		if p.parent != nil {
 			l.Creator = new(p.parent.view())

@@ -26,7 +26,7 @@ type workers struct {
 
 // addScopeIfWorker gives a known worker its scope, so that it counts even if it sets no marks.
 func (m *Model) addScopeIfWorker(p *process) {
-	if p.program.IsWorker() && !p.run.programInherited && p.run.execed && p.isInOpenJob() {
+	if p.program.IsWorker() && !p.live.programInherited && p.live.execed && p.isInOpenJob() {
 		m.ensureScope(p, nil)
 	}
 }
@@ -36,7 +36,7 @@ func (s *scope) registerWorker(outer []*scope) {
 	if slices.ContainsFunc(outer, func(o *scope) bool { return o.caller.program.IsWorker() }) {
 		return // A test in a known worker has started it.
 	}
-	for job := range openJobs(s.caller.run.jobs) {
+	for job := range openJobs(s.caller.live.jobs) {
 		for _, o := range outer {
 			delete(job.workers.live, o)
 		}
@@ -62,8 +62,8 @@ func (m *Model) updateWorkerPeaks(jobs []*Job) {
 		// Each worker's own ledger would count the pages that forked workers share. The job's counts them once.
 		isWorker := func(s *scope) bool { return w.live[s] }
 		for _, p := range m.live {
-			if p.isFirstInSpace() && slices.ContainsFunc(p.run.scopes, isWorker) {
-				w.workerMemory += p.run.space.CountedIn(job.ledger)
+			if p.isFirstInSpace() && slices.ContainsFunc(p.live.scopes, isWorker) {
+				w.workerMemory += p.live.space.CountedIn(job.ledger)
 			}
 		}
 	}
