@@ -25,8 +25,8 @@ func TestMarksThroughComm(t *testing.T) {
 	if want := "first 1,x" + long[:1022] + " 0"; strings.Join(got, ",") != want {
 		t.Errorf("the marks are %q", got)
 	}
-	if len(result.Warnings) != 1 || !strings.HasSuffix(result.Warnings[0], "look out") ||
-		!strings.HasPrefix(result.Stderr, "sh\n") {
-		t.Errorf("want one warning and an unchanged name: %q\n%s", result.Warnings, result.Stderr)
+	if len(result.Warnings) != 2 || !strings.Contains(result.Warnings[0], "1,024 bytes was cut") ||
+		result.Warnings[1] != "an adapter says: look out" || !strings.HasPrefix(result.Stderr, "sh\n") {
+		t.Errorf("want two warnings and an unchanged name: %q\n%s", result.Warnings, result.Stderr)
 	}
 }

@@ -33,7 +33,7 @@ func TestAllowCrash(t *testing.T) {
 		{"no names", nil, "", report.Failed, "renderer (pid 1005)"},
 		{"its program", nil, "chromium", report.Passed, "apart from 1 process"},
 		{"an ancestor's script", nil, "./test.js", report.Passed, ""},
-		{"a prefix", nil, "chrom", report.Failed, ""},
+		{"a prefix", nil, "chrom", report.Failed, `--allow-crash "chrom" matched no process`},
 		{"a bystander", nil, "java", report.Failed, ""},
 		{"another death", alsoDead("p8"), "chromium", report.Failed,
 			"1 process died, over the limit of 0: worker (pid 1008)"},

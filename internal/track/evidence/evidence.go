@@ -46,6 +46,9 @@ func Warnings(s *engine.Snapshot) (warnings []string) {
 		warnings = append(warnings, text.Count(s.UnlistedSpans, "span of a mark is", "spans of marks are")+
 			" not listed, as there were too many; the marks' own figures include them")
 	}
+	if s.HasCutMarkName {
+		warnings = append(warnings, "a name of over 1,024 bytes was cut; marks that differ only after that count as one")
+	}
 	for _, warning := range s.MarkWarnings {
 		warnings = append(warnings, "an adapter says: "+warning)
 	}

@@ -50,6 +50,7 @@ type marks struct {
 	open                 map[*scope]bool
 	spans, unlistedSpans int
 	warnings             []string
+	hasCutName           bool
 }
 
 // Mark implements event.Sink.
@@ -140,7 +141,9 @@ func (m *Model) setMark(caller, command *process, name []byte, kind event.MarkKi
 		s.closeSpan(m.now)
 	}
 	if len(name) > maxMarkBytes {
-		caller.warnJobs("a name of over 1,024 bytes was cut, so marks that differ only after that count as one")
+		for job := range openJobs(caller.live.jobs) {
+			job.marks.hasCutName = true
+		}
 	}
 	if len(name) > 0 {
 		m.ensureScope(caller, command).openSpan(truncateMark(name), kind, m.now)

@@ -43,6 +43,8 @@ type Snapshot struct {
 	UnlistedSpans int
 	// MarkWarnings are the warnings that the job's test adapters have sent.
 	MarkWarnings []string
+	// HasCutMarkName says that a name was too long to be kept whole.
+	HasCutMarkName bool
 	// Survivors and UnmatchedKeep are set only by Close.
 	Survivors     []Survivor
 	UnmatchedKeep []string
@@ -125,7 +127,8 @@ func (j *Job) snapshot(at event.Time, left leftovers, maxFinished int) Snapshot 
 		Total: j.processes, Crashed: folded.crashed, OOMKilled: folded.oomKilled, CPU: j.cpu,
 		Folded: folded.views(), Browsers: listed.browserViews(), Workers: j.workers.view(),
 		Marks: j.markViews(left.leaked), UnlistedSpans: j.marks.unlistedSpans, MarkWarnings: slices.Clone(j.marks.warnings),
-		Deaths: j.deathsAmong(finished), TotalDeaths: j.deathCount, DaemonClients: j.outsideDaemons(live),
+		HasCutMarkName: j.marks.hasCutName,
+		Deaths:         j.deathsAmong(finished), TotalDeaths: j.deathCount, DaemonClients: j.outsideDaemons(live),
 		ContainerList: j.containerViews(listed, left), Unattributed: slices.Clone(j.containers.unattributed),
 		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), CutLines: j.cutLines,
 	}
