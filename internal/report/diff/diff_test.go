@@ -93,6 +93,16 @@ func TestTables(t *testing.T) {
 	}
 }
 
+func TestDeathsAreCompared(t *testing.T) {
+	withDeaths := func(n *int) *report.Report { return &report.Report{Totals: report.Totals{Deaths: n}} }
+	if c := Compare(withDeaths(new(0)), withDeaths(new(3))).Totals.Deaths; c.Delta == nil || *c.Delta != 3 {
+		t.Errorf("from no deaths to three is %+v", c)
+	}
+	if c := Compare(withDeaths(nil), withDeaths(new(3))).Totals.Deaths; c.Old != nil || c.Delta != nil {
+		t.Errorf("from an unknown number of deaths to three is %+v", c)
+	}
+}
+
 func TestJSONIsSafeInALog(t *testing.T) {
 	var out strings.Builder
 	if err := WriteJSON(&out, Compare(reporttest.Clean(), reporttest.Named("##[error]\u009b"))); err != nil {
