@@ -137,8 +137,11 @@ type Totals struct {
 	// PeakAt is the moment of the private peak.
 	PeakAt *Millis `json:"peak_at_ms"`
 	MemoryPeak
-	// PeakMemoryUpperBytes bounds a peak of memory that was only sampled.
-	PeakMemoryUpperBytes *uint64 `json:"peak_memory_upper_bytes,omitempty"`
+	// The true peak of memory lies between these two. The upper end is nil if nothing bounds it.
+	PeakMemoryLowerBytes *uint64 `json:"peak_memory_lower_bytes"`
+	PeakMemoryUpperBytes *uint64 `json:"peak_memory_upper_bytes"`
+	// PeakMemoryDoubts says why the range is wide. It is empty for a narrow one.
+	PeakMemoryDoubts []string `json:"peak_memory_doubts,omitempty"`
 	// SharedBytes is the job's shared memory when the report was made. Once all
 	// members have ended, that is what they left in tmpfs.
 	SharedBytes *uint64 `json:"shared_bytes"`

@@ -102,7 +102,11 @@ func (b *builder) totals() report.Totals {
 		Processes: b.Total, Crashed: b.Crashed, OOMKilled: b.OOMKilled, Deaths: new(b.TotalDeaths),
 		PeakRSSBytes: ptrIf(peak.Known, peak.RSS), PeakPrivateBytes: ptrIf(peak.Known, peak.Private),
 		PeakPrivateUpperBytes: ptrIf(peak.Known, peak.Upper), PeakAt: ptrIf(peak.Known, b.since(peak.At)),
-		MemoryPeak: b.memoryPeak(peak), PeakMemoryUpperBytes: b.MemoryUpper(), SharedBytes: b.sharedNow(),
+		MemoryPeak: b.memoryPeak(peak), SharedBytes: b.sharedNow(),
+	}
+	if peak.Known {
+		r := evidence.PeakRange(b.Snapshot)
+		t.PeakMemoryLowerBytes, t.PeakMemoryUpperBytes, t.PeakMemoryDoubts = &r.Lower, r.Upper, r.Doubts
 	}
 	cpu := time.Duration(b.CPU)
 	for _, reading := range b.Readings {
