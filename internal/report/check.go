@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -104,6 +105,25 @@ func warnOfUnlisted(r *Report, index *Index) {
 	}
 }
 
+// checkPeakRange checks that the known figures of the range are in order, and that its doubts are bounded.
+func checkPeakRange(t *Totals) error {
+	var figures []uint64
+	for _, figure := range []*uint64{t.PeakMemoryLowerBytes, t.PeakMemoryBytes, t.PeakMemoryUpperBytes} {
+		if figure != nil {
+			figures = append(figures, *figure)
+		}
+	}
+	switch doubts := t.PeakMemoryDoubts; {
+	case !slices.IsSorted(figures):
+		return errors.New("peak_memory_lower_bytes, peak_memory_bytes and peak_memory_upper_bytes are not in rising order")
+	case len(doubts) > maxDoubts:
+		return fmt.Errorf("peak_memory_doubts has more than %s", text.Count(maxDoubts, "entry", "entries"))
+	case slices.ContainsFunc(doubts, func(doubt string) bool { return len(doubt) > maxDoubtBytes }):
+		return fmt.Errorf("peak_memory_doubts has an entry of more than %s", text.Bytes(maxDoubtBytes))
+	}
+	return nil
+}
+
 // rangeCheck keeps an error for the first figure that is out of range.
 type rangeCheck struct{ err error }
 
@@ -159,7 +179,7 @@ func checkFigures(r *Report) error {
 		}
 	}
 	c.sizes("totals", t.PeakRSSBytes, t.PeakPrivateBytes, t.PeakPrivateUpperBytes, t.RSSBytes, t.PrivateBytes)
-	c.sizes("totals", t.PeakMemoryUpperBytes, t.SharedBytes)
+	c.sizes("totals", t.PeakMemoryLowerBytes, t.PeakMemoryUpperBytes, t.SharedBytes)
 	c.times("totals", t.PeakAt, t.CPU)
 	c.memoryPeak("totals", t.MemoryPeak)
 	c.sizes("host", r.Host.RoomBytes)

@@ -14,7 +14,7 @@ import (
 
 // The phrases in this file hold names whole and unescaped. Each view escapes them for its format.
 
-// maxNamedReasons is how many of the reasons [Evidence.Why] spells out.
+// maxNamedReasons is how many reasons or doubts a sentence spells out.
 const maxNamedReasons = 3
 
 // IsRenderer reports whether p renders a page or an extension.
@@ -83,15 +83,21 @@ func SignalName(number int) string {
 
 // Why says in one sentence why the evidence is incomplete.
 func (e Evidence) Why() string {
-	reasons := e.Reasons[:min(len(e.Reasons), maxNamedReasons)]
-	why := strings.Join(reasons, "; ")
-	if more := len(e.Reasons) - len(reasons); more > 0 {
-		why += "; and " + text.Count(more, "other reason", "other reasons")
-	}
+	why := joinReasons(e.Reasons)
 	if e.LostEvents > 0 && !strings.Contains(why, "lost") {
 		why = strings.TrimSuffix(text.Count(int(min(e.LostEvents, maxCount)), "event", "events")+" lost; "+why, "; ")
 	}
 	return cmp.Or(why, "no reason was recorded")
+}
+
+// joinReasons spells out the first few reasons, and counts the rest.
+func joinReasons(reasons []string) string {
+	named := reasons[:min(len(reasons), maxNamedReasons)]
+	joined := strings.Join(named, "; ")
+	if more := len(reasons) - len(named); more > 0 {
+		joined += "; and " + text.Count(more, "other reason", "other reasons")
+	}
+	return joined
 }
 
 func (m Millis) String() string {

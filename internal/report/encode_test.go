@@ -66,6 +66,7 @@ func everyField() *report.Report {
 	r := &report.Report{}
 	fillAll(reflect.ValueOf(r).Elem(), new(0))
 	r.Processes[0].Parent = nil
+	*r.Totals.PeakMemoryLowerBytes = *r.Totals.PeakMemoryBytes - 1
 	return r
 }
 

@@ -24,7 +24,7 @@ func (g *Gate) MarkUnproven(why string) {
 // Verdict is a gate's result.
 type Verdict string
 
-// A limit that holds on incomplete evidence is Unproven.
+// A limit is Unproven if it lies inside the range of its figure, or holds on incomplete evidence.
 const (
 	Passed   Verdict = "passed"
 	Failed   Verdict = "failed"

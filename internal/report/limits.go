@@ -18,6 +18,9 @@ const (
 	// maxNameBytes bounds the names that views repeat in many rows, and never cut.
 	// The longest that brood writes is a mark's, of 1,024 bytes before invalid UTF-8 is replaced.
 	maxNameBytes = 4096
+	// A doubt has a name and a few words. maxDoubts bounds the work of merging several reports' lists.
+	maxDoubtBytes = 2 * maxNameBytes
+	maxDoubts     = 1000
 	// maxRoles bounds the rows of a diff and the bands of a chart, which has a point
 	// for every role and label in every sample. brood itself writes under 20.
 	maxRoles = 64

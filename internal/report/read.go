@@ -54,7 +54,7 @@ func readWithin(source io.Reader, b *budget) (*Report, error) {
 		return nil, err
 	}
 	index := r.Index()
-	if err := errors.Join(checkLineage(r, index), checkFigures(r), checkRoles(r)); err != nil {
+	if err := errors.Join(checkLineage(r, index), checkFigures(r), checkPeakRange(&r.Totals), checkRoles(r)); err != nil {
 		return nil, fmt.Errorf("the report is damaged: %w", err)
 	}
 	upgrade(r, index)

@@ -58,6 +58,8 @@ func TestSavedAgainReadsTheSame(t *testing.T) {
 
 func edited(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(reporttest.Minimal) }
 
+func withTotals(fields string) string { return edited(`"leaked": 0`, `"leaked": 0, `+fields) }
+
 func TestReadNamesTheCause(t *testing.T) {
 	const huge = "9007199254740993"
 	for _, c := range []struct{ input, cause string }{
@@ -87,6 +89,12 @@ func TestReadNamesTheCause(t *testing.T) {
 		{edited("482344960", "18446744073709551615"), "out of range"},
 		{edited(`"leaked": 0`, `"leaked": 0, "peak_memory_bytes": `+huge), `"totals" is out of range`},
 		{edited(`"leaked": 0`, `"leaked": 0, "peak_memory_upper_bytes": `+huge), `"totals" is out of range`},
+		{withTotals(`"peak_memory_lower_bytes": ` + huge), `"totals" is out of range`},
+		{withTotals(`"peak_memory_lower_bytes": 2, "peak_memory_bytes": 1`), "not in rising order"},
+		{withTotals(`"peak_memory_bytes": 2, "peak_memory_upper_bytes": 1`), "not in rising order"},
+		{withTotals(`"peak_memory_lower_bytes": 2, "peak_memory_upper_bytes": 1`), "not in rising order"},
+		{withTotals(`"peak_memory_doubts": [` + strings.Repeat(`"",`, 1000) + `""]`), "more than 1,000 entries"},
+		{withTotals(`"peak_memory_doubts": ["` + strings.Repeat("x", 8193) + `"]`), "an entry of more than 8.00 KiB"},
 		{edited(`"leaked": 0`, `"leaked": 0, "shared_bytes": `+huge), `"totals" is out of range`},
 		{edited(`"leaked": 0`, `"leaked": 0, "peak_memory_at_ms": 1e300`), `"totals" is out of range`},
 		{edited(`"leaked": 0`, `"leaked": 0, "peak_shared_bytes": -1`), "totals.peak_shared_bytes must be a whole number"},

@@ -138,6 +138,7 @@ type Totals struct {
 	PeakAt *Millis `json:"peak_at_ms"`
 	MemoryPeak
 	// The true peak of memory lies between these two. The upper end is nil if nothing bounds it.
+	// Read them through [Report.PeakRange].
 	PeakMemoryLowerBytes *uint64 `json:"peak_memory_lower_bytes"`
 	PeakMemoryUpperBytes *uint64 `json:"peak_memory_upper_bytes"`
 	// PeakMemoryDoubts says why the range is wide. It is empty for a narrow one.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"syscall"
 	"unicode/utf8"
@@ -23,6 +24,9 @@ func upgrade(r *Report, index *Index) {
 	addRoot(r)
 	addCounts(r)
 	addSpansAndKinds(r)
+	if r.Totals.PeakMemoryLowerBytes == nil {
+		addPeakRange(r)
+	}
 	if len(r.Leaks) == 0 && r.Totals.Leaked > 0 {
 		addLeaks(r, index)
 	}
@@ -95,6 +99,42 @@ func addCounts(r *Report) {
 	t.Leaked = cmp.Or(t.Leaked, counted.Leaked)
 	t.Crashed = cmp.Or(t.Crashed, counted.Crashed)
 	t.OOMKilled = cmp.Or(t.OOMKilled, counted.OOMKilled)
+}
+
+// addPeakRange lets a counted peak stand for its range, unless the report is known to have missed something.
+//
+// A sampled report keeps its stored upper figure, which [Report.PeakRange] does not take for a bound.
+func addPeakRange(r *Report) {
+	t := &r.Totals
+	switch {
+	case !r.HasMemory() && t.PeakPrivateBytes == nil:
+		return
+	case !r.HasMemory():
+		t.PeakMemoryLowerBytes = new(*t.PeakPrivateBytes)
+		t.AddDoubt(DoubtSharedUnknown)
+	case r.Resolution.Memory != Counted:
+		// Between two samples, the sum could count a page once for each fork. One process's own peak cannot.
+		t.PeakMemoryLowerBytes = new(uint64)
+		if top, _ := r.Heaviest(1, func(p *Process) bool { return p.PeakPrivateBytes != nil }); len(top) > 0 {
+			*t.PeakMemoryLowerBytes = min(*top[0].PeakPrivateBytes, *t.PeakMemoryBytes)
+		}
+		t.AddDoubt(DoubtSampled)
+	default:
+		t.PeakMemoryLowerBytes = new(*t.PeakMemoryBytes)
+		if HeavierFirst(t.PeakPrivateBytes, t.PeakMemoryBytes) < 0 {
+			t.AddDoubt("the peak is below its own private part")
+		}
+	}
+	// Polling is the usual cause of both samples and incomplete evidence.
+	if !r.Evidence.Complete && !slices.Contains(t.PeakMemoryDoubts, DoubtSampled) {
+		t.AddDoubt(DoubtIncomplete)
+	}
+	if doubt := r.Job.UncountedDoubt(); doubt != "" {
+		t.AddDoubt(doubt)
+	}
+	if len(t.PeakMemoryDoubts) == 0 {
+		t.PeakMemoryUpperBytes = cmp.Or(t.PeakMemoryUpperBytes, new(*t.PeakMemoryBytes))
+	}
 }
 
 // addSpansAndKinds gives a mark without spans a single one, from its first use to its last.

@@ -46,7 +46,7 @@ func TestPage(t *testing.T) {
 		page := made(t, r)
 		page.shows(".lead", "Sampled peak at 1.4 s600 MiB 200 MiB private + 400 MiB shared")
 		page.shows(".limit", "120 MiB page cache")
-		page.shows("main", "the true peak is at most 850 MiB")
+		page.shows("main", "the true peak may be anywhere from 550 MiB upwards: memory was only sampled")
 		page.shows("#legend", "At the peak: 600 MiBshared 400 MiB")
 		page.shows("#legend", "--max-memory of 8.00 GiB")
 		page.expect(painted)

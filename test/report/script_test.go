@@ -20,18 +20,16 @@ import (
 func TestScripts(t *testing.T) {
 	brood := testkit.Brood(t)
 	heavier := reporttest.Counted()
+	reporttest.SetPeak(heavier, 660, 660, 660)
 	for _, peak := range []*uint64{
-		heavier.Totals.PeakMemoryBytes, heavier.Totals.PeakPrivateBytes,
-		heavier.Marks[1].PeakMemoryBytes, heavier.Marks[1].PeakPrivateBytes,
+		heavier.Totals.PeakPrivateBytes, heavier.Marks[1].PeakMemoryBytes, heavier.Marks[1].PeakPrivateBytes,
 	} {
 		*peak += 60 * reporttest.MiB
 	}
 	shared := reporttest.Counted()
-	*shared.Totals.PeakMemoryBytes += 300 * reporttest.MiB
+	reporttest.SetPeak(shared, 900, 900, 900)
 	*shared.Totals.PeakSharedBytes += 300 * reporttest.MiB
 	shared.AtMemoryPeak[3].SharedBytes += 300 * reporttest.MiB
-	copies := reporttest.Counted()
-	*copies.Totals.PeakPrivateBytes += 50 * reporttest.MiB
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
@@ -39,7 +37,8 @@ func TestScripts(t *testing.T) {
 			for name, r := range map[string]*report.Report{
 				"clean": reporttest.Clean(), "heavier": heavier, "troubled": reporttest.Troubled(),
 				"hostile": reporttest.Named(reporttest.Attack),
-				"counted": reporttest.Counted(), "sampled": reporttest.Sampled(), "shared": shared, "copies": copies,
+				"counted": reporttest.Counted(), "sampled": reporttest.Sampled(), "doubted": reporttest.Doubted(),
+				"shared": shared,
 			} {
 				broodtest.WriteReport(t, r, filepath.Join(env.WorkDir, name+".json"))
 			}

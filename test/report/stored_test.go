@@ -194,15 +194,17 @@ func TestOnlyRealGrowthFailsADiffOfStoredReports(t *testing.T) {
 	if err := errors.Join(limits.MaxMemoryGrowth.Set("10%"), limits.MaxMarkGrowth.Set("10%")); err != nil {
 		t.Fatal(err)
 	}
-	// The verdicts are on the job's memory and on its marks.
+	// The verdicts are on the job's memory and on its marks. A baseline without shared memory has no upper end.
 	for pair, want := range map[[2]string]string{
-		{"11a7099/suite", "dbe4e3b/suite"}:       "unproven unproven",
+		{"11a7099/suite", "dbe4e3b/suite"}:       "passed unproven",
 		{"11a7099/polled", "dbe4e3b/polled"}:     "unproven unproven",
-		{"11a7099/chromium", "dbe4e3b/chromium"}: "unproven unproven",
-		{"11a7099/firefox", "dbe4e3b/firefox"}:   "unproven unproven",
+		{"11a7099/chromium", "dbe4e3b/chromium"}: "passed unproven",
+		{"11a7099/firefox", "dbe4e3b/firefox"}:   "passed unproven",
 		{"dbe4e3b/suite", "11a7099/suite"}:       "unproven unproven",
-		{"11a7099/suite", "11a7099/heavier"}:     "failed unproven",
-		{"11a7099/suite", "dbe4e3b/heavier"}:     "failed unproven",
+		{"11a7099/suite", "11a7099/heavier"}:     "unproven unproven",
+		{"11a7099/suite", "dbe4e3b/heavier"}:     "unproven unproven",
+		{"dbe4e3b/suite", "11a7099/heavier"}:     "failed unproven",
+		{"dbe4e3b/polled", "dbe4e3b/polled"}:     "unproven unproven",
 		{"dbe4e3b/suite", "dbe4e3b/suite"}:       "passed passed",
 		{"dbe4e3b/suite", "dbe4e3b/heavier"}:     "failed failed",
 	} {

@@ -33,6 +33,7 @@ func Report(s *engine.Snapshot) *report.Report {
 	r.Evidence.Complete = len(r.Evidence.Reasons) == 0
 	b.noteEndedContainer(r)
 	b.warnAboutDaemons(r)
+	b.doubtWhatIsNotCounted(r)
 	r.Warnings = append(r.Warnings, evidence.Warnings(s)...)
 	warnAboutSampling(r, s.Sampling)
 	for _, name := range s.UnmatchedKeep {
@@ -128,6 +129,18 @@ func (b *builder) totals() report.Totals {
 	return t
 }
 
+// doubtWhatIsNotCounted covers the gaps that the report shows and the snapshot's range may not know of.
+func (b *builder) doubtWhatIsNotCounted(r *report.Report) {
+	if !r.HasMemory() {
+		r.Totals.RemoveUpperEnd(report.DoubtSharedUnknown)
+	}
+	// The snapshot's range has a doubt of its own if it has lost its upper end to a daemon's client.
+	isDoubted := len(b.DaemonClients) > 0 && r.Totals.PeakMemoryUpperBytes == nil
+	if doubt := r.Job.UncountedDoubt(); doubt != "" && !isDoubted {
+		r.Totals.RemoveUpperEnd(doubt)
+	}
+}
+
 func (b *builder) browser(from model.Browser) report.Browser {
 	peak := from.Peak
 	return report.Browser{
@@ -183,8 +196,9 @@ func warn(r *report.Report, format string, args ...any) {
 	}
 }
 
-// addGap marks the evidence as incomplete, for the given reason.
+// addGap marks the evidence as incomplete, for the given reason. What brood missed may have used any amount of memory.
 func addGap(r *report.Report, reason string) {
 	r.Evidence.Complete = false
 	r.Evidence.Reasons = append(r.Evidence.Reasons, reason)
+	r.Totals.RemoveUpperEnd(report.DoubtIncomplete)
 }

@@ -1,6 +1,8 @@
 package build
 
 import (
+	"cmp"
+
 	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/report"
 )
@@ -23,6 +25,7 @@ type DockerFacts struct {
 func AddDockerFacts(r *report.Report, facts DockerFacts) {
 	if facts.OutOfSight && r.Job.ContainerTracking == report.Followed {
 		r.Job.ContainerTracking = report.Partial
+		r.Totals.RemoveUpperEnd(r.Job.UncountedDoubt())
 		warn(r, "DOCKER_HOST names no local socket that ends in docker.sock, so what the job starts there is not counted")
 	}
 	for i := range r.Containers {
@@ -50,6 +53,7 @@ func compareRestarts(r *report.Report, c *report.Container, state docker.State, 
 		if justClosed {
 			warn(r, "%s was started again by a way that brood cannot follow; "+
 				"the figures include that run, which may be another's", c.Title())
+			leaveOutOfLowerEnd(r, c)
 		}
 	case c.Leaked || c.Kept || !state.Active || state.Restarts == c.Restarts:
 	case justClosed:
@@ -58,5 +62,18 @@ func compareRestarts(r *report.Report, c *report.Container, state docker.State, 
 		c.Unconfirmed = true
 		warn(r, "Docker has restarted %s since the job ended; "+
 			"it is left alone, as somebody else may have started it", c.Title())
+	}
+}
+
+// leaveOutOfLowerEnd covers a container whose memory is in the job's peak, but may be another's.
+func leaveOutOfLowerEnd(r *report.Report, c *report.Container) {
+	peak := r.PeakRange()
+	if peak == nil {
+		return
+	}
+	peak.Lower -= min(peak.Lower, *cmp.Or(c.PeakMemoryBytes, &peak.Lower))
+	r.Totals.PeakMemoryLowerBytes = &peak.Lower
+	if peak.IsWide() {
+		r.Totals.AddDoubt("a run of " + c.Title() + " may be another's")
 	}
 }

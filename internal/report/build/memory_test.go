@@ -24,22 +24,17 @@ func snapshotWith(sampling *engine.Sampling) *engine.Snapshot {
 }
 
 func TestMaxMemoryPassesOnlyOnWhatTheSnapshotProves(t *testing.T) {
-	bounded := func(growth uint64) *engine.Sampling {
-		return &engine.Sampling{SharedKnown: true, SharedGrowth: &growth}
-	}
 	for name, c := range map[string]struct {
 		sampling *engine.Sampling
 		method   report.Method
 		want     report.Verdict
 	}{
 		"counted":        {nil, report.Counted, report.Passed},
-		"bound within":   {bounded(30), report.Sampled, report.Passed},
-		"bound over":     {bounded(31), report.Sampled, report.Unproven},
-		"no bound":       {&engine.Sampling{SharedKnown: true}, report.Sampled, report.Unproven},
-		"shared unknown": {&engine.Sampling{SharedGrowth: new(uint64(0)), Unreadable: 1}, report.Sampled, report.Unproven},
+		"sampled":        {&engine.Sampling{SharedKnown: true}, report.Sampled, report.Unproven},
+		"shared unknown": {&engine.Sampling{Unreadable: 1}, report.Sampled, report.Unproven},
 	} {
 		r := Report(snapshotWith(c.sampling))
-		gate.Limits{MaxMemory: new(uint64(80))}.Judge(r)
+		gate.Limits{MaxMemory: new(uint64(1 << 30))}.Judge(r)
 		if r.Resolution.Memory != c.method || r.Gates[0].Verdict != c.want ||
 			(r.Totals.SharedBytes != nil) != (c.sampling == nil) {
 			t.Errorf("%s: %s, %+v, %+v", name, r.Resolution.Memory, r.Gates[0], r.Totals)

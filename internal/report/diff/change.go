@@ -30,8 +30,7 @@ func newChange(olds []*uint64, now *uint64) Change {
 	if n == 0 {
 		return c
 	}
-	slices.Sort(known)
-	c.Old = new((known[(n-1)/2] + known[n/2]) / 2)
+	c.Old = new(median(known))
 	if n > 1 {
 		c.OldMin, c.OldMax = &known[0], &known[n-1]
 	}
@@ -42,6 +41,13 @@ func newChange(olds []*uint64, now *uint64) Change {
 		}
 	}
 	return c
+}
+
+// median sorts the figures, of which there must be some, and returns their median.
+func median(figures []uint64) uint64 {
+	slices.Sort(figures)
+	n := len(figures)
+	return (figures[(n-1)/2] + figures[n/2]) / 2
 }
 
 // size is how large a change is. If one side is unknown, it is the other side.

@@ -22,6 +22,8 @@ type Diff struct {
 	Warnings []string      `json:"warnings"`
 	Gates    []report.Gate `json:"gates"`
 	Totals   Totals        `json:"totals"`
+	// PeakMemoryDoubts says why a range of the peak is wide.
+	PeakMemoryDoubts Doubts `json:"peak_memory_doubts"`
 	// RolesAtPeak is each role's part of the private peak, and RolePeaks the
 	// private peak of its heaviest process.
 	RolesAtPeak   []Named `json:"roles_at_peak"`
@@ -37,6 +39,8 @@ type Diff struct {
 
 	before []*report.Report
 	after  *report.Report
+	// oldPeak and newPeak are nil for a side that measured nothing.
+	oldPeak, newPeak *report.Range
 	// markKinds has the kind of each mark, by name, from the newest report in which it is known.
 	markKinds map[string]string
 }
@@ -44,6 +48,8 @@ type Diff struct {
 // Totals compares the reports' totals.
 type Totals struct {
 	PeakMemoryBytes       Change `json:"peak_memory_bytes"`
+	PeakMemoryLowerBytes  Change `json:"peak_memory_lower_bytes"`
+	PeakMemoryUpperBytes  Change `json:"peak_memory_upper_bytes"`
 	PeakSharedBytes       Change `json:"peak_shared_bytes"`
 	PeakPrivateBytes      Change `json:"peak_private_bytes"`
 	PeakPrivateUpperBytes Change `json:"peak_private_upper_bytes"`
@@ -92,6 +98,7 @@ func Compare(reports ...*report.Report) *Diff {
 			return count(*t.Deaths)
 		}),
 	}
+	d.compareRanges()
 	var sides [lists][]figures
 	for _, r := range reports {
 		for list, figures := range tally(r) {

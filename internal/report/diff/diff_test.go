@@ -32,14 +32,15 @@ func TestMaxMemoryGrowth(t *testing.T) {
 		before, after := reporttest.Counted(), reporttest.Counted()
 		for r, peak := range map[*report.Report]*uint64{before: c.old, after: c.now} {
 			r.Totals.PeakMemoryBytes, r.Totals.PeakPrivateBytes = peak, peak
+			r.Totals.PeakMemoryLowerBytes, r.Totals.PeakMemoryUpperBytes = peak, peak
 		}
 		after.Source = c.source
 		t.Run(c.limit, func(t *testing.T) { wantMemoryVerdict(t, c.limit, c.want, before, after) })
 	}
 }
 
-// wantMemoryVerdict checks --max-memory-growth, with and without --require-complete.
-func wantMemoryVerdict(t *testing.T, limit string, want report.Verdict, reports ...*report.Report) {
+// wantMemoryVerdict checks --max-memory-growth, with and without --require-complete, and returns the gate.
+func wantMemoryVerdict(t *testing.T, limit string, want report.Verdict, reports ...*report.Report) (gate report.Gate) {
 	t.Helper()
 	var growth Growth
 	if err := growth.Set(limit); err != nil {
@@ -52,7 +53,9 @@ func wantMemoryVerdict(t *testing.T, limit string, want report.Verdict, reports 
 		if err != nil || d.Gates[0].Verdict != want || failed != wantFailed {
 			t.Errorf("strict %v: got %+v, failed %v, %v; want %s", strict, d.Gates, failed, err, want)
 		}
+		gate = d.Gates[0]
 	}
+	return gate
 }
 
 func TestGrowthRefusesWithAnExample(t *testing.T) {

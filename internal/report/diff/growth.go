@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"math"
 	"math/big"
 	"strings"
 
@@ -54,6 +55,22 @@ func (g *Growth) allows(old uint64) *big.Int {
 	}
 	allowed := new(big.Int).Mul(new(big.Int).SetUint64(old), g.percent.Num())
 	return allowed.Quo(allowed, new(big.Int).Mul(g.percent.Denom(), big.NewInt(100)))
+}
+
+// above returns where the highest allowed peak lies, given where the old one does.
+func (g *Growth) above(old report.Range) report.Range {
+	raise := func(peak uint64) uint64 {
+		sum := new(big.Int).Add(g.allows(peak), new(big.Int).SetUint64(peak))
+		if !sum.IsUint64() {
+			return math.MaxUint64
+		}
+		return sum.Uint64()
+	}
+	limit := report.Range{Lower: raise(old.Lower), Best: raise(old.Best)}
+	if old.Upper != nil {
+		limit.Upper = new(raise(*old.Upper))
+	}
+	return limit
 }
 
 func (g *Growth) errTooLarge() error {

@@ -8,18 +8,25 @@ import (
 	"github.com/brood/brood/internal/report/reporttest"
 )
 
-// measured returns a report with peaks in MiB. Zero is unknown.
-func measured(method report.Method, private, privateUpper, memory, memoryUpper uint64) *report.Report {
-	size := func(mib uint64) *uint64 {
-		if mib == 0 {
-			return nil
-		}
-		return new(mib * reporttest.MiB)
-	}
+// ranged returns a report with a peak and its range in MiB. An upper end of 0 is none.
+func ranged(lower, best, upper uint64, doubts ...string) *report.Report {
+	r := reporttest.Counted()
+	reporttest.SetPeak(r, lower, best, upper, doubts...)
+	return r
+}
+
+func exact(peak uint64) *report.Report { return ranged(peak, peak, peak) }
+
+func sampled(lower, best uint64) *report.Report {
+	r := ranged(lower, best, 0, "memory was only sampled")
+	r.Resolution.Memory = report.Sampled
+	return r
+}
+
+func privateOnly(peak uint64) *report.Report {
 	r := reporttest.Clean()
-	r.Resolution.Memory = method
-	r.Totals.PeakPrivateBytes, r.Totals.PeakPrivateUpperBytes = size(private), size(privateUpper)
-	r.Totals.PeakMemoryBytes, r.Totals.PeakMemoryUpperBytes = size(memory), size(memoryUpper)
+	*r.Totals.PeakPrivateBytes = peak * reporttest.MiB
+	*r.Totals.PeakMemoryLowerBytes = peak * reporttest.MiB
 	return r
 }
 
@@ -35,67 +42,104 @@ func TestAStoppedJobProvesNoGrowth(t *testing.T) {
 	}
 }
 
-func TestGrowthAcrossWaysOfMeasuring(t *testing.T) {
+func TestGrowthOfRanges(t *testing.T) {
 	const pass, fail, unproven = report.Passed, report.Failed, report.Unproven
-	const oldLacks, newLacks = "old report lacks the peak", "new report lacks the peak"
-	privateOnly := func(private, upper uint64) *report.Report { return measured(report.Sampled, private, upper, 0, 0) }
-	exact := func(private, memory uint64) *report.Report {
-		return measured(report.Counted, private, 2*private, memory, 0)
-	}
-	samples := func(private, memory, upper uint64) *report.Report {
-		return measured(report.Sampled, private, private+20, memory, upper)
-	}
-	docker, incomplete := exact(100, 200), exact(100, 200)
-	docker.Job.DaemonClients = []string{"docker"}
-	incomplete.Evidence.Complete = false
+	type reports = []*report.Report
+	withDaemon := sampled(100, 200)
+	withDaemon.Job.DaemonClients = []string{"gradle"}
+	wide := ranged(100, 200, 300, "a doubt")
+	narrow := ranged(198, 200, 202)
+	unbounded := ranged(200, 200, 0, "the job ran docker")
 	for _, c := range []struct {
-		name          string
-		before, after *report.Report
-		want          report.Verdict
-		warning       string
+		name, limit string
+		reports     reports
+		want        report.Verdict
+		words       string
 	}{
-		{"at the limit", exact(100, 200), exact(110, 220), pass, ""},
-		{"more shared", exact(100, 200), exact(100, 221), fail, ""},
-		{"shared became private", exact(100, 200), exact(200, 200), pass, ""},
-		{"a daemon's work", exact(100, 200), docker, unproven, ""},
-		{"incomplete", exact(100, 200), incomplete, unproven, "incomplete"},
+		{"at the limit", "10%", reports{exact(200), exact(220)}, pass, "within the limit"},
+		{"over it", "10%", reports{exact(200), exact(221)}, fail, "over the limit"},
 
-		{"a baseline without shared memory", privateOnly(100, 300), exact(100, 100), unproven, oldLacks},
-		{"shared memory is found", privateOnly(100, 100), exact(100, 1500), unproven, oldLacks},
-		{"copies are found", privateOnly(100, 300), exact(330, 330), unproven, oldLacks},
-		{"copies are sampled", privateOnly(100, 300), samples(300, 300, 320), unproven, oldLacks},
-		{"more than copies explain", privateOnly(100, 300), exact(331, 331), fail, oldLacks},
-		{"a baseline without a bound", privateOnly(100, 0), exact(900, 900), unproven, oldLacks},
-		{"a baseline without a figure", privateOnly(0, 0), exact(900, 900), unproven, oldLacks},
+		// 10% above the old range is 110 to 330 MiB, and 50M above it is 150 to 350 MiB.
+		{"within for the lowest old peak", "10%", reports{wide, exact(110)}, pass, "shrank"},
+		{"not for the lowest", "10%", reports{wide, exact(111)}, unproven,
+			"within the limit of 10%, but the old peak may be anywhere from 100 MiB to 300 MiB: a doubt"},
+		{"within for the highest", "10%", reports{wide, exact(330)}, unproven, "over the limit of 10%, but the old peak"},
+		{"over for the highest", "10%", reports{wide, exact(331)}, fail, ""},
+		{"a size, within", "50M", reports{wide, exact(150)}, pass, ""},
+		{"a size, between", "50M", reports{wide, exact(350)}, unproven, ""},
+		{"a size, over", "50M", reports{wide, exact(351)}, fail, ""},
+		{"the largest size", "18446744073709551615B", reports{wide, wide}, pass, ""},
 
-		{"neither has shared memory", privateOnly(100, 300), privateOnly(100, 300), unproven, ""},
-		{"neither, and growth", privateOnly(100, 300), privateOnly(200, 400), unproven, ""},
-		{"neither, and much growth", privateOnly(100, 300), privateOnly(400, 400), fail, ""},
-		{"a new report without shared memory", exact(100, 200), privateOnly(100, 110), unproven, newLacks},
-		{"its private part alone grew", exact(100, 200), privateOnly(221, 300), fail, newLacks},
+		{"the new upper end is within", "10%", reports{exact(200), ranged(100, 200, 220)}, pass, ""},
+		{"the new upper end is over", "10%", reports{exact(200), ranged(100, 200, 221)}, unproven, "the new peak may be"},
+		{"the new lower end is within", "10%", reports{exact(200), ranged(220, 500, 500)}, unproven, "over the limit"},
+		{"no new upper end", "10%", reports{exact(200), unbounded}, unproven, "may be higher: the job ran docker"},
+		{"over without it", "10%", reports{exact(100), unbounded}, fail, ""},
+		{"no old upper end", "10%", reports{unbounded, exact(900)}, unproven, "docker"},
+		{"within without it", "10%", reports{unbounded, exact(220)}, pass, ""},
 
-		{"samples within their bound", samples(100, 200, 300), samples(100, 200, 220), pass, ""},
-		{"samples whose bound is over", samples(100, 200, 300), samples(100, 200, 221), unproven, ""},
-		{"samples without a bound", samples(100, 200, 300), samples(100, 200, 0), unproven, ""},
-		{"samples that grew", samples(100, 200, 300), samples(111, 221, 300), fail, ""},
-		{"counted after samples", samples(100, 200, 300), exact(132, 330), unproven, "old report only sampled"},
-		{"more than samples can miss", samples(100, 200, 300), exact(133, 331), fail, "old report only sampled"},
-		{"samples after counting", exact(100, 200), samples(90, 200, 220), pass, "new report only sampled"},
-		{"an unknown method", exact(100, 200), measured("guessed", 100, 0, 200, 0), unproven, "new report only sampled"},
+		{"a narrow report with itself", "0%", reports{narrow, narrow}, pass, "stayed at 200 MiB"},
+		{"growth inside narrow ranges", "0%", reports{narrow, ranged(199, 201, 203)}, unproven, "within 8.00 MiB"},
+		{"growth beyond them", "0%", reports{narrow, ranged(203, 205, 207)}, fail, ""},
+		{"a wide report with itself", "10%", reports{wide, wide}, unproven, "a doubt; and the new peak"},
+
+		{"samples that grew", "10%", reports{sampled(0, 200), sampled(0, 221)}, fail, ""},
+		{"samples that did not", "10%", reports{sampled(200, 200), sampled(200, 200)}, unproven, "only sampled"},
+		{"old samples without a daemon's work", "10%", reports{withDaemon, sampled(900, 900)}, unproven, ""},
+		{"counted after samples", "10%", reports{sampled(200, 200), exact(900)}, unproven, "the old peak"},
+		{"samples after counting", "10%", reports{exact(200), sampled(220, 900)}, unproven, "the new peak"},
+		{"samples that prove growth", "10%", reports{exact(200), sampled(221, 900)}, fail, ""},
+
+		{"old shared memory is unknown", "10%", reports{privateOnly(100), exact(900)}, unproven, "the peak grew by 800"},
+		{"within its private part", "10%", reports{privateOnly(100), exact(110)}, pass, ""},
+		{"new shared memory is unknown", "10%", reports{exact(200), privateOnly(100)}, unproven, "is unknown"},
+		{"its private part alone grew", "10%", reports{exact(200), privateOnly(221)}, fail, ""},
+		{"both are unknown", "10%", reports{privateOnly(100), privateOnly(900)}, unproven, "the private peak grew"},
+
+		{"one unbounded of three", "10%", reports{exact(200), unbounded, exact(190), exact(221)}, fail, ""},
+		{"one unbounded of two", "10%", reports{exact(200), unbounded, exact(900)}, unproven, "docker"},
+		{"one wide of three", "10%", reports{exact(200), wide, exact(200), exact(220)}, pass, ""},
+		{"the mean of two", "10%", reports{exact(200), wide, exact(275)}, unproven, "from 150 MiB to 250 MiB"},
+		{"one that lacks the figure", "10%", reports{exact(200), privateOnly(10), exact(221)}, fail, "from 200 MiB"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			wantMemoryVerdict(t, "10%", c.want, c.before, c.after)
-			warnings := strings.Join(Compare(c.before, c.after).Warnings, "\n")
-			if (warnings == "") != (c.warning == "") || !strings.Contains(warnings, c.warning) {
-				t.Errorf("the warnings are %q, want %q", warnings, c.warning)
+			if got := wantMemoryVerdict(t, c.limit, c.want, c.reports...); !strings.Contains(got.Message, c.words) {
+				t.Errorf("no %q in %q", c.words, got.Message)
 			}
 		})
 	}
 }
 
+func TestWarningsOnWaysOfMeasuring(t *testing.T) {
+	for want, pair := range map[string][2]*report.Report{
+		"":                          {sampled(100, 200), sampled(100, 200)},
+		"old report lacks the peak": {privateOnly(100), exact(200)},
+		"new report lacks the peak": {exact(200), privateOnly(100)},
+		"old report only sampled":   {sampled(100, 200), exact(200)},
+		"new report only sampled":   {exact(200), sampled(100, 200)},
+	} {
+		got := strings.Join(Compare(pair[:]...).Warnings, "\n")
+		if (got == "") != (want == "") || !strings.Contains(got, want) {
+			t.Errorf("the warnings are %q, want %q", got, want)
+		}
+	}
+}
+
+func TestOnlyWideRangesHaveRows(t *testing.T) {
+	rows := Compare(exact(200), ranged(100, 200, 0, "a doubt")).Tables(1)[0].Rows
+	if rows[1].New != "100 MiB" || rows[2] != (Row{Name: "its upper end", Old: "200 MiB", New: "unknown"}) {
+		t.Errorf("the rows are %+v", rows)
+	}
+	outlier := ranged(100, 200, 300, "a doubt")
+	d := Compare(exact(200), outlier, exact(200), ranged(198, 200, 202))
+	if rows := d.Tables(1)[0].Rows; rows[1].Name != "shared peak" || len(d.Caveats())+len(d.PeakMemoryDoubts.Old) > 0 {
+		t.Errorf("narrow ranges have the rows %+v, and the caveats %q", rows, d.Caveats())
+	}
+}
+
 func TestMemoryGrowthNamesItsCause(t *testing.T) {
 	after := reporttest.Counted()
-	*after.Totals.PeakMemoryBytes += 300 * reporttest.MiB
+	reporttest.SetPeak(after, 900, 900, 900)
 	*after.Marks[0].PeakMemoryBytes += 300 * reporttest.MiB
 	after.AtMemoryPeak[3].SharedBytes += 300 * reporttest.MiB
 	d := Compare(reporttest.Counted(), after)

@@ -77,10 +77,13 @@ func (d *Diff) Tables(limit int) []Table {
 	number := func(n uint64) string { return text.Number(int(n)) }
 	var headline []Row
 	if t.PeakMemoryBytes.Old != nil || d.after.HasMemory() {
-		headline = []Row{
-			Named{Name: "memory peak", Change: t.PeakMemoryBytes}.row(text.Bytes),
-			Named{Name: "shared peak", Change: t.PeakSharedBytes}.row(text.Bytes),
+		headline = []Row{Named{Name: "memory peak", Change: t.PeakMemoryBytes}.row(text.Bytes)}
+		if len(d.Caveats()) > 0 {
+			headline = append(headline,
+				Named{Name: "its lower end", Change: t.PeakMemoryLowerBytes}.row(text.Bytes),
+				Named{Name: "its upper end", Change: t.PeakMemoryUpperBytes}.row(text.Bytes))
 		}
+		headline = append(headline, Named{Name: "shared peak", Change: t.PeakSharedBytes}.row(text.Bytes))
 	}
 	tables := []Table{{Title: "Totals", Rows: append(headline,
 		Named{Name: "private peak", Change: t.PeakPrivateBytes}.row(text.Bytes),

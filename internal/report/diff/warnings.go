@@ -58,8 +58,12 @@ func (d *Diff) evidenceWarnings() []string {
 	return found
 }
 
+func isCounted(r *report.Report) bool { return r.HasMemory() && r.Resolution.Memory == report.Counted }
+
+func isSampled(r *report.Report) bool { return r.HasMemory() && !isCounted(r) }
+
 // methodWarnings says how the reports differ in what they measured. A gate can
-// still pass then, if the upper bounds decide it.
+// still pass then, if the ranges decide it.
 func (d *Diff) methodWarnings() (found []string) {
 	reports := d.reports()
 	anyCounted := slices.ContainsFunc(reports, isCounted)
@@ -69,10 +73,10 @@ func (d *Diff) methodWarnings() (found []string) {
 	})
 	for i, r := range reports {
 		if anyMemory && !r.HasMemory() {
-			found = append(found, d.nameOf(i)+" "+sharedUnknown+mayBeMethod)
+			found = append(found, d.nameOf(i)+" lacks the peak with shared memory"+mayBeMethod)
 		}
 		if anyCounted && isSampled(r) {
-			found = append(found, d.nameOf(i)+" "+onlySampled+mayBeMethod)
+			found = append(found, d.nameOf(i)+" only sampled copied pages and shared memory"+mayBeMethod)
 		}
 		if anyDocker && r.Job.ContainerTracking == "" {
 			found = append(found, d.nameOf(i)+" did not count Docker's containers"+mayBeMethod)

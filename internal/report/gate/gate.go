@@ -29,7 +29,7 @@ func (l Limits) Any() bool {
 
 // Judge replaces r.Gates, and reports whether one of them failed.
 //
-// An exceeded limit fails whatever the evidence. A limit that was not exceeded is unproven if the
+// A limit that was certainly exceeded fails whatever the evidence. Any other is unproven if the
 // report may have missed something, and an unproven gate in turn fails "require-complete".
 func (l Limits) Judge(r *report.Report) (failed bool) {
 	r.Gates = []report.Gate{}
@@ -60,15 +60,15 @@ func (l Limits) Judge(r *report.Report) (failed bool) {
 func qualifyPass(g *report.Gate, r *report.Report) {
 	switch {
 	case !r.Evidence.Complete:
-		g.MarkUnproven("the evidence is incomplete")
+		g.MarkUnproven(report.DoubtIncomplete)
 	case r.Job.Open:
 		g.MarkUnproven("the job is still open")
 	case r.Job.CutShort() != "":
 		g.MarkUnproven("the job " + r.Job.CutShort())
 	case r.Job.ContainerTracking.FallsShort():
-		g.MarkUnproven("the job " + r.Job.UncountedWork())
+		g.MarkUnproven(r.Job.UncountedDoubt())
 	case r.Job.UncountedWork() != "":
-		g.Message += "; but the job " + r.Job.UncountedWork()
+		g.Message += "; but " + r.Job.UncountedDoubt()
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 func TestJudge(t *testing.T) {
 	mib := func(n uint64) *uint64 { return new(n * reporttest.MiB) }
 	incomplete := func(r *report.Report) { r.Evidence.Complete = false }
-	unknown := func(r *report.Report) { r.Totals.PeakPrivateBytes, r.Totals.PeakMemoryBytes = nil, nil }
+	unknown := func(r *report.Report) { r.Totals = report.Totals{} }
 	troubled := func(r *report.Report) { *r = *reporttest.Troubled() }
 	open := func(r *report.Report) { r.Job.Open = true }
 	unknownRenderer := func(r *report.Report) { r.Processes[4].PeakPrivateBytes = nil }
@@ -67,7 +67,7 @@ func TestJudge(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			r := reporttest.Clean()
 			r.Resolution.Memory = report.Counted
-			r.Totals.PeakMemoryBytes = r.Totals.PeakPrivateBytes
+			reporttest.SetPeak(r, 400, 400, 400)
 			r.Totals.PeakMemoryAt = r.Totals.PeakAt
 			for _, h := range r.AtPeak {
 				r.AtMemoryPeak = append(r.AtMemoryPeak, report.Part{Process: &h.Process, PrivateBytes: h.PrivateBytes})

@@ -9,27 +9,35 @@ import (
 )
 
 func judgeMemory(r *report.Report, limit uint64) report.Gate {
-	g := report.Gate{Name: "max-memory", Verdict: report.Passed, Limit: limit}
-	t := &r.Totals
-	// A peak below its own private part cannot be right, and is treated as unknown.
-	if !r.HasMemory() || report.HeavierFirst(t.PeakPrivateBytes, t.PeakMemoryBytes) < 0 {
-		judgePrivatePart(&g, r)
+	g := report.Gate{Name: "max-memory", Limit: limit}
+	peak := r.PeakRange()
+	if peak == nil {
+		g.Message = "the limit is " + text.Bytes(limit)
+		g.MarkUnproven("the peak is unknown")
 		return g
 	}
-	g.Value = t.PeakMemoryBytes
-	g.Message = "memory peaked at " + againstLimit(*g.Value, limit)
-	switch upper := t.PeakMemoryUpperBytes; {
-	case *g.Value > limit:
-		failOnMemory(&g, r)
-	case r.Job.UncountedWork() != "":
-		g.MarkUnproven("the job " + r.Job.UncountedWork())
-	case r.Resolution.Memory == report.Counted:
-	case upper == nil:
-		g.MarkUnproven("it was only sampled, and has no upper bound")
-	case *upper > limit:
-		g.MarkUnproven("it was only sampled, and may have reached " + text.Bytes(*upper))
-	default:
-		g.Message += ", as is its upper bound of " + text.Bytes(*upper)
+	g.Value = &peak.Best
+	g.Verdict = peak.Judge(report.Exactly(limit))
+	g.Message = "memory peaked at " + againstLimit(peak.Best, limit)
+	if private := r.Totals.PeakPrivateBytes; !r.HasMemory() && private != nil && *private == peak.Best {
+		g.Message = "private " + g.Message
+	}
+	switch {
+	case g.Verdict == report.Failed:
+		if peak.IsWide() && text.Bytes(peak.Lower) != text.Bytes(peak.Best) {
+			g.Message += ", and certainly reached " + text.Bytes(peak.Lower)
+		}
+		if r.HasMemory() {
+			failOnMemory(&g, r)
+		} else {
+			failOnPrivatePart(&g, r)
+		}
+	case g.Verdict == report.Unproven && peak.IsWide():
+		g.MarkUnproven(peak.Explain(report.TruePeak))
+	case g.Verdict == report.Unproven:
+		g.MarkUnproven(report.TooClose(*peak))
+	case peak.IsWide():
+		g.Message += ", as is the upper end of its range, " + text.Bytes(*peak.Upper)
 	}
 	return g
 }
@@ -55,20 +63,8 @@ func failOnMemory(g *report.Gate, r *report.Report) {
 	failOnHolders(g, r, holders)
 }
 
-// judgePrivatePart judges a report whose shared memory is unknown. The private
-// part alone can fail the gate, but can never pass it.
-func judgePrivatePart(g *report.Gate, r *report.Report) {
-	g.Value = r.Totals.PeakPrivateBytes
-	if g.Value == nil {
-		g.Message = "the limit is " + text.Bytes(g.Limit)
-		g.MarkUnproven("the private peak is unknown")
-		return
-	}
-	g.Message = "private memory peaked at " + againstLimit(*g.Value, g.Limit)
-	if *g.Value <= g.Limit {
-		g.MarkUnproven("the peak with shared memory is unknown")
-		return
-	}
+// failOnPrivatePart is failOnMemory for a report whose shared memory is unknown.
+func failOnPrivatePart(g *report.Gate, r *report.Report) {
 	if mark := r.MarkAtPeak(); mark != nil {
 		g.Message += r.Index().InMark(mark.Name)
 	}

@@ -12,9 +12,11 @@ import (
 
 func TestMaxMemory(t *testing.T) {
 	const mib = reporttest.MiB
-	counted, sampled := reporttest.Counted, reporttest.Sampled
+	counted, sampled, doubted := reporttest.Counted, reporttest.Sampled, reporttest.Doubted
 	privateOnly := reporttest.Clean
-	docker := func(r *report.Report) { r.Job.DaemonClients = []string{"docker"} }
+	peak := func(lower, best, upper uint64, doubts ...string) func(*report.Report) {
+		return func(r *report.Report) { reporttest.SetPeak(r, lower, best, upper, doubts...) }
+	}
 	incomplete := func(r *report.Report) { r.Evidence.Complete = false }
 	for _, c := range []struct {
 		name   string
@@ -29,24 +31,32 @@ func TestMaxMemory(t *testing.T) {
 			`in test "logs in", with 400 MiB shared: chromium (pid 1001) 80.0 MiB; node`},
 		{"incomplete", counted, incomplete, 600 * mib, report.Unproven, "incomplete"},
 		{"open", counted, func(r *report.Report) { r.Job.Open = true }, 600 * mib, report.Unproven, "open"},
-		{"a daemon's work", counted, docker, 600 * mib, report.Unproven, "ran docker"},
-		{"over without the daemon's work", counted, docker, 500 * mib, report.Failed, "over the limit"},
+		{"no upper end", counted, peak(600, 600, 0, "the job ran docker"), 1 << 40, report.Unproven,
+			"within the limit of 1.00 TiB, but the true peak may be higher: the job ran docker"},
+		{"over without an upper end", counted, peak(600, 600, 0, "the job ran docker"), 500 * mib, report.Failed,
+			"100 MiB over the limit of 500 MiB, in test"},
 		{"a warning's text decides nothing", counted, func(r *report.Report) { r.Warnings = []string{"the job ran docker"} },
 			600 * mib, report.Passed, ""},
-		{"sampled over", sampled, nil, 500 * mib, report.Failed, "100 MiB over"},
-		{"bound over", sampled, nil, 850*mib - 1, report.Unproven, "may have reached 850 MiB"},
-		{"bound within", sampled, nil, 850 * mib, report.Passed, "upper bound of 850 MiB"},
-		{"bound within but incomplete", sampled, incomplete, 850 * mib, report.Unproven, "incomplete"},
-		{"bound within but for a daemon", sampled, docker, 850 * mib, report.Unproven, "docker"},
-		{"no bound", sampled, func(r *report.Report) { r.Totals.PeakMemoryUpperBytes = nil },
-			1 << 40, report.Unproven, "no upper bound"},
-		{"unknown method", counted, func(r *report.Report) { r.Resolution.Memory = "guessed" }, 1 << 40, report.Unproven, ""},
+
+		{"a byte below the lower end", doubted, nil, 410*mib - 1, report.Failed, "and certainly reached 410 MiB"},
+		{"at the lower end", doubted, nil, 410 * mib, report.Unproven,
+			"190 MiB over the limit of 410 MiB, but the true peak may be anywhere from 410 MiB to 850 MiB: " +
+				"up to 190 MiB were given back with MADV_FREE; the daemon nx grew by 250 MiB"},
+		{"a byte below the upper end", doubted, nil, 850*mib - 1, report.Unproven, "within the limit of 850 MiB, but"},
+		{"at the upper end", doubted, nil, 850 * mib, report.Passed, "as is the upper end of its range, 850 MiB"},
+		{"inside a narrow range", counted, peak(598, 600, 603), 601 * mib, report.Unproven,
+			"too close to call, as it is only known to within 5.00 MiB"},
+		{"wide without a doubt", counted, peak(100, 600, 700), 601 * mib, report.Unproven, "from 100 MiB to 700 MiB"},
+
+		{"samples prove it", sampled, nil, 500 * mib, report.Failed, "100 MiB over"},
+		{"samples suggest it", sampled, nil, 560 * mib, report.Unproven, "from 550 MiB upwards: memory was only sampled"},
+		{"samples bound nothing", sampled, peak(550, 600, 850), 1 << 40, report.Unproven, "from 550 MiB upwards"},
 		{"private within", privateOnly, nil, 1 << 40, report.Unproven, "shared memory is unknown"},
 		{"private over", privateOnly, nil, 300 * mib, report.Failed, "private memory peaked at 400 MiB"},
-		{"no figure", privateOnly, func(r *report.Report) { r.Totals.PeakPrivateBytes = nil },
-			0, report.Unproven, "unknown"},
-		{"memory below its private part", counted, func(r *report.Report) { *r.Totals.PeakMemoryBytes = 0 },
-			300 * mib, report.Failed, "400 MiB"},
+		{"more than the private part is proven", privateOnly,
+			func(r *report.Report) { *r.Totals.PeakMemoryLowerBytes = 500 * mib },
+			450 * mib, report.Failed, "memory peaked at 500 MiB, 50.0 MiB over"},
+		{"no figure", privateOnly, func(r *report.Report) { r.Totals = report.Totals{} }, 0, report.Unproven, "unknown"},
 		{"no breakdown", counted, func(r *report.Report) { r.AtMemoryPeak, r.Totals.PeakMemoryAt = nil, nil },
 			0, report.Failed, ""},
 		{"a part too large", counted, func(r *report.Report) { r.AtMemoryPeak[0].SharedBytes = 1 << 53 },

@@ -12,6 +12,7 @@ func Counted() *report.Report {
 	r.Resolution.Memory = report.Counted
 	r.Host.LimitUse = &report.LimitUse{CacheBytes: mib(120), KernelBytes: mib(16)}
 	r.Totals.MemoryPeak = peak(400, 600, 1400)
+	SetPeak(r, 600, 600, 600)
 	r.Totals.SharedBytes = mib(0)
 	r.Browsers[0].MemoryPeak = peak(400, 540, 1400)
 	r.Marks[0].MemoryPeak, r.Marks[1].MemoryPeak = peak(400, 600, 1400), peak(50, 450, 4200)
@@ -27,11 +28,30 @@ func Counted() *report.Report {
 	return r
 }
 
-// Sampled is Counted as samples of PSS give it, with an upper bound of 850 MiB.
+// SetPeak sets the job's peak of memory and its range, in MiB. An upper end of 0 is none.
+func SetPeak(r *report.Report, lower, best, upper uint64, doubts ...string) {
+	t := &r.Totals
+	t.PeakMemoryLowerBytes = mib(lower)
+	t.PeakMemoryBytes = mib(best)
+	t.PeakMemoryUpperBytes = nil
+	if upper > 0 {
+		t.PeakMemoryUpperBytes = mib(upper)
+	}
+	t.PeakMemoryDoubts = doubts
+}
+
+// Doubted is Counted with a wide range, from 410 to 850 MiB.
+func Doubted() *report.Report {
+	r := Counted()
+	SetPeak(r, 410, 600, 850, "up to 190 MiB were given back with MADV_FREE", "the daemon nx grew by 250 MiB")
+	return r
+}
+
+// Sampled is Counted as samples of PSS give it. They prove 550 MiB.
 func Sampled() *report.Report {
 	r := Counted()
 	r.Resolution.Memory = report.Sampled
-	r.Totals.PeakMemoryUpperBytes = mib(850)
+	SetPeak(r, 550, 600, 0, report.DoubtSampled)
 	r.Totals.SharedBytes = nil
 	return r
 }

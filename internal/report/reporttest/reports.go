@@ -68,6 +68,7 @@ func Clean() *report.Report {
 		Totals: report.Totals{
 			Processes: 7, PeakRSSBytes: mib(900), PeakPrivateBytes: mib(400), PeakPrivateUpperBytes: mib(450),
 			PeakAt: new(report.Millis(4200)), CPU: new(report.Millis(5300)), Deaths: new(0),
+			PeakMemoryLowerBytes: mib(400), PeakMemoryDoubts: []string{report.DoubtSharedUnknown},
 		},
 		Resolution: report.Resolution{Memory: report.Sampled},
 		AtPeak: []report.Holder{
@@ -141,6 +142,7 @@ func Named(name string) *report.Report {
 	r := Troubled()
 	r.Job.CI = &report.CI{System: name, Job: name}
 	r.Job.DaemonClients = []string{name}
+	r.Totals.PeakMemoryDoubts = []string{name}
 	r.Containers = []report.Container{{
 		ID: name, Name: &name, Engine: report.Docker, Client: "p0", Processes: 1, PeakMemoryBytes: mib(12),
 		Started: true, Leaked: true,

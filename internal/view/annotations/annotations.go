@@ -16,7 +16,10 @@ import (
 // maxDeaths leaves room for a count of the rest, because GitHub shows only 10 warnings of a step.
 const maxDeaths = 9
 
-// Write gives an error for each failed gate and for a job that brood ended, and a warning for each death.
+const wideRange = "brood: the peak is uncertain"
+
+// Write gives an error for each failed gate and for a job that brood ended, a warning for each death,
+// and a notice if the range of the peak is wide.
 func Write(w io.Writer, r *report.Report) error {
 	var out strings.Builder
 	if r.Job.CutShort() != "" {
@@ -31,14 +34,20 @@ func Write(w io.Writer, r *report.Report) error {
 		rest := text.Count(more, "more death", "more deaths")
 		annotate(&out, "warning", "brood: more processes died", "The report has "+rest)
 	}
+	if caveat := digest.Caveat(r); caveat != "" {
+		annotate(&out, "notice", wideRange, caveat)
+	}
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
-// WriteDiff gives an error for each failed gate.
+// WriteDiff gives an error for each failed gate, and a notice for each wide range.
 func WriteDiff(w io.Writer, d *diff.Diff) error {
 	var out strings.Builder
 	annotateGates(&out, d.Gates)
+	for _, caveat := range d.Caveats() {
+		annotate(&out, "notice", wideRange, caveat)
+	}
 	_, err := io.WriteString(w, out.String())
 	return err
 }

@@ -19,20 +19,21 @@ func render(t *testing.T, r *report.Report) string {
 }
 
 func TestOnlyTroubleIsAnnotated(t *testing.T) {
-	if got := render(t, reporttest.Clean()); got != "" {
+	if got := render(t, reporttest.Counted()); got != "" {
 		t.Errorf("a clean job has %q", got)
 	}
 	got := render(t, reporttest.Troubled())
 	want := `^::error title=brood%3A a gate failed::--max-memory: .*\n` +
 		`::error .*::--fail-on-leak: .*server \(pid 1007\).*\n` +
-		`::warning .*::renderer \(pid 1005\) was OOM-killed.*\n$`
+		`::warning .*::renderer \(pid 1005\) was OOM-killed.*\n` +
+		`::notice .*::the true peak may be higher: shared memory is unknown\n$`
 	if !regexp.MustCompile(want).MatchString(got) {
 		t.Errorf("got:\n%s", got)
 	}
 }
 
 func TestNamesStayText(t *testing.T) {
-	command := regexp.MustCompile(`^::(error|warning) title=brood[^:,]*::[^\x00-\x1f]+$`)
+	command := regexp.MustCompile(`^::(error|warning|notice) title=brood[^:,]*::[^\x00-\x1f]+$`)
 	for _, name := range []string{reporttest.Attack, "a%0A::error::forged", strings.Repeat("long ", 3000)} {
 		for line := range strings.Lines(render(t, reporttest.Named(name))) {
 			line = strings.TrimSuffix(line, "\n")

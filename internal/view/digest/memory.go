@@ -90,21 +90,6 @@ func ChartsShared(r *report.Report) bool {
 	return r.HasMemory() && !slices.ContainsFunc(r.Timeline, func(s report.Sample) bool { return s.SharedBytes == nil })
 }
 
-// Caveat says what the job's peak may be missing. It is empty for a peak that was counted.
-func Caveat(r *report.Report) string {
-	switch upper := r.Totals.PeakMemoryUpperBytes; {
-	case isSampled(r) && upper != nil && r.Evidence.Complete:
-		return "sampled; the true peak is at most " + text.Bytes(*upper)
-	case isSampled(r) && upper != nil:
-		return "sampled; the true peak may be " + text.Bytes(*upper) + " or so"
-	case isSampled(r):
-		return "sampled; the true peak may be higher"
-	case !r.HasMemory():
-		return "shared memory is unknown, and not in the peak"
-	}
-	return ""
-}
-
 // UpperBound describes the private peak with a copy-on-write page counted in
 // every process that shares it. On incomplete evidence that is only an estimate.
 func UpperBound(r *report.Report) string {

@@ -70,23 +70,6 @@ func TestAPeakWithoutPartsIsNotCalledPrivate(t *testing.T) {
 	}
 }
 
-func TestCaveat(t *testing.T) {
-	unbounded, polled := reporttest.Sampled(), reporttest.Sampled()
-	unbounded.Totals.PeakMemoryUpperBytes = nil
-	polled.Evidence.Complete = false
-	for r, want := range map[*report.Report]string{
-		reporttest.Counted(): "",
-		reporttest.Sampled(): "sampled; the true peak is at most 850 MiB",
-		polled:               "sampled; the true peak may be 850 MiB or so",
-		unbounded:            "sampled; the true peak may be higher",
-		reporttest.Clean():   "shared memory is unknown, and not in the peak",
-	} {
-		if got := Caveat(r); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
 func TestLeftIsSaidWhenItMatters(t *testing.T) {
 	leak := func(shared uint64) func(*report.Report) {
 		return func(r *report.Report) {

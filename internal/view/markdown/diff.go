@@ -12,6 +12,9 @@ func WriteDiff(w io.Writer, changes *diff.Diff, room int) error {
 		for _, warning := range changes.Warnings {
 			d.alert("WARNING", "Warning: "+escape(warning))
 		}
+		for _, caveat := range changes.Caveats() {
+			d.block("**Memory:** %s.", escape(caveat))
+		}
 		d.gates(changes.Gates)
 		if basis := changes.Basis(); basis != "" {
 			d.block("%s, with their range in brackets.", basis)

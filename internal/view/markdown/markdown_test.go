@@ -76,7 +76,7 @@ func TestMemoryIsTheHeadline(t *testing.T) {
 	}
 	for _, phrase := range []string{
 		"### brood: sampled peak of 600 MiB", "| **600 MiB** at 1.4 s | 200 MiB | 400 MiB | 400 MiB at 4.2 s |",
-		"at most 850 MiB",
+		"anywhere from 550 MiB upwards: memory was only sampled",
 		"120 MiB page cache", "96.0 MiB in tmpfs", "| 18.0 MiB | 18.0 MiB | unknown |",
 		"| 600 MiB | 200 MiB | 400 MiB | logs in |",
 		"| 540 MiB | 340 MiB | 400 MiB | chromium", "| 400 MiB | shared memory |",

@@ -41,7 +41,7 @@ func (d *document) totals(r *report.Report) {
 // notes adds what the table of totals cannot say about memory.
 func (d *document) notes(r *report.Report, digested *digest.Digest) {
 	if caveat := digest.Caveat(r); caveat != "" {
-		d.block("**Memory:** %s.", caveat)
+		d.block("**Memory:** %s.", escape(caveat))
 	}
 	if rest := digest.RestOfLimit(r); rest != "" && r.Totals.OOMKilled == 0 {
 		d.block("**Against the limit:** the job's memory, %s.", rest)

@@ -32,6 +32,9 @@ func (p *page) peakTile() {
 	if split := digest.SplitPeak(p.r); split != nil {
 		note = split.String()
 	}
+	if wide := digest.WideRange(p.r); wide != nil {
+		note += "<br>anywhere from " + wide.String()
+	}
 	if t := p.r.Totals; digest.PrivatePeakDiffers(p.r) {
 		note += "<br>" + text.MaybeBytes(t.PeakPrivateBytes) + " private alone" + report.At(t.PeakAt)
 	}

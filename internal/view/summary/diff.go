@@ -7,6 +7,7 @@ import (
 
 	"github.com/brood/brood/internal/report/diff"
 	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/view/digest"
 )
 
 // WriteDiff renders the totals of a diff and its largest changes.
@@ -35,8 +36,13 @@ func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 			s.lines = append(s.lines, "    "+s.paint(faint, "and "+text.Number(table.More)+" more"))
 		}
 	}
-	if len(d.Warnings)+len(d.Gates) > 0 {
+	if len(d.Caveats())+len(d.Warnings)+len(d.Gates) > 0 {
 		s.gap()
+	}
+	for _, caveat := range d.Caveats() {
+		if !digest.IsInAGate(d.Gates, caveat) {
+			s.row("Memory", "", yellow, caveat)
+		}
 	}
 	for _, warning := range d.Warnings {
 		s.row("Warning", "", yellow, warning)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/gate"
 	"github.com/brood/brood/internal/report/reporttest"
 )
 
@@ -24,7 +25,33 @@ func TestSampledIsSaid(t *testing.T) {
 	out := render(t, Write, reporttest.Sampled(), Style{Blocks: true})
 	t.Log("\n" + out)
 	mustFit(t, out, screenHeight)
-	mustSay(t, out, "400 MiB shared sampled; the true peak is at most 850 MiB")
+	mustSay(t, out, "400 MiB shared the true peak may be anywhere from 550 MiB upwards: memory was only sampled")
+}
+
+func TestADoubtIsSaidOnce(t *testing.T) {
+	const lazy = "up to 190 MiB were given back with MADV_FREE"
+	polled, daemon, gated := reporttest.Sampled(), reporttest.Counted(), reporttest.Doubted()
+	polled.Source = "procfs"
+	polled.Evidence = report.Evidence{Reasons: []string{"/proc was polled"}}
+	polled.Totals.AddDoubt(lazy)
+	daemon.Job.DaemonClients = []string{"gradle"}
+	daemon.Warnings = []string{"the job ran gradle but did not start its daemon"}
+	reporttest.SetPeak(daemon, 410, 600, 0, lazy, daemon.Job.UncountedDoubt())
+	gate.Limits{MaxMemory: new(uint64(500 * reporttest.MiB))}.Judge(gated)
+	for r, counts := range map[*report.Report]map[string]int{
+		polled: {"polled": 1, "only sampled": 0}, daemon: {"gradle": 1}, gated: {"nx": 1},
+	} {
+		out := render(t, Write, r, Style{Blocks: true, Terminal: true})
+		t.Log("\n" + out)
+		mustFit(t, out, screenHeight)
+		counts["MADV_FREE"] = 1
+		counts["anywhere"] = 1
+		for word, want := range counts {
+			if got := strings.Count(out, word); got != want {
+				t.Errorf("%q is said %d times, want %d", word, got, want)
+			}
+		}
+	}
 }
 
 func TestWhatStaysBehindShowsItsSharedPart(t *testing.T) {
@@ -40,6 +67,8 @@ func TestWhatStaysBehindShowsItsSharedPart(t *testing.T) {
 func TestUnknownMemoryIsNotZero(t *testing.T) {
 	r := reporttest.Sampled()
 	r.Totals.MemoryPeak, r.Marks[0].MemoryPeak = report.MemoryPeak{}, report.MemoryPeak{}
+	r.Totals.PeakMemoryLowerBytes = r.Totals.PeakPrivateBytes
+	r.Totals.PeakMemoryDoubts = []string{report.DoubtSharedUnknown}
 	r.Host.LimitUse.KernelBytes = nil
 	r.Job.Open = true
 	mustSay(t, render(t, Write, r, Style{}), "Peak 400 MiB private at 4.2 s", "shared memory is unknown",

@@ -92,12 +92,15 @@ func (s *screen) row(label, figure string, colour textStyle, words string) {
 }
 
 // note adds faint text below a row.
-func (s *screen) note(words string) {
+func (s *screen) note(words string) { s.remark(faint, words) }
+
+// remark adds coloured text below a row.
+func (s *screen) remark(colour textStyle, words string) {
 	if words == "" {
 		return
 	}
 	for _, part := range wrap(words, wordsWidth) {
-		s.line("", "", plain, s.paint(faint, part))
+		s.line("", "", plain, s.paint(colour, part))
 	}
 }
 

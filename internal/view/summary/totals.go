@@ -30,9 +30,7 @@ func (p *page) peaks() {
 		words += " (" + digest.UpperBound(p.r) + " with copy-on-write)"
 	}
 	p.row("Peak", text.MaybeBytes(peak), strong, words)
-	if caveat := digest.Caveat(p.r); caveat != "" {
-		p.line("", "", plain, p.paint(yellow, caveat))
-	}
+	p.remark(yellow, digest.ShortCaveat(p.r))
 	if line := sparkline(p.r, wordsWidth); line != "" && p.Blocks && p.room.spaced {
 		p.line("", "", plain, p.paint(cyan, line))
 	}
