@@ -18,8 +18,13 @@ type Usage struct {
 
 	// Peak is the whole tree's, and nil if its shared memory is unknown.
 	Peak *Peaks
-	// Upper is an upper bound on a sampled Peak.Memory. It is nil if Sampled is false, or if there is no bound.
-	Upper *uint64
+	// Lower and Upper are the range in which the true peak of memory lies. Lower is what the tree certainly held at one
+	// instant. It can be known when Peak is not, and is nil if nothing was measured. Upper is what the tree cannot have
+	// exceeded. It is nil if nothing bounds it, as when Sampled is true or Complete is false.
+	Lower, Upper *uint64
+	// Doubts has a clause for each cause of a wide range, and is empty if the range is within 2% or 8 MiB. A clause can
+	// hold a process's name, which is arbitrary bytes.
+	Doubts []string
 	// Shared is the shared memory now. Once the tree has ended, that is what it
 	// left in tmpfs. It is nil if Sampled.
 	Shared *uint64
@@ -52,11 +57,17 @@ func (t *Tracker) Usage() (*Usage, error) {
 func usageOf(from *engine.Snapshot) *Usage {
 	reasons, _ := evidence.Gaps(from)
 	u := &Usage{Complete: len(reasons) == 0, Reasons: reasons, Sampled: from.Sampling != nil, Browsers: map[ID]Peaks{}}
-	if !from.Peak.Known || !from.SharedKnown() {
+	if !from.Peak.Known {
+		return u
+	}
+	peak := evidence.PeakRange(from)
+	u.Lower = &peak.Lower
+	u.Upper = peak.Upper
+	u.Doubts = peak.Doubts
+	if !from.SharedKnown() {
 		return u
 	}
 	u.Peak = new(peaksOf(from.Peak))
-	u.Upper = from.MemoryUpper()
 	if !u.Sampled {
 		u.Shared = new(from.Shared)
 	}

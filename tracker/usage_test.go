@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/track/engine"
@@ -25,16 +26,14 @@ func TestUsageLeavesTheUnknownNil(t *testing.T) {
 	peaks := Peaks{Memory: 60, Private: 40, Shared: 30}
 	root := event.ID{PID: 7}
 	browsers := map[ID]Peaks{{root}: peaks}
-	bounded := &engine.Sampling{SharedKnown: true, SharedGrowth: new(uint64(35))}
-	unbounded := &engine.Sampling{SharedKnown: true}
+	sampling := &engine.Sampling{SharedKnown: true}
 	for name, c := range map[string]struct {
 		peak     memory.Peak
 		sampling *engine.Sampling
 		want     Usage
 	}{
 		"counted":        {peak, nil, Usage{Peak: &peaks, Shared: new(uint64(5)), Browsers: browsers}},
-		"sampled":        {peak, bounded, Usage{Sampled: true, Peak: &peaks, Upper: new(uint64(85)), Browsers: browsers}},
-		"no bound":       {peak, unbounded, Usage{Sampled: true, Peak: &peaks, Browsers: browsers}},
+		"sampled":        {peak, sampling, Usage{Sampled: true, Peak: &peaks, Browsers: browsers}},
 		"shared unknown": {peak, &engine.Sampling{}, Usage{Sampled: true, Browsers: map[ID]Peaks{}}},
 		"not measured":   {memory.Peak{}, nil, Usage{Browsers: map[ID]Peaks{}}},
 	} {
@@ -43,8 +42,16 @@ func TestUsageLeavesTheUnknownNil(t *testing.T) {
 			Snapshot: model.Snapshot{Peak: c.peak, Shared: 5, Browsers: []model.Browser{{Root: root, Peak: c.peak}, {}}},
 		})
 		c.want.Complete = true
-		if diff := cmp.Diff(&c.want, got); diff != "" {
+		if diff := cmp.Diff(&c.want, got, cmpopts.IgnoreFields(Usage{}, "Lower", "Upper", "Doubts")); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+		switch {
+		case (got.Lower != nil) != c.peak.Known, got.Lower != nil && *got.Lower > 60:
+			t.Errorf("%s: the lower end is wrong in %+v", name, got)
+		case (got.Upper != nil) != (name == "counted"), got.Upper != nil && *got.Upper < 60:
+			t.Errorf("%s: the upper end is wrong in %+v", name, got)
+		case (len(got.Doubts) > 0) != got.Sampled:
+			t.Errorf("%s: the doubts are %q", name, got.Doubts)
 		}
 	}
 }

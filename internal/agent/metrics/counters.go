@@ -19,6 +19,7 @@ type Counters struct {
 	jobs, jobMethods, reaped, refusals        *prometheus.CounterVec
 	jobLeaks, storageFailures, droppedReaders prometheus.Counter
 	memoryPeaks, privatePeaks, sharedPeaks    prometheus.Histogram
+	lowerEnds, upperEnds                      prometheus.Histogram
 }
 
 // NewCounters creates every series at zero, so that Prometheus sees the first increase of each.
@@ -40,6 +41,9 @@ func NewCounters() *Counters {
 		"memory", string(report.Counted), string(report.Sampled), unknownMethod)
 	c.memoryPeaks = c.sizeHistogram("brood_job_peak_memory_bytes",
 		"The peaks of closed jobs, in private and shared memory at one instant.")
+	c.lowerEnds = c.sizeHistogram("brood_job_peak_memory_lower_bytes", "What closed jobs certainly held at one instant.")
+	c.upperEnds = c.sizeHistogram("brood_job_peak_memory_upper_bytes",
+		"What closed jobs cannot have exceeded. A job whose peak has no upper end is left out.")
 	c.privatePeaks = c.sizeHistogram("brood_job_peak_private_bytes", "The private peaks of closed jobs.")
 	c.sharedPeaks = c.sizeHistogram("brood_job_peak_shared_bytes", "The peaks of closed jobs in shared memory.")
 	return c
@@ -105,6 +109,10 @@ func (c *Counters) Job(r *report.Report) {
 	}
 	c.jobMethods.WithLabelValues(method).Inc()
 	observe(c.memoryPeaks, r.Totals.PeakMemoryBytes)
+	if peak := r.PeakRange(); peak != nil {
+		observe(c.lowerEnds, &peak.Lower)
+		observe(c.upperEnds, peak.Upper)
+	}
 	observe(c.privatePeaks, r.Totals.PeakPrivateBytes)
 	observe(c.sharedPeaks, r.Totals.PeakSharedBytes)
 }

@@ -13,7 +13,7 @@ func TestAnUnknownPeakIsNotObserved(t *testing.T) {
 	counters := NewCounters()
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(counters.collectors...)
-	for _, r := range []*report.Report{reporttest.Counted(), reporttest.Sampled(), reporttest.Clean(), {}} {
+	for _, r := range []*report.Report{reporttest.Doubted(), reporttest.Sampled(), reporttest.Clean(), {}} {
 		counters.Job(r)
 	}
 	families, err := registry.Gather()
@@ -32,6 +32,8 @@ func TestAnUnknownPeakIsNotObserved(t *testing.T) {
 	}
 	for name, want := range map[string]float64{
 		"brood_job_peak_memory_bytes count": 2, "brood_job_peak_memory_bytes MiB": 1200,
+		"brood_job_peak_memory_lower_bytes count": 3, "brood_job_peak_memory_lower_bytes MiB": 410 + 550 + 400,
+		"brood_job_peak_memory_upper_bytes count": 1, "brood_job_peak_memory_upper_bytes MiB": 850,
 		"brood_job_peak_shared_bytes count": 2, "brood_job_peak_shared_bytes MiB": 800,
 		"brood_job_peak_private_bytes count": 3, "brood_job_peak_private_bytes MiB": 1200,
 		"brood_measured_jobs_total counted": 1, "brood_measured_jobs_total sampled": 1,
