@@ -57,12 +57,43 @@ type broodExitRecord struct {
 type broodFigures struct {
 	_           structs.HostLayout
 	Space       uint64
+	Stack       uint64
 	Rss         uint64
 	Private     uint64
 	PeakRss     uint64
 	PeakPrivate uint64
 	Swap        uint64
 	Charged     int64
+	Step        uint64
+	LazilyFreed int64
+	Unnamed     int64
+}
+
+type broodFileEntry struct {
+	_          structs.HostLayout
+	Inode      uint64
+	Adder      broodIdentity
+	Added      int64
+	Freed      int64
+	Held       int64
+	Sent       int64
+	AddedAt    uint64
+	SentAdded  int64
+	AdderTgid  int32
+	Job        uint32
+	Generation uint32
+	CanSwap    bool
+	_          [3]byte
+}
+
+type broodFileRecord struct {
+	_      structs.HostLayout
+	Header broodHeader
+	File   uint64
+	Adder  broodIdentity
+	Added  uint64
+	Freed  uint64
+	Held   uint64
 }
 
 type broodFlag uint32
@@ -78,6 +109,8 @@ const (
 	broodFlagFLAG_OWN_LIMIT   broodFlag = 128
 	broodFlagFLAG_CGROUP_FULL broodFlag = 256
 	broodFlagFLAG_FROM_BROOD  broodFlag = 512
+	broodFlagFLAG_LATE        broodFlag = 1024
+	broodFlagFLAG_FORKED      broodFlag = 2048
 )
 
 type broodFreedRecord struct {
@@ -121,7 +154,7 @@ const (
 	broodKindKIND_MEMORY  broodKind = 4
 	broodKindKIND_EXIT    broodKind = 5
 	broodKindKIND_FREED   broodKind = 6
-	broodKindKIND_SHARED  broodKind = 7
+	broodKindKIND_FILE    broodKind = 7
 	broodKindKIND_KILL    broodKind = 8
 	broodKindKIND_MARK    broodKind = 9
 	broodKindKIND_CONNECT broodKind = 10
@@ -155,14 +188,6 @@ type broodNesting struct {
 	}
 }
 
-type broodOldFile struct {
-	_           structs.HostLayout
-	Inode       uint64
-	Created     int64
-	MeasuredFor int64
-	OldPages    int64
-}
-
 type broodProcess struct {
 	_           structs.HostLayout
 	Start       uint64
@@ -177,8 +202,10 @@ type broodProcess struct {
 	NameAtTitle uint32
 	Adopted     bool
 	Lossy       bool
+	HasFiles    bool
 	TitleDue    bool
 	BelowZygote bool
+	_           [7]byte
 }
 
 type broodReversedPath struct {
@@ -188,35 +215,14 @@ type broodReversedPath struct {
 	Names  [768]uint8
 }
 
-type broodSharedRecord struct {
-	_           structs.HostLayout
-	Header      broodHeader
-	Process     broodIdentity
-	Change      int64
-	NewPages    int64
-	FileCreated int64
-}
-
-type broodShmemUser struct {
-	_           structs.HostLayout
-	Id          broodIdentity
-	Unsent      int64
-	FileCreated int64
-	Sent        int64
-	Tgid        int32
-	LastAdded   int32
-	Job         uint32
-	_           [4]byte
-}
-
 type broodSlot struct {
-	_           structs.HostLayout
-	Spaces      int32
-	ForkRelated int32
-	Owner       uint64
-	Charged     int64
-	Mm          uint64
-	SeenCounts  [4]int64
+	_          structs.HostLayout
+	Spaces     int32
+	Step       int32
+	Owner      uint64
+	Charged    int64
+	Mm         uint64
+	SeenCounts [4]int64
 }
 
 type broodSpace struct {
@@ -231,26 +237,28 @@ type broodSpace struct {
 		Cpu    uint32
 		Others int32
 	}
-	SentRss            uint64
-	SentPrivate        uint64
-	SentHighestRss     uint64
-	SentHighestPrivate uint64
-	SentCharged        int64
-	ChargedAtFork      int64
-	Account            broodIdentity
-	Job                uint32
-	Processes          int32
-	ForkRelated        bool
-	SeenUnused         bool
-	_                  [6]byte
-	TeardownTask       uint64
-	FreedUnseen        uint64
+	ChargedAtReading int64
+	SentRss          uint64
+	SentPrivate      uint64
+	SentHighestRss   uint64
+	SentCharged      int64
+	UnsentDoubt      uint64
+	Allocated        uint64
+	Account          broodIdentity
+	Job              uint32
+	Processes        int32
+	SeenUnused       bool
+	_                [7]byte
+	TeardownKey      uint64
+	FreedUnseen      uint64
 }
 
 type broodTeardown struct {
-	_     structs.HostLayout
-	Task  uint64
-	Freed int64
+	_         structs.HostLayout
+	Key       uint64
+	Freed     int32
+	IsTracked bool
+	_         [3]byte
 }
 
 type broodTitleRecord struct {
@@ -279,17 +287,18 @@ const (
 	broodMapConnections         = "connections"
 	broodMapExecProgram         = "exec_program"
 	broodMapExitProgram         = "exit_program"
+	broodMapFiles               = "files"
 	broodMapForkProgram         = "fork_program"
 	broodMapPercpuSample        = "percpu_sample"
 	broodMapProcesses           = "processes"
 	broodMapRing                = "ring"
-	broodMapShmemUsers          = "shmem_users"
 	broodMapSpaces              = "spaces"
 	broodProgAssignJob          = "assign_job"
 	broodProgBackUpExec         = "back_up_exec"
 	broodProgBackUpExit         = "back_up_exit"
 	broodProgBackUpFork         = "back_up_fork"
 	broodProgCalibrate          = "calibrate"
+	broodProgOnCacheAdd         = "on_cache_add"
 	broodProgOnCacheDelete      = "on_cache_delete"
 	broodProgOnCharge           = "on_charge"
 	broodProgOnChargeCall       = "on_charge_call"
@@ -297,6 +306,7 @@ const (
 	broodProgOnExec             = "on_exec"
 	broodProgOnExit             = "on_exit"
 	broodProgOnFork             = "on_fork"
+	broodProgOnMmapLock         = "on_mmap_lock"
 	broodProgOnRename           = "on_rename"
 	broodProgOnRssStat          = "on_rss_stat"
 	broodProgOnSend             = "on_send"
@@ -304,7 +314,6 @@ const (
 	broodProgOnSignal           = "on_signal"
 	broodProgScanTasks          = "scan_tasks"
 	broodProgSweep              = "sweep"
-	broodVarAgesUnknown         = "ages_unknown"
 	broodVarAnyRecord           = "any_record"
 	broodVarAsNumber            = "as_number"
 	broodVarBacklogs            = "backlogs"
@@ -312,38 +321,43 @@ const (
 	broodVarBootOffset          = "boot_offset"
 	broodVarCpuOffsets          = "cpu_offsets"
 	broodVarCpus                = "cpus"
-	broodVarEpoch               = "epoch"
+	broodVarFileCount           = "file_count"
+	broodVarFileStep            = "file_step"
 	broodVarFineStep            = "fine_step"
 	broodVarFollowHost          = "follow_host"
 	broodVarFollowsCharges      = "follows_charges"
+	broodVarFollowsLocks        = "follows_locks"
 	broodVarFreeing             = "freeing"
 	broodVarGrown               = "grown"
 	broodVarLastEvents          = "last_events"
-	broodVarLastExitedUser      = "last_exited_user"
+	broodVarLastFiles           = "last_files"
 	broodVarLastFullCounter     = "last_full_counter"
 	broodVarLastFullTime        = "last_full_time"
 	broodVarLauncher            = "launcher"
 	broodVarLostTotal           = "lost_total"
+	broodVarNamesFiles          = "names_files"
 	broodVarNamespaceAddress    = "namespace_address"
 	broodVarNamespaceLevel      = "namespace_level"
 	broodVarNamespacesBelowProc = "namespaces_below_proc"
-	broodVarNewPages            = "new_pages"
 	broodVarNewestJob           = "newest_job"
-	broodVarNewestStart         = "newest_start"
-	broodVarOldFiles            = "old_files"
+	broodVarOldestJobStart      = "oldest_job_start"
 	broodVarPageShift           = "page_shift"
 	broodVarPidToAssign         = "pid_to_assign"
 	broodVarRingBytes           = "ring_bytes"
 	broodVarRingIsShared        = "ring_is_shared"
+	broodVarSawSharedCharge     = "saw_shared_charge"
 	broodVarScanProgress        = "scan_progress"
 	broodVarScanRoot            = "scan_root"
 	broodVarScanRound           = "scan_round"
-	broodVarSentNewPages        = "sent_new_pages"
 	broodVarSlots               = "slots"
 	broodVarSparesMade          = "spares_made"
 	broodVarSparesTaken         = "spares_taken"
+	broodVarStackWord           = "stack_word"
 	broodVarStep                = "step"
 	broodVarTeardowns           = "teardowns"
+	broodVarTestAdded           = "test_added"
+	broodVarTestFreed           = "test_freed"
+	broodVarTestInodeNumber     = "test_inode_number"
 	broodVarTrafficRound        = "traffic_round"
 	broodVarUnaccounted         = "unaccounted"
 	broodVarWakeBytes           = "wake_bytes"
@@ -397,6 +411,7 @@ type broodProgramSpecs struct {
 	BackUpExit    *ebpf.ProgramSpec `ebpf:"back_up_exit"`
 	BackUpFork    *ebpf.ProgramSpec `ebpf:"back_up_fork"`
 	Calibrate     *ebpf.ProgramSpec `ebpf:"calibrate"`
+	OnCacheAdd    *ebpf.ProgramSpec `ebpf:"on_cache_add"`
 	OnCacheDelete *ebpf.ProgramSpec `ebpf:"on_cache_delete"`
 	OnCharge      *ebpf.ProgramSpec `ebpf:"on_charge"`
 	OnChargeCall  *ebpf.ProgramSpec `ebpf:"on_charge_call"`
@@ -404,6 +419,7 @@ type broodProgramSpecs struct {
 	OnExec        *ebpf.ProgramSpec `ebpf:"on_exec"`
 	OnExit        *ebpf.ProgramSpec `ebpf:"on_exit"`
 	OnFork        *ebpf.ProgramSpec `ebpf:"on_fork"`
+	OnMmapLock    *ebpf.ProgramSpec `ebpf:"on_mmap_lock"`
 	OnRename      *ebpf.ProgramSpec `ebpf:"on_rename"`
 	OnRssStat     *ebpf.ProgramSpec `ebpf:"on_rss_stat"`
 	OnSend        *ebpf.ProgramSpec `ebpf:"on_send"`
@@ -421,11 +437,11 @@ type broodMapSpecs struct {
 	Connections   *ebpf.MapSpec `ebpf:"connections"`
 	ExecProgram   *ebpf.MapSpec `ebpf:"exec_program"`
 	ExitProgram   *ebpf.MapSpec `ebpf:"exit_program"`
+	Files         *ebpf.MapSpec `ebpf:"files"`
 	ForkProgram   *ebpf.MapSpec `ebpf:"fork_program"`
 	PercpuSample  *ebpf.MapSpec `ebpf:"percpu_sample"`
 	Processes     *ebpf.MapSpec `ebpf:"processes"`
 	Ring          *ebpf.MapSpec `ebpf:"ring"`
-	ShmemUsers    *ebpf.MapSpec `ebpf:"shmem_users"`
 	Spaces        *ebpf.MapSpec `ebpf:"spaces"`
 }
 
@@ -433,7 +449,6 @@ type broodMapSpecs struct {
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type broodVariableSpecs struct {
-	AgesUnknown         *ebpf.VariableSpec `ebpf:"ages_unknown"`
 	AnyRecord           *ebpf.VariableSpec `ebpf:"any_record"`
 	AsNumber            *ebpf.VariableSpec `ebpf:"as_number"`
 	Backlogs            *ebpf.VariableSpec `ebpf:"backlogs"`
@@ -441,38 +456,43 @@ type broodVariableSpecs struct {
 	BootOffset          *ebpf.VariableSpec `ebpf:"boot_offset"`
 	CpuOffsets          *ebpf.VariableSpec `ebpf:"cpu_offsets"`
 	Cpus                *ebpf.VariableSpec `ebpf:"cpus"`
-	Epoch               *ebpf.VariableSpec `ebpf:"epoch"`
+	FileCount           *ebpf.VariableSpec `ebpf:"file_count"`
+	FileStep            *ebpf.VariableSpec `ebpf:"file_step"`
 	FineStep            *ebpf.VariableSpec `ebpf:"fine_step"`
 	FollowHost          *ebpf.VariableSpec `ebpf:"follow_host"`
 	FollowsCharges      *ebpf.VariableSpec `ebpf:"follows_charges"`
+	FollowsLocks        *ebpf.VariableSpec `ebpf:"follows_locks"`
 	Freeing             *ebpf.VariableSpec `ebpf:"freeing"`
 	Grown               *ebpf.VariableSpec `ebpf:"grown"`
 	LastEvents          *ebpf.VariableSpec `ebpf:"last_events"`
-	LastExitedUser      *ebpf.VariableSpec `ebpf:"last_exited_user"`
+	LastFiles           *ebpf.VariableSpec `ebpf:"last_files"`
 	LastFullCounter     *ebpf.VariableSpec `ebpf:"last_full_counter"`
 	LastFullTime        *ebpf.VariableSpec `ebpf:"last_full_time"`
 	Launcher            *ebpf.VariableSpec `ebpf:"launcher"`
 	LostTotal           *ebpf.VariableSpec `ebpf:"lost_total"`
+	NamesFiles          *ebpf.VariableSpec `ebpf:"names_files"`
 	NamespaceAddress    *ebpf.VariableSpec `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.VariableSpec `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.VariableSpec `ebpf:"namespaces_below_proc"`
-	NewPages            *ebpf.VariableSpec `ebpf:"new_pages"`
 	NewestJob           *ebpf.VariableSpec `ebpf:"newest_job"`
-	NewestStart         *ebpf.VariableSpec `ebpf:"newest_start"`
-	OldFiles            *ebpf.VariableSpec `ebpf:"old_files"`
+	OldestJobStart      *ebpf.VariableSpec `ebpf:"oldest_job_start"`
 	PageShift           *ebpf.VariableSpec `ebpf:"page_shift"`
 	PidToAssign         *ebpf.VariableSpec `ebpf:"pid_to_assign"`
 	RingBytes           *ebpf.VariableSpec `ebpf:"ring_bytes"`
 	RingIsShared        *ebpf.VariableSpec `ebpf:"ring_is_shared"`
+	SawSharedCharge     *ebpf.VariableSpec `ebpf:"saw_shared_charge"`
 	ScanProgress        *ebpf.VariableSpec `ebpf:"scan_progress"`
 	ScanRoot            *ebpf.VariableSpec `ebpf:"scan_root"`
 	ScanRound           *ebpf.VariableSpec `ebpf:"scan_round"`
-	SentNewPages        *ebpf.VariableSpec `ebpf:"sent_new_pages"`
 	Slots               *ebpf.VariableSpec `ebpf:"slots"`
 	SparesMade          *ebpf.VariableSpec `ebpf:"spares_made"`
 	SparesTaken         *ebpf.VariableSpec `ebpf:"spares_taken"`
+	StackWord           *ebpf.VariableSpec `ebpf:"stack_word"`
 	Step                *ebpf.VariableSpec `ebpf:"step"`
 	Teardowns           *ebpf.VariableSpec `ebpf:"teardowns"`
+	TestAdded           *ebpf.VariableSpec `ebpf:"test_added"`
+	TestFreed           *ebpf.VariableSpec `ebpf:"test_freed"`
+	TestInodeNumber     *ebpf.VariableSpec `ebpf:"test_inode_number"`
 	TrafficRound        *ebpf.VariableSpec `ebpf:"traffic_round"`
 	Unaccounted         *ebpf.VariableSpec `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.VariableSpec `ebpf:"wake_bytes"`
@@ -503,11 +523,11 @@ type broodMaps struct {
 	Connections   *ebpf.Map `ebpf:"connections"`
 	ExecProgram   *ebpf.Map `ebpf:"exec_program"`
 	ExitProgram   *ebpf.Map `ebpf:"exit_program"`
+	Files         *ebpf.Map `ebpf:"files"`
 	ForkProgram   *ebpf.Map `ebpf:"fork_program"`
 	PercpuSample  *ebpf.Map `ebpf:"percpu_sample"`
 	Processes     *ebpf.Map `ebpf:"processes"`
 	Ring          *ebpf.Map `ebpf:"ring"`
-	ShmemUsers    *ebpf.Map `ebpf:"shmem_users"`
 	Spaces        *ebpf.Map `ebpf:"spaces"`
 }
 
@@ -517,11 +537,11 @@ func (m *broodMaps) Close() error {
 		m.Connections,
 		m.ExecProgram,
 		m.ExitProgram,
+		m.Files,
 		m.ForkProgram,
 		m.PercpuSample,
 		m.Processes,
 		m.Ring,
-		m.ShmemUsers,
 		m.Spaces,
 	)
 }
@@ -530,7 +550,6 @@ func (m *broodMaps) Close() error {
 //
 // It can be passed to loadBroodObjects or ebpf.CollectionSpec.LoadAndAssign.
 type broodVariables struct {
-	AgesUnknown         *ebpf.Variable `ebpf:"ages_unknown"`
 	AnyRecord           *ebpf.Variable `ebpf:"any_record"`
 	AsNumber            *ebpf.Variable `ebpf:"as_number"`
 	Backlogs            *ebpf.Variable `ebpf:"backlogs"`
@@ -538,38 +557,43 @@ type broodVariables struct {
 	BootOffset          *ebpf.Variable `ebpf:"boot_offset"`
 	CpuOffsets          *ebpf.Variable `ebpf:"cpu_offsets"`
 	Cpus                *ebpf.Variable `ebpf:"cpus"`
-	Epoch               *ebpf.Variable `ebpf:"epoch"`
+	FileCount           *ebpf.Variable `ebpf:"file_count"`
+	FileStep            *ebpf.Variable `ebpf:"file_step"`
 	FineStep            *ebpf.Variable `ebpf:"fine_step"`
 	FollowHost          *ebpf.Variable `ebpf:"follow_host"`
 	FollowsCharges      *ebpf.Variable `ebpf:"follows_charges"`
+	FollowsLocks        *ebpf.Variable `ebpf:"follows_locks"`
 	Freeing             *ebpf.Variable `ebpf:"freeing"`
 	Grown               *ebpf.Variable `ebpf:"grown"`
 	LastEvents          *ebpf.Variable `ebpf:"last_events"`
-	LastExitedUser      *ebpf.Variable `ebpf:"last_exited_user"`
+	LastFiles           *ebpf.Variable `ebpf:"last_files"`
 	LastFullCounter     *ebpf.Variable `ebpf:"last_full_counter"`
 	LastFullTime        *ebpf.Variable `ebpf:"last_full_time"`
 	Launcher            *ebpf.Variable `ebpf:"launcher"`
 	LostTotal           *ebpf.Variable `ebpf:"lost_total"`
+	NamesFiles          *ebpf.Variable `ebpf:"names_files"`
 	NamespaceAddress    *ebpf.Variable `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.Variable `ebpf:"namespace_level"`
 	NamespacesBelowProc *ebpf.Variable `ebpf:"namespaces_below_proc"`
-	NewPages            *ebpf.Variable `ebpf:"new_pages"`
 	NewestJob           *ebpf.Variable `ebpf:"newest_job"`
-	NewestStart         *ebpf.Variable `ebpf:"newest_start"`
-	OldFiles            *ebpf.Variable `ebpf:"old_files"`
+	OldestJobStart      *ebpf.Variable `ebpf:"oldest_job_start"`
 	PageShift           *ebpf.Variable `ebpf:"page_shift"`
 	PidToAssign         *ebpf.Variable `ebpf:"pid_to_assign"`
 	RingBytes           *ebpf.Variable `ebpf:"ring_bytes"`
 	RingIsShared        *ebpf.Variable `ebpf:"ring_is_shared"`
+	SawSharedCharge     *ebpf.Variable `ebpf:"saw_shared_charge"`
 	ScanProgress        *ebpf.Variable `ebpf:"scan_progress"`
 	ScanRoot            *ebpf.Variable `ebpf:"scan_root"`
 	ScanRound           *ebpf.Variable `ebpf:"scan_round"`
-	SentNewPages        *ebpf.Variable `ebpf:"sent_new_pages"`
 	Slots               *ebpf.Variable `ebpf:"slots"`
 	SparesMade          *ebpf.Variable `ebpf:"spares_made"`
 	SparesTaken         *ebpf.Variable `ebpf:"spares_taken"`
+	StackWord           *ebpf.Variable `ebpf:"stack_word"`
 	Step                *ebpf.Variable `ebpf:"step"`
 	Teardowns           *ebpf.Variable `ebpf:"teardowns"`
+	TestAdded           *ebpf.Variable `ebpf:"test_added"`
+	TestFreed           *ebpf.Variable `ebpf:"test_freed"`
+	TestInodeNumber     *ebpf.Variable `ebpf:"test_inode_number"`
 	TrafficRound        *ebpf.Variable `ebpf:"traffic_round"`
 	Unaccounted         *ebpf.Variable `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.Variable `ebpf:"wake_bytes"`
@@ -585,6 +609,7 @@ type broodPrograms struct {
 	BackUpExit    *ebpf.Program `ebpf:"back_up_exit"`
 	BackUpFork    *ebpf.Program `ebpf:"back_up_fork"`
 	Calibrate     *ebpf.Program `ebpf:"calibrate"`
+	OnCacheAdd    *ebpf.Program `ebpf:"on_cache_add"`
 	OnCacheDelete *ebpf.Program `ebpf:"on_cache_delete"`
 	OnCharge      *ebpf.Program `ebpf:"on_charge"`
 	OnChargeCall  *ebpf.Program `ebpf:"on_charge_call"`
@@ -592,6 +617,7 @@ type broodPrograms struct {
 	OnExec        *ebpf.Program `ebpf:"on_exec"`
 	OnExit        *ebpf.Program `ebpf:"on_exit"`
 	OnFork        *ebpf.Program `ebpf:"on_fork"`
+	OnMmapLock    *ebpf.Program `ebpf:"on_mmap_lock"`
 	OnRename      *ebpf.Program `ebpf:"on_rename"`
 	OnRssStat     *ebpf.Program `ebpf:"on_rss_stat"`
 	OnSend        *ebpf.Program `ebpf:"on_send"`
@@ -608,6 +634,7 @@ func (p *broodPrograms) Close() error {
 		p.BackUpExit,
 		p.BackUpFork,
 		p.Calibrate,
+		p.OnCacheAdd,
 		p.OnCacheDelete,
 		p.OnCharge,
 		p.OnChargeCall,
@@ -615,6 +642,7 @@ func (p *broodPrograms) Close() error {
 		p.OnExec,
 		p.OnExit,
 		p.OnFork,
+		p.OnMmapLock,
 		p.OnRename,
 		p.OnRssStat,
 		p.OnSend,

@@ -16,6 +16,8 @@ const (
 	// fineStepBytes is the smallest rise to a new high that causes an event.
 	fineStepBytes  = 32 << 10
 	defaultMaxLive = 32768
+	// defaultMaxFiles has room for a large node_modules in tmpfs.
+	defaultMaxFiles = 131072
 )
 
 // configure returns the embedded object, with its maps sized and its constants set for this machine.
@@ -32,6 +34,7 @@ func configure(opts Options) (*ebpf.CollectionSpec, error) {
 	spec.Maps[broodMapRing].MaxEntries = cmp.Or(opts.RingBytes, defaultRingBytes(cpus))
 	spec.Maps[broodMapProcesses].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
 	spec.Maps[broodMapSpaces].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
+	spec.Maps[broodMapFiles].MaxEntries = cmp.Or(opts.MaxFiles, defaultMaxFiles)
 	spec.Maps[broodMapConnections].MaxEntries = 1
 	if opts.Host {
 		spec.Maps[broodMapConnections].MaxEntries = maxConnections
@@ -47,6 +50,8 @@ func configure(opts Options) (*ebpf.CollectionSpec, error) {
 		spec.Variables[broodVarPageShift].Set(uint32(bits.TrailingZeros64(page))),
 		spec.Variables[broodVarStep].Set(StepBytes/page),
 		spec.Variables[broodVarFineStep].Set(max(fineStepBytes/page, 1)),
+		// Each CPU can have one file with unsent changes, and those are at most a step together.
+		spec.Variables[broodVarFileStep].Set(int64(max(StepBytes/page/uint64(max(cpus, 4)), 1))),
 	)
 }
 

@@ -62,8 +62,8 @@ func (d *decoder) decode(raw []byte, sink event.Sink) error {
 		err = decodeWith(d.exit, raw, sink)
 	case broodKindKIND_FREED:
 		err = decodeWith(d.freed, raw, sink)
-	case broodKindKIND_SHARED:
-		err = decodeWith(d.shared, raw, sink)
+	case broodKindKIND_FILE:
+		err = decodeWith(d.file, raw, sink)
 	case broodKindKIND_KILL:
 		err = decodeWith(d.kill, raw, sink)
 	case broodKindKIND_MARK:
@@ -93,7 +93,7 @@ func (d *decoder) found(r *broodBirthRecord, rest []byte, sink event.Sink) error
 	sink.Found(event.Found{
 		At: d.time(r.Header.Time), Process: d.id(r.Process), Parent: d.id(r.Creator), Ancestor: d.id(r.Ancestor),
 		UID: r.Uid, Space: d.space(&r.Figures), Nesting: d.nesting(rest),
-		Adopted: r.Header.has(broodFlagFLAG_ADOPTED),
+		Adopted: r.Header.has(broodFlagFLAG_ADOPTED), Forked: r.Header.has(broodFlagFLAG_FORKED),
 	})
 	return nil
 }
@@ -166,10 +166,10 @@ func (d *decoder) freed(r *broodFreedRecord, _ []byte, sink event.Sink) error {
 	return nil
 }
 
-func (d *decoder) shared(r *broodSharedRecord, _ []byte, sink event.Sink) error {
-	sink.Shared(event.Shared{
-		At: d.time(r.Header.Time), Process: d.id(r.Process), Change: r.Change * int64(d.pageSize),
-		Limit: uint64(max(r.NewPages, 0)) * d.pageSize, FileCreated: r.FileCreated,
+func (d *decoder) file(r *broodFileRecord, _ []byte, sink event.Sink) error {
+	sink.File(event.File{
+		At: d.time(r.Header.Time), ID: r.File, Adder: d.id(r.Adder), Late: r.Header.has(broodFlagFLAG_LATE),
+		Added: r.Added * d.pageSize, Freed: r.Freed * d.pageSize, Held: r.Held * d.pageSize,
 	})
 	return nil
 }
@@ -234,9 +234,10 @@ func (d *decoder) space(f *broodFigures) event.Space {
 		return event.Space{}
 	}
 	return event.Space{
-		ID:   f.Space,
+		ID: f.Space, Stack: f.Stack,
 		Now:  event.Usage{RSS: f.Rss * d.pageSize, Private: f.Private * d.pageSize},
 		Peak: event.Usage{RSS: f.PeakRss * d.pageSize, Private: f.PeakPrivate * d.pageSize},
-		Swap: f.Swap * d.pageSize, Charged: f.Charged * int64(d.pageSize),
+		Swap: f.Swap * d.pageSize, Charged: f.Charged * int64(d.pageSize), Step: f.Step * d.pageSize,
+		LazilyFreed: uint64(f.LazilyFreed) * d.pageSize, Unnamed: f.Unnamed * int64(d.pageSize),
 	}
 }

@@ -15,13 +15,12 @@ var (
 	forkHook     = hook{"sched_process_fork", broodProgOnFork}
 	markHook     = hook{"task_rename", broodProgOnRename}
 	signalHook   = hook{"signal_generate", broodProgOnSignal}
-	rssHook      = hook{"rss_stat", broodProgOnRssStat}
 	taskIterator = hook{"task iterator", broodProgScanTasks}
 )
 
 // tracepoints lists the hooks that every Source needs, in the order in which they are attached. Fork comes last,
 // so that no process is tracked before the hooks for the rest of its life are in place.
-var tracepoints = [...]hook{exitHook, signalHook, rssHook, markHook, execHook, forkHook}
+var tracepoints = [...]hook{exitHook, signalHook, markHook, execHook, forkHook}
 
 func (o *objects) attach(h hook) (attached link.Link, err error) {
 	program, err := o.program(h.program)
@@ -62,7 +61,7 @@ func Probe() []HookStatus {
 		return attached.Close()
 	}
 	var statuses []HookStatus
-	for _, h := range append(tracepoints[:], taskIterator) {
+	for _, h := range append(tracepoints[:], rssHook, taskIterator) {
 		statuses = append(statuses, HookStatus{Name: h.name, Err: explain(try(h))})
 	}
 	return statuses

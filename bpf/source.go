@@ -25,8 +25,10 @@ type Options struct {
 	RingBytes uint32
 	// MaxLive bounds the processes that are tracked at one time.
 	MaxLive uint32
-	// WithoutCharges leaves out the charge hook, so that tests can imitate a kernel that has none.
-	WithoutCharges bool
+	// MaxFiles bounds the files in memory that are followed at one time.
+	MaxFiles uint32
+	// WithoutCharges and WithoutFiles let tests imitate a kernel that has no charge hook, or cannot name a page's file.
+	WithoutCharges, WithoutFiles bool
 	// Connects asks for an event when a tracked process connects to Docker, if the kernel allows it.
 	Connects bool
 	// Docker calls [Source.FollowDocker] before any process is tracked. If that fails, so does Open.
@@ -41,7 +43,7 @@ type Source struct {
 	record    ringbuf.Record
 	decoder   decoder
 	losses    lossCounters
-	charges   HookStatus
+	memory    memoryHooks
 	traffic   traffic
 	shares    shareAllocator
 	backlogs  backlogs
@@ -73,21 +75,15 @@ func (s *Source) open(opts Options) error {
 	if err != nil {
 		return err
 	}
-	charge, chargeErr := chargeHook(kernel)
-	if opts.WithoutCharges {
-		chargeErr = errNotWanted
-	}
+	s.memory = chooseMemoryHooks(kernel, opts)
 	s.traffic.hook = trafficHook(kernel)
 
-	programs := []string{broodProgCalibrate, broodProgSweep}
+	programs := append(s.memory.programs(), broodProgCalibrate, broodProgSweep)
 	for _, h := range tracepoints {
 		programs = append(programs, h.program)
 	}
 	for _, b := range backups {
 		programs = append(programs, b.program)
-	}
-	if chargeErr == nil {
-		programs = append(programs, charge.program, cacheDeleteHook.program)
 	}
 	if opts.Host {
 		programs = append(programs, taskIterator.program, broodProgAssignJob)
@@ -115,10 +111,9 @@ func (s *Source) open(opts Options) error {
 	if opts.Connects {
 		_ = s.attach(connectHook) // Without it, Docker's own clients are still recognised by their names.
 	}
-	if chargeErr == nil {
-		chargeErr = s.followCharges(charge)
+	if err := s.followMemory(); err != nil {
+		return err
 	}
-	s.charges = HookStatus{Name: charge.name, Err: chargeErr}
 	s.lastSweep = time.Now()
 	for _, h := range tracepoints {
 		if err := s.attach(h); err != nil {

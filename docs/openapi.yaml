@@ -86,7 +86,7 @@ paths:
       responses:
         "200":
           description: The job's private and shared memory now.
-          content:
+          content: &memory
             application/json:
               schema:
                 type: object
@@ -94,6 +94,19 @@ paths:
                 required: [memory_bytes]
                 properties:
                   memory_bytes: {type: integer, minimum: 0}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs/{id}/memory/lower:
+    parameters: *jobParameters
+    get:
+      operationId: confirmMemory
+      summary: Measure what an open job certainly holds now
+      description: The members' PSS is read only if their counters and files show less than `at_least`.
+      parameters:
+        - {name: at_least, in: query, description: A level in bytes., schema: {type: integer, minimum: 0, default: 0}}
+      responses:
+        "200":
+          description: The lower end of the job's private and shared memory now.
+          content: *memory
         default: {$ref: "#/components/responses/Refusal"}
   /v1/jobs/{id}/settle:
     parameters: *jobParameters

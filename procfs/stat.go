@@ -19,6 +19,7 @@ type Stat struct {
 	CPUTicks   uint64 // in user and kernel mode, without children
 	Threads    int    // counts an ended main thread until the process is reaped
 	StartTicks uint64 // since boot
+	StartStack uint64 // the address of the stack's bottom, or 0 if the reader may not see it
 }
 
 // Ended reports whether the process is a zombie or dead, with no live thread.
@@ -44,12 +45,13 @@ const (
 	fieldStime   = 15
 	fieldThreads = 20
 	fieldStart   = 22
+	fieldStack   = 28
 )
 
 // statLine is a stat file cut into fields, of which only those asked for are
 // parsed. It keeps the first error.
 type statLine struct {
-	fields [fieldStart + 1][]byte
+	fields [fieldStack + 1][]byte
 	err    error
 }
 
@@ -130,6 +132,9 @@ func parseStat(data []byte, pid int) (Stat, error) {
 		CPUTicks:   l.cpuTicks(),
 		Threads:    int(l.number(fieldThreads, "num_threads", maxPID)),
 		StartTicks: l.number(fieldStart, "starttime", math.MaxUint64),
+	}
+	if len(l.fields[fieldStack]) > 0 {
+		stat.StartStack = l.number(fieldStack, "startstack", math.MaxUint64)
 	}
 	return stat, l.err
 }

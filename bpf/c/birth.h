@@ -22,7 +22,8 @@ static __always_inline void send_birth(enum kind kind, const struct identity *id
 
 	if (!record)
 		return;
-	record->header = header(kind, process->adopted ? FLAG_ADOPTED : 0);
+	enum flag forked = task->group_leader->flags & PF_FORKNOEXEC ? FLAG_FORKED : 0;
+	record->header = header(kind, forked | (process->adopted ? FLAG_ADOPTED : 0));
 	record->process = *id;
 	record->creator = process->creator;
 	record->ancestor = process->account;

@@ -14,6 +14,8 @@
 #include "exit.c"
 #include "fork.c"
 #include "mark.c"
+#include "mmap_lock.c"
+#include "page_cache.c"
 #include "rss_stat.c"
 #include "signal.c"
 #include "sweep.c"

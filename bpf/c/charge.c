@@ -3,137 +3,105 @@
 //
 // The memory controller keeps its statistics through mod_memcg_lruvec_state. NR_ANON_MAPPED changes when an anonymous
 // page gets its first mapping or loses its last, and NR_SHMEM when a page enters or leaves a file of tmpfs. So each
-// changes once for each physical page. The call names neither the page nor the mm, so the change is attributed to the
-// current task.
+// changes once for each physical page. The call names neither the page nor the mm. An anonymous page is attributed to
+// the current task, and a shared one to its file, as shmem.h explains.
 //
 // The same function runs for page cache and slab, and in interrupts. That makes it the most frequent of all hooks,
 // and those other items must return right after the comparisons in handle_charge.
-#include "file_age.h"
-#include "shared.h"
+#include "lazy_free.h"
+#include "shmem.h"
+#include "teardown.h"
 
-enum { CHARGE_BATCH = 8 };
-
-// Returns how many charged pages are worth a record. There can be thousands of forked processes that each allocate
-// little beside what they inherited. So the step grows with what the space itself has allocated.
-static __always_inline s64 charge_step(const struct space *space)
+// Brings the figures up to date after a charge of so many anonymous pages.
+static __always_inline void update_after_charge(struct space *space, s64 pages)
 {
-	s64 part = (space->figures.charged - space->charged_at_fork) >> 5;
+	struct counter *anonymous = &space->counters[MM_ANONPAGES];
+	s64 charged = charges_of(space);
 
-	return part < CHARGE_BATCH ? CHARGE_BATCH : part < (s64)step ? part : step;
+	// The kernel lowers the counter only after the charges of a whole page table, so a reading would be behind.
+	if (pages < 0) {
+		s64 left = anonymous->pages + charged - space->charged_at_reading;
+		if (left < anonymous->pages)
+			anonymous->pages = left > 0 ? left : 0;
+		space->charged_at_reading = charged;
+		update_figures(space);
+		return;
+	}
+	// A huge page is charged before the counter is raised. Only single pages are ever copies.
+	s64 expected = anonymous->pages + pages;
+	refresh_counters(space, true);
+	if (pages > 1 && anonymous->pages < expected) {
+		anonymous->pages = anonymous->pages + pages < expected ? anonymous->pages + pages : expected;
+		update_figures(space);
+	}
 }
 
-// Adds pages to a space's charges, and sends a record if they have grown by a step.
-static __noinline void add_charges(struct mm_struct *mm, s64 pages)
+static __noinline void add_charges(struct mm_struct *mm, s64 pages, bool is_in_slot)
 {
-	u64 key = (u64)mm;
-	struct space *space = bpf_map_lookup_elem(&spaces, &key);
+	struct space *space = find_space(mm);
 
-	if (!space || !space->fork_related)
+	if (!space || !is_in_use(space))
 		return;
-	if (pages)
+	if (!is_in_slot) {
 		__sync_fetch_and_add(&space->figures.charged, pages);
-	// When pages are freed, the mm's counters have not been lowered yet. rss_stat fires next, and sends the record.
-	if (pages < 0)
-		return;
-	collect_charges(space);
-	if (space->figures.charged - space->sent_charged >= charge_step(space)) {
-		read_counter(&space->counters[MM_ANONPAGES], space->mm, MM_ANONPAGES);
-		update_figures(space);
-		send_memory(space, 0);
+		if (distance(space->figures.charged, space->sent_charged) < space->figures.step)
+			return;
 	}
+	update_after_charge(space, pages);
+	send_memory(space, 0);
 }
 
 static __always_inline void charge_private(s64 pages)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
-	if (pages < 0) {
-		struct teardown *teardown = teardown_of((u64)task);
-		if (teardown->task == (u64)task) {
-			teardown->freed -= pages;
-			return;
-		}
-	}
+	if (pages < 0 && count_if_teardown(task, -pages))
+		return;
 	struct mm_struct *mm = task->mm;
 	struct slot *slot = slot_of((u64)mm);
 	// PF_MEMALLOC is set in reclaim and compaction. Those move other processes' pages, and a page that is swapped out
 	// must still count.
-	if (!slot->fork_related || !mm || task->flags & PF_MEMALLOC)
+	if (!slot->spaces || !mm || task->flags & PF_MEMALLOC)
 		return;
-	if (slot->owner == (u64)mm) {
+	bool is_in_slot = slot->owner == (u64)mm;
+	if (is_in_slot) {
 		__sync_fetch_and_add(&slot->charged, pages);
-		if (pages < 0 || slot->charged < CHARGE_BATCH)
+		if (distance(slot->charged, 0) < slot->step)
 			return;
-		pages = 0;
 	}
-	add_charges(mm, pages);
+	add_charges(mm, pages, is_in_slot);
 }
 
-// Returns how many shared pages are worth a record. Hundreds of processes may each hold a few, so the step starts
-// small.
-static __always_inline s64 shared_step(const struct shmem_user *user)
+// Without rss_stat, nothing reports a change of RSS by pages that others map too. But such pages need page tables,
+// which are charged before the pages are mapped, and after they are unmapped.
+static __noinline void charge_mapping(void)
 {
-	return user->sent < 32 * CHARGE_BATCH ? CHARGE_BATCH : 4 * fine_step;
-}
+	struct space *space = find_space(bpf_get_current_task_btf()->mm);
 
-static __noinline void charge_shared(s64 pages)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct shmem_user *user = shmem_user_at(shmem_user_index(task));
-	s64 file_created = pages < 0 ? creation_of_freed_file(-pages) : 0;
-
-	if (!user || task->flags & PF_MEMALLOC || (file_created && file_created < epoch))
+	if (!space || !is_in_use(space))
 		return;
-	if (pages > 0 || !ages_unknown)
-		__sync_fetch_and_add(&new_pages, pages);
-	if (!is_shmem_user(user, task)) {
-		struct identity id = identify(task);
-		struct process *process = find_process(&id);
-		if (!process) {
-			if (sent_new_pages - new_pages >= (s64)(4 * fine_step))
-				send_shared(NULL);
-			return;
-		}
-		claim_shmem_user(user, task, &id, process->job);
-	}
-	if (user->file_created != file_created) {
-		flush_shmem_user(user);
-		user->file_created = file_created;
-	}
-	user->last_added = pages;
-	__sync_fetch_and_add(&user->unsent, pages);
-	if (user->unsent >= shared_step(user) || user->unsent <= -(s64)(4 * fine_step))
-		send_shared(user);
+	refresh_counters(space, false);
+	send_memory_if_due(space);
 }
 
-// A shared page that returns from swap is charged like a new one, and leaves the swap cache right afterwards. It was
-// still counted while in swap, so this undoes the charge.
-static __noinline void handle_swap_cache(s64 pages)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct shmem_user *user = shmem_user_at(shmem_user_index(task));
-
-	if (!user || task->flags & PF_MEMALLOC || !is_shmem_user(user, task))
-		return;
-	if (pages < 0 && user->last_added == -pages) {
-		__sync_fetch_and_add(&user->unsent, pages);
-		__sync_fetch_and_add(&new_pages, pages);
-	}
-	user->last_added = 0;
-}
+#define ITEM(name) bpf_core_enum_value(enum node_stat_item, name)
 
 static __always_inline int handle_charge(u64 *args)
 {
 	u32 item = args[1];
 	s64 pages = (s32)args[2];
 
-	if (item == bpf_core_enum_value(enum node_stat_item, NR_ANON_MAPPED))
+	if (item == ITEM(NR_ANON_MAPPED)) {
 		charge_private(pages);
-	else if (item == bpf_core_enum_value(enum node_stat_item, NR_SHMEM))
-		charge_shared(pages);
-	else if (bpf_core_enum_value_exists(enum node_stat_item, NR_SWAPCACHE) &&
-		 item == bpf_core_enum_value(enum node_stat_item, NR_SWAPCACHE))
-		handle_swap_cache(pages);
+	} else if (item == ITEM(NR_SHMEM)) {
+		charge_shared(args, pages);
+	} else if (item == ITEM(NR_INACTIVE_FILE) || item == ITEM(NR_ACTIVE_FILE)) {
+		if (pages > 0)
+			count_if_lazily_freed(pages);
+	} else if (item == ITEM(NR_PAGETABLE) || (item == ITEM(NR_FILE_MAPPED) && pages > 0)) {
+		if (follows_locks)
+			charge_mapping();
+	}
 	return 0;
 }
 

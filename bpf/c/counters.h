@@ -2,7 +2,7 @@
 //
 // From Linux 6.2 each counter is a percpu_counter. That has a shared count, and a part for each CPU. A CPU moves its
 // part to the shared count only when the part reaches a batch of 32 pages or more. For a small process the parts are
-// most of the total, so they must be added.
+// most of the total, so they must be added. Before 6.2 each thread has such a part, for up to 64 page faults.
 #pragma once
 #include "kernel.h"
 
@@ -96,10 +96,60 @@ static __always_inline void update_counter(struct counter *counter, s64 shared, 
 	counter->pages = pages > 0 ? pages : 0;
 }
 
-// Reads a counter in full, without relying on the last reading.
-__noinline int read_counter(struct counter *counter, u64 mm, u64 member)
+enum { MAX_THREADS = 256 };
+
+// This is a function of its own so that its test does not multiply the paths that the verifier follows.
+__noinline int part_of_thread(u64 thread, u64 except_thread)
 {
-	if (counter)
-		update_counter(counter, has_parts() ? read_percpu(mm, member, counter) : read_atomic(mm, member), false);
+	if (!bpf_core_field_exists(struct task_struct___cached, rss_stat) || thread == except_thread)
+		return 0;
+	return BPF_CORE_READ((struct task_struct___cached *)thread, rss_stat.count[MM_ANONPAGES]);
+}
+
+// Returns the anonymous pages that the threads of an mm have not handed in yet, but for one thread.
+__noinline int parts_of_threads(u64 mm, u64 except_thread)
+{
+	if (has_parts() || !bpf_core_field_exists(struct mm_struct, owner))
+		return 0;
+	struct signal_struct *signal = BPF_CORE_READ((struct mm_struct *)mm, owner, signal);
+	void *head = (void *)signal + bpf_core_field_offset(signal->thread_head);
+	struct list_head *node = BPF_CORE_READ(signal, thread_head.next);
+	int sum = 0;
+
+#pragma nounroll
+	for (int i = 0; i < MAX_THREADS && node && node != head; i++) {
+		sum += part_of_thread((u64)node - bpf_core_field_offset(struct task_struct, thread_node), except_thread);
+		node = BPF_CORE_READ(node, next);
+	}
+	return sum;
+}
+
+// Completes a reading of the anonymous counter before Linux 6.2.
+static __always_inline void add_parts_of_threads(struct counter *counter, u64 mm, u64 except_thread)
+{
+	if (has_parts())
+		return;
+	s64 pages = counter->shared + parts_of_threads(mm, except_thread);
+	counter->pages = pages > 0 ? pages : 0;
+}
+
+// Reads a counter again if its shared count has moved, or if forced.
+__noinline int refresh_counter(struct counter *counter, u64 mm, u64 member, bool forced)
+{
+	if (!counter)
+		return 0;
+	s64 shared = has_parts() ? read_percpu(mm, member, counter) : read_atomic(mm, member);
+	if (!forced && shared == counter->shared)
+		return 0;
+	update_counter(counter, shared, false);
+	if (member == MM_ANONPAGES)
+		add_parts_of_threads(counter, mm, 0);
 	return 0;
 }
+
+static __always_inline void read_counter(struct counter *counter, u64 mm, u64 member)
+{
+	refresh_counter(counter, mm, member, true);
+}
+
+static __always_inline bool has_users(u64 mm) { return BPF_CORE_READ((struct mm_struct *)mm, mm_users.counter); }

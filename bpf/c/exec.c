@@ -5,10 +5,7 @@
 #include "backup.h"
 #include "mark.h"
 #include "path.h"
-#include "space.h"
-
-// Set by the loader.
-const volatile u32 page_shift;
+#include "teardown.h"
 
 enum { ZYGOTE_ARGS = 6 };
 
@@ -129,12 +126,17 @@ int on_exec(u64 *ctx)
 	struct mm_struct *mm = task->mm;
 	struct space *old = space_of(process);
 	if (old) {
-		// The pages for the new arguments were charged while the task still had its old space. After a vfork
-		// that space lives on in the parent, so take them off.
+		// The old space lives on, in a vfork's parent or for a reader of /proc. The pages for the new arguments
+		// were charged to it, so take them off.
 		struct linux_binprm *binprm = (void *)ctx[2];
 		s64 pages = (binprm->exec >> page_shift) - (mm->arg_start >> page_shift) + 1;
-		if (old->fork_related)
+		if (follows_charges && is_in_use(old)) {
 			__sync_fetch_and_add(&old->figures.charged, -pages);
+			if (old->processes == 1)
+				send_memory(old, 0);
+			else
+				send_memory_if_due(old);
+		}
 		leave_space(old);
 	}
 	process->exec_id = task->self_exec_id;

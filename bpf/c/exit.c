@@ -2,7 +2,8 @@
 // count is 0. The leader's own exit proves nothing, as other threads may run on. Several exiting threads can each see
 // the 0, so the one that succeeds in deleting the entry reports the exit.
 #include "backup.h"
-#include "shared.h"
+#include "files.h"
+#include "space.h"
 #include "title.h"
 
 enum { MAX_DYING_THREADS = 128 };
@@ -45,8 +46,9 @@ int on_exit(u64 *args)
 	if (bpf_map_delete_elem(&processes, &id.pid))
 		return 0;
 
-	if (follows_charges)
-		keep_exiting_user(task, &id, process.job);
+	// Userspace can attribute the pages to the process's groups only while it knows the process.
+	if (process.has_files)
+		flush_all_files();
 
 	// From Linux 6.16 the task still has its mm. That allows a last reading of its memory, and of the title of a
 	// zygote's child, which has not been read if the child never started a thread.
@@ -57,9 +59,9 @@ int on_exit(u64 *args)
 	struct figures figures = {};
 	struct space *space = space_of(&process);
 	if (space) {
-		if (mm && !space->teardown_task)
+		if (mm && !space->teardown_key)
 			read_counters(space, MM_COUNTERS);
-		figures = space->figures;
+		copy_figures(&figures, space);
 		leave_space(space);
 	}
 

@@ -57,18 +57,10 @@ int on_fork(u64 *args)
 	}
 
 	struct space *origin = creator ? space_of(creator) : NULL;
-	if (mm != parent->mm) {
-		struct space *copy = open_space(process, id.pid, mm);
-		if (copy && origin && follows_charges) {
-			set_fork_related(copy);
-			if (!origin->fork_related) {
-				read_counters(origin, MM_COUNTERS);
-				set_fork_related(origin);
-			}
-		}
-	} else if (origin) {
+	if (mm != parent->mm)
+		open_space(process, id.pid, mm);
+	else if (origin)
 		join_space(process, origin);
-	}
 	send_birth(KIND_FORK, &id, process, child, thread);
 	return 0;
 }

@@ -26,11 +26,11 @@ enum { PIDTYPE_TGID = 1 };
 enum { TASK_NEW = 0x800 };
 enum { EEXIST = 17 };
 enum { SIGNAL_GROUP_EXIT = 0x4 };
-enum { PF_EXITING = 0x4, PF_MEMALLOC = 0x800, PF_KTHREAD = 0x200000 };
-enum { TMPFS_MAGIC = 0x01021994 };
+enum { PF_EXITING = 0x4, PF_FORKNOEXEC = 0x40, PF_MEMALLOC = 0x800, PF_KTHREAD = 0x200000 };
+enum { TMPFS_MAGIC = 0x01021994, RAMFS_MAGIC = 0x858458f6 };
 
 // The values of these differ between kernels. Read them with bpf_core_enum_value.
-enum node_stat_item { NR_ANON_MAPPED, NR_SHMEM, NR_SWAPCACHE };
+enum node_stat_item { NR_ANON_MAPPED, NR_SHMEM, NR_INACTIVE_FILE, NR_ACTIVE_FILE, NR_FILE_MAPPED, NR_PAGETABLE };
 enum cgroup_subsys_id { memory_cgrp_id };
 enum iter_type { ITER_IOVEC, ITER_UBUF };
 
@@ -91,11 +91,14 @@ struct mm_struct {
 	unsigned long start_stack, arg_start, arg_end;
 	struct percpu_counter rss_stat[MM_COUNTERS];
 	struct file *exe_file;
+	struct task_struct *owner;
 };
 
 // The layout of the memory counters before Linux 6.2.
 struct mm_rss_stat { atomic_long_t count[MM_COUNTERS]; };
 struct mm_struct___atomic { struct mm_rss_stat rss_stat; };
+struct task_rss_stat { int count[MM_COUNTERS]; };
+struct task_struct___cached { struct task_rss_stat rss_stat; };
 
 struct pid {
 	unsigned int level;
@@ -119,21 +122,27 @@ struct kernel_siginfo { int si_errno, si_code; };
 
 struct super_block { unsigned long s_magic; };
 
-struct inode {
-	struct super_block *i_sb;
-	unsigned long i_ino;
-};
+struct xarray { struct spinlock {} xa_lock; };
 
 struct address_space {
 	struct inode *host;
+	struct xarray i_pages;
 	unsigned long nrpages;
 };
 
+struct inode {
+	struct super_block *i_sb;
+	unsigned long i_ino;
+	struct address_space i_data;
+	u32 i_generation;
+};
+
+struct page { struct address_space *mapping; };
 struct folio { struct address_space *mapping; };
 struct linux_binprm { unsigned long exec; };
 
 struct shmem_inode_info {
-	struct timespec64 i_crtime;
+	unsigned long alloced, swapped;
 	struct inode vfs_inode;
 };
 
@@ -143,7 +152,7 @@ struct pt_regs {
 	s32 syscallno;
 };
 #else
-struct pt_regs { unsigned long si, orig_ax; };
+struct pt_regs { unsigned long si, dx, r10, orig_ax; };
 #endif
 
 struct timens_offsets { struct timespec64 boottime; };
@@ -207,6 +216,7 @@ struct task_struct {
 	struct sched_entity se;
 	struct mm_struct *mm;
 	int exit_code;
+	unsigned int in_execve : 1;
 	int pid, tgid;
 	struct task_struct *real_parent, *group_leader;
 	struct pid *thread_pid;

@@ -24,6 +24,7 @@ struct process {
 	u32 name_at_title; // the first bytes of its name when its title was last read, or 0
 	bool adopted;      // a scan found it, so creator is only its parent at that time
 	bool lossy;        // lost records were counted against it
+	bool has_files;    // it has added pages to a file in files.h
 	bool title_due;    // it has started no thread since its fork or its last exec
 	bool below_zygote; // it is one of Chromium's zygotes, or was forked from one and has not exec'd
 };

@@ -4,7 +4,7 @@
 #include "kernel.h"
 
 enum kind {
-	KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_SHARED, KIND_KILL,
+	KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_FILE, KIND_KILL,
 	KIND_MARK, KIND_CONNECT, KIND_REQUEST, KIND_ANSWER,
 };
 
@@ -20,6 +20,8 @@ enum flag {
 	FLAG_OWN_LIMIT = 1 << 7,   // kill: the kernel sent it while running in the victim's own process
 	FLAG_CGROUP_FULL = 1 << 8, // kill: the kernel sent it while the victim's cgroup was at its memory limit
 	FLAG_FROM_BROOD = 1 << 9,  // kill, connect, request: the signal or the socket has brood's signature
+	FLAG_LATE = 1 << 10,       // file: the pages were freed at an unknown time since the file's last record
+	FLAG_FORKED = 1 << 11,     // found: the process has not exec'd since its fork
 };
 
 // A process is identified by its start time and its PID, since PIDs are reused.
@@ -32,10 +34,15 @@ struct identity {
 // The memory of an address space. All fields are zero if it is unknown.
 struct figures {
 	u64 space;        // the ID of the address space
+	u64 stack;        // where its stack starts
 	u64 rss, private; // private is anonymous RSS plus swap
 	u64 peak_rss, peak_private;
 	u64 swap;    // included in private
 	s64 charged; // changes by one for each physical page that the space allocates or frees
+	u64 step;    // by how much private and charged may change before the next record
+	// Running totals: the pages that it has given back with MADV_FREE, and those that it has added to files
+	// which have no entry.
+	s64 lazily_freed, unnamed;
 };
 
 struct header {
@@ -115,13 +122,12 @@ struct freed_record {
 	u64 least, most;
 };
 
-// A change in shared memory. shared.h and file_age.h explain the fields.
-struct shared_record {
+// The totals of a file in memory. struct file_entry in files.h explains the fields.
+struct file_record {
 	struct header header;
-	struct identity process; // zero if only new_pages has changed
-	s64 change;
-	s64 new_pages;
-	s64 file_created; // 0, unless the change frees pages that may be older than the newest job
+	u64 file;
+	struct identity adder;
+	u64 added, freed, held;
 };
 
 struct kill_record {
@@ -157,7 +163,7 @@ const union {
 	struct memory_record memory;
 	struct exit_record exit;
 	struct freed_record freed;
-	struct shared_record shared;
+	struct file_record file;
 	struct kill_record kill;
 	struct mark_record mark;
 	struct nesting nesting;

@@ -1,21 +1,8 @@
 // The kernel changes an mm's counters through add_mm_counter and its variants, which fire rss_stat afterwards. The
 // current task need not own the mm: reclaim and the OOM reaper change other processes' counters. So the space is
-// found by the mm alone. This runs at almost every page fault on the host, and must return quickly.
+// found by the mm alone. This runs at almost every page fault on the host, and must return quickly. It is attached
+// only where mmap_lock.c cannot be used.
 #include "teardown.h"
-
-static __always_inline u64 distance(u64 a, u64 b) { return a > b ? a - b : b - a; }
-
-// Returns whether memory has changed enough for a record. A new high needs a smaller change, because with the large
-// step alone, a sum over hundreds of small processes would be far too low. Private memory gets the smallest step,
-// since it is part of the job's peak memory.
-static __always_inline bool is_report_due(const struct space *space)
-{
-	const struct figures *now = &space->figures;
-
-	return distance(now->rss, space->sent_rss) >= step || distance(now->private, space->sent_private) >= step ||
-	       now->private >= space->sent_highest_private + larger(fine_step, space->sent_highest_private / 64) ||
-	       now->rss >= space->sent_highest_rss + larger(4 * fine_step, space->sent_highest_rss / 16);
-}
 
 static __noinline void handle_change(struct mm_struct *mm, u64 member, struct slot *slot)
 {
@@ -26,23 +13,29 @@ static __noinline void handle_change(struct mm_struct *mm, u64 member, struct sl
 	if (!space || member >= MM_COUNTERS)
 		return;
 	if (!mm->mm_users.counter) {
-		handle_teardown(space, mm, member);
+		handle_teardown(space, member);
 		return;
 	}
 	// The end of this space's teardown was missed, and a new mm has the same address.
-	if (space->teardown_task) {
+	if (space->teardown_key) {
 		drop_space(space);
 		return;
 	}
+	if (space->processes <= 0)
+		return;
 
 	struct counter *counter = &space->counters[member];
 	s64 shared = shared_count(mm, member);
 	bool small = is_small(space, member);
 	if (small || shared != counter->shared) {
 		update_counter(counter, shared, small);
+		if (member == MM_ANONPAGES) {
+			// The current thread has just handed in its own part, but may not have cleared it yet.
+			add_parts_of_threads(counter, space->mm, bpf_get_current_task());
+			space->charged_at_reading = charges_of(space);
+		}
 		update_figures(space);
-		if (is_report_due(space))
-			send_memory(space, 0);
+		send_memory_if_due(space);
 	}
 
 	slot->mm = key;

@@ -1,5 +1,5 @@
-// Small tables in front of the map of address spaces. Every page fault on the host runs rss_stat and the charge hook.
-// Nearly all of those runs can return after reading one cache line here, with no lookup in the map.
+// Small tables in front of the map of address spaces. Every page fault on the host runs the memory hooks. Nearly all
+// of those runs can return after reading one cache line here, with no lookup in the map.
 #pragma once
 #include "kernel.h"
 
@@ -12,9 +12,9 @@ enum { SLOT_BITS = 10 };
 struct slot {
 	// How many of them are tracked. If none is, the hooks have nothing to do.
 	s32 spaces;
-	// How many of those are fork_related. The first becomes the owner: its charges are summed here, in pages,
-	// until collect_charges moves them to its entry in the map.
-	s32 fork_related;
+	// One of them is the owner. Its charges since its last record are summed here, in pages, and there is nothing
+	// to report until they reach its step.
+	s32 step;
 	u64 owner;
 	s64 charged;
 	// The space that rss_stat looked up last, and its counters' shared counts at that time. There is nothing to
@@ -25,25 +25,31 @@ struct slot {
 
 struct slot slots[1 << SLOT_BITS];
 
-static __always_inline u64 hash_address(u64 address)
+static __always_inline struct slot *slot_of(u64 mm)
 {
 	u32 low;
 
 	// The verifier allows no multiplication of a pointer. After a 32-bit move it treats the value as a number.
-	asm volatile("%0 = %1" : "=w"(low) : "w"((u32)address));
+	asm volatile("%0 = %1" : "=w"(low) : "w"((u32)mm));
 	u64 index = (low * 2654435761u) >> (32 - SLOT_BITS);
 	barrier_var(index);
-	return index & ((1 << SLOT_BITS) - 1);
+	return &slots[index & ((1 << SLOT_BITS) - 1)];
 }
-
-static __always_inline struct slot *slot_of(u64 mm) { return &slots[hash_address(mm)]; }
 
 // A task that is tearing down an address space, and the physical pages that it has freed so far. See teardown.h.
 struct teardown {
-	u64 task;
-	s64 freed;
+	u64 key; // from teardown_key
+	s32 freed;
+	bool is_tracked; // the address space is a tracked one, so no other task may take this entry
 };
 
 struct teardown teardowns[1 << SLOT_BITS];
 
-static __always_inline struct teardown *teardown_of(u64 task) { return &teardowns[hash_address(task)]; }
+// A task tears down an address space at each exec and at its exit, and each of those has a key of its own.
+static __always_inline u64 teardown_key(struct task_struct *task) { return task->self_exec_id << 32 | (u32)task->pid; }
+
+static __always_inline struct teardown *teardown_of(u64 key)
+{
+	barrier_var(key);
+	return &teardowns[key & ((1 << SLOT_BITS) - 1)];
+}

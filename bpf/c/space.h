@@ -7,7 +7,8 @@
 #include "ring.h"
 #include "slots.h"
 
-// Set by the loader: by how many pages memory may change before a record is sent. See is_report_due in rss_stat.c.
+// Set by the loader: by how many pages memory may change before a record is sent, at most and at least. See
+// is_report_due in figures.h.
 const volatile u64 step, fine_step;
 
 // Set by the loader once the charge hook is known to work.
@@ -17,19 +18,18 @@ struct space {
 	struct figures figures; // figures.space is an ID that is never reused, unlike the address of an mm
 	u64 mm;                 // the key of this entry
 	struct counter counters[MM_COUNTERS];
-	// The values in the last record, and the highest ones in any record.
-	u64 sent_rss, sent_private;
-	u64 sent_highest_rss, sent_highest_private;
-	s64 sent_charged, charged_at_fork;
+	s64 charged_at_reading; // its charges when the anonymous counter was last read
+	// The values in the last record, and the highest RSS in any record.
+	u64 sent_rss, sent_private, sent_highest_rss;
+	s64 sent_charged;
+	u64 unsent_doubt;        // the lazily freed and the unnamed pages since the last record
+	u64 allocated;           // the sum of all its growth
 	struct identity account; // as in struct process
 	u32 job;
-	s32 processes; // how many tracked processes use it
-	// The space was copied by a fork, or is such a copy. Only then can it share private pages with another, so
-	// only then are its charges followed.
-	bool fork_related;
+	s32 processes;    // how many tracked processes use it
 	bool seen_unused; // a sweep has found it without a process
-	// The task that is tearing it down, and how many pages that may have freed before counting began.
-	u64 teardown_task, freed_unseen;
+	// The teardown_key of the task that is tearing it down, and how many pages that may free without being counted.
+	u64 teardown_key, freed_unseen;
 };
 
 struct {
@@ -38,6 +38,16 @@ struct {
 	__type(key, u64);
 	__type(value, struct space);
 } spaces SEC(".maps");
+
+static __always_inline u64 larger(u64 a, u64 b) { return a > b ? a : b; }
+
+// Returns all charges of a space, with those that are still summed in its slot.
+static __always_inline s64 charges_of(const struct space *space)
+{
+	struct slot *slot = slot_of(space->mm);
+
+	return space->figures.charged + (slot->owner == space->mm ? slot->charged : 0);
+}
 
 static __always_inline void update_figures(struct space *space)
 {
@@ -49,26 +59,27 @@ static __always_inline void update_figures(struct space *space)
 	figures->rss = rss;
 	figures->private = private;
 	figures->swap = space->counters[MM_SWAPENTS].pages;
-	if (!space->fork_related)
-		figures->charged = private;
-	if (rss > figures->peak_rss)
-		figures->peak_rss = rss;
-	if (private > figures->peak_private)
-		figures->peak_private = private;
+	figures->peak_rss = larger(figures->peak_rss, rss);
+	figures->peak_private = larger(figures->peak_private, private);
 }
 
-// Moves the charges that were summed in the space's slot to its entry. Two CPUs may move the same amount at once. The
-// slot's sum is then too low by that amount, so the total is still right.
+// Moves the charges that were summed in the space's slot to its entry, and takes the slot if that is free. Two CPUs
+// may move the same amount at once. The slot's sum is then too low by that amount, so the total is still right.
 static __always_inline void collect_charges(struct space *space)
 {
 	u64 mm = space->mm;
 	struct slot *slot = slot_of(mm);
-	s64 pages = slot->charged;
 
-	if (slot->owner != mm || !pages)
+	if (!slot->owner) {
+		slot->charged = 0;
+		slot->owner = mm;
+	}
+	if (slot->owner != mm)
 		return;
+	s64 pages = slot->charged;
 	__sync_fetch_and_add(&slot->charged, -pages);
 	__sync_fetch_and_add(&space->figures.charged, pages);
+	slot->step = space->figures.step;
 }
 
 // Reads all counters but one. Pass MM_COUNTERS to read them all.
@@ -81,21 +92,36 @@ __noinline int read_counters(struct space *space, u32 except_member)
 		if (member != except_member)
 			read_counter(&space->counters[member], space->mm, member);
 	update_figures(space);
-	collect_charges(space);
+	space->charged_at_reading = charges_of(space);
 	return 0;
 }
 
-static __noinline void set_fork_related(struct space *space)
+// Returns whether to keep a space's entry after its last process has left, to count the pages that its teardown
+// frees. For a small space, userspace estimates them.
+static __always_inline bool is_worth_measuring(const struct space *space)
 {
-	struct slot *slot = slot_of(space->mm);
+	return follows_charges && space->figures.private > 2 * step;
+}
 
-	space->fork_related = true;
-	space->charged_at_fork = space->figures.charged;
-	__sync_fetch_and_add(&slot->fork_related, 1);
-	if (!slot->owner) {
-		slot->charged = 0;
-		slot->owner = space->mm;
-	}
+// Sends how many physical pages the teardown of a space has freed, and ends that count.
+static __always_inline void send_freed(struct space *space)
+{
+	struct teardown *teardown = teardown_of(space->teardown_key);
+	bool was_counted = space->teardown_key && teardown->key == space->teardown_key;
+	u64 freed = was_counted ? teardown->freed : 0;
+
+	if (was_counted)
+		*teardown = (struct teardown){};
+	// Userspace gives up waiting for this record in the end, so a lost one does not make the job incomplete.
+	struct freed_record *record = try_reserve(sizeof *record, space->job);
+	if (!record)
+		return;
+	record->header = header(KIND_FREED, 0);
+	record->space = space->figures.space;
+	record->least = freed;
+	record->most = was_counted && !space->counters[MM_ANONPAGES].pages ? freed + space->freed_unseen :
+									      space->figures.private;
+	submit(record);
 }
 
 __noinline int drop_space(struct space *space)
@@ -104,27 +130,15 @@ __noinline int drop_space(struct space *space)
 		return 0;
 	u64 mm = space->mm;
 	struct slot *slot = slot_of(mm);
-	struct teardown *teardown = teardown_of(space->teardown_task);
-	bool fork_related = space->fork_related;
 
-	if (space->teardown_task && teardown->task == space->teardown_task)
-		teardown->task = 0;
+	if (is_worth_measuring(space))
+		send_freed(space);
 	if (bpf_map_delete_elem(&spaces, &mm))
 		return 0;
 	__sync_fetch_and_add(&slot->spaces, -1);
-	if (fork_related)
-		__sync_fetch_and_add(&slot->fork_related, -1);
 	if (slot->owner == mm)
 		slot->owner = 0;
 	return 0;
-}
-
-// Returns whether to keep a space's entry after its last process has left, to count the pages that its teardown
-// frees. Otherwise userspace estimates them, which can be far off for a large space that may share its pages.
-// Counting does not work for a space with swap, since freeing a swapped page causes no charge.
-static __always_inline bool is_worth_measuring(const struct space *space)
-{
-	return space->fork_related && space->figures.private > 2 * step && !space->figures.swap;
 }
 
 // Returns the process's space, or NULL if that entry is gone or now belongs to a new mm at the same address.
@@ -133,6 +147,14 @@ static __always_inline struct space *space_of(const struct process *process)
 	struct space *space = bpf_map_lookup_elem(&spaces, &process->mm);
 
 	return space && space->figures.space == process->space ? space : NULL;
+}
+
+// Returns the space of an mm, or NULL if that is not tracked.
+static __always_inline struct space *find_space(struct mm_struct *mm)
+{
+	u64 key = (u64)mm;
+
+	return slot_of(key)->spaces ? bpf_map_lookup_elem(&spaces, &key) : NULL;
 }
 
 static __always_inline void join_space(struct process *process, struct space *space)
@@ -182,10 +204,12 @@ static __noinline struct space *open_space(struct process *process, u32 pid, str
 	}
 
 	space->mm = key;
+	space->figures.stack = mm->start_stack;
+	space->figures.step = fine_step;
+	collect_charges(space);
 	read_counters(space, MM_COUNTERS);
 	space->sent_rss = space->sent_highest_rss = space->figures.rss;
-	space->sent_private = space->sent_highest_private = space->figures.private;
-	space->sent_charged = space->figures.charged;
+	space->sent_private = space->figures.private;
 	space->account = process->account;
 	space->job = process->job;
 	// The ID is unique, because a PID fits in 22 bits and belongs to one process at a time.
@@ -197,38 +221,6 @@ static __noinline struct space *open_space(struct process *process, u32 pid, str
 static __always_inline void copy_figures(struct figures *to, const struct space *space)
 {
 	*to = space ? space->figures : (struct figures){};
-}
-
-static __always_inline u64 larger(u64 a, u64 b) { return a > b ? a : b; }
-
-__noinline int send_memory(struct space *space, enum flag flags)
-{
-	if (!space)
-		return 0;
-	collect_charges(space);
-	note_growth(space->figures.charged - space->sent_charged);
-	space->sent_charged = space->figures.charged;
-	space->sent_rss = space->figures.rss;
-	space->sent_private = space->figures.private;
-	space->sent_highest_rss = larger(space->sent_highest_rss, space->sent_rss);
-	space->sent_highest_private = larger(space->sent_highest_private, space->sent_private);
-
-	struct memory_record *record = reserve(sizeof *record, space->job, &space->account);
-	if (!record)
-		return 0;
-	record->header = header(KIND_MEMORY, flags);
-	record->figures = space->figures;
-	submit(record);
-	return 0;
-}
-
-// While a space is small, its counters are read exactly at every change. For a large one it is enough to read them
-// when the shared count moves: the error is small in proportion, and the check is nearly free.
-enum { SMALL_PAGES = 1024 };
-
-static __always_inline bool is_small(const struct space *space, u32 member)
-{
-	bool is_private = member == MM_ANONPAGES || member == MM_SWAPENTS;
-
-	return is_private ? space->figures.private < SMALL_PAGES : space->figures.rss < 2 * SMALL_PAGES;
+	if (space)
+		to->charged = charges_of(space);
 }

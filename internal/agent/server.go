@@ -21,15 +21,16 @@ type handler func(*request) error
 // routes returns the handlers by path and method. It must match docs/openapi.yaml.
 func (a *agent) routes() map[string]map[string]handler {
 	return map[string]map[string]handler{
-		agentapi.StatusPath:       {http.MethodGet: a.handleStatus},
-		"/v1/jobs":                {http.MethodGet: a.handleList, http.MethodPost: a.handleStart},
-		"/v1/jobs/{id}":           {http.MethodGet: a.handleShow, http.MethodDelete: a.handleDiscard},
-		"/v1/jobs/{id}/memory":    {http.MethodGet: a.handleMemory},
-		"/v1/jobs/{id}/settle":    {http.MethodPost: a.handleSettle},
-		"/v1/jobs/{id}/stop":      {http.MethodPost: a.handleStop},
-		"/v1/jobs/{id}/survivors": {http.MethodGet: a.handleSurvivors},
-		"/v1/processes":           {http.MethodGet: a.handleLineage},
-		"/v1/exits":               {http.MethodGet: a.handleExits},
+		agentapi.StatusPath:          {http.MethodGet: a.handleStatus},
+		"/v1/jobs":                   {http.MethodGet: a.handleList, http.MethodPost: a.handleStart},
+		"/v1/jobs/{id}":              {http.MethodGet: a.handleShow, http.MethodDelete: a.handleDiscard},
+		"/v1/jobs/{id}/memory":       {http.MethodGet: a.handleMemory},
+		"/v1/jobs/{id}/memory/lower": {http.MethodGet: a.handleLowerMemory},
+		"/v1/jobs/{id}/settle":       {http.MethodPost: a.handleSettle},
+		"/v1/jobs/{id}/stop":         {http.MethodPost: a.handleStop},
+		"/v1/jobs/{id}/survivors":    {http.MethodGet: a.handleSurvivors},
+		"/v1/processes":              {http.MethodGet: a.handleLineage},
+		"/v1/exits":                  {http.MethodGet: a.handleExits},
 	}
 }
 

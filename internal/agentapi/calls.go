@@ -105,9 +105,18 @@ func readReport(response *http.Response) (*report.Report, error) {
 // AwaitMemory waits until an open job holds at least the given number of bytes, and returns what it holds then.
 // It has no timeout but that of ctx, even if the agent is frozen.
 func (c *Client) AwaitMemory(ctx context.Context, name Name, bytes uint64) (uint64, error) {
+	return c.getMemory(ctx, name, "/memory", bytes)
+}
+
+// ConfirmMemory returns what an open job certainly holds now. The agent may stop measuring once that is enough.
+func (c *Client) ConfirmMemory(ctx context.Context, name Name, enough uint64) (uint64, error) {
+	return c.getMemory(ctx, name, "/memory/lower", enough)
+}
+
+func (c *Client) getMemory(ctx context.Context, name Name, action string, level uint64) (uint64, error) {
 	var memory Memory
-	query := url.Values{"at_least": {strconv.FormatUint(bytes, 10)}}
-	err := c.call(ctx, noTimeout, get(name.path("/memory", query)), &memory)
+	query := url.Values{"at_least": {strconv.FormatUint(level, 10)}}
+	err := c.call(ctx, noTimeout, get(name.path(action, query)), &memory)
 	return memory.Bytes, err
 }
 

@@ -22,6 +22,8 @@ type collector interface {
 	Snapshot(ctx context.Context) (*report.Report, error)
 	// AwaitMemory waits until the job's memory is at least so many bytes, and returns it.
 	AwaitMemory(ctx context.Context, bytes uint64) (uint64, error)
+	// ConfirmMemory returns what the job certainly holds now. It may stop measuring once that is enough.
+	ConfirmMemory(ctx context.Context, enough uint64) (uint64, error)
 	// Survivors returns the members that are running now. It also works after Finish.
 	Survivors(ctx context.Context, keep []string) ([]agentapi.Survivor, error)
 	// Sync is called when the root has exited, before it is collected. If it fails, the report may lack that exit.

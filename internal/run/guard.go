@@ -80,8 +80,9 @@ func (j *job) watchMemory(ctx context.Context, t thresholds, over chan<- build.S
 			return
 		}
 		began := time.Now()
+		isOver := memory >= t.stop && j.certainlyHolds(ctx, t.stop)
 		snapshot := j.snapshot(ctx)
-		if memory >= t.stop && j.growth.confirm(ctx, snapshot, t.stop) {
+		if isOver {
 			reason := report.Stopped{Cause: report.StoppedByMemory, LevelBytes: &t.stop}
 			over <- build.Stop{Reason: reason, Snapshot: snapshot}
 			return
@@ -94,6 +95,16 @@ func (j *job) watchMemory(ctx context.Context, t thresholds, over chan<- build.S
 			j.pauseUnlessGrowing(ctx, max(20*time.Millisecond, 10*time.Since(began)), memory)
 		}
 	}
+}
+
+// certainlyHolds reports whether the lower end of the job's memory has reached a level. The best figure alone must
+// not end a job.
+func (j *job) certainlyHolds(ctx context.Context, level uint64) bool {
+	certain, err := j.collector.ConfirmMemory(ctx, level)
+	if err != nil {
+		j.Log.Debug().Err(err).Msg("confirm the job's memory")
+	}
+	return err == nil && certain >= level
 }
 
 // pauseUnlessGrowing limits the rate of snapshots of a job whose memory stays near a level.

@@ -26,7 +26,6 @@ type job struct {
 	environment build.Environment
 	pipes       []string
 	oomKills    *cgroup.OOMCounter
-	growth      growth
 
 	files fileState
 

@@ -46,6 +46,10 @@ func (l *local) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) {
 	return l.job.AwaitMemory(ctx, bytes)
 }
 
+func (l *local) ConfirmMemory(ctx context.Context, enough uint64) (uint64, error) {
+	return l.job.ConfirmMemory(ctx, enough)
+}
+
 func (l *local) Survivors(_ context.Context, keep []string) ([]agentapi.Survivor, error) {
 	found, err := l.job.Survivors(keep)
 	return build.Survivors(found, process.Numbering{}), err

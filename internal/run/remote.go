@@ -79,6 +79,10 @@ func (r *remote) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) 
 	return r.client.AwaitMemory(ctx, r.job.Name(), bytes)
 }
 
+func (r *remote) ConfirmMemory(ctx context.Context, enough uint64) (uint64, error) {
+	return r.client.ConfirmMemory(ctx, r.job.Name(), enough)
+}
+
 func (r *remote) Survivors(ctx context.Context, keep []string) ([]agentapi.Survivor, error) {
 	if r.lost != nil {
 		return nil, r.lost

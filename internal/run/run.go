@@ -72,9 +72,6 @@ func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if thresholds.stop != never {
-		j.growth = measureGrowth()
-	}
 
 	signals := relay.Catch()
 	defer signals.Release()

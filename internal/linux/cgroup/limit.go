@@ -58,7 +58,7 @@ func (l *Limit) Usage() (cache, kernel *uint64) {
 	}
 	stat, _ := dir.read("memory.stat") // If this fails, each key is reported as missing.
 	files, filesErr := process.KeyedNumber(stat, dir.byVersion("total_cache", "file"), "")
-	shared, sharedErr := process.KeyedNumber(stat, dir.byVersion(sharedMemory.v1, sharedMemory.v2), "")
+	shared, sharedErr := process.KeyedNumber(stat, dir.byVersion("total_shmem", "shmem"), "")
 	if filesErr == nil && sharedErr == nil {
 		// The kernel updates the two counts in separate batches, so shared may exceed files.
 		cache = new(files - min(shared, files))

@@ -8,7 +8,7 @@ import (
 )
 
 func (b *builder) method() report.Method {
-	if b.Sampling != nil {
+	if b.Sampling != nil && !b.Sampling.OnlyShared {
 		return report.Sampled
 	}
 	return report.Counted

@@ -45,9 +45,9 @@ type Options struct {
 	Subreaper bool
 	// Latency is how long events may wait while no method is called. For Procfs it is the time between polls.
 	Latency time.Duration
-	// RingBytes, MaxLive and WithoutCharges are as in bpf.Options.
-	RingBytes, MaxLive uint32
-	WithoutCharges     bool
+	// These are as in bpf.Options.
+	RingBytes, MaxLive, MaxFiles uint32
+	WithoutCharges, WithoutFiles bool
 	// OnExit is called for every process that ends. It must return quickly, and must not call the engine.
 	OnExit func(model.Process, []model.Membership)
 	Log    zerolog.Logger
@@ -125,7 +125,9 @@ func (e *Engine) openSource() (err error) {
 		return err
 	}
 	e.source = e.kernel
-	e.model.Charges = memory.Charges{Followed: e.kernel.Charges().Err == nil, Lag: 2 * bpf.StepBytes}
+	e.model.Charges = memory.Charges{
+		Followed: e.kernel.Charges().Err == nil, Files: e.kernel.FilesErr() == nil, Lag: 2 * bpf.StepBytes,
+	}
 	return nil
 }
 
@@ -225,6 +227,7 @@ func (e *Engine) readEvents(wait time.Duration) {
 			}
 		}
 		e.signalEmptyJobs()
+		e.requestAudits()
 		return nil
 	}))
 }

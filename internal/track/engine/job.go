@@ -30,7 +30,7 @@ type Job struct {
 }
 
 // register creates the handle for a job that the model has just opened. pid is its root, or the thread that is
-// about to create the root. Either is in the job's cgroup.
+// about to create the root.
 func (e *Engine) register(job *model.Job, pid int) *Job {
 	// File timestamps come from the coarse clock. By a finer one, a file that the job creates could seem older.
 	now := process.ReadClock(unix.CLOCK_REALTIME_COARSE)
@@ -40,11 +40,7 @@ func (e *Engine) register(job *model.Job, pid int) *Job {
 	}
 	e.jobs[job] = j
 	j.shareRing(pid)
-	if e.model.Charges.Followed {
-		job.FilesSince = j.startedAt.UnixNano()
-		e.fail(e.kernel.NoteJobStart(j.startedAt, len(e.jobs) == 1))
-	}
-	j.startSampling(pid)
+	j.startSampling()
 	return j
 }
 
@@ -78,6 +74,7 @@ func (e *Engine) Launch(spec model.Spec, start func() (int, error)) (*Job, error
 	if err != nil {
 		return nil, err
 	}
+	j.takeFirstSample()
 	return j, nil
 }
 
@@ -122,7 +119,11 @@ func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) 
 		j = e.register(e.model.Adopt(e.followContainers(spec), p.ID, process.Now()), root.PID)
 		return nil
 	})
-	return j, err
+	if err != nil {
+		return nil, err
+	}
+	j.takeFirstSample()
+	return j, j.whileOpen(j.job.RestartRange)
 }
 
 // RootEnded returns a channel that is closed once the job's root has ended.
@@ -194,13 +195,11 @@ func (j *Job) AwaitNoLeaks(ctx context.Context, keep []string) error {
 
 // Snapshot returns the current state of the open job, with its members' memory read from /proc.
 func (j *Job) Snapshot() (*Snapshot, error) {
-	j.awaitFirstSample()
 	return j.snapshot(func() model.Snapshot { return j.job.Snapshot(process.Now()) })
 }
 
 // BriefSnapshot is a Snapshot that lists only the most notable finished processes.
 func (j *Job) BriefSnapshot() (*Snapshot, error) {
-	j.awaitFirstSample()
 	return j.snapshot(func() model.Snapshot { return j.job.Brief(process.Now()) })
 }
 

@@ -5,10 +5,9 @@ import (
 	"strconv"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/brood/brood/bpf"
 	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/model"
 )
 
 // openKernel loads the BPF programs. For [Options.Containers] it follows the whole host, because a container's
@@ -17,7 +16,8 @@ import (
 func (e *Engine) openKernel() (*bpf.Source, error) {
 	opts := bpf.Options{
 		Host: e.opts.Host, NamespacesBelowProc: uint32(e.self.Depth), Connects: e.opts.DockerConnects,
-		RingBytes: e.opts.RingBytes, MaxLive: e.opts.MaxLive, WithoutCharges: e.opts.WithoutCharges,
+		RingBytes: e.opts.RingBytes, MaxLive: e.opts.MaxLive, MaxFiles: e.opts.MaxFiles,
+		WithoutCharges: e.opts.WithoutCharges, WithoutFiles: e.opts.WithoutFiles,
 	}
 	e.containersErr = errChosenTrees
 	if e.opts.Containers {
@@ -75,27 +75,21 @@ func (e *Engine) maintainKernel() error {
 		e.needsReconcile = true
 		e.lastReconcile = time.Now() // This delays it, since /proc needs a moment to show that the process has ended.
 	}
-	e.limitShared()
+	oldest, anyOpen := e.model.OldestJobStart()
+	if !anyOpen {
+		oldest = process.Now()
+	}
+	if err := e.kernel.KeepFilesSince(oldest); err != nil {
+		return err
+	}
 	return e.kernel.SweepIfDue(e.sink(), e.model.LiveMemberCount())
 }
 
-// sweep brings the model up to date with changes of memory that were too small for an event.
-func (e *Engine) sweep() {
+// catchUp ends the job's processes that have gone without an event, and brings the model up to date with changes of
+// memory that were too small for one.
+func (e *Engine) catchUp(job *model.Job) {
+	e.verify(job)
 	if e.kernel != nil && e.failure == nil {
 		e.fail(e.kernel.Sweep(e.sink()))
-	}
-}
-
-// limitShared caps the jobs' shared memory at what the whole host has, including its swap. Freeing a shared page
-// that is in swap causes no event, so nothing else would subtract it.
-func (e *Engine) limitShared() {
-	var host unix.Sysinfo_t
-	if !e.model.Charges.Followed || e.model.MaxShared() == 0 || unix.Sysinfo(&host) != nil {
-		return
-	}
-	// Allow a margin, because both the kernel's count and the model can be behind.
-	limit := (host.Sharedram+host.Totalswap-host.Freeswap)*uint64(host.Unit) + e.model.Charges.Lag
-	if limit < e.model.MaxShared() {
-		e.model.LimitShared(limit)
 	}
 }

@@ -35,6 +35,8 @@ type poller struct {
 	outsiders map[int]bool
 	// lastSpace is the last ID that was given to an address space.
 	lastSpace uint64
+	// growth has the current poll's events for members that have grown.
+	growth []event.Memory
 }
 
 func newPoller(self process.Self, subreaper bool, log zerolog.Logger) (*poller, error) {
@@ -153,6 +155,12 @@ func (p *poller) poll(sink event.Sink) error {
 	for _, member := range slices.SortedFunc(maps.Values(p.members), olderFirst) {
 		p.refresh(sink, member)
 	}
+	// Growth comes after all that has shrunk or ended. Otherwise a sum would have one member's new size beside
+	// another's old one, and be higher than the job ever was.
+	for _, grown := range p.growth {
+		sink.Memory(grown)
+	}
+	p.growth = p.growth[:0]
 	// A new member that has already ended may have left a child that was not in the listing, so list again.
 	for range 8 {
 		if again, err := p.discover(sink, false); err != nil || !again {

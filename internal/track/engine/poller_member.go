@@ -18,7 +18,9 @@ type polledMember struct {
 	id    event.ID
 	seen  event.Time
 	space uint64
-	image event.Image
+	// private is its private memory.
+	private uint64
+	image   event.Image
 	// forked says that it has not exec'd since its fork.
 	forked bool
 	// ended says that its exit has been reported. It stays a member until it has been reaped.
@@ -39,7 +41,8 @@ func (p *poller) addMember(sink event.Sink, stat procfs.Stat, found event.Found)
 	// If this read fails, the space stays unknown, and refresh below finds out why.
 	_ = process.With(process.IDFromStat(stat), func(dir process.Dir) error {
 		m.image = readImage(dir, stat.Name)
-		found.Space, found.UID = m.measure(dir)
+		found.Space, found.UID = m.measure(dir, stat)
+		m.private = found.Space.Now.Private
 		return nil
 	})
 	found.At = m.seen
@@ -93,7 +96,7 @@ func (p *poller) update(sink event.Sink, m *polledMember, dir process.Dir, stat 
 		m.space = p.lastSpace
 		m.forked = false
 	}
-	space, uid := m.measure(dir)
+	space, uid := m.measure(dir, stat)
 
 	renamed := hasArgs && image.Name != m.image.Name
 	if changed || renamed {
@@ -107,19 +110,25 @@ func (p *poller) update(sink event.Sink, m *polledMember, dir process.Dir, stat 
 	} else if changed || renamed {
 		sink.Title(event.Title{At: m.seen, Process: m.id, Name: image.Name, Args: image.Args})
 	}
-	if space.ID != 0 {
-		sink.Memory(event.Memory{At: m.seen, Space: space})
+	switch memory := (event.Memory{At: m.seen, Space: space}); {
+	case space.ID == 0:
+		return
+	case space.Now.Private > m.private:
+		p.growth = append(p.growth, memory)
+	default:
+		sink.Memory(memory)
 	}
+	m.private = space.Now.Private
 }
 
 // measure returns the member's memory, which is the zero Space if it cannot be read, and its UID.
-func (m *polledMember) measure(dir process.Dir) (event.Space, uint32) {
+func (m *polledMember) measure(dir process.Dir, stat procfs.Stat) (event.Space, uint32) {
 	status, err := dir.Status()
 	if err != nil || status.RSSBytes == nil || status.PrivateBytes == nil {
 		return event.Space{}, status.UID
 	}
 	now := event.Usage{RSS: *status.RSSBytes, Private: *status.PrivateBytes}
-	space := event.Space{ID: m.space, Now: now, Peak: now, Swap: *status.SwapBytes}
+	space := event.Space{ID: m.space, Now: now, Peak: now, Stack: stat.StartStack, Swap: *status.SwapBytes}
 	if status.PeakRSSBytes != nil {
 		space.Peak.RSS = max(space.Now.RSS, *status.PeakRSSBytes)
 	}

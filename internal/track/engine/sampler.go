@@ -1,8 +1,7 @@
 package engine
 
 import (
-	"errors"
-	"io/fs"
+	"context"
 	"runtime"
 	"sync"
 	"time"
@@ -11,7 +10,7 @@ import (
 
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/track/event"
-	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
 // schedule sets the pause after a sample of PSS. It is the longer of minPause and costFactor times the CPU time that
@@ -21,131 +20,165 @@ type schedule struct {
 	costFactor int
 }
 
+func (s schedule) pause(cost time.Duration) time.Duration {
+	return max(s.minPause, time.Duration(s.costFactor)*cost)
+}
+
 var (
-	// Without the charge hook, samples are the only source for copied pages and shared memory.
-	frequentSamples = schedule{minPause: 200 * time.Millisecond, costFactor: 50}
-	// With it, samples only correct drift, and so must cost far less.
-	rareSamples = schedule{minPause: 30 * time.Second, costFactor: 5000}
+	// audits has the schedules for a job that is at its peak.
+	audits = map[memory.Need]schedule{
+		memory.Urgent:  {costFactor: 50},
+		memory.Routine: {minPause: 30 * time.Second, costFactor: 5000},
+	}
+	// regularSamples is for a job whose shared memory only samples show, whether it is at its peak or not.
+	regularSamples = schedule{minPause: 200 * time.Millisecond, costFactor: 50}
 )
 
 // sampler is the state of a job's samples of PSS.
 type sampler struct {
-	// growth is nil if the kernel's charges are followed.
-	growth *growthMeter
-	// Closing startNow skips the pause before the first sample. firstDone is closed after that sample.
-	startNow, firstDone chan struct{}
-	startOnce           sync.Once
+	// requests wakes sampleLoop.
+	requests chan struct{}
+	// running is held during a sample.
+	running sync.Mutex
 
 	// The engine's lock guards the rest.
+	lastEnded   time.Time
+	lastCost    time.Duration
 	hasReadings bool
 	// unreadable is the largest number of members that one sample was not allowed to read.
 	unreadable int
 }
 
-// startSampling starts goroutines that run until the job or the engine is closed. pid is in the job's cgroup.
-func (j *Job) startSampling(pid int) {
-	j.sampler.startNow = make(chan struct{})
-	j.sampler.firstDone = make(chan struct{})
-	if j.engine.model.Charges.Followed {
-		go j.sampleLoop(rareSamples)
-		return
-	}
-	j.sampler.growth = newGrowthMeter(pid)
-	go j.sampleLoop(frequentSamples)
-	go func() {
-		for j.sleep(growthEvery, nil) {
-			j.sampler.growth.measure()
+// startSampling starts a goroutine that runs until the job or the engine is closed.
+func (j *Job) startSampling() {
+	j.sampler.requests = make(chan struct{}, 1)
+	j.sampler.lastEnded = time.Now()
+	go j.sampleLoop(!j.engine.model.Charges.Files)
+}
+
+func (j *Job) sampleLoop(isRegular bool) {
+	for cost := time.Duration(0); ; _, cost = j.sample() {
+		var due <-chan time.Time
+		if isRegular {
+			due = time.After(regularSamples.pause(cost))
 		}
-	}()
-}
-
-func (j *Job) sampleLoop(s schedule) {
-	if !j.sleep(s.minPause, j.sampler.startNow) {
-		return
-	}
-	cost := j.sample()
-	close(j.sampler.firstDone)
-	for j.sleep(max(s.minPause, time.Duration(s.costFactor)*cost), nil) {
-		cost = j.sample()
+		select {
+		case <-due:
+		case <-j.sampler.requests:
+		case <-j.closed:
+			return
+		case <-j.engine.closed:
+			return
+		}
 	}
 }
 
-// sampleTimeout bounds the wait for a sample, which a process can make slow.
-const sampleTimeout = time.Second
-
-// awaitFirstSample has the first sample taken at once, if a snapshot needs it. If any shared memory was allocated
-// since the job began, its peak memory is unknown without a sample, and the snapshot may be the job's last.
-func (j *Job) awaitFirstSample() {
-	s := &j.sampler
-	if s.growth == nil || isClosed(s.firstDone) || s.growth.isFlat() {
-		return
+// requestAudits runs after each batch of events. A job that is still at its peak then has a peak that lasts.
+func (e *Engine) requestAudits() {
+	for job, j := range e.jobs {
+		s := &j.sampler
+		if audit, needed := audits[job.NeedForSample()]; needed && time.Since(s.lastEnded) >= audit.pause(s.lastCost) {
+			select {
+			case s.requests <- struct{}{}:
+			default:
+			}
+		}
 	}
-	s.startOnce.Do(func() {
-		close(s.startNow)
-		j.sleep(sampleTimeout, s.firstDone)
-	})
 }
 
-// sampling describes the samples for a snapshot. It returns nil if the kernel's charges are followed.
-func (j *Job) sampling() *Sampling {
-	if j.sampler.growth == nil {
-		return nil
-	}
-	s := &Sampling{Unreadable: j.sampler.unreadable, SharedGrowth: j.sampler.growth.measure()}
-	s.SharedKnown = j.sampler.hasReadings || s.SharedGrowth != nil && *s.SharedGrowth == 0
-	if kernel := j.engine.kernel; kernel != nil {
-		s.ChargeErr = kernel.Charges().Err
-	}
-	return s
-}
-
-// sleep waits for d or for wake. It returns false, at once, if the job or the engine is closed.
-func (j *Job) sleep(d time.Duration, wake <-chan struct{}) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-wake:
-		return true
-	case <-j.closed:
-	case <-j.engine.closed:
-	}
-	return false
-}
-
-// sample reads the members' PSS into the model, and returns the CPU time that the reading took. A process can make
-// that slow, so it is done without the lock.
-func (j *Job) sample() time.Duration {
+// sample reads the members' PSS into the model. It returns what they certainly hold, and the CPU time that the reading
+// took. A process can make that slow, so it is done without the engine's lock.
+func (j *Job) sample() (proven uint64, cost time.Duration) {
+	e, s := j.engine, &j.sampler
+	s.running.Lock()
+	defer s.running.Unlock()
 	var ids []event.ID
-	err := j.whileOpen(func() { ids = j.job.BeginSample() })
-	if err != nil || len(ids) == 0 {
-		return 0
+	if j.whileOpen(func() { ids = j.job.BeginSample() }) != nil {
+		return 0, 0
 	}
 	runtime.LockOSThread()
 	began := process.ReadClock(unix.CLOCK_THREAD_CPUTIME_ID)
-	readings, unreadable := readPSS(ids)
-	cost := process.ReadClock(unix.CLOCK_THREAD_CPUTIME_ID) - began
+	readings, unreadable := j.readPSS(ids)
+	cost = process.ReadClock(unix.CLOCK_THREAD_CPUTIME_ID) - began
 	runtime.UnlockOSThread()
 
 	_ = j.whileOpen(func() { // A closed job needs no sample.
-		j.engine.sweep()
-		j.engine.model.EndSample(process.Now(), readings)
-		j.sampler.hasReadings = j.sampler.hasReadings || len(readings) > 0
-		j.sampler.unreadable = max(j.sampler.unreadable, unreadable)
+		e.catchUp(j.job)
+		proven = j.job.EndSample(process.Now(), readings)
+		s.lastEnded, s.lastCost = time.Now(), cost
+		s.hasReadings = s.hasReadings || len(readings) > 0
+		s.unreadable = max(s.unreadable, unreadable)
+		select {
+		case <-s.requests: // This sample has served it.
+		default:
+		}
 	})
-	return cost
+	return proven, cost
 }
 
-// readPSS also counts the processes that run, but whose PSS is denied or not supported.
-func readPSS(ids []event.ID) (readings []model.PSS, unreadable int) {
-	for _, id := range ids {
-		r, err := process.Read(process.IDFromEvent(id), process.Dir.Rollup)
-		switch {
-		case err == nil && r.PrivateBytes != nil && r.PrivatePSSBytes != nil && r.SharedPSSBytes != nil:
-			divided := *r.PrivateBytes - min(*r.PrivatePSSBytes, *r.PrivateBytes)
-			readings = append(readings, model.PSS{Process: id, Divided: divided, Shared: *r.SharedPSSBytes})
-		case err == nil, errors.Is(err, fs.ErrPermission), errors.Is(err, errors.ErrUnsupported):
-			unreadable++
+// sampleInBackground starts a sample. The channel gets what that has proven.
+func (j *Job) sampleInBackground() <-chan uint64 {
+	result := make(chan uint64, 1)
+	go func() {
+		proven, _ := j.sample()
+		result <- proven
+	}()
+	return result
+}
+
+// firstSampleTimeout bounds the wait for a sample, which a process can make slow.
+const firstSampleTimeout = time.Second
+
+// takeFirstSample samples a job that has just begun, if its figures would be unknown without that. Its shared memory
+// may be, and so may the pages that adopted forks have copied.
+func (j *Job) takeFirstSample() {
+	var needed bool
+	_ = j.whileOpen(func() { needed = !j.engine.model.Charges.Files || j.job.NeedForSample() == memory.Urgent })
+	if !needed {
+		return
+	}
+	select {
+	case <-j.sampleInBackground():
+	case <-time.After(firstSampleTimeout):
+	}
+}
+
+// confirmEvery is how often ConfirmMemory looks at the counters while it waits for a sample.
+const confirmEvery = 10 * time.Millisecond
+
+// ConfirmMemory returns what the job certainly holds now, by its members' own pages and files. It takes a sample of
+// PSS only if their counters show less than enough. That can take seconds, and ends early if they grow to enough.
+func (j *Job) ConfirmMemory(ctx context.Context, enough uint64) (certain uint64, err error) {
+	err = j.whileOpen(func() {
+		j.engine.catchUp(j.job)
+		certain = j.job.MemoryFloor()
+	})
+	var sampled <-chan uint64
+	for err == nil && certain < enough {
+		if sampled == nil {
+			sampled = j.sampleInBackground()
+		}
+		select {
+		case proven := <-sampled:
+			return proven, nil
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		case <-time.After(confirmEvery):
+			err = j.whileOpen(func() { certain = j.job.MemoryFloor() })
 		}
 	}
-	return readings, unreadable
+	return certain, err
+}
+
+// sampling describes the samples for a snapshot. It returns nil if the figures do not depend on them.
+func (j *Job) sampling() *Sampling {
+	charges := j.engine.model.Charges
+	if charges.Files {
+		return nil
+	}
+	s := &Sampling{OnlyShared: charges.Followed, Unreadable: j.sampler.unreadable, SharedKnown: j.sampler.hasReadings}
+	if kernel := j.engine.kernel; kernel != nil {
+		s.Err = kernel.FilesErr()
+	}
+	return s
 }

@@ -15,7 +15,7 @@ type Snapshot struct {
 	// Interval is the time between polls under Procfs.
 	Interval  time.Duration
 	StartedAt time.Time
-	// Sampling is nil if the kernel's charges were followed.
+	// Sampling is nil if copied pages and shared memory were both counted.
 	Sampling *Sampling
 	// Readings has an entry for each running member that could be read.
 	Readings map[event.ID]Reading
@@ -23,30 +23,20 @@ type Snapshot struct {
 	Zombies []Zombie
 }
 
-// Sampling describes a job whose copied pages and shared memory come from samples of PSS.
+// Sampling describes a job whose shared memory comes from samples of PSS.
 type Sampling struct {
-	// ChargeErr is why BPF could not follow the charges. It is nil under Procfs.
-	ChargeErr error
+	// OnlyShared says that the kernel's charges gave the copied pages. Otherwise those come from the samples too.
+	OnlyShared bool
+	// Err is why BPF could not count the shared memory. It is nil under Procfs.
+	Err error
 	// Unreadable counts the members whose PSS brood was not allowed to read.
 	Unreadable int
-	// SharedKnown is false if there was no sample, and the job may have had shared memory.
+	// SharedKnown is false if there was no sample.
 	SharedKnown bool
-	// SharedGrowth is the most that the shared memory of the job's cgroup, or
-	// else of the host, rose while the job ran. It is nil if that is unknown.
-	SharedGrowth *uint64
 }
 
 // SharedKnown reports whether the fields Shared and Memory of the snapshot's sums are known.
 func (s *Snapshot) SharedKnown() bool { return s.Sampling == nil || s.Sampling.SharedKnown }
-
-// MemoryUpper returns an upper bound on a peak of memory that was only sampled. It is nil if the peak was counted
-// exactly, or if no bound is known.
-func (s *Snapshot) MemoryUpper() *uint64 {
-	if s.Sampling == nil || s.Sampling.SharedGrowth == nil || !s.Peak.Known {
-		return nil
-	}
-	return new(max(s.Peak.Upper+*s.Sampling.SharedGrowth, s.Peak.Memory))
-}
 
 // snapshot calls take with the lock held, and then adds the readings from /proc without it.
 func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
@@ -57,8 +47,7 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 	}
 	e.confirmDrivers()
 	err := j.whileOpen(func() {
-		e.verify(j.job)
-		e.sweep()
+		e.catchUp(j.job)
 		s.Snapshot = take()
 		s.Sampling = j.sampling()
 	})

@@ -56,11 +56,20 @@ type Space struct {
 	// ID is never reused. It is zero when memory is unknown.
 	ID        uint64
 	Now, Peak Usage
+	// Stack is the address at which its stack starts, or zero if that is unknown. A fork keeps it and an exec chooses
+	// a new one, so spaces that share private pages have the same.
+	Stack uint64
 	// Swap is included in Now.Private.
 	Swap uint64
 	// Charged changes with each physical page that the space allocates or frees. Unlike Now, it includes the pages
 	// that are copied after a fork. Only its changes are meaningful.
 	Charged int64
+	// Step is how far Charged and Now.Private can move before the next event. It is zero if nothing bounds that.
+	Step uint64
+	// LazilyFreed is the total that the space has given back with MADV_FREE. It may have used those pages again.
+	LazilyFreed uint64
+	// Unnamed is the total of the shared memory that it has added to files for which no [File] event comes.
+	Unnamed int64
 }
 
 // Image is what a process runs.
@@ -98,7 +107,7 @@ type Found struct {
 	Parent, Ancestor ID
 	// Adopted says that the creator is unknown, and that Parent is only the current parent.
 	Adopted bool
-	// Forked says that it has not exec'd, and so still shares its parent's pages.
+	// Forked says that it has not exec'd, and so may still share pages with its relatives.
 	Forked bool
 	UID    uint32
 	Space  Space
@@ -138,27 +147,27 @@ type Memory struct {
 }
 
 // Freed gives bounds on the bytes of physical memory that the teardown of a space has freed. It comes after the end
-// of the space, and only for a large one that may have shared pages with another.
+// of the space, and only for a large one.
 type Freed struct {
 	At          Time
 	Space       uint64
 	Least, Most uint64
 }
 
-// Shared is a change in shared memory: the pages of tmpfs, which also backs
-// memfds, shared anonymous mappings and System V segments.
-type Shared struct {
+// File is the state of a file in memory that a tracked process has added pages to. Those are the files of ramfs and
+// of tmpfs, which also backs memfds, shared anonymous mappings and System V segments. The amounts are in bytes.
+type File struct {
 	At Time
-	// Process has allocated Change bytes, or freed them if that is negative. It may have just ended. It is zero if
-	// the event only updates Limit.
-	Process ID
-	Change  int64
-	// FileCreated is the creation time of the file whose pages were freed, in nanoseconds since 1970. A job that began
-	// later did not allocate those pages. It is zero if any job can have allocated them.
-	FileCreated int64
-	// Limit is an upper bound on the shared memory of each open job, in bytes. It also falls when a process outside
-	// the job frees the job's pages.
-	Limit uint64
+	// ID is used again after an event with nothing Held, which is the last about a file.
+	ID uint64
+	// Added is the total that tracked processes have added. Its rise since the last event is all due to Adder,
+	// which may have just ended.
+	Added uint64
+	Adder ID
+	// Freed is the total that anyone has freed since the first event, and Held is what the file has now.
+	Freed, Held uint64
+	// Late says that the rise of Freed happened at an unknown time since the last event.
+	Late bool
 }
 
 // Kill is a SIGKILL that has been sent to a process.
@@ -234,7 +243,7 @@ type Sink interface {
 	Title(Title)
 	Memory(Memory)
 	Freed(Freed)
-	Shared(Shared)
+	File(File)
 	Kill(Kill)
 	Mark(Mark)
 	Traffic(Traffic)

@@ -1,22 +1,106 @@
 package evidence
 
-import "github.com/brood/brood/internal/track/engine"
+import (
+	"cmp"
+	"fmt"
+	"slices"
 
-// Range is where a job's true peak of memory lies, in bytes.
-type Range struct {
-	// Lower is what the job certainly held at one instant.
-	Lower uint64
-	// Upper is what it cannot have exceeded. It is nil if nothing bounds it.
-	Upper *uint64
-	// Doubts has a sentence for each cause of a wide range, such as "up to 190 MiB were given back with MADV_FREE".
-	// It is empty if the range is within 2% or 8 MiB, and otherwise never.
-	Doubts []string
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/track/engine"
+)
+
+// PeakRange returns where the job's true peak of memory lies. It has doubts if it is wide, and none otherwise. The
+// snapshot's Peak must be known.
+func PeakRange(s *engine.Snapshot) report.Range {
+	gaps, _ := Gaps(s)
+	isCounted := s.Sampling == nil || s.Sampling.OnlyShared
+	r := report.Range{Lower: s.Range.Proven, Best: s.Peak.Memory}
+	// After a lost event the sums can be too high as well, and only what a sample has proven is certain.
+	if isCounted && !s.Lossy {
+		r.Lower = max(r.Lower, s.Range.Lower)
+	}
+	r.Lower = min(r.Lower, r.Best)
+
+	causes := causesOfWidth(s)
+	upper := max(s.Range.Upper, r.Best)
+	var unbounded []string
+	for _, d := range s.Daemons {
+		name := fmt.Sprintf("%s (pid %d), a daemon in the job's workspace, worked while the job ran", d.Name, d.PID)
+		if d.Growth == nil {
+			unbounded = append(unbounded, name)
+			continue
+		}
+		upper += *d.Growth
+		causes = append(causes, cause{*d.Growth, name + " and grew by up to " + text.Bytes(*d.Growth)})
+	}
+	r.Upper = &upper
+	if r.IsWide() {
+		r.Doubts = mainCauses(causes, upper-r.Lower)
+	}
+
+	switch {
+	case !isCounted:
+		unbounded = append(unbounded, report.DoubtSampled)
+	case len(gaps) > 0:
+		unbounded = append(unbounded, report.DoubtIncomplete)
+	}
+	if !isCounted || s.Lossy {
+		// The other causes describe the running sums, which do not give this range.
+		r.Doubts = nil
+		if lazy := s.Range.Doubts.Lazy; lazy > max(r.Best/50, 8<<20) {
+			r.Doubts = []string{lazyCause(lazy).words}
+		}
+	}
+	if len(s.DaemonClients) > 0 {
+		unbounded = append(unbounded, report.Job{DaemonClients: s.DaemonClients}.UncountedDoubt())
+	}
+	if len(unbounded) > 0 {
+		r.Upper = nil
+		r.Doubts = append(r.Doubts, unbounded...)
+	}
+	return r
 }
 
-// PeakRange returns the range of the job's peak of memory. The snapshot's Peak must be known.
-func PeakRange(s *engine.Snapshot) Range {
+// cause is a reason for so many bytes of a range's width.
+type cause struct {
+	bytes uint64
+	words string
+}
+
+func sized(bytes uint64, format string) cause {
+	return cause{bytes, fmt.Sprintf(format, text.Bytes(bytes))}
+}
+
+func lazyCause(bytes uint64) cause {
+	return sized(bytes, "up to %s were given back with MADV_FREE, and the kernel may take them")
+}
+
+func causesOfWidth(s *engine.Snapshot) []cause {
+	d := s.Range.Doubts
+	unnamed := "up to %s of shared memory were in more files than brood can follow"
 	if s.Sampling != nil {
-		return Range{Lower: s.Peak.Memory, Doubts: []string{"memory was only sampled"}}
+		unnamed = "up to %s of shared memory were only sampled, as this kernel does not show their files"
 	}
-	return Range{Lower: s.Peak.Memory, Upper: new(s.Peak.Memory)}
+	return []cause{
+		lazyCause(d.Lazy),
+		sized(d.Unnamed, unnamed),
+		sized(d.MixedFiles, "%s were freed from files that both the job and others had added to"),
+		sized(d.Copies, "forked processes may or may not have copied %s"),
+		sized(d.Ending, "the kernel was still freeing up to %s of ended processes"),
+		sized(d.Corrected, "a check found the sums %s off, since an unknown time"),
+		sized(d.Joined, "containers freed up to %s before Docker said whose they were"),
+		sized(d.Steps, "each process is followed in steps, which add up to %s"),
+	}
+}
+
+// mainCauses words the largest cause, and the others that explain a tenth of the width or more.
+func mainCauses(causes []cause, width uint64) (words []string) {
+	slices.SortStableFunc(causes, func(a, b cause) int { return cmp.Compare(b.bytes, a.bytes) })
+	for i, c := range causes {
+		if i == 0 || c.bytes > 0 && c.bytes >= width/10 {
+			words = append(words, c.words)
+		}
+	}
+	return words
 }

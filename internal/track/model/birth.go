@@ -33,22 +33,23 @@ func (m *Model) Fork(e event.Fork) {
 		m.applyGrowthBeforeFork(creator.live.space, e.Space)
 	}
 	p.updateRole()
-	m.enterSpace(p, e.Space, creator)
+	m.enterSpace(p, e.Space, func(s *addressSpace) {
+		if origin := creator.liveSpace(); origin != nil {
+			s.InheritFrom(&origin.Space)
+			s.justForked = true
+		}
+	})
 }
 
 // Found implements event.Sink.
 func (m *Model) Found(e event.Found) {
 	m.advance(e.At)
 	p := m.find(e.Process)
-	var forkedFrom *process
 	if p == nil {
 		if m.recentExits.has(e.Process) {
 			return // It exited while the scan was reading it.
 		}
 		p = m.addFoundProcess(e)
-		if e.Forked && !p.creatorUnknown {
-			forkedFrom = p.parent
-		}
 	}
 	// If a known process has another address space now, the event of an exec was lost.
 	isSameSpace := p.usesSpace(e.Space.ID)
@@ -58,7 +59,11 @@ func (m *Model) Found(e event.Found) {
 	if isSameSpace {
 		m.resizeSpace(p.live.space, e.Space)
 	} else {
-		m.enterSpace(p, e.Space, forkedFrom)
+		m.enterSpace(p, e.Space, func(s *addressSpace) {
+			if e.Forked {
+				m.findOrigin(p, s)
+			}
+		})
 	}
 	m.addScopeIfWorker(p)
 }

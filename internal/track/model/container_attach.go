@@ -62,14 +62,17 @@ func (m *Model) attachLive(t *task, r *request, joined []*container) {
 	for _, p := range m.liveWhere(t.contains) {
 		enter(p, t.attach(p, joined))
 	}
+	merge := func(l *memory.Ledger) {
+		m.accounting.AddFilesOf(&t.ledger, l)
+		l.Merge(&t.ledger, m.now)
+	}
 	for _, c := range joined {
-		c.job.ledger.Merge(&t.ledger, m.now)
-		c.ledger.Merge(&t.ledger, m.now)
+		merge(c.job.ledger)
+		merge(&c.ledger)
 	}
 	if client := r.client.live; t.claimedBy == r && client != nil {
 		for _, s := range client.scopes {
-			s.ledger.LimitSharedTo(innermostLedger(client.jobs))
-			s.ledger.Merge(&t.ledger, m.now)
+			merge(&s.ledger)
 		}
 	}
 	// The engine answers once it has told the first process to continue, which can be before

@@ -102,6 +102,9 @@ func (m *Model) removeFromLive(p *process) *running {
 	}
 	live := p.live
 	p.live = nil
+	if live.files != nil {
+		live.files.Close()
+	}
 	return live
 }
 
@@ -142,7 +145,7 @@ func (p *process) skipUnlistedAncestors() {
 }
 
 // recentExits remembers the groups of the processes that exited last, in a table indexed by PID.
-// The kernel closes a process's files after its exit event, and that can free shared memory.
+// The event for the last shared memory that a process has added can come after its exit.
 type recentExits [1024]recentExit
 
 type recentExit struct {

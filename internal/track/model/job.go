@@ -45,8 +45,6 @@ func (s *Spec) mayLaunch(uid uint32, nesting *event.Nesting) bool {
 // identifies the processes that it left running.
 type Job struct {
 	Spec
-	// FilesSince is the job's start on the clock of [event.Shared].FileCreated.
-	FilesSince int64
 
 	model *Model
 	// root is nil until it is created.
@@ -55,14 +53,15 @@ type Job struct {
 	rootAncestry *ancestry
 	// launcher created the root. It is zero for an adopted job.
 	launcher event.ID
-	started  event.Time
-	open     bool
+	// started is when the root was created, or else the same as opened.
+	opened, started event.Time
+	open            bool
 	*openState
 }
 
 // openState is the part of a job that is dropped when it is closed.
 type openState struct {
-	// ledger is allocated separately, because other ledgers may point to it after the job is closed.
+	// ledger is allocated separately, because files may point to it after the job is closed.
 	ledger *memory.Ledger
 	// processes and deathCount include the folded processes, as does cpu, which is in nanoseconds.
 	processes, deathCount int
@@ -101,7 +100,7 @@ func (m *Model) newJob(spec Spec, at event.Time) *Job {
 	if spec.MaxProcesses <= 0 {
 		spec.MaxProcesses = DefaultMaxProcesses
 	}
-	job := &Job{Spec: spec, model: m, started: m.now, open: true, openState: &openState{
+	job := &Job{Spec: spec, model: m, opened: m.now, started: m.now, open: true, openState: &openState{
 		ledger:        &memory.Ledger{History: new(memory.History)},
 		folded:        folded{byExecutable: map[string]*Folded{}},
 		marks:         marks{byName: map[string]*Mark{}, open: map[*scope]bool{}},
@@ -142,10 +141,14 @@ func (m *Model) Adopt(spec Spec, id event.ID, at event.Time) *Job {
 	job := m.newJob(spec, at)
 	job.root, job.rootAncestry = root, root.live.ancestry
 	isMember := func(p *process) bool { return p == root || p.descendsFrom(root) && !p.isAttachedBelow(root) }
-	for _, p := range m.liveWhere(isMember) {
+	members := m.liveWhere(isMember)
+	for i, p := range members {
 		p.live.jobs = appendCopy(p.live.jobs, job)
 		job.adopted[p] = true
 		job.countMember()
+		if s := p.live.space; s != nil && !p.live.execed && !s.HasOriginIn(job.ledger) {
+			s.inheritFromLargest(slices.Values(members[:i]))
+		}
 		p.enterLedger(job.ledger)
 	}
 	job.ledger.UpdatePeaks(m.now)

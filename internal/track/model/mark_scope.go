@@ -42,7 +42,6 @@ func (m *Model) ensureScope(caller, excluded *process) *scope {
 	isMember := func(p *process) bool {
 		return p == caller || p != excluded && len(p.live.scopes) >= len(outer) && p.descendsFrom(caller)
 	}
-	var createdShared int64
 	isInnermost := true
 	for _, p := range m.liveWhere(isMember) {
 		isInnermost = isInnermost && len(p.live.scopes) == len(outer)
@@ -50,11 +49,9 @@ func (m *Model) ensureScope(caller, excluded *process) *scope {
 		p.live.scopes = slices.Insert(slices.Clone(p.live.scopes), len(outer), s)
 		s.processes++
 		p.enterLedger(&s.ledger)
-		createdShared += p.live.createdShared
-	}
-	if createdShared > 0 {
-		s.ledger.AddShared(createdShared)
-		s.ledger.LimitSharedTo(innermostLedger(caller.live.jobs))
+		if p.live.files != nil {
+			m.accounting.AddFilesOf(p.live.files, &s.ledger)
+		}
 	}
 	s.ledger.UpdatePeaks(m.now)
 	if isInnermost {
@@ -82,6 +79,7 @@ func (s *scope) removeMember(at event.Time) {
 	s.processes--
 	if s.processes == 0 {
 		s.closeSpan(at)
+		s.ledger.Close()
 	}
 }
 

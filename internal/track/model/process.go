@@ -9,6 +9,7 @@ import (
 	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/lineage"
+	"github.com/brood/brood/internal/track/model/memory"
 )
 
 // process is a live or finished process. It must stay small, since a job can list 200,000 of them.
@@ -53,8 +54,8 @@ type running struct {
 	// spans are all that were open around it at its birth.
 	spans []*span
 	space *addressSpace
-	// createdShared is the shared memory that it has created, less what it has freed.
-	createdShared int64
+	// files counts only the shared memory that it has added, for a scope that it may join later. It can be nil.
+	files *memory.Ledger
 	// formerBrowser is the browser that it was the root of before an exec.
 	formerBrowser *browserTree
 	// childAncestry caches the result of ancestryOfChildren.

@@ -7,8 +7,17 @@ import (
 
 // PSS is what one reading of /proc shows of a process's pages. The amounts are those of a [memory.Reading].
 type PSS struct {
-	Process         event.ID
-	Divided, Shared uint64
+	Process               event.ID
+	Divided, Lazy, Shared uint64
+}
+
+// NeedForSample says how much the open job needs a sample of PSS. It is always urgent at a new peak that the
+// charges do not account for.
+func (j *Job) NeedForSample() memory.Need {
+	if (!j.model.Charges.Files || j.lossy) && j.ledger.HasNewPeak() {
+		return memory.Urgent
+	}
+	return j.ledger.NeedForSample()
 }
 
 // BeginSample returns the members whose PSS should be read, at most one for each address space.
@@ -21,16 +30,41 @@ func (j *Job) BeginSample() (wanted []event.ID) {
 	return wanted
 }
 
-// EndSample corrects the sums by the readings. The model must have received all
-// events up to the time of the readings. It ignores the reading of a process that
-// has called exec since BeginSample, which may describe the old address space.
-func (m *Model) EndSample(at event.Time, sample []PSS) {
+// EndSample corrects the sums by the readings, and returns what the job certainly holds now. The model must have
+// received all events up to the time of the readings. It ignores the reading of a process that has called exec since
+// BeginSample, which may describe the old address space.
+func (j *Job) EndSample(at event.Time, sample []PSS) (proven uint64) {
+	m := j.model
 	m.advance(at)
 	var readings []memory.Reading
 	for _, pss := range sample {
 		if p := m.find(pss.Process); p != nil && p.live.space != nil {
-			readings = append(readings, memory.Reading{Space: &p.live.space.Space, Divided: pss.Divided, Shared: pss.Shared})
+			readings = append(readings, memory.Reading{
+				Space: &p.live.space.Space, Divided: pss.Divided, Lazy: pss.Lazy, Shared: pss.Shared,
+			})
 		}
 	}
-	m.accounting.EndSample(readings, m.now)
+	return m.lessLag(m.accounting.EndSample(j.ledger, readings, m.now))
+}
+
+// MemoryFloor returns what the open job certainly holds now, as far as that is known without a sample.
+func (j *Job) MemoryFloor() uint64 {
+	if !j.model.Charges.Followed {
+		return 0
+	}
+	return j.model.lessLag(j.ledger.Floor())
+}
+
+// RestartRange is as in [memory.Ledger].
+func (j *Job) RestartRange() { j.ledger.RestartRange(j.model.now) }
+
+func (m *Model) lessLag(bytes uint64) uint64 { return bytes - min(bytes, m.Charges.Lag) }
+
+// peakRange returns the ledger's range, widened by what the events can be behind.
+func (j *Job) peakRange() memory.Range {
+	m, r := j.model, j.ledger.Range()
+	r.Lower, r.Proven = m.lessLag(r.Lower), m.lessLag(r.Proven)
+	r.Upper += m.Charges.Lag
+	r.Doubts.Steps += 2 * m.Charges.Lag
+	return r
 }

@@ -21,6 +21,8 @@ type Snapshot struct {
 	// CPU is the time that the finished processes used, in nanoseconds.
 	CPU  int64
 	Peak memory.Peak
+	// Range is that of the peak of Memory.
+	Range memory.Range
 	// AtPeak lists the largest holders at the private peak, the largest first.
 	AtPeak []memory.Holder
 	// AtMemoryPeak is the same for the peak of Memory, of which SharedAtMemoryPeak was shared memory.
@@ -139,6 +141,7 @@ func (j *Job) snapshot(at event.Time, left leftovers, maxFinished int) Snapshot 
 		s.Gaps = append(s.Gaps, "the start of the job's command was not seen")
 	}
 	s.addMemory(j.ledger, live, listed)
+	s.Range = j.peakRange()
 	s.addProcesses(j, listed)
 	return s
 }

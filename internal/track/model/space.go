@@ -2,6 +2,7 @@ package model
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/brood/brood/internal/track/event"
@@ -15,6 +16,24 @@ type addressSpace struct {
 	processes []*process
 	// inlineList saves the allocation of processes in the usual case.
 	inlineList [1]*process
+	// justForked is set while the event of its fork is applied.
+	justForked bool
+}
+
+// inheritFromLargest takes a space whose fork was not seen for a fork of its largest relative among the processes.
+// That assumes that they share as many pages as they can, until a sample of PSS shows how many they do.
+func (s *addressSpace) inheritFromLargest(processes iter.Seq[*process]) {
+	var largest *addressSpace
+	for p := range processes {
+		other := p.live.space
+		isRelative := other != nil && other != s && !other.Ended() && other.Stack() == s.Stack()
+		if isRelative && (largest == nil || other.Usage().Private > largest.Usage().Private) {
+			largest = other
+		}
+	}
+	if largest != nil {
+		s.InheritFrom(&largest.Space)
+	}
 }
 
 // groups is everything that counts the memory of one process.
@@ -59,7 +78,7 @@ func (g groups) ledgers() iter.Seq[*memory.Ledger] {
 // enterLedger adds a live process's memory, if that is known. The caller updates the peaks.
 func (p *process) enterLedger(l *memory.Ledger) {
 	if s := p.live.space; s != nil {
-		l.Enter(&s.Space, memory.Member{ID: p.id, Role: p.role, Program: p.program})
+		l.Enter(&s.Space, memory.Member{ID: p.id, Role: p.role, Program: p.program, JustForked: s.justForked})
 	}
 }
 
@@ -95,15 +114,19 @@ func (m *Model) Freed(e event.Freed) {
 }
 
 // enterSpace moves a process to another address space, and restarts its peak. If the
-// space is new and forkedFrom is not nil, it starts as a copy of that process's space.
-func (m *Model) enterSpace(p *process, state event.Space, forkedFrom *process) {
+// space is new, inherit is called with it before any ledger counts it. It may be nil.
+func (m *Model) enterSpace(p *process, state event.Space, inherit func(*addressSpace)) {
 	m.leaveSpace(p)
 	p.peak, p.peakMarks = event.Usage{}, nil
 	p.measured = state.ID != 0
 	if p.measured {
 		s := m.spaces[state.ID]
 		if s == nil {
-			s = m.newSpace(state, forkedFrom)
+			s = m.newSpace(state)
+			if inherit != nil {
+				inherit(s)
+			}
+			defer func() { s.justForked = false }()
 			p.raisePeak(state.Peak) // A process that joins an existing space has no part in its past peak.
 		}
 		s.processes = append(s.processes, p)
@@ -116,16 +139,33 @@ func (m *Model) enterSpace(p *process, state event.Space, forkedFrom *process) {
 	}
 }
 
-func (m *Model) newSpace(state event.Space, forkedFrom *process) *addressSpace {
-	var origin *memory.Space
-	if forkedFrom != nil && forkedFrom.live != nil && forkedFrom.live.space != nil {
-		origin = &forkedFrom.live.space.Space
-	}
+func (m *Model) newSpace(state event.Space) *addressSpace {
 	s := m.freeSpaces.get()
-	s.Init(state, origin)
+	s.Init(state)
 	s.processes = s.inlineList[:0]
 	m.spaces[state.ID] = s
 	return s
+}
+
+// liveSpace returns nil if p is nil, has exited, or has no known space.
+func (p *process) liveSpace() *addressSpace {
+	if p == nil || p.live == nil {
+		return nil
+	}
+	return p.live.space
+}
+
+// findOrigin chooses what the space of a process that was found after its fork inherits from. Its parent may have
+// exited, called exec or freed the pages since, while its siblings still share them.
+func (m *Model) findOrigin(p *process, s *addressSpace) {
+	parent := p.parent.liveSpace()
+	isRelative := parent != nil && (parent.Stack() == s.Stack() || parent.Stack() == 0 || s.Stack() == 0)
+	if isRelative {
+		s.InheritFrom(&parent.Space)
+	}
+	if p.isInOpenJob() && (!isRelative || parent.Usage().Private < s.Usage().Private) {
+		s.inheritFromLargest(maps.Values(m.live))
+	}
 }
 
 func (m *Model) resizeSpace(s *addressSpace, state event.Space) {

@@ -57,7 +57,7 @@ func (m *Model) updateWorkerPeaks(jobs []*Job) {
 		*w = workers{live: w.live, atPeak: w.atPeak[:0], peakScore: score, jobMemory: job.Memory()}
 		for s := range w.live {
 			w.atPeak = append(w.atPeak, s)
-			w.workerMemory += s.ledger.CreatedShared()
+			w.workerMemory += s.ledger.InFiles()
 		}
 		// Each worker's own ledger would count the pages that forked workers share. The job's counts them once.
 		isWorker := func(s *scope) bool { return w.live[s] }

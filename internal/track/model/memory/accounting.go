@@ -1,37 +1,50 @@
 package memory
 
-import "github.com/brood/brood/internal/track/event"
+import (
+	"time"
+
+	"github.com/brood/brood/internal/track/event"
+)
 
 // Charges says what the source of events reports about physical pages.
 type Charges struct {
-	// Followed says that [event.Space].Charged is valid, and that Freed and Shared
-	// events arrive. Otherwise copies and shared memory are known only from samples.
+	// Followed says that the running totals of an [event.Space] are valid, and that Freed
+	// events arrive. Otherwise copies and lazily freed pages are known only from samples.
 	Followed bool
-	// Lag is how many bytes the events can be behind. A space that is no larger gets no
-	// Freed event, so Lag must equal the bound in is_worth_measuring of bpf/c/space.h.
+	// Files says that File events arrive too. Otherwise shared memory is known only from samples.
+	Files bool
+	// Lag is how many bytes the events can be behind, beside each space's step. A space that is no larger
+	// gets no Freed event, so Lag must equal the bound in is_worth_measuring of bpf/c/space.h.
 	Lag uint64
 }
 
-// Accounting applies the changes of a space to every ledger that counts it.
+// Accounting applies the changes of a space or a file to every ledger that counts it.
 type Accounting struct {
 	charges *Charges
 	// teardowns has, by their IDs, the ended spaces that wait for a Freed event.
 	teardowns map[uint64][]teardown
+	files     map[uint64]*file
 }
 
-// teardown records how much the stack model assumed that the end of a space freed in one ledger.
+// teardown is what an ended space had in one ledger.
 type teardown struct {
-	ledger  *Ledger
-	family  *family
-	assumed uint64
+	ledger *Ledger
+	// family is nil if the space had no relative that could still hold its pages.
+	family *family
+	// assumed is what the stack model took its end to free. It frees more if relatives have copied what it inherited.
+	assumed, inherited uint64
+	at                 event.Time
 }
 
-// maxTeardowns bounds the spaces that wait, since their events may have been lost.
-const maxTeardowns = 4096
+const (
+	// maxTeardowns and maxTeardownWait bound the spaces that wait, since their events may have been lost.
+	maxTeardowns    = 4096
+	maxTeardownWait = event.Time(time.Minute)
+)
 
 // NewAccounting returns an Accounting that reads charges. The caller may set those until the first event.
 func NewAccounting(charges *Charges) *Accounting {
-	return &Accounting{charges: charges, teardowns: map[uint64][]teardown{}}
+	return &Accounting{charges: charges, teardowns: map[uint64][]teardown{}, files: map[uint64]*file{}}
 }
 
 // Resize applies a new state of a space. It returns the highest usage that the
@@ -44,22 +57,25 @@ func (a *Accounting) Resize(s *Space, to event.Space, at event.Time) (reached ev
 	if to.Peak.Private > s.peak.Private {
 		reached.Private = max(reached.Private, to.Peak.Private)
 	}
-	charged := to.Charged - s.charged
+	charged, unnamed := to.Charged-s.charged, to.Unnamed-s.unnamed
 	// Swapping does not change the sum, but one direction is charged and would look like copying.
-	isChargeValid := a.charges.Followed && to.Swap == s.swap
+	hasSwapped := to.Swap != s.swap
+	s.update(to)
 
-	s.now, s.swap, s.charged = to.Now, to.Swap, to.Charged
-	s.peak = Max(s.peak, to.Peak)
-	s.inherited = min(s.inherited, to.Now.Private)
-	if s.mapped > 0 {
-		s.setMapped(s.mapped) // It may no longer fit in the RSS.
-	}
 	for _, e := range s.entries {
 		l := e.ledger
 		before := l.now.Private
 		e.resize(to.Now)
-		if isChargeValid && e.family != nil {
-			e.family.correct(charged, int64(l.now.Private-before), e, a.charges.Lag)
+		switch assumed := int64(l.now.Private - before); {
+		case !a.charges.Followed || e.family == nil:
+		case hasSwapped:
+			e.family.addDoubt(uint64(max(charged-assumed, assumed-charged)))
+		default:
+			e.family.correct(charged, assumed, e, a.charges.Lag)
+		}
+		if a.charges.Followed {
+			l.margins.unnamed = uint64(max(int64(l.margins.unnamed)+unnamed, 0))
+			l.bounds.Proven = max(l.bounds.Proven, s.now.Private-s.lazy)
 		}
 		l.UpdatePeaks(at)
 	}
@@ -68,43 +84,66 @@ func (a *Accounting) Resize(s *Space, to event.Space, at event.Time) (reached ev
 
 // End removes a space from all its ledgers.
 func (a *Accounting) End(s *Space, at event.Time) {
+	if len(a.teardowns) >= maxTeardowns {
+		a.giveUpTeardowns(at + maxTeardownWait)
+	}
 	for len(s.entries) > 0 {
 		e := s.entries[len(s.entries)-1]
-		l, f := e.ledger, e.family
-		inherited := e.inherited
+		l := e.ledger
+		t := teardown{ledger: l, family: e.family, inherited: e.inherited - e.copies, at: at}
 		before := l.now.Private
 		e.remove()
-		l.UpdatePeaks(at)
-		l.lastFreed = before - min(before, l.now.Private)
+		t.assumed = subtract(before, l.now.Private)
+		l.lastFreed = t.assumed
+		if t.family != nil && t.family.inherited == 0 {
+			t.family = nil
+		}
 
 		switch {
-		case !a.charges.Followed || f == nil || f.inherited == 0:
-			// There are no charges, or no pages left that could be copies.
-		case s.now.Private > a.charges.Lag && s.swap == 0:
-			if len(a.teardowns) >= maxTeardowns {
-				clear(a.teardowns)
-			}
-			t := teardown{ledger: l, family: f, assumed: before - l.now.Private}
+		case !a.charges.Followed:
+		case s.now.Private > a.charges.Lag:
+			l.margins.endingCounted += t.assumed
+			l.margins.endingInherited += t.doubtful()
 			a.teardowns[s.id] = append(a.teardowns[s.id], t)
-		default:
+		case t.family != nil:
 			// No Freed event will say how many of the inherited pages the parent had copied.
-			f.addCredit(inherited, a.charges.Lag)
+			t.family.addCredit(t.inherited, a.charges.Lag)
+			t.family.addDoubt(s.now.Private)
 		}
+		l.UpdatePeaks(at)
 	}
 	s.ended = true
 	s.origin = nil
 }
 
+// doubtful returns how much the teardown may free of what the ledger still counts.
+func (t *teardown) doubtful() uint64 {
+	if t.family == nil {
+		return 0
+	}
+	return t.inherited
+}
+
 // Freed corrects the copies by what the kernel really freed at the end of a space.
 func (a *Accounting) Freed(e event.Freed, at event.Time) {
 	for _, t := range a.teardowns[e.Space] {
-		if len(t.family.entries) == 0 {
-			continue
+		t.ledger.margins.endingCounted -= t.assumed
+		t.ledger.margins.endingInherited -= t.doubtful()
+		if f := t.family; f != nil && len(f.entries) > 0 {
+			freed := min(max(t.assumed, e.Least), e.Most)
+			f.correct(-int64(freed), -int64(t.assumed), nil, a.charges.Lag)
+			f.addDoubt(e.Most - e.Least)
 		}
-		freed := min(max(t.assumed, e.Least), e.Most)
-		t.family.correct(-int64(freed), -int64(t.assumed), nil, a.charges.Lag)
-		t.family.addCredit(e.Most-freed, a.charges.Lag)
 		t.ledger.UpdatePeaks(at)
 	}
 	delete(a.teardowns, e.Space)
+}
+
+// giveUpTeardowns takes the spaces that have waited too long to have freed an unknown amount.
+func (a *Accounting) giveUpTeardowns(now event.Time) {
+	for id, waiting := range a.teardowns {
+		if t := waiting[0]; now-t.at >= maxTeardownWait {
+			a.Freed(event.Freed{Space: id, Most: t.assumed + t.inherited}, t.at)
+		}
+	}
 }

@@ -22,8 +22,8 @@ type entry struct {
 	inherited uint64
 	// copies is the part of inherited that has been copied since, and so counts here after all.
 	copies uint64
-	// mapped is the space's mapped shared memory, as last added to the ledger.
-	mapped uint64
+	// These are the space's mapped shared memory, its step and its lazily freed pages, as last added to the ledger.
+	mapped, step, lazy uint64
 
 	// parent starts as the entry that this one was forked from. It changes when that frees the inherited pages.
 	parent   *entry
@@ -53,11 +53,25 @@ func (e *entry) set(usage event.Usage, inherited, copies uint64) {
 		h.saveAtPeaks(e, before)
 		h.updateBreakdown(e, before, after)
 	}
+	l.margins.copies += copies - e.copies
 	if f := e.family; f != nil {
 		f.inherited += inherited - e.inherited
 		f.copies += copies - e.copies
+		f.updateMargins()
 	}
 	e.usage, e.inherited, e.copies = usage, inherited, copies
+	e.updateMargins()
+}
+
+func (e *entry) updateMargins() {
+	step, lazy := e.space.step, min(e.space.lazy, e.counted())
+	if e.usage == (event.Usage{}) {
+		step = 0
+	}
+	m := &e.ledger.margins
+	m.steps += step - e.step
+	m.lazy += lazy - e.lazy
+	e.step, e.lazy = step, lazy
 }
 
 func (e *entry) setCopies(copies uint64) {
@@ -68,6 +82,7 @@ func (e *entry) setCopies(copies uint64) {
 
 func (e *entry) setMapped(bytes uint64) {
 	e.ledger.replaceTerm(&e.ledger.now.Shared, e.mapped, bytes)
+	e.ledger.margins.mapped += bytes - e.mapped
 	e.mapped = bytes
 }
 
@@ -137,7 +152,7 @@ func (e *entry) transferPagesAbove(level uint64) {
 // addForkChild links a new child that shares these pages.
 func (e *entry) addForkChild(child *entry) {
 	if e.family == nil {
-		f := &family{partial: e.space.inherited > 0}
+		f := &family{ledger: e.ledger, partial: e.space.inherited > 0}
 		f.add(e)
 	}
 	e.family.add(child)

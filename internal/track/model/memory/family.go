@@ -5,6 +5,7 @@ import "slices"
 // family is the entries of one ledger that are related by forks, and so can hold
 // the same pages. It assigns to them the copies that the stack model cannot see.
 type family struct {
+	ledger  *Ledger
 	entries []*entry
 	// inherited and copies are the sums over the entries.
 	inherited, copies uint64
@@ -16,6 +17,35 @@ type family struct {
 	changed bool
 	// copiesAtSample is the value of copies when the last sample began.
 	copiesAtSample uint64
+
+	doubt copyDoubt
+	// excess and missing are its parts of the ledger's margins.
+	excess, missing uint64
+}
+
+// copyDoubt is how far a family's sum can be from the truth.
+type copyDoubt struct {
+	// By excess the copies can be too many, and by missing too few.
+	excess, missing uint64
+	// unplaced was freed, although the model has relatives that still hold it. They may have dropped it since their
+	// last events, since that frees nothing and so causes no event.
+	unplaced uint64
+}
+
+// addDoubt records that the copies may be off by so much, either way.
+func (f *family) addDoubt(bytes uint64) {
+	f.doubt.excess += bytes
+	f.doubt.missing += bytes
+	f.updateMargins()
+}
+
+func (f *family) updateMargins() {
+	d := &f.doubt
+	excess, missing := min(d.excess, f.copies)+d.unplaced, min(d.missing, f.inherited-f.copies)
+	m := &f.ledger.margins
+	m.excessCopies += excess - f.excess
+	m.missingCopies += missing - f.missing
+	f.excess, f.missing = excess, missing
 }
 
 func (f *family) add(e *entry) {
@@ -31,6 +61,10 @@ func (f *family) remove(e *entry) {
 	f.entries[last] = nil
 	f.entries = f.entries[:last]
 	f.changed = true
+	if len(f.entries) <= 1 { // One space's size is in no doubt.
+		f.doubt = copyDoubt{}
+		f.updateMargins()
+	}
 }
 
 // correct adjusts the copies by the difference between the change that was measured and
@@ -49,7 +83,13 @@ func (f *family) correct(measured, assumed int64, cause *entry, lag uint64) {
 func (f *family) addCopies(bytes uint64, cause *entry) {
 	credited := min(bytes, f.credit)
 	f.credit -= credited
-	bytes = min(bytes-credited, f.inherited-f.copies)
+	placed := min(bytes-credited, f.doubt.unplaced)
+	if placed > 0 {
+		f.doubt.unplaced -= placed
+		f.doubt.missing += placed // They may be true copies after all.
+		f.updateMargins()
+	}
+	bytes = min(bytes-credited-placed, f.inherited-f.copies)
 	assignTo := func(entries ...*entry) {
 		for i := len(entries) - 1; i >= 0 && bytes > 0; i-- {
 			e := entries[i]
@@ -78,7 +118,12 @@ func (f *family) removeCopies(bytes uint64, cause *entry, lag uint64) {
 	}
 	bytes += f.credit
 	f.credit = min(bytes, lag)
-	bytes = min(bytes-f.credit, f.copies)
+	bytes -= f.credit
+	if bytes > f.copies && len(f.entries) > 1 {
+		f.doubt.unplaced += bytes - f.copies
+		f.updateMargins()
+	}
+	bytes = min(bytes, f.copies)
 	for _, e := range slices.Backward(f.entries) {
 		if bytes == 0 {
 			return

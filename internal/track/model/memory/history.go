@@ -45,6 +45,8 @@ type peakRecord struct {
 	number uint64
 	// removed has the entries that were in the ledger at the peak, and have left it since.
 	removed []Holder
+	// forgotten says that a correction has gone back to an earlier peak, whose holders are no longer known.
+	forgotten bool
 }
 
 // savedAmount is what an entry counted at the peak with the given number.
@@ -60,6 +62,9 @@ func (h *History) SharedAtMemoryPeak() uint64 { return h.sharedAtMemoryPeak }
 // have a History. It has no list of its spaces, so the caller passes them.
 func (l *Ledger) Holders(kind PeakKind, spaces []*Space) []Holder {
 	peak := &l.History.peaks[kind]
+	if peak.forgotten {
+		return nil
+	}
 	held := map[event.ID]uint64{}
 	for _, holder := range peak.removed {
 		held[holder.Process] += holder.Private
@@ -112,6 +117,18 @@ func (h *History) record(at event.Time, now *Sums, peak *Peak) {
 func (p *peakRecord) next() {
 	p.number++
 	p.removed = p.removed[:0]
+	p.forgotten = false
+}
+
+// forgetHolders records that the peaks have gone back from before to an earlier state.
+func (h *History) forgetHolders(before, earlier Peak) {
+	if earlier.Private != before.Private {
+		h.peaks[PrivatePeak].forgotten = true
+	}
+	if earlier.Memory != before.Memory {
+		h.peaks[MemoryPeak].forgotten = true
+		h.sharedAtMemoryPeak = earlier.Memory - min(earlier.Private, earlier.Memory)
+	}
 }
 
 // saveAtPeaks keeps what an entry counts before it changes, if this is its first change since a peak.

@@ -18,18 +18,20 @@ type Ledger struct {
 	peak       Peak
 	overflowed bool
 	lastFreed  uint64
-	// createdShared is the shared memory that the members have created and not freed.
-	createdShared uint64
-	// outer, if set and not closed, bounds the shared memory of this ledger.
-	outer  *Ledger
-	closed bool
+	closed     bool
+
+	margins margins
+	bounds  bounds
+	audited audit
 }
 
-// Member describes a process, for a [History] to break the sums down by.
+// Member describes a process that enters a ledger. A [History] breaks the sums down by its role and program.
 type Member struct {
 	ID      event.ID
 	Role    browser.Role
 	Program *program.Program
+	// JustForked says that the space was forked at this moment, so that it has no copies yet.
+	JustForked bool
 }
 
 // Now returns the current sums. Memory is as of the last UpdatePeaks.
@@ -71,6 +73,10 @@ func (l *Ledger) Enter(s *Space, member Member) {
 	}
 	e.set(s.now, inherited, 0)
 	e.setMapped(s.mapped)
+	if inherited > 0 && !member.JustForked {
+		e.family.doubt.missing += inherited
+		e.family.updateMargins()
+	}
 	l.peak.Known = true
 }
 
@@ -88,13 +94,13 @@ func (l *Ledger) Leave(s *Space) {
 
 // UpdatePeaks records the sums once a whole event has been applied.
 func (l *Ledger) UpdatePeaks(at event.Time) {
-	l.applyOuterBound()
 	l.now.Memory = l.now.Private
 	l.replaceTerm(&l.now.Memory, 0, l.now.Shared)
 	if l.History != nil {
 		l.History.record(at, &l.now, &l.peak)
 	}
 	l.peak.Include(&l.now, at, at)
+	l.updateBounds(at)
 }
 
 // RestartPeak returns the peak so far, and starts a new one from the current sums.
@@ -102,18 +108,18 @@ func (l *Ledger) RestartPeak(at event.Time) Peak {
 	l.UpdatePeaks(at)
 	previous := l.Peak()
 	l.peak = Peak{Sums: l.now, At: at, MemoryAt: at, Known: l.peak.Known}
+	l.audited.peak = l.peak
 	return previous
 }
 
 // IncludeMemberPeak raises the peak to at least that of a process which has joined the group late.
 func (l *Ledger) IncludeMemberPeak(peak event.Usage, at event.Time) { l.peak.IncludeMember(peak, at) }
 
-// Merge adds the shared memory and the past peak of a group that has just joined
-// this one. The spaces of that group must have entered l already. What the rest
-// of l held at that peak is unknown, so its current sums are used.
+// Merge adds the past peak of a group that has just joined this one. The spaces
+// and files of that group must be in l already. What the rest of l held at that
+// peak is unknown, so its current sums are used.
 func (l *Ledger) Merge(joined *Ledger, at event.Time) {
-	l.createdShared += joined.createdShared
-	l.now.Shared += joined.now.Shared
+	l.margins.unnamed += joined.margins.unnamed
 	l.UpdatePeaks(at)
 
 	atPeak := func(total, part, partPeak uint64) uint64 { return total - min(total, part) + partPeak }
@@ -126,9 +132,15 @@ func (l *Ledger) Merge(joined *Ledger, at event.Time) {
 		Memory:  atPeak(l.now.Memory, part.Memory, peak.Memory),
 	}, peak.At, peak.MemoryAt)
 	l.peak.Known = l.peak.Known || peak.Known
+	// The rest of l held no more than at its own upper end, which may have included the group's present memory.
+	if past := subtract(joined.bounds.Upper, joined.now.Memory+joined.margins.steps); past > 0 {
+		l.bounds.Upper += past
+		l.bounds.Doubts.Joined += past
+	}
+	l.bounds.Proven = max(l.bounds.Proven, joined.bounds.Proven)
 }
 
-// Close drops the history of a ledger that all spaces have left, and stops it from bounding other ledgers.
+// Close drops the history of a ledger that all spaces have left, and ends its part in files.
 func (l *Ledger) Close() {
 	l.History = nil
 	l.closed = true

@@ -7,6 +7,8 @@ type Reading struct {
 	Space *Space
 	// Divided is how much smaller its private memory is when each page is divided among its holders.
 	Divided uint64
+	// Lazy is the part of its private memory that it has given back with MADV_FREE, and not used since.
+	Lazy uint64
 	// Shared is its proportional part of the shared memory that it maps.
 	Shared uint64
 }
@@ -16,52 +18,67 @@ type pssState struct {
 	// pending lasts from BeginSample until a reading arrives, which sets read and divided.
 	pending, read bool
 	divided       uint64
+	// lazilyFreed is the space's total at BeginSample.
+	lazilyFreed uint64
 }
 
 // BeginSample prepares one of a ledger's spaces for a sample, and reports whether its PSS is
-// worth reading. Where charges are followed, that is so only if the copies can have drifted.
+// worth reading. Where charges and files are followed, a small space without relatives is not.
 func (a *Accounting) BeginSample(s *Space, l *Ledger) (wanted bool) {
 	own := s.entryIn(l)
 	if own == nil {
 		return false
 	}
-	s.pss = pssState{pending: true}
+	s.pss = pssState{pending: true, lazilyFreed: s.lazilyFreed}
 	for _, e := range s.entries {
 		if f := e.family; f != nil {
 			f.changed = false
 			f.copiesAtSample = f.copies
 		}
 	}
-	return !a.charges.Followed || own.family != nil && own.family.inherited > a.charges.Lag
+	sharesPages := own.family != nil && own.family.inherited > a.charges.Lag
+	return !a.charges.Files || sharesPages || s.now.Private > a.charges.Lag
 }
 
-// EndSample corrects the sums by the readings. All events up to the time of the
-// readings must have been applied. It ignores a space that had no BeginSample.
-func (a *Accounting) EndSample(readings []Reading, at event.Time) {
-	ledgers := map[*Ledger]bool{}
+// EndSample corrects the sums by the readings of the spaces of l, and returns what those certainly hold now. All
+// events up to the time of the readings must have been applied. It ignores a space that had no BeginSample.
+func (a *Accounting) EndSample(l *Ledger, readings []Reading, at event.Time) (proven uint64) {
+	a.giveUpTeardowns(at)
+	// privateBefore has every ledger that the sample can change.
+	privateBefore := map[*Ledger]uint64{l: l.now.Private}
 	families := map[*family]bool{}
 	for _, r := range readings {
 		s := r.Space
 		if !s.pss.pending {
 			continue
 		}
+		s.lazy = r.Lazy + s.lazilyFreed - s.pss.lazilyFreed
 		s.pss = pssState{read: true, divided: r.Divided}
-		if !a.charges.Followed {
+		if !a.charges.Files {
 			s.setMapped(r.Shared)
 		}
 		for _, e := range s.entries {
-			ledgers[e.ledger] = true
+			e.updateMargins()
+			privateBefore[e.ledger] = e.ledger.now.Private
 			if e.family != nil {
 				families[e.family] = true
 			}
 		}
 	}
 	for f := range families {
-		f.correctBySample(a.charges.Lag)
+		f.correctBySample(a.charges)
 	}
-	for l := range ledgers {
-		l.UpdatePeaks(at)
+	for other, before := range privateBefore {
+		// Without charges, a change of the copies is news, and no sign of an earlier error.
+		if a.charges.Followed {
+			other.correctPeak(before, at)
+		}
+		other.UpdatePeaks(at)
+		other.audited = audit{peak: other.peak, copies: other.margins.copies, at: at}
 	}
+	proven = l.lowerNow()
+	l.bounds.Proven = max(l.bounds.Proven, proven)
+	return proven
 }
 
 // correctBySample sets the copies to the inherited pages that are no longer shared.
@@ -69,7 +86,7 @@ func (a *Accounting) EndSample(readings []Reading, at event.Time) {
 // The readings are not from one instant, and a relative that was not read also holds
 // a part of the shared pages. Either makes the copies seem fewer than they are, so
 // they are lowered only if the family was read completely and did not change.
-func (f *family) correctBySample(lag uint64) {
+func (f *family) correctBySample(charges *Charges) {
 	var divided, dividedByChildren uint64
 	isComplete := !f.changed && !f.partial
 	for _, e := range f.entries {
@@ -85,19 +102,40 @@ func (f *family) correctBySample(lag uint64) {
 	}
 	divided = min(divided, f.inherited)
 	sampled := f.inherited - divided
-	addedMeanwhile := f.copies - min(f.copies, f.copiesAtSample)
-	hasTooFew := sampled > f.copies+lag
-	hasTooMany := isComplete && sampled+addedMeanwhile+lag < f.copies
-	if !hasTooFew && !hasTooMany {
-		return
-	}
-	// A child that shares more than its siblings has copied less.
-	for _, e := range f.entries {
-		if e.space.pss.read && dividedByChildren > 0 {
-			stillShared := float64(divided) * float64(e.space.pss.divided) / float64(dividedByChildren)
-			e.setCopies(e.inherited - min(uint64(stillShared), e.inherited))
+	// The copies may have changed while the readings were made, and those can be from before or after that.
+	least := subtract(sampled, subtract(f.copiesAtSample, f.copies))
+	most := sampled + subtract(f.copies, f.copiesAtSample)
+
+	if least > f.copies+charges.Lag || isComplete && most+charges.Lag < f.copies {
+		// A child that shares more than its siblings has copied less.
+		for _, e := range f.entries {
+			if e.space.pss.read && dividedByChildren > 0 {
+				stillShared := float64(divided) * float64(e.space.pss.divided) / float64(dividedByChildren)
+				e.setCopies(e.inherited - min(uint64(stillShared), e.inherited))
+			}
 		}
+		f.credit = 0
+		f.correct(int64(sampled), int64(f.copies), nil, 0)
 	}
-	f.credit = 0
-	f.correct(int64(sampled), int64(f.copies), nil, 0)
+
+	doubt := copyDoubt{excess: subtract(f.copies, least), missing: f.doubt.missing}
+	if charges.Followed {
+		doubt.excess = min(doubt.excess, f.doubt.excess)
+	}
+	if isComplete {
+		doubt.missing = min(doubt.missing, subtract(most, f.copies))
+	}
+	f.doubt = doubt
+	f.updateMargins()
+}
+
+// setMapped sets the space's part of the shared memory that it maps, which is counted
+// where files are not followed. It cannot exceed the resident pages that are not
+// anonymous. A page that was only unmapped cannot be told from one that was freed.
+func (s *Space) setMapped(bytes uint64) {
+	anonymous := subtract(s.now.Private, s.swap)
+	s.mapped = min(bytes, subtract(s.now.RSS, anonymous))
+	for _, e := range s.entries {
+		e.setMapped(s.mapped)
+	}
 }

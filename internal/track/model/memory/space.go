@@ -13,9 +13,12 @@ import (
 type Space struct {
 	id        uint64
 	now, peak event.Usage
-	swap      uint64
-	charged   int64
-	ended     bool
+	// These are as in its last [event.Space].
+	stack, swap, step, lazilyFreed uint64
+	charged, unnamed               int64
+	// lazy is the most of its private memory that can be lazily freed now.
+	lazy  uint64
+	ended bool
 	// mapped is its proportional part of the shared memory that it maps, by the last sample.
 	mapped uint64
 	pss    pssState
@@ -43,15 +46,36 @@ const maxScannedEntries = 16
 // hundreds, and collecting them as garbage would take longer than adding them up.
 var freeEntries = sync.Pool{New: func() any { return new(entry) }}
 
-// Init starts a zeroed space. The origin is the space that it was forked from, or nil.
-func (s *Space) Init(state event.Space, origin *Space) {
-	*s = Space{id: state.ID, now: state.Now, peak: state.Peak, swap: state.Swap, charged: state.Charged}
+// Init starts a zeroed space.
+func (s *Space) Init(state event.Space) {
+	*s = Space{id: state.ID}
 	s.entries = s.inlineList[:0]
-	if origin != nil {
-		s.origin, s.originID = origin, origin.id
-		s.inherited = state.Now.Private
+	s.update(state)
+}
+
+func (s *Space) update(to event.Space) {
+	s.lazy = min(s.lazy+subtract(to.LazilyFreed, s.lazilyFreed), to.Now.Private)
+	s.now, s.peak = to.Now, Max(s.peak, to.Peak)
+	s.stack, s.swap, s.step, s.lazilyFreed = to.Stack, to.Swap, to.Step, max(to.LazilyFreed, s.lazilyFreed)
+	s.charged, s.unnamed = to.Charged, to.Unnamed
+	s.inherited = min(s.inherited, to.Now.Private)
+	if s.mapped > 0 {
+		s.setMapped(s.mapped) // It may no longer fit in the RSS.
 	}
 }
+
+// InheritFrom records that s is a fork of origin, or of one of its relatives. It affects the ledgers that s enters later.
+func (s *Space) InheritFrom(origin *Space) {
+	s.origin, s.originID = origin, origin.id
+	s.inherited = s.now.Private
+	s.lazy = min(max(s.lazy, origin.lazy), s.now.Private)
+}
+
+// HasOriginIn reports whether a ledger counts the space that s has inherited from.
+func (s *Space) HasOriginIn(l *Ledger) bool { return s.originEntryIn(l) != nil }
+
+// Stack is as in [event.Space].
+func (s *Space) Stack() uint64 { return s.stack }
 
 // ID returns the ID that the space has in events.
 func (s *Space) ID() uint64 { return s.id }
@@ -88,7 +112,9 @@ func (s *Space) GrowthBeforeFork(fork event.Space) (state event.Space, grew bool
 	}
 	growth := fork.Now.Private - s.now.Private
 	now := event.Usage{RSS: s.now.RSS + growth, Private: fork.Now.Private}
-	return event.Space{Now: now, Swap: s.swap, Charged: s.charged + int64(growth)}, true
+	return event.Space{
+		Now: now, Stack: s.stack, Swap: s.swap, Step: s.step, Charged: s.charged + int64(growth), Unnamed: s.unnamed,
+	}, true
 }
 
 // entryIn returns nil if the ledger does not count the space.

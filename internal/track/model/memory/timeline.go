@@ -86,6 +86,30 @@ func (t *timeline) clearLabel(slot int) {
 	}
 }
 
+// limit scales down the private memory of the samples that are above the corrected peaks.
+func (t *timeline) limit(private, memory uint64) {
+	limit := func(s *Sample) {
+		most := min(private, subtract(memory, s.Shared))
+		if s.Private <= most {
+			return
+		}
+		factor := float64(most) / float64(s.Private)
+		s.Private = 0
+		for role, bytes := range s.ByRole {
+			s.ByRole[role] = uint64(float64(bytes) * factor)
+			s.Private += s.ByRole[role]
+		}
+		for slot, bytes := range s.ByLabel {
+			s.ByLabel[slot] = uint64(float64(bytes) * factor)
+		}
+	}
+	limit(&t.privatePeak)
+	for i := range t.buckets {
+		limit(&t.buckets[i].highest)
+		limit(&t.buckets[i].last)
+	}
+}
+
 func (t *timeline) samples() []Sample {
 	samples := make([]Sample, 0, 2*len(t.buckets))
 	for _, b := range t.buckets {

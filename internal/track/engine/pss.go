@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model"
+)
+
+// minSharedToCheck is the least mapped shared memory for which it is worth reading whose files those are.
+const minSharedToCheck = 1 << 20
+
+// readPSS also counts the processes that run, but whose PSS is denied or not supported.
+func (j *Job) readPSS(ids []event.ID) (readings []model.PSS, unreadable int) {
+	for _, id := range ids {
+		pss, err := process.Read(process.IDFromEvent(id), j.readOnePSS)
+		switch {
+		case err == nil:
+			pss.Process = id
+			readings = append(readings, pss)
+		case errors.Is(err, fs.ErrPermission), errors.Is(err, errors.ErrUnsupported):
+			unreadable++
+		}
+	}
+	return readings, unreadable
+}
+
+func (j *Job) readOnePSS(dir process.Dir) (model.PSS, error) {
+	r, err := dir.Rollup()
+	if err != nil {
+		return model.PSS{}, err
+	}
+	if r.PrivateBytes == nil || r.PrivatePSSBytes == nil || r.SharedPSSBytes == nil || r.LazyFreeBytes == nil {
+		return model.PSS{}, errors.ErrUnsupported
+	}
+	pss := model.PSS{
+		Divided: *r.PrivateBytes - min(*r.PrivatePSSBytes, *r.PrivateBytes), Lazy: *r.LazyFreeBytes,
+		Shared: *r.SharedPSSBytes,
+	}
+	if !j.engine.model.Charges.Files && pss.Shared >= minSharedToCheck {
+		older, err := dir.OlderTmpfsPSS(j.startedAt)
+		if err != nil {
+			return model.PSS{}, err
+		}
+		pss.Shared -= min(older, pss.Shared)
+	}
+	return pss, nil
+}
