@@ -1,24 +1,35 @@
 package cgroup
 
-import "cmp"
+// AvailableMemory returns how many more bytes of memory a process and its children can use: the least of what is
+// left on the host, and under the limit of their cgroup and of each ancestor. Page cache counts as free. Nil means
+// unknown.
+func AvailableMemory(pid int) *uint64 { return availableMemory("/", pid) }
 
-// AvailableMemory returns how many more bytes of memory a process and its children can use: the lesser of what
-// is left under their cgroup's limit and on the host. Page cache counts as free. Nil means unknown.
-func AvailableMemory(pid int) *uint64 {
-	available, err := hostProc("/").Meminfo("MemAvailable")
+func availableMemory(root string, pid int) *uint64 {
+	least, err := hostProc(root).Meminfo("MemAvailable")
 	if err != nil {
 		return nil
 	}
-	dirs := memoryCgroups("/", pid)
-	limit := lowestLimit(dirs)
-	if limit == nil {
-		return &available
+	dirs := memoryCgroups(root, pid)
+	for i, dir := range dirs {
+		limit, err := dir.ownLimit()
+		if err != nil {
+			return nil
+		}
+		if i == len(dirs)-1 {
+			// The use of an ancestor that is not mounted is unknown, but includes that of the highest one that is.
+			limit = min(limit, dir.inheritedLimit())
+		}
+		if limit >= unlimited {
+			continue
+		}
+		used, err := dir.unreclaimable()
+		if err != nil {
+			return nil
+		}
+		least = min(least, limit-min(used, limit))
 	}
-	used, err := cmp.Or(limit.setBy, &dirs[0]).unreclaimable()
-	if err != nil {
-		return nil
-	}
-	return new(min(available, limit.Bytes-min(used, limit.Bytes)))
+	return &least
 }
 
 // unreclaimable returns the cgroup's memory use without its page cache.

@@ -25,17 +25,12 @@ func MemoryLimit(pid int) *Limit { return lowestLimit(memoryCgroups("/", pid)) }
 
 func lowestLimit(dirs []directory) *Limit {
 	lowest := Limit{Bytes: unlimited}
-	if len(dirs) > 0 && dirs[0].v1 {
-		// This figure includes the ancestors that a container does not mount.
-		if limit, err := dirs[0].readField("memory.stat", "hierarchical_memory_limit"); err == nil {
-			lowest.Bytes = limit
-		}
+	if len(dirs) > 0 {
+		lowest.Bytes = dirs[0].inheritedLimit()
 	}
 	for _, dir := range dirs {
-		limit, err := dir.readNumber(dir.byVersion("memory.limit_in_bytes", "memory.max"))
+		limit, err := dir.ownLimit()
 		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			// The root has no limit, and neither has a cgroup without the memory controller.
 		case err != nil:
 			return nil // The unreadable limit may be the lowest.
 		case limit <= lowest.Bytes:
@@ -47,6 +42,26 @@ func lowestLimit(dirs []directory) *Limit {
 		return nil
 	}
 	return &lowest
+}
+
+// ownLimit returns the limit that the cgroup itself sets.
+func (d directory) ownLimit() (uint64, error) {
+	limit, err := d.readNumber(d.byVersion("memory.limit_in_bytes", "memory.max"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return unlimited, nil // The root has no limit, and neither has a cgroup without the memory controller.
+	}
+	return limit, err
+}
+
+// inheritedLimit returns the lowest limit of the cgroup and all its ancestors, even those that a container does not
+// mount. Only version 1 has that figure.
+func (d directory) inheritedLimit() uint64 {
+	if d.v1 {
+		if limit, err := d.readField("memory.stat", "hierarchical_memory_limit"); err == nil {
+			return limit
+		}
+	}
+	return unlimited
 }
 
 // Usage returns how many bytes of the limit are now taken by page cache, not counting

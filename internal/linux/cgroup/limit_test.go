@@ -61,13 +61,14 @@ func TestMemoryLimit(t *testing.T) {
 	}
 }
 
-func TestLimitUse(t *testing.T) {
-	show := func(bytes *uint64) string {
-		if bytes == nil {
-			return "nil"
-		}
-		return fmt.Sprint(*bytes)
+func show(bytes *uint64) string {
+	if bytes == nil {
+		return "nil"
 	}
+	return fmt.Sprint(*bytes)
+}
+
+func TestLimitUse(t *testing.T) {
 	for stat, want := range map[string]string{
 		"file 30\nshmem 10\nkernel 5":                                      "20 5",
 		"file 9\nshmem 10\nslab 1\nkernel_stack 2\npagetables 3\npercpu 4": "0 10",
