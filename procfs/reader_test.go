@@ -15,7 +15,7 @@ import (
 func TestStatOfAHostileName(t *testing.T) {
 	want := Stat{
 		PID: 120, Name: "a) R 1 (\nVmRSS:", State: 'S', PPID: 110, Flags: 4194304,
-		TTY: 34816, CPUTicks: 155, Threads: 1, StartTicks: 5200,
+		TTY: 34816, CPUTicks: 155, Threads: 1, StartTicks: 5200, Faults: 5123,
 	}
 	got, err := sampleFS.Stat(120)
 	must(t, err)
@@ -28,6 +28,7 @@ func TestStatOfAHostileName(t *testing.T) {
 func TestAMalformedStatFieldFailsOnlyTheParsersThatUseIt(t *testing.T) {
 	used := map[int]string{
 		1: "pid", 3: "state", 4: "ppid", 7: "tty_nr", 9: "flags",
+		10: "minflt", 11: "cminflt", 12: "majflt", 13: "cmajflt",
 		14: "utime", 15: "stime", 20: "num_threads", 22: "starttime",
 	}
 	for field := 1; field <= 22; field++ {

@@ -20,6 +20,9 @@ type Stat struct {
 	Threads    int    // counts an ended main thread until the process is reaped
 	StartTicks uint64 // since boot
 	StartStack uint64 // the address of the stack's bottom, or 0 if the reader may not see it
+
+	Faults       uint64 // page faults, minor and major, without children
+	ReapedFaults uint64 // those of the children that it has waited for, and of theirs
 }
 
 // Ended reports whether the process is a zombie or dead, with no live thread.
@@ -41,6 +44,10 @@ const (
 	fieldPPID    = 4
 	fieldTTY     = 7
 	fieldFlags   = 9
+	fieldMinflt  = 10
+	fieldCminflt = 11
+	fieldMajflt  = 12
+	fieldCmajflt = 13
 	fieldUtime   = 14
 	fieldStime   = 15
 	fieldThreads = 20
@@ -106,12 +113,13 @@ func (l *statLine) tty() int {
 	return int(tty)
 }
 
-func (l *statLine) cpuTicks() uint64 {
-	ticks, ok := add(l.number(fieldUtime, "utime", math.MaxUint64), l.number(fieldStime, "stime", math.MaxUint64))
+// sum adds two counters.
+func (l *statLine) sum(a int, aName string, b int, bName string) uint64 {
+	sum, ok := add(l.number(a, aName, math.MaxUint64), l.number(b, bName, math.MaxUint64))
 	if !ok {
-		l.fail(malformed("utime plus stime", "overflows"))
+		l.fail(malformed(aName+" plus "+bName, "overflows"))
 	}
-	return ticks
+	return sum
 }
 
 func statParser(pid int) func([]byte) (Stat, error) {
@@ -129,9 +137,12 @@ func parseStat(data []byte, pid int) (Stat, error) {
 		PPID:       int(l.number(fieldPPID, "ppid", maxPID)),
 		Flags:      uint32(l.number(fieldFlags, "flags", math.MaxUint32)),
 		TTY:        l.tty(),
-		CPUTicks:   l.cpuTicks(),
+		CPUTicks:   l.sum(fieldUtime, "utime", fieldStime, "stime"),
 		Threads:    int(l.number(fieldThreads, "num_threads", maxPID)),
 		StartTicks: l.number(fieldStart, "starttime", math.MaxUint64),
+
+		Faults:       l.sum(fieldMinflt, "minflt", fieldMajflt, "majflt"),
+		ReapedFaults: l.sum(fieldCminflt, "cminflt", fieldCmajflt, "cmajflt"),
 	}
 	if len(l.fields[fieldStack]) > 0 {
 		stat.StartStack = l.number(fieldStack, "startstack", math.MaxUint64)
