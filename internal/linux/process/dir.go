@@ -67,6 +67,15 @@ func (d Dir) Read(name string) ([]byte, error) {
 	return content, d.wrapError(name, err)
 }
 
+// Open opens one of the process's files, for a caller that reads only a part of it.
+func (d Dir) Open(name string) (*os.File, error) {
+	fd, err := unix.Openat(int(d.Fd()), name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, d.wrapError(name, err)
+	}
+	return os.NewFile(uintptr(fd), name), nil
+}
+
 // Link returns the target of a link, such as "cwd" or "ns/pid".
 func (d Dir) Link(name string) (string, error) {
 	target, err := readLinkAt(int(d.Fd()), name)

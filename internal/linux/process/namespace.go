@@ -108,6 +108,16 @@ func (d Dir) OuterNamespace(levels int) (uint64, error) {
 	return id.Inode, err
 }
 
+// ThreadGroup returns the PID of the process, for a directory that was opened by the ID of one of its threads.
+func (d Dir) ThreadGroup() (int, error) {
+	status, err := d.Read("status")
+	if err != nil {
+		return 0, err
+	}
+	pid, err := KeyedNumber(string(status), "Tgid:", "")
+	return int(pid), d.wrapError("status", err)
+}
+
 // Thread converts the ID of one of the process's threads to brood's PID namespace,
 // from the namespace that is depth levels below it.
 func (d Dir) Thread(tid, depth int) (int, error) {

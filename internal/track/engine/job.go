@@ -12,6 +12,7 @@ import (
 
 	"github.com/brood/brood/bpf"
 	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/daemon"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
 	"github.com/brood/brood/procfs"
@@ -27,11 +28,12 @@ type Job struct {
 	emptied   chan struct{}
 	closed    chan struct{}
 	sampler   sampler
+	daemons   *daemon.Watch // nil if they are not looked for
 }
 
 // register creates the handle for a job that the model has just opened. pid is its root, or the thread that is
 // about to create the root.
-func (e *Engine) register(job *model.Job, pid int) *Job {
+func (e *Engine) register(job *model.Job, pid int, daemons *daemon.Watch) *Job {
 	// File timestamps come from the coarse clock. By a finer one, a file that the job creates could seem older.
 	now := process.ReadClock(unix.CLOCK_REALTIME_COARSE)
 	j := &Job{
@@ -41,6 +43,7 @@ func (e *Engine) register(job *model.Job, pid int) *Job {
 	e.jobs[job] = j
 	j.shareRing(pid)
 	j.startSampling()
+	j.watchDaemons(daemons)
 	return j
 }
 
@@ -55,8 +58,9 @@ func (e *Engine) Launch(spec model.Spec, start func() (int, error)) (*Job, error
 		return nil, err
 	}
 	var j *Job
+	daemons := e.readDaemons(spec, thread)
 	err = e.withLock(func() error {
-		j, err = e.expect(spec, thread)
+		j, err = e.expect(spec, thread, daemons)
 		if err != nil {
 			return err
 		}
@@ -81,14 +85,15 @@ func (e *Engine) Launch(spec model.Spec, start func() (int, error)) (*Job, error
 // Expect opens a job whose root is the next process that a thread of another process creates. It needs BPF. Without
 // [Options.Host], only one job at a time can be waiting for its root.
 func (e *Engine) Expect(spec model.Spec, thread int) (j *Job, err error) {
+	daemons := e.readDaemons(spec, thread)
 	err = e.withLock(func() error {
-		j, err = e.expect(spec, thread)
+		j, err = e.expect(spec, thread, daemons)
 		return err
 	})
 	return j, err
 }
 
-func (e *Engine) expect(spec model.Spec, thread int) (*Job, error) {
+func (e *Engine) expect(spec model.Spec, thread int, daemons *daemon.Watch) (*Job, error) {
 	if e.failure != nil {
 		return nil, e.failure
 	}
@@ -97,12 +102,13 @@ func (e *Engine) expect(spec model.Spec, thread int) (*Job, error) {
 			return nil, err
 		}
 	}
-	return e.register(e.model.Expect(e.followContainers(spec), thread, process.Now()), thread), nil
+	return e.register(e.model.Expect(e.followContainers(spec), thread, process.Now()), thread, daemons), nil
 }
 
 // Adopt opens a job on a running process and its descendants. If there is no such process, or it does not have root's
 // start time, the error is procfs.ErrGone.
 func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) {
+	daemons := e.readDaemons(spec, root.PID)
 	err = e.withLock(func() error {
 		if e.failure != nil {
 			return e.failure
@@ -116,7 +122,7 @@ func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) 
 		if !known || root.StartTicks != nil && *root.StartTicks != process.IDFromEvent(p.ID).StartTicks {
 			return fmt.Errorf("adopt process %d: %w", root.PID, procfs.ErrGone)
 		}
-		j = e.register(e.model.Adopt(e.followContainers(spec), p.ID, process.Now()), root.PID)
+		j = e.register(e.model.Adopt(e.followContainers(spec), p.ID, process.Now()), root.PID, daemons)
 		return nil
 	})
 	if err != nil {

@@ -21,6 +21,8 @@ type Snapshot struct {
 	Readings map[event.ID]Reading
 	// Zombies is set only once the job is closed.
 	Zombies []Zombie
+	// Daemons lists those that worked while the job ran, and may have grown. It is empty under Procfs.
+	Daemons []Daemon
 }
 
 // Sampling describes a job whose shared memory comes from samples of PSS.
@@ -46,6 +48,7 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 		s.Interval = e.opts.Latency
 	}
 	e.confirmDrivers()
+	began := process.Now()
 	err := j.whileOpen(func() {
 		e.catchUp(j.job)
 		s.Snapshot = take()
@@ -66,6 +69,7 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 		}
 	}
 	s.IncludeMemberPeaks()
+	s.Daemons = j.grownDaemons(s, began)
 	if !s.Open {
 		s.addPSS()
 		s.Zombies = e.zombiesOf(s)

@@ -1,0 +1,90 @@
+package daemon
+
+import (
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/procfs"
+)
+
+// reading is the state of one process at one time.
+type reading struct {
+	procfs.Stat
+	// Status has no sizes for a zombie, or if only the stat was read.
+	procfs.Status
+	// sharesPages is set for both sides of a fork without an exec. They can copy pages without a rise in RSS.
+	sharesPages bool
+	// hidesChildren says that its children cannot be listed, or leave no trace in its stat when they end.
+	hidesChildren bool
+}
+
+// tree holds the readings of a daemon and its descendants.
+type tree map[process.ID]*reading
+
+// readTree reads a daemon and those of its descendants that belong to the owner. It leaves out the processes in seen,
+// and adds the others to it. The tree is empty if the daemon is gone.
+func readTree(root process.ID, o owner, seen map[process.ID]bool) tree {
+	const pfForkNoExec = 0x40 // PF_FORKNOEXEC
+	type visit struct {
+		pid    int
+		parent *reading
+	}
+	t := tree{}
+	for queue := []visit{{pid: root.PID}}; len(queue) > 0; queue = queue[1:] {
+		parent := queue[0].parent
+		r, children, err := readProcess(queue[0].pid)
+		id := process.IDFromStat(r.Stat)
+		// Root may know of a worker that has changed its user.
+		if err != nil || seen[id] || parent == nil && id != root || o.uid != 0 && r.UID != o.uid {
+			continue
+		}
+		if parent != nil && r.Flags&pfForkNoExec != 0 {
+			r.sharesPages = true
+			parent.sharesPages = true
+		}
+		seen[id] = true
+		t[id] = r
+		for _, pid := range children {
+			queue = append(queue, visit{pid, r})
+		}
+	}
+	return t
+}
+
+// rereadReaped adds the children that were reaped while the tree was read. Counting one twice only widens a bound.
+func (t tree) rereadReaped() {
+	for id, r := range t {
+		if _, stat := id.State(); stat != nil {
+			r.ReapedFaults = stat.ReapedFaults
+		}
+	}
+}
+
+func readProcess(pid int) (r *reading, children []int, err error) {
+	r = &reading{}
+	children, err = process.ReadPID(pid, func(dir process.Dir) (children []int, err error) {
+		if r.Stat, err = dir.Stat(); err != nil {
+			return nil, err
+		}
+		if r.Status, err = dir.Status(); err != nil || r.Ended() {
+			return nil, err
+		}
+		children, err = dir.Children()
+		r.hidesChildren = err != nil || ignoresChildren(dir)
+		return children, nil
+	})
+	return r, children, err
+}
+
+// ignoresChildren reports whether a process ignores SIGCHLD. The kernel then discards its children's counts.
+func ignoresChildren(dir process.Dir) bool {
+	status, _ := dir.Read("status") // If this fails, the line is missing.
+	words, err := process.KeyedLine(string(status), "SigIgn:")
+	if err != nil {
+		return true
+	}
+	ignored, err := strconv.ParseUint(words[0], 16, 64)
+	return err != nil || ignored&(1<<(unix.SIGCHLD-1)) != 0
+}
