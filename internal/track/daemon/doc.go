@@ -2,7 +2,7 @@
 //
 // Such a daemon is known by what it does, and not by its name. It belongs to the job's user, listens on a Unix or TCP
 // socket, and runs in the job's workspace. A [Watch] reads the daemons before the job starts, and again for each
-// snapshot. It does not see requests, so it attributes all of their growth to the job. That is right for an upper bound.
+// snapshot. It does not see requests, so all of their growth counts as the job's. That suits an upper bound.
 //
 // Every job pays for the first reading, so the cheapest facts come first: each process's directory, then its owner,
 // then its stat, and only in the workspace its descriptors.

@@ -79,7 +79,7 @@ func Start(self process.Self, anchor int, init process.ID) (*Watch, error) {
 	}
 	w.hugeFaults = hugeFaults()
 	w.noteOlder(dirs)
-	w.examineOlder()
+	w.examineOlder(func(t tree) tree { return t })
 	return w, nil
 }
 
@@ -106,8 +106,9 @@ func (p *older) readStat(pid int) bool {
 	return p.stat != nil
 }
 
-// examineOlder finds the daemons among the older processes that the workspace has come to include.
-func (w *Watch) examineOlder() {
+// examineOlder finds the daemons among the older processes that the workspace has come to include. asAtStart
+// corrects a tree that is read after the job has begun.
+func (w *Watch) examineOlder(asAtStart func(tree) tree) {
 	var servers socket.Servers
 	for pid, p := range w.older {
 		if p.examined || !w.workspace.hasPath(p.cwd) {
@@ -119,7 +120,7 @@ func (w *Watch) examineOlder() {
 		}
 		id := process.IDFromStat(*p.stat)
 		if d := w.recognise(*p.stat, p.cwd, &servers); d != nil {
-			d.before = w.asAtStart(readTree(id, w.owner, map[process.ID]bool{}))
+			d.before = asAtStart(readTree(id, w.owner, map[process.ID]bool{}))
 			w.daemons[id] = d
 		}
 	}
@@ -189,6 +190,6 @@ func (w *Watch) Follow(root process.ID) {
 		queue = append(queue, children...)
 	}
 	if grew {
-		w.examineOlder()
+		w.examineOlder(w.asAtStart)
 	}
 }

@@ -130,6 +130,19 @@ func TestTheWorkspaceKeepsADirectoryThatTheJobHasLeft(t *testing.T) {
 	}
 }
 
+func TestADaemonThatAnOutsiderStartsDuringTheJob(t *testing.T) {
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	repo := makeFolders(t) + "/repo"
+	t.Chdir(repo)
+	job := launchShell(t, start(t, Options{}))
+	newFake(t, fakeCommand(t, repo), onUnix, "hold 64", "tick")
+	if got := growthOf(must(job.Close(nil))(t)); got != "grew" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestMembersAndTheLauncherAreNoDaemons(t *testing.T) {
 	if !testkit.InPIDNamespace(t) {
 		return
