@@ -19,6 +19,7 @@ import (
 const (
 	stormForks = 2000
 	busyRounds = 10_000_000
+	mixes      = 8
 )
 
 // TestMain keeps a stray -tags=guest from changing a real machine's settings.
@@ -42,11 +43,17 @@ func runTool(t *testing.T, name string, args ...string) {
 	}
 }
 
+// cgroupsForJobs returns a cgroup whose children have the memory controller.
+func cgroupsForJobs(t *testing.T) string {
+	t.Helper()
+	set(t, "/sys/fs/cgroup/cgroup.subtree_control", "+memory")
+	return "/sys/fs/cgroup"
+}
+
 // memoryCgroup returns the directory of a new cgroup with the memory controller.
 func memoryCgroup(t *testing.T) string {
 	t.Helper()
-	set(t, "/sys/fs/cgroup/cgroup.subtree_control", "+memory")
-	dir, err := os.MkdirTemp("/sys/fs/cgroup", "test")
+	dir, err := os.MkdirTemp(cgroupsForJobs(t), "test")
 	check(t, err)
 	return dir
 }
