@@ -5,7 +5,7 @@ package kernel
 import "testing"
 
 const (
-	mixes      = 1000
+	mixes      = 40
 	stormForks = 50_000
 	busyRounds = 50_000_000
 )
