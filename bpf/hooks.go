@@ -49,7 +49,8 @@ type HookStatus struct {
 func Probe() []HookStatus {
 	var o objects
 	defer func() { _ = o.close() }()
-	_, openErr := o.open(Options{MaxLive: 1})
+	kernel, openErr := o.open(Options{MaxLive: 1})
+	kernel.close()
 	try := func(h hook) error {
 		if openErr != nil {
 			return openErr

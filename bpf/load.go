@@ -1,19 +1,20 @@
 package bpf
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/btf"
+	"golang.org/x/sys/unix"
 )
 
 // objects holds the maps and variables, and the programs that have been loaded so far.
 //
-// Every job waits for the loading, so its slow parts run in parallel: the kernel's types are parsed while the maps
-// are created, and several programs are verified at once. A program that may not be needed is loaded on first use.
+// Every job waits for the loading, so several programs are verified at once. A program that may not be needed is
+// loaded on first use.
 type objects struct {
 	broodVariables
 	spec     *ebpf.CollectionSpec
@@ -23,40 +24,20 @@ type objects struct {
 	refused map[string]error
 }
 
-// kernelTypes is the running kernel's BTF. It is large, and so is not kept after loading.
-type kernelTypes struct {
-	spec  *btf.Spec
-	cache *btf.Cache
-}
-
-func readKernelTypes() (kernelTypes, error) {
-	cache := btf.NewCache()
-	spec, err := cache.Kernel()
-	if err != nil {
-		return kernelTypes{}, fmt.Errorf("read the kernel's types: %w", err)
-	}
-	return kernelTypes{spec: spec, cache: cache}, nil
-}
-
-// has reports whether the kernel has a type or function of this name. That is how features are detected, since
-// distributions backport them to older versions.
-func (k kernelTypes) has(name string) bool {
-	_, err := k.spec.AnyTypesByName(name)
-	return err == nil
-}
-
-// open creates the maps, and returns the kernel's types for [objects.load].
+// open creates the maps, and returns the kernel's types for [objects.load]. The caller must close those.
 func (o *objects) open(opts Options) (kernelTypes, error) {
-	var kernel kernelTypes
-	var typesErr error
-	var parsing sync.WaitGroup
-	parsing.Go(func() { kernel, typesErr = readKernelTypes() })
-	mapsErr := o.createMaps(opts)
-	parsing.Wait()
-	if err := cmp.Or(mapsErr, typesErr); err != nil {
+	if err := o.createMaps(opts); err != nil {
 		return kernelTypes{}, err
 	}
-	return kernel, o.prepareTables(kernel)
+	kernel, err := readKernelTypes()
+	if err != nil {
+		return kernelTypes{}, err
+	}
+	if err := o.prepareTables(kernel); err != nil {
+		kernel.close()
+		return kernelTypes{}, err
+	}
+	return kernel, nil
 }
 
 func (o *objects) createMaps(opts Options) (err error) {
@@ -79,33 +60,71 @@ func (o *objects) createMaps(opts Options) (err error) {
 // in the heap and in the verifier.
 const maxLoading = 2
 
+// errTryLibrary stands for an error of the [directLoader], until the program is asked for.
+var errTryLibrary = errors.New("the program could not be loaded directly")
+
 // load loads programs in parallel. [objects.program] returns the result for each.
 func (o *objects) load(kernel kernelTypes, names ...string) {
-	opts := ebpf.CollectionOptions{MapReplacements: o.maps, Cache: kernel.cache}
-	opts.Programs.KernelTypes = kernel.spec // Otherwise the types of every module would be parsed too.
-	loaded := make([]*ebpf.Collection, len(names))
+	loaded, errs := o.loadDirectly(kernel, names)
+	for i, name := range names {
+		if errs[i] == nil {
+			o.programs[name] = loaded[i]
+		}
+	}
+	for i, name := range names {
+		switch {
+		case errors.Is(errs[i], unix.EPERM) && len(o.programs) > 0:
+			// The kernel forbids this kind of program, as some do function hooks. A second try would only take time.
+			o.refused[name] = fmt.Errorf("load program %s: %w", name, errs[i])
+		case errs[i] != nil:
+			o.refused[name] = errTryLibrary
+		}
+	}
+}
+
+func (o *objects) loadDirectly(kernel kernelTypes, names []string) ([]*ebpf.Program, []error) {
+	loader, err := o.newDirectLoader(kernel, names)
+	if err != nil {
+		return nil, slices.Repeat([]error{err}, len(names))
+	}
+	defer loader.close()
+	queue := make(chan int, len(names))
+	for i := range names {
+		queue <- i
+	}
+	close(queue)
+	loaded := make([]*ebpf.Program, len(names))
 	errs := make([]error, len(names))
 	var loading sync.WaitGroup
-	semaphore := make(chan struct{}, maxLoading)
-	for i, name := range names {
-		spec := *o.spec
-		spec.Programs = map[string]*ebpf.ProgramSpec{name: spec.Programs[name]}
-		spec.Variables = nil
-		semaphore <- struct{}{}
+	for range maxLoading {
 		loading.Go(func() {
-			defer func() { <-semaphore }()
-			loaded[i], errs[i] = ebpf.NewCollectionWithOptions(&spec, opts)
+			for i := range queue {
+				loaded[i], errs[i] = loader.load(o.spec.Programs[names[i]])
+			}
 		})
 	}
 	loading.Wait()
-	for i, name := range names {
-		if errs[i] != nil {
-			o.refused[name] = fmt.Errorf("load %w", errs[i])
-			continue
-		}
-		o.programs[name] = loaded[i].DetachProgram(name)
-		loaded[i].Close()
+	return loaded, errs
+}
+
+// loadWithLibrary is slow, since the library indexes all the kernel's types. But it explains why the verifier refuses
+// a program, and it knows rare cases, such as a hook in a module.
+func (o *objects) loadWithLibrary(cache *btf.Cache, name string) (*ebpf.Program, error) {
+	kernel, err := cache.Kernel()
+	if err != nil {
+		return nil, fmt.Errorf("read the kernel's types: %w", err)
 	}
+	opts := ebpf.CollectionOptions{MapReplacements: o.maps, Cache: cache}
+	opts.Programs.KernelTypes = kernel // Otherwise the types of every module would be parsed too.
+	spec := *o.spec
+	spec.Programs = map[string]*ebpf.ProgramSpec{name: spec.Programs[name]}
+	spec.Variables = nil
+	loaded, err := ebpf.NewCollectionWithOptions(&spec, opts)
+	if err != nil {
+		return nil, fmt.Errorf("load %w", err)
+	}
+	defer loaded.Close()
+	return loaded.DetachProgram(name), nil
 }
 
 // program returns a program, and loads it first if that has not been tried yet.
@@ -116,6 +135,14 @@ func (o *objects) program(name string) (*ebpf.Program, error) {
 			return nil, err
 		}
 		o.load(kernel, name)
+		kernel.close()
+	}
+	if errors.Is(o.refused[name], errTryLibrary) {
+		program, err := o.loadWithLibrary(btf.NewCache(), name)
+		o.refused[name] = err
+		if err == nil {
+			o.programs[name] = program
+		}
 	}
 	return o.programs[name], o.refused[name]
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/cilium/ebpf/asm"
-	"github.com/cilium/ebpf/btf"
 
 	"github.com/brood/brood/internal/testkit"
 )
@@ -22,7 +21,8 @@ func TestOldKernelsGetOnlyWhatTheJITOfArm64Accepts(t *testing.T) {
 	defer func() { check(t, o.close()) }()
 	kernel, err := o.open(Options{MaxLive: 1})
 	check(t, err)
-	kernel.spec = kernelTypesWithout(t, "bpf_mem_alloc", "priv_stack_requested")
+	kernel.close()
+	kernel = kernelTypesWithout(t, "bpf_mem_alloc", "priv_stack_requested")
 
 	for name, spec := range o.spec.Programs {
 		isBackup := strings.HasPrefix(name, "back_up_") // A backup has no functions, so it may make a tail call.
@@ -30,8 +30,8 @@ func TestOldKernelsGetOnlyWhatTheJITOfArm64Accepts(t *testing.T) {
 			continue
 		}
 		o.load(kernel, name)
-		program, err := o.program(name)
-		check(t, err)
+		check(t, o.refused[name])
+		program := o.programs[name]
 		info, err := program.Info()
 		check(t, err)
 		verified, err := info.Instructions()
@@ -52,14 +52,14 @@ func isTailCall(ins asm.Instruction) bool {
 }
 
 // kernelTypesWithout returns the kernel's BTF, in which the types and fields with these names cannot be found.
-func kernelTypesWithout(t *testing.T, names ...string) *btf.Spec {
+func kernelTypesWithout(t *testing.T, names ...string) kernelTypes {
 	raw, err := os.ReadFile(btfPath)
 	check(t, err)
 	for _, name := range names {
 		entry := []byte("\x00" + name + "\x00")
 		raw = bytes.ReplaceAll(raw, entry, bytes.ToUpper(entry))
 	}
-	types, err := btf.LoadSpecFromReader(bytes.NewReader(raw))
+	types, err := indexTypes(raw)
 	check(t, err)
 	return types
 }

@@ -95,6 +95,7 @@ func (s *Source) open(opts Options) error {
 		programs = append(programs, s.traffic.hook.program)
 	}
 	s.objects.load(kernel, programs...)
+	kernel.close()
 	if err := s.calibrate(); err != nil {
 		return err
 	}
