@@ -17,7 +17,7 @@ import (
 // directLoader loads programs with a system call of its own, because the library's loader looks for a program's hook
 // only in its own index of the kernel's types. The library still relocates and encodes the instructions.
 //
-// It leaves out what only explains a failure: the source lines and the verifier's log. It is safe for concurrent use.
+// It leaves out what only explains a failure: the source lines and the verifier's log.
 type directLoader struct {
 	kernel kernelTypes
 	subset typeSubset

@@ -3,8 +3,6 @@ package bpf
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
 
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/btf"
@@ -13,8 +11,7 @@ import (
 
 // objects holds the maps and variables, and the programs that have been loaded so far.
 //
-// Every job waits for the loading, so several programs are verified at once. A program that may not be needed is
-// loaded on first use.
+// Every job waits for the loading, so a program that may not be needed is loaded on first use.
 type objects struct {
 	broodVariables
 	spec     *ebpf.CollectionSpec
@@ -56,55 +53,32 @@ func (o *objects) createMaps(opts Options) (err error) {
 	return created.Assign(&o.broodVariables)
 }
 
-// maxLoading bounds the programs that are loaded at one time. Each load takes memory from the job's cgroup, both
-// in the heap and in the verifier.
-const maxLoading = 2
-
 // errTryLibrary stands for an error of the [directLoader], until the program is asked for.
 var errTryLibrary = errors.New("the program could not be loaded directly")
 
-// load loads programs in parallel. [objects.program] returns the result for each.
+// load loads programs. [objects.program] returns the result for each.
+//
+// It loads one at a time. Two at a time would take more CPU, and more memory from the job's cgroup.
 func (o *objects) load(kernel kernelTypes, names ...string) {
-	loaded, errs := o.loadDirectly(kernel, names)
-	for i, name := range names {
-		if errs[i] == nil {
-			o.programs[name] = loaded[i]
+	loader, err := o.newDirectLoader(kernel, names)
+	if err != nil {
+		for _, name := range names {
+			o.refused[name] = errTryLibrary
 		}
+		return
 	}
-	for i, name := range names {
-		switch {
-		case errors.Is(errs[i], unix.EPERM) && len(o.programs) > 0:
+	defer loader.close()
+	for _, name := range names {
+		switch program, err := loader.load(o.spec.Programs[name]); {
+		case err == nil:
+			o.programs[name] = program
+		case errors.Is(err, unix.EPERM) && len(o.programs) > 0:
 			// The kernel forbids this kind of program, as some do function hooks. A second try would only take time.
-			o.refused[name] = fmt.Errorf("load program %s: %w", name, errs[i])
-		case errs[i] != nil:
+			o.refused[name] = fmt.Errorf("load program %s: %w", name, err)
+		default:
 			o.refused[name] = errTryLibrary
 		}
 	}
-}
-
-func (o *objects) loadDirectly(kernel kernelTypes, names []string) ([]*ebpf.Program, []error) {
-	loader, err := o.newDirectLoader(kernel, names)
-	if err != nil {
-		return nil, slices.Repeat([]error{err}, len(names))
-	}
-	defer loader.close()
-	queue := make(chan int, len(names))
-	for i := range names {
-		queue <- i
-	}
-	close(queue)
-	loaded := make([]*ebpf.Program, len(names))
-	errs := make([]error, len(names))
-	var loading sync.WaitGroup
-	for range maxLoading {
-		loading.Go(func() {
-			for i := range queue {
-				loaded[i], errs[i] = loader.load(o.spec.Programs[names[i]])
-			}
-		})
-	}
-	loading.Wait()
-	return loaded, errs
 }
 
 // loadWithLibrary is slow, since the library indexes all the kernel's types. But it explains why the verifier refuses
