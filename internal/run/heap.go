@@ -6,22 +6,30 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 	"time"
 
 	"github.com/brood/brood/internal/track/model"
 )
 
-// tuneGCForStartup is called before the collector starts, which is when brood's heap is largest for a small job: it
-// holds the kernel's BTF types, and much garbage from parsing them. Collecting that garbage makes start-up 20%
-// slower, which is worthwhile only under a memory limit.
+// commandStarted ends the tuning for start-up.
+var commandStarted atomic.Bool
+
+// tuneGCForStartup is called before the collector starts, which is when brood's heap is largest for a small job.
+// Start-up allocates about 8 MiB, and collecting any of that would make it up to 25% slower.
 func tuneGCForStartup(limited bool) {
 	disableHugePages()
-	switch {
-	case userTunesGC():
-	case limited:
-		debug.SetGCPercent(25)
-	default:
-		debug.SetGCPercent(200)
+	if userTunesGC() {
+		return
+	}
+	debug.SetGCPercent(250) // The first collection is then at 10 MiB.
+	if limited {
+		// If the kernel refuses a program, all its types are parsed to explain that, which makes much garbage.
+		onceHeapIsLarge(func() {
+			if !commandStarted.Load() {
+				debug.SetGCPercent(25)
+			}
+		})
 	}
 }
 
@@ -30,8 +38,9 @@ func userTunesGC() bool { return os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMI
 // tuneGCForTracking keeps the heap small, because it counts against the job's memory limit. It is called once the
 // command has started.
 func tuneGCForTracking(spec model.Spec) {
-	// Most of the heap is BTF types that are no longer needed. Freeing them is delayed, so that a command which
-	// exits at once does not wait for it.
+	commandStarted.Store(true)
+	// Most of the heap is garbage from loading the programs. Freeing it is delayed, so that a command which exits
+	// at once does not wait for it.
 	time.AfterFunc(100*time.Millisecond, func() {
 		splitHugePages()
 		debug.FreeOSMemory()
