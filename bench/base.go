@@ -5,6 +5,9 @@ import "errors"
 // maxGrowth is how much more than the base brood may cost, in percent.
 const maxGrowth = 15
 
+// maxStartCPU is the target against commit dbe4e3b, which indexes all the kernel's types at every start.
+const maxStartCPU = 0.5
+
 // againstBase measures both brood and the base, which is the binary that -base names.
 func againstBase[T any](e *env, measure func(*env) (T, error)) (ours, base T, err error) {
 	other := *e
@@ -24,6 +27,9 @@ func startAgainstBase(e *env) ([]figure, error) {
 		millis("brood: time", ours.wall),
 		millis("the base: time", base.wall),
 		excess("growth of the time", ours.wall, base.wall).atMost(maxGrowth),
+		millis("brood: CPU", ours.cpu),
+		millis("the base: CPU", base.cpu),
+		ratio("brood's CPU against the base's", ours.cpu, base.cpu).atMost(maxStartCPU),
 		mebibytes("brood: peak RSS", ours.peakRSS),
 		mebibytes("the base: peak RSS", base.peakRSS),
 		excess("growth of the peak RSS", ours.peakRSS, base.peakRSS).atMost(maxGrowth),

@@ -3,25 +3,38 @@ package main
 import (
 	"slices"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // startCost is the time and memory that a short command takes.
 type startCost struct {
-	wall    time.Duration
+	wall time.Duration
+	// cpu is the user and system time, which includes the verifier's.
+	cpu     time.Duration
 	peakRSS uint64
 }
 
 // startCostOf measures the memory in a second run, under GNU time. A child's ru_maxrss starts
 // at the size of its parent, and GNU time is small enough not to show in it.
 func (e *env) startCostOf(args []string) (c startCost, err error) {
+	before := cpuOfChildren()
 	if _, c.wall, err = e.timed(args...); err != nil {
 		return c, err
 	}
+	c.cpu = cpuOfChildren() - before
 	if err = e.execute(slices.Concat(e.gnuTime(), args)...); err != nil {
 		return c, err
 	}
 	c.peakRSS, err = e.readMaxRSS()
 	return c, err
+}
+
+// cpuOfChildren returns the CPU time of all the children that have been waited for.
+func cpuOfChildren() time.Duration {
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_CHILDREN, &usage) // It fails only for a bad argument.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func startAndStop(e *env) ([]figure, error) {
