@@ -128,10 +128,8 @@ func TestEveryHookLoads(t *testing.T) {
 func TestTheBackupsMakeUpForSkippedRuns(t *testing.T) {
 	s := open(t)
 	hooks := s.links[len(s.links)-len(backups)-len(tracepoints):][:len(tracepoints)]
-	for i, h := range tracepoints {
-		if h.program != broodProgOnRssStat {
-			check(t, hooks[i].Close())
-		}
+	for _, hook := range hooks {
+		check(t, hook.Close())
 	}
 	oneLife(t, run(t, s, testkit.Command(t, "true")))
 }

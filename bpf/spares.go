@@ -15,6 +15,8 @@ var growingTables = [...]string{broodMapProcesses, broodMapSpaces}
 const (
 	maxSpares     = 1024
 	firstSpareKey = 1 << 30
+	// maxPreallocatedFiles takes about 2 MiB.
+	maxPreallocatedFiles = 16384
 )
 
 func isSpare(key uint64) bool { return key/firstSpareKey == 1 }
@@ -43,7 +45,9 @@ func reclaimCache() {
 }
 
 func (o *objects) preallocateTables() error {
-	for _, name := range growingTables {
+	files := o.spec.Maps[broodMapFiles]
+	files.MaxEntries = min(files.MaxEntries, maxPreallocatedFiles)
+	for _, name := range append(growingTables[:], broodMapFiles) {
 		o.spec.Maps[name].Flags &^= unix.BPF_F_NO_PREALLOC
 		table, err := ebpf.NewMap(o.spec.Maps[name])
 		if err != nil {

@@ -329,7 +329,9 @@ components:
           type: object
           nullable: true
           additionalProperties: false
-          required: [complete, processes, leaked, peak_private_bytes, peak_shared_bytes, peak_memory_bytes]
+          required:
+            [complete, processes, leaked, peak_private_bytes, peak_shared_bytes, peak_memory_bytes,
+             peak_memory_lower_bytes, peak_memory_upper_bytes]
           properties:
             complete: {type: boolean}
             processes: {type: integer}
@@ -337,6 +339,8 @@ components:
             peak_private_bytes: {$ref: "#/components/schemas/Figure"}
             peak_shared_bytes: {$ref: "#/components/schemas/Figure"}
             peak_memory_bytes: {$ref: "#/components/schemas/Figure"}
+            peak_memory_lower_bytes: {$ref: "#/components/schemas/Figure"}
+            peak_memory_upper_bytes: {$ref: "#/components/schemas/Figure"}
         problem: {type: string, description: Why the report could not be stored or read.}
     Survivor:
       type: object

@@ -154,7 +154,9 @@ func FuzzRollup(f *testing.F) {
 			return new(total.Uint64())
 		}
 		pss := sum("Pss")
-		want := Rollup{PSS{0, sum("Pss_Anon")}, sum("Anonymous", "Swap"), sum("Pss_Anon", "SwapPss"), sum("Pss_Shmem")}
+		want := Rollup{
+			PSS{0, sum("Pss_Anon")}, sum("Anonymous", "Swap"), sum("Pss_Anon", "SwapPss"), sum("Pss_Shmem"), sum("LazyFree"),
+		}
 		got, err := parseRollup(data)
 		expectOnlyMalformed(t, err)
 		expect(t, err == nil, wellFormed && pss != nil)

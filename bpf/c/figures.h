@@ -96,5 +96,4 @@ static __always_inline void add_doubt(struct space *space, s64 *figure, s64 page
 {
 	__sync_fetch_and_add(figure, pages);
 	space->unsent_doubt += distance(pages, 0);
-	send_memory_if_due(space);
 }

@@ -28,6 +28,8 @@ static __noinline void count_if_lazily_freed(s64 pages)
 	if (!is_freeing_lazily(task))
 		return;
 	struct space *space = find_space(task->mm);
-	if (space && is_in_use(space))
-		add_doubt(space, &space->figures.lazily_freed, pages);
+	if (!space || !is_in_use(space))
+		return;
+	add_doubt(space, &space->figures.lazily_freed, pages);
+	send_memory_if_due(space);
 }

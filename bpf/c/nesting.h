@@ -14,7 +14,7 @@ __noinline int describe_nesting(struct nesting *nesting, u64 pid_address)
 
 	if (!nesting)
 		return 0;
-#pragma unroll
+#pragma nounroll
 	for (u32 i = 0; i < MAX_DEPTH; i++) {
 		nesting->levels[i] = (struct level){};
 		if (i >= depth)

@@ -20,8 +20,12 @@ int on_cache_add(u64 *args)
 	if (inode->i_sb->s_magic != RAMFS_MAGIC)
 		return 0;
 	struct addition addition = {.inode = address_of(inode), .pages = 1, .held_before = inode->i_data.nrpages - 1};
-	if (!names_files || !add_file_pages(&addition))
-		count_unnamed(bpf_get_current_task_btf(), 1);
+	if (names_files && add_file_pages(&addition))
+		return 0;
+	// This is too rare to be worth the code for a record. The space's next one has it.
+	struct space *space = find_space(bpf_get_current_task_btf()->mm);
+	if (space)
+		add_doubt(space, &space->figures.unnamed, 1);
 	return 0;
 }
 

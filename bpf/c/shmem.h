@@ -103,8 +103,10 @@ static __always_inline void count_unnamed(struct task_struct *task, s64 pages)
 {
 	struct space *space = find_space(task->mm);
 
-	if (space && is_in_use(space))
-		add_doubt(space, &space->figures.unnamed, pages);
+	if (!space || !is_in_use(space))
+		return;
+	add_doubt(space, &space->figures.unnamed, pages);
+	send_memory_if_due(space);
 }
 
 static __always_inline void count_for_test(s64 *count, u64 inode, s64 pages)

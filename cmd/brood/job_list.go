@@ -13,6 +13,7 @@ import (
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/docker"
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -94,10 +95,17 @@ func describeContainer(job agentapi.Job) string {
 	return cmp.Or(job.Container, "-")
 }
 
-// describePeak returns the peak memory. If only the private peak is known, it returns that with a label.
+// describePeak returns the peak memory, with its range if that is wide. If only the private peak is known,
+// it returns that with a label.
 func describePeak(o *agentapi.Outcome) string {
 	if o.PeakMemoryBytes == nil && o.PeakPrivateBytes != nil {
 		return text.Bytes(*o.PeakPrivateBytes) + " private"
+	}
+	if o.PeakMemoryBytes != nil && o.PeakMemoryLowerBytes != nil {
+		peak := estimate.Range{Lower: *o.PeakMemoryLowerBytes, Best: *o.PeakMemoryBytes, Upper: o.PeakMemoryUpperBytes}
+		if peak.IsWide() {
+			return fmt.Sprintf("%s (%s)", text.Bytes(peak.Best), peak)
+		}
 	}
 	return text.MaybeBytes(o.PeakMemoryBytes)
 }

@@ -52,6 +52,9 @@ type Outcome struct {
 	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
 	PeakSharedBytes  *uint64 `json:"peak_shared_bytes"`
 	PeakMemoryBytes  *uint64 `json:"peak_memory_bytes"`
+	// These are the range of the peak of memory. The lower end is nil if the job was stored without one.
+	PeakMemoryLowerBytes *uint64 `json:"peak_memory_lower_bytes"`
+	PeakMemoryUpperBytes *uint64 `json:"peak_memory_upper_bytes"`
 }
 
 // Memory is an open job's private and shared memory at one moment.

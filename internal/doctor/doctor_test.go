@@ -165,6 +165,8 @@ func TestMemorySaysHowItIsMeasured(t *testing.T) {
 		sampled + "the kernel's memory controller":                func(f *facts) { f.charges.Err = bpf.ErrNoController },
 		sampled + "BPF is not in use":                             func(f *facts) { f.failBPF(bpf.ErrNoPrivilege) },
 
+		"warn shared memory is sampled from PSS, since no name": func(f *facts) { f.filesErr = errors.New("no name") },
+
 		"unknown measured by the agent": func(f *facts) { f.agentErr = nil; f.failBPF(bpf.ErrNoPrivilege) },
 	} {
 		f := healthy()

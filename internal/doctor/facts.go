@@ -43,6 +43,8 @@ type facts struct {
 	hooks   []bpf.HookStatus
 	loadErr error          // from loading all programs together, as a run does
 	charges bpf.HookStatus // the hook that counts memory charges; set only if loadErr is nil
+	// filesErr is why shared memory cannot be counted for each file.
+	filesErr error
 
 	selfErr               error // why brood is not in /proc
 	depthBelowProc        int   // how much deeper our PID namespace is than that of /proc
@@ -100,17 +102,18 @@ func gather(ctx context.Context, socket string) *facts {
 	self, err := process.FindSelf()
 	f.depthBelowProc = self.Depth
 	f.selfErr = err
-	f.charges, f.loadErr = loadAll()
+	f.loadErr = f.loadAll()
 	_, f.agentErr = agentapi.Dial(ctx, socket)
 	return f
 }
 
-func loadAll() (charges bpf.HookStatus, err error) {
+func (f *facts) loadAll() error {
 	source, err := bpf.Open(bpf.Options{})
 	if err != nil {
-		return charges, err
+		return err
 	}
-	return source.Charges(), source.Close()
+	f.charges, f.filesErr = source.Charges(), source.FilesErr()
+	return source.Close()
 }
 
 // lockdownMode returns the word in brackets from a list such as "none [integrity]", or "" if it cannot be read.

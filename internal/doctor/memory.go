@@ -14,6 +14,9 @@ func (f *facts) checkMemory() Check {
 		return unknown(name, "measured by the agent: `sudo brood doctor` on its host says how")
 	case f.loadErr != nil:
 		return warning(name, sampled+"BPF is not in use", f.checkLoad(name, f.loadErr).Fix)
+	case f.charges.Err == nil && f.filesErr != nil:
+		return warning(name, "shared memory is "+sampled+f.filesErr.Error(),
+			"uname -a  # report this kernel to brood's developers; until then, shared memory widens the peak's range")
 	case f.charges.Err == nil:
 		return passed(name, "counted through the "+f.charges.Name)
 	case errors.Is(f.charges.Err, bpf.ErrNoController):

@@ -2,9 +2,9 @@ package report
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/brood/brood/internal/docker"
+	"github.com/brood/brood/internal/estimate"
 )
 
 // Container is what the job has run in one container.
@@ -116,7 +116,7 @@ func (j Job) UncountedWork() string {
 	case j.ContainerTracking.FallsShort():
 		return "may have containers that --containers could not count"
 	case len(j.DaemonClients) > 0:
-		return "ran " + strings.Join(j.DaemonClients, " and ") + ", and what a daemon does for it is not counted"
+		return estimate.HandedOff(j.DaemonClients)
 	}
 	return ""
 }

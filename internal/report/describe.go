@@ -14,9 +14,6 @@ import (
 
 // The phrases in this file hold names whole and unescaped. Each view escapes them for its format.
 
-// maxNamedReasons is how many reasons or doubts a sentence spells out.
-const maxNamedReasons = 3
-
 // IsRenderer reports whether p renders a page or an extension.
 func (p *Process) IsRenderer() bool { return p.Role == "renderer" || p.Role == "extension" }
 
@@ -83,21 +80,11 @@ func SignalName(number int) string {
 
 // Why says in one sentence why the evidence is incomplete.
 func (e Evidence) Why() string {
-	why := joinReasons(e.Reasons)
+	why := text.JoinReasons(e.Reasons)
 	if e.LostEvents > 0 && !strings.Contains(why, "lost") {
 		why = strings.TrimSuffix(text.Count(int(min(e.LostEvents, maxCount)), "event", "events")+" lost; "+why, "; ")
 	}
 	return cmp.Or(why, "no reason was recorded")
-}
-
-// joinReasons spells out the first few reasons, and counts the rest.
-func joinReasons(reasons []string) string {
-	named := reasons[:min(len(reasons), maxNamedReasons)]
-	joined := strings.Join(named, "; ")
-	if more := len(reasons) - len(named); more > 0 {
-		joined += "; and " + text.Count(more, "other reason", "other reasons")
-	}
-	return joined
 }
 
 func (m Millis) String() string {

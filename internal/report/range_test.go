@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/reporttest"
 )
@@ -14,7 +15,7 @@ import (
 func TestAVerdictHoldsForEveryValueInTheRanges(t *testing.T) {
 	const far = 20 // This stands for any value above an unbounded range's lower end.
 	random := rand.New(rand.NewPCG(1, 2))
-	pick := func() (r report.Range, last uint64) {
+	pick := func() (r estimate.Range, last uint64) {
 		r.Lower = random.Uint64N(6)
 		if random.IntN(4) == 0 {
 			return r, far
@@ -32,7 +33,7 @@ func TestAVerdictHoldsForEveryValueInTheRanges(t *testing.T) {
 				anyWithin = anyWithin || f <= l
 			}
 		}
-		if got := figure.Judge(limit); (got == report.Passed) == anyOver || (got == report.Failed) == anyWithin {
+		if got := report.Judge(figure, limit); (got == report.Passed) == anyOver || (got == report.Failed) == anyWithin {
 			t.Fatalf("%v against %v is %s", figure, limit, got)
 		}
 	}
@@ -41,7 +42,7 @@ func TestAVerdictHoldsForEveryValueInTheRanges(t *testing.T) {
 func TestARangeIsNarrowWithin2PercentOr8MiB(t *testing.T) {
 	const mib = reporttest.MiB
 	for _, c := range []struct{ best, narrow uint64 }{{20 * mib, 8 * mib}, {1000 * mib, 20 * mib}} {
-		r := report.Range{Lower: c.best - c.narrow, Best: c.best, Upper: &c.best}
+		r := estimate.Range{Lower: c.best - c.narrow, Best: c.best, Upper: &c.best}
 		wasWide := r.IsWide()
 		r.Lower--
 		if wasWide || !r.IsWide() {

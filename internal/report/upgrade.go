@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -111,14 +112,14 @@ func addPeakRange(r *Report) {
 		return
 	case !r.HasMemory():
 		t.PeakMemoryLowerBytes = new(*t.PeakPrivateBytes)
-		t.AddDoubt(DoubtSharedUnknown)
+		t.AddDoubt(estimate.DoubtSharedUnknown)
 	case r.Resolution.Memory != Counted:
 		// Between two samples, the sum could count a page once for each fork. One process's own peak cannot.
 		t.PeakMemoryLowerBytes = new(uint64)
 		if top, _ := r.Heaviest(1, func(p *Process) bool { return p.PeakPrivateBytes != nil }); len(top) > 0 {
 			*t.PeakMemoryLowerBytes = min(*top[0].PeakPrivateBytes, *t.PeakMemoryBytes)
 		}
-		t.AddDoubt(DoubtSampled)
+		t.AddDoubt(estimate.DoubtSampled)
 	default:
 		t.PeakMemoryLowerBytes = new(*t.PeakMemoryBytes)
 		if HeavierFirst(t.PeakPrivateBytes, t.PeakMemoryBytes) < 0 {
@@ -126,8 +127,8 @@ func addPeakRange(r *Report) {
 		}
 	}
 	// Polling is the usual cause of both samples and incomplete evidence.
-	if !r.Evidence.Complete && !slices.Contains(t.PeakMemoryDoubts, DoubtSampled) {
-		t.AddDoubt(DoubtIncomplete)
+	if !r.Evidence.Complete && !slices.Contains(t.PeakMemoryDoubts, estimate.DoubtSampled) {
+		t.AddDoubt(estimate.DoubtIncomplete)
 	}
 	if doubt := r.Job.UncountedDoubt(); doubt != "" {
 		t.AddDoubt(doubt)

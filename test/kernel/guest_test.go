@@ -99,20 +99,19 @@ func TestSharedMemoryCountsOnceThroughSwap(t *testing.T) {
 	p.proceed()
 	o := p.finish()
 	o.wantPeaks(0, 32*mib, 32*mib)
-	// Only the host's own count tells of the pages that were freed in swap.
-	o.wantBytes("the shared memory that is left", o.Totals.SharedBytes, 0, 4*mib)
+	o.wantSharedLeft(0)
 }
 
-// Others' shared memory would loosen the bound that this relies on, so it needs a quiet machine.
-func TestAnOutsiderFreesSharedMemory(t *testing.T) {
+// No hook shows that free, so the job seems to hold the file and the heap at once.
+func TestAFileThatIsFreedInSwapIsNotInTheLowerEndOfThePeak(t *testing.T) {
+	guest.UseSwap(t)
 	path := tmpfsPath(t)
-	p := start(t, withBPF(), "leave_file", path, "16")
-	p.awaitNote("written")
+	p := startSwappedOut(t, "written", "leave_file", path, "48")
 	check(t, os.Remove(path))
 	p.proceed()
 	o := p.finish()
-	o.wantPeaks(16*mib, 32*mib, 32*mib)
-	o.wantBytes("the shared memory that is left", o.Totals.SharedBytes, 0, processSlack)
+	o.wantRangeToHold(48 * mib)
+	o.wantSharedLeft(0)
 }
 
 // The kernel works on the job's memory here in a task that brood does not track.

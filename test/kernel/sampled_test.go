@@ -1,5 +1,3 @@
-//go:build !guest
-
 package kernel
 
 import (
@@ -44,11 +42,17 @@ func TestProcfsSamplesSharedMemory(t *testing.T) {
 	}
 }
 
-// No process maps the file, so only the cgroup's or the host's count shows it.
-func TestTheBoundOnSamplesCoversAFile(t *testing.T) {
-	seen := func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakMemoryUpperBytes, 24*mib) }
-	o := runSampled(t, withSource("procfs"), seen, "written", "leave_file", tmpfsPath(t), "0")
-	if upper := o.Totals.PeakMemoryUpperBytes; upper == nil || *upper < 24*mib {
-		t.Errorf("the upper bound is %v, which leaves out the file", value(upper))
+func TestPollingGivesNoUpperEnd(t *testing.T) {
+	seen := func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakMemoryLowerBytes, 16*mib) }
+	o := runSampled(t, withSource("procfs"), seen, "holding", "hold", "16", "0")
+	o.wantBytes("the lower end", o.Totals.PeakMemoryLowerBytes, 16*mib, processSlack)
+	if upper := o.Totals.PeakMemoryUpperBytes; upper != nil {
+		t.Errorf("the upper end is %d, although a poll can miss any peak", *upper)
 	}
+}
+
+func TestSamplesLeaveOutTheMemoryOfAnOlderFile(t *testing.T) {
+	seen := func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakSharedBytes, 4*mib) }
+	o := runSampled(t, withSource("procfs"), seen, "mapped", "map_file", olderFile(t))
+	o.wantBytes("the job's shared peak", o.Totals.PeakSharedBytes, 8*mib, 4*mib)
 }

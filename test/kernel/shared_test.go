@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit"
 )
 
 // tmpfsPath returns a name in tmpfs, which is removed when the test ends.
@@ -65,8 +66,7 @@ func TestRewritingAnOlderFileDoesNotAddUp(t *testing.T) {
 
 func TestSmallMappingsAddUp(t *testing.T) {
 	o := runScenario(t, "many_small_mappings")
-	// Each process can be one step of 32 KiB behind.
-	o.wantBytes("the job's shared peak", o.Totals.PeakSharedBytes, 200*120*kib, 200*32*kib)
+	o.wantBytes("the job's shared peak", o.Totals.PeakSharedBytes, 200*120*kib, processSlack)
 }
 
 func TestAnOutsidersSharedMemoryIsNotTheJobs(t *testing.T) {
@@ -75,4 +75,56 @@ func TestAnOutsidersSharedMemoryIsNotTheJobs(t *testing.T) {
 	check(t, os.WriteFile(tmpfsPath(t), make([]byte, 32*mib), 0o600))
 	p.proceed()
 	p.finish().wantPeaks(16*mib, 0, 16*mib)
+}
+
+func TestAnOutsiderFreesSharedMemory(t *testing.T) {
+	path := tmpfsPath(t)
+	p := start(t, withBPF(), "leave_file", path, "16")
+	p.awaitNote("written")
+	check(t, os.WriteFile(tmpfsPath(t), make([]byte, 48*mib), 0o600))
+	check(t, os.Remove(path))
+	p.proceed()
+	o := p.finish()
+	o.wantPeaks(16*mib, 32*mib, 32*mib)
+	o.wantNarrowRange(32 * mib)
+	o.wantSharedLeft(0)
+}
+
+func TestRemovingWhatAnOutsiderHasSpooledLeavesThePeak(t *testing.T) {
+	spool := tmpfsPath(t)
+	p := start(t, withBPF(), "remove_file", spool, "waiting")
+	p.awaitNote("waiting")
+	check(t, os.WriteFile(spool, make([]byte, 32*mib), 0o600))
+	p.proceed()
+	o := p.finish()
+	o.wantPeaks(0, 32*mib, 32*mib)
+	o.wantNarrowRange(32 * mib)
+}
+
+func TestThePeakOfManySmallFilesThatAreRewritten(t *testing.T) {
+	dir := filepath.Dir(tmpfsPath(t))
+	runScenario(t, "rewrite_files", dir, "1")
+	o := runScenario(t, "rewrite_files", dir, "3")
+	const all = 1024 * 12 * kib
+	o.wantPeaks(0, all, all)
+	o.wantSharedLeft(all)
+}
+
+func TestAKernelWorkerFreesSharedMemory(t *testing.T) {
+	p := start(t, withBPF("--checkpoint", "100ms"), "sandboxed_segment")
+	p.awaitNote("ended")
+	p.AwaitReport("the segment to be freed", func(r *report.Report) bool {
+		return testkit.AtLeast(r.Totals.PeakSharedBytes, 15*mib) && *r.Totals.SharedBytes == 0
+	})
+	p.proceed()
+	o := p.finish()
+	o.wantPeaks(24*mib, 16*mib, 24*mib)
+	o.wantSharedLeft(0)
+}
+
+func TestFilesInRamfsAreSharedMemory(t *testing.T) {
+	o := runScenario(t, "ramfs")
+	o.wantPeaks(16*mib, 24*mib, 24*mib)
+	o.wantNarrowRange(24 * mib)
+	o.wantSharedLeft(0)
 }

@@ -80,3 +80,49 @@ SCENARIO(churn) {
 	hold(16 * MIB);
 	post(leave, 1);
 }
+
+// A worker of a pool of 32 MiB forks and execs 100 times, each time with 256 KiB of arguments. Then the root adds 16 MiB.
+SCENARIO(many_execs) {
+	static char argument[64 * KIB];
+	memset(argument, 'x', sizeof argument - 1);
+	hold(32 * MIB);
+	struct semaphore done = new_semaphore(), leave = new_semaphore();
+	if (!start_child()) {
+		for (int i = 0; i < 100; i++) {
+			if (!CHECK(fork()))
+				CHECK(execl("/proc/self/exe", "scenario", "exit", argument, argument, argument, argument, NULL));
+			wait_for_children();
+		}
+		post(done, 1);
+		take(leave, 1);
+		finish("child", 0);
+	}
+	take(done, 1);
+	hold(16 * MIB);
+	post(leave, 1);
+}
+
+// Forks three idle children of 32 MiB, of which one rewrites 8 MiB, and execs. The program prints a note, and all
+// wait for the test.
+SCENARIO(parent_execs) {
+	char *memory = hold(32 * MIB);
+	struct semaphore ready = new_semaphore();
+	for (int i = 0; i < 3; i++) {
+		if (!start_child()) {
+			touch(memory, i ? 0 : 8 * MIB);
+			post(ready, 1);
+			await_test();
+			_exit(0);
+		}
+	}
+	take(ready, 3);
+	CHECK(execl("/proc/self/exe", "scenario", "hold", "0", "0", NULL));
+}
+
+// Three times, takes 16 MiB and gives it back with MADV_FREE. Then it prints a note and waits for the test.
+SCENARIO(lazy_free) {
+	for (int i = 0; i < 3; i++)
+		CHECK(madvise(hold(16 * MIB), 16 * MIB, MADV_FREE));
+	note("freed");
+	await_test();
+}

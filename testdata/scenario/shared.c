@@ -1,6 +1,7 @@
 // Shared memory: tmpfs, memfds, shared anonymous mappings and System V segments.
 #include "scenario.h"
 
+#include <sys/mount.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 
@@ -62,9 +63,14 @@ SCENARIO(leave_file) {
 	hold(atol(args[1]) * MIB);
 }
 
-// remove_file PATH: touches and removes a file from outside the job between making two memfds of 16 MiB.
+// remove_file PATH [LABEL]: touches and removes a file from outside the job between making two memfds
+// of 16 MiB. With a label, it prints a note and waits for the test before that.
 SCENARIO(remove_file) {
 	new_memfd(16 * MIB);
+	if (args[1]) {
+		note(args[1]);
+		await_test();
+	}
 	CHECK(utimensat(AT_FDCWD, args[0], NULL, 0));
 	CHECK(unlink(args[0]));
 	new_memfd(16 * MIB);
@@ -90,6 +96,50 @@ SCENARIO(rewrite_file) {
 		write_file(args[0], 16 * MIB);
 		CHECK(utimensat(AT_FDCWD, args[0], (struct timespec[2]){}, 0));
 	}
+}
+
+// rewrite_files DIR ROUNDS: writes 1,024 files of 12 KiB, again and again.
+SCENARIO(rewrite_files) {
+	static char content[12 * KIB], name[16];
+	CHECK(chdir(args[0]));
+	for (int i = 0; i < 1024 * atoi(args[1]); i++) {
+		snprintf(name, sizeof name, "%d", i % 1024);
+		int fd = CHECK(creat(name, 0600));
+		CHECK(write(fd, content, sizeof content));
+		close(fd);
+	}
+}
+
+// A child leaves a System V segment of 16 MiB in an IPC namespace, which a kernel worker frees soon after the
+// child has ended. The root then waits for the test, and takes 24 MiB.
+SCENARIO(sandboxed_segment) {
+	if (!start_child()) {
+		CHECK(unshare(CLONE_NEWIPC));
+		touch((void *)CHECK(shmat(CHECK(shmget(IPC_PRIVATE, 16 * MIB, 0600)), NULL, 0)), 16 * MIB);
+		finish("child", 0);
+	}
+	wait_for_children();
+	note("ended");
+	await_test();
+	hold(24 * MIB);
+}
+
+// Writes 24 MiB to a file in ramfs, removes it, and takes 16 MiB.
+SCENARIO(ramfs) {
+	CHECK(unshare(CLONE_NEWNS));
+	CHECK(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	CHECK(mount("none", "/dev/shm", "ramfs", 0, NULL));
+	write_file("/dev/shm/file", 24 * MIB);
+	CHECK(unlink("/dev/shm/file"));
+	hold(16 * MIB);
+}
+
+// map_file PATH: reads 32 MiB of a file through a mapping, touches a shared mapping of 8 MiB, and waits for the test.
+SCENARIO(map_file) {
+	CHECK(mmap(NULL, 32 * MIB, PROT_READ, MAP_SHARED | MAP_POPULATE, CHECK(open(args[0], O_RDONLY)), 0));
+	touch(map(8 * MIB, MAP_SHARED), 8 * MIB);
+	note("mapped");
+	await_test();
 }
 
 // 200 children hold 120 KiB each at once, which is less than the step in which the BPF programs report changes.

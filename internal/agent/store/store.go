@@ -130,6 +130,7 @@ func finished(job agentapi.Job, r *report.Report) agentapi.Job {
 	job.Outcome = &agentapi.Outcome{
 		Complete: r.Evidence.Complete, Processes: t.Processes, Leaked: t.Leaked, PeakPrivateBytes: clone(t.PeakPrivateBytes),
 		PeakSharedBytes: clone(t.PeakSharedBytes), PeakMemoryBytes: clone(t.PeakMemoryBytes),
+		PeakMemoryLowerBytes: clone(t.PeakMemoryLowerBytes), PeakMemoryUpperBytes: clone(t.PeakMemoryUpperBytes),
 	}
 	return job
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/brood/brood/bpf"
 	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/linux/child"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/track/engine"
@@ -132,7 +133,7 @@ func (b *builder) totals() report.Totals {
 // doubtWhatIsNotCounted covers the gaps that the report shows and the snapshot's range may not know of.
 func (b *builder) doubtWhatIsNotCounted(r *report.Report) {
 	if !r.HasMemory() {
-		r.Totals.RemoveUpperEnd(report.DoubtSharedUnknown)
+		r.Totals.RemoveUpperEnd(estimate.DoubtSharedUnknown)
 	}
 	// The snapshot's range has a doubt of its own if it has lost its upper end to a daemon's client.
 	isDoubted := len(b.DaemonClients) > 0 && r.Totals.PeakMemoryUpperBytes == nil
@@ -200,5 +201,5 @@ func warn(r *report.Report, format string, args ...any) {
 func addGap(r *report.Report, reason string) {
 	r.Evidence.Complete = false
 	r.Evidence.Reasons = append(r.Evidence.Reasons, reason)
-	r.Totals.RemoveUpperEnd(report.DoubtIncomplete)
+	r.Totals.RemoveUpperEnd(estimate.DoubtIncomplete)
 }

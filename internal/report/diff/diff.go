@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
@@ -40,7 +41,7 @@ type Diff struct {
 	before []*report.Report
 	after  *report.Report
 	// oldPeak and newPeak are nil for a side that measured nothing.
-	oldPeak, newPeak *report.Range
+	oldPeak, newPeak *estimate.Range
 	// markKinds has the kind of each mark, by name, from the newest report in which it is known.
 	markKinds map[string]string
 }

@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"strings"
 
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
 )
 
@@ -58,7 +59,7 @@ func (g *Growth) allows(old uint64) *big.Int {
 }
 
 // above returns where the highest allowed peak lies, given where the old one does.
-func (g *Growth) above(old report.Range) report.Range {
+func (g *Growth) above(old estimate.Range) estimate.Range {
 	raise := func(peak uint64) uint64 {
 		sum := new(big.Int).Add(g.allows(peak), new(big.Int).SetUint64(peak))
 		if !sum.IsUint64() {
@@ -66,7 +67,7 @@ func (g *Growth) above(old report.Range) report.Range {
 		}
 		return sum.Uint64()
 	}
-	limit := report.Range{Lower: raise(old.Lower), Best: raise(old.Best)}
+	limit := estimate.Range{Lower: raise(old.Lower), Best: raise(old.Best)}
 	if old.Upper != nil {
 		limit.Upper = new(raise(*old.Upper))
 	}

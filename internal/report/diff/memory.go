@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
 )
 
@@ -36,7 +37,7 @@ func (d *Diff) judgeMemory(limit Growth) (report.Gate, error) {
 	case gate.Verdict == report.Unproven && len(caveats) > 0:
 		gate.MarkUnproven(strings.Join(caveats, "; and "))
 	case gate.Verdict == report.Unproven:
-		gate.MarkUnproven(report.TooClose(old, now))
+		gate.MarkUnproven(estimate.TooClose(old, now))
 	case len(d.evidenceWarnings()) > 0:
 		gate.MarkUnproven(unlikeEvidence)
 	}
@@ -49,12 +50,12 @@ func (d *Diff) verdictOnPeaks(limit Growth) report.Verdict {
 	switch {
 	case d.isSampledAlike():
 		// Samples miss the same pages in each run, so growth between them is real. They still bound nothing.
-		old, now = report.Exactly(old.Best), report.Range{Lower: now.Best, Best: now.Best}
+		old, now = estimate.Exactly(old.Best), estimate.Range{Lower: now.Best, Best: now.Best}
 	case now.Best <= old.Best && !old.IsWide() && !now.IsWide():
 		// Narrow ranges overlap even for one report, which would otherwise not pass against itself.
-		old, now = report.Exactly(old.Best), report.Exactly(now.Best)
+		old, now = estimate.Exactly(old.Best), estimate.Exactly(now.Best)
 	}
-	return now.Judge(limit.above(old))
+	return report.Judge(now, limit.above(old))
 }
 
 // isSampledAlike reports whether both peaks were sampled, and the old one covers all of its job's work.

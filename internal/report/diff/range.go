@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
 )
 
@@ -17,7 +18,7 @@ type Doubts struct {
 func (d *Diff) compareRanges() {
 	d.oldPeak = medianRange(d.peakBaselines())
 	d.newPeak = d.after.PeakRange()
-	side := func(peak *report.Range) (lower, upper *uint64, doubts []string) {
+	side := func(peak *estimate.Range) (lower, upper *uint64, doubts []string) {
 		if peak == nil {
 			return nil, nil, []string{}
 		}
@@ -41,7 +42,7 @@ func (d *Diff) peakBaselines() []*report.Report {
 
 // medianRange returns where the median of the reports' true peaks lies, or nil without reports.
 // A median never falls when one figure rises, so it lies between the medians of the two ends.
-func medianRange(reports []*report.Report) *report.Range {
+func medianRange(reports []*report.Report) *estimate.Range {
 	if len(reports) == 0 {
 		return nil
 	}
@@ -64,7 +65,7 @@ func medianRange(reports []*report.Report) *report.Range {
 			}
 		}
 	}
-	middle := report.Range{Lower: median(lowers), Best: median(bests)}
+	middle := estimate.Range{Lower: median(lowers), Best: median(bests)}
 	if upper := median(uppers); upper < unbounded/2 {
 		middle.Upper = &upper
 	}

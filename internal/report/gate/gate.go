@@ -5,6 +5,7 @@ package gate
 import (
 	"slices"
 
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
 )
 
@@ -60,7 +61,7 @@ func (l Limits) Judge(r *report.Report) (failed bool) {
 func qualifyPass(g *report.Gate, r *report.Report) {
 	switch {
 	case !r.Evidence.Complete:
-		g.MarkUnproven(report.DoubtIncomplete)
+		g.MarkUnproven(estimate.DoubtIncomplete)
 	case r.Job.Open:
 		g.MarkUnproven("the job is still open")
 	case r.Job.CutShort() != "":

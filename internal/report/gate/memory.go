@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
@@ -17,7 +18,7 @@ func judgeMemory(r *report.Report, limit uint64) report.Gate {
 		return g
 	}
 	g.Value = &peak.Best
-	g.Verdict = peak.Judge(report.Exactly(limit))
+	g.Verdict = report.Judge(*peak, estimate.Exactly(limit))
 	g.Message = "memory peaked at " + againstLimit(peak.Best, limit)
 	if private := r.Totals.PeakPrivateBytes; !r.HasMemory() && private != nil && *private == peak.Best {
 		g.Message = "private " + g.Message
@@ -33,9 +34,9 @@ func judgeMemory(r *report.Report, limit uint64) report.Gate {
 			failOnPrivatePart(&g, r)
 		}
 	case g.Verdict == report.Unproven && peak.IsWide():
-		g.MarkUnproven(peak.Explain(report.TruePeak))
+		g.MarkUnproven(peak.Explain(estimate.TruePeak))
 	case g.Verdict == report.Unproven:
-		g.MarkUnproven(report.TooClose(*peak))
+		g.MarkUnproven(estimate.TooClose(*peak))
 	case peak.IsWide():
 		g.Message += ", as is the upper end of its range, " + text.Bytes(*peak.Upper)
 	}

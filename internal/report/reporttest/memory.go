@@ -1,6 +1,9 @@
 package reporttest
 
-import "github.com/brood/brood/internal/report"
+import (
+	"github.com/brood/brood/internal/estimate"
+	"github.com/brood/brood/internal/report"
+)
 
 // Counted is Clean with its shared memory counted. Its memory peaks
 // at 600 MiB in the first mark, and its private memory at 400 MiB in the second.
@@ -51,7 +54,7 @@ func Doubted() *report.Report {
 func Sampled() *report.Report {
 	r := Counted()
 	r.Resolution.Memory = report.Sampled
-	SetPeak(r, 550, 600, 0, report.DoubtSampled)
+	SetPeak(r, 550, 600, 0, estimate.DoubtSampled)
 	r.Totals.SharedBytes = nil
 	return r
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/gate"
 )
@@ -68,7 +69,7 @@ func Clean() *report.Report {
 		Totals: report.Totals{
 			Processes: 7, PeakRSSBytes: mib(900), PeakPrivateBytes: mib(400), PeakPrivateUpperBytes: mib(450),
 			PeakAt: new(report.Millis(4200)), CPU: new(report.Millis(5300)), Deaths: new(0),
-			PeakMemoryLowerBytes: mib(400), PeakMemoryDoubts: []string{report.DoubtSharedUnknown},
+			PeakMemoryLowerBytes: mib(400), PeakMemoryDoubts: []string{estimate.DoubtSharedUnknown},
 		},
 		Resolution: report.Resolution{Memory: report.Sampled},
 		AtPeak: []report.Holder{

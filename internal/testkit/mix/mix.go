@@ -14,7 +14,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/track/evidence"
 	"github.com/brood/brood/internal/track/model"
@@ -34,7 +34,7 @@ type Stage struct {
 type Result struct {
 	Seed  uint64
 	Truth uint64
-	report.Range
+	estimate.Range
 	// IsPlain says that the mix had nothing that widens a range by design: no lazily freed page, and no file that both
 	// the job and the outsider added to.
 	IsPlain bool

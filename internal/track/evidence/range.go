@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/track/engine"
 )
 
 // PeakRange returns where the job's true peak of memory lies. It has doubts if it is wide, and none otherwise. The
 // snapshot's Peak must be known.
-func PeakRange(s *engine.Snapshot) report.Range {
+func PeakRange(s *engine.Snapshot) estimate.Range {
 	gaps, _ := Gaps(s)
 	isCounted := s.Sampling == nil || s.Sampling.OnlyShared
-	r := report.Range{Lower: s.Range.Proven, Best: s.Peak.Memory}
+	r := estimate.Range{Lower: s.Range.Proven, Best: s.Peak.Memory}
 	// After a lost event the sums can be too high as well, and only what a sample has proven is certain.
 	if isCounted && !s.Lossy {
 		r.Lower = max(r.Lower, s.Range.Lower)
@@ -41,9 +41,9 @@ func PeakRange(s *engine.Snapshot) report.Range {
 
 	switch {
 	case !isCounted:
-		unbounded = append(unbounded, report.DoubtSampled)
+		unbounded = append(unbounded, estimate.DoubtSampled)
 	case len(gaps) > 0:
-		unbounded = append(unbounded, report.DoubtIncomplete)
+		unbounded = append(unbounded, estimate.DoubtIncomplete)
 	}
 	if !isCounted || s.Lossy {
 		// The other causes describe the running sums, which do not give this range.
@@ -53,7 +53,7 @@ func PeakRange(s *engine.Snapshot) report.Range {
 		}
 	}
 	if len(s.DaemonClients) > 0 {
-		unbounded = append(unbounded, report.Job{DaemonClients: s.DaemonClients}.UncountedDoubt())
+		unbounded = append(unbounded, "the job "+estimate.HandedOff(s.DaemonClients))
 	}
 	if len(unbounded) > 0 {
 		r.Upper = nil

@@ -242,7 +242,7 @@ func TestAMarkCountsWhatAContainerHeldBeforeTheAnswer(t *testing.T) {
 	k.mark(client, "checkout")
 	x := k.askStart(client, first)
 	server := k.run(first, 80*mib)
-	k.changeShared(server, 40*mib, 40*mib)
+	k.newFile().add(server, 40*mib)
 	k.resize(server, 30*mib)
 	x.reply(204)
 	s := k.close(job)

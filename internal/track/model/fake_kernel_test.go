@@ -38,7 +38,8 @@ func (k *fakeKernel) newID() event.ID {
 
 func (k *fakeKernel) newSpace(p event.ID, bytes uint64) event.Space {
 	usage := event.Usage{RSS: bytes, Private: bytes}
-	k.spaces[p] = event.Space{ID: uint64(k.tick()), Now: usage, Peak: usage}
+	id := uint64(k.tick())
+	k.spaces[p] = event.Space{ID: id, Stack: id, Now: usage, Peak: usage}
 	return k.spaces[p]
 }
 

@@ -13,23 +13,49 @@ import (
 // newChargingKernel returns a kernel that reports charges, as the BPF source usually does.
 func newChargingKernel() *fakeKernel {
 	k := newFakeKernel()
-	k.Charges = memory.Charges{Followed: true, Lag: mib}
+	k.Charges = memory.Charges{Followed: true, Files: true, Lag: mib}
 	return k
 }
 
-func (k *fakeKernel) changeShared(by event.ID, change int64, limit uint64) {
-	k.Shared(event.Shared{At: k.tick(), Process: by, Change: change, Limit: limit})
+// fakeFile is a file in tmpfs.
+type fakeFile struct {
+	kernel *fakeKernel
+	state  event.File
+}
+
+func (k *fakeKernel) newFile() *fakeFile { return &fakeFile{k, event.File{ID: uint64(k.tick())}} }
+
+// add adds pages. A process that is not tracked causes no event.
+func (f *fakeFile) add(by event.ID, bytes uint64) *fakeFile {
+	f.state.Held += bytes
+	if by != (event.ID{}) {
+		f.state.Added += bytes
+		f.state.Adder = by
+		f.send()
+	}
+	return f
+}
+
+func (f *fakeFile) free(bytes uint64) {
+	f.state.Held -= bytes
+	f.state.Freed += bytes
+	f.send()
+}
+
+func (f *fakeFile) send() {
+	f.state.At = f.kernel.tick()
+	f.kernel.File(f.state)
 }
 
 func TestEachMarkHasItsOwnPeakOfMemory(t *testing.T) {
 	k := newChargingKernel()
 	job, root := k.newJob("/bin/sh")
-	worker, server := k.spawn(root, "/bin/worker"), k.spawn(root, "/bin/Xvfb")
-	k.changeShared(worker, 15*mib, 15*mib)
+	worker := k.spawn(root, "/bin/worker")
+	canvas := k.newFile().add(worker, 15*mib)
 	k.mark(worker, "draws")
-	k.changeShared(worker, 25*mib, 40*mib)
+	canvas.add(worker, 25*mib)
 	k.resize(worker, 10*mib)
-	k.changeShared(server, -40*mib, 0)
+	canvas.free(40 * mib)
 	k.mark(worker, "computes")
 	k.resize(worker, 30*mib)
 
@@ -37,17 +63,6 @@ func TestEachMarkHasItsOwnPeakOfMemory(t *testing.T) {
 	for i, want := range [][]uint64{{10 * mib, 40 * mib, 50 * mib}, {30 * mib, 0, 30 * mib}} {
 		peak := marks[i].Peak
 		expect(t, "private, shared and memory of "+marks[i].Name, []uint64{peak.Private, peak.Shared, peak.Memory}, want)
-	}
-}
-
-func TestWhatAnOutsiderFreedDoesNotComeBack(t *testing.T) {
-	k := newChargingKernel()
-	job, root := k.newJob("/bin/sh")
-	k.changeShared(root, 40*mib, 40*mib)
-	k.changeShared(event.ID{}, 0, 0)
-	k.changeShared(event.ID{}, 0, 500*mib)
-	if left := k.close(job).Shared; left > k.Charges.Lag {
-		t.Errorf("%d bytes are left", left)
 	}
 }
 
@@ -74,28 +89,109 @@ func TestSamplesFindCopiesAndSharedMemory(t *testing.T) {
 	// The child has copied 8 MiB, so each of the two has half of the other 24.
 	expect(t, "the members to sample", job.BeginSample(), []event.ID{root, child})
 	ofRoot := PSS{Process: root, Divided: 12 * mib}
-	k.EndSample(k.tick(), []PSS{ofRoot, {Process: child, Divided: 12 * mib, Shared: 10 * mib}})
+	job.EndSample(k.tick(), []PSS{ofRoot, {Process: child, Divided: 12 * mib, Shared: 10 * mib}})
 	expect(t, "the memory", job.Memory(), (32+8+10)*mib)
 
 	job.BeginSample()
-	k.EndSample(k.tick(), []PSS{ofRoot})
+	job.EndSample(k.tick(), []PSS{ofRoot})
 	expect(t, "the memory after a sample that missed the child", job.Memory(), (32+8+10)*mib)
 
 	k.resize(child, 32*mib)
 	expect(t, "the memory once the child maps nothing", job.Memory(), (32+8)*mib)
 }
 
-func TestOnlyAJobThatIsOlderThanAFileCanHaveCreatedItsPages(t *testing.T) {
+func TestAFreeCountsOnlyForThoseWhoAddedToTheFile(t *testing.T) {
 	k := newChargingKernel()
 	outer, shell := k.newJob("/bin/sh")
-	k.changeShared(shell, 40*mib, 40*mib)
+	spool := k.newFile().add(shell, 40*mib)
 	inner, root := k.launch(Spec{}, shell, "/bin/make")
-	outer.FilesSince, inner.FilesSince = 100, 300
-	k.changeShared(root, 10*mib, 50*mib)
-	k.Shared(event.Shared{At: k.tick(), Process: root, Change: -30 * mib, FileCreated: 200, Limit: 50 * mib})
+	k.newFile().add(root, 10*mib)
+	spool.free(30 * mib)
 
 	expect(t, "the inner job's shared memory", k.close(inner).Shared, 10*mib)
 	expect(t, "the outer job's shared memory", k.close(outer).Shared, 20*mib)
+}
+
+func TestAFreeFromAFileOfTwoOwnersWidensTheRange(t *testing.T) {
+	k := newChargingKernel()
+	job, root := k.newJob("/bin/sh")
+	log := k.newFile().add(event.ID{}, 100*mib).add(root, 30*mib)
+	log.free(110 * mib)
+	k.resize(root, 200*mib)
+
+	s := k.close(job)
+	// Each end has a margin of Lag. The 20 MiB that are left may or may not be the job's.
+	expect(t, "the range", []uint64{s.Range.Lower, s.Range.Upper}, []uint64{199 * mib, 221 * mib})
+	expect(t, "its cause", s.Range.Doubts.MixedFiles, 20*mib)
+}
+
+func TestPagesThatVanishedInSwapLeaveTheLowerEnd(t *testing.T) {
+	k := newChargingKernel()
+	job, root := k.newJob("/bin/sh")
+	file := k.newFile().add(root, 50*mib)
+	k.resize(root, 80*mib)
+	file.state.Late = true
+	file.free(50 * mib)
+
+	s := k.close(job)
+	expect(t, "the range", []uint64{s.Range.Lower, s.Range.Upper}, []uint64{79 * mib, 131 * mib})
+}
+
+func TestLazilyFreedPagesAreOutsideTheLowerEndUntilASampleFindsThemInUse(t *testing.T) {
+	k := newChargingKernel()
+	job, root := k.newJob("/bin/allocator")
+	space := k.spaces[root]
+	space.Now.Private, space.LazilyFreed = 300*mib, 200*mib
+	k.Memory(event.Memory{At: k.tick(), Space: space})
+	expect(t, "what it certainly holds", job.MemoryFloor(), 99*mib)
+	expect(t, "the need for a sample", job.NeedForSample(), memory.Urgent)
+
+	job.BeginSample()
+	expect(t, "what the sample proves", job.EndSample(k.tick(), []PSS{{Process: root, Lazy: 50 * mib}}), 249*mib)
+	s := k.close(job)
+	expect(t, "the range", []uint64{s.Range.Lower, s.Range.Upper}, []uint64{249 * mib, 301 * mib})
+}
+
+func TestAnAuditTakesDriftOutOfThePeak(t *testing.T) {
+	k := newChargingKernel()
+	job, root := k.newJob("/bin/pool")
+	k.resize(root, 64*mib)
+	child := k.fork(root)
+	drifted := k.spaces[child]
+	drifted.Charged += 60 * mib
+	k.Memory(event.Memory{At: k.tick(), Space: drifted})
+	expect(t, "what it certainly holds", job.MemoryFloor(), 63*mib)
+	expect(t, "the need for a sample", job.NeedForSample(), memory.Urgent)
+
+	// The two still share all but 4 MiB.
+	job.BeginSample()
+	job.EndSample(k.tick(), []PSS{{Process: root, Divided: 30 * mib}, {Process: child, Divided: 30 * mib}})
+	expect(t, "the need for another", job.NeedForSample(), memory.Routine)
+	s := k.close(job)
+	expect(t, "the peaks", []uint64{s.Peak.Private, s.Peak.Memory, s.Range.Lower}, []uint64{68 * mib, 68 * mib, 67 * mib})
+	var parts, charted uint64
+	for _, holder := range s.AtMemoryPeak {
+		parts += holder.Private
+	}
+	for _, sample := range s.Timeline {
+		charted = max(charted, sample.Private)
+	}
+	expect(t, "the parts and the timeline's highest", []uint64{parts, charted}, []uint64{68 * mib, 68 * mib})
+}
+
+func TestForksThatAreFoundLateShareTheirPages(t *testing.T) {
+	k := newFakeKernel()
+	job, root := k.newJob("/bin/sleep")
+	parent := k.spaces[root]
+	parent.Stack = 1
+	k.Memory(event.Memory{At: k.tick(), Space: parent})
+	for _, stack := range []uint64{2, 2, 2, 3} {
+		child := k.newID()
+		space := k.newSpace(child, 100*mib)
+		space.Stack = stack
+		k.Found(event.Found{At: k.tick(), Process: child, Parent: root, Forked: true, Space: space})
+	}
+	expect(t, "the peak of two programs' forks", k.close(job).Peak.Private, 200*mib)
 }
 
 func TestTheLargestLabelsGetTheTimelinesSlots(t *testing.T) {
@@ -141,7 +237,7 @@ func TestWhatAnExitFreesAfterItsEventIsSubtracted(t *testing.T) {
 		k.resize(root, 32*mib)
 		child := k.fork(root)
 		k.fork(root)
-		k.changeShared(child, 5*mib, 100*mib)
+		memfd := k.newFile().add(child, 5*mib)
 		copier := k.spaces[root]
 		copier.Charged += 8 * mib
 		k.Memory(event.Memory{At: k.tick(), Space: copier})
@@ -153,7 +249,7 @@ func TestWhatAnExitFreesAfterItsEventIsSubtracted(t *testing.T) {
 		}
 		k.exit(child)
 		k.Freed(event.Freed{At: k.tick(), Space: space.ID, Least: 4 * mib, Most: 4 * mib})
-		k.changeShared(child, -5*mib, 100*mib)
+		memfd.free(5 * mib)
 
 		// Of the 4 MiB that were freed, Lag is held back against charges that may still come.
 		expect(t, name+": the memory", job.Memory(), (32+8-4)*mib+k.Charges.Lag)

@@ -27,7 +27,8 @@ func (s *refSpace) usage() event.Usage {
 
 func (s *refSpace) event() event.Space {
 	s.peak = memory.Max(s.peak, s.usage())
-	return event.Space{ID: s.id, Now: s.usage(), Peak: s.peak}
+	// The stacks differ, so only a fork that the model has seen relates two spaces.
+	return event.Space{ID: s.id, Stack: s.id, Now: s.usage(), Peak: s.peak}
 }
 
 type refProcess struct {

@@ -4,11 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
 )
 
 // WideRange returns the range of the job's peak, or nil if it is unknown or too narrow to mention.
-func WideRange(r *report.Report) *report.Range {
+func WideRange(r *report.Report) *estimate.Range {
 	if peak := r.PeakRange(); peak != nil && peak.IsWide() {
 		return peak
 	}
@@ -21,7 +22,7 @@ func Caveat(r *report.Report) string {
 	if peak == nil {
 		return ""
 	}
-	return peak.Explain(report.TruePeak)
+	return peak.Explain(estimate.TruePeak)
 }
 
 // ShortCaveat is [Caveat] without what the gates, the warnings and the evidence say already.
@@ -31,7 +32,7 @@ func ShortCaveat(r *report.Report) string {
 		return ""
 	}
 	peak.Doubts = slices.DeleteFunc(slices.Clone(peak.Doubts), func(doubt string) bool { return hasOwnLine(r, doubt) })
-	return peak.Explain(report.TruePeak)
+	return peak.Explain(estimate.TruePeak)
 }
 
 // IsInAGate reports whether the message of an unproven gate has the sentence.
@@ -44,9 +45,9 @@ func IsInAGate(gates []report.Gate, sentence string) bool {
 // hasOwnLine reports whether the evidence or a warning gives the cause of a doubt.
 func hasOwnLine(r *report.Report, doubt string) bool {
 	switch {
-	case doubt == report.DoubtSampled:
+	case doubt == estimate.DoubtSampled:
 		return r.Source == "procfs"
-	case doubt == report.DoubtIncomplete || slices.Contains(r.Evidence.Reasons, doubt):
+	case doubt == estimate.DoubtIncomplete || slices.Contains(r.Evidence.Reasons, doubt):
 		return !r.Evidence.Complete
 	}
 	isAboutClient := func(client string) bool { return strings.HasPrefix(doubt, "the job ran "+client) }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/gate"
 	"github.com/brood/brood/internal/report/reporttest"
@@ -68,7 +69,7 @@ func TestUnknownMemoryIsNotZero(t *testing.T) {
 	r := reporttest.Sampled()
 	r.Totals.MemoryPeak, r.Marks[0].MemoryPeak = report.MemoryPeak{}, report.MemoryPeak{}
 	r.Totals.PeakMemoryLowerBytes = r.Totals.PeakPrivateBytes
-	r.Totals.PeakMemoryDoubts = []string{report.DoubtSharedUnknown}
+	r.Totals.PeakMemoryDoubts = []string{estimate.DoubtSharedUnknown}
 	r.Host.LimitUse.KernelBytes = nil
 	r.Job.Open = true
 	mustSay(t, render(t, Write, r, Style{}), "Peak 400 MiB private at 4.2 s", "shared memory is unknown",

@@ -26,8 +26,9 @@ type fakeKernel struct {
 	clock     event.Time
 	processes []*fakeProcess
 	// holders counts the processes that hold each private page.
-	holders     map[int]int
-	sharedPages int64
+	holders map[int]int
+	// file is the job's only file in tmpfs.
+	file event.File
 	// skipsCharges makes it leave out some charges and Freed events.
 	skipsCharges bool
 }
@@ -47,7 +48,7 @@ func (p *fakeProcess) state() event.Space {
 
 func newFakeKernel(skipsCharges bool) *fakeKernel {
 	k := &fakeKernel{
-		accounting: NewAccounting(&Charges{Followed: true}), ledger: Ledger{History: new(History)},
+		accounting: NewAccounting(&Charges{Followed: true, Files: true}), ledger: Ledger{History: new(History)},
 		holders: map[int]int{}, skipsCharges: skipsCharges,
 	}
 	k.start(nil, nil)
@@ -95,8 +96,11 @@ func (k *fakeKernel) start(origin *Space, pages []int) {
 		k.holders[page]++
 	}
 	k.processes = append(k.processes, p)
-	p.space.Init(p.state(), origin)
-	k.ledger.Enter(&p.space, Member{ID: p.id, Program: new(program.Program)})
+	p.space.Init(p.state())
+	if origin != nil {
+		p.space.InheritFrom(origin)
+	}
+	k.ledger.Enter(&p.space, Member{ID: p.id, Program: new(program.Program), JustForked: true})
 	k.ledger.UpdatePeaks(k.tick())
 }
 
@@ -157,18 +161,21 @@ func (k *fakeKernel) write(t *rapid.T) {
 	k.accounting.Resize(&p.space, p.state(), k.tick())
 }
 
-// changeShared creates or frees shared memory. If an outsider frees it, only the limit shows that.
 func (k *fakeKernel) changeShared(t *rapid.T) {
-	change := rapid.Int64Range(-k.sharedPages, 8).Draw(t, "change")
-	k.sharedPages += change
-	if change > 0 || rapid.Bool().Draw(t, "by a member") {
-		k.ledger.AddShared(change * pageSize)
+	f := &k.file
+	if f.Held == 0 {
+		*f = event.File{}
 	}
-	k.accounting.LimitShared(&k.ledger, uint64(k.sharedPages)*pageSize, k.tick())
+	added := rapid.Uint64Range(0, 8).Draw(t, "added") * pageSize
+	freed := rapid.Uint64Range(0, (f.Held+added)/pageSize).Draw(t, "freed") * pageSize
+	f.Added += added
+	f.Freed += freed
+	f.Held += added - freed
+	k.accounting.UpdateFile(*f, []*Ledger{&k.ledger}, k.tick())
 }
 
 func (k *fakeKernel) trueSums() Sums {
-	sums := Sums{Private: uint64(len(k.holders)) * pageSize, Shared: uint64(k.sharedPages) * pageSize}
+	sums := Sums{Private: uint64(len(k.holders)) * pageSize, Shared: k.file.Held}
 	for _, p := range k.processes {
 		sums.Upper += p.state().Now.Private
 	}
@@ -193,6 +200,10 @@ func TestEveryPhysicalPageCountsOnce(t *testing.T) {
 		}))
 		if got := k.ledger.Peak().Sums; got != want.Sums {
 			t.Fatalf("the peak is %+v, want %+v", got, want.Sums)
+		}
+
+		if r := k.ledger.Range(); r.Lower != want.Memory || r.Upper != want.Memory {
+			t.Fatalf("the range is %+v, want exactly %d", r, want.Memory)
 		}
 
 		var spaces []*Space
@@ -241,7 +252,7 @@ func TestSkippedChargesCauseABoundedErrorThatASampleCorrects(t *testing.T) {
 			}
 			readings = append(readings, reading)
 		}
-		k.accounting.EndSample(readings, k.tick())
+		k.accounting.EndSample(&k.ledger, readings, k.tick())
 		k.expectTrueSums(t)
 	})
 }

@@ -114,7 +114,7 @@ func (f *family) correctBySample(charges *Charges) {
 				e.setCopies(e.inherited - min(uint64(stillShared), e.inherited))
 			}
 		}
-		f.credit = 0
+		f.credit, f.doubt.unplaced = 0, 0
 		f.correct(int64(sampled), int64(f.copies), nil, 0)
 	}
 
