@@ -78,6 +78,7 @@ func TestTheServerMatchesItsOpenAPIFile(t *testing.T) {
 		call(200, "GET", "/v1/jobs/a?brief=true", "")
 		call(200, "GET", "/v1/jobs/a/memory?at_least=1", "")
 		call(400, "GET", "/v1/jobs/a/memory?at_least=1G", "")
+		call(200, "GET", "/v1/jobs/a/memory/lower?at_least=1", "")
 		call(200, "GET", "/v1/processes", "")
 		call(409, "DELETE", "/v1/jobs/a", "")
 		call(204, "POST", "/v1/jobs/a/settle", `{"grace_ms": 1.5}`)

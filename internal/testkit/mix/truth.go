@@ -22,6 +22,8 @@ func (p *play) truth() (uint64, error) {
 	if p.cgroup == "" {
 		return private + p.sharedBlocks()*blockBytes - lazy, nil
 	}
+	// memory.stat can lag by a batch for each CPU. Before Linux 6.16, a read of cpu.stat brings it up to date.
+	_, _ = os.ReadFile(filepath.Join(p.cgroup, "cpu.stat"))
 	stat, readErr := os.ReadFile(filepath.Join(p.cgroup, "memory.stat"))
 	anonymous, anonymousErr := process.KeyedNumber(string(stat), "anon", "")
 	shared, sharedErr := process.KeyedNumber(string(stat), "shmem", "")

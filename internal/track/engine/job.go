@@ -78,7 +78,7 @@ func (e *Engine) Launch(spec model.Spec, start func() (int, error)) (*Job, error
 	if err != nil {
 		return nil, err
 	}
-	j.takeFirstSample()
+	j.sampleIfUrgent()
 	return j, nil
 }
 
@@ -128,7 +128,7 @@ func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) 
 	if err != nil {
 		return nil, err
 	}
-	j.takeFirstSample()
+	j.sampleIfUrgent()
 	return j, j.whileOpen(j.job.RestartRange)
 }
 
@@ -212,6 +212,7 @@ func (j *Job) BriefSnapshot() (*Snapshot, error) {
 // Close ends the tracking of the job, and returns its last snapshot. Members that began in it and still run are
 // leaks, unless keep names them or one of their ancestors.
 func (j *Job) Close(keep []string) (*Snapshot, error) {
+	j.sampleIfUrgent()
 	applyNames := j.readNames(keep)
 	return j.snapshot(func() model.Snapshot {
 		applyNames()

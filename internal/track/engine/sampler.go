@@ -126,20 +126,19 @@ func (j *Job) sampleInBackground() <-chan uint64 {
 	return result
 }
 
-// firstSampleTimeout bounds the wait for a sample, which a process can make slow.
-const firstSampleTimeout = time.Second
+// urgentSampleTimeout bounds the wait for a sample, which a process can make slow.
+const urgentSampleTimeout = time.Second
 
-// takeFirstSample samples a job that has just begun, if its figures would be unknown without that. Its shared memory
-// may be, and so may the pages that adopted forks have copied.
-func (j *Job) takeFirstSample() {
+// sampleIfUrgent is for the start and the end of a job, where a sample cannot wait for its turn.
+func (j *Job) sampleIfUrgent() {
 	var needed bool
-	_ = j.whileOpen(func() { needed = !j.engine.model.Charges.Files || j.job.NeedForSample() == memory.Urgent })
+	_ = j.whileOpen(func() { needed = j.job.NeedForSample() == memory.Urgent })
 	if !needed {
 		return
 	}
 	select {
 	case <-j.sampleInBackground():
-	case <-time.After(firstSampleTimeout):
+	case <-time.After(urgentSampleTimeout):
 	}
 }
 

@@ -11,13 +11,9 @@ type PSS struct {
 	Divided, Lazy, Shared uint64
 }
 
-// NeedForSample says how much the open job needs a sample of PSS. It is always urgent at a new peak that the
-// charges do not account for.
+// NeedForSample says how much the open job needs a sample of PSS.
 func (j *Job) NeedForSample() memory.Need {
-	if (!j.model.Charges.Files || j.lossy) && j.ledger.HasNewPeak() {
-		return memory.Urgent
-	}
-	return j.ledger.NeedForSample()
+	return j.ledger.NeedForSample(j.model.Charges.Files && !j.lossy)
 }
 
 // BeginSample returns the members whose PSS should be read, at most one for each address space.
@@ -63,7 +59,9 @@ func (m *Model) lessLag(bytes uint64) uint64 { return bytes - min(bytes, m.Charg
 // peakRange returns the ledger's range, widened by what the events can be behind.
 func (j *Job) peakRange() memory.Range {
 	m, r := j.model, j.ledger.Range()
-	r.Lower, r.Proven = m.lessLag(r.Lower), m.lessLag(r.Proven)
+	r.Lower = m.lessLag(r.Lower)
+	// What is proven was read directly, so a small job needs only a small margin. Its lower end would otherwise be 0.
+	r.Proven -= min(m.Charges.Lag, r.Proven/4)
 	r.Upper += m.Charges.Lag
 	r.Doubts.Steps += 2 * m.Charges.Lag
 	return r

@@ -142,7 +142,7 @@ func FilledBy(r *report.Report) string {
 		words += " (" + sized(shared, "shared") + ")"
 	}
 	if room := r.Host.RoomBytes; room != nil && whole != nil && *room < *whole {
-		words += ", and " + text.Bytes(*whole-*room) + " of it was not available when it began"
+		words += ", and " + text.Bytes(*whole-*room) + " was not free when it began"
 	}
 	return joinPhrases(words, RestOfLimit(r))
 }

@@ -17,28 +17,27 @@ const (
 	NoNeed Need = iota
 	// Routine means that it is at its peak.
 	Routine
-	// Urgent means that it is at a new peak, much of which only a sample can confirm.
+	// Urgent means that it may be at a new peak, much of which only a sample can confirm.
 	Urgent
 )
 
-// NeedForSample is for a ledger whose charges are followed.
-func (l *Ledger) NeedForSample() Need {
-	m := &l.margins
-	isDoubtful := m.lazy+m.excessCopies+m.missingCopies > max(l.now.Memory/100, 4<<20)
-	hasNewCopies := subtract(m.copies, l.audited.copies) > max(l.now.Memory/8, 16<<20)
+// NeedForSample says how much the ledger needs a sample. isCounted says that events show all its memory, and that
+// none was lost. Otherwise only a sample can prove a new peak.
+func (l *Ledger) NeedForSample(isCounted bool) Need {
+	m, now, audited := &l.margins, l.now.Memory, l.audited.peak.Memory
+	isNewPeak := now > audited+audited/100
+	worthChecking := max(now/100, 4<<20)
+	isDoubtful := m.lazy+m.excessCopies+m.missingCopies > worthChecking
+	hasNewCopies := subtract(m.copies, l.audited.copies) > max(now/8, 16<<20)
 	switch {
-	case l.now.Memory == 0 || !l.isNearPeak(l.now.Memory):
+	case !isCounted && (isNewPeak || m.missingCopies > worthChecking):
+		return Urgent
+	case now == 0 || !l.isNearPeak(now):
 		return NoNeed
-	case l.HasNewPeak() && (isDoubtful || hasNewCopies):
+	case isNewPeak && (isDoubtful || hasNewCopies):
 		return Urgent
 	}
 	return Routine
-}
-
-// HasNewPeak reports whether the sum is now clearly above all that it had been up to the last sample.
-func (l *Ledger) HasNewPeak() bool {
-	audited := l.audited.peak.Memory
-	return l.now.Memory > audited+audited/100
 }
 
 func (l *Ledger) isNearPeak(memory uint64) bool { return memory >= l.peak.Memory-l.peak.Memory/50 }

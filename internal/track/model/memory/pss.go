@@ -76,6 +76,9 @@ func (a *Accounting) EndSample(l *Ledger, readings []Reading, at event.Time) (pr
 		other.UpdatePeaks(at)
 		other.audited = audit{peak: other.peak, copies: other.margins.copies, at: at}
 	}
+	if d := &l.bounds.Doubts; l.isNearPeak(l.now.Memory) {
+		d.Lazy = max(d.Lazy, l.margins.lazy) // Without charges, this is the first sign of them.
+	}
 	proven = l.lowerNow()
 	l.bounds.Proven = max(l.bounds.Proven, proven)
 	return proven
