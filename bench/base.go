@@ -5,8 +5,11 @@ import "errors"
 // maxGrowth is how much more than the base brood may cost, in percent.
 const maxGrowth = 15
 
-// maxStartCPU is the target against commit dbe4e3b, which indexes all the kernel's types at every start.
-const maxStartCPU = 0.5
+// These targets are ratios against commit dbe4e3b.
+const (
+	maxStartCPU = 0.5
+	maxCost     = 0.65
+)
 
 // againstBase measures both brood and the base, which is the binary that -base names.
 func againstBase[T any](e *env, measure func(*env) (T, error)) (ours, base T, err error) {
@@ -34,6 +37,25 @@ func startAgainstBase(e *env) ([]figure, error) {
 		mebibytes("the base: peak RSS", base.peakRSS),
 		excess("growth of the peak RSS", ours.peakRSS, base.peakRSS).atMost(maxGrowth),
 	}, err
+}
+
+func costAgainstBase(e *env) ([]figure, error) {
+	job, err := e.visitPages(e.sized(20))
+	if err != nil {
+		return nil, err
+	}
+	ours, base, err := againstBase(e, func(e *env) ([]figure, error) {
+		m, p, err := e.profiled(trial{job: job})
+		return append([]figure{costShare("whole cost", m, p), percent("own process", m.own, m.jobCPU)}, p.figures()[0]), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i := range base {
+		ours[i].Label, base[i].Label = "brood: "+ours[i].Label, "the base: "+base[i].Label
+	}
+	against := ratio("brood's cost against the base's", ours[0].Value, base[0].Value).atMost(maxCost)
+	return append(append(ours, base...), against), nil
 }
 
 func millionAgainstBase(e *env) ([]figure, error) {

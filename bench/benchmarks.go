@@ -36,6 +36,12 @@ var benchmarks = []benchmark{
 		name: "drift-churn", title: "The sum after 100,000 processes, beside a reader of /proc",
 		rounds: 1, round: driftByChurn,
 	},
+	{
+		name: "drift-suite", title: "The sum after 30 minutes of a Playwright suite in a loop",
+		rounds: 1, round: driftBySuite, onlyByName: true,
+	},
+	{name: "mixes", title: "1,000 random mixes", rounds: 1, round: mixes},
+	{name: "mixes-guest", title: "1,000 mixes, in a guest", rounds: 1, round: mixes, inGuest: true, onlyByName: true},
 	{name: "drift-swap", title: "The sum after swapping, in a guest", rounds: 1, round: driftBySwap, inGuest: true},
 	{name: "cost", title: "Whole cost on 20 pages, by profile", rounds: 3, round: wholeCost},
 	{name: "bystander", title: "Page faults outside a tracked job", rounds: 7, round: bystander},
@@ -54,6 +60,7 @@ var benchmarks = []benchmark{
 	{name: "marks-guilty", title: "Ten runs of 30 tests on two workers", rounds: 1, round: markAccuracy},
 	{name: "marks-workers", title: "The peak on four workers, predicted from two", rounds: 3, round: predictedPeaks},
 	{name: "marks-cost", title: "1,000 trivial tests on one worker", rounds: 3, round: adapterCosts},
+	{name: "base-cost", title: "Whole cost, against the base", rounds: 5, round: costAgainstBase, needsBase: true},
 	{name: "base-start", title: "Start and stop, against the base", rounds: 21, round: startAgainstBase, needsBase: true},
 	{
 		name: "base-million", title: "A million processes, against the base",

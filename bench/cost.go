@@ -29,6 +29,11 @@ func (e *env) profiled(t trial) (m measurement, p profile, err error) {
 	return m, p, errors.Join(err, finishErr)
 }
 
+// costShare returns a tool's whole cost. The hooks run in the job's own processes, so their time is a part of the job's.
+func costShare(label string, m measurement, p profile) figure {
+	return percent(label, m.own+time.Duration(p.share()*float64(m.jobCPU)), m.jobCPU)
+}
+
 func wholeCost(e *env) ([]figure, error) {
 	job, err := e.visitPages(e.sized(20))
 	if err != nil {
@@ -45,9 +50,7 @@ func wholeCost(e *env) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The hooks run in the job's own processes, so their time is a part of the job's.
-	cost := brood.own + time.Duration(p.share()*float64(brood.jobCPU))
-	ours := percent("brood: whole cost, of the job's CPU", cost, brood.jobCPU)
+	ours := costShare("brood: whole cost, of the job's CPU", brood, p)
 	theirs := percent("psutil, reading PSS every 100 ms: the same", poller.own, poller.jobCPU)
 	return slices.Concat([]figure{
 		millis("the job's CPU", brood.jobCPU),

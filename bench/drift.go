@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -43,7 +42,10 @@ func (e *env) drift(when string, t trial) ([]figure, error) {
 	sumError.Value -= float64(truth) / (1 << 20)
 	return []figure{
 		mebibytes(when+": the truth", truth),
-		sumError.within(max(4, 0.02*float64(truth)/(1<<20))),
+		sumError.within(4),
+		count(when+": processes", r.Totals.Processes),
+		mebibytes(when+": the peak", r.PeakRange().Best),
+		widthOf(when+": width of the peak's range", r),
 	}, nil
 }
 
@@ -74,11 +76,21 @@ func driftByChurn(e *env) ([]figure, error) {
 	return append(figures, count("reads of a short process's `smaps_rollup`", reads)), err
 }
 
+func driftBySuite(e *env) ([]figure, error) {
+	suite, err := e.suiteJob()
+	if err != nil {
+		return nil, err
+	}
+	const loop = `end=$(($(date +%s) + $0)); while [ "$(date +%s)" -lt $end ]; do "$@" || exit; done`
+	job := append([]string{"sh", "-c", loop, strconv.Itoa(e.sized(30 * 60))}, suite...)
+	return e.drift("after the suites", trial{job: job})
+}
+
 func driftBySwap(e *env) (figures []figure, err error) {
 	if !guest.Inside() {
 		return nil, errors.New("swap affects the whole machine, so this runs only in a guest")
 	}
-	if err := os.WriteFile("/sys/fs/cgroup/cgroup.subtree_control", []byte("+memory"), 0); err != nil {
+	if err := enableMemoryController(); err != nil {
 		return nil, err
 	}
 	for _, c := range []struct {

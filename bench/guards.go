@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 
@@ -12,12 +13,20 @@ import (
 // runaway measures how late --stop-at ends a job that grows by 500 MiB a second and ignores SIGTERM.
 func runaway(e *env) (figures []figure, err error) {
 	const levelMiB = 400
+	tmpfs, err := os.MkdirTemp("/dev/shm", "brood-bench-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(tmpfs)) }()
 	for _, c := range []struct{ name, source, loop string }{
 		{"BPF", "bpf", "runaway"}, {"procfs", "procfs", "runaway"}, {"BPF, in two of 102 forks", "bpf", "runaway_forks"},
+		{"BPF, in closed files of tmpfs", "bpf", "runaway_files"},
 	} {
 		path := e.file("runaway.json")
 		brood := e.brood("run", "--source", c.source, "--json", path, "--stop-at", fmt.Sprint(levelMiB, "M"), "--")
-		err := e.command(slices.Concat(brood, e.loops(c.loop, 1024))...).Run()
+		cmd := e.command(slices.Concat(brood, e.loops(c.loop, 1024))...)
+		cmd.Dir = tmpfs
+		err := cmd.Run()
 		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 123 {
 			return nil, errors.Join(errors.New("brood did not stop the job"), err)
 		}

@@ -16,8 +16,8 @@ import (
 // repeatInGuest boots a QEMU guest, in which a copy of this program runs the rounds of b.
 func (e *env) repeatInGuest(b benchmark) (rounds [][]figure, err error) {
 	// Package guest copies these two programs into the guest, and would otherwise build them.
-	// The benchmarks do not use the scenario program.
-	if err := errors.Join(os.Setenv("BROOD_BINARY", e.binary), os.Setenv("BROOD_SCENARIO", "/bin/true")); err != nil {
+	scenario := filepath.Join(e.bin, "scenario")
+	if err := errors.Join(os.Setenv("BROOD_BINARY", e.binary), os.Setenv("BROOD_SCENARIO", scenario)); err != nil {
 		return nil, err
 	}
 	var result guest.Result
@@ -28,7 +28,7 @@ func (e *env) repeatInGuest(b benchmark) (rounds [][]figure, err error) {
 			root.Add(filepath.Join(filepath.Dir(guest.Brood), program), filepath.Join(e.bin, program))
 		}
 		machine := guest.Machine{Kernel: e.kernel, CPUs: 2, OneThread: b.oneThread, Root: root, Timeout: roundTimeout}
-		result = machine.Run(t, fmt.Sprintf("bench -run '^%s$' -n %d", b.name, b.rounds))
+		result = machine.Run(t, fmt.Sprintf("bench -run '^%s$' -n %d -shrink %d", b.name, b.rounds, e.shrink))
 	})
 	if err != nil {
 		return nil, err
@@ -37,6 +37,13 @@ func (e *env) repeatInGuest(b benchmark) (rounds [][]figure, err error) {
 		return nil, fmt.Errorf("the guest ended with status %d:\n%s", result.Status, result.Output)
 	}
 	return rounds, nil
+}
+
+const guestCgroups = "/sys/fs/cgroup"
+
+// enableMemoryController runs in the guest, and gives the controller to its new cgroups.
+func enableMemoryController() error {
+	return os.WriteFile(guestCgroups+"/cgroup.subtree_control", []byte("+memory"), 0)
 }
 
 // printRounds runs in the guest, and writes the JSON that repeatInGuest reads.

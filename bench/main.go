@@ -37,7 +37,7 @@ type options struct {
 }
 
 // roundTimeout ends a round that hangs.
-const roundTimeout = 30 * time.Minute
+const roundTimeout = 60 * time.Minute
 
 func main() {
 	pattern := flag.String("run", "", "run only the benchmarks whose name matches `REGEXP`")

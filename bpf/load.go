@@ -81,6 +81,13 @@ func (o *objects) load(kernel kernelTypes, names ...string) {
 	}
 }
 
+// forgetLoadedCode frees the instructions of the loaded programs, which would count against the job's limit.
+func (o *objects) forgetLoadedCode() {
+	for name := range o.programs {
+		o.spec.Programs[name].Instructions = nil
+	}
+}
+
 // loadWithLibrary is slow, since the library indexes all the kernel's types. But it explains why the verifier refuses
 // a program, and it knows rare cases, such as a hook in a module.
 func (o *objects) loadWithLibrary(cache *btf.Cache, name string) (*ebpf.Program, error) {

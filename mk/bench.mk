@@ -15,7 +15,7 @@ bench-scale: bench-programs ## track up to a million processes in one job; needs
 bench-go: ## run the Go benchmarks of every package
 	go test -run '^$$' -bench . -benchmem -p 1 $(TEST_FLAGS) $(PACKAGES)
 
-bench-programs: build
+bench-programs: build scenario
 	@$(INSTALL_PACKAGES) $(BENCH_PACKAGES)
 	$(CC) -O2 -Wall -Wextra -Werror -static -o bin/loops bench/work/loops.c
 	go build -o bin/bench ./bench

@@ -1,5 +1,6 @@
 // The synthetic workloads of the benchmarks. Usage: loops NAME COUNT
 #include <err.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +13,7 @@
 #include <unistd.h>
 
 enum { MAX_COUNT = 10000000, MAX_TREE = 1000, REGION_PAGES = 16384 };
-enum { CHURN_BYTES = 128 << 10, MAX_HOLD_MIB = 1024, MAX_HOLD_SECONDS = 1800 };
+enum { CHURN_BYTES = 128 << 10, MAX_HOLD_MIB = 1024, MAX_HOLD_SECONDS = 3600 };
 
 static pid_t must_fork(void)
 {
@@ -171,15 +172,28 @@ static void sockets(long count)
 			err(1, "pass a message");
 }
 
+static void take_private(long number __attribute__((unused))) { map_filled(1 << 20, MAP_PRIVATE); }
+
+// Writes a file in the current directory, and closes it.
+static void take_file(long number)
+{
+	static char content[1 << 20], name[32];
+
+	snprintf(name, sizeof name, "%ld", number);
+	int file = creat(name, 0600);
+	if (file < 0 || write(file, content, sizeof content) < 0 || close(file) < 0)
+		err(1, "write a file");
+}
+
 // Takes count MiB, one in each period, and ignores SIGTERM.
-static void grow(long count, long period_ns)
+static void grow(void (*take_mib)(long number), long count, long period_ns)
 {
 	struct timespec next;
 
 	signal(SIGTERM, SIG_IGN);
 	clock_gettime(CLOCK_MONOTONIC, &next);
 	for (long mib = 0; mib < count; mib++) {
-		map_filled(1 << 20, MAP_PRIVATE);
+		take_mib(mib);
 		next.tv_nsec += period_ns;
 		next.tv_sec += next.tv_nsec / 1000000000;
 		next.tv_nsec %= 1000000000;
@@ -188,7 +202,20 @@ static void grow(long count, long period_ns)
 }
 
 // Grows by 500 MiB a second.
-static void runaway(long count) { grow(count, 2000000); }
+static void runaway(long count) { grow(take_private, count, 2000000); }
+
+static void runaway_files(long count) { grow(take_file, count, 2000000); }
+
+// Fills and frees 64 MiB of shared memory, count times, with a pause after each.
+static void shared(long count)
+{
+	while (count--) {
+		char *region = map_filled(64 << 20, MAP_SHARED);
+		usleep(100000);
+		munmap(region, 64 << 20);
+		usleep(100000);
+	}
+}
 
 // Two workers together grow by 500 MiB a second, beside 100 idle forks of a parent with 100 MiB.
 static void runaway_forks(long count)
@@ -200,7 +227,7 @@ static void runaway_forks(long count)
 		if (i < 100)
 			sleep(10);
 		else
-			grow(count / 2, 4000000);
+			grow(take_private, count / 2, 4000000);
 		_exit(0);
 	}
 	while (wait(NULL) > 0)
@@ -215,8 +242,8 @@ int main(int argc, char **argv)
 	} loops[] = {
 		{ "storm", storm }, { "faults", faults }, { "maps", maps },
 		{ "tree", tree },   { "churn", churn },   { "hold", hold },
-		{ "runaway", runaway }, { "runaway_forks", runaway_forks },
-		{ "kills", kills }, { "sockets", sockets },
+		{ "runaway", runaway }, { "runaway_forks", runaway_forks }, { "runaway_files", runaway_files },
+		{ "kills", kills }, { "sockets", sockets }, { "shared", shared },
 	};
 
 	char *end = "";
@@ -227,6 +254,5 @@ int main(int argc, char **argv)
 				loops[i].run(count);
 				return 0;
 			}
-	errx(2, "usage: loops storm|faults|maps|tree|churn|hold|runaway|runaway_forks|kills|sockets COUNT, from 1 to %d",
-	     MAX_COUNT);
+	errx(2, "usage: loops NAME COUNT, with a name from the table in loops.c and a count from 1 to %d", MAX_COUNT);
 }

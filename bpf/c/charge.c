@@ -16,19 +16,19 @@
 static __always_inline void update_after_charge(struct space *space, s64 pages)
 {
 	struct counter *anonymous = &space->counters[MM_ANONPAGES];
-	s64 charged = charges_of(space);
+	s64 expected = anonymous->pages + charges_of(space) - space->charged_at_reading;
 
 	// The kernel lowers the counter only after the charges of a whole page table, so a reading would be behind.
 	if (pages < 0) {
-		s64 left = anonymous->pages + charged - space->charged_at_reading;
-		if (left < anonymous->pages)
-			anonymous->pages = left > 0 ? left : 0;
-		space->charged_at_reading = charged;
-		update_figures(space);
+		s64 fall = anonymous->pages - (expected > 0 ? expected : 0);
+		if (fall > 0) {
+			anonymous->pages -= fall;
+			space->charged_at_reading -= fall;
+			update_figures(space);
+		}
 		return;
 	}
 	// A huge page is charged before the counter is raised. Only single pages are ever copies.
-	s64 expected = anonymous->pages + pages;
 	refresh_counters(space, true);
 	if (pages > 1 && anonymous->pages < expected) {
 		anonymous->pages = anonymous->pages + pages < expected ? anonymous->pages + pages : expected;

@@ -80,10 +80,11 @@ __noinline int refresh_counters(struct space *space, bool in_detail)
 	if (!space)
 		return 0;
 	s64 charged = charges_of(space);
-	bool was_charged = charged != space->charged_at_reading;
+	// Swapping moves pages between two counters. Their sum is right only if both are read.
+	u64 is_stale = (charged - space->charged_at_reading) | space->figures.swap;
 
 	space->charged_at_reading = charged;
-	refresh_counter(&space->counters[MM_ANONPAGES], space->mm, MM_ANONPAGES, was_charged);
+	refresh_counter(&space->counters[MM_ANONPAGES], space->mm, MM_ANONPAGES, is_stale);
 	refresh_counter(&space->counters[MM_FILEPAGES], space->mm, MM_FILEPAGES, in_detail & is_small(space, MM_FILEPAGES));
 	refresh_counter(&space->counters[MM_SWAPENTS], space->mm, MM_SWAPENTS, space->figures.swap);
 	refresh_counter(&space->counters[MM_SHMEMPAGES], space->mm, MM_SHMEMPAGES, false);

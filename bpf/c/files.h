@@ -155,8 +155,10 @@ static __always_inline bool is_adder(const struct file_entry *file, struct task_
 // Notes that a process has added to a file, and returns its job. Returns -1 if it is not tracked.
 __noinline int note_adder(const struct identity *id)
 {
-	struct process *process = id ? find_process(id) : NULL;
-
+	if (!id)
+		return -1;
+	struct identity key = *id; // Older kernels take a map's key only from the stack.
+	struct process *process = find_process(&key);
 	if (!process)
 		return -1;
 	process->has_files = true;

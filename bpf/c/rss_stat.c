@@ -4,6 +4,18 @@
 // only where mmap_lock.c cannot be used.
 #include "teardown.h"
 
+// Swapping moves pages between two counters, so a change of one needs a reading of the other.
+static __always_inline void update_figures_with_swap(struct space *space, u64 member)
+{
+	if (member == MM_SWAPENTS) {
+		read_counter(&space->counters[MM_ANONPAGES], space->mm, MM_ANONPAGES);
+		space->charged_at_reading = charges_of(space);
+	} else if (member == MM_ANONPAGES && space->figures.swap) {
+		read_counter(&space->counters[MM_SWAPENTS], space->mm, MM_SWAPENTS);
+	}
+	update_figures(space);
+}
+
 static __noinline void handle_change(struct mm_struct *mm, u64 member, struct slot *slot)
 {
 	u64 key = (u64)mm;
@@ -21,7 +33,8 @@ static __noinline void handle_change(struct mm_struct *mm, u64 member, struct sl
 		drop_space(space);
 		return;
 	}
-	if (space->processes <= 0)
+	// Reclaim raises the counter of swap next. Until then the space would seem to have shrunk.
+	if (space->processes <= 0 || (member == MM_ANONPAGES && bpf_get_current_task_btf()->flags & PF_MEMALLOC))
 		return;
 
 	struct counter *counter = &space->counters[member];
@@ -34,7 +47,7 @@ static __noinline void handle_change(struct mm_struct *mm, u64 member, struct sl
 			add_parts_of_threads(counter, space->mm, bpf_get_current_task());
 			space->charged_at_reading = charges_of(space);
 		}
-		update_figures(space);
+		update_figures_with_swap(space, member);
 		send_memory_if_due(space);
 	}
 

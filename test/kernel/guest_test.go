@@ -10,16 +10,19 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/guest"
+	"github.com/brood/brood/internal/track/engine"
 )
 
 // An emulated machine forks a few hundred times a second, and computes ten times slower.
 const (
 	stormForks = 2000
 	busyRounds = 10_000_000
-	mixes      = 8
+	mixes      = 100
 )
 
 // TestMain keeps a stray -tags=guest from changing a real machine's settings.
@@ -112,6 +115,20 @@ func TestAFileThatIsFreedInSwapIsNotInTheLowerEndOfThePeak(t *testing.T) {
 	o := p.finish()
 	o.wantRangeToHold(48 * mib)
 	o.wantSharedLeft(0)
+}
+
+func TestThePeakLiesInTheRangeThroughSwap(t *testing.T) {
+	guest.UseSwap(t)
+	stage := newStage(t, engine.Options{})
+	stage.Swaps = true
+	playMixes(t, stage, mixes)
+}
+
+func TestThePeakLiesInTheRangeWithHugePagesInTmpfs(t *testing.T) {
+	stage := newStage(t, engine.Options{})
+	check(t, unix.Mount("none", stage.Tmpfs, "tmpfs", 0, "huge=always"))
+	defer func() { check(t, unix.Unmount(stage.Tmpfs, 0)) }()
+	playMixes(t, stage, mixes/2)
 }
 
 // The kernel works on the job's memory here in a task that brood does not track.

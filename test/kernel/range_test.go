@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/testkit"
 )
 
 // wantRangeToHold takes the peak that a scenario's buffers have. Its processes add a little of their own.
@@ -30,30 +29,16 @@ func TestExecsDoNotRaiseThePeak(t *testing.T) {
 	o.wantNarrowRange(48 * mib)
 }
 
-func TestPolledForksShareTheirMemoryAfterTheirParentsExec(t *testing.T) {
-	seen := func(r *report.Report) bool {
-		return r.Totals.Processes == 4 && testkit.AtLeast(r.Totals.PeakMemoryLowerBytes, 38*mib)
-	}
-	o := runSampled(t, asPlainUser(withSource("procfs")), seen, "holding", "parent_execs")
-	o.wantBytes("the job's peak of memory", o.Totals.PeakMemoryBytes, 40*mib, 4*statusSlack())
-	o.wantRangeToHold(40 * mib)
+func TestLazilyFreedMemoryFailsNoGateAndStopsNoJob(t *testing.T) {
+	p := start(t, withBPF("--max-memory", "32M", "--stop-at", "32M"), "lazy_free")
+	p.proceed()
+	p.finish().wantLazyFreesToBeNamed()
 }
 
-func TestLazilyFreedMemoryFailsNoGateAndStopsNoJob(t *testing.T) {
-	for _, source := range []string{"bpf", "procfs"} {
-		t.Run(source, func(t *testing.T) {
-			p := start(t, withSource(source, "--max-memory", "32M", "--stop-at", "32M", "--checkpoint", "100ms"), "lazy_free")
-			p.awaitNote("freed")
-			p.AwaitReport("the lazily freed pages to be named", func(r *report.Report) bool {
-				return testkit.AtLeast(r.Totals.PeakMemoryBytes, 47*mib) &&
-					strings.Contains(strings.Join(r.Totals.PeakMemoryDoubts, ""), "MADV_FREE")
-			})
-			p.proceed()
-			o := p.finish()
-			o.wantRangeToHold(16 * mib)
-			if o.Gates[0].Verdict != report.Unproven || o.Job.Stopped != nil {
-				t.Errorf("the gate is %+v, and the stop %+v", o.Gates[0], o.Job.Stopped)
-			}
-		})
+func (o outcome) wantLazyFreesToBeNamed() {
+	o.t.Helper()
+	o.wantRangeToHold(16 * mib)
+	if g := o.Gates[0]; g.Verdict != report.Unproven || !strings.Contains(g.Message, "MADV_FREE") || o.Job.Stopped != nil {
+		o.t.Errorf("the gate is %+v, and the stop %+v", g, o.Job.Stopped)
 	}
 }

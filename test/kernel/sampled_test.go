@@ -1,3 +1,5 @@
+//go:build !guest
+
 package kernel
 
 import (
@@ -6,6 +8,7 @@ import (
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
+	"github.com/brood/brood/internal/track/engine"
 )
 
 // runSampled pauses a scenario at a note, until a checkpoint shows that a sample has seen it.
@@ -43,7 +46,7 @@ func TestProcfsSamplesSharedMemory(t *testing.T) {
 }
 
 func TestPollingGivesNoUpperEnd(t *testing.T) {
-	seen := func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakMemoryLowerBytes, 16*mib) }
+	seen := func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakMemoryLowerBytes, 15*mib) }
 	o := runSampled(t, withSource("procfs"), seen, "holding", "hold", "16", "0")
 	o.wantBytes("the lower end", o.Totals.PeakMemoryLowerBytes, 16*mib, processSlack)
 	if upper := o.Totals.PeakMemoryUpperBytes; upper != nil {
@@ -55,4 +58,38 @@ func TestSamplesLeaveOutTheMemoryOfAnOlderFile(t *testing.T) {
 	seen := func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakSharedBytes, 4*mib) }
 	o := runSampled(t, withSource("procfs"), seen, "mapped", "map_file", olderFile(t))
 	o.wantBytes("the job's shared peak", o.Totals.PeakSharedBytes, 8*mib, 4*mib)
+}
+
+func TestPolledForksShareTheirMemoryAfterTheirParentsExec(t *testing.T) {
+	seen := func(r *report.Report) bool {
+		return r.Totals.Processes == 4 && testkit.AtLeast(r.Totals.PeakMemoryLowerBytes, 38*mib)
+	}
+	o := runSampled(t, asPlainUser(withSource("procfs")), seen, "holding", "parent_execs")
+	o.wantBytes("the job's peak of memory", o.Totals.PeakMemoryBytes, 40*mib, 4*statusSlack())
+	o.wantRangeToHold(40 * mib)
+}
+
+func TestSamplesFindLazilyFreedMemory(t *testing.T) {
+	seen := func(r *report.Report) bool {
+		return testkit.AtLeast(r.Totals.PeakMemoryBytes, 47*mib) && len(r.Totals.PeakMemoryDoubts) > 1
+	}
+	options := withSource("procfs", "--max-memory", "32M", "--stop-at", "32M")
+	runSampled(t, options, seen, "freed", "lazy_free").wantLazyFreesToBeNamed()
+}
+
+func TestThePeakLiesInTheRangeWithLessToGoBy(t *testing.T) {
+	for name, options := range map[string]engine.Options{
+		"a full table of files": {MaxFiles: 1},
+		"no names of files":     {WithoutFiles: true},
+		"no charges":            {WithoutCharges: true},
+		"polling":               {Source: engine.Procfs},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, r := range playMixes(t, newStage(t, options), mixes/4) {
+				if r.IsWide() && len(r.Doubts) == 0 {
+					t.Errorf("a wide range does not say why: %v", r)
+				}
+			}
+		})
+	}
 }

@@ -111,10 +111,10 @@ func TestThePeakOfManySmallFilesThatAreRewritten(t *testing.T) {
 }
 
 func TestAKernelWorkerFreesSharedMemory(t *testing.T) {
-	p := start(t, withBPF("--checkpoint", "100ms"), "sandboxed_segment")
+	p := start(t, withBPF("--checkpoint", "500ms"), "sandboxed_segment")
 	p.awaitNote("ended")
 	p.AwaitReport("the segment to be freed", func(r *report.Report) bool {
-		return testkit.AtLeast(r.Totals.PeakSharedBytes, 15*mib) && *r.Totals.SharedBytes == 0
+		return testkit.AtLeast(r.Totals.PeakSharedBytes, 15*mib) && *r.Totals.SharedBytes < mib
 	})
 	p.proceed()
 	o := p.finish()

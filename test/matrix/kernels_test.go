@@ -30,7 +30,7 @@ const (
 // of memory, and the assembly that tells Ctrl-C from a kill.
 const arm64Tests = "EveryHookLoads|DockersTraffic|LongArguments|EveryWayToMake|ExecFromAThread|EachCauseOfDeath|" +
 	"MarksThroughComm|AccuracyOfOneProcess|CopiesGoTo|InheritedMemoryCountsOnce|SharedMemoryCountsOnceUntil|" +
-	"OOMKillIsTold|ProcfsSamplesCopies|FollowAdopts|KillAfterCtrlC"
+	"OOMKillIsTold|RandomMixes|LazilyFreed|Ramfs|FollowAdopts|KillAfterCtrlC"
 
 // TestKernels runs in each guest the tests that match $GUEST_RUN, or else the guest's own choice.
 func TestKernels(t *testing.T) {

@@ -31,6 +31,10 @@ SCENARIO(in_turn) {
 	size_t size = atol(args[1]) * KIB;
 	for (int i = 0; i < atoi(args[0]); i++) {
 		if (!start_child()) {
+			// Otherwise the code that runs after a record would add to the RSS.
+			extern char __executable_start, etext;
+			for (volatile char *code = &__executable_start; code < &etext; code += 4 * KIB)
+				(void)*code;
 			void *memory = hold(size);
 			note("peak");
 			if (size)

@@ -28,6 +28,8 @@ type Stage struct {
 	// Cgroups is a version 2 cgroup whose children have the memory controller. Each job then gets a cgroup, whose count
 	// is the truth. If it is empty, the truth is the members' PSS plus the shared memory that they were told to add.
 	Cgroups string
+	// Swaps adds steps that send a part of the job's cgroup to swap. The truth is then as without a cgroup.
+	Swaps bool
 }
 
 // Result is the outcome of one mix.
@@ -44,6 +46,9 @@ type Result struct {
 // Holds reports whether the truth lies in the range.
 func (r Result) Holds() bool { return r.Lower <= r.Truth && (r.Upper == nil || r.Truth <= *r.Upper) }
 
+// Distance returns how far the best figure is from the truth.
+func (r Result) Distance() uint64 { return max(r.Best, r.Truth) - min(r.Best, r.Truth) }
+
 func (r Result) String() string {
 	return fmt.Sprintf("seed %d: the truth is %d KiB, the best figure %d KiB, and the range %s %q\n%s",
 		r.Seed, r.Truth>>10, r.Best>>10, r.Range, r.Doubts, strings.Join(r.steps, "\n"))
@@ -57,7 +62,7 @@ func (s Stage) Play(ctx context.Context, seed uint64) (result Result, err error)
 	if err != nil {
 		return result, err
 	}
-	p := &play{random: rand.New(rand.NewPCG(seed, 0)), isPlain: true}
+	p := &play{random: rand.New(rand.NewPCG(seed, 0)), swaps: s.Swaps, isPlain: !s.Swaps}
 	p.hasOutsider, p.hasLazy = p.random.IntN(2) == 0, p.random.IntN(4) == 0
 	defer func() { err = errors.Join(err, p.job.close(), p.outsider.close(), os.RemoveAll(dir), p.removeCgroup()) }()
 	if s.Cgroups != "" {

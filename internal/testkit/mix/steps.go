@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -30,7 +33,7 @@ type play struct {
 	cgroup               string
 	files                [files][usedBlocks]owner
 	hasOutsider, hasLazy bool
-	isPlain              bool
+	swaps, isPlain       bool
 	lastCommand          string
 }
 
@@ -44,7 +47,25 @@ func (p *play) randomStep() error {
 	if p.hasLazy {
 		steps = append(steps, p.changeLazy, p.changeLazy, p.changeLazy)
 	}
+	if p.swaps {
+		steps = append(steps, p.swapOut, p.swapOut)
+	}
 	return choose(p, steps...)()
+}
+
+func (p *play) swapOut() error {
+	amount := fmt.Sprint(1+p.random.IntN(16), "M")
+	p.lastCommand = "reclaim " + amount
+	// If the cgroup has less, the write fails with EAGAIN, on which an os.File would wait for ever.
+	fd, err := unix.Open(filepath.Join(p.cgroup, "memory.reclaim"), unix.O_WRONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	if _, err := unix.Write(fd, []byte(amount)); !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR) {
+		return err
+	}
+	return nil
 }
 
 // lastStep often takes enough memory for a new peak, which then has any error that the sum has gathered.

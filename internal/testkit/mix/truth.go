@@ -19,7 +19,7 @@ func (p *play) truth() (uint64, error) {
 		private += *rollup.PrivatePSSBytes
 		lazy += *rollup.LazyFreeBytes
 	}
-	if p.cgroup == "" {
+	if p.cgroup == "" || p.swaps {
 		return private + p.sharedBlocks()*blockBytes - lazy, nil
 	}
 	// memory.stat can lag by a batch for each CPU. Before Linux 6.16, a read of cpu.stat brings it up to date.

@@ -36,8 +36,8 @@ func (j *Job) readOnePSS(dir process.Dir) (model.PSS, error) {
 		return model.PSS{}, errors.ErrUnsupported
 	}
 	pss := model.PSS{
-		Divided: *r.PrivateBytes - min(*r.PrivatePSSBytes, *r.PrivateBytes), Lazy: *r.LazyFreeBytes,
-		Shared: *r.SharedPSSBytes,
+		Private: *r.PrivateBytes, Divided: *r.PrivateBytes - min(*r.PrivatePSSBytes, *r.PrivateBytes),
+		Lazy: *r.LazyFreeBytes, Shared: *r.SharedPSSBytes,
 	}
 	if !j.engine.model.Charges.Files && pss.Shared >= minSharedToCheck {
 		older, err := dir.OlderTmpfsPSS(j.startedAt)

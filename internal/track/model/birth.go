@@ -60,6 +60,9 @@ func (m *Model) Found(e event.Found) {
 		m.resizeSpace(p.live.space, e.Space)
 	} else {
 		m.enterSpace(p, e.Space, func(s *addressSpace) {
+			if m.Charges.Followed {
+				s.DoubtLazyFrees()
+			}
 			if e.Forked {
 				m.findOrigin(p, s)
 			}

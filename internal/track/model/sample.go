@@ -7,8 +7,8 @@ import (
 
 // PSS is what one reading of /proc shows of a process's pages. The amounts are those of a [memory.Reading].
 type PSS struct {
-	Process               event.ID
-	Divided, Lazy, Shared uint64
+	Process                        event.ID
+	Private, Divided, Lazy, Shared uint64
 }
 
 // NeedForSample says how much the open job needs a sample of PSS.
@@ -36,7 +36,7 @@ func (j *Job) EndSample(at event.Time, sample []PSS) (proven uint64) {
 	for _, pss := range sample {
 		if p := m.find(pss.Process); p != nil && p.live.space != nil {
 			readings = append(readings, memory.Reading{
-				Space: &p.live.space.Space, Divided: pss.Divided, Lazy: pss.Lazy, Shared: pss.Shared,
+				Space: &p.live.space.Space, Private: pss.Private, Divided: pss.Divided, Lazy: pss.Lazy, Shared: pss.Shared,
 			})
 		}
 	}

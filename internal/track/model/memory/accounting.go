@@ -57,29 +57,39 @@ func (a *Accounting) Resize(s *Space, to event.Space, at event.Time) (reached ev
 	if to.Peak.Private > s.peak.Private {
 		reached.Private = max(reached.Private, to.Peak.Private)
 	}
-	charged, unnamed := to.Charged-s.charged, to.Unnamed-s.unnamed
-	// Swapping does not change the sum, but one direction is charged and would look like copying.
-	hasSwapped := to.Swap != s.swap
+	before := s.state
 	s.update(to)
-
+	s.resizedAt = at
 	for _, e := range s.entries {
-		l := e.ledger
-		before := l.now.Private
+		sumBefore := e.ledger.now.Private
 		e.resize(to.Now)
-		switch assumed := int64(l.now.Private - before); {
-		case !a.charges.Followed || e.family == nil:
-		case hasSwapped:
-			e.family.addDoubt(uint64(max(charged-assumed, assumed-charged)))
-		default:
-			e.family.correct(charged, assumed, e, a.charges.Lag)
-		}
 		if a.charges.Followed {
-			l.margins.unnamed = uint64(max(int64(l.margins.unnamed)+unnamed, 0))
-			l.bounds.Proven = max(l.bounds.Proven, s.now.Private-s.lazy)
+			a.applyCharges(e, &before, sumBefore)
 		}
-		l.UpdatePeaks(at)
+		e.ledger.UpdatePeaks(at)
 	}
 	return reached
+}
+
+// applyCharges follows the resizing of an entry, and holds what that has done to the sum against the space's charges.
+func (a *Accounting) applyCharges(e *entry, before *state, sumBefore uint64) {
+	l, s := e.ledger, e.space
+	charged, assumed := s.charged-before.charged, int64(l.now.Private-sumBefore)
+	switch {
+	case e.family == nil:
+	case s.swap != before.swap:
+		// Swapping does not change the sum, but one direction is charged and would look like copying.
+		e.family.addDoubt(uint64(max(charged-assumed, assumed-charged)))
+	default:
+		e.family.correct(charged, assumed, e, a.charges.Lag)
+	}
+	// Freeing a page that is in swap causes no charge, and so may have caused no event when it happened.
+	explained := l.now.Private + uint64(max(-charged, 0)) + before.lazy
+	if late := subtract(sumBefore, explained); late > a.charges.Lag {
+		l.doubtLowerEnd(late, before.resizedAt)
+	}
+	l.margins.unnamed = uint64(max(int64(l.margins.unnamed)+s.unnamed-before.unnamed, 0))
+	l.bounds.Proven = max(l.bounds.Proven, s.now.Private-s.lazy)
 }
 
 // End removes a space from all its ledgers.

@@ -30,9 +30,9 @@
 // division among relatives is a guess.
 //
 // Third, a sample of the proportional set size (PSS) corrects the copies. That
-// repairs the drift from missed charges, and is the only source of copies where
-// charges are not available. Reading PSS is slow, so samples are rare, and miss
-// copies that come and go between two of them.
+// is an audit of the charges, and corrects the peak too. Where charges are not
+// available it is the only source of copies. Reading PSS is slow, so samples are
+// rare, and miss copies that come and go between two of them.
 //
 // An entry never has more copies than inherited pages. However wrong the charges
 // are, [Sums].Private thus stays between the stack model and [Sums].Upper, and an
@@ -41,17 +41,23 @@
 // # Shared memory
 //
 // The pages of tmpfs belong to no address space, and can outlive their creator.
-// A ledger counts those that its members have created, less those that they have
-// freed. That misses pages which another process frees, so the caller also sets
-// an upper limit. Where charges are not available, a ledger counts instead the
-// shared pages that its spaces mapped in the last sample.
+// So each file keeps the part that each ledger's members have added to it, and a
+// free lowers those parts whoever makes it. Where files are not followed, a ledger
+// counts instead the shared pages that its spaces mapped in the last sample.
+//
+// # The range
+//
+// Whatever a ledger is unsure of goes into a margin, and not into its sums: a change
+// too small for an event, a lazily freed page, a free that may have taken another's
+// pages. Each margin is a running sum too. The peak of Memory less the margins below
+// it is the lower end of the [Range], and its peak plus those above it is the upper end.
 //
 // # Use
 //
 // One event can take several steps, such as moving a process from one ledger to
 // another, and the sums between those steps never existed. So a ledger records
 // peaks only in [Ledger.UpdatePeaks]. The methods of [Accounting] call it. After
-// [Ledger.Enter], [Ledger.Leave] or [Ledger.LimitSharedTo], the caller does.
+// [Ledger.Enter], [Ledger.Leave] or [Accounting.AddFilesOf], the caller does.
 //
 // All amounts are in bytes. Nothing here is safe for concurrent use.
 package memory

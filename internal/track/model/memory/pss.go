@@ -5,6 +5,8 @@ import "github.com/brood/brood/internal/track/event"
 // Reading is what a sample of PSS shows of one space.
 type Reading struct {
 	Space *Space
+	// Private is its private memory at that time.
+	Private uint64
 	// Divided is how much smaller its private memory is when each page is divided among its holders.
 	Divided uint64
 	// Lazy is the part of its private memory that it has given back with MADV_FREE, and not used since.
@@ -37,7 +39,7 @@ func (a *Accounting) BeginSample(s *Space, l *Ledger) (wanted bool) {
 		}
 	}
 	sharesPages := own.family != nil && own.family.inherited > a.charges.Lag
-	return !a.charges.Files || sharesPages || s.now.Private > a.charges.Lag
+	return !a.charges.Files || sharesPages || s.now.Private > a.charges.Lag || s.lazy > 0
 }
 
 // EndSample corrects the sums by the readings of the spaces of l, and returns what those certainly hold now. All
@@ -47,6 +49,8 @@ func (a *Accounting) EndSample(l *Ledger, readings []Reading, at event.Time) (pr
 	// privateBefore has every ledger that the sample can change.
 	privateBefore := map[*Ledger]uint64{l: l.now.Private}
 	families := map[*family]bool{}
+	// unsampled is growth since the readings, which without charges may have been freed lazily.
+	var unsampled uint64
 	for _, r := range readings {
 		s := r.Space
 		if !s.pss.pending {
@@ -54,6 +58,9 @@ func (a *Accounting) EndSample(l *Ledger, readings []Reading, at event.Time) (pr
 		}
 		s.lazy = r.Lazy + s.lazilyFreed - s.pss.lazilyFreed
 		s.pss = pssState{read: true, divided: r.Divided}
+		if !a.charges.Followed {
+			unsampled += subtract(s.now.Private, r.Private)
+		}
 		if !a.charges.Files {
 			s.setMapped(r.Shared)
 		}
@@ -79,7 +86,7 @@ func (a *Accounting) EndSample(l *Ledger, readings []Reading, at event.Time) (pr
 	if d := &l.bounds.Doubts; l.isNearPeak(l.now.Memory) {
 		d.Lazy = max(d.Lazy, l.margins.lazy) // Without charges, this is the first sign of them.
 	}
-	proven = l.lowerNow()
+	proven = subtract(l.lowerNow(), unsampled)
 	l.bounds.Proven = max(l.bounds.Proven, proven)
 	return proven
 }

@@ -13,11 +13,7 @@ import (
 type Space struct {
 	id        uint64
 	now, peak event.Usage
-	// These are as in its last [event.Space].
-	stack, swap, step, lazilyFreed uint64
-	charged, unnamed               int64
-	// lazy is the most of its private memory that can be lazily freed now.
-	lazy  uint64
+	state
 	ended bool
 	// mapped is its proportional part of the shared memory that it maps, by the last sample.
 	mapped uint64
@@ -38,6 +34,16 @@ type Space struct {
 	inlineList  [1]*entry
 }
 
+// state is what a space's last event has said beside its size.
+type state struct {
+	// These are as in [event.Space].
+	stack, swap, step, lazilyFreed uint64
+	charged, unnamed               int64
+	// lazy is the most of its private memory that can be lazily freed now.
+	lazy      uint64
+	resizedAt event.Time
+}
+
 // maxScannedEntries is the longest list of entries that is searched without an index.
 // A fork looks up every entry, which would take quadratic time in deeply nested groups.
 const maxScannedEntries = 16
@@ -47,10 +53,10 @@ const maxScannedEntries = 16
 var freeEntries = sync.Pool{New: func() any { return new(entry) }}
 
 // Init starts a zeroed space.
-func (s *Space) Init(state event.Space) {
-	*s = Space{id: state.ID}
+func (s *Space) Init(first event.Space) {
+	*s = Space{id: first.ID}
 	s.entries = s.inlineList[:0]
-	s.update(state)
+	s.update(first)
 }
 
 func (s *Space) update(to event.Space) {
@@ -70,6 +76,9 @@ func (s *Space) InheritFrom(origin *Space) {
 	s.inherited = s.now.Private
 	s.lazy = min(max(s.lazy, origin.lazy), s.now.Private)
 }
+
+// DoubtLazyFrees is for a space that is older than its events. Until a sample, all its pages may be lazily freed ones.
+func (s *Space) DoubtLazyFrees() { s.lazy = s.now.Private }
 
 // HasOriginIn reports whether a ledger counts the space that s has inherited from.
 func (s *Space) HasOriginIn(l *Ledger) bool { return s.originEntryIn(l) != nil }
@@ -106,7 +115,7 @@ func (s *Space) SetRole(member event.ID, role browser.Role) {
 // GrowthBeforeFork reports whether a new fork is larger than the space that it was
 // forked from, and if so returns the state to resize that space to. Growth is
 // reported in steps, and each fork would count the unreported part as its own.
-func (s *Space) GrowthBeforeFork(fork event.Space) (state event.Space, grew bool) {
+func (s *Space) GrowthBeforeFork(fork event.Space) (resized event.Space, grew bool) {
 	if s.ended || fork.Now.Private <= s.now.Private {
 		return event.Space{}, false
 	}
