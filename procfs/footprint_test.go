@@ -24,9 +24,13 @@ func rollupFile(pid int, anon, swap, shmem uint64) files {
 func TestRollup(t *testing.T) {
 	for text, want := range map[string]Rollup{
 		"Pss: 90 kB\nPss_Anon: 20 kB\nPss_Shmem: 7 kB\nAnonymous: 40 kB\nLazyFree: 3 kB\n" +
-			"AnonHugePages: 9 kB\nSwap: 4 kB\nSwapPss: 2 kB\n": {PSS{90 << 10, kib(20)}, kib(44), kib(22), kib(7), kib(3)},
-		"Pss: 90 kB\nAnonymous: 40 kB\nSwap: 0 kB\nSwapPss: 0 kB\n":        {PSS{90 << 10, nil}, kib(40), nil, nil, nil},
-		"Pss: 90 kB\nPss_Anon: 20 kB\nPss_Shmem: 0 kB\nAnonymous: 40 kB\n": {PSS{90 << 10, kib(20)}, nil, nil, kib(0), nil},
+			"AnonHugePages: 9 kB\nSwap: 4 kB\nSwapPss: 2 kB\n": {
+			PSS{90 << 10, kib(20)}, kib(44), kib(22), kib(7), kib(4), kib(3),
+		},
+		"Pss: 90 kB\nAnonymous: 40 kB\nSwap: 0 kB\nSwapPss: 0 kB\n": {PSS{90 << 10, nil}, kib(40), nil, nil, kib(0), nil},
+		"Pss: 90 kB\nPss_Anon: 20 kB\nPss_Shmem: 0 kB\nAnonymous: 40 kB\n": {
+			PSS{90 << 10, kib(20)}, nil, nil, kib(0), nil, nil,
+		},
 	} {
 		got, err := open(t, makeFS(t, files{"7/smaps_rollup": text}), 7).Rollup()
 		must(t, err)

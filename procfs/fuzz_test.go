@@ -155,7 +155,8 @@ func FuzzRollup(f *testing.F) {
 		}
 		pss := sum("Pss")
 		want := Rollup{
-			PSS{0, sum("Pss_Anon")}, sum("Anonymous", "Swap"), sum("Pss_Anon", "SwapPss"), sum("Pss_Shmem"), sum("LazyFree"),
+			PSS{0, sum("Pss_Anon")}, sum("Anonymous", "Swap"), sum("Pss_Anon", "SwapPss"), sum("Pss_Shmem"),
+			sum("Swap"), sum("LazyFree"),
 		}
 		got, err := parseRollup(data)
 		expectOnlyMalformed(t, err)

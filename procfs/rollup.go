@@ -23,6 +23,9 @@ type Rollup struct {
 	// SharedPSSBytes is Pss_Shmem: the process's part of the pages that it maps
 	// from tmpfs, memfds, shared anonymous mappings and System V segments.
 	SharedPSSBytes *uint64
+	// SwapBytes is Swap, the part of PrivateBytes that is in swap. Unlike the swap
+	// of a [Status], it includes the shared memory that the process maps.
+	SwapBytes *uint64
 	// LazyFreeBytes is LazyFree: the part of PrivateBytes that the process has given
 	// back with MADV_FREE, and that the kernel has not taken yet.
 	LazyFreeBytes *uint64
@@ -83,6 +86,7 @@ func parseRollup(data []byte) (Rollup, error) {
 		PrivateBytes:    k.sum("Anonymous plus Swap", k.size("Anonymous"), k.size("Swap")),
 		PrivatePSSBytes: k.sum("Pss_Anon plus SwapPss", pss.AnonBytes, k.size("SwapPss")),
 		SharedPSSBytes:  k.size("Pss_Shmem"),
+		SwapBytes:       k.size("Swap"),
 		LazyFreeBytes:   k.size("LazyFree"),
 	}
 	return rollup, k.err

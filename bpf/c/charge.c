@@ -28,9 +28,10 @@ static __always_inline void update_after_charge(struct space *space, s64 pages)
 		}
 		return;
 	}
-	// A huge page is charged before the counter is raised. Only single pages are ever copies.
+	// A huge page is charged before the counter is raised. Only single pages are ever copies. A collapse
+	// raises the counter first, and may be of another process's pages.
 	refresh_counters(space, true);
-	if (pages > 1 && anonymous->pages < expected) {
+	if (pages > 1 && anonymous->pages < expected && current_advice() != MADV_COLLAPSE) {
 		anonymous->pages = anonymous->pages + pages < expected ? anonymous->pages + pages : expected;
 		update_figures(space);
 	}

@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/procfs"
 )
 
 // minSharedToCheck is the least mapped shared memory for which it is worth reading whose files those are.
@@ -35,10 +37,15 @@ func (j *Job) readOnePSS(dir process.Dir) (model.PSS, error) {
 	if r.PrivateBytes == nil || r.PrivatePSSBytes == nil || r.SharedPSSBytes == nil || r.LazyFreeBytes == nil {
 		return model.PSS{}, errors.ErrUnsupported
 	}
-	pss := model.PSS{
-		Private: *r.PrivateBytes, Divided: *r.PrivateBytes - min(*r.PrivatePSSBytes, *r.PrivateBytes),
-		Lazy: *r.LazyFreeBytes, Shared: *r.SharedPSSBytes,
+	pss := model.PSS{Private: *r.PrivateBytes, Lazy: *r.LazyFreeBytes, Shared: *r.SharedPSSBytes}
+	if swap := *r.SwapBytes; swap > 0 {
+		status, err := dir.Status()
+		if err != nil || status.SwapBytes == nil {
+			return model.PSS{}, cmp.Or(err, procfs.ErrGone)
+		}
+		pss.Private -= swap - min(*status.SwapBytes, swap) // The rest is shared memory.
 	}
+	pss.Divided = pss.Private - min(*r.PrivatePSSBytes, pss.Private)
 	if !j.engine.model.Charges.Files && pss.Shared >= minSharedToCheck {
 		older, err := dir.OlderTmpfsPSS(j.startedAt)
 		if err != nil {
