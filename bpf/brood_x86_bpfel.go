@@ -358,6 +358,7 @@ const (
 	broodVarTestAdded           = "test_added"
 	broodVarTestFreed           = "test_freed"
 	broodVarTestInodeNumber     = "test_inode_number"
+	broodVarTrackedTeardowns    = "tracked_teardowns"
 	broodVarTrafficRound        = "traffic_round"
 	broodVarUnaccounted         = "unaccounted"
 	broodVarWakeBytes           = "wake_bytes"
@@ -493,6 +494,7 @@ type broodVariableSpecs struct {
 	TestAdded           *ebpf.VariableSpec `ebpf:"test_added"`
 	TestFreed           *ebpf.VariableSpec `ebpf:"test_freed"`
 	TestInodeNumber     *ebpf.VariableSpec `ebpf:"test_inode_number"`
+	TrackedTeardowns    *ebpf.VariableSpec `ebpf:"tracked_teardowns"`
 	TrafficRound        *ebpf.VariableSpec `ebpf:"traffic_round"`
 	Unaccounted         *ebpf.VariableSpec `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.VariableSpec `ebpf:"wake_bytes"`
@@ -594,6 +596,7 @@ type broodVariables struct {
 	TestAdded           *ebpf.Variable `ebpf:"test_added"`
 	TestFreed           *ebpf.Variable `ebpf:"test_freed"`
 	TestInodeNumber     *ebpf.Variable `ebpf:"test_inode_number"`
+	TrackedTeardowns    *ebpf.Variable `ebpf:"tracked_teardowns"`
 	TrafficRound        *ebpf.Variable `ebpf:"traffic_round"`
 	Unaccounted         *ebpf.Variable `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.Variable `ebpf:"wake_bytes"`

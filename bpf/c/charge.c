@@ -12,29 +12,32 @@
 #include "shmem.h"
 #include "teardown.h"
 
-// Brings the figures up to date after a charge of so many anonymous pages.
-static __always_inline void update_after_charge(struct space *space, s64 pages)
+// The kernel lowers the counter only after the charges of a whole page table, so a reading would be behind.
+static __always_inline void update_after_free(struct space *space)
+{
+	struct counter *anonymous = &space->counters[MM_ANONPAGES];
+	s64 fall = space->charged_at_reading - charges_of(space);
+
+	if (fall > anonymous->pages)
+		fall = anonymous->pages;
+	if (fall <= 0)
+		return;
+	anonymous->pages -= fall;
+	space->charged_at_reading -= fall;
+}
+
+static __always_inline void update_after_allocation(struct space *space, s64 pages)
 {
 	struct counter *anonymous = &space->counters[MM_ANONPAGES];
 	s64 expected = anonymous->pages + charges_of(space) - space->charged_at_reading;
+	bool had_swap = space->figures.swap;
 
-	// The kernel lowers the counter only after the charges of a whole page table, so a reading would be behind.
-	if (pages < 0) {
-		s64 fall = anonymous->pages - (expected > 0 ? expected : 0);
-		if (fall > 0) {
-			anonymous->pages -= fall;
-			space->charged_at_reading -= fall;
-			update_figures(space);
-		}
-		return;
-	}
-	// A huge page is charged before the counter is raised. Only single pages are ever copies. A collapse
-	// raises the counter first, and may be of another process's pages.
-	refresh_counters(space, true);
-	if (pages > 1 && anonymous->pages < expected && current_advice() != MADV_COLLAPSE) {
-		anonymous->pages = anonymous->pages + pages < expected ? anonymous->pages + pages : expected;
-		update_figures(space);
-	}
+	refresh_counters(space, is_small(space, MM_FILEPAGES) ? IN_DETAIL : ONLY_PRIVATE);
+	// A new huge page is charged before the counter is raised. Copies are single pages. A collapse, which may be of
+	// another process's pages, and a return from swap both raise the counter first.
+	s64 missing = expected - anonymous->pages;
+	if (pages > 1 && missing > 0 && !had_swap && !space->figures.swap && current_advice() != MADV_COLLAPSE)
+		anonymous->pages += missing < pages ? missing : pages;
 }
 
 static __noinline void add_charges(struct mm_struct *mm, s64 pages, bool is_in_slot)
@@ -48,7 +51,11 @@ static __noinline void add_charges(struct mm_struct *mm, s64 pages, bool is_in_s
 		if (distance(space->figures.charged, space->sent_charged) < space->figures.step)
 			return;
 	}
-	update_after_charge(space, pages);
+	if (pages < 0)
+		update_after_free(space);
+	else
+		update_after_allocation(space, pages);
+	update_figures(space);
 	send_memory(space, 0);
 }
 
@@ -75,15 +82,7 @@ static __always_inline void charge_private(s64 pages)
 
 // Without rss_stat, nothing reports a change of RSS by pages that others map too. But such pages need page tables,
 // which are charged before the pages are mapped, and after they are unmapped.
-static __noinline void charge_mapping(void)
-{
-	struct space *space = find_space(bpf_get_current_task_btf()->mm);
-
-	if (!space || !is_in_use(space))
-		return;
-	refresh_counters(space, false);
-	send_memory_if_due(space);
-}
+static __noinline void charge_mapping(void) { follow_change(bpf_get_current_task_btf()->mm, false); }
 
 #define ITEM(name) bpf_core_enum_value(enum node_stat_item, name)
 

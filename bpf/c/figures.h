@@ -63,33 +63,63 @@ __noinline int send_memory_if_due(struct space *space)
 
 static __always_inline bool is_in_use(const struct space *space) { return space->processes > 0 && !space->teardown_key; }
 
-// While a space is small, the parts of its counters are much of the total, and must be read even if the shared count
-// has not moved. For a large one, the error of leaving that out is small in proportion.
-enum { SMALL_PAGES = 1024 };
+enum scope { ONLY_PRIVATE, ALL_COUNTERS, IN_DETAIL };
 
-static __always_inline bool is_small(const struct space *space, u32 member)
-{
-	bool is_private = member == MM_ANONPAGES || member == MM_SWAPENTS;
-
-	return is_private ? space->figures.private < SMALL_PAGES : space->figures.rss < 2 * SMALL_PAGES;
-}
-
-// Reads the counters that are known to have changed. With in_detail it also reads a small space's file pages.
-__noinline int refresh_counters(struct space *space, bool in_detail)
+// Reads the counters that are known to have changed. IN_DETAIL always reads a small space's file pages.
+__noinline int refresh_counters(struct space *space, enum scope scope)
 {
 	if (!space)
 		return 0;
+	struct counter *counters = space->counters;
 	s64 charged = charges_of(space);
-	// Swapping moves pages between two counters. Their sum is right only if both are read.
-	u64 is_stale = (charged - space->charged_at_reading) | space->figures.swap;
 
+	// Swapping moves pages between two counters. Their sum is right only if both are read.
+	refresh_counter(&counters[MM_SWAPENTS], space->mm, MM_SWAPENTS, space->figures.swap);
+	refresh_counter(&counters[MM_ANONPAGES], space->mm, MM_ANONPAGES,
+			(charged - space->charged_at_reading) | counters[MM_SWAPENTS].pages);
 	space->charged_at_reading = charged;
-	refresh_counter(&space->counters[MM_ANONPAGES], space->mm, MM_ANONPAGES, is_stale);
-	refresh_counter(&space->counters[MM_FILEPAGES], space->mm, MM_FILEPAGES, in_detail & is_small(space, MM_FILEPAGES));
-	refresh_counter(&space->counters[MM_SWAPENTS], space->mm, MM_SWAPENTS, space->figures.swap);
-	refresh_counter(&space->counters[MM_SHMEMPAGES], space->mm, MM_SHMEMPAGES, false);
+	if (scope != ONLY_PRIVATE) {
+		refresh_counter(&counters[MM_FILEPAGES], space->mm, MM_FILEPAGES,
+				(scope == IN_DETAIL) & is_small(space, MM_FILEPAGES));
+		refresh_counter(&counters[MM_SHMEMPAGES], space->mm, MM_SHMEMPAGES, false);
+	}
 	update_figures(space);
 	return 0;
+}
+
+// The sum of the shared counts is off by up to a batch for each CPU and counter, so a smaller change says little.
+enum { RSS_TOLERANCE = 64 };
+
+// Runs at a sign that a space may have changed, where there is no rss_stat. Nearly all runs end at the slot.
+static __always_inline void follow_change(struct mm_struct *mm, bool may_shrink)
+{
+	u64 key = (u64)mm;
+	struct slot *slot = slot_of(key);
+
+	if (!slot->spaces || !mm)
+		return;
+	s64 rss = shared_count(mm, MM_ANONPAGES) + shared_count(mm, MM_FILEPAGES) + shared_count(mm, MM_SHMEMPAGES);
+	bool is_owner = slot->owner == key;
+	if (is_owner && slot->mm == key && distance(rss, slot->seen_rss) < RSS_TOLERANCE &&
+	    !(may_shrink && slot->charged > slot->to_peak))
+		return;
+	struct space *space = bpf_map_lookup_elem(&spaces, &key);
+	if (!space)
+		return;
+	// The end of this space's teardown was missed, and a new mm has the same address.
+	if (space->teardown_key) {
+		drop_space(space);
+		return;
+	}
+	if (space->processes <= 0)
+		return;
+	refresh_counters(space, may_shrink ? IN_DETAIL : ALL_COUNTERS);
+	send_memory_if_due(space);
+	if (is_owner) {
+		slot->mm = key;
+		slot->seen_rss = rss;
+		slot->to_peak = slot->charged + pages_to_peak(space);
+	}
 }
 
 // Counts pages that widen the job's range: those that a space has freed lazily, or added to a file without a name.

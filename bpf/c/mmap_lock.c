@@ -9,17 +9,13 @@ SEC("tp_btf/mmap_lock_start_locking")
 int on_mmap_lock(u64 *args)
 {
 	struct mm_struct *mm = (void *)args[0];
-	struct space *space = find_space(mm);
 
-	if (!space)
+	if (mm->mm_users.counter) {
+		follow_change(mm, true);
 		return 0;
-	if (!mm->mm_users.counter) {
-		handle_teardown(space, MM_COUNTERS);
-	} else if (space->teardown_key) {
-		drop_space(space); // The end of its teardown was missed, and a new mm has the same address.
-	} else if (space->processes > 0) {
-		refresh_counters(space, true);
-		send_memory_if_due(space);
 	}
+	struct space *space = find_space(mm);
+	if (space)
+		handle_teardown(space, MM_COUNTERS);
 	return 0;
 }

@@ -17,10 +17,15 @@ struct slot {
 	s32 step;
 	u64 owner;
 	s64 charged;
-	// The space that rss_stat looked up last, and its counters' shared counts at that time. There is nothing to
-	// report for that space while they stay the same.
+	// The space whose counters were read last, and what shows that there is no need to read them again.
 	u64 mm;
-	s64 seen_counts[MM_COUNTERS];
+	union {
+		s64 seen_counts[MM_COUNTERS]; // for rss_stat: their shared counts
+		struct {
+			s64 seen_rss; // for follow_change: the sum of those
+			s64 to_peak;  // and the value of charged above which the space may be at a new peak
+		};
+	};
 } __attribute__((aligned(64)));
 
 struct slot slots[1 << SLOT_BITS];
@@ -44,6 +49,9 @@ struct teardown {
 };
 
 struct teardown teardowns[1 << SLOT_BITS];
+
+// How many of them are tracked.
+s64 tracked_teardowns;
 
 // A task tears down an address space at each exec and at its exit, and each of those has a key of its own.
 static __always_inline u64 teardown_key(struct task_struct *task) { return task->self_exec_id << 32 | (u32)task->pid; }

@@ -14,6 +14,9 @@ const volatile u64 step, fine_step;
 // Set by the loader once the charge hook is known to work.
 bool follows_charges;
 
+// Set by the loader if mmap_lock.c takes the place of rss_stat.c.
+bool follows_locks;
+
 struct space {
 	struct figures figures; // figures.space is an ID that is never reused, unlike the address of an mm
 	u64 mm;                 // the key of this entry
@@ -63,6 +66,25 @@ static __always_inline void update_figures(struct space *space)
 	figures->peak_private = larger(figures->peak_private, private);
 }
 
+// While a space is small, the parts of its counters are much of the total, and must be read even if the shared count
+// has not moved. For a large one, the error of leaving that out is small in proportion.
+enum { SMALL_PAGES = 1024 };
+
+static __always_inline bool is_small(const struct space *space, u32 member)
+{
+	bool is_private = member == MM_ANONPAGES || member == MM_SWAPENTS;
+
+	return is_private ? space->figures.private < SMALL_PAGES : space->figures.rss < 2 * SMALL_PAGES;
+}
+
+// Returns by how much a space must grow before its peak is worth a reading. A large one's may be a step too low.
+static __always_inline s64 pages_to_peak(const struct space *space)
+{
+	const struct figures *figures = &space->figures;
+
+	return figures->peak_private - figures->private + (is_small(space, MM_ANONPAGES) ? 0 : figures->step);
+}
+
 // Moves the charges that were summed in the space's slot to its entry, and takes the slot if that is free. Two CPUs
 // may move the same amount at once. The slot's sum is then too low by that amount, so the total is still right.
 static __always_inline void collect_charges(struct space *space)
@@ -80,6 +102,8 @@ static __always_inline void collect_charges(struct space *space)
 	__sync_fetch_and_add(&slot->charged, -pages);
 	__sync_fetch_and_add(&space->figures.charged, pages);
 	slot->step = space->figures.step;
+	if (follows_locks)
+		slot->to_peak = pages_to_peak(space);
 }
 
 // Reads all counters but one. Pass MM_COUNTERS to read them all.
@@ -110,8 +134,10 @@ static __always_inline void send_freed(struct space *space)
 	bool was_counted = space->teardown_key && teardown->key == space->teardown_key;
 	u64 freed = was_counted ? teardown->freed : 0;
 
-	if (was_counted)
+	if (was_counted) {
 		*teardown = (struct teardown){};
+		__sync_fetch_and_add(&tracked_teardowns, -1);
+	}
 	// Userspace gives up waiting for this record in the end, so a lost one does not make the job incomplete.
 	struct freed_record *record = try_reserve(sizeof *record, space->job);
 	if (!record)

@@ -18,7 +18,7 @@ static long sweep_space(void *map, u64 *mm, struct space *space, void *unused)
 	}
 	if (space->teardown_key || !has_users(space->mm))
 		return 0;
-	refresh_counters(space, false);
+	refresh_counters(space, ALL_COUNTERS);
 	if (charges_of(space) != space->sent_charged || space->figures.private != space->sent_private ||
 	    space->unsent_doubt)
 		send_memory(space, 0);

@@ -7,9 +7,6 @@
 // Set by the loader.
 const volatile u32 page_shift;
 
-// Set by the loader if mmap_lock.c takes the place of rss_stat.c.
-bool follows_locks;
-
 static __always_inline bool is_in_exec(struct task_struct *task) { return BPF_CORE_READ_BITFIELD(task, in_execve); }
 
 static __always_inline bool has_left_its_space(struct task_struct *task) { return !task->mm || is_in_exec(task); }
@@ -20,9 +17,10 @@ static __always_inline bool has_left_its_space(struct task_struct *task) { retur
 // starts for every task that exits or execs, before it is known whether its space is tracked.
 static __always_inline bool count_if_teardown(struct task_struct *task, s64 pages)
 {
+	if (follows_locks && !tracked_teardowns)
+		return false;
 	u64 key = teardown_key(task);
 	struct teardown *teardown = teardown_of(key);
-
 	if (teardown->is_tracked) {
 		if (teardown->key != key)
 			return false;
@@ -55,12 +53,10 @@ static __always_inline void begin_count(struct space *space, struct task_struct 
 	space->freed_unseen = space->figures.swap;
 	if (!follows_locks && !has_left_its_space(task))
 		space->freed_unseen += (1 << page_shift) / sizeof(u64);
-	if (!teardown->is_tracked)
-		*teardown = (struct teardown){
-			.key = key,
-			.freed = teardown->key == key ? teardown->freed : 0,
-			.is_tracked = true,
-		};
+	if (teardown->is_tracked)
+		return;
+	*teardown = (struct teardown){.key = key, .freed = teardown->key == key ? teardown->freed : 0, .is_tracked = true};
+	__sync_fetch_and_add(&tracked_teardowns, 1);
 }
 
 // Runs whenever a hook meets an mm that has no user left. lowered is the counter that has just fallen, or MM_COUNTERS

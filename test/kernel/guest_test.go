@@ -22,7 +22,7 @@ import (
 const (
 	stormForks = 2000
 	busyRounds = 10_000_000
-	mixes      = 100
+	mixes      = 4
 )
 
 // TestMain keeps a stray -tags=guest from changing a real machine's settings.

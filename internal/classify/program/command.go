@@ -20,11 +20,16 @@ func ParseCommand(raw []byte) Command {
 	if len(args) == 0 || !strings.Contains(args[0], " --") {
 		return args
 	}
-	args = strings.Split(args[0], " --")
-	for i := 1; i < len(args); i++ {
-		args[i] = "--" + args[i]
+	title := args[0]
+	args = make(Command, 0, 1+strings.Count(title, " --"))
+	for {
+		end := strings.Index(title, " --")
+		if end < 0 {
+			return append(args, title)
+		}
+		args = append(args, title[:end])
+		title = title[end+1:]
 	}
-	return args
 }
 
 // SplitArgs splits a command line that is known not to be a title.

@@ -43,17 +43,29 @@ func (j *Job) watchDaemons(watch *daemon.Watch) {
 	go j.followDirectories()
 }
 
-// followDirectories keeps the job's workspace up to date until the job is closed. No event tells of a chdir.
+// followDirectories keeps the job's workspace up to date until the job is closed. No event tells of a chdir. After
+// the first moments it follows the batches of events, so that an idle job costs nothing.
 func (j *Job) followDirectories() {
 	var root event.ID
+	var last time.Time
 	for pause := firstFollow; ; pause = min(2*pause, lastFollow) {
+		var early <-chan time.Time
+		batches := j.batches
+		if pause < lastFollow {
+			early, batches = time.After(pause), nil
+		}
 		select {
 		case <-j.closed:
 			return
 		case <-j.engine.closed:
 			return
-		case <-time.After(pause):
+		case <-early:
+		case <-batches:
+			if time.Since(last) < lastFollow/2 {
+				continue
+			}
 		}
+		last = time.Now()
 		if root == (event.ID{}) {
 			_ = j.whileOpen(func() { root = j.job.Root() }) // If the job is closed, the next round ends the loop.
 		}

@@ -227,7 +227,10 @@ func (e *Engine) readEvents(wait time.Duration) {
 			}
 		}
 		e.signalEmptyJobs()
-		e.requestAudits()
+		for _, j := range e.jobs {
+			j.requestAudit()
+			signal(j.batches)
+		}
 		return nil
 	}))
 }
@@ -253,6 +256,14 @@ func (e *Engine) fail(err error) {
 	e.opts.Log.Error().Err(err).Msg("tracking has stopped")
 	for job := range e.jobs {
 		job.RecordGap("tracking stopped early: " + err.Error())
+	}
+}
+
+// signal sends on a channel with room for one value, unless a signal is waiting there already.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
 	}
 }
 

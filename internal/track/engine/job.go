@@ -27,8 +27,10 @@ type Job struct {
 	rootEnded chan struct{}
 	emptied   chan struct{}
 	closed    chan struct{}
-	sampler   sampler
-	daemons   *daemon.Watch // nil if they are not looked for
+	// batches is signalled after each batch of events.
+	batches chan struct{}
+	sampler sampler
+	daemons *daemon.Watch // nil if they are not looked for
 }
 
 // register creates the handle for a job that the model has just opened. pid is its root, or the thread that is
@@ -39,6 +41,7 @@ func (e *Engine) register(job *model.Job, pid int, daemons *daemon.Watch) *Job {
 	j := &Job{
 		engine: e, job: job, startedAt: time.Unix(0, now.Nanoseconds()),
 		rootEnded: make(chan struct{}), emptied: make(chan struct{}), closed: make(chan struct{}),
+		batches: make(chan struct{}, 1),
 	}
 	e.jobs[job] = j
 	j.shareRing(pid)

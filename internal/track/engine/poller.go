@@ -66,10 +66,7 @@ func (p *poller) Close() (err error) {
 }
 
 func (p *poller) Wake() error {
-	select {
-	case p.wake <- struct{}{}:
-	default:
-	}
+	signal(p.wake)
 	return nil
 }
 

@@ -73,16 +73,11 @@ func (j *Job) sampleLoop(isRegular bool) {
 	}
 }
 
-// requestAudits runs after each batch of events. A job that is still at its peak then has a peak that lasts.
-func (e *Engine) requestAudits() {
-	for job, j := range e.jobs {
-		s := &j.sampler
-		if audit, needed := audits[job.NeedForSample()]; needed && time.Since(s.lastEnded) >= audit.pause(s.lastCost) {
-			select {
-			case s.requests <- struct{}{}:
-			default:
-			}
-		}
+// requestAudit runs after each batch of events. A job that is still at its peak then has a peak that lasts.
+func (j *Job) requestAudit() {
+	s := &j.sampler
+	if audit, needed := audits[j.job.NeedForSample()]; needed && time.Since(s.lastEnded) >= audit.pause(s.lastCost) {
+		signal(s.requests)
 	}
 }
 

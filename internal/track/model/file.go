@@ -1,8 +1,6 @@
 package model
 
 import (
-	"slices"
-
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model/memory"
 )
@@ -15,7 +13,10 @@ func (m *Model) File(e event.File) {
 	if p != nil {
 		g = p.groups()
 	}
-	adders := slices.Collect(g.ledgers())
+	adders := m.scratchLedgers[:0]
+	for l := range g.ledgers() {
+		adders = append(adders, l)
+	}
 	if p != nil && p.isInOpenJob() {
 		if p.live.files == nil {
 			p.live.files = new(memory.Ledger)
@@ -23,6 +24,7 @@ func (m *Model) File(e event.File) {
 		adders = append(adders, p.live.files)
 	}
 	m.accounting.UpdateFile(e, adders, m.now)
+	m.scratchLedgers = adders
 	m.updateWorkerPeaks(g.jobs)
 }
 

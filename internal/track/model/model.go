@@ -30,6 +30,8 @@ type Model struct {
 
 	freeLive   freeList[running]
 	freeSpaces freeList[addressSpace]
+	// scratchLedgers saves File an allocation.
+	scratchLedgers []*memory.Ledger
 }
 
 // New returns an empty model.

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/brood/brood/internal/track/event"
 )
@@ -13,6 +14,9 @@ type file struct {
 	at           event.Time
 	parts        []filePart
 }
+
+// freeFiles holds emptied files for reuse, since a browser makes hundreds a second.
+var freeFiles = sync.Pool{New: func() any { return new(file) }}
 
 // filePart is how much of a file a ledger's members have added and nobody has freed. A free does not say whose
 // pages it takes. So least assumes that it takes the members' first, and most that it takes them last. The two are
@@ -43,7 +47,7 @@ func (f *file) partOf(l *Ledger) *filePart {
 func (a *Accounting) UpdateFile(e event.File, adders []*Ledger, at event.Time) {
 	f := a.files[e.ID]
 	if f == nil {
-		f = new(file)
+		f = freeFiles.Get().(*file)
 		a.files[e.ID] = f
 	}
 	added, freed := e.Added-min(f.added, e.Added), e.Freed-min(f.freed, e.Freed)
@@ -69,6 +73,9 @@ func (a *Accounting) UpdateFile(e event.File, adders []*Ledger, at event.Time) {
 	f.at = at
 	if e.Held == 0 {
 		delete(a.files, e.ID)
+		clear(f.parts)
+		*f = file{parts: f.parts[:0]}
+		freeFiles.Put(f)
 	}
 }
 
