@@ -229,7 +229,7 @@ func (e *Engine) readEvents(wait time.Duration) {
 		e.signalEmptyJobs()
 		for _, j := range e.jobs {
 			j.requestAudit()
-			signal(j.batches)
+			notify(j.batches)
 		}
 		return nil
 	}))
@@ -259,8 +259,8 @@ func (e *Engine) fail(err error) {
 	}
 }
 
-// signal sends on a channel with room for one value, unless a signal is waiting there already.
-func signal(c chan<- struct{}) {
+// notify sends on a channel with room for one value, unless one is waiting there already.
+func notify(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:

@@ -66,7 +66,7 @@ func (p *poller) Close() (err error) {
 }
 
 func (p *poller) Wake() error {
-	signal(p.wake)
+	notify(p.wake)
 	return nil
 }
 

@@ -77,7 +77,7 @@ func (j *Job) sampleLoop(isRegular bool) {
 func (j *Job) requestAudit() {
 	s := &j.sampler
 	if audit, needed := audits[j.job.NeedForSample()]; needed && time.Since(s.lastEnded) >= audit.pause(s.lastCost) {
-		signal(s.requests)
+		notify(s.requests)
 	}
 }
 
