@@ -81,11 +81,25 @@ func (o *objects) load(kernel kernelTypes, names ...string) {
 	}
 }
 
-// forgetLoadedCode frees the instructions of the loaded programs, which would count against the job's limit.
-func (o *objects) forgetLoadedCode() {
-	for name := range o.programs {
-		o.spec.Programs[name].Instructions = nil
+// forgetCode frees the programs' instructions and types. They would count against the job's limit, and be most of
+// what each garbage collection has to visit.
+func (o *objects) forgetCode() {
+	o.spec.Types = nil
+	for _, program := range o.spec.Programs {
+		program.Instructions = nil
 	}
+}
+
+// recallCode undoes forgetCode, for a program that is loaded late.
+func (o *objects) recallCode() error {
+	if o.spec.Types != nil {
+		return nil
+	}
+	spec, err := loadBrood()
+	if err == nil {
+		o.spec.Types, o.spec.Programs = spec.Types, spec.Programs
+	}
+	return err
 }
 
 // loadWithLibrary is slow, since the library indexes all the kernel's types. But it explains why the verifier refuses
@@ -110,7 +124,16 @@ func (o *objects) loadWithLibrary(cache *btf.Cache, name string) (*ebpf.Program,
 
 // program returns a program, and loads it first if that has not been tried yet.
 func (o *objects) program(name string) (*ebpf.Program, error) {
-	if o.programs[name] == nil && o.refused[name] == nil {
+	if program := o.programs[name]; program != nil {
+		return program, nil
+	}
+	if refusal := o.refused[name]; refusal != nil && !errors.Is(refusal, errTryLibrary) {
+		return nil, refusal
+	}
+	if err := o.recallCode(); err != nil {
+		return nil, err
+	}
+	if o.refused[name] == nil {
 		kernel, err := readKernelTypes()
 		if err != nil {
 			return nil, err

@@ -96,7 +96,7 @@ func (s *Source) open(opts Options) error {
 	}
 	s.objects.load(kernel, programs...)
 	kernel.close()
-	s.objects.forgetLoadedCode()
+	defer s.objects.forgetCode()
 	if err := s.calibrate(); err != nil {
 		return err
 	}
