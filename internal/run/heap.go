@@ -16,21 +16,23 @@ import (
 var commandStarted atomic.Bool
 
 // tuneGCForStartup is called before the collector starts, which is when brood's heap is largest for a small job.
-// Start-up allocates about 8 MiB, and collecting any of that would make it up to 25% slower.
+// Start-up allocates about 10 MiB, and collecting any of that would make it up to 25% slower.
 func tuneGCForStartup(limited bool) {
 	disableHugePages()
 	if userTunesGC() {
 		return
 	}
-	debug.SetGCPercent(250) // The first collection is then at 10 MiB.
-	if limited {
-		// If the kernel refuses a program, all its types are parsed to explain that, which makes much garbage.
-		onceHeapIsLarge(func() {
-			if !commandStarted.Load() {
-				debug.SetGCPercent(25)
-			}
-		})
+	if !limited {
+		debug.SetGCPercent(350) // The first collection is then at 14 MiB.
+		return
 	}
+	debug.SetGCPercent(250)
+	// If the kernel refuses a program, all its types are parsed to explain that, which makes much garbage.
+	onceHeapIsLarge(func() {
+		if !commandStarted.Load() {
+			debug.SetGCPercent(25)
+		}
+	})
 }
 
 func userTunesGC() bool { return os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" }
