@@ -334,6 +334,7 @@ const (
 	broodVarLastFullCounter     = "last_full_counter"
 	broodVarLastFullTime        = "last_full_time"
 	broodVarLauncher            = "launcher"
+	broodVarLazilyFreedPages    = "lazily_freed_pages"
 	broodVarLostTotal           = "lost_total"
 	broodVarNamesFiles          = "names_files"
 	broodVarNamespaceAddress    = "namespace_address"
@@ -470,6 +471,7 @@ type broodVariableSpecs struct {
 	LastFullCounter     *ebpf.VariableSpec `ebpf:"last_full_counter"`
 	LastFullTime        *ebpf.VariableSpec `ebpf:"last_full_time"`
 	Launcher            *ebpf.VariableSpec `ebpf:"launcher"`
+	LazilyFreedPages    *ebpf.VariableSpec `ebpf:"lazily_freed_pages"`
 	LostTotal           *ebpf.VariableSpec `ebpf:"lost_total"`
 	NamesFiles          *ebpf.VariableSpec `ebpf:"names_files"`
 	NamespaceAddress    *ebpf.VariableSpec `ebpf:"namespace_address"`
@@ -572,6 +574,7 @@ type broodVariables struct {
 	LastFullCounter     *ebpf.Variable `ebpf:"last_full_counter"`
 	LastFullTime        *ebpf.Variable `ebpf:"last_full_time"`
 	Launcher            *ebpf.Variable `ebpf:"launcher"`
+	LazilyFreedPages    *ebpf.Variable `ebpf:"lazily_freed_pages"`
 	LostTotal           *ebpf.Variable `ebpf:"lost_total"`
 	NamesFiles          *ebpf.Variable `ebpf:"names_files"`
 	NamespaceAddress    *ebpf.Variable `ebpf:"namespace_address"`

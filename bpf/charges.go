@@ -156,6 +156,12 @@ func fillAndEmpty(fd int) error {
 	return errors.Join(unix.Munmap(first), unix.Ftruncate(fd, 0))
 }
 
+// LazilyFreedPages returns how many pages the charge hook has seen any process give back with MADV_FREE.
+func (s *Source) LazilyFreedPages() (pages int64, err error) {
+	err = s.objects.LazilyFreedPages.Get(&pages)
+	return pages, err
+}
+
 // KeepFilesSince lets the sweeps forget the files that have not grown since this time. Otherwise the files that
 // closed jobs and other processes have left would fill the table.
 func (s *Source) KeepFilesSince(at event.Time) error {

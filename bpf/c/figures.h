@@ -11,6 +11,8 @@ static __always_inline u64 next_step(const struct space *space)
 {
 	u64 part = space->allocated / 128;
 
+	if (space->allocated < 8 * fine_step)
+		return first_step();
 	return larger(fine_step, part < step / 2 ? part : step / 2);
 }
 

@@ -5,11 +5,16 @@
 #include "advice.h"
 #include "figures.h"
 
+// The pages that any task has moved within such a call. The kernel moves them in batches, so the last ones may be moved
+// by another call or task. Userspace finds how many those are.
+s64 lazily_freed_pages;
+
 // Runs when pages enter a list of file pages.
 static __noinline void count_if_lazily_freed(s64 pages)
 {
 	if (current_advice() != MADV_FREE)
 		return;
+	__sync_fetch_and_add(&lazily_freed_pages, pages);
 	struct space *space = find_space(bpf_get_current_task_btf()->mm);
 	if (!space || !is_in_use(space))
 		return;

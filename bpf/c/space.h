@@ -44,6 +44,9 @@ struct {
 
 static __always_inline u64 larger(u64 a, u64 b) { return a > b ? a : b; }
 
+// A job can have hundreds of tiny processes, and their steps add up.
+static __always_inline u64 first_step(void) { return (fine_step + 1) / 2; }
+
 // Returns all charges of a space, with those that are still summed in its slot.
 static __always_inline s64 charges_of(const struct space *space)
 {
@@ -231,7 +234,7 @@ static __noinline struct space *open_space(struct process *process, u32 pid, str
 
 	space->mm = key;
 	space->figures.stack = mm->start_stack;
-	space->figures.step = fine_step;
+	space->figures.step = first_step();
 	collect_charges(space);
 	read_counters(space, MM_COUNTERS);
 	space->sent_rss = space->sent_highest_rss = space->figures.rss;

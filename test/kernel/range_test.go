@@ -35,6 +35,10 @@ func TestLazilyFreedMemoryFailsNoGateAndStopsNoJob(t *testing.T) {
 	p.finish().wantLazyFreesToBeNamed()
 }
 
+func TestLazilyFreedMemoryThatAnotherCallMovesIsOutsideTheLowerEnd(t *testing.T) {
+	start(t, withBPF("--max-memory", "24M", "--stop-at", "24M"), "stray_lazy_free").finish().wantLazyFreesToBeNamed()
+}
+
 func (o outcome) wantLazyFreesToBeNamed() {
 	o.t.Helper()
 	o.wantRangeToHold(16 * mib)

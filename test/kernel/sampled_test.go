@@ -3,6 +3,7 @@
 package kernel
 
 import (
+	"os"
 	"testing"
 
 	"github.com/brood/brood/internal/report"
@@ -58,6 +59,18 @@ func TestSamplesLeaveOutTheMemoryOfAnOlderFile(t *testing.T) {
 	seen := func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakSharedBytes, 4*mib) }
 	o := runSampled(t, withSource("procfs"), seen, "mapped", "map_file", olderFile(t))
 	o.wantBytes("the job's shared peak", o.Totals.PeakSharedBytes, 8*mib, 4*mib)
+}
+
+func TestAnOutsidersNewFileConfirmsNoLevelUnderPolling(t *testing.T) {
+	path := tmpfsPath(t)
+	p := start(t, withSource("procfs", "--stop-at", "24M", "--checkpoint", "100ms"), "map_file", path, "waiting")
+	p.awaitNote("waiting")
+	check(t, os.WriteFile(path, make([]byte, 32*mib), 0o600))
+	p.proceed()
+	p.AwaitReport("a sample", func(r *report.Report) bool { return testkit.AtLeast(r.Totals.PeakSharedBytes, 39*mib) })
+	p.proceed()
+	o := p.finish()
+	o.wantBytes("the lower end, which has the job's own mapping", o.Totals.PeakMemoryLowerBytes, 8*mib, processSlack)
 }
 
 func TestPolledForksShareTheirMemoryAfterTheirParentsExec(t *testing.T) {

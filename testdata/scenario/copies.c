@@ -119,6 +119,16 @@ SCENARIO(parent_execs) {
 	CHECK(execl("/proc/self/exe", "scenario", "hold", "0", "0", NULL));
 }
 
+// Gives 16 MiB back with MADV_FREE, in pieces that the kernel moves only in the next call. Then it takes 16 MiB more.
+SCENARIO(stray_lazy_free) {
+	char *memory = hold(16 * MIB), *other = hold(64 * KIB);
+	for (size_t done = 0; done < 16 * MIB; done += 64 * KIB) {
+		CHECK(madvise(memory + done, 64 * KIB, MADV_FREE));
+		CHECK(madvise(other, 64 * KIB, MADV_COLD));
+	}
+	hold(16 * MIB);
+}
+
 // Three times, takes 16 MiB and gives it back with MADV_FREE. Then it prints a note and waits for the test.
 SCENARIO(lazy_free) {
 	for (int i = 0; i < 3; i++)

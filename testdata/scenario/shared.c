@@ -134,8 +134,13 @@ SCENARIO(ramfs) {
 	hold(16 * MIB);
 }
 
-// map_file PATH: reads 32 MiB of a file through a mapping, touches a shared mapping of 8 MiB, and waits for the test.
+// map_file PATH [LABEL]: reads 32 MiB of a file through a mapping, touches a shared mapping of 8 MiB, and
+// waits for the test. With a label, it prints a note and waits before that too.
 SCENARIO(map_file) {
+	if (args[1]) {
+		note(args[1]);
+		await_test();
+	}
 	CHECK(mmap(NULL, 32 * MIB, PROT_READ, MAP_SHARED | MAP_POPULATE, CHECK(open(args[0], O_RDONLY)), 0));
 	touch(map(8 * MIB, MAP_SHARED), 8 * MIB);
 	note("mapped");

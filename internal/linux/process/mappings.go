@@ -8,67 +8,79 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// OlderTmpfsPSS returns the process's proportional part of the pages that it maps from files in tmpfs which were
-// created before a time. A file that has no name any more is taken to be newer.
-func (d Dir) OlderTmpfsPSS(before time.Time) (uint64, error) {
-	// maps is far quicker to read than smaps, and seldom has such a file.
+// SharedMappings says whose shared memory a process maps, as far as its mappings show that.
+type SharedMappings struct {
+	// OlderPSS is its proportional part of the pages of older files in tmpfs. A file without a name is never older.
+	OlderPSS uint64
+	// Anonymous has the resident bytes of each shared anonymous region, by its inode. Only a fork passes one on.
+	Anonymous map[uint64]uint64
+}
+
+// anonymousPath is how the kernel names a shared anonymous region.
+const anonymousPath = "/dev/zero (deleted)"
+
+// SharedMappings takes a file for older if it was created before the given time.
+func (d Dir) SharedMappings(before time.Time) (SharedMappings, error) {
+	// maps is far quicker to read than smaps, and seldom has a mapping of either kind.
 	maps, err := d.Read("maps")
 	if err != nil {
-		return 0, err
+		return SharedMappings{}, err
 	}
 	isOlder := map[string]bool{}
-	anyOlder := false
+	anyWanted := false
 	for line := range strings.Lines(string(maps)) {
-		path := deviceFreePath(line)
+		path, _ := parseMapping(line)
 		if _, known := isOlder[path]; !known && path != "" {
 			isOlder[path] = d.isOlderInTmpfs(path, before)
-			anyOlder = anyOlder || isOlder[path]
+			anyWanted = anyWanted || isOlder[path] || path == anonymousPath
 		}
 	}
-	if !anyOlder {
-		return 0, nil
+	if !anyWanted {
+		return SharedMappings{}, nil
 	}
 	smaps, err := d.Read("smaps")
-	if err != nil {
-		return 0, err
-	}
-	return sumFilePSS(string(smaps), isOlder), nil
+	return sumMappings(string(smaps), isOlder), err
 }
 
-// deviceFreePath returns the path in a line of maps, if the file is in a file system without a device, as tmpfs is.
-func deviceFreePath(line string) string {
-	const deviceField = 3
+// parseMapping returns the file in a line of maps, if that is in a file system without a device, as tmpfs is.
+func parseMapping(line string) (path string, inode uint64) {
+	const deviceField, inodeField = 3, 4
 	fields := strings.Fields(line)
 	start := strings.IndexByte(line, '/')
-	if len(fields) <= deviceField || !strings.HasPrefix(fields[deviceField], "00:") || start < 0 {
-		return ""
+	if len(fields) <= inodeField || !strings.HasPrefix(fields[deviceField], "00:") || start < 0 {
+		return "", 0
 	}
-	return strings.TrimSuffix(line[start:], "\n")
+	inode, _ = strconv.ParseUint(fields[inodeField], 10, 64) // The kernel always writes a number here.
+	return strings.TrimSuffix(line[start:], "\n"), inode
 }
 
-// sumFilePSS adds up the PSS of the mappings of some paths. It leaves out the pages that a private mapping has copied.
-func sumFilePSS(smaps string, paths map[string]bool) (total uint64) {
-	var wanted bool
-	var rss, pss uint64
+func sumMappings(smaps string, isOlder map[string]bool) SharedMappings {
+	sums := SharedMappings{Anonymous: map[uint64]uint64{}}
+	var path string
+	var inode, rss, pss uint64
 	for line := range strings.Lines(smaps) {
 		key, rest, _ := strings.Cut(line, " ")
 		if !strings.HasSuffix(key, ":") {
-			wanted = paths[deviceFreePath(line)]
+			path, inode = parseMapping(line)
 		}
-		if !wanted {
+		if !isOlder[path] && path != anonymousPath {
 			continue
 		}
 		kib, _ := strconv.ParseUint(strings.TrimSuffix(strings.TrimSpace(rest), " kB"), 10, 64) // Only sizes are used.
-		switch key {
-		case "Rss:":
-			rss = kib
-		case "Pss:":
-			pss = kib
-		case "Anonymous:":
-			total += min(pss, rss-min(kib, rss)) << 10
+		switch {
+		case key == "Rss:":
+			rss = kib << 10
+		case key == "Pss:":
+			pss = kib << 10
+		case key != "Anonymous:":
+		case path == anonymousPath:
+			sums.Anonymous[inode] += rss
+		default:
+			// A private mapping's copies are no pages of the file.
+			sums.OlderPSS += min(pss, rss-min(kib<<10, rss))
 		}
 	}
-	return total
+	return sums
 }
 
 func (d Dir) isOlderInTmpfs(path string, before time.Time) bool {

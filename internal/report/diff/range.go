@@ -78,6 +78,9 @@ func medianRange(reports []*report.Report) *estimate.Range {
 
 // Caveats has a sentence for each side whose range is wide. They hold names, and are not escaped.
 func (d *Diff) Caveats() (sentences []string) {
+	if d.oldPeak != nil && d.newPeak != nil && d.oldPeak.IsWide() && d.oldPeak.Explain("") == d.newPeak.Explain("") {
+		return []string{d.newPeak.Explain("each peak")}
+	}
 	if d.oldPeak != nil && d.oldPeak.IsWide() {
 		sentences = append(sentences, d.oldPeak.Explain("the old peak"))
 	}

@@ -87,7 +87,7 @@ func (d *Diff) Tables(limit int) []Table {
 	}
 	tables := []Table{{Title: "Totals", Rows: append(headline,
 		Named{Name: "private peak", Change: t.PeakPrivateBytes}.row(text.Bytes),
-		Named{Name: "at most", Change: t.PeakPrivateUpperBytes}.row(text.Bytes),
+		Named{Name: "if forks copied all", Change: t.PeakPrivateUpperBytes}.row(text.Bytes),
 		Named{Name: "RSS peak", Change: t.PeakRSSBytes}.row(text.Bytes),
 		Named{Name: "processes", Change: t.Processes}.row(number),
 		Named{Name: "leaked", Change: t.Leaked}.row(number),

@@ -38,6 +38,7 @@ func (w *Watch) Grown(members []process.ID, at event.Time) (grown []Daemon) {
 	if len(daemons) == 0 {
 		return nil
 	}
+	w.measureShared()
 	// A worker that shares its parent's socket is in the parent's tree, whether it still runs or not.
 	counted := map[process.ID]bool{}
 	for _, id := range slices.SortedFunc(maps.Keys(daemons), process.ID.Compare) {
@@ -54,6 +55,9 @@ func (w *Watch) Grown(members []process.ID, at event.Time) (grown []Daemon) {
 			d.name = r.Name
 		}
 		growth := faultBound{huge: minus(hugeFaults(), w.hugeFaults)}.growth(d.before, now)
+		if growth != nil {
+			*growth = plus(*growth, min(minus(now.written(), d.before.written()), w.sharedRise))
+		}
 		if growth == nil || *growth >= minGrowth {
 			grown = append(grown, Daemon{PID: d.pid, Name: d.name, Growth: growth})
 		}

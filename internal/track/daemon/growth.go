@@ -16,6 +16,22 @@ import (
 // The second is the page faults since the start, because a process gets each new page through one. It is zero for an
 // idle process, and it is all that is left of a child that has ended. It is loose where memory is freed and reused.
 
+// What a daemon writes to a file in tmpfs shows in neither. That is at most what it has written to anything but a
+// disk, and at most the rise of the host's shared memory.
+
+// sharedOnHost returns the host's shared memory, or 0 if that is unknown.
+func sharedOnHost() uint64 {
+	bytes, _ := host.Proc("/proc").Meminfo("Shmem")
+	return bytes
+}
+
+func (t tree) written() (bytes uint64) {
+	for _, r := range t {
+		bytes = plus(bytes, r.written)
+	}
+	return bytes
+}
+
 // hugeFaults returns the host's count of the page faults that were given a huge page. Without such pages it is 0.
 func hugeFaults() uint64 {
 	count, _ := host.Proc("/proc").VMStat("thp_fault_alloc")

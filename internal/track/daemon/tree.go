@@ -14,6 +14,8 @@ type reading struct {
 	procfs.Stat
 	// Status has no sizes for a zombie, or if only the stat was read.
 	procfs.Status
+	// written is the bytes that it has written to anything but a disk, which may be to tmpfs.
+	written uint64
 	// sharesPages is set for both sides of a fork without an exec. They can copy pages without a rise in RSS.
 	sharesPages bool
 	// hidesChildren says that its children cannot be listed, or leave no trace in its stat when they end.
@@ -71,11 +73,20 @@ func readProcess(pid int) (r *reading, children []int, err error) {
 		if r.Status, err = dir.Status(); err != nil || r.Ended() {
 			return nil, err
 		}
+		r.written = readWritten(dir)
 		children, err = dir.Children()
 		r.hidesChildren = err != nil || ignoresChildren(dir)
 		return children, nil
 	})
 	return r, children, err
+}
+
+// readWritten includes the children that have been reaped. It returns 0 on a kernel that does not count writes.
+func readWritten(dir process.Dir) uint64 {
+	counts, _ := dir.Read("io")
+	all, _ := process.KeyedNumber(string(counts), "wchar:", "")
+	toDisk, _ := process.KeyedNumber(string(counts), "write_bytes:", "")
+	return minus(all, toDisk)
 }
 
 // ignoresChildren reports whether a process ignores SIGCHLD. The kernel then discards its children's counts.

@@ -31,6 +31,14 @@ type Watch struct {
 	// older holds the owner's processes from before the job by their PIDs, apart from those in a home directory.
 	older   map[int]*older
 	daemons map[process.ID]*daemon
+	// lowestShared is the least shared memory that the host was seen to have, and sharedRise the most since then.
+	lowestShared, sharedRise uint64
+}
+
+func (w *Watch) measureShared() {
+	now := sharedOnHost()
+	w.lowestShared = min(w.lowestShared, now)
+	w.sharedRise = max(w.sharedRise, now-w.lowestShared)
 }
 
 type older struct {
@@ -77,7 +85,7 @@ func Start(self process.Self, anchor int, init process.ID) (*Watch, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.hugeFaults = hugeFaults()
+	w.hugeFaults, w.lowestShared = hugeFaults(), sharedOnHost()
 	w.noteOlder(dirs)
 	w.examineOlder(func(t tree) tree { return t })
 	return w, nil
@@ -191,5 +199,8 @@ func (w *Watch) Follow(root process.ID) {
 	}
 	if grew {
 		w.examineOlder(w.asAtStart)
+	}
+	if len(w.daemons) > 0 {
+		w.measureShared()
 	}
 }

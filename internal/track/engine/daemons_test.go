@@ -77,6 +77,7 @@ func TestDaemons(t *testing.T) {
 		{name: "in a child that listens", before: onUnix + ";spawn;child " + onUnix, during: "child hold 64", want: "grew"},
 		{name: "in a child that leaves no trace", before: onUnix + ";ignore-children",
 			during: "spawn;child hold 64;reap", want: "unbounded"},
+		{name: "in tmpfs", before: onUnix, during: "spool", want: "grew"},
 		{name: "exits", before: onTCP, during: "hold 64;exit", want: "unbounded"},
 		{name: "listens late", before: "hold 64", during: onUnix + ";hold 64", want: "grew"},
 		{name: "below the job", daemon: "repo/package", before: onUnix, during: "hold 64", want: "grew"},

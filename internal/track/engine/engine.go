@@ -86,6 +86,7 @@ type Engine struct {
 	lost           [event.Causes]uint64
 	needsReconcile bool // events were lost since lastReconcile
 	lastReconcile  time.Time
+	strays         strayCount
 	failure        error
 }
 

@@ -43,6 +43,8 @@ func obey([]string) error {
 			mib, _ := strconv.Atoi(argument)
 			held, err = unix.Mmap(-1, 0, mib<<20, unix.PROT_READ|unix.PROT_WRITE,
 				unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
+		case "spool":
+			err = spool()
 		case "free":
 			err = unix.Munmap(held)
 		case "tick":
@@ -65,6 +67,16 @@ func obey([]string) error {
 		}
 	}
 	return nil
+}
+
+// spool writes 64 MiB to a memfd, which stays open.
+func spool() error {
+	fd, err := unix.MemfdCreate("spool", 0)
+	piece := make([]byte, 64<<10)
+	for i := 0; i < 1024 && err == nil; i++ {
+		_, err = unix.Write(fd, piece)
+	}
+	return err
 }
 
 // fakeDaemon is a process that runs obey.

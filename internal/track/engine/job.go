@@ -43,6 +43,7 @@ func (e *Engine) register(job *model.Job, pid int, daemons *daemon.Watch) *Job {
 		rootEnded: make(chan struct{}), emptied: make(chan struct{}), closed: make(chan struct{}),
 		batches: make(chan struct{}, 1),
 	}
+	e.countStrayPages() // Those from before now are not this job's.
 	e.jobs[job] = j
 	j.shareRing(pid)
 	j.startSampling()

@@ -78,6 +78,8 @@ func (e *Engine) maintainKernel() error {
 	oldest, anyOpen := e.model.OldestJobStart()
 	if !anyOpen {
 		oldest = process.Now()
+	} else if process.Now()-e.strays.at >= strayCountEvery {
+		e.countStrayPages()
 	}
 	if err := e.kernel.KeepFilesSince(oldest); err != nil {
 		return err
@@ -91,5 +93,6 @@ func (e *Engine) catchUp(job *model.Job) {
 	e.verify(job)
 	if e.kernel != nil && e.failure == nil {
 		e.fail(e.kernel.Sweep(e.sink()))
+		e.countStrayPages()
 	}
 }

@@ -15,21 +15,28 @@ import (
 const minSharedToCheck = 1 << 20
 
 // readPSS also counts the processes that run, but whose PSS is denied or not supported.
-func (j *Job) readPSS(ids []event.ID) (readings []model.PSS, unreadable int) {
+func (j *Job) readPSS(ids []event.ID) (sample model.Sample, unreadable int) {
+	anonymous := map[uint64]uint64{}
 	for _, id := range ids {
-		pss, err := process.Read(process.IDFromEvent(id), j.readOnePSS)
+		pss, err := process.Read(process.IDFromEvent(id), func(dir process.Dir) (model.PSS, error) {
+			return j.readOnePSS(dir, anonymous)
+		})
 		switch {
 		case err == nil:
 			pss.Process = id
-			readings = append(readings, pss)
+			sample.Readings = append(sample.Readings, pss)
 		case errors.Is(err, fs.ErrPermission), errors.Is(err, errors.ErrUnsupported):
 			unreadable++
 		}
 	}
-	return readings, unreadable
+	for _, bytes := range anonymous {
+		sample.OwnShared += bytes
+	}
+	return sample, unreadable
 }
 
-func (j *Job) readOnePSS(dir process.Dir) (model.PSS, error) {
+// readOnePSS also raises anonymous to what the process maps of each shared anonymous region.
+func (j *Job) readOnePSS(dir process.Dir, anonymous map[uint64]uint64) (model.PSS, error) {
 	r, err := dir.Rollup()
 	if err != nil {
 		return model.PSS{}, err
@@ -47,11 +54,14 @@ func (j *Job) readOnePSS(dir process.Dir) (model.PSS, error) {
 	}
 	pss.Divided = pss.Private - min(*r.PrivatePSSBytes, pss.Private)
 	if !j.engine.model.Charges.Files && pss.Shared >= minSharedToCheck {
-		older, err := dir.OlderTmpfsPSS(j.startedAt)
+		mapped, err := dir.SharedMappings(j.startedAt)
 		if err != nil {
 			return model.PSS{}, err
 		}
-		pss.Shared -= min(older, pss.Shared)
+		pss.Shared -= min(mapped.OlderPSS, pss.Shared)
+		for inode, bytes := range mapped.Anonymous {
+			anonymous[inode] = max(anonymous[inode], bytes)
+		}
 	}
 	return pss, nil
 }

@@ -25,11 +25,9 @@ func (s schedule) pause(cost time.Duration) time.Duration {
 }
 
 var (
-	// audits has the schedules for a job that is at its peak.
-	audits = map[memory.Need]schedule{
-		memory.Urgent:  {costFactor: 50},
-		memory.Routine: {minPause: 30 * time.Second, costFactor: 5000},
-	}
+	// These two are for a job that is at its peak.
+	urgentAudits  = schedule{costFactor: 50}
+	routineAudits = schedule{minPause: 30 * time.Second, costFactor: 5000}
 	// regularSamples is for a job whose shared memory only samples show, whether it is at its peak or not.
 	regularSamples = schedule{minPause: 200 * time.Millisecond, costFactor: 50}
 )
@@ -42,9 +40,9 @@ type sampler struct {
 	running sync.Mutex
 
 	// The engine's lock guards the rest.
-	lastEnded   time.Time
-	lastCost    time.Duration
-	hasReadings bool
+	began, lastEnded time.Time
+	lastCost         time.Duration
+	hasReadings      bool
 	// unreadable is the largest number of members that one sample was not allowed to read.
 	unreadable int
 }
@@ -52,7 +50,8 @@ type sampler struct {
 // startSampling starts a goroutine that runs until the job or the engine is closed.
 func (j *Job) startSampling() {
 	j.sampler.requests = make(chan struct{}, 1)
-	j.sampler.lastEnded = time.Now()
+	j.sampler.began = time.Now()
+	j.sampler.lastEnded = j.sampler.began
 	go j.sampleLoop(!j.engine.model.Charges.Files)
 }
 
@@ -76,7 +75,17 @@ func (j *Job) sampleLoop(isRegular bool) {
 // requestAudit runs after each batch of events. A job that is still at its peak then has a peak that lasts.
 func (j *Job) requestAudit() {
 	s := &j.sampler
-	if audit, needed := audits[j.job.NeedForSample()]; needed && time.Since(s.lastEnded) >= audit.pause(s.lastCost) {
+	audits := urgentAudits
+	switch j.job.NeedForSample() {
+	case memory.NoNeed:
+		return
+	case memory.Routine:
+		// The pauses start at a second and double, so that a short job is audited too.
+		audits = routineAudits
+		audits.minPause = min(max(s.lastEnded.Sub(s.began), time.Second), audits.minPause)
+	case memory.Urgent:
+	}
+	if time.Since(s.lastEnded) >= audits.pause(s.lastCost) {
 		notify(s.requests)
 	}
 }
@@ -93,15 +102,15 @@ func (j *Job) sample() (proven uint64, cost time.Duration) {
 	}
 	runtime.LockOSThread()
 	began := process.ReadClock(unix.CLOCK_THREAD_CPUTIME_ID)
-	readings, unreadable := j.readPSS(ids)
+	sample, unreadable := j.readPSS(ids)
 	cost = process.ReadClock(unix.CLOCK_THREAD_CPUTIME_ID) - began
 	runtime.UnlockOSThread()
 
 	_ = j.whileOpen(func() { // A closed job needs no sample.
 		e.catchUp(j.job)
-		proven = j.job.EndSample(process.Now(), readings)
+		proven = j.job.EndSample(process.Now(), sample)
 		s.lastEnded, s.lastCost = time.Now(), cost
-		s.hasReadings = s.hasReadings || len(readings) > 0
+		s.hasReadings = s.hasReadings || len(sample.Readings) > 0
 		s.unreadable = max(s.unreadable, unreadable)
 		select {
 		case <-s.requests: // This sample has served it.
@@ -138,15 +147,16 @@ func (j *Job) sampleIfUrgent() {
 }
 
 // confirmEvery is how often ConfirmMemory looks at the counters while it waits for a sample.
-const confirmEvery = 10 * time.Millisecond
+const confirmEvery = 20 * time.Millisecond
 
 // ConfirmMemory returns what the job certainly holds now, by its members' own pages and files. It takes a sample of
 // PSS only if their counters show less than enough. That can take seconds, and ends early if they grow to enough.
 func (j *Job) ConfirmMemory(ctx context.Context, enough uint64) (certain uint64, err error) {
-	err = j.whileOpen(func() {
+	count := func() {
 		j.engine.catchUp(j.job)
-		certain = j.job.MemoryFloor()
-	})
+		certain = j.job.ProvenByCounters()
+	}
+	err = j.whileOpen(count)
 	var sampled <-chan uint64
 	for err == nil && certain < enough {
 		if sampled == nil {
@@ -158,7 +168,7 @@ func (j *Job) ConfirmMemory(ctx context.Context, enough uint64) (certain uint64,
 		case <-ctx.Done():
 			return 0, ctx.Err()
 		case <-time.After(confirmEvery):
-			err = j.whileOpen(func() { certain = j.job.MemoryFloor() })
+			err = j.whileOpen(count)
 		}
 	}
 	return certain, err

@@ -48,7 +48,8 @@ func PeakRange(s *engine.Snapshot) estimate.Range {
 	if !isCounted || s.Lossy {
 		// The other causes describe the running sums, which do not give this range.
 		r.Doubts = nil
-		if lazy := s.Range.Doubts.Lazy; lazy > max(r.Best/50, 8<<20) {
+		lazy := min(s.Range.Doubts.Lazy, r.Best-r.Lower)
+		if (estimate.Range{Lower: r.Best - lazy, Best: r.Best, Upper: &r.Best}).IsWide() {
 			r.Doubts = []string{lazyCause(lazy).words}
 		}
 	}
@@ -84,13 +85,14 @@ func causesOfWidth(s *engine.Snapshot) []cause {
 	}
 	return []cause{
 		lazyCause(d.Lazy),
+		sized(d.StrayLazy, "up to %s were given back with MADV_FREE, by the job or by another process"),
 		sized(d.Unnamed, unnamed),
 		sized(d.MixedFiles, "%s were freed from files that both the job and others had added to"),
 		sized(d.Copies, "forked processes may or may not have copied %s"),
 		sized(d.Ending, "the kernel was still freeing up to %s of ended processes"),
 		sized(d.Corrected, "a check found the sums %s off, since an unknown time"),
 		sized(d.Joined, "containers freed up to %s before Docker said whose they were"),
-		sized(d.Steps, "each process is followed in steps, which add up to %s"),
+		sized(d.Steps, "so many processes ran at once that their smallest changes, which brood skips, can add up to %s"),
 	}
 }
 

@@ -89,11 +89,11 @@ func TestSamplesFindCopiesAndSharedMemory(t *testing.T) {
 	// The child has copied 8 MiB, so each of the two has half of the other 24.
 	expect(t, "the members to sample", job.BeginSample(), []event.ID{root, child})
 	ofRoot := PSS{Process: root, Divided: 12 * mib}
-	job.EndSample(k.tick(), []PSS{ofRoot, {Process: child, Divided: 12 * mib, Shared: 10 * mib}})
+	job.EndSample(k.tick(), Sample{Readings: []PSS{ofRoot, {Process: child, Divided: 12 * mib, Shared: 10 * mib}}})
 	expect(t, "the memory", job.Memory(), (32+8+10)*mib)
 
 	job.BeginSample()
-	job.EndSample(k.tick(), []PSS{ofRoot})
+	job.EndSample(k.tick(), Sample{Readings: []PSS{ofRoot}})
 	expect(t, "the memory after a sample that missed the child", job.Memory(), (32+8+10)*mib)
 
 	k.resize(child, 32*mib)
@@ -143,13 +143,41 @@ func TestLazilyFreedPagesAreOutsideTheLowerEndUntilASampleFindsThemInUse(t *test
 	space := k.spaces[root]
 	space.Now.Private, space.LazilyFreed = 300*mib, 200*mib
 	k.Memory(event.Memory{At: k.tick(), Space: space})
-	expect(t, "what it certainly holds", job.MemoryFloor(), 99*mib)
+	expect(t, "what it certainly holds", job.ProvenByCounters(), 99*mib)
 	expect(t, "the need for a sample", job.NeedForSample(), memory.Urgent)
 
 	job.BeginSample()
-	expect(t, "what the sample proves", job.EndSample(k.tick(), []PSS{{Process: root, Lazy: 50 * mib}}), 249*mib)
+	expect(t, "what the sample proves", job.EndSample(k.tick(), Sample{Readings: []PSS{{Process: root, Lazy: 50 * mib}}}), 249*mib)
 	s := k.close(job)
 	expect(t, "the range", []uint64{s.Range.Lower, s.Range.Upper}, []uint64{249 * mib, 301 * mib})
+}
+
+func TestLazyFreesThatNoEventShowedLeaveTheLowerEndOnce(t *testing.T) {
+	for name, stray := range map[string]uint64{"the host counted them": 100 * mib, "only a sample finds them": 0} {
+		k := newChargingKernel()
+		job, root := k.newJob("/bin/allocator")
+		since := k.tick()
+		k.resize(root, 200*mib)
+		job.DoubtStrayLazyFrees(stray, since)
+		expect(t, name+": what it certainly holds", job.ProvenByCounters(), 199*mib-stray)
+
+		job.BeginSample()
+		job.EndSample(k.tick(), Sample{Readings: []PSS{{Process: root, Lazy: 100 * mib}}})
+		r := k.close(job).Range
+		expect(t, name+": the lower ends", []uint64{r.Lower, r.Proven}, []uint64{99 * mib, 99 * mib})
+	}
+}
+
+func TestOnlyMappedPagesThatAreCertainlyItsOwnAreProven(t *testing.T) {
+	k := newFakeKernel()
+	job, root := k.newJob("/bin/reader")
+	space := k.spaces[root]
+	space.Now = event.Usage{RSS: 201 * mib, Private: mib}
+	k.Memory(event.Memory{At: k.tick(), Space: space})
+	job.BeginSample()
+	sample := Sample{Readings: []PSS{{Process: root, Private: mib, Shared: 200 * mib}}, OwnShared: 20 * mib}
+	expect(t, "what is proven", job.EndSample(k.tick(), sample), 21*mib)
+	expect(t, "the best figure", job.Memory(), 201*mib)
 }
 
 func TestAnAuditTakesDriftOutOfThePeak(t *testing.T) {
@@ -160,12 +188,12 @@ func TestAnAuditTakesDriftOutOfThePeak(t *testing.T) {
 	drifted := k.spaces[child]
 	drifted.Charged += 60 * mib
 	k.Memory(event.Memory{At: k.tick(), Space: drifted})
-	expect(t, "what it certainly holds", job.MemoryFloor(), 63*mib)
+	expect(t, "what it certainly holds", job.ProvenByCounters(), 63*mib)
 	expect(t, "the need for a sample", job.NeedForSample(), memory.Urgent)
 
 	// The two still share all but 4 MiB.
 	job.BeginSample()
-	job.EndSample(k.tick(), []PSS{{Process: root, Divided: 30 * mib}, {Process: child, Divided: 30 * mib}})
+	job.EndSample(k.tick(), Sample{Readings: []PSS{{Process: root, Divided: 30 * mib}, {Process: child, Divided: 30 * mib}}})
 	expect(t, "the need for another", job.NeedForSample(), memory.Routine)
 	s := k.close(job)
 	expect(t, "the peaks", []uint64{s.Peak.Private, s.Peak.Memory, s.Range.Lower}, []uint64{68 * mib, 68 * mib, 67 * mib})

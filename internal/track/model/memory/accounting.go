@@ -89,7 +89,7 @@ func (a *Accounting) applyCharges(e *entry, before *state, sumBefore uint64) {
 		l.doubtLowerEnd(late, before.resizedAt)
 	}
 	l.margins.unnamed = uint64(max(int64(l.margins.unnamed)+s.unnamed-before.unnamed, 0))
-	l.bounds.Proven = max(l.bounds.Proven, s.now.Private-s.lazy)
+	l.bounds.largest.raise(subtract(s.now.Private, s.lazy+l.margins.strayLazy), s.resizedAt)
 }
 
 // End removes a space from all its ledgers.

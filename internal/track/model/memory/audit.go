@@ -27,7 +27,7 @@ func (l *Ledger) NeedForSample(isCounted bool) Need {
 	m, now, audited := &l.margins, l.now.Memory, l.audited.peak.Memory
 	isNewPeak := now > audited+audited/100
 	worthChecking := max(now/100, 4<<20)
-	isDoubtful := m.lazy+m.excessCopies+m.missingCopies > worthChecking
+	isDoubtful := m.lazy+m.strayLazy+m.excessCopies+m.missingCopies > worthChecking
 	hasNewCopies := subtract(m.copies, l.audited.copies) > max(now/8, 16<<20)
 	switch {
 	case !isCounted && (isNewPeak || m.missingCopies > worthChecking):

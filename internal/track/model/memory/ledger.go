@@ -23,6 +23,8 @@ type Ledger struct {
 	margins margins
 	bounds  bounds
 	audited audit
+	// strayLazyAtSample is the part of that margin which the current sample settles.
+	strayLazyAtSample uint64
 }
 
 // Member describes a process that enters a ledger. A [History] breaks the sums down by its role and program.
@@ -133,11 +135,11 @@ func (l *Ledger) Merge(joined *Ledger, at event.Time) {
 	}, peak.At, peak.MemoryAt)
 	l.peak.Known = l.peak.Known || peak.Known
 	// The rest of l held no more than at its own upper end, which may have included the group's present memory.
-	if past := subtract(joined.bounds.Upper, joined.now.Memory+joined.margins.steps); past > 0 {
-		l.bounds.Upper += past
-		l.bounds.Doubts.Joined += past
+	if past := subtract(joined.bounds.upper, joined.now.Memory+joined.margins.steps); past > 0 {
+		l.bounds.upper += past
+		l.bounds.doubts.Joined += past
 	}
-	l.bounds.Proven = max(l.bounds.Proven, joined.bounds.Proven)
+	l.bounds.largest.raise(joined.bounds.largest.bytes, at)
 }
 
 // Close drops the history of a ledger that all spaces have left, and ends its part in files.

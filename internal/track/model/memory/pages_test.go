@@ -252,7 +252,7 @@ func TestSkippedChargesCauseABoundedErrorThatASampleCorrects(t *testing.T) {
 			}
 			readings = append(readings, reading)
 		}
-		k.accounting.EndSample(&k.ledger, readings, k.tick())
+		k.accounting.EndSample(&k.ledger, readings, 0, k.tick())
 		k.expectTrueSums(t)
 	})
 }

@@ -24,6 +24,9 @@ type pssState struct {
 	lazilyFreed uint64
 }
 
+// BeginSample must come before a sample of the ledger's spaces.
+func (l *Ledger) BeginSample() { l.strayLazyAtSample = l.margins.strayLazy }
+
 // BeginSample prepares one of a ledger's spaces for a sample, and reports whether its PSS is
 // worth reading. Where charges and files are followed, a small space without relatives is not.
 func (a *Accounting) BeginSample(s *Space, l *Ledger) (wanted bool) {
@@ -44,8 +47,12 @@ func (a *Accounting) BeginSample(s *Space, l *Ledger) (wanted bool) {
 
 // EndSample corrects the sums by the readings of the spaces of l, and returns what those certainly hold now. All
 // events up to the time of the readings must have been applied. It ignores a space that had no BeginSample.
-func (a *Accounting) EndSample(l *Ledger, readings []Reading, at event.Time) (proven uint64) {
+// ownShared is the mapped shared memory that is certainly theirs.
+func (a *Accounting) EndSample(l *Ledger, readings []Reading, ownShared uint64, at event.Time) (proven uint64) {
 	a.giveUpTeardowns(at)
+	lazyBefore := l.margins.lazy + l.margins.strayLazy
+	l.margins.strayLazy -= l.strayLazyAtSample
+	l.strayLazyAtSample = 0
 	// privateBefore has every ledger that the sample can change.
 	privateBefore := map[*Ledger]uint64{l: l.now.Private}
 	families := map[*family]bool{}
@@ -72,6 +79,9 @@ func (a *Accounting) EndSample(l *Ledger, readings []Reading, at event.Time) (pr
 			}
 		}
 	}
+	if found := subtract(l.margins.lazy, lazyBefore); a.charges.Followed {
+		l.doubtLazyFrees(found, l.audited.at, &l.bounds.doubts.Lazy)
+	}
 	for f := range families {
 		f.correctBySample(a.charges)
 	}
@@ -83,11 +93,11 @@ func (a *Accounting) EndSample(l *Ledger, readings []Reading, at event.Time) (pr
 		other.UpdatePeaks(at)
 		other.audited = audit{peak: other.peak, copies: other.margins.copies, at: at}
 	}
-	if d := &l.bounds.Doubts; l.isNearPeak(l.now.Memory) {
-		d.Lazy = max(d.Lazy, l.margins.lazy) // Without charges, this is the first sign of them.
+	if d := &l.bounds.doubts; l.isNearPeak(l.now.Memory) {
+		d.Lazy, d.StrayLazy = l.margins.lazy, l.margins.strayLazy
 	}
-	proven = subtract(l.lowerNow(), unsampled)
-	l.bounds.Proven = max(l.bounds.Proven, proven)
+	proven = subtract(l.lowerNow(), unsampled) + min(ownShared, l.margins.mapped)
+	l.bounds.sampled = max(l.bounds.sampled, proven)
 	return proven
 }
 

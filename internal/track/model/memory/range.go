@@ -6,7 +6,7 @@ import "github.com/brood/brood/internal/track/event"
 type Range struct {
 	// Lower and Upper hold if the charges are followed and no event was lost.
 	Lower, Upper uint64
-	// Proven is a lower end that holds in any case.
+	// Proven is a lower end that rests on no running sum: the most that a sample has shown, or one space has had.
 	Proven uint64
 	Doubts Doubts
 }
@@ -21,6 +21,8 @@ type Doubts struct {
 	Ending uint64
 	// Lazy is pages that were given back with MADV_FREE.
 	Lazy uint64
+	// StrayLazy is pages that somebody on the host has given back that way.
+	StrayLazy uint64
 	// MixedFiles is pages that were freed from files which both members and others have added to.
 	MixedFiles uint64
 	// Unnamed is pages that were added to files which are not followed.
@@ -36,7 +38,7 @@ type margins struct {
 	// steps counts in both directions.
 	steps uint64
 	// By these it can be too high.
-	lazy, excessCopies, endingInherited, mapped uint64
+	lazy, strayLazy, excessCopies, endingInherited, mapped uint64
 	// By these it can be too low.
 	missingCopies, endingCounted, mixedFiles, unnamed uint64
 	// copies is all that rests on the sum of past charges.
@@ -45,59 +47,98 @@ type margins struct {
 
 // bounds is the peak of each end of the range.
 type bounds struct {
-	Range
-	lowerAt event.Time
+	// lower is from the running sums, and largest is the most that one space has had.
+	lower, largest peakAt
+	sampled, upper uint64
+	doubts         Doubts
+}
+
+// peakAt is the highest value of a figure, and the last time that it rose.
+type peakAt struct {
+	bytes uint64
+	at    event.Time
+}
+
+func (p *peakAt) raise(bytes uint64, at event.Time) {
+	if bytes > p.bytes {
+		*p = peakAt{bytes, at}
+	}
+}
+
+// lowerIfSince lowers a peak that may have been set after a time, and reports whether it has.
+func (p *peakAt) lowerIfSince(bytes uint64, since event.Time) bool {
+	if p.at >= since {
+		p.bytes = subtract(p.bytes, bytes)
+	}
+	return p.at >= since
 }
 
 func subtract(a, b uint64) uint64 { return a - min(a, b) }
 
-// lowerNow returns what the members certainly hold now, if their mapped shared memory has just been sampled.
+// lowerNow returns the lower end of what the members hold now. Mapped shared memory is not in it, as others may have
+// added that.
 func (l *Ledger) lowerNow() uint64 {
 	m := &l.margins
-	return subtract(l.now.Memory, m.steps+m.lazy+m.excessCopies+m.endingInherited)
+	private := subtract(l.now.Private, m.steps+m.lazy+m.strayLazy+m.excessCopies+m.endingInherited)
+	return private + l.InFiles()
 }
 
-// Floor returns what the members hold now by their own counters and files. It leaves out all copies, and so cannot
-// have drifted. It holds only if the charges are followed.
-func (l *Ledger) Floor() uint64 { return subtract(l.lowerNow(), l.margins.copies+l.margins.mapped) }
+// ProvenByCounters returns what the members hold now by their own counters and files. It leaves out all copies, and so
+// cannot have drifted. It holds only if the charges are followed.
+func (l *Ledger) ProvenByCounters() uint64 { return subtract(l.lowerNow(), l.margins.copies) }
 
 // Range returns the range of the peak so far.
-func (l *Ledger) Range() Range { return l.bounds.Range }
+func (l *Ledger) Range() Range {
+	b := &l.bounds
+	return Range{Lower: b.lower.bytes, Upper: b.upper, Proven: max(b.sampled, b.largest.bytes), Doubts: b.doubts}
+}
 
 // RestartRange forgets the moments before now. It is for a ledger whose first sample has just removed the doubt
 // about spaces that are older than it.
 func (l *Ledger) RestartRange(at event.Time) {
-	l.bounds = bounds{Range: Range{Proven: l.bounds.Proven}}
+	l.bounds = bounds{sampled: l.bounds.sampled}
 	l.updateBounds(at)
 }
 
 func (l *Ledger) updateBounds(at event.Time) {
 	m, b := &l.margins, &l.bounds
-	if lower := subtract(l.lowerNow(), m.mapped); lower > b.Lower {
-		b.Lower, b.lowerAt = lower, at
-	}
+	b.lower.raise(l.lowerNow(), at)
 	upper := l.now.Memory + m.steps + m.missingCopies + m.endingCounted + m.mixedFiles + m.unnamed
-	if upper <= b.Upper {
+	if upper <= b.upper {
 		return
 	}
 	// The range of the peak is no wider than that of this moment, so these causes explain all of it.
-	b.Upper = upper
-	b.Doubts = Doubts{
+	b.upper = upper
+	b.doubts = Doubts{
 		Steps: 2 * m.steps, Copies: m.excessCopies + m.missingCopies, Ending: m.endingInherited + m.endingCounted,
-		Lazy: m.lazy, MixedFiles: m.mixedFiles, Unnamed: m.unnamed + m.mapped,
+		Lazy: m.lazy, StrayLazy: m.strayLazy, MixedFiles: m.mixedFiles, Unnamed: m.unnamed + m.mapped,
+	}
+}
+
+// DoubtStrayLazyFrees records that the members may have given back so much with MADV_FREE since a time, although no
+// event has said so. The next sample shows whether they have.
+func (l *Ledger) DoubtStrayLazyFrees(bytes uint64, since event.Time) {
+	l.margins.strayLazy += bytes
+	l.doubtLazyFrees(bytes, since, &l.bounds.doubts.StrayLazy)
+}
+
+// doubtLazyFrees records that so much of the sum has been freed lazily, at an unknown time after since.
+func (l *Ledger) doubtLazyFrees(bytes uint64, since event.Time, cause *uint64) {
+	l.bounds.largest.lowerIfSince(bytes, since)
+	if l.bounds.lower.lowerIfSince(bytes, since) {
+		*cause += bytes
 	}
 }
 
 // doubtLowerEnd records that the sum has been too high by this much, from an unknown time after since.
 func (l *Ledger) doubtLowerEnd(bytes uint64, since event.Time) {
-	if b := &l.bounds; b.lowerAt >= since {
-		b.Lower = subtract(b.Lower, bytes)
-		b.Doubts.Corrected += bytes
+	if l.bounds.lower.lowerIfSince(bytes, since) {
+		l.bounds.doubts.Corrected += bytes
 	}
 }
 
 // doubtUpperEnd records that the sum has been too low by this much, from an unknown time on.
 func (l *Ledger) doubtUpperEnd(bytes uint64) {
-	l.bounds.Upper += bytes
-	l.bounds.Doubts.Corrected += bytes
+	l.bounds.upper += bytes
+	l.bounds.doubts.Corrected += bytes
 }
