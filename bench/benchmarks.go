@@ -12,6 +12,8 @@ type benchmark struct {
 	needsBase bool
 	// inGuest runs its rounds in a QEMU guest, for which oneThread sets guest.Machine.OneThread.
 	inGuest, oneThread bool
+	// programs are the host's programs that the guest needs.
+	programs []string
 }
 
 var benchmarks = []benchmark{
@@ -19,7 +21,10 @@ var benchmarks = []benchmark{
 	{name: "tabs", title: "12 open tabs", rounds: 3, round: tabs},
 	{name: "storm", title: "50,000 forks", rounds: 3, round: storm},
 	{name: "peers", title: "10,000 forks, beside the other peers", rounds: 3, round: stormOfPeers},
-	{name: "guest", title: "2,000 forks in an emulated guest", rounds: 3, round: stormInGuest, inGuest: true},
+	{
+		name: "guest", title: "2,000 forks in an emulated guest",
+		rounds: 3, round: stormInGuest, inGuest: true, programs: []string{"forkstat"},
+	},
 	{name: "build", title: "`go build regexp` with a cold cache", rounds: 3, round: goBuild},
 	{name: "faults", title: "250,000 page faults", rounds: 5, round: faultLoop},
 	{name: "maps", title: "100,000 times mmap, touch and munmap", rounds: 5, round: mapLoop},

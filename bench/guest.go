@@ -23,7 +23,7 @@ func (e *env) repeatInGuest(b benchmark) (rounds [][]figure, err error) {
 	var result guest.Result
 	err = e.asTest(func(t testing.TB) {
 		root := guest.NewRoot(t)
-		root.AddPrograms("forkstat")
+		root.AddPrograms(b.programs...)
 		for _, program := range []string{"bench", "loops"} {
 			root.Add(filepath.Join(filepath.Dir(guest.Brood), program), filepath.Join(e.bin, program))
 		}

@@ -98,6 +98,7 @@ func (s Stage) Play(ctx context.Context, seed uint64) (result Result, err error)
 	if err := errors.Join(err, closeErr); err != nil {
 		return result, fmt.Errorf("%v: %w", result, err)
 	}
+	snapshot.Daemons = nil // A developer's servers may run in this directory, and no mix uses them.
 	result.Range, result.IsPlain = evidence.PeakRange(snapshot), p.isPlain
 	return result, nil
 }
