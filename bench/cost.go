@@ -29,7 +29,7 @@ func (e *env) profiled(t trial) (m measurement, p profile, err error) {
 	return m, p, errors.Join(err, finishErr)
 }
 
-// costShare returns a tool's whole cost. The hooks run in the job's own processes, so their time is a part of the job's.
+// costShare returns a tool's whole cost. The hooks run in the job's processes, so their time is a part of the job's.
 func costShare(label string, m measurement, p profile) figure {
 	return percent(label, m.own+time.Duration(p.share()*float64(m.jobCPU)), m.jobCPU)
 }

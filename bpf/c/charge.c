@@ -4,7 +4,8 @@
 // The memory controller keeps its statistics through mod_memcg_lruvec_state. NR_ANON_MAPPED changes when an anonymous
 // page gets its first mapping or loses its last, and NR_SHMEM when a page enters or leaves a file of tmpfs. So each
 // changes once for each physical page. The call names neither the page nor the mm. An anonymous page is attributed to
-// the current task, and a shared one to its file, as shmem.h explains.
+// the current task, and a shared one to its file, as shmem.h explains. Other items show lazily freed pages, and changes
+// of RSS.
 //
 // The same function runs for page cache and slab, and in interrupts. That makes it the most frequent of all hooks,
 // and those other items must return right after the comparisons in handle_charge.

@@ -21,7 +21,9 @@ func (a *agent) handleLowerMemory(req *request) error {
 	return a.replyWithMemory(req, (*engine.Job).ConfirmMemory)
 }
 
-func (a *agent) replyWithMemory(req *request, measure func(*engine.Job, context.Context, uint64) (uint64, error)) error {
+func (a *agent) replyWithMemory(
+	req *request, measure func(*engine.Job, context.Context, uint64) (uint64, error),
+) error {
 	level, err := strconv.ParseUint(cmp.Or(req.URL.Query().Get("at_least"), "0"), 10, 64)
 	if err != nil {
 		return refuse(agentapi.BadRequest, "at_least must be a number of bytes")

@@ -59,7 +59,8 @@ func TestAnAdoptedPoolHasANarrowRangeOfItsPeak(t *testing.T) {
 
 	job := must(e.Adopt(model.Spec{}, procfs.Member{PID: pool.cmd.Process.Pid}))(t)
 	s := must(job.Snapshot())(t)
-	if r := s.Range; r.Lower < 37*mib || r.Lower > 41*mib || s.Peak.Memory > 43*mib || r.Upper < 40*mib || r.Upper > 46*mib {
+	r := s.Range
+	if r.Lower < 37*mib || r.Lower > 41*mib || s.Peak.Memory > 43*mib || r.Upper < 40*mib || r.Upper > 46*mib {
 		t.Errorf("the peak is %d and its range %+v, want 40 MiB", s.Peak.Memory, r)
 	}
 }

@@ -147,7 +147,8 @@ func TestLazilyFreedPagesAreOutsideTheLowerEndUntilASampleFindsThemInUse(t *test
 	expect(t, "the need for a sample", job.NeedForSample(), memory.Urgent)
 
 	job.BeginSample()
-	expect(t, "what the sample proves", job.EndSample(k.tick(), Sample{Readings: []PSS{{Process: root, Lazy: 50 * mib}}}), 249*mib)
+	proven := job.EndSample(k.tick(), Sample{Readings: []PSS{{Process: root, Lazy: 50 * mib}}})
+	expect(t, "what the sample proves", proven, 249*mib)
 	s := k.close(job)
 	expect(t, "the range", []uint64{s.Range.Lower, s.Range.Upper}, []uint64{249 * mib, 301 * mib})
 }
@@ -193,7 +194,8 @@ func TestAnAuditTakesDriftOutOfThePeak(t *testing.T) {
 
 	// The two still share all but 4 MiB.
 	job.BeginSample()
-	job.EndSample(k.tick(), Sample{Readings: []PSS{{Process: root, Divided: 30 * mib}, {Process: child, Divided: 30 * mib}}})
+	readings := []PSS{{Process: root, Divided: 30 * mib}, {Process: child, Divided: 30 * mib}}
+	job.EndSample(k.tick(), Sample{Readings: readings})
 	expect(t, "the need for another", job.NeedForSample(), memory.Routine)
 	s := k.close(job)
 	expect(t, "the peaks", []uint64{s.Peak.Private, s.Peak.Memory, s.Range.Lower}, []uint64{68 * mib, 68 * mib, 67 * mib})

@@ -28,7 +28,7 @@ type pssState struct {
 func (l *Ledger) BeginSample() { l.strayLazyAtSample = l.margins.strayLazy }
 
 // BeginSample prepares one of a ledger's spaces for a sample, and reports whether its PSS is
-// worth reading. Where charges and files are followed, a small space without relatives is not.
+// worth reading. Where charges and files are followed, a small space that is in no doubt is not.
 func (a *Accounting) BeginSample(s *Space, l *Ledger) (wanted bool) {
 	own := s.entryIn(l)
 	if own == nil {
@@ -93,6 +93,7 @@ func (a *Accounting) EndSample(l *Ledger, readings []Reading, ownShared uint64, 
 		other.UpdatePeaks(at)
 		other.audited = audit{peak: other.peak, copies: other.margins.copies, at: at}
 	}
+	// At the peak, the sample knows better than the events how much is lazily freed.
 	if d := &l.bounds.doubts; l.isNearPeak(l.now.Memory) {
 		d.Lazy, d.StrayLazy = l.margins.lazy, l.margins.strayLazy
 	}

@@ -70,7 +70,8 @@ func (s *Space) update(to event.Space) {
 	}
 }
 
-// InheritFrom records that s is a fork of origin, or of one of its relatives. It affects the ledgers that s enters later.
+// InheritFrom records that s is a fork of origin, or of one of its relatives. It affects the ledgers that s
+// enters later.
 func (s *Space) InheritFrom(origin *Space) {
 	s.origin, s.originID = origin, origin.id
 	s.inherited = s.now.Private
