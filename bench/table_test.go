@@ -39,13 +39,13 @@ func TestComparisonsNeedABase(t *testing.T) {
 	}
 }
 
-func TestScaleRunsOnlyWhenNamed(t *testing.T) {
+func TestTheLongestRunOnlyWhenNamed(t *testing.T) {
 	all, err := choose("", 0, withBase)
 	if err != nil {
 		t.Fatal(err)
 	}
-	scale, err := choose("^scale", 0, withBase)
-	if err != nil || len(scale) == 0 || len(all)+len(scale) != len(benchmarks) {
-		t.Errorf("of %d benchmarks %d run by default and %d by name (%v)", len(benchmarks), len(all), len(scale), err)
+	named, err := choose("^scale|drift-suite|mixes-guest", 0, withBase)
+	if err != nil || len(named) == 0 || len(all)+len(named) != len(benchmarks) {
+		t.Errorf("of %d benchmarks %d run by default and %d by name (%v)", len(benchmarks), len(all), len(named), err)
 	}
 }

@@ -81,7 +81,7 @@ func TestGrowthOfRanges(t *testing.T) {
 		{"a narrow report with itself", "0%", reports{narrow, narrow}, pass, "stayed at 200 MiB"},
 		{"growth inside narrow ranges", "0%", reports{narrow, ranged(199, 201, 203)}, unproven, "within 8.00 MiB"},
 		{"growth beyond them", "0%", reports{narrow, ranged(203, 205, 207)}, fail, ""},
-		{"a wide report with itself", "10%", reports{wide, wide}, unproven, "a doubt; and the new peak"},
+		{"a wide report with itself", "10%", reports{wide, wide}, unproven, "each peak may be anywhere"},
 
 		{"samples that grew", "10%", reports{sampled(0, 200), sampled(0, 221)}, fail, ""},
 		{"samples that did not", "10%", reports{sampled(200, 200), sampled(200, 200)}, unproven, "only sampled"},
