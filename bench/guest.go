@@ -76,6 +76,7 @@ type fakeTB struct {
 }
 
 func (*fakeTB) Helper()                             {}
+func (*fakeTB) Logf(string, ...any)                 {}
 func (t *fakeTB) Context() context.Context          { return t.env.ctx }
 func (t *fakeTB) Skipf(format string, args ...any)  { t.Fatalf(format, args...) }
 func (t *fakeTB) Skip(args ...any)                  { t.Fatal(args...) }
