@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/brood/brood/internal/testkit/guest"
@@ -35,9 +34,7 @@ func mixes(e *env) (figures []figure, err error) {
 		}
 		if !r.Holds() || r.Upper == nil {
 			outside++
-			if !guest.Inside() { // A guest's output is its figures.
-				fmt.Fprintln(os.Stderr, r)
-			}
+			figures = append(figures, mebibytes(fmt.Sprintf("seed %d: the truth, against %s", r.Seed, r.Range), r.Truth))
 			continue
 		}
 		if r.IsPlain {
@@ -48,12 +45,12 @@ func mixes(e *env) (figures []figure, err error) {
 			}
 		}
 	}
-	return []figure{
+	return append([]figure{
 		count("mixes", n),
 		count("with the truth outside the range, or no upper end", outside).always(0),
 		count("with no lazily freed page and no file of two owners", plain),
 		count("of those, with a wide range", widePlain),
 		mebibytes("their widest range", widest),
 		mebibytes("their largest error of the best figure", worst),
-	}, nil
+	}, figures...), nil
 }

@@ -153,6 +153,18 @@ func TestLazilyFreedPagesAreOutsideTheLowerEndUntilASampleFindsThemInUse(t *test
 	expect(t, "the range", []uint64{s.Range.Lower, s.Range.Upper}, []uint64{249 * mib, 301 * mib})
 }
 
+// By the sizes alone, the fork still shares all its pages and counts none.
+func TestAForksOwnLazyFreesAreOutsideTheLowerEndWhoeverCountsThem(t *testing.T) {
+	k := newChargingKernel()
+	job, root := k.newJob("/bin/pool")
+	k.resize(root, 40*mib)
+	child := k.fork(root)
+	space := k.spaces[child]
+	space.LazilyFreed = 10 * mib
+	k.Memory(event.Memory{At: k.tick(), Space: space})
+	expect(t, "what it certainly holds", job.ProvenByCounters(), 29*mib)
+}
+
 func TestLazyFreesThatNoEventShowedLeaveTheLowerEndOnce(t *testing.T) {
 	for name, stray := range map[string]uint64{"the host counted them": 100 * mib, "only a sample finds them": 0} {
 		k := newChargingKernel()

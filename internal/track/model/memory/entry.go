@@ -64,9 +64,11 @@ func (e *entry) set(usage event.Usage, inherited, copies uint64) {
 }
 
 func (e *entry) updateMargins() {
-	step, lazy := e.space.step, min(e.space.lazy, e.counted())
+	// Inherited lazy pages are in the margin of the relative that counts them. Its own are always in this one, since
+	// the division among relatives is only a guess.
+	step, lazy := e.space.step, max(e.space.ownLazy, min(e.space.lazy, e.counted()))
 	if e.usage == (event.Usage{}) {
-		step = 0
+		step, lazy = 0, 0
 	}
 	m := &e.ledger.margins
 	m.steps += step - e.step

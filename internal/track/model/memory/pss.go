@@ -64,6 +64,7 @@ func (a *Accounting) EndSample(l *Ledger, readings []Reading, ownShared uint64, 
 			continue
 		}
 		s.lazy = r.Lazy + s.lazilyFreed - s.pss.lazilyFreed
+		s.ownLazy = min(s.ownLazy, s.lazy)
 		s.pss = pssState{read: true, divided: r.Divided}
 		if !a.charges.Followed {
 			unsampled += subtract(s.now.Private, r.Private)

@@ -40,7 +40,9 @@ type state struct {
 	stack, swap, step, lazilyFreed uint64
 	charged, unnamed               int64
 	// lazy is the most of its private memory that can be lazily freed now.
-	lazy      uint64
+	lazy uint64
+	// ownLazy is the part of that which it has freed itself. The kernel allows that only for pages with one holder.
+	ownLazy   uint64
 	resizedAt event.Time
 }
 
@@ -60,7 +62,9 @@ func (s *Space) Init(first event.Space) {
 }
 
 func (s *Space) update(to event.Space) {
-	s.lazy = min(s.lazy+subtract(to.LazilyFreed, s.lazilyFreed), to.Now.Private)
+	freed := subtract(to.LazilyFreed, s.lazilyFreed)
+	s.lazy = min(s.lazy+freed, to.Now.Private)
+	s.ownLazy = min(s.ownLazy+freed, s.lazy)
 	s.now, s.peak = to.Now, Max(s.peak, to.Peak)
 	s.stack, s.swap, s.step, s.lazilyFreed = to.Stack, to.Swap, to.Step, max(to.LazilyFreed, s.lazilyFreed)
 	s.charged, s.unnamed = to.Charged, to.Unnamed
