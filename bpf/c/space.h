@@ -80,12 +80,13 @@ static __always_inline bool is_small(const struct space *space, u32 member)
 	return is_private ? space->figures.private < SMALL_PAGES : space->figures.rss < 2 * SMALL_PAGES;
 }
 
-// Returns by how much a space must grow before its peak is worth a reading. A large one's may be a step too low.
+// Returns by how much a space must grow before its peak is worth a reading. A small one's always is, and a large one's
+// may be a step too low.
 static __always_inline s64 pages_to_peak(const struct space *space)
 {
 	const struct figures *figures = &space->figures;
 
-	return figures->peak_private - figures->private + (is_small(space, MM_ANONPAGES) ? 0 : figures->step);
+	return is_small(space, MM_ANONPAGES) ? -IMPOSSIBLE_COUNT : figures->peak_private - figures->private + figures->step;
 }
 
 // Moves the charges that were summed in the space's slot to its entry, and takes the slot if that is free. Two CPUs
