@@ -16,8 +16,10 @@ const (
 	// fineStepBytes is the smallest rise to a new high that causes an event.
 	fineStepBytes  = 32 << 10
 	defaultMaxLive = 32768
-	// defaultMaxFiles has room for a large node_modules in tmpfs.
-	defaultMaxFiles = 131072
+	// The buckets of defaultMaxFiles take 1 MiB of the job's limit, used or not.
+	defaultMaxFiles = 65536
+	// maxLossAccounts is for chosen trees, which are seldom more than one job. Losses beyond it count for every job.
+	maxLossAccounts = 256
 )
 
 // configure returns the embedded object, with its maps sized and its constants set for this machine.
@@ -38,6 +40,8 @@ func configure(opts Options) (*ebpf.CollectionSpec, error) {
 	spec.Maps[broodMapConnections].MaxEntries = 1
 	if opts.Host {
 		spec.Maps[broodMapConnections].MaxEntries = maxConnections
+	} else {
+		spec.Maps[broodMapAccountLosses].MaxEntries = maxLossAccounts
 	}
 
 	page := uint64(os.Getpagesize())
