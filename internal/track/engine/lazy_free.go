@@ -20,7 +20,7 @@ type strayCount struct {
 }
 
 // strayCountEvery limits the readings of the host's count between snapshots.
-const strayCountEvery = event.Time(500 * time.Millisecond)
+const strayCountEvery = event.Time(2 * time.Second)
 
 // countStrayPages tells the open jobs of the stray pages since the last call.
 func (e *Engine) countStrayPages() {

@@ -25,9 +25,11 @@ func (s schedule) pause(cost time.Duration) time.Duration {
 }
 
 var (
-	// These two are for a job that is at its peak.
-	urgentAudits  = schedule{costFactor: 50}
-	routineAudits = schedule{minPause: 30 * time.Second, costFactor: 5000}
+	// audits has the schedules for a job that is at its peak.
+	audits = map[memory.Need]schedule{
+		memory.Urgent:  {costFactor: 50},
+		memory.Routine: {minPause: 30 * time.Second, costFactor: 5000},
+	}
 	// regularSamples is for a job whose shared memory only samples show, whether it is at its peak or not.
 	regularSamples = schedule{minPause: 200 * time.Millisecond, costFactor: 50}
 )
@@ -40,9 +42,9 @@ type sampler struct {
 	running sync.Mutex
 
 	// The engine's lock guards the rest.
-	began, lastEnded time.Time
-	lastCost         time.Duration
-	hasReadings      bool
+	lastEnded   time.Time
+	lastCost    time.Duration
+	hasReadings bool
 	// unreadable is the largest number of members that one sample was not allowed to read.
 	unreadable int
 }
@@ -50,8 +52,7 @@ type sampler struct {
 // startSampling starts a goroutine that runs until the job or the engine is closed.
 func (j *Job) startSampling() {
 	j.sampler.requests = make(chan struct{}, 1)
-	j.sampler.began = time.Now()
-	j.sampler.lastEnded = j.sampler.began
+	j.sampler.lastEnded = time.Now()
 	go j.sampleLoop(!j.engine.model.Charges.Files)
 }
 
@@ -75,17 +76,7 @@ func (j *Job) sampleLoop(isRegular bool) {
 // requestAudit runs after each batch of events. A job that is still at its peak then has a peak that lasts.
 func (j *Job) requestAudit() {
 	s := &j.sampler
-	audits := urgentAudits
-	switch j.job.NeedForSample() {
-	case memory.NoNeed:
-		return
-	case memory.Routine:
-		// The pauses start at a second and double, so that a short job is audited too.
-		audits = routineAudits
-		audits.minPause = min(max(s.lastEnded.Sub(s.began), time.Second), audits.minPause)
-	case memory.Urgent:
-	}
-	if time.Since(s.lastEnded) >= audits.pause(s.lastCost) {
+	if audit, needed := audits[j.job.NeedForSample()]; needed && time.Since(s.lastEnded) >= audit.pause(s.lastCost) {
 		notify(s.requests)
 	}
 }
