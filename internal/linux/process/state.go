@@ -100,3 +100,9 @@ func HasExited(pidfd uintptr) bool {
 	ready, _ := retry(func() (int, error) { return unix.Poll(fds, 0) })
 	return ready > 0
 }
+
+// IsForked reports whether a process has not called exec since its fork.
+func IsForked(stat procfs.Stat) bool {
+	const pfForkNoExec = 0x40 // PF_FORKNOEXEC
+	return stat.Flags&pfForkNoExec != 0
+}

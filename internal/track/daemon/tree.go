@@ -28,7 +28,6 @@ type tree map[process.ID]*reading
 // readTree reads a daemon and those of its descendants that belong to the owner. It leaves out the processes in seen,
 // and adds the others to it. The tree is empty if the daemon is gone.
 func readTree(root process.ID, o owner, seen map[process.ID]bool) tree {
-	const pfForkNoExec = 0x40 // PF_FORKNOEXEC
 	type visit struct {
 		pid    int
 		parent *reading
@@ -42,7 +41,7 @@ func readTree(root process.ID, o owner, seen map[process.ID]bool) tree {
 		if err != nil || seen[id] || parent == nil && id != root || o.uid != 0 && r.UID != o.uid {
 			continue
 		}
-		if parent != nil && r.Flags&pfForkNoExec != 0 {
+		if parent != nil && process.IsForked(r.Stat) {
 			r.sharesPages = true
 			parent.sharesPages = true
 		}

@@ -27,15 +27,12 @@ type polledMember struct {
 	ended bool
 }
 
-// forkedNoExec is PF_FORKNOEXEC, one of the flags in /proc/PID/stat.
-const forkedNoExec = 0x40
-
 // addMember reports a new member, and returns whether it is still running.
 func (p *poller) addMember(sink event.Sink, stat procfs.Stat, found event.Found) bool {
 	p.lastSpace++
 	m := &polledMember{
 		id: process.IDFromStat(stat).Event(), seen: process.Now(), space: p.lastSpace,
-		image: event.Image{Name: stat.Name}, forked: stat.Flags&forkedNoExec != 0,
+		image: event.Image{Name: stat.Name}, forked: process.IsForked(stat),
 	}
 	p.members[stat.PID] = m
 	// If this read fails, the space stays unknown, and refresh below finds out why.
@@ -90,7 +87,7 @@ func (p *poller) update(sink event.Sink, m *polledMember, dir process.Dir, stat 
 	changed := hasArgs && !bytes.Equal(image.Args, m.image.Args)
 	isNewProgram := changed &&
 		(len(m.image.Args) == 0 || program.HasBoundaries(image.Args) || image.Executable != m.image.Executable)
-	execed := stat.Flags&forkedNoExec == 0 && (isNewProgram || m.forked && hasArgs)
+	execed := !process.IsForked(stat) && (isNewProgram || m.forked && hasArgs)
 	if execed {
 		p.lastSpace++
 		m.space = p.lastSpace
