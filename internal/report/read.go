@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -46,11 +47,12 @@ func Read(source io.Reader) (*Report, error) { return readWithin(source, default
 
 func readWithin(source io.Reader, b *budget) (*Report, error) {
 	limited := &io.LimitedReader{R: source, N: MaxFileBytes + 1}
-	r, err := unmarshal(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)), b)
+	decoded, verify := withChecksum(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	r, err := unmarshal(decoded, b)
 	if limited.N == 0 {
 		return nil, errFileTooLarge
 	}
-	if err != nil {
+	if err := cmp.Or(err, verify()); err != nil {
 		return nil, err
 	}
 	index := r.Index()

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -19,36 +17,30 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// A job's file is a JSON report that `brood report` can read. Its first line is a header: the opening
-// brace and one extra field, "stored". The index is built from the headers alone.
+// A job's file is a JSON report that `brood report` can read. The index is built from the files' first lines alone.
 const (
-	format         = 1
-	headerPrefix   = `{"stored":`
-	headerSuffix   = ",\n"
-	maxHeaderBytes = 4096
-	tempSuffix     = ".tmp"
+	format     = 1
+	tempSuffix = ".tmp"
 )
 
 type header struct {
 	Format int `json:"format"`
-	// CRC32 covers the rest of the file. It has a fixed width, so the header can be written after the rest.
+	// CRC32 covers the rest of the file.
 	CRC32 string       `json:"crc32"`
 	Job   agentapi.Job `json:"job"`
 }
 
-func headerLine(job agentapi.Job, sum hash.Hash32) ([]byte, error) {
-	data, err := json.Marshal(header{Format: format, CRC32: formatSum(sum), Job: job})
-	return []byte(headerPrefix + string(data) + headerSuffix), err
+func headerLine(job agentapi.Job, sum *report.Checksum) ([]byte, error) {
+	data, err := json.Marshal(header{Format: format, CRC32: sum.String(), Job: job})
+	return []byte(report.HeaderPrefix + string(data) + report.HeaderSuffix), err
 }
 
-func formatSum(sum hash.Hash32) string { return fmt.Sprintf("%08x", sum.Sum32()) }
-
 func readHeader(file io.Reader) (h header, length int64, err error) {
-	line, err := bufio.NewReaderSize(file, maxHeaderBytes).ReadSlice('\n')
+	line, err := bufio.NewReaderSize(file, report.MaxHeaderBytes).ReadSlice('\n')
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
 		return h, 0, err
 	}
-	inner, isHeader := strings.CutPrefix(strings.TrimSuffix(string(line), headerSuffix), headerPrefix)
+	inner, isHeader := strings.CutPrefix(strings.TrimSuffix(string(line), report.HeaderSuffix), report.HeaderPrefix)
 	switch {
 	case !isHeader || json.Unmarshal([]byte(inner), &h) != nil:
 		return h, 0, errors.New("its first line is damaged")
@@ -79,7 +71,7 @@ func (s *Store) write(job agentapi.Job, r *report.Report) (size uint64, err erro
 	}
 	defer file.Close()
 
-	body := &bodyWriter{file: file, sum: crc32.NewIEEE(), limit: s.retention.Bytes}
+	body := &bodyWriter{file: file, sum: new(report.Checksum), limit: s.retention.Bytes}
 	line, err := headerLine(job, body.sum)
 	if err != nil {
 		return 0, err
@@ -106,7 +98,7 @@ func (s *Store) write(job agentapi.Job, r *report.Report) (size uint64, err erro
 // bodyWriter writes a report after the space for the header, and drops the report's opening brace.
 type bodyWriter struct {
 	file         *os.File
-	sum          hash.Hash32
+	sum          *report.Checksum
 	size, limit  uint64
 	droppedBrace bool
 }
@@ -195,12 +187,12 @@ func verify(file *os.File) error {
 	if err != nil {
 		return err
 	}
-	sum := crc32.NewIEEE()
+	sum := new(report.Checksum)
 	if _, err := io.Copy(sum, io.NewSectionReader(file, start, 1<<62)); err != nil {
 		return err
 	}
-	if formatSum(sum) != h.CRC32 {
-		return errors.New("it is damaged, for its checksum does not match")
+	if sum.String() != h.CRC32 {
+		return report.ErrChecksum
 	}
 	_, err = file.Seek(start, io.SeekStart)
 	return err
