@@ -25,8 +25,9 @@ func newDiffCommand() *cobra.Command {
 		Use:   "diff [flags] OLD... NEW",
 		Short: "Compare a saved report with one or more baselines",
 		Long: `Compare the peaks, roles, tests, processes and leaks of reports that --json saved.
-With several old ones, NEW is compared with their median. One file may be - for
-stdin. The status is 123 if a gate fails.`,
+With several old ones, NEW is compared with their median. An old one whose job
+failed or did not run to its end is left out. One file may be - for stdin. The
+status is 123 if a gate fails or is unproven.`,
 		Example: `  brood diff main.json branch.json
   brood diff main.json branch.json --max-memory-growth 10% --markdown "$GITHUB_STEP_SUMMARY"
   brood diff baselines/*.json branch.json --max-mark-growth 20%`,
@@ -44,8 +45,7 @@ stdin. The status is 123 if a gate fails.`,
 		"fail if the peak of memory, private and shared, grew by more than this, such as 10% or 200M")
 	flags.Var(&f.limits.MaxMarkGrowth, "max-mark-growth",
 		"fail if what any one test or step grew has risen by more than this")
-	flags.BoolVar(&f.limits.RequireComplete, "require-complete", false,
-		"fail if a report is incomplete, or a gate is unproven")
+	doubtFlags(cmd, &f.limits.AllowUnproven, &f.limits.RequireComplete)
 	return cmd
 }
 

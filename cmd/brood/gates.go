@@ -24,8 +24,14 @@ func (g *gateFlags) register(cmd *cobra.Command) {
 		"fail if a process dies of a fault, an OOM kill, a limit, or a kill from outside")
 	flags.StringArrayVar(&g.others.AllowCrash, "allow-crash", nil,
 		"the program or container `NAME`, and what it starts, may crash (may be repeated)")
-	flags.BoolVar(&g.others.RequireComplete, "require-complete", false,
-		"fail if the evidence is incomplete, or a gate is unproven")
+	doubtFlags(cmd, &g.others.AllowUnproven, &g.others.RequireComplete)
+}
+
+// doubtFlags say which unproven gates fail the build.
+func doubtFlags(cmd *cobra.Command, allowUnproven, requireComplete *bool) {
+	cmd.Flags().BoolVar(allowUnproven, "allow-unproven", false, "do not fail if brood cannot decide a gate")
+	cmd.Flags().BoolVar(requireComplete, "require-complete", false,
+		"fail on any gap in the evidence and any unproven gate, also from polling /proc")
 }
 
 func (g *gateFlags) check() error {

@@ -24,7 +24,7 @@ in the job and outlives the grace is leaked, but for this command, the scripts
 that wait for it, and the pipeline that reads it.
 
 For a job that is finished already it takes the stored report, so it is safe to
-repeat. The status is 123 if a gate fails.`,
+repeat. The status is 123 if a gate fails or is unproven.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			name, err := job.name()
 			if err := errors.Join(err, ending.check(), gates.check()); err != nil {

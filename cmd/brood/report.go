@@ -20,7 +20,8 @@ func newReportCommand() *cobra.Command {
 format. FILE may be - for stdin.
 
 Gates given here replace those in the report, and the status is 123 if one
-fails. Without any, the report's own are shown and the status is 0.`,
+fails or is unproven. Without any, the report's own are shown and the status
+is 0.`,
 		Example: `  brood report job.json
   brood report job.json --html job.html
   brood report job.json --quiet --max-memory 2G --fail-on-leak`,

@@ -25,6 +25,10 @@ const (
 	DoubtSharedUnknown = "shared memory is unknown"
 )
 
+// GivenBack ends the doubt about lazily freed pages. Of all doubts beside a sampled peak, it alone bears only on the
+// lower end.
+const GivenBack = "were given back with MADV_FREE, and the kernel may take them"
+
 // HandedOff describes a job that ran clients of daemons, to follow the words "the job".
 func HandedOff(clients []string) string {
 	return "ran " + strings.Join(clients, " and ") + ", and what a daemon does for it is not counted"

@@ -21,7 +21,7 @@ func (p *Plan) readLiveBrowsers(ctx context.Context) ([]findings.Tree, error) {
 	for _, b := range p.report.Browsers {
 		families[b.Root] = b.Family
 	}
-	polled := p.report.Source == "procfs"
+	polled := p.report.IsPolled()
 	var ids []process.ID
 	var origins []agentapi.Origin
 	for _, m := range p.running {

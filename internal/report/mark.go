@@ -72,6 +72,10 @@ func (r *Report) MarksAt(at Millis) []string {
 	return names
 }
 
+// MarkDoubts has a clause for each reason why the figures of the marks prove nothing, apart from those that bear on
+// the whole job.
+func (r *Report) MarkDoubts() []string { return nil }
+
 // HasGrowth reports whether the growth of any mark is known.
 func (r *Report) HasGrowth() bool {
 	return slices.ContainsFunc(r.Marks, func(m Mark) bool { return m.GrewBytes != nil })

@@ -28,18 +28,6 @@ const (
 	StoppedBySignal  StopCause = "signal"
 )
 
-// CutShort says how brood kept the job from running to its end: "was stopped
-// by --timeout". It is empty if brood did not, as when it passed on a signal.
-func (j Job) CutShort() string {
-	if j.Stopped == nil {
-		return ""
-	}
-	return map[StopCause]string{
-		StoppedByMemory:  "was stopped by --stop-at",
-		StoppedByTimeout: "was stopped by --timeout",
-	}[j.Stopped.Cause]
-}
-
 // SampleAt returns the state of the timeline at a moment, or nil if it has none by then.
 func (r *Report) SampleAt(at Millis) (sample *Sample) {
 	for i := range r.Timeline {

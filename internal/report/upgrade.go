@@ -31,6 +31,8 @@ func upgrade(r *Report, index *Index) {
 	if len(r.Leaks) == 0 && r.Totals.Leaked > 0 {
 		addLeaks(r, index)
 	}
+	// An unproven gate did not fail the build before "fails_build" existed.
+	Conclude(r.Gates, false)
 	for i := range r.Browsers {
 		r.Browsers[i].Family = cmp.Or(r.Browsers[i].Family, browser.Chromium.String())
 	}

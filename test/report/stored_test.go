@@ -163,17 +163,17 @@ func verdicts(gates []report.Gate) string {
 }
 
 func TestStoredReportsPassOnlyOnWhatTheyMeasured(t *testing.T) {
-	// The verdicts are on memory, renderers, leaks and crashes.
+	// The verdicts are on memory, renderers, leaks and crashes. Only the jobs with a browser have renderers.
 	for name, want := range map[string]string{
-		"11a7099/suite":    "unproven passed passed unproven",
-		"11a7099/heavier":  "failed passed passed unproven",
-		"11a7099/trouble":  "unproven passed failed failed",
+		"11a7099/suite":    "unproven unproven passed unproven",
+		"11a7099/heavier":  "failed unproven passed unproven",
+		"11a7099/trouble":  "unproven unproven failed failed",
 		"11a7099/polled":   "unproven unproven unproven unproven",
 		"11a7099/chromium": "failed passed passed unproven",
 		"11a7099/firefox":  "failed unproven passed unproven",
-		"dbe4e3b/suite":    "passed passed passed passed",
-		"dbe4e3b/heavier":  "failed passed passed passed",
-		"dbe4e3b/trouble":  "passed passed failed failed",
+		"dbe4e3b/suite":    "passed unproven passed passed",
+		"dbe4e3b/heavier":  "failed unproven passed passed",
+		"dbe4e3b/trouble":  "passed unproven failed failed",
 		"dbe4e3b/polled":   "unproven unproven unproven unproven",
 		"dbe4e3b/chromium": "failed passed passed passed",
 		"dbe4e3b/firefox":  "failed passed passed passed",
@@ -220,7 +220,8 @@ func TestADiffHasAllThatTheStoredOnesHave(t *testing.T) {
 		dir := stored + release + "/"
 		for name, pair := range map[string][2]string{"diff": {"suite", "heavier"}, "diff-trouble": {"chromium", "trouble"}} {
 			path := t.TempDir() + "/diff.json"
-			runBrood(t, "diff", dir+pair[0]+".json", dir+pair[1]+".json", "--max-memory-growth", "1000%", "--json", path)
+			runBrood(t, "diff", dir+pair[0]+".json", dir+pair[1]+".json", "--json", path,
+				"--max-memory-growth", "1000%", "--allow-unproven")
 			want := parse(t, dir+name+".json").(map[string]any)
 			got := parse(t, path).(map[string]any)
 			// The stored gate is --max-growth, so only the names of its fields can be compared.

@@ -17,7 +17,7 @@ const Schema = "brood.diff/v1"
 // Diff is how a job changed. Its lists start with the largest change.
 type Diff struct {
 	Schema string `json:"schema"`
-	// Baselines counts the old reports.
+	// Baselines counts the old reports, without those that were left out.
 	Baselines int `json:"baselines"`
 	// Warnings say why the figures may not be comparable.
 	Warnings []string      `json:"warnings"`
@@ -34,12 +34,16 @@ type Diff struct {
 	Marks       []Named `json:"marks"`
 	MarksMemory []Named `json:"marks_memory"`
 	MarksGrowth []Named `json:"marks_growth"`
+	// NoisyMarks names those that --max-mark-growth left out, because their baselines differ too much.
+	NoisyMarks []string `json:"noisy_marks"`
 	// Programs and Leaks count processes.
 	Programs []Named `json:"programs"`
 	Leaks    []Named `json:"leaks"`
 
 	before []*report.Report
 	after  *report.Report
+	// names has what to call each of the baselines, and then the new report.
+	names []string
 	// oldPeak and newPeak are nil for a side that measured nothing.
 	oldPeak, newPeak *estimate.Range
 	// markKinds has the kind of each mark, by name, from the newest report in which it is known.
@@ -72,8 +76,12 @@ type Named struct {
 // Compare takes one or more baselines, and then the new report. They must come
 // from report.Read, which bounds figures.
 func Compare(reports ...*report.Report) *Diff {
-	last := len(reports) - 1
-	d := &Diff{Schema: Schema, Baselines: last, Gates: []report.Gate{}, before: reports[:last], after: reports[last]}
+	d := &Diff{
+		Schema: Schema, Warnings: []string{}, Gates: []report.Gate{}, NoisyMarks: []string{}, after: reports[len(reports)-1],
+	}
+	d.chooseBaselines(reports[:len(reports)-1])
+	reports = d.reports()
+	last := d.Baselines
 	d.markKinds = map[string]string{}
 	for _, r := range reports {
 		for _, m := range r.Marks {
@@ -112,7 +120,8 @@ func Compare(reports ...*report.Report) *Diff {
 	} {
 		*changes = pair(sides[list][:last], sides[list][last])
 	}
-	d.Warnings = append(d.evidenceWarnings(), slices.Concat(d.methodWarnings(), d.markWarnings(sides[marks][:last]))...)
+	d.Warnings = append(d.Warnings,
+		slices.Concat(d.evidenceWarnings(), d.methodWarnings(), d.markWarnings(sides[marks][:last]))...)
 	return d
 }
 

@@ -26,7 +26,7 @@ func TestMaxMemoryGrowth(t *testing.T) {
 		{n(0), n(1024), "1K", "bpf", report.Passed},
 		{nil, n(1), "10%", "bpf", report.Unproven},
 		{n(1), nil, "10%", "bpf", report.Unproven},
-		{n(1000), n(1000), "10%", "procfs", report.Unproven},
+		{n(1000), n(1000), "10%", "procfs", excused},
 		{n(1000), n(2000), "10%", "procfs", report.Failed},
 	} {
 		before, after := reporttest.Counted(), reporttest.Counted()
@@ -39,21 +39,37 @@ func TestMaxMemoryGrowth(t *testing.T) {
 	}
 }
 
-// wantMemoryVerdict checks --max-memory-growth, with and without --require-complete, and returns the gate.
-func wantMemoryVerdict(t *testing.T, limit string, want report.Verdict, reports ...*report.Report) (gate report.Gate) {
+// excused stands for an unproven gate that does not fail the build.
+const excused report.Verdict = "excused"
+
+func outcome(g report.Gate) report.Verdict {
+	if g.Verdict == report.Unproven && !g.FailsBuild {
+		return excused
+	}
+	return g.Verdict
+}
+
+// wantMemoryVerdict checks --max-memory-growth under each flag for doubts, and returns the gate.
+func wantMemoryVerdict(t *testing.T, limit string, want report.Verdict, reports ...*report.Report) report.Gate {
 	t.Helper()
 	var growth Growth
 	if err := growth.Set(limit); err != nil {
 		t.Fatal(err)
 	}
-	for _, strict := range []bool{false, true} {
+	judge := func(limits Limits, wantFailed bool) report.Gate {
+		t.Helper()
 		d := Compare(reports...)
-		failed, err := d.Judge(Limits{MaxMemoryGrowth: growth, RequireComplete: strict})
-		wantFailed := want == report.Failed || strict && want == report.Unproven
-		if err != nil || d.Gates[0].Verdict != want || failed != wantFailed {
-			t.Errorf("strict %v: got %+v, failed %v, %v; want %s", strict, d.Gates, failed, err, want)
+		limits.MaxMemoryGrowth = growth
+		if failed, err := d.Judge(limits); err != nil || failed != wantFailed {
+			t.Fatalf("%+v: got %+v, failed %v, %v; want %s", limits, d.Gates, failed, err, want)
 		}
-		gate = d.Gates[0]
+		return d.Gates[0]
+	}
+	judge(Limits{AllowUnproven: true}, want == report.Failed)
+	judge(Limits{RequireComplete: true}, want != report.Passed)
+	gate := judge(Limits{}, want == report.Failed || want == report.Unproven)
+	if outcome(gate) != want {
+		t.Errorf("got %+v, want %s", gate, want)
 	}
 	return gate
 }

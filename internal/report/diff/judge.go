@@ -13,6 +13,7 @@ type Limits struct {
 	MaxMemoryGrowth Growth
 	// MaxMarkGrowth is for what each mark grew.
 	MaxMarkGrowth   Growth
+	AllowUnproven   bool
 	RequireComplete bool
 }
 
@@ -21,35 +22,53 @@ type Limits struct {
 func (d *Diff) Judge(limits Limits) (failed bool, err error) {
 	d.Gates = []report.Gate{}
 	for _, g := range []struct {
+		name  string
 		limit Growth
-		judge func(Growth) (report.Gate, error)
-	}{{limits.MaxMemoryGrowth, d.judgeMemory}, {limits.MaxMarkGrowth, d.judgeMarks}} {
+		judge func(*report.Gate, Growth) error
+	}{
+		{"max-memory-growth", limits.MaxMemoryGrowth, d.judgeMemory},
+		{"max-mark-growth", limits.MaxMarkGrowth, d.judgeMarks},
+	} {
 		if g.limit.given == "" {
 			continue
 		}
-		gate, err := g.judge(g.limit)
-		if err != nil {
-			return false, fmt.Errorf("--%s: %w", gate.Name, err)
+		gate := report.Gate{Name: g.name, Message: "the limit is " + g.limit.given, Processes: []string{}}
+		if d.Baselines == 0 {
+			// Otherwise a red main branch would block its own fix.
+			gate.MarkExcused(noBaseline)
+		} else if err := g.judge(&gate, g.limit); err != nil {
+			return false, fmt.Errorf("--%s: %w", g.name, err)
+		} else {
+			d.addDoubts(&gate)
 		}
 		d.Gates = append(d.Gates, gate)
 	}
 	if limits.RequireComplete {
-		d.Gates = append(d.Gates, d.judgeEvidence())
+		d.Gates = append(d.Gates, report.RequireComplete(d.Gates, d.gap(), "the evidence of every report is complete"))
 	}
-	return slices.ContainsFunc(d.Gates, func(g report.Gate) bool { return g.Verdict == report.Failed }), nil
+	return report.Conclude(d.Gates, limits.AllowUnproven), nil
 }
 
-func (d *Diff) judgeEvidence() report.Gate {
-	gate := report.Gate{Name: "require-complete", Verdict: report.Failed, Processes: []string{}}
-	unproven := slices.IndexFunc(d.Gates, func(g report.Gate) bool { return g.Verdict == report.Unproven })
-	switch {
-	case slices.ContainsFunc(d.reports(), func(r *report.Report) bool { return !r.Evidence.Complete }):
-		gate.Message = "a report's evidence is incomplete"
-	case unproven >= 0:
-		gate.Message = d.Gates[unproven].Name + " is unproven"
-	default:
-		gate.Verdict = report.Passed
-		gate.Message = "the evidence of every report is complete"
+// addDoubts adds what bears on both gates.
+func (d *Diff) addDoubts(gate *report.Gate) {
+	if how := d.after.CutShort(); how != "" {
+		gate.Doubt("the new report's job " + how)
 	}
-	return gate
+	if i := slices.IndexFunc(d.reports(), (*report.Report).HasGaps); i >= 0 {
+		gate.Doubt(d.names[i] + "'s evidence is incomplete")
+	}
+	if gate.Verdict == report.Passed && slices.ContainsFunc(d.reports(), (*report.Report).IsPolled) {
+		gate.MarkExcused("/proc was polled, which misses brief peaks")
+	}
+}
+
+// gap says why --require-complete fails whatever the other gates say, or is empty.
+func (d *Diff) gap() string {
+	switch {
+	case d.Baselines == 0:
+		return noBaseline
+	case slices.ContainsFunc(d.reports(), func(r *report.Report) bool { return !r.Evidence.Complete }):
+		return "a report's evidence is incomplete"
+	}
+	return ""
 }

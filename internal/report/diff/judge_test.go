@@ -25,21 +25,10 @@ func sampled(lower, best uint64) *report.Report {
 
 func privateOnly(peak uint64) *report.Report {
 	r := reporttest.Clean()
+	r.Resolution.Memory = ""
 	*r.Totals.PeakPrivateBytes = peak * reporttest.MiB
 	*r.Totals.PeakMemoryLowerBytes = peak * reporttest.MiB
 	return r
-}
-
-func TestAStoppedJobProvesNoGrowth(t *testing.T) {
-	for cause, want := range map[report.StopCause]report.Verdict{
-		report.StoppedByMemory:  report.Unproven,
-		report.StoppedByTimeout: report.Unproven,
-		report.StoppedBySignal:  report.Passed,
-	} {
-		after := reporttest.Counted()
-		after.Job.Stopped = &report.Stopped{Cause: cause}
-		t.Run(string(cause), func(t *testing.T) { wantMemoryVerdict(t, "10%", want, reporttest.Counted(), after) })
-	}
 }
 
 func TestGrowthOfRanges(t *testing.T) {
@@ -47,6 +36,8 @@ func TestGrowthOfRanges(t *testing.T) {
 	type reports = []*report.Report
 	withDaemon := sampled(100, 200)
 	withDaemon.Job.DaemonClients = []string{"gradle"}
+	lossy := exact(200)
+	lossy.Evidence = report.Evidence{LostEvents: 1}
 	wide := ranged(100, 200, 300, "a doubt")
 	narrow := ranged(198, 200, 202)
 	unbounded := ranged(200, 200, 0, "the job ran docker")
@@ -84,9 +75,12 @@ func TestGrowthOfRanges(t *testing.T) {
 		{"a wide report with itself", "10%", reports{wide, wide}, unproven, "each peak may be anywhere"},
 
 		{"samples that grew", "10%", reports{sampled(0, 200), sampled(0, 221)}, fail, ""},
-		{"samples that did not", "10%", reports{sampled(200, 200), sampled(200, 200)}, unproven, "only sampled"},
+		{"samples that did not", "10%", reports{sampled(200, 200), sampled(200, 200)}, excused, "only sampled"},
 		{"old samples without a daemon's work", "10%", reports{withDaemon, sampled(900, 900)}, unproven, ""},
-		{"counted after samples", "10%", reports{sampled(200, 200), exact(900)}, unproven, "the old peak"},
+		{"counted after samples", "10%", reports{sampled(200, 200), exact(900)}, excused, "the old peak"},
+		{"samples within the limit", "10%", reports{exact(200), sampled(100, 220)}, excused, "the new peak"},
+		{"new samples without a daemon's work", "10%", reports{sampled(200, 200), withDaemon}, unproven, ""},
+		{"lost events", "10%", reports{lossy, exact(200)}, unproven, "the old report's evidence is incomplete"},
 		{"samples after counting", "10%", reports{exact(200), sampled(220, 900)}, unproven, "the new peak"},
 		{"samples that prove growth", "10%", reports{exact(200), sampled(221, 900)}, fail, ""},
 

@@ -22,8 +22,7 @@ const (
 const maxNamedMarks = 3
 
 // judgeMarks compares the growth of each mark with its own baseline, and warns of those that have none.
-func (d *Diff) judgeMarks(limit Growth) (report.Gate, error) {
-	gate := report.Gate{Name: "max-mark-growth", Verdict: report.Passed, Processes: []string{}}
+func (d *Diff) judgeMarks(gate *report.Gate, limit Growth) error {
 	var within, small, noisy, over, unjudged []Named
 	starts := markStarts(d.after)
 	for _, m := range d.MarksGrowth {
@@ -34,7 +33,7 @@ func (d *Diff) judgeMarks(limit Growth) (report.Gate, error) {
 		case m.Delta == nil:
 			unjudged = append(unjudged, m)
 		case !limit.allows(*m.Old).IsUint64():
-			return gate, limit.errTooLarge()
+			return limit.errTooLarge()
 		case limit.covers(*m.Old, *m.New):
 			within = append(within, m)
 		case limit.percent != nil && m.size() <= max(smallChangeBytes, starts[m.Name]/smallChangeDivisor):
@@ -49,38 +48,50 @@ func (d *Diff) judgeMarks(limit Growth) (report.Gate, error) {
 		count := counted(len(unjudged), d.noun(unjudged...), "that is", "that are")
 		d.Warnings = append(d.Warnings, "--max-mark-growth leaves out "+count+" new, or whose growth a report lacks")
 	}
-	judged := slices.Concat(over, noisy, small, within)
-	if len(judged) == 0 {
-		gate.Message = "the limit is " + limit.given
-		gate.MarkUnproven("no " + d.noun(unjudged...).One + " has a known growth in both the old and the new report")
-		return gate, nil
-	}
+	d.leaveOutNoisy(noisy)
 
-	gate.Value = new(uint64)
-	if len(over)+len(noisy) > 0 {
-		*gate.Value = judged[0].size()
-		gate.Limit = limit.allows(*judged[0].Old).Uint64()
-	}
-	gate.Message = counted(len(within), d.noun(judged...), "is", "are") + " within the limit of " + limit.given
-	if len(small) > 0 {
-		gate.Message += ", and " + text.Count(len(small), "change is", "changes are") + " too small to judge"
-	}
+	judged := slices.Concat(over, small, within)
 	switch {
 	case len(over) > 0:
-		gate.Verdict = report.Failed
-		gate.Message = fmt.Sprintf("%s more than before, over the limit of %s: %s",
-			counted(len(over), d.noun(over...), "grows", "grow"), limit.given, describeMarks(over))
-		notPolled := func(r *report.Report) bool { return r.Source != polling }
-		if notPolled(d.after) && !slices.ContainsFunc(d.before, notPolled) {
-			gate.MarkUnproven("the old evidence was polled, which misses brief peaks")
+		d.failMarks(gate, limit, over)
+	case len(judged) > 0:
+		gate.Verdict = report.Passed
+		gate.Value = new(uint64)
+		gate.Message = counted(len(within), d.noun(judged...), "is", "are") + " within the limit of " + limit.given
+		if len(small) > 0 {
+			gate.Message += ", and " + text.Count(len(small), "change is", "changes are") + " too small to judge"
 		}
 	case len(noisy) > 0:
-		others := text.Count(len(noisy), "other", "others")
-		gate.MarkUnproven("the baselines of " + others + " differ too much to judge: " + describeMarks(noisy))
-	case len(d.evidenceWarnings()) > 0:
-		gate.MarkUnproven(unlikeEvidence)
+		gate.MarkExcused("every " + d.noun(noisy...).One + " is too noisy to judge")
+	default:
+		gate.MarkUnproven("no " + d.noun(unjudged...).One + " has a known growth in both the old and the new report")
 	}
-	return gate, nil
+	gate.Doubt(d.after.MarkDoubts()...)
+	gate.Doubt(d.after.Job.UncountedDoubt())
+	return nil
+}
+
+// failMarks names the marks that are over the limit, with the largest rise first.
+func (d *Diff) failMarks(gate *report.Gate, limit Growth, over []Named) {
+	gate.Verdict = report.Failed
+	gate.Value = new(over[0].size())
+	gate.Limit = limit.allows(*over[0].Old).Uint64()
+	gate.Message = fmt.Sprintf("%s more than before, over the limit of %s: %s",
+		counted(len(over), d.noun(over...), "grows", "grow"), limit.given, describeMarks(over))
+	notPolled := func(r *report.Report) bool { return !r.IsPolled() }
+	if notPolled(d.after) && !slices.ContainsFunc(d.before, notPolled) {
+		gate.MarkExcused("the old evidence was polled, which misses brief peaks")
+	}
+}
+
+func (d *Diff) leaveOutNoisy(noisy []Named) {
+	for _, m := range noisy {
+		d.NoisyMarks = append(d.NoisyMarks, m.Name)
+	}
+	if len(noisy) > 0 {
+		count := counted(len(noisy), d.noun(noisy...), "whose baselines differ", "whose baselines differ")
+		d.Warnings = append(d.Warnings, "--max-mark-growth leaves out "+count+" too much to judge: "+describeMarks(noisy))
+	}
 }
 
 // counted returns a number with its noun and the matching verb: "1 test is", "2 tests are".

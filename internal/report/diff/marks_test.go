@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,7 +46,7 @@ func TestAMarkFailsOnlyIfItCanBeJudged(t *testing.T) {
 		"small":                {"20%", 10, []uint64{1, 1, 6}, report.Passed},
 		"small in its browser": {"20%", 400, []uint64{20, 20, 50}, report.Passed},
 		"small, but by size":   {"2M", 400, []uint64{1, 1, 6}, report.Failed},
-		"noisy":                {"20%", 10, []uint64{50, 100, 150, 160}, report.Unproven},
+		"noisy":                {"20%", 10, []uint64{50, 100, 150, 160}, excused},
 		"beyond the noise":     {"20%", 10, []uint64{50, 100, 150, 300}, report.Failed},
 	} {
 		var reports []*report.Report
@@ -53,9 +54,23 @@ func TestAMarkFailsOnlyIfItCanBeJudged(t *testing.T) {
 			reports = append(reports, withMark("cart", c.start, grew))
 		}
 		gate := judgeMarkGrowth(t, c.limit, reports...).Gates[0]
-		if gate.Verdict != c.want || strings.Contains(gate.Message, `"cart"`) == (c.want == report.Passed) {
+		if outcome(gate) != c.want || strings.Contains(gate.Message, `"cart"`) != (c.want == report.Failed) {
 			t.Errorf("%s: %s, want %s: %s", name, gate.Verdict, c.want, gate.Message)
 		}
+	}
+}
+
+func TestANoisyMarkIsLeftOutByName(t *testing.T) {
+	var reports []*report.Report
+	for _, grew := range []uint64{50, 100, 150, 160} {
+		r := withMark("cart", 10, grew)
+		r.Marks = append(r.Marks, withMark("steady", 10, 100).Marks...)
+		reports = append(reports, r)
+	}
+	d := judgeMarkGrowth(t, "20%", reports...)
+	isNamed := len(d.Warnings) == 1 && strings.Contains(d.Warnings[0], `"cart"`)
+	if d.Gates[0].Verdict != report.Passed || !isNamed || !slices.Equal(d.NoisyMarks, []string{"cart"}) {
+		t.Errorf("%+v, with the warnings %q and the noisy marks %q", d.Gates, d.Warnings, d.NoisyMarks)
 	}
 }
 
@@ -83,7 +98,7 @@ func TestBaselinesGiveTheirMedianAndSpread(t *testing.T) {
 func TestUnlikeBaselinesAreComparedAsFarAsTheyCanBe(t *testing.T) {
 	cart := withMark("cart", 10, 100)
 	polled := withMark("cart", 10, 100)
-	polled.Source = polling
+	polled.Source = "procfs"
 	for name, c := range map[string]struct {
 		before  []*report.Report
 		want    report.Verdict
@@ -93,10 +108,10 @@ func TestUnlikeBaselinesAreComparedAsFarAsTheyCanBe(t *testing.T) {
 		"one lacks figures": {[]*report.Report{reporttest.Clean(), cart}, report.Failed, "old report 1 lacks"},
 		"all lack figures":  {[]*report.Report{reporttest.Clean()}, report.Unproven, "leaves out 1 mark"},
 		"one polled":        {[]*report.Report{polled, cart}, report.Failed, "procfs and then bpf"},
-		"only polled":       {[]*report.Report{polled}, report.Unproven, "the sources differ"},
+		"only polled":       {[]*report.Report{polled}, excused, "the sources differ"},
 	} {
 		d := judgeMarkGrowth(t, "20%", append(c.before, withMark("cart", 10, 150))...)
-		if d.Gates[0].Verdict != c.want || !strings.Contains(strings.Join(d.Warnings, "\n"), c.warning) {
+		if outcome(d.Gates[0]) != c.want || !strings.Contains(strings.Join(d.Warnings, "\n"), c.warning) {
 			t.Errorf("%s: %+v, with %q; want %s, with %q", name, d.Gates[0], d.Warnings, c.want, c.warning)
 		}
 	}

@@ -9,17 +9,18 @@ import (
 )
 
 // judgeMemory is the gate --max-memory-growth. Its sentence has the best figures, and its verdict follows the ranges.
-func (d *Diff) judgeMemory(limit Growth) (report.Gate, error) {
-	gate := report.Gate{Name: "max-memory-growth", Processes: []string{}}
+func (d *Diff) judgeMemory(gate *report.Gate, limit Growth) error {
 	if d.oldPeak == nil || d.newPeak == nil {
-		gate.Message = "the limit is " + limit.given
 		gate.MarkUnproven("the peak of a report is unknown")
-		return gate, nil
+		gate.FailsBuild = slices.ContainsFunc(d.reports(), func(r *report.Report) bool {
+			return r.PeakRange() == nil && !r.IsPolled()
+		})
+		return nil
 	}
 	old, now := *d.oldPeak, *d.newPeak
 	allowed := limit.allows(old.Best)
 	if !allowed.IsUint64() {
-		return gate, limit.errTooLarge()
+		return limit.errTooLarge()
 	}
 	growth := now.Best - min(now.Best, old.Best)
 	gate.Value = &growth
@@ -30,18 +31,34 @@ func (d *Diff) judgeMemory(limit Growth) (report.Gate, error) {
 	}
 	gate.Message = newChange([]*uint64{&old.Best}, &now.Best).sentence(d.peakSubject()) + against + limit.given
 
-	gate.Verdict = d.verdictOnPeaks(limit)
-	switch caveats := d.Caveats(); {
-	case gate.Verdict == report.Failed:
+	switch verdict, caveats := d.verdictOnPeaks(limit), strings.Join(d.Caveats(), "; and "); {
+	case verdict == report.Passed:
+		gate.Verdict = verdict
+	case verdict == report.Failed:
+		gate.Verdict = verdict
 		gate.Message += d.mainCauses(growth)
-	case gate.Verdict == report.Unproven && len(caveats) > 0:
-		gate.MarkUnproven(strings.Join(caveats, "; and "))
-	case gate.Verdict == report.Unproven:
+	case d.isDoubtOnlyPolling(limit):
+		gate.MarkExcused(caveats)
+	case caveats != "":
+		gate.MarkUnproven(caveats)
+	default:
 		gate.MarkUnproven(estimate.TooClose(old, now))
-	case len(d.evidenceWarnings()) > 0:
-		gate.MarkUnproven(unlikeEvidence)
 	}
-	return gate, nil
+	return nil
+}
+
+// isDoubtOnlyPolling reports whether the gate would pass if polled peaks were exact. Growth over a polled baseline
+// may be what polling missed, so that is excused too.
+func (d *Diff) isDoubtOnlyPolling(limit Growth) bool {
+	old, now := *d.oldPeak, *d.newPeak
+	if d.after.IsPeakOnlyPolled() {
+		now = estimate.Exactly(now.Best)
+	}
+	isOtherwiseUnbounded := func(r *report.Report) bool { return r.PeakRange().Upper == nil && !r.IsPeakOnlyPolled() }
+	if old.Upper == nil && !slices.ContainsFunc(d.peakBaselines(), isOtherwiseUnbounded) {
+		return now.Upper != nil
+	}
+	return report.Judge(now, limit.above(old)) == report.Passed
 }
 
 // verdictOnPeaks judges the new range against the limit above the old range.

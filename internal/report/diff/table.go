@@ -29,6 +29,9 @@ type Row struct {
 // Headline says in a sentence how the peak of memory changed, or the private
 // peak if the former is unknown on one side.
 func (d *Diff) Headline() string {
+	if d.Baselines == 0 {
+		return "nothing was compared"
+	}
 	if d.hasMemory() {
 		return d.Totals.PeakMemoryBytes.sentence(memoryPeak)
 	}
@@ -37,7 +40,7 @@ func (d *Diff) Headline() string {
 
 // Basis explains the old figures, if there are several baselines.
 func (d *Diff) Basis() string {
-	if d.Baselines == 1 {
+	if d.Baselines <= 1 {
 		return ""
 	}
 	return fmt.Sprintf("Old is the median of %d reports", d.Baselines)
@@ -71,8 +74,11 @@ func (c Change) sentence(subject string) string {
 }
 
 // Tables returns the totals, and then each list that has a change, with at most
-// limit rows.
+// limit rows. Without a baseline there is no table.
 func (d *Diff) Tables(limit int) []Table {
+	if d.Baselines == 0 {
+		return nil
+	}
 	t := d.Totals
 	number := func(n uint64) string { return text.Number(int(n)) }
 	var headline []Row

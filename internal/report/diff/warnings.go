@@ -10,29 +10,13 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-const (
-	polling        = "procfs"
-	unlikeEvidence = "the evidence is incomplete or not alike"
-	mayBeMethod    = ": a change may come from the way of measuring"
-)
+const mayBeMethod = ": a change may come from the way of measuring"
 
 // reports returns the baselines and then the new one.
 func (d *Diff) reports() []*report.Report { return append(slices.Clone(d.before), d.after) }
 
-// nameOf names one of [Diff.reports] by its place.
-func (d *Diff) nameOf(i int) string {
-	switch {
-	case i == len(d.before):
-		return "the new report"
-	case len(d.before) == 1:
-		return "the old report"
-	}
-	return fmt.Sprint("old report ", i+1)
-}
-
-// evidenceWarnings returns the reasons why no gate can pass on the reports.
-func (d *Diff) evidenceWarnings() []string {
-	found := []string{}
+// evidenceWarnings says what each report may have missed.
+func (d *Diff) evidenceWarnings() (found []string) {
 	var sources []string
 	for _, r := range d.reports() {
 		sources = append(sources, cmp.Or(r.Source, "unknown"))
@@ -43,16 +27,13 @@ func (d *Diff) evidenceWarnings() []string {
 	}
 	for i, r := range d.reports() {
 		if !r.Evidence.Complete {
-			found = append(found, d.nameOf(i)+"'s evidence is incomplete: "+r.Evidence.Why())
-		}
-		if r.Job.Open {
-			found = append(found, d.nameOf(i)+"'s job was still open")
+			found = append(found, d.names[i]+"'s evidence is incomplete: "+r.Evidence.Why())
 		}
 		if r.Job.ContainerTracking.FallsShort() {
-			found = append(found, d.nameOf(i)+"'s job "+r.Job.UncountedWork())
+			found = append(found, d.names[i]+"'s job "+r.Job.UncountedWork())
 		}
-		if how := r.Job.CutShort(); how != "" {
-			found = append(found, d.nameOf(i)+"'s job "+how)
+		if how := r.CutShort(); how != "" {
+			found = append(found, d.names[i]+"'s job "+how)
 		}
 	}
 	return found
@@ -73,13 +54,13 @@ func (d *Diff) methodWarnings() (found []string) {
 	})
 	for i, r := range reports {
 		if anyMemory && !r.HasMemory() {
-			found = append(found, d.nameOf(i)+" lacks the peak with shared memory"+mayBeMethod)
+			found = append(found, d.names[i]+" lacks the peak with shared memory"+mayBeMethod)
 		}
 		if anyCounted && isSampled(r) {
-			found = append(found, d.nameOf(i)+" only sampled copied pages and shared memory"+mayBeMethod)
+			found = append(found, d.names[i]+" only sampled copied pages and shared memory"+mayBeMethod)
 		}
 		if anyDocker && r.Job.ContainerTracking == "" {
-			found = append(found, d.nameOf(i)+" did not count Docker's containers"+mayBeMethod)
+			found = append(found, d.names[i]+" did not count Docker's containers"+mayBeMethod)
 		}
 	}
 	return found

@@ -11,6 +11,7 @@ import (
 )
 
 func TestJudge(t *testing.T) {
+	notPassed := func(verdict string) bool { return verdict != "passed" }
 	mib := func(n uint64) *uint64 { return new(n * reporttest.MiB) }
 	incomplete := func(r *report.Report) { r.Evidence.Complete = false }
 	unknown := func(r *report.Report) { r.Totals = report.Totals{} }
@@ -24,9 +25,6 @@ func TestJudge(t *testing.T) {
 	}
 	foldedRenderer := func(r *report.Report) {
 		r.Folded = []report.Folded{{Processes: 1, PeakPrivateBytes: mib(600), RendererPeakBytes: mib(600)}}
-	}
-	stopped := func(cause report.StopCause) func(*report.Report) {
-		return func(r *report.Report) { r.Job.Stopped = &report.Stopped{Cause: cause} }
 	}
 	for _, c := range []struct {
 		name     string
@@ -52,13 +50,11 @@ func TestJudge(t *testing.T) {
 		{"unknown browser", unknownBrowser, gate.Limits{MaxRenderer: mib(500)}, "unproven", []string{"chromium (pid 1001)"}},
 		{"single process", singleProcess, gate.Limits{MaxRenderer: mib(500), FailOnCrash: true}, "unproven passed", nil},
 		{"open job", open, gate.Limits{MaxMemory: mib(500)}, "unproven", []string{"open"}},
-		{"stopped for memory", stopped(report.StoppedByMemory), gate.Limits{MaxMemory: mib(500), FailOnLeak: true},
+		{"stopped for memory", stoppedBy(report.StoppedByMemory), gate.Limits{MaxMemory: mib(500), FailOnLeak: true},
 			"unproven unproven", []string{"--stop-at"}},
-		{"timed out", stopped(report.StoppedByTimeout), gate.Limits{FailOnCrash: true, RequireComplete: true},
+		{"timed out", stoppedBy(report.StoppedByTimeout), gate.Limits{FailOnCrash: true, RequireComplete: true},
 			"unproven failed", []string{"--timeout"}},
-		{"exceeded before the stop", stopped(report.StoppedByTimeout), gate.Limits{MaxMemory: mib(300)}, "failed", nil},
-		{"signalled", stopped(report.StoppedBySignal), gate.Limits{MaxMemory: mib(500), RequireComplete: true},
-			"passed passed", nil},
+		{"exceeded before the stop", stoppedBy(report.StoppedByTimeout), gate.Limits{MaxMemory: mib(300)}, "failed", nil},
 		{"folded renderer", foldedRenderer, gate.Limits{MaxRenderer: mib(500)}, "failed", []string{"folded"}},
 		{"leak", troubled, gate.Limits{FailOnLeak: true}, "failed",
 			[]string{"2 processes", "server (pid 1007) and 1 more", `in test "pays by card"`}},
@@ -80,7 +76,8 @@ func TestJudge(t *testing.T) {
 			for _, g := range r.Gates {
 				verdicts = append(verdicts, string(g.Verdict))
 			}
-			if got := strings.Join(verdicts, " "); got != c.verdicts || failed != slices.Contains(verdicts, "failed") {
+			got := strings.Join(verdicts, " ")
+			if got != c.verdicts || failed != slices.ContainsFunc(verdicts, notPassed) {
 				t.Fatalf("verdicts %q, failed %v; want %q", got, failed, c.verdicts)
 			}
 			for _, word := range c.words {

@@ -10,21 +10,21 @@ import (
 )
 
 func judgeMemory(r *report.Report, limit uint64) report.Gate {
-	g := report.Gate{Name: "max-memory", Limit: limit}
+	g := report.Gate{Name: "max-memory", Verdict: report.Passed, Limit: limit}
 	peak := r.PeakRange()
 	if peak == nil {
 		g.Message = "the limit is " + text.Bytes(limit)
-		g.MarkUnproven("the peak is unknown")
+		markUnknown(&g, r, "the peak is unknown")
 		return g
 	}
 	g.Value = &peak.Best
-	g.Verdict = report.Judge(*peak, estimate.Exactly(limit))
+	verdict := report.Judge(*peak, estimate.Exactly(limit))
 	g.Message = "memory peaked at " + againstLimit(peak.Best, limit)
 	if private := r.Totals.PeakPrivateBytes; !r.HasMemory() && private != nil && *private == peak.Best {
 		g.Message = "private " + g.Message
 	}
 	switch {
-	case g.Verdict == report.Failed:
+	case verdict == report.Failed:
 		if peak.IsWide() && text.Bytes(peak.Lower) != text.Bytes(peak.Best) {
 			g.Message += ", and certainly reached " + text.Bytes(peak.Lower)
 		}
@@ -33,9 +33,12 @@ func judgeMemory(r *report.Report, limit uint64) report.Gate {
 		} else {
 			failOnPrivatePart(&g, r)
 		}
-	case g.Verdict == report.Unproven && peak.IsWide():
+	// If even the polled figure is over the limit, the doubt is about whose pages those are, and polling is no excuse.
+	case verdict == report.Unproven && peak.Best <= limit && r.IsPeakOnlyPolled():
+		g.MarkExcused(peak.Explain(estimate.TruePeak))
+	case verdict == report.Unproven && peak.IsWide():
 		g.MarkUnproven(peak.Explain(estimate.TruePeak))
-	case g.Verdict == report.Unproven:
+	case verdict == report.Unproven:
 		g.MarkUnproven(estimate.TooClose(*peak))
 	case peak.IsWide():
 		g.Message += ", as is the upper end of its range, " + text.Bytes(*peak.Upper)

@@ -68,7 +68,7 @@ func TestMaxMemory(t *testing.T) {
 				if c.edit != nil {
 					c.edit(r)
 				}
-				failed := gate.Limits{MaxMemory: &c.limit, RequireComplete: strict}.Judge(r)
+				failed := gate.Limits{MaxMemory: &c.limit, AllowUnproven: true, RequireComplete: strict}.Judge(r)
 				g := r.Gates[0]
 				if g.Name != "max-memory" || g.Verdict != c.want || !strings.Contains(g.Message, c.words) {
 					t.Errorf("%+v, want %s and %q", g, c.want, c.words)

@@ -10,7 +10,7 @@ import (
 
 func judgeRenderers(r *report.Report, limit uint64) report.Gate {
 	g := report.Gate{Name: "max-renderer", Verdict: report.Passed, Value: heaviestRenderer(r), Limit: limit}
-	g.Message = "no renderer was seen over the limit of " + text.Bytes(limit)
+	g.Message = "the limit is " + text.Bytes(limit)
 	if g.Value != nil {
 		g.Message = "the heaviest renderer peaked at " + againstLimit(*g.Value, limit)
 	}
@@ -25,9 +25,11 @@ func judgeRenderers(r *report.Report, limit uint64) report.Gate {
 		g.Verdict = report.Failed
 		g.Message += ": one of the folded processes"
 	case unknown > 0:
-		g.MarkUnproven("the peak of " + text.Count(unknown, "renderer", "renderers") + " is unknown")
-	default:
-		checkBrowsers(&g, r)
+		markUnknown(&g, r, "the peak of "+text.Count(unknown, "renderer", "renderers")+" is unknown")
+	}
+	checkBrowsers(&g, r)
+	if g.Value == nil && unknown == 0 {
+		g.Doubt("no renderer was seen")
 	}
 	return g
 }
@@ -55,9 +57,9 @@ func checkBrowsers(g *report.Gate, r *report.Report) {
 	unmeasured := slices.IndexFunc(r.Browsers, func(b report.Browser) bool { return b.PeakPrivateBytes == nil })
 	if len(over) > 0 {
 		peak := text.MaybeBytes(over[0].PeakPrivateBytes)
-		g.MarkUnproven(over[0].TitleWithPID() + " renders in its own process, and peaked at " + peak)
-	} else if unmeasured >= 0 {
+		g.Doubt(over[0].TitleWithPID() + " renders in its own process, and peaked at " + peak)
+	} else if unmeasured >= 0 && !r.IsPolled() { // Polling misses a short-lived browser, which is excused.
 		root := r.Index().Process(r.Browsers[unmeasured].Root)
-		g.MarkUnproven("the renderers of " + root.TitleWithPID() + " are unknown")
+		g.Doubt("the renderers of " + root.TitleWithPID() + " are unknown")
 	}
 }

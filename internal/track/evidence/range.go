@@ -74,7 +74,7 @@ func sized(bytes uint64, format string) cause {
 }
 
 func lazyCause(bytes uint64) cause {
-	return sized(bytes, "up to %s were given back with MADV_FREE, and the kernel may take them")
+	return sized(bytes, "up to %s "+estimate.GivenBack)
 }
 
 func causesOfWidth(s *engine.Snapshot) []cause {

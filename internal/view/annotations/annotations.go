@@ -18,11 +18,11 @@ const maxDeaths = 9
 
 const wideRange = "brood: the peak is uncertain"
 
-// Write gives an error for each failed gate and for a job that brood ended, a warning for each death,
-// and a notice if the range of the peak is wide.
+// Write gives an error for each gate that fails the build and for a job that brood ended, a warning for each
+// death, and a notice if the range of the peak is wide.
 func Write(w io.Writer, r *report.Report) error {
 	var out strings.Builder
-	if r.Job.CutShort() != "" {
+	if r.Job.EndedByGuard() {
 		annotate(&out, "error", "brood ended the job", digest.WhyStopped(r.Job.Stopped))
 	}
 	annotateGates(&out, r.Gates)
@@ -41,7 +41,7 @@ func Write(w io.Writer, r *report.Report) error {
 	return err
 }
 
-// WriteDiff gives an error for each failed gate, and a notice for each wide range.
+// WriteDiff gives an error for each gate that fails the build, and a notice for each wide range.
 func WriteDiff(w io.Writer, d *diff.Diff) error {
 	var out strings.Builder
 	annotateGates(&out, d.Gates)
@@ -54,8 +54,8 @@ func WriteDiff(w io.Writer, d *diff.Diff) error {
 
 func annotateGates(out *strings.Builder, gates []report.Gate) {
 	for _, gate := range gates {
-		if gate.Verdict == report.Failed {
-			annotate(out, "error", "brood: a gate failed", "--"+gate.Name+": "+gate.Message)
+		if gate.FailsBuild {
+			annotate(out, "error", "brood: "+digest.GateTrouble(gate), "--"+gate.Name+": "+gate.Message)
 		}
 	}
 }

@@ -24,6 +24,7 @@ func TestOnlyTroubleIsAnnotated(t *testing.T) {
 	}
 	got := render(t, reporttest.Troubled())
 	want := `^::error title=brood%3A a gate failed::--max-memory: .*\n` +
+		`::error title=brood%3A a gate is unproven::--max-renderer: .*\n` +
 		`::error .*::--fail-on-leak: .*server \(pid 1007\).*\n` +
 		`::warning .*::renderer \(pid 1005\) was OOM-killed.*\n` +
 		`::notice .*::the true peak may be higher: shared memory is unknown\n$`

@@ -46,7 +46,7 @@ func IsInAGate(gates []report.Gate, sentence string) bool {
 func hasOwnLine(r *report.Report, doubt string) bool {
 	switch {
 	case doubt == estimate.DoubtSampled:
-		return r.Source == "procfs"
+		return r.IsPolled()
 	case doubt == estimate.DoubtIncomplete || slices.Contains(r.Evidence.Reasons, doubt):
 		return !r.Evidence.Complete
 	}

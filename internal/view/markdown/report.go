@@ -52,8 +52,8 @@ func title(r *report.Report) string {
 	if n := r.DeathCount(); n > 0 {
 		words += ", " + text.Number(n) + " " + strings.ToLower(digest.DeathsTitle(r))
 	}
-	if slices.ContainsFunc(r.Gates, func(g report.Gate) bool { return g.Verdict == report.Failed }) {
-		words += ", a gate failed"
+	if blocking := digest.Blocking(r.Gates); len(blocking) > 0 {
+		words += ", " + digest.GateTrouble(blocking[0])
 	}
 	if !r.Evidence.Complete {
 		words += " (incomplete)"
@@ -73,10 +73,10 @@ func (d *document) gates(gates []report.Gate) {
 	var rows [][]string
 	for _, gate := range gates {
 		icon := "⚠️"
-		switch gate.Verdict {
-		case report.Passed:
+		switch {
+		case gate.Verdict == report.Passed:
 			icon = "✅"
-		case report.Failed:
+		case gate.FailsBuild:
 			icon = "❌"
 		}
 		rows = append(rows, []string{escape(gate.Name), icon + " " + escape(string(gate.Verdict)), escape(gate.Message)})

@@ -48,18 +48,19 @@ Page cache, kernel memory and the GPU's are in neither. A single process's figur
 `, html.EscapeString(uplotLicence))
 }
 
-// verdict leads the heading if a gate has failed, since the command may well have passed.
+// verdict leads the heading if a gate fails the build, since the command may well have passed.
 func (p *page) verdict() string {
-	var failed []string
-	for _, gate := range p.r.Gates {
-		if gate.Verdict == report.Failed {
-			failed = append(failed, "--"+gate.Name)
-		}
-	}
-	if len(failed) == 0 {
+	blocking := digest.Blocking(p.r.Gates)
+	if len(blocking) == 0 {
 		return ""
 	}
-	return "failed " + strings.Join(failed, ", ") + ":"
+	var names []string
+	for _, gate := range blocking {
+		if gate.Verdict == blocking[0].Verdict {
+			names = append(names, "--"+gate.Name)
+		}
+	}
+	return fmt.Sprintf("%s %s:", blocking[0].Verdict, strings.Join(names, ", "))
 }
 
 func (p *page) jobDetails() string {

@@ -47,7 +47,7 @@ func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 	for _, warning := range d.Warnings {
 		s.row("Warning", "", yellow, warning)
 	}
-	s.gates(d.Gates)
+	s.gates(d.Gates, digest.HowToAllow(d.Gates))
 	return s.writeTo(w)
 }
 
@@ -74,6 +74,6 @@ func WriteQuietDiff(w io.Writer, d *diff.Diff, style Style) error {
 	for _, warning := range d.Warnings {
 		s.logLine(yellow, "warning:", warning)
 	}
-	s.logGates(d.Gates)
+	s.logGates(d.Gates, digest.HowToAllow(d.Gates))
 	return s.writeTo(w)
 }

@@ -13,8 +13,8 @@ const maxGates = 8
 
 func hasPassed(gate report.Gate) bool { return gate.Verdict == report.Passed }
 
-// gates lists the passed gates, and explains each of the others.
-func (s *screen) gates(gates []report.Gate) {
+// gates lists the passed gates, and explains each of the others. The hint follows those.
+func (s *screen) gates(gates []report.Gate, hint string) {
 	label := "Gates"
 	var passed []string
 	for _, gate := range gates[:min(len(gates), maxGates)] {
@@ -23,26 +23,30 @@ func (s *screen) gates(gates []report.Gate) {
 			continue
 		}
 		figure := prefix(text.Safe(string(gate.Verdict)), figureWidth)
-		s.row(label, figure, verdictStyle(gate.Verdict), "--"+gate.Name+": "+gate.Message)
+		s.row(label, figure, verdictStyle(gate), "--"+gate.Name+": "+gate.Message)
 		label = ""
 	}
+	s.note(hint)
 	if len(passed) > 0 {
 		s.row(label, "passed", green, strings.Join(passed, ", "))
 	}
 }
 
 // logGates gives each gate that has not passed one line, however long.
-func (s *screen) logGates(gates []report.Gate) {
+func (s *screen) logGates(gates []report.Gate, hint string) {
 	for _, gate := range gates[:min(len(gates), maxGates)] {
 		if !hasPassed(gate) {
-			s.logLine(verdictStyle(gate.Verdict), fmt.Sprintf("gate --%s %s:", gate.Name, gate.Verdict), gate.Message)
+			s.logLine(verdictStyle(gate), fmt.Sprintf("gate --%s %s:", gate.Name, gate.Verdict), gate.Message)
 		}
+	}
+	if hint != "" {
+		s.logLine(faint, "note:", hint)
 	}
 }
 
 // verdictStyle is for a gate that has not passed.
-func verdictStyle(verdict report.Verdict) textStyle {
-	if verdict == report.Failed {
+func verdictStyle(gate report.Gate) textStyle {
+	if gate.FailsBuild {
 		return red
 	}
 	return yellow

@@ -70,14 +70,14 @@ func Write(w io.Writer, r *report.Report, style Style) error {
 func WriteQuiet(w io.Writer, r *report.Report, style Style) error {
 	s := screen{Style: style}
 	s.logStop(r)
-	s.logGates(r.Gates)
+	s.logGates(r.Gates, digest.HowToAllowJob(r))
 	for _, warning := range r.Warnings {
 		s.logLine(yellow, "warning:", warning)
 	}
 	// That gate's message gives the reasons too.
 	required := slices.ContainsFunc(r.Gates, func(g report.Gate) bool { return g.Name == "require-complete" })
 	// Polling is never complete, and brood already warned when it chose to poll.
-	if !r.Evidence.Complete && r.Source != "procfs" && !required {
+	if !r.Evidence.Complete && !r.IsPolled() && !required {
 		s.logLine(yellow, "the evidence is incomplete:", r.Evidence.Why())
 	}
 	return s.writeTo(w)
@@ -107,7 +107,7 @@ func layOut(r *report.Report, d *digest.Digest, room density, style Style) *page
 }
 
 func (p *page) verdicts() {
-	p.gates(p.r.Gates)
+	p.gates(p.r.Gates, digest.HowToAllowJob(p.r))
 	if p.r.Job.UncountedWork() != "" && slices.ContainsFunc(p.r.Gates, hasPassed) {
 		p.note("without what a daemon did for the job")
 	}
