@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/classify/browser"
@@ -37,8 +38,26 @@ func (p *Plan) readLiveBrowsers(ctx context.Context) ([]findings.Tree, error) {
 	}
 	h := newHost(process.ReadTableOf(ids), Options{})
 	h.addOrigins(origins)
+	h.presumeStartingBrowsers()
 	found, err := h.list(ctx, h.groups(anyProcess, false), false)
 	return found.Trees, err
+}
+
+// browserStart is longer than a browser takes to start its first children, even on a busy machine.
+const browserStart = 30 * time.Second
+
+// presumeStartingBrowsers takes a young process for a browser if it is named like one. Only children can prove that,
+// and a desktop browser must be spared before it has any.
+func (h *host) presumeStartingBrowsers() {
+	for _, p := range h.all {
+		if p.origin == nil || p.origin.Role != "" || h.ageOf(p) > browserStart {
+			continue
+		}
+		if family := browser.FamilyNamed(p.programName()); family != 0 {
+			p.origin.Role = browser.Browser.String()
+			p.origin.Family = family.String()
+		}
+	}
 }
 
 // spareBrowsers spares every member of a desktop browser or an adopted browser. It does not spare a remnant,

@@ -127,6 +127,17 @@ func TestJobSparesADesktopBrowser(t *testing.T) {
 	})
 }
 
+func TestJobSparesADesktopBrowserThatHasNoChildYet(t *testing.T) {
+	underBothSources(t, func(j job) {
+		// perl stands in for the browser, because it takes any flags.
+		script := `cp /usr/bin/perl firefox
+			for flag in --new-window --headless; do ./firefox -e 'sleep 600' -- $flag & done; `
+		result := j.run(script+untilIdle, "--kill-leaks")
+		j.expectOutcomes(result, report.Ended, report.Spared)
+		j.expectRunning("firefox")
+	})
+}
+
 func TestJobListsZombiesApart(t *testing.T) {
 	underBothSources(t, func(j job) {
 		result := j.run(`sh -c 'sleep 600 & exec sleep 600' & `+untilChild+`; `+untilPolled+`

@@ -76,6 +76,16 @@ func ParseFamily(name string) Family {
 // IsCommonName reports whether name is a usual command name of the family's browsers.
 func (f Family) IsCommonName(name string) bool { return slices.Contains(f.traits().browsers, name) }
 
+// FamilyNamed returns the family of which name is a usual command name, or the zero value.
+func FamilyNamed(name string) Family {
+	for f := range eachFamily {
+		if f.IsCommonName(name) {
+			return f
+		}
+	}
+	return 0
+}
+
 // IsOwnFile reports whether a file's base name is one that the family's browsers keep open.
 func (f Family) IsOwnFile(name string) bool { return slices.Contains(f.traits().ownFiles, name) }
 
