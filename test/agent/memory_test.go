@@ -55,8 +55,8 @@ func TestAReleasedAgentsJobHasOnlyAPrivatePeak(t *testing.T) {
 		h.start()
 		h.brood(root, "job", "list").want(0, "1.81 MiB private")
 		stop := []string{"job", "stop", "--id", "e2e", "--quiet", "--max-memory"}
-		h.brood(root, append(stop, "1G")...).want(0, "max-memory unproven", "shared memory is unknown")
-		h.brood(root, append(stop, "1G", "--require-complete")...).want(123)
+		h.brood(root, append(stop, "1G")...).want(123, "max-memory unproven", "shared memory is unknown")
+		h.brood(root, append(stop, "1G", "--allow-unproven")...).want(0)
 		h.brood(root, append(stop, "1M")...).want(123, "max-memory failed")
 	})
 }

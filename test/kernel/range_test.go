@@ -29,14 +29,19 @@ func TestExecsDoNotRaiseThePeak(t *testing.T) {
 	o.wantNarrowRange(48 * mib)
 }
 
+// limitedTo returns flags under which brood's status is 123 only if the job certainly passed the size.
+func limitedTo(size string) []string {
+	return []string{"--max-memory", size, "--allow-unproven", "--stop-at", size}
+}
+
 func TestLazilyFreedMemoryFailsNoGateAndStopsNoJob(t *testing.T) {
-	p := start(t, withBPF("--max-memory", "32M", "--stop-at", "32M"), "lazy_free")
+	p := start(t, withBPF(limitedTo("32M")...), "lazy_free")
 	p.proceed()
 	p.finish().wantLazyFreesToBeNamed()
 }
 
 func TestLazilyFreedMemoryThatAnotherCallMovesIsOutsideTheLowerEnd(t *testing.T) {
-	start(t, withBPF("--max-memory", "24M", "--stop-at", "24M"), "stray_lazy_free").finish().wantLazyFreesToBeNamed()
+	start(t, withBPF(limitedTo("24M")...), "stray_lazy_free").finish().wantLazyFreesToBeNamed()
 }
 
 func (o outcome) wantLazyFreesToBeNamed() {

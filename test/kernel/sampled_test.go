@@ -86,7 +86,7 @@ func TestSamplesFindLazilyFreedMemory(t *testing.T) {
 	seen := func(r *report.Report) bool {
 		return testkit.AtLeast(r.Totals.PeakMemoryBytes, 47*mib) && len(r.Totals.PeakMemoryDoubts) > 1
 	}
-	options := withSource("procfs", "--max-memory", "32M", "--stop-at", "32M")
+	options := withSource("procfs", limitedTo("32M")...)
 	runSampled(t, options, seen, "freed", "lazy_free").wantLazyFreesToBeNamed()
 }
 
