@@ -16,6 +16,9 @@ spec:
     spec:
       nodeSelector:
         kubernetes.io/os: linux
+      # CI nodes are often tainted to keep other pods away, and their jobs need the agent most.
+      tolerations:
+        - operator: Exists
       hostPID: true
       automountServiceAccountToken: false
       containers:
