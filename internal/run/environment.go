@@ -3,6 +3,7 @@ package run
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 
 	"github.com/brood/brood/internal/report"
@@ -28,7 +29,10 @@ func outputPipes() []string {
 		if err != nil {
 			return nil
 		}
-		pipes = append(pipes, target)
+		// A runner's pipe has no path. The Action relays the output through a named one, which holds up no step.
+		if !filepath.IsAbs(target) {
+			pipes = append(pipes, target)
+		}
 	}
 	return pipes
 }
