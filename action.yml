@@ -23,11 +23,14 @@ inputs:
       By default there is no limit.
     default: ""
   timeout:
-    description: End the job after this time, such as 20m, and report what still ran. By default there is no limit.
+    description: >-
+      End the job after this time, such as 20m, and report what still ran. By default a hung job runs
+      until the runner cancels it, which gives a report too.
     default: ""
   checkpoint:
-    description: How often to save the report while the job runs, in case brood is killed. Use off for never.
-    default: 5s
+    description: >-
+      How often to save the report while the job runs, in case brood is killed. The default is 5s. Use off for never.
+    default: ""
   flags:
     description: More flags for brood run, split at white space, such as --fail-on-leak --kill-leaks.
     default: ""
@@ -69,3 +72,9 @@ runs:
         BROOD_INPUT_BROOD: ${{ inputs.brood }}
         BROOD_INPUT_SUDO: ${{ inputs.sudo }}
       run: exec bash "$GITHUB_ACTION_PATH/deploy/action/run.sh"
+    # In a container job, the runner abandons a cancelled step, and no signal reaches it.
+    - if: always() && steps.brood.outputs.json && !steps.brood.outputs.reported
+      shell: bash
+      env:
+        BROOD_REPORT: ${{ steps.brood.outputs.json }}
+      run: exec bash "$GITHUB_ACTION_PATH/deploy/action/abandoned.sh"

@@ -21,10 +21,11 @@ jobs:
         with:
           run: bin/demo -brood brood
           max-memory: 2G
+          timeout: 10m
           flags: --fail-on-leak --fail-on-crash --kill-leaks
         env:
           CHROME: google-chrome
-      - if: ${{ !cancelled() }}
+      - if: always()
         uses: actions/upload-artifact@v4
         with:
           name: brood-report

@@ -1,6 +1,8 @@
 #!/bin/bash
 # The script of the GitHub Action in action.yml, which describes the inputs.
 set -euo pipefail
+# shellcheck source=deploy/action/relay.sh
+. "$GITHUB_ACTION_PATH/deploy/action/relay.sh"
 
 # Messages never quote an input, because the runner could take a line of it for a workflow command.
 fail() {
@@ -48,17 +50,24 @@ reports_in_summary() {
 	echo "$count"
 }
 
-# supervise runs a command, and sets $status. The runner signals only this shell, so it forwards signals.
+# mark_reported tells the Action's second step that this one takes care of the job summary.
+mark_reported() {
+	echo reported=true >>"$GITHUB_OUTPUT" || true
+}
+
+# supervise runs brood, and sets $status. The runner signals only this shell, so it forwards signals.
 supervise() {
 	# Bash would give a command in the background no stdin, and have it ignore INT and QUIT.
 	(
 		trap - INT QUIT
+		echo "$BASHPID" >"$dir/pid"
 		exec "$@"
 	) <&0 &
 	local pid=$! signal signalled=true
 	for signal in INT TERM HUP QUIT; do
+		# A signalled brood writes the summary before the runner kills this shell.
 		# shellcheck disable=SC2064 # $signal and $pid must be expanded now
-		trap "signalled=true; kill -$signal $pid 2>/dev/null || true" "$signal"
+		trap "signalled=true; kill -$signal $pid 2>/dev/null || true; mark_reported" "$signal"
 	done
 	# A trapped signal interrupts wait, so wait again until the command has exited.
 	while $signalled; do
@@ -69,7 +78,7 @@ supervise() {
 
 main() {
 	# The job may export variables of these names, and its command must still see their values.
-	local +x dir given size duration level flags more script before status
+	local +x dir given size duration level flags more script before status relays=()
 	[[ $RUNNER_OS == Linux ]] || fail "brood needs a Linux runner."
 	[[ $BROOD_INPUT_RUN == *[![:space:]]* ]] || fail "The input 'run' is empty. Give the command to run."
 	[[ -d ${BROOD_INPUT_DIRECTORY:=.} ]] || fail "The input 'working-directory' names no directory."
@@ -99,8 +108,7 @@ main() {
 	add_flag warn-at "$BROOD_INPUT_WARN_AT" "$level|off" "a size such as 2G, a percentage such as 80%, or off"
 	add_flag stop-at "$BROOD_INPUT_STOP_AT" "$level" "a size such as 2G, or a percentage such as 95%"
 	add_flag timeout "$BROOD_INPUT_TIMEOUT" "$duration" "a time with a unit, such as 20m"
-	[[ $BROOD_INPUT_CHECKPOINT == off ]] ||
-		add_flag checkpoint "$BROOD_INPUT_CHECKPOINT" "$duration" "a time with a unit, such as 5s, or off"
+	add_flag checkpoint "$BROOD_INPUT_CHECKPOINT" "$duration|off" "a time with a unit, such as 5s, or off"
 	[[ $BROOD_INPUT_SUDO == false ]] || add_sudo
 	read -rd '' -a more <<<"$BROOD_INPUT_FLAGS" || true # read fails because it finds no NUL, but has read it all.
 	printf '%s\n' "json=$dir/report.json" "html=$dir/report.html" >>"$GITHUB_OUTPUT"
@@ -109,14 +117,18 @@ main() {
 	script=$BROOD_INPUT_RUN
 	unset "${!BROOD_INPUT_@}"
 	before=$(reports_in_summary)
-	supervise brood run "${flags[@]}" "${more[@]}" -- bash --noprofile --norc -eo pipefail -c -- "$script"
+	start_relays "$dir"
+	supervise brood run "${flags[@]}" "${more[@]}" -- bash --noprofile --norc -eo pipefail -c -- "$script" \
+		>"$dir/1" 2>"$dir/2"
+	end_relays "$dir" 2>/dev/null # Bash would announce each kill.
 
-	# If brood was killed, publish its last checkpoint. A later step could not do this: each step
-	# has its own summary, and the runner may run no further step after a time limit.
+	# If brood was killed, publish its last checkpoint. The second step cannot be relied on
+	# for this, since the runner does not run it once the Action's own timeout-minutes have passed.
 	if [[ $status != 0 && -s $dir/report.json && $(reports_in_summary) == "$before" ]]; then
 		warn "brood ended with status $status before it wrote the job summary. This is the last report that it saved."
 		brood report "$dir/report.json" --markdown "$GITHUB_STEP_SUMMARY" || true # Keep the job's status.
 	fi
+	mark_reported
 	if [[ -s $dir/annotations ]]; then
 		echo # A workflow command must begin its line, and the job may not have ended its last.
 		cat "$dir/annotations" || true

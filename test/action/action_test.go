@@ -23,8 +23,10 @@ func rootStep(t *testing.T, with inputs) *step {
 
 func TestInputsAreNeverEvaluatedByTheShell(t *testing.T) {
 	t.Parallel()
-	if script := readMetadata(t).Runs.Steps[0].Run; strings.Contains(script, "${{") {
-		t.Errorf("the step's script has an expression: %s", script)
+	for _, step := range readMetadata(t).Runs.Steps {
+		if strings.Contains(step.Run, "${{") {
+			t.Errorf("a step's script has an expression: %s", step.Run)
+		}
 	}
 
 	const odd = `$(touch${IFS}evaluated);*"'`

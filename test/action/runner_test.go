@@ -1,4 +1,4 @@
-// Package action_test runs the GitHub Action's step as a runner would.
+// Package action_test runs the GitHub Action, the hooks and the recipes of docs/ci.md as their runners would.
 package action_test
 
 import (
@@ -20,7 +20,7 @@ import (
 
 // TestMain raises the default for -parallel, so that tests which only wait for a timer hold up no others.
 func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+2))
+	_ = flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+22))
 	m.Run()
 }
 
@@ -28,36 +28,67 @@ func TestMain(m *testing.M) {
 type metadata struct {
 	Inputs  map[string]struct{ Default string }
 	Outputs map[string]struct{ Value string }
-	Runs    struct {
-		Steps []struct {
-			ID, Shell, Run string
-			Env            map[string]string
-		}
-	}
+	Runs    struct{ Steps []stepDefinition }
+}
+
+// A stepDefinition is a step of a workflow, or of the action.
+type stepDefinition struct {
+	ID, If, Uses, Shell, Run string
+	With, Env                map[string]string
 }
 
 func readMetadata(t *testing.T) (action metadata) {
 	t.Helper()
 	must(t, yaml.Unmarshal([]byte(read(t, filepath.Join(testkit.RepoRoot(t), "action.yml"))), &action))
-	if steps := action.Runs.Steps; len(steps) != 1 || steps[0].Shell != "bash" {
-		t.Fatalf("this runner supports one bash step, not %+v", steps)
-	}
 	return action
 }
 
 type inputs map[string]string
 
-// A step is one use of the action.
+// variables holds the values of GitHub's expressions, by names such as "inputs.run".
+type variables map[string]string
+
+// inputVariables returns the action's inputs, with their defaults.
+func (action metadata) inputVariables(t *testing.T, with inputs) variables {
+	t.Helper()
+	v := variables{}
+	for name, input := range action.Inputs {
+		v["inputs."+name] = input.Default
+	}
+	for name, value := range with {
+		if _, exists := action.Inputs[name]; !exists {
+			t.Fatalf("the action has no input %q", name)
+		}
+		v["inputs."+name] = value
+	}
+	return v
+}
+
+var expression = regexp.MustCompile(`\$\{\{ ([\w.-]+) \}\}`)
+
+// expand replaces the expressions in a text. As on GitHub, an unknown name is empty.
+func (v variables) expand(text string) string {
+	return expression.ReplaceAllStringFunc(text, func(found string) string {
+		return v[expression.FindStringSubmatch(found)[1]]
+	})
+}
+
+func (v variables) environment(step stepDefinition) (env []string) {
+	for name, value := range step.Env {
+		env = append(env, name+"="+v.expand(value))
+	}
+	return env
+}
+
+// A step is the first step of one use of the action.
 type step struct {
 	*exec.Cmd
 	t               *testing.T
 	workspace, temp string
 }
 
-var inputExpression = regexp.MustCompile(`^\$\{\{ inputs\.([a-z-]+) \}\}$`)
-
 // newStep prepares a step whose directories belong to uid. Its copy of the action has only the
-// script, so a test that builds brood must point GITHUB_ACTION_PATH at the checkout.
+// scripts, so a test that builds brood must point GITHUB_ACTION_PATH at the checkout.
 func newStep(t *testing.T, uid int, with inputs) *step {
 	t.Helper()
 	s := &step{t: t, workspace: testkit.UserTempDir(t, uid), temp: testkit.UserTempDir(t, uid)}
@@ -81,17 +112,7 @@ func newStep(t *testing.T, uid int, with inputs) *step {
 		"GITHUB_STEP_SUMMARY=" + s.path("summary"), "GITHUB_OUTPUT=" + s.path("output"),
 		"GITHUB_REPOSITORY=example/shop", "GITHUB_JOB=e2e", "GITHUB_RUN_ID=7", "GITHUB_SHA=0123abc",
 	}
-	for variable, expression := range definition.Env {
-		match := inputExpression.FindStringSubmatch(expression)
-		if match == nil {
-			t.Fatalf("this runner cannot evaluate %q", expression)
-		}
-		value, given := with[match[1]]
-		if !given {
-			value = action.Inputs[match[1]].Default
-		}
-		s.Env = append(s.Env, variable+"="+value)
-	}
+	s.Env = append(s.Env, action.inputVariables(t, with).environment(definition)...)
 	log, err := os.OpenFile(s.path("log"), os.O_WRONLY|os.O_APPEND, 0)
 	must(t, err)
 	t.Cleanup(func() { _ = log.Close() })
