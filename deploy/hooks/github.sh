@@ -7,6 +7,10 @@
 #   ACTIONS_RUNNER_HOOK_JOB_COMPLETED=/opt/brood/job-completed.sh
 #   BROOD_STOP_FLAGS=--kill-leaks --remove-profiles
 #
+# The runner starts service and job containers after the first hook and removes them
+# before the second, so they count in the job and are no leaks. It runs the second
+# hook after a cancel or a time limit too.
+#
 # A failed gate fails the job. A failure of brood itself does not.
 
 # The ID includes the runner, because the jobs of a matrix differ in nothing else.
