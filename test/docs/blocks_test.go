@@ -23,16 +23,13 @@ func TestBlocks(t *testing.T) {
 		for _, b := range p.blocks {
 			t.Run(fmt.Sprintf("%s:%d", p.name, b.line), func(t *testing.T) {
 				switch {
+				case isRecipe(p.name, b):
 				case b.language == "sh":
 					m.run(t, b.text)
 				case b.language == "console":
 					runSession(t, m, b.text)
 				case b.language == "toml", b.language == "yaml" && strings.HasPrefix(b.text, "template:"):
 					checkRunnerMount(t, p.name, b.text)
-				case b.language == "yaml":
-					m.run(t, pipelineScript(t, b.text))
-				case b.language == "groovy":
-					m.run(t, jenkinsScript(t, b.text))
 				case b.language == "go":
 					if p.name != libraryPage {
 						t.Errorf("only the programs of %s are built", libraryPage)

@@ -24,7 +24,7 @@ type machine struct {
 // socket is the agent's default, which the pages name. The test mounts its own /run for it.
 const socket = "/run/brood/brood.sock"
 
-var realPrograms = []string{"sh", "bash", "mktemp", "mkdir", "ln", "realpath", "unshare", "setpriv"}
+var realPrograms = []string{"sh", "bash", "mkdir"}
 
 // newMachine must be called inside InPIDNamespace, since it changes mounts.
 func newMachine(t *testing.T) *machine {
@@ -37,7 +37,7 @@ func newMachine(t *testing.T) *machine {
 	for _, name := range realPrograms {
 		link(name, testkit.NeedProgram(t, name))
 	}
-	for _, name := range []string{"npm", "npx", "gh", "sudo", "docker", "curl"} {
+	for _, name := range []string{"npm", "npx", "sudo", "curl"} {
 		link(name, standIn)
 	}
 	for name := range notRun {
@@ -99,11 +99,7 @@ command_not_found_handle() { echo "$1" >>"$CALLS"; return 127; }
 `
 	cmd := exec.CommandContext(ctx, "bash", "--norc", "-euo", "pipefail", "-c", prelude+script+"\nexit")
 	cmd.Dir = dir
-	cmd.Env = []string{
-		"PATH=" + m.bin, "HOME=" + dir, "CALLS=" + calls, "RUNNER_OS=Linux", "RUNNER_TEMP=" + dir,
-		"GITHUB_WORKFLOW=ci", "GITHUB_ACTION_PATH=" + repo,
-		"GITHUB_STEP_SUMMARY=" + dir + "/summary", "GITHUB_OUTPUT=" + dir + "/output",
-	}
+	cmd.Env = []string{"PATH=" + m.bin, "HOME=" + dir, "CALLS=" + calls, "GITHUB_STEP_SUMMARY=" + dir + "/summary"}
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	cmd.WaitDelay = testkit.Timeout
