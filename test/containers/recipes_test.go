@@ -73,7 +73,7 @@ func TestRecipes(t *testing.T) {
 		t.Run(name, func(t *testing.T) { t.Parallel(); test(t) })
 	}
 
-	for _, command := range recipes(t, "docker run ", 3) {
+	for _, command := range recipes(t, "exec docker run ", 3) {
 		run("docker run", func(t *testing.T) {
 			output(t, "sh", "-c", strings.Replace(command, "IMAGE", strings.Join(jobImage(t), " "), 1))
 		})
