@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browsers, containers, dist, guest, manual, matrix]
+  build-tags: [act, browsers, containers, dist, guest, manual, matrix]
 
 linters:
   default: standard

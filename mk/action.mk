@@ -9,3 +9,18 @@ lint-action: $(ACTIONLINT)
 
 .cache/tools/actionlint-%:
 	scripts/install-go-tool github.com/rhysd/actionlint/cmd/actionlint@$* $@ actionlint
+
+ACT := .cache/tools/act-v0.2.87/act
+
+.PHONY: test-act act
+ifeq ($(FAIL_ON_SKIP),true)
+test-act: gotestsum
+endif
+
+test-act: build act ## run the GitHub Action and the GitHub recipes under act; needs root
+	PATH="$(CURDIR)/$(dir $(ACT)):$$PATH" $(BUILT) $(GO_TEST) -tags=act -run='^TestUnderAct$$' $(TEST_FLAGS) ./test/action
+
+act: $(ACT)
+
+.cache/tools/act-%/act:
+	scripts/install-go-tool github.com/nektos/act@$* $@ act
