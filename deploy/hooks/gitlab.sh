@@ -1,18 +1,25 @@
 #!/bin/sh
-# A job hook for GitLab Runner's shell executor. Install it in config.toml:
+# A job hook for GitLab Runner's shell executor. Source it in config.toml:
 #
 #   [[runners]]
 #     executor = "shell"
-#     pre_build_script = ". /opt/brood/gitlab.sh; eval ${brood_run?} 3<<'BROOD_END'"
-#     post_build_script = "BROOD_END"
+#     pre_build_script = ". /opt/brood/gitlab.sh"
 #     environment = ["BROOD_STOP_FLAGS=--kill-leaks --remove-profiles"]
-#
-# The runner joins pre_build_script, the job's script and post_build_script into
-# one text, so the hook gets the job's script as a here-document. If you have commands
-# of your own in either setting, put them first, and the hook's line last.
 #
 # The report goes to the job's log. A failed gate fails the job. A failure of brood
 # itself does not.
+#
+# The runner puts pre_build_script, the job's script and post_build_script into one
+# shell, which exits at the first failure. So the hook stops the job from an EXIT trap,
+# and follows the script's own `trap` and `exec` commands. It can do that only under Bash,
+# and not inside a function or a sourced file. A job that evades it still gets its report
+# and clean-up, but no gate can fail it. These settings hand the hook the whole script
+# instead, which works in every case. Put commands of your own before them:
+#
+#     pre_build_script = ". /opt/brood/gitlab.sh; eval ${brood_run?} 3<<'BROOD_END'"
+#     post_build_script = "BROOD_END"
+
+# shellcheck disable=SC2119,SC2120,SC3049 # it misreads the stand-ins for exec and trap
 
 # $brood_run runs the script on descriptor 3, and exits with its status. In a subshell,
 # neither its `exec` nor its EXIT trap can displace this shell's trap. This is no
@@ -33,19 +40,25 @@ brood_enter_script() {
 	exec 3<&-
 	trap 'exit 1' TERM
 	case $brood_options in *e*) set -e ;; esac
-	# shellcheck disable=SC2317 # a script's own trap may call this
-	brood_stop() { exit "$1"; }
 }
 
 # brood_stop STATUS reports on the job, and exits with STATUS, or 123 if only a gate failed.
 brood_stop() {
+	brood_is_job_shell || command exit "$1"
 	set +e
 	# Once the runner's shell is gone, the watcher reports.
-	kill -0 $$ 2>/dev/null || exit "$1"
+	kill -0 $$ 2>/dev/null || command exit "$1"
 	brood_dismiss_watcher
 	brood_report
-	[ "$?,$1" = 123,0 ] && exit 123
-	exit "$1"
+	[ "$?,$1" = 123,0 ] && command exit 123
+	command exit "$1"
+}
+
+# The runner may evaluate the job in a subshell, so $$ cannot tell this.
+brood_is_job_shell() {
+	# shellcheck disable=SC2034 # the other fields need somewhere to go
+	read -r brood_pid brood_rest </proc/self/stat
+	[ "$brood_pid" = "${brood_shell:=$brood_pid}" ]
 }
 
 brood_report() {
@@ -83,14 +96,73 @@ brood_dismiss_watcher() {
 }
 
 brood_id=gl-$CI_JOB_ID
+brood_is_job_shell
 # The watcher is no child of this shell, so that a script's `wait` does not wait for it.
 brood_watcher=$(
 	brood_watch &
 	echo $!
 )
-if brood job start --id "$brood_id"; then
-	trap 'brood_stop $?' EXIT
-else
+if ! brood job start --id "$brood_id"; then
 	brood_dismiss_watcher
 	echo "brood failed; the job goes on without it" >&2
+	return 0
 fi
+trap 'brood_stop $?' EXIT
+
+# The rest needs Bash outside its POSIX mode, in which no function can replace a special builtin.
+# shellcheck disable=SC3028,SC3044
+if [ -z "${BASH_VERSION-}" ] || shopt -qo posix; then return 0; fi
+
+# brood_intercept runs before each of the script's commands. It replaces a builtin for that one command alone,
+# because a function would undo `exec >log`, and change the scope of the traps ERR, DEBUG and RETURN.
+# shellcheck disable=SC2317,SC3028,SC3044 # the DEBUG trap calls this, under Bash
+brood_intercept() {
+	unset -f exec trap
+	case $BASH_COMMAND in
+	"exec "[\<\>\&\{]* | "exec "[0-9][\<\>]* | "exec "[0-9][0-9][\<\>]* | "exec "[0-9][0-9][0-9][\<\>]*) ;;
+	"exec "*) exec() { brood_exec "$@"; } ;;
+	"trap - "*ERR* | "trap "*" DEBUG"* | "trap "*" RETURN"*) ;;
+	"trap "[!-]* | "trap - "* | "trap -- "*) trap() { brood_trap "$@"; } ;;
+	esac
+}
+
+# brood_exec runs the command as a child. As after a real exec, the script's own EXIT trap does not run.
+brood_exec() {
+	if [ $# = 0 ] || ! brood_is_job_shell; then
+		command exec "$@"
+		return
+	fi
+	command trap 'brood_stop $?' EXIT
+	(command exec "$@") && command exit
+	command exit
+}
+
+# brood_trap sets a trap. If that is for EXIT, it puts the hook's own commands around the script's.
+brood_trap() {
+	command trap "$@" || return
+	brood_is_job_shell || return 0
+	[ "$1" != -- ] || shift
+	brood_action=-
+	if [ $# -gt 1 ]; then brood_action=$1 && shift; fi
+	[ "$brood_action" != - ] || brood_action=
+	case " $* " in *" "[Ee][Xx][Ii][Tt]" "* | *" 0 "*)
+		command trap "brood_begin_exit \$? && :
+			$brood_action
+			brood_stop \$brood_exit_status" EXIT
+		;;
+	esac
+}
+
+# brood_begin_exit STATUS sees to it that the script's EXIT trap cannot end the shell before brood_stop.
+# shellcheck disable=SC2317,SC3041,SC3047 # the EXIT trap calls this, under Bash
+brood_begin_exit() {
+	brood_exit_status=$1
+	exit() { brood_stop "${1:-$brood_exit_status}"; }
+	set -E
+	command trap 'case $- in *e*) brood_stop $? ;; esac' ERR
+	return "$1"
+}
+
+# The argument restores $_, and the redirection keeps this out of a trace by `set -x`.
+# shellcheck disable=SC3028,SC3047
+trap '{ brood_intercept "$_"; } 2>/dev/null' DEBUG

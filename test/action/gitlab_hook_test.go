@@ -2,7 +2,6 @@ package action_test
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -68,6 +67,17 @@ func TestTheGitLabHookKeepsItsGatesAndChangesNoScript(t *testing.T) {
 		{"trap 'exit 6' EXIT"},
 		{"trap - EXIT", "exec >file 2>&1", "echo redirected"},
 		{"exec 3>file", "trap 'echo late >&3' EXIT"},
+		{"exec 2>&1", "exec >>file echo last"},
+		{"trap 'echo trap' EXIT", "true && exec echo last"},
+		{"exec echo piped | cat", "exec true &", "wait", "exec >file", "echo redirected"},
+		{"(trap 'echo inner' EXIT; exec echo child)", "echo $(trap 'echo inner' EXIT)"},
+		{`cleanup() { echo "cleanup $?"; exit 0; }`, "trap cleanup INT 0", "false"},
+		{"cleanup() { false; echo unreachable; }", "trap cleanup EXIT"},
+		{"trap 'set +e; false; echo goes on' EXIT"},
+		{"(exit 7) &", `trap 'wait $! || echo "waited $?"' EXIT`},
+		{"trap 'echo first' EXIT", "trap '' EXIT", "trap 'echo signal' INT"},
+		{onlyBash, "trap 'echo error' ERR", "trap - ERR", "false"},
+		{onlyBash, "f() { trap 'echo returned' RETURN; echo body; trap - RETURN; }", "f", "true last; echo $_"},
 		{"true &", "wait", "cat <<'END'\n$HOME \\ '\nEND", "cat"},
 		{`echo "$# $0"`, "ls /proc/self/fd", "grep SigIgn /proc/self/status", "test -p /dev/stdin || echo no pipe"},
 		// Each command is read only when those before it have run.
@@ -78,14 +88,22 @@ func TestTheGitLabHookKeepsItsGatesAndChangesNoScript(t *testing.T) {
 		{onlyBash, "declare x=1", "f() { declare -g x=2; }", "f", "echo $x"},
 		{onlyBash, "trap 'echo error' ERR", "false"},
 	}
-	for _, shell := range []string{"bash", "sh"} {
-		for _, eval := range []string{evalInPipeline, evalInSubshell, evalWithTrap} {
+	for _, c := range []struct {
+		shell string
+		hook  func(*job, ...string) []string
+		evals []string
+	}{
+		{"bash", gitlabHooked, []string{evalInPipeline, evalInSubshell, evalWithTrap}},
+		{"bash", gitlabEnclosed, []string{evalInPipeline}},
+		{"sh", gitlabEnclosed, []string{evalInPipeline, evalWithTrap}},
+	} {
+		for _, eval := range c.evals {
 			for _, script := range scripts {
-				want, _ := runScript(t, shell, eval, "STOP=0", func(*job) []string { return script })
+				want, _ := runScript(t, c.shell, eval, "STOP=0", func(*job) []string { return script })
 				want.status = cmp.Or(want.status, 123)
-				got, calls := runScript(t, shell, eval, "STOP=123", func(j *job) []string { return gitlabHooked(j, script...) })
+				got, calls := runScript(t, c.shell, eval, "STOP=123", func(j *job) []string { return c.hook(j, script...) })
 				if got != want || calls != "start stop" {
-					t.Errorf("%s, %s, %q:\n got %+v after the calls %q\nwant %+v", shell, eval, script, got, calls, want)
+					t.Errorf("%s, %s, %q:\n got %+v after the calls %q\nwant %+v", c.shell, eval, script, got, calls, want)
 				}
 			}
 		}
@@ -100,10 +118,6 @@ func TestOnlyAFailedGateFailsAGitLabJob(t *testing.T) {
 	hooked := func(script string) func(*job) []string {
 		return func(j *job) []string { return gitlabHooked(j, script) }
 	}
-	// Without the here-document, the hook depends on its trap.
-	sourced := func(script string) func(*job) []string {
-		return func(j *job) []string { return []string{fmt.Sprintf(". %s/gitlab.sh", j.hooks), script} }
-	}
 	const ownTrap = `trap 'status=$?; false || true; brood_stop $status' EXIT; echo ran`
 	for name, c := range map[string]struct {
 		env      string
@@ -111,13 +125,11 @@ func TestOnlyAFailedGateFailsAGitLabJob(t *testing.T) {
 		status   int
 		calls    string
 	}{
-		"passed gates":              {"STOP=0", hooked("echo ran"), 0, "start stop"},
-		"a failed start":            {"START=1", hooked("echo ran"), 0, "start"},
-		"a failed stop":             {"STOP=1", hooked("echo ran"), 0, "start stop"},
-		"brood_stop":                {"STOP=123", hooked(ownTrap), 123, "start stop"},
-		"only sourced":              {"STOP=123", sourced("sleep 0 & wait; echo ran"), 123, "start stop"},
-		"only sourced, brood_stop":  {"STOP=123", sourced(ownTrap), 123, "start stop"},
-		"only sourced, and an exec": {"STOP=0", sourced("exec echo ran"), 0, "start stop"},
+		"passed gates":          {"STOP=0", hooked("echo ran"), 0, "start stop"},
+		"a failed start":        {"START=1", hooked("echo ran"), 0, "start"},
+		"a failed stop":         {"STOP=1", hooked("echo ran"), 0, "start stop"},
+		"brood_stop":            {"STOP=123", hooked(ownTrap), 123, "start stop"},
+		"an exec in a function": {"STOP=0", hooked("f() { exec echo ran; }; f"), 0, "start stop"},
 	} {
 		for _, shell := range []string{"bash", "sh"} {
 			got, calls := runScript(t, shell, evalInPipeline, c.env, c.commands)
@@ -136,7 +148,7 @@ func TestAGitLabJobFailsIfTheHookIsNotThere(t *testing.T) {
 	}
 	got, _ := runScript(t, "bash", evalWithTrap, "STOP=0", func(j *job) []string {
 		j.hooks = filepath.Dir(j.write("gitlab.sh", "true\n"))
-		return gitlabHooked(j, "echo ran")
+		return gitlabEnclosed(j, "echo ran")
 	})
 	if got.status == 0 || !strings.Contains(got.output, "brood_run") {
 		t.Errorf("want a failure that names its cause: %+v", got)

@@ -129,15 +129,22 @@ func runThroughSuWithAdvice(j *job, recipe string) {
 	executor(suExecutor).runRecipe(j, strings.Replace(recipe, "exec brood run", advice[1], 1))
 }
 
-// gitlabHooked puts the hook around a job's script, as the hook's header says.
-func gitlabHooked(j *job, script ...string) []string {
-	setting := func(name string) []string {
-		value := hookSetting(j.t, "gitlab.sh", name+` = "(.*)"`)
-		return []string{strings.ReplaceAll(value, "/opt/brood", j.hooks)}
-	}
+// gitlabSetting returns the line of the hook's header that matches, and gives the job the hook's environment.
+func gitlabSetting(j *job, pattern string) []string {
 	j.env = append(j.env, "CI_JOB_ID="+filepath.Base(j.workspace),
 		hookSetting(j.t, "gitlab.sh", `environment = \["(.*)"\]`))
-	return slices.Concat(setting("pre_build_script"), script, setting("post_build_script"))
+	return []string{strings.ReplaceAll(hookSetting(j.t, "gitlab.sh", pattern), "/opt/brood", j.hooks)}
+}
+
+// gitlabHooked puts the hook before a job's script.
+func gitlabHooked(j *job, script ...string) []string {
+	return append(gitlabSetting(j, `pre_build_script = "([^;]*)"`), script...)
+}
+
+// gitlabEnclosed hands the hook a job's script as a here-document.
+func gitlabEnclosed(j *job, script ...string) []string {
+	before, after := gitlabSetting(j, `pre_build_script = "(.*;.*)"`), gitlabSetting(j, `post_build_script = "(.*)"`)
+	return slices.Concat(before, script, after)
 }
 
 // summaryInLog matches a summary, from its first line to its last.
