@@ -141,7 +141,8 @@ type broodKillRecord struct {
 	Process    broodIdentity
 	Sender     broodIdentity
 	SenderName [16]uint8
-	SenderUid  uint64
+	SenderUid  uint32
+	Signal     uint32
 }
 
 type broodKind uint32
@@ -333,6 +334,7 @@ const (
 	broodVarLastFiles           = "last_files"
 	broodVarLastFullCounter     = "last_full_counter"
 	broodVarLastFullTime        = "last_full_time"
+	broodVarLastLauncher        = "last_launcher"
 	broodVarLauncher            = "launcher"
 	broodVarLazilyFreedPages    = "lazily_freed_pages"
 	broodVarLostTotal           = "lost_total"
@@ -470,6 +472,7 @@ type broodVariableSpecs struct {
 	LastFiles           *ebpf.VariableSpec `ebpf:"last_files"`
 	LastFullCounter     *ebpf.VariableSpec `ebpf:"last_full_counter"`
 	LastFullTime        *ebpf.VariableSpec `ebpf:"last_full_time"`
+	LastLauncher        *ebpf.VariableSpec `ebpf:"last_launcher"`
 	Launcher            *ebpf.VariableSpec `ebpf:"launcher"`
 	LazilyFreedPages    *ebpf.VariableSpec `ebpf:"lazily_freed_pages"`
 	LostTotal           *ebpf.VariableSpec `ebpf:"lost_total"`
@@ -573,6 +576,7 @@ type broodVariables struct {
 	LastFiles           *ebpf.Variable `ebpf:"last_files"`
 	LastFullCounter     *ebpf.Variable `ebpf:"last_full_counter"`
 	LastFullTime        *ebpf.Variable `ebpf:"last_full_time"`
+	LastLauncher        *ebpf.Variable `ebpf:"last_launcher"`
 	Launcher            *ebpf.Variable `ebpf:"launcher"`
 	LazilyFreedPages    *ebpf.Variable `ebpf:"lazily_freed_pages"`
 	LostTotal           *ebpf.Variable `ebpf:"lost_total"`

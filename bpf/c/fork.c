@@ -25,13 +25,14 @@ int on_fork(u64 *args)
 			send_title(&creator_id, creator, mm);
 		return 0;
 	}
-	if (!mm || (!creator && !follow_host && !launcher))
+	if (!mm || (!creator && !follow_host && !launcher) || is_witness(child))
 		return 0;
 	u32 thread = thread_id(parent);
 	if (!creator && !follow_host) {
 		if (thread != launcher)
 			return 0;
 		launcher = 0;
+		last_launcher = creator_id;
 	}
 
 	// An entry for the same process means that the backup has run this hook a second time. An entry for another

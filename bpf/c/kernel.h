@@ -215,7 +215,7 @@ struct task_struct {
 	unsigned int flags;
 	struct sched_entity se;
 	struct mm_struct *mm;
-	int exit_code;
+	int exit_code, exit_signal;
 	unsigned int in_execve : 1;
 	int pid, tgid;
 	struct task_struct *real_parent, *group_leader;

@@ -10,6 +10,9 @@ const volatile bool follow_host;
 u32 namespace_level;
 u64 namespace_address;
 
+// The process that created the last root. It is not tracked, but the signals that it gets are reported.
+struct identity last_launcher;
+
 struct process {
 	u64 start;
 	struct identity creator;
@@ -75,6 +78,15 @@ static __always_inline struct identity identify(struct task_struct *task)
 		.start = task->group_leader->start_boottime,
 		.pid = namespace_level ? number_in_namespace(pid_of(task)) : task->tgid,
 	};
+}
+
+// This must equal event.WitnessExitSignal.
+enum { WITNESS_EXIT_SIGNAL = 23 };
+
+// Returns whether the task is a signal witness of some brood. Those are never tracked.
+static __always_inline bool is_witness(struct task_struct *task)
+{
+	return task->exit_signal == WITNESS_EXIT_SIGNAL;
 }
 
 // Returns NULL if the process is not tracked. The start time is compared because an entry outlives its process if the

@@ -134,7 +134,7 @@ struct kill_record {
 	struct header header;
 	struct identity process, sender;
 	u8 sender_name[16];
-	u64 sender_uid;
+	u32 sender_uid, signal;
 };
 
 // The message follows the record.

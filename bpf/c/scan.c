@@ -61,7 +61,7 @@ int scan_tasks(struct bpf_iter__task *ctx)
 	struct task_struct *task = ctx->task;
 
 	// Any live thread can represent its process, since the leader may have ended.
-	if (!task || task->flags & PF_EXITING || !is_running_program(task))
+	if (!task || task->flags & PF_EXITING || !is_running_program(task) || is_witness(task))
 		return 0;
 	struct identity id = identify(task);
 	if (!id.pid)

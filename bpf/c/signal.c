@@ -1,9 +1,10 @@
-// A wait status does not say why a process got SIGKILL, which has many causes. __send_signal_locked fires
-// signal_generate in the sender's task, for every signal on the host. So this hook sees the sender, and the siginfo
-// shows whether a process or the kernel asked for the signal. For other signals the wait status is enough.
+// A wait status does not say why a process got SIGKILL, which has many causes, nor who asked it to stop with SIGHUP,
+// SIGINT or SIGTERM. __send_signal_locked fires signal_generate in the sender's task, for every signal on the host. So
+// this hook sees the sender, and the siginfo shows whether a process or the kernel asked for the signal. For other
+// signals the wait status is enough.
 #include "ring.h"
 
-enum { SIGKILL = 9 };
+enum { SIGHUP = 1, SIGINT = 2, SIGKILL = 9, SIGTERM = 15 };
 
 // This must equal event.KillSignature.
 enum { KILL_SIGNATURE = 0x62726f6f };
@@ -12,7 +13,7 @@ enum { KILL_SIGNATURE = 0x62726f6f };
 enum { SEND_SIG_NOINFO, SEND_SIG_PRIV };
 
 // The results that mean that the signal is now pending.
-enum { TRACE_SIGNAL_DELIVERED = 0, TRACE_SIGNAL_LOSE_INFO = 4 };
+enum { TRACE_SIGNAL_DELIVERED = 0, TRACE_SIGNAL_ALREADY_PENDING = 2, TRACE_SIGNAL_LOSE_INFO = 4 };
 
 enum { MAX_CGROUP_DEPTH = 16, NEARLY_FULL_PAGES = 512, SAME_OOM_NS = 1000000000 };
 
@@ -53,9 +54,12 @@ static __noinline void handle_kill(u64 *args)
 	u64 numbers[2] = {};
 	bpf_probe_read_kernel(numbers, sizeof numbers, args);
 	u64 info = numbers[1];
+	int signal = numbers[0];
 	enum flag flags = 0;
 
 	if (info == SEND_SIG_PRIV) {
+		if (signal != SIGKILL)
+			return;
 		if (is_cgroup_full(victim))
 			flags |= FLAG_CGROUP_FULL;
 		// The kernel checks a limit on CPU time in the task that has the limit.
@@ -71,15 +75,20 @@ static __noinline void handle_kill(u64 *args)
 			flags |= FLAG_FROM_BROOD;
 	}
 
+	if (signal != SIGKILL && !(flags & FLAG_SENT))
+		return;
+
 	struct identity id = identify(victim);
 	struct process *process = find_process(&id);
-	if (!process)
+	if (!process && (id.pid != last_launcher.pid || id.start != last_launcher.start))
 		return;
-	struct kill_record *record = reserve(sizeof *record, process->job, &process->account);
+	struct identity account = process ? process->account : id;
+	struct kill_record *record = reserve(sizeof *record, process ? process->job : newest_job, &account);
 	if (!record)
 		return;
 	record->header = header(KIND_KILL, flags);
 	record->process = id;
+	record->signal = signal;
 	record->sender = identify(current);
 	record->sender_uid = current->real_cred->uid.val;
 	bpf_probe_read_kernel_str(record->sender_name, sizeof record->sender_name, current->group_leader->comm);
@@ -89,10 +98,14 @@ static __noinline void handle_kill(u64 *args)
 SEC("tp_btf/signal_generate")
 int on_signal(u64 *args)
 {
-	if ((int)args[0] != SIGKILL)
+	int signal = args[0];
+
+	if (signal != SIGKILL && signal != SIGTERM && signal != SIGINT && signal != SIGHUP)
 		return 0;
+	// A second SIGKILL changes nothing, but another signal that merges with a pending one has still been sent.
 	int result = args[4];
-	if (result == TRACE_SIGNAL_DELIVERED || result == TRACE_SIGNAL_LOSE_INFO)
+	bool is_merged = result == TRACE_SIGNAL_ALREADY_PENDING && signal != SIGKILL;
+	if (result == TRACE_SIGNAL_DELIVERED || result == TRACE_SIGNAL_LOSE_INFO || is_merged)
 		handle_kill(args);
 	return 0;
 }

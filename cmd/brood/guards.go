@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,20 +17,38 @@ type guardFlags struct{ run.Guards }
 
 func (f *guardFlags) register(cmd *cobra.Command) {
 	f.WarnAt = run.DefaultWarnLevel
+	f.Checkpoints = run.DefaultCheckpoints
 	flags := cmd.Flags()
 	flags.Var(&f.WarnAt, "warn-at", "warn when memory passes LEVEL: a size, a percentage of the job's room, or off")
 	flags.Var(&f.StopAt, "stop-at", "end the job when memory passes LEVEL, with status 123")
 	flags.Var((*durationFlag)(&f.Timeout), "timeout", "end the job after DURATION, with status 124")
-	flags.Var((*durationFlag)(&f.Checkpoint), "checkpoint",
-		"save the --json and --html files at the start, and then every DURATION")
+	flags.Var((*checkpointFlag)(&f.Checkpoints), "checkpoint",
+		"save the --json and --html files every DURATION while the job runs, or off")
 }
 
 func (f *guardFlags) check(outputs *output.Set) error {
-	if f.Checkpoint > 0 && !outputs.Has(output.Replaced) {
-		return usageErrorf("--checkpoint needs a regular file to replace, as in: --checkpoint 5s --json report.json")
+	if f.Checkpoints.AtStart && !outputs.Has(output.Replaced) {
+		return usageErrorf("--checkpoint needs a regular file to replace, as in: --checkpoint 1s --json report.json")
 	}
 	return nil
 }
+
+// checkpointFlag is a duration or "off". Whoever gives a duration also gets a checkpoint at the start.
+type checkpointFlag run.Checkpoints
+
+func (p *checkpointFlag) Set(value string) error {
+	var every durationFlag
+	if value != "off" {
+		if err := every.Set(value); err != nil {
+			return fmt.Errorf("%w, or off", err)
+		}
+	}
+	*p = checkpointFlag{Every: time.Duration(every), AtStart: every > 0}
+	return nil
+}
+
+func (p *checkpointFlag) String() string { return cmp.Or((*durationFlag)(&p.Every).String(), "off") }
+func (*checkpointFlag) Type() string     { return "DURATION" }
 
 // durationFlag is a non-negative duration whose parse error shows an example. 0 means off.
 type durationFlag time.Duration

@@ -6,12 +6,15 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/brood/brood/internal/run/relay"
 )
 
 func main() {
 	if isMarkMessage() {
 		return
 	}
+	relay.DieWithoutTrace()
 	cmd, err := newRootCommand().ExecuteC()
 	os.Exit(reportError(cmd, err))
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,7 +37,7 @@ brood's own failure or bad usage, 126 a command that cannot be run, and 127 one
 that does not exist.`,
 		Example: `  brood run -- npx playwright test
   brood run --json report.json --max-memory 2G --fail-on-leak --kill-leaks -- make e2e
-  brood run --json report.json --checkpoint 5s --stop-at 95% --timeout 20m -- make e2e`,
+  brood run --json report.json --stop-at 95% --timeout 20m -- make e2e`,
 		Annotations:           map[string]string{wrapsCommand: ""},
 		DisableFlagsInUseLine: true,
 		RunE:                  f.run,
@@ -66,7 +67,12 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 	if err := errors.Join(f.spec.check(), f.ending.check(), f.gates.check()); err != nil {
 		return err
 	}
-	outputs, err := f.outputs.open()
+	// An output that names the command's own file would remove it.
+	var inputs []string
+	if strings.Contains(command[0], "/") {
+		inputs = command[:1]
+	}
+	outputs, err := f.outputs.open(inputs...)
 	if err != nil {
 		return err
 	}

@@ -83,6 +83,11 @@ func (j *job) hideSenders(s *engine.Snapshot) {
 			s.Deaths[i].Kill = &hidden
 		}
 	}
+	for i, signal := range s.Signals {
+		if signal.Sender.UID != s.Owner {
+			s.Signals[i].Sender = event.Sender{}
+		}
+	}
 }
 
 // briefReport is like report, but does not read which ports the processes hold.

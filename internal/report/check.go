@@ -256,6 +256,9 @@ func (c *rangeCheck) stopped(s *Stopped) {
 	if s.Signal != nil && (*s.Signal < 1 || *s.Signal > maxSignal) {
 		c.refuse("job.stopped", "a signal", *s.Signal)
 	}
+	if s.Sender != nil {
+		c.counts("job.stopped", s.Sender.PID)
+	}
 }
 
 func (c *rangeCheck) process(p *Process) {

@@ -36,12 +36,17 @@ const (
 	HostScope   = "host"
 )
 
-// Sender is the process outside the job that sent a SIGKILL.
+// Sender is the process that sent a signal.
 type Sender struct {
 	PID  int    `json:"pid"`
 	Name string `json:"name"`
 	// NamespacePID is as in a Process, and 0 for a sender outside the container.
 	NamespacePID int `json:"namespace_pid,omitempty"`
+}
+
+// Title names the sender: "earlyoom (pid 7)".
+func (s *Sender) Title() string {
+	return fmt.Sprintf("%s (pid %d)", cmp.Or(s.Name, "a process"), s.PID)
 }
 
 // DeathCount returns how many members are known to have died, including those that are not listed.
@@ -57,7 +62,7 @@ func (d Death) How(p *Process) string {
 	case d.Cause == OOM && d.Scope == HostScope:
 		return "was OOM-killed as the host ran out of memory"
 	case d.Cause == Killed && d.Sender != nil:
-		return fmt.Sprintf("was killed by %s (pid %d)", cmp.Or(d.Sender.Name, "a process"), d.Sender.PID)
+		return "was killed by " + d.Sender.Title()
 	case d.Cause == Killed:
 		return "was killed from outside the job"
 	case p.Exit == nil:

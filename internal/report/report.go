@@ -79,6 +79,8 @@ type Job struct {
 	Status *int `json:"status"`
 	// Stopped is nil for a job that ran to its end.
 	Stopped *Stopped `json:"stopped"`
+	// Signals lists the last few that may have stopped it. Polling sees none.
+	Signals []Signal `json:"signals,omitempty"`
 	CI      *CI      `json:"ci"`
 	// DaemonClients names the programs, such as docker, by which the job may
 	// have handed work to a daemon that no figure covers.

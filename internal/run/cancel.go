@@ -7,15 +7,15 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
+	"github.com/brood/brood/internal/run/relay"
 )
 
 // A CI runner cancels a job with a signal, and sends SIGKILL about 10 s later. These times count from that first
 // signal, and make sure that the outputs are written before the kill.
 const (
-	graceEndsAfter     = runnerKillsAfter - 2*time.Second
-	markdownDueAfter   = runnerKillsAfter - time.Second
-	runnerKillsAfter   = 10 * time.Second
-	signalExpiresAfter = time.Minute
+	graceEndsAfter   = runnerKillsAfter - 2*time.Second
+	markdownDueAfter = runnerKillsAfter - time.Second
+	runnerKillsAfter = 10 * time.Second
 )
 
 // snapshotTimeout is how long a signal may be delayed, so that the snapshot shows the job before it reacts.
@@ -23,16 +23,18 @@ const snapshotTimeout = 100 * time.Millisecond
 
 // onSignal records that brood was asked to stop while the command ran, and saves a report on the job's current
 // state.
-func (j *job) onSignal(ctx context.Context, sig syscall.Signal) {
+func (j *job) onSignal(ctx context.Context, sig relay.Signal) {
 	first := j.beginCancellation(ctx)
-	reason := report.Stopped{Cause: report.StoppedBySignal, Signal: new(int(sig))}
+	stop := &build.Stop{Shared: sig.Shared, Reason: report.Stopped{
+		Cause: report.StoppedBySignal, Signal: new(int(sig.Number)), To: report.ToBrood, Sender: build.ReadSender(sig.Sender),
+	}}
 	if first {
-		j.recordStop(build.Stop{Reason: reason})
+		j.recordStop(stop)
 	}
 	taken := make(chan struct{})
 	go func() {
 		if first {
-			j.recordSnapshot(reason, j.snapshot(ctx))
+			j.addSnapshot(ctx, stop)
 		}
 		close(taken)
 		j.save(ctx)
@@ -43,13 +45,34 @@ func (j *job) onSignal(ctx context.Context, sig syscall.Signal) {
 	}
 }
 
-// recordSnapshot adds a snapshot to the stop that it was taken for, unless another stop has replaced that one.
-func (j *job) recordSnapshot(reason report.Stopped, snapshot *report.Report) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.stop != nil && j.stop.Reason.Signal == reason.Signal {
-		j.stop.Snapshot = snapshot
+// addSnapshot gives a recorded stop the job's current state.
+func (j *job) addSnapshot(ctx context.Context, stop *build.Stop) {
+	snapshot := j.snapshot(ctx)
+	j.updateStop(func() {
+		stop.Snapshot = snapshot
+		if snapshot != nil && stop.IsOwnSignal(snapshot) {
+			j.cancelledAt = time.Time{} // The next signal may be a real cancellation.
+		}
+	})
+}
+
+// trackerTimeout is how long a signal may be delayed to ask the tracker about it.
+const trackerTimeout = 500 * time.Millisecond
+
+// commandReceived implements [relay.Command.Received].
+func (j *job) commandReceived(ctx context.Context, sig syscall.Signal, since time.Time) (received, known bool) {
+	snapshots := make(chan *report.Report, 1)
+	go func() { snapshots <- j.snapshotWithoutHandles(ctx) }()
+	select {
+	case r := <-snapshots:
+		at := report.MillisOf(since.Sub(j.command.forkedAt))
+		// A tracker that sees signals has seen brood's own.
+		if r != nil && r.Job.HasSignal(int(sig), report.ToBrood, at) {
+			return r.Job.HasSignal(int(sig), report.ToCommand, at), r.Evidence.LostEvents == 0
+		}
+	case <-time.After(trackerTimeout):
 	}
+	return false, false
 }
 
 // beginCancellation schedules the Markdown to be written before a runner would send SIGKILL. It returns false if a
@@ -66,7 +89,7 @@ func (j *job) beginCancellation(ctx context.Context) bool {
 		if sleep(ctx, markdownDueAfter) {
 			j.saveAppended(ctx)
 		}
-		if sleep(ctx, signalExpiresAfter-time.Since(began)) {
+		if sleep(ctx, build.SignalExpiresAfter-time.Since(began)) {
 			j.expireSignal(began)
 		}
 	}()
@@ -76,14 +99,9 @@ func (j *job) beginCancellation(ctx context.Context) bool {
 // expireSignal forgets the signal if the command is still running. The command must have taken it to mean something
 // else, such as a reload.
 func (j *job) expireSignal(began time.Time) {
-	select {
-	case <-j.commandExited:
-		return
-	default:
-	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.cancelledAt.Equal(began) && j.stop != nil && j.stop.Reason.Cause == report.StoppedBySignal {
+	if !j.hasCommandExited() && j.cancelledAt.Equal(began) && j.stop != nil && j.stop.Reason.To == report.ToBrood {
 		j.stop = nil
 	}
 }

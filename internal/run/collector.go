@@ -28,8 +28,10 @@ type collector interface {
 	Survivors(ctx context.Context, keep []string) ([]agentapi.Survivor, error)
 	// Sync is called when the root has exited, before it is collected. If it fails, the report may lack that exit.
 	Sync(ctx context.Context) error
-	// Finish waits for the rest of the job until grace ends, closes the job, and returns its report.
-	Finish(ctx, grace context.Context, keep []string) (*report.Report, error)
+	// Settle waits for the rest of the job until grace ends. If it fails, Finish says so.
+	Settle(grace context.Context, keep []string)
+	// Finish closes the job, and returns its report.
+	Finish(ctx context.Context, keep []string) (*report.Report, error)
 	Close() error
 }
 

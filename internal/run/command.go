@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -88,7 +89,10 @@ func executable(path string) error {
 }
 
 // command is a child of brood's that has not been collected yet, so its PID cannot be reused.
-type command struct{ pid int }
+type command struct {
+	pid      int
+	forkedAt time.Time
+}
 
 func launch(ctx context.Context, c collector, spec model.Spec, path string, argv []string) (command, error) {
 	var cmd command
@@ -98,6 +102,7 @@ func launch(ctx context.Context, c collector, spec model.Spec, path string, argv
 			// os/exec would first clone a child to probe for pidfds, and that child would become the job's root.
 			// Descriptors above 2 that brood has inherited stay open.
 			attr := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}}
+			cmd.forkedAt = time.Now()
 			cmd.pid, err = syscall.ForkExec(program, argv, attr)
 			if err != nil {
 				return 0, &StartError{path, err}

@@ -5,18 +5,22 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"time"
 
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
+	"github.com/brood/brood/internal/view/output"
 )
 
 // Guards say when brood warns, saves or terminates while a job runs. The zero value has no guards.
 type Guards struct {
-	WarnAt, StopAt      Level
-	Timeout, Checkpoint time.Duration
+	WarnAt, StopAt Level
+	Timeout        time.Duration
+	Checkpoints    Checkpoints
 }
 
 // thresholds holds the guards' levels in bytes.
@@ -39,34 +43,61 @@ func (g Guards) thresholds(room *uint64) (thresholds, error) {
 	return t, errors.Join(warnErr, stopErr)
 }
 
-// guard enforces the guards. It returns when the command has exited, or when a guard has terminated the job.
-func (j *job) guard(ctx context.Context, t thresholds) {
+// startGuards enforces the guards until j.stopGuards is called, and writes checkpoints until ctx ends.
+func (j *job) startGuards(ctx context.Context, t thresholds) {
 	watchCtx, stopWatching := context.WithCancel(ctx)
-	defer stopWatching()
-	if j.Guards.Checkpoint > 0 {
+	done := make(chan struct{})
+	j.stopGuards, j.guardsDone = stopWatching, done
+	if j.Guards.Checkpoints.Every > 0 && j.Outputs.Set.Has(output.Replaced) {
 		go j.writeCheckpoints(ctx)
 	}
+	go func() {
+		defer close(done)
+		if stop := j.awaitBreach(watchCtx, t); stop != nil {
+			j.enforce(ctx, stop)
+		}
+	}()
+}
+
+// awaitBreach returns the stop that a guard calls for, or nil if ctx ends first.
+func (j *job) awaitBreach(ctx context.Context, t thresholds) *build.Stop {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	overLevel := make(chan build.Stop, 1)
-	go j.watchMemory(watchCtx, t, overLevel)
+	go j.watchMemory(ctx, t, overLevel)
 	var timeout <-chan time.Time
 	if j.Guards.Timeout > 0 {
 		timeout = time.After(j.Guards.Timeout)
 	}
-
-	var stop build.Stop
 	select {
-	case <-j.commandExited:
-		return
-	case stop = <-overLevel:
+	case <-ctx.Done():
+		return nil
+	case stop := <-overLevel:
+		return &stop
 	case <-timeout:
-		stop.Reason = report.Stopped{Cause: report.StoppedByTimeout, Timeout: new(report.MillisOf(j.Guards.Timeout))}
-		stop.Snapshot = j.snapshot(ctx)
+		reason := report.Stopped{Cause: report.StoppedByTimeout, Timeout: new(report.MillisOf(j.Guards.Timeout))}
+		return &build.Stop{Reason: reason, Snapshot: j.snapshot(context.WithoutCancel(ctx))}
 	}
-	stopWatching()
-	stop = j.recordStop(stop)
+}
+
+// enforce terminates the job, unless it has ended by itself meanwhile.
+func (j *job) enforce(ctx context.Context, stop *build.Stop) {
+	var survivors []agentapi.Survivor
+	if stop.Snapshot != nil {
+		survivors, _ = j.survivors(ctx) // The termination asks again, and reports a failure.
+		stop.Warnings = build.ServersOfStop(stop.Snapshot, stop.Reason.Cause, survivors)
+	}
+	if j.hasCommandExited() && !slices.ContainsFunc(survivors, func(s agentapi.Survivor) bool { return !s.Kept }) {
+		return
+	}
+	j.recordStop(stop)
 	j.alert(stop.Snapshot, &stop.Reason)
+	for _, warning := range stop.Warnings {
+		j.Log.Warn().Msg(warning)
+	}
 	go j.save(ctx)
-	j.recordTermination(j.terminate(ctx, stop.Snapshot))
+	result := j.terminate(ctx, stop.Snapshot)
+	j.updateStop(func() { stop.Result = result })
 }
 
 // watchMemory warns as the job grows, and sends on over once the job has reached the level that stops it.
@@ -157,7 +188,7 @@ func (j *job) commandID(snapshot *report.Report) process.ID {
 	var root *report.Process
 	if snapshot != nil && snapshot.Job.Root != "" {
 		root = snapshot.Index().Process(snapshot.Job.Root)
-	} else if process.HasOurPIDs() { // In another PID namespace's /proc, the PID would be an unrelated process.
+	} else if process.HasOurPIDs() && !j.hasCommandExited() { // Otherwise the PID may be an unrelated process's.
 		root = build.ReadRoot(j.command.pid)
 	}
 	if root == nil {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/linux/cgroup"
-	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 )
@@ -29,6 +28,13 @@ type job struct {
 
 	files fileState
 
+	// guardsDone is closed once a guard has terminated the job, or stopGuards has taken effect.
+	guardsDone <-chan struct{}
+	stopGuards func()
+	// interrupted is cancelled when brood is asked to stop after the command has exited.
+	interrupted context.Context
+	interrupt   func()
+
 	// mu guards the fields below.
 	mu sync.Mutex
 	// stop is nil as long as nothing has stopped the job.
@@ -38,7 +44,9 @@ type job struct {
 }
 
 func newJob(opts Options, c collector, limit *cgroup.Limit) *job {
+	interrupted, interrupt := context.WithCancel(context.Background())
 	return &job{
+		interrupted: interrupted, interrupt: interrupt,
 		Options: opts, collector: c, pipes: outputPipes(), oomKills: cgroup.CountOOMKills(ownPID()),
 		environment: build.Environment{CI: currentCI(), MemoryLimit: limit, Room: cgroup.AvailableMemory(ownPID())},
 	}
@@ -78,23 +86,27 @@ func (j *job) addEnvironment(r *report.Report) {
 	}
 }
 
-// recordStop returns the stop with its time filled in. The first stop is kept, unless it was a signal: brood only
-// forwards those, so any later cause replaces one.
-func (j *job) recordStop(stop build.Stop) build.Stop {
+// recordStop fills in a stop's time. The first stop is kept, unless it was a signal: brood only forwards those, so any
+// later cause replaces one. But the end of brood's caller has cancelled the job for good, whatever signals follow.
+func (j *job) recordStop(stop *build.Stop) {
 	stop.Reason.At = report.MillisOf(time.Since(j.startedAt))
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.stop == nil || j.stop.Reason.Cause == report.StoppedBySignal {
-		j.stop = &stop
+	switch {
+	case j.stop == nil:
+	case j.stop.Reason.Cause != report.StoppedBySignal:
+		return
+	case j.stop.Reason.To == report.ToCaller && stop.Reason.Cause == report.StoppedBySignal:
+		return
 	}
-	return stop
+	j.stop = stop
 }
 
-// recordTermination must follow recordStop.
-func (j *job) recordTermination(result reap.TerminationResult) {
+// updateStop lets change modify a stop that may have been recorded.
+func (j *job) updateStop(change func()) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.stop.Result = result
+	change()
 }
 
 // addStop writes into a report what has stopped the job, if anything has.
@@ -114,4 +126,18 @@ func (j *job) stoppedBy() report.StopCause {
 		return ""
 	}
 	return j.stop.Reason.Cause
+}
+
+func (j *job) isEndedByGuard() bool {
+	cause := j.stoppedBy()
+	return cause != "" && cause != report.StoppedBySignal
+}
+
+func (j *job) hasCommandExited() bool {
+	select {
+	case <-j.commandExited:
+		return true
+	default:
+		return false
+	}
 }

@@ -58,10 +58,11 @@ func (l *local) Survivors(_ context.Context, keep []string) ([]agentapi.Survivor
 // Sync gives a polling engine its last chance to read the command's status. BPF reports the exit in any case.
 func (l *local) Sync(context.Context) error { return l.job.Sync() }
 
-func (l *local) Finish(_, grace context.Context, keep []string) (*report.Report, error) {
-	if err := l.job.AwaitNoLeaks(grace, keep); err != nil {
-		return nil, err
-	}
+func (l *local) Settle(grace context.Context, keep []string) {
+	_ = l.job.AwaitNoLeaks(grace, keep) // Only a failed engine makes this fail, and then so does closing the job.
+}
+
+func (l *local) Finish(_ context.Context, keep []string) (*report.Report, error) {
 	snapshot, err := l.job.Close(keep)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
@@ -66,30 +65,6 @@ func (j *job) writeEarly(r *report.Report, part output.Part) {
 	if err := j.Outputs.Set.WriteEarly(r, part); err != nil && !j.files.warned {
 		j.files.warned = true
 		j.Log.Warn().Err(err).Msg("the report so far could not be saved; the job goes on")
-	}
-}
-
-// checkpointPauseFactor is the minimum pause after a checkpoint, as a multiple of the CPU time that it took.
-const checkpointPauseFactor = 60
-
-func (j *job) writeCheckpoints(ctx context.Context) {
-	// Ports and pipes help to explain a hang, so they are read only if no process has started since the last time.
-	processes := 0
-	snapshot := func(ctx context.Context) *report.Report {
-		r := j.snapshotWithoutHandles(ctx)
-		if r != nil && r.Totals.Processes == processes {
-			build.AddHandles(r, j.pipes)
-		} else if r != nil {
-			processes = r.Totals.Processes
-		}
-		return r
-	}
-	for {
-		before := process.OwnCPU()
-		j.savePart(ctx, output.Replaced, snapshot)
-		if !sleep(ctx, max(j.Guards.Checkpoint, checkpointPauseFactor*(process.OwnCPU()-before))) {
-			return
-		}
 	}
 }
 
@@ -154,15 +129,17 @@ func (j *job) writeStreams(ctx context.Context, r *report.Report) error {
 	}
 	written := make(chan error, 1)
 	withTimeout(new(output.Queue), func() { written <- j.Outputs.Set.WritePart(r, output.Streams) })
-	render := summary.Renderer(j.Outputs.Quiet)
-	withTimeout(j.Outputs.Stderr, func() {
-		// There is nowhere to report a failure of stderr.
-		_ = output.Show(os.Stderr, func(w io.Writer, style summary.Style) error { return render(w, r, style) })
-	})
+	withTimeout(j.Outputs.Stderr, func() { j.printSummary(r) })
 	select {
 	case err := <-written:
 		return err
 	default:
 		return ErrOutputTimeout
 	}
+}
+
+// printSummary can block, so it must run in the queue of stderr. There is nowhere to report its failure.
+func (j *job) printSummary(r *report.Report) {
+	render := summary.Renderer(j.Outputs.Quiet)
+	_ = output.Show(os.Stderr, func(w io.Writer, style summary.Style) error { return render(w, r, style) })
 }

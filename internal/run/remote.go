@@ -31,6 +31,8 @@ type remote struct {
 	command   build.Command
 	// lastSnapshot is a private copy that is never modified.
 	lastSnapshot atomic.Pointer[report.Report]
+	// settleErr is the error with which Settle lost the agent.
+	settleErr error
 	// lost is the error with which Finish lost the agent. The agent is not asked again after that.
 	lost error
 }
@@ -112,8 +114,23 @@ func (r *remote) Sync(context.Context) error {
 	return err
 }
 
-func (r *remote) Finish(ctx, grace context.Context, keep []string) (*report.Report, error) {
-	stopped, err := r.stop(ctx, grace, keep)
+func (r *remote) Settle(grace context.Context, keep []string) {
+	wait := agentapi.MaxGrace
+	if deadline, ok := grace.Deadline(); ok {
+		wait = min(max(time.Until(deadline), 0), wait)
+	}
+	err := r.client.Settle(grace, r.job.Name(), agentapi.StopRequest{Grace: report.MillisOf(wait), Keep: keep})
+	if grace.Err() == nil {
+		r.settleErr = err
+	}
+}
+
+func (r *remote) Finish(ctx context.Context, keep []string) (*report.Report, error) {
+	var stopped agentapi.Stopped
+	err := r.settleErr
+	if err == nil {
+		stopped, err = r.client.Stop(ctx, r.job.Name(), agentapi.StopRequest{Keep: keep})
+	}
 	if err != nil {
 		r.lost = err
 		reason := "the agent was lost before it reported on the job: " + err.Error()
@@ -128,19 +145,6 @@ func (r *remote) Finish(ctx, grace context.Context, keep []string) (*report.Repo
 	}
 	build.AddCommand(stopped.Report, r.command)
 	return stopped.Report, nil
-}
-
-func (r *remote) stop(ctx, grace context.Context, keep []string) (agentapi.Stopped, error) {
-	// The grace period is a separate request, so that a signal can cancel it without cancelling the stop.
-	wait := agentapi.MaxGrace
-	if deadline, ok := grace.Deadline(); ok {
-		wait = min(max(time.Until(deadline), 0), wait)
-	}
-	err := r.client.Settle(grace, r.job.Name(), agentapi.StopRequest{Grace: report.MillisOf(wait), Keep: keep})
-	if err != nil && grace.Err() == nil {
-		return agentapi.Stopped{}, err
-	}
-	return r.client.Stop(ctx, r.job.Name(), agentapi.StopRequest{Keep: keep})
 }
 
 func (*remote) Close() error { return nil }

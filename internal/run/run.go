@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"syscall"
 	"time"
 
@@ -51,10 +52,16 @@ type Result struct {
 // together with an error.
 func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 	relay.SurviveBrokenPipes()
+	if err := opts.Outputs.Set.RemoveEarlier(); err != nil {
+		opts.Log.Warn().Err(err).Msg("an earlier run's report is still there")
+	}
 	path, err := findProgram(argv[0])
 	if err != nil {
 		return Result{}, err
 	}
+	witnesses := opts.startWitnesses()
+	closeWitnesses := sync.OnceFunc(witnesses.Close)
+	defer closeWitnesses()
 	limit := cgroup.MemoryLimit(ownPID())
 	tuneGCForStartup(limit != nil)
 	c, err := opts.openCollector(ctx)
@@ -89,13 +96,43 @@ func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		j.guard(ctx, thresholds)
-	}()
-	signals.ForwardUntil(j.command.pid, done, func(sig syscall.Signal) { j.onSignal(ctx, sig) })
+	j.startGuards(ctx, thresholds)
+	go j.watchCallers(ctx)
+	go relay.FollowSuspensions(j.command.pid, j.isEndedByGuard)
+	signals.ForwardUntil(relay.Command{
+		PID: j.command.pid, ForkedAt: j.command.forkedAt, Witnesses: witnesses,
+		OnStop:   func(sig relay.Signal) { j.onSignal(ctx, sig) },
+		Received: func(sig syscall.Signal, since time.Time) (bool, bool) { return j.commandReceived(ctx, sig, since) },
+	}, either(j.commandExited, j.guardsDone))
+	go closeWitnesses()
 	return j.finish(ctx, signals)
+}
+
+// startWitnesses does without them under a tight limit on processes, which is the job's to use.
+func (o Options) startWitnesses() *relay.Witnesses {
+	const plenty = 8 * relay.WitnessCount
+	if cgroup.AvailableTasks(plenty) < plenty {
+		o.Log.Debug().Msg("too few processes are left to start the signal witnesses")
+		return new(relay.Witnesses)
+	}
+	witnesses, err := relay.StartWitnesses()
+	if err != nil {
+		o.Log.Warn().Err(err).Msg("a signal to the process group may reach the command twice")
+	}
+	return witnesses
+}
+
+// either returns a channel that is closed as soon as one of two is.
+func either(a, b <-chan struct{}) <-chan struct{} {
+	first := make(chan struct{})
+	go func() {
+		defer close(first)
+		select {
+		case <-a:
+		case <-b:
+		}
+	}()
+	return first
 }
 
 // finish closes the job and writes its report. Signals are still caught meanwhile, so that they cannot end brood.
@@ -110,19 +147,14 @@ func (j *job) finish(ctx context.Context, signals *relay.Relay) (result Result, 
 			j.onSignal(ctx, sig)
 		}
 	}
-	result.StoppedBy = j.stoppedBy()
 	hadCtrlC := relay.HadCtrlC()
-
-	// interruptible is cancelled by a further signal that asks brood to stop.
-	interruptible, interrupt := context.WithCancel(ctx)
-	defer interrupt()
-	go signals.OnStop(ctx, result.StoppedBy != "" || result.Status > 128, func() {
+	go signals.OnStop(ctx, j.stoppedBy() != "" || result.Status > 128, func() {
 		j.beginCancellation(ctx)
-		interrupt()
+		j.interrupt()
 	})
-	grace, cancel := context.WithTimeout(interruptible, j.grace())
-	defer cancel()
-	r, err := j.collector.Finish(ctx, grace, j.Keep)
+	j.settle()
+	result.StoppedBy = j.stoppedBy()
+	r, err := j.collector.Finish(ctx, j.Keep)
 	if err != nil {
 		return result, fmt.Errorf("make the report: %w", err)
 	}
@@ -137,9 +169,22 @@ func (j *job) finish(ctx context.Context, signals *relay.Relay) (result Result, 
 	build.AddHandles(r, j.pipes)
 	j.addStop(r)
 	result.GateFailed, err = j.cleanUpAndSave(ctx, r)
-	err = errors.Join(err, j.writeStreams(interruptible, r))
+	err = errors.Join(err, j.writeStreams(j.interrupted, r))
 	result.CtrlC = relay.HadCtrlC() && (!hadCtrlC || status != nil && status.Signal() == syscall.SIGINT)
 	return result, err
+}
+
+// settle waits out the grace, during which a guard can still end the job. It returns once no guard can any more.
+func (j *job) settle() {
+	grace, cancel := context.WithTimeout(j.interrupted, j.grace())
+	defer cancel()
+	go func() {
+		<-j.guardsDone
+		cancel()
+	}()
+	j.collector.Settle(grace, j.Keep)
+	j.stopGuards()
+	<-j.guardsDone
 }
 
 // waitForCommand collects the command's status. It returns nil for a command that a guard could not terminate.

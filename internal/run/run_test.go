@@ -29,7 +29,9 @@ func (brokenSync) Launch(_ context.Context, _ model.Spec, start func() (int, err
 
 func (brokenSync) Sync(context.Context) error { return errors.New("sync broke") }
 
-func (c brokenSync) Finish(_, _ context.Context, _ []string) (*report.Report, error) {
+func (brokenSync) Settle(context.Context, []string) {}
+
+func (c brokenSync) Finish(context.Context, []string) (*report.Report, error) {
 	return c.report, nil
 }
 
@@ -52,6 +54,7 @@ func TestAFailedSyncIsReportedAndLeavesTheStatusAlone(t *testing.T) {
 			t.Fatal(err)
 		}
 		j.commandExited = j.command.watchExit()
+		j.startGuards(t.Context(), thresholds{warn: never, stop: never})
 		<-j.commandExited
 
 		result, err := j.finish(t.Context(), signals)

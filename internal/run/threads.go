@@ -13,9 +13,9 @@ const (
 	// maxRunning bounds the threads that run Go code, of which there would otherwise be one for each CPU.
 	maxRunning = 2
 	// maxBlocked is how many goroutines can be in a system call at once: the
-	// main one, the network poller, the reader of events, the wait for the command,
+	// main one, the network poller, the reader of events, two waits for the command,
 	// three readers of memory figures, and four for stderr, files and the guards.
-	maxBlocked = 11
+	maxBlocked = 12
 )
 
 // ReserveThreads creates in advance the threads that this process may need later. The job shares brood's `ulimit

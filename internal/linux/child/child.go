@@ -1,5 +1,5 @@
-// Package child waits for brood's own children in two ways that package os cannot:
-// without reaping them, and for orphans that brood has adopted as a subreaper.
+// Package child waits for brood's own children in ways that package os cannot: without reaping
+// them, until they are suspended, and for orphans that brood has adopted as a subreaper.
 package child
 
 import (
@@ -26,20 +26,44 @@ func Wait(pid, options int) (int, syscall.WaitStatus, error) { return wait(unix.
 func WaitAny(options int) (int, syscall.WaitStatus, error) { return wait(unix.P_ALL, 0, options) }
 
 func wait(kind, id, options int) (int, syscall.WaitStatus, error) {
-	var raw unix.Siginfo
-	var err error = unix.EINTR
-	for errors.Is(err, unix.EINTR) {
-		err = unix.Waitid(kind, id, &raw, options|unix.WEXITED|unix.WALL, nil)
-	}
-	if err != nil {
-		return 0, 0, os.NewSyscallError("waitid", err)
-	}
+	ended, err := waitid(kind, id, options|unix.WEXITED|unix.WALL)
 	const exited = 1 // CLD_EXITED
-	ended := (*siginfo)(unsafe.Pointer(&raw))
 	if ended.code == exited {
 		ended.status <<= 8
 	}
-	return int(ended.pid), syscall.WaitStatus(ended.status), nil
+	return int(ended.pid), syscall.WaitStatus(ended.status), err
+}
+
+// CollectClone waits for a child whose exit signal is not SIGCHLD. An ordinary child that has reused the PID is left
+// alone.
+func CollectClone(pid int) error {
+	_, err := waitid(unix.P_PID, pid, unix.WEXITED|unix.WCLONE)
+	return err
+}
+
+// AwaitSuspension waits until a child is suspended. It returns false if the child has ended.
+func AwaitSuspension(pid int) bool {
+	const stopped = 5 // CLD_STOPPED
+	changed, _ := waitid(unix.P_PID, pid, unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT)
+	return changed.code == stopped
+}
+
+// TakeSuspension returns the signal by which a child is suspended now. It reports each suspension once.
+func TakeSuspension(pid int) (sig syscall.Signal, suspended bool) {
+	changed, _ := waitid(unix.P_PID, pid, unix.WSTOPPED|unix.WNOHANG)
+	return syscall.Signal(changed.status), changed.pid != 0
+}
+
+func waitid(kind, id, options int) (siginfo, error) {
+	var raw unix.Siginfo
+	var err error = unix.EINTR
+	for errors.Is(err, unix.EINTR) {
+		err = unix.Waitid(kind, id, &raw, options, nil)
+	}
+	if err != nil {
+		return siginfo{}, os.NewSyscallError("waitid", err)
+	}
+	return *(*siginfo)(unsafe.Pointer(&raw)), nil
 }
 
 // SetSubreaper sets whether the orphans among brood's descendants become its children.

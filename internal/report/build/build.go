@@ -61,6 +61,7 @@ func Report(s *engine.Snapshot) *report.Report {
 	r.Resolution.StepBytes = ptrIf(s.Source == engine.BPF, uint64(bpf.StepBytes))
 	r.Resolution.Interval = ptrIf(s.Source == engine.Procfs, report.MillisOf(s.Interval))
 	r.Resolution.Memory = b.method()
+	b.addSignals(r)
 	r.Cost = ownCost()
 	return r
 }

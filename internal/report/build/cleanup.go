@@ -1,13 +1,9 @@
 package build
 
 import (
-	"cmp"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/brood/brood/internal/agentapi"
-	"github.com/brood/brood/internal/classify/handoff"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/reap"
@@ -87,46 +83,6 @@ func outcome(result reap.LeakResult) (report.Outcome, string) {
 		reasons = append(reasons, text.Count(result.Exited, "other process", "other processes")+" of this tree ended")
 	}
 	return report.Spared, strings.Join(reasons, "; ")
-}
-
-// maxServerWarnings bounds the warnings of a job that leaks many servers.
-const maxServerWarnings = 5
-
-// WarnAboutServers warns about leaked servers that clients outside the job may be using. It is called before
-// --kill-leaks terminates them, and returns the warnings that it has added.
-func WarnAboutServers(r *report.Report) []string {
-	var members, leaked []process.ID
-	byID := map[process.ID]*report.Process{}
-	for i := range r.Processes {
-		p := &r.Processes[i]
-		if p.Exit == nil {
-			id := process.ID{PID: p.PID, StartTicks: p.StartTicks}
-			byID[id] = p
-			members = append(members, id)
-			if p.Leaked && p.Container == "" {
-				leaked = append(leaked, id)
-			}
-		}
-	}
-	if len(leaked) == 0 {
-		return nil
-	}
-	inUse := leak.ServingOutsiders(leaked, members)
-	before := len(r.Warnings)
-	for _, id := range leaked {
-		p := byID[id]
-		keep := cmp.Or(p.Script, path.Base(cmp.Or(p.Executable, p.Name)))
-		switch {
-		case len(r.Warnings)-before == maxServerWarnings:
-		case slices.Contains(inUse, id):
-			warn(r, "--kill-leaks ends %s, to which a client outside the job is connected; --keep %s would spare it",
-				p.TitleWithPID(), keep)
-		case handoff.ServerName(p.Names()) != "":
-			warn(r, "--kill-leaks ends %s, a daemon that clients outside the job may use too; --keep %s would spare it",
-				p.TitleWithPID(), keep)
-		}
-	}
-	return r.Warnings[before:]
 }
 
 // Survivors converts the tracker's survivors to the form that a [leak.Plan] takes, with the IDs that they have in the

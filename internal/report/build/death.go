@@ -2,6 +2,7 @@ package build
 
 import (
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
 )
 
@@ -21,11 +22,16 @@ func (b *builder) deaths() (deaths []report.Death) {
 			d.Scope = report.CgroupScope
 		case from.Cause == model.OOM && !kill.Sent:
 			d.Scope = report.HostScope
-		case from.Cause == model.Killed && kill.Sender.ID.PID != 0:
-			d.Sender = &report.Sender{PID: kill.Sender.ID.PID, Name: kill.Sender.Name}
-			d.Sender.NamespacePID = kill.Sender.Nesting.PIDIn(b.Namespace)
+		case from.Cause == model.Killed:
+			d.Sender = b.sender(kill.Sender)
 		}
 		deaths = append(deaths, d)
 	}
 	return deaths
+}
+
+// sender returns nil for one that is out of sight.
+func (b *builder) sender(from event.Sender) *report.Sender {
+	return ptrIf(from.ID.PID != 0,
+		report.Sender{PID: from.ID.PID, Name: from.Name, NamespacePID: from.Nesting.PIDIn(b.Namespace)})
 }

@@ -52,11 +52,16 @@ func Renumber(r *report.Report, to process.Numbering) {
 	}
 }
 
-// idFields returns the process IDs that a report stores by value. An agent's report has no gates and no stop.
+// idFields returns the process IDs that a report stores by value. An agent's report has no gates.
 func idFields(r *report.Report) []*string {
 	ids := []*string{&r.Job.Root}
 	for i := range r.Processes {
 		ids = append(ids, &r.Processes[i].ID)
+	}
+	if stopped := r.Job.Stopped; stopped != nil {
+		for i := range stopped.Running {
+			ids = append(ids, &stopped.Running[i])
+		}
 	}
 	for i := range r.AtPeak {
 		ids = append(ids, &r.AtPeak[i].Process)
@@ -85,10 +90,20 @@ func idFields(r *report.Report) []*string {
 // renumberOutsiders converts the PIDs of processes outside the job, and hides those that are also outside its PID
 // namespace.
 func renumberOutsiders(r *report.Report) {
-	for i := range r.Deaths {
-		if d := &r.Deaths[i]; d.Sender != nil {
-			d.Sender = ptrIf(d.Sender.NamespacePID != 0, report.Sender{PID: d.Sender.NamespacePID, Name: d.Sender.Name})
+	renumber := func(s *report.Sender) *report.Sender {
+		if s == nil || s.NamespacePID == 0 {
+			return nil
 		}
+		return &report.Sender{PID: s.NamespacePID, Name: s.Name}
+	}
+	for i := range r.Deaths {
+		r.Deaths[i].Sender = renumber(r.Deaths[i].Sender)
+	}
+	for i := range r.Job.Signals {
+		r.Job.Signals[i].Sender = renumber(r.Job.Signals[i].Sender)
+	}
+	if stopped := r.Job.Stopped; stopped != nil {
+		stopped.Sender = renumber(stopped.Sender)
 	}
 	for i := range r.Zombies {
 		z := &r.Zombies[i]

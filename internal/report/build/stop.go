@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"syscall"
 	"time"
 
@@ -17,43 +18,73 @@ type Stop struct {
 	Snapshot *report.Report
 	// Result is the outcome of terminating the job, if brood has tried that.
 	Result reap.TerminationResult
+	// Shared says that the command has got the signal from its sender, and not from brood.
+	Shared bool
+	// Warnings are those that brood gave before it terminated the job.
+	Warnings []string
 }
+
+// IsOwnSignal reports whether the stop is none, because the job has signalled itself, as with `kill 0`. r is a report
+// that is not older than the stop.
+func (s Stop) IsOwnSignal(r *report.Report) bool { return s.Shared && sentByMember(r, s.Reason) }
 
 // AddStop writes a stop into a report on the same job that is not older than the stop.
 func AddStop(r *report.Report, stop Stop) {
 	stopped := stop.Reason
+	if stop.IsOwnSignal(r) {
+		if r.IsPolled() {
+			r.Job.Stopped = nil // Polling has taken the command's death for a stop.
+		}
+		return
+	}
+	if stopped.Cause == report.StoppedBySignal && stop.Snapshot == nil && r.Job.Stopped != nil {
+		return // The tracker has seen the signal too, and knows more.
+	}
 	stopped.Marks, stopped.Running = []string{}, []string{}
 	if snapshot := stop.Snapshot; snapshot != nil {
-		at := stopTime(snapshot, stopped.Signal)
-		stopped.At = at
-		stopped.Marks = snapshot.MarksAt(at)
-		stopped.MemoryBytes = snapshot.MemoryAt(at)
-		running := map[string]*report.Now{}
-		for i := range snapshot.Processes {
-			switch p := &snapshot.Processes[i]; {
-			case p.Started > at:
-			case p.Exit == nil:
-				running[p.ID] = p.Now
-			case p.Exit.At != nil && *p.Exit.At > at:
-				running[p.ID] = &report.Now{Memory: p.Exit.Memory}
-			}
+		stopped.At = stopTime(snapshot, stopped.Signal)
+		if first := firstLike(snapshot.Job.Signals, stopped); first != nil {
+			stopped.At = min(stopped.At, first.At)
+			stopped.Sender = cmp.Or(first.Sender, stopped.Sender)
 		}
-		for i := range r.Processes {
-			p := &r.Processes[i]
-			if now, ran := running[p.ID]; ran {
-				stopped.Running = append(stopped.Running, p.ID)
-				if p.Now == nil {
-					p.Now = now
-				}
-			}
-		}
+		describeMoment(r, &stopped, snapshot)
 	}
 	r.Job.Stopped = &stopped
+	for _, warning := range stop.Warnings {
+		warn(r, "%s", warning)
+	}
 	if survivors := stop.Result.Survivors; len(survivors) > 0 {
 		warn(r, "brood could not end all of the job: %s", reap.KillResult{Survivors: survivors}.Explain())
 	}
 	if why := stop.Result.LineageErr; why != nil {
 		warn(r, "brood may have ended only a part of the job, as it could not ask which of its processes run: %v", why)
+	}
+}
+
+// describeMoment fills in the job's state at the time of a stop, from a snapshot that is not older. That may be r.
+func describeMoment(r *report.Report, stopped *report.Stopped, snapshot *report.Report) {
+	at := stopped.At
+	stopped.Marks = snapshot.MarksAt(at)
+	stopped.MemoryBytes = snapshot.MemoryAt(at)
+	running := map[string]*report.Now{}
+	for i := range snapshot.Processes {
+		switch p := &snapshot.Processes[i]; {
+		case p.Started > at:
+		case p.Exit == nil:
+			running[p.ID] = p.Now
+		case *cmp.Or(p.Exit.At, p.Exit.NoticedAt, &at) > at:
+			running[p.ID] = &report.Now{Memory: p.Exit.Memory}
+		}
+	}
+	stopped.Running = []string{}
+	for i := range r.Processes {
+		p := &r.Processes[i]
+		if now, ran := running[p.ID]; ran {
+			stopped.Running = append(stopped.Running, p.ID)
+			if p.Now == nil {
+				p.Now = now
+			}
+		}
 	}
 }
 

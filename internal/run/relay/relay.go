@@ -1,20 +1,44 @@
-// Package relay passes the signals that brood gets on to its command, so that
-// the command gets each once, as if brood were not there.
+// Package relay passes the signals that brood gets on to its command, so that the command gets each once, as if
+// brood were not there.
+//
+// A signal does not say whether it was sent to brood alone, or to its process group, or to every process in turn. In
+// the last two cases the command has a copy of its own. Two idle processes, the [Witnesses], tell the cases apart:
+// they get a copy whenever the command does.
 package relay
 
 import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime"
+	"slices"
 	"syscall"
 	"time"
 )
 
+// relayed lists the signals that are passed on. TTIN and TTOU are not, since they are about brood's own use of the
+// terminal.
+var relayed = append([]syscall.Signal{
+	syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM,
+	syscall.SIGPWR, syscall.SIGWINCH, syscall.SIGTSTP, syscall.SIGCONT,
+}, dumping...)
+
+// Signal is one signal that a process has received.
+type Signal struct {
+	Number syscall.Signal
+	// Sender is a PID. It is 0 for the kernel, and for a process outside brood's PID namespace.
+	Sender int
+	// Shared says that the command is known to have got it too.
+	Shared bool
+
+	fromKernel bool
+	at         time.Time
+}
+
 // Relay catches signals from Catch until Release. Only one may exist at a time.
 type Relay struct {
-	caught  chan os.Signal
-	restore []func()
+	notified chan os.Signal
+	caught   chan Signal
+	restore  []func()
 }
 
 // SurviveBrokenPipes makes a write to a closed stdout or stderr return an error instead of killing brood. Ignoring
@@ -24,18 +48,23 @@ func SurviveBrokenPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPI
 // Catch keeps signals from killing brood. A signal that was ignored when brood started is left alone, so that it
 // stays ignored in the command.
 func Catch() *Relay {
-	r := &Relay{caught: make(chan os.Signal, 32)}
-	for _, sig := range []syscall.Signal{
-		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
-	} {
-		if signal.Ignored(sig) {
-			continue
-		}
-		signal.Notify(r.caught, sig)
-		if sig == syscall.SIGINT || sig == syscall.SIGQUIT {
+	r := &Relay{notified: make(chan os.Signal, 32), caught: make(chan Signal, 32)}
+	for _, sig := range relayed {
+		if !isIgnored(sig) {
+			signal.Notify(r.notified, sig)
 			r.restore = append(r.restore, watchSender(sig))
 		}
 	}
+	signal.Stop(fatal)
+	// Only the last sender is recorded, so it is read at once, however busy the reader of caught is.
+	go func() {
+		for sig := range r.notified {
+			select {
+			case r.caught <- lastReceived(sig.(syscall.Signal)):
+			default:
+			}
+		}
+	}()
 	return r
 }
 
@@ -44,33 +73,9 @@ func (r *Relay) Release() {
 	for _, restore := range r.restore {
 		restore()
 	}
-	signal.Stop(r.caught)
-}
-
-// ForwardUntil passes signals on to a child until done is closed. The child must not be collected before that.
-// onStop is called before a signal that asks brood to stop is passed on.
-func (r *Relay) ForwardUntil(child int, done <-chan struct{}, onStop func(syscall.Signal)) {
-	for {
-		select {
-		case <-done:
-			return
-		case caught := <-r.caught:
-			sig := caught.(syscall.Signal)
-			// The terminal has signalled the child too, unless it has left the process group, as timeout(1) does.
-			forward := !cameFromTerminal(sig) || !inOurGroup(child)
-			if asksToStop(sig) {
-				onStop(sig)
-			}
-			if forward {
-				_ = syscall.Kill(child, sig) // This can fail if the child has changed its user.
-			}
-		}
-	}
-}
-
-func inOurGroup(pid int) bool {
-	group, err := syscall.Getpgid(pid)
-	return err == nil && group == syscall.Getpgrp()
+	notifyFatal()
+	signal.Stop(r.notified)
+	close(r.notified)
 }
 
 func asksToStop(sig syscall.Signal) bool {
@@ -80,19 +85,20 @@ func asksToStop(sig syscall.Signal) bool {
 // PendingStop returns a caught signal that asks brood to stop and has not been forwarded. status is the child's
 // shell status. If that shows such a signal, PendingStop waits briefly: when a whole process group is signalled,
 // the child's exit can arrive before brood's own signal.
-func (r *Relay) PendingStop(status int) (sig syscall.Signal, caught bool) {
+func (r *Relay) PendingStop(status int) (sig Signal, caught bool) {
 	var wait time.Duration
 	if asksToStop(syscall.Signal(status - 128)) {
 		wait = 20 * time.Millisecond
 	}
 	for deadline := time.Now().Add(wait); ; time.Sleep(time.Millisecond) {
 		for len(r.caught) > 0 {
-			if sig := (<-r.caught).(syscall.Signal); asksToStop(sig) {
+			if sig := <-r.caught; asksToStop(sig.Number) {
+				sig.Shared = true // Nothing was forwarded, so whatever the command got was its own copy.
 				return sig, true
 			}
 		}
 		if !time.Now().Before(deadline) {
-			return 0, false
+			return Signal{}, false
 		}
 	}
 }
@@ -108,7 +114,9 @@ func (r *Relay) OnStop(ctx context.Context, signalled bool, stop func()) {
 		case <-duplicatesOver:
 			listening = true
 		case sig := <-r.caught:
-			if listening && sig != syscall.SIGUSR1 && sig != syscall.SIGUSR2 {
+			if sig.Number == syscall.SIGTSTP && underJobControl() {
+				suspend(sig.Number)
+			} else if listening && (asksToStop(sig.Number) || slices.Contains(dumping, sig.Number)) {
 				stop()
 			}
 		}
@@ -116,12 +124,4 @@ func (r *Relay) OnStop(ctx context.Context, signalled bool, stop func()) {
 }
 
 // HadCtrlC reports whether brood's last SIGINT came from the terminal.
-func HadCtrlC() bool { return cameFromTerminal(syscall.SIGINT) }
-
-// DieOfInterrupt kills brood with SIGINT, as Ctrl-C would have. A shell would continue its loop after a mere exit
-// status of 130. It returns if brood is a container's first process, which that signal cannot kill.
-func DieOfInterrupt() {
-	swapAction(syscall.SIGINT, &sigaction{}, nil)
-	runtime.LockOSThread()
-	_ = syscall.Tgkill(os.Getpid(), syscall.Gettid(), syscall.SIGINT)
-}
+func HadCtrlC() bool { return lastReceived(syscall.SIGINT).fromKernel }

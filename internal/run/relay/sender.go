@@ -3,16 +3,17 @@ package relay
 import (
 	"sync/atomic"
 	"syscall"
+	"time"
 	"unsafe"
 )
 
-// Ctrl-C reaches the command directly and must not be forwarded, while a kill of brood alone must be. Only the
-// signal's si_code distinguishes the two, and os/signal drops it. So recordSender, a few instructions of assembly,
-// is installed as the handler. It stores the code, and jumps to Go's handler.
+// Only a signal's siginfo says who sent it, and os/signal drops that. So recordSender, a few instructions of
+// assembly, is installed as the handler. It stores the sender, and jumps to Go's handler.
 
 var (
-	lastCodes [4]int32 // recordSender writes this, indexed by signal up to SIGQUIT.
-	goHandler uintptr  //nolint:unused // read in assembly
+	// recordSender writes this, indexed by signal. An entry has si_pid in its upper half, and si_code in the lower.
+	lastSenders [32]atomic.Uint64
+	goHandler   uintptr //nolint:unused // read in assembly
 )
 
 // recordSenderAddress returns the entry point of the handler in assembly.
@@ -30,8 +31,14 @@ func swapAction(sig syscall.Signal, next, old *sigaction) bool {
 	return errno == 0
 }
 
-// watchSender starts to record who sends sig, which is SIGINT or SIGQUIT and must have a Go handler already. If
-// that fails, every such signal is forwarded.
+// isIgnored asks the kernel, because signal.Ignored knows nothing of TSTP and CONT.
+func isIgnored(sig syscall.Signal) bool {
+	const ignore = 1 // SIG_IGN
+	var action sigaction
+	return swapAction(sig, nil, &action) && action.handler == ignore
+}
+
+// watchSender starts to record who sends sig, which must have a Go handler already.
 func watchSender(sig syscall.Signal) (restore func()) {
 	var original sigaction
 	if !swapAction(sig, nil, &original) {
@@ -44,7 +51,19 @@ func watchSender(sig syscall.Signal) (restore func()) {
 	return func() { swapAction(sig, &original, nil) }
 }
 
-func cameFromTerminal(sig syscall.Signal) bool {
-	const kernel = 0x80 // SI_KERNEL
-	return int(sig) < len(lastCodes) && atomic.LoadInt32(&lastCodes[sig]) == kernel
+// lastReceived describes the last signal of this number that brood has got.
+func lastReceived(sig syscall.Signal) Signal {
+	sender := lastSenders[sig].Load()
+	return siginfo{number: int32(sig), code: int32(sender), pid: int32(sender >> 32)}.signal()
+}
+
+// siginfo is the start of the kernel's struct on 64-bit Linux.
+type siginfo struct{ number, _, code, _, pid, _ int32 }
+
+func (info siginfo) signal() Signal {
+	sig := Signal{Number: syscall.Signal(info.number), fromKernel: info.code > 0, at: time.Now()}
+	if !sig.fromKernel {
+		sig.Sender = int(info.pid)
+	}
+	return sig
 }

@@ -2,9 +2,12 @@
 
 // Called by the kernel, with the signal in DI and its siginfo in SI.
 TEXT recordSender<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL 8(SI), R10 // si_code
-	LEAQ ·lastCodes(SB), R11
-	MOVL R10, (R11)(DI*4)
+	MOVL 16(SI), R10 // si_pid
+	SHLQ $32, R10
+	MOVL 8(SI), R11  // si_code
+	ORQ  R11, R10
+	LEAQ ·lastSenders(SB), R11
+	MOVQ R10, (R11)(DI*8)
 	MOVQ ·goHandler(SB), R11
 	JMP  R11
 

@@ -62,8 +62,7 @@ func Run(t testing.TB, options Options, command ...string) Result {
 }
 
 // New prepares a job. brood is killed if it outlives the test; what the command
-// leaves behind is for the test to end, or for [testkit.InPIDNamespace]. A brood
-// that still runs after [testkit.CommandTimeout] is made to print its stacks and end.
+// leaves behind is for the test to end, or for [testkit.InPIDNamespace].
 func New(t testing.TB, options Options, command ...string) *Job {
 	t.Helper()
 	tempDir := func() string {
@@ -76,12 +75,6 @@ func New(t testing.TB, options Options, command ...string) *Job {
 	argv := slices.Concat(options.Wrapper,
 		[]string{testkit.Brood(t), "run", "--json", j.ReportPath()}, options.Flags, []string{"--"}, command)
 	j.Cmd = testkit.Command(t, argv[0], argv[1:]...)
-	j.Cmd.Cancel = func() error {
-		if t.Context().Err() != nil {
-			return j.Cmd.Process.Kill()
-		}
-		return j.Cmd.Process.Signal(syscall.SIGABRT)
-	}
 	if j.Cmd.Dir = options.Dir; options.Dir == "" {
 		j.Cmd.Dir = tempDir()
 	}

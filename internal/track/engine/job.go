@@ -45,6 +45,7 @@ func (e *Engine) register(job *model.Job, pid int, daemons *daemon.Watch) *Job {
 	}
 	e.countStrayPages() // Those from before now are not this job's.
 	e.jobs[job] = j
+	job.SetAncestors(process.AncestorPIDs(pid))
 	j.shareRing(pid)
 	j.startSampling()
 	j.watchDaemons(daemons)

@@ -186,7 +186,10 @@ func (p *poller) newProcesses() ([]procfs.Stat, error) {
 		if p.members[pid] != nil || p.outsiders[pid] {
 			continue
 		}
-		if stat, err := procfs.Default().Stat(pid); err == nil {
+		stat, err := procfs.Default().Stat(pid)
+		if err == nil && process.IsWitness(stat) {
+			p.outsiders[pid] = true
+		} else if err == nil {
 			stats = append(stats, stat)
 		}
 	}

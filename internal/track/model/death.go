@@ -18,7 +18,7 @@ const (
 	OOM
 	// Limit is a resource limit on CPU time or file size.
 	Limit
-	// Killed is a SIGKILL from a process outside the job.
+	// Killed is a SIGKILL, SIGTERM, SIGINT or SIGHUP from a process outside the job.
 	Killed
 )
 
@@ -26,17 +26,17 @@ const (
 type Death struct {
 	Process event.ID
 	Cause   Cause
-	// Kill is nil unless a SIGKILL was seen.
+	// Kill is nil unless the signal that ended it was seen.
 	Kill *event.Kill
 	// Mark is the job's innermost mark at that time, or nil.
 	Mark *string
 }
 
-// death is an end that may be abnormal. For a SIGKILL that depends on the job, as countsAsDeath describes.
+// death is an end that may be abnormal. For a signal that depends on the job, as countsAsDeath describes.
 type death struct {
 	cause Cause
 	kill  *event.Kill
-	// senderJobs are the jobs that sent the SIGKILL, or asked Docker for it.
+	// senderJobs are the jobs that sent the signal, or asked Docker for it.
 	senderJobs []*Job
 	marks      *markChain
 }
@@ -44,25 +44,52 @@ type death struct {
 // Kill implements event.Sink.
 func (m *Model) Kill(e event.Kill) {
 	m.advance(e.At)
+	d := &death{kill: &e}
+	if sender := m.find(e.Sender.ID); sender != nil {
+		d.senderJobs = sender.live.jobs
+		e.Sender.Nesting = sender.nesting
+	}
 	p := m.find(e.Process)
-	if p == nil || p.death != nil {
+	if d.isRequest() {
+		for _, job := range m.jobs {
+			job.recordSignal(d, p)
+		}
+	}
+	if p == nil || !d.replaces(p.death) {
 		return
 	}
-	p.death = &death{kill: &e}
-	if sender := m.find(e.Sender.ID); sender != nil {
-		p.death.senderJobs = sender.live.jobs
-		p.death.kill.Sender.Nesting = sender.nesting
+	// A container's engine stops it with SIGTERM as a matter of course.
+	if d.isRequest() && p.task != nil {
+		return
 	}
 	for c := range p.task.allContainers {
-		p.death.senderJobs = slices.Concat(p.death.senderJobs, m.jobsStopping(c))
+		d.senderJobs = slices.Concat(d.senderJobs, m.jobsStopping(c))
 	}
+	p.death = d
+}
+
+// isRequest reports whether the signal is one that asks a process to stop, and not SIGKILL.
+func (d *death) isRequest() bool { return d.kill != nil && d.kill.Signal != int(syscall.SIGKILL) }
+
+// replaces reports whether a signal explains a process's end better than an earlier one, which may be nil. A handler
+// that has cleaned up often raises its signal again, and that does not make the process the sender.
+func (d *death) replaces(earlier *death) bool {
+	if earlier == nil {
+		return true
+	}
+	return earlier.isRequest() && (d.kill.Sender.ID != d.kill.Process || d.kill.Signal != earlier.kill.Signal)
+}
+
+// explains reports whether the signal has led to a status. Shells and the JVM turn a signal into 128 plus its number.
+func (d *death) explains(status syscall.WaitStatus) bool {
+	return int(status.Signal()) == d.kill.Signal || d.isRequest() && status.ExitStatus() == 128+d.kill.Signal
 }
 
 // recordDeath classifies p.exit. It leaves p.death set only if a job counts the end as a death, or may do so later.
 func (p *process) recordDeath() {
 	var d death
 	signal := p.exit.Status.Signal()
-	if p.death != nil && signal == syscall.SIGKILL {
+	if p.death != nil && p.death.explains(p.exit.Status) {
 		d = *p.death
 	}
 	p.death = nil
@@ -84,6 +111,9 @@ func (p *process) recordDeath() {
 	for job := range openJobs(p.live.jobs) {
 		if job.countsAsDeath(&d) {
 			job.deathCount++
+			if d.isRequest() {
+				job.signals.deaths++
+			}
 			isNeeded = true
 		}
 	}
@@ -93,8 +123,8 @@ func (p *process) recordDeath() {
 	}
 }
 
-// countsAsDeath reports whether d, which may be nil, is a death for this job. A job
-// may kill its own members, and so may the process that launched it, as brood does.
+// countsAsDeath reports whether d, which may be nil, is a death for this job. A job may kill its own members, and so
+// may the process that launched it, as brood does. A request to stop is no death either if it cancels the job.
 func (j *Job) countsAsDeath(d *death) bool {
 	if d == nil || d.cause == 0 {
 		return false
@@ -102,8 +132,14 @@ func (j *Job) countsAsDeath(d *death) bool {
 	if d.cause != Killed {
 		return true
 	}
-	isFromLauncher := j.launcher != (event.ID{}) && d.kill.Sender.ID == j.launcher
-	return !isFromLauncher && !slices.Contains(d.senderJobs, j)
+	switch j.originOf(d) {
+	case FromMember, fromLauncher:
+		return false
+	case FromAncestor:
+		return !d.isRequest()
+	default:
+		return !d.isRequest() || !j.signals.cancelled
+	}
 }
 
 func (j *Job) deathsAmong(finished []*process) (deaths []Death) {

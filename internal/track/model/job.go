@@ -83,6 +83,7 @@ type openState struct {
 	workers    workers
 	containers containers
 	daemons    daemons
+	signals    signals
 	// namespaceInit is the process that Spec.Namespace names.
 	namespaceInit *process
 	// adopted ran before the job began, and excused were passed to Excuse. Neither are ever leaks.

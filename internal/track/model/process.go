@@ -28,7 +28,7 @@ type process struct {
 	// peak starts again at each exec.
 	peak event.Usage
 	exit Exit
-	// death is nil unless it was sent a SIGKILL, or has ended abnormally.
+	// death is nil unless it was sent a signal that may end it, or has ended abnormally.
 	death *death
 
 	// childWeight is the highest weight among its finished children.

@@ -53,6 +53,8 @@ type Snapshot struct {
 	// Deaths is in the order of the exits. TotalDeaths includes the folded ones.
 	Deaths      []Death
 	TotalDeaths int
+	// Signals is in the order in which they were sent.
+	Signals []Signal
 	// DaemonClients names the programs that handed work to a daemon outside the job.
 	DaemonClients []string
 	// ContainerList is in the order in which the containers started.
@@ -134,6 +136,7 @@ func (j *Job) snapshot(at event.Time, left leftovers, maxFinished int) Snapshot 
 		ContainerList: j.containerViews(listed, left), Unattributed: slices.Clone(j.containers.unattributed),
 		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), CutLines: j.cutLines,
 	}
+	s.Signals = slices.Clone(j.signals.latest)
 	if j.namespaceInit != nil && j.namespaceInit.live == nil {
 		s.EndedInit = new(j.namespaceInit.view())
 	}

@@ -36,7 +36,7 @@ func HowStopped(s *report.Stopped) string {
 	return "was stopped"
 }
 
-// WhyStopped says what made brood stop a job, and what the job held then.
+// WhyStopped says what stopped a job, and what the job held then.
 func WhyStopped(s *report.Stopped) string {
 	why := cmp.Or(string(s.Cause), "no cause was recorded")
 	switch s.Cause {
@@ -51,12 +51,31 @@ func WhyStopped(s *report.Stopped) string {
 			why += " " + s.Timeout.String()
 		}
 	case report.StoppedBySignal:
-		why = "brood received " + signalName(s.Signal)
+		why = whoGot(s)
 	}
 	if s.MemoryBytes != nil {
 		why += ", with " + text.Bytes(*s.MemoryBytes) + " in use"
 	}
 	return why
+}
+
+// whoGot says who got the signal that stopped a job, and from whom.
+func whoGot(s *report.Stopped) string {
+	words := "brood received "
+	switch s.To {
+	case report.ToBrood:
+	case report.ToCommand:
+		words = "the command received "
+	case report.ToMember:
+		words = "a process of the job received "
+	case report.ToCaller:
+		words = "the process that waited for brood died of "
+	}
+	words += signalName(s.Signal)
+	if s.Sender != nil {
+		words += " from " + s.Sender.Title()
+	}
+	return words
 }
 
 // WhyOpen explains an open report. The report does not say whether a later one follows.

@@ -46,6 +46,33 @@ func listensOn(ports []uint16) string {
 	return "listens on ports " + firstFew(ports, 4, number)
 }
 
+// Hang says that a CI step will not end, because a process that outlives the job holds its output pipe. It is empty
+// if none does.
+func Hang(r *report.Report) string {
+	outcomes := map[string]report.Outcome{}
+	for _, leak := range r.Leaks {
+		for _, member := range leak.Members {
+			outcomes[member] = leak.Outcome
+		}
+	}
+	var holders []*report.Process
+	advice := "--kill-leaks ends it"
+	for i := range r.Processes {
+		p := &r.Processes[i]
+		if p.Exit != nil || !holdsOutput(p) || !p.Leaked && !p.Kept || outcomes[p.ID] == report.Ended {
+			continue
+		}
+		holders = append(holders, p)
+		if outcomes[p.ID] != report.Left {
+			advice = "redirect its output where it is started"
+		}
+	}
+	if len(holders) == 0 {
+		return ""
+	}
+	return "the step will hang while the output pipe is held by " + outputHolders(holders) + "; " + advice
+}
+
 // outputHolders names those of the running processes that hold the output pipe.
 // Most inherit it, so the likeliest to hang a step come first: those that
 // outlived their parent, and then those that no other holder descends from.

@@ -14,6 +14,9 @@ func (d *document) ending(r *report.Report, ending digest.Ending, rows int) {
 	if r.Job.Open {
 		d.alert("WARNING", "Open at "+r.Job.Duration.String()+": "+digest.WhyOpen+".")
 	}
+	if hang := digest.Hang(r); hang != "" {
+		d.alert("CAUTION", escape(digest.Capitalise(hang))+".")
+	}
 	if filled := digest.FilledBy(r); filled != "" {
 		d.alert("CAUTION", text.Count(r.Totals.OOMKilled, "OOM kill", "OOM kills")+": "+filled+".")
 	}

@@ -143,7 +143,7 @@ func (d *destination) write(render renderer) error {
 	}
 	whole := func(w io.Writer) error { return render(w, d.format, d.format.MaxBytes) }
 	if d.kind == regular {
-		return replace(d.path, whole)
+		return d.replace(whole)
 	}
 	file, err := d.openStream()
 	if err != nil {

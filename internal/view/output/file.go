@@ -3,12 +3,10 @@ package output
 import (
 	"bytes"
 	"errors"
-	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
 	"strconv"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -51,61 +49,21 @@ func openInPlace(path string, flags int) (*os.File, error) {
 	return os.OpenFile(path, flags|os.O_WRONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, newFileMode)
 }
 
-// createBeside creates a temporary file in the directory of path. Its name does not
-// include the report's, which may already be as long as the file system allows.
+// createBeside creates a temporary file in the directory of path.
 func createBeside(path string, mode fs.FileMode) (*os.File, error) {
+	return os.OpenFile(nameBeside(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+}
+
+// nameBeside does not include the report's name, which may already be as long as the file system allows.
+func nameBeside(path string) string {
 	dir, _ := split(path)
-	return os.OpenFile(dir+".brood-"+strconv.FormatUint(rand.Uint64(), 36), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	return dir + ".brood-" + strconv.FormatUint(rand.Uint64(), 36)
 }
 
 func (d *destination) hasDirectory() bool {
 	dir, _ := split(d.path)
 	_, err := os.Stat(dir)
 	return !errors.Is(err, fs.ErrNotExist)
-}
-
-// replace swaps in a whole new file. If it cannot, as in another user's
-// directory or on a bind mount, it overwrites the old file in place.
-func replace(path string, render func(io.Writer) error) error {
-	err := replaceAtomically(path, render)
-	if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, unix.EROFS) && !errors.Is(err, unix.EBUSY) {
-		return err
-	}
-	file, failure := openInPlace(path, os.O_TRUNC)
-	if failure != nil {
-		return err
-	}
-	return renderAndClose(file, render)
-}
-
-func replaceAtomically(path string, render func(io.Writer) error) error {
-	old, err := os.Lstat(path)
-	replacing := err == nil && old.Mode().IsRegular()
-	mode := fs.FileMode(newFileMode)
-	if replacing {
-		mode = 0o600
-	}
-	file, err := createBeside(path, mode)
-	if err != nil {
-		return err
-	}
-	if replacing {
-		// Only root can change the owner, and some file systems have no modes, so errors are ignored.
-		if owner, ok := old.Sys().(*syscall.Stat_t); ok {
-			if err := file.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
-				_ = file.Chown(-1, int(owner.Gid))
-			}
-		}
-		_ = file.Chmod(old.Mode().Perm())
-	}
-	err = renderAndClose(file, render)
-	if err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
 }
 
 // appendFile adds to a file in one write, within the room that is left. The

@@ -60,6 +60,20 @@ func Check(paths Paths, inputs ...string) (*Set, error) {
 	return set, nil
 }
 
+// RemoveEarlier removes the files that a report would replace, so that none can pass for the coming one.
+func (s *Set) RemoveEarlier() error {
+	var failures []error
+	for _, d := range s.destinations {
+		if !Replaced.has(d) {
+			continue
+		}
+		if err := d.removeEarlier(); err != nil {
+			failures = append(failures, d.explain(err))
+		}
+	}
+	return errors.Join(failures...)
+}
+
 // TakesStdout reports whether an output goes to stdout.
 func (s *Set) TakesStdout() bool {
 	return slices.ContainsFunc(s.destinations, func(d *destination) bool { return d.kind == inherited && d.fd == stdout })

@@ -15,6 +15,9 @@ func (p *page) ending() {
 	if job.Open {
 		p.notice("unproven", "Open at "+job.Duration.String()+":", digest.WhyOpen)
 	}
+	if hang := digest.Hang(p.r); hang != "" {
+		p.notice("failed", "Hang:", hang)
+	}
 	if filled := digest.FilledBy(p.r); filled != "" {
 		p.notice("failed", text.Count(p.r.Totals.OOMKilled, "OOM kill", "OOM kills")+":", filled)
 	}

@@ -34,20 +34,31 @@ func (p *page) ending() {
 	if ending.Output != "" {
 		p.row("Output", "", plain, "the pipe is held by "+ending.Output)
 	}
+	if hang := digest.Hang(p.r); hang != "" {
+		p.row("Hang", "", red, hang)
+	}
 	if filled := digest.FilledBy(p.r); filled != "" {
 		p.row("OOM kills", text.Number(p.r.Totals.OOMKilled), red, filled)
 	}
 }
 
-// logStop says why brood ended a job. A signal gets no line, because brood only forwarded it.
+// logStop says why brood ended a job, and whether the step will hang. A signal gets no line, because it was not
+// brood's doing, unless it has ended the caller that would have said so.
 func (s *screen) logStop(r *report.Report) {
+	if hang := digest.Hang(r); hang != "" {
+		s.logLine(yellow, "warning:", hang)
+	}
 	stopped := r.Job.Stopped
-	if stopped == nil || stopped.Cause == report.StoppedBySignal {
+	if stopped == nil || stopped.Cause == report.StoppedBySignal && stopped.To != report.ToCaller {
 		return
 	}
 	words := digest.WhyStopped(stopped)
 	if n := len(stopped.Marks); n > 0 {
 		words += r.Index().InMark(stopped.Marks[n-1])
 	}
-	s.logLine(red, "stopped the job at "+stopped.At.String()+":", words)
+	what := "stopped the job"
+	if stopped.To == report.ToCaller {
+		what = "the job was cancelled"
+	}
+	s.logLine(red, what+" at "+stopped.At.String()+":", words)
 }

@@ -1,0 +1,133 @@
+package run
+
+import (
+	"context"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/brood/brood/internal/classify/program"
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/build"
+	"github.com/brood/brood/internal/view/output"
+	"github.com/brood/brood/procfs"
+)
+
+// GitHub cancels a step by signalling only its shell, which passes nothing on. So brood watches its callers: the
+// ancestors that wait for it. If a signal ends one, nobody will wait for the final report.
+
+// caller is an ancestor of brood that has not detached it.
+type caller struct {
+	id process.ID
+	// blocked says that it is a shell with brood in its foreground, which only a signal can end before brood.
+	blocked bool
+}
+
+// ancestor holds what tells whether a process has been detached from its parent.
+type ancestor struct {
+	procfs.Stat
+	process.Inherited
+	ignoresHUP, ignoresINT, isShell bool
+}
+
+func readAncestor(dir process.Dir) (a ancestor, err error) {
+	if a.Stat, err = dir.Stat(); err != nil {
+		return a, err
+	}
+	running, _ := program.ReadDir(dir) // Another user's process may not show its program.
+	a.isShell = running.IsShell()
+	if a.Inherited, err = dir.Inherited(); err != nil {
+		return a, err
+	}
+	a.ignoresHUP, _ = dir.Ignores(syscall.SIGHUP) // The same file has just been read.
+	a.ignoresINT, _ = dir.Ignores(syscall.SIGINT)
+	return a, nil
+}
+
+// detaches reports whether a child is meant to outlive its parent: by setsid, by nohup, or as a job of an interactive
+// shell, which gets SIGHUP if it should end.
+func (parent ancestor) detaches(child ancestor) bool {
+	return child.Session != parent.Session || child.ignoresHUP && !parent.ignoresHUP ||
+		child.TTY != 0 && child.Group != parent.Group
+}
+
+// findCallers returns brood's callers, the nearest first.
+func findCallers() (callers []caller) {
+	child, err := process.ReadPID(os.Getpid(), readAncestor)
+	if err != nil || !process.HasOurPIDs() {
+		return nil
+	}
+	for blocked := true; child.PPID > 1; { // The end of init ends brood too.
+		parent, err := process.ReadPID(child.PPID, readAncestor)
+		if err != nil || parent.StartTicks > child.StartTicks || parent.detaches(child) {
+			break
+		}
+		// A script's background commands ignore SIGINT.
+		blocked = blocked && !child.ignoresINT
+		callers = append(callers, caller{id: process.IDFromStat(parent.Stat), blocked: blocked && parent.isShell})
+		child = parent
+	}
+	return callers
+}
+
+// awaitCancel returns when a signal has ended one of the callers. The signal is nil if it is unknown. A caller that
+// simply exits has left brood in the background, so those above it no longer count.
+func awaitCancel(ctx context.Context, callers []caller) (signal *int, cancelled bool) {
+	type ending struct {
+		index  int
+		status *syscall.WaitStatus
+		err    error
+	}
+	endings := make(chan ending, len(callers))
+	for i, c := range callers {
+		go func() {
+			status, err := c.id.AwaitStatus(ctx)
+			endings <- ending{i, status, err}
+		}()
+	}
+	hasEnded := func(c caller) bool { return !c.id.MayBeAlive() }
+	for range callers {
+		switch e := <-endings; {
+		case e.err != nil || slices.ContainsFunc(callers[:e.index], hasEnded):
+		case e.status == nil && callers[e.index].blocked:
+			return nil, true
+		case e.status != nil && e.status.Signaled():
+			return new(int(e.status.Signal())), true
+		}
+	}
+	return nil, false
+}
+
+// ownSignalDelay lets a signal that has ended a caller reach brood too, if it was sent to both.
+const ownSignalDelay = 50 * time.Millisecond
+
+// watchCallers writes every output that can be written early once a signal has ended a caller. The command gets
+// nothing, as it would not without brood.
+func (j *job) watchCallers(ctx context.Context) {
+	signal, cancelled := awaitCancel(ctx, findCallers())
+	if !cancelled || !sleep(ctx, ownSignalDelay) {
+		return
+	}
+	first := j.beginCancellation(ctx)
+	if j.hasCommandExited() {
+		if first {
+			j.interrupt()
+		}
+		j.saveAppended(ctx)
+		return
+	}
+	if first {
+		stop := &build.Stop{Reason: report.Stopped{Cause: report.StoppedBySignal, Signal: signal, To: report.ToCaller}}
+		j.recordStop(stop)
+		j.addSnapshot(ctx, stop)
+	}
+	j.savePart(ctx, output.Replaced|output.Appended, j.snapshot)
+	// After a signal of its own, the command is about to end, and the final summary follows.
+	if r := j.snapshot(ctx); first && r != nil && r.Job.Open {
+		j.addStop(r)
+		j.Outputs.Limits.Judge(r)
+		j.Outputs.Stderr.Do(ctx, func() { j.printSummary(r) })
+	}
+}
