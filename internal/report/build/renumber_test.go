@@ -20,7 +20,8 @@ import (
 var notIDs = strings.Fields(`
 	Report.Schema Report.Source Report.Warnings Evidence.Reasons Resolution.Memory Totals.PeakMemoryDoubts
 	Job.ID Job.DaemonClients Job.ContainerTracking Job.Container CI.System CI.Project CI.Job CI.Run CI.Commit
-	Host.Name Host.Kernel Host.Arch Host.BootID Host.Brood Stopped.Cause Stopped.Marks Gate.Name Gate.Verdict Gate.Message
+	Host.Name Host.Kernel Host.Arch Host.BootID Host.Brood Stopped.Cause Stopped.Marks
+	Stopped.To Signal.To Signal.From Gate.Name Gate.Verdict Gate.Message
 	Browser.Family Browser.Profile Container.ID Container.Name Container.Engine Mark.Name Mark.Kind Workers.Label
 	Death.Cause Death.Scope Death.Mark Sender.Name Leak.Mark Leak.Outcome Leak.Reason
 	Zombie.ParentName Profile.Path Profile.Reason
@@ -28,7 +29,7 @@ var notIDs = strings.Fields(`
 	Program.Label Program.Name Program.Executable Program.Script Program.StartScripts Program.Flags Program.Argv`)
 
 // addedByClients lists the ids that only a client adds to a report, in its own numbers.
-var addedByClients = []string{"Stopped.Running", "Gate.Processes"}
+var addedByClients = []string{"Gate.Processes"}
 
 // walk calls visit with each string and number below a value, and the name of its
 // field. It gives every nil pointer, slice and map one element on the way.
