@@ -142,7 +142,7 @@ type broodKillRecord struct {
 	Sender     broodIdentity
 	SenderName [16]uint8
 	SenderUid  uint32
-	Signal     uint32
+	Request    uint32
 }
 
 type broodKind uint32

@@ -177,7 +177,7 @@ func (d *decoder) file(r *broodFileRecord, _ []byte, sink event.Sink) error {
 func (d *decoder) kill(r *broodKillRecord, _ []byte, sink event.Sink) error {
 	sender := event.Sender{ID: d.id(r.Sender), Name: unix.ByteSliceToString(r.SenderName[:]), UID: r.SenderUid}
 	sink.Kill(event.Kill{
-		At: d.time(r.Header.Time), Process: d.id(r.Process), Signal: int(r.Signal), Sender: sender,
+		At: d.time(r.Header.Time), Process: d.id(r.Process), Request: int(r.Request), Sender: sender,
 		Sent:       r.Header.has(broodFlagFLAG_SENT),
 		OwnLimit:   r.Header.has(broodFlagFLAG_OWN_LIMIT),
 		CgroupFull: r.Header.has(broodFlagFLAG_CGROUP_FULL),

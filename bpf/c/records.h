@@ -134,7 +134,8 @@ struct kill_record {
 	struct header header;
 	struct identity process, sender;
 	u8 sender_name[16];
-	u32 sender_uid, signal;
+	u32 sender_uid;
+	u32 request; // the signal, or 0 for SIGKILL
 };
 
 // The message follows the record.

@@ -88,7 +88,7 @@ static __noinline void handle_kill(u64 *args)
 		return;
 	record->header = header(KIND_KILL, flags);
 	record->process = id;
-	record->signal = signal;
+	record->request = signal == SIGKILL ? 0 : signal;
 	record->sender = identify(current);
 	record->sender_uid = current->real_cred->uid.val;
 	bpf_probe_read_kernel_str(record->sender_name, sizeof record->sender_name, current->group_leader->comm);

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/brood/brood/internal/run/relay"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
@@ -35,7 +36,7 @@ func TestAJobMayUseUpItsProcessLimit(t *testing.T) {
 	var threads int
 	_, err := fmt.Sscan(result.Stdout, &threads)
 	must(t, err)
-	if threads < 15 || threads+1+result.Totals.Leaked != 50 || strings.Contains(result.Stderr, "runtime:") {
+	if threads < 15 || threads+relay.WitnessCount+1+result.Totals.Leaked != 50 || strings.Contains(result.Stderr, "runtime:") {
 		t.Errorf("brood had %d threads, and the job leaked %d processes\n%s", threads, result.Totals.Leaked, result.Stderr)
 	}
 }

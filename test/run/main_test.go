@@ -30,7 +30,8 @@ func TestMain(m *testing.M) {
 func listen(args []string) error {
 	signals := make(chan os.Signal, 16)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2,
-		syscall.SIGTERM)
+		syscall.SIGTERM, syscall.SIGPWR, syscall.SIGALRM, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS,
+		syscall.SIGFPE, syscall.SIGSEGV, syscall.SIGSTKFLT, syscall.SIGSYS)
 	fmt.Println("ready")
 	for {
 		name := unix.SignalName((<-signals).(syscall.Signal))

@@ -223,3 +223,22 @@ func fullPipe(t *testing.T) (reader, writer *os.File) {
 	send(t, writer, strings.Repeat("\n", size))
 	return reader, writer
 }
+
+func TestAnEarlierReportIsGoneWhenTheCommandStarts(t *testing.T) {
+	t.Parallel()
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	// A name that cannot be removed gets an empty file.
+	const script = `set -e; mkdir locked; touch bound; for f in plain locked/page source; do echo earlier >$f; done
+		mount --bind source bound; chown 60901 locked/page
+		"$0" run -q --checkpoint off --json plain --html bound -- sh -c 'test ! -e plain && test ! -s bound'
+		setpriv --reuid 60901 "$0" run -q --source procfs --html locked/page -- test ! -s locked/page
+		echo kept >log; "$0" run -q --json /dev/stdout -- true >>log
+		grep -q kept log; grep -l 'brood' plain source locked/page log; umount bound`
+	cmd := testkit.Command(t, "sh", "-c", script, testkit.Brood(t))
+	cmd.Dir = testkit.TempDir(t)
+	if output, err := cmd.CombinedOutput(); err != nil || oneLine(string(output)) != "plain source locked/page log" {
+		t.Errorf("%v\n%s", err, output)
+	}
+}

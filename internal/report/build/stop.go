@@ -33,13 +33,14 @@ func AddStop(r *report.Report, stop Stop) {
 	stopped := stop.Reason
 	if stop.IsOwnSignal(r) {
 		if r.IsPolled() {
-			r.Job.Stopped = nil // Polling has taken the command's death for a stop.
+			removeStop(r) // Polling has taken the command's death for a stop.
 		}
 		return
 	}
 	if stopped.Cause == report.StoppedBySignal && stop.Snapshot == nil && r.Job.Stopped != nil {
 		return // The tracker has seen the signal too, and knows more.
 	}
+	removeStop(r)
 	stopped.Marks, stopped.Running = []string{}, []string{}
 	if snapshot := stop.Snapshot; snapshot != nil {
 		stopped.At = stopTime(snapshot, stopped.Signal)
@@ -58,6 +59,16 @@ func AddStop(r *report.Report, stop Stop) {
 	}
 	if why := stop.Result.LineageErr; why != nil {
 		warn(r, "brood may have ended only a part of the job, as it could not ask which of its processes run: %v", why)
+	}
+}
+
+// removeStop also removes the figures that finished processes had at that moment.
+func removeStop(r *report.Report) {
+	r.Job.Stopped = nil
+	for i := range r.Processes {
+		if p := &r.Processes[i]; p.Exit != nil {
+			p.Now = nil
+		}
 	}
 }
 

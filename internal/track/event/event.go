@@ -170,12 +170,13 @@ type File struct {
 	Late bool
 }
 
-// Kill is a SIGKILL that has been sent to a process, or a SIGHUP, SIGINT or SIGTERM that a process has sent to it.
-// Process may also be the launcher of a job, which need not be tracked.
+// Kill is a SIGKILL that has been sent to a process, or a SIGHUP, SIGINT or SIGTERM that a process has sent to it. The
+// recipient may also be the launcher of a job, which need not be tracked.
 type Kill struct {
 	At      Time
 	Process ID
-	Signal  int
+	// Request is the number of one of those three, which ask a process to stop. It is 0 for SIGKILL.
+	Request int
 	// Sent says that Sender asked for the signal. Otherwise the kernel sent it, and Sender is only the process in
 	// which the kernel was running.
 	Sent   bool

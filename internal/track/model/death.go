@@ -69,7 +69,7 @@ func (m *Model) Kill(e event.Kill) {
 }
 
 // isRequest reports whether the signal is one that asks a process to stop, and not SIGKILL.
-func (d *death) isRequest() bool { return d.kill != nil && d.kill.Signal != int(syscall.SIGKILL) }
+func (d *death) isRequest() bool { return d.kill != nil && d.kill.Request != 0 }
 
 // replaces reports whether a signal explains a process's end better than an earlier one, which may be nil. A handler
 // that has cleaned up often raises its signal again, and that does not make the process the sender.
@@ -77,12 +77,15 @@ func (d *death) replaces(earlier *death) bool {
 	if earlier == nil {
 		return true
 	}
-	return earlier.isRequest() && (d.kill.Sender.ID != d.kill.Process || d.kill.Signal != earlier.kill.Signal)
+	return earlier.isRequest() && (d.kill.Sender.ID != d.kill.Process || d.kill.Request != earlier.kill.Request)
 }
 
 // explains reports whether the signal has led to a status. Shells and the JVM turn a signal into 128 plus its number.
 func (d *death) explains(status syscall.WaitStatus) bool {
-	return int(status.Signal()) == d.kill.Signal || d.isRequest() && status.ExitStatus() == 128+d.kill.Signal
+	if !d.isRequest() {
+		return status.Signal() == syscall.SIGKILL
+	}
+	return int(status.Signal()) == d.kill.Request || status.ExitStatus() == 128+d.kill.Request
 }
 
 // recordDeath classifies p.exit. It leaves p.death set only if a job counts the end as a death, or may do so later.

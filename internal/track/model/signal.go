@@ -71,7 +71,7 @@ func (j *Job) originOf(d *death) Origin {
 
 // recordSignal lists a signal if it concerns the job. recipient is nil if it is not tracked.
 func (j *Job) recordSignal(d *death, recipient *process) {
-	s := Signal{At: j.model.now, Number: d.kill.Signal, From: j.originOf(d), Sender: d.kill.Sender}
+	s := Signal{At: j.model.now, Number: d.kill.Request, From: j.originOf(d), Sender: d.kill.Sender}
 	isSameSweep := func(earlier Signal) bool {
 		return earlier.Sender.ID == s.Sender.ID && earlier.Number == s.Number && s.At-earlier.At < sweepTime
 	}
