@@ -143,7 +143,14 @@ func (f *forwarder) confirmLater(sig Signal) {
 }
 
 func (f *forwarder) forward(sig Signal) {
-	_ = syscall.Kill(f.PID, sig.Number) // This can fail if the command has changed its user.
+	target := f.PID
+	// Job control acts on whole groups, and the command may have made one that the shell does not know.
+	if sig.Number == syscall.SIGTSTP || sig.Number == syscall.SIGCONT {
+		if group, _ := syscall.Getpgid(f.PID); group == f.PID && inOurSession(f.PID) {
+			target = -group
+		}
+	}
+	_ = syscall.Kill(target, sig.Number) // This can fail if the command has changed its user.
 }
 
 func sendAfter[T any](delay time.Duration, to chan<- T, value T, done <-chan struct{}) {
