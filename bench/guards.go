@@ -53,14 +53,14 @@ func checkpointsOfPages(e *env) ([]figure, error) {
 
 func checkpointsOfForks(e *env) ([]figure, error) { return e.checkpoints(e.forks(e.sized(200_000)), 2) }
 
-// checkpoints compares brood's own CPU time with and without --checkpoint. target is the most
+// checkpoints compares brood's own CPU time with and without the default checkpoints. target is the most
 // that they may cost, in percent of the job's CPU time.
 func (e *env) checkpoints(t trial, target float64) ([]figure, error) {
 	files := []string{"--json", e.file("report.json"), "--html", e.file("report.html")}
 	var with, without measurement
 	err := e.runRotated(
-		func() (err error) { with, err = e.underBrood(t, append(files, "--checkpoint", "5s")...); return },
-		func() (err error) { without, err = e.underBrood(t, files...); return },
+		func() (err error) { with, err = e.underBrood(t, files...); return },
+		func() (err error) { without, err = e.underBrood(t, append(files, "--checkpoint", "off")...); return },
 	)
 	return []figure{
 		millis("the job's wall time", with.wall),

@@ -64,6 +64,9 @@ func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 	defer closeWitnesses()
 	limit := cgroup.MemoryLimit(ownPID())
 	tuneGCForStartup(limit != nil)
+	// Signals stay caught while the collector closes, so that a late one cannot replace the command's status.
+	releaseSignals := func() {}
+	defer func() { releaseSignals() }()
 	c, err := opts.openCollector(ctx)
 	if err != nil {
 		return Result{}, err
@@ -81,7 +84,7 @@ func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 	}
 
 	signals := relay.Catch()
-	defer signals.Release()
+	releaseSignals = signals.Release
 	ReserveThreads()
 	if err := nameSignatureThread(); err != nil {
 		opts.Log.Debug().Err(err).Msg("name a thread for the adapters")

@@ -31,6 +31,9 @@ func HowStopped(s *report.Stopped) string {
 	case report.StoppedByTimeout:
 		return "timed out"
 	case report.StoppedBySignal:
+		if s.To == report.ToCaller {
+			return "was cancelled"
+		}
 		return "was interrupted by " + signalName(s.Signal)
 	}
 	return "was stopped"
