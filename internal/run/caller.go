@@ -25,6 +25,14 @@ type caller struct {
 	blocked bool
 }
 
+// diedOf reports whether a signal has ended the caller. The status and the signal are nil if they are unknown.
+func (c caller) diedOf(status *syscall.WaitStatus) (signal *int, died bool) {
+	if status != nil && status.Signaled() {
+		return new(int(status.Signal())), true
+	}
+	return nil, status == nil && c.blocked
+}
+
 // ancestor holds what tells whether a process has been detached from its parent.
 type ancestor struct {
 	procfs.Stat
@@ -53,21 +61,28 @@ func (parent ancestor) detaches(child ancestor) bool {
 		child.TTY != 0 && child.Group != parent.Group
 }
 
-// findCallers returns brood's callers, the nearest first.
-func findCallers() (callers []caller) {
-	child, err := process.ReadPID(os.Getpid(), readAncestor)
-	if err != nil || !process.HasOurPIDs() {
+// readAncestors returns brood and its ancestors, without init, whose end would end brood too.
+func readAncestors() (chain []ancestor) {
+	if !process.HasOurPIDs() {
 		return nil
 	}
-	for blocked := true; child.PPID > 1; { // The end of init ends brood too.
-		parent, err := process.ReadPID(child.PPID, readAncestor)
-		if err != nil || parent.StartTicks > child.StartTicks || parent.detaches(child) {
+	for pid := os.Getpid(); pid > 1; {
+		a, err := process.ReadPID(pid, readAncestor)
+		if err != nil || len(chain) > 0 && a.StartTicks > chain[len(chain)-1].StartTicks {
 			break
 		}
-		// A script's background commands ignore SIGINT.
-		blocked = blocked && !child.ignoresINT
-		callers = append(callers, caller{id: process.IDFromStat(parent.Stat), blocked: blocked && parent.isShell})
-		child = parent
+		chain = append(chain, a)
+		pid = a.PPID
+	}
+	return chain
+}
+
+// callersIn returns the callers of a chain's first process, the nearest first.
+func callersIn(chain []ancestor) (callers []caller) {
+	inForeground := true
+	for i := 1; i < len(chain) && !chain[i].detaches(chain[i-1]); i++ {
+		inForeground = inForeground && !chain[i-1].ignoresINT // A script's background commands ignore SIGINT.
+		callers = append(callers, caller{id: process.IDFromStat(chain[i].Stat), blocked: inForeground && chain[i].isShell})
 	}
 	return callers
 }
@@ -89,12 +104,11 @@ func awaitCancel(ctx context.Context, callers []caller) (signal *int, cancelled 
 	}
 	hasEnded := func(c caller) bool { return !c.id.MayBeAlive() }
 	for range callers {
-		switch e := <-endings; {
-		case e.err != nil || slices.ContainsFunc(callers[:e.index], hasEnded):
-		case e.status == nil && callers[e.index].blocked:
-			return nil, true
-		case e.status != nil && e.status.Signaled():
-			return new(int(e.status.Signal())), true
+		e := <-endings
+		if e.err == nil && !slices.ContainsFunc(callers[:e.index], hasEnded) {
+			if signal, cancelled := callers[e.index].diedOf(e.status); cancelled {
+				return signal, true
+			}
 		}
 	}
 	return nil, false
@@ -106,7 +120,7 @@ const ownSignalDelay = 50 * time.Millisecond
 // watchCallers writes every output that can be written early once a signal has ended a caller. The command gets
 // nothing, as it would not without brood.
 func (j *job) watchCallers(ctx context.Context) {
-	signal, cancelled := awaitCancel(ctx, findCallers())
+	signal, cancelled := awaitCancel(ctx, callersIn(readAncestors()))
 	if !cancelled || !sleep(ctx, ownSignalDelay) {
 		return
 	}
