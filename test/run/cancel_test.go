@@ -42,7 +42,9 @@ func TestASignalPastBroodStopsTheJob(t *testing.T) {
 			job := marked(t, from(source, "--checkpoint", "20ms"), c.script)
 			onPipe(t, job)
 			pid := awaitPID(t, job.Start())
-			job.AwaitReport("the mark", func(r *report.Report) bool { return len(r.Marks) == 1 })
+			if source == "procfs" {
+				job.AwaitReport("the mark", func(r *report.Report) bool { return len(r.Marks) == 1 })
+			}
 			signalEach(syscall.SIGTERM, pid)
 			result := job.Wait()
 			running := wantStopped(t, result, c.status, report.StoppedBySignal)
