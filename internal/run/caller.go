@@ -117,11 +117,24 @@ func awaitCancel(ctx context.Context, callers []caller) (signal *int, cancelled 
 // ownSignalDelay lets a signal that has ended a caller reach brood too, if it was sent to both.
 const ownSignalDelay = 50 * time.Millisecond
 
-// watchCallers writes every output that can be written early once a signal has ended a caller. The command gets
-// nothing, as it would not without brood.
-func (j *job) watchCallers(ctx context.Context) {
-	signal, cancelled := awaitCancel(ctx, callersIn(readAncestors()))
-	if !cancelled || !sleep(ctx, ownSignalDelay) {
+// watchCallers returns a channel that gets the signal, which may be nil, once one has ended a caller.
+func watchCallers(ctx context.Context) <-chan *int {
+	died := make(chan *int, 1)
+	go func() {
+		if signal, cancelled := awaitCancel(ctx, callersIn(readAncestors())); cancelled && sleep(ctx, ownSignalDelay) {
+			died <- signal
+		}
+	}()
+	return died
+}
+
+// onCallerDeath waits for that, and then writes every output that can be written early. The command gets nothing, as
+// it would not without brood.
+func (j *job) onCallerDeath(ctx context.Context, died <-chan *int) {
+	var signal *int
+	select {
+	case signal = <-died:
+	case <-ctx.Done():
 		return
 	}
 	first := j.beginCancellation(ctx)

@@ -62,6 +62,9 @@ func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 	witnesses := opts.startWitnesses()
 	closeWitnesses := sync.OnceFunc(witnesses.Close)
 	defer closeWitnesses()
+	ctx, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	callerDied := watchCallers(ctx)
 	limit := cgroup.MemoryLimit(ownPID())
 	tuneGCForStartup(limit != nil)
 	// Signals stay caught while the collector closes, so that a late one cannot replace the command's status.
@@ -97,10 +100,10 @@ func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 	LowerOOMScore()
 	tuneGCForTracking(opts.Spec)
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	ctx, stopJob := context.WithCancel(ctx)
+	defer stopJob() // The checkpoints must end before the collector does.
 	j.startGuards(ctx, thresholds)
-	go j.watchCallers(ctx)
+	go j.onCallerDeath(ctx, callerDied)
 	go relay.FollowSuspensions(j.command.pid, j.isEndedByGuard)
 	signals.ForwardUntil(relay.Command{
 		PID: j.command.pid, ForkedAt: j.command.forkedAt, Witnesses: witnesses,
