@@ -85,19 +85,43 @@ func (j *job) enforce(ctx context.Context, stop *build.Stop) {
 	var survivors []agentapi.Survivor
 	if stop.Snapshot != nil {
 		survivors, _ = j.survivors(ctx) // The termination asks again, and reports a failure.
-		stop.Warnings = build.ServersOfStop(stop.Snapshot, stop.Reason.Cause, survivors)
 	}
 	if j.hasCommandExited() && !slices.ContainsFunc(survivors, func(s agentapi.Survivor) bool { return !s.Kept }) {
 		return
 	}
 	j.recordStop(stop)
 	j.alert(stop.Snapshot, &stop.Reason)
-	for _, warning := range stop.Warnings {
-		j.Log.Warn().Msg(warning)
+	warned := make(chan struct{})
+	go func() {
+		defer close(warned)
+		j.warnAboutServers(stop, survivors)
+	}()
+	var hurry <-chan time.Time
+	if stop.Reason.Cause == report.StoppedByMemory {
+		hurry = time.After(serverSearchTime)
+	}
+	select {
+	case <-warned:
+	case <-hurry:
 	}
 	go j.save(ctx)
 	result := j.terminate(ctx, stop.Snapshot)
+	<-warned
 	j.updateStop(func() { stop.Result = result })
+}
+
+// serverSearchTime is how long a job may go on growing while brood reads its sockets.
+const serverSearchTime = 20 * time.Millisecond
+
+func (j *job) warnAboutServers(stop *build.Stop, survivors []agentapi.Survivor) {
+	if stop.Snapshot == nil {
+		return
+	}
+	warnings := build.ServersOfStop(stop.Snapshot, stop.Reason.Cause, survivors)
+	j.updateStop(func() { stop.Warnings = warnings })
+	for _, warning := range warnings {
+		j.Log.Warn().Msg(warning)
+	}
 }
 
 // watchMemory warns as the job grows, and sends on over once the job has reached the level that stops it.

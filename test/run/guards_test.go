@@ -198,16 +198,16 @@ func TestBadGuardsAreRefusedBeforeTheCommandStarts(t *testing.T) {
 func TestAGuardWarnsBeforeItEndsAServerWithAnOutsideClient(t *testing.T) {
 	t.Parallel()
 	server := strings.Join(broodtest.Helper(t, "serve", "tcp"), " ")
-	job := marked(t, from("procfs", "--stop-at", "200M"), server+` & read -r _; exec "$0" grow 400 10`)
-	input := onPipe(t, job)
+	// brood is suspended until the client has connected.
+	job := broodtest.New(t, from("procfs", "--timeout", "1s"), "sh", "-c", "kill -STOP $PPID; "+server+" & wait")
 	awaitOutput(t, job.Start(), "\n")
 	client, err := net.Dial("tcp", strings.TrimSpace(job.Stdout()))
 	must(t, err)
 	defer client.Close()
 	awaitOutput(t, job, "accepted")
-	send(t, input, "\n")
+	must(t, job.Cmd.Process.Signal(syscall.SIGCONT))
 	_, _ = io.Copy(io.Discard, client) // It returns when the server has ended.
 	const warning = "to which a client outside the job is connected; --keep helper would spare it"
-	wantText(t, job.Stderr(), "warning: --stop-at ends helper (pid", warning)
+	wantText(t, job.Stderr(), "warning: --timeout ends helper (pid", warning)
 	wantText(t, strings.Join(job.Wait().Warnings, "\n"), warning)
 }

@@ -36,7 +36,8 @@ func TestAJobMayUseUpItsProcessLimit(t *testing.T) {
 	var threads int
 	_, err := fmt.Sscan(result.Stdout, &threads)
 	must(t, err)
-	if threads < 15 || threads+relay.WitnessCount+1+result.Totals.Leaked != 50 || strings.Contains(result.Stderr, "runtime:") {
+	tasks := threads + relay.WitnessCount + 1 + result.Totals.Leaked
+	if threads < 15 || tasks != 50 || strings.Contains(result.Stderr, "runtime:") {
 		t.Errorf("brood had %d threads, and the job leaked %d processes\n%s", threads, result.Totals.Leaked, result.Stderr)
 	}
 }

@@ -13,7 +13,8 @@ func TestWhichSignalStopsAJob(t *testing.T) {
 		return report.Signal{Number: 15, At: at, To: to, From: from, Sender: &report.Sender{PID: 7}}
 	}
 	toCommand := func(at report.Millis) report.Signal { return term(report.ToCommand, report.FromOutsider, at) }
-	byRunner, byWatchdog := term(report.ToMember, report.FromAncestor, 99_000), term(report.ToMember, report.FromOutsider, 99_000)
+	byRunner := term(report.ToMember, report.FromAncestor, 99_000)
+	byWatchdog := term(report.ToMember, report.FromOutsider, 99_000)
 	for name, c := range map[string]struct {
 		signals []report.Signal
 		status  int

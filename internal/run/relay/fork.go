@@ -125,7 +125,8 @@ func (s *witnessSetup) report() {
 	var info unix.Siginfo
 	// brood may have died before the fork asked to die with it.
 	for call(unix.SYS_GETPPID, 0, 0, 0, 0) == s.parent {
-		if int(call(unix.SYS_RT_SIGTIMEDWAIT, uintptr(unsafe.Pointer(&s.signals)), uintptr(unsafe.Pointer(&info)), 0, 8)) > 0 {
+		got := call(unix.SYS_RT_SIGTIMEDWAIT, uintptr(unsafe.Pointer(&s.signals)), uintptr(unsafe.Pointer(&info)), 0, 8)
+		if int(got) > 0 {
 			call(unix.SYS_WRITE, s.pipe, uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(siginfo{}), 0)
 		}
 	}
