@@ -28,7 +28,7 @@ func TestWorkInAnOlderTmuxServerIsNotPassed(t *testing.T) {
 	}
 	must(t, testkit.Command(t, "sh", "-c", at("older")+" new -d sleep 60").Run())
 	own := at("own") + " new -d sleep 60 && " + at("own") + " new-window sleep 60 && " + at("own") + " kill-server"
-	gates := from("bpf", "--max-memory", "1G", "--fail-on-crash")
+	gates := from("bpf", "--max-memory", "1G", "--fail-on-crash", "--allow-unproven")
 
 	outside := broodtest.Run(t, gates, "sh", "-c", own+" && "+at("older")+" new-window sleep 60")
 	if !warns(outside.Report, "ran tmux") || outside.Gates[0].Verdict != report.Unproven ||
