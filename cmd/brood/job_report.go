@@ -31,6 +31,10 @@ repeat. The status is 123 if a gate fails or is unproven.`,
 				return err
 			}
 			out, client, err := openAndDial(cmd.Context(), &destinations, job.socket)
+			if out != nil {
+				// If this stop fails, an earlier job's report must not pass for this one's.
+				_ = out.set.RemoveEarlier() // Writing the file reports the same cause.
+			}
 			if err != nil {
 				return err
 			}
