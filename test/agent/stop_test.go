@@ -40,3 +40,10 @@ func TestTheStopOfAnInnerJobIsNoLeak(t *testing.T) {
 			brood job stop --id outer --grace 1m --fail-on-leak`).want(0)
 	})
 }
+
+func TestAFailedStopLeavesNoEarlierReport(t *testing.T) {
+	withAgent(t, func(h *host) {
+		h.shell(alice, `cd `+testkit.UserTempDir(t, alice)+`; echo earlier >job.json
+			brood job stop --id unknown --json job.json || test ! -e job.json`).want(0)
+	})
+}
