@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/agentapi"
+	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/run"
 )
 
@@ -16,6 +17,7 @@ func newJobStopCommand() *cobra.Command {
 	var destinations outputFlags
 	var gates gateFlags
 	var ending endingFlags
+	var status uint8
 	cmd := &cobra.Command{
 		Use:   "stop --id ID [flags]",
 		Short: "Close a job, and report on it",
@@ -33,7 +35,7 @@ repeat. The status is 123 if a gate fails or is unproven.`,
 			out, client, err := openAndDial(cmd.Context(), &destinations, job.socket)
 			if out != nil {
 				// If this stop fails, an earlier job's report must not pass for this one's.
-				_ = out.set.RemoveEarlier() // Writing the file reports the same cause.
+				out.set.RemoveEarlierReports()
 			}
 			if err != nil {
 				return err
@@ -43,6 +45,9 @@ repeat. The status is 123 if a gate fails or is unproven.`,
 			})
 			if r == nil {
 				return err
+			}
+			if cmd.Flags().Changed("status") {
+				build.SetStatus(r, int(status))
 			}
 			failed := gates.limits().Judge(r)
 			if err := errors.Join(err, out.write(r)); err != nil || !failed {
@@ -55,6 +60,7 @@ repeat. The status is 123 if a gate fails or is unproven.`,
 	destinations.register(cmd)
 	gates.register(cmd)
 	ending.register(cmd)
+	cmd.Flags().Uint8Var(&status, "status", 0, "the job's exit status `N`, by which brood diff knows a failed job")
 	return cmd
 }
 

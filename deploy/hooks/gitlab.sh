@@ -12,9 +12,10 @@
 # The runner puts pre_build_script, the job's script and post_build_script into one
 # shell, which exits at the first failure. So the hook stops the job from an EXIT trap,
 # and follows the script's own `trap` and `exec` commands. It can do that only under Bash,
-# and not inside a function or a sourced file. A job that evades it still gets its report
-# and clean-up, but no gate can fail it. These settings hand the hook the whole script
-# instead, which works in every case. Put commands of your own before them:
+# and not behind `command` or inside a function or a sourced file. A job that evades it still
+# gets its report and clean-up, but no gate can fail it, and the log says so. These settings
+# hand the hook the whole script instead, which covers those cases too. Put commands of your
+# own before them:
 #
 #     pre_build_script = ". /opt/brood/gitlab.sh; eval ${brood_run?} 3<<'BROOD_END'"
 #     post_build_script = "BROOD_END"
@@ -49,7 +50,7 @@ brood_stop() {
 	# Once the runner's shell is gone, the watcher reports.
 	kill -0 $$ 2>/dev/null || command exit "$1"
 	brood_dismiss_watcher
-	brood_report
+	brood_report --status "$(($1 & 255))"
 	[ "$?,$1" = 123,0 ] && command exit 123
 	command exit "$1"
 }
@@ -63,7 +64,7 @@ brood_is_job_shell() {
 
 brood_report() {
 	# shellcheck disable=SC2086 # the flags must be split into words
-	brood job stop --id "$brood_id" ${BROOD_STOP_FLAGS:-}
+	"$brood_path" job stop --id "$brood_id" "$@" ${BROOD_STOP_FLAGS:-}
 }
 
 # brood_watch reports on a cancelled job whose script does not end. USR1 dismisses it.
@@ -78,10 +79,15 @@ brood_watch() {
 	wait $!
 	if [ $? -gt 128 ]; then
 		# The process group got TERM. A script that ignores it will be killed along with the hook.
-		sleep 5 &
-		wait $!
-		brood job show --id "$brood_id"
-	elif ! kill -0 $$ 2>/dev/null; then
+		# A longer sleep could be taken for a leak of the job's.
+		for _ in 1 2 3 4 5 6 7 8 9 10; do
+			kill -0 $$ 2>/dev/null || break
+			sleep 0.5 &
+			wait $!
+		done
+		kill -0 $$ 2>/dev/null && "$brood_path" job show --id "$brood_id"
+	fi
+	if ! kill -0 $$ 2>/dev/null; then
 		echo "brood: the runner's shell has ended, so no gate can fail this job any more"
 		brood_report
 	fi
@@ -96,6 +102,7 @@ brood_dismiss_watcher() {
 }
 
 brood_id=gl-$CI_JOB_ID
+brood_path=$(command -v brood) || brood_path=brood # The script may change PATH.
 brood_is_job_shell
 # The watcher is no child of this shell, so that a script's `wait` does not wait for it.
 brood_watcher=$(
@@ -118,7 +125,11 @@ if [ -z "${BASH_VERSION-}" ] || shopt -qo posix; then return 0; fi
 # shellcheck disable=SC2317,SC3028,SC3044 # the DEBUG trap calls this, under Bash
 brood_intercept() {
 	unset -f exec trap
-	case $BASH_COMMAND in
+	brood_command=$BASH_COMMAND
+	case ${brood_command%% *} in *=*) # Assignments come first.
+		case $brood_command in *" exec "*) brood_command="exec ${brood_command#* exec }" ;; esac ;;
+	esac
+	case $brood_command in
 	"exec "[\<\>\&\{]* | "exec "[0-9][\<\>]* | "exec "[0-9][0-9][\<\>]* | "exec "[0-9][0-9][0-9][\<\>]*) ;;
 	"exec "*) exec() { brood_exec "$@"; } ;;
 	"trap - "*ERR* | "trap "*" DEBUG"* | "trap "*" RETURN"*) ;;

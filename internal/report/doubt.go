@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -35,7 +36,7 @@ func (r *Report) CutShort() string {
 	case stopped == nil && r.Job.Open:
 		return "is still open"
 	case stopped == nil:
-		return r.fatalSignal()
+		return r.howKilled()
 	case stopped.Cause == StoppedByMemory:
 		return "was stopped by --stop-at"
 	case stopped.Cause == StoppedByTimeout:
@@ -46,19 +47,32 @@ func (r *Report) CutShort() string {
 	return "was stopped"
 }
 
-// fatalSignal names the signal behind the job's status. A shell passes that of its child on as an exit code.
-func (r *Report) fatalSignal() string {
-	if r.Job.Status == nil || *r.Job.Status <= 128 {
+// howKilled says what from outside the tests has made the job fail. It is empty for any other job.
+func (r *Report) howKilled() string {
+	const timedOut = 124 // the status of timeout(1)
+	status := *cmp.Or(r.Job.Status, new(int))
+	if status == 0 {
 		return ""
 	}
-	signal := *r.Job.Status - 128
 	for i := range r.Processes {
-		if exit := r.Processes[i].Exit; exit != nil && exit.Signal != nil && *exit.Signal == signal {
-			return "was ended by " + SignalName(signal)
+		switch p := &r.Processes[i]; {
+		case p.Exit == nil:
+		// A shell passes the signal of its child on as an exit code.
+		case status > 128 && p.Exit.Signal != nil && *p.Exit.Signal == status-128:
+			return "was ended by " + SignalName(status-128)
+		case status == timedOut && p.Program != nil && p.Name == "timeout" && *cmp.Or(p.Exit.Code, new(int)) == timedOut:
+			return "was ended by timeout"
 		}
+	}
+	// A fault is left out, since a test may crash on purpose.
+	if slices.ContainsFunc(r.Deaths, func(d Death) bool { return d.Cause != Fault }) {
+		return "failed, and one of its processes was killed"
 	}
 	return ""
 }
+
+// Interrupted reports whether the job is still open, or was stopped.
+func (j Job) Interrupted() bool { return j.Stopped != nil || j.Open }
 
 // EndedByGuard reports whether brood ended the job, under --stop-at or --timeout.
 func (j Job) EndedByGuard() bool {

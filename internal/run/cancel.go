@@ -21,8 +21,7 @@ const (
 // snapshotTimeout is how long a signal may be delayed, so that the snapshot shows the job before it reacts.
 const snapshotTimeout = 100 * time.Millisecond
 
-// onSignal records that brood was asked to stop while the command ran, and saves a report on the job's current
-// state.
+// onSignal records that brood was asked to stop while the job ran, and saves a report on its current state.
 func (j *job) onSignal(ctx context.Context, sig relay.Signal) {
 	first := j.beginCancellation(ctx)
 	stop := &build.Stop{Shared: sig.Shared, Reason: report.Stopped{
@@ -43,6 +42,20 @@ func (j *job) onSignal(ctx context.Context, sig relay.Signal) {
 	case <-taken:
 	case <-time.After(snapshotTimeout):
 	}
+}
+
+// onLateSignal ends the wait for the rest of the job, or for a reader. A job whose grace it cuts short is stopped,
+// since its peak may have been still to come.
+func (j *job) onLateSignal(ctx context.Context, sig relay.Signal) {
+	select {
+	case <-j.guardsDone:
+	default:
+		if j.stoppedBy() == "" {
+			j.onSignal(ctx, sig)
+		}
+	}
+	j.beginCancellation(ctx)
+	j.interrupt()
 }
 
 // addSnapshot gives a recorded stop the job's current state.

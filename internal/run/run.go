@@ -52,9 +52,7 @@ type Result struct {
 // together with an error.
 func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 	relay.SurviveBrokenPipes()
-	if err := opts.Outputs.Set.RemoveEarlier(); err != nil {
-		opts.Log.Warn().Err(err).Msg("an earlier run's report is still there")
-	}
+	opts.Outputs.Set.RemoveEarlierReports()
 	path, err := findProgram(argv[0])
 	if err != nil {
 		return Result{}, err
@@ -86,6 +84,9 @@ func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 		return Result{}, err
 	}
 
+	if err := opts.Outputs.Set.RemoveEarlier(); err != nil {
+		opts.Log.Warn().Err(err).Msg("an earlier run's report is still there")
+	}
 	signals := relay.Catch()
 	releaseSignals = signals.Release
 	ReserveThreads()
@@ -154,10 +155,7 @@ func (j *job) finish(ctx context.Context, signals *relay.Relay) (result Result, 
 		}
 	}
 	hadCtrlC := relay.HadCtrlC()
-	go signals.OnStop(ctx, j.stoppedBy() != "" || result.Status > 128, func() {
-		j.beginCancellation(ctx)
-		j.interrupt()
-	})
+	go signals.Listen(ctx, j.stoppedBy() != "" || result.Status > 128, func(sig relay.Signal) { j.onLateSignal(ctx, sig) })
 	j.settle()
 	result.StoppedBy = j.stoppedBy()
 	r, err := j.collector.Finish(ctx, j.Keep)

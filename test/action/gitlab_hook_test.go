@@ -67,6 +67,8 @@ func TestTheGitLabHookKeepsItsGatesAndChangesNoScript(t *testing.T) {
 		{"trap 'exit 6' EXIT"},
 		{"trap - EXIT", "exec >file 2>&1", "echo redirected"},
 		{"exec 3>file", "trap 'echo late >&3' EXIT"},
+		{"A=1 B=2 exec printenv B"},
+		{"A=1 exec >file", "PATH=/usr/bin:/bin", "echo redirected"},
 		{"exec 2>&1", "exec >>file echo last"},
 		{"trap 'echo trap' EXIT", "true && exec echo last"},
 		{"exec echo piped | cat", "exec true &", "wait", "exec >file", "echo redirected"},

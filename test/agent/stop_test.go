@@ -43,7 +43,21 @@ func TestTheStopOfAnInnerJobIsNoLeak(t *testing.T) {
 
 func TestAFailedStopLeavesNoEarlierReport(t *testing.T) {
 	withAgent(t, func(h *host) {
-		h.shell(alice, `cd `+testkit.UserTempDir(t, alice)+`; echo earlier >job.json
-			brood job stop --id unknown --json job.json || test ! -e job.json`).want(0)
+		h.shell(alice, `cd `+testkit.UserTempDir(t, alice)+`; echo mine >notes
+			brood run -q --json job.json -- true
+			brood job stop --id unknown --json job.json --html notes || { test ! -e job.json && test -s notes; }`).want(0)
+	})
+}
+
+func TestAFailedOrCancelledHookedJobIsNoBaseline(t *testing.T) {
+	withAgent(t, func(h *host) {
+		// The second job's root handles a TERM from the shell above it, as under a runner's hook.
+		h.shell(alice, `cd `+testkit.UserTempDir(t, alice)+`; mkfifo ready never
+			sh -c 'brood job start --id failed; brood job stop --id failed --status 1 --json failed.json; :'
+			bash -c 'trap "brood job stop --id cut --json cut.json; exit" TERM; brood job start --id cut
+				echo >ready; while :; do read -t 0.05 _ <>never; done' &
+			read _ <ready; kill $!; wait
+			brood diff failed.json cut.json failed.json --quiet`).
+			want(0, "1 is left out, as its job failed with status 1", "2 is left out, as its job was stopped by SIGTERM")
 	})
 }

@@ -13,6 +13,13 @@ import (
 // afterCommand begins a leak that goes on once brood has collected the command's status, and so is in the grace.
 const afterCommand = "(while kill -0 $$ 2>/dev/null; do sleep 0.02; done; "
 
+func TestATimeoutInTheGraceShowsHowTheCommandEnded(t *testing.T) {
+	t.Parallel()
+	options := from("bpf", "--grace", "1h", "--timeout", "1s")
+	result := broodtest.New(t, options, "sh", "-c", "sleep 600 & exit 7").Start().Wait()
+	wantText(t, oneLine(result.Stderr), "sh exited 7, and what it left timed out")
+}
+
 func TestGuardsWatchDuringTheGrace(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
 		job := marked(t, from(source, "--grace", "1h", "--warn-at", "20M", "--stop-at", "64M"),

@@ -168,7 +168,7 @@ func TestACheckpointLeavesARemovedDirectoryToTheJob(t *testing.T) {
 	must(t, os.Mkdir(filepath.Join(options.Dir, "out"), 0o755))
 	result := broodtest.Run(t, options, "sh", "-ec", "mv out old; sleep 1.5; mkdir out")
 	wantText(t, readFile(t, filepath.Join(options.Dir, "out/page.html")), "sh exited 0")
-	if strings.Count(result.Stderr, "could not be saved") > 1 {
+	if strings.Count(result.Stderr, "could not be saved") != 1 {
 		t.Errorf("brood printed:\n%s", result.Stderr)
 	}
 }

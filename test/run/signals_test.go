@@ -155,8 +155,8 @@ func TestSignalCutsTheGraceShort(t *testing.T) {
 			_ = job.Cmd.Process.Signal(syscall.SIGTERM)
 			return exists(job.ReportPath())
 		})
-		if result := job.Wait(); result.Totals.Leaked != 1 {
-			t.Errorf("want one leak:\n%s", result.Stderr)
+		if result := job.Wait(); result.Totals.Leaked != 1 || result.Job.Stopped == nil {
+			t.Errorf("want one leak of a stopped job:\n%s", result.Stderr)
 		}
 	})
 }

@@ -9,17 +9,14 @@ import (
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/track/engine"
+	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
 	"github.com/brood/brood/procfs"
 )
 
-const (
-	// SignalExpiresAfter is how long a command may take to end after a signal. One that runs on must have taken the
-	// signal to mean something else, such as a reload.
-	SignalExpiresAfter = time.Minute
-	// sweepTime is how long a runner may take from a job's first process to its command.
-	sweepTime = 10 * time.Second
-)
+// SignalExpiresAfter is how long a command may take to end after a signal. One that runs on must have taken the
+// signal to mean something else, such as a reload.
+const SignalExpiresAfter = time.Minute
 
 var (
 	recipients = [...]report.Recipient{
@@ -38,13 +35,15 @@ func (b *builder) addSignals(r *report.Report) {
 			Number: s.Number, At: b.since(s.At), To: recipients[s.To], From: origins[s.From], Sender: b.sender(s.Sender),
 		})
 	}
-	if r.Job.Open || r.Job.Status == nil {
-		return
-	}
-	exit := b.process(b.Root).Exit
-	stopped := stopBySignal(r.Job.Signals, *r.Job.Status, *exit.At)
-	if b.Source == engine.Procfs {
-		stopped = stopByUnseenSignal(exit)
+	var stopped *report.Stopped
+	switch {
+	case r.Job.Open:
+	case r.Job.Status == nil: // `brood job stop` has closed the job before its root ended.
+		stopped = stopBySignal(r.Job.Signals, 0, r.Job.Duration)
+	case b.Source == engine.Procfs:
+		stopped = stopByUnseenSignal(b.process(b.Root).Exit)
+	default:
+		stopped = stopBySignal(r.Job.Signals, *r.Job.Status, *b.process(b.Root).Exit.At)
 	}
 	if stopped != nil {
 		describeMoment(r, stopped, r)
@@ -75,16 +74,15 @@ func endedCommand(s report.Signal, status int, took time.Duration) bool {
 	case s.From == report.FromMember || took < 0:
 		return false
 	case s.To == report.ToMember:
-		// A command often fails when it loses a child, before a runner that begins with the children gets to it.
-		return took < sweepTime && (diedOfIt || s.From == report.FromAncestor && status != 0)
+		// A command often ends when it loses a child, before a runner that begins with the children gets to it.
+		return took < event.SweepTime && (diedOfIt || s.From == report.FromAncestor)
 	}
 	return diedOfIt || took < SignalExpiresAfter
 }
 
 // stopByUnseenSignal is for polling, which shows only that the command died of a signal, and not who sent it.
 func stopByUnseenSignal(exit *report.Exit) *report.Stopped {
-	requests := []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM}
-	if exit.Signal == nil || !slices.Contains(requests, syscall.Signal(*exit.Signal)) {
+	if exit.Signal == nil || !event.AsksToStop(syscall.Signal(*exit.Signal)) {
 		return nil
 	}
 	return &report.Stopped{
@@ -98,7 +96,8 @@ func stopByUnseenSignal(exit *report.Exit) *report.Stopped {
 func firstLike(signals []report.Signal, stopped report.Stopped) *report.Signal {
 	for i, s := range signals {
 		isSameSender := senderPID(s.Sender) == senderPID(stopped.Sender)
-		if stopped.Signal != nil && s.Number == *stopped.Signal && isSameSender && (stopped.At-s.At).Duration() < sweepTime {
+		isRecent := (stopped.At - s.At).Duration() < event.SweepTime
+		if stopped.Signal != nil && s.Number == *stopped.Signal && isSameSender && isRecent {
 			return &signals[i]
 		}
 	}
@@ -125,7 +124,8 @@ func sentByMember(r *report.Report, stopped report.Stopped) bool {
 		})
 	}
 	return slices.ContainsFunc(r.Processes, func(p report.Process) bool {
-		endedBefore := p.Exit != nil && (stopped.At-*cmp.Or(p.Exit.At, p.Exit.NoticedAt, &stopped.At)).Duration() > sweepTime
+		endedBefore := p.Exit != nil &&
+			(stopped.At-*cmp.Or(p.Exit.At, p.Exit.NoticedAt, &stopped.At)).Duration() > event.SweepTime
 		return p.PID == stopped.Sender.PID && !endedBefore
 	})
 }

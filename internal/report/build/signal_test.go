@@ -27,7 +27,8 @@ func TestWhichSignalStopsAJob(t *testing.T) {
 		"its own":                      {[]report.Signal{term(report.ToCommand, report.FromMember, 99_000)}, 143, ""},
 		"children first":               {[]report.Signal{byRunner, toCommand(99_500)}, 143, "command at 99000"},
 		"failed on losing a child":     {[]report.Signal{byRunner}, 1, "member at 99000"},
-		"recovered":                    {[]report.Signal{byRunner}, 0, ""},
+		"ended on losing a child":      {[]report.Signal{byRunner}, 0, "member at 99000"},
+		"recovered":                    {[]report.Signal{term(report.ToMember, report.FromAncestor, 1000)}, 0, ""},
 		"a watchdog failed a test":     {[]report.Signal{byWatchdog}, 1, ""},
 		"a shell passed the signal on": {[]report.Signal{byWatchdog}, 143, "member at 99000"},
 	} {

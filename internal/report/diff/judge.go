@@ -69,6 +69,8 @@ func (d *Diff) gap() string {
 		return noBaseline
 	case slices.ContainsFunc(d.reports(), func(r *report.Report) bool { return !r.Evidence.Complete }):
 		return "a report's evidence is incomplete"
+	case d.after.Job.Interrupted():
+		return "the new report's job " + d.after.CutShort()
 	}
 	return ""
 }

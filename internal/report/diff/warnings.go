@@ -32,7 +32,7 @@ func (d *Diff) evidenceWarnings() (found []string) {
 		if r.Job.ContainerTracking.FallsShort() {
 			found = append(found, d.names[i]+"'s job "+r.Job.UncountedWork())
 		}
-		if how := r.CutShort(); how != "" {
+		if how := howUnfinished(r); how != "" {
 			found = append(found, d.names[i]+"'s job "+how)
 		}
 	}

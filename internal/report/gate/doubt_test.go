@@ -66,6 +66,11 @@ func TestAGateIsDoubtedOnlyByWhatBearsOnIt(t *testing.T) {
 			r.Processes[i].Role = ""
 		}
 	}
+	workerKilled := func(r *report.Report) { r.Deaths = []report.Death{{Process: "p4", Cause: report.Killed}} }
+	underTimeout := func(r *report.Report) {
+		r.Job.Status = new(124)
+		r.Processes[0].Name, r.Processes[0].Exit = "timeout", &report.Exit{Code: r.Job.Status}
+	}
 	overLimit := func(r *report.Report) { reporttest.SetPeak(r, 550, 2000, 0, estimate.DoubtSampled) }
 	for name, c := range map[string]struct {
 		edits []edit
@@ -84,6 +89,8 @@ func TestAGateIsDoubtedOnlyByWhatBearsOnIt(t *testing.T) {
 		"a cancellation":   {[]edit{stoppedBy(report.StoppedBySignal)}, peaks, "was stopped by SIGTERM"},
 		"a killed command": {[]edit{endedWith(137, 0, 9)}, peaks, "was ended by SIGKILL"},
 		"a shell's 137":    {[]edit{endedWith(137, 4, 9)}, peaks, "was ended by SIGKILL"},
+		"a killed worker":  {[]edit{endedWith(1, 4, 9), workerKilled}, "unproven unproven passed failed", "died"},
+		"timeout(1)":       {[]edit{underTimeout}, peaks, "was ended by timeout"},
 		"no renderer":      {[]edit{noRenderer}, "passed unproven passed passed", ""},
 
 		"polling":      {[]edit{polled}, "excused excused excused excused", "polled"},
@@ -117,7 +124,7 @@ func TestAGateIsDoubtedOnlyByWhatBearsOnIt(t *testing.T) {
 				t.Errorf("no %q in %q", c.words, message)
 			}
 			limits.AllowUnproven = true
-			if limits.Judge(r) {
+			if limits.Judge(r) != strings.Contains(c.want, "failed") {
 				t.Errorf("--allow-unproven fails: %+v", r.Gates)
 			}
 			limits.RequireComplete = true

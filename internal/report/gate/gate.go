@@ -105,6 +105,8 @@ func judgeEvidence(r *report.Report) report.Gate {
 	var gap string
 	if !r.Evidence.Complete {
 		gap = "the evidence is incomplete: " + r.Evidence.Why()
+	} else if r.Job.Interrupted() {
+		gap = cutShort(r)
 	}
 	g := report.RequireComplete(r.Gates, gap, "the evidence is complete")
 	g.Value = new(r.Evidence.LostEvents)

@@ -49,6 +49,7 @@ func TestJudge(t *testing.T) {
 		{"unknown renderer", unknownRenderer, gate.Limits{MaxRenderer: mib(500)}, "unproven", nil},
 		{"unknown browser", unknownBrowser, gate.Limits{MaxRenderer: mib(500)}, "unproven", []string{"chromium (pid 1001)"}},
 		{"single process", singleProcess, gate.Limits{MaxRenderer: mib(500), FailOnCrash: true}, "unproven passed", nil},
+		{"open, but required", open, gate.Limits{RequireComplete: true}, "failed", []string{"still open"}},
 		{"open job", open, gate.Limits{MaxMemory: mib(500)}, "unproven", []string{"open"}},
 		{"stopped for memory", stoppedBy(report.StoppedByMemory), gate.Limits{MaxMemory: mib(500), FailOnLeak: true},
 			"unproven unproven", []string{"--stop-at"}},

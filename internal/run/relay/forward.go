@@ -5,6 +5,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/brood/brood/internal/track/event"
 )
 
 const (
@@ -59,7 +61,7 @@ func (r *Relay) ForwardUntil(command Command, done <-chan struct{}) {
 			}
 		case sig := <-f.unconfirmed:
 			// A program that picks processes by their executable can signal brood and its witnesses alone.
-			if received, known := f.Received(sig.Number, sig.at.Add(-copyLifetime)); known && !received {
+			if received, known := f.Received(sig.Number, sig.at.Add(-event.SweepTime)); known && !received {
 				f.forward(sig)
 			}
 		}
@@ -78,7 +80,7 @@ func (f *forwarder) hear(t testimony) {
 		f.addCopy(t.Signal)
 	}
 	// Only a sender that wants a process to end waits for it.
-	if t.witness.ended || asksToStop(t.Number) {
+	if t.witness.ended || event.AsksToStop(t.Number) {
 		sendAfter(replaceAfter, f.idle, t, f.done)
 	}
 }
@@ -94,7 +96,7 @@ func (f *forwarder) onSignal(sig Signal) {
 	default:
 		sig.Shared = f.receive(sig)
 	}
-	if asksToStop(sig.Number) {
+	if event.AsksToStop(sig.Number) {
 		f.OnStop(sig)
 	}
 	if isEarly {
@@ -134,7 +136,7 @@ func (f *forwarder) onDue(caught <-chan Signal) {
 }
 
 // isTracked reports whether [Command.Received] may know of a signal.
-func (s Signal) isTracked() bool { return asksToStop(s.Number) && !s.fromKernel }
+func (s Signal) isTracked() bool { return event.AsksToStop(s.Number) && !s.fromKernel }
 
 func (f *forwarder) confirmLater(sig Signal) {
 	if sig.isTracked() {

@@ -4,14 +4,14 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/brood/brood/internal/track/event"
 )
 
 const (
 	// holdTime is how long a signal waits for a sender that has begun with brood to reach the other processes, as
 	// systemd does.
 	holdTime = 100 * time.Millisecond
-	// copyLifetime is how long a sender that ends with brood may take to get there. Jenkins waits for each child.
-	copyLifetime = 10 * time.Second
 
 	// A sender that signals brood and its group in one go means one signal, and the kernel would usually have merged
 	// the two for the command. These are how far apart they may be. The second bound is tight, since by then the
@@ -44,7 +44,7 @@ func (m *matcher) addCopy(sig Signal) {
 // takeCopy reports whether the witness has got sig too. A copy counts only once. A script can start a kill(1) for each
 // process, so the sender does not matter for a copy from the same moment.
 func (m *matcher) takeCopy(sig Signal) bool {
-	m.copies = slices.DeleteFunc(m.copies, func(c Signal) bool { return sig.at.Sub(c.at) > copyLifetime })
+	m.copies = slices.DeleteFunc(m.copies, func(c Signal) bool { return sig.at.Sub(c.at) > event.SweepTime })
 	before := len(m.copies)
 	m.copies = slices.DeleteFunc(m.copies, func(c Signal) bool {
 		return c.isLike(sig) || c.Number == sig.Number && sig.at.Sub(c.at).Abs() <= holdTime

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/brood/brood/internal/track/event"
 )
 
 // relayed lists the signals that are passed on. TTIN and TTOU are not, since they are about brood's own use of the
@@ -78,21 +80,17 @@ func (r *Relay) Release() {
 	close(r.notified)
 }
 
-func asksToStop(sig syscall.Signal) bool {
-	return sig == syscall.SIGINT || sig == syscall.SIGTERM || sig == syscall.SIGHUP
-}
-
 // PendingStop returns a caught signal that asks brood to stop and has not been forwarded. status is the child's
 // shell status. If that shows such a signal, PendingStop waits briefly: when a whole process group is signalled,
 // the child's exit can arrive before brood's own signal.
 func (r *Relay) PendingStop(status int) (sig Signal, caught bool) {
 	var wait time.Duration
-	if asksToStop(syscall.Signal(status - 128)) {
+	if event.AsksToStop(syscall.Signal(status - 128)) {
 		wait = 20 * time.Millisecond
 	}
 	for deadline := time.Now().Add(wait); ; time.Sleep(time.Millisecond) {
 		for len(r.caught) > 0 {
-			if sig := <-r.caught; asksToStop(sig.Number) {
+			if sig := <-r.caught; event.AsksToStop(sig.Number) {
 				sig.Shared = true // Nothing was forwarded, so whatever the command got was its own copy.
 				return sig, true
 			}
@@ -103,9 +101,9 @@ func (r *Relay) PendingStop(status int) (sig Signal, caught bool) {
 	}
 }
 
-// OnStop calls stop whenever brood is asked to stop, until ctx ends. If signalled is set, a signal has just ended
+// Listen calls stop whenever brood is asked to stop, until ctx ends. If signalled is set, a signal has just ended
 // the command, and the first 100 ms are ignored so that a late copy of it does not count.
-func (r *Relay) OnStop(ctx context.Context, signalled bool, stop func()) {
+func (r *Relay) Listen(ctx context.Context, signalled bool, stop func(Signal)) {
 	duplicatesOver := time.After(100 * time.Millisecond)
 	for listening := !signalled; ; {
 		select {
@@ -116,8 +114,8 @@ func (r *Relay) OnStop(ctx context.Context, signalled bool, stop func()) {
 		case sig := <-r.caught:
 			if sig.Number == syscall.SIGTSTP && underJobControl() {
 				suspend(sig.Number)
-			} else if listening && (asksToStop(sig.Number) || slices.Contains(dumping, sig.Number)) {
-				stop()
+			} else if listening && (event.AsksToStop(sig.Number) || slices.Contains(dumping, sig.Number)) {
+				stop(sig)
 			}
 		}
 	}

@@ -37,11 +37,7 @@ const (
 	fromLauncher
 )
 
-const (
-	maxSignals = 32
-	// sweepTime is how long a sender's signals to several members count as one.
-	sweepTime = event.Time(10 * time.Second)
-)
+const maxSignals = 32
 
 // signals is what a job knows of the requests to stop it.
 type signals struct {
@@ -73,7 +69,8 @@ func (j *Job) originOf(d *death) Origin {
 func (j *Job) recordSignal(d *death, recipient *process) {
 	s := Signal{At: j.model.now, Number: d.kill.Request, From: j.originOf(d), Sender: d.kill.Sender}
 	isSameSweep := func(earlier Signal) bool {
-		return earlier.Sender.ID == s.Sender.ID && earlier.Number == s.Number && s.At-earlier.At < sweepTime
+		isRecent := time.Duration(s.At-earlier.At) < event.SweepTime
+		return earlier.Sender.ID == s.Sender.ID && earlier.Number == s.Number && isRecent
 	}
 	switch {
 	case s.From == fromLauncher:

@@ -128,6 +128,8 @@ func (b builder) headline() string {
 		name = root.Title()
 	}
 	switch stopped := b.Job.Stopped; {
+	case b.Job.EndedByGuard() && root.Exit != nil && root.Exit.At != nil && *root.Exit.At < stopped.At:
+		return fmt.Sprintf("%s %s, and what it left %s after %s", name, root.Exit.How(), HowStopped(stopped), stopped.At)
 	case stopped != nil:
 		return fmt.Sprintf("%s %s after %s", name, HowStopped(stopped), stopped.At)
 	case b.Job.Open:

@@ -19,9 +19,6 @@ type Ending struct {
 	Output string
 }
 
-// Interrupted reports whether the report shows a job that did not run to its end.
-func Interrupted(r *report.Report) bool { return r.Job.Stopped != nil || r.Job.Open }
-
 // HowStopped returns words to follow the name of a stopped job, such as "timed out".
 // They hold no text from the report.
 func HowStopped(s *report.Stopped) string {
@@ -92,7 +89,7 @@ func signalName(number *int) string {
 }
 
 func (b builder) ending() Ending {
-	if !Interrupted(b.Report) {
+	if !b.Report.Job.Interrupted() {
 		return Ending{}
 	}
 	marks := b.OpenMarks()

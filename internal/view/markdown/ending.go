@@ -29,7 +29,7 @@ func (d *document) ending(r *report.Report, ending digest.Ending, rows int) {
 	if ending.Output != "" {
 		d.block("**The output pipe** is held by %s.", escape(ending.Output))
 	}
-	if digest.Interrupted(r) {
+	if r.Job.Interrupted() {
 		d.block("#### Totals")
 	}
 }

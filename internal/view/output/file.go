@@ -60,12 +60,6 @@ func nameBeside(path string) string {
 	return dir + ".brood-" + strconv.FormatUint(rand.Uint64(), 36)
 }
 
-func (d *destination) hasDirectory() bool {
-	dir, _ := split(d.path)
-	_, err := os.Stat(dir)
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
 // appendFile adds to a file in one write, within the room that is left. The
 // addition replaces an earlier one of its own, if nothing has followed that.
 func (d *destination) appendFile(render renderer) error {

@@ -61,10 +61,19 @@ func Check(paths Paths, inputs ...string) (*Set, error) {
 }
 
 // RemoveEarlier removes the files that a report would replace, so that none can pass for the coming one.
-func (s *Set) RemoveEarlier() error {
+func (s *Set) RemoveEarlier() error { return s.removeWhere(Replaced.has) }
+
+// RemoveEarlierReports removes only those that brood wrote. It is for when no report may come, as after a mistyped
+// command, where a path may name a file that the user needs.
+func (s *Set) RemoveEarlierReports() {
+	// RemoveEarlier, or the write, gives the same error again.
+	_ = s.removeWhere(func(d *destination) bool { return Replaced.has(d) && d.holdsReport() })
+}
+
+func (s *Set) removeWhere(matches func(*destination) bool) error {
 	var failures []error
 	for _, d := range s.destinations {
-		if !Replaced.has(d) {
+		if !matches(d) {
 			continue
 		}
 		if err := d.removeEarlier(); err != nil {
@@ -130,10 +139,10 @@ func (s *Set) WritePart(r *report.Report, part Part) error {
 	return s.write(reportRenderer(r), part.has)
 }
 
-// WriteEarly is WritePart for a report that a later one will replace. It skips a file whose
-// directory the job has removed, because the job may be about to create that itself.
+// WriteEarly is WritePart for a report that a later one will replace. It fails on a directory that
+// the job has removed, and leaves that alone, because the job may be about to create it.
 func (s *Set) WriteEarly(r *report.Report, part Part) error {
-	return s.write(reportRenderer(r), func(d *destination) bool { return part.has(d) && d.hasDirectory() })
+	return s.write(reportRenderer(r), part.has)
 }
 
 func reportRenderer(r *report.Report) renderer {

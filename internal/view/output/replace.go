@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/brood/brood/internal/report"
 	"golang.org/x/sys/unix"
 )
 
@@ -16,6 +17,20 @@ import (
 // a bind mount. The file itself may still be writable.
 func isPinned(err error) bool {
 	return errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EROFS) || errors.Is(err, unix.EBUSY)
+}
+
+// holdsReport reports whether the file begins as brood's JSON or web page does.
+func (d *destination) holdsReport() bool {
+	file, err := os.Open(d.path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	start, _ := io.ReadAll(io.LimitReader(file, 2*report.MaxHeaderBytes))
+	begins := func(prefix, sign string) bool {
+		return bytes.HasPrefix(start, []byte(prefix)) && bytes.Contains(start, []byte(sign))
+	}
+	return begins("{", report.Schema) || begins("<!doctype html>", "<title>brood: ")
 }
 
 // removeEarlier removes the file that the check has found, or empties it if its name is pinned. A link to it stays.

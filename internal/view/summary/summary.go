@@ -49,7 +49,7 @@ func Write(w io.Writer, r *report.Report, style Style) error {
 	d := digest.New(r, maxEntries)
 	var page *page
 	densities := endedDensities
-	if digest.Interrupted(r) {
+	if r.Job.Interrupted() {
 		densities = interruptedDensities
 	}
 	for _, room := range densities {
