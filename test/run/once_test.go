@@ -56,8 +56,9 @@ func startCounter(t *testing.T, options broodtest.Options, prefix ...string) *si
 	onPipe(t, job)
 	awaitOutput(t, job.Start(), "ready")
 	all := tree(t, job.Cmd.Process.Pid)
-	command := named(all, "helper")
-	t.Cleanup(func() { signalEach(syscall.SIGKILL, command...) })
+	// A brood that outlived its command would write a report into the directory while that is removed.
+	started := slices.Concat(named(all, "brood"), named(all, "helper"))
+	t.Cleanup(func() { signalEach(syscall.SIGKILL, started...) })
 	return &signalCounter{Job: job, t: t, brood: named(all, "brood")[0], seen: "ready\n"}
 }
 
