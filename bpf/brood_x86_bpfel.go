@@ -32,6 +32,13 @@ type broodConnection struct {
 	State   uint64
 }
 
+type broodDialler struct {
+	_       structs.HostLayout
+	Process broodIdentity
+	Account broodIdentity
+	Job     uint64
+}
+
 type broodExecRecord struct {
 	_          structs.HostLayout
 	Header     broodHeader
@@ -161,6 +168,8 @@ const (
 	broodKindKIND_CONNECT broodKind = 10
 	broodKindKIND_REQUEST broodKind = 11
 	broodKindKIND_ANSWER  broodKind = 12
+	broodKindKIND_DIAL    broodKind = 13
+	broodKindKIND_LISTEN  broodKind = 14
 )
 
 type broodLosses struct {
@@ -187,6 +196,14 @@ type broodNesting struct {
 		Init   broodIdentity
 		Number uint64
 	}
+}
+
+type broodPortRecord struct {
+	_       structs.HostLayout
+	Header  broodHeader
+	Process broodIdentity
+	Address [16]uint8
+	Port    uint64
 }
 
 type broodProcess struct {
@@ -271,13 +288,15 @@ type broodTitleRecord struct {
 }
 
 type broodTrafficRecord struct {
-	_          structs.HostLayout
-	Header     broodHeader
-	Process    broodIdentity
-	Connection uint64
-	Length     uint64
-	Uid        uint32
-	Peer       uint32
+	_             structs.HostLayout
+	Header        broodHeader
+	Process       broodIdentity
+	NamespaceInit broodIdentity
+	Name          [16]uint8
+	Connection    uint64
+	Length        uint64
+	Uid           uint32
+	Peer          uint32
 }
 
 // Names of all BPF objects in the ELF.
@@ -286,6 +305,7 @@ type broodTrafficRecord struct {
 const (
 	broodMapAccountLosses       = "account_losses"
 	broodMapConnections         = "connections"
+	broodMapDiallers            = "diallers"
 	broodMapExecProgram         = "exec_program"
 	broodMapExitProgram         = "exit_program"
 	broodMapFiles               = "files"
@@ -304,15 +324,18 @@ const (
 	broodProgOnCharge           = "on_charge"
 	broodProgOnChargeCall       = "on_charge_call"
 	broodProgOnConnect          = "on_connect"
+	broodProgOnDataReady        = "on_data_ready"
 	broodProgOnExec             = "on_exec"
 	broodProgOnExit             = "on_exit"
 	broodProgOnFork             = "on_fork"
 	broodProgOnMmapLock         = "on_mmap_lock"
+	broodProgOnReceive          = "on_receive"
 	broodProgOnRename           = "on_rename"
 	broodProgOnRssStat          = "on_rss_stat"
 	broodProgOnSend             = "on_send"
 	broodProgOnSendUncast       = "on_send_uncast"
 	broodProgOnSignal           = "on_signal"
+	broodProgOnTcpState         = "on_tcp_state"
 	broodProgScanTasks          = "scan_tasks"
 	broodProgSweep              = "sweep"
 	broodVarAnyRecord           = "any_record"
@@ -322,10 +345,13 @@ const (
 	broodVarBootOffset          = "boot_offset"
 	broodVarCpuOffsets          = "cpu_offsets"
 	broodVarCpus                = "cpus"
+	broodVarDockerUsed          = "docker_used"
+	broodVarEnginePorts         = "engine_ports"
 	broodVarFileCount           = "file_count"
 	broodVarFileStep            = "file_step"
 	broodVarFineStep            = "fine_step"
 	broodVarFollowHost          = "follow_host"
+	broodVarFollowRuntimes      = "follow_runtimes"
 	broodVarFollowsCharges      = "follows_charges"
 	broodVarFollowsLocks        = "follows_locks"
 	broodVarFreeing             = "freeing"
@@ -346,6 +372,7 @@ const (
 	broodVarOldestJobStart      = "oldest_job_start"
 	broodVarPageShift           = "page_shift"
 	broodVarPidToAssign         = "pid_to_assign"
+	broodVarReportEverySocket   = "report_every_socket"
 	broodVarRingBytes           = "ring_bytes"
 	broodVarRingIsShared        = "ring_is_shared"
 	broodVarSawSharedCharge     = "saw_shared_charge"
@@ -420,15 +447,18 @@ type broodProgramSpecs struct {
 	OnCharge      *ebpf.ProgramSpec `ebpf:"on_charge"`
 	OnChargeCall  *ebpf.ProgramSpec `ebpf:"on_charge_call"`
 	OnConnect     *ebpf.ProgramSpec `ebpf:"on_connect"`
+	OnDataReady   *ebpf.ProgramSpec `ebpf:"on_data_ready"`
 	OnExec        *ebpf.ProgramSpec `ebpf:"on_exec"`
 	OnExit        *ebpf.ProgramSpec `ebpf:"on_exit"`
 	OnFork        *ebpf.ProgramSpec `ebpf:"on_fork"`
 	OnMmapLock    *ebpf.ProgramSpec `ebpf:"on_mmap_lock"`
+	OnReceive     *ebpf.ProgramSpec `ebpf:"on_receive"`
 	OnRename      *ebpf.ProgramSpec `ebpf:"on_rename"`
 	OnRssStat     *ebpf.ProgramSpec `ebpf:"on_rss_stat"`
 	OnSend        *ebpf.ProgramSpec `ebpf:"on_send"`
 	OnSendUncast  *ebpf.ProgramSpec `ebpf:"on_send_uncast"`
 	OnSignal      *ebpf.ProgramSpec `ebpf:"on_signal"`
+	OnTcpState    *ebpf.ProgramSpec `ebpf:"on_tcp_state"`
 	ScanTasks     *ebpf.ProgramSpec `ebpf:"scan_tasks"`
 	Sweep         *ebpf.ProgramSpec `ebpf:"sweep"`
 }
@@ -439,6 +469,7 @@ type broodProgramSpecs struct {
 type broodMapSpecs struct {
 	AccountLosses *ebpf.MapSpec `ebpf:"account_losses"`
 	Connections   *ebpf.MapSpec `ebpf:"connections"`
+	Diallers      *ebpf.MapSpec `ebpf:"diallers"`
 	ExecProgram   *ebpf.MapSpec `ebpf:"exec_program"`
 	ExitProgram   *ebpf.MapSpec `ebpf:"exit_program"`
 	Files         *ebpf.MapSpec `ebpf:"files"`
@@ -460,10 +491,13 @@ type broodVariableSpecs struct {
 	BootOffset          *ebpf.VariableSpec `ebpf:"boot_offset"`
 	CpuOffsets          *ebpf.VariableSpec `ebpf:"cpu_offsets"`
 	Cpus                *ebpf.VariableSpec `ebpf:"cpus"`
+	DockerUsed          *ebpf.VariableSpec `ebpf:"docker_used"`
+	EnginePorts         *ebpf.VariableSpec `ebpf:"engine_ports"`
 	FileCount           *ebpf.VariableSpec `ebpf:"file_count"`
 	FileStep            *ebpf.VariableSpec `ebpf:"file_step"`
 	FineStep            *ebpf.VariableSpec `ebpf:"fine_step"`
 	FollowHost          *ebpf.VariableSpec `ebpf:"follow_host"`
+	FollowRuntimes      *ebpf.VariableSpec `ebpf:"follow_runtimes"`
 	FollowsCharges      *ebpf.VariableSpec `ebpf:"follows_charges"`
 	FollowsLocks        *ebpf.VariableSpec `ebpf:"follows_locks"`
 	Freeing             *ebpf.VariableSpec `ebpf:"freeing"`
@@ -484,6 +518,7 @@ type broodVariableSpecs struct {
 	OldestJobStart      *ebpf.VariableSpec `ebpf:"oldest_job_start"`
 	PageShift           *ebpf.VariableSpec `ebpf:"page_shift"`
 	PidToAssign         *ebpf.VariableSpec `ebpf:"pid_to_assign"`
+	ReportEverySocket   *ebpf.VariableSpec `ebpf:"report_every_socket"`
 	RingBytes           *ebpf.VariableSpec `ebpf:"ring_bytes"`
 	RingIsShared        *ebpf.VariableSpec `ebpf:"ring_is_shared"`
 	SawSharedCharge     *ebpf.VariableSpec `ebpf:"saw_shared_charge"`
@@ -528,6 +563,7 @@ func (o *broodObjects) Close() error {
 type broodMaps struct {
 	AccountLosses *ebpf.Map `ebpf:"account_losses"`
 	Connections   *ebpf.Map `ebpf:"connections"`
+	Diallers      *ebpf.Map `ebpf:"diallers"`
 	ExecProgram   *ebpf.Map `ebpf:"exec_program"`
 	ExitProgram   *ebpf.Map `ebpf:"exit_program"`
 	Files         *ebpf.Map `ebpf:"files"`
@@ -542,6 +578,7 @@ func (m *broodMaps) Close() error {
 	return _BroodClose(
 		m.AccountLosses,
 		m.Connections,
+		m.Diallers,
 		m.ExecProgram,
 		m.ExitProgram,
 		m.Files,
@@ -564,10 +601,13 @@ type broodVariables struct {
 	BootOffset          *ebpf.Variable `ebpf:"boot_offset"`
 	CpuOffsets          *ebpf.Variable `ebpf:"cpu_offsets"`
 	Cpus                *ebpf.Variable `ebpf:"cpus"`
+	DockerUsed          *ebpf.Variable `ebpf:"docker_used"`
+	EnginePorts         *ebpf.Variable `ebpf:"engine_ports"`
 	FileCount           *ebpf.Variable `ebpf:"file_count"`
 	FileStep            *ebpf.Variable `ebpf:"file_step"`
 	FineStep            *ebpf.Variable `ebpf:"fine_step"`
 	FollowHost          *ebpf.Variable `ebpf:"follow_host"`
+	FollowRuntimes      *ebpf.Variable `ebpf:"follow_runtimes"`
 	FollowsCharges      *ebpf.Variable `ebpf:"follows_charges"`
 	FollowsLocks        *ebpf.Variable `ebpf:"follows_locks"`
 	Freeing             *ebpf.Variable `ebpf:"freeing"`
@@ -588,6 +628,7 @@ type broodVariables struct {
 	OldestJobStart      *ebpf.Variable `ebpf:"oldest_job_start"`
 	PageShift           *ebpf.Variable `ebpf:"page_shift"`
 	PidToAssign         *ebpf.Variable `ebpf:"pid_to_assign"`
+	ReportEverySocket   *ebpf.Variable `ebpf:"report_every_socket"`
 	RingBytes           *ebpf.Variable `ebpf:"ring_bytes"`
 	RingIsShared        *ebpf.Variable `ebpf:"ring_is_shared"`
 	SawSharedCharge     *ebpf.Variable `ebpf:"saw_shared_charge"`
@@ -624,15 +665,18 @@ type broodPrograms struct {
 	OnCharge      *ebpf.Program `ebpf:"on_charge"`
 	OnChargeCall  *ebpf.Program `ebpf:"on_charge_call"`
 	OnConnect     *ebpf.Program `ebpf:"on_connect"`
+	OnDataReady   *ebpf.Program `ebpf:"on_data_ready"`
 	OnExec        *ebpf.Program `ebpf:"on_exec"`
 	OnExit        *ebpf.Program `ebpf:"on_exit"`
 	OnFork        *ebpf.Program `ebpf:"on_fork"`
 	OnMmapLock    *ebpf.Program `ebpf:"on_mmap_lock"`
+	OnReceive     *ebpf.Program `ebpf:"on_receive"`
 	OnRename      *ebpf.Program `ebpf:"on_rename"`
 	OnRssStat     *ebpf.Program `ebpf:"on_rss_stat"`
 	OnSend        *ebpf.Program `ebpf:"on_send"`
 	OnSendUncast  *ebpf.Program `ebpf:"on_send_uncast"`
 	OnSignal      *ebpf.Program `ebpf:"on_signal"`
+	OnTcpState    *ebpf.Program `ebpf:"on_tcp_state"`
 	ScanTasks     *ebpf.Program `ebpf:"scan_tasks"`
 	Sweep         *ebpf.Program `ebpf:"sweep"`
 }
@@ -649,15 +693,18 @@ func (p *broodPrograms) Close() error {
 		p.OnCharge,
 		p.OnChargeCall,
 		p.OnConnect,
+		p.OnDataReady,
 		p.OnExec,
 		p.OnExit,
 		p.OnFork,
 		p.OnMmapLock,
+		p.OnReceive,
 		p.OnRename,
 		p.OnRssStat,
 		p.OnSend,
 		p.OnSendUncast,
 		p.OnSignal,
+		p.OnTcpState,
 		p.ScanTasks,
 		p.Sweep,
 	)

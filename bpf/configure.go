@@ -37,16 +37,15 @@ func configure(opts Options) (*ebpf.CollectionSpec, error) {
 	spec.Maps[broodMapProcesses].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
 	spec.Maps[broodMapSpaces].MaxEntries = cmp.Or(opts.MaxLive, defaultMaxLive)
 	spec.Maps[broodMapFiles].MaxEntries = cmp.Or(opts.MaxFiles, defaultMaxFiles)
-	spec.Maps[broodMapConnections].MaxEntries = 1
-	if opts.Host {
-		spec.Maps[broodMapConnections].MaxEntries = maxConnections
-	} else {
+	spec.Maps[broodMapConnections].MaxEntries = connectionEntries(opts, cpus)
+	if !opts.Host {
 		spec.Maps[broodMapAccountLosses].MaxEntries = maxLossAccounts
 	}
 
 	page := uint64(os.Getpagesize())
 	return spec, errors.Join(
 		spec.Variables[broodVarFollowHost].Set(opts.Host),
+		spec.Variables[broodVarFollowRuntimes].Set(opts.Docker && !opts.Host),
 		spec.Variables[broodVarRingIsShared].Set(opts.Host),
 		spec.Variables[broodVarRingBytes].Set(uint64(spec.Maps[broodMapRing].MaxEntries)),
 		spec.Variables[broodVarCpus].Set(cpus),

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"net/netip"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -70,6 +71,8 @@ func (d *decoder) decode(raw []byte, sink event.Sink) error {
 		err = decodeWith(d.mark, raw, sink)
 	case broodKindKIND_CONNECT, broodKindKIND_REQUEST, broodKindKIND_ANSWER:
 		err = decodeWith(d.traffic, raw, sink)
+	case broodKindKIND_DIAL, broodKindKIND_LISTEN:
+		err = decodeWith(d.port, raw, sink)
 	default:
 		err = errors.New("unknown kind")
 	}
@@ -202,7 +205,16 @@ func (d *decoder) traffic(r *broodTrafficRecord, head []byte, sink event.Sink) e
 	sink.Traffic(event.Traffic{
 		At: d.time(r.Header.Time), Step: event.Step(r.Header.Kind - broodKindKIND_CONNECT), Process: d.id(r.Process),
 		UID: r.Uid, Peer: int(r.Peer), Connection: r.Connection, Head: head[:r.Length],
+		Name: unix.ByteSliceToString(r.Name[:]), Namespace: d.id(r.NamespaceInit),
 		FromBrood: r.Header.has(broodFlagFLAG_FROM_BROOD),
+	})
+	return nil
+}
+
+func (d *decoder) port(r *broodPortRecord, _ []byte, sink event.Sink) error {
+	sink.Traffic(event.Traffic{
+		At: d.time(r.Header.Time), Step: event.Step(r.Header.Kind - broodKindKIND_CONNECT), Process: d.id(r.Process),
+		Server: netip.AddrPortFrom(netip.AddrFrom16(r.Address).Unmap(), uint16(r.Port)),
 	})
 	return nil
 }

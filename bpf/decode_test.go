@@ -3,11 +3,13 @@ package bpf
 import (
 	"bytes"
 	"math"
+	"net/netip"
 	"slices"
 	"testing"
 	"unsafe"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/brood/brood/internal/track/event"
 )
@@ -96,7 +98,7 @@ func TestDecodeNestingAndTraffic(t *testing.T) {
 		event.Fork{At: 100, Nesting: &event.Nesting{Init: event.ID{PID: 8, Start: 102}, PID: 1, Outer: outer}},
 		event.Traffic{At: 100, Step: event.Answer, Connection: 3, Peer: 9, Head: []byte("HTTP")},
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateComparable(netip.AddrPort{})); diff != "" {
 		t.Error(diff)
 	}
 }

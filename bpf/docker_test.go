@@ -18,30 +18,38 @@ import (
 	"github.com/brood/brood/internal/track/event"
 )
 
-// connect returns both ends of a connection to a new socket of that name.
-func connect(t *testing.T, name string) (client, server net.Conn) {
-	listener, err := net.Listen("unix", filepath.Join(t.TempDir(), name))
-	check(t, err)
-	defer listener.Close()
-	client, err = net.Dial("unix", listener.Addr().String())
-	check(t, err)
-	server, err = listener.Accept()
-	check(t, err)
-	t.Cleanup(func() { _, _ = client.Close(), server.Close() })
-	return client, server
-}
-
-// openWithDocker needs function hooks. Some machines refuse those, which is why this file runs only in guests.
-func openWithDocker(t *testing.T) *Source {
-	s, err := Open(Options{Host: true, Docker: true, Connects: true})
+// openFollowingHost needs function hooks. Some machines refuse those, which is why this file runs only in guests.
+func openFollowingHost(t *testing.T) *Source {
+	s, err := Open(Options{Host: true})
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
-	check(t, s.Scan(new(recorder), 0))
+	check(t, errors.Join(s.FollowDocker(), s.WatchSockets(false), s.Scan(new(recorder), 0)))
 	return s
 }
 
+func TestDockersTrafficIsIgnoredUntilAMemberMakesARequest(t *testing.T) {
+	s, err := Open(Options{Docker: true})
+	check(t, err)
+	defer s.Close()
+	check(t, s.FollowDocker())
+	exchange := func() []event.Traffic {
+		client, server := connect(t, "docker.sock")
+		_, requestErr := client.Write([]byte("GET /"))
+		_, answerErr := server.Write([]byte("HTTP/1.1 200"))
+		check(t, errors.Join(requestErr, answerErr))
+		return collect[event.Traffic](t, s)
+	}
+	if got := exchange(); len(got) > 0 {
+		t.Errorf("an outsider's traffic gave %+v", got)
+	}
+	check(t, s.Scan(new(recorder), os.Getpid()))
+	if got := exchange(); len(got) != 2 || got[1].Name != filepath.Base(os.Args[0]) {
+		t.Errorf("a member's traffic gave %+v", got)
+	}
+}
+
 func TestOnlyTheStartOfDockersTrafficIsReported(t *testing.T) {
-	s := openWithDocker(t)
+	s := openFollowingHost(t)
 	// send writes several pieces with one writev.
 	send := func(conn net.Conn, pieces ...string) {
 		var err error
@@ -84,7 +92,7 @@ func TestOnlyTheStartOfDockersTrafficIsReported(t *testing.T) {
 		}
 	}
 	want := []string{
-		"0 ",
+		"0 " + server.LocalAddr().String(),
 		"1 POST /create", "2 HTTP/1.1 201 Created, with an ID",
 		"1 GET /" + strings.Repeat("x", 507), "2 HTTP/1.0 200",
 		"1 POST /attach", "2 HTTP/1.1 101",
@@ -95,7 +103,7 @@ func TestOnlyTheStartOfDockersTrafficIsReported(t *testing.T) {
 }
 
 func TestBroodsOwnCallsToDockerAreRecognised(t *testing.T) {
-	s := openWithDocker(t)
+	s := openFollowingHost(t)
 	socket := filepath.Join(t.TempDir(), "docker.sock")
 	listener, err := net.Listen("unix", socket)
 	check(t, err)

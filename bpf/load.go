@@ -3,6 +3,7 @@ package bpf
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/btf"
@@ -56,11 +57,12 @@ func (o *objects) createMaps(opts Options) (err error) {
 // errTryLibrary stands for an error of the [directLoader], until the program is asked for.
 var errTryLibrary = errors.New("the program could not be loaded directly")
 
-// load loads programs. [objects.program] returns the result for each.
+// load loads programs. [objects.program] returns the result for each. Of each list of alternatives, it loads only the
+// first that the kernel does not forbid.
 //
 // It loads one at a time. Two at a time would take more CPU, and more memory from the job's cgroup.
-func (o *objects) load(kernel kernelTypes, names ...string) {
-	loader, err := o.newDirectLoader(kernel, names)
+func (o *objects) load(kernel kernelTypes, names []string, alternatives ...[]string) {
+	loader, err := o.newDirectLoader(kernel, slices.Concat(names, slices.Concat(alternatives...)))
 	if err != nil {
 		for _, name := range names {
 			o.refused[name] = errTryLibrary
@@ -69,15 +71,26 @@ func (o *objects) load(kernel kernelTypes, names ...string) {
 	}
 	defer loader.close()
 	for _, name := range names {
-		switch program, err := loader.load(o.spec.Programs[name]); {
-		case err == nil:
-			o.programs[name] = program
-		case errors.Is(err, unix.EPERM) && len(o.programs) > 0:
-			// The kernel forbids this kind of program, as some do function hooks. A second try would only take time.
-			o.refused[name] = fmt.Errorf("load program %s: %w", name, err)
-		default:
-			o.refused[name] = errTryLibrary
+		o.loadDirectly(loader, name)
+	}
+	for _, list := range alternatives {
+		for _, name := range list {
+			if o.loadDirectly(loader, name); !errors.Is(o.refused[name], unix.EPERM) {
+				break
+			}
 		}
+	}
+}
+
+func (o *objects) loadDirectly(loader *directLoader, name string) {
+	switch program, err := loader.load(o.spec.Programs[name]); {
+	case err == nil:
+		o.programs[name] = program
+	case errors.Is(err, unix.EPERM) && len(o.programs) > 0:
+		// The kernel forbids this kind of program, as some do function hooks. A second try would only take time.
+		o.refused[name] = fmt.Errorf("load program %s: %w", name, err)
+	default:
+		o.refused[name] = errTryLibrary
 	}
 }
 
@@ -138,7 +151,7 @@ func (o *objects) program(name string) (*ebpf.Program, error) {
 		if err != nil {
 			return nil, err
 		}
-		o.load(kernel, name)
+		o.load(kernel, []string{name})
 		kernel.close()
 	}
 	if errors.Is(o.refused[name], errTryLibrary) {

@@ -29,7 +29,7 @@ func TestOldKernelsGetOnlyWhatTheJITOfArm64Accepts(t *testing.T) {
 		if isBackup || !slices.ContainsFunc(spec.Instructions, isRefusedByOldArm64) {
 			continue
 		}
-		o.load(kernel, name)
+		o.load(kernel, []string{name})
 		check(t, o.refused[name])
 		program := o.programs[name]
 		info, err := program.Info()

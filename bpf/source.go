@@ -29,10 +29,10 @@ type Options struct {
 	MaxFiles uint32
 	// WithoutCharges and WithoutFiles let tests imitate a kernel that has no charge hook, or cannot name a page's file.
 	WithoutCharges, WithoutFiles bool
-	// Connects asks for an event when a tracked process connects to Docker, if the kernel allows it.
-	Connects bool
-	// Docker calls [Source.FollowDocker] before any process is tracked. If that fails, so does Open.
+	// Docker allows [Source.FollowDocker] without Host, and loads its program with the others, which is cheaper.
 	Docker bool
+	// Connects loads the programs for [Source.WatchSockets] and [Source.WatchPorts] with the others.
+	Connects bool
 }
 
 // Source is the loaded and attached programs. Only Wake may be called concurrently with another method.
@@ -44,7 +44,7 @@ type Source struct {
 	decoder   decoder
 	losses    lossCounters
 	memory    memoryHooks
-	traffic   traffic
+	docker    dockerHooks
 	shares    shareAllocator
 	backlogs  backlogs
 	scanRound uint32
@@ -76,7 +76,7 @@ func (s *Source) open(opts Options) error {
 		return err
 	}
 	s.memory = chooseMemoryHooks(kernel, opts)
-	s.traffic.hook = trafficHook(kernel)
+	s.docker = chooseDockerHooks(kernel)
 
 	programs := append(s.memory.programs(), broodProgCalibrate, broodProgSweep)
 	for _, h := range tracepoints {
@@ -88,13 +88,7 @@ func (s *Source) open(opts Options) error {
 	if opts.Host {
 		programs = append(programs, taskIterator.program, broodProgAssignJob)
 	}
-	if opts.Connects {
-		programs = append(programs, connectHook.program)
-	}
-	if opts.Docker {
-		programs = append(programs, s.traffic.hook.program)
-	}
-	s.objects.load(kernel, programs...)
+	s.objects.load(kernel, programs, s.docker.programs(opts)...)
 	kernel.close()
 	defer s.objects.forgetCode()
 	if err := s.calibrate(); err != nil {
@@ -105,14 +99,6 @@ func (s *Source) open(opts Options) error {
 		return fmt.Errorf("map the ring: %w", err)
 	}
 
-	if opts.Docker {
-		if err := s.FollowDocker(); err != nil {
-			return err
-		}
-	}
-	if opts.Connects {
-		_ = s.attach(connectHook) // Without it, Docker's own clients are still recognised by their names.
-	}
 	if err := s.followMemory(); err != nil {
 		return err
 	}

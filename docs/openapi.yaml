@@ -270,6 +270,7 @@ components:
         pid: {type: integer, description: It is 0 for a caller in a container.}
         started_at: {type: string, format: date-time}
         reaping: {type: boolean}
+        containers_unseen: {type: string, description: Why the agent cannot follow containers. Absent if it can.}
     StartRequest:
       type: object
       additionalProperties: false
@@ -295,9 +296,23 @@ components:
         full_argv: {type: boolean}
         containers: {type: boolean, description: Include the containers that the job asks Docker for.}
         container_names:
-          description: Maps the full IDs of existing containers to their names, in case the job starts one by name.
+          description: Maps the full IDs of existing containers to their names, which saves asking Docker for them.
           type: object
           additionalProperties: {type: string}
+        engine:
+          description: >-
+            Where the job has Docker's engine, if that is neither a socket named docker.sock nor port 2375 or 2376.
+            A member's connection to it is reported as work that is not counted.
+          type: object
+          additionalProperties: false
+          properties:
+            socket: {type: string, description: The base name of a Unix socket.}
+            port: {type: integer, minimum: 1, maximum: 65535}
+            addresses:
+              description: The IP addresses that have the port. Without any, every host matches.
+              type: array
+              maxItems: 32
+              items: {type: string}
         ci:
           description: Copied into the report. Long values are cut.
           type: object

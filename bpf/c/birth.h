@@ -5,7 +5,7 @@
 
 static __always_inline struct birth_record *reserve_birth(struct process *process, struct task_struct *task)
 {
-	if (!follow_host || !is_nested(task))
+	if (!is_docker_followed() || !is_nested(task))
 		return reserve(sizeof(struct birth_record), process->job, &process->account);
 	u64 size = sizeof(struct birth_record) + sizeof(struct nesting);
 	struct birth_record *record = reserve(size, process->job, &process->account);

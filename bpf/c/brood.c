@@ -9,6 +9,7 @@
 #include "scan.c"
 #include "charge.c"
 #include "docker.c"
+#include "docker_use.c"
 #include "assign_job.c"
 #include "exec.c"
 #include "exit.c"

@@ -3,8 +3,11 @@
 // a hook there sees which process sent a request.
 //
 // The hook sends only the start of each request and of its answer, for userspace to parse. It follows the state of
-// each connection to leave out the bodies and streams between them.
-#include "ring.h"
+// each connection to leave out the bodies and streams between them. Unless the whole host is tracked, it sends
+// nothing until a member has made a request.
+#include "docker_socket.h"
+#include "nesting.h"
+#include "runtime.h"
 
 // UPGRADED means that the connection has left HTTP, as it does for `docker attach`.
 enum connection_state { AWAITING_REQUEST, AWAITING_ANSWER, UPGRADED };
@@ -27,31 +30,10 @@ struct {
 // Raised by userspace each time it attaches the hook. Entries of earlier rounds have missed traffic, and are ignored.
 u32 traffic_round;
 
-#define SOCKET_NAME "docker.sock"
-
 // This exists from Linux 6.2. It gives an address a type, so that plain loads can read it instead of helper calls.
 // The cast itself costs nothing at run time.
 extern void *bpf_rdonly_cast(const void *address, u32 type) __attribute__((section(".ksyms")));
 #define CAST(address, type) ((type *)bpf_rdonly_cast(address, bpf_core_type_id_kernel(type)))
-
-// Returns where SOCKET_NAME would begin in an address that ends with it. The length of an address includes the family
-// before the path and one NUL after it.
-static __always_inline void *name_in(struct unix_address *address, int length)
-{
-	return (void *)address + bpf_core_field_offset(struct unix_address, name) + (length & 127) - sizeof SOCKET_NAME;
-}
-
-// Returns whether this is the daemon's end of a connection. An accepted socket has the address of its listener.
-static __noinline bool is_docker_socket(struct unix_sock *socket)
-{
-	struct unix_address *address = BPF_CORE_READ(socket, addr);
-	const char name[16] = SOCKET_NAME;
-	u64 tail[2] = {};
-
-	if (address)
-		bpf_probe_read_kernel(tail, sizeof SOCKET_NAME, name_in(address, BPF_CORE_READ(address, len)));
-	return tail[0] == *(const u64 *)name && tail[1] == *(const u64 *)(name + 8);
-}
 
 // A quick test of the first 8 bytes of the name, which rules out nearly every socket without a helper call.
 // timespec64 is used only because it begins with an 8-byte field.
@@ -62,23 +44,7 @@ static __always_inline bool may_be_docker_socket(struct unix_sock *socket)
 	return address && CAST(name_in(address, address->len), struct timespec64)->tv_sec == *(const s64 *)SOCKET_NAME;
 }
 
-// This must match event.SocketSignature. The leading NUL, which Go writes as @, makes the name an abstract one.
-#define SOCKET_SIGNATURE "\0brood::"
-
-// brood binds its own end of a connection to a name, which other clients have no reason to do.
-static __always_inline bool is_brood_socket(struct unix_sock *socket)
-{
-	struct unix_address *address = BPF_CORE_READ(socket, addr);
-	u64 start = 0;
-
-	if (address)
-		bpf_core_read(&start, sizeof start, &address->name[0].sun_path);
-	return start == *(const u64 *)SOCKET_SIGNATURE;
-}
-
 static __always_inline u64 inode_of(struct sock *sk) { return BPF_CORE_READ(sk, sk_socket, file, f_inode, i_ino); }
-
-static __always_inline u32 peer_of(struct sock *sk) { return number_in_namespace(BPF_CORE_READ(sk, sk_peer_pid)); }
 
 // Sets piece to the first buffer of the write. It stays empty unless the data is in the writer's own memory.
 static __noinline void first_piece(struct msghdr *message, u64 length, struct iovec *piece)
@@ -112,6 +78,9 @@ static __noinline void send_traffic(enum kind kind, struct sock *sk, u64 inode, 
 	record->connection = inode;
 	record->uid = task->real_cred->uid.val;
 	record->peer = peer_of(sk);
+	// Docker's daemon need not be tracked, so the record describes the writer.
+	record->namespace_init = namespace_init_of(task);
+	bpf_core_read(record->name, sizeof record->name, &task->group_leader->comm);
 	barrier_var(length);
 	if (length > HEAD_SIZE)
 		length = HEAD_SIZE;
@@ -135,11 +104,16 @@ static __always_inline void handle_request(struct sock *sk, struct iovec *piece)
 		return;
 	struct identity id = identify(bpf_get_current_task_btf());
 	struct process *process = find_process(&id);
-	struct connection connection = {.account = id, .round = traffic_round, .state = AWAITING_ANSWER};
-	if (process) {
-		connection.account = process->account;
-		connection.job = process->job;
-	}
+	if (!process && !is_docker_followed())
+		return;
+	struct connection connection = {
+		.account = process ? process->account : id,
+		.job = process ? process->job : outsiders_share(),
+		.round = traffic_round,
+		.state = AWAITING_ANSWER,
+	};
+	if (!is_docker_followed())
+		docker_used = ring_is_shared = true;
 	bpf_map_update_elem(&connections, &inode, &connection, BPF_ANY);
 	send_traffic(KIND_REQUEST, sk, inode, &connection, piece);
 }
@@ -158,7 +132,7 @@ static __always_inline void handle_answer(struct sock *sk, struct sock *client, 
 	    (line.version ^ *(const u64 *)"HTTP/1.1") & without_minor || line.status == *(const u32 *)" 100")
 		return;
 	u64 inode = inode_of(client);
-	struct connection *known = find_connection(inode), connection = {};
+	struct connection *known = find_connection(inode), connection = {.job = outsiders_share()};
 	if (known) {
 		if (known->state == UPGRADED)
 			return;
@@ -181,10 +155,10 @@ static __always_inline int handle_send(u64 *args)
 	if (!args[2] || (!is_server && !is_docker_socket((void *)peer)))
 		return 0;
 	first_piece((void *)args[1], args[2], &piece);
-	if (is_server)
-		handle_answer(sk, peer, &piece);
-	else
+	if (!is_server)
 		handle_request(sk, &piece);
+	else if (is_docker_followed())
+		handle_answer(sk, peer, &piece);
 	return 0;
 }
 
@@ -200,23 +174,3 @@ int on_send(u64 *args)
 // The slower variant for kernels before Linux 6.2, which have no bpf_rdonly_cast.
 SEC("fentry/unix_stream_sendmsg")
 int on_send_uncast(u64 *args) { return handle_send(args); }
-
-// Reports connections to Docker, so that a job that does not follow its containers can warn that it may have some.
-// This runs once for each connection, and so does not slow the traffic. It hooks the function's return, because the
-// sockets are unlocked by then.
-SEC("fexit/unix_stream_connect")
-int on_connect(u64 *args)
-{
-	struct sock *sk = ((struct socket *)args[0])->sk;
-	struct sock *peer = BPF_CORE_READ((struct unix_sock *)sk, peer);
-
-	if (!is_docker_socket((void *)peer))
-		return 0;
-	struct identity id = identify(bpf_get_current_task_btf());
-	struct process *process = find_process(&id);
-	if (process) {
-		struct connection connection = {.account = process->account, .job = process->job};
-		send_traffic(KIND_CONNECT, sk, 0, &connection, &(struct iovec){});
-	}
-	return 0;
-}

@@ -5,6 +5,7 @@
 #include "backup.h"
 #include "mark.h"
 #include "path.h"
+#include "runtime.h"
 #include "teardown.h"
 
 enum { ZYGOTE_ARGS = 6 };
@@ -120,6 +121,10 @@ int on_exec(u64 *ctx)
 	struct process *process = find_process(&id);
 
 	BEGIN_HOOK(exec, EXEC_HOOK, ctx, task);
+	if (follow_runtimes && !process) {
+		track_runtime();
+		process = find_process(&id);
+	}
 	// The second test catches a second run for the same exec, which the backup can cause.
 	if (!process || process->exec_id == (u32)task->self_exec_id)
 		return 0;

@@ -25,6 +25,8 @@ enum { MM_FILEPAGES, MM_ANONPAGES, MM_SWAPENTS, MM_SHMEMPAGES, MM_COUNTERS };
 enum { PIDTYPE_TGID = 1 };
 enum { TASK_NEW = 0x800 };
 enum { EEXIST = 17 };
+enum { AF_UNIX = 1, AF_INET };
+enum { TCP_ESTABLISHED = 1, TCP_SYN_SENT, TCP_LISTEN = 10 };
 enum { SIGNAL_GROUP_EXIT = 0x4 };
 enum { PF_EXITING = 0x4, PF_FORKNOEXEC = 0x40, PF_MEMALLOC = 0x800, PF_KTHREAD = 0x200000 };
 enum { TMPFS_MAGIC = 0x01021994, RAMFS_MAGIC = 0x858458f6 };
@@ -171,7 +173,21 @@ struct socket {
 	struct sock *sk;
 };
 
+struct in6_addr {};
+
+struct sock_common {
+	__be32 skc_daddr;
+	__be16 skc_dport;
+	u16 skc_num;
+	unsigned short skc_family;
+	volatile unsigned char skc_state;
+	struct in6_addr skc_v6_daddr; // only if the kernel has IPv6
+};
+
+struct sk_buff { struct sock *sk; };
+
 struct sock {
+	struct sock_common __sk_common;
 	struct socket *sk_socket;
 	struct pid *sk_peer_pid;
 };

@@ -6,6 +6,15 @@
 // Set by the loader: whether to track every process, instead of chosen trees.
 const volatile bool follow_host;
 
+// Set by the loader, in place of follow_host: whether to add container runtimes to the chosen trees. See runtime.h.
+const volatile bool follow_runtimes;
+
+// Set by docker.c at the first request of a tracked process.
+bool docker_used;
+
+// Returns whether the processes of a new container would be tracked.
+static __always_inline bool is_docker_followed(void) { return follow_host || (follow_runtimes && docker_used); }
+
 // Set by calibrate: the PID namespace that brood's /proc shows.
 u32 namespace_level;
 u64 namespace_address;

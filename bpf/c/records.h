@@ -5,7 +5,7 @@
 
 enum kind {
 	KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_FILE, KIND_KILL,
-	KIND_MARK, KIND_CONNECT, KIND_REQUEST, KIND_ANSWER,
+	KIND_MARK, KIND_CONNECT, KIND_REQUEST, KIND_ANSWER, KIND_DIAL, KIND_LISTEN,
 };
 
 // Each comment begins with the kinds of record that can have the flag.
@@ -146,14 +146,23 @@ struct mark_record {
 
 enum { HEAD_SIZE = 512 };
 
-// For KIND_CONNECT, KIND_REQUEST and KIND_ANSWER. The start of what was written follows the record.
+// For KIND_CONNECT, KIND_REQUEST and KIND_ANSWER. The socket's path or the start of the write follows the record.
 struct traffic_record {
 	struct header header;
-	struct identity process;
+	struct identity process, namespace_init;
+	u8 name[16];
 	u64 connection;
 	u64 length;
 	u32 uid;
 	u32 peer;
+};
+
+// For KIND_DIAL and KIND_LISTEN.
+struct port_record {
+	struct header header;
+	struct identity process;
+	u8 address[16]; // the server's, in IPv6's form
+	u64 port;
 };
 
 // bpf2go generates Go types from the object's BTF, which has only the types that some variable uses.
@@ -169,4 +178,5 @@ const union {
 	struct mark_record mark;
 	struct nesting nesting;
 	struct traffic_record traffic;
+	struct port_record port;
 } *any_record __attribute__((unused));

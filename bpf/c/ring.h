@@ -3,6 +3,9 @@
 #include "backlog.h"
 #include "process.h"
 
+// Returns the share of the ring for the processes of no job. Among chosen trees, the first job has the number 0.
+static __always_inline u32 outsiders_share(void) { return follow_host ? 0 : JOBS - 1; }
+
 // The order must match event.Cause.
 enum cause { RING_FULL, MAP_FULL, RUN_SKIPPED, CAUSES };
 

@@ -14,7 +14,8 @@ import (
 type specFlags struct{ model.Spec }
 
 func (f *specFlags) register(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.Containers, "containers", false, "count the containers that the job asks Docker for")
+	cmd.Flags().BoolVar(&f.Containers, "containers", true,
+		"count the containers that the job asks Docker for; --containers=false ends that")
 	cmd.Flags().BoolVar(&f.FullArgv, "full-argv", false, "keep whole command lines, which may hold secrets")
 	cmd.Flags().IntVar(&f.MaxProcesses, "max-processes", model.DefaultMaxProcesses,
 		"list at most `N` processes; totals stay exact")
@@ -40,8 +41,7 @@ func (f *endingFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.keep, "keep", nil,
 		"the program or container `NAME`, and what it starts, are no leaks (may be repeated)")
 	flags.BoolVar(&f.cleanup.KillLeaks, "kill-leaks", false, "end the leaked processes")
-	flags.BoolVar(&f.cleanup.StopContainers, "stop-containers", false,
-		"stop the containers that the job leaked (run: implies --containers)")
+	flags.BoolVar(&f.cleanup.StopContainers, "stop-containers", false, "stop the containers that the job leaked")
 	flags.BoolVar(&f.cleanup.RemoveProfiles, "remove-profiles", false,
 		"remove the temporary profiles of the job's browsers")
 }

@@ -58,7 +58,7 @@ func Run(ctx context.Context, opts Options) error {
 	a.status.Reaping = opts.ReapEvery > 0
 
 	a.engine, err = engine.Start(engine.Options{
-		Host: true, DockerConnects: true, Latency: exitLatency, OnExit: a.onExit, Log: opts.Log,
+		Host: true, Containers: true, DockerConnects: true, Latency: exitLatency, OnExit: a.onExit, Log: opts.Log,
 	})
 	if err != nil {
 		return err
@@ -66,6 +66,10 @@ func Run(ctx context.Context, opts Options) error {
 	defer a.engine.Close()
 	if err := a.checkCapabilities(); err != nil {
 		return err
+	}
+	if err := a.engine.PrepareDocker(); err != nil {
+		a.status.ContainersUnseen = err.Error()
+		a.log.Info().Err(err).Msg("containers are not counted")
 	}
 	lineage := func(context.Context) (*agentapi.Lineage, error) { return a.lineage(viewer{uid: rootUID}) }
 	leaks := leak.Options{Rules: opts.Rules, Lineage: lineage}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -63,6 +64,8 @@ func normalizeStart(params *agentapi.StartRequest) error {
 		return errors.New("a PID or thread ID is above 0")
 	case params.MaxProcesses < 0:
 		return errors.New("max_processes cannot be negative")
+	case len(params.Engine.Addresses) > docker.MaxAddresses:
+		return fmt.Errorf("an engine has at most %d addresses", docker.MaxAddresses)
 	}
 	for id, name := range params.ContainerNames {
 		if !docker.IsID(id) || !docker.IsName(name) {
@@ -91,7 +94,7 @@ func (a *agent) openJob(j *job, c *caller, params agentapi.StartRequest) (agenta
 	spec := model.Spec{
 		Name: j.ID, Owner: c.uid, Namespace: c.Namespace, NamespaceName: c.namespaceName,
 		MaxProcesses: j.maxListed, FullArgv: params.FullArgv,
-		Containers: params.Containers, ContainerNames: params.ContainerNames,
+		Containers: params.Containers, ContainerNames: params.ContainerNames, Engine: params.Engine,
 	}
 	ended, err := a.track(j, spec, params)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
@@ -91,6 +92,8 @@ type StartRequest struct {
 	Containers bool `json:"containers,omitempty"`
 	// ContainerNames maps the IDs of existing containers to their names.
 	ContainerNames map[string]string `json:"container_names,omitempty"`
+	// Engine is where the job's environment has Docker's engine, if that is an unusual place.
+	Engine docker.Endpoint `json:"engine,omitzero"`
 	// CI is copied into the report.
 	CI *report.CI `json:"ci,omitempty"`
 }

@@ -14,6 +14,8 @@ type Status struct {
 	StartedAt time.Time `json:"started_at"`
 	// Reaping is true if the agent ends leaked process trees (--reap).
 	Reaping bool `json:"reaping"`
+	// ContainersUnseen, unless empty, is why the agent cannot follow the jobs' containers.
+	ContainersUnseen string `json:"containers_unseen,omitempty"`
 }
 
 // Error is the agent's refusal of a request.

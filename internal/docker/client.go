@@ -41,72 +41,31 @@ func Local() Client {
 	return host
 }
 
-// IsUntrackableHost reports whether $DOCKER_HOST names an engine whose traffic brood cannot track.
-// It can track only Unix sockets whose path ends in "docker.sock".
-func IsUntrackableHost() bool {
-	host := os.Getenv("DOCKER_HOST")
-	socket, isLocal := strings.CutPrefix(host, "unix://")
-	if target, err := filepath.EvalSymlinks(socket); isLocal && err == nil {
-		socket = target
-	}
-	return host != "" && (!isLocal || !strings.HasSuffix(socket, "docker.sock"))
-}
-
 // Exists reports whether the socket exists, without connecting to it.
 func (c Client) Exists() bool {
 	info, err := os.Stat(c.Socket)
 	return err == nil && info.Mode().Type() == fs.ModeSocket
 }
 
-const (
-	// maxNames and maxNamesBytes keep the result of [Client.Names] small enough for a request to the agent.
-	maxNames         = 400
-	maxNamesBytes    = 48 << 10
-	maxResponseBytes = 16 << 20
-	listTimeout      = 10 * time.Second
-)
-
-// Names returns the names of the newest containers, by their IDs.
-func (c Client) Names(ctx context.Context) (map[string]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
-	defer cancel()
-	status, body, err := c.call(ctx, http.MethodGet, "/containers/json?all=1&limit="+strconv.Itoa(maxNames))
-	if err != nil {
-		return nil, err
-	}
-	var listed []struct {
-		ID    string
-		Names []string
-	}
-	if json.Unmarshal(body, &listed) != nil {
-		return nil, fmt.Errorf("the engine at %s answered %d, and no list of containers", c.Socket, status)
-	}
-	names := map[string]string{}
-	bytesLeft := maxNamesBytes
-	for _, container := range listed[:min(len(listed), maxNames)] {
-		for _, raw := range container.Names {
-			if name := parseName(raw); name != "" && IsID(container.ID) && bytesLeft > 0 {
-				names[container.ID] = name
-				bytesLeft -= len(container.ID) + len(name)
-			}
-		}
-	}
-	return names, nil
-}
+const maxResponseBytes = 16 << 20
 
 // State is the part of the engine's description of a container that brood uses.
 type State struct {
-	Name string
+	ID, Name string
 	// Active is true if the container runs, or is waiting to be restarted.
 	Active bool
 	// Restarts counts the automatic restarts since the last explicit start.
 	Restarts int
+	// IsRyuk says that it is Testcontainers' helper, by its label or its image.
+	IsRyuk bool
+	// Session is the ID of its session of Testcontainers, or empty.
+	Session string
 }
 
 // ErrNoSuchContainer means that the engine has no such container, as when it was removed.
 var ErrNoSuchContainer = errors.New("no such container")
 
-// Inspect returns the state of one container.
+// Inspect returns the state of the container with an ID or a name.
 func (c Client) Inspect(ctx context.Context, id string) (State, error) {
 	status, body, err := c.call(ctx, http.MethodGet, "/containers/"+url.PathEscape(id)+"/json")
 	if err != nil {
@@ -116,15 +75,23 @@ func (c Client) Inspect(ctx context.Context, id string) (State, error) {
 		return State{}, ErrNoSuchContainer
 	}
 	var container struct {
-		Name         string
+		ID, Name     string
 		RestartCount int
 		State        struct{ Running, Restarting bool }
+		Config       struct {
+			Image  string
+			Labels map[string]string
+		}
 	}
 	if status != http.StatusOK || json.Unmarshal(body, &container) != nil {
 		return State{}, fmt.Errorf("the engine at %s answered %d, and no container", c.Socket, status)
 	}
-	active := container.State.Running || container.State.Restarting
-	return State{Name: parseName(container.Name), Active: active, Restarts: container.RestartCount}, nil
+	config := container.Config
+	return State{
+		ID: parseName(container.ID), Name: parseName(container.Name),
+		Active: container.State.Running || container.State.Restarting, Restarts: container.RestartCount,
+		IsRyuk: isRyukContainer(config.Image, config.Labels), Session: sessionIn(config.Labels),
+	}, nil
 }
 
 // Stop has the engine send a container its stop signal, and SIGKILL after the grace.

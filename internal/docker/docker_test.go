@@ -3,7 +3,6 @@ package docker
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"strings"
 	"testing"
@@ -111,17 +110,6 @@ func TestAShortPrefixMatchesNoID(t *testing.T) {
 func serve(t *testing.T, handler http.HandlerFunc) Client {
 	testkit.ServeDocker(t, handler)
 	return Local()
-}
-
-func TestNamesSkipsMalformedEntries(t *testing.T) {
-	client := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		const list = `[{"Id":%q,"Names":["/web/db","/db"]},{"Id":"short","Names":["/x"]},{"Id":%q,"Names":[]}]`
-		fmt.Fprintf(w, list, id, other)
-	})
-	names, err := client.Names(t.Context())
-	if err != nil || !maps.Equal(names, map[string]string{id: "db"}) || !client.Exists() {
-		t.Errorf("got %v, %v", names, err)
-	}
 }
 
 func TestStopNeverQuotesTheResponse(t *testing.T) {

@@ -40,10 +40,16 @@ func ParseTask(command program.Command) (task Task, ok bool) {
 func IsRuntimeInit(command program.Command) bool { return len(command) == 2 && command[1] == "init" }
 
 // IsEngine reports whether a program is Docker's daemon.
-func IsEngine(n *program.Names) bool { return n.File() == "dockerd" || n.Name == "dockerd" }
+func IsEngine(n *program.Names) bool { return IsEngineName(n.File()) || IsEngineName(n.Name) }
+
+// IsEngineName is [IsEngine] for a process of which only one name is known.
+func IsEngineName(name string) bool { return name == "dockerd" }
 
 // IsShim reports whether a program is containerd's shim, the parent process of each container.
-func IsShim(n *program.Names) bool { return strings.HasPrefix(n.File(), "containerd-shim") }
+func IsShim(n *program.Names) bool { return IsShimName(n.File()) }
+
+// IsShimName is [IsShim] for a process of which only one name is known.
+func IsShimName(name string) bool { return strings.HasPrefix(name, "containerd-shim") }
 
 // IsMonitor reports whether a program is Podman's monitor, the parent process of each container.
 func IsMonitor(n *program.Names) bool { return n.File() == "conmon" }

@@ -66,7 +66,9 @@ func (f *facts) diagnose() Diagnosis {
 	ownBPF := append([]Check{
 		f.checkKernel(), f.checkBTF(), f.checkCapabilities(), f.checkUserNamespace(), f.checkSeccomp(), f.checkLockdown(),
 	}, f.checkHooks()...)
-	rest := []Check{f.checkMemory(), f.checkHidepid(), f.checkPIDNamespace(), f.checkTimeNamespace()}
+	rest := []Check{
+		f.checkMemory(), f.checkContainers(), f.checkHidepid(), f.checkPIDNamespace(), f.checkTimeNamespace(),
+	}
 	switch {
 	case d.Source == Agent && f.loadErr != nil && (f.inContainer() || f.bpfWithheld):
 		// The fixes for BPF would only give the container privileges that it does not need.

@@ -114,7 +114,8 @@ func TestDiagnose(t *testing.T) {
 			var notOK []string
 			var firstFix string
 			for _, c := range d.Checks {
-				if c.Verdict != OK && c.Name != "memory" {
+				followsSource := c.Name == "memory" || c.Name == containersCheck
+				if c.Verdict != OK && !followsSource {
 					notOK = append(notOK, string(c.Verdict)+" "+c.Name)
 				}
 				if needsFix := c.Verdict == Warn || c.Verdict == Fail; needsFix != (c.Fix != "") {
@@ -123,7 +124,7 @@ func TestDiagnose(t *testing.T) {
 				if output, err := testkit.Command(t, "sh", "-n", "-c", c.Fix).CombinedOutput(); err != nil {
 					t.Errorf("%q is no shell command: %s", c.Fix, output)
 				}
-				if firstFix == "" && c.Name != "memory" {
+				if firstFix == "" && !followsSource {
 					firstFix = c.Fix
 				}
 			}
@@ -133,6 +134,29 @@ func TestDiagnose(t *testing.T) {
 					d.Source, got, firstFix, test.source, test.notOK, test.fix)
 			}
 		})
+	}
+}
+
+func TestDoctorSaysWhereContainersAreNotCounted(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*facts)
+		why    string
+	}{
+		"healthy":        {func(*facts) {}, ""},
+		"a refused hook": {func(f *facts) { f.containersErr = bpf.ErrNoTrafficHook }, "refused the function hook"},
+		"polling":        {func(f *facts) { f.failBPF(bpf.ErrNoPrivilege) }, "BPF is not in use"},
+		"a good agent":   {func(f *facts) { f.agentErr = nil; f.putInContainer() }, ""},
+		"the agent's":    {func(f *facts) { f.agentErr, f.agentContainers = nil, "no hook" }, "for the agent no hook"},
+	} {
+		f := healthy()
+		c.change(f)
+		var printed strings.Builder
+		err := f.diagnose().WriteText(&printed)
+		check := f.checkContainers()
+		if warns := c.why != ""; err != nil || (check.Verdict == Warn) != warns || !strings.Contains(check.Detail, c.why) ||
+			strings.Contains(printed.String(), withoutContainers) != warns {
+			t.Errorf("%s: %v\n%s", name, err, &printed)
+		}
 	}
 }
 

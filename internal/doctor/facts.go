@@ -45,6 +45,9 @@ type facts struct {
 	charges bpf.HookStatus // the hook that counts memory charges; set only if loadErr is nil
 	// filesErr is why shared memory cannot be counted for each file.
 	filesErr error
+	// containersErr is why BPF cannot follow containers, and agentContainers why the agent cannot.
+	containersErr   error
+	agentContainers string
 
 	selfErr               error // why brood is not in /proc
 	depthBelowProc        int   // how much deeper our PID namespace is than that of /proc
@@ -103,16 +106,20 @@ func gather(ctx context.Context, socket string) *facts {
 	f.depthBelowProc = self.Depth
 	f.selfErr = err
 	f.loadErr = f.loadAll()
-	_, f.agentErr = agentapi.Dial(ctx, socket)
+	agent, err := agentapi.Dial(ctx, socket)
+	if f.agentErr = err; err == nil {
+		f.agentContainers = agent.Status.ContainersUnseen
+	}
 	return f
 }
 
 func (f *facts) loadAll() error {
-	source, err := bpf.Open(bpf.Options{})
+	source, err := bpf.Open(bpf.Options{Docker: true})
 	if err != nil {
 		return err
 	}
 	f.charges, f.filesErr = source.Charges(), source.FilesErr()
+	f.containersErr = source.FollowDocker()
 	return source.Close()
 }
 

@@ -3,6 +3,7 @@ package doctor
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/brood/brood/internal/text"
@@ -15,6 +16,8 @@ var headlines = map[Source]string{
 	None:   "brood run has no source here: /proc is not usable.",
 }
 
+const withoutContainers = "It cannot count Docker's containers here: a job that uses Docker passes no gate on memory."
+
 // WriteText writes which source will be used, and then a line for each check.
 // A fix that several checks share is shown only at the first.
 func (d Diagnosis) WriteText(w io.Writer) error {
@@ -24,7 +27,12 @@ func (d Diagnosis) WriteText(w io.Writer) error {
 		nameWidth = max(nameWidth, len(c.Name))
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s\n\n", headlines[d.Source])
+	fmt.Fprintln(&b, headlines[d.Source])
+	missesContainers := func(c Check) bool { return c.Name == containersCheck && c.Verdict != OK }
+	if d.Source != None && slices.ContainsFunc(d.Checks, missesContainers) {
+		fmt.Fprintln(&b, withoutContainers)
+	}
+	fmt.Fprintln(&b)
 	shown := map[string]bool{"": true}
 	for _, c := range d.Checks {
 		fmt.Fprintf(&b, "%-*s  %-*s  %s\n", verdictWidth, c.Verdict, nameWidth, c.Name, text.Safe(c.Detail))

@@ -25,7 +25,8 @@ type Container struct {
 	OOMKilled bool `json:"oom_killed"`
 	// Restarting means that it is Leaked although no member runs, because its policy restarts it.
 	Restarting bool `json:"restarting,omitempty"`
-	// Kept means that the job started it, and that it would be Leaked but for --keep.
+	// Kept means that the job started it, and that it would be Leaked but for --keep, or for being a helper or in
+	// the care of one.
 	Kept bool `json:"kept,omitempty"`
 	// Unconfirmed means that Docker did not confirm what its restart policy has done. If it is
 	// Leaked, somebody else may have started this run, so it is not stopped. If not, it may run again.
@@ -40,7 +41,7 @@ const (
 	Podman Engine = "podman"
 )
 
-// Tracking is how well --containers worked. It is empty without that flag.
+// Tracking is how well the job's containers were followed. It is empty under --containers=false.
 type Tracking string
 
 // Partial means that some of the job's work in Docker is not counted, and Unseen that none is.
@@ -51,8 +52,10 @@ const (
 	Unseen   Tracking = "unseen"
 )
 
-// FallsShort reports whether containers were asked for, and some may be missing.
-func (t Tracking) FallsShort() bool { return t == Partial || t == Unseen }
+// MissesContainers reports whether the job may have containers that it does not count.
+func (j Job) MissesContainers() bool {
+	return j.ContainerTracking == Partial || j.ContainerTracking == Unseen && !j.DockerUnused
+}
 
 // Title returns "container web", or the ID as `docker ps` shows it in place of an unknown name.
 func (c *Container) Title() string {
@@ -70,6 +73,9 @@ func (c *Container) IsNamedBy(word string) bool {
 	}
 	return docker.Matches(word, c.ID, name)
 }
+
+// MayBeHelper reports whether a kept process may have been kept without --keep, as Ryuk and Podman's pause process are.
+func (p *Process) MayBeHelper() bool { return p.Container != "" || docker.MayBePause(p.Names()) }
 
 // LeakedContainer returns the first that is Leaked, or nil.
 func (r *Report) LeakedContainer() *Container {
@@ -113,8 +119,8 @@ func (r *Report) LeakLabel(l *Leak, index *Index) string {
 // It is empty if there is none.
 func (j Job) UncountedWork() string {
 	switch {
-	case j.ContainerTracking.FallsShort():
-		return "may have containers that --containers could not count"
+	case j.MissesContainers():
+		return "may have containers that brood could not count"
 	case len(j.DaemonClients) > 0:
 		return estimate.HandedOff(j.DaemonClients)
 	}

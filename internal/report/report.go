@@ -27,7 +27,7 @@ type Report struct {
 	// AtMemoryPeak adds up to the job's peak of memory.
 	AtMemoryPeak []Part    `json:"at_memory_peak"`
 	Browsers     []Browser `json:"browsers"`
-	// Containers is nil without --containers.
+	// Containers is nil under --containers=false.
 	Containers []Container `json:"containers"`
 	Marks      []Mark      `json:"marks"`
 	// Workers is nil unless several workers of one kind ran side by side.
@@ -86,6 +86,8 @@ type Job struct {
 	// have handed work to a daemon that no figure covers.
 	DaemonClients     []string `json:"daemon_clients,omitempty"`
 	ContainerTracking Tracking `json:"container_tracking,omitempty"`
+	// DockerUnused is set with [Unseen] if there was no sign that the job used Docker. Nothing is missing then.
+	DockerUnused bool `json:"docker_unused,omitempty"`
 	// Container is the one in which the job ran, if it used the agent from inside one.
 	Container string `json:"container,omitempty"`
 }

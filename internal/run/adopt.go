@@ -31,7 +31,7 @@ func Adopt(
 		}
 		root = process.IDFromStat(chosen).Member()
 	}
-	request := startRequest(withContainerNames(ctx, spec))
+	request := startRequest(withEngine(ctx, spec))
 	request.ID = id
 	request.Root = &agentapi.Root{PID: root.PID, StartTicks: root.StartTicks}
 	return client.Start(ctx, request)

@@ -63,7 +63,7 @@ func (r *remote) Launch(ctx context.Context, spec model.Spec, start func() (int,
 func startRequest(spec model.Spec) agentapi.StartRequest {
 	return agentapi.StartRequest{
 		MaxProcesses: spec.MaxProcesses, FullArgv: spec.FullArgv, CI: currentCI(),
-		Containers: spec.Containers, ContainerNames: spec.ContainerNames,
+		Containers: spec.Containers, Engine: spec.Engine,
 	}
 }
 

@@ -77,7 +77,7 @@ func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 			opts.Log.Debug().Err(err).Msg("close the collector")
 		}
 	}()
-	opts.Spec = withContainerNames(ctx, opts.Spec)
+	opts.Spec = withEngine(ctx, opts.Spec)
 	j := newJob(opts, c, limit)
 	thresholds, err := opts.Guards.thresholds(j.environment.Room)
 	if err != nil {
@@ -168,7 +168,7 @@ func (j *job) finish(ctx context.Context, signals *relay.Relay) (result Result, 
 	if j.syncErr != nil {
 		build.AddSyncFailure(r, j.syncErr)
 	}
-	addDockerFacts(ctx, r, true)
+	addDockerFacts(ctx, r, j.closedJob())
 	j.addEnvironment(r)
 	build.AddHandles(r, j.pipes)
 	j.addStop(r)

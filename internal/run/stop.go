@@ -67,7 +67,7 @@ func Stop(ctx context.Context, client *agentapi.Client, opts StopOptions) (*repo
 		build.ApplyKeep(r, now)
 	}
 	if r.Host.BootID == host.Describe().BootID {
-		addDockerFacts(ctx, r, stopped.JustClosed)
+		addDockerFacts(ctx, r, closedJob{justClosed: stopped.JustClosed, keep: opts.Keep, survivors: survivors})
 		warnBeforeCleanup(r, opts.Cleanup, opts.Log)
 		build.AddCleanup(r, opts.Cleanup.Run(ctx, r, survivors))
 	} else if opts.Cleanup.Wanted() {

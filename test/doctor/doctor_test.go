@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"github.com/brood/brood/internal/doctor"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
 // runDoctor runs doctor under the wrapper command, and checks that its exit status matches its answer.
@@ -72,7 +74,7 @@ func TestEnvironments(t *testing.T) {
 		},
 		"plain user": {asUser(), doctor.Procfs, checks{
 			"capabilities": "fail lacks CAP_BPF and CAP_PERFMON", hook: "fail not loaded: see capabilities",
-			"memory": "warn sampled", "agent": "warn none",
+			"memory": "warn sampled", "containers": "warn not counted", "agent": "warn none",
 		}},
 		"two capabilities": {
 			asUser("--inh-caps", "+bpf,+perfmon", "--ambient-caps", "+bpf,+perfmon"),
@@ -117,4 +119,16 @@ func TestEnvironments(t *testing.T) {
 			expect(t, runDoctor(t, testkit.TempDir(t)+"/none.sock", test.wrapper...), test.source, test.checks)
 		})
 	}
+}
+
+// Whether this kernel allows function hooks or not, doctor must say what a run then does.
+func TestDoctorAgreesWithARunAboutContainers(t *testing.T) {
+	t.Parallel()
+	testkit.NeedRoot(t)
+	want := map[report.Tracking]string{report.Followed: "ok counted", report.Unseen: "warn not counted, since the kernel"}
+	tracking := broodtest.Run(t, broodtest.Options{}, "true").Job.ContainerTracking
+	if want[tracking] == "" {
+		t.Fatalf("the tracking of containers is %q", tracking)
+	}
+	expect(t, runDoctor(t, testkit.TempDir(t)+"/none.sock"), doctor.BPF, map[string]string{"containers": want[tracking]})
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/brood/brood/bpf"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
@@ -68,27 +67,6 @@ func TestKillLeaksWarnsOfAClientOutsideTheJob(t *testing.T) {
 				result.Leaks[0].Outcome != report.Ended {
 				t.Errorf("%s, with a client: %t\n%s", network, connect, result.Stderr)
 			}
-		}
-	}
-}
-
-// Whether the kernel allows the hook or not, the gate passes only if it does. test/containers has the real engine.
-func TestContainersThatCannotBeSeenLeaveTheGateUnproven(t *testing.T) {
-	t.Parallel()
-	if !testkit.InPIDNamespace(t) {
-		return
-	}
-	kernel, refusal := bpf.Open(bpf.Options{Host: true, Docker: true})
-	if refusal == nil {
-		must(t, kernel.Close())
-	}
-	for source, isSeen := range map[string]bool{"procfs": false, "bpf": refusal == nil} {
-		options := from(source, "--stop-containers", "--fail-on-leak")
-		options.Env = []string{"DOCKER_HOST=unix://" + filepath.Join(t.TempDir(), "docker.sock")}
-		r := broodtest.Run(t, options, "true")
-		followed, passed := r.Job.ContainerTracking == report.Followed, r.Gates[0].Verdict == report.Passed
-		if followed != isSeen || passed != isSeen || warns(r.Report, "could not follow") == isSeen || r.Containers == nil {
-			t.Errorf("%s, where the hook gives %v:\n%s", source, refusal, r.Stderr)
 		}
 	}
 }

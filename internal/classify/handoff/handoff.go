@@ -37,8 +37,11 @@ func IsDocker(name string) bool { return name == "docker" || name == "docker-com
 
 // isLocalDockerCommand reports whether a Docker client handles a command without the daemon.
 func isLocalDockerCommand(args []string) bool {
-	if len(args) > 1 && args[0] == "compose" {
-		return args[1] == "version"
+	if len(args) > 1 && (args[0] == "compose" || args[0] == "buildx") {
+		return hasAny(args[1:2], "version", "config", "--help")
+	}
+	if len(args) > 0 && hasAny(args[:1], "help", "context", "completion") {
+		return true
 	}
 	return len(args) == 1 && hasAny(args, "--version", "-v", "--help", "docker-cli-plugin-metadata")
 }
@@ -61,6 +64,8 @@ func RoleOf(i *program.Invocation) (Daemon, Role) {
 		return Daemon{Name: name}, Server
 	}
 	switch {
+	case file == "ssh" && len(args) > 0 && strings.HasSuffix(args[len(args)-1], "dial-stdio"):
+		return Daemon{Name: "docker"}, Client // This is how Docker's libraries reach an engine over SSH.
 	case file == tmux:
 		return tmuxRole(args)
 	case file == "sccache" && len(args) == 0:

@@ -31,18 +31,49 @@ func ReadAccepted(dir process.Dir) (map[uint64]bool, error) {
 
 // readUnix maps the inode of each Unix socket in a process's network namespace to whether its row matches.
 func readUnix(dir process.Dir, matches func(row []string) bool) (map[uint64]bool, error) {
-	content, err := dir.Read("net/unix")
-	if err != nil {
-		return nil, err
-	}
 	sockets := map[uint64]bool{}
+	err := forEachUnix(dir, func(inode uint64, row []string) { sockets[inode] = sockets[inode] || matches(row) })
+	return sockets, err
+}
+
+func forEachUnix(dir process.Dir, visit func(inode uint64, row []string)) error {
+	content, err := dir.Read("net/unix")
 	for line := range strings.Lines(string(content)) {
 		// A name can contain a line break, so a malformed line is skipped and not an error.
 		if row := strings.Fields(line); len(row) > unixInode {
 			if inode, err := strconv.ParseUint(row[unixInode], 10, 64); err == nil {
-				sockets[inode] = sockets[inode] || matches(row)
+				visit(inode, row)
 			}
 		}
 	}
-	return sockets, nil
+	return err
+}
+
+// ServerEnd is a Unix socket that listens, or that a listener has accepted.
+type ServerEnd struct {
+	Path    string
+	Inode   uint64
+	Listens bool
+}
+
+// ReadServerEnds lists those in a process's network namespace whose paths are wanted. An accepted socket is in the
+// namespace of its client.
+func ReadServerEnds(dir process.Dir, isWanted func(path string) bool) (ends []ServerEnd, err error) {
+	err = forEachUnix(dir, func(inode uint64, row []string) {
+		if len(row) <= unixName || inode == 0 {
+			return
+		}
+		if path := strings.Join(row[unixName:], " "); isWanted(path) {
+			ends = append(ends, ServerEnd{Path: path, Inode: inode, Listens: row[unixFlags] == unixListening})
+		}
+	})
+	return ends, err
+}
+
+// Client returns the inode of the socket at the other end, or 0 if that is unknown. It works only in brood's own
+// network namespace.
+func (e ServerEnd) Client() uint64 {
+	peer, _ := peerFromDiag(e.Inode)
+	inode, _ := process.Inode(peer.Target, "socket")
+	return inode
 }

@@ -89,6 +89,7 @@ func (b *builder) since(t event.Time) report.Millis {
 func (b *builder) job() report.Job {
 	job := report.Job{ID: b.Name, StartedAt: b.StartedAt.UTC(), Duration: b.since(b.Ended), Open: b.Open}
 	job.ContainerTracking = b.containerTracking()
+	job.DockerUnused = b.ContainersUnseen != nil && !b.missesDockersWork()
 	if b.Root == (event.ID{}) {
 		return job
 	}

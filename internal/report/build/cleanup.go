@@ -50,7 +50,7 @@ func AddCleanup(r *report.Report, done reap.JobResult) {
 			done.LineageErr)
 	}
 	if done.StopContainers && r.Job.ContainerTracking == "" {
-		warn(r, "--stop-containers stopped nothing, as the job was started without --containers")
+		warn(r, "--stop-containers stopped nothing, as the job was started with --containers=false")
 	}
 	for i := range r.Containers {
 		c := &r.Containers[i]

@@ -33,14 +33,21 @@ func (b *builder) containers() []report.Container {
 
 func (b *builder) containerTracking() report.Tracking {
 	switch {
+	case !b.Containers && slices.ContainsFunc(b.Unattributed, isAnonymous):
+		return report.Unseen // No client's name could say that work may be missing.
 	case !b.Containers:
 		return ""
 	case b.ContainersUnseen != nil:
 		return report.Unseen
-	case len(b.Unattributed) > 0 || slices.ContainsFunc(b.DaemonClients, handoff.IsDocker):
+	case b.missesDockersWork():
 		return report.Partial
 	}
 	return report.Followed
+}
+
+// missesDockersWork reports whether there is a sign of work in Docker that the job does not count.
+func (b *builder) missesDockersWork() bool {
+	return len(b.Unattributed) > 0 || slices.ContainsFunc(b.DaemonClients, handoff.IsDocker)
 }
 
 // untrackedWarnings are formats that take the name of the client.
@@ -60,15 +67,23 @@ var untrackedWarnings = [...]string{
 		"mount the host agent's directory",
 	model.Built:   "%s had Docker build an image or run a service, whose containers are not counted",
 	model.TooMany: "%s ran more in containers than brood has room to follow, and the rest is not counted",
+	model.OtherSocket: "%s connected to an engine whose socket is not named docker.sock: " +
+		"the containers that it started are not counted",
+	model.OverTCP: "%s connected to an engine over TCP: the containers that it started are not counted",
+}
+
+// anonymousWarnings are for the signs of Docker's use that have no client.
+var anonymousWarnings = map[model.Reason]string{
+	model.OverTCP: "something connected to the engine of DOCKER_HOST while the job ran: " +
+		"if that was the job, its containers are not counted",
+	model.BeganOnHost: "a container began on this host while the job ran: if it was the job's, it is not counted",
 }
 
 // warnAboutDaemons warns about work that the job has handed to a daemon, and that no figure includes.
 func (b *builder) warnAboutDaemons(r *report.Report) {
 	var hint string
 	if !b.Containers {
-		hint = "; add --containers to count them"
-	} else if b.ContainersUnseen != nil {
-		warn(r, "--containers could not follow Docker's containers, so they are not counted: %v", b.ContainersUnseen)
+		hint = "; drop --containers=false to count them"
 	}
 	clients := slices.Clone(b.DaemonClients)
 	for _, name := range clients {
@@ -86,18 +101,28 @@ func (b *builder) warnAboutDaemons(r *report.Report) {
 	}
 	for _, work := range b.Unattributed {
 		isNamed := slices.Contains(clients, work.Client)
+		isConnection := work.Why == model.NotFollowed || work.Why == model.OtherSocket || work.Why == model.OverTCP
 		switch {
-		case work.Why != model.NotFollowed:
-			warn(r, untrackedWarnings[work.Why], work.Client)
-		case !isNamed:
+		case isAnonymous(work):
+			warn(r, "%s", anonymousWarnings[work.Why])
+			continue
+		case isConnection && isNamed:
+		case work.Why == model.NotFollowed:
 			warn(r, untrackedWarnings[work.Why]+hint, work.Client)
+		default:
+			warn(r, untrackedWarnings[work.Why], work.Client)
 		}
 		if !isNamed {
 			clients = append(clients, work.Client)
 		}
 	}
 	r.Job.DaemonClients = clients
+	if b.ContainersUnseen != nil && !r.Job.DockerUnused {
+		warn(r, "brood could not follow Docker's containers: %v", b.ContainersUnseen)
+	}
 }
+
+func isAnonymous(work model.Unattributed) bool { return work.Client == "" }
 
 // noteEndedContainer covers a job that ran in a container, and was still open when that container ended.
 func (b *builder) noteEndedContainer(r *report.Report) {

@@ -2,7 +2,9 @@ package build
 
 import (
 	"cmp"
+	"slices"
 
+	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/report"
 )
@@ -16,24 +18,25 @@ type DockerFacts struct {
 	// JustClosed is set if this client has closed the job. Its --keep then applies, and no other client has had
 	// time to start a container since.
 	JustClosed bool
-	// OutOfSight is set if DOCKER_HOST names an engine whose requests brood cannot observe.
-	OutOfSight bool
+	// Keep has the names of --keep. The tracker does not know the name of a container that is older than the job.
+	Keep []string
+	// RyukSessions says of Testcontainers' sessions whether a Ryuk will remove their containers. It is nil if those
+	// are leaks even so.
+	RyukSessions map[string]bool
+	// Survivors are the members that run now.
+	Survivors []agentapi.Survivor
 }
 
-// AddDockerFacts adds the container names that Docker has chosen, and compares each container's restarts with
-// Docker's own count.
+// AddDockerFacts adds the container names that Docker has chosen, keeps the containers that only Docker can show to be
+// no leaks, and compares each container's restarts with Docker's own count.
 func AddDockerFacts(r *report.Report, facts DockerFacts) {
-	if facts.OutOfSight && r.Job.ContainerTracking == report.Followed {
-		r.Job.ContainerTracking = report.Partial
-		r.Totals.RemoveUpperEnd(r.Job.UncountedDoubt())
-		warn(r, "DOCKER_HOST names no local socket that ends in docker.sock, so what the job starts there is not counted")
+	for i := range r.Containers {
+		addName(r, &r.Containers[i], facts.States[r.Containers[i].ID].Name)
 	}
+	keepContainers(r, facts)
 	for i := range r.Containers {
 		c := &r.Containers[i]
 		state, known := facts.States[c.ID]
-		if c.Name == nil && state.Name != "" {
-			c.Name = &state.Name
-		}
 		switch failure := facts.Failures[c.ID]; {
 		case !c.Started:
 		case known:
@@ -44,6 +47,59 @@ func AddDockerFacts(r *report.Report, facts DockerFacts) {
 			warn(r, "brood cannot tell what restart policies have done with the job's containers: %v", failure)
 		}
 	}
+}
+
+// addName takes the name that Docker has for a container, which is empty if it is unknown.
+func addName(r *report.Report, c *report.Container, name string) {
+	switch {
+	case name == "":
+	case c.Name == nil:
+		c.Name = &name
+	case *c.Name != name && c.Leaked:
+		c.Unconfirmed = true
+		warn(r, "Docker has another name for %s; it is left alone, as it may be somebody else's", c.Title())
+	}
+}
+
+func keepContainers(r *report.Report, facts DockerFacts) {
+	isRyuk := func(c report.Container) bool {
+		return facts.States[c.ID].IsRyuk || c.Name != nil && docker.IsRyukName(*c.Name)
+	}
+	hadRyuk := slices.ContainsFunc(r.Containers, isRyuk)
+	kept := map[string]bool{}
+	for i := range r.Containers {
+		c := &r.Containers[i]
+		state, known := facts.States[c.ID]
+		// Ryuk may have been at work since the job was closed.
+		isRemoved := c.Engine == report.Docker && c.Leaked && !known && facts.Failures[c.ID] == nil
+		isLeftToRyuk := facts.RyukSessions[state.Session] && (c.Leaked || state.Active) ||
+			facts.RyukSessions != nil && hadRyuk && isRemoved
+		for _, name := range facts.Keep {
+			if c.IsNamedBy(name) {
+				kept[c.ID] = true
+				r.Warnings = slices.DeleteFunc(r.Warnings, func(warning string) bool { return warning == unmatchedKeep(name) })
+			}
+		}
+		kept[c.ID] = kept[c.ID] || isLeftToRyuk || isRyuk(*c) && (c.Leaked || state.Active)
+		c.Kept = c.Kept || c.Started && kept[c.ID]
+	}
+	if members := membersOf(r, kept, facts.Survivors); len(members) > 0 {
+		ApplyKeep(r, members)
+	}
+}
+
+// membersOf returns the leaked members of some containers, as kept survivors.
+func membersOf(r *report.Report, containers map[string]bool, now []agentapi.Survivor) (members []agentapi.Survivor) {
+	marks := map[string][]string{}
+	for _, s := range now {
+		marks[s.ID] = s.Marks
+	}
+	for i := range r.Processes {
+		if p := &r.Processes[i]; p.Leaked && containers[p.Container] {
+			members = append(members, agentapi.Survivor{ID: p.ID, Kept: true, Marks: marks[p.ID]})
+		}
+	}
+	return members
 }
 
 func compareRestarts(r *report.Report, c *report.Container, state docker.State, justClosed bool) {

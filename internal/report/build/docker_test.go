@@ -35,20 +35,3 @@ func TestDockersRestartCountDecidesWhetherAContainerLeaked(t *testing.T) {
 		}
 	}
 }
-
-func TestAnUnobservableDockerLeavesEveryGateUnproven(t *testing.T) {
-	for host, want := range map[string]report.Verdict{
-		"": report.Passed, "unix:///nonexistent/docker.sock": report.Passed,
-		"unix:///nonexistent/ci.sock": report.Unproven, "tcp://docker:2375": report.Unproven,
-	} {
-		t.Setenv("DOCKER_HOST", host)
-		r := reporttest.Clean()
-		r.Job.ContainerTracking = report.Followed
-		r.Totals.Deaths = new(0)
-		AddDockerFacts(r, DockerFacts{OutOfSight: docker.IsUntrackableHost()})
-		gate.Limits{FailOnCrash: true}.Judge(r)
-		if r.Gates[0].Verdict != want || (len(r.Warnings) > 0) != (want == report.Unproven) {
-			t.Errorf("%q: got %+v, and the warnings %q", host, r.Gates[0], r.Warnings)
-		}
-	}
-}

@@ -72,7 +72,9 @@ func WarnAboutUnmatchedKeep(r *report.Report, names []string) {
 	}
 }
 
-func warnAboutKeep(r *report.Report, name string) {
-	warn(r, "--keep %s matched no process of the job, and so kept nothing; "+
-		"give a program's or a script's whole name", name)
+func warnAboutKeep(r *report.Report, name string) { warn(r, "%s", unmatchedKeep(name)) }
+
+func unmatchedKeep(name string) string {
+	return "--keep " + name + " matched no process of the job, and so kept nothing; " +
+		"give a program's or a script's whole name"
 }

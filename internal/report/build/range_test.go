@@ -37,11 +37,13 @@ func TestWhatIsMissedRemovesTheUpperEnd(t *testing.T) {
 		"a refused hook": {fromSnapshot(func(s *engine.Snapshot) {
 			s.Containers = true
 			s.ContainersUnseen = errors.New("refused")
-		}), "--containers"},
+			s.Unattributed = []model.Unattributed{{Why: model.BeganOnHost}}
+		}), "containers"},
 		"unknown shared memory": {Report(snapshotWith(&engine.Sampling{})), "shared memory is unknown"},
-		"a remote Docker": {
-			afterwards(func(r *report.Report) { AddDockerFacts(r, DockerFacts{OutOfSight: true}) }), "--containers",
-		},
+		"a remote Docker": {fromSnapshot(func(s *engine.Snapshot) {
+			s.Containers = true
+			s.Unattributed = []model.Unattributed{{Client: "node", Why: model.OverTCP}}
+		}), "containers"},
 		"an early stop": {afterwards(func(r *report.Report) { AddCommand(r, Command{}) }), "incomplete"},
 		"a missed exit": {afterwards(func(r *report.Report) { AddSyncFailure(r, errors.New("late")) }), "incomplete"},
 		"a lost agent":  {FromLastSnapshot(reporttest.Counted(), "the agent died"), "incomplete"},

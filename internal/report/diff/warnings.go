@@ -29,7 +29,7 @@ func (d *Diff) evidenceWarnings() (found []string) {
 		if !r.Evidence.Complete {
 			found = append(found, d.names[i]+"'s evidence is incomplete: "+r.Evidence.Why())
 		}
-		if r.Job.ContainerTracking.FallsShort() {
+		if r.Job.MissesContainers() {
 			found = append(found, d.names[i]+"'s job "+r.Job.UncountedWork())
 		}
 		if how := howUnfinished(r); how != "" {

@@ -35,10 +35,9 @@ type Options struct {
 	Source Source
 	// Host follows every process in the PID namespace, instead of only the jobs' trees. It needs BPF.
 	Host bool
-	// Containers lets jobs follow their containers. It turns on Host if the kernel allows the hook on Docker.
+	// Containers lets jobs follow their containers, if the kernel allows the hook on Docker's socket.
 	Containers bool
-	// DockerConnects reports members that connect to Docker to the jobs that do not follow their containers, if the
-	// kernel allows it.
+	// DockerConnects looks for signs of Docker's use also in the jobs that do not ask for their containers.
 	DockerConnects bool
 	// Subreaper lets the Procfs source keep orphans in the job, by making the calling process their new parent. The
 	// engine then reaps them. It allows only one job.
@@ -75,11 +74,12 @@ type Engine struct {
 	reading sync.WaitGroup
 	failed  chan struct{}
 	closed  chan struct{}
+	// lookingUp is held while Docker is asked for the IDs of containers.
+	lookingUp sync.Mutex
 
 	// The lock guards the rest.
 	source         source
 	kernel         *bpf.Source // the same as source, or nil under Procfs
-	containersErr  error       // why jobs cannot follow their containers, if Host is off
 	model          *model.Model
 	jobs           map[*model.Job]*Job
 	thresholds     map[*threshold]bool
@@ -88,6 +88,7 @@ type Engine struct {
 	lastReconcile  time.Time
 	strays         strayCount
 	failure        error
+	docker         dockerState
 }
 
 // Start opens the source. With [Options.Host] it then adopts all running processes.

@@ -14,14 +14,15 @@ import (
 // The events leave out a few facts that only /proc has. A process can make a read of its /proc files slow, so
 // readNames and confirmDrivers do not hold the lock while they read.
 
-// readNames reads the names that the job's members have given themselves, if keep is not empty. It returns a function
-// that puts them into the model, which the caller must run with the lock held.
+// readNames reads the names that the job's members have given themselves, where those could keep them from being
+// leaks. It returns a function that puts them into the model, which the caller must run with the lock held.
 func (j *Job) readNames(keep []string) (applyNames func()) {
+	members := j.job.LiveIDs
 	if len(keep) == 0 {
-		return func() {}
+		members = j.job.PossibleHelpers
 	}
 	names := map[event.ID]*program.Names{}
-	ids, _ := query(j.engine, j.job.LiveIDs) // If the engine is closed, the caller's next step reports that.
+	ids, _ := query(j.engine, members) // If the engine is closed, the caller's next step reports that.
 	for _, id := range ids {
 		if now, err := program.Read(process.IDFromEvent(id)); err == nil {
 			names[id] = new(now.Names)

@@ -107,7 +107,7 @@ func (e *Engine) expect(spec model.Spec, thread int, daemons *daemon.Watch) (*Jo
 			return nil, err
 		}
 	}
-	return e.register(e.model.Expect(e.followContainers(spec), thread, process.Now()), thread, daemons), nil
+	return e.register(e.model.Expect(e.watchDocker(spec), thread, process.Now()), thread, daemons), nil
 }
 
 // Adopt opens a job on a running process and its descendants. If there is no such process, or it does not have root's
@@ -127,7 +127,7 @@ func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) 
 		if !known || root.StartTicks != nil && *root.StartTicks != process.IDFromEvent(p.ID).StartTicks {
 			return fmt.Errorf("adopt process %d: %w", root.PID, procfs.ErrGone)
 		}
-		j = e.register(e.model.Adopt(e.followContainers(spec), p.ID, process.Now()), root.PID, daemons)
+		j = e.register(e.model.Adopt(e.watchDocker(spec), p.ID, process.Now()), root.PID, daemons)
 		return nil
 	})
 	if err != nil {
@@ -218,6 +218,7 @@ func (j *Job) BriefSnapshot() (*Snapshot, error) {
 // leaks, unless keep names them or one of their ancestors.
 func (j *Job) Close(keep []string) (*Snapshot, error) {
 	j.sampleIfUrgent()
+	j.awaitContainers()
 	applyNames := j.readNames(keep)
 	return j.snapshot(func() model.Snapshot {
 		applyNames()
@@ -231,6 +232,5 @@ func (j *Job) close(keep []string) model.Snapshot {
 		j.engine.kernel.EndJob(j.share)
 	}
 	close(j.closed)
-	defer j.engine.releaseDocker()
 	return j.job.Close(process.Now(), keep)
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"strconv"
 	"time"
 
@@ -10,29 +9,14 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// openKernel loads the BPF programs. For [Options.Containers] it follows the whole host, because a container's
-// processes descend from Docker's daemon. It does not if the requests to Docker cannot be seen, since the
-// containers could not be linked to a job then.
+// openKernel loads the BPF programs.
 func (e *Engine) openKernel() (*bpf.Source, error) {
-	opts := bpf.Options{
-		Host: e.opts.Host, NamespacesBelowProc: uint32(e.self.Depth), Connects: e.opts.DockerConnects,
+	return bpf.Open(bpf.Options{
+		Host: e.opts.Host, NamespacesBelowProc: uint32(e.self.Depth),
+		Docker: e.opts.Containers, Connects: e.opts.DockerConnects,
 		RingBytes: e.opts.RingBytes, MaxLive: e.opts.MaxLive, MaxFiles: e.opts.MaxFiles,
 		WithoutCharges: e.opts.WithoutCharges, WithoutFiles: e.opts.WithoutFiles,
-	}
-	e.containersErr = errChosenTrees
-	if e.opts.Containers {
-		withDocker := opts
-		withDocker.Host = true
-		withDocker.Docker = true
-		withDocker.Connects = false
-		kernel, err := bpf.Open(withDocker)
-		if !errors.Is(err, bpf.ErrNoTrafficHook) {
-			e.opts.Host = true
-			return kernel, err
-		}
-		e.containersErr = err
-	}
-	return bpf.Open(opts)
+	})
 }
 
 // shareRing gives a new job its own share of the kernel's ring, so that a flood of its events harms no other job.
@@ -71,6 +55,7 @@ func (e *Engine) maintainKernel() error {
 	if e.kernel == nil {
 		return nil
 	}
+	e.maintainDocker()
 	if e.kernel.TakeSkippedExit() {
 		e.needsReconcile = true
 		e.lastReconcile = time.Now() // This delays it, since /proc needs a moment to show that the process has ended.

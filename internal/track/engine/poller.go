@@ -28,6 +28,9 @@ type poller struct {
 	// marks is nil if the pipe could not be made.
 	marks *markpipe.Pipe
 
+	// docker is nil unless signs of Docker's use are wanted.
+	docker *dockerWatch
+
 	// root is the launched process. It is reported as the ancestor of processes whose creator was not seen.
 	root    event.ID
 	members map[int]*polledMember
@@ -121,6 +124,7 @@ func (p *poller) Collect(sink event.Sink, wait time.Duration) error {
 	// sender, and a reading of memory from after the mark was sent.
 	waiting := p.marks.Waiting()
 	err := p.poll(sink)
+	p.docker.look(sink, p.members, p.root.PID != 0 && p.members[p.root.PID] == nil)
 	for _, mark := range p.marks.Take(waiting) {
 		if member := p.members[mark.Process.PID]; member != nil {
 			mark.At = process.Now()
@@ -210,6 +214,9 @@ func (p *poller) discover(sink event.Sink, adopted bool) (someEnded bool, err er
 			// This is an orphan of the job, whose creator is unknown.
 		case stat.PPID == 0 || p.outsiders[stat.PPID]:
 			p.outsiders[stat.PID] = true
+			if !adopted {
+				p.docker.noteOutsider(stat)
+			}
 			return true
 		default:
 			return false

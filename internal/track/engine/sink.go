@@ -28,11 +28,16 @@ func (s *sink) Found(found event.Found) {
 	s.Model.Found(found)
 }
 
+func (s *sink) Traffic(traffic event.Traffic) {
+	s.engine.docker.used = s.engine.docker.used || traffic.Step == event.Request
+	s.Model.Traffic(traffic)
+}
+
 func (s *sink) Loss(loss event.Loss) {
 	s.engine.lost[loss.Cause] += loss.Count
 	s.engine.needsReconcile = true
-	if !s.engine.opts.Host && len(s.engine.jobs) == 1 {
-		loss.Account = event.ID{} // With one job, every loss is that job's.
+	if !s.engine.opts.Host && !s.engine.docker.used && len(s.engine.jobs) == 1 {
+		loss.Account = event.ID{} // If only one job is tracked, every loss is that job's.
 	}
 	s.Model.Loss(loss)
 }

@@ -29,7 +29,7 @@ type Container struct {
 	Restarts int
 	// Started says that the job started it, and nobody else has since. Only then can it be Leaked.
 	Started, Leaked, OOMKilled bool
-	// Kept says that it is Started, but --keep exempts its current or next run from being a leak.
+	// Kept says that it is Started, but is a helper, or --keep exempts its current or next run from being a leak.
 	Kept bool
 }
 
@@ -56,6 +56,8 @@ type containers struct {
 	inOrder      []*container
 	byID         map[string]*container
 	unattributed []Unattributed
+	// listeners are the members that have listened on the TCP ports of an engine.
+	listeners map[uint16]event.ID
 }
 
 const maxContainers = 10_000

@@ -35,6 +35,16 @@ func (m *Model) setContainerName(key containerKey, name string) {
 	m.addKnownName(name)
 }
 
+// nameContainer also gives the name to the jobs that list the container already.
+func (m *Model) nameContainer(key containerKey, name string) {
+	m.setContainerName(key, name)
+	for _, job := range m.jobs {
+		if c := job.containers.byID[key.id]; c != nil && c.engine == key.engine {
+			c.name = name
+		}
+	}
+}
+
 func (m *Model) renameContainer(r *request) {
 	ids := map[string]bool{}
 	if docker.IsID(r.Target) {
@@ -55,12 +65,11 @@ func (m *Model) renameContainer(r *request) {
 		for _, c := range job.containers.inOrder {
 			if c.engine == r.engine && c.isNamedBy(r.Target) {
 				ids[c.id] = true
-				c.name = r.Name
 			}
 		}
 	}
 	for id := range ids {
-		m.setContainerName(containerKey{r.engine, id}, r.Name)
+		m.nameContainer(containerKey{r.engine, id}, r.Name)
 	}
 }
 

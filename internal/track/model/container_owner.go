@@ -10,6 +10,19 @@ import (
 // owner if that start came from outside all jobs. Only an owner is given the later runs
 // of a container, so only an owner can leak it.
 
+// assign gives a granted request the task that it has caused.
+func (m *Model) assign(t *task, r *request) {
+	t.unrequested = false
+	switch r.Action {
+	case docker.Start:
+		m.assignStart(t, r)
+	case docker.Restart:
+		m.assignRestart(t, r)
+	default:
+		m.claimTask(t, r)
+	}
+}
+
 // assignStart makes the jobs of a granted start the owners of the container.
 func (m *Model) assignStart(t *task, r *request) {
 	m.clearOwners(t)
@@ -44,12 +57,11 @@ func (m *Model) assignRestart(t *task, r *request) {
 // assignUnrequested gives the owner a task for which no request was seen: a health check, or a
 // run under the restart policy. The job's client later compares the count of such runs with the engine's.
 func (m *Model) assignUnrequested(t *task) {
-	startsUnknownTarget := func(r *request) bool { return r.startsContainer() && !m.isKnownTarget(r.Target) }
 	switch owned := m.ownedContainer(t); {
 	case owned == nil:
 	case t.IsExec:
 		m.claimTask(t, owned.owner)
-	case slices.ContainsFunc(m.docker.requests, startsUnknownTarget):
+	case slices.ContainsFunc(m.docker.requests, m.startsUnknownTarget):
 		owned.owner.recordUnattributed(Contested, nil)
 		m.clearOwners(t)
 	default:
@@ -57,6 +69,10 @@ func (m *Model) assignUnrequested(t *task) {
 			c.restarts++
 		}
 	}
+}
+
+func (m *Model) startsUnknownTarget(r *request) bool {
+	return r.startsContainer() && !m.isKnownTarget(r.Target)
 }
 
 // ownedContainer returns the task's container in one of the open jobs that own it, or nil.

@@ -25,6 +25,14 @@ type request struct {
 	// engine is known once the request is granted.
 	engine  realm
 	granted bool
+
+	// targetUnknown is set for a job's start of a container by a name that the model does not know.
+	targetUnknown bool
+	// missedTasks says that tasks had no room for all that may be its own.
+	missedTasks bool
+	// lookedUp says that Docker has been asked for the target's ID, and targetID is its answer.
+	lookedUp bool
+	targetID string
 }
 
 // realm is a user in a PID namespace. An engine and its runtimes are in the same realm, so a
@@ -45,9 +53,11 @@ const (
 // dockerState is kept only while an open job follows its containers.
 type dockerState struct {
 	// requests is ordered from the oldest.
-	requests   []*request
-	names      map[containerKey]string
-	knownNames map[string]bool
+	requests []*request
+	// unidentified are granted starts whose targets may still be one of several containers.
+	unidentified []*request
+	names        map[containerKey]string
+	knownNames   map[string]bool
 }
 
 // FollowsContainers reports whether an open job needs the Request and Answer steps of [event.Traffic].
@@ -64,21 +74,28 @@ func (m *Model) Traffic(e event.Traffic) {
 	m.advance(e.At)
 	switch {
 	case e.Step == event.Connect:
-		m.recordDockerUse(e)
+		m.recordConnect(e)
+	case e.Step == event.Dial:
+		m.recordDial(e)
+	case e.Step == event.Listen:
+		m.recordListener(e)
+	case e.Step == event.ForeignStart:
+		m.recordForeignStart()
 	case !m.FollowsContainers():
 	case e.Step == event.Request:
 		m.handleRequest(e)
 	default:
 		m.handleAnswer(e)
+		m.identifyStarts()
 	}
 }
 
 func (m *Model) handleRequest(e event.Traffic) {
 	unanswered := m.takeRequest(e.Connection)
 	if unanswered != nil {
-		unanswered.abandon()
+		m.abandon(unanswered)
 	} else if len(m.docker.requests) == maxRequests {
-		m.docker.requests[0].abandon()
+		m.abandon(m.docker.requests[0])
 		m.docker.requests = slices.Delete(m.docker.requests, 0, 1)
 	}
 	r := &request{Request: docker.ParseRequest(e.Head), connection: e.Connection, client: m.find(e.Process)}
@@ -88,6 +105,7 @@ func (m *Model) handleRequest(e event.Traffic) {
 		m.recordDockerUse(e)
 		r.client.markRequestsSeen()
 	}
+	r.targetUnknown = r.startsContainer() && len(r.jobs) > 0 && r.Target != "" && !m.isKnownTarget(r.Target)
 	if r.Action == docker.Restart {
 		r.wasRunning = m.runningOwnedContainers(r.Target)
 	}
@@ -117,30 +135,30 @@ func (m *Model) handleAnswer(e event.Traffic) {
 			r.jobs = jobsFollowingDocker(r.client.live.jobs)
 		}
 	}
-	defer r.releaseTasks()
-	if !answer.Accepts(r.Action) {
-		for _, t := range r.tasks {
-			if answer.WasRunning() && t.pendingRequests == 1 && t.awaitsClaim() {
-				m.assignUnrequested(t) // The engine was restarting the container at that moment.
-			}
-		}
-		return
-	}
 	switch server := m.find(e.Process); {
-	case server == nil:
+	case !answer.Accepts(r.Action):
+		for _, t := range r.tasks {
+			// The engine was restarting the container at that moment.
+			t.unrequested = t.unrequested || answer.WasRunning() && !r.targetUnknown
+		}
+	case e.Process == (event.ID{}):
 		r.recordUnattributed(EngineInOuterNamespace, nil)
-	case !docker.IsEngine(&server.program.Names):
+	case !docker.IsEngineName(e.Name) && (server == nil || !docker.IsEngine(&server.program.Names)):
 		r.recordUnattributed(NoEngine, server)
 	default:
-		r.engine = server.realm(e.UID)
+		r.engine = realm{e.UID, e.Namespace}
 		r.granted = true
+		if r.targetUnknown {
+			m.awaitIdentity(r)
+			return
+		}
 		m.applyGranted(r, answer)
 	}
+	m.releaseTasks(r)
 }
 
 func (m *Model) applyGranted(r *request, answer docker.Response) {
 	i := slices.IndexFunc(r.tasks, func(t *task) bool { return t.realm == r.engine })
-	hasTask := i >= 0
 	switch {
 	case r.Action == docker.Create:
 		m.setContainerName(containerKey{r.engine, answer.ID}, r.Name)
@@ -150,12 +168,8 @@ func (m *Model) applyGranted(r *request, answer docker.Response) {
 		r.recordUnattributed(Unreadable, nil)
 	case r.Action == docker.Build:
 		r.recordUnattributed(Built, nil)
-	case hasTask && r.Action == docker.Start:
-		m.assignStart(r.tasks[i], r)
-	case hasTask && r.Action == docker.Restart:
-		m.assignRestart(r.tasks[i], r)
-	case hasTask:
-		m.claimTask(r.tasks[i], r)
+	case i >= 0:
+		m.assign(r.tasks[i], r)
 	case r.Action == docker.StartExec:
 		m.docker.requests = append(m.docker.requests, r) // An exec that streams is granted before it begins.
 	default:
@@ -173,11 +187,11 @@ func (r *request) startsWork() bool {
 }
 
 // abandon stops waiting for the request's answer or task.
-func (r *request) abandon() {
+func (m *Model) abandon(r *request) {
 	if r.startsWork() {
 		r.recordUnattributed(r.reasonIfAbandoned(), nil)
 	}
-	r.releaseTasks()
+	m.releaseTasks(r)
 }
 
 func (r *request) reasonIfAbandoned() Reason {
@@ -190,8 +204,26 @@ func (r *request) reasonIfAbandoned() Reason {
 	return Unanswered
 }
 
-func (r *request) releaseTasks() {
+// holdTask keeps a task for a request that may turn out to have caused it.
+func (r *request) holdTask(t *task) {
+	room := maxTasksPerRequest
+	if r.targetUnknown {
+		room = maxCandidates
+	}
+	if len(r.tasks) == room {
+		r.missedTasks = true
+		return
+	}
+	r.tasks = append(r.tasks, t)
+	t.pendingRequests++
+	t.possibleJobs = append(t.possibleJobs, r.jobs...)
+}
+
+func (m *Model) releaseTasks(r *request) {
 	for _, t := range r.tasks {
+		if t.unrequested && t.pendingRequests == 1 && t.awaitsClaim() {
+			m.assignUnrequested(t)
+		}
 		t.pendingRequests--
 		if t.pendingRequests == 0 {
 			t.dropFinished()
@@ -202,8 +234,8 @@ func (r *request) releaseTasks() {
 
 // resetDocker drops the state that would go stale while the traffic is not followed.
 func (m *Model) resetDocker() {
-	for _, r := range m.docker.requests {
-		r.releaseTasks()
+	for _, r := range slices.Concat(m.docker.requests, m.docker.unidentified) {
+		m.releaseTasks(r)
 	}
 	m.docker = dockerState{}
 }

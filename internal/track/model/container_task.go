@@ -32,6 +32,8 @@ type task struct {
 	claimedBy *request
 	// pendingRequests counts the requests that may still claim it.
 	pendingRequests int
+	// unrequested says that the engine has begun it of its own accord, unless one of those requests claims it.
+	unrequested bool
 	// possibleJobs are the jobs that count it, or may do so later.
 	possibleJobs []*Job
 
@@ -157,7 +159,15 @@ func (p *process) containerClient() *process {
 // matchWithRequests links a new task to the requests that may have caused it.
 func (m *Model) matchWithRequests(t *task) {
 	matches := slices.DeleteFunc(slices.Clone(m.docker.requests), func(r *request) bool { return !m.mayHaveCaused(r, t) })
+	isOthersGuess := func(r *request) bool { return !r.targetUnknown && m.startsUnknownTarget(r) }
+	for _, r := range m.docker.requests {
+		if m.mayMean(r, t) && !slices.Contains(matches, r) {
+			r.holdTask(t)
+		}
+	}
 	switch {
+	case len(matches) == 0 && t.pendingRequests > 0 && !slices.ContainsFunc(m.docker.requests, isOthersGuess):
+		t.unrequested = true
 	case len(matches) == 0:
 		m.assignUnrequested(t)
 	case t.IsExec && len(matches) > 1:
@@ -167,11 +177,7 @@ func (m *Model) matchWithRequests(t *task) {
 		m.claimTask(t, matches[0])
 	default:
 		for _, r := range matches {
-			if len(r.tasks) < maxTasksPerRequest {
-				r.tasks = append(r.tasks, t)
-				t.pendingRequests++
-				t.possibleJobs = append(t.possibleJobs, r.jobs...)
-			}
+			r.holdTask(t)
 		}
 	}
 }

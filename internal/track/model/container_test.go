@@ -25,9 +25,9 @@ func TestWhoGetsAContainer(t *testing.T) {
 			k.run(second, 0)
 			x.reply(204)
 		}, []string{"b2:1"}},
-		"an unknown name is not guessed": {func(k *fakeDocker, client, _ event.ID) {
+		"by a very short ID": {func(k *fakeDocker, client, _ event.ID) {
 			k.start(client, "a1", first, 0)
-		}, []string{unattributed(NotFound)}},
+		}, []string{"a1:1"}},
 		"beside an outsider's": {func(k *fakeDocker, client, outsider event.ID) {
 			ours, theirs := k.askStart(client, first), k.askStart(outsider, second)
 			k.run(second, 0)

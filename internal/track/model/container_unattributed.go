@@ -5,12 +5,11 @@ import (
 
 	"github.com/brood/brood/internal/classify/handoff"
 	"github.com/brood/brood/internal/docker"
-	"github.com/brood/brood/internal/track/event"
 )
 
 // Unattributed is work that a member has asked Docker for, and that the job does not count.
 type Unattributed struct {
-	// Client is the label of the member.
+	// Client is the label of the member, or empty if the work may or may not be a member's.
 	Client string
 	Why    Reason
 }
@@ -39,6 +38,12 @@ const (
 	Built
 	// TooMany is more containers, or more exits before the engine's answer, than the model has room for.
 	TooMany
+	// OtherSocket is a connection to the job's engine on a Unix socket whose requests cannot be followed.
+	OtherSocket
+	// OverTCP is a connection to an engine over TCP.
+	OverTCP
+	// BeganOnHost is a container that began while the job ran, where its client cannot be seen.
+	BeganOnHost
 )
 
 const maxUnattributed = 16
@@ -61,7 +66,10 @@ func (j *Job) recordUnattributed(client *process, why Reason) {
 }
 
 func addUnattributed(list []Unattributed, client *process, why Reason) []Unattributed {
-	work := Unattributed{client.program.Label(), why}
+	work := Unattributed{Why: why}
+	if client != nil {
+		work.Client = client.program.Label()
+	}
 	if len(list) >= maxUnattributed || slices.Contains(list, work) {
 		return list
 	}
@@ -70,27 +78,12 @@ func addUnattributed(list []Unattributed, client *process, why Reason) []Unattri
 
 // withOutstandingRequests adds the job's requests that still wait for their answer or their task.
 func (j *Job) withOutstandingRequests(list []Unattributed) []Unattributed {
-	for _, r := range j.model.docker.requests {
+	for _, r := range slices.Concat(j.model.docker.requests, j.model.docker.unidentified) {
 		if r.startsWork() && slices.Contains(r.jobs, j) {
 			list = addUnattributed(list, r.client, r.reasonIfAbandoned())
 		}
 	}
 	return list
-}
-
-// recordDockerUse records that a member talks to Docker, in the jobs that do not follow containers.
-func (m *Model) recordDockerUse(e event.Traffic) {
-	p := m.find(e.Process)
-	// A brood that runs in the job only inspects and stops containers.
-	if p == nil || e.FromBrood {
-		return
-	}
-	server := m.live[e.Peer]
-	for job := range openJobs(p.live.jobs) {
-		if !job.followsDocker() && (server == nil || !job.has(server)) {
-			job.recordUnattributed(p, NotFollowed)
-		}
-	}
 }
 
 // markRequestsSeen records that the requests of a Docker client are followed, so that it is not

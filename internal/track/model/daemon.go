@@ -5,6 +5,7 @@ import (
 
 	"github.com/brood/brood/internal/classify/handoff"
 	"github.com/brood/brood/internal/classify/program"
+	"github.com/brood/brood/internal/docker"
 )
 
 // Some programs, such as Gradle and tmux, are clients that hand their work to a daemon.
@@ -37,6 +38,7 @@ func addDaemon(list []handoff.Daemon, d handoff.Daemon) []handoff.Daemon {
 func (p *process) classifyDaemon(invocation *program.Invocation) {
 	p.live.daemon = nil
 	p.live.requestsSeen = false
+	p.live.isPause = docker.IsPause(invocation)
 	d, role := handoff.RoleOf(invocation)
 	// A server that was forked without an exec looks like its client. Polling finds it as an orphan.
 	isForkedServer := role == handoff.Client && d.ForksItsServer() && p.creatorUnknown

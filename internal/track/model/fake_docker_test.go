@@ -55,8 +55,12 @@ func (k *fakeDocker) askStart(client event.ID, target string) exchange {
 }
 
 func (x exchange) answerAs(server event.ID, uid uint32, status any) {
+	var namespace event.ID
+	if p := x.find(server); p != nil {
+		namespace = p.nesting.Namespace()
+	}
 	x.Traffic(event.Traffic{
-		At: x.tick(), Step: event.Answer, Process: server, UID: uid,
+		At: x.tick(), Step: event.Answer, Process: server, UID: uid, Namespace: namespace,
 		Peer: x.client.PID, Connection: x.connection, Head: fmt.Append(nil, "HTTP/1.1 ", status),
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model/memory"
 )
@@ -31,6 +32,8 @@ type Spec struct {
 	ContainerNames map[string]string
 	// ContainersUnseen, if not nil, is why the source of events cannot report requests to Docker.
 	ContainersUnseen error
+	// Engine is where the job's environment has Docker's engine, if that is an unusual place.
+	Engine docker.Endpoint
 }
 
 // mayLaunch reports whether a process of this user and PID namespace may become the job's root.
@@ -106,7 +109,7 @@ func (m *Model) newJob(spec Spec, at event.Time) *Job {
 		folded:        folded{byExecutable: map[string]*Folded{}},
 		marks:         marks{byName: map[string]*Mark{}, open: map[*scope]bool{}},
 		workers:       workers{live: map[*scope]bool{}},
-		containers:    containers{byID: map[string]*container{}},
+		containers:    containers{byID: map[string]*container{}, listeners: map[uint16]event.ID{}},
 		namespaceInit: m.find(spec.Namespace),
 		adopted:       map[*process]bool{},
 		excused:       map[*process]bool{},

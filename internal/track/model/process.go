@@ -72,6 +72,8 @@ type running struct {
 	daemon *handoff.Daemon
 	// requestsSeen says that it has sent Docker a request on a socket whose traffic is followed.
 	requestsSeen bool
+	// isPause says that it has the command of Podman's pause process.
+	isPause bool
 	// startingTask and monitor are set in a container runtime, and in its forks until they enter the container.
 	startingTask *task
 	monitor      *monitor

@@ -12,7 +12,7 @@ type Survivor struct {
 	ID, Parent event.ID
 	// LeakRoot is its topmost ancestor that is leaked too, or else the process itself.
 	LeakRoot event.ID
-	// Kept says that it is not a leak after all, because --keep names it or an ancestor.
+	// Kept says that it is not a leak after all, because it is a helper, or --keep names it or an ancestor.
 	Kept bool
 	// InOtherJob says that it is also in an open job that does not enclose this one.
 	InOtherJob bool
@@ -57,7 +57,7 @@ func (j *Job) Survivors(keep []string) (survivors []Survivor) {
 	containerRoots := map[*container]*process{}
 	for _, p := range j.model.liveWhere(mayLeak) {
 		s := Survivor{
-			ID: p.id, Nesting: p.nesting, Kept: j.isKept(p, keep), Marks: p.markNames(j),
+			ID: p.id, Nesting: p.nesting, Kept: j.isKept(p, keep) || j.isHelper(p), Marks: p.markNames(j),
 			InOtherJob: slices.ContainsFunc(p.live.jobs, isUnrelatedJob),
 		}
 		if p != j.root && p.parent != nil {

@@ -25,7 +25,11 @@ func peakEntry(p *report.Process) Entry {
 }
 
 func kept(p *report.Process) Entry {
-	return processEntry(p, now(p).PrivateBytes, "by --keep", holds(p))
+	why := "by --keep"
+	if p.MayBeHelper() {
+		why = "as a helper or by --keep"
+	}
+	return processEntry(p, now(p).PrivateBytes, why, holds(p))
 }
 
 func (b builder) leak(l report.Leak) Entry {
