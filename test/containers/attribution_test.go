@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -247,17 +246,34 @@ func TestSecretsStayInTheTraffic(t *testing.T) {
 	}
 }
 
-func TestTheHookIsAttachedOnlyForTheFlag(t *testing.T) {
-	startAgent(t)
+func TestAJobWithoutDockerSeesNothingOfItsNeighbours(t *testing.T) {
+	useDocker(t)
 	output(t, "sh", "-c", "mountpoint /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing")
 	const show = "cat /sys/kernel/tracing/enabled_functions"
-	options := broodtest.Options{Env: []string{"BROOD_SOCKET=" + agentSocket}}
-	var got []bool
-	for _, hooks := range []string{runJob(t, show).Stdout, broodtest.Run(t, options, "sh", "-c", show).Stdout,
-		broodtest.Run(t, broodtest.Options{}, "sh", "-c", show).Stdout} {
-		got = append(got, strings.Contains(hooks, "unix_stream_sendmsg"))
+	if strings.Contains(runJob(t, show, "--containers=false").Stdout, "unix_stream_sendmsg") {
+		t.Error("the hook is attached under --containers=false")
 	}
-	if !slices.Equal(got, []bool{true, false, false}) {
-		t.Errorf("with the flag, and then without it through the agent and directly, the hook was attached: %v", got)
+
+	// This engine would start on demand, and never answers.
+	socket := filepath.Join(t.TempDir(), "docker.sock")
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket})
+	check(t, err)
+	defer listener.Close()
+	job := newJob(t, show+"; read -r _ || true", "--full-argv", "--stop-containers", "--fail-on-leak")
+	job.Cmd.Env = append(job.Cmd.Env, "DOCKER_HOST=unix://"+socket)
+	input, err := job.Cmd.StdinPipe()
+	check(t, err)
+	job.Start()
+	testkit.Eventually(t, "the hook", func() bool { return strings.Contains(job.Stdout(), "unix_stream_sendmsg") })
+	neighbour := bystander(t, "neighbour")
+	check(t, input.Close())
+
+	result := succeeded(t, job.Wait())
+	if wantCounted(t, result); len(result.Processes) != 2 || !isRunning(t, neighbour) {
+		t.Errorf("the job has the processes %+v", result.Processes)
+	}
+	check(t, listener.SetDeadline(time.Now().Add(100*time.Millisecond)))
+	if _, err := listener.Accept(); err == nil {
+		t.Error("brood has connected to the engine")
 	}
 }

@@ -26,7 +26,8 @@ OOMPolicy=continue
 `
 
 // heavy names the tests that take about half of the time.
-const heavy = "FiveJobs|ThePeak|EveryClient|ClaimsNothing|Podmans|Secrets|TwoJobs|BetweenRestarts|DaemonSet"
+const heavy = "FiveJobs|ThePeak|EveryClient|ClaimsNothing|Podmans|Secrets|TwoJobs|" +
+	"BetweenRestarts|DaemonSet|ByNameAtOnce"
 
 // TestInGuest runs those of this package's other tests that match $GUEST_RUN. To save
 // time, two guests share them, each on one thread of the host.
@@ -50,6 +51,7 @@ func machine(t *testing.T) guest.Machine {
 	for _, path := range []string{"deploy", "docs/ci.md"} {
 		root.Add(filepath.Join(guest.Source, path), filepath.Join(repo, path))
 	}
+	root.AddGoPrograms("/usr/local/bin", "test/containers/testdata/testcontainers")
 	root.Add(units+"brood.service", filepath.Join(repo, "deploy/brood.service"))
 	root.WriteFile(units+"test.service", testUnit)
 	root.WriteFile("/etc/machine-id", "0123456789abcdef0123456789abcdef\n")

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
@@ -129,11 +130,11 @@ func piecesHelper(pieces []string) error {
 
 const curl = "curl --silent --show-error --unix-socket " + dockerSocket
 
-// newJob prepares a script under --containers, with a gate that only uncounted work can leave unproven.
+// newJob prepares a script, with a gate that only uncounted work can leave unproven.
 // It uses the agent if that runs.
 func newJob(t testing.TB, script string, flags ...string) *broodtest.Job {
 	t.Helper()
-	flags = append([]string{"--containers", "--source", "bpf", "--max-memory", "2G", "--grace", "0"}, flags...)
+	flags = append([]string{"--source", "bpf", "--max-memory", "2G", "--allow-unproven", "--grace", "0"}, flags...)
 	options := broodtest.Options{Flags: flags, Env: []string{"BROOD_SOCKET=" + agentSocket}}
 	return broodtest.New(t, options, "bash", "-ec", script)
 }
@@ -221,18 +222,53 @@ func TestEveryClient(t *testing.T) {
 	}
 }
 
-func TestAnyClientWarnsWithoutTheFlag(t *testing.T) {
+func TestAnyClientIsADoubtWhereContainersAreNotCounted(t *testing.T) {
 	useDocker(t)
+	uncounted := func(code int, flag, warning string) broodtest.Result {
+		options := broodtest.Options{
+			Flags: []string{"--max-memory", "1G", flag}, Env: []string{"BROOD_SOCKET=" + agentSocket},
+		}
+		result := broodtest.New(t, options, broodtest.Helper(t, "crowd", strconv.Itoa(code))...).Start().Wait()
+		if wantUncounted(t, result, warning); result.Status != 123 {
+			t.Errorf("%s: status %d", flag, result.Status)
+		}
+		return result
+	}
+	uncounted(2, "--source=procfs", "a container began on this host")
 	for i, withAgent := range []bool{false, true} {
 		if withAgent {
 			startAgent(t)
 		}
-		options := broodtest.Options{Flags: []string{"--max-memory", "1G"}, Env: []string{"BROOD_SOCKET=" + agentSocket}}
-		result := broodtest.Run(t, options, broodtest.Helper(t, "crowd", strconv.Itoa(i))...)
-		wantUncounted(t, result,
-			"helper connected to Docker: the containers that it started are not counted; add --containers")
+		result := uncounted(i, "--containers=false",
+			"helper connected to Docker: the containers that it started are not counted; drop --containers=false")
 		if result.Containers != nil || (result.Job.ID != "") != withAgent {
 			t.Errorf("job %q has the containers %v", result.Job.ID, result.Containers)
+		}
+	}
+}
+
+// The names of containers that are older than the job are in none of its requests' answers.
+func TestOlderContainersAreStartedByNameAtOnce(t *testing.T) {
+	useDocker(t)
+	for _, via := range []string{"direct", "agent"} {
+		one, two := created(t, via+"-1", "sh", "-c", "exit 1"), created(t, via+"-2", "sh", "-c", "exit 2")
+		kept, other := created(t, via+"-kept", willing...), created(t, via+"-other", willing...)
+		if via == "agent" {
+			startAgent(t) // It is started now, so that it has not seen the names.
+		}
+		atOnce := curl + " --parallel --parallel-immediate --no-progress-meter -X POST -o /dev/null -o /dev/null "
+		job := newJob(t, start(kept)+"echo go\n"+atOnce+"'http://d/containers/"+via+"-{1,2}/start'\n"+
+			atOnce+"'http://d/containers/"+via+"-{1,2}/wait'", "--keep", via+"-kept", "--stop-containers").Start()
+		testkit.Eventually(t, "the job's first start", func() bool { return job.Stdout() != "" })
+		_, err := post("/containers/"+via+"-other/start", nil)
+		check(t, err)
+
+		result := succeeded(t, job.Wait())
+		containers := wantCounted(t, result, one, two, kept)
+		wantExit(t, result.Report, containers[0], "curl", 1)
+		wantExit(t, result.Report, containers[1], "curl", 2)
+		if !containers[2].Kept || !isRunning(t, kept) || !isRunning(t, other) {
+			t.Errorf("%s: a container was stopped, or is not kept by its name:\n%s", via, result.Stderr)
 		}
 	}
 }

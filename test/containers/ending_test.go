@@ -84,7 +84,7 @@ func TestJobStopNeedsTheCallersOwnRights(t *testing.T) {
 		return broodtest.ReadReport(t, file)
 	}
 	check(t, os.Chown(filepath.Dir(file), 1000, 1000))
-	asUser(group, "brood job start --id hooked --containers --pid $$\n"+start("left")+
+	asUser(group, "brood job start --id hooked --pid $$\n"+start("left")+
 		"DOCKER_HOST=unix:///nonexistent brood job stop ")
 	r := asUser("1000", "brood job stop ")
 	if wantOutcome(t, r, id, report.Survived, "permission denied"); !isRunning(t, id) || len(r.Warnings) == 0 {
@@ -200,7 +200,7 @@ func TestSudosCollectorFollowsContainers(t *testing.T) {
 	check(t, os.WriteFile(dir+"/sudo", []byte(sudo), 0o755))
 	id := created(t, "sudo", "sh", "-c", "exit 8")
 	result := broodtest.Run(t, broodtest.Options{
-		Flags: []string{"--sudo", "--containers"}, Env: []string{"PATH=" + dir + ":" + os.Getenv("PATH")},
+		Flags: []string{"--sudo"}, Env: []string{"PATH=" + dir + ":" + os.Getenv("PATH")},
 		Wrapper: []string{"setpriv", "--reuid", "1000", "--regid", "1000", "--groups",
 			output(t, "stat", "--format", "%g", dockerSocket),
 			"--inh-caps", "+dac_override", "--ambient-caps", "+dac_override"},

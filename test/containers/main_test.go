@@ -120,19 +120,27 @@ func importImage(t testing.TB, engine string) {
 	imported[engine] = true
 }
 
-// useCgroupfs restarts Docker with the cgroupfs driver, and again with its
-// default, the systemd driver, when the test ends. Call it before [useDocker].
+// reconfigureDocker restarts Docker with another daemon.json, and again with its
+// own when the test ends. Call it before [useDocker].
+func reconfigureDocker(t testing.TB, settings string) {
+	t.Helper()
+	const path = "/etc/docker/daemon.json"
+	restart := func(settings string) {
+		check(t, os.WriteFile(path, []byte(settings), 0o644))
+		startUnit(t, "docker")
+	}
+	usual := output(t, "cat", path)
+	t.Cleanup(func() { restart(usual) })
+	restart(`{"iptables": false, "ip6tables": false, ` + settings + "}")
+}
+
+// useCgroupfs has Docker use the cgroupfs driver in place of its default, the systemd driver.
 func useCgroupfs(t testing.TB) {
 	t.Helper()
-	restart := func(options, driver string) {
-		check(t, os.WriteFile("/etc/default/docker", []byte("DOCKER_OPTS="+options+"\n"), 0o644))
-		startUnit(t, "docker")
-		if got := docker(t, "info", "--format", "{{.CgroupDriver}}"); got != driver {
-			t.Fatalf("Docker's cgroup driver is %s, want %s", got, driver)
-		}
+	reconfigureDocker(t, `"bridge": "none", "exec-opts": ["native.cgroupdriver=cgroupfs"]`)
+	if got := docker(t, "info", "--format", "{{.CgroupDriver}}"); got != "cgroupfs" {
+		t.Fatalf("Docker's cgroup driver is %s", got)
 	}
-	t.Cleanup(func() { restart("", "systemd") })
-	restart("--exec-opt native.cgroupdriver=cgroupfs", "cgroupfs")
 }
 
 // startUnit starts or restarts a service, however often that has happened, and waits until it is ready.

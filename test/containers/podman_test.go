@@ -3,10 +3,13 @@
 package containers
 
 import (
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/testkit"
 )
 
 func TestPodmansContainersAreListed(t *testing.T) {
@@ -26,4 +29,18 @@ func TestPodmansContainersAreListed(t *testing.T) {
 	if wantOutcome(t, result.Report, c.ID, report.Ended, ""); podman(t, "ps", "--quiet") != "" {
 		t.Error("the container still runs")
 	}
+}
+
+func TestRootlessPodmansPauseProcessIsNoLeak(t *testing.T) {
+	home := testkit.UserTempDir(t, 1000)
+	output(t, "install", "--directory", "--owner", "1000", home+"/.config")
+	output(t, "sh", "-c", "echo 'user:x:1000:1000::"+home+":/bin/sh' >>/etc/passwd")
+	result := runJob(t, "setpriv --reuid 1000 --regid 1000 --clear-groups env HOME="+home+" XDG_RUNTIME_DIR="+home+
+		" podman --storage-driver vfs --cgroup-manager cgroupfs unshare true",
+		"--fail-on-leak", "--kill-leaks", "--grace", "30s")
+	i := slices.IndexFunc(result.Processes, func(p report.Process) bool { return p.Exit == nil })
+	if i < 0 || !result.Processes[i].Kept || result.Processes[i].Name != "catatonit" {
+		t.Fatalf("no pause process is kept:\n%s", result.Stderr)
+	}
+	check(t, syscall.Kill(result.Processes[i].PID, syscall.SIGKILL))
 }

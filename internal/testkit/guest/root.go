@@ -132,6 +132,12 @@ func (r *Root) AddPrograms(programs ...string) {
 	}
 }
 
+// AddGoPrograms builds the commands of a Go module in the repository, and adds them to a directory.
+func (r *Root) AddGoPrograms(guestDir, module string) {
+	r.t.Helper()
+	r.runGoIn(module, "build", "-buildvcs=false", "-o", r.prepare(guestDir)+"/", "./...")
+}
+
 var libraryPath = regexp.MustCompile(`\s(/\S+) \(0x`)
 
 func (r *Root) prepare(guestPath string) string {
@@ -154,8 +160,13 @@ func (r *Root) pack(archive string) {
 // runGo runs the go command in the repository, and has it build static programs for the guest.
 func (r *Root) runGo(verb string, args ...string) {
 	r.t.Helper()
+	r.runGoIn(".", verb, args...)
+}
+
+func (r *Root) runGoIn(dir, verb string, args ...string) {
+	r.t.Helper()
 	cmd := exec.CommandContext(r.t.Context(), "go", append([]string{verb, "-trimpath", "-ldflags=-s"}, args...)...)
-	cmd.Dir = testkit.RepoRoot(r.t)
+	cmd.Dir = filepath.Join(testkit.RepoRoot(r.t), dir)
 	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0", "GOARCH="+r.arch)
 	r.run(cmd)
 }
