@@ -51,13 +51,14 @@ var benchmarks = []benchmark{
 	{name: "cost", title: "Whole cost on 20 pages, by profile", rounds: 3, round: wholeCost},
 	{name: "bystander", title: "Page faults outside a tracked job", rounds: 7, round: bystander},
 	{name: "kills", title: "A loop of `kill` outside a tracked job", rounds: 7, round: signalling},
+	{name: "docker-cost", title: "Counting containers, on 20 pages that use none", rounds: 5, round: dockerCost},
 	{
 		name: "docker-sockets", title: "Messages on another Unix socket than Docker's, in a guest",
 		rounds: 7, round: otherSockets, inGuest: true, oneThread: true,
 	},
 	{
 		name: "docker-start", title: "Start and stop on a host with Docker, in a guest",
-		rounds: 9, round: startBesideDocker, inGuest: true, oneThread: true,
+		rounds: 5, round: startBesideDocker, inGuest: true, oneThread: true,
 	},
 	{name: "runaway", title: "A job that grows by 500 MiB a second, under `--stop-at`", rounds: 5, round: runaway},
 	{name: "checkpoint-pages", title: "The default checkpoints on 20 pages", rounds: 3, round: checkpointsOfPages},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/cilium/ebpf"
@@ -20,12 +21,17 @@ type usage struct {
 	// only inside [withStats].
 	bpf     time.Duration
 	bpfRuns uint64
+	// socketRuns are those of bpfRuns that look for Docker on a socket.
+	socketRuns uint64
 }
 
 func (u usage) cost() time.Duration { return u.own + u.bpf }
 
 func (u usage) since(before usage) usage {
-	return usage{own: u.own - before.own, bpf: u.bpf - before.bpf, bpfRuns: u.bpfRuns - before.bpfRuns}
+	return usage{
+		own: u.own - before.own, bpf: u.bpf - before.bpf, bpfRuns: u.bpfRuns - before.bpfRuns,
+		socketRuns: u.socketRuns - before.socketRuns,
+	}
 }
 
 // withStats makes the kernel time BPF programs while f runs. It uses a descriptor, because
@@ -74,6 +80,8 @@ func descriptorInfos(pid int) [][]byte {
 	return infos
 }
 
+var socketPrograms = []string{"on_send", "on_send_uncast", "on_data_ready", "on_receive", "on_tcp_state"}
+
 func (m *meter) read() (u usage, err error) {
 	for _, program := range m.programs {
 		stats, err := program.Stats()
@@ -82,6 +90,9 @@ func (m *meter) read() (u usage, err error) {
 		}
 		u.bpf += stats.Runtime
 		u.bpfRuns += stats.RunCount
+		if info, err := program.Info(); err == nil && slices.Contains(socketPrograms, info.Name) {
+			u.socketRuns += stats.RunCount
+		}
 	}
 	u.own, err = cpuTime(m.pid)
 	return u, err
