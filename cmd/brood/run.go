@@ -32,9 +32,9 @@ func newRunCommand() *cobra.Command {
 and what it left behind. The command runs as it would without brood.
 
 The status is the command's own, or 128+N if signal N ended it. If that is 0, a
-failed gate makes it 123. --stop-at also gives 123, and --timeout 124. 125 is
-brood's own failure or bad usage, 126 a command that cannot be run, and 127 one
-that does not exist.`,
+failed or unproven gate makes it 123. --stop-at also gives 123, and --timeout
+124. 125 is brood's own failure or bad usage, 126 a command that cannot be run,
+and 127 one that does not exist.`,
 		Example: `  brood run -- npx playwright test
   brood run --json report.json --max-memory 2G --fail-on-leak --kill-leaks -- make e2e
   brood run --json report.json --stop-at 95% --timeout 20m -- make e2e`,

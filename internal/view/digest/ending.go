@@ -89,7 +89,7 @@ func signalName(number *int) string {
 }
 
 func (b builder) ending() Ending {
-	if !b.Report.Job.Interrupted() {
+	if !b.Job.Interrupted() {
 		return Ending{}
 	}
 	marks := b.OpenMarks()
