@@ -2,13 +2,13 @@ BROWSER_PACKAGES = $(TEST_PACKAGES) $(PYTEST_PACKAGES) chromium-headless-shell f
 BROWSER_TEST = PATH="$$PATH:$(CURDIR)/.cache/geckodriver/bin" $(BUILT) $(GO_TEST) -tags=browsers -timeout=20m
 BROOD_HEALTHY_RUNS ?= 20
 
-.PHONY: test-browsers bench-browsers browsers
+.PHONY: test-browsers bench-browsers browsers newest-harnesses
 ifeq ($(FAIL_ON_SKIP),true)
 test-browsers: gotestsum
 endif
 
 # Where a package also has quick tests, the names of the slow ones begin with TestReal.
-test-browsers: browsers ## run the slow tests with real browsers and test harnesses; needs root
+test-browsers: browsers newest-harnesses ## run the slow tests with real browsers and test harnesses; needs root
 	$(BROWSER_TEST) $(TEST_FLAGS) ./test/chromium ./test/harness ./test/page
 	$(BROWSER_TEST) -parallel=3 -run='^TestReal' $(TEST_FLAGS) ./test/leaks ./test/agent
 
@@ -18,3 +18,6 @@ bench-browsers: browsers ## run each browser 20 times, and want no false crash o
 browsers: build node-modules
 	@$(INSTALL_PACKAGES) $(BROWSER_PACKAGES)
 	@scripts/install-geckodriver
+
+newest-harnesses:
+	@scripts/install-newest-harnesses
