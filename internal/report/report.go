@@ -63,6 +63,8 @@ type Evidence struct {
 	Complete   bool     `json:"complete"`
 	LostEvents uint64   `json:"lost_events"`
 	Reasons    []string `json:"reasons"`
+	// MarkDoubts bear on the marks alone, and leave the evidence complete. Read them through [Report.MarkDoubts].
+	MarkDoubts []string `json:"mark_doubts,omitempty"`
 }
 
 // Job says what ran, when, and how it ended.

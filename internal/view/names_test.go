@@ -103,8 +103,9 @@ func TestViewsCallAMarkByItsKind(t *testing.T) {
 		} {
 			unwrapped := strings.Join(strings.Fields(html.UnescapeString(outputs[output])), " ")
 			for _, phrase := range phrases {
-				if !strings.Contains(unwrapped, phrase) {
-					t.Errorf("for the kind %q, the %s lacks %q", kind, output, phrase)
+				isLeftOut := kind == report.LoadMark && strings.HasSuffix(phrase, "kept the most")
+				if strings.Contains(unwrapped, phrase) == isLeftOut {
+					t.Errorf("for the kind %q, the %s is wrong about %q", kind, output, phrase)
 				}
 			}
 		}

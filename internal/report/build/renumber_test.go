@@ -18,7 +18,8 @@ import (
 // notIDs lists the report's strings that hold no id of a process. A new string fails
 // the test until it is either listed here or renumbered.
 var notIDs = strings.Fields(`
-	Report.Schema Report.Source Report.Warnings Evidence.Reasons Resolution.Memory Totals.PeakMemoryDoubts
+	Report.Schema Report.Source Report.Warnings Evidence.Reasons Evidence.MarkDoubts Span.Outcome
+	Resolution.Memory Totals.PeakMemoryDoubts
 	Job.ID Job.DaemonClients Job.ContainerTracking Job.Container CI.System CI.Project CI.Job CI.Run CI.Commit
 	Host.Name Host.Kernel Host.Arch Host.BootID Host.Brood Stopped.Cause Stopped.Marks
 	Stopped.To Signal.To Signal.From Gate.Name Gate.Verdict Gate.Message
