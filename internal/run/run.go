@@ -90,9 +90,6 @@ func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 	signals := relay.Catch()
 	releaseSignals = signals.Release
 	ReserveThreads()
-	if err := nameSignatureThread(); err != nil {
-		opts.Log.Debug().Err(err).Msg("name a thread for the adapters")
-	}
 	if j.command, err = launch(ctx, c, opts.Spec, path, argv); err != nil {
 		return Result{}, err
 	}

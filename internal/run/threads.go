@@ -1,9 +1,7 @@
 package run
 
 import (
-	"os"
 	"runtime"
-	"strconv"
 	"sync"
 
 	"github.com/brood/brood/internal/linux/cgroup"
@@ -42,23 +40,4 @@ func ReserveThreads() {
 	locked.Wait()
 	close(release)
 	unlocked.Wait()
-}
-
-// signatureThread is the thread name by which an adapter recognises brood among its ancestors. Unlike the binary's
-// name, it survives renaming the binary, and unlike a descriptor, every user can read it.
-const signatureThread = "brood:run"
-
-// nameSignatureThread names a thread other than the main one, so that the process keeps its own name.
-func nameSignatureThread() error {
-	threads, err := os.ReadDir("/proc/self/task")
-	if err != nil {
-		return err
-	}
-	main := strconv.Itoa(ownPID())
-	for _, thread := range threads {
-		if thread.Name() != main {
-			return os.WriteFile("/proc/self/task/"+thread.Name()+"/comm", []byte(signatureThread), 0)
-		}
-	}
-	return nil
 }
