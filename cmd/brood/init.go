@@ -20,8 +20,8 @@ func newInitCommand() *cobra.Command {
 		Short: "Set up a test framework so that reports name each test",
 		Long: `Write a small adapter for a test framework into the current directory, and print
 the line of configuration that enables it. Reports then show the processes and
-memory of each test, and no test file has to change. Commit the adapter: it has no
-effect when the tests run without brood.
+memory of each test, and no test file has to change. Commit the adapter: the tests
+run as they would without it, with or without brood.
 
 Run the command again to update the adapter. It never overwrites a file that it
 did not write, or that was edited since.`,

@@ -26,18 +26,38 @@ type Mark struct {
 
 // Span is one use of a mark's name, such as one try of a test.
 type Span struct {
-	Started         Millis  `json:"started_ms"`
-	Ended           Millis  `json:"ended_ms"`
+	Started Millis `json:"started_ms"`
+	Ended   Millis `json:"ended_ms"`
+	// Process is the ID of the worker that set the mark. It is nil if the report does not list that.
+	Process *string `json:"process"`
+	// Outcome is TestPassed, TestFailed, TestSkipped or nil.
+	Outcome         *string `json:"outcome"`
 	PeakMemoryBytes *uint64 `json:"peak_memory_bytes"`
 	Growth
 }
 
-// Growth compares the memory under a mark with what it was at the mark's start.
-// That leaves out what earlier tests have kept.
+// The outcomes of a test.
+const (
+	TestPassed  = "passed"
+	TestFailed  = "failed"
+	TestSkipped = "skipped"
+)
+
+// Growth is what a mark has added to the memory of its worker and that one's descendants. It leaves out what earlier
+// tests have left behind.
 type Growth struct {
-	// GrewBytes is the peak minus the start, and KeptBytes is the end minus the start.
+	// GrewBytes is the most that it has added at one time.
 	GrewBytes *uint64 `json:"grew_bytes"`
-	KeptBytes *int64  `json:"kept_bytes"`
+	// KeptBytes is the part that stays. It is nil where that cannot be known.
+	KeptBytes *int64 `json:"kept_bytes"`
+	// KeptMayBeGarbage says that KeptBytes stayed to the worker's end, but met no garbage collection.
+	KeptMayBeGarbage bool `json:"kept_may_be_garbage,omitempty"`
+}
+
+// WasSkipped reports whether the harness skipped the test each time.
+func (m Mark) WasSkipped() bool {
+	ran := func(s Span) bool { return s.Outcome == nil || *s.Outcome != TestSkipped }
+	return len(m.Spans) > 0 && !slices.ContainsFunc(m.Spans, ran)
 }
 
 // OpenAt reports whether the mark applied at a moment, and since when.
@@ -74,23 +94,43 @@ func (r *Report) MarksAt(at Millis) []string {
 
 // MarkDoubts has a clause for each reason why the figures of the marks prove nothing, apart from those that bear on
 // the whole job.
-func (r *Report) MarkDoubts() []string { return nil }
+func (r *Report) MarkDoubts() []string { return r.Evidence.MarkDoubts }
 
 // HasGrowth reports whether the growth of any mark is known.
 func (r *Report) HasGrowth() bool {
 	return slices.ContainsFunc(r.Marks, func(m Mark) bool { return m.GrewBytes != nil })
 }
 
-// RankedMarks returns a copy of the marks, by their growth and then by their headline.
-func (r *Report) RankedMarks() []Mark {
-	return SortedBySize(byHeadline(r.Marks, Mark.Headline), func(m Mark) *uint64 { return m.GrewBytes })
+// RankedMarks returns the marks by their growth, and then by their headline.
+func (r *Report) RankedMarks() []*Mark {
+	return r.sortedMarks(func(*Mark) bool { return true }, func(a, b *Mark) int {
+		peakOfA, _ := a.Headline()
+		peakOfB, _ := b.Headline()
+		return cmp.Or(HeavierFirst(a.GrewBytes, b.GrewBytes), HeavierFirst(peakOfA, peakOfB))
+	})
 }
 
-// MarksThatKept returns the marks that kept at least minBytes, with the one that kept the most first.
-func (r *Report) MarksThatKept(minBytes int64) []Mark {
-	keptLess := func(m Mark) bool { return m.KeptBytes == nil || *m.KeptBytes < minBytes }
-	marks := slices.DeleteFunc(slices.Clone(r.Marks), keptLess)
-	slices.SortStableFunc(marks, func(a, b Mark) int { return cmp.Compare(*b.KeptBytes, *a.KeptBytes) })
+// MarksThatKept returns the marks that kept at least minBytes, with the one that kept the most first. It leaves out
+// the loading of files, since whichever comes first keeps the compiler and the imports that all share.
+func (r *Report) MarksThatKept(minBytes int64) []*Mark {
+	return r.sortedMarks(
+		func(m *Mark) bool { return m.KeptBytes != nil && *m.KeptBytes >= minBytes && m.Kind != LoadMark },
+		func(a, b *Mark) int { return cmp.Compare(*b.KeptBytes, *a.KeptBytes) })
+}
+
+// sortedMarks copies no mark, since a report can have hundreds of thousands. Equal ones keep their order.
+func (r *Report) sortedMarks(matches func(*Mark) bool, compare func(a, b *Mark) int) []*Mark {
+	var positions []int
+	for i := range r.Marks {
+		if matches(&r.Marks[i]) {
+			positions = append(positions, i)
+		}
+	}
+	slices.SortFunc(positions, func(a, b int) int { return cmp.Or(compare(&r.Marks[a], &r.Marks[b]), a-b) })
+	marks := make([]*Mark, len(positions))
+	for i, position := range positions {
+		marks[i] = &r.Marks[position]
+	}
 	return marks
 }
 

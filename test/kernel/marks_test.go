@@ -10,11 +10,11 @@ import (
 func TestMarksThroughComm(t *testing.T) {
 	long := strings.Repeat("é", 600)
 	script := `say() { printf 'sh` + strings.Repeat(`\0`, 14) + `%s\0%s\0' "$1" "$2" >/proc/self/comm; }
-		say brood:mark +first; /bin/true
-		say brood:mark "+x$1"
+		say brood:mark Tfirst; /bin/true
+		say brood:mark "Tx$1"
 		say brood:mark -; /bin/true
 		say brood:mark '!look out'
-		say brood:other +SECRET
+		say brood:other TSECRET
 		read name </proc/self/comm; echo "$name" >&2; printf 'a new name' >/proc/self/comm`
 	result := startCommand(t, withBPF(), []string{"sh", "-c", script, "sh", long}).Wait()
 

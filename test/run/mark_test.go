@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -158,5 +159,36 @@ func TestHostileNamesStayText(t *testing.T) {
 		if strings.Contains(html, "<img src=x") {
 			t.Errorf("%q is markup in the page", name)
 		}
+	}
+}
+
+// sayInShell defines a function with which a shell sends a message as an adapter does.
+var sayInShell = `say() { printf 'sh` + strings.Repeat(`\0`, 14) + `brood:mark\0%s\0' "$1" >/proc/self/comm; };`
+
+func TestAnOutdatedAdapterProvesNothing(t *testing.T) {
+	t.Parallel()
+	for verb, isOutdated := range map[string]bool{"+": true, "t": true, "T": false} {
+		result := underBPF(t, []string{"--max-memory", "1G"}, sayInShell+`say "$1"name; say -`, verb).Start().Wait()
+		got := []bool{
+			result.Status == 123, result.Totals.PeakMemoryUpperBytes == nil, len(result.MarkDoubts()) > 0,
+			strings.Contains(strings.Join(result.Warnings, ""), "`brood init HARNESS`"),
+		}
+		if slices.Contains(got, !isOutdated) || !result.Evidence.Complete || len(result.Marks) != 1 {
+			t.Errorf("%q: the signs of an outdated adapter are %v:\n%s", verb, got, result.Stderr)
+		}
+	}
+}
+
+func TestALargeSuiteKeepsEveryTest(t *testing.T) {
+	t.Parallel()
+	const tests = 21_000
+	script := sayInShell + `i=0; while [ $i -lt "$1" ]; do i=$((i + 1)); say T$i; done; say =failed; say -`
+	result := underBPF(t, nil, script, strconv.Itoa(tests)).Start().Wait()
+	if len(result.Marks) != tests || !result.Evidence.Complete || len(result.Warnings) > 0 {
+		t.Fatalf("%d marks:\n%s", len(result.Marks), result.Stderr)
+	}
+	last := result.Marks[tests-1].Spans[0]
+	if !cmp.Equal(last.Outcome, new(report.TestFailed)) || !cmp.Equal(last.Process, &result.Job.Root) {
+		t.Errorf("the last span is %+v", last)
 	}
 }

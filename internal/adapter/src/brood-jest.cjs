@@ -35,11 +35,13 @@ function newListener(file) {
   let test;
   /** @param {string | undefined} name */
   const mark = (name) => marks.set(name, name === file ? "file" : "test");
+  /** @param {Test} entry */
+  const nameOf = (entry) => [file, ...titles(entry)].join(" > ");
   return (event) => {
     if (event.name === "run_start") {
       marks.set();
     } else if (event.name === "test_start") {
-      test = event.test.concurrent ? file : [file, ...titles(event.test)].join(" > ");
+      test = event.test.concurrent ? file : nameOf(event.test);
       if (event.test.concurrent) {
         marks.warn("Jest runs concurrent tests in one process, so they cannot be told apart, and count for their file");
       }
@@ -48,6 +50,10 @@ function newListener(file) {
     } else if (event.name === "test_fn_start") {
       mark(event.test.concurrent ? file : test);
     } else if (event.name === "test_done" && !event.test.concurrent) {
+      marks.conclude(nameOf(event.test), event.test.errors.length > 0 ? "failed" : "passed");
+      marks.set();
+    } else if ((event.name === "test_skip" || event.name === "test_todo") && !event.test.concurrent) {
+      marks.conclude(nameOf(event.test), "skipped");
       marks.set();
     }
   };

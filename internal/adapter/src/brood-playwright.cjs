@@ -1,6 +1,9 @@
+const { readFileSync } = require("node:fs");
+
 const { Marks, attempt } = require("./marks.cjs");
 
 /** @typedef {{ stepId: string, title: string, category: string, location?: { file: string, line: number } }} Step */
+/** @typedef {{ status: string, expectedStatus: string }} TestEnd */
 
 /** @type {Map<string, string[]>} The lines of the test files that have been read, by path. */
 const sources = new Map();
@@ -14,7 +17,7 @@ function isFileHook({ title, category, location }) {
   if (category !== "hook" || !location) return false;
   if (/^(before|after)(All|Each) hook$/.test(title)) return title.includes("All");
   const { file, line } = location;
-  if (!sources.has(file)) sources.set(file, require("node:fs").readFileSync(file, "utf8").split("\n"));
+  if (!sources.has(file)) sources.set(file, readFileSync(file, "utf8").split("\n"));
   return /\b(before|after)All\b/.test(sources.get(file)?.[line - 1] ?? "");
 }
 
@@ -47,6 +50,14 @@ class Worker {
     this.file = prefix + titlePath[0];
     this.test = prefix + titlePath.join(" > ");
     this.shared = [];
+  }
+
+  /** @param {TestEnd} result */
+  end({ status, expectedStatus }) {
+    const verdict = status === expectedStatus ? "passed" : "failed";
+    // Playwright interrupts the tests that are running when it has seen enough failures.
+    if (status !== "interrupted") this.marks.conclude(this.test, status === "skipped" ? status : verdict);
+    this.marks.set();
   }
 
   /** @param {Step} step */
@@ -104,18 +115,20 @@ function listen(send) {
   const { test } = require(attempt(() => require.resolve("@playwright/test", { paths })) ?? "playwright/test");
   const unsupported =
     "this version of Playwright is not understood, so its tests have no marks; run brood init again with a newer brood";
-  /** @param {{ method?: string, params?: Step }} event */
+  /** @param {{ method?: string, params?: Step & TestEnd }} event */
   const handle = ({ method, params }) => {
     if (method === "testBegin") worker.begin(test.info());
     else if (worker.test === "" && test.info()) worker.marks.warn(unsupported);
     else if (method === "stepBegin" && params) worker.beginStep(params);
     else if (method === "stepEnd" && params) worker.endStep(params.stepId);
-    else if (method === "testEnd") worker.marks.set();
+    else if (method === "testEnd" && params) worker.end(params);
   };
-  const wrapper = (/** @type {any} */ message, /** @type {unknown[]} */ ...rest) => {
-    attempt(() => handle(message.params ?? {}));
-    return Reflect.apply(send, process, [message, ...rest]);
-  };
+  const wrapper = new Proxy(send, {
+    apply(target, receiver, args) {
+      attempt(() => handle(args[0].params ?? {}));
+      return Reflect.apply(target, receiver, args);
+    },
+  });
   Object.assign(process, { send: wrapper });
 }
 

@@ -1,15 +1,13 @@
 from __future__ import annotations
 
+import atexit
 import gc
 import os
-import re
 import sys
-import warnings
 from contextlib import suppress
-# These functions are captured now, so that a test that patches os or time does not affect them.
+# These functions are captured now, so that a test that patches os does not affect them.
 from os import close, open as open_fd, read, readlink, write
-from time import monotonic
-from typing import Any, Iterator
+from typing import Any, Callable, Generator, Iterator
 
 import pytest
 
@@ -36,23 +34,22 @@ def _pipe_named_by(link: str) -> str | None:
     A brood without BPF holds a memfd whose name has the pipe's descriptor number.
     """
     with suppress(OSError):
-        if match := re.match(r"/memfd:brood:marks:(\d+)", readlink(link)):
-            return f"{link.rpartition('/')[0]}/{match[1]}"
+        before, found, fd = readlink(link).partition("/memfd:brood:marks:")
+        if found and not before:
+            return f"{link.rpartition('/')[0]}/{fd.partition(' ')[0]}"
     return None
 
 
-def _is_brood(pid: str) -> bool:
-    """Recognises a brood that runs a job by the name of one of its threads."""
-    with suppress(OSError):
-        for thread in os.listdir(f"/proc/{pid}/task"):
-            with suppress(OSError):
-                if _read(f"/proc/{pid}/task/{thread}/comm") == b"brood:run\n":
-                    return True
-    return False
+def _private_kibibytes() -> int:
+    lines = _read("/proc/self/status").splitlines()
+    return sum(int(line.split()[1]) for line in lines if line.startswith((b"RssAnon:", b"VmSwap:")))
 
 
-# A message that begins a mark starts with one of these. "-" ends a mark, and "!" is a warning.
-_KIND_CODES = {"test": "t", "file": "f", "load": "l", "fixture": "x"}
+# The first character of a message says what it means.
+_VERBS = {
+    "test": "T", "file": "F", "load": "L", "fixture": "X",
+    "end": "-", "conclude": "=", "collected": "C", "warn": "!",
+}
 
 
 class Marks:
@@ -60,12 +57,8 @@ class Marks:
 
     def __init__(self) -> None:
         self.name: str | None = None
-        self.rss_at_start = 0
-        self.began = monotonic()
-        self.seconds_collecting = 0.0
+        self.test: str | None = None  # It has had a mark, but no outcome yet.
         self.memfds: list[str] = []
-        # brood may be tracking this process if its agent's socket exists, or it is an ancestor.
-        self.tracked = os.path.exists(os.environ.get("BROOD_SOCKET") or "/run/brood/brood.sock")
         with suppress(Exception):
             pid = "self"
             while pid != "0":
@@ -73,58 +66,44 @@ class Marks:
                 with suppress(OSError):
                     links = [f"/proc/{pid}/fd/{fd}" for fd in os.listdir(f"/proc/{pid}/fd")]
                     self.memfds += filter(_pipe_named_by, links)
-                self.tracked = self.tracked or _is_brood(pid)
                 pid = after_name.split()[1].decode()
 
-    def set(self, name: str | None, kind: str) -> None:
+    def set(self, name: str | None, kind: str = "test") -> None:
         """Ends the current mark and begins a new one, unless the name is None or unchanged."""
         if name == self.name:
             return
-        with suppress(Exception):
-            if self.tracked and self.name:
-                self.collect_garbage()
-            self.rss_at_start = self.rss() if name else 0
         self.name = name
-        self.send("-" if name is None else _KIND_CODES[kind] + name)
-
-    def collect_garbage(self) -> None:
-        """Uncollected garbage would count as memory that the test has kept.
-
-        This collects it if the process has grown by 4 MiB during the mark, or by 16 MiB
-        once collecting has taken a twentieth of the run time.
-        """
-        now = monotonic()
-        mebibytes = 4 if self.seconds_collecting < (now - self.began) / 20 else 16
-        if self.rss() < self.rss_at_start + (mebibytes << 20):
+        if name is None:
+            self.send("end")
             return
-        # A warning or an exception in a finalizer must not fail the test that is running.
-        hook = sys.unraisablehook
-        sys.unraisablehook = lambda _: None
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                gc.collect()
-        finally:
-            sys.unraisablehook = hook
-        self.seconds_collecting += monotonic() - now
+        if kind == "test":
+            self.test = name
+        self.send(kind, name)
 
-    def rss(self) -> int:
-        return int(_read("/proc/self/statm").split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    def conclude(self, name: str, outcome: str) -> None:
+        """Says how a test has ended. A test that never ran gets its mark now."""
+        if name != self.test:
+            self.set(name)
+        self.test = None
+        self.send("conclude", outcome)
 
-    def send(self, text: str) -> None:
-        message = text.replace("\0", " ").encode(errors="replace")[:2048] + b"\0"
+    def send(self, verb: str, text: str = "") -> None:
+        message = (_VERBS[verb] + text).replace("\0", " ").encode(errors="replace")[:2048] + b"\0"
         # This writes the process's own name back to comm, followed by the message. The kernel
         # uses only the name, so nothing changes, but brood's BPF program sees the whole write.
         with suppress(Exception):
             name = _read("/proc/self/comm")[:-1].ljust(16, b"\0")
             _write("/proc/self/comm", os.O_WRONLY, name + b"brood:mark\0" + message)
+        # A brood without BPF learns of a mark a little later, so it is told what the process holds.
         with suppress(Exception):
             for pipe in filter(None, map(_pipe_named_by, self.memfds)):
-                _write(pipe, os.O_RDWR | os.O_NONBLOCK, readlink(b"/proc/self") + b" " + message)
+                sender = b"%s,%d " % (readlink(b"/proc/self"), _private_kibibytes())
+                _write(pipe, os.O_RDWR | os.O_NONBLOCK, sender + message)
 
 
 _marks = Marks()
 _running: list[pytest.Item] = []
+_outcome = "passed"
 _overlapped = False  # Once two tests have run at the same time, no more marks are set.
 
 
@@ -145,14 +124,12 @@ def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
     global _overlapped
     if _running and not _overlapped:
         _overlapped = True
-        _marks.send("!pytest runs tests side by side in one process, so they cannot be told apart")
+        _marks.send(
+            "warn", "pytest runs tests side by side in one process, so they cannot be told apart"
+        )
     _running.append(item)
     yield
     _running.remove(item)
-    if _marks.tracked:
-        # pytest would hold on to a failed test's locals until the next test is called.
-        for name in ("last_type", "last_value", "last_traceback", "last_exc"):
-            vars(sys).pop(name, None)
     _set(None)
 
 
@@ -182,3 +159,50 @@ def pytest_fixture_setup(fixturedef: Any, request: pytest.FixtureRequest) -> Ite
 def pytest_runtest_call(item: pytest.Item) -> Iterator[None]:
     _set(item.nodeid)
     yield
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    global _outcome
+    result = yield
+    with suppress(Exception):
+        report = result.get_result()
+        if report.failed or report.when == "setup":
+            _outcome = report.outcome
+        elif report.when == "call" and _outcome != "failed":
+            _outcome = report.outcome
+        if report.when == "teardown" and not _overlapped:
+            _marks.conclude(item.nodeid, _outcome)
+
+
+def _idle_bytes_reader() -> Callable[[], int]:
+    """Returns a function that tells how much freed memory glibc's malloc keeps for reuse."""
+    with suppress(Exception):
+        import ctypes
+
+        class Statistics(ctypes.Structure):
+            _fields_ = [("before", ctypes.c_size_t * 8), ("idle", ctypes.c_size_t),
+                        ("after", ctypes.c_size_t)]
+
+        mallinfo2 = ctypes.CDLL(None).mallinfo2
+        mallinfo2.restype = Statistics
+        return lambda: int(mallinfo2().idle)
+    return lambda: 0
+
+
+def _watch_last_collection() -> None:
+    """Python collects garbage once more as it exits, which shows brood what the tests have kept."""
+    # pytest has left the last failure here, with the locals of its test.
+    for name in ("last_type", "last_value", "last_traceback", "last_exc"):
+        vars(sys).pop(name, None)
+    idle_bytes = _idle_bytes_reader()
+
+    def report(phase: str, info: dict[str, int]) -> None:
+        if phase == "stop" and info["generation"] == 2:
+            _marks.send("collected", f"0 {idle_bytes()}")
+
+    gc.callbacks.append(report)
+
+
+def pytest_unconfigure() -> None:
+    atexit.register(_watch_last_collection)

@@ -1,10 +1,10 @@
 // These functions are captured now, so that a test that spies on fs sees none of this file's calls.
-const { closeSync, constants, existsSync, openSync, readdirSync, readlinkSync, readSync, writeSync } =
-  require("node:fs");
-const { setFlagsFromString } = require("node:v8");
-const { runInNewContext } = require("node:vm");
-const { rss } = process.memoryUsage;
-const { uptime } = process;
+const { closeSync, constants, openSync, readdirSync, readlinkSync, readSync, writeSync } = require("node:fs");
+const { getHeapSpaceStatistics } = require("node:v8");
+const { memoryUsage } = process;
+
+// All reads and writes use this buffer. Allocating one could set off a garbage collection.
+const buffer = Buffer.allocUnsafeSlow(4096);
 
 /**
  * Runs an action and ignores any exception, which must never fail a test.
@@ -36,31 +36,34 @@ function withFile(path, flags, action) {
 }
 
 /**
+ * Reads the start of a file into the buffer.
  * @param {string} path
- * @returns {Buffer | undefined}
+ * @returns {number} How many bytes it has read.
  */
-function readShort(path) {
-  const data = Buffer.alloc(256);
-  return withFile(path, constants.O_RDONLY, (fd) => data.subarray(0, readSync(fd, data)));
+function readStart(path) {
+  return withFile(path, constants.O_RDONLY, (fd) => readSync(fd, buffer, 0, buffer.length, null)) ?? 0;
 }
 
 /**
- * Finds out whether brood may be tracking this process: either the socket of its agent exists, or an
- * ancestor has a thread named "brood:run". Also collects the ancestors' memfds that `pipeNamedBy` accepts.
- * @returns {{ tracked: boolean, memfds: string[] }}
+ * @param {string} path
+ * @returns {string}
  */
-function findBrood() {
-  let tracked = existsSync(process.env.BROOD_SOCKET || "/run/brood/brood.sock");
+function readText(path) {
+  return buffer.toString("latin1", 0, readStart(path));
+}
+
+/**
+ * Collects the links to the ancestors' memfds that `pipeNamedBy` accepts.
+ * @returns {string[]}
+ */
+function findMemfds() {
   const memfds = [];
   for (let pid = "self"; pid !== "0"; ) {
-    const [, parent = "0"] = /\(.*\) \S (\d+)/s.exec(readShort(`/proc/${pid}/stat`)?.toString() ?? "") ?? [];
     const links = attempt(() => readdirSync(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`)) ?? [];
     memfds.push(...links.filter(pipeNamedBy));
-    const threads = attempt(() => readdirSync(`/proc/${pid}/task`)) ?? [];
-    tracked ||= threads.some((tid) => readShort(`/proc/${pid}/task/${tid}/comm`)?.toString() === "brood:run\n");
-    pid = parent;
+    pid = /\(.*\) \S (\d+)/s.exec(readText(`/proc/${pid}/stat`))?.[1] ?? "0";
   }
-  return { tracked, memfds };
+  return memfds;
 }
 
 /**
@@ -73,29 +76,93 @@ function pipeNamedBy(link) {
   return fd && link.replace(/\d+$/, fd);
 }
 
-/** A message that begins a mark starts with one of these. "-" ends a mark, "~" discards it, and "!" is a warning. */
-const kindCodes = { test: "t", file: "f", load: "l", fixture: "x" };
+/**
+ * Ends a message in the buffer, and writes all of it to a file.
+ * @param {string} path
+ * @param {number} flags
+ * @param {number} offset Where the text goes.
+ * @param {string} text
+ * @returns {boolean} Whether it was written.
+ */
+function writeMessage(path, flags, offset, text) {
+  const end = offset + buffer.write(text.replaceAll("\0", " "), offset, 2048);
+  buffer[end] = 0;
+  return withFile(path, flags, (fd) => writeSync(fd, buffer, 0, end + 1)) !== undefined;
+}
+
+/**
+ * Writes the process's own name back to comm, followed by the message. The kernel uses only the name, so nothing
+ * changes, but brood's BPF program sees the whole write.
+ * @param {string} text
+ * @returns {boolean} Whether it was written.
+ */
+function sendByComm(text) {
+  const length = readStart("/proc/self/comm");
+  if (length === 0) return false;
+  buffer.fill(0, length - 1, 16);
+  return writeMessage("/proc/self/comm", constants.O_WRONLY, 16 + buffer.write("brood:mark\0", 16), text);
+}
+
+/**
+ * A brood without BPF learns of a mark a little later, so the message says what the process holds now.
+ * @param {string} pipe
+ * @param {string} text
+ */
+function sendByPipe(pipe, text) {
+  const sizes = readText("/proc/self/status").matchAll(/^(?:RssAnon|VmSwap):\s*(\d+)/gm);
+  const kibibytes = [...sizes].reduce((sum, match) => sum + Number(match[1]), 0);
+  const offset = buffer.write(`${readlinkSync("/proc/self")},${kibibytes} `);
+  writeMessage(pipe, constants.O_RDWR | constants.O_NONBLOCK, offset, text);
+}
+
+/** The first character of a message says what it means. */
+const verbs = {
+  test: "T", file: "F", load: "L", end: "-", discard: "~", conclude: "=", objects: "O", collected: "C", warn: "!",
+};
 
 /** Sets the marks of this process. Its methods never throw, and never wait for brood. */
 class Marks {
   /** @type {string | undefined} */
   #name;
-  #rssAtStart = 0;
-  #secondsCollecting = 0;
+  /** @type {string | undefined} The test that has had a mark, but no outcome yet. */
+  #test;
+  #begun = 0;
+  #reported = { heapUsed: 0, arrayBuffers: 0 };
   #lastSendFailed = false;
-  #brood = findBrood();
+  #memfds = findMemfds();
+
+  // brood cannot tell kept memory from garbage until V8 has collected of its own accord. To learn when it has, each
+  // mark leaves an empty object behind, and this registry reports its end.
+  #sentinels = new FinalizationRegistry((/** @type {number} */ begun) => this.#reportCollection(begun));
+  #collectedUpTo = 0;
+  /** @type {Set<object>} */
+  #holder = new Set();
 
   /**
    * Ends the current mark and begins one with this name, if one is given. Does nothing if the name is unchanged.
    * @param {string} [name]
-   * @param {keyof typeof kindCodes} [kind]
+   * @param {"test" | "file" | "load"} [kind]
    */
   set(name, kind = "test") {
     if (name === this.#name) return;
-    if (this.#brood.tracked && this.#name !== undefined) attempt(() => this.#collectGarbage());
+    attempt(() => this.#reportObjects());
+    if (this.#name !== undefined) attempt(() => this.#leaveSentinel());
     this.#name = name;
-    this.#rssAtStart = name === undefined ? 0 : (attempt(rss) ?? 0);
-    this.#send(name === undefined ? "-" : kindCodes[kind] + name);
+    if (name === undefined) return this.#send(verbs.end);
+    if (kind === "test") this.#test = name;
+    this.#send(verbs[kind] + name);
+    this.#begun++;
+  }
+
+  /**
+   * Says how a test has ended. A test that never ran gets its mark now.
+   * @param {string} name
+   * @param {"passed" | "failed" | "skipped"} outcome
+   */
+  conclude(name, outcome) {
+    if (name !== this.#test) this.set(name);
+    this.#test = undefined;
+    this.#send(verbs.conclude + outcome);
   }
 
   /**
@@ -104,8 +171,8 @@ class Marks {
    */
   discard(name) {
     if (name !== this.#name) return;
-    this.#name = undefined;
-    this.#send("~");
+    this.#name = this.#test = undefined;
+    this.#send(verbs.discard);
   }
 
   /**
@@ -113,37 +180,46 @@ class Marks {
    * @param {string} sentence
    */
   warn(sentence) {
-    this.#send(`!${sentence}`);
+    this.#send(verbs.warn + sentence);
   }
 
-  /**
-   * Uncollected garbage would count as memory that the test has kept. This collects it if the process has
-   * grown by 4 MiB during the mark, or by 16 MiB once collecting has taken a twentieth of the run time.
-   */
-  #collectGarbage() {
-    const began = uptime();
-    const mebibytes = this.#secondsCollecting < began / 20 ? 4 : 16;
-    if (rss() < this.#rssAtStart + mebibytes * 2 ** 20) return;
-    setFlagsFromString("--expose-gc");
-    const gc = runInNewContext("gc");
-    if (!("gc" in globalThis)) setFlagsFromString("--no-expose-gc");
-    gc();
-    gc(); // The first call leaves buffers for another thread to free. The second waits for that thread.
-    this.#secondsCollecting += uptime() - began;
+  /** Ends the current mark, and sends no more. It must be called before the process makes another Marks. */
+  close() {
+    this.set();
+    this.#collectedUpTo = Infinity;
+  }
+
+  /** V8 and malloc keep the pages of freed objects, so brood needs the size of the objects too. */
+  #reportObjects() {
+    const { heapUsed, heapTotal, arrayBuffers } = memoryUsage();
+    const last = this.#reported;
+    if (Math.abs(heapUsed - last.heapUsed) + Math.abs(arrayBuffers - last.arrayBuffers) < 2 ** 19) return;
+    this.#reported = { heapUsed, arrayBuffers };
+    const young = getHeapSpaceStatistics().find((space) => space.space_name === "new_space");
+    this.#send(verbs.objects + [arrayBuffers, heapUsed, young?.space_used_size ?? 0, heapTotal].join(" "));
+  }
+
+  #leaveSentinel() {
+    const sentinel = {};
+    this.#sentinels.register(sentinel, this.#begun);
+    // A collection that is under way may spare the mark's garbage. Storing the sentinel makes it spare that too.
+    this.#holder.add(sentinel).delete(sentinel);
+  }
+
+  /** @param {number} begun How many marks had begun when the collected sentinel was left. */
+  #reportCollection(begun) {
+    if (begun <= this.#collectedUpTo) return;
+    this.#collectedUpTo = begun;
+    attempt(() => this.#reportObjects());
+    this.#send(`${verbs.collected}${this.#begun - begun} 0`);
   }
 
   /** @param {string} text */
   #send(text) {
-    const message = Buffer.concat([Buffer.from(text.replaceAll("\0", " ")).subarray(0, 2048), Buffer.alloc(1)]);
-    // This writes the process's own name back to comm, followed by the message. The kernel uses only
-    // the name, so nothing changes, but brood's BPF program sees the whole write.
-    const name = readShort("/proc/self/comm")?.subarray(0, -1);
-    const buffer = name && Buffer.concat([Buffer.concat([name], 16), Buffer.from("brood:mark\0"), message]);
-    const sent = buffer && withFile("/proc/self/comm", constants.O_WRONLY, (fd) => writeSync(fd, buffer));
-    for (const pipe of this.#brood.memfds.flatMap((link) => pipeNamedBy(link) ?? [])) {
-      withFile(pipe, constants.O_RDWR | constants.O_NONBLOCK, (fd) => {
-        writeSync(fd, Buffer.concat([Buffer.from(`${readlinkSync("/proc/self")} `), message]));
-      });
+    const sent = attempt(() => sendByComm(text));
+    for (const link of this.#memfds) {
+      const pipe = pipeNamedBy(link);
+      if (pipe) attempt(() => sendByPipe(pipe, text));
     }
     const recovered = this.#lastSendFailed && sent;
     this.#lastSendFailed = !sent;

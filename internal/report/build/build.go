@@ -32,6 +32,7 @@ func Report(s *engine.Snapshot) *report.Report {
 	}
 	r.Evidence.Reasons, r.Evidence.LostEvents = evidence.Gaps(s)
 	r.Evidence.Complete = len(r.Evidence.Reasons) == 0
+	r.Evidence.MarkDoubts = evidence.MarkDoubts(s)
 	b.noteEndedContainer(r)
 	b.warnAboutDaemons(r)
 	b.doubtWhatIsNotCounted(r)

@@ -1,32 +1,47 @@
 package build
 
 import (
+	"slices"
+
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
 )
 
 func (b *builder) marks() []report.Mark {
-	var marks []report.Mark
-	for _, m := range b.Marks {
+	marks := slices.Grow([]report.Mark(nil), len(b.Marks))
+	for i := range b.Marks {
+		m := &b.Marks[i]
 		mark := report.Mark{
 			Name: m.Name, Kind: string(m.Kind),
 			Processes: m.Processes, Leaked: m.Leaked, Started: b.since(m.Started), Ended: b.since(m.Ended),
 			PeakPrivateBytes: ptrIf(m.Peak.Known, m.Peak.Private), PeakAt: ptrIf(m.Peak.Known, b.since(m.Peak.At)),
-			MemoryPeak: b.memoryPeak(m.Peak), Growth: growth(m.Growth),
+			MemoryPeak: b.memoryPeak(m.Peak), Growth: growth(m.Growth), Spans: make([]report.Span, len(m.Spans)),
 		}
-		for _, s := range m.Spans {
-			mark.Spans = append(mark.Spans, report.Span{
-				Started: b.since(s.Started), Ended: b.since(s.Ended), Growth: growth(s.Growth),
-				PeakMemoryBytes: ptrIf(s.Known && mark.PeakMemoryBytes != nil, s.Peak),
-			})
+		for n, s := range m.Spans {
+			mark.Spans[n] = report.Span{
+				Started: b.since(s.Started), Ended: b.since(s.Ended), Outcome: outcomes[s.Outcome],
+				Growth: growth(s.Growth), PeakMemoryBytes: ptrIf(s.Known && mark.PeakMemoryBytes != nil, s.Peak),
+			}
+			if s.Worker != (event.ID{}) {
+				mark.Spans[n].Process = &b.process(s.Worker).ID
+			}
 		}
 		marks = append(marks, mark)
 	}
 	return marks
 }
 
+// outcomes lets all spans share three strings.
+var outcomes = map[event.Outcome]*string{
+	event.Passed: new(report.TestPassed), event.Failed: new(report.TestFailed), event.Skipped: new(report.TestSkipped),
+}
+
 func growth(g model.Growth) report.Growth {
-	return report.Growth{GrewBytes: ptrIf(g.Known, g.Grew), KeptBytes: ptrIf(g.Known, g.Kept)}
+	return report.Growth{
+		GrewBytes: ptrIf(g.Known, g.Grew), KeptBytes: ptrIf(g.Known && g.Kept.Known, int64(g.Kept.Bytes)),
+		KeptMayBeGarbage: g.Kept.MayBeGarbage,
+	}
 }
 
 // workers leaves Fit to [SetEnvironment], because it depends on the available memory.

@@ -44,6 +44,11 @@ func Renumber(r *report.Report, to process.Numbering) {
 	for i := range r.Leaks {
 		r.Leaks[i].Owner = replace(r.Leaks[i].Owner)
 	}
+	for _, m := range r.Marks {
+		for i := range m.Spans {
+			m.Spans[i].Process = replace(m.Spans[i].Process)
+		}
+	}
 	for _, id := range idFields(r) {
 		*id = ids[*id]
 	}

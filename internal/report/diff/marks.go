@@ -24,12 +24,12 @@ const maxNamedMarks = 3
 // judgeMarks compares the growth of each mark with its own baseline, and warns of those that have none.
 func (d *Diff) judgeMarks(gate *report.Gate, limit Growth) error {
 	var within, small, noisy, over, unjudged []Named
-	starts := markStarts(d.after)
+	starts, skipped := markStarts(d.after), skippedMarks(d.after)
 	for _, m := range d.MarksGrowth {
 		switch {
 		case d.markKinds[m.Name] == report.LoadMark:
 			// Whichever file is loaded first also pays for the compiler and for shared imports.
-		case m.Only == "old":
+		case m.Only == "old", skipped[m.Name]:
 		case m.Delta == nil:
 			unjudged = append(unjudged, m)
 		case !limit.allows(*m.Old).IsUint64():
@@ -82,6 +82,10 @@ func (d *Diff) failMarks(gate *report.Gate, limit Growth, over []Named) {
 	if notPolled(d.after) && !slices.ContainsFunc(d.before, notPolled) {
 		gate.MarkExcused("the old evidence was polled, which misses brief peaks")
 	}
+	isSound := func(r *report.Report) bool { return len(r.MarkDoubts()) == 0 }
+	if !slices.ContainsFunc(d.before, isSound) {
+		gate.MarkExcused("in the old evidence " + d.before[0].MarkDoubts()[0])
+	}
 }
 
 func (d *Diff) leaveOutNoisy(noisy []Named) {
@@ -113,6 +117,16 @@ func markStarts(r *report.Report) map[string]uint64 {
 		}
 	}
 	return starts
+}
+
+func skippedMarks(r *report.Report) map[string]bool {
+	skipped := map[string]bool{}
+	for _, m := range r.Marks {
+		if m.WasSkipped() {
+			skipped[m.Name] = true
+		}
+	}
+	return skipped
 }
 
 func describeMarks(marks []Named) string {

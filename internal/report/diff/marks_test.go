@@ -116,3 +116,29 @@ func TestUnlikeBaselinesAreComparedAsFarAsTheyCanBe(t *testing.T) {
 		}
 	}
 }
+
+func TestASkippedTestIsNoBaseline(t *testing.T) {
+	skipped := withMark("cart", 10, 0)
+	skipped.Marks[0].Spans = []report.Span{{Outcome: new(report.TestSkipped)}}
+	d := judgeMarkGrowth(t, "20%", skipped, skipped, withMark("cart", 10, 100), withMark("cart", 10, 100))
+	if d.Gates[0].Verdict != report.Passed || *d.MarksGrowth[0].Old != 100*reporttest.MiB {
+		t.Errorf("%+v, against %d bytes", d.Gates[0], *d.MarksGrowth[0].Old)
+	}
+}
+
+func TestDoubtsOfMarksFailOnlyTheNewReport(t *testing.T) {
+	doubted := withMark("cart", 10, 100)
+	doubted.Evidence.MarkDoubts = []string{"an adapter is outdated"}
+	for name, c := range map[string]struct {
+		reports []*report.Report
+		fails   bool
+	}{
+		"the new one":  {[]*report.Report{withMark("cart", 10, 100), doubted}, true},
+		"the baseline": {[]*report.Report{doubted, withMark("cart", 10, 200)}, false},
+	} {
+		gate := judgeMarkGrowth(t, "20%", c.reports...).Gates[0]
+		if gate.Verdict != report.Unproven || gate.FailsBuild != c.fails || !strings.Contains(gate.Message, "outdated") {
+			t.Errorf("%s: %+v", name, gate)
+		}
+	}
+}

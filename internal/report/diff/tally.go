@@ -71,6 +71,9 @@ func tally(r *report.Report) (t [lists]figures) {
 	for _, mark := range r.Marks {
 		t[marks].raise(mark.Name, mark.PeakPrivateBytes)
 		t[marksMemory].raise(mark.Name, mark.PeakMemoryBytes)
+		if mark.WasSkipped() {
+			mark.GrewBytes = nil // Its growth of 0 is no baseline for the day on which it runs.
+		}
 		t[marksGrowth].raise(mark.Name, mark.GrewBytes)
 	}
 	for i := range r.Processes {

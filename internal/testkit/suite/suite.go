@@ -20,6 +20,9 @@ var files embed.FS
 // Python is Debian's own, which sees its packages whatever PATH has first.
 const Python = "/usr/bin/python3"
 
+// Tools says where a plan's harness is installed. The first node on PATH runs those of Node.js.
+type Tools struct{ NodeModules, Python string }
+
 // Test holds Takes MiB for Millis, and Keeps MiB for ever. A Flaky one fails its first try, but not under pytest.
 type Test struct {
 	Name                 string
@@ -41,6 +44,9 @@ type Plan struct {
 	Files   []File
 	// Browser is the one in which Playwright's tests take their memory. Without one they take none.
 	Browser string
+	// Objects has the tests of Jest and Vitest take their memory in V8's heap, and not in one buffer. Those of
+	// pytest then leave it in a cycle, which only a collection frees.
+	Objects bool
 	// Concurrent has Jest or Vitest run a file's tests at once.
 	Concurrent bool
 	// WithoutAdapter leaves the line out of the configuration.
@@ -77,7 +83,7 @@ func (p Plan) Mark(file, test string) string {
 }
 
 // Write fills a directory with all but the adapter, and returns the command to run there.
-func (p Plan) Write(dir, nodeModules string) (command []string, err error) {
+func (p Plan) Write(dir string, tools Tools) (command []string, err error) {
 	var line string
 	i := slices.IndexFunc(adapter.All, func(a adapter.Adapter) bool { return a.Harness == p.Harness })
 	if !p.WithoutAdapter {
@@ -103,10 +109,9 @@ func (p Plan) Write(dir, nodeModules string) (command []string, err error) {
 	case "vitest":
 		write("vitest.config.mjs", fmt.Appendf(nil,
 			"export default { cacheDir: '.vite', test: { %s globals: true, retry: 1 } };\n", line), nil)
-		command = []string{"node_modules/.bin/vitest", "run", "--configLoader=native", "--minWorkers", workers,
-			"--maxWorkers", workers}
+		command = []string{"node_modules/.bin/vitest", "run", "--configLoader=native", "--maxWorkers", workers}
 	case "pytest":
-		spec, command = "pytest_test.py", []string{Python, "-m", "pytest", "-q", "--dist=loadfile", "-n", workers}
+		spec, command = "pytest_test.py", []string{tools.Python, "-m", "pytest", "-q", "--dist=loadfile", "-n", workers}
 		if line != "" {
 			command = append(command, "-p", "brood_marks")
 		}
@@ -119,5 +124,5 @@ func (p Plan) Write(dir, nodeModules string) (command []string, err error) {
 	write("steps.cjs", content, failure)
 	content, failure = json.Marshal(p)
 	write("plan.json", content, failure)
-	return command, errors.Join(err, os.Symlink(nodeModules, filepath.Join(dir, "node_modules")))
+	return command, errors.Join(err, os.Symlink(tools.NodeModules, filepath.Join(dir, "node_modules")))
 }

@@ -123,15 +123,13 @@ func (p *poller) Collect(sink event.Sink, wait time.Duration) error {
 	// Only the marks that were sent before the poll are applied after it. That way the model has each mark's
 	// sender, and a reading of memory from after the mark was sent.
 	waiting := p.marks.Waiting()
-	err := p.poll(sink)
-	p.docker.look(sink, p.members, p.root.PID != 0 && p.members[p.root.PID] == nil)
-	for _, mark := range p.marks.Take(waiting) {
-		if member := p.members[mark.Process.PID]; member != nil {
-			mark.At = process.Now()
-			mark.Process = member.id
-			sink.Mark(mark)
-		}
+	var err error
+	if waiting == 0 {
+		err = p.poll(sink)
+	} else {
+		err = p.pollWithMarks(sink, waiting)
 	}
+	p.docker.look(sink, p.members, p.root.PID != 0 && p.members[p.root.PID] == nil)
 	return err
 }
 

@@ -18,9 +18,11 @@ type polledMember struct {
 	id    event.ID
 	seen  event.Time
 	space uint64
-	// private is its private memory.
-	private uint64
-	image   event.Image
+	// last is the latest reading of its memory.
+	last  event.Space
+	image event.Image
+	// setsMarks says that an adapter runs in it.
+	setsMarks bool
 	// forked says that it has not exec'd since its fork.
 	forked bool
 	// ended says that its exit has been reported. It stays a member until it has been reaped.
@@ -39,7 +41,7 @@ func (p *poller) addMember(sink event.Sink, stat procfs.Stat, found event.Found)
 	_ = process.With(process.IDFromStat(stat), func(dir process.Dir) error {
 		m.image = readImage(dir, stat.Name)
 		found.Space, found.UID = m.measure(dir, stat)
-		m.private = found.Space.Now.Private
+		m.last = found.Space
 		return nil
 	})
 	found.At = m.seen
@@ -110,12 +112,12 @@ func (p *poller) update(sink event.Sink, m *polledMember, dir process.Dir, stat 
 	switch memory := (event.Memory{At: m.seen, Space: space}); {
 	case space.ID == 0:
 		return
-	case space.Now.Private > m.private:
+	case space.Now.Private > m.last.Now.Private:
 		p.growth = append(p.growth, memory)
 	default:
 		sink.Memory(memory)
 	}
-	m.private = space.Now.Private
+	m.last = space
 }
 
 // measure returns the member's memory, which is the zero Space if it cannot be read, and its UID.

@@ -10,6 +10,8 @@ type Mark struct {
 	Verb       Verb
 	// Text is valid only during the Sink's call.
 	Text []byte
+	// Private is the sender's private memory when it sent the message, or 0. Only a source that polls needs it.
+	Private uint64
 }
 
 // Verb is the first byte of a mark's message, and says what to do.
@@ -17,15 +19,23 @@ type Verb byte
 
 // These are the verbs. The adapters have the same bytes in their source.
 const (
-	// Begin opens a mark whose name is the text. The next four do the same, and also give its kind.
-	Begin        Verb = '+'
-	BeginTest    Verb = 't'
-	BeginFile    Verb = 'f'
-	BeginLoad    Verb = 'l'
-	BeginFixture Verb = 'x'
+	// The first five open a mark of their kind, whose name is the text.
+	BeginTest    Verb = 'T'
+	BeginFile    Verb = 'F'
+	BeginLoad    Verb = 'L'
+	BeginFixture Verb = 'X'
+	BeginStep    Verb = 'S'
 	// End closes the sender's mark. Discard closes it too, but drops the time since it was opened from the report.
 	End     Verb = '-'
 	Discard Verb = '~'
+	// Conclude says how the sender's latest test has ended. The text is an [Outcome].
+	Conclude Verb = '='
+	// Objects comes from a runtime that frees nothing until it collects garbage. The text is four sizes in bytes: of
+	// its buffers, of the objects in its heap, of the young ones among those, and of that heap.
+	Objects Verb = 'O'
+	// Collected says that the sender's runtime has finished a full collection of its own accord. The text is two
+	// numbers: how many of the sender's latest marks had not ended when it began, and the bytes that malloc keeps idle.
+	Collected Verb = 'C'
 	// Warn adds the text to the report's warnings.
 	Warn Verb = '!'
 )
@@ -33,15 +43,53 @@ const (
 // MarkKind says what a mark is for. It is empty if the sender did not say.
 type MarkKind string
 
-// StepMark is the kind of a mark that a script sets with `brood mark`.
-const StepMark MarkKind = "step"
+// The kinds of marks.
+const (
+	TestMark    MarkKind = "test"
+	FileMark    MarkKind = "file"
+	LoadMark    MarkKind = "load"
+	FixtureMark MarkKind = "fixture"
+	StepMark    MarkKind = "step"
+)
 
 var markKinds = map[Verb]MarkKind{
-	Begin: "", BeginTest: "test", BeginFile: "file", BeginLoad: "load", BeginFixture: "fixture",
+	BeginTest: TestMark, BeginFile: FileMark, BeginLoad: LoadMark, BeginFixture: FixtureMark, BeginStep: StepMark,
 }
+
+// outdatedKinds has the verbs of the adapters that force collections. Those lower the job's memory, so every mark
+// tells which kind of adapter has set it.
+var outdatedKinds = map[Verb]MarkKind{'+': "", 't': TestMark, 'f': FileMark, 'l': LoadMark, 'x': FixtureMark}
 
 // Begins reports whether the verb opens a mark, and returns the mark's kind.
 func (v Verb) Begins() (kind MarkKind, ok bool) {
-	kind, ok = markKinds[v]
+	if kind, ok = markKinds[v]; !ok {
+		kind, ok = outdatedKinds[v]
+	}
 	return kind, ok
+}
+
+// IsOutdated reports whether only an adapter that forces collections sends the verb.
+func (v Verb) IsOutdated() bool {
+	_, ok := outdatedKinds[v]
+	return ok
+}
+
+// Outcome is how a test has ended. It is empty if that is unknown.
+type Outcome string
+
+// The outcomes. A test that was expected to fail has the one that its harness gives it.
+const (
+	Passed  Outcome = "passed"
+	Failed  Outcome = "failed"
+	Skipped Outcome = "skipped"
+)
+
+// ParseOutcome returns "" for any other text than an outcome.
+func ParseOutcome(text []byte) Outcome {
+	for _, outcome := range []Outcome{Passed, Failed, Skipped} {
+		if string(outcome) == string(text) {
+			return outcome
+		}
+	}
+	return ""
 }

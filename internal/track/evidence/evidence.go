@@ -42,15 +42,5 @@ func Warnings(s *engine.Snapshot) (warnings []string) {
 			" cut, as this job's events came faster than brood read them;"+
 			" any --keep spares a process whose script or main class was lost")
 	}
-	if s.UnlistedSpans > 0 {
-		warnings = append(warnings, text.Count(s.UnlistedSpans, "span of a mark is", "spans of marks are")+
-			" not listed, as there were too many; the marks' own figures include them")
-	}
-	if s.HasCutMarkName {
-		warnings = append(warnings, "a name of over 1,024 bytes was cut; marks that differ only after that count as one")
-	}
-	for _, warning := range s.MarkWarnings {
-		warnings = append(warnings, "an adapter says: "+warning)
-	}
-	return warnings
+	return append(warnings, markWarnings(s)...)
 }

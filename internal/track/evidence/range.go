@@ -56,6 +56,9 @@ func PeakRange(s *engine.Snapshot) estimate.Range {
 	if len(s.DaemonClients) > 0 {
 		unbounded = append(unbounded, "the job "+estimate.HandedOff(s.DaemonClients))
 	}
+	if doubt := outdatedAdapters(s); doubt != "" {
+		unbounded = append(unbounded, doubt)
+	}
 	if len(unbounded) > 0 {
 		r.Upper = nil
 		r.Doubts = append(r.Doubts, unbounded...)

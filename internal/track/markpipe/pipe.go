@@ -6,7 +6,8 @@
 // ancestors' descriptors for that name, and opens the pipe through /proc.
 //
 // A message is the sender's PID, a space, an [event.Verb], the text and a NUL. `brood mark` puts a ^ before its PID,
-// to say that the mark belongs to its creator.
+// to say that the mark belongs to its creator. An adapter does not wait for brood to read its memory, so it follows its
+// PID with a comma and its private memory in KiB.
 package markpipe
 
 import (
@@ -102,12 +103,24 @@ func (p *Pipe) Take(size int) (marks []event.Mark) {
 	data := make([]byte, size)
 	size, _ = unix.Read(p.fd, data) // Only a member that reads the pipe itself can make this fail.
 	for line := range bytes.SplitSeq(data[:max(size, 0)], []byte{0}) {
-		digits, rest, _ := bytes.Cut(line, []byte(" "))
-		digits, forCreator := bytes.CutPrefix(digits, []byte("^"))
-		if pid, err := strconv.Atoi(string(digits)); err == nil && len(rest) > 0 {
-			sender := event.ID{PID: pid}
-			marks = append(marks, event.Mark{Process: sender, ForCreator: forCreator, Verb: event.Verb(rest[0]), Text: rest[1:]})
+		if mark, ok := parse(line); ok {
+			marks = append(marks, mark)
 		}
 	}
 	return marks
+}
+
+func parse(line []byte) (mark event.Mark, ok bool) {
+	sender, message, _ := bytes.Cut(line, []byte(" "))
+	sender, mark.ForCreator = bytes.CutPrefix(sender, []byte("^"))
+	digits, size, _ := bytes.Cut(sender, []byte(","))
+	pid, err := strconv.Atoi(string(digits))
+	if err != nil || len(message) == 0 {
+		return mark, false
+	}
+	if kibibytes, err := strconv.ParseUint(string(size), 10, 40); err == nil {
+		mark.Private = kibibytes << 10
+	}
+	mark.Process.PID, mark.Verb, mark.Text = pid, event.Verb(message[0]), message[1:]
+	return mark, true
 }

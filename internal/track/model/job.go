@@ -107,7 +107,7 @@ func (m *Model) newJob(spec Spec, at event.Time) *Job {
 	job := &Job{Spec: spec, model: m, opened: m.now, started: m.now, open: true, openState: &openState{
 		ledger:        &memory.Ledger{History: new(memory.History)},
 		folded:        folded{byExecutable: map[string]*Folded{}},
-		marks:         marks{byName: map[string]*Mark{}, open: map[*scope]bool{}},
+		marks:         marks{byName: map[string]*Mark{}, scopes: map[*scope]bool{}},
 		workers:       workers{live: map[*scope]bool{}},
 		containers:    containers{byID: map[string]*container{}, listeners: map[uint16]event.ID{}},
 		namespaceInit: m.find(spec.Namespace),
@@ -222,6 +222,7 @@ func (j *Job) stopTracking() {
 		p.listCount--
 	}
 	j.open = false
+	j.marks.releaseScopes()
 	j.openState = nil
 	j.ContainerNames = nil
 

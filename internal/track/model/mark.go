@@ -2,8 +2,6 @@ package model
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"iter"
 	"slices"
 	"unicode/utf8"
@@ -16,17 +14,31 @@ import (
 // use of a name is a span, which lasts until the caller sets another mark or ends this
 // one, or the scope is empty. Each job adds up the spans of one name in a Mark.
 
-// MarkProgram is the argv[0] with which `brood mark` execs itself. The name is argv[1],
-// and is empty for --end. A mark is thus recognised whatever the binary is called, and
-// a command such as `git mark SECRET` is not mistaken for one.
+// MarkProgram is the argv[0] with which `brood mark` execs itself. The name is argv[1], and is empty for --end. The
+// kind is argv[2]. A mark is thus recognised whatever the binary is called, and a command such as `git mark SECRET` is
+// not mistaken for one.
 const MarkProgram = "brood:mark"
 
 const (
-	maxMarkBytes    = 1024
-	maxMarks        = 20_000
-	maxSpans        = 50_000
-	maxMarkWarnings = 5
+	// MaxMarkBytes is the length at which a name is cut.
+	MaxMarkBytes = 1024
+	// A job keeps MaxMarks names, which may take MaxMarkNameBytes together. That is room for 200,000 tests and their
+	// files, and keeps the report within what its reader takes.
+	MaxMarks         = 300_000
+	MaxMarkNameBytes = 128 << 20
+	maxMarkWarnings  = 5
 )
+
+// markLimits bound the marks of each job.
+type markLimits struct {
+	names, nameBytes int
+	// laterSpans is for the listed spans that are not the first of their mark.
+	laterSpans int
+	// brief is about how many marks a brief snapshot has.
+	brief int
+}
+
+var defaultMarkLimits = markLimits{names: MaxMarks, nameBytes: MaxMarkNameBytes, laterSpans: 200_000, brief: 5000}
 
 // Mark is what happened in a job under one name.
 type Mark struct {
@@ -34,42 +46,75 @@ type Mark struct {
 	// Kind is that of the name's first use.
 	Kind              event.MarkKind
 	Processes, Leaked int
-	Peak              memory.Peak
+	// lastVisit is for [process.marks].
+	lastVisit *byte
+	Peak      memory.Peak
 	// Growth has the highest figures of any span.
 	Growth
 	Started, Ended event.Time
 	// Spans is ordered by start.
 	Spans []Span
+
+	// position is its index among the job's marks.
+	position       int32
+	hasUnknownKept bool
+}
+
+// MarkNotes says what the marks of a job lack.
+type MarkNotes struct {
+	// DroppedSpans counts the spans whose names there was no room for.
+	DroppedSpans int
+	// UnlistedSpans counts the spans that the marks had no room to list.
+	UnlistedSpans int
+	// HasCutName says that a name was too long to be kept whole.
+	HasCutName bool
+	// AdapterWarnings are those that the job's adapters have sent.
+	AdapterWarnings []string
+	// OutdatedAdapters has the labels of the processes whose adapters force collections.
+	OutdatedAdapters []string
 }
 
 // marks is the marks of one job. Nested jobs each have their own, since they begin at different times.
 type marks struct {
 	inOrder []*Mark
 	byName  map[string]*Mark
-	// open has the scopes whose current span the job counts.
-	open                 map[*scope]bool
-	spans, unlistedSpans int
-	warnings             []string
-	hasCutName           bool
+	// scopes has those with a span that the job counts, until it is known what their spans have kept.
+	scopes                map[*scope]bool
+	nameBytes, laterSpans int
+	// largestInWorkers is the most that tests have taken in the workers that report their objects.
+	largestInWorkers largestTwo
+	MarkNotes
 }
 
 // Mark implements event.Sink.
 func (m *Model) Mark(e event.Mark) {
 	m.advance(e.At)
 	caller := m.find(e.Process)
+	if !caller.isInOpenJob() {
+		return
+	}
 	kind, begins := e.Verb.Begins()
-	switch {
-	case !caller.isInOpenJob():
+	switch s := caller.ownScope(); {
 	case e.ForCreator:
-		m.markForCreator(caller, e.Text)
+		m.markForCreator(caller, e.Text, kind)
 	case begins:
+		if e.Verb.IsOutdated() {
+			caller.noteInJobs(caller.program.Label(), func(n *MarkNotes) *[]string { return &n.OutdatedAdapters })
+		}
 		m.setMark(caller, nil, e.Text, kind)
-	case e.Verb == event.End:
-		m.setMark(caller, nil, nil, "")
-	case e.Verb == event.Discard && caller.ownScope() != nil:
-		caller.ownScope().discardSpan()
 	case e.Verb == event.Warn:
-		caller.warnJobs(truncateMark(e.Text))
+		caller.noteInJobs(truncateMark(e.Text), func(n *MarkNotes) *[]string { return &n.AdapterWarnings })
+	case e.Verb == event.Objects:
+		m.ensureScope(caller, nil).recordObjects(e.Text)
+	case s == nil:
+	case e.Verb == event.End:
+		s.closeSpan(m.now)
+	case e.Verb == event.Discard:
+		s.discardSpan(m.now)
+	case e.Verb == event.Conclude:
+		s.conclude(event.ParseOutcome(e.Text))
+	case e.Verb == event.Collected:
+		s.recordCollection(e.Text)
 	}
 }
 
@@ -77,35 +122,39 @@ func (p *process) isInOpenJob() bool {
 	return p != nil && p.live != nil && slices.ContainsFunc(p.live.jobs, (*Job).Open)
 }
 
-func (p *process) warnJobs(warning string) {
+// noteInJobs adds a text to one list of each job's notes, unless that has it or is full.
+func (p *process) noteInJobs(text string, listIn func(*MarkNotes) *[]string) {
 	for job := range openJobs(p.live.jobs) {
-		if m := &job.marks; len(m.warnings) < maxMarkWarnings && !slices.Contains(m.warnings, warning) {
-			m.warnings = append(m.warnings, warning)
+		if list := listIn(&job.marks.MarkNotes); len(*list) < maxMarkWarnings && !slices.Contains(*list, text) {
+			*list = append(slices.Clip(*list), text) // A snapshot may share the list.
 		}
 	}
 }
 
-// markName reports whether an exec is that of [MarkProgram], and returns the name that it carries.
-func markName(image event.Image) (name []byte, isMark bool) {
+// parseMarkArguments reports whether an exec is that of [MarkProgram], and returns what it carries.
+func parseMarkArguments(image event.Image) (name []byte, kind event.MarkKind, isMark bool) {
 	args, isMark := bytes.CutPrefix(image.Args, []byte(MarkProgram+"\x00"))
-	name, _, _ = bytes.Cut(args, []byte{0})
-	return name, isMark && !image.Retitled
+	if !isMark || image.Retitled {
+		return nil, "", false
+	}
+	name, rest, _ := bytes.Cut(args, []byte{0})
+	return name, event.MarkKind(bytes.TrimSuffix(rest, []byte{0})), true
 }
 
 // truncateMark shortens a long text without splitting a character.
 func truncateMark(text []byte) string {
-	if len(text) <= maxMarkBytes {
+	if len(text) <= MaxMarkBytes {
 		return string(text)
 	}
-	end := maxMarkBytes
-	for end > maxMarkBytes-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+	end := MaxMarkBytes
+	for end > MaxMarkBytes-utf8.UTFMax && !utf8.RuneStart(text[end]) {
 		end--
 	}
 	return string(text[:end])
 }
 
 // markForCreator sets a mark for the process that ran `brood mark`. The command is the process of `brood mark` itself.
-func (m *Model) markForCreator(command *process, name []byte) {
+func (m *Model) markForCreator(command *process, name []byte, kind event.MarkKind) {
 	caller := command.parent
 	// A shell execs its last command. So if this process has set marks before, it is that shell.
 	if command.ownScope() != nil {
@@ -117,12 +166,15 @@ func (m *Model) markForCreator(command *process, name []byte) {
 	if caller != command {
 		m.removeFromMarks(command)
 	}
-	m.setMark(caller, command, name, event.StepMark)
+	if kind != event.TestMark {
+		kind = event.StepMark
+	}
+	m.setMark(caller, command, name, kind)
 }
 
 // removeFromMarks takes the process of `brood mark` out of all marks, since it is not part of any test.
 func (m *Model) removeFromMarks(p *process) {
-	for mark := range p.marks() {
+	for _, mark := range p.marks() {
 		mark.Processes--
 	}
 	for _, s := range slices.Backward(p.live.scopes) {
@@ -140,9 +192,9 @@ func (m *Model) setMark(caller, command *process, name []byte, kind event.MarkKi
 	if s := caller.ownScope(); s != nil {
 		s.closeSpan(m.now)
 	}
-	if len(name) > maxMarkBytes {
+	if len(name) > MaxMarkBytes {
 		for job := range openJobs(caller.live.jobs) {
-			job.marks.hasCutName = true
+			job.marks.HasCutName = true
 		}
 	}
 	if len(name) > 0 {
@@ -151,15 +203,21 @@ func (m *Model) setMark(caller, command *process, name []byte, kind event.MarkKi
 }
 
 // marks yields the marks that count a live process. It yields each once, although nested callers can use one name.
-func (p *process) marks() iter.Seq[*Mark] {
-	return func(yield func(*Mark) bool) {
-		seen := make(map[*Mark]bool, len(p.live.spans))
+func (p *process) marks() iter.Seq2[*Job, *Mark] {
+	return func(yield func(*Job, *Mark) bool) {
+		if len(p.live.spans) == 0 {
+			return
+		}
+		visit := new(byte) // Its address is this call's own. A set would cost most of a fork under nested marks.
 		for _, s := range p.live.spans {
-			for _, mark := range s.marks {
-				if !seen[mark] && !yield(mark) {
+			for _, u := range s.uses {
+				if u.mark.lastVisit == visit {
+					continue
+				}
+				u.mark.lastVisit = visit
+				if !yield(u.job, u.mark) {
 					return
 				}
-				seen[mark] = true
 			}
 		}
 	}
@@ -167,11 +225,9 @@ func (p *process) marks() iter.Seq[*Mark] {
 
 // markNames returns the names of the job's marks that count a live process, from the outermost.
 func (p *process) markNames(j *Job) (names []string) {
-	seen := make(map[string]bool, len(p.live.spans))
-	for _, s := range p.live.spans {
-		if s.marks[j] != nil && !seen[s.name] {
-			seen[s.name] = true
-			names = append(names, s.name)
+	for job, mark := range p.marks() {
+		if job == j {
+			names = append(names, mark.Name)
 		}
 	}
 	return names
@@ -179,59 +235,31 @@ func (p *process) markNames(j *Job) (names []string) {
 
 // ensureMark returns the job's mark of that name, and creates it if needed. It returns nil if there are too many.
 func (j *Job) ensureMark(name string, kind event.MarkKind, at event.Time) *Mark {
-	if mark := j.marks.byName[name]; mark != nil {
+	m := &j.marks
+	if mark := m.byName[name]; mark != nil {
 		return mark
 	}
-	if len(j.marks.inOrder) >= maxMarks {
-		j.RecordGap(fmt.Sprintf("marks beyond the first %d names were dropped", maxMarks))
+	if limits := j.model.markLimits; len(m.inOrder) == limits.names || m.nameBytes+len(name) > limits.nameBytes {
+		m.DroppedSpans++
 		return nil
 	}
-	mark := &Mark{Name: name, Kind: kind, Started: at, Ended: at}
-	j.marks.byName[name] = mark
-	j.marks.inOrder = append(j.marks.inOrder, mark)
+	mark := &Mark{Name: name, Kind: kind, Started: at, Ended: at, position: int32(len(m.inOrder))}
+	mark.Kept.Known = true
+	m.byName[name] = mark
+	m.inOrder = append(m.inOrder, mark)
+	m.nameBytes += len(name)
 	return mark
 }
 
-// include adds the figures of a span to the mark's. It does not list the span.
+// include adds the figures of a span to the mark's, except for what it keeps. It does not list the span.
 func (m *Mark) include(s Span, peak memory.Peak) {
-	m.Ended = s.Ended
+	m.Ended = max(m.Ended, s.Ended)
 	if m.Peak.Known {
 		m.Peak.Include(&peak.Sums, peak.At, peak.MemoryAt)
 	} else {
 		m.Peak = peak
 	}
-	switch {
-	case !m.Known:
-		m.Growth = s.Growth
-	case s.Known:
-		m.Grew, m.Kept = max(m.Grew, s.Grew), max(m.Kept, s.Kept)
+	if s.Known {
+		m.Grew, m.Known = max(m.Grew, s.Grew), true
 	}
-}
-
-// markViews returns copies of the job's marks, as if the open spans ended now.
-func (j *Job) markViews(leaked []*process) []Mark {
-	views := make([]Mark, len(j.marks.inOrder))
-	viewOf := make(map[*Mark]*Mark, len(views))
-	for i, mark := range j.marks.inOrder {
-		views[i] = *mark
-		views[i].Spans = slices.Clone(mark.Spans)
-		viewOf[mark] = &views[i]
-	}
-	for s := range j.marks.open {
-		span := s.spanUntil(j.model.now)
-		view := viewOf[s.span.marks[j]]
-		view.include(span, s.ledger.Peak())
-		view.Spans = append(view.Spans, span)
-	}
-	for _, p := range leaked {
-		for mark := range p.marks() {
-			if view := viewOf[mark]; view != nil {
-				view.Leaked++
-			}
-		}
-	}
-	for _, view := range views {
-		slices.SortFunc(view.Spans, func(a, b Span) int { return cmp.Compare(a.Started, b.Started) })
-	}
-	return views
 }

@@ -14,10 +14,25 @@ type scope struct {
 	// The ledger's peak restarts with each span. earlierPeak is the highest Memory before the last restart.
 	ledger      memory.Ledger
 	earlierPeak uint64
-	// span is nil while the caller has no mark.
+	// jobs are those of the caller when it last set a mark.
+	jobs []*Job
+	// span is nil while the caller has no mark. In an empty scope it is the one that the caller never ended.
 	span *span
 	// chain caches this scope's link for currentMarks.
 	chain *markChain
+
+	// isPolled says that the source of events does not follow each page.
+	isPolled  bool
+	spanCount int
+	// lastMarkAt is when a span last began or ended.
+	lastMarkAt event.Time
+	// try has the spans of the latest test until it has an outcome. A hook of its file can divide one try.
+	try []*span
+	// latestTest is the number of the latest span of a test or step that was not skipped. testBeforeTry is what it
+	// was before try.
+	latestTest, testBeforeTry int
+	// collectedUpTo is the number of the last span before a collection that the ledger has yet to learn of.
+	collectedUpTo int
 }
 
 // ownScope returns the scope whose caller is p, or nil. It is always the innermost of p's scopes.
@@ -36,7 +51,7 @@ func (m *Model) ensureScope(caller, excluded *process) *scope {
 	if s := caller.ownScope(); s != nil {
 		return s
 	}
-	s := &scope{caller: caller}
+	s := &scope{caller: caller, isPolled: !m.Charges.Followed, ledger: memory.Ledger{Periods: new(memory.Periods)}}
 	outer := caller.live.scopes
 	// Comparing the depths rules out the outer callers without a walk up from each of them.
 	isMember := func(p *process) bool {
@@ -70,16 +85,31 @@ func (p *process) enterScopes(scopes []*scope) {
 			p.live.spans = append(slices.Grow(p.live.spans, len(scopes)-len(p.live.spans)), s.span)
 		}
 	}
-	for mark := range p.marks() {
+	for _, mark := range p.marks() {
 		mark.Processes++
 	}
 }
 
 func (s *scope) removeMember(at event.Time) {
 	s.processes--
-	if s.processes == 0 {
-		s.closeSpan(at)
-		s.ledger.Close()
+	if s.processes > 0 {
+		return
+	}
+	if s.span != nil {
+		s.recordSpan(at)
+	}
+	// The kernel frees a process's shared memory after its exit, and a later step may remove a file.
+	if s.ledger.InFiles() < memory.NoiseBytes || !slices.ContainsFunc(s.jobs, (*Job).Open) {
+		s.finish(at)
+	}
+}
+
+// releaseScopes is for a job that has just been closed. It lets go of the empty scopes that only it has waited for.
+func (m *marks) releaseScopes() {
+	for s := range m.scopes {
+		if s.processes == 0 && !slices.ContainsFunc(s.jobs, (*Job).Open) {
+			s.ledger.Close()
+		}
 	}
 }
 
@@ -111,7 +141,7 @@ func (p *process) currentMarks() (chain *markChain) {
 // nameIn returns the name of the innermost mark that the job counts, or nil. The chain may be nil.
 func (c *markChain) nameIn(j *Job) *string {
 	for ; c != nil; c = c.outer {
-		if c.span.marks[j] != nil {
+		if c.span.useIn(j) != nil {
 			return &c.span.name
 		}
 	}

@@ -1,95 +1,174 @@
 package model
 
-import "github.com/brood/brood/internal/track/event"
+import (
+	"slices"
+
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/memory"
+)
 
 // Span is one use of a mark's name.
 type Span struct {
 	Started, Ended event.Time
+	// Worker is the caller that set the mark. In a snapshot it is zero unless that is listed.
+	Worker  event.ID
+	Outcome event.Outcome
 	// Peak is the highest private plus shared memory.
 	Peak uint64
 	Growth
 }
 
-// Growth compares memory with its level at the start of a span.
+// Growth is what a span has added to the memory of its caller and that one's descendants.
 type Growth struct {
-	// Grew is the difference at the peak, and Kept the difference at the end.
-	Grew  uint64
-	Kept  int64
+	// Grew is the most that it has added at one time.
+	Grew uint64
+	// Known is false if the memory was not measured.
 	Known bool
+	Kept  Kept
 }
 
 // span is the model's record of a [Span] of one scope.
 type span struct {
 	name string
-	// marks has the mark of this name in each job that counts the span.
-	marks map[*Job]*Mark
+	kind event.MarkKind
+	// number counts the spans of its scope, from 1.
+	number int
+	// uses has one entry for each job that counts the span.
+	uses []use
 	// newestJobStart is when the newest of those jobs began.
 	newestJobStart event.Time
-	started        event.Time
-	// startMemory is the scope's memory at the start.
-	startMemory uint64
-	// freedByCallerExit is the memory that the caller's own exit freed. It still counts as kept,
-	// or else a worker's last test would never keep anything. That does not apply if
-	// callerExeced, because a shell that execs its last command has become that command.
-	freedByCallerExit uint64
-	callerExeced      bool
+	started, ended event.Time
+	outcome        event.Outcome
 }
+
+// use is a span's place in one job.
+type use struct {
+	job  *Job
+	mark *Mark
+	// position is the span's index in the mark's Spans, or unlisted.
+	position int
+}
+
+const unlisted = -1
+
+// maxPartsOfTry bounds the spans that wait for one outcome.
+const maxPartsOfTry = 64
+
+// Number implements memory.Owner.
+func (s *span) Number() int { return s.number }
+
+// useIn returns nil unless the job counts the span.
+func (s *span) useIn(j *Job) *use {
+	if i := slices.IndexFunc(s.uses, func(u use) bool { return u.job == j }); i >= 0 {
+		return &s.uses[i]
+	}
+	return nil
+}
+
+func (s *span) isTestOrStep() bool { return s.kind == event.TestMark || s.kind == event.StepMark }
 
 func (s *scope) openSpan(name string, kind event.MarkKind, at event.Time) {
+	s.endPeriod(nil, at)
 	s.earlierPeak = max(s.earlierPeak, s.ledger.RestartPeak(at).Memory)
-	s.span = &span{name: name, marks: map[*Job]*Mark{}, started: at, startMemory: s.ledger.Now().Memory}
-	for job := range openJobs(s.caller.live.jobs) {
+	s.spanCount++
+	s.jobs = s.caller.live.jobs
+	s.span = &span{name: name, kind: kind, number: s.spanCount, started: at}
+	for job := range openJobs(s.jobs) {
 		if mark := job.ensureMark(name, kind, at); mark != nil {
-			s.span.marks[job] = mark
+			s.span.uses = append(s.span.uses, use{job, mark, unlisted})
 			s.span.newestJobStart = max(s.span.newestJobStart, job.started)
-			job.marks.open[s] = true
+			job.marks.scopes[s] = true
 		}
 	}
-}
-
-// closeSpan ends the open span, if there is one, and adds it to its marks.
-func (s *scope) closeSpan(at event.Time) {
-	if s.span == nil {
+	if !s.span.isTestOrStep() {
 		return
 	}
-	closed := s.spanUntil(at)
-	for job, mark := range s.span.marks {
-		if !job.open {
-			continue
-		}
-		mark.include(closed, s.ledger.Peak())
-		if job.marks.spans >= maxSpans && len(mark.Spans) > 0 { // Every mark lists its first span.
-			job.marks.unlistedSpans++
-			continue
-		}
-		job.marks.spans++
-		mark.Spans = append(mark.Spans, closed)
+	if len(s.try) > 0 && s.try[0].name != name || len(s.try) == maxPartsOfTry {
+		s.try = nil
 	}
-	s.discardSpan()
+	if len(s.try) == 0 {
+		s.testBeforeTry = s.latestTest
+	}
+	s.try = append(s.try, s.span)
+	s.latestTest = s.span.number
+}
+
+// conclude gives an outcome to the spans of the latest test.
+func (s *scope) conclude(outcome event.Outcome) {
+	for _, part := range s.try {
+		part.outcome = outcome
+		for _, u := range part.uses {
+			if u.job.open && u.position != unlisted {
+				u.mark.Spans[u.position].Outcome = outcome
+			}
+		}
+	}
+	if outcome == event.Skipped && len(s.try) > 0 {
+		s.latestTest = s.testBeforeTry
+	}
+	s.try = s.try[:0]
+}
+
+// closeSpan is for a caller that ends its mark. It does nothing if none is open.
+func (s *scope) closeSpan(at event.Time) {
+	if s.span != nil {
+		s.recordSpan(at)
+		s.endPeriod(s.span, at)
+		s.span = nil
+	}
 }
 
 // discardSpan ends the open span, if there is one, without adding it to its marks.
-func (s *scope) discardSpan() {
-	if s.span == nil {
-		return
+func (s *scope) discardSpan(at event.Time) {
+	if s.span != nil {
+		s.endPeriod(nil, at)
+		s.span = nil
 	}
-	for job := range s.span.marks {
-		if job.open {
-			delete(job.marks.open, s)
-		}
-	}
-	s.span = nil
 }
 
-// spanUntil returns the figures that the open span would have if it ended now.
+// recordSpan adds the open span to its marks.
+func (s *scope) recordSpan(at event.Time) {
+	s.span.ended = at
+	closed := s.spanUntil(at)
+	for i := range s.span.uses {
+		u := &s.span.uses[i]
+		if !u.job.open {
+			continue
+		}
+		marks := &u.job.marks
+		u.mark.include(closed, s.ledger.Peak())
+		if s.ledger.HasWorkerObjects() && s.span.isTestOrStep() {
+			marks.largestInWorkers.add(s.ledger.WorkerGrew())
+		}
+		if len(u.mark.Spans) > 0 { // Every mark lists its first span.
+			if marks.laterSpans == u.job.model.markLimits.laterSpans {
+				marks.UnlistedSpans++
+				continue
+			}
+			marks.laterSpans++
+		}
+		u.position = len(u.mark.Spans)
+		u.mark.Spans = append(u.mark.Spans, closed)
+	}
+}
+
+// spanUntil returns the figures that the open span would have if it ended now. It keeps nothing until
+// [scope.keptBySpan] says otherwise.
 func (s *scope) spanUntil(at event.Time) Span {
 	peak := s.ledger.Peak()
-	start, end := s.span.startMemory, s.ledger.Now().Memory
-	if !s.span.callerExeced {
-		end = min(end+s.span.freedByCallerExit, peak.Memory)
-	}
 	return Span{
-		Started: s.span.started, Ended: at, Peak: peak.Memory,
-		Growth: Growth{Grew: peak.Memory - start, Kept: int64(end - start), Known: peak.Known},
+		Started: s.span.started, Ended: at, Worker: s.caller.id, Outcome: s.span.outcome, Peak: peak.Memory,
+		Growth: Growth{Grew: s.ledger.Grew(), Known: peak.Known, Kept: Kept{Known: true}},
 	}
+}
+
+// endPeriod gives what the scope has gained since the last call to an owner, which is nil between spans.
+func (s *scope) endPeriod(owner memory.Owner, at event.Time) {
+	var worker *memory.Space
+	if space := s.caller.liveSpace(); space != nil {
+		worker = &space.Space
+	}
+	s.ledger.EndPeriod(owner, worker, at)
+	s.lastMarkAt = at
+	s.applyCollection()
 }

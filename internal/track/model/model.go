@@ -27,6 +27,7 @@ type Model struct {
 	accounting  *memory.Accounting
 	programs    map[programKey]*program.Program
 	docker      dockerState
+	markLimits  markLimits
 
 	freeLive   freeList[running]
 	freeSpaces freeList[addressSpace]
@@ -42,6 +43,7 @@ func New() *Model {
 		spaces:   map[uint64]*addressSpace{},
 		programs: map[programKey]*program.Program{},
 	}
+	m.markLimits = defaultMarkLimits
 	m.accounting = memory.NewAccounting(&m.Charges)
 	return m
 }

@@ -18,16 +18,13 @@ func (m *Model) Exec(e event.Exec) {
 	if p.isBrowser() && e.Image.Executable != "" && e.Image.Executable != p.program.Executable {
 		p.leaveOwnBrowser()
 	}
-	if name, isMark := markName(e.Image); isMark {
-		m.markForCreator(p, name)
+	if name, kind, isMark := parseMarkArguments(e.Image); isMark {
+		m.markForCreator(p, name, kind)
 	} else {
 		invocation := m.replaceProgram(p, e.Image, e.UID)
 		m.followRuntime(p, &invocation, e.MountNamespace)
 	}
 	m.enterSpace(p, e.Space, nil)
-	if s := p.ownScope(); s != nil && s.span != nil {
-		s.span.callerExeced = true
-	}
 	m.addScopeIfWorker(p)
 }
 

@@ -41,12 +41,9 @@ type Snapshot struct {
 	// Workers is nil unless similar workers ran side by side.
 	Workers *Workers
 	Marks   []Mark
-	// UnlistedSpans counts the spans that the marks had no room to list.
-	UnlistedSpans int
-	// MarkWarnings are the warnings that the job's test adapters have sent.
-	MarkWarnings []string
-	// HasCutMarkName says that a name was too long to be kept whole.
-	HasCutMarkName bool
+	// OmittedMarks counts the marks that a brief snapshot leaves out.
+	OmittedMarks int
+	MarkNotes    MarkNotes
 	// Survivors and UnmatchedKeep are set only by Close.
 	Survivors     []Survivor
 	UnmatchedKeep []string
@@ -79,16 +76,20 @@ const (
 )
 
 // Snapshot returns the current state of an open job. It marks nothing as leaked.
-func (j *Job) Snapshot(at event.Time) Snapshot { return j.snapshot(at, leftovers{}, j.MaxProcesses) }
+func (j *Job) Snapshot(at event.Time) Snapshot {
+	return j.snapshot(at, leftovers{}, j.MaxProcesses, MaxMarks)
+}
 
-// Brief is like Snapshot, but lists few finished processes, so that it is small however large the job is.
-func (j *Job) Brief(at event.Time) Snapshot { return j.snapshot(at, leftovers{}, briefProcesses) }
+// Brief is like Snapshot, but lists few finished processes and marks, so that it is small however large the job is.
+func (j *Job) Brief(at event.Time) Snapshot {
+	return j.snapshot(at, leftovers{}, briefProcesses, j.model.markLimits.brief)
+}
 
 // Close ends the tracking of the job, and returns its last state. The live members
 // that began in it are leaks, unless keep names them or one of their ancestors.
 func (j *Job) Close(at event.Time, keep []string) Snapshot {
 	survivors := j.Survivors(keep)
-	left := leftovers{keep: keep}
+	left := leftovers{keep: keep, isClosing: true}
 	for _, survivor := range survivors {
 		if p := j.model.find(survivor.ID); survivor.Kept {
 			left.kept = append(left.kept, p)
@@ -96,7 +97,7 @@ func (j *Job) Close(at event.Time, keep []string) Snapshot {
 			left.leaked = append(left.leaked, p)
 		}
 	}
-	s := j.snapshot(at, left, j.MaxProcesses)
+	s := j.snapshot(at, left, j.MaxProcesses, MaxMarks)
 	for _, survivor := range survivors {
 		p := &s.Processes[s.Index(survivor.ID)]
 		p.Leaked, p.Kept = !survivor.Kept, survivor.Kept
@@ -116,9 +117,10 @@ func (j *Job) Close(at event.Time, keep []string) Snapshot {
 type leftovers struct {
 	keep         []string
 	kept, leaked []*process
+	isClosing    bool
 }
 
-func (j *Job) snapshot(at event.Time, left leftovers, maxFinished int) Snapshot {
+func (j *Job) snapshot(at event.Time, left leftovers, maxFinished, maxMarks int) Snapshot {
 	j.model.advance(at)
 	live := j.liveMembers()
 	j.foldTo(max(j.MaxProcesses-len(live), 0))
@@ -130,13 +132,15 @@ func (j *Job) snapshot(at event.Time, left leftovers, maxFinished int) Snapshot 
 		Spec: j.Spec, Root: j.Root(), Started: j.started, Ended: j.model.now, Open: true,
 		Total: j.processes, Crashed: folded.crashed, OOMKilled: folded.oomKilled, CPU: j.cpu,
 		Folded: folded.views(), Browsers: listed.browserViews(), Workers: j.workers.view(),
-		Marks: j.markViews(left.leaked), UnlistedSpans: j.marks.unlistedSpans, MarkWarnings: slices.Clone(j.marks.warnings),
-		HasCutMarkName: j.marks.hasCutName,
-		Deaths:         j.deathsAmong(finished), TotalDeaths: j.deathCount, DaemonClients: j.outsideDaemons(live),
+		Marks: j.markViews(listed, left.leaked, !left.isClosing, maxMarks), MarkNotes: j.marks.MarkNotes,
+		Deaths: j.deathsAmong(finished), TotalDeaths: j.deathCount, DaemonClients: j.outsideDaemons(live),
 		ContainerList: j.containerViews(listed, left), Unattributed: slices.Clone(j.containers.unattributed),
 		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), CutLines: j.cutLines,
 	}
 	s.Signals = slices.Clone(j.signals.latest)
+	if len(j.marks.inOrder) > maxMarks {
+		s.OmittedMarks = len(j.marks.inOrder) - len(s.Marks)
+	}
 	if j.namespaceInit != nil && j.namespaceInit.live == nil {
 		s.EndedInit = new(j.namespaceInit.view())
 	}

@@ -218,9 +218,4 @@ func (m *Model) endSpace(s *addressSpace) {
 	}
 	m.accounting.End(&s.Space, m.now)
 	delete(m.spaces, s.ID())
-	for _, p := range s.processes {
-		if own := p.ownScope(); own != nil && own.span != nil {
-			own.span.freedByCallerExit = own.ledger.LastFreed()
-		}
-	}
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"testing"
+	"time"
 
 	"github.com/brood/brood/internal/track/event"
 )
@@ -19,8 +20,9 @@ func (k *fakeKernel) harness() (*Job, event.ID) {
 func (k *fakeKernel) worker(root event.ID, command string, sizeMiB uint64) event.ID {
 	worker := k.spawn(root, command)
 	if command != jestWorker {
-		k.send(worker, event.Begin, "test")
+		k.send(worker, event.BeginTest, "test")
 	}
+	k.wait(time.Second)
 	k.resize(worker, sizeMiB*mib)
 	return worker
 }
@@ -75,8 +77,42 @@ func TestAForkedWorkerAddsOnlyItsOwnPages(t *testing.T) {
 	job, root := k.harness()
 	for range 2 {
 		worker := k.fork(root)
-		k.send(worker, event.Begin, "test")
+		k.send(worker, event.BeginTest, "test")
 		k.resize(worker, 80*mib)
 	}
 	expect(t, "workers", k.close(job).Workers, &Workers{Count: 2, Label: "harness", Base: 50 * mib, Each: 30 * mib})
+}
+
+// Vitest 4 and 5 do this, also with one worker.
+func TestAWorkerThatStartsWhileTheLastExitsIsNotBesideIt(t *testing.T) {
+	for _, withAdapter := range []bool{false, true} {
+		k := newFakeKernel()
+		job, root := k.harness()
+		last := k.worker(root, jestWorker, 100)
+		for range 3 {
+			next := k.spawn(root, jestWorker)
+			if withAdapter {
+				k.send(last, event.BeginTest, "test")
+				k.send(last, event.End, "")
+				k.send(next, event.BeginLoad, "file")
+			}
+			k.resize(next, 30*mib)
+			k.exit(last)
+			k.wait(time.Second)
+			k.resize(next, 100*mib)
+			last = next
+		}
+		expect(t, "workers", k.close(job).Workers, nil)
+	}
+}
+
+func TestWorkersThatOverlapOnlyWhileTheyAreLightAreNotReported(t *testing.T) {
+	k := newFakeKernel()
+	job, root := k.harness()
+	first := k.worker(root, "py", 200)
+	k.resize(first, 5*mib)
+	second := k.worker(root, "py", 5)
+	k.exit(first)
+	k.resize(second, 200*mib)
+	expect(t, "workers", k.close(job).Workers, nil)
 }

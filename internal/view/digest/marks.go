@@ -7,8 +7,8 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// minKeptBytes leaves out what any runtime's heap gains now and then.
-const minKeptBytes = 4 << 20
+// minKeptBytes leaves out what any runtime's heap gains now and then, and cannot give back.
+const minKeptBytes = 8 << 20
 
 // KeptMostHeading returns the heading of a table of d.KeptMost.
 func (d *Digest) KeptMostHeading() string {
@@ -23,7 +23,7 @@ func (d *Digest) MarksHeading(r *report.Report) string {
 	return "Heaviest " + d.Marks.Noun.Many
 }
 
-func (b builder) marks(ranked []report.Mark, describe func(report.Mark) Entry) Section {
+func (b builder) marks(ranked []*report.Mark, describe func(*report.Mark) Entry) Section {
 	section := list(ranked, b.limit, describe)
 	var kinds []string
 	for _, m := range ranked[:len(section.Entries)] {
@@ -33,7 +33,7 @@ func (b builder) marks(ranked []report.Mark, describe func(report.Mark) Entry) S
 	return section
 }
 
-func (b builder) mark(m report.Mark) Entry {
+func (b builder) mark(m *report.Mark) Entry {
 	peak, _ := m.Headline()
 	entry := Entry{Bytes: peak, Split: splitPeaks(m.PeakPrivateBytes, m.MemoryPeak), What: m.Name}
 	var details []string
@@ -54,7 +54,13 @@ func (b builder) mark(m report.Mark) Entry {
 	return entry
 }
 
-func keptByMark(m report.Mark) Entry { return Entry{Bytes: new(uint64(*m.KeptBytes)), What: m.Name} }
+func keptByMark(m *report.Mark) Entry {
+	entry := Entry{Bytes: new(uint64(*m.KeptBytes)), What: m.Name}
+	if m.KeptMayBeGarbage {
+		entry.Detail = "or garbage that no collection reached"
+	}
+	return entry
+}
 
 // Workers returns "3 workers of 610 MiB each; 5 fit in 4.00 GiB", or nothing. It holds no text from the report.
 func Workers(r *report.Report) string {

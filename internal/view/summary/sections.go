@@ -91,11 +91,11 @@ func (p *page) ranking(title string, section digest.Section, n int) {
 		last := &lines[len(lines)-1]
 		room := wordsWidth - columns(*last) - len(", ")
 		switch detail := text.Safe(e.Detail); {
-		case !strings.Contains(detail, `"`):
+		case detail == "" || !strings.Contains(detail, `"`) && title != "Kept most":
 			*last += p.paint(faint, details(e, room))
 		case columns(detail) <= room:
 			*last += p.paint(faint, ", "+detail)
-		default: // The detail names a mark.
+		default: // The detail names a mark, or qualifies the figure.
 			for _, part := range wrap(detail, wordsWidth) {
 				lines = append(lines, p.paint(faint, part))
 			}

@@ -21,6 +21,9 @@ def set_up():
 def test(step):
     kept.append(b"x" * (step["Keeps"] << 20))
     held = b"x" * (step["Takes"] << 20)
+    if PLAN["Objects"]:
+        cycle = [held]
+        cycle.append(cycle)
     if step["Millis"]:
         time.sleep(step["Millis"] / 1000)
     assert len(held) == step["Takes"] << 20

@@ -1,11 +1,13 @@
 // What the tests of plan.json do, for the three harnesses of Node.js.
-const { existsSync, writeFileSync } = require("node:fs");
+const fs = require("node:fs");
 const { basename } = require("node:path");
 
 const plan = require("./plan.json");
-const kept = [];
+// Jest drops a file's modules when the file has run, but not those of Node.js.
+const kept = (fs.keptByTests ??= []);
 
-const hold = (mib) => Buffer.alloc(mib << 20, 1);
+const smallArrays = (mib) => Array.from({ length: mib * 128 }, () => new Array(1016).fill(0.5));
+const hold = (mib) => (plan.Objects ? smallArrays(mib) : Buffer.alloc(mib << 20, 1));
 const wait = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 exports.plan = plan;
@@ -19,8 +21,8 @@ exports.take = async (mib, ms) => {
 };
 
 exports.failOnce = (test) => {
-  if (test.Flaky && !existsSync("tried")) {
-    writeFileSync("tried", "");
+  if (test.Flaky && !fs.existsSync("tried")) {
+    fs.writeFileSync("tried", "");
     throw new Error("the first try fails");
   }
 };

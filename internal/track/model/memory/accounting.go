@@ -88,6 +88,9 @@ func (a *Accounting) applyCharges(e *entry, before *state, sumBefore uint64) {
 	if late := subtract(sumBefore, explained); late > a.charges.Lag {
 		l.doubtLowerEnd(late, before.resizedAt)
 	}
+	if l.Periods != nil {
+		return
+	}
 	l.margins.unnamed = uint64(max(int64(l.margins.unnamed)+s.unnamed-before.unnamed, 0))
 	l.bounds.largest.raise(subtract(s.now.Private, s.lazy+l.margins.strayLazy), s.resizedAt)
 }
@@ -104,7 +107,6 @@ func (a *Accounting) End(s *Space, at event.Time) {
 		before := l.now.Private
 		e.remove()
 		t.assumed = subtract(before, l.now.Private)
-		l.lastFreed = t.assumed
 		if t.family != nil && t.family.inherited == 0 {
 			t.family = nil
 		}

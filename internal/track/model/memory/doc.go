@@ -52,6 +52,11 @@
 // pages. Each margin is a running sum too. The peak of Memory less the margins below
 // it is the lower end of the [Range], and its peak plus those above it is the upper end.
 //
+// # Periods
+//
+// A ledger with [Periods] also tells what each stretch of time, such as a test, has added
+// to the sum, and how much of that is still there.
+//
 // # Use
 //
 // One event can take several steps, such as moving a process from one ledger to

@@ -33,6 +33,8 @@ type entry struct {
 	// These are its positions in parent.children and in family.entries.
 	childIndex, familyIndex int32
 
+	// period is used only if the ledger has Periods.
+	period entryPeriod
 	// label and saved are used only if the ledger has a History.
 	label *labelSum
 	saved [peakKinds]savedAmount
@@ -53,6 +55,10 @@ func (e *entry) set(usage event.Usage, inherited, copies uint64) {
 		h.saveAtPeaks(e, before)
 		h.updateBreakdown(e, before, after)
 	}
+	if p := l.Periods; p != nil {
+		p.willChange(e)
+		p.lowerFloor(&e.period.floor, after)
+	}
 	l.margins.copies += copies - e.copies
 	if f := e.family; f != nil {
 		f.inherited += inherited - e.inherited
@@ -69,6 +75,10 @@ func (e *entry) updateMargins() {
 	step, lazy := e.space.step, max(e.space.ownLazy, min(e.space.lazy, e.counted()))
 	if e.usage == (event.Usage{}) {
 		step, lazy = 0, 0
+	}
+	if p := e.ledger.Periods; p != nil && lazy > e.lazy {
+		p.willChange(e)
+		e.period.lazy += lazy - e.lazy
 	}
 	m := &e.ledger.margins
 	m.steps += step - e.step
@@ -119,6 +129,9 @@ func (e *entry) remove() {
 	if h := e.ledger.History; h != nil {
 		h.recordRemoval(e)
 	}
+	if p := e.ledger.Periods; p != nil {
+		p.remove(e)
+	}
 	e.space.removeEntry(e)
 }
 
@@ -148,7 +161,11 @@ func (e *entry) transferPagesAbove(level uint64) {
 		e.parent.linkChild(largest)
 		level = e.inherited
 	}
+	before := largest.counted()
 	largest.set(largest.usage, min(largest.inherited, level), largest.copies)
+	if p := e.ledger.Periods; p != nil {
+		p.transfer(e, largest, subtract(largest.counted(), before))
+	}
 }
 
 // addForkChild links a new child that shares these pages.

@@ -24,10 +24,16 @@ var freeFiles = sync.Pool{New: func() any { return new(file) }}
 type filePart struct {
 	ledger      *Ledger
 	least, most uint64
+	// floor is the lowest that least has been in the ledger's period of this number.
+	floor  uint64
+	period int
 }
 
 func (p *filePart) set(least, most uint64) {
 	l := p.ledger
+	if l.Periods != nil {
+		l.Periods.changeFile(p, least)
+	}
 	l.replaceTerm(&l.now.Shared, p.least, least)
 	l.margins.mixedFiles += (most - least) - (p.most - p.least)
 	p.least, p.most = least, most

@@ -13,11 +13,12 @@ import (
 type Ledger struct {
 	// History is optional. It must be set before the first space enters.
 	History *History
+	// Periods is optional too, and must be set as early. A ledger that has them keeps no [Range].
+	Periods *Periods
 
 	now        Sums
 	peak       Peak
 	overflowed bool
-	lastFreed  uint64
 	closed     bool
 
 	margins margins
@@ -48,9 +49,6 @@ func (l *Ledger) Peak() Peak {
 
 // Overflowed reports whether a sum has ever exceeded 64 bits.
 func (l *Ledger) Overflowed() bool { return l.overflowed }
-
-// LastFreed returns by how much Private fell when one of the ledger's spaces last ended.
-func (l *Ledger) LastFreed() uint64 { return l.lastFreed }
 
 // Enter adds a process that uses the space s. Several processes can use one space.
 // It counts once, and is attributed to the first of them. An ended space is ignored.
@@ -102,7 +100,11 @@ func (l *Ledger) UpdatePeaks(at event.Time) {
 		l.History.record(at, &l.now, &l.peak)
 	}
 	l.peak.Include(&l.now, at, at)
-	l.updateBounds(at)
+	if l.Periods != nil {
+		l.Periods.update(l, at)
+	} else {
+		l.updateBounds(at)
+	}
 }
 
 // RestartPeak returns the peak so far, and starts a new one from the current sums.
@@ -142,9 +144,9 @@ func (l *Ledger) Merge(joined *Ledger, at event.Time) {
 	l.bounds.largest.raise(joined.bounds.largest.bytes, at)
 }
 
-// Close drops the history of a ledger that all spaces have left, and ends its part in files.
+// Close drops the history and periods of a ledger that all spaces have left, and ends its part in files.
 func (l *Ledger) Close() {
-	l.History = nil
+	l.History, l.Periods = nil, nil
 	l.closed = true
 }
 
