@@ -3,8 +3,10 @@
 package harness_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,19 +18,55 @@ import (
 	"github.com/brood/brood/internal/testkit/suite"
 )
 
+// release is one version of a harness.
+type release struct {
+	harness string
+	// modules is the folder in testdata that lists it, unless it is the one that Debian's Node.js or Python runs.
+	modules string
+}
+
+// releases has the pinned version of each harness, and the newest.
+var releases = []release{
+	{"playwright", ""}, {"playwright", "node-newest"}, {"jest", ""}, {"jest", "node-newest"},
+	{"vitest", ""}, {"vitest", "node-vitest4"}, {"vitest", "node-newest"}, {"pytest", ""}, {"pytest", "node-newest"},
+}
+
+func forEachRelease(t *testing.T, test func(*testing.T, release)) {
+	for _, r := range releases {
+		t.Run(r.harness+strings.TrimPrefix(r.modules, "node"), func(t *testing.T) {
+			t.Parallel()
+			test(t, r)
+		})
+	}
+}
+
+// tools returns where the release is installed, and the folder of its Node.js.
+func (r release) tools(t *testing.T) (tools suite.Tools, bin string) {
+	t.Helper()
+	if r.modules == "" {
+		if r.harness == "pytest" {
+			err := testkit.Command(t, suite.Python, "-c", "import xdist").Run()
+			testkit.Need(t, err == nil, "Debian's python3-pytest-xdist")
+		}
+		return suite.Tools{NodeModules: testkit.NodeModules(t), Python: suite.Python}, filepath.Dir(testkit.Node(t))
+	}
+	cache := filepath.Join(testkit.RepoRoot(t), ".cache")
+	_, err := os.Stat(filepath.Join(cache, r.modules, "installed"))
+	testkit.Need(t, err == nil, "the newest harnesses; `make newest-harnesses` installs them")
+	bin = filepath.Join(cache, "newest/bin")
+	return suite.Tools{NodeModules: filepath.Join(cache, r.modules, "node_modules"), Python: bin + "/python3"}, bin
+}
+
 // newProject writes a project, and runs `brood init` in it.
-func newProject(t *testing.T, plan suite.Plan) (command []string, options broodtest.Options) {
+func newProject(t *testing.T, r release, plan suite.Plan) (command []string, options broodtest.Options) {
 	t.Helper()
 	dir := testkit.TempDir(t)
-	if plan.Harness == "pytest" {
-		err := testkit.Command(t, suite.Python, "-c", "import xdist").Run()
-		testkit.Need(t, err == nil, "Debian's python3-pytest-xdist")
-	}
-	command, err := plan.Write(dir, testkit.NodeModules(t))
+	tools, bin := r.tools(t)
+	command, err := plan.Write(dir, tools)
 	must(t, err)
 	broodInit(t, dir, plan.Harness)
-	path := "PATH=" + filepath.Dir(testkit.Node(t)) + ":/usr/bin:/bin"
-	return command, broodtest.Options{Dir: dir, Env: []string{"HOME=" + dir, "TMPDIR=" + dir, path}}
+	env := []string{"HOME=" + dir, "TMPDIR=" + dir, "PATH=" + bin + ":/usr/bin:/bin"}
+	return command, broodtest.Options{Dir: dir, Env: env}
 }
 
 func broodInit(t *testing.T, dir, harness string) {
@@ -39,12 +77,12 @@ func broodInit(t *testing.T, dir, harness string) {
 }
 
 // runSuite runs a project under brood with this source, and expects it to pass.
-func runSuite(t *testing.T, source string, plan suite.Plan, more ...string) broodtest.Result {
+func runSuite(t *testing.T, source string, r release, plan suite.Plan, more ...string) broodtest.Result {
 	t.Helper()
 	if source == "bpf" {
 		testkit.NeedRoot(t)
 	}
-	command, options := newProject(t, plan)
+	command, options := newProject(t, r, plan)
 	options.Flags = []string{"--source", source}
 	result := broodtest.New(t, options, append(command, more...)...).Start().Wait()
 	if result.Status != 0 {
@@ -64,43 +102,102 @@ func markNamed(t *testing.T, r *report.Report, name string) report.Mark {
 }
 
 func TestTheHeavyAndTheLeakyTestRankFirst(t *testing.T) {
-	for _, a := range adapter.All {
-		t.Run(a.Harness, func(t *testing.T) {
-			t.Parallel()
-			plan := suite.Plan{Harness: a.Harness, Workers: 2, Files: suite.Uniform(2, 4, suite.Test{Millis: 200})}
-			if a.Harness == "playwright" {
-				plan.Browser = testkit.HeadlessShell(t)
-			}
-			plan.Files[0].Tests[1].Takes = 200
-			plan.Files[1].Tests[1].Keeps = 100
-			plan.Files[1].Tests[3].Flaky = true
-			result := runSuite(t, "bpf", plan)
+	forEachRelease(t, func(t *testing.T, r release) {
+		plan := suite.Plan{Harness: r.harness, Workers: 2, Files: suite.Uniform(2, 4, suite.Test{Millis: 100})}
+		if r.harness == "playwright" {
+			plan.Browser = testkit.HeadlessShell(t)
+		}
+		// In Node.js, the heavy test sets off the collection that the leak survives.
+		plan.Files[1].Tests[1].Keeps = 100
+		plan.Files[1].Tests[2].Takes = 200
+		plan.Files[0].Tests[3].Flaky = true
+		result := runSuite(t, "bpf", r, plan)
 
-			if got, want := result.RankedMarks()[0], plan.Mark("f0", "t1"); got.Name != want || got.Kind != "test" {
-				t.Errorf("the %s %q grew the most, want the test %q", got.Kind, got.Name, want)
-			}
-			if got, want := result.MarksThatKept(0)[0].Name, plan.Mark("f1", "t1"); got != want {
-				t.Errorf("%q kept the most, want %q", got, want)
-			}
-			for _, file := range plan.Files {
-				for _, test := range file.Tests {
-					tries := 1
-					if test.Flaky && a.Harness != "pytest" {
-						tries = 2
-					}
-					if spans := markNamed(t, result.Report, plan.Mark(file.Name, test.Name)).Spans; len(spans) != tries {
-						t.Errorf("%s of %s has %d spans, want %d", test.Name, file.Name, len(spans), tries)
-					}
+		if got, want := result.RankedMarks()[0], plan.Mark("f1", "t2"); got.Name != want || got.Kind != "test" {
+			t.Errorf("the %s %q grew the most, want the test %q", got.Kind, got.Name, want)
+		}
+		if got, want := result.MarksThatKept(40<<20), plan.Mark("f1", "t1"); len(got) != 1 || got[0].Name != want {
+			t.Errorf("%d marks kept memory, want only %q", len(got), want)
+		}
+		for _, file := range plan.Files {
+			for _, test := range file.Tests {
+				want := "passed"
+				if test.Flaky && r.harness != "pytest" {
+					want = "failed passed"
+				}
+				mark := markNamed(t, result.Report, plan.Mark(file.Name, test.Name))
+				if got := outcomesOf(mark); got != want {
+					t.Errorf("%s has the spans %q, want %q", mark.Name, got, want)
+				}
+				if worker := result.Index().Process(*mark.Spans[0].Process); worker.Label != r.harness+" worker" {
+					t.Errorf("%s ran in %q", mark.Name, worker.Label)
 				}
 			}
-			isWorker := func(p report.Process) bool { return p.Label == a.Harness+" worker" }
-			if !slices.ContainsFunc(result.Processes, isWorker) || result.Processes[0].Label != a.Harness {
-				t.Errorf("the harness is called %q, or has no workers", result.Processes[0].Label)
+		}
+		if result.Processes[0].Label != r.harness || len(result.Warnings) > 0 {
+			t.Errorf("the harness is called %q; warnings: %q", result.Processes[0].Label, result.Warnings)
+		}
+	})
+}
+
+// outcomesOf has a word for each span.
+func outcomesOf(m report.Mark) string {
+	var words []string
+	for _, span := range m.Spans {
+		words = append(words, *cmp.Or(span.Outcome, new("unknown")))
+	}
+	return strings.Join(words, " ")
+}
+
+// Each test is named for how it ends.
+func TestEachTestHasItsOutcome(t *testing.T) {
+	const node = `test("passed", () => {});
+		test("failed", () => { throw new Error("fails"); });
+		test.skip("skipped", () => {});
+		`
+	sources := map[string]string{
+		"jest":   node + `test.failing("passed as expected", () => { throw new Error("fails"); });`,
+		"vitest": node + `test("skipped late", (t) => t.skip()); test.fails("passed as expected", () => expect(1).toBe(2));`,
+		"playwright": `const { test } = require("@playwright/test");
+			test("passed", () => {});
+			test("skipped", () => test.skip());
+			test("passed as expected", () => { test.fail(); throw new Error("fails"); });
+			test("failed", () => { throw new Error("fails"); });`,
+		"pytest": `import pytest
+@pytest.fixture
+def broken():
+    yield
+    assert False
+def test_passed(): pass
+def test_failed(): assert False
+def test_failed_in_teardown(broken): pass
+@pytest.mark.skip
+def test_skipped(): pass
+def test_skipped_late(): pytest.skip()
+`,
+	}
+	forEachRelease(t, func(t *testing.T, r release) {
+		result := runFile(t, r, suite.Plan{}, sources[r.harness])
+		names := regexp.MustCompile(`(?:"|test_)((passed|failed|skipped)[\w ]*)`)
+		for _, match := range names.FindAllStringSubmatch(sources[r.harness], -1) {
+			plan := suite.Plan{Harness: r.harness}
+			name := plan.FileMark("f0") + " > " + match[1]
+			if r.harness == "pytest" {
+				name = plan.FileMark("f0") + "::test_" + match[1]
 			}
-			if len(result.Warnings) > 0 {
-				t.Errorf("warnings: %q", result.Warnings)
+			// Playwright and Vitest try a failed test again, and Vitest up to 4 also one that is expected to fail.
+			if got := outcomesOf(markNamed(t, result.Report, name)); got != match[2] && got != match[2]+" "+match[2] {
+				t.Errorf("%s has the spans %q", name, got)
 			}
-		})
+		}
+	})
+}
+
+func TestOneVitestWorkerAtATimeIsNotTwo(t *testing.T) {
+	t.Parallel()
+	plan := suite.Plan{Harness: "vitest", Workers: 1, Files: suite.Uniform(3, 1, suite.Test{Takes: 60})}
+	if result := runSuite(t, "bpf", release{"vitest", "node-newest"}, plan); result.Workers != nil {
+		t.Errorf("the workers are %+v", result.Workers)
 	}
 }
 
@@ -114,7 +211,7 @@ func TestSetUpCountsForItsFileAndNamesStayText(t *testing.T) {
 			plan.Files[1].SetUp = 300
 			plan.Files[0].Tests[0].Name = odd
 			plan.Files[0].Tests[1].Name = strings.Repeat("long", 2600)
-			result := runSuite(t, "procfs", plan)
+			result := runSuite(t, "procfs", release{harness: a.Harness}, plan)
 			if got, want := result.RankedMarks()[0], plan.FileMark("f1"); got.Name != want || got.Kind != "file" {
 				t.Errorf("the %s %q grew the most, want the file %q", got.Kind, got.Name, want)
 			}
@@ -122,6 +219,10 @@ func TestSetUpCountsForItsFileAndNamesStayText(t *testing.T) {
 				if (m.Kind == "load") != strings.HasSuffix(m.Name, " (loading)") {
 					t.Errorf("%q is of the kind %q", m.Name, m.Kind)
 				}
+			}
+			// A worker's last marks reach brood when the worker may have ended.
+			if got := outcomesOf(markNamed(t, result.Report, plan.Mark("f1", "t2"))); got != "passed" {
+				t.Errorf("the last test has the spans %q", got)
 			}
 			markNamed(t, result.Report, plan.Mark("f0", plan.Files[0].Tests[1].Name)[:1024])
 			if a.Harness != "pytest" { // pytest escapes the name itself.
@@ -145,7 +246,7 @@ func TestTestsThatShareAProcessGetAWarningAndNoMarks(t *testing.T) {
 			t.Parallel()
 			c.plan.Workers = 2
 			c.plan.Files = suite.Uniform(2, 2, suite.Test{})
-			result := runSuite(t, "bpf", c.plan, c.flag)
+			result := runSuite(t, "bpf", release{harness: c.plan.Harness}, c.plan, c.flag)
 			if len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "cannot be told apart") {
 				t.Errorf("warnings: %q", result.Warnings)
 			}
@@ -162,7 +263,7 @@ func TestAnAdapterNeedsNoBrood(t *testing.T) {
 		t.Run(a.Harness, func(t *testing.T) {
 			t.Parallel()
 			plan := suite.Plan{Harness: a.Harness, Workers: 1, Files: suite.Uniform(1, 2, suite.Test{})}
-			command, options := newProject(t, plan)
+			command, options := newProject(t, release{harness: plan.Harness}, plan)
 			cmd := testkit.Command(t, "env", command...)
 			cmd.Dir = options.Dir
 			cmd.Env = options.Env
@@ -183,7 +284,7 @@ func TestAStoppedBroodBlocksNoTest(t *testing.T) {
 			for i := range plan.Files[0].Tests {
 				plan.Files[0].Tests[i].Name += strings.Repeat("x", 2000)
 			}
-			command, options := newProject(t, plan)
+			command, options := newProject(t, release{harness: plan.Harness}, plan)
 			options.Flags = []string{"--source", "procfs"}
 			script := []string{"sh", "-c", `kill -STOP $PPID; "$@" >log 2>&1; status=$?; kill -CONT $PPID; exit $status`, "sh"}
 			result := broodtest.New(t, options, append(script, command...)...).Start().Wait()
@@ -212,7 +313,7 @@ def test(shared):
 	for harness, source := range map[string]string{"jest": spy, "vitest": spy, "pytest": unclosed} {
 		t.Run(harness, func(t *testing.T) {
 			t.Parallel()
-			result := runFile(t, suite.Plan{Harness: harness}, source)
+			result := runFile(t, release{harness: harness}, suite.Plan{}, source)
 			if result.Status != 0 || len(result.Marks) < 2 {
 				t.Errorf("status %d, with %d marks\n%s\n%s", result.Status, len(result.Marks), result.Stdout, result.Stderr)
 			}
@@ -221,51 +322,72 @@ def test(shared):
 }
 
 // runFile runs a project that has one file, "f0", with the given source.
-func runFile(t *testing.T, plan suite.Plan, source string) broodtest.Result {
+func runFile(t *testing.T, r release, plan suite.Plan, source string) broodtest.Result {
 	t.Helper()
 	testkit.NeedRoot(t)
-	plan.Workers = 1
-	command, options := newProject(t, plan)
+	plan.Harness, plan.Workers = r.harness, 1
+	command, options := newProject(t, r, plan)
 	must(t, os.WriteFile(filepath.Join(options.Dir, plan.FileMark("f0")), []byte(source), 0o644))
 	options.Flags = []string{"--source", "bpf"}
 	return broodtest.New(t, options, command...).Start().Wait()
 }
 
-func TestAFailedTestKeepsNothing(t *testing.T) {
+func TestFailedTestsAndCyclesKeepNothingInPython(t *testing.T) {
 	t.Parallel()
-	result := runFile(t, suite.Plan{Harness: "pytest"}, `kept = []
+	result := runFile(t, release{harness: "pytest"}, suite.Plan{}, `kept = []
 def test_fails():
-    held = b"x" * (60 << 20)
+    held = b"x" * (90 << 20)
     assert not kept[:0] + [1]
+def test_leaves_a_cycle():
+    cycle = [b"x" * (70 << 20)]
+    cycle.append(cycle)
 def test_leaks():
     kept.append(b"x" * (50 << 20))
+def test_fails_last():
+    test_fails()
 `)
 	if keepers := result.MarksThatKept(40 << 20); len(keepers) != 1 || keepers[0].Name != "f0_test.py::test_leaks" {
 		t.Errorf("want only test_leaks to keep memory:\n%s", result.Stderr)
 	}
 }
 
-// An adapter collects garbage only under brood. If it did not recognise the renamed brood, the
-// garbage would count as kept.
-func TestAnAdapterFindsARenamedBrood(t *testing.T) {
-	t.Setenv("BROOD_BINARY", broodtest.Copy(t, testkit.Brood(t), "tracker-1.2"))
-	for harness, source := range map[string]string{
-		"pytest": "def test():\n    cycle = [b'x' * (60 << 20)]\n    cycle.append(cycle)\n",
-		"jest":   `test("takes", () => void Buffer.alloc(60 << 20, 1));`,
-	} {
-		result := runFile(t, suite.Plan{Harness: harness}, source)
-		if *result.RankedMarks()[0].GrewBytes < 55<<20 || slices.ContainsFunc(result.MarksThatKept(50<<20), isTest) {
-			t.Errorf("%s kept its garbage:\n%s", harness, result.Stderr)
-		}
+// The first test leaves garbage that only a full collection frees. The second looks for any sign of one.
+func TestAnAdapterForcesNoCollection(t *testing.T) {
+	const node = `let collected = false;
+		const registry = new FinalizationRegistry(() => { collected = true; });
+		const pause = () => new Promise((resolve) => setTimeout(resolve, 50));
+		test("leaves garbage", async () => {
+			const held = Buffer.alloc(17 << 20, 1);
+			await pause(); // V8 may collect on its own now, but has no reason to later.
+			registry.register(held, 0);
+		});
+		test("finds it", async () => {
+			await pause();
+			expect([collected, typeof gc]).toEqual([false, "undefined"]);
+		});`
+	const python = `import gc
+gc.disable()
+counts = gc.get_stats()
+def test_leaves_garbage():
+    cycle = [b"x" * (60 << 20)]
+    cycle.append(cycle)
+def test_finds_it():
+    assert (gc.get_stats(), gc.callbacks, gc.isenabled()) == (counts, [], False)
+`
+	for harness, source := range map[string]string{"jest": node, "pytest": python} {
+		t.Run(harness, func(t *testing.T) {
+			t.Parallel()
+			if result := runFile(t, release{harness: harness}, suite.Plan{}, source); result.Status != 0 {
+				t.Errorf("status %d\n%s\n%s", result.Status, result.Stdout, result.Stderr)
+			}
+		})
 	}
 }
 
-func isTest(m report.Mark) bool { return m.Kind == "test" }
-
 func TestAWorkersFirstTestHasItsBeforeEach(t *testing.T) {
 	t.Parallel()
-	plan := suite.Plan{Harness: "playwright", Browser: testkit.HeadlessShell(t)}
-	result := runFile(t, plan, `const { test } = require("@playwright/test"), kept = [];
+	plan := suite.Plan{Browser: testkit.HeadlessShell(t)}
+	result := runFile(t, release{harness: "playwright"}, plan, `const { test } = require("@playwright/test"), kept = [];
 		test.beforeEach(({ page }) => void kept.push(page, Buffer.alloc(150 << 20, 1)));
 		test("first", () => {});`)
 	first := markNamed(t, result.Report, "f0.spec.cjs > first")
