@@ -25,6 +25,7 @@ const maxNamedMarks = 3
 func (d *Diff) judgeMarks(gate *report.Gate, limit Growth) error {
 	var within, small, noisy, over, unjudged []Named
 	starts, skipped := markStarts(d.after), skippedMarks(d.after)
+	firstPeaks := d.peaksOfFirstTests()
 	for _, m := range d.MarksGrowth {
 		switch {
 		case d.markKinds[m.Name] == report.LoadMark:
@@ -36,7 +37,7 @@ func (d *Diff) judgeMarks(gate *report.Gate, limit Growth) error {
 			return limit.errTooLarge()
 		case limit.covers(*m.Old, *m.New):
 			within = append(within, m)
-		case limit.percent != nil && m.size() <= max(smallChangeBytes, starts[m.Name]/smallChangeDivisor):
+		case limit.percent != nil && isSmall(m, starts[m.Name], firstPeaks):
 			small = append(small, m)
 		case m.isWithinNoise():
 			noisy = append(noisy, m)
@@ -101,6 +102,46 @@ func (d *Diff) leaveOutNoisy(noisy []Named) {
 // counted returns a number with its noun and the matching verb: "1 test is", "2 tests are".
 func counted(n int, noun report.Noun, verbForOne, verbForMany string) string {
 	return text.Count(n, noun.One+" "+verbForOne, noun.Many+" "+verbForMany)
+}
+
+// isSmall takes what the mark's processes held at its start.
+func isSmall(m Named, start uint64, firstPeaks map[string]Change) bool {
+	rise := m.size()
+	// What a browser still does to start falls before its worker's first test in one run, and into it in the next.
+	// That moves the test's start and its growth, but not its peak.
+	if peak, isFirst := firstPeaks[m.Name]; isFirst && peak.Delta != nil {
+		rise = min(rise, *peak.New-min(*peak.New, *peak.Old))
+	}
+	return rise <= max(smallChangeBytes, start/smallChangeDivisor)
+}
+
+// peaksOfFirstTests returns the change in the peak of each test with which a worker of the new report began.
+func (d *Diff) peaksOfFirstTests() map[string]Change {
+	type start struct {
+		name string
+		at   report.Millis
+	}
+	firstOf := map[string]start{}
+	for _, m := range d.after.Marks {
+		for _, s := range m.Spans {
+			if m.Kind != report.TestMark || s.Process == nil {
+				continue
+			}
+			if first, found := firstOf[*s.Process]; !found || s.Started < first.at {
+				firstOf[*s.Process] = start{m.Name, s.Started}
+			}
+		}
+	}
+	peaks := map[string]Change{}
+	for _, first := range firstOf {
+		peaks[first.name] = Change{}
+	}
+	for _, m := range d.MarksMemory {
+		if _, isFirst := peaks[m.Name]; isFirst {
+			peaks[m.Name] = m.Change
+		}
+	}
+	return peaks
 }
 
 // isWithinNoise reports whether the new figure exceeds the highest old one by no more than the range of the old ones.

@@ -142,3 +142,25 @@ func TestDoubtsOfMarksFailOnlyTheNewReport(t *testing.T) {
 		}
 	}
 }
+
+func TestAWorkersFirstTestFailsOnlyIfItsPeakRoseToo(t *testing.T) {
+	for name, c := range map[string]struct {
+		start   uint64
+		isFirst bool
+		want    report.Verdict
+	}{
+		"the browser was still starting": {150, true, report.Passed},
+		"it grew":                        {180, true, report.Failed},
+		"a later test":                   {150, false, report.Failed},
+	} {
+		after := withMark("cart", c.start, 66)
+		after.Marks[0].Kind, after.Marks[0].Spans = report.TestMark, []report.Span{{Started: 20, Process: new("worker")}}
+		if !c.isFirst {
+			earlier := []report.Span{{Started: 10, Process: new("worker")}}
+			after.Marks = append(after.Marks, report.Mark{Name: "earlier", Kind: report.TestMark, Spans: earlier})
+		}
+		if gate := judgeMarkGrowth(t, "20%", withMark("cart", 180, 36), after).Gates[0]; gate.Verdict != c.want {
+			t.Errorf("%s: %+v", name, gate)
+		}
+	}
+}
