@@ -351,20 +351,17 @@ def test_fails_last():
 	}
 }
 
-// The first test leaves garbage that only a full collection frees. The second looks for any sign of one.
+// The first test leaves garbage. The second looks for any sign of a collection that the runtime did not choose.
 func TestAnAdapterForcesNoCollection(t *testing.T) {
-	const node = `let collected = false;
-		const registry = new FinalizationRegistry(() => { collected = true; });
-		const pause = () => new Promise((resolve) => setTimeout(resolve, 50));
-		test("leaves garbage", async () => {
-			const held = Buffer.alloc(17 << 20, 1);
-			await pause(); // V8 may collect on its own now, but has no reason to later.
-			registry.register(held, 0);
-		});
-		test("finds it", async () => {
-			await pause();
-			expect([collected, typeof gc]).toEqual([false, "undefined"]);
-		});`
+	const node = `const { PerformanceObserver, constants } = require("node:perf_hooks");
+		const flags = [];
+		new PerformanceObserver((list) => flags.push(...list.getEntries().map((entry) => entry.detail.flags)))
+			.observe({ entryTypes: ["gc"] });
+		test("leaves garbage", () => void Buffer.alloc(60 << 20, 1));
+		test("finds no sign", async () => {
+			while (flags.length === 0) await new Promise((resolve) => setTimeout(resolve, 10, new Array(1e6).fill(0)));
+			expect(flags.filter((flag) => flag & constants.NODE_PERFORMANCE_GC_FLAGS_FORCED)).toEqual([]);
+		}, 60_000);`
 	const python = `import gc
 gc.disable()
 counts = gc.get_stats()
