@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -41,30 +42,35 @@ func forEachHarness(measure func(harness string) ([]figure, error)) (all []figur
 	return all, nil
 }
 
-// adapterPeaks runs a suite that leaves much garbage with and without its adapter, in turns.
+// adapterPeaks runs suites that leave much garbage, each with and without its adapter. Such a suite's peak depends on
+// the test in which a collection happens to fall, which any change can shift. So it takes several suites, and does not
+// repeat one.
 func adapterPeaks(e *env) ([]figure, error) {
-	const runs, allowedPercent = 5, 3
+	const suites = 7
 	return forEachHarness(func(harness string) ([]figure, error) {
-		plan, _, err := unevenPlan(harness, 12, 1)
-		plan.Objects = harness != "playwright"
-		peaks := map[bool][]float64{}
-		for i := 0; i < 2*runs && err == nil; i++ {
-			plan.WithoutAdapter = i%2 == 0
-			var r *report.Report
-			if r, err = e.runSuite(plan); err == nil {
-				peaks[plan.WithoutAdapter] = append(peaks[plan.WithoutAdapter], float64(*r.Totals.PeakMemoryBytes))
+		var percents []float64
+		for seed := range uint64(suites) {
+			plan, _, err := unevenPlan(harness, 12, seed)
+			if err != nil {
+				return nil, err
 			}
+			plan.Objects = harness != "playwright"
+			with, withErr := e.runSuite(plan)
+			plan.WithoutAdapter = true
+			without, withoutErr := e.runSuite(plan)
+			if err := errors.Join(withErr, withoutErr); err != nil {
+				return nil, err
+			}
+			percents = append(percents, excess("", *with.Totals.PeakMemoryBytes, *without.Totals.PeakMemoryBytes).Value)
 		}
-		if err != nil {
-			return nil, err
+		inPercent := func(label string, value float64) figure {
+			f := percent(label, 0, 1)
+			f.Value = value
+			return f
 		}
-		without, with := uint64(median(peaks[true])), uint64(median(peaks[false]))
-		lowest, highest := uint64(slices.Min(peaks[true])), uint64(slices.Max(peaks[true]))
-		spread := excess("the highest of those above the lowest", highest, lowest)
-		allowed := max(allowedPercent, spread.Value)
 		return []figure{
-			mebibytes(fmt.Sprintf("median of %d peaks without the adapter", runs), without), spread,
-			excess("the median with the adapter, above that without", with, without).within(allowed),
+			inPercent(fmt.Sprintf("with, above without: the median of %d suites", suites), median(percents)).within(3),
+			inPercent("the lowest", slices.Min(percents)), inPercent("the highest", slices.Max(percents)),
 		}, nil
 	})
 }
