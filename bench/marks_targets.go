@@ -43,14 +43,14 @@ func forEachHarness(measure func(harness string) ([]figure, error)) (all []figur
 }
 
 // adapterPeaks runs suites that leave much garbage, each with and without its adapter. Such a suite's peak depends on
-// the test in which a collection happens to fall, which any change can shift. So it takes several suites, and does not
-// repeat one.
+// the test in which a collection happens to fall, which any change can shift. So it takes suites of several lengths,
+// and does not repeat one.
 func adapterPeaks(e *env) ([]figure, error) {
 	const suites = 7
 	return forEachHarness(func(harness string) ([]figure, error) {
 		var percents []float64
 		for seed := range uint64(suites) {
-			plan, _, err := unevenPlan(harness, 12, seed)
+			plan, _, err := unevenPlan(harness, 6+3*int(seed), seed)
 			if err != nil {
 				return nil, err
 			}
