@@ -29,6 +29,9 @@ const (
 // lower end.
 const GivenBack = "were given back with MADV_FREE, and the kernel may take them"
 
+// OutdatedAdapter begins the doubt about an adapter that forces collections.
+const OutdatedAdapter = "an outdated adapter forces garbage collections, which can hide most of the job's memory"
+
 // HandedOff describes a job that ran clients of daemons, to follow the words "the job".
 func HandedOff(clients []string) string {
 	return "ran " + strings.Join(clients, " and ") + ", and what a daemon does for it is not counted"

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/reporttest"
 )
@@ -36,6 +37,7 @@ func TestGrowthOfRanges(t *testing.T) {
 	type reports = []*report.Report
 	withDaemon := sampled(100, 200)
 	withDaemon.Job.DaemonClients = []string{"gradle"}
+	collected := ranged(200, 200, 0, estimate.OutdatedAdapter)
 	lossy := exact(200)
 	lossy.Evidence = report.Evidence{LostEvents: 1}
 	wide := ranged(100, 200, 300, "a doubt")
@@ -67,6 +69,8 @@ func TestGrowthOfRanges(t *testing.T) {
 		{"no new upper end", "10%", reports{exact(200), unbounded}, unproven, "may be higher: the job ran docker"},
 		{"over without it", "10%", reports{exact(100), unbounded}, fail, ""},
 		{"no old upper end", "10%", reports{unbounded, exact(900)}, unproven, "docker"},
+		{"an updated adapter", "10%", reports{collected, exact(900)}, excused, "outdated adapter"},
+		{"an outdated one", "10%", reports{collected, collected}, unproven, "outdated adapter"},
 		{"within without it", "10%", reports{unbounded, exact(220)}, pass, ""},
 
 		{"a narrow report with itself", "0%", reports{narrow, narrow}, pass, "stayed at 200 MiB"},

@@ -37,7 +37,7 @@ func (d *Diff) judgeMemory(gate *report.Gate, limit Growth) error {
 	case verdict == report.Failed:
 		gate.Verdict = verdict
 		gate.Message += d.mainCauses(growth)
-	case d.isDoubtOnlyPolling(limit):
+	case d.isExcused(limit):
 		gate.MarkExcused(caveats)
 	case caveats != "":
 		gate.MarkUnproven(caveats)
@@ -47,14 +47,18 @@ func (d *Diff) judgeMemory(gate *report.Gate, limit Growth) error {
 	return nil
 }
 
-// isDoubtOnlyPolling reports whether the gate would pass if polled peaks were exact. Growth over a polled baseline
-// may be what polling missed, so that is excused too.
-func (d *Diff) isDoubtOnlyPolling(limit Growth) bool {
+// isExcused reports whether the gate would pass if polled peaks were exact. Growth over a baseline that was measured
+// too low is excused too, or the change that improves the measurement could never pass.
+func (d *Diff) isExcused(limit Growth) bool {
 	old, now := *d.oldPeak, *d.newPeak
 	if d.after.IsPeakOnlyPolled() {
 		now = estimate.Exactly(now.Best)
 	}
-	isOtherwiseUnbounded := func(r *report.Report) bool { return r.PeakRange().Upper == nil && !r.IsPeakOnlyPolled() }
+	isOutdated := func(doubt string) bool { return strings.HasPrefix(doubt, estimate.OutdatedAdapter) }
+	isOtherwiseUnbounded := func(r *report.Report) bool {
+		peak := r.PeakRange()
+		return peak.Upper == nil && !r.IsPeakOnlyPolled() && !slices.ContainsFunc(peak.Doubts, isOutdated)
+	}
 	if old.Upper == nil && !slices.ContainsFunc(d.peakBaselines(), isOtherwiseUnbounded) {
 		return now.Upper != nil
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/brood/brood/internal/adapter"
+	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/track/model"
@@ -39,8 +40,7 @@ func outdatedAdapters(s *engine.Snapshot) string {
 	if len(commands) == 0 {
 		return ""
 	}
-	return "an outdated adapter forces garbage collections, which can hide most of the job's memory (update it with " +
-		strings.Join(commands, " and ") + ")"
+	return estimate.OutdatedAdapter + " (update it with " + strings.Join(commands, " and ") + ")"
 }
 
 // harnessOf returns the harness that a label such as "jest worker" names, or else a placeholder.
