@@ -174,6 +174,8 @@ def test_failed_in_teardown(broken): pass
 @pytest.mark.skip
 def test_skipped(): pass
 def test_skipped_late(): pytest.skip()
+@pytest.mark.xfail
+def test_passed_as_expected(): assert False
 `,
 	}
 	forEachRelease(t, func(t *testing.T, r release) {

@@ -170,7 +170,8 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
         if report.failed or report.when == "setup":
             _outcome = report.outcome
         elif report.when == "call" and _outcome != "failed":
-            _outcome = report.outcome
+            # pytest calls an expected failure skipped, although the test has run.
+            _outcome = "passed" if hasattr(report, "wasxfail") else report.outcome
         if report.when == "teardown" and not _overlapped:
             _marks.conclude(item.nodeid, _outcome)
 

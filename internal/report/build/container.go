@@ -83,7 +83,7 @@ var anonymousWarnings = map[model.Reason]string{
 func (b *builder) warnAboutDaemons(r *report.Report) {
 	var hint string
 	if !b.Containers {
-		hint = "; drop --containers=false to count them"
+		hint = "; drop --containers=false to count them where brood can"
 	}
 	clients := slices.Clone(b.DaemonClients)
 	for _, name := range clients {

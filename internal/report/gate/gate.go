@@ -68,7 +68,7 @@ func doubtCount(g report.Gate, r *report.Report) report.Gate {
 	g = doubtEvidence(g, r)
 	for _, uncovered := range []string{cutShort(r), r.Job.UncountedDoubt()} {
 		if uncovered != "" && g.Verdict != report.Failed && !g.FailsBuild {
-			g.Message += "; but " + uncovered
+			g.Message += " (" + uncovered + ")"
 		}
 	}
 	return g

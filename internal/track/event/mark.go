@@ -77,7 +77,7 @@ func (v Verb) IsOutdated() bool {
 // Outcome is how a test has ended. It is empty if that is unknown.
 type Outcome string
 
-// The outcomes. A test that was expected to fail has the one that its harness gives it.
+// The outcomes. A test that has failed as expected has passed.
 const (
 	Passed  Outcome = "passed"
 	Failed  Outcome = "failed"

@@ -60,6 +60,8 @@ func (s *scope) keptBySpan(now event.Time, mayGoOn bool) map[*span]Kept {
 			t.doubtful += left.Bytes
 		case s.isFollowed(owner) && s.lastMarkAt-owner.ended >= settleTime:
 			t.stays += left.Bytes // It has lasted to the end of the last test. What goes then is the worker's own end.
+		case s.isFollowed(owner) && left.Gone > 0:
+			t.doubtful += left.Bytes // It has lasted to that end too, but so soon that it may have been about to go.
 		case mayGoOn && s.processes > 0 && now-owner.ended < settleTime:
 			t.doubtful += left.Bytes - left.Gone
 		default:

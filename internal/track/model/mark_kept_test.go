@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -90,6 +91,7 @@ func TestWhatIsFreedLaterIsNotKept(t *testing.T) {
 		"partly freed":              {[][]int{{200}, {-150}}, map[string]int{"a": 50}},
 		"all keep":                  {[][]int{{20}, {20}, {20}}, map[string]int{"a": 20, "b": 20, "c": 20}},
 		"one of two alike":          {[][]int{{50}, {50}, {-50}}, map[string]int{"a": unknown, "b": unknown}},
+		"nearly all of the later":   {[][]int{{50}, {52}, {-50}}, map[string]int{"a": unknown, "b": unknown}},
 		"no size fits":              {[][]int{{200}, {90}, {-240}}, map[string]int{"a": unknown, "b": unknown}},
 		"shown to last before":      {[][]int{{50}, {20}, {-20}, {50}, {-50}}, map[string]int{"a": 50}},
 	} {
@@ -129,6 +131,37 @@ func TestAProcessThatLastsToTheLastTestIsKept(t *testing.T) {
 	s.during("slow", func() { s.wait(2 * time.Second) })
 	s.exit(page) // The worker closes its browser.
 	expect(t, "kept", keepers(s.end()), map[string]int{"leaves a page open": 70})
+}
+
+func TestAProcessThatLastsThroughAQuickLastTestMayBeKept(t *testing.T) {
+	s := newSuite()
+	var page event.ID
+	s.during("leaves a page open", func() { page = s.helper(70) })
+	s.test("quick")
+	s.exit(page)
+	expect(t, "kept", keepers(s.end()), map[string]int{"leaves a page open": unknown})
+}
+
+// The sizes are close to each other, as when several tests load the same data.
+func TestALeakIsNeverClearedOrLaidOnGarbageOfItsSize(t *testing.T) {
+	for garbage := 45; garbage <= 55; garbage++ {
+		for left := range 3 {
+			for _, leakFirst := range []bool{true, false} {
+				s := newSuite()
+				tests := []func(){func() { s.test("leak", 50) }, func() { s.test("garbage", garbage+left) }}
+				if !leakFirst {
+					slices.Reverse(tests)
+				}
+				tests[0]()
+				tests[1]()
+				s.test("collects", -garbage)
+				s.test("idle")
+				if kept := keepers(s.end()); kept["leak"] == 0 || kept["garbage"] > left {
+					t.Errorf("%d MiB of garbage and %d more, the leak first: %v; kept %v", garbage, left, leakFirst, kept)
+				}
+			}
+		}
+	}
 }
 
 func TestSharedMemoryIsFollowedForEachFile(t *testing.T) {

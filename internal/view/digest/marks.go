@@ -15,6 +15,22 @@ func (d *Digest) KeptMostHeading() string {
 	return Capitalise(d.KeptMost.Noun.Many) + " that kept the most"
 }
 
+// UnknownKept counts the tests that grew by enough to be listed, and may have kept that. It is empty if there are none,
+// or if the job was interrupted. It holds no text from the report.
+func UnknownKept(r *report.Report) string {
+	count := 0
+	for i := range r.Marks {
+		m := &r.Marks[i]
+		if m.KeptBytes == nil && m.GrewBytes != nil && *m.GrewBytes >= minKeptBytes && m.Kind == report.TestMark {
+			count++
+		}
+	}
+	if count == 0 || r.Job.Interrupted() {
+		return ""
+	}
+	return "what " + text.Count(count, "test", "tests") + " kept is unknown"
+}
+
 // MarksHeading returns the heading of a table of d.Marks.
 func (d *Digest) MarksHeading(r *report.Report) string {
 	if r.HasGrowth() {

@@ -101,6 +101,9 @@ func (d *document) sections(r *report.Report, digested *digest.Digest, rows int)
 	}
 	d.section(digested.MarksHeading(r), marks, min(rows, 20), size, digest.Capitalise(marks.Noun.One), detail)
 	d.section(digested.KeptMostHeading(), keptMost, few, "Kept:", digest.Capitalise(keptMost.Noun.One), "")
+	if words := digest.UnknownKept(r); words != "" {
+		d.block("%s.", digest.Capitalise(words))
+	}
 	browsers := digested.Browsers
 	if browsers.Total > few {
 		browsers = digested.Programs

@@ -98,6 +98,9 @@ func (p *page) notices() {
 	if words := digest.Workers(p.r); words != "" {
 		p.notice("", "Workers:", words)
 	}
+	if words := digest.UnknownKept(p.r); words != "" {
+		p.notice("", "Tests:", words)
+	}
 	if caveat := digest.Caveat(p.r); caveat != "" {
 		p.notice("unproven", "Memory:", caveat)
 	}

@@ -30,6 +30,7 @@ func (p *page) memoryUse() {
 	}
 	p.ranking(p.marksLabel(), d.Marks, min(p.room.marks, worthShowing(d.Marks)))
 	p.ranking("Kept most", d.KeptMost, (p.room.marks+1)/2)
+	p.note(digest.UnknownKept(p.r))
 }
 
 func (p *page) marksLabel() string {

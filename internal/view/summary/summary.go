@@ -109,7 +109,7 @@ func layOut(r *report.Report, d *digest.Digest, room density, style Style) *page
 func (p *page) verdicts() {
 	p.gates(p.r.Gates, digest.HowToAllowJob(p.r))
 	if p.r.Job.UncountedWork() != "" && slices.ContainsFunc(p.r.Gates, hasPassed) {
-		p.note("without what a daemon did for the job")
+		p.note("without what a daemon or its containers did")
 	}
 	figure, colour := "complete", green
 	if !p.r.Evidence.Complete {

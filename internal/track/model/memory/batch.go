@@ -31,6 +31,12 @@ func (a *addition) fell() bool { return a.after+NoiseBytes <= a.before }
 // isUntouched reports whether the period has only reserved the memory.
 func (a *addition) isUntouched() bool { return a.whole >= a.allocated+LargeBytes }
 
+// mayPassFor reports whether objects that seem to have been freed may be those that a later period seems to have added.
+// If the region hardly grew in that period, it may have freed its own.
+func (a *addition) mayPassFor(later addition) bool {
+	return later.growth() < later.whole/2 && isSimilar(a.whole, later.whole)
+}
+
 // takeForCollected is for a period in which earlier objects were freed, though none below a level. It assumes that
 // the period has freed none of its own.
 func (a *addition) takeForCollected(level uint64) {
@@ -95,6 +101,11 @@ func (b *batch) claims() (claims []claim) {
 func (b *batch) keepIn(p *pile, keepers []claim) {
 	if bytes := subtract(b.level, p.level); keepers == nil && bytes >= NoiseBytes {
 		claims := b.claims()
+		for _, earlier := range b.freed {
+			if slices.ContainsFunc(b.additions, earlier.mayPassFor) {
+				claims = append(claims, earlier.claim)
+			}
+		}
 		slices.SortStableFunc(claims, func(a, b claim) int { return cmp.Compare(a.whole, b.whole) })
 		p.push(nil, bytes, claims)
 		p.level = b.level
@@ -117,10 +128,7 @@ func (b *batch) findBySize(level uint64) []claim {
 		}
 	}
 	isUnsure := func(a addition) bool {
-		// If the region hardly grew, the period may have freed its own buffers, and not those of the batch before.
-		hardlyGrew := a.growth() < a.whole/2
-		isAsLarge := func(other addition) bool { return isSimilar(other.whole, a.whole) }
-		mayBeEarlier := hardlyGrew && slices.ContainsFunc(b.freed, isAsLarge)
+		mayBeEarlier := slices.ContainsFunc(b.freed, func(earlier addition) bool { return earlier.mayPassFor(a) })
 		return a.whole >= NoiseBytes && (a.unsure || a.isUntouched() || mayBeEarlier)
 	}
 	switch {

@@ -106,6 +106,11 @@ func (p *pile) fall(level uint64) {
 		return
 	}
 	removed := p.removeAbove(level)
+	// A sliver does not show that the layers below it are its owner's.
+	if top := p.top(); top != nil && top.isCut() && top.bytes < NoiseBytes {
+		removed = append(top.claims(), removed...)
+		*top = layer{claim: claim{nil, top.bytes}, bytes: top.bytes}
+	}
 	switch top := p.top(); {
 	case top == nil || p.reassign(removed):
 	case top.isCut():
