@@ -21,13 +21,15 @@ func TestOwnChargeOnEightCPUs(t *testing.T) {
 	if _, err := fmt.Sscan(result.Output, &running, &peak); err != nil || result.Status != 0 {
 		t.Fatalf("the script failed with status %d:\n%s", result.Status, result.Output)
 	}
-	t.Logf("%.1f MiB while the job runs, and %.1f MiB at start-up", float64(running)/(1<<20), float64(peak)/(1<<20))
+	t.Logf("%.1f MiB while the job runs, and %.1f MiB at most", float64(running)/(1<<20), float64(peak)/(1<<20))
 	if running > most {
 		t.Errorf("that is over %d MiB while the job runs", most>>20)
 	}
 }
 
-// The job leaves the cgroup at once, so that all of its charge is brood's.
+// The job leaves the cgroup at once, so that all of its charge is brood's. It waits for a checkpoint, and then has the
+// kernel take back what it would before an OOM kill, such as its cache of the files of /proc that brood has read.
+// memory.current would also have what each CPU has charged in advance, which varies by 2 MiB.
 const broodAloneInACgroup = `
 set -e
 grep -qF '[always]' /sys/kernel/mm/transparent_hugepage/enabled
@@ -38,8 +40,11 @@ echo 1G >brood/memory.max
 sh -c 'echo $$ >brood/cgroup.procs && exec "$@"' - brood run --source bpf --quiet --json /tmp/report.json -- sh -ec '
 	echo $$ >cgroup.procs
 	for _ in $(seq 990); do sleep 600 & sleepers="$sleepers $!"; done
-	sleep 2
-	cat brood/memory.current
+	rm -f /tmp/report.json
+	until [ -e /tmp/report.json ]; do sleep 0.5; done
+	echo 1G 2>/dev/null >brood/memory.reclaim || true # It fails if it finds less than that.
+	sleep 1 # The kernel frees those files a moment later.
+	echo $(($(grep -E "^(anon|file|kernel) " brood/memory.stat | cut -d" " -f2 | tr "\n" +) 0))
 	kill $sleepers
 	wait' 2>/tmp/stderr || { cat /tmp/stderr; exit 1; }
 cat brood/memory.peak
