@@ -78,6 +78,10 @@ func (m Machine) Run(t testing.TB, script string) Result {
 	}
 
 	ending := m.boot(t, dir)
+	if ranStaleCode(readSerial(dir, "console")) {
+		t.Log("QEMU ran a breakpoint that the kernel had removed, so the guest boots again")
+		ending = m.boot(t, dir)
+	}
 	output := readSerial(dir, "output")
 	console := readSerial(dir, "console")
 	match := statusLine.FindStringSubmatch(output)

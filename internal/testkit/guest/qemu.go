@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -77,4 +78,15 @@ func (m Machine) boot(t testing.TB, dir string) string {
 		t.Logf("QEMU used %.0f s of CPU", (used.UserTime() + used.SystemTime()).Seconds())
 	}
 	return fmt.Sprintf("QEMU: %v, time limit: %v, %q", err, ctx.Err(), complaints)
+}
+
+// breakpointOops captures the byte at which a kernel has met a breakpoint.
+var breakpointOops = regexp.MustCompile(`(?s)int3: 0000 .*?Code: [0-9a-f ]*?([0-9a-f]{2}) <`)
+
+// ranStaleCode reports whether the kernel died of a breakpoint that is not in its memory. It sets one for a moment to
+// switch a tracepoint, and QEMU can go on running its translation of that. No real CPU does so.
+func ranStaleCode(console string) bool {
+	const breakpoint = "cc"
+	match := breakpointOops.FindStringSubmatch(console)
+	return match != nil && match[1] != breakpoint
 }
