@@ -89,7 +89,7 @@ func (r *treeReader) findBrood() *manager {
 // orphan. The command is the init's first child, and starts right after it.
 func (p *proc) findContainerInit() *manager {
 	init := p.parent
-	if init == nil || !slices.Contains(containerInits, init.Name) || !init.isNamespaceInit() ||
+	if init == nil || !process.IsContainerInitName(init.Name) || !init.isNamespaceInit() ||
 		slices.MinFunc(init.children, byAge) != p || process.FromTicks(p.StartTicks-init.StartTicks) > time.Second {
 		return nil
 	}

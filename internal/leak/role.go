@@ -14,15 +14,12 @@ import (
 	"github.com/brood/brood/internal/track/markpipe"
 )
 
-// containerInits are the programs that run one command in a container, and inherit its orphans.
-var containerInits = []string{"tini", "tini-static", "docker-init", "dumb-init", "catatonit", "podman-init"}
-
 // isReaper reports whether p inherits orphans. The kernel does not show which processes are subreapers, so they are
 // recognised by name.
 func (p *proc) isReaper() bool {
 	is, _ := p.reaper.get(func() (bool, error) {
 		isNamedLikeOne := process.IsInitName(p.Name) || p.Name == "conmon" ||
-			strings.HasPrefix(p.Name, "containerd-shim") || slices.Contains(containerInits, p.Name)
+			strings.HasPrefix(p.Name, "containerd-shim") || process.IsContainerInitName(p.Name)
 		// The name is not enough for an interpreter, because any script may be called init.
 		if p.PID == 1 || isNamedLikeOne && !p.image().IsInterpreter() {
 			return true, nil

@@ -75,6 +75,4 @@ func (r *Report) howKilled() string {
 func (j Job) Interrupted() bool { return j.Stopped != nil || j.Open }
 
 // EndedByGuard reports whether brood ended the job, under --stop-at or --timeout.
-func (j Job) EndedByGuard() bool {
-	return j.Stopped != nil && (j.Stopped.Cause == StoppedByMemory || j.Stopped.Cause == StoppedByTimeout)
-}
+func (j Job) EndedByGuard() bool { return j.Stopped != nil && j.Stopped.Cause.IsGuard() }

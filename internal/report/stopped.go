@@ -71,6 +71,9 @@ func (j Job) HasSignal(number int, to Recipient, since Millis) bool {
 	return slices.ContainsFunc(j.Signals, func(s Signal) bool { return s.Number == number && s.To == to && s.At >= since })
 }
 
+// IsGuard reports whether brood itself ends a job for this cause.
+func (c StopCause) IsGuard() bool { return c == StoppedByMemory || c == StoppedByTimeout }
+
 // SampleAt returns the state of the timeline at a moment, or nil if it has none by then.
 func (r *Report) SampleAt(at Millis) (sample *Sample) {
 	for i := range r.Timeline {

@@ -123,7 +123,7 @@ func (j *job) expireSignal(began time.Time) {
 func (j *job) grace() time.Duration {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.stop != nil && j.stop.Reason.Cause != report.StoppedBySignal {
+	if j.stop != nil && j.stop.Reason.Cause.IsGuard() {
 		return 0 // A guard has already terminated everything that brood may terminate.
 	}
 	if since := time.Since(j.cancelledAt); since < runnerKillsAfter {

@@ -94,7 +94,7 @@ func (j *job) recordStop(stop *build.Stop) {
 	defer j.mu.Unlock()
 	switch {
 	case j.stop == nil:
-	case j.stop.Reason.Cause != report.StoppedBySignal:
+	case j.stop.Reason.Cause.IsGuard():
 		return
 	case j.stop.Reason.To == report.ToCaller && stop.Reason.Cause == report.StoppedBySignal:
 		return
@@ -128,10 +128,7 @@ func (j *job) stoppedBy() report.StopCause {
 	return j.stop.Reason.Cause
 }
 
-func (j *job) isEndedByGuard() bool {
-	cause := j.stoppedBy()
-	return cause != "" && cause != report.StoppedBySignal
-}
+func (j *job) isEndedByGuard() bool { return j.stoppedBy().IsGuard() }
 
 func (j *job) hasCommandExited() bool {
 	select {

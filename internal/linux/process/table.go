@@ -110,3 +110,9 @@ func ReadAncestry(pid int) (chain []procfs.Stat) {
 
 // IsInitName reports whether a process name is that of the init of a host or of a user's session.
 func IsInitName(name string) bool { return name == "systemd" || name == "init" }
+
+// IsContainerInitName reports whether a name is that of a program which runs one command in a container, and inherits
+// its orphans.
+func IsContainerInitName(name string) bool {
+	return slices.Contains([]string{"tini", "tini-static", "docker-init", "dumb-init", "catatonit", "podman-init"}, name)
+}

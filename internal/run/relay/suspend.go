@@ -2,7 +2,6 @@ package relay
 
 import (
 	"os"
-	"slices"
 	"syscall"
 	"time"
 
@@ -40,9 +39,6 @@ func suspend(sig syscall.Signal) {
 	raise(sig)
 }
 
-// containerInits give their child a process group and the terminal as a shell does, but never continue it.
-var containerInits = []string{"docker-init", "tini", "tini-static", "dumb-init", "catatonit", "podman-init"}
-
 // underJobControl reports whether brood has a terminal, and a parent in another process group of the same session.
 // An outer brood follows its command too, so then its own parent decides.
 func underJobControl() bool {
@@ -52,8 +48,9 @@ func underJobControl() bool {
 	}
 	for _, parent := range process.ReadAncestry(self.PPID) {
 		if !inOurGroup(parent.PID) {
+			// A container's init gives its child a group and the terminal as a shell does, but never continues it.
 			return inOurSession(parent.PID) && !process.IsInitName(parent.Name) &&
-				!slices.Contains(containerInits, parent.Name)
+				!process.IsContainerInitName(parent.Name)
 		}
 		if parent.Name != self.Name {
 			break
