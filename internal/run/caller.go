@@ -138,17 +138,18 @@ func (j *job) onCallerDeath(ctx context.Context, died <-chan *int) {
 		return
 	}
 	first := j.beginCancellation(ctx)
-	if j.hasCommandExited() {
+	exited := j.hasCommandExited()
+	if first && (!exited || j.canStopInGrace()) {
+		stop := &build.Stop{Reason: report.Stopped{Cause: report.StoppedBySignal, Signal: signal, To: report.ToCaller}}
+		j.recordStop(stop)
+		j.addSnapshot(ctx, stop)
+	}
+	if exited {
 		if first {
 			j.interrupt()
 		}
 		j.saveAppended(ctx)
 		return
-	}
-	if first {
-		stop := &build.Stop{Reason: report.Stopped{Cause: report.StoppedBySignal, Signal: signal, To: report.ToCaller}}
-		j.recordStop(stop)
-		j.addSnapshot(ctx, stop)
 	}
 	j.savePart(ctx, output.Replaced|output.Appended, j.snapshot)
 	// After a signal of its own, the command is about to end, and the final summary follows.

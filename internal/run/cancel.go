@@ -44,18 +44,24 @@ func (j *job) onSignal(ctx context.Context, sig relay.Signal) {
 	}
 }
 
-// onLateSignal ends the wait for the rest of the job, or for a reader. A job whose grace it cuts short is stopped,
-// since its peak may have been still to come.
+// onLateSignal ends the wait for the rest of the job, or for a reader.
 func (j *job) onLateSignal(ctx context.Context, sig relay.Signal) {
-	select {
-	case <-j.guardsDone:
-	default:
-		if j.stoppedBy() == "" {
-			j.onSignal(ctx, sig)
-		}
+	if j.canStopInGrace() {
+		j.onSignal(ctx, sig)
 	}
 	j.beginCancellation(ctx)
 	j.interrupt()
+}
+
+// canStopInGrace reports whether a cancellation after the command's exit stops the job. It does while brood waits for
+// the other members, since the peak may be still to come.
+func (j *job) canStopInGrace() bool {
+	select {
+	case <-j.guardsDone:
+		return false
+	default:
+		return j.stoppedBy() == ""
+	}
 }
 
 // addSnapshot gives a recorded stop the job's current state.

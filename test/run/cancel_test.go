@@ -154,3 +154,18 @@ func TestADetachedBroodOutlivesItsShell(t *testing.T) {
 		})
 	}
 }
+
+func TestTheDeathOfTheShellInTheGraceIsACancellation(t *testing.T) {
+	t.Parallel()
+	options := from("procfs", "--grace", "1h", "--kill-leaks")
+	options.Wrapper = []string{"bash", "-c", `"$@"; :`, "bash"}
+	job := broodtest.New(t, options, "sh", "-c", "sleep 600 & sleep 0.2; echo $$")
+	root := fmt.Sprint("/proc/", awaitPID(t, job.Start()))
+	testkit.Eventually(t, "the root's end", func() bool { return !exists(root) })
+	signalEach(syscall.SIGTERM, job.Cmd.Process.Pid)
+	exitStatus(t, job)
+	testkit.Eventually(t, "the summary", func() bool { return strings.Contains(job.Stderr(), "Evidence") })
+	if stopped := broodtest.ReadReport(t, job.ReportPath()).Job.Stopped; stopped == nil || stopped.To != report.ToCaller {
+		t.Errorf("the stop is %+v\n%s", stopped, job.Stderr())
+	}
+}
