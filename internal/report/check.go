@@ -16,7 +16,8 @@ const (
 	maxFigure = 1 << 53
 	maxCount  = 1 << 40
 	maxMillis = 4e12
-	maxSignal = 127 // A wait status has no room for more.
+	maxCPUs   = 1 << 22 // No more threads than this can want one.
+	maxSignal = 127     // A wait status has no room for more.
 )
 
 // checkLineage checks that IDs are unique, and that the processes form a forest.
@@ -157,6 +158,24 @@ func (c *rangeCheck) times(where string, times ...*Millis) {
 	}
 }
 
+func (c *rangeCheck) durations(where string, durations ...*Millis) {
+	for _, duration := range durations {
+		if duration != nil && (*duration < 0 || *duration > maxMillis) {
+			c.refuse(where, "a time", float64(*duration))
+		}
+	}
+}
+
+func (c *rangeCheck) timing(where string, t Timing) { c.durations(where, t.CPU, t.CPUWait, t.Starved) }
+
+func (c *rangeCheck) cpus(where string, numbers ...*float64) {
+	for _, number := range numbers {
+		if number != nil && (*number < 0 || *number > maxCPUs) {
+			c.refuse(where, "a number of CPUs", *number)
+		}
+	}
+}
+
 func (c *rangeCheck) memoryPeak(where string, peak MemoryPeak) {
 	c.sizes(where, peak.PeakSharedBytes, peak.PeakMemoryBytes)
 	c.times(where, peak.PeakMemoryAt)
@@ -180,7 +199,13 @@ func checkFigures(r *Report) error {
 	}
 	c.sizes("totals", t.PeakRSSBytes, t.PeakPrivateBytes, t.PeakPrivateUpperBytes, t.RSSBytes, t.PrivateBytes)
 	c.sizes("totals", t.PeakMemoryLowerBytes, t.PeakMemoryUpperBytes, t.SharedBytes)
-	c.times("totals", t.PeakAt, t.CPU)
+	c.times("totals", t.PeakAt)
+	c.timing("totals", t.Timing)
+	c.cpus("cpu", r.CPU.Available, r.CPU.Quota, r.CPU.Used, r.CPU.Wanted, r.CPU.Neighbours)
+	for _, s := range r.CPUTimeline {
+		c.times("cpu_timeline", &s.At)
+		c.cpus("cpu_timeline", &s.Used, s.Waiting)
+	}
 	c.memoryPeak("totals", t.MemoryPeak)
 	c.sizes("host", r.Host.RoomBytes)
 	if use := r.Host.LimitUse; use != nil {
@@ -201,19 +226,25 @@ func checkFigures(r *Report) error {
 		c.counts("browsers", b.Processes)
 		c.sizes("browsers", b.PeakRSSBytes, b.PeakPrivateBytes)
 		c.times("browsers", b.PeakAt)
+		c.timing("browsers", b.Timing)
 	}
 	for _, container := range r.Containers {
 		c.counts("containers", container.Processes)
 		c.sizes("containers", container.PeakMemoryBytes)
+		c.timing("containers", container.Timing)
 	}
 	for _, m := range r.Marks {
 		c.memoryPeak("marks", m.MemoryPeak)
-		c.counts("marks", m.Processes, m.Leaked)
+		c.counts("marks", m.Processes, m.Leaked, *cmp.Or(m.Retries, new(int)))
 		c.sizes("marks", m.PeakPrivateBytes)
 		c.times("marks", m.PeakAt, &m.Started, &m.Ended)
 		c.growth(m.Growth)
+		c.durations("marks", m.Duration)
+		c.timing("marks", m.Timing)
 		for _, s := range m.Spans {
 			c.growth(s.Growth)
+			c.durations("marks", s.Duration)
+			c.timing("marks", s.Timing)
 			c.sizes("marks", s.PeakMemoryBytes)
 			c.times("marks", &s.Started, &s.Ended)
 		}
@@ -264,7 +295,8 @@ func (c *rangeCheck) stopped(s *Stopped) {
 func (c *rangeCheck) process(p *Process) {
 	c.counts("processes", p.PID, p.NamespacePID)
 	c.sizes("processes", p.PeakRSSBytes, p.PeakPrivateBytes)
-	c.times("processes", &p.Started, p.CPU)
+	c.times("processes", &p.Started)
+	c.timing("processes", p.Timing)
 	if p.Now != nil {
 		c.sizes("processes", p.Now.RSSBytes, p.Now.PrivateBytes)
 		if slices.Contains(p.Now.Ports, 0) {

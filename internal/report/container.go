@@ -16,6 +16,7 @@ type Container struct {
 	Client          string  `json:"client"`
 	Processes       int     `json:"processes"`
 	PeakMemoryBytes *uint64 `json:"peak_memory_bytes"`
+	Timing
 	// Restarts counts its runs under a restart policy.
 	Restarts int `json:"restarts"`
 	// Started is false if the job only exec'd into it, or if somebody else has started it since.

@@ -28,6 +28,9 @@ func appendProcess(b []byte, p *Process) ([]byte, error) {
 	}
 	o = o.key(`,"started_ms":`).millis(&p.Started).
 		key(`,"cpu_ms":`).millis(p.CPU).
+		key(`,"cpu_wait_ms":`).millis(p.CPUWait).
+		key(`,"starved_ms":`).millis(p.Starved).
+		key(`,"pace":`).reference((*string)(p.Pace)).
 		key(`,"peak_rss_bytes":`).unsigned(p.PeakRSSBytes).
 		key(`,"peak_private_bytes":`).unsigned(p.PeakPrivateBytes).
 		flag(`,"adopted":true`, p.Adopted).

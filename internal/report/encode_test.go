@@ -91,7 +91,7 @@ func TestWriteJSONAgreesWithEncodingJSON(t *testing.T) {
 func TestReadReturnsWhatWasWritten(t *testing.T) {
 	for _, want := range []*report.Report{
 		everyField(), reporttest.Clean(), reporttest.Troubled(),
-		reporttest.Counted(), reporttest.Sampled(), reporttest.Grown(),
+		reporttest.Counted(), reporttest.Sampled(), reporttest.Grown(), reporttest.Starved(),
 	} {
 		got, err := report.Read(strings.NewReader(encode(t, want)))
 		if err != nil {

@@ -26,7 +26,7 @@ const (
 	maxRoles = 64
 
 	// A list's entry takes its whole struct in memory, even if its text is only "{}".
-	// An entry with the fields that the schema requires takes under 3 times its text.
+	// An entry with the fields that the schema requires takes under 3.5 times its text.
 	structBytesPerByte = 4
 	// freeStructBytes is allowed on top of that, so that a small report may leave out any field.
 	freeStructBytes = 4 << 20

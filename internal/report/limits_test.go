@@ -47,6 +47,7 @@ var shortestEntries = map[string]string{
 	"zombies":        `{"process":"a","parent_pid":0,"parent_name":""}`,
 	"profiles":       `{"path":"","removed":true}`,
 	"timeline":       `{"at_ms":0,"processes":0,"rss_bytes":0,"private_bytes":0,"private_bytes_by_role":{}}`,
+	"cpu_timeline":   `{"at_ms":0,"used":0,"waiting":0}`,
 	"folded":         `{"executable":"","processes":0}`,
 	"containers": `{"id":"a","name":null,"client":"a","processes":0,"peak_memory_bytes":0,` +
 		`"leaked":true,"oom_killed":true}`,
@@ -97,7 +98,7 @@ func TestAFloodOfEmptySpansIsRefused(t *testing.T) {
 
 func TestTheShortestValidEntriesAreRead(t *testing.T) {
 	eachListOfObjects(t, func(t *testing.T, name string, entry reflect.Type) {
-		if size := int(entry.Size()); size > 3*len(shortestEntries[name]) {
+		if size := int(entry.Size()); 2*size > 7*len(shortestEntries[name]) {
 			t.Fatalf("%s takes %d bytes in memory, so a long list of it would be refused", shortestEntries[name], size)
 		}
 		if _, err := readScaled(withList(name, shortestEntries[name], 5<<20/scale/int(entry.Size()))); err != nil {

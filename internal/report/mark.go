@@ -6,7 +6,7 @@ import (
 )
 
 // Mark is what happened under one name, such as a test's. A name that was given
-// several times adds up its counts, and keeps the highest of each other figure.
+// several times adds up its counts and its times, and keeps the highest of each other figure.
 type Mark struct {
 	Name string `json:"name"`
 	// Kind is TestMark, StepMark and so on. It is empty if it is unknown.
@@ -20,14 +20,21 @@ type Mark struct {
 	// Started is when the name was first given, and Ended when it last applied.
 	Started Millis `json:"started_ms"`
 	Ended   Millis `json:"ended_ms"`
+	// Duration is the wall time of its spans.
+	Duration *Millis `json:"duration_ms"`
+	Timing
+	// Retries counts the times that a harness has run the test again after a failure. It is nil without outcomes.
+	Retries *int `json:"retries"`
 	// Spans is in the order of their starts, and never empty.
 	Spans []Span `json:"spans,omitempty"`
 }
 
 // Span is one use of a mark's name, such as one try of a test.
 type Span struct {
-	Started Millis `json:"started_ms"`
-	Ended   Millis `json:"ended_ms"`
+	Started  Millis  `json:"started_ms"`
+	Ended    Millis  `json:"ended_ms"`
+	Duration *Millis `json:"duration_ms"`
+	Timing
 	// Process is the ID of the worker that set the mark. It is nil if the report does not list that.
 	Process *string `json:"process"`
 	// Outcome is TestPassed, TestFailed, TestSkipped or nil.

@@ -24,8 +24,8 @@ type Process struct {
 	// starts a spare renderer during the test before, so Mark can name that test.
 	PeakMark *string `json:"peak_mark,omitempty"`
 	// Started is negative for a process that is older than the job.
-	Started          Millis  `json:"started_ms"`
-	CPU              *Millis `json:"cpu_ms"`
+	Started Millis `json:"started_ms"`
+	Timing
 	PeakRSSBytes     *uint64 `json:"peak_rss_bytes"`
 	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
 	// Adopted is set for a process that ran before the job began.

@@ -21,6 +21,7 @@ type Report struct {
 	Job      Job      `json:"job"`
 	Host     Host     `json:"host"`
 	Totals   Totals   `json:"totals"`
+	CPU      CPU      `json:"cpu"`
 	Gates    []Gate   `json:"gates"`
 	// AtPeak lists the processes that held the most at the job's private peak, heaviest first.
 	AtPeak []Holder `json:"at_peak"`
@@ -41,6 +42,8 @@ type Report struct {
 	Resolution Resolution `json:"resolution"`
 	Cost       Cost       `json:"cost"`
 	Timeline   []Sample   `json:"timeline"`
+	// CPUTimeline is in the order of time.
+	CPUTimeline []CPUSample `json:"cpu_timeline"`
 	// Folded counts the finished processes that Processes has no room for.
 	Folded []Folded `json:"folded"`
 	// Processes is in order of creation.
@@ -152,8 +155,7 @@ type Totals struct {
 	// SharedBytes is the job's shared memory when the report was made. Once all
 	// members have ended, that is what they left in tmpfs.
 	SharedBytes *uint64 `json:"shared_bytes"`
-	// CPU adds up the processes whose CPU time is known.
-	CPU *Millis `json:"cpu_ms"`
+	Timing
 	// RSSBytes and PrivateBytes add up the members that were running when the
 	// report was made.
 	RSSBytes     *uint64 `json:"rss_bytes,omitempty"`
@@ -193,6 +195,7 @@ type Browser struct {
 	PeakPrivateBytes *uint64 `json:"peak_private_bytes"`
 	PeakAt           *Millis `json:"peak_at_ms"`
 	MemoryPeak
+	Timing
 	// Profile is the directory that the browser's flags name.
 	Profile *string `json:"profile"`
 }

@@ -19,7 +19,7 @@ import (
 // the test until it is either listed here or renumbered.
 var notIDs = strings.Fields(`
 	Report.Schema Report.Source Report.Warnings Evidence.Reasons Evidence.MarkDoubts Span.Outcome
-	Resolution.Memory Totals.PeakMemoryDoubts
+	Resolution.Memory Totals.PeakMemoryDoubts Timing.Pace CPU.Cause CPU.Unknown
 	Job.ID Job.DaemonClients Job.ContainerTracking Job.Container CI.System CI.Project CI.Job CI.Run CI.Commit
 	Host.Name Host.Kernel Host.Arch Host.BootID Host.Brood Stopped.Cause Stopped.Marks
 	Stopped.To Signal.To Signal.From Gate.Name Gate.Verdict Gate.Message

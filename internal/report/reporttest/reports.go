@@ -38,7 +38,8 @@ func process(id, parent int, name string, role report.Role, peak uint64, from, t
 	p := report.Process{
 		ID: fmt.Sprint("p", id), PID: 1000 + id, StartTicks: uint64(5000 + id), Role: role,
 		Program: &report.Program{Name: name, Executable: "/usr/bin/" + name, UID: new(uint32(1000))},
-		Started: from, CPU: new((to - from) / 8), PeakRSSBytes: mib(peak + 60), PeakPrivateBytes: mib(peak),
+		Started: from, Timing: report.Timing{CPU: new((to - from) / 8)},
+		PeakRSSBytes: mib(peak + 60), PeakPrivateBytes: mib(peak),
 		Exit: &report.Exit{Code: new(0), OOMKilled: new(false), At: &to},
 	}
 	p.Label = report.LabelFor(role, p.Names())
@@ -68,7 +69,7 @@ func Clean() *report.Report {
 		Host: report.Host{Name: "runner", Kernel: "6.12.0", Arch: "amd64", CPUs: 2, MemoryLimitBytes: mib(1024)},
 		Totals: report.Totals{
 			Processes: 7, PeakRSSBytes: mib(900), PeakPrivateBytes: mib(400), PeakPrivateUpperBytes: mib(450),
-			PeakAt: new(report.Millis(4200)), CPU: new(report.Millis(5300)), Deaths: new(0),
+			PeakAt: new(report.Millis(4200)), Timing: report.Timing{CPU: new(report.Millis(5300))}, Deaths: new(0),
 			PeakMemoryLowerBytes: mib(400), PeakMemoryDoubts: []string{estimate.DoubtSharedUnknown},
 		},
 		Resolution: report.Resolution{Memory: report.Sampled},
