@@ -32,10 +32,32 @@ type broodConnection struct {
 	State   uint64
 }
 
+type broodCpuRecord struct {
+	_       structs.HostLayout
+	Header  broodHeader
+	Process broodIdentity
+	Figures struct {
+		_            structs.HostLayout
+		Run          uint64
+		Wait         uint64
+		Released     uint64
+		FalseWait    uint64
+		Threads      uint32
+		FalseWaiters uint32
+	}
+}
+
 type broodDialler struct {
 	_       structs.HostLayout
 	Process broodIdentity
 	Account broodIdentity
+	Job     uint64
+}
+
+type broodDyingThread struct {
+	_       structs.HostLayout
+	Process broodIdentity
+	Start   uint64
 	Job     uint64
 }
 
@@ -56,7 +78,8 @@ type broodExitRecord struct {
 	Header     broodHeader
 	Process    broodIdentity
 	Figures    broodFigures
-	Cpu        int64
+	Run        uint64
+	Wait       uint64
 	WaitStatus uint32
 	Uid        uint32
 }
@@ -118,6 +141,7 @@ const (
 	broodFlagFLAG_FROM_BROOD  broodFlag = 512
 	broodFlagFLAG_LATE        broodFlag = 1024
 	broodFlagFLAG_FORKED      broodFlag = 2048
+	broodFlagFLAG_LEADER      broodFlag = 4096
 )
 
 type broodFreedRecord struct {
@@ -170,6 +194,8 @@ const (
 	broodKindKIND_ANSWER  broodKind = 12
 	broodKindKIND_DIAL    broodKind = 13
 	broodKindKIND_LISTEN  broodKind = 14
+	broodKindKIND_CPU     broodKind = 15
+	broodKindKIND_THREAD  broodKind = 16
 )
 
 type broodLosses struct {
@@ -213,6 +239,8 @@ type broodProcess struct {
 	Account     broodIdentity
 	Mm          uint64
 	Space       uint64
+	Signal      uint64
+	CpuChecksum uint64
 	ExecId      uint32
 	Execs       uint32
 	ScanRound   uint32
@@ -279,6 +307,14 @@ type broodTeardown struct {
 	_         [3]byte
 }
 
+type broodThreadRecord struct {
+	_       structs.HostLayout
+	Header  broodHeader
+	Process broodIdentity
+	Run     uint64
+	Wait    uint64
+}
+
 type broodTitleRecord struct {
 	_       structs.HostLayout
 	Header  broodHeader
@@ -306,6 +342,7 @@ const (
 	broodMapAccountLosses       = "account_losses"
 	broodMapConnections         = "connections"
 	broodMapDiallers            = "diallers"
+	broodMapDying               = "dying"
 	broodMapExecProgram         = "exec_program"
 	broodMapExitProgram         = "exit_program"
 	broodMapFiles               = "files"
@@ -328,6 +365,7 @@ const (
 	broodProgOnExec             = "on_exec"
 	broodProgOnExit             = "on_exit"
 	broodProgOnFork             = "on_fork"
+	broodProgOnFree             = "on_free"
 	broodProgOnMmapLock         = "on_mmap_lock"
 	broodProgOnReceive          = "on_receive"
 	broodProgOnRename           = "on_rename"
@@ -336,6 +374,7 @@ const (
 	broodProgOnSendUncast       = "on_send_uncast"
 	broodProgOnSignal           = "on_signal"
 	broodProgOnTcpState         = "on_tcp_state"
+	broodProgSampleCpu          = "sample_cpu"
 	broodProgScanTasks          = "scan_tasks"
 	broodProgSweep              = "sweep"
 	broodVarAnyRecord           = "any_record"
@@ -356,6 +395,7 @@ const (
 	broodVarFollowsLocks        = "follows_locks"
 	broodVarFreeing             = "freeing"
 	broodVarGrown               = "grown"
+	broodVarKeepsWaits          = "keeps_waits"
 	broodVarLastEvents          = "last_events"
 	broodVarLastFiles           = "last_files"
 	broodVarLastFullCounter     = "last_full_counter"
@@ -372,6 +412,7 @@ const (
 	broodVarOldestJobStart      = "oldest_job_start"
 	broodVarPageShift           = "page_shift"
 	broodVarPidToAssign         = "pid_to_assign"
+	broodVarPidsToRead          = "pids_to_read"
 	broodVarReportEverySocket   = "report_every_socket"
 	broodVarRingBytes           = "ring_bytes"
 	broodVarRingIsShared        = "ring_is_shared"
@@ -393,6 +434,7 @@ const (
 	broodVarUnaccounted         = "unaccounted"
 	broodVarWakeBytes           = "wake_bytes"
 	broodVarWakeGrown           = "wake_grown"
+	broodVarWantsDeadThreads    = "wants_dead_threads"
 )
 
 // loadBrood returns the embedded CollectionSpec for brood.
@@ -451,6 +493,7 @@ type broodProgramSpecs struct {
 	OnExec        *ebpf.ProgramSpec `ebpf:"on_exec"`
 	OnExit        *ebpf.ProgramSpec `ebpf:"on_exit"`
 	OnFork        *ebpf.ProgramSpec `ebpf:"on_fork"`
+	OnFree        *ebpf.ProgramSpec `ebpf:"on_free"`
 	OnMmapLock    *ebpf.ProgramSpec `ebpf:"on_mmap_lock"`
 	OnReceive     *ebpf.ProgramSpec `ebpf:"on_receive"`
 	OnRename      *ebpf.ProgramSpec `ebpf:"on_rename"`
@@ -459,6 +502,7 @@ type broodProgramSpecs struct {
 	OnSendUncast  *ebpf.ProgramSpec `ebpf:"on_send_uncast"`
 	OnSignal      *ebpf.ProgramSpec `ebpf:"on_signal"`
 	OnTcpState    *ebpf.ProgramSpec `ebpf:"on_tcp_state"`
+	SampleCpu     *ebpf.ProgramSpec `ebpf:"sample_cpu"`
 	ScanTasks     *ebpf.ProgramSpec `ebpf:"scan_tasks"`
 	Sweep         *ebpf.ProgramSpec `ebpf:"sweep"`
 }
@@ -470,6 +514,7 @@ type broodMapSpecs struct {
 	AccountLosses *ebpf.MapSpec `ebpf:"account_losses"`
 	Connections   *ebpf.MapSpec `ebpf:"connections"`
 	Diallers      *ebpf.MapSpec `ebpf:"diallers"`
+	Dying         *ebpf.MapSpec `ebpf:"dying"`
 	ExecProgram   *ebpf.MapSpec `ebpf:"exec_program"`
 	ExitProgram   *ebpf.MapSpec `ebpf:"exit_program"`
 	Files         *ebpf.MapSpec `ebpf:"files"`
@@ -502,6 +547,7 @@ type broodVariableSpecs struct {
 	FollowsLocks        *ebpf.VariableSpec `ebpf:"follows_locks"`
 	Freeing             *ebpf.VariableSpec `ebpf:"freeing"`
 	Grown               *ebpf.VariableSpec `ebpf:"grown"`
+	KeepsWaits          *ebpf.VariableSpec `ebpf:"keeps_waits"`
 	LastEvents          *ebpf.VariableSpec `ebpf:"last_events"`
 	LastFiles           *ebpf.VariableSpec `ebpf:"last_files"`
 	LastFullCounter     *ebpf.VariableSpec `ebpf:"last_full_counter"`
@@ -518,6 +564,7 @@ type broodVariableSpecs struct {
 	OldestJobStart      *ebpf.VariableSpec `ebpf:"oldest_job_start"`
 	PageShift           *ebpf.VariableSpec `ebpf:"page_shift"`
 	PidToAssign         *ebpf.VariableSpec `ebpf:"pid_to_assign"`
+	PidsToRead          *ebpf.VariableSpec `ebpf:"pids_to_read"`
 	ReportEverySocket   *ebpf.VariableSpec `ebpf:"report_every_socket"`
 	RingBytes           *ebpf.VariableSpec `ebpf:"ring_bytes"`
 	RingIsShared        *ebpf.VariableSpec `ebpf:"ring_is_shared"`
@@ -539,6 +586,7 @@ type broodVariableSpecs struct {
 	Unaccounted         *ebpf.VariableSpec `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.VariableSpec `ebpf:"wake_bytes"`
 	WakeGrown           *ebpf.VariableSpec `ebpf:"wake_grown"`
+	WantsDeadThreads    *ebpf.VariableSpec `ebpf:"wants_dead_threads"`
 }
 
 // broodObjects contains all objects after they have been loaded into the kernel.
@@ -564,6 +612,7 @@ type broodMaps struct {
 	AccountLosses *ebpf.Map `ebpf:"account_losses"`
 	Connections   *ebpf.Map `ebpf:"connections"`
 	Diallers      *ebpf.Map `ebpf:"diallers"`
+	Dying         *ebpf.Map `ebpf:"dying"`
 	ExecProgram   *ebpf.Map `ebpf:"exec_program"`
 	ExitProgram   *ebpf.Map `ebpf:"exit_program"`
 	Files         *ebpf.Map `ebpf:"files"`
@@ -579,6 +628,7 @@ func (m *broodMaps) Close() error {
 		m.AccountLosses,
 		m.Connections,
 		m.Diallers,
+		m.Dying,
 		m.ExecProgram,
 		m.ExitProgram,
 		m.Files,
@@ -612,6 +662,7 @@ type broodVariables struct {
 	FollowsLocks        *ebpf.Variable `ebpf:"follows_locks"`
 	Freeing             *ebpf.Variable `ebpf:"freeing"`
 	Grown               *ebpf.Variable `ebpf:"grown"`
+	KeepsWaits          *ebpf.Variable `ebpf:"keeps_waits"`
 	LastEvents          *ebpf.Variable `ebpf:"last_events"`
 	LastFiles           *ebpf.Variable `ebpf:"last_files"`
 	LastFullCounter     *ebpf.Variable `ebpf:"last_full_counter"`
@@ -628,6 +679,7 @@ type broodVariables struct {
 	OldestJobStart      *ebpf.Variable `ebpf:"oldest_job_start"`
 	PageShift           *ebpf.Variable `ebpf:"page_shift"`
 	PidToAssign         *ebpf.Variable `ebpf:"pid_to_assign"`
+	PidsToRead          *ebpf.Variable `ebpf:"pids_to_read"`
 	ReportEverySocket   *ebpf.Variable `ebpf:"report_every_socket"`
 	RingBytes           *ebpf.Variable `ebpf:"ring_bytes"`
 	RingIsShared        *ebpf.Variable `ebpf:"ring_is_shared"`
@@ -649,6 +701,7 @@ type broodVariables struct {
 	Unaccounted         *ebpf.Variable `ebpf:"unaccounted"`
 	WakeBytes           *ebpf.Variable `ebpf:"wake_bytes"`
 	WakeGrown           *ebpf.Variable `ebpf:"wake_grown"`
+	WantsDeadThreads    *ebpf.Variable `ebpf:"wants_dead_threads"`
 }
 
 // broodPrograms contains all programs after they have been loaded into the kernel.
@@ -669,6 +722,7 @@ type broodPrograms struct {
 	OnExec        *ebpf.Program `ebpf:"on_exec"`
 	OnExit        *ebpf.Program `ebpf:"on_exit"`
 	OnFork        *ebpf.Program `ebpf:"on_fork"`
+	OnFree        *ebpf.Program `ebpf:"on_free"`
 	OnMmapLock    *ebpf.Program `ebpf:"on_mmap_lock"`
 	OnReceive     *ebpf.Program `ebpf:"on_receive"`
 	OnRename      *ebpf.Program `ebpf:"on_rename"`
@@ -677,6 +731,7 @@ type broodPrograms struct {
 	OnSendUncast  *ebpf.Program `ebpf:"on_send_uncast"`
 	OnSignal      *ebpf.Program `ebpf:"on_signal"`
 	OnTcpState    *ebpf.Program `ebpf:"on_tcp_state"`
+	SampleCpu     *ebpf.Program `ebpf:"sample_cpu"`
 	ScanTasks     *ebpf.Program `ebpf:"scan_tasks"`
 	Sweep         *ebpf.Program `ebpf:"sweep"`
 }
@@ -697,6 +752,7 @@ func (p *broodPrograms) Close() error {
 		p.OnExec,
 		p.OnExit,
 		p.OnFork,
+		p.OnFree,
 		p.OnMmapLock,
 		p.OnReceive,
 		p.OnRename,
@@ -705,6 +761,7 @@ func (p *broodPrograms) Close() error {
 		p.OnSendUncast,
 		p.OnSignal,
 		p.OnTcpState,
+		p.SampleCpu,
 		p.ScanTasks,
 		p.Sweep,
 	)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/bits"
 	"net/netip"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -22,6 +23,8 @@ type decoder struct {
 	bootOffset int64
 	// sawMark says that an adapter has sent a mark.
 	sawMark bool
+	// events counts the records, without the readings of CPU time.
+	events uint64
 }
 
 // cutRecord returns the start of raw as a T, without copying, and the bytes that follow it. The cast is safe
@@ -48,6 +51,9 @@ func (d *decoder) decode(raw []byte, sink event.Sink) error {
 	if err != nil {
 		return fmt.Errorf("decode: %w", err)
 	}
+	if header.Kind != broodKindKIND_CPU {
+		d.events++
+	}
 	switch header.Kind {
 	case broodKindKIND_FORK:
 		err = decodeWith(d.fork, raw, sink)
@@ -61,6 +67,10 @@ func (d *decoder) decode(raw []byte, sink event.Sink) error {
 		err = decodeWith(d.memory, raw, sink)
 	case broodKindKIND_EXIT:
 		err = decodeWith(d.exit, raw, sink)
+	case broodKindKIND_CPU:
+		err = decodeWith(d.cpu, raw, sink)
+	case broodKindKIND_THREAD:
+		err = decodeWith(d.thread, raw, sink)
 	case broodKindKIND_FREED:
 		err = decodeWith(d.freed, raw, sink)
 	case broodKindKIND_FILE:
@@ -223,11 +233,32 @@ func (d *decoder) exit(r *broodExitRecord, _ []byte, sink event.Sink) error {
 	sink.Exit(event.Exit{
 		At: d.time(r.Header.Time), Process: d.id(r.Process), Space: d.space(&r.Figures),
 		Observed: true, WaitStatus: r.WaitStatus,
-		Traced: true, CPU: r.Cpu, UID: r.Uid,
+		Traced: true, CPUTime: cpuTime(r.Run, r.Wait), UID: r.Uid,
 		OOMVictim: r.Header.has(broodFlagFLAG_OOM_VICTIM),
 		Lossy:     r.Header.has(broodFlagFLAG_LOSSY),
 	})
 	return nil
+}
+
+func (d *decoder) cpu(r *broodCpuRecord, _ []byte, sink event.Sink) error {
+	f := &r.Figures
+	sink.CPU(event.CPU{
+		At: d.time(r.Header.Time), Process: d.id(r.Process), CPUTime: cpuTime(f.Run, f.Wait),
+		Released: time.Duration(f.Released), FalseWait: time.Duration(f.FalseWait), FalseWaiters: int(f.FalseWaiters),
+	})
+	return nil
+}
+
+func (d *decoder) thread(r *broodThreadRecord, _ []byte, sink event.Sink) error {
+	sink.Thread(event.Thread{
+		At: d.time(r.Header.Time), Process: d.id(r.Process), CPUTime: cpuTime(r.Run, r.Wait),
+		IsLeader: r.Header.has(broodFlagFLAG_LEADER),
+	})
+	return nil
+}
+
+func cpuTime(run, wait uint64) event.CPUTime {
+	return event.CPUTime{Run: time.Duration(run), Wait: time.Duration(wait)}
 }
 
 // time converts from the kernel's boot clock to that of brood's time namespace.

@@ -24,6 +24,8 @@ func (r *recorder) Freed(e event.Freed)   { r.events = append(r.events, e) }
 func (r *recorder) Kill(e event.Kill)     { r.events = append(r.events, e) }
 func (r *recorder) Mark(e event.Mark)     { r.events = append(r.events, e) }
 func (r *recorder) File(e event.File)     { r.events = append(r.events, e) }
+func (r *recorder) CPU(e event.CPU)       { r.events = append(r.events, e) }
+func (r *recorder) Thread(e event.Thread) { r.events = append(r.events, e) }
 func (r *recorder) Exit(e event.Exit)     { r.events = append(r.events, e) }
 func (r *recorder) Loss(e event.Loss)     { r.events = append(r.events, e) }
 

@@ -10,6 +10,7 @@ import (
 type hook struct{ name, program string }
 
 var (
+	freeHook     = hook{"sched_process_free", broodProgOnFree}
 	exitHook     = hook{"sched_process_exit", broodProgOnExit}
 	execHook     = hook{"sched_process_exec", broodProgOnExec}
 	forkHook     = hook{"sched_process_fork", broodProgOnFork}
@@ -20,7 +21,7 @@ var (
 
 // tracepoints lists the hooks that every Source needs, in the order in which they are attached. Fork comes last,
 // so that no process is tracked before the hooks for the rest of its life are in place.
-var tracepoints = [...]hook{exitHook, signalHook, markHook, execHook, forkHook}
+var tracepoints = [...]hook{freeHook, exitHook, signalHook, markHook, execHook, forkHook}
 
 func (o *objects) attach(h hook) (attached link.Link, err error) {
 	program, err := o.program(h.program)

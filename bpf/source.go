@@ -37,17 +37,18 @@ type Options struct {
 
 // Source is the loaded and attached programs. Only Wake may be called concurrently with another method.
 type Source struct {
-	objects   objects
-	links     []io.Closer
-	ring      *ringbuf.Reader
-	record    ringbuf.Record
-	decoder   decoder
-	losses    lossCounters
-	memory    memoryHooks
-	docker    dockerHooks
-	shares    shareAllocator
-	backlogs  backlogs
-	scanRound uint32
+	objects    objects
+	links      []io.Closer
+	ring       *ringbuf.Reader
+	record     ringbuf.Record
+	decoder    decoder
+	losses     lossCounters
+	memory     memoryHooks
+	docker     dockerHooks
+	shares     shareAllocator
+	backlogs   backlogs
+	scanRound  uint32
+	keepsWaits bool
 
 	// idle says that the last wait passed without an event, and no sweep is due.
 	idle bool
@@ -55,9 +56,9 @@ type Source struct {
 	grownPages uint64
 	// headroomPages is how much more growth ends a wait.
 	headroomPages uint64
-	// needsSweep says that an event has come since lastSweep.
-	needsSweep bool
-	lastSweep  time.Time
+	// sweptEvents is the count of events at lastSweep.
+	sweptEvents            uint64
+	lastSweep, lastCollect time.Time
 }
 
 // Open loads the programs and attaches them. The errors that a user can act on
@@ -78,7 +79,7 @@ func (s *Source) open(opts Options) error {
 	s.memory = chooseMemoryHooks(kernel, opts)
 	s.docker = chooseDockerHooks(kernel)
 
-	programs := append(s.memory.programs(), broodProgCalibrate, broodProgSweep)
+	programs := append(s.memory.programs(), broodProgCalibrate, broodProgSweep, broodProgSampleCpu)
 	for _, h := range tracepoints {
 		programs = append(programs, h.program)
 	}
@@ -117,7 +118,7 @@ func (s *Source) calibrate() error {
 		return err
 	}
 	s.decoder.pageSize = uint64(os.Getpagesize())
-	return s.objects.BootOffset.Get(&s.decoder.bootOffset)
+	return errors.Join(s.objects.BootOffset.Get(&s.decoder.bootOffset), s.objects.KeepsWaits.Get(&s.keepsWaits))
 }
 
 func (s *Source) attach(h hook) error {

@@ -21,8 +21,9 @@ type Stat struct {
 	StartTicks uint64 // since boot
 	StartStack uint64 // the address of the stack's bottom, or 0 if the reader may not see it
 
-	Faults       uint64 // page faults, minor and major, without children
-	ReapedFaults uint64 // those of the children that it has waited for, and of theirs
+	Faults         uint64 // page faults, minor and major, without children
+	ReapedFaults   uint64 // those of the children that it has waited for, and of theirs
+	ReapedCPUTicks uint64 // the CPU time of the same
 }
 
 // Ended reports whether the process is a zombie or dead, with no live thread.
@@ -50,6 +51,8 @@ const (
 	fieldCmajflt = 13
 	fieldUtime   = 14
 	fieldStime   = 15
+	fieldCutime  = 16
+	fieldCstime  = 17
 	fieldThreads = 20
 	fieldStart   = 22
 	fieldStack   = 28
@@ -141,8 +144,9 @@ func parseStat(data []byte, pid int) (Stat, error) {
 		Threads:    int(l.number(fieldThreads, "num_threads", maxPID)),
 		StartTicks: l.number(fieldStart, "starttime", math.MaxUint64),
 
-		Faults:       l.sum(fieldMinflt, "minflt", fieldMajflt, "majflt"),
-		ReapedFaults: l.sum(fieldCminflt, "cminflt", fieldCmajflt, "cmajflt"),
+		Faults:         l.sum(fieldMinflt, "minflt", fieldMajflt, "majflt"),
+		ReapedFaults:   l.sum(fieldCminflt, "cminflt", fieldCmajflt, "cmajflt"),
+		ReapedCPUTicks: l.sum(fieldCutime, "cutime", fieldCstime, "cstime"),
 	}
 	if len(l.fields[fieldStack]) > 0 {
 		stat.StartStack = l.number(fieldStack, "startstack", math.MaxUint64)

@@ -85,6 +85,9 @@ func processOf(from *model.Process) Process {
 	if from.Measured {
 		p.Peak = new(Memory(from.Peak))
 	}
+	if from.Timed {
+		p.CPU = new(from.Time.Run)
+	}
 	if !from.Ended {
 		return p
 	}
@@ -95,9 +98,6 @@ func processOf(from *model.Process) Process {
 	}
 	if exit.Measured {
 		p.Exit.Memory = new(Memory(exit.Usage))
-	}
-	if exit.Traced {
-		p.CPU = new(time.Duration(exit.CPU))
 	}
 	return p
 }

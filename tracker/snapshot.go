@@ -48,7 +48,6 @@ func snapshotOf(from *engine.Snapshot) *Snapshot {
 		p := processOf(&from.Processes[i])
 		if reading, ok := from.Readings[p.ID.id]; ok {
 			p.Now = memoryOf(reading.RSS, reading.Private)
-			p.CPU = new(reading.CPU)
 			withoutPSS.Readings[p.ID.id] = engine.Reading{RSS: reading.RSS, Private: reading.Private}
 		}
 		s.Processes[i] = p

@@ -8,6 +8,7 @@
 #include "calibrate.c"
 #include "scan.c"
 #include "charge.c"
+#include "cpu.c"
 #include "docker.c"
 #include "docker_use.c"
 #include "assign_job.c"

@@ -1,13 +1,16 @@
 // Userspace runs this program once, in brood's own task and before any hook is attached. It finds values that the
 // other programs need, and that the kernel does not show to a process without privilege.
 #include "counters.h"
-#include "process.h"
+#include "cpu.h"
 
 // Set by the loader: how many PID namespaces lie between brood's /proc and brood.
 const volatile u32 namespaces_below_proc;
 
 // The offset that brood's time namespace adds to the boot clock.
 s64 boot_offset;
+
+// Whether the kernel keeps the time that threads wait for a CPU.
+bool keeps_waits;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -54,6 +57,7 @@ int calibrate(void *ctx)
 
 	if (bpf_core_type_exists(struct time_namespace))
 		read_boot_offset(task);
+	keeps_waits = has_waits();
 	if (has_parts())
 		measure_cpu_offsets();
 	return 0;

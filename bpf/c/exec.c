@@ -3,6 +3,7 @@
 // PID and start time. The program has not run yet, so this is the only moment at which its arguments are certain not
 // to have been overwritten.
 #include "backup.h"
+#include "cpu.h"
 #include "mark.h"
 #include "path.h"
 #include "runtime.h"
@@ -95,8 +96,11 @@ __noinline int report_exec(struct image *image, const struct process *process)
 	if (!image || !process)
 		return 0;
 	u64 wanted = image->length < MAX_ARGS ? image->length : MAX_ARGS;
+	bool is_mark = starts_as_mark(image->args);
+	if (is_mark)
+		send_cpu(process->creator.pid, ALWAYS);
 	if (wanted > SHORT_LINE) {
-		if (starts_as_mark(image->args)) {
+		if (is_mark) {
 			wanted = MARK_ARGS;
 		} else if (is_within_share(process->job, wanted, FOR_COMMAND_LINES) &&
 			   send_exec(image, process->job, wanted)) {

@@ -2,29 +2,10 @@
 // count is 0. The leader's own exit proves nothing, as other threads may run on. Several exiting threads can each see
 // the 0, so the one that succeeds in deleting the entry reports the exit.
 #include "backup.h"
+#include "dying.h"
 #include "files.h"
 #include "space.h"
 #include "title.h"
-
-enum { MAX_DYING_THREADS = 128 };
-
-// Returns the CPU time of a process in nanoseconds. The kernel adds a thread's time to signal_struct only when it
-// releases the thread, so the threads that are still exiting must be added here.
-__noinline u64 cpu_of_group(u64 signal_address)
-{
-	struct signal_struct *signal = (void *)signal_address;
-	void *head = (void *)signal + bpf_core_field_offset(signal->thread_head);
-	struct list_head *node = BPF_CORE_READ(signal, thread_head.next);
-	u64 cpu = BPF_CORE_READ(signal, sum_sched_runtime);
-
-#pragma nounroll
-	for (int i = 0; i < MAX_DYING_THREADS && node != head; i++) {
-		struct task_struct *thread = (void *)node - bpf_core_field_offset(struct task_struct, thread_node);
-		cpu += BPF_CORE_READ(thread, se.sum_exec_runtime);
-		node = BPF_CORE_READ(node, next);
-	}
-	return cpu;
-}
 
 BACKUP(exit, EXIT_HOOK, 0)
 
@@ -35,11 +16,11 @@ int on_exit(u64 *args)
 	struct signal_struct *signal = task->signal;
 
 	BEGIN_HOOK(exit, EXIT_HOOK, args, task);
-	if (signal->live.counter)
-		return 0;
+	bool is_last = !signal->live.counter;
 	struct identity id = identify(task);
 	struct process *entry = find_process(&id);
-	if (!entry)
+	note_dying(task, &id, entry, is_last);
+	if (!entry || !is_last)
 		return 0;
 	// Copy the entry, since its memory may be reused as soon as it is deleted.
 	struct process process = *entry;
@@ -68,8 +49,8 @@ int on_exit(u64 *args)
 	// mark_oom_victim sets oom_mm and nothing clears it, so no hook on the OOM killer is needed.
 	if (BPF_CORE_READ(signal, oom_mm))
 		flags |= FLAG_OOM_VICTIM;
-	u64 cpu = signal->nr_threads == 1 ? signal->sum_sched_runtime + task->se.sum_exec_runtime :
-					    cpu_of_group((u64)BPF_CORE_READ(task, signal));
+	struct thread_walk walk = {};
+	read_cpu(&walk, &process);
 
 	struct exit_record *record = reserve(sizeof *record, process.job, &process.account);
 	if (!record)
@@ -77,7 +58,8 @@ int on_exit(u64 *args)
 	record->header = header(KIND_EXIT, flags);
 	record->process = id;
 	record->figures = figures;
-	record->cpu = cpu;
+	record->run = walk.sum.released + walk.sum.run;
+	record->wait = walk.sum.wait;
 	record->uid = task->real_cred->uid.val;
 	// wait_task_zombie chooses the status in the same way.
 	record->wait_status = signal->flags & SIGNAL_GROUP_EXIT ? signal->group_exit_code : task->group_leader->exit_code;

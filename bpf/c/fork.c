@@ -46,6 +46,7 @@ int on_fork(u64 *args)
 	struct process fresh = {
 		.start = id.start,
 		.creator = creator_id,
+		.signal = (u64)BPF_CORE_READ(child, signal),
 		.account = creator ? creator->account : creator_id,
 		.job = creator ? creator->job : follow_host ? 0 : newest_job,
 		.title_due = true,

@@ -23,7 +23,7 @@ enum { BPF_RB_AVAIL_DATA };
 enum { BPF_RINGBUF_HDR_SZ = 8 };
 enum { MM_FILEPAGES, MM_ANONPAGES, MM_SWAPENTS, MM_SHMEMPAGES, MM_COUNTERS };
 enum { PIDTYPE_TGID = 1 };
-enum { TASK_NEW = 0x800 };
+enum { TASK_RUNNING, TASK_DEAD = 0x80, TASK_NEW = 0x800 };
 enum { EEXIST = 17 };
 enum { AF_UNIX = 1, AF_INET };
 enum { TCP_ESTABLISHED = 1, TCP_SYN_SENT, TCP_LISTEN = 10 };
@@ -56,11 +56,19 @@ struct list_head { struct list_head *next; };
 struct qstr { const unsigned char *name; };
 struct vfsmount { struct dentry *mnt_root; };
 struct cred { kuid_t uid; };
-struct sched_entity { u64 sum_exec_runtime; };
+struct rq { u64 clock; };
+struct cfs_rq { struct rq *rq; }; // the field exists with CONFIG_FAIR_GROUP_SCHED
 struct bpf_prog_aux { bool priv_stack_requested; }; // the field exists from Linux 6.13
 struct bpf_mem_alloc { void *caches; }; // from Linux 6.1
 struct bpf_array { void *pptrs[0]; };
 struct bpf_iter__task { struct task_struct *task; };
+
+struct sched_entity {
+	u64 sum_exec_runtime;
+	struct cfs_rq *cfs_rq;
+};
+
+struct sched_info { unsigned long long run_delay, last_queued; };
 
 struct dentry {
 	struct dentry *d_parent;
@@ -230,6 +238,7 @@ struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
 	struct sched_entity se;
+	struct sched_info sched_info;
 	struct mm_struct *mm;
 	int exit_code, exit_signal;
 	unsigned int in_execve : 1;

@@ -2,8 +2,8 @@
 // message. comm_write copies only the name, so the write changes nothing. It then calls set_task_comm, which fires
 // task_rename. The task is still inside the write call at that point, so its saved registers lead to the whole
 // buffer.
+#include "cpu.h"
 #include "mark.h"
-#include "ring.h"
 
 // The buffer holds 16 bytes for the name, then MARK_WORD and a NUL, and then the message: a verb, a text and a NUL.
 // The text may be one byte longer than the model keeps, so that the model can cut it between two characters.
@@ -63,6 +63,7 @@ int on_rename(void *ctx)
 	struct process *process = find_process(&id);
 	if (!process || !starts_as_mark(buffer + COMM_SIZE))
 		return 0;
+	send_cpu(id.pid, ALWAYS); // This divides its CPU time between the last mark and the next.
 	// A fast suite sends thousands of messages a second, and most of them are short.
 	if (size_being_written(task) <= MESSAGE_OFFSET + SHORT_MESSAGE_SIZE)
 		send_mark(SHORT_MESSAGE_SIZE, buffer + MESSAGE_OFFSET, &id, process);

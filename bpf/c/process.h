@@ -29,6 +29,8 @@ struct process {
 	// its birth, and until then the nearest ancestor of which that is true.
 	struct identity account;
 	u64 mm, space;     // the key of its address space's entry, and the ID of that space
+	u64 signal;        // the address of its signal_struct, which has the list of its threads
+	u64 cpu_checksum;  // tells whether its CPU time has changed since the last record
 	u32 exec_id;       // the task's self_exec_id at the last exec that was seen
 	u32 execs;         // how many execs were seen
 	u32 scan_round;    // the last scan that reported it

@@ -5,7 +5,7 @@
 
 enum kind {
 	KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_FILE, KIND_KILL,
-	KIND_MARK, KIND_CONNECT, KIND_REQUEST, KIND_ANSWER, KIND_DIAL, KIND_LISTEN,
+	KIND_MARK, KIND_CONNECT, KIND_REQUEST, KIND_ANSWER, KIND_DIAL, KIND_LISTEN, KIND_CPU, KIND_THREAD,
 };
 
 // Each comment begins with the kinds of record that can have the flag.
@@ -22,6 +22,7 @@ enum flag {
 	FLAG_FROM_BROOD = 1 << 9,  // kill, connect, request: the signal or the socket has brood's signature
 	FLAG_LATE = 1 << 10,       // file: the pages were freed at an unknown time since the file's last record
 	FLAG_FORKED = 1 << 11,     // found: the process has not exec'd since its fork
+	FLAG_LEADER = 1 << 12,     // thread: it is the main thread, which the kernel releases last
 };
 
 // A process is identified by its start time and its PID, since PIDs are reused.
@@ -110,9 +111,30 @@ struct exit_record {
 	struct header header;
 	struct identity process;
 	struct figures figures;
-	s64 cpu;
+	u64 run, wait; // of its threads so far; those that the kernel has released lack their waits
 	u32 wait_status;
 	u32 uid;
+};
+
+// The totals of the threads in a process's list, in nanoseconds.
+struct cpu_figures {
+	u64 run, wait;
+	u64 released;   // the run time of the threads that have left the list, less their last slices
+	u64 false_wait; // sleep that the kernel is going to add to the waits of false_waiters threads
+	u32 threads, false_waiters;
+};
+
+struct cpu_record {
+	struct header header;
+	struct identity process;
+	struct cpu_figures figures;
+};
+
+// The totals of a thread that has ended.
+struct thread_record {
+	struct header header;
+	struct identity process;
+	u64 run, wait;
 };
 
 // Bounds on the number of physical pages that the teardown of an address space has freed.
@@ -172,6 +194,8 @@ const union {
 	struct title_record title;
 	struct memory_record memory;
 	struct exit_record exit;
+	struct cpu_record cpu;
+	struct thread_record thread;
 	struct freed_record freed;
 	struct file_record file;
 	struct kill_record kill;

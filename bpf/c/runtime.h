@@ -28,7 +28,13 @@ __noinline int track_runtime(void)
 
 	if (!id.pid || !may_end_in_container_id(task->mm))
 		return 0;
-	struct process fresh = {.start = id.start, .creator = parent, .account = parent, .job = outsiders_share()};
+	struct process fresh = {
+		.start = id.start,
+		.creator = parent,
+		.account = parent,
+		.signal = (u64)BPF_CORE_READ(task, signal),
+		.job = outsiders_share(),
+	};
 	struct process *process = insert_process(&id, &fresh);
 	// If the table is full, the start has no runtime, and userspace reports that for the job that asked.
 	if (process)

@@ -27,6 +27,7 @@ static __always_inline struct process *adopt(const struct identity *id, struct t
 	struct process fresh = {
 		.start = id->start,
 		.creator = parent_id,
+		.signal = (u64)BPF_CORE_READ(task, signal),
 		.account = parent ? parent->account : parent_id,
 		.job = parent ? parent->job : follow_host ? 0 : newest_job,
 		.adopted = true,

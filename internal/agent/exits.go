@@ -137,7 +137,7 @@ func (v viewer) describeExit(e *exit) *agentapi.Exit {
 	line.Code, line.Signal = codeAndSignal(e.Exit)
 	if e.Exit.Traced {
 		line.OOMKilled = &e.Exit.OOMKilled
-		line.CPU = new(report.MillisOf(time.Duration(e.Exit.CPU)))
+		line.CPU = new(report.MillisOf(e.Time.Run))
 	}
 	if e.Exit.Measured {
 		line.RSSBytes = &e.Exit.Usage.RSS

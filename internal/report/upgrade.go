@@ -45,6 +45,8 @@ func upgrade(r *Report, index *Index) {
 		if len(r.Deaths) == 0 {
 			addDeaths(r)
 		}
+	} else {
+		addDurations(r) // The earlier versions' marks had no spans, so it is unknown how long they applied.
 	}
 }
 
@@ -150,6 +152,22 @@ func addSpansAndKinds(r *Report) {
 		}
 		if m.Kind == "" && strings.HasSuffix(m.Name, " (loading)") {
 			m.Kind = LoadMark
+		}
+	}
+}
+
+// addDurations derives the wall time of spans and marks. Their CPU time stays unknown.
+func addDurations(r *Report) {
+	for i := range r.Marks {
+		m := &r.Marks[i]
+		if m.Duration != nil {
+			continue
+		}
+		m.Duration = new(Millis)
+		for n := range m.Spans {
+			s := &m.Spans[n]
+			s.Duration = cmp.Or(s.Duration, new(max(s.Ended-s.Started, 0)))
+			*m.Duration = min(*m.Duration+*s.Duration, maxMillis)
 		}
 	}
 }

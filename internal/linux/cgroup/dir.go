@@ -68,13 +68,15 @@ func (d directory) byVersion(v1, v2 string) string {
 	return v2
 }
 
-// memoryCgroups returns a process's memory cgroup and then its ancestors, or nil if it cannot be found.
+func memoryCgroups(root string, pid int) []directory { return controllerCgroups(root, pid, "memory") }
+
+// controllerCgroups returns a process's cgroup for one controller and then its ancestors, or nil if it cannot be found.
 // If several mounts contain the cgroup, it uses the one that shows the most ancestors.
-func memoryCgroups(root string, pid int) []directory {
+func controllerCgroups(root string, pid int, controller string) []directory {
 	var group process.Cgroup
 	for _, g := range cgroupsOf(root, strconv.Itoa(pid)) {
 		// Version 1 wins, since a controller that is bound there is not available in version 2.
-		if hasController(g.Controllers, "memory") || g.Controllers == "" && group.Path == "" {
+		if hasController(g.Controllers, controller) || g.Controllers == "" && group.Path == "" {
 			group = g
 		}
 	}
@@ -87,7 +89,7 @@ func memoryCgroups(root string, pid int) []directory {
 	longest := -1
 	covered := map[string]bool{} // A later mount hides an earlier one at the same place.
 	for _, mount := range slices.Backward(mounts) {
-		relative, ok := pathInMount(group, mount)
+		relative, ok := pathInMount(group, controller, mount)
 		if ok && !covered[mount.Mountpoint] && len(relative) > longest {
 			longest = len(relative)
 			dir.mountPoint = path.Join(root, mount.Mountpoint)
@@ -101,11 +103,11 @@ func memoryCgroups(root string, pid int) []directory {
 	return dir.withAncestors()
 }
 
-// pathInMount returns the path of a memory cgroup relative to a mount point, if that mount contains it.
-func pathInMount(group process.Cgroup, mount *mountinfo.Info) (string, bool) {
+// pathInMount returns the path of a cgroup relative to a mount point, if that mount contains it.
+func pathInMount(group process.Cgroup, controller string, mount *mountinfo.Info) (string, bool) {
 	sameHierarchy := mount.FSType == "cgroup2"
 	if group.Controllers != "" {
-		sameHierarchy = mount.FSType == "cgroup" && hasController(mount.VFSOptions, "memory")
+		sameHierarchy = mount.FSType == "cgroup" && hasController(mount.VFSOptions, controller)
 	}
 	relative, ok := strings.CutPrefix(group.Path+"/", strings.TrimSuffix(mount.Root, "/")+"/")
 	return relative, sameHierarchy && ok && !slices.Contains(strings.Split(relative, "/"), "..")

@@ -28,7 +28,7 @@ func Report(s *engine.Snapshot) *report.Report {
 		Schema: report.Schema, Source: string(s.Source),
 		Job: b.job(), Host: thisHost(), Totals: b.totals(), Processes: b.processes,
 		Deaths: b.deaths(), Leaks: b.leaks(), Timeline: b.timeline(), AtMemoryPeak: b.atMemoryPeak(),
-		Marks: b.marks(), Workers: b.workers(), Containers: b.containers(),
+		CPU: b.cpu(), CPUTimeline: b.cpuTimeline(), Marks: b.marks(), Workers: b.workers(), Containers: b.containers(),
 	}
 	r.Evidence.Reasons, r.Evidence.LostEvents = evidence.Gaps(s)
 	r.Evidence.Complete = len(r.Evidence.Reasons) == 0
@@ -55,7 +55,7 @@ func Report(s *engine.Snapshot) *report.Report {
 	}
 	for _, f := range s.Folded {
 		r.Folded = append(r.Folded, report.Folded{
-			Executable: f.Executable, Processes: f.Processes, CPU: ptrIf(f.Traced, report.MillisOf(time.Duration(f.CPU))),
+			Executable: f.Executable, Processes: f.Processes, CPU: ptrIf(f.Timed, report.MillisOf(f.CPU)),
 			PeakPrivateBytes: ptrIf(f.Measured, f.PeakPrivate), RendererPeakBytes: ptrIf(f.RendererPeak > 0, f.RendererPeak),
 		})
 	}
@@ -70,8 +70,9 @@ func Report(s *engine.Snapshot) *report.Report {
 type builder struct {
 	*engine.Snapshot
 	// processes has the same order as the snapshot's Processes.
-	processes []report.Process
-	programs  map[programKey]*report.Program
+	processes   []report.Process
+	programs    map[programKey]*report.Program
+	spareMillis []report.Millis
 }
 
 // ptrIf returns a pointer to the value if it is known, and otherwise nil.
@@ -113,11 +114,7 @@ func (b *builder) totals() report.Totals {
 		r := evidence.PeakRange(b.Snapshot)
 		t.PeakMemoryLowerBytes, t.PeakMemoryUpperBytes, t.PeakMemoryDoubts = &r.Lower, r.Upper, r.Doubts
 	}
-	cpu := time.Duration(b.CPU)
-	for _, reading := range b.Readings {
-		cpu += reading.CPU
-	}
-	t.CPU = ptrIf(b.Source == engine.BPF, report.MillisOf(cpu))
+	t.Timing = b.timing(b.CPU.Time, b.Duration())
 
 	var running []event.ID
 	for i := range b.Processes {
@@ -152,6 +149,7 @@ func (b *builder) browser(from model.Browser) report.Browser {
 		Profile:      ptrIf(from.Profile != "", from.Profile),
 		PeakRSSBytes: ptrIf(peak.Known, peak.RSS), PeakPrivateBytes: ptrIf(peak.Known, peak.Private),
 		PeakAt: ptrIf(peak.Known, b.since(peak.At)), MemoryPeak: b.memoryPeak(peak),
+		Timing: b.timing(from.Time, b.Lifetime(&b.Processes[b.Index(from.Root)])),
 	}
 }
 

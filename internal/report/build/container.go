@@ -22,6 +22,7 @@ func (b *builder) containers() []report.Container {
 			ID: from.ID, Name: ptrIf(from.Name != "", from.Name), Engine: report.Docker, Client: b.process(from.Client).ID,
 			Processes: from.Processes, PeakMemoryBytes: b.memoryPeak(from.Peak).PeakMemoryBytes,
 			Restarts: from.Restarts, Started: from.Started, Leaked: from.Leaked, Kept: from.Kept, OOMKilled: from.OOMKilled,
+			Timing: b.timing(from.Time, from.Duration),
 		}
 		if from.Podman {
 			c.Engine = report.Podman

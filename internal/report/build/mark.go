@@ -17,11 +17,13 @@ func (b *builder) marks() []report.Mark {
 			Processes: m.Processes, Leaked: m.Leaked, Started: b.since(m.Started), Ended: b.since(m.Ended),
 			PeakPrivateBytes: ptrIf(m.Peak.Known, m.Peak.Private), PeakAt: ptrIf(m.Peak.Known, b.since(m.Peak.At)),
 			MemoryPeak: b.memoryPeak(m.Peak), Growth: growth(m.Growth), Spans: make([]report.Span, len(m.Spans)),
+			Duration: b.millis(m.Duration), Timing: b.timing(m.Time, m.Duration),
 		}
 		for n, s := range m.Spans {
 			mark.Spans[n] = report.Span{
 				Started: b.since(s.Started), Ended: b.since(s.Ended), Outcome: outcomes[s.Outcome],
 				Growth: growth(s.Growth), PeakMemoryBytes: ptrIf(s.Known && mark.PeakMemoryBytes != nil, s.Peak),
+				Duration: b.millis(s.Duration()), Timing: b.timing(s.Time, s.Duration()),
 			}
 			if s.Worker != (event.ID{}) {
 				mark.Spans[n].Process = &b.process(s.Worker).ID

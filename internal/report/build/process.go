@@ -1,8 +1,6 @@
 package build
 
 import (
-	"time"
-
 	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/linux/process"
@@ -11,12 +9,12 @@ import (
 	"github.com/brood/brood/internal/track/model"
 )
 
-// figures holds the values that a report.Process points to, so that they take one allocation instead of eight.
+// figures holds the values that a report.Process points to, so that they take one allocation instead of seven.
 type figures struct {
 	exit      report.Exit
 	peak      event.Usage
 	atExit    event.Usage
-	cpu, at   report.Millis
+	at        report.Millis
 	status    int
 	oomKilled bool
 }
@@ -47,13 +45,11 @@ func (b *builder) buildProcesses() {
 
 func (b *builder) addFigures(p *report.Process, from *model.Process) {
 	exit := from.Exit
-	f := &figures{
-		peak: from.Peak, atExit: exit.Usage, oomKilled: exit.OOMKilled,
-		cpu: report.MillisOf(time.Duration(exit.CPU)), at: b.since(exit.At),
+	f := &figures{peak: from.Peak, atExit: exit.Usage, oomKilled: exit.OOMKilled, at: b.since(exit.At)}
+	if from.Timed {
+		p.Timing = b.timing(from.Time, b.Lifetime(from))
 	}
 	if reading, ok := b.Readings[from.ID]; ok {
-		f.cpu = report.MillisOf(reading.CPU)
-		p.CPU = &f.cpu
 		p.Now = &report.Now{Memory: report.Memory{RSSBytes: reading.RSS, PrivateBytes: reading.Private}}
 	}
 	if from.Measured {
@@ -74,7 +70,6 @@ func (b *builder) addFigures(p *report.Process, from *model.Process) {
 		f.exit.NoticedAt = &f.at
 	}
 	if exit.Traced {
-		p.CPU = &f.cpu
 		f.exit.OOMKilled = &f.oomKilled
 	}
 	if exit.Measured {

@@ -47,6 +47,8 @@ type Options struct {
 	// These are as in bpf.Options.
 	RingBytes, MaxLive, MaxFiles uint32
 	WithoutCharges, WithoutFiles bool
+	// WithoutWaits lets tests imitate a kernel that keeps no waiting time.
+	WithoutWaits bool
 	// OnExit is called for every process that ends. It must return quickly, and must not call the engine.
 	OnExit func(model.Process, []model.Membership)
 	Log    zerolog.Logger
@@ -89,6 +91,8 @@ type Engine struct {
 	strays         strayCount
 	failure        error
 	docker         dockerState
+	cpu            cpuSampler
+	exits          []pendingExit
 }
 
 // Start opens the source. With [Options.Host] it then adopts all running processes.
@@ -171,13 +175,30 @@ func (e *Engine) readLoop() {
 			e.releaseLock()
 			return
 		}
-		wait := e.opts.Latency
-		if e.waiting.Load() > 0 {
-			wait = 0
-		}
 		e.checkThresholds()
-		e.readEvents(wait)
+		e.awaitEvents()
 		e.releaseLock()
+	}
+}
+
+// awaitEvents waits until there is work to do, and does it.
+func (e *Engine) awaitEvents() {
+	switch {
+	case e.waiting.Load() > 0:
+		e.readEvents(0)
+	case len(e.exits) > 0:
+		e.readEvents(exitRetryPause)
+	case e.kernel == nil || e.model.LiveMemberCount() == 0:
+		e.readEvents(e.opts.Latency)
+	default:
+		var isBatchDue bool
+		e.fail(e.withoutPanic(func() (err error) {
+			isBatchDue, err = e.awaitCPUSample(e.opts.Latency)
+			return err
+		}))
+		if isBatchDue {
+			e.readEvents(0)
+		}
 	}
 }
 
@@ -199,7 +220,10 @@ func (e *Engine) withLock(work func() error) error {
 		return ErrClosed
 	}
 	e.readEvents(0)
-	return e.withoutPanic(work)
+	return e.withoutPanic(func() error {
+		e.reportExits(len(e.exits))
+		return work()
+	})
 }
 
 // query is withLock for work that returns a value and cannot fail.
@@ -227,6 +251,9 @@ func (e *Engine) readEvents(wait time.Duration) {
 			if err := e.reconcile(); err != nil {
 				return err
 			}
+		}
+		if err := errors.Join(e.sampleCPUIfDue(), e.reportFinalExits()); err != nil {
+			return err
 		}
 		e.signalEmptyJobs()
 		for _, j := range e.jobs {

@@ -30,6 +30,7 @@ type Job struct {
 	// batches is signalled after each batch of events.
 	batches chan struct{}
 	sampler sampler
+	supply  supplyReader
 	daemons *daemon.Watch // nil if they are not looked for
 }
 
@@ -44,7 +45,11 @@ func (e *Engine) register(job *model.Job, pid int, daemons *daemon.Watch) *Job {
 		batches: make(chan struct{}, 1),
 	}
 	e.countStrayPages() // Those from before now are not this job's.
+	if len(e.jobs) == 0 {
+		e.cpu = cpuSampler{lastAt: process.Now()}
+	}
 	e.jobs[job] = j
+	j.startSupply(pid)
 	job.SetAncestors(process.AncestorPIDs(pid))
 	j.shareRing(pid)
 	j.startSampling()
@@ -127,7 +132,14 @@ func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) 
 		if !known || root.StartTicks != nil && *root.StartTicks != process.IDFromEvent(p.ID).StartTicks {
 			return fmt.Errorf("adopt process %d: %w", root.PID, procfs.ErrGone)
 		}
-		j = e.register(e.model.Adopt(e.watchDocker(spec), p.ID, process.Now()), root.PID, daemons)
+		if err := e.readCPUOfTree(p.ID); err != nil {
+			return err
+		}
+		job := e.model.Adopt(e.watchDocker(spec), p.ID, process.Now())
+		if job == nil {
+			return fmt.Errorf("adopt process %d: %w", root.PID, procfs.ErrGone)
+		}
+		j = e.register(job, root.PID, daemons)
 		return nil
 	})
 	if err != nil {

@@ -38,6 +38,8 @@ type poller struct {
 	outsiders map[int]bool
 	// lastSpace is the last ID that was given to an address space.
 	lastSpace uint64
+	// polledAt is when the last poll began.
+	polledAt event.Time
 	// growth has the current poll's events for members that have grown.
 	growth []event.Memory
 }
@@ -148,6 +150,7 @@ func (p *poller) pause(wait time.Duration) (woken bool) {
 }
 
 func (p *poller) poll(sink event.Sink) error {
+	p.polledAt = process.Now()
 	if len(p.members) == 0 && !p.inheritsOrphans() {
 		return nil
 	}

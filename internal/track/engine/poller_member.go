@@ -21,6 +21,7 @@ type polledMember struct {
 	// last is the latest reading of its memory.
 	last  event.Space
 	image event.Image
+	cpu   polledCPU
 	// setsMarks says that an adapter runs in it.
 	setsMarks bool
 	// forked says that it has not exec'd since its fork.
@@ -36,6 +37,7 @@ func (p *poller) addMember(sink event.Sink, stat procfs.Stat, found event.Found)
 		id: process.IDFromStat(stat).Event(), seen: process.Now(), space: p.lastSpace,
 		image: event.Image{Name: stat.Name}, forked: process.IsForked(stat),
 	}
+	m.cpu = polledCPU{systemPID: p.self.SystemPID(stat.PID), parent: stat.PPID, stuckSince: m.id.Start}
 	p.members[stat.PID] = m
 	// If this read fails, the space stays unknown, and refresh below finds out why.
 	_ = process.With(process.IDFromStat(stat), func(dir process.Dir) error {
@@ -51,6 +53,11 @@ func (p *poller) addMember(sink event.Sink, stat procfs.Stat, found event.Found)
 	sink.Found(found)
 	if found.Space.ID == 0 {
 		p.refresh(sink, m)
+	} else {
+		_ = process.With(process.IDFromStat(stat), func(dir process.Dir) error { // If this fails, the next poll notices.
+			p.sendCPU(sink, m, dir, stat)
+			return nil
+		})
 	}
 	return !m.ended
 }
@@ -60,6 +67,9 @@ func (p *poller) refresh(sink event.Sink, m *polledMember) {
 	id := process.IDFromEvent(m.id)
 	err := process.With(id, func(dir process.Dir) error {
 		stat, err := dir.Stat()
+		if err == nil {
+			p.sendCPU(sink, m, dir, stat)
+		}
 		if err == nil && stat.Ended() {
 			p.endZombie(sink, m, stat.PPID)
 		} else if err == nil {
@@ -71,6 +81,7 @@ func (p *poller) refresh(sink event.Sink, m *polledMember) {
 	// There, one that is missing from /proc counts as ended.
 	if err != nil && (!id.MayBeAlive() || process.IsGone(err) && p.self.Depth > 0) {
 		p.end(sink, m, event.Exit{})
+		p.accountFor(m)
 		delete(p.members, m.id.PID)
 	}
 }

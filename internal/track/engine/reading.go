@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"math/bits"
-	"time"
 
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/track/event"
@@ -15,7 +14,6 @@ type Reading struct {
 	// PrivatePSS and SharedPSS divide each page among the processes that map it. They are slow to read, and so
 	// are set only in the snapshot of a closed job.
 	PrivatePSS, SharedPSS *uint64
-	CPU                   time.Duration
 }
 
 // raisePeak raises a peak to the reading, since the last event can be a step behind.

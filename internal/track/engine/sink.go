@@ -41,25 +41,3 @@ func (s *sink) Loss(loss event.Loss) {
 	}
 	s.Model.Loss(loss)
 }
-
-// onExit is the model's callback for a process that has ended.
-func (e *Engine) onExit(p model.Process, jobs []*model.Job) {
-	if e.opts.OnExit != nil {
-		e.opts.OnExit(p, model.Memberships(jobs))
-	}
-	for _, job := range jobs {
-		if job.Open() && job.Root() == p.ID {
-			close(e.jobs[job].rootEnded)
-		}
-	}
-}
-
-// signalEmptyJobs closes [Job.Emptied] for the jobs that have no running member. It must run after a whole batch
-// of events and not in onExit, because a poll finds the orphans of a member only after it has reported the exit.
-func (e *Engine) signalEmptyJobs() {
-	for job, j := range e.jobs {
-		if job.Empty() && !j.IsEmpty() {
-			close(j.emptied)
-		}
-	}
-}

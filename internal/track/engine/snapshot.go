@@ -6,6 +6,7 @@ import (
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/internal/track/model/cpu"
 )
 
 // Snapshot is the model's state of a job, with what the engine and /proc add to it.
@@ -15,6 +16,8 @@ type Snapshot struct {
 	// Interval is the time between polls under Procfs.
 	Interval  time.Duration
 	StartedAt time.Time
+	// KeepsWaits says that the kernel keeps the time that threads wait for a CPU.
+	KeepsWaits bool
 	// Sampling is nil if copied pages and shared memory were both counted.
 	Sampling *Sampling
 	// Readings has an entry for each running member that could be read.
@@ -40,6 +43,11 @@ type Sampling struct {
 // SharedKnown reports whether the fields Shared and Memory of the snapshot's sums are known.
 func (s *Snapshot) SharedKnown() bool { return s.Sampling == nil || s.Sampling.SharedKnown }
 
+// Pace returns the pace of one of the snapshot's times. If that is not known, neither are its Wait and Starved.
+func (s *Snapshot) Pace(t cpu.Time, wall time.Duration) (pace cpu.Pace, known bool) {
+	return t.Pace(wall), s.KeepsWaits && t.HasWaits()
+}
+
 // snapshot calls take with the lock held, and then adds the readings from /proc without it.
 func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 	e := j.engine
@@ -51,7 +59,11 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 	began := process.Now()
 	err := j.whileOpen(func() {
 		e.catchUp(j.job)
+		if e.failure == nil {
+			e.fail(e.sampleCPU(j))
+		}
 		s.Snapshot = take()
+		s.KeepsWaits = e.keepsWaits()
 		s.Sampling = j.sampling()
 	})
 	if err != nil {
@@ -62,8 +74,8 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 		if p.Ended {
 			continue
 		}
-		if stat, status, err := process.Inspect(process.IDFromEvent(p.ID).Member()); err == nil {
-			reading := Reading{RSS: status.RSSBytes, Private: status.PrivateBytes, CPU: process.FromTicks(stat.CPUTicks)}
+		if _, status, err := process.Inspect(process.IDFromEvent(p.ID).Member()); err == nil {
+			reading := Reading{RSS: status.RSSBytes, Private: status.PrivateBytes}
 			s.Readings[p.ID] = reading
 			reading.raisePeak(&p.Peak)
 		}

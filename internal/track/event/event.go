@@ -205,12 +205,12 @@ type Exit struct {
 	Observed   bool
 	WaitStatus uint32
 	// Traced says that the kernel reported the exit as it happened, which
-	// makes At, OOMVictim, UID and CPU known.
+	// makes At, OOMVictim, UID and CPUTime known.
 	Traced    bool
 	OOMVictim bool
 	UID       uint32
-	// CPU is in nanoseconds.
-	CPU int64
+	// CPUTime is the least that it has used. The [Thread] events have the rest.
+	CPUTime
 	// Space is zero if the last figures are unknown, or came in a Memory event.
 	Space Space
 	// Lossy says that a [Loss] names this process. The Loss may arrive after the Exit.
@@ -250,6 +250,8 @@ type Sink interface {
 	Kill(Kill)
 	Mark(Mark)
 	Traffic(Traffic)
+	CPU(CPU)
+	Thread(Thread)
 	Exit(Exit)
 	Loss(Loss)
 }

@@ -78,6 +78,7 @@ func (m *Model) addProcess(id event.ID, creator *process) *process {
 	}
 	p := &process{id: id, live: m.freeLive.get()}
 	p.live.programSince = id.Start
+	p.live.cpu.meter.Since = id.Start
 	p.live.programInherited = true
 	m.live[id.PID] = p
 	if creator == nil {

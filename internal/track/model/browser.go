@@ -8,6 +8,7 @@ import (
 	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/cpu"
 	"github.com/brood/brood/internal/track/model/memory"
 )
 
@@ -20,6 +21,7 @@ type Browser struct {
 	Family    browser.Family
 	Processes int
 	Peak      memory.Peak
+	Time      cpu.Time
 	Profile   string
 }
 
@@ -35,6 +37,7 @@ type browserTree struct {
 	// orphanedCrashpads counts the crash handlers that were assigned to it without a known lineage.
 	orphanedCrashpads int
 	ledger            memory.Ledger
+	cpu               cpu.Account
 }
 
 func (p *process) isBrowser() bool { return p.browser != nil && p.browser.root == p }
@@ -139,6 +142,11 @@ func (m *Model) joinBrowser(p *process, b *browserTree) {
 			p.leaveLedger(&old.ledger)
 		}
 	}
+	if p != b.root {
+		b.cpu.Include(cpu.Time{Usage: p.time.Usage}) // What its waits have cost overlaps with the root's.
+	} else if p.live.formerBrowser == nil {
+		b.cpu.Include(p.time)
+	}
 	p.browser = b
 	b.processes++
 	p.updateRole()
@@ -232,14 +240,15 @@ func (m *Model) ProveDriver(id event.ID) {
 }
 
 // browserViews returns the browsers whose root is listed.
-func (l listing) browserViews() (views []Browser) {
+func (j *Job) browserViews(l listing) (views []Browser) {
 	seen := map[*browserTree]bool{}
 	for _, p := range l {
 		if b := p.browser; b != nil && !seen[b] && l.has(b.root) {
 			seen[b] = true
 			views = append(views, Browser{
 				Root: b.root.id, Family: b.family, Processes: b.processes,
-				Peak: b.ledger.Peak(), Profile: b.family.Profile(b.program.Flags),
+				Peak: b.ledger.Peak(), Time: b.cpu.Time().Minus(j.cpu.browsersBefore[b]),
+				Profile: b.family.Profile(b.program.Flags),
 			})
 		}
 	}

@@ -3,9 +3,11 @@ package model
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/cpu"
 	"github.com/brood/brood/internal/track/model/memory"
 )
 
@@ -25,6 +27,9 @@ type Container struct {
 	Client    event.ID
 	Processes int
 	Peak      memory.Peak
+	// Time was spent during Duration, in which any of its processes ran.
+	Time     cpu.Time
+	Duration time.Duration
 	// Restarts counts the runs since the last start for which no request was seen.
 	Restarts int
 	// Started says that the job started it, and nobody else has since. Only then can it be Leaked.
@@ -45,6 +50,8 @@ type container struct {
 	restarts  int
 	processes int
 	ledger    memory.Ledger
+	cpu       cpu.Account
+	life      lifetime
 	started   bool
 	oomKilled bool
 	// finishedNames lets --keep name a program of a container that is between two runs.
@@ -87,12 +94,14 @@ func (j *Job) addTask(t *task, client *process) *container {
 // countMember counts a live or finished process. The caller enters a live one in the ledger.
 func (c *container) countMember(p *process) {
 	c.processes++
+	c.life.begin(p.id.Start)
 	if p.live == nil {
 		c.ledger.IncludeMemberPeak(p.peak, p.exit.At)
 	}
 }
 
 func (c *container) recordExit(p *process) {
+	c.life.end(p.exit.At)
 	c.oomKilled = c.oomKilled || p.exit.OOMKilled
 	c.finishedNames.add(p.program)
 }
@@ -139,8 +148,8 @@ func (j *Job) containerViews(listed listing, left leftovers) (views []Container)
 	for _, c := range j.containers.inOrder {
 		view := Container{
 			ID: c.id, Name: c.name, Podman: c.podman, Client: j.Root(), Processes: c.processes, Peak: c.ledger.Peak(),
-			Restarts: c.restarts, Started: c.started, Leaked: c.started && hasLeaked[c], OOMKilled: c.oomKilled,
-			Kept: c.started && !hasLeaked[c] && (hasKept[c] || c.isKept(left.keep)),
+			Time: c.cpu.Time(), Duration: c.life.until(j.model.now), Restarts: c.restarts, Started: c.started, Leaked: c.started && hasLeaked[c],
+			OOMKilled: c.oomKilled, Kept: c.started && !hasLeaked[c] && (hasKept[c] || c.isKept(left.keep)),
 		}
 		if client := listed.nearest(c.client); client != nil {
 			view.Client = client.id

@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 
+	"github.com/brood/brood/internal/track/model/cpu"
 	"github.com/brood/brood/internal/track/model/memory"
 )
 
@@ -40,6 +41,8 @@ func (m *Model) attachFinished(t *task, joined []*container) {
 		for _, c := range joined {
 			c.job.countMember()
 			c.countMember(p)
+			c.cpu.Include(cpu.Time{Usage: p.time.Usage})
+			c.job.cpu.account.Include(cpu.Time{Usage: p.time.Usage})
 			if c.job.countsAsDeath(p.death) {
 				c.job.deathCount++
 			}

@@ -9,12 +9,10 @@ import (
 // Exit is how a process ended.
 type Exit struct {
 	// At is when it exited if Traced, and otherwise when that was noticed.
-	At event.Time
-	// CPU is in nanoseconds.
-	CPU    int64
+	At     event.Time
 	Usage  event.Usage
 	Status syscall.WaitStatus
-	// Observed says that Status is known, Traced that CPU and OOMKilled are, and Measured that Usage is.
+	// Observed says that Status is known, Traced that OOMKilled is, and Measured that Usage is.
 	Observed, Traced, Measured bool
 	OOMKilled                  bool
 }
@@ -35,6 +33,7 @@ func (m *Model) Exit(e event.Exit) {
 	m.leaveSpace(p)
 	p.leaveScopes(m.now)
 	live := m.removeFromLive(p)
+	m.recordExitTime(m.recentExits.slot(p.id), e)
 	for job := range openJobs(live.jobs) {
 		job.addFinished(p, m.now)
 	}
@@ -52,7 +51,7 @@ func (m *Model) Exit(e event.Exit) {
 func (m *Model) recordStatus(p *process, e event.Exit) {
 	status := syscall.WaitStatus(e.WaitStatus)
 	p.exit = Exit{
-		At: m.now, CPU: e.CPU, Status: status, Observed: e.Observed, Traced: e.Traced,
+		At: m.now, Status: status, Observed: e.Observed, Traced: e.Traced,
 		// The kernel can also flag a process as a victim while it is exiting for another reason.
 		OOMKilled: e.OOMVictim && status.Signal() == syscall.SIGKILL,
 	}
@@ -95,7 +94,9 @@ func (p *process) leaveScopes(at event.Time) {
 
 // removeFromLive makes the process a finished one, and returns the state that it had while it ran.
 func (m *Model) removeFromLive(p *process) *running {
-	m.recentExits[p.id.PID%len(m.recentExits)] = recentExit{p.id, p.groups()}
+	exited := m.recentExits.slot(p.id)
+	m.keepIfDying(exited)
+	*exited = recentExit{id: p.id, groups: p.groups(), exitedCPU: exitedCPU{process: p, processCPU: p.live.cpu}}
 	delete(m.live, p.id.PID)
 	if p.parent != nil {
 		p.parent.liveChildren--
@@ -112,7 +113,6 @@ func (m *Model) removeFromLive(p *process) *running {
 func (j *Job) addFinished(p *process, at event.Time) {
 	j.ledger.History.Processes--
 	j.ledger.UpdatePeaks(at)
-	j.cpu += p.exit.CPU
 	j.lastExit = at
 	j.finishedNames.add(p.program)
 	j.listFinished(p)
@@ -145,20 +145,24 @@ func (p *process) skipUnlistedAncestors() {
 }
 
 // recentExits remembers the groups of the processes that exited last, in a table indexed by PID.
-// The event for the last shared memory that a process has added can come after its exit.
+// The event for the last shared memory that a process has added can come after its exit, and so does the last of its
+// CPU time.
 type recentExits [1024]recentExit
 
 type recentExit struct {
 	id     event.ID
 	groups groups
+	exitedCPU
 }
 
-func (r *recentExits) has(id event.ID) bool { return r[id.PID%len(r)].id == id }
+func (r *recentExits) slot(id event.ID) *recentExit { return &r[id.PID%len(r)] }
+
+func (r *recentExits) has(id event.ID) bool { return r.slot(id).id == id }
 
 // groupsOf returns no groups for a process that is not in the table.
 func (r *recentExits) groupsOf(id event.ID) groups {
 	if !r.has(id) {
 		return groups{}
 	}
-	return r[id.PID%len(r)].groups
+	return r.slot(id).groups
 }

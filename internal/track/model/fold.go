@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/brood/brood/internal/classify/browser"
 )
@@ -14,9 +15,9 @@ type Folded struct {
 	// Executable is empty for the group of all that did not fit into maxFoldedExecutables.
 	Executable string
 	Processes  int
-	// CPU is in nanoseconds, and known if Traced.
-	CPU    int64
-	Traced bool
+	// CPU is known if Timed.
+	CPU   time.Duration
+	Timed bool
 	// PeakPrivate is the highest private peak among them, and known if Measured.
 	PeakPrivate uint64
 	Measured    bool
@@ -77,7 +78,10 @@ func (j *Job) foldTo(limit int) {
 	}
 	var foldedAParent bool
 	j.eachExcess(limit, func(i int, p *process) {
-		j.folded.add(p)
+		group := j.folded.add(p, j.timeOf(p).Run)
+		if exited := j.model.findExited(p.id); exited != nil {
+			exited.folded = append(exited.folded, group)
+		}
 		foldedAParent = foldedAParent || p.childWeight > 0
 		p.listCount--
 		j.finished[i] = nil
@@ -104,7 +108,7 @@ func (j *Job) previewFold(limit int) ([]*process, *folded) {
 	}
 	finished := slices.Clone(j.finished)
 	j.eachExcess(limit, func(i int, p *process) {
-		totals.add(p)
+		totals.add(p, j.timeOf(p).Run)
 		finished[i] = nil
 	})
 	return slices.DeleteFunc(finished, isNil), &totals
@@ -149,7 +153,8 @@ func (j *Job) eachExcess(limit int, fold func(index int, p *process)) {
 	}
 }
 
-func (f *folded) add(p *process) {
+// add returns the group that counts the process.
+func (f *folded) add(p *process, cpu time.Duration) *Folded {
 	executable := p.program.Executable
 	if f.byExecutable[executable] == nil && len(f.byExecutable) >= maxFoldedExecutables {
 		executable = ""
@@ -160,8 +165,8 @@ func (f *folded) add(p *process) {
 		f.byExecutable[executable] = group
 	}
 	group.Processes++
-	group.CPU += p.exit.CPU
-	group.Traced = group.Traced || p.exit.Traced
+	group.CPU += cpu
+	group.Timed = group.Timed || p.timed
 	group.PeakPrivate = max(group.PeakPrivate, p.peak.Private)
 	group.Measured = group.Measured || p.measured
 	if p.role == browser.Renderer || p.role == browser.Extension {
@@ -173,6 +178,7 @@ func (f *folded) add(p *process) {
 	if p.exit.OOMKilled {
 		f.oomKilled++
 	}
+	return group
 }
 
 // views returns the groups with the most processes first.

@@ -66,9 +66,9 @@ type Job struct {
 type openState struct {
 	// ledger is allocated separately, because files may point to it after the job is closed.
 	ledger *memory.Ledger
-	// processes and deathCount include the folded processes, as does cpu, which is in nanoseconds.
+	// processes and deathCount include the folded processes.
 	processes, deathCount int
-	cpu                   int64
+	cpu                   jobCPU
 	lastExit              event.Time
 
 	// finished is in the order of the exits.
@@ -106,6 +106,7 @@ func (m *Model) newJob(spec Spec, at event.Time) *Job {
 	}
 	job := &Job{Spec: spec, model: m, opened: m.now, started: m.now, open: true, openState: &openState{
 		ledger:        &memory.Ledger{History: new(memory.History)},
+		cpu:           newJobCPU(m.now),
 		folded:        folded{byExecutable: map[string]*Folded{}},
 		marks:         marks{byName: map[string]*Mark{}, scopes: map[*scope]bool{}},
 		workers:       workers{live: map[*scope]bool{}},
@@ -144,9 +145,9 @@ func (m *Model) Adopt(spec Spec, id event.ID, at event.Time) *Job {
 	}
 	job := m.newJob(spec, at)
 	job.root, job.rootAncestry = root, root.live.ancestry
-	isMember := func(p *process) bool { return p == root || p.descendsFrom(root) && !p.isAttachedBelow(root) }
-	members := m.liveWhere(isMember)
+	members := m.liveTree(root)
 	for i, p := range members {
+		job.countTimeFromNow(p)
 		p.live.jobs = appendCopy(p.live.jobs, job)
 		job.adopted[p] = true
 		job.countMember()
@@ -157,6 +158,18 @@ func (m *Model) Adopt(spec Spec, id event.ID, at event.Time) *Job {
 	}
 	job.ledger.UpdatePeaks(m.now)
 	return job
+}
+
+func (m *Model) liveTree(root *process) []*process {
+	return m.liveWhere(func(p *process) bool { return p == root || p.descendsFrom(root) && !p.isAttachedBelow(root) })
+}
+
+// TreePIDs returns the PIDs of those that [Model.Adopt] would adopt. The source must read their CPU time first.
+func (m *Model) TreePIDs(root event.ID) (pids []uint32) {
+	for _, p := range m.liveTree(m.find(root)) {
+		pids = append(pids, uint32(p.id.PID))
+	}
+	return pids
 }
 
 // Root returns the job's root, or the zero ID until that is created.

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"iter"
 	"slices"
+	"time"
 	"unicode/utf8"
 
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/cpu"
 	"github.com/brood/brood/internal/track/model/memory"
 )
 
@@ -52,6 +54,9 @@ type Mark struct {
 	// Growth has the highest figures of any span.
 	Growth
 	Started, Ended event.Time
+	// Duration and Time add up the spans.
+	Duration time.Duration
+	Time     cpu.Time
 	// Spans is ordered by start.
 	Spans []Span
 
@@ -254,6 +259,8 @@ func (j *Job) ensureMark(name string, kind event.MarkKind, at event.Time) *Mark 
 // include adds the figures of a span to the mark's, except for what it keeps. It does not list the span.
 func (m *Mark) include(s Span, peak memory.Peak) {
 	m.Ended = max(m.Ended, s.Ended)
+	m.Duration += s.Duration()
+	m.Time = m.Time.Plus(s.Time)
 	if m.Peak.Known {
 		m.Peak.Include(&peak.Sums, peak.At, peak.MemoryAt)
 	} else {

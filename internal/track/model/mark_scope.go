@@ -21,6 +21,10 @@ type scope struct {
 	// chain caches this scope's link for currentMarks.
 	chain *markChain
 
+	// recentSpans are those that can still get CPU time from times, the oldest first.
+	recentSpans []*span
+	times       *markTimes
+
 	// isPolled says that the source of events does not follow each page.
 	isPolled  bool
 	spanCount int
@@ -52,6 +56,7 @@ func (m *Model) ensureScope(caller, excluded *process) *scope {
 		return s
 	}
 	s := &scope{caller: caller, isPolled: !m.Charges.Followed, ledger: memory.Ledger{Periods: new(memory.Periods)}}
+	s.times = &m.cpu.marks
 	outer := caller.live.scopes
 	// Comparing the depths rules out the outer callers without a walk up from each of them.
 	isMember := func(p *process) bool {

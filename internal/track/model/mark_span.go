@@ -2,8 +2,10 @@ package model
 
 import (
 	"slices"
+	"time"
 
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/cpu"
 	"github.com/brood/brood/internal/track/model/memory"
 )
 
@@ -16,7 +18,11 @@ type Span struct {
 	// Peak is the highest private plus shared memory.
 	Peak uint64
 	Growth
+	Time cpu.Time
 }
+
+// Duration returns its wall time.
+func (s Span) Duration() time.Duration { return time.Duration(s.Ended - s.Started) }
 
 // Growth is what a span has added to the memory of its caller and that one's descendants.
 type Growth struct {
@@ -38,7 +44,9 @@ type span struct {
 	// newestJobStart is when the newest of those jobs began.
 	newestJobStart event.Time
 	started, ended event.Time
+	isClosed       bool
 	outcome        event.Outcome
+	cpu            spanCPU
 }
 
 // use is a span's place in one job.
@@ -73,6 +81,7 @@ func (s *scope) openSpan(name string, kind event.MarkKind, at event.Time) {
 	s.spanCount++
 	s.jobs = s.caller.live.jobs
 	s.span = &span{name: name, kind: kind, number: s.spanCount, started: at}
+	s.times.begin(s)
 	for job := range openJobs(s.jobs) {
 		if mark := job.ensureMark(name, kind, at); mark != nil {
 			s.span.uses = append(s.span.uses, use{job, mark, unlisted})
@@ -121,6 +130,7 @@ func (s *scope) closeSpan(at event.Time) {
 // discardSpan ends the open span, if there is one, without adding it to its marks.
 func (s *scope) discardSpan(at event.Time) {
 	if s.span != nil {
+		s.times.end(s.span, at)
 		s.endPeriod(nil, at)
 		s.span = nil
 	}
@@ -128,8 +138,9 @@ func (s *scope) discardSpan(at event.Time) {
 
 // recordSpan adds the open span to its marks.
 func (s *scope) recordSpan(at event.Time) {
-	s.span.ended = at
+	s.times.end(s.span, at)
 	closed := s.spanUntil(at)
+	s.span.cpu.inMarks = new(closed.Time)
 	for i := range s.span.uses {
 		u := &s.span.uses[i]
 		if !u.job.open {
@@ -159,6 +170,7 @@ func (s *scope) spanUntil(at event.Time) Span {
 	return Span{
 		Started: s.span.started, Ended: at, Worker: s.caller.id, Outcome: s.span.outcome, Peak: peak.Memory,
 		Growth: Growth{Grew: s.ledger.Grew(), Known: peak.Known, Kept: Kept{Known: true}},
+		Time:   s.span.cpu.account.Time(),
 	}
 }
 

@@ -28,6 +28,7 @@ type Model struct {
 	programs    map[programKey]*program.Program
 	docker      dockerState
 	markLimits  markLimits
+	cpu         cpuState
 
 	freeLive   freeList[running]
 	freeSpaces freeList[addressSpace]
@@ -43,6 +44,7 @@ func New() *Model {
 		spaces:   map[uint64]*addressSpace{},
 		programs: map[programKey]*program.Program{},
 	}
+	m.cpu.dying = map[event.ID]*recentExit{}
 	m.markLimits = defaultMarkLimits
 	m.accounting = memory.NewAccounting(&m.Charges)
 	return m

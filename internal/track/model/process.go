@@ -9,6 +9,7 @@ import (
 	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/lineage"
+	"github.com/brood/brood/internal/track/model/cpu"
 	"github.com/brood/brood/internal/track/model/memory"
 )
 
@@ -27,6 +28,8 @@ type process struct {
 	live *running
 	// peak starts again at each exec.
 	peak event.Usage
+	// time is known if timed.
+	time cpu.Time
 	exit Exit
 	// death is nil unless it was sent a signal that may end it, or has ended abnormally.
 	death *death
@@ -40,6 +43,8 @@ type process struct {
 	role             browser.Role
 	claim            browser.Claim
 	measured         bool // its memory is known
+	timed            bool // its CPU time is known
+	isDying          bool // it has exited, and the last of that time is still to come
 	adopted          bool // it is older than the tracker
 	creatorUnknown   bool // parent is only where it was found
 	parentIsAncestor bool // the processes between it and parent were dropped
@@ -60,6 +65,10 @@ type running struct {
 	formerBrowser *browserTree
 	// childAncestry caches the result of ancestryOfChildren.
 	ancestry, childAncestry *ancestry
+
+	cpu processCPU
+	// workedAt is when a reading last showed more than a little work.
+	workedAt event.Time
 
 	// programSince is the time of its last exec, or else of its birth.
 	programSince     event.Time

@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 	"sort"
+	"time"
 
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model/memory"
@@ -16,11 +17,10 @@ type Snapshot struct {
 	Started, Ended event.Time
 	Open           bool
 
-	// Total, Crashed, OOMKilled and CPU include the folded processes.
+	// Total, Crashed and OOMKilled include the folded processes.
 	Total, Crashed, OOMKilled int
-	// CPU is the time that the finished processes used, in nanoseconds.
-	CPU  int64
-	Peak memory.Peak
+	CPU                       JobCPU
+	Peak                      memory.Peak
 	// Range is that of the peak of Memory.
 	Range memory.Range
 	// AtPeak lists the largest holders at the private peak, the largest first.
@@ -106,9 +106,6 @@ func (j *Job) Close(at event.Time, keep []string) Snapshot {
 	s.Survivors = survivors
 	s.UnmatchedKeep = j.UnmatchedKeep(keep)
 	s.Unattributed = j.withOutstandingRequests(s.Unattributed)
-	if j.Empty() {
-		s.Ended = j.lastExit
-	}
 	j.stopTracking()
 	return s
 }
@@ -130,12 +127,15 @@ func (j *Job) snapshot(at event.Time, left leftovers, maxFinished, maxMarks int)
 
 	s := Snapshot{
 		Spec: j.Spec, Root: j.Root(), Started: j.started, Ended: j.model.now, Open: true,
-		Total: j.processes, Crashed: folded.crashed, OOMKilled: folded.oomKilled, CPU: j.cpu,
-		Folded: folded.views(), Browsers: listed.browserViews(), Workers: j.workers.view(),
+		Total: j.processes, Crashed: folded.crashed, OOMKilled: folded.oomKilled,
+		Folded: folded.views(), Browsers: j.browserViews(listed), Workers: j.workers.view(),
 		Marks: j.markViews(listed, left.leaked, !left.isClosing, maxMarks), MarkNotes: j.marks.MarkNotes,
 		Deaths: j.deathsAmong(finished), TotalDeaths: j.deathCount, DaemonClients: j.outsideDaemons(live),
 		ContainerList: j.containerViews(listed, left), Unattributed: slices.Clone(j.containers.unattributed),
 		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), CutLines: j.cutLines,
+	}
+	if left.isClosing && j.Empty() {
+		s.Ended = j.lastExit
 	}
 	s.Signals = slices.Clone(j.signals.latest)
 	if len(j.marks.inOrder) > maxMarks {
@@ -150,6 +150,7 @@ func (j *Job) snapshot(at event.Time, left leftovers, maxFinished, maxMarks int)
 	s.addMemory(j.ledger, live, listed)
 	s.Range = j.peakRange()
 	s.addProcesses(j, listed)
+	s.CPU = j.cpuView(&s)
 	return s
 }
 
@@ -194,6 +195,18 @@ func (s *Snapshot) addProcesses(j *Job, listed listing) {
 			s.OOMKilled++
 		}
 	}
+}
+
+// Duration returns the job's wall time.
+func (s *Snapshot) Duration() time.Duration { return time.Duration(s.Ended - s.Started) }
+
+// Lifetime returns how long a member has been alive in the job.
+func (s *Snapshot) Lifetime(p *Process) time.Duration {
+	end := s.Ended
+	if p.Ended {
+		end = p.Exit.At
+	}
+	return time.Duration(end - max(p.ID.Start, s.Started))
 }
 
 // Index returns the position in Processes of a process that the snapshot lists.

@@ -8,6 +8,7 @@ import (
 	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/cpu"
 )
 
 // Process is a copy of the model's record of one process.
@@ -23,13 +24,15 @@ type Process struct {
 	Mark, PeakMark *string
 	// Peak is known if Measured.
 	Peak event.Usage
+	// Time is known if Timed. In a snapshot, it counts from the job's start.
+	Time cpu.Time
 	// Exit is known if Ended.
 	Exit Exit
 	Role browser.Role
 	// Family is set if Role is.
 	Family browser.Family
 
-	Measured, Ended, Crashed bool
+	Measured, Timed, Ended, Crashed bool
 	// Adopted says that it ran before the job began. Outside a snapshot, it means before the tracker began.
 	Adopted bool
 	// ParentInferred says that Parent is an ancestor, but may not be the creator.
@@ -40,7 +43,7 @@ type Process struct {
 func (p *process) view() Process {
 	v := Process{
 		ID: p.id, Program: p.program, Nesting: p.nesting, Peak: p.peak, Exit: p.exit, Role: p.role,
-		Measured: p.measured, Ended: p.live == nil, Crashed: p.crashed(),
+		Time: p.time, Timed: p.timed, Measured: p.measured, Ended: p.live == nil, Crashed: p.crashed(),
 		Adopted: p.adopted, ParentInferred: p.parentIsAncestor || p.creatorUnknown && !p.adopted,
 	}
 	if p.role != browser.NoRole {
@@ -59,6 +62,7 @@ func (p *process) view() Process {
 func (j *Job) memberView(p *process, listed listing) Process {
 	v := p.view()
 	v.Adopted = j.adopted[p]
+	v.Time = j.timeOf(p)
 	v.ParentInferred = p.parentIsAncestor || p.creatorUnknown && !v.Adopted
 	if p == j.root {
 		v.Parent, v.ParentInferred = event.ID{}, false

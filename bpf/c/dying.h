@@ -1,0 +1,80 @@
+// The last CPU time of each thread. At the exit hook a thread's total lacks its current time slice and the teardown
+// of its process, which are most of the life of a brief one. So that hook only enters the thread in a table. Its total
+// is sent when the kernel frees it, or earlier if userspace asks.
+#pragma once
+#include "cpu.h"
+
+struct dying_thread {
+	struct identity process;
+	u64 start; // the thread's own, since an entry outlives it if the kernel skips the hook that frees it
+	u64 job;
+};
+
+// The table is keyed by the address of the task_struct. If it is full, a thread's CPU time is what the kernel has
+// added to its process.
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 8192);
+	__type(key, u64);
+	__type(value, struct dying_thread);
+} dying SEC(".maps");
+
+__noinline int add_dying(u64 address, const struct identity *process, u32 job)
+{
+	struct task_struct *thread = (void *)address;
+
+	if (!process)
+		return 0;
+	struct dying_thread entry = {.process = *process, .start = BPF_CORE_READ(thread, start_boottime), .job = job};
+	bpf_map_update_elem(&dying, &address, &entry, BPF_NOEXIST);
+	return 0;
+}
+
+// Called in the exit hook of every thread, before the entry of its process is deleted. process is NULL if there is none.
+static __always_inline void note_dying(struct task_struct *task, const struct identity *id, struct process *process,
+				       bool is_last)
+{
+	u64 thread = bpf_get_current_task(), leader = (u64)BPF_CORE_READ(task, group_leader);
+
+	if (process) {
+		add_dying(thread, id, process->job);
+		// Threads that reach the hook after the process's entry has gone are recognised by their leader's.
+		if (thread != leader && is_last)
+			add_dying(leader, id, process->job);
+	} else if (thread != leader) {
+		struct dying_thread *entry = bpf_map_lookup_elem(&dying, &leader);
+		if (entry && entry->process.start == id->start)
+			add_dying(thread, id, entry->job);
+	}
+}
+
+// Sends the totals of a thread that will not run again, if it is in the table.
+__noinline int send_dead_thread(u64 address)
+{
+	struct task_struct *thread = (void *)address;
+	struct dying_thread *found = bpf_map_lookup_elem(&dying, &address);
+
+	if (!found)
+		return 0;
+	// Read first. Once the entry is deleted, the thread can be freed without this function's noticing.
+	struct dying_thread entry = *found;
+	u64 run = BPF_CORE_READ(thread, se.sum_exec_runtime), wait = has_waits() ? finished_waits(thread) : 0;
+	bool is_leader = BPF_CORE_READ(thread, group_leader) == thread;
+	bool is_same = BPF_CORE_READ(thread, start_boottime) == entry.start;
+	if (bpf_map_delete_elem(&dying, &address) || !is_same)
+		return 0;
+
+	struct process *process = find_process(&entry.process);
+	if (process)
+		process->cpu_checksum = 0; // Userspace adds the thread at the next reading.
+	struct thread_record *record = reserve(sizeof *record, entry.job, &entry.process);
+	if (!record)
+		return 0;
+	record->header = header(KIND_THREAD, is_leader ? FLAG_LEADER : 0);
+	record->process = entry.process;
+	record->run = run;
+	record->wait = wait;
+	submit(record);
+	return 0;
+}

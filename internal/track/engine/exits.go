@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/model"
+)
+
+// pendingExit is an exit that has not been passed to [Options.OnExit] yet. The kernel reports an exit before the
+// process has stopped running, so it is held until its CPU time is final.
+type pendingExit struct {
+	process model.Process
+	jobs    []model.Membership
+	exited  model.Exited
+}
+
+// An exit is held for at most maxExitDelay, and looked at again after exitRetryPause.
+const maxExitDelay, exitRetryPause = 50 * time.Millisecond, 10 * time.Millisecond
+
+// onExit is the model's callback for a process that has ended.
+func (e *Engine) onExit(p model.Process, jobs []*model.Job) {
+	if e.opts.OnExit != nil {
+		e.exits = append(e.exits, pendingExit{p, model.Memberships(jobs), e.model.Exited(p.ID, jobs)})
+	}
+	for _, job := range jobs {
+		if job.Open() && job.Root() == p.ID {
+			close(e.jobs[job].rootEnded)
+		}
+	}
+}
+
+// reportFinalExits reports the exits up to the first that may still be held.
+func (e *Engine) reportFinalExits() error {
+	isHeld := func(exit pendingExit) bool { return !exit.exited.IsFinal() }
+	if slices.ContainsFunc(e.exits, isHeld) {
+		if _, err := e.kernel.SampleCPU(e.sink(), nil, true); err != nil {
+			return err
+		}
+	}
+	now := process.Now()
+	count := slices.IndexFunc(e.exits, func(exit pendingExit) bool {
+		return isHeld(exit) && time.Duration(now-exit.process.Exit.At) < maxExitDelay
+	})
+	if count < 0 {
+		count = len(e.exits)
+	}
+	e.reportExits(count)
+	return nil
+}
+
+// reportExits reports the first pending exits.
+func (e *Engine) reportExits(count int) {
+	for _, exit := range e.exits[:count] {
+		exit.process.Time = exit.exited.Time()
+		e.opts.OnExit(exit.process, exit.jobs)
+	}
+	e.exits = append([]pendingExit(nil), e.exits[count:]...) // A burst leaves no large array behind.
+}
+
+// signalEmptyJobs closes [Job.Emptied] for the jobs that have no running member. It must run after a whole batch
+// of events and not in onExit, because a poll finds the orphans of a member only after it has reported the exit.
+func (e *Engine) signalEmptyJobs() {
+	for job, j := range e.jobs {
+		if job.Empty() && !j.IsEmpty() {
+			e.reportExits(len(e.exits))
+			close(j.emptied)
+		}
+	}
+}

@@ -1,0 +1,163 @@
+package model
+
+import (
+	"slices"
+	"time"
+
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/cpu"
+)
+
+// Each reading of a process gives a slice of time, which goes to the accounts of its groups. The source reads all
+// members about every 100 ms, and then calls EndCPUWindow.
+
+// cpuState is the model's part in that.
+type cpuState struct {
+	// groups has the accounts of the browsers and containers that have had a slice in this window.
+	groups []groupAccount
+	marks  markTimes
+	// dying has the processes whose last figures are still to come, and that recentExits has no more room for.
+	dying map[event.ID]*recentExit
+	// dyingCount also counts those in recentExits.
+	dyingCount int
+}
+
+// groupAccount is an account, and a job that the group is in.
+type groupAccount struct {
+	*cpu.Account
+	job *Job
+}
+
+// processCPU is the state of one process's CPU time, until its last figures have come.
+type processCPU struct {
+	meter   cpu.Meter
+	account cpu.Account
+}
+
+// lifetime is the wall time in which a group has had a live process.
+type lifetime struct {
+	live   int
+	since  event.Time
+	before time.Duration
+}
+
+func (l *lifetime) begin(at event.Time) {
+	if l.live == 0 {
+		l.since = max(l.since, at)
+	}
+	l.live++
+}
+
+func (l *lifetime) end(at event.Time) {
+	l.before, l.since = l.until(at), max(l.since, at)
+	l.live--
+}
+
+func (l *lifetime) until(at event.Time) time.Duration {
+	if l.live <= 0 {
+		return l.before
+	}
+	return l.before + max(time.Duration(at-l.since), 0)
+}
+
+// CPU implements event.Sink.
+func (m *Model) CPU(e event.CPU) {
+	m.advance(e.At)
+	p := m.find(e.Process)
+	if p == nil {
+		return
+	}
+	own, children := p.live.cpu.meter.Read(e)
+	own = p.addOwnTime(&p.live.cpu.account, own, supplyOf(p.live.jobs))
+	if own.Demand() > own.Length()/20 {
+		p.live.workedAt = e.At
+	}
+	own.Usage = own.Plus(cpu.Usage{Run: children, Unseen: children})
+	m.addToGroups(p.groups(), own)
+}
+
+// innermostOpen returns nil if none of the jobs is open.
+func innermostOpen(jobs []*Job) *Job {
+	for _, job := range slices.Backward(jobs) {
+		if job.open {
+			return job
+		}
+	}
+	return nil
+}
+
+var unknownSupply cpu.Supply
+
+// supplyOf returns the latest supply of a process that is in these jobs.
+func supplyOf(jobs []*Job) *cpu.Supply {
+	if job := innermostOpen(jobs); job != nil {
+		return &job.cpu.supply
+	}
+	return &unknownSupply
+}
+
+// addOwnTime returns the slice as it has added it.
+func (p *process) addOwnTime(account *cpu.Account, s cpu.Slice, supply *cpu.Supply) cpu.Slice {
+	s = supply.WithSteal(s)
+	account.Add(s)
+	p.time, p.timed = account.TimeUnder(supply), true
+	return s
+}
+
+func (m *Model) addToGroups(g groups, s cpu.Slice) {
+	innermost := innermostOpen(g.jobs)
+	if innermost == nil || s.Usage == (cpu.Usage{}) {
+		return
+	}
+	addTo := func(account *cpu.Account) {
+		if account.Window() == (cpu.Slice{}) {
+			m.cpu.groups = append(m.cpu.groups, groupAccount{account, innermost})
+		}
+		account.Add(s)
+	}
+	for job := range openJobs(g.jobs) {
+		job.cpu.account.Add(s)
+	}
+	for c := range g.task.allContainers {
+		addTo(&c.cpu)
+	}
+	if g.browser != nil {
+		addTo(&g.browser.cpu)
+	}
+	m.cpu.marks.add(g.scopes, s)
+}
+
+// MemberPIDs appends the PIDs of the open jobs' live members.
+func (m *Model) MemberPIDs(pids []uint32) []uint32 {
+	for pid, p := range m.live {
+		if p.isInOpenJob() {
+			pids = append(pids, uint32(pid))
+		}
+	}
+	return pids
+}
+
+// EndCPUWindow is for a source that has just sent a reading of each member that has used anything. It returns the
+// highest demand of a job in the window.
+func (m *Model) EndCPUWindow(at event.Time) (demand time.Duration) {
+	m.advance(at)
+	for _, p := range m.live {
+		if job := innermostOpen(p.live.jobs); job != nil {
+			c := &p.live.cpu
+			c.meter.Since = max(c.meter.Since, at)
+			c.account.EndWindow(&job.cpu.supply)
+			p.time = c.account.Time()
+		}
+	}
+	m.cpu.marks.endWindow(at)
+	for _, group := range m.cpu.groups {
+		group.EndWindow(supplyOf([]*Job{group.job}))
+	}
+	clear(m.cpu.groups)
+	m.cpu.groups = m.cpu.groups[:0]
+	for _, job := range m.jobs {
+		demand = max(demand, job.cpu.account.Window().Demand())
+		job.cpu.endWindow(at)
+	}
+	return demand
+}

@@ -1,0 +1,58 @@
+package cpu
+
+import (
+	"cmp"
+	"time"
+)
+
+// Limit is what a job may use, in CPUs.
+type Limit struct {
+	// CPUs is how many its affinity allows. Quota is 0 if there is none.
+	CPUs  int
+	Quota float64
+}
+
+// Available returns the lesser of the two.
+func (l Limit) Available() float64 { return min(float64(l.CPUs), cmp.Or(l.Quota, float64(l.CPUs))) }
+
+// Supply says what a job's CPUs have done over some time. The zero value means that this is unknown.
+type Supply struct {
+	Limit
+	Length time.Duration
+	// Known says that Busy and Steal are. They add up the CPUs, and Busy has all that ran on them.
+	Known       bool
+	Busy, Steal time.Duration
+	// Throttled adds up the times for which a quota has kept the job off each CPU.
+	Throttled time.Duration
+}
+
+// minStealShare leaves out the steal that every virtual machine has.
+const minStealShare = 0.1
+
+// WithSteal adds to a slice what the hypervisor has taken from it, which the scheduler counts as neither run nor wait.
+func (s *Supply) WithSteal(slice Slice) Slice {
+	if s.Steal >= max(scale(s.Busy, minStealShare), minStarved/4) && s.Busy > 0 {
+		slice.Wait += scale(slice.Run, float64(s.Steal)/float64(s.Busy))
+	}
+	return slice
+}
+
+// lost returns the wall time that the waits of one window have cost. The package's comment explains it.
+func (s *Supply) lost(w Slice) time.Duration {
+	if w.Wait == 0 {
+		return 0
+	}
+	withWork := min(w.Length(), w.Demand())
+	stalled := max(withWork-w.Run, 0)
+	if !s.Known {
+		return stalled
+	}
+	part := float64(w.Length()) / float64(s.Length)
+	others := max(scale(s.Busy+s.Steal, part)-w.Run, 0)
+	throttled := scale(s.Throttled, part)
+
+	cpus := time.Duration(s.CPUs)
+	unhindered := max(scale(withWork, float64(w.Run)/float64(w.Demand())), w.Run/cpus)
+	slowed := withWork - unhindered
+	return max(min(stalled, others+throttled), min(slowed, others/cpus+throttled))
+}

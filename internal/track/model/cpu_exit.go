@@ -1,0 +1,102 @@
+package model
+
+import (
+	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/cpu"
+)
+
+// A process still runs after its exit event, to free its memory and close its files. The totals of its threads come
+// later, and go to the groups that it was in.
+
+// maxDying is more than the kernel's table has room for. So if there are that many, the figures of most are lost.
+const maxDying = 1 << 14
+
+// exitedCPU is what the model keeps of a finished process for the last figures of its threads.
+type exitedCPU struct {
+	process *process
+	processCPU
+	// folded has the groups that count the process in place of a job's list.
+	folded []*Folded
+}
+
+// recordExitTime counts what a process has used up to its exit.
+func (m *Model) recordExitTime(exited *recentExit, e event.Exit) {
+	if e.Traced {
+		exited.process.isDying = true
+		m.cpu.dyingCount++
+		m.addAfterExit(exited, e.CPUTime)
+	}
+}
+
+// Thread implements event.Sink.
+func (m *Model) Thread(e event.Thread) {
+	m.advance(e.At)
+	if p := m.find(e.Process); p != nil {
+		p.live.cpu.meter.EndThread(e.CPUTime)
+		return
+	}
+	exited := m.findExited(e.Process)
+	if exited == nil {
+		return
+	}
+	exited.meter.EndThread(e.CPUTime)
+	m.addAfterExit(exited, event.CPUTime{})
+	if e.IsLeader && exited.process.isDying {
+		exited.process.isDying = false
+		m.cpu.dyingCount--
+		delete(m.cpu.dying, e.Process)
+	}
+}
+
+func (m *Model) findExited(id event.ID) *recentExit {
+	if m.recentExits.has(id) {
+		return m.recentExits.slot(id)
+	}
+	return m.cpu.dying[id]
+}
+
+func (m *Model) addAfterExit(exited *recentExit, least event.CPUTime) {
+	p := exited.process
+	s := p.addOwnTime(&exited.account, exited.meter.Exit(p.exit.At, least), supplyOf(exited.groups.jobs))
+	m.addToGroups(exited.groups, s)
+	for _, group := range exited.folded {
+		group.CPU += s.Run
+	}
+}
+
+// keepIfDying is for an entry of recentExits that is about to be replaced.
+func (m *Model) keepIfDying(exited *recentExit) {
+	if exited.process == nil || !exited.process.isDying {
+		return
+	}
+	if len(m.cpu.dying) == maxDying {
+		m.cpu.dyingCount -= maxDying
+		clear(m.cpu.dying)
+	}
+	m.cpu.dying[exited.id] = new(*exited)
+}
+
+// HasDying reports whether the last figures of any finished process are still to come.
+func (m *Model) HasDying() bool { return m.cpu.dyingCount > 0 }
+
+// Exited is a handle on the CPU time of a finished process, which can still grow for a moment.
+type Exited struct {
+	process *process
+	before  cpu.Time
+}
+
+// Exited is for [Model.OnExit], and takes its arguments.
+func (m *Model) Exited(id event.ID, jobs []*Job) Exited {
+	e := Exited{process: m.findExited(id).process}
+	for job := range openJobs(jobs) {
+		e.before = job.cpu.before[e.process]
+		break
+	}
+	return e
+}
+
+// Time returns what the process has used, since the outermost of its jobs has adopted it.
+func (e Exited) Time() cpu.Time { return e.process.time.Minus(e.before) }
+
+// IsFinal reports whether Time will stay as it is.
+func (e Exited) IsFinal() bool { return !e.process.isDying }
