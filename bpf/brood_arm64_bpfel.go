@@ -57,6 +57,7 @@ type broodDialler struct {
 type broodDyingThread struct {
 	_       structs.HostLayout
 	Process broodIdentity
+	Account broodIdentity
 	Start   uint64
 	Job     uint64
 }

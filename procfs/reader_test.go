@@ -29,7 +29,7 @@ func TestAMalformedStatFieldFailsOnlyTheParsersThatUseIt(t *testing.T) {
 	used := map[int]string{
 		1: "pid", 3: "state", 4: "ppid", 7: "tty_nr", 9: "flags",
 		10: "minflt", 11: "cminflt", 12: "majflt", 13: "cmajflt",
-		14: "utime", 15: "stime", 20: "num_threads", 22: "starttime",
+		14: "utime", 15: "stime", 16: "cutime", 17: "cstime", 20: "num_threads", 22: "starttime",
 	}
 	for field := 1; field <= 22; field++ {
 		if field == fieldName {

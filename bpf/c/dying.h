@@ -5,7 +5,7 @@
 #include "cpu.h"
 
 struct dying_thread {
-	struct identity process;
+	struct identity process, account;
 	u64 start; // the thread's own, since an entry outlives it if the kernel skips the hook that frees it
 	u64 job;
 };
@@ -20,14 +20,14 @@ struct {
 	__type(value, struct dying_thread);
 } dying SEC(".maps");
 
-__noinline int add_dying(u64 address, const struct identity *process, u32 job)
+__noinline int add_dying(u64 address, struct dying_thread *entry)
 {
 	struct task_struct *thread = (void *)address;
 
-	if (!process)
+	if (!entry)
 		return 0;
-	struct dying_thread entry = {.process = *process, .start = BPF_CORE_READ(thread, start_boottime), .job = job};
-	bpf_map_update_elem(&dying, &address, &entry, BPF_NOEXIST);
+	entry->start = BPF_CORE_READ(thread, start_boottime);
+	bpf_map_update_elem(&dying, &address, entry, BPF_NOEXIST);
 	return 0;
 }
 
@@ -38,14 +38,17 @@ static __always_inline void note_dying(struct task_struct *task, const struct id
 	u64 thread = bpf_get_current_task(), leader = (u64)BPF_CORE_READ(task, group_leader);
 
 	if (process) {
-		add_dying(thread, id, process->job);
+		struct dying_thread entry = {.process = *id, .account = process->account, .job = process->job};
+		add_dying(thread, &entry);
 		// Threads that reach the hook after the process's entry has gone are recognised by their leader's.
 		if (thread != leader && is_last)
-			add_dying(leader, id, process->job);
+			add_dying(leader, &entry);
 	} else if (thread != leader) {
-		struct dying_thread *entry = bpf_map_lookup_elem(&dying, &leader);
-		if (entry && entry->process.start == id->start)
-			add_dying(thread, id, entry->job);
+		struct dying_thread *found = bpf_map_lookup_elem(&dying, &leader);
+		if (!found || found->process.start != id->start)
+			return;
+		struct dying_thread entry = *found;
+		add_dying(thread, &entry);
 	}
 }
 
@@ -68,7 +71,7 @@ __noinline int send_dead_thread(u64 address)
 	struct process *process = find_process(&entry.process);
 	if (process)
 		process->cpu_checksum = 0; // Userspace adds the thread at the next reading.
-	struct thread_record *record = reserve(sizeof *record, entry.job, &entry.process);
+	struct thread_record *record = reserve(sizeof *record, entry.job, &entry.account);
 	if (!record)
 		return 0;
 	record->header = header(KIND_THREAD, is_leader ? FLAG_LEADER : 0);

@@ -85,8 +85,7 @@ func threadsHoldBackFaults(t *testing.T) bool {
 	return found
 }
 
-// The kernel charges CPU time at a tick or a switch, so at the exit hook the last
-// slice is still missing. So is the rest of the exit, which wait does count.
+// wait has all of a child's CPU time, but for the last slice of each thread that is still running when it is released.
 func TestAccuracyOfCPUTime(t *testing.T) {
 	const count = 10
 	for _, rounds := range []string{"0", strconv.Itoa(busyRounds)} {
@@ -102,9 +101,10 @@ func TestAccuracyOfCPUTime(t *testing.T) {
 				total += cpu.Duration()
 			}
 			got, truth := total/count, o.selfReport("root").ChildrenCPU/count
-			// Without the thread that ended early, a busy child would show half.
-			if got > truth+time.Microsecond || rounds != "0" && got < truth*2/3 {
-				t.Errorf("a child used %v of CPU on average, want a little less than %v", got, truth)
+			// Without the thread that ended early, a busy child would show half. Without the end of its exit,
+			// a brief one would show a third.
+			if got < truth*98/100 || got > truth+20*time.Millisecond {
+				t.Errorf("a child used %v of CPU on average, want %v or a little more", got, truth)
 			}
 			t.Logf("accuracy: CPU time of %v: %v on average", truth.Round(time.Microsecond),
 				(got - truth).Round(time.Microsecond))

@@ -64,12 +64,12 @@ func Sampled() *report.Report {
 func Grown() *report.Report {
 	span := func(from, to report.Millis, peak, grew uint64, kept int64) report.Span {
 		growth := report.Growth{GrewBytes: mib(grew), KeptBytes: new(kept * MiB)}
-		return report.Span{Started: from, Ended: to, PeakMemoryBytes: mib(peak), Growth: growth}
+		return report.Span{Started: from, Ended: to, Duration: new(to - from), PeakMemoryBytes: mib(peak), Growth: growth}
 	}
 	r := Counted()
 	retried, heavy := &r.Marks[0], &r.Marks[1]
 	retried.Spans = []report.Span{span(900, 3000, 600, 60, 50), span(8000, 8500, 300, 10, -5)}
-	retried.Ended = 8500
+	retried.Ended, retried.Duration = 8500, new(report.Millis(2600))
 	heavy.Spans = []report.Span{span(3000, 8000, 450, 220, 0)}
 	retried.Growth, heavy.Growth = retried.Spans[0].Growth, heavy.Spans[0].Growth
 	r.Host.RoomBytes = mib(1000)

@@ -56,7 +56,8 @@ func process(id, parent int, name string, role report.Role, peak uint64, from, t
 func test(name string, processes int, peak uint64, from, to report.Millis) report.Mark {
 	return report.Mark{
 		Name: name, Kind: report.TestMark, Processes: processes, PeakPrivateBytes: mib(peak),
-		Started: from, Ended: to, Spans: []report.Span{{Started: from, Ended: to}},
+		Started: from, Ended: to, Duration: new(to - from),
+		Spans: []report.Span{{Started: from, Ended: to, Duration: new(to - from)}},
 	}
 }
 

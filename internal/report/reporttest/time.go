@@ -22,15 +22,13 @@ func Starved() *report.Report {
 	r.Browsers[0].Timing = Timing(4000, 7000, 3400, report.Starved)
 
 	set := func(s *report.Span, outcome string, timing report.Timing) {
-		s.Process, s.Outcome = new("p0"), &outcome
-		s.Duration, s.Timing = new(s.Ended-s.Started), timing
+		s.Process, s.Outcome, s.Timing = new("p0"), &outcome, timing
 	}
 	retried, slow := &r.Marks[0], &r.Marks[1]
 	set(&retried.Spans[0], report.TestFailed, Timing(630, 100, 40, report.Waiting))
 	set(&retried.Spans[1], report.TestPassed, Timing(400, 20, 10, report.Busy))
 	set(&slow.Spans[0], report.TestPassed, Timing(3000, 8750, 3500, report.Starved))
-	retried.Duration, retried.Timing = new(report.Millis(2600)), Timing(1030, 120, 50, report.Waiting)
-	slow.Duration, slow.Timing = slow.Spans[0].Duration, slow.Spans[0].Timing
+	retried.Timing, slow.Timing = Timing(1030, 120, 50, report.Waiting), slow.Spans[0].Timing
 	retried.Retries, slow.Retries = new(1), new(0)
 	return r
 }
