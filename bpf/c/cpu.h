@@ -61,20 +61,18 @@ __noinline int add_thread(struct thread_walk *walk)
 }
 
 // The verifier follows every round of a loop, but checks a global function only once. So three short loops, each in a
-// function of its own, reach 13,824 threads for the price of 72.
-#define REPEAT(name, step)                                         \
-	__noinline int name(struct thread_walk *walk)              \
-	{                                                          \
-		_Pragma("nounroll") for (int i = 0; i < 24; i++) { \
-			if (!step(walk))                           \
-				return false;                      \
-		}                                                  \
-		return true;                                       \
-	}
+// function of its own, reach 13,824 threads for the price of 72. Calls may nest 8 deep, and these take most of that.
+enum { ROUNDS = 24 };
 
-REPEAT(add_some_threads, add_thread)
-REPEAT(add_many_threads, add_some_threads)
-REPEAT(add_all_threads, add_many_threads)
+#define REPEAT(step, walk) ({                                                  \
+	int i = 0;                                                             \
+	_Pragma("nounroll") while (i < ROUNDS && step(walk))                   \
+		i++;                                                           \
+	i == ROUNDS;                                                           \
+})
+
+__noinline int add_some_threads(struct thread_walk *walk) { return REPEAT(add_thread, walk); }
+__noinline int add_many_threads(struct thread_walk *walk) { return REPEAT(add_some_threads, walk); }
 
 // Fills in a zeroed walk. Its sum has no threads if the process is gone.
 __noinline int read_cpu(struct thread_walk *walk, const struct process *process)
@@ -94,8 +92,7 @@ __noinline int read_cpu(struct thread_walk *walk, const struct process *process)
 		return 0;
 	if (bpf_core_field_exists(struct cfs_rq, rq))
 		walk->clock = scheduler_clock();
-	add_all_threads(walk);
-	return 0;
+	return REPEAT(add_many_threads, walk);
 }
 
 enum { IF_CHANGED, ALWAYS };

@@ -96,11 +96,8 @@ __noinline int report_exec(struct image *image, const struct process *process)
 	if (!image || !process)
 		return 0;
 	u64 wanted = image->length < MAX_ARGS ? image->length : MAX_ARGS;
-	bool is_mark = starts_as_mark(image->args);
-	if (is_mark)
-		send_cpu(process->creator.pid, ALWAYS);
 	if (wanted > SHORT_LINE) {
-		if (is_mark) {
+		if (starts_as_mark(image->args)) {
 			wanted = MARK_ARGS;
 		} else if (is_within_share(process->job, wanted, FOR_COMMAND_LINES) &&
 			   send_exec(image, process->job, wanted)) {
@@ -161,6 +158,8 @@ int on_exec(u64 *ctx)
 	copy_figures(&image.figures, open_space(process, id.pid, mm));
 	process->title_due = true;
 	process->below_zygote = is_zygote(image.args, image.args + image.length);
+	if (starts_as_mark(image.args))
+		send_cpu(process->creator.pid, ALWAYS); // See mark.c.
 	report_exec(&image, process);
 	return 0;
 }

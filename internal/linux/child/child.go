@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -54,11 +55,21 @@ func TakeSuspension(pid int) (sig syscall.Signal, suspended bool) {
 	return syscall.Signal(changed.status), changed.pid != 0
 }
 
-func waitid(kind, id, options int) (siginfo, error) {
+// UsedCPU returns the CPU time of a child that has ended, with that of the descendants that were waited for. It does
+// not reap the child, and returns 0 for any other process.
+func UsedCPU(pid int) time.Duration {
+	var usage unix.Rusage
+	_, _ = waitWithUsage(unix.P_PID, pid, unix.WEXITED|unix.WALL|unix.WNOHANG|unix.WNOWAIT, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func waitid(kind, id, options int) (siginfo, error) { return waitWithUsage(kind, id, options, nil) }
+
+func waitWithUsage(kind, id, options int, usage *unix.Rusage) (siginfo, error) {
 	var raw unix.Siginfo
 	var err error = unix.EINTR
 	for errors.Is(err, unix.EINTR) {
-		err = unix.Waitid(kind, id, &raw, options, nil)
+		err = unix.Waitid(kind, id, &raw, options, usage)
 	}
 	if err != nil {
 		return siginfo{}, os.NewSyscallError("waitid", err)

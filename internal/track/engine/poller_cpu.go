@@ -3,6 +3,7 @@ package engine
 import (
 	"time"
 
+	"github.com/brood/brood/internal/linux/child"
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/procfs"
@@ -79,7 +80,11 @@ func (c *polledCPU) readThreads(dir process.Dir, count int, maxWait time.Duratio
 }
 
 func (p *poller) readReaped(m *polledMember, stat procfs.Stat) {
-	if reaped := process.FromTicks(stat.ReapedCPUTicks); reaped != m.cpu.reaped {
+	reaped := process.FromTicks(stat.ReapedCPUTicks)
+	if stat.Ended() && stat.PPID == p.self.PID {
+		reaped = max(reaped, child.UsedCPU(m.cpu.systemPID)-m.cpu.run) // That is finer than ticks.
+	}
+	if reaped != m.cpu.reaped {
 		m.cpu.reaped = reaped
 		p.accountForGoneChildren(m)
 	}
@@ -87,12 +92,12 @@ func (p *poller) readReaped(m *polledMember, stat procfs.Stat) {
 
 // accountForGoneChildren does not wait for the poll to come to the children, since their parent's reading comes first.
 func (p *poller) accountForGoneChildren(parent *polledMember) {
-	for _, child := range p.members {
-		if child.cpu.parent != parent.id.PID || child.cpu.isAccounted {
+	for _, m := range p.members {
+		if m.cpu.parent != parent.id.PID || m.cpu.isAccounted {
 			continue
 		}
-		if process.IsGone(process.With(process.IDFromEvent(child.id), func(process.Dir) error { return nil })) {
-			p.accountFor(child)
+		if process.IsGone(process.With(process.IDFromEvent(m.id), func(process.Dir) error { return nil })) {
+			p.accountFor(m)
 		}
 	}
 }

@@ -32,6 +32,8 @@ type groupAccount struct {
 type processCPU struct {
 	meter   cpu.Meter
 	account cpu.Account
+	// isMarkCommand says that it is `brood mark`, and in no mark.
+	isMarkCommand bool
 }
 
 // lifetime is the wall time in which a group has had a live process.
@@ -68,7 +70,7 @@ func (m *Model) CPU(e event.CPU) {
 		return
 	}
 	own, children := p.live.cpu.meter.Read(e)
-	own = p.addOwnTime(&p.live.cpu.account, own, supplyOf(p.live.jobs))
+	own = m.addOwnTime(p, &p.live.cpu, own, supplyOf(p.live.jobs))
 	if own.Demand() > own.Length()/20 {
 		p.live.workedAt = e.At
 	}
@@ -97,10 +99,14 @@ func supplyOf(jobs []*Job) *cpu.Supply {
 }
 
 // addOwnTime returns the slice as it has added it.
-func (p *process) addOwnTime(account *cpu.Account, s cpu.Slice, supply *cpu.Supply) cpu.Slice {
+func (m *Model) addOwnTime(p *process, c *processCPU, s cpu.Slice, supply *cpu.Supply) cpu.Slice {
 	s = supply.WithSteal(s)
-	account.Add(s)
-	p.time, p.timed = account.TimeUnder(supply), true
+	c.account.Add(s)
+	p.time, p.timed = c.account.TimeUnder(supply), true
+	// Its work is not the test's, but the test stands still while it waits.
+	if c.isMarkCommand && p.parent != nil && p.parent.live != nil {
+		m.cpu.marks.add(p.parent.live.scopes, cpu.Slice{From: s.From, To: s.To, Usage: cpu.Usage{Wait: s.Wait}})
+	}
 	return s
 }
 

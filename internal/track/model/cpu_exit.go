@@ -57,7 +57,7 @@ func (m *Model) findExited(id event.ID) *recentExit {
 
 func (m *Model) addAfterExit(exited *recentExit, least event.CPUTime) {
 	p := exited.process
-	s := p.addOwnTime(&exited.account, exited.meter.Exit(p.exit.At, least), supplyOf(exited.groups.jobs))
+	s := m.addOwnTime(p, &exited.processCPU, exited.meter.Exit(p.exit.At, least), supplyOf(exited.groups.jobs))
 	m.addToGroups(exited.groups, s)
 	for _, group := range exited.folded {
 		group.CPU += s.Run

@@ -62,6 +62,17 @@ func TestSpansDivideTheTimeOfAWorkerAndItsChildren(t *testing.T) {
 	expectTime(t, "the child", processIn(t, s, child).Time, 10*ms, 0)
 }
 
+func TestAStepLosesWhatTheMarkCommandWaits(t *testing.T) {
+	k := newFakeKernel()
+	job, shell := k.newJob("/bin/sh")
+	k.mark(shell, "step")
+	command := k.spawn(shell, "/bin/brood mark --end")
+	k.pass(200 * ms)
+	k.exec(command, MarkProgram)
+	k.Exit(event.Exit{At: k.tick(), Process: command, Traced: true, CPUTime: event.CPUTime{Run: 15 * ms, Wait: 180 * ms}})
+	expectTime(t, "the step", k.closeWithTime(job).Marks[0].Time, 0, 180*ms)
+}
+
 func TestADiscardedSpanAddsNoTime(t *testing.T) {
 	k := newFakeKernel()
 	job, worker := k.newJob("/bin/node")

@@ -189,6 +189,7 @@ func (m *Model) removeFromMarks(p *process) {
 	}
 	p.birthMarks, p.peakMarks = nil, nil
 	p.live.spans, p.live.scopes = nil, nil
+	p.live.cpu.isMarkCommand = true
 }
 
 // setMark ends the caller's span, and begins a new one unless the name is empty. The

@@ -42,6 +42,10 @@ func (s *Supply) lost(w Slice) time.Duration {
 	if w.Wait == 0 {
 		return 0
 	}
+	// The threads that polling has missed have shared the CPUs with those that it has seen.
+	if w.Unseen > 0 {
+		w.Wait = scale(w.Wait, float64(w.Run)/float64(max(w.Run-w.Unseen, w.Run/2, 1)))
+	}
 	withWork := min(w.Length(), w.Demand())
 	stalled := max(withWork-w.Run, 0)
 	if !s.Known {
