@@ -20,14 +20,15 @@ struct {
 	__type(value, struct dying_thread);
 } dying SEC(".maps");
 
-__noinline int add_dying(u64 address, struct dying_thread *entry)
+__noinline int add_dying(u64 address, const struct dying_thread *from)
 {
 	struct task_struct *thread = (void *)address;
 
-	if (!entry)
+	if (!from)
 		return 0;
-	entry->start = BPF_CORE_READ(thread, start_boottime);
-	bpf_map_update_elem(&dying, &address, entry, BPF_NOEXIST);
+	struct dying_thread entry = *from; // Older verifiers accept a new value only from the stack.
+	entry.start = BPF_CORE_READ(thread, start_boottime);
+	bpf_map_update_elem(&dying, &address, &entry, BPF_NOEXIST);
 	return 0;
 }
 
