@@ -19,7 +19,10 @@ type Entry struct {
 	Bytes *uint64
 	// Split is nil for a figure that is not divided into private and shared memory.
 	Split *Split
-	What  string
+	// Time replaces Bytes in the sections on time, and Pace says why it took so long. Nil and empty are unknown.
+	Time *report.Millis
+	Pace report.Pace
+	What string
 	// Detail continues What, without a separator of its own.
 	Detail string
 	// Holds names the ports and the output pipe that a leak holds.
@@ -57,7 +60,10 @@ type Digest struct {
 	// Renderers and Processes are ranked by their own peaks.
 	Renderers, Processes Section
 	// Marks is ranked by growth, or by peak if that is unknown. KeptMost is ranked by what each mark kept.
-	Marks, KeptMost                   Section
+	Marks, KeptMost Section
+	// Slowest ranks the tests and steps by wall time. Failed has those that failed in the end, also after
+	// retries, and Retried the others that were tried again. Both give the time and pace of a try that failed.
+	Slowest, Failed, Retried          Section
 	Deaths, Leaks, Folded             Section
 	Kept, Zombies, Profiles, Warnings Section
 }
@@ -76,6 +82,7 @@ func New(r *report.Report, limit int) *Digest {
 		Processes:  b.ranked(func(*report.Process) bool { return true }, peakEntry),
 		Marks:      b.marks(r.RankedMarks(), b.mark),
 		KeptMost:   b.marks(r.MarksThatKept(minKeptBytes), keptByMark),
+		Slowest:    b.slowest(),
 		Containers: list(containers, limit, b.container),
 		Deaths:     b.deaths(),
 		Leaks:      list(runningFirst(r.HeaviestLeaks()), limit, b.leak),
@@ -86,6 +93,7 @@ func New(r *report.Report, limit int) *Digest {
 		Warnings:   list(r.Warnings, limit, func(w string) Entry { return Entry{What: w} }),
 	}
 	d.Kinds = b.kinds(d.Holders)
+	d.Failed, d.Retried = b.failures()
 	d.Browsers, d.Programs = b.browsers()
 	return d
 }
@@ -142,11 +150,18 @@ func (b builder) headline() string {
 	if b.Job.Duration <= 0 {
 		return name + " " + how
 	}
-	// The job's duration includes the wait for what the command left behind.
-	if root.Exit != nil && root.Exit.At != nil && b.Job.ID == "" {
-		return fmt.Sprintf("%s %s after %s", name, how, root.Exit.At)
+	return fmt.Sprintf("%s %s after %s", name, how, commandDuration(b.Report, root))
+}
+
+// commandDuration is the time that the headline gives. The job's own includes the wait for what the command left.
+func commandDuration(r *report.Report, root *report.Process) report.Millis {
+	switch {
+	case r.Job.Stopped != nil:
+		return r.Job.Stopped.At
+	case root.Exit != nil && root.Exit.At != nil && r.Job.ID == "":
+		return *root.Exit.At
 	}
-	return fmt.Sprintf("%s %s after %s", name, how, b.Job.Duration)
+	return r.Job.Duration
 }
 
 // joinPhrases joins the parts that are not empty with commas. A part may bring its own leading comma.

@@ -1,0 +1,108 @@
+package digest
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
+)
+
+// minSlow leaves out the tests that nobody waits for.
+const minSlow report.Millis = 100
+
+// slowest ranks the tests and steps by their wall time.
+func (b builder) slowest() Section {
+	kinds := timedKinds(b.Report)
+	isSlow := func(m *report.Mark) bool { return *m.Duration >= minSlow && slices.Contains(kinds, m.Kind) }
+	return b.marks(b.SlowestMarks(isSlow), func(m *report.Mark) Entry {
+		entry := timedEntry(m.Name, m.Duration, m.Timing)
+		if would := m.Unstarved(m.Duration); would != nil && m.Is(report.Starved) {
+			entry.Detail = "about " + would.String() + " without the wait"
+		} else if m.CPU != nil {
+			entry.Detail = m.CPU.String() + " of CPU"
+		}
+		if len(m.Spans) > 1 {
+			entry.Detail = joinPhrases("in "+text.Count(len(m.Spans), "run", "runs"), entry.Detail)
+		}
+		return entry
+	})
+}
+
+// failures returns the tests that failed in the end, and those that did not after a retry. Each entry has the time
+// and the pace of a try that failed. The tests that were starved then come first, since the runner may be to blame.
+func (b builder) failures() (failed, retried Section) {
+	var ended, recovered []*report.Mark
+	for i := range b.Marks {
+		switch m := &b.Marks[i]; {
+		case !m.IsTestOrStep():
+		case isFailure(m.Outcome()):
+			ended = append(ended, m)
+		case retries(m) > 0:
+			recovered = append(recovered, m)
+		}
+	}
+	lost := func(m *report.Mark) report.Millis {
+		if try := failedTry(m); failedStarved(try) && try.Starved != nil {
+			return *try.Starved
+		}
+		return 0
+	}
+	for _, marks := range [][]*report.Mark{ended, recovered} {
+		slices.SortStableFunc(marks, func(x, y *report.Mark) int { return cmp.Compare(lost(y), lost(x)) })
+	}
+	return b.marks(ended, failure), b.marks(recovered, failure)
+}
+
+func failure(m *report.Mark) Entry {
+	try := failedTry(m)
+	entry := timedEntry(m.Name, try.Duration, try.Timing)
+	entry.Detail = cpuWait(try.Timing)
+	switch outcome := m.Outcome(); {
+	case retries(m) == 0:
+	case outcome != nil && *outcome == report.TestPassed:
+		entry.Detail = joinPhrases(entry.Detail, "passed on try "+text.Number(retries(m)+1))
+	default:
+		entry.Detail = joinPhrases(entry.Detail, "retried "+text.Count(retries(m), "time", "times"))
+	}
+	return entry
+}
+
+// failedTry returns the try that best explains a failure: the last starved one, or else the last.
+// Its figures are unknown if the report lists no try that failed.
+func failedTry(m *report.Mark) report.Span {
+	var best report.Span
+	for _, s := range m.Spans {
+		if failedStarved(s) || isFailure(s.Outcome) && !failedStarved(best) {
+			best = s
+		}
+	}
+	return best
+}
+
+// cpuWait gives the wait of a starved try. A try that was cut short would have gone on, so it has no other estimate.
+func cpuWait(t report.Timing) string {
+	if !t.Is(report.Starved) || t.Starved == nil {
+		return ""
+	}
+	return "waited " + t.Starved.String() + " for a CPU"
+}
+
+func timedEntry(name string, duration *report.Millis, t report.Timing) Entry {
+	entry := Entry{What: name, Time: duration}
+	if t.Pace != nil {
+		entry.Pace = *t.Pace
+	}
+	return entry
+}
+
+func isFailure(outcome *string) bool { return outcome != nil && *outcome == report.TestFailed }
+
+func failedStarved(s report.Span) bool { return isFailure(s.Outcome) && s.Is(report.Starved) }
+
+func retries(m *report.Mark) int {
+	if m.Retries == nil {
+		return 0
+	}
+	return *m.Retries
+}
