@@ -13,19 +13,24 @@ import (
 	"github.com/brood/brood/internal/view/digest"
 )
 
-// maxDeaths leaves room for a count of the rest, because GitHub shows only 10 warnings of a step.
-const maxDeaths = 9
+// maxWarnings is how many warnings of a step GitHub shows.
+const maxWarnings = 10
 
 const wideRange = "brood: the peak is uncertain"
 
-// Write gives an error for each gate that fails the build and for a job that brood ended, a warning for each
-// death, and a notice if the range of the peak is wide.
+// Write gives an error for each gate that fails the build and for a job that brood ended, a warning for tests
+// that failed while starved and for each death, and a notice if the range of the peak is wide.
 func Write(w io.Writer, r *report.Report) error {
 	var out strings.Builder
 	if r.Job.EndedByGuard() {
 		annotate(&out, "error", "brood ended the job", digest.WhyStopped(r.Job.Stopped))
 	}
 	annotateGates(&out, r.Gates)
+	maxDeaths := maxWarnings - 1 // One warning counts the rest.
+	if harm := digest.Harm(r); harm != "" {
+		annotate(&out, "warning", "brood: starved of CPU", harm)
+		maxDeaths--
+	}
 	deaths, more := digest.New(r, maxDeaths).Deaths.First(maxDeaths)
 	for _, e := range deaths {
 		annotate(&out, "warning", "brood: a process died", strings.TrimSuffix(e.What+", "+e.Detail, ", "))

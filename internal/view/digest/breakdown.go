@@ -2,39 +2,95 @@ package digest
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
 )
 
 // Breakdown divides the job's peak into parts. Its zero value has no entries.
 type Breakdown struct {
-	// named is the private memory of single processes or roles, heaviest first. other is the rest of it.
-	named         []Entry
+	// named is the private memory of single processes or kinds, heaviest first. other is the rest of it.
+	named         []part
 	other, shared uint64
 }
 
-// Fit returns at most n entries, heaviest first, where n is at least 2. They always
-// add up to the peak, because those that do not fit are added to "other processes".
-func (b Breakdown) Fit(n int) Section {
-	var entries []Entry
+// part is an entry with its kind: a browser's role, or else a program's label.
+type part struct {
+	Entry
+	kind string
+}
+
+const (
+	sharedMemory   = "shared memory"
+	otherProcesses = "other processes"
+)
+
+// Parts returns all that has a name, heaviest first, and the size of what has none.
+func (b Breakdown) Parts() (entries []Entry, unnamed uint64) {
+	return b.entries(len(b.named)), b.other
+}
+
+// entries returns the first n of the named parts and the shared memory, heaviest first.
+func (b Breakdown) entries(n int) (entries []Entry) {
 	if b.shared > 0 {
-		entries = append(entries, Entry{Bytes: &b.shared, What: "shared memory"})
+		entries = append(entries, Entry{Bytes: &b.shared, What: sharedMemory})
 	}
-	room := n - len(entries)
+	for _, p := range b.named[:n] {
+		entries = append(entries, p.Entry)
+	}
+	sortEntries(entries)
+	return entries
+}
+
+// Fit returns at most n entries, heaviest first, where n is at least 2. They always add up to the peak,
+// because those that do not fit are added to "other processes". That entry's detail names its main kinds.
+func (b Breakdown) Fit(n int) Section {
+	const namedKinds = 5
+	room := n
+	if b.shared > 0 {
+		room--
+	}
 	if b.other > 0 || len(b.named) > room {
 		room--
 	}
 	room = min(max(room, 0), len(b.named))
-	entries = append(entries, b.named[:room]...)
-	for _, e := range b.named[room:] {
-		b.other += *e.Bytes
+	entries := b.entries(room)
+	var details []string
+	for i, kind := range byKind(b.named[room:]) {
+		b.other += *kind.Bytes
+		if i < namedKinds {
+			details = append(details, kind.What+" "+text.Bytes(*kind.Bytes))
+		}
 	}
 	if b.other > 0 {
-		entries = append(entries, Entry{Bytes: &b.other, What: "other processes"})
+		entries = append(entries, Entry{Bytes: &b.other, What: otherProcesses, Detail: strings.Join(details, ", ")})
 	}
 	sortEntries(entries)
 	return Section{Entries: entries, Total: len(entries)}
+}
+
+// byKind adds up the parts of each kind, and returns the heaviest first.
+func byKind(parts []part) []part {
+	sizes := map[string]uint64{}
+	for _, p := range parts {
+		sizes[p.kind] += *p.Bytes
+	}
+	return kindsOf(sizes)
+}
+
+func kindsOf(sizes map[string]uint64) (kinds []part) {
+	for _, name := range slices.Sorted(maps.Keys(sizes)) {
+		kinds = append(kinds, part{Entry: Entry{Bytes: new(sizes[name]), What: name}, kind: name})
+	}
+	sortParts(kinds)
+	return kinds
+}
+
+func sortParts(parts []part) {
+	slices.SortStableFunc(parts, func(x, y part) int { return report.HeavierFirst(x.Bytes, y.Bytes) })
 }
 
 func sortEntries(entries []Entry) {
@@ -48,9 +104,9 @@ func (b builder) holders() Breakdown {
 	var shared uint64
 	if b.HasMemory() {
 		holders = nil
-		for _, part := range b.AtMemoryPeak {
-			if part.Process != nil {
-				holders = append(holders, report.Holder{Process: *part.Process, PrivateBytes: part.PrivateBytes})
+		for _, held := range b.AtMemoryPeak {
+			if held.Process != nil {
+				holders = append(holders, report.Holder{Process: *held.Process, PrivateBytes: held.PrivateBytes})
 			}
 		}
 		if split := SplitPeak(b.Report); !split.Peaks {
@@ -65,17 +121,17 @@ func (b builder) holders() Breakdown {
 		// An edited report may list more than its peak.
 		h.PrivateBytes = min(h.PrivateBytes, whole.other)
 		if h.PrivateBytes > 0 {
-			whole.named = append(whole.named, b.holder(h))
+			p := b.index.Process(h.Process)
+			whole.named = append(whole.named, part{Entry: b.holder(p, h), kind: cmp.Or(string(p.Role), p.Title())})
 			whole.other -= h.PrivateBytes
 		}
 	}
-	sortEntries(whole.named)
+	sortParts(whole.named)
 	return whole
 }
 
 // holder names the mark in which a process peaked only if that mark was open at the job's peak.
-func (b builder) holder(h report.Holder) Entry {
-	p := b.index.Process(h.Process)
+func (b builder) holder(p *report.Process, h report.Holder) Entry {
 	_, at := b.Headline()
 	isOpenPeakMark := func(mark report.Mark) bool {
 		if mark.Name != *p.PeakMark {
@@ -90,30 +146,58 @@ func (b builder) holder(h report.Holder) Entry {
 	return processEntry(p, &h.PrivateBytes)
 }
 
-// kinds groups the holders by role, and those without a role by program. If shared memory
-// is unknown, it divides the private peak by the roles in the timeline.
+// kinds divides the peak by role, and what has no role by program.
+//
+// The holders are exact, but the report lists only the heaviest, none that was folded, and none at all once an audit
+// has corrected the peak. The timeline has every process's role, but only the main programs. So whichever leaves
+// less unnamed is taken.
 func (b builder) kinds(holders Breakdown) Breakdown {
-	var whole Breakdown
+	whole := Breakdown{named: byKind(holders.named), other: holders.other, shared: holders.shared}
+	peak, _ := b.Headline()
+	sample := b.sampleAtPeak()
+	if sample == nil || b.HasMemory() && len(b.AtMemoryPeak) == 0 {
+		return whole
+	}
 	sizes := map[string]uint64{}
-	if b.HasMemory() {
-		whole.other, whole.shared = holders.other, holders.shared
-		for _, e := range holders.named {
-			p := b.index.Process(e.Process)
-			sizes[cmp.Or(string(p.Role), p.Title())] += *e.Bytes
-		}
-	} else {
-		for role, size := range b.RolesAtPeak() {
-			if role == "other" {
-				whole.other = size
-			} else if size > 0 {
-				sizes[role] = size
-			}
+	for _, byName := range []map[string]uint64{sample.ByRole, sample.ByLabel} {
+		for name, size := range byName {
+			sizes[name] += size
 		}
 	}
-	for name, size := range sizes {
-		whole.named = append(whole.named, Entry{Bytes: &size, What: name})
+	sizes[noRole] -= sample.ByRole[noRole]
+	sampled := Breakdown{other: *peak - whole.shared, shared: whole.shared}
+	for _, kind := range kindsOf(sizes) {
+		*kind.Bytes = min(*kind.Bytes, sampled.other)
+		if *kind.Bytes > 0 {
+			sampled.named = append(sampled.named, kind)
+			sampled.other -= *kind.Bytes
+		}
 	}
-	slices.SortFunc(whole.named, func(x, y Entry) int { return cmp.Compare(x.What, y.What) })
-	sortEntries(whole.named)
-	return whole
+	if len(whole.named) > 0 && whole.other <= sampled.other+*peak/50 {
+		return whole
+	}
+	return sampled
+}
+
+// noRole is the timeline's name for the processes that have no role.
+const noRole = "other"
+
+// sampleAtPeak returns the sample that is nearest to the peak in time, among those within 2% of it, or nil.
+func (b builder) sampleAtPeak() (nearest *report.Sample) {
+	peak, at := b.Headline()
+	if peak == nil || at == nil {
+		return nil
+	}
+	distance := func(s *report.Sample) report.Millis { return max(s.At-*at, *at-s.At) }
+	for i := range b.Timeline {
+		s := &b.Timeline[i]
+		size := s.PrivateBytes
+		if b.HasMemory() && s.SharedBytes != nil {
+			size += *s.SharedBytes
+		}
+		if max(size, *peak)-min(size, *peak) <= *peak/50 && (nearest == nil || distance(s) < distance(nearest)) {
+			nearest = s
+		}
+	}
+	return nearest
 }

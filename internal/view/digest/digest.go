@@ -45,11 +45,28 @@ func (s Section) First(n int) (entries []Entry, more int) {
 	return entries, s.Total - len(entries)
 }
 
+// minNotableBytes is the least memory for which a process or a mark is worth a row.
+const minNotableBytes = 4 << 20
+
+// IsNotable reports whether a size is known, and large enough to be worth a row of its own.
+func IsNotable(size *uint64) bool { return size != nil && *size >= minNotableBytes }
+
+// Notable cuts a ranking by size before its first entry that is not worth a row.
+func (s Section) Notable() Section {
+	if i := slices.IndexFunc(s.Entries, func(e Entry) bool { return !IsNotable(e.Bytes) }); i >= 0 {
+		s.Entries, s.Total = s.Entries[:i], i
+	}
+	return s
+}
+
 // Digest is a report in short. Each section has its heaviest entry first.
 type Digest struct {
 	// Headline says what ran and how it ended.
 	Headline string
 	Ending   Ending
+	// Starved is nil unless tests, or the job, have waited for a CPU.
+	Starved *Starvation
+	Tally   Tally
 	// Kinds divides the peak by role or program, and Holders by process.
 	Kinds, Holders Breakdown
 	// Left is the shared memory that outlasted the job, or nil if it is too little to mention.
@@ -76,6 +93,8 @@ func New(r *report.Report, limit int) *Digest {
 	d := &Digest{
 		Headline:   b.headline(),
 		Ending:     b.ending(),
+		Starved:    Starved(r),
+		Tally:      tally(r),
 		Holders:    b.holders(),
 		Left:       b.left(),
 		Renderers:  b.ranked((*report.Process).IsRenderer, peakEntry),

@@ -97,7 +97,7 @@ func (b builder) ending() Ending {
 		marks = slices.Clone(stopped.Marks)
 	}
 	slices.Reverse(marks)
-	openMarks := list(marks, b.limit, func(name string) Entry { return Entry{What: name} })
+	openMarks := list(marks, b.limit, b.openMark)
 	openMarks.Noun = b.index.Noun(marks...)
 	running := b.running()
 	hasNoPorts := func(p *report.Process) bool { return len(now(p).Ports) == 0 }
@@ -110,6 +110,23 @@ func (b builder) ending() Ending {
 		}),
 		Output: outputHolders(running),
 	}
+}
+
+// openMark gives the time for which a mark had been open, and its pace.
+func (b builder) openMark(name string) Entry {
+	at := b.Job.Duration
+	if b.Job.Stopped != nil {
+		at = b.Job.Stopped.At
+	}
+	entry := Entry{What: name}
+	if i := slices.IndexFunc(b.Marks, func(m report.Mark) bool { return m.Name == name }); i >= 0 {
+		for _, s := range b.Marks[i].Spans {
+			if s.Started <= at && at <= s.Ended {
+				entry = timedEntry(name, new(at-s.Started), s.Timing)
+			}
+		}
+	}
+	return entry
 }
 
 // running returns the members that were alive, by what they held then.
@@ -153,7 +170,7 @@ func (b builder) withShared(running Section) Section {
 			shared = sample.SharedBytes
 		}
 	}
-	if shared == nil || *shared < minSharedBytes {
+	if !IsNotable(shared) {
 		return running
 	}
 	running.Entries = append(running.Entries, Entry{Bytes: shared, What: "shared memory"})

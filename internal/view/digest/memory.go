@@ -22,9 +22,12 @@ func (s *Split) String() string {
 	return sized(s.Private, "private") + " + " + sized(s.Shared, "shared")
 }
 
+// IsAllPrivate reports whether the figure is known to have no shared part.
+func (s *Split) IsAllPrivate() bool { return s != nil && s.Shared != nil && *s.Shared == 0 }
+
 // Words is like String, but is empty if there is no shared memory or nothing is known.
 func (s *Split) Words() string {
-	if s == nil || cmp.Or(s.Private, s.Shared) == nil || s.Shared != nil && *s.Shared == 0 {
+	if s == nil || cmp.Or(s.Private, s.Shared) == nil || s.IsAllPrivate() {
 		return ""
 	}
 	return s.String()
@@ -138,7 +141,7 @@ func FilledBy(r *report.Report) string {
 	}
 	peak, _ := r.Headline()
 	words := "of " + whose + size + ", the job's " + PeakName(r) + " took " + text.MaybeBytes(peak)
-	if shared := r.SharedAtHeadline(); shared != nil && *shared >= minSharedBytes {
+	if shared := r.SharedAtHeadline(); IsNotable(shared) {
 		words += " (" + sized(shared, "shared") + ")"
 	}
 	if room := r.Host.RoomBytes; room != nil && whole != nil && *room < *whole {
@@ -151,9 +154,6 @@ func FilledBy(r *report.Report) string {
 func Now(r *report.Report) string {
 	return joinPhrases(sized(r.Totals.SharedBytes, "shared"), sized(r.Totals.RSSBytes, "RSS"))
 }
-
-// minSharedBytes is the least shared memory that is worth a mention of its own.
-const minSharedBytes = 4 << 20
 
 // left describes the shared memory that outlasted the job, unless the leaks'
 // own entries account for it.
@@ -168,7 +168,7 @@ func (b builder) left() *Entry {
 			unexplained -= min(*leak.SharedBytes, unexplained)
 		}
 	}
-	if unexplained < minSharedBytes {
+	if unexplained < minNotableBytes {
 		return nil
 	}
 	if slices.ContainsFunc(b.Processes, func(p report.Process) bool { return p.Leaked || p.Kept }) {

@@ -17,6 +17,8 @@ type Starvation struct {
 	Lost report.Millis
 	// Harmed says that the wait may have decided a result: a starved try failed, or was cut short.
 	Harmed bool
+	// Noun is what to call the Marks.
+	Noun report.Noun
 	// Words follows the number of Marks, if there are any.
 	Words string
 }
@@ -35,6 +37,30 @@ func Shortage(r *report.Report) string {
 		return finding.String()
 	}
 	return UnknownWait(r)
+}
+
+// Harm is [Shortage] with the names of the tests that failed while they were starved.
+// It is empty unless the wait may have decided a result, so it suits outputs that show only trouble.
+func Harm(r *report.Report) string {
+	const few = 3
+	finding := Starved(r)
+	if finding == nil || !finding.Harmed {
+		return ""
+	}
+	var names []string
+	for i := range r.Marks {
+		if m := &r.Marks[i]; m.IsTestOrStep() && slices.ContainsFunc(m.Spans, failedStarved) {
+			names = append(names, `"`+m.Name+`"`)
+		}
+	}
+	if len(names) == 0 {
+		return finding.String()
+	}
+	words := finding.String() + ". Failed while starved: " + strings.Join(names[:min(len(names), few)], ", ")
+	if len(names) > few {
+		words += " and " + text.Number(len(names)-few) + " more"
+	}
+	return words
 }
 
 // UnknownWait says why a report cannot tell whether the job was starved. It is empty if it can, or gives no reason.
@@ -110,6 +136,7 @@ func starvedMarks(r *report.Report, kind string) *Starvation {
 	}
 	finding.Harmed = failed+cutShort > 0 || timedOut(r)
 	noun := report.NounFor(kind)
+	finding.Noun = noun
 	finding.Words = "of " + text.Count(ran, noun.One, noun.Many) + " waited for a CPU"
 	if failed > 0 {
 		finding.Words += ", and " + text.Number(failed) + " then failed"
@@ -205,10 +232,10 @@ func wantedOver(r *report.Report, had *float64) string {
 }
 
 // CPUUse returns words to follow the job's CPU time: "used 0.59 of 2 CPUs on average, and wanted 1.6".
-// It is empty if the use is unknown, and holds no text from the report.
+// It is empty if the use is unknown, or the job too brief for an average. It holds no text from the report.
 func CPUUse(r *report.Report) string {
 	cpu := r.CPU
-	if cpu.Used == nil {
+	if cpu.Used == nil || r.Job.Duration < minSlow {
 		return ""
 	}
 	words := "used " + cpus(*cpu.Used)

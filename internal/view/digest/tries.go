@@ -11,6 +11,47 @@ import (
 // minSlow leaves out the tests that nobody waits for.
 const minSlow report.Millis = 100
 
+// Tally counts a job's tests by how their last tries have ended.
+type Tally struct{ Tests, Passed, PassedOnRetry, Failed, Skipped int }
+
+func tally(r *report.Report) (t Tally) {
+	for i := range r.Marks {
+		m := &r.Marks[i]
+		if m.Kind != report.TestMark {
+			continue
+		}
+		t.Tests++
+		switch outcome := m.Outcome(); {
+		case outcome == nil:
+		case *outcome == report.TestFailed:
+			t.Failed++
+		case *outcome == report.TestSkipped:
+			t.Skipped++
+		case retries(m) > 0:
+			t.PassedOnRetry++
+		default:
+			t.Passed++
+		}
+	}
+	return t
+}
+
+// String returns words such as "1 failed, 11 passed". It is empty if no outcome is known.
+func (t Tally) String() string {
+	some := func(n int, words string) string {
+		if n == 0 {
+			return ""
+		}
+		return text.Number(n) + " " + words
+	}
+	rest := t.Tests - t.Passed - t.PassedOnRetry - t.Failed - t.Skipped
+	if rest == t.Tests {
+		return ""
+	}
+	return joinPhrases(some(t.Failed, "failed"), some(t.PassedOnRetry, "passed on a retry"), some(t.Passed, "passed"),
+		some(t.Skipped, "skipped"), some(rest, "with no outcome"))
+}
+
 // slowest ranks the tests and steps by their wall time.
 func (b builder) slowest() Section {
 	kinds := timedKinds(b.Report)

@@ -20,16 +20,10 @@ func (d *document) ending(r *report.Report, ending digest.Ending, rows int) {
 	if filled := digest.FilledBy(r); filled != "" {
 		d.alert("CAUTION", text.Count(r.Totals.OOMKilled, "OOM kill", "OOM kills")+": "+filled+".")
 	}
-	noun := ending.Marks.Noun
-	if ending.Marks.Total > 0 {
-		d.section("Open "+noun.Many, ending.Marks, rows, "", digest.Capitalise(noun.One), "")
-	}
+	d.timed("Open "+ending.Marks.Noun.Many, ending.Marks, rows, "Open for:")
 	d.section("Running then", ending.Running, rows, "Held:", "Process", "Details")
 	d.section("Ports", ending.Listening, rows, "", "Process", "Ports")
 	if ending.Output != "" {
 		d.block("**The output pipe** is held by %s.", escape(ending.Output))
-	}
-	if r.Job.Interrupted() {
-		d.block("#### Totals")
 	}
 }

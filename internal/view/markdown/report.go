@@ -3,7 +3,6 @@ package markdown
 
 import (
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/brood/brood/internal/report"
@@ -14,12 +13,17 @@ import (
 // Write renders a report in at most room bytes, with shorter tables if it must.
 func Write(w io.Writer, r *report.Report, room int) error {
 	digested := digest.New(r, maxRows)
-	return fit(w, room, title(r), func(d *document, rows int) {
+	return fit(w, room, title(r, digested), func(d *document, rows int) {
 		d.block("**Job:** %s", escape(digested.Headline))
 		d.ending(r, digested.Ending, min(rows, 10))
+		d.gates(r.Gates[:min(len(r.Gates), maxRows)])
+		d.findings(digested, rows)
+		listed := digested.Deaths.Total + digested.Leaks.Total + digested.Failed.Total + digested.Retried.Total
+		if r.Job.Interrupted() || listed > 0 {
+			d.block("#### Totals")
+		}
 		d.totals(r)
 		d.notes(r, digested)
-		d.gates(r.Gates[:min(len(r.Gates), maxRows)])
 		if !r.Evidence.Complete {
 			d.alert("WARNING", "The evidence is incomplete, "+escape(digest.Evidence(r)))
 		}
@@ -35,7 +39,7 @@ func Write(w io.Writer, r *report.Report, room int) error {
 	})
 }
 
-func title(r *report.Report) string {
+func title(r *report.Report, digested *digest.Digest) string {
 	peak, _ := r.Headline()
 	words := digest.PeakName(r) + " of " + text.MaybeBytes(peak) + " in " + text.Processes(r.Totals.Processes)
 	if peak == nil {
@@ -51,6 +55,11 @@ func title(r *report.Report) string {
 	}
 	if n := r.DeathCount(); n > 0 {
 		words += ", " + text.Number(n) + " " + strings.ToLower(digest.DeathsTitle(r))
+	}
+	if starved := digested.Starved; starved != nil && starved.Marks > 0 {
+		words += ", " + text.Count(starved.Marks, starved.Noun.One, starved.Noun.Many) + " starved of CPU"
+	} else if starved != nil {
+		words += ", starved of CPU"
 	}
 	if blocking := digest.Blocking(r.Gates); len(blocking) > 0 {
 		words += ", " + digest.GateTrouble(blocking[0])
@@ -86,15 +95,25 @@ func (d *document) gates(gates []report.Gate) {
 	}
 }
 
+// findings lists what went wrong in the job.
+func (d *document) findings(digested *digest.Digest, rows int) {
+	if starved := digested.Starved; starved != nil {
+		d.alert("WARNING", "Starved: "+escape(starved.String())+".")
+	}
+	d.section("Deaths", digested.Deaths, rows, "Held:", "Death", "Details")
+	d.section("Leaks", digested.Leaks, rows, "Holds:", "Tree", "Origin")
+	d.timed("Failed "+digested.Failed.Noun.Many, digested.Failed, min(rows, 20), "Failed after:")
+	d.timed("Retried "+digested.Retried.Noun.Many, digested.Retried, min(rows, 20), "Failed after:")
+}
+
 func (d *document) sections(r *report.Report, digested *digest.Digest, rows int) {
 	few := min(rows, 10)
 	peak := digest.PeakTitle(r) + ":"
-	d.section("Leaks", digested.Leaks, rows, "Holds:", "Tree", "Origin")
-	d.section("Deaths", digested.Deaths, rows, "Held:", "Death", "Details")
+	d.timed("Slowest "+digested.Slowest.Noun.Many, digested.Slowest, few, "Took:")
 	d.section("Zombies", digested.Zombies, few, "", "Process", "Parent")
 	d.section("Kept", digested.Kept, few, "Holds:", "Process", "")
 	d.section("Profiles", digested.Profiles, few, "", "Directory", "Outcome")
-	marks, keptMost := digested.Marks, digested.KeptMost
+	marks, keptMost := digested.Marks.Notable(), digested.KeptMost
 	size, detail := peak, "Processes"
 	if r.HasGrowth() {
 		size, detail = "Grew by:", "Details"
@@ -115,7 +134,7 @@ func (d *document) sections(r *report.Report, digested *digest.Digest, rows int)
 	// A breakdown is never cut, since it must add up.
 	parts := max(few, 3)
 	if kinds := digested.Kinds.Fit(parts); kinds.Total > 1 {
-		d.section("Parts of the peak", kinds, parts, "Held:", "Part", "")
+		d.section("Parts of the peak", kinds, parts, "Held:", "Part", "Details")
 	}
 	d.section("Processes at the peak", digested.Holders.Fit(parts), parts, "Held:", "Process", "Details")
 	if digested.Renderers.Total > 0 {
@@ -124,46 +143,4 @@ func (d *document) sections(r *report.Report, digested *digest.Digest, rows int)
 		d.section("Heaviest processes", digested.Processes, few, "Private peak:", "Process", "Details")
 	}
 	d.block("</details>")
-}
-
-// section adds a table, with the headings size, what and detail for the fields of an entry.
-// A column is left out if it has no heading or no text.
-func (d *document) section(title string, section digest.Section, limit int, size, what, detail string) {
-	entries, more := section.First(limit)
-	if len(entries) == 0 {
-		return
-	}
-	var headings []string
-	rows := make([][]string, len(entries))
-	column := func(heading string, cell func(digest.Entry) string) {
-		headings = append(headings, heading)
-		for i, e := range entries {
-			rows[i] = append(rows[i], cell(e))
-		}
-	}
-	if size != "" {
-		column(size, func(e digest.Entry) string { return text.MaybeBytes(e.Bytes) })
-	}
-	if !slices.ContainsFunc(entries, func(e digest.Entry) bool { return e.Split == nil }) {
-		private, shared := splitHeadings(entries[0].Split)
-		column(private, func(e digest.Entry) string { return text.MaybeBytes(e.Split.Private) })
-		column(shared, func(e digest.Entry) string { return text.MaybeBytes(e.Split.Shared) })
-	}
-	column(what, func(e digest.Entry) string { return escape(e.What) })
-	if detail != "" && slices.ContainsFunc(entries, func(e digest.Entry) bool { return e.Detail != "" }) {
-		column(detail, func(e digest.Entry) string { return escape(e.Detail) })
-	}
-	if slices.ContainsFunc(entries, func(e digest.Entry) bool { return e.Holds != "" }) {
-		column("Ports and output", func(e digest.Entry) string { return e.Holds })
-	}
-	d.block("#### %s", title)
-	d.table(headings, rows)
-	d.more(more)
-}
-
-func splitHeadings(split *digest.Split) (private, shared string) {
-	if split.Peaks {
-		return "Most private:", "Most shared:"
-	}
-	return "Private:", "Shared:"
 }

@@ -32,19 +32,31 @@ func (d *document) totals(r *report.Report) {
 	if r.Job.Open {
 		add("Now:", text.MaybeBytes(t.PrivateBytes)+" private, "+digest.Now(r))
 	}
+	if t.CPU != nil {
+		add("CPU:", t.CPU.String())
+	}
 	add("Processes:", text.Number(t.Processes))
 	add("Leaked:", text.Number(t.Leaked))
 	add(digest.DeathsTitle(r)+":", text.Number(r.DeathCount()))
 	d.table(headings, [][]string{row})
 }
 
-// notes adds what the table of totals cannot say about memory.
+// notes adds what the table of totals cannot say.
 func (d *document) notes(r *report.Report, digested *digest.Digest) {
 	if caveat := digest.Caveat(r); caveat != "" {
 		d.block("**Memory:** %s.", escape(caveat))
 	}
 	if rest := digest.RestOfLimit(r); rest != "" && r.Totals.OOMKilled == 0 {
 		d.block("**Against the limit:** the job's memory, %s.", rest)
+	}
+	if use := digest.CPUUse(r); use != "" {
+		d.block("**CPU:** %s.", use)
+	}
+	if unknown := digest.UnknownWait(r); unknown != "" {
+		d.block("%s.", escape(digest.Capitalise(unknown)))
+	}
+	if words := digested.Tally.String(); words != "" {
+		d.block("**Tests:** %s.", words)
 	}
 	if words := digest.Workers(r); words != "" {
 		d.block("**Workers:** %s.", words)

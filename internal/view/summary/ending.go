@@ -16,21 +16,24 @@ func (p *page) ending() {
 	if job.Open {
 		p.row("Open", job.Duration.String(), yellow, digest.WhyOpen)
 	}
-	marks, more := ending.Marks.First(p.room.running)
+	if job.Interrupted() {
+		p.starved() // It may be why the job ran out of time.
+	}
+	marks, more := ending.Marks.First(p.room[running])
 	var previous string
 	for _, mark := range marks {
 		label := "Open " + p.index.Noun(mark.What).Many
 		if label == previous {
-			p.row("", "", plain, mark.What)
+			p.timed("", plain, mark)
 		} else {
-			p.row(label, "", plain, mark.What)
+			p.timed(label, plain, mark)
 		}
 		previous = label
 	}
 	p.more(more, ending.Marks.Noun.One, ending.Marks.Noun.Many)
-	p.ranking("Running", ending.Running, p.room.running)
-	p.more(ending.Running.Total-p.room.running, "process", "processes")
-	p.listInline("Ports", plain, ending.Listening, min(p.room.problems, 3), "listener", "listeners")
+	p.ranking("Running", ending.Running, p.room[running])
+	p.more(ending.Running.Total-p.room[running], "process", "processes")
+	p.listInline("Ports", plain, ending.Listening, min(p.room[problems], 3), "listener", "listeners")
 	if ending.Output != "" {
 		p.row("Output", "", plain, "the pipe is held by "+ending.Output)
 	}

@@ -13,20 +13,37 @@ const maxGates = 8
 
 func hasPassed(gate report.Gate) bool { return gate.Verdict == report.Passed }
 
-// gates lists the passed gates, and explains each of the others. The hint follows those.
+// gates explains the gates that have not passed, and lists the others.
 func (s *screen) gates(gates []report.Gate, hint string) {
 	label := "Gates"
+	if s.troubledGates(gates, hint) > 0 {
+		label = ""
+	}
+	s.passedGates(label, gates)
+}
+
+// troubledGates explains each gate that has not passed, and returns their number. The hint follows them.
+func (s *screen) troubledGates(gates []report.Gate, hint string) (count int) {
+	label := "Gates"
+	for _, gate := range gates[:min(len(gates), maxGates)] {
+		if !hasPassed(gate) {
+			figure := prefix(text.Safe(string(gate.Verdict)), figureWidth)
+			s.row(label, figure, verdictStyle(gate), "--"+gate.Name+": "+gate.Message)
+			label = ""
+			count++
+		}
+	}
+	s.note(hint)
+	return count
+}
+
+func (s *screen) passedGates(label string, gates []report.Gate) {
 	var passed []string
 	for _, gate := range gates[:min(len(gates), maxGates)] {
 		if hasPassed(gate) {
 			passed = append(passed, "--"+gate.Name)
-			continue
 		}
-		figure := prefix(text.Safe(string(gate.Verdict)), figureWidth)
-		s.row(label, figure, verdictStyle(gate), "--"+gate.Name+": "+gate.Message)
-		label = ""
 	}
-	s.note(hint)
 	if len(passed) > 0 {
 		s.row(label, "passed", green, strings.Join(passed, ", "))
 	}

@@ -8,29 +8,43 @@ import (
 	"github.com/brood/brood/internal/view/digest"
 )
 
-// memoryUse shows which roles, browsers, processes and marks held the memory.
-func (p *page) memoryUse() {
+// rankings shows which tests took the time, and which roles, browsers, processes and marks held the memory.
+func (p *page) rankings() {
 	d := p.d
+	p.slowest()
 	p.breakdown()
-	browsers := d.Browsers
-	label := "Browsers"
-	if browsers.Total == 1 {
-		label = "Browser"
-	} else if browsers.Total > p.room.browsers {
-		browsers = d.Programs
-	}
-	if p.room.browsers > 0 {
-		p.listWithNotes(label, plain, browsers, p.room.browsers, "browser program", "browser programs")
-	}
-	p.listInline("Containers", plain, d.Containers, max(p.room.heaviest, 1), "container", "containers")
+	p.browsers()
+	p.listInline("Containers", plain, d.Containers, max(p.room[heaviest], 1), "container", "containers")
 	if d.Renderers.Total > 0 {
-		p.ranking("Renderers", d.Renderers, p.room.heaviest)
-	} else {
-		p.ranking("Heaviest", d.Processes, p.room.heaviest)
+		p.ranking("Renderers", d.Renderers, p.room[heaviest])
+	} else if p.r.Totals.Processes > 1 {
+		p.ranking("Heaviest", d.Processes.Notable(), p.room[heaviest])
 	}
-	p.ranking(p.marksLabel(), d.Marks, min(p.room.marks, worthShowing(d.Marks)))
-	p.ranking("Kept most", d.KeptMost, (p.room.marks+1)/2)
-	p.note(digest.UnknownKept(p.r))
+	p.ranking(p.marksLabel(), d.Marks.Notable(), p.room[grewMost])
+	p.ranking("Kept most", d.KeptMost, p.room[keptMost])
+	if unknown := digest.UnknownKept(p.r); unknown != "" && p.room[keptMost] > 0 {
+		p.note(unknown)
+	}
+}
+
+func (p *page) browsers() {
+	n := p.room[browsers]
+	section, label := p.d.Browsers, "Browsers"
+	switch {
+	case n == 0:
+		return
+	case section.Total == 1:
+		label = "Browser"
+	case section.Total > n:
+		section = p.d.Programs
+	}
+	if p.room[browserNotes] == 0 {
+		section.Entries = slices.Clone(section.Entries)
+		for i, e := range section.Entries {
+			section.Entries[i] = digest.Entry{Bytes: e.Bytes, What: e.What}
+		}
+	}
+	p.listWithNotes(label, plain, section, n, "browser program", "browser programs")
 }
 
 func (p *page) marksLabel() string {
@@ -41,42 +55,6 @@ func (p *page) marksLabel() string {
 		return digest.Capitalise(noun)
 	}
 	return "Marks"
-}
-
-// worthShowing counts the leading marks that have 1 MiB or more. If none has, it counts them all.
-func worthShowing(marks digest.Section) int {
-	isSmall := func(e digest.Entry) bool { return e.Bytes != nil && *e.Bytes < 1<<20 }
-	if first := slices.IndexFunc(marks.Entries, isSmall); first > 0 {
-		return first
-	}
-	return len(marks.Entries)
-}
-
-// breakdown shows what the peak was made of, unless it was all of one kind.
-func (p *page) breakdown() {
-	peak, _ := p.r.Headline()
-	entries := p.d.Kinds.Fit(p.room.kinds).Entries
-	if p.room.kinds == 0 || len(entries) < 2 || *peak == 0 {
-		return
-	}
-	// Long names take their room from the bars.
-	const minNameWidth, maxNameWidth, shareWidth = 18, 36, len(" under 1%")
-	nameWidth := minNameWidth
-	for _, e := range entries {
-		nameWidth = min(max(nameWidth, columns(text.Safe(e.What))), maxNameWidth)
-	}
-	label := "At peak"
-	for _, e := range entries {
-		share := digest.Share(min(*e.Bytes, *peak), *peak)
-		if p.Blocks {
-			drawn := bar(*e.Bytes, *peak, wordsWidth-nameWidth-1-shareWidth)
-			share = strings.TrimLeft(p.paint(cyan, drawn)+" ", " ") + p.paint(faint, share)
-		}
-		name := wrap(e.What, nameWidth)
-		name[0] += strings.Repeat(" ", nameWidth+1-columns(name[0])) + share
-		p.entry(label, e.Bytes, name)
-		label = ""
-	}
 }
 
 // ranking lists the first n entries of a section. A detail that has only figures is left out
@@ -90,29 +68,40 @@ func (p *page) ranking(title string, section digest.Section, n int) {
 		}
 		lines := wrap(e.What, wordsWidth)
 		last := &lines[len(lines)-1]
-		room := wordsWidth - columns(*last) - len(", ")
-		switch detail := text.Safe(e.Detail); {
-		case detail == "" || !strings.Contains(detail, `"`) && title != "Kept most":
-			*last += p.paint(faint, details(e, room))
-		case columns(detail) <= room:
-			*last += p.paint(faint, ", "+detail)
-		default: // The detail names a mark, or qualifies the figure.
-			for _, part := range wrap(detail, wordsWidth) {
-				lines = append(lines, p.paint(faint, part))
-			}
+		// A detail that names a mark, or qualifies the figure, is never left out.
+		if strings.Contains(e.Detail, `"`) || title == "Kept most" {
+			lines = p.withDetail(lines, e.Detail, wordsWidth)
+		} else {
+			*last += p.paint(faint, details(e, wordsWidth-columns(*last)-len(", ")))
 		}
-		p.entry(label, e.Bytes, lines)
+		p.entry(label, text.MaybeBytes(e.Bytes), plain, lines)
 		label = ""
 	}
 }
 
+// withDetail adds a faint detail to the last of a name's lines, or else below it.
+func (p *page) withDetail(lines []string, detail string, width int) []string {
+	last := &lines[len(lines)-1]
+	switch {
+	case detail == "":
+	case columns(*last+", "+text.Safe(detail)) <= width:
+		*last += p.paint(faint, ", "+text.Safe(detail))
+	default:
+		for _, line := range wrap(detail, width) {
+			lines = append(lines, p.paint(faint, line))
+		}
+	}
+	return lines
+}
+
 // entry adds one entry of a ranking, whose lines are already safe and fit.
-func (p *page) entry(label string, size *uint64, lines []string) {
-	p.line(label, text.MaybeBytes(size), plain, lines[0])
+func (p *page) entry(label, figure string, colour textStyle, lines []string) {
+	p.line(label, figure, colour, lines[0])
 	for _, line := range lines[1:] {
 		p.line("", "", plain, line)
-		p.wrappedLines++
 	}
+	// Three lines hold a usual name with its detail.
+	p.overlong += max(len(lines)-3, 0)
 }
 
 // details returns as much of an entry's shared memory and detail as fits in room columns.
@@ -165,19 +154,4 @@ func (p *page) more(n int, one, many string) {
 	if n > 0 {
 		p.note("and " + text.Count(n, "more "+one, "more "+many))
 	}
-}
-
-// problems lists what went wrong, and what brood did about it.
-func (p *page) problems() {
-	d := p.d
-	n := p.room.problems
-	p.listInline(digest.DeathsTitle(p.r), red, d.Deaths, n, "death", "deaths")
-	p.listWithNotes("Leaked", red, d.Leaks, n, "leaked tree", "leaked trees")
-	if d.Left != nil {
-		p.row("Left", text.MaybeBytes(d.Left.Bytes), yellow, d.Left.What)
-	}
-	p.listInline("Kept", plain, d.Kept, min(n, 2), "process", "processes")
-	p.listInline("Zombies", yellow, d.Zombies, min(n, 3), "zombie", "zombies")
-	p.listInline("Profiles", plain, d.Profiles, min(n, 3), "profile", "profiles")
-	p.listInline("Warning", yellow, d.Warnings, max(n, 3), "warning", "warnings")
 }

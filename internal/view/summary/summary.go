@@ -7,70 +7,32 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/view/digest"
-)
-
-// density is how many entries each section shows.
-type density struct {
-	kinds, browsers, heaviest, marks, problems, running int
-	// spaced puts empty lines between the parts.
-	spaced bool
-}
-
-const maxEntries = 5
-
-// The densities to try, from the fullest. For a job that did not run to its end,
-// what ran at the last moment is worth more than the rankings of the whole job.
-var (
-	endedDensities = []density{
-		{kinds: 5, browsers: 3, heaviest: 3, marks: 5, problems: 5, spaced: true},
-		{kinds: 4, browsers: 3, heaviest: 3, marks: 5, problems: 5, spaced: true},
-		{kinds: 4, browsers: 2, heaviest: 2, marks: 3, problems: 3, spaced: true},
-		{kinds: 3, browsers: 2, heaviest: 2, marks: 3, problems: 3, spaced: true},
-		{browsers: 2, heaviest: 3, marks: 3, problems: 3, spaced: true},
-		{browsers: 1, heaviest: 2, marks: 3, problems: 2, spaced: true},
-		{browsers: 1, heaviest: 2, marks: 2, problems: 2},
-		{browsers: 1, heaviest: 1, marks: 2, problems: 1},
-	}
-	interruptedDensities = []density{
-		{running: 5, problems: 5, kinds: 4, browsers: 2, heaviest: 3, marks: 3, spaced: true},
-		{running: 5, problems: 3, kinds: 4, browsers: 1, marks: 3, spaced: true},
-		{running: 5, problems: 3, kinds: 3, spaced: true},
-		{running: 4, problems: 3, spaced: true},
-		{running: 3, problems: 2, spaced: true},
-		{running: 3, problems: 2},
-		{running: 2, problems: 1},
-	}
 )
 
 // Write renders the fullest summary that fits 24 lines of 80 columns. Only a job
 // with very long names, or with problems of many kinds, needs more lines.
 func Write(w io.Writer, r *report.Report, style Style) error {
 	d := digest.New(r, maxEntries)
-	var page *page
-	densities := endedDensities
-	if r.Job.Interrupted() {
-		densities = interruptedDensities
+	index := r.Index()
+	attempt := func(room room) *page {
+		p := &page{screen: screen{Style: style}, r: r, index: index, d: d, room: room}
+		p.layOut()
+		return p
 	}
-	for _, room := range densities {
-		page = layOut(r, d, room, style)
-		height := len(page.lines)
-		if !style.Terminal {
-			height -= page.wrappedLines // A log has no lower edge, so long names cost it no entries.
-		}
-		if height <= screenHeight {
-			break
-		}
-	}
-	return page.writeTo(w)
+	return fullest(attempt, r.Job.Interrupted()).writeTo(w)
 }
 
-// WriteQuiet renders only what must not go unseen: why brood ended the job, gates that
-// failed or are unproven, warnings, and a loss of events. Each is one line, however long.
+// WriteQuiet renders only what must not go unseen: why brood ended the job, gates that failed or are unproven,
+// tests that failed while starved, warnings, and a loss of events. Each is one line, however long.
 func WriteQuiet(w io.Writer, r *report.Report, style Style) error {
 	s := screen{Style: style}
 	s.logStop(r)
 	s.logGates(r.Gates, digest.HowToAllowJob(r))
+	if harm := digest.Harm(r); harm != "" {
+		s.logLine(yellow, "starved:", harm)
+	}
 	for _, warning := range r.Warnings {
 		s.logLine(yellow, "warning:", warning)
 	}
@@ -89,25 +51,55 @@ type page struct {
 	r     *report.Report
 	index *report.Index
 	d     *digest.Digest
-	room  density
-	// wrappedLines counts the lines onto which the names in rankings continue.
-	wrappedLines int
+	room  room
+	// overlong counts the lines that the names in rankings take beyond their third.
+	overlong int
 }
 
-func layOut(r *report.Report, d *digest.Digest, room density, style Style) *page {
-	p := &page{screen: screen{Style: style}, r: r, index: r.Index(), d: d, room: room}
-	p.headline(d.Headline)
-	for _, part := range []func(){p.ending, p.totals, p.memoryUse, p.problems, p.verdicts} {
-		if room.spaced {
+// layOut puts the findings first, then the figures of the whole job, then the rankings.
+func (p *page) layOut() {
+	p.headline(p.d.Headline)
+	for _, section := range []func(){p.findings, p.totals, p.rankings, p.remarks} {
+		if p.room[gaps] > 0 {
 			p.gap()
 		}
-		part()
+		section()
 	}
-	return p
 }
 
-func (p *page) verdicts() {
-	p.gates(p.r.Gates, digest.HowToAllowJob(p.r))
+// fits reports whether the page is at most one screen.
+func (p *page) fits() bool {
+	if p.Terminal {
+		return len(p.lines) <= screenHeight
+	}
+	return len(p.lines)-p.overlong <= screenHeight // A log has no lower edge, so very long names cost it no entries.
+}
+
+// findings lists what went wrong, and what brood did about it.
+func (p *page) findings() {
+	d := p.d
+	n := p.room[problems]
+	p.ending()
+	p.troubledGates(p.r.Gates, digest.HowToAllowJob(p.r))
+	p.listInline(digest.DeathsTitle(p.r), red, d.Deaths, n, "death", "deaths")
+	p.listWithNotes("Leaked", red, d.Leaks, n, "leaked tree", "leaked trees")
+	if d.Left != nil {
+		p.row("Left", text.MaybeBytes(d.Left.Bytes), yellow, d.Left.What)
+	}
+	p.listInline("Zombies", yellow, d.Zombies, min(n, 3), "zombie", "zombies")
+	p.listInline("Profiles", plain, d.Profiles, min(n, 3), "profile", "profiles")
+	if !p.r.Job.Interrupted() {
+		p.starved()
+	}
+	p.tries("Failed", red, d.Failed, p.room[failed])
+	p.tries("Retried", yellow, d.Retried, p.room[retried])
+}
+
+// remarks lists what is as the user has asked, and what limits the figures.
+func (p *page) remarks() {
+	p.listInline("Kept", plain, p.d.Kept, min(p.room[problems], 2), "process", "processes")
+	p.listInline("Warning", yellow, p.d.Warnings, max(p.room[problems], 3), "warning", "warnings")
+	p.passedGates("Gates", p.r.Gates)
 	if p.r.Job.UncountedWork() != "" && slices.ContainsFunc(p.r.Gates, hasPassed) {
 		p.note("without what a daemon or its containers did")
 	}

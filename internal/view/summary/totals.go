@@ -14,7 +14,11 @@ func (p *page) totals() {
 	if p.r.Job.Open {
 		p.row("Now", text.MaybeBytes(p.r.Totals.PrivateBytes), bold, "private, "+digest.Now(p.r))
 	}
+	p.cpu()
 	p.processes()
+	if words := p.d.Tally.String(); words != "" && p.room[tally] > 0 {
+		p.row("Tests", text.Number(p.d.Tally.Tests), bold, words)
+	}
 	if words := digest.Workers(p.r); words != "" {
 		p.row("Workers", "", plain, words)
 	}
@@ -24,15 +28,20 @@ func (p *page) peaks() {
 	t := p.r.Totals
 	peak, at := p.r.Headline()
 	words := "private" + report.At(at)
-	if split := digest.SplitPeak(p.r); split != nil {
+	if split := digest.SplitPeak(p.r); split.IsAllPrivate() {
+		words = strings.TrimLeft(report.At(at)+", all private", ", ")
+	} else if split != nil {
 		words = strings.TrimLeft(report.At(at)+": ", ": ") + split.String()
 	} else if t.PeakPrivateUpperBytes != nil {
 		words += " (" + digest.UpperBound(p.r) + " with copy-on-write)"
 	}
 	p.row("Peak", text.MaybeBytes(peak), strong, words)
 	p.remark(yellow, digest.ShortCaveat(p.r))
-	if line := sparkline(p.r, wordsWidth); line != "" && p.Blocks && p.room.spaced {
-		p.line("", "", plain, p.paint(cyan, line))
+	if p.Blocks && p.room[chart] > 0 && digest.IsNotable(peak) {
+		p.remark(cyan, sparkline(p.r, wordsWidth))
+	}
+	if p.room[otherPeaks] == 0 || t.PeakRSSBytes == nil {
+		return
 	}
 	if digest.PrivatePeakDiffers(p.r) {
 		p.line("", text.MaybeBytes(t.PeakPrivateBytes), plain, "private alone"+report.At(t.PeakAt))
@@ -49,14 +58,17 @@ func (p *page) limit() {
 	}
 	words := "for the cgroup"
 	colour := plain
-	if peak, _ := p.r.Headline(); peak != nil {
+	peak, _ := p.r.Headline()
+	if peak != nil {
 		words += "; the " + digest.PeakName(p.r) + " is " + digest.Share(*peak, *limit) + " of it"
 		if *peak >= *limit-*limit/10 {
 			colour = yellow
 		}
 	}
 	p.row("Limit", text.Bytes(*limit), colour, words)
-	p.note(digest.RestOfLimit(p.r))
+	if peak == nil || *peak >= *limit/4 {
+		p.note(digest.RestOfLimit(p.r))
+	}
 }
 
 func (p *page) processes() {
@@ -68,9 +80,6 @@ func (p *page) processes() {
 	}
 	if t.OOMKilled > 0 {
 		words += " (" + countOrNone(t.OOMKilled, "OOM-killed") + ")"
-	}
-	if t.CPU != nil {
-		words += ", " + t.CPU.String() + " of CPU"
 	}
 	p.row("Processes", text.Number(t.Processes), bold, words)
 }
