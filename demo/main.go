@@ -9,6 +9,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -40,7 +41,7 @@ var steps = []step{
 
 func main() {
 	brood := flag.String("brood", "", "name each step with `PATH` mark NAME")
-	find := flag.Bool("find", false, "only print the path of the browser")
+	find := flag.Bool("find", false, "only print the browser's path and flags, as Playwright's launch options")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		flag.Usage()
@@ -64,8 +65,8 @@ func run(ctx context.Context, brood string, onlyFind bool) (err error) {
 		return err
 	}
 	if onlyFind {
-		fmt.Println(path)
-		return nil
+		options := map[string]any{"executablePath": path, "args": chromium.OfflineFlags(os.Geteuid())}
+		return json.NewEncoder(os.Stdout).Encode(options)
 	}
 	fmt.Println("demo: starting", path)
 	browser, err := devtools.Launch(ctx, path)

@@ -1,0 +1,10 @@
+// `make demo-starved` copies this project, and adds the adapter and the browser's options.
+require("./brood-playwright.cjs");
+
+module.exports = {
+  fullyParallel: true,
+  reporter: "dot",
+  retries: 1,
+  timeout: 8000,
+  use: { launchOptions: require("./launch-options.json") },
+};
