@@ -3,6 +3,7 @@ require("./brood-playwright.cjs");
 
 module.exports = {
   fullyParallel: true,
+  outputDir: "results",
   reporter: "dot",
   retries: 1,
   timeout: 8000,

@@ -96,3 +96,18 @@ func TestLeftIsSaidWhenItMatters(t *testing.T) {
 		}
 	}
 }
+
+// A report lists no holder that was folded, and none at all once an audit has corrected the peak.
+func TestTheTimelineNamesWhatTheHoldersLeaveOut(t *testing.T) {
+	r := reporttest.Grown()
+	r.AtMemoryPeak = r.AtMemoryPeak[2:]
+	r.AtMemoryPeak[0].PrivateBytes = 200 * mib
+	const want = "400 shared memory, 80 browser, 55 jest, 30 gpu, 20 renderer, 10 zygote, 5 other processes"
+	if got := brief(New(r, 5).Kinds.Fit(10)); got != want {
+		t.Errorf("got %s", got)
+	}
+	r.Timeline = r.Timeline[2:]
+	if got := brief(New(r, 5).Kinds.Fit(10)); got != "400 shared memory, 200 other processes" {
+		t.Errorf("samples of other moments gave %s", got)
+	}
+}

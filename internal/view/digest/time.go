@@ -134,7 +134,7 @@ func starvedMarks(r *report.Report, kind string) *Starvation {
 	if finding.Marks == 0 {
 		return nil
 	}
-	finding.Harmed = failed+cutShort > 0 || timedOut(r)
+	finding.Harmed = failed+cutShort > 0 || timedOut(r) && r.Totals.Is(report.Starved)
 	noun := report.NounFor(kind)
 	finding.Noun = noun
 	finding.Words = "of " + text.Count(ran, noun.One, noun.Many) + " waited for a CPU"

@@ -103,8 +103,10 @@ func failure(m *report.Mark) Entry {
 	case retries(m) == 0:
 	case outcome != nil && *outcome == report.TestPassed:
 		entry.Detail = joinPhrases(entry.Detail, "passed on try "+text.Number(retries(m)+1))
+	case retries(m) == 1:
+		entry.Detail = joinPhrases(entry.Detail, "retried once")
 	default:
-		entry.Detail = joinPhrases(entry.Detail, "retried "+text.Count(retries(m), "time", "times"))
+		entry.Detail = joinPhrases(entry.Detail, "retried "+text.Number(retries(m))+" times")
 	}
 	return entry
 }

@@ -22,6 +22,7 @@ const (
 	// A summary has each of the following, or not.
 	gaps
 	tally
+	// otherPeaks is the peaks of private memory and of RSS, and what else counts against the limit.
 	otherPeaks
 	chart
 	browserNotes

@@ -66,7 +66,7 @@ func (p *page) limit() {
 		}
 	}
 	p.row("Limit", text.Bytes(*limit), colour, words)
-	if peak == nil || *peak >= *limit/4 {
+	if peak == nil || colour == yellow || *peak >= *limit/4 && p.room[otherPeaks] > 0 {
 		p.note(digest.RestOfLimit(p.r))
 	}
 }
