@@ -26,7 +26,8 @@ func TestStarvedTestsAreAnsweredBeforeTheFigures(t *testing.T) {
 }
 
 func TestTroubleIsAnsweredBeforeTheFigures(t *testing.T) {
-	wantInSummaryAndMarkdown(t, reporttest.Troubled(), `max-memory.*OOM-killed at.*left running.*400 MiB\W+(private )?at 4.2`)
+	wantInSummaryAndMarkdown(t, reporttest.Troubled(),
+		`max-memory.*OOM-killed at.*left running.*400 MiB\W+(private )?at 4.2`)
 }
 
 func TestOnlyHarmIsAnnotatedOrSaidUnderQuiet(t *testing.T) {

@@ -43,7 +43,9 @@ func TestRowsThatSayNothingAreLeftOut(t *testing.T) {
 	r.Totals.Timing = reporttest.Timing(5, 0, 0, report.Waiting)
 	reporttest.SetPeak(r, 2, 2, 2)
 	r.Totals.PeakPrivateBytes = r.Totals.PeakMemoryBytes
-	r.AtMemoryPeak = []report.Part{{Process: new("p0"), PrivateBytes: 1 << 20}, {Process: new("p1"), PrivateBytes: 1 << 20}}
+	r.AtMemoryPeak = []report.Part{
+		{Process: new("p0"), PrivateBytes: 1 << 20}, {Process: new("p1"), PrivateBytes: 1 << 20},
+	}
 	r.Processes = r.Processes[:2]
 	for i := range 2 {
 		r.Processes[i].PeakPrivateBytes = new(uint64(1 << 20))
