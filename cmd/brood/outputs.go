@@ -26,7 +26,8 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 	for _, format := range view.Formats {
 		f.registerFormat(cmd, format, "report")
 	}
-	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print no summary, only warnings, and failed and unproven gates")
+	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false,
+		"print no summary, only warnings, failed and unproven gates, and tests that failed while starved of CPU")
 }
 
 // registerFormat adds a format's flag. noun is what its help calls the output, such as "report".
