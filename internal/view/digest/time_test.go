@@ -63,6 +63,10 @@ func TestWhoIsCalledStarved(t *testing.T) {
 				r.Marks = append(r.Marks, step)
 			}, "1 of 2 tests*about 1.5 s, not 5.0 s",
 		},
+		"a subtest is not added to its test": {
+			func(r *report.Report) { r.Marks = append(r.Marks, r.Marks[1]) },
+			"2 of 3 tests*about 1.5 s, not 5.0 s",
+		},
 		"steps": {
 			func(r *report.Report) { r.Marks[0].Kind, r.Marks[1].Kind = report.StepMark, report.StepMark },
 			"1 of 2 steps*The step would have taken about 1.5 s, not 5.0 s",
