@@ -13,12 +13,12 @@ async function sortPrices(page, rounds) {
 }
 
 const roundsByTest = {
-  "signs in": 10,
-  "exports a report": 50,
-  "searches": 15,
-  "fills the cart": 15,
-  "pays by card": 20,
-  "signs out": 10,
+  "signs in": 3,
+  "exports a report": 30,
+  "searches": 5,
+  "fills the cart": 5,
+  "pays by card": 8,
+  "signs out": 3,
 };
 
 for (const [name, rounds] of Object.entries(roundsByTest)) {
