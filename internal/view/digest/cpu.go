@@ -26,7 +26,11 @@ func whyShort(r *report.Report, job string) string {
 		if cpu.Neighbours == nil || cpu.Available == nil || *cpu.Neighbours > *cpu.Available {
 			return ": processes outside the job used its CPUs"
 		}
-		return ": processes outside the job used " + cpuNumber(*cpu.Neighbours) + " of its " + cpus(*cpu.Available)
+		words := ": processes outside the job used " + cpuNumber(*cpu.Neighbours) + " of its " + cpus(*cpu.Available)
+		if cpu.Wanted != nil && exceeds(*cpu.Wanted, *cpu.Available) {
+			words += ", and it wanted " + cpuNumber(*cpu.Wanted) // So it would be short without them too.
+		}
+		return words
 	case report.Quota:
 		if wanted := wantedOver(r, cpu.Quota); wanted != "" {
 			return ": " + job + " wanted " + wanted + ", and its quota is " + cpuNumber(*cpu.Quota)
@@ -51,8 +55,7 @@ func wantedOver(r *report.Report, had *float64) string {
 	if had == nil {
 		return ""
 	}
-	exceeds := func(wanted float64) bool { return wanted > *had && cpuNumber(wanted) != cpuNumber(*had) }
-	if average := r.CPU.Wanted; average != nil && exceeds(*average) {
+	if average := r.CPU.Wanted; average != nil && exceeds(*average, *had) {
 		return cpus(*average)
 	}
 	var most float64
@@ -61,11 +64,14 @@ func wantedOver(r *report.Report, had *float64) string {
 			most = max(most, s.Used+*s.Waiting)
 		}
 	}
-	if exceeds(most) {
+	if exceeds(most, *had) {
 		return "up to " + cpus(most)
 	}
 	return ""
 }
+
+// exceeds reports whether a reader would see that one number of CPUs is more than another.
+func exceeds(wanted, had float64) bool { return wanted > had && cpuNumber(wanted) != cpuNumber(had) }
 
 // CPUUse returns words to follow the job's CPU time: "used 0.59 of 2 CPUs on average, and wanted 1.6".
 // It is empty if the use is unknown, or the job too brief for an average. It holds no text from the report.

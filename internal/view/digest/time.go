@@ -87,10 +87,14 @@ func Starved(r *report.Report) *Starvation {
 	if took <= *job.Starved {
 		took = r.Job.Duration // What the command left behind has waited too.
 	}
+	subject := "It "
+	if r.Job.Interrupted() {
+		subject = sameWork
+	}
 	return &Starvation{
 		Lost:   *job.Starved,
 		Harmed: timedOut(r),
-		Words:  "the job waited for a CPU" + whyShort(r, "it") + ". It " + wouldHaveTaken(took, *job.Starved),
+		Words:  "the job waited for a CPU" + whyShort(r, "it") + ". " + subject + wouldHaveTaken(took, *job.Starved),
 	}
 }
 
@@ -148,7 +152,9 @@ func starvedMarks(r *report.Report, kind string) *Starvation {
 		finding.Words += ", and " + text.Number(cutShort) + " ran out of time"
 	}
 	subject := "Together they "
-	if finding.Marks == 1 {
+	if failed > 0 || r.Job.Interrupted() {
+		subject = sameWork
+	} else if finding.Marks == 1 {
 		subject = "The " + noun.One + " "
 	}
 	finding.Words += whyShort(r, "the job") + ". " + subject + wouldHaveTaken(took, finding.Lost)
@@ -188,6 +194,9 @@ func starvedPart(m *report.Mark) (duration, lost report.Millis) {
 	}
 	return duration, lost
 }
+
+// sameWork is the subject for what may have been cut short, since nobody knows how long it would have gone on.
+const sameWork = "The same work "
 
 func wouldHaveTaken(took, lost report.Millis) string {
 	return "would have taken about " + max(took-lost, 0).String() + ", not " + took.String()

@@ -18,7 +18,10 @@ func TestShortageGivesTheCauseWithItsFigures(t *testing.T) {
 		": the job had more work than CPUs":         {Cause: own},
 
 		": processes outside the job used 0.75 of its 1 CPU": {Cause: neighbours, Available: new(1.0), Neighbours: new(0.75)},
-		": processes outside the job used its CPUs":          {Cause: neighbours, Available: two},
+		": processes outside the job used 1 of its 2 CPUs, and it wanted 4": {
+			Cause: neighbours, Available: two, Neighbours: new(1.0), Wanted: new(4.0),
+		},
+		": processes outside the job used its CPUs": {Cause: neighbours, Available: two},
 
 		": the job wanted 10 CPUs, and its quota is 0.5": {Cause: quota, Quota: new(0.5), Wanted: new(10.0)},
 		": the job ran into its quota of 4 CPUs":         {Cause: quota, Quota: new(4.0), Wanted: two},
@@ -73,7 +76,7 @@ func TestWhoIsCalledStarved(t *testing.T) {
 		},
 		"a starved try of a test that is not": {
 			func(r *report.Report) { r.Marks[0].Spans[0].Timing = reporttest.Timing(630, 900, 700, report.Starved) },
-			"2 of 2 tests waited for a CPU, and 1 then failed*about 2.9 s, not 7.1 s",
+			"2 of 2 tests waited for a CPU, and 1 then failed*The same work would have taken about 2.9 s, not 7.1 s",
 		},
 		"a kernel that keeps no waits": {
 			func(r *report.Report) {

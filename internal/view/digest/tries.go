@@ -58,9 +58,12 @@ func (b builder) slowest() Section {
 	isSlow := func(m *report.Mark) bool { return *m.Duration >= minSlow && slices.Contains(kinds, m.Kind) }
 	return b.marks(b.SlowestMarks(isSlow), func(m *report.Mark) Entry {
 		entry := timedEntry(m.Name, m.Duration, m.Timing)
-		if would := m.Unstarved(m.Duration); would != nil && m.Is(report.Starved) {
+		switch would := m.Unstarved(m.Duration); {
+		case m.Is(report.Starved) && (b.Job.Interrupted() || slices.ContainsFunc(m.Spans, failedStarved)):
+			entry.Detail = cpuWait(m.Timing)
+		case m.Is(report.Starved) && would != nil:
 			entry.Detail = "about " + would.String() + " without the wait"
-		} else if m.CPU != nil {
+		case m.CPU != nil:
 			entry.Detail = m.CPU.String() + " of CPU"
 		}
 		if len(m.Spans) > 1 {

@@ -26,7 +26,11 @@ func (p *page) starved() {
 func (p *page) cpu() {
 	unknown := digest.UnknownWait(p.r)
 	if used := p.r.Totals.CPU; used != nil {
-		p.row("CPU", used.String(), bold, digest.CPUUse(p.r))
+		figure := used.String()
+		if *used < 1 {
+			figure = "under 1 ms"
+		}
+		p.row("CPU", figure, bold, digest.CPUUse(p.r))
 		p.note(unknown)
 	} else if unknown != "" {
 		p.row("CPU", "unknown", plain, unknown)

@@ -28,7 +28,9 @@ func (p *page) peaks() {
 	t := p.r.Totals
 	peak, at := p.r.Headline()
 	words := "private" + report.At(at)
-	if split := digest.SplitPeak(p.r); split.IsAllPrivate() {
+	if split := digest.SplitPeak(p.r); peak == nil {
+		words = ""
+	} else if split.IsAllPrivate() {
 		words = strings.TrimLeft(report.At(at)+", all private", ", ")
 	} else if split != nil {
 		words = strings.TrimLeft(report.At(at)+": ", ": ") + split.String()

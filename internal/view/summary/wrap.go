@@ -33,10 +33,13 @@ func wrap(words string, limit int) []string {
 }
 
 // breakAt returns the position of the last space up to end, or end if there is none near it.
-// It keeps a number with its unit, and "(pid" with its number.
+// It keeps a number with its unit, "(pid" with its number, and a name with its share.
 func breakAt(words string, end int) int {
 	for i := end; i > end/2; i-- {
-		if words[i] == ' ' && !unicode.IsDigit(rune(words[i-1])) && !strings.HasSuffix(words[:i], "(pid") {
+		if words[i] != ' ' || unicode.IsDigit(rune(words[i-1])) || strings.HasSuffix(words[:i], "(pid") {
+			continue
+		}
+		if isShare := strings.HasPrefix(strings.TrimLeft(words[i+1:], "0123456789"), "%"); !isShare {
 			return i
 		}
 	}
