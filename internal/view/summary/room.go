@@ -47,9 +47,9 @@ var (
 	endedPlan = plan{
 		least: room{problems: 1, failed: 1, retried: 1, slowest: 1},
 		wishes: slices.Concat(
-			[]part{problems, retried, failed, grewMost, kinds, slowest, keptMost, problems, retried, failed},
-			[]part{slowest, gaps, tally, browsers, heaviest, otherPeaks, grewMost, kinds, kinds, grewMost, chart},
-			[]part{problems, retried, failed, problems, retried, failed, keptMost, heaviest, browsers, browserNotes},
+			[]part{problems, retried, failed, retried, failed, grewMost, kinds, slowest, keptMost, problems},
+			[]part{retried, retried, slowest, gaps, tally, browsers, heaviest, otherPeaks, grewMost, kinds, kinds},
+			[]part{grewMost, chart, problems, failed, problems, failed, keptMost, heaviest, browsers, browserNotes},
 			[]part{kinds, slowest, slowest, heaviest, kinds, browsers, grewMost, grewMost, keptMost},
 		),
 	}

@@ -87,6 +87,13 @@ func TestNamesStayTextWhereverALineBreaks(t *testing.T) {
 	}
 }
 
+func TestALongNameBreaksBetweenItsParts(t *testing.T) {
+	got := wrap("tests/test_recipes.py::PolynomialFromRootsTests::test_large", 47)
+	if !slices.Equal(got, []string{"tests/test_recipes.py::", "PolynomialFromRootsTests::test_large"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestManyOfEverythingIsBounded(t *testing.T) {
 	r := reporttest.Large(2000, false)
 	for i := range r.Processes[7:] {

@@ -32,7 +32,8 @@ func wrap(words string, limit int) []string {
 	}
 }
 
-// breakAt returns the position of the last space up to end, or end if there is none near it.
+// breakAt returns the position of the last space up to end. If there is none near it, it breaks between
+// the parts of a path or of a name such as pytest's, or else at end.
 // It keeps a number with its unit, "(pid" with its number, and a name with its share.
 func breakAt(words string, end int) int {
 	for i := end; i > end/2; i-- {
@@ -40,6 +41,11 @@ func breakAt(words string, end int) int {
 			continue
 		}
 		if isShare := strings.HasPrefix(strings.TrimLeft(words[i+1:], "0123456789"), "%"); !isShare {
+			return i
+		}
+	}
+	for i := end; i > end/3; i-- {
+		if words[i] != ':' && (words[i-1] == '/' || strings.HasSuffix(words[:i], "::")) {
 			return i
 		}
 	}
