@@ -23,10 +23,8 @@ type part struct {
 	kind string
 }
 
-const (
-	sharedMemory   = "shared memory"
-	otherProcesses = "other processes"
-)
+// OtherProcesses is what views call the memory that has no name.
+const OtherProcesses = "other processes"
 
 // Parts returns all that has a name, heaviest first, and the size of what has none.
 func (b Breakdown) Parts() (entries []Entry, unnamed uint64) {
@@ -36,7 +34,7 @@ func (b Breakdown) Parts() (entries []Entry, unnamed uint64) {
 // entries returns the first n of the named parts and the shared memory, heaviest first.
 func (b Breakdown) entries(n int) (entries []Entry) {
 	if b.shared > 0 {
-		entries = append(entries, Entry{Bytes: &b.shared, What: sharedMemory})
+		entries = append(entries, Entry{Bytes: &b.shared, What: "shared memory"})
 	}
 	for _, p := range b.named[:n] {
 		entries = append(entries, p.Entry)
@@ -66,7 +64,7 @@ func (b Breakdown) Fit(n int) Section {
 		}
 	}
 	if b.other > 0 {
-		entries = append(entries, Entry{Bytes: &b.other, What: otherProcesses, Detail: strings.Join(details, ", ")})
+		entries = append(entries, Entry{Bytes: &b.other, What: OtherProcesses, Detail: strings.Join(details, ", ")})
 	}
 	sortEntries(entries)
 	return Section{Entries: entries, Total: len(entries)}

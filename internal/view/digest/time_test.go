@@ -128,3 +128,14 @@ func TestAFailureThatWasStarvedComesFirst(t *testing.T) {
 		t.Errorf("the tally is %q", got)
 	}
 }
+
+func TestFilesAreRankedOnlyIfNoTestIsSlow(t *testing.T) {
+	r := reporttest.Starved()
+	r.Marks[1].Kind = report.LoadMark
+	for _, want := range []string{"logs in", "pays by card"} {
+		if got := New(r, 5).Slowest; got.Total != 1 || got.Entries[0].What != want {
+			t.Errorf("want only %q, got %+v", want, got)
+		}
+		r.Marks[0].Duration = new(report.Millis(20))
+	}
+}

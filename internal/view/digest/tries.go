@@ -52,11 +52,16 @@ func (t Tally) String() string {
 		some(t.Skipped, "skipped"), some(rest, "with no outcome"))
 }
 
-// slowest ranks the tests and steps by their wall time.
+// slowest ranks the tests and steps by their wall time. If none of them is slow, it ranks the files.
 func (b builder) slowest() Section {
-	kinds := timedKinds(b.Report)
-	isSlow := func(m *report.Mark) bool { return *m.Duration >= minSlow && slices.Contains(kinds, m.Kind) }
-	return b.marks(b.SlowestMarks(isSlow), func(m *report.Mark) Entry {
+	slowOf := func(kinds ...string) []*report.Mark {
+		return b.SlowestMarks(func(m *report.Mark) bool { return *m.Duration >= minSlow && slices.Contains(kinds, m.Kind) })
+	}
+	slow := slowOf(timedKinds(b.Report)...)
+	if len(slow) == 0 {
+		slow = slowOf(report.FileMark, report.LoadMark)
+	}
+	return b.marks(slow, func(m *report.Mark) Entry {
 		entry := timedEntry(m.Name, m.Duration, m.Timing)
 		switch would := m.Unstarved(m.Duration); {
 		case m.Is(report.Starved) && (b.Job.Interrupted() || slices.ContainsFunc(m.Spans, failedStarved)):

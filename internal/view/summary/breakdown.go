@@ -25,6 +25,10 @@ func (p *page) breakdown() {
 		alone--
 		rest += *entries[alone].Bytes
 	}
+	if alone == len(entries) && rest >= *peak/100 {
+		entries = append(entries, digest.Entry{Bytes: &unnamed, What: digest.OtherProcesses})
+		alone, rest = len(entries), 0
+	}
 	label := "At peak"
 	for _, lines := range p.bars(entries[:alone], *peak) {
 		p.entry(label, text.MaybeBytes(entries[0].Bytes), plain, lines)
@@ -74,7 +78,7 @@ func shares(entries []digest.Entry, unnamed, peak uint64) []string {
 	const maxLines = 3
 	var named []string
 	rest := sum(entries) + unnamed
-	lines := []string{"other processes " + digest.Share(rest, peak)}
+	lines := []string{digest.OtherProcesses + " " + digest.Share(rest, peak)}
 	for _, e := range entries {
 		named = append(named, e.What+" "+digest.Share(*e.Bytes, peak))
 		words := strings.Join(named, ", ")
