@@ -79,23 +79,32 @@ func Starved(r *report.Report) *Starvation {
 			return finding
 		}
 	}
-	job := r.Totals.Timing
-	if !job.Is(report.Starved) || job.Starved == nil {
+	took, lost := starvedJob(r)
+	if lost == 0 {
 		return nil
-	}
-	took := commandDuration(r, r.Index().Process(r.Job.Root))
-	if took <= *job.Starved {
-		took = r.Job.Duration // What the command left behind has waited too.
 	}
 	subject := "It "
 	if r.Job.Interrupted() {
 		subject = sameWork
 	}
 	return &Starvation{
-		Lost:   *job.Starved,
+		Lost:   lost,
 		Harmed: timedOut(r),
-		Words:  "the job waited for a CPU" + whyShort(r, "it") + ". " + subject + wouldHaveTaken(took, *job.Starved),
+		Words:  "the job waited for a CPU" + whyShort(r, "it") + ". " + subject + "would have taken " + about(took, lost),
 	}
+}
+
+// starvedJob returns the duration and the lost time of a job that was starved as a whole, or else zeros.
+func starvedJob(r *report.Report) (took, lost report.Millis) {
+	job := r.Totals.Timing
+	if !job.Is(report.Starved) || job.Starved == nil {
+		return 0, 0
+	}
+	took = commandDuration(r, r.Index().Process(r.Job.Root))
+	if took <= *job.Starved {
+		took = r.Job.Duration // What the command left behind has waited too.
+	}
+	return took, *job.Starved
 }
 
 func timedOut(r *report.Report) bool {
@@ -157,7 +166,11 @@ func starvedMarks(r *report.Report, kind string) *Starvation {
 	} else if finding.Marks == 1 {
 		subject = "The " + noun.One + " "
 	}
-	finding.Words += whyShort(r, "the job") + ". " + subject + wouldHaveTaken(took, finding.Lost)
+	finding.Words += whyShort(r, "the job") + ". " + subject + "would have taken " + about(took, finding.Lost)
+	// A suite of quick tests loses most of its time outside them, or in tests that are too brief to be called starved.
+	if jobTook, jobLost := starvedJob(r); jobLost > 2*finding.Lost {
+		finding.Words += "; the whole job " + about(jobTook, jobLost)
+	}
 	return &finding
 }
 
@@ -198,6 +211,6 @@ func starvedPart(m *report.Mark) (duration, lost report.Millis) {
 // sameWork is the subject for what may have been cut short, since nobody knows how long it would have gone on.
 const sameWork = "The same work "
 
-func wouldHaveTaken(took, lost report.Millis) string {
-	return "would have taken about " + max(took-lost, 0).String() + ", not " + took.String()
+func about(took, lost report.Millis) string {
+	return "about " + max(took-lost, 0).String() + ", not " + took.String()
 }

@@ -70,6 +70,10 @@ func TestWhoIsCalledStarved(t *testing.T) {
 			func(r *report.Report) { r.Marks = append(r.Marks, r.Marks[1]) },
 			"2 of 3 tests*about 1.5 s, not 5.0 s",
 		},
+		"a job that lost far more than its tests": {
+			func(r *report.Report) { r.Totals.Starved = new(report.Millis(7500)) },
+			"1 of 2 tests*about 1.5 s, not 5.0 s; the whole job about 1.5 s, not 9.0 s",
+		},
 		"steps": {
 			func(r *report.Report) { r.Marks[0].Kind, r.Marks[1].Kind = report.StepMark, report.StepMark },
 			"1 of 2 steps*The step would have taken about 1.5 s, not 5.0 s",
