@@ -8,8 +8,11 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// minSlow leaves out the tests that nobody waits for.
+// minSlow is the least time that anybody waits for.
 const minSlow report.Millis = 100
+
+// IsSlow reports whether a time is known, and long enough to be worth a row of the summary.
+func IsSlow(time *report.Millis) bool { return time != nil && *time >= minSlow }
 
 // Tally counts a job's tests by how their last tries have ended.
 type Tally struct{ Tests, Passed, PassedOnRetry, Failed, Skipped int }
@@ -52,14 +55,17 @@ func (t Tally) String() string {
 		some(t.Skipped, "skipped"), some(rest, "with no outcome"))
 }
 
-// slowest ranks the tests and steps by their wall time. If none of them is slow, it ranks the files.
+// slowest ranks the tests and steps by their wall time. If none of them is slow but files are, it ranks those.
 func (b builder) slowest() Section {
-	slowOf := func(kinds ...string) []*report.Mark {
-		return b.SlowestMarks(func(m *report.Mark) bool { return *m.Duration >= minSlow && slices.Contains(kinds, m.Kind) })
-	}
-	slow := slowOf(timedKinds(b.Report)...)
-	if len(slow) == 0 {
-		slow = slowOf(report.FileMark, report.LoadMark)
+	kinds := timedKinds(b.Report)
+	slow := b.SlowestMarks(func(m *report.Mark) bool { return slices.Contains(kinds, m.Kind) && !m.WasSkipped() })
+	if len(slow) == 0 || !IsSlow(slow[0].Duration) {
+		isSlowFile := func(m *report.Mark) bool {
+			return (m.Kind == report.FileMark || m.Kind == report.LoadMark) && IsSlow(m.Duration)
+		}
+		if files := b.SlowestMarks(isSlowFile); len(files) > 0 {
+			slow = files
+		}
 	}
 	return b.marks(slow, func(m *report.Mark) Entry {
 		entry := timedEntry(m.Name, m.Duration, m.Timing)

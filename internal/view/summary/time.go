@@ -51,6 +51,9 @@ func (p *page) slowest() {
 	label := "Slowest"
 	entries, _ := p.d.Slowest.First(p.room[slowest])
 	for _, e := range entries {
+		if !digest.IsSlow(e.Time) {
+			return
+		}
 		// The pace says enough of the others. No detail is worth a line of its own.
 		lines := wrap(e.What, nameWidth(e))
 		if e.Pace != report.Starved || columns(lines[len(lines)-1]+", "+e.Detail) > nameWidth(e) {
