@@ -54,7 +54,7 @@ func TestRowsThatSayNothingAreLeftOut(t *testing.T) {
 	}
 	out := render(t, Write, r, Style{Blocks: true})
 	labels := strings.Join(regexp.MustCompile(`(?m)^  \w+`).FindAllString(out, -1), "")
-	if labels != "  Peak  CPU  Processes  Evidence" || strings.Contains(out, "0 B") || strings.Contains(out, "▁") {
+	if labels != "  Peak  CPU  Processes  Steps  Evidence" || strings.Contains(out, "0 B") || strings.Contains(out, "▁") {
 		t.Errorf("got:\n%s", out)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/view/digest"
 )
@@ -51,8 +52,12 @@ func (p *page) marksLabel() string {
 	if p.r.HasGrowth() {
 		return "Grew most"
 	}
-	if noun := p.d.Marks.Noun.Many; len(noun) <= labelWidth {
-		return digest.Capitalise(noun)
+	return labelFor(p.d.Marks.Noun)
+}
+
+func labelFor(noun report.Noun) string {
+	if len(noun.Many) <= labelWidth {
+		return digest.Capitalise(noun.Many)
 	}
 	return "Marks"
 }

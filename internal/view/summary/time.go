@@ -64,6 +64,24 @@ func (p *page) slowest() {
 	}
 }
 
+// quickMarks names marks that no other row shows, so that whoever has set them sees that they have arrived.
+func (p *page) quickMarks() {
+	const few = 3
+	entries, more := p.d.Slowest.First(few)
+	if len(entries) == 0 || digest.IsSlow(entries[0].Time) || p.d.Marks.Notable().Total > 0 {
+		return
+	}
+	var names []string
+	for _, e := range entries {
+		names = append(names, e.What)
+	}
+	words := strings.Join(names, ", ")
+	if more > 0 {
+		words += " and " + text.Number(more) + " more"
+	}
+	p.row(labelFor(p.d.Slowest.Noun), text.Number(p.d.Slowest.Total), bold, words)
+}
+
 // timed adds a test or a step: its time, its pace if that is known, its name and its detail.
 func (p *page) timed(label string, colour textStyle, e digest.Entry) {
 	var figure string

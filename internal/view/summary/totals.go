@@ -16,8 +16,12 @@ func (p *page) totals() {
 	}
 	p.cpu()
 	p.processes()
-	if words := p.d.Tally.String(); words != "" && p.room[tally] > 0 {
-		p.row("Tests", text.Number(p.d.Tally.Tests), bold, words)
+	switch outcomes := p.d.Tally.String(); {
+	case p.room[tally] == 0:
+	case outcomes != "":
+		p.row("Tests", text.Number(p.d.Tally.Tests), bold, outcomes)
+	default:
+		p.quickMarks()
 	}
 	if words := digest.Workers(p.r); words != "" {
 		p.row("Workers", "", plain, words)
