@@ -1,21 +1,26 @@
 package page
 
 import (
-	"cmp"
 	"encoding/json"
-	"strings"
-
-	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/text"
+	"math"
+	"strconv"
 )
 
-// data writes one JSON object. encoding/json escapes "<", so that no name can
-// end the element around it.
+// data writes the JSON object that the scripts read; data.d.ts has its types. encoding/json escapes "<", so that no
+// name can end the element around it.
 func (p *page) data() error {
 	out := json.NewEncoder(p)
-	p.printf(`{"duration":%v,"chart":`, float64(p.r.Job.Duration))
-	if err := out.Encode(p.chart); err != nil {
-		return err
+	p.printf(`{"duration":%v`, float64(p.r.Job.Duration))
+	for _, field := range []struct {
+		name  string
+		value any
+	}{
+		{"memory", p.memory}, {"cpu", p.cpu}, {"marks", p.marks}, {"lanes", p.laneData()}, {"sizes", p.otherSizes()},
+	} {
+		p.printf(`,"%s":`, field.name)
+		if err := out.Encode(field.value); err != nil {
+			return err
+		}
 	}
 	rows := newRowMaker(p.r)
 	p.printf(`,"rows":[`)
@@ -32,93 +37,64 @@ func (p *page) data() error {
 	return out.Encode(rows.words.words)
 }
 
-// rowMaker encodes processes for the scripts, with what the report's deaths and leaks say of each.
-type rowMaker struct {
-	words    dictionary
-	duration report.Millis
-	// died and ended are by ID. ended has the leaks that brood has ended.
-	died, ended map[string]bool
+// laneData is what marks.js reads. Each list but Labels has an element for every span, lane after lane.
+type laneData struct {
+	Labels []string `json:"labels"`
+	Lane   numbers  `json:"lane"`
+	From   numbers  `json:"from"`
+	To     numbers  `json:"to"`
+	Mark   numbers  `json:"mark"`
+	// Row is where the columns of the table have its figures.
+	Row numbers `json:"row"`
+	// Process is the position of its worker, or -1.
+	Process numbers `json:"process"`
 }
 
-func newRowMaker(r *report.Report) *rowMaker {
-	m := &rowMaker{duration: r.Job.Duration, died: map[string]bool{}, ended: map[string]bool{}}
-	m.words = dictionary{numbers: map[string]int{}, words: []string{}}
-	for _, death := range r.Deaths {
-		m.died[death.Process] = true
-	}
-	for _, leak := range r.Leaks {
-		for _, member := range leak.Members {
-			m.ended[member] = leak.Outcome == report.Ended
+func (p *page) laneData() *laneData {
+	d := &laneData{Labels: []string{}}
+	for n, l := range p.lanes {
+		d.Labels = append(d.Labels, l.label)
+		for _, span := range l.spans {
+			process := -1
+			if span.Process != nil {
+				process = p.index.Position(*span.Process)
+			}
+			d.Lane = append(d.Lane, float64(n))
+			d.From = append(d.From, float64(span.Started))
+			d.To = append(d.To, float64(span.Ended))
+			d.Mark = append(d.Mark, float64(span.mark))
+			d.Row = append(d.Row, float64(p.marks.firstSpanRow[span.mark]+span.nth))
+			d.Process = append(d.Process, float64(process))
 		}
 	}
-	return m
+	return d
 }
 
-// row is a process in the order of fields that common.js reads.
-func (m *rowMaker) row(p *report.Process, position, parent int) []any {
-	words := &m.words
-	var state []string
-	if p.Leaked {
-		state = append(state, "leaked")
+// numbers is a long list of figures. It has NaN for an unknown one, because a pointer each would double its size.
+type numbers []float64
+
+// MarshalJSON writes null for NaN.
+func (n numbers) MarshalJSON() ([]byte, error) {
+	out := append(make([]byte, 0, 8*len(n)+2), '[')
+	for i, value := range n {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if math.IsNaN(value) {
+			out = append(out, "null"...)
+		} else {
+			out = strconv.AppendFloat(out, value, 'f', -1, 64)
+		}
 	}
-	if p.Crashed {
-		state = append(state, "crashed")
-	} else if m.died[p.ID] {
-		state = append(state, "died")
-	}
-	if p.Kept {
-		state = append(state, "kept")
-	}
-	if p.Adopted {
-		state = append(state, "adopted")
-	}
-	fate := "running"
-	last := new(report.Memory)
-	if p.Now != nil {
-		last = &p.Now.Memory
-	}
-	var end *report.Millis
-	until := &m.duration
-	if p.Exit != nil {
-		fate = p.Exit.How()
-		last = &p.Exit.Memory
-		end = p.Exit.At
-		until = cmp.Or(p.Exit.At, p.Exit.NoticedAt)
-	}
-	if m.ended[p.ID] {
-		fate = "ended by brood"
-	}
-	return []any{
-		position, parent, p.PID, words.add(p.Title()), words.add(string(p.Role)), words.add(command(p.Program)),
-		words.add(p.Mark), words.add(*cmp.Or(p.PeakMark, new(string))), words.add(strings.Join(state, " ")), words.add(fate),
-		p.Started, end, until, p.CPU, p.PeakPrivateBytes, p.PeakRSSBytes, last.PrivateBytes, last.RSSBytes,
-	}
+	return append(out, ']'), nil
 }
 
-func command(p *report.Program) string {
-	switch {
-	case p == nil:
-		return ""
-	case len(p.Argv) > 0:
-		return strings.Join(p.Argv, " ")
-	case p.Script != "":
-		return p.Executable + " " + p.Script
+// number returns a figure as an element of [numbers].
+func number[T ~int | ~int64 | ~uint64 | ~float64](figure *T) float64 {
+	if figure == nil {
+		return math.NaN()
 	}
-	return strings.Join(append([]string{p.Executable}, p.Flags...), " ")
+	return float64(*figure)
 }
 
-// dictionary numbers the strings that thousands of processes share.
-type dictionary struct {
-	numbers map[string]int
-	words   []string
-}
-
-func (d *dictionary) add(word string) int {
-	number, known := d.numbers[word]
-	if !known {
-		number = len(d.words)
-		d.numbers[word] = number
-		d.words = append(d.words, text.Safe(word))
-	}
-	return number
-}
+func isKnown(value float64) bool { return !math.IsNaN(value) }

@@ -1,14 +1,13 @@
 // Package page renders a report as one HTML file that works offline.
 //
-// Figures and tables are plain HTML, and a chart is plain SVG, so they also show
-// where a CI server forbids scripts and styles. The scripts draw a chart that zooms,
-// and the process tree, from data in the page, and only ever insert it as text.
+// Figures and tables are plain HTML, and the timeline is plain SVG, so they also show where a CI server forbids
+// scripts and styles. The scripts add a timeline that zooms, a table of all marks, and the process tree. They take
+// those from data in the page, and only ever insert it as text.
 package page
 
 import (
 	"bufio"
 	"crypto/sha256"
-	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"html"
@@ -20,45 +19,33 @@ import (
 	"github.com/brood/brood/internal/view/digest"
 )
 
-var (
-	//go:embed uplot/uPlot.iife.min.js
-	uplotScript string
-	//go:embed uplot/uPlot.min.css
-	uplotStyle string
-	//go:embed uplot/LICENSE
-	uplotLicence string
-	//go:embed assets/style.css
-	pageStyle string
-	//go:embed assets/common.js
-	commonScript string
-	//go:embed assets/annotations.js
-	annotationsScript string
-	//go:embed assets/chart.js
-	chartScript string
-	//go:embed assets/filter.js
-	filterScript string
-	//go:embed assets/tree.js
-	treeScript string
-	//go:embed assets/tree.html
-	treeMarkup string
-)
-
-// maxRows bounds a table. The tree has every process.
+// maxRows bounds a list. The tree has every process, and the table of marks has every mark.
 const maxRows = 500
 
 type page struct {
 	*bufio.Writer
-	r     *report.Report
-	d     *digest.Digest
-	index *report.Index
-	chart *chartData
+	r      *report.Report
+	d      *digest.Digest
+	index  *report.Index
+	memory *memoryChart
+	cpu    *cpuChart
+	marks  *markTable
+	lanes  []lane
+	// atPeak has the private memory that counted for a process at the job's peak, by its ID.
+	atPeak map[string]uint64
 }
 
 // Write renders a report.
 func Write(w io.Writer, r *report.Report) error {
-	p := &page{Writer: bufio.NewWriter(w), r: r, d: digest.New(r, maxRows), index: r.Index(), chart: newChart(r)}
-	style := uplotStyle + pageStyle
-	script := uplotScript + "{\n" + commonScript + annotationsScript + chartScript + filterScript + treeScript + "}\n"
+	p := &page{
+		Writer: bufio.NewWriter(w), r: r, d: digest.New(r, maxRows), index: r.Index(),
+		memory: newMemoryChart(r), cpu: newCPUChart(r), marks: newMarkTable(r), lanes: layOutLanes(r.Marks),
+		atPeak: map[string]uint64{},
+	}
+	for _, holder := range p.d.Holders.Fit(maxRows).Entries {
+		p.atPeak[holder.Process] = *holder.Bytes
+	}
+	style, script := styleSheet(), script()
 	policy := fmt.Sprintf("default-src 'none'; script-src '%s'; style-src '%s'; ", hash(script), hash(style)) +
 		"img-src data:; base-uri 'none'; form-action 'none'"
 	p.printf(`<!doctype html>

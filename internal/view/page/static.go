@@ -1,101 +1,128 @@
 package page
 
 import (
-	"cmp"
 	"fmt"
 	"html"
-	"slices"
 	"strings"
 
 	"github.com/brood/brood/internal/report"
-	"github.com/brood/brood/internal/text"
 )
 
-// A server that forbids scripts forbids styles too, as Jenkins does. So this chart is SVG
+// A server that forbids scripts forbids styles too, as Jenkins does. So the timeline that stands in there is SVG
 // with its colours in attributes. Its lengths are in the units of the view box.
 const (
-	staticWidth, staticHeight = 960, 260
-	staticLeft, staticTop     = 70.0, 20.0
-	legendColumns, legendRow  = 4, 20
+	staticWidth, staticLeft  = 960.0, 70.0
+	legendColumns, legendRow = 6, 18
 	// A column of the legend has room for about so many characters.
-	legendColumnWidth, legendColumnRunes = 220, 30
+	legendColumnWidth, legendColumnRunes = 148, 20
+	// hatched is the fill of what is starved, so that it differs from the rest by more than its colour.
+	hatched = "hatched"
 )
 
-// staticChart draws the bands, the limits near them and the peak. Scripts replace it.
-func (p *page) staticChart(c *chartData) {
-	end := float64(max(p.r.Job.Duration, c.At[len(c.At)-1], 1))
-	highest := max(slices.Max(c.Total), *cmp.Or(c.Peak, new(uint64)), 1024)
-	limits := slices.DeleteFunc(slices.Clone(c.Limits), func(l limit) bool { return l.Bytes/3 > highest })
-	ceiling := highest
-	for _, l := range limits {
-		ceiling = max(ceiling, l.Bytes)
-	}
-	x := func(at report.Millis) float64 { return staticLeft + (staticWidth-staticLeft)*max(float64(at), 0)/end }
-	y := func(bytes uint64) float64 {
-		return staticHeight - (staticHeight-staticTop)*float64(bytes)/float64(ceiling)
-	}
-	label := func(x, y float64, anchor, colour, words string) {
-		p.printf(`<text x="%.0f" y="%.0f" text-anchor="%s" fill="%s">%s</text>`,
-			x, y, anchor, lightColour(colour), html.EscapeString(words))
-	}
-
-	cells, legendRows := layOutLegend(c.Series)
-	p.printf(`<svg class="without-script" id="static-chart" role="img" aria-label="Chart of memory over time"`)
-	p.printf(` width="100%%" viewBox="0 0 %d %d" font-size="12">`, staticWidth, staticHeight+30+legendRow*legendRows)
-	p.printf(`<rect width="100%%" height="100%%" fill="%s"/>`, lightColour("card"))
-	for quarter := range uint64(5) {
-		p.printf(`<path d="M%v %.1fH%d" stroke="%s"/>`, staticLeft, y(ceiling/4*quarter), staticWidth, lightColour("line"))
-		label(staticLeft-6, y(ceiling/4*quarter)+4, "end", "faint", text.Bytes(ceiling/4*quarter))
-		at := report.Millis(end / 4 * float64(quarter))
-		label(x(at), staticHeight+16, []string{"start", "middle", "middle", "middle", "end"}[quarter], "faint", at.String())
-	}
-	// Each band is drawn down to the axis, so the top one comes first.
-	top := slices.Clone(c.Total)
-	for n, s := range slices.Backward(c.Series) {
-		var path strings.Builder
-		for i, at := range c.At {
-			fmt.Fprintf(&path, "H%.0fV%.0f", x(at), y(top[i]))
-			top[i] -= min(top[i], s.Bytes[i])
-		}
-		p.printf(`<path d="M%v %d%sH%dV%[2]dZ" fill="%[5]s"/>`,
-			staticLeft, staticHeight, path.String(), staticWidth, lightColour(s.Colour))
-		left := staticLeft + float64(cells[n]%legendColumns*legendColumnWidth)
-		base := float64(staticHeight + 42 + cells[n]/legendColumns*legendRow)
-		p.printf(`<rect x="%v" y="%v" width="10" height="10" fill="%s"/>`, left, base-10, lightColour(s.Colour))
-		label(left+15, base, "start", "ink", s.Name)
-	}
-	for _, l := range limits {
-		p.printf(`<path d="M%v %.1fH%d" stroke="%s" stroke-dasharray="4 3"/>`,
-			staticLeft, y(l.Bytes), staticWidth, lightColour("bad"))
-		label(staticLeft+6, y(l.Bytes)-5, "start", "bad", l.Name+" "+text.Bytes(l.Bytes))
-	}
-	if c.Peak != nil && c.PeakAt != nil {
-		p.printf(`<circle cx="%.0f" cy="%.0f" r="3.5" fill="%s"/>`, x(*c.PeakAt), y(*c.Peak), lightColour("ink"))
-		centre := min(max(x(*c.PeakAt), staticLeft+50), staticWidth-50)
-		label(centre, y(*c.Peak)-7, "middle", "ink", "peak "+text.Bytes(*c.Peak))
-	}
-	p.printf("</svg>\n")
+// drawing collects the parts of that timeline from the top down.
+type drawing struct {
+	strings.Builder
+	end report.Millis
+	// top is where the next part begins.
+	top float64
 }
 
-// layOutLegend returns the cell in which the name of each series begins, counted row by row, and the
-// number of rows. The top band comes first, and a long name takes several columns.
-func layOutLegend(all []series) (cells []int, rows int) {
-	cells = make([]int, len(all))
+// staticTimeline draws the whole job. Scripts replace it.
+func (p *page) staticTimeline() {
+	// The axis has four steps, and its labels have no fractions of a millisecond.
+	d := &drawing{end: max(p.r.Job.Duration, 4)}
+	for _, l := range p.lanes {
+		d.end = max(d.end, l.spans[len(l.spans)-1].Ended)
+	}
+	if at := p.cpu.At; len(at) > 0 {
+		d.end = max(d.end, report.Millis(at[len(at)-1]))
+	}
+	if at := p.memory.At; len(p.memory.Series) > 0 {
+		d.end = max(d.end, at[len(at)-1])
+		d.memory(p.memoryTitle(), p.memory)
+	}
+	if len(p.cpu.At) > 0 {
+		d.cpu(p.cpu)
+	}
+	if len(p.lanes) > 0 {
+		d.lanes(p.lanes, p.marks)
+	}
+	for quarter, anchor := range []string{"start", "middle", "middle", "middle", "end"} {
+		at := d.end / 4 * report.Millis(quarter)
+		d.label(d.x(at), d.top+6, anchor, "faint", at.String())
+	}
+	p.printf(`<svg class="without-script" id="static-chart" role="img" aria-label="Timeline of the job"`)
+	p.printf(` width="100%%" viewBox="0 0 %v %v" font-size="12">`, staticWidth, d.top+12)
+	p.printf(`<pattern id="%s" width="6" height="6" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">`, hatched)
+	p.printf(`<path d="M0 0H6V6H0Z" fill="%s"/><path d="M0 0H2V6H0Z" fill="%s"/></pattern>`,
+		lightColour("starved"), lightColour("hatch"))
+	p.printf("<rect width=\"100%%\" height=\"100%%\" fill=\"%s\"/>%s</svg>\n", lightColour("card"), d.String())
+}
+
+func (d *drawing) x(at report.Millis) float64 {
+	return staticLeft + (staticWidth-staticLeft)*float64(max(at, 0)/d.end)
+}
+
+// label writes words that are safe already, but for HTML.
+func (d *drawing) label(x, y float64, anchor, colour, words string) {
+	fmt.Fprintf(d, `<text x="%.0f" y="%.0f" text-anchor="%s" fill="%s">%s</text>`,
+		x, y, anchor, lightColour(colour), html.EscapeString(words))
+}
+
+func (d *drawing) fill(path, colour string) {
+	paint := lightColour(colour)
+	if colour == hatched {
+		paint = "url(#" + hatched + ")"
+	}
+	fmt.Fprintf(d, `<path d="%s" fill="%s"/>`, path, paint)
+}
+
+// gridLine draws a line of a chart's scale with its value.
+func (d *drawing) gridLine(y float64, value string) {
+	fmt.Fprintf(d, `<path d="M%v %.1fH%v" stroke="%s"/>`, staticLeft, y, staticWidth, lightColour("line"))
+	d.label(staticLeft-6, y+4, "end", "faint", value)
+}
+
+// rule draws a limit.
+func (d *drawing) rule(y float64, colour, words string) {
+	fmt.Fprintf(d, `<path d="M%v %.1fH%v" stroke="%s" stroke-dasharray="4 3"/>`,
+		staticLeft, y, staticWidth, lightColour(colour))
+	d.label(staticLeft+6, y-5, "start", colour, words)
+}
+
+// band fills a chart from its base up to a height that changes at each of n moments.
+func (d *drawing) band(colour string, base float64, n int, point func(i int) (at report.Millis, y float64)) {
+	var path strings.Builder
+	for i := range n {
+		at, y := point(i)
+		fmt.Fprintf(&path, "H%.0fV%.0f", d.x(at), y)
+	}
+	d.fill(fmt.Sprintf("M%v %v%sH%vV%[2]vZ", staticLeft, base, path.String(), staticWidth), colour)
+}
+
+// key is an entry of a legend. One without a colour has only words.
+type key struct{ name, colour string }
+
+// heading writes the title of a part, and its legend. A long name takes several columns.
+func (d *drawing) heading(title string, keys []key) {
+	fmt.Fprintf(d, `<text y="%v" font-weight="bold" fill="%s">%s</text>`, d.top+14, lightColour("ink"), title)
 	next := 0
-	for n, s := range slices.Backward(all) {
-		wanted := min(len(s.Name)/legendColumnRunes+1, legendColumns)
+	if len(title) > len("Memory") {
+		next = len(title)/legendColumnRunes + 1
+	}
+	for _, k := range keys {
+		wanted := min(len(k.name)/legendColumnRunes+1, legendColumns)
 		if free := legendColumns - next%legendColumns; wanted > free {
 			next += free
 		}
-		cells[n] = next
+		left := staticLeft + float64(next%legendColumns*legendColumnWidth)
+		base := d.top + float64(14+next/legendColumns*legendRow)
+		if k.colour != "" {
+			d.fill(fmt.Sprintf("M%v %vh10v-10h-10Z", left, base), k.colour)
+			left += 15
+		}
+		d.label(left, base, "start", "ink", k.name)
 		next += wanted
 	}
-	return cells, (next + legendColumns - 1) / legendColumns
-}
-
-// lightColour returns the value of one of the style sheet's colours in the light theme.
-func lightColour(name string) string {
-	_, rest, _ := strings.Cut(pageStyle, "--"+name+": light-dark(")
-	colour, _, _ := strings.Cut(rest, ",")
-	return colour
+	d.top += float64(max((next+legendColumns-1)/legendColumns, 1)*legendRow + 8)
 }

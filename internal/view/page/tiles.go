@@ -16,13 +16,9 @@ func (p *page) tiles() {
 	if p.r.Job.Open {
 		p.tile("", "Private now", text.MaybeBytes(t.PrivateBytes), digest.Now(p.r))
 	}
-	cpu := "CPU time unknown"
-	if t.CPU != nil {
-		cpu = t.CPU.String() + " of CPU"
-	}
-	p.tile("", "Processes", text.Number(t.Processes), cpu)
-	p.problemTile("Leaked", t.Leaked, "in "+text.Count(len(p.r.Leaks), "tree", "trees"))
-	p.problemTile(digest.DeathsTitle(p.r), p.r.DeathCount(), text.Count(t.OOMKilled, "OOM kill", "OOM kills"))
+	p.cpuTile()
+	p.testTile()
+	p.processTiles()
 	p.printf("</dl>\n")
 }
 
@@ -56,12 +52,50 @@ func (p *page) limitTile() {
 	p.tile("limit", "Cgroup limit", text.Bytes(*limit), note)
 }
 
-func (p *page) problemTile(name string, n int, note string) {
-	if n == 0 {
-		p.tile("", name, "0", "none seen")
+func (p *page) cpuTile() {
+	t := p.r.Totals
+	if t.CPU == nil {
+		p.tile("", "CPU time", "unknown", "")
 		return
 	}
-	p.tile("failed", name, text.Number(n), note)
+	var note string
+	if t.CPUWait != nil {
+		note = "waited " + t.CPUWait.String() + " for a CPU"
+	}
+	p.tile("", "CPU time", t.CPU.String(), note)
+}
+
+func (p *page) testTile() {
+	tally := p.d.Tally
+	if tally.Tests == 0 {
+		return
+	}
+	if tally.Failed == 0 {
+		p.tile("", "Tests", text.Number(tally.Tests), tally.String())
+		return
+	}
+	p.tile("failed", "Failed tests", text.Number(tally.Failed), "of "+text.Number(tally.Tests-tally.Skipped)+" that ran")
+}
+
+// processTiles gives leaks and deaths a tile only if there are any.
+func (p *page) processTiles() {
+	t, deaths := p.r.Totals, p.r.DeathCount()
+	var note string
+	switch {
+	case t.Leaked == 0 && deaths == 0:
+		note = "no leak or crash seen"
+	case t.Leaked == 0:
+		note = "no leak seen"
+	case deaths == 0:
+		note = "no crash seen"
+	}
+	p.tile("", "Processes", text.Number(t.Processes), note)
+	if t.Leaked > 0 {
+		p.tile("failed", "Leaked", text.Number(t.Leaked), leakTotal(p.r.Leaks))
+	}
+	if deaths > 0 {
+		p.tile("failed", digest.DeathsTitle(p.r), text.Number(deaths), text.Count(t.OOMKilled, "OOM kill", "OOM kills"))
+	}
 }
 
 func (p *page) tile(class, name, figure, note string) {

@@ -7,13 +7,15 @@ const lifeEnd = (/** @type {Process} */ p) => p.until ?? jobEnd;
 
 /**
  * @param {Process[]} among
- * @returns {Process[]} Those that leaked or died, and then the heaviest.
+ * @returns {Process[]} Those that leaked or died, then the heaviest, and then the busiest.
  */
 function notableAmong(among) {
-  const [maxHeavy, minShare] = [20, 0.05];
-  const ranked = among.toSorted((a, b) => (b.peak ?? 0) - (a.peak ?? 0));
-  const heavy = ranked.slice(0, maxHeavy).filter((p) => (p.peak ?? 0) >= minShare * (ranked[0].peak ?? 0));
-  return [...ranked.filter(hasProblem), ...heavy];
+  const [most, minShare] = [20, 0.05];
+  const rankedBy = (/** @type {"peak" | "cpu"} */ key) => among.toSorted((a, b) => (b[key] ?? 0) - (a[key] ?? 0));
+  const [byPeak, byCPU] = [rankedBy("peak"), rankedBy("cpu")];
+  const heavy = byPeak.slice(0, most).filter((p) => (p.peak ?? 0) >= minShare * (byPeak[0].peak ?? 0));
+  const busy = byCPU.slice(0, most).filter((p) => p.cpu && p.cpu >= minShare * (byCPU[0].cpu ?? 0));
+  return [...byPeak.filter(hasProblem), ...heavy, ...busy];
 }
 
 /**
@@ -21,9 +23,10 @@ function notableAmong(among) {
  * @returns {Process[]} Those that have every word. One whose PID is the query comes first.
  */
 function searchFor(query) {
-  const terms = query.toLowerCase().split(/\s+/);
+  const terms = termsOf(query);
   const found = processes.filter((p) => {
-    p.searchText ??= [p.title, p.pid, p.role, p.mark, p.peakMark, p.state, p.fate, p.command].join("\n").toLowerCase();
+    p.searchText ??= [p.title, p.pid, p.role, p.mark, p.peakMark, p.state, p.fate, p.pace, p.command]
+      .join("\n").toLowerCase();
     return terms.every((term) => p.searchText?.includes(term));
   });
   return [...found.filter((p) => terms.includes(String(p.pid))), ...found];
@@ -35,7 +38,7 @@ function searchFor(query) {
  * @param {boolean} onlyNotable
  * @returns {Set<Process> | null} The best match comes first. Null means every process.
  */
-function choose(query, onlyNotable) {
+function chooseProcesses(query, onlyNotable) {
   if (query) return new Set(searchFor(query));
   if (!onlyNotable && !isZoomed()) return null;
   const inView = isZoomed() ? processes.filter((p) => p.start <= view.to && lifeEnd(p) >= view.from) : processes;

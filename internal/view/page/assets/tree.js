@@ -10,7 +10,7 @@ function showTree(tree, search, notable) {
   const deepestIndent = 14;
   const largeJob = 100;
   const labelColours = new Map(
-    data.chart.series.filter((s) => s.colour.startsWith("label")).map((s) => [s.name, s.colour]),
+    data.memory.series.filter((s) => s.colour.startsWith("label")).map((s) => [s.name, s.colour]),
   );
   /** @type {Process[]} */
   let shown = [];
@@ -19,16 +19,18 @@ function showTree(tree, search, notable) {
   /** @type {Process | undefined} */
   let selected;
   const query = () => search.value.trim();
+  // A column that no process has a figure for is left out.
+  byId("processes").classList.toggle("no-waits", processes.every((p) => p.wait === null && !p.pace));
 
   function refresh() {
-    matches = choose(query(), notable.checked);
+    matches = chooseProcesses(query(), notable.checked);
     const listed = matches ? withAncestors(matches) : processes;
     shown = query() ? listed : unfolded(listed);
-    const count = (/** @type {number} */ n) => n.toLocaleString("en");
-    const when = isZoomed() && !query() ? `, from ${time(view.from)} to ${time(view.to)}` : "";
+    const when = isZoomed() && !query() ? `, ${viewInWords()}` : "";
     const found = matches ? `${count(matches.size)} of ` : "";
     byId("found").textContent = `${found}${count(processes.length)} listed${when}`;
     byId("rows").style.height = `${shown.length * rowHeight}px`;
+    if (jobEnd > 0) labelAxis(byId("axis"));
     draw();
   }
 
@@ -44,8 +46,6 @@ function showTree(tree, search, notable) {
     byId("rows").replaceChildren(...visible.map((p, i) => row(p, first + i)));
     if (selected && visible.includes(selected)) tree.setAttribute("aria-activedescendant", `p${selected.order}`);
     else tree.removeAttribute("aria-activedescendant");
-    const ticks = jobEnd > 0 ? [view.from, (view.from + view.to) / 2, view.to] : [];
-    byId("axis").replaceChildren(...ticks.map((ms) => element("span", "", time(ms))));
   }
 
   /**
@@ -58,7 +58,9 @@ function showTree(tree, search, notable) {
     name.style.paddingLeft = `calc(${Math.min(p.depth, deepestIndent)} * var(--indent))`;
     const end = p.state.includes("leaked") ? `leaked, ${p.fate}` : p.fate;
     const node = element("div", `row ${p.state}${matches && !matches.has(p) ? " context" : ""}`,
-      name, element("span", "", String(p.pid)), element("span", "", bytes(p.peak)), element("span", "", end), lane(p));
+      name, element("span", "pid", String(p.pid)), element("span", "peak", bytes(p.peak)),
+      element("span", "cpu", duration(p.cpu)), element("span", "wait", duration(p.wait)),
+      element("span", "pace", p.pace ? legendKey(p.pace, p.pace) : "unknown"), element("span", "end", end), lane(p));
     Object.assign(node, { id: `p${p.order}`, role: "treeitem", ariaLevel: p.depth + 1, ariaSelected: p === selected });
     if (p.hasChildren && !query()) node.ariaExpanded = String(!p.closed);
     node.style.top = `${index * rowHeight}px`;
@@ -69,36 +71,26 @@ function showTree(tree, search, notable) {
   function lane(p) {
     const node = element("span", "lane");
     if (jobEnd === 0) return node;
-    const percent = (/** @type {number} */ ms) => (100 * (ms - view.from)) / (view.to - view.from);
-    const [from, to] = [percent(p.start), percent(lifeEnd(p))];
+    const [from, to] = [p.start, lifeEnd(p)].map(percentInView);
     if (to >= 0 && from <= 100) {
       Object.assign(node.appendChild(element("i", p.until === null ? "life fading" : "life")).style, {
         left: `min(${Math.max(from, 0)}%, 100% - 2px)`, width: `${Math.min(to, 100) - Math.max(from, 0)}%`,
         background: cssColour(p.role || (labelColours.get(p.title) ?? "")),
       });
     }
-    const { peakAt } = data.chart;
-    if (peakAt !== null) node.appendChild(element("i", "peak")).style.left = `${percent(peakAt)}%`;
+    const { peakAt } = data.memory;
+    if (peakAt !== null) node.appendChild(element("i", "peak-at")).style.left = `${percentInView(peakAt)}%`;
     return node;
   }
 
-  /** @param {Process | undefined} p */
+  /** @param {Process | undefined} p It is undefined if nothing is listed. */
   function select(p) {
-    if (!p) return;
     selected = p;
-    const top = shown.indexOf(p) * rowHeight;
-    tree.scrollTop = Math.min(Math.max(tree.scrollTop, top + rowHeight - tree.clientHeight), top);
+    const top = p ? shown.indexOf(p) * rowHeight : 0;
+    tree.scrollTop = clamp(tree.scrollTop, top + rowHeight - tree.clientHeight, top);
     draw();
-    const facts = {
-      Process: `${p.title} (pid ${p.pid})`, Role: p.role, State: p.state, "Started in": p.mark, "Peaked in": p.peakMark,
-      Parent: p.parent ? `${p.parent.title} (pid ${p.parent.pid})` : "", Started: jobEnd > 0 ? time(p.start) : "",
-      End: p.end === null ? p.fate : `${p.fate} at ${time(p.end)}`, CPU: time(p.cpu),
-      Peak: `${bytes(p.peak)} private, ${bytes(p.peakRSS)} RSS`,
-      [p.end === null ? "Last seen" : "At exit"]: `${bytes(p.last)} private, ${bytes(p.lastRSS)} RSS`,
-      Command: p.command,
-    };
-    byId("detail").replaceChildren(...Object.entries(facts).filter(([, value]) => value).map(([name, value]) =>
-      element("div", name === "Command" ? "wide" : "", element("dt", "", name), element("dd", "", value))));
+    byId("detail").replaceChildren(...(p ? describeProcess(p) : []));
+    byId("nothing").hidden = shown.length > 0;
   }
 
   /**
@@ -115,12 +107,12 @@ function showTree(tree, search, notable) {
 
   const move = (/** @type {number} */ by) => () => {
     const from = selected ? shown.indexOf(selected) : -1;
-    select(shown[Math.min(Math.max(from + by, 0), shown.length - 1)]);
+    select(shown[clamp(from + by, 0, shown.length - 1)]);
   };
   onKeys(tree, {
     ArrowDown: move(1), ArrowUp: move(-1), PageDown: move(19), PageUp: move(-19),
     Home: move(-Infinity), End: move(Infinity),
-    ArrowLeft: () => fold(selected, true) || select(selected?.parent),
+    ArrowLeft: () => fold(selected, true) || select(selected?.parent ?? selected),
     ArrowRight: () => fold(selected, false) || (selected?.hasChildren && move(1)()),
     Enter: () => fold(selected, !selected?.closed),
   });
@@ -128,6 +120,7 @@ function showTree(tree, search, notable) {
   tree.addEventListener("click", (event) => {
     const target = /** @type {HTMLElement} */ (event.target);
     const p = processes[Number(target.closest(".row")?.id.slice(1))];
+    if (!p) return;
     if (target.matches(".toggle")) fold(p, !p.closed);
     select(p);
   });
@@ -139,36 +132,39 @@ function showTree(tree, search, notable) {
   });
   notable.addEventListener("change", refreshAndSelect);
   onKeys(search, { Enter: () => tree.focus(), ArrowDown: () => tree.focus() });
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target === search) return;
-    event.preventDefault();
-    search.focus();
-    search.select();
-  });
+  searchOnKey("/", search);
 
-  // The tables link to their processes.
-  document.addEventListener("click", (event) => {
-    const p = byPosition[Number(/** @type {HTMLElement} */ (event.target).closest("a")?.dataset.process)];
-    if (!p) return;
-    event.preventDefault();
+  /** @param {Process} p */
+  function reveal(p) {
     for (let above = p.parent; above; above = above.parent) above.closed = false;
     search.value = "";
     refresh();
     if (!shown.includes(p)) {
       notable.checked = false;
-      view.dispatchEvent(new Event("reset"));
-      refresh();
+      zoomOut();
     }
     select(p);
     byId("processes").scrollIntoView();
     tree.focus({ preventScroll: true });
+  }
+  // The lists and the table of marks link to their processes.
+  document.addEventListener("click", (event) => {
+    const p = byPosition[Number(/** @type {HTMLElement} */ (event.target).closest("a")?.dataset.process)];
+    if (!p) return;
+    event.preventDefault();
+    jump(() => reveal(p));
+  });
+  stateKeepers.push(() => {
+    const saved = { query: search.value, onlyNotable: notable.checked, selected };
+    return () => {
+      [search.value, notable.checked, selected] = [saved.query, saved.onlyNotable, saved.selected];
+      refreshAndSelect();
+    };
   });
 
   view.addEventListener("zoom", refreshAndSelect);
+  addEventListener("resize", refresh);
   notable.checked = processes.length > largeJob;
   refresh();
   select(notable.checked ? notableAmong(processes)[0] : shown[0]);
 }
-
-const inputById = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (byId(id));
-showTree(byId("tree"), inputById("search"), inputById("notable"));

@@ -3,15 +3,12 @@
 interface Plot {
   ctx: CanvasRenderingContext2D;
   bbox: { left: number; top: number; width: number; height: number };
-  cursor: { left: number };
-  scales: { x: { min: number; max: number } };
   over: HTMLElement;
   height: number;
   valToPos(value: number, scale: string, inCanvasPixels?: boolean): number;
   posToVal(position: number, scale: string): number;
   batch(changes: () => void): void;
   setScale(scale: string, range: { min: number; max: number }): void;
-  setCursor(position: { left: number; top: number }): void;
   setSize(size: { width: number; height: number }): void;
   redraw(rebuildPaths: boolean, recalculateAxes: boolean): void;
 }

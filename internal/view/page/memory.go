@@ -11,16 +11,14 @@ import (
 	"github.com/brood/brood/internal/view/digest"
 )
 
-// chartData is what chart.js draws. Times are in milliseconds.
-type chartData struct {
+// memoryChart is what memory.js draws. It has no series if there is nothing to draw.
+type memoryChart struct {
 	At     []report.Millis `json:"at"`
 	Total  []uint64        `json:"total"`
 	Series []series        `json:"series"`
 	Peak   *uint64         `json:"peak"`
 	PeakAt *report.Millis  `json:"peakAt"`
 	Limits []limit         `json:"limits"`
-	// Marks is in the order of their ranks.
-	Marks []markSpans `json:"marks"`
 }
 
 // series is a band of the chart: the private memory of a role or a label, or all shared memory.
@@ -34,13 +32,6 @@ type series struct {
 type limit struct {
 	Name  string `json:"name"`
 	Bytes uint64 `json:"bytes"`
-}
-
-type markSpans struct {
-	Name string `json:"name"`
-	// Noun is "Test", "Step" and so on.
-	Noun  string             `json:"noun"`
-	Spans [][2]report.Millis `json:"spans"`
 }
 
 // labelColours is how many colours the style sheet has for labels.
@@ -87,8 +78,8 @@ func bands(samples []report.Sample, withShared bool) []series {
 	return slices.DeleteFunc(all, func(s series) bool { return len(s.Bytes) == 0 || slices.Max(s.Bytes) == 0 })
 }
 
-func newChart(r *report.Report) *chartData {
-	c := &chartData{At: []report.Millis{}, Limits: []limit{}, Marks: []markSpans{}}
+func newMemoryChart(r *report.Report) *memoryChart {
+	c := &memoryChart{At: []report.Millis{}, Limits: []limit{}}
 	c.Peak, c.PeakAt = r.Totals.PeakPrivateBytes, r.Totals.PeakAt
 	samples := slices.Clone(r.Timeline)
 	slices.SortStableFunc(samples, func(a, b report.Sample) int { return cmp.Compare(a.At, b.At) })
@@ -112,13 +103,6 @@ func newChart(r *report.Report) *chartData {
 	}
 	if i := slices.IndexFunc(r.Gates, func(g report.Gate) bool { return g.Name == "max-memory" }); i >= 0 {
 		c.Limits = append(c.Limits, limit{"--max-memory", r.Gates[i].Limit})
-	}
-	for _, mark := range r.RankedMarks() {
-		shown := markSpans{Name: text.Safe(mark.Name), Noun: digest.Capitalise(report.NounFor(mark.Kind).One)}
-		for _, span := range mark.Spans {
-			shown.Spans = append(shown.Spans, [2]report.Millis{span.Started, span.Ended})
-		}
-		c.Marks = append(c.Marks, shown)
 	}
 	return c
 }
