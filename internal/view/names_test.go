@@ -97,7 +97,7 @@ func TestViewsCallAMarkByItsKind(t *testing.T) {
 			"alert":         {inMark},
 			"annotations":   {inMark},
 			"markdown":      {inMark, title + "s that grew the most", title + "s that kept the most", "| " + title + " |"},
-			"html":          {inMark, title + "s that grew the most", "Open " + noun + "s", `"noun":"` + title},
+			"html":          {inMark, "<h2>" + title + "s</h2>", "Open " + noun + "s", ">" + title + "</th>"},
 			"diff summary":  {"Growth by " + noun},
 			"diff markdown": {"Growth by " + noun},
 		} {
