@@ -12,24 +12,24 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/testkit/broodtest"
 )
 
 // tab shows one page, and fails its test on any message in the console and on
 // any request but the one for the page.
 type tab struct {
-	*testing.T
+	testing.TB
 	ctx context.Context
 }
 
-func launch(t *testing.T) context.Context {
+func launch(t testing.TB) context.Context {
 	t.Helper()
 	options := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(testkit.HeadlessShell(t)), chromedp.Headless, chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
@@ -54,18 +54,32 @@ func launch(t *testing.T) context.Context {
 // jenkinsPolicy is what Jenkins sends with an artifact.
 const jenkinsPolicy = "sandbox allow-same-origin; default-src 'none'; img-src 'self'; style-src 'self';"
 
-func open(t *testing.T, browser context.Context, path string) tab {
+func open(t testing.TB, browser context.Context, path string) tab {
 	t.Helper()
 	return openUnder(t, browser, path, "")
 }
 
+func saved(t testing.TB, r *report.Report) string {
+	return broodtest.WriteReport(t, r, t.TempDir()+"/r.json")
+}
+
+func show(t testing.TB, browser context.Context, r *report.Report) tab {
+	t.Helper()
+	return open(t, browser, saved(t, r))
+}
+
 // openUnder serves the page with a content policy. The browser then logs what that forbids.
-func openUnder(t *testing.T, browser context.Context, path, policy string) tab {
+func openUnder(t testing.TB, browser context.Context, path, policy string) tab {
 	t.Helper()
 	html, err := testkit.Command(t, testkit.Brood(t), "report", path, "--quiet", "--html", "-").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
+	return serve(t, browser, html, policy)
+}
+
+func serve(t testing.TB, browser context.Context, html []byte, policy string) tab {
+	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Security-Policy", policy)
 		_, _ = w.Write(html)
@@ -114,73 +128,37 @@ func (p tab) do(actions ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
+// helpers are in the scope of every expression.
+const helpers = `const $ = (s) => document.querySelector(s), all = (s) => [...document.querySelectorAll(s)],
+	texts = (s) => all(s).map((node) => node.textContent),
+	onScreen = (s) => { const box = $(s).getBoundingClientRect(); return box.top >= 0 && box.bottom <= innerHeight; };`
+
+// evaluate runs statements in the page, and returns the value of the last.
+func evaluate[T any](p tab, statements string) T {
+	p.Helper()
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T]("{"+helpers+statements+"}"))
+	if err != nil {
+		p.Fatalf("%s: %v", statements, err)
+	}
+	return value
+}
+
 // expect waits until an expression in the page is true.
 func (p tab) expect(condition string) {
 	p.Helper()
-	const helpers = "const $ = (s) => document.querySelector(s), all = (s) => [...document.querySelectorAll(s)];"
-	testkit.Eventually(p.T, condition, func() bool {
-		holds, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("{"+helpers+"Boolean("+condition+")}"))
-		if err != nil {
-			p.Fatalf("%s: %v", condition, err)
-		}
-		return holds
-	})
+	testkit.Eventually(p.TB, condition, func() bool { return evaluate[bool](p, "Boolean("+condition+")") })
 }
 
 func (p tab) shows(selector, words string) {
 	p.Helper()
-	p.expect("$(`" + selector + "`)?.textContent.includes(`" + words + "`)")
-}
-
-// slash presses the key as a keyboard does. chromedp.KeyEvent would type its
-// character even after the page has taken the key.
-func slash() chromedp.Action[chromedp.Void] {
-	return send(input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"})
-}
-
-// send calls a method of the browser's protocol.
-func send[P, R any](method cdp.Command[P, R], params P) chromedp.Action[chromedp.Void] {
-	return chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.Call(ctx, method, params)
-		return err
+	var shown string
+	defer func() {
+		if !strings.Contains(shown, words) {
+			p.Logf("%s has %.2000q", selector, shown)
+		}
+	}()
+	testkit.Eventually(p.TB, fmt.Sprintf("%q in %s", words, selector), func() bool {
+		shown = evaluate[string](p, "$(`"+selector+"`)?.textContent ?? ''")
+		return strings.Contains(shown, words)
 	})
-}
-
-// pointIn returns the point at a fraction of an element's width, which it scrolls into view.
-func (p tab) pointIn(selector string, fraction float64) (x, y float64) {
-	p.Helper()
-	point, err := chromedp.Run(p.ctx, chromedp.Evaluate[[2]float64](fmt.Sprintf(`{
-		const node = document.querySelector(%q);
-		node.scrollIntoView({block: "center"});
-		const box = node.getBoundingClientRect();
-		[box.left + %v * box.width, box.top + box.height / 2];
-	}`, selector, fraction)))
-	if err != nil {
-		p.Fatal(err)
-	}
-	return point[0], point[1]
-}
-
-// drag moves the mouse across the chart, between two fractions of its width.
-func (p tab) drag(from, to float64) {
-	p.Helper()
-	for _, step := range []struct {
-		kind     input.DispatchMouseEventType
-		fraction float64
-	}{
-		{"mouseMoved", from}, {"mousePressed", from}, {"mouseMoved", (from + to) / 2}, {"mouseMoved", to},
-		{"mouseReleased", to},
-	} {
-		x, y := p.pointIn(".u-over", step.fraction)
-		event := input.DispatchMouseEventParams{Type: step.kind, X: x, Y: y, Button: "left", ClickCount: 1}
-		p.do(send(input.DispatchMouseEvent, event))
-	}
-}
-
-func (p tab) tap(selector string, fraction float64) {
-	p.Helper()
-	x, y := p.pointIn(selector, fraction)
-	start := input.DispatchTouchEventParams{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: x, Y: y}}}
-	end := input.DispatchTouchEventParams{Type: "touchEnd", TouchPoints: []*input.TouchPoint{}}
-	p.do(send(input.DispatchTouchEvent, start), send(input.DispatchTouchEvent, end))
 }
