@@ -42,8 +42,8 @@ func TestReadingAPage(t *testing.T) {
 		page.shows("#detail", "Own peak128 MiB private")
 		page.shows("#detail", "Its leaked tree holds65.0 MiBPart of the job's peak10.0 MiBWhy the sizes differ")
 
-		r.Leaks[1].PrivateBytes = nil
-		show(t, browser, r).shows("#leaks h2", "at least 65.0 MiB in 2 trees")
+		r.Leaks[1].SharedBytes = nil
+		show(t, browser, r).shows("#leaks h2", "at least 129 MiB in 2 trees")
 	})
 	t.Run("the first screen of a phone", func(t *testing.T) {
 		r := reporttest.Troubled()

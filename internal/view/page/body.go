@@ -27,7 +27,7 @@ func (p *page) body() {
 	p.ending()
 	p.tiles()
 	p.leaks()
-	p.list(list{id: "crashes", title: "Deaths", Section: d.Deaths, layout: asProblem})
+	p.list(list{id: "crashes", title: "Deaths", hint: lastSizeHint, Section: d.Deaths, layout: asProblem})
 	p.notes()
 	p.timeline()
 	p.markSection()

@@ -93,7 +93,7 @@ func (p *page) ending() {
 	}
 	p.printf(`<div class="columns ending">`)
 	p.list(list{id: "open-marks", title: "Open " + ending.Marks.Noun.Many, Section: ending.Marks, layout: noSizes})
-	p.list(list{id: "running", title: "Running then", Section: ending.Running, layout: withBars})
+	p.list(list{id: "running", title: "Running then", hint: lastSizeHint, Section: ending.Running, layout: withBars})
 	p.list(list{id: "ports", title: "Ports", Section: ending.Listening, layout: noSizes})
 	p.printf("</div>\n")
 	if ending.Output != "" {

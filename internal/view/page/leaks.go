@@ -2,6 +2,7 @@ package page
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/brood/brood/internal/report"
@@ -23,35 +24,39 @@ func (p *page) leaks() {
 // leakTotal returns "129 MiB in 2 trees".
 func leakTotal(leaks []report.Leak) string {
 	var total uint64
-	known := 0
+	anyKnown, allKnown := false, true
 	for i := range leaks {
-		if size := leaks[i].Headline(); size != nil {
+		leak := &leaks[i]
+		if size := leak.Headline(); size != nil {
 			total += min(*size, math.MaxUint64-total)
-			known++
+			anyKnown = true
 		}
+		allKnown = allKnown && leak.PrivateBytes != nil && leak.SharedBytes != nil
 	}
 	trees := text.Count(len(leaks), "tree", "trees")
-	switch known {
-	case 0:
+	switch {
+	case !anyKnown:
 		return trees + " of unknown size"
-	case len(leaks):
-		return text.Bytes(total) + " in " + trees
+	case !allKnown:
+		return "at least " + text.Bytes(total) + " in " + trees
 	}
-	return "at least " + text.Bytes(total) + " in " + trees
+	return text.Bytes(total) + " in " + trees
 }
 
 // reconcile explains the other sizes that the page has for a leak's first process. It leaves out those that are close
-// to the leak's own.
+// to the leak's own, or to each other.
 func (p *page) reconcile(leak *report.Leak) string {
 	if leak == nil || leak.PrivateBytes == nil {
 		return ""
 	}
 	root := p.index.Process(leak.Root)
 	var parts []string
+	named := []uint64{*leak.PrivateBytes}
 	add := func(size *uint64, meaning string) {
 		const noticeable = 1 << 20
-		own := *leak.PrivateBytes
-		if size != nil && max(*size, own)-min(*size, own) > max(own/20, noticeable) {
+		isClose := func(other uint64) bool { return max(*size, other)-min(*size, other) <= max(other/20, noticeable) }
+		if size != nil && !slices.ContainsFunc(named, isClose) {
+			named = append(named, *size)
 			parts = append(parts, text.Bytes(*size)+" "+meaning)
 		}
 	}
