@@ -197,6 +197,7 @@ const (
 	broodKindKIND_LISTEN  broodKind = 14
 	broodKindKIND_CPU     broodKind = 15
 	broodKindKIND_THREAD  broodKind = 16
+	broodKindKIND_WORKDIR broodKind = 17
 )
 
 type broodLosses struct {
@@ -334,6 +335,13 @@ type broodTrafficRecord struct {
 	Length        uint64
 	Uid           uint32
 	Peer          uint32
+}
+
+type broodWorkdirRecord struct {
+	_       structs.HostLayout
+	Header  broodHeader
+	Process broodIdentity
+	Path    broodReversedPath
 }
 
 // Names of all BPF objects in the ELF.

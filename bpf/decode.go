@@ -23,6 +23,8 @@ type decoder struct {
 	bootOffset int64
 	// sawMark says that an adapter has sent a mark.
 	sawMark bool
+	// workdirs has the working directories that wait for the records of their execs.
+	workdirs map[broodIdentity]string
 	// events counts the records, without the readings of CPU time.
 	events uint64
 }
@@ -61,6 +63,8 @@ func (d *decoder) decode(raw []byte, sink event.Sink) error {
 		err = decodeWith(d.found, raw, sink)
 	case broodKindKIND_EXEC:
 		err = decodeWith(d.exec, raw, sink)
+	case broodKindKIND_WORKDIR:
+		err = decodeWith(d.workdir, raw, sink)
 	case broodKindKIND_TITLE:
 		err = decodeWith(d.title, raw, sink)
 	case broodKindKIND_MEMORY:
@@ -129,11 +133,25 @@ func (d *decoder) exec(r *broodExecRecord, args []byte, sink event.Sink) error {
 		Image: event.Image{
 			Name:       unix.ByteSliceToString(r.Name[:]),
 			Executable: joinPath(&r.Executable),
+			Directory:  d.workdirs[r.Process],
 			Args:       args[:r.ArgsLength],
 			Truncated:  r.Header.has(broodFlagFLAG_TRUNCATED),
 			Cut:        r.Header.has(broodFlagFLAG_CUT),
 		},
 	})
+	delete(d.workdirs, r.Process)
+	return nil
+}
+
+func (d *decoder) workdir(r *broodWorkdirRecord, _ []byte, _ event.Sink) error {
+	if int(r.Path.Length) > len(r.Path.Names) {
+		return errShortRecord
+	}
+	const maxWaiting = 4096 // Only lost execs leave entries behind.
+	if d.workdirs == nil || len(d.workdirs) == maxWaiting {
+		d.workdirs = map[broodIdentity]string{}
+	}
+	d.workdirs[r.Process] = joinPath(&r.Path)
 	return nil
 }
 

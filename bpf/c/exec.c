@@ -8,6 +8,7 @@
 #include "path.h"
 #include "runtime.h"
 #include "teardown.h"
+#include "workdir.h"
 
 enum { ZYGOTE_ARGS = 6 };
 
@@ -160,6 +161,7 @@ int on_exec(u64 *ctx)
 	process->below_zygote = is_zygote(image.args, image.args + image.length);
 	if (starts_as_mark(image.args))
 		send_cpu(process->creator.pid, ALWAYS); // See mark.c.
+	send_workdir_if_go_test(image.file, &id, process->job);
 	report_exec(&image, process);
 	return 0;
 }

@@ -53,7 +53,6 @@ struct iovec {
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct list_head { struct list_head *next; };
-struct qstr { const unsigned char *name; };
 struct vfsmount { struct dentry *mnt_root; };
 struct cred { kuid_t uid; };
 struct rq { u64 clock; };
@@ -70,6 +69,11 @@ struct sched_entity {
 
 struct sched_info { unsigned long long run_delay, last_queued; };
 
+struct qstr {
+	u32 len;
+	const unsigned char *name;
+};
+
 struct dentry {
 	struct dentry *d_parent;
 	struct qstr d_name;
@@ -85,6 +89,8 @@ struct path {
 	struct vfsmount *mnt;
 	struct dentry *dentry;
 };
+
+struct fs_struct { struct path pwd; };
 
 struct file {
 	struct path f_path;
@@ -250,6 +256,7 @@ struct task_struct {
 	u64 self_exec_id;
 	const struct cred *real_cred;
 	char comm[16];
+	struct fs_struct *fs;
 	struct nsproxy *nsproxy;
 	struct css_set *cgroups;
 	struct signal_struct *signal;

@@ -35,12 +35,13 @@ __noinline int step_to_parent(struct path_cursor *at, struct reversed_path *path
 	return at->dentry != (u64)dentry;
 }
 
-__noinline int copy_path(u64 file_address, struct reversed_path *path)
+// The address is that of a struct path.
+__noinline int copy_path_of(u64 address, struct reversed_path *path)
 {
-	struct file *file = (void *)file_address;
+	struct path *start = (void *)address;
 	struct path_cursor at = {
-		.mount = (u64)BPF_CORE_READ(file, f_path.mnt) - bpf_core_field_offset(struct mount, mnt),
-		.dentry = (u64)BPF_CORE_READ(file, f_path.dentry),
+		.mount = (u64)BPF_CORE_READ(start, mnt) - bpf_core_field_offset(struct mount, mnt),
+		.dentry = (u64)BPF_CORE_READ(start, dentry),
 	};
 
 	if (!path)
@@ -50,4 +51,9 @@ __noinline int copy_path(u64 file_address, struct reversed_path *path)
 	for (int step = 0; step < MAX_PATH_STEPS && step_to_parent(&at, path); step++)
 		;
 	return 0;
+}
+
+static __always_inline void copy_path(u64 file, struct reversed_path *path)
+{
+	copy_path_of(file + bpf_core_field_offset(struct file, f_path), path);
 }

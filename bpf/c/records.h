@@ -6,6 +6,7 @@
 enum kind {
 	KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_FILE, KIND_KILL,
 	KIND_MARK, KIND_CONNECT, KIND_REQUEST, KIND_ANSWER, KIND_DIAL, KIND_LISTEN, KIND_CPU, KIND_THREAD,
+	KIND_WORKDIR,
 };
 
 // Each comment begins with the kinds of record that can have the flag.
@@ -92,6 +93,13 @@ struct exec_record {
 	u64 mounts; // the inode number of the mount namespace
 	u8 name[16];
 	struct reversed_path executable;
+};
+
+// It belongs to the process's next exec record.
+struct workdir_record {
+	struct header header;
+	struct identity process;
+	struct reversed_path path;
 };
 
 // The title follows the record.
@@ -191,6 +199,7 @@ struct port_record {
 const union {
 	struct birth_record birth;
 	struct exec_record exec;
+	struct workdir_record workdir;
 	struct title_record title;
 	struct memory_record memory;
 	struct exit_record exit;

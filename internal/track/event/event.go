@@ -75,6 +75,8 @@ type Space struct {
 // Image is what a process runs.
 type Image struct {
 	Name, Executable string
+	// Directory is the working directory at the exec. It is set only if the executable's name ends in ".test".
+	Directory string
 	// Args is as in /proc/PID/cmdline, and valid only during the Sink's call.
 	Args []byte
 	// Retitled says that the process may have overwritten Args.
