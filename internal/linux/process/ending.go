@@ -67,14 +67,19 @@ func (id ID) AwaitStatus(ctx context.Context) (*syscall.WaitStatus, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	return id.EndedStatus(pidfd), nil
+}
+
+// EndedStatus is the second half of [ID.AwaitStatus]. It takes a pidfd that was opened before the process ended.
+func (id ID) EndedStatus(pidfd int) *syscall.WaitStatus {
 	if code, err := Read(id, func(d Dir) (uint64, error) { return d.statField(exitCodeField) }); err == nil {
-		return new(syscall.WaitStatus(code)), nil
+		return new(syscall.WaitStatus(code))
 	}
 	info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
 	if unix.IoctlPidfdInfo(pidfd, &info) != nil || info.Mask&unix.PIDFD_INFO_EXIT == 0 {
-		return nil, nil
+		return nil
 	}
-	return new(syscall.WaitStatus(info.Exit_code)), nil
+	return new(syscall.WaitStatus(info.Exit_code))
 }
 
 // AncestorPIDs returns the PIDs of [ReadAncestry].
