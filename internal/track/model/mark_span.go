@@ -17,6 +17,8 @@ type Span struct {
 	Outcome event.Outcome
 	// Peak is the highest private plus shared memory.
 	Peak uint64
+	// IsUnmeasured says that its test has shared its process with others, so that it has no figures.
+	IsUnmeasured bool
 	Growth
 	Time cpu.Time
 }
@@ -105,17 +107,21 @@ func (s *scope) openSpan(name string, kind event.MarkKind, at event.Time) {
 // conclude gives an outcome to the spans of the latest test.
 func (s *scope) conclude(outcome event.Outcome) {
 	for _, part := range s.try {
-		part.outcome = outcome
-		for _, u := range part.uses {
-			if u.job.open && u.position != unlisted {
-				u.mark.Spans[u.position].Outcome = outcome
-			}
-		}
+		part.setOutcome(outcome)
 	}
 	if outcome == event.Skipped && len(s.try) > 0 {
 		s.latestTest = s.testBeforeTry
 	}
 	s.try = s.try[:0]
+}
+
+func (s *span) setOutcome(outcome event.Outcome) {
+	s.outcome = outcome
+	for _, u := range s.uses {
+		if u.job.open && u.position != unlisted {
+			u.mark.Spans[u.position].Outcome = outcome
+		}
+	}
 }
 
 // closeSpan is for a caller that ends its mark. It does nothing if none is open.
@@ -151,16 +157,21 @@ func (s *scope) recordSpan(at event.Time) {
 		if s.ledger.HasWorkerObjects() && s.span.isTestOrStep() {
 			marks.largestInWorkers.add(s.ledger.WorkerGrew())
 		}
-		if len(u.mark.Spans) > 0 { // Every mark lists its first span.
-			if marks.laterSpans == u.job.model.markLimits.laterSpans {
-				marks.UnlistedSpans++
-				continue
-			}
-			marks.laterSpans++
-		}
-		u.position = len(u.mark.Spans)
-		u.mark.Spans = append(u.mark.Spans, closed)
+		u.list(closed)
 	}
+}
+
+// list adds a span to its mark's list, if the job has room.
+func (u *use) list(closed Span) {
+	if marks := &u.job.marks; len(u.mark.Spans) > 0 { // Every mark lists its first span.
+		if marks.laterSpans == u.job.model.markLimits.laterSpans {
+			marks.UnlistedSpans++
+			return
+		}
+		marks.laterSpans++
+	}
+	u.position = len(u.mark.Spans)
+	u.mark.Spans = append(u.mark.Spans, closed)
 }
 
 // spanUntil returns the figures that the open span would have if it ended now. It keeps nothing until

@@ -12,6 +12,8 @@ import (
 type Model struct {
 	// OnExit, if set, is called for every exit, with the jobs that the process was in.
 	OnExit func(Process, []*Job)
+	// FindGoPackage is [program.FindGoPackage], which reads files. Without it, no Go test binary is a mark.
+	FindGoPackage func(program.GoTestRun) string
 	// Charges must be set before the first event.
 	Charges memory.Charges
 
