@@ -19,15 +19,26 @@ func (b *builder) marks() []report.Mark {
 			MemoryPeak: b.memoryPeak(m.Peak), Growth: growth(m.Growth), Spans: make([]report.Span, len(m.Spans)),
 			Duration: b.millis(m.Duration), Timing: b.timing(m.Time, m.Duration),
 		}
+		if retries, known := m.Retries(); known {
+			mark.Retries = &retries
+		}
 		for n, s := range m.Spans {
 			mark.Spans[n] = report.Span{
 				Started: b.since(s.Started), Ended: b.since(s.Ended), Outcome: outcomes[s.Outcome],
 				Growth: growth(s.Growth), PeakMemoryBytes: ptrIf(s.Known && mark.PeakMemoryBytes != nil, s.Peak),
 				Duration: b.millis(s.Duration()), Timing: b.timing(s.Time, s.Duration()),
 			}
+			if s.IsUnmeasured {
+				mark.Spans[n].Timing = report.Timing{}
+			}
 			if s.Worker != (event.ID{}) {
 				mark.Spans[n].Process = &b.process(s.Worker).ID
 			}
+		}
+		if m.HasUnmeasured {
+			// Its figures would cover only some of its spans.
+			mark.PeakPrivateBytes, mark.PeakAt, mark.MemoryPeak = nil, nil, report.MemoryPeak{}
+			mark.Growth, mark.Timing = report.Growth{}, report.Timing{}
 		}
 		marks = append(marks, mark)
 	}

@@ -30,6 +30,10 @@ const (
 	Discard Verb = '~'
 	// Conclude says how the sender's latest test has ended. The text is an [Outcome].
 	Conclude Verb = '='
+	// Retry says that the harness is about to run a test again because of a failure. The text is the test's name.
+	Retry Verb = 'R'
+	// GoTest comes from a Go test binary. The text is a [GoAction] or an [Outcome], a space, and the name of a test.
+	GoTest Verb = 'G'
 	// Objects comes from a runtime that frees nothing until it collects garbage. The text is four sizes in bytes: of
 	// its buffers, of the objects in its heap, of the young ones among those, and of that heap.
 	Objects Verb = 'O'
@@ -38,6 +42,20 @@ const (
 	Collected Verb = 'C'
 	// Warn adds the text to the report's warnings.
 	Warn Verb = '!'
+)
+
+// GoAction is what one of Go's tests does, other than end.
+type GoAction string
+
+const (
+	// GoRun begins a test, or continues a parallel one.
+	GoRun GoAction = "run"
+	// GoPause is a call of t.Parallel, after which the test waits for its turn.
+	GoPause GoAction = "pause"
+	// GoWait says that a parallel test has returned, and ends when its parallel subtests have.
+	GoWait GoAction = "wait"
+	// GoTimeout has no name. The binary's time is up, which fails the tests that are running.
+	GoTimeout GoAction = "timeout"
 )
 
 // MarkKind says what a mark is for. It is empty if the sender did not say.

@@ -59,6 +59,9 @@ type Mark struct {
 	Time     cpu.Time
 	// Spans is ordered by start.
 	Spans []Span
+	Tries
+	// HasUnmeasured says that its figures lack a span, whose test has shared its process with others.
+	HasUnmeasured bool
 
 	// position is its index among the job's marks.
 	position       int32
@@ -88,6 +91,8 @@ type marks struct {
 	nameBytes, laterSpans int
 	// largestInWorkers is the most that tests have taken in the workers that report their objects.
 	largestInWorkers largestTwo
+	// failedTries has the processes of the failed tries that no other has followed yet.
+	failedTries map[failedTry]event.ID
 	MarkNotes
 }
 
@@ -107,8 +112,14 @@ func (m *Model) Mark(e event.Mark) {
 			caller.noteInJobs(caller.program.Label(), func(n *MarkNotes) *[]string { return &n.OutdatedAdapters })
 		}
 		m.setMark(caller, nil, e.Text, kind)
+	case e.Verb == event.GoTest:
+		m.recordGoTest(caller, e.Text)
+	case e.Verb == event.Retry:
+		for job := range openJobs(caller.live.jobs) {
+			job.countRetry(truncateMark(e.Text))
+		}
 	case e.Verb == event.Warn:
-		caller.noteInJobs(truncateMark(e.Text), func(n *MarkNotes) *[]string { return &n.AdapterWarnings })
+		caller.noteInJobs(truncateMark(e.Text), adapterWarnings)
 	case e.Verb == event.Objects:
 		m.ensureScope(caller, nil).recordObjects(e.Text)
 	case s == nil:
@@ -117,7 +128,7 @@ func (m *Model) Mark(e event.Mark) {
 	case e.Verb == event.Discard:
 		s.discardSpan(m.now)
 	case e.Verb == event.Conclude:
-		s.conclude(event.ParseOutcome(e.Text))
+		s.endTry(event.ParseOutcome(e.Text))
 	case e.Verb == event.Collected:
 		s.recordCollection(e.Text)
 	}
@@ -126,6 +137,8 @@ func (m *Model) Mark(e event.Mark) {
 func (p *process) isInOpenJob() bool {
 	return p != nil && p.live != nil && slices.ContainsFunc(p.live.jobs, (*Job).Open)
 }
+
+func adapterWarnings(n *MarkNotes) *[]string { return &n.AdapterWarnings }
 
 // noteInJobs adds a text to one list of each job's notes, unless that has it or is full.
 func (p *process) noteInJobs(text string, listIn func(*MarkNotes) *[]string) {
@@ -198,14 +211,26 @@ func (m *Model) setMark(caller, command *process, name []byte, kind event.MarkKi
 	if s := caller.ownScope(); s != nil {
 		s.closeSpan(m.now)
 	}
+	if len(name) == 0 {
+		return
+	}
+	s := m.ensureScope(caller, command)
+	s.openSpan(caller.cutMarkName(name), kind, m.now)
+	s.hasAdapter = command == nil
+	if kind == event.TestMark {
+		caller.countIfRetry(caller.originAsWorker(), s.span.name)
+		caller.asTestProcess().encloseTests()
+	}
+}
+
+// cutMarkName returns the part of a name that is kept, and tells the live process's jobs if that is not all.
+func (p *process) cutMarkName(name []byte) string {
 	if len(name) > MaxMarkBytes {
-		for job := range openJobs(caller.live.jobs) {
+		for job := range openJobs(p.live.jobs) {
 			job.marks.HasCutName = true
 		}
 	}
-	if len(name) > 0 {
-		m.ensureScope(caller, command).openSpan(truncateMark(name), kind, m.now)
-	}
+	return truncateMark(name)
 }
 
 // marks yields the marks that count a live process. It yields each once, although nested callers can use one name.

@@ -52,6 +52,8 @@ func (s *scope) keptBySpan(now event.Time, mayGoOn bool) map[*span]Kept {
 			s.tallyObjects(&t, owner, left)
 		case left.Place == memory.WorkerPages && s.ledger.HasWorkerObjects():
 			t.pages += left.Bytes
+		case left.Place == memory.WorkerPages && s.isOfGoTests():
+			t.doubtful += left.Bytes // Go keeps the pages of its garbage for minutes.
 		case left.Contested:
 			t.doubtful += left.Bytes - left.Gone
 		case left.Place == memory.WorkerPages && (left.Collected || s.workerOutlasted(owner, now)):

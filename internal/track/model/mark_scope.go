@@ -11,6 +11,7 @@ import (
 type scope struct {
 	caller    *process
 	processes int
+	scopeRole
 	// The ledger's peak restarts with each span. earlierPeak is the highest Memory before the last restart.
 	ledger      memory.Ledger
 	earlierPeak uint64
@@ -39,13 +40,24 @@ type scope struct {
 	collectedUpTo int
 }
 
-// ownScope returns the scope whose caller is p, or nil. It is always the innermost of p's scopes.
-func (p *process) ownScope() *scope {
-	if p.live == nil || len(p.live.scopes) == 0 {
-		return nil
+// ownScopes yields the scopes whose caller is p, from the innermost. They lie inside all of p's other scopes.
+func (p *process) ownScopes(yield func(*scope) bool) {
+	if p.live == nil {
+		return
 	}
-	if s := p.live.scopes[len(p.live.scopes)-1]; s.caller == p {
-		return s
+	for _, s := range slices.Backward(p.live.scopes) {
+		if s.caller != p || !yield(s) {
+			return
+		}
+	}
+}
+
+// ownScope returns the scope of the marks that p sets by name, or nil.
+func (p *process) ownScope() *scope {
+	for s := range p.ownScopes {
+		if !s.isOfTestProcess() {
+			return s
+		}
 	}
 	return nil
 }
@@ -55,8 +67,13 @@ func (m *Model) ensureScope(caller, excluded *process) *scope {
 	if s := caller.ownScope(); s != nil {
 		return s
 	}
+	return m.addScope(caller, excluded, scopeRole{})
+}
+
+func (m *Model) addScope(caller, excluded *process, role scopeRole) *scope {
 	s := &scope{caller: caller, isPolled: !m.Charges.Followed, ledger: memory.Ledger{Periods: new(memory.Periods)}}
 	s.times = &m.cpu.marks
+	s.scopeRole = role
 	outer := caller.live.scopes
 	// Comparing the depths rules out the outer callers without a walk up from each of them.
 	isMember := func(p *process) bool {
@@ -74,7 +91,7 @@ func (m *Model) ensureScope(caller, excluded *process) *scope {
 		}
 	}
 	s.ledger.UpdatePeaks(m.now)
-	if isInnermost {
+	if isInnermost && !slices.ContainsFunc(outer, (*scope).isOfTestProcess) {
 		s.registerWorker(outer)
 	}
 	return s
