@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/brood/brood/bpf"
+	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
@@ -107,6 +108,7 @@ func Start(opts Options) (*Engine, error) {
 		lock: make(chan struct{}, 1), failed: make(chan struct{}), closed: make(chan struct{}),
 	}
 	e.model.OnExit = e.onExit
+	e.model.FindGoPackage = program.FindGoPackage
 	if err := e.openSource(); err != nil {
 		return nil, err
 	}

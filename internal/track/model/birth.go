@@ -54,7 +54,10 @@ func (m *Model) Found(e event.Found) {
 	// If a known process has another address space now, the event of an exec was lost.
 	isSameSpace := p.usesSpace(e.Space.ID)
 	if e.Image != nil && (p.live.programInherited || !isSameSpace) {
-		m.replaceProgram(p, *e.Image, e.UID)
+		invocation := m.replaceProgram(p, *e.Image, e.UID)
+		if !isSameSpace && !e.Forked {
+			m.markIfTestProcess(p, &invocation, "", 0)
+		}
 	}
 	if isSameSpace {
 		m.resizeSpace(p.live.space, e.Space)

@@ -26,11 +26,13 @@ func (m *Model) Exit(e event.Exit) {
 	}
 	m.recordStatus(p, e)
 	m.recordLastUsage(p, e)
+	m.concludeAtExit(p)
 	p.recordDeath()
 	p.recordDaemonUse()
 
 	// The memory goes first, so that the marks and jobs record their sums without it.
 	m.leaveSpace(p)
+	p.closeIfTestProcess(m.now)
 	p.leaveScopes(m.now)
 	live := m.removeFromLive(p)
 	m.recordExitTime(m.recentExits.slot(p.id), e)

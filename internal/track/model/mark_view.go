@@ -31,6 +31,11 @@ func (j *Job) markViews(listed listing, leaked []*process, mayGoOn bool, limit i
 			view.setKept(position, kept)
 		}
 	}
+	for mark, span := range j.openUnmeasuredSpans {
+		view := viewOf(mark)
+		view.includeUnmeasured(span)
+		view.Spans = append(view.Spans, span)
+	}
 	for _, p := range leaked {
 		for job, mark := range p.marks() {
 			if job == j {
@@ -97,6 +102,9 @@ func (j *Job) notableMarks(kept map[*scope]map[*span]Kept, limit int) []*Mark {
 				chosen = append(chosen, u.mark)
 			}
 		}
+	}
+	for mark := range j.openUnmeasuredSpans {
+		chosen = append(chosen, mark)
 	}
 	slices.SortFunc(chosen, byPosition)
 	return slices.Compact(chosen)
