@@ -61,6 +61,9 @@ func newPoller(self process.Self, subreaper bool, log zerolog.Logger) (*poller, 
 }
 
 func (p *poller) Close() (err error) {
+	for _, member := range p.members {
+		member.closePidfd()
+	}
 	if p.marks != nil {
 		err = p.marks.Close()
 	}

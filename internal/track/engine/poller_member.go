@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"os"
 
 	"golang.org/x/sys/unix"
 
@@ -22,6 +23,8 @@ type polledMember struct {
 	last  event.Space
 	image event.Image
 	cpu   polledCPU
+	// pidfd is nil unless its exit status is a test's outcome.
+	pidfd *os.File
 	// setsMarks says that an adapter runs in it.
 	setsMarks bool
 	// forked says that it has not exec'd since its fork.
@@ -46,6 +49,7 @@ func (p *poller) addMember(sink event.Sink, stat procfs.Stat, found event.Found)
 		m.last = found.Space
 		return nil
 	})
+	p.keepStatusOfTest(m, stat.PPID)
 	found.At = m.seen
 	found.Process = m.id
 	found.Forked = m.forked
@@ -116,6 +120,7 @@ func (p *poller) update(sink event.Sink, m *polledMember, dir process.Dir, stat 
 		// Use the earliest possible time, rounded down as start times in /proc are, so that the exec comes before
 		// the children that the new program has started.
 		at := process.RoundToTick(lastSeen)
+		p.keepStatusOfTest(m, stat.PPID)
 		sink.Exec(event.Exec{At: at, Process: m.id, UID: uid, Space: space, Image: image})
 	} else if changed || renamed {
 		sink.Title(event.Title{At: m.seen, Process: m.id, Name: image.Name, Args: image.Args})
@@ -165,6 +170,7 @@ func (p *poller) end(sink event.Sink, m *polledMember, exit event.Exit) {
 		m.ended = true
 		exit.At = process.Now()
 		exit.Process = m.id
+		m.addKeptStatus(&exit)
 		sink.Exit(exit)
 	}
 }
