@@ -44,6 +44,8 @@ function newListener(file) {
       test = event.test.concurrent ? file : nameOf(event.test);
       if (event.test.concurrent) {
         marks.warn("Jest runs concurrent tests in one process, so they cannot be told apart, and count for their file");
+      } else if (event.test.invocations > 1) {
+        marks.retry(test);
       }
     } else if (event.name === "hook_start") {
       mark(event.hook.type.endsWith("All") ? file : test);

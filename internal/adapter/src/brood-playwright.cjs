@@ -45,11 +45,12 @@ class Worker {
   shared = [];
 
   /** @param {import("@playwright/test").TestInfo} info */
-  begin({ titlePath, project, config }) {
+  begin({ titlePath, project, config, retry }) {
     const prefix = config.projects.length > 1 && project.name ? `[${project.name}] ` : "";
     this.file = prefix + titlePath[0];
     this.test = prefix + titlePath.join(" > ");
     this.shared = [];
+    if (retry > 0) this.marks.retry(this.test);
   }
 
   /** @param {TestEnd} result */

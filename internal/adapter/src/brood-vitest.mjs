@@ -27,12 +27,15 @@ function endsItsGroup(test) {
 }
 
 /**
+ * The state of a test does not tell how one of its tries has ended: after a repeat, it may be that of an earlier one.
  * @param {import("vitest").RunnerTestCase} test
+ * @param {number} earlierErrors How many errors the test had when the try began.
  * @returns {"passed" | "failed" | "skipped"}
  */
-function outcomeOf({ result, fails }) {
+function outcomeOf({ result, fails }, earlierErrors) {
   if (result?.state === "skip" || /** @type {{ pending?: boolean }} */ (result)?.pending) return "skipped";
-  return (result?.state === "pass") === Boolean(fails) ? "failed" : "passed";
+  const hasThrown = result?.state === "fail" && (result.errors?.length ?? 0) > earlierErrors;
+  return hasThrown === Boolean(fails) ? "passed" : "failed";
 }
 
 /**
@@ -54,6 +57,9 @@ if (isMainThread) {
     (task.file.projectName ? `[${task.file.projectName}] ` : "") + [file, ...titles(task)].join(" > ");
   /** @type {import("vitest").RunnerTask | undefined} */
   let fileTask;
+  /** @type {import("vitest").RunnerTask | undefined} The latest test, if that has failed. */
+  let failedTask;
+  let retriesAtFailure = 0;
 
   marks.set(file && `${file} (loading)`, "load");
   beforeAll(() => marks.set(file, "file"));
@@ -65,9 +71,16 @@ if (isMainThread) {
       marks.set(file, "file");
       return;
     }
+    // A repeat can follow a failure too, but does not raise this count.
+    const retries = task.result?.retryCount ?? 0;
+    if (task === failedTask && retries > retriesAtFailure) attempt(() => marks.retry(nameOf(task)));
     marks.set(attempt(() => nameOf(task)));
+    const earlierErrors = task.result?.errors?.length ?? 0;
     onTestFinished(() => {
-      attempt(() => marks.conclude(nameOf(task), outcomeOf(task)));
+      const outcome = outcomeOf(task, earlierErrors);
+      failedTask = outcome === "failed" ? task : undefined;
+      retriesAtFailure = retries;
+      attempt(() => marks.conclude(nameOf(task), outcome));
       marks.set(attempt(() => endsItsGroup(task)) ? file : undefined, "file");
     });
   });

@@ -5,8 +5,9 @@ import gc
 import os
 import sys
 from contextlib import suppress
-# These functions are captured now, so that a test that patches os does not affect them.
+# These functions are captured now, so that a test that patches them does not affect this file.
 from os import close, open as open_fd, read, readlink, write
+from time import thread_time
 from typing import Any, Callable, Generator, Iterator
 
 import pytest
@@ -48,7 +49,7 @@ def _private_kibibytes() -> int:
 # The first character of a message says what it means.
 _VERBS = {
     "test": "T", "file": "F", "load": "L", "fixture": "X",
-    "end": "-", "conclude": "=", "collected": "C", "warn": "!",
+    "end": "-", "conclude": "=", "retry": "R", "collected": "C", "warn": "!",
 }
 
 
@@ -73,6 +74,9 @@ class Marks:
         if name == self.name:
             return
         self.name = name
+        # The kernel adds a running thread's CPU time only at a tick, or when it is asked for it.
+        with suppress(Exception):
+            thread_time()
         if name is None:
             self.send("end")
             return
@@ -103,7 +107,7 @@ class Marks:
 
 _marks = Marks()
 _running: list[pytest.Item] = []
-_outcome = "passed"
+_outcome = "passed"  # This is of the running test's latest try.
 _overlapped = False  # Once two tests have run at the same time, no more marks are set.
 
 
@@ -121,7 +125,8 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Iterator[None]:
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
-    global _overlapped
+    global _outcome, _overlapped
+    _outcome = "passed"
     if _running and not _overlapped:
         _overlapped = True
         _marks.send(
@@ -134,8 +139,11 @@ def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup() -> None:
+def pytest_runtest_setup(item: pytest.Item) -> None:
     _set(None)  # This gives each rerun of a test its own span.
+    # pytest-rerunfailures has the count, also in the worker that replaces a crashed one.
+    if _outcome == "failed" or getattr(item, "execution_count", 1) > 1:
+        _marks.send("retry", item.nodeid)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -174,6 +182,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
             _outcome = "passed" if hasattr(report, "wasxfail") else report.outcome
         if report.when == "teardown" and not _overlapped:
             _marks.conclude(item.nodeid, _outcome)
+            _set(None)  # A delay before a rerun is no part of the test.
 
 
 def _idle_bytes_reader() -> Callable[[], int]:

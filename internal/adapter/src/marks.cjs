@@ -1,7 +1,7 @@
 // These functions are captured now, so that a test that spies on fs sees none of this file's calls.
 const { closeSync, constants, openSync, readdirSync, readlinkSync, readSync, writeSync } = require("node:fs");
 const { getHeapSpaceStatistics } = require("node:v8");
-const { memoryUsage } = process;
+const { cpuUsage, memoryUsage } = process;
 
 // All reads and writes use this buffer. Allocating one could set off a garbage collection.
 const buffer = Buffer.allocUnsafeSlow(4096);
@@ -117,7 +117,8 @@ function sendByPipe(pipe, text) {
 
 /** The first character of a message says what it means. */
 const verbs = {
-  test: "T", file: "F", load: "L", end: "-", discard: "~", conclude: "=", objects: "O", collected: "C", warn: "!",
+  test: "T", file: "F", load: "L", end: "-", discard: "~", conclude: "=", retry: "R",
+  objects: "O", collected: "C", warn: "!",
 };
 
 /** Sets the marks of this process. Its methods never throw, and never wait for brood. */
@@ -148,6 +149,8 @@ class Marks {
     attempt(() => this.#reportObjects());
     if (this.#name !== undefined) attempt(() => this.#leaveSentinel());
     this.#name = name;
+    // The kernel adds a running thread's CPU time only at a tick, or when it is asked for it.
+    attempt(cpuUsage);
     if (name === undefined) return this.#send(verbs.end);
     if (kind === "test") this.#test = name;
     this.#send(verbs[kind] + name);
@@ -166,12 +169,21 @@ class Marks {
   }
 
   /**
+   * Says that the harness is about to run a test again because of a failure.
+   * @param {string} name
+   */
+  retry(name) {
+    this.#send(verbs.retry + name);
+  }
+
+  /**
    * If the current mark has this name, drops it as if it had never been set.
    * @param {string} name
    */
   discard(name) {
     if (name !== this.#name) return;
     this.#name = this.#test = undefined;
+    attempt(cpuUsage);
     this.#send(verbs.discard);
   }
 
