@@ -1,5 +1,7 @@
-BROWSER_PACKAGES = $(TEST_PACKAGES) $(PYTEST_PACKAGES) chromium-headless-shell firefox-esr webkit2gtk-driver
-BROWSER_TEST = PATH="$$PATH:$(CURDIR)/.cache/geckodriver/bin" $(BUILT) $(GO_TEST) -tags=browsers -timeout=20m
+BROWSER_PACKAGES = $(TEST_PACKAGES) $(PYTEST_PACKAGES) python3-pytest-rerunfailures \
+	chromium-headless-shell firefox-esr webkit2gtk-driver
+BROWSER_TEST = PATH="$$PATH:$(CURDIR)/.cache/geckodriver/bin:$(CURDIR)/.cache/nextest/bin" \
+	$(BUILT) $(GO_TEST) -tags=browsers -timeout=20m
 BROOD_HEALTHY_RUNS ?= 20
 
 .PHONY: test-browsers bench-browsers browsers newest-harnesses
@@ -21,3 +23,4 @@ browsers: build node-modules
 
 newest-harnesses:
 	@scripts/install-newest-harnesses
+	@scripts/install-nextest

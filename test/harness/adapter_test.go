@@ -45,8 +45,8 @@ func (r release) tools(t *testing.T) (tools suite.Tools, bin string) {
 	t.Helper()
 	if r.modules == "" {
 		if r.harness == "pytest" {
-			err := testkit.Command(t, suite.Python, "-c", "import xdist").Run()
-			testkit.Need(t, err == nil, "Debian's python3-pytest-xdist")
+			err := testkit.Command(t, suite.Python, "-c", "import xdist, pytest_rerunfailures").Run()
+			testkit.Need(t, err == nil, "Debian's python3-pytest-xdist and python3-pytest-rerunfailures")
 		}
 		return suite.Tools{NodeModules: testkit.NodeModules(t), Python: suite.Python}, filepath.Dir(testkit.Node(t))
 	}
@@ -324,14 +324,14 @@ def test(shared):
 }
 
 // runFile runs a project that has one file, "f0", with the given source.
-func runFile(t *testing.T, r release, plan suite.Plan, source string) broodtest.Result {
+func runFile(t *testing.T, r release, plan suite.Plan, source string, flags ...string) broodtest.Result {
 	t.Helper()
 	testkit.NeedRoot(t)
 	plan.Harness, plan.Workers = r.harness, 1
 	command, options := newProject(t, r, plan)
 	must(t, os.WriteFile(filepath.Join(options.Dir, plan.FileMark("f0")), []byte(source), 0o644))
 	options.Flags = []string{"--source", "bpf"}
-	return broodtest.New(t, options, command...).Start().Wait()
+	return broodtest.New(t, options, append(command, flags...)...).Start().Wait()
 }
 
 func TestFailedTestsAndCyclesKeepNothingInPython(t *testing.T) {

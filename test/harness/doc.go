@@ -1,3 +1,3 @@
-// Package harness tests the adapters of `brood init` with the real test harnesses:
+// Package harness tests the adapters of `brood init`, Go and cargo nextest with the real tools:
 // `make test-browsers`. Its tests need the tag "browsers", because they are slow.
 package harness
