@@ -30,3 +30,13 @@ func TestMarksThroughComm(t *testing.T) {
 		t.Errorf("want two warnings and an unchanged name: %q\n%s", result.Warnings, result.Stderr)
 	}
 }
+
+// Only the exec's record can name this package, since the binary is no Go program.
+func TestAGoTestBinaryIsNamedByItsDirectory(t *testing.T) {
+	script := `echo module example.com/shop >go.mod; cp /bin/true cart.test; mkdir -p web/cart; cd web/cart
+		../../cart.test -test.paniconexit0; :`
+	result := startCommand(t, withBPF(), []string{"sh", "-c", script}).Wait()
+	if len(result.Marks) != 1 || result.Marks[0].Name != "example.com/shop/web/cart" {
+		t.Errorf("the marks are %+v\n%s", result.Marks, result.Stderr)
+	}
+}
