@@ -69,6 +69,21 @@ var benchmarks = []benchmark{
 	{name: "marks-many", title: "A suite of 200,000 tests", rounds: 1, round: manyMarks},
 	{name: "marks-workers", title: "The peak on four workers, predicted from two", rounds: 3, round: predictedPeaks},
 	{name: "marks-cost", title: "1,000 trivial tests on one worker", rounds: 3, round: adapterCosts},
+	{name: "time-cpu", title: "A job's CPU time against its cgroup's", rounds: 1, round: cpuAgainstCgroup},
+	{name: "time-starved", title: "Tests beside hogs, against idle runs", rounds: 1, round: starvedUnder("bpf")},
+	{
+		name: "time-starved-procfs", title: "Tests beside hogs, against idle runs, under `procfs`",
+		rounds: 1, round: starvedUnder("procfs"), onlyByName: true,
+	},
+	{name: "time-causes", title: "The cause of a shortage, in a guest", rounds: 1, round: causes, inGuest: true},
+	{
+		name: "base-added", title: "Added cost on 20 pages, against the base",
+		rounds: 5, round: addedOnPages, needsBase: true,
+	},
+	{
+		name: "base-idle", title: "Added cost on an idle job, against the base",
+		rounds: 3, round: addedWhenIdle, needsBase: true,
+	},
 	{name: "base-cost", title: "Whole cost, against the base", rounds: 5, round: costAgainstBase, needsBase: true},
 	{name: "base-start", title: "Start and stop, against the base", rounds: 21, round: startAgainstBase, needsBase: true},
 	{

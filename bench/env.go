@@ -138,7 +138,7 @@ func (e *env) timed(args ...string) ([]byte, time.Duration, error) {
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
-		return nil, 0, fmt.Errorf("run %s: %w\n%s", args[0], err, &stderr)
+		return nil, 0, fmt.Errorf("run %s: %w\n%s%.4000s", args[0], err, &stderr, &stdout)
 	}
 	return stdout.Bytes(), time.Since(start), nil
 }

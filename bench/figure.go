@@ -100,6 +100,11 @@ func (t *target) met(values []float64) bool {
 	return true
 }
 
+// percentile returns the least value that this percentage of the values do not exceed.
+func percentile(values []float64, percentage int) float64 {
+	return slices.Sorted(slices.Values(values))[(len(values)*percentage+99)/100-1]
+}
+
 func median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2

@@ -4,7 +4,7 @@
 //
 // Usage:
 //
-//	bench [-run REGEXP] [-n ROUNDS] [-base BROOD] [-kernel SERIES] [-profile FILE] [-shrink FACTOR]
+//	bench [-run REGEXP] [-n ROUNDS] [-base BROOD] [-kernel SERIES] [-profile FILE] [-keep DIR] [-shrink FACTOR]
 //
 // A missed target is only shown in the table. The exit status is 1 if a benchmark
 // failed to run, and 2 for bad usage.
@@ -32,8 +32,8 @@ import (
 
 // options are the flags that the benchmarks themselves read.
 type options struct {
-	base, kernel, profile string
-	shrink                int
+	base, kernel, profile, keep string
+	shrink                      int
 }
 
 // roundTimeout ends a round that hangs.
@@ -46,6 +46,7 @@ func main() {
 	flag.StringVar(&o.base, "base", "", "compare with the binary `BROOD`, such as the last release, in base-*")
 	flag.StringVar(&o.kernel, "kernel", "6.12", "boot guests with the kernel in .cache/kernels/`SERIES`")
 	flag.StringVar(&o.profile, "profile", "", "keep the last profile of cost or bystander in `FILE`, for perf report")
+	flag.StringVar(&o.keep, "keep", "", "keep the reports of time-starved in `DIR`, and print a row for each test")
 	flag.IntVar(&o.shrink, "shrink", 1, "divide the work of the longest benchmarks by `FACTOR`, to try them out")
 	flag.Parse()
 	chosen, err := choose(*pattern, *rounds, o)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/brood/brood/internal/adapter"
@@ -12,29 +13,38 @@ import (
 	"github.com/brood/brood/internal/testkit/suite"
 )
 
-// runSuite runs a plan under brood, in a directory of its own.
-func (e *env) runSuite(plan suite.Plan) (*report.Report, error) {
-	dir, err := os.MkdirTemp(e.scratch, plan.Harness)
-	if err != nil {
-		return nil, err
+// A project is a directory with a suite and its adapter, and the command that runs the suite there.
+type project struct {
+	dir     string
+	command []string
+}
+
+func (e *env) newProject(plan suite.Plan) (p project, err error) {
+	if p.dir, err = os.MkdirTemp(e.scratch, plan.Harness); err != nil {
+		return p, err
 	}
 	modules, err := filepath.Abs(nodeModules)
 	if err != nil {
-		return nil, err
+		return p, err
 	}
-	command, err := plan.Write(dir, suite.Tools{NodeModules: modules, Python: suite.Python})
+	if p.command, err = plan.Write(p.dir, suite.Tools{NodeModules: modules, Python: suite.Python}); err != nil {
+		return p, err
+	}
+	return p, e.execute(slices.Concat([]string{"env", "-C", p.dir}, e.brood("init", plan.Harness))...)
+}
+
+// runProject runs the suite under brood, which the command line in prefix starts, if there is one.
+func (e *env) runProject(p project, source string, prefix ...string) (*report.Report, error) {
+	return e.reportOf(slices.Concat([]string{"env", "-C", p.dir}, prefix, e.broodWithReport(source), p.command))
+}
+
+// runSuite runs a plan under brood, in a directory of its own.
+func (e *env) runSuite(plan suite.Plan) (*report.Report, error) {
+	p, err := e.newProject(plan)
 	if err != nil {
 		return nil, err
 	}
-	run := append([]string{"run", "--source", "bpf", "--json", "report.json", "--"}, command...)
-	for _, args := range [][]string{{"init", plan.Harness}, run} {
-		cmd := e.command(e.brood(args...)...)
-		cmd.Dir = dir
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("%s: %w\n%s", plan.Harness, err, output)
-		}
-	}
-	return report.Load(filepath.Join(dir, "report.json"))
+	return e.runProject(p, "bpf")
 }
 
 // planWithBrowser returns a plan in which Playwright's tests take their memory in a browser.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 type usage struct {
 	// own is the CPU time, user and system, of its process without its children.
 	own time.Duration
-	// bpf is the time in its BPF programs, over bpfRuns runs. The kernel counts both
+	// bpf is the time in its BPF hooks, over bpfRuns runs. The kernel counts both
 	// only inside [withStats].
 	bpf     time.Duration
 	bpfRuns uint64
@@ -52,12 +53,23 @@ type meter struct {
 	programs map[uint64]*ebpf.Program
 }
 
+// notAHook matches the fdinfo of an iterator and of a program of the type "syscall". The tool runs those itself, so
+// their time is a part of its own.
+var notAHook = regexp.MustCompile(fmt.Sprintf(`(?m)^(link_type:\s+iter|prog_type:\s+%d)$`, ebpf.Syscall))
+
 func newMeter(pid int) (*meter, error) {
 	m := &meter{pid: pid, programs: map[uint64]*ebpf.Program{}}
-	for _, info := range descriptorInfos(pid) {
+	infos := descriptorInfos(pid)
+	calledByTool := map[uint64]bool{}
+	for _, info := range infos {
+		if id, err := findNumber(info, "prog_id:"); err == nil && notAHook.Match(info) {
+			calledByTool[id] = true
+		}
+	}
+	for _, info := range infos {
 		id, err := findNumber(info, "prog_id:")
-		if err != nil || m.programs[id] != nil {
-			continue // The descriptor belongs to no BPF program, or to one that is already open.
+		if err != nil || m.programs[id] != nil || calledByTool[id] {
+			continue // The descriptor belongs to no hook, or to one that is already open.
 		}
 		program, err := ebpf.NewProgramFromID(ebpf.ProgramID(id))
 		if err != nil {

@@ -17,6 +17,24 @@ func (e *env) broodRun(flags ...string) []string {
 	return append(append(e.brood("run", "--source", "bpf", "--require-complete"), flags...), "--")
 }
 
+// sources are the values of --source with which brood tracks a job itself.
+var sources = []string{"bpf", "procfs"}
+
+func (e *env) reportFile() string { return e.file("report.json") }
+
+// broodWithReport returns the start of a `brood run` command line that writes the reportFile.
+func (e *env) broodWithReport(source string) []string {
+	return e.brood("run", "--source", source, "--json", e.reportFile(), "--")
+}
+
+// reportOf runs a command line that has broodWithReport in it.
+func (e *env) reportOf(args []string) (*report.Report, error) {
+	if err := e.execute(args...); err != nil {
+		return nil, err
+	}
+	return report.Load(e.reportFile())
+}
+
 // underBrood runs a trial under brood, whose summary goes to a file.
 func (e *env) underBrood(t trial, flags ...string) (measurement, error) {
 	t.tool = e.broodRun(flags...)
@@ -29,12 +47,11 @@ func (e *env) underBrood(t trial, flags ...string) (measurement, error) {
 
 // underBroodReport also writes and returns brood's JSON report.
 func (e *env) underBroodReport(t trial) (measurement, *report.Report, error) {
-	path := e.file("report.json")
-	m, err := e.underBrood(t, "--json", path)
+	m, err := e.underBrood(t, "--json", e.reportFile())
 	if err != nil {
 		return m, nil, err
 	}
-	r, err := report.Load(path)
+	r, err := report.Load(e.reportFile())
 	return m, r, err
 }
 

@@ -17,5 +17,5 @@ bench-go: ## run the Go benchmarks of every package
 
 bench-programs: build scenario
 	@$(INSTALL_PACKAGES) $(BENCH_PACKAGES)
-	$(CC) -O2 -Wall -Wextra -Werror -static -o bin/loops bench/work/loops.c
+	$(CC) -O2 -Wall -Wextra -Werror -static -pthread -o bin/loops bench/work/loops.c
 	go build -o bin/bench ./bench

@@ -1,6 +1,7 @@
 // The synthetic workloads of the benchmarks. Usage: loops NAME COUNT
 #include <err.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +33,24 @@ static void storm(long count)
 		if (wait(NULL) < 0)
 			err(1, "wait");
 	}
+}
+
+static void *return_at_once(void *argument) { return argument; }
+
+// Makes count threads, one after another.
+static void threads(long count)
+{
+	for (pthread_t thread; count > 0; count--)
+		if (pthread_create(&thread, NULL, return_at_once, NULL) || pthread_join(thread, NULL))
+			errx(1, "a thread failed");
+}
+
+// Computes until it has used this much CPU time.
+static void burn(long milliseconds)
+{
+	while (clock() < milliseconds * (CLOCKS_PER_SEC / 1000))
+		for (volatile int i = 0; i < 100000; i++)
+			;
 }
 
 static char *must_map(long size, int sharing)
@@ -244,6 +263,7 @@ int main(int argc, char **argv)
 		{ "tree", tree },   { "churn", churn },   { "hold", hold },
 		{ "runaway", runaway }, { "runaway_forks", runaway_forks }, { "runaway_files", runaway_files },
 		{ "kills", kills }, { "sockets", sockets }, { "shared", shared },
+		{ "threads", threads }, { "burn", burn },
 	};
 
 	char *end = "";
