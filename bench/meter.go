@@ -53,28 +53,34 @@ type meter struct {
 	programs map[uint64]*ebpf.Program
 }
 
-// notAHook matches the fdinfo of an iterator and of a program of the type "syscall". The tool runs those itself, so
-// their time is a part of its own.
-var notAHook = regexp.MustCompile(fmt.Sprintf(`(?m)^(link_type:\s+iter|prog_type:\s+%d)$`, ebpf.Syscall))
+var hookLink = regexp.MustCompile(`(?m)^link_type:\s+(raw_tracepoint|tracing)$`)
+
+// isRunByTool reports whether the tool itself runs a program, whose time is then a part of the tool's own. Other types
+// of programs can be attached without a link.
+func isRunByTool(program *ebpf.Program, id uint64, infos [][]byte) bool {
+	isLinked := slices.ContainsFunc(infos, func(info []byte) bool {
+		linked, err := findNumber(info, "prog_id:")
+		return err == nil && linked == id && hookLink.Match(info)
+	})
+	return !isLinked && slices.Contains([]ebpf.ProgramType{ebpf.RawTracepoint, ebpf.Tracing}, program.Type())
+}
 
 func newMeter(pid int) (*meter, error) {
 	m := &meter{pid: pid, programs: map[uint64]*ebpf.Program{}}
 	infos := descriptorInfos(pid)
-	calledByTool := map[uint64]bool{}
-	for _, info := range infos {
-		if id, err := findNumber(info, "prog_id:"); err == nil && notAHook.Match(info) {
-			calledByTool[id] = true
-		}
-	}
 	for _, info := range infos {
 		id, err := findNumber(info, "prog_id:")
-		if err != nil || m.programs[id] != nil || calledByTool[id] {
-			continue // The descriptor belongs to no hook, or to one that is already open.
+		if err != nil || m.programs[id] != nil {
+			continue // The descriptor belongs to no BPF program, or to one that is already open.
 		}
 		program, err := ebpf.NewProgramFromID(ebpf.ProgramID(id))
 		if err != nil {
 			m.close()
 			return nil, fmt.Errorf("open BPF program %d: %w", id, err)
+		}
+		if isRunByTool(program, id, infos) {
+			program.Close()
+			continue
 		}
 		m.programs[id] = program
 	}

@@ -33,7 +33,7 @@ var shortages = []struct {
 	}},
 	{"neighbours", report.Neighbours, func(i int) shortage {
 		cpus := 1 + i%2
-		return shortage{cpus: cpus, workers: 1 + i/2%cpus, hogs: cpus + i/2}
+		return shortage{cpus: cpus, workers: 1 + i/2%cpus, hogs: cpus + i/3}
 	}},
 	{"a quota of cgroup v2", report.Quota, func(i int) shortage { return underQuota(2, i) }},
 	{"a quota of cgroup v1", report.Quota, func(i int) shortage { return underQuota(1, i) }},
@@ -56,7 +56,8 @@ func causes(e *env) (figures []figure, err error) {
 			var wrong []figure
 			for i := range variations {
 				s := kind.variation(i)
-				s.jobOnly = i%3 == 1
+				// An emulated brood needs many seconds to start under a small quota.
+				s.jobOnly = i%3 == 1 || s.quota.Version != 0 && s.quota.CPUs < 0.6
 				got, err := e.causeOf(s, source)
 				if err != nil {
 					return nil, fmt.Errorf("%+v: %w", s, err)
