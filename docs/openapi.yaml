@@ -346,7 +346,7 @@ components:
           additionalProperties: false
           required:
             [complete, processes, leaked, peak_private_bytes, peak_shared_bytes, peak_memory_bytes,
-             peak_memory_lower_bytes, peak_memory_upper_bytes]
+             peak_memory_lower_bytes, peak_memory_upper_bytes, cpu_ms, cpu_wait_ms, starved_ms, pace, cpu_cause]
           properties:
             complete: {type: boolean}
             processes: {type: integer}
@@ -356,7 +356,22 @@ components:
             peak_memory_bytes: {$ref: "#/components/schemas/Figure"}
             peak_memory_lower_bytes: {$ref: "#/components/schemas/Figure"}
             peak_memory_upper_bytes: {$ref: "#/components/schemas/Figure"}
+            cpu_ms: {$ref: "#/components/schemas/Millis"}
+            cpu_wait_ms: {$ref: "#/components/schemas/Millis"}
+            starved_ms: {$ref: "#/components/schemas/Millis"}
+            pace: {$ref: "#/components/schemas/Pace"}
+            cpu_cause:
+              description: The report's `cpu.cause`. It is null if the job was not short of CPU, or if that is unknown.
+              type: string
+              nullable: true
+              enum: [own, neighbours, quota, steal, null]
         problem: {type: string, description: Why the report could not be stored or read.}
+    Millis: {description: "A time as in reports, or null if it is unknown.", type: number, minimum: 0, nullable: true}
+    Pace:
+      description: Why it took as long as it did, or null if that is unknown.
+      type: string
+      nullable: true
+      enum: [starved, busy, waiting, null]
     Survivor:
       type: object
       additionalProperties: false

@@ -58,7 +58,7 @@ func writeJobs(w io.Writer, list agentapi.JobList) error {
 	if hasContainers {
 		ownerTitle += "\tCONTAINER"
 	}
-	fmt.Fprintf(table, "ID\t%s\tSTARTED\tPROCESSES\tPEAK\tLEAKED\tSTATE\n", ownerTitle)
+	fmt.Fprintf(table, "ID\t%s\tSTARTED\tPROCESSES\tPEAK\tLEAKED\tCPU\tSTATE\n", ownerTitle)
 	for _, job := range list.Jobs {
 		id := job.ID
 		if uses[ownerAndID(job)] > 1 {
@@ -68,10 +68,10 @@ func writeJobs(w io.Writer, list agentapi.JobList) error {
 		if job.StartedAt != nil {
 			started = job.StartedAt.Local().Format(time.DateTime)
 		}
-		figures := "-\t-\t-"
+		figures := "-\t-\t-\t-"
 		state := string(job.State)
 		if o := job.Outcome; o != nil {
-			figures = fmt.Sprintf("%d\t%s\t%d", o.Processes, describePeak(o), o.Leaked)
+			figures = fmt.Sprintf("%d\t%s\t%d\t%s", o.Processes, describePeak(o), o.Leaked, describeCPU(o))
 			if !o.Complete {
 				state += ", incomplete"
 			}
@@ -108,4 +108,16 @@ func describePeak(o *agentapi.Outcome) string {
 		}
 	}
 	return text.MaybeBytes(o.PeakMemoryBytes)
+}
+
+// describeCPU returns the CPU time, and the cause if the job was short of CPU.
+func describeCPU(o *agentapi.Outcome) string {
+	if o.CPU == nil {
+		return "-"
+	}
+	used := text.Duration(o.CPU.Duration())
+	if o.Shortage != nil {
+		return fmt.Sprintf("%s, short (%s)", used, text.Safe(string(*o.Shortage)))
+	}
+	return used
 }

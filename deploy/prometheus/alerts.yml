@@ -40,3 +40,16 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The agent on {{ $labels.instance }} cannot store reports. Check the disk of its state directory."
+
+      # A job whose own workers are too many for the host is for its authors to mend, so it does not count.
+      - alert: BroodJobsShortOfCPU
+        expr: |
+          increase(brood_job_cpu_shortages_total{cause=~"neighbours|quota|steal"}[1h]) >= 3
+          and
+          increase(brood_job_cpu_shortages_total[1h])
+            > ignoring (cause) group_left sum without (cause) (increase(brood_job_cpu_shortages_total[1h])) / 4
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            Over a quarter of the last hour's jobs on {{ $labels.instance }} were short of CPU
+            (cause: {{ $labels.cause }}), so their tests may time out.

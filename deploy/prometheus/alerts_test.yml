@@ -69,3 +69,18 @@ tests:
           - exp_labels: {instance: ci-1, severity: critical}
             exp_annotations:
               summary: "The agent on ci-1 cannot store reports. Check the disk of its state directory."
+  - interval: 1m
+    input_series:
+      - {series: 'brood_job_cpu_shortages_total{instance="ci-1", cause="own"}', values: 0+1x180}
+      - {series: 'brood_job_cpu_shortages_total{instance="ci-1", cause="neighbours"}', values: 0+0.1x90 10+1x90}
+      - {series: 'brood_job_cpu_shortages_total{instance="ci-2", cause="quota"}', values: 0x150 1x30}
+    alert_rule_test:
+      - {alertname: BroodJobsShortOfCPU, eval_time: 80m}
+      - alertname: BroodJobsShortOfCPU
+        eval_time: 170m
+        exp_alerts:
+          - exp_labels: {instance: ci-1, cause: neighbours, severity: warning}
+            exp_annotations:
+              summary: >-
+                Over a quarter of the last hour's jobs on ci-1 were short of CPU (cause: neighbours),
+                so their tests may time out.

@@ -45,7 +45,7 @@ const (
 	Lost State = "lost"
 )
 
-// Outcome has the main figures of a finished job's report. A nil peak is unknown.
+// Outcome has the main figures of a finished job's report. A nil figure is unknown.
 type Outcome struct {
 	Complete         bool    `json:"complete"`
 	Processes        int     `json:"processes"`
@@ -56,6 +56,9 @@ type Outcome struct {
 	// These are the range of the peak of memory. The lower end is nil if the job was stored without one.
 	PeakMemoryLowerBytes *uint64 `json:"peak_memory_lower_bytes"`
 	PeakMemoryUpperBytes *uint64 `json:"peak_memory_upper_bytes"`
+	report.Timing
+	// Shortage is the report's cpu.cause. If it is nil, the job had the CPUs that it needed, or that is unknown.
+	Shortage *report.Shortage `json:"cpu_cause"`
 }
 
 // Memory is an open job's private and shared memory at one moment.

@@ -20,6 +20,7 @@ type Counters struct {
 	jobLeaks, storageFailures, droppedReaders prometheus.Counter
 	memoryPeaks, privatePeaks, sharedPeaks    prometheus.Histogram
 	lowerEnds, upperEnds                      prometheus.Histogram
+	times                                     timeCounters
 }
 
 // NewCounters creates every series at zero, so that Prometheus sees the first increase of each.
@@ -38,7 +39,7 @@ func NewCounters() *Counters {
 	c.storageFailures = c.counter("brood_storage_failures_total", "Reports that could not be written.")
 	c.droppedReaders = c.counter("brood_dropped_readers_total", "Readers of the exit stream that fell too far behind.")
 	c.jobMethods = c.vector("brood_measured_jobs_total", "Closed jobs, by how their peak of memory was measured.",
-		"memory", string(report.Counted), string(report.Sampled), unknownMethod)
+		"memory", string(report.Counted), string(report.Sampled), unknown)
 	c.memoryPeaks = c.sizeHistogram("brood_job_peak_memory_bytes",
 		"The peaks of closed jobs, in private and shared memory at one instant.")
 	c.lowerEnds = c.sizeHistogram("brood_job_peak_memory_lower_bytes", "What closed jobs certainly held at one instant.")
@@ -46,14 +47,18 @@ func NewCounters() *Counters {
 		"What closed jobs cannot have exceeded. A job whose peak has no upper end is left out.")
 	c.privatePeaks = c.sizeHistogram("brood_job_peak_private_bytes", "The private peaks of closed jobs.")
 	c.sharedPeaks = c.sizeHistogram("brood_job_peak_shared_bytes", "The peaks of closed jobs in shared memory.")
+	c.times = c.newTimeCounters()
 	return c
 }
 
-// unknownMethod labels a job whose peak memory is unknown.
-const unknownMethod = "unknown"
+// unknown is a label's value where the report has none.
+const unknown = "unknown"
 
 func (c *Counters) sizeHistogram(name, help string) prometheus.Histogram {
-	buckets := prometheus.ExponentialBuckets(16<<20, 2, 13) // From 16 MiB to 64 GiB.
+	return c.histogram(name, help, prometheus.ExponentialBuckets(16<<20, 2, 13)) // From 16 MiB to 64 GiB.
+}
+
+func (c *Counters) histogram(name, help string, buckets []float64) prometheus.Histogram {
 	histogram := prometheus.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets})
 	c.collectors = append(c.collectors, histogram)
 	return histogram
@@ -103,7 +108,7 @@ func (c *Counters) Job(r *report.Report) {
 	}
 	c.jobs.WithLabelValues(evidence).Inc()
 	c.jobLeaks.Add(float64(r.Totals.Leaked))
-	method := unknownMethod
+	method := unknown
 	if r.HasMemory() {
 		method = string(r.Resolution.Memory)
 	}
@@ -115,12 +120,13 @@ func (c *Counters) Job(r *report.Report) {
 	}
 	observe(c.privatePeaks, r.Totals.PeakPrivateBytes)
 	observe(c.sharedPeaks, r.Totals.PeakSharedBytes)
+	c.times.job(r)
 }
 
-// observe records a size, unless it is unknown.
-func observe(histogram prometheus.Histogram, size *uint64) {
-	if size != nil {
-		histogram.Observe(float64(*size))
+// observe records a figure, unless it is unknown.
+func observe[N uint64 | float64](histogram prometheus.Histogram, figure *N) {
+	if figure != nil {
+		histogram.Observe(float64(*figure))
 	}
 }
 

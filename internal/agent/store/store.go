@@ -131,12 +131,14 @@ func finished(job agentapi.Job, r *report.Report) agentapi.Job {
 		Complete: r.Evidence.Complete, Processes: t.Processes, Leaked: t.Leaked, PeakPrivateBytes: clone(t.PeakPrivateBytes),
 		PeakSharedBytes: clone(t.PeakSharedBytes), PeakMemoryBytes: clone(t.PeakMemoryBytes),
 		PeakMemoryLowerBytes: clone(t.PeakMemoryLowerBytes), PeakMemoryUpperBytes: clone(t.PeakMemoryUpperBytes),
+		Timing:   report.Timing{CPU: clone(t.CPU), CPUWait: clone(t.CPUWait), Starved: clone(t.Starved), Pace: clone(t.Pace)},
+		Shortage: clone(r.CPU.Cause),
 	}
 	return job
 }
 
 // clone copies a figure, so that the index does not keep the whole report in memory.
-func clone(figure *uint64) *uint64 {
+func clone[T any](figure *T) *T {
 	if figure == nil {
 		return nil
 	}

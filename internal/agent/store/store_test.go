@@ -146,3 +146,17 @@ func TestTheListKeepsAllThreePeaksOverARestart(t *testing.T) {
 		t.Errorf("the peaks are %v MiB", got)
 	}
 }
+
+func TestTheListKeepsTheTimesOverARestart(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir, ample)
+	job, err := s.Begin(agentapi.Job{UID: 1, ID: "a"}, time.Now())
+	must(t, err)
+	must(t, s.Finish(job, reporttest.Starved()))
+	must(t, s.Close())
+	o := open(t, dir, ample).List(Owner{UID: 1})[0].Outcome
+	if *o.CPU != 5300 || *o.CPUWait != 9100 || *o.Starved != 3700 || !o.Is(report.Starved) ||
+		*o.Shortage != report.Neighbours {
+		t.Errorf("the job is listed as %+v", o)
+	}
+}
