@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/track/evidence"
 	"github.com/brood/brood/internal/track/model/cpu"
 )
 
@@ -47,16 +48,9 @@ func (b *builder) cpu() report.CPU {
 	wall := b.Duration()
 	average := func(d time.Duration) *float64 { return ptrIf(wall > 0, roundCPUs(float64(d)/float64(wall))) }
 	c.Used = average(job.Time.Run)
-	switch {
-	case !b.KeepsWaits:
-		c.Unknown = "this kernel keeps no waiting time"
-	case !job.Time.HasWaits():
-		c.Unknown = "polling missed the processes that used most of the CPU time"
-	default:
+	c.Unknown = evidence.UnknownShortage(b.Snapshot)
+	if _, known := b.Pace(job.Time, wall); known {
 		c.Wanted, c.Cause = average(job.Time.Demand()), shortages[job.Cause]
-		if job.Cause == cpu.NoSupply {
-			c.Unknown = "/proc/stat does not show what else ran on the job's CPUs"
-		}
 	}
 	return c
 }

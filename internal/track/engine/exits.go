@@ -6,6 +6,7 @@ import (
 
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/internal/track/model/cpu"
 )
 
 // pendingExit is an exit that has not been passed to [Options.OnExit] yet. The kernel reports an exit before the
@@ -57,6 +58,18 @@ func (e *Engine) reportExits(count int) {
 		e.opts.OnExit(exit.process, exit.jobs)
 	}
 	e.exits = append([]pendingExit(nil), e.exits[count:]...) // A burst leaves no large array behind.
+}
+
+// PaceAtExit is like [Snapshot.Pace], for the arguments of [Options.OnExit]. It takes no lock. Only the members of open
+// jobs are read often enough to know their pace.
+func (e *Engine) PaceAtExit(p *model.Process, jobs []model.Membership) (pace cpu.Pace, known bool) {
+	outermost := slices.IndexFunc(jobs, func(job model.Membership) bool { return job.Open })
+	if outermost < 0 {
+		return "", false
+	}
+	s := Snapshot{KeepsWaits: e.keepsWaits()}
+	s.Started = jobs[outermost].Started
+	return s.Pace(p.Time, s.Lifetime(p))
 }
 
 // signalEmptyJobs closes [Job.Emptied] for the jobs that have no running member. It must run after a whole batch

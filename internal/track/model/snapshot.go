@@ -134,7 +134,7 @@ func (j *Job) snapshot(at event.Time, left leftovers, maxFinished, maxMarks int)
 		ContainerList: j.containerViews(listed, left), Unattributed: slices.Clone(j.containers.unattributed),
 		Lossy: j.lossy, Losses: j.losses, Gaps: slices.Clone(j.gaps), CutLines: j.cutLines,
 	}
-	if left.isClosing && j.Empty() {
+	if j.Empty() {
 		s.Ended = j.lastExit
 	}
 	s.Signals = slices.Clone(j.signals.latest)

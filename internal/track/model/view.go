@@ -94,13 +94,14 @@ type Live struct {
 // Membership identifies a job that a process is in, or that left it running.
 type Membership struct {
 	Spec
-	Open bool
+	Open    bool
+	Started event.Time
 }
 
 // Memberships returns copies that stay valid when the model changes.
 func Memberships(jobs []*Job) (all []Membership) {
 	for _, job := range jobs {
-		all = append(all, Membership{job.Spec, job.open})
+		all = append(all, Membership{job.Spec, job.open, job.started})
 	}
 	return all
 }
