@@ -17,13 +17,19 @@ func (e *DroppedError) Error() string {
 	return fmt.Sprintf("%d exits were dropped, as they were not fetched in time", e.Exits)
 }
 
+// exit has the arguments of the engine's OnExit.
+type exit struct {
+	model.Process
+	jobs []model.Membership
+}
+
 // exitQueue holds exits until they are fetched. It drops the oldest when it is full, so that a slow reader cannot
 // stall the tracking.
 type exitQueue struct {
 	ready chan struct{}
 
 	mu      sync.Mutex
-	waiting []model.Process
+	waiting []exit
 	dropped int
 }
 
@@ -39,12 +45,12 @@ func (q *exitQueue) push(p model.Process, jobs []model.Membership) {
 		q.waiting = q.waiting[1:]
 		q.dropped++
 	}
-	q.waiting = append(q.waiting, p)
+	q.waiting = append(q.waiting, exit{p, jobs})
 	q.signal()
 }
 
 // pop returns a DroppedError if exits were dropped, and otherwise the next exit. ok is false if there is neither.
-func (q *exitQueue) pop() (p Process, ok bool, err error) {
+func (q *exitQueue) pop() (e exit, ok bool, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	switch {
@@ -52,15 +58,15 @@ func (q *exitQueue) pop() (p Process, ok bool, err error) {
 		err = &DroppedError{Exits: q.dropped}
 		q.dropped = 0
 	case len(q.waiting) > 0:
-		p = processOf(&q.waiting[0])
+		e = q.waiting[0]
 		q.waiting = q.waiting[1:]
 	default:
-		return Process{}, false, nil
+		return exit{}, false, nil
 	}
 	if len(q.waiting) > 0 {
 		q.signal() // Another reader may be waiting.
 	}
-	return p, true, err
+	return e, true, err
 }
 
 func (q *exitQueue) signal() {

@@ -18,7 +18,7 @@ func TestAFullQueueSaysWhatItDropped(t *testing.T) {
 	if dropped, ok := errors.AsType[*DroppedError](err); !ok || dropped.Exits != 3 {
 		t.Fatalf("first: %v, want 3 dropped", err)
 	}
-	if p, ok, err := q.pop(); !ok || err != nil || p.ID.PID() != 4 {
-		t.Errorf("then: PID %d, %v; want the oldest that was kept", p.ID.PID(), err)
+	if p, ok, err := q.pop(); !ok || err != nil || p.ID.PID != 4 {
+		t.Errorf("then: PID %d, %v; want the oldest that was kept", p.ID.PID, err)
 	}
 }

@@ -23,7 +23,7 @@ func (id ID) StartTicks() uint64 { return process.IDFromEvent(id.id).StartTicks 
 // String returns the ID as brood's reports write it.
 func (id ID) String() string { return id.id.String() }
 
-// Process is a thread group.
+// Process is a thread group. Later versions may add fields.
 type Process struct {
 	ID ID
 	// Parent is the process that created it, even if that has ended since. It is zero for the root. For an Adopted
@@ -49,8 +49,10 @@ type Process struct {
 	Peak *Memory
 	// Now is its current memory. It is set only in a snapshot, for a running process.
 	Now *Memory
-	// CPU is the time that its threads have run.
+	// CPU is the time that its threads have run. For an Adopted process, it counts from the call of [Follow].
 	CPU *time.Duration
+	// Waits is as in a [Timing].
+	Waits *Waits
 	// Exit is nil while it runs.
 	Exit *Exit
 }

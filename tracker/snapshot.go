@@ -46,6 +46,9 @@ func snapshotOf(from *engine.Snapshot) *Snapshot {
 	withoutPSS := engine.Snapshot{Readings: map[event.ID]engine.Reading{}}
 	for i := range from.Processes {
 		p := processOf(&from.Processes[i])
+		if of := &from.Processes[i]; of.Timed {
+			p.Waits = timingOf(from, of.Time, from.Lifetime(of)).Waits
+		}
 		if reading, ok := from.Readings[p.ID.id]; ok {
 			p.Now = memoryOf(reading.RSS, reading.Private)
 			withoutPSS.Readings[p.ID.id] = engine.Reading{RSS: reading.RSS, Private: reading.Private}

@@ -110,8 +110,10 @@ func (t *Tracker) Next(ctx context.Context) (Process, error) {
 	for {
 		// Check this before the queue. If the tree is empty now, its last exit has been queued.
 		finished := t.job.IsEmpty()
-		if p, ok, err := t.exits.pop(); ok {
-			return p, err
+		if e, ok, err := t.exits.pop(); err != nil {
+			return Process{}, err
+		} else if ok {
+			return t.exited(e), nil
 		}
 		if finished {
 			return Process{}, io.EOF
@@ -127,6 +129,14 @@ func (t *Tracker) Next(ctx context.Context) (Process, error) {
 			return Process{}, ctx.Err()
 		}
 	}
+}
+
+func (t *Tracker) exited(e exit) Process {
+	p := processOf(&e.Process)
+	if pace, known := t.engine.PaceAtExit(&e.Process, e.jobs); known && e.Timed {
+		p.Waits = waitsOf(e.Time, pace)
+	}
+	return p
 }
 
 // Close stops the tracking. The processes keep running.

@@ -1,13 +1,15 @@
 package tracker
 
 import (
+	"time"
+
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/track/evidence"
 	"github.com/brood/brood/internal/track/model/memory"
 )
 
-// Usage is the memory that a tree has used, with each physical page counted once. The caller may keep and modify it.
-// Later versions may add fields.
+// Usage is the memory and the time that a tree has used. Each physical page is counted once. The caller may keep and
+// modify it. Later versions may add fields.
 type Usage struct {
 	// Complete and Reasons are as in a [Snapshot].
 	Complete bool
@@ -30,6 +32,13 @@ type Usage struct {
 	Shared *uint64
 	// Browsers holds the known peaks of the browsers, by [Browser.Root].
 	Browsers map[ID]Peaks
+
+	// Duration is the wall time up to the call, or to the tree's last exit.
+	Duration time.Duration
+	// Time is the whole tree's, and BrowserTimes has each browser's, by [Browser.Root].
+	Time         Timing
+	BrowserTimes map[ID]Timing
+	CPUs         CPUs
 }
 
 // Peaks is the highest that each sum has been. The three can be from different moments. Later versions may add
@@ -44,14 +53,16 @@ type Peaks struct {
 	Shared uint64
 }
 
-// Usage returns the peaks of private and shared memory up to the call. It costs
-// as much as a [Tracker.Snapshot].
+// Usage returns the peaks of private and shared memory, and the times, up to the call. It costs as much as a
+// [Tracker.Snapshot].
 func (t *Tracker) Usage() (*Usage, error) {
 	s, err := t.job.Snapshot()
 	if err != nil {
 		return nil, err
 	}
-	return usageOf(s), nil
+	u := usageOf(s)
+	u.addTimes(s)
+	return u, nil
 }
 
 func usageOf(from *engine.Snapshot) *Usage {

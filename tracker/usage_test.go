@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -10,6 +11,7 @@ import (
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/internal/track/model/cpu"
 	"github.com/brood/brood/internal/track/model/memory"
 )
 
@@ -65,5 +67,31 @@ func TestNowCountsEachProcessInFull(t *testing.T) {
 	}
 	if now := snapshotOf(from).Now; *now != (Memory{RSS: 18, Private: 16}) {
 		t.Errorf("now is %+v", *now)
+	}
+}
+
+func TestWaitsThatTheKernelDoesNotKeepAreNil(t *testing.T) {
+	root := event.ID{PID: 7}
+	used := cpu.Time{Usage: cpu.Usage{Run: time.Second, Wait: 3 * time.Second}, Starved: 3 * time.Second}
+	from := &engine.Snapshot{Snapshot: model.Snapshot{
+		Ended:     event.Time(4 * time.Second),
+		CPU:       model.JobCPU{Time: used, Verdict: cpu.Verdict{Limit: cpu.Limit{CPUs: 2, Quota: 0.25}, Cause: cpu.Quota}},
+		Processes: []model.Process{{ID: root, Program: new(program.Program), Time: used, Timed: true}},
+		Browsers:  []model.Browser{{Root: root, Time: used}},
+	}}
+	for _, from.KeepsWaits = range []bool{true, false} {
+		timing := Timing{CPU: time.Second}
+		cpus := CPUs{Available: new(0.25), Quota: new(0.25), Used: new(0.25), Unknown: "this kernel keeps no waiting time"}
+		if from.KeepsWaits {
+			timing.Waits = &Waits{Total: 3 * time.Second, Starved: 3 * time.Second, Pace: Starved}
+			cpus.Wanted, cpus.Cause, cpus.Unknown = new(1.0), Quota, ""
+		}
+		var got Usage
+		got.addTimes(from)
+		want := Usage{Duration: 4 * time.Second, Time: timing, BrowserTimes: map[ID]Timing{{root}: timing}, CPUs: cpus}
+		diff := cmp.Diff(want, got) + cmp.Diff(timing.Waits, snapshotOf(from).Processes[0].Waits)
+		if diff != "" {
+			t.Errorf("with KeepsWaits %t (-want +got):\n%s", from.KeepsWaits, diff)
+		}
 	}
 }
