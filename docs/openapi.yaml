@@ -440,10 +440,13 @@ components:
       properties:
         notice: {type: string, description: "On the last line, why the stream ends."}
         exit:
+          description: >-
+            For a member of an open job, the times count from the start of its outermost one. Any other process has
+            only `cpu_ms`, for its whole life.
           type: object
           additionalProperties: false
           required: [id, pid, start_ticks, uid, name, executable, role, at, code, signal, oom_killed, crashed,
-                     cpu_ms, rss_bytes, private_bytes, peak_rss_bytes, peak_private_bytes]
+                     cpu_ms, cpu_wait_ms, starved_ms, pace, rss_bytes, private_bytes, peak_rss_bytes, peak_private_bytes]
           properties:
             id: {type: string}
             pid: {type: integer}
@@ -458,7 +461,10 @@ components:
             signal: {$ref: "#/components/schemas/Figure"}
             oom_killed: {type: boolean, nullable: true}
             crashed: {type: boolean}
-            cpu_ms: {type: number, nullable: true}
+            cpu_ms: {$ref: "#/components/schemas/Millis"}
+            cpu_wait_ms: {$ref: "#/components/schemas/Millis"}
+            starved_ms: {$ref: "#/components/schemas/Millis"}
+            pace: {$ref: "#/components/schemas/Pace"}
             rss_bytes: {$ref: "#/components/schemas/Figure"}
             private_bytes: {$ref: "#/components/schemas/Figure"}
             peak_rss_bytes: {$ref: "#/components/schemas/Figure"}

@@ -120,7 +120,9 @@ func (a *agent) handleExits(req *request) error {
 			return lines.Encode(agentapi.ExitLine{Notice: notice})
 		}
 		for _, e := range exits {
-			if err := lines.Encode(agentapi.ExitLine{Exit: reader.describeExit(e)}); err != nil {
+			line := reader.describeExit(e)
+			line.Timing = a.timingOf(e)
+			if err := lines.Encode(agentapi.ExitLine{Exit: line}); err != nil {
 				return err
 			}
 		}
@@ -137,7 +139,6 @@ func (v viewer) describeExit(e *exit) *agentapi.Exit {
 	line.Code, line.Signal = codeAndSignal(e.Exit)
 	if e.Exit.Traced {
 		line.OOMKilled = &e.Exit.OOMKilled
-		line.CPU = new(report.MillisOf(e.Time.Run))
 	}
 	if e.Exit.Measured {
 		line.RSSBytes = &e.Exit.Usage.RSS
@@ -148,4 +149,17 @@ func (v viewer) describeExit(e *exit) *agentapi.Exit {
 		line.PeakPrivateBytes = &e.Peak.Private
 	}
 	return line
+}
+
+func (a *agent) timingOf(e *exit) (timing report.Timing) {
+	if !e.Timed {
+		return timing
+	}
+	timing.CPU = new(report.MillisOf(e.Time.Run))
+	if pace, known := a.engine.PaceAtExit(&e.Process, e.jobs); known {
+		timing.CPUWait = new(report.MillisOf(e.Time.Wait))
+		timing.Starved = new(report.MillisOf(e.Time.Starved))
+		timing.Pace = new(report.Pace(pace))
+	}
+	return timing
 }

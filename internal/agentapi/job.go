@@ -146,24 +146,25 @@ type ExitLine struct {
 
 // Exit describes a process that has ended. A nil figure is unknown.
 type Exit struct {
-	ID               string         `json:"id"`
-	PID              int            `json:"pid"`
-	StartTicks       uint64         `json:"start_ticks"`
-	UID              uint32         `json:"uid"`
-	Name             string         `json:"name"`
-	Executable       string         `json:"executable"`
-	Role             report.Role    `json:"role"`
-	Jobs             []Membership   `json:"jobs,omitempty"`
-	At               time.Time      `json:"at"`
-	Code             *int           `json:"code"`
-	Signal           *int           `json:"signal"`
-	OOMKilled        *bool          `json:"oom_killed"`
-	Crashed          bool           `json:"crashed"`
-	CPU              *report.Millis `json:"cpu_ms"`
-	RSSBytes         *uint64        `json:"rss_bytes"`
-	PrivateBytes     *uint64        `json:"private_bytes"`
-	PeakRSSBytes     *uint64        `json:"peak_rss_bytes"`
-	PeakPrivateBytes *uint64        `json:"peak_private_bytes"`
+	ID               string       `json:"id"`
+	PID              int          `json:"pid"`
+	StartTicks       uint64       `json:"start_ticks"`
+	UID              uint32       `json:"uid"`
+	Name             string       `json:"name"`
+	Executable       string       `json:"executable"`
+	Role             report.Role  `json:"role"`
+	Jobs             []Membership `json:"jobs,omitempty"`
+	At               time.Time    `json:"at"`
+	Code             *int         `json:"code"`
+	Signal           *int         `json:"signal"`
+	OOMKilled        *bool        `json:"oom_killed"`
+	Crashed          bool         `json:"crashed"`
+	RSSBytes         *uint64      `json:"rss_bytes"`
+	PrivateBytes     *uint64      `json:"private_bytes"`
+	PeakRSSBytes     *uint64      `json:"peak_rss_bytes"`
+	PeakPrivateBytes *uint64      `json:"peak_private_bytes"`
+	// Timing has more than the CPU time only for a member of an open job.
+	report.Timing
 }
 
 // MaxIDBytes bounds a job's ID.
