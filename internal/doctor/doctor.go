@@ -67,7 +67,8 @@ func (f *facts) diagnose() Diagnosis {
 		f.checkKernel(), f.checkBTF(), f.checkCapabilities(), f.checkUserNamespace(), f.checkSeccomp(), f.checkLockdown(),
 	}, f.checkHooks()...)
 	rest := []Check{
-		f.checkMemory(), f.checkContainers(), f.checkHidepid(), f.checkPIDNamespace(), f.checkTimeNamespace(),
+		f.checkMemory(), f.checkWaits(), f.checkContainers(),
+		f.checkHidepid(), f.checkPIDNamespace(), f.checkTimeNamespace(),
 	}
 	switch {
 	case d.Source == Agent && f.loadErr != nil && (f.inContainer() || f.bpfWithheld):

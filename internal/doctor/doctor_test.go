@@ -21,7 +21,7 @@ func healthy() *facts {
 		kernel: "6.8.0-1021-azure", arch: "amd64", executable: "/opt/my tools/brood", hasSysfs: true, lockdown: "none",
 		capabilities: 1<<unix.CAP_BPF | 1<<unix.CAP_PERFMON, groups: []int{1000}, syscallErr: unix.EINVAL,
 		hooks: []bpf.HookStatus{{Name: "fork"}}, procOptions: map[string]string{},
-		socket: "/run/a.sock", agentErr: agentapi.ErrNoAgent,
+		socket: "/run/a.sock", agentErr: agentapi.ErrNoAgent, keepsWaits: true,
 	}
 }
 
@@ -101,6 +101,7 @@ func TestDiagnose(t *testing.T) {
 		"only together": {
 			func(f *facts) { f.loadErr = unix.ENOMEM }, Procfs, "fail all hooks together, warn agent", "bug report",
 		},
+		"no waiting time":     {func(f *facts) { f.keepsWaits = false }, BPF, "warn waiting time", "CONFIG_SCHED_INFO"},
 		"hidepid":             {func(f *facts) { f.procOptions["hidepid"] = "invisible" }, BPF, "warn hidepid", "hidepid=0"},
 		"exempt from hidepid": {hidepidForGroup("noaccess"), BPF, "", ""},
 		"no group is exempt":  {hidepidForGroup("ptraceable"), BPF, "warn hidepid", "hidepid=0"},

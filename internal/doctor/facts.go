@@ -45,6 +45,8 @@ type facts struct {
 	charges bpf.HookStatus // the hook that counts memory charges; set only if loadErr is nil
 	// filesErr is why shared memory cannot be counted for each file.
 	filesErr error
+	// keepsWaits says that BPF, or else /proc, shows how long threads wait for a CPU.
+	keepsWaits bool
 	// containersErr is why BPF cannot follow containers, and agentContainers why the agent cannot.
 	containersErr   error
 	agentContainers string
@@ -85,6 +87,7 @@ func gather(ctx context.Context, socket string) *facts {
 		sysAdminWithheld: noSysAdmin,
 		uid:              os.Geteuid(),
 		hooks:            bpf.Probe(),
+		keepsWaits:       process.HasWaits(),
 		procOptions:      procOptions(),
 		userNS:           ownNamespace("user", initialUserInode),
 		pidNS:            ownNamespace("pid", initialPIDInode),
@@ -119,6 +122,7 @@ func (f *facts) loadAll() error {
 		return err
 	}
 	f.charges, f.filesErr = source.Charges(), source.FilesErr()
+	f.keepsWaits = source.KeepsWaits()
 	f.containersErr = source.FollowDocker()
 	return source.Close()
 }

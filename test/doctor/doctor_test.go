@@ -70,11 +70,13 @@ func TestEnvironments(t *testing.T) {
 		checks  checks
 	}{
 		"root": {
-			nil, doctor.BPF, checks{"BTF": "ok", hook: "ok", "rss_stat": "ok", "memory": "ok counted", "agent": "ok none"},
+			nil, doctor.BPF, checks{
+				"BTF": "ok", hook: "ok", "rss_stat": "ok", "memory": "ok counted", "waiting time": "ok", "agent": "ok none",
+			},
 		},
 		"plain user": {asUser(), doctor.Procfs, checks{
 			"capabilities": "fail lacks CAP_BPF and CAP_PERFMON", hook: "fail not loaded: see capabilities",
-			"memory": "warn sampled", "containers": "warn not counted", "agent": "warn none",
+			"memory": "warn sampled", "containers": "warn not counted", "agent": "warn none", "waiting time": "ok",
 		}},
 		"two capabilities": {
 			asUser("--inh-caps", "+bpf,+perfmon", "--ambient-caps", "+bpf,+perfmon"),
