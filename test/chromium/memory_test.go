@@ -38,8 +38,10 @@ func TestPrivatePeakIsNearPSS(t *testing.T) {
 				sample()
 				time.Sleep(50 * time.Millisecond)
 			}
+			times := cpuTimes(t)
 			release()
 			result := finish(t, job, 0)
+			checkBrowserTime(t, result.Report, times)
 
 			peak := nonNull(t, "the peak", result.Totals.PeakPrivateBytes)
 			upper := nonNull(t, "the upper peak", result.Totals.PeakPrivateUpperBytes)

@@ -25,11 +25,12 @@ import (
 // steady holds private pages, pages that forks share, and a file in tmpfs. It prints its cgroup's figures
 // once they stand still.
 const steady = `
+	sed -n 's/^usage_usec/usage_at_start/p' /sys/fs/cgroup/cpu.stat
 	scenario grow 120 0 & scenario grow_forks 20 0 &
 	dd if=/dev/zero of=/dev/shm/file bs=1M count=40 2>/dev/null
 	anon() { while read -r key bytes; do [ "$key" != anon ] || now=$((bytes >> 20)); done </sys/fs/cgroup/memory.stat; }
 	until anon; [ "$now" -ge 148 ] && [ "$now" = "$last" ]; do last=$now; sleep 1; done
-	cat /sys/fs/cgroup/memory.stat`
+	cat /sys/fs/cgroup/memory.stat /sys/fs/cgroup/cpu.stat`
 
 func TestThePeakIsTheCgroups(t *testing.T) {
 	for _, driver := range []string{"systemd", "cgroupfs"} {
@@ -55,7 +56,29 @@ func TestThePeakIsTheCgroups(t *testing.T) {
 			if mark < peak || job < mark || job > peak+40*mib {
 				t.Errorf("the job peaked at %d MiB, its mark at %d, and its container at %d", job/mib, mark/mib, peak/mib)
 			}
+			wantCgroupsTime(t, result, c)
 		})
+	}
+}
+
+// wantCgroupsTime takes a run of steady. The cgroup's time begins in the runtime, and was read before the end.
+func wantCgroupsTime(t *testing.T, result broodtest.Result, c report.Container) {
+	t.Helper()
+	usage := func(key string) report.Millis {
+		micros, err := process.KeyedNumber(result.Stdout, key, "")
+		check(t, err)
+		return report.Millis(micros) / 1000
+	}
+	if c.CPU == nil || c.CPUWait == nil || c.Pace == nil {
+		t.Fatalf("the container's time is unknown: %+v", c.Timing)
+	}
+	atStart, atEnd := usage("usage_at_start"), usage("usage_usec")
+	t.Logf("the container used %.0f ms, and its cgroup went from %.0f to %.0f", *c.CPU, atStart, atEnd)
+	if *c.CPU < 0.98*(atEnd-atStart) || *c.CPU > 1.5*atEnd {
+		t.Error("those disagree")
+	}
+	if mark, job := *result.Marks[0].CPU, *result.Totals.CPU; mark < *c.CPU || job < mark {
+		t.Errorf("its mark used %.0f ms, and the job %.0f", mark, job)
 	}
 }
 

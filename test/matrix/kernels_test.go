@@ -7,6 +7,7 @@ package matrix
 import (
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -38,14 +39,19 @@ func TestKernels(t *testing.T) {
 	for _, c := range []struct {
 		machine   guest.Machine
 		run, skip string
+		// more has further packages.
+		more []string
 	}{
 		{machine: guest.Machine{Kernel: "6.1", CPUs: 2}},
-		{machine: guest.Machine{Kernel: "6.12", CPUs: 2}, skip: ringTests + "|" + memoryTests},
+		{
+			machine: guest.Machine{Kernel: "6.12", CPUs: 2}, skip: ringTests + "|" + memoryTests,
+			more: []string{"test/pace/shortage"},
+		},
 		// From 6.2 on, the error of the kernel's memory counters grows with the CPUs.
 		{machine: guest.Machine{Kernel: "6.12", CPUs: 16}, run: memoryTests},
 		// With full preemption, an emulated CPU is too slow for a herd of exits to lose none.
 		{machine: guest.Machine{Kernel: "7.0", CPUs: 2}, skip: ringTests},
-		{machine: guest.Machine{Kernel: guest.ARM64Kernel, CPUs: 2}, run: arm64Tests},
+		{machine: guest.Machine{Kernel: guest.ARM64Kernel, CPUs: 2}, run: arm64Tests, more: []string{"test/run"}},
 	} {
 		if chosen := os.Getenv("GUEST_RUN"); chosen != "" {
 			c.run, c.skip = chosen, ""
@@ -56,11 +62,11 @@ func TestKernels(t *testing.T) {
 			machine.Timeout = 20 * time.Minute
 			if machine.Kernel == guest.ARM64Kernel {
 				machine.Root = guest.NewARM64Root(t)
-				machine.Root.AddTests("test/run")
 			} else {
 				machine.Root = guest.NewRoot(t)
+				machine.Root.AddPrograms("bash")
 			}
-			machine.Root.AddTests(kernelFacing...)
+			machine.Root.AddTests(slices.Concat(kernelFacing, c.more)...)
 			machine.RunTests(t, c.run, c.skip)
 		})
 	}
