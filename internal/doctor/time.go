@@ -1,6 +1,6 @@
 package doctor
 
-const fixWaits = "grep CONFIG_SCHED_INFO \"/boot/config-$(uname -r)\"  # boot a kernel that has it, as distributions' do"
+const fixWaits = `grep CONFIG_SCHED_INFO "/boot/config-$(uname -r)"  # boot a kernel that has it`
 
 // checkWaits says whether a run can tell how long its threads have waited for a CPU.
 func (f *facts) checkWaits() Check {

@@ -38,6 +38,9 @@ func TestAnAdoptedJobsTimeReachesTheListTheStreamAndTheMetrics(t *testing.T) {
 		if *o.CPU != *r.Totals.CPU || *o.CPUWait != *r.Totals.CPUWait || o.Pace == nil {
 			t.Errorf("the job is listed as %+v", o)
 		}
+		if list := h.brood(alice, "job", "list").want(0).stdout; !strings.Contains(list, "s, short (") {
+			t.Errorf("the list does not say that it was short of CPU:\n%s", list)
+		}
 		samples := h.metrics()
 		for name, want := range map[string]*report.Millis{
 			"brood_job_cpu_seconds_total": r.Totals.CPU, "brood_job_cpu_wait_seconds_total": r.Totals.CPUWait,

@@ -123,10 +123,10 @@ func TestAJobInsideAnotherCountsForBoth(t *testing.T) {
 		path := filepath.Join(testkit.UserTempDir(t, options.UID), "inner.json")
 		inner := slices.Concat([]string{testkit.Brood(t), "run", "--json", path}, options.Flags, []string{"--"})
 		// bash prints its own times, and then those of its children.
-		outer := broodtest.Run(t, options,
-			slices.Concat([]string{"bash", "-c", `"$@" >measured; times >&2; cat measured`, "bash"}, inner, worker(t, "compute 20"))...)
+		timed := []string{"bash", "-ec", `"$@"; times >&2`, "bash"}
+		outer := broodtest.Run(t, options, slices.Concat(timed, inner, worker(t, "compute 20"))...)
 		r := broodtest.ReadReport(t, path)
-		wantCPU(t, r, "the inner job, which is shorter than a poll", r.Totals.CPU, truths(t, outer.Stdout)[""].CPU, ofExit)
+		wantCPU(t, r, "the brief inner job", r.Totals.CPU, truths(t, outer.Stdout)[""].CPU, ofExit)
 		wantCPU(t, outer.Report, "the outer job", outer.Totals.CPU, broodtest.ShellTimes(t, outer.Stderr), ofExit)
 	})
 }

@@ -133,14 +133,19 @@ func TestOpenToleratesUnexpectedFiles(t *testing.T) {
 	}
 }
 
-func TestTheListKeepsAllThreePeaksOverARestart(t *testing.T) {
+// outcomeAfterRestart stores a report, and returns what a store that is opened later lists of it.
+func outcomeAfterRestart(t *testing.T, r *report.Report) *agentapi.Outcome {
 	dir := t.TempDir()
 	s := open(t, dir, ample)
 	job, err := s.Begin(agentapi.Job{UID: 1, ID: "a"}, time.Now())
 	must(t, err)
-	must(t, s.Finish(job, reporttest.Counted()))
+	must(t, s.Finish(job, r))
 	must(t, s.Close())
-	o := open(t, dir, ample).List(Owner{UID: 1})[0].Outcome
+	return open(t, dir, ample).List(Owner{UID: 1})[0].Outcome
+}
+
+func TestTheListKeepsAllThreePeaksOverARestart(t *testing.T) {
+	o := outcomeAfterRestart(t, reporttest.Counted())
 	got := []uint64{*o.PeakPrivateBytes >> 20, *o.PeakSharedBytes >> 20, *o.PeakMemoryBytes >> 20}
 	if !slices.Equal(got, []uint64{400, 400, 600}) {
 		t.Errorf("the peaks are %v MiB", got)
@@ -148,13 +153,7 @@ func TestTheListKeepsAllThreePeaksOverARestart(t *testing.T) {
 }
 
 func TestTheListKeepsTheTimesOverARestart(t *testing.T) {
-	dir := t.TempDir()
-	s := open(t, dir, ample)
-	job, err := s.Begin(agentapi.Job{UID: 1, ID: "a"}, time.Now())
-	must(t, err)
-	must(t, s.Finish(job, reporttest.Starved()))
-	must(t, s.Close())
-	o := open(t, dir, ample).List(Owner{UID: 1})[0].Outcome
+	o := outcomeAfterRestart(t, reporttest.Starved())
 	if *o.CPU != 5300 || *o.CPUWait != 9100 || *o.Starved != 3700 || !o.Is(report.Starved) ||
 		*o.Shortage != report.Neighbours {
 		t.Errorf("the job is listed as %+v", o)
