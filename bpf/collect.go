@@ -6,8 +6,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/cilium/ebpf/ringbuf"
-
 	"github.com/brood/brood/internal/track/event"
 )
 
@@ -37,7 +35,7 @@ func (s *Source) Collect(sink event.Sink, wait time.Duration) error {
 // reports no losses. With wakeOnAny, the first event ends the wait.
 func (s *Source) Await(sink event.Sink, wait time.Duration, wakeOnAny bool) error {
 	s.idle = false
-	if err := s.setWakeup(wait, wakeOnAny); err != nil {
+	if err := s.waitForEvents(wait, wakeOnAny); err != nil {
 		return err
 	}
 	return s.readRing(sink)
@@ -58,7 +56,7 @@ func (s *Source) Events() uint64 { return s.decoder.events }
 func (s *Source) needsSweep() bool { return s.decoder.events != s.sweptEvents }
 
 // Wake makes the current or the next Collect stop waiting.
-func (s *Source) Wake() error { return s.ring.Flush() }
+func (s *Source) Wake() error { return s.waiter.interrupt() }
 
 // noLimit is a number of pages that is never reached, and that can be added to without overflow.
 const noLimit = 1 << 62
@@ -91,7 +89,7 @@ func (s *Source) drain(sink event.Sink, wait time.Duration) error {
 	if s.idle && wait > 0 {
 		wait = max(wait, idleWait)
 	}
-	if err := s.setWakeup(wait, s.idle); err != nil {
+	if err := s.waitForEvents(wait, s.idle); err != nil {
 		return err
 	}
 	s.idle = wait > 0 && !s.needsSweep()
@@ -99,6 +97,9 @@ func (s *Source) drain(sink event.Sink, wait time.Duration) error {
 }
 
 func (s *Source) readRing(sink event.Sink) error {
+	if s.ring.AvailableBytes() == 0 {
+		return nil
+	}
 	if err := s.readRecords(sink); err != nil {
 		return err
 	}
@@ -109,7 +110,7 @@ func (s *Source) readRecords(sink event.Sink) error {
 	// Stop after one ring's worth. That includes all that was there at the start, however fast more arrives.
 	for budget := s.ring.BufferSize(); budget > 0; budget -= len(s.record.RawSample) {
 		if err := s.ring.ReadInto(&s.record); err != nil {
-			if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, ringbuf.ErrFlushed) {
+			if errors.Is(err, os.ErrDeadlineExceeded) {
 				return nil
 			}
 			return fmt.Errorf("read the ring: %w", err)
@@ -128,9 +129,9 @@ func (s *Source) readRecords(sink event.Sink) error {
 // idleWait is the longest that an idle reader sleeps. It must wake now and then, since a lost event does not wake it.
 const idleWait = 20 * time.Second
 
-// setWakeup sets what ends the next wait. A busy reader wakes after wait, when the ring is an eighth full, or on
-// growth. An idle reader sleeps until the first record, so that it uses no CPU.
-func (s *Source) setWakeup(wait time.Duration, isIdle bool) error {
+// waitForEvents wakes a busy reader after wait, when the ring is an eighth full, or on growth.
+// An idle reader sleeps until the first record, so that it uses no CPU.
+func (s *Source) waitForEvents(wait time.Duration, isIdle bool) error {
 	wakeBytes := uint64(s.ring.BufferSize() / 8)
 	if isIdle {
 		wakeBytes = 0
@@ -142,6 +143,12 @@ func (s *Source) setWakeup(wait time.Duration, isIdle bool) error {
 	if s.grownPages >= limit || isIdle && s.ring.AvailableBytes() > 0 {
 		wait = 0
 	}
-	s.ring.SetDeadline(time.Now().Add(wait))
-	return err
+	if err != nil {
+		return err
+	}
+	return s.waiter.wait(wait, func() bool {
+		// The program that wakes the reader changes this.
+		var now uint64
+		return o.WakeBytes.Get(&now) != nil || now != wakeBytes
+	})
 }

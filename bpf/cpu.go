@@ -37,8 +37,5 @@ func (s *Source) SampleCPU(sink event.Sink, pids []uint32, deadThreads bool) (th
 		}
 		threads += int(read)
 	}
-	if s.ring.AvailableBytes() == 0 {
-		return threads, nil
-	}
-	return threads, s.drain(sink, 0)
+	return threads, s.readRing(sink)
 }

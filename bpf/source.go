@@ -40,6 +40,7 @@ type Source struct {
 	objects    objects
 	links      []io.Closer
 	ring       *ringbuf.Reader
+	waiter     ringWaiter
 	record     ringbuf.Record
 	decoder    decoder
 	losses     lossCounters
@@ -99,6 +100,10 @@ func (s *Source) open(opts Options) error {
 	if err != nil {
 		return fmt.Errorf("map the ring: %w", err)
 	}
+	s.ring.SetDeadline(time.Now())
+	if err := s.waiter.open(s.objects.maps[broodMapRing]); err != nil {
+		return fmt.Errorf("poll the ring: %w", err)
+	}
 
 	if err := s.followMemory(); err != nil {
 		return err
@@ -140,7 +145,7 @@ func (s *Source) Close() error {
 	if s.ring != nil {
 		errs = append(errs, s.ring.Close())
 	}
-	return errors.Join(append(errs, s.objects.close())...)
+	return errors.Join(append(errs, s.waiter.close(), s.objects.close())...)
 }
 
 // Expect tracks the next process that the thread creates, and all its descendants. A thread of 0 cancels that.

@@ -1,6 +1,8 @@
 package cgroup
 
 import (
+	"os"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -10,6 +12,8 @@ import (
 type CPU struct {
 	// dirs has the cgroup and then its ancestors, and limited those of them that have a quota.
 	dirs, limited []directory
+	// top is the highest cgroup that is mounted here, unless that is the root.
+	top *directory
 	// Quota is the lowest of their quotas, in CPUs, or 0 if there is none.
 	Quota float64
 }
@@ -19,8 +23,17 @@ func FindCPU(pid int) *CPU { return findCPU("/", pid) }
 
 func findCPU(root string, pid int) *CPU {
 	c := &CPU{dirs: controllerCgroups(root, pid, "cpu")}
+	if n := len(c.dirs); n > 0 && !c.dirs[n-1].isRoot() {
+		c.top = &c.dirs[n-1]
+	}
 	c.ReadQuota()
 	return c
+}
+
+// isRoot goes by a file that only the root has in version 1, and one that only the others have in version 2.
+func (d directory) isRoot() bool {
+	_, err := os.Stat(path.Join(d.path, d.byVersion("release_agent", "cgroup.events")))
+	return d.v1 == (err == nil)
 }
 
 // ReadQuota brings Quota up to date.
@@ -61,8 +74,8 @@ func (c *CPU) Throttled() (total time.Duration) {
 		total += dir.throttled("cpu.stat")
 	}
 	// A container does not see the quotas above it. From Linux 6.6, its own cgroup shows their effect.
-	if n := len(c.dirs); len(c.limited) == 0 && n > 0 {
-		return c.dirs[n-1].throttled("cpu.stat.local")
+	if len(c.limited) == 0 && c.top != nil {
+		return c.top.throttled("cpu.stat.local")
 	}
 	return total
 }

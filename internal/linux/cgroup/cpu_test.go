@@ -24,7 +24,7 @@ func TestCPUQuotaAndThrottling(t *testing.T) {
 			"cg/a/cpu.stat": statV2,
 		}, 1, 4 * time.Millisecond},
 		{"v2 none", "0::/a", whole, files{"cg/a/cpu.max": "max 100000"}, 0, 0},
-		{"above a container", "0::/", whole, files{"cg/cpu.max": "max 100000", "cg/cpu.stat.local": "throttled_usec 3000"},
+		{"above a container", "0::/", whole, files{"cg/cgroup.events": "", "cg/cpu.stat.local": "throttled_usec 3000"},
 			0, 3 * time.Millisecond},
 		{"v1 beside v2", "0::/u\n3:cpuset:/s\n2:cpu,cpuacct:/a", whole + v1("/", "/set", "cpuset") + cpuV1, files{
 			"cpu/a/cpu.cfs_quota_us": "25000", "cpu/a/cpu.cfs_period_us": "50000", "cpu/a/cpu.stat": "throttled_time 5000",

@@ -34,7 +34,7 @@ func (d directory) withAncestors() []directory {
 }
 
 func (d directory) read(name string) (string, error) {
-	data, err := os.ReadFile(path.Join(d.path, name))
+	data, err := process.ReadFile(path.Join(d.path, name))
 	return string(data), err
 }
 

@@ -8,21 +8,20 @@ import (
 )
 
 const (
-	// cpuWindow is the time between two samples of the members' CPU time.
-	cpuWindow = 100 * time.Millisecond
+	// cpuWindow is the time between two samples of the members' CPU time. Without marks to divide that time among,
+	// it grows with the job's age up to unmarkedWindow.
+	cpuWindow, unmarkedWindow = 100 * time.Millisecond, 400 * time.Millisecond
 	// windowPerThread lengthens it for large jobs, so that sampling takes at most about 0.3% of a CPU.
 	windowPerThread = 150 * time.Microsecond
 	// While the jobs are idle, the window doubles up to this often.
-	maxIdleDoublings = 3
-	// timerSlack is how much too early a wait can end.
-	timerSlack = 2 * time.Millisecond
+	maxIdleDoublings = 4
 )
 
 // cpuSampler is the schedule of the samples of CPU time.
 type cpuSampler struct {
-	lastAt        event.Time
-	window        time.Duration
-	idleDoublings int
+	lastAt, newestJobAt event.Time
+	window              time.Duration
+	idleDoublings       int
 	// events is the source's count at the last sample.
 	events uint64
 	pids   []uint32
@@ -35,6 +34,9 @@ func (e *Engine) untilCPUSample() time.Duration {
 	window := max(s.window, cpuWindow)
 	if e.kernel != nil && e.kernel.Events() == s.events {
 		window <<= s.idleDoublings
+	}
+	if !e.model.HasRecentMarks() {
+		window = max(window, min(time.Duration(s.lastAt-s.newestJobAt)/2, unmarkedWindow))
 	}
 	return window - time.Duration(process.Now()-s.lastAt)
 }
@@ -51,12 +53,12 @@ func (e *Engine) awaitCPUSample(latency time.Duration) (isBatchDue bool, err err
 	if err := e.kernel.Await(e.sink(), wait, isIdle); err != nil {
 		return false, err
 	}
-	wasWoken := time.Since(began) < wait-timerSlack
+	wasWoken := time.Since(began) < wait
 	return wasWoken || e.kernel.IsCollectDue(latency-cpuWindow/2), e.sampleCPUIfDue()
 }
 
 func (e *Engine) sampleCPUIfDue() error {
-	if len(e.jobs) == 0 || e.untilCPUSample() > timerSlack {
+	if len(e.jobs) == 0 || e.untilCPUSample() > 0 {
 		return nil
 	}
 	return e.sampleCPU(nil)

@@ -46,8 +46,9 @@ func (e *Engine) register(job *model.Job, pid int, daemons *daemon.Watch) *Job {
 	}
 	e.countStrayPages() // Those from before now are not this job's.
 	if len(e.jobs) == 0 {
-		e.cpu = cpuSampler{lastAt: process.Now()}
+		e.cpu.lastAt = process.Now()
 	}
+	e.cpu.newestJobAt = e.cpu.lastAt
 	e.jobs[job] = j
 	j.startSupply(pid)
 	job.SetAncestors(process.AncestorPIDs(pid))

@@ -133,6 +133,9 @@ func (m *Model) addToGroups(g groups, s cpu.Slice) {
 	m.cpu.marks.add(g.scopes, s)
 }
 
+// HasRecentMarks reports whether a span is open, or has just ended.
+func (m *Model) HasRecentMarks() bool { return len(m.cpu.marks.scopes) > 0 }
+
 // MemberPIDs appends the PIDs of the open jobs' live members.
 func (m *Model) MemberPIDs(pids []uint32) []uint32 {
 	for pid, p := range m.live {
