@@ -4,11 +4,9 @@ import (
 	"errors"
 	"io"
 	"math"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/diff"
 	"github.com/brood/brood/internal/view"
 	"github.com/brood/brood/internal/view/summary"
@@ -50,19 +48,13 @@ status is 123 if a gate fails or is unproven.`,
 }
 
 func (f *diffFlags) run(paths []string) error {
-	if first := slices.Index(paths, "-"); first >= 0 && slices.Contains(paths[first+1:], "-") {
-		return usageErrorf("only one report can come from stdin")
-	}
 	out, err := f.open(paths...)
 	if err != nil {
 		return err
 	}
-	reports := make([]*report.Report, len(paths))
-	for i, path := range paths {
-		reports[i], err = loadReport(path)
-		if err != nil {
-			return err
-		}
+	reports, err := loadReports(paths)
+	if err != nil {
+		return err
 	}
 	changes := diff.Compare(reports...)
 	failed, err := changes.Judge(f.limits)

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
@@ -60,6 +61,19 @@ func reportFiles(minFiles, maxFiles int, usage string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+func loadReports(paths []string) (reports []*report.Report, err error) {
+	if first := slices.Index(paths, "-"); first >= 0 && slices.Contains(paths[first+1:], "-") {
+		return nil, usageErrorf("only one report can come from stdin")
+	}
+	reports = make([]*report.Report, len(paths))
+	for i, path := range paths {
+		if reports[i], err = loadReport(path); err != nil {
+			return nil, err
+		}
+	}
+	return reports, nil
 }
 
 func loadReport(path string) (*report.Report, error) {

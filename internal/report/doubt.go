@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -45,6 +46,15 @@ func (r *Report) CutShort() string {
 		return "was stopped by " + SignalName(*stopped.Signal)
 	}
 	return "was stopped"
+}
+
+// Unfinished is like [Report.CutShort], and also covers a job that failed. Either may have missed its peak.
+func (r *Report) Unfinished() string {
+	why := r.CutShort()
+	if status := r.Job.Status; why == "" && status != nil && *status != 0 {
+		return fmt.Sprint("failed with status ", *status)
+	}
+	return why
 }
 
 // howKilled says what from outside the tests has made the job fail. It is empty for any other job.

@@ -16,7 +16,7 @@ func (d *Diff) chooseBaselines(olds []*report.Report) {
 		if len(olds) == 1 {
 			name = "the old report"
 		}
-		if why := howUnfinished(r); why != "" {
+		if why := r.Unfinished(); why != "" {
 			d.Warnings = append(d.Warnings, name+" is left out, as its job "+why)
 			continue
 		}
@@ -28,13 +28,4 @@ func (d *Diff) chooseBaselines(olds []*report.Report) {
 	if d.Baselines == 0 {
 		d.Warnings = append(d.Warnings, noBaseline)
 	}
-}
-
-// howUnfinished says why a job may have missed its peak, to follow the words "the job". It is empty if it succeeded.
-func howUnfinished(r *report.Report) string {
-	why := r.CutShort()
-	if status := r.Job.Status; why == "" && status != nil && *status != 0 {
-		return fmt.Sprint("failed with status ", *status)
-	}
-	return why
 }

@@ -32,7 +32,7 @@ func (d *Diff) evidenceWarnings() (found []string) {
 		if r.Job.MissesContainers() {
 			found = append(found, d.names[i]+"'s job "+r.Job.UncountedWork())
 		}
-		if how := howUnfinished(r); how != "" {
+		if how := r.Unfinished(); how != "" {
 			found = append(found, d.names[i]+"'s job "+how)
 		}
 	}
