@@ -250,8 +250,15 @@ func checkFigures(r *Report) error {
 		}
 	}
 	if w := r.Workers; w != nil {
-		c.counts("workers", w.Count, *cmp.Or(w.Fit, new(int)))
-		c.sizes("workers", &w.BaseBytes, &w.EachBytes)
+		for _, count := range []*int{&w.Count, w.Useful, w.Fit, w.FitByMemory, w.FitByCPU} {
+			c.counts("workers", *cmp.Or(count, new(int)))
+		}
+		c.sizes("workers", &w.BaseBytes, w.RestBytes, &w.EachBytes, w.BuildupBytes)
+		for _, size := range w.HeaviestBytes {
+			c.sizes("workers", &size)
+		}
+		c.durations("workers", w.CPU)
+		c.cpus("workers", w.EachCPUs)
 	}
 	for _, l := range r.Leaks {
 		c.sizes("leaks", l.RSSBytes, l.PrivateBytes, l.SharedBytes)

@@ -42,6 +42,9 @@ func WriteJSON(w io.Writer, r *Report) error {
 	}
 	writeList(e, "marks", r.Marks, appendJSON)
 	e.field("workers", r.Workers)
+	if r.WorkersUnknown != "" {
+		e.field("workers_unknown", r.WorkersUnknown)
+	}
 	writeList(e, "deaths", r.Deaths, appendJSON)
 	writeList(e, "leaks", r.Leaks, appendLeak)
 	writeList(e, "zombies", r.Zombies, appendJSON)

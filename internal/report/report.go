@@ -31,8 +31,9 @@ type Report struct {
 	// Containers is nil under --containers=false.
 	Containers []Container `json:"containers"`
 	Marks      []Mark      `json:"marks"`
-	// Workers is nil unless several workers of one kind ran side by side.
-	Workers *Workers `json:"workers"`
+	// Workers is nil if the job has none, or for the reason in WorkersUnknown.
+	Workers        *Workers   `json:"workers"`
+	WorkersUnknown WorkersGap `json:"workers_unknown,omitempty"`
 	// Deaths is in the order of their ends.
 	Deaths  []Death  `json:"deaths"`
 	Leaks   []Leak   `json:"leaks"`

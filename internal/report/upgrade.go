@@ -25,6 +25,9 @@ func upgrade(r *Report, index *Index) {
 	addRoot(r)
 	addCounts(r)
 	addSpansAndKinds(r)
+	if w := r.Workers; w != nil && w.FitByMemory == nil {
+		w.FitByMemory = w.Fit // That counted only memory.
+	}
 	if r.Totals.PeakMemoryLowerBytes == nil {
 		addPeakRange(r)
 	}

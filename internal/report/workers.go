@@ -1,22 +1,128 @@
 package report
 
-// Workers describes processes of one kind that ran tests side by side, each with its descendants.
-// The figures are from the moment at which the job held the most while they ran.
+import (
+	"cmp"
+	"math"
+	"sort"
+)
+
+// Workers describes the processes of one kind that ran the job's tests, each with its descendants.
 type Workers struct {
+	// Count is how many ran side by side.
 	Count int `json:"count"`
-	// Label is what each of them is called.
+	// Label is what each of them is called. It is empty if they are called differently.
 	Label string `json:"label"`
-	// BaseBytes is what the job held without them, and EachBytes what one added on average.
-	BaseBytes uint64 `json:"base_bytes"`
+	// BaseBytes is the most that the rest of the job held while they ran, and RestBytes the most at any time.
+	BaseBytes uint64  `json:"base_bytes"`
+	RestBytes *uint64 `json:"rest_bytes"`
+	// EachBytes is what one added on average.
 	EachBytes uint64 `json:"each_bytes"`
-	// Fit is how many would fit in Host.RoomBytes. It is nil if that is unknown.
-	Fit *int `json:"fit"`
+	// BuildupBytes is what one gained in a quarter of its life by running test after test. More workers each run fewer.
+	BuildupBytes *uint64 `json:"buildup_bytes"`
+	// HeaviestBytes has the highest peaks, in falling order. A prediction counts so many workers with those.
+	HeaviestBytes []uint64 `json:"heaviest_bytes,omitempty"`
+	Uneven        bool     `json:"uneven,omitempty"`
+	// CPU is what the whole job used while they ran.
+	CPU *Millis `json:"cpu_ms"`
+	// EachCPUs is what one would keep busy with CPUs to spare, together with its share of the rest of the job.
+	EachCPUs *float64 `json:"each_cpus"`
+	// Useful is the number from which the longest file or test decides how long the job takes.
+	Useful *int `json:"useful"`
+	// Fit is the lesser of how many fit in Host.RoomBytes, and in CPU.Available.
+	Fit         *int `json:"fit"`
+	FitByMemory *int `json:"fit_by_memory"`
+	FitByCPU    *int `json:"fit_by_cpu"`
 }
 
-// FitIn returns how many workers fit in room bytes beside the rest of the job, or nil if that is unknown.
-func (w *Workers) FitIn(room *uint64) *int {
-	if room == nil || w.EachBytes == 0 {
+// MarginPercent is added to a peak for what that leaves out: the kernel's memory, the programs' code in the page cache,
+// and the difference between two runs.
+const MarginPercent = 20
+
+const (
+	// maxFit is more workers than any machine can run.
+	maxFit = 1 << 20
+	// minCPUShare is the least of its CPU that one worker can do with. With less, its tests would count as starved.
+	minCPUShare = 0.7
+)
+
+// WithMargin returns the memory that a runner needs for a peak.
+func WithMargin(peak uint64) uint64 { return peak + peak*MarginPercent/100 }
+
+// PeakWith predicts the job's peak of memory with n workers, which must be at least 1. The report must have Workers.
+func (r *Report) PeakWith(n int) uint64 {
+	w := r.Workers
+	peak := max(w.peakWith(n), float64(*cmp.Or(w.RestBytes, new(uint64))))
+	if measured := r.PeakRange(); measured != nil {
+		if float64(measured.Best) > 1.1*w.peakWith(w.Count) {
+			peak = max(peak, float64(measured.Best)) // The workers do not explain it, so fewer would not lower it.
+		}
+		if upper := measured.Upper; upper != nil && *upper > measured.Best {
+			peak += float64(*upper - measured.Best)
+		}
+	}
+	return uint64(min(peak, maxFigure))
+}
+
+func (w *Workers) peakWith(n int) float64 {
+	heaviest := w.HeaviestBytes[:min(n, len(w.HeaviestBytes))]
+	peak := float64(w.BaseBytes) + float64(n-len(heaviest))*float64(w.EachBytes)
+	for _, bytes := range heaviest {
+		peak += float64(max(bytes, w.EachBytes))
+	}
+	buildup := min(*cmp.Or(w.BuildupBytes, new(uint64)), w.EachBytes/2)
+	if n < w.Count {
+		buildup *= 2 // The rise is not steady, so it is taken low for more workers, and high for fewer.
+	}
+	return peak - float64(n-w.Count)*float64(buildup)
+}
+
+// FitByMemory returns how many workers fit in so many bytes, with the margin. It is nil if that is unknown.
+func (r *Report) FitByMemory(room *uint64) *int {
+	if room == nil || r.Workers == nil || r.Workers.EachBytes == 0 {
 		return nil
 	}
-	return new(int((*room - min(*room, w.BaseBytes)) / w.EachBytes))
+	return new(sort.Search(maxFit, func(n int) bool { return WithMargin(r.PeakWith(n+1)) > *room }))
 }
+
+// FitByCPU returns how many workers keep so many CPUs busy, to the nearest one. It is nil if that is unknown.
+func (r *Report) FitByCPU(cpus *float64) *int {
+	w := r.Workers
+	switch {
+	case cpus == nil || w == nil || w.EachCPUs == nil:
+		return nil
+	case *w.EachCPUs == 0:
+		return new(maxFit)
+	case *cpus < minCPUShare*w.LeastCPUs():
+		return new(0)
+	}
+	return new(int(min(max(math.Round(*cpus / *w.EachCPUs), 1), maxFit)))
+}
+
+// LeastCPUs returns what one worker needs so as not to be starved. Its further threads only make it faster.
+// EachCPUs must be known.
+func (w *Workers) LeastCPUs() float64 { return min(*w.EachCPUs, 1) }
+
+// LesserFit returns nil unless both are known.
+func LesserFit(a, b *int) *int {
+	if a == nil || b == nil {
+		return nil
+	}
+	return new(min(*a, *b))
+}
+
+// UsefulWorkers returns the most workers that could help. It is nil if that is unknown, as when tests were left to run.
+func (r *Report) UsefulWorkers() *int {
+	if r.Workers == nil || r.CutShort() != "" {
+		return nil
+	}
+	return r.Workers.Useful
+}
+
+// WorkersGap says why a job that seems to have workers has no figures for them.
+type WorkersGap string
+
+// MixedWorkers are different programs that set steps side by side. UnseenWorkers ended before they were measured.
+const (
+	MixedWorkers  WorkersGap = "mixed"
+	UnseenWorkers WorkersGap = "unseen"
+)

@@ -27,16 +27,7 @@ func TestMarksAreRankedByGrowth(t *testing.T) {
 }
 
 func TestWorkersAndTheirRoom(t *testing.T) {
-	r := reporttest.Grown()
-	for room, want := range map[uint64]string{
-		1000: "3 fit in 1000 MiB", 400: "1 fits in 400 MiB", 50: "none fits in 50.0 MiB",
-	} {
-		r.Host.RoomBytes = new(room * reporttest.MiB)
-		r.Workers.Fit = r.Workers.FitIn(r.Host.RoomBytes)
-		wantInSummaryAndMarkdown(t, r, "2 workers of 250 MiB each; "+want)
-	}
-	r.Workers.Fit = r.Workers.FitIn(nil)
-	wantInSummaryAndMarkdown(t, r, `2 workers of 250 MiB each\.?\n`)
+	wantInSummaryAndMarkdown(t, reporttest.Starved(), `2 workers of 250 MiB and 1.2 CPUs each; 2 fit,\s+limited\s+by`)
 }
 
 func TestALeakIsNotCalledByItsShell(t *testing.T) {

@@ -28,7 +28,8 @@ func Report(s *engine.Snapshot) *report.Report {
 		Schema: report.Schema, Source: string(s.Source),
 		Job: b.job(), Host: thisHost(), Totals: b.totals(), Processes: b.processes,
 		Deaths: b.deaths(), Leaks: b.leaks(), Timeline: b.timeline(), AtMemoryPeak: b.atMemoryPeak(),
-		CPU: b.cpu(), CPUTimeline: b.cpuTimeline(), Marks: b.marks(), Workers: b.workers(), Containers: b.containers(),
+		CPU: b.cpu(), CPUTimeline: b.cpuTimeline(), Marks: b.marks(), Workers: b.workers(), WorkersUnknown: b.workersGap(),
+		Containers: b.containers(),
 	}
 	r.Evidence.Reasons, r.Evidence.LostEvents = evidence.Gaps(s)
 	r.Evidence.Complete = len(r.Evidence.Reasons) == 0

@@ -22,9 +22,7 @@ func SetEnvironment(r *report.Report, env Environment) {
 	r.Job.CI = env.CI
 	r.Host.RoomBytes = env.Room
 	r.Host.MemoryLimitBytes, r.Host.LimitUse = nil, nil
-	if r.Workers != nil {
-		r.Workers.Fit = r.Workers.FitIn(env.Room)
-	}
+	setFits(r)
 	if env.MemoryLimit == nil {
 		return
 	}

@@ -56,12 +56,3 @@ func growth(g model.Growth) report.Growth {
 		KeptMayBeGarbage: g.Kept.MayBeGarbage,
 	}
 }
-
-// workers leaves Fit to [SetEnvironment], because it depends on the available memory.
-func (b *builder) workers() *report.Workers {
-	w := b.Workers
-	if w == nil {
-		return nil
-	}
-	return &report.Workers{Count: w.Count, Label: w.Label, BaseBytes: w.Base, EachBytes: w.Each}
-}

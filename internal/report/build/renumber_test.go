@@ -25,7 +25,7 @@ var notIDs = strings.Fields(`
 	Stopped.To Signal.To Signal.From Gate.Name Gate.Verdict Gate.Message
 	Browser.Family Browser.Profile Container.ID Container.Name Container.Engine Mark.Name Mark.Kind Workers.Label
 	Death.Cause Death.Scope Death.Mark Sender.Name Leak.Mark Leak.Outcome Leak.Reason
-	Zombie.ParentName Profile.Path Profile.Reason
+	Report.WorkersUnknown Zombie.ParentName Profile.Path Profile.Reason
 	Sample.ByRole Sample.ByLabel Folded.Executable Process.Role Process.Container Process.Mark Process.PeakMark
 	Program.Label Program.Name Program.Executable Program.Script Program.StartScripts Program.Flags Program.Argv`)
 

@@ -73,7 +73,9 @@ func Grown() *report.Report {
 	heavy.Spans = []report.Span{span(3000, 8000, 450, 220, 0)}
 	retried.Growth, heavy.Growth = retried.Spans[0].Growth, heavy.Spans[0].Growth
 	r.Host.RoomBytes = mib(1000)
-	r.Workers = &report.Workers{Count: 2, Label: "jest worker", BaseBytes: 100 * MiB, EachBytes: 250 * MiB, Fit: new(3)}
+	r.Workers = &report.Workers{
+		Count: 2, Label: "jest worker", BaseBytes: 100 * MiB, EachBytes: 250 * MiB, FitByMemory: new(2),
+	}
 	r.Processes[0].Label = "jest"
 	for i := range r.Timeline {
 		r.Timeline[i].ByLabel = map[string]uint64{"jest": 55 * MiB}

@@ -19,6 +19,8 @@ func Starved() *report.Report {
 		{At: 0, Used: 1.2, Waiting: new(0.1)}, {At: 900, Used: 0.3, Waiting: new(0.05)},
 		{At: 3000, Used: 0.6, Waiting: new(1.75)}, {At: 8000, Used: 0.59, Waiting: new(0.05)},
 	}
+	w := r.Workers
+	w.CPU, w.EachCPUs, w.FitByCPU, w.Fit = new(report.Millis(5000)), new(1.25), new(2), new(2)
 	r.Browsers[0].Timing = Timing(4000, 7000, 3400, report.Starved)
 
 	set := func(s *report.Span, outcome string, timing report.Timing) {

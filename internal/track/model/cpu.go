@@ -123,6 +123,9 @@ func (m *Model) addToGroups(g groups, s cpu.Slice) {
 	}
 	for job := range openJobs(g.jobs) {
 		job.cpu.account.Add(s)
+		if account := job.workers.addTime(g.scopes, s); account != nil {
+			addTo(account)
+		}
 	}
 	for c := range g.task.allContainers {
 		addTo(&c.cpu)

@@ -87,7 +87,7 @@ func (p *process) leaveScopes(at event.Time) {
 	for _, s := range p.live.scopes {
 		if s.caller == p {
 			for job := range openJobs(p.live.jobs) {
-				delete(job.workers.live, s)
+				job.workers.end(s, at)
 			}
 		}
 		s.removeMember(at)

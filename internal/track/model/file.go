@@ -25,7 +25,7 @@ func (m *Model) File(e event.File) {
 	}
 	m.accounting.UpdateFile(e, adders, m.now)
 	m.scratchLedgers = adders
-	m.updateWorkerPeaks(g.jobs)
+	m.updateWorkerPeaks(g.jobs, g.scopes)
 }
 
 // OldestJobStart returns when the oldest open job began. It returns false if no job is open.

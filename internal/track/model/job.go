@@ -109,7 +109,7 @@ func (m *Model) newJob(spec Spec, at event.Time) *Job {
 		cpu:           newJobCPU(m.now),
 		folded:        folded{byExecutable: map[string]*Folded{}},
 		marks:         marks{byName: map[string]*Mark{}, scopes: map[*scope]bool{}},
-		workers:       workers{live: map[*scope]bool{}},
+		workers:       workers{live: map[*scope]*worker{}},
 		containers:    containers{byID: map[string]*container{}, listeners: map[uint16]event.ID{}},
 		namespaceInit: m.find(spec.Namespace),
 		adopted:       map[*process]bool{},

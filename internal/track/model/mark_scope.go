@@ -12,9 +12,8 @@ type scope struct {
 	caller    *process
 	processes int
 	scopeRole
-	// The ledger's peak restarts with each span. earlierPeak is the highest Memory before the last restart.
-	ledger      memory.Ledger
-	earlierPeak uint64
+	// The ledger's peak restarts with each span.
+	ledger memory.Ledger
 	// jobs are those of the caller when it last set a mark.
 	jobs []*Job
 	// span is nil while the caller has no mark. In an empty scope it is the one that the caller never ended.

@@ -79,7 +79,7 @@ func (s *span) isTestOrStep() bool { return s.kind == event.TestMark || s.kind =
 
 func (s *scope) openSpan(name string, kind event.MarkKind, at event.Time) {
 	s.endPeriod(nil, at)
-	s.earlierPeak = max(s.earlierPeak, s.ledger.RestartPeak(at).Memory)
+	s.ledger.RestartPeak(at)
 	s.spanCount++
 	s.jobs = s.caller.live.jobs
 	s.span = &span{name: name, kind: kind, number: s.spanCount, started: at}
@@ -91,6 +91,7 @@ func (s *scope) openSpan(name string, kind event.MarkKind, at event.Time) {
 			job.marks.scopes[s] = true
 		}
 	}
+	s.countWorkerMark(kind)
 	if !s.span.isTestOrStep() {
 		return
 	}

@@ -38,9 +38,8 @@ type Snapshot struct {
 	Processes []Process
 	Folded    []Folded
 	Browsers  []Browser
-	// Workers is nil unless similar workers ran side by side.
-	Workers *Workers
-	Marks   []Mark
+	Workers   WorkersView
+	Marks     []Mark
 	// OmittedMarks counts the marks that a brief snapshot leaves out.
 	OmittedMarks int
 	MarkNotes    MarkNotes

@@ -101,7 +101,7 @@ func (m *Model) Memory(e event.Memory) {
 		return
 	}
 	m.resizeSpace(s, e.Space)
-	m.updateWorkerPeaks(s.processes[0].live.jobs)
+	m.updateWorkerPeaks(s.processes[0].live.jobs, s.processes[0].live.scopes)
 	if e.Ended {
 		m.endSpace(s)
 	}

@@ -1,8 +1,6 @@
 package digest
 
 import (
-	"fmt"
-
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
 )
@@ -76,21 +74,4 @@ func keptByMark(m *report.Mark) Entry {
 		entry.Detail = "or garbage that no collection reached"
 	}
 	return entry
-}
-
-// Workers returns "3 workers of 610 MiB each; 5 fit in 4.00 GiB", or nothing. It holds no text from the report.
-func Workers(r *report.Report) string {
-	w := r.Workers
-	if w == nil {
-		return ""
-	}
-	words := text.Count(w.Count, "worker", "workers") + " of " + text.Bytes(w.EachBytes) + " each"
-	if w.Fit == nil || r.Host.RoomBytes == nil {
-		return words
-	}
-	fit := text.Count(*w.Fit, "fits", "fit")
-	if *w.Fit == 0 {
-		fit = "none fits"
-	}
-	return fmt.Sprintf("%s; %s in %s", words, fit, text.Bytes(*r.Host.RoomBytes))
 }
