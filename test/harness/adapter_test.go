@@ -198,8 +198,9 @@ def test_passed_as_expected(): assert False
 func TestOneVitestWorkerAtATimeIsNotTwo(t *testing.T) {
 	t.Parallel()
 	plan := suite.Plan{Harness: "vitest", Workers: 1, Files: suite.Uniform(3, 1, suite.Test{Takes: 60})}
-	if result := runSuite(t, "bpf", release{"vitest", "node-newest"}, plan); result.Workers != nil {
-		t.Errorf("the workers are %+v", result.Workers)
+	w := runSuite(t, "bpf", release{"vitest", "node-newest"}, plan).Workers
+	if w == nil || w.Count != 1 || w.EachBytes < 60<<20 {
+		t.Errorf("the workers are %+v", w)
 	}
 }
 
