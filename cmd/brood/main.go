@@ -47,6 +47,7 @@ Start with: brood run -- YOUR COMMAND`,
 		newJobCommand(),
 		newReportCommand(),
 		newDiffCommand(),
+		newSizeCommand(),
 		newDoctorCommand(),
 		newVersionCommand(),
 	)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/diff"
+	"github.com/brood/brood/internal/report/sizing"
 	"github.com/brood/brood/internal/view/annotations"
 	"github.com/brood/brood/internal/view/markdown"
 	"github.com/brood/brood/internal/view/page"
@@ -16,7 +17,7 @@ import (
 type Format struct {
 	// Flag is the flag's name, without dashes.
 	Flag string
-	// Help is the flag's help text, with %s for "report" or "comparison".
+	// Help is the flag's help text, with %s for the document, such as "report".
 	Help string
 	// Append adds to an existing file, which is otherwise replaced.
 	Append bool
@@ -26,13 +27,15 @@ type Format struct {
 	Report   func(w io.Writer, r *report.Report, room int) error
 	// Diff is nil if brood diff does not offer the format.
 	Diff func(w io.Writer, d *diff.Diff, room int) error
+	// Size is the same for brood size.
+	Size func(w io.Writer, a *sizing.Advice, room int) error
 }
 
 // Formats gives every command that writes a report its output flags.
 var Formats = []Format{
 	{
 		Flag: "json", Help: "write the %s as JSON to FILE (- is stdout)",
-		Report: anySize(report.WriteJSON), Diff: anySize(diff.WriteJSON),
+		Report: anySize(report.WriteJSON), Diff: anySize(diff.WriteJSON), Size: anySize(sizing.WriteJSON),
 	},
 	{
 		Flag: "html", Help: "write the %s as one offline web page to FILE",

@@ -30,6 +30,8 @@ func TestScripts(t *testing.T) {
 	reporttest.SetPeak(shared, 900, 900, 900)
 	*shared.Totals.PeakSharedBytes += 300 * reporttest.MiB
 	shared.AtMemoryPeak[3].SharedBytes += 300 * reporttest.MiB
+	starved := reporttest.Starved()
+	reporttest.SetPeak(starved, 600, 600, 600)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
@@ -38,7 +40,7 @@ func TestScripts(t *testing.T) {
 				"clean": reporttest.Clean(), "heavier": heavier, "troubled": reporttest.Troubled(),
 				"hostile": reporttest.Named(reporttest.Attack),
 				"counted": reporttest.Counted(), "sampled": reporttest.Sampled(), "doubted": reporttest.Doubted(),
-				"shared": shared,
+				"shared": shared, "starved": starved, "grown": reporttest.Grown(),
 			} {
 				broodtest.WriteReport(t, r, filepath.Join(env.WorkDir, name+".json"))
 			}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/diff"
+	"github.com/brood/brood/internal/report/sizing"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/view"
 	"github.com/brood/brood/internal/view/summary"
@@ -163,6 +164,11 @@ func (s *Set) restoreDirectories(part Part) {
 // WriteDiff is WriteReport for a diff. Every output's format must have a Diff.
 func (s *Set) WriteDiff(d *diff.Diff) error {
 	return s.write(func(w io.Writer, format view.Format, room int) error { return format.Diff(w, d, room) }, All.has)
+}
+
+// WriteSize is WriteReport for the advice of brood size. Every output's format must have a Size.
+func (s *Set) WriteSize(a *sizing.Advice) error {
+	return s.write(func(w io.Writer, format view.Format, room int) error { return format.Size(w, a, room) }, All.has)
 }
 
 // Show lets render write to stdout or stderr, in the style that suits it. A

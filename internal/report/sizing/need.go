@@ -1,0 +1,92 @@
+package sizing
+
+import (
+	"cmp"
+	"math"
+	"sort"
+
+	"github.com/brood/brood/internal/report"
+)
+
+// need is what one run needs, without a margin.
+type need struct {
+	peak *uint64
+	// busy is how many CPUs it would keep busy. slack is how much of a CPU it can do without.
+	busy  *float64
+	slack float64
+}
+
+func (n need) wholeCPUs() int { return max(int(math.Ceil(*n.busy-n.slack)), 1) }
+
+// needAsRun is for the workers that the run had.
+func needAsRun(r *report.Report) need {
+	n := need{peak: measuredPeak(r), busy: busyCPUs(r)}
+	w := r.Workers
+	if w == nil || w.EachCPUs == nil {
+		return n
+	}
+	// The threads of starved workers queue up, and so look like more work than the workers' own figure shows.
+	didMostWork := w.CPU != nil && r.Totals.CPU != nil && *w.CPU >= *r.Totals.CPU/2
+	if ofWorkers := needWith(r, max(w.Count, 1)); didMostWork || n.busy == nil || *ofWorkers.busy > *n.busy {
+		n.busy, n.slack = ofWorkers.busy, ofWorkers.slack
+	}
+	return n
+}
+
+// needWith is for another number of workers. A run without any needs what it did.
+func needWith(r *report.Report, workers int) need {
+	w := r.Workers
+	if w == nil {
+		return needAsRun(r)
+	}
+	n := need{peak: new(r.PeakWith(workers))}
+	if each := w.EachCPUs; each != nil {
+		// The fit is rounded to the nearest worker.
+		n.busy, n.slack = new(float64(workers)**each), min(*each, 1)/2
+	}
+	return n
+}
+
+// measuredPeak returns the upper end of the peak's range, or its best figure if nothing bounds it.
+func measuredPeak(r *report.Report) *uint64 {
+	peak := r.PeakRange()
+	if peak == nil {
+		return nil
+	}
+	return cmp.Or(peak.Upper, &peak.Best)
+}
+
+// maxSlowdown is how much longer than with CPUs to spare a job may take.
+const maxSlowdown = 1.05
+
+// busyCPUs returns the fewest CPUs, in tenths, on which the job would hardly be slower than on any number. An average
+// would hide a part of the job that runs in parallel, and a maximum would follow each burst.
+func busyCPUs(r *report.Report) *float64 {
+	samples := r.CPUTimeline
+	switch cpu := r.CPU; {
+	case cpu.Used == nil:
+		return nil
+	case len(samples) == 0:
+		samples = []report.CPUSample{{Used: *cpu.Used, Waiting: new(max(*cmp.Or(cpu.Wanted, cpu.Used)-*cpu.Used, 0))}}
+	}
+	const maxTenths = 1 << 20
+	limit := maxSlowdown * durationOn(math.Inf(1), samples, r.Job.Duration)
+	tenths := 1 + sort.Search(maxTenths, func(i int) bool {
+		return durationOn(float64(i+1)/10, samples, r.Job.Duration) <= limit
+	})
+	return new(float64(tenths) / 10)
+}
+
+// durationOn estimates how long the job would take alone on so many CPUs.
+func durationOn(cpus float64, samples []report.CPUSample, end report.Millis) (total float64) {
+	for i, s := range samples {
+		until := end
+		if i+1 < len(samples) {
+			until = samples[i+1].At
+		}
+		threads := s.Used + *cmp.Or(s.Waiting, new(0.0))
+		idle := max(1-threads, 0)
+		total += float64(max(until-s.At, 0)) * max(idle+s.Used/max(threads, 1), s.Used/cpus)
+	}
+	return total
+}

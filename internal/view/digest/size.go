@@ -1,0 +1,138 @@
+package digest
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/brood/brood/internal/report/sizing"
+	"github.com/brood/brood/internal/text"
+)
+
+// SizeRow is one figure of an advice, with the words that explain it.
+type SizeRow struct{ Label, Figure, Words string }
+
+// SizeHeadline returns the answer: what the job needs, or how it fits the runner.
+func SizeHeadline(a *sizing.Advice) string {
+	f := a.Runner
+	if f == nil {
+		return whatIsNeeded(a)
+	}
+	runner := resources(f.MemoryBytes, f.CPUs)
+	isKnown := (f.MemoryBytes == nil || a.MemoryBytes != nil) && (f.CPUs == nil || a.CPUs != nil)
+	switch {
+	case f.IsTooSmall():
+		subject := "the job"
+		if a.Heaviest != nil {
+			subject = "one worker"
+		}
+		return fmt.Sprintf("a runner with %s is too small for %s: it lacks %s%s",
+			runner, subject, when(a.LowerBound, "at least "), resources(f.LacksMemoryBytes, f.LacksCPUs))
+	case a.Workers != nil && *f.LimitedBy == sizing.ByWork:
+		return "use " + text.Count(*a.Workers, "worker", "workers") + " on " + runner + ": more would not help"
+	case a.Workers != nil:
+		limit := map[sizing.Limit]string{sizing.ByMemory: "memory", sizing.ByCPU: "CPU"}[*f.LimitedBy]
+		return when(a.LowerBound, "at most ") + text.Count(*a.Workers, "worker fits", "workers fit") + " " + runner +
+			when(f.MemoryBytes != nil && f.CPUs != nil, ", limited by "+limit)
+	case f.ByMemory != nil:
+		return "at most " + text.Count(*f.ByMemory, "worker fits", "workers fit") + " " + resources(f.MemoryBytes, nil) +
+			"; how many fit " + resources(nil, f.CPUs) + " is unknown"
+	case a.Heaviest != nil:
+		return "how many workers fit " + runner + " is unknown"
+	case !isKnown && f.MemoryBytes != nil && a.MemoryBytes != nil:
+		return theJobFits(a) + resources(f.MemoryBytes, nil) + "; whether it fits " + resources(nil, f.CPUs) + " is unknown"
+	case !isKnown:
+		return "whether the job fits " + runner + " is unknown"
+	}
+	return theJobFits(a) + runner
+}
+
+func theJobFits(a *sizing.Advice) string {
+	if a.LowerBound {
+		return "the job may fit "
+	}
+	return "the job fits "
+}
+
+func whatIsNeeded(a *sizing.Advice) string {
+	var whole *float64
+	if a.CPUs != nil {
+		whole = new(float64(*a.CPUs))
+	}
+	needed := resources(a.MemoryBytes, whole)
+	if needed == "" {
+		return "what the job needs is unknown"
+	}
+	words := "the job needs " + when(a.LowerBound, "at least ") + needed
+	if a.Workers != nil {
+		words += " for " + text.Count(*a.Workers, "worker", "workers")
+	}
+	return words
+}
+
+// resources returns "2 CPUs and 4.00 GiB of memory", without a figure that is nil.
+func resources(memory *uint64, count *float64) string {
+	var parts []string
+	if count != nil {
+		parts = append(parts, cpus(*count))
+	}
+	if memory != nil {
+		parts = append(parts, text.Bytes(*memory)+" of memory")
+	}
+	return strings.Join(parts, " and ")
+}
+
+func when(condition bool, words string) string {
+	if !condition {
+		return ""
+	}
+	return words
+}
+
+// SizeRows returns the memory, the CPUs and the workers.
+func SizeRows(a *sizing.Advice) []SizeRow {
+	memory, cpu := SizeRow{Label: "Memory", Figure: "unknown"}, SizeRow{Label: "CPUs", Figure: "unknown"}
+	peak, with := "a peak", ""
+	if f := a.Runner; f != nil && cmp.Or(a.Workers, f.ByMemory) != nil {
+		peak, with = "a predicted peak", " with "+text.Count(max(*cmp.Or(a.Workers, f.ByMemory), 1), "worker", "workers")
+	}
+	if a.Reports > 1 {
+		with += ", the highest of " + text.Number(a.Reports) + " reports"
+	}
+	if a.MemoryBytes != nil {
+		memory.Figure = text.Bytes(*a.MemoryBytes)
+		memory.Words = fmt.Sprintf("%s of %s%s, and a margin of %d%%",
+			peak, text.Bytes(*a.PeakMemoryBytes), with, a.MarginPercent)
+	}
+	if a.CPUs != nil {
+		cpu.Figure = text.Number(*a.CPUs)
+		cpu.Words = "with CPUs to spare, it would keep " + cpuNumber(*a.BusyCPUs) + " busy" +
+			when(a.WasStarved, "; where it ran, it waited for them")
+	}
+	return []SizeRow{memory, cpu, workersRow(a)}
+}
+
+func workersRow(a *sizing.Advice) SizeRow {
+	row := SizeRow{Label: "Workers", Figure: "unknown"}
+	if a.Heaviest == nil {
+		row.Words = "none were seen; tests that run in one process need an adapter from brood init"
+		return row
+	}
+	if a.Workers != nil {
+		row.Figure = text.Number(*a.Workers)
+	}
+	clauses := []string{EachWorker(a.Heaviest)}
+	if f := a.Runner; f != nil && a.Workers != nil && *a.Workers > 0 {
+		if f.ByMemory != nil && *f.ByMemory > *a.Workers {
+			clauses = append(clauses, "the memory would hold "+text.Number(*f.ByMemory))
+		}
+		if f.ByCPU != nil && *f.ByCPU > *a.Workers {
+			clauses = append(clauses, "the CPUs would serve "+text.Number(*f.ByCPU))
+		}
+	}
+	if useful := a.UsefulWorkers; useful != nil {
+		clauses = append(clauses, "beyond "+text.Number(*useful)+", the longest file or test sets the time")
+	}
+	row.Words = strings.Join(clauses, "; ")
+	return row
+}
