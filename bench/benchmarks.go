@@ -67,7 +67,6 @@ var benchmarks = []benchmark{
 	{name: "marks-kept", title: "20 random suites with one test that leaks", rounds: 1, round: keptRankings},
 	{name: "marks-gate", title: "`--max-mark-growth 20%` with three baselines", rounds: 1, round: markGates},
 	{name: "marks-many", title: "A suite of 200,000 tests", rounds: 1, round: manyMarks},
-	{name: "marks-workers", title: "The peak on four workers, predicted from two", rounds: 3, round: predictedPeaks},
 	{name: "marks-cost", title: "1,000 trivial tests on one worker", rounds: 3, round: adapterCosts},
 	{name: "time-cpu", title: "A job's CPU time against its cgroup's", rounds: 1, round: cpuAgainstCgroup},
 	{name: "time-starved", title: "Tests beside hogs, against idle runs", rounds: 1, round: starvedUnder("bpf")},
@@ -84,6 +83,8 @@ var benchmarks = []benchmark{
 		name: "base-idle", title: "Added cost on an idle job, against the base",
 		rounds: 3, round: addedWhenIdle, needsBase: true,
 	},
+	{name: "size-peak", title: "The peak on four workers, predicted from two", rounds: 3, round: predictedPeaks},
+	{name: "size-suite", title: "The advice of `brood size` on a suite", rounds: 3, round: sizeOfSuite, onlyByName: true},
 	{name: "base-cost", title: "Whole cost, against the base", rounds: 5, round: costAgainstBase, needsBase: true},
 	{name: "base-start", title: "Start and stop, against the base", rounds: 21, round: startAgainstBase, needsBase: true},
 	{

@@ -5,6 +5,7 @@
 // Usage:
 //
 //	bench [-run REGEXP] [-n ROUNDS] [-base BROOD] [-kernel SERIES] [-profile FILE] [-keep DIR] [-shrink FACTOR]
+//	      [-suite DIR -suite-command COMMAND]
 //
 // A missed target is only shown in the table. The exit status is 1 if a benchmark
 // failed to run, and 2 for bad usage.
@@ -34,6 +35,7 @@ import (
 type options struct {
 	base, kernel, profile, keep string
 	shrink                      int
+	suite, suiteCommand         string
 }
 
 // roundTimeout ends a round that hangs.
@@ -47,6 +49,8 @@ func main() {
 	flag.StringVar(&o.kernel, "kernel", "6.12", "boot guests with the kernel in .cache/kernels/`SERIES`")
 	flag.StringVar(&o.profile, "profile", "", "keep the last profile of cost or bystander in `FILE`, for perf report")
 	flag.StringVar(&o.keep, "keep", "", "keep the reports of time-starved in `DIR`, and print a row for each test")
+	flag.StringVar(&o.suite, "suite", "", "run the tests in `DIR` for size-suite")
+	flag.StringVar(&o.suiteCommand, "suite-command", "", "run them by the shell's `COMMAND`, on $WORKERS workers")
 	flag.IntVar(&o.shrink, "shrink", 1, "divide the work of the longest benchmarks by `FACTOR`, to try them out")
 	flag.Parse()
 	chosen, err := choose(*pattern, *rounds, o)

@@ -56,32 +56,6 @@ func planWithBrowser(harness string, workers int, files []suite.File) (plan suit
 	return plan, err
 }
 
-// predictedPeaks compares the peak on four workers with what a run on two predicts for it.
-func predictedPeaks(e *env) (figures []figure, err error) {
-	for _, harness := range []string{"playwright", "jest"} {
-		var reports []*report.Report
-		for _, workers := range []int{2, 4} {
-			plan, err := planWithBrowser(harness, workers, suite.Uniform(8, 3, suite.Test{Takes: 60, Millis: 500}))
-			if err != nil {
-				return nil, err
-			}
-			r, err := e.runSuite(plan)
-			if err != nil {
-				return nil, err
-			}
-			if r.Workers == nil || r.Workers.Count != workers {
-				return nil, fmt.Errorf("%s on %d workers: the report has %+v", harness, workers, r.Workers)
-			}
-			reports = append(reports, r)
-		}
-		predicted := reports[0].Workers.BaseBytes + 4*reports[0].Workers.EachBytes
-		measured := *reports[1].Totals.PeakMemoryBytes
-		figures = append(figures, mebibytes(harness+": measured", measured),
-			excess(harness+": predicted, above that", predicted, measured).within(15))
-	}
-	return figures, nil
-}
-
 func adapterCosts(e *env) (figures []figure, err error) {
 	const tests = 1000
 	for _, a := range adapter.All {
