@@ -6,6 +6,6 @@ module.exports = {
   outputDir: "results",
   reporter: "dot",
   retries: 1,
-  timeout: 8000,
+  timeout: 6000,
   use: { launchOptions: require("./launch-options.json") },
 };

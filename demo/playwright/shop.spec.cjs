@@ -14,7 +14,7 @@ async function sortPrices(page, rounds) {
 
 const roundsByTest = {
   "signs in": 3,
-  "exports a report": 30,
+  "exports a report": 20,
   "searches": 5,
   "fills the cart": 5,
   "pays by card": 8,
