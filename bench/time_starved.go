@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit/suite"
@@ -41,22 +40,14 @@ func starvedUnder(source string) func(*env) ([]figure, error) {
 			if err != nil {
 				return nil, err
 			}
-			for _, cpus := range []int{1} {
+			for _, cpus := range []int{1, 2} {
 				var runs []testRun
 				for i, hogs := range hogCounts {
-					if hogs > 0 {
-						if tests.harness != "pytest" {
-							continue
-						}
-						hogs = 1
-					}
-					t0 := time.Now()
 					more, err := e.runLoaded(p, source, load{tests.harness, cpus, hogs}, i)
 					if err != nil {
 						return nil, err
 					}
 					runs = append(runs, more...)
-					fmt.Println(time.Since(t0))
 				}
 				addIdleFigures(runs)
 				if e.keep != "" {
@@ -105,10 +96,6 @@ func (e *env) runLoaded(p project, source string, l load, number int) (runs []te
 		if m.Kind != report.TestMark {
 			continue
 		}
-		m.Duration = new(m.Ended - m.Started)
-		m.CPU = m.Duration
-		m.Starved = new(report.Millis(0))
-		m.Pace = new(report.Busy)
 		if m.Duration == nil || m.CPU == nil || m.Starved == nil || m.Pace == nil {
 			return nil, fmt.Errorf("%s: %q lacks a duration, a CPU time, a starved time or a pace", name, m.Name)
 		}
