@@ -1,9 +1,6 @@
 package report
 
-import (
-	"cmp"
-	"slices"
-)
+import "cmp"
 
 // Timing is how a process, or a group of them, has spent its time.
 type Timing struct {
@@ -78,14 +75,16 @@ type CPUSample struct {
 // IsTestOrStep is false for the marks of files, their loading and fixtures. A mark of an unknown kind counts.
 func (m *Mark) IsTestOrStep() bool { return m.Kind == TestMark || m.Kind == StepMark || m.Kind == "" }
 
-// Outcome returns how the mark's last try has ended, or nil.
-func (m *Mark) Outcome() *string {
-	for _, s := range slices.Backward(m.Spans) {
-		if s.Outcome != nil {
-			return s.Outcome
+// Outcome returns how the mark's last try has ended, or nil. A failure stands unless it was retried, since a test can
+// also be repeated.
+func (m *Mark) Outcome() (outcome *string) {
+	for _, s := range m.Spans {
+		outcome = cmp.Or(s.Outcome, outcome)
+		if outcome != nil && *outcome == TestFailed && m.Retries != nil && *m.Retries == 0 {
+			break
 		}
 	}
-	return nil
+	return outcome
 }
 
 // SlowestMarks returns the marks that match and whose duration is known, with the slowest first.

@@ -61,7 +61,8 @@ func (b *builder) cpuTimeline() []report.CPUSample {
 	hasWaits := b.KeepsWaits && b.CPU.Time.HasWaits()
 	samples := make([]report.CPUSample, len(b.CPU.Timeline))
 	for i, s := range b.CPU.Timeline {
-		samples[i] = report.CPUSample{At: b.since(s.At), Used: roundCPUs(s.Used), Waiting: ptrIf(hasWaits, roundCPUs(s.Waiting))}
+		samples[i] = report.CPUSample{At: b.since(s.At), Used: roundCPUs(s.Used)}
+		samples[i].Waiting = ptrIf(hasWaits, roundCPUs(s.Waiting))
 	}
 	return samples
 }

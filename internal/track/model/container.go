@@ -148,8 +148,9 @@ func (j *Job) containerViews(listed listing, left leftovers) (views []Container)
 	for _, c := range j.containers.inOrder {
 		view := Container{
 			ID: c.id, Name: c.name, Podman: c.podman, Client: j.Root(), Processes: c.processes, Peak: c.ledger.Peak(),
-			Time: c.cpu.Time(), Duration: c.life.until(j.model.now), Restarts: c.restarts, Started: c.started, Leaked: c.started && hasLeaked[c],
-			OOMKilled: c.oomKilled, Kept: c.started && !hasLeaked[c] && (hasKept[c] || c.isKept(left.keep)),
+			Time: c.cpu.Time(), Duration: c.life.until(j.model.now),
+			Restarts: c.restarts, Started: c.started, Leaked: c.started && hasLeaked[c], OOMKilled: c.oomKilled,
+			Kept: c.started && !hasLeaked[c] && (hasKept[c] || c.isKept(left.keep)),
 		}
 		if client := listed.nearest(c.client); client != nil {
 			view.Client = client.id

@@ -37,7 +37,7 @@ func newJobCPU(at event.Time) jobCPU {
 func (c *jobCPU) endWindow(at event.Time) {
 	window := c.account.Window()
 	c.account.EndWindow(&c.supply)
-	c.shortage.AddJob(window)
+	c.shortage.AddJob(window, &c.supply)
 	window.From, window.To = c.windowStart, max(at, c.windowStart)
 	c.timeline.Add(window)
 	c.windowStart = window.To

@@ -27,9 +27,13 @@ type markTimes struct {
 // spanCPU is the CPU time of a span.
 type spanCPU struct {
 	account cpu.Account
+	// until is when its clock was stopped, or never.
+	until event.Time
 	// inMarks is the part that its marks have. It is nil until the span is recorded in them.
 	inMarks *cpu.Time
 }
+
+const never = event.Time(math.MaxInt64)
 
 func (t *markTimes) add(scopes []*scope, s cpu.Slice) {
 	if len(scopes) == 0 {
@@ -52,14 +56,10 @@ func (t *markTimes) flush() {
 
 func (s *scope) addToSpans(slice cpu.Slice) {
 	for _, span := range slices.Backward(s.recentSpans) {
-		end := span.ended
-		if !span.isClosed {
-			end = math.MaxInt64
-		}
-		if end < slice.From {
+		if span.cpu.until < slice.From {
 			break
 		}
-		if part, ok := slice.Within(span.started, end); ok {
+		if part, ok := slice.Within(span.started, span.cpu.until); ok {
 			span.cpu.account.Add(part)
 		}
 		if span.started <= slice.From {
@@ -74,12 +74,13 @@ func (t *markTimes) begin(s *scope) {
 		t.scopes = append(t.scopes, s)
 	}
 	s.recentSpans = append(s.recentSpans, s.span)
-	t.lastMarkAt = s.span.started
+	s.span.cpu.until = never
+	t.lastMarkAt = max(t.lastMarkAt, s.span.started)
 }
 
-// end is for a span that is closed or discarded.
-func (t *markTimes) end(s *span, at event.Time) {
-	s.ended, s.isClosed = at, true
+// stop is for a span that is closed or discarded, or whose caller has exited. The first of those counts.
+func (t *markTimes) stop(s *span, at event.Time) {
+	s.cpu.until = min(s.cpu.until, at)
 	t.lastMarkAt = at
 }
 
@@ -90,15 +91,13 @@ func (t *markTimes) endWindow(at event.Time) {
 			span.endWindow()
 		}
 		// A span stays for one more window, for the last figures of a process that has ended with it.
-		s.recentSpans = slices.DeleteFunc(s.recentSpans, func(span *span) bool {
-			return span.isClosed && span.ended < t.windowStart
-		})
+		s.recentSpans = slices.DeleteFunc(s.recentSpans, func(span *span) bool { return span.cpu.until < t.windowStart })
 		return len(s.recentSpans) == 0
 	})
 	t.windowStart = at
 }
 
-// endWindow must be called before the windows of the span's jobs end.
+// endWindow must be called before the supplies of the span's jobs are added.
 func (s *span) endWindow() {
 	window, supply := s.cpu.account.Window(), &unknownSupply
 	if window == (cpu.Slice{}) {
@@ -107,7 +106,7 @@ func (s *span) endWindow() {
 	for _, u := range s.uses {
 		if u.job.open {
 			supply = &u.job.cpu.supply
-			u.job.cpu.shortage.AddMark(window, u.job.cpu.account.Window(), supply)
+			u.job.cpu.shortage.AddMark(window, supply)
 		}
 	}
 	s.cpu.account.EndWindow(supply)
@@ -115,7 +114,7 @@ func (s *span) endWindow() {
 		return
 	}
 	total := s.cpu.account.Time()
-	total.Starved = min(total.Starved, time.Duration(s.ended-s.started))
+	total.Starved = min(total.Starved, time.Duration(s.cpu.until-s.started))
 	for _, u := range s.uses {
 		if !u.job.open {
 			continue

@@ -73,6 +73,20 @@ func TestAStepLosesWhatTheMarkCommandWaits(t *testing.T) {
 	expectTime(t, "the step", k.closeWithTime(job).Marks[0].Time, 0, 180*ms)
 }
 
+func TestASpansTimeEndsWithItsCaller(t *testing.T) {
+	k := newFakeKernel()
+	job, shell := k.newJob("/bin/sh")
+	k.mark(shell, "step")
+	server := k.spawn(shell, "/bin/server")
+	k.pass(40 * ms)
+	k.exit(shell)
+	k.pass(60 * ms)
+	k.read(server, 100*ms, 0)
+	step := k.closeWithTime(job).Marks[0]
+	expect(t, "the duration", step.Duration.Round(ms), 40*ms)
+	expectTime(t, "the step", step.Time, 40*ms, 0)
+}
+
 func TestADiscardedSpanAddsNoTime(t *testing.T) {
 	k := newFakeKernel()
 	job, worker := k.newJob("/bin/node")

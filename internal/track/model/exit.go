@@ -89,6 +89,9 @@ func (p *process) leaveScopes(at event.Time) {
 			for job := range openJobs(p.live.jobs) {
 				job.workers.end(s, at)
 			}
+			if s.span != nil {
+				s.times.stop(s.span, at)
+			}
 		}
 		s.removeMember(at)
 	}

@@ -20,11 +20,13 @@ type Span struct {
 	// IsUnmeasured says that its test has shared its process with others, so that it has no figures.
 	IsUnmeasured bool
 	Growth
-	Time cpu.Time
+	// Time ends when the caller exits. The span goes on for Aftermath, while the caller's descendants live.
+	Time      cpu.Time
+	Aftermath time.Duration
 }
 
-// Duration returns its wall time.
-func (s Span) Duration() time.Duration { return time.Duration(s.Ended - s.Started) }
+// Duration returns the wall time of its Time.
+func (s Span) Duration() time.Duration { return time.Duration(s.Ended-s.Started) - s.Aftermath }
 
 // Growth is what a span has added to the memory of its caller and that one's descendants.
 type Growth struct {
@@ -46,7 +48,6 @@ type span struct {
 	// newestJobStart is when the newest of those jobs began.
 	newestJobStart event.Time
 	started, ended event.Time
-	isClosed       bool
 	outcome        event.Outcome
 	cpu            spanCPU
 }
@@ -137,7 +138,7 @@ func (s *scope) closeSpan(at event.Time) {
 // discardSpan ends the open span, if there is one, without adding it to its marks.
 func (s *scope) discardSpan(at event.Time) {
 	if s.span != nil {
-		s.times.end(s.span, at)
+		s.times.stop(s.span, at)
 		s.endPeriod(nil, at)
 		s.span = nil
 	}
@@ -145,7 +146,8 @@ func (s *scope) discardSpan(at event.Time) {
 
 // recordSpan adds the open span to its marks.
 func (s *scope) recordSpan(at event.Time) {
-	s.times.end(s.span, at)
+	s.span.ended = at
+	s.times.stop(s.span, at)
 	closed := s.spanUntil(at)
 	s.span.cpu.inMarks = new(closed.Time)
 	for i := range s.span.uses {
@@ -182,7 +184,7 @@ func (s *scope) spanUntil(at event.Time) Span {
 	return Span{
 		Started: s.span.started, Ended: at, Worker: s.caller.id, Outcome: s.span.outcome, Peak: peak.Memory,
 		Growth: Growth{Grew: s.ledger.Grew(), Known: peak.Known, Kept: Kept{Known: true}},
-		Time:   s.span.cpu.account.Time(),
+		Time:   s.span.cpu.account.Time(), Aftermath: time.Duration(at - min(at, s.span.cpu.until)),
 	}
 }
 

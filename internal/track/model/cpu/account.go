@@ -38,18 +38,25 @@ func (s Slice) Within(from, to event.Time) (part Slice, ok bool) {
 	return part, true
 }
 
+// withWork returns the wall time in which any thread ran or waited, supposing that they took turns.
+func (s Slice) withWork() time.Duration { return min(s.Length(), s.Demand()) }
+
 // rate returns how many CPUs a time amounts to in this slice.
 func (s Slice) rate(d time.Duration) float64 { return float64(d) / float64(max(s.Length(), 1)) }
 
 // Account adds up the time of a group of threads. The zero value is ready to use.
 type Account struct {
 	// closed covers the windows before the current one.
-	closed Time
-	window Slice
+	closed   Time
+	closedAt event.Time
+	window   Slice
 }
 
-// Add adds to the current window.
-func (a *Account) Add(s Slice) { a.window.Merge(s) }
+// Add adds to the current window. A slice that comes late does not stretch that back over an earlier one.
+func (a *Account) Add(s Slice) {
+	s.From, s.To = max(s.From, a.closedAt), max(s.To, a.closedAt)
+	a.window.Merge(s)
+}
 
 // Include adds time that belongs to no window, such as a process's from before it joined the group.
 func (a *Account) Include(t Time) { a.closed = a.closed.Plus(t) }
@@ -58,7 +65,9 @@ func (a *Account) Include(t Time) { a.closed = a.closed.Plus(t) }
 func (a *Account) Window() Slice { return a.window }
 
 // EndWindow starts a new window. The supply is that of the one that ends.
-func (a *Account) EndWindow(supply *Supply) { *a = Account{closed: a.TimeUnder(supply)} }
+func (a *Account) EndWindow(supply *Supply) {
+	*a = Account{closed: a.TimeUnder(supply), closedAt: max(a.closedAt, a.window.To)}
+}
 
 // Time returns the totals. The current window's waits have cost nothing yet.
 func (a *Account) Time() Time { return a.closed.Plus(Time{Usage: a.window.Usage}) }

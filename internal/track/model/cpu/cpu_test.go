@@ -52,6 +52,18 @@ func TestWhatAWindowLoses(t *testing.T) {
 	}
 }
 
+func TestALateSliceDoesNotStretchTheWindow(t *testing.T) {
+	var a Account
+	busy := supply(1, 100*ms)
+	a.Add(window(100*ms, 200*ms))
+	a.EndWindow(&busy)
+	a.Add(window(ms, ms))
+	a.Add(Slice{From: at(100 * ms), To: at(200 * ms), Usage: Usage{Run: 99 * ms, Wait: 200 * ms}})
+	if got := a.TimeUnder(&busy); got.Starved != 0 {
+		t.Errorf("a group that has had all of its CPU gets %+v", got)
+	}
+}
+
 func TestPace(t *testing.T) {
 	for _, c := range []struct {
 		wall, run, starved time.Duration
@@ -116,27 +128,31 @@ func TestCauses(t *testing.T) {
 		{"full, but nobody waits", window(100*ms, ms), Slice{}, supply(2, 200*ms), NotShort},
 		{"six workers", window(100*ms, 500*ms), window(17*ms, 83*ms), supply(1, 100*ms), Own},
 		{"six workers and a hog", window(86*ms, 514*ms), window(14*ms, 86*ms), supply(1, 100*ms), Own},
+		{"six workers on half of a CPU", window(50*ms, 550*ms), window(8*ms, 92*ms), supply(1, 100*ms), Own},
+		{"the same without marks", window(50*ms, 550*ms), Slice{}, supply(1, 100*ms), Neighbours},
+		{"two workers and two hogs", window(100*ms, 100*ms), window(50*ms, 50*ms), supply(2, 200*ms), Neighbours},
 		{"a parallel build", window(195*ms, 200*ms), Slice{}, supply(2, 200*ms), Own},
 		{"hogs", window(25*ms, 75*ms), window(25*ms, 75*ms), supply(1, 100*ms), Neighbours},
 		{"hogs, and no marks", window(25*ms, 75*ms), Slice{}, supply(1, 100*ms), Neighbours},
 		{"a browser beside a hog", window(62*ms, 400*ms), window(60*ms, 400*ms), supply(1, 100*ms), Neighbours},
 		{"a quota", window(50*ms, 350*ms), window(12*ms, 88*ms), throttled(supply(2, 50*ms), 0.5, 150*ms), Quota},
-		{"a quota that hardly binds", window(195*ms, 600*ms), window(25*ms, 75*ms), throttled(supply(2, 195*ms), 1.95, 5*ms), Own},
+		{
+			"a quota that hardly binds", window(195*ms, 600*ms), window(25*ms, 75*ms),
+			throttled(supply(2, 195*ms), 1.95, 5*ms), Own,
+		},
 		{"steal", stolen.WithSteal(window(40*ms, 0)), stolen.WithSteal(window(40*ms, 0)), stolen, Steal},
 		{"no figures of the host", window(25*ms, 75*ms), Slice{}, Supply{Length: 100 * ms}, NoSupply},
 	} {
 		var s Shortage
-		var job, test Account
+		var job, test Time
 		for range 10 {
-			job.Add(c.job)
-			job.EndWindow(&c.supply)
-			test.Add(c.test)
-			test.EndWindow(&c.supply)
-			s.AddMark(c.test, c.job, &c.supply)
-			s.AddJob(c.job)
+			job = job.Plus(Time{c.job.Usage, c.supply.lost(c.job)})
+			test = test.Plus(Time{c.test.Usage, c.supply.lost(c.test)})
+			s.AddMark(c.test, &c.supply)
+			s.AddJob(c.job, &c.supply)
 			s.AddSupply(c.supply)
 		}
-		got := s.Verdict(job.Time(), time.Second, test.Time().Pace(time.Second) == Starved)
+		got := s.Verdict(job, time.Second, test.Pace(time.Second) == Starved)
 		if got.Cause != c.want || got.Limit != c.supply.Limit {
 			t.Errorf("%s: got %+v, want the cause %d", c.name, got, c.want)
 		}
@@ -146,8 +162,8 @@ func TestCauses(t *testing.T) {
 func TestALongTimelineIsBoundedAndKeepsItsTotals(t *testing.T) {
 	const windows = 100_000
 	var timeline Timeline
-	for i := range time.Duration(windows) {
-		s := Slice{From: at(i * 100 * ms), To: at((i + 1) * 100 * ms)}
+	for i := range windows {
+		s := Slice{From: at(time.Duration(i) * 100 * ms), To: at(time.Duration(i+1) * 100 * ms)}
 		if i >= windows/2 {
 			s.Usage = Usage{Run: 150 * ms, Wait: 50 * ms}
 		}

@@ -3,6 +3,7 @@ package cpu
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"time"
 )
@@ -21,18 +22,34 @@ const (
 	causes
 )
 
-// blame divides waits among their causes.
+// loss is lost time, and by what factor it has slowed the work down.
+type loss struct {
+	lost time.Duration
+	// logSlowdown is weighted by lost.
+	logSlowdown float64
+}
+
+// maxSlowdown stands for work that has not moved at all.
+const maxSlowdown = 100
+
+// add takes what was lost, and how long the work would have taken without that.
+func (l *loss) add(lost, unhindered time.Duration) {
+	l.lost += lost
+	l.logSlowdown += float64(lost) * math.Log(min(1+float64(lost)/float64(max(unhindered, 1)), maxSlowdown))
+}
+
+// blame divides lost time among its causes.
 type blame [causes]float64
 
-// Shortage finds out why a job waits. It divides each interval's waits among those who had the CPUs meanwhile. The
-// zero value is ready to use.
+// Shortage finds out why a job waits. Its own work is to blame for the slowdown that would remain if it had the CPU
+// time that others have taken. The zero value is ready to use.
 type Shortage struct {
-	// These are the sums since the last Supply. rivals is the rest of the job, in CPUs, weighted by lostByMarks.
-	interval    Usage
-	lostByMarks time.Duration
-	rivals      float64
+	// These are the sums since the last Supply.
+	interval           Usage
+	jobLoss, marksLoss loss
 
-	ofMarks, ofJob blame
+	// ofMarks and ofJob divide the wall time that they have lost, and ofThreads all the waits.
+	ofMarks, ofJob, ofThreads blame
 	// demandUnder says how much work there was under each limit, since members can have different ones.
 	demandUnder map[Limit]time.Duration
 	// neighbours is what they have run during the time measured.
@@ -40,13 +57,16 @@ type Shortage struct {
 }
 
 // AddJob adds one window of the whole job.
-func (s *Shortage) AddJob(window Slice) { s.interval = s.interval.Plus(window.Usage) }
-
-// AddMark adds one window of a part of the job, such as a test, together with the job's window at that time.
-func (s *Shortage) AddMark(window, job Slice, supply *Supply) {
+func (s *Shortage) AddJob(window Slice, supply *Supply) {
+	s.interval = s.interval.Plus(window.Usage)
 	lost := supply.lost(window)
-	s.lostByMarks += lost
-	s.rivals += float64(lost) * max(job.rate(job.Run)-window.rate(window.Run), 0)
+	s.jobLoss.add(lost, window.withWork()-lost)
+}
+
+// AddMark adds one window of a part of the job, such as a test.
+func (s *Shortage) AddMark(window Slice, supply *Supply) {
+	lost := supply.lost(window)
+	s.marksLoss.add(lost, window.withWork()-lost)
 }
 
 // Demand returns the job's demand since the last Supply.
@@ -65,34 +85,37 @@ func (s *Shortage) AddSupply(supply Supply) {
 		s.neighbours += supply.Busy - used.Run
 		s.measured += supply.Length
 	}
-	if s.lostByMarks > 0 {
-		s.ofMarks.add(s.lostByMarks, s.rivals/float64(s.lostByMarks)*float64(supply.Length), used, supply)
-	}
-	if used.Wait > 0 {
-		// A waiting thread's rivals are the job's other threads.
-		s.ofJob.add(used.Wait, float64(used.Run)*float64(used.Wait)/float64(used.Demand()), used, supply)
-	}
-	s.interval, s.lostByMarks, s.rivals = Usage{}, 0, 0
+	var threadsLoss loss
+	threadsLoss.add(used.Wait, used.Run)
+	s.ofThreads.add(threadsLoss, used.Run, supply)
+	s.ofMarks.add(s.marksLoss, used.Run, supply)
+	s.ofJob.add(s.jobLoss, used.Run, supply)
+	s.interval, s.jobLoss, s.marksLoss = Usage{}, loss{}, loss{}
 }
 
-// add divides a wait. own is how long the job's other threads ran instead.
-func (b *blame) add(wait time.Duration, own float64, used Usage, supply Supply) {
-	rest := float64(wait)
+// add divides the loss of an interval in which the job has run for so long.
+func (b *blame) add(l loss, run time.Duration, supply Supply) {
+	if l.logSlowdown == 0 {
+		return
+	}
+	rest := float64(l.lost)
 	if supply.Throttled > 0 {
 		// A quota that takes a third of the running time is the limit, whoever else has run.
-		byQuota := rest * min(1, 3*float64(supply.Throttled)/float64(supply.Throttled+used.Run))
+		byQuota := rest * min(1, 3*float64(supply.Throttled)/float64(supply.Throttled+run))
 		b[Quota] += byQuota
 		rest -= byQuota
 	}
-	neighbours, steal := float64(max(supply.Busy-used.Run, 0)), float64(supply.Steal)
-	switch all := own + neighbours + steal; {
-	case !supply.Known:
+	if !supply.Known {
 		b[NoSupply] += rest
-	case all > 0:
-		b[Own] += rest * own / all
-		b[Neighbours] += rest * neighbours / all
-		b[Steal] += rest * steal / all
+		return
 	}
+	// Slowdowns multiply, so their logarithms give the shares.
+	neighbours, steal := float64(max(supply.Busy-run, 0)), float64(supply.Steal)
+	taken := max(neighbours+steal, 1)
+	byOthers := rest * min(1, math.Log1p(taken/float64(max(run, 1)))/(l.logSlowdown/float64(l.lost)))
+	b[Neighbours] += byOthers * neighbours / taken
+	b[Steal] += byOthers * steal / taken
+	b[Own] += rest - byOthers
 }
 
 func (b *blame) main() Cause {
@@ -129,8 +152,10 @@ func (s *Shortage) Verdict(job Time, wall time.Duration, hasStarvedMarks bool) (
 	switch {
 	case hasStarvedMarks:
 		v.Cause = s.ofMarks.main()
-	case job.Pace(wall) == Starved, job.Wait >= max(minStarved, scale(max(wall, job.Demand()), starvedShare)):
+	case job.Pace(wall) == Starved:
 		v.Cause = s.ofJob.main()
+	case job.Wait >= max(minStarved, scale(max(wall, job.Demand()), starvedShare)):
+		v.Cause = s.ofThreads.main()
 	}
 	return v
 }

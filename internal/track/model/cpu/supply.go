@@ -46,7 +46,7 @@ func (s *Supply) lost(w Slice) time.Duration {
 	if w.Unseen > 0 {
 		w.Wait = scale(w.Wait, float64(w.Run)/float64(max(w.Run-w.Unseen, w.Run/2, 1)))
 	}
-	withWork := min(w.Length(), w.Demand())
+	withWork := w.withWork()
 	stalled := max(withWork-w.Run, 0)
 	if !s.Known {
 		return stalled
