@@ -26,7 +26,7 @@ var shortages = []struct {
 	cause     report.Shortage
 	variation func(i int) shortage
 }{
-	{"no shortage", "", func(i int) shortage { return shortage{cpus: 1 + i%2, workers: 1} }},
+	{"no shortage", "", func(i int) shortage { return shortage{cpus: 1 + i%2, workers: 1 + i%4/3} }},
 	{"too many workers", report.OwnWork, func(i int) shortage {
 		cpus := 1 + i%2
 		return shortage{cpus: cpus, workers: cpus * (2 + i/2)}

@@ -81,8 +81,12 @@ __noinline int read_cpu(struct thread_walk *walk, const struct process *process)
 		return 0;
 	struct signal_struct *signal = (void *)process->signal;
 
-	// A thread that is released after this read is missed until the next reading, and never counted twice.
-	walk->sum.released = BPF_CORE_READ(signal, sum_sched_runtime);
+	// The kernel adds a thread to this sum and then takes it off the list, under a lock whose first word is odd
+	// meanwhile. So a thread can be missed until the next reading, but is never counted twice.
+	u64 released = BPF_CORE_READ(signal, sum_sched_runtime);
+	u32 sequence = 0;
+	bpf_probe_read_kernel(&sequence, sizeof sequence, __builtin_preserve_access_index(&signal->stats_lock));
+	walk->sum.released = sequence & 1 ? 0 : released;
 	walk->head = process->signal + bpf_core_field_offset(signal->thread_head);
 	walk->node = (u64)BPF_CORE_READ(signal, thread_head.next);
 

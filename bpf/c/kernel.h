@@ -39,6 +39,7 @@ enum iter_type { ITER_IOVEC, ITER_UBUF };
 typedef struct { int counter; } atomic_t;
 typedef struct { s64 counter; } atomic_long_t;
 typedef struct { u32 val; } kuid_t;
+typedef struct {} seqlock_t;
 
 struct upid {
 	int nr;
@@ -236,6 +237,7 @@ struct signal_struct {
 	int group_exit_code;
 	unsigned int flags;
 	struct pid *pids[4];
+	seqlock_t stats_lock;
 	unsigned long long sum_sched_runtime;
 	struct mm_struct *oom_mm;
 };

@@ -67,6 +67,21 @@ func (m Mark) WasSkipped() bool {
 	return len(m.Spans) > 0 && !slices.ContainsFunc(m.Spans, ran)
 }
 
+// IsTestOrStep is false for the marks of files, their loading and fixtures. A mark of an unknown kind counts.
+func (m *Mark) IsTestOrStep() bool { return m.Kind == TestMark || m.Kind == StepMark || m.Kind == "" }
+
+// Outcome returns how the mark's last try has ended, or nil. A failure stands unless it was retried, since a test can
+// also be repeated.
+func (m *Mark) Outcome() (outcome *string) {
+	for _, s := range m.Spans {
+		outcome = cmp.Or(s.Outcome, outcome)
+		if outcome != nil && *outcome == TestFailed && m.Retries != nil && *m.Retries == 0 {
+			break
+		}
+	}
+	return outcome
+}
+
 // OpenAt reports whether the mark applied at a moment, and since when.
 func (m Mark) OpenAt(at Millis) (since Millis, isOpen bool) {
 	for _, s := range m.Spans {
@@ -115,6 +130,13 @@ func (r *Report) RankedMarks() []*Mark {
 		peakOfB, _ := b.Headline()
 		return cmp.Or(HeavierFirst(a.GrewBytes, b.GrewBytes), HeavierFirst(peakOfA, peakOfB))
 	})
+}
+
+// SlowestMarks returns the marks that match and whose duration is known, with the slowest first.
+func (r *Report) SlowestMarks(matches func(*Mark) bool) []*Mark {
+	return r.sortedMarks(
+		func(m *Mark) bool { return m.Duration != nil && matches(m) },
+		func(a, b *Mark) int { return cmp.Compare(*b.Duration, *a.Duration) })
 }
 
 // MarksThatKept returns the marks that kept at least minBytes, with the one that kept the most first. It leaves out

@@ -1,7 +1,5 @@
 package report
 
-import "cmp"
-
 // Timing is how a process, or a group of them, has spent its time.
 type Timing struct {
 	// CPU is the time for which its threads ran, and CPUWait the time for which they were ready to run and had no
@@ -70,26 +68,4 @@ type CPUSample struct {
 	Used float64 `json:"used"`
 	// Waiting counts the threads that waited for a CPU.
 	Waiting *float64 `json:"waiting"`
-}
-
-// IsTestOrStep is false for the marks of files, their loading and fixtures. A mark of an unknown kind counts.
-func (m *Mark) IsTestOrStep() bool { return m.Kind == TestMark || m.Kind == StepMark || m.Kind == "" }
-
-// Outcome returns how the mark's last try has ended, or nil. A failure stands unless it was retried, since a test can
-// also be repeated.
-func (m *Mark) Outcome() (outcome *string) {
-	for _, s := range m.Spans {
-		outcome = cmp.Or(s.Outcome, outcome)
-		if outcome != nil && *outcome == TestFailed && m.Retries != nil && *m.Retries == 0 {
-			break
-		}
-	}
-	return outcome
-}
-
-// SlowestMarks returns the marks that match and whose duration is known, with the slowest first.
-func (r *Report) SlowestMarks(matches func(*Mark) bool) []*Mark {
-	return r.sortedMarks(
-		func(m *Mark) bool { return m.Duration != nil && matches(m) },
-		func(a, b *Mark) int { return cmp.Compare(*b.Duration, *a.Duration) })
 }

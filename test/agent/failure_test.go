@@ -39,6 +39,7 @@ func TestTheAgentFailsWithItsEngine(t *testing.T) {
 				must(t, unix.Dup3(int(reader.Fd()), fd, unix.O_CLOEXEC))
 			}
 		}
+		must(t, testkit.Command(t, "true").Run()) // The ring is read only if it has an event.
 
 		testkit.Eventually(t, "the agent to end", func() bool { return len(ended) > 0 })
 		if err := <-ended; err == nil || !strings.Contains(err.Error(), "tracking has stopped") {

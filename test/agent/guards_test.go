@@ -28,7 +28,7 @@ func (h *host) wantGuardsToWork(flags ...string) {
 		cause              report.StopCause
 	}{
 		{"--stop-at=64M", grow, "warning: the job holds", 123, report.StoppedByMemory},
-		{"--timeout=1s", hang, `in "checkout"`, 124, report.StoppedByTimeout},
+		{"--timeout=1s", hang, `in step "checkout"`, 124, report.StoppedByTimeout},
 	} {
 		all := append([]string{c.flag, "--warn-at=32M", "--checkpoint=1s"}, flags...)
 		result := h.newRun(alice, all, "sh", "-c", c.script, testkit.Scenario(h.t)).Start().Wait()

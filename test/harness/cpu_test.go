@@ -30,7 +30,7 @@ def test_brief(n): sum(range(30_000))
 				}
 			}
 			if tests != 40 || withTime < 38 {
-				t.Errorf("%d of %d tests have CPU time, want all 40", withTime, tests)
+				t.Errorf("%d of %d tests have CPU time, want at least 38 of 40", withTime, tests)
 			}
 		})
 	}

@@ -103,7 +103,7 @@ func TestAccuracyOfCPUTime(t *testing.T) {
 			got, truth := total/count, o.selfReport("root").ChildrenCPU/count
 			// Without the thread that ended early, a busy child would show half. Without the end of its exit,
 			// a brief one would show a third.
-			if got < truth*98/100 || got > truth+20*time.Millisecond {
+			if got < truth*98/100 || got > truth*11/10+5*time.Millisecond {
 				t.Errorf("a child used %v of CPU on average, want %v or a little more", got, truth)
 			}
 			t.Logf("accuracy: CPU time of %v: %v on average", truth.Round(time.Microsecond),

@@ -43,7 +43,9 @@ func TestASignalPastBroodStopsTheJob(t *testing.T) {
 			onPipe(t, job)
 			pid := awaitPID(t, job.Start())
 			if source == "procfs" {
-				job.AwaitReport("the mark", func(r *report.Report) bool { return len(r.Marks) == 1 })
+				job.AwaitReport("the mark, and the end of its command", func(r *report.Report) bool {
+					return len(r.Marks) == 1 && (len(r.Processes) == 1 || r.Processes[1].Exit != nil)
+				})
 			}
 			signalEach(syscall.SIGTERM, pid)
 			result := job.Wait()

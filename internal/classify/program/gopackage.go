@@ -2,10 +2,8 @@ package program
 
 import (
 	"cmp"
-	"debug/buildinfo"
 	"fmt"
 	"io"
-	"iter"
 	"os"
 	"path"
 	"regexp"
@@ -23,18 +21,21 @@ type GoTestRun struct {
 	// Directory and MountNamespace are as at its exec. They are zero if the source of events does not tell them.
 	Directory      string
 	MountNamespace uint64
-	// Lineage yields the process and then its live ancestors.
-	Lineage iter.Seq[event.ID]
+	// Lineage has the process and then its live ancestors.
+	Lineage []event.ID
 }
 
 // FindGoPackage returns the import path of the package whose tests a process runs, or "" if it is no Go test binary.
-// If the path cannot be learnt, it returns the last element, which is in the binary's name.
-func FindGoPackage(run GoTestRun) string {
-	found := run.findImportPath()
+// If the path cannot be learnt, it returns the short name.
+func FindGoPackage(run GoTestRun) string { return cmp.Or(run.findImportPath(), run.ShortName()) }
+
+// ShortName returns the last element of the import path, which is in the binary's name. It reads no file, and returns
+// "" unless the command line shows a test binary.
+func (run GoTestRun) ShortName() string {
 	if name, isNamedSo := strings.CutSuffix(path.Base(run.Executable), goTestSuffix); isNamedSo && run.hasGoTestFlag() {
-		return cmp.Or(found, name)
+		return name
 	}
-	return found
+	return ""
 }
 
 // findImportPath needs a live process in the same mount namespace, to open files as the test binary would.
@@ -51,7 +52,7 @@ func (run GoTestRun) findImportPath() string {
 			return found
 		}
 	}
-	for id := range run.Lineage {
+	for _, id := range run.Lineage {
 		if found, err := process.Read(process.IDFromEvent(id), try); err == nil {
 			return found
 		}
@@ -83,12 +84,8 @@ func (run GoTestRun) importPathOfBinary(dir process.Dir) string {
 		return ""
 	}
 	defer file.Close()
-	info, err := buildinfo.Read(file)
-	if err != nil {
-		return ""
-	}
 	// The tests of a command have the command's own build information, which lacks the suffix.
-	found, isTest := strings.CutSuffix(info.Path, goTestSuffix)
+	found, isTest := strings.CutSuffix(mainPackageOf(file), goTestSuffix)
 	if !isTest && !run.hasGoTestFlag() || found == "command-line-arguments" || !importPathPattern().MatchString(found) {
 		return ""
 	}

@@ -72,10 +72,6 @@ func (d Dir) ReadInRoot(name string, limit int64) ([]byte, error) {
 }
 
 func (d Dir) openInRoot(name string, flags uint64) (int, error) {
-	return d.resolveInRoot(name, flags, unix.RESOLVE_NO_MAGICLINKS)
-}
-
-func (d Dir) resolveInRoot(name string, flags, resolve uint64) (int, error) {
 	root, err := unix.Openat(int(d.Fd()), "root", unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return -1, d.wrapError("root", err)
@@ -83,7 +79,7 @@ func (d Dir) resolveInRoot(name string, flags, resolve uint64) (int, error) {
 	defer unix.Close(root)
 	return unix.Openat2(root, name, &unix.OpenHow{
 		Flags:   flags | unix.O_PATH | unix.O_CLOEXEC,
-		Resolve: unix.RESOLVE_IN_ROOT | resolve,
+		Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS,
 	})
 }
 

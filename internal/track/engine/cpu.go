@@ -5,6 +5,7 @@ import (
 
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/track/event"
+	"github.com/brood/brood/internal/track/model/cpu"
 )
 
 const (
@@ -43,18 +44,23 @@ func (e *Engine) untilCPUSample() time.Duration {
 
 // awaitCPUSample reads events from BPF until the next sample is due, and takes it. It reports whether the work that
 // follows a batch of events is due as well, which would cost too much after every sample.
-func (e *Engine) awaitCPUSample(latency time.Duration) (isBatchDue bool, err error) {
+func (e *Engine) awaitCPUSample() (isBatchDue bool, err error) {
 	isIdle := e.cpu.idleDoublings > 0 && e.kernel.Events() == e.cpu.events
 	wait := e.untilCPUSample()
-	if !isIdle {
-		wait = min(wait, latency)
+	hasHeldExits := len(e.exits) > 0
+	if hasHeldExits {
+		wait = exitRetryPause
+	} else if !isIdle {
+		wait = min(wait, e.opts.Latency)
 	}
 	began := time.Now()
 	if err := e.kernel.Await(e.sink(), wait, isIdle); err != nil {
 		return false, err
 	}
 	wasWoken := time.Since(began) < wait
-	return wasWoken || e.kernel.IsCollectDue(latency-cpuWindow/2), e.sampleCPUIfDue()
+	err = e.sampleCPUIfDue()
+	isUrgent := wasWoken || hasHeldExits || e.model.LiveMemberCount() == 0
+	return isUrgent || e.kernel.IsCollectDue(e.opts.Latency-cpuWindow/2), err
 }
 
 func (e *Engine) sampleCPUIfDue() error {
@@ -88,7 +94,7 @@ func (e *Engine) sampleCPU(wanted *Job) error {
 		return nil
 	}
 	s.idleDoublings = min(s.idleDoublings+1, maxIdleDoublings)
-	if events := e.kernel.Events(); events != s.events || demand > length/50 {
+	if events := e.kernel.Events(); events != s.events || cpu.IsWork(demand, length) {
 		s.events, s.idleDoublings = events, 0
 	}
 	return nil

@@ -61,8 +61,9 @@ func (e *Engine) readSupplies(at event.Time, window time.Duration, wanted *Job) 
 	for _, j := range e.jobs {
 		r := &j.supply
 		length := time.Duration(at - r.at)
-		hasWorked := j.job.CPUDemand() > length/50
-		isDue := j.job.CPUWait() > window/20 || hasWorked && length >= busySupplyLength || length >= idleSupplyLength
+		hasWorked := cpu.IsWork(j.job.CPUDemand(), length)
+		hasWaited := cpu.IsWork(j.job.CPUWait(), window)
+		isDue := hasWaited || hasWorked && length >= busySupplyLength || length >= idleSupplyLength
 		if length <= 0 || !isDue && j != wanted {
 			continue
 		}

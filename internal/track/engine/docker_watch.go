@@ -3,6 +3,7 @@ package engine
 import (
 	"maps"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/brood/brood/internal/docker"
@@ -135,12 +136,21 @@ func (w *dockerWatch) lookAtTCP(sink event.Sink, holders *socketHolders) {
 		if w.dismissed[c.client] {
 			continue
 		}
+		client := holders.of(c.inode)
+		if client == (event.ID{}) && c.inode != 0 && !w.isStillHeld(c) {
+			continue // A member may have just closed it, which the next look will show.
+		}
 		w.dismissed[c.client] = true
-		if client := holders.of(c.inode); client != (event.ID{}) || c.inode == 0 {
+		if client != (event.ID{}) || c.inode == 0 {
 			sink.Traffic(event.Traffic{At: process.Now(), Step: event.Dial, Process: client, Server: c.server})
 		}
 	}
 	maps.DeleteFunc(w.dismissed, func(client netip.AddrPort, _ bool) bool { return !listed[client] })
+}
+
+func (w *dockerWatch) isStillHeld(c tcpConnection) bool {
+	_, connections := w.readTCP()
+	return slices.Contains(connections, c)
 }
 
 // socketHolders finds the members that hold sockets. It reads their descriptors when it is first asked, which must

@@ -108,7 +108,7 @@ func Start(opts Options) (*Engine, error) {
 		lock: make(chan struct{}, 1), failed: make(chan struct{}), closed: make(chan struct{}),
 	}
 	e.model.OnExit = e.onExit
-	e.model.FindGoPackage = program.FindGoPackage
+	e.model.FindGoPackage = (&goPackageFinder{find: program.FindGoPackage, timeout: goPackageTimeout}).name
 	if err := e.openSource(); err != nil {
 		return nil, err
 	}
@@ -188,14 +188,12 @@ func (e *Engine) awaitEvents() {
 	switch {
 	case e.waiting.Load() > 0:
 		e.readEvents(0)
-	case len(e.exits) > 0:
-		e.readEvents(exitRetryPause)
-	case e.kernel == nil || e.model.LiveMemberCount() == 0:
+	case e.kernel == nil || e.model.LiveMemberCount() == 0 && len(e.exits) == 0:
 		e.readEvents(e.opts.Latency)
 	default:
 		var isBatchDue bool
 		e.fail(e.withoutPanic(func() (err error) {
-			isBatchDue, err = e.awaitCPUSample(e.opts.Latency)
+			isBatchDue, err = e.awaitCPUSample()
 			return err
 		}))
 		if isBatchDue {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -209,14 +210,25 @@ func TestAFailedLaunchLeavesTheEngineUsable(t *testing.T) {
 	}
 }
 
-type panickingSource struct{ source }
+type panickingSource struct {
+	source
+	panics atomic.Bool
+}
 
-func (panickingSource) Collect(event.Sink, time.Duration) error { panic("a bug") }
+func (s *panickingSource) Collect(sink event.Sink, wait time.Duration) error {
+	if s.panics.Load() {
+		panic("a bug")
+	}
+	return s.source.Collect(sink, wait)
+}
 
 func TestAPanicLeavesAnIncompleteJobWithNoDeadProcessAlive(t *testing.T) {
 	e := start(t, Options{})
+	broken := &panickingSource{source: e.source}
+	stalled(t, e, func() { e.source = broken })
 	sh := launchShell(t, e)
-	stalled(t, e, func() { e.source = panickingSource{e.source} })
+	broken.panics.Store(true)
+	must(0, sh.Sync())(t)
 	<-e.Failed()
 	sh.end()
 

@@ -104,6 +104,7 @@ func (m *Model) addProcess(id event.ID, creator *process) *process {
 	for job := range openJobs(p.live.jobs) {
 		job.countMember()
 	}
+	m.cpu.addMember(p)
 	p.task = creator.task
 	for c := range p.task.allContainers {
 		c.countMember(p)

@@ -105,6 +105,7 @@ func (t *task) attach(p *process, containers []*container) (ledgers []*memory.Le
 		p.live.jobs = appendCopy(p.live.jobs, c.job)
 		if c.job.open {
 			c.job.countMember()
+			c.job.model.cpu.addMember(p)
 			ledgers = append(ledgers, c.job.ledger)
 		}
 	}

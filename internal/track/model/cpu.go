@@ -13,6 +13,8 @@ import (
 
 // cpuState is the model's part in that.
 type cpuState struct {
+	// members has those of the open jobs, and some that no longer are.
+	members []*process
 	// groups has the accounts of the browsers and containers that have had a slice in this window.
 	groups []groupAccount
 	marks  markTimes
@@ -20,6 +22,8 @@ type cpuState struct {
 	dying map[event.ID]*recentExit
 	// dyingCount also counts those in recentExits.
 	dyingCount int
+	// dyingCheckedAt is when those were last checked for their age.
+	dyingCheckedAt event.Time
 }
 
 // groupAccount is an account, and a job that the group is in.
@@ -32,6 +36,8 @@ type groupAccount struct {
 type processCPU struct {
 	meter   cpu.Meter
 	account cpu.Account
+	// isListed says that it is among the model's members.
+	isListed bool
 	// isMarkCommand says that it is `brood mark`, and in no mark.
 	isMarkCommand bool
 }
@@ -71,7 +77,7 @@ func (m *Model) CPU(e event.CPU) {
 	}
 	own, children := p.live.cpu.meter.Read(e)
 	own = m.addOwnTime(p, &p.live.cpu, own, supplyOf(p.live.jobs))
-	if own.Demand() > own.Length()/20 {
+	if cpu.IsWork(own.Demand(), own.Length()) {
 		p.live.workedAt = e.At
 	}
 	own.Usage = own.Plus(cpu.Usage{Run: children, Unseen: children})
@@ -141,26 +147,47 @@ func (m *Model) HasRecentMarks() bool { return len(m.cpu.marks.scopes) > 0 }
 
 // MemberPIDs appends the PIDs of the open jobs' live members.
 func (m *Model) MemberPIDs(pids []uint32) []uint32 {
-	for pid, p := range m.live {
-		if p.isInOpenJob() {
-			pids = append(pids, uint32(pid))
-		}
+	m.cpu.dropFormerMembers()
+	for _, p := range m.cpu.members {
+		pids = append(pids, uint32(p.id.PID))
 	}
 	return pids
+}
+
+// addMember is for a live process that may have joined a job. The agent has far more processes than members.
+func (c *cpuState) addMember(p *process) {
+	if p.live.cpu.isListed || !p.isInOpenJob() {
+		return
+	}
+	if len(c.members) == cap(c.members) {
+		c.dropFormerMembers()
+		c.members = slices.Grow(c.members, len(c.members)+16)
+	}
+	p.live.cpu.isListed = true
+	c.members = append(c.members, p)
+}
+
+func (c *cpuState) dropFormerMembers() {
+	c.members = slices.DeleteFunc(c.members, func(p *process) bool {
+		if p.live != nil {
+			p.live.cpu.isListed = p.isInOpenJob()
+		}
+		return !p.isInOpenJob()
+	})
 }
 
 // EndCPUWindow is for a source that has just sent a reading of each member that has used anything. It returns the
 // highest demand of a job in the window.
 func (m *Model) EndCPUWindow(at event.Time) (demand time.Duration) {
 	m.advance(at)
-	for _, p := range m.live {
-		if job := innermostOpen(p.live.jobs); job != nil {
-			c := &p.live.cpu
-			c.meter.Since = max(c.meter.Since, at)
-			c.account.EndWindow(&job.cpu.supply)
-			p.time = c.account.Time()
-		}
+	m.cpu.dropFormerMembers()
+	for _, p := range m.cpu.members {
+		c := &p.live.cpu
+		c.meter.Since = max(c.meter.Since, at)
+		c.account.EndWindow(supplyOf(p.live.jobs))
+		p.time = c.account.Time()
 	}
+	m.giveUpOnLostFigures()
 	m.cpu.marks.endWindow(at)
 	for _, group := range m.cpu.groups {
 		group.EndWindow(supplyOf([]*Job{group.job}))

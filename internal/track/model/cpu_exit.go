@@ -1,6 +1,8 @@
 package model
 
 import (
+	"time"
+
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model/cpu"
 )
@@ -8,8 +10,8 @@ import (
 // A process still runs after its exit event, to free its memory and close its files. The totals of its threads come
 // later, and go to the groups that it was in.
 
-// maxDying is more than the kernel's table has room for. So if there are that many, the figures of most are lost.
-const maxDying = 1 << 14
+// The figures are taken for lost after maxDyingTime, and if more are awaited than the kernel's table has room for.
+const maxDying, maxDyingTime = 1 << 14, event.Time(30 * time.Second)
 
 // exitedCPU is what the model keeps of a finished process for the last figures of its threads.
 type exitedCPU struct {
@@ -25,6 +27,7 @@ func (m *Model) recordExitTime(exited *recentExit, e event.Exit) {
 		exited.process.isDying = true
 		m.cpu.dyingCount++
 		m.addAfterExit(exited, e.CPUTime)
+		m.giveUpOnLostFigures()
 	}
 }
 
@@ -41,10 +44,34 @@ func (m *Model) Thread(e event.Thread) {
 	}
 	exited.meter.EndThread(e.CPUTime)
 	m.addAfterExit(exited, event.CPUTime{})
-	if e.IsLeader && exited.process.isDying {
-		exited.process.isDying = false
+	if e.IsLeader {
+		m.stopAwaiting(exited.process)
+	}
+}
+
+func (m *Model) stopAwaiting(p *process) {
+	if p.isDying {
+		p.isDying = false
 		m.cpu.dyingCount--
-		delete(m.cpu.dying, e.Process)
+		delete(m.cpu.dying, p.id)
+	}
+}
+
+func (m *Model) giveUpOnLostFigures() {
+	if !m.HasDying() || m.now-m.cpu.dyingCheckedAt < maxDyingTime {
+		return
+	}
+	m.cpu.dyingCheckedAt = m.now
+	check := func(p *process) {
+		if p != nil && m.now-p.exit.At >= maxDyingTime {
+			m.stopAwaiting(p)
+		}
+	}
+	for i := range m.recentExits {
+		check(m.recentExits[i].process)
+	}
+	for _, exited := range m.cpu.dying {
+		check(exited.process)
 	}
 }
 
@@ -70,8 +97,8 @@ func (m *Model) keepIfDying(exited *recentExit) {
 		return
 	}
 	if len(m.cpu.dying) == maxDying {
-		m.cpu.dyingCount -= maxDying
-		clear(m.cpu.dying)
+		m.stopAwaiting(exited.process)
+		return
 	}
 	m.cpu.dying[exited.id] = new(*exited)
 }

@@ -33,7 +33,11 @@ type spanCPU struct {
 	inMarks *cpu.Time
 }
 
-const never = event.Time(math.MaxInt64)
+const (
+	never = event.Time(math.MaxInt64)
+	// A span stays for this long, and at least a window, for the last figures of a process that has ended with it.
+	lateSliceTime = event.Time(300 * time.Millisecond)
+)
 
 func (t *markTimes) add(scopes []*scope, s cpu.Slice) {
 	if len(scopes) == 0 {
@@ -86,12 +90,12 @@ func (t *markTimes) stop(s *span, at event.Time) {
 
 func (t *markTimes) endWindow(at event.Time) {
 	t.flush()
+	oldest := min(t.windowStart, at-lateSliceTime)
 	t.scopes = slices.DeleteFunc(t.scopes, func(s *scope) bool {
 		for _, span := range s.recentSpans {
 			span.endWindow()
 		}
-		// A span stays for one more window, for the last figures of a process that has ended with it.
-		s.recentSpans = slices.DeleteFunc(s.recentSpans, func(span *span) bool { return span.cpu.until < t.windowStart })
+		s.recentSpans = slices.DeleteFunc(s.recentSpans, func(span *span) bool { return span.cpu.until < oldest })
 		return len(s.recentSpans) == 0
 	})
 	t.windowStart = at

@@ -129,6 +129,19 @@ func TestTheLastTimeOfAProcessCountsAfterItsExit(t *testing.T) {
 	expectTime(t, "the step", s.Marks[0].Time, count*ms, 0)
 }
 
+func TestLostFiguresAreNotAwaitedForEver(t *testing.T) {
+	k := newFakeKernel()
+	_, root := k.newJob("/bin/sh")
+	for range 2000 {
+		k.exit(k.fork(root))
+	}
+	k.pass(time.Minute)
+	k.EndCPUWindow(k.tick())
+	expect(t, "dying", k.HasDying(), false)
+	expect(t, "kept", len(k.cpu.dying), 0)
+	expect(t, "the members", k.MemberPIDs(nil), []uint32{uint32(root.PID)})
+}
+
 func TestAnAdoptedProcessCountsFromItsAdoption(t *testing.T) {
 	k := newFakeKernel()
 	outer, root := k.newJob("/bin/runner")

@@ -134,6 +134,7 @@ func (j *Job) setRoot(root *process, launcher event.ID) {
 	j.started = root.id.Start
 	j.launcher = launcher
 	root.live.jobs = appendCopy(root.live.jobs, j)
+	j.model.cpu.addMember(root)
 	j.countMember()
 }
 
@@ -149,6 +150,7 @@ func (m *Model) Adopt(spec Spec, id event.ID, at event.Time) *Job {
 	for i, p := range members {
 		job.countTimeFromNow(p)
 		p.live.jobs = appendCopy(p.live.jobs, job)
+		m.cpu.addMember(p)
 		job.adopted[p] = true
 		job.countMember()
 		if s := p.live.space; s != nil && !p.live.execed && !s.HasOriginIn(job.ledger) {

@@ -80,13 +80,10 @@ func (m *Model) newGoTestProcess(p *process, run program.GoTestRun) *testProcess
 	if m.FindGoPackage == nil || isWithin(func(t *testProcess) bool { return t.executable == run.Executable }) {
 		return nil
 	}
-	run.Lineage = func(yield func(event.ID) bool) {
-		if yield(p.id) {
-			for ancestor := range p.ancestors() {
-				if ancestor.live != nil && !yield(ancestor.id) {
-					return
-				}
-			}
+	run.Lineage = []event.ID{p.id}
+	for ancestor := range p.ancestors() {
+		if ancestor.live != nil {
+			run.Lineage = append(run.Lineage, ancestor.id)
 		}
 	}
 	name := m.FindGoPackage(run)

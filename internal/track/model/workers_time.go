@@ -87,7 +87,7 @@ func (ws *workers) addTime(scopes []*scope, s cpu.Slice) *cpu.Account {
 	if w.span != nil || s.From < w.lastMarkAt {
 		w.demandInMarks = w.account.Time().Demand() + s.Demand()
 	}
-	if s.Demand() > s.Length()/20 {
+	if cpu.IsWork(s.Demand(), s.Length()) {
 		w.pause, w.workedUntil = w.lastPause(s.From), max(w.workedUntil, s.To)
 	}
 	return &w.account

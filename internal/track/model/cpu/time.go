@@ -27,6 +27,9 @@ func scale(d time.Duration, factor float64) time.Duration { return time.Duration
 // Demand is the time that the threads would have run, had they never waited.
 func (u Usage) Demand() time.Duration { return u.Run + u.Wait }
 
+// IsWork reports whether a demand over some wall time is more than that of an idle program's timers.
+func IsWork(demand, wall time.Duration) bool { return demand > wall/20 }
+
 // HasWaits reports whether enough was seen for Wait to mean something. Polling always misses a little.
 func (u Usage) HasWaits() bool { return u.Unseen <= max(u.Run/2, 50*time.Millisecond) }
 
