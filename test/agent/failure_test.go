@@ -2,7 +2,6 @@ package agent_test
 
 import (
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,14 +15,12 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-// The agent runs in the test's own process, so that the test can replace its epoll descriptors.
+// The agent runs in the test's own process, so that the test can replace the descriptors of its programs.
 func TestTheAgentFailsWithItsEngine(t *testing.T) {
 	isolate(t, func(h *host) {
-		reader, writer, err := os.Pipe() // This makes the Go runtime open its own epoll descriptor.
+		null, err := os.Open(os.DevNull)
 		must(t, err)
-		defer reader.Close()
-		defer writer.Close()
-		runtimeEpolls := epolls(t)
+		defer null.Close()
 
 		ended := make(chan error, 1)
 		go func() {
@@ -34,12 +31,9 @@ func TestTheAgentFailsWithItsEngine(t *testing.T) {
 		}()
 		testkit.Eventually(t, "the agent", func() bool { return h.brood(alice, "job", "list").status == 0 })
 		h.brood(alice, "job", "start", "--id", "build", "--pid", h.sleeper(alice)).want(0)
-		for _, fd := range epolls(t) {
-			if !slices.Contains(runtimeEpolls, fd) {
-				must(t, unix.Dup3(int(reader.Fd()), fd, unix.O_CLOEXEC))
-			}
+		for _, fd := range programDescriptors(t) {
+			must(t, unix.Dup3(int(null.Fd()), fd, unix.O_CLOEXEC))
 		}
-		must(t, testkit.Command(t, "true").Run()) // The ring is read only if it has an event.
 
 		testkit.Eventually(t, "the agent to end", func() bool { return len(ended) > 0 })
 		if err := <-ended; err == nil || !strings.Contains(err.Error(), "tracking has stopped") {
@@ -50,11 +44,11 @@ func TestTheAgentFailsWithItsEngine(t *testing.T) {
 	})
 }
 
-func epolls(t *testing.T) (fds []int) {
+func programDescriptors(t *testing.T) (fds []int) {
 	entries, err := os.ReadDir("/proc/self/fd")
 	must(t, err)
 	for _, entry := range entries {
-		if target, _ := os.Readlink("/proc/self/fd/" + entry.Name()); target == "anon_inode:[eventpoll]" {
+		if target, _ := os.Readlink("/proc/self/fd/" + entry.Name()); target == "anon_inode:bpf-prog" {
 			fd, err := strconv.Atoi(entry.Name())
 			must(t, err)
 			fds = append(fds, fd)

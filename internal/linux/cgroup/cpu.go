@@ -81,7 +81,7 @@ func (c *CPU) Throttled() (total time.Duration) {
 }
 
 func (d directory) throttled(file string) time.Duration {
-	count, _ := d.readField(file, d.byVersion("throttled_time", "throttled_usec")) // If this fails, there is no sign of it.
+	count, _ := d.readField(file, d.byVersion("throttled_time", "throttled_usec")) // A failure gives no sign of it.
 	if d.v1 {
 		return time.Duration(count)
 	}

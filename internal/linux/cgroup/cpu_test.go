@@ -14,7 +14,8 @@ func TestCPUQuotaAndThrottling(t *testing.T) {
 		quota                float64
 		throttled            time.Duration
 	}{
-		{"v2 own", "0::/a", whole, files{"cg/a/cpu.max": "150000 100000", "cg/a/cpu.stat": statV2}, 1.5, 2 * time.Millisecond},
+		{"v2 own", "0::/a", whole, files{"cg/a/cpu.max": "150000 100000", "cg/a/cpu.stat": statV2},
+			1.5, 2 * time.Millisecond},
 		{"v2 ancestor", "0::/a/b", whole, files{
 			"cg/a/b/cpu.max": "max 100000", "cg/a/b/cpu.stat": "throttled_usec 7", "cg/a/cpu.max": "5000 10000",
 			"cg/a/cpu.stat": statV2,

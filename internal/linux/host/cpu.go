@@ -40,7 +40,9 @@ func parseCPUTimes(stat string) (map[int]CPUTime, error) {
 				return nil, err
 			}
 		}
-		times[int(numbers[0])] = CPUTime{process.FromTicks(numbers[idle] + numbers[iowait]), process.FromTicks(numbers[steal])}
+		times[int(numbers[0])] = CPUTime{
+			Idle: process.FromTicks(numbers[idle] + numbers[iowait]), Steal: process.FromTicks(numbers[steal]),
+		}
 	}
 	if len(times) == 0 {
 		return nil, errors.New("it lists no CPU")
