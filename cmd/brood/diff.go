@@ -32,11 +32,7 @@ status is 123 if a gate fails or is unproven.`,
 		Args: reportFiles(2, math.MaxInt, "two reports or more: brood diff OLD... NEW"),
 		RunE: func(_ *cobra.Command, args []string) error { return f.run(args) },
 	}
-	for _, format := range view.Formats {
-		if format.Diff != nil {
-			f.registerFormat(cmd, format, "comparison")
-		}
-	}
+	f.registerFormats(cmd, "comparison", func(format view.Format) bool { return format.Diff != nil })
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings, and failed and unproven gates")
 	flags.Var(&f.limits.MaxMemoryGrowth, "max-memory-growth",

@@ -23,19 +23,21 @@ type outputFlags struct {
 }
 
 func (f *outputFlags) register(cmd *cobra.Command) {
-	for _, format := range view.Formats {
-		f.registerFormat(cmd, format, "report")
-	}
+	f.registerFormats(cmd, "report", func(view.Format) bool { return true })
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false,
 		"print no summary, only warnings, failed and unproven gates, and tests that failed while starved of CPU")
 }
 
-// registerFormat adds a format's flag. noun is what its help calls the output, such as "report".
-func (f *outputFlags) registerFormat(cmd *cobra.Command, format view.Format, noun string) {
+// registerFormats adds a flag for each format that is offered. noun is what the help calls the output.
+func (f *outputFlags) registerFormats(cmd *cobra.Command, noun string, isOffered func(view.Format) bool) {
 	if f.paths == nil {
 		f.paths = output.Paths{}
 	}
-	cmd.Flags().Var(pathValue{f.paths, format.Flag}, format.Flag, fmt.Sprintf(format.Help, noun))
+	for _, format := range view.Formats {
+		if isOffered(format) {
+			cmd.Flags().Var(pathValue{f.paths, format.Flag}, format.Flag, fmt.Sprintf(format.Help, noun))
+		}
+	}
 }
 
 // open checks every path, and that none is one of the inputs. It changes no

@@ -34,11 +34,7 @@ for one. One file may be - for stdin.`,
 		Args: reportFiles(1, math.MaxInt, "one report or more: brood size REPORT..."),
 		RunE: func(_ *cobra.Command, args []string) error { return f.run(args) },
 	}
-	for _, format := range view.Formats {
-		if format.Size != nil {
-			f.registerFormat(cmd, format, "answer")
-		}
-	}
+	f.registerFormats(cmd, "answer", func(format view.Format) bool { return format.Size != nil })
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings")
 	flags.Var(&f.cpus, "cpus", "fit the workers to a runner with N CPUs, such as 4, 1.5 or 500m")

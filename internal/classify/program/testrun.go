@@ -58,6 +58,11 @@ func (n *Names) IsGotestsum() bool { return strings.HasPrefix(n.Name, "gotestsum
 // IsJestWorker reports whether the program is one of Jest's workers.
 func (n *Names) IsJestWorker() bool { return n.Tool == jestWorker }
 
+// RunsWholeFiles reports whether the program is of a harness that never divides a file's tests among its workers.
+func (n *Names) RunsWholeFiles() bool {
+	return n.Tool == "jest" || n.Tool == jestWorker || n.Tool == vitestWorker
+}
+
 var cargoHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-[0-9a-f]{16}$`) })
 
 // NextestRun is for a child of cargo nextest. If that runs a test, it returns the path of the test's binary, and a

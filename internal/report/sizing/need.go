@@ -56,8 +56,8 @@ func measuredPeak(r *report.Report) *uint64 {
 	return cmp.Or(peak.Upper, &peak.Best)
 }
 
-// maxSlowdown is how much longer than with CPUs to spare a job may take.
-const maxSlowdown = 1.05
+// toleratedDuration is how long a job may take, as a multiple of its time with CPUs to spare.
+const toleratedDuration = 1.05
 
 // busyCPUs returns the fewest CPUs, in tenths, on which the job would hardly be slower than on any number. An average
 // would hide a part of the job that runs in parallel, and a maximum would follow each burst.
@@ -70,7 +70,7 @@ func busyCPUs(r *report.Report) *float64 {
 		samples = []report.CPUSample{{Used: *cpu.Used, Waiting: new(max(*cmp.Or(cpu.Wanted, cpu.Used)-*cpu.Used, 0))}}
 	}
 	const maxTenths = 1 << 20
-	limit := maxSlowdown * durationOn(math.Inf(1), samples, r.Job.Duration)
+	limit := toleratedDuration * durationOn(math.Inf(1), samples, r.Job.Duration)
 	tenths := 1 + sort.Search(maxTenths, func(i int) bool {
 		return durationOn(float64(i+1)/10, samples, r.Job.Duration) <= limit
 	})
