@@ -267,6 +267,19 @@ func TestAWorkerThatSleepsForAStarvedHarnessWouldNot(t *testing.T) {
 	expect(t, "CPUs", eachCPUs(k.close(job)), 0.33)
 }
 
+func TestAStartUpScriptDoesNotLowerAWorkersNeed(t *testing.T) {
+	k, job, _, a, b := twoWorkers("py")
+	helpers := []event.ID{k.spawn(a, "sed"), k.spawn(b, "sed")}
+	k.runFor(time.Second, load{helpers[0], 0.25, 0.75}, load{helpers[1], 0.25, 0.75})
+	k.exit(helpers[0])
+	k.exit(helpers[1])
+	k.runFor(time.Second, load{a, 1, 0}, load{b, 1, 0})
+	k.send(a, event.BeginTest, "test")
+	k.send(b, event.BeginTest, "test")
+	k.runFor(2*time.Second, load{a, 1, 0}, load{b, 1, 0})
+	expect(t, "CPUs", eachCPUs(k.close(job)), 1)
+}
+
 func TestAWorkerWithNoTestLeftIsNotWorking(t *testing.T) {
 	k, job, _, a, b := twoWorkers("py")
 	k.send(a, event.BeginTest, "long")

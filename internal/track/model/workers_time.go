@@ -14,6 +14,9 @@ import (
 // workerTime is how one worker has spent its time.
 type workerTime struct {
 	account cpu.Account
+	// joined is when the worker joined its pool, and demandBefore is the account's demand up to then.
+	joined       event.Time
+	demandBefore time.Duration
 	// demandInMarks is the account's demand up to the worker's last mark.
 	demandInMarks time.Duration
 	endedInMark   bool
@@ -40,7 +43,7 @@ const maxTeardown = 500 * time.Millisecond
 // lastPause returns the longest pause after which the worker has done no more than it takes to exit.
 func (w *worker) lastPause(now event.Time) pause {
 	run := w.account.Time().Run
-	current := pause{time.Duration(now - max(w.workedUntil, w.started)), run}
+	current := pause{time.Duration(now - max(w.workedUntil, w.workStart())), run}
 	if current.length > w.pause.length || run-w.pause.runBefore > maxTeardown {
 		return current
 	}
@@ -66,11 +69,16 @@ func (w *worker) includeEarlierTime() {
 	p := w.pool
 	earlier := p.job.timeOf(w.caller)
 	w.account.Include(earlier)
+	w.joined, w.demandBefore = p.job.model.now, earlier.Demand()
 	if len(p.live) > 0 {
 		p.restUsage.Run = max(p.restUsage.Run-earlier.Run, 0)
 		p.restUsage.Wait = max(p.restUsage.Wait-earlier.Wait, 0)
 	}
 }
+
+// workStart leaves out the time for which the worker slept before it joined its pool. It may have waited for a start-up
+// script's processes, whose time its account lacks.
+func (w *worker) workStart() event.Time { return max(w.started, w.joined-event.Time(w.demandBefore)) }
 
 // addTime takes a slice of a process with these scopes. It returns the account of its worker, which the caller must
 // add the slice to, or nil.
@@ -83,6 +91,9 @@ func (ws *workers) addTime(scopes []*scope, s cpu.Slice) *cpu.Account {
 	}
 	if w == nil {
 		return nil
+	}
+	if early, ok := s.Within(s.From, w.joined); ok {
+		w.demandBefore += early.Demand()
 	}
 	if w.span != nil || s.From < w.lastMarkAt {
 		w.demandInMarks = w.account.Time().Demand() + s.Demand()
@@ -144,7 +155,7 @@ func (t *timeTotals) addTime(w *worker, end event.Time) {
 	if w.span == nil && w.spanCount > 0 && !w.endedInMark {
 		workEnd = min(w.lastMarkAt+event.Time(used.Demand()-w.demandInMarks), end)
 	}
-	worked := max(time.Duration(workEnd-w.started)-used.Starved, 0)
+	worked := max(time.Duration(workEnd-w.workStart())-used.Starved, 0)
 	t.usage = t.usage.Plus(used.Usage)
 	t.spans += w.spanCount
 	if w.spanCount == 0 {
