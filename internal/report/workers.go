@@ -92,15 +92,15 @@ func (r *Report) FitByCPU(cpus *float64) *int {
 		return nil
 	case *w.EachCPUs == 0:
 		return new(maxFit)
-	case *cpus < minCPUShare*w.LeastCPUs():
+	case *cpus < LeastCPUs(*w.EachCPUs):
 		return new(0)
 	}
 	return new(int(min(max(math.Round(*cpus / *w.EachCPUs), 1), maxFit)))
 }
 
-// LeastCPUs returns what one worker needs so as not to be starved. Its further threads only make it faster.
-// EachCPUs must be known.
-func (w *Workers) LeastCPUs() float64 { return min(*w.EachCPUs, 1) }
+// LeastCPUs returns the fewest CPUs on which a worker or a job is not starved, if it would keep so many busy. Its
+// further threads only make it faster.
+func LeastCPUs(busy float64) float64 { return minCPUShare * min(busy, 1) }
 
 // LesserFit returns nil unless both are known.
 func LesserFit(a, b *int) *int {

@@ -79,16 +79,13 @@ func (f *Fit) includeLack(r *report.Report, anyHasWorkers bool) {
 	if room := f.MemoryBytes; room != nil && least.peak != nil && report.WithMargin(*least.peak) > *room {
 		f.LacksMemoryBytes = higher(f.LacksMemoryBytes, new(roundUp(report.WithMargin(*least.peak)-*room)))
 	}
-	var needed float64
-	switch fit := r.FitByCPU(f.CPUs); {
-	case fit != nil && *fit == 0:
-		needed = r.Workers.LeastCPUs()
-	case f.CPUs != nil && !anyHasWorkers && least.busy != nil && *least.busy > *f.CPUs:
-		needed = *least.busy
-	default:
+	if f.CPUs == nil || least.busy == nil || anyHasWorkers && r.Workers == nil {
 		return
 	}
-	f.LacksCPUs = higher(f.LacksCPUs, new(max(math.Round((needed-*f.CPUs)*100), 1)/100))
+	if lack := report.LeastCPUs(*least.busy) - *f.CPUs; lack > 0 {
+		const noise = 1e-9
+		f.LacksCPUs = higher(f.LacksCPUs, new(max(math.Ceil(lack*100-noise), 1)/100))
+	}
 }
 
 // chooseWorkers leaves the number unknown if that for any of the runner's limits is.

@@ -3,6 +3,7 @@ package digest
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/brood/brood/internal/report/sizing"
@@ -43,6 +44,9 @@ func SizeHeadline(a *sizing.Advice) string {
 		return theJobFits(a) + resources(f.MemoryBytes, nil) + "; whether it fits " + resources(nil, f.CPUs) + " is unknown"
 	case !isKnown:
 		return "whether the job fits " + runner + " is unknown"
+	}
+	if f.CPUs != nil && float64(*a.CPUs) > math.Ceil(*f.CPUs) {
+		return theJobFits(a) + runner + ", but would be faster on " + cpus(float64(*a.CPUs))
 	}
 	return theJobFits(a) + runner
 }
