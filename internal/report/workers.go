@@ -102,6 +102,33 @@ func (r *Report) FitByCPU(cpus *float64) *int {
 // further threads only make it faster.
 func LeastCPUs(busy float64) float64 { return minCPUShare * min(busy, 1) }
 
+// WorkersFilledCPUs reports whether each worker had more threads ready to run than the job had CPUs. EachCPUs is then
+// only a lower bound. The waits do not say how much more it would use, since brief threads queue up under load.
+func (r *Report) WorkersFilledCPUs() bool {
+	w, available := r.Workers, r.CPU.Available
+	if w == nil || w.EachCPUs == nil || w.CPU == nil || available == nil || *w.EachCPUs < *available/2 {
+		return false
+	}
+	const clearlyMore = 1.25
+	crowd := clearlyMore * float64(w.Count) * max(*available, *w.EachCPUs, 1)
+	var usedInCrowd float64
+	for i, s := range r.CPUTimeline {
+		if s.Waiting != nil && s.Used+*s.Waiting > crowd {
+			usedInCrowd += s.Used * float64(r.CPUSampleLength(i))
+		}
+	}
+	return usedInCrowd > float64(*w.CPU)/4
+}
+
+// CPUSampleLength returns the time that the sample at this index of CPUTimeline covers.
+func (r *Report) CPUSampleLength(i int) Millis {
+	until := r.Job.Duration
+	if i+1 < len(r.CPUTimeline) {
+		until = r.CPUTimeline[i+1].At
+	}
+	return max(until-r.CPUTimeline[i].At, 0)
+}
+
 // LesserFit returns nil unless both are known.
 func LesserFit(a, b *int) *int {
 	if a == nil || b == nil {

@@ -62,31 +62,27 @@ const toleratedDuration = 1.05
 // busyCPUs returns the fewest CPUs, in tenths, on which the job would hardly be slower than on any number. An average
 // would hide a part of the job that runs in parallel, and a maximum would follow each burst.
 func busyCPUs(r *report.Report) *float64 {
-	samples := r.CPUTimeline
 	switch cpu := r.CPU; {
 	case cpu.Used == nil:
 		return nil
-	case len(samples) == 0:
-		samples = []report.CPUSample{{Used: *cpu.Used, Waiting: new(max(*cmp.Or(cpu.Wanted, cpu.Used)-*cpu.Used, 0))}}
+	case len(r.CPUTimeline) == 0:
+		average := report.CPUSample{Used: *cpu.Used, Waiting: new(max(*cmp.Or(cpu.Wanted, cpu.Used)-*cpu.Used, 0))}
+		r = &report.Report{Job: r.Job, CPU: cpu, CPUTimeline: []report.CPUSample{average}}
 	}
 	const maxTenths = 1 << 20
-	limit := toleratedDuration * durationOn(math.Inf(1), samples, r.Job.Duration)
+	limit := toleratedDuration * durationOn(math.Inf(1), r)
 	tenths := 1 + sort.Search(maxTenths, func(i int) bool {
-		return durationOn(float64(i+1)/10, samples, r.Job.Duration) <= limit
+		return durationOn(float64(i+1)/10, r) <= limit
 	})
 	return new(float64(tenths) / 10)
 }
 
 // durationOn estimates how long the job would take alone on so many CPUs.
-func durationOn(cpus float64, samples []report.CPUSample, end report.Millis) (total float64) {
-	for i, s := range samples {
-		until := end
-		if i+1 < len(samples) {
-			until = samples[i+1].At
-		}
+func durationOn(cpus float64, r *report.Report) (total float64) {
+	for i, s := range r.CPUTimeline {
 		threads := s.Used + *cmp.Or(s.Waiting, new(0.0))
 		idle := max(1-threads, 0)
-		total += float64(max(until-s.At, 0)) * max(idle+s.Used/max(threads, 1), s.Used/cpus)
+		total += float64(r.CPUSampleLength(i)) * max(idle+s.Used/max(threads, 1), s.Used/cpus)
 	}
 	return total
 }

@@ -41,6 +41,8 @@ type Advice struct {
 
 	// Heaviest has the highest figures for one worker. It is nil if no run has workers.
 	Heaviest *report.Workers `json:"-"`
+	// FilledCPUs says that a worker may use more CPUs than its run had.
+	FilledCPUs bool `json:"-"`
 	// WasStarved says that a run was short of CPU.
 	WasStarved bool `json:"-"`
 }
@@ -50,6 +52,7 @@ func Advise(runs []Run, runner Runner) *Advice {
 	a := &Advice{Schema: Schema, Reports: len(runs), MarginPercent: report.MarginPercent}
 	for _, run := range runs {
 		a.WasStarved = a.WasStarved || run.CPU.Cause != nil
+		a.FilledCPUs = a.FilledCPUs || run.WorkersFilledCPUs()
 		if w := run.Workers; w != nil {
 			a.Workers = higher(a.Workers, &w.Count)
 			a.Heaviest = heavierOf(cmp.Or(a.Heaviest, w), w)

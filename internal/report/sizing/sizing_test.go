@@ -165,3 +165,27 @@ func TestTheCPUsOfAJobWithoutWorkers(t *testing.T) {
 		}
 	}
 }
+
+func TestAWorkerThatFilledItsCPUsNeedsAtLeastThose(t *testing.T) {
+	for name, c := range map[string]struct {
+		workers                  int
+		available, each, threads float64
+		want                     string
+	}{
+		"four children on one CPU":  {1, 1, 1, 4, "1 CPUs, 1 workers or more"},
+		"a browser on two":          {1, 2, 1.9, 5, "2 CPUs, 1 workers or more"},
+		"four children on eight":    {1, 8, 4, 4, "4 CPUs, 1 workers"},
+		"four plain workers on one": {4, 1, 1, 4, "4 CPUs, 4 workers"},
+	} {
+		r := run(func(r *report.Report) {
+			used := min(c.available, c.threads)
+			r.Job.Duration, r.CPU.Available = 1000, &c.available
+			r.CPUTimeline = []report.CPUSample{{Used: used, Waiting: new(c.threads - used)}}
+			r.Totals.CPU = new(report.Millis(1000 * used))
+			r.Workers.Count, r.Workers.EachCPUs, r.Workers.CPU = c.workers, &c.each, r.Totals.CPU
+		})
+		if got := describe(Advise([]Run{r}, Runner{})); !strings.HasSuffix(got, c.want) {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}

@@ -27,6 +27,7 @@ func (a *Advice) warn(runs []Run) {
 		{missingMemory, false},
 		{missingCPU, false},
 		{missingWaits, true},
+		{filledCPUs, true},
 	} {
 		var first string
 		count := 0
@@ -133,4 +134,11 @@ func missingWaits(r *report.Report) string {
 	}
 	return "only the CPUs that the job got are known, not those that it waited for: " +
 		cmp.Or(r.CPU.Unknown, "its workers' waits were not seen")
+}
+
+func filledCPUs(r *report.Report) string {
+	if !r.WorkersFilledCPUs() {
+		return ""
+	}
+	return "a worker filled the job's CPUs and still waited; a run on more CPUs would show how many it can use"
 }
