@@ -11,6 +11,8 @@ import (
 // need is what one run needs, without a margin.
 type need struct {
 	peak *uint64
+	// measured is the run's own best figure. It is nil for another number of workers.
+	measured *uint64
 	// busy is how many CPUs it would keep busy. slack is how much of a CPU it can do without.
 	busy  *float64
 	slack float64
@@ -20,7 +22,8 @@ func (n need) wholeCPUs() int { return max(int(math.Ceil(*n.busy-n.slack)), 1) }
 
 // needAsRun is for the workers that the run had.
 func needAsRun(r *report.Report) need {
-	n := need{peak: measuredPeak(r), busy: busyCPUs(r)}
+	n := memoryAsRun(r)
+	n.busy = busyCPUs(r)
 	w := r.Workers
 	if w == nil || w.EachCPUs == nil {
 		return n
@@ -33,6 +36,18 @@ func needAsRun(r *report.Report) need {
 	return n
 }
 
+// memoryAsRun is never below the prediction, so that the same workers fit a runner of that size.
+func memoryAsRun(r *report.Report) need {
+	n := need{peak: measuredPeak(r)}
+	if peak := r.PeakRange(); peak != nil {
+		n.measured = &peak.Best
+		if w := r.Workers; w != nil {
+			n.peak = higher(n.peak, new(r.PeakWith(max(w.Count, 1))))
+		}
+	}
+	return n
+}
+
 // needWith is for another number of workers. A run without any needs what it did.
 func needWith(r *report.Report, workers int) need {
 	w := r.Workers
@@ -40,6 +55,9 @@ func needWith(r *report.Report, workers int) need {
 		return needAsRun(r)
 	}
 	n := need{peak: new(r.PeakWith(workers))}
+	if workers == w.Count && r.PeakRange() != nil {
+		n = memoryAsRun(r)
+	}
 	if each := w.EachCPUs; each != nil {
 		// The fit is rounded to the nearest worker.
 		n.busy, n.slack = new(float64(workers)**each), min(*each, 1)/2
@@ -74,6 +92,9 @@ func busyCPUs(r *report.Report) *float64 {
 	tenths := 1 + sort.Search(maxTenths, func(i int) bool {
 		return durationOn(float64(i+1)/10, r) <= limit
 	})
+	if tenths == 1 {
+		return new(min(*r.CPU.Used, 0.1)) // A tenth is too coarse for a job that sleeps.
+	}
 	return new(float64(tenths) / 10)
 }
 

@@ -76,6 +76,9 @@ func (a *Advice) fit(runs []Run, runner Runner) {
 // includeLack takes whether any run has workers. If so, they decide how many CPUs are needed.
 func (f *Fit) includeLack(r *report.Report, anyHasWorkers bool) {
 	least := needWith(r, 1)
+	if r.Workers != nil {
+		least.peak = new(r.PeakWith(1)) // This decides whether one fits.
+	}
 	if room := f.MemoryBytes; room != nil && least.peak != nil && report.WithMargin(*least.peak) > *room {
 		f.LacksMemoryBytes = higher(f.LacksMemoryBytes, new(roundUp(report.WithMargin(*least.peak)-*room)))
 	}

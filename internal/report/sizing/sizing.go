@@ -41,6 +41,8 @@ type Advice struct {
 
 	// Heaviest has the highest figures for one worker. It is nil if no run has workers.
 	Heaviest *report.Workers `json:"-"`
+	// MeasuredBytes is the measured peak that PeakMemoryBytes comes of. It is nil for another number of workers.
+	MeasuredBytes *uint64 `json:"-"`
 	// FilledCPUs says that a worker may use more CPUs than its run had.
 	FilledCPUs bool `json:"-"`
 	// WasStarved says that a run was short of CPU.
@@ -72,12 +74,14 @@ func Advise(runs []Run, runner Runner) *Advice {
 
 // include raises the advice to a run's need.
 func (a *Advice) include(n need) {
-	a.PeakMemoryBytes = higher(a.PeakMemoryBytes, n.peak)
+	if higher(a.PeakMemoryBytes, n.peak) != a.PeakMemoryBytes {
+		a.PeakMemoryBytes, a.MeasuredBytes = n.peak, n.measured
+	}
 	if a.PeakMemoryBytes != nil {
 		a.MemoryBytes = new(roundUp(report.WithMargin(*a.PeakMemoryBytes)))
 	}
 	if n.busy != nil {
-		a.BusyCPUs = higher(a.BusyCPUs, new(math.Round(*n.busy*100)/100))
+		a.BusyCPUs = higher(a.BusyCPUs, new(math.Round(*n.busy*1000)/1000))
 		a.CPUs = higher(a.CPUs, new(n.wholeCPUs()))
 	}
 }

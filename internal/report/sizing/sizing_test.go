@@ -189,3 +189,22 @@ func TestAWorkerThatFilledItsCPUsNeedsAtLeastThose(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSameWorkersNeedTheSameMemoryOnAnyRunner(t *testing.T) {
+	for peak, want := range map[uint64]uint64{590: 720, 610: 732} {
+		runs := []Run{run(peakOf(peak, peak, peak))}
+		for _, runner := range []Runner{{}, {CPUs: new(2.5)}} {
+			if a := Advise(runs, runner); *a.MemoryBytes != want*mib || *a.MeasuredBytes != peak*mib {
+				t.Errorf("a peak of %d MiB: got %s, want %d MiB", peak, describe(a), want)
+			}
+		}
+	}
+}
+
+func TestAJobThatSleepsKeepsBusyWhatItUsed(t *testing.T) {
+	r := run(withoutWorkers)
+	r.CPU.Used, r.CPUTimeline = new(0.002), []report.CPUSample{{Used: 0.002}}
+	if got := *Advise([]Run{r}, Runner{}).BusyCPUs; got != 0.002 {
+		t.Errorf("got %v CPUs", got)
+	}
+}

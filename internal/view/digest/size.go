@@ -94,26 +94,47 @@ func when(condition bool, words string) string {
 }
 
 // SizeRows returns the memory, the CPUs and the workers.
-func SizeRows(a *sizing.Advice) []SizeRow {
-	memory, cpu := SizeRow{Label: "Memory", Figure: "unknown"}, SizeRow{Label: "CPUs", Figure: "unknown"}
-	peak, with := "a peak", ""
-	if f := a.Runner; f != nil && cmp.Or(a.Workers, f.ByMemory) != nil {
-		peak, with = "a predicted peak", " with "+text.Count(max(*cmp.Or(a.Workers, f.ByMemory), 1), "worker", "workers")
+func SizeRows(a *sizing.Advice) []SizeRow { return []SizeRow{memoryRow(a), cpusRow(a), workersRow(a)} }
+
+func memoryRow(a *sizing.Advice) SizeRow {
+	if a.MemoryBytes == nil {
+		return SizeRow{Label: "Memory", Figure: "unknown"}
+	}
+	peak := "a peak of " + text.Bytes(*a.PeakMemoryBytes)
+	if f := a.Runner; f != nil && a.MeasuredBytes == nil && cmp.Or(a.Workers, f.ByMemory) != nil {
+		peak = "a predicted peak of " + text.Bytes(*a.PeakMemoryBytes) +
+			" with " + text.Count(max(*cmp.Or(a.Workers, f.ByMemory), 1), "worker", "workers")
 	}
 	if a.Reports > 1 {
-		with += ", the highest of " + text.Number(a.Reports) + " reports"
+		peak += ", the highest of " + text.Number(a.Reports) + " reports"
 	}
-	if a.MemoryBytes != nil {
-		memory.Figure = text.Bytes(*a.MemoryBytes)
-		memory.Words = fmt.Sprintf("%s of %s%s, and a margin of %d%%",
-			peak, text.Bytes(*a.PeakMemoryBytes), with, a.MarginPercent)
+	words := fmt.Sprintf("%s, and a margin of %d%%", peak, a.MarginPercent)
+	if measured := a.MeasuredBytes; measured != nil && text.Bytes(*measured) != text.Bytes(*a.PeakMemoryBytes) {
+		words += "; that peak is the measured " + text.Bytes(*measured) + ", raised for its possible error" +
+			when(a.Heaviest != nil, " and for workers that peak together")
 	}
-	if a.CPUs != nil {
-		cpu.Figure = text.Number(*a.CPUs)
-		cpu.Words = "with CPUs to spare, it would keep " + cpuNumber(*a.BusyCPUs) + " busy" +
-			when(a.WasStarved, "; where it ran, it waited for them")
+	return SizeRow{"Memory", text.Bytes(*a.MemoryBytes), words}
+}
+
+func cpusRow(a *sizing.Advice) SizeRow {
+	if a.CPUs == nil {
+		return SizeRow{Label: "CPUs", Figure: "unknown"}
 	}
-	return []SizeRow{memory, cpu, workersRow(a)}
+	count, busy := float64(*a.CPUs), *a.BusyCPUs
+	words := "with CPUs to spare, it would keep " + when(a.FilledCPUs, "at least ") + cpuNumber(busy) + " busy"
+	if f := a.Runner; f != nil && f.LacksCPUs != nil {
+		least := *f.CPUs + *f.LacksCPUs
+		return SizeRow{"CPUs", cpuNumber(least), "with fewer it would be starved; " + words}
+	} else if f != nil && f.CPUs != nil {
+		count = min(count, *f.CPUs)
+	}
+	switch {
+	case busy > count && cpuNumber(busy) != cpuNumber(count):
+		words += ", so on " + cpuNumber(count) + " it takes " + when(busy <= 1.25*count, "a little ") + "longer"
+	case a.WasStarved:
+		words += "; where it ran, it waited for them"
+	}
+	return SizeRow{"CPUs", cpuNumber(count), words}
 }
 
 func workersRow(a *sizing.Advice) SizeRow {
@@ -125,18 +146,25 @@ func workersRow(a *sizing.Advice) SizeRow {
 	if a.Workers != nil {
 		row.Figure = text.Number(*a.Workers)
 	}
-	clauses := []string{EachWorker(a.Heaviest)}
-	if f := a.Runner; f != nil && a.Workers != nil && *a.Workers > 0 {
+	clauses := []string{"one takes " + workerNeeds(a.Heaviest, a.FilledCPUs) + unevenness(a.Heaviest)}
+	if f := a.Runner; f != nil && a.Workers != nil && *a.Workers > 0 && *f.LimitedBy != sizing.ByWork {
 		if f.ByMemory != nil && *f.ByMemory > *a.Workers {
-			clauses = append(clauses, "the memory would hold "+text.Number(*f.ByMemory))
+			clauses = append(clauses, "there is enough memory for "+roughly(*f.ByMemory, *a.Workers))
 		}
 		if f.ByCPU != nil && *f.ByCPU > *a.Workers {
-			clauses = append(clauses, "the CPUs would serve "+text.Number(*f.ByCPU))
+			clauses = append(clauses, "there are enough CPUs for "+roughly(*f.ByCPU, *a.Workers))
 		}
 	}
 	if useful := a.UsefulWorkers; useful != nil {
-		clauses = append(clauses, "beyond "+text.Number(*useful)+", the longest file or test sets the time")
+		clauses = append(clauses, "more than "+text.Number(*useful)+" would only wait for the longest file or test")
 	}
 	row.Words = strings.Join(clauses, "; ")
 	return row
+}
+
+func roughly(fit, workers int) string {
+	if fit > plenty(workers) {
+		return "far more"
+	}
+	return text.Number(fit)
 }

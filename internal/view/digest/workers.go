@@ -15,7 +15,8 @@ func Workers(r *report.Report) string {
 	if w == nil {
 		return WhyNoWorkers(r)
 	}
-	return text.Count(w.Count, "worker", "workers") + " " + EachWorker(w) + "; " + howManyFit(r)
+	return text.Count(w.Count, "worker", "workers") + " of " + workerNeeds(w, r.WorkersFilledCPUs()) +
+		cmp.Or(unevenness(w), when(w.Count != 1, " each")) + "; " + howManyFit(r)
 }
 
 // WhyNoWorkers is empty unless the job seems to have workers, and the report has no figures for them.
@@ -31,24 +32,39 @@ func WhyNoWorkers(r *report.Report) string {
 	return "no figure"
 }
 
-// EachWorker returns "of 610 MiB and 1.2 CPUs each".
-func EachWorker(w *report.Workers) string {
-	words := "of " + text.Bytes(w.EachBytes)
+// minWorkerBytes is the least size that is worth showing. Below it, the memory is that of the job's other work.
+const minWorkerBytes = 4 << 20
+
+// workerNeeds returns "610 MiB and 1.2 CPUs".
+func workerNeeds(w *report.Workers, filledCPUs bool) string {
+	words := text.Bytes(w.EachBytes)
+	if heaviestWorker(w) < minWorkerBytes {
+		words = "hardly any memory"
+	}
 	if w.EachCPUs != nil {
-		words += " and " + cpus(*w.EachCPUs)
+		words += " and " + when(filledCPUs, "at least ") + cpus(*w.EachCPUs)
 	}
-	switch {
-	case w.Uneven && len(w.HeaviestBytes) > 0 && slices.Max(w.HeaviestBytes) > w.EachBytes:
-		return words + " on average, and up to " + text.Bytes(slices.Max(w.HeaviestBytes))
-	case w.Count == 1:
-		return words
-	}
-	return words + " each"
+	return words
 }
+
+func heaviestWorker(w *report.Workers) uint64 {
+	return slices.Max(append([]uint64{w.EachBytes}, w.HeaviestBytes...))
+}
+
+// unevenness returns what follows workerNeeds if the workers differ, or "".
+func unevenness(w *report.Workers) string {
+	heaviest := heaviestWorker(w)
+	return when(w.Uneven && heaviest > w.EachBytes && heaviest >= minWorkerBytes,
+		" on average, and up to "+text.Bytes(heaviest))
+}
+
+// plenty returns a number of workers that nobody would run in place of so many.
+func plenty(workers int) int { return max(100, 4*workers) }
 
 func howManyFit(r *report.Report) string {
 	w, room, available := r.Workers, r.Host.RoomBytes, r.CPU.Available
 	hasMemory, hasCPU := w.FitByMemory != nil && room != nil, w.FitByCPU != nil && available != nil
+	many := plenty(max(w.Count, int(*cmp.Or(available, new(0.0)))))
 	switch {
 	case hasMemory && *w.FitByMemory == 0:
 		need := report.WithMargin(r.PeakWith(1))
@@ -57,8 +73,12 @@ func howManyFit(r *report.Report) string {
 		return "none fits without waiting: the job had " + cpus(*available)
 	case !hasMemory && !hasCPU:
 		return "how many fit is unknown, as the report lacks the job's free memory and its use of CPUs"
+	case !hasMemory && *w.FitByCPU > many:
+		return "the CPUs are no limit, but the free memory is unknown"
 	case !hasMemory:
 		return atMost(*w.FitByCPU) + " " + cpus(*available) + ", but the free memory is unknown"
+	case !hasCPU && *w.FitByMemory > many:
+		return "memory is no limit, but what they need of a CPU is unknown"
 	case !hasCPU:
 		return atMost(*w.FitByMemory) + " in " + text.Bytes(*room) + ", but what they need of a CPU is unknown"
 	}
@@ -67,9 +87,12 @@ func howManyFit(r *report.Report) string {
 	if r.CutShort() != "" || r.Totals.OOMKilled > 0 || r.Job.UncountedWork() != "" {
 		words = atMost(fit)
 	}
-	if fit < *w.FitByCPU {
+	switch {
+	case fit > many:
+		words = "neither memory nor CPUs limit them"
+	case fit < *w.FitByCPU:
 		words += ", limited by " + text.Bytes(*room) + " of memory"
-	} else {
+	default:
 		words += ", limited by " + cpus(*available)
 		if cause := *cmp.Or(r.CPU.Cause, new(report.OwnWork)); cause == report.Neighbours || cause == report.Steal {
 			words += ", if nothing else runs there"

@@ -34,6 +34,12 @@ func TestTheSentenceOnWorkers(t *testing.T) {
 		) {
 			r.Workers.Uneven, r.Workers.HeaviestBytes = true, []uint64{600 * reporttest.MiB}
 		},
+		"2 workers of 250 MiB each; memory is no limit, but what they need of a CPU is unknown": func(r *report.Report) {
+			r.Workers.EachCPUs, *r.Host.RoomBytes = nil, 1<<40
+		},
+		"2 workers of hardly any memory and 0.01 CPUs each; neither memory nor CPUs limit them": func(r *report.Report) {
+			r.Workers.EachBytes, r.Workers.HeaviestBytes, r.Workers.EachCPUs = 752<<10, nil, new(0.01)
+		},
 		"no figure, as their memory was not seen": func(r *report.Report) {
 			r.Workers, r.WorkersUnknown = nil, report.UnseenWorkers
 		},
