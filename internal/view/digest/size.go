@@ -111,7 +111,7 @@ func memoryRow(a *sizing.Advice) SizeRow {
 	words := fmt.Sprintf("%s, and a margin of %d%%", peak, a.MarginPercent)
 	if measured := a.MeasuredBytes; measured != nil && text.Bytes(*measured) != text.Bytes(*a.PeakMemoryBytes) {
 		words += "; that peak is the measured " + text.Bytes(*measured) + ", raised for its possible error" +
-			when(a.Heaviest != nil, " and for workers that peak together")
+			when(a.Heaviest != nil && a.Heaviest.Count > 1, " and for workers that peak together")
 	}
 	return SizeRow{"Memory", text.Bytes(*a.MemoryBytes), words}
 }
@@ -155,7 +155,7 @@ func workersRow(a *sizing.Advice) SizeRow {
 			clauses = append(clauses, "there are enough CPUs for "+roughly(*f.ByCPU, *a.Workers))
 		}
 	}
-	if useful := a.UsefulWorkers; useful != nil {
+	if useful := a.UsefulWorkers; useful != nil && (a.Runner == nil || !a.Runner.IsTooSmall()) {
 		clauses = append(clauses, "more than "+text.Number(*useful)+" would only wait for the longest file or test")
 	}
 	row.Words = strings.Join(clauses, "; ")

@@ -32,13 +32,10 @@ func WhyNoWorkers(r *report.Report) string {
 	return "no figure"
 }
 
-// minWorkerBytes is the least size that is worth showing. Below it, the memory is that of the job's other work.
-const minWorkerBytes = 4 << 20
-
 // workerNeeds returns "610 MiB and 1.2 CPUs".
 func workerNeeds(w *report.Workers, filledCPUs bool) string {
 	words := text.Bytes(w.EachBytes)
-	if heaviestWorker(w) < minWorkerBytes {
+	if heaviestWorker(w) < minNotableBytes {
 		words = "hardly any memory"
 	}
 	if w.EachCPUs != nil {
@@ -54,7 +51,7 @@ func heaviestWorker(w *report.Workers) uint64 {
 // unevenness returns what follows workerNeeds if the workers differ, or "".
 func unevenness(w *report.Workers) string {
 	heaviest := heaviestWorker(w)
-	return when(w.Uneven && heaviest > w.EachBytes && heaviest >= minWorkerBytes,
+	return when(w.Uneven && heaviest > w.EachBytes && heaviest >= minNotableBytes,
 		" on average, and up to "+text.Bytes(heaviest))
 }
 
