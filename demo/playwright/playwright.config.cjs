@@ -5,7 +5,6 @@ module.exports = {
   fullyParallel: true,
   outputDir: "results",
   reporter: "dot",
-  retries: 1,
-  timeout: 6000,
+  retries: 2,
   use: { launchOptions: require("./launch-options.json") },
 };

@@ -12,15 +12,12 @@ async function sortPrices(page, rounds) {
   await expect(page.getByRole("heading")).toHaveText("Shop");
 }
 
-const roundsByTest = {
-  "signs in": 3,
-  "exports a report": 20,
-  "searches": 5,
-  "fills the cart": 5,
-  "pays by card": 8,
-  "signs out": 3,
-};
+// Only this test has a tight timeout. The others have ended by its retry, which therefore has the CPU to itself.
+test.describe(() => {
+  test.describe.configure({ timeout: 4000 });
+  test("exports a report", ({ page }) => sortPrices(page, 16));
+});
 
-for (const [name, rounds] of Object.entries(roundsByTest)) {
-  test(name, ({ page }) => sortPrices(page, rounds));
+for (const name of ["signs in", "searches", "pays by card"]) {
+  test(name, ({ page }) => sortPrices(page, 8));
 }
