@@ -19,10 +19,49 @@ func failedWhileStarved() *report.Report {
 
 func TestStarvedTestsAreAnsweredBeforeTheFigures(t *testing.T) {
 	wantInSummaryAndMarkdown(t, failedWhileStarved(), strings.ReplaceAll(
-		`starved:? 2 of 2 tests waited for a CPU, and 1 then failed: processes outside the job used 1.2 of its 2 CPUs.*`+
-			`retried.*2.1 s\W+starved\W+logs in.*waited 700 ms for a CPU, passed on try 2.*`+
+		`starved:? 2 of 2 tests waited for a CPU: processes outside the job used 1.2 of its 2 CPUs.*`+
+			`1 failed a try while starved, for that or another reason.*retried.*2.1 s\W+starved\W+logs in.*waited 700 ms for a CPU, passed on try 2.*`+
 			`600 MiB.*used 0.59 of 2 CPUs.*`+
-			`slowest.*5.0 s\W+starved\W+pays by card.*2.6 s\W+waiting\W+logs in`, " ", `\s+`))
+			`slowest.*5.0 s\W+starved\W+pays by card`, " ", `\s+`))
+}
+
+func TestABriefFailureThatWaitedIsStarvedEverywhere(t *testing.T) {
+	r := reporttest.Starved()
+	r.CPU.Cause, r.Totals.Timing = nil, reporttest.Timing(900, 40, 40, report.Busy)
+	r.Marks = r.Marks[1:]
+	m := &r.Marks[0]
+	m.Duration, m.Timing = new(report.Millis(48)), reporttest.Timing(15, 33, 33, report.Busy)
+	m.Spans[0].Duration, m.Spans[0].Timing, m.Spans[0].Outcome = m.Duration, m.Timing, new(report.TestFailed)
+	wantInSummaryAndMarkdown(t, r, `48 ms\W+starved\W+pays by card.*waited 33 ms`)
+	all := allOutputs(t, r, r, summary.Style{})
+	for _, output := range []string{"quiet", "annotations"} {
+		if !strings.Contains(all[output], "1 of 1 test waited for a CPU. The test would have got as far in about 15 ms") {
+			t.Errorf("%s has %q", output, all[output])
+		}
+	}
+}
+
+func TestTheSummaryListsAMarkOnce(t *testing.T) {
+	failed, open := reporttest.Starved(), reporttest.Starved()
+	failed.Marks[1].Spans[0].Outcome = new(report.TestFailed)
+	open.Job.Stopped = &report.Stopped{Cause: report.StoppedByTimeout, At: 7000, Marks: []string{"pays by card"}}
+	for _, r := range []*report.Report{failed, open} {
+		got := allOutputs(t, r, r, summary.Style{})["summary"]
+		if strings.Count(got, "starved  pays by card") != 1 {
+			t.Errorf("got\n%s", got)
+		}
+	}
+}
+
+func TestMarkdownCountsTriesAndOmitsTinyProcesses(t *testing.T) {
+	r := reporttest.Starved()
+	for i := range r.Processes {
+		r.Processes[i].PeakPrivateBytes = new(uint64(116 << 10))
+	}
+	got := allOutputs(t, r, r, summary.Style{})["markdown"]
+	if !strings.Contains(got, "in 2 tries") || strings.Contains(got, "#### Heaviest") {
+		t.Errorf("got\n%s", got)
+	}
 }
 
 func TestTroubleIsAnsweredBeforeTheFigures(t *testing.T) {

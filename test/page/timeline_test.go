@@ -45,7 +45,7 @@ func TestTimeline(t *testing.T) {
 		page.shows("#cpu-legend", "On average: 0.59 of 2 available")
 		page.shows("#wait-legend", "On average: 1")
 		page.shows("#notes", "2 workers")
-		page.shows("#browsers", "4.0 s of CPU, waited 7.0 s for a CPU, pace: starved")
+		page.shows("#browsers", "4.0 s of CPU, all threads together waited 7.0 s for a CPU, pace: starved")
 		// The job takes 9 s. "pays by card" runs from 3 s to 8 s, between the two tries of "logs in".
 		for range 2 {
 			page.expect(painted("#lanes", waiting, 0.1, 0.33) + "&& !" + painted("#lanes", starved, 0, 0.33))

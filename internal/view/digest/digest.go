@@ -22,6 +22,8 @@ type Entry struct {
 	// Time replaces Bytes in the sections on time, and Pace says why it took so long. Nil and empty are unknown.
 	Time *report.Millis
 	Pace report.Pace
+	// Runs says that Time adds up several spans, as in "in 2 tries". Detail begins with it.
+	Runs string
 	What string
 	// Detail continues What, without a separator of its own.
 	Detail string
@@ -78,7 +80,7 @@ type Digest struct {
 	Renderers, Processes Section
 	// Marks is ranked by growth, or by peak if that is unknown. KeptMost is ranked by what each mark kept.
 	Marks, KeptMost Section
-	// Slowest ranks the tests and steps by wall time. Failed has those that failed in the end, also after
+	// Slowest ranks the marks by wall time. Failed has those that failed in the end, also after
 	// retries, and Retried the others that were tried again. Both give the time and pace of a try that failed.
 	Slowest, Failed, Retried          Section
 	Deaths, Leaks, Folded             Section

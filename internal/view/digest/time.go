@@ -13,7 +13,7 @@ import (
 type Starvation struct {
 	// Marks counts the starved tests or steps. It is 0 if the finding is about the job.
 	Marks int
-	// Lost is the wall time that they have lost.
+	// Lost is the wall time that the job has lost, or else the sum over the Marks.
 	Lost report.Millis
 	// Harmed says that the wait may have decided a result: a starved try failed, or was cut short.
 	Harmed bool
@@ -74,10 +74,16 @@ func UnknownWait(r *report.Report) string {
 // Starved returns nil unless a wait was measured. A job that only keeps its CPUs full is not starved.
 func Starved(r *report.Report) *Starvation {
 	// Marks of different kinds nest, so their times must not be added.
-	for _, kind := range timedKinds(r) {
-		if finding := starvedMarks(r, kind); finding != nil {
-			return finding
+	kinds, overhead := timedKinds(r), starvedOverhead(r)
+	tests := newStarvedKind(r, kinds[0])
+	if tests != nil && overhead != nil && overhead.kind != tests.kind {
+		return tests.finding(r, overhead)
+	}
+	if k := cmp.Or(tests, newStarvedKind(r, kinds[1]), newStarvedKind(r, kinds[2]), overhead); k != nil {
+		if k == tests || k == overhead {
+			overhead = nil
 		}
+		return k.finding(r, overhead)
 	}
 	took, lost := starvedJob(r)
 	if lost == 0 {
@@ -121,57 +127,114 @@ func timedKinds(r *report.Report) []string {
 	return []string{report.FileMark, report.StepMark, ""}
 }
 
-func starvedMarks(r *report.Report, kind string) *Starvation {
+// starvedKind is the starved marks of one kind.
+type starvedKind struct {
+	kind                                  string
+	starved, ran, skipped, failed, cutOff int
+	// lost adds up marks that may have run side by side, so it is not a time to show.
+	lost report.Millis
+	// worst is the try that has lost the most.
+	worst report.Span
+}
+
+// newStarvedKind returns nil if none is starved.
+func newStarvedKind(r *report.Report, kind string) *starvedKind {
+	k := starvedKind{kind: kind}
 	var starved []*report.Mark
-	var ran, failed, cutShort int
 	for i := range r.Marks {
 		m := &r.Marks[i]
-		if m.Kind != kind || m.WasSkipped() {
+		if m.Kind != kind {
 			continue
 		}
-		ran++
-		if _, lost := starvedPart(m); lost == 0 {
+		if m.WasSkipped() {
+			k.skipped++
+			continue
+		}
+		k.ran++
+		tries := starvedTries(m)
+		if len(tries) == 0 {
 			continue
 		}
 		starved = append(starved, m)
+		for _, try := range tries {
+			if k.worst.Starved == nil || *try.Starved > *k.worst.Starved {
+				k.worst = try
+			}
+		}
 		if slices.ContainsFunc(m.Spans, failedStarved) {
-			failed++
+			k.failed++
 		} else if timedOut(r) && slices.Contains(r.Job.Stopped.Marks, m.Name) {
-			cutShort++
+			k.cutOff++
 		}
 	}
-	if len(starved) == 0 {
+	if k.starved = len(starved); k.starved == 0 {
 		return nil
 	}
-	finding := Starvation{Marks: len(starved)}
-	var took report.Millis
 	for _, m := range outermost(starved) {
-		duration, lost := starvedPart(m)
-		took += duration
-		finding.Lost += lost
+		for _, try := range starvedTries(m) {
+			k.lost += *try.Starved
+		}
 	}
-	finding.Harmed = failed+cutShort > 0 || timedOut(r) && r.Totals.Is(report.Starved)
-	noun := report.NounFor(kind)
-	finding.Noun = noun
-	finding.Words = "of " + text.Count(ran, noun.One, noun.Many) + " waited for a CPU"
-	if failed > 0 {
-		finding.Words += ", and " + text.Number(failed) + " then failed"
+	return &k
+}
+
+// finding puts the marks into words. overhead is nil unless that has lost far more than the tests.
+func (k *starvedKind) finding(r *report.Report, overhead *starvedKind) *Starvation {
+	noun := nounFor(r, k.kind)
+	words := "of " + text.Count(k.ran, noun.One, noun.Many)
+	if k.skipped > 0 {
+		words += " that ran"
 	}
-	if cutShort > 0 {
-		finding.Words += ", and " + text.Number(cutShort) + " ran out of time"
+	words += " waited for a CPU"
+	if k.kind == report.LoadMark {
+		words += " while loading"
 	}
-	subject := "Together they "
-	if failed > 0 || r.Job.Interrupted() {
-		subject = sameWork
-	} else if finding.Marks == 1 {
-		subject = "The " + noun.One + " "
+	costliest := k
+	if overhead != nil {
+		costliest = overhead
+		words += ", as did " + overhead.count()
 	}
-	finding.Words += whyShort(r, "the job") + ". " + subject + "would have taken " + about(took, finding.Lost)
+	words += whyShort(r, "the job") + ". " + costliest.estimate(r)
 	// A suite of quick tests loses most of its time outside them, or in tests that are too brief to be called starved.
-	if jobTook, jobLost := starvedJob(r); jobLost > 2*finding.Lost {
-		finding.Words += "; the whole job " + about(jobTook, jobLost)
+	if jobTook, jobLost := starvedJob(r); jobLost > farMore*costliest.lost {
+		words += "; the whole job " + about(jobTook, jobLost)
 	}
-	return &finding
+	// A test with a bug is starved like any other, so no cause of a failure is claimed.
+	if k.failed > 0 {
+		words += ". " + text.Number(k.failed) + " failed a try while starved, for that or another reason"
+	}
+	if k.cutOff > 0 {
+		words += ". " + text.Number(k.cutOff) + " ran out of time"
+	}
+	return &Starvation{
+		Marks: k.starved, Lost: k.lost, Noun: noun, Words: words,
+		Harmed: k.failed+k.cutOff > 0 || timedOut(r) && r.Totals.Is(report.Starved),
+	}
+}
+
+func (k *starvedKind) count() string {
+	noun := report.NounFor(k.kind)
+	words := text.Count(k.starved, noun.One, noun.Many)
+	if k.kind == report.LoadMark {
+		return "the loading of " + words
+	}
+	return words
+}
+
+// estimate is about one try, since a sum over parallel tests would read as the job's time.
+func (k *starvedKind) estimate(r *report.Report) string {
+	subject := nounFor(r, k.kind).One
+	if k.kind == report.LoadMark {
+		subject = "loading"
+	}
+	if k.starved > 1 {
+		subject = "worst " + subject
+	}
+	verb := " would have taken "
+	if isFailure(k.worst.Outcome) || r.Job.Interrupted() {
+		verb = " would have got as far in " // Nobody knows how long it would have gone on.
+	}
+	return "The " + subject + verb + about(*k.worst.Duration, *k.worst.Starved)
 }
 
 // outermost leaves out each mark that ran within another of the same worker, as a subtest of Go does.
@@ -193,19 +256,21 @@ func outermost(marks []*report.Mark) []*report.Mark {
 	})
 }
 
-// starvedPart returns the duration and the lost time of a starved mark, or else of its starved tries.
-// A long retry can hide a starved try in the mark's own pace.
-func starvedPart(m *report.Mark) (duration, lost report.Millis) {
-	if m.Is(report.Starved) && m.Duration != nil && m.Starved != nil {
-		return *m.Duration, *m.Starved
-	}
-	for _, s := range m.Spans {
-		if s.Is(report.Starved) && s.Duration != nil && s.Starved != nil {
-			duration += *s.Duration
-			lost += *s.Starved
+// starvedTries returns a mark's starved spans, whose times are known. If it is starved only as a whole, one span
+// stands for all of it.
+func starvedTries(m *report.Mark) (tries []report.Span) {
+	add := func(s report.Span) {
+		if isStarved(s) && s.Duration != nil && s.Starved != nil && *s.Starved > 0 {
+			tries = append(tries, s)
 		}
 	}
-	return duration, lost
+	for _, s := range m.Spans {
+		add(s)
+	}
+	if len(tries) == 0 {
+		add(report.Span{Duration: m.Duration, Timing: m.Timing})
+	}
+	return tries
 }
 
 // sameWork is the subject for what may have been cut short, since nobody knows how long it would have gone on.

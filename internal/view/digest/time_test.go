@@ -74,13 +74,27 @@ func TestWhoIsCalledStarved(t *testing.T) {
 			func(r *report.Report) { r.Totals.Starved = new(report.Millis(7500)) },
 			"1 of 2 tests*about 1.5 s, not 5.0 s; the whole job about 1.5 s, not 9.0 s",
 		},
+		"parallel tests are not added up": {
+			func(r *report.Report) {
+				twin := r.Marks[1]
+				twin.Spans = []report.Span{twin.Spans[0]}
+				twin.Spans[0].Process = new("p1")
+				r.Marks = append(r.Marks, twin)
+			}, "2 of 3 tests*The worst test would have taken about 1.5 s, not 5.0 s",
+		},
+		"a skipped test": {
+			func(r *report.Report) {
+				r.Marks = append(r.Marks, report.Mark{Kind: report.TestMark, Spans: []report.Span{{Outcome: new("skipped")}}})
+			}, "1 of 2 tests that ran waited*",
+		},
 		"steps": {
 			func(r *report.Report) { r.Marks[0].Kind, r.Marks[1].Kind = report.StepMark, report.StepMark },
 			"1 of 2 steps*The step would have taken about 1.5 s, not 5.0 s",
 		},
 		"a starved try of a test that is not": {
 			func(r *report.Report) { r.Marks[0].Spans[0].Timing = reporttest.Timing(630, 900, 700, report.Starved) },
-			"2 of 2 tests waited for a CPU, and 1 then failed*The same work would have taken about 2.9 s, not 7.1 s",
+			"2 of 2 tests waited for a CPU: *The worst test would have taken about 1.5 s, not 5.0 s. " +
+				"1 failed a try while starved, for that or another reason",
 		},
 		"a kernel that keeps no waits": {
 			func(r *report.Report) {
@@ -133,13 +147,60 @@ func TestAFailureThatWasStarvedComesFirst(t *testing.T) {
 	}
 }
 
-func TestFilesAreRankedOnlyIfNoTestIsSlow(t *testing.T) {
+func TestFilesLeadIfNoTestIsSlow(t *testing.T) {
 	r := reporttest.Starved()
 	r.Marks[1].Kind = report.LoadMark
 	for _, want := range []string{"logs in", "pays by card"} {
-		if got := New(r, 5).Slowest; got.Total != 1 || got.Entries[0].What != want {
-			t.Errorf("want only %q, got %+v", want, got)
+		if got := New(r, 5).Slowest; got.Entries[0].What != want {
+			t.Errorf("want first %q, got %+v", want, got)
 		}
 		r.Marks[0].Duration = new(report.Millis(20))
+	}
+}
+
+func TestLoadingThatDwarfsTheTestsIsShown(t *testing.T) {
+	r := reporttest.Starved()
+	load := report.Mark{Name: "a.js (loading)", Kind: report.LoadMark, Duration: new(report.Millis(33_000))}
+	load.Timing = reporttest.Timing(7000, 26_000, 26_000, report.Starved)
+	r.Marks = append(r.Marks, load)
+	got := Shortage(r)
+	if !strings.HasPrefix(got, "1 of 2 tests waited for a CPU, as did the loading of 1 file: ") ||
+		!strings.HasSuffix(got, "The loading would have taken about 7.0 s, not 33.0 s") {
+		t.Errorf("got %q", got)
+	}
+	if got := New(r, 5).Slowest; got.Total != 3 || got.Entries[0].What != load.Name {
+		t.Errorf("the slowest are %+v", got)
+	}
+}
+
+func TestAFailureIsNotClearedIfItLostALargeShare(t *testing.T) {
+	for _, test := range []struct {
+		outcome    string
+		took, lost report.Millis
+		want       report.Pace
+	}{
+		{report.TestFailed, 48, 33, report.Starved}, {report.TestFailed, 48, 6, report.Busy},
+		{report.TestFailed, 2, 1, ""}, {report.TestPassed, 48, 33, report.Busy},
+	} {
+		timing := reporttest.Timing(1, test.lost, test.lost, report.Busy)
+		got := TryPace(report.Span{Outcome: &test.outcome, Duration: &test.took, Timing: timing})
+		if (got == nil) != (test.want == "") || got != nil && *got != test.want {
+			t.Errorf("%+v: got %v", test, got)
+		}
+	}
+}
+
+func TestGoHasPackagesAndSubtests(t *testing.T) {
+	r := reporttest.Starved()
+	for i := range r.Processes {
+		r.Processes[i].Executable = "/tmp/a.test"
+	}
+	if got := New(r, 5).Tally.Noun.Many; got != "packages" {
+		t.Errorf("whole binaries are called %s", got)
+	}
+	r.Marks[0].Name, r.Marks[1].Name = "a/b > TestSub", "a/b > TestSub/bad"
+	r.Marks[0].Spans[1].Outcome, r.Marks[1].Spans[0].Outcome = new(report.TestFailed), new(report.TestFailed)
+	if d := New(r, 5); d.Tally.Noun.Many != "tests" || d.Failed.Total != 1 || d.Failed.Entries[0].What != r.Marks[1].Name {
+		t.Errorf("got %+v and %+v", d.Tally, d.Failed)
 	}
 }

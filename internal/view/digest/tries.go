@@ -3,6 +3,7 @@ package digest
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
@@ -15,9 +16,47 @@ const minSlow report.Millis = 100
 func IsSlow(time *report.Millis) bool { return time != nil && *time >= minSlow }
 
 // Tally counts a job's tests by how their last tries have ended.
-type Tally struct{ Tests, Passed, PassedOnRetry, Failed, Skipped int }
+type Tally struct {
+	Tests, Passed, PassedOnRetry, Failed, Skipped int
+	// Noun is what to call the tests.
+	Noun report.Noun
+}
+
+// nounFor calls the tests packages if each is a whole test binary of Go, as under plain `go test`.
+func nounFor(r *report.Report, kind string) report.Noun {
+	noun := report.NounFor(kind)
+	if kind != report.TestMark {
+		return noun
+	}
+	index, hasPackage := r.Index(), false
+	for i := range r.Marks {
+		m := &r.Marks[i]
+		if m.Kind != kind || len(m.Spans) == 0 {
+			continue
+		}
+		worker := m.Spans[0].Process
+		if strings.Contains(m.Name, " > ") || worker != nil && !strings.HasSuffix(index.Process(*worker).Executable, ".test") {
+			return noun
+		}
+		hasPackage = hasPackage || worker != nil
+	}
+	if hasPackage {
+		return report.Noun{One: "package", Many: "packages"}
+	}
+	return noun
+}
+
+// tests is [builder.marks] for the sections on time.
+func (b builder) tests(ranked []*report.Mark, describe func(*report.Mark) Entry) Section {
+	section := b.marks(ranked, describe)
+	if section.Noun == report.NounFor(report.TestMark) {
+		section.Noun = nounFor(b.Report, report.TestMark)
+	}
+	return section
+}
 
 func tally(r *report.Report) (t Tally) {
+	t.Noun = nounFor(r, report.TestMark)
 	for i := range r.Marks {
 		m := &r.Marks[i]
 		if m.Kind != report.TestMark {
@@ -56,9 +95,13 @@ func (t Tally) String() string {
 }
 
 // slowest ranks the tests and steps by their wall time. If none of them is slow but files are, it ranks those.
+// Loading, fixtures and files also count where they took far longer than the tests.
 func (b builder) slowest() Section {
 	kinds := timedKinds(b.Report)
-	slow := b.SlowestMarks(func(m *report.Mark) bool { return slices.Contains(kinds, m.Kind) && !m.WasSkipped() })
+	isSlowOverhead := slowOverhead(b.Report)
+	slow := b.SlowestMarks(func(m *report.Mark) bool {
+		return slices.Contains(kinds, m.Kind) && !m.WasSkipped() || isSlowOverhead(m)
+	})
 	if len(slow) == 0 || !IsSlow(slow[0].Duration) {
 		isSlowFile := func(m *report.Mark) bool {
 			return (m.Kind == report.FileMark || m.Kind == report.LoadMark) && IsSlow(m.Duration)
@@ -67,25 +110,30 @@ func (b builder) slowest() Section {
 			slow = files
 		}
 	}
-	return b.marks(slow, func(m *report.Mark) Entry {
-		entry := timedEntry(m.Name, m.Duration, m.Timing)
+	return b.tests(slow, func(m *report.Mark) Entry {
+		timing := m.Timing
+		timing.Pace = MarkPace(m)
+		entry := timedEntry(m.Name, m.Duration, timing)
 		switch would := m.Unstarved(m.Duration); {
-		case m.Is(report.Starved) && (b.Job.Interrupted() || slices.ContainsFunc(m.Spans, failedStarved)):
-			entry.Detail = cpuWait(m.Timing)
+		case timing.Is(report.Starved) && (b.Job.Interrupted() || slices.ContainsFunc(m.Spans, failedStarved)):
+			entry.Detail = cpuWait(timing)
 		case m.Is(report.Starved) && would != nil:
 			entry.Detail = "about " + would.String() + " without the wait"
 		case m.CPU != nil:
 			entry.Detail = m.CPU.String() + " of CPU"
 		}
-		if len(m.Spans) > 1 {
-			entry.Detail = joinPhrases("in "+text.Count(len(m.Spans), "run", "runs"), entry.Detail)
+		if n := len(m.Spans); n > 1 && retries(m) > 0 {
+			entry.Runs = "in " + text.Number(n) + " tries"
+		} else if n > 1 {
+			entry.Runs = "in " + text.Number(n) + " runs"
 		}
+		entry.Detail = joinPhrases(entry.Runs, entry.Detail)
 		return entry
 	})
 }
 
 // failures returns the tests that failed in the end, and those that did not after a retry. Each entry has the time
-// and the pace of a try that failed. The tests that were starved then come first, since the runner may be to blame.
+// and the pace of a try that failed. The tests that were starved then come first, the longest wait first.
 func (b builder) failures() (failed, retried Section) {
 	var ended, recovered []*report.Mark
 	for i := range b.Marks {
@@ -97,6 +145,7 @@ func (b builder) failures() (failed, retried Section) {
 			recovered = append(recovered, m)
 		}
 	}
+	ended = withoutParents(ended)
 	lost := func(m *report.Mark) report.Millis {
 		if try := failedTry(m); failedStarved(try) && try.Starved != nil {
 			return *try.Starved
@@ -106,11 +155,27 @@ func (b builder) failures() (failed, retried Section) {
 	for _, marks := range [][]*report.Mark{ended, recovered} {
 		slices.SortStableFunc(marks, func(x, y *report.Mark) int { return cmp.Compare(lost(y), lost(x)) })
 	}
-	return b.marks(ended, failure), b.marks(recovered, failure)
+	return b.tests(ended, failure), b.tests(recovered, failure)
+}
+
+// withoutParents leaves out each test that has failed with its subtest, unless it has a wait to show.
+func withoutParents(failed []*report.Mark) []*report.Mark {
+	parents := map[string]bool{}
+	for _, m := range failed {
+		for i, c := range m.Name {
+			if c == '/' && strings.Contains(m.Name[:i], " > ") {
+				parents[m.Name[:i]] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(failed, func(m *report.Mark) bool {
+		return parents[m.Name] && !slices.ContainsFunc(m.Spans, failedStarved)
+	})
 }
 
 func failure(m *report.Mark) Entry {
 	try := failedTry(m)
+	try.Pace = TryPace(try)
 	entry := timedEntry(m.Name, try.Duration, try.Timing)
 	entry.Detail = cpuWait(try.Timing)
 	switch outcome := m.Outcome(); {
@@ -147,15 +212,13 @@ func cpuWait(t report.Timing) string {
 
 func timedEntry(name string, duration *report.Millis, t report.Timing) Entry {
 	entry := Entry{What: name, Time: duration}
-	if t.Pace != nil {
+	if t.Pace != nil && (duration == nil || *duration >= 1) { // "0 ms" needs no explaining.
 		entry.Pace = *t.Pace
 	}
 	return entry
 }
 
 func isFailure(outcome *string) bool { return outcome != nil && *outcome == report.TestFailed }
-
-func failedStarved(s report.Span) bool { return isFailure(s.Outcome) && s.Is(report.Starved) }
 
 func retries(m *report.Mark) int {
 	if m.Retries == nil {

@@ -138,9 +138,9 @@ func (d *document) sections(r *report.Report, digested *digest.Digest, rows int)
 	}
 	d.section("Processes at the peak", digested.Holders.Fit(parts), parts, "Held:", "Process", "Details")
 	if digested.Renderers.Total > 0 {
-		d.section("Heaviest renderers", digested.Renderers, few, "Private peak:", "Process", "Details")
+		d.section("Heaviest renderers", digested.Renderers.Notable(), few, "Private peak:", "Process", "Details")
 	} else {
-		d.section("Heaviest processes", digested.Processes, few, "Private peak:", "Process", "Details")
+		d.section("Heaviest processes", digested.Processes.Notable(), few, "Private peak:", "Process", "Details")
 	}
 	d.block("</details>")
 }

@@ -56,7 +56,7 @@ func (d *document) notes(r *report.Report, digested *digest.Digest) {
 		d.block("%s.", escape(digest.Capitalise(unknown)))
 	}
 	if words := digested.Tally.String(); words != "" {
-		d.block("**Tests:** %s.", words)
+		d.block("**%s:** %s.", digest.Capitalise(digested.Tally.Noun.Many), words)
 	}
 	if words := digest.Workers(r); words != "" {
 		d.block("**Workers:** %s.", words)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/view/digest"
 )
 
 // column is one figure of every mark.
@@ -63,7 +64,7 @@ func newColumns() []*column {
 		},
 		{
 			Key: "pace", Title: "Pace", Help: "Why it took as long as it did", Unit: inWords, Words: paceWords,
-			of: func(m *report.Mark) float64 { return indexIn(paces, m.Pace) },
+			of: func(m *report.Mark) float64 { return indexIn(paces, digest.MarkPace(m)) },
 		},
 		{
 			Key: "grew", Title: "Grew", Help: "The most memory that it added at one time", Unit: inBytes,
@@ -89,7 +90,7 @@ func newColumns() []*column {
 			of: func(m *report.Mark) float64 { return number(m.PeakSharedBytes) },
 		},
 		{
-			Key: "wait", Title: "Its threads waited for a CPU", Unit: inMillis, InDetail: true,
+			Key: "wait", Title: "Its threads together waited for a CPU", Unit: inMillis, InDetail: true,
 			of: func(m *report.Mark) float64 { return number(m.CPUWait) },
 		},
 		{

@@ -6,6 +6,7 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/view/digest"
 )
 
 // markTable has the figures of all marks by column, which is the smallest form for 300,000 of them. A column begins
@@ -42,37 +43,19 @@ type filter struct {
 	matches func(*report.Mark) bool
 }
 
-func newFilters(marks []report.Mark) []filter {
-	starvedKind := firstStarvedKind(marks)
+func newFilters() []filter {
 	return []filter{
 		{Name: "failed", matches: func(m *report.Mark) bool { return hasFailed(m.Outcome()) }},
 		{Name: "retried", matches: func(m *report.Mark) bool { return m.Retries != nil && *m.Retries > 0 }},
-		{Name: "starved", matches: func(m *report.Mark) bool { return m.Kind == starvedKind && wasStarved(m) }},
+		{Name: "starved", matches: digest.WasStarved},
 		{Name: "leaked", matches: func(m *report.Mark) bool { return m.Leaked > 0 }},
 	}
 }
 
-// firstStarvedKind chooses the kind of marks that the finding counts. A starved test also starves the step around it.
-func firstStarvedKind(marks []report.Mark) string {
-	for _, kind := range []string{report.TestMark, report.FileMark, report.StepMark} {
-		for i := range marks {
-			if marks[i].Kind == kind && wasStarved(&marks[i]) {
-				return kind
-			}
-		}
-	}
-	return ""
-}
-
 func hasFailed(outcome *string) bool { return outcome != nil && *outcome == report.TestFailed }
 
-// wasStarved also finds a starved try that a long retry hides in the mark's own pace.
-func wasStarved(m *report.Mark) bool {
-	return m.Is(report.Starved) || slices.ContainsFunc(m.Spans, func(s report.Span) bool { return s.Is(report.Starved) })
-}
-
 func newMarkTable(r *report.Report) *markTable {
-	t := &markTable{Names: make([]string, len(r.Marks)), Filters: newFilters(r.Marks), Columns: newColumns()}
+	t := &markTable{Names: make([]string, len(r.Marks)), Filters: newFilters(), Columns: newColumns()}
 	t.addKinds(r.Marks)
 	for i := range r.Marks {
 		m := &r.Marks[i]

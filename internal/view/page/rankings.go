@@ -17,7 +17,7 @@ const (
 // rankings writes the lists of processes, browsers and containers.
 func (p *page) rankings() {
 	d := p.d
-	heaviest := list{id: "heaviest", title: "Heaviest processes", Section: d.Processes}
+	heaviest := list{id: "heaviest", title: "Heaviest processes", Section: d.Processes.Notable()}
 	if d.Renderers.Total > 0 {
 		heaviest = list{id: "renderers", title: "Heaviest renderers", Section: d.Renderers}
 	}
@@ -52,14 +52,19 @@ func (p *page) rankings() {
 	p.printf("</div>\n")
 }
 
-// timingWords returns what is known of "4.0 s of CPU, waited 7.0 s for a CPU, pace: starved".
+// threadsWaited says that the wait is a sum, since it can exceed the wall time.
+func threadsWaited(wait report.Millis) string {
+	return "all threads together waited " + wait.String() + " for a CPU"
+}
+
+// timingWords returns what is known of the CPU time, the wait and the pace.
 func timingWords(t report.Timing) string {
 	var parts []string
 	if t.CPU != nil {
 		parts = append(parts, t.CPU.String()+" of CPU")
 	}
 	if t.CPUWait != nil {
-		parts = append(parts, "waited "+t.CPUWait.String()+" for a CPU")
+		parts = append(parts, threadsWaited(*t.CPUWait))
 	}
 	if pace := paceOf(t); pace != "" {
 		parts = append(parts, "pace: "+string(pace))

@@ -59,7 +59,7 @@ func (d *drawing) lane(l lane, names []string) {
 	for _, span := range l.spans {
 		from := math.Floor(d.x(span.Started))
 		to := max(math.Floor(d.x(span.Ended))-1, from+1)
-		if pace := paceOf(span.Timing); to > drawnTo[pace] {
+		if pace := paceOf(report.Timing{Pace: digest.TryPace(*span.Span)}); to > drawnTo[pace] {
 			fmt.Fprintf(paths[pace], "M%v %vH%vv%vH%[1]vZ", from, d.top, to, staticLaneHeight-2)
 			drawnTo[pace] = to
 		}

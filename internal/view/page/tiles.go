@@ -60,7 +60,7 @@ func (p *page) cpuTile() {
 	}
 	var note string
 	if t.CPUWait != nil {
-		note = "waited " + t.CPUWait.String() + " for a CPU"
+		note = threadsWaited(*t.CPUWait)
 	}
 	p.tile("", "CPU time", t.CPU.String(), note)
 }
@@ -71,10 +71,11 @@ func (p *page) testTile() {
 		return
 	}
 	if tally.Failed == 0 {
-		p.tile("", "Tests", text.Number(tally.Tests), tally.String())
+		p.tile("", digest.Capitalise(tally.Noun.Many), text.Number(tally.Tests), tally.String())
 		return
 	}
-	p.tile("failed", "Failed tests", text.Number(tally.Failed), "of "+text.Number(tally.Tests-tally.Skipped)+" that ran")
+	ran := "of " + text.Number(tally.Tests-tally.Skipped) + " that ran"
+	p.tile("failed", "Failed "+tally.Noun.Many, text.Number(tally.Failed), ran)
 }
 
 // processTiles gives leaks and deaths a tile only if there are any.

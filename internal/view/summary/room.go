@@ -47,8 +47,8 @@ var (
 	endedPlan = plan{
 		least: room{problems: 1, failed: 1, retried: 1, slowest: 1},
 		wishes: slices.Concat(
-			[]part{problems, retried, failed, retried, failed, grewMost, kinds, slowest, keptMost, problems},
-			[]part{retried, retried, slowest, gaps, tally, browsers, heaviest, otherPeaks, grewMost, kinds, kinds},
+			[]part{problems, retried, failed, retried, failed, tally, grewMost, kinds, slowest, keptMost, problems},
+			[]part{retried, retried, slowest, gaps, browsers, heaviest, otherPeaks, grewMost, kinds, kinds},
 			[]part{grewMost, chart, problems, failed, problems, failed, keptMost, heaviest, browsers, browserNotes},
 			[]part{kinds, slowest, slowest, heaviest, kinds, browsers, grewMost, grewMost, keptMost},
 		),

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/brood/brood/internal/report"
@@ -47,21 +48,41 @@ func (p *page) tries(label string, colour textStyle, section digest.Section, n i
 	p.more(more, section.Noun.One, section.Noun.Many)
 }
 
+// slowest leaves out the marks that the findings have listed.
 func (p *page) slowest() {
 	label := "Slowest"
-	entries, _ := p.d.Slowest.First(p.room[slowest])
-	for _, e := range entries {
-		if !digest.IsSlow(e.Time) {
-			return
+	var entries []digest.Entry
+	for _, e := range p.d.Slowest.Entries {
+		switch {
+		case len(entries) == p.room[slowest] || !digest.IsSlow(e.Time):
+		case p.isListed(e.What):
+			label = "Also slow"
+		default:
+			entries = append(entries, e)
 		}
-		// The pace says enough of the others. No detail is worth a line of its own.
+	}
+	// No wait is worth a line of its own, and one that is missing from some rows only would read as none.
+	needsLine := func(e digest.Entry) bool {
 		lines := wrap(e.What, nameWidth(e))
-		if e.Pace != report.Starved || columns(lines[len(lines)-1]+", "+e.Detail) > nameWidth(e) {
-			e.Detail = ""
+		return e.Pace == report.Starved && columns(lines[len(lines)-1]+", "+e.Detail) > nameWidth(e)
+	}
+	withWaits := !slices.ContainsFunc(entries, needsLine)
+	for _, e := range entries {
+		if e.Pace != report.Starved || !withWaits {
+			e.Detail = e.Runs
 		}
 		p.timed(label, plain, e)
 		label = ""
 	}
+}
+
+// isListed reports whether a mark has a row as failed, retried or open.
+func (p *page) isListed(name string) bool {
+	has := func(section digest.Section, n int) bool {
+		entries, _ := section.First(n)
+		return slices.ContainsFunc(entries, func(e digest.Entry) bool { return e.What == name })
+	}
+	return has(p.d.Failed, p.room[failed]) || has(p.d.Retried, p.room[retried]) || has(p.d.Ending.Marks, p.room[running])
 }
 
 // quickMarks names marks that no other row shows, so that whoever has set them sees that they have arrived.

@@ -19,7 +19,7 @@ func (p *page) totals() {
 	switch outcomes := p.d.Tally.String(); {
 	case p.room[tally] == 0:
 	case outcomes != "":
-		p.row("Tests", text.Number(p.d.Tally.Tests), bold, outcomes)
+		p.row(digest.Capitalise(p.d.Tally.Noun.Many), text.Number(p.d.Tally.Tests), bold, outcomes)
 	default:
 		p.quickMarks()
 	}

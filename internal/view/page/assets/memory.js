@@ -22,9 +22,11 @@ function showMemory() {
     const i = view.showsCursor ? sampleAtCursor(at) : highestSample;
     const isPeak = !view.showsCursor && total[i] === peak;
     const when = isPeak ? "At the peak" : `At ${momentInView(view.showsCursor ? view.cursor : at[i])}`;
+    // Under the cursor the keys keep their places, even at zero.
+    const listed = visible.filter((s) => view.showsCursor || s.bytes[i] !== 0);
     byId("memory-legend").replaceChildren(
       element("b", "", `${when}: ${bytes(total[i] ?? null)}`),
-      ...visible.map((s) => legendKey(s.colour, s.name, bytes(s.bytes[i] ?? null))),
+      ...listed.map((s) => legendKey(s.colour, s.name, bytes(s.bytes[i] ?? null))),
       ...far.map((limit) => element("span", "hint", `The ${limit.name} of ${bytes(limit.bytes)} is above the chart.`)));
   }
   view.addEventListener("cursor", describe);
