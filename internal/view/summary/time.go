@@ -56,7 +56,9 @@ func (p *page) slowest() {
 		switch {
 		case len(entries) == p.room[slowest] || !digest.IsSlow(e.Time):
 		case p.isListed(e.What):
-			label = "Also slow"
+			if len(entries) == 0 {
+				label = "Also slow"
+			}
 		default:
 			entries = append(entries, e)
 		}
