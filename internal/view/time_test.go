@@ -20,7 +20,8 @@ func failedWhileStarved() *report.Report {
 func TestStarvedTestsAreAnsweredBeforeTheFigures(t *testing.T) {
 	wantInSummaryAndMarkdown(t, failedWhileStarved(), strings.ReplaceAll(
 		`starved:? 2 of 2 tests waited for a CPU: processes outside the job used 1.2 of its 2 CPUs.*`+
-			`1 failed a try while starved, for that or another reason.*retried.*2.1 s\W+starved\W+logs in.*waited 700 ms for a CPU, passed on try 2.*`+
+			`1 failed a try while starved, for that or another reason.*`+
+			`retried.*2.1 s\W+starved\W+logs in.*waited 700 ms for a CPU, passed on try 2.*`+
 			`600 MiB.*used 0.59 of 2 CPUs.*`+
 			`slowest.*5.0 s\W+starved\W+pays by card`, " ", `\s+`))
 }

@@ -35,7 +35,8 @@ func nounFor(r *report.Report, kind string) report.Noun {
 			continue
 		}
 		worker := m.Spans[0].Process
-		if strings.Contains(m.Name, " > ") || worker != nil && !strings.HasSuffix(index.Process(*worker).Executable, ".test") {
+		isOtherProgram := worker != nil && !strings.HasSuffix(index.Process(*worker).Executable, ".test")
+		if isOtherProgram || strings.Contains(m.Name, " > ") {
 			return noun
 		}
 		hasPackage = hasPackage || worker != nil
