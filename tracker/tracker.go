@@ -76,7 +76,9 @@ func open(opts Options, begin func(*engine.Engine, model.Spec) (*engine.Job, err
 		source = engine.Procfs
 	}
 	var err error
-	t.engine, err = engine.Start(engine.Options{Source: source, Latency: 100 * time.Millisecond, OnExit: t.exits.push})
+	t.engine, err = engine.Start(engine.Options{
+		Source: source, Latency: 100 * time.Millisecond, OnExit: t.exits.push, Embedded: true,
+	})
 	if errors.Is(err, bpf.ErrNoPrivilege) || errors.Is(err, bpf.ErrNoBTF) || errors.Is(err, bpf.ErrOldKernel) {
 		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}

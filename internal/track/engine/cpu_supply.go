@@ -37,27 +37,38 @@ type supplyReader struct {
 
 	// These are the totals at the end of the last supply.
 	at        event.Time
-	times     map[int]host.CPUTime
+	totals    cpuTotals
 	throttled time.Duration
+
+	// ownAffinity is brood's. If it is empty, brood counts as a neighbour.
+	ownAffinity unix.CPUSet
 }
 
-// readCPUTimes returns nil if they cannot be read.
-func readCPUTimes() map[int]host.CPUTime {
-	times, _ := host.Proc("/proc").CPUTimes()
-	return times
+// cpuTotals has the times of the host's CPUs, which are nil if they cannot be read, and brood's own CPU time.
+type cpuTotals struct {
+	cpus map[int]host.CPUTime
+	own  time.Duration
+}
+
+func readCPUTotals() cpuTotals {
+	cpus, _ := host.Proc("/proc").CPUTimes()
+	return cpuTotals{cpus, process.OwnCPU()}
 }
 
 // startSupply takes the first totals, under the limits of the job's root or its launcher.
 func (j *Job) startSupply(pid int) {
 	r := &j.supply
-	*r = supplyReader{at: process.Now(), times: readCPUTimes(), cgroup: new(cgroup.CPU), limitPause: firstLimitPause}
+	*r = supplyReader{at: process.Now(), totals: readCPUTotals(), cgroup: new(cgroup.CPU), limitPause: firstLimitPause}
+	if !j.engine.opts.Embedded {
+		_ = unix.SchedGetaffinity(0, &r.ownAffinity)
+	}
 	r.cgroups = map[string]*cgroup.CPU{}
 	r.readLimits(j.engine.self, []event.ID{{PID: pid}}, r.at)
 }
 
 // readSupplies is called just before a window ends.
 func (e *Engine) readSupplies(at event.Time, window time.Duration, wanted *Job) {
-	times := sync.OnceValue(readCPUTimes)
+	totals := sync.OnceValue(readCPUTotals)
 	for _, j := range e.jobs {
 		r := &j.supply
 		length := time.Duration(at - r.at)
@@ -70,28 +81,40 @@ func (e *Engine) readSupplies(at event.Time, window time.Duration, wanted *Job) 
 		throttled := r.cgroup.Throttled()
 		supply := cpu.Supply{Length: length, Throttled: max(throttled-r.throttled, 0)}
 		r.throttled = throttled
-		if time.Duration(at-r.limitsAt) >= r.limitPause && hasWorked {
+		r.addUse(&supply, totals())
+		// A job that waits beside idle CPUs has probably got limits since they were read.
+		hasIdleCPUs := supply.Busy < length*time.Duration(supply.CPUs)*3/4
+		isHeldBack := j.job.CPUWait() > window/2 && hasIdleCPUs && supply.Throttled == 0
+		if isHeldBack || hasWorked && time.Duration(at-r.limitsAt) >= r.limitPause {
 			r.readLimits(e.self, j.job.WorkingMembers(r.limitsAt), at)
 			r.limitPause = min(2*r.limitPause, lastLimitPause)
+			r.addUse(&supply, totals())
 		}
-		supply.Limit = cpu.Limit{CPUs: r.affinity.Count(), Quota: r.cgroup.Quota}
-		supply.Busy, supply.Steal, supply.Known = r.usedSince(times(), length)
-		r.at, r.times = at, times()
+		r.at, r.totals = at, totals()
 		j.job.SetSupply(supply)
 	}
 }
 
-// usedSince adds up the job's CPUs.
-func (r *supplyReader) usedSince(now map[int]host.CPUTime, length time.Duration) (busy, steal time.Duration, ok bool) {
-	found := 0
-	for number, times := range now {
-		if before, wasOnline := r.times[number]; wasOnline && r.affinity.IsSet(number) {
-			found++
-			steal += max(times.Steal-before.Steal, 0)
-			busy += length - (times.Idle - before.Idle)
+// addUse sets the supply's limits, and what its CPUs have done. brood's own work is no neighbour's.
+func (r *supplyReader) addUse(supply *cpu.Supply, now cpuTotals) {
+	var busy, steal time.Duration
+	var found, shared int
+	for number, times := range now.cpus {
+		before, wasOnline := r.totals.cpus[number]
+		if !wasOnline || !r.affinity.IsSet(number) {
+			continue
+		}
+		found++
+		steal += max(times.Steal-before.Steal, 0)
+		busy += supply.Length - (times.Idle - before.Idle)
+		if r.ownAffinity.IsSet(number) {
+			shared++
 		}
 	}
-	return max(busy-steal, 0), steal, found > 0 && found == r.affinity.Count()
+	own := (now.own - r.totals.own) * time.Duration(shared) / time.Duration(max(r.ownAffinity.Count(), 1))
+	supply.Limit = cpu.Limit{CPUs: r.affinity.Count(), Quota: r.cgroup.Quota}
+	supply.Busy, supply.Steal = max(busy-steal-own, 0), steal
+	supply.Known = found > 0 && found == supply.CPUs
 }
 
 // readLimits takes the CPUs of all the members, and the cgroup of the first. It keeps what it cannot read.

@@ -48,6 +48,8 @@ type Options struct {
 	// These are as in bpf.Options.
 	RingBytes, MaxLive, MaxFiles uint32
 	WithoutCharges, WithoutFiles bool
+	// Embedded says that the process is another program's, whose CPU time counts as a neighbour's.
+	Embedded bool
 	// WithoutWaits lets tests imitate a kernel that keeps no waiting time.
 	WithoutWaits bool
 	// OnExit is called for every process that ends. It must return quickly, and must not call the engine.

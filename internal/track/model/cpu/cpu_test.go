@@ -40,6 +40,7 @@ func TestWhatAWindowLoses(t *testing.T) {
 		{"threads that fill the CPUs themselves", window(200*ms, 600*ms), supply(2, 200*ms), 0},
 		{"a burst of threads on an idle machine", window(40*ms, 120*ms), supply(2, 40*ms), 0},
 		{"two threads beside two hogs", window(100*ms, 100*ms), supply(2, 200*ms), 50 * ms},
+		{"a queue of threads beside hogs", window(100*ms, 400*ms), supply(2, 200*ms), 35 * ms},
 		{"a quota on a large machine", window(20*ms, 80*ms), throttled(supply(64, 20*ms), 0.2, 80*ms), 80 * ms},
 		{"an unknown supply", window(25*ms, 300*ms), Supply{}, 75 * ms},
 	} {

@@ -37,6 +37,10 @@ func (s *Supply) WithSteal(slice Slice) Slice {
 	return slice
 }
 
+// More threads with work than CPUs are often a queue, as in a browser, and would not all have run side by side. Of what
+// their parallelism would have gained, only a part then counts. It was fitted to the benchmark time-starved.
+const queueFactor, queuedParallelism = 1.15, 0.7
+
 // lost returns the wall time that the waits of one window have cost. The package's comment explains it.
 func (s *Supply) lost(w Slice) time.Duration {
 	if w.Wait == 0 {
@@ -57,6 +61,9 @@ func (s *Supply) lost(w Slice) time.Duration {
 
 	cpus := time.Duration(s.CPUs)
 	unhindered := max(scale(withWork, float64(w.Run)/float64(w.Demand())), w.Run/cpus)
-	slowed := withWork - unhindered
-	return max(min(stalled, others+throttled), min(slowed, others/cpus+throttled))
+	slowed := min(withWork-unhindered, others/cpus+throttled)
+	if w.Demand() > scale(withWork, queueFactor*float64(s.CPUs)) && slowed > stalled {
+		slowed = stalled + scale(slowed-stalled, queuedParallelism)
+	}
+	return max(min(stalled, others+throttled), slowed)
 }
