@@ -43,6 +43,8 @@ const (
 	maxFit = 1 << 20
 	// minCPUShare is the least of its CPU that one worker can do with. With less, its tests would count as starved.
 	minCPUShare = 0.7
+	// With less than minBusyShare of the CPUs in use, one more worker is clearly faster.
+	minBusyShare = 0.8
 )
 
 // WithMargin returns the memory that a runner needs for a peak.
@@ -84,7 +86,7 @@ func (r *Report) FitByMemory(room *uint64) *int {
 	return new(sort.Search(maxFit, func(n int) bool { return WithMargin(r.PeakWith(n+1)) > *room }))
 }
 
-// FitByCPU returns how many workers keep so many CPUs busy, to the nearest one. It is nil if that is unknown.
+// FitByCPU returns how many workers keep so many CPUs busy. It is nil if that is unknown.
 func (r *Report) FitByCPU(cpus *float64) *int {
 	w := r.Workers
 	switch {
@@ -95,7 +97,11 @@ func (r *Report) FitByCPU(cpus *float64) *int {
 	case *cpus < LeastCPUs(*w.EachCPUs):
 		return new(0)
 	}
-	return new(int(min(max(math.Round(*cpus / *w.EachCPUs), 1), maxFit)))
+	fit := max(math.Round(*cpus / *w.EachCPUs), 1)
+	if fit**w.EachCPUs < minBusyShare**cpus && *cpus/(fit+1) >= LeastCPUs(*w.EachCPUs) {
+		fit++
+	}
+	return new(int(min(fit, maxFit)))
 }
 
 // LeastCPUs returns the fewest CPUs on which a worker or a job is not starved, if it would keep so many busy. Its

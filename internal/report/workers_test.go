@@ -56,3 +56,15 @@ func TestHowManyWorkersFit(t *testing.T) {
 		}
 	}
 }
+
+func TestOneMoreWorkerFitsRatherThanLeaveCPUsIdle(t *testing.T) {
+	for _, c := range []struct {
+		each, cpus float64
+		want       int
+	}{{1.5, 2, 2}, {1.8, 2, 1}, {1, 1.3, 1}, {1, 4.4, 4}, {3, 4, 2}} {
+		r := report.Report{Workers: &report.Workers{EachCPUs: &c.each}}
+		if got := *r.FitByCPU(&c.cpus); got != c.want {
+			t.Errorf("%+v: %d fit", c, got)
+		}
+	}
+}
