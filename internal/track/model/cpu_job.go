@@ -93,8 +93,6 @@ func (j *Job) cpuView(s *Snapshot) JobCPU {
 	isStarved := func(s Span) bool { return s.Time.Pace(s.Duration()) == cpu.Starved }
 	hasStarved := slices.ContainsFunc(s.Marks, func(m Mark) bool { return slices.ContainsFunc(m.Spans, isStarved) })
 	total := j.cpu.account.Time()
-	return JobCPU{
-		Time: total, Timeline: j.cpu.timeline.Samples(s.Started, s.Ended),
-		Verdict: j.cpu.shortage.Verdict(total, s.Duration(), hasStarved),
-	}
+	verdict := j.cpu.shortage.Verdict(total, s.Duration(), hasStarved)
+	return JobCPU{Time: total, Timeline: j.cpu.timeline.Samples(s.Started, s.Ended, verdict.CPUs), Verdict: verdict}
 }

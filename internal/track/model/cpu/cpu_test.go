@@ -171,7 +171,7 @@ func TestALongTimelineIsBoundedAndKeepsItsTotals(t *testing.T) {
 		timeline.Add(s)
 	}
 	end := at(windows * 100 * ms)
-	samples := timeline.Samples(at(0), end)
+	samples := timeline.Samples(at(0), end, 2)
 	if n := len(samples); n > maxSamples || n < maxSamples/4 || samples[0].Used != 0 || samples[n-1].Waiting != 0.5 {
 		t.Fatalf("%d samples, from %+v to %+v", n, samples[0], samples[n-1])
 	}
@@ -181,5 +181,14 @@ func TestALongTimelineIsBoundedAndKeepsItsTotals(t *testing.T) {
 	}
 	if math.Abs(used-7500) > 0.001 {
 		t.Errorf("the samples add up to %v s, want 7500", used)
+	}
+}
+
+func TestTimeThatIsReportedLateGoesWhereThereWasRoom(t *testing.T) {
+	var timeline Timeline
+	timeline.Add(window(40*ms, 0))
+	timeline.Add(Slice{From: at(100 * ms), To: at(200 * ms), Usage: Usage{Run: 150 * ms}})
+	if got := timeline.Samples(at(0), at(200*ms), 1); got[0].Used != 0.9 || got[1].Used != 1 {
+		t.Errorf("got %+v", got)
 	}
 }

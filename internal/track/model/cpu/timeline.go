@@ -45,8 +45,8 @@ func (t *Timeline) appendOrMerge(slices []Slice, s Slice) []Slice {
 	return append(slices, s)
 }
 
-// Samples returns the timeline between two moments, outside of which nothing has run.
-func (t *Timeline) Samples(start, end event.Time) []Sample {
+// Samples returns the timeline between two moments, outside of which nothing has run. The job has had so many CPUs.
+func (t *Timeline) Samples(start, end event.Time, cpus int) []Sample {
 	var slices []Slice
 	for _, s := range t.slices {
 		s.From, s.To = min(max(s.From, start), end), min(max(s.To, start), end)
@@ -56,9 +56,24 @@ func (t *Timeline) Samples(start, end event.Time) []Sample {
 			slices = append(slices, s)
 		}
 	}
+	moveLateTimeBack(slices, cpus)
 	samples := make([]Sample, len(slices))
 	for i, s := range slices {
 		samples[i] = Sample{At: s.From, Used: s.rate(s.Run), Waiting: s.rate(s.Wait)}
 	}
 	return samples
+}
+
+// moveLateTimeBack takes what a slice has no room for to those just before it. The teardown of a process is reported
+// only when it is over.
+func moveLateTimeBack(slices []Slice, cpus int) {
+	const reach = 8
+	room := func(s Slice) time.Duration { return s.Length()*time.Duration(cpus) - s.Run }
+	for i := range slices {
+		for earlier := i - 1; earlier >= max(i-reach, 0) && room(slices[i]) < 0; earlier-- {
+			moved := max(min(-room(slices[i]), room(slices[earlier])), 0)
+			slices[earlier].Run += moved
+			slices[i].Run -= moved
+		}
+	}
 }
