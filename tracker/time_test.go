@@ -45,6 +45,7 @@ func TestTimeCountsFromFollow(t *testing.T) {
 		_, err = io.WriteString(sh.input, "\n")
 		must(t, err)
 		truth := sh.readTimes(t) - before
+		snapshot(t, tr) // Polling would miss what the root has reaped just before its end.
 		sh.end()
 
 		var starved int

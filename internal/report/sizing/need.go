@@ -85,7 +85,8 @@ func busyCPUs(r *report.Report) *float64 {
 		return nil
 	case len(r.CPUTimeline) == 0:
 		average := report.CPUSample{Used: *cpu.Used, Waiting: new(max(*cmp.Or(cpu.Wanted, cpu.Used)-*cpu.Used, 0))}
-		r = &report.Report{Job: r.Job, CPU: cpu, CPUTimeline: []report.CPUSample{average}}
+		r = new(*r)
+		r.CPUTimeline = []report.CPUSample{average}
 	}
 	const maxTenths = 1 << 20
 	limit := toleratedDuration * durationOn(math.Inf(1), r)
