@@ -92,7 +92,8 @@ func TestReadingAPage(t *testing.T) {
 			{ID: "heavy", Client: "p0", PeakMemoryBytes: new(uint64(2)), Timing: reporttest.Timing(90, 3, 1, report.Waiting)},
 		}
 		page := show(t, browser, r)
-		page.expect(`/heavy.*90 ms of CPU, all threads together waited 3 ms for a CPU, pace: waiting/.test($("#containers tr").textContent)`)
+		page.expect(`/heavy.*90 ms of CPU, all threads together waited 3 ms for a CPU, pace: waiting/` +
+			`.test($("#containers tr").textContent)`)
 		page.shows("#renderers tr", "700 ms of CPU, all threads together waited 2.1 s for a CPU, pace: starved")
 		page.shows("#p4", "237 msunknownunknown")
 		page.do(press("/"), chromedp.KeyEvent("starved"))
