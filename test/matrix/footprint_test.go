@@ -15,7 +15,7 @@ func TestOwnChargeOnEightCPUs(t *testing.T) {
 	t.Parallel()
 	const most = 20 << 20
 	// This kernel gives huge pages unasked, and has brood copy its BTF.
-	machine := guest.Machine{Kernel: "6.12", CPUs: 8, Root: guest.NewRoot(t), Timeout: 5 * time.Minute}
+	machine := guest.Machine{Kernel: "6.12", CPUs: 8, Root: guest.NewRoot(t), Timeout: 20 * time.Minute}
 	result := machine.Run(t, broodAloneInACgroup)
 	var running, peak int
 	if _, err := fmt.Sscan(result.Output, &running, &peak); err != nil || result.Status != 0 {
@@ -30,6 +30,9 @@ func TestOwnChargeOnEightCPUs(t *testing.T) {
 // The job leaves the cgroup at once, so that all of its charge is brood's. It waits for a checkpoint, and then has the
 // kernel take back what it would before an OOM kill, such as its cache of the files of /proc that brood has read.
 // memory.current would also have what each CPU has charged in advance, which varies by 2 MiB.
+//
+// brood is stopped until all processes run, so that the checkpoint is its first. An emulated one costs so much that
+// minutes can pass before the next.
 const broodAloneInACgroup = `
 set -e
 grep -qF '[always]' /sys/kernel/mm/transparent_hugepage/enabled
@@ -39,8 +42,9 @@ mkdir brood
 echo 1G >brood/memory.max
 sh -c 'echo $$ >brood/cgroup.procs && exec "$@"' - brood run --source bpf --quiet --json /tmp/report.json -- sh -ec '
 	echo $$ >cgroup.procs
+	kill -STOP $PPID
 	for _ in $(seq 990); do sleep 600 & sleepers="$sleepers $!"; done
-	rm -f /tmp/report.json
+	kill -CONT $PPID
 	until [ -e /tmp/report.json ]; do sleep 0.5; done
 	echo 1G 2>/dev/null >brood/memory.reclaim || true # It fails if it finds less than that.
 	sleep 1 # The kernel frees those files a moment later.
