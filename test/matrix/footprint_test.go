@@ -31,8 +31,8 @@ func TestOwnChargeOnEightCPUs(t *testing.T) {
 // kernel take back what it would before an OOM kill, such as its cache of the files of /proc that brood has read.
 // memory.current would also have what each CPU has charged in advance, which varies by 2 MiB.
 //
-// brood is stopped until all processes run, so that the checkpoint is its first. An emulated one costs so much that
-// minutes can pass before the next.
+// The checkpoint is brood's first, and is late enough for the processes to have started. An emulated one costs so much
+// that minutes can pass before the next.
 const broodAloneInACgroup = `
 set -e
 grep -qF '[always]' /sys/kernel/mm/transparent_hugepage/enabled
@@ -40,11 +40,10 @@ cd /sys/fs/cgroup
 echo +memory >cgroup.subtree_control
 mkdir brood
 echo 1G >brood/memory.max
-sh -c 'echo $$ >brood/cgroup.procs && exec "$@"' - brood run --source bpf --quiet --json /tmp/report.json -- sh -ec '
+sh -c 'echo $$ >brood/cgroup.procs && exec "$@"' - brood run --source bpf --quiet \
+	--checkpoint 40s --json /tmp/report.json -- sh -ec '
 	echo $$ >cgroup.procs
-	kill -STOP $PPID
 	for _ in $(seq 990); do sleep 600 & sleepers="$sleepers $!"; done
-	kill -CONT $PPID
 	until [ -e /tmp/report.json ]; do sleep 0.5; done
 	echo 1G 2>/dev/null >brood/memory.reclaim || true # It fails if it finds less than that.
 	sleep 1 # The kernel frees those files a moment later.
