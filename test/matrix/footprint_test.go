@@ -31,8 +31,8 @@ func TestOwnChargeOnEightCPUs(t *testing.T) {
 // kernel take back what it would before an OOM kill, such as its cache of the files of /proc that brood has read.
 // memory.current would also have what each CPU has charged in advance, which varies by 2 MiB.
 //
-// The interval lets all processes start between two checkpoints. An emulated checkpoint of many processes costs so much
-// that minutes can pass before the next.
+// That checkpoint is the one at the start, so what one of all the processes adds is not measured. An emulated
+// checkpoint costs so much that minutes can pass before the next.
 const broodAloneInACgroup = `
 set -e
 grep -qF '[always]' /sys/kernel/mm/transparent_hugepage/enabled
@@ -44,7 +44,6 @@ sh -c 'echo $$ >brood/cgroup.procs && exec "$@"' - brood run --source bpf --quie
 	--checkpoint 40s --json /tmp/report.json -- sh -ec '
 	echo $$ >cgroup.procs
 	for _ in $(seq 990); do sleep 600 & sleepers="$sleepers $!"; done
-	rm -f /tmp/report.json
 	until [ -e /tmp/report.json ]; do sleep 0.5; done
 	echo 1G 2>/dev/null >brood/memory.reclaim || true # It fails if it finds less than that.
 	sleep 1 # The kernel frees those files a moment later.
