@@ -226,6 +226,12 @@ type broodNesting struct {
 	}
 }
 
+type broodOpenedSocket struct {
+	_     structs.HostLayout
+	Inode uint64
+	Time  uint64
+}
+
 type broodPortRecord struct {
 	_       structs.HostLayout
 	Header  broodHeader
@@ -359,6 +365,7 @@ const (
 	broodMapPercpuSample        = "percpu_sample"
 	broodMapProcesses           = "processes"
 	broodMapRing                = "ring"
+	broodMapSockets             = "sockets"
 	broodMapSpaces              = "spaces"
 	broodProgAssignJob          = "assign_job"
 	broodProgBackUpExec         = "back_up_exec"
@@ -382,6 +389,7 @@ const (
 	broodProgOnSend             = "on_send"
 	broodProgOnSendUncast       = "on_send_uncast"
 	broodProgOnSignal           = "on_signal"
+	broodProgOnSocketState      = "on_socket_state"
 	broodProgOnTcpState         = "on_tcp_state"
 	broodProgSampleCpu          = "sample_cpu"
 	broodProgScanTasks          = "scan_tasks"
@@ -510,6 +518,7 @@ type broodProgramSpecs struct {
 	OnSend        *ebpf.ProgramSpec `ebpf:"on_send"`
 	OnSendUncast  *ebpf.ProgramSpec `ebpf:"on_send_uncast"`
 	OnSignal      *ebpf.ProgramSpec `ebpf:"on_signal"`
+	OnSocketState *ebpf.ProgramSpec `ebpf:"on_socket_state"`
 	OnTcpState    *ebpf.ProgramSpec `ebpf:"on_tcp_state"`
 	SampleCpu     *ebpf.ProgramSpec `ebpf:"sample_cpu"`
 	ScanTasks     *ebpf.ProgramSpec `ebpf:"scan_tasks"`
@@ -531,6 +540,7 @@ type broodMapSpecs struct {
 	PercpuSample  *ebpf.MapSpec `ebpf:"percpu_sample"`
 	Processes     *ebpf.MapSpec `ebpf:"processes"`
 	Ring          *ebpf.MapSpec `ebpf:"ring"`
+	Sockets       *ebpf.MapSpec `ebpf:"sockets"`
 	Spaces        *ebpf.MapSpec `ebpf:"spaces"`
 }
 
@@ -629,6 +639,7 @@ type broodMaps struct {
 	PercpuSample  *ebpf.Map `ebpf:"percpu_sample"`
 	Processes     *ebpf.Map `ebpf:"processes"`
 	Ring          *ebpf.Map `ebpf:"ring"`
+	Sockets       *ebpf.Map `ebpf:"sockets"`
 	Spaces        *ebpf.Map `ebpf:"spaces"`
 }
 
@@ -645,6 +656,7 @@ func (m *broodMaps) Close() error {
 		m.PercpuSample,
 		m.Processes,
 		m.Ring,
+		m.Sockets,
 		m.Spaces,
 	)
 }
@@ -739,6 +751,7 @@ type broodPrograms struct {
 	OnSend        *ebpf.Program `ebpf:"on_send"`
 	OnSendUncast  *ebpf.Program `ebpf:"on_send_uncast"`
 	OnSignal      *ebpf.Program `ebpf:"on_signal"`
+	OnSocketState *ebpf.Program `ebpf:"on_socket_state"`
 	OnTcpState    *ebpf.Program `ebpf:"on_tcp_state"`
 	SampleCpu     *ebpf.Program `ebpf:"sample_cpu"`
 	ScanTasks     *ebpf.Program `ebpf:"scan_tasks"`
@@ -769,6 +782,7 @@ func (p *broodPrograms) Close() error {
 		p.OnSend,
 		p.OnSendUncast,
 		p.OnSignal,
+		p.OnSocketState,
 		p.OnTcpState,
 		p.SampleCpu,
 		p.ScanTasks,

@@ -16,12 +16,13 @@ var (
 	forkHook     = hook{"sched_process_fork", broodProgOnFork}
 	markHook     = hook{"task_rename", broodProgOnRename}
 	signalHook   = hook{"signal_generate", broodProgOnSignal}
+	socketHook   = hook{"inet_sock_set_state", broodProgOnSocketState}
 	taskIterator = hook{"task iterator", broodProgScanTasks}
 )
 
 // tracepoints lists the hooks that every Source needs, in the order in which they are attached. Fork comes last,
 // so that no process is tracked before the hooks for the rest of its life are in place.
-var tracepoints = [...]hook{freeHook, exitHook, signalHook, markHook, execHook, forkHook}
+var tracepoints = [...]hook{freeHook, exitHook, signalHook, socketHook, markHook, execHook, forkHook}
 
 func (o *objects) attach(h hook) (attached link.Link, err error) {
 	program, err := o.program(h.program)

@@ -47,7 +47,7 @@ func reclaimCache() {
 func (o *objects) preallocateTables() error {
 	files := o.spec.Maps[broodMapFiles]
 	files.MaxEntries = min(files.MaxEntries, maxPreallocatedFiles)
-	for _, name := range append(growingTables[:], broodMapFiles, broodMapDying) {
+	for _, name := range append(growingTables[:], broodMapFiles, broodMapDying, broodMapSockets) {
 		o.spec.Maps[name].Flags &^= unix.BPF_F_NO_PREALLOC
 		table, err := ebpf.NewMap(o.spec.Maps[name])
 		if err != nil {

@@ -20,6 +20,7 @@
 #include "page_cache.c"
 #include "rss_stat.c"
 #include "signal.c"
+#include "socket.c"
 #include "sweep.c"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
