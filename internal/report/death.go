@@ -28,6 +28,8 @@ const (
 	OOM    Cause = "oom"
 	Limit  Cause = "limit"
 	Killed Cause = "killed"
+	// OutOfMemory is an end at a runtime's heap limit, or for memory that the kernel has refused.
+	OutOfMemory Cause = "memory"
 )
 
 // The scopes of an OOM kill.

@@ -35,16 +35,15 @@ func WriteJSON(w io.Writer, r *Report) error {
 	writeList(e, "at_peak", r.AtPeak, appendJSON)
 	writeList(e, "at_memory_peak", r.AtMemoryPeak, appendJSON)
 	writeList(e, "browsers", r.Browsers, appendJSON)
-	if r.Containers == nil {
-		e.field("containers", nil)
-	} else {
-		writeList(e, "containers", r.Containers, appendJSON)
-	}
+	writeListOrNull(e, "containers", r.Containers)
 	writeList(e, "marks", r.Marks, appendJSON)
 	e.field("workers", r.Workers)
 	if r.WorkersUnknown != "" {
 		e.field("workers_unknown", r.WorkersUnknown)
 	}
+	writeList(e, "stuck", r.Stuck, appendJSON)
+	e.field("failure", r.Failure)
+	writeListOrNull(e, "limits", r.Limits)
 	writeList(e, "deaths", r.Deaths, appendJSON)
 	writeList(e, "leaks", r.Leaks, appendLeak)
 	writeList(e, "zombies", r.Zombies, appendJSON)
@@ -109,6 +108,15 @@ func writeList[T any](e *encoder, name string, list []T, appendEntry func([]byte
 		opening = ",\n    "
 	}
 	e.write([]byte("\n  ]"))
+}
+
+// writeListOrNull is for a list that is nil if it is unknown.
+func writeListOrNull[T any](e *encoder, name string, list []T) {
+	if list == nil {
+		e.field(name, nil)
+	} else {
+		writeList(e, name, list, appendJSON)
+	}
 }
 
 func appendJSON[T any](b []byte, value *T) ([]byte, error) {

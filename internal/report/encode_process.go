@@ -38,12 +38,11 @@ func appendProcess(b []byte, p *Process) ([]byte, error) {
 		flag(`,"crashed":true`, p.Crashed).
 		key(`,"leaked":`).boolean(&p.Leaked).
 		flag(`,"kept":true`, p.Kept)
-	if p.Now != nil {
-		o = o.key(`,"now":{`).memory(&p.Now.Memory).
-			key(`,"ports":`).ports(p.Now.Ports).
-			key(`,"holds_output":`).boolean(p.Now.HoldsOutput).key(`}`)
+	var err error
+	if p.Now != nil { // Few processes are alive, so this needs no speed.
+		o, err = appendJSON(o.key(`,"now":`), p.Now)
 	}
-	return o.key(`,"exit":`).exit(p.Exit).key(`}`), nil
+	return o.key(`,"exit":`).exit(p.Exit).key(`}`), err
 }
 
 // object is a JSON object that is being written. Its methods write null for a nil value.
@@ -94,16 +93,14 @@ func (o object) exit(e *Exit) object {
 	if e.NoticedAt != nil {
 		o = o.key(`,"noticed_at_ms":`).millis(e.NoticedAt)
 	}
+	if e.Sender != nil {
+		o, _ = appendJSON(o.key(`,"sender":`), e.Sender) // Its fields cannot fail.
+	}
 	return o.key(`}`)
 }
 
 func (o object) memory(m *Memory) object {
 	return o.key(`"rss_bytes":`).unsigned(m.RSSBytes).key(`,"private_bytes":`).unsigned(m.PrivateBytes)
-}
-
-func (o object) ports(ports []uint16) object {
-	encoded, _ := json.Marshal(ports) // numbers cannot fail
-	return append(o, encoded...)
 }
 
 func (o object) flag(literal string, set bool) object {

@@ -69,7 +69,7 @@ type Memory struct {
 	PrivateBytes *uint64 `json:"private_bytes"`
 }
 
-// Now is what a running process holds.
+// Now is what a running process holds and does.
 type Now struct {
 	Memory
 	// Ports lists the TCP ports on which it listens. It is nil if they are unknown.
@@ -77,6 +77,7 @@ type Now struct {
 	// HoldsOutput means that it has the pipe of the job's stdout or stderr open,
 	// so the pipe's reader waits for it.
 	HoldsOutput *bool `json:"holds_output"`
+	Activity
 }
 
 // Exit is how a process ended. One that was observed has either a Code or a
@@ -89,6 +90,8 @@ type Exit struct {
 	At *Millis `json:"at_ms"`
 	// NoticedAt is when brood found the process gone, if At is unknown.
 	NoticedAt *Millis `json:"noticed_at_ms,omitempty"`
+	// Sender is who sent the signal that ended it, if that is known and the reader may see it.
+	Sender *Sender `json:"sender,omitempty"`
 }
 
 // Role is a process's part in a browser. It is empty, and null in JSON, for none.

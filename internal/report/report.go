@@ -34,6 +34,12 @@ type Report struct {
 	// Workers is nil if the job has none, or for the reason in WorkersUnknown.
 	Workers        *Workers   `json:"workers"`
 	WorkersUnknown WorkersGap `json:"workers_unknown,omitempty"`
+	// Stuck has the chains that matter in a job that was stopped or is open, the most telling first.
+	Stuck []Chain `json:"stuck"`
+	// Failure is nil unless the job has failed by itself.
+	Failure *Failure `json:"failure"`
+	// Limits is in the order of time. It is nil if refusals could not be seen.
+	Limits []Refusal `json:"limits"`
 	// Deaths is in the order of their ends.
 	Deaths  []Death  `json:"deaths"`
 	Leaks   []Leak   `json:"leaks"`

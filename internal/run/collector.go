@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/brood/brood/bpf"
 	"github.com/brood/brood/internal/agentapi"
@@ -20,6 +21,9 @@ type collector interface {
 	Launch(ctx context.Context, spec model.Spec, start func() (pid int, err error)) error
 	// Snapshot returns a report on the open job. It is cheap, however large the job is.
 	Snapshot(ctx context.Context) (*report.Report, error)
+	// Look is like Snapshot, and also says what each live member does, and what the job is stuck on. It watches their
+	// CPU time for the given time, which may be zero.
+	Look(ctx context.Context, watch time.Duration) (*report.Report, error)
 	// AwaitMemory waits until the job's memory is at least so many bytes, and returns it.
 	AwaitMemory(ctx context.Context, bytes uint64) (uint64, error)
 	// ConfirmMemory returns what the job certainly holds now. It may stop measuring once that is enough.

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"time"
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/docker"
@@ -40,6 +41,10 @@ func (l *local) Snapshot(context.Context) (*report.Report, error) {
 		return nil, err
 	}
 	return build.Report(snapshot), nil
+}
+
+func (l *local) Look(ctx context.Context, _ time.Duration) (*report.Report, error) {
+	return l.Snapshot(ctx)
 }
 
 func (l *local) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) {

@@ -77,6 +77,10 @@ func (r *remote) Snapshot(ctx context.Context) (*report.Report, error) {
 	return snapshot, err
 }
 
+func (r *remote) Look(ctx context.Context, _ time.Duration) (*report.Report, error) {
+	return r.Snapshot(ctx)
+}
+
 func (r *remote) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) {
 	return r.client.AwaitMemory(ctx, r.job.Name(), bytes)
 }

@@ -65,7 +65,9 @@ func (s Section) Notable() Section {
 type Digest struct {
 	// Headline says what ran and how it ended.
 	Headline string
-	Ending   Ending
+	// Explanations says what the job is stuck on, or why it has failed.
+	Explanations []Explanation
+	Ending       Ending
 	// Starved is nil unless tests, or the job, have waited for a CPU.
 	Starved *Starvation
 	Tally   Tally
@@ -93,25 +95,26 @@ func New(r *report.Report, limit int) *Digest {
 	containers := report.SortedBySize(r.Containers, func(c report.Container) *uint64 { return c.PeakMemoryBytes })
 	foldedPrograms := report.SortedBySize(r.Folded, func(f report.Folded) *uint64 { return f.PeakPrivateBytes })
 	d := &Digest{
-		Headline:   b.headline(),
-		Ending:     b.ending(),
-		Starved:    Starved(r),
-		Tally:      tally(r),
-		Holders:    b.holders(),
-		Left:       b.left(),
-		Renderers:  b.ranked((*report.Process).IsRenderer, peakEntry),
-		Processes:  b.ranked(func(*report.Process) bool { return true }, peakEntry),
-		Marks:      b.marks(r.RankedMarks(), b.mark),
-		KeptMost:   b.marks(r.MarksThatKept(minKeptBytes), keptByMark),
-		Slowest:    b.slowest(),
-		Containers: list(containers, limit, b.container),
-		Deaths:     b.deaths(),
-		Leaks:      list(runningFirst(r.HeaviestLeaks()), limit, b.leak),
-		Folded:     list(foldedPrograms, limit, folded),
-		Kept:       b.ranked(func(p *report.Process) bool { return p.Kept }, kept),
-		Zombies:    list(r.Zombies, limit, b.zombie),
-		Profiles:   list(leftFirst(r.Profiles), limit, profile),
-		Warnings:   list(r.Warnings, limit, func(w string) Entry { return Entry{What: w} }),
+		Headline:     b.headline(),
+		Explanations: Explain(r),
+		Ending:       b.ending(),
+		Starved:      Starved(r),
+		Tally:        tally(r),
+		Holders:      b.holders(),
+		Left:         b.left(),
+		Renderers:    b.ranked((*report.Process).IsRenderer, peakEntry),
+		Processes:    b.ranked(func(*report.Process) bool { return true }, peakEntry),
+		Marks:        b.marks(r.RankedMarks(), b.mark),
+		KeptMost:     b.marks(r.MarksThatKept(minKeptBytes), keptByMark),
+		Slowest:      b.slowest(),
+		Containers:   list(containers, limit, b.container),
+		Deaths:       b.deaths(),
+		Leaks:        list(runningFirst(r.HeaviestLeaks()), limit, b.leak),
+		Folded:       list(foldedPrograms, limit, folded),
+		Kept:         b.ranked(func(p *report.Process) bool { return p.Kept }, kept),
+		Zombies:      list(r.Zombies, limit, b.zombie),
+		Profiles:     list(leftFirst(r.Profiles), limit, profile),
+		Warnings:     list(r.Warnings, limit, func(w string) Entry { return Entry{What: w} }),
 	}
 	d.Kinds = b.kinds(d.Holders)
 	d.Failed, d.Retried = b.failures()

@@ -8,6 +8,7 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/view/digest"
 )
 
 // The screen has three columns: a label, a figure, and words.
@@ -116,6 +117,18 @@ func (s *screen) headline(words string) {
 	for _, part := range wrap(words, screenWidth-len("brood: ")) {
 		s.lines = append(s.lines, lead+part)
 		lead = strings.Repeat(" ", len("brood: "))
+	}
+}
+
+// explain adds a finding whose lines have no figure, and so take that column too.
+func (s *screen) explain(e digest.Explanation) {
+	label := e.Label
+	for _, line := range e.Lines {
+		for _, part := range wrap(line, screenWidth-2-labelWidth) {
+			gap := strings.Repeat(" ", max(labelWidth-len(label), 1))
+			s.lines = append(s.lines, "  "+s.paint(red, label)+gap+part)
+			label = ""
+		}
 	}
 }
 

@@ -59,6 +59,9 @@ type page struct {
 // layOut puts the findings first, then the figures of the whole job, then the rankings.
 func (p *page) layOut() {
 	p.headline(p.d.Headline)
+	for _, explanation := range p.d.Explanations {
+		p.explain(explanation)
+	}
 	for _, section := range []func(){p.findings, p.totals, p.rankings, p.remarks} {
 		if p.room[gaps] > 0 {
 			p.gap()

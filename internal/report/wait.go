@@ -1,0 +1,61 @@
+package report
+
+// Activity is what a live process was doing when brood looked. It is empty if brood has not looked.
+type Activity struct {
+	// State is empty if it is unknown.
+	State State `json:"state,omitempty"`
+	// CPUs is how many it used while brood watched. It is nil after a look that took no time.
+	CPUs *float64 `json:"cpus,omitempty"`
+	// Waits is nil if they are unknown. If brood has tried to read them, WaitsUnknown says why it could not.
+	Waits        []Wait `json:"waits,omitzero"`
+	WaitsUnknown string `json:"waits_unknown,omitempty"`
+}
+
+// State says whether a process makes use of a CPU.
+type State string
+
+// A suspended process has been stopped by a signal or a debugger.
+const (
+	StateBusy      State = "busy"
+	StateWaiting   State = "waiting"
+	StateSuspended State = "suspended"
+)
+
+// Wait is one thing that a process waits for.
+type Wait struct {
+	On WaitKind `json:"on"`
+	// Detail names the thing: a path, a peer's address, a port. It never has data that passes through it.
+	Detail string `json:"detail"`
+	// PIDs lists the processes that could end the wait.
+	PIDs []int `json:"pids"`
+	// Outsiders names those of PIDs that are not members.
+	Outsiders []Sender `json:"outsiders,omitempty"`
+	// Main says that the process's first thread has this wait.
+	Main bool `json:"main,omitempty"`
+	// Polled says that it is one of several that a thread watches at once, as an event loop does.
+	Polled bool `json:"polled,omitempty"`
+	// HasTimeout says that the system call will return by itself. The program may well call it again.
+	HasTimeout bool `json:"has_timeout,omitempty"`
+	// Silent is how long a TCP connection has carried no data.
+	Silent *Millis `json:"silent_ms,omitempty"`
+	// Opened is when a TCP socket began to listen or to connect, and Mark is the innermost mark that applied then.
+	Opened *Millis `json:"opened_ms,omitempty"`
+	Mark   string  `json:"mark,omitempty"`
+}
+
+// WaitKind is what kind of thing a process waits for.
+type WaitKind string
+
+// The kinds of waits.
+const (
+	OnChild      WaitKind = "child"
+	OnPipeRead   WaitKind = "pipe_read"
+	OnPipeWrite  WaitKind = "pipe_write"
+	OnLock       WaitKind = "lock"
+	OnConnection WaitKind = "connection"
+	OnListener   WaitKind = "listener"
+	OnInput      WaitKind = "input"
+	OnDisk       WaitKind = "disk"
+	OnTimer      WaitKind = "timer"
+	OnThread     WaitKind = "thread"
+)
