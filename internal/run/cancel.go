@@ -66,7 +66,7 @@ func (j *job) canStopInGrace() bool {
 
 // addSnapshot gives a recorded stop the job's current state.
 func (j *job) addSnapshot(ctx context.Context, stop *build.Stop) {
-	snapshot := j.snapshot(ctx)
+	snapshot := j.lookOrSnapshot(ctx, lookTimeout)
 	j.updateStop(func() {
 		stop.Snapshot = snapshot
 		if snapshot != nil && stop.IsOwnSignal(snapshot) {

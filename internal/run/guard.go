@@ -63,21 +63,39 @@ func (j *job) startGuards(ctx context.Context, t thresholds) {
 func (j *job) awaitBreach(ctx context.Context, t thresholds) *build.Stop {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	overLevel := make(chan build.Stop, 1)
-	go j.watchMemory(ctx, t, overLevel)
-	var timeout <-chan time.Time
+	breaches := make(chan build.Stop, 2)
+	go j.watchMemory(ctx, t, breaches)
 	if j.Guards.Timeout > 0 {
-		timeout = time.After(j.Guards.Timeout)
+		go j.watchTime(ctx, breaches)
 	}
 	select {
 	case <-ctx.Done():
 		return nil
-	case stop := <-overLevel:
+	case stop := <-breaches:
 		return &stop
-	case <-timeout:
-		reason := report.Stopped{Cause: report.StoppedByTimeout, Timeout: new(report.MillisOf(j.Guards.Timeout))}
-		return &build.Stop{Reason: reason, Snapshot: j.snapshot(context.WithoutCancel(ctx))}
 	}
+}
+
+// lastSnapshotTimeout is how long a frozen agent may delay the end of a job that has timed out.
+const lastSnapshotTimeout = 10 * time.Second
+
+// watchTime sends on over once the job has timed out. It watches the job's last moments, and so does not prolong it.
+func (j *job) watchTime(ctx context.Context, over chan<- build.Stop) {
+	deadline := j.startedAt.Add(j.Guards.Timeout)
+	if !sleep(ctx, time.Until(deadline)-watchTime) {
+		return
+	}
+	snapshot := j.look(ctx, min(watchTime, j.Guards.Timeout), lookTimeout)
+	if !sleep(ctx, time.Until(deadline)) {
+		return
+	}
+	if snapshot == nil {
+		ctx, cancel := context.WithTimeout(ctx, lastSnapshotTimeout)
+		defer cancel()
+		snapshot = j.snapshot(ctx)
+	}
+	reason := report.Stopped{Cause: report.StoppedByTimeout, Timeout: new(report.MillisOf(j.Guards.Timeout))}
+	over <- build.Stop{Reason: reason, Snapshot: snapshot}
 }
 
 // enforce terminates the job, unless it has ended by itself meanwhile.
@@ -135,13 +153,12 @@ func (j *job) watchMemory(ctx context.Context, t thresholds, over chan<- build.S
 			return
 		}
 		began := time.Now()
-		isOver := memory >= t.stop && j.certainlyHolds(ctx, t.stop)
-		snapshot := j.snapshot(ctx)
-		if isOver {
+		if memory >= t.stop && j.certainlyHolds(ctx, t.stop) {
 			reason := report.Stopped{Cause: report.StoppedByMemory, LevelBytes: &t.stop}
-			over <- build.Stop{Reason: reason, Snapshot: snapshot}
+			over <- build.Stop{Reason: reason, Snapshot: j.lookOrSnapshot(ctx, memoryLookTimeout)}
 			return
 		}
+		snapshot := j.snapshot(ctx)
 		if memory >= t.warn && snapshot != nil {
 			t.warn = memory + max(t.repeat, 1<<20)
 			j.alert(snapshot, nil)

@@ -41,6 +41,8 @@ type job struct {
 	stop *build.Stop
 	// cancelledAt is when the last cancellation began.
 	cancelledAt time.Time
+	// lastLook is from the last time that the job made no progress, or nil. It is never modified.
+	lastLook *report.Report
 }
 
 func newJob(opts Options, c collector, limit *cgroup.Limit) *job {
@@ -116,6 +118,7 @@ func (j *job) addStop(r *report.Report) {
 	if j.stop != nil {
 		build.AddStop(r, *j.stop)
 	}
+	build.AddStopLook(r, j.stop, j.lastLook)
 }
 
 // stoppedBy returns "" if nothing has stopped the job.

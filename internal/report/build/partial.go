@@ -106,6 +106,7 @@ func FromLastSnapshot(last *report.Report, reason string) *report.Report {
 	r.Evidence.Reasons = slices.Clone(last.Evidence.Reasons)
 
 	r.Job.Open = false
+	r.Stuck = nil
 	addGap(&r, reason)
 	warn(&r, "the figures cover only the job's first %s", last.Job.Duration)
 	r.Totals.RSSBytes, r.Totals.PrivateBytes, r.Totals.SharedBytes = nil, nil, nil

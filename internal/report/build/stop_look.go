@@ -1,0 +1,80 @@
+package build
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/brood/brood/internal/report"
+)
+
+// AddStopLook says what a stopped job was waiting for, after [AddStop]. stop is nil if only the tracker has seen the
+// stop. earlier is the last look at the running job, or nil. A job that was not stopped is left unchanged.
+func AddStopLook(r *report.Report, stop *Stop, earlier *report.Report) {
+	if r.Job.Stopped == nil {
+		return
+	}
+	var own *report.Report
+	if stop != nil {
+		own = stop.Snapshot
+	}
+	switch {
+	case own != nil && hasActivity(own) && !stop.Shared && !hasSignalledMember(own, r.Job.Stopped):
+		copyLook(r, own)
+	case earlier != nil && showsStop(r, earlier):
+		copyLook(r, earlier)
+	case own != nil && showsStop(r, own) && !slices.ContainsFunc(own.Processes, isBusy):
+		// The members have got the signal too, so one that is busy may only be handling it.
+		copyLook(r, own)
+	default:
+		copyLook(r, new(report.Report))
+	}
+}
+
+func hasActivity(look *report.Report) bool {
+	return len(look.Stuck) > 0 ||
+		slices.ContainsFunc(look.Processes, func(p report.Process) bool { return p.Now != nil && p.Now.State != "" })
+}
+
+func isBusy(p report.Process) bool { return p.Now != nil && p.Now.State == report.StateBusy }
+
+// hasSignalledMember reports whether a stop's signal had reached a member before brood looked.
+func hasSignalledMember(look *report.Report, stopped *report.Stopped) bool {
+	return stopped.Signal != nil && look.Job.HasSignal(*stopped.Signal, report.ToMember, stopped.At)
+}
+
+// showsStop reports whether no process and no mark has begun or ended between a look and the stop of r.
+func showsStop(r, look *report.Report) bool {
+	stopped := r.Job.Stopped
+	var running []string
+	for i := range look.Processes {
+		if p := &look.Processes[i]; p.Exit == nil {
+			running = append(running, p.ID)
+		}
+	}
+	if !slices.Equal(running, stopped.Running) {
+		return false
+	}
+	from := min(look.Job.Duration, stopped.At)
+	to := max(look.Job.Duration, stopped.At)
+	isBetween := func(at report.Millis) bool { return from < at && at < to }
+	hasChanged := func(s report.Span) bool { return isBetween(s.Started) || isBetween(s.Ended) }
+	return !slices.ContainsFunc(r.Marks, func(m report.Mark) bool { return slices.ContainsFunc(m.Spans, hasChanged) }) &&
+		!slices.ContainsFunc(r.Processes, func(p report.Process) bool { return isBetween(p.Started) })
+}
+
+// copyLook replaces the chains of r, and the activity of its processes.
+func copyLook(r, look *report.Report) {
+	seen := look.Index()
+	for i := range r.Processes {
+		if p := &r.Processes[i]; p.Now != nil {
+			now := *p.Now // Other reports may share it.
+			now.Activity = cmp.Or(seen.Process(p.ID).Now, new(report.Now)).Activity
+			p.Now = &now
+		}
+	}
+	listed := r.Index()
+	isFolded := func(link report.Link) bool { return listed.Position(link.Process) < 0 }
+	r.Stuck = slices.DeleteFunc(slices.Clone(look.Stuck), func(c report.Chain) bool {
+		return slices.ContainsFunc(c.Links, isFolded)
+	})
+}
