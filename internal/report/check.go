@@ -91,6 +91,17 @@ func warnOfUnlisted(r *Report, index *Index) {
 	for _, container := range r.Containers {
 		check("containers", container.Client)
 	}
+	for _, chain := range r.Stuck {
+		for _, link := range chain.Links {
+			check("stuck", link.Process)
+		}
+	}
+	if r.Failure != nil {
+		check("failure", r.Failure.Process)
+	}
+	for _, refusal := range r.Limits {
+		check("limits", refusal.Process)
+	}
 	for _, death := range r.Deaths {
 		check("deaths", death.Process)
 	}
@@ -192,11 +203,7 @@ func checkFigures(r *Report) error {
 	var c rangeCheck
 	t := &r.Totals
 	c.counts("totals", t.Processes, t.Leaked, t.Crashed, t.OOMKilled, *cmp.Or(t.Deaths, new(int)))
-	for _, d := range r.Deaths {
-		if d.Sender != nil {
-			c.counts("deaths", d.Sender.PID)
-		}
-	}
+	c.causes(r)
 	c.sizes("totals", t.PeakRSSBytes, t.PeakPrivateBytes, t.PeakPrivateUpperBytes, t.RSSBytes, t.PrivateBytes)
 	c.sizes("totals", t.PeakMemoryLowerBytes, t.PeakMemoryUpperBytes, t.SharedBytes)
 	c.times("totals", t.PeakAt)
@@ -294,9 +301,7 @@ func (c *rangeCheck) stopped(s *Stopped) {
 	if s.Signal != nil && (*s.Signal < 1 || *s.Signal > maxSignal) {
 		c.refuse("job.stopped", "a signal", *s.Signal)
 	}
-	if s.Sender != nil {
-		c.counts("job.stopped", s.Sender.PID)
-	}
+	c.sender("job.stopped", s.Sender)
 }
 
 func (c *rangeCheck) process(p *Process) {
@@ -306,6 +311,7 @@ func (c *rangeCheck) process(p *Process) {
 	c.timing("processes", p.Timing)
 	if p.Now != nil {
 		c.sizes("processes", p.Now.RSSBytes, p.Now.PrivateBytes)
+		c.activity(&p.Now.Activity)
 		if slices.Contains(p.Now.Ports, 0) {
 			c.refuse("processes", "a port", 0)
 		}
@@ -313,5 +319,6 @@ func (c *rangeCheck) process(p *Process) {
 	if p.Exit != nil {
 		c.sizes("processes", p.Exit.RSSBytes, p.Exit.PrivateBytes)
 		c.times("processes", p.Exit.At, p.Exit.NoticedAt)
+		c.sender("processes", p.Exit.Sender)
 	}
 }

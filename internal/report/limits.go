@@ -32,7 +32,7 @@ const (
 	freeStructBytes = 4 << 20
 )
 
-// budget keeps the memory of a report's top-level lists, and of its marks' spans, in proportion
+// budget keeps the memory of a report's lists of objects in proportion
 // to its text. Other lists hold only strings and numbers, which are in proportion anyway.
 type budget struct {
 	maxEntries int64

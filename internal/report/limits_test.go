@@ -44,6 +44,8 @@ var shortestEntries = map[string]string{
 	"marks":          `{"name":"","processes":0,"peak_private_bytes":0,"leaked":0}`,
 	"leaks":          `{"root":"a","owner":"a","members":[],"outcome":"left"}`,
 	"deaths":         `{"process":"1","cause":"oom","sender":null}`,
+	"stuck":          `{"since_ms":0,"links":[]}`,
+	"limits":         `{"resource":"disk","process":"a","mark":null,"at_ms":0,"count":1,"detail":""}`,
 	"zombies":        `{"process":"a","parent_pid":0,"parent_name":""}`,
 	"profiles":       `{"path":"","removed":true}`,
 	"timeline":       `{"at_ms":0,"processes":0,"rss_bytes":0,"private_bytes":0,"private_bytes_by_role":{}}`,

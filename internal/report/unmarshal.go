@@ -16,9 +16,8 @@ import (
 // A section is a top-level field of a report, and an entry is one of a section's fields or list
 // elements. Inside a section, names and nulls follow the rules of encoding/json.
 func sectionOptions(b *budget) json.Options {
-	withSpans := json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsontext.Decoder, span *Span) error {
-		return cmp.Or(b.charge(dec, span), json.SkipFunc)
-	}))
+	withInnerLists := json.WithUnmarshalers(json.JoinUnmarshalers(
+		charging[Span](b), charging[Link](b), charging[Wait](b), charging[Sender](b)))
 	// Charging before each entry stops a list before it has outgrown the budget.
 	unmarshalEntry := func(dec *jsontext.Decoder, entry any) error {
 		if dec.StackDepth() == 1 {
@@ -27,14 +26,22 @@ func sectionOptions(b *budget) json.Options {
 		if err := b.charge(dec, entry); err != nil {
 			return err
 		}
-		if _, isMark := entry.(*Mark); isMark {
-			return json.UnmarshalDecode(dec, entry, entryOptions, withSpans)
+		switch entry.(type) {
+		case *Mark, *Chain, *Process:
+			return json.UnmarshalDecode(dec, entry, entryOptions, withInnerLists)
 		}
 		return json.UnmarshalDecode(dec, entry, entryOptions)
 	}
 	unmarshalers := json.JoinUnmarshalers(json.UnmarshalFromFunc(unmarshalTime), json.UnmarshalFromFunc(unmarshalEntry))
 	return json.JoinOptions(
 		json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true), json.WithUnmarshalers(unmarshalers))
+}
+
+// charging charges the budget for each T in a list, and leaves the decoding to the library.
+func charging[T any](b *budget) *json.Unmarshalers {
+	return json.UnmarshalFromFunc(func(dec *jsontext.Decoder, entry *T) error {
+		return cmp.Or(b.charge(dec, entry), json.SkipFunc)
+	})
 }
 
 var entryOptions = json.JoinOptions(jsonv1.MergeWithLegacySemantics(true), json.WithUnmarshalers(nil))

@@ -10,6 +10,9 @@ import (
 // in another PID namespace must be in the same one as the job.
 func Renumber(r *report.Report, to process.Numbering) {
 	inner := to.Namespace != event.ID{}
+	if inner {
+		renumberWaits(r)
+	}
 	ids := make(map[string]string, len(r.Processes))
 	programs := map[*report.Program]bool{}
 	for i := range r.Processes {
@@ -77,6 +80,17 @@ func idFields(r *report.Report) []*string {
 	for i := range r.Containers {
 		ids = append(ids, &r.Containers[i].Client)
 	}
+	for _, chain := range r.Stuck {
+		for i := range chain.Links {
+			ids = append(ids, &chain.Links[i].Process)
+		}
+	}
+	if r.Failure != nil {
+		ids = append(ids, &r.Failure.Process)
+	}
+	for i := range r.Limits {
+		ids = append(ids, &r.Limits[i].Process)
+	}
 	for i := range r.Deaths {
 		ids = append(ids, &r.Deaths[i].Process)
 	}
@@ -95,20 +109,19 @@ func idFields(r *report.Report) []*string {
 // renumberOutsiders converts the PIDs of processes outside the job, and hides those that are also outside its PID
 // namespace.
 func renumberOutsiders(r *report.Report) {
-	renumber := func(s *report.Sender) *report.Sender {
-		if s == nil || s.NamespacePID == 0 {
-			return nil
+	for i := range r.Processes {
+		if exit := r.Processes[i].Exit; exit != nil {
+			exit.Sender = renumberOutsider(exit.Sender)
 		}
-		return &report.Sender{PID: s.NamespacePID, Name: s.Name}
 	}
 	for i := range r.Deaths {
-		r.Deaths[i].Sender = renumber(r.Deaths[i].Sender)
+		r.Deaths[i].Sender = renumberOutsider(r.Deaths[i].Sender)
 	}
 	for i := range r.Job.Signals {
-		r.Job.Signals[i].Sender = renumber(r.Job.Signals[i].Sender)
+		r.Job.Signals[i].Sender = renumberOutsider(r.Job.Signals[i].Sender)
 	}
 	if stopped := r.Job.Stopped; stopped != nil {
-		stopped.Sender = renumber(stopped.Sender)
+		stopped.Sender = renumberOutsider(stopped.Sender)
 	}
 	for i := range r.Zombies {
 		z := &r.Zombies[i]
@@ -118,4 +131,12 @@ func renumberOutsiders(r *report.Report) {
 			z.ParentName = ""
 		}
 	}
+}
+
+// renumberOutsider returns nil for a process outside the job's PID namespace.
+func renumberOutsider(s *report.Sender) *report.Sender {
+	if s == nil || s.NamespacePID == 0 {
+		return nil
+	}
+	return &report.Sender{PID: s.NamespacePID, Name: s.Name}
 }
