@@ -18,19 +18,29 @@ const maxWarnings = 10
 
 const wideRange = "brood: the peak is uncertain"
 
-// Write gives an error for each gate that fails the build and for a job that brood ended, a warning for tests
-// that failed while starved and for each death, and a notice if the range of the peak is wide.
+// Write gives an error for what a job is stuck on or has failed of, for a job that brood ended, and for each gate that
+// fails the build. It gives a warning for refused resources, for tests that failed while starved and for each death,
+// and a notice if the range of the peak is wide.
 func Write(w io.Writer, r *report.Report) error {
 	var out strings.Builder
+	maxDeaths := maxWarnings - 1 // One warning counts the rest.
+	for _, e := range digest.Explain(r) {
+		level := "error"
+		if e.Remark {
+			level = "warning"
+			maxDeaths--
+		}
+		annotate(&out, level, "brood: "+strings.ToLower(e.Label), e.Lines...)
+	}
 	if r.Job.EndedByGuard() {
 		annotate(&out, "error", "brood ended the job", digest.WhyStopped(r.Job.Stopped))
 	}
 	annotateGates(&out, r.Gates)
-	maxDeaths := maxWarnings - 1 // One warning counts the rest.
 	if harm := digest.Harm(r); harm != "" {
 		annotate(&out, "warning", "brood: starved of CPU", harm)
 		maxDeaths--
 	}
+	maxDeaths = max(maxDeaths, 1)
 	deaths, more := digest.New(r, maxDeaths).Deaths.First(maxDeaths)
 	for _, e := range deaths {
 		annotate(&out, "warning", "brood: a process died", strings.TrimSuffix(e.What+", "+e.Detail, ", "))
@@ -67,7 +77,11 @@ func annotateGates(out *strings.Builder, gates []report.Gate) {
 
 // annotate writes one command. The title must hold no comma and no text from a report.
 // The runner reads %0A in a message as a new line, so a name's own percent signs are escaped.
-func annotate(out *strings.Builder, level, title, message string) {
-	message = strings.ReplaceAll(text.Safe(message), "%", "%25")
+func annotate(out *strings.Builder, level, title string, lines ...string) {
+	escaped := make([]string, len(lines))
+	for i, line := range lines {
+		escaped[i] = strings.ReplaceAll(text.Safe(line), "%", "%25")
+	}
+	message := strings.Join(escaped, "%0A")
 	fmt.Fprintf(out, "::%s title=%s::%s\n", level, strings.ReplaceAll(title, ":", "%3A"), message)
 }

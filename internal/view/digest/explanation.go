@@ -13,6 +13,8 @@ type Explanation struct {
 	Label string
 	// Lines is never empty. The first continues the label.
 	Lines []string
+	// Remark says that it is worth knowing, but need not be what went wrong.
+	Remark bool
 }
 
 // Words joins the lines, for a view that has only one.

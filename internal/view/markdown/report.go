@@ -15,6 +15,9 @@ func Write(w io.Writer, r *report.Report, room int) error {
 	digested := digest.New(r, maxRows)
 	return fit(w, room, title(r, digested), func(d *document, rows int) {
 		d.block("**Job:** %s", escape(digested.Headline))
+		for _, explanation := range digested.Explanations {
+			d.explain(explanation)
+		}
 		d.ending(r, digested.Ending, min(rows, 10))
 		d.gates(r.Gates[:min(len(r.Gates), maxRows)])
 		d.findings(digested, rows)
@@ -71,6 +74,19 @@ func title(r *report.Report, digested *digest.Digest) string {
 }
 
 func (d *document) alert(kind, escaped string) { d.block("> [!%s]\n> %s", kind, escaped) }
+
+func (d *document) explain(e digest.Explanation) {
+	kind := "CAUTION"
+	if e.Remark {
+		kind = "WARNING"
+	}
+	lines := make([]string, len(e.Lines))
+	for i, line := range e.Lines {
+		lines[i] = escape(line)
+	}
+	// On one line of source, no name can begin a list or a heading.
+	d.alert(kind, "**"+e.Label+":** "+strings.Join(lines, "<br>"))
+}
 
 func (d *document) more(n int) {
 	if n > 0 {

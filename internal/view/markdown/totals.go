@@ -37,7 +37,9 @@ func (d *document) totals(r *report.Report) {
 	}
 	add("Processes:", text.Number(t.Processes))
 	add("Leaked:", text.Number(t.Leaked))
-	add(digest.DeathsTitle(r)+":", text.Number(r.DeathCount()))
+	if deaths := r.DeathCount(); deaths > 0 || !digest.DiedOfSignal(r) {
+		add(digest.DeathsTitle(r)+":", text.Number(deaths))
+	}
 	d.table(headings, [][]string{row})
 }
 

@@ -8,10 +8,12 @@ import (
 	"github.com/brood/brood/internal/view/digest"
 )
 
-// notice is one line of a box. Its class is a verdict, which chooses its colour, or empty.
+// notice is one paragraph of a box. Its class is a verdict, which chooses its colour, or empty.
 type notice struct {
 	class          report.Verdict
 	subject, words string
+	// moreLines follow the words, each on a line of its own.
+	moreLines []string
 }
 
 // notices writes those that have words.
@@ -25,7 +27,11 @@ func (p *page) notices(id string, all []notice) {
 			p.printf(`<div id="%s" class="notices">`, id)
 			isOpen = true
 		}
-		p.printf("<p class=\"notice %s\"><b>%s</b> %s</p>\n", n.class, escape(n.subject), escape(n.words))
+		p.printf("<p class=\"notice %s\"><b>%s</b> %s", n.class, escape(n.subject), escape(n.words))
+		for _, line := range n.moreLines {
+			p.printf("<br>%s", escape(line))
+		}
+		p.printf("</p>\n")
 	}
 	if isOpen {
 		p.printf("</div>\n")
@@ -36,7 +42,16 @@ func (p *page) notices(id string, all []notice) {
 func (p *page) findings() {
 	r := p.r
 	var all []notice
-	add := func(class report.Verdict, subject, words string) { all = append(all, notice{class, subject, words}) }
+	add := func(class report.Verdict, subject, words string, moreLines ...string) {
+		all = append(all, notice{class, subject, words, moreLines})
+	}
+	for _, e := range p.d.Explanations {
+		class := report.Failed
+		if e.Remark {
+			class = report.Unproven
+		}
+		add(class, e.Label+":", e.Lines[0], e.Lines[1:]...)
+	}
 	if stopped := r.Job.Stopped; stopped != nil {
 		add(report.Failed, "Stopped at "+stopped.At.String()+":", digest.WhyStopped(stopped))
 	}
@@ -66,7 +81,7 @@ func (p *page) findings() {
 
 // notes has what needs no attention.
 func (p *page) notes() {
-	p.notices("notes", append(p.gates(report.Passed), notice{"", "Workers:", digest.Workers(p.r)}))
+	p.notices("notes", append(p.gates(report.Passed), notice{subject: "Workers:", words: digest.Workers(p.r)}))
 }
 
 // gates returns a notice for each gate with a verdict. One that this release does not know counts as unproven.
@@ -79,7 +94,8 @@ func (p *page) gates(verdict report.Verdict) []notice {
 		}
 		if class == verdict {
 			// The space keeps the notice of a gate without a message.
-			all = append(all, notice{class, fmt.Sprintf("--%s %s:", gate.Name, gate.Verdict), gate.Message + " "})
+			subject := fmt.Sprintf("--%s %s:", gate.Name, gate.Verdict)
+			all = append(all, notice{class: class, subject: subject, words: gate.Message + " "})
 		}
 	}
 	return all
@@ -97,6 +113,6 @@ func (p *page) ending() {
 	p.list(list{id: "ports", title: "Ports", Section: ending.Listening, layout: noSizes})
 	p.printf("</div>\n")
 	if ending.Output != "" {
-		p.notices("output", []notice{{"", "The output pipe", "is held by " + ending.Output}})
+		p.notices("output", []notice{{subject: "The output pipe", words: "is held by " + ending.Output}})
 	}
 }

@@ -82,12 +82,13 @@ func (p *page) testTile() {
 func (p *page) processTiles() {
 	t, deaths := p.r.Totals, p.r.DeathCount()
 	var note string
+	isHealthy := deaths == 0 && !digest.DiedOfSignal(p.r)
 	switch {
-	case t.Leaked == 0 && deaths == 0:
+	case t.Leaked == 0 && isHealthy:
 		note = "no leak or crash seen"
 	case t.Leaked == 0:
 		note = "no leak seen"
-	case deaths == 0:
+	case isHealthy:
 		note = "no crash seen"
 	}
 	p.tile("", "Processes", text.Number(t.Processes), note)

@@ -123,10 +123,14 @@ func (s *screen) headline(words string) {
 // explain adds a finding whose lines have no figure, and so take that column too.
 func (s *screen) explain(e digest.Explanation) {
 	label := e.Label
+	colour := red
+	if e.Remark {
+		colour = yellow
+	}
 	for _, line := range e.Lines {
 		for _, part := range wrap(line, screenWidth-2-labelWidth) {
 			gap := strings.Repeat(" ", max(labelWidth-len(label), 1))
-			s.lines = append(s.lines, "  "+s.paint(red, label)+gap+part)
+			s.lines = append(s.lines, "  "+s.paint(colour, label)+gap+part)
 			label = ""
 		}
 	}

@@ -79,9 +79,12 @@ func (p *page) limit() {
 
 func (p *page) processes() {
 	t := p.r.Totals
-	deaths := p.r.DeathCount()
-	words := leakCount(p.r) + ", " + countOrNone(deaths, strings.ToLower(digest.DeathsTitle(p.r)))
-	if t.Leaked+deaths == 0 && !p.r.Evidence.Complete && p.r.LeakedContainer() == nil {
+	deaths := digest.NoDeaths(p.r)
+	if n := p.r.DeathCount(); n > 0 {
+		deaths = text.Number(n) + " " + strings.ToLower(digest.DeathsTitle(p.r))
+	}
+	words := strings.TrimSuffix(leakCount(p.r)+", "+deaths, ", ")
+	if words == "no leak seen, no crash seen" {
 		words = "no leak or crash seen"
 	}
 	if t.OOMKilled > 0 {
