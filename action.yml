@@ -27,6 +27,11 @@ inputs:
       End the job after this time, such as 20m, and report what still ran. By default a hung job runs
       until the runner cancels it, which gives a report too.
     default: ""
+  warn-stall:
+    description: >-
+      Print what the job waits for once no process and no test has begun or ended for this time.
+      The default is 5m. Use off for no warning.
+    default: ""
   checkpoint:
     description: >-
       How often to save the report while the job runs, in case brood is killed. The default is 5s. Use off for never.
@@ -66,6 +71,7 @@ runs:
         BROOD_INPUT_WARN_AT: ${{ inputs.warn-at }}
         BROOD_INPUT_STOP_AT: ${{ inputs.stop-at }}
         BROOD_INPUT_TIMEOUT: ${{ inputs.timeout }}
+        BROOD_INPUT_WARN_STALL: ${{ inputs.warn-stall }}
         BROOD_INPUT_CHECKPOINT: ${{ inputs.checkpoint }}
         BROOD_INPUT_FLAGS: ${{ inputs.flags }}
         BROOD_INPUT_DIRECTORY: ${{ inputs.working-directory }}

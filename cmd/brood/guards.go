@@ -17,11 +17,14 @@ type guardFlags struct{ run.Guards }
 
 func (f *guardFlags) register(cmd *cobra.Command) {
 	f.WarnAt = run.DefaultWarnLevel
+	f.WarnStall = run.DefaultWarnStall
 	f.Checkpoints = run.DefaultCheckpoints
 	flags := cmd.Flags()
 	flags.Var(&f.WarnAt, "warn-at", "warn when memory passes LEVEL: a size, a percentage of the job's room, or off")
 	flags.Var(&f.StopAt, "stop-at", "end the job when memory passes LEVEL, with status 123")
 	flags.Var((*durationFlag)(&f.Timeout), "timeout", "end the job after DURATION, with status 124")
+	flags.Var((*optionalDurationFlag)(&f.WarnStall), "warn-stall",
+		"say what the job waits for once no process or test has begun or ended for DURATION, or off")
 	flags.Var((*checkpointFlag)(&f.Checkpoints), "checkpoint",
 		"save the --json and --html files every DURATION while the job runs, or off")
 }
@@ -37,18 +40,28 @@ func (f *guardFlags) check(outputs *output.Set) error {
 type checkpointFlag run.Checkpoints
 
 func (p *checkpointFlag) Set(value string) error {
-	var every durationFlag
-	if value != "off" {
-		if err := every.Set(value); err != nil {
-			return fmt.Errorf("%w, or off", err)
-		}
+	err := (*optionalDurationFlag)(&p.Every).Set(value)
+	p.AtStart = p.Every > 0
+	return err
+}
+
+func (p *checkpointFlag) String() string { return (*optionalDurationFlag)(&p.Every).String() }
+func (*checkpointFlag) Type() string     { return "DURATION" }
+
+// optionalDurationFlag is a duration or "off", which is 0.
+type optionalDurationFlag time.Duration
+
+func (p *optionalDurationFlag) Set(value string) error {
+	if value == "off" {
+		*p = 0
+	} else if err := (*durationFlag)(p).Set(value); err != nil {
+		return fmt.Errorf("%w, or off", err)
 	}
-	*p = checkpointFlag{Every: time.Duration(every), AtStart: every > 0}
 	return nil
 }
 
-func (p *checkpointFlag) String() string { return cmp.Or((*durationFlag)(&p.Every).String(), "off") }
-func (*checkpointFlag) Type() string     { return "DURATION" }
+func (p *optionalDurationFlag) String() string { return cmp.Or((*durationFlag)(p).String(), "off") }
+func (*optionalDurationFlag) Type() string     { return "DURATION" }
 
 // durationFlag is a non-negative duration whose parse error shows an example. 0 means off.
 type durationFlag time.Duration

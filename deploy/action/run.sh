@@ -108,6 +108,7 @@ main() {
 	add_flag warn-at "$BROOD_INPUT_WARN_AT" "$level|off" "a size such as 2G, a percentage such as 80%, or off"
 	add_flag stop-at "$BROOD_INPUT_STOP_AT" "$level" "a size such as 2G, or a percentage such as 95%"
 	add_flag timeout "$BROOD_INPUT_TIMEOUT" "$duration" "a time with a unit, such as 20m"
+	add_flag warn-stall "$BROOD_INPUT_WARN_STALL" "$duration|off" "a time with a unit, such as 5m, or off"
 	add_flag checkpoint "$BROOD_INPUT_CHECKPOINT" "$duration|off" "a time with a unit, such as 5s, or off"
 	[[ $BROOD_INPUT_SUDO == false ]] || add_sudo
 	read -rd '' -a more <<<"$BROOD_INPUT_FLAGS" || true # read fails because it finds no NUL, but has read it all.

@@ -23,25 +23,41 @@ var DefaultCheckpoints = Checkpoints{Every: 5 * time.Second}
 const checkpointPauseFactor = 60
 
 func (j *job) writeCheckpoints(ctx context.Context) {
-	// Ports and pipes help to explain a hang, so they are read only if no process has started since the last time.
-	processes := 0
-	snapshot := func(ctx context.Context) *report.Report {
-		r := j.snapshotWithoutHandles(ctx)
-		if r != nil && r.Totals.Processes == processes {
-			build.AddHandles(r, j.pipes)
-		} else if r != nil {
-			processes = r.Totals.Processes
-		}
-		return r
-	}
 	every := j.Guards.Checkpoints.Every
 	pause := every
 	if j.Guards.Checkpoints.AtStart {
 		pause = 0
 	}
-	for sleep(ctx, pause) {
+	for last := (progress{}); sleep(ctx, pause); {
 		before := process.OwnCPU()
-		j.savePart(ctx, output.Replaced, snapshot)
+		last = j.writeCheckpoint(ctx, last)
 		pause = max(every, checkpointPauseFactor*(process.OwnCPU()-before))
 	}
+}
+
+// writeCheckpoint takes and returns the job's progress. Waits, ports and pipes help to explain a hang, so it reads
+// them only if there has been none.
+func (j *job) writeCheckpoint(ctx context.Context, last progress) (now progress) {
+	needsLook := false
+	j.savePart(ctx, output.Replaced, func(ctx context.Context) *report.Report {
+		r := j.snapshotWithoutHandles(ctx)
+		if r == nil {
+			return nil
+		}
+		if now = progressOf(r); now != last {
+			return r
+		}
+		// A look is renewed once the stall has doubled.
+		look := j.currentLook(r)
+		if needsLook = look == nil || r.Job.Duration-now.latest > 2*(look.Job.Duration-now.latest); needsLook {
+			return nil
+		}
+		build.AddHandles(r, j.pipes)
+		return r
+	})
+	if needsLook {
+		j.lookAndKeep(ctx) // This takes a while, so it must not hold the lock on the files.
+		j.save(ctx)
+	}
+	return now
 }

@@ -20,7 +20,9 @@ import (
 type Guards struct {
 	WarnAt, StopAt Level
 	Timeout        time.Duration
-	Checkpoints    Checkpoints
+	// WarnStall is how long the job may go without progress before brood says what it waits for.
+	WarnStall   time.Duration
+	Checkpoints Checkpoints
 }
 
 // thresholds holds the guards' levels in bytes.
@@ -65,6 +67,7 @@ func (j *job) awaitBreach(ctx context.Context, t thresholds) *build.Stop {
 	defer cancel()
 	breaches := make(chan build.Stop, 2)
 	go j.watchMemory(ctx, t, breaches)
+	go j.watchStalls(ctx)
 	if j.Guards.Timeout > 0 {
 		go j.watchTime(ctx, breaches)
 	}
@@ -74,28 +77,6 @@ func (j *job) awaitBreach(ctx context.Context, t thresholds) *build.Stop {
 	case stop := <-breaches:
 		return &stop
 	}
-}
-
-// lastSnapshotTimeout is how long a frozen agent may delay the end of a job that has timed out.
-const lastSnapshotTimeout = 10 * time.Second
-
-// watchTime sends on over once the job has timed out. It watches the job's last moments, and so does not prolong it.
-func (j *job) watchTime(ctx context.Context, over chan<- build.Stop) {
-	deadline := j.startedAt.Add(j.Guards.Timeout)
-	if !sleep(ctx, time.Until(deadline)-watchTime) {
-		return
-	}
-	snapshot := j.look(ctx, min(watchTime, j.Guards.Timeout), lookTimeout)
-	if !sleep(ctx, time.Until(deadline)) {
-		return
-	}
-	if snapshot == nil {
-		ctx, cancel := context.WithTimeout(ctx, lastSnapshotTimeout)
-		defer cancel()
-		snapshot = j.snapshot(ctx)
-	}
-	reason := report.Stopped{Cause: report.StoppedByTimeout, Timeout: new(report.MillisOf(j.Guards.Timeout))}
-	over <- build.Stop{Reason: reason, Snapshot: snapshot}
 }
 
 // enforce terminates the job, unless it has ended by itself meanwhile.

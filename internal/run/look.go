@@ -47,5 +47,14 @@ func (j *job) lookOrSnapshot(ctx context.Context, timeout time.Duration) *report
 	if r := j.look(ctx, 0, timeout); r != nil {
 		return r
 	}
-	return j.snapshot(ctx)
+	return j.snapshotWithChains(ctx)
+}
+
+// snapshotWithChains stands in for a look that has failed.
+func (j *job) snapshotWithChains(ctx context.Context) *report.Report {
+	r := j.snapshot(ctx)
+	if r != nil {
+		build.AddChains(r)
+	}
+	return r
 }

@@ -52,6 +52,9 @@ func (j *job) savePart(ctx context.Context, part output.Part, snapshot func(cont
 		j.writeEarly(j.files.closed, part)
 	default:
 		if r := snapshot(ctx); r != nil {
+			if look := j.currentLook(r); look != nil {
+				build.AddLook(r, look)
+			}
 			j.addStop(r)
 			j.writeEarly(r, part)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/stuck"
 )
 
 // AddStopLook says what a stopped job was waiting for, after [AddStop]. stop is nil if only the tracker has seen the
@@ -17,22 +18,24 @@ func AddStopLook(r *report.Report, stop *Stop, earlier *report.Report) {
 	if stop != nil {
 		own = stop.Snapshot
 	}
+	isUndisturbed := own != nil && !stop.Shared && !hasSignalledMember(own, r.Job.Stopped)
 	switch {
-	case own != nil && hasActivity(own) && !stop.Shared && !hasSignalledMember(own, r.Job.Stopped):
-		copyLook(r, own)
+	case isUndisturbed && hasActivity(own):
+		AddLook(r, own)
 	case earlier != nil && showsStop(r, earlier):
-		copyLook(r, earlier)
+		AddLook(r, earlier)
+	case isUndisturbed:
+		AddLook(r, own)
 	case own != nil && showsStop(r, own) && !slices.ContainsFunc(own.Processes, isBusy):
 		// The members have got the signal too, so one that is busy may only be handling it.
-		copyLook(r, own)
+		AddLook(r, own)
 	default:
-		copyLook(r, new(report.Report))
+		AddLook(r, new(report.Report))
 	}
 }
 
 func hasActivity(look *report.Report) bool {
-	return len(look.Stuck) > 0 ||
-		slices.ContainsFunc(look.Processes, func(p report.Process) bool { return p.Now != nil && p.Now.State != "" })
+	return slices.ContainsFunc(look.Processes, func(p report.Process) bool { return p.Now != nil && p.Now.State != "" })
 }
 
 func isBusy(p report.Process) bool { return p.Now != nil && p.Now.State == report.StateBusy }
@@ -62,8 +65,8 @@ func showsStop(r, look *report.Report) bool {
 		!slices.ContainsFunc(r.Processes, func(p report.Process) bool { return isBetween(p.Started) })
 }
 
-// copyLook replaces the chains of r, and the activity of its processes.
-func copyLook(r, look *report.Report) {
+// AddLook replaces the chains of r, and the activity of its processes, with those of a look at the same job.
+func AddLook(r, look *report.Report) {
 	seen := look.Index()
 	for i := range r.Processes {
 		if p := &r.Processes[i]; p.Now != nil {
@@ -78,3 +81,6 @@ func copyLook(r, look *report.Report) {
 		return slices.ContainsFunc(c.Links, isFolded)
 	})
 }
+
+// AddChains is for a snapshot whose waits could not be read. Its chains still tie each running test to its worker.
+func AddChains(r *report.Report) { r.Stuck = stuck.Find(r) }

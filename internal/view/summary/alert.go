@@ -1,15 +1,17 @@
 package summary
 
 import (
+	"fmt"
 	"io"
+	"time"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/view/digest"
 )
 
-// WriteAlert renders one line on an open job, so that the log has it even if the runner dies.
+// WriteAlert renders a line on an open job, so that the log has it even if the runner dies.
 // If stop is nil, the line is a warning about memory. Otherwise it says why the job is
-// being stopped, and r may be nil.
+// being stopped and what it waits for, and r may be nil.
 func WriteAlert(w io.Writer, r *report.Report, stop *report.Stopped, style Style) error {
 	s := screen{Style: style}
 	switch {
@@ -19,8 +21,30 @@ func WriteAlert(w io.Writer, r *report.Report, stop *report.Stopped, style Style
 		s.logLine(red, "stopping the job:", digest.WhyStopped(stop))
 	default:
 		s.logLine(red, "stopping the job:", digest.WhyStopped(stop)+"; "+digest.CurrentState(r))
+		if stop.Cause != report.StoppedByMemory {
+			s.logChains(r)
+		}
 	}
 	return s.writeTo(w)
+}
+
+// WriteStall warns of an open job that has made no progress for a while, and says what it waits for.
+func WriteStall(w io.Writer, r *report.Report, stall time.Duration, style Style) error {
+	s := screen{Style: style}
+	s.logLine(yellow, "warning:", "no process or test has begun or ended for "+report.MillisOf(stall).String())
+	s.logChains(r)
+	return s.writeTo(w)
+}
+
+// logChains has the summary's words. Each line names brood, since it stands among the job's own output.
+func (s *screen) logChains(r *report.Report) {
+	for _, chain := range digest.Stuck(r) {
+		label := chain.Label
+		for _, line := range chain.Lines {
+			s.logLine(yellow, fmt.Sprintf("  %-7s", label), line)
+			label = ""
+		}
+	}
 }
 
 // Renderer returns [WriteQuiet] or [Write].
