@@ -43,8 +43,12 @@ func (l *local) Snapshot(context.Context) (*report.Report, error) {
 	return build.Report(snapshot), nil
 }
 
-func (l *local) Look(ctx context.Context, _ time.Duration) (*report.Report, error) {
-	return l.Snapshot(ctx)
+func (l *local) Look(ctx context.Context, watch time.Duration) (*report.Report, error) {
+	look, err := l.job.Look(ctx, engine.LookOptions{Watch: watch, Outputs: outputPipes()})
+	if err != nil {
+		return nil, err
+	}
+	return build.ReportWithActivity(look), nil
 }
 
 func (l *local) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) {
@@ -67,13 +71,13 @@ func (l *local) Settle(grace context.Context, keep []string) {
 	_ = l.job.AwaitNoLeaks(grace, keep) // Only a failed engine makes this fail, and then so does closing the job.
 }
 
-func (l *local) Finish(_ context.Context, keep []string) (*report.Report, error) {
+func (l *local) Finish(ctx context.Context, keep []string) (*report.Report, error) {
 	snapshot, err := l.job.Close(keep)
 	if err != nil {
 		return nil, err
 	}
 	raiseLimitForReport(len(snapshot.Processes))
-	return build.Report(snapshot), nil
+	return build.ReportWithActivity(l.job.LookAt(ctx, snapshot, engine.LookOptions{Outputs: outputPipes()})), nil
 }
 
 func (l *local) Close() error { return l.engine.Close() }

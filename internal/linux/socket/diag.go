@@ -34,7 +34,7 @@ func peerFromDiag(inode uint64) (Peer, error) {
 	if inode > math.MaxUint32 {
 		return Peer{}, unix.ERANGE
 	}
-	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
+	fd, err := openDiag()
 	if err != nil {
 		return Peer{}, err
 	}

@@ -1,5 +1,5 @@
 // Package socket reads the sockets of a process, and finds the other end of its sockets and pipes.
-// It enters no namespace, and needs only the permission to trace the process.
+// It needs only the permission to trace the process. A [Catalog] learns more if it may enter network namespaces.
 package socket
 
 import (
@@ -50,11 +50,14 @@ type TCP struct {
 }
 
 // ReadTCP lists the IPv4 and IPv6 sockets in a process's network namespace.
-func ReadTCP(dir process.Dir) ([]TCP, error) {
+func ReadTCP(dir process.Dir) ([]TCP, error) { return readInet(dir, "net/tcp") }
+
+// readInet reads the table for IPv4 that has the given name, and its twin for IPv6.
+func readInet(dir process.Dir, table string) ([]TCP, error) {
 	var all []TCP
-	for _, name := range []string{"net/tcp", "net/tcp6"} {
+	for _, name := range []string{table, table + "6"} {
 		content, err := dir.Read(name)
-		if name == "net/tcp6" && errors.Is(err, fs.ErrNotExist) {
+		if name != table && errors.Is(err, fs.ErrNotExist) {
 			continue // The kernel has no IPv6.
 		}
 		if err != nil {

@@ -49,6 +49,16 @@ func forEachUnix(dir process.Dir, visit func(inode uint64, row []string)) error 
 	return err
 }
 
+func unixFromRow(inode uint64, row []string) Socket {
+	s := Socket{TCP: TCP{State: Closed, Inode: inode}, Path: withoutAutomaticName(strings.Join(row[unixName:], " "))}
+	if row[unixFlags] == unixListening {
+		s.State = Listen
+	} else if row[unixState] == unixConnected {
+		s.State = Established
+	}
+	return s
+}
+
 // ServerEnd is a Unix socket that listens, or that a listener has accepted.
 type ServerEnd struct {
 	Path    string

@@ -19,6 +19,9 @@ func AddHandles(r *report.Report, pipes []string) {
 		if p.Exit != nil || p.Now == nil {
 			continue
 		}
+		if p.Now.Ports != nil && (pipes == nil || p.Now.HoldsOutput != nil) {
+			continue // They were read with its activity.
+		}
 		id := process.ID{PID: p.PID, StartTicks: p.StartTicks}
 		now, err := process.Read(id, func(dir process.Dir) (now report.Now, _ error) {
 			descriptors, err := dir.Descriptors()

@@ -1,0 +1,171 @@
+package wait
+
+import (
+	"encoding/binary"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brood/brood/internal/linux/process"
+)
+
+func (t *thread) flock() {
+	wanted := fileLock{family: familyFlock, isExclusive: t.args[1]&unix.LOCK_EX != 0, last: math.MaxInt64}
+	t.waitForLock(descriptor{t.member, t.integer(0)}, &wanted)
+}
+
+func (t *thread) fcntl() {
+	switch d := (descriptor{t.member, t.integer(0)}); t.integer(1) {
+	case unix.F_SETLKW:
+		t.waitForLock(d, t.wantedRange(familyPOSIX))
+	case unix.F_OFD_SETLKW:
+		t.waitForLock(d, t.wantedRange(familyOFD))
+	default:
+		t.otherCall()
+	}
+}
+
+// wantedRange reads the argument of fcntl. It returns nil unless that gives the range by itself.
+func (t *thread) wantedRange(family string) *fileLock {
+	const sizeofFlock = 32
+	raw, _ := t.argument(2, sizeofFlock)
+	order := binary.NativeEndian
+	if len(raw) < sizeofFlock || order.Uint16(raw[2:]) != io.SeekStart {
+		return nil
+	}
+	wanted := fileLock{
+		family: family, pid: t.PID, isExclusive: order.Uint16(raw) == unix.F_WRLCK,
+		first: int64(order.Uint64(raw[8:])), last: math.MaxInt64,
+	}
+	if length := int64(order.Uint64(raw[16:])); length < 0 {
+		return nil
+	} else if length > 0 {
+		wanted.last = wanted.first + length - 1
+	}
+	return &wanted
+}
+
+// waitForLock looks for holders among the members' descriptors, which show everyone who has inherited a lock. It turns
+// to /proc/locks if there is none, or if outsiders may share the lock with them.
+func (t *thread) waitForLock(d descriptor, wanted *fileLock) {
+	info := d.info()
+	mount, inode := valueOf(info, "mnt_id:"), valueOf(info, "ino:")
+	var holders []int
+	isShared := false
+	if wanted != nil {
+		for _, l := range t.locksOn(d.target()) {
+			if l.mount == mount && l.inode() == inode && l.holder != d && l.blocks(*wanted) {
+				holders = append(holders, l.holder.PID)
+				isShared = isShared || !l.isExclusive
+			}
+		}
+	}
+	w := Wait{On: Lock, Detail: d.target()}
+	if len(holders) == 0 || isShared {
+		listed := t.listedLocks().wantedBy
+		for _, request := range slices.Concat(listed[t.PID], listed[-1]) {
+			if request.inode() == inode && (request.family == familyOFD) == (t.number == unix.SYS_FCNTL &&
+				t.integer(1) == unix.F_OFD_SETLKW) {
+				holders = append(holders, t.listedHolders(d, request, &w)...)
+				break
+			}
+		}
+	}
+	t.addLock(w, holders)
+}
+
+// waitForListedLock finds both the request and its file from /proc/locks.
+func (t *thread) waitForListedLock() {
+	requests := t.listedLocks().wantedBy[t.PID]
+	if len(requests) == 1 {
+		d, ok := t.onlyDescriptor(func(d descriptor) bool {
+			return d.kind() == pathFile && valueOf(d.info(), "ino:") == requests[0].inode()
+		})
+		if ok {
+			t.number = none
+			t.waitForLock(descriptor{t.member, t.withoutLock(d)}, &requests[0])
+			return
+		}
+	}
+	t.add(Wait{On: Lock, Flags: Flags{PIDsIncomplete: true}})
+}
+
+// withoutLock prefers, among a member's descriptors of one file, one that holds no lock.
+func (t *thread) withoutLock(d descriptor) int {
+	for _, other := range t.holders[d.target()] {
+		if other.member == t.member && valueOf(other.info(), "lock:") == "" {
+			return other.fd
+		}
+	}
+	return d.fd
+}
+
+// listedHolders returns who blocks a request in /proc/locks, and adds those that are no members to the wait.
+func (t *thread) listedHolders(d descriptor, request fileLock, w *Wait) (pids []int) {
+	for _, l := range t.locksOn(d.target()) {
+		if l.file == request.file && l.holder != d && l.blocks(request) {
+			pids = append(pids, l.holder.PID)
+		}
+	}
+	for _, l := range t.listedLocks().heldOn[request.file] {
+		isNamed := slices.ContainsFunc(w.Outsiders, func(o Outsider) bool { return o.PID == l.pid })
+		if l.pid <= 0 || isNamed || !l.blocks(request) || len(w.Outsiders) == maxHolders/2 {
+			continue
+		}
+		if m := t.byPID[l.pid]; m != nil {
+			if m.descriptors == nil || m.holdsLockOn(l.file) {
+				pids = append(pids, l.pid)
+			}
+		} else if outsider, ok := t.readOutsider(l.pid); ok {
+			w.Outsiders = append(w.Outsiders, outsider)
+		}
+	}
+	return pids
+}
+
+// holdsLockOn is false for a member that took a flock, and has left it to another.
+func (m *member) holdsLockOn(file string) bool {
+	for fd, target := range m.descriptors {
+		if (descriptor{m, fd}).kind() == pathFile &&
+			slices.ContainsFunc(m.locksOn(target), func(l heldLock) bool { return l.file == file && l.holder.member == m }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *thread) addLock(w Wait, members []int) {
+	slices.Sort(members)
+	t.setHolders(&w, slices.Compact(members))
+	for _, outsider := range w.Outsiders {
+		w.PIDs = append(w.PIDs, outsider.PID)
+		w.PIDsIncomplete = len(members) > maxHolders
+	}
+	slices.Sort(w.PIDs)
+	t.add(w)
+}
+
+// readOutsider reads only the status of a process, which cannot block.
+func (t *thread) readOutsider(pid int) (Outsider, bool) {
+	depth := len(t.namespacePIDs()) - 1
+	outsider, err := process.ReadPID(pid, func(dir process.Dir) (Outsider, error) {
+		status, err := dir.Status()
+		if err != nil || status.RSSBytes == nil {
+			return Outsider{}, unix.ESRCH // A zombie holds nothing.
+		}
+		name, err := dir.Read("comm")
+		found := Outsider{PID: pid, Name: string(name[:max(len(name)-1, 0)]), UID: status.UID}
+		if depth > 0 && depth < len(status.NSPIDs) {
+			own, _ := t.readLink(t.proc, t.files+"ns/pid")
+			theirs, err := dir.OuterNamespace(len(status.NSPIDs) - 1 - depth)
+			if err == nil && own == "pid:["+strconv.FormatUint(theirs, 10)+"]" {
+				found.NamespacePID = status.NSPIDs[depth]
+			}
+		}
+		return found, err
+	})
+	return outsider, err == nil
+}
