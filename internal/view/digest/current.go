@@ -8,7 +8,8 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// CurrentState describes an open job in one line: its memory, who holds the most, and the open marks.
+// CurrentState describes an open job in one line: its memory, who holds the most, and the open marks with their
+// workers.
 func CurrentState(r *report.Report) string {
 	const few = 3
 	memory := r.MemoryNow()
@@ -19,7 +20,11 @@ func CurrentState(r *report.Report) string {
 	ending := newBuilder(r, few).ending()
 	var heaviest []string
 	for _, e := range ending.Running.Entries {
-		heaviest = append(heaviest, e.What+" "+text.MaybeBytes(e.Bytes))
+		holder := e.What + " " + text.MaybeBytes(e.Bytes)
+		if ending.Marks.Total > 1 {
+			holder += around(" ", e.Detail, "")
+		}
+		heaviest = append(heaviest, holder)
 	}
 	if len(heaviest) > 0 {
 		words += ": " + strings.Join(heaviest, ", ")
@@ -31,7 +36,7 @@ func CurrentState(r *report.Report) string {
 		}
 		var names []string
 		for _, mark := range marks {
-			names = append(names, `"`+mark.What+`"`)
+			names = append(names, `"`+mark.What+`"`+around(" ", mark.Detail, ""))
 		}
 		words += "; in " + noun + " " + strings.Join(names, ", ")
 		if more > 0 {

@@ -15,7 +15,7 @@ type Ending struct {
 	Marks Section
 	// Running lists the live processes by their memory, and Listening those that had ports open.
 	Running, Listening Section
-	// Output names the processes that held the job's output pipe, if any did.
+	// Output names the processes that held the job's output pipe, if any did and no chain of waits says more.
 	Output string
 }
 
@@ -97,27 +97,31 @@ func (b builder) ending() Ending {
 		marks = slices.Clone(stopped.Marks)
 	}
 	slices.Reverse(marks)
-	openMarks := list(marks, b.limit, b.openMark)
+	tests := b.runningTests()
+	openMarks := list(marks, b.limit, func(name string) Entry { return b.openMark(name, tests.workerOf(name)) })
 	openMarks.Noun = b.index.Noun(marks...)
 	running := b.running()
 	hasNoPorts := func(p *report.Process) bool { return len(now(p).Ports) == 0 }
 	listening := slices.DeleteFunc(slices.Clone(running), hasNoPorts)
-	return Ending{
-		Marks:   openMarks,
-		Running: b.withShared(list(running, b.limit, runningEntry)),
+	ending := Ending{
+		Marks: openMarks,
+		Running: b.withShared(list(running, b.limit, func(p *report.Process) Entry {
+			return runningEntry(p, tests.testOf(p))
+		})),
 		Listening: list(listening, b.limit, func(p *report.Process) Entry {
 			return processEntry(p, nil, listensOn(now(p).Ports))
 		}),
-		Output: outputHolders(running),
 	}
+	// Most who hold the pipe have only inherited it. A chain says who is at fault.
+	if len(Stuck(b.Report)) == 0 {
+		ending.Output = outputHolders(running)
+	}
+	return ending
 }
 
-// openMark gives the time for which a mark had been open, and its pace.
-func (b builder) openMark(name string) Entry {
-	at := b.Job.Duration
-	if b.Job.Stopped != nil {
-		at = b.Job.Stopped.At
-	}
+// openMark gives the time for which a mark had been open, its pace, and its worker unless that is nil.
+func (b builder) openMark(name string, worker *report.Process) Entry {
+	at := b.Job.LastMoment()
 	entry := Entry{What: name}
 	if i := slices.IndexFunc(b.Marks, func(m report.Mark) bool { return m.Name == name }); i >= 0 {
 		for _, s := range b.Marks[i].Spans {
@@ -125,6 +129,9 @@ func (b builder) openMark(name string) Entry {
 				entry = timedEntry(name, new(at-s.Started), s.Timing)
 			}
 		}
+	}
+	if worker != nil {
+		entry.Detail = "on " + worker.TitleWithPID()
 	}
 	return entry
 }
@@ -152,12 +159,13 @@ func (b builder) running() []*report.Process {
 	return running
 }
 
-func runningEntry(p *report.Process) Entry {
+func runningEntry(p *report.Process, test string) Entry {
 	size := now(p).PrivateBytes
+	inTest := around(`in "`, test, `"`)
 	if size == nil && p.PeakPrivateBytes != nil {
-		return processEntry(p, nil, "peaked at "+text.Bytes(*p.PeakPrivateBytes))
+		return processEntry(p, nil, "peaked at "+text.Bytes(*p.PeakPrivateBytes), inTest)
 	}
-	return processEntry(p, size)
+	return processEntry(p, size, inTest)
 }
 
 // withShared ranks the job's shared memory among its processes, because none

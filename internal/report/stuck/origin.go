@@ -1,0 +1,70 @@
+package stuck
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/brood/brood/internal/report"
+)
+
+// An origin is where a chain starts: a running test with its worker, or the command with no mark. Its Since is then
+// when the last mark ended.
+type origin struct {
+	report.RunningMark
+	worker *node
+}
+
+// runningTests returns the innermost open marks, the oldest first.
+func (g *graph) runningTests() (tests []origin) {
+	marks := g.RunningMarks(g.now)
+	// Going from the newest, a mark is left out if a later one lies inside it.
+	next := map[*node]report.RunningMark{}
+	for _, mark := range slices.Backward(marks) {
+		worker := g.byID[mark.Worker]
+		if worker == nil {
+			continue
+		}
+		if later, isShared := next[worker]; !isShared || runBeside(mark, later) {
+			tests = append(tests, origin{mark, worker})
+		}
+		next[worker] = mark
+	}
+	slices.Reverse(tests)
+	// A script's step lies around the tests of the processes below it.
+	hasTestBelow := make([]bool, len(g.live))
+	for i, n := range slices.Backward(g.live) {
+		for _, child := range n.children {
+			_, hasTest := next[child]
+			hasTestBelow[i] = hasTestBelow[i] || hasTest || hasTestBelow[child.position]
+		}
+	}
+	return slices.DeleteFunc(tests, func(test origin) bool { return hasTestBelow[test.worker.position] })
+}
+
+// runBeside reports whether two marks of one process are parallel tests, as Go has them, and not a test and its subtest.
+func runBeside(earlier, later report.RunningMark) bool {
+	return earlier.Kind == report.TestMark && later.Kind == report.TestMark &&
+		!strings.HasPrefix(later.Name, earlier.Name+"/")
+}
+
+// isAfterTests reports whether no test runs here, so that what tests have left open may be in the way.
+func (o origin) isAfterTests() bool { return o.Kind != report.TestMark }
+
+// owns reports whether a process was started for the work that hangs.
+func (o origin) owns(n *node) bool {
+	return o.Name == "" || n.Started >= o.Since || o.isAfterTests() && n.Mark != ""
+}
+
+// isNew is like owns, but leaves out what an earlier test has started.
+func (o origin) isNew(n *node) bool { return n.Started >= o.Since }
+
+// hasUsed reports whether a socket was opened, or has carried data, during the work that hangs.
+func (o origin) hasUsed(n *node, w *report.Wait, now report.Millis) bool {
+	return o.owns(n) && n != o.worker || o.Name == "" ||
+		w.Opened != nil && *w.Opened >= o.Since || w.Silent != nil && now-*w.Silent >= o.Since
+}
+
+// isLeftover reports whether an earlier test has opened a socket, and none runs now.
+func (o origin) isLeftover(w *report.Wait) bool {
+	return o.isAfterTests() && w.Mark != "" && w.Mark != o.Name
+}

@@ -1,0 +1,71 @@
+package stuck
+
+import (
+	"slices"
+
+	"github.com/brood/brood/internal/report"
+)
+
+// judge sets the verdict of the chain that the search has found. isConclusive says that its waits explain a hang.
+func (s *search) judge(chain *report.Chain, isConclusive bool) {
+	last := s.chain[len(s.chain)-1]
+	isBusy := slices.ContainsFunc(s.chain, func(s step) bool { return s.State == report.StateBusy })
+	changed := s.lastChange(isConclusive || isBusy)
+	if chain.Mark == "" {
+		chain.Since = changed
+	}
+	isOrdinary := s.Kind == report.TestMark && s.now-s.Since <= s.longestTest
+	// A loop that polls uses too little to be busy, and more than an idle runtime's timers.
+	usesCPU := slices.ContainsFunc(s.chain, func(s step) bool { return s.cpus() >= 0.05 })
+	switch {
+	case s.isRecent(changed):
+		chain.Verdict = report.ChainProgressing
+		chain.Deadlock = false
+	case isBusy:
+		chain.Verdict = report.ChainBusy
+	case last.State == "":
+		chain.Verdict = report.ChainUnknown
+	case chain.Deadlock, last.State == report.StateSuspended:
+		chain.Verdict = report.ChainStuck
+	case isOrdinary, usesCPU, s.sleepsBesideReader(), last.wait != nil && last.wait.On == report.OnDisk:
+		chain.Verdict = report.ChainWaiting
+	case isConclusive, !s.isBusy && !mayGoOn(last):
+		chain.Verdict = report.ChainStuck
+	default:
+		chain.Verdict = report.ChainWaiting
+	}
+}
+
+// lastChange returns when the chain last changed. Unless it explains itself, the work that goes on around it counts.
+func (s *search) lastChange(explainsItself bool) report.Millis {
+	changed := s.Since
+	if s.Name == "" && !explainsItself {
+		changed = max(changed, s.lastProcessEvent)
+	}
+	for _, step := range s.chain {
+		changed = max(changed, step.Started)
+		if !explainsItself {
+			changed = max(changed, step.lastChildExit)
+		}
+		if step.wait != nil && step.wait.Silent != nil {
+			changed = max(changed, s.now-*step.wait.Silent)
+		}
+	}
+	return changed
+}
+
+// sleepsBesideReader reports whether the chain ends at a child that reads stdin while its parent sleeps. That may be a
+// question, or a helper that has no orders.
+func (s *search) sleepsBesideReader() bool {
+	n := len(s.chain)
+	return n > 1 && s.chain[n-1].wait != nil && s.chain[n-1].wait.On == report.OnPipeRead &&
+		s.chain[n-2].wait != nil && s.chain[n-2].wait.On == report.OnTimer
+}
+
+// mayGoOn reports whether an idle process could wake by itself, as far as is known.
+func mayGoOn(s step) bool {
+	return s.Waits == nil || s.WaitsUnknown != "" ||
+		slices.ContainsFunc(s.Waits, func(w report.Wait) bool {
+			return w.HasTimeout || w.On == report.OnTimer && w.Detail != report.AnySignal
+		})
+}

@@ -1,0 +1,166 @@
+package digest
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/brood/brood/internal/report"
+)
+
+// sentence says what the process of one link does.
+func (c chainWords) sentence(i int, link report.Link) string {
+	p := c.process(i)
+	words := c.name(p) + " " + c.predicate(i, link)
+	if p.Mark != "" && p.Mark != c.chain.Mark && p.Browser == nil && (link.Wait == nil || link.Wait.Mark == "") {
+		words += `; it was started in "` + p.Mark + `"`
+	}
+	if orphanage := c.orphanage(p); orphanage != "" {
+		words += "; " + orphanage
+	}
+	return words
+}
+
+func (c chainWords) predicate(i int, link report.Link) string {
+	activity := now(c.process(i)).Activity
+	switch {
+	case link.Wait != nil && link.State == report.StateBusy:
+		return "is busy, and " + c.wait(i, link.Wait)
+	case link.State == report.StateSuspended && activity.SuspendedBy == report.ByDebugger:
+		return "is suspended by a debugger"
+	case link.State == report.StateSuspended:
+		return "is suspended by " + cmp.Or(activity.SuspendedBy, "a signal")
+	case link.State == report.StateBusy && activity.CPUs != nil:
+		return "is busy, with " + cpuUse(*activity.CPUs)
+	case link.State == report.StateBusy:
+		return "is busy"
+	case link.Wait != nil:
+		return c.wait(i, link.Wait)
+	case link.State == "":
+		return withReason("is running; its waits could not be read", activity.WaitsUnknown)
+	case activity.Waits == nil || activity.WaitsUnknown != "":
+		return withReason("uses no CPU; its waits could not be read", activity.WaitsUnknown)
+	}
+	return "uses no CPU"
+}
+
+func cpuUse(cpus float64) string {
+	if cpus >= 1.05 {
+		return fmt.Sprintf("%.1f CPUs", cpus)
+	}
+	return fmt.Sprintf("%.0f%% of a CPU", 100*min(cpus, 1))
+}
+
+// wait puts the holder before the path, which can be long.
+func (c chainWords) wait(i int, w *report.Wait) string {
+	holder := c.holder(i, w)
+	if w.Opening && w.On != report.OnConnection {
+		return withReason("waits for a process to open the other end of a pipe", w.Detail)
+	}
+	switch w.On {
+	case report.OnChild:
+		return "waits for " + cmp.Or(holder, "a child")
+	case report.OnLock:
+		return withReason("waits for a lock"+around(" that ", holder, " holds"), w.Detail)
+	case report.OnPipeWrite:
+		return "is blocked writing" + around(" its ", streamName(w), "") + " to a full pipe" +
+			around(", which ", holder, " has to read") + around(": ", pipePath(w), "")
+	case report.OnPipeRead:
+		if w.Detail == report.Stdin {
+			return "waits for input on stdin" + around(", from ", holder, "")
+		}
+		return "reads a pipe" + around(" that ", holder, " holds open") + around(": ", pipePath(w), "")
+	case report.OnInput:
+		return "waits for input" + around(" on ", w.Detail, "")
+	case report.OnConnection:
+		return c.connection(w, holder)
+	case report.OnListener:
+		return "listens on " + cmp.Or(w.Detail, "a socket") + c.openedIn(w)
+	case report.OnDisk:
+		return withReason("waits for a disk or a file system", w.Detail)
+	case report.OnTimer:
+		return timer(w)
+	case report.OnThread:
+		if w.HasTimeout {
+			return "is idle: its threads wait for each other, or for a timer"
+		}
+		return "is idle: its threads wait for each other"
+	}
+	return withReason("waits", w.Detail)
+}
+
+func (c chainWords) connection(w *report.Wait, peer string) string {
+	words := "has a connection to "
+	switch {
+	case w.Accepted:
+		words = "waits for its client at "
+	case w.Opening:
+		words = "waits to be accepted by "
+	case w.Sending:
+		words = "is blocked sending to "
+	case w.Unanswered:
+		words = "has no answer from "
+	case !w.Polled:
+		words = "waits for "
+	}
+	words += cmp.Or(w.Detail, "a peer") + around(", ", peer, "")
+	if w.Silent != nil {
+		words += ", silent for " + w.Silent.String()
+	}
+	return words + c.openedIn(w)
+}
+
+// holder names who could end a wait. It is empty if that is unknown.
+func (c chainWords) holder(i int, w *report.Wait) string {
+	switch p := c.awaited(i); {
+	case p != nil && p.ID == c.chain.Links[i].Process && w.On == report.OnConnection:
+		return "its own server"
+	case p != nil && p.ID == c.chain.Links[i].Process:
+		return "the same process"
+	case p != nil:
+		return c.name(p)
+	case len(w.Outsiders) > 0:
+		return w.Outsiders[0].Title() + " outside the job"
+	}
+	return ""
+}
+
+func (c chainWords) openedIn(w *report.Wait) string {
+	if w.Mark == c.chain.Mark {
+		return ""
+	}
+	return around(`, opened in "`, w.Mark, `"`)
+}
+
+func timer(w *report.Wait) string {
+	switch {
+	case w.Detail == report.AnySignal:
+		return "waits for a signal"
+	case w.Polled || !w.Main:
+		return "is idle, with a timer set"
+	}
+	return "sleeps"
+}
+
+func streamName(w *report.Wait) string {
+	if w.Detail == "stdout" || w.Detail == "stderr" {
+		return w.Detail
+	}
+	return ""
+}
+
+// pipePath is empty but for a named pipe.
+func pipePath(w *report.Wait) string {
+	if strings.HasPrefix(w.Detail, "/") {
+		return w.Detail
+	}
+	return ""
+}
+
+// around returns nothing if the middle is empty.
+func around(before, middle, after string) string {
+	if middle == "" {
+		return ""
+	}
+	return before + middle + after
+}
