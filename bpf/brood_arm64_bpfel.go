@@ -47,6 +47,13 @@ type broodCpuRecord struct {
 	}
 }
 
+type broodDescriptorsRecord struct {
+	_       structs.HostLayout
+	Header  broodHeader
+	Process broodIdentity
+	Count   uint64
+}
+
 type broodDialler struct {
 	_       structs.HostLayout
 	Process broodIdentity
@@ -83,6 +90,9 @@ type broodExitRecord struct {
 	Wait       uint64
 	WaitStatus uint32
 	Uid        uint32
+	Refusals   [4]uint32
+	Symptom    uint32
+	Fault      uint32
 }
 
 type broodFigures struct {
@@ -143,6 +153,8 @@ const (
 	broodFlagFLAG_LATE        broodFlag = 1024
 	broodFlagFLAG_FORKED      broodFlag = 2048
 	broodFlagFLAG_LEADER      broodFlag = 4096
+	broodFlagFLAG_ROUTINE     broodFlag = 8192
+	broodFlagFLAG_OWN_EXIT    broodFlag = 16384
 )
 
 type broodFreedRecord struct {
@@ -174,30 +186,32 @@ type broodKillRecord struct {
 	Sender     broodIdentity
 	SenderName [16]uint8
 	SenderUid  uint32
-	Request    uint32
+	Signal     uint32
 }
 
 type broodKind uint32
 
 const (
-	broodKindKIND_FORK    broodKind = 0
-	broodKindKIND_FOUND   broodKind = 1
-	broodKindKIND_EXEC    broodKind = 2
-	broodKindKIND_TITLE   broodKind = 3
-	broodKindKIND_MEMORY  broodKind = 4
-	broodKindKIND_EXIT    broodKind = 5
-	broodKindKIND_FREED   broodKind = 6
-	broodKindKIND_FILE    broodKind = 7
-	broodKindKIND_KILL    broodKind = 8
-	broodKindKIND_MARK    broodKind = 9
-	broodKindKIND_CONNECT broodKind = 10
-	broodKindKIND_REQUEST broodKind = 11
-	broodKindKIND_ANSWER  broodKind = 12
-	broodKindKIND_DIAL    broodKind = 13
-	broodKindKIND_LISTEN  broodKind = 14
-	broodKindKIND_CPU     broodKind = 15
-	broodKindKIND_THREAD  broodKind = 16
-	broodKindKIND_WORKDIR broodKind = 17
+	broodKindKIND_FORK        broodKind = 0
+	broodKindKIND_FOUND       broodKind = 1
+	broodKindKIND_EXEC        broodKind = 2
+	broodKindKIND_TITLE       broodKind = 3
+	broodKindKIND_MEMORY      broodKind = 4
+	broodKindKIND_EXIT        broodKind = 5
+	broodKindKIND_FREED       broodKind = 6
+	broodKindKIND_FILE        broodKind = 7
+	broodKindKIND_KILL        broodKind = 8
+	broodKindKIND_MARK        broodKind = 9
+	broodKindKIND_CONNECT     broodKind = 10
+	broodKindKIND_REQUEST     broodKind = 11
+	broodKindKIND_ANSWER      broodKind = 12
+	broodKindKIND_DIAL        broodKind = 13
+	broodKindKIND_LISTEN      broodKind = 14
+	broodKindKIND_CPU         broodKind = 15
+	broodKindKIND_THREAD      broodKind = 16
+	broodKindKIND_WORKDIR     broodKind = 17
+	broodKindKIND_REFUSAL     broodKind = 18
+	broodKindKIND_DESCRIPTORS broodKind = 19
 )
 
 type broodLosses struct {
@@ -232,6 +246,13 @@ type broodOpenedSocket struct {
 	Time  uint64
 }
 
+type broodPlace struct {
+	_      structs.HostLayout
+	Mounts uint64
+	Base   broodReversedPath
+	Name   [512]uint8
+}
+
 type broodPortRecord struct {
 	_       structs.HostLayout
 	Header  broodHeader
@@ -249,6 +270,24 @@ type broodProcess struct {
 	Space       uint64
 	Signal      uint64
 	CpuChecksum uint64
+	Symptom     struct {
+		_       structs.HostLayout
+		Thread  uint64
+		Regs    uint64
+		Stack   uint64
+		Kind    uint8
+		Fault   uint8
+		OwnExit bool
+		_       [5]byte
+	}
+	Refusals struct {
+		_         structs.HostLayout
+		Totals    [4]uint32
+		SentKinds uint32
+		SentAt    uint32
+	}
+	Descriptors uint32
+	LastSignal  uint32
 	ExecId      uint32
 	Execs       uint32
 	ScanRound   uint32
@@ -260,6 +299,15 @@ type broodProcess struct {
 	TitleDue    bool
 	BelowZygote bool
 	_           [7]byte
+}
+
+type broodRefusalRecord struct {
+	_       structs.HostLayout
+	Header  broodHeader
+	Process broodIdentity
+	Value   uint64
+	Limit   uint32
+	Total   uint32
 }
 
 type broodReversedPath struct {
@@ -372,8 +420,10 @@ const (
 	broodProgBackUpExit         = "back_up_exit"
 	broodProgBackUpFork         = "back_up_fork"
 	broodProgCalibrate          = "calibrate"
+	broodProgOnBusError         = "on_bus_error"
 	broodProgOnCacheAdd         = "on_cache_add"
 	broodProgOnCacheDelete      = "on_cache_delete"
+	broodProgOnCallReturn       = "on_call_return"
 	broodProgOnCharge           = "on_charge"
 	broodProgOnChargeCall       = "on_charge_call"
 	broodProgOnConnect          = "on_connect"
@@ -421,6 +471,7 @@ const (
 	broodVarLauncher            = "launcher"
 	broodVarLazilyFreedPages    = "lazily_freed_pages"
 	broodVarLostTotal           = "lost_total"
+	broodVarMaxMappings         = "max_mappings"
 	broodVarNamesFiles          = "names_files"
 	broodVarNamespaceAddress    = "namespace_address"
 	broodVarNamespaceLevel      = "namespace_level"
@@ -501,8 +552,10 @@ type broodProgramSpecs struct {
 	BackUpExit    *ebpf.ProgramSpec `ebpf:"back_up_exit"`
 	BackUpFork    *ebpf.ProgramSpec `ebpf:"back_up_fork"`
 	Calibrate     *ebpf.ProgramSpec `ebpf:"calibrate"`
+	OnBusError    *ebpf.ProgramSpec `ebpf:"on_bus_error"`
 	OnCacheAdd    *ebpf.ProgramSpec `ebpf:"on_cache_add"`
 	OnCacheDelete *ebpf.ProgramSpec `ebpf:"on_cache_delete"`
+	OnCallReturn  *ebpf.ProgramSpec `ebpf:"on_call_return"`
 	OnCharge      *ebpf.ProgramSpec `ebpf:"on_charge"`
 	OnChargeCall  *ebpf.ProgramSpec `ebpf:"on_charge_call"`
 	OnConnect     *ebpf.ProgramSpec `ebpf:"on_connect"`
@@ -575,6 +628,7 @@ type broodVariableSpecs struct {
 	Launcher            *ebpf.VariableSpec `ebpf:"launcher"`
 	LazilyFreedPages    *ebpf.VariableSpec `ebpf:"lazily_freed_pages"`
 	LostTotal           *ebpf.VariableSpec `ebpf:"lost_total"`
+	MaxMappings         *ebpf.VariableSpec `ebpf:"max_mappings"`
 	NamesFiles          *ebpf.VariableSpec `ebpf:"names_files"`
 	NamespaceAddress    *ebpf.VariableSpec `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.VariableSpec `ebpf:"namespace_level"`
@@ -692,6 +746,7 @@ type broodVariables struct {
 	Launcher            *ebpf.Variable `ebpf:"launcher"`
 	LazilyFreedPages    *ebpf.Variable `ebpf:"lazily_freed_pages"`
 	LostTotal           *ebpf.Variable `ebpf:"lost_total"`
+	MaxMappings         *ebpf.Variable `ebpf:"max_mappings"`
 	NamesFiles          *ebpf.Variable `ebpf:"names_files"`
 	NamespaceAddress    *ebpf.Variable `ebpf:"namespace_address"`
 	NamespaceLevel      *ebpf.Variable `ebpf:"namespace_level"`
@@ -734,8 +789,10 @@ type broodPrograms struct {
 	BackUpExit    *ebpf.Program `ebpf:"back_up_exit"`
 	BackUpFork    *ebpf.Program `ebpf:"back_up_fork"`
 	Calibrate     *ebpf.Program `ebpf:"calibrate"`
+	OnBusError    *ebpf.Program `ebpf:"on_bus_error"`
 	OnCacheAdd    *ebpf.Program `ebpf:"on_cache_add"`
 	OnCacheDelete *ebpf.Program `ebpf:"on_cache_delete"`
+	OnCallReturn  *ebpf.Program `ebpf:"on_call_return"`
 	OnCharge      *ebpf.Program `ebpf:"on_charge"`
 	OnChargeCall  *ebpf.Program `ebpf:"on_charge_call"`
 	OnConnect     *ebpf.Program `ebpf:"on_connect"`
@@ -765,8 +822,10 @@ func (p *broodPrograms) Close() error {
 		p.BackUpExit,
 		p.BackUpFork,
 		p.Calibrate,
+		p.OnBusError,
 		p.OnCacheAdd,
 		p.OnCacheDelete,
+		p.OnCallReturn,
 		p.OnCharge,
 		p.OnChargeCall,
 		p.OnConnect,

@@ -51,6 +51,7 @@ func configure(opts Options) (*ebpf.CollectionSpec, error) {
 		spec.Variables[broodVarCpus].Set(cpus),
 		spec.Variables[broodVarNamespacesBelowProc].Set(opts.NamespacesBelowProc),
 		spec.Variables[broodVarPageShift].Set(uint32(bits.TrailingZeros64(page))),
+		spec.Variables[broodVarMaxMappings].Set(maxMappings()),
 		spec.Variables[broodVarStep].Set(StepBytes/page),
 		spec.Variables[broodVarFineStep].Set(max(fineStepBytes/page, 1)),
 		// Each CPU can have one file with unsent changes, and those are at most a step together.

@@ -81,6 +81,10 @@ func (d *decoder) decode(raw []byte, sink event.Sink) error {
 		err = decodeWith(d.file, raw, sink)
 	case broodKindKIND_KILL:
 		err = decodeWith(d.kill, raw, sink)
+	case broodKindKIND_REFUSAL:
+		err = decodeWith(d.refusal, raw, sink)
+	case broodKindKIND_DESCRIPTORS:
+		err = decodeWith(d.descriptors, raw, sink)
 	case broodKindKIND_MARK:
 		err = decodeWith(d.mark, raw, sink)
 	case broodKindKIND_CONNECT, broodKindKIND_REQUEST, broodKindKIND_ANSWER:
@@ -208,7 +212,7 @@ func (d *decoder) file(r *broodFileRecord, _ []byte, sink event.Sink) error {
 func (d *decoder) kill(r *broodKillRecord, _ []byte, sink event.Sink) error {
 	sender := event.Sender{ID: d.id(r.Sender), Name: unix.ByteSliceToString(r.SenderName[:]), UID: r.SenderUid}
 	sink.Kill(event.Kill{
-		At: d.time(r.Header.Time), Process: d.id(r.Process), Request: int(r.Request), Sender: sender,
+		At: d.time(r.Header.Time), Process: d.id(r.Process), Signal: unix.Signal(r.Signal), Sender: sender,
 		Sent:       r.Header.has(broodFlagFLAG_SENT),
 		OwnLimit:   r.Header.has(broodFlagFLAG_OWN_LIMIT),
 		CgroupFull: r.Header.has(broodFlagFLAG_CGROUP_FULL),
@@ -254,6 +258,8 @@ func (d *decoder) exit(r *broodExitRecord, _ []byte, sink event.Sink) error {
 		Traced: true, CPUTime: cpuTime(r.Run, r.Wait), UID: r.Uid,
 		OOMVictim: r.Header.has(broodFlagFLAG_OOM_VICTIM),
 		Lossy:     r.Header.has(broodFlagFLAG_LOSSY),
+		Refusals:  r.Refusals, Symptom: event.Symptom(r.Symptom), Fault: unix.Signal(r.Fault),
+		OwnExit: r.Header.has(broodFlagFLAG_OWN_EXIT),
 	})
 	return nil
 }

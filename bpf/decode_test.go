@@ -29,6 +29,9 @@ func (r *recorder) Thread(e event.Thread) { r.events = append(r.events, e) }
 func (r *recorder) Exit(e event.Exit)     { r.events = append(r.events, e) }
 func (r *recorder) Loss(e event.Loss)     { r.events = append(r.events, e) }
 
+func (r *recorder) Refusal(e event.Refusal)         { r.events = append(r.events, e) }
+func (r *recorder) Descriptors(e event.Descriptors) { r.events = append(r.events, e) }
+
 func (r *recorder) Traffic(e event.Traffic) {
 	e.Head = bytes.Clone(e.Head)
 	r.events = append(r.events, e)

@@ -46,6 +46,7 @@ type Source struct {
 	losses     lossCounters
 	memory     memoryHooks
 	docker     dockerHooks
+	refusals   refusalHooks
 	shares     shareAllocator
 	backlogs   backlogs
 	scanRound  uint32
@@ -81,7 +82,8 @@ func (s *Source) open(opts Options) error {
 	s.docker = chooseDockerHooks(kernel)
 
 	programs := append(s.memory.programs(), broodProgCalibrate, broodProgSweep, broodProgSampleCpu)
-	for _, h := range tracepoints {
+	s.refusals = chooseRefusalHooks(kernel)
+	for _, h := range slices.Concat(tracepoints[:], s.refusals.hooks) {
 		programs = append(programs, h.program)
 	}
 	for _, b := range backups {
@@ -136,7 +138,7 @@ func (s *Source) attach(h hook) error {
 
 // Close detaches the programs and frees what they hold.
 func (s *Source) Close() error {
-	errs := []error{s.IgnoreDocker()}
+	errs := []error{s.IgnoreDocker(), s.IgnoreRefusals()}
 	// Detach in reverse order. If the first of a tracepoint's two programs goes first, the kernel waits for an RCU
 	// grace period.
 	for _, attached := range slices.Backward(s.links) {

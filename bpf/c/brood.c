@@ -5,6 +5,7 @@
 // Every job waits for the verifier at its start. The verifier checks a static function once for each call, but a
 // global function only once. So a function with several callers is global. Such a function must return a number,
 // check its pointer arguments for NULL, and take kernel addresses as numbers.
+#include "bus_error.c"
 #include "calibrate.c"
 #include "scan.c"
 #include "charge.c"
@@ -22,5 +23,6 @@
 #include "signal.c"
 #include "socket.c"
 #include "sweep.c"
+#include "sys_exit.c"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

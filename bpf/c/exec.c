@@ -4,6 +4,7 @@
 // to have been overwritten.
 #include "backup.h"
 #include "cpu.h"
+#include "descriptors.h"
 #include "mark.h"
 #include "path.h"
 #include "runtime.h"
@@ -148,6 +149,7 @@ int on_exec(u64 *ctx)
 	}
 	process->exec_id = task->self_exec_id;
 	process->execs++;
+	process->symptom = (struct last_symptom){};
 	struct image image = {
 		.id = id,
 		.args = mm->arg_start,
@@ -159,8 +161,11 @@ int on_exec(u64 *ctx)
 	copy_figures(&image.figures, open_space(process, id.pid, mm));
 	process->title_due = true;
 	process->below_zygote = is_zygote(image.args, image.args + image.length);
-	if (starts_as_mark(image.args))
-		send_cpu(process->creator.pid, ALWAYS); // See mark.c.
+	if (starts_as_mark(image.args)) { // See mark.c.
+		send_cpu(process->creator.pid, ALWAYS);
+		struct identity parent = identify(task->real_parent);
+		send_descriptors(&parent, (u64)BPF_CORE_READ(task, real_parent));
+	}
 	send_workdir_if_go_test(image.file, &id, process->job);
 	report_exec(&image, process);
 	return 0;

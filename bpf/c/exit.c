@@ -5,6 +5,7 @@
 #include "dying.h"
 #include "files.h"
 #include "space.h"
+#include "symptom.h"
 #include "title.h"
 
 BACKUP(exit, EXIT_HOOK, 0)
@@ -20,6 +21,9 @@ int on_exit(u64 *args)
 	struct identity id = identify(task);
 	struct process *entry = find_process(&id);
 	note_dying(task, &id, entry, is_last);
+	// The last thread can get here before the one that gave the symptom, and then looks at that one.
+	if (entry && entry->symptom.thread && (is_last || entry->symptom.thread == bpf_get_current_task()))
+		conclude_symptom(&entry->symptom);
 	if (!entry || !is_last)
 		return 0;
 	// Copy the entry, since its memory may be reused as soon as it is deleted.
@@ -49,6 +53,8 @@ int on_exit(u64 *args)
 	// mark_oom_victim sets oom_mm and nothing clears it, so no hook on the OOM killer is needed.
 	if (BPF_CORE_READ(signal, oom_mm))
 		flags |= FLAG_OOM_VICTIM;
+	if (process.symptom.own_exit)
+		flags |= FLAG_OWN_EXIT;
 	struct thread_walk walk = {};
 	read_cpu(&walk, &process);
 
@@ -61,6 +67,9 @@ int on_exit(u64 *args)
 	record->run = walk.sum.released + walk.sum.run;
 	record->wait = walk.sum.wait;
 	record->uid = task->real_cred->uid.val;
+	record->symptom = process.symptom.kind;
+	record->fault = process.symptom.fault;
+	__builtin_memcpy(record->refusals, process.refusals.totals, sizeof record->refusals);
 	// wait_task_zombie chooses the status in the same way.
 	record->wait_status = signal->flags & SIGNAL_GROUP_EXIT ? signal->group_exit_code : task->group_leader->exit_code;
 	submit(record);

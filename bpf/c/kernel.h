@@ -24,7 +24,10 @@ enum { BPF_RINGBUF_HDR_SZ = 8 };
 enum { MM_FILEPAGES, MM_ANONPAGES, MM_SWAPENTS, MM_SHMEMPAGES, MM_COUNTERS };
 enum { PIDTYPE_TGID = 1 };
 enum { TASK_RUNNING, TASK_DEAD = 0x80, TASK_NEW = 0x800 };
-enum { EEXIST = 17 };
+enum { EAGAIN = 11, ENOMEM, EEXIST = 17, ENFILE = 23, EMFILE, ENOSPC = 28, EDQUOT = 122 };
+enum { SIGHUP = 1, SIGINT, SIGQUIT, SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV = 11, SIGTERM = 15 };
+enum { SIGCHLD = 17, SIGURG = 23, SIGWINCH = 28, SIGSYS = 31 };
+enum { RLIMIT_DATA = 2, RLIMIT_NPROC = 6, RLIMIT_NOFILE, RLIMIT_AS = 9, RLIMITS = 16 };
 enum { AF_UNIX = 1, AF_INET };
 enum { TCP_ESTABLISHED = 1, TCP_SYN_SENT, TCP_CLOSE = 7, TCP_LISTEN = 10 };
 enum { SIGNAL_GROUP_EXIT = 0x4 };
@@ -33,13 +36,15 @@ enum { TMPFS_MAGIC = 0x01021994, RAMFS_MAGIC = 0x858458f6 };
 
 // The values of these differ between kernels. Read them with bpf_core_enum_value.
 enum node_stat_item { NR_ANON_MAPPED, NR_SHMEM, NR_INACTIVE_FILE, NR_ACTIVE_FILE, NR_FILE_MAPPED, NR_PAGETABLE };
-enum cgroup_subsys_id { memory_cgrp_id };
+enum cgroup_subsys_id { memory_cgrp_id, pids_cgrp_id };
+enum ucount_type { UCOUNT_INOTIFY_INSTANCES, UCOUNT_INOTIFY_WATCHES, UCOUNT_RLIMIT_NPROC };
 enum iter_type { ITER_IOVEC, ITER_UBUF };
 
 typedef struct { int counter; } atomic_t;
 typedef struct { s64 counter; } atomic_long_t;
 typedef struct { u32 val; } kuid_t;
 typedef struct {} seqlock_t;
+typedef struct { unsigned long sig[1]; } sigset_t;
 
 struct upid {
 	int nr;
@@ -55,13 +60,25 @@ struct iovec {
 
 struct list_head { struct list_head *next; };
 struct vfsmount { struct dentry *mnt_root; };
-struct cred { kuid_t uid; };
 struct rq { u64 clock; };
 struct cfs_rq { struct rq *rq; }; // the field exists with CONFIG_FAIR_GROUP_SCHED
 struct bpf_prog_aux { bool priv_stack_requested; }; // the field exists from Linux 6.13
 struct bpf_mem_alloc { void *caches; }; // from Linux 6.1
 struct bpf_array { void *pptrs[0]; };
 struct bpf_iter__task { struct task_struct *task; };
+
+struct user_namespace { long ucount_max[1]; };
+
+struct ucounts {
+	atomic_long_t ucount[1];
+	atomic_long_t rlimit[1]; // from Linux 6.1; its first is the count of tasks
+};
+
+struct cred {
+	kuid_t uid;
+	struct user_namespace *user_ns;
+	struct ucounts *ucounts;
+};
 
 struct sched_entity {
 	u64 sum_exec_runtime;
@@ -91,11 +108,24 @@ struct path {
 	struct dentry *dentry;
 };
 
-struct fs_struct { struct path pwd; };
+struct fs_struct { struct path root, pwd; };
 
 struct file {
 	struct path f_path;
 	struct inode *f_inode;
+};
+
+struct fdtable {
+	unsigned int max_fds;
+	struct file **fd;
+	unsigned long *open_fds;
+};
+
+struct files_struct { struct fdtable *fdt; };
+
+struct vm_area_struct {
+	unsigned long vm_start, vm_pgoff;
+	struct file *vm_file;
 };
 
 struct percpu_counter {
@@ -106,6 +136,8 @@ struct percpu_counter {
 struct mm_struct {
 	atomic_t mm_users;
 	unsigned long start_stack, arg_start, arg_end;
+	unsigned long total_vm, data_vm;
+	int map_count;
 	struct percpu_counter rss_stat[MM_COUNTERS];
 	struct file *exe_file;
 	struct task_struct *owner;
@@ -135,9 +167,26 @@ struct page_counter {
 
 struct mem_cgroup { struct page_counter memory; };
 struct css_set { void *subsys[1]; };
-struct kernel_siginfo { int si_errno, si_code; };
+struct cgroup_subsys_state { struct cgroup_subsys_state *parent; };
 
-struct super_block { unsigned long s_magic; };
+struct pids_cgroup {
+	struct cgroup_subsys_state css;
+	atomic_long_t counter, limit;
+};
+
+union __sifields {}; // For a fault, it begins with the address.
+
+struct kernel_siginfo {
+	int si_errno, si_code;
+	union __sifields _sifields;
+};
+
+struct super_block {
+	unsigned long s_flags, s_magic;
+	void *s_fs_info;
+};
+
+struct shmem_sb_info { unsigned long max_blocks; };
 
 struct xarray { struct spinlock {} xa_lock; };
 
@@ -149,7 +198,9 @@ struct address_space {
 
 struct inode {
 	struct super_block *i_sb;
+	unsigned short i_mode;
 	unsigned long i_ino;
+	s64 i_size;
 	struct address_space i_data;
 	u32 i_generation;
 };
@@ -166,10 +217,12 @@ struct shmem_inode_info {
 #ifdef __TARGET_ARCH_arm64
 struct pt_regs {
 	u64 regs[31];
+	u64 sp, pstate, orig_x0;
 	s32 syscallno;
 };
 #else
-struct pt_regs { unsigned long si, dx, r10, orig_ax; };
+struct pt_regs { unsigned long di, si, dx, r10, sp, orig_ax; };
+struct thread_info { u32 status; };
 #endif
 
 struct timens_offsets { struct timespec64 boottime; };
@@ -230,6 +283,11 @@ struct iov_iter {
 
 struct msghdr { struct iov_iter msg_iter; };
 
+struct rlimit { unsigned long rlim_cur, rlim_max; };
+struct sigaction { void *sa_handler; };
+struct k_sigaction { struct sigaction sa; };
+struct sighand_struct { struct k_sigaction action[1]; };
+
 struct signal_struct {
 	atomic_t live;
 	int nr_threads;
@@ -240,9 +298,13 @@ struct signal_struct {
 	seqlock_t stats_lock;
 	unsigned long long sum_sched_runtime;
 	struct mm_struct *oom_mm;
+	struct rlimit rlim[RLIMITS];
 };
 
 struct task_struct {
+#ifndef __TARGET_ARCH_arm64
+	struct thread_info thread_info;
+#endif
 	unsigned int __state;
 	unsigned int flags;
 	struct sched_entity se;
@@ -262,6 +324,19 @@ struct task_struct {
 	struct nsproxy *nsproxy;
 	struct css_set *cgroups;
 	struct signal_struct *signal;
+	struct sighand_struct *sighand;
+	struct files_struct *files;
+	sigset_t blocked;
+	unsigned long sas_ss_sp, sas_ss_size;
 };
 
 #pragma clang attribute pop
+
+// Returns an element of an array of longs or pointers in the kernel's memory, or 0 if it cannot be read.
+static __always_inline u64 word_at(const void *array, u64 index)
+{
+	u64 word;
+
+	bpf_probe_read_kernel(&word, sizeof word, array + index * sizeof word);
+	return word;
+}

@@ -35,14 +35,10 @@ __noinline int step_to_parent(struct path_cursor *at, struct reversed_path *path
 	return at->dentry != (u64)dentry;
 }
 
-// The address is that of a struct path.
-__noinline int copy_path_of(u64 address, struct reversed_path *path)
+// The addresses are those of a struct vfsmount, and of a dentry in it.
+__noinline int copy_path_in(u64 mount, u64 dentry, struct reversed_path *path)
 {
-	struct path *start = (void *)address;
-	struct path_cursor at = {
-		.mount = (u64)BPF_CORE_READ(start, mnt) - bpf_core_field_offset(struct mount, mnt),
-		.dentry = (u64)BPF_CORE_READ(start, dentry),
-	};
+	struct path_cursor at = {.mount = mount - bpf_core_field_offset(struct mount, mnt), .dentry = dentry};
 
 	if (!path)
 		return 0;
@@ -51,6 +47,14 @@ __noinline int copy_path_of(u64 address, struct reversed_path *path)
 	for (int step = 0; step < MAX_PATH_STEPS && step_to_parent(&at, path); step++)
 		;
 	return 0;
+}
+
+// The address is that of a struct path.
+static __always_inline void copy_path_of(u64 address, struct reversed_path *path)
+{
+	struct path *start = (void *)address;
+
+	copy_path_in((u64)BPF_CORE_READ(start, mnt), (u64)BPF_CORE_READ(start, dentry), path);
 }
 
 static __always_inline void copy_path(u64 file, struct reversed_path *path)

@@ -22,6 +22,22 @@ u64 namespace_address;
 // The process that created the last root. It is not tracked, but the signals that it gets are reported.
 struct identity last_launcher;
 
+// The last sign that a process may be about to die. See symptom.h.
+struct last_symptom {
+	u64 thread, regs; // the addresses of the thread that gave it, until that exits, and of its saved registers
+	u64 stack;        // its stack pointer at the fault
+	u8 kind;          // an enum symptom
+	u8 fault;         // the signal of the last fault, or 0
+	bool own_exit;    // the thread has called exit_group
+};
+
+// What limits the records about a process's refusals. See refusal.h.
+struct refusals {
+	u32 totals[RESOURCES];
+	u32 sent_kinds; // two bits for each enum limit: one for routine refusals, and one for the others
+	u32 sent_at;    // the period of the last record
+};
+
 struct process {
 	u64 start;
 	struct identity creator;
@@ -31,6 +47,10 @@ struct process {
 	u64 mm, space;     // the key of its address space's entry, and the ID of that space
 	u64 signal;        // the address of its signal_struct, which has the list of its threads
 	u64 cpu_checksum;  // tells whether its CPU time has changed since the last record
+	struct last_symptom symptom;
+	struct refusals refusals;
+	u32 descriptors;   // how many it had open at the last record of that
+	u32 last_signal;   // the last signal that was reported, and its sender
 	u32 exec_id;       // the task's self_exec_id at the last exec that was seen
 	u32 execs;         // how many execs were seen
 	u32 scan_round;    // the last scan that reported it

@@ -3,10 +3,13 @@
 #pragma once
 #include "kernel.h"
 
+// Set by the loader: the size of a page is 2 to the power of this.
+const volatile u32 page_shift;
+
 enum kind {
 	KIND_FORK, KIND_FOUND, KIND_EXEC, KIND_TITLE, KIND_MEMORY, KIND_EXIT, KIND_FREED, KIND_FILE, KIND_KILL,
 	KIND_MARK, KIND_CONNECT, KIND_REQUEST, KIND_ANSWER, KIND_DIAL, KIND_LISTEN, KIND_CPU, KIND_THREAD,
-	KIND_WORKDIR,
+	KIND_WORKDIR, KIND_REFUSAL, KIND_DESCRIPTORS,
 };
 
 // Each comment begins with the kinds of record that can have the flag.
@@ -24,6 +27,8 @@ enum flag {
 	FLAG_LATE = 1 << 10,       // file: the pages were freed at an unknown time since the file's last record
 	FLAG_FORKED = 1 << 11,     // found: the process has not exec'd since its fork
 	FLAG_LEADER = 1 << 12,     // thread: it is the main thread, which the kernel releases last
+	FLAG_ROUTINE = 1 << 13,    // refusal: programs try such calls, and do without them
+	FLAG_OWN_EXIT = 1 << 14,   // exit: the thread that gave the symptom went on to call exit_group
 };
 
 // A process is identified by its start time and its PID, since PIDs are reused.
@@ -115,6 +120,45 @@ struct memory_record {
 	struct figures figures;
 };
 
+// The order must match event.Resource.
+enum resource { RESOURCE_DISK, RESOURCE_FILES, RESOURCE_TASKS, RESOURCE_MEMORY, RESOURCES };
+
+// The order must match event.Limit, which explains them.
+enum limit {
+	LIMIT_SPACE, LIMIT_INODES, LIMIT_QUOTA, LIMIT_MAPPED_FILE,
+	LIMIT_OPEN_FILES, LIMIT_HOST_FILES, LIMIT_WATCHERS, LIMIT_WATCHES,
+	LIMIT_USER_TASKS, LIMIT_CGROUP_TASKS, LIMIT_OTHER_TASKS,
+	LIMIT_ADDRESS_SPACE, LIMIT_DATA, LIMIT_MAPPINGS, LIMIT_OTHER_MEMORY,
+};
+
+// A struct place follows the record if the resource is the disk.
+struct refusal_record {
+	struct header header;
+	struct identity process;
+	u64 value; // of the limit, in bytes or as a count
+	enum limit limit;
+	u32 total; // the process's refusals of this resource so far, without the routine ones
+};
+
+// Either base is a mount point and name is empty, or name is a path that a call has passed, and starts from base.
+struct place {
+	u64 mounts; // the inode number of the mount namespace
+	struct reversed_path base;
+	u8 name[512];
+};
+
+struct descriptors_record {
+	struct header header;
+	struct identity process;
+	u64 count;
+};
+
+// The order must match event.Symptom, which explains them.
+enum symptom {
+	NO_SYMPTOM, SYMPTOM_HANDLER, SYMPTOM_GO_FAULT, SYMPTOM_NO_MEMORY, SYMPTOM_NODE_HEAP, SYMPTOM_JAVA_HEAP,
+	SYMPTOM_JAVA_MEMORY,
+};
+
 struct exit_record {
 	struct header header;
 	struct identity process;
@@ -122,6 +166,9 @@ struct exit_record {
 	u64 run, wait; // of its threads so far; those that the kernel has released lack their waits
 	u32 wait_status;
 	u32 uid;
+	u32 refusals[RESOURCES]; // as total in struct refusal_record
+	enum symptom symptom;
+	u32 fault; // the signal of its last fault, or 0
 };
 
 // The totals of the threads in a process's list, in nanoseconds.
@@ -165,7 +212,7 @@ struct kill_record {
 	struct identity process, sender;
 	u8 sender_name[16];
 	u32 sender_uid;
-	u32 request; // the signal, or 0 for SIGKILL
+	u32 signal;
 };
 
 // The message follows the record.
@@ -212,4 +259,7 @@ const union {
 	struct nesting nesting;
 	struct traffic_record traffic;
 	struct port_record port;
+	struct refusal_record refusal;
+	struct place place;
+	struct descriptors_record descriptors;
 } *any_record __attribute__((unused));

@@ -1,10 +1,21 @@
-// A wait status does not say why a process got SIGKILL, which has many causes, nor who asked it to stop with SIGHUP,
-// SIGINT or SIGTERM. __send_signal_locked fires signal_generate in the sender's task, for every signal on the host. So
-// this hook sees the sender, and the siginfo shows whether a process or the kernel asked for the signal. For other
-// signals the wait status is enough.
+// A wait status does not say who sent a signal, nor why a process got SIGKILL, which has many causes.
+// __send_signal_locked fires signal_generate in the sender's task, for every signal on the host. So this hook sees the
+// sender, and the siginfo shows whether a process or the kernel asked for the signal. It also sees each fault, in the
+// thread that has caused it.
+#include "cgroup.h"
 #include "ring.h"
+#include "symptom.h"
 
-enum { SIGHUP = 1, SIGINT = 2, SIGKILL = 9, SIGTERM = 15 };
+#define BIT_OF(signal) (1ULL << ((signal) - 1))
+#define STOP_REQUESTS (BIT_OF(SIGHUP) | BIT_OF(SIGINT) | BIT_OF(SIGTERM))
+#define FAULTS (BIT_OF(SIGILL) | BIT_OF(SIGBUS) | BIT_OF(SIGFPE) | BIT_OF(SIGSEGV))
+// A handler of these usually ends the process too.
+#define ENDING_SIGNALS (STOP_REQUESTS | FAULTS | BIT_OF(SIGQUIT) | BIT_OF(SIGTRAP) | BIT_OF(SIGABRT) | BIT_OF(SIGSYS))
+// These never end a process. Those from SIGCHLD to SIGURG include the signals of job control.
+#define HARMLESS_SIGNALS ((2 * BIT_OF(SIGURG) - BIT_OF(SIGCHLD)) | BIT_OF(SIGWINCH))
+
+// The codes of the signals that a process sends. Timers have other negative codes, and faults have positive ones.
+enum { SI_USER = 0, SI_QUEUE = -1, SI_TKILL = -6 };
 
 // This must equal event.KillSignature.
 enum { KILL_SIGNATURE = 0x62726f6f };
@@ -27,10 +38,7 @@ static __noinline bool is_cgroup_full(struct task_struct *task)
 {
 	if (!bpf_core_enum_value_exists(enum cgroup_subsys_id, memory_cgrp_id))
 		return false;
-	void *states = (void *)BPF_CORE_READ(task, cgroups) + bpf_core_field_offset(struct css_set, subsys);
-	void *memcg = NULL; // The array points to a mem_cgroup's first member, and so to the mem_cgroup itself.
-	u64 index = bpf_core_enum_value(enum cgroup_subsys_id, memory_cgrp_id);
-	bpf_probe_read_kernel(&memcg, sizeof memcg, states + sizeof memcg * index);
+	void *memcg = cgroup_of(task, bpf_core_enum_value(enum cgroup_subsys_id, memory_cgrp_id));
 	struct page_counter *counter = memcg + bpf_core_field_offset(struct mem_cgroup, memory);
 	u64 now = bpf_ktime_get_boot_ns();
 
@@ -47,65 +55,106 @@ static __noinline bool is_cgroup_full(struct task_struct *task)
 	return false;
 }
 
-static __noinline void handle_kill(u64 *args)
+static __always_inline bool has_handler(struct task_struct *task, u64 signal)
 {
-	struct task_struct *current = bpf_get_current_task_btf(), *victim = (void *)args[2];
-	// The verifier may assume that a pointer to a siginfo is never 0 or 1, so the argument is read as a number.
-	u64 numbers[2] = {};
-	bpf_probe_read_kernel(numbers, sizeof numbers, args);
-	u64 info = numbers[1];
-	int signal = numbers[0];
-	enum flag flags = 0;
+	void *actions = (void *)BPF_CORE_READ(task, sighand) + bpf_core_field_offset(struct sighand_struct, action);
+	struct k_sigaction *action = actions + (signal - 1) * bpf_core_type_size(struct k_sigaction);
+
+	return BPF_CORE_READ(action, sa.sa_handler);
+}
+
+// Returns the flags that say who has sent a signal.
+static __always_inline enum flag origin_of(u64 info, u64 bit, struct task_struct *victim)
+{
+	struct task_struct *current = bpf_get_current_task_btf();
 
 	if (info == SEND_SIG_PRIV) {
-		if (signal != SIGKILL)
-			return;
-		if (is_cgroup_full(victim))
-			flags |= FLAG_CGROUP_FULL;
+		if (bit != BIT_OF(SIGKILL))
+			return 0;
 		// The kernel checks a limit on CPU time in the task that has the limit.
-		if (current->tgid == victim->tgid)
-			flags |= FLAG_OWN_LIMIT;
-	} else if (info == SEND_SIG_NOINFO) {
-		// This comes from a write to cgroup.kill, unless the sender is a kernel thread or an exiting parent.
-		if (!(current->flags & (PF_EXITING | PF_KTHREAD)))
-			flags |= FLAG_SENT;
-	} else if (BPF_CORE_READ((struct kernel_siginfo *)info, si_code) <= 0) {
-		flags |= FLAG_SENT;
-		if (BPF_CORE_READ((struct kernel_siginfo *)info, si_errno) == KILL_SIGNATURE)
-			flags |= FLAG_FROM_BROOD;
+		return (is_cgroup_full(victim) ? FLAG_CGROUP_FULL : 0) | (current->tgid == victim->tgid ? FLAG_OWN_LIMIT : 0);
 	}
+	if (info == SEND_SIG_NOINFO) {
+		// SIGKILL comes from a write to cgroup.kill, unless the sender is a kernel thread or an exiting parent.
+		// Other signals, such as SIGPIPE, are the kernel's own.
+		return bit == BIT_OF(SIGKILL) && !(current->flags & (PF_EXITING | PF_KTHREAD)) ? FLAG_SENT : 0;
+	}
+	int code = BPF_CORE_READ((struct kernel_siginfo *)info, si_code);
+	if (code != SI_USER && code != SI_QUEUE && code != SI_TKILL)
+		return 0;
+	return FLAG_SENT | (BPF_CORE_READ((struct kernel_siginfo *)info, si_errno) == KILL_SIGNATURE ? FLAG_FROM_BROOD : 0);
+}
 
-	if (signal != SIGKILL && !(flags & FLAG_SENT))
-		return;
-
-	struct identity id = identify(victim);
-	struct process *process = find_process(&id);
-	if (!process && (id.pid != last_launcher.pid || id.start != last_launcher.start))
-		return;
-	struct identity account = process ? process->account : id;
+__noinline int send_kill(const struct identity *id, u32 signal, enum flag flags)
+{
+	if (!id)
+		return 0;
+	struct task_struct *current = bpf_get_current_task_btf();
+	struct identity victim = *id;
+	struct process *process = find_process(&victim);
+	if (!process && (victim.pid != last_launcher.pid || victim.start != last_launcher.start))
+		return 0;
+	struct identity account = process ? process->account : victim;
 	struct kill_record *record = reserve(sizeof *record, process ? process->job : newest_job, &account);
 	if (!record)
-		return;
+		return 0;
 	record->header = header(KIND_KILL, flags);
-	record->process = id;
-	record->request = signal == SIGKILL ? 0 : signal;
+	record->process = victim;
+	record->signal = signal;
 	record->sender = identify(current);
 	record->sender_uid = current->real_cred->uid.val;
 	bpf_probe_read_kernel_str(record->sender_name, sizeof record->sender_name, current->group_leader->comm);
 	submit(record);
+	return 0;
+}
+
+// Notes what a signal says about its recipient's faults. Returns whether it is worth a record.
+__noinline int note_signal(const struct identity *id, u64 thread, u32 signal, enum flag flags)
+{
+	if (!id)
+		return false;
+	struct identity victim = *id;
+	struct process *process = find_process(&victim);
+	u64 bit = BIT_OF(signal);
+	bool is_sent = flags & FLAG_SENT, is_own = thread == bpf_get_current_task();
+
+	if (process && is_own && (is_sent ? signal == SIGABRT : bit & FAULTS))
+		note_fault(&process->symptom, signal);
+	else if (process && bit & ENDING_SIGNALS && !(is_own && signal == process->symptom.fault))
+		forget_fault(&process->symptom); // If the process now exits from a handler, that is this signal's.
+
+	if (signal == SIGKILL || (is_sent && bit & STOP_REQUESTS))
+		return true;
+	if (!process || !is_sent || (!(bit & ENDING_SIGNALS) && has_handler((void *)thread, signal)))
+		return false;
+	// A program that waits for a signal may get it all the time, and one record says as much as all.
+	u32 signal_and_sender = signal << 24 | bpf_get_current_pid_tgid() >> 32;
+	bool is_new = process->last_signal != signal_and_sender;
+	process->last_signal = signal_and_sender;
+	return is_new;
 }
 
 SEC("tp_btf/signal_generate")
 int on_signal(u64 *args)
 {
 	int signal = args[0];
+	u64 bit = BIT_OF(signal);
 
-	if (signal != SIGKILL && signal != SIGTERM && signal != SIGINT && signal != SIGHUP)
+	if (bit & HARMLESS_SIGNALS)
 		return 0;
 	// A second SIGKILL changes nothing, but another signal that merges with a pending one has still been sent.
 	int result = args[4];
 	bool is_merged = result == TRACE_SIGNAL_ALREADY_PENDING && signal != SIGKILL;
-	if (result == TRACE_SIGNAL_DELIVERED || result == TRACE_SIGNAL_LOSE_INFO || is_merged)
-		handle_kill(args);
+	if (result != TRACE_SIGNAL_DELIVERED && result != TRACE_SIGNAL_LOSE_INFO && !is_merged)
+		return 0;
+
+	// The verifier may assume that a pointer to a siginfo is never 0 or 1, so the arguments are read as numbers.
+	u64 numbers[3] = {};
+	bpf_probe_read_kernel(numbers, sizeof numbers, args);
+	struct task_struct *victim = (void *)args[2];
+	struct identity id = identify(victim);
+	enum flag flags = origin_of(numbers[1], bit, victim);
+	if (note_signal(&id, numbers[2], signal, flags))
+		send_kill(&id, signal, flags);
 	return 0;
 }

@@ -4,9 +4,6 @@
 #pragma once
 #include "figures.h"
 
-// Set by the loader.
-const volatile u32 page_shift;
-
 static __always_inline bool is_in_exec(struct task_struct *task) { return BPF_CORE_READ_BITFIELD(task, in_execve); }
 
 static __always_inline bool has_left_its_space(struct task_struct *task) { return !task->mm || is_in_exec(task); }

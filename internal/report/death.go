@@ -3,8 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"path"
-	"slices"
 	"syscall"
 )
 
@@ -12,8 +10,10 @@ import (
 type Death struct {
 	Process string `json:"process"`
 	Cause   Cause  `json:"cause"`
-	// Scope is "cgroup" or "host" for the cause OOM, if that is known.
+	// Scope is where memory has run out, if that is known.
 	Scope string `json:"scope,omitempty"`
+	// Signal is the fault that a runtime has turned into an exit code, or 0.
+	Signal int `json:"signal,omitempty"`
 	// Sender is nil unless the cause is Killed and the reader may see the sender.
 	Sender *Sender `json:"sender"`
 	// Mark is the innermost mark that was open at the death. It is empty for none, or if that is unknown.
@@ -32,10 +32,11 @@ const (
 	OutOfMemory Cause = "memory"
 )
 
-// The scopes of an OOM kill.
+// An OOM kill has one of the first two scopes. HeapScope goes with OutOfMemory, or with Fault if the runtime aborted.
 const (
 	CgroupScope = "cgroup"
 	HostScope   = "host"
+	HeapScope   = "heap"
 )
 
 // Sender is the process that sent a signal.
@@ -56,6 +57,9 @@ func (r *Report) DeathCount() int {
 	return max(*cmp.Or(r.Totals.Deaths, new(int)), len(r.Deaths), r.Totals.Crashed)
 }
 
+// IsForMemory reports whether a runtime has given up for want of memory.
+func (d Death) IsForMemory() bool { return d.Cause == OutOfMemory || d.Scope == HeapScope }
+
 // How says what ended the process: "was killed by earlyoom (pid 7)".
 func (d Death) How(p *Process) string {
 	switch {
@@ -69,6 +73,12 @@ func (d Death) How(p *Process) string {
 		return "was killed from outside the job"
 	case p.Exit == nil:
 		return "died"
+	case d.Scope == HeapScope:
+		return "ran out of heap and " + p.Exit.How()
+	case d.Cause == OutOfMemory:
+		return "ran out of memory and " + p.Exit.How()
+	case d.Signal != 0:
+		return "crashed with " + SignalName(d.Signal) + " and " + p.Exit.How()
 	case d.Cause == Limit && p.Exit.isSignal(syscall.SIGXFSZ):
 		return "ran into its limit on file size"
 	case d.Cause == Limit:
@@ -96,19 +106,4 @@ func (e *Exit) isOOMKill() bool { return e != nil && e.OOMKilled != nil && *e.OO
 
 func (e *Exit) isSignal(signal syscall.Signal) bool {
 	return e.Signal != nil && *e.Signal == int(signal)
-}
-
-// minHeapBytes is less than node or a JVM holds at any heap limit that people set.
-const minHeapBytes = 32 << 20
-
-// LooksOutOfHeap reports whether node or a JVM aborted while it held two thirds of its peak or more.
-// node aborts at its heap limit after a last collection, and so does a JVM that was told to crash then.
-func (p *Process) LooksOutOfHeap() bool {
-	exit := p.Exit
-	peak := p.PeakPrivateBytes
-	if exit == nil || !exit.isSignal(syscall.SIGABRT) || exit.PrivateBytes == nil || peak == nil || p.Program == nil {
-		return false
-	}
-	hasHeapLimit := slices.Contains([]string{"node", "nodejs", "java"}, path.Base(p.Executable))
-	return hasHeapLimit && *peak >= minHeapBytes && *exit.PrivateBytes >= *peak-*peak/3
 }

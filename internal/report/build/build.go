@@ -13,6 +13,7 @@ import (
 	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/linux/child"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/failure"
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/evidence"
@@ -64,6 +65,8 @@ func Report(s *engine.Snapshot) *report.Report {
 	r.Resolution.Interval = ptrIf(s.Source == engine.Procfs, report.MillisOf(s.Interval))
 	r.Resolution.Memory = b.method()
 	b.addSignals(r)
+	b.addLimits(r)
+	r.Failure = failure.Find(r)
 	r.Cost = ownCost()
 	return r
 }

@@ -8,15 +8,18 @@ import (
 
 var causes = [...]report.Cause{
 	model.Fault: report.Fault, model.OOM: report.OOM, model.Limit: report.Limit, model.Killed: report.Killed,
+	model.OutOfMemory: report.OutOfMemory,
 }
 
 func (b *builder) deaths() (deaths []report.Death) {
 	for _, from := range b.Deaths {
-		d := report.Death{Process: b.process(from.Process).ID, Cause: causes[from.Cause]}
+		d := report.Death{Process: b.process(from.Process).ID, Cause: causes[from.Cause], Signal: int(from.Signal)}
 		if from.Mark != nil {
 			d.Mark = *from.Mark
 		}
 		switch kill := from.Kill; {
+		case from.IsHeapFull:
+			d.Scope = report.HeapScope
 		case kill == nil:
 		case from.Cause == model.OOM && kill.CgroupFull:
 			d.Scope = report.CgroupScope

@@ -69,6 +69,9 @@ func (b *builder) addFigures(p *report.Process, from *model.Process) {
 	default:
 		f.exit.NoticedAt = &f.at
 	}
+	if exit.Sender != nil {
+		f.exit.Sender = b.sender(*exit.Sender)
+	}
 	if exit.Traced {
 		f.exit.OOMKilled = &f.oomKilled
 	}

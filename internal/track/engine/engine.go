@@ -96,6 +96,7 @@ type Engine struct {
 	docker         dockerState
 	cpu            cpuSampler
 	exits          []pendingExit
+	disks          diskFinder
 }
 
 // Start opens the source. With [Options.Host] it then adopts all running processes.

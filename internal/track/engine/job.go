@@ -28,10 +28,11 @@ type Job struct {
 	emptied   chan struct{}
 	closed    chan struct{}
 	// batches is signalled after each batch of events.
-	batches chan struct{}
-	sampler sampler
-	supply  supplyReader
-	daemons *daemon.Watch // nil if they are not looked for
+	batches      chan struct{}
+	sampler      sampler
+	supply       supplyReader
+	daemons      *daemon.Watch // nil if they are not looked for
+	seesRefusals bool
 }
 
 // register creates the handle for a job that the model has just opened. pid is its root, or the thread that is
@@ -53,6 +54,7 @@ func (e *Engine) register(job *model.Job, pid int, daemons *daemon.Watch) *Job {
 	j.startSupply(pid)
 	job.SetAncestors(process.AncestorPIDs(pid))
 	j.shareRing(pid)
+	j.watchRefusals()
 	j.startSampling()
 	j.watchDaemons(daemons)
 	return j
@@ -243,6 +245,7 @@ func (j *Job) close(keep []string) model.Snapshot {
 	delete(j.engine.jobs, j.job)
 	if j.engine.kernel != nil {
 		j.engine.kernel.EndJob(j.share)
+		j.engine.ignoreRefusalsIfIdle()
 	}
 	close(j.closed)
 	return j.job.Close(process.Now(), keep)

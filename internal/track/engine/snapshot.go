@@ -18,6 +18,8 @@ type Snapshot struct {
 	StartedAt time.Time
 	// KeepsWaits says that the kernel keeps the time that threads wait for a CPU.
 	KeepsWaits bool
+	// SeesRefusals says that the source has reported what the kernel refused.
+	SeesRefusals bool
 	// Sampling is nil if copied pages and shared memory were both counted.
 	Sampling *Sampling
 	// Readings has an entry for each running member that could be read.
@@ -64,6 +66,7 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 		}
 		s.Snapshot = take()
 		s.KeepsWaits = e.keepsWaits()
+		s.SeesRefusals = j.seesRefusals
 		s.Sampling = j.sampling()
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // Time is nanoseconds on the boot clock of brood's time namespace.
@@ -172,13 +173,12 @@ type File struct {
 	Late bool
 }
 
-// Kill is a SIGKILL that has been sent to a process, or a SIGHUP, SIGINT or SIGTERM that a process has sent to it. The
-// recipient may also be the launcher of a job, which need not be tracked.
+// Kill is a SIGKILL that has been sent to a process, or another signal that a process has sent to it and that may end
+// it. The recipient may also be the launcher of a job, which need not be tracked.
 type Kill struct {
 	At      Time
 	Process ID
-	// Request is the number of one of those three, which ask a process to stop. It is 0 for SIGKILL.
-	Request int
+	Signal  syscall.Signal
 	// Sent says that Sender asked for the signal. Otherwise the kernel sent it, and Sender is only the process in
 	// which the kernel was running.
 	Sent   bool
@@ -217,6 +217,13 @@ type Exit struct {
 	Space Space
 	// Lossy says that a [Loss] names this process. The Loss may arrive after the Exit.
 	Lossy bool
+	// Refusals has the last value of [Refusal.Total] for each resource.
+	Refusals [Resources]uint32
+	// Symptom is the last that it has given, and OwnExit says that the same thread went on to end the process.
+	Symptom Symptom
+	OwnExit bool
+	// Fault is the signal of its last fault or abort, or 0. It may have recovered from that.
+	Fault syscall.Signal
 }
 
 // Cause is a way to lose events.
@@ -250,6 +257,8 @@ type Sink interface {
 	Freed(Freed)
 	File(File)
 	Kill(Kill)
+	Refusal(Refusal)
+	Descriptors(Descriptors)
 	Mark(Mark)
 	Traffic(Traffic)
 	CPU(CPU)

@@ -307,7 +307,7 @@ func TestAKillThatTheJobAskedForIsNotADeath(t *testing.T) {
 	k.post(client, "/containers/"+second+"/kill?signal=HUP").reply(204)
 	k.post(client, "/containers/"+first[:4]+"/kill")
 	for _, p := range []event.ID{asked, unasked} {
-		k.Kill(event.Kill{Process: p, Sent: true, Sender: event.Sender{ID: k.shim}})
+		k.Kill(event.Kill{Signal: syscall.SIGKILL, Process: p, Sent: true, Sender: event.Sender{ID: k.shim}})
 		k.die(p, syscall.SIGKILL)
 	}
 	if deaths := k.close(job).Deaths; len(deaths) != 1 || deaths[0].Process != unasked {

@@ -12,7 +12,7 @@ import (
 type Cause uint8
 
 const (
-	// Fault is a crash, such as a SIGSEGV or an abort.
+	// Fault is a crash, such as a SIGSEGV or an abort. A runtime may have turned it into an exit code.
 	Fault Cause = iota + 1
 	// OOM is a kill by the kernel's OOM killer.
 	OOM
@@ -20,6 +20,8 @@ const (
 	Limit
 	// Killed is a SIGKILL, SIGTERM, SIGINT or SIGHUP from a process outside the job.
 	Killed
+	// OutOfMemory is a runtime that gave up at its own limit, or after the kernel had refused it memory.
+	OutOfMemory
 )
 
 // Death is an abnormal end of a process.
@@ -30,12 +32,14 @@ type Death struct {
 	Kill *event.Kill
 	// Mark is the job's innermost mark at that time, or nil.
 	Mark *string
+	Hidden
 }
 
 // death is an end that may be abnormal. For a signal that depends on the job, as countsAsDeath describes.
 type death struct {
-	cause Cause
-	kill  *event.Kill
+	cause  Cause
+	hidden Hidden
+	kill   *event.Kill
 	// senderJobs are the jobs that sent the signal, or asked Docker for it.
 	senderJobs []*Job
 	marks      *markChain
@@ -50,6 +54,12 @@ func (m *Model) Kill(e event.Kill) {
 		e.Sender.Nesting = sender.nesting
 	}
 	p := m.find(e.Process)
+	if p != nil {
+		p.live.recordKill(&e)
+	}
+	if !d.isRequest() && e.Signal != syscall.SIGKILL {
+		return
+	}
 	if d.isRequest() {
 		for _, job := range m.jobs {
 			job.recordSignal(d, p)
@@ -69,38 +79,33 @@ func (m *Model) Kill(e event.Kill) {
 }
 
 // isRequest reports whether the signal is one that asks a process to stop, and not SIGKILL.
-func (d *death) isRequest() bool { return d.kill != nil && d.kill.Request != 0 }
+func (d *death) isRequest() bool { return d.kill != nil && event.AsksToStop(d.kill.Signal) }
 
-// replaces reports whether a signal explains a process's end better than an earlier one, which may be nil. A handler
-// that has cleaned up often raises its signal again, and that does not make the process the sender.
+// replaces reports whether a signal explains a process's end better than an earlier one, which may be nil.
 func (d *death) replaces(earlier *death) bool {
 	if earlier == nil {
 		return true
 	}
-	return earlier.isRequest() && (d.kill.Sender.ID != d.kill.Process || d.kill.Request != earlier.kill.Request)
-}
-
-// explains reports whether the signal has led to a status. Shells and the JVM turn a signal into 128 plus its number.
-func (d *death) explains(status syscall.WaitStatus) bool {
-	if !d.isRequest() {
-		return status.Signal() == syscall.SIGKILL
-	}
-	return int(status.Signal()) == d.kill.Request || status.ExitStatus() == 128+d.kill.Request
+	return earlier.isRequest() && !isRaisedAgain(d.kill, earlier.kill)
 }
 
 // recordDeath classifies p.exit. It leaves p.death set only if a job counts the end as a death, or may do so later.
-func (p *process) recordDeath() {
+func (p *process) recordDeath(e event.Exit) {
 	var d death
 	signal := p.exit.Status.Signal()
-	if p.death != nil && p.death.explains(p.exit.Status) {
+	if p.death != nil && explains(p.death.kill, p.exit.Status) {
 		d = *p.death
 	}
 	p.death = nil
+	hiddenCause, hidden := p.hiddenDeath(e)
 	switch {
 	case !p.exit.Observed:
 		return
 	case p.exit.OOMKilled:
 		d.cause = OOM
+	case hiddenCause != 0 && d.kill == nil:
+		d.cause = hiddenCause
+		d.hidden = hidden
 	case browser.IsCrash(p.exit.Status, p.role):
 		d.cause = Fault
 	case signal == syscall.SIGXCPU, signal == syscall.SIGXFSZ, d.kill != nil && d.kill.OwnLimit:
@@ -148,7 +153,9 @@ func (j *Job) countsAsDeath(d *death) bool {
 func (j *Job) deathsAmong(finished []*process) (deaths []Death) {
 	for _, p := range finished {
 		if d := p.death; j.countsAsDeath(d) {
-			deaths = append(deaths, Death{Process: p.id, Cause: d.cause, Kill: d.kill, Mark: d.marks.nameIn(j)})
+			deaths = append(deaths, Death{
+				Process: p.id, Cause: d.cause, Kill: d.kill, Mark: d.marks.nameIn(j), Hidden: d.hidden,
+			})
 		}
 	}
 	return deaths

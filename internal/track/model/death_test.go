@@ -9,7 +9,7 @@ import (
 )
 
 func (k *fakeKernel) kill(victim, sender event.ID) {
-	k.Kill(event.Kill{At: k.tick(), Process: victim, Sent: true, Sender: event.Sender{ID: sender}})
+	k.Kill(event.Kill{Signal: syscall.SIGKILL, At: k.tick(), Process: victim, Sent: true, Sender: event.Sender{ID: sender}})
 	k.die(victim, syscall.SIGKILL)
 }
 
@@ -33,7 +33,7 @@ func TestASIGKILLIsADeathOnlyForJobsThatDidNotSendIt(t *testing.T) {
 	k.kill(byShell, shell)
 	k.kill(byOutsider, outsider)
 	k.kill(byLauncher, launcher)
-	k.Kill(event.Kill{At: k.tick(), Process: byKernel, Sender: event.Sender{ID: outsider}})
+	k.Kill(event.Kill{Signal: syscall.SIGKILL, At: k.tick(), Process: byKernel, Sender: event.Sender{ID: outsider}})
 	k.die(byKernel, syscall.SIGKILL)
 
 	expect(t, "the inner job's deaths", causesIn(k.close(inner)), map[event.ID]Cause{byShell: Killed, byOutsider: Killed})
@@ -43,7 +43,7 @@ func TestASIGKILLIsADeathOnlyForJobsThatDidNotSendIt(t *testing.T) {
 func TestAProcessThatEndedBeforeItsSIGKILLWasNotKilled(t *testing.T) {
 	k := newFakeKernel()
 	job, root := k.newJob("/bin/sh")
-	k.Kill(event.Kill{At: k.tick(), Process: root, Sent: true, Sender: event.Sender{ID: k.newID()}})
+	k.Kill(event.Kill{Signal: syscall.SIGKILL, At: k.tick(), Process: root, Sent: true, Sender: event.Sender{ID: k.newID()}})
 	k.exit(root)
 	expect(t, "the deaths", k.close(job).TotalDeaths, 0)
 }
@@ -74,7 +74,9 @@ func TestAnotherBroodsCleanUpIsNotADeathWhateverItsName(t *testing.T) {
 		k := newFakeKernel()
 		job, root := k.newJob("/bin/sh")
 		sender := event.Sender{ID: k.newID(), Name: name}
-		k.Kill(event.Kill{At: k.tick(), Process: root, Sent: true, Sender: sender, FromBrood: name != "brood"})
+		k.Kill(event.Kill{
+			Signal: syscall.SIGKILL, At: k.tick(), Process: root, Sent: true, Sender: sender, FromBrood: name != "brood",
+		})
 		k.die(root, syscall.SIGKILL)
 		expect(t, "the deaths by "+name, k.close(job).TotalDeaths, want)
 	}

@@ -15,6 +15,8 @@ type Exit struct {
 	// Observed says that Status is known, Traced that OOMKilled is, and Measured that Usage is.
 	Observed, Traced, Measured bool
 	OOMKilled                  bool
+	// Sender sent the signal that ended it. It is nil if there is none, or if that was the kernel.
+	Sender *event.Sender
 }
 
 // Exit implements event.Sink.
@@ -27,7 +29,9 @@ func (m *Model) Exit(e event.Exit) {
 	m.recordStatus(p, e)
 	m.recordLastUsage(p, e)
 	m.concludeAtExit(p)
-	p.recordDeath()
+	p.exit.Sender = p.live.senderOfEnd(e)
+	p.recordDeath(e)
+	p.concludeRefusals(e)
 	p.recordDaemonUse()
 
 	// The memory goes first, so that the marks and jobs record their sums without it.

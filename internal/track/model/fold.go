@@ -46,15 +46,17 @@ func (j *Job) listFinished(p *process) {
 	}
 }
 
-// weight says how notable a finished process is. Deaths rank highest, then browsers,
-// then processes with a role, and within each rank a higher peak. A parent weighs
+// The ranks of finished processes, from the lowest.
+const (
+	hasRole = 1 << (59 + iota)
+	isBrowser
+	explainsFailure
+	hasDied
+)
+
+// weight says how notable a finished process is: by its rank, and then by its peak. A parent weighs
 // more than its children, so that the processes that stay listed still form a tree.
 func (p *process) weight() uint64 {
-	const (
-		hasRole = 1 << (60 + iota)
-		isBrowser
-		hasDied
-	)
 	weight := min(p.peak.RSS, hasRole-1)
 	switch {
 	case p.crashed():
@@ -114,14 +116,41 @@ func (j *Job) previewFold(limit int) ([]*process, *folded) {
 	return slices.DeleteFunc(finished, isNil), &totals
 }
 
+// suspects returns the processes in which a failure of the job may have begun, with their ancestors. Those are the ones
+// that were refused a resource, and the last ones that failed. The latter get only a part of a short list.
+func (j *Job) suspects(limit int) map[*process]bool {
+	const maxFailed = 64
+	suspects := map[*process]bool{}
+	add := func(p *process) {
+		for ; p != nil && !suspects[p]; p = p.parent {
+			suspects[p] = true
+		}
+	}
+	for _, r := range j.refusals.list {
+		add(r.process)
+	}
+	wanted := min(maxFailed, limit/2)
+	for i := len(j.finished) - 1; i >= 0 && wanted > 0; i-- {
+		if p := j.finished[i]; p.exit.Status != 0 {
+			add(p)
+			wanted--
+		}
+	}
+	return suspects
+}
+
 // eachExcess calls fold for the least notable finished processes beyond the limit.
 // Among processes of equal weight, it picks those that exited last.
 func (j *Job) eachExcess(limit int, fold func(index int, p *process)) {
 	const neverFolded = math.MaxUint64
+	suspects := j.suspects(limit)
 	weightOf := func(p *process) uint64 {
 		// The parent of a live process may have to be named as the owner of a leak.
 		if p == j.root || p.liveChildren > 0 {
 			return neverFolded
+		}
+		if suspects[p] {
+			return p.weight() | explainsFailure
 		}
 		return p.weight()
 	}

@@ -87,6 +87,7 @@ type openState struct {
 	containers containers
 	daemons    daemons
 	signals    signals
+	refusals   refusals
 	// namespaceInit is the process that Spec.Namespace names.
 	namespaceInit *process
 	// adopted ran before the job began, and excused were passed to Excuse. Neither are ever leaks.

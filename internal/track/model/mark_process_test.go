@@ -171,11 +171,11 @@ func TestATestFailsWithItsWorkerUnlessThatWasStopped(t *testing.T) {
 		want   string
 	}{
 		"crashed":        {nil, syscall.SIGSEGV, "failed"},
-		"killed":         {&event.Kill{Sent: true}, syscall.SIGKILL, "failed"},
+		"killed":         {&event.Kill{Signal: syscall.SIGKILL, Sent: true}, syscall.SIGKILL, "failed"},
 		"exited":         {nil, 0, "?"},
 		"interrupted":    {nil, syscall.SIGINT, "?"},
-		"asked to stop":  {&event.Kill{Sent: true, Request: int(syscall.SIGTERM)}, syscall.SIGTERM, "?"},
-		"ended by brood": {&event.Kill{Sent: true, FromBrood: true}, syscall.SIGKILL, "?"},
+		"asked to stop":  {&event.Kill{Sent: true, Signal: syscall.SIGTERM}, syscall.SIGTERM, "?"},
+		"ended by brood": {&event.Kill{Signal: syscall.SIGKILL, Sent: true, FromBrood: true}, syscall.SIGKILL, "?"},
 	} {
 		k, job, root := newGoJob("/bin/node")
 		worker := k.spawn(root, "/bin/node")

@@ -77,6 +77,12 @@ type running struct {
 	// names adds what /proc showed to the names of its program. It is nil if /proc was not read.
 	names *program.Names
 
+	// kills has the signal of each number that would explain its end best.
+	kills []*event.Kill
+	// routineRefusals has the last routine refusal of each resource.
+	routineRefusals []refusal
+	descriptors     descriptorCount
+
 	// daemon is the one that its program hands work to, if any.
 	daemon *handoff.Daemon
 	// requestsSeen says that it has sent Docker a request on a socket whose traffic is followed.

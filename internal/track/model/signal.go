@@ -67,7 +67,7 @@ func (j *Job) originOf(d *death) Origin {
 
 // recordSignal lists a signal if it concerns the job. recipient is nil if it is not tracked.
 func (j *Job) recordSignal(d *death, recipient *process) {
-	s := Signal{At: j.model.now, Number: d.kill.Request, From: j.originOf(d), Sender: d.kill.Sender}
+	s := Signal{At: j.model.now, Number: int(d.kill.Signal), From: j.originOf(d), Sender: d.kill.Sender}
 	isSameSweep := func(earlier Signal) bool {
 		isRecent := time.Duration(s.At-earlier.At) < event.SweepTime
 		return earlier.Sender.ID == s.Sender.ID && earlier.Number == s.Number && isRecent

@@ -9,7 +9,7 @@ import (
 
 func (k *fakeKernel) term(recipient, sender event.ID) {
 	k.Kill(event.Kill{
-		At: k.tick(), Process: recipient, Request: int(syscall.SIGTERM), Sent: true, Sender: event.Sender{ID: sender},
+		At: k.tick(), Process: recipient, Signal: syscall.SIGTERM, Sent: true, Sender: event.Sender{ID: sender},
 	})
 }
 

@@ -49,6 +49,9 @@ type Snapshot struct {
 	// Deaths is in the order of the exits. TotalDeaths includes the folded ones.
 	Deaths      []Death
 	TotalDeaths int
+	// Refusals is in the order of their first times. OmittedRefusals counts those that there was no room for.
+	Refusals        []Refusal
+	OmittedRefusals int
 	// Signals is in the order in which they were sent.
 	Signals []Signal
 	// DaemonClients names the programs that handed work to a daemon outside the job.
@@ -136,6 +139,7 @@ func (j *Job) snapshot(at event.Time, left leftovers, maxFinished, maxMarks int)
 	if j.Empty() {
 		s.Ended = j.lastExit
 	}
+	s.Refusals, s.OmittedRefusals = j.refusalViews(listed)
 	s.Signals = slices.Clone(j.signals.latest)
 	if len(j.marks.inOrder) > maxMarks {
 		s.OmittedMarks = len(j.marks.inOrder) - len(s.Marks)

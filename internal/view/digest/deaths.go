@@ -11,8 +11,6 @@ import (
 // minGrouped is how many similar deaths it takes for them to share one entry.
 const minGrouped = 3
 
-const heapGuess = "likely at its heap limit (a guess)"
-
 // DeathsTitle says "Crashed" or "Died", whichever is true of all of a report's deaths.
 func DeathsTitle(r *report.Report) string {
 	if r.DeathCount() > r.Totals.Crashed {
@@ -61,9 +59,6 @@ func (b builder) death(d report.Death, similar []report.Death) Entry {
 			noun := b.index.Noun(slices.Collect(maps.Keys(otherMarks))...)
 			entry.Detail = joinPhrases(entry.Detail, "the rest in "+noun.More(len(otherMarks)))
 		}
-	}
-	if p.LooksOutOfHeap() {
-		entry.Detail = joinPhrases(entry.Detail, heapGuess)
 	}
 	return entry
 }

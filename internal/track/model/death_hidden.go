@@ -1,0 +1,60 @@
+package model
+
+import (
+	"path"
+	"syscall"
+
+	"github.com/brood/brood/internal/classify/browser"
+	"github.com/brood/brood/internal/track/event"
+)
+
+// Hidden is what a wait status does not say about a death.
+type Hidden struct {
+	// Signal is the fault that a runtime has turned into an exit code, or 0.
+	Signal syscall.Signal
+	// IsHeapFull says that a runtime has ended at its heap limit.
+	IsHeapFull bool
+}
+
+// The exit codes of a Go program that panics, and of a JVM under -XX:+ExitOnOutOfMemoryError.
+const (
+	goPanicCode    = 2
+	javaMemoryCode = 3
+)
+
+// hiddenDeath returns the cause for which an exited process has given a symptom, or 0. A symptom counts only if the
+// process has then ended in the way that belongs to it.
+func (p *process) hiddenDeath(e event.Exit) (Cause, Hidden) {
+	status := p.exit.Status
+	code := 0
+	if e.OwnExit && status.Exited() {
+		code = status.ExitStatus()
+	}
+	hasCrashed := browser.IsCrash(status, p.role)
+
+	switch e.Symptom {
+	case event.NoSymptom:
+	case event.InHandler:
+		if code != 0 && !hasCrashed {
+			return Fault, Hidden{Signal: e.Fault}
+		}
+	case event.GoFault:
+		if code == goPanicCode {
+			return Fault, Hidden{Signal: e.Fault}
+		}
+	case event.NoMemory:
+		if code != 0 || hasCrashed {
+			return OutOfMemory, Hidden{}
+		}
+	case event.NodeHeap:
+		if hasCrashed {
+			return Fault, Hidden{IsHeapFull: true}
+		}
+	case event.JavaHeap, event.JavaMemory:
+		// A script can print a JVM's output and pass its status on. So can a JVM, but another thread would exit.
+		if path.Base(p.program.Executable) == "java" && (code == javaMemoryCode || hasCrashed) {
+			return OutOfMemory, Hidden{IsHeapFull: e.Symptom == event.JavaHeap}
+		}
+	}
+	return 0, Hidden{}
+}
