@@ -61,11 +61,24 @@ paths:
     get:
       operationId: showJob
       summary: Get the report so far of an open job, or the stored report of a finished one
+      description: >-
+        The report gives the state and the waits of each live member, and for an open job what it is stuck on. A member
+        that /proc would close to the job's owner has only its state.
       parameters:
         - name: brief
           in: query
-          description: For an open job, list at most 1,000 finished processes, sum up the rest, and read no ports.
+          description: For an open job, list at most 1,000 finished processes, sum up the rest, and read no ports or waits.
           schema: {type: boolean}
+        - name: watch_ms
+          in: query
+          description: >-
+            For an open job, first watch the members' CPU time for this long, to tell which are busy. The report is
+            brief, but has ports and waits.
+          schema: {type: integer, minimum: 0, maximum: 5000}
+        - name: within_ms
+          in: query
+          description: Stop reading waits in time to answer within this long. The rest are then marked unknown.
+          schema: {type: integer, minimum: 0, maximum: 60000}
       responses:
         "200": {$ref: "#/components/responses/Report"}
         default: {$ref: "#/components/responses/Refusal"}

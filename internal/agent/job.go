@@ -14,7 +14,6 @@ import (
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/track/engine"
-	"github.com/brood/brood/internal/track/event"
 )
 
 // defaultGrace is the grace of a job that no client stops.
@@ -64,45 +63,6 @@ func (j *job) placeholder(reason string) *report.Report {
 	return r
 }
 
-// report builds a job's report. abandoned means that the agent is stopping while the job is still open.
-func (a *agent) report(j *job, snapshot *engine.Snapshot, abandoned bool) *report.Report {
-	r := a.briefReport(j, snapshot, abandoned)
-	build.AddHandles(r, nil)
-	return r
-}
-
-// hideSenders removes from the snapshot those senders of signals that the job's owner could not see in /proc.
-func (j *job) hideSenders(s *engine.Snapshot) {
-	if j.seesOtherUsers || s.Owner == rootUID && j.Namespace == "" {
-		return
-	}
-	for i, death := range s.Deaths {
-		if kill := death.Kill; kill != nil && kill.Sender.UID != s.Owner {
-			hidden := *kill
-			hidden.Sender = event.Sender{}
-			s.Deaths[i].Kill = &hidden
-		}
-	}
-	for i, signal := range s.Signals {
-		if signal.Sender.UID != s.Owner {
-			s.Signals[i].Sender = event.Sender{}
-		}
-	}
-}
-
-// briefReport is like report, but does not read which ports the processes hold.
-func (a *agent) briefReport(j *job, snapshot *engine.Snapshot, abandoned bool) *report.Report {
-	hosting := build.Hosting{Shared: a.onlyPID == 0, Abandoned: abandoned, Container: j.Container}
-	if j.capped {
-		hosting.MaxListed = j.maxListed
-	}
-	j.hideSenders(snapshot)
-	r := build.Report(snapshot)
-	build.SetEnvironment(r, j.surroundings)
-	build.SetHosting(r, hosting)
-	return r
-}
-
 // supervise closes a job once its anchor has ended, or the agent stops.
 func (a *agent) supervise(j *job, anchorEnded <-chan struct{}) {
 	select {
@@ -143,7 +103,7 @@ func (a *agent) reportUnstopped(j *job) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.report(j, snapshot, true), nil
+	return a.report(context.Background(), j, snapshot, true), nil
 }
 
 func (a *agent) closeTracked(j *job, keep []string) (*report.Report, error) {
@@ -151,7 +111,7 @@ func (a *agent) closeTracked(j *job, keep []string) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.report(j, snapshot, false), nil
+	return a.report(context.Background(), j, snapshot, false), nil
 }
 
 // finish closes the job unless it is closed already, and stores the report that makeReport returns. If that

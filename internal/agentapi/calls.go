@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/unixhttp"
@@ -81,9 +82,26 @@ func (c *Client) Show(ctx context.Context, name Name) (*report.Report, error) {
 	return c.getReport(ctx, name.path("", nil))
 }
 
-// ShowBrief is like Show, but cheaper for an open job: it lists few finished processes, and no ports.
+// ShowBrief is like Show, but cheaper for an open job: it lists few finished processes, and no ports or waits.
 func (c *Client) ShowBrief(ctx context.Context, name Name) (*report.Report, error) {
 	return c.getReport(ctx, name.path("", url.Values{"brief": {"true"}}))
+}
+
+// These are the limits on how long the agent watches a job, and on how long a caller may give it to answer.
+const (
+	MaxWatch  = 5 * time.Second
+	MaxWithin = time.Minute
+)
+
+// Look is like ShowBrief, and adds what the live members do. The agent first watches their CPU time for the given
+// time. It tries to answer before ctx ends, with what it has read by then.
+func (c *Client) Look(ctx context.Context, name Name, watch time.Duration) (*report.Report, error) {
+	millis := func(d time.Duration) []string { return []string{strconv.FormatInt(max(d, 0).Milliseconds(), 10)} }
+	query := url.Values{"brief": {"true"}, "watch_ms": millis(watch)}
+	if deadline, ok := ctx.Deadline(); ok {
+		query["within_ms"] = millis(min(time.Until(deadline), MaxWithin))
+	}
+	return c.getReport(ctx, name.path("", query))
 }
 
 func (c *Client) getReport(ctx context.Context, path string) (r *report.Report, err error) {

@@ -77,8 +77,8 @@ func (r *remote) Snapshot(ctx context.Context) (*report.Report, error) {
 	return snapshot, err
 }
 
-func (r *remote) Look(ctx context.Context, _ time.Duration) (*report.Report, error) {
-	return r.Snapshot(ctx)
+func (r *remote) Look(ctx context.Context, watch time.Duration) (*report.Report, error) {
+	return r.client.Look(ctx, r.job.Name(), watch)
 }
 
 func (r *remote) AwaitMemory(ctx context.Context, bytes uint64) (uint64, error) {

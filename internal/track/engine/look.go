@@ -30,33 +30,48 @@ type Look struct {
 	AllMarks []model.Mark
 }
 
-// Look returns a brief snapshot of the open job, with what its members do. If ctx ends first, the result has what was
-// read by then.
+// Look returns a brief snapshot of the open job, with what its members do. If time runs out, it returns what it has
+// read, a little before ctx ends.
 func (j *Job) Look(ctx context.Context, opts LookOptions) (*Look, error) {
-	var since *wait.Baseline
-	if opts.Watch > 0 {
-		var members []process.ID
-		err := j.whileOpen(func() {
-			for _, id := range j.job.LiveIDs() {
-				members = append(members, process.IDFromEvent(id))
-			}
-		})
-		if err != nil {
-			return nil, err
-		}
-		since = wait.ReadBaseline(members)
-		select {
-		case <-time.After(opts.Watch):
-		case <-ctx.Done():
-		case <-j.closed:
-		}
+	since, err := j.Watch(ctx, opts.Watch)
+	if err != nil {
+		return nil, err
 	}
+	return j.LookSince(ctx, since, opts)
+}
+
+// Watch is the first half of [Job.Look]. It notes the members' CPU time, and lets the given time pass. For no time it
+// returns nil.
+func (j *Job) Watch(ctx context.Context, watch time.Duration) (*wait.Baseline, error) {
+	if watch <= 0 {
+		return nil, nil
+	}
+	var members []process.ID
+	err := j.whileOpen(func() {
+		for _, id := range j.job.LiveIDs() {
+			members = append(members, process.IDFromEvent(id))
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	since := wait.ReadBaseline(members)
+	select {
+	case <-time.After(watch):
+	case <-ctx.Done():
+	case <-j.closed:
+	}
+	return since, nil
+}
+
+// LookSince is the second half of [Job.Look], which needs the memory.
+func (j *Job) LookSince(ctx context.Context, since *wait.Baseline, opts LookOptions) (*Look, error) {
 	snapshot, err := j.BriefSnapshot()
 	if err != nil {
 		return nil, err
 	}
 	look := j.lookAt(ctx, snapshot, opts, since)
-	if look.AllMarks == nil && len(look.SocketTimes) > 0 && opts.Watch > 0 {
+	if look.AllMarks == nil && len(look.SocketTimes) > 0 && since != nil {
 		// A test that is long over may have opened a port. If the job has been closed, that test stays unknown.
 		_ = j.whileOpen(func() { look.AllMarks = j.job.Snapshot(process.Now()).Marks })
 	}
@@ -74,6 +89,12 @@ func (j *Job) lookAt(ctx context.Context, snapshot *Snapshot, opts LookOptions, 
 		if p := &snapshot.Processes[i]; !p.Ended {
 			members = append(members, process.IDFromEvent(p.ID))
 		}
+	}
+	if deadline, ok := ctx.Deadline(); ok {
+		// The rest of the time is for making a report of what has been read.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
+		defer cancel()
 	}
 	look := &Look{Snapshot: snapshot}
 	look.Activities = wait.Read(ctx, members, wait.Options{Since: since, Viewer: opts.Viewer, Outputs: opts.Outputs})
