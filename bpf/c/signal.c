@@ -75,9 +75,10 @@ static __always_inline enum flag origin_of(u64 info, u64 bit, struct task_struct
 		return (is_cgroup_full(victim) ? FLAG_CGROUP_FULL : 0) | (current->tgid == victim->tgid ? FLAG_OWN_LIMIT : 0);
 	}
 	if (info == SEND_SIG_NOINFO) {
-		// SIGKILL comes from a write to cgroup.kill, unless the sender is a kernel thread or an exiting parent.
-		// Other signals, such as SIGPIPE, are the kernel's own.
-		return bit == BIT_OF(SIGKILL) && !(current->flags & (PF_EXITING | PF_KTHREAD)) ? FLAG_SENT : 0;
+		// This comes from a write to cgroup.kill, and on some kernels from kill. But it also comes from a kernel
+		// thread, from an exiting parent, and from a write that has failed.
+		bool is_failed_write = bit & (BIT_OF(SIGPIPE) | BIT_OF(SIGXFSZ)) && current->tgid == victim->tgid;
+		return is_failed_write || current->flags & (PF_EXITING | PF_KTHREAD) ? 0 : FLAG_SENT;
 	}
 	int code = BPF_CORE_READ((struct kernel_siginfo *)info, si_code);
 	if (code != SI_USER && code != SI_QUEUE && code != SI_TKILL)
