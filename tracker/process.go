@@ -75,6 +75,8 @@ type Exit struct {
 	OOMKilled bool
 	// Crashed says that it was OOM-killed, or that it was part of a browser and died of a fault such as SIGSEGV.
 	Crashed bool
+	// Sender sent the signal that ended it. It is nil if none did, if that was the kernel, and under [Options.Poll].
+	Sender *Sender
 }
 
 func processOf(from *model.Process) Process {
@@ -97,6 +99,9 @@ func processOf(from *model.Process) Process {
 	p.Exit = &Exit{OOMKilled: exit.OOMKilled, Crashed: from.Crashed}
 	if exit.Observed {
 		p.Exit.Status = new(exit.Status)
+	}
+	if sender := exit.Sender; sender != nil && sender.ID.PID != 0 {
+		p.Exit.Sender = &Sender{PID: sender.ID.PID, Name: sender.Name}
 	}
 	if exit.Measured {
 		p.Exit.Memory = new(Memory(exit.Usage))

@@ -94,7 +94,7 @@ func TestPackagesKeepTheirDistance(t *testing.T) {
 	packages := list(t, "./cmd/brood", "./tracker", "./demo")
 	for who, forbidden := range map[string]string{
 		`internal/(report|report/(gate|diff|findings)|agentapi|view.*)`: tracking,
-		`tracker`:        `internal/report.*`,
+		`tracker`:        `internal/(run|agent|view/(page|markdown|summary))|github.com/spf13/.*`,
 		`demo|cmd/brood`: `internal/testkit|testing`,
 	} {
 		checked := 0
