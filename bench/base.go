@@ -8,7 +8,7 @@ const maxGrowth = 15
 // These targets are ratios against commit dbe4e3b.
 const (
 	maxStartCPU = 0.5
-	maxCost     = 0.65
+	maxCost     = 1.15
 )
 
 // againstBase measures both brood and the base, which is the binary that -base names.

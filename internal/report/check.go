@@ -97,7 +97,7 @@ func warnOfUnlisted(r *Report, index *Index) {
 		}
 	}
 	if r.Failure != nil {
-		check("failure", r.Failure.Process)
+		check("failure", r.Failure.Process, r.Failure.Last())
 	}
 	for _, refusal := range r.Limits {
 		check("limits", refusal.Process)

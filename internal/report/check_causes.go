@@ -4,6 +4,7 @@ package report
 func (c *rangeCheck) causes(r *Report) {
 	for _, chain := range r.Stuck {
 		c.times("stuck", &chain.Since)
+		c.counts("stuck", chain.Others)
 		for _, link := range chain.Links {
 			if link.Wait != nil {
 				c.wait("stuck", link.Wait)
@@ -31,6 +32,7 @@ func (c *rangeCheck) activity(a *Activity) {
 
 func (c *rangeCheck) wait(where string, w *Wait) {
 	c.counts(where, w.PIDs...)
+	c.sizes(where, &w.UnreadBytes)
 	c.durations(where, w.Silent)
 	c.times(where, w.Opened)
 	for i := range w.Outsiders {

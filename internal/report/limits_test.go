@@ -44,7 +44,7 @@ var shortestEntries = map[string]string{
 	"marks":          `{"name":"","processes":0,"peak_private_bytes":0,"leaked":0}`,
 	"leaks":          `{"root":"a","owner":"a","members":[],"outcome":"left"}`,
 	"deaths":         `{"process":"1","cause":"oom","sender":null}`,
-	"stuck":          `{"since_ms":0,"links":[]}`,
+	"stuck":          `{"verdict":"busy","since_ms":0,"links":[]}`,
 	"limits":         `{"resource":"disk","process":"a","mark":null,"at_ms":0,"count":1,"detail":""}`,
 	"zombies":        `{"process":"a","parent_pid":0,"parent_name":""}`,
 	"profiles":       `{"path":"","removed":true}`,

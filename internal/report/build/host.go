@@ -5,6 +5,7 @@ import (
 	"github.com/brood/brood/internal/linux/host"
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/failure"
 	"github.com/brood/brood/internal/version"
 	"github.com/brood/brood/procfs"
 )
@@ -33,7 +34,10 @@ func SetEnvironment(r *report.Report, env Environment) {
 }
 
 // SetStatus adds the command's status, as its parent collected it.
-func SetStatus(r *report.Report, status int) { r.Job.Status = &status }
+func SetStatus(r *report.Report, status int) {
+	r.Job.Status = &status
+	r.Failure = failure.Find(r)
+}
 
 // Hosting says how the agent handled a job.
 type Hosting struct {

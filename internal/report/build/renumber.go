@@ -86,7 +86,7 @@ func idFields(r *report.Report) []*string {
 		}
 	}
 	if r.Failure != nil {
-		ids = append(ids, &r.Failure.Process)
+		ids = append(ids, &r.Failure.Process, &r.Failure.After)
 	}
 	for i := range r.Limits {
 		ids = append(ids, &r.Limits[i].Process)

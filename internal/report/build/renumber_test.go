@@ -25,7 +25,8 @@ var notIDs = strings.Fields(`
 	Stopped.To Signal.To Signal.From Gate.Name Gate.Verdict Gate.Message
 	Browser.Family Browser.Profile Container.ID Container.Name Container.Engine Mark.Name Mark.Kind Workers.Label
 	Death.Cause Death.Scope Death.Mark Sender.Name Leak.Mark Leak.Outcome Leak.Reason
-	Activity.State Activity.WaitsUnknown Wait.On Wait.Detail Wait.Mark Chain.Mark Link.State
+	Activity.State Activity.WaitsUnknown Wait.On Wait.Detail Wait.Mark Activity.SuspendedBy
+	Chain.Mark Chain.Verdict Link.State
 	Failure.Mark Refusal.Resource Refusal.Mark Refusal.Detail Use.Mark
 	Report.WorkersUnknown Zombie.ParentName Profile.Path Profile.Reason
 	Sample.ByRole Sample.ByLabel Folded.Executable Process.Role Process.Container Process.Mark Process.PeakMark
@@ -89,6 +90,7 @@ func reportIn(n numbers) *report.Report {
 			set(hostsID) // It must not change, even though it looks like an id.
 		case v.Kind() == reflect.String:
 			set(n.id)
+		case v.Kind() == reflect.Bool:
 		case strings.HasSuffix(field, "NamespacePID"):
 			set(n.namespacePID)
 		case strings.Contains(field, "PID"):

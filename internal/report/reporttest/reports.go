@@ -170,6 +170,7 @@ func Named(name string) *report.Report {
 	gate.Limits{
 		MaxMemory: mib(1), MaxRenderer: mib(1), FailOnLeak: true, FailOnCrash: true, RequireComplete: true,
 	}.Judge(r)
+	addCauses(r, name)
 	r.Gates = append(r.Gates, report.Gate{Name: name, Verdict: report.Verdict(name), Message: name})
 	return r
 }

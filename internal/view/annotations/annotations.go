@@ -30,7 +30,7 @@ func Write(w io.Writer, r *report.Report) error {
 			level = "warning"
 			maxDeaths--
 		}
-		annotate(&out, level, "brood: "+strings.ToLower(e.Label), e.Lines...)
+		annotate(&out, level, "brood: "+strings.ToLower(e.Label), e.Words())
 	}
 	if r.Job.EndedByGuard() {
 		annotate(&out, "error", "brood ended the job", digest.WhyStopped(r.Job.Stopped))
@@ -77,11 +77,7 @@ func annotateGates(out *strings.Builder, gates []report.Gate) {
 
 // annotate writes one command. The title must hold no comma and no text from a report.
 // The runner reads %0A in a message as a new line, so a name's own percent signs are escaped.
-func annotate(out *strings.Builder, level, title string, lines ...string) {
-	escaped := make([]string, len(lines))
-	for i, line := range lines {
-		escaped[i] = strings.ReplaceAll(text.Safe(line), "%", "%25")
-	}
-	message := strings.Join(escaped, "%0A")
+func annotate(out *strings.Builder, level, title, message string) {
+	message = strings.ReplaceAll(text.Safe(message), "%", "%25")
 	fmt.Fprintf(out, "::%s title=%s::%s\n", level, strings.ReplaceAll(title, ":", "%3A"), message)
 }
