@@ -41,3 +41,32 @@ func TestEachCauseOfDeath(t *testing.T) {
 		t.Errorf("the deaths are %+v", o.Deaths)
 	}
 }
+
+func TestAHandledFaultIsADeathOnlyWithoutRecovery(t *testing.T) {
+	o := runScenario(t, "handled_faults")
+	o.wantExact()
+	o.wantDeaths(map[string]report.Cause{
+		"in_handler": report.Fault, "on_own_stack": report.Fault, "aborted": report.Fault,
+	})
+	for _, d := range o.Deaths {
+		want := syscall.SIGSEGV
+		if d.Process == o.record(o.selfReport("aborted")).ID {
+			want = syscall.SIGABRT
+		}
+		o.wantCount("the signal of "+d.Process, d.Signal, int(want))
+	}
+}
+
+func TestAnExitNamesItsSender(t *testing.T) {
+	o := runScenario(t, "senders")
+	for label, sender := range map[string]string{
+		"killed": "root", "user_signal": "root", "raised_again": "root", "handled": "root", "aborted": "aborted",
+		"own_code": "", "fault": "", "alarm": "", "broken_pipe": "",
+	} {
+		got := o.exit(o.selfReport(label)).Sender
+		if (got == nil) != (sender == "") || got != nil && got.PID != o.selfReport(sender).PID {
+			t.Errorf("the sender of %s is %+v, want %q", label, got, sender)
+		}
+	}
+	o.wantDeaths(map[string]report.Cause{"aborted": report.Fault, "fault": report.Fault})
+}

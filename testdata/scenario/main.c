@@ -3,7 +3,7 @@
 static struct {
 	const char *name;
 	void (*run)(char **args);
-} scenarios[64];
+} scenarios[128];
 static size_t count;
 
 void register_scenario(const char *name, void (*run)(char **args)) {
