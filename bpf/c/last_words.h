@@ -8,7 +8,7 @@
 
 enum { STDOUT = 1, STDERR, SHORTEST_MESSAGE = sizeof "MemoryError" - 1, TEXT_WORDS = 3 };
 
-// The start or the end of a write.
+// The start or the end of a write. A short write is padded with NULs.
 struct text {
 	u64 words[TEXT_WORDS];
 };
@@ -38,14 +38,15 @@ static __always_inline bool has_prefix(const struct text *text, const char *pref
 // These count only in a process that was refused memory.
 static __always_inline bool says_no_memory(const struct text *head, const struct text *tail)
 {
-	return STARTS(head, "out of memory") || STARTS(head, "runtime: out of memory") || // Go
-	       STARTS(head, "runtime: cannot allocate") ||                                // Go
-	       STARTS(head, "MemoryError") ||                                             // Python
-	       STARTS(head, "std::bad_alloc") ||                                          // C++
-	       STARTS(head, "memory allocation of ") ||                                   // Rust
-	       STARTS(head, "virtual memory exhausted") ||                                // GCC
-	       STARTS(head, "Out of memory") ||                                           // Perl
-	       STARTS(tail, "- process out of memory\n");                                 // Node.js
+	return STARTS(head, "runtime: out of memory") || STARTS(head, "runtime: cannot allocate") ||  // Go
+	       STARTS(head, "out of memory\0") || STARTS(head, "out of memory allocating") ||         // Go
+	       STARTS(head, "failed to reserve page s") ||                                            // Go
+	       STARTS(head, "MemoryError") ||                                                         // Python
+	       STARTS(head, "std::bad_alloc\0") ||                                                    // C++
+	       STARTS(head, "memory allocation of ") ||                                               // Rust
+	       STARTS(head, "virtual memory exhausted") ||                                            // GCC
+	       STARTS(head, "Out of memory!") || STARTS(head, "Out of memory in ") ||                 // Perl
+	       STARTS(tail, "- process out of memory\n");                                             // Node.js
 }
 
 static __always_inline enum symptom symptom_in(const struct call *call, const struct text *head,
@@ -55,7 +56,8 @@ static __always_inline enum symptom symptom_in(const struct call *call, const st
 		bool is_heap = STARTS(tail, "yError: Java heap space\n") || STARTS(tail, "overhead limit exceeded\n");
 		return is_heap ? SYMPTOM_JAVA_HEAP : SYMPTOM_JAVA_MEMORY;
 	}
-	if (STARTS(head, "# There is insufficient ") && was_refused_memory(process)) // the JVM
+	bool is_java_refused = STARTS(head, "# There is insufficient ") || STARTS(head, "Could not reserve enough");
+	if (is_java_refused && was_refused_memory(process))
 		return SYMPTOM_NO_MEMORY;
 	if (call->args[0] != STDERR)
 		return NO_SYMPTOM;
@@ -85,6 +87,6 @@ __noinline int note_last_words(const struct call *call, struct process *process)
 		return 0;
 	enum symptom kind = symptom_in(call, &head, &tail, process);
 	if (kind)
-		note_symptom(&process->symptom, kind);
+		note_message(&process->symptom, kind);
 	return 0;
 }

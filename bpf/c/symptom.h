@@ -18,10 +18,24 @@ static __always_inline struct pt_regs *note_symptom(struct last_symptom *symptom
 	return regs;
 }
 
+// A process that goes on for longer than this after a message has survived it.
+#define MESSAGE_LASTS_NS 5000000000
+
+static __always_inline void note_message(struct last_symptom *symptom, enum symptom kind)
+{
+	note_symptom(symptom, kind);
+	symptom->time = bpf_ktime_get_boot_ns();
+}
+
+static __always_inline bool is_recent_message(const struct last_symptom *symptom)
+{
+	return symptom->kind > SYMPTOM_HANDLER && bpf_ktime_get_boot_ns() - symptom->time < MESSAGE_LASTS_NS;
+}
+
 static __always_inline void note_fault(struct last_symptom *symptom, u8 signal)
 {
 	// A runtime's message says more than the abort that follows it, or than another thread's routine fault.
-	if (symptom->kind > SYMPTOM_HANDLER)
+	if (is_recent_message(symptom))
 		return;
 	symptom->fault = signal;
 	symptom->stack = note_symptom(symptom, SYMPTOM_HANDLER)->sp;
@@ -52,10 +66,10 @@ __noinline int conclude_symptom(struct last_symptom *symptom)
 		return 0;
 	struct task_struct *thread = (void *)symptom->thread;
 	struct pt_regs *regs = (void *)symptom->regs;
+	bool still_applies = symptom->kind == SYMPTOM_HANDLER ? is_in_handler(symptom, thread, BPF_CORE_READ(regs, sp))
+							      : is_recent_message(symptom);
 
-	if (READ_CALL_NUMBER(regs) == SYS_EXIT_GROUP &&
-	    (symptom->kind != SYMPTOM_HANDLER || is_in_handler(symptom, thread, BPF_CORE_READ(regs, sp))))
-		symptom->own_exit = true;
+	symptom->own_exit = still_applies && READ_CALL_NUMBER(regs) == SYS_EXIT_GROUP;
 	symptom->thread = 0;
 	return 0;
 }

@@ -67,7 +67,7 @@ func (f *facts) diagnose() Diagnosis {
 		f.checkKernel(), f.checkBTF(), f.checkCapabilities(), f.checkUserNamespace(), f.checkSeccomp(), f.checkLockdown(),
 	}, f.checkHooks()...)
 	rest := []Check{
-		f.checkMemory(), f.checkWaits(), f.checkContainers(),
+		f.checkMemory(), f.checkWaits(), f.checkLimits(), f.checkContainers(),
 		f.checkHidepid(), f.checkPIDNamespace(), f.checkTimeNamespace(),
 	}
 	switch {

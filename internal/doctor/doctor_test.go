@@ -101,6 +101,7 @@ func TestDiagnose(t *testing.T) {
 		"only together": {
 			func(f *facts) { f.loadErr = unix.ENOMEM }, Procfs, "fail all hooks together, warn agent", "bug report",
 		},
+		"no hook on calls":    {func(f *facts) { f.refusalsErr = unix.ENOENT }, BPF, "warn limits", "FTRACE_SYSCALLS"},
 		"no waiting time":     {func(f *facts) { f.keepsWaits = false }, BPF, "warn waiting time", "CONFIG_SCHED_INFO"},
 		"hidepid":             {func(f *facts) { f.procOptions["hidepid"] = "invisible" }, BPF, "warn hidepid", "hidepid=0"},
 		"exempt from hidepid": {hidepidForGroup("noaccess"), BPF, "", ""},
@@ -115,7 +116,7 @@ func TestDiagnose(t *testing.T) {
 			var notOK []string
 			var firstFix string
 			for _, c := range d.Checks {
-				followsSource := c.Name == "memory" || c.Name == containersCheck
+				followsSource := c.Name == "memory" || c.Name == containersCheck || c.Name == "limits" && f.loadErr != nil
 				if c.Verdict != OK && !followsSource {
 					notOK = append(notOK, string(c.Verdict)+" "+c.Name)
 				}

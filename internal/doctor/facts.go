@@ -40,9 +40,10 @@ type facts struct {
 	seccomp          bool  // a filter is installed
 	syscallErr       error // from bpf(2) with an invalid command: EINVAL unless a filter blocked the call
 
-	hooks   []bpf.HookStatus
-	loadErr error          // from loading all programs together, as a run does
-	charges bpf.HookStatus // the hook that counts memory charges; set only if loadErr is nil
+	hooks       []bpf.HookStatus
+	loadErr     error          // from loading all programs together, as a run does
+	refusalsErr error          // why the hook on system calls does not work
+	charges     bpf.HookStatus // the hook that counts memory charges; set only if loadErr is nil
 	// filesErr is why shared memory cannot be counted for each file.
 	filesErr error
 	// keepsWaits says that BPF, or else /proc, shows how long threads wait for a CPU.
@@ -123,6 +124,7 @@ func (f *facts) loadAll() error {
 	}
 	f.charges, f.filesErr = source.Charges(), source.FilesErr()
 	f.keepsWaits = source.KeepsWaits()
+	f.refusalsErr = source.WatchRefusals()
 	f.containersErr = source.FollowDocker()
 	return source.Close()
 }

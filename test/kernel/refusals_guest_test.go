@@ -5,6 +5,7 @@ package kernel
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/brood/brood/internal/report"
@@ -25,6 +26,17 @@ func TestRefusalsOfACgroupAboveNameItsLimit(t *testing.T) {
 		"root": "processes: pids.max is 20",
 	})
 	wantUsedMost(t, refusals["root"], report.Use{Mark: "leaky", Amount: 15})
+}
+
+func TestRefusalsOfACgroupAreAWarningUnderPolling(t *testing.T) {
+	set(t, "/sys/fs/cgroup/cgroup.subtree_control", "+pids")
+	cgroup := memoryCgroup(t)
+	set(t, filepath.Join(cgroup, "pids.max"), "60")
+	options := withSource("procfs")
+	options.Wrapper = []string{"sh", "-c", `echo $$ >"$0"/cgroup.procs && exec "$@"`, cgroup}
+	if o := start(t, options, "spawn_all").finish(); !strings.Contains(o.Stderr, "pids.max has refused") {
+		t.Errorf("the warnings are %q", o.Warnings)
+	}
 }
 
 func TestRefusalsOfWatchesAreNoFullDisk(t *testing.T) {

@@ -18,6 +18,10 @@ var resources = [event.Resources]report.Resource{
 
 // addLimits leaves the limits nil if the source cannot see them.
 func (b *builder) addLimits(r *report.Report) {
+	if b.RefusedTasks > 0 {
+		warn(r, "pids.max has refused %s in the job's cgroup; brood cannot see to which process",
+			text.Count(b.RefusedTasks, "new process or thread", "new processes or threads"))
+	}
 	if !b.SeesRefusals {
 		return
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/brood/brood/bpf"
 	"github.com/brood/brood/internal/classify/program"
+	"github.com/brood/brood/internal/linux/host"
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
@@ -111,6 +112,7 @@ func Start(opts Options) (*Engine, error) {
 		lock: make(chan struct{}, 1), failed: make(chan struct{}), closed: make(chan struct{}),
 	}
 	e.model.OnExit = e.onExit
+	e.disks.find = host.FindFullDisk
 	e.model.FindGoPackage = (&goPackageFinder{find: program.FindGoPackage, timeout: goPackageTimeout}).name
 	if err := e.openSource(); err != nil {
 		return nil, err

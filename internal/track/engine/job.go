@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/bpf"
+	"github.com/brood/brood/internal/linux/cgroup"
 	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/track/daemon"
 	"github.com/brood/brood/internal/track/event"
@@ -33,6 +34,7 @@ type Job struct {
 	supply       supplyReader
 	daemons      *daemon.Watch // nil if they are not looked for
 	seesRefusals bool
+	refusedTasks *cgroup.TaskRefusals // nil unless refusals are not seen, and the cgroup counts them
 }
 
 // register creates the handle for a job that the model has just opened. pid is its root, or the thread that is
@@ -54,7 +56,7 @@ func (e *Engine) register(job *model.Job, pid int, daemons *daemon.Watch) *Job {
 	j.startSupply(pid)
 	job.SetAncestors(process.AncestorPIDs(pid))
 	j.shareRing(pid)
-	j.watchRefusals()
+	j.watchRefusals(pid)
 	j.startSampling()
 	j.watchDaemons(daemons)
 	return j

@@ -4,18 +4,22 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/brood/brood/internal/linux/cgroup"
 	"github.com/brood/brood/internal/linux/host"
 	"github.com/brood/brood/internal/track/event"
 )
 
 // watchRefusals is for a new job. The hook taxes the whole host, so it is attached only while a job is open.
-func (j *Job) watchRefusals() {
+func (j *Job) watchRefusals(pid int) {
 	if e := j.engine; e.kernel != nil {
 		err := e.kernel.WatchRefusals()
 		if err != nil {
 			e.opts.Log.Warn().Err(err).Msg("refused resources cannot be seen")
 		}
 		j.seesRefusals = err == nil
+	}
+	if !j.seesRefusals {
+		j.refusedTasks = cgroup.CountTaskRefusals(pid)
 	}
 }
 
@@ -51,6 +55,7 @@ const diskTimeout = 250 * time.Millisecond
 
 // diskFinder keeps a file system that hangs from holding up the engine, which waits with its lock held.
 type diskFinder struct {
+	find func(path string) host.FullDisk
 	// isBusy says that a search is still going on. No other begins until it has ended.
 	isBusy atomic.Bool
 }
@@ -64,7 +69,7 @@ func (f *diskFinder) findFull(path string, namespace uint64) host.FullDisk {
 	go func() {
 		var disk host.FullDisk
 		if host.IsOwnMountNamespace(namespace) {
-			disk = host.FindFullDisk(path)
+			disk = f.find(path)
 		}
 		f.isBusy.Store(false)
 		found <- disk

@@ -20,6 +20,8 @@ type Snapshot struct {
 	KeepsWaits bool
 	// SeesRefusals says that the source has reported what the kernel refused.
 	SeesRefusals bool
+	// RefusedTasks is set without that. It is how often pids.max has refused a task to anyone in the job's cgroup.
+	RefusedTasks int
 	// Sampling is nil if copied pages and shared memory were both counted.
 	Sampling *Sampling
 	// Readings has an entry for each running member that could be read.
@@ -84,6 +86,7 @@ func (j *Job) snapshot(take func() model.Snapshot) (*Snapshot, error) {
 		}
 	}
 	s.IncludeMemberPeaks()
+	s.RefusedTasks = j.refusedTasks.Count()
 	s.Daemons = j.grownDaemons(s, began)
 	if !s.Open {
 		s.addPSS()
