@@ -40,10 +40,6 @@ type graph struct {
 
 func newGraph(r *report.Report) *graph {
 	g := &graph{Report: r, now: r.Job.Duration, byID: map[string]*node{}, byPID: map[int]*node{}}
-	for i := range r.Processes {
-		g.add(&r.Processes[i])
-	}
-	g.numberTrees()
 	for i := range r.Marks {
 		for _, span := range r.Marks[i].Spans {
 			g.lastMarkEvent = max(g.lastMarkEvent, span.Started)
@@ -56,6 +52,10 @@ func newGraph(r *report.Report) *graph {
 			}
 		}
 	}
+	for i := range r.Processes {
+		g.add(&r.Processes[i])
+	}
+	g.numberTrees()
 	return g
 }
 
@@ -75,6 +75,9 @@ func (g *graph) add(p *report.Process) {
 	if p.Now != nil {
 		n.Activity = p.Now.Activity
 	}
+	if g.isBurst(n) {
+		n.State = report.StateWaiting
+	}
 	n.top = n
 	if parent = cmp.Or(g.named(p.Browser), parent); parent != nil {
 		parent.children = append(parent.children, n)
@@ -84,6 +87,15 @@ func (g *graph) add(p *report.Process) {
 	g.live = append(g.live, n)
 	g.byID[p.ID] = n
 	g.byPID[p.PID] = n
+}
+
+// isBurst reports whether a process was busy only while brood looked, as an idle runtime is that collects its garbage:
+// it is asleep again, and its whole CPU time is too little for it to have kept that rate up.
+func (g *graph) isBurst(n *node) bool {
+	isAsleep := slices.ContainsFunc(n.Waits, func(w report.Wait) bool { return w.Main && w.On != report.OnThread })
+	quiet := g.now - max(n.Started, g.lastMarkEvent)
+	return n.State == report.StateBusy && isAsleep && n.cpus() < mostOfACPU &&
+		n.CPU != nil && float64(*n.CPU) < 0.75*n.cpus()*float64(quiet)
 }
 
 func (g *graph) named(id *string) *node {

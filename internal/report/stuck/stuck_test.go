@@ -143,6 +143,17 @@ func TestBusyAndSuspendedProcessesAreAlwaysNamed(t *testing.T) {
 	expect(t, h, "waiting in a: p2 thread", "waiting: p4", "busy: p3")
 }
 
+func TestAnIdleRuntimesGarbageCollectionIsNotTheCause(t *testing.T) {
+	h := harness(polled(report.OnTimer, ""))
+	worker := &h.Processes[1]
+	worker.Now.State = report.StateBusy
+	worker.Now.CPUs = new(0.2)
+	worker.CPU = new(report.Millis(500))
+	expect(t, h, "waiting in a: p2 timer")
+	worker.CPU = new(report.Millis(10_000))
+	expect(t, h, "busy in a: p2")
+}
+
 func TestAFinishedHarnessIsKeptAliveByWhatATestLeft(t *testing.T) {
 	left := polled(report.OnListener, "18432")
 	left.Mark = "a"

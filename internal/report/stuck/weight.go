@@ -44,6 +44,8 @@ const (
 	suspended          weight = 200
 )
 
+const mostOfACPU = 0.5
+
 // weighState gives a process that computes now and then less than one that never rests, since a page may animate
 // while it waits.
 func weighState(n *node) weight {
@@ -52,7 +54,7 @@ func weighState(n *node) weight {
 		return suspended
 	case n.State != report.StateBusy:
 		return dull
-	case n.CPUs != nil && *n.CPUs < 0.5:
+	case n.CPUs != nil && *n.CPUs < mostOfACPU:
 		return lightlyBusy
 	}
 	return fullyBusy
@@ -64,7 +66,7 @@ func (s *search) weigh(n *node, w *report.Wait) weight {
 	case report.OnLock:
 		return lock
 	case report.OnPipeWrite:
-		return either(w.Polled, possible, fullPipe)
+		return either(w.Polled, blocked, fullPipe)
 	case report.OnDisk:
 		return blocked
 	case report.OnConnection:

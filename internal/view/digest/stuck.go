@@ -95,8 +95,7 @@ func (c chainWords) progress() []string {
 		return []string{lead + `: "` + c.chain.Mark + `" began ` + ago}
 	}
 	// A loop that tries again for ever looks the same, so its newest process is named.
-	last := c.chain.Links[len(c.chain.Links)-1]
-	return []string{lead + ", last " + ago, c.sentence(len(c.chain.Links)-1, last)}
+	return []string{lead + ", last " + ago, c.sentence(len(c.chain.Links) - 1)}
 }
 
 func hasTests(r *report.Report) bool {

@@ -25,11 +25,14 @@ func (c chainWords) links() (lines []string) {
 			line = c.descent(i, end)
 			i = end - 1
 		case !c.isImplied(i):
-			line = c.sentence(i, links[i])
+			line = c.sentence(i)
 		}
 		if line != "" {
 			lines = append(lines, line)
 		}
+	}
+	if len(lines) == 0 {
+		return []string{c.sentence(len(links) - 1)}
 	}
 	if left := len(lines) - maxLinkLines + 1; left > 1 {
 		lines = slices.Replace(lines, 1, 1+left, "and so on, through "+text.Count(left, "more wait", "more waits"))

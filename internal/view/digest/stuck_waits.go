@@ -3,13 +3,15 @@ package digest
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"strings"
 
 	"github.com/brood/brood/internal/report"
 )
 
 // sentence says what the process of one link does.
-func (c chainWords) sentence(i int, link report.Link) string {
+func (c chainWords) sentence(i int) string {
+	link := c.chain.Links[i]
 	p := c.process(i)
 	words := c.name(p) + " " + c.predicate(i, link)
 	if p.Mark != "" && p.Mark != c.chain.Mark && p.Browser == nil && (link.Wait == nil || link.Wait.Mark == "") {
@@ -39,9 +41,9 @@ func (c chainWords) predicate(i int, link report.Link) string {
 	case link.State == "":
 		return withReason("is running; its waits could not be read", activity.WaitsUnknown)
 	case activity.Waits == nil || activity.WaitsUnknown != "":
-		return withReason("uses no CPU; its waits could not be read", activity.WaitsUnknown)
+		return withReason("is idle; its waits could not be read", activity.WaitsUnknown)
 	}
-	return "uses no CPU"
+	return "is idle"
 }
 
 func cpuUse(cpus float64) string {
@@ -121,8 +123,19 @@ func (c chainWords) holder(i int, w *report.Wait) string {
 		return c.name(p)
 	case len(w.Outsiders) > 0:
 		return w.Outsiders[0].Title() + " outside the job"
+	case len(w.PIDs) == 0 && !w.PIDsIncomplete && hasLocalHolder(w):
+		return "a process outside the job"
 	}
 	return ""
+}
+
+// hasLocalHolder reports whether a wait would have ended, had no process of this machine its other end.
+func hasLocalHolder(w *report.Wait) bool {
+	if w.On == report.OnConnection {
+		peer, err := netip.ParseAddrPort(w.Detail)
+		return err == nil && peer.Addr().Unmap().IsLoopback() && !w.Opening
+	}
+	return w.On == report.OnPipeRead || w.On == report.OnPipeWrite
 }
 
 func (c chainWords) openedIn(w *report.Wait) string {
