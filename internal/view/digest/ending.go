@@ -103,9 +103,13 @@ func (b builder) ending() Ending {
 	running := b.running()
 	hasNoPorts := func(p *report.Process) bool { return len(now(p).Ports) == 0 }
 	listening := slices.DeleteFunc(slices.Clone(running), hasNoPorts)
+	hasChains := len(Stuck(b.Report)) > 0
 	ending := Ending{
 		Marks: openMarks,
 		Running: b.withShared(list(running, b.limit, func(p *report.Process) Entry {
+			if _, isWorker := tests.byWorker[p.ID]; isWorker && hasChains {
+				return runningEntry(p, "") // Its test has been named twice already.
+			}
 			return runningEntry(p, tests.testOf(p))
 		})),
 		Listening: list(listening, b.limit, func(p *report.Process) Entry {
@@ -113,7 +117,7 @@ func (b builder) ending() Ending {
 		}),
 	}
 	// Most who hold the pipe have only inherited it. A chain says who is at fault.
-	if len(Stuck(b.Report)) == 0 {
+	if !hasChains {
 		ending.Output = outputHolders(running)
 	}
 	return ending
