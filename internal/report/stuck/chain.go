@@ -87,7 +87,7 @@ func isDeadlock(cycle []step) bool {
 	}
 	isWaiting := func(s step) bool {
 		return s.State == report.StateWaiting && s.wait != nil && s.wait.On != report.OnTimer &&
-			(blocksMain(s.wait) || s.mainWait() == nil)
+			(blocksMain(s.wait) || s.mainWait() == nil || s.hasThreads())
 	}
 	isBlocked := func(s step) bool { return blocksMain(s.wait) && !s.wait.HasTimeout }
 	return all(cycle, isWaiting) &&

@@ -54,6 +54,8 @@ type search struct {
 	queues  [len(handicaps)][]*visit
 	seen    map[*node]bool
 	best    finding
+	// hasSleeper says that a process for which the chain may be waiting sleeps.
+	hasSleeper bool
 }
 
 // run returns the steps from start to the most telling wait or state, and the weight of that.
@@ -88,6 +90,9 @@ func (s *search) examine(v *visit) {
 	}
 	// A process that sleeps may well be polling for the end of a child.
 	isOccupied := main != nil && main.On != report.OnTimer
+	// Go blocks any thread for any goroutine, so its first thread may wait for something in the background.
+	movesWork := n.hasThreads()
+	s.hasSleeper = s.hasSleeper || main != nil && isSleep(main) && v.doubt < unlikely
 	own := finding{visit: v, weight: weighState(n)}
 	own.score = own.weight - handicaps[v.doubt]
 	for i := range n.Waits {
@@ -95,7 +100,7 @@ func (s *search) examine(v *visit) {
 		d := v.doubt
 		switch {
 		case blocksMain(w):
-		case isOccupied:
+		case isOccupied && !movesWork:
 			d = unlikely
 		default:
 			d = max(d, likely)
@@ -118,7 +123,7 @@ func (s *search) examine(v *visit) {
 	case len(s.chain) > 0 && v.doubt > sure:
 		return // The holder of a lock, or a server, may have children with troubles of their own.
 	case v.doubt < unlikely && !n.inBrowser():
-		own.score = max(own.score, either(s.isAfterTests() && n.Mark != "", leftoverChild, idleDescendant))
+		own.score = max(own.score, s.weighDescendant(n, own.wait))
 	}
 	if own.weight == dull {
 		own.wait = main

@@ -100,6 +100,19 @@ func TestABlockedWorkerDoesNotWaitForItsOtherChildren(t *testing.T) {
 	expect(t, h, "stuck in a: p2 connection")
 }
 
+func TestARuntimesFirstThreadMayWaitInTheBackground(t *testing.T) {
+	h := harness(blocked(report.OnChild, "", 3), report.Wait{On: report.OnThread}, request(0, 11_000))
+	h.Add("server", 2, 2, blocked(report.OnTimer, ""))
+	expect(t, h, "stuck in a: p2 connection")
+}
+
+func TestAPoolsSpareWorkerIsNotTheCause(t *testing.T) {
+	h := harness(blocked(report.OnThread, ""))
+	h.Add("at work", 2, 11, blocked(report.OnTimer, ""))
+	h.Add("spare", 2, 11, blocked(report.OnPipeRead, "", 2))
+	expect(t, h, "waiting in a: p2, p3 timer")
+}
+
 func TestWhatEarlierTestsStartedIsPassedOver(t *testing.T) {
 	h := harness(polled(report.OnPipeRead, "", 3), request(0, 2000), polled(report.OnTimer, ""))
 	h.Add("esbuild", 2, 2, blocked(report.OnPipeRead, report.Stdin, 2))

@@ -29,7 +29,7 @@ func (s *search) judge(chain *report.Chain, isConclusive bool) {
 		chain.Verdict = report.ChainStuck
 	case isOrdinary, usesCPU, s.sleepsBesideReader(), last.wait != nil && last.wait.On == report.OnDisk:
 		chain.Verdict = report.ChainWaiting
-	case isConclusive, !s.isBusy && !mayGoOn(last):
+	case isConclusive, !s.isBusy && !s.hasSleeper && !mayGoOn(last):
 		chain.Verdict = report.ChainStuck
 	default:
 		chain.Verdict = report.ChainWaiting
@@ -64,8 +64,9 @@ func (s *search) sleepsBesideReader() bool {
 
 // mayGoOn reports whether an idle process could wake by itself, as far as is known.
 func mayGoOn(s step) bool {
-	return s.Waits == nil || s.WaitsUnknown != "" ||
-		slices.ContainsFunc(s.Waits, func(w report.Wait) bool {
-			return w.HasTimeout || w.On == report.OnTimer && w.Detail != report.AnySignal
-		})
+	// A chain ends at a wait for a child only if that child is too new to be listed.
+	return s.Waits == nil || s.WaitsUnknown != "" || s.wait != nil && s.wait.On == report.OnChild ||
+		slices.ContainsFunc(s.Waits, func(w report.Wait) bool { return w.HasTimeout || isSleep(&w) })
 }
+
+func isSleep(w *report.Wait) bool { return w.On == report.OnTimer && w.Detail != report.AnySignal }

@@ -22,6 +22,8 @@ const (
 	openListener   weight = 30
 	openConnection weight = 32
 	sleep          weight = 34
+	// idleHelper is a descendant that waits for orders, as the spare workers of a pool do.
+	idleHelper weight = 38
 	// idleDescendant is a process that the test has started, with nothing of note.
 	idleDescendant weight = 40
 	leftoverChild  weight = 42
@@ -58,6 +60,14 @@ func weighState(n *node) weight {
 		return lightlyBusy
 	}
 	return fullyBusy
+}
+
+// weighDescendant gives the least weight of a process that the worker may be waiting for, given its heaviest wait.
+func (s *search) weighDescendant(n *node, w *report.Wait) weight {
+	if s.isAfterTests() && n.Mark != "" {
+		return leftoverChild
+	}
+	return either(w != nil && w.On == report.OnPipeRead, idleHelper, idleDescendant)
 }
 
 // weigh gives the weight of a wait as the end of a search. Waits that only lead on to other members are dull here.

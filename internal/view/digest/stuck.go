@@ -2,6 +2,7 @@ package digest
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
@@ -87,15 +88,20 @@ func (c chainWords) heading() (heading string) {
 
 // progress says that nothing had time to hang.
 func (c chainWords) progress() []string {
-	lead, ago := "the job is still making progress", c.age().String()+" ago"
+	lead := "the job is still "
+	ago := c.age().String() + " ago"
 	if c.Job.Stopped != nil {
-		lead, ago = "the job was still making progress", c.age().String()+" before"
+		lead = "the job was still "
+		ago = c.age().String() + " before the stop"
 	}
 	if c.chain.Mark != "" {
-		return []string{lead + `: "` + c.chain.Mark + `" began ` + ago}
+		return []string{lead + `making progress: "` + c.chain.Mark + `" began ` + ago}
 	}
-	// A loop that tries again for ever looks the same, so its newest process is named.
-	return []string{lead + ", last " + ago, c.sentence(len(c.chain.Links) - 1)}
+	if i := slices.IndexFunc(c.Marks, func(m report.Mark) bool { return m.Ended == c.chain.Since }); i >= 0 {
+		return []string{lead + `making progress: "` + c.Marks[i].Name + `" ended ` + ago}
+	}
+	// Processes come and go in a build, and also in a loop that tries again for ever.
+	return []string{lead + "active, and last changed " + ago, c.sentence(len(c.chain.Links) - 1)}
 }
 
 func hasTests(r *report.Report) bool {

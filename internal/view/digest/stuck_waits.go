@@ -81,12 +81,12 @@ func (c chainWords) wait(i int, w *report.Wait) string {
 	case report.OnDisk:
 		return withReason("waits for a disk or a file system", w.Detail)
 	case report.OnTimer:
-		return timer(w)
+		return timer(w, now(c.process(i)).Waits)
 	case report.OnThread:
 		if w.HasTimeout {
-			return "is idle: its threads wait for each other, or for a timer"
+			return "is idle, as in a wait for a thread, a mutex or a timer"
 		}
-		return "is idle: its threads wait for each other"
+		return "is idle, as in a wait for a thread or a mutex"
 	}
 	return withReason("waits", w.Detail)
 }
@@ -145,12 +145,13 @@ func (c chainWords) openedIn(w *report.Wait) string {
 	return around(`, opened in "`, w.Mark, `"`)
 }
 
-func timer(w *report.Wait) string {
+// timer tells a plain sleep from an event loop that only a timer keeps alive.
+func timer(w *report.Wait, all []report.Wait) string {
 	switch {
 	case w.Detail == report.AnySignal:
 		return "waits for a signal"
-	case w.Polled || !w.Main:
-		return "is idle, with a timer set"
+	case len(all) > 1:
+		return "sleeps until a timer fires"
 	}
 	return "sleeps"
 }
