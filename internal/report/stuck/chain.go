@@ -89,6 +89,11 @@ func isDeadlock(cycle []step) bool {
 		return s.State == report.StateWaiting && s.wait != nil && s.wait.On != report.OnTimer &&
 			(blocksMain(s.wait) || s.mainWait() == nil || s.hasThreads())
 	}
+	// An event loop with a timer may only be holding back from a pipe, for as long as its own output is slow.
+	isFull := func(s step) bool { return s.wait != nil && s.wait.On == report.OnPipeWrite }
+	if reader := cycle[0].wait; isFull(cycle[len(cycle)-1]) && reader != nil && reader.Polled && reader.HasTimeout {
+		return false
+	}
 	isBlocked := func(s step) bool { return blocksMain(s.wait) && !s.wait.HasTimeout }
 	return all(cycle, isWaiting) &&
 		(all(cycle, isBlocked) || slices.ContainsFunc(cycle, func(s step) bool { return isBlockedByHolder(s.wait) }))

@@ -89,13 +89,11 @@ func (g *graph) add(p *report.Process) {
 	g.byPID[p.PID] = n
 }
 
-// isBurst reports whether a process was busy only while brood looked, as an idle runtime is that collects its garbage:
-// it is asleep again, and its whole CPU time is too little for it to have kept that rate up.
+// isBurst reports whether a process was busy only while brood looked, as an idle runtime is that collects its garbage.
+// Its whole CPU time is then too little for it to have kept that rate up.
 func (g *graph) isBurst(n *node) bool {
-	isAsleep := slices.ContainsFunc(n.Waits, func(w report.Wait) bool { return w.Main && w.On != report.OnThread })
 	quiet := g.now - max(n.Started, g.lastMarkEvent)
-	return n.State == report.StateBusy && isAsleep && n.cpus() < mostOfACPU &&
-		n.CPU != nil && float64(*n.CPU) < 0.75*n.cpus()*float64(quiet)
+	return n.isBusyAtTimes() && n.CPU != nil && float64(*n.CPU) < 0.75*n.cpus()*float64(quiet)
 }
 
 func (g *graph) named(id *string) *node {
@@ -145,6 +143,12 @@ func (g *graph) isRecent(moment report.Millis) bool {
 }
 
 func (n *node) isAbove(other *node) bool { return n.first < other.first && other.first <= n.last }
+
+// isBusyAtTimes reports whether a process has used some CPU, and was asleep again when brood read it.
+func (n *node) isBusyAtTimes() bool {
+	return n.State == report.StateBusy && n.cpus() < mostOfACPU &&
+		slices.ContainsFunc(n.Waits, func(w report.Wait) bool { return w.Main && w.On != report.OnThread })
+}
 
 func (n *node) inBrowser() bool { return n.Browser != nil }
 

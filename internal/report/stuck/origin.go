@@ -47,16 +47,13 @@ func runBeside(earlier, later report.RunningMark) bool {
 		!strings.HasPrefix(later.Name, earlier.Name+"/")
 }
 
-// isAfterTests reports whether no test runs here, so that what tests have left open may be in the way.
-func (o origin) isAfterTests() bool { return o.Kind != report.TestMark }
-
-// owns reports whether a process was started for the work that hangs.
-func (o origin) owns(n *node) bool {
-	return o.Name == "" || n.Started >= o.Since || o.isAfterTests() && n.Mark != ""
-}
-
-// isNew is like owns, but leaves out what an earlier test has started.
+// isNew reports whether a process was started during the work that hangs.
 func (o origin) isNew(n *node) bool { return n.Started >= o.Since }
+
+// owns is like isNew, and also counts what the tests around that work have left. The command owns the whole job.
+func (o origin) owns(n *node) bool {
+	return o.Name == "" || o.isNew(n) || o.isLeftBy(n.Mark, &n.Started)
+}
 
 // hasUsed reports whether a socket was opened, or has carried data, during the work that hangs.
 func (o origin) hasUsed(n *node, w *report.Wait, now report.Millis) bool {
@@ -64,7 +61,19 @@ func (o origin) hasUsed(n *node, w *report.Wait, now report.Millis) bool {
 		w.Opened != nil && *w.Opened >= o.Since || w.Silent != nil && now-*w.Silent >= o.Since
 }
 
-// isLeftover reports whether an earlier test has opened a socket, and none runs now.
-func (o origin) isLeftover(w *report.Wait) bool {
-	return o.isAfterTests() && w.Mark != "" && w.Mark != o.Name
+// isLeftBy reports whether something that was opened under a mark can be in the way of the job's end, or of the end of
+// the file or step around that mark. For a running test, it is only scenery.
+func (o origin) isLeftBy(mark string, opened *report.Millis) bool {
+	switch {
+	case mark == "" || mark == o.Name || o.Kind == report.TestMark:
+		return false
+	case o.Name == "":
+		return true
+	}
+	return opened != nil && *opened >= o.Since || o.Kind == report.FileMark && strings.HasPrefix(mark, o.Name)
+}
+
+// isLeftover reports whether a test has left a socket that may be all that keeps its process alive.
+func (o origin) isLeftover(n *node, w *report.Wait) bool {
+	return o.isLeftBy(w.Mark, w.Opened) && (w.Main || n.mainWait() == nil)
 }

@@ -134,12 +134,17 @@ func (s *search) examine(v *visit) {
 // follow goes on to the members at the other end of a wait for a child or a pipe, unless that wait is of note itself.
 func (s *search) follow(v *visit, w *report.Wait, d doubt, own weight) {
 	leadsOn := (w.On == report.OnChild || w.On == report.OnPipeRead) && own == dull && !v.node.inBrowser()
-	for _, holder := range s.holders(v.node, w) {
+	holders := s.holders(v.node, w)
+	// A shell waits for any child, and so also for the servers that earlier steps have started.
+	hasOwnChild := w.On == report.OnChild && slices.ContainsFunc(holders, s.owns)
+	for _, holder := range holders {
 		switch {
 		case s.inChain[holder]:
 			if d == sure || d == likely && leadsOn && isBlockedByHolder(s.chain[len(s.chain)-1].wait) {
 				s.consider(finding{v, w, cycle, cycle - handicaps[d]})
 			}
+		case hasOwnChild && !s.owns(holder) && !holder.inBrowser() && len(s.chain) == 0:
+			s.enqueue(v, w, holder, unlikely)
 		case leadsOn && !holder.isAbove(v.node):
 			s.enqueue(v, w, holder, d)
 		}

@@ -72,10 +72,12 @@ func (g *graph) chainsOfBystanders(chains []report.Chain, tests []origin) (more 
 			named[report.StateBusy] = true
 		}
 	}
+	isExplained := len(chains) > 0 && chains[0].Verdict == report.ChainStuck
 	for _, state := range []report.State{report.StateSuspended, report.StateBusy} {
 		var best *node
 		for _, n := range g.live {
-			if n.State == state && !g.isRecent(n.Started) && (best == nil || n.cpus() > best.cpus()) {
+			isNews := n.State == state && !g.isRecent(n.Started) && !(isExplained && n.isBusyAtTimes())
+			if isNews && (best == nil || n.cpus() > best.cpus()) {
 				best = n
 			}
 		}

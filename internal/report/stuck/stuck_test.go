@@ -69,12 +69,32 @@ func TestAFullPipeIsADeadlockIfItsReaderWaitsForTheWriter(t *testing.T) {
 	for want, wait := range map[string]report.Wait{
 		"stuck in a: p2 child, p3 pipe_write; deadlock":     blocked(report.OnChild, "", 3),
 		"stuck in a: p2 pipe_read, p3 pipe_write; deadlock": polled(report.OnPipeRead, "", 3),
-		"stuck in a: p2 timer, p3 pipe_write":               blocked(report.OnTimer, ""),
+		"waiting in a: p2 timer, p3 pipe_write":             blocked(report.OnTimer, ""),
 	} {
 		h := harness(wait)
 		h.Add("seq", 2, 11, blocked(report.OnPipeWrite, "stdout", 2))
 		expect(t, h, want)
 	}
+}
+
+func TestAnEventLoopWithATimerMayReadAFullPipeLater(t *testing.T) {
+	wait := polled(report.OnChild, "", 3)
+	wait.HasTimeout = true
+	h := harness(wait)
+	h.Add("tar", 2, 11, blocked(report.OnPipeWrite, "stdout", 2))
+	expect(t, h, "stuck in a: p2 child, p3 pipe_write")
+}
+
+func TestAnEarlierStepsServerIsNotTheCause(t *testing.T) {
+	listener := blocked(report.OnListener, "port 80")
+	listener.Mark = "starts"
+	listener.Opened = new(report.Millis(2000))
+	h := reporttest.NewHung()
+	h.Add("sh", 0, 0, blocked(report.OnChild, "", 2, 3))
+	h.Add("server", 1, 2, listener).Mark = "starts"
+	h.Add("sleep", 1, 11, blocked(report.OnTimer, "")).Mark = "tests"
+	h.Test("tests", 1, 10, 60).Kind = report.StepMark
+	expect(t, h, "waiting in tests: p1 child, p3 timer")
 }
 
 func TestEventLoopsThatListenToEachOtherAreNoDeadlock(t *testing.T) {
@@ -190,6 +210,8 @@ func TestProgressIsNoHang(t *testing.T) {
 	h = harness(blocked(report.OnConnection, "127.0.0.1:80"))
 	h.Processes[1].Now.Waits[0].Silent = new(report.Millis(20))
 	expect(t, h, "progressing in a: p2 connection")
+	h.Processes[1].Now.Waits[0].Silent = new(report.Millis(2000))
+	expect(t, h, "waiting in a: p2 connection")
 
 	h = harness(blocked(report.OnTimer, ""))
 	expect(t, h, "waiting in a: p2 timer")

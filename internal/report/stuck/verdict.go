@@ -14,7 +14,10 @@ func (s *search) judge(chain *report.Chain, isConclusive bool) {
 	if chain.Mark == "" {
 		chain.Since = changed
 	}
-	isOrdinary := s.Kind == report.TestMark && s.now-s.Since <= s.longestTest
+	// A wait is ordinary if other tests have taken as long, or if it is a small part of long work.
+	const halfMinute report.Millis = 30_000
+	age := s.now - s.Since
+	isOrdinary := s.Kind == report.TestMark && age <= s.longestTest || s.now-changed < min(age/5, halfMinute)
 	// A loop that polls uses too little to be busy, and more than an idle runtime's timers.
 	usesCPU := slices.ContainsFunc(s.chain, func(s step) bool { return s.cpus() >= 0.05 })
 	switch {
@@ -27,7 +30,7 @@ func (s *search) judge(chain *report.Chain, isConclusive bool) {
 		chain.Verdict = report.ChainUnknown
 	case chain.Deadlock, last.State == report.StateSuspended:
 		chain.Verdict = report.ChainStuck
-	case isOrdinary, usesCPU, s.sleepsBesideReader(), last.wait != nil && last.wait.On == report.OnDisk:
+	case isOrdinary, usesCPU, s.sleepsAtPipe(), last.wait != nil && last.wait.On == report.OnDisk:
 		chain.Verdict = report.ChainWaiting
 	case isConclusive, !s.isBusy && !s.hasSleeper && !mayGoOn(last):
 		chain.Verdict = report.ChainStuck
@@ -54,12 +57,15 @@ func (s *search) lastChange(explainsItself bool) report.Millis {
 	return changed
 }
 
-// sleepsBesideReader reports whether the chain ends at a child that reads stdin while its parent sleeps. That may be a
-// question, or a helper that has no orders.
-func (s *search) sleepsBesideReader() bool {
-	n := len(s.chain)
-	return n > 1 && s.chain[n-1].wait != nil && s.chain[n-1].wait.On == report.OnPipeRead &&
-		s.chain[n-2].wait != nil && s.chain[n-2].wait.On == report.OnTimer
+// sleepsAtPipe reports whether a process sleeps while another waits for it to read or to write. It may only be slow,
+// or have no orders for a helper.
+func (s *search) sleepsAtPipe() bool {
+	has := func(holds func(*report.Wait) bool) bool {
+		return slices.ContainsFunc(s.chain, func(s step) bool { return s.wait != nil && holds(s.wait) })
+	}
+	return has(func(w *report.Wait) bool { return isSleep(w) && blocksMain(w) }) && has(func(w *report.Wait) bool {
+		return w.On == report.OnPipeWrite || w.On == report.OnPipeRead && w.Detail == report.Stdin
+	})
 }
 
 // mayGoOn reports whether an idle process could wake by itself, as far as is known.

@@ -64,7 +64,7 @@ func weighState(n *node) weight {
 
 // weighDescendant gives the least weight of a process that the worker may be waiting for, given its heaviest wait.
 func (s *search) weighDescendant(n *node, w *report.Wait) weight {
-	if s.isAfterTests() && n.Mark != "" {
+	if s.isLeftBy(n.Mark, &n.Started) {
 		return leftoverChild
 	}
 	return either(w != nil && w.On == report.OnPipeRead, idleHelper, idleDescendant)
@@ -109,7 +109,7 @@ func (s *search) weighConnection(n *node, w *report.Wait) weight {
 		return unanswered
 	case n.inBrowser():
 		return dull // It keeps connections open for the next request.
-	case s.isLeftover(w):
+	case s.isLeftover(n, w):
 		return leftoverConnection
 	case isUsed && !w.Polled:
 		return blocked
@@ -119,7 +119,7 @@ func (s *search) weighConnection(n *node, w *report.Wait) weight {
 
 func (s *search) weighListener(n *node, w *report.Wait) weight {
 	switch {
-	case s.isLeftover(w):
+	case s.isLeftover(n, w):
 		return leftoverListener
 	case n == s.worker && blocksMain(w):
 		return blocked
