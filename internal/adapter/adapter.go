@@ -1,5 +1,6 @@
 // Package adapter holds the files that `brood init` writes into a project. Each is a plug-in
-// for one test harness, and sets a mark for the test that is running.
+// for one test harness, and sets a mark for the test that is running. It also prints its process's stacks when
+// brood asks for them.
 package adapter
 
 import (
@@ -11,6 +12,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -43,23 +45,29 @@ var All = []Adapter{
 	},
 }
 
-// The JavaScript adapters share marks.cjs. Its content replaces the import, so that the user gets one file.
-const (
-	sharedImport = "const { Marks, attempt } = require(\"./marks.cjs\");\n"
-	sharedExport = "\nmodule.exports = { Marks, attempt };\n"
-)
+// sharedImport matches the import of a file that the JavaScript adapters share.
+var sharedImport = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`const \{.*\} = require\("\./(\w+\.cjs)"\);\n`)
+})
+
+// source replaces each such import with the file's content, so that the user gets one file.
+func source(name string) string {
+	content, _ := sources.ReadFile("src/" + name) // The tests check that these files are embedded.
+	return sharedImport().ReplaceAllStringFunc(string(content), func(line string) string {
+		shared, _, _ := strings.Cut(source(sharedImport().FindStringSubmatch(line)[1]), "\nmodule.exports = ")
+		return shared
+	})
+}
 
 // Text returns the file's content. Its last line is a checksum of the rest.
 func (a Adapter) Text() string {
-	own, _ := sources.ReadFile("src/" + a.File) // The tests check that these files are embedded.
-	shared, _ := sources.ReadFile("src/marks.cjs")
 	comment := "//"
 	if strings.HasSuffix(a.File, ".py") {
 		comment = "#"
 	}
 	text := fmt.Sprintf("%[1]s Tells brood which test is running. `brood init %[2]s` wrote this file, "+
 		"and can update it.\n%[1]s To switch it on: %[3]s\n", comment, a.Harness, a.Line)
-	text += strings.Replace(string(own), sharedImport, strings.TrimSuffix(string(shared), sharedExport), 1) + "\n"
+	text += source(a.File) + "\n"
 	return fmt.Sprintf("%s%s brood checksum %s\n", text, comment, checksum(text))
 }
 

@@ -9,7 +9,7 @@ import (
 func TestEachAdapterIsOneFile(t *testing.T) {
 	for _, a := range All {
 		text := a.Text()
-		standsAlone := !strings.Contains(text, "./marks.cjs") && strings.Count(text, "class Marks") == 1
+		standsAlone := !strings.Contains(text, `require("./`) && strings.Count(text, "class Marks") == 1
 		if !standsAlone || !strings.Contains(a.Line, strings.TrimSuffix(a.File, ".py")) {
 			t.Errorf("%s:\n%s", a.File, text)
 		}

@@ -109,6 +109,9 @@ func (k *killer) terminate(t *target) {
 		t.terminated = true
 		t.stopped = false
 		k.signal(t, unix.SIGTERM, unix.SIGCONT)
+	} else if t.stopped { // It got SIGTERM before the others were frozen.
+		t.stopped = false
+		k.signal(t, unix.SIGCONT)
 	}
 }
 

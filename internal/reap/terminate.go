@@ -17,6 +17,7 @@ type Termination struct {
 	Command process.ID
 	// Closing KillNow sends SIGKILL without waiting out the usual 5 s.
 	KillNow <-chan struct{}
+	Stacks  StackRequest
 }
 
 // TerminationResult is the outcome of a [Termination].
@@ -50,7 +51,9 @@ func (t Termination) Job(ctx context.Context, r *report.Report, survivors Surviv
 		result.LineageErr = err
 		return plan.Select(now)
 	})
-	for _, killed := range k.run(selection, t.KillNow) {
+	k.apply(selection)
+	k.askForStacks(r, t.Stacks)
+	for _, killed := range k.run(leak.Selection{}, t.KillNow) {
 		result.Survivors = slices.Concat(result.Survivors, killed.Survivors)
 	}
 	return result

@@ -2,17 +2,21 @@ package run
 
 import (
 	"context"
+	"os"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/run/relay"
+	"github.com/brood/brood/internal/view/summary"
 )
 
 // A CI runner cancels a job with a signal, and sends SIGKILL about 10 s later. These times count from that first
 // signal, and make sure that the outputs are written before the kill.
 const (
+	chainsDueAfter   = runnerKillsAfter / 2
 	graceEndsAfter   = runnerKillsAfter - 2*time.Second
 	markdownDueAfter = runnerKillsAfter - time.Second
 	runnerKillsAfter = 10 * time.Second
@@ -105,7 +109,10 @@ func (j *job) beginCancellation(ctx context.Context) bool {
 	began := time.Now()
 	j.cancelledAt = began
 	go func() {
-		if sleep(ctx, markdownDueAfter) {
+		if sleep(ctx, chainsDueAfter) {
+			j.alertIfSignalIgnored(ctx)
+		}
+		if sleep(ctx, markdownDueAfter-time.Since(began)) {
 			j.saveAppended(ctx)
 		}
 		if sleep(ctx, build.SignalExpiresAfter-time.Since(began)) {
@@ -113,6 +120,23 @@ func (j *job) beginCancellation(ctx context.Context) bool {
 		}
 	}()
 	return true
+}
+
+// alertIfSignalIgnored prints the chains of a cancelled job that still runs, since SIGKILL may forestall the summary.
+func (j *job) alertIfSignalIgnored(ctx context.Context) {
+	if j.Outputs.Quiet || j.hasCommandExited() || j.stoppedBy() != report.StoppedBySignal {
+		return
+	}
+	r := j.snapshotWithoutHandles(ctx)
+	if r == nil {
+		return
+	}
+	j.addStop(r)
+	hasHung := func(c report.Chain) bool { return c.Verdict != report.ChainProgressing }
+	// The death of a caller has printed a whole summary.
+	if r.Job.Stopped != nil && r.Job.Stopped.To != report.ToCaller && slices.ContainsFunc(r.Stuck, hasHung) {
+		_ = summary.WriteCancelled(j.Outputs.Stderr, r, summary.StyleFor(os.Stderr)) // A queue never fails.
+	}
 }
 
 // expireSignal forgets the signal if the command is still running. The command must have taken it to mean something

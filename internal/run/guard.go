@@ -104,7 +104,7 @@ func (j *job) enforce(ctx context.Context, stop *build.Stop) {
 	case <-hurry:
 	}
 	go j.save(ctx)
-	result := j.terminate(ctx, stop.Snapshot)
+	result := j.terminate(ctx, stop.Snapshot, j.stackRequest(stop))
 	<-warned
 	j.updateStop(func() { stop.Result = result })
 }
@@ -187,11 +187,11 @@ const minGrowthToKill = 16 << 20
 
 // terminate kills the processes in the snapshot, and those born since. Without a snapshot it kills only the
 // command.
-func (j *job) terminate(ctx context.Context, snapshot *report.Report) reap.TerminationResult {
+func (j *job) terminate(ctx context.Context, snapshot *report.Report, stacks reap.StackRequest) reap.TerminationResult {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	grown := make(chan struct{})
-	termination := reap.Termination{Command: j.commandID(snapshot), KillNow: grown}
+	termination := reap.Termination{Command: j.commandID(snapshot), KillNow: grown, Stacks: stacks}
 	if snapshot == nil || snapshot.Job.Root == "" {
 		return termination.CommandOnly(errors.New("no snapshot of the job could be taken"))
 	}

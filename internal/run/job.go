@@ -7,6 +7,7 @@ import (
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/linux/cgroup"
+	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 )
@@ -27,6 +28,8 @@ type job struct {
 	oomKills    *cgroup.OOMCounter
 
 	files fileState
+	// stackFile is nil without a timeout, so that adapters need not prepare to answer.
+	stackFile *reap.StackFile
 
 	// guardsDone is closed once a guard has terminated the job, or stopGuards has taken effect.
 	guardsDone <-chan struct{}

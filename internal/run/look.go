@@ -24,7 +24,10 @@ func (j *job) look(ctx context.Context, watch, timeout time.Duration) *report.Re
 	defer cancel()
 	looks := make(chan *report.Report, 1)
 	go func() {
-		r, err := j.collector.Look(ctx, watch)
+		// A look that runs out of time still has what it has read, so that must come before the caller gives up.
+		readCtx, cancel := context.WithTimeout(ctx, watch+timeout*2/3)
+		defer cancel()
+		r, err := j.collector.Look(readCtx, watch)
 		if err != nil {
 			j.Log.Debug().Err(err).Msg("look at the job")
 			looks <- nil

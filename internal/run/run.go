@@ -87,6 +87,7 @@ func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 	if err := opts.Outputs.Set.RemoveEarlier(); err != nil {
 		opts.Log.Warn().Err(err).Msg("an earlier run's report is still there")
 	}
+	defer j.openStackFile()()
 	signals := relay.Catch()
 	releaseSignals = signals.Release
 	ReserveThreads()

@@ -72,7 +72,7 @@ func (j *job) lookAndKeep(ctx context.Context) *report.Report {
 	look := j.look(ctx, watchTime, lookTimeout)
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if look != nil && j.stop == nil { // After a stop, the look from before it is the one that counts.
+	if look != nil && ctx.Err() == nil && j.stop == nil { // After a stop, the look from before it is the one that counts.
 		j.lastLook = look
 	}
 	return look

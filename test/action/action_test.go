@@ -122,6 +122,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		{"brood", "no-such-brood"}, {"brood", "/etc/passwd"}, {"brood", "/bin/false"},
 		{"max-memory", "2048"}, {"max-memory", "2G\n::warning::forged"},
 		{"warn-at", "80"}, {"stop-at", "95%\n::warning::forged"}, {"timeout", "20"}, {"checkpoint", "true"},
+		{"warn-stall", "5"},
 	} {
 		with := inputs{"run": "echo started"}
 		with[c[0]] = c[1]

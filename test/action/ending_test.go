@@ -105,7 +105,7 @@ func TestInputsThatEndTheJob(t *testing.T) {
 		cause  report.StopCause
 	}{
 		{
-			inputs{"run": "sleep 600", "timeout": "500ms", "warn-at": "off", "checkpoint": "off"},
+			inputs{"run": "sleep 600", "timeout": "500ms", "warn-at": "off", "warn-stall": "off", "checkpoint": "off"},
 			124, report.StoppedByTimeout,
 		},
 		{inputs{"run": hold, "stop-at": "30 MiB", "warn-at": "80%"}, 123, report.StoppedByMemory},

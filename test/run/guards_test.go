@@ -184,6 +184,8 @@ func TestBadGuardsAreRefusedBeforeTheCommandStarts(t *testing.T) {
 		"--warn-at 900T":           "as in: --warn-at 90%",
 		"--timeout 30":             "as 30s",
 		"--timeout -1s":            "as 30s",
+		"--warn-stall 5":           "or off",
+		"--warn-stall -1m":         "as 30s",
 		"--checkpoint 5":           "as 30s",
 		"--checkpoint 5s --json -": "needs a regular file",
 	} {

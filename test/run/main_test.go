@@ -23,7 +23,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	broodtest.Main(m, map[string]func([]string) error{"listen": listen, "worker": worker, "serve": serve})
+	broodtest.Main(m, map[string]func([]string) error{
+		"listen": listen, "worker": worker, "serve": serve, "block": block,
+	})
 }
 
 // listen prints the name of each signal that it gets, up to the one it is given.

@@ -1,8 +1,10 @@
 from __future__ import annotations
 
 import atexit
+import faulthandler
 import gc
 import os
+import signal
 import sys
 from contextlib import suppress
 # These functions are captured now, so that a test that patches them does not affect this file.
@@ -27,6 +29,26 @@ def _write(path: str, flags: int, data: bytes) -> None:
         write(fd, data)
     finally:
         close(fd)
+
+
+def _leads_to(link: str, prefix: str) -> bool:
+    with suppress(OSError):
+        return readlink(link).startswith(prefix)
+    return False
+
+
+def _find_memfds() -> list[str]:
+    """Returns the links to brood's memfds in this process and its ancestors, the nearest first."""
+    memfds: list[str] = []
+    with suppress(Exception):
+        pid = "self"
+        while pid != "0":
+            after_name = _read(f"/proc/{pid}/stat").rpartition(b")")[2]
+            with suppress(OSError):
+                links = [f"/proc/{pid}/fd/{fd}" for fd in os.listdir(f"/proc/{pid}/fd")]
+                memfds += [link for link in links if _leads_to(link, "/memfd:brood:")]
+            pid = after_name.split()[1].decode()
+    return memfds
 
 
 def _pipe_named_by(link: str) -> str | None:
@@ -56,18 +78,10 @@ _VERBS = {
 class Marks:
     """Sets the marks of this process. Its methods never raise, and never wait for brood."""
 
-    def __init__(self) -> None:
+    def __init__(self, memfds: list[str]) -> None:
         self.name: str | None = None
         self.test: str | None = None  # It has had a mark, but no outcome yet.
-        self.memfds: list[str] = []
-        with suppress(Exception):
-            pid = "self"
-            while pid != "0":
-                after_name = _read(f"/proc/{pid}/stat").rpartition(b")")[2]
-                with suppress(OSError):
-                    links = [f"/proc/{pid}/fd/{fd}" for fd in os.listdir(f"/proc/{pid}/fd")]
-                    self.memfds += filter(_pipe_named_by, links)
-                pid = after_name.split()[1].decode()
+        self.memfds = list(filter(_pipe_named_by, memfds))
 
     def set(self, name: str | None, kind: str = "test") -> None:
         """Ends the current mark and begins a new one, unless the name is None or unchanged."""
@@ -105,13 +119,45 @@ class Marks:
                 _write(pipe, os.O_RDWR | os.O_NONBLOCK, sender + message)
 
 
-_marks = Marks()
+class StackOffer:
+    """Lets a brood with a timeout ask for the stacks of all threads.
+
+    brood sends its signal only to a process that has its file open. The handler is written in C,
+    so it also answers while Python is blocked.
+    """
+
+    SIGNAL = 57  # This is a real-time signal that no known program uses.
+
+    def __init__(self, memfds: list[str]) -> None:
+        self.fd: int | None = None
+        links = [link for link in memfds if _leads_to(link, "/memfd:brood:stacks")]
+        with suppress(Exception):
+            caught = _read("/proc/self/status").partition(b"SigCgt:")[2].split()[0]
+            if links and not int(caught, 16) >> (self.SIGNAL - 1) & 1 and self._is_free():
+                self.fd = open_fd(links[0], os.O_WRONLY | os.O_APPEND)
+                faulthandler.register(self.SIGNAL, self.fd)
+
+    def _is_free(self) -> bool:
+        return signal.getsignal(self.SIGNAL) == signal.SIG_DFL
+
+    def withdraw_if_taken(self) -> None:
+        """Keeps brood from setting off a handler that the tests have installed since."""
+        with suppress(Exception):
+            if self.fd is not None and not self._is_free():
+                close(self.fd)
+                self.fd = None
+
+
+_memfds = _find_memfds()
+_marks = Marks(_memfds)
+_stacks = StackOffer(_memfds)
 _running: list[pytest.Item] = []
 _outcome = "passed"  # This is of the running test's latest try.
 _overlapped = False  # Once two tests have run at the same time, no more marks are set.
 
 
 def _set(name: str | None, kind: str = "test") -> None:
+    _stacks.withdraw_if_taken()
     _marks.set(None if _overlapped else name, kind)
 
 

@@ -3,6 +3,8 @@ const { closeSync, constants, openSync, readdirSync, readlinkSync, readSync, wri
 const { getHeapSpaceStatistics } = require("node:v8");
 const { cpuUsage, memoryUsage } = process;
 
+const { offerStacks } = require("./stacks.cjs");
+
 // All reads and writes use this buffer. Allocating one could set off a garbage collection.
 const buffer = Buffer.allocUnsafeSlow(4096);
 
@@ -53,17 +55,26 @@ function readText(path) {
 }
 
 /**
- * Collects the links to the ancestors' memfds that `pipeNamedBy` accepts.
+ * Collects the links to brood's memfds in this process and its ancestors, the nearest first.
  * @returns {string[]}
  */
 function findMemfds() {
   const memfds = [];
   for (let pid = "self"; pid !== "0"; ) {
     const links = attempt(() => readdirSync(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`)) ?? [];
-    memfds.push(...links.filter(pipeNamedBy));
+    memfds.push(...links.filter((link) => leadsTo(link, "/memfd:brood:")));
     pid = /\(.*\) \S (\d+)/s.exec(readText(`/proc/${pid}/stat`))?.[1] ?? "0";
   }
   return memfds;
+}
+
+/**
+ * @param {string} link
+ * @param {string} prefix
+ * @returns {boolean}
+ */
+function leadsTo(link, prefix) {
+  return attempt(() => readlinkSync(link).startsWith(prefix)) ?? false;
 }
 
 /**
@@ -130,7 +141,8 @@ class Marks {
   #begun = 0;
   #reported = { heapUsed: 0, arrayBuffers: 0 };
   #lastSendFailed = false;
-  #memfds = findMemfds();
+  /** @type {string[]} */
+  #memfds;
 
   // brood cannot tell kept memory from garbage until V8 has collected of its own accord. To learn when it has, each
   // mark leaves an empty object behind, and this registry reports its end.
@@ -138,6 +150,14 @@ class Marks {
   #collectedUpTo = 0;
   /** @type {Set<object>} */
   #holder = new Set();
+
+  constructor() {
+    const memfds = findMemfds();
+    this.#memfds = memfds.filter(pipeNamedBy);
+    const stackFile = memfds.find((link) => leadsTo(link, "/memfd:brood:stacks"));
+    // A process that has the file open has made its offer already.
+    if (stackFile && !stackFile.startsWith("/proc/self/")) attempt(() => offerStacks(stackFile));
+  }
 
   /**
    * Ends the current mark and begins one with this name, if one is given. Does nothing if the name is unchanged.

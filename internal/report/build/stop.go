@@ -7,6 +7,7 @@ import (
 
 	"github.com/brood/brood/internal/reap"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/failure"
 	"github.com/brood/brood/internal/text"
 )
 
@@ -22,6 +23,8 @@ type Stop struct {
 	Shared bool
 	// Warnings are those that brood gave before it terminated the job.
 	Warnings []string
+	// EndedForStacks has the IDs of the processes that brood has ended by asking for their stacks.
+	EndedForStacks []string
 }
 
 // IsOwnSignal reports whether the stop is none, because the job has signalled itself, as with `kill 0`. r is a report
@@ -30,6 +33,7 @@ func (s Stop) IsOwnSignal(r *report.Report) bool { return s.Shared && sentByMemb
 
 // AddStop writes a stop into a report on the same job that is not older than the stop.
 func AddStop(r *report.Report, stop Stop) {
+	defer func() { r.Failure = failure.Find(r) }() // A stopped job has not failed by itself.
 	stopped := stop.Reason
 	if stop.IsOwnSignal(r) {
 		if r.IsPolled() {
@@ -51,6 +55,7 @@ func AddStop(r *report.Report, stop Stop) {
 		describeMoment(r, &stopped, snapshot)
 	}
 	r.Job.Stopped = &stopped
+	excuseEnds(r, stop.EndedForStacks)
 	for _, warning := range stop.Warnings {
 		warn(r, "%s", warning)
 	}

@@ -1,8 +1,10 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/brood/brood/internal/report"
@@ -33,6 +35,36 @@ func WriteStall(w io.Writer, r *report.Report, stall time.Duration, style Style)
 	s := screen{Style: style}
 	s.logLine(yellow, "warning:", "no process or test has begun or ended for "+report.MillisOf(stall).String())
 	s.logChains(r)
+	return s.writeTo(w)
+}
+
+// WriteCancelled says what a job waited for when it got a signal that has not ended it yet.
+func WriteCancelled(w io.Writer, r *report.Report, style Style) error {
+	s := screen{Style: style}
+	s.logLine(yellow, "warning:", digest.WhyStopped(r.Job.Stopped)+", and the command still runs")
+	s.logChains(r)
+	return s.writeTo(w)
+}
+
+// WriteAsking announces the stacks of a process, which exits after printing them if isFatal is set.
+func WriteAsking(w io.Writer, p *report.Process, isFatal bool, style Style) error {
+	s := screen{Style: style}
+	words := p.TitleWithPID()
+	if isFatal {
+		words += ", which then exits"
+	}
+	s.logLine(yellow, "asking for the stacks of", words)
+	return s.writeTo(w)
+}
+
+// WriteStacks passes on what an adapter has answered, which may be nothing.
+func WriteStacks(w io.Writer, stacks string, style Style) error {
+	s := screen{Style: style}
+	for line := range strings.Lines(cmp.Or(stacks, "no answer")) {
+		if line = strings.TrimRight(line, "\n"); line != "" {
+			s.logLine(plain, " ", line)
+		}
+	}
 	return s.writeTo(w)
 }
 

@@ -1,0 +1,57 @@
+package build
+
+import (
+	"testing"
+
+	"github.com/brood/brood/internal/report"
+)
+
+// lookAt has one process, and a chain whose mark tells the looks apart.
+func lookAt(at report.Millis, name string, state report.State) *report.Report {
+	return &report.Report{
+		Job:       report.Job{Open: true, Duration: at},
+		Processes: []report.Process{{ID: "1", Now: &report.Now{Activity: report.Activity{State: state}}}},
+		Stuck:     []report.Chain{{Mark: name, Links: []report.Link{{Process: "1"}}}},
+	}
+}
+
+func TestAStopGetsTheLookThatShowsItsMoment(t *testing.T) {
+	waiting := lookAt(9000, "own", report.StateWaiting)
+	handling := lookAt(9000, "own", report.StateBusy)
+	earlier := lookAt(5000, "earlier", report.StateWaiting)
+	addProcess := func(r *report.Report) {
+		r.Processes = append(r.Processes, report.Process{ID: "2", Started: 6000, Exit: new(report.Exit)})
+	}
+	endTest := func(r *report.Report) { r.Marks = []report.Mark{{Spans: []report.Span{{Started: 1, Ended: 6000}}}} }
+	for name, c := range map[string]struct {
+		stop    *Stop
+		earlier *report.Report
+		change  func(*report.Report)
+		want    string
+	}{
+		"a signal to brood alone":     {&Stop{Snapshot: waiting}, earlier, nil, "own"},
+		"a signal to the group":       {&Stop{Snapshot: waiting, Shared: true}, earlier, nil, "earlier"},
+		"one that is ignored":         {&Stop{Snapshot: waiting, Shared: true}, nil, nil, "own"},
+		"one that is being handled":   {&Stop{Snapshot: handling, Shared: true}, nil, nil, ""},
+		"a signal to the command":     {nil, earlier, nil, "earlier"},
+		"a process has come and gone": {nil, earlier, addProcess, ""},
+		"a test has ended":            {nil, earlier, endTest, ""},
+		"a process has ended":         {nil, earlier, func(r *report.Report) { r.Job.Stopped.Running = nil }, ""},
+		"no stop":                     {nil, earlier, func(r *report.Report) { r.Job.Stopped = nil }, ""},
+	} {
+		// The process has survived, so the report has its figures already.
+		r := &report.Report{Processes: []report.Process{{ID: "1", Now: new(report.Now)}}}
+		r.Job.Stopped = &report.Stopped{At: 9000, Running: []string{"1"}}
+		if c.change != nil {
+			c.change(r)
+		}
+		AddStopLook(r, c.stop, c.earlier)
+		got := ""
+		if len(r.Stuck) > 0 {
+			got = r.Stuck[0].Mark
+		}
+		if hasState := r.Processes[0].Now.State != ""; got != c.want || hasState != (c.want != "") {
+			t.Errorf("%s: the look %q, want %q; the process is %q", name, got, c.want, r.Processes[0].Now.State)
+		}
+	}
+}
