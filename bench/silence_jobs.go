@@ -39,14 +39,14 @@ var quietJobs = []quietJob{
 		passAndFail(`go test -count=1 -vet=off -toolexec="$BROOD toolexec" .`, 1, "quiet.test", "TestAsserts")...)},
 	{dir: "go", runs: append([]quietRun{
 		{command: "go build -o recovers ./good"},
-		{command: "go build ./bad", status: 1, process: "compile (go)"},
+		{command: "go build -o /dev/null ./bad", status: 1, process: "compile (go)"},
 	}, passAndFail("./recovers", 2, "recovers", "")...)},
 	{
 		dir:   "npm",
 		setUp: "npm pack ./plain ./native && npm install --package-lock-only --ignore-scripts",
 		runs:  []quietRun{{command: "npm ci"}},
 	},
-	{dir: "configure", setUp: "autoconf", runs: passAndFail("./configure", 1, "configure", "")},
+	{dir: "configure", setUp: "autoconf", runs: passAndFail("./configure", 1, "bash configure", "")},
 	{dir: "java", setUp: "javac Quiet.java", runs: []quietRun{
 		{command: quietJava + "pass"},
 		{command: quietJava + "exit", status: 3, process: "java Quiet"},
