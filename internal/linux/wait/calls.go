@@ -5,9 +5,7 @@ import "golang.org/x/sys/unix"
 // explain adds the waits of a thread that sleeps in a system call.
 func (t *thread) explain() {
 	switch t.number {
-	case unix.SYS_FUTEX:
-		t.sleepOn(Thread, t.args[3] != 0)
-	case unix.SYS_FUTEX_WAITV:
+	case unix.SYS_FUTEX, unix.SYS_FUTEX_WAITV:
 		t.sleepOn(Thread, t.args[3] != 0)
 	case unix.SYS_FUTEX_WAIT:
 		t.sleepOn(Thread, t.args[4] != 0)
@@ -71,7 +69,7 @@ func (t *thread) sleepOn(kind Kind, hasTimeout bool) {
 // arguments are still in their registers.
 func (t *thread) resumedCall() {
 	switch t.place() {
-	case inSleep:
+	case inSleep, inOther: // Only three kinds of calls are resumed, and wchan may skip all of a sleep's functions.
 		t.sleepOn(Timer, true)
 	case inFutex:
 		t.sleepOn(Thread, true)

@@ -53,6 +53,7 @@ func answer(request []byte) (body []byte) {
 		body = make([]byte, 64)
 		order.PutUint32(body, 7)
 		order.PutUint32(body[4:], 31)
+		order.PutUint32(body[12:], 1<<18) // One lookup does not hold up the next.
 	case lookup:
 		if !strings.Contains(string(request), "missing") {
 			body = make([]byte, 128)

@@ -107,7 +107,7 @@ func (t *thread) transfer(from, to int) {
 	case place == inPipeWrite:
 		t.waitForPipe(sink, toWrite)
 	case source.kind() == pathFile && t.waitsForDisk(source.target()):
-	case place == inUnknown && source.kind() == pipeFile && sink.kind() == pipeFile:
+	case source.kind() == pipeFile && (place == inUnknown || sink.kind() == pipeFile):
 		t.giveUp(reasonCall(t.number))
 	case sink.kind() == socketFile || source.kind() == pathFile || source.kind() == pipeFile:
 		t.blockOn(to, toWrite)

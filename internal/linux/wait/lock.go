@@ -5,24 +5,21 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strconv"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/brood/brood/internal/linux/process"
 )
 
 func (t *thread) flock() {
 	wanted := fileLock{family: familyFlock, isExclusive: t.args[1]&unix.LOCK_EX != 0, last: math.MaxInt64}
-	t.waitForLock(descriptor{t.member, t.integer(0)}, &wanted)
+	t.waitForLock(descriptor{t.member, t.integer(0)}, familyFlock, &wanted)
 }
 
 func (t *thread) fcntl() {
 	switch d := (descriptor{t.member, t.integer(0)}); t.integer(1) {
 	case unix.F_SETLKW:
-		t.waitForLock(d, t.wantedRange(familyPOSIX))
+		t.waitForLock(d, familyPOSIX, t.wantedRange(familyPOSIX))
 	case unix.F_OFD_SETLKW:
-		t.waitForLock(d, t.wantedRange(familyOFD))
+		t.waitForLock(d, familyOFD, t.wantedRange(familyOFD))
 	default:
 		t.otherCall()
 	}
@@ -49,8 +46,8 @@ func (t *thread) wantedRange(family string) *fileLock {
 }
 
 // waitForLock looks for holders among the members' descriptors, which show everyone who has inherited a lock. It turns
-// to /proc/locks if there is none, or if outsiders may share the lock with them.
-func (t *thread) waitForLock(d descriptor, wanted *fileLock) {
+// to /proc/locks if there is none, or if outsiders may share the lock with them. wanted may be nil.
+func (t *thread) waitForLock(d descriptor, family string, wanted *fileLock) {
 	info := d.info()
 	mount, inode := valueOf(info, "mnt_id:"), valueOf(info, "ino:")
 	var holders []int
@@ -65,16 +62,32 @@ func (t *thread) waitForLock(d descriptor, wanted *fileLock) {
 	}
 	w := Wait{On: Lock, Detail: d.target()}
 	if len(holders) == 0 || isShared {
-		listed := t.listedLocks().wantedBy
-		for _, request := range slices.Concat(listed[t.PID], listed[-1]) {
-			if request.inode() == inode && (request.family == familyOFD) == (t.number == unix.SYS_FCNTL &&
-				t.integer(1) == unix.F_OFD_SETLKW) {
-				holders = append(holders, t.listedHolders(d, request, &w)...)
-				break
-			}
+		if request, ok := t.listedRequest(family, inode, wanted); ok {
+			holders = append(holders, t.listedHolders(d, request, &w)...)
 		}
 	}
 	t.addLock(w, holders)
+}
+
+// listedRequest finds the thread's request in /proc/locks, which gives the device of its file. A request for an OFD
+// lock has no PID there, so it may not be told from another's.
+func (t *thread) listedRequest(family, inode string, wanted *fileLock) (found fileLock, ok bool) {
+	pid := t.PID
+	if family == familyOFD {
+		pid = -1
+	}
+	for _, l := range t.listedLocks().wantedBy[pid] {
+		switch {
+		case l.family != family || l.inode() != inode:
+		case wanted != nil && (l.first != wanted.first || l.last != wanted.last || l.isExclusive != wanted.isExclusive):
+		case ok && l != found:
+			return fileLock{}, false
+		default:
+			found = l
+			ok = true
+		}
+	}
+	return found, ok
 }
 
 // waitForListedLock finds both the request and its file from /proc/locks.
@@ -85,8 +98,7 @@ func (t *thread) waitForListedLock() {
 			return d.kind() == pathFile && valueOf(d.info(), "ino:") == requests[0].inode()
 		})
 		if ok {
-			t.number = none
-			t.waitForLock(descriptor{t.member, t.withoutLock(d)}, &requests[0])
+			t.waitForLock(descriptor{t.member, t.withoutLock(d)}, requests[0].family, &requests[0])
 			return
 		}
 	}
@@ -146,26 +158,4 @@ func (t *thread) addLock(w Wait, members []int) {
 	}
 	slices.Sort(w.PIDs)
 	t.add(w)
-}
-
-// readOutsider reads only the status of a process, which cannot block.
-func (t *thread) readOutsider(pid int) (Outsider, bool) {
-	depth := len(t.namespacePIDs()) - 1
-	outsider, err := process.ReadPID(pid, func(dir process.Dir) (Outsider, error) {
-		status, err := dir.Status()
-		if err != nil || status.RSSBytes == nil {
-			return Outsider{}, unix.ESRCH // A zombie holds nothing.
-		}
-		name, err := dir.Read("comm")
-		found := Outsider{PID: pid, Name: string(name[:max(len(name)-1, 0)]), UID: status.UID}
-		if depth > 0 && depth < len(status.NSPIDs) {
-			own, _ := t.readLink(t.proc, t.files+"ns/pid")
-			theirs, err := dir.OuterNamespace(len(status.NSPIDs) - 1 - depth)
-			if err == nil && own == "pid:["+strconv.FormatUint(theirs, 10)+"]" {
-				found.NamespacePID = status.NSPIDs[depth]
-			}
-		}
-		return found, err
-	})
-	return outsider, err == nil
 }

@@ -17,6 +17,9 @@ type Options struct {
 	Viewer *Viewer
 	// Outputs holds the link targets of the pipes for [Activity.HoldsOutput].
 	Outputs []string
+
+	// denyCalls acts as Yama does, for the tests on a kernel without it.
+	denyCalls bool
 }
 
 const (

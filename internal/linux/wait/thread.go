@@ -66,7 +66,7 @@ func (m *member) readThread(dir int, name string, tid int) {
 		return
 	}
 	content, err := m.read(dir, name+"/syscall")
-	if errors.Is(err, fs.ErrPermission) {
+	if errors.Is(err, fs.ErrPermission) || m.denyCalls {
 		if t.state() != 'Z' { // The files of a first thread that has ended belong to root.
 			m.unknown = reasonNoCalls
 			t.explainWithoutCall()

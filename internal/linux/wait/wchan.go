@@ -7,7 +7,9 @@ import "strings"
 type place uint8
 
 const (
+	// inUnknown is for a kernel that gives no name, and inOther for a name that is not listed.
 	inUnknown place = iota
+	inOther
 	inPipeRead
 	inPipeWrite
 	inFIFOOpen
@@ -50,6 +52,9 @@ func (p place) isInPipe() bool { return p == inPipeRead || p == inPipeWrite }
 func (t *thread) place() place {
 	content, _ := t.read(t.proc, t.threadPath(t.tid)+"/wchan") // If this fails, nothing matches.
 	name := string(content)
+	if name == "" || name == "0" {
+		return inUnknown
+	}
 	for _, entry := range places {
 		for _, part := range entry.parts {
 			if strings.Contains(name, part) {
@@ -57,5 +62,5 @@ func (t *thread) place() place {
 			}
 		}
 	}
-	return inUnknown
+	return inOther
 }
