@@ -52,8 +52,13 @@ func enterNamespaces() error {
 	if err != nil {
 		return err
 	}
+	pidLimit, err := os.ReadFile("/proc/sys/kernel/pid_max")
+	if err != nil {
+		return err
+	}
+	variables := append(os.Environ(), entered+"=1", hostPIDLimit+"="+string(pidLimit))
 	args := []string{unshare, "--pid", "--kill-child", "--mount-proc", "sh", "-c", `trap : INT; "$@"; exit`, "sh", self}
-	return syscall.Exec(unshare, append(args, os.Args[1:]...), append(os.Environ(), entered+"=1"))
+	return syscall.Exec(unshare, append(args, os.Args[1:]...), variables)
 }
 
 func newEnv(ctx context.Context, o options) (*env, error) {

@@ -1,12 +1,17 @@
 // The synthetic workloads of the benchmarks. Usage: loops NAME COUNT
 #include <err.h>
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -253,6 +258,107 @@ static void runaway_forks(long count)
 		;
 }
 
+enum { STUCK_GROUP = 10, STUCK_THREADS = 15, STUCK_FILES = 10, MAX_STUCK = 2000, STUCK_SECONDS = 300 };
+
+static void *wait_in_futex(void *unused)
+{
+	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+	static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+	for (pthread_mutex_lock(&mutex);;)
+		pthread_cond_wait(&never, &mutex);
+	return unused;
+}
+
+static void *wait_in_poll(void *unused)
+{
+	for (struct pollfd wake = { eventfd(0, 0), POLLIN, 0 };;)
+		poll(&wake, 1, -1);
+	return unused;
+}
+
+static void watch(int loop, int fd)
+{
+	if (epoll_ctl(loop, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }) < 0)
+		err(1, "epoll_ctl");
+}
+
+// Gives the process the threads and the descriptors of an idle runtime, and writes a byte to ready.
+static int make_runtime(int ready)
+{
+	pthread_t thread;
+	pthread_attr_t small;
+	int loop = epoll_create1(0), own[2];
+
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || pipe(own) < 0)
+		err(1, "set up a process");
+	alarm(STUCK_SECONDS);
+	watch(loop, own[0]);
+	watch(loop, eventfd(0, 0));
+	for (int i = 0; i < STUCK_FILES; i++)
+		open("/proc/self/exe", O_RDONLY);
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, 128 << 10);
+	for (int i = 1; i < STUCK_THREADS; i++)
+		if (pthread_create(&thread, &small, i == 1 ? wait_in_poll : wait_in_futex, NULL))
+			errx(1, "a thread failed");
+	if (write(ready, "", 1) != 1)
+		err(1, "write");
+	return loop;
+}
+
+// A group's leader watches a pair of sockets to each worker, and has sent a request to the server.
+static void stuck_group(int size, int ready, struct sockaddr_in *server)
+{
+	int ends[STUCK_GROUP], pair[2], loop, client;
+	struct epoll_event event;
+
+	for (int i = 1; i < size; i++) {
+		if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) < 0)
+			err(1, "socketpair");
+		ends[i] = pair[0];
+		if (must_fork() == 0) {
+			while (i > 0)
+				close(ends[i--]);
+			watch(loop = make_runtime(ready), pair[1]);
+			_exit(epoll_wait(loop, &event, 1, -1) < 0);
+		}
+		close(pair[1]);
+	}
+	client = socket(AF_INET, SOCK_STREAM, 0);
+	if (connect(client, (void *)server, sizeof *server) < 0 || write(client, "", 1) != 1)
+		err(1, "send a request");
+	watch(loop = make_runtime(ready), client);
+	for (int i = 1; i < size; i++)
+		watch(loop, ends[i]);
+	_exit(epoll_wait(loop, &event, 1, -1) < 0);
+}
+
+// Holds count processes of 15 threads, itself among them, until standard input ends. It is a server that never accepts.
+static void stuck(long count)
+{
+	struct sockaddr_in server = { .sin_family = AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	int listener = socket(AF_INET, SOCK_STREAM, 0), ready[2];
+	char byte;
+
+	if (count > MAX_STUCK)
+		errx(2, "at most %d processes can be stuck", MAX_STUCK);
+	if (pipe(ready) < 0 || bind(listener, (void *)&server, sizeof server) < 0 || listen(listener, MAX_STUCK) < 0 ||
+	    getsockname(listener, (void *)&server, &(socklen_t){ sizeof server }) < 0)
+		err(1, "listen");
+	for (long left = count - 1; left > 0; left -= STUCK_GROUP)
+		if (must_fork() == 0) {
+			close(listener);
+			stuck_group(left < STUCK_GROUP ? left : STUCK_GROUP, ready[1], &server);
+		}
+	make_runtime(ready[1]);
+	while (count--)
+		if (read(ready[0], &byte, 1) != 1)
+			err(1, "read");
+	puts("ready");
+	fflush(stdout);
+	_exit(read(STDIN_FILENO, &byte, 1) < 0);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -263,7 +369,7 @@ int main(int argc, char **argv)
 		{ "tree", tree },   { "churn", churn },   { "hold", hold },
 		{ "runaway", runaway }, { "runaway_forks", runaway_forks }, { "runaway_files", runaway_files },
 		{ "kills", kills }, { "sockets", sockets }, { "shared", shared },
-		{ "threads", threads }, { "burn", burn },
+		{ "threads", threads }, { "burn", burn }, { "stuck", stuck },
 	};
 
 	char *end = "";
