@@ -60,6 +60,10 @@ func largestFactor() (int, error) {
 // explainJob returns the CPU time of all that a timeout adds: the snapshot, the waits, the chains and their words.
 // It is the first look at the job, for which the kernel has to build the entries in /proc.
 func (e *env) explainJob(processes int) (used time.Duration, err error) {
+	// Package os starts a process of its own when it is first used, which must not become the job's root.
+	if self, err := os.FindProcess(os.Getpid()); err == nil {
+		_ = self.Release()
+	}
 	tracker, err := engine.Start(engine.Options{})
 	if err != nil {
 		return 0, err
