@@ -114,6 +114,17 @@ __noinline int report_exec(struct image *image, const struct process *process)
 	return 0;
 }
 
+// If the new program is `brood mark`, this reads its creator as mark.c reads an adapter's process.
+__noinline int read_creator_if_mark(u64 args, u32 creator)
+{
+	if (!starts_as_mark(args))
+		return 0;
+	send_cpu(creator, ALWAYS);
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct identity parent = identify(task->real_parent);
+	return send_descriptors(&parent, (u64)BPF_CORE_READ(task, real_parent));
+}
+
 BACKUP(exec, EXEC_HOOK, 0)
 
 SEC("tp_btf/sched_process_exec")
@@ -161,11 +172,7 @@ int on_exec(u64 *ctx)
 	copy_figures(&image.figures, open_space(process, id.pid, mm));
 	process->title_due = true;
 	process->below_zygote = is_zygote(image.args, image.args + image.length);
-	if (starts_as_mark(image.args)) { // See mark.c.
-		send_cpu(process->creator.pid, ALWAYS);
-		struct identity parent = identify(task->real_parent);
-		send_descriptors(&parent, (u64)BPF_CORE_READ(task, real_parent));
-	}
+	read_creator_if_mark(image.args, process->creator.pid);
 	send_workdir_if_go_test(image.file, &id, process->job);
 	report_exec(&image, process);
 	return 0;

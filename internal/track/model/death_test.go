@@ -9,7 +9,9 @@ import (
 )
 
 func (k *fakeKernel) kill(victim, sender event.ID) {
-	k.Kill(event.Kill{Signal: syscall.SIGKILL, At: k.tick(), Process: victim, Sent: true, Sender: event.Sender{ID: sender}})
+	k.Kill(event.Kill{
+		Signal: syscall.SIGKILL, At: k.tick(), Process: victim, Sent: true, Sender: event.Sender{ID: sender},
+	})
 	k.die(victim, syscall.SIGKILL)
 }
 
@@ -43,7 +45,9 @@ func TestASIGKILLIsADeathOnlyForJobsThatDidNotSendIt(t *testing.T) {
 func TestAProcessThatEndedBeforeItsSIGKILLWasNotKilled(t *testing.T) {
 	k := newFakeKernel()
 	job, root := k.newJob("/bin/sh")
-	k.Kill(event.Kill{Signal: syscall.SIGKILL, At: k.tick(), Process: root, Sent: true, Sender: event.Sender{ID: k.newID()}})
+	k.Kill(event.Kill{
+		Signal: syscall.SIGKILL, At: k.tick(), Process: root, Sent: true, Sender: event.Sender{ID: k.newID()},
+	})
 	k.exit(root)
 	expect(t, "the deaths", k.close(job).TotalDeaths, 0)
 }
