@@ -29,7 +29,7 @@ func TestAHeapLimitIsToldInALine(t *testing.T) {
 		t.Errorf("status %d\n%s", result.Status, result.Stderr)
 	}
 	wantText(t, strings.Join(strings.Fields(result.Stderr), " "), "1 died", "MiB node (pid", "died of SIGABRT",
-		`in step "checkout"`, "likely at its heap limit (a guess)")
+		`in step "checkout"`, "ran out of heap")
 }
 
 func TestManyDeathsOfOneKindAreGrouped(t *testing.T) {
