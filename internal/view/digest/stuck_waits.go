@@ -81,7 +81,7 @@ func (c chainWords) wait(i int, w *report.Wait) string {
 	case report.OnDisk:
 		return withReason("waits for a disk or a file system", w.Detail)
 	case report.OnTimer:
-		return timer(w, now(c.process(i)).Waits)
+		return c.timer(w, len(now(c.process(i)).Waits) == 1)
 	case report.OnThread:
 		if w.HasTimeout {
 			return "is idle, as in a wait for a thread, a mutex or a timer"
@@ -145,15 +145,17 @@ func (c chainWords) openedIn(w *report.Wait) string {
 	return around(`, opened in "`, w.Mark, `"`)
 }
 
-// timer tells a plain sleep from an event loop that only a timer keeps alive.
-func timer(w *report.Wait, all []report.Wait) string {
+// timer tells a plain sleep from an idle event loop. In a test, that loop's timer is often just the harness's timeout.
+func (c chainWords) timer(w *report.Wait, isOnlyWait bool) string {
 	switch {
 	case w.Detail == report.AnySignal:
 		return "waits for a signal"
-	case len(all) > 1:
+	case isOnlyWait || w.Main && !w.Polled && c.chain.Mark != "":
+		return "sleeps"
+	case c.chain.Mark == "":
 		return "sleeps until a timer fires"
 	}
-	return "sleeps"
+	return "is idle, with a timer set"
 }
 
 func streamName(w *report.Wait) string {

@@ -1,3 +1,4 @@
+/* global expect, test */
 const { execSync } = require("node:child_process");
 
 test("adds up", () => expect(1 + 2).toBe(3));

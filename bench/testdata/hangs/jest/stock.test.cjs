@@ -1,3 +1,4 @@
+/* global expect, test */
 const { once } = require("node:events");
 
 test("serves the stock", async () => {

@@ -1,3 +1,4 @@
+/* global expect, test */
 const planted = () => require("node:fs").writeFileSync("planted", "");
 
 test("has no orders at first", () => expect([]).toHaveLength(0));

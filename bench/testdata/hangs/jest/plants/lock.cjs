@@ -1,3 +1,4 @@
+/* global expect, test */
 const { execSync } = require("node:child_process");
 
 const planted = () => require("node:fs").writeFileSync("planted", "");

@@ -1,3 +1,4 @@
+/* global expect, test */
 const { once } = require("node:events");
 
 const planted = () => require("node:fs").writeFileSync("planted", "");

@@ -9,5 +9,6 @@ def test_has_no_orders() -> None:
 
 def test_migrates() -> None:
     Path("planted").touch()
-    tool = subprocess.Popen([sys.executable, "tools/migrate.py"], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    command = [sys.executable, "tools/migrate.py"]
+    tool = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     assert tool.stdout and tool.stdout.read() == b"done\n"
