@@ -121,7 +121,8 @@ func (e *env) plantCommand(p plant, dir string) ([]string, error) {
 	case "playwright":
 		browser, notFound := chromium.HeadlessShell.Find()
 		launch, err := json.Marshal(map[string]any{"executablePath": browser, "args": chromium.OfflineFlags(os.Geteuid())})
-		return []string{"LAUNCH_OPTIONS=" + string(launch), "node_modules/.bin/playwright", "test"}, errors.Join(notFound, err)
+		command := []string{"LAUNCH_OPTIONS=" + string(launch), "node_modules/.bin/playwright", "test"}
+		return command, errors.Join(notFound, err)
 	case "jest":
 		if p.kind == "handle" { // Jest kills a worker that does not exit, so only one process can hang this way.
 			return []string{"node_modules/.bin/jest", "--runInBand"}, nil

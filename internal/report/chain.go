@@ -45,8 +45,8 @@ type Link struct {
 	Wait *Wait `json:"wait"`
 }
 
-// Stdin is the Detail of a wait for a pipe that is the process's standard input. AnySignal is that of a sleep which only
-// a signal ends.
+// Stdin is the Detail of a wait for a pipe that is the process's standard input. AnySignal is that of a sleep which
+// only a signal ends.
 const (
 	Stdin     = "stdin"
 	AnySignal = "signal"

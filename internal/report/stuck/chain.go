@@ -55,7 +55,8 @@ func (s *search) holderOf(last step) *node {
 		}
 		return nil
 	}
-	if i := slices.IndexFunc(holders, func(n *node) bool { return s.inChain[n] }); i >= 0 && last.wait.On != report.OnLock {
+	isInChain := func(n *node) bool { return s.inChain[n] }
+	if i := slices.IndexFunc(holders, isInChain); i >= 0 && last.wait.On != report.OnLock {
 		return holders[i]
 	}
 	return slices.MinFunc(holders, func(a, b *node) int { return cmp.Compare(a.position, b.position) })

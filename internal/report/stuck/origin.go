@@ -41,7 +41,7 @@ func (g *graph) runningTests() (tests []origin) {
 	return slices.DeleteFunc(tests, func(test origin) bool { return hasTestBelow[test.worker.position] })
 }
 
-// runBeside reports whether two marks of one process are parallel tests, as Go has them, and not a test and its subtest.
+// runBeside reports whether two marks of one process are Go's parallel tests, and not a test and its subtest.
 func runBeside(earlier, later report.RunningMark) bool {
 	return earlier.Kind == report.TestMark && later.Kind == report.TestMark &&
 		!strings.HasPrefix(later.Name, earlier.Name+"/")
