@@ -63,6 +63,11 @@ func (j *job) hideSenders(s *engine.Snapshot) {
 			s.Deaths[i].Kill = &hidden
 		}
 	}
+	for i := range s.Processes {
+		if exit := &s.Processes[i].Exit; exit.Sender != nil && exit.Sender.UID != s.Owner {
+			exit.Sender = nil
+		}
+	}
 	for i, signal := range s.Signals {
 		if signal.Sender.UID != s.Owner {
 			s.Signals[i].Sender = event.Sender{}
