@@ -50,7 +50,7 @@ func TestTheStepThatLeakedDescriptorsIsNamed(t *testing.T) {
 			brood mark suffers; for i in {3..9}; do eval "exec $i</dev/null"; done
 			exec python3 -c 'import os; [os.open("/dev/null", 0) for _ in range(99)]'`,
 		says: `Failure began in python3, which exited 1, in step "suffers" ` +
-			`just before, it was refused more open files: ulimit -n is 256 step "leaks" had taken the most, \d+`,
+			`just before, it was refused more open files: ulimit -n is 256 step "leaks" left the most open: \d+ files`,
 	}.check(t)
 }
 

@@ -28,11 +28,12 @@ func TestTheFailureBeginsInTheFirstTestThatFailedForGood(t *testing.T) {
 		"Jest":       {"jest", once + `jest.retryTimes(1);` + node, "first", "jest", []string{"began in test"}},
 		"Playwright": {"playwright", once + playwright + node, "first", "playwright worker", []string{"began in test"}},
 		"a renderer's crash": {
-			"playwright", playwright + `test("crashes", async ({ page }) => {
+			"playwright", playwright + `test.describe.configure({ retries: 0 });
+			test("crashes", async ({ page }) => {
 				const crashed = page.waitForEvent("crash");
 				await page.goto("chrome://crash").catch(() => {});
 				await crashed;
-				await page.title();
+				await page.evaluate("1");
 			});`,
 			"crashes", "renderer", []string{"Cause: renderer"},
 		},
@@ -47,7 +48,7 @@ def test_leaks(): [os.open("/dev/null", 0) for _ in range(200)]
 def test_passes(): pass
 def test_suffers(): [open("/dev/null") for _ in range(60)]
 `,
-			"suffers", "pytest worker", []string{"ulimit -n is 256", `test_leaks" had taken the most`},
+			"suffers", "pytest worker", []string{"ulimit -n is 256", `test_leaks" left the most open: 200 files`},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

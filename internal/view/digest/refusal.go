@@ -126,9 +126,13 @@ func refusedWhat(r *report.Refusal) string {
 
 // usedMost names the mark that has taken the most of a limit, and not given it back.
 func (w failureWords) usedMost(r *report.Refusal) string {
-	amount := text.Number(int(min(r.UsedMost.Amount, math.MaxInt32)))
-	if r.Resource == report.DiskResource || r.Resource == report.MemoryResource {
-		amount = text.Bytes(r.UsedMost.Amount)
+	mark := w.mark(r.UsedMost.Mark)
+	count := int(min(r.UsedMost.Amount, math.MaxInt32))
+	switch r.Resource {
+	case report.FilesResource:
+		return mark + " left the most open: " + text.Count(count, "file", "files")
+	case report.ProcessesResource:
+		return mark + " left the most running: " + text.Processes(count)
 	}
-	return w.mark(r.UsedMost.Mark) + " had taken the most, " + amount
+	return mark + " took the most: " + text.Bytes(r.UsedMost.Amount)
 }
