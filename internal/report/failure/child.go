@@ -102,12 +102,18 @@ func (f family) wasFinal(child *node) bool {
 	return *child.ended() >= f.lastStart && f.parent.endedSoonAfter(f.lastEnd)
 }
 
+// hasStatusOf also knows Python's way, which gives a child's signal as a negative number and can exit with that.
+func (n *node) hasStatusOf(child *node) bool {
+	signal := child.Exit.Signal
+	return n.status() == child.status() || signal != nil && n.status() == int(uint8(-*signal))
+}
+
 // lastWithSameStatus goes by the order of creation, since a pipeline has the status of its rightmost failure.
 // A later failure with another status shows that the parent got over the earlier ones.
 func (f family) lastWithSameStatus() *node {
 	var overcome report.Millis
 	for _, child := range slices.Backward(f.failed) {
-		if child.status() == f.parent.status() && *child.ended() >= overcome {
+		if f.parent.hasStatusOf(child) && *child.ended() >= overcome {
 			return child
 		}
 		if !child.wasEndedByTheJob() {

@@ -94,6 +94,7 @@ func TestAShellPassesOnAStatus(t *testing.T) {
 func TestLittleIsKnownOfOtherPrograms(t *testing.T) {
 	cases{
 		"a wrapper":          {newJob("x", 10, 7).run("x", "a", 1, 9, 7), "a"},
+		"a negative code":    {newJob("x", 10, 247).run("x", "a", 1, 9, kill), "a"},
 		"a checked child":    {newJob("x", 10, 1).run("x", "a", 1, 9, segv), "x after a"},
 		"a child long ago":   {newJob("x", 900, 1).run("x", "a", 1, 9, segv), "x"},
 		"a starved parent":   {newJob("x", 900, 7).with(starved).run("x", "a", 1, 9, 7), "a"},

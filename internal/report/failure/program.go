@@ -27,7 +27,7 @@ const (
 var (
 	shells  = []string{"sh", "dash", "bash", "ash", "zsh", "ksh", "mksh"}
 	drivers = []string{
-		"collect2", "lto-wrapper", "ccache", "ninja", "cmake", "go", "cargo", "rustc", "xargs", "timeout",
+		"collect2", "lto-wrapper", "ccache", "ninja", "go", "cargo", "rustc", "xargs", "timeout",
 		"npm", "npx", "yarn", "pnpm", "sudo", "time", "tini", "dumb-init", "flock", "unshare", "brood",
 	}
 	compiler = sync.OnceValue(func() *regexp.Regexp {

@@ -16,11 +16,14 @@ func Failure(r *report.Report) []Explanation {
 		return nil
 	}
 	w := failureWords{Report: r, index: r.Index()}
+	if w.index.Position(r.Failure.Last()) < 0 {
+		return nil
+	}
 	e := w.origin()
 	if refusal := causingRefusal(r); refusal != nil {
 		e.Lines = append(e.Lines, w.refusal(refusal)...)
 	}
-	if len(e.Lines) == 0 || len(e.Lines) == 1 && w.repeatsHeadline() {
+	if len(e.Lines) == 1 && w.repeatsHeadline() {
 		return nil
 	}
 	return []Explanation{e}
@@ -121,7 +124,7 @@ func (w failureWords) inMark() string {
 
 // refusal continues the origin with what its last process was refused.
 func (w failureWords) refusal(r *report.Refusal) []string {
-	lines := []string{"just before, it was refused " + refusedWhat(r)}
+	lines := []string{"it had just been refused " + refusedWhat(r)}
 	if r.UsedMost != nil {
 		lines = append(lines, w.usedMost(r))
 	}
