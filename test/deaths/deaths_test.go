@@ -110,14 +110,16 @@ func TestNode(t *testing.T) {
 	node := func(script string) []string {
 		return []string{testkit.NeedProgram(t, "node"), "--max-old-space-size=32", "-e", script}
 	}
+	const fill = "for (const all = [];;) all.push(new Array(10000).fill(0.5))"
 	// The function of this module reads beyond its memory, which V8 learns from a SIGSEGV.
 	const trap = `const hex = '0061736d010000000105016000017f030201000503010000070501016600000a0901070041002802000b';
 		const { f } = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(hex, 'hex'))).exports;
 		try { f() } catch { process.exit(7) }`
 	checkEnds(t, map[string]end{
-		"a full heap": {
-			node("for (const all = [];;) all.push(new Array(10000).fill(0.5))"), 134,
-			"fault: ran out of heap and died of SIGABRT", 0,
+		"a full heap": {node(fill), 134, "fault: ran out of heap and died of SIGABRT", 0},
+		"a heap that may not grow": {
+			[]string{"--data=268435456", testkit.NeedProgram(t, "node"), "--max-old-space-size=1000", "-e", fill}, 134,
+			"memory: ran out of memory and died of SIGABRT", 1,
 		},
 		"a large abort": {node("Buffer.alloc(60 << 20, 1); process.abort()"), 134, "fault: died of SIGABRT", 0},
 		"a trap":        {node(trap), 7, "", 0},

@@ -31,6 +31,8 @@ func (p *process) hiddenDeath(e event.Exit) (Cause, Hidden) {
 		code = status.ExitStatus()
 	}
 	hasCrashed := browser.IsCrash(status, p.role)
+	// A heap that the kernel does not let grow is full too, but its own limit is then not to blame.
+	wasRefused := e.Refusals[event.MemoryResource] > 0
 
 	switch e.Symptom {
 	case event.NoSymptom:
@@ -47,13 +49,16 @@ func (p *process) hiddenDeath(e event.Exit) (Cause, Hidden) {
 			return OutOfMemory, Hidden{}
 		}
 	case event.NodeHeap:
+		if hasCrashed && wasRefused {
+			return OutOfMemory, Hidden{}
+		}
 		if hasCrashed {
 			return Fault, Hidden{IsHeapFull: true}
 		}
 	case event.JavaHeap, event.JavaMemory:
 		// A script can print a JVM's output and pass its status on. So can a JVM, but another thread would exit.
 		if path.Base(p.program.Executable) == "java" && (code == javaMemoryCode || hasCrashed) {
-			return OutOfMemory, Hidden{IsHeapFull: e.Symptom == event.JavaHeap}
+			return OutOfMemory, Hidden{IsHeapFull: e.Symptom == event.JavaHeap && !wasRefused}
 		}
 	}
 	return 0, Hidden{}
