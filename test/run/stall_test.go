@@ -115,3 +115,10 @@ func TestAQuietTimeoutPrintsTheChain(t *testing.T) {
 		"flock", "-o", "registry.busy", "sh", "-c", "echo locked; exec flock registry.busy true")
 	wantText(t, result.Stderr, "stopping the job", "registry.busy")
 }
+
+func TestStallWarningsThatNobodyReadsHoldUpNoTimeout(t *testing.T) {
+	t.Parallel()
+	job := broodtest.New(t, from("procfs", "--warn-stall", "100ms", "--timeout", "1s"), "sleep", "600")
+	_, job.Cmd.Stderr = fullPipe(t)
+	wantStopped(t, job.Start().Wait(), 124, report.StoppedByTimeout)
+}
