@@ -7,8 +7,8 @@ import (
 	"github.com/brood/brood/internal/linux/process"
 )
 
-// busyCPUs is the least that a busy process uses. An idle browser or JVM, which only wakes for its timers, uses less.
-const busyCPUs = 0.1
+// busyCPUs is enough to make a process busy, even if it sleeps at times. A browser that waits for a page uses 0.1.
+const busyCPUs = 0.25
 
 // Baseline is the CPU time of some processes at one moment.
 type Baseline struct {

@@ -1,3 +1,6 @@
+// The guests' kernels come without their modules, of which FUSE is one.
+//go:build !guest
+
 package wait_test
 
 import (

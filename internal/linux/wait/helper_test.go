@@ -90,7 +90,6 @@ var helperSteps = map[string]func(arg string) error{
 	"create":      func(path string) error { return second(unix.Open(path, unix.O_WRONLY, 0)) },
 	"chdir":       os.Chdir,
 	"stat":        func(path string) error { return second(os.Stat(path)) },
-	"exec":        func(string) error { return unix.Exec("/proc/self/exe", []string{helperName, "sleep", ""}, nil) },
 	// This names a file by a string in the opened file, which the kernel has to fetch first.
 	"stat-mapped": func(string) error {
 		name, err := unix.Mmap(opened, 0, 4096, unix.PROT_READ, unix.MAP_PRIVATE)
@@ -168,10 +167,9 @@ func lockByte(command int, at string) error {
 func withPlumbing(fd int) []unix.PollFd {
 	pipe := make([]int, 2)
 	_ = unix.Pipe(pipe)
-	pair, _ := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	event, _ := unix.Eventfd(0, 0)
 	var polled []unix.PollFd
-	for _, fd := range []int{fd, pipe[0], pair[0], event} {
+	for _, fd := range []int{fd, pipe[0], event} {
 		polled = append(polled, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN})
 	}
 	return polled

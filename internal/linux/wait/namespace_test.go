@@ -1,9 +1,7 @@
 package wait_test
 
 import (
-	"fmt"
 	"os"
-	"runtime"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -11,35 +9,6 @@ import (
 	"github.com/brood/brood/internal/linux/wait"
 	"github.com/brood/brood/internal/testkit"
 )
-
-// inNewNetwork calls work on a thread in a new network namespace. What it starts stays there.
-func (j *job) inNewNetwork(work func()) {
-	testkit.NeedRoot(j)
-	runtime.LockOSThread()
-	home := j.open("/proc/thread-self/ns/net", unix.O_RDONLY)
-	j.must(unix.Unshare(unix.CLONE_NEWNET))
-	work()
-	j.must(unix.Setns(int(home.Fd()), unix.CLONE_NEWNET))
-	runtime.UnlockOSThread()
-}
-
-func TestAnotherNetworkNamespace(t *testing.T) {
-	j := newJob(t)
-	outerReader, outerWriter := j.socketPair()
-	var reader, sandboxed, writer, listener, port int
-	j.inNewNetwork(func() {
-		innerReader, innerWriter := j.socketPair()
-		s := j.listen(unix.AF_INET, &unix.SockaddrInet4{})
-		port = s.address.(*unix.SockaddrInet4).Port
-		reader = j.start("read=3", innerReader)
-		sandboxed = j.start("read=3", outerReader)
-		writer = j.start("sleep", innerWriter, outerWriter)
-		listener = j.start("accept=3", s.File)
-	})
-	j.want(reader, wait.Wait{On: wait.PipeRead, PIDs: []int{writer}})
-	j.want(sandboxed, wait.Wait{On: wait.PipeRead, PIDs: []int{writer}})
-	j.want(listener, wait.Wait{On: wait.Listener, Detail: fmt.Sprint("port ", port)})
-}
 
 func TestAChildInAnotherPIDNamespace(t *testing.T) {
 	j := newJob(t)

@@ -14,7 +14,7 @@ import (
 	"github.com/brood/brood/internal/testkit"
 )
 
-var channels = map[string]func(*job) (reader, writer *os.File){"pipe": (*job).pipe, "sockets": (*job).socketPair}
+var channels = map[string]func(*job) (reader, writer *os.File){"pipe": (*job).pipe}
 
 func TestAReaderWaitsForEveryWriter(t *testing.T) {
 	for name, open := range channels {

@@ -27,7 +27,7 @@ func (t *thread) poll(hasTimeout bool, watchAll func()) {
 	if t.flags.Main && t.catchesChildren() && len(t.children[t.PID]) > 0 {
 		t.waitForChild(anyChild)
 	}
-	watchesOthers := len(t.waits) > before || t.unknown == reasonWatched
+	watchesOthers := len(t.waits) > before || t.unknown == reasonWatched || t.unknown == reasonPeers
 	t.flags.Polled = watchesOthers
 	switch {
 	case hasTimeout:

@@ -90,6 +90,9 @@ func (t *thread) waitForPeer(d descriptor, s *socket.Socket, way direction) {
 	if s.Protocol == socket.ProtocolTCP {
 		w.Detail = s.Remote.String()
 		w.Socket = s.Inode
+	} else if w.Detail == "" && other.IsUnknown && t.flags.Polled {
+		t.giveUp(reasonPeers) // It may be a pair through which the loop wakes itself.
+		return
 	} else if w.Detail == "" {
 		t.addChannel(d, way, w, holders)
 		return

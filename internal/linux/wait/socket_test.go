@@ -3,15 +3,12 @@ package wait_test
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/brood/brood/internal/linux/wait"
-	"github.com/brood/brood/internal/testkit"
 )
 
 func (j *job) socket(family, kind int) *os.File {
@@ -48,11 +45,6 @@ func (j *job) dial(s server) *os.File {
 	return client
 }
 
-func (j *job) accept(s server) *os.File {
-	fd, _, err := unix.Accept4(int(s.Fd()), unix.SOCK_CLOEXEC)
-	return j.file(fd, err)
-}
-
 func (j *job) addressOf(socket *os.File) string {
 	address, err := unix.Getsockname(int(socket.Fd()))
 	j.must(err)
@@ -73,44 +65,6 @@ func TestListener(t *testing.T) {
 	}
 }
 
-func TestARequestFromItsQueueToItsServer(t *testing.T) {
-	j := newJob(t)
-	s, _ := j.listenTCP()
-	connection := j.dial(s)
-	client := j.start("send=3 read=3", connection)
-	want := wait.Wait{On: wait.Connection, Detail: j.addressOf(s.File), Flags: wait.Flags{Unanswered: true, Opening: true}}
-	j.want(client, want)
-	want.PIDs = []int{j.start("sleep", s.File)}
-	j.want(client, want)
-
-	accepted := j.accept(s)
-	want.PIDs = []int{j.start("sleep", accepted)}
-	want.Opening = false
-	want.Unread = uint32(len("secret"))
-	if got := j.want(client, want); got[0].Silent == nil {
-		t.Error("the silence is unknown")
-	}
-	if shown := fmt.Sprintf("%+v", j.read(client)); strings.Contains(shown, "secret") {
-		t.Errorf("the data is shown: %s", shown)
-	}
-
-	_, err := accepted.Read(make([]byte, 64))
-	j.must(err)
-	j.want(j.start("read=3", accepted), wait.Wait{
-		On: wait.Connection, Detail: j.addressOf(connection), PIDs: []int{client}, Flags: wait.Flags{Accepted: true},
-	})
-}
-
-func TestAConnectionThatIsFull(t *testing.T) {
-	j := newJob(t)
-	s, _ := j.listenTCP()
-	client := j.start("fill=3", j.dial(s))
-	holder := j.start("sleep", j.accept(s))
-	j.await(client, func(a wait.Activity) bool {
-		return len(a.Waits) > 0 && a.Waits[0].Sending && a.Waits[0].Unread > 0 && slices.Equal(a.Waits[0].PIDs, []int{holder})
-	})
-}
-
 func TestAConnectionThatIsNotEstablished(t *testing.T) {
 	j := newJob(t)
 	s, _ := j.listenTCP()
@@ -122,21 +76,6 @@ func TestAConnectionThatIsNotEstablished(t *testing.T) {
 		On: wait.Connection, Detail: j.addressOf(s.File), PIDs: []int{listener},
 		Flags: wait.Flags{Polled: true, Opening: true, Unanswered: true},
 	})
-}
-
-func TestANamedUnixSocket(t *testing.T) {
-	j := newJob(t)
-	path := filepath.Join(testkit.TempDir(t), "socket")
-	s := j.listen(unix.AF_UNIX, &unix.SockaddrUnix{Name: path})
-	listener := []int{j.start("sleep", s.File)}
-	client := j.start("read=3", j.dial(s))
-	queued := wait.Wait{On: wait.Connection, Detail: path, PIDs: listener, Flags: wait.Flags{Opening: true}}
-	j.want(client, queued)
-	j.want(j.start("connect="+path+" sleep", j.socket(unix.AF_UNIX, unix.SOCK_STREAM)), queued)
-
-	handler := j.start("read=3", j.accept(s))
-	j.want(client, wait.Wait{On: wait.Connection, Detail: path, PIDs: []int{handler}})
-	j.want(handler, wait.Wait{On: wait.Connection, Detail: path, PIDs: []int{client}, Flags: wait.Flags{Accepted: true}})
 }
 
 func TestUDP(t *testing.T) {

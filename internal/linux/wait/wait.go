@@ -148,6 +148,7 @@ const (
 	reasonBlocked = "its files in /proc do not answer"
 	reasonLate    = "there was no time to read it"
 	reasonFile    = "a thread waits for a kind of file that brood does not know"
+	reasonPeers   = "brood cannot find the other ends of its Unix sockets"
 	reasonWatched = "brood could not read what a thread polls"
 )
 
