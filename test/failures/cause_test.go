@@ -25,7 +25,7 @@ func TestAFullDisk(t *testing.T) {
 		"below make": {
 			script: `exec make`,
 			files:  map[string]string{"Makefile": "all:\n\tdd if=/dev/zero of=$(SMALL)/file bs=64k count=100\n"},
-			says:   `Failure began in dd, which exited 1 it had just been refused disk space: ` + full,
+			says:   `Failure began in dd, which exited 1 it had been refused disk space: ` + full,
 		},
 		"before another failure": {
 			script: fill + ` || true; one -c 'exit 3'; exit $?`,
@@ -50,20 +50,20 @@ func TestTheStepThatLeakedDescriptorsIsNamed(t *testing.T) {
 			brood mark suffers; for i in {3..9}; do eval "exec $i</dev/null"; done
 			exec python3 -c 'import os; [os.open("/dev/null", 0) for _ in range(99)]'`,
 		says: `Failure began in python3, which exited 1, in step "suffers" ` +
-			`it had just been refused more open files: ulimit -n is 256 step "leaks" left the most open: \d+ files`,
+			`it had been refused more open files: ulimit -n is 256 step "leaks" left the most open: \d+ files`,
 	}.check(t)
 }
 
 func TestALimitOnProcesses(t *testing.T) {
 	job{
 		script: `prlimit --nproc=1 setpriv --reuid=60903 --regid=60903 --clear-groups one -c 'true | true'; exit $?`,
-		says:   `Failure came after one exited 2 it had just been refused a new process or thread: ulimit -u is 1`,
+		says:   `Failure came after one exited 2 it had been refused a new process or thread: ulimit -u is 1`,
 	}.check(t)
 }
 
 func TestALimitOnMemory(t *testing.T) {
 	job{
 		script: `ulimit -d 65536; exec python3 -c 'all = [bytearray(1 << 20) for _ in range(200)]'`,
-		says:   `(Cause|Failure) .*python3.* it had just been refused memory: ulimit -d is 64.* MiB`,
+		says:   `(Cause|Failure) .*python3.* it had been refused memory: ulimit -d is 64.* MiB`,
 	}.check(t)
 }

@@ -145,6 +145,10 @@ func TestAHarnessFailsWithItsFirstTest(t *testing.T) {
 		"a renderer":        {browser().run("chrome", "r", 9, 2500, segv).with(inBrowser("renderer")), "r in b"},
 		"the GPU process":   {browser().run("chrome", "gpu", 9, 2500, segv).with(inBrowser("gpu")), plain},
 		"a refusal":         {suite().refused("worker", 2999, 3999), plain + ", limit 0"},
+		"an early refusal":  {suite().refused("worker", 2001, 2002), plain},
+		"lasting refusals": {
+			newJob("x", 9000, 1).try("x", "a", 1, 8000, "failed").refused("x", 10, 7000), "x (outlived) in a, limit 0",
+		},
 		"refusals around":   {suite().refused("worker", 1999, 3001), plain},
 		"a suite in a test": {suite().run("worker", "inner", 20, 30, 1).try("inner", "i", 21, 29, "failed"), plain},
 		"a dead worker": {

@@ -64,11 +64,13 @@ func (n *node) fatalRefusal() *refusal {
 	})
 }
 
-// refusal returns what the worker was refused just before its test failed, or nil. Of several refusals, only the
-// times of the first and the last are known.
+// refusal returns what the worker was refused just before its test failed, or for most of the time from a first
+// refusal in that test on. It returns nil for none. Only the times of the first and the last refusal are known.
 func (t *try) refusal() *refusal {
-	isAtTheEnd := func(at report.Millis) bool {
-		return at >= t.Started && at <= t.Ended && isPrompt(t.Ended-at, t.Timing)
-	}
-	return t.worker.latestRefusal(func(r *report.Refusal) bool { return isAtTheEnd(r.At) || isAtTheEnd(r.LastAt) })
+	isDuring := func(at report.Millis) bool { return at >= t.Started && at <= t.Ended }
+	isAtTheEnd := func(at report.Millis) bool { return isDuring(at) && isPrompt(t.Ended-at, t.Timing) }
+	return t.worker.latestRefusal(func(r *report.Refusal) bool {
+		hasLasted := isDuring(r.At) && isDuring(r.LastAt) && r.LastAt-r.At > t.Ended-r.LastAt
+		return isAtTheEnd(r.At) || isAtTheEnd(r.LastAt) || hasLasted
+	})
 }

@@ -124,7 +124,7 @@ func (w failureWords) inMark() string {
 
 // refusal continues the origin with what its last process was refused.
 func (w failureWords) refusal(r *report.Refusal) []string {
-	lines := []string{"it had just been refused " + refusedWhat(r)}
+	lines := []string{"it had been refused " + refusedWhat(r)}
 	if r.UsedMost != nil {
 		lines = append(lines, w.usedMost(r))
 	}

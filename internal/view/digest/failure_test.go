@@ -86,7 +86,7 @@ func TestTheWordsForAFailure(t *testing.T) {
 			refusal.UsedMost = &report.Use{Mark: "link", Amount: 200}
 			r.Failure = &report.Failure{Process: "ld", Limit: new(0)}
 		}, "Failure: began in ld (pid 2), which exited 1 at 2.0 s; " +
-			`it had just been refused more open files: ulimit -n is 256; step "link" left the most open: 200 files`},
+			`it had been refused more open files: ulimit -n is 256; step "link" left the most open: 200 files`},
 		"a refusal that was survived": {
 			func(r *report.Report) { refuse(r, "make", 500, "/a is full") },
 			"Refused: disk space to make (pid 1) at 500 ms, which went on for 1.5 s: /a is full",

@@ -73,7 +73,12 @@ func reachedLimits(r *report.Report) []*limit {
 func (w failureWords) limit(l *limit) string {
 	r := l.first
 	p := w.index.Process(r.Process)
-	words := resourceName(r) + " to " + p.TitleWithPID() + report.At(&r.At)
+	words := resourceName(r) + " to " + p.TitleWithPID()
+	if r.LastAt-r.At < minSlow {
+		words += report.At(&r.At)
+	} else {
+		words += " from " + r.At.String() + " to " + r.LastAt.String()
+	}
 	if mark := *cmp.Or(r.Mark, new("")); mark != "" {
 		words += ", in " + w.mark(mark)
 	}
