@@ -64,4 +64,7 @@ func (s *screen) logStop(r *report.Report) {
 		what = "the job was cancelled"
 	}
 	s.logLine(red, what+" at "+stopped.At.String()+":", words)
+	if stopped.To == report.ToCaller {
+		s.logChains(r) // A guard's alert has had them already.
+	}
 }
