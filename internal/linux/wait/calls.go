@@ -88,6 +88,7 @@ const none = -1
 var (
 	byDescriptor = fileArgument{0, none}
 	byPath       = fileArgument{none, 0}
+	unnamed      = fileArgument{none, none}
 	byBoth       = fileArgument{0, 1}
 )
 
@@ -96,9 +97,9 @@ var fileCalls = map[int]fileArgument{
 	unix.SYS_PWRITEV: byDescriptor, unix.SYS_FSYNC: byDescriptor, unix.SYS_FDATASYNC: byDescriptor,
 	unix.SYS_SYNCFS: byDescriptor, unix.SYS_FSTAT: byDescriptor, unix.SYS_FSTATFS: byDescriptor,
 	unix.SYS_GETDENTS64: byDescriptor, unix.SYS_FTRUNCATE: byDescriptor, unix.SYS_FALLOCATE: byDescriptor,
-	unix.SYS_COPY_FILE_RANGE: byDescriptor, unix.SYS_SYNC_FILE_RANGE: byDescriptor,
+	unix.SYS_SYNC_FILE_RANGE: byDescriptor,
 
-	unix.SYS_EXECVE: byPath, unix.SYS_CHDIR: byPath, unix.SYS_STATFS: byPath, unix.SYS_TRUNCATE: byPath,
+	unix.SYS_CHDIR: byPath, unix.SYS_STATFS: byPath, unix.SYS_TRUNCATE: byPath,
 	unix.SYS_GETXATTR: byPath, unix.SYS_LGETXATTR: byPath, unix.SYS_UMOUNT2: byPath,
 	sysOpen: byPath, sysStat: byPath, sysLstat: byPath, sysAccess: byPath, sysReadlink: byPath, sysMkdir: byPath,
 	sysRmdir: byPath, sysUnlink: byPath, sysRename: byPath,
@@ -107,5 +108,6 @@ var fileCalls = map[int]fileArgument{
 	unix.SYS_FACCESSAT: byBoth, unix.SYS_FACCESSAT2: byBoth, unix.SYS_READLINKAT: byBoth, unix.SYS_MKDIRAT: byBoth,
 	unix.SYS_UNLINKAT: byBoth, unix.SYS_RENAMEAT: byBoth, unix.SYS_RENAMEAT2: byBoth, unix.SYS_FCHMODAT: byBoth,
 
-	unix.SYS_SYNC: {none, none},
+	// These may wait for any of several files. An exec also closes some, and opens an interpreter.
+	unix.SYS_SYNC: unnamed, unix.SYS_EXECVE: unnamed, unix.SYS_COPY_FILE_RANGE: unnamed, unix.SYS_CLOSE: unnamed,
 }

@@ -2,6 +2,7 @@ package wait
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -39,9 +40,7 @@ func Read(ctx context.Context, members []process.ID, opts Options) map[process.I
 	ctx, cancel := context.WithTimeout(ctx, maxDuration)
 	defer cancel()
 	found := results{byID: make(map[process.ID]Activity, len(members))}
-	for _, id := range members {
-		found.byID[id] = Activity{Unknown: reasonLate}
-	}
+	found.giveUp(members, reasonLate)
 	for !attempt(ctx, members, opts, &found) {
 	}
 	found.mu.Lock()
@@ -56,16 +55,18 @@ func attempt(ctx context.Context, members []process.ID, opts Options, found *res
 	defer cancel()
 	r := &reading{Options: opts, ctx: ctx, results: found}
 	if !abandoned.hasRoomFor(r) {
-		for _, id := range members {
-			found.set(id, Activity{Unknown: reasonBlocked})
-		}
+		found.giveUp(members, reasonBlocked)
 		return true
 	}
 	done := make(chan struct{})
 	go func() {
 		defer abandoned.remove(r)
 		defer close(done)
-		defer func() { _ = recover() }() // The members stay unknown, and the job goes on.
+		defer func() {
+			if cause := recover(); cause != nil { // A job must outlive a fault in its explanation.
+				found.giveUp(members, fmt.Sprint("brood failed to read it: ", cause))
+			}
+		}()
 		r.run(members)
 	}()
 	checks := time.NewTicker(checkEvery)
@@ -100,6 +101,12 @@ func (r *results) set(id process.ID, a Activity) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.byID[id] = a
+}
+
+func (r *results) giveUp(members []process.ID, reason string) {
+	for _, id := range members {
+		r.set(id, Activity{Unknown: reason})
+	}
 }
 
 func (r *results) remove(id process.ID) {

@@ -43,9 +43,7 @@ type reading struct {
 func (r *reading) run(ids []process.ID) {
 	var err error
 	if r.proc, err = unix.Open("/proc", unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
-		for _, id := range ids {
-			r.results.set(id, Activity{Unknown: "open /proc: " + err.Error()})
-		}
+		r.results.giveUp(ids, "open /proc: "+err.Error())
 		return
 	}
 	defer unix.Close(r.proc)

@@ -83,7 +83,7 @@ func (t *thread) waitForPeer(d descriptor, s *socket.Socket, way direction) {
 		w.Detail = cmp.Or(other.Path, s.Path)
 		if other.State == socket.Listen {
 			w.Opening = true
-		} else {
+		} else if t.Viewer == nil || len(holders) > 0 { // Another's socket may be in a namespace that the viewer is not.
 			w.Unread = other.Unread
 		}
 	}
