@@ -75,6 +75,9 @@ var benchmarks = []benchmark{
 		rounds: 1, round: starvedUnder("procfs"), onlyByName: true,
 	},
 	{name: "time-causes", title: "The cause of a shortage, in a guest", rounds: 1, round: causes, inGuest: true},
+	{name: "hangs", title: "Hangs that are planted in four suites", rounds: 1, round: hangs},
+	{name: "silence", title: "Jobs that pass, or fail for a plain reason", rounds: 1, round: silence},
+	{name: "explain", title: "Explaining a stuck job", rounds: 3, round: explain},
 	{
 		name: "base-added", title: "Added cost on 20 pages, against the base",
 		rounds: 5, round: addedOnPages, needsBase: true,

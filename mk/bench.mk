@@ -1,5 +1,5 @@
 BENCH_PACKAGES = gcc libc6-dev util-linux
-BENCH_PEERS = libbpf-tools bpftrace forkstat python3-psutil time linux-perf $(JAVA_PACKAGES)
+BENCH_PEERS = libbpf-tools bpftrace forkstat python3-psutil time linux-perf autoconf iproute2 $(JAVA_PACKAGES)
 # Which benchmarks run and how often, as in: make bench BENCH_FLAGS='-run storm -n 3'
 BENCH_FLAGS ?=
 
