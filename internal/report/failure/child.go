@@ -30,6 +30,12 @@ func (n *node) failedChild() (*node, evidence) {
 	if !n.HasFailed() || n.ended() == nil || n.failedByItself() {
 		return nil, likely
 	}
+	if child := n.killedWithItself(); child != nil {
+		if n.kind == driver { // That is how timeout sends SIGKILL.
+			return child, certain
+		}
+		return nil, likely
+	}
 	f := n.family()
 	if len(f.failed) == 0 {
 		return nil, likely
@@ -55,6 +61,17 @@ func (n *node) failedByItself() bool {
 		return true
 	}
 	return n.kind == other && n.Exit.Sender == nil
+}
+
+// killedWithItself returns a child that a process has ended by a signal to its own group. They exit in any order.
+func (n *node) killedWithItself() *node {
+	hasDiedOfIt := func(p *node) bool {
+		return p.Exit != nil && p.Exit.Sender != nil && p.Exit.Sender.PID == n.PID && p.status() == n.status()
+	}
+	if i := slices.IndexFunc(n.children, hasDiedOfIt); i >= 0 && hasDiedOfIt(n) {
+		return n.children[i]
+	}
+	return nil
 }
 
 // wasEndedByTheJob reports whether a process was told to stop, as in a clean-up, or has lost the reader of its output.

@@ -60,6 +60,9 @@ func TestDriversPassAFailureOn(t *testing.T) {
 			newJob("ninja", 30, 1).run("ninja", "a", 1, 8, pipe).run("ninja", "b", 2, 9, 1).run("ninja", "c", 3, 20, term), "b",
 		},
 		"timeout": {newJob("timeout", 30, 124).run("timeout", "a", 1, 29, term).with(sentBy(1)), "a"},
+		"timeout kills its group": {
+			newJob("timeout", 30, kill).with(sentBy(1)).run("timeout", "a", 1, 31, kill).with(sentBy(1)), "a",
+		},
 		"go keeps going": {
 			newJob("go", 30, 1).run("go", "gcc", 1, 2, 1).run("go", "a.test", 3, 9, 2).run("go", "b.test", 10, 29, 0), "a.test",
 		},
@@ -87,6 +90,7 @@ func TestAShellPassesOnAStatus(t *testing.T) {
 		"a pipeline":     {newJob("sh", 20, 3).run("sh", "a", 1, 19, 3).run("sh", "b", 2, 9, 3), "b"},
 		"head":           {newJob("sh", 20, 1).run("sh", "yes", 1, 19, pipe).run("sh", "head", 2, 9, 0), "sh"},
 		"head, pipefail": {newJob("sh", 20, 141).run("sh", "yes", 1, 19, pipe).run("sh", "head", 2, 9, 0), "yes"},
+		"kill 0":         {newJob("sh", 10, term).with(sentBy(1)).run("sh", "a", 1, 9, term).with(sentBy(1)), "sh"},
 		"a step":         {newJob("sh", 10, 3).run("sh", "a", 1, 9, 3).with(startedIn("build")), "a in build"},
 	}.check(t)
 }

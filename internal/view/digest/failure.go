@@ -74,6 +74,8 @@ func (w failureWords) how(p *report.Process) (words string, isCause bool) {
 		return words, true
 	case death != nil:
 		return death.How(p), true
+	case exit.Sender != nil && exit.Signal != nil:
+		return "killed itself with " + report.SignalName(*exit.Signal), true
 	}
 	return p.Exit.How(), false
 }

@@ -63,6 +63,10 @@ func TestTheWordsForAFailure(t *testing.T) {
 			func(r *report.Report) { signal(&r.Processes[0], 9, &report.Sender{PID: 7, Name: "tidy"}) },
 			"Cause: make (pid 1) was killed by tidy (pid 7) with SIGKILL",
 		},
+		"its own signal": {
+			func(r *report.Report) { signal(&r.Processes[0], 9, &report.Sender{PID: 1}) },
+			"Cause: make (pid 1) killed itself with SIGKILL",
+		},
 		"a hidden death": {func(r *report.Report) {
 			r.Deaths = []report.Death{{Process: "make", Cause: report.OutOfMemory, Scope: report.HeapScope}}
 		}, "Cause: make (pid 1) ran out of heap and exited 2 at 2.0 s"},
