@@ -6,7 +6,7 @@ JAVA_PACKAGES = $(if $(shell command -v javac),,default-jdk-headless)
 GENERATE_PACKAGES = clang-14 llvm-14 libbpf-dev linux-libc-dev
 LINT_PACKAGES = shellcheck
 PYTEST_PACKAGES = python3-pytest python3-pytest-xdist
-TEST_PACKAGES = gcc libc6-dev chromium chromium-sandbox chromium-driver \
+TEST_PACKAGES = gcc g++ libc6-dev python3 chromium chromium-sandbox chromium-driver \
 	strace tmux xvfb xauth curl sudo prometheus systemd procps util-linux $(JAVA_PACKAGES) $(NODE_PACKAGES)
 # qemu-system-x86 brings the libraries for the newer QEMU of scripts/fetch-qemu.
 GUEST_PACKAGES = debian-archive-keyring gcc libc6-dev qemu-system-x86 busybox-static cpio xz-utils

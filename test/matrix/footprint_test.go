@@ -27,12 +27,12 @@ func TestOwnChargeOnEightCPUs(t *testing.T) {
 	}
 }
 
-// The job leaves the cgroup at once, so that all of its charge is brood's. It waits for a checkpoint, and then has the
+// The job leaves the cgroup at once, so that all of its charge is brood's. It has brood save a report, and then has the
 // kernel take back what it would before an OOM kill, such as its cache of the files of /proc that brood has read.
 // memory.current would also have what each CPU has charged in advance, which varies by 2 MiB.
 //
-// That checkpoint is the one at the start, so what one of all the processes adds is not measured. An emulated
-// checkpoint costs so much that minutes can pass before the next.
+// An emulated checkpoint costs so much that minutes can pass before the next. A signal has brood look at all the
+// processes and save them at once, as it does at a checkpoint of an idle job.
 const broodAloneInACgroup = `
 set -e
 grep -qF '[always]' /sys/kernel/mm/transparent_hugepage/enabled
@@ -40,11 +40,12 @@ cd /sys/fs/cgroup
 echo +memory >cgroup.subtree_control
 mkdir brood
 echo 1G >brood/memory.max
-sh -c 'echo $$ >brood/cgroup.procs && exec "$@"' - brood run --source bpf --quiet \
-	--checkpoint 40s --json /tmp/report.json -- sh -ec '
+sh -c 'echo $$ >brood/cgroup.procs && exec "$@"' - brood run --source bpf --quiet --json /tmp/report.json -- sh -ec '
 	echo $$ >cgroup.procs
+	trap "" HUP
 	for _ in $(seq 990); do sleep 600 & sleepers="$sleepers $!"; done
-	until [ -e /tmp/report.json ]; do sleep 0.5; done
+	kill -HUP $PPID
+	until [ "$(grep -c start_ticks /tmp/report.json)" -gt 990 ]; do sleep 0.5; done
 	echo 1G 2>/dev/null >brood/memory.reclaim || true # It fails if it finds less than that.
 	sleep 1 # The kernel frees those files a moment later.
 	echo $(($(grep -E "^(anon|file|kernel) " brood/memory.stat | cut -d" " -f2 | tr "\n" +) 0))

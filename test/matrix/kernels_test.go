@@ -15,7 +15,7 @@ import (
 )
 
 // kernelFacing lists the packages whose results can depend on the kernel.
-var kernelFacing = []string{"bpf", "internal/track/engine", "tracker", "test/kernel"}
+var kernelFacing = []string{"bpf", "internal/track/engine", "tracker", "test/kernel", "internal/linux/wait"}
 
 // preemptible can preempt a hook, and then skips that hook's other runs on the same CPU.
 var preemptible = guest.Machine{Kernel: "7.0", CPUs: 2, Cmdline: []string{"preempt=full"}}
@@ -28,10 +28,12 @@ const (
 )
 
 // arm64Tests names what can differ by architecture or page size: each hook, the sums
-// of memory, and the assembly that tells Ctrl-C from a kill.
+// of memory, the numbers of system calls, and the assembly that tells Ctrl-C from a kill.
 const arm64Tests = "EveryHookLoads|DockersTraffic|LongArguments|EveryWayToMake|ExecFromAThread|EachCauseOfDeath|" +
 	"MarksThroughComm|AccuracyOfOneProcess|CopiesGoTo|InheritedMemoryCountsOnce|SharedMemoryCountsOnceUntil|" +
-	"OOMKillIsTold|RandomMixes|LazilyFreed|Ramfs|FollowAdopts|KillAfterCtrlC"
+	"OOMKillIsTold|RandomMixes|LazilyFreed|Ramfs|FollowAdopts|KillAfterCtrlC|" +
+	"RefusalsNameTheir|RefusalsOfAFull|ProbesAreNo|AHandledFault|NamesItsSender|" +
+	"AReaderWaits|ALoopDoesNotWait|AFlockIsHeld|TestChildren|TestSleeps"
 
 // TestKernels runs in each guest the tests that match $GUEST_RUN, or else the guest's own choice.
 func TestKernels(t *testing.T) {
