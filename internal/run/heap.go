@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/track/model"
 )
 
@@ -28,7 +29,7 @@ func tuneGCForStartup(limited bool) {
 	}
 	debug.SetGCPercent(250)
 	// If the kernel refuses a program, all its types are parsed to explain that, which makes much garbage.
-	onceHeapIsLarge(func() {
+	onceHeapReaches(largeAtStartup, func() {
 		if !commandStarted.Load() {
 			debug.SetGCPercent(25)
 		}
@@ -52,26 +53,42 @@ func tuneGCForTracking(spec model.Spec) {
 			debug.SetGCPercent(100)
 		default:
 			debug.SetGCPercent(50)
-			onceHeapIsLarge(func() { deferGC(spec) })
+			onceHeapReaches(largeHeap, func() { deferGC(spec) })
 		}
 	})
 }
 
-// largeHeap is more than brood needs for a job of a few thousand processes.
-const largeHeap = 4 << 20
+const (
+	largeAtStartup = 4 << 20
+	// largeHeap is more than brood needs for a job of a thousand live processes, even while it looks at their waits.
+	largeHeap = 8 << 20
+)
 
-// onceHeapIsLarge calls callback after the first garbage collection that leaves largeHeap in use.
-func onceHeapIsLarge(callback func()) {
+// onceHeapReaches calls callback after the first garbage collection that leaves so many bytes in use.
+func onceHeapReaches(size uint64, callback func()) {
 	// The cleanup of an object that nothing points to runs after the next collection.
 	runtime.AddCleanup(new(*byte), func(callback func()) {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		if live[0].Value.Uint64() < largeHeap {
-			onceHeapIsLarge(callback)
+		if liveHeap() < size {
+			onceHeapReaches(size, callback)
 			return
 		}
 		callback()
 	}, callback)
+}
+
+func liveHeap() uint64 {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	return live[0].Value.Uint64()
+}
+
+// freeGarbageOf gives back the memory that a report on many live processes has taken. Go would keep it for minutes.
+// A large heap is left alone, since collecting it costs more.
+func freeGarbageOf(r *report.Report) {
+	const many = 200
+	if progressOf(r).alive >= many && liveHeap() < largeHeap && !userTunesGC() {
+		debug.FreeOSMemory()
+	}
 }
 
 // deferGC is for a large job, where nearly every allocation stays in use. It makes collections rare until the heap

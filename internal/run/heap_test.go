@@ -11,7 +11,7 @@ import (
 
 func TestOnlyALargeHeapDefersCollection(t *testing.T) {
 	var called atomic.Bool
-	onceHeapIsLarge(func() { called.Store(true) })
+	onceHeapReaches(largeHeap, func() { called.Store(true) })
 	for range 3 {
 		runtime.GC()
 		time.Sleep(10 * time.Millisecond)

@@ -57,6 +57,7 @@ func (j *job) savePart(ctx context.Context, part output.Part, snapshot func(cont
 			}
 			j.addStop(r)
 			j.writeEarly(r, part)
+			freeGarbageOf(r)
 		}
 	}
 }

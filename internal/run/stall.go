@@ -58,6 +58,7 @@ func (j *job) checkStall(ctx context.Context, clock *stallClock) bool {
 	}
 	if look := j.lookAndKeep(ctx); look != nil {
 		r = look
+		freeGarbageOf(r)
 	} else {
 		build.AddChains(r)
 	}

@@ -10,13 +10,13 @@ import (
 	"github.com/brood/brood/internal/testkit/guest"
 )
 
-// TestOwnChargeOnEightCPUs checks how much memory brood adds to a job's cgroup.
+// TestOwnChargeOnEightCPUs checks how much memory brood adds to a job's cgroup, once it has read the job's waits.
 func TestOwnChargeOnEightCPUs(t *testing.T) {
 	t.Parallel()
-	const most = 20 << 20
+	const most = 22 << 20
 	// This kernel gives huge pages unasked, and has brood copy its BTF.
 	machine := guest.Machine{Kernel: "6.12", CPUs: 8, Root: guest.NewRoot(t), Timeout: 20 * time.Minute}
-	result := machine.Run(t, broodAloneInACgroup)
+	result := machine.Run(t, fmt.Sprint("export MOST=", most, broodAloneInACgroup))
 	var running, peak int
 	if _, err := fmt.Sscan(result.Output, &running, &peak); err != nil || result.Status != 0 {
 		t.Fatalf("the script failed with status %d:\n%s", result.Status, result.Output)
@@ -46,9 +46,13 @@ sh -c 'echo $$ >brood/cgroup.procs && exec "$@"' - brood run --source bpf --quie
 	for _ in $(seq 990); do sleep 600 & sleepers="$sleepers $!"; done
 	kill -HUP $PPID
 	until [ "$(grep -c start_ticks /tmp/report.json)" -gt 990 ]; do sleep 0.5; done
-	echo 1G 2>/dev/null >brood/memory.reclaim || true # It fails if it finds less than that.
-	sleep 1 # The kernel frees those files a moment later.
-	echo $(($(grep -E "^(anon|file|kernel) " brood/memory.stat | cut -d" " -f2 | tr "\n" +) 0))
+	for _ in $(seq 20); do # brood frees its garbage after the file is written.
+		echo 1G 2>/dev/null >brood/memory.reclaim || true # It fails if it finds less than that.
+		sleep 1 # The kernel frees those files a moment later.
+		charge=$(($(grep -E "^(anon|file|kernel) " brood/memory.stat | cut -d" " -f2 | tr "\n" +) 0))
+		[ $charge -gt $MOST ] || break
+	done
+	echo $charge
 	kill $sleepers
 	wait' 2>/tmp/stderr || { cat /tmp/stderr; exit 1; }
 cat brood/memory.peak
