@@ -28,7 +28,8 @@ func TestEveryViewHasTheChain(t *testing.T) {
 	}}}
 	for view, out := range fullViews(t, r) {
 		chain := strings.Index(out, "server (pid 1007) waits for a lock that worker (pid 1008) holds: /db")
-		if chain < 0 || chain > strings.Index(out, "ran past --timeout") || !strings.Contains(out, `"pays by card", for 4.0 s`) {
+		namesTest := strings.Contains(out, `"pays by card", for 4.0 s`)
+		if chain < 0 || chain > strings.Index(out, "ran past --timeout") || !namesTest {
 			t.Errorf("the %s does not begin with the chain:\n%.3000s", view, out)
 		}
 	}

@@ -155,8 +155,3 @@ func (j *job) pipe() (reader, writer *os.File) {
 	err := unix.Pipe2(ends, unix.O_CLOEXEC)
 	return j.file(ends[0], err), j.file(ends[1], err)
 }
-
-func (j *job) socketPair() (reader, writer *os.File) {
-	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	return j.file(ends[0], err), j.file(ends[1], err)
-}
