@@ -12,6 +12,8 @@ type Chain struct {
 	Mark string `json:"mark,omitempty"`
 	// Since is when that test began, or else when the job last made progress.
 	Since Millis `json:"since_ms"`
+	// Seen is when brood looked.
+	Seen Millis `json:"seen_ms"`
 	// Links begins with the test's worker. Each waits for the next, or else has started it.
 	Links []Link `json:"links"`
 	// Deadlock says that the last link waits for an earlier one.
@@ -46,10 +48,11 @@ type Link struct {
 }
 
 // Stdin is the Detail of a wait for a pipe that is the process's standard input. AnySignal is that of a sleep which
-// only a signal ends.
+// only a signal ends, and AnyChange of one which a change to a file ends.
 const (
 	Stdin     = "stdin"
 	AnySignal = "signal"
+	AnyChange = "files"
 )
 
 // RunningMark is a mark that applied at some moment.

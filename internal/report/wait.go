@@ -44,6 +44,8 @@ type Wait struct {
 	Polled bool `json:"polled,omitempty"`
 	// HasTimeout says that the system call will return by itself. The program may well call it again.
 	HasTimeout bool `json:"has_timeout,omitempty"`
+	// IsNew says that the first thread is blocked in it, but has also run while brood watched.
+	IsNew bool `json:"new,omitempty"`
 	// Opening says that nobody has yet accepted the connection, or opened the other end of the FIFO.
 	Opening bool `json:"opening,omitempty"`
 	// Accepted says that the process is the server of the connection.

@@ -88,6 +88,10 @@ client.send(b"hello")
 client.recv(1)`),
 			`Stuck .* python3 has no answer from 127\.0\.0\.1:\d+, sleep, silent for `,
 		},
+		"beside a server": {
+			shell(`sh -c 'kill -STOP $$' & flock -o lock flock lock true; true`), `Stuck for \S+ s: a deadlock `,
+		},
+		"watcher":   {shell(`touch log; tail -f log`), `Waiting .* tail watches files for changes`},
 		"suspended": {shell(`sleep 600 & kill -STOP $!; wait`), `Stuck .* is suspended by `},
 		"busy":      {shell(`sleep 600 & yes >/dev/null`), `Busy yes is busy`},
 		"sleep":     {shell(`sleep 600; true`), `Waiting for \S+ s sh waits for sleep sleep sleeps`},
@@ -108,8 +112,15 @@ func TestAPlainUserWhoPollsIsToldOfALock(t *testing.T) {
 
 func TestAJobThatMakesProgressIsNotStuck(t *testing.T) {
 	for name, script := range map[string]string{
-		"steps":    `i=0; while "$BROOD" mark "step $((i += 1))"; do sleep 0.1; done`,
-		"retries":  `until false; do sleep 0.1; done`,
+		"steps":   `i=0; while "$BROOD" mark "step $((i += 1))"; do sleep 0.1; done`,
+		"retries": `until false; do sleep 0.1; done`,
+		"a slow reader": suite.Python + ` -c '
+import subprocess, threading, time
+child = subprocess.Popen("yes", stdout=subprocess.PIPE)
+def read():
+    while child.stdout.read(8192): time.sleep(0.01)
+threading.Thread(target=read).start()
+child.wait()'`,
 		"pipeline": `yes | cat >/dev/null`,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,6 +1,7 @@
 package wait
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 	"strconv"
@@ -25,7 +26,7 @@ func (m *member) childPIDs(matches func(*member) bool) (pids []int) {
 // waitForChild takes a PID of the thread's own namespace. A process group counts as any child.
 func (t *thread) waitForChild(pid int) {
 	if pid <= 0 {
-		t.add(Wait{On: Child, PIDs: t.childPIDs(nil)})
+		t.add(Wait{On: Child, PIDs: t.childPIDs(t.awaitedChildren())})
 		return
 	}
 	depth := len(t.namespacePIDs()) - 1
@@ -37,6 +38,24 @@ func (t *thread) waitForChild(pid int) {
 		pids := child.namespacePIDs()
 		return depth < len(pids) && pids[depth] == strconv.Itoa(pid)
 	})})
+}
+
+// awaitedChildren matches the children that a wait for any of them is about, or is nil for all. A script starts the
+// command for which it waits last, and has those in the background ignore the keyboard's signals.
+func (t *thread) awaitedChildren() func(*member) bool {
+	const interrupt, quit = 1 << (unix.SIGINT - 1), 1 << (unix.SIGQUIT - 1)
+	isInForeground := func(m *member) bool { return m.stat.ignoredSignals&(interrupt|quit) != interrupt|quit }
+	children := t.children[t.PID]
+	if len(children) < 2 || t.flags.Polled || t.stat.threads > 1 || t.stat.ignoredSignals&interrupt != 0 {
+		return nil
+	}
+	newest := slices.MaxFunc(children, func(a, b *member) int {
+		return cmp.Or(cmp.Compare(a.StartTicks, b.StartTicks), cmp.Compare(a.PID, b.PID))
+	})
+	if isInForeground(newest) {
+		return isInForeground
+	}
+	return nil
 }
 
 // addChild adds a wait for the end of one process, which is named only if it is a member.

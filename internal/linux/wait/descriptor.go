@@ -34,6 +34,8 @@ const (
 	timerFile
 	signalFile
 	pidFile
+	// watchFile reports changes to files.
+	watchFile
 )
 
 var kindsByPrefix = []struct {
@@ -43,6 +45,7 @@ var kindsByPrefix = []struct {
 	{"pipe:", pipeFile}, {"socket:", socketFile},
 	{"anon_inode:[eventpoll]", epollFile}, {"anon_inode:[eventfd]", eventFile}, {"anon_inode:[timerfd]", timerFile},
 	{"anon_inode:[signalfd]", signalFile}, {"anon_inode:[pidfd]", pidFile}, {"pidfd:", pidFile},
+	{"anon_inode:inotify", watchFile},
 	{"/dev/ptmx", masterFile}, {"/dev/pts/ptmx", masterFile},
 	{"/dev/pts/", terminalFile}, {"/dev/tty", terminalFile}, {"/dev/console", terminalFile}, {"/dev/hvc", terminalFile},
 	{"/dev/shm/", pathFile}, {"/dev/", otherFile}, {"/proc/", otherFile}, {"/sys/", otherFile}, {"/", pathFile},
@@ -90,6 +93,8 @@ func (t *thread) waitFor(d descriptor, way direction) bool {
 		t.waitForTerminal(d, way)
 	case timerFile:
 		t.add(Wait{On: Timer})
+	case watchFile:
+		t.add(Wait{On: Timer, Detail: "files"})
 	case pidFile:
 		t.waitForPidfd(d)
 	default:

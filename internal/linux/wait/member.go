@@ -134,10 +134,11 @@ func (m *member) readHandles() {
 
 // stat has the fields of a process's or a thread's stat file that tell what it waits for.
 type stat struct {
-	state                          byte
-	parent, threads                int
-	flags, cpuTicks, startTicks    uint64
-	stack, caughtSignals, exitCode uint64
+	state                         byte
+	parent, threads               int
+	flags, cpuTicks, startTicks   uint64
+	stack, exitCode               uint64
+	ignoredSignals, caughtSignals uint64
 }
 
 func (m *member) readStat(path string) (stat, error) {
@@ -157,7 +158,8 @@ func (m *member) readStat(path string) (stat, error) {
 	}
 	return stat{
 		state: fields[0][0], parent: int(field(4)), flags: field(9), cpuTicks: field(14) + field(15),
-		threads: int(field(20)), startTicks: field(22), stack: field(28), caughtSignals: field(34), exitCode: field(last),
+		threads: int(field(20)), startTicks: field(22), stack: field(28), exitCode: field(last),
+		ignoredSignals: field(33), caughtSignals: field(34),
 	}, nil
 }
 

@@ -112,3 +112,8 @@ func TestALoopsOwnPairOfSocketsIsNoWait(t *testing.T) {
 	reader, writer := j.socketPair()
 	j.want(j.start("epoll-timed=3", reader, writer), asleep)
 }
+
+func (j *job) socketPair() (reader, writer *os.File) {
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	return j.file(ends[0], err), j.file(ends[1], err)
+}

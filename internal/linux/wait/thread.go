@@ -98,6 +98,7 @@ func (t *thread) add(w Wait) {
 	w.Main = t.flags.Main
 	w.Polled = t.flags.Polled
 	w.HasTimeout = t.flags.HasTimeout
+	w.IsNew = w.Main && !w.Polled && t.Since.hasWoken(t.member)
 	t.waits = append(t.waits, w)
 }
 

@@ -76,6 +76,8 @@ type Flags struct {
 	Main, Polled bool
 	// HasTimeout says that the system call will return by itself.
 	HasTimeout bool
+	// IsNew says that the first thread has run since the [Baseline], and so has not been blocked in this wait for long.
+	IsNew bool
 	// PIDsIncomplete says that a member which is not listed may be able to end the wait.
 	PIDsIncomplete bool
 	// Opening says that nobody has yet accepted the connection, or opened the other end of the FIFO.

@@ -63,7 +63,7 @@ func (b *activityBuilder) wait(p *model.Process, from *wait.Wait) report.Wait {
 		On: report.WaitKind(from.On), Detail: from.Detail, PIDs: append([]int{}, from.PIDs...),
 		PIDsIncomplete: from.PIDsIncomplete, Main: from.Main, Polled: from.Polled, HasTimeout: from.HasTimeout,
 		Opening: from.Opening, Accepted: from.Accepted, Sending: from.Sending, Unanswered: from.Unanswered,
-		UnreadBytes: uint64(from.Unread),
+		UnreadBytes: uint64(from.Unread), IsNew: from.IsNew,
 	}
 	for _, outsider := range from.Outsiders {
 		sender := report.Sender{PID: outsider.PID, Name: outsider.Name}

@@ -22,7 +22,7 @@ func AddStopLook(r *report.Report, stop *Stop, earlier *report.Report) {
 	switch {
 	case isUndisturbed && hasActivity(own):
 		AddLook(r, own)
-	case earlier != nil && showsStop(r, earlier):
+	case earlier != nil && showsStop(r, earlier) && !hasResumed(r, earlier):
 		AddLook(r, earlier)
 	case isUndisturbed:
 		AddLook(r, own)
@@ -63,6 +63,19 @@ func showsStop(r, look *report.Report) bool {
 	hasChanged := func(s report.Span) bool { return isBetween(s.Started) || isBetween(s.Ended) }
 	return !slices.ContainsFunc(r.Marks, func(m report.Mark) bool { return slices.ContainsFunc(m.Spans, hasChanged) }) &&
 		!slices.ContainsFunc(r.Processes, func(p report.Process) bool { return isBetween(p.Started) })
+}
+
+// hasResumed reports whether a process that was idle on a chain has computed between a look and the stop of r.
+func hasResumed(r, look *report.Report) bool {
+	before, now := look.Index(), r.Index()
+	// An idle runtime uses a little, and a process may do much once it has the signal.
+	allowed := 100 + (r.Job.Stopped.At-look.Job.Duration)/10 + r.Job.Duration - r.Job.Stopped.At
+	return slices.ContainsFunc(look.Stuck, func(c report.Chain) bool {
+		return slices.ContainsFunc(c.Links, func(link report.Link) bool {
+			from, to := before.Process(link.Process).CPU, now.Process(link.Process).CPU
+			return link.State != report.StateBusy && from != nil && to != nil && *to-*from > allowed
+		})
+	})
 }
 
 // AddLook replaces the chains of r, and the activity of its processes, with those of a look at the same job.

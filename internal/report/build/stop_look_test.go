@@ -9,9 +9,12 @@ import (
 // lookAt has one process, and a chain whose mark tells the looks apart.
 func lookAt(at report.Millis, name string, state report.State) *report.Report {
 	return &report.Report{
-		Job:       report.Job{Open: true, Duration: at},
-		Processes: []report.Process{{ID: "1", Now: &report.Now{Activity: report.Activity{State: state}}}},
-		Stuck:     []report.Chain{{Mark: name, Links: []report.Link{{Process: "1"}}}},
+		Job: report.Job{Open: true, Duration: at},
+		Processes: []report.Process{{
+			ID: "1", Timing: report.Timing{CPU: new(report.Millis(10))},
+			Now: &report.Now{Activity: report.Activity{State: state}},
+		}},
+		Stuck: []report.Chain{{Mark: name, Links: []report.Link{{Process: "1"}}}},
 	}
 }
 
@@ -23,6 +26,7 @@ func TestAStopGetsTheLookThatShowsItsMoment(t *testing.T) {
 		r.Processes = append(r.Processes, report.Process{ID: "2", Started: 6000, Exit: new(report.Exit)})
 	}
 	endTest := func(r *report.Report) { r.Marks = []report.Mark{{Spans: []report.Span{{Started: 1, Ended: 6000}}}} }
+	compute := func(r *report.Report) { r.Processes[0].CPU = new(report.Millis(3000)) }
 	for name, c := range map[string]struct {
 		stop    *Stop
 		earlier *report.Report
@@ -37,11 +41,12 @@ func TestAStopGetsTheLookThatShowsItsMoment(t *testing.T) {
 		"a process has come and gone": {nil, earlier, addProcess, ""},
 		"a test has ended":            {nil, earlier, endTest, ""},
 		"a process has ended":         {nil, earlier, func(r *report.Report) { r.Job.Stopped.Running = nil }, ""},
+		"a process has computed":      {nil, earlier, compute, ""},
 		"no stop":                     {nil, earlier, func(r *report.Report) { r.Job.Stopped = nil }, ""},
 	} {
 		// The process has survived, so the report has its figures already.
 		r := &report.Report{Processes: []report.Process{{ID: "1", Now: new(report.Now)}}}
-		r.Job.Stopped = &report.Stopped{At: 9000, Running: []string{"1"}}
+		r.Job = report.Job{Duration: 9010, Stopped: &report.Stopped{At: 9000, Running: []string{"1"}}}
 		if c.change != nil {
 			c.change(r)
 		}

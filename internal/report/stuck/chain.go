@@ -90,10 +90,11 @@ func isDeadlock(cycle []step) bool {
 		return s.State == report.StateWaiting && s.wait != nil && s.wait.On != report.OnTimer &&
 			(blocksMain(s.wait) || s.mainWait() == nil || s.hasThreads())
 	}
-	// An event loop with a timer may only be holding back from a pipe, for as long as its own output is slow.
-	isFull := func(s step) bool { return s.wait != nil && s.wait.On == report.OnPipeWrite }
-	if reader := cycle[0].wait; isFull(cycle[len(cycle)-1]) && reader != nil && reader.Polled && reader.HasTimeout {
-		return false
+	// A timer may have the holder of a lock release it, or that of a full pipe read on.
+	for i, s := range cycle {
+		if isBlockedByHolder(s.wait) && cycle[(i+1)%len(cycle)].hasTimer() {
+			return false
+		}
 	}
 	isBlocked := func(s step) bool { return blocksMain(s.wait) && !s.wait.HasTimeout }
 	return all(cycle, isWaiting) &&

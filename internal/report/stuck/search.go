@@ -1,6 +1,7 @@
 package stuck
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/brood/brood/internal/report"
@@ -123,7 +124,7 @@ func (s *search) examine(v *visit) {
 	case len(s.chain) > 0 && v.doubt > sure:
 		return // The holder of a lock, or a server, may have children with troubles of their own.
 	case v.doubt < unlikely && !n.inBrowser():
-		own.score = max(own.score, s.weighDescendant(n, own.wait))
+		own.score = max(own.score, s.weighDescendant(n, cmp.Or(own.wait, main)))
 	}
 	if own.weight == dull {
 		own.wait = main

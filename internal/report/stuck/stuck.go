@@ -26,7 +26,11 @@ func Find(r *report.Report) []report.Chain {
 	if len(tests) == 0 {
 		chains = g.chainOfJob()
 	}
-	return append(chains, g.chainsOfBystanders(chains, tests)...)
+	chains = append(chains, g.chainsOfBystanders(chains, tests)...)
+	for i := range chains {
+		chains[i].Seen = g.now
+	}
+	return chains
 }
 
 // chainsOfTests explains the tests that have run longest, and counts the others.

@@ -138,7 +138,42 @@ func TestWhatEarlierTestsStartedIsPassedOver(t *testing.T) {
 	h.Add("esbuild", 2, 2, blocked(report.OnPipeRead, report.Stdin, 2))
 	expect(t, h, "waiting in a: p2 timer")
 	h.Add("scaffold", 2, 11, blocked(report.OnPipeRead, report.Stdin, 2))
-	expect(t, h, "stuck in a: p2, p4 pipe_read")
+	expect(t, h, "waiting in a: p2, p4 pipe_read")
+}
+
+func TestAChildAtItsStdinIsStuckOnlyIfItsParentIsBlockedOnIt(t *testing.T) {
+	for want, wait := range map[string]report.Wait{
+		"stuck in a: p2 child, p3 pipe_read; deadlock": blocked(report.OnChild, "", 3),
+		"waiting in a: p2 child, p3 pipe_read":         polled(report.OnChild, "", 3),
+	} {
+		h := harness(wait)
+		h.Add("helper", 2, 11, blocked(report.OnPipeRead, report.Stdin, 2))
+		expect(t, h, want)
+	}
+	h := harness(polled(report.OnChild, "", 3), polled(report.OnTimer, ""))
+	h.Add("esbuild", 2, 11, blocked(report.OnPipeRead, report.Stdin, 2))
+	expect(t, h, "waiting in a: p2 timer")
+}
+
+func TestAWaitThatHasJustBegunAgainIsNotStuck(t *testing.T) {
+	write := blocked(report.OnPipeWrite, "stdout", 2)
+	write.IsNew = true
+	h := harness(blocked(report.OnChild, "", 3))
+	h.Add("seq", 2, 11, write)
+	expect(t, h, "waiting in a: p2 child, p3 pipe_write")
+}
+
+func TestALockThatATimerMayReleaseIsNoDeadlock(t *testing.T) {
+	h := harness(blocked(report.OnChild, "", 3), report.Wait{On: report.OnThread, HasTimeout: true})
+	h.Add("flock", 2, 11, blocked(report.OnLock, "/lock", 2))
+	expect(t, h, "stuck in a: p2 child, p3 lock")
+}
+
+func TestAPipelineLeadsToItsSource(t *testing.T) {
+	h := harness(blocked(report.OnChild, "", 3, 4))
+	h.Add("python", 2, 11, blocked(report.OnThread, ""))
+	h.Add("tee", 2, 11, blocked(report.OnPipeRead, report.Stdin, 3))
+	expect(t, h, "stuck in a: p2 child, p3 thread")
 }
 
 // browser adds a server, p3, and to the worker a browser whose network process is p5.

@@ -28,9 +28,12 @@ func (s *search) judge(chain *report.Chain, isConclusive bool) {
 		chain.Verdict = report.ChainBusy
 	case last.State == "":
 		chain.Verdict = report.ChainUnknown
+	case last.State != report.StateSuspended && slices.ContainsFunc(s.chain, step.hasMoved):
+		chain.Verdict = report.ChainWaiting
+		chain.Deadlock = false
 	case chain.Deadlock, last.State == report.StateSuspended:
 		chain.Verdict = report.ChainStuck
-	case isOrdinary, usesCPU, s.sleepsAtPipe(), last.wait != nil && last.wait.On == report.OnDisk:
+	case isOrdinary, usesCPU, s.sleepsAtPipe(), s.mayEndAtHelper(), last.wait != nil && last.wait.On == report.OnDisk:
 		chain.Verdict = report.ChainWaiting
 	case isConclusive, !s.isBusy && !s.hasSleeper && !mayGoOn(last):
 		chain.Verdict = report.ChainStuck
@@ -68,11 +71,33 @@ func (s *search) sleepsAtPipe() bool {
 	})
 }
 
+// hasMoved reports whether a step's wait has just ended and begun again, as when data flows. Any child's end wakes a
+// parent, and a timeout any thread.
+func (s step) hasMoved() bool {
+	return s.wait != nil && s.wait.IsNew && !s.wait.HasTimeout && s.wait.On != report.OnChild &&
+		s.wait.On != report.OnThread
+}
+
+// mayEndAtHelper reports whether the last process reads what an earlier one has to write, while that one is not blocked
+// on it. A question then looks just like a service with no work.
+func (s *search) mayEndAtHelper() bool {
+	earlier, last := s.chain[:len(s.chain)-1], s.chain[len(s.chain)-1]
+	if last.wait == nil || last.wait.On != report.OnPipeRead || last.wait.Detail != report.Stdin {
+		return false
+	}
+	return slices.ContainsFunc(earlier, func(s step) bool {
+		return slices.Contains(last.wait.PIDs, s.PID) && (s.wait == nil || s.wait.Polled || s.wait.On == report.OnTimer)
+	})
+}
+
 // mayGoOn reports whether an idle process could wake by itself, as far as is known.
 func mayGoOn(s step) bool {
 	// A chain ends at a wait for a child only if that child is too new to be listed.
-	return s.Waits == nil || s.WaitsUnknown != "" || s.wait != nil && s.wait.On == report.OnChild ||
-		slices.ContainsFunc(s.Waits, func(w report.Wait) bool { return w.HasTimeout || isSleep(&w) })
+	return s.Waits == nil || s.WaitsUnknown != "" || s.wait != nil && s.wait.On == report.OnChild || s.hasTimer()
+}
+
+func (n *node) hasTimer() bool {
+	return slices.ContainsFunc(n.Waits, func(w report.Wait) bool { return w.HasTimeout || isSleep(&w) })
 }
 
 func isSleep(w *report.Wait) bool { return w.On == report.OnTimer && w.Detail != report.AnySignal }

@@ -64,11 +64,17 @@ func weighState(n *node) weight {
 
 // weighDescendant gives the least weight of a process that the worker may be waiting for, given its heaviest wait.
 func (s *search) weighDescendant(n *node, w *report.Wait) weight {
+	if isService(n) {
+		return dull
+	}
 	if s.isLeftBy(n.Mark, &n.Started) {
 		return leftoverChild
 	}
-	return either(w != nil && w.On == report.OnPipeRead, idleHelper, idleDescendant)
+	return weightIf(w != nil && w.On == report.OnPipeRead, idleHelper, idleDescendant)
 }
+
+// isService reports whether a process is known to stay, and wait for more work, for as long as its parent lives.
+func isService(n *node) bool { return n.Program != nil && n.Name == "esbuild" }
 
 // weigh gives the weight of a wait as the end of a search. Waits that only lead on to other members are dull here.
 func (s *search) weigh(n *node, w *report.Wait) weight {
@@ -76,7 +82,7 @@ func (s *search) weigh(n *node, w *report.Wait) weight {
 	case report.OnLock:
 		return lock
 	case report.OnPipeWrite:
-		return either(w.Polled, blocked, fullPipe)
+		return weightIf(w.Polled, blocked, fullPipe)
 	case report.OnDisk:
 		return blocked
 	case report.OnConnection:
@@ -87,15 +93,15 @@ func (s *search) weigh(n *node, w *report.Wait) weight {
 	}
 	switch w.On {
 	case report.OnInput:
-		return either(!w.Polled || n != s.worker && s.isNew(n), prompt, possible)
+		return weightIf(!w.Polled || n != s.worker && s.isNew(n), prompt, possible)
 	case report.OnPipeRead:
 		return s.weighPipe(n, w)
 	case report.OnListener:
 		return s.weighListener(n, w)
 	case report.OnTimer:
-		return either(blocksMain(w) && !n.hasThreads(), sleep, idleTimer)
+		return weightIf(blocksMain(w) && !n.hasThreads(), sleep, idleTimer)
 	case report.OnThread:
-		return either(w.Main, idleThread, dull)
+		return weightIf(w.Main, idleThread, dull)
 	}
 	return dull
 }
@@ -104,7 +110,7 @@ func (s *search) weighConnection(n *node, w *report.Wait) weight {
 	isUsed := s.hasUsed(n, w, s.now)
 	switch {
 	case w.Accepted:
-		return either(blocksMain(w), conclusive, dull)
+		return weightIf(blocksMain(w), conclusive, dull)
 	case blocksMain(w), isUsed && (w.Unanswered || w.Opening || w.Sending):
 		return unanswered
 	case n.inBrowser():
@@ -114,7 +120,7 @@ func (s *search) weighConnection(n *node, w *report.Wait) weight {
 	case isUsed && !w.Polled:
 		return blocked
 	}
-	return either(isUsed, openConnection, dull)
+	return weightIf(isUsed, openConnection, dull)
 }
 
 func (s *search) weighListener(n *node, w *report.Wait) weight {
@@ -124,7 +130,7 @@ func (s *search) weighListener(n *node, w *report.Wait) weight {
 	case n == s.worker && blocksMain(w):
 		return blocked
 	}
-	return either(s.hasUsed(n, w, s.now), openListener, oldListener)
+	return weightIf(s.hasUsed(n, w, s.now), openListener, oldListener)
 }
 
 func (s *search) weighPipe(n *node, w *report.Wait) weight {
@@ -132,25 +138,25 @@ func (s *search) weighPipe(n *node, w *report.Wait) weight {
 	isOrphan := func(holder *node) bool { return holder.top != n.top && holder.top.Parent != nil }
 	switch {
 	case len(holders) == 0:
-		return either(blocksMain(w) || w.Opening, blocked, dull)
+		return weightIf(blocksMain(w) || w.Opening, blocked, dull)
 	case all(holders, isOrphan):
 		isOwned := func(holder *node) bool { return s.owns(holder) && !holder.inBrowser() }
-		return either(blocksMain(w) || slices.ContainsFunc(holders, isOwned), abandonedPipe, dull)
+		return weightIf(blocksMain(w) || slices.ContainsFunc(holders, isOwned), abandonedPipe, dull)
 	case !all(holders, func(holder *node) bool { return holder.isAbove(n) }):
 		return dull
-	case n == s.worker || !s.isNew(n) || n.Names().IsWorker():
+	case n == s.worker || !s.isNew(n) || n.Names().IsWorker() || isService(n):
 		// Workers and services take their orders through a pipe.
-		return either(n == s.worker && blocksMain(w), possible, dull)
+		return weightIf(n == s.worker && blocksMain(w), possible, dull)
 	case w.Detail == report.Stdin && blocksMain(w):
 		return promptOnPipe
 	case w.Detail == report.Stdin:
 		// A question in Node.js looks just like a compiler's service that waits for the next file.
-		return either(s.Name != "", blocked, possible)
+		return weightIf(s.Name != "", blocked, possible)
 	}
-	return either(blocksMain(w), possible, dull)
+	return weightIf(blocksMain(w), possible, dull)
 }
 
-func either(condition bool, then, otherwise weight) weight {
+func weightIf(condition bool, then, otherwise weight) weight {
 	if condition {
 		return then
 	}

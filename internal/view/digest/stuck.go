@@ -83,7 +83,20 @@ func (c chainWords) heading() (heading string) {
 	case c.chain.Verdict == report.ChainProgressing:
 		heading += ", and still active"
 	}
-	return heading
+	return heading + c.staleness()
+}
+
+// staleness says how old the look is, unless it is fresh. A signal can end the processes before brood looks again.
+func (c chainWords) staleness() string {
+	const fresh = 2000
+	switch age := c.Job.LastMoment() - c.chain.Seen; {
+	case age < fresh:
+		return ""
+	case c.Job.Stopped != nil:
+		return " (seen " + age.String() + " before the stop)"
+	default:
+		return " (seen " + age.String() + " ago)"
+	}
 }
 
 // progress says that nothing had time to hang.

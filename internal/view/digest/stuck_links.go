@@ -13,6 +13,7 @@ const maxLinkLines = 4
 
 // links has a line for each link that matters. A run of parents that wait for their children shares one.
 func (c chainWords) links() (lines []string) {
+	var waits []string
 	links := c.chain.Links
 	for i := 0; i < len(links); i++ {
 		end := i
@@ -26,6 +27,7 @@ func (c chainWords) links() (lines []string) {
 			i = end - 1
 		case !c.isImplied(i):
 			line = c.sentence(i)
+			waits = append(waits, line)
 		}
 		if line != "" {
 			lines = append(lines, line)
@@ -33,6 +35,9 @@ func (c chainWords) links() (lines []string) {
 	}
 	if len(lines) == 0 {
 		return []string{c.sentence(len(links) - 1)}
+	}
+	if len(lines) > maxLinkLines && len(waits) > 0 {
+		lines = waits
 	}
 	if left := len(lines) - maxLinkLines + 1; left > 1 {
 		lines = slices.Replace(lines, 1, 1+left, "and so on, through "+text.Count(left, "more wait", "more waits"))
@@ -69,7 +74,7 @@ func (c chainWords) isDescent(i int) bool {
 func (c chainWords) descends(p, ancestor *report.Process) bool {
 	const generations = 16
 	for range generations {
-		if p.Parent == nil || c.live[p.PID] != p {
+		if p.Parent == nil || p.ParentInferred || c.live[p.PID] != p {
 			return false
 		}
 		if p = c.index.Process(*p.Parent); p == ancestor {
@@ -85,9 +90,12 @@ func (c chainWords) descent(first, end int) string {
 	if first == 0 && (last.Browser != nil || c.chain.Mark == "" && c.heading() == "") {
 		return ""
 	}
-	// An event loop may be waiting for any of its children, or for none.
+	// An event loop may be waiting for any of its children, or for none, and a shell for another of them.
 	isSure := func(l report.Link) bool {
-		return l.Wait != nil && l.Wait.On != report.OnTimer && (!l.Wait.Polled || c.chain.Deadlock)
+		if l.Wait == nil || l.Wait.On == report.OnTimer {
+			return false
+		}
+		return c.chain.Deadlock || !l.Wait.Polled && (l.Wait.On != report.OnChild || len(l.Wait.PIDs) == 1)
 	}
 	verb := " waits for "
 	if w := c.chain.Links[first].Wait; w != nil && w.On == report.OnTimer {
@@ -95,7 +103,17 @@ func (c chainWords) descent(first, end int) string {
 	} else if slices.ContainsFunc(c.chain.Links[first:end], func(l report.Link) bool { return !isSure(l) }) {
 		verb = " runs "
 	}
-	return c.name(c.process(first)) + verb + c.name(last)
+	return c.name(c.process(first)) + verb + c.name(last) + c.through(first+1, end)
+}
+
+// through names the first of these links that is no shell, since that is the program which a test knows it has run.
+func (c chainWords) through(first, end int) string {
+	for i := first; i < end && c.chain.Mark != ""; i++ {
+		if p := c.process(i); p.Program != nil && p.Browser == nil && !p.Names().IsShell() {
+			return ", through " + p.Title()
+		}
+	}
+	return ""
 }
 
 // isImplied reports whether the last link is an idle process that the line before has named.

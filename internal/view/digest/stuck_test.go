@@ -66,7 +66,7 @@ func TestShellsShareOneLine(t *testing.T) {
 	h.Add("make", 2, 11, blocked(report.OnChild, "", 4))
 	h.Add("cargo", 3, 11, blocked(report.OnLock, "/target/.lock", 1))
 	expectChains(t, h, stuckInTest+": a deadlock",
-		"pytest (pid 1) waits for cargo (pid 4)",
+		"pytest (pid 1) waits for cargo (pid 4), through make",
 		"cargo (pid 4) waits for a lock that pytest (pid 1) holds: /target/.lock")
 }
 
@@ -115,6 +115,27 @@ func TestAnOpenHandleIsNamedWithItsTest(t *testing.T) {
 	h.Add("redis", 1, 11).Mark = "builds"
 	expectChains(t, h, "Stuck: for 40.0 s, with no test running",
 		"pytest (pid 1) runs redis (pid 2)", `redis (pid 2) is idle; it was started in "builds"`)
+}
+
+func TestWhatMayBeInnocentIsHedged(t *testing.T) {
+	h := inTest(polled(report.OnChild, "", 2))
+	h.Add("tool", 1, 11, blocked(report.OnPipeRead, report.Stdin, 1))
+	expectChains(t, h, `Waiting: in "builds", for 50.0 s`, "pytest (pid 1) runs tool (pid 2)",
+		"tool (pid 2) waits for input on stdin, from pytest (pid 1); it may be an idle helper")
+
+	h = inTest(blocked(report.OnThread, ""), report.Wait{On: report.OnListener, Detail: "port 80", Mark: "builds"})
+	h.Marks[0].Spans[0].Ended = 20_000
+	expectChains(t, h, "Stuck: for 40.0 s, with no test running",
+		`pytest (pid 1) listens on port 80, opened in "builds"; it also waits for a thread`)
+}
+
+func TestAnOldLookHasItsAge(t *testing.T) {
+	h := inTest(blocked(report.OnLock, "/a"))
+	h.Stuck = stuck.Find(&h.Report)
+	h.Job = report.Job{Duration: 67_000, Stopped: &report.Stopped{At: 67_000, Running: []string{"p1"}}}
+	if got := digest.Stuck(&h.Report)[0].Lines[0]; got != `in "builds", for 57.0 s (seen 7.0 s before the stop)` {
+		t.Error(got)
+	}
 }
 
 func TestWhatIsNotStuckHasAnotherLabel(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/brood/brood/internal/report"
@@ -68,8 +69,8 @@ func (c chainWords) wait(i int, w *report.Wait) string {
 		return "is blocked writing" + around(" its ", streamName(w), "") + " to a full pipe" +
 			around(", which ", holder, " has to read") + around(": ", pipePath(w), "")
 	case report.OnPipeRead:
-		if w.Detail == report.Stdin {
-			return "waits for input on stdin" + around(", from ", holder, "")
+		if w.Detail == report.Stdin && !c.isInPipeline(i) {
+			return "waits for input on stdin" + around(", from ", holder, "") + c.orIsHelper(holder)
 		}
 		return "reads a pipe" + around(" that ", holder, " holds open") + around(": ", pipePath(w), "")
 	case report.OnInput:
@@ -77,7 +78,7 @@ func (c chainWords) wait(i int, w *report.Wait) string {
 	case report.OnConnection:
 		return c.connection(w, holder)
 	case report.OnListener:
-		return "listens on " + cmp.Or(w.Detail, "a socket") + c.openedIn(w)
+		return "listens on " + cmp.Or(w.Detail, "a socket") + c.openedIn(w) + c.otherHandle(i, w)
 	case report.OnDisk:
 		return withReason("waits for a disk or a file system", w.Detail)
 	case report.OnTimer:
@@ -89,6 +90,35 @@ func (c chainWords) wait(i int, w *report.Wait) string {
 		return "is idle, as in a wait for a thread or a mutex"
 	}
 	return withReason("waits", w.Detail)
+}
+
+// isInPipeline reports whether a link's stdin comes from a member that has not started it.
+func (c chainWords) isInPipeline(i int) bool {
+	writer := c.awaited(i)
+	return writer != nil && !c.descends(c.process(i), writer)
+}
+
+// orIsHelper hedges a wait for input that need not hold anything up.
+func (c chainWords) orIsHelper(writer string) string {
+	if writer == "" || c.chain.Verdict != report.ChainWaiting {
+		return ""
+	}
+	return "; it may be an idle helper"
+}
+
+// otherHandle says what else may keep a process alive whose socket a test has left. The kernel does not show whether a
+// runtime would exit in spite of that socket.
+func (c chainWords) otherHandle(i int, w *report.Wait) string {
+	joins := func(w report.Wait) bool { return w.Main && w.On == report.OnThread }
+	switch {
+	case w.Mark == "" || c.chain.Mark != "":
+		return ""
+	case slices.ContainsFunc(now(c.process(i)).Waits, joins):
+		return "; it also waits for a thread"
+	case w.HasTimeout:
+		return "; it also has a timer set"
+	}
+	return ""
 }
 
 func (c chainWords) connection(w *report.Wait, peer string) string {
@@ -150,6 +180,8 @@ func (c chainWords) timer(w *report.Wait, isOnlyWait bool) string {
 	switch {
 	case w.Detail == report.AnySignal:
 		return "waits for a signal"
+	case w.Detail == report.AnyChange:
+		return "watches files for changes"
 	case isOnlyWait || w.Main && !w.Polled && c.chain.Mark != "":
 		return "sleeps"
 	case c.chain.Mark == "":
