@@ -275,10 +275,11 @@ type broodProcess struct {
 		Thread  uint64
 		Regs    uint64
 		Stack   uint64
+		Time    uint32
 		Kind    uint8
 		Fault   uint8
 		OwnExit bool
-		_       [5]byte
+		_       [1]byte
 	}
 	Refusals struct {
 		_         structs.HostLayout

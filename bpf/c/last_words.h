@@ -6,7 +6,7 @@
 #include "refusal.h"
 #include "symptom.h"
 
-enum { STDOUT = 1, STDERR, SHORTEST_MESSAGE = sizeof "MemoryError" - 1, TEXT_WORDS = 3 };
+enum { STDOUT = 1, STDERR, SHORTEST_MESSAGE = sizeof "panic: " - 1, TEXT_WORDS = 3 };
 
 // The start or the end of a write. A short write is padded with NULs.
 struct text {
@@ -63,11 +63,19 @@ static __always_inline enum symptom symptom_in(const struct call *call, const st
 		return NO_SYMPTOM;
 	if (STARTS(head, "FATAL ERROR: ") && STARTS(tail, "ript heap out of memory\n"))
 		return SYMPTOM_NODE_HEAP;
+	if (STARTS(head, "\n<--- Last few GCs --->"))
+		return SYMPTOM_NODE_GIVES_UP;
 	// Go writes each part of a message by itself. A program that logs a recovered panic adds a newline.
 	bool is_go_panic = STARTS(head, "runtime error: invalid m") && STARTS(tail, " nil pointer dereference");
 	if (process->symptom.fault && (is_go_panic || STARTS(head, "unexpected fault address")))
 		return SYMPTOM_GO_FAULT;
 	return was_refused_memory(process) && says_no_memory(head, tail) ? SYMPTOM_NO_MEMORY : NO_SYMPTOM;
+}
+
+// Python and Go write these first, so a message from before them was about an error that the program has survived.
+static __always_inline bool begins_another_error(const struct text *head)
+{
+	return STARTS(head, "Traceback (most recent c") || STARTS(head, "panic: \0");
 }
 
 // The call is a write that has succeeded.
@@ -87,6 +95,8 @@ __noinline int note_last_words(const struct call *call, struct process *process)
 		return 0;
 	enum symptom kind = symptom_in(call, &head, &tail, process);
 	if (kind)
-		note_message(&process->symptom, kind);
+		note_symptom(&process->symptom, kind);
+	else if (process->symptom.kind > SYMPTOM_HANDLER && begins_another_error(&head))
+		process->symptom.kind = NO_SYMPTOM;
 	return 0;
 }

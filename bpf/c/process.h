@@ -25,10 +25,8 @@ struct identity last_launcher;
 // The last sign that a process may be about to die. See symptom.h.
 struct last_symptom {
 	u64 thread, regs; // the addresses of the thread that gave it, until that exits, and of its saved registers
-	union {
-		u64 stack; // for a fault: the thread's stack pointer
-		u64 time;  // for a message
-	};
+	u64 stack;        // for a fault: the thread's stack pointer
+	u32 time;         // in units of about a millisecond
 	u8 kind;          // an enum symptom
 	u8 fault;         // the signal of the last fault, or 0
 	bool own_exit;    // the thread has called exit_group

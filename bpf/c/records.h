@@ -156,7 +156,7 @@ struct descriptors_record {
 // The order must match event.Symptom, which explains them.
 enum symptom {
 	NO_SYMPTOM, SYMPTOM_HANDLER, SYMPTOM_GO_FAULT, SYMPTOM_NO_MEMORY, SYMPTOM_NODE_HEAP, SYMPTOM_JAVA_HEAP,
-	SYMPTOM_JAVA_MEMORY,
+	SYMPTOM_JAVA_MEMORY, SYMPTOM_NODE_GIVES_UP,
 };
 
 struct exit_record {

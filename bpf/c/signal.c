@@ -122,7 +122,7 @@ __noinline int note_signal(const struct identity *id, u64 thread, u32 signal, en
 	if (process && is_own && (is_sent ? signal == SIGABRT : bit & FAULTS))
 		note_fault(&process->symptom, signal);
 	else if (process && bit & ENDING_SIGNALS && !(is_own && signal == process->symptom.fault))
-		forget_fault(&process->symptom); // If the process now exits from a handler, that is this signal's.
+		forget_symptom(&process->symptom, is_own);
 
 	if (signal == SIGKILL || (is_sent && bit & STOP_REQUESTS))
 		return true;

@@ -7,29 +7,35 @@
 #include "process.h"
 #include "syscall.h"
 
+static __always_inline u32 symptom_clock(void)
+{
+	return bpf_ktime_get_boot_ns() >> 20;
+}
+
+static __always_inline u32 age_of(const struct last_symptom *symptom)
+{
+	return symptom_clock() - symptom->time;
+}
+
+// These are in units of that clock. A process that goes on for longer than MESSAGE_LASTS after a message has survived
+// it. A plain handler that ends its process, and a parent that answers a message with a signal, are PROMPT.
+enum { MESSAGE_LASTS = 5000, PROMPT = 500 };
+
 static __always_inline struct pt_regs *note_symptom(struct last_symptom *symptom, enum symptom kind)
 {
 	struct pt_regs *regs = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
 
 	symptom->kind = kind;
+	symptom->time = symptom_clock();
 	symptom->own_exit = false;
 	symptom->thread = bpf_get_current_task();
 	symptom->regs = (u64)regs;
 	return regs;
 }
 
-// A process that goes on for longer than this after a message has survived it.
-#define MESSAGE_LASTS_NS 5000000000
-
-static __always_inline void note_message(struct last_symptom *symptom, enum symptom kind)
-{
-	note_symptom(symptom, kind);
-	symptom->time = bpf_ktime_get_boot_ns();
-}
-
 static __always_inline bool is_recent_message(const struct last_symptom *symptom)
 {
-	return symptom->kind > SYMPTOM_HANDLER && bpf_ktime_get_boot_ns() - symptom->time < MESSAGE_LASTS_NS;
+	return symptom->kind > SYMPTOM_HANDLER && age_of(symptom) < MESSAGE_LASTS;
 }
 
 static __always_inline void note_fault(struct last_symptom *symptom, u8 signal)
@@ -41,14 +47,15 @@ static __always_inline void note_fault(struct last_symptom *symptom, u8 signal)
 	symptom->stack = note_symptom(symptom, SYMPTOM_HANDLER)->sp;
 }
 
-static __always_inline void forget_fault(struct last_symptom *symptom)
+// A signal that can end the process replaces its symptom, unless it is an answer to a message.
+static __always_inline void forget_symptom(struct last_symptom *symptom, bool is_own_signal)
 {
-	if (symptom->kind <= SYMPTOM_HANDLER)
+	if (symptom->kind <= SYMPTOM_HANDLER || (!is_own_signal && age_of(symptom) > PROMPT))
 		*symptom = (struct last_symptom){};
 }
 
 // A handler runs on the thread's alternate stack. Or else it runs below the frame that the kernel has pushed, with its
-// signal blocked. A thread that has returned or jumped from the handler does neither.
+// signal blocked. A thread that has returned from the handler does neither, but longjmp can leave the signal blocked.
 static __always_inline bool is_in_handler(const struct last_symptom *symptom, struct task_struct *thread, u64 stack)
 {
 	enum { MIN_FRAME_SIZE = 1024 };
@@ -56,7 +63,7 @@ static __always_inline bool is_in_handler(const struct last_symptom *symptom, st
 	if (stack - BPF_CORE_READ(thread, sas_ss_sp) < BPF_CORE_READ(thread, sas_ss_size))
 		return true;
 	u64 blocked = word_at((void *)thread + bpf_core_field_offset(struct task_struct, blocked), 0);
-	return blocked >> (symptom->fault - 1) & 1 && stack + MIN_FRAME_SIZE < symptom->stack;
+	return blocked >> (symptom->fault - 1) & 1 && stack + MIN_FRAME_SIZE < symptom->stack && age_of(symptom) < PROMPT;
 }
 
 // The thread that gave the symptom must be exiting.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -39,7 +40,7 @@ func TestMain(m *testing.M) {
 }
 
 func recoverFromFault() {
-	defer func() { fmt.Fprintln(os.Stderr, recover()) }()
+	defer func() { fmt.Fprint(os.Stderr, recover()) }()
 	*nowhere = 1
 }
 
@@ -111,6 +112,10 @@ func TestNode(t *testing.T) {
 		return []string{testkit.NeedProgram(t, "node"), "--max-old-space-size=32", "-e", script}
 	}
 	const fill = "for (const all = [];;) all.push(new Array(10000).fill(0.5))"
+	// That is what Jest does. A real worker may abort first, so this one only prints V8's words.
+	const impatient = `const child = require('child_process').spawn(process.execPath, ['-e', %s]);
+		child.stderr.once('data', () => child.kill())`
+	const lastWords = `require('fs').writeSync(2, '\n<--- Last few GCs --->\n'); setTimeout(() => {}, 60000)`
 	// The function of this module reads beyond its memory, which V8 learns from a SIGSEGV.
 	const trap = `const hex = '0061736d010000000105016000017f030201000503010000070501016600000a0901070041002802000b';
 		const { f } = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(hex, 'hex'))).exports;
@@ -121,6 +126,13 @@ func TestNode(t *testing.T) {
 			[]string{"--data=268435456", testkit.NeedProgram(t, "node"), "--max-old-space-size=1000", "-e", fill}, 134,
 			"memory: ran out of memory and died of SIGABRT", 1,
 		},
+		"a heap that is full after a refusal": {
+			withDataLimit(node("try { Buffer.alloc(1e9) } catch {}; setTimeout(() => { " + fill + " }, 1100)")...), 134,
+			"fault: ran out of heap and died of SIGABRT", 1,
+		},
+		"a parent that does not wait for the abort": {
+			node(fmt.Sprintf(impatient, strconv.Quote(lastWords))), 0, "memory: ran out of heap and died of SIGTERM", 0,
+		},
 		"a large abort": {node("Buffer.alloc(60 << 20, 1); process.abort()"), 134, "fault: died of SIGABRT", 0},
 		"a trap":        {node(trap), 7, "", 0},
 	})
@@ -130,9 +142,11 @@ func TestPython(t *testing.T) {
 	t.Parallel()
 	python := func(script string) []string { return []string{testkit.NeedProgram(t, "python3"), "-c", script} }
 	const caught = "try: bytearray(%s)\nexcept MemoryError: pass\nassert False"
+	const logged = "import traceback\ntry: bytearray(1 << 30)\nexcept MemoryError: traceback.print_exc()\nassert False"
 	checkEnds(t, map[string]end{
 		"no memory is left": {withDataLimit(python("bytearray(1 << 30)")...), 1, "memory: ran out of memory and exited 1", 1},
 		"a later failure":   {withDataLimit(python(fmt.Sprintf(caught, "1 << 30"))...), 1, "", 1},
+		"a logged error":    {withDataLimit(python(logged)...), 1, "", 1},
 		"a probe":           {python(fmt.Sprintf(caught, "1 << 60")), 1, "", 0},
 		"no refusal":        {python("raise MemoryError"), 1, "", 0},
 	})

@@ -145,6 +145,8 @@ func (f family) ofShell() (*node, evidence) {
 	switch {
 	case child == nil:
 		return nil, likely
+	case f.failedBeforeCleanUp(child) != nil:
+		return f.failedBeforeCleanUp(child), likely
 	case f.wasFinal(child):
 		return child, certainIf(isDistinctive(child.status()) || child.kind == makeTool)
 	case isDistinctive(child.status()) || child.failedTest != nil:
@@ -152,6 +154,25 @@ func (f family) ofShell() (*node, evidence) {
 		return child, likely
 	}
 	return nil, likely
+}
+
+// failedBeforeCleanUp returns the failure that has set off a trap, if last is what the trap then ran or ended.
+func (f family) failedBeforeCleanUp(last *node) *node {
+	isCleanUp := func(n *node) bool {
+		return isOneOf(n.Program, cleaners) || n.wasSignalled() && n.Exit.Sender.PID == f.parent.PID
+	}
+	if !isCleanUp(last) {
+		return nil
+	}
+	for _, child := range slices.Backward(f.parent.children) {
+		if !isCleanUp(child) {
+			if slices.Contains(f.failed, child) && last.endedSoonAfter(*child.ended()) {
+				return child
+			}
+			break
+		}
+	}
+	return nil
 }
 
 func (f family) ofDriver() (*node, evidence) {
@@ -172,7 +193,10 @@ func (f family) ofDriver() (*node, evidence) {
 	switch {
 	case first != nil && f.parent.kind == makeTool:
 		// A probe in $(shell) can also be the last child, if make then finds a fault in its own rules.
-		return first, certainIf(first.kind == driver || first.kind == makeTool || first.hasCause())
+		isTelling := first.kind == driver || first.kind == makeTool || first.hasCause()
+		// If a later child has failed too, make may have been told to ignore the first.
+		isOnlyOne := !slices.ContainsFunc(failed, func(n *node) bool { return *n.ended() > *first.ended() })
+		return first, certainIf(isTelling && isOnlyOne)
 	case first != nil:
 		return first, certain
 	case f.parent.kind == makeTool || isOneOf(f.parent.Program, []string{"ninja", "xargs", "cargo"}):

@@ -31,11 +31,13 @@ func Find(r *report.Report) *report.Failure {
 		test := t.last.failedTest
 		switch {
 		case child != nil && child.failedTest != nil && (child.failedTest == test || t.last.kind != other):
-			t.follow(child, true)
-		case test != nil && (t.last.kind == other || test.worker == t.last):
+			t.follow(child, evidence == certain || t.last.failedWith(child))
+		case test != nil && (test.worker == t.last || t.last.kind == other && t.last.isHarnessOf(t.last.failedSuite)):
 			return t.endInTest(test)
 		case child != nil:
 			t.follow(child, evidence == certain && seesAll)
+		case test != nil && t.last.kind == other:
+			t.follow(t.last.failedSuite, t.last.failedWith(t.last.failedSuite))
 		default:
 			return t.end()
 		}
@@ -75,6 +77,9 @@ func (t *trail) end() *report.Failure {
 // endInTest looks for what has happened to a test's worker, or else below it, while the test ran.
 func (t *trail) endInTest(test *try) *report.Failure {
 	worker := test.worker
+	if t.known != t.last { // A script may have got over the test's failure.
+		return &report.Failure{Process: t.known.ID, After: worker.ID, Mark: test.mark.Name}
+	}
 	f := &report.Failure{Process: worker.ID, Mark: test.mark.Name, Outlived: !test.endedItsWorker()}
 	if !f.Outlived && worker.hasCause() {
 		f.Limit = worker.fatalRefusal().position()
@@ -90,7 +95,9 @@ func (t *trail) endInTest(test *try) *report.Failure {
 		return f
 	}
 	f.Limit = victim.fatalRefusal().position()
-	if victim.isUnexpected() {
+	// A test that goes on for long after a browser's crash may have caused that on purpose.
+	wentOn := victim.Browser != nil && !isPrompt(test.Ended-*victim.ended(), test.Timing)
+	if victim.isUnexpected() && !wentOn {
 		f.Process = victim.ID
 		f.Outlived = false
 	} else {

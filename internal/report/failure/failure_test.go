@@ -50,7 +50,7 @@ func TestDriversPassAFailureOn(t *testing.T) {
 		"lost events": {changed(build(), func(r *report.Report) { r.Evidence.Complete = false }), "npm after ld"},
 		"folded":      {changed(build(), func(r *report.Report) { r.Folded = []report.Folded{{}} }), "npm after ld"},
 		"the first of two": {
-			newJob("make", 30, 2).run("make", "gcc#1", 1, 29, 1).run("make", "gcc#2", 2, 9, 1), "gcc#2",
+			newJob("make", 30, 2).run("make", "gcc#1", 1, 29, 1).run("make", "gcc#2", 2, 9, 1), "make after gcc#2",
 		},
 		"an ignored error": {newJob("make", 30, 2).run("make", "a", 1, 2, segv).run("make", "gcc", 3, 29, 1), "gcc"},
 		"make -k":          {newJob("make", 30, 2).run("make", "gcc", 1, 9, 1).run("make", "b", 10, 29, 0), "make after gcc"},
@@ -84,6 +84,10 @@ func TestAShellPassesOnAStatus(t *testing.T) {
 		"a query":        {newJob("sh", 10, 1).run("sh", "grep", 1, 9, 1), "sh"},
 		"configure":      {newJob("sh", 20, 1).run("sh", "gcc", 1, 9, 1).run("sh", "sed", 10, 19, 0), "sh"},
 		"a trap":         {newJob("sh", 20, 3).run("sh", "a", 1, 9, 3).run("sh", "rm", 10, 19, 0), "a"},
+		"a trap fails":   {newJob("sh", 20, 1).run("sh", "a", 1, 9, 1).run("sh", "rm", 10, 19, 1), "sh after a"},
+		"a trap kills": {
+			newJob("sh", 20, 143).run("sh", "db", 1, 19, term).with(sentBy(1)).run("sh", "a", 2, 9, segv), "sh after a",
+		},
 		"a kept status":  {newJob("sh", 20, 3).run("sh", "a", 1, 9, 3).run("sh", "tar", 10, 19, 0), "sh after a"},
 		"overcome":       {newJob("sh", 20, 3).run("sh", "a", 1, 9, 3).run("sh", "b", 10, 19, 1), "sh"},
 		"the later one":  {newJob("sh", 20, 3).run("sh", "a", 1, 9, 3).run("sh", "b", 10, 19, 3), "b"},
@@ -147,11 +151,12 @@ func TestAHarnessFailsWithItsFirstTest(t *testing.T) {
 		"a child's limit": {
 			suite().run("worker", "x", 2990, 2999, 1).refused("x", 2998, 2998), plain + " after x, limit 0",
 		},
-		"an OOM kill":      {suite().run("worker", "db", 5, 2500, kill).died("db", report.OOM), "db in b"},
-		"a renderer":       {browser().run("chrome", "r", 9, 2500, segv).with(inBrowser("renderer")), "r in b"},
-		"the GPU process":  {browser().run("chrome", "gpu", 9, 2500, segv).with(inBrowser("gpu")), plain},
-		"a refusal":        {suite().refused("worker", 2999, 3999), plain + ", limit 0"},
-		"an early refusal": {suite().refused("worker", 2001, 2002), plain},
+		"an OOM kill":       {suite().run("worker", "db", 5, 2500, kill).died("db", report.OOM), "db in b"},
+		"a renderer":        {browser().run("chrome", "r", 9, 2500, segv).with(inBrowser("renderer")), "r in b"},
+		"an early renderer": {browser().run("chrome", "r", 9, 2100, segv).with(inBrowser("renderer")), plain + " after r"},
+		"the GPU process":   {browser().run("chrome", "gpu", 9, 2500, segv).with(inBrowser("gpu")), plain},
+		"a refusal":         {suite().refused("worker", 2999, 3999), plain + ", limit 0"},
+		"an early refusal":  {suite().refused("worker", 2001, 2002), plain},
 		"lasting refusals": {
 			newJob("x", 9000, 1).try("x", "a", 1, 8000, "failed").refused("x", 10, 7000), "x (outlived) in a, limit 0",
 		},
@@ -177,7 +182,17 @@ func TestAHarnessFailsWithItsFirstTest(t *testing.T) {
 		},
 		"a suite's kept status": {
 			newJob("sh", 90, 1).run("sh", "pytest", 2, 49, 1).try("pytest", "a", 3, 9, "failed").run("sh", "tar", 50, 89, 0),
-			"pytest (outlived) in a",
+			"sh in a after pytest",
+		},
+		"a wrapper that goes on": {
+			newJob("x", 2000, 1).run("x", "pytest", 2, 49, 1).try("pytest", "a", 3, 9, "failed"), "x in a after pytest",
+		},
+		"a wrapper that ends": {
+			newJob("x", 50, 7).run("x", "pytest", 2, 49, 1).try("pytest", "a", 3, 9, "failed"), "pytest (outlived) in a",
+		},
+		"a wrapper's later failure": {
+			newJob("x", 90, 3).run("x", "pytest", 2, 49, 1).try("pytest", "a", 3, 9, "failed").run("x", "lint", 51, 89, 3),
+			"lint",
 		},
 	}.check(t)
 }

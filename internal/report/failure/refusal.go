@@ -56,7 +56,7 @@ func (n *node) fatalRefusal() *refusal {
 		wentOnUntil = max(wentOnUntil, n.children[len(n.children)-1].Started)
 	}
 	return n.latestRefusal(func(r *report.Refusal) bool {
-		if n.death != nil && n.death.IsForMemory() {
+		if n.death != nil && n.death.Cause == report.OutOfMemory && n.death.Scope != report.HeapScope {
 			return r.Resource == report.MemoryResource
 		}
 		isKilled := n.death != nil && (n.death.Cause == report.OOM || n.death.Cause == report.Killed)

@@ -21,6 +21,8 @@ type node struct {
 	runsTests bool
 	// failedTest is the first test that failed in the end, here or in a descendant that passed the failure up.
 	failedTest *try
+	// failedSuite is the child from which it has that test, if any.
+	failedSuite *node
 	// marks is shared by all nodes.
 	marks map[string]outcome
 }
@@ -124,7 +126,8 @@ func (n *node) endedSoonAfter(moment report.Millis) bool {
 
 // wasSignalled reports whether another process is known to have ended this one.
 func (n *node) wasSignalled() bool {
-	return n.Exit != nil && n.Exit.Sender != nil && n.Exit.Sender.PID != n.PID
+	isForMemory := n.death != nil && n.death.IsForMemory()
+	return n.Exit != nil && n.Exit.Sender != nil && n.Exit.Sender.PID != n.PID && !isForMemory
 }
 
 // hasCause reports whether brood saw why the process has failed.

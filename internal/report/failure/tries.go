@@ -77,8 +77,21 @@ func (n *node) inheritFailedTest() {
 		hasSucceeded := child.Exit != nil && child.Exit.Code != nil && *child.Exit.Code == 0
 		if test != nil && (test.worker == child || !hasSucceeded) && test.failedBefore(n.failedTest) {
 			n.failedTest = test
+			n.failedSuite = child
 		}
 	}
+}
+
+// isHarnessOf reports whether a child with a failed test is only a worker. A whole suite would exit with an error.
+func (n *node) isHarnessOf(child *node) bool {
+	return !child.HasFailed() || child.Exit.Signal != nil || child.death != nil || child.Names().IsWorker() ||
+		n.Names().IsNextest()
+}
+
+// failedWith reports whether a process cannot have got over the failed test of a child.
+func (n *node) failedWith(child *node) bool {
+	return n.kind == other && n.isHarnessOf(child) ||
+		n.ended() != nil && child.ended() != nil && n.family().wasFinal(child)
 }
 
 // sameMoment allows for the rounding of times.

@@ -16,4 +16,6 @@ const (
 	NodeHeap
 	JavaHeap
 	JavaMemory
+	// NodeGivesUp begins Node's report on a lack of memory, before it says which kind.
+	NodeGivesUp
 )

@@ -106,6 +106,9 @@ func (p *process) recordDeath(e event.Exit) {
 	case hiddenCause != 0 && d.kill == nil:
 		d.cause = hiddenCause
 		d.hidden = hidden
+		if p.parent != nil && p.parent.live != nil && (hiddenCause == OutOfMemory || hidden.IsHeapFull) {
+			p.parent.live.childRanOutOfMemory = true
+		}
 	case browser.IsCrash(p.exit.Status, p.role):
 		d.cause = Fault
 	case signal == syscall.SIGXCPU, signal == syscall.SIGXFSZ, d.kill != nil && d.kill.OwnLimit:

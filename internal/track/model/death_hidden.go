@@ -3,6 +3,7 @@ package model
 import (
 	"path"
 	"syscall"
+	"time"
 
 	"github.com/brood/brood/internal/classify/browser"
 	"github.com/brood/brood/internal/track/event"
@@ -32,7 +33,7 @@ func (p *process) hiddenDeath(e event.Exit) (Cause, Hidden) {
 	}
 	hasCrashed := browser.IsCrash(status, p.role)
 	// A heap that the kernel does not let grow is full too, but its own limit is then not to blame.
-	wasRefused := e.Refusals[event.MemoryResource] > 0
+	wasRefused := p.live.wasJustRefusedMemory(e.At)
 
 	switch e.Symptom {
 	case event.NoSymptom:
@@ -48,11 +49,11 @@ func (p *process) hiddenDeath(e event.Exit) (Cause, Hidden) {
 		if code != 0 || hasCrashed {
 			return OutOfMemory, Hidden{}
 		}
-	case event.NodeHeap:
-		if hasCrashed && wasRefused {
-			return OutOfMemory, Hidden{}
-		}
-		if hasCrashed {
+	case event.NodeHeap, event.NodeGivesUp:
+		switch {
+		case p.wasEndedBeforeItsAbort(e), hasCrashed && wasRefused:
+			return OutOfMemory, Hidden{IsHeapFull: !wasRefused}
+		case hasCrashed && e.Symptom == event.NodeHeap:
 			return Fault, Hidden{IsHeapFull: true}
 		}
 	case event.JavaHeap, event.JavaMemory:
@@ -62,4 +63,22 @@ func (p *process) hiddenDeath(e event.Exit) (Cause, Hidden) {
 		}
 	}
 	return 0, Hidden{}
+}
+
+// wasEndedBeforeItsAbort reports whether Node.js had run out of memory when its parent ended it. Jest does that as soon
+// as a worker prints the message.
+func (p *process) wasEndedBeforeItsAbort(e event.Exit) bool {
+	hasSaidSo := (e.Symptom == event.NodeHeap || e.Symptom == event.NodeGivesUp) && !p.live.childRanOutOfMemory
+	return hasSaidSo && p.exit.Sender != nil && p.parent != nil && p.exit.Sender.ID == p.parent.id
+}
+
+// wasJustRefusedMemory reports whether a refusal came just before the process's end. A core dump can delay an exit for
+// long, so an abort counts as that end.
+func (r *running) wasJustRefusedMemory(end event.Time) bool {
+	for _, kill := range r.kills {
+		if kill.Signal == syscall.SIGABRT {
+			end = kill.At
+		}
+	}
+	return r.refusedMemoryAt != 0 && time.Duration(end-min(r.refusedMemoryAt, end)) < time.Second
 }

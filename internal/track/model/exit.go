@@ -28,8 +28,11 @@ func (m *Model) Exit(e event.Exit) {
 	}
 	m.recordStatus(p, e)
 	m.recordLastUsage(p, e)
-	m.concludeAtExit(p)
 	p.exit.Sender = p.live.senderOfEnd(e)
+	if p.wasEndedBeforeItsAbort(e) {
+		p.death = nil // A signal has only hastened its end.
+	}
+	m.concludeAtExit(p)
 	p.recordDeath(e)
 	p.concludeRefusals(e)
 	p.recordDaemonUse()

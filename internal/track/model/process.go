@@ -82,6 +82,10 @@ type running struct {
 	// routineRefusals has the last routine refusal of each resource.
 	routineRefusals []refusal
 	descriptors     descriptorCount
+	// refusedMemoryAt is the time of its last such refusal that was not routine.
+	refusedMemoryAt event.Time
+	// childRanOutOfMemory says that a runtime's last words in its output may be only a child's.
+	childRanOutOfMemory bool
 
 	// daemon is the one that its program hands work to, if any.
 	daemon *handoff.Daemon

@@ -55,6 +55,9 @@ func (m *Model) Refusal(e event.Refusal) {
 	}
 	r := refusal{e, p.currentMarks()}
 	if !e.Routine {
+		if e.Limit.Resource() == event.MemoryResource {
+			p.live.refusedMemoryAt = e.At
+		}
 		p.listRefusal(r)
 		return
 	}

@@ -31,6 +31,9 @@ func HowStopped(s *report.Stopped) string {
 		if s.To == report.ToCaller {
 			return "was cancelled"
 		}
+		if s.To == report.ToMember {
+			return "was interrupted by " + signalName(s.Signal) + " to one of its processes"
+		}
 		return "was interrupted by " + signalName(s.Signal)
 	}
 	return "was stopped"

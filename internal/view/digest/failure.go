@@ -43,13 +43,15 @@ func (w failureWords) origin() Explanation {
 	ending := last.TitleWithPID() + " " + how + report.Death{}.When(last)
 	e := Explanation{Label: "Failure"}
 	switch {
-	case w.isInFailedTest() && (f.Outlived || f.After != "" || !isCause && p.Exit != nil && p.Exit.Signal == nil):
+	case w.isInFailedTest(f.Process) && (f.Outlived || f.After != "" || !isCause && p.Exit != nil && p.Exit.Signal == nil):
 		e.Lines = []string{"began in " + w.mark(f.Mark) + ", run by " + p.TitleWithPID()}
 		if f.After != "" {
 			e.Lines = append(e.Lines, "it failed after "+ending)
 		} else if !f.Outlived && !w.isWholeProcess() {
 			e.Lines[0] += ", which " + how
 		}
+	case f.After != "" && !isCause && w.isInFailedTest(f.After):
+		e.Lines = []string{"came after " + w.mark(f.Mark) + " had failed, run by " + last.TitleWithPID()}
 	case f.After != "":
 		e.Lines = []string{"came after " + ending + w.inMark()}
 	case isCause:
@@ -66,7 +68,7 @@ func (w failureWords) how(p *report.Process) (words string, isCause bool) {
 	switch exit := p.Exit; {
 	case exit == nil:
 		return "was still running", false
-	case exit.Sender != nil && exit.Sender.PID != p.PID && (death == nil || death.Cause != report.OOM):
+	case exit.Sender != nil && exit.Sender.PID != p.PID && (death == nil || death.Cause == report.Killed):
 		words = "was killed by " + exit.Sender.Title()
 		if exit.Signal != nil {
 			words += " with " + report.SignalName(*exit.Signal)
@@ -92,12 +94,12 @@ func (w failureWords) repeatsHeadline() bool {
 	return !isCause || p.ID == root.ID && how == p.Exit.How()
 }
 
-// isInFailedTest reports whether the failure's process is the worker of its mark, and that has failed.
-func (w failureWords) isInFailedTest() bool {
+// isInFailedTest reports whether a process is the worker of the failure's mark, and that has failed.
+func (w failureWords) isInFailedTest(process string) bool {
 	f := w.Failure
 	i := slices.IndexFunc(w.Marks, func(m report.Mark) bool { return m.Name == f.Mark })
 	return i >= 0 && slices.ContainsFunc(w.Marks[i].Spans, func(s report.Span) bool {
-		return isFailure(s.Outcome) && s.Process != nil && *s.Process == f.Process
+		return isFailure(s.Outcome) && s.Process != nil && *s.Process == process
 	})
 }
 

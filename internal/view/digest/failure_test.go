@@ -84,6 +84,11 @@ func TestTheWordsForAFailure(t *testing.T) {
 			failTest(r)
 			r.Failure.After = "ld"
 		}, `Failure: began in test "pays", run by make (pid 1); it failed after ld (pid 2) exited 1 at 2.0 s`},
+		"a test that a script may have got over": {func(r *report.Report) {
+			failTest(r)
+			r.Marks[1].Spans[0].Process = new("ld")
+			r.Failure.After = "ld"
+		}, `Failure: came after test "pays" had failed, run by ld (pid 2)`},
 		"a limit that has filled": {func(r *report.Report) {
 			refusal := refuse(r, "ld", 1999, "ulimit -n is 256")
 			refusal.Resource = report.FilesResource

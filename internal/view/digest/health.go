@@ -13,8 +13,11 @@ func DiedOfSignal(r *report.Report) bool {
 		exit := index.Process(id).Exit
 		return exit != nil && exit.Signal != nil
 	}
-	return isSignalled(r.Job.Root) || r.Failure != nil && isSignalled(r.Failure.Process)
+	return isSignalled(r.Job.Root) || r.Failure != nil && !r.Failure.Outlived && isSignalled(r.Failure.Process)
 }
+
+// NoneCrashed is what [NoDeaths] says if it is sure.
+const NoneCrashed = "none crashed"
 
 // NoDeaths returns the words for a report that counts no death, if there are any. A runtime can turn a crash into an
 // exit code without a trace, so only a job that has not failed is said to have had none.
@@ -25,5 +28,5 @@ func NoDeaths(r *report.Report) string {
 	case !r.Evidence.Complete || r.Job.Stopped != nil || status != nil && *status != 0:
 		return "no crash seen"
 	}
-	return "none crashed"
+	return NoneCrashed
 }

@@ -37,8 +37,11 @@ func (d *document) totals(r *report.Report) {
 	}
 	add("Processes:", text.Number(t.Processes))
 	add("Leaked:", text.Number(t.Leaked))
-	if deaths := r.DeathCount(); deaths > 0 || !digest.DiedOfSignal(r) {
+	switch deaths := r.DeathCount(); {
+	case deaths > 0, digest.NoDeaths(r) == digest.NoneCrashed:
 		add(digest.DeathsTitle(r)+":", text.Number(deaths))
+	case !digest.DiedOfSignal(r):
+		add("Crashed:", "none seen")
 	}
 	d.table(headings, [][]string{row})
 }
