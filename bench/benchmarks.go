@@ -50,6 +50,7 @@ var benchmarks = []benchmark{
 	{name: "drift-swap", title: "The sum after swapping, in a guest", rounds: 1, round: driftBySwap, inGuest: true},
 	{name: "cost", title: "Whole cost on 20 pages, by profile", rounds: 3, round: wholeCost},
 	{name: "bystander", title: "Page faults outside a tracked job", rounds: 7, round: bystander},
+	{name: "calls", title: "2,000,000 system calls outside a tracked job", rounds: 7, round: calling},
 	{name: "kills", title: "A loop of `kill` outside a tracked job", rounds: 7, round: signalling},
 	{name: "docker-cost", title: "Counting containers, on 20 pages that use none", rounds: 5, round: dockerCost},
 	{

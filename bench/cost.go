@@ -63,6 +63,8 @@ func wholeCost(e *env) ([]figure, error) {
 
 func bystander(e *env) ([]figure, error) { return e.besideAJob("faults", 100_000) }
 
+func calling(e *env) ([]figure, error) { return e.besideAJob("calls", 2_000_000) }
+
 func signalling(e *env) ([]figure, error) { return e.besideAJob("kills", 200_000) }
 
 // besideAJob times a loop that is outside the job, both alone and while brood tracks an idle job.

@@ -172,6 +172,12 @@ static void hold(long mib)
 
 static void do_nothing(int signal) { (void)signal; }
 
+static void calls(long count)
+{
+	while (count-- > 0)
+		getppid();
+}
+
 // Sends itself signals, and handles each.
 static void kills(long count)
 {
@@ -369,7 +375,7 @@ int main(int argc, char **argv)
 		{ "tree", tree },   { "churn", churn },   { "hold", hold },
 		{ "runaway", runaway }, { "runaway_forks", runaway_forks }, { "runaway_files", runaway_files },
 		{ "kills", kills }, { "sockets", sockets }, { "shared", shared },
-		{ "threads", threads }, { "burn", burn }, { "stuck", stuck },
+		{ "threads", threads }, { "burn", burn }, { "stuck", stuck }, { "calls", calls },
 	};
 
 	char *end = "";

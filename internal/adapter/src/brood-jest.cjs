@@ -9,9 +9,11 @@ const { Marks, attempt } = require("./marks.cjs");
 /** @typedef {(event: Event, state: unknown) => void} Handler */
 
 // Each of these packages depends on the next. Resolving them in turn finds Jest's own runner under pnpm too.
+// A Jest that is installed elsewhere, as by npx, is found from the script that it runs.
 let resolved = __filename;
+const running = dirname(require.main?.filename ?? __filename);
 for (const name of ["jest", "jest-cli", "jest-config", "jest-circus/runner"]) {
-  resolved = attempt(() => require.resolve(name, { paths: [dirname(resolved)] })) ?? resolved;
+  resolved = attempt(() => require.resolve(name, { paths: [dirname(resolved), running] })) ?? resolved;
 }
 const circus = require(resolved);
 const runFile = circus.default ?? circus;

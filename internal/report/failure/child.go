@@ -34,7 +34,7 @@ func (n *node) failedChild() (*node, evidence) {
 		if n.kind == driver { // That is how timeout sends SIGKILL.
 			return child, certain
 		}
-		return nil, likely
+		return n.family().failedBeforeCleanUp(child), likely
 	}
 	f := n.family()
 	if len(f.failed) == 0 {

@@ -85,6 +85,10 @@ func TestAShellPassesOnAStatus(t *testing.T) {
 		"configure":      {newJob("sh", 20, 1).run("sh", "gcc", 1, 9, 1).run("sh", "sed", 10, 19, 0), "sh"},
 		"a trap":         {newJob("sh", 20, 3).run("sh", "a", 1, 9, 3).run("sh", "rm", 10, 19, 0), "a"},
 		"a trap fails":   {newJob("sh", 20, 1).run("sh", "a", 1, 9, 1).run("sh", "rm", 10, 19, 1), "sh after a"},
+		"a trap kills all": {
+			newJob("sh", 20, term).with(sentBy(1)).run("sh", "db", 1, 21, term).with(sentBy(1)).run("sh", "a", 2, 9, 1),
+			"sh after a",
+		},
 		"a trap kills": {
 			newJob("sh", 20, 143).run("sh", "db", 1, 19, term).with(sentBy(1)).run("sh", "a", 2, 9, segv), "sh after a",
 		},

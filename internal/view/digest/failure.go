@@ -65,10 +65,11 @@ func (w failureWords) origin() Explanation {
 // how says what ended a process, and whether brood knows that as a cause.
 func (w failureWords) how(p *report.Process) (words string, isCause bool) {
 	death := deathOf(w.Report, p.ID)
+	isForMemory := death != nil && (death.Cause == report.OOM || death.IsForMemory())
 	switch exit := p.Exit; {
 	case exit == nil:
 		return "was still running", false
-	case exit.Sender != nil && exit.Sender.PID != p.PID && (death == nil || death.Cause == report.Killed):
+	case exit.Sender != nil && exit.Sender.PID != p.PID && !isForMemory:
 		words = "was killed by " + exit.Sender.Title()
 		if exit.Signal != nil {
 			words += " with " + report.SignalName(*exit.Signal)

@@ -63,6 +63,10 @@ func TestTheWordsForAFailure(t *testing.T) {
 			func(r *report.Report) { signal(&r.Processes[0], 9, &report.Sender{PID: 7, Name: "tidy"}) },
 			"Cause: make (pid 1) was killed by tidy (pid 7) with SIGKILL",
 		},
+		"another's SIGABRT": {func(r *report.Report) {
+			signal(&r.Processes[0], 6, &report.Sender{PID: 7, Name: "tidy"})
+			r.Deaths = []report.Death{{Process: "make", Cause: report.Fault}}
+		}, "Cause: make (pid 1) was killed by tidy (pid 7) with SIGABRT"},
 		"its own signal": {
 			func(r *report.Report) { signal(&r.Processes[0], 9, &report.Sender{PID: 1}) },
 			"Cause: make (pid 1) killed itself with SIGKILL",
