@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/cilium/ebpf/link"
+
+	"github.com/brood/brood/internal/linux/emulator"
 )
 
 // hook is a place in the kernel, as messages name it, and the program that runs there.
@@ -32,13 +34,22 @@ func (o *objects) attach(h hook) (attached link.Link, err error) {
 	if h == taskIterator {
 		attached, err = link.AttachIter(link.IterOptions{Program: program})
 	} else {
-		attachType := o.spec.Programs[h.program].AttachType
-		attached, err = link.AttachTracing(link.TracingOptions{Program: program, AttachType: attachType})
+		opts := link.TracingOptions{Program: program, AttachType: o.spec.Programs[h.program].AttachType}
+		emulator.Patch(func() { attached, err = link.AttachTracing(opts) })
+		attached = patchingLink{attached}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("attach to %s: %w", h.name, err)
 	}
 	return attached, nil
+}
+
+// patchingLink is a link whose end makes the kernel patch its code, as its creation did.
+type patchingLink struct{ link.Link }
+
+func (l patchingLink) Close() (err error) {
+	emulator.Patch(func() { err = l.Link.Close() })
+	return err
 }
 
 // HookStatus says whether one hook works on this machine. Err is nil if it does.

@@ -15,7 +15,9 @@ import (
 )
 
 // kernelFacing lists the packages whose results can depend on the kernel.
-var kernelFacing = []string{"bpf", "internal/track/engine", "tracker", "test/kernel", "internal/linux/wait"}
+var kernelFacing = []string{
+	"bpf", "internal/track/engine", "tracker", "test/kernel", "internal/linux/wait", "internal/linux/emulator",
+}
 
 // preemptible can preempt a hook, and then skips that hook's other runs on the same CPU.
 var preemptible = guest.Machine{Kernel: "7.0", CPUs: 2, Cmdline: []string{"preempt=full"}}
