@@ -16,6 +16,7 @@ type Index struct {
 	positions map[string]int
 	marks     []Mark
 	markKinds map[string]string
+	testNoun  Noun
 }
 
 // Index returns an index of the processes and marks that r has now.

@@ -67,7 +67,39 @@ func (x *Index) Noun(names ...string) Noun {
 	for i, name := range names {
 		kinds[i] = x.markKinds[name]
 	}
-	return NounFor(kinds...)
+	return x.NounFor(kinds...)
+}
+
+// NounFor is like the function of that name, but calls the tests packages if each is a whole test binary of Go, as
+// under plain `go test`.
+func (x *Index) NounFor(kinds ...string) Noun {
+	noun := NounFor(kinds...)
+	if noun != NounFor(TestMark) {
+		return noun
+	}
+	if x.testNoun == (Noun{}) {
+		x.testNoun = noun
+		if x.testsArePackages() {
+			x.testNoun = Noun{"package", "packages"}
+		}
+	}
+	return x.testNoun
+}
+
+func (x *Index) testsArePackages() (hasPackage bool) {
+	for i := range x.marks {
+		m := &x.marks[i]
+		if m.Kind != TestMark || len(m.Spans) == 0 {
+			continue
+		}
+		worker := m.Spans[0].Process
+		isOtherProgram := worker != nil && !strings.HasSuffix(x.Process(*worker).Executable, ".test")
+		if isOtherProgram || strings.Contains(m.Name, " > ") {
+			return false
+		}
+		hasPackage = hasPackage || worker != nil
+	}
+	return hasPackage
 }
 
 // InMark is [Noun.In] for one of the report's marks.

@@ -109,13 +109,7 @@ func (w failureWords) isWholeProcess() bool {
 	return w.index.Process(w.Failure.Process).Mark == w.Failure.Mark || w.noun(w.Failure.Mark) == "package"
 }
 
-func (w failureWords) noun(mark string) string {
-	noun := w.index.Noun(mark)
-	if noun == report.NounFor(report.TestMark) {
-		noun = nounFor(w.Report, report.TestMark)
-	}
-	return noun.One
-}
+func (w failureWords) noun(mark string) string { return w.index.Noun(mark).One }
 
 // mark returns a phrase such as `test "NAME"`.
 func (w failureWords) mark(name string) string { return w.noun(name) + ` "` + name + `"` }

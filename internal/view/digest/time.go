@@ -180,7 +180,7 @@ func newStarvedKind(r *report.Report, kind string) *starvedKind {
 
 // finding puts the marks into words. overhead is nil unless that has lost far more than the tests.
 func (k *starvedKind) finding(r *report.Report, overhead *starvedKind) *Starvation {
-	noun := nounFor(r, k.kind)
+	noun := r.Index().NounFor(k.kind)
 	words := "of " + text.Count(k.ran, noun.One, noun.Many)
 	if k.skipped > 0 {
 		words += " that ran"
@@ -223,7 +223,7 @@ func (k *starvedKind) count() string {
 
 // estimate is about one try, since a sum over parallel tests would read as the job's time.
 func (k *starvedKind) estimate(r *report.Report) string {
-	subject := nounFor(r, k.kind).One
+	subject := r.Index().NounFor(k.kind).One
 	if k.kind == report.LoadMark {
 		subject = "loading"
 	}

@@ -198,6 +198,9 @@ func TestGoHasPackagesAndSubtests(t *testing.T) {
 	if got := New(r, 5).Tally.Noun.Many; got != "packages" {
 		t.Errorf("whole binaries are called %s", got)
 	}
+	if got, want := r.Index().InMark(r.Marks[0].Name), `, in package "`+r.Marks[0].Name+`"`; got != want {
+		t.Errorf("a death or a leak is placed with %q, want %q", got, want)
+	}
 	r.Marks[0].Name, r.Marks[1].Name = "a/b > TestSub", "a/b > TestSub/bad"
 	r.Marks[0].Spans[1].Outcome, r.Marks[1].Spans[0].Outcome = new(report.TestFailed), new(report.TestFailed)
 	if d := New(r, 5); d.Tally.Noun.Many != "tests" || d.Failed.Total != 1 || d.Failed.Entries[0].What != r.Marks[1].Name {

@@ -22,42 +22,17 @@ type Tally struct {
 	Noun report.Noun
 }
 
-// nounFor calls the tests packages if each is a whole test binary of Go, as under plain `go test`.
-func nounFor(r *report.Report, kind string) report.Noun {
-	noun := report.NounFor(kind)
-	if kind != report.TestMark {
-		return noun
-	}
-	index, hasPackage := r.Index(), false
-	for i := range r.Marks {
-		m := &r.Marks[i]
-		if m.Kind != kind || len(m.Spans) == 0 {
-			continue
-		}
-		worker := m.Spans[0].Process
-		isOtherProgram := worker != nil && !strings.HasSuffix(index.Process(*worker).Executable, ".test")
-		if isOtherProgram || strings.Contains(m.Name, " > ") {
-			return noun
-		}
-		hasPackage = hasPackage || worker != nil
-	}
-	if hasPackage {
-		return report.Noun{One: "package", Many: "packages"}
-	}
-	return noun
-}
-
 // tests is [builder.marks] for the sections on time.
 func (b builder) tests(ranked []*report.Mark, describe func(*report.Mark) Entry) Section {
 	section := b.marks(ranked, describe)
 	if section.Noun == report.NounFor(report.TestMark) {
-		section.Noun = nounFor(b.Report, report.TestMark)
+		section.Noun = b.index.NounFor(report.TestMark)
 	}
 	return section
 }
 
 func tally(r *report.Report) (t Tally) {
-	t.Noun = nounFor(r, report.TestMark)
+	t.Noun = r.Index().NounFor(report.TestMark)
 	for i := range r.Marks {
 		m := &r.Marks[i]
 		if m.Kind != report.TestMark {
