@@ -18,7 +18,12 @@ func drawn(p tab) []string {
 	p.Helper()
 	evaluate[bool](p, `const ctx = $("#lanes canvas").getContext("2d");
 		window.words = [];
-		ctx.fillText = (text) => words.push(text);
+		// A resize can draw them again, so only the last drawing counts.
+		let drawing = null;
+		ctx.fillText = (text) => {
+			if (!drawing) queueMicrotask(() => { [window.words, drawing] = [drawing, null]; });
+			(drawing ??= []).push(text);
+		};
 		$("#theme").click(); $("#theme").click(); true`)
 	p.expect("words.length")
 	return evaluate[[]string](p, "words")
