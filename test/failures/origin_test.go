@@ -92,7 +92,8 @@ func TestTheFailureIsFollowedDown(t *testing.T) {
 			says:   `Failure came after false exited 1`,
 		},
 		"pipefail": {
-			script: `set -o pipefail; yes | one -c 'exit 7' | cat`,
+			// If one ended before two began, the shell could as well have kept its status.
+			script: `set -o pipefail; yes | one -c 'until [ -e go ]; do :; done; exit 7' | two -c ': >go; exec cat'`,
 			says:   `Failure began in one, which exited 7`,
 		},
 		"a status that was kept": {

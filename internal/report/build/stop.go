@@ -47,7 +47,7 @@ func AddStop(r *report.Report, stop Stop) {
 	removeStop(r)
 	stopped.Marks, stopped.Running = []string{}, []string{}
 	if snapshot := stop.Snapshot; snapshot != nil {
-		stopped.At = stopTime(snapshot, stopped.Signal)
+		stopped.At = stopTime(snapshot, stopped.Signal, stop.Shared)
 		if first := firstLike(snapshot.Job.Signals, stopped); first != nil {
 			stopped.At = min(stopped.At, first.At)
 			stopped.Sender = cmp.Or(first.Sender, stopped.Sender)
@@ -104,21 +104,31 @@ func describeMoment(r *report.Report, stopped *report.Stopped, snapshot *report.
 	}
 }
 
-// groupSignalWindow is how long before brood's snapshot a member can have died of the signal that brood received.
-const groupSignalWindow = 500 * time.Millisecond
+const (
+	// groupSignalWindow is how long before brood's snapshot a member can have died of the signal that brood received.
+	groupSignalWindow = 500 * time.Millisecond
+	// unseenSignalWindow is the same for a member whose status polling has missed. Only the time speaks for it.
+	unseenSignalWindow = 50 * time.Millisecond
+)
 
 // stopTime returns when a job was stopped. A signal to the whole process group ends some members before brood can
 // take a snapshot. In that case, the job was stopped just before the first of them exited.
-func stopTime(snapshot *report.Report, signal *int) report.Millis {
+func stopTime(snapshot *report.Report, signal *int, toGroup bool) report.Millis {
 	at := snapshot.Job.Duration
-	earliest := at - report.MillisOf(groupSignalWindow)
+	earliest, justNow := at-report.MillisOf(groupSignalWindow), at-report.MillisOf(unseenSignalWindow)
 	for i := range snapshot.Processes {
-		exit := snapshot.Processes[i].Exit
-		if signal == nil || exit == nil || exit.At == nil || *exit.At < earliest {
+		p := &snapshot.Processes[i]
+		if signal == nil || p.Exit == nil {
 			continue
 		}
-		if exit.Signal != nil && *exit.Signal == *signal || exit.Code != nil && *exit.Code == 128+*signal {
-			at = max(min(at, *exit.At-report.MillisOf(time.Millisecond)), 0)
+		exit, end := p.Exit, cmp.Or(p.Exit.At, p.Exit.NoticedAt)
+		if end == nil || *end < earliest {
+			continue
+		}
+		diedOfIt := exit.Signal != nil && *exit.Signal == *signal || exit.Code != nil && *exit.Code == 128+*signal
+		vanished := toGroup && exit.Signal == nil && exit.Code == nil && p.Started < justNow && *end >= justNow
+		if diedOfIt || vanished {
+			at = max(min(at, *end-report.MillisOf(time.Millisecond)), 0)
 		}
 	}
 	return at

@@ -82,9 +82,11 @@ func hasResumed(r, look *report.Report) bool {
 func AddLook(r, look *report.Report) {
 	seen := look.Index()
 	for i := range r.Processes {
-		if p := &r.Processes[i]; p.Now != nil {
-			now := *p.Now // Other reports may share it.
-			now.Activity = cmp.Or(seen.Process(p.ID).Now, new(report.Now)).Activity
+		p := &r.Processes[i]
+		// A process that was dying of a stop's signal could not be read then, but the look still has its waits.
+		if then := seen.Process(p.ID).Now; p.Now != nil || then != nil && then.State != "" {
+			now := *cmp.Or(p.Now, new(report.Now)) // Other reports may share it.
+			now.Activity = cmp.Or(then, new(report.Now)).Activity
 			p.Now = &now
 		}
 	}

@@ -38,6 +38,7 @@ func TestAStopGetsTheLookThatShowsItsMoment(t *testing.T) {
 		"one that is ignored":         {&Stop{Snapshot: waiting, Shared: true}, nil, nil, "own"},
 		"one that is being handled":   {&Stop{Snapshot: handling, Shared: true}, nil, nil, ""},
 		"a signal to the command":     {nil, earlier, nil, "earlier"},
+		"one that it was dying of":    {nil, earlier, func(r *report.Report) { r.Processes[0].Now = nil }, "earlier"},
 		"a process has come and gone": {nil, earlier, addProcess, ""},
 		"a test has ended":            {nil, earlier, endTest, ""},
 		"a process has ended":         {nil, earlier, func(r *report.Report) { r.Job.Stopped.Running = nil }, ""},
@@ -57,6 +58,31 @@ func TestAStopGetsTheLookThatShowsItsMoment(t *testing.T) {
 		}
 		if hasState := r.Processes[0].Now.State != ""; got != c.want || hasState != (c.want != "") {
 			t.Errorf("%s: the look %q, want %q; the process is %q", name, got, c.want, r.Processes[0].Now.State)
+		}
+	}
+}
+
+func TestAPolledMemberThatTheGroupsSignalEndedWasStillRunning(t *testing.T) {
+	for name, c := range map[string]struct {
+		toGroup    bool
+		started    report.Millis
+		exit       report.Exit
+		wasRunning bool
+	}{
+		"it has just vanished":      {true, 10, report.Exit{NoticedAt: new(report.Millis(8990))}, true},
+		"only brood got the signal": {false, 10, report.Exit{NoticedAt: new(report.Millis(8990))}, false},
+		"it vanished earlier":       {true, 10, report.Exit{NoticedAt: new(report.Millis(8800))}, false},
+		"it was brief":              {true, 8970, report.Exit{NoticedAt: new(report.Millis(8990))}, false},
+		"it has succeeded":          {true, 10, report.Exit{NoticedAt: new(report.Millis(8990)), Code: new(0)}, false},
+	} {
+		r := &report.Report{
+			Job:       report.Job{Open: true, Duration: 9000},
+			Processes: []report.Process{{ID: "1", Program: new(report.Program), Started: c.started, Exit: &c.exit}},
+		}
+		reason := report.Stopped{Cause: report.StoppedBySignal, Signal: new(15)}
+		AddStop(r, Stop{Snapshot: r, Shared: c.toGroup, Reason: reason})
+		if got := r.Job.Stopped.Running; (len(got) == 1) != c.wasRunning {
+			t.Errorf("%s: %q ran at the stop", name, got)
 		}
 	}
 }
