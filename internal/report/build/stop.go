@@ -126,7 +126,7 @@ func stopTime(snapshot *report.Report, signal *int, toGroup bool) report.Millis 
 			continue
 		}
 		diedOfIt := exit.Signal != nil && *exit.Signal == *signal || exit.Code != nil && *exit.Code == 128+*signal
-		vanished := toGroup && exit.Signal == nil && exit.Code == nil && p.Started < justNow && *end >= justNow
+		vanished := toGroup && !hasExitStatus(p) && p.Started < justNow && *end >= justNow
 		if diedOfIt || vanished {
 			at = max(min(at, *end-report.MillisOf(time.Millisecond)), 0)
 		}
