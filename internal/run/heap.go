@@ -19,7 +19,6 @@ var commandStarted atomic.Bool
 // tuneGCForStartup is called before the collector starts, which is when brood's heap is largest for a small job.
 // Start-up allocates about 10 MiB, and collecting any of that would make it up to 25% slower.
 func tuneGCForStartup(limited bool) {
-	disableHugePages()
 	if userTunesGC() {
 		return
 	}

@@ -57,6 +57,7 @@ func Command(ctx context.Context, argv []string, opts Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	disableHugePages() // The witnesses inherit this.
 	witnesses := opts.startWitnesses()
 	closeWitnesses := sync.OnceFunc(witnesses.Close)
 	defer closeWitnesses()

@@ -43,6 +43,8 @@ echo 1G >brood/memory.max
 sh -c 'echo $$ >brood/cgroup.procs && exec "$@"' - brood run --source bpf --quiet --json /tmp/report.json -- sh -ec '
 	echo $$ >cgroup.procs
 	trap "" HUP
+	# The kernel also fills small pages up to huge ones later, and would take a minute to find those of brood.
+	echo 100 >/sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs
 	for _ in $(seq 990); do sleep 600 & sleepers="$sleepers $!"; done
 	kill -HUP $PPID
 	until [ "$(grep -c start_ticks /tmp/report.json)" -gt 990 ]; do sleep 0.5; done

@@ -180,6 +180,23 @@ func TestSignalsThatWouldMakeGoPrintItsStacks(t *testing.T) {
 	}
 }
 
+// The kernel would fill a witness's few pages up to a huge one, and charge that to the job's cgroup.
+func TestBroodAndItsWitnessesTakeNoHugePages(t *testing.T) {
+	eachSource(t, func(t *testing.T, source string) {
+		job := startCounter(t, from(source))
+		witnesses := named(tree(t, job.brood), "signal-witness")
+		if len(witnesses) == 0 {
+			t.Fatal("brood has no witness")
+		}
+		for _, pid := range append(witnesses, job.brood) {
+			// brood allows them for the moment in which it starts the command.
+			testkit.Eventually(t, fmt.Sprint("process ", pid, " to refuse huge pages"), func() bool {
+				return strings.Contains(read(t, fmt.Sprint("/proc/", pid), "status"), "THP_enabled:\t0")
+			})
+		}
+	})
+}
+
 func TestWitnessesAreInNoReportAndEndWithBrood(t *testing.T) {
 	eachSource(t, func(t *testing.T, source string) {
 		result := broodtest.Run(t, from(source), testkit.Brood(t), "run", "--source", source, "--", "sleep", "0.3")
