@@ -60,7 +60,9 @@ func TestATestThatComputesSleepsOrIsStopped(t *testing.T) {
 		truth := measured[computes]
 		wantCPU(t, result.Report, computes, m.CPU, truth.CPU, ofMark)
 		wantBetween(t, "its duration", m.Duration, truth.Wall, result.Job.Duration.Duration()-2*pause)
-		wantBetween(t, "its time on an idle machine", m.Unstarved(m.Duration), truth.CPU*7/10, truth.CPU*13/10+ofMark)
+		// Polling misses the waits of `brood mark`, which on a busy machine are long.
+		marking := m.Duration.Duration() - truth.Wall
+		wantBetween(t, "its time on an idle machine", m.Unstarved(m.Duration), truth.CPU*7/10, truth.CPU*13/10+marking)
 		wantPace(t, m, truth.CPU, report.Busy)
 
 		for _, step := range pauses {
