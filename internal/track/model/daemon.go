@@ -40,8 +40,8 @@ func (p *process) classifyDaemon(invocation *program.Invocation) {
 	p.live.requestsSeen = false
 	p.live.isPause = docker.IsPause(invocation)
 	d, role := handoff.RoleOf(invocation)
-	// A server that was forked without an exec looks like its client. Polling finds it as an orphan.
-	isForkedServer := role == handoff.Client && d.ForksItsServer() && p.creatorUnknown
+	// A server that was forked without an exec has the arguments of its client.
+	isForkedServer := role == handoff.Client && d.ForksItsServer() && !p.live.execed
 	if role == handoff.Server || isForkedServer {
 		p.addOwnDaemon(d)
 	} else if role == handoff.Client {

@@ -2,6 +2,8 @@ package model
 
 import (
 	"testing"
+
+	"github.com/brood/brood/internal/track/event"
 )
 
 func TestOnlyDaemonsOutsideTheJobAreNamed(t *testing.T) {
@@ -40,4 +42,27 @@ func TestADaemonThatStartsLaterDidNotDoEarlierWork(t *testing.T) {
 	k.exit(k.spawn(root, "/bin/sccache cc -c a.c"))
 	k.spawn(root, "/bin/sccache")
 	expect(t, "the daemons", k.close(job).DaemonClients, []string{"sccache"})
+}
+
+// tmux starts its server by two forks. A poll can find the second while the first still runs.
+func TestAPolledTmuxIsAServerOnlyIfItWasForked(t *testing.T) {
+	const command = "/bin/tmux new -d"
+	for name, c := range map[string]struct {
+		isForked, isOrphan bool
+		want               []string
+	}{
+		"a server below its parent": {isForked: true},
+		"an orphaned server":        {isForked: true, isOrphan: true},
+		"an orphaned client":        {isOrphan: true, want: []string{"tmux"}},
+	} {
+		k := newFakeKernel()
+		job, root := k.newJob("/bin/sh")
+		found := event.Found{Process: k.newID(), Ancestor: root, Forked: c.isForked, Image: new(imageOf(command))}
+		if client := k.spawn(root, command); !c.isOrphan {
+			found.Parent = client
+		}
+		found.At = k.tick()
+		k.Found(found)
+		expect(t, name+": the daemons", k.close(job).DaemonClients, c.want)
+	}
 }
