@@ -98,6 +98,9 @@ type Engine struct {
 	cpu            cpuSampler
 	exits          []pendingExit
 	disks          diskFinder
+	// now is the time of the work that holds the lock. It is taken before the events are read: the model's clock never
+	// goes back, so a later time would misdate the events that are still to be read.
+	now event.Time
 }
 
 // Start opens the source. With [Options.Host] it then adopts all running processes.
@@ -224,6 +227,7 @@ func (e *Engine) withLock(work func() error) error {
 	if isClosed(e.closed) {
 		return ErrClosed
 	}
+	e.now = process.Now()
 	e.readEvents(0)
 	return e.withoutPanic(func() error {
 		e.reportExits(len(e.exits))

@@ -13,6 +13,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
@@ -235,5 +236,21 @@ func TestAPanicLeavesAnIncompleteJobWithNoDeadProcessAlive(t *testing.T) {
 	s := must(sh.Close(nil))(t)
 	if running(s) > 0 || !strings.Contains(strings.Join(s.Gaps, "\n"), "a bug") {
 		t.Errorf("%d run, and the gaps are %q", running(s), s.Gaps)
+	}
+}
+
+// A busy machine can hold the engine up between its reading of the events and its work.
+func TestAnUnreadEventKeepsItsTime(t *testing.T) {
+	e := start(t, Options{})
+	s := launchShell(t, e)
+	var ended event.Time
+	stalled(t, e, func() {
+		s.run(t, "/bin/true")
+		ended = process.Now()
+		must(e.expect(model.Spec{}, os.Getpid(), nil))(t).close(nil)
+	})
+	child := must(s.Snapshot())(t).Processes[1]
+	if !child.Ended || child.Exit.At > ended {
+		t.Errorf("it had ended at %v, and its exit is %+v", ended, child.Exit)
 	}
 }

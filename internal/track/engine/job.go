@@ -117,7 +117,7 @@ func (e *Engine) expect(spec model.Spec, thread int, daemons *daemon.Watch) (*Jo
 			return nil, err
 		}
 	}
-	return e.register(e.model.Expect(e.watchDocker(spec), thread, process.Now()), thread, daemons), nil
+	return e.register(e.model.Expect(e.watchDocker(spec), thread, e.now), thread, daemons), nil
 }
 
 // Adopt opens a job on a running process and its descendants. If there is no such process, or it does not have root's
@@ -140,7 +140,7 @@ func (e *Engine) Adopt(spec model.Spec, root procfs.Member) (j *Job, err error) 
 		if err := e.readCPUOfTree(p.ID); err != nil {
 			return err
 		}
-		job := e.model.Adopt(e.watchDocker(spec), p.ID, process.Now())
+		job := e.model.Adopt(e.watchDocker(spec), p.ID, e.now)
 		if job == nil {
 			return fmt.Errorf("adopt process %d: %w", root.PID, procfs.ErrGone)
 		}
@@ -223,12 +223,12 @@ func (j *Job) AwaitNoLeaks(ctx context.Context, keep []string) error {
 
 // Snapshot returns the current state of the open job, with its members' memory read from /proc.
 func (j *Job) Snapshot() (*Snapshot, error) {
-	return j.snapshot(func() model.Snapshot { return j.job.Snapshot(process.Now()) })
+	return j.snapshot(func() model.Snapshot { return j.job.Snapshot(j.engine.now) })
 }
 
 // BriefSnapshot is a Snapshot that lists only the most notable finished processes.
 func (j *Job) BriefSnapshot() (*Snapshot, error) {
-	return j.snapshot(func() model.Snapshot { return j.job.Brief(process.Now()) })
+	return j.snapshot(func() model.Snapshot { return j.job.Brief(j.engine.now) })
 }
 
 // Close ends the tracking of the job, and returns its last snapshot. Members that began in it and still run are
@@ -250,5 +250,5 @@ func (j *Job) close(keep []string) model.Snapshot {
 		j.engine.ignoreRefusalsIfIdle()
 	}
 	close(j.closed)
-	return j.job.Close(process.Now(), keep)
+	return j.job.Close(j.engine.now, keep)
 }

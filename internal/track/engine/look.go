@@ -73,7 +73,7 @@ func (j *Job) LookSince(ctx context.Context, since *wait.Baseline, opts LookOpti
 	look := j.lookAt(ctx, snapshot, opts, since)
 	if look.AllMarks == nil && len(look.SocketTimes) > 0 && since != nil {
 		// A test that is long over may have opened a port. If the job has been closed, that test stays unknown.
-		_ = j.whileOpen(func() { look.AllMarks = j.job.Snapshot(process.Now()).Marks })
+		_ = j.whileOpen(func() { look.AllMarks = j.job.Snapshot(j.engine.now).Marks })
 	}
 	return look, nil
 }

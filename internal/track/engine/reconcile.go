@@ -28,6 +28,7 @@ func (e *Engine) reconcile() error {
 // there were.
 func (e *Engine) recordMissedExits(ids []event.ID) (int, error) {
 	dead := slices.DeleteFunc(ids, func(id event.ID) bool { return process.IDFromEvent(id).MayBeAlive() })
+	noticed := process.Now()
 	// The kernel sends an exit before /proc shows it. So if the event does not come now, it was lost.
 	if len(dead) > 0 && e.failure == nil {
 		if err := e.source.Collect(e.sink(), 0); err != nil {
@@ -49,7 +50,7 @@ func (e *Engine) recordMissedExits(ids []event.ID) (int, error) {
 				e.sink().Loss(event.Loss{Cause: event.RunSkipped, Count: 1, Account: id})
 			}
 		}
-		e.model.Exit(event.Exit{At: process.Now(), Process: id})
+		e.model.Exit(event.Exit{At: noticed, Process: id})
 	}
 	return recorded, nil
 }

@@ -99,7 +99,7 @@ func (j *Job) sample() (proven uint64, cost time.Duration) {
 
 	_ = j.whileOpen(func() { // A closed job needs no sample.
 		e.catchUp(j.job)
-		proven = j.job.EndSample(process.Now(), sample)
+		proven = j.job.EndSample(e.now, sample)
 		s.lastEnded, s.lastCost = time.Now(), cost
 		s.hasReadings = s.hasReadings || len(sample.Readings) > 0
 		s.unreadable = max(s.unreadable, unreadable)
