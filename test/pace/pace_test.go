@@ -129,6 +129,8 @@ func TestAJobInsideAnotherCountsForBoth(t *testing.T) {
 		outer := broodtest.Run(t, options, slices.Concat(timed, inner, worker(t, "compute 20"))...)
 		r := broodtest.ReadReport(t, path)
 		wantCPU(t, r, "the brief inner job", r.Totals.CPU, truths(t, outer.Stdout)[""].CPU, ofExit)
-		wantCPU(t, outer.Report, "the outer job", outer.Totals.CPU, broodtest.ShellTimes(t, outer.Stderr), ofExit)
+		const rounding = 2 * ms // bash rounds each of its four figures to a millisecond.
+		least := broodtest.ShellTimes(t, outer.Stderr) - rounding
+		wantCPU(t, outer.Report, "the outer job", outer.Totals.CPU, least, rounding+ofExit)
 	})
 }
