@@ -46,6 +46,8 @@ static __always_inline bool says_no_memory(const struct text *head, const struct
 	       STARTS(head, "memory allocation of ") ||                                               // Rust
 	       STARTS(head, "virtual memory exhausted") ||                                            // GCC
 	       STARTS(head, "Out of memory!") || STARTS(head, "Out of memory in ") ||                 // Perl
+	       STARTS(head, "Fatal process out of mem") ||                                            // V8
+	       STARTS(head, "\n\n#\n# Fatal process out ") ||                                         // V8
 	       STARTS(tail, "- process out of memory\n");                                             // Node.js
 }
 

@@ -116,6 +116,10 @@ func TestNode(t *testing.T) {
 	const impatient = `const child = require('child_process').spawn(process.execPath, ['-e', %s]);
 		child.stderr.once('data', () => child.kill())`
 	const lastWords = `require('fs').writeSync(2, '\n<--- Last few GCs --->\n'); setTimeout(() => {}, 60000)`
+	const refuse = "try { Buffer.alloc(1e9) } catch {};"
+	// No script can make V8's compiler run out on cue, so this one only ends as that does.
+	const compilerGivesUp = `require('fs').writeSync(2, 'Fatal process out of memory: Zone');
+		process.kill(process.pid, 'SIGTRAP')`
 	// The function of this module reads beyond its memory, which V8 learns from a SIGSEGV.
 	const trap = `const hex = '0061736d010000000105016000017f030201000503010000070501016600000a0901070041002802000b';
 		const { f } = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(hex, 'hex'))).exports;
@@ -123,11 +127,17 @@ func TestNode(t *testing.T) {
 	checkEnds(t, map[string]end{
 		"a full heap": {node(fill), 134, "fault: ran out of heap and died of SIGABRT", 0},
 		"a heap that may not grow": {
-			[]string{"--data=268435456", testkit.NeedProgram(t, "node"), "--max-old-space-size=1000", "-e", fill}, 134,
-			"memory: ran out of memory and died of SIGABRT", 1,
+			// Otherwise the compiler's thread would sometimes be the first to run out.
+			[]string{
+				"--data=268435456", testkit.NeedProgram(t, "node"), "--single-threaded", "--max-old-space-size=1000", "-e", fill,
+			}, 134, "memory: ran out of memory and died of SIGABRT", 1,
 		},
+		"a compiler without memory": {
+			withDataLimit(node(refuse + compilerGivesUp)...), 133, "memory: ran out of memory and died of SIGTRAP", 1,
+		},
+		"its words without a refusal": {node(compilerGivesUp), 133, "fault: died of SIGTRAP", 0},
 		"a heap that is full after a refusal": {
-			withDataLimit(node("try { Buffer.alloc(1e9) } catch {}; setTimeout(() => { " + fill + " }, 1100)")...), 134,
+			withDataLimit(node(refuse + "setTimeout(() => { " + fill + " }, 1100)")...), 134,
 			"fault: ran out of heap and died of SIGABRT", 1,
 		},
 		"a parent that does not wait for the abort": {
