@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
@@ -108,6 +109,13 @@ func startStep(t *testing.T, script string) (job *broodtest.Job, input *os.File)
 	job = broodtest.New(t, options, "sh", "-c", "trap 'echo signalled' INT TERM HUP; sleep 0.2; echo ready; read -r _ <&3")
 	input = onPipe(t, job)
 	awaitOutput(t, job.Start(), "ready")
+	brood, err := process.ReadPID(named(tree(t, job.Cmd.Process.Pid), "brood")[0], process.Dir.Stat)
+	must(t, err)
+	// brood outlives the shell, and must not write its files while their directory is removed.
+	t.Cleanup(func() {
+		_ = input.Close()
+		testkit.Eventually(t, "the end of brood", func() bool { return !process.IDFromStat(brood).MayBeAlive() })
+	})
 	return job, input
 }
 
