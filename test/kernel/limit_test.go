@@ -36,8 +36,8 @@ func timesAtLimit(t *testing.T, cgroup string) uint64 {
 // hook that a preemptible kernel has skipped.
 func (o outcome) wantRoomFor(processes int) {
 	o.t.Helper()
-	if e := o.Evidence; len(e.Reasons) == 1 && strings.Contains(e.Reasons[0], "skipped a run") {
-		o.t.Log(e.Reasons[0])
+	if o.lacksOnlySkippedRuns() {
+		o.t.Log(o.Evidence.Reasons[0])
 		return
 	}
 	o.wantComplete()

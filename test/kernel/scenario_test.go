@@ -53,10 +53,20 @@ type scenarioRun struct {
 	stdin *os.File
 }
 
-// runScenario runs a scenario to its end, as root and with the BPF source.
+// runScenario runs a scenario to its end, as root and with the BPF source. A preemptible kernel now and then skips both
+// a hook and its backup. That leaves nothing exact to compare, so the scenario then gets a second run.
 func runScenario(t *testing.T, scenario ...string) outcome {
 	t.Helper()
-	return start(t, withBPF(), scenario...).finish()
+	o := start(t, withBPF(), scenario...).finish()
+	if o.lacksOnlySkippedRuns() {
+		t.Log("running it again, since", o.Evidence.Reasons[0])
+		return start(t, withBPF(), scenario...).finish()
+	}
+	return o
+}
+
+func (o outcome) lacksOnlySkippedRuns() bool {
+	return len(o.Evidence.Reasons) == 1 && strings.Contains(o.Evidence.Reasons[0], "skipped a run")
 }
 
 func withBPF(flags ...string) broodtest.Options { return withSource("bpf", flags...) }
