@@ -16,7 +16,10 @@ import (
 // TestAReportOutlivesEveryOOMKill gives brood no flag but --json and --checkpoint.
 func TestAReportOutlivesEveryOOMKill(t *testing.T) {
 	t.Parallel()
-	machine := guest.Machine{Kernel: "6.12", CPUs: 2, MemoryMiB: 512, Root: guest.NewRoot(t), Timeout: 5 * time.Minute}
+	// Each job fills its limit in about a second of the guest's clock, so brood's speed by that clock must not vary.
+	machine := guest.Machine{
+		Kernel: "6.12", CPUs: 2, MemoryMiB: 512, CountsInstructions: true, Root: guest.NewRoot(t), Timeout: 10 * time.Minute,
+	}
 	machine.Root.AddPrograms("setpriv")
 	result := machine.Run(t, oomKills)
 	if result.Status != 0 {

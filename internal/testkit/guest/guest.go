@@ -39,6 +39,9 @@ type Machine struct {
 	// OneThread has one thread of the host run all CPUs in turn. That is slower,
 	// but leaves the host's other cores to other work, such as a second guest.
 	OneThread bool
+	// CountsInstructions has the guest's clock advance by 1 ns for each instruction, instead of with the host's. The
+	// guest's CPUs then seem equally fast however busy the host is. They run in turn, as with OneThread.
+	CountsInstructions bool
 	// Timeout bounds one boot, with its script.
 	Timeout time.Duration
 }

@@ -47,10 +47,6 @@ func (m Machine) boot(t testing.TB, dir string) string {
 	board := boards[m.Root.arch]
 	cmdline := slices.Concat([]string{"console=" + board.console}, kernelFlags, m.Cmdline)
 
-	accelerator := "tcg"
-	if m.OneThread {
-		accelerator += ",thread=single"
-	}
 	drive := "file=disk,id=disk,if=none,format=raw,cache=unsafe"
 	var kernel string
 	if m.Disk != "" {
@@ -59,15 +55,16 @@ func (m Machine) boot(t testing.TB, dir string) string {
 	} else {
 		kernel = cached(t, "test-kernels", "kernels", m.Kernel, "vmlinuz")
 	}
-	cmd := exec.CommandContext(ctx, filepath.Join(qemu, "bin", board.program), slices.Concat(board.flags, []string{
+	flags := slices.Concat(board.flags, m.cpuFlags(), []string{
 		"-L", filepath.Join(qemu, "share/qemu"), "-L", filepath.Join(qemu, "share/seabios"),
-		"-nodefaults", "-no-reboot", "-display", "none", "-nic", "none", "-accel", accelerator,
+		"-nodefaults", "-no-reboot", "-display", "none", "-nic", "none",
 		"-smp", strconv.Itoa(m.CPUs), "-m", strconv.Itoa(cmp.Or(m.MemoryMiB, memoryMiB)),
 		"-kernel", kernel, "-initrd", "initrd", "-append", strings.Join(cmdline, " "),
 		// Debian's cloud kernels need no module for NVMe.
 		"-drive", drive, "-device", "nvme,drive=disk,serial=disk",
 		"-serial", "file:console", "-serial", "file:output",
-	})...)
+	})
+	cmd := exec.CommandContext(ctx, filepath.Join(qemu, "bin", board.program), flags...)
 	cmd.Dir = dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	runtime.LockOSThread() // Pdeathsig follows the thread.
@@ -78,6 +75,17 @@ func (m Machine) boot(t testing.TB, dir string) string {
 		t.Logf("QEMU used %.0f s of CPU", (used.UserTime() + used.SystemTime()).Seconds())
 	}
 	return fmt.Sprintf("QEMU: %v, time limit: %v, %q", err, ctx.Err(), complaints)
+}
+
+// cpuFlags says how QEMU runs the guest's CPUs.
+func (m Machine) cpuFlags() []string {
+	switch {
+	case m.CountsInstructions:
+		return []string{"-accel", "tcg,thread=single", "-icount", "shift=0"}
+	case m.OneThread:
+		return []string{"-accel", "tcg,thread=single"}
+	}
+	return []string{"-accel", "tcg"}
 }
 
 // breakpointOops captures the byte at which a kernel has met a breakpoint.
