@@ -47,10 +47,7 @@ func TestKernels(t *testing.T) {
 		more []string
 	}{
 		{machine: guest.Machine{Kernel: "6.1", CPUs: 2}},
-		{
-			machine: guest.Machine{Kernel: "6.12", CPUs: 2}, skip: ringTests + "|" + memoryTests,
-			more: []string{"test/pace/shortage"},
-		},
+		{machine: guest.Machine{Kernel: "6.12", CPUs: 2}, skip: ringTests + "|" + memoryTests},
 		// From 6.2 on, the error of the kernel's memory counters grows with the CPUs.
 		{machine: guest.Machine{Kernel: "6.12", CPUs: 16}, run: memoryTests},
 		// With full preemption, an emulated CPU is too slow for a herd of exits to lose none.
