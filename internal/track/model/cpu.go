@@ -80,6 +80,9 @@ func (m *Model) CPU(e event.CPU) {
 	if cpu.IsWork(own.Demand(), own.Length()) {
 		p.live.workedAt = e.At
 	}
+	for s := range p.ownScopes {
+		s.ledger.WorkerWaited(own.From, own.To, own.Wait)
+	}
 	own.Usage = own.Plus(cpu.Usage{Run: children, Unseen: children})
 	m.addToGroups(p.groups(), own)
 }

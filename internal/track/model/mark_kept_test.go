@@ -225,6 +225,35 @@ func TestTheLastTest(t *testing.T) {
 	}
 }
 
+func TestWaitsForACPUAreNoPauseInATeardown(t *testing.T) {
+	const window = 400 * time.Millisecond
+	for name, c := range map[string]struct {
+		// After the free come windows in which the worker waits this much, and then a time without a reading.
+		waits  []time.Duration
+		unread time.Duration
+		want   int
+	}{
+		"it is starved":                {slices.Repeat([]time.Duration{window * 9 / 10}, 5), window, 50},
+		"it works on":                  {make([]time.Duration, 5), 0, 0},
+		"it is starved and then idles": {[]time.Duration{window}, 3 * window, 0},
+		"many threads wait at first":   {[]time.Duration{10 * window, 0, 0}, 0, 0},
+	} {
+		s := newSuite()
+		s.test("leaks", 50)
+		s.test("last")
+		s.read(s.worker, 0, 0)
+		s.change(s.worker, -50)
+		var run, waited time.Duration
+		for _, wait := range c.waits {
+			run, waited = run+max(window-wait, time.Millisecond), waited+wait
+			s.wait(window)
+			s.read(s.worker, run, waited)
+		}
+		s.wait(c.unread)
+		expect(t, name, keepers(s.end())["leaks"], c.want)
+	}
+}
+
 func TestASpanThatWasCutShortKeepsAnUnknownAmount(t *testing.T) {
 	s := newSuite()
 	s.test("retried")

@@ -17,6 +17,7 @@ type workerSpace struct {
 	heap *heap
 	// collectedUpTo is the number of the last owner before its latest full collection.
 	collectedUpTo int
+	clock         workerClock
 
 	// The space has fallen to low, risen to peak, and fallen to lowAfterPeak since its pile was last updated.
 	low, peak, lowAfterPeak uint64
@@ -26,7 +27,8 @@ type workerSpace struct {
 	garbage uint64
 	// lazy is the part of its entry's lazily freed pages that the pile has.
 	lazy uint64
-	// lastFall is when it last reached a new low, and lowBeforeTeardown the low before the latest run of such falls.
+	// lastFall is when it last reached a new low, by its clock. lowBeforeTeardown is the low before the latest run of
+	// such falls.
 	lastFall          event.Time
 	lowBeforeTeardown uint64
 	hasEnded          bool
@@ -78,7 +80,7 @@ func (w *workerSpace) isLive() bool { return w.pile != nil && w.pile.entry != ni
 // follow starts again from the top of a pile.
 func (w *workerSpace) follow(p *pile) {
 	*w = workerSpace{
-		pile: p, heap: w.heap, collectedUpTo: w.collectedUpTo, lazy: p.entry.period.lazy,
+		pile: p, heap: w.heap, collectedUpTo: w.collectedUpTo, clock: w.clock, lazy: p.entry.period.lazy,
 		low: p.level, peak: p.level, lowAfterPeak: p.level, lowBeforeTeardown: p.level,
 		level: p.level, floor: p.level,
 	}
@@ -102,7 +104,7 @@ func (w *workerSpace) observe(at event.Time) {
 	w.level, w.floor = level, min(subtract(w.floor, collected), level)
 	w.rose = max(w.rose, level-w.floor)
 	if level < min(w.low, w.lowAfterPeak) {
-		w.lastFall = at
+		w.lastFall = w.clock.read(at)
 	}
 	if level > w.peak {
 		w.low, w.peak, w.lowAfterPeak = min(w.low, w.lowAfterPeak), level, level
@@ -113,7 +115,7 @@ func (w *workerSpace) observe(at event.Time) {
 // lastingLow returns the lowest level since the pile was updated. It leaves out the falls that may be, or were, the
 // runtime's teardown. Otherwise no test would keep anything in Python, which frees all objects before it exits.
 func (w *workerSpace) lastingLow(at event.Time) uint64 {
-	if w.hasEnded || at-w.lastFall <= teardownPause {
+	if w.hasEnded || w.clock.read(at)-w.lastFall <= teardownPause {
 		return w.lowBeforeTeardown
 	}
 	return min(w.low, w.lowAfterPeak)
