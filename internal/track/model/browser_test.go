@@ -109,6 +109,32 @@ func TestAnAdoptedOrphanDoesNotMakeInitABrowser(t *testing.T) {
 	}
 }
 
+func TestAPollAmidANewTitleMakesNoSecondBrowser(t *testing.T) {
+	const executable = "/lib/chromium"
+	for name, torn := range map[string]string{
+		"cleared":      "\x00\x00\x00\x00",
+		"half cleared": "\x00\x00gote\x00--no-sandbox\x00",
+		"half written": executable + " --ty\x00\x00",
+	} {
+		k := newFakeKernel()
+		job, main := k.newJob(executable)
+		find := func(parent event.ID, args string) event.ID {
+			id := k.newID()
+			image := &event.Image{Executable: executable, Args: []byte(args), Retitled: true}
+			k.Found(event.Found{At: k.tick(), Process: id, Parent: parent, Image: image})
+			return id
+		}
+		find(main, executable+" --type=zygote")
+		zygote := find(main, torn)
+		k.retitle(zygote, executable+" --type=zygote")
+		find(zygote, executable+" --type=gpu-process")
+
+		s := k.close(job)
+		expect(t, name+": the number of browsers", len(s.Browsers), 1)
+		expect(t, name+": the role", processIn(t, s, zygote).Role, browser.Zygote)
+	}
+}
+
 func TestPolledCrashpadJoinsTheBrowserThatStartedBeforeIt(t *testing.T) {
 	k := newFakeKernel()
 	job, root := k.newJob("/bin/node")

@@ -74,6 +74,8 @@ type running struct {
 	programSince     event.Time
 	programInherited bool // it still has its creator's program
 	execed           bool // it is known to have called exec
+	// mayLackType says that its arguments came from /proc, and claim no type. Chromium clears them to write a title.
+	mayLackType bool
 	// names adds what /proc showed to the names of its program. It is nil if /proc was not read.
 	names *program.Names
 

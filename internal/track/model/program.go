@@ -37,7 +37,7 @@ func (m *Model) Title(e event.Title) {
 	if p == nil {
 		return
 	}
-	if p.live.execed && p.claim.Role != browser.Browser {
+	if p.live.execed && !p.live.mayLackType && p.claim.Role != browser.Browser {
 		return // Its exec gave the true arguments.
 	}
 	if e.Cut {
@@ -84,6 +84,7 @@ func (m *Model) setProgram(p *process, invocation *program.Invocation, image eve
 	p.program = m.intern(stored)
 	p.live.programInherited = false
 	m.setClaim(p, browser.ClaimOf(invocation))
+	p.live.mayLackType = image.Retitled && !p.claim.IsTyped()
 	m.reassignCrashpad(p, p.family().HandlerPID(invocation))
 }
 
