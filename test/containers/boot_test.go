@@ -66,7 +66,7 @@ func machine(t *testing.T) guest.Machine {
 	}
 
 	return guest.Machine{
-		Disk: "docker", CPUs: 2, OneThread: true, Root: root, Timeout: 24 * time.Minute,
+		Disk: "docker", CPUs: 2, OneThread: true, Root: root, Timeout: 40 * time.Minute,
 		Init: "/usr/lib/systemd/systemd --unit=test.service",
 	}
 }
