@@ -101,7 +101,7 @@ func TestAScriptCalledInitIsAnOwner(t *testing.T) {
 	isolate(t, func(h host) {
 		script := h.write(temp+"/init", "#!/bin/sh\n"+h.fake("fake")+" --headless &\nsleep 600\n")
 		h.detach(script)
-		h.awaitBrowser()
+		h.awaitVerdict(lenient(), findings.Held) // Until it starts sleep, the script only wraps the browser.
 		h.reapNothing(lenient())
 	})
 }
