@@ -146,6 +146,7 @@ func (p *proc) isProvenBy(child *proc) bool {
 	facts := browser.Child{Program: &child.image().Program, Claim: claim, HasRelative: treeHasRole}
 	// A reaper inherits the children of every browser that dies, and so does a brood that polls.
 	facts.MayBeOrphan = p.isReaper() || p.isPollingBrood()
+	facts.ParentIsFromZygote = p.parent != nil && p.parent.claims(browser.Zygote) && p.parent.isProvenBrowserPart()
 	if browser.IsBrowser(&p.image().Program, facts) {
 		return true
 	}

@@ -56,13 +56,17 @@ type Child struct {
 	HasRelative func(Role) bool
 	// MayBeOrphan is true if its parent may have adopted it, as init does, and not started it.
 	MayBeOrphan bool
+	// ParentIsFromZygote is true if a zygote has started its parent. Such a parent has no type while it writes
+	// its title, and Firefox's then already has a child with the zygote's arguments.
+	ParentIsFromZygote bool
 }
 
 // IsBrowser reports whether a child shows that its parent is a browser of the
 // child's family. The child must claim a role that only a browser starts, and each
 // family requires further evidence of its own.
 func IsBrowser(parent *program.Program, child Child) bool {
-	return child.Claim.Role.ProvesBrowser() && child.Claim.Family.traits().isBrowser(parent, child)
+	return child.Claim.Role.ProvesBrowser() && !child.ParentIsFromZygote &&
+		child.Claim.Family.traits().isBrowser(parent, child)
 }
 
 // sameExecutable compares the names if either executable could not be read.

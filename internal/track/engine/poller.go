@@ -160,12 +160,7 @@ func (p *poller) poll(sink event.Sink) error {
 	for _, member := range slices.SortedFunc(maps.Values(p.members), olderFirst) {
 		p.refresh(sink, member)
 	}
-	// Growth comes after all that has shrunk or ended. Otherwise a sum would have one member's new size beside
-	// another's old one, and be higher than the job ever was.
-	for _, grown := range p.growth {
-		sink.Memory(grown)
-	}
-	p.growth = p.growth[:0]
+	p.sendGrowth(sink)
 	// A new member that has already ended may have left a child that was not in the listing, so list again.
 	for range 8 {
 		if again, err := p.discover(sink, false); err != nil || !again {
@@ -173,6 +168,15 @@ func (p *poller) poll(sink event.Sink) error {
 		}
 	}
 	return nil
+}
+
+// sendGrowth comes after the events for all that has shrunk or ended. Otherwise a sum would have one member's new
+// size beside another's old one, and be higher than the job ever was.
+func (p *poller) sendGrowth(sink event.Sink) {
+	for _, grown := range p.growth {
+		sink.Memory(grown)
+	}
+	p.growth = p.growth[:0]
 }
 
 func olderFirst(a, b *polledMember) int { return a.id.Compare(b.id) }
@@ -214,6 +218,7 @@ func (p *poller) discover(sink event.Sink, adopted bool) (someEnded bool, err er
 		switch parent := p.members[stat.PPID]; {
 		case parent != nil && process.IDFromEvent(parent.id).StartTicks <= stat.StartTicks:
 			found.Parent = parent.id
+			p.refreshIfArgumentsChanged(sink, parent)
 		case stat.PPID == p.self.PID && p.inheritsOrphans():
 			// This is an orphan of the job, whose creator is unknown.
 		case stat.PPID == 0 || p.outsiders[stat.PPID]:

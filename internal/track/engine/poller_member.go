@@ -90,6 +90,16 @@ func (p *poller) refresh(sink event.Sink, m *polledMember) {
 	}
 }
 
+// refreshIfArgumentsChanged is for the parent of a new member. The model judges the two together, and the poll may
+// have read the parent before its exec, or amid a new title.
+func (p *poller) refreshIfArgumentsChanged(sink event.Sink, m *polledMember) {
+	args, _ := process.Read(process.IDFromEvent(m.id), process.Dir.Cmdline) // If this fails, the next poll notices.
+	if len(args) > 0 && !bytes.Equal(args, m.image.Args) {
+		p.refresh(sink, m)
+		p.sendGrowth(sink)
+	}
+}
+
 // update sends the events for a running member: an exec or a new title, and its memory.
 func (p *poller) update(sink event.Sink, m *polledMember, dir process.Dir, stat procfs.Stat) {
 	lastSeen := m.seen

@@ -86,6 +86,7 @@ func (m *Model) recogniseParentOf(child *process, grandchildRole browser.Role) {
 	evidence := browser.Child{
 		Program: child.program, Claim: child.claim, Forked: grandchildRole,
 		HasRelative: isClaimedBelowRoot, MayBeOrphan: child.creatorUnknown,
+		ParentIsFromZygote: root.parent != nil && root.parent.role == browser.Zygote,
 	}
 	if browser.IsBrowser(root.program, evidence) {
 		m.makeBrowser(root, child.claim.Family)

@@ -39,6 +39,23 @@ func TestFirefoxRoles(t *testing.T) {
 	expect(t, "the profile", s.Browsers[0].Profile, "/tmp/p")
 }
 
+func TestATabAmidItsTitleIsNoBrowserToItsSandboxHelper(t *testing.T) {
+	const (
+		executable = "/ff/firefox"
+		forkServer = executable + "\x00-contentproc\x00-parentPid\x002\x001\x00forkserver\x00"
+	)
+	for _, torn := range []string{"", "\x00\x00\x00", executable + " -cont\x00\x00"} {
+		k := newFakeKernel()
+		job, main := k.newJob(executable)
+		server := k.poll(event.Found{Parent: main}, executable, forkServer)
+		tab := k.poll(event.Found{Parent: server, Forked: true}, executable, torn)
+		k.poll(event.Found{Parent: tab, Forked: true}, executable, forkServer)
+		k.retitle(tab, executable+" -contentproc -isForBrowser -parentPid 2 3 tab")
+
+		expectBrowser(t, k.close(job), browser.Firefox, map[event.ID]browser.Role{tab: browser.Renderer})
+	}
+}
+
 func TestWebKitNeedsBothItsChildren(t *testing.T) {
 	k := newFakeKernel()
 	job, wrapper := k.newJob("/bin/bash pw_run.sh --inspector-pipe")

@@ -109,6 +109,14 @@ func TestAnAdoptedOrphanDoesNotMakeInitABrowser(t *testing.T) {
 	}
 }
 
+// poll reports a new process with the command line that /proc shows.
+func (k *fakeKernel) poll(e event.Found, executable, args string) event.ID {
+	e.At, e.Process = k.tick(), k.newID()
+	e.Image = &event.Image{Executable: executable, Args: []byte(args), Retitled: true}
+	k.Found(e)
+	return e.Process
+}
+
 func TestAPollAmidANewTitleMakesNoSecondBrowser(t *testing.T) {
 	const executable = "/lib/chromium"
 	for name, torn := range map[string]string{
@@ -119,10 +127,7 @@ func TestAPollAmidANewTitleMakesNoSecondBrowser(t *testing.T) {
 		k := newFakeKernel()
 		job, main := k.newJob(executable)
 		find := func(parent event.ID, args string) event.ID {
-			id := k.newID()
-			image := &event.Image{Executable: executable, Args: []byte(args), Retitled: true}
-			k.Found(event.Found{At: k.tick(), Process: id, Parent: parent, Image: image})
-			return id
+			return k.poll(event.Found{Parent: parent}, executable, args)
 		}
 		find(main, executable+" --type=zygote")
 		zygote := find(main, torn)
