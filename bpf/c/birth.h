@@ -41,10 +41,7 @@ static __always_inline void send_birth(enum kind kind, const struct identity *id
 // Returns the new entry in the table, or NULL if the table is full.
 static __always_inline struct process *insert_process(const struct identity *id, const struct process *process)
 {
-	if (bpf_map_update_elem(&processes, &id->pid, process, BPF_ANY)) {
-		free_spare(&processes, PROCESS_TABLE);
-		if (bpf_map_update_elem(&processes, &id->pid, process, BPF_ANY))
-			return NULL;
-	}
+	if (insert_entry(&processes, PROCESS_TABLE, &id->pid, process, BPF_ANY))
+		return NULL;
 	return find_process(id);
 }

@@ -205,16 +205,10 @@ static const struct space empty_space;
 
 static __always_inline int insert_space(u64 mm)
 {
-	int error = bpf_map_update_elem(&spaces, &mm, &empty_space, BPF_NOEXIST);
+	// An existing entry is left over from an earlier mm at this address.
+	drop_space(bpf_map_lookup_elem(&spaces, &mm));
 
-	if (error) {
-		// An existing entry is left over from an earlier mm at this address.
-		if (error == -EEXIST)
-			drop_space(bpf_map_lookup_elem(&spaces, &mm));
-		else
-			free_spare(&spaces, SPACE_TABLE);
-		error = bpf_map_update_elem(&spaces, &mm, &empty_space, BPF_NOEXIST);
-	}
+	int error = insert_entry(&spaces, SPACE_TABLE, &mm, &empty_space, BPF_NOEXIST);
 	if (!error)
 		__sync_fetch_and_add(&slot_of(mm)->spaces, 1);
 	return error;

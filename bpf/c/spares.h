@@ -16,13 +16,28 @@ enum { FIRST_SPARE_KEY = 1 << 30 };
 // write spares_taken.
 u64 spares_made[TABLES], spares_taken[TABLES];
 
-static __always_inline void free_spare(void *map, enum table table)
+// Another CPU can take the room that a hook has just made, so one insert may use up several spares.
+enum { SPARES_PER_INSERT = 4 };
+
+// Returns false if no spare is left.
+static __always_inline bool free_spare(void *map, enum table table)
 {
 	// Before Linux 6.1 the tables are preallocated and have no spares. The check for the type lets the verifier
 	// remove the rest there. That matters on arm64 before 5.18, whose JIT refuses an atomic that returns a value.
 	if (!bpf_core_type_exists(struct bpf_mem_alloc) || spares_taken[table] >= spares_made[table])
-		return;
+		return false;
 	// Both supported architectures are little-endian, so this also works as a 32-bit key.
 	u64 key = FIRST_SPARE_KEY + __sync_fetch_and_add(&spares_taken[table], 1) % FIRST_SPARE_KEY;
 	bpf_map_delete_elem(map, &key);
+	return true;
+}
+
+// Works like bpf_map_update_elem, but makes room with spares.
+static __always_inline int insert_entry(void *map, enum table table, const void *key, const void *value, u64 flags)
+{
+	int error = bpf_map_update_elem(map, key, value, flags);
+
+	for (int i = 0; i < SPARES_PER_INSERT && error && error != -EEXIST && free_spare(map, table); i++)
+		error = bpf_map_update_elem(map, key, value, flags);
+	return error;
 }
