@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/track/event"
 	"github.com/brood/brood/internal/track/model"
 	"github.com/brood/brood/internal/track/model/cpu"
 )
@@ -49,6 +50,33 @@ func (e *Engine) reportFinalExits() error {
 	}
 	e.reportExits(count)
 	return nil
+}
+
+// maxTeardown bounds the wait for a member after its exit event. An exit can hang, as on a dead mount.
+const maxTeardown = event.Time(time.Second)
+
+// awaitFinalTimes waits for the members that have exited by now, but still run to free their memory.
+func (j *Job) awaitFinalTimes() {
+	e := j.engine
+	if e.kernel == nil {
+		return
+	}
+	began := process.Now()
+	for pause := time.Millisecond; ; pause = min(2*pause, exitRetryPause) {
+		isDying := false
+		err := j.whileOpen(func() {
+			if e.failure != nil {
+				return
+			}
+			_, err := e.kernel.SampleCPU(e.sink(), nil, true)
+			e.fail(err)
+			isDying = j.job.HasDying(e.now-maxTeardown, began)
+		})
+		if err != nil || !isDying {
+			return
+		}
+		time.Sleep(pause)
+	}
 }
 
 // reportExits reports the first pending exits.

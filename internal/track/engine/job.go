@@ -236,6 +236,7 @@ func (j *Job) BriefSnapshot() (*Snapshot, error) {
 func (j *Job) Close(keep []string) (*Snapshot, error) {
 	j.sampleIfUrgent()
 	j.awaitContainers()
+	j.awaitFinalTimes()
 	applyNames := j.readNames(keep)
 	return j.snapshot(func() model.Snapshot {
 		applyNames()

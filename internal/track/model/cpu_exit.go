@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"time"
 
 	"github.com/brood/brood/internal/track/event"
@@ -105,6 +106,19 @@ func (m *Model) keepIfDying(exited *recentExit) {
 
 // HasDying reports whether the last figures of any finished process are still to come.
 func (m *Model) HasDying() bool { return m.cpu.dyingCount > 0 }
+
+// HasDying is [Model.HasDying] for the members of an open job that exited between from and to.
+func (j *Job) HasDying(from, to event.Time) bool {
+	for _, p := range slices.Backward(j.finished) {
+		if p.exit.At < from {
+			break
+		}
+		if p.isDying && p.exit.At <= to {
+			return true
+		}
+	}
+	return false
+}
 
 // Exited is a handle on the CPU time of a finished process, which can still grow for a moment.
 type Exited struct {
