@@ -1,9 +1,15 @@
 package bpf
 
 import (
+	"fmt"
+	"io"
+	"slices"
 	"testing"
 
+	"github.com/cilium/ebpf/link"
+
 	"github.com/brood/brood/internal/testkit"
+	"github.com/brood/brood/internal/track/event"
 )
 
 func TestProgramsLoadWithoutTheSchedulersOptionalFields(t *testing.T) {
@@ -25,4 +31,33 @@ func TestProgramsLoadWithoutTheSchedulersOptionalFields(t *testing.T) {
 		}
 		check(t, s.Close())
 	}
+}
+
+func TestEveryLeaderIsReportedIfTheFreeHookIsSkipped(t *testing.T) {
+	s := open(t)
+	program, err := s.objects.programs[freeHook.program].Info()
+	check(t, err)
+	id, _ := program.ID()
+	i := slices.IndexFunc(s.links, func(attached io.Closer) bool {
+		info, err := attached.(link.Link).Info()
+		return err == nil && info.Program == id
+	})
+	check(t, s.links[i].Close())
+	s.links = slices.Delete(s.links, i, i+1)
+
+	// The pauses let the kernel give a child the address of an earlier one.
+	const children = 20
+	script := fmt.Sprintf("i=0; while [ $((i+=1)) -le %d ]; do sleep 0.02; done", children)
+	sink := &recorder{events: run(t, s, testkit.Command(t, "sh", "-c", script))}
+	testkit.Eventually(t, "a record of each leader", func() bool {
+		_, err := s.SampleCPU(sink, nil, true)
+		check(t, err)
+		leaders := map[event.ID]bool{}
+		for _, e := range sink.events {
+			if thread, ok := e.(event.Thread); ok && thread.IsLeader {
+				leaders[thread.Process] = true
+			}
+		}
+		return len(leaders) == children+1
+	})
 }

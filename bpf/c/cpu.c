@@ -19,8 +19,9 @@ static long sweep_dying(void *map, u64 *address, struct dying_thread *entry, voi
 	// A reading of a live process can still count the thread.
 	if (find_process(&entry->process))
 		return 0;
-	// The leader's entry must stay until all other threads have passed the exit hook.
-	bool is_needed = BPF_CORE_READ(thread, group_leader) == thread && BPF_CORE_READ(thread, signal, nr_threads) > 1;
+	// The leader's entry must stay until all other threads have passed the exit hook. They have, once it has no PID.
+	bool is_needed = BPF_CORE_READ(thread, group_leader) == thread && BPF_CORE_READ(thread, thread_pid) &&
+			 BPF_CORE_READ(thread, signal, nr_threads) > 1;
 	bool is_dead = BPF_CORE_READ(thread, __state) == TASK_DEAD;
 	if ((is_dead && !is_needed) || BPF_CORE_READ(thread, start_boottime) != entry->start)
 		send_dead_thread(*address);

@@ -20,16 +20,62 @@ struct {
 	__type(value, struct dying_thread);
 } dying SEC(".maps");
 
-__noinline int add_dying(u64 address, const struct dying_thread *from)
+// Sends the totals of a thread that will not run again, if it is in the table.
+__noinline int send_dead_thread(u64 address)
+{
+	struct task_struct *thread = (void *)address;
+	struct dying_thread *found = bpf_map_lookup_elem(&dying, &address);
+
+	if (!found)
+		return 0;
+	// Read first. Once the entry is deleted, the thread can be freed without this function's noticing.
+	struct dying_thread entry = *found;
+	u64 run = BPF_CORE_READ(thread, se.sum_exec_runtime), wait = has_waits() ? finished_waits(thread) : 0;
+	bool is_leader = BPF_CORE_READ(thread, group_leader) == thread;
+	// If the address has been reused, the totals are gone. Userspace still has to stop waiting for them.
+	if (BPF_CORE_READ(thread, start_boottime) != entry.start) {
+		run = wait = 0;
+		is_leader = entry.start == entry.process.start;
+	}
+	if (bpf_map_delete_elem(&dying, &address))
+		return 0;
+
+	struct process *process = find_process(&entry.process);
+	if (process)
+		process->cpu_checksum = 0; // Userspace adds the thread at the next reading.
+	struct thread_record *record = reserve(sizeof *record, entry.job, &entry.account);
+	if (!record)
+		return 0;
+	record->header = header(KIND_THREAD, is_leader ? FLAG_LEADER : 0);
+	record->process = entry.process;
+	record->run = run;
+	record->wait = wait;
+	submit(record);
+	return 0;
+}
+
+// Returns whether the entry of an earlier thread at this address is in the way.
+__noinline int insert_dying(u64 address, const struct dying_thread *from)
 {
 	struct task_struct *thread = (void *)address;
 
 	if (!from)
-		return 0;
+		return false;
 	struct dying_thread entry = *from; // Older verifiers accept a new value only from the stack.
 	entry.start = BPF_CORE_READ(thread, start_boottime);
-	bpf_map_update_elem(&dying, &address, &entry, BPF_NOEXIST);
-	return 0;
+	if (!bpf_map_update_elem(&dying, &address, &entry, BPF_NOEXIST))
+		return false;
+	struct dying_thread *found = bpf_map_lookup_elem(&dying, &address);
+	return found && found->start != entry.start;
+}
+
+// The calls are not nested, because older kernels have too little stack for that.
+static __always_inline void add_dying(u64 address, const struct dying_thread *entry)
+{
+	if (insert_dying(address, entry)) {
+		send_dead_thread(address);
+		insert_dying(address, entry);
+	}
 }
 
 // Called in the exit hook of every thread, before the entry of its process is deleted. process is NULL if there is none.
@@ -51,34 +97,4 @@ static __always_inline void note_dying(struct task_struct *task, const struct id
 		struct dying_thread entry = *found;
 		add_dying(thread, &entry);
 	}
-}
-
-// Sends the totals of a thread that will not run again, if it is in the table.
-__noinline int send_dead_thread(u64 address)
-{
-	struct task_struct *thread = (void *)address;
-	struct dying_thread *found = bpf_map_lookup_elem(&dying, &address);
-
-	if (!found)
-		return 0;
-	// Read first. Once the entry is deleted, the thread can be freed without this function's noticing.
-	struct dying_thread entry = *found;
-	u64 run = BPF_CORE_READ(thread, se.sum_exec_runtime), wait = has_waits() ? finished_waits(thread) : 0;
-	bool is_leader = BPF_CORE_READ(thread, group_leader) == thread;
-	bool is_same = BPF_CORE_READ(thread, start_boottime) == entry.start;
-	if (bpf_map_delete_elem(&dying, &address) || !is_same)
-		return 0;
-
-	struct process *process = find_process(&entry.process);
-	if (process)
-		process->cpu_checksum = 0; // Userspace adds the thread at the next reading.
-	struct thread_record *record = reserve(sizeof *record, entry.job, &entry.account);
-	if (!record)
-		return 0;
-	record->header = header(KIND_THREAD, is_leader ? FLAG_LEADER : 0);
-	record->process = entry.process;
-	record->run = run;
-	record->wait = wait;
-	submit(record);
-	return 0;
 }
