@@ -155,6 +155,7 @@ const (
 	broodFlagFLAG_LEADER      broodFlag = 4096
 	broodFlagFLAG_ROUTINE     broodFlag = 8192
 	broodFlagFLAG_OWN_EXIT    broodFlag = 16384
+	broodFlagFLAG_UNREAD      broodFlag = 32768
 )
 
 type broodFreedRecord struct {

@@ -56,6 +56,9 @@ func TestEveryLeaderIsReportedIfTheFreeHookIsSkipped(t *testing.T) {
 		for _, e := range sink.events {
 			if thread, ok := e.(event.Thread); ok && thread.IsLeader {
 				leaders[thread.Process] = true
+				if thread.IsUnread != (thread.Run == 0) {
+					t.Fatalf("a thread must have its CPU time, or be flagged: %+v", thread)
+				}
 			}
 		}
 		return len(leaders) == children+1

@@ -276,7 +276,7 @@ func (d *decoder) cpu(r *broodCpuRecord, _ []byte, sink event.Sink) error {
 func (d *decoder) thread(r *broodThreadRecord, _ []byte, sink event.Sink) error {
 	sink.Thread(event.Thread{
 		At: d.time(r.Header.Time), Process: d.id(r.Process), CPUTime: cpuTime(r.Run, r.Wait),
-		IsLeader: r.Header.has(broodFlagFLAG_LEADER),
+		IsLeader: r.Header.has(broodFlagFLAG_LEADER), IsUnread: r.Header.has(broodFlagFLAG_UNREAD),
 	})
 	return nil
 }

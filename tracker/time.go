@@ -50,6 +50,8 @@ type CPUs struct {
 	Cause Shortage
 	// Unknown is a clause that says why the waits or the cause are unknown. It is empty if they are known.
 	Unknown string
+	// Incomplete says that the last figures of some thread are missing, so that times and waits may be too low.
+	Incomplete bool
 }
 
 // Shortage is the main reason why a tree was short of CPU.
@@ -88,7 +90,7 @@ func (u *Usage) addTimes(from *engine.Snapshot) {
 		u.BrowserTimes[ID{b.Root}] = timingOf(from, b.Time, from.Lifetime(&from.Processes[from.Index(b.Root)]))
 	}
 
-	u.CPUs = CPUs{Neighbours: job.Neighbours, Unknown: evidence.UnknownShortage(from)}
+	u.CPUs = CPUs{Neighbours: job.Neighbours, Unknown: evidence.UnknownShortage(from), Incomplete: job.Incomplete}
 	if job.CPUs > 0 {
 		u.CPUs.Available = new(job.Available())
 	}

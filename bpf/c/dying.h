@@ -33,7 +33,8 @@ __noinline int send_dead_thread(u64 address)
 	u64 run = BPF_CORE_READ(thread, se.sum_exec_runtime), wait = has_waits() ? finished_waits(thread) : 0;
 	bool is_leader = BPF_CORE_READ(thread, group_leader) == thread;
 	// If the address has been reused, the totals are gone. Userspace still has to stop waiting for them.
-	if (BPF_CORE_READ(thread, start_boottime) != entry.start) {
+	bool is_unread = BPF_CORE_READ(thread, start_boottime) != entry.start;
+	if (is_unread) {
 		run = wait = 0;
 		is_leader = entry.start == entry.process.start;
 	}
@@ -46,7 +47,7 @@ __noinline int send_dead_thread(u64 address)
 	struct thread_record *record = reserve(sizeof *record, entry.job, &entry.account);
 	if (!record)
 		return 0;
-	record->header = header(KIND_THREAD, is_leader ? FLAG_LEADER : 0);
+	record->header = header(KIND_THREAD, (is_leader ? FLAG_LEADER : 0) | (is_unread ? FLAG_UNREAD : 0));
 	record->process = entry.process;
 	record->run = run;
 	record->wait = wait;

@@ -29,6 +29,7 @@ enum flag {
 	FLAG_LEADER = 1 << 12,     // thread: it is the main thread, which the kernel releases last
 	FLAG_ROUTINE = 1 << 13,    // refusal: programs try such calls, and do without them
 	FLAG_OWN_EXIT = 1 << 14,   // exit: the thread that gave the symptom went on to call exit_group
+	FLAG_UNREAD = 1 << 15,     // thread: it was freed before its totals were read
 };
 
 // A process is identified by its start time and its PID, since PIDs are reused.

@@ -49,6 +49,8 @@ type CPU struct {
 	Cause *Shortage `json:"cause"`
 	// Unknown is a clause that says why the waits or the cause are unknown. It is empty if they are known.
 	Unknown string `json:"unknown,omitempty"`
+	// Incomplete says that the last figures of some thread are missing, so that times and waits may be too low.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // Shortage is the main reason why a job was short of CPU.

@@ -93,6 +93,20 @@ func TestATimeoutSaysThatItsTestWasStarved(t *testing.T) {
 	}
 }
 
+func TestIncompleteCPUTimeIsSaid(t *testing.T) {
+	const caveat = "may be too low"
+	r := reporttest.Starved()
+	for _, isIncomplete := range []bool{false, true} {
+		r.CPU.Incomplete = isIncomplete
+		all := allOutputs(t, r, r, summary.Style{})
+		for _, output := range []string{"summary", "markdown", "html"} {
+			if strings.Contains(all[output], caveat) != isIncomplete {
+				t.Errorf("with incomplete %t, %s has\n%s", isIncomplete, output, all[output])
+			}
+		}
+	}
+}
+
 func TestAnUnknownWaitHasItsReason(t *testing.T) {
 	r := reporttest.Grown()
 	r.CPU.Unknown = "the kernel keeps none"

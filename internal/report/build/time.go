@@ -48,7 +48,7 @@ func (b *builder) cpu() report.CPU {
 	wall := b.Duration()
 	average := func(d time.Duration) *float64 { return ptrIf(wall > 0, roundCPUs(float64(d)/float64(wall))) }
 	c.Used = average(job.Time.Run)
-	c.Unknown = evidence.UnknownShortage(b.Snapshot)
+	c.Unknown, c.Incomplete = evidence.UnknownShortage(b.Snapshot), job.Incomplete
 	if _, known := b.Pace(job.Time, wall); known {
 		c.Wanted, c.Cause = average(job.Time.Demand()), shortages[job.Cause]
 	}

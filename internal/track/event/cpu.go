@@ -32,4 +32,6 @@ type Thread struct {
 	CPUTime
 	// IsLeader says that it was the main thread. Its event is the last about a process, or nearly so.
 	IsLeader bool
+	// IsUnread says that the kernel freed the thread unseen, so that its totals are unknown.
+	IsUnread bool
 }

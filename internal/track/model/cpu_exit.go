@@ -26,7 +26,7 @@ type exitedCPU struct {
 func (m *Model) recordExitTime(exited *recentExit, e event.Exit) {
 	if e.Traced {
 		exited.process.isDying = true
-		m.cpu.dyingCount++
+		m.countDying(exited, 1)
 		m.addAfterExit(exited, e.CPUTime)
 		m.giveUpOnLostFigures()
 	}
@@ -37,6 +37,9 @@ func (m *Model) Thread(e event.Thread) {
 	m.advance(e.At)
 	if p := m.find(e.Process); p != nil {
 		p.live.cpu.meter.EndThread(e.CPUTime)
+		if e.IsUnread {
+			noteLostTime(p.live.jobs)
+		}
 		return
 	}
 	exited := m.findExited(e.Process)
@@ -45,17 +48,38 @@ func (m *Model) Thread(e event.Thread) {
 	}
 	exited.meter.EndThread(e.CPUTime)
 	m.addAfterExit(exited, event.CPUTime{})
+	if e.IsUnread {
+		noteLostTime(exited.groups.jobs)
+	}
 	if e.IsLeader {
-		m.stopAwaiting(exited.process)
+		m.stopAwaiting(exited)
 	}
 }
 
-func (m *Model) stopAwaiting(p *process) {
-	if p.isDying {
-		p.isDying = false
-		m.cpu.dyingCount--
-		delete(m.cpu.dying, p.id)
+func noteLostTime(jobs []*Job) {
+	for job := range openJobs(jobs) {
+		job.cpu.hasLostTime = true
 	}
+}
+
+func (m *Model) countDying(exited *recentExit, change int) {
+	m.cpu.dyingCount += change
+	for job := range openJobs(exited.groups.jobs) {
+		job.cpu.dyingCount += change
+	}
+}
+
+func (m *Model) stopAwaiting(exited *recentExit) {
+	if exited.process.isDying {
+		exited.process.isDying = false
+		m.countDying(exited, -1)
+		delete(m.cpu.dying, exited.id)
+	}
+}
+
+func (m *Model) giveUpOn(exited *recentExit) {
+	noteLostTime(exited.groups.jobs)
+	m.stopAwaiting(exited)
 }
 
 func (m *Model) giveUpOnLostFigures() {
@@ -63,16 +87,16 @@ func (m *Model) giveUpOnLostFigures() {
 		return
 	}
 	m.cpu.dyingCheckedAt = m.now
-	check := func(p *process) {
-		if p != nil && m.now-p.exit.At >= maxDyingTime {
-			m.stopAwaiting(p)
+	check := func(exited *recentExit) {
+		if p := exited.process; p != nil && p.isDying && m.now-p.exit.At >= maxDyingTime {
+			m.giveUpOn(exited)
 		}
 	}
 	for i := range m.recentExits {
-		check(m.recentExits[i].process)
+		check(&m.recentExits[i])
 	}
 	for _, exited := range m.cpu.dying {
-		check(exited.process)
+		check(exited)
 	}
 }
 
@@ -98,7 +122,7 @@ func (m *Model) keepIfDying(exited *recentExit) {
 		return
 	}
 	if len(m.cpu.dying) == maxDying {
-		m.stopAwaiting(exited.process)
+		m.giveUpOn(exited)
 		return
 	}
 	m.cpu.dying[exited.id] = new(*exited)

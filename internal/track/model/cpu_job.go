@@ -13,6 +13,8 @@ type JobCPU struct {
 	// Time includes the folded processes.
 	Time     cpu.Time
 	Timeline []cpu.Sample
+	// Incomplete says that the last figures of some thread were lost, or had not come when the job was closed.
+	Incomplete bool
 	cpu.Verdict
 }
 
@@ -28,6 +30,9 @@ type jobCPU struct {
 	// before and browsersBefore have what the adopted members had used when the job began.
 	before         map[*process]cpu.Time
 	browsersBefore map[*browserTree]cpu.Time
+	// dyingCount is the number of finished members whose last figures are still to come.
+	dyingCount  int
+	hasLostTime bool
 }
 
 func newJobCPU(at event.Time) jobCPU {
@@ -94,5 +99,8 @@ func (j *Job) cpuView(s *Snapshot) JobCPU {
 	hasStarved := slices.ContainsFunc(s.Marks, func(m Mark) bool { return slices.ContainsFunc(m.Spans, isStarved) })
 	total := j.cpu.account.Time()
 	verdict := j.cpu.shortage.Verdict(total, s.Duration(), hasStarved)
-	return JobCPU{Time: total, Timeline: j.cpu.timeline.Samples(s.Started, s.Ended, verdict.CPUs), Verdict: verdict}
+	return JobCPU{
+		Time: total, Timeline: j.cpu.timeline.Samples(s.Started, s.Ended, verdict.CPUs), Verdict: verdict,
+		Incomplete: j.cpu.hasLostTime,
+	}
 }

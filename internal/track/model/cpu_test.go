@@ -142,6 +142,32 @@ func TestLostFiguresAreNotAwaitedForEver(t *testing.T) {
 	expect(t, "the members", k.MemberPIDs(nil), []uint32{uint32(root.PID)})
 }
 
+func TestMissingFiguresMakeOnlyTheirJobsTimeIncomplete(t *testing.T) {
+	unread := func(k *fakeKernel, p event.ID, isLeader bool) {
+		k.Thread(event.Thread{At: k.tick(), Process: p, IsLeader: isLeader, IsUnread: true})
+	}
+	type ending = func(*fakeKernel, event.ID)
+	for name, c := range map[string]struct {
+		end                 ending
+		whileOpen, atTheEnd bool
+	}{
+		"all have come":    {func(k *fakeKernel, p event.ID) { k.exit(p); k.free(p, ms) }, false, false},
+		"still exiting":    {func(k *fakeKernel, p event.ID) { k.exit(p) }, false, true},
+		"given up":         {func(k *fakeKernel, p event.ID) { k.exit(p); k.pass(time.Minute) }, true, true},
+		"an unread leader": {func(k *fakeKernel, p event.ID) { k.exit(p); unread(k, p, true) }, true, true},
+		"an unread thread": {func(k *fakeKernel, p event.ID) { unread(k, p, false) }, true, true},
+	} {
+		k := newFakeKernel()
+		job, root := k.newJob("/bin/sh")
+		other, _ := k.newJob("/bin/sh")
+		c.end(k, k.fork(root))
+		k.EndCPUWindow(k.tick())
+		expect(t, name+", while open", job.Snapshot(k.tick()).CPU.Incomplete, c.whileOpen)
+		expect(t, name+", at the end", k.close(job).CPU.Incomplete, c.atTheEnd)
+		expect(t, name+", the other job", k.close(other).CPU.Incomplete, false)
+	}
+}
+
 func TestAnAdoptedProcessCountsFromItsAdoption(t *testing.T) {
 	k := newFakeKernel()
 	outer, root := k.newJob("/bin/runner")

@@ -105,6 +105,7 @@ func (j *Job) Close(at event.Time, keep []string) Snapshot {
 		p.Leaked, p.Kept = !survivor.Kept, survivor.Kept
 	}
 	s.Open = false
+	s.CPU.Incomplete = s.CPU.Incomplete || j.cpu.dyingCount > 0
 	s.Survivors = survivors
 	s.UnmatchedKeep = j.UnmatchedKeep(keep)
 	s.Unattributed = j.withOutstandingRequests(s.Unattributed)

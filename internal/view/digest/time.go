@@ -36,7 +36,7 @@ func Shortage(r *report.Report) string {
 	if finding := Starved(r); finding != nil {
 		return finding.String()
 	}
-	return UnknownWait(r)
+	return unknownWait(r)
 }
 
 // Harm is [Shortage] with the names of the tests that failed while they were starved.
@@ -63,12 +63,24 @@ func Harm(r *report.Report) string {
 	return words
 }
 
-// UnknownWait says why a report cannot tell whether the job was starved. It is empty if it can, or gives no reason.
-func UnknownWait(r *report.Report) string {
+// unknownWait says why a report cannot tell whether the job was starved. It is empty if it can, or gives no reason.
+func unknownWait(r *report.Report) string {
 	if r.CPU.Unknown == "" || r.Totals.Starved != nil {
 		return ""
 	}
 	return "the wait for a CPU is unknown: " + r.CPU.Unknown
+}
+
+// CPUCaveat says what the figures on CPU lack. It is empty if they lack nothing.
+func CPUCaveat(r *report.Report) string {
+	var clauses []string
+	if r.CPU.Incomplete {
+		clauses = append(clauses, "the CPU time may be too low: brood missed the end of a thread")
+	}
+	if unknown := unknownWait(r); unknown != "" {
+		clauses = append(clauses, unknown)
+	}
+	return strings.Join(clauses, "; ")
 }
 
 // Starved returns nil unless a wait was measured. A job that only keeps its CPUs full is not starved.

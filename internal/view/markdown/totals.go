@@ -57,8 +57,8 @@ func (d *document) notes(r *report.Report, digested *digest.Digest) {
 	if use := digest.CPUUse(r); use != "" {
 		d.block("**CPU:** %s.", use)
 	}
-	if unknown := digest.UnknownWait(r); unknown != "" {
-		d.block("%s.", escape(digest.Capitalise(unknown)))
+	if caveat := digest.CPUCaveat(r); caveat != "" {
+		d.block("%s.", escape(digest.Capitalise(caveat)))
 	}
 	if words := digested.Tally.String(); words != "" {
 		d.block("**%s:** %s.", digest.Capitalise(digested.Tally.Noun.Many), words)

@@ -68,7 +68,7 @@ func (p *page) findings() {
 		add(report.Unproven, "The evidence is incomplete,", digest.Evidence(r))
 	}
 	all = append(all, p.gates(report.Unproven)...)
-	add(report.Unproven, "CPU:", digest.UnknownWait(r))
+	add(report.Unproven, "CPU:", digest.CPUCaveat(r))
 	add(report.Unproven, "Memory:", digest.Caveat(r))
 	if left := p.d.Left; left != nil {
 		add(report.Unproven, "Left:", text.MaybeBytes(left.Bytes)+" "+left.What)

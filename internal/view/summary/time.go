@@ -25,16 +25,16 @@ func (p *page) starved() {
 }
 
 func (p *page) cpu() {
-	unknown := digest.UnknownWait(p.r)
+	caveat := digest.CPUCaveat(p.r)
 	if used := p.r.Totals.CPU; used != nil {
 		figure := used.String()
 		if *used < 1 {
 			figure = "under 1 ms"
 		}
 		p.row("CPU", figure, bold, digest.CPUUse(p.r))
-		p.note(unknown)
-	} else if unknown != "" {
-		p.row("CPU", "unknown", plain, unknown)
+		p.note(caveat)
+	} else if caveat != "" {
+		p.row("CPU", "unknown", plain, caveat)
 	}
 }
 
