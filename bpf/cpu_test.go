@@ -2,11 +2,7 @@ package bpf
 
 import (
 	"fmt"
-	"io"
-	"slices"
 	"testing"
-
-	"github.com/cilium/ebpf/link"
 
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/track/event"
@@ -35,15 +31,7 @@ func TestProgramsLoadWithoutTheSchedulersOptionalFields(t *testing.T) {
 
 func TestEveryLeaderIsReportedIfTheFreeHookIsSkipped(t *testing.T) {
 	s := open(t)
-	program, err := s.objects.programs[freeHook.program].Info()
-	check(t, err)
-	id, _ := program.ID()
-	i := slices.IndexFunc(s.links, func(attached io.Closer) bool {
-		info, err := attached.(link.Link).Info()
-		return err == nil && info.Program == id
-	})
-	check(t, s.links[i].Close())
-	s.links = slices.Delete(s.links, i, i+1)
+	detach(t, s, freeHook)
 
 	// The pauses let the kernel give a child the address of an earlier one.
 	const children = 20

@@ -124,13 +124,18 @@ func TestEveryHookLoads(t *testing.T) {
 	}
 }
 
-// Detaching the hooks imitates a kernel that skips their every run.
+// detach imitates a kernel that skips every run of some of the tracepoints' hooks.
+func detach(t *testing.T, s *Source, hooks ...hook) {
+	t.Helper()
+	links := s.links[len(s.links)-len(backups)-len(tracepoints):]
+	for _, h := range hooks {
+		check(t, links[slices.Index(tracepoints[:], h)].Close())
+	}
+}
+
 func TestTheBackupsMakeUpForSkippedRuns(t *testing.T) {
 	s := open(t)
-	hooks := s.links[len(s.links)-len(backups)-len(tracepoints):][:len(tracepoints)]
-	for _, hook := range hooks {
-		check(t, hook.Close())
-	}
+	detach(t, s, tracepoints[:]...)
 	oneLife(t, run(t, s, testkit.Command(t, "true")))
 }
 
