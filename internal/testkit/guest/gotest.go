@@ -1,7 +1,10 @@
 package guest
 
 import (
+	"bytes"
+	"encoding/json"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"strings"
@@ -32,9 +35,9 @@ func (r *Root) AddTests(packages ...string) {
 	}
 }
 
-// RunTests boots the machine, runs the tests from [Root.AddTests] that match the
-// pattern run but not skip, and logs their output. It fails the test if one of
-// them fails or skips itself, or if none runs.
+// RunTests boots the machine, and runs the tests from [Root.AddTests] that match the pattern run but not skip. It fails
+// the test if one of them fails or skips itself, or if none runs. It logs all of their output only if all pass, since
+// that of hundreds would bury a failure.
 func (m Machine) RunTests(t testing.TB, run, skip string) {
 	t.Helper()
 	m.Root.WriteFile("/guest/tests/run", run)
@@ -43,15 +46,51 @@ func (m Machine) RunTests(t testing.TB, run, skip string) {
 	m.Root.WriteFile("/guest/tests/timeout", (m.Timeout * 3 / 4).String())
 	result := m.Run(t, runTests)
 
-	t.Log("\n" + result.Output)
 	switch {
 	case result.Status != 0:
-		t.Errorf("tests failed in the guest; its console:\n%s", result.Console)
+		t.Errorf("tests failed in the guest:\n%s\nits console:\n%s", withoutPasses(t, result.Output), result.Console)
 	case strings.Contains(result.Output, "--- SKIP: "):
-		t.Error("a test was skipped in the guest")
+		t.Errorf("a test was skipped in the guest:\n%s", withoutPasses(t, result.Output))
 	case !strings.Contains(result.Output, "--- PASS: "):
-		t.Error("no test ran in the guest")
+		t.Errorf("no test ran in the guest:\n%s", result.Output)
+	default:
+		t.Log("\n" + result.Output)
 	}
+}
+
+// withoutPasses returns the verbose output of tests, less the lines of those that passed.
+func withoutPasses(t testing.TB, output string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "go", "tool", "test2json")
+	cmd.Stdin = strings.NewReader(output)
+	converted, err := cmd.Output()
+	check(t, err)
+
+	type event struct{ Action, Test, Output string }
+	var kept []event
+	// Two packages can have a test of one name, so a pass takes only the lines since its own start.
+	starts := map[string]int{}
+	for line := range bytes.Lines(converted) {
+		var e event
+		check(t, json.Unmarshal(line, &e))
+		switch e.Action {
+		case "run":
+			starts[e.Test] = len(kept)
+		case "output":
+			kept = append(kept, e)
+		case "pass":
+			for i := starts[e.Test]; e.Test != "" && i < len(kept); i++ {
+				if kept[i].Test == e.Test {
+					kept[i].Output = ""
+				}
+			}
+		}
+	}
+	var text strings.Builder
+	for _, e := range kept {
+		text.WriteString(e.Output)
+	}
+	return text.String()
 }
 
 const runTests = `
