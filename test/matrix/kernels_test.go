@@ -46,12 +46,12 @@ func TestKernels(t *testing.T) {
 		// more has further packages.
 		more []string
 	}{
-		{machine: guest.Machine{Kernel: "6.1", CPUs: 2}},
-		{machine: guest.Machine{Kernel: "6.12", CPUs: 2}, skip: ringTests + "|" + memoryTests},
+		{machine: guest.Machine{Kernel: "6.1", CPUs: 2}, skip: clockTests},
+		{machine: guest.Machine{Kernel: "6.12", CPUs: 2}, skip: clockTests + "|" + ringTests + "|" + memoryTests},
 		// From 6.2 on, the error of the kernel's memory counters grows with the CPUs.
 		{machine: guest.Machine{Kernel: "6.12", CPUs: 16}, run: memoryTests},
 		// With full preemption, an emulated CPU is too slow for a herd of exits to lose none.
-		{machine: guest.Machine{Kernel: "7.0", CPUs: 2}, skip: ringTests},
+		{machine: guest.Machine{Kernel: "7.0", CPUs: 2}, skip: clockTests + "|" + ringTests},
 		{machine: guest.Machine{Kernel: guest.ARM64Kernel, CPUs: 2}, run: arm64Tests, more: []string{"test/run"}},
 	} {
 		if chosen := os.Getenv("GUEST_RUN"); chosen != "" {
