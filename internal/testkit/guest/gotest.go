@@ -73,13 +73,13 @@ func withoutPasses(t testing.TB, output string) string {
 	for line := range bytes.Lines(converted) {
 		var e event
 		check(t, json.Unmarshal(line, &e))
-		switch e.Action {
-		case "run":
+		if e.Action == "run" {
 			starts[e.Test] = len(kept)
-		case "output":
-			kept = append(kept, e)
-		case "pass":
-			for i := starts[e.Test]; e.Test != "" && i < len(kept); i++ {
+		}
+		kept = append(kept, e)
+		// The action "pass" comes too late: test2json gives a test the lines after its result too, such as a panic.
+		if strings.Contains(e.Output, "--- PASS: "+e.Test+" (") {
+			for i := starts[e.Test]; i < len(kept); i++ {
 				if kept[i].Test == e.Test {
 					kept[i].Output = ""
 				}

@@ -23,3 +23,12 @@ panic: test timed out after 15m0s
 		t.Errorf("got:\n%s\nwant:\n%s", got, failure+crash)
 	}
 }
+
+func TestAPanicAfterAPassIsShown(t *testing.T) {
+	const hung = "=== RUN   TestHangs\n=== PAUSE TestHangs\n=== CONT  TestHangs\n"
+	const passed = "=== RUN   TestQuick\n--- PASS: TestQuick (0.01s)\n"
+	const crash = "panic: test timed out after 15m0s\n\trunning tests:\n\t\tTestHangs (15m0s)\n"
+	if got := withoutPasses(t, hung+passed+crash+passed); got != hung+crash {
+		t.Errorf("got:\n%s\nwant:\n%s", got, hung+crash)
+	}
+}
