@@ -294,13 +294,14 @@ type broodProcess struct {
 	Execs       uint32
 	ScanRound   uint32
 	Job         uint32
+	LaunchedJob uint32
 	NameAtTitle uint32
 	Adopted     bool
 	Lossy       bool
 	HasFiles    bool
 	TitleDue    bool
 	BelowZygote bool
-	_           [7]byte
+	_           [3]byte
 }
 
 type broodRefusalRecord struct {
@@ -412,6 +413,7 @@ const (
 	broodMapExitProgram         = "exit_program"
 	broodMapFiles               = "files"
 	broodMapForkProgram         = "fork_program"
+	broodMapLaunches            = "launches"
 	broodMapPercpuSample        = "percpu_sample"
 	broodMapProcesses           = "processes"
 	broodMapRing                = "ring"
@@ -592,6 +594,7 @@ type broodMapSpecs struct {
 	ExitProgram   *ebpf.MapSpec `ebpf:"exit_program"`
 	Files         *ebpf.MapSpec `ebpf:"files"`
 	ForkProgram   *ebpf.MapSpec `ebpf:"fork_program"`
+	Launches      *ebpf.MapSpec `ebpf:"launches"`
 	PercpuSample  *ebpf.MapSpec `ebpf:"percpu_sample"`
 	Processes     *ebpf.MapSpec `ebpf:"processes"`
 	Ring          *ebpf.MapSpec `ebpf:"ring"`
@@ -692,6 +695,7 @@ type broodMaps struct {
 	ExitProgram   *ebpf.Map `ebpf:"exit_program"`
 	Files         *ebpf.Map `ebpf:"files"`
 	ForkProgram   *ebpf.Map `ebpf:"fork_program"`
+	Launches      *ebpf.Map `ebpf:"launches"`
 	PercpuSample  *ebpf.Map `ebpf:"percpu_sample"`
 	Processes     *ebpf.Map `ebpf:"processes"`
 	Ring          *ebpf.Map `ebpf:"ring"`
@@ -709,6 +713,7 @@ func (m *broodMaps) Close() error {
 		m.ExitProgram,
 		m.Files,
 		m.ForkProgram,
+		m.Launches,
 		m.PercpuSample,
 		m.Processes,
 		m.Ring,

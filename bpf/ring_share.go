@@ -1,25 +1,34 @@
 package bpf
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/cilium/ebpf"
+)
 
 // maxShares must equal JOBS in c/backlog.h, which explains how jobs share the ring.
 const maxShares = 1024
 
-// Share is the number under which the programs count a job's unread bytes in the ring. Processes that are in no job
-// have the number 0. Without [Options.Host] there are none, so the first job gets that number.
-type Share uint32
+// Share is a job's part of the ring.
+type Share struct {
+	// number is that under which the programs count the job's unread bytes. Processes that are in no job have the
+	// number 0. Without [Options.Host] there are none, so the first job gets that number.
+	number uint32
+	// launcher is the thread that creates the job's root, or 0.
+	launcher uint32
+}
 
 // shareAllocator hands out the numbers in rotation. It avoids reusing one soon, because the processes that outlive
 // a job keep its number.
 type shareAllocator struct {
 	zeroTaken bool
-	newest    Share
+	newest    uint32
 	// openJobs counts the open jobs that have each number.
 	openJobs [maxShares]uint32
 }
 
 // allocate gives two open jobs the same number only if none is free.
-func (a *shareAllocator) allocate() Share {
+func (a *shareAllocator) allocate() uint32 {
 	if a.zeroTaken {
 		for range maxShares {
 			a.newest = a.newest%(maxShares-1) + 1
@@ -33,15 +42,19 @@ func (a *shareAllocator) allocate() Share {
 	return a.newest
 }
 
-// BeginJob gives a new job its own share of the ring. The share applies to the tracked processes with these PIDs, to
-// the tree that [Source.Expect] starts next, and to all that they create. The caller must pass it to [Source.EndJob],
-// even after an error.
-func (s *Source) BeginJob(pids []int) (Share, error) {
-	share := s.shares.allocate()
-	if share == 0 {
-		return 0, nil // Every process has this number by default.
+// BeginJob gives a new job its own share of the ring. The share applies to the tracked processes with these PIDs, or
+// if there are none, to the next process that the thread creates. Their descendants inherit it. The caller must pass it
+// to [Source.EndJob], even after an error.
+func (s *Source) BeginJob(pids []int, thread int) (Share, error) {
+	share := Share{number: s.shares.allocate()}
+	if share.number == 0 {
+		return share, nil // Every process has this number by default.
 	}
-	err := errors.Join(s.objects.NewestJob.Set(share), s.objects.RingIsShared.Set(true))
+	err := errors.Join(s.objects.NewestJob.Set(share.number), s.objects.RingIsShared.Set(true))
+	if len(pids) == 0 {
+		share.launcher = uint32(thread)
+		return share, errors.Join(err, s.launches().Put(share.launcher, share.number))
+	}
 	for _, pid := range pids {
 		if err == nil {
 			err = errors.Join(s.objects.PidToAssign.Set(uint32(pid)), s.objects.run(broodProgAssignJob))
@@ -51,7 +64,17 @@ func (s *Source) BeginJob(pids []int) (Share, error) {
 }
 
 // EndJob frees a share for later jobs.
-func (s *Source) EndJob(share Share) { s.shares.openJobs[share]-- }
+func (s *Source) EndJob(share Share) {
+	s.shares.openJobs[share.number]--
+
+	// The entry is left if the job never got a root. One with another number is of the thread's next job.
+	var number uint32
+	if share.launcher != 0 && s.launches().Lookup(share.launcher, &number) == nil && number == share.number {
+		_ = s.launches().Delete(share.launcher) // This fails only if the hook has just taken the entry.
+	}
+}
+
+func (s *Source) launches() *ebpf.Map { return s.objects.maps[broodMapLaunches] }
 
 // backlogs is the programs' count of unread bytes in the ring, by share.
 type backlogs [maxShares]uint32

@@ -9,6 +9,29 @@
 // Set by userspace: a thread ID. The next process that this thread creates becomes the root of a tracked tree.
 u32 launcher;
 
+// Set by userspace: the threads that are about to create a job's root, each with that job's share of the ring.
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, JOBS);
+	__type(key, u32);
+	__type(value, u32);
+} launches SEC(".maps");
+
+// Returns the share of the ring for the process that a thread has just created. A launcher keeps its own share, or its
+// other work would use up that of the job.
+static __always_inline u32 share_of_child(struct process *creator, u32 thread)
+{
+	u32 *launch = ring_is_shared ? bpf_map_lookup_elem(&launches, &thread) : NULL;
+
+	if (!launch)
+		return creator ? creator->job : 0;
+	u32 job = *launch;
+	bpf_map_delete_elem(&launches, &thread);
+	if (creator)
+		creator->launched_job = job;
+	return job;
+}
+
 BACKUP(fork, FORK_HOOK, 1)
 
 SEC("tp_btf/sched_process_fork")
@@ -48,7 +71,7 @@ int on_fork(u64 *args)
 		.creator = creator_id,
 		.signal = (u64)BPF_CORE_READ(child, signal),
 		.account = creator ? creator->account : creator_id,
-		.job = creator ? creator->job : follow_host ? 0 : newest_job,
+		.job = share_of_child(creator, thread),
 		.title_due = true,
 		.below_zygote = creator && creator->below_zygote,
 	};

@@ -56,6 +56,7 @@ struct process {
 	u32 execs;         // how many execs were seen
 	u32 scan_round;    // the last scan that reported it
 	u32 job;           // the job whose share of the ring its records use
+	u32 launched_job;  // the last job whose root it has created, or 0
 	u32 name_at_title; // the first bytes of its name when its title was last read, or 0
 	bool adopted;      // a scan found it, so creator is only its parent at that time
 	bool lossy;        // lost records were counted against it

@@ -96,7 +96,9 @@ __noinline int send_kill(const struct identity *id, u32 signal, enum flag flags)
 	if (!process && (victim.pid != last_launcher.pid || victim.start != last_launcher.start))
 		return 0;
 	struct identity account = process ? process->account : victim;
-	struct kill_record *record = reserve(sizeof *record, process ? process->job : newest_job, &account);
+	// A signal to a launcher tells its job who has cancelled it.
+	u32 job = process ? process->launched_job ?: process->job : newest_job;
+	struct kill_record *record = reserve(sizeof *record, job, &account);
 	if (!record)
 		return 0;
 	record->header = header(KIND_KILL, flags);

@@ -26,7 +26,7 @@ var preemptible = guest.Machine{Kernel: "7.0", CPUs: 2, Cmdline: []string{"preem
 // and the slow ones of a ring that fills up, which is brood's own arithmetic.
 const (
 	memoryTests = "Accuracy|Cop|Memory|Peak|Mapping|Swap|Sum"
-	ringTests   = "AFloodCosts|EachJobHasItsOwnShare|AFullRing|LossWhile|LongCommandLines"
+	ringTests   = "AFloodCosts|EachJobHasItsOwnShare|ALaunchersFlood|AFullRing|LossWhile|LongCommandLines"
 )
 
 // arm64Tests names what can differ by architecture or page size: each hook, the sums

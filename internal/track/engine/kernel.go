@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"strconv"
 	"time"
 
 	"github.com/brood/brood/bpf"
@@ -30,24 +29,11 @@ func (j *Job) shareRing(thread int) {
 	for _, id := range j.job.LiveIDs() {
 		pids = append(pids, id.PID)
 	}
-	if len(pids) == 0 && e.opts.Host {
-		pids = append(pids, pidOfThread(thread))
-	}
 	var err error
-	j.share, err = e.kernel.BeginJob(pids)
+	j.share, err = e.kernel.BeginJob(pids, thread)
 	if err != nil {
 		e.opts.Log.Warn().Err(err).Msg("the job has no share of the kernel's ring of its own")
 	}
-}
-
-// pidOfThread returns the PID of a thread's process. If that cannot be read, it assumes that the thread is the leader.
-func pidOfThread(thread int) int {
-	status, _ := process.ReadFile("/proc/" + strconv.Itoa(thread) + "/status")
-	pid, err := process.KeyedNumber(string(status), "Tgid:", "")
-	if err != nil {
-		return thread
-	}
-	return int(pid)
 }
 
 // maintainKernel does the periodic work of the BPF source. It runs after each batch of events.

@@ -2,7 +2,11 @@ package engine
 
 import (
 	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/brood/brood/internal/testkit"
@@ -74,12 +78,39 @@ func TestOnAHostEachJobHasItsOwnShare(t *testing.T) {
 	adopted.Job = must(e.Adopt(model.Spec{}, procfs.Member{PID: adopted.cmd.Process.Pid}))(t)
 	first, second := launchShell(t, e), launchShell(t, e)
 
+	// This process is tracked too. Each step in which it gave memory back later would take room from the quiet job.
+	debug.FreeOSMemory()
 	flood := longExecs(110, 4200)
 	if s := expectUnharmed(t, e, first, second, flood); !s.Lossy {
 		t.Error("the flood did not use up its job's share, which proves nothing")
 	}
 	outsider.Job = second.Job // The outsider is in no job, but expectUnharmed takes a snapshot.
 	expectUnharmed(t, e, outsider, adopted, flood)
+}
+
+func TestALaunchersFloodSparesItsJob(t *testing.T) {
+	for name, isHost := range map[string]bool{"host": true, "trees": false} {
+		t.Run(name, func(t *testing.T) {
+			if !testkit.InPIDNamespace(t) {
+				return
+			}
+			hangup, stop := signal.NotifyContext(t.Context(), syscall.SIGHUP)
+			defer stop()
+			e := start(t, Options{Host: isHost, RingBytes: smallRing})
+			sibling := newShell(t)
+			sibling.Job = must(e.Adopt(model.Spec{}, procfs.Member{PID: os.Getpid()}))(t)
+			launched := launchShell(t, e)
+			must(0, sibling.cmd.Start())(t)
+
+			if s := expectUnharmed(t, e, sibling, launched, longExecs(110, 4200)+"; kill -HUP $PPID"); !s.Lossy {
+				t.Error("the flood did not use up the launcher's share, which proves nothing")
+			}
+			<-hangup.Done()
+			if got := must(launched.Snapshot())(t).Signals; len(got) != 1 || got[0].To != model.ToLauncher {
+				t.Errorf("the job has the signals %+v, want the one to its launcher", got)
+			}
+		})
+	}
 }
 
 func TestAMarkIsNeverCut(t *testing.T) {
