@@ -12,8 +12,8 @@ import (
 // clockTests names the kernel-facing tests that need a guest from [steadyGuest].
 const clockTests = "TestTimeCountsFromFollow"
 
-// steadyGuest returns one that loses no time to the host. Another would count a pause as CPU time of the thread that
-// runs, and leave it out of /proc/stat.
+// steadyGuest returns a machine whose clock stops while the host pauses it. An ordinary guest counts such a pause as
+// CPU time of the running thread, but leaves it out of /proc/stat.
 func steadyGuest(t *testing.T, kernel string, packages ...string) guest.Machine {
 	root := guest.NewRoot(t)
 	root.AddPrograms("bash")

@@ -78,7 +78,7 @@ func TestOnAHostEachJobHasItsOwnShare(t *testing.T) {
 	adopted.Job = must(e.Adopt(model.Spec{}, procfs.Member{PID: adopted.cmd.Process.Pid}))(t)
 	first, second := launchShell(t, e), launchShell(t, e)
 
-	// This process is tracked too. Each step in which it gave memory back later would take room from the quiet job.
+	// This process is tracked too. If Go freed its memory during the flood, those records would fill the ring further.
 	debug.FreeOSMemory()
 	flood := longExecs(110, 4200)
 	if s := expectUnharmed(t, e, first, second, flood); !s.Lossy {
