@@ -20,6 +20,8 @@ const (
 	defaultMaxFiles = 65536
 	// maxLossAccounts is for chosen trees, which are seldom more than one job. Losses beyond it count for every job.
 	maxLossAccounts = 256
+	// maxLaunches is for chosen trees, where one job at a time waits for its root. The rest is for skipped forks.
+	maxLaunches = 16
 )
 
 // configure returns the embedded object, with its maps sized and its constants set for this machine.
@@ -40,6 +42,7 @@ func configure(opts Options) (*ebpf.CollectionSpec, error) {
 	spec.Maps[broodMapConnections].MaxEntries = connectionEntries(opts, cpus)
 	if !opts.Host {
 		spec.Maps[broodMapAccountLosses].MaxEntries = maxLossAccounts
+		spec.Maps[broodMapLaunches].MaxEntries = maxLaunches
 	}
 
 	page := uint64(os.Getpagesize())
