@@ -71,16 +71,25 @@ func (d Dir) ReadInRoot(name string, limit int64) ([]byte, error) {
 	return readAt(unix.AT_FDCWD, ownDescriptor(fd), limit)
 }
 
+// maxOpenTries keeps a user who renames files without pause from holding brood up.
+const maxOpenTries = 128
+
 func (d Dir) openInRoot(name string, flags uint64) (int, error) {
 	root, err := unix.Openat(int(d.Fd()), "root", unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return -1, d.wrapError("root", err)
 	}
 	defer unix.Close(root)
-	return unix.Openat2(root, name, &unix.OpenHow{
+	how := unix.OpenHow{
 		Flags:   flags | unix.O_PATH | unix.O_CLOEXEC,
 		Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS,
-	})
+	}
+	// The kernel gives up at ".." if anything on the host has been renamed or mounted since the call began.
+	for try := 1; ; try++ {
+		if fd, err := unix.Openat2(root, name, &how); !errors.Is(err, unix.EAGAIN) || try == maxOpenTries {
+			return fd, err
+		}
+	}
 }
 
 func ownDescriptor(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
