@@ -203,8 +203,9 @@ func TestLeaksInAContainerNamesTheOwnerAndTheJob(t *testing.T) {
 	withAgent(t, func(h *host) {
 		c := h.newContainer(isolation{clock: true})
 		profile := h.browserProfile()
-		const startBrowser = definePrintID + `print_id owner $$; brood job start --id e2e --pid $$
-			"$@" >/dev/null 2>&1 & print_id browser $!`
+		// The agent closes the job soon after its root exits, which may be before a slow browser has started.
+		startBrowser := definePrintID + `print_id owner $$; brood job start --id e2e --pid $$
+			"$@" >/dev/null 2>&1 & print_id browser $!; ` + untilBrowserListens(profile)
 		start := c.command(alice, append([]string{"sh", "-ec", startBrowser, "sh"}, h.browser(profile)...)...)
 		start.Env = append(start.Env, "HOME="+profile, "TMPDIR="+profile)
 		script := c.finish(start).want(0)

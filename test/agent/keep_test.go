@@ -84,7 +84,7 @@ func TestABrowserIsOrphanedOnlyWhenItsOwnerIsGone(t *testing.T) {
 		pool := filepath.Join(h.dir, "pool.sh")
 		// The second child keeps the script from being a mere wrapper of the browser.
 		must(t, os.WriteFile(pool, []byte(`sleep 600 & "$@" >/dev/null 2>&1 & wait`), 0o644))
-		script := `sh "$@" & until [ -s ` + profile + `/DevToolsActivePort ]; do sleep 0.05; done`
+		script := `sh "$@" & ` + untilBrowserListens(profile)
 		command := append([]string{"sh", "-c", script, "sh", pool}, h.browser(profile)...)
 		job := h.newRun(alice, []string{"--grace=0s", "--kill-leaks", "--keep=pool.sh"}, command...)
 		job.Cmd.Env = append(job.Cmd.Env, "HOME="+profile, "TMPDIR="+profile)

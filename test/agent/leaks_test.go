@@ -39,6 +39,11 @@ func (h *host) browser(profile string) []string {
 	return slices.Concat(command, testkit.OfflineFlags(alice), []string{"about:blank"})
 }
 
+// untilBrowserListens is shell code that waits until a browser has started, and so has the children that identify it.
+func untilBrowserListens(profile string) string {
+	return `until [ -s ` + profile + `/DevToolsActivePort ]; do sleep 0.05; done`
+}
+
 // leakBrowser runs a job of alice's that leaves a real browser behind, and returns the
 // address on which its DevTools listen.
 func (h *host) leakBrowser(id string) (devTools string) {
@@ -46,7 +51,7 @@ func (h *host) leakBrowser(id string) (devTools string) {
 	profile := h.browserProfile()
 	script := `brood job start --id ` + id + `
 		sh -c '"$@" >/dev/null 2>&1 &' sh "$@"
-		until [ -s ` + profile + `/DevToolsActivePort ]; do sleep 0.05; done
+		` + untilBrowserListens(profile) + `
 		brood job stop --quiet --grace 0 --id ` + id + `; :`
 	cmd := h.command(alice, append([]string{"sh", "-ec", script, "sh"}, h.browser(profile)...)...)
 	cmd.Env = append(cmd.Env, "HOME="+profile, "TMPDIR="+profile)
