@@ -1,7 +1,6 @@
 package process
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -36,8 +35,8 @@ func (d Dir) ThreadTimes(threads int) (map[int]event.CPUTime, error) {
 	times := make(map[int]event.CPUTime, len(ids))
 	for _, id := range ids {
 		content, err := readAt(int(d.Fd()), "task/"+id+"/schedstat", maxFileBytes)
-		if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH) {
-			continue // The thread has ended.
+		if hasThreadEnded(err) {
+			continue
 		}
 		var thread int
 		var used event.CPUTime
