@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report/findings"
 	"github.com/brood/brood/internal/testkit"
 )
@@ -77,6 +78,22 @@ func (h *host) awaitTree(uid int, id string) (tree findings.Tree) {
 	return tree
 }
 
+// suspendTree stops each process of a job's leaked browser, and returns the tree as it then is.
+func (h *host) suspendTree(id string) (tree findings.Tree) {
+	h.t.Helper()
+	suspended := map[process.ID]bool{}
+	testkit.Eventually(h.t, "the tree of "+id+" to stop", func() bool {
+		tree = h.awaitTree(root, id)
+		count := len(suspended)
+		for _, m := range tree.Members {
+			_ = unix.Kill(m.PID, unix.SIGSTOP) // It may have ended.
+			suspended[m.ID] = true
+		}
+		return len(suspended) == count && tree.FootprintBytes != nil && tree.Verdict == findings.Leaked
+	})
+	return tree
+}
+
 func TestReapWithOnlyTheListedCapabilities(t *testing.T) {
 	isolate(t, func(h *host) {
 		limited := func(capabilities string) []string {
@@ -121,21 +138,19 @@ func TestReapWithOnlyTheListedCapabilities(t *testing.T) {
 func TestPrometheusSeesALeak(t *testing.T) {
 	isolate(t, func(h *host) {
 		h.start("--metrics-addr", metricsAddr)
+		h.leakBrowser("forgotten")
+		// The agent reuses a scan for up to a minute, so the tree must not change after the first scrape.
+		footprint := float64(*h.suspendTree("forgotten").FootprintBytes)
 		config := filepath.Join(h.dir, "prometheus.yml")
 		must(t, os.WriteFile(config, fmt.Appendf(nil,
 			"rule_files: [%q]\nscrape_configs: [{job_name: brood, scrape_interval: 2s, static_configs: [{targets: [%q]}]}]\n",
 			filepath.Join(testkit.RepoRoot(t), "deploy/prometheus/alerts.yml"), metricsAddr), 0o644))
 		h.launch(h.command(root, testkit.NeedProgram(t, "prometheus"), "--config.file", config,
 			"--storage.tsdb.path", filepath.Join(h.dir, "tsdb"), "--web.listen-address", "127.0.0.1:9090"))
-		h.leakBrowser("forgotten")
 
 		testkit.Eventually(t, "a query to return the tree's bytes", func() bool {
 			scraped := queryPrometheus("brood_leaked_bytes")
-			if scraped == 0 {
-				return false
-			}
-			now := h.awaitTree(root, "forgotten").FootprintBytes
-			return now != nil && scraped > 0.9*float64(*now) && scraped < 1.1*float64(*now)
+			return scraped > 0.9*footprint && scraped < 1.1*footprint
 		})
 		samples := h.metrics()
 		for name, want := range map[string]float64{
