@@ -175,8 +175,8 @@ func (j *job) run(cmd *exec.Cmd, cancel func(*shell)) {
 	if j.status == 0 {
 		j.status = cmd.ProcessState.ExitCode()
 	}
-	// GitHub's runner waits this long for the output. GitLab's would wait until the job's time limit.
-	if !happensWithin(s.closed, 5*time.Second) {
+	// A leak would hold the output for minutes. A hook may need it for seconds, which GitLab's runner allows.
+	if !happensWithin(s.closed, testkit.Timeout/2) {
 		j.heldOpen = true
 	}
 }
