@@ -40,7 +40,8 @@ func (p *poller) addMember(sink event.Sink, stat procfs.Stat, found event.Found)
 		id: process.IDFromStat(stat).Event(), seen: process.Now(), space: p.lastSpace,
 		image: event.Image{Name: stat.Name}, forked: process.IsForked(stat),
 	}
-	m.cpu = polledCPU{systemPID: p.self.SystemPID(stat.PID), parent: stat.PPID, threads: polledThreads{polledAt: m.id.Start}}
+	m.cpu = polledCPU{systemPID: p.self.SystemPID(stat.PID), parent: stat.PPID}
+	m.cpu.threads.polledAt = m.id.Start
 	p.members[stat.PID] = m
 	// If this read fails, the space stays unknown, and refresh below finds out why.
 	_ = process.With(process.IDFromStat(stat), func(dir process.Dir) error {

@@ -58,7 +58,7 @@ func (t polledThread) ongoingWait(now event.Time) time.Duration {
 	return max(time.Duration(now-t.waitingSince)-maxTick, 0)
 }
 
-// poll reads the threads only if one has run, or the main one has woken. Until then each keeps its totals and its state.
+// poll reads the threads only if one has run, or the main one has woken. Until then their totals stay the same.
 func (t *polledThreads) poll(dir threadReader, stat procfs.Stat, hasRun bool, now event.Time) {
 	if hasRun || stat.State == 'R' && t.live[stat.PID].waitingSince == 0 {
 		t.read(dir, stat, now)

@@ -11,7 +11,7 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// scriptedThread keeps a thread's totals as the kernel does. Each letter of its script lasts 10 ms: the thread runs (r),
+// scriptedThread keeps a thread's totals as the kernel does. Each letter of its script lasts 10 ms: it runs (r),
 // waits (w), sleeps (s), has its CPU stolen (x), sleeps while the kernel takes it for waiting (f), or has ended (e).
 type scriptedThread struct {
 	id      int
@@ -78,7 +78,7 @@ func TestAPolledWaitCountsWhileItLasts(t *testing.T) {
 	}{
 		"a thread that runs":    {1, []string{runs, runs, runs}, []int64{0, 0, 0}},
 		"a wait after a run":    {1, []string{runs, "rwwwwwwwww", waits, "wwrwwwwwww", runs}, []int64{0, 80, 180, 270, 280}},
-		"in another thread":     {2, []string{"wwrrrrrrrr", "rwwwwwwwww", waits, waits, runs}, []int64{20, 100, 200, 300, 310}},
+		"in another thread":     {2, []string{"wwrrrrrrrr", waits, waits, waits, runs}, []int64{20, 110, 210, 310, 320}},
 		"a wait after a wake":   {1, []string{sleeps, "sssssssssw", waits, runs}, []int64{0, 0, 90, 110}},
 		"a sleep between polls": {1, []string{runs, "rssssssssr", "rsssssssss", sleeps}, []int64{0, 0, 0, 0}},
 		"steal":                 {1, []string{runs, "rrrrxxrrrr", "rrrrxxrrrr", "rrrrxxrrrr"}, []int64{0, 10, 10, 10}},
