@@ -65,7 +65,7 @@ func terminateGroup(j *job) func(*shell) {
 		must(j.t, syscall.Kill(-s.pid, syscall.SIGTERM))
 		// The runner waits ten minutes for the end of the output.
 		if j.giveUpOn(s); !s.abandoned {
-			happensWithin(s.closed, testkit.Timeout/2)
+			happensWithin(s.closed, j.outputWait)
 		}
 	}
 }
@@ -87,6 +87,7 @@ func dockerExecutor(j *job, commands []string) {
 func runGitLabShell(j *job, script string, cancel func(*shell), argv ...string) {
 	cmd := testkit.Command(j.t, argv[0], argv[1:]...)
 	cmd.Stdin = strings.NewReader(script)
+	j.outputWait = testkit.Timeout / 2 // The runner would wait until the job's time limit.
 	j.run(cmd, cancel)
 }
 

@@ -59,7 +59,9 @@ type job struct {
 	reports func() string
 	// status is that of the first step that failed.
 	status int
-	// heldOpen is set if a step's output stayed open after the step had exited.
+	// outputWait is how long the runner waits for a step's output after the step has exited.
+	outputWait time.Duration
+	// heldOpen is set if a step's output stayed open for longer.
 	heldOpen bool
 }
 
@@ -68,6 +70,7 @@ func (m machine) newJob(t *testing.T, tests string) *job {
 	t.Helper()
 	j := &job{machine: m, t: t, workspace: testkit.TempDir(t), outlastsCancel: tests == "ignores"}
 	j.env = []string{"PATH=" + m.path, "BROOD_SOCKET=" + m.socket, "TESTS=" + tests, "READY=" + j.file("ready")}
+	j.outputWait = 5 * time.Second // That is how long GitHub's runner waits.
 	j.write("log", "")
 	t.Cleanup(j.killAll)
 	return j
@@ -175,8 +178,7 @@ func (j *job) run(cmd *exec.Cmd, cancel func(*shell)) {
 	if j.status == 0 {
 		j.status = cmd.ProcessState.ExitCode()
 	}
-	// A leak would hold the output for minutes. A hook may need it for seconds, which GitLab's runner allows.
-	if !happensWithin(s.closed, testkit.Timeout/2) {
+	if !happensWithin(s.closed, j.outputWait) {
 		j.heldOpen = true
 	}
 }
