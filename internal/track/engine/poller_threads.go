@@ -96,7 +96,10 @@ func (t *polledThreads) read(dir threadReader, stat procfs.Stat, now event.Time)
 		t.seen.Run += added.Run
 		t.seen.Wait += added.Wait
 		thread.CPUTime = totals
-		if mayWait {
+		if thread.waitingSince != 0 && added.Run == 0 {
+			// It cannot have gone to sleep without running, so its status need not be read.
+			thread.waitingSince = min(thread.waitingSince+event.Time(added.Wait), now)
+		} else if mayWait {
 			status, _ := dir.ThreadStatus(id) // A thread that cannot be read is not known to be runnable.
 			thread.follow(status, added, t.polledAt, now)
 		}
@@ -112,10 +115,8 @@ func (t *polledThread) follow(status process.ThreadStatus, added event.CPUTime, 
 		t.waitingSince = 0
 	case t.waitingSince == 0 || status.Sleeps != t.sleeps:
 		t.waitingSince = now
-	case added.Run == 0:
-		t.waitingSince += event.Time(added.Wait)
 	default:
-		// Its wait has begun after it ran. Without this bound, steal would add up to one.
+		// It has run since the last poll, so its wait began later. Otherwise stolen time would pile up as a wait.
 		t.waitingSince = max(t.waitingSince+event.Time(added.Wait), lastPoll) + event.Time(added.Run)
 	}
 	t.waitingSince, t.sleeps = min(t.waitingSince, now), status.Sleeps
