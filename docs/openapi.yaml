@@ -336,6 +336,24 @@ components:
             job: {type: string}
             run: {type: string}
             commit: {type: string}
+            pipeline: {type: string}
+            pipeline_run: {type: string}
+            attempt: {type: integer, minimum: 1}
+            branch: {type: string}
+        name:
+          description: The report's `job.name`. A long one is cut.
+          type: string
+        name_prefix:
+          description: Without a name, the job is named by this and its command.
+          type: string
+        shard:
+          description: Copied into the report.
+          type: object
+          additionalProperties: false
+          required: [index, total]
+          properties:
+            index: {type: integer, minimum: 1}
+            total: {type: integer, minimum: 1, maximum: 10000}
     Job:
       type: object
       additionalProperties: false

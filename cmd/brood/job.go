@@ -85,6 +85,7 @@ func (f *jobFlags) name() (agentapi.Name, error) {
 func newJobStartCommand() *cobra.Command {
 	var id, pid, socket string
 	var spec specFlags
+	var naming identityFlags
 	cmd := &cobra.Command{
 		Use:   "start --id ID [--pid PID]",
 		Short: "Start tracking a running process and its descendants",
@@ -110,11 +111,15 @@ below one (GitHub, GitLab, Azure, Buildkite), and otherwise this command's paren
 			if err := spec.check(); err != nil {
 				return err
 			}
+			identity, err := naming.identify(cmd, nil)
+			if err != nil {
+				return err
+			}
 			client, err := dialAgent(cmd.Context(), socket)
 			if err != nil {
 				return err
 			}
-			opened, err := run.Adopt(cmd.Context(), client, id, root, spec.Spec)
+			opened, err := run.Adopt(cmd.Context(), client, id, root, spec.Spec, identity)
 			if opened.Problem != "" {
 				log := newLogger(os.Stderr)
 				log.Warn().Msgf("the job is tracked, but %s", opened.Problem)
@@ -125,6 +130,7 @@ below one (GitHub, GitLab, Azure, Buildkite), and otherwise this command's paren
 	cmd.Flags().StringVar(&id, "id", "", "the job's `ID`: letters, digits and _ . : + -")
 	cmd.Flags().StringVar(&pid, "pid", "", "the job's root, as `PID` or PID:START_TICKS")
 	socketFlag(cmd, &socket)
+	naming.register(cmd)
 	spec.register(cmd)
 	return cmd
 }

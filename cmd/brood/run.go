@@ -17,6 +17,7 @@ type runFlags struct {
 	socket  string
 	sudo    bool
 	spec    specFlags
+	naming  identityFlags
 	ending  endingFlags
 	gates   gateFlags
 	guards  guardFlags
@@ -49,6 +50,7 @@ and 127 one that does not exist.`,
 	f.gates.register(cmd)
 	f.guards.register(cmd)
 	f.ending.register(cmd)
+	f.naming.register(cmd)
 	f.spec.register(cmd)
 	cmd.Flags().Var(&f.source, "source", "bpf, procfs, or auto for the best that works here")
 	cmd.Flags().BoolVar(&f.sudo, "sudo", false,
@@ -67,6 +69,10 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 	if err := errors.Join(f.spec.check(), f.ending.check(), f.gates.check()); err != nil {
 		return err
 	}
+	identity, err := f.naming.identify(cmd, command)
+	if err != nil {
+		return err
+	}
 	// An output that names the command's own file would remove it.
 	var inputs []string
 	if strings.Contains(command[0], "/") {
@@ -83,7 +89,7 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 	f.spec.Containers = f.spec.Containers || f.ending.cleanup.StopContainers
 	stderr := &output.Queue{Stream: os.Stderr}
 	result, err := run.Command(cmd.Context(), command, run.Options{
-		Spec: f.spec.Spec, Source: f.source, Socket: f.socket, Sudo: f.sudo, Log: newLogger(stderr),
+		Spec: f.spec.Spec, Identity: identity, Source: f.source, Socket: f.socket, Sudo: f.sudo, Log: newLogger(stderr),
 		Grace: f.ending.grace, Keep: f.ending.keep, Cleanup: f.ending.cleanup, Guards: f.guards.Guards,
 		Outputs: run.Outputs{Set: outputs.set, Stderr: stderr, Quiet: outputs.quiet, Limits: f.gates.limits()},
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/linux/cgroup"
 	"github.com/brood/brood/internal/linux/host"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/track/model"
@@ -45,7 +46,7 @@ func (a *agent) handleStart(req *request) error {
 	}
 	j := &job{anchor: anchor, launched: params.Root == nil, tenant: req.tenant}
 	j.surroundings = build.Environment{
-		CI: params.CI, MemoryLimit: cgroup.MemoryLimit(anchor.PID), Room: cgroup.AvailableMemory(anchor.PID),
+		Identity: params.Identity, MemoryLimit: cgroup.MemoryLimit(anchor.PID), Room: cgroup.AvailableMemory(anchor.PID),
 	}
 	j.seesOtherUsers = host.ShowsOtherUsers(anchor.PID)
 	listing, err := a.openJob(j, &req.caller, params)
@@ -55,7 +56,7 @@ func (a *agent) handleStart(req *request) error {
 	return req.reply(http.StatusCreated, req.listing(listing))
 }
 
-// normalizeStart validates a request, shortens its CI fields, and generates an ID if it has none.
+// normalizeStart validates a request, shortens its names, and generates an ID if it has none.
 func normalizeStart(params *agentapi.StartRequest) error {
 	switch {
 	case (params.Root == nil) == (params.Thread == 0):
@@ -64,6 +65,10 @@ func normalizeStart(params *agentapi.StartRequest) error {
 		return errors.New("a PID or thread ID is above 0")
 	case params.MaxProcesses < 0:
 		return errors.New("max_processes cannot be negative")
+	case params.Shard != nil && !params.Shard.IsValid():
+		return fmt.Errorf("a shard's index is from 1 to its total, which is at most %d", report.MaxShards)
+	case params.CI != nil && params.CI.Attempt < 0:
+		return errors.New("an attempt cannot be negative")
 	case len(params.Engine.Addresses) > docker.MaxAddresses:
 		return fmt.Errorf("an engine has at most %d addresses", docker.MaxAddresses)
 	}
@@ -73,10 +78,15 @@ func normalizeStart(params *agentapi.StartRequest) error {
 		}
 	}
 	if ci := params.CI; ci != nil {
-		for _, field := range []*string{&ci.System, &ci.Project, &ci.Job, &ci.Run, &ci.Commit} {
+		for _, field := range []*string{
+			&ci.System, &ci.Project, &ci.Pipeline, &ci.Job, &ci.Run, &ci.PipelineRun, &ci.Commit, &ci.Branch,
+		} {
 			*field = text.Shorten(*field, maxCIBytes)
 		}
 	}
+	// A prefix has the CI's name and the matrix entry.
+	params.Name = text.Shorten(params.Name, report.MaxJobNameBytes)
+	params.NamePrefix = text.Shorten(params.NamePrefix, 2*report.MaxJobNameBytes)
 	params.ID = cmp.Or(params.ID, "run-"+strings.ToLower(rand.Text()[:10]))
 	return agentapi.CheckID(params.ID)
 }

@@ -97,8 +97,8 @@ type StartRequest struct {
 	ContainerNames map[string]string `json:"container_names,omitempty"`
 	// Engine is where the job's environment has Docker's engine, if that is an unusual place.
 	Engine docker.Endpoint `json:"engine,omitzero"`
-	// CI is copied into the report.
-	CI *report.CI `json:"ci,omitempty"`
+	// Identity goes into the report.
+	report.Identity
 }
 
 // Root identifies a process. StartTicks is optional, and guards against a reused PID.

@@ -220,6 +220,9 @@ func checkFigures(r *Report) error {
 	}
 	c.times("job", &r.Job.Duration)
 	c.stopped(r.Job.Stopped)
+	if shard := r.Job.Shard; shard != nil && !shard.IsValid() {
+		c.refuse("job", "a shard", fmt.Sprintf("%d/%d", shard.Index, shard.Total))
+	}
 	c.times("cost", r.Cost.CPU)
 	c.times("resolution", r.Resolution.Interval)
 	for _, h := range r.AtPeak {

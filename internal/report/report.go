@@ -81,6 +81,10 @@ type Evidence struct {
 type Job struct {
 	// ID is the job's name on the agent.
 	ID string `json:"id,omitempty"`
+	// Name says which runs are comparable. It is empty if it is unknown. Read it through [Report.JobName].
+	Name string `json:"name,omitempty"`
+	// Shard is nil for a job that is not known to be split.
+	Shard *Shard `json:"shard"`
 	// Root is the ID of the first process. It is empty if that was never seen.
 	Root      string    `json:"root,omitempty"`
 	StartedAt time.Time `json:"started_at,omitzero"`
@@ -102,15 +106,6 @@ type Job struct {
 	DockerUnused bool `json:"docker_unused,omitempty"`
 	// Container is the one in which the job ran, if it used the agent from inside one.
 	Container string `json:"container,omitempty"`
-}
-
-// CI identifies the job to the CI system that ran it.
-type CI struct {
-	System  string `json:"system"`
-	Project string `json:"project,omitempty"`
-	Job     string `json:"job,omitempty"`
-	Run     string `json:"run,omitempty"`
-	Commit  string `json:"commit,omitempty"`
 }
 
 // Host is where the job ran. PIDs and start ticks hold within one boot.

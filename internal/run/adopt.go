@@ -9,6 +9,7 @@ import (
 
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/linux/process"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/track/model"
 	"github.com/brood/brood/procfs"
 )
@@ -17,6 +18,7 @@ import (
 // worker among the caller's ancestors, or else the caller's parent.
 func Adopt(
 	ctx context.Context, client *agentapi.Client, id string, root procfs.Member, spec model.Spec,
+	identity report.Identity,
 ) (agentapi.Job, error) {
 	if root.PID == 0 {
 		ancestors := process.ReadAncestry(os.Getppid())
@@ -31,7 +33,7 @@ func Adopt(
 		}
 		root = process.IDFromStat(chosen).Member()
 	}
-	request := startRequest(withEngine(ctx, spec))
+	request := startRequest(withEngine(ctx, spec), identity)
 	request.ID = id
 	request.Root = &agentapi.Root{PID: root.PID, StartTicks: root.StartTicks}
 	return client.Start(ctx, request)

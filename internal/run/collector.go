@@ -79,7 +79,8 @@ func (o Options) openCollector(ctx context.Context) (collector, error) {
 	if err != nil {
 		return o.withoutAgent(err)
 	}
-	return &withFallback{collector: &remote{client: client, log: o.Log}, next: o.withoutAgent}, nil
+	agent := &remote{client: client, log: o.Log, identity: o.Identity}
+	return &withFallback{collector: agent, next: o.withoutAgent}, nil
 }
 
 // withoutAgent opens the next best source. The reason why the agent cannot be used is shown only if that source is

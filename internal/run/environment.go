@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/procfs"
 )
 
@@ -35,24 +34,4 @@ func outputPipes() []string {
 		}
 	}
 	return pipes
-}
-
-// currentCI identifies the CI job from brood's own environment. It returns nil outside CI.
-func currentCI() *report.CI {
-	for _, ci := range []struct{ system, marker, project, job, run, commit string }{
-		{"github", "GITHUB_RUN_ID", "GITHUB_REPOSITORY", "GITHUB_JOB", "GITHUB_RUN_ID", "GITHUB_SHA"},
-		{"gitlab", "GITLAB_CI", "CI_PROJECT_PATH", "CI_JOB_NAME", "CI_JOB_ID", "CI_COMMIT_SHA"},
-		{"jenkins", "JENKINS_URL", "JOB_NAME", "STAGE_NAME", "BUILD_NUMBER", "GIT_COMMIT"},
-		{"buildkite", "BUILDKITE", "BUILDKITE_PIPELINE_SLUG", "BUILDKITE_LABEL",
-			"BUILDKITE_BUILD_NUMBER", "BUILDKITE_COMMIT"},
-		{"circleci", "CIRCLECI", "CIRCLE_PROJECT_REPONAME", "CIRCLE_JOB", "CIRCLE_BUILD_NUM", "CIRCLE_SHA1"},
-	} {
-		if os.Getenv(ci.marker) != "" {
-			return &report.CI{
-				System: ci.system, Project: os.Getenv(ci.project), Job: os.Getenv(ci.job),
-				Run: os.Getenv(ci.run), Commit: os.Getenv(ci.commit),
-			}
-		}
-	}
-	return nil
 }

@@ -53,7 +53,9 @@ func newJob(opts Options, c collector, limit *cgroup.Limit) *job {
 	return &job{
 		interrupted: interrupted, interrupt: interrupt,
 		Options: opts, collector: c, pipes: outputPipes(), oomKills: cgroup.CountOOMKills(ownPID()),
-		environment: build.Environment{CI: currentCI(), MemoryLimit: limit, Room: cgroup.AvailableMemory(ownPID())},
+		environment: build.Environment{
+			Identity: opts.Identity, MemoryLimit: limit, Room: cgroup.AvailableMemory(ownPID()),
+		},
 	}
 }
 

@@ -22,8 +22,9 @@ import (
 // remote is the collector that runs in an agent. It also records the command's start and exit itself, so that there
 // is a report even if the agent is lost.
 type remote struct {
-	client *agentapi.Client
-	log    zerolog.Logger
+	client   *agentapi.Client
+	log      zerolog.Logger
+	identity report.Identity
 
 	job       agentapi.Job
 	startedAt time.Time
@@ -44,7 +45,7 @@ func (r *remote) Launch(ctx context.Context, spec model.Spec, start func() (int,
 	if err != nil {
 		return err
 	}
-	request := startRequest(spec)
+	request := startRequest(spec, r.identity)
 	request.Thread = thread
 	if r.job, err = r.client.Start(ctx, request); err != nil {
 		return fmt.Errorf("open the job: %w", err)
@@ -60,9 +61,9 @@ func (r *remote) Launch(ctx context.Context, spec model.Spec, start func() (int,
 	return nil
 }
 
-func startRequest(spec model.Spec) agentapi.StartRequest {
+func startRequest(spec model.Spec, identity report.Identity) agentapi.StartRequest {
 	return agentapi.StartRequest{
-		MaxProcesses: spec.MaxProcesses, FullArgv: spec.FullArgv, CI: currentCI(),
+		MaxProcesses: spec.MaxProcesses, FullArgv: spec.FullArgv, Identity: identity,
 		Containers: spec.Containers, Engine: spec.Engine,
 	}
 }

@@ -21,8 +21,9 @@ import (
 
 // Options says how to track a command, and what to do when it has exited.
 type Options struct {
-	Spec   model.Spec
-	Source Source
+	Spec     model.Spec
+	Identity report.Identity
+	Source   Source
 	// Socket is the path of the agent's socket, or empty for the default.
 	Socket string
 	// Sudo starts a private agent instead of using the host's.

@@ -1,6 +1,8 @@
 package build
 
 import (
+	"cmp"
+
 	"github.com/brood/brood/internal/linux/cgroup"
 	"github.com/brood/brood/internal/linux/host"
 	"github.com/brood/brood/internal/linux/process"
@@ -12,7 +14,7 @@ import (
 
 // Environment describes where a job runs. It comes from the job's client, because an agent may run elsewhere.
 type Environment struct {
-	CI          *report.CI
+	report.Identity
 	MemoryLimit *cgroup.Limit
 	// Room is the memory in bytes that was available to the job at its start, or nil if that is unknown.
 	Room *uint64
@@ -20,6 +22,8 @@ type Environment struct {
 
 // SetEnvironment adds env to a report, together with the current use of the memory limit.
 func SetEnvironment(r *report.Report, env Environment) {
+	r.Job.Name = cmp.Or(env.Name, r.NameAfter(env.NamePrefix))
+	r.Job.Shard = env.Shard
 	r.Job.CI = env.CI
 	r.Host.RoomBytes = env.Room
 	r.Host.MemoryLimitBytes, r.Host.LimitUse = nil, nil

@@ -63,8 +63,15 @@ func (p *page) jobDetails() string {
 	if !job.StartedAt.IsZero() {
 		parts = append(parts, job.StartedAt.UTC().Format("2006-01-02 15:04:05 UTC"))
 	}
+	parts = append(parts, job.Name)
+	if job.Shard != nil {
+		parts = append(parts, "shard "+job.Shard.String())
+	}
 	if ci := job.CI; ci != nil {
-		parts = append(parts, ci.System, ci.Project, ci.Job, ci.Run, ci.Commit)
+		if !strings.HasPrefix(job.Name, ci.Job) {
+			parts = append(parts, ci.Job)
+		}
+		parts = append(parts, ci.System, ci.Project, ci.Run, ci.Branch, ci.Commit)
 	}
 	parts = append(parts, host.Name)
 	if host.Kernel != "" {

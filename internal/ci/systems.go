@@ -1,0 +1,108 @@
+package ci
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/brood/brood/internal/report"
+)
+
+// Each function in this file returns the zero identity outside its system.
+
+func github(env Getenv) report.Identity {
+	if env("GITHUB_RUN_ID") == "" {
+		return report.Identity{}
+	}
+	// For a pull request, the ref is a merge such as "12/merge", and only GITHUB_HEAD_REF has the branch.
+	branch := env("GITHUB_HEAD_REF")
+	if branch == "" && env("GITHUB_REF_TYPE") != "tag" {
+		branch = cmp.Or(env("GITHUB_REF_NAME"), strings.TrimPrefix(env("GITHUB_REF"), "refs/heads/"))
+	}
+	return report.Identity{NamePrefix: env("GITHUB_JOB"), CI: &report.CI{
+		System: "github", Project: env("GITHUB_REPOSITORY"), Pipeline: env("GITHUB_WORKFLOW"), Job: env("GITHUB_JOB"),
+		Run: env("GITHUB_RUN_ID"), PipelineRun: env("GITHUB_RUN_ID"), Attempt: attempt(env("GITHUB_RUN_ATTEMPT"), 1),
+		Commit: env("GITHUB_SHA"), Branch: branch,
+	}}
+}
+
+func gitlab(env Getenv) report.Identity {
+	if env("GITLAB_CI") == "" {
+		return report.Identity{}
+	}
+	job := env("CI_JOB_NAME")
+	id := report.Identity{NamePrefix: job, CI: &report.CI{
+		System: "gitlab", Project: env("CI_PROJECT_PATH"), Pipeline: env("CI_PIPELINE_NAME"), Job: job,
+		Run: env("CI_JOB_ID"), PipelineRun: env("CI_PIPELINE_ID"), Commit: env("CI_COMMIT_SHA"),
+		Branch: cmp.Or(env("CI_COMMIT_BRANCH"), env("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"),
+			env("CI_EXTERNAL_PULL_REQUEST_SOURCE_BRANCH_NAME")),
+	}}
+	if env("CI_MERGE_REQUEST_IID") == "" && env("CI_COMMIT_TAG") == "" {
+		id.CI.Branch = cmp.Or(id.CI.Branch, env("CI_COMMIT_REF_NAME"))
+	}
+	// The entries of a matrix are numbered too, but each is a job of its own, with a name such as "e2e: [firefox]".
+	if !strings.HasSuffix(job, "]") {
+		id.Shard = parallelShard(env("CI_NODE_INDEX"), env("CI_NODE_TOTAL"), 1)
+	}
+	if id.Shard != nil {
+		id.NamePrefix = strings.TrimSuffix(job, " "+id.Shard.String())
+	}
+	return id
+}
+
+func jenkins(env Getenv) report.Identity {
+	if env("JENKINS_URL") == "" && !strings.HasPrefix(env("BUILD_TAG"), "jenkins-") {
+		return report.Identity{}
+	}
+	// In a multibranch project, the last part of the job's name is the branch.
+	pipeline := env("JOB_NAME")
+	if last := strings.LastIndex(pipeline, "/"); last >= 0 && env("BRANCH_NAME") != "" {
+		pipeline = pipeline[:last]
+	}
+	var branch string
+	if env("TAG_NAME") == "" {
+		branch = cmp.Or(env("CHANGE_BRANCH"), env("BRANCH_NAME"), env("GIT_LOCAL_BRANCH"),
+			strings.TrimPrefix(env("GIT_BRANCH"), "origin/"))
+	}
+	return report.Identity{NamePrefix: cmp.Or(env("STAGE_NAME"), pipeline), CI: &report.CI{
+		System: "jenkins", Project: env("JOB_NAME"), Pipeline: pipeline, Job: env("STAGE_NAME"),
+		Run: env("BUILD_NUMBER"), PipelineRun: cmp.Or(env("BUILD_TAG"), env("BUILD_NUMBER")),
+		Commit: env("GIT_COMMIT"), Branch: branch,
+	}}
+}
+
+// lastNumber matches a label whose last number may be a shard's: "3", "3/4" or "3 of 4", with or without brackets.
+var lastNumber = regexp.MustCompile(`\s*[(\[#]?\b\d+(?:(?:/| of )\d+)?\b[)\]]?((?:\D|\B\d)*)$`)
+
+func buildkite(env Getenv) report.Identity {
+	if env("BUILDKITE") == "" {
+		return report.Identity{}
+	}
+	label, key := env("BUILDKITE_LABEL"), env("BUILDKITE_STEP_KEY")
+	id := report.Identity{NamePrefix: cmp.Or(label, key), CI: &report.CI{
+		System: "buildkite", Project: env("BUILDKITE_PIPELINE_SLUG"), Pipeline: env("BUILDKITE_PIPELINE_SLUG"), Job: label,
+		Run: env("BUILDKITE_BUILD_NUMBER"), PipelineRun: env("BUILDKITE_BUILD_NUMBER"),
+		Attempt: attempt(env("BUILDKITE_RETRY_COUNT"), 0), Commit: env("BUILDKITE_COMMIT"), Branch: env("BUILDKITE_BRANCH"),
+	}}
+	id.Shard = parallelShard(env("BUILDKITE_PARALLEL_JOB"), env("BUILDKITE_PARALLEL_JOB_COUNT"), 0)
+	if id.Shard != nil {
+		// Buildkite writes each shard's number into its label, where the step has %n or %N.
+		id.NamePrefix = cmp.Or(key, strings.TrimSpace(lastNumber.ReplaceAllString(label, "$1")))
+	}
+	return id
+}
+
+func circleCI(env Getenv) report.Identity {
+	if env("CIRCLECI") == "" {
+		return report.Identity{}
+	}
+	return report.Identity{
+		NamePrefix: env("CIRCLE_JOB"), Shard: parallelShard(env("CIRCLE_NODE_INDEX"), env("CIRCLE_NODE_TOTAL"), 0),
+		CI: &report.CI{
+			System: "circleci", Project: env("CIRCLE_PROJECT_REPONAME"), Job: env("CIRCLE_JOB"), Run: env("CIRCLE_BUILD_NUM"),
+			// A rerun is a new workflow in the first one's workspace.
+			PipelineRun: cmp.Or(env("CIRCLE_WORKFLOW_WORKSPACE_ID"), env("CIRCLE_WORKFLOW_ID")),
+			Commit:      env("CIRCLE_SHA1"), Branch: env("CIRCLE_BRANCH"),
+		},
+	}
+}
