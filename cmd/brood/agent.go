@@ -23,6 +23,7 @@ type agentFlags struct {
 	reap       bool
 	retainSize report.Size
 	rules      ruleFlags
+	otlp       otlpFlag
 }
 
 func newAgentCommand() *cobra.Command {
@@ -52,6 +53,7 @@ It logs JSON lines to stderr. BROOD_LOG sets the level, such as debug.`,
 	socketFlag(cmd, &f.Socket)
 	flags.StringVar(&f.StateDir, "state-dir", "/var/lib/brood", "keep finished reports in `DIR`")
 	flags.StringVar(&f.MetricsAddr, "metrics-addr", "", "serve Prometheus metrics at `HOST:PORT`")
+	f.otlp.register(cmd, "each finished job")
 	flags.DurationVar(&f.Retention.Age, "retain-age", 14*24*time.Hour, "remove a report after this `DURATION`")
 	f.retainSize.Bytes = new(uint64(1 << 30))
 	flags.Var(&f.retainSize, "retain-size", "keep at most this size of reports for each user")
@@ -78,6 +80,12 @@ func (f *agentFlags) run(cmd *cobra.Command, _ []string) error {
 	if !f.reap {
 		opts.ReapEvery = 0
 	}
+	export, drain, err := f.otlp.startQueue(opts.Log)
+	if err != nil {
+		return err
+	}
+	defer drain()
+	opts.Export = export
 	signal.Ignore(syscall.SIGPIPE) // The agent must keep tracking if its log's reader goes away.
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()

@@ -17,6 +17,7 @@ func newJobStopCommand() *cobra.Command {
 	var destinations outputFlags
 	var gates gateFlags
 	var ending endingFlags
+	var otlp otlpFlag
 	var status uint8
 	cmd := &cobra.Command{
 		Use:   "stop --id ID [flags]",
@@ -50,6 +51,7 @@ repeat. The status is 123 if a gate fails or is unproven.`,
 				build.SetStatus(r, int(status))
 			}
 			failed := gates.limits().Judge(r)
+			defer otlp.sendOrWarn(cmd.Context(), r)
 			if err := errors.Join(err, out.write(r)); err != nil || !failed {
 				return err
 			}
@@ -58,6 +60,7 @@ repeat. The status is 123 if a gate fails or is unproven.`,
 	}
 	job.register(cmd)
 	destinations.register(cmd)
+	otlp.register(cmd, "the job")
 	gates.register(cmd)
 	ending.register(cmd)
 	cmd.Flags().Uint8Var(&status, "status", 0, "the job's exit status `N`, by which brood diff knows a failed job")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -14,6 +15,7 @@ import (
 func newReportCommand() *cobra.Command {
 	var outputs outputFlags
 	var gates gateFlags
+	var otlp otlpFlag
 	cmd := &cobra.Command{
 		Use:   "report [flags] FILE",
 		Short: "Render a saved report, or check it against gates",
@@ -27,7 +29,7 @@ is 0.`,
   brood report job.json --html job.html
   brood report job.json --quiet --max-memory 2G --fail-on-leak`,
 		Args: reportFiles(1, 1, "one report: brood report FILE"),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := gates.check(); err != nil {
 				return err
 			}
@@ -42,13 +44,14 @@ is 0.`,
 			limits := gates.limits()
 			failed := limits.Any() && limits.Judge(r)
 			out.preferStdout()
-			if err := out.write(r); err != nil || !failed {
+			if err := errors.Join(out.write(r), otlp.send(cmd.Context(), r)); err != nil || !failed {
 				return err
 			}
 			return exitWith(statusGate)
 		},
 	}
 	outputs.register(cmd)
+	otlp.register(cmd, "the job")
 	gates.register(cmd)
 	return cmd
 }

@@ -22,6 +22,7 @@ type runFlags struct {
 	gates   gateFlags
 	guards  guardFlags
 	outputs outputFlags
+	otlp    otlpFlag
 }
 
 func newRunCommand() *cobra.Command {
@@ -47,6 +48,7 @@ and 127 one that does not exist.`,
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().SortFlags = false
 	f.outputs.register(cmd)
+	f.otlp.register(cmd, "the job")
 	f.gates.register(cmd)
 	f.guards.register(cmd)
 	f.ending.register(cmd)
@@ -88,10 +90,13 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 
 	f.spec.Containers = f.spec.Containers || f.ending.cleanup.StopContainers
 	stderr := &output.Queue{Stream: os.Stderr}
+	log := newLogger(stderr)
 	result, err := run.Command(cmd.Context(), command, run.Options{
-		Spec: f.spec.Spec, Identity: identity, Source: f.source, Socket: f.socket, Sudo: f.sudo, Log: newLogger(stderr),
+		Spec: f.spec.Spec, Identity: identity, Source: f.source, Socket: f.socket, Sudo: f.sudo, Log: log,
 		Grace: f.ending.grace, Keep: f.ending.keep, Cleanup: f.ending.cleanup, Guards: f.guards.Guards,
-		Outputs: run.Outputs{Set: outputs.set, Stderr: stderr, Quiet: outputs.quiet, Limits: f.gates.limits()},
+		Outputs: run.Outputs{
+			Set: outputs.set, Stderr: stderr, Quiet: outputs.quiet, Limits: f.gates.limits(), Export: f.otlp.sender(log),
+		},
 	})
 	if result.StoppedBy != "" || errors.Is(err, run.ErrOutputTimeout) {
 		cmd.SetErr(stderr) // Printing an error must not block on a stalled reader either.

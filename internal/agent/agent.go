@@ -15,6 +15,7 @@ import (
 	"github.com/brood/brood/internal/agent/store"
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/linux/host"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/version"
 )
@@ -30,6 +31,8 @@ type agent struct {
 	bootID   string
 	// onlyPID is the one process that a private agent serves. It is 0 for the host agent.
 	onlyPID int
+	// exportReport is Options.Export.
+	exportReport func(*report.Report)
 
 	// ctx ends when the agent stops. The agent then waits for its tasks.
 	ctx   context.Context

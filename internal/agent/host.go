@@ -16,6 +16,7 @@ import (
 	"github.com/brood/brood/internal/agentapi"
 	"github.com/brood/brood/internal/leak"
 	"github.com/brood/brood/internal/linux/capability"
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/track/model"
 )
@@ -32,7 +33,9 @@ type Options struct {
 	Rules leak.Rules
 	// ReapEvery is how often leaked trees are ended. If it is 0, they never are.
 	ReapEvery time.Duration
-	Log       zerolog.Logger
+	// Export gets the report of each finished job, unless it is nil. It must not block, and is not called after Run.
+	Export func(*report.Report)
+	Log    zerolog.Logger
 }
 
 // exitLatency is how late an exit may reach its stream. A shorter one would wake an idle agent more often.
@@ -55,6 +58,7 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer a.stop()
+	a.exportReport = opts.Export
 	a.status.Reaping = opts.ReapEvery > 0
 
 	a.engine, err = engine.Start(engine.Options{

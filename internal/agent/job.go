@@ -136,6 +136,7 @@ func (a *agent) finish(j *job, makeReport func(*job) (*report.Report, error)) (u
 	} else if a.onlyPID != 0 {
 		unstored.Report = r
 	}
+	a.export(j, r, unstored.Report != nil)
 	a.release(j, slices.ContainsFunc(r.Processes, func(p report.Process) bool { return p.Leaked || p.Kept }))
 	a.counters.Job(r)
 	a.logJob(a.log.Info(), j).Int("processes", r.Totals.Processes).Int("leaked", r.Totals.Leaked).

@@ -24,6 +24,8 @@ type Outputs struct {
 	Stderr *output.Queue
 	Quiet  bool
 	Limits gate.Limits
+	// Export gets the final report after all other outputs, unless it is nil. It must return when its context ends.
+	Export func(context.Context, *report.Report)
 }
 
 // fileState tracks what has been written to the output files. Its lock keeps an older report from replacing a newer

@@ -175,6 +175,7 @@ func (j *job) finish(ctx context.Context, signals *relay.Relay) (result Result, 
 	result.GateFailed, err = j.cleanUpAndSave(ctx, r)
 	err = errors.Join(err, j.writeStreams(j.interrupted, r))
 	result.CtrlC = relay.HadCtrlC() && (!hadCtrlC || status != nil && status.Signal() == syscall.SIGINT)
+	j.export(r)
 	return result, err
 }
 
