@@ -4,10 +4,12 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/report/diff"
+	"github.com/brood/brood/internal/report/folder"
 	"github.com/brood/brood/internal/view"
 	"github.com/brood/brood/internal/view/summary"
 )
@@ -21,15 +23,20 @@ func newDiffCommand() *cobra.Command {
 	var f diffFlags
 	cmd := &cobra.Command{
 		Use:   "diff [flags] OLD... NEW",
-		Short: "Compare a saved report with one or more baselines",
-		Long: `Compare the peaks, roles, tests, processes and leaks of reports that --json saved.
-With several old ones, NEW is compared with their median. An old one whose job
-failed or did not run to its end is left out. One file may be - for stdin. The
-status is 123 if a gate fails or is unproven.`,
+		Short: "Compare saved reports with their baselines",
+		Long: `Compare the memory, time, tests, processes and leaks of reports that --json saved.
+OLD and NEW are files or folders. With several old runs, NEW is compared with their
+median. An old one whose job failed or did not run to its end is left out. One file
+may be - for stdin.
+
+In folders, reports are paired by their job's name and shard, and tests by their
+names, in whichever shard they ran.
+
+The status is 123 if a gate fails or is unproven, or if NEW lacks a job or a shard.`,
 		Example: `  brood diff main.json branch.json
   brood diff main.json branch.json --max-memory-growth 10% --markdown "$GITHUB_STEP_SUMMARY"
-  brood diff baselines/*.json branch.json --max-mark-growth 20%`,
-		Args: reportFiles(2, math.MaxInt, "two reports or more: brood diff OLD... NEW"),
+  brood diff main/ branch/ --max-mark-growth 20% --max-cpu-growth 30%`,
+		Args: reportFiles(2, math.MaxInt, "two reports or folders, or more: brood diff OLD... NEW"),
 		RunE: func(_ *cobra.Command, args []string) error { return f.run(args) },
 	}
 	f.registerFormats(cmd, "comparison", func(format view.Format) bool { return format.Diff != nil })
@@ -39,29 +46,62 @@ status is 123 if a gate fails or is unproven.`,
 		"fail if the peak of memory, private and shared, grew by more than this, such as 10% or 200M")
 	flags.Var(&f.limits.MaxMarkGrowth, "max-mark-growth",
 		"fail if what any one test or step grew has risen by more than this")
+	flags.Var(&f.limits.MaxCPUGrowth, "max-cpu-growth",
+		"fail if a job's CPU time, over all its shards, grew by more than this, such as 30% or 2m")
 	doubtFlags(cmd, &f.limits.AllowUnproven, &f.limits.RequireComplete)
 	return cmd
 }
 
 func (f *diffFlags) run(paths []string) error {
-	out, err := f.open(paths...)
+	last := len(paths) - 1
+	olds, err := folder.List(paths[:last]...)
 	if err != nil {
 		return err
 	}
-	reports, err := loadReports(paths)
+	news, err := folder.List(paths[last])
 	if err != nil {
 		return err
 	}
-	changes := diff.Compare(reports...)
+	out, err := f.openBeside(slices.Concat(olds, news))
+	if err != nil {
+		return err
+	}
+	changes, err := compareFiles(olds, news)
+	if err != nil {
+		return err
+	}
 	failed, err := changes.Judge(f.limits)
 	if err != nil {
 		return usageErrorf("%w", err)
 	}
 	out.preferStdout()
-	if err := out.writeDiff(changes); err != nil || !failed {
+	switch err := out.writeDiff(changes); {
+	case err != nil:
 		return err
+	case failed:
+		return exitWith(statusGate)
+	case len(changes.Damaged) > 0:
+		return errors.New("the comparison is incomplete, since a report is damaged")
 	}
-	return exitWith(statusGate)
+	return nil
+}
+
+func compareFiles(olds, news []folder.File) (*diff.Diff, error) {
+	var in diff.Inputs
+	damagedOlds, err := readReports(olds, in.AddOld)
+	if err != nil {
+		return nil, err
+	}
+	damagedNews, err := readReports(news, in.AddNew)
+	if err != nil {
+		return nil, err
+	}
+	in.Damaged = slices.Concat(damagedOlds, damagedNews)
+	changes, err := in.Compare()
+	if err != nil {
+		return nil, usageErrorf("%w", err)
+	}
+	return changes, nil
 }
 
 func (o *outputs) writeDiff(changes *diff.Diff) error {

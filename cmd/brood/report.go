@@ -2,14 +2,8 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"os"
-	"slices"
 
-	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
-
-	"github.com/brood/brood/internal/report"
 )
 
 func newReportCommand() *cobra.Command {
@@ -54,41 +48,4 @@ is 0.`,
 	otlp.register(cmd, "the job")
 	gates.register(cmd)
 	return cmd
-}
-
-// reportFiles accepts from minFiles to maxFiles arguments.
-func reportFiles(minFiles, maxFiles int, usage string) cobra.PositionalArgs {
-	return func(_ *cobra.Command, args []string) error {
-		if len(args) < minFiles || len(args) > maxFiles {
-			return fmt.Errorf("name %s", usage)
-		}
-		return nil
-	}
-}
-
-func loadReports(paths []string) (reports []*report.Report, err error) {
-	if first := slices.Index(paths, "-"); first >= 0 && slices.Contains(paths[first+1:], "-") {
-		return nil, usageErrorf("only one report can come from stdin")
-	}
-	reports = make([]*report.Report, len(paths))
-	for i, path := range paths {
-		if reports[i], err = loadReport(path); err != nil {
-			return nil, err
-		}
-	}
-	return reports, nil
-}
-
-func loadReport(path string) (*report.Report, error) {
-	if path != "-" {
-		return report.Load(path)
-	}
-	if isatty.IsTerminal(os.Stdin.Fd()) {
-		return nil, usageErrorf("stdin is a terminal: pipe a report in, or name its file")
-	}
-	r, err := report.Read(os.Stdin)
-	if err != nil {
-		return nil, fmt.Errorf("read stdin: %w", err)
-	}
-	return r, nil
 }

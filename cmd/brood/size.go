@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/folder"
 	"github.com/brood/brood/internal/report/sizing"
 	"github.com/brood/brood/internal/view"
 	"github.com/brood/brood/internal/view/summary"
@@ -22,16 +24,16 @@ type sizeFlags struct {
 func newSizeCommand() *cobra.Command {
 	var f sizeFlags
 	cmd := &cobra.Command{
-		Use:   "size [flags] REPORT...",
+		Use:   "size [flags] PATH...",
 		Short: "Say what runner a job needs, or how many workers fit one",
 		Long: `Say how much memory and how many CPUs a job needs, from reports that --json
-saved. The answer is enough for each of them, and its memory has a margin of 20%.
-With --cpus or --memory, say how many workers fit that runner, or what it lacks
-for one. One file may be - for stdin.`,
+saved, or folders of them. The answer is enough for each run and shard, and its
+memory has a margin of 20%. With --cpus or --memory, say how many workers fit that
+runner, or what it lacks for one. One file may be - for stdin.`,
 		Example: `  brood size job.json
-  brood size runs/*.json --cpus 4 --memory 16G
+  brood size runs/ --cpus 4 --memory 16G
   brood size job.json --cpus 1.5 --json -`,
-		Args: reportFiles(1, math.MaxInt, "one report or more: brood size REPORT..."),
+		Args: reportFiles(1, math.MaxInt, "one report or more, or a folder: brood size PATH..."),
 		RunE: func(_ *cobra.Command, args []string) error { return f.run(args) },
 	}
 	f.registerFormats(cmd, "answer", func(format view.Format) bool { return format.Size != nil })
@@ -46,23 +48,25 @@ func (f *sizeFlags) run(paths []string) error {
 	if bytes := f.memory.Bytes; bytes != nil && *bytes == 0 {
 		return usageErrorf("--memory is 0: give the runner's memory, or leave the flag out for no limit")
 	}
-	out, err := f.open(paths...)
+	files, err := folder.List(paths...)
 	if err != nil {
 		return err
 	}
-	reports, err := loadReports(paths)
+	out, err := f.openBeside(files)
 	if err != nil {
 		return err
 	}
-	runs := make([]sizing.Run, len(paths))
-	for i, path := range paths {
-		runs[i] = sizing.Run{Name: path, Report: reports[i]}
-		if path == "-" {
-			runs[i].Name = "stdin"
-		}
+	var runs []sizing.Run
+	damaged, err := readReports(files, func(file folder.File, r *report.Report) {
+		runs = append(runs, sizing.NewRun(file.Name(), r))
+	})
+	if err != nil || len(runs) == 0 {
+		return cmp.Or(err, errors.Join(damaged...))
 	}
+	advice := sizing.Advise(runs, sizing.Runner{MemoryBytes: f.memory.Bytes, CPUs: f.cpus.Count})
+	advice.AddDamaged(damaged)
 	out.preferStdout()
-	return out.writeSize(sizing.Advise(runs, sizing.Runner{MemoryBytes: f.memory.Bytes, CPUs: f.cpus.Count}))
+	return out.writeSize(advice)
 }
 
 func (o *outputs) writeSize(advice *sizing.Advice) error {

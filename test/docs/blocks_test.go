@@ -30,6 +30,10 @@ func TestBlocks(t *testing.T) {
 					runSession(t, m, b.text)
 				case b.language == "toml", b.language == "yaml" && strings.HasPrefix(b.text, "template:"):
 					checkRunnerMount(t, p.name, b.text)
+				case b.language == "sql":
+					if p.name != "docs/pipelines.md" {
+						t.Error("test/pipeline runs only the query of docs/pipelines.md")
+					}
 				case b.language == "go":
 					if p.name != libraryPage {
 						t.Errorf("only the programs of %s are built", libraryPage)

@@ -1,28 +1,38 @@
-// Package diff compares a report with its baselines, and checks the growth against a limit.
+// Package diff compares reports with their baselines, and checks the growth against limits.
+//
+// A [Pair] is one new report with its baselines, and has the peaks. A [Job] has the pairs of all its shards, and what
+// must be compared across them, since tests move between shards: the tests, and the CPU time.
 package diff
 
 import (
 	"cmp"
 	"io"
+	"maps"
 	"slices"
 
-	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/folder"
 	"github.com/brood/brood/internal/text"
 )
 
 // Schema names the format of a Diff in JSON.
 const Schema = "brood.diff/v1"
 
-// Diff is how a job changed. Its lists start with the largest change.
+// Diff is how one job, or the jobs of a pipeline, changed. Its lists start with the largest change.
 type Diff struct {
 	Schema string `json:"schema"`
 	// Baselines counts the old reports, without those that were left out.
 	Baselines int `json:"baselines"`
+	// Missing has the jobs and shards that the new side lacks.
+	Missing []Missing `json:"missing"`
+	// Damaged says of each report that could not be read why that is.
+	Damaged []string `json:"damaged"`
 	// Warnings say why the figures may not be comparable.
 	Warnings []string      `json:"warnings"`
 	Gates    []report.Gate `json:"gates"`
 	Totals   Totals        `json:"totals"`
+	// Jobs has those of the new side, by name.
+	Jobs []*Job `json:"jobs"`
 	// PeakMemoryDoubts says why a range of the peak is wide.
 	PeakMemoryDoubts Doubts `json:"peak_memory_doubts"`
 	// RolesAtPeak is each role's part of the private peak, and RolePeaks the
@@ -34,154 +44,131 @@ type Diff struct {
 	Marks       []Named `json:"marks"`
 	MarksMemory []Named `json:"marks_memory"`
 	MarksGrowth []Named `json:"marks_growth"`
+	// MarksDuration and MarksCPU are in milliseconds, and leave out retries.
+	MarksDuration []Named `json:"marks_duration"`
+	MarksCPU      []Named `json:"marks_cpu"`
 	// NoisyMarks names those that --max-mark-growth left out, because their baselines differ too much.
 	NoisyMarks []string `json:"noisy_marks"`
 	// Programs and Leaks count processes.
 	Programs []Named `json:"programs"`
 	Leaks    []Named `json:"leaks"`
 
-	before []*report.Report
-	after  *report.Report
-	// names has what to call each of the baselines, and then the new report.
-	names []string
-	// oldPeak and newPeak are nil for a side that measured nothing.
-	oldPeak, newPeak *estimate.Range
-	// markKinds has the kind of each mark, by name, from the newest report in which it is known.
-	markKinds map[string]string
+	// pairs and marks have those of all jobs.
+	pairs []*Pair
+	marks []*markChange
+	// failsForMissing is set by Judge.
+	failsForMissing bool
 }
 
-// Totals compares the reports' totals.
-type Totals struct {
-	PeakMemoryBytes       Change `json:"peak_memory_bytes"`
-	PeakMemoryLowerBytes  Change `json:"peak_memory_lower_bytes"`
-	PeakMemoryUpperBytes  Change `json:"peak_memory_upper_bytes"`
-	PeakSharedBytes       Change `json:"peak_shared_bytes"`
-	PeakPrivateBytes      Change `json:"peak_private_bytes"`
-	PeakPrivateUpperBytes Change `json:"peak_private_upper_bytes"`
-	PeakRSSBytes          Change `json:"peak_rss_bytes"`
-	Processes             Change `json:"processes"`
-	Leaked                Change `json:"leaked"`
-	Crashed               Change `json:"crashed"`
-	Deaths                Change `json:"deaths"`
-}
-
-// Named is the change in one role, mark or program.
-type Named struct {
-	Name string `json:"name"`
-	// Only is "old" or "new" for a name that only that side has.
-	Only string `json:"only,omitempty"`
-	Change
-}
-
-// Compare takes one or more baselines, and then the new report. They must come
-// from report.Read, which bounds figures.
+// Compare takes one or more baselines, and then the new report, whatever their names and shards.
 func Compare(reports ...*report.Report) *Diff {
+	var in Inputs
+	last := len(reports) - 1
+	for _, r := range reports[:last] {
+		in.AddOld(folder.File{}, r)
+	}
+	in.AddNew(folder.File{}, reports[last])
+	return in.compare()
+}
+
+// Compare pairs the reports and compares them. Its error means that the user has named reports that cannot be paired.
+func (in *Inputs) Compare() (*Diff, error) {
+	if err := in.check(); err != nil {
+		return nil, err
+	}
+	return in.compare(), nil
+}
+
+func (in *Inputs) compare() *Diff {
 	d := &Diff{
-		Schema: Schema, Warnings: []string{}, Gates: []report.Gate{}, NoisyMarks: []string{}, after: reports[len(reports)-1],
+		Schema: Schema, Missing: []Missing{}, Damaged: []string{}, Gates: []report.Gate{}, Jobs: []*Job{},
+		NoisyMarks: []string{}, PeakMemoryDoubts: Doubts{Old: []string{}, New: []string{}},
 	}
-	d.chooseBaselines(reports[:len(reports)-1])
-	reports = d.reports()
-	last := d.Baselines
-	d.markKinds = map[string]string{}
-	for _, r := range reports {
-		for _, m := range r.Marks {
-			d.markKinds[m.Name] = cmp.Or(m.Kind, d.markKinds[m.Name])
+	for _, err := range in.Damaged {
+		d.Damaged = append(d.Damaged, err.Error())
+	}
+	baselines := slices.DeleteFunc(slices.Clone(in.olds), func(old *input) bool { return old.Report == nil })
+	switch {
+	case len(in.news) == 0:
+		d.Missing = in.missing()
+	case in.hasFolder:
+		d.Missing = in.missing()
+		olds, news := groupByJob(baselines), groupByJob(in.news)
+		for _, name := range slices.Sorted(maps.Keys(news)) {
+			d.Jobs = append(d.Jobs, compareJob(olds[name], news[name], true))
 		}
+	default:
+		in.nameByRole()
+		d.Jobs = append(d.Jobs, compareJob(baselines, in.news, false))
 	}
-	total := func(figure func(t *report.Totals) *uint64) Change {
-		return d.change(func(r *report.Report) *uint64 { return figure(&r.Totals) })
-	}
-	d.Totals = Totals{
-		PeakMemoryBytes:       total(func(t *report.Totals) *uint64 { return t.PeakMemoryBytes }),
-		PeakSharedBytes:       total(func(t *report.Totals) *uint64 { return t.PeakSharedBytes }),
-		PeakPrivateBytes:      total(func(t *report.Totals) *uint64 { return t.PeakPrivateBytes }),
-		PeakPrivateUpperBytes: total(func(t *report.Totals) *uint64 { return t.PeakPrivateUpperBytes }),
-		PeakRSSBytes:          total(func(t *report.Totals) *uint64 { return t.PeakRSSBytes }),
-		Processes:             total(func(t *report.Totals) *uint64 { return count(t.Processes) }),
-		Leaked:                total(func(t *report.Totals) *uint64 { return count(t.Leaked) }),
-		Crashed:               total(func(t *report.Totals) *uint64 { return count(t.Crashed) }),
-		Deaths: total(func(t *report.Totals) *uint64 {
-			if t.Deaths == nil {
-				return nil
-			}
-			return count(*t.Deaths)
-		}),
-	}
-	d.compareRanges()
-	var sides [lists][]figures
-	for _, r := range reports {
-		for list, figures := range tally(r) {
-			sides[list] = append(sides[list], figures)
-		}
-	}
-	for list, changes := range [lists]*[]Named{
-		rolesAtPeak: &d.RolesAtPeak, rolePeaks: &d.RolePeaks, roleProcesses: &d.RoleProcesses,
-		marks: &d.Marks, marksMemory: &d.MarksMemory, marksGrowth: &d.MarksGrowth, programs: &d.Programs, leaks: &d.Leaks,
-	} {
-		*changes = pair(sides[list][:last], sides[list][last])
-	}
-	d.Warnings = append(d.Warnings,
-		slices.Concat(d.evidenceWarnings(), d.methodWarnings(), d.markWarnings(sides[marks][:last]))...)
+	d.joinJobs()
+	d.Warnings = d.warnings(in)
 	return d
 }
 
-// change compares one figure of the reports.
-func (d *Diff) change(figure func(*report.Report) *uint64) Change {
-	olds := make([]*uint64, len(d.before))
-	for i, r := range d.before {
-		olds[i] = figure(r)
+// groupByJob returns each job's reports, in the order of their shards.
+func groupByJob(reports []*input) map[string][]*input {
+	byJob := map[string][]*input{}
+	for _, r := range slices.SortedStableFunc(slices.Values(reports), func(a, b *input) int {
+		return cmp.Compare(a.place.shard.Index, b.place.shard.Index)
+	}) {
+		byJob[r.place.job] = append(byJob[r.place.job], r)
 	}
-	return newChange(olds, figure(d.after))
+	return byJob
 }
 
-// noun returns what to call these marks.
-func (d *Diff) noun(marks ...Named) report.Noun {
-	kinds := make([]string, len(marks))
-	for i, m := range marks {
-		kinds[i] = d.markKinds[m.Name]
+// joinJobs fills in what the diff says of all jobs together.
+func (d *Diff) joinJobs() {
+	var olds [][]*input
+	var news, newsWithoutBaseline []*input
+	for _, j := range d.Jobs {
+		d.Baselines += j.Baselines
+		d.pairs = append(d.pairs, j.pairs...)
+		d.marks = append(d.marks, j.marks...)
+		for _, m := range j.marks {
+			m.job = d.jobLabel(j)
+		}
+		if jobOlds, jobNews := j.sides(); jobOlds != nil {
+			olds, news = append(olds, jobOlds...), append(news, jobNews...)
+		} else {
+			newsWithoutBaseline = append(newsWithoutBaseline, jobNews...)
+		}
 	}
-	return report.NounFor(kinds...)
+	if olds == nil {
+		news = newsWithoutBaseline
+	}
+	d.Totals = compareTotals(olds, news)
+	for _, p := range d.pairs {
+		d.PeakMemoryDoubts.Old = addDoubts(d.PeakMemoryDoubts.Old, p.oldPeak)
+		d.PeakMemoryDoubts.New = addDoubts(d.PeakMemoryDoubts.New, p.newPeak)
+	}
+	d.RolesAtPeak, d.RolePeaks, d.RoleProcesses = d.list(rolesAtPeak), d.list(rolePeaks), d.list(roleProcesses)
+	d.Programs, d.Leaks = d.list(programs), d.list(leaks)
+	d.Marks, d.MarksMemory = listMarks(d.marks, privateOfMark), listMarks(d.marks, memoryOfMark)
+	d.MarksGrowth = listMarks(d.marks, growthOfMark)
+	d.MarksDuration, d.MarksCPU = listMarks(d.marks, durationOfMark), listMarks(d.marks, cpuOfMark)
+}
+
+// list returns one list of all pairs.
+func (d *Diff) list(which int) []Named {
+	all := []Named{}
+	for _, p := range d.pairs {
+		for _, change := range p.lists[which] {
+			change.Job, change.Shard = d.jobLabel(p.job), p.shardLabel()
+			all = append(all, change)
+		}
+	}
+	slices.SortStableFunc(all, largestFirst)
+	return all
+}
+
+// jobLabel returns a job's name, unless there is no other job to tell it from.
+func (d *Diff) jobLabel(j *Job) string {
+	if len(d.Jobs) == 1 {
+		return ""
+	}
+	return j.Name
 }
 
 // WriteJSON writes a diff as indented JSON.
 func WriteJSON(w io.Writer, d *Diff) error { return text.WriteJSON(w, d) }
-
-func count(n int) *uint64 { return new(uint64(n)) }
-
-// pair matches the figures of the old reports and of the new one by name.
-func pair(old []figures, now figures) []Named {
-	inOld := map[string]bool{}
-	oldIsUnknown := true
-	for _, f := range old {
-		oldIsUnknown = oldIsUnknown && f.unknown
-		for name := range f.byName {
-			inOld[name] = true
-		}
-	}
-	list := []Named{}
-	add := func(name, only string) {
-		olds := make([]*uint64, len(old))
-		for i, f := range old {
-			olds[i] = f.get(name)
-		}
-		list = append(list, Named{Name: name, Only: only, Change: newChange(olds, now.get(name))})
-	}
-	for name := range inOld {
-		if _, both := now.byName[name]; both || now.unknown {
-			add(name, "")
-		} else {
-			add(name, "old")
-		}
-	}
-	for name := range now.byName {
-		if !inOld[name] && oldIsUnknown {
-			add(name, "")
-		} else if !inOld[name] {
-			add(name, "new")
-		}
-	}
-	slices.SortFunc(list, func(a, b Named) int {
-		return cmp.Or(cmp.Compare(b.size(), a.size()), cmp.Compare(a.Name, b.Name))
-	})
-	return list
-}

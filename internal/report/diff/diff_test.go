@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -85,7 +86,9 @@ func TestGrowthRefusesWithAnExample(t *testing.T) {
 func TestTables(t *testing.T) {
 	before, after := reporttest.Clean(), reporttest.Troubled()
 	after.Marks[0].Name = "signs up"
-	after.Marks[1].PeakPrivateBytes = new(uint64(300 * reporttest.MiB))
+	for r, grew := range map[*report.Report]uint64{before: 400, after: 300} {
+		r.Marks[0].GrewBytes, r.Marks[1].GrewBytes = new(uint64(200*reporttest.MiB)), new(grew*reporttest.MiB)
+	}
 	after.Totals.PeakRSSBytes = nil
 	after.Timeline = nil
 	d := Compare(before, after)
@@ -94,7 +97,6 @@ func TestTables(t *testing.T) {
 		rows = append(rows, table.Rows...)
 	}
 	for _, want := range []Row{
-		{"private peak", "400 MiB", "400 MiB", "same", "", "", "", 0},
 		{"RSS peak", "900 MiB", "unknown", "", "", "", "", 0},
 		{"renderer", "220 MiB", "unknown", "", "", "", "", 0},
 		{"leaked", "0", "2", "+2", "", "", "", 1},
@@ -109,6 +111,21 @@ func TestTables(t *testing.T) {
 	}
 	if len(d.Warnings) != 1 || !strings.Contains(d.Warnings[0], "new report's evidence is incomplete") {
 		t.Errorf("warnings: %q", d.Warnings)
+	}
+}
+
+func TestNoRowRepeatsTheHeadline(t *testing.T) {
+	of := func(mib uint64) *report.Report {
+		r := withMark("pays", 10, 50)
+		reporttest.SetPeak(r, mib, mib, mib)
+		peak := r.Totals.PeakMemoryBytes
+		r.Totals.PeakPrivateBytes, r.Totals.PeakPrivateUpperBytes, r.Totals.PeakSharedBytes = peak, peak, new(uint64)
+		r.Marks[0].PeakMemoryBytes, r.Marks[0].PeakPrivateBytes = peak, peak
+		return r
+	}
+	d := Compare(of(123), of(456))
+	if got := fmt.Sprint(d.Tables(10)); !strings.Contains(d.Headline(), "456 MiB") || strings.Contains(got, "456 MiB") {
+		t.Errorf("below %q are %s", d.Headline(), got)
 	}
 }
 

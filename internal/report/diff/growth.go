@@ -1,10 +1,12 @@
 package diff
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/big"
 	"strings"
+	"time"
 
 	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
@@ -15,11 +17,30 @@ import (
 type Growth struct {
 	given   string
 	percent *big.Rat
-	bytes   uint64
+	// amount is in the figure's own unit.
+	amount uint64
 }
 
 // Set implements pflag.Value.
 func (g *Growth) Set(value string) error {
+	return g.set(value, report.ParseSize, "a size such as 200M")
+}
+
+// TimeGrowth is a [Growth] of milliseconds: a percentage, or a duration.
+type TimeGrowth struct{ Growth }
+
+// Set implements pflag.Value.
+func (g *TimeGrowth) Set(value string) error {
+	return g.set(value, func(value string) (uint64, error) {
+		d, err := time.ParseDuration(strings.TrimSpace(value))
+		if d < 0 {
+			return 0, errors.New("a negative time")
+		}
+		return uint64(d.Milliseconds()), err
+	}, "a time such as 30s")
+}
+
+func (g *Growth) set(value string, parseAmount func(string) (uint64, error), example string) error {
 	parsed := Growth{given: strings.TrimSpace(value)}
 	var valid bool
 	if digits, isPercent := strings.CutSuffix(parsed.given, "%"); isPercent {
@@ -29,11 +50,11 @@ func (g *Growth) Set(value string) error {
 		}
 	} else {
 		var err error
-		parsed.bytes, err = report.ParseSize(value)
+		parsed.amount, err = parseAmount(value)
 		valid = err == nil
 	}
 	if !valid {
-		return fmt.Errorf("%q is no growth: write a percentage such as 10%% or 2.5%%, or a size such as 200M", value)
+		return fmt.Errorf("%q is no growth: write a percentage such as 10%% or 2.5%%, or %s", value, example)
 	}
 	*g = parsed
 	return nil
@@ -49,10 +70,10 @@ func (g *Growth) covers(old, now uint64) bool {
 	return now <= old || g.allows(old).Cmp(new(big.Int).SetUint64(now-old)) >= 0
 }
 
-// allows returns the bytes that may be added to an old peak, rounded down.
+// allows returns what may be added to an old figure, rounded down.
 func (g *Growth) allows(old uint64) *big.Int {
 	if g.percent == nil {
-		return new(big.Int).SetUint64(g.bytes)
+		return new(big.Int).SetUint64(g.amount)
 	}
 	allowed := new(big.Int).Mul(new(big.Int).SetUint64(old), g.percent.Num())
 	return allowed.Quo(allowed, new(big.Int).Mul(g.percent.Denom(), big.NewInt(100)))

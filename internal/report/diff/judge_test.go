@@ -125,12 +125,12 @@ func TestWarningsOnWaysOfMeasuring(t *testing.T) {
 
 func TestOnlyWideRangesHaveRows(t *testing.T) {
 	rows := Compare(exact(200), ranged(100, 200, 0, "a doubt")).Tables(1)[0].Rows
-	if rows[1].New != "100 MiB" || rows[2] != (Row{Name: "its upper end", Old: "200 MiB", New: "unknown"}) {
+	if rows[0].New != "100 MiB" || rows[1] != (Row{Name: "upper end of the peak", Old: "200 MiB", New: "unknown"}) {
 		t.Errorf("the rows are %+v", rows)
 	}
 	outlier := ranged(100, 200, 300, "a doubt")
 	d := Compare(exact(200), outlier, exact(200), ranged(198, 200, 202))
-	if rows := d.Tables(1)[0].Rows; rows[1].Name != "shared peak" || len(d.Caveats())+len(d.PeakMemoryDoubts.Old) > 0 {
+	if rows := d.Tables(1)[0].Rows; rows[0].Name != "shared peak" || len(d.Caveats())+len(d.PeakMemoryDoubts.Old) > 0 {
 		t.Errorf("narrow ranges have the rows %+v, and the caveats %q", rows, d.Caveats())
 	}
 }
@@ -141,16 +141,13 @@ func TestMemoryGrowthNamesItsCause(t *testing.T) {
 	*after.Marks[0].PeakMemoryBytes += 300 * reporttest.MiB
 	after.AtMemoryPeak[3].SharedBytes += 300 * reporttest.MiB
 	d := Compare(reporttest.Counted(), after)
-	if _, err := d.Judge(Limits{MaxMemoryGrowth: Growth{given: "1B", bytes: 1}}); err != nil {
+	if _, err := d.Judge(Limits{MaxMemoryGrowth: Growth{given: "1B", amount: 1}}); err != nil {
 		t.Fatal(err)
 	}
 	const want = `the memory peak grew by 300 MiB (+50.0%), from 600 MiB to 900 MiB, over the limit of 1B, ` +
 		`mostly in shared memory, in test "logs in"`
 	if got := d.Gates[0]; got.Message != want || *got.Value != 300*reporttest.MiB {
 		t.Errorf("%+v, want %q", got, want)
-	}
-	if marks := d.Tables(10)[1]; marks.Title != "Memory peak by test" || marks.Rows[0].Delta != "+300 MiB" {
-		t.Errorf("the second table is %+v", marks)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/brood/brood/internal/estimate"
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
 )
 
 // Doubts has the causes of a wide range on each side.
@@ -14,35 +15,31 @@ type Doubts struct {
 	New []string `json:"new"`
 }
 
-// compareRanges fills in what the diff says of the ranges of the peak.
-func (d *Diff) compareRanges() {
-	d.oldPeak = medianRange(d.peakBaselines())
-	d.newPeak = d.after.PeakRange()
-	side := func(peak *estimate.Range) (lower, upper *uint64, doubts []string) {
-		if peak == nil {
-			return nil, nil, []string{}
-		}
-		return &peak.Lower, peak.Upper, append([]string{}, peak.Doubts...)
+// addDoubts adds the causes of a wide range to a list, unless it has them.
+func addDoubts(doubts []string, peak *estimate.Range) []string {
+	if peak == nil {
+		return doubts
 	}
-	oldLower, oldUpper, oldDoubts := side(d.oldPeak)
-	newLower, newUpper, newDoubts := side(d.newPeak)
-	d.Totals.PeakMemoryLowerBytes = newChange([]*uint64{oldLower}, newLower)
-	d.Totals.PeakMemoryUpperBytes = newChange([]*uint64{oldUpper}, newUpper)
-	d.PeakMemoryDoubts = Doubts{Old: oldDoubts, New: newDoubts}
+	for _, doubt := range peak.Doubts {
+		if !slices.Contains(doubts, doubt) {
+			doubts = append(doubts, doubt)
+		}
+	}
+	return doubts
 }
 
 // peakBaselines returns the baselines behind the old peak. As for any figure,
 // those that lack it count only if all do.
-func (d *Diff) peakBaselines() []*report.Report {
-	anyMemory := slices.ContainsFunc(d.before, (*report.Report).HasMemory)
-	return slices.DeleteFunc(slices.Clone(d.before), func(r *report.Report) bool {
+func peakBaselines(olds []*input) []*input {
+	anyMemory := anyOf(olds, (*report.Report).HasMemory)
+	return slices.DeleteFunc(slices.Clone(olds), func(r *input) bool {
 		return r.PeakRange() == nil || anyMemory && !r.HasMemory()
 	})
 }
 
 // medianRange returns where the median of the reports' true peaks lies, or nil without reports.
 // A median never falls when one figure rises, so it lies between the medians of the two ends.
-func medianRange(reports []*report.Report) *estimate.Range {
+func medianRange(reports []*input) *estimate.Range {
 	if len(reports) == 0 {
 		return nil
 	}
@@ -59,11 +56,7 @@ func medianRange(reports []*report.Report) *estimate.Range {
 		} else {
 			uppers = append(uppers, *peak.Upper)
 		}
-		for _, doubt := range peak.Doubts {
-			if !slices.Contains(doubts, doubt) {
-				doubts = append(doubts, doubt)
-			}
-		}
+		doubts = addDoubts(doubts, peak)
 	}
 	middle := estimate.Range{Lower: median(lowers), Best: median(bests)}
 	if upper := median(uppers); upper < unbounded/2 {
@@ -76,16 +69,35 @@ func medianRange(reports []*report.Report) *estimate.Range {
 	return &middle
 }
 
-// Caveats has a sentence for each side whose range is wide. They hold names, and are not escaped.
-func (d *Diff) Caveats() (sentences []string) {
-	if d.oldPeak != nil && d.newPeak != nil && d.oldPeak.IsWide() && d.oldPeak.Explain("") == d.newPeak.Explain("") {
-		return []string{d.newPeak.Explain("each peak")}
+// caveats has a sentence for each side whose range is wide. They hold names, and are not escaped.
+func (p *Pair) caveats() (sentences []string) {
+	if p.oldPeak != nil && p.newPeak != nil && p.oldPeak.IsWide() && p.oldPeak.Explain("") == p.newPeak.Explain("") {
+		return []string{p.newPeak.Explain("each peak")}
 	}
-	if d.oldPeak != nil && d.oldPeak.IsWide() {
-		sentences = append(sentences, d.oldPeak.Explain("the old peak"))
+	if p.oldPeak != nil && p.oldPeak.IsWide() {
+		sentences = append(sentences, p.oldPeak.Explain("the old peak"))
 	}
-	if d.newPeak != nil && d.newPeak.IsWide() {
-		sentences = append(sentences, d.newPeak.Explain("the new peak"))
+	if p.newPeak != nil && p.newPeak.IsWide() {
+		sentences = append(sentences, p.newPeak.Explain("the new peak"))
+	}
+	return sentences
+}
+
+// Caveats has a sentence for each wide range of the peak that the headline names, and counts the other reports that
+// have one. They hold names, and are not escaped.
+func (d *Diff) Caveats() []string {
+	main, others := d.mainPair(), 0
+	if main == nil {
+		return nil
+	}
+	for _, p := range d.pairs {
+		if p != main && len(p.caveats()) > 0 {
+			others++
+		}
+	}
+	sentences := main.caveats()
+	if others > 0 {
+		sentences = append(sentences, "a peak is uncertain in "+text.Count(others, "other job or shard", "other jobs or shards"))
 	}
 	return sentences
 }

@@ -1,9 +1,7 @@
 package diff
 
 import (
-	"fmt"
-	"math"
-	"reflect"
+	"cmp"
 	"slices"
 
 	"github.com/brood/brood/internal/report"
@@ -18,168 +16,129 @@ type Table struct {
 	More int
 }
 
-// Row is one change. Sign is that of its Delta.
-type Row struct {
-	Name, Old, New, Delta, Percent string
-	// Range is "98 MiB to 103 MiB", and Spread "±3%". They are empty unless the baselines differ.
-	Range, Spread string
-	Sign          int
+// tables collects those that have a row, each with at most limit rows.
+type tables struct {
+	all   []Table
+	limit int
 }
 
-// Headline says in a sentence how the peak of memory changed, or the private
-// peak if the former is unknown on one side.
-func (d *Diff) Headline() string {
-	if d.Baselines == 0 {
-		return "nothing was compared"
+func (t *tables) add(title string, list []Named, unit func(uint64) string) {
+	table := Table{Title: title, More: max(len(list)-t.limit, 0)}
+	for _, change := range list[:len(list)-table.More] {
+		table.Rows = append(table.Rows, change.row(unit))
 	}
-	if d.hasMemory() {
-		return d.Totals.PeakMemoryBytes.sentence(memoryPeak)
+	if len(table.Rows) > 0 {
+		t.all = append(t.all, table)
 	}
-	return d.Totals.PeakPrivateBytes.sentence(privatePeak)
 }
 
-// Basis explains the old figures, if there are several baselines.
-func (d *Diff) Basis() string {
-	if d.Baselines <= 1 {
-		return ""
-	}
-	return fmt.Sprintf("Old is the median of %d reports", d.Baselines)
-}
-
-func (d *Diff) hasMemory() bool { return d.Totals.PeakMemoryBytes.Delta != nil }
-
-// The subjects of sentences.
-const (
-	memoryPeak  = "the memory peak"
-	privatePeak = "the private peak"
-)
-
-func (c Change) sentence(subject string) string {
-	row := Named{Change: c}.row(text.Bytes)
-	switch {
-	case c.Delta == nil:
-		return fmt.Sprintf("%s was %s and is %s", subject, row.Old, row.New)
-	case row.Sign == 0:
-		return subject + " stayed at " + row.New
-	}
-	verb := "grew"
-	by := text.Bytes(c.size())
-	if row.Sign < 0 {
-		verb = "shrank"
-	}
-	if c.Percent != nil {
-		by += " (" + row.Percent + ")"
-	}
-	return fmt.Sprintf("%s %s by %s, from %s to %s", subject, verb, by, row.Old, row.New)
+// addChanged leaves out what has stayed the same.
+func (t *tables) addChanged(title string, list []Named, unit func(uint64) string) {
+	t.add(title, slices.DeleteFunc(slices.Clone(list), func(n Named) bool { return n.size() == 0 && n.Only == "" }), unit)
 }
 
 // Tables returns the totals, and then each list that has a change, with at most
 // limit rows. Without a baseline there is no table.
 func (d *Diff) Tables(limit int) []Table {
-	if d.Baselines == 0 {
+	if d.mainPair() == nil {
 		return nil
 	}
-	t := d.Totals
-	number := func(n uint64) string { return text.Number(int(n)) }
-	var headline []Row
-	if t.PeakMemoryBytes.Old != nil || d.after.HasMemory() {
-		headline = []Row{Named{Name: "memory peak", Change: t.PeakMemoryBytes}.row(text.Bytes)}
-		if len(d.Caveats()) > 0 {
-			headline = append(headline,
-				Named{Name: "its lower end", Change: t.PeakMemoryLowerBytes}.row(text.Bytes),
-				Named{Name: "its upper end", Change: t.PeakMemoryUpperBytes}.row(text.Bytes))
-		}
-		headline = append(headline, Named{Name: "shared peak", Change: t.PeakSharedBytes}.row(text.Bytes))
+	t := tables{all: []Table{{Title: "Totals", Rows: d.totalRows()}}, limit: limit}
+	if len(d.pairs) > 1 {
+		d.addPlaces(&t)
 	}
-	tables := []Table{{Title: "Totals", Rows: append(headline,
-		Named{Name: "private peak", Change: t.PeakPrivateBytes}.row(text.Bytes),
-		Named{Name: "if forks copied all", Change: t.PeakPrivateUpperBytes}.row(text.Bytes),
-		Named{Name: "RSS peak", Change: t.PeakRSSBytes}.row(text.Bytes),
-		Named{Name: "processes", Change: t.Processes}.row(number),
-		Named{Name: "leaked", Change: t.Leaked}.row(number),
-		Named{Name: "crashed", Change: t.Crashed}.row(number),
-		Named{Name: "died", Change: t.Deaths}.row(number),
-	)}}
-	add := func(title string, list []Named, unit func(uint64) string) {
-		table := Table{Title: title}
-		for _, change := range list {
-			switch {
-			case change.size() == 0 && change.Only == "":
-			case len(table.Rows) < limit:
-				table.Rows = append(table.Rows, change.row(unit))
-			default:
-				table.More++
-			}
-		}
-		if len(table.Rows) > 0 {
-			tables = append(tables, table)
-		}
-	}
-	add("Leaked processes", d.Leaks, number)
-	byMark := " by " + d.noun(d.Marks...).One
-	if d.after.HasGrowth() && slices.ContainsFunc(d.before, (*report.Report).HasGrowth) {
-		add("Growth"+byMark, d.MarksGrowth, text.Bytes)
-	}
-	if d.hasMemory() {
-		add("Memory peak"+byMark, d.MarksMemory, text.Bytes)
-	}
-	// Without shared memory the private peaks would repeat the table above.
-	if !d.hasMemory() || !reflect.DeepEqual(d.Marks, d.MarksMemory) {
-		add("Private peak"+byMark, d.Marks, text.Bytes)
+	t.addChanged("Leaked processes", d.Leaks, formatCount)
+	d.addMarks(&t)
+	// A shard's roles and programs change with the tests that it happens to get.
+	if len(d.pairs) > 1 {
+		return t.all
 	}
 	// Without a browser there is one role, which would repeat the totals.
 	if len(d.RoleProcesses) > 1 {
-		add("Roles at the peak", d.RolesAtPeak, text.Bytes)
+		t.addChanged("Roles at the peak", d.RolesAtPeak, text.Bytes)
+		t.addChanged("Heaviest process by role", d.RolePeaks, text.Bytes)
+		t.addChanged("Processes by role", d.RoleProcesses, formatCount)
 	}
-	add("Heaviest process by role", d.RolePeaks, text.Bytes)
-	if len(d.RoleProcesses) > 1 {
-		add("Processes by role", d.RoleProcesses, number)
-	}
-	add("Processes by program", d.Programs, number)
-	return tables
+	t.addChanged("Processes by program", d.Programs, formatCount)
+	return t.all
 }
 
-func (n Named) row(unit func(uint64) string) Row {
-	figure := func(value *uint64, absent bool) string {
-		switch {
-		case value != nil:
-			return unit(*value)
-		case absent:
-			return "none"
-		}
-		return "unknown"
-	}
-	row := Row{Name: n.Name, Old: figure(n.Old, n.Only == "new"), New: figure(n.New, n.Only == "old")}
-	if n.OldMax != nil && unit(*n.OldMin) != unit(*n.OldMax) {
-		row.Range = unit(*n.OldMin) + " to " + unit(*n.OldMax)
-		row.Spread = "wide"
-		if percent := 100 * float64(max(*n.OldMax-*n.Old, *n.Old-*n.OldMin)) / float64(*n.Old); percent < 999 {
-			row.Spread = fmt.Sprintf("±%.0f%%", percent)
+// totalRows leaves out a figure that repeats the headline or another row, and one that is zero on both sides.
+func (d *Diff) totalRows() (rows []Row) {
+	t := d.Totals
+	add := func(name string, change Change, unit func(uint64) string, repeats ...Change) {
+		row := Named{Name: name, Change: change}.row(unit)
+		isRepeat := slices.ContainsFunc(repeats, func(other Change) bool {
+			shown := Named{Change: other}.row(unit)
+			return shown.Old == row.Old && shown.New == row.New
+		})
+		isZero := *cmp.Or(change.Old, new(uint64)) == 0 && *cmp.Or(change.New, new(uint64)) == 0
+		if !isRepeat && !isZero {
+			rows = append(rows, row)
 		}
 	}
-	switch {
-	case n.Only == "new":
-		row.Percent = "new"
-	case n.Only == "old":
-		row.Percent = "gone"
-	case n.Percent == nil || *n.Percent == 0:
-	case math.Abs(*n.Percent) < 0.05:
-		row.Percent = fmt.Sprintf("%+.1g%%", *n.Percent)
-	case *n.Percent < 1000:
-		row.Percent = fmt.Sprintf("%+.1f%%", *n.Percent)
-	default:
-		row.Percent = fmt.Sprintf("%.0fx", *n.Percent/100+1)
+	if p := d.pairs[0]; len(d.pairs) == 1 {
+		// Only a row can show how far the baselines lie apart.
+		var headline []Change
+		if _, peak := p.peak(); (Named{Change: peak}).row(text.Bytes).Range == "" {
+			headline = []Change{peak}
+		}
+		add("memory peak", t.PeakMemoryBytes, text.Bytes, headline...)
+		if len(p.caveats()) > 0 {
+			add("lower end of the peak", t.PeakMemoryLowerBytes, text.Bytes)
+			add("upper end of the peak", t.PeakMemoryUpperBytes, text.Bytes)
+		}
+		add("shared peak", t.PeakSharedBytes, text.Bytes)
+		add("private peak", t.PeakPrivateBytes, text.Bytes, append(headline, t.PeakMemoryBytes)...)
+		add("RSS peak", t.PeakRSSBytes, text.Bytes, t.PeakMemoryBytes)
+		add("wall time", t.Duration, formatMillis)
+	} else {
+		add("highest memory peak", t.PeakMemoryBytes, text.Bytes)
+		add("longest wall time", t.Duration, formatMillis)
 	}
-	switch {
-	case n.Delta == nil:
-	case *n.Delta > 0:
-		row.Sign = 1
-		row.Delta = "+" + unit(n.size())
-	case *n.Delta < 0:
-		row.Sign = -1
-		row.Delta = "-" + unit(n.size())
-	default:
-		row.Delta = "same"
+	add("CPU time", t.CPU, formatMillis)
+	if anyOf(d.reports(), func(r *report.Report) bool { return r.CPU.Cause != nil }) {
+		add("time lost without a CPU", t.Starved, formatMillis)
 	}
-	return row
+	add("processes", t.Processes, formatCount)
+	add("leaked", t.Leaked, formatCount)
+	add("died", t.Deaths, formatCount)
+	add("crashed", t.Crashed, formatCount, t.Deaths)
+	return rows
+}
+
+// addPlaces adds the tables that have a row for each job or shard.
+func (d *Diff) addPlaces(t *tables) {
+	var peaks, cpus []Named
+	for _, p := range d.pairs {
+		_, peak := p.peak()
+		row := Named{Name: d.jobLabel(p.job), Change: peak}
+		if p.Baselines == 0 {
+			row.Only, row.New = "new", cmp.Or(p.Totals.PeakMemoryBytes.New, peak.New)
+		}
+		if row.Name == "" {
+			row.Name = d.label(p)
+		} else {
+			row.Name += p.after.place.shardInBrackets()
+		}
+		if p.Baselines > 0 && p.before[0].place != p.after.place {
+			row.Name += ", against " + p.before[0].place.shard.String()
+		}
+		peaks = append(peaks, row)
+	}
+	for _, j := range d.Jobs {
+		row := Named{Name: j.Name, Change: j.Totals.CPU}
+		if j.Baselines == 0 {
+			row.Only = "new"
+		}
+		cpus = append(cpus, row)
+	}
+	slices.SortStableFunc(peaks, largestFirst)
+	slices.SortStableFunc(cpus, largestFirst)
+	if len(d.Jobs) == 1 {
+		t.add("Memory peak by shard", peaks, text.Bytes)
+		return
+	}
+	t.add("Memory peak by job", peaks, text.Bytes)
+	t.add("CPU time by job", cpus, formatMillis)
 }

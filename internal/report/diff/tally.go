@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"path"
+	"slices"
 
 	"github.com/brood/brood/internal/report"
 )
@@ -39,14 +40,11 @@ func (f figures) raise(name string, peak *uint64) {
 	}
 }
 
-// The lists of a diff.
+// The lists that each new report has for itself.
 const (
 	rolesAtPeak = iota
 	rolePeaks
 	roleProcesses
-	marks
-	marksMemory
-	marksGrowth
 	programs
 	leaks
 	lists
@@ -64,17 +62,6 @@ func tally(r *report.Report) (t [lists]figures) {
 	t[rolesAtPeak].unknown = atPeak == nil
 	for role, size := range atPeak {
 		t[rolesAtPeak].add(role, size)
-	}
-	for _, list := range []int{marks, marksMemory, marksGrowth} {
-		t[list].unknown = !r.Evidence.Complete && len(r.Marks) == 0
-	}
-	for _, mark := range r.Marks {
-		t[marks].raise(mark.Name, mark.PeakPrivateBytes)
-		t[marksMemory].raise(mark.Name, mark.PeakMemoryBytes)
-		if mark.WasSkipped() {
-			mark.GrewBytes = nil // Its growth of 0 is no baseline for the day on which it runs.
-		}
-		t[marksGrowth].raise(mark.Name, mark.GrewBytes)
 	}
 	for i := range r.Processes {
 		p := &r.Processes[i]
@@ -99,4 +86,40 @@ func program(executable, name string) string {
 		return cmp.Or(name, "unknown")
 	}
 	return path.Base(executable)
+}
+
+// matchNames matches the figures of the old reports and of the new one by name.
+func matchNames(old []figures, now figures) []Named {
+	inOld := map[string]bool{}
+	oldIsUnknown := true
+	for _, f := range old {
+		oldIsUnknown = oldIsUnknown && f.unknown
+		for name := range f.byName {
+			inOld[name] = true
+		}
+	}
+	list := []Named{}
+	add := func(name, only string) {
+		olds := make([]*uint64, len(old))
+		for i, f := range old {
+			olds[i] = f.get(name)
+		}
+		list = append(list, Named{Name: name, Only: only, Change: newChange(olds, now.get(name))})
+	}
+	for name := range inOld {
+		if _, both := now.byName[name]; both || now.unknown {
+			add(name, "")
+		} else {
+			add(name, "old")
+		}
+	}
+	for name := range now.byName {
+		if !inOld[name] && oldIsUnknown {
+			add(name, "")
+		} else if !inOld[name] {
+			add(name, "new")
+		}
+	}
+	slices.SortFunc(list, largestFirst)
+	return list
 }

@@ -17,9 +17,12 @@ const reportStart = `{"schema":"brood.report/`
 
 var reportSign = regexp.MustCompile(`"schema":"brood\.report/|"at_(memory_)?peak":\[`)
 
-// isForeign reports whether a file that cannot be read as a report is another program's, and no damaged report.
-func isForeign(path string) bool {
-	file, err := os.Open(path)
+// IsForeign reports whether a file in a folder shows no sign of being a report, not even a damaged one.
+func (f File) IsForeign() bool {
+	if f.Folder == "" {
+		return false
+	}
+	file, err := os.Open(f.Path)
 	if err != nil {
 		return false
 	}

@@ -37,7 +37,7 @@ func (reader Reader) Read(files []File, visit func(File, *report.Report)) (damag
 		case err == nil:
 			hasReport[file.Folder] = true
 			visit(file, r)
-		case file.Folder == "" || !isForeign(file.Path):
+		case !file.IsForeign():
 			hasReport[file.Folder] = true
 			damaged = append(damaged, &Damaged{File: file, Err: err})
 		}

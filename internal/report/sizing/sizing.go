@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/text"
@@ -17,6 +18,20 @@ const Schema = "brood.size/v1"
 type Run struct {
 	Name string
 	*report.Report
+	job string
+	// unfinished says why the job may not have reached its peak, or is empty.
+	unfinished string
+}
+
+// NewRun keeps only what sizing needs of a report, so that a folder of any size fits in memory.
+func NewRun(name string, r *report.Report) Run {
+	brief := *r
+	brief.Marks, brief.Processes, brief.Timeline = nil, nil, nil
+	run := Run{Name: name, Report: &brief, job: r.JobName(), unfinished: r.Unfinished()}
+	if r.Totals.OOMKilled > 0 {
+		run.unfinished = "lost " + text.Processes(r.Totals.OOMKilled) + " to the OOM killer"
+	}
+	return run
 }
 
 // Advice is a runner that is enough for each of the runs. A nil figure is unknown.
@@ -38,6 +53,8 @@ type Advice struct {
 	LowerBound bool     `json:"lower_bound"`
 	Runner     *Fit     `json:"runner"`
 	Warnings   []string `json:"warnings"`
+	// Jobs has the advice for each job alone, with the heaviest first. It is empty unless there are several.
+	Jobs []Job `json:"jobs,omitempty"`
 
 	// Heaviest has the highest figures for one worker. It is nil if no run has workers.
 	Heaviest *report.Workers `json:"-"`
@@ -49,8 +66,41 @@ type Advice struct {
 	WasStarved bool `json:"-"`
 }
 
+// Job is the advice for the runs of one name.
+type Job struct {
+	Name string `json:"name"`
+	*Advice
+}
+
 // Advise needs at least one run. The runner may be zero.
 func Advise(runs []Run, runner Runner) *Advice {
+	a := adviseTogether(runs, runner)
+	byJob := map[string][]Run{}
+	for _, run := range runs {
+		byJob[run.job] = append(byJob[run.job], run)
+	}
+	if len(byJob) == 1 {
+		return a
+	}
+	for name, own := range byJob {
+		a.Jobs = append(a.Jobs, Job{name, adviseTogether(own, runner)})
+	}
+	slices.SortFunc(a.Jobs, func(a, b Job) int {
+		return cmp.Or(report.HeavierFirst(a.MemoryBytes, b.MemoryBytes), cmp.Compare(a.Name, b.Name))
+	})
+	a.Warnings = append(a.Warnings, "the reports are of different jobs: this is enough for each, but not for all at once")
+	return a
+}
+
+// AddDamaged names the reports that could not be read. Their jobs may have needed more.
+func (a *Advice) AddDamaged(damaged []error) {
+	for _, err := range damaged {
+		a.Warnings = append(a.Warnings, err.Error())
+		a.LowerBound = true
+	}
+}
+
+func adviseTogether(runs []Run, runner Runner) *Advice {
 	a := &Advice{Schema: Schema, Reports: len(runs), MarginPercent: report.MarginPercent}
 	for _, run := range runs {
 		a.WasStarved = a.WasStarved || run.CPU.Cause != nil

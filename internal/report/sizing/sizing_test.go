@@ -18,7 +18,7 @@ func run(edits ...func(*report.Report)) Run {
 	for _, edit := range edits {
 		edit(r)
 	}
-	return Run{"r.json", r}
+	return NewRun("r.json", r)
 }
 
 func peakOf(lower, best, upper uint64) func(*report.Report) {
@@ -206,5 +206,21 @@ func TestAJobThatSleepsKeepsBusyWhatItUsed(t *testing.T) {
 	r.CPU.Used, r.CPUTimeline = new(0.002), []report.CPUSample{{Used: 0.002}}
 	if got := *Advise([]Run{r}, Runner{}).BusyCPUs; got != 0.002 {
 		t.Errorf("got %v CPUs", got)
+	}
+}
+
+func TestEachJobHasAnAnswerOfItsOwn(t *testing.T) {
+	in := func(name string, shard int) func(*report.Report) {
+		return func(r *report.Report) { r.Job.Name, r.Job.Shard = name, &report.Shard{Index: shard, Total: 2} }
+	}
+	a := Advise([]Run{run(in("unit", 1)), run(in("e2e", 1)), run(in("e2e", 2), peakOf(800, 800, 800))}, Runner{})
+	if len(a.Jobs) != 2 || a.Jobs[0].Name != "e2e" || *a.Jobs[0].MemoryBytes != 960<<20 ||
+		*a.Jobs[1].MemoryBytes != 720<<20 || *a.MemoryBytes != 960<<20 {
+		t.Errorf("got %+v", a)
+	}
+	// One shard's end says nothing of what another would have needed.
+	a = Advise([]Run{run(in("e2e", 1), failed), run(in("e2e", 2))}, Runner{})
+	if !a.LowerBound || len(a.Jobs) > 0 {
+		t.Errorf("with a failed shard, got %+v", a)
 	}
 }

@@ -2,6 +2,7 @@ package sizing
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"github.com/brood/brood/internal/estimate"
@@ -12,7 +13,7 @@ import (
 // A check finds one kind of reason to doubt the advice.
 type check struct {
 	// find returns a clause, or "" if the run gives no such reason.
-	find func(*report.Report) string
+	find func(Run) string
 	// mayNeedMore makes the advice a lower bound.
 	mayNeedMore bool
 }
@@ -21,7 +22,7 @@ type check struct {
 func (a *Advice) warn(runs []Run) {
 	a.Warnings = []string{}
 	for _, c := range []check{
-		{func(r *report.Report) string { return whyUnfinished(r, runs) }, true},
+		{func(r Run) string { return whyUnfinished(r, runs) }, true},
 		{whyPeakIsLow, true},
 		{whyPeakIsRough, false},
 		{missingMemory, false},
@@ -32,7 +33,7 @@ func (a *Advice) warn(runs []Run) {
 		var first string
 		count := 0
 		for _, run := range runs {
-			clause := c.find(run.Report)
+			clause := c.find(run)
 			if clause == "" {
 				continue
 			}
@@ -48,49 +49,25 @@ func (a *Advice) warn(runs []Run) {
 			a.LowerBound = a.LowerBound || c.mayNeedMore
 		}
 	}
-	if slices.ContainsFunc(runs, func(run Run) bool { return jobOf(run.Report) != jobOf(runs[0].Report) }) {
-		a.Warnings = append(a.Warnings, "the reports are of different jobs: this is enough for each, but not for all at once")
-	}
 }
 
-// job is what two runs of one job have in common.
-type job struct{ name, command string }
-
-func jobOf(r *report.Report) (j job) {
-	if r.Job.CI != nil {
-		j.name = r.Job.CI.Job
-	}
-	if i := slices.IndexFunc(r.Processes, func(p report.Process) bool { return p.ID == r.Job.Root }); i >= 0 {
-		j.command = r.Processes[i].Title()
-	}
-	return j
-}
-
-func howUnfinished(r *report.Report) string {
-	if r.Totals.OOMKilled > 0 {
-		return "lost " + text.Processes(r.Totals.OOMKilled) + " to the OOM killer"
-	}
-	return r.Unfinished()
-}
-
-// whyUnfinished leaves out a run that a finished one of the same job has exceeded, unless it ran out of memory.
-func whyUnfinished(r *report.Report, runs []Run) string {
-	how := howUnfinished(r)
-	if how == "" {
+// whyUnfinished leaves out a run that a finished one of the same job and shard has exceeded, unless it ran out of memory.
+func whyUnfinished(r Run, runs []Run) string {
+	if r.unfinished == "" {
 		return ""
 	}
 	ranOut := r.Totals.OOMKilled > 0 || r.Job.Stopped != nil && r.Job.Stopped.Cause == report.StoppedByMemory
 	exceeds := func(other Run) bool {
-		return howUnfinished(other.Report) == "" && jobOf(other.Report) == jobOf(r) &&
-			report.HeavierFirst(measuredPeak(other.Report), measuredPeak(r)) <= 0
+		return other.unfinished == "" && other.job == r.job && reflect.DeepEqual(other.Job.Shard, r.Job.Shard) &&
+			report.HeavierFirst(measuredPeak(other.Report), measuredPeak(r.Report)) <= 0
 	}
 	if !ranOut && slices.ContainsFunc(runs, exceeds) {
 		return ""
 	}
-	return "the job " + how + ", so it may not have reached its peak"
+	return "the job " + r.unfinished + ", so it may not have reached its peak"
 }
 
-func whyPeakIsLow(r *report.Report) string {
+func whyPeakIsLow(r Run) string {
 	peak := r.PeakRange()
 	switch {
 	case peak == nil:
@@ -102,7 +79,7 @@ func whyPeakIsLow(r *report.Report) string {
 	return ""
 }
 
-func whyPeakIsRough(r *report.Report) string {
+func whyPeakIsRough(r Run) string {
 	switch peak := r.PeakRange(); {
 	case peak == nil || whyPeakIsLow(r) != "":
 	case peak.Upper == nil:
@@ -113,21 +90,21 @@ func whyPeakIsRough(r *report.Report) string {
 	return ""
 }
 
-func missingMemory(r *report.Report) string {
+func missingMemory(r Run) string {
 	if r.PeakRange() != nil {
 		return ""
 	}
 	return "the report has no peak of memory"
 }
 
-func missingCPU(r *report.Report) string {
+func missingCPU(r Run) string {
 	if r.CPU.Used != nil {
 		return ""
 	}
 	return "the report is missing the job's use of CPUs; run the job again with this brood"
 }
 
-func missingWaits(r *report.Report) string {
+func missingWaits(r Run) string {
 	hasWaits := r.CPU.Wanted != nil && (r.Workers == nil || r.Workers.EachCPUs != nil)
 	if r.CPU.Used == nil || hasWaits {
 		return ""
@@ -136,7 +113,7 @@ func missingWaits(r *report.Report) string {
 		cmp.Or(r.CPU.Unknown, "its workers' waits were not seen")
 }
 
-func filledCPUs(r *report.Report) string {
+func filledCPUs(r Run) string {
 	if !r.WorkersFilledCPUs() {
 		return ""
 	}

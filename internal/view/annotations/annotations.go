@@ -56,10 +56,17 @@ func Write(w io.Writer, r *report.Report) error {
 	return err
 }
 
-// WriteDiff gives an error for each gate that fails the build, and a notice for each wide range.
+// WriteDiff gives an error for each gate and each missing or damaged report that fails the build, and a notice for
+// each wide range.
 func WriteDiff(w io.Writer, d *diff.Diff) error {
 	var out strings.Builder
 	annotateGates(&out, d.Gates)
+	if d.FailsForLack() {
+		annotate(&out, "error", "brood: a report is missing", d.Lack())
+	}
+	for _, why := range d.Damaged {
+		annotate(&out, "error", "brood: a report is damaged", why)
+	}
 	for _, caveat := range d.Caveats() {
 		annotate(&out, "notice", wideRange, caveat)
 	}

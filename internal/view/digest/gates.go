@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/diff"
 )
 
 // Blocking returns the gates that fail the build, with the failed ones before the unproven.
@@ -41,4 +42,16 @@ func HowToAllowJob(r *report.Report) string {
 		return ""
 	}
 	return HowToAllow(r.Gates)
+}
+
+// HowToAllowDiff is [HowToAllow] for a comparison, which also fails for a missing report, and always for a damaged one.
+func HowToAllowDiff(d *diff.Diff) string {
+	blocking := Blocking(d.Gates)
+	switch {
+	case len(d.Damaged) > 0 || len(blocking) > 0 && blocking[0].Verdict == report.Failed:
+		return ""
+	case d.FailsForLack():
+		return "a missing report fails the build; if its job was removed or renamed, --allow-unproven lets it pass"
+	}
+	return HowToAllow(d.Gates)
 }

@@ -52,10 +52,36 @@ func SizeHeadline(a *sizing.Advice) string {
 }
 
 func theJobFits(a *sizing.Advice) string {
-	if a.LowerBound {
-		return "the job may fit "
+	subject := "the job"
+	if len(a.Jobs) > 0 {
+		subject = "each job"
 	}
-	return "the job fits "
+	if a.LowerBound {
+		return subject + " may fit "
+	}
+	return subject + " fits "
+}
+
+// SizeOfJobs returns a row for each of several jobs, up to a limit.
+func SizeOfJobs(a *sizing.Advice, limit int) (rows []SizeRow) {
+	for i, job := range a.Jobs {
+		if i == limit {
+			return append(rows, SizeRow{Words: "and " + text.Number(len(a.Jobs)-limit) + " more, which --json lists"})
+		}
+		words := job.Name + ":" + when(job.LowerBound, " at least that, and")
+		if job.CPUs == nil {
+			words += " unknown CPUs"
+		} else {
+			words += " " + cpus(float64(*job.CPUs))
+		}
+		if job.Runner != nil {
+			words = job.Name + ": " + SizeHeadline(job.Advice)
+		} else if job.Workers != nil {
+			words += " for " + text.Count(*job.Workers, "worker", "workers")
+		}
+		rows = append(rows, SizeRow{when(i == 0, "By job"), text.MaybeBytes(job.MemoryBytes), words})
+	}
+	return rows
 }
 
 func whatIsNeeded(a *sizing.Advice) string {
@@ -67,7 +93,11 @@ func whatIsNeeded(a *sizing.Advice) string {
 	if needed == "" {
 		return "what the job needs is unknown"
 	}
-	words := "the job needs " + when(a.LowerBound, "at least ") + needed
+	subject := "the job"
+	if len(a.Jobs) > 0 {
+		subject = "a runner for any of the " + text.Number(len(a.Jobs)) + " jobs"
+	}
+	words := subject + " needs " + when(a.LowerBound, "at least ") + needed
 	if a.Workers != nil {
 		words += " for " + text.Count(*a.Workers, "worker", "workers")
 	}

@@ -2,20 +2,31 @@ package markdown
 
 import (
 	"io"
+	"slices"
 
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/diff"
+	"github.com/brood/brood/internal/view/digest"
 )
 
 // WriteDiff renders a diff in at most room bytes.
 func WriteDiff(w io.Writer, changes *diff.Diff, room int) error {
-	return fit(w, room, changes.Headline(), func(d *document, rows int) {
+	return fit(w, room, escape(changes.Headline()), func(d *document, rows int) {
+		d.gates(slices.Concat(digest.Blocking(changes.Gates),
+			slices.DeleteFunc(slices.Clone(changes.Gates), func(g report.Gate) bool { return g.FailsBuild })))
+		if lack := changes.Lack(); lack != "" {
+			d.alert("CAUTION", "**Missing:** "+escape(lack)+".")
+		}
+		for _, why := range changes.Damaged[:min(len(changes.Damaged), rows)] {
+			d.alert("CAUTION", "**Damaged:** "+escape(why))
+		}
+		d.more(len(changes.Damaged) - rows)
 		for _, warning := range changes.Warnings {
 			d.alert("WARNING", "Warning: "+escape(warning))
 		}
 		for _, caveat := range changes.Caveats() {
 			d.block("**Memory:** %s.", escape(caveat))
 		}
-		d.gates(changes.Gates)
 		if basis := changes.Basis(); basis != "" {
 			d.block("%s, with their range in brackets.", basis)
 		}

@@ -3,8 +3,10 @@ package summary
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/diff"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/view/digest"
@@ -14,6 +16,16 @@ import (
 func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 	s := screen{Style: style}
 	s.headline(d.Headline())
+	// What fails the build comes first.
+	blocking := digest.Blocking(d.Gates)
+	if len(blocking)+len(d.Damaged)+len(d.Missing) > 0 {
+		s.gap()
+		s.troubledGates(blocking, "")
+		s.unread(d)
+		s.note(digest.HowToAllowDiff(d))
+		s.gap()
+	}
+	others := slices.DeleteFunc(slices.Clone(d.Gates), func(g report.Gate) bool { return g.FailsBuild })
 	nameWidth := 34
 	spreadWidth := 0
 	if basis := d.Basis(); basis != "" {
@@ -36,7 +48,7 @@ func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 			s.lines = append(s.lines, "    "+s.paint(faint, "and "+text.Number(table.More)+" more"))
 		}
 	}
-	if len(d.Caveats())+len(d.Warnings)+len(d.Gates) > 0 {
+	if len(d.Caveats())+len(d.Warnings)+len(others) > 0 {
 		s.gap()
 	}
 	for _, caveat := range d.Caveats() {
@@ -47,8 +59,18 @@ func WriteDiff(w io.Writer, d *diff.Diff, style Style) error {
 	for _, warning := range d.Warnings {
 		s.row("Warning", "", yellow, warning)
 	}
-	s.gates(d.Gates, digest.HowToAllow(d.Gates))
+	s.gates(others, "")
 	return s.writeTo(w)
+}
+
+// unread names the reports that the comparison lacks.
+func (s *screen) unread(d *diff.Diff) {
+	if lack := d.Lack(); lack != "" {
+		s.row("Missing", "", red, lack)
+	}
+	for _, why := range d.Damaged {
+		s.row("Damaged", "", red, why)
+	}
 }
 
 // diffRow adds one change. A name that is too long for its column stands above the figures.
@@ -68,12 +90,19 @@ func (s *screen) diffRow(row diff.Row, nameWidth, spreadWidth int) {
 	s.lines = append(s.lines, strings.TrimRight(line, " "))
 }
 
-// WriteQuietDiff renders only the warnings, and gates that did not pass.
+// WriteQuietDiff renders only the gates that did not pass, the reports that it lacks, and the warnings.
 func WriteQuietDiff(w io.Writer, d *diff.Diff, style Style) error {
 	s := screen{Style: style}
+	s.logGates(d.Gates, "")
+	if lack := d.Lack(); lack != "" {
+		s.logLine(red, "missing:", lack)
+	}
+	for _, why := range d.Damaged {
+		s.logLine(red, "damaged:", why)
+	}
+	s.logGates(nil, digest.HowToAllowDiff(d))
 	for _, warning := range d.Warnings {
 		s.logLine(yellow, "warning:", warning)
 	}
-	s.logGates(d.Gates, digest.HowToAllow(d.Gates))
 	return s.writeTo(w)
 }

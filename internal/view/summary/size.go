@@ -12,7 +12,7 @@ func WriteSize(w io.Writer, a *sizing.Advice, style Style) error {
 	s := screen{Style: style}
 	s.headline(digest.SizeHeadline(a))
 	s.gap()
-	for _, row := range digest.SizeRows(a) {
+	for _, row := range append(digest.SizeRows(a), digest.SizeOfJobs(a, 2*maxEntries)...) {
 		s.row(row.Label, row.Figure, bold, row.Words)
 	}
 	if len(a.Warnings) > 0 {

@@ -81,7 +81,7 @@ func TestNamesStayTextWhereverALineBreaks(t *testing.T) {
 			if n%10 == 0 {
 				r := reporttest.Named(name)
 				mustFit(t, render(t, Write, r, Style{Blocks: true}), 500)
-				mustFit(t, render(t, writeDiff, r, Style{}), 100)
+				mustFit(t, render(t, writeDiff, r, Style{}), 120)
 			}
 		}
 	}
