@@ -20,7 +20,7 @@ bench-browsers: browsers ## run each browser 20 times, and want no false crash o
 browsers: build node-modules
 	@$(INSTALL_PACKAGES) $(BROWSER_PACKAGES)
 	@scripts/install-conda-program geckodriver geckodriver
-	@scripts/install-conda-program duckdb duckdb-cli=1.5.3
+	@scripts/install-conda-program duckdb duckdb-cli=1.5.1
 
 newest-harnesses:
 	@scripts/install-newest-harnesses

@@ -68,16 +68,16 @@ func SizeOfJobs(a *sizing.Advice, limit int) (rows []SizeRow) {
 		if i == limit {
 			return append(rows, SizeRow{Words: "and " + text.Number(len(a.Jobs)-limit) + " more, which --json lists"})
 		}
-		words := job.Name + ":" + when(job.LowerBound, " at least that, and")
-		if job.CPUs == nil {
-			words += " unknown CPUs"
-		} else {
-			words += " " + cpus(float64(*job.CPUs))
+		words := job.Name
+		if job.CPUs != nil {
+			words += ", with " + cpus(float64(*job.CPUs))
 		}
+		if job.Workers != nil {
+			words += " for " + text.Count(*job.Workers, "worker", "workers")
+		}
+		words += when(job.LowerBound, "; it may need more")
 		if job.Runner != nil {
 			words = job.Name + ": " + SizeHeadline(job.Advice)
-		} else if job.Workers != nil {
-			words += " for " + text.Count(*job.Workers, "worker", "workers")
 		}
 		rows = append(rows, SizeRow{when(i == 0, "By job"), text.MaybeBytes(job.MemoryBytes), words})
 	}
