@@ -18,7 +18,7 @@ import (
 // programs and stand-ins, so a program that is new to the docs is not found.
 type machine struct {
 	bin    string // the only directory on PATH
-	report []byte // a real report, which scripts find as main.json and branch.json
+	report []byte // a real report, which scripts find as main.json, branch.json, and in main/ and branch/
 }
 
 // socket is the agent's default, which the pages name. The test mounts its own /run for it.
@@ -86,6 +86,10 @@ func (m *machine) run(t *testing.T, script string) string {
 	repo := testkit.RepoRoot(t)
 	for _, name := range []string{"main.json", "branch.json"} {
 		must(t, os.WriteFile(filepath.Join(dir, name), m.report, 0o644))
+	}
+	for _, name := range []string{"main", "branch"} {
+		must(t, os.Mkdir(filepath.Join(dir, name), 0o755))
+		must(t, os.WriteFile(filepath.Join(dir, name, "job.json"), m.report, 0o644))
 	}
 	must(t, os.CopyFS(filepath.Join(dir, "procfs/testdata"), os.DirFS(filepath.Join(repo, "procfs/testdata"))))
 	calls := filepath.Join(dir, "calls")

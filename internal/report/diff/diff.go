@@ -88,16 +88,13 @@ func (in *Inputs) compare() *Diff {
 		d.Damaged = append(d.Damaged, err.Error())
 	}
 	baselines := slices.DeleteFunc(slices.Clone(in.olds), func(old *input) bool { return old.Report == nil })
-	switch {
-	case len(in.news) == 0:
-		d.Missing = in.missing()
-	case in.hasFolder:
-		d.Missing = in.missing()
+	if in.hasFolder || len(in.news) == 0 {
 		olds, news := groupByJob(baselines), groupByJob(in.news)
+		d.Missing = findMissing(olds, news)
 		for _, name := range slices.Sorted(maps.Keys(news)) {
 			d.Jobs = append(d.Jobs, compareJob(olds[name], news[name], true))
 		}
-	default:
+	} else {
 		in.nameByRole()
 		d.Jobs = append(d.Jobs, compareJob(baselines, in.news, false))
 	}

@@ -112,12 +112,15 @@ func (p *Pair) mainCauses(growth uint64) string {
 	var most *markChange
 	var rise uint64
 	for _, m := range p.job.marks {
-		peak := m.changes[privateOfMark]
-		if p.hasMemory() {
-			peak = m.changes[memoryOfMark]
+		// A mark's peak also rises with what the tests before it have left, so it is only the second choice.
+		change := m.changes[growthOfMark]
+		if change.Delta == nil && p.hasMemory() {
+			change = m.changes[memoryOfMark]
+		} else if change.Delta == nil {
+			change = m.changes[privateOfMark]
 		}
-		if m.in == p.after && grew(Named{Change: peak}) && peak.size() > rise {
-			most, rise = m, peak.size()
+		if m.in == p.after && grew(Named{Change: change}) && change.size() > rise {
+			most, rise = m, change.size()
 		}
 	}
 	if most != nil {

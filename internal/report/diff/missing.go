@@ -16,10 +16,10 @@ type Missing struct {
 	Shard *report.Shard `json:"shard"`
 }
 
-// missing goes by the new reports' own number of shards, so that a job may be split anew.
-func (in *Inputs) missing() []Missing {
+// findMissing takes the baselines and the new reports by job. It goes by the new reports' own number of shards, so that
+// a job may be split anew. A job that has only failed is not missed: a script that ends early can have another name.
+func findMissing(olds, news map[string][]*input) []Missing {
 	missing := []Missing{}
-	olds, news := groupByJob(in.olds), groupByJob(in.news)
 	for _, name := range slices.Sorted(maps.Keys(olds)) {
 		if news[name] == nil {
 			missing = append(missing, Missing{Job: name})

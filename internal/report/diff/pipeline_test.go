@@ -85,6 +85,7 @@ func TestPipelines(t *testing.T) {
 		"fewer shards, and growth": {main, "e2e 1/1 export:300 cart:60 mail:20", "failed failed failed", `mostly in test "export"`},
 		"a missing shard":          {main, "e2e 2/2 export:200", "unproven unproven unproven", `no report of shard 1/2 of "e2e"`},
 		"a missing job":            {main + ", unit 1/1 sum:10", main, "unproven unproven unproven", `no report of "unit"`},
+		"a job that only failed":   {main + ", bash 1/1 !", main, "passed passed passed", "old/2.json is left out"},
 		"a new job":                {main, main + ", unit 1/1 sum:10", "excused passed excused", `"unit" has no baseline`},
 		"new tests":                {main, main + " print:100 scan:100", "passed passed failed", "New tests, and their growth [{print"},
 		"a red shard of main": {"e2e 1/2 cart:60 !, e2e 2/2 export:200", "e2e 1/2 mail:20, e2e 2/2 export:200 cart:60",
@@ -197,5 +198,13 @@ func TestARetryIsNoSlowerTest(t *testing.T) {
 	got := fmt.Sprint(Compare(old, now).Tables(10))
 	if !strings.Contains(got, "Wall time by test [{b [starved] 2.0 s 4.0 s +2.0 s +100.0%   1}]") {
 		t.Error(got)
+	}
+}
+
+func TestAPeakIsBlamedOnTheTestThatGrew(t *testing.T) {
+	in := inputs(t, "old", "e2e 1/1 leaks:100 follows:10", "e2e 1/1 leaks:200 follows:10")
+	*in.news[0].Marks[1].PeakMemoryBytes += 110 * reporttest.MiB
+	if d, _, _ := judgeAll(t, in); !strings.HasSuffix(d.Gates[0].Message, `in test "leaks"`) {
+		t.Error(d.Gates[0].Message)
 	}
 }

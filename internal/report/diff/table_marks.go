@@ -7,7 +7,8 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// Any test's figures move a little from run to run. A table shows a change from this percentage and these amounts up.
+// Any test's figures move a little from run to run. A table shows a change from these amounts up, and one of time only
+// from this percentage up too.
 const (
 	notablePercent = 20
 	notableMillis  = 100
@@ -29,13 +30,14 @@ func (d *Diff) addMarks(t *tables) {
 			case m.only == "old" && isTest && !j.lacksNew:
 				removed = append(removed, m)
 			}
-			if m.changes[growthOfMark].Delta != nil && m.changes[growthOfMark].size() >= notableBytes {
+			// Whichever file is loaded first also pays for the compiler and for shared imports.
+			if growth := m.changes[growthOfMark]; m.kind != report.LoadMark && growth.isNotable(notableBytes, 0) {
 				grown = append(grown, m)
 			}
-			if isTest && m.changes[durationOfMark].isNotableTime() {
+			if isTest && m.changes[durationOfMark].isNotable(notableMillis, notablePercent) {
 				slower = append(slower, m)
 			}
-			if isTest && m.changes[cpuOfMark].isNotableTime() {
+			if isTest && m.changes[cpuOfMark].isNotable(notableMillis, notablePercent) {
 				busier = append(busier, m)
 			}
 		}
@@ -48,12 +50,12 @@ func (d *Diff) addMarks(t *tables) {
 	t.add("Removed "+nounFor(removed).Many, listMarks(removed, growthOfMark), text.Bytes)
 }
 
-// isNotableTime also needs the new figure to lie outside the baselines' own range.
-func (c Change) isNotableTime() bool {
+// isNotable also needs the new figure to lie outside the baselines' own range.
+func (c Change) isNotable(amount, percent uint64) bool {
 	if c.Delta == nil || c.OldMax != nil && *c.OldMin <= *c.New && *c.New <= *c.OldMax {
 		return false
 	}
-	return c.size() >= max(notableMillis, *c.Old/100*notablePercent)
+	return c.size() >= max(amount, *c.Old/100*percent)
 }
 
 // listWallTimes says of each test whether it was starved, since the runner is then to blame.

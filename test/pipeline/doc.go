@@ -1,0 +1,2 @@
+// Package pipeline tests real runs of a sharded job from outside: their identity, their comparison, and the docs' query.
+package pipeline
