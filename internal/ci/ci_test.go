@@ -38,7 +38,7 @@ func TestEachSystemIsKnownByItsVariables(t *testing.T) {
 		{gitlab + "CI_JOB_NAME=e2e;CI_NODE_TOTAL=1;CI_MERGE_REQUEST_SOURCE_BRANCH_NAME=fix", "e2e||fix|0|7"},
 		{gitlab + "CI_JOB_NAME=e2e;CI_COMMIT_TAG=v1;CI_COMMIT_REF_NAME=v1", "e2e|||0|7"},
 		{jenkins + "JOB_NAME=shop;STAGE_NAME=e2e;GIT_BRANCH=origin/main", "e2e||main|0|7"},
-		{jenkins + "JOB_NAME=team/shop/PR-3;BRANCH_NAME=PR-3;CHANGE_BRANCH=fix;BUILD_TAG=jenkins-7", "team/shop||fix|0|jenkins-7"},
+		{jenkins + "JOB_NAME=team/shop/PR-3;BRANCH_NAME=PR-3;CHANGE_BRANCH=fix;BUILD_TAG=j-7", "team/shop||fix|0|j-7"},
 		{buildkite + "BUILDKITE_LABEL=Node 20", "Node 20||main|1|7"},
 		{buildkite + second + "BUILDKITE_LABEL=Node 20 tests 1", "Node 20 tests|2/4|main|1|7"},
 		{buildkite + second + "BUILDKITE_LABEL=:k6: e2e (2/4) on arm64", ":k6: e2e on arm64|2/4|main|1|7"},
@@ -49,7 +49,8 @@ func TestEachSystemIsKnownByItsVariables(t *testing.T) {
 	} {
 		id := Identify(Given{}, environment(c[0]))
 		shard := cmp.Or(id.Shard, &report.Shard{})
-		if got := fmt.Sprintf("%s|%s|%s|%d|%s", id.NamePrefix, shard, id.CI.Branch, id.CI.Attempt, id.CI.PipelineRun); got != c[1] {
+		got := fmt.Sprintf("%s|%s|%s|%d|%s", id.NamePrefix, shard, id.CI.Branch, id.CI.Attempt, id.CI.PipelineRun)
+		if got != c[1] {
 			t.Errorf("%s: got %s, want %s", c[0], got, c[1])
 		}
 	}

@@ -1,2 +1,3 @@
-// Package pipeline tests real runs of a sharded job from outside: their identity, their comparison, and the docs' query.
+// Package pipeline tests real runs of a sharded job from outside: their identity, their comparison, and the
+// docs' query.
 package pipeline

@@ -89,7 +89,8 @@ func TestTheFlagsNameTheJob(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", flags, got, want)
 		}
 	}
-	for _, flags := range [][]string{{"--shard", "0/4"}, {"--shard", "5/4"}, {"--shard", "2"}, {"--name", ""}, {"--name"}} {
+	bad := [][]string{{"--shard", "0/4"}, {"--shard", "5/4"}, {"--shard", "2"}, {"--name", ""}, {"--name"}}
+	for _, flags := range bad {
 		cmd := testkit.Command(t, testkit.Brood(t), append(append([]string{"run"}, flags...), "--", "true")...)
 		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 125 || !strings.Contains(string(out), flags[0]) {
 			t.Errorf("%q: %v, %s", flags, cmd.ProcessState, out)

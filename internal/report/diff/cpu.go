@@ -49,7 +49,8 @@ func (j *Job) judgeCPU(gate *report.Gate, limit Growth) error {
 		doubtEnd(gate, now)
 	}
 	doubtEvidence(gate, slices.Concat(olds, news), "/proc was polled, which misses brief processes")
-	if r := firstOf(news, func(r *report.Report) bool { return r.Job.UncountedWork() != "" }); r != nil && !gate.FailsBuild {
+	hasUncounted := func(r *report.Report) bool { return r.Job.UncountedWork() != "" }
+	if r := firstOf(news, hasUncounted); r != nil && !gate.FailsBuild {
 		gate.Message += " (" + r.Job.UncountedDoubt() + ")"
 	}
 	return nil
@@ -58,12 +59,14 @@ func (j *Job) judgeCPU(gate *report.Gate, limit Growth) error {
 // excuseForCPU says why a rise may be none of the job's own, or is empty.
 func (j *Job) excuseForCPU(olds, news []*input) string {
 	isComplete := func(r *report.Report) bool { return r.Evidence.Complete }
+	isCompared := func(old use) bool { return slices.Contains(olds, old.in) }
 	mayHaveMoved := func(m *markChange) bool {
-		return slices.Contains(news, m.in) && !slices.ContainsFunc(m.olds, func(old use) bool { return slices.Contains(olds, old.in) })
+		return slices.Contains(news, m.in) && !slices.ContainsFunc(m.olds, isCompared)
 	}
 	switch {
 	case j.Totals.CPU.isWithinNoise():
-		return "the baselines differ too much to judge that: they took " + Named{Change: j.Totals.CPU}.row(formatMillis).Range
+		took := Named{Change: j.Totals.CPU}.row(formatMillis).Range
+		return "the baselines differ too much to judge that: they took " + took
 	case !anyOf(olds, isComplete) && (anyOf(news, isComplete) || anyOf(olds, (*report.Report).HasGaps)):
 		return "the old evidence is incomplete, and may lack some CPU time"
 	case (j.lacksOld || j.lacksNew) && slices.ContainsFunc(j.marks, mayHaveMoved):

@@ -60,7 +60,9 @@ func (in *Inputs) newInput(file folder.File, r *report.Report) *input {
 	if r.Job.Shard != nil {
 		shard = *r.Job.Shard
 	}
-	return &input{Report: r, file: file, name: file.Name(), place: place{r.JobName(), shard}, hasIdentity: r.Job.Name != ""}
+	return &input{
+		Report: r, file: file, name: file.Name(), place: place{r.JobName(), shard}, hasIdentity: r.Job.Name != "",
+	}
 }
 
 // AddNew adds a report of the side that is judged.

@@ -88,7 +88,8 @@ func (d *Diff) failMarks(gate *report.Gate, limit Growth, over []*markChange) {
 		excuses[p.after] = excuseForMarks(p.job.baselines(), p.after)
 	}
 	// One job's excuse does not cover another's tests.
-	if certain := slices.DeleteFunc(slices.Clone(over), func(m *markChange) bool { return excuses[m.in] != "" }); len(certain) > 0 {
+	certain := slices.DeleteFunc(slices.Clone(over), func(m *markChange) bool { return excuses[m.in] != "" })
+	if len(certain) > 0 {
 		over = certain
 	}
 	rises := listMarks(over, growthOfMark)

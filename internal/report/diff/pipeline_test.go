@@ -59,7 +59,8 @@ func judgeAll(t *testing.T, in *Inputs) (d *Diff, outcomes string, failed bool) 
 	t.Helper()
 	var limits Limits
 	d, err := in.Compare()
-	err = errors.Join(err, limits.MaxMemoryGrowth.Set("20%"), limits.MaxMarkGrowth.Set("20%"), limits.MaxCPUGrowth.Set("20%"))
+	err = errors.Join(err,
+		limits.MaxMemoryGrowth.Set("20%"), limits.MaxMarkGrowth.Set("20%"), limits.MaxCPUGrowth.Set("20%"))
 	if err == nil {
 		failed, err = d.Judge(limits)
 	}
@@ -75,29 +76,33 @@ func TestPipelines(t *testing.T) {
 		"the same": {main, main, "passed passed passed", "Memory peak by shard"},
 		"a test moves and doubles": {main, "e2e 1/2 mail:20, e2e 2/2 export:200 cart:120",
 			"passed failed failed", `"cart" grew by 120 MiB, against 60.0 MiB`},
-		"the heaviest test moves": {main, "e2e 1/2 export:200 mail:20, e2e 2/2 cart:60", "passed passed passed", "against 2/2"},
+		"the heaviest test moves": {main, "e2e 1/2 export:200 mail:20, e2e 2/2 cart:60",
+			"passed passed passed", "against 2/2"},
 		"the lighter shard grows": {main, "e2e 1/2 cart:100 mail:20, e2e 2/2 export:200",
 			"failed failed passed", "in shard 1/2, the memory peak grew by 40.0 MiB"},
 		"a light test from a heavy shard hides nothing": {"e2e 1/2 cart:60, e2e 2/2 export:200 mail:20",
 			"e2e 1/2 cart:100 mail:20, e2e 2/2 export:200", "failed failed passed", "shard 1/2"},
 		"more shards": {main, "e2e 1/3 export:200, e2e 2/3 cart:60, e2e 3/3 mail:20",
 			"passed passed passed", "had 2 shards, and now has 3"},
-		"fewer shards, and growth": {main, "e2e 1/1 export:300 cart:60 mail:20", "failed failed failed", `mostly in test "export"`},
-		"a missing shard":          {main, "e2e 2/2 export:200", "unproven unproven unproven", `no report of shard 1/2 of "e2e"`},
-		"a missing job":            {main + ", unit 1/1 sum:10", main, "unproven unproven unproven", `no report of "unit"`},
-		"a job that only failed":   {main + ", bash 1/1 !", main, "passed passed passed", "old/2.json is left out"},
-		"a new job":                {main, main + ", unit 1/1 sum:10", "excused passed excused", `"unit" has no baseline`},
-		"new tests":                {main, main + " print:100 scan:100", "passed passed failed", "New tests, and their growth [{print"},
+		"fewer shards, and growth": {main, "e2e 1/1 export:300 cart:60 mail:20",
+			"failed failed failed", `mostly in test "export"`},
+		"a missing shard": {main, "e2e 2/2 export:200",
+			"unproven unproven unproven", `no report of shard 1/2 of "e2e"`},
+		"a missing job":          {main + ", unit 1/1 sum:10", main, "unproven unproven unproven", `no report of "unit"`},
+		"a job that only failed": {main + ", bash 1/1 !", main, "passed passed passed", "old/2.json is left out"},
+		"a new job":              {main, main + ", unit 1/1 sum:10", "excused passed excused", `"unit" has no baseline`},
+		"new tests": {main, main + " print:100 scan:100",
+			"passed passed failed", "New tests, and their growth [{print"},
 		"a red shard of main": {"e2e 1/2 cart:60 !, e2e 2/2 export:200", "e2e 1/2 mail:20, e2e 2/2 export:200 cart:60",
 			"excused passed excused", "tests may have moved in"},
-		"a red shard hides no other's growth": {"e2e 1/2 cart:60 !, e2e 2/2 export:200", "e2e 1/2 cart:60, e2e 2/2 export:300",
-			"failed failed failed", "tests without a baseline"},
-		"one name in two jobs": {"chromium 1/1 cart:200, firefox 1/1 cart:60", "chromium 1/1 cart:200, firefox 1/1 cart:120",
-			"failed failed failed", `"cart" (firefox) grew by 120 MiB`},
+		"a red shard hides no other's growth": {"e2e 1/2 cart:60 !, e2e 2/2 export:200",
+			"e2e 1/2 cart:60, e2e 2/2 export:300", "failed failed failed", "tests without a baseline"},
+		"one name in two jobs": {"chromium 1/1 cart:200, firefox 1/1 cart:60",
+			"chromium 1/1 cart:200, firefox 1/1 cart:120", "failed failed failed", `"cart" (firefox) grew by 120 MiB`},
 		"one name in each shard": {"e2e 1/2 setup:200, e2e 2/2 setup:60", "e2e 1/2 setup:200, e2e 2/2 setup:100",
 			"failed failed passed", `"setup" (shard 2/2) grew by 100 MiB, against 60.0 MiB`},
-		"runs that split differently": {main + ", e2e 1/2 mail:20 cart:62, e2e 2/2 export:200, e2e 1/2 mail:20, e2e 2/2 export:200 cart:58",
-			main, "passed passed passed", "median of 3 runs"},
+		"runs that split differently": {main + ", e2e 1/2 mail:20 cart:62, e2e 2/2 export:200, " +
+			"e2e 1/2 mail:20, e2e 2/2 export:200 cart:58", main, "passed passed passed", "median of 3 runs"},
 		"noisy CPU time": {"e2e 1/1 a:10 b:10 c:10, e2e 1/1 a:10, e2e 1/1 a:10 b:10", "e2e 1/1 a:10 b:10 c:10 d:10",
 			"passed passed excused", "they took 100 ms to 300 ms"},
 		"a little CPU time": {"e2e 1/1 a:2", "e2e 1/1 a:2 b:2", "passed passed passed", "too little to judge"},
@@ -144,8 +149,8 @@ func TestTwoFilesAreAlwaysCompared(t *testing.T) {
 
 func TestOnlyAFoldersLatestRunsCount(t *testing.T) {
 	olds := strings.Repeat("e2e 1/1 a:10,", 2*MaxBaselines) + strings.Repeat("e2e 1/1 a:90,", MaxBaselines)
-	if d, got, _ := judgeAll(t, inputs(t, "old", strings.TrimSuffix(olds, ","), "e2e 1/1 a:90")); d.Baselines != MaxBaselines ||
-		got != "passed passed passed" {
+	d, got, _ := judgeAll(t, inputs(t, "old", strings.TrimSuffix(olds, ","), "e2e 1/1 a:90"))
+	if d.Baselines != MaxBaselines || got != "passed passed passed" {
 		t.Errorf("%d baselines gave %s", d.Baselines, got)
 	}
 }
@@ -171,8 +176,8 @@ func TestTheGateOnCPUTimeKnowsWhatItLacks(t *testing.T) {
 		"an older baseline":  {func(old, _ *report.Report) { old.Totals.CPU = nil }, excused},
 		"an older new one":   {func(_, now *report.Report) { now.Totals.CPU = nil }, report.Unproven},
 		"a job that is open": {func(_, now *report.Report) { now.Job.Open = true }, report.Unproven},
-		"lost events":        {func(_, now *report.Report) { now.Evidence = report.Evidence{LostEvents: 1} }, report.Unproven},
-		"a daemon":           {func(_, now *report.Report) { now.Job.DaemonClients = []string{"gradle"} }, report.Passed},
+		"lost events":        {func(_, now *report.Report) { now.Evidence.Complete = false }, report.Unproven},
+		"a daemon":           {func(_, now *report.Report) { now.Job.DaemonClients = []string{"nx"} }, report.Passed},
 		"a polled baseline": {func(old, now *report.Report) {
 			old.Source, old.Evidence.Complete = "procfs", false
 			*now.Totals.CPU *= 9

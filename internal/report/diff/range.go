@@ -97,7 +97,8 @@ func (d *Diff) Caveats() []string {
 	}
 	sentences := main.caveats()
 	if others > 0 {
-		sentences = append(sentences, "a peak is uncertain in "+text.Count(others, "other job or shard", "other jobs or shards"))
+		where := text.Count(others, "other job or shard", "other jobs or shards")
+		sentences = append(sentences, "a peak is uncertain in "+where)
 	}
 	return sentences
 }

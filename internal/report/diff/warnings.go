@@ -147,6 +147,6 @@ func (j *Job) markWarnings() []warning {
 	if len(partial) == 0 {
 		return nil
 	}
-	return []warning{{"", fmt.Sprintf("the old reports have different %s: %s missing from some, and compared with the rest",
-		nounFor(partial).Many, text.Count(len(partial), "is", "are"))}}
+	return []warning{{"", "the old reports have different " + nounFor(partial).Many + ": " +
+		text.Count(len(partial), "is", "are") + " missing from some, and compared with the rest"}}
 }

@@ -61,7 +61,8 @@ func TestOtherProgramsFilesArePassedOver(t *testing.T) {
 	}
 	reports, damaged, err := read(t, map[string]string{
 		"a/b/1.json": written, "2.JSON": sorted, "dir.json/3.json": utf16,
-		"report.html": written, "._1.json": "\x00\x05", "package.json": `{"name": "x"}`, "list.json": "[1]", "none.json": "{}",
+		"report.html": written, "._1.json": "\x00\x05", "package.json": `{"name": "x"}`, "list.json": "[1]",
+		"none.json":     "{}",
 		"tsconfig.json": "{ // a comment\n}", "lines.json": "{\"a\":1}\n{\"a\":2}\n", "cut.json": `{"suites": [`,
 		"diff.json": `{"schema": "brood.diff/v1", "roles_at_peak": []}`, "schema.json": string(schema),
 	})

@@ -51,7 +51,7 @@ func (a *Advice) warn(runs []Run) {
 	}
 }
 
-// whyUnfinished leaves out a run that a finished one of the same job and shard has exceeded, unless it ran out of memory.
+// whyUnfinished leaves out a run that a finished one of its job and shard has exceeded, unless it ran out of memory.
 func whyUnfinished(r Run, runs []Run) string {
 	if r.unfinished == "" {
 		return ""
