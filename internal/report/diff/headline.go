@@ -7,7 +7,8 @@ import (
 	"github.com/brood/brood/internal/text"
 )
 
-// Headline says in a sentence how the peak changed: of several, the one that rose most. It is not escaped.
+// Headline says in a sentence how the peak changed: of several, the one that rose most. If a report is lacking, it
+// says that first. It is not escaped.
 func (d *Diff) Headline() string {
 	p := d.mainPair()
 	if p == nil {
@@ -16,6 +17,9 @@ func (d *Diff) Headline() string {
 	subject, change := p.peak()
 	if label := d.label(p); label != "" {
 		subject += " of " + label
+	}
+	if why := d.unread(); why != "" {
+		subject = why + "; without it, " + subject
 	}
 	return change.sentence(subject, text.Bytes)
 }

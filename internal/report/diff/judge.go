@@ -23,7 +23,6 @@ type Limits struct {
 const (
 	noBaseline  = "no baseline is left to compare with"
 	missesPeaks = "/proc was polled, which misses brief peaks"
-	someDamaged = "a report is damaged"
 )
 
 // Judge fills d.Gates by the rules of gate.Limits.Judge. A job or shard that the new side lacks fails the build as an
@@ -63,7 +62,7 @@ func (d *Diff) Judge(limits Limits) (failed bool, err error) {
 func (d *Diff) unread() string {
 	switch {
 	case len(d.Damaged) > 0:
-		return someDamaged
+		return "a report is damaged"
 	case len(d.Missing) > 0:
 		return "a report is missing"
 	}
