@@ -69,6 +69,11 @@ var benchmarks = []benchmark{
 	{name: "marks-gate", title: "`--max-mark-growth 20%` with three baselines", rounds: 1, round: markGates},
 	{name: "marks-many", title: "A suite of 200,000 tests", rounds: 1, round: manyMarks},
 	{name: "marks-cost", title: "1,000 trivial tests on one worker", rounds: 3, round: adapterCosts},
+	{name: "otlp", title: "`--otlp` for 20,000 tests", rounds: 5, round: sendManyTests},
+	{
+		name: "base-otlp", title: "Start and stop without `--otlp`, against the base",
+		rounds: 21, round: startWithoutOTLP, needsBase: true,
+	},
 	{name: "time-cpu", title: "A job's CPU time against its cgroup's", rounds: 1, round: cpuAgainstCgroup},
 	{name: "time-starved", title: "Tests beside hogs, against idle runs", rounds: 1, round: starvedUnder("bpf")},
 	{

@@ -9,17 +9,19 @@ import (
 	"github.com/brood/brood/internal/report"
 )
 
+// suiteScript sends the messages of $0 tests that pass.
+var suiteScript = `say() { printf 'sh` + strings.Repeat(`\0`, 14) + `brood:mark\0%s\0' "$1" >/proc/self/comm; }
+	i=0
+	while [ $((i += 1)) -le "$0" ]; do
+		say "Ttests/unit/test_module_$((i / 100)).py::TestSomething::test_with_a_long_name[case-$i]"; say =passed; say -
+	done`
+
 // manyMarks has a shell send the messages of a large suite, and measures each command that takes its report.
 func manyMarks(e *env) (figures []figure, err error) {
 	tests := e.sized(200_000)
-	script := `say() { printf 'sh` + strings.Repeat(`\0`, 14) + `brood:mark\0%s\0' "$1" >/proc/self/comm; }
-		i=0
-		while [ $((i += 1)) -le "$0" ]; do
-			say "Ttests/unit/test_module_$((i / 100)).py::TestSomething::test_with_a_long_name[case-$i]"; say =passed; say -
-		done`
 	path := e.file("many.json")
 	for _, args := range [][]string{
-		{"run", "--source", "bpf", "--json", path, "--checkpoint", "5s", "--", "sh", "-c", script, fmt.Sprint(tests)},
+		{"run", "--source", "bpf", "--json", path, "--checkpoint", "5s", "--", "sh", "-c", suiteScript, fmt.Sprint(tests)},
 		{"report", path, "--html", e.file("many.html"), "--markdown", e.file("many.md")},
 		{"diff", path, path, path, path, "--max-mark-growth", "20%"},
 	} {

@@ -24,7 +24,7 @@ type Exporter struct {
 	traces, metrics *endpoint
 }
 
-// Send sends a job's spans and metrics side by side. Each signal has its timeout once, for all its requests and retries.
+// Send sends a job's spans and metrics side by side. Each signal has its timeout once, for all requests and retries.
 func (e *Exporter) Send(ctx context.Context, r *report.Report) error {
 	if err := otlp.Check(r); err != nil {
 		return err
