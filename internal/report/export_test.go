@@ -9,3 +9,10 @@ func ReadScaled(source io.Reader, scale int64) (*Report, error) {
 	b.spareBytes /= scale
 	return readWithin(source, b)
 }
+
+// LeftToLibrary returns about how much of a text a new decoder leaves to the JSON library.
+func LeftToLibrary(text string) (size int, isScanned bool) {
+	var d Decoder
+	isScanned = d.scan([]byte(text)) != nil
+	return d.rest.Cap(), isScanned
+}

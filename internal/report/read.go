@@ -55,6 +55,10 @@ func readWithin(source io.Reader, b *budget) (*Report, error) {
 	if err := cmp.Or(err, verify()); err != nil {
 		return nil, err
 	}
+	return checkAndUpgrade(r)
+}
+
+func checkAndUpgrade(r *Report) (*Report, error) {
 	index := r.Index()
 	if err := errors.Join(checkLineage(r, index), checkFigures(r), checkPeakRange(&r.Totals), checkRoles(r)); err != nil {
 		return nil, fmt.Errorf("the report is damaged: %w", err)
