@@ -1,0 +1,180 @@
+package history
+
+import (
+	"math"
+	"slices"
+)
+
+// A search for steps cuts a series wherever its mean seems to change. It then removes the least convincing cut, again
+// and again, until each that remains is a step between its two neighbouring stretches.
+const (
+	// minStretch is how many runs make a level. Fewer are odd runs.
+	minStretch = 3
+	// MinRuns is the fewest comparable runs in which a step can show.
+	MinRuns = 2 * minStretch
+	// window is how many runs on each side judge a step. More would turn a slow drift into one.
+	window = 30
+
+	// A cut is tried at cutScore standard errors, and stays at stepScore.
+	cutScore  = 3
+	stepScore = 4.5
+	// maxDepth bounds the time that a series of very odd noise can take.
+	maxDepth = 20
+	// A step must leave at most this share of the squares that a straight line leaves. Otherwise it is part of a creep.
+	maxShareOfLine = 0.9
+	// minAgreement is the share of the runs on each side that must be nearer to their own level.
+	minAgreement = 0.75
+)
+
+// step is a change of level, up or down.
+type step struct {
+	// at is the position of the first value at the new level.
+	at int
+	// The levels are scaled.
+	before, after float64
+	// score is the size in standard errors, and noise the standard deviation.
+	score, noise float64
+	// chance is how likely noise alone is to sort the runs so well.
+	chance float64
+	holds  bool
+}
+
+// steps returns the changes of level in their order.
+func (s *series) steps() []step {
+	bounds := append(s.cut([]int{0}, 0, len(s.scaled), jitter(s.scaled), maxDepth), len(s.scaled))
+	steps := make([]step, len(bounds)-2)
+	judge := func(i int) {
+		if 0 <= i && i < len(steps) {
+			steps[i] = s.judge(bounds[i], bounds[i+1], bounds[i+2])
+			bounds[i+1] = steps[i].at
+		}
+	}
+	for i := range steps {
+		judge(i)
+	}
+	for {
+		weakest := -1
+		for i, candidate := range steps {
+			if !candidate.holds && (weakest < 0 || candidate.score < steps[weakest].score) {
+				weakest = i
+			}
+		}
+		if weakest < 0 {
+			return steps
+		}
+		steps, bounds = slices.Delete(steps, weakest, weakest+1), slices.Delete(bounds, weakest+1, weakest+2)
+		judge(weakest - 1)
+		judge(weakest)
+	}
+}
+
+// cut appends the positions at which the mean of a stretch seems to change.
+func (s *series) cut(cuts []int, from, to int, noise float64, depth int) []int {
+	values := s.smoothed[from:to]
+	if len(values) < MinRuns || depth == 0 || !s.matters(slices.Min(values), slices.Max(values)) {
+		return cuts
+	}
+	n, centre := float64(len(values)), mean(values)
+	var at int
+	var sum, best float64
+	for i, value := range values[:len(values)-minStretch] {
+		sum += value - centre
+		count := float64(i + 1)
+		if gain := sum * sum * n / (count * (n - count)); i+1 >= minStretch && gain > best {
+			at, best = from+i+1, gain
+		}
+	}
+	if math.Sqrt(best) < cutScore*noise {
+		return cuts
+	}
+	cuts = append(s.cut(cuts, from, at, noise, depth-1), at)
+	return s.cut(cuts, at, to, noise, depth-1)
+}
+
+// judge tests for a step near a position, between two bounds.
+func (s *series) judge(from, at, to int) step {
+	sides := func() (before, after []float64) {
+		return s.scaled[max(from, at-window):at], s.scaled[at:min(to, at+window)]
+	}
+	before, after := sides()
+	at = s.locate(at-len(before), at+len(after), median(before), median(after), at)
+	before, after = sides()
+	found := step{at: at, before: median(before), after: median(after)}
+
+	tamed, squares := tame(before, after)
+	found.noise = max(math.Sqrt(squares/float64(len(tamed)-2)), leastNoise)
+	difference := mean(tamed[len(before):]) - mean(tamed[:len(before)])
+	found.score = math.Abs(difference) / found.noise / math.Sqrt(1/float64(len(before))+1/float64(len(after)))
+
+	low, high := before, after
+	if found.after < found.before {
+		low, high = after, before
+	}
+	middle := (found.before + found.after) / 2
+	agrees := func(count, of int) bool { return count >= minStretch && float64(count) >= minAgreement*float64(of) }
+	found.holds = found.score >= stepScore &&
+		s.matters(min(found.before, found.after), max(found.before, found.after)) &&
+		agrees(len(low)-countAbove(low, middle), len(low)) && agrees(countAbove(high, middle), len(high)) &&
+		squares <= maxShareOfLine*squaresAroundLine(tamed)
+	if found.holds {
+		found.chance = chanceOfSplit(low, high, middle)
+	}
+	return found
+}
+
+// locate returns the position that best parts the values into two levels. An odd run weighs no more than any other.
+func (s *series) locate(from, to int, before, after float64, guess int) int {
+	if before == after {
+		return guess
+	}
+	best, least := guess, math.Inf(1)
+	var cost float64
+	for i := from; i < to-minStretch; i++ {
+		cost += nearness(s.scaled[i], before, after)
+		if i+1-from >= minStretch && cost < least {
+			best, least = i+1, cost
+		}
+	}
+	return best
+}
+
+// nearness is -1 for a value at the old level or beyond, and 1 for one at the new level or beyond.
+func nearness(value, before, after float64) float64 {
+	return min(max((2*value-before-after)/(after-before), -1), 1)
+}
+
+// isExact reports whether a step is far likelier at its position than at any other nearby.
+func (s *series) isExact(found step) bool {
+	const (
+		leastLogOdds = 3
+		reach        = 3
+	)
+	// A run at one of the levels is evidence of this weight, for normal noise.
+	weight := math.Pow((found.after-found.before)/found.noise, 2) / 2
+	var earlier, later float64
+	for i := range reach {
+		earlier -= weight * nearness(s.scaled[found.at-1-i], found.before, found.after)
+		later += weight * nearness(s.scaled[found.at+i], found.before, found.after)
+		if min(earlier, later) < leastLogOdds {
+			return false
+		}
+	}
+	return true
+}
+
+// minDip is how many runs a lower level must have lasted for a return from it to be a step up.
+const minDip = 8
+
+// lastingRises returns the steps up that the latest level has not undone. A return from a brief dip is none.
+func (s *series) lastingRises(steps []step) (rises []step) {
+	for i, found := range steps {
+		middle := (found.before + found.after) / 2
+		isUndone := slices.ContainsFunc(steps[i+1:], func(later step) bool { return later.after <= middle })
+		endsDip := i > 0 && found.at-steps[i-1].at < minDip && steps[i-1].before > middle &&
+			!s.matters(steps[i-1].before, found.after)
+		if found.after > found.before && !isUndone && !endsDip {
+			rises = append(rises, found)
+		}
+	}
+	return rises
+}
