@@ -94,6 +94,11 @@ var benchmarks = []benchmark{
 	},
 	{name: "size-peak", title: "The peak on four workers, predicted from two", rounds: 3, round: predictedPeaks},
 	{name: "size-suite", title: "The advice of `brood size` on a suite", rounds: 3, round: sizeOfSuite, onlyByName: true},
+	{
+		name: "history-scale", title: "`brood history` on 1,500 and 15,000 reports of 2,000 tests",
+		rounds: 1, round: historyAtScale, onlyByName: true,
+	},
+	{name: "history-steps", title: "Steps in series of 30 real runs", rounds: 1, round: stepsInRuns, onlyByName: true},
 	{name: "base-cost", title: "Whole cost, against the base", rounds: 5, round: costAgainstBase, needsBase: true},
 	{name: "base-start", title: "Start and stop, against the base", rounds: 21, round: startAgainstBase, needsBase: true},
 	{

@@ -7,6 +7,7 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/diff"
+	"github.com/brood/brood/internal/report/history"
 	"github.com/brood/brood/internal/report/sizing"
 	"github.com/brood/brood/internal/view/annotations"
 	"github.com/brood/brood/internal/view/markdown"
@@ -29,6 +30,8 @@ type Format struct {
 	Diff func(w io.Writer, d *diff.Diff, room int) error
 	// Size is the same for brood size.
 	Size func(w io.Writer, a *sizing.Advice, room int) error
+	// History is the same for brood history.
+	History func(w io.Writer, h *history.History, room int) error
 }
 
 // Formats gives every command that writes a report its output flags.
@@ -36,15 +39,16 @@ var Formats = []Format{
 	{
 		Flag: "json", Help: "write the %s as JSON to FILE (- is stdout)",
 		Report: anySize(report.WriteJSON), Diff: anySize(diff.WriteJSON), Size: anySize(sizing.WriteJSON),
+		History: anySize(history.WriteJSON),
 	},
 	{
 		Flag: "html", Help: "write the %s as one offline web page to FILE",
-		Report: anySize(page.Write),
+		Report: anySize(page.Write), History: anySize(page.WriteHistory),
 	},
 	{
 		Flag: "markdown", Help: "append the %s to FILE, such as $GITHUB_STEP_SUMMARY",
 		Append: true, MaxBytes: markdown.MaxBytes,
-		Report: markdown.Write, Diff: markdown.WriteDiff,
+		Report: markdown.Write, Diff: markdown.WriteDiff, History: markdown.WriteHistory,
 	},
 	{
 		Flag: "annotations", Help: "write what went wrong in the %s to FILE, as workflow commands for GitHub",

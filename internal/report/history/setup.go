@@ -55,8 +55,8 @@ func (s setup) describe(memory uint64) string {
 	add(memory > 0, text.Bytes(memory))
 	add(s.source == "procfs", "polled")
 	add(s.source != "procfs" && s.method == report.Sampled, "sampled")
-	add(s.noShared, "no shared memory")
-	add(s.noWaits, "no waits for a CPU")
-	add(s.noContainers, "no containers")
+	add(s.noShared, "shared memory unknown")
+	add(s.noWaits, "waits unknown")
+	add(s.noContainers, "containers uncounted")
 	return cmp.Or(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", "), "unknown")
 }

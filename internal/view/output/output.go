@@ -13,6 +13,7 @@ import (
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/diff"
+	"github.com/brood/brood/internal/report/history"
 	"github.com/brood/brood/internal/report/sizing"
 	"github.com/brood/brood/internal/text"
 	"github.com/brood/brood/internal/view"
@@ -169,6 +170,11 @@ func (s *Set) WriteDiff(d *diff.Diff) error {
 // WriteSize is WriteReport for the advice of brood size. Every output's format must have a Size.
 func (s *Set) WriteSize(a *sizing.Advice) error {
 	return s.write(func(w io.Writer, format view.Format, room int) error { return format.Size(w, a, room) }, All.has)
+}
+
+// WriteHistory is WriteReport for a history. Every output's format must have a History.
+func (s *Set) WriteHistory(h *history.History) error {
+	return s.write(func(w io.Writer, format view.Format, room int) error { return format.History(w, h, room) }, All.has)
 }
 
 // Show lets render write to stdout or stderr, in the style that suits it. A

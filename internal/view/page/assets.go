@@ -36,6 +36,14 @@ func script() string {
 		"mark_search", "mark_rows", "mark_table", "filter", "process_detail", "tree", "main") + "}\n"
 }
 
+func historyStyleSheet() string {
+	return asset("uplot/uPlot.min.css") + joinAssets(".css", "colours", "style", "history")
+}
+
+func historyScript() string {
+	return asset("uplot/uPlot.iife.min.js") + "{\n" + joinAssets(".js", "common", "format", "theme", "history") + "}\n"
+}
+
 // lightColour returns the value of one of the style sheet's colours in the light theme.
 func lightColour(name string) string {
 	_, rest, _ := strings.Cut(asset("assets/colours.css"), "--"+name+": light-dark(")

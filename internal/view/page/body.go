@@ -21,8 +21,7 @@ func (p *page) body() {
 		p.printf(`<b>incomplete evidence</b> · `)
 	}
 	p.printf(`%s</p></div>`, escape(p.jobDetails()))
-	p.printf(`<button id="theme" class="with-script" type="button" aria-label="Switch theme" hidden>Theme</button>`)
-	p.printf("</header>\n<main>\n")
+	p.endHeader()
 	p.findings()
 	p.ending()
 	p.tiles()
@@ -33,12 +32,22 @@ func (p *page) body() {
 	p.markSection()
 	p.rankings()
 	p.printf("%s</main>\n", asset("assets/tree.html"))
-	p.printf(`<footer><p>Private memory is anonymous memory plus swap.
+	p.footer(`Private memory is anonymous memory plus swap.
 Shared memory is tmpfs, memfds and shared segments.
 Page cache, kernel memory and the GPU's are in neither. A single process's figures are private.
-CPU time and the wait for a CPU add up all threads. Starved is the wall time that those waits have cost.</p>
+CPU time and the wait for a CPU add up all threads. Starved is the wall time that those waits have cost.`)
+}
+
+// endHeader adds the button for the theme, and begins the main part.
+func (p writer) endHeader() {
+	p.printf(`<button id="theme" class="with-script" type="button" aria-label="Switch theme" hidden>Theme</button>`)
+	p.printf("</header>\n<main>\n")
+}
+
+func (p writer) footer(words string) {
+	p.printf(`<footer><p>%s</p>
 <details><summary>The charts are drawn by uPlot, under the MIT licence</summary><pre>%s</pre></details></footer>
-`, html.EscapeString(asset("uplot/LICENSE")))
+`, words, html.EscapeString(asset("uplot/LICENSE")))
 }
 
 // verdict leads the heading if a gate fails the build, since the command may well have passed.

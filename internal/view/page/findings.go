@@ -17,7 +17,7 @@ type notice struct {
 }
 
 // notices writes those that have words.
-func (p *page) notices(id string, all []notice) {
+func (p writer) notices(id string, all []notice) {
 	isOpen := false
 	for _, n := range all {
 		if n.words == "" {

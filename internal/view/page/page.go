@@ -1,4 +1,4 @@
-// Package page renders a report as one HTML file that works offline.
+// Package page renders a report or a history as one HTML file that works offline.
 //
 // Figures and tables are plain HTML, and the timeline is plain SVG, so they also show where a CI server forbids
 // scripts and styles. The scripts add a timeline that zooms, a table of all marks, and the process tree. They take
@@ -22,8 +22,11 @@ import (
 // maxRows bounds a list. The tree has every process, and the table of marks has every mark.
 const maxRows = 500
 
+// writer has what the pages of a report and of a history share.
+type writer struct{ *bufio.Writer }
+
 type page struct {
-	*bufio.Writer
+	writer
 	r      *report.Report
 	d      *digest.Digest
 	index  *report.Index
@@ -38,14 +41,18 @@ type page struct {
 // Write renders a report.
 func Write(w io.Writer, r *report.Report) error {
 	p := &page{
-		Writer: bufio.NewWriter(w), r: r, d: digest.New(r, maxRows), index: r.Index(),
+		writer: writer{bufio.NewWriter(w)}, r: r, d: digest.New(r, maxRows), index: r.Index(),
 		memory: newMemoryChart(r), cpu: newCPUChart(r), marks: newMarkTable(r), lanes: layOutLanes(r.Marks),
 		atPeak: map[string]uint64{},
 	}
 	for _, holder := range p.d.Holders.Fit(maxRows).Entries {
 		p.atPeak[holder.Process] = *holder.Bytes
 	}
-	style, script := styleSheet(), script()
+	return p.frame(strings.TrimSpace(p.verdict()+" "+p.d.Headline), styleSheet(), script(), p.body, p.data)
+}
+
+// frame writes a whole document around its body, and the data for its script.
+func (p writer) frame(title, style, script string, body func(), data func() error) error {
 	policy := fmt.Sprintf("default-src 'none'; script-src '%s'; style-src '%s'; ", hash(script), hash(style)) +
 		"img-src data:; base-uri 'none'; form-action 'none'"
 	p.printf(`<!doctype html>
@@ -59,13 +66,13 @@ func Write(w io.Writer, r *report.Report) error {
 <style>%s</style>
 </head>
 <body>
-`, policy, escape(strings.TrimSpace(p.verdict()+" "+p.d.Headline)), style)
+`, policy, escape(title), style)
 	// Where styles are forbidden, this old element is the only way to choose a font.
 	p.printf(`<font face="system-ui, sans-serif">`)
-	p.body()
+	body()
 	p.printf("</font>")
 	p.printf(`<script type="application/json" id="data">`)
-	if err := p.data(); err != nil {
+	if err := data(); err != nil {
 		return fmt.Errorf("encode the page's data: %w", err)
 	}
 	p.printf("</script>\n<script>%s</script>\n</body>\n</html>\n", script)
@@ -73,7 +80,7 @@ func Write(w io.Writer, r *report.Report) error {
 }
 
 // printf leaves errors to Flush.
-func (p *page) printf(format string, args ...any) { _, _ = fmt.Fprintf(p, format, args...) }
+func (p writer) printf(format string, args ...any) { _, _ = fmt.Fprintf(p, format, args...) }
 
 func hash(source string) string {
 	sum := sha256.Sum256([]byte(source))

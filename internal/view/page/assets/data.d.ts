@@ -56,3 +56,18 @@ interface PageData {
   rows: any[][];
   words: string[];
 }
+
+// The data of a history's page, from history_data.go. A run is a position in its job's timeline.
+
+interface HistoryRun { name: string; started: string; leftOut: string }
+
+interface HistoryChart {
+  job: number;
+  isMemory: boolean;
+  runs: number[];
+  values: number[];
+  levels: [firstRun: number, lastRun: number, first: number, last: number][];
+  steps: number[];
+}
+
+interface HistoryData { jobs: HistoryRun[][]; charts?: HistoryChart[] }

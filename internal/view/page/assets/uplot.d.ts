@@ -5,6 +5,7 @@ interface Plot {
   bbox: { left: number; top: number; width: number; height: number };
   over: HTMLElement;
   height: number;
+  cursor: { idx: number | null };
   valToPos(value: number, scale: string, inCanvasPixels?: boolean): number;
   posToVal(position: number, scale: string): number;
   batch(changes: () => void): void;

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/report/history"
+)
+
+const runsInSeries = 30
+
+// plantedSteps has the first run with 10% more memory, and the first with 25% more CPU time. 0 is none.
+type plantedSteps struct{ memory, cpu int }
+
+// stepsInRuns runs a real job in series, one run after another, so that they have the machine's drift too.
+func stepsInRuns(e *env) ([]figure, error) {
+	random := rand.New(rand.NewPCG(uint64(e.round), 0))
+	somewhere := func() int { return 5 + random.IntN(runsInSeries-9) }
+	var foundMemory, foundCPU, falseSteps int
+	var memoryNoise, cpuNoise []float64
+	changed, unchanged := e.sized(10), e.sized(20)
+	for n := range changed + unchanged {
+		var planted plantedSteps
+		if n%3 == 0 && n/3 < changed {
+			planted = plantedSteps{memory: somewhere(), cpu: somewhere()}
+		}
+		job, err := e.runSeries(fmt.Sprintf("series-%d-%d-memory-%d-cpu-%d", e.round, n, planted.memory, planted.cpu), planted)
+		if err != nil {
+			return nil, err
+		}
+		if planted == (plantedSteps{}) {
+			falseSteps += len(job.Changes) + len(job.Creeping)
+			memoryNoise = append(memoryNoise, noise(job, func(r history.Run) float64 { return float64(*r.PeakMemoryBytes) }))
+			cpuNoise = append(cpuNoise, noise(job, func(r history.Run) float64 { return float64(*r.CPU) }))
+			continue
+		}
+		foundMemory += stepsAt(job, history.PeakMemory, planted.memory)
+		foundCPU += stepsAt(job, history.CPU, planted.cpu)
+	}
+	return []figure{
+		percent("steps of 10% in memory, found at their commit", foundMemory, changed).atLeast(90),
+		percent("steps of 25% in CPU time, found at their commit", foundCPU, changed).atLeast(90),
+		count("false steps and creeps in 20 unchanged series, of the job or its steps", falseSteps).atMost(1),
+		{Label: "standard deviation of the peak", Unit: "%", Value: median(memoryNoise)},
+		{Label: "standard deviation of the CPU time", Unit: "%", Value: median(cpuNoise)},
+	}, nil
+}
+
+func (e *env) runSeries(name string, planted plantedSteps) (*history.Job, error) {
+	dir := filepath.Join(cmp.Or(e.keep, e.scratch), name)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	var peaks []float64
+	var extraBytes, extraCPU float64
+	for run := range runsInSeries {
+		if run > 0 && run == planted.memory {
+			extraBytes = math.Round(0.10 * median(peaks))
+		}
+		if run > 0 && run == planted.cpu {
+			extraCPU = 0.25
+		}
+		id := strconv.Itoa(run)
+		path := filepath.Join(dir, id+".json")
+		ci := []string{"env", "GITHUB_ACTIONS=true", "GITHUB_JOB=records", "GITHUB_RUN_ID=" + id, "GITHUB_SHA=" + id}
+		job := []string{"node", "bench/work/records.js", e.binary, fmt.Sprintf("%.0f", extraBytes), fmt.Sprint(extraCPU)}
+		if err := e.execute(slices.Concat(ci, e.brood("run", "--source", "bpf", "--json", path, "--"), job)...); err != nil {
+			return nil, err
+		}
+		r, err := report.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		peaks = append(peaks, float64(*r.Totals.PeakMemoryBytes))
+	}
+	output, _, err := e.timed(e.brood("history", dir, "--quiet", "--json", "-")...)
+	if err != nil {
+		return nil, err
+	}
+	return onlyJob(output, runsInSeries)
+}
+
+// onlyJob returns the job of a history, which must have compared all of its runs.
+func onlyJob(document []byte, runs int) (*history.Job, error) {
+	var h history.History
+	if err := json.Unmarshal(document, &h); err != nil {
+		return nil, err
+	}
+	if len(h.Jobs) != 1 || h.Jobs[0].ComparedRuns != runs {
+		return nil, fmt.Errorf("the history is not of one job with %d compared runs: %.2000s", runs, document)
+	}
+	return h.Jobs[0], nil
+}
+
+// stepsAt counts the whole job's steps of a figure at a run.
+func stepsAt(job *history.Job, figure history.Figure, run int) (count int) {
+	for _, change := range job.Changes {
+		if change.Mark == nil && change.Figure == figure && *change.Commit == strconv.Itoa(run) {
+			count++
+		}
+	}
+	return count
+}
+
+// noise returns a figure's standard deviation, in percent of its mean.
+func noise(job *history.Job, figure func(history.Run) float64) float64 {
+	var sum, squares float64
+	for _, run := range job.Timeline {
+		sum += figure(run)
+		squares += figure(run) * figure(run)
+	}
+	n := float64(len(job.Timeline))
+	return 100 * math.Sqrt((squares-sum*sum/n)/(n-1)) / (sum / n)
+}

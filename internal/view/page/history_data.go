@@ -1,0 +1,68 @@
+package page
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/brood/brood/internal/report/history"
+	"github.com/brood/brood/internal/text"
+	"github.com/brood/brood/internal/view/digest"
+)
+
+// historyData is what history.js reads; data.d.ts has its types.
+type historyData struct {
+	Jobs   [][]historyRun `json:"jobs"`
+	Charts []historyChart `json:"charts,omitempty"`
+}
+
+type historyRun struct {
+	Name    string `json:"name"`
+	Started string `json:"started"`
+	LeftOut string `json:"leftOut"`
+}
+
+type historyChart struct {
+	Job      int     `json:"job"`
+	IsMemory bool    `json:"isMemory"`
+	Runs     []int   `json:"runs"`
+	Values   numbers `json:"values"`
+	// Each of Levels has its first and last run, and then its values at those.
+	Levels [][4]float64 `json:"levels"`
+	// Steps has the first run at each new level.
+	Steps []int `json:"steps"`
+}
+
+func jobID(position int) string { return "job-" + strconv.Itoa(position) }
+
+func started(run history.Run) string {
+	if run.StartedAt == nil {
+		return "unknown"
+	}
+	return run.StartedAt.Format("2006-01-02 15:04 UTC")
+}
+
+func (d *historyData) addJob(job digest.JobHistory) {
+	runs := make([]historyRun, len(job.Timeline))
+	for i, run := range job.Timeline {
+		runs[i] = historyRun{Name: text.Safe(digest.RunName(run)), Started: started(run), LeftOut: *cmp.Or(run.LeftOut, new(""))}
+	}
+	d.Jobs = append(d.Jobs, runs)
+}
+
+// addChart adds a chart to the latest job, and returns its position.
+func (d *historyData) addChart(job digest.JobHistory, trend *history.Trend) int {
+	chart := historyChart{
+		Job: len(d.Jobs) - 1, IsMemory: trend.Figure.IsMemory(), Runs: trend.Runs, Values: trend.Values,
+		Levels: [][4]float64{}, Steps: []int{},
+	}
+	for _, level := range trend.Levels {
+		chart.Levels = append(chart.Levels, [4]float64{float64(level.FirstRun), float64(level.LastRun), level.First, level.Last})
+	}
+	for _, change := range job.Changes {
+		if change.Trend == trend {
+			chart.Steps = append(chart.Steps, change.Run)
+		}
+	}
+	d.Charts = append(d.Charts, chart)
+	return len(d.Charts) - 1
+}
