@@ -27,7 +27,7 @@ function drawFindings(u, chart) {
   let free = bbox.left;
   for (const run of chart.steps) {
     const at = x(run - 0.5);
-    stroke("bad", 1, `M${at} 0V${bbox.top + bbox.height}`);
+    stroke("bad", 2, `M${at} 0V${bbox.top + bbox.height}`);
     if (at - ctx.measureText(runs[run].name).width - 4 * ratio < free) continue;
     ctx.fillText(runs[run].name, at - 4 * ratio, 0);
     free = at;
