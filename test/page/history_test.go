@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/brood/brood/internal/report/reporttest"
 	"github.com/brood/brood/internal/testkit"
 	"github.com/brood/brood/internal/testkit/broodtest"
@@ -30,7 +28,7 @@ func TestHistory(t *testing.T) {
 	// The step is at the 21st of 30 runs, and only a step has this colour.
 	ofStep := `getComputedStyle($(".bad")).color`
 	page.expect(painted("#chart-0", ofStep, 0.64, 0.7) + " && !" + painted("#chart-1", ofStep, 0, 1))
-	page.do(chromedp.Click(chromedp.CSS("#chart-0 .u-over")))
+	page.drag("#chart-0", 0.5, 0.5)
 	page.expect(`/^c1[45] · 50\d MiB · 2026-01-02/.test($("#chart-0 .readout").textContent)`)
 
 	withoutScripts := serve(t, browser, html, jenkinsPolicy)

@@ -149,8 +149,9 @@ func (s *series) isExact(found step) bool {
 		leastLogOdds = 3
 		reach        = 3
 	)
-	// A run at one of the levels is evidence of this weight, for normal noise.
-	weight := math.Pow((found.after-found.before)/found.noise, 2) / 2
+	// A run at one of the levels is evidence of this weight, for normal noise. The bound keeps one that is about
+	// halfway from deciding, however little noise the others have.
+	weight := min(math.Pow((found.after-found.before)/found.noise, 2)/2, 3*leastLogOdds)
 	var earlier, later float64
 	for i := range reach {
 		earlier -= weight * nearness(s.scaled[found.at-1-i], found.before, found.after)
