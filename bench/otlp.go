@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/brood/brood/internal/testkit/otlptest"
 )
@@ -47,6 +48,13 @@ const maxGrowthByOTLP = 5
 
 // startWithoutOTLP takes a base from before --otlp, such as commit 1bc4daf.
 func startWithoutOTLP(e *env) (figures []figure, err error) {
+	// Most of the RSS is the binary's own pages, and how many of those are mapped depends on how the file was written.
+	if e.binary, err = e.copyProgram(e.binary, "brood-new"); err != nil {
+		return nil, err
+	}
+	if e.base, err = e.copyProgram(e.base, "brood-old"); err != nil {
+		return nil, err
+	}
 	for _, name := range []string{"run", "version"} {
 		ours, base, err := againstBase(e, func(e *env) (startCost, error) {
 			if name == "run" {
@@ -66,4 +74,12 @@ func startWithoutOTLP(e *env) (figures []figure, err error) {
 			excess(label+"growth of the peak RSS", ours.peakRSS, base.peakRSS).atMost(maxGrowthByOTLP))
 	}
 	return figures, nil
+}
+
+// copyProgram returns the path of a copy in the scratch directory, which only the first round makes.
+func (e *env) copyProgram(path, name string) (string, error) {
+	if _, err := os.Stat(e.file(name)); err == nil {
+		return e.file(name), nil
+	}
+	return e.file(name), e.execute("cp", path, e.file(name))
 }

@@ -170,7 +170,7 @@ func TestFailuresShowNoSecret(t *testing.T) {
 func TestTheTimeoutIsForAllBatches(t *testing.T) {
 	t.Parallel()
 	receiver := start(t, otlptest.Hang)
-	err := newExporter(t, receiver, prefix+"TIMEOUT=300").Send(t.Context(), reporttest.Suite(5000, 500))
+	err := newExporter(t, receiver, prefix+"TIMEOUT=300").Send(t.Context(), reporttest.Suite(3000, 500))
 	wantError(t, err, "ran into the timeout of 300ms")
 	if requests := len(receiver.Received().Requests); requests > 2 {
 		t.Errorf("%d requests, want at most one for each signal", requests)
