@@ -17,14 +17,15 @@ import (
 
 const runsInSeries = 30
 
-// plantedSteps has the first run with 10% more memory, and the first with 25% more CPU time. 0 is none.
+// plantedSteps has the first run with 10% more memory, and the first with 25% more CPU time, all of it in
+// one of the job's steps. 0 is none.
 type plantedSteps struct{ memory, cpu int }
 
 // stepsInRuns runs a real job in series, one run after another, so that they have the machine's drift too.
 func stepsInRuns(e *env) ([]figure, error) {
 	random := rand.New(rand.NewPCG(uint64(e.round), 0))
 	somewhere := func() int { return 5 + random.IntN(runsInSeries-9) }
-	var foundMemory, foundCPU, falseSteps int
+	var foundMemory, foundCPU, foundEven, falseSteps int
 	var memoryNoise, cpuNoise []float64
 	changed, unchanged := e.sized(10), e.sized(20)
 	for n := range changed + unchanged {
@@ -32,7 +33,8 @@ func stepsInRuns(e *env) ([]figure, error) {
 		if n%3 == 0 && n/3 < changed {
 			planted = plantedSteps{memory: somewhere(), cpu: somewhere()}
 		}
-		job, err := e.runSeries(fmt.Sprintf("series-%d-%d-memory-%d-cpu-%d", e.round, n, planted.memory, planted.cpu), planted)
+		name := fmt.Sprintf("series-%d-%d-memory-%d-cpu-%d", e.round, n, planted.memory, planted.cpu)
+		job, reports, err := e.runSeries(name, planted)
 		if err != nil {
 			return nil, err
 		}
@@ -40,6 +42,8 @@ func stepsInRuns(e *env) ([]figure, error) {
 			falseSteps += len(job.Changes) + len(job.Creeping)
 			memoryNoise = append(memoryNoise, noise(job, func(r history.Run) float64 { return float64(*r.PeakMemoryBytes) }))
 			cpuNoise = append(cpuNoise, noise(job, func(r history.Run) float64 { return float64(*r.CPU) }))
+			at := somewhere()
+			foundEven += stepsAt(slowedFrom(reports, at), history.CPU, at)
 			continue
 		}
 		foundMemory += stepsAt(job, history.PeakMemory, planted.memory)
@@ -48,44 +52,64 @@ func stepsInRuns(e *env) ([]figure, error) {
 	return []figure{
 		percent("steps of 10% in memory, found at their commit", foundMemory, changed).atLeast(90),
 		percent("steps of 25% in CPU time, found at their commit", foundCPU, changed).atLeast(90),
+		percent("the same, if every part of an unchanged series is scaled by 25%", foundEven, unchanged),
 		count("false steps and creeps in 20 unchanged series, of the job or its steps", falseSteps).atMost(1),
 		{Label: "standard deviation of the peak", Unit: "%", Value: median(memoryNoise)},
 		{Label: "standard deviation of the CPU time", Unit: "%", Value: median(cpuNoise)},
 	}, nil
 }
 
-func (e *env) runSeries(name string, planted plantedSteps) (*history.Job, error) {
+func (e *env) runSeries(name string, planted plantedSteps) (_ *history.Job, reports []*report.Report, err error) {
 	dir := filepath.Join(cmp.Or(e.keep, e.scratch), name)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var peaks []float64
+	var peaks, cpuTimes []float64
 	var extraBytes, extraCPU float64
 	for run := range runsInSeries {
 		if run > 0 && run == planted.memory {
 			extraBytes = math.Round(0.10 * median(peaks))
 		}
 		if run > 0 && run == planted.cpu {
-			extraCPU = 0.25
+			extraCPU = 0.25 * median(cpuTimes)
 		}
 		id := strconv.Itoa(run)
 		path := filepath.Join(dir, id+".json")
 		ci := []string{"env", "GITHUB_ACTIONS=true", "GITHUB_JOB=records", "GITHUB_RUN_ID=" + id, "GITHUB_SHA=" + id}
 		job := []string{"node", "bench/work/records.js", e.binary, fmt.Sprintf("%.0f", extraBytes), fmt.Sprint(extraCPU)}
 		if err := e.execute(slices.Concat(ci, e.brood("run", "--source", "bpf", "--json", path, "--"), job)...); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		r, err := report.Load(path)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+		reports = append(reports, r)
 		peaks = append(peaks, float64(*r.Totals.PeakMemoryBytes))
+		cpuTimes = append(cpuTimes, float64(*r.Totals.CPU))
 	}
 	output, _, err := e.timed(e.brood("history", dir, "--quiet", "--json", "-")...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return onlyJob(output, runsInSeries)
+	job, err := onlyJob(output, runsInSeries)
+	return job, reports, err
+}
+
+// slowedFrom returns the history of a series in which all CPU times are 25% higher from a run on. That is the hardest
+// step to find, as it looks like a slower runner.
+func slowedFrom(reports []*report.Report, first int) *history.Job {
+	var collector history.Collector
+	for run, r := range reports {
+		if run >= first {
+			*r.Totals.CPU *= 1.25
+			for _, m := range r.Marks {
+				*m.CPU *= 1.25
+			}
+		}
+		collector.Add("", r)
+	}
+	return collector.History("", nil).Jobs[0]
 }
 
 // onlyJob returns the job of a history, which must have compared all of its runs.

@@ -31,9 +31,10 @@ func (j *jobData) history(branch string) *Job {
 		timeline = append(timeline, r)
 		job.Timeline = append(job.Timeline, r.document())
 	}
-	found := job.searchTotals(timeline)
+	inMarks := j.searchMarks(job)
+	found := job.searchTotals(timeline, hintsFrom(inMarks))
 	slices.SortStableFunc(found, func(a, b finding) int { return a.toRun - b.toRun })
-	for _, f := range slices.Concat(found, j.searchMarks(job)) {
+	for _, f := range slices.Concat(found, inMarks) {
 		job.add(f)
 	}
 	job.Warnings = job.warnings(timeline)
@@ -41,7 +42,7 @@ func (j *jobData) history(branch string) *Job {
 }
 
 // searchTotals searches the figures of the whole job, and keeps their trends.
-func (j *Job) searchTotals(timeline []*run) (found []finding) {
+func (j *Job) searchTotals(timeline []*run, hints map[Figure][]hint) (found []finding) {
 	bySetup := make([][]*run, len(j.Setups))
 	for i, r := range timeline {
 		if j.Timeline[i].LeftOut == nil {
@@ -59,7 +60,7 @@ func (j *Job) searchTotals(timeline []*run) (found []finding) {
 					s.add(r.position, r.figure(figure))
 				}
 			}
-			inSetup, isSearched := trend.add(&s)
+			inSetup, isSearched := trend.add(&s, func(*series) []hint { return hints[figure] })
 			found = append(found, inSetup...)
 			j.Searched = j.Searched || isSearched
 		}
@@ -72,12 +73,12 @@ func (j *Job) searchTotals(timeline []*run) (found []finding) {
 }
 
 // add searches the series of one setup, and adds it to the trend.
-func (t *Trend) add(s *series) (found []finding, isSearched bool) {
+func (t *Trend) add(s *series, hints func(*series) []hint) (found []finding, isSearched bool) {
 	t.Runs, t.Values = append(t.Runs, s.runs...), append(t.Values, s.values...)
 	if !s.prepare() {
 		return nil, false
 	}
-	found, levels := s.search()
+	found, levels := s.search(hints(s)...)
 	t.Levels = append(t.Levels, levels...)
 	for i := range found {
 		found[i].Trend = t

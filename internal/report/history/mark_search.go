@@ -15,6 +15,7 @@ const maxMarkTrends = 12
 // searchMarks returns the findings of all tests and steps, the largest first.
 func (j *jobData) searchMarks(job *Job) (found []finding) {
 	points := newPointReader(j, job)
+	speed := &speedFilter{timeline: job.Timeline}
 	peers := map[Figure]*peers{}
 	for _, figure := range markFigures {
 		peers[figure] = newPeers(len(job.Timeline))
@@ -29,7 +30,7 @@ func (j *jobData) searchMarks(job *Job) (found []finding) {
 				}
 				job.Searched = true
 				peers[figure].add(&s)
-				inSeries, _ := s.search()
+				inSeries, _ := s.search(speed.hints(&s)...)
 				for _, f := range inSeries {
 					if figure != Growth || !group.hasOnlyMoved(f) {
 						f.Mark, f.Kind = &m.name, m.kind
@@ -42,7 +43,7 @@ func (j *jobData) searchMarks(job *Job) (found []finding) {
 	found = slices.DeleteFunc(found, func(f finding) bool { return peers[f.Figure].explain(f) })
 	found = joinByMark(found)
 	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(b.weight(), a.weight()) })
-	j.addTrends(found, points)
+	j.addTrends(found, points, speed)
 	return found
 }
 
@@ -62,7 +63,7 @@ func joinByMark(found []finding) (joined []finding) {
 }
 
 // addTrends reads the series of the largest findings again. Those of all could take more memory than the samples.
-func (j *jobData) addTrends(found []finding, points *pointReader) {
+func (j *jobData) addTrends(found []finding, points *pointReader, speed *speedFilter) {
 	var s series
 	counts := map[bool]int{}
 	for i := range found {
@@ -73,7 +74,7 @@ func (j *jobData) addTrends(found []finding, points *pointReader) {
 		f.Trend = &Trend{Figure: f.Figure}
 		for _, group := range points.read(j.marks[*f.Mark]) {
 			group.fill(&s, f.Figure)
-			f.Trend.add(&s)
+			f.Trend.add(&s, speed.hints)
 		}
 		f.Trend.sort()
 	}

@@ -96,3 +96,36 @@ func TestFlaky(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestATestShowsTheStepOfANoisyJob(t *testing.T) {
+	t.Parallel()
+	// In the second case the work has only moved into the test from elsewhere in the job.
+	for added, want := range map[float64][]string{
+		10_000: {"cart cpu_ms c14", "cpu_ms c14"},
+		0:      {"cart cpu_ms c14"},
+	} {
+		job := onlyJob(t, runs(30, func(i int, r *report.Report) {
+			speed := []float64{0.85, 1, 1.2, 1.15, 0.8}[i%5]
+			*r.Totals.CPU = report.Millis(speed * from(14, i, 40_000, 40_000+added))
+			reporttest.AddTest(r, "cart", 10, report.Millis(speed*from(14, i, 2000, 12_000))).Duration = nil
+		}))
+		expectFindings(t, job, want...)
+	}
+}
+
+func TestTheRunnersSpeedHidesNoStepOfATest(t *testing.T) {
+	t.Parallel()
+	// In the second case the test's share rises too, but only because the rest of the job shrinks.
+	for _, c := range []struct {
+		test, rest float64
+		want       []string
+	}{{2600, 40_000, []string{"cart cpu_ms c14"}}, {2000, 30_000, nil}} {
+		job := onlyJob(t, runs(30, func(i int, r *report.Report) {
+			speed := []float64{0.75, 1, 1.3, 1.2, 0.8}[i%5]
+			took := report.Millis(speed * from(14, i, 2000, c.test))
+			*r.Totals.CPU = took + report.Millis(speed*from(14, i, 40_000, c.rest))
+			reporttest.AddTest(r, "cart", 10, took).Duration = nil
+		}))
+		expectFindings(t, job, c.want...)
+	}
+}

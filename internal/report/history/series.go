@@ -14,6 +14,8 @@ type series struct {
 	values []float64
 	// scaled and smoothed are set by prepare.
 	scaled, smoothed []float64
+	// noise is the standard deviation of the scaled values, once they have been searched for steps.
+	noise float64
 }
 
 // reset empties the series, and keeps its memory.
@@ -68,12 +70,15 @@ type finding struct {
 }
 
 // search returns the findings of a prepared series, and its levels.
-func (s *series) search() (found []finding, levels []Level) {
+func (s *series) search(hints ...hint) (found []finding, levels []Level) {
 	n := len(s.values)
 	if !s.matters(slices.Min(s.smoothed), slices.Max(s.smoothed)) {
 		return nil, []Level{s.levelOf(0, n)}
 	}
 	steps := s.steps()
+	for _, h := range hints {
+		steps = s.follow(h, steps)
+	}
 	bounds := []int{0}
 	for _, st := range steps {
 		levels = append(levels, s.levelOf(bounds[len(bounds)-1], st.at))

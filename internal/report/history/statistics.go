@@ -31,9 +31,9 @@ const leastNoise = 1e-4
 // jitter estimates the standard deviation from the differences between neighbours, which few steps and odd runs
 // cannot move.
 func jitter(values []float64) float64 {
-	const quartileOfDifferences = 1.63 // in standard deviations, for normal noise
+	const medianOfDifferences = 0.954 // in standard deviations, for normal noise
 	differences := func(i int) float64 { return math.Abs(values[i+1] - values[i]) }
-	return max(quantile(len(values)-1, 0.75, differences)/quartileOfDifferences, leastNoise)
+	return max(quantile(len(values)-1, 0.5, differences)/medianOfDifferences, leastNoise)
 }
 
 // smooth appends the median of each five neighbours. That removes one or two odd runs, and keeps a step where it is.
@@ -74,6 +74,26 @@ func sumOfSquares(values []float64) (sum float64) {
 		sum += (value - centre) * (value - centre)
 	}
 	return sum
+}
+
+// inertia returns the factor by which the error of a mean grows when each run resembles the one before it, as on a
+// runner whose host is busy for a while. It is at least 1.
+func inertia(before, after []float64) float64 {
+	var products, squares float64
+	for _, values := range [][]float64{before, after} {
+		centre := mean(values)
+		for i := 1; i < len(values); i++ {
+			products += (values[i] - centre) * (values[i-1] - centre)
+		}
+		squares += sumOfSquares(values)
+	}
+	if squares == 0 {
+		return 1
+	}
+	// Taking away two means makes the estimate too low by about 2/n.
+	const mostCorrelation = 0.8
+	correlation := min(max(products/squares+2/float64(len(before)+len(after)), 0), mostCorrelation)
+	return math.Sqrt((1 + correlation) / (1 - correlation))
 }
 
 // squaresAroundLine returns the sum of the squares that the best straight line leaves.

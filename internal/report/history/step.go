@@ -24,6 +24,8 @@ const (
 	maxShareOfLine = 0.9
 	// minAgreement is the share of the runs on each side that must be nearer to their own level.
 	minAgreement = 0.75
+	// If some runs are at the other side's level, noise is known to reach that far, and must be this unlikely a cause.
+	maxChanceIfMixed = 0.004
 )
 
 // step is a change of level, up or down.
@@ -32,16 +34,19 @@ type step struct {
 	at int
 	// The levels are scaled.
 	before, after float64
-	// score is the size in standard errors, and noise the standard deviation.
-	score, noise float64
+	// score is the size in standard errors.
+	score float64
 	// chance is how likely noise alone is to sort the runs so well.
 	chance float64
 	holds  bool
+	// isHinted says that a hint has given the position.
+	isHinted bool
 }
 
 // steps returns the changes of level in their order.
 func (s *series) steps() []step {
-	bounds := append(s.cut([]int{0}, 0, len(s.scaled), jitter(s.scaled), maxDepth), len(s.scaled))
+	s.noise = jitter(s.scaled)
+	bounds := append(s.cut([]int{0}, 0, len(s.scaled), maxDepth), len(s.scaled))
 	steps := make([]step, len(bounds)-2)
 	judge := func(i int) {
 		if 0 <= i && i < len(steps) {
@@ -69,7 +74,7 @@ func (s *series) steps() []step {
 }
 
 // cut appends the positions at which the mean of a stretch seems to change.
-func (s *series) cut(cuts []int, from, to int, noise float64, depth int) []int {
+func (s *series) cut(cuts []int, from, to, depth int) []int {
 	values := s.smoothed[from:to]
 	if len(values) < MinRuns || depth == 0 || !s.matters(slices.Min(values), slices.Max(values)) {
 		return cuts
@@ -84,11 +89,11 @@ func (s *series) cut(cuts []int, from, to int, noise float64, depth int) []int {
 			at, best = from+i+1, gain
 		}
 	}
-	if math.Sqrt(best) < cutScore*noise {
+	if math.Sqrt(best) < cutScore*s.noise {
 		return cuts
 	}
-	cuts = append(s.cut(cuts, from, at, noise, depth-1), at)
-	return s.cut(cuts, at, to, noise, depth-1)
+	cuts = append(s.cut(cuts, from, at, depth-1), at)
+	return s.cut(cuts, at, to, depth-1)
 }
 
 // judge tests for a step near a position, between two bounds.
@@ -97,14 +102,14 @@ func (s *series) judge(from, at, to int) step {
 		return s.scaled[max(from, at-window):at], s.scaled[at:min(to, at+window)]
 	}
 	before, after := sides()
-	at = s.locate(at-len(before), at+len(after), median(before), median(after), at)
+	at = s.locate(at-len(before), at+len(after), step{at: at, before: median(before), after: median(after)})
 	before, after = sides()
 	found := step{at: at, before: median(before), after: median(after)}
 
 	tamed, squares := tame(before, after)
-	found.noise = max(math.Sqrt(squares/float64(len(tamed)-2)), leastNoise)
+	noise := max(math.Sqrt(squares/float64(len(tamed)-2)), leastNoise) * inertia(tamed[:len(before)], tamed[len(before):])
 	difference := mean(tamed[len(before):]) - mean(tamed[:len(before)])
-	found.score = math.Abs(difference) / found.noise / math.Sqrt(1/float64(len(before))+1/float64(len(after)))
+	found.score = math.Abs(difference) / noise / math.Sqrt(1/float64(len(before))+1/float64(len(after)))
 
 	low, high := before, after
 	if found.after < found.before {
@@ -118,49 +123,10 @@ func (s *series) judge(from, at, to int) step {
 		squares <= maxShareOfLine*squaresAroundLine(tamed)
 	if found.holds {
 		found.chance = chanceOfSplit(low, high, middle)
+		isClean := countAbove(low, middle) == 0 && countAbove(high, middle) == len(high)
+		found.holds = isClean || found.chance <= maxChanceIfMixed
 	}
 	return found
-}
-
-// locate returns the position that best parts the values into two levels. An odd run weighs no more than any other.
-func (s *series) locate(from, to int, before, after float64, guess int) int {
-	if before == after {
-		return guess
-	}
-	best, least := guess, math.Inf(1)
-	var cost float64
-	for i := from; i < to-minStretch; i++ {
-		cost += nearness(s.scaled[i], before, after)
-		if i+1-from >= minStretch && cost < least {
-			best, least = i+1, cost
-		}
-	}
-	return best
-}
-
-// nearness is -1 for a value at the old level or beyond, and 1 for one at the new level or beyond.
-func nearness(value, before, after float64) float64 {
-	return min(max((2*value-before-after)/(after-before), -1), 1)
-}
-
-// isExact reports whether a step is far likelier at its position than at any other nearby.
-func (s *series) isExact(found step) bool {
-	const (
-		leastLogOdds = 3
-		reach        = 3
-	)
-	// A run at one of the levels is evidence of this weight, for normal noise. The bound keeps one that is about
-	// halfway from deciding, however little noise the others have.
-	weight := min(math.Pow((found.after-found.before)/found.noise, 2)/2, 3*leastLogOdds)
-	var earlier, later float64
-	for i := range reach {
-		earlier -= weight * nearness(s.scaled[found.at-1-i], found.before, found.after)
-		later += weight * nearness(s.scaled[found.at+i], found.before, found.after)
-		if min(earlier, later) < leastLogOdds {
-			return false
-		}
-	}
-	return true
 }
 
 // minDip is how many runs a lower level must have lasted for a return from it to be a step up.

@@ -97,8 +97,8 @@ var noises = map[string]func(*rand.Rand) float64{
 
 func TestNoiseIsRarelyAStep(t *testing.T) {
 	t.Parallel()
-	random := rand.New(rand.NewPCG(1, 2))
 	for name, noise := range noises {
+		random := rand.New(rand.NewPCG(1, 2))
 		for _, n := range []int{8, 30, 100} {
 			found := 0
 			for range 100 {
@@ -113,8 +113,8 @@ func TestNoiseIsRarelyAStep(t *testing.T) {
 
 func TestAStepShowsThroughNoise(t *testing.T) {
 	t.Parallel()
-	random := rand.New(rand.NewPCG(1, 3))
 	for name, least := range map[string]int{"normal": 95, "spikes": 80} {
+		random := rand.New(rand.NewPCG(1, 3))
 		found := 0
 		for range 100 {
 			at := 5 + random.IntN(21)
