@@ -307,6 +307,7 @@ components:
           minimum: 1
         max_processes: {type: integer, minimum: 0}
         full_argv: {type: boolean}
+        steps: {type: boolean, description: "The root is a CI runner. The job has only its later children, and each is a mark."}
         containers: {type: boolean, description: Include the containers that the job asks Docker for.}
         container_names:
           description: Maps the full IDs of existing containers to their names, which saves asking Docker for them.

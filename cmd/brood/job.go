@@ -36,6 +36,7 @@ These commands need a running 'brood agent'. Each user has their own job IDs.`,
 		sub.ValidArgsFunction = cobra.NoFileCompletions
 		sub.Flags().SortFlags = false
 	}
+	cmd.AddCommand(newJobWatchCommand())
 	return cmd
 }
 

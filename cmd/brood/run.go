@@ -47,6 +47,11 @@ and 127 one that does not exist.`,
 	// Arguments after the command's name belong to the command, even without "--".
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().SortFlags = false
+	f.register(cmd)
+	return cmd
+}
+
+func (f *runFlags) register(cmd *cobra.Command) {
 	f.outputs.register(cmd)
 	f.otlp.register(cmd, "the job")
 	f.gates.register(cmd)
@@ -58,50 +63,58 @@ and 127 one that does not exist.`,
 	cmd.Flags().BoolVar(&f.sudo, "sudo", false,
 		"start a private agent for this job through sudo; the command gets no privilege")
 	socketFlag(cmd, &f.socket)
-	return cmd
 }
 
 func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 	if len(command) == 0 {
 		return usageErrorf("no command to run; give one, as in: brood run -- npm test")
 	}
-	if f.sudo && f.source == run.Procfs {
-		return usageErrorf("--sudo is for tracking with BPF, which --source procfs rules out; drop one of them")
-	}
-	if err := errors.Join(f.spec.check(), f.ending.check(), f.gates.check()); err != nil {
-		return err
-	}
-	identity, err := f.naming.identify(cmd, command)
+	stderr := &output.Queue{Stream: os.Stderr}
+	opts, err := f.options(cmd, command, stderr)
 	if err != nil {
 		return err
 	}
+	result, err := run.Command(cmd.Context(), command, opts)
+	if result.StoppedBy != "" || errors.Is(err, run.ErrOutputTimeout) {
+		cmd.SetErr(stderr) // Printing an error must not block on a stalled reader either.
+	}
+	return runStatus(result, err)
+}
+
+// options checks the flags. The command is nil for a job that has none.
+func (f *runFlags) options(cmd *cobra.Command, command []string, stderr *output.Queue) (opts run.Options, _ error) {
+	if f.sudo && f.source == run.Procfs {
+		return opts, usageErrorf("--sudo is for tracking with BPF, which --source procfs rules out; drop one of them")
+	}
+	if err := errors.Join(f.spec.check(), f.ending.check(), f.gates.check()); err != nil {
+		return opts, err
+	}
+	identity, err := f.naming.identify(cmd, command)
+	if err != nil {
+		return opts, err
+	}
 	// An output that names the command's own file would remove it.
 	var inputs []string
-	if strings.Contains(command[0], "/") {
+	if len(command) > 0 && strings.Contains(command[0], "/") {
 		inputs = command[:1]
 	}
 	outputs, err := f.outputs.open(inputs...)
 	if err != nil {
-		return err
+		return opts, err
 	}
 	if err := f.guards.check(outputs.set); err != nil {
-		return err
+		return opts, err
 	}
 
 	f.spec.Containers = f.spec.Containers || f.ending.cleanup.StopContainers
-	stderr := &output.Queue{Stream: os.Stderr}
 	log := newLogger(stderr)
-	result, err := run.Command(cmd.Context(), command, run.Options{
+	return run.Options{
 		Spec: f.spec.Spec, Identity: identity, Source: f.source, Socket: f.socket, Sudo: f.sudo, Log: log,
 		Grace: f.ending.grace, Keep: f.ending.keep, Cleanup: f.ending.cleanup, Guards: f.guards.Guards,
 		Outputs: run.Outputs{
 			Set: outputs.set, Stderr: stderr, Quiet: outputs.quiet, Limits: f.gates.limits(), Export: f.otlp.sender(log),
 		},
-	})
-	if result.StoppedBy != "" || errors.Is(err, run.ErrOutputTimeout) {
-		cmd.SetErr(stderr) // Printing an error must not block on a stalled reader either.
-	}
-	return runStatus(result, err)
+	}, nil
 }
 
 // runStatus converts a job's result into brood's own exit status.

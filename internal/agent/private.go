@@ -15,9 +15,10 @@ import (
 	"github.com/brood/brood/procfs"
 )
 
-// RunPrivate serves one client process, until that calls Quit or exits. The client may launch one job at a time.
-// Nothing outside the job is tracked but container runtimes, if containers is true and the job uses Docker. The agent
-// creates no file: it listens on an abstract socket, whose name it passes to ready.
+// RunPrivate serves one client process, until that calls Quit or exits. The client may have one job at a time:
+// one that it launches, or the steps of a runner that has the client's user. Nothing outside that tree is tracked but
+// container runtimes, if containers is true and the job uses Docker. The agent creates no file: it listens on an
+// abstract socket, whose name it passes to ready.
 func RunPrivate(ctx context.Context, client procfs.Member, containers bool, ready func(socket string) error) error {
 	a, err := newAgent(ctx, store.Diskless(), jobLimits{1, 1}, zerolog.Nop())
 	if err != nil {

@@ -36,8 +36,8 @@ func (a *agent) handleStart(req *request) error {
 	switch {
 	case params.Root == nil:
 		params.Thread, err = req.resolveThread(params.Thread)
-	case a.onlyPID != 0:
-		err = refuse(agentapi.Forbidden, "a private agent adopts nothing")
+	case a.onlyPID != 0 && !params.Steps:
+		err = refuse(agentapi.Forbidden, "a private agent adopts only a runner, for its steps")
 	default:
 		anchor, err = a.resolveRoot(&req.caller, *params.Root)
 	}
@@ -63,6 +63,8 @@ func normalizeStart(params *agentapi.StartRequest) error {
 		return errors.New("give either root or thread")
 	case params.Thread < 0 || params.Root != nil && params.Root.PID <= 0:
 		return errors.New("a PID or thread ID is above 0")
+	case params.Steps && params.Root == nil:
+		return errors.New("steps takes a root")
 	case params.MaxProcesses < 0:
 		return errors.New("max_processes cannot be negative")
 	case params.Shard != nil && !params.Shard.IsValid():
@@ -103,7 +105,7 @@ func (a *agent) openJob(j *job, c *caller, params agentapi.StartRequest) (agenta
 
 	spec := model.Spec{
 		Name: j.ID, Owner: c.uid, Namespace: c.Namespace, NamespaceName: c.namespaceName,
-		MaxProcesses: j.maxListed, FullArgv: params.FullArgv,
+		MaxProcesses: j.maxListed, FullArgv: params.FullArgv, Steps: params.Steps,
 		Containers: params.Containers, ContainerNames: params.ContainerNames, Engine: params.Engine,
 	}
 	ended, err := a.track(j, spec, params)

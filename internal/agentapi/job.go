@@ -91,6 +91,8 @@ type StartRequest struct {
 	Thread       int  `json:"thread,omitempty"`
 	MaxProcesses int  `json:"max_processes,omitempty"`
 	FullArgv     bool `json:"full_argv,omitempty"`
+	// Steps says that Root is a CI runner. The job has only its later children, and each is a mark.
+	Steps bool `json:"steps,omitempty"`
 	// Containers makes the job include the containers that it asks Docker for.
 	Containers bool `json:"containers,omitempty"`
 	// ContainerNames maps the IDs of existing containers to their names.

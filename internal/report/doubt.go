@@ -42,6 +42,8 @@ func (r *Report) CutShort() string {
 		return "was stopped by --stop-at"
 	case stopped.Cause == StoppedByTimeout:
 		return "was stopped by --timeout"
+	case stopped.Cause == StoppedByCancel:
+		return "was cancelled"
 	case stopped.Signal != nil:
 		return "was stopped by " + SignalName(*stopped.Signal)
 	}

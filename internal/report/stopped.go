@@ -15,7 +15,7 @@ type Stopped struct {
 	Running     []string `json:"running"`
 	MemoryBytes *uint64  `json:"memory_bytes"`
 
-	// Each cause has one of these: the level, the time allowed, or the signal's number.
+	// Each cause but a cancel has one of these: the level, the time allowed, or the signal's number.
 	LevelBytes *uint64 `json:"level_bytes,omitempty"`
 	Timeout    *Millis `json:"timeout_ms,omitempty"`
 	Signal     *int    `json:"signal,omitempty"`
@@ -59,11 +59,13 @@ const (
 // StopCause is what stopped a job.
 type StopCause string
 
-// brood ends a job under --stop-at and --timeout, but only forwards a signal.
+// brood ends a job under --stop-at and --timeout, but only forwards a signal. Of a cancel it hears from the runner
+// whose steps it watches.
 const (
 	StoppedByMemory  StopCause = "memory"
 	StoppedByTimeout StopCause = "timeout"
 	StoppedBySignal  StopCause = "signal"
+	StoppedByCancel  StopCause = "cancel"
 )
 
 // HasSignal reports whether the job lists a signal to a recipient, from a moment on.

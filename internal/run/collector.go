@@ -12,6 +12,7 @@ import (
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/procfs"
 )
 
 // collector tracks one job, in this process or in an agent.
@@ -19,6 +20,8 @@ type collector interface {
 	// Launch opens the job and calls start on a locked thread, whose first child becomes the job's root. If start
 	// fails, Launch may be called again.
 	Launch(ctx context.Context, spec model.Spec, start func() (pid int, err error)) error
+	// Adopt opens the job on a running process instead.
+	Adopt(ctx context.Context, spec model.Spec, root procfs.Member) error
 	// Snapshot returns a report on the open job. It is cheap, however large the job is.
 	Snapshot(ctx context.Context) (*report.Report, error)
 	// Look is like Snapshot, and also says what each live member does, and what the job is stuck on. It watches their
@@ -131,4 +134,17 @@ func (f *withFallback) Launch(ctx context.Context, spec model.Spec, start func()
 	f.collector = next
 	f.next = nil
 	return next.Launch(ctx, spec, start)
+}
+
+func (f *withFallback) Adopt(ctx context.Context, spec model.Spec, root procfs.Member) error {
+	refusal := f.collector.Adopt(ctx, spec, root)
+	if refusal == nil {
+		return nil
+	}
+	next, err := f.next(refusal)
+	if err != nil {
+		return err
+	}
+	f.collector = next
+	return next.Adopt(ctx, spec, root)
 }

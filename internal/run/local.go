@@ -11,6 +11,7 @@ import (
 	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/track/engine"
 	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/procfs"
 )
 
 // local is the collector that runs in brood's own process.
@@ -21,7 +22,7 @@ type local struct {
 
 func (o Options) openLocal(source engine.Source) (collector, error) {
 	e, err := engine.Start(engine.Options{
-		Source: source, Subreaper: true, Log: o.Log,
+		Source: source, Subreaper: !o.Spec.Steps, Log: o.Log,
 		Containers: o.Spec.Containers, DockerConnects: docker.Local().Exists(),
 	})
 	if err != nil {
@@ -32,6 +33,11 @@ func (o Options) openLocal(source engine.Source) (collector, error) {
 
 func (l *local) Launch(_ context.Context, spec model.Spec, start func() (int, error)) (err error) {
 	l.job, err = l.engine.Launch(spec, start)
+	return err
+}
+
+func (l *local) Adopt(_ context.Context, spec model.Spec, root procfs.Member) (err error) {
+	l.job, err = l.engine.Adopt(spec, root)
 	return err
 }
 

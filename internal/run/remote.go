@@ -17,6 +17,7 @@ import (
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/track/model"
+	"github.com/brood/brood/procfs"
 )
 
 // remote is the collector that runs in an agent. It also records the command's start and exit itself, so that there
@@ -61,9 +62,19 @@ func (r *remote) Launch(ctx context.Context, spec model.Spec, start func() (int,
 	return nil
 }
 
+func (r *remote) Adopt(ctx context.Context, spec model.Spec, root procfs.Member) (err error) {
+	request := startRequest(spec, r.identity)
+	request.Root = &agentapi.Root{PID: root.PID, StartTicks: root.StartTicks}
+	if r.job, err = r.client.Start(ctx, request); err != nil {
+		return fmt.Errorf("open the job: %w", err)
+	}
+	r.startedAt = time.Now()
+	return nil
+}
+
 func startRequest(spec model.Spec, identity report.Identity) agentapi.StartRequest {
 	return agentapi.StartRequest{
-		MaxProcesses: spec.MaxProcesses, FullArgv: spec.FullArgv, Identity: identity,
+		MaxProcesses: spec.MaxProcesses, FullArgv: spec.FullArgv, Steps: spec.Steps, Identity: identity,
 		Containers: spec.Containers, Engine: spec.Engine,
 	}
 }
@@ -148,7 +159,9 @@ func (r *remote) Finish(ctx context.Context, keep []string) (*report.Report, err
 	if stopped.NotStored != "" {
 		r.log.Warn().Msg(stopped.NotStored)
 	}
-	build.AddCommand(stopped.Report, r.command)
+	if r.rootPID != 0 { // An adopted root outlives its job.
+		build.AddCommand(stopped.Report, r.command)
+	}
 	return stopped.Report, nil
 }
 

@@ -56,6 +56,7 @@ func (m *Model) Found(e event.Found) {
 	if e.Image != nil && (p.live.programInherited || !isSameSpace) {
 		invocation := m.replaceProgram(p, *e.Image, e.UID)
 		if !isSameSpace && !e.Forked {
+			m.markOrNameStep(p, &invocation)
 			m.markIfTestProcess(p, &invocation, "", 0)
 		}
 	}

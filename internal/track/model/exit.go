@@ -40,6 +40,7 @@ func (m *Model) Exit(e event.Exit) {
 	// The memory goes first, so that the marks and jobs record their sums without it.
 	m.leaveSpace(p)
 	p.closeIfTestProcess(m.now)
+	p.closeIfStep(m.now)
 	p.leaveScopes(m.now)
 	live := m.removeFromLive(p)
 	m.recordExitTime(m.recentExits.slot(p.id), e)

@@ -26,6 +26,8 @@ type Spec struct {
 	MaxProcesses int
 	// FullArgv keeps whole command lines.
 	FullArgv bool
+	// Steps says that the adopted root is a CI runner. The job has only its later children, and each is a mark.
+	Steps bool
 	// Containers makes the processes of the containers that the job starts members of it.
 	Containers bool
 	// ContainerNames has the names of the containers that are older than the job, by their IDs.
@@ -147,7 +149,10 @@ func (m *Model) Adopt(spec Spec, id event.ID, at event.Time) *Job {
 	}
 	job := m.newJob(spec, at)
 	job.root, job.rootAncestry = root, root.live.ancestry
-	members := m.liveTree(root)
+	members := []*process{root}
+	if !spec.Steps {
+		members = m.liveTree(root)
+	}
 	for i, p := range members {
 		job.countTimeFromNow(p)
 		p.live.jobs = appendCopy(p.live.jobs, job)

@@ -24,6 +24,8 @@ type testProcess struct {
 type scopeRole struct {
 	// testProcess is set in the scope of a process that is a mark, and in those of its Go tests.
 	testProcess *testProcess
+	// step is set in the scope of a runner's step.
+	step *step
 	// hasAdapter says that the caller sends its own messages, and so concludes each test that it finishes.
 	hasAdapter bool
 }

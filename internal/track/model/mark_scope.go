@@ -54,7 +54,7 @@ func (p *process) ownScopes(yield func(*scope) bool) {
 // ownScope returns the scope of the marks that p sets by name, or nil.
 func (p *process) ownScope() *scope {
 	for s := range p.ownScopes {
-		if !s.isOfTestProcess() {
+		if !s.isOfTestProcess() && !s.isOfStep() {
 			return s
 		}
 	}
@@ -90,7 +90,7 @@ func (m *Model) addScope(caller, excluded *process, role scopeRole) *scope {
 		}
 	}
 	s.ledger.UpdatePeaks(m.now)
-	if isInnermost && !slices.ContainsFunc(outer, (*scope).isOfTestProcess) {
+	if isInnermost && !s.isOfStep() && !slices.ContainsFunc(outer, (*scope).isOfTestProcess) {
 		s.registerWorker(outer)
 	}
 	return s

@@ -23,6 +23,7 @@ func (m *Model) Exec(e event.Exec) {
 	} else {
 		invocation := m.replaceProgram(p, e.Image, e.UID)
 		m.followRuntime(p, &invocation, e.MountNamespace)
+		m.markOrNameStep(p, &invocation)
 		m.markIfTestProcess(p, &invocation, e.Image.Directory, e.MountNamespace)
 	}
 	m.enterSpace(p, e.Space, nil)

@@ -90,6 +90,7 @@ func (j *Job) Brief(at event.Time) Snapshot {
 // Close ends the tracking of the job, and returns its last state. The live members
 // that began in it are leaks, unless keep names them or one of their ancestors.
 func (j *Job) Close(at event.Time, keep []string) Snapshot {
+	j.excuseRunningSteps(at)
 	survivors := j.Survivors(keep)
 	left := leftovers{keep: keep, isClosing: true}
 	for _, survivor := range survivors {

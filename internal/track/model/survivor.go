@@ -51,7 +51,9 @@ func (j *Job) Survivors(keep []string) (survivors []Survivor) {
 	if j.open && j.Empty() {
 		return nil
 	}
-	mayLeak := func(p *process) bool { return j.has(p) && !(j.open && (j.adopted[p] || j.excused[p])) }
+	mayLeak := func(p *process) bool {
+		return j.has(p) && !(j.open && (j.adopted[p] || j.excused[p] || j.runsInStep(p)))
+	}
 	isUnrelatedJob := func(other *Job) bool { return other != j && other.open && !other.encloses(j) }
 	leakRoots := map[*process]*process{}
 	containerRoots := map[*container]*process{}

@@ -156,6 +156,7 @@ func (b builder) headline() string {
 	switch {
 	case b.Job.ID != "":
 		name = "job " + b.Job.ID
+	case root.Adopted && root.Exit == nil: // It is a runner, which outlives the job.
 	case root.PID != 0 && root.Title() != "process":
 		name = root.Title()
 	}

@@ -27,6 +27,8 @@ func HowStopped(s *report.Stopped) string {
 		return "was stopped for its memory"
 	case report.StoppedByTimeout:
 		return "timed out"
+	case report.StoppedByCancel:
+		return "was cancelled"
 	case report.StoppedBySignal:
 		if s.To == report.ToCaller {
 			return "was cancelled"
@@ -53,6 +55,8 @@ func WhyStopped(s *report.Stopped) string {
 		if s.Timeout != nil {
 			why += " " + s.Timeout.String()
 		}
+	case report.StoppedByCancel:
+		why = "the runner cancelled the job"
 	case report.StoppedBySignal:
 		why = whoGot(s)
 	}

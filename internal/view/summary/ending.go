@@ -60,11 +60,11 @@ func (s *screen) logStop(r *report.Report) {
 		words += r.Index().InMark(stopped.Marks[n-1])
 	}
 	what := "stopped the job"
-	if stopped.To == report.ToCaller {
+	if !stopped.Cause.IsGuard() {
 		what = "the job was cancelled"
 	}
 	s.logLine(red, what+" at "+stopped.At.String()+":", words)
-	if stopped.To == report.ToCaller {
+	if !stopped.Cause.IsGuard() {
 		s.logChains(r) // A guard's alert has had them already.
 	}
 }
