@@ -1,13 +1,26 @@
 name: brood
-description: Run a command, and report its peak memory, its processes and its leaks in the job summary.
+description: Track a whole job or one command, and report its peak memory, processes and leaks in the job summary.
 branding:
   icon: activity
   color: green
 
 inputs:
   run:
-    description: The command, as in a step's run. Bash runs it with -e and -o pipefail.
-    required: true
+    description: >-
+      The command, as in a step's run. Bash runs it with -e and -o pipefail.
+      Without it, brood tracks the rest of the job.
+    default: ""
+  track:
+    description: >-
+      Without run: start to track the rest of the job; stop to report now and not in the post step, so that a later step
+      can upload the report; or off to only put brood on the PATH. The default is start.
+    default: ""
+  name:
+    description: Runs with this name are comparable. By default it is the job's ID, with the command if there is one.
+    default: ""
+  shard:
+    description: Which part of a sharded job this is, such as 2/4. By default it comes from the matrix or the command.
+    default: ""
   max-memory:
     description: >-
       Fail if the job's peak memory, private and shared, is above this size, such as 2G. By default there is no limit.
@@ -15,22 +28,22 @@ inputs:
   warn-at:
     description: >-
       Print a warning when the job's memory passes this size, or this percentage of the memory available to it.
-      The default is 90%. Use off for no warning.
+      The default is 90%. Use off for no warning. Only with run.
     default: ""
   stop-at:
     description: >-
       End the job when its memory passes this size, or this percentage of the memory available to it, such as 95%.
-      By default there is no limit.
+      By default there is no limit. Only with run.
     default: ""
   timeout:
     description: >-
       End the job after this time, such as 20m, and report what still ran. By default a hung job runs
-      until the runner cancels it, which gives a report too.
+      until the runner cancels it, which gives a report too. Only with run.
     default: ""
   warn-stall:
     description: >-
       Print what the job waits for once no process and no test has begun or ended for this time.
-      The default is 5m. Use off for no warning.
+      The default is 5m. Use off for no warning. Only with run.
     default: ""
   checkpoint:
     description: >-
@@ -40,47 +53,34 @@ inputs:
     description: More flags for brood run, split at white space, such as --fail-on-leak --kill-leaks.
     default: ""
   working-directory:
-    description: Where the command runs.
+    description: Where the command runs. Only with run.
     default: "."
   brood:
-    description: The path or name of an installed brood. By default brood is built with the runner's Go.
+    description: >-
+      The path or name of an installed brood. By default brood is built, with a Go that is fetched if need be.
     default: ""
   sudo:
     description: >-
       Use sudo for exact tracking; the command itself gets no privilege. If sudo is missing or needs a password,
       brood warns and tracks without it. Use false on a runner that has the brood agent.
     default: "true"
+  matrix:
+    description: The job's matrix entry as JSON. All but its keys for the shard go into the job's name.
+    default: ${{ toJSON(matrix) }}
+  strategy:
+    description: Leave this out. It tells brood how many jobs the matrix has.
+    default: ${{ toJSON(strategy) }}
+  job-status:
+    description: Leave this out. It tells brood whether the job has failed or was cancelled.
+    default: ${{ job.status }}
 
 outputs:
   json:
     description: The path of the report as JSON.
-    value: ${{ steps.brood.outputs.json }}
   html:
     description: The path of the report as a web page.
-    value: ${{ steps.brood.outputs.html }}
 
 runs:
-  using: composite
-  steps:
-    - id: brood
-      shell: bash
-      # Inputs reach the shell only as variables, never as part of its script.
-      env:
-        BROOD_INPUT_RUN: ${{ inputs.run }}
-        BROOD_INPUT_MAX_MEMORY: ${{ inputs.max-memory }}
-        BROOD_INPUT_WARN_AT: ${{ inputs.warn-at }}
-        BROOD_INPUT_STOP_AT: ${{ inputs.stop-at }}
-        BROOD_INPUT_TIMEOUT: ${{ inputs.timeout }}
-        BROOD_INPUT_WARN_STALL: ${{ inputs.warn-stall }}
-        BROOD_INPUT_CHECKPOINT: ${{ inputs.checkpoint }}
-        BROOD_INPUT_FLAGS: ${{ inputs.flags }}
-        BROOD_INPUT_DIRECTORY: ${{ inputs.working-directory }}
-        BROOD_INPUT_BROOD: ${{ inputs.brood }}
-        BROOD_INPUT_SUDO: ${{ inputs.sudo }}
-      run: exec bash "$GITHUB_ACTION_PATH/deploy/action/run.sh"
-    # In a container job, the runner abandons a cancelled step, and no signal reaches it.
-    - if: always() && steps.brood.outputs.json && !steps.brood.outputs.reported
-      shell: bash
-      env:
-        BROOD_REPORT: ${{ steps.brood.outputs.json }}
-      run: exec bash "$GITHUB_ACTION_PATH/deploy/action/abandoned.sh"
+  using: node24
+  main: deploy/action/main.js
+  post: deploy/action/post.js

@@ -9,6 +9,7 @@ module.exports = [
   { rules: { "no-empty-pattern": ["error", { allowObjectPatternsAsParameters: true }] } },
   { ignores: ["internal/view/page"], languageOptions: { globals: globals.node } },
   { files: ["bench/**/*.js", "test/**/*.js", "testdata/**/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.browser } },
+  { files: ["deploy/action/*.js"], languageOptions: { sourceType: "commonjs" } },
   // The page's scripts share one scope, in which the type checker finds what is undefined.
   {
     files: ["internal/view/page/**/*.js"],

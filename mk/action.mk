@@ -3,8 +3,9 @@ ACTIONLINT := .cache/tools/actionlint-v1.7.12
 # actionlint reads action.yml through the workflow that uses it.
 .PHONY: lint-action
 lint: lint-action
-lint-action: $(ACTIONLINT)
+lint-action: $(ACTIONLINT) node-modules
 	@$(INSTALL_PACKAGES) $(LINT_PACKAGES)
+	.cache/node/node_modules/.bin/tsc -p deploy/action
 	$(ACTIONLINT) .github/workflows/*.yml
 
 .cache/tools/actionlint-%:

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -23,19 +22,14 @@ func rootStep(t *testing.T, with inputs) *step {
 
 func TestInputsAreNeverEvaluatedByTheShell(t *testing.T) {
 	t.Parallel()
-	for _, step := range readMetadata(t).Runs.Steps {
-		if strings.Contains(step.Run, "${{") {
-			t.Errorf("a step's script has an expression: %s", step.Run)
-		}
-	}
-
 	const odd = `$(touch${IFS}evaluated);*"'`
 	s := rootStep(t, inputs{
-		"run":               "pwd; env | grep -c ^BROOD_INPUT || true",
+		"run":               "pwd; env | grep -c -e ^INPUT_ -e ^ACTIONS_RUNTIME || true",
 		"flags":             "--quiet\n\t--json " + odd + "\n",
 		"working-directory": "-a " + odd,
 		"brood":             broodtest.Copy(t, testkit.Brood(t), "a "+odd),
 	})
+	s.Env = append(s.Env, "ACTIONS_RUNTIME_TOKEN=only for actions")
 	dir := filepath.Join(s.workspace, "-a "+odd)
 	must(t, os.Mkdir(dir, 0o755))
 	s.finish(0)
@@ -122,26 +116,30 @@ func TestBadInputIsNamed(t *testing.T) {
 		{"brood", "no-such-brood"}, {"brood", "/etc/passwd"}, {"brood", "/bin/false"},
 		{"max-memory", "2048"}, {"max-memory", "2G\n::warning::forged"},
 		{"warn-at", "80"}, {"stop-at", "95%\n::warning::forged"}, {"timeout", "20"}, {"checkpoint", "true"},
-		{"warn-stall", "5"},
+		{"warn-stall", "5"}, {"track", "start"}, {"shard", "0/4"}, {"shard", "2"}, {"matrix", "{\n::warning::forged"},
 	} {
 		with := inputs{"run": "echo started"}
 		with[c[0]] = c[1]
-		s := rootStep(t, with)
-		s.finish(125)
-		log := s.log()
-		if !strings.HasPrefix(log, "::error") || !strings.Contains(log, "'"+c[0]+"'") || strings.Count(log, "\n") != 1 {
-			t.Errorf("%q: want one error that names the input, not:\n%s", c, log)
-		}
+		rootStep(t, with).wantRefusal(c[0])
 	}
 }
 
-func TestBuildsBrood(t *testing.T) {
+func TestInputsThatWouldHaveNoEffectAreRefused(t *testing.T) {
 	t.Parallel()
-	s := rootStep(t, inputs{"brood": "", "run": `brood mark "$GOOS"; true`})
-	s.Env = slices.Concat(os.Environ(), s.Env,
-		[]string{"PATH=" + os.Getenv("PATH"), "GITHUB_ACTION_PATH=" + testkit.RepoRoot(t), "GOOS=windows"})
-	s.finish(0)
-	if marks := broodtest.ReadReport(t, s.output("json")).Marks; len(marks) != 1 || marks[0].Name != "windows" {
-		t.Errorf("marks are %+v; want the command to find brood, and the job's own GOOS", marks)
+	for name, with := range map[string]inputs{
+		"timeout": {"timeout": "20m"}, "stop-at": {"stop-at": "95%"}, "warn-at": {"warn-at": "80%"},
+		"warn-stall": {"warn-stall": "1m"}, "working-directory": {"working-directory": "/"},
+		"max-memory": {"track": "off", "max-memory": "2G"}, "track": {"track": "stop"},
+	} {
+		rootStep(t, with).wantRefusal(name)
+	}
+}
+
+func (s *step) wantRefusal(input string) {
+	s.t.Helper()
+	s.finish(125)
+	log := s.log()
+	if !strings.HasPrefix(log, "::error") || !strings.Contains(log, "'"+input+"'") || strings.Count(log, "\n") != 1 {
+		s.t.Errorf("want one error that names the input %s, not:\n%s", input, log)
 	}
 }

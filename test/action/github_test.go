@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,8 @@ type github struct {
 	// summary has the summaries of the finished steps, which the runner reads when each ends.
 	summary string
 	steps   int
+	// posts has the post steps that are still to run.
+	posts []func()
 }
 
 func runOnGitHub(j *job, recipe string) {
@@ -41,6 +44,9 @@ func runOnGitHub(j *job, recipe string) {
 	}
 	j.reports = func() string { return g.summary + read(j.t, g.stepFile("summary")) }
 	g.runSteps(definition.Steps, variables{})
+	for _, post := range slices.Backward(g.posts) {
+		post()
+	}
 	j.reports = func() string { return g.summary }
 }
 
@@ -56,7 +62,7 @@ func (g *github) runSteps(steps []stepDefinition, v variables) {
 	for _, step := range steps {
 		var outputs map[string]string
 		switch {
-		case !g.holds(step.If, v), strings.HasPrefix(step.Uses, "actions/checkout@"):
+		case !g.holds(step.If), strings.HasPrefix(step.Uses, "actions/checkout@"):
 		case strings.HasPrefix(step.Uses, "actions/upload-artifact@"):
 			for path := range strings.Lines(step.With["path"]) {
 				if _, err := os.Stat(v.expand(strings.TrimSpace(path))); err != nil {
@@ -77,20 +83,17 @@ func (g *github) runSteps(steps []stepDefinition, v variables) {
 }
 
 // holds evaluates a condition whose terms are joined by &&.
-func (g *github) holds(condition string, v variables) bool {
+func (g *github) holds(condition string) bool {
 	if !strings.Contains(condition, "()") {
 		condition = strings.TrimSuffix("success() && "+condition, " && ")
 	}
 	known := map[string]bool{
 		"always()": true, "cancelled()": g.cancelled, "success()": g.status == 0 && !g.cancelled,
-		"github.event_name == 'pull_request'": true, "github.ref == 'refs/heads/main'": false,
 	}
 	for term := range strings.SplitSeq(condition, " && ") {
 		term, negated := strings.CutPrefix(term, "!")
 		value, ok := known[term]
-		if strings.HasPrefix(term, "steps.") {
-			value = v[term] != ""
-		} else if !ok {
+		if !ok {
 			g.t.Fatalf("this runner cannot evaluate %q", term)
 		}
 		if value == negated {
@@ -103,31 +106,43 @@ func (g *github) holds(condition string, v variables) bool {
 func (g *github) runAction(with inputs) map[string]string {
 	all := inputs{"brood": "brood"} // TestBuildsBrood covers the default.
 	maps.Copy(all, with)
-	action := readMetadata(g.t)
-	v := action.inputVariables(g.t, all)
-	g.runSteps(action.Runs.Steps, v)
-	outputs := map[string]string{}
-	for name, output := range action.Outputs {
-		outputs[name] = v.expand(output.Value)
+	action, node := readMetadata(g.t), testkit.NeedProgram(g.t, "node")
+	env := action.environment(g.t, all, nil)
+	g.beginStep()
+	outputs := g.runProgram([]string{node, filepath.Join(testkit.RepoRoot(g.t), action.Runs.Main)}, env)
+	for name, value := range readPairs(g.t, g.stepFile("state")) {
+		env = append(env, "STATE_"+name+"="+value)
 	}
+	g.posts = append(g.posts, func() {
+		g.beginStep()
+		g.runProgram([]string{node, filepath.Join(testkit.RepoRoot(g.t), action.Runs.Post)}, env)
+	})
 	return outputs
 }
 
-func (g *github) runScript(step stepDefinition, v variables) map[string]string {
+func (g *github) beginStep() {
 	g.steps++
-	for _, kind := range []string{"summary", "output"} {
+	for _, kind := range []string{"summary", "output", "state", "path"} {
 		must(g.t, os.WriteFile(g.stepFile(kind), nil, 0o644))
 	}
+}
+
+func (g *github) runScript(step stepDefinition, v variables) map[string]string {
+	g.beginStep()
 	must(g.t, os.WriteFile(g.stepFile("script"), []byte(v.expand(step.Run)), 0o644))
 	argv := map[string]string{"": "bash -e", "bash": "bash --noprofile --norc -e -o pipefail"}[step.Shell]
 	if g.inContainer && step.Shell == "" {
 		argv = "sh -e"
 	}
-	words := append(strings.Fields(argv), g.stepFile("script"))
-	cmd := testkit.Command(g.t, words[0], words[1:]...)
-	cmd.Env = append(v.environment(step),
-		"RUNNER_OS=Linux", "RUNNER_TEMP="+g.workspace, "GITHUB_WORKFLOW=ci", "GITHUB_ACTION_PATH="+testkit.RepoRoot(g.t),
-		"GITHUB_STEP_SUMMARY="+g.stepFile("summary"), "GITHUB_OUTPUT="+g.stepFile("output"))
+	return g.runProgram(append(strings.Fields(argv), g.stepFile("script")), v.environment(step))
+}
+
+// runProgram runs the step that has just been begun, and returns its outputs.
+func (g *github) runProgram(argv, env []string) map[string]string {
+	cmd := testkit.Command(g.t, argv[0], argv[1:]...)
+	cmd.Env = append(slices.Clone(env), "RUNNER_TEMP="+g.workspace, "GITHUB_WORKFLOW=ci",
+		"GITHUB_STEP_SUMMARY="+g.stepFile("summary"), "GITHUB_OUTPUT="+g.stepFile("output"),
+		"GITHUB_STATE="+g.stepFile("state"), "GITHUB_PATH="+g.stepFile("path"))
 	g.run(cmd, func(s *shell) {
 		g.cancelled = true
 		if g.inContainer {
@@ -139,12 +154,7 @@ func (g *github) runScript(step stepDefinition, v variables) map[string]string {
 	})
 
 	g.summary += read(g.t, g.stepFile("summary"))
-	outputs := map[string]string{}
-	for line := range strings.Lines(read(g.t, g.stepFile("output"))) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-		outputs[name] = value
-	}
-	return outputs
+	return readPairs(g.t, g.stepFile("output"))
 }
 
 // cancelGitHubStep signals only the step's shell.

@@ -49,6 +49,8 @@ func readRecipes(t *testing.T) (recipes []recipe) {
 		}
 		switch {
 		case !strings.Contains(text, "brood run") && !strings.Contains(text, "uses:"): // test/docs checks it.
+		case needsAct(text):
+			add("act", nil)
 		case strings.HasPrefix(text, "steps:"), strings.HasPrefix(text, "container:"):
 			add("GitHub", runOnGitHub)
 		case strings.Contains(text, "docker run"):
@@ -68,6 +70,12 @@ func readRecipes(t *testing.T) (recipes []recipe) {
 		t.Fatal("docs/ci.md has no recipe")
 	}
 	return recipes
+}
+
+// needsAct reports whether a recipe has several jobs or tracks a whole one. The imitation of GitHub can run neither,
+// since all its jobs have one parent.
+func needsAct(recipe string) bool {
+	return strings.HasPrefix(recipe, "on:") || strings.HasPrefix(recipe, "steps:\n  - uses: "+actionName)
 }
 
 // decode refuses unknown keys, since the imitations would ignore what they mean.
@@ -94,7 +102,7 @@ func TestEachRecipeEndsWithAReport(t *testing.T) {
 		return
 	}
 	m := newMachine(t)
-	printed := readRecipes(t)
+	printed := slices.DeleteFunc(readRecipes(t), func(r recipe) bool { return needsAct(r.text) })
 	all := append([]recipe{
 		{name: "the plain action", text: plainAction, run: runOnGitHub},
 		{name: "the plain action in a container", text: "container: {image: IMAGE}\n" + plainAction, run: runOnGitHub},

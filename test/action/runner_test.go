@@ -27,11 +27,11 @@ func TestMain(m *testing.M) {
 // metadata is the content of action.yml.
 type metadata struct {
 	Inputs  map[string]struct{ Default string }
-	Outputs map[string]struct{ Value string }
-	Runs    struct{ Steps []stepDefinition }
+	Outputs map[string]any
+	Runs    struct{ Main, Post string }
 }
 
-// A stepDefinition is a step of a workflow, or of the action.
+// A stepDefinition is a step of a workflow.
 type stepDefinition struct {
 	ID, If, Uses, Shell, Run string
 	With, Env                map[string]string
@@ -48,23 +48,36 @@ type inputs map[string]string
 // variables holds the values of GitHub's expressions, by names such as "inputs.run".
 type variables map[string]string
 
-// inputVariables returns the action's inputs, with their defaults.
-func (action metadata) inputVariables(t *testing.T, with inputs) variables {
+// environment returns the variables by which a runner passes the inputs, with their defaults.
+func (action metadata) environment(t *testing.T, with inputs, v variables) (env []string) {
 	t.Helper()
-	v := variables{}
-	for name, input := range action.Inputs {
-		v["inputs."+name] = input.Default
-	}
-	for name, value := range with {
+	for name := range with {
 		if _, exists := action.Inputs[name]; !exists {
 			t.Fatalf("the action has no input %q", name)
 		}
-		v["inputs."+name] = value
 	}
-	return v
+	for name, input := range action.Inputs {
+		value, given := with[name]
+		if !given {
+			value = v.expand(input.Default)
+		}
+		env = append(env, "INPUT_"+strings.ToUpper(name)+"="+value)
+	}
+	return env
 }
 
-var expression = regexp.MustCompile(`\$\{\{ ([\w.-]+) \}\}`)
+// readPairs parses a file such as GITHUB_OUTPUT.
+func readPairs(t *testing.T, path string) map[string]string {
+	t.Helper()
+	pairs := map[string]string{}
+	for line := range strings.Lines(read(t, path)) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		pairs[name] = value
+	}
+	return pairs
+}
+
+var expression = regexp.MustCompile(`\$\{\{ ([\w.()-]+) \}\}`)
 
 // expand replaces the expressions in a text. As on GitHub, an unknown name is empty.
 func (v variables) expand(text string) string {
@@ -80,39 +93,39 @@ func (v variables) environment(step stepDefinition) (env []string) {
 	return env
 }
 
-// A step is the first step of one use of the action.
+// A step is the main step of one use of the action.
 type step struct {
 	*exec.Cmd
 	t               *testing.T
 	workspace, temp string
 }
 
-// newStep prepares a step whose directories belong to uid. Its copy of the action has only the
-// scripts, so a test that builds brood must point GITHUB_ACTION_PATH at the checkout.
+// newStep prepares a step whose directories belong to uid. Its copy of the action has none of brood's source.
 func newStep(t *testing.T, uid int, with inputs) *step {
 	t.Helper()
 	s := &step{t: t, workspace: testkit.UserTempDir(t, uid), temp: testkit.UserTempDir(t, uid)}
-	actionPath := filepath.Join(s.temp, "the action")
-	scripts := os.DirFS(filepath.Join(testkit.RepoRoot(t), "deploy/action"))
-	must(t, os.CopyFS(filepath.Join(actionPath, "deploy/action"), scripts))
+	repo := testkit.RepoRoot(t)
+	must(t, os.CopyFS(s.path("the action/deploy/action"), os.DirFS(filepath.Join(repo, "deploy/action"))))
 
 	action := readMetadata(t)
-	definition := action.Runs.Steps[0]
-	files := map[string]string{"step.sh": definition.Run, "summary": "earlier text\n", "output": "", "log": ""}
+	files := map[string]string{"summary": "earlier text\n", "output": "", "state": "", "path": "", "log": ""}
+	for _, name := range []string{"action.yml", "go.mod"} {
+		files["the action/"+name] = read(t, filepath.Join(repo, name))
+	}
 	for name, content := range files {
 		must(t, os.WriteFile(s.path(name), []byte(content), 0o644))
 		must(t, os.Chown(s.path(name), uid, uid))
 	}
-	s.Cmd = testkit.Command(t, "bash", "--noprofile", "--norc", "-eo", "pipefail", s.path("step.sh"))
+	s.Cmd = testkit.Command(t, testkit.NeedProgram(t, "node"), s.path("the action/"+action.Runs.Main))
 	s.Dir = s.workspace
 	s.Env = []string{
 		"PATH=/usr/bin:/bin", "BROOD_SOCKET=" + s.path("no-agent.sock"),
 		"CI=true", "GITHUB_ACTIONS=true", "RUNNER_OS=Linux", "RUNNER_TEMP=" + s.temp,
-		"GITHUB_WORKSPACE=" + s.workspace, "GITHUB_ACTION_PATH=" + actionPath,
+		"GITHUB_WORKSPACE=" + s.workspace, "GITHUB_STATE=" + s.path("state"), "GITHUB_PATH=" + s.path("path"),
 		"GITHUB_STEP_SUMMARY=" + s.path("summary"), "GITHUB_OUTPUT=" + s.path("output"),
 		"GITHUB_REPOSITORY=example/shop", "GITHUB_JOB=e2e", "GITHUB_RUN_ID=7", "GITHUB_SHA=0123abc",
 	}
-	s.Env = append(s.Env, action.inputVariables(t, with).environment(definition)...)
+	s.Env = append(s.Env, action.environment(t, with, nil)...)
 	log, err := os.OpenFile(s.path("log"), os.O_WRONLY|os.O_APPEND, 0)
 	must(t, err)
 	t.Cleanup(func() { _ = log.Close() })
@@ -142,18 +155,14 @@ func (s *step) finish(status int) {
 	}
 }
 
-// output evaluates one of the action's outputs.
+// output returns one of the action's outputs.
 func (s *step) output(name string) string {
 	s.t.Helper()
-	action := readMetadata(s.t)
-	for line := range strings.SplitSeq(read(s.t, s.path("output")), "\n") {
-		key, value, _ := strings.Cut(line, "=")
-		if action.Outputs[name].Value == "${{ steps."+action.Runs.Steps[0].ID+".outputs."+key+" }}" {
-			return value
-		}
+	value := readPairs(s.t, s.path("output"))[name]
+	if value == "" || readMetadata(s.t).Outputs[name] == nil {
+		s.t.Fatalf("the output %q was not set, or not declared", name)
 	}
-	s.t.Fatalf("the output %q was not set", name)
-	return ""
+	return value
 }
 
 func read(t *testing.T, path string) string {

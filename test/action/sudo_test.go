@@ -58,7 +58,7 @@ func TestWithoutSudoTheNextSourceIsTaken(t *testing.T) {
 		return
 	}
 	noSudo := testkit.UserTempDir(t, testkit.PlainUser)
-	for _, name := range []string{"bash", "mktemp", "mkdir", "ln", "realpath", "mkfifo", "cat"} {
+	for _, name := range []string{"bash", "ln", "mkfifo", "cat"} {
 		must(t, os.Symlink(testkit.NeedProgram(t, name), filepath.Join(noSudo, name)))
 	}
 	testkit.AllowSudo(t, testkit.PlainUser, "ALL")
