@@ -19,6 +19,7 @@ test-act: gotestsum
 endif
 
 test-act: build act ## run the GitHub Action and the GitHub recipes under act; needs root
+	@$(INSTALL_PACKAGES) $(NODE_PACKAGES)
 	PATH="$(CURDIR)/$(dir $(ACT)):$$PATH" $(BUILT) $(GO_TEST) -tags=act -run='^TestUnderAct$$' $(TEST_FLAGS) ./test/action
 
 act: $(ACT)

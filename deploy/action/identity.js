@@ -85,6 +85,10 @@ function identityFlags() {
   const index = findKey(entry, indexKey);
   if (index) {
     const total = findKey(entry, totalKey);
+    const counted = parseInt(String(entry[index]));
+    if (shard && counted >= 0 && shard.index !== counted && shard.index !== counted + 1) {
+      throw badInput("shard", "is not the shard of the matrix entry, so another job may have it too");
+    }
     shard ??= shardOfEntry(entry[index], total && entry[total], Object.keys(entry).length === (total ? 2 : 1));
     if (shard) {
       delete entry[index];

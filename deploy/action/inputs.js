@@ -66,6 +66,9 @@ function flags() {
   for (const { name, pattern, expected } of given) {
     if (!new RegExp(`^(${pattern})$`).test(input(name))) throw badInput(name, `must be ${expected}`);
   }
+  // As a flag, a name would lack the matrix entry.
+  const naming = /(?:^|\s)--(name|shard|matrix)\b/.exec(input("flags"));
+  if (naming) throw badInput("flags", `may not have --${naming[1]}. Use the input '${naming[1]}'`);
   return [...given.map(({ name }) => `--${name}=${input(name)}`), ...input("flags").split(/\s+/).filter(Boolean)];
 }
 

@@ -67,7 +67,8 @@ func copyAction(t *testing.T, more ...string) string {
 func actionWithBrood(t *testing.T) string {
 	t.Helper()
 	dir := copyAction(t)
-	metadata := regexp.MustCompile(`(?s)(\n  brood:.*?default: )""`).ReplaceAllString(read(t, dir+"/action.yml"), "${1}brood")
+	emptyDefault := regexp.MustCompile(`(?s)(\n  brood:.*?default: )""`)
+	metadata := emptyDefault.ReplaceAllString(read(t, dir+"/action.yml"), "${1}brood")
 	must(t, os.WriteFile(dir+"/action.yml", []byte(metadata), 0o644))
 	return dir
 }

@@ -117,6 +117,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		{"max-memory", "2048"}, {"max-memory", "2G\n::warning::forged"},
 		{"warn-at", "80"}, {"stop-at", "95%\n::warning::forged"}, {"timeout", "20"}, {"checkpoint", "true"},
 		{"warn-stall", "5"}, {"track", "start"}, {"shard", "0/4"}, {"shard", "2"}, {"matrix", "{\n::warning::forged"},
+		{"flags", "--quiet --name=e2e"},
 	} {
 		with := inputs{"run": "echo started"}
 		with[c[0]] = c[1]

@@ -39,3 +39,8 @@ func TestShardsShareANameAndOtherEntriesDoNot(t *testing.T) {
 		}
 	}
 }
+
+func TestAShardThatTheMatrixContradictsIsRefused(t *testing.T) {
+	t.Parallel()
+	rootStep(t, inputs{"run": ":", "matrix": `{"shard": 3}`, "shard": "1/4"}).wantRefusal("shard")
+}

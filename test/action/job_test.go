@@ -29,6 +29,7 @@ func newMachine(t *testing.T) machine {
 	must(t, os.CopyFS(m.hooks, os.DirFS(filepath.Join(repo, "deploy/hooks"))))
 	must(t, os.CopyFS(dir, os.DirFS(filepath.Join(repo, "test/action/testdata"))))
 	must(t, os.Symlink(testkit.Brood(t), filepath.Join(dir, "brood")))
+	must(t, os.Symlink(testkit.NeedProgram(t, "node"), filepath.Join(dir, "node")))
 	for _, name := range []string{"npm", "npx", "gh", "docker", "forward"} {
 		must(t, os.Symlink("stand-in", filepath.Join(dir, name)))
 	}

@@ -89,3 +89,20 @@ func TestARuleForTheCollectorAloneIsEnough(t *testing.T) {
 		t.Errorf("sudo was not used:\n%s", s.log())
 	}
 }
+
+func TestThePrivateAgentAdoptsNoOtherUsersProcess(t *testing.T) {
+	t.Parallel()
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	testkit.AllowSudo(t, testkit.PlainUser, "NOPASSWD: "+testkit.Brood(t)+" agent private *")
+	roots := testkit.Command(t, "sleep", "600")
+	must(t, roots.Start())
+	t.Cleanup(func() { _, _ = roots.Process.Kill(), roots.Wait() })
+	watch := testkit.Command(t, testkit.Brood(t), "job", "watch", "--sudo", "--runner", strconv.Itoa(roots.Process.Pid),
+		"--control", testkit.UserTempDir(t, testkit.PlainUser)+"/control")
+	out, err := testkit.AsUser(watch, testkit.PlainUser).CombinedOutput()
+	if err == nil || !strings.Contains(string(out), "not a running process of your user") {
+		t.Errorf("want a refusal, not %v:\n%s", err, out)
+	}
+}

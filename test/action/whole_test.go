@@ -1,10 +1,15 @@
 package action_test
 
 import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -139,6 +144,26 @@ func TestASecondUseEndsTheTracking(t *testing.T) {
 	}
 	if names := markNames(s.report()); !slices.Equal(names, []string{"Run git", "Run node"}) {
 		t.Errorf("the marks are %q", names)
+	}
+}
+
+func TestAWholeJobIsSentToOpenTelemetry(t *testing.T) {
+	t.Parallel()
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	var hasStep atomic.Bool
+	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); r.URL.Path == "/v1/traces" && bytes.Contains(body, []byte("Run git")) {
+			hasStep.Store(true)
+		}
+	}))
+	defer collector.Close()
+	s := rootStep(t, inputs{"flags": "--otlp"}).inWorker("action; step 'git --version'; post success")
+	s.Env = append(s.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL, "OTEL_EXPORTER_OTLP_COMPRESSION=none")
+	s.finish(0)
+	if !hasStep.Load() {
+		t.Errorf("the collector has no span of the step:\n%s", s.log())
 	}
 }
 

@@ -18,13 +18,14 @@ var actionPath = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // incidental lists the programs that only prepare for a step's work, or start it.
-const incidental = "[ awk basename brood cat chmod chown cp cut date dbus-run-session dirname echo env find grep head " +
-	"id ln ls mkdir mkfifo mktemp mv nice nohup nproc printf pwd readlink realpath rm sed seq setsid sleep sort " +
-	"stdbuf sudo tail tee test time timeout touch tr true uname wc which xargs"
+const incidental = "[ awk basename brood cat chmod chown cp cut date dbus-run-session dirname echo env find grep " +
+	"head id ln ls mkdir mkfifo mktemp mv nice nohup nproc printf pwd readlink realpath rm sed seq " +
+	"setsid sleep sort stdbuf sudo tail tee test time timeout touch tr true uname wc which xargs"
 
 // subcommands lists the only arguments that a step's name may show. Any other could be a secret.
-const subcommands = "bench build check ci clippy compose cypress diff e2e eslint exec fmt generate install integration " +
-	"jest lint mocha nextest package playwright pytest run start test tsc typecheck unit up update verify vet vitest"
+const subcommands = "bench build check ci clippy compose cypress diff e2e eslint exec fmt generate install " +
+	"integration jest lint mocha nextest package playwright pytest run start test tsc typecheck " +
+	"unit up update verify vet vitest"
 
 const maxSubcommands = 2
 
