@@ -11,6 +11,8 @@ const { readIfThere, until } = require("./runner.js");
 
 /** brood saves a report as soon as it is signalled, and the final one if the job ends within this time. */
 const cancelMilliseconds = 5000;
+/** On a starved machine even the first can take longer. */
+const saveMilliseconds = 30000;
 
 /**
  * Runs the command through run.sh, and returns its status.
@@ -46,7 +48,11 @@ async function endAbandoned(directory) {
       return false;
     }
   };
-  if (isRunning("SIGTERM")) await until(() => !isRunning(), cancelMilliseconds);
+  const hasSavedStop = () => /"stopped":\s*\{/.test(readIfThere(path.join(directory, "report.json")));
+  if (isRunning("SIGTERM")) {
+    await until(() => !isRunning(), cancelMilliseconds);
+    await until(() => !isRunning() || hasSavedStop(), saveMilliseconds);
+  }
   publishSaved(directory);
 }
 
