@@ -16,10 +16,14 @@ const maxBufferedBytes = 32 << 20
 // Nearly all of a report's text is in three lists, which [WriteJSON] writes with one entry on a line. A Decoder scans
 // the lines that are exactly as WriteJSON writes them, and leaves all other text to the JSON library.
 type Decoder struct {
-	text, rest bytes.Buffer
+	text bytes.Buffer
+	// rest is the text that is left to the library.
+	rest    bytes.Buffer
+	lines   [][]byte
+	scanner scanner
 }
 
-// Read is like the function of that name.
+// Read is like the function of that name, but the report is valid only until the next call. Its strings stay valid.
 func (d *Decoder) Read(source io.Reader) (*Report, error) {
 	d.text.Reset()
 	if _, err := d.text.ReadFrom(io.LimitReader(source, maxBufferedBytes)); err != nil {
@@ -43,10 +47,11 @@ func (d *Decoder) scan(text []byte) *Report {
 		}
 	}
 	d.rest.Reset()
-	s := &scanner{}
-	marks := scanList(s, &text, &d.rest, "marks", (*scanner).mark)
-	samples := scanList(s, &text, &d.rest, "timeline", (*scanner).sample)
-	processes := scanList(s, &text, &d.rest, "processes", (*scanner).process)
+	s := &d.scanner
+	s.reset()
+	marks := scanList(d, &text, "marks", &s.marks, s.mark)
+	samples := scanList(d, &text, "timeline", &s.samples, s.sample)
+	processes := scanList(d, &text, "processes", &s.processes, s.process)
 	if marks == nil && samples == nil && processes == nil {
 		return nil
 	}
@@ -76,18 +81,17 @@ const (
 	sentinelNumber = -7046029
 )
 
-// scanList consumes the text up to the end of a list, and copies what it does not scan to rest.
+// scanList consumes the text up to the end of a list, and copies what it does not scan to the rest.
 // It returns nil, and consumes nothing, if it finds no such list.
-func scanList[T any](
-	s *scanner, text *[]byte, rest *bytes.Buffer, name string, scan func(*scanner, *T),
-) *scannedList[T] {
+func scanList[T any](d *Decoder, text *[]byte, name string, memory *slab[T], scan func(*T)) *scannedList[T] {
+	s, rest := &d.scanner, &d.rest
 	opening := []byte("\n  \"" + name + "\": [\n    {\"")
 	start := bytes.Index(*text, opening)
 	if start < 0 {
 		return nil
 	}
 	start += len(opening) - len(`    {"`)
-	var lines [][]byte
+	d.lines = d.lines[:0]
 	remaining := (*text)[start:]
 	for hasMore := true; hasMore; {
 		var line []byte
@@ -96,17 +100,17 @@ func scanList[T any](
 		if !bytes.HasPrefix(line, []byte("    {")) || !hasRoomFor[T](len(line)) {
 			return nil
 		}
-		lines = append(lines, line[len("    "):])
+		d.lines = append(d.lines, line[len("    "):])
 	}
 	if !bytes.HasPrefix(remaining, []byte("  ]")) {
 		return nil
 	}
 	rest.Write((*text)[:start])
 	*text = remaining
-	list := &scannedList[T]{entries: make([]T, len(lines))}
-	for i, line := range lines {
+	list := &scannedList[T]{entries: memory.take(len(d.lines))}
+	for i, line := range d.lines {
 		s.line, s.failed = line, false
-		if scan(s, &list.entries[i]); !s.failed && len(s.line) == 0 {
+		if scan(&list.entries[i]); !s.failed && len(s.line) == 0 {
 			continue
 		}
 		list.gaps = append(list.gaps, i)

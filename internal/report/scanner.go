@@ -1,6 +1,7 @@
 package report
 
 import (
+	"encoding/binary"
 	"reflect"
 	"unicode/utf8"
 
@@ -12,33 +13,8 @@ import (
 type scanner struct {
 	line   []byte
 	failed bool
-
-	// One allocation for each figure would take longer than scanning it.
-	sizes    slab[uint64]
-	times    slab[Millis]
-	strings  slab[string]
-	integers slab[int]
-	spans    slab[Span]
+	scannerMemory
 	unquoted []byte
-}
-
-// slab allocates many values at once.
-type slab[T any] []T
-
-// take returns a list of one value.
-func (s *slab[T]) take() []T {
-	if len(*s) == 0 {
-		*s = make([]T, 128)
-	}
-	one := (*s)[:1:1]
-	*s = (*s)[1:]
-	return one
-}
-
-func (s *slab[T]) hold(value T) *T {
-	held := &s.take()[0]
-	*held = value
-	return held
 }
 
 // hasRoomFor reports whether an entry with so much text keeps within the budget of [Read].
@@ -61,34 +37,28 @@ func (s *scanner) expect(literal string) {
 	}
 }
 
-// digits appends the next digits to a number, and counts them.
-func (s *scanner) digits(number uint64) (_ uint64, count int) {
-	for _, c := range s.line {
-		if c-'0' > 9 {
-			break
-		}
-		number = 10*number + uint64(c-'0')
-		count++
+// digits appends the digits from a position on to a number, and returns where they end.
+func digits(text []byte, from int, number uint64) (_ uint64, end int) {
+	for end = from; end < len(text) && text[end]-'0' <= 9; end++ {
+		number = 10*number + uint64(text[end]-'0')
 	}
-	s.line = s.line[count:]
-	return number, count
+	return number, end
 }
 
 // maxDigits keeps a number exact as a float64.
 const maxDigits = 15
 
-// whole returns a number without a sign, and how many digits it has.
-func (s *scanner) whole() (number uint64, count int) {
-	line := s.line
-	number, count = s.digits(0)
-	if count == 0 || count > maxDigits || count > 1 && line[0] == '0' {
-		s.failed = true
-	}
-	return number, count
+// isWhole reports whether the text up to end is a number without a sign or a point.
+func isWhole(text []byte, end int) bool {
+	return end == 1 || 1 < end && end <= maxDigits && text[0] != '0'
 }
 
 func (s *scanner) unsigned() uint64 {
-	number, _ := s.whole()
+	number, end := digits(s.line, 0, 0)
+	if !isWhole(s.line, end) {
+		s.failed = true
+	}
+	s.line = s.line[end:]
 	return number
 }
 
@@ -105,16 +75,24 @@ var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6}
 
 // millis gives the same result as strconv, because the quotient of two exact numbers is rounded correctly.
 func (s *scanner) millis() Millis {
-	number, count := s.whole()
-	if !s.skip(".") {
-		return Millis(number)
-	}
-	number, decimals := s.digits(number)
-	if decimals == 0 || decimals >= len(powersOfTen) || count+decimals > maxDigits {
+	line := s.line
+	number, point := digits(line, 0, 0)
+	if !isWhole(line, point) || point == len(line) {
 		s.failed = true
 		return 0
 	}
-	return Millis(float64(number) / powersOfTen[decimals])
+	if line[point] != '.' {
+		s.line = line[point:]
+		return Millis(int64(number))
+	}
+	number, end := digits(line, point+1, number)
+	decimals := end - point - 1
+	if decimals == 0 || decimals >= len(powersOfTen) || point+decimals > maxDigits {
+		s.failed = true
+		return 0
+	}
+	s.line = line[end:]
+	return Millis(float64(int64(number)) / powersOfTen[decimals])
 }
 
 func (s *scanner) boolean() bool {
@@ -133,25 +111,37 @@ func (s *scanner) str() string {
 	}
 	needsUnquoting := false
 	for i := 1; i < len(line); i++ {
+		for i+8 < len(line) && isPlain(binary.LittleEndian.Uint64(line[i:])) {
+			i += 8
+		}
+		for i+1 < len(line) && line[i] > '"' && line[i] < utf8.RuneSelf && line[i] != '\\' {
+			i++
+		}
 		switch c := line[i]; {
-		case c > '"' && c < utf8.RuneSelf && c != '\\', c == ' ':
 		case c == '\\':
 			needsUnquoting = true
 			i++
 		case c != '"':
-			needsUnquoting = true
+			needsUnquoting = needsUnquoting || c < ' ' || c >= utf8.RuneSelf
 		case needsUnquoting:
 			var err error
 			s.unquoted, err = jsontext.AppendUnquote(s.unquoted[:0], line[:i+1])
 			s.line, s.failed = line[i+1:], s.failed || err != nil
-			return string(s.unquoted)
+			return s.newString(s.unquoted)
 		default:
 			s.line = line[i+1:]
-			return string(line[1:i])
+			return s.newString(line[1:i])
 		}
 	}
 	s.failed = true
 	return ""
+}
+
+// isPlain reports whether eight bytes are ASCII without a control character, a quote or a backslash. Subtracting sets
+// the high bit of a byte that is too low.
+func isPlain(word uint64) bool {
+	const each = 0x0101010101010101
+	return (word|(word-' '*each)|((word^'"'*each)-each)|((word^'\\'*each)-each))&(0x80*each) == 0
 }
 
 // The methods below return nil for null.

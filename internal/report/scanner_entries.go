@@ -34,7 +34,7 @@ func (s *scanner) mark(m *Mark) {
 	s.expect(`,"retries":`)
 	m.Retries = s.maybeInteger()
 	s.expect(`,"spans":[`)
-	m.Spans = s.spans.take()
+	m.Spans = s.spans.take(1)
 	s.span(&m.Spans[0])
 	for !s.failed && s.skip(",") {
 		m.Spans = append(m.Spans, Span{})
@@ -66,7 +66,7 @@ func (s *scanner) growth(g *Growth) {
 	g.GrewBytes = s.maybeSize()
 	s.expect(`,"kept_bytes":`)
 	if !s.skip("null") {
-		g.KeptBytes = new(s.signed())
+		g.KeptBytes = s.changes.hold(s.signed())
 	}
 	g.KeptMayBeGarbage = s.skip(`,"kept_may_be_garbage":true`)
 }
@@ -103,7 +103,7 @@ func (s *scanner) sample(sample *Sample) {
 }
 
 func (s *scanner) sizesByName() map[string]uint64 {
-	sizes := map[string]uint64{}
+	sizes := s.emptyMap()
 	if s.skip("}") {
 		return sizes
 	}

@@ -46,7 +46,7 @@ func (s *scanner) process(p *Process) {
 }
 
 func (s *scanner) program() *Program {
-	p := &Program{}
+	p := &s.programs.take(1)[0]
 	if s.skip(`,"label":`) {
 		p.Label = s.str()
 	}
@@ -64,7 +64,7 @@ func (s *scanner) program() *Program {
 	s.expect(`,"uid":`)
 	if !s.skip("null") {
 		uid := s.unsigned()
-		p.UID, s.failed = new(uint32(uid)), s.failed || uid > math.MaxUint32
+		p.UID, s.failed = s.users.hold(uint32(uid)), s.failed || uid > math.MaxUint32
 	}
 	return p
 }
@@ -81,14 +81,14 @@ func (s *scanner) optionalList(opening string) (list []string) {
 }
 
 func (s *scanner) exit() *Exit {
-	e := &Exit{}
+	e := &s.exits.take(1)[0]
 	s.expect(`,"exit":{"code":`)
 	e.Code = s.maybeInteger()
 	s.expect(`,"signal":`)
 	e.Signal = s.maybeInteger()
 	s.expect(`,"oom_killed":`)
 	if !s.skip("null") {
-		e.OOMKilled = new(s.boolean())
+		e.OOMKilled = s.booleans.hold(s.boolean())
 	}
 	s.expect(`,"rss_bytes":`)
 	e.RSSBytes = s.maybeSize()

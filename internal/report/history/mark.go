@@ -2,6 +2,7 @@ package history
 
 import (
 	"iter"
+	"strings"
 
 	"github.com/brood/brood/internal/report"
 )
@@ -43,11 +44,12 @@ func (j *jobData) addMarks(entry int, r *report.Report) {
 		}
 		data := j.marks[m.Name]
 		if data == nil {
-			data = &markData{name: m.Name}
-			j.marks[m.Name] = data
+			// A decoder's strings can share their memory with many others.
+			data = &markData{name: strings.Clone(m.Name)}
+			j.marks[data.name] = data
 		}
 		if data.kind == "" {
-			data.kind = m.Kind
+			data.kind = strings.Clone(m.Kind)
 		}
 		s := sample{source: uint32(2 * entry)}
 		passes, failed := tally(m)

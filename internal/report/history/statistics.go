@@ -6,7 +6,7 @@ import (
 )
 
 // maxSorted bounds the values that a quantile is taken from, so that a long series takes linear time.
-const maxSorted = 255
+const maxSorted = 127
 
 // quantile returns the value below which this share lies. It takes n values from a function of their position.
 func quantile(n int, share float64, value func(i int) float64) float64 {
