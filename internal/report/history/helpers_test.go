@@ -26,7 +26,9 @@ func runs(n int, edit func(i int, r *report.Report)) (all []*report.Report) {
 	return all
 }
 
-func setMemory(r *report.Report, mebibytes float64) { *r.Totals.PeakMemoryBytes = uint64(mebibytes * mib) }
+func setMemory(r *report.Report, mebibytes float64) {
+	*r.Totals.PeakMemoryBytes = uint64(mebibytes * mib)
+}
 
 // collect adds the reports in a random order, which must not matter.
 func collect(branch string, reports []*report.Report) *history.History {

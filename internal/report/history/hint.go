@@ -2,10 +2,11 @@ package history
 
 import "slices"
 
-// hint is an exact step in a related series with less noise. It shows a step that noise would hide or misplace.
+// hint is a step in a related series with less noise. It shows a step that noise would hide or misplace.
 type hint struct {
 	run            int
 	amount, chance float64
+	isExact        bool
 	// mustMatter asks that the series' own rise reaches the threshold too.
 	mustMatter bool
 }
@@ -17,8 +18,8 @@ func hintsFrom(found []finding) map[Figure][]hint {
 	for _, f := range found {
 		// A test's growth says nothing of the job's peak, which another test may set.
 		isNew := !slices.ContainsFunc(hints[f.Figure], func(h hint) bool { return h.run == f.toRun })
-		if !f.isCreep && f.isExact && !f.Figure.IsMemory() && isNew {
-			hints[f.Figure] = append(hints[f.Figure], hint{run: f.toRun, amount: f.After - f.Before})
+		if !f.isCreep && !f.Figure.IsMemory() && isNew {
+			hints[f.Figure] = append(hints[f.Figure], hint{run: f.toRun, amount: f.After - f.Before, isExact: f.isExact})
 		}
 	}
 	return hints
@@ -29,7 +30,9 @@ func hintsFrom(found []finding) map[Figure][]hint {
 func (s *series) follow(h hint, steps []step) []step {
 	at, _ := slices.BinarySearch(s.runs, h.run)
 	others := slices.DeleteFunc(slices.Clone(steps), func(other step) bool {
-		return other.after > other.before && max(other.at-at, at-other.at) <= reach && !s.isExact(other)
+		// A jump in the runner's speed can draw a step to the wrong run, so only one that is clear of drift stays.
+		isInDoubt := !other.isHinted && !s.isExact(other, other.noise) && (h.isExact || !other.isExact)
+		return other.after > other.before && max(other.at-at, at-other.at) <= reach && isInDoubt
 	})
 	i, _ := slices.BinarySearchFunc(others, at, func(other step, at int) int { return other.at - at })
 	from, to := 0, len(s.scaled)
@@ -44,7 +47,7 @@ func (s *series) follow(h hint, steps []step) []step {
 	}
 	found := step{
 		at: at, before: median(s.scaled[max(from, at-window):at]), after: median(s.scaled[at:min(to, at+window)]),
-		chance: h.chance, isHinted: true,
+		chance: h.chance, isExact: h.isExact, isHinted: true,
 	}
 	before, after := s.limit.unscale(found.before), s.limit.unscale(found.after)
 	if !s.limit.isReached(before, before+h.amount) || after-before < h.amount/2 ||
@@ -86,9 +89,11 @@ func (f *speedFilter) hints(s *series) (hints []hint) {
 	}
 	found, _ := filtered.search()
 	for _, step := range found {
-		if !step.isCreep && step.isExact {
+		if !step.isCreep {
 			// The rest of the job may have shrunk instead.
-			hints = append(hints, hint{step.toRun, step.After - step.Before, step.chance, true})
+			hints = append(hints, hint{
+				run: step.toRun, amount: step.After - step.Before, chance: step.chance, isExact: step.isExact, mustMatter: true,
+			})
 		}
 	}
 	return hints

@@ -90,7 +90,7 @@ func (s *series) search(hints ...hint) (found []finding, levels []Level) {
 		i := slices.Index(bounds, st.at)
 		found = append(found, finding{
 			Rise: s.rise(st.before, st.after), size: st.after - st.before, chance: st.chance,
-			fromRun: s.runs[st.at-1], toRun: s.runs[st.at], isExact: s.isExact(st),
+			fromRun: s.runs[st.at-1], toRun: s.runs[st.at], isExact: st.isExact,
 			runsBefore: slices.Clone(s.runs[max(bounds[i-1], st.at-window):st.at]),
 			runsAfter:  slices.Clone(s.runs[st.at:min(bounds[i+1], st.at+window)]),
 		})

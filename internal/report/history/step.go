@@ -34,12 +34,14 @@ type step struct {
 	at int
 	// The levels are scaled.
 	before, after float64
-	// score is the size in standard errors.
-	score float64
+	// score is the size in standard errors, and noise the standard deviation with an allowance for drift.
+	score, noise float64
 	// chance is how likely noise alone is to sort the runs so well.
 	chance float64
 	holds  bool
-	// isHinted says that a hint has given the position.
+	// isExact says that the position is far likelier than any other nearby.
+	isExact bool
+	// isHinted says that a hint has given it.
 	isHinted bool
 }
 
@@ -107,9 +109,10 @@ func (s *series) judge(from, at, to int) step {
 	found := step{at: at, before: median(before), after: median(after)}
 
 	tamed, squares := tame(before, after)
-	noise := max(math.Sqrt(squares/float64(len(tamed)-2)), leastNoise) * inertia(tamed[:len(before)], tamed[len(before):])
-	difference := mean(tamed[len(before):]) - mean(tamed[:len(before)])
-	found.score = math.Abs(difference) / noise / math.Sqrt(1/float64(len(before))+1/float64(len(after)))
+	early, late := tamed[:len(before)], tamed[len(before):]
+	found.noise = max(math.Sqrt(squares/float64(len(tamed)-2)), leastNoise) * inertia(early, late)
+	difference := mean(late) - mean(early)
+	found.score = math.Abs(difference) / found.noise / math.Sqrt(1/float64(len(before))+1/float64(len(after)))
 
 	low, high := before, after
 	if found.after < found.before {
@@ -125,6 +128,7 @@ func (s *series) judge(from, at, to int) step {
 		found.chance = chanceOfSplit(low, high, middle)
 		isClean := countAbove(low, middle) == 0 && countAbove(high, middle) == len(high)
 		found.holds = isClean || found.chance <= maxChanceIfMixed
+		found.isExact = s.isExact(found, s.noise)
 	}
 	return found
 }

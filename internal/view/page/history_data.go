@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"strconv"
+	"time"
 
 	"github.com/brood/brood/internal/report/history"
 	"github.com/brood/brood/internal/text"
@@ -18,6 +19,8 @@ type historyData struct {
 type historyRun struct {
 	Name    string `json:"name"`
 	Started string `json:"started"`
+	// Tick is its label on the axis.
+	Tick    string `json:"tick"`
 	LeftOut string `json:"leftOut"`
 }
 
@@ -43,10 +46,29 @@ func started(run history.Run) string {
 
 func (d *historyData) addJob(job digest.JobHistory) {
 	runs := make([]historyRun, len(job.Timeline))
+	layout := ""
 	for i, run := range job.Timeline {
-		runs[i] = historyRun{Name: text.Safe(digest.RunName(run)), Started: started(run), LeftOut: *cmp.Or(run.LeftOut, new(""))}
+		runs[i] = historyRun{
+			Name: text.Safe(digest.RunName(run)), Started: started(run), LeftOut: *cmp.Or(run.LeftOut, new("")),
+		}
+		// The runs without a start come first.
+		if run.StartedAt != nil {
+			layout = cmp.Or(layout, tickLayout(job.Timeline[len(runs)-1].StartedAt.Sub(*run.StartedAt)))
+			runs[i].Tick = run.StartedAt.Format(layout)
+		}
 	}
 	d.Jobs = append(d.Jobs, runs)
+}
+
+func tickLayout(extent time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case extent < 7*day:
+		return "Jan 2 15:04"
+	case extent < 300*day:
+		return "Jan 2"
+	}
+	return time.DateOnly
 }
 
 // addChart adds a chart to the latest job, and returns its position.
@@ -56,7 +78,8 @@ func (d *historyData) addChart(job digest.JobHistory, trend *history.Trend) int 
 		Levels: [][4]float64{}, Steps: []int{},
 	}
 	for _, level := range trend.Levels {
-		chart.Levels = append(chart.Levels, [4]float64{float64(level.FirstRun), float64(level.LastRun), level.First, level.Last})
+		line := [4]float64{float64(level.FirstRun), float64(level.LastRun), level.First, level.Last}
+		chart.Levels = append(chart.Levels, line)
 	}
 	for _, change := range job.Changes {
 		if change.Trend == trend {

@@ -59,7 +59,7 @@ interface PageData {
 
 // The data of a history's page, from history_data.go. A run is a position in its job's timeline.
 
-interface HistoryRun { name: string; started: string; leftOut: string }
+interface HistoryRun { name: string; started: string; tick: string; leftOut: string }
 
 interface HistoryChart {
   job: number;

@@ -53,8 +53,6 @@ function plotTrend(host, readout, chart) {
   /** @type {(number | null)[]} */
   const values = runs.map(() => null);
   chart.runs.forEach((run, i) => (values[run] = chart.values[i]));
-  const isOneDay = runs[0].started.slice(0, 10) === runs[runs.length - 1].started.slice(0, 10);
-  const tick = (/** @type {number} */ run) => runs[run]?.started.slice(...(isOneDay ? [11, 16] : [5, 10])) ?? "";
   const describe = (/** @type {number | null} */ i) => {
     if (i === null || !runs[i]) return "";
     const absence = runs[i].leftOut ? `left out, as it ${runs[i].leftOut}` : "no figure";
@@ -68,12 +66,12 @@ function plotTrend(host, readout, chart) {
   const decades = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9].flatMap((n) => [1, 2, 5].map((digit) => digit * 10 ** n));
   const width = () => Math.max(host.clientWidth, 160);
   const plot = new uPlot({
-    width: width(), height, padding: [16, 12, 0, 0], legend: { show: false }, cursor: { y: false },
+    width: width(), height, padding: [16, 28, 0, 0], legend: { show: false }, cursor: { y: false },
     scales: { x: { time: false, range: aroundRuns }, y: { range: fromZero } },
     axes: [
       {
-        ...style, grid: { show: false }, size: 24, space: 70, incrs: decades,
-        values: (/** @type {Plot} */ _, /** @type {number[]} */ ticks) => ticks.map(tick),
+        ...style, grid: { show: false }, size: 24, space: 90, incrs: decades,
+        values: (/** @type {Plot} */ _, /** @type {number[]} */ ticks) => ticks.map((run) => runs[run]?.tick ?? ""),
       },
       {
         ...style, size: 68, space: 28, incrs: chart.isMemory ? Array.from({ length: 54 }, (_, n) => 2 ** n) : decades,
