@@ -47,7 +47,8 @@ func historyAtScale(e *env) (figures []figure, err error) {
 			return nil, err
 		}
 		figures = append(figures, millis("15,000 pipes: CPU", many),
-			ratio("15,000 pipes: CPU, against 1,500", many, few).atMost(11), mebibytes("15,000 pipes: peak RSS", rss).under(1024))
+			ratio("15,000 pipes: CPU, against 1,500", many, few).atMost(11),
+			mebibytes("15,000 pipes: peak RSS", rss).under(1024))
 	}
 	return figures, nil
 }

@@ -25,7 +25,7 @@ type plantedSteps struct{ memory, cpu int }
 func stepsInRuns(e *env) ([]figure, error) {
 	random := rand.New(rand.NewPCG(uint64(e.round), 0))
 	somewhere := func() int { return 5 + random.IntN(runsInSeries-9) }
-	var foundMemory, foundCPU, foundEven, falseSteps int
+	var foundMemory, foundCPU, foundPart, foundEven, falseSteps int
 	var memoryNoise, cpuNoise []float64
 	changed, unchanged := e.sized(10), e.sized(20)
 	for n := range changed + unchanged {
@@ -48,11 +48,17 @@ func stepsInRuns(e *env) ([]figure, error) {
 		}
 		foundMemory += stepsAt(job, history.PeakMemory, planted.memory)
 		foundCPU += stepsAt(job, history.CPU, planted.cpu)
+		if slices.ContainsFunc(job.Changes, func(c history.Change) bool {
+			return c.Mark != nil && c.Figure == history.CPU && c.Run == planted.cpu
+		}) {
+			foundPart++
+		}
 	}
 	return []figure{
 		percent("steps of 10% in memory, found at their commit", foundMemory, changed).atLeast(90),
 		percent("steps of 25% in CPU time, found at their commit", foundCPU, changed).atLeast(90),
-		percent("the same, if every part of an unchanged series is scaled by 25%", foundEven, unchanged),
+		percent("the same, found in the part of the job that has them", foundPart, changed),
+		percent("steps of 25% in all parts alike, found at their commit", foundEven, unchanged),
 		count("false steps and creeps in 20 unchanged series, of the job or its steps", falseSteps).atMost(1),
 		{Label: "standard deviation of the peak", Unit: "%", Value: median(memoryNoise)},
 		{Label: "standard deviation of the CPU time", Unit: "%", Value: median(cpuNoise)},

@@ -64,6 +64,7 @@ func TestDecoderAgreesWithRead(t *testing.T) {
 	_, list, _ := strings.Cut(text, "\n  \"marks\": [")
 	list, _, _ = strings.Cut(list, "\n  ]")
 	list = "\n  \"marks\": [" + list + "\n  ]"
+	torn := `    {"name":"` + strings.Repeat("x", 99) + `","x":[0,` + "\n"
 	var sum report.Checksum
 	_, _ = io.WriteString(&sum, text[len("{\n"):])
 	withHeader := report.HeaderPrefix + `{"crc32":"` + sum.String() + `"}` + report.HeaderSuffix + text[len("{\n"):]
@@ -72,7 +73,7 @@ func TestDecoderAgreesWithRead(t *testing.T) {
 		"CRLF":          strings.ReplaceAll(text, "\n", "\r\n"),
 		"nested list":   strings.Replace(text, list, `"x": {`+list+`}, "marks": [{}]`, 1),
 		"repeated list": strings.Replace(text, list, list+`, "marks": [{"name": "later"}]`, 1),
-		"torn entry":    strings.Replace(text, "[\n    {\"name\"", "[\n    {\"name\":\""+strings.Repeat("x", 99)+"\",\"x\":[0,\n    {\"name\"", 1),
+		"torn entry":    strings.Replace(text, `    {"name"`, torn+`    {"name"`, 1),
 		"stored":        withHeader,
 		"stored, edit":  strings.Replace(withHeader, "case 1", "case 9", 1),
 		"twice":         text + text,
@@ -98,7 +99,9 @@ func TestDecoderAgreesWithReadOnDamage(t *testing.T) {
 		}
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"", "0", "-", ".", ".5", "e9", `"`, `\`, `\ud800`, ",", "}", "]", "\n", "\x00", "\xff", "null", "99999999999"}
+	pieces := []string{
+		"", "0", "-", ".", ".5", "e9", `"`, `\`, `\ud800`, ",", "}", "]", "\n", "\x00", "\xff", "null", "99999999999",
+	}
 	for _, at := range positions {
 		piece := pieces[random.IntN(len(pieces))]
 		expectSameAsRead(t, &d, fmt.Sprintf("%q at %d", piece, at), text[:at]+piece+text[at+random.IntN(2):])

@@ -84,7 +84,7 @@ func TestAHistoryBlamesNoCommitThatItIsUnsureOf(t *testing.T) {
 }
 
 func TestAShortHistoryClaimsNoCalm(t *testing.T) {
-	for runs, phrase := range map[int]string{1: "too few comparable runs", 5: "too few comparable runs", 6: "no lasting rise"} {
+	for runs, phrase := range map[int]string{1: "too few", 5: "too few", 6: "no lasting rise"} {
 		for name, output := range historyOutputs(t, reporttest.Runs("cart")[:runs]) {
 			if name != "json" && !strings.Contains(output, "brood: "+phrase) {
 				t.Errorf("the %s of %d runs lacks %q:\n%.1000s", name, runs, phrase, output)

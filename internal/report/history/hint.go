@@ -11,8 +11,8 @@ type hint struct {
 	mustMatter bool
 }
 
-// hintsFrom returns the hints for each figure of the job. It takes the findings of the marks, the largest first. A test's
-// step is much larger against the test's noise than the same amount is against the job's.
+// hintsFrom returns the hints for each figure of the job. It takes the findings of the marks, the largest first.
+// A test's step is much larger against the test's noise than the same amount is against the job's.
 func hintsFrom(found []finding) map[Figure][]hint {
 	hints := map[Figure][]hint{}
 	for _, f := range found {

@@ -136,14 +136,18 @@ func (s *series) judge(from, at, to int) step {
 // minDip is how many runs a lower level must have lasted for a return from it to be a step up.
 const minDip = 8
 
-// lastingRises returns the steps up that the latest level has not undone. A return from a brief dip is none.
+// lastingRises returns the steps up that no later level has undone. One that ends a brief dip counts from the level
+// before the dip.
 func (s *series) lastingRises(steps []step) (rises []step) {
 	for i, found := range steps {
+		if i > 0 && found.at-steps[i-1].at < minDip && steps[i-1].before > found.before {
+			if found.before = steps[i-1].before; !s.matters(found.before, found.after) {
+				continue
+			}
+		}
 		middle := (found.before + found.after) / 2
 		isUndone := slices.ContainsFunc(steps[i+1:], func(later step) bool { return later.after <= middle })
-		endsDip := i > 0 && found.at-steps[i-1].at < minDip && steps[i-1].before > middle &&
-			!s.matters(steps[i-1].before, found.after)
-		if found.after > found.before && !isUndone && !endsDip {
+		if found.after > found.before && !isUndone {
 			rises = append(rises, found)
 		}
 	}

@@ -132,7 +132,9 @@ func StarvedFailures(f history.Flaky) string {
 }
 
 // FlakyRuns returns "3 of 30".
-func FlakyRuns(f history.Flaky) string { return text.Number(f.FlakyRuns) + " of " + text.Number(f.Runs) }
+func FlakyRuns(f history.Flaky) string {
+	return text.Number(f.FlakyRuns) + " of " + text.Number(f.Runs)
+}
 
 // LastFailure says where to look at a flaky test's latest failure.
 func LastFailure(f history.Flaky) string {
