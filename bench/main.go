@@ -48,7 +48,7 @@ func main() {
 	flag.StringVar(&o.base, "base", "", "compare with the binary `BROOD`, such as the last release, in base-*")
 	flag.StringVar(&o.kernel, "kernel", "6.12", "boot guests with the kernel in .cache/kernels/`SERIES`")
 	flag.StringVar(&o.profile, "profile", "", "keep the last profile of cost or bystander in `FILE`, for perf report")
-	flag.StringVar(&o.keep, "keep", "", "keep the reports of time-starved or history-steps in `DIR`, and print details")
+	flag.StringVar(&o.keep, "keep", "", "keep the reports of time-starved or history-steps in `DIR`")
 	flag.StringVar(&o.suite, "suite", "", "run the tests in `DIR` for size-suite")
 	flag.StringVar(&o.suiteCommand, "suite-command", "", "run them by the shell's `COMMAND`, on $WORKERS workers")
 	flag.IntVar(&o.shrink, "shrink", 1, "divide the work of the longest benchmarks by `FACTOR`, to try them out")

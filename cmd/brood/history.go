@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -83,7 +82,7 @@ func (f *historyFlags) read(files []folder.File) (*history.History, error) {
 		return nil, err
 	case len(h.Jobs) == 0:
 		return nil, errors.New("no report could be read")
-	case f.branch != "" && !slices.ContainsFunc(h.Jobs, func(job *history.Job) bool { return len(job.Timeline) > 0 }):
+	case f.branch != "" && !collector.HasBranch(f.branch):
 		return nil, fmt.Errorf("no report is of the branch %s; without --branch, brood chooses one", text.Safe(f.branch))
 	}
 	return h, nil

@@ -128,3 +128,17 @@ func TestTheSummaryOfAFleetFitsAboutAScreen(t *testing.T) {
 		t.Errorf("the summary has %d lines:\n%s", lines, output)
 	}
 }
+
+func TestAStepOfTheJobCountsItsNewTests(t *testing.T) {
+	all := reporttest.Runs("cart")
+	for i, r := range all[18:] {
+		reporttest.AddTest(r, fmt.Sprint("came with run ", 18+i), 1, 1)
+	}
+	// The step may have come with either run, since the first of them fails.
+	all[20].Job.Status = new(1)
+	for name, output := range historyOutputs(t, all) {
+		if name != "json" && strings.Count(unwrapped(output), "with 2 new tests") != 1 {
+			t.Errorf("the %s does not count the new tests once:\n%.3000s", name, output)
+		}
+	}
+}

@@ -28,5 +28,15 @@ func mainBranch(runs []*run) string {
 	return slices.MaxFunc(slices.Sorted(maps.Keys(counts)), func(a, b string) int { return counts[a] - counts[b] })
 }
 
+// HasBranch reports whether any report is of this branch.
+func (c *Collector) HasBranch(branch string) bool {
+	for _, job := range c.jobs {
+		if slices.ContainsFunc(job.entries, func(e *entry) bool { return e.ci.Branch == branch }) {
+			return true
+		}
+	}
+	return false
+}
+
 // isOn counts a run whose branch is unknown as on every branch, since older reports name none.
 func (r *run) isOn(branch string) bool { return r.first.ci.Branch == "" || r.first.ci.Branch == branch }

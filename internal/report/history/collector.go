@@ -40,6 +40,8 @@ type entry struct {
 	memoryBytes uint64
 	// leftOut says why the figures are no baseline, to follow the words "the run". It is empty if they are.
 	leftOut string
+	// markDoubt says why the figures of the marks are no baseline, if the rest of the report is one.
+	markDoubt string
 	// The wall time is the part of the duration that is compared.
 	peakMemory, peakPrivate, cpu, duration, wall float64
 
@@ -88,6 +90,9 @@ func newEntry(path string, r *report.Report) *entry {
 	if !e.shard.IsValid() {
 		e.shard = report.Shard{Index: 1, Total: 1}
 	}
+	if doubts := r.MarkDoubts(); len(doubts) > 0 {
+		e.markDoubt = doubts[0]
+	}
 	if r.Job.Duration > 0 {
 		e.duration, e.wall = float64(r.Job.Duration), wallTime(&r.Job.Duration, r.Totals.Timing, &r.CPU)
 	}
@@ -122,6 +127,8 @@ func (c *Collector) History(branch string, damaged []error) *History {
 
 func (j *Job) urgency() int {
 	switch {
+	case len(j.Changes) > 0 && j.Changes[0].Mark == nil:
+		return 4
 	case len(j.Changes) > 0:
 		return 3
 	case len(j.Creeping) > 0:

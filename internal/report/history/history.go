@@ -67,6 +67,8 @@ type Run struct {
 	PeakPrivateBytes *uint64        `json:"peak_private_bytes"`
 	CPU              *report.Millis `json:"cpu_ms"`
 	Duration         *report.Millis `json:"duration_ms"`
+	// NewTests counts those that no earlier run has. It is 0 for the first run.
+	NewTests int `json:"new_tests"`
 	// LeftOut says why these figures were not compared, to follow the words "the run".
 	LeftOut *string `json:"left_out"`
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/brood/brood/internal/report"
 )
 
 // markFigures are searched for each test and step.
@@ -23,7 +25,11 @@ func (j *jobData) searchMarks(job *Job) (found []finding) {
 	var s series
 	for _, name := range slices.Sorted(maps.Keys(j.marks)) {
 		m := j.marks[name]
-		for _, group := range points.read(m) {
+		groups := points.read(m)
+		if first := points.firstRun(); first > 0 && m.kind == report.TestMark {
+			job.Timeline[first].NewTests++
+		}
+		for _, group := range groups {
 			for _, figure := range markFigures {
 				if group.fill(&s, figure); !s.prepare() {
 					continue

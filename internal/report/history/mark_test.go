@@ -129,3 +129,15 @@ func TestTheRunnersSpeedHidesNoStepOfATest(t *testing.T) {
 		expectFindings(t, job, c.want...)
 	}
 }
+
+func TestDoubtfulMarksAreLeftOut(t *testing.T) {
+	t.Parallel()
+	job := onlyJob(t, runs(20, func(i int, r *report.Report) {
+		reporttest.AddTest(r, "cart", from(10, i, 50, 90), 1000)
+		if i >= 10 {
+			r.Evidence.MarkDoubts = []string{"a mark was lost"}
+		}
+	}))
+	expectFindings(t, job)
+	expectWarning(t, job, "in 10 runs; in the latest, a mark was lost")
+}

@@ -73,6 +73,14 @@ func (p *pointReader) read(m *markData) (groups []points) {
 	return p.points.byGroup()
 }
 
+// firstRun returns the first run of the mark that was read last, or -1.
+func (p *pointReader) firstRun() int {
+	if len(p.order) == 0 {
+		return -1
+	}
+	return int(p.order[0] >> 32)
+}
+
 func (p *point) combine(other point) {
 	p.growth, p.start = Growth.combine(p.growth, other.growth), max(p.start, other.start)
 	p.cpu, p.wall = CPU.combine(p.cpu, other.cpu), Duration.combine(p.wall, other.wall)

@@ -22,8 +22,14 @@ func (j *Job) warnings(timeline []*run) []string {
 		}
 	}
 	reasons, setups := map[string]int{}, map[string]int{}
-	starved := 0
+	var starved, doubted int
+	var doubt string
 	for i, r := range j.Timeline {
+		entries := timeline[i].entries()
+		if n := slices.IndexFunc(entries, func(e *entry) bool { return e.markDoubt != "" }); n >= 0 {
+			doubted++
+			doubt = entries[n].markDoubt
+		}
 		if r.LeftOut != nil {
 			reasons[*r.LeftOut]++
 			continue
@@ -37,6 +43,7 @@ func (j *Job) warnings(timeline []*run) []string {
 		add(j.Runs-len(j.Timeline), "left out %s of other branches than %s, which --branch changes", *j.Branch)
 	}
 	add(len(j.Timeline)-j.ComparedRuns, "left out the totals of %s: %s", mostCommon(reasons, countReason))
+	add(doubted, "left out the figures of tests and steps in %s; in the latest, %s", doubt)
 	add(starved, "left out the wall time of %s that other work starved of CPU")
 	if len(setups) > 1 {
 		warnings = append(warnings, "compared runs only with those of the same setup: "+mostCommon(setups, countSetup))

@@ -17,6 +17,8 @@ type Rise struct {
 	When string
 	// Run is the first at the new level of a step, or the first of a creep.
 	Run int
+	// NewTests counts those that came with a step of the whole job.
+	NewTests int
 }
 
 // FigureName returns what to call a figure in a sentence.
@@ -65,6 +67,14 @@ func (r Rise) What() string {
 	return FigureName(r.Figure) + " of " + r.Subject()
 }
 
+// Beside returns ", with 3 new tests", which may be all that there is to the step. Without any it is empty.
+func (r Rise) Beside() string {
+	if r.NewTests == 0 {
+		return ""
+	}
+	return ", with " + text.Count(r.NewTests, "new test", "new tests")
+}
+
 func (r Rise) sentence(verb, job string, namesJob bool) string {
 	words := fmt.Sprintf("%s %s from %s to %s %s", r.What(), verb, r.Old(), r.New(), r.When)
 	if namesJob {
@@ -98,7 +108,7 @@ func steps(job *history.Job) (all []Rise) {
 	// The latest step of the whole job comes first, since it is the one that is still news.
 	isOfJob := map[int]bool{}
 	for _, c := range job.Changes {
-		all = append(all, Rise{Rise: c.Rise, When: whenStepped(job, c), Run: c.Run})
+		all = append(all, Rise{Rise: c.Rise, When: whenStepped(job, c), Run: c.Run, NewTests: newTests(job, c)})
 		isOfJob[c.Run] = isOfJob[c.Run] || c.Mark == nil
 	}
 	rank := func(r Rise) int {
@@ -109,6 +119,16 @@ func steps(job *history.Job) (all []Rise) {
 	}
 	slices.SortStableFunc(all, func(a, b Rise) int { return cmp.Compare(rank(a), rank(b)) })
 	return withoutRepeats(all, 1)
+}
+
+func newTests(job *history.Job, c history.Change) (count int) {
+	if c.Mark != nil {
+		return 0
+	}
+	for _, run := range job.Timeline[c.PreviousRun+1 : c.Run+1] {
+		count += run.NewTests
+	}
+	return count
 }
 
 // whenStepped names no commit as the cause unless the runs single it out.

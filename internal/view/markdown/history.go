@@ -59,7 +59,7 @@ func (d *document) jobHistory(job digest.JobHistory, rows int) {
 func (d *document) rises(title string, rises []digest.Rise, rows int) {
 	var cells [][]string
 	for _, r := range rises[:min(len(rises), rows)] {
-		cells = append(cells, []string{escape(r.When), escape(r.What()), r.Old(), r.New(), r.Size()})
+		cells = append(cells, []string{escape(r.When), escape(r.What() + r.Beside()), r.Old(), r.New(), r.Size()})
 	}
 	if len(cells) > 0 {
 		d.table([]string{title, "What", "Before:", "After:", "Change:"}, cells)

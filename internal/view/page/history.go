@@ -94,7 +94,8 @@ func (p *historyPage) rises(job digest.JobHistory, title string, rises []digest.
 	}
 	p.table([]string{title, "What", "Before:", "After:", "Change:"}, len(rises), func(i int) []string {
 		r := rises[i]
-		return []string{escape(r.When), escape(r.What()), r.Old(), r.New(), `<b class="bad">` + r.Size() + "</b>"}
+		size := `<b class="bad">` + r.Size() + "</b>"
+		return []string{escape(r.When), escape(r.What() + r.Beside()), r.Old(), r.New(), size}
 	})
 	p.printf(`<div class="charts with-script" hidden>`)
 	isDrawn := map[string]bool{}

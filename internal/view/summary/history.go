@@ -107,7 +107,7 @@ func (s *screen) jobHistory(job digest.JobHistory, entries int) {
 
 func (s *screen) rises(label string, colour textStyle, rises []digest.Rise, entries int) {
 	for _, r := range rises[:min(len(rises), entries)] {
-		s.row(label, r.Size(), colour, fmt.Sprintf("%s: %s, from %s to %s", r.When, r.What(), r.Old(), r.New()))
+		s.row(label, r.Size(), colour, fmt.Sprintf("%s: %s, from %s to %s", r.When, r.What(), r.Old(), r.New())+r.Beside())
 		label = ""
 	}
 	s.others(len(rises) - entries)
