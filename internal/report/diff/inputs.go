@@ -102,6 +102,8 @@ func (in *Inputs) check() error {
 	for _, old := range in.olds {
 		switch {
 		case old.file.Folder != "" || !old.hasIdentity:
+		case old.unfinished != "" && old.place.shard.Total == 1:
+			// It is left out anyway, and a script that ends early can have another name.
 		case first == nil:
 			first = old
 		case old.place != first.place:

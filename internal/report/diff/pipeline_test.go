@@ -138,6 +138,12 @@ func TestReportsThatCannotBePairedAreRefused(t *testing.T) {
 	}
 }
 
+func TestAFailedBaselineMayHaveAnotherName(t *testing.T) {
+	if d, got, _ := judgeAll(t, inputs(t, "", "bash 1/1 !, e2e 1/1 a:10", "e2e 1/1 a:10")); got != "passed passed passed" {
+		t.Errorf("got %+v", d.Gates)
+	}
+}
+
 func TestTwoFilesAreAlwaysCompared(t *testing.T) {
 	for _, other := range []string{"unit 1/2 a:30", "e2e 2/2 a:30"} {
 		d := Compare(shard(t, "e2e 1/2 a:10"), shard(t, other))
