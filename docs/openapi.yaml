@@ -341,6 +341,8 @@ components:
             pipeline_run: {type: string}
             attempt: {type: integer, minimum: 1}
             branch: {type: string}
+            pull_request: {type: boolean}
+            tag: {type: string}
         name:
           description: The report's `job.name`. A long one is cut.
           type: string

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -69,15 +71,21 @@ func (c *controlSocket) awaitOutcome(ctx context.Context) (run.Outcome, error) {
 		return "", err
 	}
 	defer dir.Close()
+	// A runner that shuts down signals brood, and runs no post step.
+	signalled, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer stop()
 	// A socket's own path may have only 107 bytes.
 	listener, err := net.Listen("unix", fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), filepath.Base(c.path)))
 	if err != nil {
 		return "", err
 	}
 	defer listener.Close()
+	defer context.AfterFunc(signalled, func() { _ = listener.Close() })()
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
 	if c.client, err = listener.Accept(); ctx.Err() != nil {
 		return "", nil
+	} else if err != nil && signalled.Err() != nil {
+		return run.Cancelled, nil
 	} else if err != nil {
 		return "", err
 	}

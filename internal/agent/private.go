@@ -16,7 +16,7 @@ import (
 )
 
 // RunPrivate serves one client process, until that calls Quit or exits. The client may have one job at a time:
-// one that it launches, or the steps of a runner that has the client's user. Nothing outside that tree is tracked but
+// one that it launches, or the steps of a runner above it that has its user. Nothing outside that tree is tracked but
 // container runtimes, if containers is true and the job uses Docker. The agent creates no file: it listens on an
 // abstract socket, whose name it passes to ready.
 func RunPrivate(ctx context.Context, client procfs.Member, containers bool, ready func(socket string) error) error {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/brood/brood/internal/docker"
 	"github.com/brood/brood/internal/linux/cgroup"
 	"github.com/brood/brood/internal/linux/host"
+	"github.com/brood/brood/internal/linux/process"
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/build"
 	"github.com/brood/brood/internal/text"
@@ -36,8 +38,8 @@ func (a *agent) handleStart(req *request) error {
 	switch {
 	case params.Root == nil:
 		params.Thread, err = req.resolveThread(params.Thread)
-	case a.onlyPID != 0 && !params.Steps:
-		err = refuse(agentapi.Forbidden, "a private agent adopts only a runner, for its steps")
+	case a.onlyPID != 0 && (!params.Steps || !slices.Contains(process.AncestorPIDs(a.onlyPID), params.Root.PID)):
+		err = refuse(agentapi.Forbidden, "a private agent adopts only the runner above its client, for its steps")
 	default:
 		anchor, err = a.resolveRoot(&req.caller, *params.Root)
 	}
@@ -81,7 +83,7 @@ func normalizeStart(params *agentapi.StartRequest) error {
 	}
 	if ci := params.CI; ci != nil {
 		for _, field := range []*string{
-			&ci.System, &ci.Project, &ci.Pipeline, &ci.Job, &ci.Run, &ci.PipelineRun, &ci.Commit, &ci.Branch,
+			&ci.System, &ci.Project, &ci.Pipeline, &ci.Job, &ci.Run, &ci.PipelineRun, &ci.Commit, &ci.Branch, &ci.Tag,
 		} {
 			*field = text.Shorten(*field, maxCIBytes)
 		}

@@ -3,9 +3,11 @@ package ci
 
 import (
 	"cmp"
+	"path"
 	"strconv"
 	"strings"
 
+	"github.com/brood/brood/internal/classify/program"
 	"github.com/brood/brood/internal/report"
 )
 
@@ -27,15 +29,36 @@ func Identify(given Given, getenv Getenv) report.Identity {
 	var id report.Identity
 	for _, detect := range []func(Getenv) report.Identity{github, gitlab, jenkins, buildkite, circleCI} {
 		if id = detect(getenv); id.CI != nil {
+			// Most systems also give a tag as the branch.
+			if id.CI.Tag != "" {
+				id.CI.Branch = ""
+			}
 			break
 		}
 	}
-	id.Name = given.Name
 	if given.Matrix != "" {
 		id.NamePrefix = strings.TrimSpace(id.NamePrefix + " (" + given.Matrix + ")")
 	}
+	id.Name = given.Name
+	if shell := shellOfList(given.Command); shell != "" && id.Name == "" {
+		id.Name = report.JoinName(id.NamePrefix, shell)
+	}
 	id.Shard = cmp.Or(validShard(given.Shard), shardArgument(given.Command, getenv), id.Shard)
 	return id
+}
+
+// shellOfList returns the shell's name if the command is a script of several commands, and otherwise "". A shell execs
+// the last of those, so the job's label would depend on how far it got.
+func shellOfList(command []string) string {
+	if len(command) == 0 || !program.ShownNames(path.Base(command[0]), command[0], "", nil).IsShell() {
+		return ""
+	}
+	for _, arg := range command[1:] {
+		if strings.ContainsAny(strings.TrimSpace(strings.ReplaceAll(arg, "\\\n", " ")), "\n;&|") {
+			return path.Base(command[0])
+		}
+	}
+	return ""
 }
 
 func validShard(shard report.Shard) *report.Shard {

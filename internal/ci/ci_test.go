@@ -71,6 +71,35 @@ func TestTheUsersWordComesFirst(t *testing.T) {
 	}
 }
 
+func TestPullRequestsAndTagsAreNotOnTheMainBranch(t *testing.T) {
+	for variables, want := range map[string]bool{
+		"GITHUB_RUN_ID=7;GITHUB_REF_NAME=main":                           true,
+		"GITHUB_RUN_ID=7":                                                true,
+		"GITHUB_RUN_ID=7;GITHUB_HEAD_REF=main":                           false,
+		"GITHUB_RUN_ID=7;GITHUB_REF_NAME=v1;GITHUB_REF_TYPE=tag":         false,
+		"GITLAB_CI=true;CI_MERGE_REQUEST_SOURCE_BRANCH_NAME=main":        false,
+		"JENKINS_URL=u;CHANGE_ID=3;CHANGE_BRANCH=main":                   false,
+		"BUILDKITE=1;BUILDKITE_BRANCH=main;BUILDKITE_PULL_REQUEST=false": true,
+		"BUILDKITE=1;BUILDKITE_BRANCH=main;BUILDKITE_PULL_REQUEST=3":     false,
+		"CIRCLECI=true;CIRCLE_TAG=v1":                                    false,
+	} {
+		if ci := Identify(Given{}, environment(variables)).CI; ci.IsOn("main") != want {
+			t.Errorf("%s: got %+v", variables, ci)
+		}
+	}
+}
+
+func TestAListOfCommandsIsNamedByItsShell(t *testing.T) {
+	env := environment("GITHUB_RUN_ID=7;GITHUB_JOB=e2e")
+	for script, want := range map[string]string{
+		"npm ci && npm test": "e2e: bash", "npm ci\nnpm test": "e2e: bash", "npm test \\\n --silent\n": "",
+	} {
+		if got := Identify(Given{Command: []string{"/bin/bash", "-ec", script}}, env).Name; got != want {
+			t.Errorf("%q: got %q, want %q", script, got, want)
+		}
+	}
+}
+
 func TestTheCommandsOwnShard(t *testing.T) {
 	for script, want := range map[string]string{
 		"npx playwright test --shard=2/4":       "2/4",

@@ -22,7 +22,10 @@ type CI struct {
 	// Attempt counts from 1. It is 0 if the system does not say.
 	Attempt int    `json:"attempt,omitempty"`
 	Commit  string `json:"commit,omitempty"`
-	Branch  string `json:"branch,omitempty"`
+	// Branch is the source branch if PullRequest is set.
+	Branch      string `json:"branch,omitempty"`
+	PullRequest bool   `json:"pull_request,omitempty"`
+	Tag         string `json:"tag,omitempty"`
 }
 
 // Shard is one part of a job that is split over several runners. Index counts from 1. It is a pflag.Value.
@@ -93,8 +96,19 @@ func (r *Report) NameAfter(prefix string) string {
 	// An adopted root is the runner's own process, which says nothing of the job.
 	case i < 0, r.Processes[i].Adopted && prefix != "":
 		return cmp.Or(prefix, "job")
-	case prefix == "":
-		return r.Processes[i].Title()
+	// A shell script that ends in exec must have the same name in the runs that fail before that.
+	case r.Processes[i].Program != nil && len(r.Processes[i].StartScripts) > 0:
+		if script := r.Processes[i].StartScripts[0]; strings.HasSuffix(script, ".sh") {
+			return JoinName(prefix, script)
+		}
 	}
-	return prefix + ": " + r.Processes[i].Title()
+	return JoinName(prefix, r.Processes[i].Title())
+}
+
+// JoinName makes a job's name of the CI's name for it, which may be empty, and a label.
+func JoinName(prefix, label string) string {
+	if prefix == "" {
+		return label
+	}
+	return prefix + ": " + label
 }

@@ -208,3 +208,31 @@ func TestAWholeJobIsRefusedAtOnceIfItCannotWork(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCollectorAdoptsNothingButAnAncestor(t *testing.T) {
+	t.Parallel()
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	testkit.AllowSudo(t, testkit.PlainUser, "NOPASSWD: "+testkit.Brood(t)+" agent private *")
+	s := hostedStep(t, inputs{}).inWorker(`mkfifo ready; perl -e 'open F, q(>ready); sleep 600' &>/dev/null & : <ready
+		brood job watch --sudo --runner $! --control control; echo "status $?"; kill $!`)
+	s.finish(0)
+	if log := s.log(); !strings.Contains(log, "only the runner above") || !strings.Contains(log, "status 125") {
+		t.Errorf("want a refusal:\n%s", log)
+	}
+}
+
+func TestASignalCancelsAWatchedJob(t *testing.T) {
+	t.Parallel()
+	if !testkit.InPIDNamespace(t) {
+		return
+	}
+	s := rootStep(t, nil).inWorker(`brood job watch --runner $$ --control control --grace 0 --json job.json &
+		until [ -S control ]; do sleep 0.02; done
+		kill $!; wait $!; brood report job.json`)
+	s.finish(0)
+	if !strings.Contains(s.log(), "was cancelled") {
+		t.Errorf("want the report of a cancelled job:\n%s", s.log())
+	}
+}

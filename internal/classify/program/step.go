@@ -50,10 +50,13 @@ func (i *Invocation) StepTitle() (title string, isTelling bool) {
 	isProgram := func(arg string) bool { return path.Base(arg) == cmp.Or(i.Script, i.startedAs, i.File()) }
 	if at := slices.IndexFunc(i.Command, isProgram); at >= 0 {
 		for _, arg := range i.Command[at+1:] {
-			if len(words) > maxSubcommands || !hasWord(subcommands, arg) {
+			// The name of a script is in package.json, and so is no secret.
+			isScript := len(words) == 2 && words[1] == "run" && hasWord("npm pnpm yarn", words[0]) &&
+				!strings.HasPrefix(arg, "-")
+			if len(words) > maxSubcommands || !isScript && !hasWord(subcommands, arg) {
 				break
 			}
-			words = append(words, arg)
+			words = append(words, boundedCopy(arg))
 		}
 	}
 	isBareShell := i.IsShell() && i.Script == ""

@@ -47,6 +47,9 @@ func (j *Job) judgeCPU(gate *report.Gate, limit Growth) error {
 	}
 	for _, now := range news {
 		doubtEnd(gate, now)
+		if how := now.Unfinished(); how != "" && gate.Verdict == report.Passed {
+			gate.MarkExcused(now.name + "'s job " + how + ", and may have run fewer tests")
+		}
 	}
 	doubtEvidence(gate, slices.Concat(olds, news), "/proc was polled, which misses brief processes")
 	hasUncounted := func(r *report.Report) bool { return r.Job.UncountedWork() != "" }

@@ -87,7 +87,7 @@ func (in *Inputs) compare() *Diff {
 	for _, err := range in.Damaged {
 		d.Damaged = append(d.Damaged, err.Error())
 	}
-	baselines := slices.DeleteFunc(slices.Clone(in.olds), func(old *input) bool { return old.Report == nil })
+	baselines, ofBaselines := in.baselines()
 	if in.hasFolder || len(in.news) == 0 {
 		olds, news := groupByJob(baselines), groupByJob(in.news)
 		d.Missing = findMissing(olds, news)
@@ -99,7 +99,7 @@ func (in *Inputs) compare() *Diff {
 		d.Jobs = append(d.Jobs, compareJob(baselines, in.news, false))
 	}
 	d.joinJobs()
-	d.Warnings = d.warnings(in)
+	d.Warnings = d.warnings(in, ofBaselines)
 	return d
 }
 

@@ -1,17 +1,13 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/brood/brood/internal/report"
 	"github.com/brood/brood/internal/report/folder"
 	"github.com/brood/brood/internal/text"
 )
-
-// MaxBaselines is how many of a folder's reports count for each job and shard: the latest ones. So a folder that
-// keeps growing takes no more memory, and its median is still that of today's code.
-const MaxBaselines = 20
 
 // Inputs collects the reports to compare. They must come from report.Read, which bounds figures.
 type Inputs struct {
@@ -19,8 +15,8 @@ type Inputs struct {
 	Damaged []error
 
 	olds, news []*input
-	// baselines has the old reports that count, for each job and shard of a folder.
-	baselines map[place][]*input
+	// latest has a folder's latest reports of each job, shard and branch.
+	latest map[series][]*input
 	// hasFolder makes the reports pair by name and shard. Without a folder, the user has chosen the pair.
 	hasFolder bool
 }
@@ -37,6 +33,9 @@ type input struct {
 	// unfinished says why an old report's job may have missed its peak. It would then fail every later run.
 	unfinished string
 }
+
+// ci returns the zero value outside CI.
+func (r *input) ci() report.CI { return *cmp.Or(r.Job.CI, &report.CI{}) }
 
 // place is a job and its shard. A job that is not split is shard 1 of 1.
 type place struct {
@@ -81,21 +80,6 @@ func (in *Inputs) AddOld(file folder.File, r *report.Report) {
 	}
 }
 
-func (in *Inputs) keepLatest(old *input) {
-	if in.baselines == nil {
-		in.baselines = map[place][]*input{}
-	}
-	kept := append(in.baselines[old.place], old)
-	if len(kept) > MaxBaselines {
-		slices.SortStableFunc(kept, byStart)
-		kept[0].Report = nil
-		kept = kept[1:]
-	}
-	in.baselines[old.place] = kept
-}
-
-func byStart(a, b *input) int { return a.Job.StartedAt.Compare(b.Job.StartedAt) }
-
 // check refuses reports that cannot be paired.
 func (in *Inputs) check() error {
 	var first *input
@@ -113,7 +97,9 @@ func (in *Inputs) check() error {
 	}
 	places, jobs := map[place]*input{}, map[string]*input{}
 	for _, now := range in.news {
-		if other := places[now.place]; other != nil {
+		if other := places[now.place]; other != nil && other.ci().Attempt != now.ci().Attempt {
+			return refuse(other, now, "in two attempts, but the new side may have only one. Remove the earlier")
+		} else if other != nil {
 			return refuse(other, now, "but the new side may have only one run. "+
 				"If these are different jobs or shards, run them with --name or --shard")
 		}

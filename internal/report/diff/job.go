@@ -32,7 +32,7 @@ func compareJob(olds, news []*input, byShard bool) *Job {
 	switch {
 	case len(olds) == 0:
 	case byShard:
-		j.olds = groupByShard(olds, total)
+		j.olds = groupByShard(olds)
 		oldTotal := j.olds[0][0].place.shard.Total
 		j.isResharded, j.lacksOld = oldTotal != total, len(j.olds) < oldTotal
 	default:
@@ -65,11 +65,9 @@ func (j *Job) news() []*input {
 	return news
 }
 
-// groupByShard keeps the reports with the wanted number of shards, or else those with the latest report's.
-func groupByShard(olds []*input, total int) [][]*input {
-	if !slices.ContainsFunc(olds, func(old *input) bool { return old.place.shard.Total == total }) {
-		total = slices.MaxFunc(olds, byStart).place.shard.Total
-	}
+// groupByShard keeps the reports with the latest one's number of shards. Others are of older code.
+func groupByShard(olds []*input) [][]*input {
+	total := slices.MaxFunc(olds, byStart).place.shard.Total
 	byIndex := map[int][]*input{}
 	for _, old := range olds {
 		if shard := old.place.shard; shard.Total == total {

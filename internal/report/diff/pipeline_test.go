@@ -86,6 +86,9 @@ func TestPipelines(t *testing.T) {
 			"passed passed passed", "had 2 shards, and now has 3"},
 		"fewer shards, and growth": {main, "e2e 1/1 export:300 cart:60 mail:20",
 			"failed failed failed", `mostly in test "export"`},
+		"a stale run with as many shards": {"e2e 1/2 a:100, e2e 2/2 b:10, e2e 1/1 a:20 b:10", "e2e 1/2 a:100, e2e 2/2 b:10",
+			"failed failed failed", "had 1 shard"},
+		"a failed shard": {main, "e2e 1/2 cart:60 !, e2e 2/2 export:200", "passed passed excused", "fewer tests"},
 		"a missing shard": {main, "e2e 2/2 export:200",
 			"unproven unproven unproven", `no report of shard 1/2 of "e2e"`},
 		"a missing job":          {main + ", unit 1/1 sum:10", main, "unproven unproven unproven", `no report of "unit"`},
@@ -141,6 +144,29 @@ func TestReportsThatCannotBePairedAreRefused(t *testing.T) {
 func TestAFailedBaselineMayHaveAnotherName(t *testing.T) {
 	if d, got, _ := judgeAll(t, inputs(t, "", "bash 1/1 !, e2e 1/1 a:10", "e2e 1/1 a:10")); got != "passed passed passed" {
 		t.Errorf("got %+v", d.Gates)
+	}
+}
+
+func TestAFoldersBaselinesAreTheMainBranchs(t *testing.T) {
+	const run = "e2e 1/1 a:100"
+	in := inputs(t, "old", "e2e 1/1 a:40,"+strings.Repeat(run+",", 4)+run, run)
+	for i, ci := range []report.CI{
+		{Branch: "main"}, {Branch: "fix"}, {Branch: "fix"}, {Branch: "main", PullRequest: true}, {Tag: "v1"}, {},
+	} {
+		in.olds[i].Job.CI = &ci
+	}
+	in.news[0].Job.StartedAt = in.olds[5].Job.StartedAt
+	d, got, _ := judgeAll(t, in)
+	if got != "failed failed failed" || d.Baselines != 1 || !strings.Contains(d.Warnings[0], "4 reports of other branches") {
+		t.Errorf("%d baselines gave %s, and %q", d.Baselines, got, d.Warnings)
+	}
+}
+
+func TestNewShardsOfTwoCommitsGetAWarning(t *testing.T) {
+	in := inputs(t, "old", "e2e 1/2, e2e 2/2", "e2e 1/2, e2e 2/2")
+	in.news[0].Job.CI, in.news[1].Job.CI = &report.CI{Commit: "c1"}, &report.CI{Commit: "c2"}
+	if d, _ := in.Compare(); !strings.Contains(fmt.Sprint(d.Warnings), "different commits: c1, c2") {
+		t.Errorf("the warnings are %q", d.Warnings)
 	}
 }
 

@@ -19,6 +19,7 @@ const (
 func (d *Diff) addMarks(t *tables) {
 	var grown, slower, busier, added, unmatched, removed []*markChange
 	for _, j := range d.Jobs {
+		ranAll := !j.lacksNew && allOf(j.news(), func(r *report.Report) bool { return r.Unfinished() == "" })
 		for _, m := range j.marks {
 			// A file or a fixture comes and goes with its tests.
 			isTest := (&report.Mark{Kind: m.kind}).IsTestOrStep()
@@ -27,7 +28,7 @@ func (d *Diff) addMarks(t *tables) {
 				unmatched = append(unmatched, m)
 			case m.only == "new" && isTest:
 				added = append(added, m)
-			case m.only == "old" && isTest && !j.lacksNew:
+			case m.only == "old" && isTest && ranAll:
 				removed = append(removed, m)
 			}
 			// Whichever file is loaded first also pays for the compiler and for shared imports.

@@ -15,9 +15,8 @@ const mayBeMethod = ": a change may come from the way of measuring"
 // A warning is a clause, and what it is about. That is empty if the clause is a whole sentence.
 type warning struct{ subject, clause string }
 
-// warnings says why the figures may not be comparable.
-func (d *Diff) warnings(in *Inputs) []string {
-	var found []warning
+// warnings says why the figures may not be comparable, after those that were found already.
+func (d *Diff) warnings(in *Inputs, found []warning) []string {
 	for _, old := range in.olds {
 		if old.unfinished != "" {
 			found = append(found, warning{old.name, " is left out, as its job " + old.unfinished})
@@ -31,7 +30,7 @@ func (d *Diff) warnings(in *Inputs) []string {
 			found = append(found, j.pairingWarnings()...)
 		}
 		reports := slices.Concat(j.baselines(), j.news())
-		found = slices.Concat(found, evidenceWarnings(reports), methodWarnings(reports), j.markWarnings())
+		found = slices.Concat(found, j.commitWarnings(), evidenceWarnings(reports), methodWarnings(reports), j.markWarnings())
 	}
 	return mergeAlike(found)
 }

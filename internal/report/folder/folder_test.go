@@ -71,6 +71,18 @@ func TestOtherProgramsFilesArePassedOver(t *testing.T) {
 	}
 }
 
+func TestALinkedFolderIsReadOnce(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := errors.Join(os.MkdirAll("runs/1", 0o755), os.Mkdir("elsewhere", 0o755),
+		os.WriteFile("runs/1/r.json", nil, 0o644), os.WriteFile("elsewhere/r.json", nil, 0o644),
+		os.Symlink("../elsewhere", "runs/2"), os.Symlink("1", "runs/latest")); err != nil {
+		t.Fatal(err)
+	}
+	if files, err := List("runs"); fmt.Sprint(Paths(files)) != "[runs/1/r.json runs/2/r.json]" {
+		t.Errorf("got %v, %v", files, err)
+	}
+}
+
 func TestADamagedReportIsNamed(t *testing.T) {
 	written, sorted, utf16 := forms(t)
 	for name, content := range map[string]string{

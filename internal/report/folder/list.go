@@ -32,7 +32,7 @@ func (f File) Name() string {
 }
 
 // List returns the files that the paths name, in their order, and each folder's JSON files in lexical order. A folder
-// without any, or a part of one that cannot be read, is an error. Links to folders are followed only at the top.
+// without any, or a part of one that cannot be read, is an error.
 func List(paths ...string) (files []File, err error) {
 	for _, path := range paths {
 		if !IsFolder(path) {
@@ -65,22 +65,48 @@ func Paths(files []File) []string {
 	return paths
 }
 
-func listFolder(folder string) (files []File, err error) {
-	// The slash makes WalkDir follow a link at the top.
-	err = filepath.WalkDir(folder+"/", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || !isJSON(entry.Name()) {
-			return err
-		}
-		// Opening a pipe would block. A broken link stays, so that it is named as damaged.
-		if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
-			files = append(files, File{Path: filepath.Clean(path), Folder: folder})
-		}
-		return nil
-	})
-	if err == nil && len(files) == 0 {
+// lister walks one folder that the user has named.
+type lister struct {
+	folder string
+	files  []File
+	// seen has the real path of each folder that was entered, so that links lead to none twice.
+	seen map[string]bool
+}
+
+func listFolder(folder string) ([]File, error) {
+	l := lister{folder: folder, seen: map[string]bool{}}
+	err := l.walk(folder)
+	if err == nil && len(l.files) == 0 {
 		return nil, noReport(folder)
 	}
-	return files, err
+	return l.files, err
+}
+
+func (l *lister) walk(dir string) error {
+	absolute, err := filepath.Abs(dir)
+	if err == nil {
+		absolute, err = filepath.EvalSymlinks(absolute)
+	}
+	if err != nil || l.seen[absolute] {
+		return err
+	}
+	l.seen[absolute] = true
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		switch {
+		case entry.IsDir() || entry.Type() == fs.ModeSymlink && IsFolder(path):
+			if err := l.walk(path); err != nil {
+				return err
+			}
+		case isJSON(entry.Name()):
+			// Opening a pipe would block. A broken link stays, so that it is named as damaged.
+			if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
+				l.files = append(l.files, File{Path: path, Folder: l.folder})
+			}
+		}
+	}
+	return err
 }
 
 // isJSON leaves out the files in which macOS keeps the attributes of others.

@@ -218,6 +218,9 @@ func TestEachJobHasAnAnswerOfItsOwn(t *testing.T) {
 		*a.Jobs[1].MemoryBytes != 720<<20 || *a.MemoryBytes != 960<<20 {
 		t.Errorf("got %+v", a)
 	}
+	if a.Jobs[0].LowerBound || !a.Jobs[1].LowerBound {
+		t.Errorf("only unit lacks a shard, but the warnings are %q and %q", a.Jobs[0].Warnings, a.Jobs[1].Warnings)
+	}
 	// One shard's end says nothing of what another would have needed.
 	a = Advise([]Run{run(in("e2e", 1), failed), run(in("e2e", 2))}, Runner{})
 	if !a.LowerBound || len(a.Jobs) > 0 {

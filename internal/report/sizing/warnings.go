@@ -23,6 +23,7 @@ func (a *Advice) warn(runs []Run) {
 	a.Warnings = []string{}
 	for _, c := range []check{
 		{func(r Run) string { return whyUnfinished(r, runs) }, true},
+		{lackOfShards(runs), true},
 		{whyPeakIsLow, true},
 		{whyPeakIsRough, false},
 		{missingMemory, false},
@@ -48,6 +49,31 @@ func (a *Advice) warn(runs []Run) {
 			a.Warnings = append(a.Warnings, first)
 			a.LowerBound = a.LowerBound || c.mayNeedMore
 		}
+	}
+}
+
+// lackOfShards finds a run of a job that has no report at all of some shard.
+func lackOfShards(runs []Run) func(Run) string {
+	type split struct {
+		job   string
+		total int
+	}
+	present := map[split]map[int]bool{}
+	for _, run := range runs {
+		if shard := run.Job.Shard; shard != nil {
+			key := split{run.job, shard.Total}
+			if present[key] == nil {
+				present[key] = map[int]bool{}
+			}
+			present[key][shard.Index] = true
+		}
+	}
+	return func(r Run) string {
+		shard := r.Job.Shard
+		if shard == nil || len(present[split{r.job, shard.Total}]) == shard.Total {
+			return ""
+		}
+		return "its job has " + text.Number(shard.Total) + " shards, and some have no report here"
 	}
 }
 

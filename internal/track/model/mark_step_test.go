@@ -30,6 +30,7 @@ func TestStepsAreNamedByWhatTheyRun(t *testing.T) {
 	for _, commands := range [][]string{
 		{"/bin/mkdir out", "/bin/npm run build", "/bin/make"},
 		{"/bin/sudo npm", "/bin/npm run build"},
+		{"/bin/npm run deps SECRET"},
 		{"/bin/deploy SECRET test"},
 		{"/bin/bash scripts/e2e.sh test SECRET"},
 		{"/bin/cp a b", "/bin/rm a"},
@@ -42,8 +43,8 @@ func TestStepsAreNamedByWhatTheyRun(t *testing.T) {
 		k.exit(shell)
 	}
 	expect(t, "the marks", markNamesOf(k.close(job)), []string{
-		"Run actions/checkout", "Run npm run build", "Run npm run build (2)", "Run deploy", "Run bash e2e.sh test",
-		"Run cp", "Run bash",
+		"Run actions/checkout", "Run npm run build", "Run npm run build (2)", "Run npm run deps", "Run deploy",
+		"Run bash e2e.sh test", "Run cp", "Run bash",
 	})
 }
 

@@ -51,7 +51,8 @@ func HowToAllowDiff(d *diff.Diff) string {
 	case len(d.Damaged) > 0 || len(blocking) > 0 && blocking[0].Verdict == report.Failed:
 		return ""
 	case d.FailsForLack():
-		return "a missing report fails the build; if its job was removed or renamed, --allow-unproven lets it pass"
+		return "a missing report fails the build. Give a renamed job its old name with --name; " +
+			"for a removed one, add --allow-unproven"
 	}
 	return HowToAllow(d.Gates)
 }
