@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -139,6 +140,24 @@ func TestAStepOfTheJobCountsItsNewTests(t *testing.T) {
 	for name, output := range historyOutputs(t, all) {
 		if name != "json" && strings.Count(unwrapped(output), "with 2 new tests") != 1 {
 			t.Errorf("the %s does not count the new tests once:\n%.3000s", name, output)
+		}
+	}
+}
+
+func TestStoredReportsHaveAHistory(t *testing.T) {
+	paths, _ := filepath.Glob("../../testdata/reports/*/[^d]*.json") // The others are diffs.
+	var all []*report.Report
+	for _, path := range append(paths, "../../testdata/reports/v1.json") {
+		r, err := report.Load(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, r)
+	}
+	for name, output := range historyOutputs(t, all) {
+		text, _, _ := strings.Cut(output, "<script>")
+		if strings.Contains(text, "NaN") || !strings.Contains(text, "sh suite.sh") {
+			t.Errorf("the %s:\n%.3000s", name, output)
 		}
 	}
 }
