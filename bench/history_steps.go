@@ -39,7 +39,7 @@ func stepsInRuns(e *env) ([]figure, error) {
 			return nil, err
 		}
 		if planted == (plantedSteps{}) {
-			falseSteps += len(job.Changes) + len(job.Creeping)
+			falseSteps += runsWithSteps(job) + len(job.Creeping)
 			memoryNoise = append(memoryNoise, noise(job, func(r history.Run) float64 { return float64(*r.PeakMemoryBytes) }))
 			cpuNoise = append(cpuNoise, noise(job, func(r history.Run) float64 { return float64(*r.CPU) }))
 			at := somewhere()
@@ -128,6 +128,15 @@ func onlyJob(document []byte, runs int) (*history.Job, error) {
 		return nil, fmt.Errorf("the history is not of one job with %d compared runs: %.2000s", runs, document)
 	}
 	return h.Jobs[0], nil
+}
+
+// runsWithSteps counts a step once, however many figures show it.
+func runsWithSteps(job *history.Job) int {
+	runs := map[int]bool{}
+	for _, change := range job.Changes {
+		runs[change.Run] = true
+	}
+	return len(runs)
 }
 
 // stepsAt counts the whole job's steps of a figure at a run.
