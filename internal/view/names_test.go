@@ -103,7 +103,8 @@ func TestViewsCallAMarkByItsKind(t *testing.T) {
 		} {
 			unwrapped := strings.Join(strings.Fields(html.UnescapeString(outputs[output])), " ")
 			for _, phrase := range phrases {
-				isLeftOut := kind == report.LoadMark && strings.HasSuffix(phrase, "kept the most")
+				isLeftOut := kind == report.LoadMark &&
+					(strings.HasSuffix(phrase, "kept the most") || strings.HasPrefix(phrase, "Growth by"))
 				if strings.Contains(unwrapped, phrase) == isLeftOut {
 					t.Errorf("for the kind %q, the %s is wrong about %q", kind, output, phrase)
 				}

@@ -67,6 +67,16 @@ func (c *Collector) Add(path string, r *report.Report) {
 	job.entries = append(job.entries, e)
 }
 
+// HasBranch reports whether any report is of this branch.
+func (c *Collector) HasBranch(branch string) bool {
+	for _, job := range c.jobs {
+		if slices.ContainsFunc(job.entries, func(e *entry) bool { return e.ci.Branch == branch }) {
+			return true
+		}
+	}
+	return false
+}
+
 func (c *Collector) job(key jobKey) *jobData {
 	if c.jobs == nil {
 		c.jobs = map[jobKey]*jobData{}

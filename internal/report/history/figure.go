@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/brood/brood/internal/report"
+	"github.com/brood/brood/internal/text"
 )
 
 // Figure is the name of a field in a report.
@@ -22,6 +23,22 @@ const (
 
 // IsMemory reports whether the figure is in bytes. The others are in milliseconds.
 func (f Figure) IsMemory() bool { return strings.HasSuffix(string(f), "_bytes") }
+
+// Name returns what to call a figure in a sentence.
+func (f Figure) Name() string {
+	return map[Figure]string{
+		PeakMemory: "peak memory", PeakPrivate: "private peak", Growth: "memory growth", CPU: "CPU time",
+		Duration: "wall time",
+	}[f]
+}
+
+// Format formats a value of the figure.
+func (f Figure) Format(value float64) string {
+	if f.IsMemory() {
+		return text.Bytes(uint64(value))
+	}
+	return report.Millis(value).String()
+}
 
 // threshold is the least rise that matters. A rise must reach both the share and the amount.
 type threshold struct{ share, amount float64 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/brood/brood/internal/report"
 )
 
 // maxChance is how likely noise alone may be to sort a series as well as a finding does.
@@ -11,7 +13,11 @@ const maxChance = 0.051
 
 func (j *jobData) history(branch string) *Job {
 	runs := j.joinRuns()
-	branch = cmp.Or(branch, mainBranch(runs))
+	cis := make([]report.CI, len(runs))
+	for i, r := range runs {
+		cis[i] = r.first.ci
+	}
+	branch = cmp.Or(branch, report.MainBranch(cis))
 	job := &Job{
 		Name: j.name, Project: orNil(j.project), Branch: orNil(branch), Runs: len(runs),
 		Changes: []Change{}, Creeping: []Creep{}, Setups: []string{}, Timeline: []Run{}, Flaky: j.flaky(),
@@ -19,7 +25,7 @@ func (j *jobData) history(branch string) *Job {
 	var timeline []*run
 	setups := map[string]int{}
 	for _, r := range runs {
-		if !r.isOn(branch) {
+		if !r.first.ci.IsOn(branch) {
 			continue
 		}
 		key, words := r.setups()
@@ -37,6 +43,7 @@ func (j *jobData) history(branch string) *Job {
 	for _, f := range slices.Concat(found, inMarks) {
 		job.add(f)
 	}
+	job.Recent = orNil(job.recent())
 	job.Warnings = job.warnings(timeline)
 	return job
 }

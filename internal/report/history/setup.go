@@ -13,8 +13,10 @@ import (
 
 // setup is what changes a job's figures without a change of its code. Only runs with equal setups are compared.
 type setup struct {
-	arch string
-	cpus float64
+	// workflow tells apart two of GitHub's jobs that have one ID.
+	workflow string
+	arch     string
+	cpus     float64
 	// memoryClass counts half doublings, because two runners of one size differ by what their kernels reserve.
 	memoryClass int
 
@@ -26,6 +28,7 @@ type setup struct {
 
 func setupOf(r *report.Report) setup {
 	return setup{
+		workflow:     cmp.Or(r.Job.CI, &report.CI{}).Pipeline,
 		arch:         r.Host.Arch,
 		cpus:         *cmp.Or(r.CPU.Available, new(float64(r.Host.CPUs))),
 		memoryClass:  int(math.Round(2 * math.Log2(float64(max(runnerMemory(r), 1))))),
@@ -53,6 +56,7 @@ func (s setup) describe(memory uint64) string {
 	add(s.cpus == 1, "1 CPU")
 	add(s.cpus != 1 && s.cpus > 0, fmt.Sprintf("%.4g CPUs", s.cpus))
 	add(memory > 0, text.Bytes(memory))
+	add(s.workflow != "", "in "+s.workflow)
 	add(s.source == "procfs", "polled")
 	add(s.source != "procfs" && s.method == report.Sampled, "sampled")
 	add(s.noShared, "shared memory unknown")

@@ -15,6 +15,9 @@ const maxNamed = 3
 
 func (j *Job) warnings(timeline []*run) []string {
 	warnings := []string{}
+	if j.Recent != nil {
+		warnings = append(warnings, *j.Recent)
+	}
 	add := func(count int, format string, args ...any) {
 		if count > 0 {
 			runs := text.Count(count, "run", "runs")

@@ -21,32 +21,16 @@ type Rise struct {
 	NewTests int
 }
 
-// FigureName returns what to call a figure in a sentence.
-func FigureName(f history.Figure) string {
-	return map[history.Figure]string{
-		history.PeakMemory: "peak memory", history.PeakPrivate: "private peak", history.Growth: "memory growth",
-		history.CPU: "CPU time", history.Duration: "wall time",
-	}[f]
-}
-
-// FigureValue formats a value of a figure.
-func FigureValue(f history.Figure, value float64) string {
-	if f.IsMemory() {
-		return text.Bytes(uint64(value))
-	}
-	return report.Millis(value).String()
-}
-
 // Old formats the level before the rise.
-func (r Rise) Old() string { return FigureValue(r.Figure, r.Before) }
+func (r Rise) Old() string { return r.Figure.Format(r.Before) }
 
 // New formats the level after it.
-func (r Rise) New() string { return FigureValue(r.Figure, r.After) }
+func (r Rise) New() string { return r.Figure.Format(r.After) }
 
 // Size returns "+48%". A rise from next to nothing is an amount.
 func (r Rise) Size() string {
 	if r.After >= 10*r.Before {
-		return "+" + FigureValue(r.Figure, r.After-r.Before)
+		return "+" + r.Figure.Format(r.After-r.Before)
 	}
 	return fmt.Sprintf("+%.0f%%", 100*(r.After/r.Before-1))
 }
@@ -62,9 +46,9 @@ func (r Rise) Subject() string {
 // What returns "peak memory", or `CPU time of test "NAME"`.
 func (r Rise) What() string {
 	if r.Mark == nil {
-		return FigureName(r.Figure)
+		return r.Figure.Name()
 	}
-	return FigureName(r.Figure) + " of " + r.Subject()
+	return r.Figure.Name() + " of " + r.Subject()
 }
 
 // Beside returns ", with 3 new tests", which may be all that there is to the step. Without any it is empty.
@@ -163,5 +147,5 @@ func Level(t *history.Trend) string {
 			value = level.Last
 		}
 	}
-	return FigureValue(t.Figure, value)
+	return t.Figure.Format(value)
 }

@@ -30,7 +30,7 @@ func (d *document) jobHistory(job digest.JobHistory, rows int) {
 	d.block("#### %s (%s)", escape(job.Title), escape(job.Extent()))
 	var headings, levels []string
 	for _, trend := range job.Trends {
-		headings = append(headings, digest.Capitalise(digest.FigureName(trend.Figure))+":")
+		headings = append(headings, digest.Capitalise(trend.Figure.Name())+":")
 		levels = append(levels, digest.Level(trend))
 	}
 	if len(levels) > 0 {

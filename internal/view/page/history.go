@@ -69,7 +69,7 @@ func (p *historyPage) job(position int, job digest.JobHistory) {
 	}
 	p.printf(`<div class="charts">`)
 	for _, trend := range job.Trends {
-		p.chart(job, trend, digest.Capitalise(digest.FigureName(trend.Figure)))
+		p.chart(job, trend, digest.Capitalise(trend.Figure.Name()))
 	}
 	p.printf("</div>\n")
 	p.rises(job, "Stepped up", job.Steps)

@@ -125,7 +125,7 @@ func (s *screen) trend(t *history.Trend) string {
 		return ""
 	}
 	low, high := slices.Min(t.Values), slices.Max(t.Values)
-	words := s.paint(faint, digest.FigureValue(t.Figure, low)+" to "+digest.FigureValue(t.Figure, high))
+	words := s.paint(faint, t.Figure.Format(low)+" to "+t.Figure.Format(high))
 	if !s.Blocks {
 		return words
 	}
