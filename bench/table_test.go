@@ -44,7 +44,7 @@ func TestTheLongestRunOnlyWhenNamed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	named, err := choose("^scale|drift-suite|mixes-guest|starved-procfs|size-suite", 0, withBase)
+	named, err := choose("^scale|^history-|drift-suite|mixes-guest|starved-procfs|size-suite", 0, withBase)
 	if err != nil || len(named) == 0 || len(all)+len(named) != len(benchmarks) {
 		t.Errorf("of %d benchmarks %d run by default and %d by name (%v)", len(benchmarks), len(all), len(named), err)
 	}

@@ -24,12 +24,14 @@ type Decoder struct {
 }
 
 // Read is like the function of that name, but the report is valid only until the next call. Its strings stay valid.
-func (d *Decoder) Read(source io.Reader) (*Report, error) {
+func (d *Decoder) Read(source io.Reader) (*Report, error) { return d.readBuffering(source, maxBufferedBytes) }
+
+func (d *Decoder) readBuffering(source io.Reader, maxBytes int) (*Report, error) {
 	d.text.Reset()
-	if _, err := d.text.ReadFrom(io.LimitReader(source, maxBufferedBytes)); err != nil {
+	if _, err := d.text.ReadFrom(io.LimitReader(source, int64(maxBytes))); err != nil {
 		return nil, err
 	}
-	if d.text.Len() == maxBufferedBytes {
+	if d.text.Len() == maxBytes {
 		return Read(io.MultiReader(&d.text, source))
 	}
 	if r := d.scan(d.text.Bytes()); r != nil {

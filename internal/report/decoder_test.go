@@ -77,9 +77,12 @@ func TestDecoderAgreesWithRead(t *testing.T) {
 		"stored":        withHeader,
 		"stored, edit":  strings.Replace(withHeader, "case 1", "case 9", 1),
 		"twice":         text + text,
-		"very long":     text + strings.Repeat(" ", 32<<20),
 	} {
 		expectSameAsRead(t, &d, name, variant)
+	}
+	want, _ := report.Read(strings.NewReader(text))
+	if got, err := d.ReadBuffering(strings.NewReader(text), len(text)/2); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("a text that exceeds the buffer gave %v, or another report", err)
 	}
 	broken := errors.New("broken disk")
 	if _, err := d.Read(io.MultiReader(strings.NewReader(text), iotest.ErrReader(broken))); !errors.Is(err, broken) {

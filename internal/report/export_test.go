@@ -16,3 +16,8 @@ func LeftToLibrary(text string) (size int, isScanned bool) {
 	isScanned = d.scan([]byte(text)) != nil
 	return d.rest.Cap(), isScanned
 }
+
+// ReadBuffering is [Decoder.Read] with a buffer of that size, so that a test needs less input to exceed it.
+func (d *Decoder) ReadBuffering(source io.Reader, maxBytes int) (*Report, error) {
+	return d.readBuffering(source, maxBytes)
+}

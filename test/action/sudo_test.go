@@ -96,10 +96,8 @@ func TestThePrivateAgentAdoptsNoOtherUsersProcess(t *testing.T) {
 		return
 	}
 	testkit.AllowSudo(t, testkit.PlainUser, "NOPASSWD: "+testkit.Brood(t)+" agent private *")
-	roots := testkit.Command(t, "sleep", "600")
-	must(t, roots.Start())
-	t.Cleanup(func() { _, _ = roots.Process.Kill(), roots.Wait() })
-	watch := testkit.Command(t, testkit.Brood(t), "job", "watch", "--sudo", "--runner", strconv.Itoa(roots.Process.Pid),
+	// This process is root's, and above the client.
+	watch := testkit.Command(t, testkit.Brood(t), "job", "watch", "--sudo", "--runner", strconv.Itoa(os.Getpid()),
 		"--control", testkit.UserTempDir(t, testkit.PlainUser)+"/control")
 	out, err := testkit.AsUser(watch, testkit.PlainUser).CombinedOutput()
 	if err == nil || !strings.Contains(string(out), "not a running process of your user") {
