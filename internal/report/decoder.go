@@ -24,7 +24,9 @@ type Decoder struct {
 }
 
 // Read is like the function of that name, but the report is valid only until the next call. Its strings stay valid.
-func (d *Decoder) Read(source io.Reader) (*Report, error) { return d.readBuffering(source, maxBufferedBytes) }
+func (d *Decoder) Read(source io.Reader) (*Report, error) {
+	return d.readBuffering(source, maxBufferedBytes)
+}
 
 func (d *Decoder) readBuffering(source io.Reader, maxBytes int) (*Report, error) {
 	d.text.Reset()

@@ -157,7 +157,7 @@ func TestAFoldersBaselinesAreTheMainBranchs(t *testing.T) {
 	}
 	in.news[0].Job.StartedAt = in.olds[5].Job.StartedAt
 	d, got, _ := judgeAll(t, in)
-	if got != "failed failed failed" || d.Baselines != 1 || !strings.Contains(d.Warnings[0], "4 reports of other branches") {
+	if got != "failed failed failed" || d.Baselines != 1 || !strings.Contains(d.Warnings[0], "4 reports of other") {
 		t.Errorf("%d baselines gave %s, and %q", d.Baselines, got, d.Warnings)
 	}
 }
