@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/brood/brood/internal/report"
 )
@@ -69,7 +70,9 @@ func jenkins(env Getenv) report.Identity {
 }
 
 // lastNumber matches a label whose last number may be a shard's: "3", "3/4" or "3 of 4", with or without brackets.
-var lastNumber = regexp.MustCompile(`\s*[(\[#]?\b\d+(?:(?:/| of )\d+)?\b[)\]]?((?:\D|\B\d)*)$`)
+var lastNumber = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\s*[(\[#]?\b\d+(?:(?:/| of )\d+)?\b[)\]]?((?:\D|\B\d)*)$`)
+})
 
 func buildkite(env Getenv) report.Identity {
 	if env("BUILDKITE") == "" {
@@ -85,7 +88,7 @@ func buildkite(env Getenv) report.Identity {
 	id.Shard = parallelShard(env("BUILDKITE_PARALLEL_JOB"), env("BUILDKITE_PARALLEL_JOB_COUNT"), 0)
 	if id.Shard != nil {
 		// Buildkite writes each shard's number into its label, where the step has %n or %N.
-		id.NamePrefix = cmp.Or(key, strings.TrimSpace(lastNumber.ReplaceAllString(label, "$1")))
+		id.NamePrefix = cmp.Or(key, strings.TrimSpace(lastNumber().ReplaceAllString(label, "$1")))
 	}
 	return id
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/brood/brood/internal/report"
 )
@@ -15,7 +16,9 @@ const headBytes = 64 << 10
 // A report begins with its schema, or with at_memory_peak and at_peak once a tool has sorted its fields.
 const reportStart = `{"schema":"brood.report/`
 
-var reportSign = regexp.MustCompile(`"schema":"brood\.report/|"at_(memory_)?peak":\[`)
+var reportSign = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"schema":"brood\.report/|"at_(memory_)?peak":\[`)
+})
 
 // IsForeign reports whether a file in a folder shows no sign of being a report, not even a damaged one.
 func (f File) IsForeign() bool {
@@ -39,5 +42,5 @@ func (f File) IsForeign() bool {
 		return r
 	}, string(head))
 	wasCutEarly := strings.HasPrefix(reportStart, visible) || strings.HasPrefix(visible, report.HeaderPrefix)
-	return !wasCutEarly && !reportSign.MatchString(visible)
+	return !wasCutEarly && !reportSign().MatchString(visible)
 }
