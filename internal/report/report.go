@@ -115,6 +115,7 @@ type Host struct {
 	Arch        string  `json:"arch"`
 	BootID      string  `json:"boot_id"`
 	CPUs        int     `json:"cpus"`
+	CPUModel    string  `json:"cpu_model,omitempty"`
 	MemoryBytes *uint64 `json:"memory_bytes"`
 	// MemoryLimitBytes is the lowest limit on the job's cgroup or one above it.
 	MemoryLimitBytes *uint64 `json:"memory_limit_bytes"`
@@ -124,6 +125,9 @@ type Host struct {
 	LimitUse *LimitUse `json:"memory_limit_use"`
 	Brood    string    `json:"brood_version"`
 }
+
+// MaxSpeedRatio is how many times as long the same work is taken to need on another model of CPU, at most.
+const MaxSpeedRatio = 2
 
 // LimitUse is what counted against the memory limit beside private and shared
 // memory when the report was made. It covers the whole cgroup, not only the job.

@@ -17,12 +17,13 @@ type Info struct {
 	Arch        string // as Go names it
 	BootID      string
 	CPUs        int // the number that brood may run on
+	CPUModel    string
 	MemoryBytes *uint64
 }
 
 // Describe returns the Info of this machine.
 func Describe() Info {
-	info := Info{Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), MemoryBytes: totalMemory()}
+	info := Info{Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), CPUModel: cpuModel(), MemoryBytes: totalMemory()}
 	var uts unix.Utsname
 	if unix.Uname(&uts) == nil {
 		info.Name = unix.ByteSliceToString(uts.Nodename[:])

@@ -22,7 +22,7 @@ func TestDescribeAgreesWithProc(t *testing.T) {
 	if want := read("/proc/sys/kernel/hostname"); info.Name != want {
 		t.Errorf("name %q, want %q", info.Name, want)
 	}
-	if len(info.BootID) != 36 || info.CPUs < 1 || info.MemoryBytes == nil {
+	if len(info.BootID) != 36 || info.CPUs < 1 || info.CPUModel == "" || info.MemoryBytes == nil {
 		t.Fatalf("incomplete: %+v", info)
 	}
 	// In a container, meminfo may show less than the machine has.

@@ -72,7 +72,7 @@ func thisHost() report.Host {
 	h := host.Describe()
 	return report.Host{
 		Name: h.Name, Kernel: h.Kernel, Arch: h.Arch, BootID: h.BootID, CPUs: h.CPUs, MemoryBytes: h.MemoryBytes,
-		Brood: version.String(),
+		CPUModel: h.CPUModel, Brood: version.String(),
 	}
 }
 

@@ -22,7 +22,7 @@ var notIDs = strings.Fields(`
 	Resolution.Memory Totals.PeakMemoryDoubts Timing.Pace CPU.Cause CPU.Unknown
 	Job.ID Job.DaemonClients Job.ContainerTracking Job.Container CI.System CI.Project CI.Job CI.Run CI.Commit
 	Job.Name CI.Pipeline CI.PipelineRun CI.Branch CI.Tag
-	Host.Name Host.Kernel Host.Arch Host.BootID Host.Brood Stopped.Cause Stopped.Marks
+	Host.Name Host.Kernel Host.Arch Host.BootID Host.CPUModel Host.Brood Stopped.Cause Stopped.Marks
 	Stopped.To Signal.To Signal.From Gate.Name Gate.Verdict Gate.Message
 	Browser.Family Browser.Profile Container.ID Container.Name Container.Engine Mark.Name Mark.Kind Workers.Label
 	Death.Cause Death.Scope Death.Mark Sender.Name Leak.Mark Leak.Outcome Leak.Reason

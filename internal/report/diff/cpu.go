@@ -38,7 +38,7 @@ func (j *Job) judgeCPU(gate *report.Gate, limit Growth) error {
 	default:
 		gate.Verdict = report.Failed
 		gate.Message += ", over the limit of " + limit.given + j.mainCauseOfCPU(*gate.Value)
-		if excuse := j.excuseForCPU(olds, news); excuse != "" {
+		if excuse := j.excuseForCPU(olds, news, *gate.Value-gate.Limit); excuse != "" {
 			gate.MarkExcused(excuse)
 		}
 	}
@@ -59,14 +59,16 @@ func (j *Job) judgeCPU(gate *report.Gate, limit Growth) error {
 	return nil
 }
 
-// excuseForCPU says why a rise may be none of the job's own, or is empty.
-func (j *Job) excuseForCPU(olds, news []*input) string {
+// excuseForCPU says why the excess over a limit may be none of the job's own, or is empty.
+func (j *Job) excuseForCPU(olds, news []*input, excess uint64) string {
 	isComplete := func(r *report.Report) bool { return r.Evidence.Complete }
 	isCompared := func(old use) bool { return slices.Contains(olds, old.in) }
 	mayHaveMoved := func(m *markChange) bool {
 		return slices.Contains(news, m.in) && !slices.ContainsFunc(m.olds, isCompared)
 	}
-	switch {
+	switch model, mostCost := j.otherCPUs(olds, news); {
+	case excess <= mostCost:
+		return "the rise may come from a CPU that the baselines did not run on: " + model
 	case j.Totals.CPU.isWithinNoise():
 		took := Named{Change: j.Totals.CPU}.row(formatMillis).Range
 		return "the baselines differ too much to judge that: they took " + took
@@ -76,6 +78,24 @@ func (j *Job) excuseForCPU(olds, news []*input) string {
 		return "tests may have moved in from a shard that is not compared"
 	}
 	return ""
+}
+
+// otherCPUs returns a model of CPU that is new to a shard, and the most milliseconds that all such models can have added.
+func (j *Job) otherCPUs(olds, news []*input) (model string, mostCost uint64) {
+	for _, now := range news {
+		before := j.ownBaselines(now)
+		if before == nil {
+			before = olds
+		}
+		isOther := func(old *report.Report) bool {
+			return old.Host.CPUModel != "" && old.Host.CPUModel != now.Host.CPUModel
+		}
+		if now.Host.CPUModel != "" && allOf(before, isOther) {
+			took := *now.Totals.CPU
+			model, mostCost = now.Host.CPUModel, sum(mostCost, uint64(took-took/report.MaxSpeedRatio))
+		}
+	}
+	return model, mostCost
 }
 
 // mainCauseOfCPU names the test that accounts for most of a rise, or says that new tests do.

@@ -226,6 +226,31 @@ func TestTheGateOnCPUTimeKnowsWhatItLacks(t *testing.T) {
 	}
 }
 
+func TestTheGateOnCPUTimeAllowsForOtherCPUs(t *testing.T) {
+	for _, c := range []struct {
+		oldModel, news string
+		// newModels has one letter for each shard.
+		newModels string
+		want      report.Verdict
+	}{
+		{"A", "e2e 1/2 a:170,e2e 2/2 b:170", "AA", report.Failed},
+		{"A", "e2e 1/2 a:170,e2e 2/2 b:170", "BB", excused},
+		{"", "e2e 1/2 a:170,e2e 2/2 b:170", "BB", report.Failed},
+		{"A", "e2e 1/2 a:300,e2e 2/2 b:300", "BB", report.Failed},
+		{"A", "e2e 1/2 a:100,e2e 2/2 b:170", "AB", excused},
+		{"A", "e2e 1/2 a:200,e2e 2/2 b:100", "AB", report.Failed},
+		{"A", "e2e 1/2 a:100,e2e 2/2 b:110", "BB", report.Passed},
+	} {
+		in := inputs(t, "old", "e2e 1/2 a:100,e2e 2/2 b:100", c.news)
+		for i := range in.news {
+			in.olds[i].Host.CPUModel, in.news[i].Host.CPUModel = c.oldModel, c.newModels[i:i+1]
+		}
+		if d, _, _ := judgeAll(t, in); outcome(d.Gates[2]) != c.want {
+			t.Errorf("%+v: got %+v", c, d.Gates[2])
+		}
+	}
+}
+
 func TestARetryIsNoSlowerTest(t *testing.T) {
 	old, now := shard(t, "e2e 1/1 a:100 b:100"), shard(t, "e2e 1/1 a:100 b:200")
 	retried := &now.Marks[0]

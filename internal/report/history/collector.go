@@ -38,6 +38,7 @@ type entry struct {
 	path        string
 	setup       setup
 	memoryBytes uint64
+	cpuModel    string
 	// leftOut says why the figures are no baseline, to follow the words "the run". It is empty if they are.
 	leftOut string
 	// markDoubt says why the figures of the marks are no baseline, if the rest of the report is one.
@@ -95,7 +96,7 @@ func newEntry(path string, r *report.Report) *entry {
 		},
 		path: path, setup: setupOf(r), memoryBytes: runnerMemory(r), leftOut: r.Unfinished(), isOpen: r.Job.Open,
 		peakMemory: valueOf(r.Totals.PeakMemoryBytes), peakPrivate: valueOf(r.Totals.PeakPrivateBytes),
-		cpu: valueOf(r.Totals.CPU), duration: unknown, wall: unknown,
+		cpu: valueOf(r.Totals.CPU), duration: unknown, wall: unknown, cpuModel: r.Host.CPUModel,
 	}
 	if !e.shard.IsValid() {
 		e.shard = report.Shard{Index: 1, Total: 1}

@@ -44,8 +44,8 @@ type Job struct {
 	Creeping []Creep  `json:"creeping"`
 	// Flaky has the test that failed most often first.
 	Flaky []Flaky `json:"flaky"`
-	// Recent says why the latest runs do not confirm the level before them. It is also the first of the warnings.
-	Recent *string `json:"recent"`
+	// Doubt says why there may be a step that does not show. It is also the first of the warnings.
+	Doubt *string `json:"doubt"`
 	// Warnings say what was left out, or compared apart.
 	Warnings []string `json:"warnings"`
 	// Setups describes each kind of runner and way of measuring.

@@ -37,14 +37,16 @@ func (j *jobData) history(branch string) *Job {
 		timeline = append(timeline, r)
 		job.Timeline = append(job.Timeline, r.document())
 	}
-	inMarks := j.searchMarks(job)
-	found := job.searchTotals(timeline, hintsFrom(inMarks))
+	models := modelFilter{timeline: timeline}
+	inMarks := models.filter(j.searchMarks(job))
+	found := models.filter(job.searchTotals(timeline, hintsFrom(inMarks)))
 	slices.SortStableFunc(found, func(a, b finding) int { return a.toRun - b.toRun })
 	for _, f := range slices.Concat(found, inMarks) {
 		job.add(f)
 	}
-	job.Recent = orNil(job.recent())
-	job.Warnings = job.warnings(timeline)
+	doubts := slices.DeleteFunc([]string{job.recent(), models.doubt}, func(doubt string) bool { return doubt == "" })
+	job.Doubt = orNil(cmp.Or(doubts...))
+	job.Warnings = append(doubts, job.warnings(timeline)...)
 	return job
 }
 

@@ -21,8 +21,8 @@ func TestTheLatestRunsAreNotPassedOver(t *testing.T) {
 		expectFindings(t, job)
 		expectWarning(t, job, want)
 	}
-	if job := onlyJob(t, runs(12, func(i int, r *report.Report) { setMemory(r, 100+float64(i%3)) })); job.Recent != nil {
-		t.Errorf("steady runs gave %q", *job.Recent)
+	if job := onlyJob(t, runs(12, func(i int, r *report.Report) { setMemory(r, 100+float64(i%3)) })); job.Doubt != nil {
+		t.Errorf("steady runs gave %q", *job.Doubt)
 	}
 }
 

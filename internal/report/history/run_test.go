@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -159,6 +160,26 @@ func TestRunnersThatTakeTurnsShowOneStep(t *testing.T) {
 	expectFindings(t, job, "peak_memory_bytes c13")
 	if previous := *job.Changes[0].PreviousCommit; previous != "c12" || len(job.Setups) != 2 {
 		t.Errorf("the step follows %s, and the setups are %q", previous, job.Setups)
+	}
+}
+
+func TestAMoveToSlowerCPUsIsNoStep(t *testing.T) {
+	t.Parallel()
+	// A model has one letter. They take turns within each half of the runs.
+	jobOn := func(before, after string, slowdown float64) *history.Job {
+		return onlyJob(t, runs(30, func(i int, r *report.Report) {
+			models := []string{before, after}[i/15]
+			r.Host.CPUModel = strings.TrimSpace(string(models[i%len(models)]))
+			*r.Totals.CPU *= report.Millis(from(15, i, 1, slowdown))
+			setMemory(r, from(15, i, 100, 130))
+			reporttest.AddTest(r, "cart", 10, report.Millis(from(15, i, 1000, 1000*slowdown))).Duration = nil
+		}))
+	}
+	moved := jobOn("A", "BBBA", 1.4)
+	expectFindings(t, moved, "peak_memory_bytes c15")
+	expectWarning(t, moved, "times rose as the runners' CPUs changed from A to B")
+	for _, job := range []*history.Job{jobOn("A", "B", 3), jobOn("AB", "BA", 1.4), jobOn(" ", "B", 1.4)} {
+		expectFindings(t, job, "cart cpu_ms c15", "cpu_ms c15", "peak_memory_bytes c15")
 	}
 }
 

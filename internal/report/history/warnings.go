@@ -13,11 +13,7 @@ import (
 // maxNamed is how many reasons or setups a warning names.
 const maxNamed = 3
 
-func (j *Job) warnings(timeline []*run) []string {
-	warnings := []string{}
-	if j.Recent != nil {
-		warnings = append(warnings, *j.Recent)
-	}
+func (j *Job) warnings(timeline []*run) (warnings []string) {
 	add := func(count int, format string, args ...any) {
 		if count > 0 {
 			runs := text.Count(count, "run", "runs")

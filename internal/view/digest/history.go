@@ -98,9 +98,9 @@ func HistoryHeadline(jobs []JobHistory) string {
 			lead += "; " + text.Count(unsearched, "has", "have") + " too few runs to tell"
 		}
 	}
-	i := slices.IndexFunc(jobs, func(j JobHistory) bool { return j.Recent != nil })
+	i := slices.IndexFunc(jobs, func(j JobHistory) bool { return j.Doubt != nil })
 	if i >= 0 && stepCount+creepCount == 0 {
-		lead += ", but " + when(len(jobs) > 1, `in job "`+jobs[i].Title+`" `) + *jobs[i].Recent
+		lead += ", but " + when(len(jobs) > 1, `in job "`+jobs[i].Title+`" `) + *jobs[i].Doubt
 	}
 	if flakyCount > 0 {
 		lead += "; " + text.Count(flakyCount, "test is", "tests are") + " flaky"
