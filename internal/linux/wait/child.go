@@ -81,7 +81,7 @@ func (t *thread) waitID() {
 	case unix.P_PID:
 		t.waitForChild(t.integer(1))
 	case unix.P_PIDFD:
-		t.waitForPidfd(descriptor{t.member, t.integer(1)})
+		t.waitForPidfd(t.follow(t.integer(1)))
 	default:
 		t.waitForChild(anyChild)
 	}

@@ -63,7 +63,7 @@ func (d descriptor) kind() fileKind {
 
 // blockOn explains a read or a write that does not return.
 func (t *thread) blockOn(fd int, way direction) {
-	d := descriptor{t.member, fd}
+	d := t.follow(fd)
 	switch d.kind() {
 	case pathFile:
 		if t.place().isInPipe() {
@@ -105,7 +105,7 @@ func (t *thread) waitFor(d descriptor, way direction) bool {
 
 // transfer explains a call that moves data from one descriptor to another, and can wait for either.
 func (t *thread) transfer(from, to int) {
-	source, sink := descriptor{t.member, from}, descriptor{t.member, to}
+	source, sink := t.follow(from), t.follow(to)
 	switch place := t.place(); {
 	case place == inPipeRead:
 		t.waitForPipe(source, toRead)

@@ -11,11 +11,11 @@ import (
 
 func (t *thread) flock() {
 	wanted := fileLock{family: familyFlock, isExclusive: t.args[1]&unix.LOCK_EX != 0, last: math.MaxInt64}
-	t.waitForLock(descriptor{t.member, t.integer(0)}, familyFlock, &wanted)
+	t.waitForLock(t.follow(t.integer(0)), familyFlock, &wanted)
 }
 
 func (t *thread) fcntl() {
-	switch d := (descriptor{t.member, t.integer(0)}); t.integer(1) {
+	switch d := t.follow(t.integer(0)); t.integer(1) {
 	case unix.F_SETLKW:
 		t.waitForLock(d, familyPOSIX, t.wantedRange(familyPOSIX))
 	case unix.F_OFD_SETLKW:

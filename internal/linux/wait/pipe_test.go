@@ -145,3 +145,30 @@ func TestHoldsOutput(t *testing.T) {
 		j.await(j.start("sleep", file), func(a wait.Activity) bool { return a.HoldsOutput != nil && *a.HoldsOutput == want })
 	}
 }
+
+func TestADescriptorThatChangesDuringAReading(t *testing.T) {
+	j := newJob(t)
+	oldReader, oldWriter := j.pipe()
+	newReader, newWriter := j.pipe()
+	cmd := j.shell("read a; exec <&3; read b")
+	cmd.Stdin, cmd.ExtraFiles = oldReader, []*os.File{newReader}
+	pid, oldPeer, newPeer := j.run(cmd), j.start("sleep", oldWriter), j.start("sleep", newWriter)
+	waitsFor := func(peer int) func(wait.Activity) bool {
+		return func(a wait.Activity) bool { return len(a.Waits) == 1 && slices.Equal(a.Waits[0].PIDs, []int{peer}) }
+	}
+	j.await(pid, waitsFor(oldPeer))
+
+	var options wait.Options
+	listed, moved := make(chan struct{}), make(chan struct{})
+	options.AfterListing(func() { close(listed); <-moved })
+	during := make(chan wait.Activity, 1)
+	go func() { during <- wait.Read(j.Context(), j.members, options)[j.id(pid)] }()
+	<-listed
+	_, err := oldWriter.WriteString("\n")
+	j.must(err)
+	j.await(pid, waitsFor(newPeer))
+	close(moved)
+	if a := <-during; a.State != wait.Busy || len(a.Waits) > 0 {
+		t.Errorf("the process has %+v", a)
+	}
+}

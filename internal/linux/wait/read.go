@@ -21,6 +21,8 @@ type Options struct {
 
 	// denyCalls acts as Yama does, for the tests on a kernel without it.
 	denyCalls bool
+	// afterListing lets a test change descriptors in the middle of a reading.
+	afterListing func()
 }
 
 const (

@@ -56,6 +56,10 @@ func (r *reading) run(ids []process.ID) {
 	for _, id := range ids {
 		r.addMember(id)
 	}
+	if r.afterListing != nil {
+		r.current.Store(nil)
+		r.afterListing()
+	}
 	// This comes first so that both ends of a connection between two namespaces are in the catalog.
 	for _, m := range r.members {
 		m.readHandles()

@@ -106,7 +106,7 @@ func (t *thread) waitForPeer(d descriptor, s *socket.Socket, way direction) {
 
 // connect explains a call of that name. A Unix socket has no peer until there is room in its listener's queue.
 func (t *thread) connect() {
-	d := descriptor{t.member, t.integer(0)}
+	d := t.follow(t.integer(0))
 	s, _ := t.socket(d.target())
 	if s == nil || s.Protocol != socket.ProtocolUnix {
 		t.blockOn(d.fd, toRead)

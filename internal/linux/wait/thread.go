@@ -16,6 +16,8 @@ type thread struct {
 	flags Flags
 	// usedMemory says that the waits come from memory, which is theirs only as long as the call lasts.
 	usedMemory bool
+	// isOutdated says that the process has moved on from what the waits were worked out from.
+	isOutdated bool
 }
 
 // call is the content of a thread's syscall file. Its number is -1 outside of a system call.
@@ -84,13 +86,25 @@ func (m *member) readThread(dir int, name string, tid int) {
 	}
 	waits, unknown := len(m.waits), m.unknown
 	t.explain()
-	if t.usedMemory {
-		if content, err = m.read(dir, name+"/syscall"); err != nil || parseCall(content) != t.call {
-			m.waits = m.waits[:waits]
-			m.unknown = unknown
-			m.running = append(m.running, tid)
-		}
+	if t.usedMemory && !t.isOutdated {
+		content, err = m.read(dir, name+"/syscall")
+		t.isOutdated = err != nil || parseCall(content) != t.call
 	}
+	if t.isOutdated {
+		m.waits = m.waits[:waits]
+		m.unknown = unknown
+		m.running = append(m.running, tid)
+	}
+}
+
+// follow returns a descriptor that the call names. If it is not the one that was listed, the process has run since,
+// and the listing would give the wrong file and holders.
+func (t *thread) follow(fd int) descriptor {
+	d := descriptor{t.member, fd}
+	if target, err := t.readLink(t.proc, t.files+"fd/"+strconv.Itoa(fd)); err == nil && target != d.target() {
+		t.isOutdated = true
+	}
+	return d
 }
 
 // add notes one of the thread's waits.
