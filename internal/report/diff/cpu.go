@@ -80,7 +80,7 @@ func (j *Job) excuseForCPU(olds, news []*input, excess uint64) string {
 	return ""
 }
 
-// otherCPUs returns a model of CPU that is new to a shard, and the most milliseconds that all such models can have added.
+// otherCPUs returns a model of CPU that is new to a shard, and the most milliseconds that such models can have added.
 func (j *Job) otherCPUs(olds, news []*input) (model string, mostCost uint64) {
 	for _, now := range news {
 		before := j.ownBaselines(now)
